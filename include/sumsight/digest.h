@@ -1,0 +1,124 @@
+/* The algorithms, running them, and reading digests as people and programs spell them. Any thread may call.
+ */
+#ifndef SUMSIGHT_DIGEST_H
+#define SUMSIGHT_DIGEST_H
+
+#include "sumsight/base.h"
+
+#define DIGEST_MAX 64
+
+/* Among algorithms of one length, the likeliest comes first. */
+enum algorithm {
+    ALG_NONE,
+    ALG_MD5,
+    ALG_SHA1,
+    ALG_SHA224,
+    ALG_SHA256,
+    ALG_SHA384,
+    ALG_SHA512,
+    ALG_SHA3_224,
+    ALG_SHA3_256,
+    ALG_SHA3_384,
+    ALG_SHA3_512,
+    ALG_BLAKE3,
+    ALG_BLAKE2B,
+    ALG_BLAKE2S,
+    ALG_SHA512_224,
+    ALG_SHA512_256,
+    ALG_RIPEMD160,
+    ALG_SM3,
+    ALG_TIGER,
+    ALG_WHIRLPOOL,
+    ALG_CRC32,
+    ALG_CRC32C,
+    ALG_ADLER32,
+    ALG_XXH32,
+    ALG_XXH64,
+    ALG_XXH3,
+    ALG_XXH128,
+    ALG_CRC64NVME,
+    ALG_CKSUM,
+    ALG_BSDSUM,
+    ALG_ETAG, /* a multipart S3 ETag: the MD5 of the parts' MD5s, then the number of parts */
+    ALG_COUNT
+};
+
+/* What to compute. */
+struct method {
+    uint8_t algorithm;
+    uint8_t length;      /* of the digest, in bytes; only BLAKE2b has a choice */
+    bool unpacked;       /* over the file's unpacked content */
+    uint64_t part_bytes; /* for ALG_ETAG */
+};
+
+struct digest {
+    struct method method;
+    uint8_t bytes[DIGEST_MAX];
+};
+
+struct method method_of(enum algorithm algorithm);
+bool method_equal(struct method a, struct method b);
+/* "sha256", "blake2b-256"; and the tag of BSD-style lines: "SHA256", "BLAKE2b-256". */
+struct label method_name(struct method method);
+struct label method_tag(struct method method);
+/* Any usual spelling: "SHA-256", "sha2_256", "BLAKE2b-256". A name that leaves the length open ("b2",
+ * "sha3") gives length 0. */
+bool method_parse(struct span name, struct method *method);
+/* Likewise, but an open length is the usual one, so that whatever method_name gives is read back. */
+bool method_from_name(struct span name, struct method *method);
+/* The algorithms that an unlabelled digest of this length may be from, likeliest first. Start with
+ * ALG_NONE; ALG_NONE comes back after the last. */
+enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length);
+
+/* A set of methods. A zeroed one is empty. */
+struct methods {
+    struct method *items;
+    size_t count, capacity;
+};
+
+void methods_add(struct methods *set, struct method method);
+
+/* A digest read from text. */
+struct spelled {
+    struct digest digest;
+    bool guessed; /* only its length suggests the algorithm */
+};
+
+/* Reads hex (any case, whole or in groups), base64, base32, a multihash or a multipart ETag, in quotes or
+ * after a label such as "sha256:". `hint` is what the context suggests, if its algorithm is not ALG_NONE; it
+ * yields to a label or to a length that does not fit it. */
+bool digest_parse(struct span text, struct method hint, struct spelled *out);
+/* Likewise, but also one digest among other words, as in a line of sha256sum or of a mail. */
+bool digest_parse_pasted(struct span text, struct spelled *out);
+/* Hex, but decimal for cksum and sum, and "hex-parts" for an ETag. */
+void digest_format(struct buffer *out, const struct digest *digest);
+struct digest digest_of_number(enum algorithm algorithm, uint64_t value);
+uint32_t etag_part_count(const uint8_t *bytes);
+
+/* One running computation. Its state is private to src/digest. */
+struct hasher {
+    struct method method;
+    _Alignas(8) unsigned char state[224];
+};
+
+void hasher_start(struct hasher *hasher, struct method method);
+void hasher_update(struct hasher *hasher, const void *data, size_t length);
+/* Every started hasher must be finished; that frees it. */
+void hasher_finish(struct hasher *hasher, struct digest *digest);
+
+struct piece {
+    struct hasher *hasher;
+    const uint8_t *data;
+    size_t length;
+};
+
+/* Feeds many hashers at once, each at most one piece. The array is used up. */
+void hasher_update_many(struct piece *pieces, size_t count);
+/* Picks the vector code once, before any thread hashes: the best that this processor runs, or the one named.
+ */
+bool kernel_choose(const char *name, struct error *err);
+const char *kernel_name(void);
+/* How many files one thread needs before hashing them side by side pays; 0 if it never does. */
+size_t method_break_even(struct method method);
+
+#endif

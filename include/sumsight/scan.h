@@ -1,0 +1,225 @@
+/* A folder tree held in memory, opening its files safely, and the pool of threads that hashes them. */
+#ifndef SUMSIGHT_SCAN_H
+#define SUMSIGHT_SCAN_H
+
+#include "sumsight/base.h"
+#include "sumsight/digest.h"
+#include "sumsight/os.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define DEPTH_LIMIT 4000
+
+enum node_kind {
+    NODE_FILE, /* also anything not inspected yet that is not known to be a folder */
+    NODE_FOLDER,
+    NODE_SPECIAL,  /* a FIFO, socket or device */
+    NODE_DANGLING, /* a link to nothing */
+    NODE_FAULTY,   /* could not be inspected, or a link that leaves the tree */
+    NODE_ABSENT,   /* listed but not on disk; its name may hold slashes, and it is not among the children */
+};
+
+/* There is one of these for every file, so what few files need is behind a pointer. */
+struct node {
+    struct node *parent;
+    struct node_extra *extra; /* set before `inspected`, on all but plain files */
+    _Atomic int64_t size;
+    _Atomic uint64_t stamp; /* changes when the size, times or inode do */
+
+    /* These belong to the run that judges the tree, under its lock. */
+    struct claim *claims;
+    struct reading *readings;
+    struct note *note;
+    uint8_t status, role, flags;
+
+    _Atomic uint8_t kind;
+    atomic_bool inspected, excluded;
+    char name[];
+};
+
+struct node_extra {
+    const char *problem; /* why it is not a file or folder that can be read */
+    const char *target;  /* for a link that stays inside: the real path from the root */
+    bool follow;         /* opened as it is, wherever it leads */
+    bool given;          /* named by the user, so it may also be a pipe or device */
+    bool detached;       /* its name is a path from the working folder */
+    bool sequential;     /* it can be read only once, and its size is not known */
+
+    /* Folders only. */
+    dev_t device;
+    ino_t inode;
+    uint32_t depth;
+    bool linked;   /* reached through a link */
+    bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
+    bool listing;
+    atomic_bool listed; /* once set, the rest never changes */
+    enum storage storage;
+    const char *list_problem;
+    struct node **children; /* in the order of their names' bytes */
+    size_t child_count;
+    _Atomic(struct map *) by_folded_name;
+};
+
+struct nodes {
+    struct node **items;
+    size_t count, capacity;
+};
+
+/* A file that this program is writing, and that must not be judged or listed. */
+struct own_file {
+    dev_t device;
+    ino_t inode;
+    const char *name; /* NULL if unknown */
+};
+
+struct tree_options {
+    bool follow_links;
+    bool bypass_cache; /* sync each file and drop its cached pages before reading it */
+    struct strings excludes;
+    struct own_file own_files[4];
+    size_t own_file_count;
+};
+
+struct tree {
+    struct node *root;
+    char *real_path;
+    int fd;
+    enum storage storage;
+    struct tree_options options;
+    pthread_mutex_t lock;
+    pthread_cond_t listed;
+    struct arena arena;
+    VECTOR(struct map *) indexes;
+    _Atomic(const struct node *) waits[64];
+};
+
+/* Any thread may call the tree and node functions. Nodes live until tree_close. The options' strings must
+ * outlive the tree. */
+struct tree *tree_open(const char *path, const struct tree_options *options, struct error *err);
+void tree_close(struct tree *tree);
+/* Notes `path`, or standard output for NULL, as an own file if it exists. */
+void tree_options_add_own(struct tree_options *options, const char *path);
+
+/* These read the disk the first time and do nothing afterwards. Failures are left on the nodes. */
+void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count);
+/* Whether the node is a folder whose children are now known. */
+bool tree_list(struct tree *tree, struct node *node);
+
+/* Inspects a file that the user named, following links wherever they lead. It must come before tree_inspect.
+ */
+void tree_inspect_given(struct tree *tree, struct node *node);
+/* A node for a file that the user named by its own path, or "-" for standard input. Its parent is the root,
+ * but it is not among the children. */
+struct node *tree_detached_file(struct tree *tree, const char *path);
+/* The node at an exact path from the root, listing folders on the way; NULL if there is none. */
+struct node *tree_find(struct tree *tree, const char *path);
+
+/* Likewise, but only through folders that are listed already. */
+struct node *tree_find_listed(const struct tree *tree, const char *path);
+
+/* Around a call that may stall. tree_awaited gives some node that a thread is waiting for, or NULL. */
+size_t tree_begin_wait(struct tree *tree, const struct node *node);
+void tree_end_wait(struct tree *tree, size_t ticket);
+const struct node *tree_awaited(const struct tree *tree);
+
+/* These need a listed folder. */
+struct node *node_child(const struct node *folder, struct span name);
+/* The index of the first child whose name is not less than `name`. */
+size_t node_child_bound(const struct node *folder, struct span name);
+/* The children that equal `name` but for letter case and Unicode form, as a chain. */
+struct namesake {
+    struct node *node;
+    const struct namesake *next;
+};
+const struct namesake *tree_namesakes(struct tree *tree, struct node *folder, struct span name);
+
+struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind);
+bool node_is_listed(const struct node *node);
+bool node_is_within(const struct node *node, const struct node *folder);
+/* Why an inspected node cannot be read or listed, or NULL. */
+const char *node_problem(const struct node *node);
+/* Adds the path from `top` (NULL for the root) down to the node. */
+void node_path(struct buffer *out, const struct node *node, const struct node *top);
+
+/* Pausing, cancelling, rate limiting and counting for everything that one run reads. Any thread. */
+struct throttle {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    atomic_bool paused, cancelled;
+    _Atomic int64_t bytes_read;
+    int64_t bytes_per_second; /* 0 for no limit */
+    double next_turn;
+};
+
+void throttle_open(struct throttle *throttle, int64_t bytes_per_second);
+void throttle_pause(struct throttle *throttle, bool paused);
+void throttle_cancel(struct throttle *throttle);
+/* Counts bytes that were read, and waits as long as it must. False once cancelled. */
+bool throttle_pass(struct throttle *throttle, size_t bytes);
+void throttle_close(struct throttle *throttle);
+
+/* Keeps one folder open for one thread, since files come a folder at a time. */
+struct opener {
+    struct tree *tree;
+    const struct node *folder;
+    int fd;
+};
+
+/* A descriptor that stays the opener's; -1 and errno on failure. No link is followed unless it was checked.
+ */
+int opener_folder(struct opener *opener, const struct node *folder);
+void opener_close(struct opener *opener);
+
+/* An open file. As a source it fails at the end if the file changed meanwhile. */
+struct file {
+    struct source source;
+    int fd;
+    bool regular;
+    int64_t size, offset;
+    uint64_t stamp;
+    struct throttle *throttle; /* optional */
+};
+
+bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err);
+/* Whether exactly the whole file has been read, and it is as it was when it was opened. */
+bool file_check_end(const struct file *file, struct error *err);
+void file_close(struct file *file);
+/* The stamp that the node would get now; 0 if it is gone. */
+uint64_t file_current_stamp(struct opener *opener, const struct node *node);
+
+/* How many threads and descriptors a run may use for each kind of work. */
+struct budget {
+    size_t walkers, hashers, readers, examiners;
+    size_t small_jobs, large_jobs, urgent_jobs; /* in the pool at once */
+};
+
+/* `jobs` is the user's number of hashing threads, or 0; `shares` is how many runs work at the same time. */
+struct budget budget_for(enum storage storage, size_t jobs, size_t shares);
+
+/* The pool reads each file once and feeds every digest that it needs. */
+
+#define LARGE_FILE_BYTES ((int64_t)(256 * KIB))
+
+struct read_job {
+    struct node *node;
+    bool urgent, large;
+    size_t digest_count;
+    struct digest *digests; /* their methods are set from the start, their bytes at the end */
+    int64_t size;
+    uint64_t stamp;
+    struct error *failure; /* NULL on success */
+};
+
+/* Called on the pool's threads. The jobs are freed afterwards. It may submit more. */
+typedef void jobs_done_fn(void *context, struct read_job *const *jobs, size_t count);
+
+struct pool *pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
+                       jobs_done_fn *done, void *context);
+struct read_job *pool_job(struct node *node, const struct methods *methods, bool urgent);
+/* Any thread. The caller keeps the number of unfinished jobs within the budget. */
+void pool_submit(struct pool *pool, struct read_job *const *jobs, size_t count);
+/* Every job must have been reported done. */
+void pool_close(struct pool *pool);
+
+#endif

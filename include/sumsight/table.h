@@ -1,0 +1,58 @@
+/* The one CSV reader and writer. */
+#ifndef SUMSIGHT_TABLE_H
+#define SUMSIGHT_TABLE_H
+
+#include "sumsight/base.h"
+
+#define RECORD_LIMIT (64 * MIB)
+
+/* A field as it stands in the input, less its enclosing quotes. */
+struct cell {
+    struct span text;
+    bool doubled_quotes; /* so `text` is not the value yet */
+};
+
+/* Everything here points into the input. A zeroed record is ready to use. */
+struct record {
+    struct span raw; /* without its line end */
+    struct span line_end;
+    uint32_t inner_lines; /* line ends inside quotes */
+    VECTOR(struct cell) cells;
+};
+
+enum scan_result {
+    SCAN_RECORD,
+    SCAN_INCOMPLETE,     /* the text ends first; with `final`, there is nothing left */
+    SCAN_UNCLOSED_QUOTE, /* only with `final` */
+};
+
+/* Splits the first record of `text`, which is all that remains if `final`. LF, CRLF and CR end a record. A
+ * quote counts at the start of a field, after any spaces; elsewhere it is data. */
+enum scan_result table_scan(struct span text, bool final, char delimiter, struct record *record);
+
+struct table {
+    struct reader *from;
+    char delimiter;
+    struct record record;
+    uint64_t line, next_line; /* where the current record starts, and the one after it */
+    bool failed;
+    struct error error;
+};
+
+void table_open(struct table *table, struct reader *from, char delimiter);
+/* False at the end and on failure. The record is valid until the next call. */
+bool table_next(struct table *table);
+void table_close(struct table *table);
+
+/* The value of a cell. It is in `scratch`, which is overwritten, only if quotes had to be undone. */
+struct span cell_value(struct cell cell, struct buffer *scratch);
+/* The trimmed value in a column, empty if the record is too short to have it. */
+struct span record_value(const struct record *record, size_t column, struct buffer *scratch);
+bool record_is_blank(const struct record *record);
+
+/* Adds one field, quoted if it must be. */
+void table_write_field(struct buffer *out, struct span value, char delimiter);
+/* Adds a path as a field, with "./" in front if a spreadsheet would take it for a formula. */
+void table_write_path(struct buffer *out, const char *path);
+
+#endif

@@ -1,0 +1,235 @@
+/* A run: one tree, the sidecars found in it, and a verdict for every file that was asked about.
+ *
+ * A run works on threads of its own. Any thread may call these functions; those marked "locked" need
+ * run_lock, which is never held across a system call that can wait. */
+#ifndef SUMSIGHT_VERIFY_H
+#define SUMSIGHT_VERIFY_H
+
+#include "sumsight/base.h"
+#include "sumsight/digest.h"
+#include "sumsight/scan.h"
+#include "sumsight/sidecar.h"
+
+enum status {
+    STATUS_MATCH = 1,
+    STATUS_MISMATCH,
+    STATUS_MISSING,
+    STATUS_UNLISTED,
+    STATUS_ERROR,
+    STATUS_SKIPPED, /* the last that is reported */
+    STATUS_PENDING,
+    STATUS_IGNORED, /* missing, under --ignore-missing */
+    STATUS_QUIET,   /* a folder, a healthy sidecar or a signature */
+    STATUS_COUNT,
+    STATUS_NONE = 0, /* nobody asked */
+};
+
+/* In the order of preference. */
+enum cause {
+    CAUSE_NONE,
+    CAUSE_EMPTY,
+    CAUSE_TRUNCATED,
+    CAUSE_ERROR_PAGE,
+    CAUSE_LFS_POINTER,
+    CAUSE_LINE_ENDINGS,
+    CAUSE_COMPRESSED,
+    CAUSE_WRONG_TYPE,
+    CAUSE_ZERO_FILLED,
+    CAUSE_SWAPPED,
+    CAUSE_RENAMED,
+    CAUSE_COUNT
+};
+
+enum role {
+    ROLE_DATA,
+    ROLE_LIST,
+    ROLE_DAMAGED_LIST, /* some of its entries may still count */
+    ROLE_FAILED_LIST,  /* named like one, with no entries; data if a list covers it and it matches */
+    ROLE_SIGNATURE,
+    ROLE_BAG_TAG,
+    ROLE_SET_ASIDE,
+};
+
+enum exit_code { EXIT_GOOD, EXIT_DIFFERS, EXIT_TROUBLE, EXIT_UNPROVEN };
+
+const char *status_name(enum status status);
+const char *cause_name(enum cause cause);
+bool status_is_problem(enum status status);
+
+struct totals {
+    int64_t files[STATUS_COUNT], bytes[STATUS_COUNT];
+};
+
+void totals_add(struct totals *sum, const struct totals *more);
+enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted);
+enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
+
+struct sidecar {
+    const char *path, *format;
+    const char *problem; /* NULL if it is healthy */
+    const char *signer;  /* set if a signature was checked and is good */
+    bool is_signed;
+    int64_t entry_count;
+    uint8_t
+        learned[DIGEST_MAX + 1]; /* by length: the algorithm that its unlabelled digests turned out to be */
+};
+
+/* Which files are read. The others are still checked for presence and size, except those of another shard. */
+struct selection {
+    int64_t sample_count;  /* 0 for no sample by count */
+    double sample_percent; /* 0 for none */
+    uint64_t seed;
+    uint32_t shard_index, shard_count; /* from 1; 0 for no shards */
+    const struct map *only;            /* paths of files and folders; NULL for all */
+};
+
+/* "300" or "2.5%". */
+bool selection_parse_sample(struct selection *selection, const char *text);
+bool selection_is_sample(const struct selection *selection);
+
+/* Digests from an earlier read, good while the file's stamp is the same. */
+struct memory {
+    uint64_t stamp;
+    int64_t read_at; /* 0 if it was in this session */
+    VECTOR(struct digest) digests;
+};
+
+/* Everything that it points to must outlive the run. */
+struct run_options {
+    struct tree_options tree;
+    bool no_sidecars;      /* they are ordinary files */
+    struct methods always; /* computed for every file */
+    bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
+    bool ignore_missing, deep;
+    struct strings set_aside; /* globs of sidecars to ignore */
+    const char *encoding;
+    const struct keyring *keyring;
+    int64_t part_bytes; /* of multipart ETags; 0 tries the usual ones */
+    struct selection selection;
+    size_t jobs;
+    int64_t bytes_per_second;
+    const char *source; /* compare with this folder, or with this file if the request names one */
+    bool log_reads;     /* for run_drain_reads */
+    /* Optional. Called on the run's threads without its lock. */
+    bool (*recall)(void *context, bool in_source, const char *path, struct memory *memory);
+    void *recall_context;
+    const struct bell *bell; /* optional: rung at the first change after each run_progress */
+};
+
+/* What to judge. The run copies it. */
+struct request {
+    const char *folder;             /* from the root; NULL for none */
+    bool deep;                      /* its subfolders too */
+    struct strings files;           /* names in the root */
+    struct strings detached;        /* paths as the user gave them */
+    struct strings lists;           /* likewise, of checksum files to use */
+    bool lists_only;                /* report their entries, and look for no other sidecars */
+    const struct spelled *expected; /* of the files; no sidecars are looked for */
+};
+
+struct run *run_open(const char *root, const struct run_options *options, struct error *err);
+void run_request(struct run *run, const struct request *request);
+/* False if there is still work after that long. */
+bool run_wait(struct run *run, double seconds);
+/* Stops the work for good, without waiting. What was read stays readable. */
+void run_cancel(struct run *run);
+void run_pause(struct run *run, bool paused);
+/* Stops the work and waits for it, which takes as long as a stalled read does. */
+void run_close(struct run *run);
+struct tree *run_tree(const struct run *run);
+/* The run over the source of a comparison, or NULL. */
+struct run *run_source(const struct run *run);
+
+void run_lock(struct run *run);
+void run_unlock(struct run *run);
+
+struct progress {
+    enum { PHASE_LISTING, PHASE_SIDECARS, PHASE_READING, PHASE_IDLE } phase;
+    struct totals totals;
+    int64_t bytes_read, bytes_to_read; /* the second includes the first */
+    int64_t files_unread;
+    int64_t sample_size, sample_population, sample_failures;
+    uint64_t generation; /* grows with every change */
+};
+
+/* Locked, all of the following. */
+struct progress run_progress(struct run *run);
+/* These files are read before any others. */
+void run_focus(struct run *run, struct node *const *nodes, size_t count);
+/* Computes one more digest of a file. */
+void run_need(struct run *run, struct node *node, struct method method);
+/* Checks a digest from the user against a file, in place of any given before. */
+void run_expect(struct run *run, struct node *node, const struct spelled *digest);
+/* Withdraws the verdict on a file whose stamp is no longer the one that was read. */
+void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp);
+/* Visits some of the files that were read and not visited yet. False if there were none. */
+typedef void visit_fn(void *context, struct node *node);
+bool run_drain_reads(struct run *run, visit_fn *visit, void *context);
+/* Visits every node with a status below a folder, in the order of their paths' bytes. */
+void run_visit(struct node *folder, visit_fn *visit, void *context);
+/* Makes an error of everything that is still awaited. Only reading the verdicts may follow, not run_close. */
+void run_give_up(struct run *run, const char *why);
+/* Equal for two runs that found the same files and the same claims on them. */
+uint64_t run_fingerprint(const struct run *run);
+size_t run_sidecar_count(const struct run *run);
+const struct sidecar *run_sidecar(const struct run *run, size_t index);
+
+/* What is below a folder; NULL if nothing there was asked about. */
+const struct totals *node_totals(const struct node *folder);
+/* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
+const struct nodes *node_extras(const struct node *folder);
+const struct sidecar *node_sidecar(const struct node *node);
+enum cause node_cause(const struct node *node);
+/* Whether --deep found the file broken. */
+bool node_flaw(const struct node *node);
+bool node_asked_for(const struct node *node, struct method method);
+bool node_is_being_read(const struct node *node);
+/* What is known of a file's content. False if nothing is, or if it cannot be relied on. */
+bool node_memory(const struct node *node, struct memory *memory);
+bool node_digest(const struct node *node, struct method method, struct digest *digest);
+
+/* A verdict in words, as reports and the screen show it. A zeroed one is ready to be filled, again and again.
+ */
+
+struct check {
+    const char *algorithm, *expected; /* NULL for a size alone */
+    const char *actual;               /* NULL if it was not computed */
+    int64_t expected_size;            /* -1 if not listed */
+    const char *sidecar, *signer;
+    uint32_t line;
+    bool unpacked, is_signed, differs, from_user;
+};
+
+struct verdict {
+    const char *path;
+    enum status status;
+    enum cause cause;
+    const char *reason, *other;
+    int64_t size, first_difference; /* -1 if they do not apply */
+    const char *read_at;            /* set if the read was an earlier run's */
+    bool other_shard;
+    VECTOR(struct check) checks;
+    struct arena text;
+};
+
+/* Locked. `prefix` goes in front of every path; it may be empty. */
+void run_verdict(const struct run *run, const struct node *node, const char *prefix, struct verdict *verdict);
+void verdict_clear(struct verdict *verdict);
+void verdict_free(struct verdict *verdict);
+
+/* A finished run that shows saved verdicts, which must outlive it. */
+struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err);
+/* The check that says the most: the user's own, else the first that differs, else the first with a digest. */
+const struct check *telling_check(const struct verdict *verdict);
+
+/* Whether a file that the user named is a checksum file rather than data. It may read the disk. */
+bool path_is_checksum_file(const char *path, const struct run_options *options);
+
+/* The most damaged files that `population` can hold, at 95% confidence, when a uniform sample of `size`
+ * showed `failures` of them: the exact hypergeometric bound. */
+int64_t sample_bound(int64_t population, int64_t size, int64_t failures);
+
+/* What libmagic calls the content, up to its first comma. Slow; for one file at a time. */
+void content_type(struct span head, struct buffer *out);
+
+#endif

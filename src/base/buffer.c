@@ -1,0 +1,68 @@
+#include "sumsight/base.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *buffer_extend(struct buffer *buffer, size_t length)
+{
+    if (!buffer->data || buffer->capacity - buffer->length <= length) {
+        buffer->capacity = MAX(buffer->capacity * 2, buffer->length + length + 64);
+        buffer->data = xrealloc(buffer->data, buffer->capacity, 1);
+    }
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+    return buffer->data + buffer->length - length;
+}
+
+void buffer_add(struct buffer *buffer, const void *data, size_t length)
+{
+    char *end = buffer_extend(buffer, length);
+    if (length)
+        memcpy(end, data, length);
+}
+
+void buffer_text(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_char(struct buffer *buffer, char c)
+{
+    *buffer_extend(buffer, 1) = c;
+}
+
+void buffer_vformat(struct buffer *buffer, const char *format, va_list args)
+{
+    char *text = NULL;
+    int length = vasprintf(&text, format, args);
+    if (length < 0)
+        memory_exhausted();
+    buffer_add(buffer, text, (size_t)length);
+    free(text);
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(buffer, format, args);
+    va_end(args);
+}
+
+void buffer_cut(struct buffer *buffer, size_t length)
+{
+    buffer->length = length;
+    buffer_extend(buffer, 0);
+}
+
+char *buffer_string(struct buffer *buffer)
+{
+    buffer_extend(buffer, 0);
+    return buffer->data;
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){ 0 };
+}

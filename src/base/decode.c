@@ -1,0 +1,96 @@
+#include "sumsight/base.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_CONVERSION ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr): iconv_open's failure value */
+
+struct decoder {
+    struct source source;
+    struct reader *from;
+    const char *encoding;
+    iconv_t conversion;
+    char ready[4096];
+    struct span unread;
+};
+
+static const struct {
+    struct span mark;
+    const char *encoding;
+} marks[] = {
+    { { "\xef\xbb\xbf", 3 }, NULL },       { { "\xff\xfe\0\0", 4 }, "UTF-32LE" },
+    { { "\0\0\xfe\xff", 4 }, "UTF-32BE" }, { { "\xff\xfe", 2 }, "UTF-16LE" },
+    { { "\xfe\xff", 2 }, "UTF-16BE" },
+};
+
+static bool convert(struct decoder *decoder, struct error *err)
+{
+    if (decoder->conversion == NO_CONVERSION)
+        return FAIL(err, 0, "the encoding %s is not known here", decoder->encoding);
+    for (;;) {
+        struct span raw = reader_peek(decoder->from, 16);
+        char *in = (char *)raw.at, *out = decoder->ready;
+        size_t in_left = raw.length, out_left = sizeof decoder->ready;
+        iconv(decoder->conversion, raw.length ? &in : NULL, &in_left, &out, &out_left);
+        reader_skip(decoder->from, raw.length - in_left);
+        decoder->unread = (struct span){ decoder->ready, sizeof decoder->ready - out_left };
+        if (decoder->unread.length)
+            return true;
+        if (in_left < raw.length)
+            continue;
+        if (decoder->from->failed) {
+            *err = decoder->from->error;
+            return false;
+        }
+        return !raw.length || FAIL(err, 0, "it is not valid %s text to its end", decoder->encoding);
+    }
+}
+
+static ssize_t read_decoded(struct source *source, void *data, size_t size, struct error *err)
+{
+    struct decoder *decoder = (struct decoder *)source;
+    if (!decoder->unread.length && !convert(decoder, err))
+        return -1;
+    size = MIN(size, decoder->unread.length);
+    memcpy(data, decoder->unread.at, size);
+    decoder->unread = span_from(decoder->unread, size);
+    return (ssize_t)size;
+}
+
+struct decoder *decoder_open(struct reader *from, const char *encoding)
+{
+    struct span head = reader_peek(from, 4);
+    for (size_t i = 0; i < COUNT(marks); i++) {
+        if (span_equal(span_to(head, marks[i].mark.length), marks[i].mark)) {
+            encoding = marks[i].encoding;
+            reader_skip(from, marks[i].mark.length);
+            break;
+        }
+    }
+    struct decoder *decoder = xcalloc(1, sizeof *decoder);
+    decoder->source.read = read_decoded;
+    decoder->from = from;
+    decoder->encoding = encoding && span_among(span_of(encoding), "utf-8 utf8") ? NULL : encoding;
+    decoder->conversion = decoder->encoding ? iconv_open("UTF-8", encoding) : NO_CONVERSION;
+    return decoder;
+}
+
+struct source *decoder_source(struct decoder *decoder)
+{
+    return decoder->encoding ? &decoder->source : &decoder->from->source;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    if (decoder && decoder->conversion != NO_CONVERSION)
+        iconv_close(decoder->conversion);
+    free(decoder);
+}
+
+bool encoding_is_known(const char *encoding)
+{
+    iconv_t conversion = iconv_open("UTF-8", encoding);
+    return conversion != NO_CONVERSION && !iconv_close(conversion);
+}

@@ -1,0 +1,287 @@
+/* The compression libraries are used directly because libarchive does not check a gzip member's CRC. */
+#include "sumsight/base.h"
+
+#define ZLIB_CONST
+#include <bzlib.h>
+#include <lzma.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define WINDOW_LIMIT_LOG 31 /* zstd --long=31, the largest that the format's own tool writes */
+
+enum step { STEP_MORE, STEP_MEMBER_END, STEP_DAMAGED };
+
+/* A step consumes the front of `in` and fills the front of `out`, and leaves what remains of each. */
+struct transfer {
+    const char *in;
+    size_t in_left;
+    char *out;
+    size_t out_left;
+};
+
+struct unpacker {
+    struct source source;
+    struct reader *from;
+    const struct codec *codec;
+    bool in_member, any_member;
+    enum unpack_fault fault;
+    int64_t produced_bytes, limit_bytes;
+    union {
+        z_stream gzip;
+        bz_stream bzip2;
+        lzma_stream xz;
+        ZSTD_DCtx *zstd;
+    } state;
+};
+
+static void advance(struct transfer *t, size_t in_left, size_t out_left)
+{
+    t->in += t->in_left - in_left;
+    t->out += t->out_left - out_left;
+    t->in_left = in_left;
+    t->out_left = out_left;
+}
+
+static bool gzip_start(struct unpacker *u)
+{
+    return inflateInit2(&u->state.gzip, 16 + MAX_WBITS) == Z_OK;
+}
+
+static enum step gzip_step(struct unpacker *u, struct transfer *t)
+{
+    z_stream *z = &u->state.gzip;
+    z->next_in = (const Bytef *)t->in;
+    z->avail_in = (uInt)t->in_left;
+    z->next_out = (Bytef *)t->out;
+    z->avail_out = (uInt)t->out_left;
+    int result = inflate(z, Z_NO_FLUSH);
+    advance(t, z->avail_in, z->avail_out);
+    if (result == Z_MEM_ERROR)
+        memory_exhausted();
+    return result == Z_STREAM_END                    ? STEP_MEMBER_END
+           : result == Z_OK || result == Z_BUF_ERROR ? STEP_MORE
+                                                     : STEP_DAMAGED;
+}
+
+static void gzip_stop(struct unpacker *u)
+{
+    inflateEnd(&u->state.gzip);
+}
+
+static bool zstd_start(struct unpacker *u)
+{
+    u->state.zstd = ZSTD_createDCtx();
+    if (u->state.zstd)
+        ZSTD_DCtx_setParameter(u->state.zstd, ZSTD_d_windowLogMax, WINDOW_LIMIT_LOG);
+    return u->state.zstd;
+}
+
+static enum step zstd_step(struct unpacker *u, struct transfer *t)
+{
+    ZSTD_inBuffer in = { t->in, t->in_left, 0 };
+    ZSTD_outBuffer out = { t->out, t->out_left, 0 };
+    size_t result = ZSTD_decompressStream(u->state.zstd, &out, &in);
+    advance(t, in.size - in.pos, out.size - out.pos);
+    return ZSTD_isError(result) ? STEP_DAMAGED : result ? STEP_MORE : STEP_MEMBER_END;
+}
+
+static void zstd_stop(struct unpacker *u)
+{
+    ZSTD_freeDCtx(u->state.zstd);
+}
+
+static bool bzip2_start(struct unpacker *u)
+{
+    return BZ2_bzDecompressInit(&u->state.bzip2, 0, 0) == BZ_OK;
+}
+
+static enum step bzip2_step(struct unpacker *u, struct transfer *t)
+{
+    bz_stream *z = &u->state.bzip2;
+    z->next_in = (char *)t->in;
+    z->avail_in = (unsigned)t->in_left;
+    z->next_out = t->out;
+    z->avail_out = (unsigned)t->out_left;
+    int result = BZ2_bzDecompress(z);
+    advance(t, z->avail_in, z->avail_out);
+    if (result == BZ_MEM_ERROR)
+        memory_exhausted();
+    return result == BZ_STREAM_END ? STEP_MEMBER_END : result == BZ_OK ? STEP_MORE : STEP_DAMAGED;
+}
+
+static void bzip2_stop(struct unpacker *u)
+{
+    BZ2_bzDecompressEnd(&u->state.bzip2);
+}
+
+static bool xz_start(struct unpacker *u)
+{
+    return lzma_stream_decoder(&u->state.xz, (uint64_t)1 << WINDOW_LIMIT_LOG, 0) == LZMA_OK;
+}
+
+static enum step xz_step(struct unpacker *u, struct transfer *t)
+{
+    lzma_stream *z = &u->state.xz;
+    z->next_in = (const uint8_t *)t->in;
+    z->avail_in = t->in_left;
+    z->next_out = (uint8_t *)t->out;
+    z->avail_out = t->out_left;
+    lzma_ret result = lzma_code(z, LZMA_RUN);
+    advance(t, z->avail_in, z->avail_out);
+    if (result == LZMA_MEM_ERROR)
+        memory_exhausted();
+    return result == LZMA_STREAM_END                       ? STEP_MEMBER_END
+           : result == LZMA_OK || result == LZMA_BUF_ERROR ? STEP_MORE
+                                                           : STEP_DAMAGED;
+}
+
+static void xz_stop(struct unpacker *u)
+{
+    lzma_end(&u->state.xz);
+}
+
+static const struct codec {
+    const char *name, *suffix, *extensions;
+    struct span magic;
+    bool (*start)(struct unpacker *);
+    enum step (*step)(struct unpacker *, struct transfer *);
+    void (*stop)(struct unpacker *);
+} codecs[PACKING_COUNT] = {
+    [PACKING_GZIP] = { "gzip",
+                       ".gz",
+                       "gz tgz bgz gzip",
+                       { "\x1f\x8b\x08", 3 },
+                       gzip_start,
+                       gzip_step,
+                       gzip_stop },
+    [PACKING_ZSTD] = { "zstd",
+                       ".zst",
+                       "zst tzst zstd",
+                       { "\x28\xb5\x2f\xfd", 4 },
+                       zstd_start,
+                       zstd_step,
+                       zstd_stop },
+    [PACKING_BZIP2] = { "bzip2", ".bz2", "bz2 tbz tbz2", { "BZh", 3 }, bzip2_start, bzip2_step, bzip2_stop },
+    [PACKING_XZ] = { "xz", ".xz", "xz txz", { "\3757zXZ\0", 6 }, xz_start, xz_step, xz_stop },
+};
+
+enum packing packing_of_content(struct span head)
+{
+    /* pzstd starts with a skippable frame. Text may start with "BZh", but not with a block header too. */
+    if (span_starts(head, "\x50\x2a\x4d\x18"))
+        return PACKING_ZSTD;
+    if (span_starts(head, "BZh") && head.length > 4 && head.at[4] != '1' && head.at[4] != 0x17)
+        return PACKING_NONE;
+    for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
+        if (span_equal(span_to(head, codecs[packing].magic.length), codecs[packing].magic))
+            return packing;
+    return PACKING_NONE;
+}
+
+enum packing packing_of_name(struct span name)
+{
+    for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
+        if (span_among(path_extension(name), codecs[packing].extensions))
+            return packing;
+    return PACKING_NONE;
+}
+
+const char *packing_name(enum packing packing)
+{
+    return codecs[packing].name;
+}
+
+const char *packing_suffix(enum packing packing)
+{
+    return codecs[packing].suffix;
+}
+
+static void end_member(struct unpacker *u)
+{
+    if (u->in_member)
+        u->codec->stop(u);
+    u->in_member = false;
+}
+
+/* False at the end of the stream. Zeros after a member are padding, as tape drives and xz write it. */
+static bool start_member(struct unpacker *u)
+{
+    struct span in;
+    while (u->any_member && (in = reader_peek(u->from, 1)).length && !in.at[0])
+        reader_skip(u->from, 1);
+    if (u->any_member && !reader_peek(u->from, 1).length)
+        return false;
+    memset(&u->state, 0, sizeof u->state);
+    if (!u->codec->start(u))
+        memory_exhausted();
+    u->in_member = u->any_member = true;
+    return true;
+}
+
+static ssize_t report_fault(struct unpacker *u, struct error *err)
+{
+    if (u->from->failed) {
+        u->fault = UNPACK_UNREADABLE;
+        *err = u->from->error;
+    } else if (u->fault == UNPACK_PAST_LIMIT) {
+        error_set(err, 0, "it unpacks to more than the limit of %s", label_size(u->limit_bytes).text);
+    } else {
+        error_set(err, 0, "the %s stream %s", u->codec->name,
+                  u->fault == UNPACK_CUT_SHORT ? "stops early" : "is damaged");
+    }
+    return -1;
+}
+
+static ssize_t read_unpacked(struct source *source, void *data, size_t size, struct error *err)
+{
+    struct unpacker *u = (struct unpacker *)source;
+    while (!u->fault) {
+        if (!u->in_member && !start_member(u))
+            return u->from->failed ? report_fault(u, err) : 0;
+        struct span in = reader_peek(u->from, 1);
+        struct transfer t = { in.at, in.length, data, size };
+        enum step step = u->codec->step(u, &t);
+        reader_skip(u->from, in.length - t.in_left);
+        size_t produced = size - t.out_left;
+        u->produced_bytes += (int64_t)produced;
+        if (step == STEP_MEMBER_END)
+            end_member(u);
+        if (step == STEP_DAMAGED)
+            u->fault = UNPACK_DAMAGED;
+        else if (u->produced_bytes > u->limit_bytes)
+            u->fault = UNPACK_PAST_LIMIT;
+        else if (produced)
+            return (ssize_t)produced;
+        else if (step == STEP_MORE && !in.length)
+            u->fault = UNPACK_CUT_SHORT;
+    }
+    return report_fault(u, err);
+}
+
+struct unpacker *unpacker_open(struct reader *from, enum packing packing, int64_t limit_bytes)
+{
+    struct unpacker *u = xmalloc(sizeof *u);
+    *u = (struct unpacker){
+        .source = { read_unpacked }, .from = from, .codec = &codecs[packing], .limit_bytes = limit_bytes
+    };
+    return u;
+}
+
+struct source *unpacker_source(struct unpacker *unpacker)
+{
+    return &unpacker->source;
+}
+
+enum unpack_fault unpacker_fault(const struct unpacker *unpacker)
+{
+    return unpacker->fault;
+}
+
+void unpacker_close(struct unpacker *unpacker)
+{
+    if (unpacker)
+        end_member(unpacker);
+    free(unpacker);
+}

@@ -1,0 +1,183 @@
+#include "backend.h"
+
+#include <string.h>
+
+const struct algorithm_row algorithm_rows[ALG_COUNT] = {
+    [ALG_NONE] = { "none", "", "", 0, false, NULL },
+    [ALG_MD5] = { "md5", "MD5", "md5", 16, true, &md5_backend },
+    [ALG_SHA1] = { "sha1", "SHA1", "sha1", 20, true, &sha1_backend },
+    [ALG_SHA224] = { "sha224", "SHA224", "sha224 sha2224", 28, true, &sha256_backend },
+    [ALG_SHA256] = { "sha256", "SHA256", "sha256 sha2256", 32, true, &sha256_backend },
+    [ALG_SHA384] = { "sha384", "SHA384", "sha384 sha2384", 48, true, &sha512_backend },
+    [ALG_SHA512] = { "sha512", "SHA512", "sha512 sha2512", 64, true, &sha512_backend },
+    [ALG_SHA3_224] = { "sha3-224", "SHA3-224", "sha3224", 28, true, &evp_backend },
+    [ALG_SHA3_256] = { "sha3-256", "SHA3-256", "sha3256", 32, true, &evp_backend },
+    [ALG_SHA3_384] = { "sha3-384", "SHA3-384", "sha3384", 48, true, &evp_backend },
+    [ALG_SHA3_512] = { "sha3-512", "SHA3-512", "sha3512", 64, true, &evp_backend },
+    [ALG_BLAKE3] = { "blake3", "BLAKE3", "blake3 b3", 32, true, &blake3_backend },
+    [ALG_BLAKE2B] = { "blake2b", "BLAKE2b", "", 64, true, &blake2b_backend },
+    [ALG_BLAKE2S] = { "blake2s", "BLAKE2s-256", "blake2s blake2s256", 32, true, &evp_backend },
+    [ALG_SHA512_224] = { "sha512-224", "SHA512-224", "sha512224 sha2512224 sha512t224", 28, true,
+                         &evp_backend },
+    [ALG_SHA512_256] = { "sha512-256", "SHA512-256", "sha512256 sha2512256 sha512t256", 32, true,
+                         &evp_backend },
+    [ALG_RIPEMD160] = { "ripemd160", "RMD160", "ripemd160 rmd160", 20, true, &gcrypt_backend },
+    [ALG_SM3] = { "sm3", "SM3", "sm3", 32, true, &gcrypt_backend },
+    [ALG_TIGER] = { "tiger", "TIGER", "tiger tiger192", 24, true, &gcrypt_backend },
+    [ALG_WHIRLPOOL] = { "whirlpool", "WHIRLPOOL", "whirlpool", 64, true, &gcrypt_backend },
+    [ALG_CRC32] = { "crc32", "CRC32", "crc32 crc32b", 4, true, &crc_backend },
+    [ALG_CRC32C] = { "crc32c", "CRC32C", "crc32c", 4, true, &crc_backend },
+    [ALG_ADLER32] = { "adler32", "ADLER32", "adler32 adler", 4, true, &crc_backend },
+    [ALG_XXH32] = { "xxh32", "XXH32", "xxh32 xxhash32", 4, true, &xxh32_backend },
+    [ALG_XXH64] = { "xxh64", "XXH64", "xxh64 xxhash64 xxhash64be", 8, true, &xxh64_backend },
+    [ALG_XXH3] = { "xxh3", "XXH3", "xxh3 xxhash3 xxh364", 8, true, &xxh3_backend },
+    [ALG_XXH128] = { "xxh128", "XXH128", "xxh128 xxhash128 xxh3128", 16, true, &xxh3_backend },
+    [ALG_CRC64NVME] = { "crc64nvme", "CRC64NVME", "crc64nvme", 8, true, &crc_backend },
+    [ALG_CKSUM] = { "cksum", "CKSUM", "cksum", 4, false, &crc_backend },
+    [ALG_BSDSUM] = { "bsdsum", "BSDSUM", "bsdsum", 2, false, &crc_backend },
+    [ALG_ETAG] = { "etag", "ETAG", "", 20, false, &etag_backend },
+};
+
+struct method method_of(enum algorithm algorithm)
+{
+    return (struct method){ .algorithm = (uint8_t)algorithm, .length = algorithm_rows[algorithm].length };
+}
+
+bool method_equal(struct method a, struct method b)
+{
+    return a.algorithm == b.algorithm && a.length == b.length && a.unpacked == b.unpacked &&
+           a.part_bytes == b.part_bytes;
+}
+
+static struct label with_length(const char *name, struct method method)
+{
+    struct label label;
+    if (method.algorithm == ALG_BLAKE2B && method.length != 64)
+        snprintf(label.text, sizeof label.text, "%s-%d", name, method.length * 8);
+    else
+        memcpy(label.text, name, strlen(name) + 1);
+    return label;
+}
+
+struct label method_name(struct method method)
+{
+    return with_length(algorithm_rows[method.algorithm].name, method);
+}
+
+struct label method_tag(struct method method)
+{
+    return with_length(algorithm_rows[method.algorithm].tag, method);
+}
+
+static bool parse_open_length(struct span name, struct method *method)
+{
+    int64_t bits = 0;
+    if (span_among(name, "blake2b blake2 b2"))
+        *method = (struct method){ .algorithm = ALG_BLAKE2B };
+    else if (span_is(name, "sha3"))
+        *method = (struct method){ .algorithm = ALG_SHA3_256 };
+    else if (span_starts(name, "blake2b") && span_number(span_from(name, 7), &bits) && bits && bits <= 512 &&
+             bits % 8 == 0)
+        *method = (struct method){ .algorithm = ALG_BLAKE2B, .length = (uint8_t)(bits / 8) };
+    else
+        return false;
+    return true;
+}
+
+bool method_parse(struct span name, struct method *method)
+{
+    char letters[16];
+    struct span plain = { letters, 0 };
+    name = span_trim(name);
+    for (size_t i = 0; i < name.length; i++) {
+        char c = name.at[i];
+        if (i && (c == '-' || c == '_' || c == '/' || c == ' '))
+            continue;
+        if (plain.length == sizeof letters || !(is_letter(c) || (i && is_digit(c))))
+            return false;
+        letters[plain.length++] = to_lower(c);
+    }
+    for (enum algorithm algorithm = ALG_MD5; plain.length && algorithm < ALG_COUNT; algorithm++) {
+        const char *aliases = algorithm_rows[algorithm].aliases;
+        if (span_among(plain, aliases)) {
+            *method = method_of(algorithm);
+            return true;
+        }
+    }
+    return parse_open_length(plain, method);
+}
+
+bool method_from_name(struct span name, struct method *method)
+{
+    *method = method_of(ALG_ETAG);
+    if (!span_is(name, "etag") && !method_parse(name, method))
+        return false;
+    if (!method->length)
+        *method = method_of(method->algorithm);
+    return true;
+}
+
+enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length)
+{
+    for (enum algorithm next = previous + 1; next < ALG_COUNT; next++) {
+        bool usual_blake2b = next == ALG_BLAKE2B &&
+                             (length == 16 || length == 20 || length == 28 || length == 32 || length == 48);
+        if (algorithm_rows[next].guessable && (algorithm_rows[next].length == length || usual_blake2b))
+            return next;
+    }
+    return ALG_NONE;
+}
+
+void methods_add(struct methods *set, struct method method)
+{
+    EACH (i, *set)
+        if (method_equal(set->items[i], method))
+            return;
+    PUSH(*set, method);
+}
+
+void hasher_start(struct hasher *hasher, struct method method)
+{
+    hasher->method = method;
+    algorithm_rows[method.algorithm].backend->start(hasher);
+}
+
+void hasher_update(struct hasher *hasher, const void *data, size_t length)
+{
+    if (length)
+        algorithm_rows[hasher->method.algorithm].backend->update(hasher, data, length);
+}
+
+void hasher_finish(struct hasher *hasher, struct digest *digest)
+{
+    digest->method = hasher->method;
+    algorithm_rows[hasher->method.algorithm].backend->finish(hasher, digest->bytes);
+}
+
+void hasher_update_many(struct piece *pieces, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hasher_update(pieces[i].hasher, pieces[i].data, pieces[i].length);
+}
+
+size_t method_break_even(struct method method)
+{
+    (void)method;
+    return 0;
+}
+
+void store_big_endian(uint8_t *bytes, size_t length, uint64_t value)
+{
+    for (; length; value >>= 8)
+        bytes[--length] = (uint8_t)value;
+}
+
+bool kernel_choose(const char *name, struct error *err)
+{
+    return !name || !*name || !strcmp(name, kernel_name()) || FAIL(err, 0, "there is no kernel %s", name);
+}
+
+const char *kernel_name(void)
+{
+    return "openssl";
+}

@@ -1,0 +1,141 @@
+/* What OpenSSL's default provider lacks: BLAKE2b of any length, hashdeep's Tiger and Whirlpool, and xxHash.
+ */
+#include "backend.h"
+
+#include <gcrypt.h>
+#include <pthread.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+static void start_sodium(void)
+{
+    if (sodium_init() < 0) /* picks the vector code */
+        memory_exhausted();
+}
+
+static void blake2b_start(struct hasher *hasher)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_sodium);
+    crypto_generichash_blake2b_state *state = aligned_alloc(64, sizeof *state);
+    if (!state)
+        memory_exhausted();
+    crypto_generichash_blake2b_init(state, NULL, 0, hasher->method.length);
+    HEAP_STATE(hasher) = state;
+}
+
+static void blake2b_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    crypto_generichash_blake2b_update(HEAP_STATE(hasher), data, length);
+}
+
+static void blake2b_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    crypto_generichash_blake2b_final(HEAP_STATE(hasher), bytes, hasher->method.length);
+    free(HEAP_STATE(hasher));
+}
+
+static void start_gcrypt(void)
+{
+    gcry_control(GCRYCTL_NO_FIPS_MODE, 0);
+    gcry_check_version(NULL);
+    gcry_control(GCRYCTL_INITIALIZATION_FINISHED, 0);
+}
+
+static void gcrypt_start(struct hasher *hasher)
+{
+    static const int numbers[ALG_COUNT] = {
+        [ALG_RIPEMD160] = GCRY_MD_RMD160,
+        [ALG_SM3] = GCRY_MD_SM3,
+        [ALG_TIGER] = GCRY_MD_TIGER1,
+        [ALG_WHIRLPOOL] = GCRY_MD_WHIRLPOOL,
+    };
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_gcrypt);
+    gcry_md_hd_t handle;
+    if (gcry_md_open(&handle, numbers[hasher->method.algorithm], 0))
+        memory_exhausted();
+    HEAP_STATE(hasher) = handle;
+}
+
+static void gcrypt_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    gcry_md_write(HEAP_STATE(hasher), data, length);
+}
+
+static void gcrypt_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    memcpy(bytes, gcry_md_read(HEAP_STATE(hasher), 0), hasher->method.length);
+    gcry_md_close(HEAP_STATE(hasher));
+}
+
+static void *keep(struct hasher *hasher, void *state)
+{
+    if (!state)
+        memory_exhausted();
+    return HEAP_STATE(hasher) = state;
+}
+
+static void xxh32_start(struct hasher *hasher)
+{
+    XXH32_reset(keep(hasher, XXH32_createState()), 0);
+}
+
+static void xxh32_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    XXH32_update(HEAP_STATE(hasher), data, length);
+}
+
+static void xxh32_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    store_big_endian(bytes, 4, XXH32_digest(HEAP_STATE(hasher)));
+    XXH32_freeState(HEAP_STATE(hasher));
+}
+
+static void xxh64_start(struct hasher *hasher)
+{
+    XXH64_reset(keep(hasher, XXH64_createState()), 0);
+}
+
+static void xxh64_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    XXH64_update(HEAP_STATE(hasher), data, length);
+}
+
+static void xxh64_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    store_big_endian(bytes, 8, XXH64_digest(HEAP_STATE(hasher)));
+    XXH64_freeState(HEAP_STATE(hasher));
+}
+
+static void xxh3_start(struct hasher *hasher)
+{
+    (hasher->method.algorithm == ALG_XXH3 ? XXH3_64bits_reset
+                                          : XXH3_128bits_reset)(keep(hasher, XXH3_createState()));
+}
+
+static void xxh3_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    (hasher->method.algorithm == ALG_XXH3 ? XXH3_64bits_update : XXH3_128bits_update)(HEAP_STATE(hasher),
+                                                                                      data, length);
+}
+
+static void xxh3_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    if (hasher->method.algorithm == ALG_XXH3) {
+        store_big_endian(bytes, 8, XXH3_64bits_digest(HEAP_STATE(hasher)));
+    } else {
+        XXH128_hash_t halves = XXH3_128bits_digest(HEAP_STATE(hasher));
+        store_big_endian(bytes, 8, halves.high64);
+        store_big_endian(bytes + 8, 8, halves.low64);
+    }
+    XXH3_freeState(HEAP_STATE(hasher));
+}
+
+const struct backend blake2b_backend = { blake2b_start, blake2b_update, blake2b_finish };
+const struct backend gcrypt_backend = { gcrypt_start, gcrypt_update, gcrypt_finish };
+const struct backend xxh32_backend = { xxh32_start, xxh32_update, xxh32_finish };
+const struct backend xxh64_backend = { xxh64_start, xxh64_update, xxh64_finish };
+const struct backend xxh3_backend = { xxh3_start, xxh3_update, xxh3_finish };

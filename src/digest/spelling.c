@@ -1,0 +1,246 @@
+/* Digests as text. */
+#include "backend.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct raw {
+    uint8_t bytes[DIGEST_MAX + 4]; /* room for a multihash's header */
+    size_t length;
+};
+
+static bool is_group_gap(char c)
+{
+    return is_blank(c) || c == ':' || c == '-';
+}
+
+/* Whole, or in groups of one even size up to 16 digits, so that a digest and a short name never fuse. */
+static bool from_hex(struct span text, struct raw *raw)
+{
+    size_t group = 0, first_group = 0;
+    raw->length = 0;
+    for (size_t i = 0; i <= text.length; i++) {
+        if (i == text.length || is_group_gap(text.at[i])) {
+            if (first_group && group && (group != first_group || group > 16))
+                return false;
+            first_group = first_group ? first_group : group;
+            group = 0;
+            continue;
+        }
+        int high = hex_value(text.at[i]), low = ++i < text.length ? hex_value(text.at[i]) : -1;
+        if (high < 0 || low < 0 || raw->length == sizeof raw->bytes)
+            return false;
+        raw->bytes[raw->length++] = (uint8_t)(high << 4 | low);
+        group += 2;
+    }
+    return raw->length > 0;
+}
+
+static bool from_base32(struct span text, size_t length, struct raw *raw)
+{
+    if (text.length != (length * 8 + 4) / 5)
+        return false;
+    unsigned bits = 0, held = 0;
+    raw->length = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = to_lower(text.at[i]);
+        if (!is_letter(c) && (c < '2' || c > '7'))
+            return false;
+        bits = (bits << 5 | (unsigned)(is_letter(c) ? c - 'a' : c - '2' + 26)) & 0xffff;
+        if ((held += 5) >= 8)
+            raw->bytes[raw->length++] = (uint8_t)(bits >> (held -= 8));
+    }
+    return length >= 16;
+}
+
+static bool fit(struct method method, size_t length, struct method *fitted)
+{
+    if (!method.algorithm || length > DIGEST_MAX)
+        return false;
+    if (!method.length && method.algorithm == ALG_SHA3_256) {
+        for (enum algorithm sha3 = ALG_SHA3_224; sha3 <= ALG_SHA3_512; sha3++)
+            if (algorithm_rows[sha3].length == length)
+                method = method_of(sha3);
+    } else if (!method.length) {
+        method.length = (uint8_t)length;
+    }
+    *fitted = method;
+    return method.length == length;
+}
+
+static bool accept(const uint8_t *bytes, size_t length, struct method hint, struct spelled *out)
+{
+    struct method method;
+    out->guessed = !fit(hint, length, &method);
+    if (out->guessed)
+        method = (struct method){ .algorithm = (uint8_t)algorithm_next_of_length(ALG_NONE, length),
+                                  .length = (uint8_t)length };
+    if (!method.algorithm)
+        return false;
+    out->digest.method = method;
+    memcpy(out->digest.bytes, bytes, length);
+    return true;
+}
+
+/* A code from the multicodec table, a length, and the digest. */
+static bool accept_multihash(const struct raw *raw, struct spelled *out)
+{
+    static const struct {
+        const char *code;
+        enum algorithm algorithm;
+        uint8_t length;
+    } codes[] = {
+        { "\x11", ALG_SHA1, 20 },
+        { "\x12", ALG_SHA256, 32 },
+        { "\x13", ALG_SHA512, 64 },
+        { "\x14", ALG_SHA3_512, 64 },
+        { "\x15", ALG_SHA3_384, 48 },
+        { "\x16", ALG_SHA3_256, 32 },
+        { "\x17", ALG_SHA3_224, 28 },
+        { "\x1e", ALG_BLAKE3, 32 },
+        { "\x20", ALG_SHA384, 48 },
+        { "\xd5\x01", ALG_MD5, 16 },
+        { "\xd5", ALG_MD5, 16 },
+        { "\x93\x20", ALG_SHA224, 28 },
+        { "\xa0\xe4\x02", ALG_BLAKE2B, 32 },
+        { "\xc0\xe4\x02", ALG_BLAKE2B, 64 },
+        { "\xe0\xe4\x02", ALG_BLAKE2S, 32 },
+    };
+    for (size_t i = 0; i < COUNT(codes); i++) {
+        size_t header = strlen(codes[i].code) + 1;
+        struct method method = { .algorithm = (uint8_t)codes[i].algorithm, .length = codes[i].length };
+        if (raw->length == header + method.length && !memcmp(raw->bytes, codes[i].code, header - 1) &&
+            raw->bytes[header - 1] == method.length)
+            return accept(raw->bytes + header, method.length, method, out);
+    }
+    return false;
+}
+
+static bool accept_etag(struct span text, struct spelled *out)
+{
+    struct raw raw;
+    int64_t parts = 0;
+    if (text.length < 34 || text.at[32] != '-' || !span_number(span_from(text, 33), &parts) || parts < 1 ||
+        parts > 10000 || !from_hex(span_to(text, 32), &raw) || raw.length != 16)
+        return false;
+    store_big_endian(raw.bytes + 16, 4, (uint64_t)parts);
+    return accept(raw.bytes, 20, method_of(ALG_ETAG), out);
+}
+
+/* Almost any word is base64, so it needs its padding or a length that the context expects. A hex digest
+ * that lost a digit can be base64 too, and must not pass for it. */
+static bool accept_base64(struct span text, struct method hint, struct spelled *out)
+{
+    struct raw raw;
+    struct method fitted;
+    raw.length = span_is_hex(text) ? 0 : text_from_base64(text, raw.bytes, DIGEST_MAX);
+    bool expected = raw.length >= 16 && hint.length && fit(hint, raw.length, &fitted);
+    return raw.length && (expected || span_ends(text, "=")) && accept(raw.bytes, raw.length, hint, out);
+}
+
+static bool parse_unlabelled(struct span text, struct method hint, struct spelled *out)
+{
+    struct raw raw;
+    int64_t number = 0;
+    if (hint.algorithm == ALG_CKSUM || hint.algorithm == ALG_BSDSUM) {
+        if (span_number(text, &number) && number >> (hint.length * 8) == 0) {
+            *out = (struct spelled){ digest_of_number(hint.algorithm, (uint64_t)number), false };
+            return true;
+        }
+        hint = method_of(ALG_NONE);
+    }
+    if (from_hex(span_from(text, span_starts(text, "0x") ? 2 : 0), &raw))
+        return accept(raw.bytes, raw.length, hint, out) || accept_multihash(&raw, out);
+    if (from_base32(text, hint.length, &raw))
+        return accept(raw.bytes, hint.length, hint, out);
+    return accept_etag(text, out) || accept_base64(text, hint, out);
+}
+
+static struct span unquote(struct span text)
+{
+    text = span_trim(text);
+    if (span_starts(text, "=\"")) /* how a spreadsheet is told that digits are text */
+        text = span_from(text, 1);
+    while (text.length >= 2 && text.at[0] == text.at[text.length - 1] && text.at[0] &&
+           strchr("\"'`", text.at[0]))
+        text = span_trim((struct span){ text.at + 1, text.length - 2 });
+    return text;
+}
+
+bool digest_parse(struct span text, struct method hint, struct spelled *out)
+{
+    text = unquote(text);
+    if (text.length > 512)
+        return false;
+    if (parse_unlabelled(text, hint, out))
+        return true;
+    /* "sha256:", "MD5=", "sha384-" and "XXH3_"; the longest label first, since "sha3-256:" starts like
+     * "sha3-". */
+    for (size_t end = MIN(text.length, 16); end > 2; end--) {
+        char c = text.at[end - 1];
+        if ((c == ':' || c == '=' || c == '-' || c == '_' || c == ' ') &&
+            method_parse(span_to(text, end - 1), &hint) &&
+            parse_unlabelled(unquote(span_from(text, end)), hint, out))
+            return !out->guessed;
+    }
+    return false;
+}
+
+static bool parse_without_blanks(struct span text, struct spelled *out)
+{
+    char digits[2 * DIGEST_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (count == sizeof digits && !is_blank(text.at[i]))
+            return false;
+        if (!is_blank(text.at[i]))
+            digits[count++] = text.at[i];
+    }
+    return count >= 32 && span_is_hex((struct span){ digits, count }) &&
+           digest_parse((struct span){ digits, count }, method_of(ALG_NONE), out);
+}
+
+bool digest_parse_pasted(struct span text, struct spelled *out)
+{
+    struct method hint = method_of(ALG_NONE), named;
+    if (digest_parse(text, hint, out) || parse_without_blanks(text, out)) /* a mail may wrap it anywhere */
+        return true;
+    /* Unpadded base64 is taken only here, where the user has said that it is a digest. */
+    struct raw raw;
+    raw.length = span_is_hex(span_trim(text)) ? 0 : text_from_base64(span_trim(text), raw.bytes, DIGEST_MAX);
+    if (raw.length == 16 || raw.length == 20 || raw.length == 32 || raw.length == 48 || raw.length == 64)
+        return accept(raw.bytes, raw.length, hint, out);
+    size_t found = 0;
+    for (struct span word; (word = span_word(&text)).length;) {
+        struct spelled digest;
+        if (method_parse(span_to(word, MIN(span_index(word, ':'), span_index(word, '('))), &named))
+            hint = named;
+        if (digest_parse(word, hint, &digest) && digest.digest.method.length >= 16 &&
+            !(digest.guessed && hint.algorithm) && !found++)
+            *out = digest;
+    }
+    return found == 1;
+}
+
+struct digest digest_of_number(enum algorithm algorithm, uint64_t value)
+{
+    struct digest digest = { .method = method_of(algorithm) };
+    store_big_endian(digest.bytes, digest.method.length, value);
+    return digest;
+}
+
+void digest_format(struct buffer *out, const struct digest *digest)
+{
+    enum algorithm algorithm = digest->method.algorithm;
+    if (algorithm == ALG_CKSUM || algorithm == ALG_BSDSUM) {
+        uint32_t value = 0;
+        for (size_t i = 0; i < digest->method.length; i++)
+            value = value << 8 | digest->bytes[i];
+        buffer_format(out, "%0*" PRIu32, algorithm == ALG_BSDSUM ? 5 : 1, value);
+    } else if (algorithm == ALG_ETAG) {
+        text_hex(out, digest->bytes, 16);
+        buffer_format(out, "-%" PRIu32, etag_part_count(digest->bytes));
+    } else {
+        text_hex(out, digest->bytes, digest->method.length);
+    }
+}

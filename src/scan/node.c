@@ -1,0 +1,119 @@
+/* Questions about nodes that are answered from memory. */
+#include "sumsight/scan.h"
+
+#include <string.h>
+
+struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind)
+{
+    struct node *node = arena_alloc(arena, offsetof(struct node, name) + name.length + 1);
+    node->parent = parent;
+    atomic_init(&node->kind, (uint8_t)kind);
+    memcpy(node->name, name.at, name.length);
+    return node;
+}
+
+bool node_is_listed(const struct node *node)
+{
+    return node->inspected && node->kind == NODE_FOLDER && node->extra->listed;
+}
+
+bool node_is_within(const struct node *node, const struct node *folder)
+{
+    while (node && node != folder)
+        node = node->parent;
+    return node;
+}
+
+const char *node_problem(const struct node *node)
+{
+    if (!node->inspected || !node->extra)
+        return NULL;
+    return node->extra->listed ? node->extra->list_problem : node->extra->problem;
+}
+
+void node_path(struct buffer *out, const struct node *node, const struct node *top)
+{
+    size_t length = 0;
+    for (const struct node *at = node; at != top && at->parent; at = at->parent)
+        length += strlen(at->name) + (at != node);
+    char *end = buffer_extend(out, length) + length;
+    for (const struct node *at = node; at != top && at->parent; at = at->parent) {
+        if (at != node)
+            *--end = '/';
+        size_t name_length = strlen(at->name);
+        end -= name_length;
+        memcpy(end, at->name, name_length);
+    }
+}
+
+static int order_against(const char *child, struct span name)
+{
+    int order = strncmp(child, name.at, name.length);
+    return order ? order : strlen(child) > name.length;
+}
+
+size_t node_child_bound(const struct node *folder, struct span name)
+{
+    size_t low = 0, high = folder->extra->child_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (order_against(folder->extra->children[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct node *node_child(const struct node *folder, struct span name)
+{
+    size_t at = node_child_bound(folder, name);
+    if (at == folder->extra->child_count || !span_equal(span_of(folder->extra->children[at]->name), name))
+        return NULL;
+    return folder->extra->children[at];
+}
+
+/* Built on first use: most lists spell every name exactly and never need it. */
+static struct map *index_by_folded_name(struct tree *tree, struct node_extra *folder)
+{
+    pthread_mutex_lock(&tree->lock);
+    if (!folder->by_folded_name) {
+        struct map *index = arena_alloc(&tree->arena, sizeof *index);
+        struct buffer key = { 0 };
+        for (size_t i = folder->child_count; i-- > 0;) {
+            buffer_cut(&key, 0);
+            text_normalise(&key, span_of(folder->children[i]->name), true);
+            void **chain = map_put(index, key.data, key.length);
+            struct namesake *link = arena_alloc(&index->keys, sizeof *link);
+            *link = (struct namesake){ folder->children[i], *chain };
+            *chain = link;
+        }
+        buffer_free(&key);
+        PUSH(tree->indexes, index);
+        folder->by_folded_name = index;
+    }
+    pthread_mutex_unlock(&tree->lock);
+    return folder->by_folded_name;
+}
+
+const struct namesake *tree_namesakes(struct tree *tree, struct node *folder, struct span name)
+{
+    struct map *index = folder->extra->by_folded_name;
+    if (!index)
+        index = index_by_folded_name(tree, folder->extra);
+    struct buffer key = { 0 };
+    text_normalise(&key, name, true);
+    const struct namesake *found = map_get(index, key.data, key.length);
+    buffer_free(&key);
+    return found;
+}
+
+struct node *tree_find_listed(const struct tree *tree, const char *path)
+{
+    struct node *node = tree->root;
+    for (struct span rest = span_of(path); node && rest.length;) {
+        struct span name = span_split(&rest, '/');
+        node = node_is_listed(node) ? node_child(node, name) : NULL;
+    }
+    return node;
+}

@@ -1,0 +1,175 @@
+/* Opening a tree and listing its folders. */
+#include "sumsight/scan.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct tree *tree_open(const char *path, const struct tree_options *options, struct error *err)
+{
+    struct stat status;
+    char *real_path = realpath(path, NULL);
+    int fd = real_path ? open(real_path, os_search_flags()) : -1;
+    if (fd < 0 || fstat(fd, &status)) {
+        error_set(err, errno, "cannot open %s", path);
+        if (fd >= 0)
+            close(fd);
+        free(real_path);
+        return NULL;
+    }
+    struct tree *tree = xmalloc(sizeof *tree);
+    *tree = (struct tree){ .real_path = real_path, .fd = fd, .storage = os_storage(fd), .options = *options };
+    pthread_mutex_init(&tree->lock, NULL);
+    pthread_cond_init(&tree->listed, NULL);
+    tree->root = node_new(&tree->arena, NULL, span_of(""), NODE_FOLDER);
+    tree->root->extra = arena_alloc(&tree->arena, sizeof *tree->root->extra);
+    tree->root->extra->device = status.st_dev;
+    tree->root->extra->inode = status.st_ino;
+    tree->root->inspected = true;
+    return tree;
+}
+
+void tree_close(struct tree *tree)
+{
+    EACH (i, tree->indexes)
+        map_free(tree->indexes.items[i]);
+    free(tree->indexes.items);
+    arena_free(&tree->arena);
+    pthread_mutex_destroy(&tree->lock);
+    pthread_cond_destroy(&tree->listed);
+    close(tree->fd);
+    free(tree->real_path);
+    free(tree);
+}
+
+void tree_options_add_own(struct tree_options *options, const char *path)
+{
+    struct stat status;
+    if (!(path ? lstat(path, &status) : fstat(STDOUT_FILENO, &status)) && S_ISREG(status.st_mode) &&
+        options->own_file_count < COUNT(options->own_files))
+        options->own_files[options->own_file_count++] =
+            (struct own_file){ status.st_dev, status.st_ino, path ? path_base(path) : NULL };
+}
+
+struct listing {
+    struct arena arena;
+    struct nodes children;
+    enum storage storage;
+};
+
+static enum storage storage_of(const struct tree *tree, const struct node *folder, int fd)
+{
+    const struct node *parent = folder->parent;
+    if (!parent)
+        return tree->storage;
+    return parent->extra->device == folder->extra->device ? parent->extra->storage : os_storage(fd);
+}
+
+/* Returns an errno, or 0. */
+static int read_folder(struct tree *tree, struct node *folder, struct listing *listing)
+{
+    struct opener opener = { .tree = tree };
+    int place = opener_folder(&opener, folder);
+    int fd = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    int errnum = errno;
+    opener_close(&opener);
+    if (!stream) {
+        if (fd >= 0)
+            close(fd);
+        return errnum;
+    }
+    listing->storage = storage_of(tree, folder, fd);
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(stream);
+        if (!entry)
+            break;
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            PUSH(listing->children, node_new(&listing->arena, folder, span_of(entry->d_name),
+                                             entry->d_type == DT_DIR ? NODE_FOLDER : NODE_FILE));
+    }
+    errnum = errno;
+    closedir(stream);
+    return errnum;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
+}
+
+static void mark_excluded(const struct tree *tree, const struct nodes *children)
+{
+    struct buffer path = { 0 };
+    EACH (i, *children) {
+        buffer_cut(&path, 0);
+        node_path(&path, children->items[i], NULL);
+        children->items[i]->excluded = path_matches(&tree->options.excludes, path.data);
+    }
+    buffer_free(&path);
+}
+
+static void list_now(struct tree *tree, struct node *node)
+{
+    struct node_extra *folder = node->extra;
+    struct listing listing = { 0 };
+    size_t ticket = tree_begin_wait(tree, node);
+    int errnum = read_folder(tree, node, &listing);
+    tree_end_wait(tree, ticket);
+    if (errnum) {
+        /* Half a listing would make the other half look missing. */
+        struct error err;
+        error_set(&err, errnum, "the folder cannot be listed");
+        folder->list_problem = arena_text(&listing.arena, err.text);
+        listing.children.count = 0;
+    }
+    SORT(listing.children, by_name);
+    if (tree->options.excludes.count)
+        mark_excluded(tree, &listing.children);
+    folder->storage = listing.storage;
+    folder->children = arena_alloc(&listing.arena, listing.children.count * sizeof(struct node *));
+    EACH (i, listing.children) /* a folder that changes while it is read can give a name twice */
+        if (!i || by_name(&listing.children.items[i - 1], &listing.children.items[i]))
+            folder->children[folder->child_count++] = listing.children.items[i];
+    free(listing.children.items);
+
+    pthread_mutex_lock(&tree->lock);
+    arena_adopt(&tree->arena, &listing.arena);
+    folder->listed = true;
+    pthread_cond_broadcast(&tree->listed);
+    pthread_mutex_unlock(&tree->lock);
+}
+
+bool tree_list(struct tree *tree, struct node *node)
+{
+    if (!node->inspected)
+        tree_inspect(tree, &node, 1);
+    if (node->kind != NODE_FOLDER)
+        return false;
+    if (!node->extra->listed) {
+        pthread_mutex_lock(&tree->lock);
+        bool mine = !node->extra->listing;
+        node->extra->listing = true;
+        while (!mine && !node->extra->listed)
+            pthread_cond_wait(&tree->listed, &tree->lock);
+        pthread_mutex_unlock(&tree->lock);
+        if (mine)
+            list_now(tree, node);
+    }
+    return !node->extra->list_problem;
+}
+
+struct node *tree_find(struct tree *tree, const char *path)
+{
+    struct node *node = tree->root;
+    for (struct span rest = span_of(path); node && rest.length;) {
+        struct span name = span_split(&rest, '/');
+        node = tree_list(tree, node) ? node_child(node, name) : NULL;
+    }
+    return node;
+}
