@@ -1,0 +1,145 @@
+/* What a key or column heading means. "File Name", "file_name" and "fileName" are one key. */
+#include "parse.h"
+
+#include <string.h>
+
+#define COLUMN_CACHE_LIMIT 4096
+
+static const struct {
+    const char *keys;
+    enum column_role role;
+    enum name_kind name_kind;
+    bool vague;
+    bool qualifiable; /* also as the end of a longer key */
+} vocabulary[] = {
+    { "pathbase64", COLUMN_NAME, NAME_BASE64, false, false },
+    { "relativepath relpath filepath fullpath fullname pathname objectkey objectname s3key blobname key pfad "
+      "chemin ruta",
+      COLUMN_NAME, NAME_PATH, false, false },
+    { "filenames files dateiname datei nomdufichier fichier archivo bestandsnaam bestand rfilename basename",
+      COLUMN_NAME, NAME_FILE, false, false },
+    { "name object nom nombre", COLUMN_NAME, NAME_PLAIN, false, false },
+    { "link locator", COLUMN_NAME, NAME_LINK, false, false },
+    { "folder directory dir dirname foldername directoryname directorylabel subfolder ordner dossier",
+      COLUMN_FOLDER, 0, false, false },
+    { "id uuid fileid", COLUMN_ID, 0, false, false },
+    { "algo alg hashtype hashname hashalgo checksumalgo checksumname hashfunction hashmethod digesttype",
+      COLUMN_ALGORITHM, 0, false, false },
+    { "type method checksumtype", COLUMN_ALGORITHM, 0, true, false },
+    { "filesize filesizebytes filesizeinbytes sizebytes sizeinbytes sizeb bytesize bytecount numbytes nbytes "
+      "filebytes filelength "
+      "contentlength contentsize objectsize lengthbytes gre grebytes groesse dateigre taille tamao",
+      COLUMN_SIZE, 0, false, false },
+    { "length", COLUMN_SIZE, 0, true, false },
+    { "algorithm", COLUMN_ALGORITHM, 0, false, true },
+    { "filename file", COLUMN_NAME, NAME_FILE, false, true },
+    { "path", COLUMN_NAME, NAME_PATH, false, true },
+    { "href url uri location ftp", COLUMN_NAME, NAME_LINK, false, true },
+    { "bytes size", COLUMN_SIZE, 0, false, true },
+};
+
+/* Words that add nothing beside an algorithm's name. The first few also mean a digest by themselves. */
+static const char *const fillers[] = { "checksums", "checksum", "multihash", "hashes",  "hash",   "digests",
+                                       "digest",    "prfsumme", "sums",      "sum",     "value",  "hex",
+                                       "base64",    "b64",      "file",      "content", "object", "expected",
+                                       "xamz",      "xgoog",    "code" };
+enum { DIGEST_WORD_COUNT = 8 };
+
+static struct span strip_fillers(struct span text, bool *says_digest)
+{
+    for (size_t i = 0; i < COUNT(fillers);) {
+        size_t length = strlen(fillers[i]);
+        bool front = span_starts(text, fillers[i]);
+        if (!front && !span_ends(text, fillers[i])) {
+            i++;
+            continue;
+        }
+        text = front ? span_from(text, length) : span_to(text, text.length - length);
+        *says_digest |= i < DIGEST_WORD_COUNT;
+        i = 0;
+    }
+    return text;
+}
+
+static void qualify(struct column *column, struct span before, struct span after)
+{
+    snprintf(column->qualifier, sizeof column->qualifier, "%.*s%.*s", (int)before.length, before.at,
+             (int)after.length, after.at);
+}
+
+static bool read_digest_key(struct span key, struct column *column)
+{
+    bool says_digest = false;
+    for (size_t length = MIN(key.length, 12); length >= 2; length--) {
+        for (size_t at = 0; at + length <= key.length; at++) {
+            struct span part = { key.at + at, length };
+            column->etag = span_is(part, "etag");
+            if (!column->etag && !method_parse(part, &column->method))
+                continue;
+            qualify(column, strip_fillers(span_to(key, at), &says_digest),
+                    strip_fillers(span_from(key, at + length), &says_digest));
+            if (!*column->qualifier || span_starts(part, "md5") || span_starts(part, "sha") ||
+                span_starts(part, "crc"))
+                return true;
+        }
+    }
+    *column = (struct column){ 0 };
+    says_digest = false;
+    qualify(column, strip_fillers(key, &says_digest), span_of(""));
+    return says_digest || span_is(key, "crc");
+}
+
+static bool read_known_key(struct span key, bool qualified, struct column *column)
+{
+    for (size_t i = 0; i < COUNT(vocabulary); i++) {
+        for (size_t start = qualified; start < (qualified && vocabulary[i].qualifiable ? key.length : 1);
+             start++) {
+            if (span_among(span_from(key, start), vocabulary[i].keys)) {
+                *column = (struct column){ .role = vocabulary[i].role,
+                                           .name_kind = vocabulary[i].name_kind,
+                                           .vague = vocabulary[i].vague };
+                qualify(column, span_to(key, start), span_of(""));
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static struct column classify(struct span key)
+{
+    struct column column = { 0 };
+    if (read_known_key(key, false, &column))
+        return column;
+    if (!span_ends(key, "algorithm") && !span_ends(key, "file") && !span_ends(key, "url") &&
+        read_digest_key(key, &column)) {
+        column.role = COLUMN_DIGEST;
+        if (span_is(key, "crc"))
+            column.qualifier[0] = '\0';
+        return column;
+    }
+    return read_known_key(key, true, &column) ? column : (struct column){ 0 };
+}
+
+struct column column_of(struct parse *parse, struct span key)
+{
+    char letters[48];
+    struct span plain = { letters, 0 };
+    for (size_t i = 0; i < key.length; i++) {
+        /* A dot or slash marks a file name, and "sha256.txt" must not pass for a heading. */
+        if (plain.length == sizeof letters || (key.at[i] == '.' && looks_like_file_name(key)))
+            return (struct column){ 0 };
+        if (is_letter(key.at[i]) || is_digit(key.at[i]))
+            letters[plain.length++] = to_lower(key.at[i]);
+    }
+    if (!plain.length || (plain.length >= 16 && span_is_hex(plain)))
+        return (struct column){ 0 };
+    const struct column *known = map_get(&parse->columns, plain.at, plain.length);
+    if (known)
+        return *known;
+    struct column column = classify(plain);
+    if (parse->columns.count < COLUMN_CACHE_LIMIT)
+        *map_put(&parse->columns, plain.at, plain.length) =
+            memcpy(arena_alloc(&parse->arena, sizeof column), &column, sizeof column);
+    return column;
+}

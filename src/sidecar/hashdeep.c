@@ -1,0 +1,66 @@
+/* hashdeep's lists: a header that names the columns, and the file name last, never quoted. */
+#include "parse.h"
+
+struct columns {
+    struct method methods[DIGESTS_PER_ENTRY + 1]; /* ALG_NONE for the size */
+    size_t count;
+};
+
+static void read_header(struct parse *parse, struct span line, struct columns *columns)
+{
+    columns->count = 0;
+    for (struct span name;
+         !span_is(name = span_trim(span_split(&line, ',')), "filename") && !parse->stopped;) {
+        struct method method = { 0 };
+        if (columns->count == COUNT(columns->methods) ||
+            (!span_is(name, "size") && !method_parse(name, &method)))
+            parse_break(parse, parse->text->line, "the hashdeep header names a column that is not known");
+        else
+            columns->methods[columns->count++] = method;
+    }
+}
+
+static void read_row(struct parse *parse, struct span line, const struct columns *columns)
+{
+    struct listing listing;
+    listing_start(&listing, parse->text->line);
+    for (size_t i = 0; i < columns->count; i++) {
+        struct span value = span_split(&line, ',');
+        struct spelled digest;
+        if (!columns->methods[i].algorithm) {
+            if (!span_number(span_trim(value), &listing.size)) {
+                parse_damage(parse, listing.line, "the size is not a number");
+                return;
+            }
+        } else if (digest_parse(value, columns->methods[i], &digest) && !digest.guessed) {
+            listing_add(&listing, &digest, 0);
+        } else {
+            parse_bad_digest(parse, listing.line, value, columns->methods[i]);
+            return;
+        }
+    }
+    listing.name = line;
+    if (line.length && listing.digest_count)
+        parse_emit(parse, &listing);
+    else
+        parse_damage(parse, listing.line, "the row is incomplete");
+}
+
+bool hashdeep_read(struct parse *parse)
+{
+    if (!span_starts(span_trim(parse->head), "%%%% HASHDEEP-"))
+        return false;
+    parse->out->declared = true;
+    struct columns columns = { .count = 0 };
+    for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        if (!span_trim(line).length || span_starts(line, "#") || span_starts(line, "%%%% HASHDEEP-"))
+            continue;
+        if (span_starts(line, "%%%% "))
+            read_header(parse, span_from(line, 5), &columns);
+        else
+            read_row(parse, line, &columns);
+    }
+    if (!columns.count && !parse->stopped)
+        parse_break(parse, parse->text->line, "the hashdeep header is incomplete");
+    return true;
+}

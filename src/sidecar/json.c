@@ -1,0 +1,83 @@
+/* JSON and JSON Lines. */
+#include "parse.h"
+
+/* Reals hold every size exactly, and an id too long for an integer is then no error. */
+#define FLAGS (JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+
+struct feed {
+    struct parse *parse;
+    int64_t bytes_left;
+};
+
+static size_t next_block(void *data, size_t size, void *context)
+{
+    struct feed *feed = context;
+    struct error err;
+    struct reader *text = feed->parse->text;
+    ssize_t got = text->source.read(&text->source, data, size, &err);
+    return got < 0 || (feed->bytes_left -= got) < 0 ? (size_t)-1 : (size_t)got;
+}
+
+static void report(struct parse *parse, const json_error_t *error, uint32_t line, bool whole)
+{
+    if (json_error_code(error) == json_error_out_of_memory)
+        memory_exhausted();
+    struct error why;
+    error_set(&why, 0, "it is not valid JSON: %s", error->text);
+    if (whole)
+        parse_break(parse, line, why.text);
+    else
+        parse_damage(parse, line, "%s", why.text);
+}
+
+static void read_whole(struct parse *parse)
+{
+    struct feed feed = { parse, parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };
+    json_error_t error;
+    json_t *root = json_load_callback(next_block, &feed, FLAGS, &error);
+    if (feed.bytes_left < 0)
+        parse_break(parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
+    else if (root)
+        document_walk(parse, root, 0);
+    else
+        report(parse, &error, (uint32_t)MAX(error.line, 0), true);
+    json_decref(root);
+}
+
+static void read_lines(struct parse *parse)
+{
+    for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        if (!span_trim(line).length)
+            continue;
+        json_error_t error;
+        json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
+        if (root)
+            document_walk(parse, root, parse->text->line);
+        else
+            report(parse, &error, parse->text->line, false);
+        json_decref(root);
+        parse->stopped |= !parse->named && parse->text->line > 100 && !parse->out->entries.count;
+    }
+}
+
+/* Lines that start an object at the margin, twice over. No formatter lays one document out like that. */
+static bool is_json_lines(struct span head)
+{
+    struct span first = span_trim(span_split(&head, '\n'));
+    return span_starts(first, "{") && first.length > 1 && !span_ends(first, "[") && !span_ends(first, ",") &&
+           span_starts(span_trim(head), "{");
+}
+
+bool json_read(struct parse *parse)
+{
+    /* A list may start with a file name such as "[draft] a.csv". */
+    struct span head = span_trim(parse->head), second = span_trim(span_from(head, 1));
+    bool opens = span_starts(head, "{") || span_starts(head, "[");
+    if (!opens || (second.length && !span_among(span_to(second, 1), "\" { [ } ]")))
+        return false;
+    if (is_json_lines(head))
+        read_lines(parse);
+    else
+        read_whole(parse);
+    return true;
+}

@@ -1,0 +1,268 @@
+/* Lines of a digest and a name with blanks between: coreutils, SFV, cksum, sum and PowerShell's table. */
+#include "lines.h"
+
+#include <string.h>
+
+static struct span skip_blanks(struct span text)
+{
+    while (text.length && is_blank(text.at[0]))
+        text = span_from(text, 1);
+    return text;
+}
+
+/* A backslash at the start of a line says that the name has escapes. */
+static bool take_escape_mark(struct span *line)
+{
+    *line = skip_blanks(*line);
+    bool escaped = span_starts(*line, "\\");
+    *line = span_from(*line, escaped);
+    return escaped;
+}
+
+static struct span unescape(struct lines *lines, struct span name)
+{
+    buffer_cut(&lines->scratch, 0);
+    for (size_t i = 0; i < name.length; i++) {
+        char c = name.at[i];
+        if (c == '\\' && i + 1 < name.length && name.at[i + 1] && strchr("nr\\", name.at[i + 1])) {
+            c = name.at[++i];
+            c = (char)(c == 'n' ? '\n' : c == 'r' ? '\r' : c);
+        }
+        buffer_char(&lines->scratch, c);
+    }
+    return (struct span){ lines->scratch.data, lines->scratch.length };
+}
+
+static bool take_size(struct span *rest, int64_t *size)
+{
+    struct span after = *rest;
+    if (!span_number(span_word(&after), size) || !span_trim(after).length)
+        return false;
+    *rest = skip_blanks(after);
+    return true;
+}
+
+/* In a list of names and digests, a name may have the shape of a digest too. */
+static bool ends_with_better_digest(const struct lines *lines, struct span rest, const struct spelled *first)
+{
+    struct spelled last;
+    struct span word = span_last_word(&rest);
+    return (lines->name_came_first || (first->guessed && lines->hint.algorithm)) &&
+           lines_digest(lines, word, &last) && (!last.guessed || !lines->hint.algorithm);
+}
+
+/* A short first word may also start a name in an SFV file, a line of cksum, or a digest in groups. */
+static bool is_better_read_otherwise(const struct lines *lines, struct span line)
+{
+    struct spelled digest;
+    int64_t number;
+    struct span rest = line, first = span_word(&rest), second = span_word(&rest), whole = line;
+    if (digest_parse(line, lines->hint, &digest))
+        return true;
+    if (lines->hint.algorithm == ALG_CRC32)
+        return lines_digest(lines, span_last_word(&whole), &digest);
+    bool decimal = lines->hint.algorithm == ALG_CKSUM || lines->hint.algorithm == ALG_BSDSUM;
+    return decimal || (!lines->hint.algorithm && span_number(first, &number) && span_number(second, &number));
+}
+
+bool line_digest_first(struct lines *lines, struct span line)
+{
+    bool indented = is_blank(line.at[0]), escaped = take_escape_mark(&line);
+    struct span rest = line, word = span_word(&rest);
+    struct spelled digest;
+    if (word.length > 32 && word.at[word.length - 1] == ':')
+        word.length--;
+    if (!rest.length || !lines_digest(lines, word, &digest) || ends_with_better_digest(lines, rest, &digest))
+        return false;
+    /* One blank, then one for text or a star for binary; what follows is the name, blanks and all. */
+    struct span name =
+        span_from(rest, span_starts(span_from(rest, 1), " ") || span_starts(span_from(rest, 1), "*") ? 2 : 1);
+    if (!name.length || (!span_trim(name).length && !lines->parse->out->entries.count))
+        return false;
+    if (word.length <= 16 && is_better_read_otherwise(lines, line))
+        return false;
+    int64_t size = -1;
+    uint8_t flags = escaped ? ENTRY_LITERAL : 0;
+    if (!(lines->in_section && indented && take_size(&name, &size)) &&
+        take_size(&(struct span){ name.at, name.length }, &(int64_t){ 0 }))
+        flags |= ENTRY_SIZE_FIRST;
+    lines_emit(lines, escaped ? unescape(lines, name) : name, &digest, size, flags);
+    lines->name_came_first = false;
+    return true;
+}
+
+/* RHash puts several digests after a name. A short one could also be the name's last word. */
+static bool is_further_digest(const struct lines *lines, struct span before, struct span word,
+                              struct spelled *digest)
+{
+    int64_t number;
+    if (!span_trim(before).length || !span_is_hex(word) || !digest_parse(word, method_of(ALG_NONE), digest))
+        return false;
+    if (word.length >= 32)
+        return looks_like_file_name(before) || span_ends(before, "  ") || digest_lookalike(before).length ||
+               !lines->hint.algorithm;
+    return word.length == 8 &&
+           (looks_like_file_name(before) || span_ends(before, "  ") || !span_number(word, &number));
+}
+
+bool line_name_first(struct lines *lines, struct span line)
+{
+    struct span rest = line, word = span_last_word(&rest);
+    struct spelled digest;
+    bool found = span_trim(rest).length && lines_digest(lines, word, &digest);
+    for (const char *joint = ":=,;|"; *joint && !found && lines->parse->named; joint++) {
+        rest = span_to(line, span_last_index(line, *joint));
+        found = rest.length && rest.length < line.length &&
+                lines_digest(lines, span_trim(span_from(line, rest.length + 1)), &digest) &&
+                digest.digest.method.length >= 16;
+    }
+    /* A damaged digest in front must not become part of a name. */
+    struct span first = span_word(&(struct span){ rest.at, rest.length });
+    bool after_digest_first = lines->parse->out->entries.count && !lines->name_came_first;
+    if (!found ||
+        (after_digest_first && first.length >= 16 && digest_lookalike(first).length == first.length))
+        return false;
+
+    struct listing listing;
+    listing_start(&listing, lines->number);
+    listing_add(&listing, &digest, 0);
+    for (struct span before = rest; digest.digest.method.length >= 16 || listing.digest_count > 1;
+         rest = before) {
+        word = span_last_word(&before);
+        if (!is_further_digest(lines, before, word, &digest))
+            break;
+        listing_add(&listing, &digest, 0);
+    }
+    while (rest.length && is_blank(rest.at[rest.length - 1]))
+        rest.length--;
+    struct span before = rest, last = span_last_word(&before);
+    if (span_among(last, "= - : -> =>") && before.length)
+        rest = span_trim(before);
+    else if (span_number(last, &(int64_t){ 0 }) && span_trim(before).length)
+        listing.flags = ENTRY_SIZE_LAST;
+    listing.name = rest;
+    parse_emit(lines->parse, &listing);
+    return lines->name_came_first = true;
+}
+
+/* "SHA256 digest path" from PowerShell and "size digest path" from md5deep -z. */
+bool line_prefixed(struct lines *lines, struct span line)
+{
+    struct span prefix = span_word(&line), word = span_word(&line), name = skip_blanks(line);
+    struct method method = lines->hint;
+    struct spelled digest;
+    int64_t size = -1;
+    if (span_ends(prefix, ":"))
+        prefix.length--;
+    bool tagged = method_parse(prefix, &method);
+    if ((!tagged && (!name.length || !span_number(prefix, &size))) || !digest_parse(word, method, &digest) ||
+        (tagged ? digest.guessed : digest.digest.method.length < 16))
+        return false;
+    bool shortened = span_ends(span_trim(name), "...") || span_ends(span_trim(name), "\xe2\x80\xa6");
+    if (shortened && !lines->parse->name.subject_length)
+        parse_damage(lines->parse, lines->number,
+                     "the path was shortened to fit a screen; ask for the list as CSV");
+    else
+        lines_emit(lines, shortened ? span_of("") : span_trim(name), &digest, size, 0);
+    return true;
+}
+
+/* cksum prints a CRC and bytes; sum prints five digits and kibibytes. Neither names a pipe. */
+bool line_decimal(struct lines *lines, struct span line)
+{
+    struct span rest = line, first = span_word(&rest), second = span_word(&rest);
+    int64_t value = 0, size = 0;
+    enum algorithm hinted = lines->hint.algorithm;
+    if (!lines->short_digests || (hinted && hinted != ALG_CKSUM && hinted != ALG_BSDSUM) ||
+        !span_number(first, &value) || value > UINT32_MAX || !span_number(second, &size))
+        return false;
+    bool padded = second.at - first.at >= 7 || second.length >= 5;
+    bool is_sum =
+        hinted == ALG_BSDSUM || (!hinted && first.length == 5 && value <= UINT16_MAX &&
+                                 (padded || !lines->parse->out->entries.count ||
+                                  lines->parse->out->entries.items[0].claims->algorithm == ALG_BSDSUM));
+    if (is_sum && value > UINT16_MAX)
+        return false;
+    struct spelled digest = { digest_of_number(is_sum ? ALG_BSDSUM : ALG_CKSUM, (uint64_t)value), false };
+    lines_emit(lines, span_from(rest, 1), &digest, size, 0);
+    return true;
+}
+
+bool line_bare(struct lines *lines, struct span line)
+{
+    struct spelled digest;
+    struct span text = span_trim(line);
+    if (!lines_digest(lines, text, &digest) ||
+        (digest.guessed && digest.digest.method.length < 16 && !lines->parse->name.subject_length))
+        return false;
+    lines_emit(lines, span_of(""), &digest, -1, 0);
+    return true;
+}
+
+/* "SHA256 (name) = digest" from BSD, coreutils --tag and RHash; "SHA2-256(name)= digest" from OpenSSL. */
+bool line_tagged(struct lines *lines, struct span line)
+{
+    bool escaped = take_escape_mark(&line);
+    size_t open = span_index(line, '('), close = span_last_index(line, ')');
+    if (open == line.length || open > 24 || !open)
+        return false;
+    struct span tag = span_trim(span_to(line, open)), after = span_trim(span_from(line, close + 1));
+    struct span value = span_trim(span_from(after, 1));
+    bool complete = close > open && span_starts(after, "=");
+    struct method method;
+    if (!method_parse(span_from(tag, span_starts(tag, "RSA-") ? 4 : 0), &method)) {
+        if (!complete || span_index(tag, ' ') < tag.length || value.length < 8 ||
+            span_index(value, ' ') < value.length)
+            return false;
+        parse_damage(lines->parse, lines->number, "the algorithm %.*s is not supported", (int)tag.length,
+                     tag.at);
+        return true;
+    }
+    struct spelled digest;
+    if (method.algorithm == ALG_BLAKE2B && !method.length && value.length < 32)
+        method.length = 64;
+    if (complete && digest_parse(value, method, &digest) && !digest.guessed) {
+        struct span name = span_from(span_to(line, close), open + 1);
+        lines_emit(lines, escaped ? unescape(lines, name) : name, &digest, -1, escaped ? ENTRY_LITERAL : 0);
+    } else if (complete) {
+        parse_bad_digest(lines->parse, lines->number, value, method);
+    } else if (!lines->parse->text->terminated && lines->parse->out->entries.count) {
+        parse_damage(lines->parse, lines->number, "the list stops in the middle of an entry");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* magnet:?xl=size&dn=name&xt=urn:sha1:digest, as RHash writes it. */
+bool line_magnet(struct lines *lines, struct span line)
+{
+    line = span_trim(line);
+    if (!span_starts(line, "magnet:?"))
+        return false;
+    struct listing listing;
+    listing_start(&listing, lines->number);
+    buffer_cut(&lines->scratch, 0);
+    for (struct span rest = span_from(line, 8); rest.length;) {
+        struct span value = span_split(&rest, '&'), key = span_split(&value, '=');
+        struct method method;
+        struct spelled digest;
+        if (span_is(key, "xl")) {
+            span_number(value, &listing.size);
+        } else if (span_is(key, "dn")) {
+            text_percent_decode(&lines->scratch, value);
+        } else if (span_is(key, "xt") && span_is(span_split(&value, ':'), "urn") &&
+                   method_parse(span_split(&value, ':'), &method)) {
+            if (digest_parse(value, method, &digest) && !digest.guessed)
+                listing_add(&listing, &digest, 0);
+            else
+                parse_bad_digest(lines->parse, lines->number, value, method);
+        }
+    }
+    listing.name = (struct span){ lines->scratch.data, lines->scratch.length };
+    if (listing.digest_count)
+        parse_emit(lines->parse, &listing);
+    else
+        parse_damage(lines->parse, lines->number, "the magnet link has no digest of a supported algorithm");
+    return true;
+}

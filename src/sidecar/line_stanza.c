@@ -1,0 +1,109 @@
+/* "Key: value" lines, as PowerShell's Format-List, feed manifests and simple YAML have them, and the
+ * headings of a Debian Release file. */
+#include "lines.h"
+
+#include <string.h>
+
+static size_t index_of(const struct lines *lines, enum column_role role)
+{
+    size_t i = 0;
+    while (i < lines->stanza.fields.count && lines->stanza.fields.items[i].column.role != role)
+        i++;
+    return i;
+}
+
+static bool has(const struct lines *lines, enum column_role role)
+{
+    return index_of(lines, role) < lines->stanza.fields.count;
+}
+
+void stanza_flush(struct lines *lines, bool even_unfinished)
+{
+    lines->stanza.value_column = 0;
+    size_t count = lines->stanza.fields.count;
+    if (!count || (!even_unfinished && count == 1 && has(lines, COLUMN_NAME)))
+        return;
+    record_apply_algorithm(lines->parse, lines->stanza.fields.items, count, lines->stanza.line);
+    record_emit(lines->parse, lines->stanza.fields.items, count, lines->stanza.line, 0);
+    lines->stanza.fields.count = 0;
+    arena_free(&lines->stanza.values);
+}
+
+/* A key that comes again starts the next record. */
+static bool starts_record(const struct lines *lines, const struct column *column)
+{
+    if (column->role == COLUMN_NAME && has(lines, COLUMN_NAME) && has(lines, COLUMN_DIGEST) &&
+        column->name_kind != NAME_LINK && index_of(lines, COLUMN_NAME) < index_of(lines, COLUMN_DIGEST))
+        return true;
+    EACH (i, lines->stanza.fields) {
+        const struct column *earlier = &lines->stanza.fields.items[i].column;
+        if (earlier->role == column->role && earlier->name_kind == column->name_kind &&
+            earlier->vague == column->vague && method_equal(earlier->method, column->method) &&
+            !strcmp(earlier->qualifier, column->qualifier))
+            return true;
+    }
+    return lines->stanza.fields.count > 64;
+}
+
+static bool is_heading(struct lines *lines, struct span key, const struct column *column)
+{
+    if (column->role != COLUMN_DIGEST && !span_is(key, "Files"))
+        return false;
+    if (has(lines, COLUMN_DIGEST) || !has(lines, COLUMN_NAME))
+        stanza_flush(lines, true);
+    lines->hint = column->method.algorithm ? column->method : lines->parse->name.method;
+    return lines->in_section = true;
+}
+
+bool line_stanza(struct lines *lines, struct span line)
+{
+    struct span text = span_trim(line);
+    text = span_from(text, span_starts(text, "- ") ? 2 : 0);
+    size_t joint = MIN(span_index(text, ':'), span_index(text, '='));
+    struct span key = span_trim(span_to(text, joint)), value = span_trim(span_from(text, joint + 1));
+    if (joint == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
+        looks_like_file_name(key))
+        return false;
+    struct column column = column_of(lines->parse, key);
+    lines->stanza.value_column = 0;
+    if (!value.length)
+        return is_heading(lines, key, &column);
+    if (column.role == COLUMN_OTHER)
+        return text.at[joint] == ':' && !digest_lookalike(value).length && !span_is_hex(span_word(&value)) &&
+               !span_is_hex(span_last_word(&value));
+    struct spelled digest;
+    bool is_digest = digest_parse(value, column.method, &digest);
+    /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.
+     */
+    if (column.role == COLUMN_DIGEST && !is_digest &&
+        (span_index(value, ' ') < value.length || value.length < 8))
+        return false;
+    if (column.role == COLUMN_NAME && span_number(value, &(int64_t){ 0 }))
+        return true;
+    if (starts_record(lines, &column))
+        stanza_flush(lines, true);
+    if (!lines->stanza.fields.count || (column.role == COLUMN_DIGEST && !has(lines, COLUMN_DIGEST)))
+        lines->stanza.line = lines->number;
+    if (span_find(text, " : ") == joint - 1) /* Format-List pads its keys, and wraps at the window's edge */
+        lines->stanza.value_column = (size_t)(value.at - line.at);
+    value.at = arena_copy(&lines->stanza.values, value.at, value.length);
+    PUSH(lines->stanza.fields, (struct field){ column, value });
+    lines->in_section = false;
+    return true;
+}
+
+bool stanza_continue(struct lines *lines, struct span line)
+{
+    size_t column = lines->stanza.value_column;
+    struct span more = span_trim(line);
+    if (!column || !more.length || (size_t)(more.at - line.at) != column)
+        return false;
+    struct span *value = &lines->stanza.fields.items[lines->stanza.fields.count - 1].value;
+    if (value->length > 32 * KIB)
+        return false;
+    char *joined = arena_alloc(&lines->stanza.values, value->length + more.length);
+    memcpy(joined, value->at, value->length);
+    memcpy(joined + value->length, more.at, more.length);
+    *value = (struct span){ joined, value->length + more.length };
+    return true;
+}

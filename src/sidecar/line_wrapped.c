@@ -1,0 +1,101 @@
+/* A name, then its digest in groups over one or more lines: certutil and gpg --print-md. */
+#include "lines.h"
+
+static bool is_hex_groups(struct span text)
+{
+    for (struct span word; (word = span_word(&text)).length;)
+        if (!span_is_hex(word))
+            return false;
+    return true;
+}
+
+static void start(struct lines *lines, struct span name, struct method method, struct span digits,
+                  bool expected)
+{
+    lines->wrapped.open = true;
+    lines->wrapped.expected = expected;
+    lines->wrapped.line = lines->number;
+    lines->wrapped.method = method;
+    buffer_cut(&lines->wrapped.name, 0);
+    buffer_add(&lines->wrapped.name, name.at, name.length);
+    buffer_cut(&lines->wrapped.digits, 0);
+    if (digits.length)
+        wrapped_continue(lines, digits);
+}
+
+/* "SHA256 hash of NAME:", with "file " before the name in older versions, and the same in German and French.
+ */
+bool line_certutil(struct lines *lines, struct span line)
+{
+    static const char *const links[] = { " hash of file ", " hash of ",    "-Hash der Datei ",
+                                         "-Hash von ",     " du fichier ", " de " };
+    line = span_trim(line);
+    if (!span_ends(line, ":"))
+        return false;
+    line = span_from(span_to(line, line.length - 1), span_starts(line, "Hachage ") ? 8 : 0);
+    for (size_t i = 0; i < COUNT(links); i++) {
+        size_t at = span_find(line, links[i]);
+        struct method method;
+        if (at < line.length && method_parse(span_to(line, at), &method)) {
+            start(lines, span_from(line, at + span_of(links[i]).length), method, span_of(""), true);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "NAME: DIGITS", or from --print-mds "NAME: SHA1 = DIGITS". */
+bool line_name_colon(struct lines *lines, struct span line)
+{
+    line = span_trim(line);
+    size_t colon = span_last_index(line, ':');
+    if (!colon || colon == line.length || (colon + 1 < line.length && !is_blank(line.at[colon + 1])))
+        return false;
+    struct span digits = span_trim(span_from(line, colon + 1));
+    struct method method = lines->hint;
+    size_t equals = span_index(digits, '=');
+    bool labelled = equals < digits.length && method_parse(span_to(digits, equals), &method);
+    if (labelled)
+        digits = span_trim(span_from(digits, equals + 1));
+    if (!is_hex_groups(digits) || (!digits.length && digest_lookalike(line).length >= 32 &&
+                                   !looks_like_file_name(span_to(line, colon))))
+        return false;
+    start(lines, span_trim(span_to(line, colon)), method, digits, labelled);
+    return true;
+}
+
+bool wrapped_continue(struct lines *lines, struct span line)
+{
+    struct buffer *digits = &lines->wrapped.digits;
+    struct span rest = line, first = span_word(&rest);
+    /* A whole digest after some digits is a line of its own. */
+    if (!lines->wrapped.open || !first.length || !is_hex_groups(line) || digits->length > 256 ||
+        (digits->length && first.length >= 32))
+        return false;
+    for (struct span word; (word = span_word(&line)).length;)
+        buffer_add(digits, word.at, word.length);
+    return true;
+}
+
+void wrapped_flush(struct lines *lines)
+{
+    if (!lines->wrapped.open)
+        return;
+    lines->wrapped.open = false;
+    struct span name = { lines->wrapped.name.data, lines->wrapped.name.length };
+    struct span digits = { lines->wrapped.digits.data, lines->wrapped.digits.length };
+    struct listing listing;
+    struct spelled digest;
+    listing_start(&listing, lines->wrapped.line);
+    listing.name = name;
+    bool parsed =
+        digest_parse(digits, lines->wrapped.method, &digest) && !(digest.guessed && lines->wrapped.expected);
+    /* "Delivered: 20310301" is a title. */
+    if (parsed && (digits.length >= 32 || lines->wrapped.expected ||
+                   (lines->short_digests && looks_like_file_name(name)))) {
+        listing_add(&listing, &digest, 0);
+        parse_emit(lines->parse, &listing);
+    } else if (lines->wrapped.expected || digest_lookalike(digits).length) {
+        parse_bad_digest(lines->parse, listing.line, digits, lines->wrapped.method);
+    }
+}

@@ -1,0 +1,57 @@
+/* Lists that are read line by line. Each line goes to the first grammar that takes it, so lists that were
+ * pasted together work. */
+#ifndef SUMSIGHT_SIDECAR_LINES_H
+#define SUMSIGHT_SIDECAR_LINES_H
+
+#include "parse.h"
+
+struct lines {
+    struct parse *parse;
+    uint32_t number;
+    struct method hint;   /* from the file's name or the last heading */
+    bool short_digests;   /* eight hex digits are a digest here, not a date */
+    bool name_came_first; /* on the last entry */
+    bool in_section;      /* under a heading such as "SHA256:" */
+    struct buffer scratch;
+
+    /* A name whose digest follows, on the same line and the next ones. */
+    struct {
+        bool open, expected;
+        uint32_t line;
+        struct method method;
+        struct buffer name, digits;
+    } wrapped;
+
+    /* "Key: value" lines that are not yet a record. */
+    struct {
+        uint32_t line;
+        VECTOR(struct field) fields;
+        struct arena values;
+        size_t value_column; /* where a long value would continue; 0 if none can */
+    } stanza;
+};
+
+/* A grammar returns whether it took the line, as an entry or as damage. */
+bool line_tagged(struct lines *lines, struct span line);
+bool line_digest_first(struct lines *lines, struct span line);
+bool line_name_first(struct lines *lines, struct span line);
+bool line_prefixed(struct lines *lines, struct span line);
+bool line_decimal(struct lines *lines, struct span line);
+bool line_bare(struct lines *lines, struct span line);
+bool line_magnet(struct lines *lines, struct span line);
+
+bool line_certutil(struct lines *lines, struct span line);
+bool line_name_colon(struct lines *lines, struct span line);
+bool wrapped_continue(struct lines *lines, struct span line);
+void wrapped_flush(struct lines *lines);
+
+bool line_stanza(struct lines *lines, struct span line);
+bool stanza_continue(struct lines *lines, struct span line);
+void stanza_flush(struct lines *lines, bool even_unfinished);
+
+/* A digest that nothing on its line labels. */
+bool lines_digest(const struct lines *lines, struct span text, struct spelled *digest);
+void lines_emit(struct lines *lines, struct span name, const struct spelled *digest, int64_t size,
+                uint8_t flags);
+
+#endif

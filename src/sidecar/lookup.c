@@ -1,0 +1,216 @@
+#include "lookup.h"
+
+#include <string.h>
+
+#define VISIT_LIMIT 256
+
+enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_PACKED = 200 };
+
+struct span name_tidied(struct span name)
+{
+    struct span tidy = span_trim(name);
+    tidy = span_from(tidy, span_starts(tidy, "*") ? 1 : span_starts(tidy, "- ") ? 2 : 0);
+    if (tidy.length > 2 && tidy.at[0] == tidy.at[tidy.length - 1] && strchr("\"'`", tidy.at[0]))
+        tidy = (struct span){ tidy.at + 1, tidy.length - 2 };
+    return tidy.length ? tidy : name;
+}
+
+static void add_with_slashes(struct buffer *out, struct span name)
+{
+    for (size_t i = 0; i < name.length; i++)
+        buffer_char(out, (char)(name.at[i] == '\\' ? '/' : name.at[i]));
+}
+
+/* RFC 8493 encodes these three and nothing else. */
+static void add_bag_decoded(struct buffer *out, struct span name)
+{
+    for (size_t taken; name.length; name = span_from(name, taken)) {
+        taken = span_among(span_to(name, 3), "%25 %0a %0d") ? 3 : 1;
+        text_percent_decode(out, span_to(name, taken));
+    }
+}
+
+void name_for_report(struct buffer *out, struct span name, uint8_t entry_flags)
+{
+    if (entry_flags & ENTRY_OPTIONAL_FOLDER)
+        span_split(&name, '/');
+    if (entry_flags & ENTRY_BAG)
+        add_bag_decoded(out, span_trim(name));
+    else if (entry_flags & ENTRY_LITERAL)
+        buffer_add(out, name.at, name.length);
+    else
+        add_with_slashes(out, name_tidied(name));
+    buffer_extend(out, 0);
+}
+
+bool path_simplify(struct buffer *out, struct node **folder, struct span path)
+{
+    buffer_cut(out, 0);
+    while (path.length) {
+        struct span part = span_split(&path, '/');
+        if (!span_is(part, "..")) {
+            if (part.length && !span_is(part, ".")) {
+                buffer_text(out, out->length ? "/" : "");
+                buffer_add(out, part.at, part.length);
+            }
+        } else if (out->length) {
+            size_t slash = span_last_index((struct span){ out->data, out->length }, '/');
+            buffer_cut(out, slash == out->length ? 0 : slash);
+        } else if ((*folder)->parent) {
+            *folder = (*folder)->parent;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+struct search {
+    struct tree *tree;
+    bool loose;
+    size_t visits;
+    struct lead lead;
+};
+
+static void consider(struct lead *lead, enum outcome outcome, struct node *node, unsigned distance)
+{
+    distance = MIN(distance, DISTANCE_PER_DROPPED_FOLDER - 1);
+    if (lead->outcome == LEADS_NOWHERE || distance < lead->distance) {
+        *lead = (struct lead){ .outcome = outcome, .distance = distance, .nodes = { node }, .count = 1 };
+    } else if (distance == lead->distance && lead->count < CANDIDATE_LIMIT) {
+        lead->outcome = LEADS_TO_SEVERAL;
+        lead->nodes[lead->count++] = node;
+    }
+}
+
+static unsigned cost_of(const struct node *node, struct span name)
+{
+    if (span_equal(span_of(node->name), name))
+        return 0;
+    struct buffer a = { 0 }, b = { 0 };
+    text_normalise(&a, span_of(node->name), false);
+    text_normalise(&b, name, false);
+    unsigned cost = strcmp(a.data, b.data) ? COST_LETTER_CASE : COST_UNICODE_FORM;
+    buffer_free(&a);
+    buffer_free(&b);
+    return cost;
+}
+
+static void descend(struct search *search, struct node *node, struct span path, unsigned distance)
+{
+    if (node->excluded || !path.length) {
+        consider(&search->lead, node->excluded ? LEADS_IGNORED : LEADS_TO_FILE, node, distance);
+        return;
+    }
+    if (!tree_list(search->tree, node)) {
+        if (node->kind == NODE_FOLDER || node->kind == NODE_FAULTY)
+            consider(&search->lead, LEADS_TO_BARRIER, node, distance);
+        return;
+    }
+    struct span name = span_split(&path, '/');
+    if (!search->loose) {
+        struct node *child = node_child(node, name);
+        if (child)
+            descend(search, child, path, distance);
+        return;
+    }
+    const struct namesake *namesake = tree_namesakes(search->tree, node, name);
+    for (size_t tried = 0; namesake && tried < 16 && search->visits++ < DEPTH_LIMIT + VISIT_LIMIT;
+         namesake = namesake->next, tried++)
+        descend(search, namesake->node, path, distance + cost_of(namesake->node, name));
+}
+
+enum { SPELLING_LIMIT = 6 };
+
+struct spellings {
+    struct buffer items[SPELLING_LIMIT];
+    size_t count;
+};
+
+/* Keeps the spelling just written, unless an earlier one is the same. */
+static void keep(struct spellings *spellings)
+{
+    struct buffer *last = &spellings->items[spellings->count];
+    for (size_t i = 0; i < spellings->count; i++) {
+        if (!strcmp(spellings->items[i].data, buffer_string(last))) {
+            buffer_cut(last, 0);
+            return;
+        }
+    }
+    buffer_extend(last, 0);
+    spellings->count++;
+}
+
+static void list_spellings(struct spellings *all, struct span name, uint8_t flags)
+{
+    struct span tidy = name_tidied(name);
+    if (flags & ENTRY_BAG) {
+        add_bag_decoded(&all->items[all->count], name);
+        keep(all);
+    }
+    buffer_add(&all->items[all->count], name.at, name.length);
+    keep(all);
+    buffer_add(&all->items[all->count], tidy.at, tidy.length);
+    keep(all);
+    add_with_slashes(&all->items[all->count], tidy);
+    keep(all);
+    if (flags & ENTRY_URL) {
+        text_percent_decode(&all->items[all->count], span_to(tidy, span_index(tidy, '?')));
+        keep(all);
+    }
+    if (flags & ENTRY_OPTIONAL_FOLDER) {
+        span_split(&tidy, '/');
+        buffer_add(&all->items[all->count], tidy.at, tidy.length);
+        keep(all);
+    }
+}
+
+static void try_path(struct search *search, struct node *folder, const struct buffer *path,
+                     const char *suffix, unsigned distance)
+{
+    struct buffer simple = { 0 };
+    if (!path_simplify(&simple, &folder, (struct span){ path->data, path->length })) {
+        search->lead.outcome = LEADS_OUTSIDE;
+    } else if (simple.length || !*suffix) {
+        buffer_text(&simple, suffix);
+        search->visits = 0;
+        descend(search, folder, (struct span){ simple.data, simple.length }, distance);
+    }
+    buffer_free(&simple);
+}
+
+/* Nearly every entry is a plain path that is there, and needs no copy. */
+static bool is_plain_hit(struct search *search, struct node *folder, struct span name, uint8_t flags)
+{
+    if (flags & ENTRY_BAG && span_index(name, '%') < name.length)
+        return false;
+    descend(search, folder, span_from(name, span_starts(name, "./") ? 2 : 0), 0);
+    if (search->lead.outcome == LEADS_TO_FILE)
+        return true;
+    search->lead.outcome = LEADS_NOWHERE;
+    return false;
+}
+
+struct lead look_up(struct tree *tree, struct node *folder, struct span name, uint8_t entry_flags)
+{
+    struct search search = { .tree = tree };
+    if (is_plain_hit(&search, folder, name, entry_flags))
+        return search.lead;
+    struct spellings spellings = { .count = 0 };
+    list_spellings(&spellings, name, entry_flags);
+    for (int loose = 0; loose < 2; loose++) {
+        search.loose = loose;
+        for (unsigned i = 0; i < spellings.count && !search.lead.outcome; i++)
+            try_path(&search, folder, &spellings.items[i], "", i);
+    }
+    search.loose = false;
+    for (unsigned i = 0; i < spellings.count && !search.lead.outcome; i++) {
+        for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
+            try_path(&search, folder, &spellings.items[i], packing_suffix(packing), COST_PACKED + i);
+        if (search.lead.outcome == LEADS_TO_FILE)
+            search.lead.outcome = LEADS_TO_PACKED;
+    }
+    for (size_t i = 0; i < SPELLING_LIMIT; i++)
+        buffer_free(&spellings.items[i]);
+    return search.lead;
+}

@@ -1,0 +1,38 @@
+/* Finding the file that one name means. */
+#ifndef SUMSIGHT_SIDECAR_LOOKUP_H
+#define SUMSIGHT_SIDECAR_LOOKUP_H
+
+#include "parse.h"
+
+enum outcome {
+    LEADS_NOWHERE,
+    LEADS_TO_FILE,
+    LEADS_TO_PACKED, /* the name is on disk only with .gz or the like added */
+    LEADS_OUTSIDE,
+    LEADS_TO_BARRIER, /* a folder on the way cannot be listed or entered */
+    LEADS_TO_SEVERAL,
+    LEADS_IGNORED,
+};
+
+#define CANDIDATE_LIMIT 5
+#define DISTANCE_PER_DROPPED_FOLDER 256
+
+struct lead {
+    enum outcome outcome;
+    unsigned distance;
+    struct node *nodes[CANDIDATE_LIMIT]; /* the file, the barrier, or the candidates */
+    size_t count;
+};
+
+/* Tries the name as it is, then ever more loosely. */
+struct lead look_up(struct tree *tree, struct node *folder, struct span name, uint8_t entry_flags);
+
+/* The name without padding, quotes or a stray binary marker. */
+struct span name_tidied(struct span name);
+/* Adds the spelling under which an entry that leads nowhere is reported. */
+void name_for_report(struct buffer *out, struct span name, uint8_t entry_flags);
+/* Adds the path without "." and inner "..", and moves *folder up for leading ones. False if it leaves the
+ * tree. */
+bool path_simplify(struct buffer *out, struct node **folder, struct span path);
+
+#endif

@@ -1,0 +1,307 @@
+/* From bytes to entries: unpack, decode, drop the signature's armour, and hand the text to its format. */
+#include "parse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TRIAL_ENTRIES 1000
+
+static const struct {
+    const char *name;
+    bool (*read)(struct parse *parse);
+} formats[] = {
+    { "BagIt fetch list", bagit_fetch_read },
+    { "hashdeep", hashdeep_read },
+    { "XML", xml_read },
+    { "JSON", json_read },
+    { "table", delimited_read },
+    { "list", lines_read },
+};
+
+struct claim *claim_new(struct arena *arena, const struct spelled *digest, int64_t size)
+{
+    size_t length = digest ? digest->digest.method.length : 0;
+    struct claim *claim = arena_alloc(arena, offsetof(struct claim, bytes) + MAX(length, 1));
+    claim->size = size;
+    if (digest) {
+        claim->algorithm = digest->digest.method.algorithm;
+        claim->length = (uint8_t)length;
+        claim->flags = digest->guessed ? CLAIM_GUESSED : 0;
+        memcpy(claim->bytes, digest->digest.bytes, length);
+    }
+    return claim;
+}
+
+void listing_start(struct listing *listing, uint32_t line)
+{
+    listing->name = span_of("");
+    listing->flags = listing->group = 0;
+    listing->size = -1;
+    listing->line = line;
+    listing->digest_count = 0;
+}
+
+void listing_add(struct listing *listing, const struct spelled *digest, uint8_t claim_flags)
+{
+    if (listing->digest_count < DIGESTS_PER_ENTRY) {
+        listing->claim_flags[listing->digest_count] = claim_flags;
+        listing->digests[listing->digest_count++] = *digest;
+    }
+}
+
+void parse_emit(struct parse *parse, const struct listing *listing)
+{
+    struct parsed *out = parse->out;
+    if (span_index(listing->name, '\0') < listing->name.length) {
+        parse_damage(parse, listing->line, "a file name holds a zero byte");
+        return;
+    }
+    struct entry entry = { .flags = listing->flags, .group = listing->group };
+    entry.name = arena_copy(&out->names, listing->name.at, listing->name.length);
+    if (!listing->name.length)
+        entry.flags |= ENTRY_NAMELESS;
+    if (parse->options->in_bag)
+        entry.flags |= ENTRY_BAG;
+    for (size_t i = MAX(listing->digest_count, 1); i-- > 0;) {
+        struct claim *claim =
+            claim_new(&out->claims, listing->digest_count ? &listing->digests[i] : NULL, listing->size);
+        claim->flags |= listing->digest_count ? listing->claim_flags[i] : 0;
+        claim->line = listing->line;
+        claim->next = entry.claims;
+        entry.claims = claim;
+    }
+    PUSH(out->entries, entry);
+
+    const struct parse_options *options = parse->options;
+    if (out->entries.count > ENTRY_LIMIT)
+        parse_break(parse, listing->line, "it has more entries than the limit of 100,000,000");
+    else if (out->entries.count == TRIAL_ENTRIES && !parse->named && !out->declared &&
+             options->worth_finishing && !options->worth_finishing(options->context, out))
+        parse->stopped = true;
+}
+
+void parse_damage(struct parse *parse, uint32_t line, const char *format, ...)
+{
+    if (parse->out->damage_count++)
+        return;
+    if (line)
+        buffer_format(&parse->out->problem, "line %u: ", line);
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(&parse->out->problem, format, args);
+    va_end(args);
+}
+
+void parse_break(struct parse *parse, uint32_t line, const char *why)
+{
+    parse->out->damage_count = 0;
+    buffer_cut(&parse->out->problem, 0);
+    parse_damage(parse, line, "%s", why);
+    parse->out->broken = parse->stopped = true;
+}
+
+void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, struct method expected)
+{
+    text = span_trim(text);
+    int shown = (int)MIN(text.length, 140);
+    if (span_ends(text, "...") || span_ends(text, "\xe2\x80\xa6"))
+        parse_damage(parse, line, "the digest was shortened to fit a screen; ask for the list as CSV");
+    else if (!span_is_hex(text))
+        parse_damage(parse, line, "\"%.*s\" is not a digest", shown, text.at);
+    else if (expected.length && text.length != (size_t)expected.length * 2)
+        parse_damage(parse, line, "the digest has %zu digits where %s has %d", text.length,
+                     method_name(expected).text, expected.length * 2);
+    else if (digest_parse(text, expected, &(struct spelled){ 0 }))
+        parse_damage(parse, line, "it is not clear which file the digest %.*s belongs to", shown, text.at);
+    else
+        parse_damage(parse, line, "the digest has %zu digits, which fits no algorithm", text.length);
+}
+
+static bool is_base64_character(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '+' || c == '/';
+}
+
+struct span digest_lookalike(struct span text)
+{
+    struct span best = { text.at, 0 };
+    for (size_t start = 0, end; start < text.length; start = end + 1) {
+        size_t hex = 0, digits = 0;
+        for (end = start; end < text.length && (is_letter(text.at[end]) || is_digit(text.at[end])); end++) {
+            hex += hex_value(text.at[end]) >= 0;
+            digits += is_digit(text.at[end]);
+        }
+        size_t length = end - start;
+        /* A long number in a title is a date or an order; 31 digits is longer than either. */
+        bool mixed = digits && digits < length;
+        if (length > best.length && hex * 10 >= length * 8 && length >= (mixed ? 16 : 31))
+            best = (struct span){ text.at + start, length };
+    }
+    for (size_t start = 0, end; start < text.length && !best.length; start = end + 1) {
+        for (end = start; end < text.length && is_base64_character(text.at[end]);)
+            end++;
+        bool padded = end < text.length && text.at[end] == '=' &&
+                      (end + 1 == text.length || !is_base64_character(text.at[end + 1]));
+        if (end - start >= 20 && padded)
+            best = (struct span){ text.at + start, end + 1 - start };
+    }
+    return best;
+}
+
+/* Counts what passes, so that an endless file is refused. */
+struct limited {
+    struct source source;
+    struct source *from;
+    int64_t bytes;
+};
+
+static ssize_t read_limited(struct source *source, void *data, size_t size, struct error *err)
+{
+    struct limited *limited = (struct limited *)source;
+    ssize_t got = limited->from->read(limited->from, data, size, err);
+    if (got <= 0 || (limited->bytes += got) <= SIDECAR_SIZE_LIMIT)
+        return got;
+    error_set(err, 0, "it is larger than the limit of 16 GiB for a checksum file");
+    return -1;
+}
+
+static void peek_head(struct parse *parse, struct reader *text)
+{
+    parse->text = text;
+    parse->head = reader_peek(text, HEAD_BYTES);
+    parse->head_is_all = text->ended && !text->failed;
+}
+
+static bool has_marks_of_a_list(struct span head)
+{
+    return digest_lookalike(head).length || span_find(head, "\"stac_version\"") < head.length ||
+           span_find(head, "<hashlist") < head.length || span_starts(head, "%%%% HASHDEEP");
+}
+
+/* Lists from `sha256sum -z` end their lines with zero bytes. Other text has none. */
+static bool is_zero_separated(struct span head)
+{
+    struct span first = span_split(&head, '\0');
+    return digest_lookalike(first).length && span_index(span_to(head, 8), '\0') == MIN(head.length, 8) &&
+           span_index(first, '\n') > span_index(first, ' ');
+}
+
+static void read_formats(struct parse *parse)
+{
+    struct buffer page = { 0 };
+    if (!span_trim(parse->head).length && parse->head_is_all) {
+        parse_break(parse, 0, "it is empty");
+    } else if (error_page_describe(parse->head, parse->head_is_all, &page)) {
+        buffer_text(&page, " was saved in place of the checksum file");
+        parse_break(parse, 0, page.data);
+    } else if (span_index(span_to(parse->head, 4 * KIB), '\0') < MIN(parse->head.length, 4 * KIB) &&
+               parse->text->line_end) {
+        parse_break(parse, 1,
+                    "it is not text; if it is UTF-16 with no byte order mark, give --encoding UTF-16LE");
+    } else {
+        for (size_t i = 0; i < COUNT(formats) && !parse->out->format; i++)
+            if (formats[i].read(parse) && !parse->out->format)
+                parse->out->format = formats[i].name;
+    }
+    buffer_free(&page);
+    if (parse->text->failed)
+        parse_break(parse, 0, parse->text->error.text);
+}
+
+static void read_text(struct parse *parse, struct reader *text)
+{
+    if (!parse->named && !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
+        return;
+    peek_head(parse, text);
+    size_t head_length = parse->head.length;
+    if (span_index(parse->head, '\0') < head_length && is_zero_separated(parse->head))
+        text->line_end = '\0';
+    else if (span_index(parse->head, '\n') == head_length && span_index(parse->head, '\r') < head_length)
+        text->line_end = '\r';
+    if (!is_clearsigned(parse->head)) {
+        read_formats(parse);
+        return;
+    }
+    struct clearsigned signed_part = clearsigned_source(text);
+    struct reader inner;
+    reader_open(&inner, &signed_part.source);
+    parse->out->clearsigned = true;
+    peek_head(parse, &inner);
+    read_formats(parse);
+    reader_close(&inner);
+    buffer_free(&signed_part.line);
+}
+
+static void read_bytes(struct parse *parse, struct reader *bytes)
+{
+    struct decoder *decoder = decoder_open(bytes, parse->options->encoding);
+    struct limited limited = { { read_limited }, decoder_source(decoder), 0 };
+    struct reader text;
+    reader_open(&text, &limited.source);
+    read_text(parse, &text);
+    reader_close(&text);
+    decoder_close(decoder);
+}
+
+static void conclude(struct parse *parse)
+{
+    struct parsed *out = parse->out;
+    bool must_be_list = parse->options->insist || parse->name.naming == NAMED_SIDECAR;
+    if (parse->stopped && !out->broken)
+        out->entries.count = 0;
+    if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
+        parse_break(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
+    if (out->damage_count > 1)
+        buffer_format(&out->problem, " (and %zu more damaged line%s)", out->damage_count - 1,
+                      plural((int64_t)out->damage_count - 1));
+    out->declared |=
+        must_be_list || (parse->name.naming == NAMED_MANIFEST && (out->entries.count || out->damage_count));
+    if (out->declared || out->entries.count)
+        out->content = CONTENT_LIST;
+}
+
+void sidecar_parse(struct source *source, const struct parse_options *options, struct parsed *parsed)
+{
+    *parsed = (struct parsed){ 0 };
+    struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
+    parse.named = options->insist || options->in_bag || parse.name.naming != NAMED_OTHER;
+    struct reader raw;
+    reader_open(&raw, source);
+    struct span head = reader_peek(&raw, 4);
+    if (head.length && (head.at[0] == '-' || head.at[0] & 0x80))
+        head = reader_peek(&raw, 16 * KIB);
+    enum packing packing = parse.named ? packing_of_content(head) : PACKING_NONE;
+
+    if (!options->insist && is_detached_signature(head, raw.ended && !raw.failed)) {
+        parsed->content = CONTENT_SIGNATURE;
+    } else if (packing) {
+        struct unpacker *unpacker = unpacker_open(&raw, packing, SIDECAR_SIZE_LIMIT);
+        struct reader unpacked;
+        reader_open(&unpacked, unpacker_source(unpacker));
+        read_bytes(&parse, &unpacked);
+        reader_close(&unpacked);
+        unpacker_close(unpacker);
+    } else {
+        read_bytes(&parse, &raw);
+    }
+    if (raw.failed) {
+        /* What was read of a file that then failed or changed cannot be trusted. */
+        parsed->unreadable = true;
+        parsed->entries.count = 0;
+        parse_break(&parse, 0, raw.error.text);
+    }
+    if (parsed->content != CONTENT_SIGNATURE)
+        conclude(&parse);
+    reader_close(&raw);
+    map_free(&parse.columns);
+    arena_free(&parse.arena);
+}
+
+void parsed_free(struct parsed *parsed)
+{
+    buffer_free(&parsed->problem);
+    free(parsed->entries.items);
+    free(parsed->strays.items);
+    arena_free(&parsed->names);
+    arena_free(&parsed->claims);
+}

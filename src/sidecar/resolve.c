@@ -1,0 +1,363 @@
+/* Matching all of a sidecar's entries to files. */
+#include "prefix.h"
+#include "subject.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct resolver {
+    const struct setting *setting;
+    struct parsed *parsed;
+    VECTOR(struct approach) approaches;
+    struct buffer text, simple;
+};
+
+static void record(struct entry *entry, const struct lead *lead)
+{
+    entry->outcome = (uint8_t)lead->outcome;
+    entry->node = leads_to_file(lead->outcome) ? lead->nodes[0] : NULL;
+    entry->distance = (uint16_t)lead->distance;
+}
+
+static struct approach *approach_for(struct resolver *resolver, uint8_t group)
+{
+    EACH (i, resolver->approaches)
+        if (resolver->approaches.items[i].group == group)
+            return &resolver->approaches.items[i];
+    PUSH(resolver->approaches, (struct approach){ .setting = resolver->setting, .group = group });
+    return &resolver->approaches.items[resolver->approaches.count - 1];
+}
+
+static void resolver_free(struct resolver *resolver)
+{
+    EACH (i, resolver->approaches)
+        map_free(&resolver->approaches.items[i].prefixes);
+    free(resolver->approaches.items);
+    buffer_free(&resolver->text);
+    buffer_free(&resolver->simple);
+}
+
+static size_t find_all(struct resolver *resolver)
+{
+    const struct setting *setting = resolver->setting;
+    struct parsed *parsed = resolver->parsed;
+    bool found_as_listed[256] = { false };
+    size_t found = 0;
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        struct lead lead = { .outcome = LEADS_NOWHERE };
+        if (!(entry->flags & ENTRY_NAMELESS) && !entry_is_absolute(setting, entry))
+            lead = look_up(setting->tree, setting->folder, span_of(entry->name), entry->flags);
+        record(entry, &lead);
+        if (lead.outcome == LEADS_NOWHERE &&
+            span_among(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
+            entry->flags |= ENTRY_NAMELESS;
+        found_as_listed[entry->group] |=
+            lead.outcome != LEADS_NOWHERE && !(entry->node && entry->node == setting->self);
+        found += leads_to_file(lead.outcome);
+        approach_for(resolver, entry->group);
+    }
+    if (found == parsed->entries.count)
+        return found;
+    EACH (i, resolver->approaches)
+        approach_choose(&resolver->approaches.items[i], parsed,
+                        found_as_listed[resolver->approaches.items[i].group]);
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        struct approach *approach = approach_for(resolver, entry->group);
+        if (entry->outcome != LEADS_NOWHERE || entry->flags & ENTRY_NAMELESS ||
+            (!approach->relative_drop && !entry_is_absolute(setting, entry)))
+            continue;
+        struct lead lead = approach_follow(approach, entry);
+        record(entry, &lead);
+        found += leads_to_file(lead.outcome);
+    }
+    return found;
+}
+
+size_t sidecar_count_found(const struct setting *setting, struct parsed *parsed)
+{
+    struct resolver resolver = { .setting = setting, .parsed = parsed };
+    size_t found = tree_list(setting->tree, setting->folder) ? find_all(&resolver) : 0;
+    resolver_free(&resolver);
+    return found;
+}
+
+/* In "digest 812 a.csv" the number is a size, but in "digest 01 intro.wav" it is not. Only the disk can tell.
+ */
+static bool split_off_sizes(const struct setting *setting, struct parsed *parsed)
+{
+    struct parsed trial = { 0 };
+    EACH (i, parsed->entries) {
+        struct entry entry = parsed->entries.items[i];
+        struct span name = span_of(entry.name);
+        if (!(entry.flags & (ENTRY_SIZE_FIRST | ENTRY_SIZE_LAST)))
+            break;
+        (entry.flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(&name);
+        entry.name = arena_copy(&parsed->names, span_trim(name).at, span_trim(name).length);
+        PUSH(trial.entries, entry);
+    }
+    bool better = trial.entries.count == parsed->entries.count && sidecar_count_found(setting, &trial);
+    for (size_t i = 0; better && i < trial.entries.count; i++) {
+        struct entry *entry = &parsed->entries.items[i];
+        struct span name = span_of(entry->name),
+                    number = (entry->flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(&name);
+        for (struct claim *claim = entry->claims; claim; claim = claim->next)
+            span_number(number, &claim->size);
+        entry->name = trial.entries.items[i].name;
+    }
+    parsed_free(&trial);
+    return better;
+}
+
+static struct span bare_name(const struct entry *entry, bool tidied)
+{
+    struct span name = tidied ? name_tidied(span_of(entry->name)) : span_of(entry->name);
+    return span_from(name, span_starts(name, "./") ? 2 : 0);
+}
+
+/* Sections of one list may pad a name differently, but then they are of different algorithms. */
+static bool is_same_name(const struct entry *a, const struct entry *b)
+{
+    bool other_section = a->claims->algorithm != b->claims->algorithm;
+    return a->group != b->group || span_equal(bare_name(a, other_section), bare_name(b, other_section));
+}
+
+/* Two different names never lead to one file: the closer wins. */
+static void settle_rivals(struct parsed *parsed)
+{
+    struct map closest = { 0 };
+    for (int pass = 0; pass < 2; pass++) {
+        EACH (i, parsed->entries) {
+            struct entry *entry = &parsed->entries.items[i];
+            /* First the loose entries, then the exact ones that compete with them. */
+            if (!entry->node ||
+                (pass ? entry->distance || !map_get(&closest, &entry->node, sizeof(struct node *))
+                      : !entry->distance))
+                continue;
+            struct entry **best = (struct entry **)map_put(&closest, &entry->node, sizeof(struct node *));
+            if (!*best || entry->distance < (*best)->distance)
+                *best = entry;
+        }
+    }
+    for (size_t i = 0; closest.count && i < parsed->entries.count; i++) {
+        struct entry *entry = &parsed->entries.items[i];
+        if (entry->node && entry->distance &&
+            !is_same_name(entry, map_get(&closest, &entry->node, sizeof(struct node *))))
+            record(entry, &(struct lead){ .outcome = LEADS_NOWHERE });
+    }
+    map_free(&closest);
+}
+
+static void list_candidates(struct buffer *out, const struct lead *lead)
+{
+    for (size_t i = 0; i < lead->count; i++) {
+        buffer_text(out, !i ? "" : i + 1 < lead->count ? ", " : " or ");
+        node_path(out, lead->nodes[i], NULL);
+    }
+}
+
+static void damage_entry(struct parsed *parsed, struct entry *entry, const char *why,
+                         const struct lead *candidates)
+{
+    entry->outcome = LEADS_IGNORED;
+    if (parsed->damage_count++)
+        return;
+    if (entry->claims->line)
+        buffer_format(&parsed->problem, "line %u: ", entry->claims->line);
+    buffer_text(&parsed->problem, why);
+    if (candidates)
+        list_candidates(&parsed->problem, candidates);
+}
+
+static bool names_one_file(const struct parsed *parsed, const struct entry **named)
+{
+    *named = NULL;
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        if (entry->flags & ENTRY_NAMELESS)
+            continue;
+        if (*named && !is_same_name(*named, entry))
+            return false;
+        *named = entry;
+    }
+    return true;
+}
+
+static void describe_subject(struct resolver *resolver, struct entry *entry, const struct lead *subject)
+{
+    struct parsed *parsed = resolver->parsed;
+    struct span name = subject_name(resolver->setting);
+    if (subject->outcome == LEADS_TO_SEVERAL) {
+        damage_entry(parsed, entry, "the digest names no file, and could be that of ", subject);
+        return;
+    }
+    record(entry, subject);
+    entry->name = arena_copy(&parsed->names, name.at, name.length);
+    entry->flags = ENTRY_LITERAL;
+    entry->distance = 0;
+    /* x.tar.md5 beside x.tar.gz may be of either. */
+    for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED; claim = claim->next)
+        claim->flags |= CLAIM_EITHER_FORM;
+}
+
+/* Entries with no name, and the only entry of a sidecar that is named after a file, describe that file. */
+static void use_subject(struct resolver *resolver)
+{
+    const struct setting *setting = resolver->setting;
+    struct parsed *parsed = resolver->parsed;
+    const struct entry *named;
+    bool single = names_one_file(parsed, &named), has_subject = single && subject_name(setting).length;
+    bool astray = named && single &&
+                  (named->outcome == LEADS_NOWHERE ||
+                   (named->outcome == LEADS_OUTSIDE &&
+                    span_equal(span_of(path_base(named->name)), subject_name(setting))));
+    struct lead subject = { .outcome = LEADS_NOWHERE };
+    if (has_subject && (!named || astray))
+        subject = subject_find(setting, !named);
+    /* A digest cut off from its name, in a list that was named for one file, is damage. */
+    bool usable = has_subject && (!named || leads_to_file(subject.outcome)) &&
+                  !(subject.outcome == LEADS_NOWHERE && parsed->damage_count);
+    const struct node *named_file =
+        single && named && named->node && span_equal(span_of(named->node->name), subject_name(setting))
+            ? named->node
+            : NULL;
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        if (usable)
+            describe_subject(resolver, entry, &subject);
+        else if (entry->flags & ENTRY_NAMELESS && named_file)
+            record(entry, &(struct lead){ .outcome = LEADS_TO_FILE, .nodes = { (struct node *)named_file } });
+        else if (entry->flags & ENTRY_NAMELESS)
+            damage_entry(parsed, entry, "the digest names no file", NULL);
+    }
+}
+
+static void explain_stray(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
+                          struct buffer *reason)
+{
+    struct lead lead = { .outcome = entry->outcome };
+    if (entry->outcome == LEADS_TO_BARRIER || entry->outcome == LEADS_TO_SEVERAL)
+        lead = approach_follow(approach_for(resolver, entry->group), entry);
+    if (lead.outcome == LEADS_OUTSIDE) {
+        buffer_text(reason, "the entry leads outside the delivery, so it was not read");
+    } else if (lead.outcome == LEADS_TO_BARRIER) {
+        node_path(reason, lead.nodes[0], NULL);
+        buffer_format(reason, ": %s", node_problem(lead.nodes[0]));
+    } else if (lead.outcome == LEADS_TO_SEVERAL) {
+        buffer_text(reason, "the entry is ambiguous: it could mean ");
+        list_candidates(reason, &lead);
+    } else if (!text_is_utf8(span_of(entry->name))) {
+        buffer_text(
+            reason,
+            "the listed name is not UTF-8; if the list is in another encoding, name it with --encoding");
+    } else if (whole_absolute && entry->name[0] == '/') {
+        buffer_text(reason, "absolute paths are looked up inside the delivery only; to check this one, "
+                            "verify the list with --root /");
+    }
+}
+
+/* Puts the stray in the deepest folder on its way. False if that very path is on disk. */
+static bool place_stray(struct resolver *resolver, struct node *folder, struct stray *stray)
+{
+    struct span listed = { resolver->text.data, resolver->text.length }, rest = listed;
+    struct node *start = folder;
+    if (folder && path_simplify(&resolver->simple, &folder, listed)) {
+        rest = (struct span){ resolver->simple.data, resolver->simple.length };
+    } else {
+        /* Reported from the root, so that the path reads the same wherever the list is. */
+        folder = resolver->setting->tree->root;
+        for (; start && start->parent && span_starts(rest, "../"); start = start->parent)
+            rest = span_from(rest, 3);
+    }
+    for (struct node *child; (child = node_child(folder, span_to(rest, span_index(rest, '/'))));) {
+        if (span_index(rest, '/') == rest.length)
+            return false;
+        if (!node_is_listed(child) || node_problem(child))
+            break;
+        folder = child;
+        span_split(&rest, '/');
+    }
+    stray->folder = folder;
+    stray->name = arena_copy(&resolver->parsed->names, rest.at, rest.length);
+    return rest.length;
+}
+
+static void add_stray(struct resolver *resolver, struct entry *entry)
+{
+    struct stray stray = { .missing = entry->outcome == LEADS_NOWHERE, .claims = entry->claims };
+    struct span name;
+    struct node *folder = approach_remainder(approach_for(resolver, entry->group), entry, &name);
+    struct buffer reason = { 0 };
+    explain_stray(resolver, entry, !folder, &reason);
+    stray.reason = reason.length ? arena_text(&resolver->parsed->names, reason.data) : NULL;
+    buffer_free(&reason);
+
+    buffer_cut(&resolver->text, 0);
+    name_for_report(&resolver->text, name, entry->flags);
+    if (!place_stray(resolver, folder, &stray)) {
+        /* It lost that file to a closer name, and must not be reported under the winner's path. */
+        stray.folder = resolver->setting->folder;
+        stray.name = entry->name;
+    }
+    PUSH(resolver->parsed->strays, stray);
+}
+
+/* Of several columns of names, such as ENA's fastq and submitted files, operators fetch one. */
+static void drop_unfetched_groups(struct parsed *parsed)
+{
+    bool fetched[256] = { false }, any = false;
+    EACH (i, parsed->entries)
+        if (parsed->entries.items[i].node)
+            any = fetched[parsed->entries.items[i].group] = true;
+    EACH (i, parsed->entries)
+        if (any && !fetched[parsed->entries.items[i].group])
+            parsed->entries.items[i].outcome = LEADS_IGNORED;
+}
+
+void sidecar_resolve(const struct setting *setting, struct parsed *parsed)
+{
+    struct resolver resolver = { .setting = setting, .parsed = parsed };
+    if (!parsed->entries.count || !tree_list(setting->tree, setting->folder)) {
+        parsed->entries.count = 0;
+        return;
+    }
+    if (!find_all(&resolver) && split_off_sizes(setting, parsed)) {
+        resolver_free(&resolver);
+        resolver = (struct resolver){ .setting = setting, .parsed = parsed };
+        find_all(&resolver);
+    }
+    settle_rivals(parsed);
+    use_subject(&resolver);
+    drop_unfetched_groups(parsed);
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        bool says_little = entry->flags & ENTRY_SOFT || !entry->claims->algorithm;
+        if (entry->node &&
+            (entry->node == setting->self || (says_little && entry->node->kind == NODE_FOLDER)))
+            record(entry, &(struct lead){ .outcome = LEADS_IGNORED });
+        for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED;
+             claim = claim->next)
+            claim->flags |= CLAIM_UNPACKED;
+        if (!entry->node && entry->outcome != LEADS_IGNORED && !(entry->flags & ENTRY_SOFT))
+            add_stray(&resolver, entry);
+    }
+    resolver_free(&resolver);
+}
+
+bool sidecar_is_convincing(const struct parsed *parsed)
+{
+    size_t found = 0, plausible = 0;
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        bool hit = entry->node && entry->node->kind != NODE_FOLDER && entry->claims->algorithm;
+        found += hit;
+        plausible += hit || looks_like_file_name(span_of(entry->name)) || strchr(entry->name, '/');
+    }
+    /* However it is named, a table of customers with a digest column lists no files. */
+    bool tabular = parsed->format && (!strcmp(parsed->format, "table") || !strcmp(parsed->format, "JSON"));
+    if (tabular && parsed->entries.count && !found && !plausible && parsed->strays.count > 1)
+        return false;
+    return parsed->declared ||
+           (found && (plausible * 2 >= parsed->entries.count || found * 10 >= parsed->entries.count));
+}

@@ -1,0 +1,12 @@
+/* The file that a sidecar is named after. */
+#ifndef SUMSIGHT_SIDECAR_SUBJECT_H
+#define SUMSIGHT_SIDECAR_SUBJECT_H
+
+#include "lookup.h"
+
+/* "data.csv" for data.csv.md5; empty if the name has no such part. */
+struct span subject_name(const struct setting *setting);
+/* With `by_stem`, orders.md5 also finds orders.csv.gz. */
+struct lead subject_find(const struct setting *setting, bool by_stem);
+
+#endif

@@ -1,0 +1,180 @@
+/* XML: Media Hash Lists, Sentinel SAFE manifests, bucket listings, Metalink. The document is turned into JSON
+ * values and searched as JSON is. Expat loads no external entity unless asked to. */
+#include "parse.h"
+
+#include <expat.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct builder {
+    struct parse *parse;
+    XML_Parser parser;
+    json_t *open[NESTING_LIMIT / 2 + 1]; /* [0] holds the root element */
+    size_t depth;
+    struct buffer text;
+    bool media_hash_list;
+};
+
+static json_t *made(json_t *value)
+{
+    if (!value)
+        memory_exhausted();
+    return value;
+}
+
+static const char *local_name(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+/* An element that comes again makes an array. */
+static void attach(json_t *parent, const char *key, json_t *value)
+{
+    json_t *earlier = json_object_get(parent, key);
+    int failed = 0;
+    if (earlier && !json_is_array(earlier)) {
+        json_t *array = made(json_array());
+        failed = json_array_append(array, earlier) | json_object_set_new_nocheck(parent, key, array);
+        earlier = array;
+    }
+    if (failed ||
+        (earlier ? json_array_append_new(earlier, value) : json_object_set_new_nocheck(parent, key, value)))
+        memory_exhausted();
+}
+
+static void refuse(struct builder *builder, const char *why)
+{
+    parse_break(builder->parse, (uint32_t)XML_GetCurrentLineNumber(builder->parser), why);
+    XML_StopParser(builder->parser, XML_FALSE);
+}
+
+static void start_element(void *context, const char *name, const char **attributes)
+{
+    struct builder *builder = context;
+    if (builder->depth + 1 == COUNT(builder->open)) {
+        refuse(builder, "it is nested deeper than the limit of 128 elements");
+        return;
+    }
+    builder->media_hash_list |= !builder->depth && !strcmp(local_name(name), "hashlist");
+    json_t *element = builder->open[++builder->depth] = made(json_object());
+    attach(element, DOCUMENT_LINE_KEY,
+           made(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
+    for (; *attributes; attributes += 2)
+        attach(element, local_name(attributes[0]), made(json_string_nocheck(attributes[1])));
+    buffer_cut(&builder->text, 0);
+}
+
+/* MHL 1 has XXH64 with its bytes reversed under <xxhash64>, and XXH32 in decimal under <xxhash>. */
+static const char *translate_mhl(const char *name, struct buffer *text)
+{
+    struct span value = span_trim(span_of(buffer_string(text)));
+    int64_t number = 0;
+    char digits[17] = "";
+    if (!strcmp(name, "xxhash64") && value.length == 16) {
+        for (size_t i = 0; i < 16; i += 2)
+            memcpy(digits + i, value.at + 14 - i, 2);
+    } else if (!strcmp(name, "xxhash") && span_number(value, &number)) {
+        snprintf(digits, sizeof digits, "%08" PRIx64, (uint64_t)number);
+        name = "xxh32";
+    }
+    if (*digits) {
+        buffer_cut(text, 0);
+        buffer_text(text, digits);
+    }
+    return !strcmp(name, "hashdate") || !strcmp(name, "hash") || !strcmp(name, "hashes") ||
+                   !strcmp(name, "hashlist")
+               ? "item"
+               : name;
+}
+
+static void end_element(void *context, const char *name)
+{
+    struct builder *builder = context;
+    if (builder->parse->stopped)
+        return;
+    name = builder->media_hash_list ? translate_mhl(local_name(name), &builder->text) : local_name(name);
+    json_t *element = builder->open[builder->depth--];
+    if (span_trim(span_of(buffer_string(&builder->text))).length) {
+        json_t *text = made(json_string_nocheck(builder->text.data));
+        if (json_object_size(element) > 1) {
+            attach(element, DOCUMENT_TEXT_KEY, text);
+        } else {
+            json_decref(element);
+            element = text;
+        }
+    }
+    attach(builder->open[builder->depth], name, element);
+    buffer_cut(&builder->text, 0);
+}
+
+static void add_text(void *context, const char *text, int length)
+{
+    struct builder *builder = context;
+    if (builder->text.length < LINE_LIMIT)
+        buffer_add(&builder->text, text, (size_t)length);
+}
+
+static void declare_entity(void *context, const char *name, int is_parameter, const char *value, int length,
+                           const char *base, const char *system_id, const char *public_id,
+                           const char *notation)
+{
+    (void)name, (void)is_parameter, (void)length, (void)base, (void)system_id, (void)public_id,
+        (void)notation;
+    if (!value) /* left unexpanded, it would silently change a name */
+        refuse(context, "it declares an external XML entity, and those are never loaded");
+}
+
+static void feed(struct builder *builder)
+{
+    struct parse *parse = builder->parse;
+    int64_t bytes_left = parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT;
+    reader_skip(parse->text, span_index(parse->head, '<'));
+    for (bool last = false; !last && !parse->stopped;) {
+        struct span block = reader_peek(parse->text, HEAD_BYTES);
+        last = !block.length;
+        if ((bytes_left -= (int64_t)block.length) < 0) {
+            parse_break(parse, 0, "it is larger than the limit of 4 GiB for one XML document");
+        } else if (!XML_Parse(builder->parser, block.at, (int)block.length, last) && !parse->stopped) {
+            struct error why;
+            error_set(&why, 0, "it is not valid XML: %s", XML_ErrorString(XML_GetErrorCode(builder->parser)));
+            refuse(builder, why.text);
+        }
+        reader_skip(parse->text, block.length);
+    }
+}
+
+/* The declaration is believed, unless the text was UTF-16 or had a named encoding and is UTF-8 by now. */
+static const char *encoding_override(const struct parse *parse)
+{
+    struct span declaration = span_to(parse->head, span_index(parse->head, '>'));
+    bool wide = span_find(declaration, "-16") < declaration.length ||
+                span_find(declaration, "-32") < declaration.length;
+    return wide || parse->options->encoding ? "UTF-8" : NULL;
+}
+
+bool xml_read(struct parse *parse)
+{
+    struct span head = span_trim(parse->head);
+    if (!span_starts(head, "<") || !(span_starts(head, "<?xml") || span_find(head, "</") < head.length ||
+                                     span_find(head, "/>") < head.length))
+        return false;
+    struct builder builder = { .parse = parse, .parser = XML_ParserCreate(encoding_override(parse)) };
+    if (!builder.parser)
+        memory_exhausted();
+    builder.open[0] = made(json_object());
+    XML_SetUserData(builder.parser, &builder);
+    XML_SetElementHandler(builder.parser, start_element, end_element);
+    XML_SetCharacterDataHandler(builder.parser, add_text);
+    XML_SetEntityDeclHandler(builder.parser, declare_entity);
+    feed(&builder);
+    if (!parse->stopped)
+        document_walk(parse, builder.open[0], 0);
+    if (builder.media_hash_list)
+        parse->out->format = "Media Hash List";
+    for (size_t i = 0; i <= builder.depth; i++)
+        json_decref(builder.open[i]);
+    buffer_free(&builder.text);
+    XML_ParserFree(builder.parser);
+    return true;
+}
