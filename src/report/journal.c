@@ -1,0 +1,251 @@
+/* The journal is text, and is only ever appended to. After its first line, each is
+ *
+ *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST...
+ *
+ * with the path and digests in base64. CHECK covers the rest of the line, so one that a crash tore is
+ * ignored. A later line for a path replaces an earlier one. */
+#include "writer.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define FIRST_LINE "sumsight journal 1"
+#define START_AFTER_SECONDS 2
+#define SYNC_EVERY_SECONDS 30
+
+struct journal {
+    char *path; /* NULL if there is to be none */
+    int fd;
+    double started, synced;
+    struct map lines; /* side and path -> the rest of its line */
+    struct buffer pending;
+    struct memory memory;
+    char side;
+};
+
+static char *state_folder(void)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && *state == '/')
+        return path_join(state, "sumsight");
+    return home && *home == '/' ? path_join(home, ".local/state/sumsight") : NULL;
+}
+
+/* The folder may not exist yet, so its nearest ancestor that does decides. */
+static bool is_inside(const char *tree, const char *folder)
+{
+    char *known = xstrdup(folder), *real;
+    while (!(real = realpath(known, NULL)) && strrchr(known, '/') != known)
+        *strrchr(known, '/') = '\0';
+    bool inside = tree && real && path_below(tree, real);
+    free(real);
+    free(known);
+    return inside;
+}
+
+struct journal *journal_open(const char *root, const struct run_options *options)
+{
+    struct journal *journal = xcalloc(1, sizeof *journal);
+    journal->fd = -1;
+    journal->started = journal->synced = clock_seconds();
+    char *folder = state_folder(), *real = realpath(root, NULL),
+         *source = options->source ? realpath(options->source, NULL) : NULL;
+    if (folder && real && !is_inside(real, folder) && !is_inside(source, folder)) {
+        char *identity =
+            xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->no_sidecars, options->deep,
+                    options->selection.shard_index, options->selection.shard_count);
+        XXH128_hash_t key = XXH3_128bits(identity, strlen(identity));
+        journal->path = xformat("%s/%016" PRIx64 "%016" PRIx64 ".journal", folder, key.high64, key.low64);
+        free(identity);
+    }
+    free(folder);
+    free(real);
+    free(source);
+    return journal;
+}
+
+bool journal_exists(const struct journal *journal)
+{
+    return journal->path && path_exists(journal->path);
+}
+
+static uint64_t check_of(struct span text)
+{
+    return XXH3_64bits(text.at, text.length) >> 1;
+}
+
+static void load_line(struct journal *journal, struct span line, struct buffer *key)
+{
+    int64_t check = 0;
+    if (!span_number(span_split(&line, ' '), &check) || (uint64_t)check != check_of(line))
+        return;
+    struct span side = span_split(&line, ' '), rest = line;
+    span_split(&rest, ' ');
+    span_split(&rest, ' ');
+    struct span path = span_split(&rest, ' ');
+    buffer_cut(key, 0);
+    buffer_add(key, side.at, MIN(side.length, 1));
+    size_t length = text_from_base64(path, (uint8_t *)buffer_extend(key, path.length), path.length);
+    *map_put(&journal->lines, key->data, MIN(side.length, 1) + length) =
+        arena_copy(&journal->lines.keys, line.at, line.length);
+}
+
+size_t journal_read(struct journal *journal, struct source *source)
+{
+    struct reader reader;
+    reader_open(&reader, source);
+    struct buffer key = { 0 };
+    struct span line;
+    if (reader_line(&reader, &line) && span_is(line, FIRST_LINE))
+        while (reader_line(&reader, &line))
+            load_line(journal, line, &key);
+    buffer_free(&key);
+    reader_close(&reader);
+    return journal->lines.count;
+}
+
+size_t journal_load(struct journal *journal)
+{
+    struct fd_source file = fd_source(journal->path ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1);
+    if (file.fd < 0)
+        return 0;
+    size_t count = journal_read(journal, &file.source);
+    close(file.fd);
+    return count;
+}
+
+bool journal_recall(void *context, bool in_source, const char *path, struct memory *memory)
+{
+    const struct journal *journal = context;
+    char *key = xformat("%c%s", in_source ? 's' : 'f', path);
+    const char *line = map_get(&journal->lines, key, strlen(key));
+    free(key);
+    if (!line)
+        return false;
+    memory->stamp = strtoull(line, NULL, 16);
+    struct span rest = span_of(line);
+    span_split(&rest, ' ');
+    if (!span_number(span_split(&rest, ' '), &memory->read_at) || !memory->read_at)
+        return false;
+    for (span_split(&rest, ' '); rest.length;) {
+        struct span item = span_split(&rest, ' ');
+        struct digest digest;
+        int64_t part_bytes = 0;
+        if (!method_from_name(span_split(&item, ':'), &digest.method) ||
+            !span_number(span_split(&item, ':'), &part_bytes) ||
+            text_from_base64(item, digest.bytes, sizeof digest.bytes) != digest.method.length)
+            return false;
+        digest.method.part_bytes = (uint64_t)part_bytes;
+        PUSH(memory->digests, digest);
+    }
+    return memory->digests.count;
+}
+
+static void add_line(void *context, struct node *node)
+{
+    struct journal *journal = context;
+    struct memory *memory = &journal->memory;
+    if (!node_memory(node, memory))
+        return;
+    struct buffer path = { 0 }, line = { 0 };
+    node_path(&path, node, NULL);
+    buffer_format(&line, "%c %" PRIx64 " %" PRId64 " ", journal->side, memory->stamp,
+                  memory->read_at ? memory->read_at : (int64_t)time(NULL));
+    text_base64(&line, path.data, path.length);
+    EACH (i, memory->digests) {
+        const struct digest *digest = &memory->digests.items[i];
+        buffer_format(&line, " %s:%" PRIu64 ":", method_name(digest->method).text, digest->method.part_bytes);
+        text_base64(&line, digest->bytes, digest->method.length);
+    }
+    buffer_format(&journal->pending, "%" PRIu64 " %s\n", check_of((struct span){ line.data, line.length }),
+                  line.data);
+    buffer_free(&path);
+    buffer_free(&line);
+}
+
+static void give_up(struct journal *journal)
+{
+    if (journal->fd >= 0)
+        close(journal->fd);
+    journal->fd = -1;
+    free(journal->path);
+    journal->path = NULL;
+}
+
+static void start_writing(struct journal *journal)
+{
+    char *folder = path_folder(journal->path);
+    path_make_folders(folder, 0700);
+    free(folder);
+    journal->fd = open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    char first[sizeof FIRST_LINE] = "";
+    ssize_t got = journal->fd < 0 || flock(journal->fd, LOCK_EX | LOCK_NB)
+                      ? -1
+                      : pread(journal->fd, first, sizeof first, 0);
+    /* It may be another run's at this moment, or a later release's. */
+    if (got < 0 || (got == sizeof first && memcmp(first, FIRST_LINE "\n", sizeof first) != 0) ||
+        (got < (ssize_t)sizeof first && ftruncate(journal->fd, 0)))
+        give_up(journal);
+    buffer_text(&journal->pending, got == sizeof first ? "\n" : FIRST_LINE "\n");
+}
+
+static void write_pending(struct journal *journal)
+{
+    if (journal->fd >= 0 && journal->pending.length &&
+        write(journal->fd, journal->pending.data, journal->pending.length) !=
+            (ssize_t)journal->pending.length)
+        give_up(journal);
+    buffer_cut(&journal->pending, 0);
+}
+
+static void skip_line(void *context, struct node *node)
+{
+    (void)context, (void)node;
+}
+
+void journal_update(struct journal *journal, struct run *run)
+{
+    double now = clock_seconds();
+    if (journal->path && now < journal->started + START_AFTER_SECONDS)
+        return;
+    if (journal->path && journal->fd < 0)
+        start_writing(journal);
+    for (journal->side = 'f'; run; run = run_source(run), journal->side = 's') {
+        for (bool more = true; more;) {
+            run_lock(run);
+            more = run_drain_reads(run, journal->path ? add_line : skip_line, journal);
+            run_unlock(run);
+            write_pending(journal);
+        }
+    }
+    if (journal->fd >= 0 && now > journal->synced + SYNC_EVERY_SECONDS) {
+        fdatasync(journal->fd);
+        journal->synced = now;
+    }
+}
+
+void journal_remove(struct journal *journal)
+{
+    if (journal->path && journal->fd < 0)
+        journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);
+    if (journal->path && journal->fd >= 0 && !flock(journal->fd, LOCK_EX | LOCK_NB))
+        unlink(journal->path);
+    give_up(journal);
+}
+
+void journal_close(struct journal *journal)
+{
+    if (!journal)
+        return;
+    give_up(journal);
+    map_free(&journal->lines);
+    buffer_free(&journal->pending);
+    free(journal->memory.digests.items);
+    free(journal);
+}

@@ -1,0 +1,144 @@
+/* JSON Lines, written directly: building a jansson value for each line would take longer than hashing a
+ * small file does. */
+#include "writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <utf8proc.h>
+
+void json_add_string(struct buffer *out, const char *text)
+{
+    buffer_char(out, '"');
+    while (*text) {
+        size_t plain = 0;
+        while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
+            plain++;
+        buffer_add(out, text, plain);
+        if (!*(text += plain))
+            break;
+        int32_t code = 0;
+        utf8proc_ssize_t length =
+            utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &code);
+        if (code == '"' || code == '\\' || code == '\n')
+            buffer_format(out, "\\%c", code == '\n' ? 'n' : code);
+        else if (length < 1 || code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
+                 (code >= 0x2066 && code <= 0x2069))
+            buffer_format(out, "\\u%04x", length < 1 ? 0xfffd : (unsigned)code); /* safe on a terminal too */
+        else
+            buffer_add(out, text, (size_t)length);
+        text += MAX(length, 1);
+    }
+    buffer_char(out, '"');
+}
+
+/* Starts a member, with a comma unless it is its object's first. */
+static void add_key(struct buffer *out, const char *key)
+{
+    buffer_text(out, out->data[out->length - 1] == '{' ? "\"" : ",\"");
+    buffer_text(out, key);
+    buffer_text(out, "\":");
+}
+
+void json_add_member(struct buffer *out, const char *key, const char *text)
+{
+    if (text) {
+        add_key(out, key);
+        json_add_string(out, text);
+    }
+}
+
+void json_add_count(struct buffer *out, const char *key, int64_t count)
+{
+    char digits[24];
+    if (count >= 0) {
+        add_key(out, key);
+        buffer_add(out, digits, (size_t)snprintf(digits, sizeof digits, "%" PRId64, count));
+    }
+}
+
+void json_add_path(struct buffer *out, const char *key, const char *path)
+{
+    json_add_member(out, key, path);
+    if (path && !text_is_utf8(span_of(path))) {
+        buffer_format(out, ",\"%s_base64\":\"", key);
+        text_base64(out, path, strlen(path));
+        buffer_char(out, '"');
+    }
+}
+
+static void add_check(struct buffer *out, const struct check *check)
+{
+    buffer_char(out, '{');
+    json_add_member(out, "algorithm", check->algorithm);
+    json_add_member(out, "expected", check->expected);
+    json_add_member(out, "actual", check->actual);
+    json_add_count(out, "expected_size", check->expected_size);
+    json_add_path(out, "sidecar", check->sidecar);
+    json_add_count(out, "line", check->line ? (int64_t)check->line : -1);
+    buffer_text(out, check->unpacked ? ",\"unpacked\":true" : "");
+    json_add_member(out, "signature", check->signer ? "good" : check->is_signed ? "not checked" : NULL);
+    json_add_member(out, "signer", check->signer);
+    buffer_char(out, '}');
+}
+
+static void jsonl_add(struct report *report, const struct verdict *verdict)
+{
+    struct buffer *out = &report->line;
+    buffer_char(out, '{');
+    json_add_path(out, "path", verdict->path);
+    json_add_member(out, "status", status_name(verdict->status));
+    json_add_count(out, "size", verdict->size);
+    json_add_member(out, "cause", verdict->cause ? cause_name(verdict->cause) : NULL);
+    json_add_member(out, "reason", verdict->reason);
+    json_add_path(out, "other", verdict->other);
+    json_add_count(out, "offset", verdict->first_difference);
+    json_add_member(out, "read_at", verdict->read_at);
+    buffer_text(out, verdict->other_shard ? ",\"other_shard\":true" : "");
+    EACH (i, verdict->checks) {
+        buffer_text(out, i ? "," : ",\"checks\":[");
+        add_check(out, &verdict->checks.items[i]);
+    }
+    buffer_text(out, verdict->checks.count ? "]}\n" : "}\n");
+}
+
+void jsonl_add_summary(struct buffer *out, const struct summary *summary)
+{
+    buffer_text(out, "{\"summary\":{");
+    for (enum status status = STATUS_MATCH; status <= STATUS_SKIPPED; status++)
+        json_add_count(out, status_name(status), summary->totals.files[status]);
+    json_add_count(out, "bytes_read", summary->bytes_read);
+    if (summary->totals.files[STATUS_IGNORED])
+        json_add_count(out, "ignored", summary->totals.files[STATUS_IGNORED]);
+    if (summary->sample_size) {
+        struct buffer words = { 0 };
+        summary_sample(summary, &words);
+        buffer_format(out, ",\"sample\":{\"seed\":%" PRIu64, summary->seed);
+        json_add_count(out, "files", summary->sample_size);
+        json_add_count(out, "population", summary->sample_population);
+        json_add_count(out, "failed", summary->sample_failures);
+        json_add_count(
+            out, "damaged_at_most",
+            sample_bound(summary->sample_population, summary->sample_size, summary->sample_failures));
+        json_add_member(out, "statement", words.data);
+        buffer_char(out, '}');
+        buffer_free(&words);
+    }
+    if (summary->shard_count)
+        buffer_format(out,
+                      ",\"shard\":{\"index\":%u,\"count\":%u,\"inputs\":\"%" PRIx64
+                      "\",\"options\":\"%" PRIx64 "\"}",
+                      summary->shard_index, summary->shard_count, summary->inputs, summary->options);
+    buffer_format(out, "},\"version\":%d", REPORT_VERSION);
+    json_add_member(out, "command",
+                    summary->of_manifest ? "manifest"
+                    : summary->compared  ? "compare"
+                                         : "verify");
+    buffer_text(out, summary->allow_unlisted ? ",\"allow_unlisted\":true}\n" : "}\n");
+}
+
+static void jsonl_finish(struct report *report, const struct summary *summary)
+{
+    jsonl_add_summary(&report->line, summary);
+}
+
+const struct report_format jsonl_format = { "jsonl", "", jsonl_add, jsonl_finish };

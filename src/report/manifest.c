@@ -1,0 +1,238 @@
+#include "manifest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct manifest_format *const formats[] = {
+    &gnu_manifest, &bsd_manifest,   &sfv_manifest,      &hashdeep_manifest,
+    &csv_manifest, &jsonl_manifest, &sidecars_manifest, &bagit_manifest,
+};
+
+const struct manifest_format *manifest_format_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (span_is(span_of(name), formats[i]->name))
+            return formats[i];
+    return NULL;
+}
+
+struct label manifest_usual_name(const struct manifest *manifest)
+{
+    struct label name = { "" };
+    if (manifest->format->usual_name)
+        snprintf(name.text, sizeof name.text, "%s", manifest->format->usual_name);
+    else if (manifest->methods.count)
+        snprintf(name.text, sizeof name.text, "%.24sSUMS", method_tag(manifest->methods.items[0]).text);
+    return name;
+}
+
+bool manifest_choose_methods(struct manifest *manifest, struct error *err)
+{
+    const struct manifest_format *format = manifest->format;
+    if (!manifest->methods.count) {
+        struct method method = method_of(ALG_SHA256);
+        if (format->algorithms)
+            method_parse(span_word(&(struct span){ format->algorithms, strlen(format->algorithms) }),
+                         &method);
+        methods_add(&manifest->methods, method);
+    }
+    if (manifest->methods.count > (format->one_algorithm ? 1 : 16))
+        return FAIL(err, 0, "too many algorithms for the %s format; bsd, csv and jsonl hold up to 16",
+                    format->name);
+    EACH (i, manifest->methods) {
+        struct method method = manifest->methods.items[i];
+        struct label name = method_name(method);
+        if (format->algorithms && !span_among(span_of(name.text), format->algorithms))
+            return FAIL(err, 0, "the %s format cannot hold %s; it takes: %s", format->name, name.text,
+                        format->algorithms);
+        if (method.algorithm >= ALG_CKSUM)
+            return FAIL(err, 0, "%s can be checked but not written; use sha256", name.text);
+    }
+    return true;
+}
+
+struct gathering {
+    struct manifest *manifest;
+    const struct run *run;
+    const char *prefix;
+    trouble_fn *on_trouble;
+    void *context;
+    struct verdict verdict;
+};
+
+static void gather(void *context, struct node *node)
+{
+    struct gathering *job = context;
+    struct manifest *manifest = job->manifest;
+    bool complete = node->kind == NODE_FILE;
+    for (size_t i = 0; i < manifest->methods.count && complete; i++)
+        complete = node_digest(node, manifest->methods.items[i], &(struct digest){ 0 });
+    bool detached = node->extra && node->extra->detached;
+    if (complete && node->status != STATUS_SKIPPED) {
+        struct manifest_row row = { .node = node };
+        if (*job->prefix || detached) {
+            run_verdict(job->run, node, job->prefix, &job->verdict);
+            row.path = arena_text(&manifest->text, job->verdict.path);
+            manifest->unsorted = true;
+        }
+        PUSH(manifest->rows, row);
+    } else if (node->status != STATUS_SKIPPED && node->status != STATUS_IGNORED &&
+               node->kind != NODE_ABSENT &&
+               (node->kind != NODE_FOLDER || node_problem(node) || node->status == STATUS_ERROR)) {
+        run_verdict(job->run, node, job->prefix, &job->verdict);
+        /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
+        job->verdict.status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
+        job->verdict.reason = job->verdict.reason ? job->verdict.reason : "it was not read";
+        job->on_trouble(job->context, &job->verdict);
+    }
+    if (complete && node_flaw(node)) {
+        run_verdict(job->run, node, job->prefix, &job->verdict);
+        job->on_trouble(job->context, &job->verdict);
+    }
+}
+
+void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
+                         const char *prefix, trouble_fn *on_trouble, void *context)
+{
+    struct gathering job = { manifest, run, prefix, on_trouble, context, { 0 } };
+    run_visit(folder, gather, &job);
+    verdict_free(&job.verdict);
+}
+
+void manifest_spell(const struct manifest *manifest, size_t index, struct listed_file *file)
+{
+    const struct manifest_row *row = &manifest->rows.items[index];
+    buffer_cut(&file->path_text, 0);
+    if (!row->path)
+        node_path(&file->path_text, row->node, manifest->top);
+    file->path = row->path ? row->path : file->path_text.data;
+    file->size = row->node ? row->node->size : row->saved->size;
+    file->methods = &manifest->methods;
+    EACH (i, manifest->methods) {
+        struct digest digest;
+        buffer_cut(&file->digests[i], 0);
+        if (!row->node)
+            buffer_text(&file->digests[i], row->saved->checks.items[i].actual);
+        else if (node_digest(row->node, manifest->methods.items[i], &digest))
+            digest_format(&file->digests[i], &digest);
+    }
+}
+
+void listed_file_free(struct listed_file *file)
+{
+    for (size_t i = 0; i < COUNT(file->digests); i++)
+        buffer_free(&file->digests[i]);
+    buffer_free(&file->path_text);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct manifest_row *)a)->path, ((const struct manifest_row *)b)->path);
+}
+
+static void sort_rows(struct manifest *manifest)
+{
+    struct buffer path = { 0 };
+    EACH (i, manifest->rows) {
+        struct manifest_row *row = &manifest->rows.items[i];
+        buffer_cut(&path, 0);
+        if (!row->path) {
+            node_path(&path, row->node, manifest->top);
+            row->path = arena_text(&manifest->text, path.data);
+        }
+    }
+    buffer_free(&path);
+    SORT(manifest->rows, by_path);
+    size_t kept = 0;
+    EACH (i, manifest->rows)
+        if (!kept || by_path(&manifest->rows.items[kept - 1], &manifest->rows.items[i]))
+            manifest->rows.items[kept++] = manifest->rows.items[i];
+    manifest->rows.count = kept;
+}
+
+static bool check_names(const struct manifest *manifest, struct error *err)
+{
+    const struct manifest_format *format = manifest->format;
+    struct listed_file file = { 0 };
+    bool fit = true;
+    for (size_t i = 0; format->forbidden && fit && i < manifest->rows.count; i++) {
+        manifest_spell(manifest, i, &file);
+        if (strpbrk(file.path, format->forbidden) || is_blank(file.path[strlen(file.path) - 1]))
+            fit = FAIL(err, 0, "the %s format cannot hold the name %s; use gnu, bsd, csv or jsonl",
+                       format->name, file.path);
+    }
+    listed_file_free(&file);
+    return fit;
+}
+
+static void write_rows(const struct manifest *manifest, FILE *to)
+{
+    struct buffer text = { 0 };
+    struct listed_file file = { 0 };
+    if (manifest->earlier.length)
+        fwrite(manifest->earlier.data, 1, manifest->earlier.length, to);
+    else if (manifest->format->header)
+        manifest->format->header(&text, &manifest->methods);
+    EACH (i, manifest->rows) {
+        manifest_spell(manifest, i, &file);
+        manifest->format->row(&text, &file);
+        if (text.length > 64 * KIB) {
+            fwrite(text.data, 1, text.length, to);
+            buffer_cut(&text, 0);
+        }
+    }
+    if (manifest->shard && manifest->format == &jsonl_manifest)
+        jsonl_add_summary(&text, manifest->shard);
+    fwrite(buffer_string(&text), 1, text.length, to);
+    buffer_free(&text);
+    listed_file_free(&file);
+}
+
+bool manifest_save(struct manifest *manifest, const char *path, bool replace, struct error *err)
+{
+    if (manifest->unsorted)
+        sort_rows(manifest);
+    if (!check_names(manifest, err))
+        return false;
+    if (manifest->format->save)
+        return manifest->format->save(manifest, path, replace, err);
+    struct output out;
+    if (!output_open(&out, path, replace, err))
+        return false;
+    write_rows(manifest, out.file);
+    return output_commit(&out, err);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    free(manifest->methods.items);
+    free(manifest->rows.items);
+    arena_free(&manifest->text);
+    buffer_free(&manifest->earlier);
+}
+
+bool save_text(const char *path, const struct buffer *text, bool replace, struct error *err)
+{
+    struct output out;
+    if (!output_open(&out, path, replace, err))
+        return false;
+    if (text->length)
+        fwrite(text->data, 1, text->length, out.file);
+    return output_commit(&out, err);
+}
+
+bool load_text(const char *path, struct buffer *text, struct error *err)
+{
+    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    if (file.fd < 0)
+        return FAIL(err, errno, "cannot read %s", path);
+    char block[32 * KIB];
+    ssize_t got;
+    while ((got = file.source.read(&file.source, block, sizeof block, err)) > 0 &&
+           (int64_t)text->length <= SIDECAR_SIZE_LIMIT)
+        buffer_add(text, block, (size_t)got);
+    close(file.fd);
+    return !got || FAIL(err, got < 0 ? err->errnum : EFBIG, "cannot read %s", path);
+}

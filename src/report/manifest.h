@@ -1,0 +1,37 @@
+/* What the manifest formats share. */
+#ifndef SUMSIGHT_REPORT_MANIFEST_H
+#define SUMSIGHT_REPORT_MANIFEST_H
+
+#include "writer.h"
+
+/* A row, spelled out. */
+struct listed_file {
+    const char *path;
+    int64_t size;
+    const struct methods *methods;
+    struct buffer digests[ALG_COUNT]; /* as text, one for each method */
+    struct buffer path_text;
+};
+
+struct manifest_format {
+    const char *name, *usual_name; /* the second is NULL if the algorithm gives it */
+    const char *algorithms;        /* those that it can hold, the default first; NULL for any */
+    bool one_algorithm;
+    const char *forbidden; /* characters that a name cannot have in it */
+    void (*header)(struct buffer *out, const struct methods *methods);
+    void (*row)(struct buffer *out, const struct listed_file *file);
+    /* In place of those two, for a format that writes several files into the folder. */
+    bool (*save)(const struct manifest *manifest, const char *folder, bool replace, struct error *err);
+};
+
+extern const struct manifest_format gnu_manifest, bsd_manifest, sfv_manifest, hashdeep_manifest, csv_manifest,
+    jsonl_manifest, sidecars_manifest, bagit_manifest;
+
+/* Zero `file` before the first call, and free it after the last. */
+void manifest_spell(const struct manifest *manifest, size_t row, struct listed_file *file);
+void listed_file_free(struct listed_file *file);
+void add_gnu_line(struct buffer *out, const char *digest, const char *path);
+bool save_text(const char *path, const struct buffer *text, bool replace, struct error *err);
+bool load_text(const char *path, struct buffer *text, struct error *err);
+
+#endif

@@ -1,0 +1,157 @@
+/* The manifests that are several files in the folder itself: a sidecar for each file, or a bag's tag files.
+ */
+#include "manifest.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* With --force, last time's sidecars are about to be rewritten, and get none of their own. */
+static bool is_own_sidecar(const struct manifest *manifest, const struct node *node)
+{
+    struct span name = span_of(path_base(node->name)), extension = path_extension(name);
+    EACH (i, manifest->methods)
+        if (span_equal(extension, span_of(method_name(manifest->methods.items[i]).text)))
+            return true;
+    return false;
+}
+
+static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace, bool write,
+                         struct error *err)
+{
+    struct listed_file file = { 0 };
+    struct buffer text = { 0 };
+    bool sound = true;
+    for (size_t row = 0; sound && row < manifest->rows.count; row++) {
+        const struct node *node = manifest->rows.items[row].node;
+        /* A linked folder's files get their sidecars under their real names. */
+        if (is_own_sidecar(manifest, node) || node->parent->extra->linked)
+            continue;
+        manifest_spell(manifest, row, &file);
+        for (size_t i = 0; sound && i < manifest->methods.count; i++) {
+            char *subject = path_join(folder, file.path),
+                 *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
+            buffer_cut(&text, 0);
+            add_gnu_line(&text, file.digests[i].data, path_base(file.path));
+            sound = write ? save_text(path, &text, replace, err) : output_check(path, replace, err);
+            free(path);
+            free(subject);
+        }
+    }
+    listed_file_free(&file);
+    buffer_free(&text);
+    return sound;
+}
+
+static bool save_sidecars(const struct manifest *manifest, const char *folder, bool replace,
+                          struct error *err)
+{
+    return each_sidecar(manifest, folder, replace, false, err) &&
+           each_sidecar(manifest, folder, replace, true, err);
+}
+
+struct tag_file {
+    char name[48];
+    struct buffer text;
+};
+
+enum { DECLARATION, INFO, FIRST_MANIFEST };
+
+static void add_bag_line(struct buffer *out, const char *digest, const char *path)
+{
+    buffer_format(out, "%s  ", digest);
+    for (; *path; path++) {
+        if (strchr("%\r\n", *path))
+            buffer_format(out, "%%%02X", (unsigned)*path);
+        else
+            buffer_char(out, *path);
+    }
+    buffer_char(out, '\n');
+}
+
+static bool list_payload(const struct manifest *manifest, struct tag_file *tags, struct error *err)
+{
+    struct listed_file file = { 0 };
+    int64_t bytes = 0;
+    bool sound = true;
+    for (size_t row = 0; sound && row < manifest->rows.count; row++) {
+        manifest_spell(manifest, row, &file);
+        sound = text_is_utf8(span_of(file.path)) ||
+                FAIL(err, 0, "a bag cannot hold the name %s, which is not UTF-8", file.path);
+        bytes += file.size;
+        EACH (i, manifest->methods)
+            add_bag_line(&tags[FIRST_MANIFEST + i].text, file.digests[i].data, file.path);
+    }
+    listed_file_free(&file);
+    buffer_format(&tags[INFO].text, "Bagging-Date: %.10s\nPayload-Oxum: %" PRId64 ".%zu\n",
+                  label_time(time(NULL)).text, bytes, manifest->rows.count);
+    return sound;
+}
+
+/* What people wrote in bag-info.txt outlives the figures in it. */
+static bool keep_earlier_info(const char *folder, struct buffer *info, struct error *err)
+{
+    char *path = path_join(folder, "bag-info.txt");
+    struct buffer earlier = { 0 };
+    bool sound = !path_exists(path) || load_text(path, &earlier, err);
+    for (struct span rest = { earlier.data, earlier.length }; rest.length;) {
+        struct span line = span_split(&rest, '\n');
+        if (line.length && !span_starts(line, "Bagging-Date:") && !span_starts(line, "Payload-Oxum:"))
+            buffer_format(info, "%.*s\n", (int)line.length, line.at);
+    }
+    buffer_free(&earlier);
+    free(path);
+    return sound;
+}
+
+static void list_tag_files(const struct tag_file *tags, size_t count, struct method method,
+                           struct buffer *out)
+{
+    struct buffer hex = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        struct hasher hasher;
+        struct digest digest;
+        hasher_start(&hasher, method);
+        hasher_update(&hasher, tags[i].text.data, tags[i].text.length);
+        hasher_finish(&hasher, &digest);
+        buffer_cut(&hex, 0);
+        digest_format(&hex, &digest);
+        add_bag_line(out, hex.data, tags[i].name);
+    }
+    buffer_free(&hex);
+}
+
+static bool save_bag(const struct manifest *manifest, const char *folder, bool replace, struct error *err)
+{
+    size_t methods = manifest->methods.count, listed = FIRST_MANIFEST + methods, count = listed + methods;
+    struct tag_file *tags = xcalloc(count, sizeof *tags);
+    snprintf(tags[DECLARATION].name, sizeof tags->name, "bagit.txt");
+    snprintf(tags[INFO].name, sizeof tags->name, "bag-info.txt");
+    buffer_text(&tags[DECLARATION].text, "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
+    bool sound = keep_earlier_info(folder, &tags[INFO].text, err) && list_payload(manifest, tags, err);
+    for (size_t i = 0; i < 2 * methods; i++) {
+        struct method method = manifest->methods.items[i % methods];
+        struct tag_file *tag = &tags[FIRST_MANIFEST + i];
+        snprintf(tag->name, sizeof tag->name, "%smanifest-%.16s.txt", i < methods ? "" : "tag",
+                 method_name(method).text);
+        if (i >= methods)
+            list_tag_files(tags, listed, method, &tag->text);
+    }
+    for (size_t i = 0; sound && i < 2 * count; i++) {
+        char *path = path_join(folder, tags[i % count].name);
+        sound = i < count ? output_check(path, replace, err)
+                          : save_text(path, &tags[i % count].text, replace, err);
+        free(path);
+    }
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&tags[i].text);
+    free(tags);
+    return sound;
+}
+
+const struct manifest_format sidecars_manifest = { .name = "sidecars",
+                                                   .usual_name = "",
+                                                   .save = save_sidecars };
+const struct manifest_format bagit_manifest = {
+    .name = "bagit", .usual_name = "", .algorithms = "sha256 sha512 sha384 sha224 sha1 md5", .save = save_bag
+};

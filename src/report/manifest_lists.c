@@ -1,0 +1,138 @@
+/* The manifests that are one file. */
+#include "manifest.h"
+#include "sumsight/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool needs_escapes(const char *path)
+{
+    return strpbrk(path, "\\\n\r");
+}
+
+static void add_escaped(struct buffer *out, const char *path)
+{
+    buffer_text(out, strcmp(path, "-") ? "" : "./"); /* coreutils would read standard input */
+    while (*path) {
+        size_t plain = strcspn(path, "\\\n\r");
+        buffer_add(out, path, plain);
+        path += plain;
+        if (*path) {
+            buffer_text(out, *path == '\n' ? "\\n" : *path == '\r' ? "\\r" : "\\\\");
+            path++;
+        }
+    }
+}
+
+void add_gnu_line(struct buffer *out, const char *digest, const char *path)
+{
+    buffer_text(out, needs_escapes(path) ? "\\" : "");
+    buffer_text(out, digest);
+    buffer_text(out, "  ");
+    add_escaped(out, path);
+    buffer_char(out, '\n');
+}
+
+static void gnu_row(struct buffer *out, const struct listed_file *file)
+{
+    add_gnu_line(out, file->digests[0].data, file->path);
+}
+
+static void bsd_row(struct buffer *out, const struct listed_file *file)
+{
+    EACH (i, *file->methods) {
+        buffer_format(out, "%s%s (", needs_escapes(file->path) ? "\\" : "",
+                      method_tag(file->methods->items[i]).text);
+        add_escaped(out, file->path);
+        buffer_format(out, ") = %s\n", file->digests[i].data);
+    }
+}
+
+static void sfv_row(struct buffer *out, const struct listed_file *file)
+{
+    /* Readers take other first characters for comments, padding or the start of something else. */
+    char first = file->path[0];
+    buffer_format(out, "%s%s ",
+                  is_letter(first) || is_digit(first) || first & 0x80 || strchr("./_", first) ? "" : "./",
+                  file->path);
+    for (const char *digit = file->digests[0].data; *digit; digit++)
+        buffer_char(out, (char)(is_letter(*digit) ? *digit - 'a' + 'A' : *digit));
+    buffer_char(out, '\n');
+}
+
+static void add_algorithm_names(struct buffer *out, const struct methods *methods)
+{
+    EACH (i, *methods)
+        buffer_format(out, ",%s", method_name(methods->items[i]).text);
+}
+
+static void add_size_and_digests(struct buffer *out, const struct listed_file *file)
+{
+    buffer_format(out, "%" PRId64, file->size);
+    EACH (i, *file->methods) {
+        buffer_char(out, ',');
+        buffer_text(out, file->digests[i].data);
+    }
+}
+
+static void hashdeep_header(struct buffer *out, const struct methods *methods)
+{
+    buffer_text(out, "%%%% HASHDEEP-1.0\n%%%% size");
+    add_algorithm_names(out, methods);
+    buffer_text(out, ",filename\n");
+}
+
+static void hashdeep_row(struct buffer *out, const struct listed_file *file)
+{
+    add_size_and_digests(out, file);
+    buffer_format(out, ",%s\n", file->path);
+}
+
+static void csv_header(struct buffer *out, const struct methods *methods)
+{
+    buffer_text(out, "path,size");
+    add_algorithm_names(out, methods);
+    buffer_char(out, '\n');
+}
+
+static void csv_row(struct buffer *out, const struct listed_file *file)
+{
+    table_write_path(out, file->path);
+    buffer_char(out, ',');
+    add_size_and_digests(out, file);
+    buffer_char(out, '\n');
+}
+
+static void jsonl_row(struct buffer *out, const struct listed_file *file)
+{
+    buffer_char(out, '{');
+    json_add_path(out, "path", file->path);
+    json_add_count(out, "size", file->size);
+    EACH (i, *file->methods)
+        json_add_member(out, method_name(file->methods->items[i]).text, file->digests[i].data);
+    buffer_text(out, "}\n");
+}
+
+const struct manifest_format gnu_manifest = { .name = "gnu", .one_algorithm = true, .row = gnu_row };
+const struct manifest_format bsd_manifest = { .name = "bsd", .usual_name = "CHECKSUMS", .row = bsd_row };
+const struct manifest_format sfv_manifest = {
+    .name = "sfv",
+    .usual_name = "checksums.sfv",
+    .algorithms = "crc32",
+    .forbidden = "\n\r\\",
+    .row = sfv_row,
+};
+const struct manifest_format hashdeep_manifest = {
+    .name = "hashdeep",
+    .usual_name = "checksums.hashdeep",
+    .algorithms = "sha256 md5 sha1 tiger whirlpool",
+    .forbidden = "\n\r",
+    .header = hashdeep_header,
+    .row = hashdeep_row,
+};
+const struct manifest_format csv_manifest = {
+    .name = "csv", .usual_name = "manifest.csv", .header = csv_header, .row = csv_row
+};
+const struct manifest_format jsonl_manifest = { .name = "jsonl",
+                                                .usual_name = "manifest.jsonl",
+                                                .row = jsonl_row };

@@ -1,0 +1,97 @@
+#include "writer.h"
+
+#include <string.h>
+
+static const struct report_format *const formats[] = { &text_format, &jsonl_format, &csv_format,
+                                                       &html_format, &paths_format, &paths0_format };
+
+const struct report_format *report_format_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (span_is(span_of(name), formats[i]->name))
+            return formats[i];
+    return NULL;
+}
+
+struct report *report_open(FILE *file, const struct report_options *options)
+{
+    struct report *report = xcalloc(1, sizeof *report);
+    report->options = *options;
+    report->file = file;
+    buffer_text(&report->line, options->format->header);
+    return report;
+}
+
+void report_flush(struct report *report)
+{
+    fwrite(buffer_string(&report->line), 1, report->line.length, report->file);
+    buffer_cut(&report->line, 0);
+}
+
+static void note_source(struct report *report, const struct check *check)
+{
+    struct arena *arena = &report->sources_by_path.keys;
+    struct source_seen **place =
+        (struct source_seen **)map_put(&report->sources_by_path, check->sidecar, strlen(check->sidecar));
+    if (!*place) {
+        *place = arena_alloc(arena, sizeof **place);
+        **place = (struct source_seen){ .path = arena_text(arena, check->sidecar),
+                                        .signer = check->signer ? arena_text(arena, check->signer) : NULL,
+                                        .is_signed = check->is_signed };
+        PUSH(report->sources, *place);
+    }
+    struct source_seen *seen = *place;
+    if (check->algorithm && !seen->algorithm)
+        seen->algorithm = arena_text(arena, check->algorithm);
+    else if (check->algorithm && strcmp(seen->algorithm, check->algorithm) != 0)
+        seen->algorithm = "several";
+    seen->check_count++;
+}
+
+void report_add(struct report *report, const struct verdict *verdict)
+{
+    EACH (i, verdict->checks)
+        if (verdict->checks.items[i].is_signed || report->options.format == &html_format)
+            note_source(report, &verdict->checks.items[i]);
+    report->recalled += verdict->read_at != NULL;
+    report->options.format->add(report, verdict);
+    if (report->line.length > 64 * KIB)
+        report_flush(report);
+}
+
+struct folder_report {
+    struct report *report;
+    const struct run *run;
+    const char *prefix;
+    struct verdict verdict;
+};
+
+static void add_node(void *context, struct node *node)
+{
+    struct folder_report *job = context;
+    if (node->status > STATUS_SKIPPED)
+        return;
+    run_verdict(job->run, node, job->prefix, &job->verdict);
+    report_add(job->report, &job->verdict);
+}
+
+void report_add_folder(struct report *report, const struct run *run, struct node *folder, const char *prefix)
+{
+    struct folder_report job = { .report = report, .run = run, .prefix = prefix };
+    run_visit(folder, add_node, &job);
+    verdict_free(&job.verdict);
+}
+
+bool report_finish(struct report *report, const struct summary *summary, struct error *err)
+{
+    if (report->options.format->finish)
+        report->options.format->finish(report, summary);
+    report_flush(report);
+    bool written = !report->failed;
+    *err = report->error;
+    buffer_free(&report->line);
+    free(report->sources.items);
+    map_free(&report->sources_by_path);
+    free(report);
+    return written;
+}

@@ -1,0 +1,216 @@
+/* Reading a jsonl report back. */
+#include "writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *text_of(struct arena *arena, const json_t *object, const char *key)
+{
+    char exact_key[32];
+    snprintf(exact_key, sizeof exact_key, "%s_base64", key);
+    const char *exact = json_string_value(json_object_get(object, exact_key));
+    if (exact) {
+        char *bytes = arena_alloc(arena, strlen(exact) + 1);
+        text_from_base64(span_of(exact), (uint8_t *)bytes, strlen(exact));
+        return bytes;
+    }
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? arena_text(arena, text) : NULL;
+}
+
+static int64_t count_of(const json_t *object, const char *key, int64_t otherwise)
+{
+    const json_t *value = json_object_get(object, key);
+    json_int_t count = json_is_integer(value) ? json_integer_value(value) : -1;
+    return count >= 0 && count <= (json_int_t)1 << 53 ? count : otherwise;
+}
+
+static bool says(const json_t *object, const char *key, const char *word)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text && !strcmp(text, word);
+}
+
+static struct check check_from(struct arena *arena, const json_t *object, int64_t size)
+{
+    struct check check = {
+        .algorithm = text_of(arena, object, "algorithm"),
+        .expected = text_of(arena, object, "expected"),
+        .actual = text_of(arena, object, "actual"),
+        .expected_size = count_of(object, "expected_size", -1),
+        .sidecar = text_of(arena, object, "sidecar"),
+        .signer = text_of(arena, object, "signer"),
+        .line = (uint32_t)count_of(object, "line", 0),
+        .unpacked = json_is_true(json_object_get(object, "unpacked")),
+        .is_signed = json_object_get(object, "signature"),
+    };
+    check.sidecar = check.sidecar ? check.sidecar : "";
+    if (!check.algorithm || !check.expected)
+        check.algorithm = check.expected = check.actual = NULL;
+    check.differs = (check.actual && strcmp(check.actual, check.expected) != 0) ||
+                    (!check.unpacked && size >= 0 && check.expected_size >= 0 && size != check.expected_size);
+    return check;
+}
+
+static void read_manifest_row(struct arena *arena, json_t *object, struct verdict *verdict)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        struct method method;
+        if (json_is_string(value) && method_from_name(span_of(key), &method))
+            PUSH(verdict->checks, (struct check){ .algorithm = arena_text(arena, key),
+                                                  .actual = text_of(arena, object, key),
+                                                  .sidecar = "" });
+    }
+}
+
+static bool read_verdict(struct saved_report *saved, json_t *object)
+{
+    if (json_is_true(json_object_get(object, "other_shard")))
+        return ++saved->rows_of_other_shards; /* or N shards would take N times the memory */
+    struct arena *arena = &saved->text;
+    struct verdict verdict = {
+        .path = text_of(arena, object, "path"),
+        .reason = text_of(arena, object, "reason"),
+        .other = text_of(arena, object, "other"),
+        .read_at = text_of(arena, object, "read_at"),
+        .size = count_of(object, "size", -1),
+        .first_difference = count_of(object, "offset", -1),
+    };
+    for (enum status status = STATUS_MATCH; status <= STATUS_SKIPPED; status++)
+        verdict.status = says(object, "status", status_name(status)) ? status : verdict.status;
+    for (enum cause cause = CAUSE_EMPTY; cause < CAUSE_COUNT; cause++)
+        verdict.cause = says(object, "cause", cause_name(cause)) ? cause : verdict.cause;
+    const json_t *checks = json_object_get(object, "checks");
+    for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
+        PUSH(verdict.checks, check_from(arena, json_array_get(checks, i), verdict.size));
+    if (!json_object_get(object, "status"))
+        read_manifest_row(arena, object, &verdict);
+
+    /* Moved into the arena at their exact size, since there may be millions. */
+    size_t bytes = verdict.checks.count * sizeof(struct check);
+    struct check *grown = verdict.checks.items;
+    verdict.checks.items = bytes ? memcpy(arena_alloc(arena, bytes), grown, bytes) : NULL;
+    free(grown);
+    PUSH(saved->verdicts, verdict);
+    return verdict.path && *verdict.path && (verdict.status || verdict.checks.count);
+}
+
+static uint64_t fingerprint_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? strtoull(text, NULL, 16) : 0;
+}
+
+static void read_summary(struct summary *summary, const json_t *line)
+{
+    const json_t *object = json_object_get(line, "summary");
+    const json_t *sample = json_object_get(object, "sample"), *shard = json_object_get(object, "shard");
+    for (enum status status = STATUS_MATCH; status < STATUS_QUIET; status++)
+        summary->totals.files[status] = count_of(object, status_name(status), 0);
+    summary->bytes_read = count_of(object, "bytes_read", 0);
+    summary->seed = (uint64_t)count_of(sample, "seed", 0);
+    summary->sample_population = MIN(count_of(sample, "population", 0), ENTRY_LIMIT);
+    summary->sample_size = MIN(count_of(sample, "files", 0), summary->sample_population);
+    summary->sample_failures = MIN(count_of(sample, "failed", 0), summary->sample_size);
+    summary->shard_index = (uint32_t)count_of(shard, "index", 0);
+    summary->shard_count = (uint32_t)count_of(shard, "count", 0);
+    summary->inputs = fingerprint_of(shard, "inputs");
+    summary->options = fingerprint_of(shard, "options");
+    summary->allow_unlisted = json_is_true(json_object_get(line, "allow_unlisted"));
+    summary->compared = says(line, "command", "compare");
+    summary->of_manifest = says(line, "command", "manifest");
+}
+
+/* A manifest's rows are counted as unlisted, and those of other shards are not written at all. */
+static bool counts_agree(struct saved_report *saved)
+{
+    struct totals *totals = &saved->summary.totals;
+    int64_t seen[STATUS_COUNT] = { [STATUS_SKIPPED] = saved->rows_of_other_shards };
+    EACH (i, saved->verdicts) {
+        const struct verdict *verdict = &saved->verdicts.items[i];
+        if (!verdict->status != saved->summary.of_manifest)
+            return false;
+        seen[verdict->status ? verdict->status : STATUS_UNLISTED]++;
+        totals->bytes[verdict->status] +=
+            MIN(MAX(verdict->size, 0), (INT64_MAX / 8 - totals->bytes[verdict->status]));
+    }
+    if (saved->summary.of_manifest)
+        return seen[STATUS_UNLISTED] == totals->files[STATUS_UNLISTED];
+    return !memcmp(seen + STATUS_MATCH, totals->files + STATUS_MATCH, STATUS_SKIPPED * sizeof *seen) &&
+           saved->summary.sample_population <= (int64_t)saved->verdicts.count;
+}
+
+bool saved_report_read(struct source *source, const char *name, struct saved_report *saved, struct error *err)
+{
+    *saved = (struct saved_report){ 0 };
+    struct reader raw, text;
+    reader_open(&raw, source);
+    struct decoder *decoder = decoder_open(&raw, NULL);
+    reader_open(&text, decoder_source(decoder));
+    bool sound = true, ended = false;
+    for (struct span line; sound && reader_line(&text, &line);) {
+        if (!span_trim(line).length)
+            continue;
+        json_t *object = json_loadb(line.at, line.length, JSON_REJECT_DUPLICATES, NULL);
+        if (ended) {
+            sound = FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own",
+                         name, text.line);
+        } else if (count_of(object, "version", 0) > REPORT_VERSION) {
+            sound = FAIL(err, 0, "%s is from a later release of sumsight; read it with that one", name);
+        } else if (json_is_object(json_object_get(object, "summary"))) {
+            read_summary(&saved->summary, object);
+            ended = true;
+        } else if (!json_is_object(object) || !read_verdict(saved, object)) {
+            sound = FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl",
+                         name, text.line);
+        }
+        json_decref(object);
+    }
+    if (sound && text.failed)
+        sound = FAIL(err, 0, "%s: %s", name, text.error.text);
+    if (sound && !(ended && counts_agree(saved)))
+        sound = FAIL(err, 0, "%s is cut short: %s; make it again", name,
+                     ended ? "its lines do not add up to its summary" : "it has no summary line");
+    reader_close(&text);
+    decoder_close(decoder);
+    reader_close(&raw);
+    return sound;
+}
+
+bool saved_report_load(const char *path, struct saved_report *saved, struct error *err)
+{
+    *saved = (struct saved_report){ 0 };
+    struct fd_source file =
+        fd_source(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
+    if (file.fd < 0)
+        return FAIL(err, errno, "cannot read %s", path);
+    bool sound = saved_report_read(&file.source, path, saved, err);
+    close(file.fd);
+    return sound;
+}
+
+void saved_report_free(struct saved_report *saved)
+{
+    free(saved->verdicts.items);
+    arena_free(&saved->text);
+}
+
+bool path_is_saved_report(const char *path)
+{
+    struct stat status;
+    char head[8 * KIB];
+    int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
+    if (fd >= 0)
+        close(fd);
+    struct span rest = { head, got > 0 ? (size_t)got : 0 }, line = span_split(&rest, '\n');
+    return span_starts(line, "{\"summary\":{\"match\"") ||
+           (span_starts(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
+}

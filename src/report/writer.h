@@ -1,0 +1,41 @@
+/* What the report formats share. */
+#ifndef SUMSIGHT_REPORT_WRITER_H
+#define SUMSIGHT_REPORT_WRITER_H
+
+#include "sumsight/report.h"
+
+#include <stdlib.h>
+
+/* A sidecar as the verdicts showed it. */
+struct source_seen {
+    const char *path, *signer, *algorithm;
+    bool is_signed;
+    int64_t check_count;
+};
+
+struct report {
+    struct report_options options;
+    FILE *file;
+    struct buffer line; /* written out after each call of a format */
+    VECTOR(struct source_seen *) sources;
+    struct map sources_by_path;
+    int64_t recalled;
+    bool failed;
+    struct error error;
+    void *state; /* the format's, freed by its `finish` */
+};
+
+struct report_format {
+    const char *name;
+    const char *header;
+    void (*add)(struct report *report, const struct verdict *verdict);
+    void (*finish)(struct report *report, const struct summary *summary); /* optional */
+};
+
+extern const struct report_format text_format, jsonl_format, csv_format, html_format, paths_format,
+    paths0_format;
+
+void report_flush(struct report *report);
+void jsonl_add_summary(struct buffer *out, const struct summary *summary);
+
+#endif

@@ -1,0 +1,105 @@
+/* The checks that tar and zip archives carry. Nothing is ever extracted. */
+#include "evidence.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct feed {
+    struct source *source;   /* for a tar */
+    const struct file *file; /* for a zip, which is read from its end */
+    int64_t offset;
+    char block[64 * KIB];
+};
+
+bool is_tar(struct span head)
+{
+    return span_equal(span_to(span_from(head, 257), 5), span_of("ustar"));
+}
+
+bool is_zip(struct span head)
+{
+    return span_equal(span_to(head, 4), span_of("PK\3\4"));
+}
+
+static la_ssize_t next_block(struct archive *archive, void *context, const void **block)
+{
+    (void)archive;
+    struct feed *feed = context;
+    struct error err;
+    *block = feed->block;
+    if (feed->source)
+        return feed->source->read(feed->source, feed->block, sizeof feed->block, &err);
+    ssize_t got = pread(feed->file->fd, feed->block, sizeof feed->block, feed->offset);
+    feed->offset += MAX(got, 0);
+    return throttle_pass(feed->file->throttle, 0) ? got : -1;
+}
+
+static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset, int whence)
+{
+    (void)archive;
+    struct feed *feed = context;
+    return feed->offset = offset + (whence == SEEK_END   ? feed->file->size
+                                    : whence == SEEK_CUR ? feed->offset
+                                                         : 0);
+}
+
+static const char *complaint(struct archive *archive)
+{
+    return archive_error_string(archive) ? archive_error_string(archive) : "it is damaged";
+}
+
+/* A wrong CRC is only a warning to libarchive. A member that it cannot unpack is not damaged for that. */
+static bool read_member(struct archive *archive, struct archive_entry *entry, int64_t *bytes_left)
+{
+    const void *block;
+    size_t size;
+    la_int64_t offset;
+    int result = archive_entry_is_encrypted(entry) ? ARCHIVE_EOF : ARCHIVE_OK;
+    while (result == ARCHIVE_OK && *bytes_left >= 0)
+        if ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK)
+            *bytes_left -= (int64_t)size;
+    return result >= ARCHIVE_OK || strstr(complaint(archive), "Unsupported ZIP compression");
+}
+
+static void check(struct feed *feed, const char *noun, int64_t limit_bytes, struct buffer *flaw)
+{
+    struct archive *archive = archive_read_new();
+    if (!archive)
+        memory_exhausted();
+    if (feed->source) {
+        archive_read_support_format_tar(archive);
+    } else {
+        archive_read_support_format_zip_seekable(archive);
+        archive_read_set_seek_callback(archive, seek);
+    }
+    int64_t bytes_left = limit_bytes;
+    int result = archive_read_open(archive, feed, NULL, next_block, NULL);
+    if (result < ARCHIVE_WARN && !feed->source)
+        buffer_text(flaw, "the zip archive has no usable directory at its end");
+    for (struct archive_entry *entry; result >= ARCHIVE_WARN && result != ARCHIVE_EOF && bytes_left >= 0;) {
+        result = archive_read_next_header(archive, &entry); /* warns of names that this locale cannot spell */
+        if (result == ARCHIVE_RETRY ||
+            (result >= ARCHIVE_WARN && result != ARCHIVE_EOF && !read_member(archive, entry, &bytes_left)))
+            result = ARCHIVE_FATAL;
+    }
+    if (bytes_left < 0)
+        buffer_format(flaw, "it unpacks to more than the limit of %s", label_size(limit_bytes).text);
+    else if (result < ARCHIVE_WARN && !flaw->length)
+        buffer_format(flaw, "the %s archive fails its own check: %s", noun, complaint(archive));
+    while (flaw->length && is_blank(flaw->data[flaw->length - 1]))
+        buffer_cut(flaw, flaw->length - 1);
+    archive_read_free(archive);
+}
+
+void tar_check(struct source *source, struct buffer *flaw)
+{
+    check(&(struct feed){ .source = source }, "tar", INT64_MAX, flaw);
+}
+
+void zip_check(const struct file *file, int64_t limit_bytes, struct buffer *flaw)
+{
+    check(&(struct feed){ .file = file }, "zip", limit_bytes, flaw);
+}

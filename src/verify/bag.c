@@ -1,0 +1,96 @@
+/* What a BagIt bag says beyond its manifests. */
+#include "run.h"
+
+#include <inttypes.h>
+
+bool is_bag_list(const char *name)
+{
+    struct span text = span_of(name);
+    return span_is(text, "fetch.txt") ||
+           ((span_starts(text, "manifest-") || span_starts(text, "tagmanifest-")) && span_ends(text, ".txt"));
+}
+
+static void read_tag_file(struct run *run, struct opener *opener, struct node *node, struct bag_facts *facts)
+{
+    struct file file;
+    struct error err;
+    tree_inspect(run->tree, &node, 1);
+    if (node->kind != NODE_FILE || node->excluded)
+        return;
+    bool read = file_open(&file, opener, node, &err) && bag_read_facts(&file.source, facts, &err);
+    file_close(&file);
+    run_lock(run);
+    if (!read)
+        set_failure(run, node, err.text);
+    else if (facts->is_bag)
+        node->role = ROLE_BAG_TAG;
+    if (facts->is_bag)
+        node->flags |= NODE_SEARCHED;
+    run_unlock(run);
+}
+
+void bag_open(struct pass *pass, struct node *folder)
+{
+    struct run *run = pass->run;
+    struct node *declaration = node_child(folder, span_of("bagit.txt")),
+                *info = node_child(folder, span_of("bag-info.txt"));
+    if (!declaration)
+        return;
+    struct bag_facts facts = { 0 };
+    struct opener opener = { .tree = run->tree };
+    read_tag_file(run, &opener, declaration, &facts);
+    if (facts.is_bag && info)
+        read_tag_file(run, &opener, info, &facts);
+    opener_close(&opener);
+    if (!facts.has_oxum || !info || run->options.tree.excludes.count)
+        return;
+    run_lock(run);
+    struct branch *branch = branch_of(run, folder);
+    branch->bag = arena_alloc(&run->arena, sizeof facts);
+    *branch->bag = facts;
+    PUSH(run->bags, folder);
+    run_unlock(run);
+}
+
+struct payload {
+    int64_t files, bytes, listed_files, listed_bytes;
+    bool explained;
+};
+
+static void weigh(void *context, struct node *node)
+{
+    struct payload *payload = context;
+    if (node->kind == NODE_FOLDER) {
+        payload->explained |=
+            !node->note || !node->note->branch || !node->note->branch->wanted || node->status == STATUS_ERROR;
+        return;
+    }
+    payload->explained |= node->kind != NODE_FILE || node->status == STATUS_MISMATCH;
+    payload->files++;
+    payload->bytes += node->size;
+    payload->listed_files += node->claims != NULL;
+    payload->listed_bytes += node->claims ? node->size : 0;
+}
+
+/* Payload-Oxum catches a file that vanished together with its line. A difference that a missing, damaged or
+ * unlisted file already explains is not reported twice. */
+void bag_check_oxum(struct run *run, struct node *folder)
+{
+    const struct bag_facts *facts = folder->note->branch->bag;
+    struct node *data = node_child(folder, span_of("data")),
+                *info = node_child(folder, span_of("bag-info.txt"));
+    struct payload payload = { 0 };
+    if (!data || !info->status || info->flags & NODE_SKIPPED)
+        return;
+    weigh(&payload, data);
+    run_visit(data, weigh, &payload);
+    if (payload.explained || (payload.files == facts->oxum_files && payload.bytes == facts->oxum_bytes) ||
+        (payload.listed_files == facts->oxum_files && payload.listed_bytes == facts->oxum_bytes))
+        return;
+    char *text = xformat("Payload-Oxum promises %" PRId64 " bytes in %" PRId64
+                         " files, but data/ holds %" PRId64 " bytes in %" PRId64,
+                         facts->oxum_bytes, facts->oxum_files, payload.bytes, payload.files);
+    note_of(run, info)->discord = arena_text(&run->arena, text);
+    free(text);
+    set_status(run, info, judge(run, info));
+}

@@ -1,0 +1,227 @@
+/* Why a file fails. Each cause needs evidence, and a flipped bit is evidence of none. */
+#include "evidence.h"
+
+#include <string.h>
+
+struct facts {
+    const struct inquiry *inquiry;
+    const struct evidence *evidence;
+    const struct kind *promised; /* may be NULL */
+    struct span head, tail;
+    bool size_agrees;
+};
+
+static bool is_empty(const struct facts *facts, struct buffer *reason)
+{
+    if (facts->evidence->size)
+        return false;
+    buffer_text(reason, "the file is empty: none of it arrived");
+    return true;
+}
+
+/* Tar archives and disk images end in zeros when they are whole. */
+static bool has_zero_tail(const struct facts *facts)
+{
+    const struct evidence *evidence = facts->evidence;
+    int64_t zeros = evidence->zero_tail;
+    if (span_among(path_extension(span_of(facts->inquiry->name)), "iso img raw vhd vmdk") &&
+        zeros < evidence->size / 2)
+        return false;
+    if (is_tar(facts->head))
+        return zeros >= 10240 + 1536;
+    return zeros >= 4096 || (zeros >= 256 && zeros >= evidence->size / 8) ||
+           (zeros >= 16 && zeros == evidence->size);
+}
+
+static bool has_bzip2_end_mark(struct span tail)
+{
+    const uint64_t mark = 0x177245385090, mask = 0xffffffffffff;
+    if (tail.length < 11)
+        return false;
+    uint64_t bits = 0;
+    for (size_t i = tail.length - 11; i < tail.length - 4; i++)
+        bits = bits << 8 | (unsigned char)tail.at[i];
+    for (int padding = 0; padding < 8; padding++)
+        if (__builtin_popcountll((bits >> padding & mask) ^ mark) <= 1)
+            return true;
+    return false;
+}
+
+/* A damaged stream can also run off its end. One that still has its trailer was not cut. */
+static bool has_trailer(const struct facts *facts)
+{
+    struct span tail = facts->tail;
+    if (facts->evidence->packing == PACKING_XZ)
+        return span_ends(tail, "YZ");
+    if (facts->evidence->packing == PACKING_BZIP2)
+        return has_bzip2_end_mark(tail);
+    if (facts->evidence->packing != PACKING_GZIP || tail.length < 18)
+        return false;
+    const uint8_t *end = (const uint8_t *)tail.at + tail.length - 4;
+    int64_t stated = (int64_t)end[0] | (int64_t)end[1] << 8 | (int64_t)end[2] << 16 | (int64_t)end[3] << 24;
+    int64_t seen = facts->evidence->unpacked_size & UINT32_MAX;
+    return stated && stated > seen - 4096 - seen / 64 && stated < seen + 4096 + seen / 64;
+}
+
+static bool zip_has_end_record(struct span tail)
+{
+    for (size_t at = 0; at + 22 <= tail.length; at++)
+        if (bits_apart(tail.at + at, "PK\5\6", 4) <= (at + 22 == tail.length))
+            return true;
+    return false;
+}
+
+static bool is_truncated(const struct facts *facts, struct buffer *reason)
+{
+    const struct evidence *evidence = facts->evidence;
+    int64_t listed = facts->inquiry->expected_size;
+    if (listed > evidence->size) {
+        buffer_format(reason, "only %s of the listed %s bytes arrived", label_count(evidence->size).text,
+                      label_count(listed).text);
+        return true;
+    }
+    if (facts->size_agrees || has_zero_tail(facts) || evidence->matches_as_lf || evidence->matches_as_crlf)
+        return false;
+    if (evidence->unpack_fault == UNPACK_CUT_SHORT && !has_trailer(facts))
+        buffer_format(reason, "the %s stream stops early: the transfer was cut short",
+                      packing_name(evidence->packing));
+    else if (is_zip(facts->head) && !zip_has_end_record(facts->tail))
+        buffer_text(reason, "the zip archive stops before its directory: the transfer was cut short");
+    else
+        return false;
+    return true;
+}
+
+static bool is_error_page(const struct facts *facts, struct buffer *reason)
+{
+    struct buffer page = { 0 };
+    bool may_be_page =
+        span_among(path_extension(span_of(facts->inquiry->name)), "html htm xhtml php asp aspx jsp");
+    bool found =
+        !facts->size_agrees &&
+        error_page_describe(facts->head, facts->evidence->size == (int64_t)facts->head.length, &page) &&
+        !(may_be_page && span_starts(span_of(page.data), "a web page"));
+    if (found)
+        buffer_format(reason, "this is %s, not %s: download it again", page.data,
+                      facts->promised ? facts->promised->noun : "the file itself");
+    buffer_free(&page);
+    return found;
+}
+
+static bool is_lfs_pointer(const struct facts *facts, struct buffer *reason)
+{
+    if (facts->size_agrees || facts->evidence->size > 1024 ||
+        !span_starts(facts->head, "version https://git-lfs.github.com/spec/"))
+        return false;
+    buffer_text(reason, "this is a Git LFS pointer, not the file: fetch it with git lfs pull");
+    return true;
+}
+
+static bool has_other_line_endings(const struct facts *facts, struct buffer *reason)
+{
+    if (!facts->evidence->matches_as_lf && !facts->evidence->matches_as_crlf)
+        return false;
+    buffer_format(reason, "matches once %s: it was probably sent in FTP ASCII mode",
+                  facts->evidence->matches_as_lf ? "CRLF is turned back into LF"
+                                                 : "LF is turned back into CRLF");
+    return true;
+}
+
+static bool is_compressed(const struct facts *facts, struct buffer *reason)
+{
+    if (facts->evidence->matches_unpacked)
+        buffer_text(reason, "matches once it is unpacked with gunzip: it was compressed on the way");
+    return facts->evidence->matches_unpacked;
+}
+
+static bool is_wrong_type(const struct facts *facts, struct buffer *reason)
+{
+    const struct kind *found = kind_of_content(facts->head);
+    if (facts->promised ? kind_fits(facts->promised, facts->head)
+                        : !found || !is_text_name(facts->inquiry->name))
+        return false;
+    struct buffer type = { 0 };
+    content_type(facts->head, &type);
+    bool known = found || (strcmp(type.data, "data") != 0 && !strstr(type.data, "tar archive") &&
+                           facts->evidence->zero_tail < facts->evidence->size);
+    if (known)
+        buffer_format(reason, "this is %s, not %s as its name says", found ? found->noun : type.data,
+                      facts->promised ? facts->promised->noun : "text");
+    buffer_free(&type);
+    return known;
+}
+
+static bool is_zero_filled(const struct facts *facts, struct buffer *reason)
+{
+    if (!has_zero_tail(facts))
+        return false;
+    buffer_format(reason, "its last %s are zeros, as in a download that was not finished",
+                  label_size(facts->evidence->zero_tail).text);
+    return true;
+}
+
+static bool (*const tests[])(const struct facts *facts, struct buffer *reason) = {
+    [CAUSE_EMPTY] = is_empty,
+    [CAUSE_TRUNCATED] = is_truncated,
+    [CAUSE_ERROR_PAGE] = is_error_page,
+    [CAUSE_LFS_POINTER] = is_lfs_pointer,
+    [CAUSE_LINE_ENDINGS] = has_other_line_endings,
+    [CAUSE_COMPRESSED] = is_compressed,
+    [CAUSE_WRONG_TYPE] = is_wrong_type,
+    [CAUSE_ZERO_FILLED] = is_zero_filled,
+};
+
+static struct facts facts_of(const struct inquiry *inquiry, const struct evidence *evidence)
+{
+    return (struct facts){
+        inquiry,
+        evidence,
+        kind_of_name(inquiry->name),
+        { evidence->head.data, evidence->head.length },
+        { evidence->tail.data, evidence->tail.length },
+        inquiry->expected_size == evidence->size,
+    };
+}
+
+static enum cause first_cause(const struct facts *facts, enum cause from, struct buffer *reason)
+{
+    for (enum cause cause = from; cause < COUNT(tests); cause++)
+        if (tests[cause](facts, reason))
+            return cause;
+    return CAUSE_NONE;
+}
+
+enum cause evidence_cause(const struct inquiry *inquiry, const struct evidence *evidence,
+                          struct buffer *reason)
+{
+    struct facts facts = facts_of(inquiry, evidence);
+    enum cause cause = first_cause(&facts, CAUSE_EMPTY, reason);
+    /* An error page is short too, and that is the less useful thing to know about it. */
+    struct buffer more = { 0 };
+    if (cause == CAUSE_TRUNCATED && first_cause(&facts, CAUSE_ERROR_PAGE, &more))
+        buffer_format(reason, "; %s", more.data);
+    buffer_free(&more);
+    return cause;
+}
+
+void evidence_flaw(const struct inquiry *inquiry, const struct evidence *evidence, struct buffer *reason,
+                   enum cause *cause)
+{
+    struct inquiry unsized = *inquiry;
+    unsized.expected_size = -1;
+    struct facts facts = facts_of(&unsized, evidence);
+    const struct kind *promised = facts.promised;
+    bool old_tar = promised && promised->offset && evidence->size && evidence->size % 512 == 0 &&
+                   evidence->zero_tail >= 512;
+    bool impostor = promised && promised->archive && !old_tar && kind_of_content(facts.head) != promised &&
+                    !evidence->packing;
+    if (!evidence->unpack_fault && !evidence->flaw.length && !impostor)
+        return;
+    *cause = first_cause(&facts, CAUSE_EMPTY, reason);
+    if (*cause)
+        return;
+    if (impostor)
+        buffer_format(reason, "this is not %s as its name says", promised->noun);
+    else
+        buffer_text(reason, evidence->unpack_fault ? evidence->unpack_error.text : evidence->flaw.data);
+}

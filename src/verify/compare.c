@@ -1,0 +1,177 @@
+/* Comparing two trees. The source has a run of its own, read at the same time as the copy, and each digest
+ * that it yields becomes a claim on the twin in the copy. The copy's lock is taken before the source's. */
+#include "run.h"
+
+#include <string.h>
+
+struct pairing {
+    struct pass *pass;
+    struct nodes files;
+    struct sidecar *sidecar;
+};
+
+static void collect(void *context, struct node *node)
+{
+    struct pairing *pairing = context;
+    if (node->status != STATUS_QUIET && node->kind != NODE_SPECIAL)
+        PUSH(pairing->files, node);
+}
+
+/* Locked. The node at the same path in the copy, or an absent one. NULL if it is excluded there. */
+static struct node *twin_in_copy(struct run *run, const char *path)
+{
+    struct node *node = run->tree->root;
+    for (struct span rest = span_of(path); rest.length;) {
+        struct span name = span_to(rest, span_index(rest, '/'));
+        struct node *child = node_is_listed(node) ? node_child(node, name) : NULL;
+        bool last = name.length == rest.length;
+        if (child && child->excluded)
+            return NULL;
+        if (!child || (!last && (!node_is_listed(child) || node_problem(child)))) {
+            struct node *barrier = child ? child : node, *absent = absent_node(run, node, rest.at);
+            if (node_problem(barrier) && (barrier->kind == NODE_FOLDER || barrier->kind == NODE_FAULTY))
+                set_failure(run, absent, node_problem(barrier));
+            return absent;
+        }
+        node = child;
+        span_split(&rest, '/');
+    }
+    return node;
+}
+
+static void fail_for_source(struct run *run, struct node *node, const char *why)
+{
+    char *text = xformat("in the source: %s", why);
+    set_failure(run, node, text);
+    free(text);
+}
+
+/* Locked. */
+static void pair(struct pairing *pairing, struct node *original, struct node *copy)
+{
+    struct run *run = pairing->pass->run;
+    note_of(run, copy)->twin = original;
+    if (node_problem(original)) {
+        fail_for_source(run, copy, node_problem(original));
+    } else {
+        bool sized = !(original->extra && original->extra->sequential);
+        add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
+        pairing->sidecar->entry_count++;
+        if (copy->kind == NODE_FILE)
+            copy->flags |= NODE_AWAITED;
+    }
+    if (!copy->status)
+        PUSH(pairing->pass->reached, copy);
+}
+
+void compare_pair_up(struct pass *pass)
+{
+    struct run *run = pass->run, *source = run->source;
+    bool of_files = pass->request.detached.count;
+    const char *file = run->options.source;
+    run_request(source, &(struct request){ .folder = of_files ? NULL : "",
+                                           .deep = true,
+                                           .detached = { &file, of_files, 1 } });
+    while (!run_wait(source, 60))
+        continue;
+    struct pairing pairing = { .pass = pass };
+    run_lock(source);
+    run_visit(source->tree->root, collect, &pairing);
+    run_unlock(source);
+
+    struct buffer path = { 0 };
+    EACH (i, pairing.files) {
+        buffer_cut(&path, 0);
+        node_path(&path, pairing.files.items[i], NULL);
+        if (!of_files)
+            tree_find(run->tree, path.data); /* lists the linked folders that the walk left out */
+        run_lock(run);
+        if (!i) {
+            pairing.sidecar = sidecar_new(run, run->options.source);
+            pairing.sidecar->format = "source";
+            PUSH(run->sidecars, pairing.sidecar);
+        }
+        struct node *copy = !of_files              ? twin_in_copy(run, path.data)
+                            : pass->admitted.count ? pass->admitted.items[0]
+                                                   : NULL;
+        if (copy)
+            pair(&pairing, pairing.files.items[i], copy);
+        run_unlock(run);
+    }
+    buffer_free(&path);
+    free(pairing.files.items);
+}
+
+/* Both locked. A file that the copy lacks is read only if an extra one there could be it, renamed. */
+static size_t ask_source(struct pass *pass)
+{
+    struct run *run = pass->run, *source = run->source;
+    struct map extra_sizes = { 0 };
+    size_t asked = 0;
+    EACH (i, pass->admitted) {
+        int64_t size = pass->admitted.items[i]->size;
+        if (!pass->admitted.items[i]->claims && pass->admitted.items[i]->kind == NODE_FILE &&
+            !run->sample.count)
+            *map_put(&extra_sizes, &size, sizeof size) = run;
+    }
+    EACH (i, pass->admitted) {
+        struct node *copy = pass->admitted.items[i],
+                    *original = copy->claims && copy->note ? copy->note->twin : NULL;
+        int64_t size = original ? original->size : 0;
+        if (copy->flags & NODE_SKIPPED && copy->flags & NODE_AWAITED) {
+            copy->flags &= ~NODE_AWAITED;
+            settle(run, copy);
+        }
+        if (!original || !(copy->flags & NODE_AWAITED ||
+                           (copy->status == STATUS_MISSING && map_get(&extra_sizes, &size, sizeof size))))
+            continue;
+        note_of(source, original)->twin = copy;
+        add_need(source, original, method_of(ALG_SHA256));
+        if (!(original->flags & (NODE_QUEUED | NODE_BUSY))) /* recalled, or cancelled */
+            PUSH(source->twin_reads, original);
+        asked++;
+    }
+    map_free(&extra_sizes);
+    feed_pool(source);
+    return asked;
+}
+
+/* Both locked. */
+static void deliver(struct run *run, const struct node *original)
+{
+    struct node *copy = original->note->twin;
+    struct spelled listed = { .guessed = false };
+    if (node_digest(original, method_of(ALG_SHA256), &listed.digest)) {
+        copy->claims = NULL; /* the size alone */
+        add_claims(copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
+        if (original->note->read_at && !copy->note->read_at)
+            copy->note->read_at = original->note->read_at;
+    } else if (copy->kind == NODE_FILE) {
+        fail_for_source(run, copy, original->note->failure ? original->note->failure : "not read");
+    }
+    copy->flags &= ~NODE_AWAITED;
+    settle(run, copy);
+}
+
+void compare_collect(struct pass *pass)
+{
+    struct run *run = pass->run, *source = run->source;
+    run_lock(run);
+    run_lock(source);
+    for (size_t awaited = ask_source(pass); awaited;) {
+        EACH (i, source->twin_reads)
+            deliver(run, source->twin_reads.items[i]);
+        awaited -= source->twin_reads.count;
+        source->twin_reads.count = 0;
+        feed_pool(run);
+        run_unlock(run);
+        while (awaited && !source->twin_reads.count)
+            pthread_cond_wait(&source->changed, &source->lock);
+        run_unlock(source);
+        run_lock(run);
+        run_lock(source);
+    }
+    run_unlock(source);
+    feed_pool(run);
+    run_unlock(run);
+}

@@ -1,0 +1,128 @@
+/* Finding sidecars: first the user's, then files with telling names, then files that nothing lists. */
+#include "run.h"
+
+#include <string.h>
+
+/* True for the one caller that is to look into the node. */
+static bool take_on(struct run *run, struct node *node)
+{
+    struct buffer path = { 0 };
+    if (run->options.set_aside.count)
+        node_path(&path, node, NULL);
+    bool set_aside = path.data && path_matches(&run->options.set_aside, path.data);
+    buffer_free(&path);
+    run_lock(run);
+    bool first = !(node->flags & NODE_SEARCHED);
+    node->flags |= NODE_SEARCHED;
+    if (first && set_aside)
+        node->role = ROLE_SET_ASIDE;
+    run_unlock(run);
+    return first && !set_aside;
+}
+
+static void search(struct pass *pass, struct opener *opener, struct node *node)
+{
+    struct run *run = pass->run;
+    if (node->excluded || run->throttle.cancelled)
+        return;
+    tree_inspect(run->tree, &node, 1);
+    if (node->kind == NODE_FILE && !node->excluded && take_on(run, node))
+        load_sidecar(pass, opener, node, false);
+}
+
+static void search_named(void *context, void *item, size_t count)
+{
+    struct pass *pass = context;
+    struct node **nodes = item;
+    struct opener opener = { .tree = pass->run->tree };
+    for (size_t i = 0; i < count; i++) {
+        const char *name = nodes[i]->name;
+        if (sidecar_name_of(name).naming ||
+            (is_bag_list(name) && node_child(nodes[i]->parent, span_of("bagit.txt"))))
+            search(pass, &opener, nodes[i]);
+    }
+    opener_close(&opener);
+}
+
+static void search_all(void *context, void *item, size_t count)
+{
+    struct pass *pass = context;
+    struct opener opener = { .tree = pass->run->tree };
+    for (size_t i = 0; i < count; i++)
+        search(pass, &opener, ((struct node **)item)[i]);
+    opener_close(&opener);
+}
+
+static void search_unlisted(struct pass *pass)
+{
+    struct run *run = pass->run;
+    struct nodes unlisted = { 0 };
+    run_lock(run);
+    EACH (f, pass->folders) {
+        const struct node_extra *folder = pass->folders.items[f]->extra;
+        for (size_t i = 0; i < folder->child_count; i++) {
+            struct node *node = folder->children[i];
+            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) && !has_digest_claim(node))
+                PUSH(unlisted, node);
+        }
+        breathe(run, f);
+    }
+    run_unlock(run);
+    crew_share(run->walkers, search_all, pass, unlisted.items, unlisted.count, MIN(task_step(run), 32));
+    crew_wait(run->walkers);
+    free(unlisted.items);
+}
+
+/* A list that is inside the tree is that file, and is not to be found a second time. */
+static struct node *node_for_list(struct run *run, const char *path)
+{
+    char *folder = path_folder(path), *real = strcmp(path, "-") ? realpath(folder, NULL) : NULL;
+    const char *inside = real ? path_below(run->tree->real_path, real) : NULL;
+    char *relative = inside ? path_join(inside, path_base(path)) : NULL;
+    struct node *node = relative ? tree_find(run->tree, relative) : NULL;
+    free(relative);
+    free(real);
+    free(folder);
+    if (node)
+        tree_inspect_given(run->tree, node);
+    if (node && node->kind == NODE_FILE && !node->excluded)
+        return node;
+    node = tree_detached_file(run->tree, path);
+    run_lock(run);
+    struct branch *root = branch_of(run, run->tree->root);
+    PUSH(root->extras, node);
+    run_unlock(run);
+    return node;
+}
+
+static void load_given_lists(struct pass *pass)
+{
+    struct run *run = pass->run;
+    struct opener opener = { .tree = run->tree };
+    EACH (i, pass->request.lists) {
+        struct node *node = node_for_list(run, pass->request.lists.items[i]);
+        run_lock(run);
+        bool known = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
+        node->flags |= NODE_SEARCHED;
+        run_unlock(run);
+        if (!known)
+            load_sidecar(pass, &opener, node, true);
+    }
+    opener_close(&opener);
+}
+
+void discover_sidecars(struct pass *pass)
+{
+    struct run *run = pass->run;
+    if (pass->request.expected)
+        return;
+    EACH (i, pass->folders)
+        bag_open(pass, pass->folders.items[i]);
+    load_given_lists(pass);
+    EACH (i, pass->folders) {
+        const struct node_extra *folder = pass->folders.items[i]->extra;
+        crew_share(run->walkers, search_named, pass, folder->children, folder->child_count, task_step(run));
+    }
+    crew_wait(run->walkers);
+    search_unlisted(pass);
+}

@@ -1,0 +1,236 @@
+/* One read that feeds the digests, the line-ending trials, the unpacker and the archive check. */
+#include "evidence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far a file is unpacked. Deflate cannot exceed 1,032 to 1, so only a deliberate bomb gets near the
+ * second. */
+static int64_t unpack_limit(int64_t size, bool only_for_cause)
+{
+    size = MIN(size, (int64_t)1 << 50);
+    return only_for_cause ? (int64_t)(256 * MIB) + 50 * size : 4 * GIB + 2000 * size;
+}
+
+/* A source that hashes and measures what passes through it. */
+struct tap {
+    struct source source;
+    struct source *from;
+    VECTOR(struct hasher) hashers;
+    int64_t size, zero_tail;
+    struct buffer *tail; /* optional */
+
+    bool converting, held_return;
+    struct hasher as_lf, as_crlf, as_crlf_always;
+    char previous;
+};
+
+/* FTP's ASCII mode and editors differ on whether an LF that has its CR already gets another. */
+static void convert(struct tap *tap, struct span data)
+{
+    struct buffer lf = { 0 }, crlf = { 0 }, always = { 0 };
+    while (data.length) {
+        struct span run = span_to(data, span_index(data, '\n'));
+        bool ends_line = run.length < data.length;
+        if (run.length) {
+            if (tap->held_return)
+                buffer_char(&lf, '\r');
+            tap->previous = run.at[run.length - 1];
+            tap->held_return = tap->previous == '\r';
+        }
+        buffer_add(&lf, run.at, run.length - (run.length && tap->held_return));
+        buffer_add(&crlf, run.at, run.length);
+        buffer_add(&always, run.at, run.length);
+        if (ends_line) {
+            buffer_char(&lf, '\n');
+            buffer_text(&crlf, tap->previous == '\r' ? "\n" : "\r\n");
+            buffer_text(&always, "\r\n");
+            tap->held_return = false;
+            tap->previous = '\n';
+        }
+        data = span_from(data, run.length + 1);
+    }
+    hasher_update(&tap->as_lf, lf.data, lf.length);
+    hasher_update(&tap->as_crlf, crlf.data, crlf.length);
+    hasher_update(&tap->as_crlf_always, always.data, always.length);
+    buffer_free(&lf);
+    buffer_free(&crlf);
+    buffer_free(&always);
+}
+
+static void keep_tail(struct buffer *tail, struct span data)
+{
+    if (tail->length > 4 * EVIDENCE_TAIL_BYTES) {
+        memmove(tail->data, tail->data + tail->length - EVIDENCE_TAIL_BYTES, EVIDENCE_TAIL_BYTES);
+        buffer_cut(tail, EVIDENCE_TAIL_BYTES);
+    }
+    buffer_add(tail, data.at, data.length);
+}
+
+static ssize_t read_tapped(struct source *source, void *data, size_t size, struct error *err)
+{
+    struct tap *tap = (struct tap *)source;
+    ssize_t got = tap->from->read(tap->from, data, size, err);
+    struct span bytes = { data, got > 0 ? (size_t)got : 0 };
+    EACH (i, tap->hashers)
+        hasher_update(&tap->hashers.items[i], bytes.at, bytes.length);
+    if (tap->converting)
+        convert(tap, bytes);
+    if (tap->tail)
+        keep_tail(tap->tail, bytes);
+    size_t zeros = 0;
+    while (zeros < bytes.length && !bytes.at[bytes.length - 1 - zeros])
+        zeros++;
+    tap->zero_tail = (int64_t)zeros + (zeros == bytes.length ? tap->zero_tail : 0);
+    tap->size += (int64_t)bytes.length;
+    return got;
+}
+
+static void tap_add(struct tap *tap, struct method method)
+{
+    PUSH(tap->hashers, (struct hasher){ .method = method });
+    hasher_start(&tap->hashers.items[tap->hashers.count - 1], method);
+}
+
+static void tap_open(struct tap *tap, struct source *from, const struct methods *methods, bool unpacked)
+{
+    *tap = (struct tap){ .source = { read_tapped }, .from = from };
+    EACH (i, *methods)
+        if (methods->items[i].unpacked == unpacked)
+            tap_add(tap, methods->items[i]);
+}
+
+static bool finishes_as(struct hasher *hasher, const struct digest *expected)
+{
+    struct digest digest;
+    hasher_finish(hasher, &digest);
+    return !memcmp(digest.bytes, expected->bytes, expected->method.length);
+}
+
+static void tap_close(struct tap *tap, struct evidence *evidence, bool keep)
+{
+    EACH (i, tap->hashers) {
+        struct digest digest;
+        hasher_finish(&tap->hashers.items[i], &digest);
+        if (keep)
+            PUSH(evidence->digests, digest);
+    }
+    free(tap->hashers.items);
+}
+
+static void drain(struct reader *reader)
+{
+    for (struct span window; (window = reader_peek(reader, 128 * KIB)).length;)
+        reader_skip(reader, window.length);
+}
+
+/* libarchive accepts a tar that ends between two members, but a whole one ends in a block of zeros. */
+static void check_tar_and_drain(struct reader *reader, const struct tap *tap, bool deep,
+                                struct evidence *evidence)
+{
+    bool tar = deep && is_tar(reader_peek(reader, 512));
+    if (tar)
+        tar_check(&reader->source, &evidence->flaw);
+    drain(reader);
+    if (tar && !evidence->flaw.length && tap->zero_tail < 512)
+        buffer_text(&evidence->flaw, "the tar archive stops early");
+}
+
+static bool wants_unpacked_digests(const struct inquiry *inquiry)
+{
+    bool wanted = false;
+    EACH (i, inquiry->methods)
+        wanted |= inquiry->methods.items[i].unpacked;
+    return wanted;
+}
+
+/* Only a digest that is long enough not to match by chance is evidence of anything. */
+static bool is_telling(const struct digest *expected)
+{
+    return expected->method.length >= 4 && !expected->method.unpacked &&
+           expected->method.algorithm != ALG_ETAG;
+}
+
+static void unpack(struct reader *packed, int64_t size, const struct inquiry *inquiry,
+                   struct evidence *evidence)
+{
+    bool only_for_cause = !inquiry->deep && !wants_unpacked_digests(inquiry);
+    struct unpacker *unpacker = unpacker_open(packed, evidence->packing, unpack_limit(size, only_for_cause));
+    struct tap tap;
+    tap_open(&tap, unpacker_source(unpacker), &inquiry->methods, true);
+    bool trial = inquiry->for_cause && is_telling(&inquiry->expected) && evidence->packing == PACKING_GZIP;
+    if (trial)
+        tap_add(&tap, inquiry->expected.method);
+    struct reader reader;
+    reader_open(&reader, &tap.source);
+    check_tar_and_drain(&reader, &tap, inquiry->deep, evidence);
+    evidence->unpack_fault = unpacker_fault(unpacker);
+    evidence->unpack_error = reader.error;
+    evidence->unpacked_size = tap.size;
+    if (trial)
+        evidence->matches_unpacked =
+            finishes_as(&tap.hashers.items[--tap.hashers.count], &inquiry->expected) && !reader.failed;
+    tap_close(&tap, evidence, !reader.failed);
+    reader_close(&reader);
+    unpacker_close(unpacker);
+}
+
+static void start_converting(struct tap *tap, struct method method)
+{
+    tap->converting = true;
+    hasher_start(&tap->as_lf, method);
+    hasher_start(&tap->as_crlf, method);
+    hasher_start(&tap->as_crlf_always, method);
+}
+
+static void finish_converting(struct tap *tap, const struct digest *expected, struct evidence *evidence)
+{
+    hasher_update(&tap->as_lf, "\r", tap->held_return);
+    evidence->matches_as_lf = finishes_as(&tap->as_lf, expected);
+    evidence->matches_as_crlf = finishes_as(&tap->as_crlf, expected);
+    evidence->matches_as_crlf |= finishes_as(&tap->as_crlf_always, expected);
+}
+
+bool evidence_gather(struct file *file, const struct inquiry *inquiry, struct evidence *evidence,
+                     struct error *err)
+{
+    *evidence = (struct evidence){ 0 };
+    struct tap tap;
+    tap_open(&tap, &file->source, &inquiry->methods, false);
+    tap.tail = inquiry->for_cause || inquiry->deep ? &evidence->tail : NULL;
+    if (inquiry->for_cause && is_telling(&inquiry->expected) &&
+        (!file->regular || inquiry->expected_size != file->size))
+        start_converting(&tap, inquiry->expected.method);
+    struct reader reader;
+    reader_open(&reader, &tap.source);
+    struct span head = span_to(reader_peek(&reader, EVIDENCE_HEAD_BYTES), EVIDENCE_HEAD_BYTES);
+    buffer_add(&evidence->head, head.at, head.length);
+    if (inquiry->deep || inquiry->for_cause || wants_unpacked_digests(inquiry))
+        evidence->packing = packing_of_content(head);
+    if (!evidence->packing && wants_unpacked_digests(inquiry))
+        evidence->packing = packing_of_name(span_of(inquiry->name));
+    if (evidence->packing)
+        unpack(&reader, file->size, inquiry, evidence);
+    check_tar_and_drain(&reader, &tap, inquiry->deep && !evidence->packing, evidence);
+
+    evidence->size = tap.size;
+    evidence->zero_tail = tap.zero_tail;
+    if (tap.converting)
+        finish_converting(&tap, &inquiry->expected, evidence);
+    tap_close(&tap, evidence, true);
+    *err = reader.error;
+    reader_close(&reader);
+    if (reader.failed || !inquiry->deep || !file->regular ||
+        !is_zip((struct span){ evidence->head.data, evidence->head.length }))
+        return !reader.failed;
+    zip_check(file, unpack_limit(file->size, false), &evidence->flaw);
+    return file_check_end(file, err);
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    buffer_free(&evidence->head);
+    buffer_free(&evidence->tail);
+    buffer_free(&evidence->flaw);
+    free(evidence->digests.items);
+}

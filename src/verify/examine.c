@@ -1,0 +1,200 @@
+/* The slow way to read a file, on the examiners' threads: for unpacked digests, --deep, pipes, and causes. */
+#include "evidence.h"
+#include "run.h"
+
+#include <string.h>
+
+struct examination {
+    struct node *node, *twin;
+    struct inquiry inquiry;
+    struct evidence evidence;
+    bool failed;
+    struct error error;
+    uint64_t stamp;
+    enum cause cause, flaw_cause;
+    struct buffer reason, flaw;
+    int64_t first_difference;
+};
+
+static bool comes_before(const struct claim *a, const struct claim *b)
+{
+    int order = strcmp(a->sidecar->path, b->sidecar->path);
+    return order ? order < 0 : a->line < b->line;
+}
+
+/* Locked. */
+static void prepare(struct run *run, struct examination *exam)
+{
+    struct node *node = exam->node;
+    struct inquiry *inquiry = &exam->inquiry;
+    missing_methods(run, node, inquiry->for_cause, &inquiry->methods);
+    inquiry->name = node->name;
+    inquiry->deep = run->options.deep && !(node->flags & NODE_READ);
+    inquiry->expected_size = -1;
+    exam->twin = inquiry->for_cause && node->note ? node->note->twin : NULL;
+    const struct claim *differing = NULL;
+    bool any_agrees = false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        any_agrees |= claim->flags & CLAIM_CONFIRMED && claim->length >= 16;
+        if (claim->algorithm && !(claim->flags & CLAIM_CONFIRMED) &&
+            (!differing || comes_before(claim, differing)))
+            differing = claim;
+        if (!(claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB)))
+            inquiry->expected_size = MAX(inquiry->expected_size, claim->size);
+    }
+    if (differing) {
+        inquiry->expected.method = claim_method(differing);
+        memcpy(inquiry->expected.bytes, differing->bytes, differing->length);
+    } else if (any_agrees) {
+        inquiry->for_cause = false; /* the content is right, so it is the listed size that is wrong */
+    }
+}
+
+static bool read_fully(struct file *file, char *data, size_t size, size_t *length)
+{
+    struct error err;
+    ssize_t got = 1;
+    for (*length = 0; *length < size &&
+                      (got = file->source.read(&file->source, data + *length, size - *length, &err)) > 0;)
+        *length += (size_t)got;
+    return got >= 0;
+}
+
+/* -1 if there is none, or it cannot be found. */
+static int64_t offset_of_difference(struct file *files)
+{
+    enum { BLOCK = 128 * KIB };
+    char *a = xmalloc(2 * (size_t)BLOCK), *b = a + BLOCK;
+    int64_t offset = -1;
+    size_t length_a, length_b;
+    for (int64_t start = 0;
+         read_fully(&files[0], a, BLOCK, &length_a) && read_fully(&files[1], b, BLOCK, &length_b);
+         start += BLOCK) {
+        if (length_a == BLOCK && length_b == BLOCK && !memcmp(a, b, BLOCK))
+            continue;
+        size_t same = 0;
+        while (same < MIN(length_a, length_b) && a[same] == b[same])
+            same++;
+        offset = same < MAX(length_a, length_b) ? start + (int64_t)same : -1;
+        break;
+    }
+    free(a);
+    return offset;
+}
+
+static int64_t find_first_difference(struct run *run, struct opener *opener, const struct examination *exam)
+{
+    struct opener source_opener = { .tree = run->source->tree };
+    struct file files[2] = { { .fd = -1 }, { .fd = -1 } };
+    struct error err;
+    int64_t offset = -1;
+    if (file_open(&files[0], opener, exam->node, &err) &&
+        file_open(&files[1], &source_opener, exam->twin, &err) && files[0].regular && files[1].regular) {
+        files[1].throttle = &run->source->throttle;
+        offset = offset_of_difference(files);
+    }
+    file_close(&files[0]);
+    file_close(&files[1]);
+    opener_close(&source_opener);
+    return offset;
+}
+
+static void perform(struct run *run, struct examination *exam)
+{
+    struct opener opener = { .tree = run->tree };
+    struct file file;
+    exam->failed = !file_open(&file, &opener, exam->node, &exam->error);
+    file.throttle = &run->throttle;
+    exam->failed = exam->failed || !evidence_gather(&file, &exam->inquiry, &exam->evidence, &exam->error);
+    exam->stamp = file.stamp;
+    file_close(&file);
+    if (!exam->failed && exam->inquiry.for_cause)
+        exam->cause = evidence_cause(&exam->inquiry, &exam->evidence, &exam->reason);
+    if (!exam->failed && exam->inquiry.deep)
+        evidence_flaw(&exam->inquiry, &exam->evidence, &exam->flaw, &exam->flaw_cause);
+    exam->first_difference = !exam->failed && exam->twin ? find_first_difference(run, &opener, exam) : -1;
+    opener_close(&opener);
+}
+
+/* Locked. */
+static void record_unpacking(struct run *run, const struct examination *exam)
+{
+    const struct evidence *evidence = &exam->evidence;
+    bool asked = false;
+    EACH (i, exam->inquiry.methods)
+        asked |= exam->inquiry.methods.items[i].unpacked;
+    if (!asked)
+        return;
+    struct note *note = note_of(run, exam->node);
+    note->has_unpacked_size = evidence->packing && !evidence->unpack_fault;
+    note->unpacked_size = evidence->unpacked_size;
+    if (evidence->unpack_fault == UNPACK_PAST_LIMIT)
+        set_failure(run, exam->node, evidence->unpack_error.text);
+    else if (!note->has_unpacked_size)
+        note->unpack_problem =
+            arena_text(&run->arena, evidence->packing ? evidence->unpack_error.text : "it is not compressed");
+}
+
+/* Locked. */
+static void record(struct run *run, const struct examination *exam)
+{
+    struct node *node = exam->node;
+    if (!accept_read(run, node, exam->failed ? &exam->error : NULL, exam->evidence.size, exam->stamp))
+        return;
+    EACH (i, exam->evidence.digests)
+        store_digest(run, node, &exam->evidence.digests.items[i]);
+    record_unpacking(run, exam);
+    if (exam->flaw.length) {
+        note_of(run, node)->flaw = arena_text(&run->arena, exam->flaw.data);
+        node->note->cause = exam->flaw_cause;
+    }
+    /* Another algorithm may just have shown that nothing is wrong. */
+    if (exam->cause && judge(run, node) == STATUS_MISMATCH) {
+        note_of(run, node)->cause = exam->cause;
+        node->note->reason = arena_text(&run->arena, exam->reason.data);
+    }
+    if (exam->first_difference >= 0) {
+        note_of(run, node)->has_difference = true;
+        node->note->first_difference = exam->first_difference;
+    }
+}
+
+static void examine_task(void *context, void *item, size_t for_cause)
+{
+    struct run *run = context;
+    struct examination exam = { .node = item, .inquiry.for_cause = for_cause };
+    run_lock(run);
+    prepare(run, &exam);
+    const struct claim *claims = exam.node->claims;
+    /* A file that the user chose not to read gets only the cause that its size gives. */
+    bool reads = !run->throttle.cancelled && !(exam.node->flags & NODE_SKIPPED && for_cause) &&
+                 (exam.inquiry.for_cause || exam.inquiry.deep || exam.inquiry.methods.count);
+    run_unlock(run);
+    size_t ticket = tree_begin_wait(run->tree, exam.node);
+    if (reads)
+        perform(run, &exam);
+    tree_end_wait(run->tree, ticket);
+
+    run_lock(run);
+    if (for_cause && exam.node->claims == claims)
+        exam.node->flags |= NODE_EXAMINED;
+    if (reads) {
+        record(run, &exam);
+    } else {
+        run->progress.bytes_to_read -= exam.node->size;
+        if (exam.inquiry.for_cause && exam.node->size < exam.inquiry.expected_size)
+            note_of(run, exam.node)->cause = exam.node->size ? CAUSE_TRUNCATED : CAUSE_EMPTY;
+    }
+    end_read(run, exam.node);
+    feed_pool(run);
+    run_unlock(run);
+    free(exam.inquiry.methods.items);
+    evidence_free(&exam.evidence);
+    buffer_free(&exam.reason);
+    buffer_free(&exam.flaw);
+}
+
+void examine(struct run *run, struct node *node, bool for_cause)
+{
+    crew_add(run->examiners, examine_task, run, node, for_cause);
+}

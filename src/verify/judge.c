@@ -1,0 +1,314 @@
+/* Claims and digests in, a status out. This is the only place where a file becomes a match. */
+#include "run.h"
+
+#include <string.h>
+
+/* Past this size, trying every algorithm of a length takes too long to do when the list's other entries have
+ * already shown which it uses. */
+#define ALWAYS_TRY_ALL_BYTES ((int64_t)(64 * MIB))
+
+static bool may_be_of(const struct claim *claim, struct method method)
+{
+    bool form_fits = claim->flags & CLAIM_EITHER_FORM || method.unpacked == !!(claim->flags & CLAIM_UNPACKED);
+    if (!form_fits || !claim->algorithm || claim->length != method.length)
+        return false;
+    if (!(claim->flags & CLAIM_GUESSED))
+        return claim->algorithm == method.algorithm;
+    enum algorithm candidate = ALG_NONE;
+    while ((candidate = algorithm_next_of_length(candidate, claim->length)) && candidate != method.algorithm)
+        continue;
+    return candidate;
+}
+
+static bool confirm(struct node *node, struct method method, const uint8_t *bytes)
+{
+    bool any = false;
+    for (struct claim *claim = node->claims; claim; claim = claim->next) {
+        if (claim->flags & CLAIM_CONFIRMED || !may_be_of(claim, method) ||
+            memcmp(claim->bytes, bytes, claim->length) != 0)
+            continue;
+        if (claim->flags & CLAIM_GUESSED && !claim->sidecar->learned[claim->length])
+            claim->sidecar->learned[claim->length] = method.algorithm;
+        claim->algorithm = method.algorithm;
+        claim->flags &= ~(CLAIM_GUESSED | CLAIM_EITHER_FORM | CLAIM_UNPACKED);
+        claim->flags |= CLAIM_CONFIRMED | (method.unpacked ? CLAIM_UNPACKED : 0);
+        any = true;
+    }
+    return any;
+}
+
+static struct method reading_method(const struct reading *reading)
+{
+    return (struct method){ reading->algorithm, reading->length, reading->unpacked, reading->part_bytes };
+}
+
+struct method claim_method(const struct claim *claim)
+{
+    uint8_t learned = claim->flags & CLAIM_GUESSED ? claim->sidecar->learned[claim->length] : ALG_NONE;
+    return (struct method){ learned ? learned : claim->algorithm, claim->length,
+                            claim->flags & CLAIM_UNPACKED, 0 };
+}
+
+static const uint8_t *known_bytes(const struct node *node, struct method method)
+{
+    for (const struct reading *reading = node->readings; reading; reading = reading->next)
+        if (method_equal(reading_method(reading), method))
+            return reading->bytes;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->flags & CLAIM_CONFIRMED && method_equal(claim_method(claim), method))
+            return claim->bytes;
+    return NULL;
+}
+
+bool node_digest(const struct node *node, struct method method, struct digest *digest)
+{
+    const uint8_t *bytes = node->note && node->note->failure ? NULL : known_bytes(node, method);
+    digest->method = method;
+    if (bytes)
+        memcpy(digest->bytes, bytes, method.length);
+    return bytes;
+}
+
+void store_digest(struct run *run, struct node *node, const struct digest *digest)
+{
+    struct method method = digest->method;
+    /* The user's own claims come and go, so they cannot be where a digest is kept. */
+    bool replaceable = node->claims && node->claims->sidecar == run->user;
+    if ((confirm(node, method, digest->bytes) && !method.part_bytes && !replaceable) ||
+        (!replaceable && known_bytes(node, method)))
+        return;
+    struct reading *reading = arena_alloc(&run->arena, sizeof *reading + method.length);
+    *reading = (struct reading){ node->readings, method.part_bytes, method.unpacked, method.algorithm,
+                                 method.length };
+    memcpy(reading->bytes, digest->bytes, method.length);
+    node->readings = reading;
+}
+
+static void gather_known(const struct node *node, struct memory *known)
+{
+    struct methods seen = { 0 };
+    for (const struct reading *reading = node->readings; reading; reading = reading->next)
+        methods_add(&seen, reading_method(reading));
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->flags & CLAIM_CONFIRMED && claim->algorithm != ALG_ETAG)
+            methods_add(&seen, claim_method(claim));
+    known->digests.count = 0;
+    EACH (i, seen) {
+        struct digest digest;
+        if (node_digest(node, seen.items[i], &digest))
+            PUSH(known->digests, digest);
+    }
+    free(seen.items);
+}
+
+bool node_memory(const struct node *node, struct memory *memory)
+{
+    if (!(node->flags & NODE_READ) || (node->note && (node->note->failure || node->note->flaw)))
+        return false;
+    gather_known(node, memory);
+    /* Unpacked digests are no use without the unpacked size. */
+    size_t kept = 0;
+    EACH (i, memory->digests)
+        if (!memory->digests.items[i].method.unpacked)
+            memory->digests.items[kept++] = memory->digests.items[i];
+    memory->digests.count = kept;
+    memory->stamp = node->stamp;
+    memory->read_at = node->note ? node->note->read_at : 0;
+    return kept;
+}
+
+void confirm_claims(struct node *node)
+{
+    const struct claim *open = node->claims;
+    while (open && (open->flags & CLAIM_CONFIRMED || !open->algorithm))
+        open = open->next;
+    if (!open || !(node->flags & NODE_READ))
+        return;
+    struct memory known = { 0 };
+    gather_known(node, &known);
+    EACH (i, known.digests)
+        confirm(node, known.digests.items[i].method, known.digests.items[i].bytes);
+    free(known.digests.items);
+}
+
+/* The part sizes that the usual upload tools choose and that give the listed number of parts. */
+static void add_etag_methods(const struct run *run, int64_t size, const struct claim *claim,
+                             struct methods *set)
+{
+    static const int64_t usual[] = { 8,   5,   16,  15,  10,  20,  25,   32,   50,   64,   100,
+                                     128, 200, 250, 256, 500, 512, 1000, 1024, 2048, 4096, 5120 };
+    const int64_t mebibyte = (int64_t)MIB, parts = etag_part_count(claim->bytes);
+    struct method method = claim_method(claim);
+    if (run->options.part_bytes || parts == 1) {
+        method.part_bytes = parts == 1 ? (uint64_t)1 << 46 : (uint64_t)run->options.part_bytes;
+        methods_add(set, method);
+        return;
+    }
+    for (size_t i = 0; i <= 2 * COUNT(usual); i++) {
+        int64_t least_that_fits = ((size + parts - 1) / parts + mebibyte - 1) / mebibyte * mebibyte;
+        int64_t part = i == 2 * COUNT(usual) ? least_that_fits : usual[i / 2] * (i % 2 ? 1000000 : mebibyte);
+        method.part_bytes = (uint64_t)part;
+        if (part && (size + part - 1) / part == parts)
+            methods_add(set, method);
+    }
+}
+
+static void add_claim_methods(const struct run *run, const struct node *node, const struct claim *claim,
+                              bool alternatives, struct methods *set)
+{
+    struct method method = claim_method(claim);
+    if (!claim->algorithm) {
+        if (claim->flags & CLAIM_UNPACKED) /* any digest makes the unpacked size known */
+            methods_add(set, (struct method){ ALG_CRC32, 4, true, 0 });
+        return;
+    }
+    if (claim->algorithm == ALG_ETAG) {
+        add_etag_methods(run, node->size, claim, set);
+        return;
+    }
+    bool decided = claim->sidecar->learned[claim->length] && node->size > ALWAYS_TRY_ALL_BYTES;
+    bool try_all = alternatives && claim->flags & CLAIM_GUESSED && !decided;
+    for (enum algorithm next = ALG_NONE;; method.algorithm = (uint8_t)next) {
+        methods_add(set, method);
+        if (claim->flags & CLAIM_EITHER_FORM)
+            methods_add(set, (struct method){ method.algorithm, method.length, false, 0 });
+        if (!try_all || !(next = algorithm_next_of_length(next, claim->length)))
+            break;
+    }
+}
+
+static void drop_known(const struct node *node, struct methods *set)
+{
+    bool cannot_unpack = node->note && node->note->unpack_problem;
+    size_t kept = 0;
+    EACH (i, *set)
+        if (!known_bytes(node, set->items[i]) && !(set->items[i].unpacked && cannot_unpack))
+            set->items[kept++] = set->items[i];
+    set->count = kept;
+}
+
+void missing_methods(const struct run *run, const struct node *node, bool alternatives, struct methods *set)
+{
+    set->count = 0;
+    if (node->kind != NODE_FILE || (node->note && node->note->failure))
+        return;
+    for (size_t i = 0; node->note && i < node->note->needs.count; i++)
+        methods_add(set, node->note->needs.items[i]);
+    if (!(node->flags & NODE_SKIPPED)) {
+        for (const struct claim *claim = node->claims; claim; claim = claim->next)
+            if (!(claim->flags & CLAIM_CONFIRMED))
+                add_claim_methods(run, node, claim, alternatives, set);
+        EACH (i, run->options.always)
+            methods_add(set, run->options.always.items[i]);
+        if (node->flags & NODE_AWAITED ||
+            (run->options.hash_unlisted && !node->role && !has_digest_claim(node)))
+            methods_add(set, method_of(ALG_SHA256));
+    }
+    drop_known(node, set);
+}
+
+bool size_differs(const struct node *node, const struct claim *claim)
+{
+    int64_t size = node->size;
+    if (claim->size < 0 || (node->extra && node->extra->sequential && !(node->flags & NODE_READ)))
+        return false;
+    if (claim->flags & CLAIM_UNPACKED) {
+        if (!node->note || !node->note->has_unpacked_size)
+            return node->note && node->note->unpack_problem;
+        size = node->note->unpacked_size;
+    }
+    return claim->size != (claim->flags & CLAIM_SIZE_IN_KIB ? (size + 1023) / 1024 : size);
+}
+
+enum finding digest_finding(const struct run *run, const struct node *node, const struct claim *claim)
+{
+    if (claim->flags & CLAIM_CONFIRMED)
+        return FINDING_AGREES;
+    bool by_parts =
+        claim->algorithm == ALG_ETAG && etag_part_count(claim->bytes) > 1 && !run->options.part_bytes;
+    if (!(node->flags & NODE_READ) && !by_parts)
+        return FINDING_UNKNOWN;
+    struct methods unknown = { 0 };
+    add_claim_methods(run, node, claim, !(node->flags & NODE_EXAMINED), &unknown);
+    drop_known(node, &unknown);
+    free(unknown.items);
+    if (unknown.count)
+        return FINDING_UNKNOWN;
+    return !claim->algorithm ? FINDING_AGREES : by_parts ? FINDING_UNDECIDED : FINDING_DIFFERS;
+}
+
+static enum status judge_claims(const struct run *run, const struct node *node)
+{
+    bool covered = false, differs = false, unknown = false, undecided = false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        enum finding finding = claim->algorithm || claim->flags & CLAIM_UNPACKED
+                                   ? digest_finding(run, node, claim)
+                                   : FINDING_AGREES;
+        covered |= claim->algorithm != ALG_NONE;
+        differs |= finding == FINDING_DIFFERS || size_differs(node, claim);
+        unknown |= finding == FINDING_UNKNOWN;
+        undecided |= finding == FINDING_UNDECIDED;
+    }
+    if (differs)
+        return STATUS_MISMATCH;
+    if (node->flags & NODE_SKIPPED && (unknown || undecided || !covered))
+        return STATUS_SKIPPED;
+    if (unknown || node->flags & NODE_AWAITED)
+        return STATUS_PENDING;
+    return undecided ? STATUS_ERROR : covered ? STATUS_MATCH : STATUS_UNLISTED;
+}
+
+static enum status judge_file(const struct run *run, const struct node *node)
+{
+    const struct note *note = node->note;
+    if (note && note->failure)
+        return STATUS_ERROR;
+    enum status status = judge_claims(run, node);
+    if (status == STATUS_MISMATCH || (note && note->discord))
+        return STATUS_MISMATCH;
+    if (status == STATUS_PENDING || status == STATUS_ERROR)
+        return status;
+    if (run->options.deep && status != STATUS_SKIPPED && !(node->flags & NODE_READ) && !node->role)
+        return STATUS_PENDING;
+    bool excused = status == STATUS_MATCH || (status == STATUS_SKIPPED && has_digest_claim(node));
+    if (node->role == ROLE_DAMAGED_LIST || (node->role == ROLE_FAILED_LIST && !excused) ||
+        (note && note->flaw))
+        return STATUS_ERROR;
+    if (node->role == ROLE_LIST && !node->claims)
+        return STATUS_QUIET;
+    if (node->role == ROLE_LIST)
+        return run->reports_entries ? status : STATUS_QUIET;
+    return node->role && !has_digest_claim(node) ? STATUS_QUIET : status;
+}
+
+static enum status judge_node(const struct run *run, const struct node *node)
+{
+    bool failed = node->note && node->note->failure;
+    switch ((enum node_kind)node->kind) {
+    case NODE_FILE:
+        return judge_file(run, node);
+    case NODE_FOLDER:
+        return node_problem(node) || node->claims || failed ? STATUS_ERROR : STATUS_QUIET;
+    case NODE_SPECIAL:
+        return node->claims || failed ? STATUS_ERROR : STATUS_UNLISTED;
+    case NODE_ABSENT:
+    case NODE_DANGLING:
+        return failed || !node->claims       ? STATUS_ERROR
+               : run->options.ignore_missing ? STATUS_IGNORED
+                                             : STATUS_MISSING;
+    case NODE_FAULTY:
+        break;
+    }
+    return STATUS_ERROR;
+}
+
+enum status judge(const struct run *run, const struct node *node)
+{
+    enum status status = judge_node(run, node);
+    if (status > STATUS_SKIPPED || !(node->flags & NODE_SKIPPED))
+        return status;
+    /* Each path is reported by one shard, and a manifest is about its own files only. Otherwise it is just
+     * the reading that is left out. */
+    bool for_manifest = run->options.no_sidecars && !run->source;
+    return for_manifest || is_in_other_shard(run, node) ? STATUS_SKIPPED : status;
+}

@@ -1,0 +1,157 @@
+/* The causes that involve two files: content under another listed name, or under a name that is not listed.
+ */
+#include "run.h"
+
+#include <string.h>
+
+struct kinship {
+    struct run *run;
+    struct nodes mismatched, missing, unlisted;
+    struct map by_digest; /* method and bytes -> node */
+};
+
+struct key {
+    uint8_t bytes[DIGEST_MAX + 2];
+    size_t length;
+};
+
+static struct key key_of(struct method method, const uint8_t *bytes)
+{
+    struct key key = { { method.algorithm, method.length }, 2 + (size_t)method.length };
+    memcpy(key.bytes + 2, bytes, method.length);
+    return key;
+}
+
+static bool is_telling(const struct claim *claim)
+{
+    return claim->length >= 4 && claim->algorithm != ALG_ETAG && !(claim->flags & CLAIM_UNPACKED);
+}
+
+static void sort_out(void *context, struct node *node)
+{
+    struct kinship *kinship = context;
+    if (node->status == STATUS_MISMATCH && !node_cause(node))
+        PUSH(kinship->mismatched, node);
+    else if (node->status == STATUS_MISSING && !node_cause(node))
+        PUSH(kinship->missing, node);
+    else if (node->kind == NODE_FILE && node->size && !node->claims && !node->role &&
+             (node->status == STATUS_UNLISTED || node->status == STATUS_SKIPPED))
+        PUSH(kinship->unlisted, node);
+}
+
+static void relate(struct run *run, struct node *node, enum cause cause, const struct node *other)
+{
+    struct buffer path = { 0 };
+    node_path(&path, other, NULL);
+    struct note *note = note_of(run, node);
+    note->cause = cause;
+    note->other = arena_text(&run->arena, path.data);
+    buffer_free(&path);
+    announce(run);
+}
+
+static void index_file(struct kinship *kinship, struct node *node, struct method method)
+{
+    struct digest digest;
+    if (!node_digest(node, method, &digest))
+        return;
+    struct key key = key_of(method, digest.bytes);
+    void **place = map_put(&kinship->by_digest, key.bytes, key.length);
+    if (!*place)
+        *place = node;
+}
+
+static struct node *file_with_digest(const struct kinship *kinship, const struct claim *claim)
+{
+    struct key key = key_of(claim_method(claim), claim->bytes);
+    return is_telling(claim) ? map_get(&kinship->by_digest, key.bytes, key.length) : NULL;
+}
+
+/* Here the map's values are the first name that a digest is listed for, and start out as placeholders. */
+static void note_listed_name(void *context, struct node *node)
+{
+    struct kinship *kinship = context;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        struct key key = key_of(claim_method(claim), claim->bytes);
+        if (is_telling(claim) && map_get(&kinship->by_digest, key.bytes, key.length) == kinship)
+            *map_put(&kinship->by_digest, key.bytes, key.length) = node;
+    }
+}
+
+static void find_swapped(struct kinship *kinship)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        EACH (i, kinship->mismatched) {
+            struct node *node = kinship->mismatched.items[i];
+            for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+                struct digest actual;
+                if (claim->flags & CLAIM_CONFIRMED || !is_telling(claim) ||
+                    !node_digest(node, claim_method(claim), &actual))
+                    continue;
+                struct key key = key_of(actual.method, actual.bytes);
+                void **place = map_put(&kinship->by_digest, key.bytes, key.length);
+                if (!pass)
+                    *place = kinship;
+                else if (*place != kinship && *place != node)
+                    relate(kinship->run, node, CAUSE_SWAPPED, *place);
+            }
+        }
+        if (!pass)
+            run_visit(kinship->run->tree->root, note_listed_name, kinship);
+    }
+    map_free(&kinship->by_digest);
+}
+
+/* Unlisted files are read only now, and only if their size does not rule them out. */
+static bool find_renamed(struct kinship *kinship)
+{
+    struct run *run = kinship->run;
+    struct methods methods = { 0 };
+    struct map sizes = { 0 };
+    bool any_size = false;
+    EACH (i, kinship->missing) {
+        for (const struct claim *claim = kinship->missing.items[i]->claims; claim; claim = claim->next) {
+            if (!is_telling(claim))
+                continue;
+            methods_add(&methods, claim_method(claim));
+            any_size |= claim->size < 0;
+            *map_put(&sizes, &claim->size, sizeof claim->size) = kinship;
+        }
+    }
+    EACH (i, kinship->unlisted) {
+        struct node *node = kinship->unlisted.items[i];
+        int64_t size = node->size;
+        for (size_t k = 0; k < methods.count && (any_size || map_get(&sizes, &size, sizeof size)); k++) {
+            add_need(run, node, methods.items[k]);
+            index_file(kinship, node, methods.items[k]);
+        }
+    }
+    feed_pool(run);
+    bool ready = !run->progress.files_unread;
+    for (size_t i = 0; ready && i < kinship->missing.count; i++) {
+        struct node *node = kinship->missing.items[i], *other;
+        for (const struct claim *claim = node->claims; claim; claim = claim->next)
+            if ((other = file_with_digest(kinship, claim)))
+                relate(run, node, CAUSE_RENAMED, other);
+    }
+    free(methods.items);
+    map_free(&sizes);
+    map_free(&kinship->by_digest);
+    return ready;
+}
+
+bool find_kinship(struct run *run)
+{
+    const struct totals *totals = node_totals(run->tree->root);
+    if (!totals->files[STATUS_MISMATCH] && !totals->files[STATUS_MISSING])
+        return true;
+    struct kinship kinship = { .run = run };
+    run_visit(run->tree->root, sort_out, &kinship);
+    if (kinship.mismatched.count)
+        find_swapped(&kinship);
+    bool done = !kinship.unlisted.count || run->sample.count || find_renamed(&kinship);
+    free(kinship.mismatched.items);
+    free(kinship.missing.items);
+    free(kinship.unlisted.items);
+    return done;
+}

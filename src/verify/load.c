@@ -1,0 +1,332 @@
+/* Reading one sidecar, checking its signature, and putting its claims on the files. */
+#include "run.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct load {
+    struct run *run;
+    struct opener *opener;
+    struct node *node;
+    struct setting setting;
+    struct parse_options options;
+    struct parsed parsed;
+    struct bag_facts bag;
+    struct buffer signer;
+    bool is_signed, untrusted;
+    enum role role;
+};
+
+static bool finds_something(void *context, struct parsed *so_far)
+{
+    return sidecar_count_found(context, so_far);
+}
+
+static void refuse(struct load *load, const char *why)
+{
+    parsed_free(&load->parsed);
+    load->parsed = (struct parsed){ .content = CONTENT_LIST, .declared = true, .damage_count = 1 };
+    buffer_text(&load->parsed.problem, why);
+}
+
+static void parse_file(struct load *load)
+{
+    struct file file;
+    struct error err;
+    if (file_open(&file, load->opener, load->node, &err)) {
+        sidecar_parse(&file.source, &load->options, &load->parsed);
+        file_close(&file);
+    } else {
+        refuse(load, err.text);
+        load->parsed.unreadable = true;
+    }
+}
+
+static bool holds_signature(struct load *load, struct node *node)
+{
+    struct file file;
+    struct error err;
+    struct parsed parsed;
+    tree_inspect(load->run->tree, &node, 1);
+    if (node->kind != NODE_FILE || !file_open(&file, load->opener, node, &err))
+        return false;
+    sidecar_parse(&file.source, &(struct parse_options){ .name = "" }, &parsed);
+    file_close(&file);
+    parsed_free(&parsed);
+    return parsed.content == CONTENT_SIGNATURE;
+}
+
+static struct nodes detached_signatures(struct load *load)
+{
+    static const char *const endings[] = { "asc", "sig", "gpg", "sign", "pgp", "ASC", "SIG" };
+    struct nodes found = { 0 };
+    const struct node *node = load->node;
+    for (size_t i = 0; i < COUNT(endings); i++) {
+        char *name = xformat("%s.%s", node->name, endings[i]);
+        struct node *signature = !(node->extra && node->extra->detached)
+                                     ? node_child(node->parent, span_of(name))
+                                 : path_exists(name) ? tree_detached_file(load->run->tree, name)
+                                                     : NULL;
+        if (signature && holds_signature(load, signature))
+            PUSH(found, signature);
+        free(name);
+    }
+    return found;
+}
+
+/* `signature` is NULL for a clear-signed list. */
+static int check_signature(struct load *load, const struct node *signature, struct error *err)
+{
+    struct file text, detached = { .fd = -1 };
+    int fd = -1;
+    if (file_open(&text, load->opener, load->node, err) &&
+        (!signature || file_open(&detached, load->opener, signature, err)))
+        fd = signature_check(load->run->options.keyring, &text.source, signature ? &detached.source : NULL,
+                             &load->signer, err);
+    file_close(&text);
+    file_close(&detached);
+    return fd;
+}
+
+/* Parses the list anew from the very bytes that the signature covers. */
+static void parse_signed(struct load *load, const struct nodes *signatures, bool may_be_clearsigned)
+{
+    struct error err;
+    error_set(&err, 0, "it has no signature, and --keyring asks for one");
+    int fd = -1;
+    for (size_t i = 0; i < signatures->count && fd < 0; i++)
+        fd = check_signature(load, signatures->items[i], &err);
+    if (fd < 0 && may_be_clearsigned)
+        fd = check_signature(load, NULL, &err);
+    load->untrusted = fd < 0;
+    if (fd < 0) {
+        buffer_free(&load->signer);
+        refuse(load, err.text);
+        return;
+    }
+    struct fd_source text = fd_source(fd);
+    parsed_free(&load->parsed);
+    sidecar_parse(&text.source, &load->options, &load->parsed);
+    close(fd);
+}
+
+/* A list that the user points to is relative to the root, unless it is inside and works better from there. */
+static void choose_folder(struct load *load)
+{
+    struct setting from_root = load->setting;
+    from_root.folder = load->run->tree->root;
+    if (load->setting.folder != from_root.folder &&
+        sidecar_count_found(&from_root, &load->parsed) >= sidecar_count_found(&load->setting, &load->parsed))
+        load->setting = from_root;
+}
+
+/* An ASC MHL history is kept in a folder of its own, inside the one that it describes. */
+static void step_out_of_history(struct load *load)
+{
+    struct node *folder = load->setting.folder;
+    if (folder->parent && !strcmp(folder->name, "ascmhl"))
+        load->setting.folder = folder->parent;
+}
+
+static bool resolve(struct load *load)
+{
+    if (load->options.insist)
+        choose_folder(load);
+    step_out_of_history(load);
+    sidecar_resolve(&load->setting, &load->parsed);
+    return load->options.insist || sidecar_is_convincing(&load->parsed);
+}
+
+static enum role read_list(struct load *load)
+{
+    struct parsed *parsed = &load->parsed;
+    const struct keyring *keyring = load->run->options.keyring;
+    bool once_only = keyring && load->node->extra && load->node->extra->sequential;
+    if (!once_only) {
+        parse_file(load);
+        if (parsed->content != CONTENT_LIST || (parsed->unreadable && !load->options.insist))
+            return parsed->content == CONTENT_SIGNATURE ? ROLE_SIGNATURE : ROLE_DATA;
+        if (!resolve(load))
+            return parsed->declared ? ROLE_FAILED_LIST : ROLE_DATA;
+    }
+    struct nodes signatures = detached_signatures(load);
+    load->is_signed = signatures.count || parsed->clearsigned || once_only;
+    if (keyring && (parsed->entries.count || once_only)) {
+        parse_signed(load, &signatures, parsed->clearsigned || once_only);
+        resolve(load);
+    }
+    free(signatures.items);
+    if (!parsed->damage_count)
+        return ROLE_LIST;
+    return parsed->entries.count || load->untrusted || load->options.insist ? ROLE_DAMAGED_LIST
+                                                                            : ROLE_FAILED_LIST;
+}
+
+/* Locked. */
+static void attach(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar)
+{
+    add_claims(node, claims, sidecar);
+    sidecar->entry_count++;
+    if (node->flags & NODE_PLANNED)
+        settle(pass->run, node);
+    else if (!node->status)
+        PUSH(pass->reached, node);
+}
+
+/* Locked. */
+static void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar)
+{
+    struct run *run = pass->run;
+    struct node *node = absent_node(run, stray->folder, stray->name);
+    if (run->options.tree.excludes.count) {
+        struct buffer path = { 0 };
+        node_path(&path, node, NULL);
+        node->excluded = path_matches(&run->options.tree.excludes, path.data);
+        buffer_free(&path);
+    }
+    if (!stray->missing)
+        set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
+    else if (stray->reason)
+        note_of(run, node)->reason = arena_text(&run->arena, stray->reason);
+    attach(pass, node, stray->claims, sidecar);
+}
+
+/* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
+static bool could_cover_named_files(const struct pass *pass, const struct node *node)
+{
+    struct span subject = span_to(span_of(node->name), sidecar_name_of(node->name).subject_length);
+    if (!pass->request.files.count || !sidecar_name_of(node->name).naming)
+        return false;
+    EACH (i, pass->request.files)
+        if (!strncmp(pass->request.files.items[i], subject.at, subject.length))
+            return true;
+    return !node_child(node->parent, subject) && !looks_like_file_name(subject);
+}
+
+/* Locked. */
+static void publish_list(struct pass *pass, struct load *load)
+{
+    struct run *run = pass->run;
+    struct parsed *parsed = &load->parsed;
+    struct buffer path = { 0 };
+    node_path(&path, load->node, NULL);
+    struct sidecar *sidecar = note_of(run, load->node)->sidecar = sidecar_new(run, path.data);
+    buffer_free(&path);
+    sidecar->format = parsed->format ? parsed->format : "list";
+    sidecar->is_signed = load->is_signed;
+    sidecar->signer = load->signer.length ? arena_text(&run->arena, load->signer.data) : NULL;
+    sidecar->problem =
+        load->role == ROLE_LIST
+            ? NULL
+            : arena_text(&run->arena, parsed->problem.length
+                                          ? parsed->problem.data
+                                          : "it is named like a checksum file, but lists no files");
+    if (load->role == ROLE_FAILED_LIST)
+        return;
+    PUSH(run->sidecars, sidecar);
+    arena_adopt(&run->arena, &parsed->claims);
+    EACH (i, parsed->entries) {
+        if (parsed->entries.items[i].node)
+            attach(pass, parsed->entries.items[i].node, parsed->entries.items[i].claims, sidecar);
+        breathe(run, i);
+    }
+    EACH (i, parsed->strays) {
+        attach_stray(pass, &parsed->strays.items[i], sidecar);
+        breathe(run, i);
+    }
+}
+
+static void publish(struct pass *pass, struct load *load)
+{
+    struct run *run = pass->run;
+    struct node *node = load->node;
+    run_lock(run);
+    if (load->role)
+        node->role = (uint8_t)load->role;
+    if (load->parsed.unreadable)
+        set_failure(run, node, load->parsed.problem.data);
+    if (load->role && load->role != ROLE_SIGNATURE)
+        publish_list(pass, load);
+    bool troubled =
+        load->parsed.unreadable || load->role == ROLE_DAMAGED_LIST || load->role == ROLE_FAILED_LIST;
+    if (troubled && (load->options.insist || could_cover_named_files(pass, node)))
+        admit(pass, node);
+    settle(run, node);
+    feed_pool(run);
+    run_unlock(run);
+}
+
+static void find_bag(struct load *load)
+{
+    struct node *folder = load->node->parent,
+                *declaration = node_is_listed(folder) ? node_child(folder, span_of("bagit.txt")) : NULL;
+    struct file file;
+    struct error err;
+    if (!is_bag_list(load->node->name) || !declaration || !tree_list(load->run->tree, folder))
+        return;
+    tree_inspect(load->run->tree, &declaration, 1);
+    if (declaration->kind == NODE_FILE && file_open(&file, load->opener, declaration, &err)) {
+        bag_read_facts(&file.source, &load->bag, &err);
+        file_close(&file);
+    }
+    load->options.in_bag = true;
+    if (*load->bag.encoding)
+        load->options.encoding = load->bag.encoding;
+}
+
+static struct load load_for(struct run *run, struct opener *opener, struct node *node, bool insist)
+{
+    const char *name = path_base(node->name);
+    bool detached = node->extra && node->extra->detached;
+    return (struct load){
+        .run = run,
+        .opener = opener,
+        .node = node,
+        .setting = { run->tree, node->parent, detached ? NULL : node, name },
+        .options = { .name = name,
+                     .insist = insist,
+                     .encoding = run->options.encoding,
+                     .worth_finishing = finds_something },
+    };
+}
+
+void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist)
+{
+    struct load load = load_for(pass->run, opener, node, insist);
+    load.options.context = &load.setting;
+    find_bag(&load);
+    size_t ticket = tree_begin_wait(pass->run->tree, node);
+    load.role = read_list(&load);
+    tree_end_wait(pass->run->tree, ticket);
+    if (load.role || load.parsed.unreadable)
+        publish(pass, &load);
+    parsed_free(&load.parsed);
+    buffer_free(&load.signer);
+}
+
+bool path_is_checksum_file(const char *path, const struct run_options *options)
+{
+    struct stat status;
+    if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)) ||
+        sidecar_name_of(path_base(path)).naming == NAMED_SIDECAR)
+        return true;
+    struct error err;
+    char *folder = path_folder(path);
+    struct run *run = run_open(folder, &(struct run_options){ .encoding = options->encoding }, &err);
+    free(folder);
+    struct node *node = run ? tree_find(run->tree, path_base(path)) : NULL;
+    bool is_list = false;
+    if (node) {
+        tree_inspect_given(run->tree, node);
+        struct opener opener = { .tree = run->tree };
+        struct load load = load_for(run, &opener, node, false);
+        load.options.context = &load.setting;
+        enum role role = read_list(&load);
+        is_list = role != ROLE_DATA && role != ROLE_SIGNATURE;
+        parsed_free(&load.parsed);
+        opener_close(&opener);
+    }
+    run_close(run);
+    return is_list;
+}

@@ -1,0 +1,48 @@
+/* A run that reads nothing and shows verdicts that were saved. Its rows are all extras of folders that have
+ * no children. */
+#include "run.h"
+
+static struct node *folder_in(struct run *run, struct node *parent, struct span name)
+{
+    char *key = xformat("%.*s/", (int)name.length, name.at); /* a file may have had the same name */
+    struct node *folder = absent_node(run, parent, key);
+    free(key);
+    if (folder->kind != NODE_FOLDER) {
+        folder->name[name.length] = '\0';
+        folder->kind = NODE_FOLDER;
+        folder->extra = arena_alloc(&run->arena, sizeof *folder->extra);
+        folder->inspected = folder->extra->listed = true;
+        set_status(run, folder, STATUS_QUIET);
+    }
+    return folder;
+}
+
+static void replay(struct run *run, const struct verdict *verdict)
+{
+    struct node *folder = run->tree->root;
+    struct span rest = span_of(verdict->path);
+    for (size_t depth = 0, slash; depth < DEPTH_LIMIT && (slash = span_index(rest, '/')) &&
+                                  slash + 1 < rest.length && !span_starts(rest, "../");
+         depth++)
+        folder = folder_in(run, folder, span_split(&rest, '/'));
+    struct node *node = absent_node(run, folder, rest.at);
+    if (verdict->size >= 0) {
+        node->kind = NODE_FILE;
+        node->inspected = true;
+        set_size(run, node, MIN(verdict->size, (int64_t)1 << 42));
+    }
+    note_of(run, node)->saved = verdict;
+    node->note->cause = verdict->cause;
+    set_status(run, node, verdict->status);
+}
+
+struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err)
+{
+    struct run *run = run_open("/", &(struct run_options){ 0 }, err);
+    if (!run)
+        return NULL;
+    run->tree->root->extra->listed = true;
+    for (size_t i = 0; i < count; i++)
+        replay(run, &verdicts[i]);
+    return run;
+}

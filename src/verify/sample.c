@@ -1,0 +1,145 @@
+/* Choosing which files to read, and what a sample proves. */
+#include "run.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+struct draw {
+    uint64_t lot;
+    struct node *node;
+};
+
+bool selection_parse_sample(struct selection *selection, const char *text)
+{
+    struct span rest = span_trim(span_of(text));
+    selection->sample_count = 0;
+    selection->sample_percent = 0;
+    if (!span_ends(rest, "%"))
+        return span_number(rest, &selection->sample_count) && selection->sample_count;
+    char *end;
+    double percent = strtod(text, &end);
+    selection->sample_percent =
+        percent > 0 && percent <= 100 && span_is(span_trim(span_of(end)), "%") ? percent : 0;
+    return selection->sample_percent > 0;
+}
+
+bool selection_is_sample(const struct selection *selection)
+{
+    return selection->sample_count || selection->sample_percent > 0;
+}
+
+static uint64_t hash_of_path(const struct node *node, uint64_t seed)
+{
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    uint64_t hash = XXH64(path.data, path.length, seed);
+    buffer_free(&path);
+    return hash;
+}
+
+bool is_in_other_shard(const struct run *run, const struct node *node)
+{
+    const struct selection *selection = &run->options.selection;
+    const uint64_t seed = 0x7368617264; /* fixed for good, and unlike a sample's */
+    return selection->shard_count &&
+           hash_of_path(node, seed) % selection->shard_count + 1 != selection->shard_index;
+}
+
+static bool is_left_out(const struct run *run, const struct node *node)
+{
+    const struct map *only = run->options.selection.only;
+    if (!only)
+        return is_in_other_shard(run, node);
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    bool left_out = !path_set_covers(only, path.data) || is_in_other_shard(run, node);
+    buffer_free(&path);
+    return left_out;
+}
+
+static int by_lot(const void *a, const void *b)
+{
+    return ORDER(((const struct draw *)a)->lot, ((const struct draw *)b)->lot);
+}
+
+void select_files(struct pass *pass)
+{
+    struct run *run = pass->run;
+    const struct selection *selection = &run->options.selection;
+    bool sampling = selection_is_sample(selection);
+    if (!sampling && !selection->shard_count && !selection->only)
+        return;
+    VECTOR(struct draw) draws = { 0 };
+    EACH (i, pass->admitted) {
+        struct node *node = pass->admitted.items[i];
+        bool readable = node->kind == NODE_FILE && node->role != ROLE_LIST &&
+                        (has_digest_claim(node) || node->flags & NODE_AWAITED);
+        if (is_left_out(run, node))
+            node->flags |= NODE_SKIPPED;
+        else if (sampling && readable)
+            PUSH(draws, (struct draw){ hash_of_path(node, selection->seed), node });
+    }
+    /* The lowest lots win, so the sample depends on the seed and the paths alone. */
+    SORT(draws, by_lot);
+    size_t size = selection->sample_count
+                      ? (size_t)selection->sample_count
+                      : (size_t)ceil((double)draws.count * selection->sample_percent / 100 - 1e-9);
+    size = MIN(MAX(size, 1), draws.count);
+    EACH (i, draws) {
+        if (i < size)
+            PUSH(run->sample, draws.items[i].node);
+        else
+            draws.items[i].node->flags |= NODE_SKIPPED;
+    }
+    run->progress.sample_size += (int64_t)size;
+    run->progress.sample_population += (int64_t)draws.count;
+    free(draws.items);
+}
+
+static long double log_choose(int64_t n, int64_t k)
+{
+    int sign;
+    return lgammal_r((long double)n + 1, &sign) - lgammal_r((long double)k + 1, &sign) -
+           lgammal_r((long double)(n - k) + 1, &sign);
+}
+
+/* The chance that the sample shows no more than `failures`, if the population holds `damaged`. */
+static long double chance_of_so_few(int64_t population, int64_t size, int64_t failures, int64_t damaged)
+{
+    long double chance = 0;
+    for (int64_t k = MAX(0, size - (population - damaged)); k <= MIN(failures, damaged); k++)
+        chance += expl(log_choose(damaged, k) + log_choose(population - damaged, size - k) -
+                       log_choose(population, size));
+    return chance;
+}
+
+int64_t sample_bound(int64_t population, int64_t size, int64_t failures)
+{
+    int64_t low = failures, high = population - (size - failures);
+    while (low < high) {
+        int64_t middle = low + (high - low + 1) / 2;
+        if (chance_of_so_few(population, size, failures, middle) > 0.05L + 1e-12L)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static void add_to_fingerprint(void *context, struct node *node)
+{
+    uint64_t *sum = context, path = hash_of_path(node, 0);
+    *sum += path;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        /* In a comparison, each shard learns the digests of its own files only. */
+        size_t length = node->note && node->note->twin ? 0 : claim->length;
+        *sum += XXH64(claim->bytes, length, path ^ (uint64_t)claim->size);
+    }
+}
+
+uint64_t run_fingerprint(const struct run *run)
+{
+    uint64_t sum = 0;
+    run_visit(run->tree->root, add_to_fingerprint, &sum);
+    return sum;
+}

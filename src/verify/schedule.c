@@ -1,0 +1,234 @@
+/* Which file is read next, and what becomes of a read. */
+#include "run.h"
+
+static bool needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
+{
+    bool unpacked = false;
+    EACH (i, *methods)
+        unpacked |= methods->items[i].unpacked;
+    return unpacked || (node->extra && node->extra->sequential) ||
+           (run->options.deep && !(node->flags & NODE_READ));
+}
+
+/* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
+static bool needs_second_look(const struct run *run, const struct node *node)
+{
+    if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
+        (node->note && node->note->failure))
+        return false;
+    if (node->status == STATUS_MISMATCH)
+        return !(node->note && node->note->discord);
+    return node->status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
+}
+
+static void begin_read(struct run *run, struct node *node, enum node_flag state)
+{
+    node->flags |= state;
+    run->progress.files_unread++;
+    run->progress.bytes_to_read += node->size;
+    run->concluded = false;
+    if (run->progress.phase == PHASE_IDLE)
+        run->progress.phase = PHASE_READING;
+}
+
+static void enqueue(struct run *run, struct node *node)
+{
+    begin_read(run, node, NODE_QUEUED);
+    bool spare = run->options.hash_unlisted && !node->claims && !(node->flags & NODE_AWAITED) &&
+                 !(node->note && node->note->needs.count);
+    struct queue *queue = spare ? &run->spare : node->size >= LARGE_FILE_BYTES ? &run->large : &run->small;
+    PUSH(queue->nodes, node);
+    run->large_is_sorted &= queue != &run->large;
+}
+
+void settle(struct run *run, struct node *node)
+{
+    if (!(node->flags & NODE_PLANNED))
+        return;
+    confirm_claims(node);
+    set_status(run, node, judge(run, node));
+    if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
+        return;
+    missing_methods(run, node, false, &run->scratch);
+    bool unopened = run->options.deep && node->kind == NODE_FILE && node->status == STATUS_PENDING &&
+                    !(node->flags & NODE_READ);
+    if ((run->scratch.count || unopened) && needs_examiner(run, node, &run->scratch)) {
+        begin_read(run, node, NODE_BUSY);
+        examine(run, node, node->extra && node->extra->sequential);
+    } else if (run->scratch.count) {
+        enqueue(run, node);
+    } else if (needs_second_look(run, node)) {
+        begin_read(run, node, NODE_BUSY);
+        examine(run, node, true);
+    }
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    int64_t first = (*(struct node *const *)a)->size, second = (*(struct node *const *)b)->size;
+    return ORDER(second, first);
+}
+
+static struct node *peek(struct queue *queue)
+{
+    while (queue->next < queue->nodes.count && !(queue->nodes.items[queue->next]->flags & NODE_QUEUED))
+        queue->next++;
+    if (queue->next < queue->nodes.count)
+        return queue->nodes.items[queue->next];
+    queue->next = queue->nodes.count = 0;
+    return NULL;
+}
+
+static bool has_room(const struct run *run, const struct node *node, bool urgent)
+{
+    const struct budget *budget = &run->budget;
+    if (urgent && run->small_in_pool + run->large_in_pool <
+                      budget->small_jobs + budget->large_jobs + budget->urgent_jobs)
+        return true;
+    return node->size >= LARGE_FILE_BYTES ? run->large_in_pool < budget->large_jobs
+                                          : run->small_in_pool < budget->small_jobs;
+}
+
+struct submission {
+    struct read_job *jobs[256];
+    size_t count;
+};
+
+static void feed_from(struct run *run, struct queue *queue, struct submission *submission)
+{
+    bool urgent = queue == &run->focus;
+    for (struct node *node;
+         (node = peek(queue)) && (run->throttle.cancelled || has_room(run, node, urgent));) {
+        node->flags ^= NODE_QUEUED | NODE_BUSY;
+        missing_methods(run, node, false, &run->scratch);
+        if (!run->scratch.count || run->throttle.cancelled) {
+            end_read(run, node);
+            continue;
+        }
+        if (needs_examiner(run, node, &run->scratch)) {
+            examine(run, node, false);
+            continue;
+        }
+        struct read_job *job = submission->jobs[submission->count++] = pool_job(node, &run->scratch, urgent);
+        ++*(job->large ? &run->large_in_pool : &run->small_in_pool);
+        if (submission->count == COUNT(submission->jobs)) {
+            pool_submit(run->pool, submission->jobs, submission->count);
+            submission->count = 0;
+        }
+    }
+}
+
+void feed_pool(struct run *run)
+{
+    if (run->planning)
+        return;
+    if (!run->large_is_sorted && peek(&run->large))
+        qsort(run->large.nodes.items + run->large.next, run->large.nodes.count - run->large.next,
+              sizeof(struct node *), largest_first);
+    run->large_is_sorted = true;
+    struct submission submission;
+    submission.count = 0;
+    feed_from(run, &run->focus, &submission);
+    feed_from(run, &run->large, &submission);
+    feed_from(run, &run->small, &submission);
+    if (!peek(&run->large) && !peek(&run->small))
+        feed_from(run, &run->spare, &submission);
+    if (submission.count)
+        pool_submit(run->pool, submission.jobs, submission.count);
+}
+
+bool accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
+                 uint64_t stamp)
+{
+    if (failure) {
+        set_failure(run, node, failure->text);
+        return false;
+    }
+    if (node->flags & NODE_READ && stamp != node->stamp) {
+        set_failure(run, node, "it changed between two reads; verify it again once it is complete");
+        return false;
+    }
+    set_size(run, node, size);
+    atomic_store_explicit(&node->stamp, stamp, memory_order_relaxed);
+    node->flags |= NODE_READ;
+    return true;
+}
+
+void end_read(struct run *run, struct node *node)
+{
+    node->flags &= ~NODE_BUSY;
+    settle(run, node);
+    if (run->options.log_reads)
+        PUSH(run->reads, node);
+    if (run->is_source) {
+        PUSH(run->twin_reads, node);
+        pthread_cond_broadcast(&run->changed);
+    }
+    run->progress.files_unread--;
+    conclude_when_quiet(run);
+}
+
+void take_jobs(void *context, struct read_job *const *jobs, size_t count)
+{
+    struct run *run = context;
+    run_lock(run);
+    for (size_t i = 0; i < count; i++) {
+        const struct read_job *job = jobs[i];
+        --*(job->large ? &run->large_in_pool : &run->small_in_pool);
+        if (accept_read(run, job->node, job->failure, job->size, job->stamp))
+            for (size_t k = 0; k < job->digest_count; k++)
+                store_digest(run, job->node, &job->digests[k]);
+        end_read(run, job->node);
+    }
+    feed_pool(run);
+    run_unlock(run);
+}
+
+void run_focus(struct run *run, struct node *const *nodes, size_t count)
+{
+    run->focus.next = run->focus.nodes.count = 0;
+    for (size_t i = 0; i < count; i++)
+        PUSH(run->focus.nodes, nodes[i]);
+    feed_pool(run);
+}
+
+void add_need(struct run *run, struct node *node, struct method method)
+{
+    struct note *note = note_of(run, node);
+    if (!note->needs.items)
+        PUSH(run->notes, note);
+    methods_add(&note->needs, method);
+    settle(run, node);
+}
+
+void run_need(struct run *run, struct node *node, struct method method)
+{
+    add_need(run, node, method);
+    feed_pool(run);
+}
+
+void run_expect(struct run *run, struct node *node, const struct spelled *digest)
+{
+    for (struct claim **link = &node->claims; *link;) {
+        if ((*link)->sidecar == run->user)
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+    node->flags = (node->flags & ~NODE_SKIPPED) | NODE_EXAMINED; /* so that the old cause is dropped */
+    run->user->learned[digest->digest.method.length] = ALG_NONE;
+    add_claims(node, claim_new(&run->arena, digest, -1), run->user);
+    settle(run, node);
+    feed_pool(run);
+}
+
+void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp)
+{
+    if (!(node->flags & NODE_READ) || node->flags & NODE_BUSY || stamp == node->stamp ||
+        (node->note && node->note->failure))
+        return;
+    set_failure(run, node,
+                stamp ? "it has changed since it was read" : "it has been removed since it was read");
+    note_of(run, node)->cause = CAUSE_NONE;
+    settle(run, node);
+}

@@ -1,0 +1,205 @@
+/* What a run keeps on its nodes. */
+#include "run.h"
+
+#include <string.h>
+
+struct note *note_of(struct run *run, struct node *node)
+{
+    if (!node->note)
+        node->note = arena_alloc(&run->arena, sizeof *node->note);
+    return node->note;
+}
+
+struct branch *branch_of(struct run *run, struct node *folder)
+{
+    struct note *note = note_of(run, folder);
+    if (!note->branch) {
+        note->branch = arena_alloc(&run->arena, sizeof *note->branch);
+        PUSH(run->notes, note);
+    }
+    return note->branch;
+}
+
+void announce(struct run *run)
+{
+    run->progress.generation++;
+    if (run->options.bell && !run->rung)
+        bell_ring(run->options.bell);
+    run->rung = true;
+}
+
+static void count(struct run *run, struct node *node, enum status from, enum status to)
+{
+    int64_t size = node->size;
+    for (struct node *folder = node->parent ? node->parent : node; folder; folder = folder->parent) {
+        struct totals *totals = &branch_of(run, folder)->totals;
+        totals->files[from]--;
+        totals->bytes[from] -= size;
+        totals->files[to]++;
+        totals->bytes[to] += size;
+    }
+}
+
+void set_status(struct run *run, struct node *node, enum status status)
+{
+    if (node->status != status)
+        count(run, node, node->status, status);
+    node->status = (uint8_t)status;
+    announce(run);
+}
+
+void set_size(struct run *run, struct node *node, int64_t size)
+{
+    if (node->size == size)
+        return;
+    count(run, node, node->status, STATUS_NONE);
+    node->size = size;
+    count(run, node, STATUS_NONE, node->status);
+}
+
+void set_failure(struct run *run, struct node *node, const char *why)
+{
+    note_of(run, node)->failure = arena_text(&run->arena, why);
+}
+
+void run_lock(struct run *run)
+{
+    pthread_mutex_lock(&run->gate);
+    pthread_mutex_lock(&run->lock);
+    pthread_mutex_unlock(&run->gate);
+}
+
+void run_unlock(struct run *run)
+{
+    pthread_mutex_unlock(&run->lock);
+}
+
+void breathe(struct run *run, size_t step)
+{
+    if (step % 1024 == 1023) {
+        run_unlock(run);
+        run_lock(run);
+    }
+}
+
+struct node *absent_node(struct run *run, struct node *folder, const char *name)
+{
+    struct buffer key = { 0 };
+    buffer_add(&key, &folder, sizeof(struct node *));
+    buffer_text(&key, name);
+    struct node **place = (struct node **)map_put(&run->absent, key.data, key.length);
+    buffer_free(&key);
+    if (!*place) {
+        *place = node_new(&run->arena, folder, span_of(name), NODE_ABSENT);
+        struct branch *branch = branch_of(run, folder);
+        PUSH(branch->extras, *place);
+    }
+    return *place;
+}
+
+struct sidecar *sidecar_new(struct run *run, const char *path)
+{
+    struct sidecar *sidecar = arena_alloc(&run->arena, sizeof *sidecar);
+    sidecar->path = arena_text(&run->arena, path);
+    return sidecar;
+}
+
+void add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar)
+{
+    struct claim *last = claims;
+    for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
+        last = last->next;
+    last->next = node->claims;
+    node->claims = claims;
+    if (node->flags & NODE_EXAMINED) {
+        node->flags &= ~NODE_EXAMINED;
+        if (node->note)
+            node->note->cause = CAUSE_NONE;
+    }
+}
+
+bool has_digest_claim(const struct node *node)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->algorithm)
+            return true;
+    return false;
+}
+
+const struct totals *node_totals(const struct node *folder)
+{
+    return folder->note && folder->note->branch ? &folder->note->branch->totals : NULL;
+}
+
+const struct nodes *node_extras(const struct node *folder)
+{
+    return folder->note && folder->note->branch ? &folder->note->branch->extras : NULL;
+}
+
+const struct sidecar *node_sidecar(const struct node *node)
+{
+    return node->note ? node->note->sidecar : NULL;
+}
+
+enum cause node_cause(const struct node *node)
+{
+    return node->note && status_is_problem(node->status) ? node->note->cause : CAUSE_NONE;
+}
+
+bool node_flaw(const struct node *node)
+{
+    return node->note && node->note->flaw;
+}
+
+bool node_asked_for(const struct node *node, struct method method)
+{
+    for (size_t i = 0; node->note && i < node->note->needs.count; i++)
+        if (method_equal(node->note->needs.items[i], method))
+            return true;
+    return false;
+}
+
+bool node_is_being_read(const struct node *node)
+{
+    return node->flags & NODE_BUSY;
+}
+
+/* A folder sorts as if its name ended in a slash. */
+static int by_path(const void *first, const void *second)
+{
+    const struct node *a = *(struct node *const *)first, *b = *(struct node *const *)second;
+    size_t i = 0;
+    while (a->name[i] && a->name[i] == b->name[i])
+        i++;
+    unsigned char x = a->name[i] || a->kind != NODE_FOLDER ? a->name[i] : '/';
+    unsigned char y = b->name[i] || b->kind != NODE_FOLDER ? b->name[i] : '/';
+    return x != y ? x - y : strcmp(a->name, b->name);
+}
+
+void run_visit(struct node *folder, visit_fn *visit, void *context)
+{
+    if (!folder->parent && folder->status)
+        visit(context, folder);
+    const struct nodes *extras = node_extras(folder);
+    if (!extras)
+        return;
+    struct nodes rows = { 0 };
+    bool sorted = !extras->count;
+    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++) {
+        struct node *child = folder->extra->children[i];
+        sorted &= child->kind != NODE_FOLDER;
+        if (child->status || child->note)
+            PUSH(rows, child);
+    }
+    EACH (i, *extras)
+        PUSH(rows, extras->items[i]);
+    if (!sorted)
+        SORT(rows, by_path);
+    EACH (i, rows) {
+        if (rows.items[i]->status)
+            visit(context, rows.items[i]);
+        if (rows.items[i]->kind == NODE_FOLDER)
+            run_visit(rows.items[i], visit, context);
+    }
+    free(rows.items);
+}

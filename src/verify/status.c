@@ -1,0 +1,48 @@
+#include "sumsight/verify.h"
+
+const char *status_name(enum status status)
+{
+    static const char *const names[STATUS_COUNT] = {
+        "", "match", "mismatch", "missing", "unlisted", "error", "skipped", "pending", "ignored", "",
+    };
+    return names[status];
+}
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        "",           "empty",      "truncated",   "error-page", "lfs-pointer", "line-endings",
+        "compressed", "wrong-type", "zero-filled", "swapped",    "renamed",
+    };
+    return names[cause];
+}
+
+bool status_is_problem(enum status status)
+{
+    return status == STATUS_MISMATCH || status == STATUS_MISSING || status == STATUS_ERROR;
+}
+
+void totals_add(struct totals *sum, const struct totals *more)
+{
+    for (size_t i = 0; i < STATUS_COUNT; i++) {
+        sum->files[i] += more->files[i];
+        sum->bytes[i] += more->bytes[i];
+    }
+}
+
+enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted)
+{
+    const int64_t *files = totals->files;
+    if (files[STATUS_MISMATCH] || files[STATUS_MISSING])
+        return EXIT_DIFFERS;
+    if (files[STATUS_ERROR])
+        return EXIT_TROUBLE;
+    bool unproven =
+        !files[STATUS_MATCH] || files[STATUS_PENDING] || (files[STATUS_UNLISTED] && !allow_unlisted);
+    return unproven ? EXIT_UNPROVEN : EXIT_GOOD;
+}
+
+enum exit_code exit_code_worse(enum exit_code a, enum exit_code b)
+{
+    return !a || (b && b < a) ? b : a;
+}

@@ -1,0 +1,270 @@
+/* A node's state in words. */
+#include "run.h"
+
+#include <string.h>
+
+#define CHECK_LIMIT 1000
+
+void verdict_clear(struct verdict *verdict)
+{
+    arena_reset(&verdict->text);
+    verdict->checks.count = 0;
+    *verdict = (struct verdict){
+        .size = -1, .first_difference = -1, .checks = verdict->checks, .text = verdict->text
+    };
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    arena_free(&verdict->text);
+    free(verdict->checks.items);
+}
+
+static const char *keep(struct verdict *verdict, struct buffer *text)
+{
+    const char *copy = arena_copy(&verdict->text, text->data, text->length);
+    buffer_cut(text, 0);
+    return copy;
+}
+
+static const char *prefixed(struct verdict *verdict, const char *prefix, const char *path,
+                            struct buffer *scratch)
+{
+    if (!*prefix || *path == '/')
+        return path;
+    buffer_format(scratch, "%s%s%s", prefix, span_ends(span_of(prefix), "/") ? "" : "/", path);
+    return keep(verdict, scratch);
+}
+
+static bool actual_digest(const struct node *node, const struct claim *claim, struct method *method,
+                          struct digest *actual)
+{
+    if (node_digest(node, *method, actual))
+        return true;
+    struct method likeliest = { claim->algorithm, claim->length, method->unpacked, 0 };
+    if (node_digest(node, likeliest, actual)) {
+        *method = likeliest;
+        return true;
+    }
+    const struct reading *only = NULL;
+    size_t tried = 0;
+    for (const struct reading *reading = node->readings; reading && claim->algorithm == ALG_ETAG;
+         reading = reading->next)
+        if (reading->algorithm == ALG_ETAG && !tried++)
+            only = reading;
+    likeliest.part_bytes = only ? only->part_bytes : 0;
+    return tried == 1 && node_digest(node, likeliest, actual);
+}
+
+static struct check check_of(const struct run *run, const struct node *node, const struct claim *claim,
+                             struct verdict *verdict, struct buffer *scratch)
+{
+    struct check check = {
+        .expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size,
+        .sidecar = claim->sidecar->path,
+        .signer = claim->sidecar->signer,
+        .is_signed = claim->sidecar->is_signed,
+        .from_user = claim->sidecar == run->user,
+        .line = claim->line,
+        .unpacked = claim->flags & CLAIM_UNPACKED,
+        .differs = node->kind == NODE_FILE && size_differs(node, claim),
+    };
+    if (!claim->algorithm)
+        return check;
+    struct digest expected = { .method = claim_method(claim) }, actual;
+    bool has_actual = actual_digest(node, claim, &expected.method, &actual);
+    memcpy(expected.bytes, claim->bytes, claim->length);
+    check.algorithm = arena_text(&verdict->text, method_name(expected.method).text);
+    digest_format(scratch, &expected);
+    check.expected = keep(verdict, scratch);
+    if (has_actual && claim->flags & CLAIM_CONFIRMED) {
+        check.actual = check.expected;
+    } else if (has_actual) {
+        digest_format(scratch, &actual);
+        check.actual = keep(verdict, scratch);
+    }
+    check.differs |= node->kind == NODE_FILE && digest_finding(run, node, claim) == FINDING_DIFFERS;
+    return check;
+}
+
+static int by_origin(const void *first, const void *second)
+{
+    const struct check *a = first, *b = second;
+    int order = strcmp(a->sidecar, b->sidecar);
+    order = order ? order : ORDER(a->line, b->line);
+    return order ? order : strcmp(a->algorithm ? a->algorithm : "", b->algorithm ? b->algorithm : "");
+}
+
+static void add_origin(struct buffer *reason, const struct check *check)
+{
+    buffer_text(reason, check->sidecar);
+    if (check->line)
+        buffer_format(reason, " line %u", check->line);
+}
+
+static void explain_difference(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    const struct check *differing = NULL, *agreeing = NULL;
+    EACH (i, verdict->checks) {
+        const struct check *check = &verdict->checks.items[i];
+        if (check->differs && !differing)
+            differing = check;
+        if (!check->differs && check->actual)
+            agreeing = check;
+    }
+    if (!differing)
+        return;
+    int64_t size = !differing->unpacked                          ? node->size
+                   : node->note && node->note->has_unpacked_size ? node->note->unpacked_size
+                                                                 : -1;
+    buffer_text(reason, differing->unpacked ? "unpacked, " : "");
+    if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
+        buffer_format(reason, "it has %s bytes where ", label_count(size).text);
+        add_origin(reason, differing);
+        buffer_format(reason, " has %s", label_count(differing->expected_size).text);
+    } else {
+        buffer_format(reason, "its %s differs from ",
+                      differing->algorithm && differing->actual != differing->expected ? differing->algorithm
+                                                                                       : "size");
+        add_origin(reason, differing);
+    }
+    if (agreeing && strcmp(agreeing->sidecar, differing->sidecar) != 0)
+        buffer_format(reason, ", though it agrees with %s: one of the lists may be stale", agreeing->sidecar);
+}
+
+static void explain_mismatch(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    const struct note *note = node->note;
+    if (verdict->cause == CAUSE_SWAPPED)
+        buffer_format(reason, "this is the content listed for %s: the names were mixed up", verdict->other);
+    else if (verdict->cause && note->reason)
+        buffer_text(reason, note->reason);
+    else if (note && note->unpack_problem)
+        buffer_format(reason, "its unpacked content is listed, but %s", note->unpack_problem);
+    else
+        explain_difference(node, verdict, reason);
+    if (note && note->discord && !reason->length)
+        buffer_text(reason, note->discord);
+    if (verdict->first_difference >= 0)
+        buffer_format(reason, "; the first difference is at offset %s",
+                      label_count(verdict->first_difference).text);
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        if (claim->flags & CLAIM_ETAG && !(claim->flags & CLAIM_CONFIRMED)) {
+            buffer_text(reason, "; note that the ETags of KMS-encrypted objects are not digests");
+            break;
+        }
+    }
+}
+
+static void explain_error(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    const struct note *note = node->note;
+    if (note && note->failure)
+        buffer_text(reason, note->failure);
+    else if (node_problem(node))
+        buffer_text(reason, node_problem(node));
+    else if (node->kind == NODE_FOLDER)
+        buffer_text(reason, "it is listed as a file, but is a folder");
+    else if (node->kind == NODE_ABSENT)
+        buffer_text(reason, "there is no such file, and no sidecar lists it");
+    else if (note && note->sidecar && note->sidecar->problem)
+        buffer_text(reason, note->sidecar->problem);
+    else if (note && note->flaw)
+        buffer_format(reason, "%s%s", note->flaw,
+                      has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source"
+                                             : "");
+    else
+        buffer_text(reason, "no usual part size gives its multipart ETag: it is damaged, or was uploaded in "
+                            "parts of another size (give --part-size)");
+    if (verdict->checks.count && (node->kind == NODE_ABSENT || node->kind == NODE_FOLDER)) {
+        buffer_text(reason, " (");
+        add_origin(reason, &verdict->checks.items[0]);
+        buffer_char(reason, ')');
+    }
+}
+
+static void explain_missing(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    if (verdict->cause == CAUSE_RENAMED) {
+        buffer_format(reason, "it is here under the name %s", verdict->other);
+        return;
+    }
+    buffer_text(reason, node->note && node->note->twin ? "it is in " : "listed in ");
+    add_origin(reason, &verdict->checks.items[0]);
+    const char *more = node_problem(node) ? node_problem(node) : node->note ? node->note->reason : NULL;
+    if (more)
+        buffer_format(reason, "; %s", more);
+}
+
+static void explain(const struct run *run, const struct node *node, const struct verdict *verdict,
+                    struct buffer *reason)
+{
+    if (node->status == STATUS_MISMATCH)
+        explain_mismatch(node, verdict, reason);
+    else if (node->status == STATUS_ERROR)
+        explain_error(node, verdict, reason);
+    else if (node->status == STATUS_MISSING)
+        explain_missing(node, verdict, reason);
+    else if (node->status == STATUS_UNLISTED && node_problem(node))
+        buffer_text(reason, node_problem(node));
+    else if (node->status == STATUS_UNLISTED && node->claims)
+        buffer_format(reason, "%s lists it with no digest", verdict->checks.items[0].sidecar);
+    else if (node->status == STATUS_UNLISTED && run->source)
+        buffer_text(reason, "it is not in the source");
+    for (size_t i = 0; node->status == STATUS_MATCH && !reason->length && i < verdict->checks.count; i++)
+        if (verdict->checks.items[i].unpacked)
+            buffer_format(reason, "%s lists its unpacked content, which agrees",
+                          verdict->checks.items[i].sidecar);
+}
+
+void run_verdict(const struct run *run, const struct node *node, const char *prefix, struct verdict *verdict)
+{
+    verdict_clear(verdict);
+    const struct note *note = node->note;
+    if (note && note->saved) {
+        struct verdict copy = *note->saved;
+        EACH (i, copy.checks)
+            PUSH(verdict->checks, copy.checks.items[i]);
+        copy.checks = verdict->checks;
+        copy.text = verdict->text;
+        *verdict = copy;
+        return;
+    }
+    struct buffer scratch = { 0 };
+    node_path(&scratch, node, NULL);
+    buffer_text(&scratch, node->parent || *prefix ? "" : ".");
+    verdict->path = prefixed(verdict, node->extra && node->extra->detached ? "" : prefix,
+                             keep(verdict, &scratch), &scratch);
+    verdict->status = node->status;
+    verdict->other_shard = node->status == STATUS_SKIPPED && is_in_other_shard(run, node);
+    verdict->cause = node_cause(node);
+    verdict->size = node->kind == NODE_FILE && node->inspected ? node->size : -1;
+    if (verdict->cause >= CAUSE_SWAPPED)
+        verdict->other = prefixed(verdict, prefix, note->other, &scratch);
+    if (note && note->has_difference && node->status == STATUS_MISMATCH)
+        verdict->first_difference = note->first_difference;
+    if (note && note->read_at)
+        verdict->read_at = arena_text(&verdict->text, label_time(note->read_at).text);
+    for (const struct claim *claim = verdict->other_shard ? NULL : node->claims; claim; claim = claim->next)
+        if (verdict->checks.count < CHECK_LIMIT ||
+            (verdict->checks.count < 2 * CHECK_LIMIT && !(claim->flags & CLAIM_CONFIRMED)))
+            PUSH(verdict->checks, check_of(run, node, claim, verdict, &scratch));
+    SORT(verdict->checks, by_origin);
+    explain(run, node, verdict, &scratch);
+    verdict->reason = scratch.length ? keep(verdict, &scratch) : NULL;
+    buffer_free(&scratch);
+}
+
+static int merit(const struct check *check)
+{
+    return 4 * check->from_user + 2 * check->differs + (check->algorithm != NULL);
+}
+
+const struct check *telling_check(const struct verdict *verdict)
+{
+    const struct check *best = NULL;
+    EACH (i, verdict->checks)
+        if (!best || merit(&verdict->checks.items[i]) > merit(best))
+            best = &verdict->checks.items[i];
+    return best;
+}
