@@ -1,0 +1,175 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(FORTIFY) $(ENGINE_CFLAGS) $(CURSES_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fPIE -fstack-protector-strong -fstack-clash-protection \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(WERROR)
+AM_LDFLAGS = -pie -Wl,-z,relro,-z,now -Wl,--as-needed
+LDADD = libsumsight.a $(ENGINE_LIBS)
+
+bin_PROGRAMS = sumsight
+noinst_LIBRARIES = libsumsight.a
+sumsight_LDADD = $(LDADD) $(CURSES_LIBS)
+
+noinst_HEADERS = \
+	include/sumsight/base.h \
+	include/sumsight/digest.h \
+	include/sumsight/os.h \
+	include/sumsight/report.h \
+	include/sumsight/scan.h \
+	include/sumsight/sidecar.h \
+	include/sumsight/table.h \
+	include/sumsight/tui.h \
+	include/sumsight/verify.h
+
+libsumsight_a_SOURCES = \
+	src/base/buffer.c \
+	src/base/decode.c \
+	src/base/error.c \
+	src/base/label.c \
+	src/base/map.c \
+	src/base/memory.c \
+	src/base/os.c \
+	src/base/output.c \
+	src/base/path.c \
+	src/base/reader.c \
+	src/base/span.c \
+	src/base/text.c \
+	src/base/threads.c \
+	src/base/unpack.c
+
+libsumsight_a_SOURCES += \
+	src/digest/algorithm.c \
+	src/digest/backend.h \
+	src/digest/blake3.c \
+	src/digest/crc.c \
+	src/digest/etag.c \
+	src/digest/libraries.c \
+	src/digest/openssl.c \
+	src/digest/spelling.c
+
+libsumsight_a_SOURCES += \
+	src/scan/budget.c \
+	src/scan/file.c \
+	src/scan/inspect.c \
+	src/scan/node.c \
+	src/scan/pool.c \
+	src/scan/stamp.h \
+	src/scan/stream.c \
+	src/scan/stream.h \
+	src/scan/throttle.c \
+	src/scan/tree.c \
+	src/scan/waits.c
+
+libsumsight_a_SOURCES += \
+	src/table/table.c
+
+libsumsight_a_SOURCES += \
+	src/sidecar/armour.c \
+	src/sidecar/bagit.c \
+	src/sidecar/column.c \
+	src/sidecar/delimited.c \
+	src/sidecar/document.c \
+	src/sidecar/errorpage.c \
+	src/sidecar/hashdeep.c \
+	src/sidecar/json.c \
+	src/sidecar/line_columns.c \
+	src/sidecar/line_stanza.c \
+	src/sidecar/line_wrapped.c \
+	src/sidecar/lines.c \
+	src/sidecar/lines.h \
+	src/sidecar/lookup.c \
+	src/sidecar/lookup.h \
+	src/sidecar/name.c \
+	src/sidecar/parse.c \
+	src/sidecar/parse.h \
+	src/sidecar/prefix.c \
+	src/sidecar/prefix.h \
+	src/sidecar/record.c \
+	src/sidecar/resolve.c \
+	src/sidecar/signature.c \
+	src/sidecar/subject.c \
+	src/sidecar/subject.h \
+	src/sidecar/xml.c
+
+libsumsight_a_SOURCES += \
+	src/verify/archive.c \
+	src/verify/bag.c \
+	src/verify/cause.c \
+	src/verify/compare.c \
+	src/verify/discover.c \
+	src/verify/evidence.c \
+	src/verify/evidence.h \
+	src/verify/examine.c \
+	src/verify/judge.c \
+	src/verify/kinds.c \
+	src/verify/kinship.c \
+	src/verify/load.c \
+	src/verify/plan.c \
+	src/verify/replay.c \
+	src/verify/run.c \
+	src/verify/run.h \
+	src/verify/sample.c \
+	src/verify/schedule.c \
+	src/verify/state.c \
+	src/verify/status.c \
+	src/verify/verdict.c \
+	src/verify/walk.c
+
+libsumsight_a_SOURCES += \
+	src/report/csv.c \
+	src/report/html.c \
+	src/report/journal.c \
+	src/report/jsonl.c \
+	src/report/manifest.c \
+	src/report/manifest.h \
+	src/report/manifest_folders.c \
+	src/report/manifest_lists.c \
+	src/report/manifest_update.c \
+	src/report/report.c \
+	src/report/saved.c \
+	src/report/summary.c \
+	src/report/text.c \
+	src/report/writer.h
+
+sumsight_SOURCES = \
+	src/cli/batch.c \
+	src/cli/browse.c \
+	src/cli/cli.h \
+	src/cli/compare.c \
+	src/cli/main.c \
+	src/cli/manifest.c \
+	src/cli/merge.c \
+	src/cli/options.c \
+	src/cli/targets.c \
+	src/cli/verify.c
+
+sumsight_SOURCES += \
+	tui/browser.h \
+	tui/chore.c \
+	tui/complete.c \
+	tui/delivery.c \
+	tui/dialog.c \
+	tui/draw.c \
+	tui/draw.h \
+	tui/draw_details.c \
+	tui/draw_dialog.c \
+	tui/draw_list.c \
+	tui/draw_state.c \
+	tui/export.c \
+	tui/keys.c \
+	tui/loop.c \
+	tui/mounts.c \
+	tui/paint.c \
+	tui/paint.h \
+	tui/recheck.c \
+	tui/terminal.c \
+	tui/travel.c \
+	tui/view.c \
+	tui/watch.c
+
+check_PROGRAMS =
+
+EXTRA_DIST = bootstrap assets tests
+
+# PYTEST_FLAGS="-k browser" picks tests.
+check-local: sumsight $(check_PROGRAMS)
+	SUMSIGHT_BUILD='$(abs_builddir)' $(PYTHON) -B -m pytest -c $(srcdir)/tests/pytest.ini $(srcdir)/tests $(PYTEST_FLAGS)

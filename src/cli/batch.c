@@ -1,0 +1,119 @@
+#include "cli.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define TICK_SECONDS 0.25
+
+bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
+{
+    struct run_options options = arguments->run;
+    *batch = (struct batch){ .journal = journal_open(root, &options) };
+    options.log_reads = true;
+    if (arguments->resume && journal_load(batch->journal)) {
+        options.recall = journal_recall;
+        options.recall_context = batch->journal;
+    } else if (arguments->resume && !arguments->quiet) {
+        notify("there is no interrupted run to resume for %s, so everything is read", root);
+    } else if (!arguments->quiet && isatty(STDERR_FILENO) && journal_exists(batch->journal)) {
+        notify("an earlier run over %s was interrupted; --resume would continue it", root);
+    }
+    batch->run = run_open(root, &options, err);
+    return batch->run;
+}
+
+static void show_progress(const struct progress *progress, double seconds)
+{
+    const int64_t *files = progress->totals.files;
+    int64_t problems = files[STATUS_MISMATCH] + files[STATUS_MISSING] + files[STATUS_ERROR];
+    struct buffer line = { 0 };
+    if (progress->phase < PHASE_READING || !progress->bytes_read) {
+        buffer_format(&line, "%s: %s files",
+                      progress->phase == PHASE_LISTING ? "listing" : "finding checksums",
+                      label_count(files[STATUS_PENDING]).text);
+    } else {
+        double rate = (double)progress->bytes_read / seconds;
+        buffer_format(&line, "%d%%  %s of %s  %s/s  %s left  %s files to go",
+                      (int)(100.0 * (double)progress->bytes_read / (double)progress->bytes_to_read),
+                      label_size(progress->bytes_read).text, label_size(progress->bytes_to_read).text,
+                      label_size((int64_t)rate).text,
+                      label_duration((double)(progress->bytes_to_read - progress->bytes_read) / rate).text,
+                      label_count(progress->files_unread).text);
+    }
+    if (problems)
+        buffer_format(&line, "  %s problem%s", label_count(problems).text, plural(problems));
+    struct winsize size = { 0 };
+    fprintf(stderr, "\r%.*s\033[K",
+            ioctl(STDERR_FILENO, TIOCGWINSZ, &size) || !size.ws_col ? 79 : size.ws_col - 1, line.data);
+    buffer_free(&line);
+}
+
+static uint64_t activity_of(struct run *run, struct progress *progress)
+{
+    uint64_t activity = run_source(run) ? activity_of(run_source(run), progress) : 0;
+    run_lock(run);
+    *progress = run_progress(run);
+    run_unlock(run);
+    return activity + progress->generation + (uint64_t)progress->bytes_read;
+}
+
+void batch_wait(struct batch *batch, const struct arguments *arguments)
+{
+    bool showing = !arguments->quiet && isatty(STDERR_FILENO), shown = false;
+    double reading_since = clock_seconds(), active_at = reading_since;
+    uint64_t last_activity = 0;
+    while (!batch->stalled && !run_wait(batch->run, TICK_SECONDS)) {
+        struct progress progress;
+        uint64_t activity = activity_of(batch->run, &progress);
+        double now = clock_seconds();
+        reading_since = progress.bytes_read ? reading_since : now;
+        active_at = activity == last_activity ? active_at : now;
+        last_activity = activity;
+        if (showing)
+            show_progress(&progress, now - reading_since);
+        shown = showing;
+        journal_update(batch->journal, batch->run);
+        batch->stalled = arguments->timeout_seconds && now - active_at >= (double)arguments->timeout_seconds;
+    }
+    if (shown)
+        fputs("\r\033[K", stderr);
+    if (batch->stalled) {
+        char *why = xformat("timed out: nothing could be read for %s seconds",
+                            label_count(arguments->timeout_seconds).text);
+        run_lock(batch->run);
+        run_give_up(batch->run, why);
+        run_unlock(batch->run);
+        free(why);
+    }
+}
+
+void batch_close(struct batch *batch, bool finished)
+{
+    if (finished)
+        journal_remove(batch->journal);
+    else if (batch->run)
+        journal_update(batch->journal, batch->run);
+    if (batch->stalled)
+        return; /* its threads are stuck in the kernel, and end with the process */
+    run_close(batch->run);
+    journal_close(batch->journal);
+}
+
+struct summary summary_for(const struct arguments *arguments)
+{
+    const struct selection *selection = &arguments->run.selection;
+    return (struct summary){
+        .seed = selection->seed,
+        .shard_index = selection->shard_index,
+        .shard_count = selection->shard_count,
+        .options = options_fingerprint(arguments),
+        .allow_unlisted = arguments->allow_unlisted,
+    };
+}
+
+void print_trouble(void *context, const struct verdict *verdict)
+{
+    size_t *errors = context;
+    *errors += verdict->status != STATUS_SKIPPED;
+    notify("%s: %s%s", verdict->path, verdict->reason, verdict->status == STATUS_SKIPPED ? "; left out" : "");
+}

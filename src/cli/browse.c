@@ -1,0 +1,68 @@
+#include "cli.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool has_terminal(const struct arguments *arguments)
+{
+    const char *terminal = getenv("TERM");
+    bool batch_options = arguments->format || arguments->output || arguments->quiet || arguments->recheck ||
+                         arguments->write_manifest || arguments->timeout_seconds ||
+                         arguments->run.selection.shard_count;
+    EACH (i, arguments->sums)
+        batch_options |= !strcmp(arguments->sums.items[i], "-");
+    return !batch_options && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && terminal && *terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
+static int open_browser(struct arguments *arguments, struct tui_start *start)
+{
+    struct error err;
+    if (prepare_run(arguments, &err)) {
+        start->options = arguments->run;
+        start->allow_unlisted = arguments->allow_unlisted;
+        start->resume = arguments->resume;
+        tui_run(start, &err);
+    }
+    return complain("%s", err.text);
+}
+
+static int browse(struct arguments *arguments)
+{
+    if (!has_terminal(arguments))
+        return verify_command.run(arguments);
+    if (arguments->operands.count == 1 && !arguments->expect &&
+        path_is_saved_report(arguments->operands.items[0]))
+        return open_browser(arguments,
+                            &(struct tui_start){ .root = arguments->operands.items[0], .saved = true });
+    struct targets targets;
+    struct error err;
+    int code;
+    if (!targets_find(arguments, &targets, &err)) {
+        code = complain("%s", err.text);
+    } else if (targets.count > 1 || targets.items[0].request.detached.count) {
+        code = judge_targets(arguments, &targets);
+    } else {
+        struct tui_start start = { .root = targets.items[0].root, .request = targets.items[0].request };
+        /* With no path, only the folder on screen is read: it may be a home folder. */
+        start.request.deep =
+            arguments->operands.count || arguments->root || selection_is_sample(&arguments->run.selection);
+        code = open_browser(arguments, &start);
+    }
+    targets_free(&targets);
+    return code;
+}
+
+const struct command browse_command = {
+    "browse",
+    BROWSE,
+    browse,
+    "[browse] [PATH]",
+    "Browse a folder and see every file's verdict\n\n"
+    "With a PATH, its whole tree is verified. With none, only the folder on screen is.\n"
+    "PATH may also be a file, or a saved jsonl report. Press ? for the keys.\n"
+    "With no terminal, or with an option that only verify has, it acts as verify.",
+    "  sumsight deliveries/acme\n"
+    "  sumsight /mnt/drop --sums ~/mail/checksums.csv\n"
+    "  sumsight report.jsonl\n",
+};

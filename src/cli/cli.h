@@ -1,0 +1,80 @@
+/* What the commands share. */
+#ifndef SUMSIGHT_CLI_H
+#define SUMSIGHT_CLI_H
+
+#include "sumsight/report.h"
+#include "sumsight/tui.h"
+
+#include <stdlib.h>
+
+enum command_bit { BROWSE = 1, VERIFY = 2, MANIFEST = 4, COMPARE = 8, MERGE = 16 };
+
+/* The command line, parsed but not yet acted on. */
+struct arguments {
+    struct strings operands;
+    struct run_options run;
+    struct strings sums;
+    struct methods algorithms;
+    const char *root, *format, *output, *keyring, *expect, *recheck, *write_manifest;
+    bool allow_unlisted, quiet, force, resume, update, has_seed, help;
+    int64_t timeout_seconds;
+};
+
+struct command {
+    const char *name;
+    enum command_bit bit;
+    int (*run)(struct arguments *arguments);
+    const char *usage, *purpose, *examples;
+};
+
+extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command;
+
+/* options.c */
+bool arguments_parse(const struct command *command, int count, char **words, struct arguments *arguments,
+                     struct error *err);
+void arguments_free(struct arguments *arguments);
+void options_print(const struct command *command);
+/* Equal for runs whose options give the same verdicts. */
+uint64_t options_fingerprint(const struct arguments *arguments);
+
+/* main.c. One line on standard error, made safe for a terminal. `complain` returns EXIT_TROUBLE. */
+void notify(const char *format, ...) PRINTF_LIKE(1, 2);
+#define complain(...) (notify(__VA_ARGS__), EXIT_TROUBLE)
+
+/* batch.c: one run, from start to finish, with its progress line, time limit and journal. */
+struct batch {
+    struct run *run;
+    struct journal *journal;
+    bool stalled;
+};
+
+bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err);
+void batch_wait(struct batch *batch, const struct arguments *arguments);
+/* `finished` says that the results are safely out, so the journal is not needed any more. */
+void batch_close(struct batch *batch, bool finished);
+struct summary summary_for(const struct arguments *arguments);
+/* A trouble_fn that prints. Its context is a size_t that counts the errors. */
+void print_trouble(void *context, const struct verdict *verdict);
+
+/* targets.c: what the operands of verify ask for, with those that share a folder joined. */
+struct target {
+    char *root;
+    struct request request;
+};
+
+struct targets {
+    struct target *items;
+    size_t count, capacity;
+    struct spelled expected;
+};
+
+bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err);
+void targets_free(struct targets *targets);
+
+/* verify.c */
+int judge_targets(struct arguments *arguments, const struct targets *targets);
+bool choose_report(const struct arguments *arguments, struct report_options *options, struct error *err);
+/* Opens --keyring, and draws a seed if a sample has none. */
+bool prepare_run(struct arguments *arguments, struct error *err);
+
+#endif

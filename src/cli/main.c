@@ -1,0 +1,127 @@
+#include "cli.h"
+
+#include <jansson.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct command *const commands[] = { &browse_command, &verify_command, &manifest_command,
+                                                  &compare_command, &merge_command };
+
+void notify(const char *format, ...)
+{
+    struct buffer text = { 0 }, safe = { 0 };
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    text_escape(&safe, (struct span){ text.data, text.length }, false);
+    fprintf(stderr, "sumsight: %s\n", safe.data);
+    buffer_free(&text);
+    buffer_free(&safe);
+}
+
+static void die_of_signal(int number)
+{
+    output_abandon_all();
+    tui_restore_terminal();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void die_of_exhaustion(void)
+{
+    static const char message[] = "sumsight: out of memory or threads\n";
+    output_abandon_all();
+    tui_restore_terminal();
+    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)written;
+    _exit(EXIT_TROUBLE);
+}
+
+static void prepare_process(void)
+{
+    static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+    for (size_t i = 0; i < COUNT(fatal); i++) {
+        struct sigaction earlier;
+        /* nohup ignores SIGHUP on purpose. An ignored SIGPIPE is only a parent's carelessness. */
+        if (fatal[i] == SIGPIPE || (!sigaction(fatal[i], NULL, &earlier) && earlier.sa_handler != SIG_IGN))
+            sigaction(fatal[i], &(struct sigaction){ .sa_handler = die_of_signal }, NULL);
+    }
+    setlocale(LC_CTYPE, "");
+    signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write like any other */
+    signal(SIGCHLD, SIG_DFL);
+    memory_on_exhaustion(die_of_exhaustion);
+    json_set_alloc_funcs(xmalloc, free);
+    os_tune_process();
+}
+
+static void print_overview(void)
+{
+    puts("sumsight checks files against their checksums.\n");
+    for (size_t i = 0; i < COUNT(commands); i++)
+        printf("  sumsight %-32s %.*s\n", commands[i]->usage, (int)strcspn(commands[i]->purpose, "\n"),
+               commands[i]->purpose);
+    puts("\nExamples:");
+    for (size_t i = 0; i < COUNT(commands); i++)
+        printf("%.*s\n", (int)strcspn(commands[i]->examples, "\n"), commands[i]->examples);
+    puts("\nExit status: 1 if a file is a mismatch or missing; else 2 for any error; else 3 if a file\n"
+         "has no checksum or nothing was verified; else 0.\n\n"
+         "\"sumsight COMMAND --help\" has the options; \"sumsight --version\" has the version.");
+}
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: sumsight %s\n\n%s\n\nOptions:\n", command->usage, command->purpose);
+    options_print(command);
+    printf("\nExamples:\n%s", command->examples);
+}
+
+static const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT(commands); i++)
+        if (!strcmp(name, commands[i]->name))
+            return commands[i];
+    return NULL;
+}
+
+static int dispatch(int count, char **words)
+{
+    struct span first = span_of(count > 1 ? words[1] : "");
+    if (span_is(first, "--version")) {
+        printf("sumsight %s\nkernel: %s\n", PACKAGE_VERSION, kernel_name());
+        return EXIT_GOOD;
+    }
+    if (span_among(first, "--help -h") || (span_is(first, "help") && !path_exists("help"))) {
+        if (count > 2 && command_named(words[2]))
+            print_help(command_named(words[2]));
+        else
+            print_overview();
+        return EXIT_GOOD;
+    }
+    const struct command *named = command_named(first.at), *command = named ? named : &browse_command;
+    struct arguments arguments = { 0 };
+    struct error err;
+    int code = EXIT_GOOD;
+    if (!arguments_parse(command, count - (named != NULL), words + (named != NULL), &arguments, &err))
+        code = complain("%s; see sumsight %s --help", err.text, command->name);
+    else if (arguments.help)
+        print_help(command);
+    else
+        code = command->run(&arguments);
+    arguments_free(&arguments);
+    return code;
+}
+
+int main(int count, char **words)
+{
+    prepare_process();
+    struct error err;
+    if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))
+        return complain("SUMSIGHT_KERNEL: %s", err.text);
+    int code = dispatch(count, words);
+    if (!code && (fflush(stdout) || ferror(stdout)))
+        return complain("cannot write standard output");
+    return code;
+}

@@ -1,0 +1,142 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct job {
+    struct arguments *arguments;
+    struct manifest manifest;
+    struct summary summary;
+    VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
+    size_t errors;
+    bool into_folder, bag;
+};
+
+static bool prepare(struct job *job, struct error *err)
+{
+    struct arguments *arguments = job->arguments;
+    const char *format = arguments->format                 ? arguments->format
+                         : arguments->algorithms.count > 1 ? "bsd"
+                                                           : "gnu";
+    if (!(job->manifest.format = manifest_format_named(format)))
+        return FAIL(err, 0,
+                    "there is no manifest format \"%s\"; there are gnu, bsd, sfv, hashdeep, csv, jsonl, "
+                    "sidecars and bagit",
+                    format);
+    if (!arguments->operands.count)
+        return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
+    EACH (i, arguments->algorithms)
+        methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
+    bool one_folder = arguments->operands.count == 1 && path_is_folder(arguments->operands.items[0]);
+    if (arguments->update && (!arguments->output || !one_folder || arguments->run.selection.shard_count))
+        return FAIL(err, 0, "--update needs one folder, and the list to add to as -o FILE");
+    arguments->update = arguments->update && path_exists(arguments->output);
+    if (!(arguments->update ? manifest_continue(&job->manifest, arguments->output, err)
+                            : manifest_choose_methods(&job->manifest, err)))
+        return false;
+    job->bag = span_is(span_of(format), "bagit");
+    job->into_folder = job->bag || span_is(span_of(format), "sidecars");
+    if (job->into_folder && (arguments->output || (job->bag && arguments->run.selection.shard_count)))
+        return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s", format,
+                    arguments->output ? "-o" : "--shard");
+    char *data = path_join(arguments->operands.items[0], "data");
+    bool has_data = one_folder && path_is_folder(data);
+    free(data);
+    if (job->bag && !has_data)
+        return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
+    arguments->run.no_sidecars = true;
+    tree_options_add_own(&arguments->run.tree, arguments->output);
+    return output_check(arguments->output, arguments->force || arguments->update, err);
+}
+
+static bool read_files(struct job *job, const char *root, const struct request *request, const char *prefix,
+                       struct error *err)
+{
+    struct arguments *arguments = job->arguments;
+    arguments->run.always = job->manifest.methods;
+    PUSH(job->batches, (struct batch){ 0 });
+    struct batch *batch = &job->batches.items[job->batches.count - 1];
+    if (!batch_open(batch, root, arguments, err))
+        return false;
+    if (arguments->update)
+        manifest_exclude_listed(&job->manifest, arguments->output, run_tree(batch->run));
+    run_request(batch->run, request);
+    batch_wait(batch, arguments);
+    run_lock(batch->run);
+    summary_add(&job->summary, batch->run);
+    manifest_add_folder(&job->manifest, batch->run, run_tree(batch->run)->root, prefix, print_trouble,
+                        &job->errors);
+    run_unlock(batch->run);
+    return true;
+}
+
+static bool read_operands(struct job *job, struct error *err)
+{
+    const struct strings *operands = &job->arguments->operands;
+    struct request files = { 0 };
+    bool sound = true;
+    for (size_t i = 0; sound && i < operands->count; i++) {
+        const char *path = operands->items[i];
+        if (strcmp(path, "-") != 0 && path_is_folder(path))
+            sound = read_files(job, path, &(struct request){ .folder = job->bag ? "data" : "", .deep = true },
+                               operands->count > 1 ? path : "", err);
+        else
+            PUSH(files.detached, path);
+    }
+    sound = sound && (!files.detached.count || read_files(job, ".", &files, "", err));
+    free(files.detached.items);
+    return sound;
+}
+
+static int save(struct job *job)
+{
+    const struct arguments *arguments = job->arguments;
+    const char *first = arguments->operands.items[0];
+    const char *path = !job->into_folder                                         ? arguments->output
+                       : arguments->operands.count == 1 && path_is_folder(first) ? first
+                                                                                 : "";
+    bool sharded = arguments->run.selection.shard_count;
+    if (job->errors && path)
+        return complain("no manifest was written, because %zu file%s failed", job->errors,
+                        plural((int64_t)job->errors));
+    if (!job->errors && !job->manifest.rows.count && !sharded) {
+        notify("there are no %sfiles to list", arguments->update ? "new " : "");
+        return arguments->update ? EXIT_GOOD : EXIT_UNPROVEN;
+    }
+    job->summary.options = options_fingerprint(arguments);
+    job->summary.totals.files[STATUS_UNLISTED] = (int64_t)job->manifest.rows.count;
+    job->manifest.shard = sharded ? &job->summary : NULL;
+    struct error err;
+    if (!manifest_save(&job->manifest, path, arguments->force || arguments->update, &err))
+        return complain("%s", err.text);
+    return job->errors ? complain("the manifest is incomplete: %zu file%s failed", job->errors,
+                                  plural((int64_t)job->errors))
+                       : EXIT_GOOD;
+}
+
+static int manifest(struct arguments *arguments)
+{
+    struct job job = { .arguments = arguments, .summary = summary_for(arguments) };
+    job.summary.of_manifest = true;
+    struct error err;
+    int code = prepare(&job, &err) && read_operands(&job, &err) ? save(&job) : complain("%s", err.text);
+    EACH (i, job.batches)
+        batch_close(&job.batches.items[i], code != EXIT_TROUBLE);
+    free(job.batches.items);
+    manifest_free(&job.manifest);
+    return code;
+}
+
+const struct command manifest_command = {
+    "manifest",
+    MANIFEST,
+    manifest,
+    "manifest PATH...",
+    "Write the checksums of folders or files\n\n"
+    "Paths are relative to the folder, and sorted by their bytes.\n"
+    "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, jsonl;\n"
+    "sidecars (one beside each file); bagit (the tag files, for a folder that has data/).",
+    "  sumsight manifest outgoing -o outgoing/SHA256SUMS\n"
+    "  sumsight manifest outgoing -a md5,sha256 --format csv -o manifest.csv\n"
+    "  sumsight manifest outgoing --update -o outgoing/SHA256SUMS\n",
+};

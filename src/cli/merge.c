@@ -1,0 +1,164 @@
+#include "cli.h"
+
+#include <string.h>
+
+struct merger {
+    const struct arguments *arguments;
+    VECTOR(struct saved_report) shards;
+    VECTOR(const struct verdict *) verdicts;
+    struct summary summary;
+};
+
+static bool check_shards(const struct merger *merger, struct error *err)
+{
+    const char *const *names = merger->arguments->operands.items;
+    const struct summary *first = &merger->shards.items[0].summary;
+    uint32_t count = MAX(first->shard_count, 1); /* a report of a whole run is its own only shard */
+    const char **holders = xcalloc(MIN(count, 1000000) + 1, sizeof *holders);
+    bool sound = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary", names[0]);
+    for (size_t i = 0; sound && i < merger->shards.count; i++) {
+        const struct summary *shard = &merger->shards.items[i].summary;
+        uint32_t index = shard->shard_count ? shard->shard_index : 1;
+        if (shard->shard_count != first->shard_count || shard->of_manifest != first->of_manifest ||
+            shard->compared != first->compared || !index || index > count)
+            sound = FAIL(err, 0, "%s and %s are not shards of one run", names[0], names[i]);
+        else if (holders[index])
+            sound = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count, holders[index],
+                         names[i]);
+        else if (shard->options != first->options || shard->inputs != first->inputs)
+            sound = FAIL(err, 0, "%s and %s were made %s; run the shards again", names[0], names[i],
+                         shard->options != first->options ? "with different options"
+                                                          : "from different files or sidecars");
+        else if (shard->of_manifest && shard->totals.files[STATUS_ERROR])
+            sound = FAIL(err, 0, "%s is incomplete, because files could not be read; run that shard again",
+                         names[i]);
+        else
+            holders[index] = names[i];
+    }
+    for (uint32_t index = 1; sound && index <= count; index++)
+        sound = holders[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
+    free(holders);
+    return sound;
+}
+
+static int by_path(const void *first, const void *second)
+{
+    const struct verdict *a = *(const struct verdict *const *)first,
+                         *b = *(const struct verdict *const *)second;
+    int order = strcmp(a->path, b->path);
+    return order ? order : ORDER(a->status, b->status);
+}
+
+static void join(struct merger *merger)
+{
+    struct summary *summary = &merger->summary;
+    *summary = merger->shards.items[0].summary;
+    summary->shard_index = summary->shard_count = 0;
+    summary->bytes_read = 0;
+    summary->totals = (struct totals){ .files[STATUS_IGNORED] = summary->totals.files[STATUS_IGNORED] };
+    EACH (s, merger->shards) {
+        summary->bytes_read += merger->shards.items[s].summary.bytes_read;
+        EACH (i, merger->shards.items[s].verdicts)
+            PUSH(merger->verdicts, &merger->shards.items[s].verdicts.items[i]);
+    }
+    SORT(merger->verdicts, by_path);
+    EACH (i, merger->verdicts)
+        summary->totals.files[merger->verdicts.items[i]->status]++;
+}
+
+static int write_report(struct merger *merger)
+{
+    struct report_options options;
+    struct output output;
+    struct error err;
+    if (!choose_report(merger->arguments, &options, &err) ||
+        !output_open(&output, merger->arguments->output, merger->arguments->force, &err))
+        return complain("%s", err.text);
+    options.places = merger->arguments->operands;
+    struct report *report = report_open(output.file, &options);
+    EACH (i, merger->verdicts)
+        report_add(report, merger->verdicts.items[i]);
+    enum exit_code code = summary_exit_code(&merger->summary);
+    if (!report_finish(report, &merger->summary, &err))
+        output_discard(&output);
+    else if (output_commit(&output, &err))
+        return (int)code;
+    return (int)exit_code_worse(code, complain("%s", err.text));
+}
+
+static bool add_rows(const struct merger *merger, struct manifest *manifest, struct error *err)
+{
+    const struct verdict *first = merger->verdicts.items[0];
+    EACH (i, first->checks) {
+        struct method method;
+        if (method_from_name(span_of(first->checks.items[i].algorithm), &method))
+            methods_add(&manifest->methods, method);
+    }
+    EACH (i, merger->verdicts) {
+        const struct verdict *row = merger->verdicts.items[i];
+        bool whole = row->checks.count == manifest->methods.count && row->size >= 0;
+        for (size_t k = 0; whole && k < row->checks.count; k++)
+            whole = span_is_hex(span_of(row->checks.items[k].actual)) &&
+                    strlen(row->checks.items[k].actual) == 2 * (size_t)manifest->methods.items[k].length;
+        if (!whole)
+            return FAIL(err, 0, "the line for %s is damaged; run its shard again", row->path);
+        PUSH(manifest->rows, (struct manifest_row){ .path = row->path, .saved = row });
+    }
+    return true;
+}
+
+static int write_manifest(const struct merger *merger)
+{
+    const struct arguments *arguments = merger->arguments;
+    if (!merger->verdicts.count) {
+        notify("there are no files to list");
+        return EXIT_UNPROVEN;
+    }
+    const char *format = arguments->format                             ? arguments->format
+                         : merger->verdicts.items[0]->checks.count > 1 ? "bsd"
+                                                                       : "gnu";
+    struct manifest manifest = { .format = manifest_format_named(format) };
+    if (!manifest.format || span_among(span_of(format), "sidecars bagit"))
+        return complain(
+            "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
+    struct error err;
+    bool sound = add_rows(merger, &manifest, &err) && manifest_choose_methods(&manifest, &err) &&
+                 manifest_save(&manifest, arguments->output, arguments->force, &err);
+    manifest_free(&manifest);
+    return sound ? EXIT_GOOD : complain("%s", err.text);
+}
+
+static int merge(struct arguments *arguments)
+{
+    if (!arguments->operands.count)
+        return complain("merge needs the jsonl reports of all shards; see sumsight merge --help");
+    struct merger merger = { .arguments = arguments };
+    struct error err;
+    bool sound = true;
+    for (size_t i = 0; sound && i < arguments->operands.count; i++) {
+        PUSH(merger.shards, (struct saved_report){ 0 });
+        sound = saved_report_load(arguments->operands.items[i], &merger.shards.items[i], &err);
+    }
+    sound = sound && check_shards(&merger, &err);
+    if (sound)
+        join(&merger);
+    int code = !sound                       ? complain("%s", err.text)
+               : merger.summary.of_manifest ? write_manifest(&merger)
+                                            : write_report(&merger);
+    EACH (i, merger.shards)
+        saved_report_free(&merger.shards.items[i]);
+    free(merger.shards.items);
+    free(merger.verdicts.items);
+    return code;
+}
+
+const struct command merge_command = {
+    "merge",
+    MERGE,
+    merge,
+    "merge REPORT...",
+    "Join the jsonl reports of all shards\n\n"
+    "The result has the verdicts and exit status of a run that was not sharded.\n"
+    "Formats: those of verify, or for shards of a manifest those of manifest.",
+    "  sumsight merge shard-*.jsonl --format html -o report.html\n",
+};

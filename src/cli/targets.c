@@ -1,0 +1,109 @@
+/* Telling folders, checksum files and data files apart on the command line. */
+#include "cli.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum target_kind { A_FOLDER, A_LIST, A_FILE, A_DETACHED_FILE };
+
+static enum target_kind kind_of(const struct request *request)
+{
+    return request->folder           ? A_FOLDER
+           : request->lists_only     ? A_LIST
+           : request->detached.count ? A_DETACHED_FILE
+                                     : A_FILE;
+}
+
+/* Takes `root`. */
+static struct request *request_for(const struct arguments *arguments, struct targets *targets,
+                                   enum target_kind kind, char *root)
+{
+    for (size_t i = targets->count; i-- > 0;) {
+        if (kind_of(&targets->items[i].request) == kind && !strcmp(targets->items[i].root, root)) {
+            free(root);
+            return &targets->items[i].request;
+        }
+    }
+    struct request request = { .folder = kind == A_FOLDER ? "" : NULL,
+                               .deep = true,
+                               .lists_only = kind == A_LIST };
+    request.expected = arguments->expect ? &targets->expected : NULL;
+    EACH (i, arguments->sums)
+        PUSH(request.lists, arguments->sums.items[i]);
+    PUSH(*targets, (struct target){ root, request });
+    return &targets->items[targets->count - 1].request;
+}
+
+static bool add_operand(const struct arguments *arguments, struct targets *targets, const char *path,
+                        struct error *err)
+{
+    struct stat status = { 0 };
+    bool from_pipe = !strcmp(path, "-");
+    if (!from_pipe && stat(path, &status))
+        return FAIL(err, errno, "cannot open %s", path);
+    if (S_ISDIR(status.st_mode)) {
+        if (arguments->expect || arguments->root)
+            return FAIL(err, 0, "%s is a folder, but %s", path,
+                        arguments->expect ? "--expect is for a file" : "--root is for a checksum file");
+        request_for(arguments, targets, A_FOLDER, xstrdup(path));
+    } else if (arguments->expect) {
+        struct request *request = request_for(arguments, targets, A_DETACHED_FILE, xstrdup("/"));
+        PUSH(request->detached, path);
+    } else if (arguments->root || (!arguments->sums.count && path_is_checksum_file(path, &arguments->run))) {
+        char *root = arguments->root                                             ? xstrdup(arguments->root)
+                     : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? path_folder(path)
+                                                                                 : xstrdup(".");
+        struct request *request = request_for(arguments, targets, A_LIST, root);
+        PUSH(request->lists, path);
+    } else {
+        struct request *request = request_for(arguments, targets, A_FILE, path_folder(path));
+        PUSH(request->files, path_base(path));
+    }
+    return true;
+}
+
+/* One file's path is reported relative to its folder, however it is judged. */
+static void name_lone_file(struct targets *targets)
+{
+    struct target *target = &targets->items[0];
+    struct stat status;
+    if (targets->count != 1 || target->request.detached.count != 1 ||
+        stat(target->request.detached.items[0], &status) || !S_ISREG(status.st_mode) ||
+        !strncmp(target->request.detached.items[0], "/dev/", 5))
+        return;
+    const char *path = target->request.detached.items[--target->request.detached.count];
+    PUSH(target->request.files, path_base(path));
+    free(target->root);
+    target->root = path_folder(path);
+}
+
+bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err)
+{
+    *targets = (struct targets){ 0 };
+    if (arguments->expect && !digest_parse_pasted(span_of(arguments->expect), &targets->expected))
+        return FAIL(err, 0, "--expect: \"%s\" is not a whole digest in hex or base64", arguments->expect);
+    if (arguments->expect && (!arguments->operands.count || arguments->sums.count || arguments->keyring))
+        return FAIL(err, 0, "--expect needs a file to judge, and cannot be joined with --sums or --keyring");
+    EACH (i, arguments->sums)
+        if (strcmp(arguments->sums.items[i], "-") != 0 && !path_exists(arguments->sums.items[i]))
+            return FAIL(err, errno, "cannot open %s", arguments->sums.items[i]);
+    if (!arguments->operands.count)
+        request_for(arguments, targets, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));
+    EACH (i, arguments->operands)
+        if (!add_operand(arguments, targets, arguments->operands.items[i], err))
+            return false;
+    name_lone_file(targets);
+    return true;
+}
+
+void targets_free(struct targets *targets)
+{
+    EACH (i, *targets) {
+        free(targets->items[i].root);
+        free(targets->items[i].request.files.items);
+        free(targets->items[i].request.detached.items);
+        free(targets->items[i].request.lists.items);
+    }
+    free(targets->items);
+}

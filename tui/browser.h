@@ -1,0 +1,241 @@
+/* The browser's state. Keys become actions, actions change this state, and drawing only reads it.
+ *
+ * All of it belongs to the main thread, which never touches a disk: whatever might wait is a chore. The main
+ * thread holds the lock of the run on screen only while it copies from it or draws. */
+#ifndef SUMSIGHT_TUI_BROWSER_H
+#define SUMSIGHT_TUI_BROWSER_H
+
+#include "sumsight/tui.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define RATE_SAMPLES 16
+
+struct want {
+    char *folder;
+    bool deep;
+};
+
+/* One run, and what is needed to start it again. */
+struct delivery {
+    int holders; /* the browser's list, chores, and a successor that recalls from it */
+    char *root;  /* resolved */
+    struct run *run;
+    struct run_options options;
+    struct request named; /* files or lists from the command line */
+    struct strings lists;
+    VECTOR(struct want) wants;
+    struct arena text;
+    bool chosen; /* the user asked for it, rather than passed through it */
+    bool paused, started;
+
+    struct saved_report *saved;
+    struct journal *journal;
+    bool journal_busy, journal_done;
+    double journal_at;
+    struct delivery *earlier; /* whose digests are kept, but for the paths in `again` */
+    struct map again;
+
+    struct map types; /* node -> libmagic's words */
+    struct progress progress;
+};
+
+enum sort_order { BY_NAME, BY_SIZE, BY_VERDICT, SORT_ORDER_COUNT };
+
+struct view {
+    struct delivery *delivery;
+    struct node *folder;
+    struct nodes all, rows; /* sorted; and of those, the ones shown */
+    size_t cursor, top, hidden_count;
+    char *wanted_name; /* to put the cursor on, once it is there */
+    bool cursor_moved; /* until then it stays at the top as rows arrive */
+    enum sort_order order;
+    bool show_hidden, problems_only;
+    struct buffer filter;
+    struct map marks; /* node -> non-NULL while marked */
+    size_t mark_count;
+    bool stale;
+    uint64_t membership, generation;
+    double built_at, build_seconds;
+};
+
+struct browser;
+typedef void answer_fn(struct browser *browser, const char *text);
+typedef void choice_fn(struct browser *browser, size_t index);
+
+enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS };
+
+struct dialog {
+    enum dialog_kind kind;
+    uint64_t serial; /* so that a late completion finds its own prompt, or none */
+    char *title;
+    struct buffer input;
+    size_t caret;
+    bool untouched; /* the input is still the suggestion, which typing replaces */
+    bool completes, live;
+    answer_fn *on_answer;
+    choice_fn *on_choice, *on_refusal;
+    VECTOR(char *) items;
+    VECTOR(char *) values;
+    size_t selected, scroll;
+};
+
+struct export
+{
+    size_t choice;
+    char *path;
+    struct export_job *job; /* while one runs */
+};
+
+struct browser {
+    struct tui_start start;
+    VECTOR(struct delivery *) deliveries;
+    struct view view;
+    struct dialog dialog;
+    struct export export;
+    struct buffer message;
+    bool message_is_bad;
+    bool quitting, mouse, dirty, pasting;
+    struct buffer pasted;
+
+    struct bell bell;
+    struct crew *crew;
+    pthread_mutex_t chore_lock;
+    struct chore *finished_chores;
+    uint64_t journey; /* only the latest request to go somewhere is honoured */
+    size_t types_in_flight;
+    bool restat_wanted, restat_busy;
+    int watch_fd, watch;
+    struct nodes touched; /* reported by the watch */
+
+    double rates[RATE_SAMPLES], rate, sampled_at, active_at;
+    int64_t sampled_bytes;
+    uint64_t activity;
+    struct buffer waiting_for;
+
+    int list_top, list_height; /* as last laid out */
+    struct verdict verdict;
+};
+
+/* chore.c: `work` runs on another thread, then `done` on the main one. Embed it first in a larger struct. */
+struct chore {
+    struct chore *next;
+    struct browser *browser;
+    struct delivery *delivery; /* held meanwhile; may be NULL */
+    void (*work)(void *chore);
+    void (*done)(struct browser *browser, void *chore); /* optional */
+};
+
+void *chore_new(size_t size, struct delivery *delivery, void (*work)(void *),
+                void (*done)(struct browser *, void *));
+void chore_start(struct browser *browser, void *chore);
+void chores_finish(struct browser *browser);
+
+/* delivery.c */
+struct delivery *delivery_new(struct browser *browser, const struct run_options *options);
+/* Reads the disk, so it is for a chore or for the time before the first frame. */
+bool delivery_open(struct delivery *delivery, const char *path, bool saved, struct error *err);
+void delivery_release(struct browser *browser, struct delivery *delivery);
+void delivery_want(struct delivery *delivery, const char *folder, bool deep);
+bool delivery_covers(const struct delivery *delivery, const char *folder, bool deep);
+void delivery_start(struct delivery *delivery);
+void delivery_tend(struct browser *browser, struct delivery *delivery);
+struct summary delivery_summary(const struct browser *browser, const struct delivery *delivery);
+/* Fits run_options.recall: what a delivery's run has read. */
+bool delivery_recall(void *delivery, bool in_source, const char *path, struct memory *memory);
+/* The caller frees these. The second is the path on disk. */
+char *relative_path(const struct node *node);
+char *full_path(const struct delivery *delivery, const struct node *node);
+
+/* travel.c */
+void travel_into(struct browser *browser, struct node *folder, const char *select);
+void travel_up(struct browser *browser);
+void travel_to(struct browser *browser, const char *typed);
+/* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
+void travel_restart(struct browser *browser, struct delivery *successor);
+void travel_compare(struct browser *browser, const char *source);
+void travel_begin(struct browser *browser, struct delivery *delivery);
+/* A typed path made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
+char *typed_path(const struct browser *browser, const char *typed);
+
+/* view.c. These take the run's lock themselves. */
+void view_refresh(struct view *view, bool now);
+struct node *view_current(const struct view *view);
+void view_move(struct view *view, int64_t rows);
+void view_scroll_to_cursor(struct view *view, size_t height);
+/* NULL if there is no problem anywhere. */
+struct node *view_next_problem(struct view *view, bool backward);
+bool view_is_marked(const struct view *view, const struct node *node);
+void view_toggle_mark(struct view *view, const struct node *node);
+void view_clear_marks(struct view *view);
+/* The marked rows, or else the folder; as nodes, or added to a set of paths. */
+void view_chosen(const struct view *view, struct nodes *chosen);
+void view_chosen_paths(const struct view *view, struct map *paths);
+/* Locked: the worst status of a file, or below a folder. */
+enum status row_status(const struct node *node);
+int64_t row_size(const struct node *node);
+
+/* watch.c: the types of the rows on screen, and noticing that their files have changed. */
+void watch_rows(struct browser *browser);
+void watch_folder(struct browser *browser);
+void watch_read_events(struct browser *browser);
+const char *row_type(const struct delivery *delivery, const struct node *node);
+
+/* keys.c */
+struct binding {
+    int keys[3];
+    const char *label, *help;
+    const char *in_bar; /* its word in the key bar, or NULL */
+    void (*act)(struct browser *browser);
+    bool reads; /* not possible in a saved report */
+};
+
+extern const struct binding bindings[];
+extern const size_t binding_count;
+void key_press(struct browser *browser, int key);
+void mouse_event(struct browser *browser, int row, int wheel);
+void paste(struct browser *browser, const char *text);
+
+/* recheck.c: the actions that read more, or read again. */
+void act_verify_subtree(struct browser *browser);
+void act_verify_again(struct browser *browser);
+void act_algorithm(struct browser *browser);
+void act_checksum_file(struct browser *browser);
+void act_sample(struct browser *browser);
+void check_digest(struct browser *browser, const char *text);
+
+/* export.c */
+void act_export(struct browser *browser);
+void export_describe_progress(const struct export *export, struct buffer *out);
+
+/* dialog.c */
+void say(struct browser *browser, bool bad, const char *format, ...) PRINTF_LIKE(3, 4);
+void dialog_open(struct browser *browser, enum dialog_kind kind, const char *title);
+void dialog_prompt(struct browser *browser, const char *title, const char *suggestion, bool completes,
+                   answer_fn *on_answer);
+void dialog_question(struct browser *browser, const char *question, choice_fn *on_yes, choice_fn *on_no);
+/* Then add items, which the dialog takes. A value may be NULL. */
+void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice);
+void dialog_add(struct browser *browser, char *item, char *value);
+void dialog_key(struct browser *browser, int key);
+void dialog_insert(struct browser *browser, const char *text);
+
+/* mounts.c */
+void act_pick_mount(struct browser *browser);
+
+/* complete.c */
+void complete_path(struct browser *browser);
+
+/* terminal.c */
+bool terminal_open(const struct bell *bell, struct error *err);
+void terminal_close(void);
+/* Deals with signals that have come, and with all the input that is waiting. */
+void terminal_read(struct browser *browser);
+void terminal_set_mouse(bool on);
+void terminal_copy(const char *text);
+
+/* draw.c */
+void draw(struct browser *browser);
+
+#endif

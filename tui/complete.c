@@ -1,0 +1,74 @@
+/* Completing a typed path. */
+#include "browser.h"
+
+#include <dirent.h>
+
+#define CANDIDATES_SHOWN 20
+
+struct completion {
+    struct chore chore;
+    uint64_t serial;
+    char *typed, *folder;
+    size_t count;
+    struct buffer common, candidates;
+};
+
+static void consider(struct completion *job, const char *name)
+{
+    if (!job->count++)
+        buffer_text(&job->common, name);
+    size_t same = 0;
+    while (same < job->common.length && job->common.data[same] == name[same])
+        same++;
+    while (same && (name[same] & 0xc0) == 0x80)
+        same--;
+    buffer_cut(&job->common, same);
+    if (job->count <= CANDIDATES_SHOWN)
+        buffer_format(&job->candidates, "%s  ", name);
+}
+
+static void search(void *chore)
+{
+    struct completion *job = chore;
+    const char *start = path_base(job->typed);
+    DIR *stream = opendir(job->folder);
+    for (const struct dirent *entry; stream && (entry = readdir(stream));)
+        if (!strncmp(entry->d_name, start, strlen(start)) && (*start || entry->d_name[0] != '.'))
+            consider(job, entry->d_name);
+    if (stream)
+        closedir(stream);
+    char *path = path_join(job->folder, buffer_string(&job->common));
+    if (job->count == 1 && path_is_folder(path))
+        buffer_char(&job->common, '/');
+    free(path);
+}
+
+static void searched(struct browser *browser, void *chore)
+{
+    struct completion *job = chore;
+    struct dialog *dialog = &browser->dialog;
+    size_t typed_length = strlen(path_base(job->typed));
+    if (dialog->serial == job->serial && !strcmp(dialog->input.data, job->typed)) {
+        dialog->caret = dialog->input.length;
+        if (job->common.length > typed_length)
+            dialog_insert(browser, job->common.data + typed_length);
+        if (job->count != 1)
+            say(browser, !job->count, "%s", job->count ? job->candidates.data : "Nothing starts like that.");
+        browser->dirty = true;
+    }
+    free(job->typed);
+    free(job->folder);
+    buffer_free(&job->common);
+    buffer_free(&job->candidates);
+}
+
+void complete_path(struct browser *browser)
+{
+    struct completion *job = chore_new(sizeof *job, NULL, search, searched);
+    job->serial = browser->dialog.serial;
+    job->typed = xstrdup(browser->dialog.input.data);
+    char *path = typed_path(browser, job->typed);
+    job->folder = path_folder(path);
+    free(path);
+    chore_start(browser, job);
+}

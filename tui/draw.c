@@ -1,0 +1,88 @@
+/* The layout: title, list, details, the delivery's state, and the bottom line. */
+#include "draw.h"
+
+#define DETAIL_LINES 5
+
+static void add_place(const struct browser *browser, struct buffer *out)
+{
+    const struct view *view = &browser->view;
+    char *path =
+        full_path(view->delivery, view->problems_only ? run_tree(view->delivery->run)->root : view->folder);
+    const char *home = getenv("HOME"), *below = home && strlen(home) > 1 ? path_below(home, path) : NULL;
+    buffer_format(out, "%s%s", !below ? "" : *below ? "~/" : "~", below ? below : path);
+    free(path);
+}
+
+static void add_modes(const struct browser *browser, struct buffer *out)
+{
+    const struct view *view = &browser->view;
+    buffer_text(out, view->delivery->saved ? "  SAVED REPORT, not checked now" : "");
+    buffer_text(out, view->delivery->options.source ? "  comparing" : "");
+    buffer_text(out, view->problems_only ? "  problems only" : "");
+    if (view->filter.length)
+        buffer_format(out, "  /%.20s", view->filter.data);
+    if (view->mark_count)
+        buffer_format(out, "  %s marked", label_count((int64_t)view->mark_count).text);
+    if (view->hidden_count)
+        buffer_format(out, "  %s hidden", label_count((int64_t)view->hidden_count).text);
+    if (view->rows.count > (size_t)browser->list_height)
+        buffer_format(out, "  %s/%s", label_count((int64_t)view->cursor + 1).text,
+                      label_count((int64_t)view->rows.count).text);
+    buffer_char(out, ' ');
+}
+
+static void draw_title(const struct browser *browser)
+{
+    struct buffer place = { 0 }, modes = { 0 };
+    add_place(browser, &place);
+    add_modes(browser, &modes);
+    paint_fill(0, 0, COLS, A_REVERSE, " ");
+    int x = paint(0, 0, COLS, A_REVERSE | A_BOLD, CUT_END, " sumsight  ");
+    int right = MAX(COLS - text_width(modes.data), MIN(x + 12, COLS));
+    paint(0, x, right - x, A_REVERSE, CUT_START, place.data);
+    paint(0, right, COLS - right, A_REVERSE | A_BOLD, CUT_END, modes.data);
+    buffer_free(&place);
+    buffer_free(&modes);
+}
+
+static void draw_details(struct browser *browser, int y, int height)
+{
+    const struct node *node = view_current(&browser->view);
+    paint_fill(y, 0, COLS, A_DIM, glyph("\u2500", "-"));
+    if (!node)
+        return;
+    paint(y, 1, 1, A_NORMAL, CUT_END, " ");
+    paint(y, paint(y, 2, COLS - 6, A_BOLD, CUT_MIDDLE, node->name), 1, A_NORMAL, CUT_END, " ");
+    struct lines lines = { .width = COLS - 2 };
+    describe_row(browser, node, false, &lines);
+    lines_paint(&lines, 0, y + 1, 1, height);
+    if (lines.count > (size_t)height && COLS > 40)
+        paint(y, COLS - 14, 13, A_DIM, CUT_END, " i for more ");
+    lines_free(&lines);
+}
+
+void draw(struct browser *browser)
+{
+    int state_lines = LINES >= 12 ? 3 : LINES >= 6 ? 1 : 0;
+    int detail_lines = LINES >= 40 ? DETAIL_LINES + 3 : LINES >= 18 ? DETAIL_LINES : 0;
+    bool with_headings = LINES >= 8;
+    browser->list_top = 1 + with_headings;
+    browser->list_height =
+        MAX(LINES - 1 - state_lines - (detail_lines ? detail_lines + 1 : 0) - browser->list_top, 0);
+    view_scroll_to_cursor(&browser->view, (size_t)browser->list_height);
+
+    erase();
+    run_lock(browser->view.delivery->run);
+    draw_title(browser);
+    draw_list(browser, with_headings);
+    if (detail_lines)
+        draw_details(browser, browser->list_top + browser->list_height, detail_lines);
+    if (state_lines == 3)
+        draw_state(browser, LINES - 4);
+    else if (state_lines)
+        draw_totals(browser, LINES - 2);
+    draw_overlay(browser);
+    draw_bottom_line(browser);
+    run_unlock(browser->view.delivery->run);
+    refresh();
+}

@@ -1,0 +1,16 @@
+/* The parts of the screen. All are drawn with the run's lock held. */
+#ifndef SUMSIGHT_TUI_DRAW_H
+#define SUMSIGHT_TUI_DRAW_H
+
+#include "browser.h"
+#include "paint.h"
+
+void draw_list(const struct browser *browser, bool with_headings);
+void describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines);
+/* Three lines: the strip, the totals and the closing line. */
+void draw_state(const struct browser *browser, int y);
+void draw_totals(const struct browser *browser, int y);
+void draw_bottom_line(const struct browser *browser);
+void draw_overlay(struct browser *browser);
+
+#endif

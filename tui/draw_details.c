@@ -1,0 +1,104 @@
+/* What is known about one row, as lines for the pane and for the full view. */
+#include "draw.h"
+
+static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
+{
+    lines_add(lines, style, buffer_string(text));
+    buffer_cut(text, 0);
+}
+
+static void describe_check(const struct check *check, struct lines *lines, struct buffer *text)
+{
+    if (check->expected)
+        lines_add_digest(lines, "expected", check->expected, NULL);
+    if (check->actual)
+        lines_add_digest(lines, "actual", check->actual, check->expected);
+    buffer_format(text, "%s%s from %s", check->algorithm ? check->algorithm : "size",
+                  check->unpacked ? " of the unpacked content" : "", check->sidecar);
+    if (check->line)
+        buffer_format(text, ", line %u", check->line);
+    if (check->expected_size >= 0)
+        buffer_format(text, "; listed with %s bytes", label_count(check->expected_size).text);
+    if (check->is_signed)
+        buffer_format(text, "; %s%s", check->signer ? "signed by " : "signature not checked",
+                      check->signer ? check->signer : "");
+    add_and_clear(lines, A_NORMAL, text);
+}
+
+static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines, struct buffer *text)
+{
+    buffer_format(text, "A checksum file (%s) with %s entr%s.", sidecar->format,
+                  label_count(sidecar->entry_count).text, sidecar->entry_count == 1 ? "y" : "ies");
+    if (sidecar->signer)
+        buffer_format(text, " Good signature by %s.", sidecar->signer);
+    else if (sidecar->is_signed && !sidecar->problem)
+        buffer_text(text, " A signature is present and was not checked; start with --keyring to check it.");
+    add_and_clear(lines, A_NORMAL, text);
+}
+
+static void describe_folder(const struct browser *browser, const struct node *folder, struct lines *lines,
+                            struct buffer *text)
+{
+    const struct totals *totals = node_totals(folder);
+    for (enum status status = STATUS_MATCH; totals && status <= STATUS_PENDING; status++)
+        if (totals->files[status] > 0)
+            buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals->files[status]).text,
+                          status_word(status));
+    char *path = relative_path(folder);
+    if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
+        buffer_format(text, "%sOpen it to verify its files, or press v for everything below here.",
+                      text->length ? " so far. " : "");
+    free(path);
+    add_and_clear(lines, A_NORMAL, text);
+}
+
+static void describe_other_digests(const struct node *node, const struct verdict *verdict,
+                                   struct lines *lines, struct buffer *text)
+{
+    struct memory memory = { 0 };
+    for (size_t i = 0, count = node_memory(node, &memory) ? memory.digests.count : 0; i < count; i++) {
+        struct label name = method_name(memory.digests.items[i].method);
+        bool shown = !node_asked_for(node, memory.digests.items[i].method) && verdict->checks.count;
+        EACH (k, verdict->checks)
+            shown |=
+                verdict->checks.items[k].actual && !strcmp(verdict->checks.items[k].algorithm, name.text);
+        if (shown)
+            continue;
+        digest_format(text, &memory.digests.items[i]);
+        lines_add_digest(lines, name.text, text->data, NULL);
+        buffer_cut(text, 0);
+    }
+    free(memory.digests.items);
+}
+
+void describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines)
+{
+    struct verdict *verdict = &browser->verdict;
+    struct buffer text = { 0 };
+    run_verdict(browser->view.delivery->run, node, "", verdict);
+    if (in_full) {
+        buffer_text(&text, verdict->path);
+        if (verdict->size >= 0)
+            buffer_format(&text, ", %s bytes", label_count(verdict->size).text);
+        add_and_clear(lines, A_BOLD, &text);
+    }
+    if (verdict->status && verdict->status <= STATUS_PENDING) {
+        buffer_format(&text, "%s%s%s", status_word(verdict->status), verdict->reason ? ": " : "",
+                      verdict->reason ? verdict->reason : "");
+        if (verdict->read_at)
+            buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
+        add_and_clear(lines, status_style(verdict->status), &text);
+    }
+    if (node->kind == NODE_FOLDER)
+        describe_folder(browser, node, lines, &text);
+    if (node_sidecar(node) && node_sidecar(node)->entry_count)
+        describe_sidecar(node_sidecar(node), lines, &text);
+    const struct check *first = telling_check(verdict);
+    if (first)
+        describe_check(first, lines, &text);
+    describe_other_digests(node, verdict, lines, &text);
+    EACH (i, verdict->checks)
+        if (&verdict->checks.items[i] != first)
+            describe_check(&verdict->checks.items[i], lines, &text);
+    buffer_free(&text);
+}

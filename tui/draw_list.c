@@ -1,0 +1,128 @@
+#include "draw.h"
+
+#define SIZE_COLUMNS 10
+
+struct columns {
+    int name_width, size_x, type_x, type_width, verdict_x, verdict_width;
+};
+
+static struct columns lay_out(void)
+{
+    struct columns at = { .verdict_width = COLS >= 110 ? 34 : COLS >= 76 ? 22 : MIN(12, COLS / 2) };
+    at.type_width = COLS >= 110 ? 26 : COLS >= 76 ? 16 : 0;
+    at.verdict_x = MIN(COLS, 160) - at.verdict_width;
+    at.type_x = at.verdict_x - at.type_width - (at.type_width ? 1 : 0);
+    at.size_x = at.type_x - (COLS >= 44 ? SIZE_COLUMNS + 2 : 0);
+    at.name_width = at.size_x - 3;
+    return at;
+}
+
+/* Problems first, and as many as fit. */
+static void draw_counts(int y, int x, int width, const struct totals *totals, attr_t extra)
+{
+    static const enum status order[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
+                                         STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
+    int start = x, end = x + width;
+    for (size_t i = 0; i < COUNT(order); i++) {
+        if (totals->files[order[i]] <= 0)
+            continue;
+        char *text = xformat("%s%s %s", x > start ? ", " : "", label_count(totals->files[order[i]]).text,
+                             status_word(order[i]));
+        bool fits = x == start || x + (int)strlen(text) <= end;
+        x = paint(y, x, end - x,
+                  extra  ? extra
+                  : fits ? status_style(order[i])
+                         : A_DIM,
+                  CUT_END, fits ? text : glyph("\u2026", "+"));
+        free(text);
+        if (!fits)
+            break;
+    }
+}
+
+static const char *verdict_word(const struct browser *browser, const struct node *node)
+{
+    static const char *const roles[] = {
+        [ROLE_DATA] = "",
+        [ROLE_LIST] = "checksum file",
+        [ROLE_DAMAGED_LIST] = "",
+        [ROLE_FAILED_LIST] = "",
+        [ROLE_SIGNATURE] = "signature",
+        [ROLE_BAG_TAG] = "bag tag file",
+        [ROLE_SET_ASIDE] = "set aside",
+    };
+    if (node->status == STATUS_QUIET)
+        return roles[node->role];
+    if (node->status == STATUS_PENDING && node_is_being_read(node) && !browser->view.delivery->paused)
+        return "reading";
+    if (node->status == STATUS_UNLISTED && browser->view.delivery->options.source)
+        return "not in source";
+    return status_word(node->status);
+}
+
+static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
+                     bool current)
+{
+    const struct view *view = &browser->view;
+    attr_t base = current ? A_REVERSE : A_NORMAL, faint = current ? A_REVERSE : A_DIM;
+    bool folder = node->kind == NODE_FOLDER, marked = view_is_marked(view, node);
+    paint_fill(y, 0, COLS, base, " ");
+    paint_format(y, 0, 2, base | A_BOLD, "%c%c", current ? '>' : ' ', marked ? '*' : ' ');
+
+    struct buffer name = { 0 };
+    node_path(&name, node, view->problems_only ? NULL : node->parent);
+    buffer_text(&name, folder ? "/" : "");
+    paint(y, 2, at->name_width, base | (folder || marked ? A_BOLD : A_NORMAL), CUT_MIDDLE, name.data);
+    buffer_free(&name);
+    if (at->size_x < at->type_x && row_size(node) >= 0)
+        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS, label_size(row_size(node)).text);
+    const char *type = folder ? "folder" : row_type(view->delivery, node);
+    if (type)
+        paint(y, at->type_x, at->type_width, faint, CUT_END, type);
+
+    if (node_totals(node) && node->status != STATUS_ERROR) {
+        draw_counts(y, at->verdict_x, at->verdict_width, node_totals(node), current ? A_REVERSE : A_NORMAL);
+        return;
+    }
+    attr_t style = current ? base | (status_style(node->status) & A_BOLD) : status_style(node->status);
+    int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, node));
+    if (node_cause(node) && at->verdict_width > 20)
+        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(node_cause(node)));
+}
+
+static const char *why_empty(const struct view *view)
+{
+    if (view->filter.length)
+        return "No name has that in it. Esc clears the filter.";
+    if (view->problems_only)
+        return view->delivery->progress.phase == PHASE_IDLE ? "There are no problems."
+                                                            : "There are no problems so far.";
+    if (node_problem(view->folder))
+        return node_problem(view->folder);
+    if (!node_is_listed(view->folder))
+        return "Listing...";
+    return view->hidden_count ? "There are only hidden files here. Press . to show them."
+                              : "There is nothing here.";
+}
+
+void draw_list(const struct browser *browser, bool with_headings)
+{
+    const struct view *view = &browser->view;
+    struct columns at = lay_out();
+    if (with_headings) {
+        const char *sorted = glyph(" \u25be", " v");
+        paint_format(1, 2, at.name_width, A_DIM, "Name%s", view->order == BY_NAME ? sorted : "");
+        if (at.size_x < at.type_x)
+            paint_format(1, at.size_x + SIZE_COLUMNS - 4, 6, A_DIM, "Size%s",
+                         view->order == BY_SIZE ? sorted : "");
+        paint(1, at.type_x, at.type_width, A_DIM, CUT_END, "Type");
+        paint_format(1, at.verdict_x, at.verdict_width, A_DIM, "Verdict%s",
+                     view->order == BY_VERDICT ? sorted : "");
+    }
+    for (size_t i = view->top; i < view->rows.count && i < view->top + (size_t)browser->list_height; i++)
+        draw_row(browser, &at, browser->list_top + (int)(i - view->top), view->rows.items[i],
+                 i == view->cursor);
+    if (!view->rows.count && browser->list_height)
+        paint(browser->list_top, 2, COLS - 2, node_problem(view->folder) ? status_style(STATUS_ERROR) : A_DIM,
+              CUT_END, why_empty(view));
+}

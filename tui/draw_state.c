@@ -1,0 +1,130 @@
+/* The whole delivery at a glance: the strip, the totals, and the closing line. */
+#include "draw.h"
+
+/* Each state has a shape of its own, so the strip reads without colour. */
+static const struct {
+    enum status status;
+    const char *unicode, *ascii;
+} shades[] = {
+    { STATUS_MATCH, "\u2588", "#" }, { STATUS_MISMATCH, "X", "X" },      { STATUS_MISSING, "?", "?" },
+    { STATUS_ERROR, "!", "!" },      { STATUS_UNLISTED, "\u2592", "-" }, { STATUS_SKIPPED, "\u2500", "_" },
+    { STATUS_NONE, "\u2593", "=" },  { STATUS_PENDING, "\u00b7", "." },
+};
+
+static bool is_working(const struct delivery *delivery)
+{
+    return delivery->progress.phase != PHASE_IDLE;
+}
+
+static void draw_sparkline(const struct browser *browser, int y, int x)
+{
+    static const char *const bars[][2] = { { "\u2581", "_" }, { "\u2582", "_" }, { "\u2583", "." },
+                                           { "\u2584", "." }, { "\u2585", "-" }, { "\u2586", "-" },
+                                           { "\u2587", "^" }, { "\u2588", "^" } };
+    double peak = 1;
+    for (size_t i = 0; i < RATE_SAMPLES; i++)
+        peak = MAX(peak, browser->rates[i]);
+    for (int i = 0; i < RATE_SAMPLES; i++) {
+        size_t level = (size_t)(browser->rates[i] / peak * 7.49);
+        paint(y, x + i, 1, A_DIM, CUT_END, glyph(bars[level][0], bars[level][1]));
+    }
+}
+
+static void draw_strip(const struct browser *browser, int y)
+{
+    const struct progress *progress = &browser->view.delivery->progress;
+    bool spark = is_working(browser->view.delivery) && COLS >= 60;
+    int width = COLS - 2 - (spark ? RATE_SAMPLES + 2 : 0), cells[COUNT(shades)], used = 0;
+    /* STATUS_NONE stands for the part of the pending files that has been read. */
+    int64_t pending = progress->totals.bytes[STATUS_PENDING];
+    int64_t begun = MAX(pending - (progress->bytes_to_read - progress->bytes_read), 0) *
+                    (progress->phase >= PHASE_READING);
+    double weights[COUNT(shades)], total = 0;
+    size_t largest = COUNT(shades) - 1;
+    for (size_t i = 0; i < COUNT(shades); i++) {
+        enum status status = shades[i].status;
+        total += weights[i] =
+            (double)(!status ? begun
+                             : progress->totals.bytes[status] + progress->totals.files[status] -
+                                   (status == STATUS_PENDING ? begun : 0));
+    }
+    for (size_t i = 0; i < COUNT(shades); i++) {
+        used += cells[i] =
+            weights[i] > 0 ? MAX((int)(weights[i] / total * width), 1) : 0; /* one bad file always shows */
+        largest = weights[i] > weights[largest] ? i : largest;
+    }
+    cells[largest] += width - used;
+    for (int i = 0, x = 1; i < (int)COUNT(shades); x += MAX(cells[i++], 0))
+        paint_fill(y, x, cells[i], status_style(shades[i].status), glyph(shades[i].unicode, shades[i].ascii));
+    if (spark)
+        draw_sparkline(browser, y, COLS - 1 - RATE_SAMPLES);
+}
+
+void draw_totals(const struct browser *browser, int y)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    const int64_t *files = delivery->progress.totals.files;
+    int x = 1;
+    for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++) {
+        const char *word =
+            status == STATUS_UNLISTED && delivery->options.source ? "not in source" : status_word(status);
+        if (files[status] > 0 || (status <= STATUS_MISSING && COLS >= 60))
+            x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? status_style(status) : A_DIM, "%s %s",
+                                 label_count(files[status]).text, word);
+    }
+}
+
+static void describe_work(const struct browser *browser, struct buffer *text)
+{
+    const struct progress *progress = &browser->view.delivery->progress;
+    if (browser->view.delivery->paused) {
+        buffer_text(text, "Paused; P resumes.  ");
+    } else if (browser->waiting_for.length) {
+        buffer_format(text, "Waiting for %s", browser->waiting_for.data);
+        return;
+    }
+    if (progress->phase < PHASE_READING) {
+        buffer_text(text,
+                    progress->phase == PHASE_LISTING ? "Listing folders..." : "Reading checksum files...");
+        return;
+    }
+    int64_t left = progress->bytes_to_read - progress->bytes_read;
+    buffer_format(text, "%d%%  %s of %s",
+                  (int)(100.0 * (double)progress->bytes_read / (double)MAX(progress->bytes_to_read, 1)),
+                  label_size(progress->bytes_read).text, label_size(progress->bytes_to_read).text);
+    if (browser->rate >= 1 && !browser->view.delivery->paused)
+        buffer_format(text, "  %s/s  %s left", label_size((int64_t)browser->rate).text,
+                      label_duration((double)left / browser->rate).text);
+}
+
+void draw_state(const struct browser *browser, int y)
+{
+    static const enum status moods[] = { STATUS_MATCH, STATUS_MISMATCH, STATUS_ERROR, STATUS_UNLISTED };
+    const struct delivery *delivery = browser->view.delivery;
+    struct summary summary = delivery_summary(browser, delivery);
+    struct buffer text = { 0 };
+    attr_t style = A_NORMAL;
+    if (is_working(delivery)) {
+        describe_work(browser, &text);
+    } else if (delivery->started || delivery->saved) {
+        style = status_style(moods[summary_exit_code(&summary)]) | A_BOLD;
+        summary_sample(&summary, &text);
+        if (!text.length || summary_exit_code(&summary)) {
+            buffer_cut(&text, 0);
+            summary_conclusion(&summary, &text);
+        }
+    }
+    /* A sample's statement is long, and may need the strip's place. */
+    struct lines lines = { .width = COLS - 2 };
+    lines_add(&lines, style, buffer_string(&text));
+    if (lines.count > 1 && !is_working(delivery)) {
+        draw_totals(browser, y);
+        lines_paint(&lines, 0, y + 1, 1, 2);
+    } else {
+        draw_strip(browser, y);
+        draw_totals(browser, y + 1);
+        paint(y + 2, 1, COLS - 2, style, CUT_MIDDLE, text.data);
+    }
+    lines_free(&lines);
+    buffer_free(&text);
+}

@@ -1,0 +1,300 @@
+/* Exporting a manifest or a report: the questions, then a chore that does what the batch commands do. */
+#include "browser.h"
+
+#include <errno.h>
+
+static const struct choice {
+    const char *format, *algorithm, *about;
+    bool report;
+} choices[] = {
+    { "gnu", "sha256", "manifest for sha256sum -c", false },
+    { "gnu", "md5", "manifest for md5sum -c", false },
+    { "bsd", "sha256", "manifest with tagged lines", false },
+    { "sfv", "crc32", "manifest for SFV checkers", false },
+    { "hashdeep", "sha256", "manifest for hashdeep -a", false },
+    { "csv", "sha256", "manifest for spreadsheets", false },
+    { "jsonl", "sha256", "manifest for scripts", false },
+    { "html", NULL, "report to send to a vendor", true },
+    { "csv", NULL, "report for spreadsheets", true },
+    { "jsonl", NULL, "report that sumsight can open again", true },
+};
+
+struct export_job {
+    struct chore chore;
+    const struct choice *choice;
+    char *path, *folder;
+    bool replace, allow_unlisted, failed;
+    struct map paths;
+    struct nodes chosen;
+    struct error error;
+    size_t written;
+    _Atomic int percent;
+};
+
+static void note_trouble(void *context, const struct verdict *verdict)
+{
+    struct export_job *job = context;
+    if (verdict->status != STATUS_SKIPPED && !job->failed)
+        job->failed = !FAIL(&job->error, 0, "Nothing was written: %s: %s", verdict->path, verdict->reason);
+}
+
+static void follow(struct export_job *job, struct run *run)
+{
+    while (!run_wait(run, 0.2)) {
+        run_lock(run);
+        struct progress progress = run_progress(run);
+        run_unlock(run);
+        job->percent = (int)(100.0 * (double)progress.bytes_read / (double)MAX(progress.bytes_to_read, 1));
+        bell_ring(&job->chore.browser->bell);
+    }
+}
+
+/* A run of its own, so that files which came, went or changed since they were shown are dealt with. */
+static void write_manifest(struct export_job *job)
+{
+    struct delivery *delivery = job->chore.delivery;
+    struct manifest manifest = { .format = manifest_format_named(job->choice->format) };
+    struct method method;
+    method_from_name(span_of(job->choice->algorithm), &method);
+    methods_add(&manifest.methods, method);
+    struct run_options options = {
+        .tree = delivery->options.tree,
+        .no_sidecars = true,
+        .always = manifest.methods,
+        .selection.only = &job->paths,
+        .jobs = delivery->options.jobs,
+        .bytes_per_second = delivery->options.bytes_per_second,
+        .recall = delivery_recall,
+        .recall_context = delivery,
+    };
+    tree_options_add_own(&options.tree, job->path);
+    struct run *run = run_open(delivery->root, &options, &job->error);
+    struct node *folder = run ? tree_find(run_tree(run), job->folder) : NULL;
+    job->failed =
+        !run || (!folder && !FAIL(&job->error, 0, "Nothing was written: %s is no longer there", job->folder));
+    if (folder) {
+        run_request(run, &(struct request){ .folder = job->folder, .deep = true });
+        follow(job, run);
+        manifest.top = folder;
+        run_lock(run);
+        manifest_add_folder(&manifest, run, folder, "", note_trouble, job);
+        run_unlock(run);
+        job->written = manifest.rows.count;
+        if (!job->failed && !job->written)
+            job->failed = !FAIL(&job->error, 0, "Nothing was written: there are no files to list");
+        job->failed = job->failed || !manifest_save(&manifest, job->path, job->replace, &job->error);
+    }
+    run_close(run);
+    manifest_free(&manifest);
+}
+
+struct snapshot {
+    struct run *run;
+    struct nodes nodes;
+};
+
+static void collect(void *context, struct node *node)
+{
+    struct snapshot *snapshot = context;
+    if (node->status && node->status <= STATUS_PENDING)
+        PUSH(snapshot->nodes, node);
+}
+
+/* The lock is taken for one file at a time and never during a write, so the screen goes on meanwhile. */
+static void write_report(struct export_job *job)
+{
+    const struct delivery *delivery = job->chore.delivery;
+    struct snapshot snapshot = { .run = delivery->run };
+    struct summary summary = { .allow_unlisted = job->allow_unlisted,
+                               .seed = delivery->options.selection.seed };
+    struct output output;
+    job->failed = !output_open(&output, job->path, job->replace, &job->error);
+    if (job->failed)
+        return;
+    run_lock(snapshot.run);
+    summary_add(&summary, snapshot.run);
+    EACH (i, job->chosen) {
+        if (job->chosen.items[i]->parent)
+            collect(&snapshot, job->chosen.items[i]);
+        run_visit(job->chosen.items[i], collect, &snapshot);
+    }
+    run_unlock(snapshot.run);
+    summary = delivery->saved ? delivery->saved->summary : summary;
+    summary.totals = (struct totals){ .files[STATUS_IGNORED] = summary.totals.files[STATUS_IGNORED] };
+    summary.sample_size = job->chosen.items[0]->parent ? 0 : summary.sample_size;
+    summary.partial = job->chosen.items[0]->parent;
+
+    char *place = path_join(delivery->root, job->folder);
+    const char *places[] = { place };
+    struct report *report =
+        report_open(output.file, &(struct report_options){ .format = report_format_named(job->choice->format),
+                                                           .places = { places, 1, 1 } });
+    struct verdict verdict = { 0 };
+    EACH (i, snapshot.nodes) {
+        run_lock(snapshot.run);
+        run_verdict(snapshot.run, snapshot.nodes.items[i], "", &verdict);
+        run_unlock(snapshot.run);
+        if (verdict.status == STATUS_PENDING) {
+            verdict.status = STATUS_ERROR;
+            verdict.reason = "it had not been read when the report was made";
+        }
+        if (verdict.status <= STATUS_SKIPPED) {
+            summary.totals.files[verdict.status]++;
+            report_add(report, &verdict);
+            job->written++;
+        }
+    }
+    job->failed = !report_finish(report, &summary, &job->error);
+    if (job->failed)
+        output_discard(&output);
+    else
+        job->failed = !output_commit(&output, &job->error);
+    verdict_free(&verdict);
+    free(snapshot.nodes.items);
+    free(place);
+}
+
+static void perform(void *chore)
+{
+    struct export_job *job = chore;
+    job->failed = !output_check(job->path, job->replace, &job->error);
+    if (job->failed)
+        return;
+    if (!job->choice->report)
+        write_manifest(job);
+    else
+        write_report(job);
+}
+
+static void launch(struct browser *browser, size_t replace);
+
+static void replace_file(struct browser *browser, size_t index)
+{
+    (void)index;
+    launch(browser, true);
+}
+
+static void performed(struct browser *browser, void *chore)
+{
+    struct export_job *job = chore;
+    browser->export.job = NULL;
+    if (job->failed && job->error.errnum == EEXIST && !job->replace && !browser->dialog.kind) {
+        char *question = xformat("%s exists. Replace it?", path_base(job->path));
+        dialog_question(browser, question, replace_file, NULL);
+        free(question);
+    } else if (job->failed) {
+        say(browser, true, "%s", job->error.text);
+    } else {
+        say(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
+            plural((int64_t)job->written), job->path);
+    }
+    free(job->path);
+    free(job->folder);
+    free(job->chosen.items);
+    map_free(&job->paths);
+}
+
+static void launch(struct browser *browser, size_t replace)
+{
+    const struct view *view = &browser->view;
+    struct export_job *job = browser->export.job = chore_new(sizeof *job, view->delivery, perform, performed);
+    job->choice = &choices[browser->export.choice];
+    job->path = xstrdup(browser->export.path);
+    job->folder = view->problems_only ? xstrdup("") : relative_path(view->folder);
+    job->replace = replace;
+    job->allow_unlisted = browser->start.allow_unlisted;
+    view_chosen(view, &job->chosen);
+    view_chosen_paths(view, &job->paths);
+    chore_start(browser, job);
+}
+
+static void add_folders(void *context, struct node *node)
+{
+    *(bool *)context |= node->kind == NODE_FOLDER && !node_totals(node);
+}
+
+/* NULL if there is no reason to hesitate. */
+static char *warning_for(const struct browser *browser)
+{
+    const struct view *view = &browser->view;
+    struct nodes chosen = { 0 };
+    struct totals totals = { 0 };
+    bool unentered = false;
+    view_chosen(view, &chosen);
+    run_lock(view->delivery->run);
+    EACH (i, chosen) {
+        char *path = relative_path(chosen.items[i]);
+        totals.files[chosen.items[i]->status]++;
+        if (node_totals(chosen.items[i]))
+            totals_add(&totals, node_totals(chosen.items[i]));
+        if (!view->delivery->saved && !delivery_covers(view->delivery, path, true)) {
+            add_folders(&unentered, chosen.items[i]);
+            run_visit(chosen.items[i], add_folders, &unentered);
+        }
+        free(path);
+    }
+    run_unlock(view->delivery->run);
+    free(chosen.items);
+    int64_t problems =
+        totals.files[STATUS_MISMATCH] + totals.files[STATUS_MISSING] + totals.files[STATUS_ERROR];
+    const char *subject = view->mark_count ? "The selection" : "This folder";
+    if (problems && !choices[browser->export.choice].report)
+        return xformat("%s has %s problem%s. Export its manifest anyway?", subject,
+                       label_count(problems).text, plural(problems));
+    if (totals.files[STATUS_PENDING] > 0 || unentered || view->delivery->progress.phase < PHASE_READING)
+        return xformat("%s is not finished: not all of it is verified. Export anyway?", subject);
+    return NULL;
+}
+
+static void path_given(struct browser *browser, const char *typed)
+{
+    free(browser->export.path);
+    browser->export.path = typed_path(browser, typed);
+    char *warning = warning_for(browser);
+    if (warning)
+        dialog_question(browser, warning, launch, NULL);
+    else
+        launch(browser, false);
+    free(warning);
+}
+
+static void format_chosen(struct browser *browser, size_t index)
+{
+    const struct choice *choice = &choices[browser->export.choice = index];
+    if (!choice->report && browser->view.delivery->saved) {
+        say(browser, true, "A manifest needs the files themselves, and this is a saved report.");
+        return;
+    }
+    struct method method;
+    struct label name;
+    if (choice->report) {
+        snprintf(name.text, sizeof name.text, "report.%s", choice->format);
+    } else {
+        method_from_name(span_of(choice->algorithm), &method);
+        name = manifest_usual_name(&(struct manifest){ .format = manifest_format_named(choice->format),
+                                                       .methods = { &method, 1, 1 } });
+    }
+    dialog_prompt(browser, "Export to:", name.text, true, path_given);
+}
+
+void act_export(struct browser *browser)
+{
+    if (browser->export.job) {
+        say(browser, true, "An export is still being written.");
+        return;
+    }
+    dialog_menu(browser,
+                browser->view.mark_count ? "Export the marked files: format" : "Export this folder: format",
+                format_chosen);
+    for (size_t i = 0; i < COUNT(choices); i++)
+        dialog_add(browser,
+                   xformat("%-9s %-7s %s", choices[i].format,
+                           choices[i].algorithm ? choices[i].algorithm : "", choices[i].about),
+                   NULL);
+    browser->dialog.selected = browser->export.choice;
+}
+
+void export_describe_progress(const struct export *export, struct buffer *out)
+{
+    buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);
+}

@@ -1,0 +1,313 @@
+/* One table drives the keys, the help and the key bar. */
+#include "browser.h"
+
+#include <curses.h>
+
+#define CONTROL(letter) ((letter)&0x1f)
+#define ESCAPE 27
+
+static void act_down(struct browser *browser)
+{
+    view_move(&browser->view, 1);
+}
+
+static void act_up(struct browser *browser)
+{
+    view_move(&browser->view, -1);
+}
+
+static void act_page_down(struct browser *browser)
+{
+    browser->view.top += (size_t)browser->list_height;
+    view_move(&browser->view, browser->list_height);
+}
+
+static void act_page_up(struct browser *browser)
+{
+    browser->view.top -= MIN(browser->view.top, (size_t)browser->list_height);
+    view_move(&browser->view, -browser->list_height);
+}
+
+static void act_first(struct browser *browser)
+{
+    view_move(&browser->view, INT32_MIN);
+}
+
+static void act_last(struct browser *browser)
+{
+    view_move(&browser->view, INT32_MAX);
+}
+
+static void act_details(struct browser *browser)
+{
+    if (view_current(&browser->view))
+        dialog_open(browser, DETAILS, "Details");
+}
+
+static void act_open(struct browser *browser)
+{
+    struct node *node = view_current(&browser->view);
+    if (node && browser->view.problems_only)
+        travel_into(browser, node->parent, node->name);
+    else if (node && node->kind == NODE_FOLDER)
+        travel_into(browser, node, NULL);
+    else
+        act_details(browser);
+}
+
+static void relist(struct browser *browser)
+{
+    browser->view.stale = true;
+    view_refresh(&browser->view, true);
+}
+
+static void act_problems(struct browser *browser)
+{
+    struct view *view = &browser->view;
+    view->problems_only = !view->problems_only;
+    view->cursor = 0;
+    view_clear_marks(view);
+    buffer_cut(&view->filter, 0);
+    relist(browser);
+}
+
+static void act_back(struct browser *browser)
+{
+    if (browser->view.problems_only)
+        act_problems(browser);
+    else
+        travel_up(browser);
+}
+
+static void set_filter(struct browser *browser, const char *text)
+{
+    buffer_cut(&browser->view.filter, 0);
+    buffer_text(&browser->view.filter, text);
+    browser->view.cursor = browser->view.cursor_moved ? browser->view.cursor : 0;
+    view_refresh(&browser->view, true);
+}
+
+static void act_filter(struct browser *browser)
+{
+    dialog_prompt(browser, "Filter:", buffer_string(&browser->view.filter), false, set_filter);
+    browser->dialog.live = true;
+}
+
+static void act_sort(struct browser *browser)
+{
+    browser->view.order = (browser->view.order + 1) % SORT_ORDER_COUNT;
+    relist(browser);
+}
+
+static void act_hidden(struct browser *browser)
+{
+    browser->view.show_hidden = !browser->view.show_hidden;
+    view_refresh(&browser->view, true);
+}
+
+static void jump_to_problem(struct browser *browser, bool backward)
+{
+    struct view *view = &browser->view;
+    struct node *node = view_next_problem(view, backward);
+    size_t row = 0;
+    while (row < view->rows.count && view->rows.items[row] != node)
+        row++;
+    if (!node)
+        say(browser, false, "There are no problems%s.",
+            view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
+    else if (row < view->rows.count)
+        view_move(view, (int64_t)row - (int64_t)view->cursor);
+    else
+        travel_into(browser, node->parent, node->name);
+}
+
+static void act_next_problem(struct browser *browser)
+{
+    jump_to_problem(browser, false);
+}
+
+static void act_previous_problem(struct browser *browser)
+{
+    jump_to_problem(browser, true);
+}
+
+static void act_mark(struct browser *browser)
+{
+    if (view_current(&browser->view))
+        view_toggle_mark(&browser->view, view_current(&browser->view));
+    view_move(&browser->view, 1);
+}
+
+static void act_cancel(struct browser *browser)
+{
+    if (browser->view.filter.length)
+        set_filter(browser, "");
+    else if (browser->view.mark_count)
+        view_clear_marks(&browser->view);
+    else if (browser->view.problems_only)
+        act_problems(browser);
+}
+
+static void act_pause(struct browser *browser)
+{
+    struct delivery *delivery = browser->view.delivery;
+    delivery->paused = !delivery->paused;
+    run_pause(delivery->run, delivery->paused);
+}
+
+static void act_expect(struct browser *browser)
+{
+    dialog_prompt(browser, "Digest to check:", "", false, check_digest);
+}
+
+static void act_copy(struct browser *browser)
+{
+    struct run *run = browser->view.delivery->run;
+    const struct node *node = view_current(&browser->view);
+    struct buffer text = { 0 };
+    struct memory memory = { 0 };
+    struct label name = { "" };
+    run_lock(run);
+    if (node) {
+        run_verdict(run, node, "", &browser->verdict);
+        const struct check *check = telling_check(&browser->verdict);
+        if (check && check->actual) {
+            buffer_text(&text, check->actual);
+            snprintf(name.text, sizeof name.text, "%s", check->algorithm);
+        } else if (node_memory(node, &memory)) {
+            digest_format(&text, &memory.digests.items[0]);
+            name = method_name(memory.digests.items[0].method);
+        }
+    }
+    run_unlock(run);
+    if (text.length) {
+        terminal_copy(text.data);
+        say(browser, false, "Copied the %s, if this terminal allows it; else select it in the details (i).",
+            name.text);
+    } else {
+        say(browser, true, "There is no digest to copy here yet.");
+    }
+    buffer_free(&text);
+    free(memory.digests.items);
+}
+
+static void act_go(struct browser *browser)
+{
+    dialog_prompt(browser, "Go to:", "", true, travel_to);
+}
+
+static void act_compare(struct browser *browser)
+{
+    dialog_prompt(browser, "Compare with the source folder:", "", true, travel_compare);
+}
+
+static void act_mouse(struct browser *browser)
+{
+    terminal_set_mouse(browser->mouse = !browser->mouse);
+    say(browser, false, browser->mouse ? "The mouse moves the cursor." : "The mouse selects text.");
+}
+
+static void act_redraw(struct browser *browser)
+{
+    (void)browser;
+    clearok(curscr, TRUE);
+}
+
+static void act_help(struct browser *browser)
+{
+    dialog_open(browser, HELP, "Keys");
+}
+
+static void act_quit(struct browser *browser)
+{
+    browser->quitting = true;
+}
+
+const struct binding bindings[] = {
+    { { 'j', KEY_DOWN }, "j Down", "next row", NULL, act_down, false },
+    { { 'k', KEY_UP }, "k Up", "previous row", NULL, act_up, false },
+    { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, "PgDn ^F", "next page", NULL, act_page_down, false },
+    { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, "PgUp ^B", "previous page", NULL, act_page_up, false },
+    { { 'g', KEY_HOME }, "g Home", "first row", NULL, act_first, false },
+    { { 'G', KEY_END }, "G End", "last row", NULL, act_last, false },
+    { { 'l', KEY_RIGHT, '\n' }, "l Enter", "open a folder or file", NULL, act_open, false },
+    { { 'h', KEY_LEFT, KEY_BACKSPACE }, "h Left", "parent folder", NULL, act_back, false },
+    { { 'o', ':' }, "o", "go to a typed path", NULL, act_go, false },
+    { { 'm' }, "m", "pick a mounted file system", NULL, act_pick_mount, false },
+    { { 'p' }, "p", "problems only, of the tree", "problems", act_problems, false },
+    { { 'n' }, "n", "next problem", "next", act_next_problem, false },
+    { { 'N' }, "N", "previous problem", NULL, act_previous_problem, false },
+    { { '/' }, "/", "filter by name", "filter", act_filter, false },
+    { { 's' }, "s", "sort by name, size, verdict", "sort", act_sort, false },
+    { { '.' }, ".", "show or hide hidden files", NULL, act_hidden, false },
+    { { 'i' }, "i", "all details of a file", NULL, act_details, false },
+    { { ' ' }, "Space", "mark, for r, a and e", NULL, act_mark, false },
+    { { 'v' }, "v", "verify the whole subtree", NULL, act_verify_subtree, true },
+    { { 'r' }, "r", "verify again", "again", act_verify_again, true },
+    { { 'a' }, "a", "hash with another algorithm", NULL, act_algorithm, true },
+    { { 'e' }, "e", "export a manifest or report", "export", act_export, false },
+    { { '=' }, "=", "check a digest (or paste it)", NULL, act_expect, true },
+    { { 'y' }, "y", "copy the digest", NULL, act_copy, false },
+    { { 'c' }, "c", "choose a checksum file", NULL, act_checksum_file, true },
+    { { 'C' }, "C", "compare with a source folder", NULL, act_compare, true },
+    { { 'S' }, "S", "read only a sample", NULL, act_sample, true },
+    { { 'P' }, "P", "pause or resume hashing", NULL, act_pause, true },
+    { { 'M' }, "M", "mouse on or off", NULL, act_mouse, false },
+    { { CONTROL('l') }, "^L", "redraw the screen", NULL, act_redraw, false },
+    { { ESCAPE }, "Esc", "cancel filter or marks", NULL, act_cancel, false },
+    { { '?', KEY_F(1) }, "?", "help: list the keys", "help", act_help, false },
+    { { 'q' }, "q", "quit", "quit", act_quit, false },
+};
+const size_t binding_count = COUNT(bindings);
+
+static void begin_input(struct browser *browser)
+{
+    buffer_cut(&browser->message, 0);
+    browser->dirty = browser->restat_wanted = true;
+}
+
+void key_press(struct browser *browser, int key)
+{
+    begin_input(browser);
+    if (browser->dialog.kind) {
+        dialog_key(browser, key);
+        return;
+    }
+    for (size_t i = 0; key && i < binding_count; i++) {
+        const struct binding *binding = &bindings[i];
+        if (key != binding->keys[0] && key != binding->keys[1] && key != binding->keys[2])
+            continue;
+        if (binding->reads && browser->view.delivery->saved)
+            say(browser, true,
+                "This is a saved report, so nothing can be read; go to the folder itself with o.");
+        else
+            binding->act(browser);
+    }
+}
+
+void mouse_event(struct browser *browser, int row, int wheel)
+{
+    struct view *view = &browser->view;
+    size_t index = view->top + (size_t)(row - browser->list_top);
+    begin_input(browser);
+    if (browser->dialog.kind && wheel)
+        dialog_key(browser, wheel > 0 ? KEY_DOWN : KEY_UP);
+    else if (wheel)
+        view_move(view, (int64_t)3 * wheel);
+    else if (browser->dialog.kind || row < browser->list_top ||
+             row >= browser->list_top + browser->list_height || index >= view->rows.count)
+        return;
+    else if (index == view->cursor && view->rows.items[index]->kind == NODE_FOLDER)
+        act_open(browser);
+    else
+        view_move(view, (int64_t)index - (int64_t)view->cursor);
+}
+
+void paste(struct browser *browser, const char *text)
+{
+    begin_input(browser);
+    if (browser->dialog.kind == PROMPT)
+        dialog_insert(browser, text);
+    else if (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS)
+        check_digest(browser, text);
+}

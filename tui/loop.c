@@ -1,0 +1,216 @@
+/* The main loop, from the first frame to the totals that are left on the terminal. */
+#include "browser.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define FRAME_SECONDS 0.05
+#define RATE_SAMPLE_SECONDS 0.5
+#define STALL_SECONDS 2
+#define CHORE_THREADS 24
+
+static void sample_rate(struct browser *browser, double now)
+{
+    const struct progress *progress = &browser->view.delivery->progress;
+    if (browser->sampled_at && now < browser->sampled_at + RATE_SAMPLE_SECONDS)
+        return;
+    if (browser->sampled_at) {
+        double rate = (double)(progress->bytes_read - browser->sampled_bytes) / (now - browser->sampled_at);
+        memmove(browser->rates, browser->rates + 1, sizeof browser->rates - sizeof *browser->rates);
+        browser->rates[RATE_SAMPLES - 1] = rate;
+        browser->rate = browser->rate >= 1 ? 0.8 * browser->rate + 0.2 * rate : rate;
+    }
+    browser->sampled_at = now;
+    browser->sampled_bytes = progress->bytes_read;
+    browser->dirty = true;
+}
+
+static void notice_stall(struct browser *browser, double now)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    uint64_t activity = delivery->progress.generation + (uint64_t)delivery->progress.bytes_read;
+    if (activity != browser->activity) {
+        browser->activity = activity;
+        browser->active_at = now;
+        browser->dirty = true;
+        buffer_cut(&browser->waiting_for, 0);
+    } else if (now > browser->active_at + STALL_SECONDS && !browser->waiting_for.length) {
+        const struct node *node = tree_awaited(run_tree(delivery->run));
+        if (node)
+            node_path(&browser->waiting_for, node, NULL);
+        if (node && !node->parent)
+            buffer_text(&browser->waiting_for, delivery->root);
+    }
+}
+
+/* Returns whether anything is under way that needs the clock. */
+static bool catch_up(struct browser *browser)
+{
+    bool working = false;
+    chores_finish(browser);
+    EACH (i, browser->deliveries) {
+        struct delivery *delivery = browser->deliveries.items[i];
+        delivery_tend(browser, delivery);
+        working |= delivery->progress.phase != PHASE_IDLE && !delivery->paused &&
+                   (delivery->chosen || delivery == browser->view.delivery);
+    }
+    double now = clock_seconds();
+    notice_stall(browser, now);
+    if (working)
+        sample_rate(browser, now);
+    else
+        browser->sampled_at = 0;
+    view_refresh(&browser->view, false);
+    browser->dirty |= browser->export.job != NULL;
+    return working;
+}
+
+/* False if the terminal has gone. Results are looked at once a frame, but a key at once. */
+static bool wait_for_events(struct browser *browser, bool working, double frame_at)
+{
+    struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
+                            { browser->bell.listen_fd, POLLIN, 0 },
+                            { browser->watch_fd, POLLIN, 0 } };
+    int ready = poll(fds, COUNT(fds), working ? 250 : -1);
+    double rest = frame_at + FRAME_SECONDS - clock_seconds();
+    if (ready > 0 && !fds[0].revents && rest > 0 && (fds[2].revents || browser->view.rows.count) &&
+        !browser->types_in_flight)
+        poll(fds, 1, (int)(rest * 1000));
+    if (fds[1].revents)
+        bell_silence(&browser->bell);
+    if (fds[2].revents)
+        watch_read_events(browser);
+    return !(fds[0].revents & (POLLHUP | POLLERR | POLLNVAL));
+}
+
+static void loop(struct browser *browser)
+{
+    double frame_at = 0;
+    while (!browser->quitting) {
+        terminal_read(browser);
+        bool working = catch_up(browser);
+        if (browser->dirty && !browser->quitting) {
+            draw(browser);
+            frame_at = clock_seconds();
+            browser->dirty = false;
+        }
+        watch_rows(browser);
+        browser->quitting = browser->quitting || !wait_for_events(browser, working, frame_at);
+    }
+}
+
+static void load_journal(void *chore)
+{
+    journal_load(((struct chore *)chore)->delivery->journal);
+}
+
+static void journal_loaded(struct browser *browser, void *chore)
+{
+    (void)browser;
+    delivery_start(((struct chore *)chore)->delivery);
+}
+
+static void resume(struct browser *browser, size_t index)
+{
+    (void)index;
+    chore_start(browser,
+                chore_new(sizeof(struct chore), browser->view.delivery, load_journal, journal_loaded));
+}
+
+static void start_afresh(struct browser *browser, size_t index)
+{
+    (void)index;
+    delivery_start(browser->view.delivery);
+}
+
+static enum exit_code print_totals(struct browser *browser, struct delivery *delivery, bool first)
+{
+    delivery_tend(browser, delivery);
+    struct summary summary = delivery_summary(browser, delivery);
+    const struct progress *progress = &delivery->progress;
+    int64_t unread = MAX(progress->files_unread, progress->totals.files[STATUS_PENDING]);
+    bool unfinished = unread || progress->phase < PHASE_READING || !(delivery->started || delivery->saved);
+    enum exit_code code = summary_exit_code(&summary);
+    /* A folder that was only passed through counts if something was wrong or left unread there. */
+    if (!first && !delivery->chosen && code == EXIT_UNPROVEN && !unfinished)
+        return EXIT_GOOD;
+    struct buffer text = { 0 };
+    text_escape(&text, span_of(delivery->root), false);
+    buffer_text(&text, delivery->saved ? " (a saved report): " : ": ");
+    summary_counts(&summary, &text);
+    if (unfinished)
+        buffer_format(&text, "; %s file%s left unread%s\n", label_count(unread).text, plural(unread),
+                      progress->phase < PHASE_READING ? ", and the listing unfinished" : "");
+    else
+        buffer_text(&text, "; 0 files left unread\n");
+    if (!unfinished) {
+        summary_sample(&summary, &text);
+        buffer_text(&text, summary.sample_size ? "\n" : "");
+        summary_conclusion(&summary, &text);
+        buffer_char(&text, '\n');
+    }
+    fputs(text.data, stdout);
+    buffer_free(&text);
+    return unfinished ? exit_code_worse(code, EXIT_UNPROVEN) : code;
+}
+
+static _Noreturn void leave(struct browser *browser)
+{
+    terminal_close();
+    enum exit_code code = EXIT_GOOD;
+    EACH (i, browser->deliveries)
+        code = exit_code_worse(code, print_totals(browser, browser->deliveries.items[i], !i));
+    /* An export or a journal that is all but written gets a moment. */
+    for (double deadline = clock_seconds() + 0.4;
+         (browser->export.job || browser->deliveries.items[0]->journal_busy) && clock_seconds() < deadline;) {
+        poll(&(struct pollfd){ browser->bell.listen_fd, POLLIN, 0 }, 1, 50);
+        bell_silence(&browser->bell);
+        chores_finish(browser);
+    }
+    output_abandon_all();
+    if (browser->export.job) {
+        puts("The export was not finished, and was not written.");
+        code = exit_code_worse(code, EXIT_UNPROVEN);
+    }
+    fflush(stdout);
+    _exit((int)code);
+}
+
+static struct delivery *open_first(struct browser *browser, struct error *err)
+{
+    const struct tui_start *start = &browser->start;
+    struct delivery *delivery = delivery_new(browser, &start->options);
+    delivery->chosen = start->request.deep;
+    EACH (i, start->request.lists)
+        PUSH(delivery->lists, start->request.lists.items[i]);
+    if (start->request.folder)
+        delivery_want(delivery, "", start->request.deep);
+    else
+        delivery->named = start->request;
+    PUSH(browser->deliveries, delivery);
+    return delivery_open(delivery, start->root, start->saved, err) ? delivery : NULL;
+}
+
+void tui_run(const struct tui_start *start, struct error *err)
+{
+    static struct browser browser = { .chore_lock = PTHREAD_MUTEX_INITIALIZER, .watch = -1, .mouse = true };
+    browser.start = *start;
+    struct delivery *delivery = bell_open(&browser.bell, err) ? open_first(&browser, err) : NULL;
+    if (!delivery)
+        return;
+    bool resumable = delivery->journal && journal_exists(delivery->journal);
+    if (!terminal_open(&browser.bell, err))
+        return;
+    terminal_set_mouse(true);
+    browser.crew = crew_new(CHORE_THREADS);
+    browser.watch_fd = os_watch_open();
+    travel_begin(&browser, delivery);
+    if (resumable && start->resume)
+        resume(&browser, 0);
+    else if (resumable)
+        dialog_question(&browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);
+    else
+        delivery_start(delivery);
+    loop(&browser);
+    leave(&browser);
+}

@@ -1,0 +1,50 @@
+/* The picker of mounted file systems. Each one's free space is asked for separately, since one may hang. */
+#include "browser.h"
+
+#include <sys/statvfs.h>
+
+struct space {
+    struct chore chore;
+    uint64_t serial;
+    size_t index;
+    char *path;
+    int64_t free_bytes;
+};
+
+static void measure(void *chore)
+{
+    struct space *space = chore;
+    struct statvfs system;
+    space->free_bytes = statvfs(space->path, &system) ? -1 : (int64_t)(system.f_bavail * system.f_frsize);
+}
+
+static void measured(struct browser *browser, void *chore)
+{
+    struct space *space = chore;
+    if (browser->dialog.kind == MENU && browser->dialog.serial == space->serial && space->free_bytes >= 0) {
+        char **item = &browser->dialog.items.items[space->index];
+        char *filled = xformat("%10s free%s", label_size(space->free_bytes).text, *item + 15);
+        free(*item);
+        *item = filled;
+        browser->dirty = true;
+    }
+    free(space->path);
+}
+
+static void add_mount(void *context, const char *path, const char *type)
+{
+    struct browser *browser = context;
+    struct space *space = chore_new(sizeof *space, NULL, measure, measured);
+    space->serial = browser->dialog.serial;
+    space->index = browser->dialog.items.count;
+    space->path = xstrdup(path);
+    dialog_add(browser, xformat("%15s  %-12s %s", "", type, path), xstrdup(path));
+    chore_start(browser, space);
+}
+
+void act_pick_mount(struct browser *browser)
+{
+    dialog_menu(browser, "Mounted file systems", NULL);
+    browser->dialog.on_answer = travel_to;
+    os_each_mount(add_mount, browser);
+}

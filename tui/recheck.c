@@ -1,0 +1,169 @@
+/* The actions that read more, or read again. */
+#include "browser.h"
+
+#include <inttypes.h>
+
+void act_verify_subtree(struct browser *browser)
+{
+    struct delivery *delivery = browser->view.delivery;
+    char *path = relative_path(browser->view.folder);
+    if (delivery_covers(delivery, path, true))
+        say(browser, false, "Everything below this folder is covered already; r verifies it again.");
+    delivery->named = (struct request){ 0 };
+    delivery->chosen = browser->view.stale = true;
+    delivery_want(delivery, path, true);
+    free(path);
+}
+
+/* A new run finds the tree and its sidecars afresh. It keeps the digests of unchanged files, but for those
+ * that the caller adds to `again`. */
+static struct delivery *successor_of(struct browser *browser, const struct run_options *options)
+{
+    struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
+    successor->named = old->named;
+    successor->chosen = old->chosen;
+    successor->earlier = old;
+    old->holders++;
+    EACH (i, old->lists)
+        PUSH(successor->lists, arena_text(&successor->text, old->lists.items[i]));
+    EACH (i, old->wants)
+        delivery_want(successor, old->wants.items[i].folder, old->wants.items[i].deep);
+    return successor;
+}
+
+void act_verify_again(struct browser *browser)
+{
+    struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
+    view_chosen_paths(&browser->view, &successor->again);
+    travel_restart(browser, successor);
+}
+
+struct list_check {
+    struct chore chore;
+    char *path;
+    bool is_file;
+};
+
+static void check_list(void *chore)
+{
+    struct list_check *check = chore;
+    check->is_file = path_exists(check->path) && !path_is_folder(check->path);
+}
+
+static void list_checked(struct browser *browser, void *chore)
+{
+    struct list_check *check = chore;
+    if (!check->is_file) {
+        say(browser, true, "%s is not a file", check->path);
+    } else if (check->chore.delivery == browser->view.delivery) {
+        struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
+        PUSH(successor->lists, arena_text(&successor->text, check->path));
+        travel_restart(browser, successor);
+    }
+    free(check->path);
+}
+
+static void use_checksum_file(struct browser *browser, const char *typed)
+{
+    struct list_check *check = chore_new(sizeof *check, browser->view.delivery, check_list, list_checked);
+    check->path = typed_path(browser, typed);
+    chore_start(browser, check);
+}
+
+void act_checksum_file(struct browser *browser)
+{
+    if (browser->view.delivery->options.source)
+        say(browser, true, "A comparison uses no checksum files.");
+    else
+        dialog_prompt(browser, "Checksum file:", "", true, use_checksum_file);
+}
+
+static void take_sample(struct browser *browser, const char *text)
+{
+    struct run_options options = browser->view.delivery->options;
+    struct span rest = span_of(text), size = span_word(&rest);
+    char *amount = xformat("%.*s", (int)size.length, size.at);
+    int64_t seed = (int64_t)(os_random() % 1000000000);
+    bool valid = (selection_parse_sample(&options.selection, amount) || span_is(size, "all")) &&
+                 (!span_trim(rest).length || span_number(span_trim(rest), &seed));
+    free(amount);
+    options.selection.seed = (uint64_t)seed;
+    if (!valid) {
+        say(browser, true,
+            "Give a number of files or a share such as 5%%, then a seed if you like; or \"all\".");
+        return;
+    }
+    /* One request over the whole subtree, so that the sample is uniform over it. */
+    struct delivery *successor = successor_of(browser, &options);
+    char *folder = relative_path(browser->view.folder);
+    bool whole = delivery_covers(successor, "", true);
+    successor->wants.count = 0;
+    delivery_want(successor, whole ? "" : folder, true);
+    free(folder);
+    travel_restart(browser, successor);
+}
+
+void act_sample(struct browser *browser)
+{
+    dialog_prompt(browser, "Sample (N or P%, then a seed; or all):", "300", false, take_sample);
+}
+
+struct need {
+    struct run *run;
+    struct method method;
+    int64_t count;
+};
+
+static void add_need(void *context, struct node *node)
+{
+    struct need *need = context;
+    if (node->kind == NODE_FILE) {
+        run_need(need->run, node, need->method);
+        need->count++;
+    }
+}
+
+static void hash_with(struct browser *browser, const char *name)
+{
+    struct need need = { .run = browser->view.delivery->run };
+    method_from_name(span_of(name), &need.method);
+    struct nodes chosen = { 0 };
+    view_chosen(&browser->view, &chosen);
+    run_lock(need.run);
+    EACH (i, chosen) {
+        add_need(&need, chosen.items[i]);
+        run_visit(chosen.items[i], add_need, &need);
+    }
+    run_unlock(need.run);
+    free(chosen.items);
+    say(browser, false, "Hashing %s file%s with %s; the details show it.", label_count(need.count).text,
+        plural(need.count), name);
+}
+
+void act_algorithm(struct browser *browser)
+{
+    dialog_menu(browser, "Hash with", NULL);
+    browser->dialog.on_answer = hash_with;
+    for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
+        dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text),
+                   xstrdup(method_name(method_of(algorithm)).text));
+}
+
+void check_digest(struct browser *browser, const char *text)
+{
+    struct run *run = browser->view.delivery->run;
+    struct node *node = view_current(&browser->view);
+    struct spelled digest;
+    if (!digest_parse_pasted(span_of(text), &digest)) {
+        say(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
+        return;
+    }
+    run_lock(run);
+    bool possible = node && node->kind == NODE_FILE && node->status && !browser->view.delivery->saved;
+    if (possible)
+        run_expect(run, node, &digest);
+    run_unlock(run);
+    browser->view.cursor_moved = true;
+    if (!possible)
+        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
+}

@@ -1,0 +1,157 @@
+/* Taking the terminal, reading it, and giving it back however the program ends. */
+#include "browser.h"
+#include "paint.h"
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#undef bell /* term.h makes a macro of every capability */
+#include <termios.h>
+#include <unistd.h>
+
+#define PASTE_ON "\033[?2004h"
+#define PASTE_OFF "\033[?2004l"
+#define PASTE_LIMIT (64 * KIB)
+
+enum { KEY_PASTE_START = KEY_MAX + 1001, KEY_PASTE_END };
+
+static atomic_bool taken, resized, stop_requested;
+static struct termios original_modes;
+static char leave_sequence[256];
+static const struct bell *wake;
+
+static void send(const char *text)
+{
+    ssize_t written = write(STDOUT_FILENO, text, strlen(text));
+    (void)written;
+}
+
+void tui_restore_terminal(void)
+{
+    if (atomic_exchange(&taken, false)) {
+        send(leave_sequence);
+        tcsetattr(STDIN_FILENO, TCSANOW, &original_modes);
+    }
+}
+
+/* A signal may arrive on any thread, so the main one is woken by the bell. */
+static void note_signal(int number)
+{
+    atomic_store(number == SIGWINCH ? &resized : &stop_requested, true);
+    bell_ring(wake);
+}
+
+static void catch_signal(int number)
+{
+    sigaction(number, &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART }, NULL);
+}
+
+static const char *capability(const char *name)
+{
+    const char *value = tigetstr(name);
+    return value && (intptr_t)value != -1 && !strchr(value, '$') ? value : "";
+}
+
+bool terminal_open(const struct bell *bell, struct error *err)
+{
+    wake = bell;
+    catch_signal(SIGWINCH);
+    catch_signal(SIGTSTP);
+    if (tcgetattr(STDIN_FILENO, &original_modes) || !newterm(NULL, stdout, stdin))
+        return FAIL(err, 0, "the terminal type \"%s\" is not known; set TERM, or use sumsight verify",
+                    getenv("TERM") ? getenv("TERM") : "");
+    snprintf(leave_sequence, sizeof leave_sequence, PASTE_OFF "\033[?1006;1000l\033[m%s%s%s",
+             capability("rmkx"), capability("cnorm"), capability("rmcup"));
+    taken = true;
+    cbreak();
+    noecho();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    typeahead(-1);
+    set_escdelay(25);
+    mouseinterval(0);
+    define_key("\033[200~", KEY_PASTE_START);
+    define_key("\033[201~", KEY_PASTE_END);
+    send(PASTE_ON);
+    paint_start();
+    return true;
+}
+
+void terminal_close(void)
+{
+    send(PASTE_OFF);
+    endwin();
+    taken = false;
+}
+
+static void suspend(void)
+{
+    terminal_close();
+    signal(SIGTSTP, SIG_DFL);
+    raise(SIGTSTP);
+    catch_signal(SIGTSTP);
+    taken = resized = true;
+    send(PASTE_ON);
+    refresh();
+}
+
+void terminal_set_mouse(bool on)
+{
+    mousemask(on ? BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
+}
+
+void terminal_copy(const char *text)
+{
+    struct buffer sequence = { 0 };
+    buffer_text(&sequence, "\033]52;c;");
+    text_base64(&sequence, text, strlen(text));
+    buffer_char(&sequence, '\a');
+    send(sequence.data);
+    buffer_free(&sequence);
+}
+
+static void read_mouse(struct browser *browser)
+{
+    for (MEVENT event; getmouse(&event) == OK;) {
+        int wheel = event.bstate & BUTTON5_PRESSED ? 1 : event.bstate & BUTTON4_PRESSED ? -1 : 0;
+        if (wheel || event.bstate & BUTTON1_PRESSED)
+            mouse_event(browser, event.y, wheel);
+    }
+}
+
+/* A paste may arrive in several reads, and none of it may run as keys. */
+static void read_pasted(struct browser *browser, int key)
+{
+    if (key == KEY_PASTE_END) {
+        browser->pasting = false;
+        paste(browser, buffer_string(&browser->pasted));
+        buffer_cut(&browser->pasted, 0);
+    } else if (key > 0 && key <= UINT8_MAX && browser->pasted.length < PASTE_LIMIT) {
+        buffer_char(&browser->pasted, (char)key);
+    }
+}
+
+void terminal_read(struct browser *browser)
+{
+    if (atomic_exchange(&stop_requested, false))
+        suspend();
+    struct winsize size;
+    if (atomic_exchange(&resized, false) && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row &&
+        size.ws_col) {
+        resizeterm(size.ws_row, size.ws_col);
+        clearok(curscr, TRUE);
+        browser->dirty = true;
+    }
+    for (int key; !browser->quitting && (key = getch()) != ERR;) {
+        if (browser->pasting)
+            read_pasted(browser, key);
+        else if (key == KEY_PASTE_START)
+            browser->pasting = true;
+        else if (key == KEY_MOUSE)
+            read_mouse(browser);
+        else if (key != KEY_RESIZE)
+            key_press(browser, key == KEY_ENTER || key == '\r' ? '\n'
+                               : key == 127 || key == '\b'     ? KEY_BACKSPACE
+                                                               : key);
+    }
+}

@@ -1,0 +1,268 @@
+/* Which rows are shown, in which order, and where the cursor is. */
+#include "browser.h"
+
+enum status row_status(const struct node *node)
+{
+    static const enum status worst_first[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
+                                               STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
+    const struct totals *totals = node->status == STATUS_ERROR ? NULL : node_totals(node);
+    for (size_t i = 0; totals && i < COUNT(worst_first); i++)
+        if (totals->files[worst_first[i]] > 0)
+            return worst_first[i];
+    return node->status;
+}
+
+int64_t row_size(const struct node *node)
+{
+    const struct totals *totals = node_totals(node);
+    int64_t bytes = 0;
+    for (size_t i = STATUS_MATCH; totals && i < STATUS_COUNT; i++)
+        bytes += totals->bytes[i];
+    return totals ? bytes : node->kind == NODE_FILE && node->inspected ? node->size : -1;
+}
+
+static size_t depth_of(const struct node *node)
+{
+    size_t depth = 0;
+    while ((node = node->parent))
+        depth++;
+    return depth;
+}
+
+/* Folders first and natural order, at every level of the tree. */
+static int tree_order(const struct node *a, const struct node *b)
+{
+    if (a->parent != b->parent) {
+        size_t depth_a = depth_of(a), depth_b = depth_of(b);
+        int deeper = ORDER(depth_a, depth_b);
+        for (; depth_a > depth_b; depth_a--)
+            a = a->parent;
+        for (; depth_b > depth_a; depth_b--)
+            b = b->parent;
+        if (a == b)
+            return deeper;
+        for (; a->parent != b->parent; b = b->parent)
+            a = a->parent;
+    }
+    int order = (b->kind == NODE_FOLDER) - (a->kind == NODE_FOLDER);
+    return order ? order : text_natural_order(a->name, b->name);
+}
+
+/* The key is copied under the lock, so that the sort can run without it. */
+struct ranked {
+    int64_t key;
+    struct node *node;
+};
+
+static int by_rank(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+    return a->key != b->key ? ORDER(a->key, b->key) : tree_order(a->node, b->node);
+}
+
+static int64_t rank_of(const struct node *node, enum sort_order order)
+{
+    static const int8_t ranks[STATUS_COUNT] = {
+        [STATUS_MISMATCH] = -7, [STATUS_MISSING] = -6, [STATUS_ERROR] = -5, [STATUS_UNLISTED] = -4,
+        [STATUS_PENDING] = -3,  [STATUS_SKIPPED] = -2, [STATUS_MATCH] = -1
+    };
+    return order == BY_SIZE ? -row_size(node) : order == BY_VERDICT ? ranks[row_status(node)] : 0;
+}
+
+static void add_rows_of(const struct node *folder, struct nodes *rows)
+{
+    const struct nodes *extras = node_extras(folder);
+    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++)
+        PUSH(*rows, folder->extra->children[i]);
+    for (size_t i = 0; extras && i < extras->count; i++)
+        if (extras->items[i]->status)
+            PUSH(*rows, extras->items[i]);
+}
+
+static void add_problems(const struct node *folder, struct nodes *problems)
+{
+    struct nodes rows = { 0 };
+    add_rows_of(folder, &rows);
+    EACH (i, rows) {
+        if (status_is_problem(rows.items[i]->status))
+            PUSH(*problems, rows.items[i]);
+        if (node_totals(rows.items[i]) && status_is_problem(row_status(rows.items[i])))
+            add_problems(rows.items[i], problems);
+    }
+    free(rows.items);
+}
+
+static void rebuild(struct view *view)
+{
+    struct run *run = view->delivery->run;
+    view->all.count = 0;
+    run_lock(run);
+    if (view->problems_only)
+        add_problems(run_tree(run)->root, &view->all);
+    else
+        add_rows_of(view->folder, &view->all);
+    struct ranked *ranked = xcalloc(view->all.count, sizeof *ranked);
+    EACH (i, view->all)
+        ranked[i] = (struct ranked){ rank_of(view->all.items[i], view->order), view->all.items[i] };
+    run_unlock(run);
+    qsort(ranked, view->all.count, sizeof *ranked, by_rank);
+    EACH (i, view->all)
+        view->all.items[i] = ranked[i].node;
+    free(ranked);
+}
+
+static bool passes_filter(const struct view *view, const struct node *node, const char *needle,
+                          struct buffer *scratch)
+{
+    char *path = view->problems_only ? relative_path(node) : NULL;
+    buffer_cut(scratch, 0);
+    text_normalise(scratch, span_of(path ? path : node->name), true);
+    free(path);
+    return strstr(scratch->data, needle);
+}
+
+static void refilter(struct view *view, const struct node *under_cursor)
+{
+    const struct request *named = &view->delivery->named;
+    bool only_judged = named->files.count || named->lists_only;
+    struct buffer needle = { 0 }, scratch = { 0 };
+    text_normalise(&needle, span_of(buffer_string(&view->filter)), true);
+    view->rows.count = view->hidden_count = 0;
+    run_lock(view->delivery->run);
+    EACH (i, view->all) {
+        struct node *node = view->all.items[i];
+        bool wanted = view->wanted_name && !strcmp(node->name, view->wanted_name);
+        if (node->excluded || node->status == STATUS_IGNORED || (only_judged && !row_status(node)) ||
+            (needle.length && !passes_filter(view, node, needle.data, &scratch)))
+            continue;
+        /* A problem is never hidden. */
+        if (node->name[0] == '.' && !view->show_hidden && !wanted && node != under_cursor &&
+            !status_is_problem(row_status(node))) {
+            view->hidden_count++;
+            continue;
+        }
+        if (wanted || node == under_cursor)
+            view->cursor = view->rows.count;
+        if (wanted) {
+            free(view->wanted_name);
+            view->wanted_name = NULL;
+            view->cursor_moved = true;
+            under_cursor = NULL;
+        }
+        PUSH(view->rows, node);
+    }
+    run_unlock(view->delivery->run);
+    view->cursor = MIN(view->cursor, MAX(view->rows.count, 1) - 1);
+    buffer_free(&needle);
+    buffer_free(&scratch);
+}
+
+void view_refresh(struct view *view, bool now)
+{
+    const struct progress *progress = &view->delivery->progress;
+    double started = clock_seconds();
+    /* A huge folder is refreshed less often, so that most of the time goes to the keys. */
+    bool due = progress->phase == PHASE_IDLE || started > view->built_at + 200 * view->build_seconds;
+    if (!now && !view->stale && (view->generation == progress->generation || !due))
+        return;
+    run_lock(view->delivery->run);
+    const struct nodes *extras = node_extras(view->folder);
+    uint64_t membership = node_is_listed(view->folder) +
+                          2 * (progress->phase >= PHASE_READING && extras && extras->count) +
+                          4 * (extras ? extras->count : 0);
+    run_unlock(view->delivery->run);
+    bool follows_verdicts = view->problems_only || view->order != BY_NAME;
+    const struct node *under_cursor = view->cursor_moved ? view_current(view) : NULL;
+    if (view->stale || membership != view->membership ||
+        (follows_verdicts && view->generation != progress->generation))
+        rebuild(view);
+    double sorted = follows_verdicts ? started : clock_seconds();
+    refilter(view, under_cursor);
+    view->stale = false;
+    view->membership = membership;
+    view->generation = progress->generation;
+    view->built_at = clock_seconds();
+    view->build_seconds = view->built_at - sorted;
+}
+
+struct node *view_current(const struct view *view)
+{
+    return view->cursor < view->rows.count ? view->rows.items[view->cursor] : NULL;
+}
+
+void view_move(struct view *view, int64_t rows)
+{
+    int64_t last = (int64_t)view->rows.count - 1;
+    view->cursor = (size_t)MAX(MIN((int64_t)view->cursor + rows, last), 0);
+    view->cursor_moved = true;
+    free(view->wanted_name);
+    view->wanted_name = NULL;
+}
+
+void view_scroll_to_cursor(struct view *view, size_t height)
+{
+    view->top = MIN(view->top, view->rows.count > height ? view->rows.count - height : 0);
+    if (view->cursor < view->top)
+        view->top = view->cursor;
+    if (height && view->cursor >= view->top + height)
+        view->top = view->cursor - height + 1;
+}
+
+struct node *view_next_problem(struct view *view, bool backward)
+{
+    struct nodes problems = { 0 };
+    run_lock(view->delivery->run);
+    add_problems(run_tree(view->delivery->run)->root, &problems);
+    run_unlock(view->delivery->run);
+    const struct node *here = view_current(view) ? view_current(view) : view->folder;
+    struct node *next = NULL, *first = NULL;
+    int direction = backward ? -1 : 1;
+    EACH (i, problems) {
+        struct node *node = problems.items[i];
+        if (!first || direction * tree_order(node, first) < 0)
+            first = node;
+        if (direction * tree_order(node, here) > 0 && (!next || direction * tree_order(node, next) < 0))
+            next = node;
+    }
+    free(problems.items);
+    return next ? next : first;
+}
+
+bool view_is_marked(const struct view *view, const struct node *node)
+{
+    return view->mark_count && map_get(&view->marks, &node, sizeof(struct node *));
+}
+
+void view_toggle_mark(struct view *view, const struct node *node)
+{
+    void **mark = map_put(&view->marks, &node, sizeof(struct node *));
+    *mark = *mark ? NULL : view;
+    view->mark_count += *mark ? 1 : (size_t)-1;
+}
+
+void view_clear_marks(struct view *view)
+{
+    map_free(&view->marks);
+    view->mark_count = 0;
+}
+
+void view_chosen(const struct view *view, struct nodes *chosen)
+{
+    EACH (i, view->all)
+        if (view_is_marked(view, view->all.items[i]))
+            PUSH(*chosen, view->all.items[i]);
+    if (!chosen->count)
+        PUSH(*chosen, view->problems_only ? run_tree(view->delivery->run)->root : view->folder);
+}
+
+void view_chosen_paths(const struct view *view, struct map *paths)
+{
+    struct nodes chosen = { 0 };
+    view_chosen(view, &chosen);
+    EACH (i, chosen) {
+        char *path = relative_path(chosen.items[i]);
+        *map_put(paths, path, strlen(path)) = paths;
+        free(path);
+    }
+    free(chosen.items);
+}
