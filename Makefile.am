@@ -140,7 +140,8 @@ sumsight_SOURCES = \
 	src/cli/merge.c \
 	src/cli/options.c \
 	src/cli/targets.c \
-	src/cli/verify.c
+	src/cli/verify.c \
+	src/cli/verify_options.c
 
 sumsight_SOURCES += \
 	tui/browser.h \
@@ -167,6 +168,9 @@ sumsight_SOURCES += \
 	tui/watch.c
 
 check_PROGRAMS =
+
+include src/intake/local.am
+include src/rows/local.am
 
 EXTRA_DIST = bootstrap assets tests
 

@@ -114,6 +114,10 @@ struct piece {
 
 /* Feeds many hashers at once, each at most one piece. The array is used up. */
 void hasher_update_many(struct piece *pieces, size_t count);
+/* Hashes whole messages, side by side where that pays: give a few hundred at a time. The digests are packed
+ * one after another, method.length bytes each. */
+void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests);
+
 /* Picks the vector code once, before any thread hashes: the best that this processor runs, or the one named.
  */
 bool kernel_choose(const char *name, struct error *err);

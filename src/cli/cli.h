@@ -20,20 +20,48 @@ struct arguments {
     int64_t timeout_seconds;
 };
 
-struct command {
+/* False if the value is not valid. `field` is the row's offset into the arguments. */
+typedef bool setter_fn(struct arguments *arguments, void *field, const char *value);
+
+/* One table of these drives both parsing and --help. It ends with a zeroed row. */
+struct option_row {
     const char *name;
-    enum command_bit bit;
-    int (*run)(struct arguments *arguments);
-    const char *usage, *purpose, *examples;
+    char letter;
+    unsigned commands; /* the bits of those that take it */
+    const char *value; /* what the help calls it; NULL for a flag */
+    setter_fn *set;
+    size_t offset;
+    const char *help;
 };
 
-extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command;
+struct command {
+    const char *name;
+    unsigned bit;
+    int (*run)(struct arguments *arguments);
+    const char *usage, *purpose, *examples;
+    const struct option_row *options; /* NULL for the table that the verifying commands share */
+    size_t arguments_size;            /* of a struct that starts with struct arguments; 0 for just that */
+    const struct command *const *subcommands; /* in place of `run`; it ends with NULL */
+};
 
-/* options.c */
+extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command,
+    intake_command, ledger_command, rows_command;
+
+/* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
+setter_fn set_flag, set_text, add_text, set_count, set_bytes;
+setter_fn set_jobs;     /* size_t */
+setter_fn set_encoding; /* const char * */
+#define HELP_OPTION \
+    { \
+        "help", 'h', ~0U, NULL, set_flag, offsetof(struct arguments, help), "show this help" \
+    }
 bool arguments_parse(const struct command *command, int count, char **words, struct arguments *arguments,
                      struct error *err);
-void arguments_free(struct arguments *arguments);
+void arguments_free(const struct command *command, struct arguments *arguments);
 void options_print(const struct command *command);
+
+/* verify_options.c */
+extern const struct option_row verify_options[];
 /* Equal for runs whose options give the same verdicts. */
 uint64_t options_fingerprint(const struct arguments *arguments);
 

@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = { &browse_command, &verify_command, &manifest_command,
-                                                  &compare_command, &merge_command };
+static const struct command *const commands[] = { &browse_command,  &verify_command, &manifest_command,
+                                                  &compare_command, &merge_command,  &intake_command,
+                                                  &ledger_command,  &rows_command,   NULL };
 
 void notify(const char *format, ...)
 {
@@ -57,15 +58,20 @@ static void prepare_process(void)
     os_tune_process();
 }
 
+static void print_commands(const struct command *const *list)
+{
+    for (size_t i = 0; list[i]; i++)
+        printf("  sumsight %s\n      %.*s\n", list[i]->usage, (int)strcspn(list[i]->purpose, "\n"),
+               list[i]->purpose);
+    puts("\nExamples:");
+    for (size_t i = 0; list[i]; i++)
+        printf("%.*s\n", (int)strcspn(list[i]->examples, "\n"), list[i]->examples);
+}
+
 static void print_overview(void)
 {
     puts("sumsight checks files against their checksums.\n");
-    for (size_t i = 0; i < COUNT(commands); i++)
-        printf("  sumsight %-32s %.*s\n", commands[i]->usage, (int)strcspn(commands[i]->purpose, "\n"),
-               commands[i]->purpose);
-    puts("\nExamples:");
-    for (size_t i = 0; i < COUNT(commands); i++)
-        printf("%.*s\n", (int)strcspn(commands[i]->examples, "\n"), commands[i]->examples);
+    print_commands(commands);
     puts("\nExit status: 1 if a file is a mismatch or missing; else 2 for any error; else 3 if a file\n"
          "has no checksum or nothing was verified; else 0.\n\n"
          "\"sumsight COMMAND --help\" has the options; \"sumsight --version\" has the version.");
@@ -73,17 +79,50 @@ static void print_overview(void)
 
 static void print_help(const struct command *command)
 {
-    printf("Usage: sumsight %s\n\n%s\n\nOptions:\n", command->usage, command->purpose);
+    printf("Usage: sumsight %s\n\n%s\n\n", command->usage, command->purpose);
+    if (command->subcommands) {
+        print_commands(command->subcommands);
+        return;
+    }
+    puts("Options:");
     options_print(command);
     printf("\nExamples:\n%s", command->examples);
 }
 
-static const struct command *command_named(const char *name)
+/* A subcommand's name has both words, as in "rows checksum". */
+static const struct command *command_named(const struct command *const *list, const char *word)
 {
-    for (size_t i = 0; name && i < COUNT(commands); i++)
-        if (!strcmp(name, commands[i]->name))
-            return commands[i];
+    for (size_t i = 0; word && list[i]; i++) {
+        const char *blank = strchr(list[i]->name, ' ');
+        if (!strcmp(word, blank ? blank + 1 : list[i]->name))
+            return list[i];
+    }
     return NULL;
+}
+
+/* words[0] is the command's name, and is not looked at. */
+static int run_command(const struct command *command, int count, char **words)
+{
+    const struct command *inner = command->subcommands ? command_named(command->subcommands, words[1]) : NULL;
+    if (inner)
+        return run_command(inner, count - 1, words + 1);
+    if (command->subcommands && count > 1 && span_among(span_of(words[1]), "--help -h")) {
+        print_help(command);
+        return EXIT_GOOD;
+    }
+    if (command->subcommands)
+        return complain("use: sumsight %s; see sumsight %s --help", command->usage, command->name);
+    struct arguments *arguments = xcalloc(1, MAX(command->arguments_size, sizeof *arguments));
+    struct error err;
+    int code = EXIT_GOOD;
+    if (!arguments_parse(command, count, words, arguments, &err))
+        code = complain("%s; see sumsight %s --help", err.text, command->name);
+    else if (arguments->help)
+        print_help(command);
+    else
+        code = command->run(arguments);
+    arguments_free(command, arguments);
+    return code;
 }
 
 static int dispatch(int count, char **words)
@@ -94,24 +133,14 @@ static int dispatch(int count, char **words)
         return EXIT_GOOD;
     }
     if (span_among(first, "--help -h") || (span_is(first, "help") && !path_exists("help"))) {
-        if (count > 2 && command_named(words[2]))
-            print_help(command_named(words[2]));
+        if (command_named(commands, words[2]))
+            print_help(command_named(commands, words[2]));
         else
             print_overview();
         return EXIT_GOOD;
     }
-    const struct command *named = command_named(first.at), *command = named ? named : &browse_command;
-    struct arguments arguments = { 0 };
-    struct error err;
-    int code = EXIT_GOOD;
-    if (!arguments_parse(command, count - (named != NULL), words + (named != NULL), &arguments, &err))
-        code = complain("%s; see sumsight %s --help", err.text, command->name);
-    else if (arguments.help)
-        print_help(command);
-    else
-        code = command->run(&arguments);
-    arguments_free(&arguments);
-    return code;
+    const struct command *named = command_named(commands, first.at);
+    return named ? run_command(named, count - 1, words + 1) : run_command(&browse_command, count, words);
 }
 
 int main(int count, char **words)

@@ -160,6 +160,18 @@ void hasher_update_many(struct piece *pieces, size_t count)
         hasher_update(pieces[i].hasher, pieces[i].data, pieces[i].length);
 }
 
+void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct hasher hasher;
+        struct digest digest;
+        hasher_start(&hasher, method);
+        hasher_update(&hasher, messages[i].at, messages[i].length);
+        hasher_finish(&hasher, &digest);
+        memcpy(digests + i * method.length, digest.bytes, method.length);
+    }
+}
+
 size_t method_break_even(struct method method)
 {
     (void)method;

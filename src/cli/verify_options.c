@@ -1,0 +1,121 @@
+/* The options that browse, verify, manifest, compare and merge share. */
+#include "cli.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+static bool set_algorithms(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    struct span rest = span_of(value);
+    do {
+        struct method method;
+        if (!method_from_name(span_split(&rest, ','), &method))
+            return false;
+        methods_add(field, method);
+    } while (rest.length);
+    return true;
+}
+
+static bool set_sample(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    return selection_parse_sample(field, value);
+}
+
+static bool set_seed(struct arguments *arguments, void *field, const char *value)
+{
+    arguments->has_seed = true;
+    return span_number(span_of(value), field);
+}
+
+static bool set_shard(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    struct span rest = span_of(value);
+    int64_t index = 0, count = 0;
+    bool valid = span_number(span_split(&rest, '/'), &index) && span_number(rest, &count) && index >= 1 &&
+                 index <= count && count <= 1000000;
+    ((struct selection *)field)->shard_index = (uint32_t)index;
+    ((struct selection *)field)->shard_count = (uint32_t)count;
+    return valid;
+}
+
+#define AT(member) offsetof(struct arguments, member)
+#define JUDGING (BROWSE | VERIFY)
+#define READING (BROWSE | VERIFY | MANIFEST | COMPARE)
+#define BATCH (VERIFY | MANIFEST | COMPARE | MERGE)
+
+const struct option_row verify_options[] = {
+    { "algorithm", 'a', MANIFEST | VERIFY, "A[,B]", set_algorithms, AT(algorithms),
+      "what to write: sha256 (the default), md5, sha1, sha512, blake3, crc32..." },
+    { "sums", 0, JUDGING, "FILE", add_text, AT(sums),
+      "also use this checksum file, kept elsewhere or oddly named (- is standard input)" },
+    { "root", 0, JUDGING, "DIR", set_text, AT(root),
+      "the folder that a checksum file's entries are relative to" },
+    { "expect", 0, JUDGING, "DIGEST", set_text, AT(expect), "judge a file by this digest, in hex or base64" },
+    { "allow-unlisted", 0, JUDGING | COMPARE, NULL, set_flag, AT(allow_unlisted),
+      "files with no checksum do not make the exit status 3" },
+    { "ignore-missing", 0, JUDGING | COMPARE, NULL, set_flag, AT(run.ignore_missing),
+      "do not report listed files that are absent" },
+    { "ignore-sidecar", 0, JUDGING, "GLOB", add_text, AT(run.set_aside),
+      "set matching checksum files aside" },
+    { "exclude", 0, READING, "GLOB", add_text, AT(run.tree.excludes),
+      "leave matching files and folders out" },
+    { "follow-links", 0, READING, NULL, set_flag, AT(run.tree.follow_links),
+      "also follow symbolic links that leave the folder" },
+    { "keyring", 0, JUDGING, "FILE", set_text, AT(keyring),
+      "use only checksum files that are signed by a key in FILE" },
+    { "encoding", 0, JUDGING, "NAME", set_encoding, AT(run.encoding),
+      "of checksum files with no byte order mark, such as windows-1252" },
+    { "part-size", 0, JUDGING, "SIZE", set_bytes, AT(run.part_bytes), "of multipart S3 uploads, such as 8M" },
+    { "deep", 0, READING, NULL, set_flag, AT(run.deep),
+      "also run the integrity checks of archives and compressed files" },
+    { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),
+      "read only a random sample of the files" },
+    { "seed", 0, JUDGING | COMPARE, "N", set_seed, AT(run.selection.seed),
+      "the same seed gives the same sample" },
+    { "shard", 0, VERIFY | MANIFEST | COMPARE, "I/N", set_shard, AT(run.selection),
+      "read only the I-th of N shares, counting from 1" },
+    { "recheck", 0, VERIFY | COMPARE, "REPORT", set_text, AT(recheck),
+      "read only what failed in this jsonl report" },
+    { "resume", 0, READING, NULL, set_flag, AT(resume),
+      "trust what an interrupted run had read, for files that are unchanged" },
+    { "write-manifest", 0, VERIFY | COMPARE, "FILE", set_text, AT(write_manifest),
+      "also write a SHA-256 list, from the same read" },
+    { "update", 0, MANIFEST, NULL, set_flag, AT(update),
+      "add new files to the list named by -o, and leave its entries alone" },
+    { "format", 0, BATCH, "FORMAT", set_text, AT(format), "one of the formats above" },
+    { "output", 'o', BATCH, "FILE", set_text, AT(output), "write to FILE, whole or not at all" },
+    { "force", 0, BATCH, NULL, set_flag, AT(force), "replace files that exist" },
+    { "quiet", 'q', BATCH, NULL, set_flag, AT(quiet),
+      "no progress, and in text no line for a file that matches" },
+    { "jobs", 'j', READING, "N", set_jobs, AT(run.jobs),
+      "threads that hash (the default is one for each core)" },
+    { "bwlimit", 0, READING, "RATE", set_bytes, AT(run.bytes_per_second),
+      "read at most this many bytes a second, such as 50M" },
+    { "timeout", 0, VERIFY | MANIFEST | COMPARE, "SECONDS", set_count, AT(timeout_seconds),
+      "give up on files after this long with no progress" },
+    HELP_OPTION,
+    { 0 },
+};
+
+uint64_t options_fingerprint(const struct arguments *arguments)
+{
+    const struct run_options *run = &arguments->run;
+    struct buffer text = { 0 };
+    buffer_format(&text, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %g %" PRIu64 " %s",
+                  arguments->allow_unlisted, run->ignore_missing, run->deep, run->tree.follow_links,
+                  run->keyring != NULL, arguments->recheck != NULL, run->part_bytes,
+                  run->selection.sample_count, run->selection.sample_percent, run->selection.seed,
+                  run->encoding ? run->encoding : "");
+    EACH (i, run->tree.excludes)
+        buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
+    EACH (i, run->set_aside)
+        buffer_format(&text, "\naside %s", run->set_aside.items[i]);
+    EACH (i, run->always)
+        buffer_format(&text, "\n%s", method_name(run->always.items[i]).text);
+    uint64_t fingerprint = XXH64(text.data, text.length, 0);
+    buffer_free(&text);
+    return fingerprint;
+}

@@ -1,0 +1,106 @@
+"""What the tests share: running the program, making files, and waiting on a condition."""
+
+import hashlib
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SUMSIGHT_BUILD", SOURCE / "build"))
+PROGRAM = str(BUILD / "sumsight")
+# A sanitizer reserves terabytes of address space, and must be the first library loaded.
+SANITIZED = any(mark in Path(PROGRAM).read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
+
+
+def scale(quick, thorough):
+    """How many rounds a seeded test makes: few, unless SUMSIGHT_THOROUGH is set."""
+    return thorough if os.environ.get("SUMSIGHT_THOROUGH") else quick
+
+
+@dataclass
+class Result:
+    code: int
+    raw: bytes
+    err: str
+
+    @property
+    def out(self):
+        return os.fsdecode(self.raw)
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.raw.splitlines()]
+
+    @property
+    def files(self):
+        records = [record for record in self.records if "path" in record]
+        by_path = {record["path"]: record for record in records}
+        assert len(by_path) == len(records), "a path is reported twice"
+        return by_path
+
+    @property
+    def statuses(self):
+        return {path: record["status"] for path, record in self.files.items()}
+
+    @property
+    def summary(self):
+        return self.records[-1]["summary"]
+
+
+def sumsight(*words, code=None, stdin=b"", env=None, prefix=(), timeout=120, **options):
+    """Runs the program. Any sanitizer report or crash fails the test, as does an exit other than `code`."""
+    done = subprocess.run(
+        [*prefix, PROGRAM, *map(os.fspath, words)],
+        input=stdin,
+        capture_output=True,
+        env={**os.environ, **(env or {})},
+        timeout=timeout,
+        **options,
+    )
+    result = Result(done.returncode, done.stdout, os.fsdecode(done.stderr))
+    assert "Sanitizer" not in result.err and "runtime error" not in result.err, result.err
+    assert result.code == code if code is not None else 0 <= result.code <= 3, (result.code, result.err, result.raw[-2000:])
+    return result
+
+
+def verify(*words, **options):
+    return sumsight("verify", "--format", "jsonl", *words, **options)
+
+
+def write(folder, files):
+    """Makes files from {relative path: text or bytes}, and returns the folder."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(as_bytes(content))
+    return folder
+
+
+def as_bytes(content):
+    return content if isinstance(content, bytes) else os.fsencode(content)
+
+
+def digest(content, algorithm="sha256"):
+    return hashlib.new(algorithm, as_bytes(content)).hexdigest()
+
+
+def gnu_list(files, algorithm="sha256"):
+    return "".join(f"{digest(content, algorithm)}  {name}\n" for name, content in files.items())
+
+
+def tool(*words, **options):
+    """Runs another program, which must succeed, and returns its output."""
+    return subprocess.run(list(map(os.fspath, words)), check=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+    return value
