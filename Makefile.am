@@ -3,6 +3,7 @@ AM_CFLAGS = -std=c11 -pthread -fPIE -fstack-protector-strong -fstack-clash-prote
 	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now -Wl,--as-needed
+ARFLAGS = cr
 LDADD = libsumsight.a $(ENGINE_LIBS)
 
 bin_PROGRAMS = sumsight

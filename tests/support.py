@@ -62,7 +62,11 @@ def sumsight(*words, code=None, stdin=b"", env=None, prefix=(), timeout=120, **o
     )
     result = Result(done.returncode, done.stdout, os.fsdecode(done.stderr))
     assert "Sanitizer" not in result.err and "runtime error" not in result.err, result.err
-    assert result.code == code if code is not None else 0 <= result.code <= 3, (result.code, result.err, result.raw[-2000:])
+    assert result.code == code if code is not None else 0 <= result.code <= 3, (
+        result.code,
+        result.err,
+        result.raw[-2000:],
+    )
     return result
 
 

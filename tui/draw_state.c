@@ -54,8 +54,10 @@ static void draw_strip(const struct browser *browser, int y)
         largest = weights[i] > weights[largest] ? i : largest;
     }
     cells[largest] += width - used;
-    for (int i = 0, x = 1; i < (int)COUNT(shades); x += MAX(cells[i++], 0))
+    for (int i = 0, x = 1; i < (int)COUNT(shades); i++) {
         paint_fill(y, x, cells[i], status_style(shades[i].status), glyph(shades[i].unicode, shades[i].ascii));
+        x += MAX(cells[i], 0);
+    }
     if (spark)
         draw_sparkline(browser, y, COLS - 1 - RATE_SAMPLES);
 }

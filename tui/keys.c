@@ -279,7 +279,7 @@ void key_press(struct browser *browser, int key)
             continue;
         if (binding->reads && browser->view.delivery->saved)
             say(browser, true,
-                "This is a saved report, so nothing can be read; go to the folder itself with o.");
+                "In a saved report nothing can be read; go to the folder itself with o.");
         else
             binding->act(browser);
     }

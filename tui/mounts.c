@@ -34,6 +34,9 @@ static void measured(struct browser *browser, void *chore)
 static void add_mount(void *context, const char *path, const char *type)
 {
     struct browser *browser = context;
+    EACH (i, browser->dialog.values)
+        if (!strcmp(browser->dialog.values.items[i], path)) /* one mounted over another */
+            return;
     struct space *space = chore_new(sizeof *space, NULL, measure, measured);
     space->serial = browser->dialog.serial;
     space->index = browser->dialog.items.count;

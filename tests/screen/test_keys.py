@@ -1,0 +1,276 @@
+"""A test for every key. The last one here fails if the help lists a key that has none."""
+
+import base64
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import SOURCE, digest, gnu_list, sumsight, tool, write
+from terminal import (
+    BACKSPACE,
+    DOWN,
+    END,
+    ENTER,
+    ESCAPE,
+    F1,
+    HOME,
+    LEFT,
+    PAGE_DOWN,
+    PAGE_UP,
+    RIGHT,
+    TAB,
+    UP,
+    Terminal,
+    control,
+    mouse,
+    pasted,
+)
+
+TESTED = set()
+LISTED = {
+    "a.txt": "alpha\n",
+    "bad.txt": "right\n",
+    "gone.txt": "gone\n",
+    "sub/deep.txt": "deep\n",
+    "sub/ok.txt": "ok\n",
+}
+TOP = ["sub/", "a.txt", "bad.txt", "gone.txt", "loose.txt", "SHA256SUMS"]
+
+
+def key(*labels):
+    TESTED.update(labels)
+    return lambda test: test
+
+
+@pytest.fixture
+def term():
+    files = {**LISTED, "bad.txt": "wrong!\n", "sub/deep.txt": "", "loose.txt": "x" * 5000, ".hidden": "h"}
+    del files["gone.txt"]
+    with Terminal(write("d", {**files, "SHA256SUMS": gnu_list(LISTED)})) as terminal:
+        yield terminal.shows("NOT good").lists(*TOP)
+
+
+@pytest.fixture
+def long():
+    files = {f"file{n}": str(n) for n in range(1, 101)}
+    with Terminal(write("d", {**files, "SHA256SUMS": gnu_list(files)})) as terminal:
+        yield terminal.shows("is good").is_on("file1")
+
+
+@key("j", "k")
+@pytest.mark.parametrize("down, up", [("j", "k"), (DOWN, UP)])
+def test_rows(long, down, up):
+    long.press(down * 20).is_on("file21").press(up).is_on("file20").press(up * 30).is_on("file1")
+
+
+@key("PgDn", "PgUp")
+@pytest.mark.parametrize("down, up", [(PAGE_DOWN, PAGE_UP), (control("f"), control("b")), (control("d"), control("u"))])
+def test_pages(long, down, up):
+    long.press(down).is_on("file13").press(down).is_on("file25").press(up).is_on("file13")
+
+
+@key("g", "G")
+@pytest.mark.parametrize("last, first", [("G", "g"), (END, HOME)])
+def test_ends(long, last, first):
+    long.press(last).is_on("SHA256SUMS").shows("file100", "101/101").press(first).is_on("file1")
+
+
+@key("l", "h")
+@pytest.mark.parametrize("into, out", [("l", "h"), (RIGHT, LEFT), (ENTER, BACKSPACE)])
+def test_into_a_folder_and_out(term, into, out):
+    term.press(into).lists("deep.txt", "ok.txt").says("ok.txt", "match").press(out).lists(*TOP).is_on("sub/")
+
+
+def test_above_the_delivery_and_back(term):
+    term.press("h").lists("d/").press("l").lists(*TOP).shows("NOT good")
+
+
+@key("o")
+def test_go_to_a_typed_path_with_completion(term):
+    write("elsewhere/inner", {"x.txt": "x", "x.txt.md5": digest("x", "md5")})
+    term.press("o", "../else", TAB).shows("../elsewhere/").press(TAB).shows("../elsewhere/inner/")
+    term.press(ENTER).says("x.txt", "match")
+    term.press("o", "/no/such/place", ENTER).shows("cannot open /no/such/place").says("x.txt", "match")
+
+
+@key("m")
+def test_mount_picker(term):
+    term.press("m").shows("Mounted file systems").until(lambda: re.search(r"B free +\w+ +/", term.text))
+    first = re.search(r"│ >.* (/\S*) +│", term.text)
+    term.press(ENTER).until(lambda: term.lines[0].split()[1] == first[1])
+
+
+@key("p")
+def test_problems_of_the_whole_tree(term):
+    term.press("p").lists("sub/deep.txt", "bad.txt", "gone.txt").shows("problems only")
+    term.press("p").lists(*TOP).press("p", ENTER).lists("deep.txt", "ok.txt")
+
+
+@key("n", "N")
+def test_next_and_previous_problem(term):
+    term.press("n").is_on("deep.txt").press("n").is_on("bad.txt").press("n").is_on("gone.txt")
+    term.press("n").is_on("deep.txt").press("N").is_on("gone.txt")
+
+
+@key("/", "Esc")
+def test_filter_as_you_type(term):
+    term.press("/", "O").lists("gone.txt", "loose.txt").press("o").lists("loose.txt")
+    term.press(ENTER).shows("/Oo", "q quit").press(ESCAPE).lists(*TOP)
+    term.press("/", "zzz").shows("No name has that").press(ESCAPE).lists(*TOP)
+
+
+@key("s")
+def test_sort(term):
+    term.press("j", "s").until(lambda: term.names[:2] == ["loose.txt", "SHA256SUMS"]).is_on("a.txt")
+    term.press("s").lists("sub/", "bad.txt", "gone.txt", "loose.txt", "a.txt", "SHA256SUMS").press("s").lists(*TOP)
+
+
+@key(".")
+def test_hidden_files(term):
+    term.shows("1 hidden").press(".").says(".hidden", "no checksum").press(".").lists(*TOP)
+
+
+@key("i")
+def test_details(term):
+    term.press("jj", "i").shows("Details", "bad.txt, 7 bytes", digest("right\n"), digest("wrong!\n"))
+    term.press("x").hides("Details")
+
+
+@key("Space")
+def test_marks(term):
+    term.press("j  ").shows("2 marked").until(lambda: term.row("a.txt").startswith(" *"))
+    term.press("k ").shows("1 marked").press(ESCAPE).hides("marked")
+
+
+@key("v")
+def test_with_no_path_only_the_folder_on_screen_is_read_until_v():
+    files = {"a": "a", "sub/inner/b": "b"}
+    with Terminal(cwd=write("d", {**files, "sub/inner/b": "damaged", "SHA256SUMS": gnu_list(files)})) as term:
+        term.says("a", "match").shows("What was checked is good", "0 mismatch")
+        term.press("v").says("sub/", "1 mismatch").shows("NOT good")
+        assert term.quit() == 1
+
+
+@key("r")
+def test_verify_again_rereads_files_and_sidecars(term):
+    write("d", {**LISTED, "more.md5": gnu_list({"loose.txt": "x" * 5000, ".hidden": "h"}, "md5")})
+    term.press("r").shows("The delivery is good: all 7 files match")
+    assert term.quit() == 0
+
+
+def test_verify_again_reads_only_the_marks(term):
+    write("d", {"bad.txt": LISTED["bad.txt"]})
+    term.press("jj r").says("bad.txt", "match").shows("NOT good").press("e", "j" * 9, ENTER, "../r", ENTER)
+    term.shows("Exported")
+    assert json.loads(Path("r").read_text().splitlines()[-1])["summary"]["bytes_read"] == len(LISTED["bad.txt"])
+
+
+@key("a")
+def test_another_algorithm(term):
+    term.press("j ka").shows("Hash with").press("j", ENTER).shows("Hashing 1 file", digest("alpha\n", "sha1"))
+
+
+@key("e")
+def test_export_asks_about_problems_and_before_replacing(term):
+    before = Path("d/SHA256SUMS").read_bytes()
+    term.press("e", ENTER).shows("Export to: SHA256SUMS").press(ENTER).shows("has 3 problems").press("y")
+    term.shows("SHA256SUMS exists. Replace it?").press(ENTER).shows("q quit")
+    assert Path("d/SHA256SUMS").read_bytes() == before
+    term.press("e", ENTER, "../ours", ENTER, "y").shows("Exported 7 files")
+    assert Path("ours").read_bytes() == sumsight("manifest", "d").raw
+    tool("sha256sum", "--strict", "-c", "../ours", cwd="d")
+    term.press("j e", ENTER, "../ours", ENTER).shows("Replace it?").press("y").shows("Exported 1 file")
+    assert Path("ours").read_text() == gnu_list({"a.txt": "alpha\n"})
+
+
+@pytest.mark.parametrize("steps, mark", [(7, "<h1"), (8, "path,status,"), (9, '"status":"missing"')])
+def test_export_reports(term, steps, mark):
+    term.press("e", "j" * steps, ENTER, "../report", ENTER).shows("Exported 7 files")
+    assert mark in Path("report").read_text() and "sub/deep.txt" in Path("report").read_text()
+
+
+def test_export_to_a_place_that_cannot_be_written(term):
+    term.press("e", ENTER, "/proc/nothing/here", ENTER, "y").shows("cannot write /proc/nothing/here").lists(*TOP)
+
+
+@key("=")
+@pytest.mark.parametrize("wrap", [pasted, lambda text: f"={text}{ENTER}"])
+def test_check_a_digest(term, wrap):
+    right = digest("x" * 5000, "md5")
+    term.press("jjjj", wrap(":".join(re.findall("..", right.upper())))).says("loose.txt", "match")
+    wrong = right[:5] + ("0" if right[5] != "0" else "1") + right[6:]
+    term.press(wrap(wrong)).says("loose.txt", "mismatch").shows("md5 from the digest you gave", right, wrong)
+    y = next(y for y, line in enumerate(term.lines) if right in line)
+    start = term.lines[y].index(right)
+    assert [x - start for x in range(80) if term.screen.buffer[y][x].underscore] == [5]
+    sha = base64.b64encode(bytes.fromhex(digest("x" * 5000))).decode()
+    term.press(wrap(f"sha256:{sha}")).says("loose.txt", "match")
+
+
+def test_a_paste_is_never_run_as_keys(term):
+    term.press(pasted("qqq jjj")).shows("That is not a digest").is_on("sub/")
+
+
+@key("y")
+def test_copy(term):
+    term.press("jy").shows("Copied the sha256")
+    assert b"\x1b]52;c;" + base64.b64encode(digest("alpha\n").encode()) + b"\a" in term.raw
+
+
+@key("c")
+def test_checksum_file_kept_elsewhere(term):
+    write(".", {"mail.txt": gnu_list({"loose.txt": "x" * 5000}, "md5")})
+    term.press("c", "../mail.txt", ENTER).says("loose.txt", "match")
+    term.press("c", "../absent", ENTER).shows("is not a file")
+
+
+@key("C")
+def test_compare(term):
+    write("source", {"a.txt": "alpha\n", "bad.txt": "wrong?\n", "only": "1"})
+    term.press("C", "../source", ENTER).shows("The copy is NOT good").says("only", "missing").says("a.txt", "match")
+    term.says("loose.txt", "not in source").press("jj").shows("offset 5")
+
+
+@key("S")
+def test_sample(long):
+    long.press("S", "10 7", ENTER).shows("Sample (seed 7): no damage in 10 of 100 files", "90 skipped")
+    long.press("S", "all", ENTER).shows("The delivery is good")
+
+
+@key("P")
+def test_pause():
+    content = bytes(2 << 20)
+    with Terminal(write("d", {"f": content, "f.sha256": digest(content)}), "--bwlimit", "1M") as term:
+        term.shows("1 pending").press("P").shows("Paused").says("f", "pending")
+        term.press("P").shows("is good")
+
+
+@key("M")
+def test_mouse(long):
+    long.press(mouse(0, 6)).is_on("file5").press(mouse(65, 6)).is_on("file8").press(mouse(64, 6)).is_on("file5")
+    long.press("M").shows("The mouse selects text")
+    assert long.raw.rfind(b"1000l") > long.raw.rfind(b"1000h")
+
+
+@key("^L")
+def test_redraw(term):
+    term.screen.reset()
+    term.press(control("l")).lists(*TOP)
+
+
+@key("q")
+def test_quit(term):
+    assert term.quit() == 1
+    assert "2 match, 2 mismatch, 1 missing, 2 unlisted; 0 files left unread" in term.farewell
+
+
+@key("?")
+@pytest.mark.parametrize("help_key", ["?", F1])
+def test_every_key_in_the_help_is_tested_and_in_the_manual(term, help_key):
+    term.press(help_key).shows("Keys", "any other key closes")
+    inside = [line[2:-1] for line in term.lines if line.startswith("│")]
+    labels = {part.split()[0] for line in inside for part in (line[:38], line[38:]) if part.strip()}
+    assert labels == TESTED
+    manual = (SOURCE / "assets/docs/browser.md").read_text()
+    assert not [label for label in labels if f"`{label}`" not in manual]
