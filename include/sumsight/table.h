@@ -5,6 +5,8 @@
 #include "sumsight/base.h"
 
 #define RECORD_LIMIT (64 * MIB)
+/* A wider record keeps only a few more cells than this. */
+#define WIDTH_LIMIT 32768
 
 /* A field as it stands in the input, less its enclosing quotes. */
 struct cell {
@@ -16,7 +18,8 @@ struct cell {
 struct record {
     struct span raw; /* without its line end */
     struct span line_end;
-    uint32_t inner_lines; /* line ends inside quotes */
+    uint32_t inner_lines;  /* line ends inside quotes */
+    size_t runaway_column; /* from 1: its quote spans lines and ends mid-field, so it was likely left open */
     VECTOR(struct cell) cells;
 };
 
@@ -29,6 +32,8 @@ enum scan_result {
 /* Splits the first record of `text`, which is all that remains if `final`. LF, CRLF and CR end a record. A
  * quote counts at the start of a field, after any spaces; elsewhere it is data. */
 enum scan_result table_scan(struct span text, bool final, char delimiter, struct record *record);
+/* The length of the complete records that `text` starts with, found without splitting them. */
+size_t table_whole_records(struct span text, char delimiter);
 
 struct table {
     struct reader *from;

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 static const char *field_end(const char *at, const char *end, char delimiter)
 {
@@ -22,6 +25,14 @@ static const char *closing_quote(const char *at, const char *end, struct cell *c
     return NULL;
 }
 
+static uint32_t count_lines(struct span text)
+{
+    uint32_t lines = 0;
+    for (const char *at = text.at, *end = at + text.length; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        lines++;
+    return lines;
+}
+
 /* Returns the end of the field, or NULL if its quote is not closed. */
 static const char *scan_field(const char *at, const char *end, char delimiter, struct record *record)
 {
@@ -38,25 +49,79 @@ static const char *scan_field(const char *at, const char *end, char delimiter, s
     if (!closing)
         return NULL;
     cell.text = (struct span){ quote + 1, (size_t)(closing - quote - 1) };
-    for (size_t i = 0; i < cell.text.length; i++)
-        record->inner_lines += cell.text.at[i] == '\n';
+    uint32_t lines = count_lines(cell.text);
+    record->inner_lines += lines;
     const char *after = field_end(closing + 1, end, delimiter);
-    if (span_trim((struct span){ closing + 1, (size_t)(after - closing - 1) }).length)
-        cell =
-            (struct cell){ { at, (size_t)(after - at) }, false }; /* text goes on, so the quotes are data */
+    if (after > closing + 1 &&
+        span_trim((struct span){ closing + 1, (size_t)(after - closing - 1) }).length) {
+        /* Text goes on, so the quotes are data. */
+        cell = (struct cell){ { at, (size_t)(after - at) }, false };
+        if (lines && !record->runaway_column)
+            record->runaway_column = record->cells.count + 1;
+    }
     PUSH(record->cells, cell);
     return after;
 }
+
+#ifdef __SSE2__
+enum { BLOCK = 32 };
+
+static uint32_t places_of(const char *block, char wanted)
+{
+    __m128i all = _mm_set1_epi8(wanted);
+    __m128i low = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)block), all);
+    __m128i high = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)(block + 16)), all);
+    return (uint32_t)_mm_movemask_epi8(low) | (uint32_t)_mm_movemask_epi8(high) << 16;
+}
+
+/* Takes the fields that have no quote, a block at a time. True if that reached a line end, which *at then
+ * points to; else *at is the start of a field. */
+static bool scan_plain_fields(const char **at, const char *end, char delimiter, struct record *record)
+{
+    const char *field = *at;
+    for (const char *block = field; end - block >= BLOCK && record->cells.count <= WIDTH_LIMIT;
+         block += BLOCK) {
+        if (record->cells.capacity - record->cells.count <= BLOCK) {
+            record->cells.capacity = 2 * (record->cells.capacity + BLOCK);
+            record->cells.items = xrealloc(record->cells.items, record->cells.capacity, sizeof(struct cell));
+        }
+        uint32_t stops = places_of(block, '"') | places_of(block, '\n') | places_of(block, '\r');
+        const char *stop = stops ? block + __builtin_ctz(stops) : NULL;
+        bool line_ends = stop && *stop != '"';
+        uint32_t first_stop = stops & -stops;
+        uint32_t ends = (places_of(block, delimiter) & (first_stop - 1)) | (line_ends ? first_stop : 0);
+        struct cell *cell = record->cells.items + record->cells.count;
+        for (; ends; ends &= ends - 1) {
+            const char *after = block + __builtin_ctz(ends);
+            *cell++ = (struct cell){ { field, (size_t)(after - field) }, false };
+            field = after + 1;
+        }
+        record->cells.count = (size_t)(cell - record->cells.items);
+        if (stop) {
+            *at = line_ends ? stop : field;
+            return line_ends;
+        }
+    }
+    *at = field;
+    return false;
+}
+#else
+#define scan_plain_fields(at, end, delimiter, record) false
+#endif
 
 enum scan_result table_scan(struct span text, bool final, char delimiter, struct record *record)
 {
     const char *at = text.at, *end = text.at + text.length;
     record->cells.count = 0;
     record->inner_lines = 0;
+    record->runaway_column = 0;
     if (!text.length)
         return SCAN_INCOMPLETE;
-    while ((at = scan_field(at, end, delimiter, record)) && at < end && *at == delimiter)
+    while (!scan_plain_fields(&at, end, delimiter, record) && (at = scan_field(at, end, delimiter, record)) &&
+           at < end && *at == delimiter) {
+        record->cells.count = MIN(record->cells.count, WIDTH_LIMIT + 1);
         at++;
+    }
     if (!at)
         return final ? SCAN_UNCLOSED_QUOTE : SCAN_INCOMPLETE;
     if (!final && (at == end || (*at == '\r' && at + 1 == end)))
@@ -66,6 +131,40 @@ enum scan_result table_scan(struct span text, bool final, char delimiter, struct
                                           : *at == '\r' && at + 1 < end && at[1] == '\n' ? 2
                                                                                          : 1 };
     return SCAN_RECORD;
+}
+
+static bool starts_field(const char *text, const char *quote, char delimiter)
+{
+    while (quote > text && quote[-1] == ' ' && delimiter != ' ')
+        quote--;
+    return quote == text || quote[-1] == delimiter || quote[-1] == '\n' || quote[-1] == '\r';
+}
+
+/* Hops from quote to quote, and looks for line ends only in the unquoted stretches that pass `from`. */
+static size_t last_record_end(struct span text, char delimiter, size_t from)
+{
+    const char *at = text.at, *end = text.at + text.length;
+    size_t found = 0;
+    while (at < end) {
+        const char *quote = memchr(at, '"', (size_t)(end - at)), *back = quote ? quote : end;
+        if (back >= text.at + from) {
+            while (back > at && back[-1] != '\n' && back[-1] != '\r')
+                back--;
+            found = back > at ? (size_t)(back - text.at) : found;
+        }
+        if (quote && starts_field(text.at, quote, delimiter))
+            quote = closing_quote(quote + 1, end, &(struct cell){ 0 });
+        at = quote ? quote + 1 : end;
+    }
+    return found;
+}
+
+size_t table_whole_records(struct span text, char delimiter)
+{
+    if (text.length && text.at[text.length - 1] == '\r')
+        text.length--; /* it may be half of a CRLF */
+    size_t found = text.length > 4 * KIB ? last_record_end(text, delimiter, text.length - 4 * KIB) : 0;
+    return found || !text.length ? found : last_record_end(text, delimiter, 0);
 }
 
 void table_open(struct table *table, struct reader *from, char delimiter)
@@ -112,8 +211,11 @@ struct span cell_value(struct cell cell, struct buffer *scratch)
     if (!cell.doubled_quotes)
         return cell.text;
     buffer_cut(scratch, 0);
+    char *value = buffer_extend(scratch, cell.text.length);
+    size_t length = 0;
     for (size_t i = 0; i < cell.text.length; i += 1 + (cell.text.at[i] == '"'))
-        buffer_char(scratch, cell.text.at[i]);
+        value[length++] = cell.text.at[i];
+    buffer_cut(scratch, length);
     return (struct span){ scratch->data, scratch->length };
 }
 

@@ -1,0 +1,110 @@
+/* A sheet: a CSV or TSV file as people save it, opened so that its rows can be read on all cores. */
+#ifndef SUMSIGHT_SHEET_H
+#define SUMSIGHT_SHEET_H
+
+#include "sumsight/table.h"
+
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+/* The separator and the header are found in this much text. */
+#define SAMPLE_LIMIT MIB
+
+/* What the user has settled. Zeroed, everything is found from the file. */
+struct sheet_options {
+    char delimiter;
+    const char *encoding;
+    bool no_header;
+    int64_t header_line;     /* where the table starts, from 1 */
+    size_t jobs;             /* 0 for one thread a core */
+    const atomic_bool *stop; /* another thread may set it, and reading then fails soon */
+};
+
+struct heading {
+    const char *name;   /* trimmed; the column's number if it has none */
+    const char *folded; /* the name without letter case */
+};
+
+struct sheet {
+    const char *name; /* for messages */
+    struct sheet_options options;
+    char delimiter;
+    VECTOR(struct heading) columns;   /* none if the file has no text */
+    size_t width;                     /* the columns, and the empty ones that trailing separators make */
+    struct span header, line_end;     /* as written */
+    size_t title_count;               /* the lines with text above the table */
+    bool spaced;                      /* a space follows each separator of the header */
+    uint64_t header_line, first_line; /* the second is the line after the header */
+    int fd;
+    int64_t first_offset; /* where that line is in the file; -1 if the file is not plain UTF-8 on a disk */
+
+    struct stat opened;
+    struct fd_source file;
+    struct reader packed, encoded, text;
+    struct unpacker *unpacker;
+    struct decoder *decoder;
+    struct map by_name, by_folded_name;
+    struct arena arena;
+};
+
+/* "-" is standard input. `expected` are names that the header should hold, which helps to find it. The sheet
+ * must not move, and must be closed even on failure. */
+bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_options *options,
+                const struct strings *expected, struct error *err);
+/* Likewise for a stream, which must outlive the sheet. */
+bool sheet_open_source(struct sheet *sheet, const char *name, struct source *source,
+                       const struct sheet_options *options, const struct strings *expected,
+                       struct error *err);
+/* False if the file was written to or replaced since it was opened. */
+bool sheet_is_unchanged(const struct sheet *sheet, struct error *err);
+/* A zeroed sheet may be closed too. */
+void sheet_close(struct sheet *sheet);
+
+/* How many columns have this name, and the first of them. Letter case counts only if it tells two apart. */
+size_t sheet_find(const struct sheet *sheet, struct span name, size_t *column);
+
+/* A run of whole rows. */
+struct slice {
+    const struct sheet *sheet;
+    struct span text;
+    int64_t offset;      /* of `text`, from the line after the header */
+    uint64_t first_line; /* known only when the slice is delivered */
+    struct record row;
+    uint64_t row_line; /* of `row`, from the slice's first line, which is 0 */
+    bool failed;
+
+    size_t used, sound_length;
+    uint64_t line_count;
+    struct error error;
+};
+
+/* Starts a zeroed or used slice on a text. */
+void slice_start(struct slice *slice, const struct sheet *sheet, struct span text);
+/* Steps to the next row, which is UTF-8 and as wide as the sheet. False at the end and on failure. */
+bool slice_next(struct slice *slice);
+/* Fails the slice at a column of the current row. */
+void slice_fail(struct slice *slice, size_t column, const char *format, ...) PRINTF_LIKE(3, 4);
+/* A failure in full, with the file and line. */
+void slice_error(const struct slice *slice, struct error *err);
+void slice_free(struct slice *slice);
+/* The first rows, without using them up. The text is valid until the sheet is read. */
+struct span sheet_sample(struct sheet *sheet);
+
+/* Each thread has a worker, a zeroed block of `worker_size`. Many threads `prepare` slices at once; they are
+ * then delivered one at a time, in the order of the file, up to the first that fails. */
+struct slice_steps {
+    size_t worker_size;
+    void (*prepare)(const void *context, void *worker, struct slice *slice);
+    bool (*deliver)(void *context, void *worker, const struct slice *slice, struct error *err);
+    void (*release)(void *worker);
+};
+
+/* Reads every row, once. */
+bool sheet_read(struct sheet *sheet, const struct slice_steps *steps, void *context, struct error *err);
+size_t sheet_jobs(const struct sheet_options *options);
+/* Runs a task on this many threads, the caller's among them, and waits for all. */
+void sheet_on_all_cores(size_t jobs, task_fn *task, void *context);
+/* False if the user has asked to stop. */
+bool sheet_may_go_on(const struct sheet_options *options, struct error *err);
+
+#endif

@@ -1,0 +1,158 @@
+/* `rows apply`: staging a delivery's rows for the target table. */
+#include "target.h"
+
+#include <stdlib.h>
+
+struct apply_job {
+    const struct row_options *options;
+    struct sheet sheet;
+    struct roles roles;
+    struct picks others; /* stored, but not compared */
+    struct target_table target;
+    struct cell_reader reader;
+    struct slice slice;
+};
+
+static int bind_value(struct apply_job *job, sqlite3_stmt *statement, size_t number, bool *null)
+{
+    const struct pick *pick = &job->target.stored.items[number];
+    struct slice *slice = &job->slice;
+    int parameter = (int)number + 2;
+    struct span text = cell_text(&job->reader, slice->row.cells.items[pick->column]);
+    struct value value;
+    *null = !text.length;
+    if (*null ? pick->type != TYPE_STRING || !job->options->empty_is_string
+              : !cell_parse_strictly(&job->reader, slice, pick, text, &value))
+        return sqlite3_bind_null(statement, parameter);
+    if (pick->type == TYPE_INTEGER || pick->type == TYPE_BOOLEAN)
+        return sqlite3_bind_int64(statement, parameter, value.integer);
+    if (pick->type == TYPE_NUMBER)
+        return sqlite3_bind_double(statement, parameter, value_number(&value));
+    if (pick->type != TYPE_STRING)
+        text = cell_plain_text(&job->reader, slice, pick);
+    return sqlite3_bind_text(statement, parameter, text.at, (int)text.length, SQLITE_TRANSIENT);
+}
+
+static bool bind_values(struct apply_job *job, sqlite3_stmt *statement, size_t count, size_t *null_keys,
+                        struct error *err)
+{
+    *null_keys = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool null;
+        if (bind_value(job, statement, i, &null) != SQLITE_OK)
+            return target_fail(&job->target, err);
+        *null_keys += null && i < job->target.key_count;
+    }
+    if (*null_keys == job->target.key_count)
+        row_fail_for_key(&job->slice, &job->roles);
+    if (job->slice.failed)
+        slice_error(&job->slice, err);
+    return !job->slice.failed;
+}
+
+static bool check_key_is_new(struct apply_job *job, uint64_t line, struct error *err)
+{
+    sqlite3_stmt *find = job->target.find;
+    if (!bind_values(job, find, job->target.key_count, &(size_t){ 0 }, err))
+        return false;
+    int result = sqlite3_step(find);
+    if (result == SQLITE_ROW)
+        row_describe_duplicate(&job->sheet, &job->roles, &job->slice.row,
+                               (uint64_t)sqlite3_column_int64(find, 0), line, err);
+    else if (result != SQLITE_DONE)
+        target_fail(&job->target, err);
+    sqlite3_reset(find);
+    return result == SQLITE_DONE;
+}
+
+static bool stage_row(struct apply_job *job, struct error *err)
+{
+    sqlite3_stmt *stage = job->target.stage;
+    uint64_t line = job->slice.first_line + job->slice.row_line;
+    size_t null_keys;
+    sqlite3_bind_int64(stage, 1, (int64_t)line);
+    if (!bind_values(job, stage, job->target.stored.count, &null_keys, err) ||
+        (null_keys && !check_key_is_new(job, line, err)))
+        return false;
+    int result = sqlite3_step(stage);
+    if (result != SQLITE_DONE)
+        target_fail(&job->target, err);
+    sqlite3_reset(stage);
+    if (result == SQLITE_CONSTRAINT)
+        check_key_is_new(job, line, err);
+    return result == SQLITE_DONE;
+}
+
+/* SQLite takes one row at a time, so the other threads can only check rows and count their lines. */
+static void prepare(const void *context, void *worker, struct slice *slice)
+{
+    (void)context, (void)worker;
+    while (slice_next(slice))
+        continue;
+}
+
+static bool deliver(void *context, void *worker, const struct slice *slice, struct error *err)
+{
+    (void)worker;
+    struct apply_job *job = context;
+    job->slice.first_line = slice->first_line;
+    slice_start(&job->slice, &job->sheet, slice->text);
+    while (slice_next(&job->slice))
+        if (!record_is_blank(&job->slice.row) && !stage_row(job, err))
+            return false;
+    return true;
+}
+
+/* Columns to ignore are still stored, unless --fields leaves them out or their names repeat. */
+static bool choose_others(struct apply_job *job, struct error *err)
+{
+    struct picks wanted = { 0 };
+    if (!job->options->fields.count)
+        columns_pick_all(&job->sheet, &wanted);
+    bool sound = columns_pick_lists(&job->sheet, &job->options->fields, &wanted, err);
+    bool *taken = xcalloc(job->sheet.columns.count, sizeof *taken);
+    EACH (i, job->roles.keys)
+        taken[job->roles.keys.items[i].column] = true;
+    EACH (i, job->roles.compared)
+        taken[job->roles.compared.items[i].column] = true;
+    EACH (i, wanted) {
+        const struct pick *pick = &wanted.items[i];
+        if (!taken[pick->column] &&
+            sheet_find(&job->sheet, span_of(pick->heading->name), &(size_t){ 0 }) == 1)
+            PUSH(job->others, *pick);
+        taken[pick->column] = true;
+    }
+    free(taken);
+    free(wanted.items);
+    return sound;
+}
+
+static bool open_delivery(struct apply_job *job, const char *path, struct error *err)
+{
+    const struct sheet *sheet = &job->sheet;
+    return columns_open_sheet(&job->sheet, path, job->options, err) && columns_require_header(sheet, err) &&
+           roles_choose(sheet, NULL, job->options, &job->roles, err) && choose_others(job, err) &&
+           columns_set_types(sheet, job->options, &job->roles.keys, err) &&
+           columns_set_types(sheet, job->options, &job->roles.compared, err) &&
+           columns_set_types(sheet, job->options, &job->others, err);
+}
+
+bool rows_apply(const char *path, const struct row_options *options, const struct apply_options *apply,
+                struct change_counts *counts, struct error *err)
+{
+    static const struct slice_steps steps = { 1, prepare, deliver, NULL };
+    struct apply_job job = { .options = options, .target.options = apply, .reader.options = options };
+    *counts = (struct change_counts){ 0 };
+    bool sound = open_delivery(&job, path, err) &&
+                 target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
+                 sheet_read(&job.sheet, &steps, &job, err) &&
+                 target_merge(&job.target, job.sheet.name, counts, err) &&
+                 (apply->dry_run || target_commit(&job.target, err));
+    target_close(&job.target);
+    slice_free(&job.slice);
+    cell_reader_free(&job.reader);
+    free(job.others.items);
+    roles_free(&job.roles);
+    sheet_close(&job.sheet);
+    return sound;
+}

@@ -1,0 +1,139 @@
+/* The steps of a comparison. Nothing is written until both sides have been read and found sound. */
+#include "comparison.h"
+
+#include "sumsight/os.h"
+
+#include <stdlib.h>
+
+/* The order of columns is no change, so they are hashed in the order of their names. */
+static int by_name(const void *a, const void *b)
+{
+    const struct heading *x = ((const struct pick *)a)->heading, *y = ((const struct pick *)b)->heading;
+    int order = strcmp(x->folded, y->folded);
+    return order ? order : strcmp(x->name, y->name);
+}
+
+static bool choose_roles(struct side *side, const struct sheet *other, const struct row_options *options,
+                         struct error *err)
+{
+    if (!roles_choose(&side->sheet, other, options, &side->roles, err))
+        return false;
+    SORT(side->roles.keys, by_name);
+    SORT(side->roles.compared, by_name);
+    return true;
+}
+
+static bool set_types(struct side *side, const struct row_options *options, struct error *err)
+{
+    return columns_set_types(&side->sheet, options, &side->roles.keys, err) &&
+           columns_set_types(&side->sheet, options, &side->roles.compared, err);
+}
+
+static bool fail_unmatched(const struct side *has, const struct pick *pick, const struct side *lacks,
+                           struct error *err)
+{
+    return FAIL(
+        err, 0,
+        "%s has the column \"%s\" and %s does not; leave it out with --ignore, or choose with --fields",
+        has->sheet.name, pick->heading->name, lacks->sheet.name);
+}
+
+/* Puts the old side's picks in the order of the new side's, and gives them the same types. */
+static bool pair_picks(struct comparison *c, struct picks *old, const struct picks *new, struct error *err)
+{
+    bool *unpaired = xcalloc(c->old.sheet.columns.count, sizeof *unpaired);
+    EACH (i, *old)
+        unpaired[old->items[i].column] = true;
+    struct picks paired = { 0 };
+    bool sound = true;
+    for (size_t i = 0; sound && i < new->count; i++) {
+        const struct pick *pick = &new->items[i];
+        size_t column = 0;
+        if (sheet_find(&c->old.sheet, span_of(pick->heading->name), &column) == 1 && unpaired[column])
+            PUSH(paired, (struct pick){ column, pick->type, &c->old.sheet.columns.items[column] });
+        else
+            sound = fail_unmatched(&c->new, pick, &c->old, err);
+        unpaired[column] = false;
+    }
+    EACH (i, *old)
+        sound = sound &&
+                (!unpaired[old->items[i].column] || fail_unmatched(&c->old, &old->items[i], &c->new, err));
+    free(unpaired);
+    free(old->items);
+    *old = paired;
+    return sound;
+}
+
+static bool open_old_file(struct comparison *c, struct error *err)
+{
+    return columns_open_sheet(&c->old.sheet, c->change->old_path, c->options, err) &&
+           columns_require_header(&c->old.sheet, err) &&
+           choose_roles(&c->old, &c->new.sheet, c->options, err);
+}
+
+static bool open_sides(struct comparison *c, const char *path, struct error *err)
+{
+    struct side *old = &c->old, *new = &c->new;
+    if (!columns_open_sheet(&new->sheet, path, c->options, err) ||
+        (c->change->old_path && !open_old_file(c, err)))
+        return false;
+    if (!new->sheet.columns.count) {
+        if (c->change->partial)
+            return columns_require_header(&new->sheet, err);
+        if (!c->change->max_deleted.given)
+            return FAIL(err, 0,
+                        "%s is empty, with not even a header; if every row is to be deleted, give "
+                        "--max-deleted 100%%",
+                        new->sheet.name);
+        return !c->change->old_path || set_types(old, c->options, err);
+    }
+    return choose_roles(new, &old->sheet, c->options, err) && set_types(new, c->options, err) &&
+           (!c->change->old_path || (pair_picks(c, &old->roles.keys, &new->roles.keys, err) &&
+                                     pair_picks(c, &old->roles.compared, &new->roles.compared, err)));
+}
+
+static bool compare(struct comparison *c, struct error *err)
+{
+    const struct change_options *change = c->change;
+    bool sound = (change->old_path ? side_read(&c->old, c->options, NULL, err) : succession_begin(c, err)) &&
+                 side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err) &&
+                 join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
+    spool_free(&c->spool);
+    if (change->partial)
+        c->outcome.counts.deleted = 0;
+    return sound && deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
+                                         c->old.entries.count, err);
+}
+
+static bool publish(struct comparison *c, struct row_sink *sink, struct error *err)
+{
+    bool moves_on = c->next.out.file;
+    if (moves_on && !succession_prepare(c, err))
+        return false;
+    bool listed = listing_write(c, sink, err);
+    return sheet_is_unchanged(&c->old.sheet, err) && sheet_is_unchanged(&c->new.sheet, err) && listed &&
+           sink->finish(sink, err) && (!moves_on || succession_commit(c, err));
+}
+
+bool rows_changes(const char *path, const struct row_options *options, const struct change_options *change,
+                  struct row_sink *sink, struct change_counts *counts, struct error *err)
+{
+    struct comparison *c = xcalloc(1, sizeof *c);
+    int64_t memory_bytes = change->memory_bytes ? change->memory_bytes : DEFAULT_ROW_MEMORY;
+    c->options = options;
+    c->change = change;
+    c->fd = c->previous_fd = -1;
+    c->outcome.spool.memory_bytes = memory_bytes / 8;
+    c->spool.memory_bytes = memory_bytes - memory_bytes / 8;
+    c->old.entries.bins.spool = c->new.entries.bins.spool = &c->spool;
+    c->old.entries.seed = c->new.entries.seed = os_random();
+    bool sound = open_sides(c, path, err) && compare(c, err) && publish(c, sink, err);
+    *counts = c->outcome.counts;
+    succession_close(c);
+    outcome_free(&c->outcome);
+    side_free(&c->old);
+    side_free(&c->new);
+    spool_free(&c->spool);
+    free(c);
+    return sound;
+}

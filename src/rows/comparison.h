@@ -1,0 +1,34 @@
+/* One run of `rows changes`. */
+#ifndef SUMSIGHT_ROWS_COMPARISON_H
+#define SUMSIGHT_ROWS_COMPARISON_H
+
+#include "join.h"
+#include "state.h"
+
+struct comparison {
+    const struct row_options *options;
+    const struct change_options *change;
+    struct spool spool; /* for the entries of both sides */
+    struct side old, new;
+    struct outcome outcome;
+
+    /* With a state. */
+    char *path, *previous_path;
+    int fd, previous_fd; /* -1 if there is none, or it is not needed */
+    struct buffer terms;
+    struct state_writer next, previous;
+};
+
+/* listing.c: writes the differences as CSV. */
+bool listing_write(struct comparison *comparison, struct row_sink *sink, struct error *err);
+
+/* succession.c: the state's files, from one run to the next. */
+
+/* Locks the state, reads it as the old side, and begins the next one. */
+bool succession_begin(struct comparison *comparison, struct error *err);
+/* Writes all that is left to write, under temporary names. */
+bool succession_prepare(struct comparison *comparison, struct error *err);
+bool succession_commit(struct comparison *comparison, struct error *err);
+void succession_close(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,85 @@
+/* What is kept of a row in order to compare it. A print is the digest of its compared values, then its key as
+ * one counted text. An entry is where the row is, then its print. */
+#ifndef SUMSIGHT_ROWS_ENTRY_H
+#define SUMSIGHT_ROWS_ENTRY_H
+
+#include "copy.h"
+#include "spool.h"
+
+#include <xxhash.h>
+
+#define PRINT_DIGEST_BYTES 16 /* the start of a SHA-256 */
+#define PLACE_BYTES 6
+#define COUNT_BYTES_LIMIT 5
+
+/* A counted text is its length, seven bits a byte and the lowest first, then its bytes. A null has length 0,
+ * which no value has. */
+static inline void counted_add(struct buffer *out, struct span text)
+{
+    size_t length = text.length;
+    for (; length >= 0x80; length >>= 7)
+        *quick_extend(out, 1) = (char)(length | 0x80);
+    char *at = quick_extend(out, 1 + text.length);
+    *at = (char)length;
+    quick_copy(at + 1, text.at, text.length);
+}
+
+/* False if `rest` ends first. */
+static inline bool counted_take(struct span *rest, struct span *text)
+{
+    uint64_t length = 0;
+    for (size_t i = 0; i < MIN(rest->length, COUNT_BYTES_LIMIT); i++) {
+        length |= (uint64_t)(rest->at[i] & 0x7f) << 7 * i;
+        if (rest->at[i] & 0x80)
+            continue;
+        if (length > rest->length - i - 1)
+            return false;
+        *text = (struct span){ rest->at + i + 1, (size_t)length };
+        *rest = (struct span){ text->at + length, rest->length - i - 1 - (size_t)length };
+        return true;
+    }
+    return false;
+}
+
+/* Takes the key that follows `skipped` bytes of a print or an entry. */
+static inline bool key_take(struct span *rest, size_t skipped, struct span *key)
+{
+    if (rest->length < skipped)
+        return false;
+    *rest = (struct span){ rest->at + skipped, rest->length - skipped };
+    return counted_take(rest, key);
+}
+
+static inline void place_put(char *entry, int64_t place)
+{
+    for (size_t i = 0; i < PLACE_BYTES; i++)
+        entry[i] = (char)(place >> 8 * i);
+}
+
+static inline int64_t place_get(const char *entry)
+{
+    int64_t place = 0;
+    for (size_t i = 0; i < PLACE_BYTES; i++)
+        place |= (int64_t)(unsigned char)entry[i] << 8 * i;
+    return place;
+}
+
+/* The entries of one delivery, in bins by the hash of their keys. */
+struct entries {
+    struct bins bins;
+    uint64_t seed; /* random, so that no delivery can crowd one bin on purpose */
+    int64_t count;
+    int64_t place_end; /* above every place */
+};
+
+static inline uint64_t key_hash(const struct entries *entries, struct span key)
+{
+    return XXH3_64bits_withSeed(key.at, key.length, entries->seed);
+}
+
+static inline uint8_t key_bin(const struct entries *entries, struct span key)
+{
+    return (uint8_t)(key_hash(entries, key) >> 56);
+}
+
+#endif

@@ -1,0 +1,201 @@
+/* Decimal numbers, and how Java's Double and BigDecimal write and hash them. */
+#include "value.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct span leading_digits(struct span text)
+{
+    size_t length = 0;
+    while (length < text.length && is_digit(text.at[length]))
+        length++;
+    return (struct span){ text.at, length };
+}
+
+static struct span without_leading_zeros(struct span digits)
+{
+    while (digits.length && digits.at[0] == '0')
+        digits = (struct span){ digits.at + 1, digits.length - 1 };
+    return digits;
+}
+
+struct span without_trailing_zeros(struct span digits)
+{
+    while (digits.length && digits.at[digits.length - 1] == '0')
+        digits.length--;
+    return digits;
+}
+
+const char *decimal_parse(struct span text, struct value *value)
+{
+    if (text.length > NUMBER_LENGTH_LIMIT)
+        return "it is longer than the limit of 4,096 characters";
+    value->negative = text.length && text.at[0] == '-';
+    struct span rest = span_from(text, value->negative), whole = leading_digits(rest);
+    rest = span_from(rest, whole.length);
+    value->whole = without_leading_zeros(whole);
+    value->fraction =
+        rest.length && rest.at[0] == '.' ? leading_digits(span_from(rest, 1)) : span_to(rest, 0);
+    bool sound = whole.length && rest.length == (value->fraction.length ? value->fraction.length + 1 : 0);
+    return sound ? NULL : "write it like -1234.5, with no grouping, decimal comma or exponent";
+}
+
+double value_number(const struct value *value)
+{
+    char text[NUMBER_LENGTH_LIMIT + 1];
+    memcpy(text, value->text.at, value->text.length);
+    text[value->text.length] = '\0';
+    return strtod(text, NULL);
+}
+
+void integer_add_text(struct buffer *out, int64_t integer)
+{
+    char text[20], *at = text + sizeof text;
+    uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (integer < 0)
+        *--at = '-';
+    buffer_add(out, at, (size_t)(text + sizeof text - at));
+}
+
+/* The value is 0.DIGITS times ten to the power of `point`. */
+struct digits {
+    char text[32];
+    int count, point;
+};
+
+/* Two decimals of at most DBL_DIG digits are never the same double, so such a cell is its own shortest form.
+ */
+static bool take_as_written(const struct value *value, struct digits *digits)
+{
+    struct span whole = value->whole, fraction = value->fraction;
+    if (!whole.length)
+        fraction = without_leading_zeros(fraction);
+    digits->point = (int)whole.length - (int)(value->fraction.length - fraction.length);
+    fraction = without_trailing_zeros(fraction);
+    if (!fraction.length)
+        whole = without_trailing_zeros(whole);
+    digits->count = (int)(whole.length + fraction.length);
+    if (digits->count > DBL_DIG || digits->point < -300)
+        return false;
+    memcpy(digits->text, whole.at, whole.length);
+    memcpy(digits->text + whole.length, fraction.at, fraction.length);
+    return true;
+}
+
+static bool reads_back(double number, uint64_t mantissa, int exponent, struct digits *digits)
+{
+    char text[48];
+    snprintf(text, sizeof text, "%llue%d", (unsigned long long)mantissa, exponent);
+    struct span written = leading_digits(span_of(text));
+    digits->point = (int)written.length + exponent;
+    digits->count = (int)without_trailing_zeros(written).length;
+    memcpy(digits->text, text, written.length);
+    return strtod(text, NULL) == number;
+}
+
+static void find_shortest(double number, struct digits *digits)
+{
+    for (int count = number < DBL_MIN ? 2 : DBL_DIG; count <= DBL_DECIMAL_DIG; count++) {
+        char text[48], *end;
+        snprintf(text, sizeof text, "%.*e", count - 1, number);
+        text[1] = text[0]; /* over the point */
+        uint64_t nearest = strtoull(text + 1, &end, 10);
+        int exponent = (int)strtol(end + 1, NULL, 10) - (count - 1);
+        /* At a power of two more decimals above read back than below, so the nearest may not where the next
+         * does. */
+        if (reads_back(number, nearest, exponent, digits) ||
+            reads_back(number, nearest + 1, exponent, digits))
+            return;
+    }
+}
+
+static char digit_at(const struct digits *digits, int place)
+{
+    return (char)(place >= 0 && place < digits->count ? digits->text[place] : '0');
+}
+
+void number_add_java_text(struct buffer *out, const struct value *value)
+{
+    struct digits digits;
+    if (!take_as_written(value, &digits))
+        find_shortest(fabs(value_number(value)), &digits);
+    if (!digits.count)
+        digits.point = 1;
+    bool plain = digits.point > -3 && digits.point <= 7;
+    int point = plain ? digits.point : 1;
+    char text[40];
+    size_t length = 0;
+    if (value->negative)
+        text[length++] = '-';
+    for (int place = MIN(point - 1, 0); place < MAX(digits.count, point + 1); place++) {
+        if (place == point)
+            text[length++] = '.';
+        text[length++] = digit_at(&digits, place);
+    }
+    buffer_add(out, text, length);
+    if (!plain) {
+        buffer_char(out, 'E');
+        integer_add_text(out, digits.point - 1);
+    }
+}
+
+static void add_sign(struct buffer *out, const struct value *value)
+{
+    if (value->negative && (value->whole.length || without_leading_zeros(value->fraction).length))
+        buffer_char(out, '-');
+}
+
+static void add_parts(struct buffer *out, struct span whole, struct span fraction)
+{
+    buffer_add(out, whole.length ? whole.at : "0", MAX(whole.length, 1));
+    if (fraction.length)
+        buffer_char(out, '.');
+    buffer_add(out, fraction.at, fraction.length);
+}
+
+void bignumber_add_java_text(struct buffer *out, const struct value *value)
+{
+    add_sign(out, value);
+    struct span digits = without_leading_zeros(value->fraction);
+    int64_t exponent = (int64_t)MAX(digits.length, 1) - 1 - (int64_t)value->fraction.length;
+    if (value->whole.length || exponent >= -6) {
+        add_parts(out, value->whole, value->fraction);
+        return;
+    }
+    add_parts(out, span_to(digits, 1), span_from(digits, 1));
+    buffer_char(out, 'E');
+    integer_add_text(out, exponent);
+}
+
+void bignumber_add_plain_text(struct buffer *out, const struct value *value)
+{
+    add_sign(out, value);
+    add_parts(out, value->whole, without_trailing_zeros(value->fraction));
+}
+
+uint32_t bignumber_java_hash(const struct value *value)
+{
+    uint32_t
+        words[NUMBER_LENGTH_LIMIT / 9 + 1]; /* the least significant first; each holds nine digits or more */
+    size_t count = 0;
+    for (size_t at = 0; at < value->text.length; at++) {
+        if (!is_digit(value->text.at[at]))
+            continue;
+        uint64_t carry = (uint64_t)(value->text.at[at] - '0');
+        for (size_t i = 0; i < count; i++, carry >>= 32) {
+            carry += (uint64_t)words[i] * 10;
+            words[i] = (uint32_t)carry;
+        }
+        if (carry)
+            words[count++] = (uint32_t)carry;
+    }
+    uint32_t hash = 0;
+    while (count)
+        hash = 31 * hash + words[--count];
+    return 31 * (value->negative ? -hash : hash) + (uint32_t)value->fraction.length;
+}

@@ -1,0 +1,209 @@
+#include "recipe.h"
+
+#include "copy.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+const char *const checksum_type_names[] = { "md5",   "sha1",    "sha256",   "sha384", "sha512",
+                                            "crc32", "adler32", "hashcode", NULL };
+const char *const result_type_names[] = { "hex", "string", "binary", NULL };
+const char *const convention_names[] = { "hop", "informatica", "dbt", "automatedv", NULL };
+
+static const enum algorithm algorithms[] = {
+    [CHECKSUM_MD5] = ALG_MD5,         [CHECKSUM_SHA1] = ALG_SHA1,     [CHECKSUM_SHA256] = ALG_SHA256,
+    [CHECKSUM_SHA384] = ALG_SHA384,   [CHECKSUM_SHA512] = ALG_SHA512, [CHECKSUM_CRC32] = ALG_CRC32,
+    [CHECKSUM_ADLER32] = ALG_ADLER32, [CHECKSUM_HASHCODE] = ALG_NONE,
+};
+
+static const struct convention_rules {
+    const char *separator;
+    const char *null_text; /* NULL if a null vanishes, and its separator with it */
+    bool nothing_is_null;  /* a row of nulls that leaves no text has a null result */
+    bool standardises;     /* values lose outer spaces and are upper-cased, and columns go by name */
+} conventions[] = {
+    [LIKE_HOP] = { "", NULL, true, false },
+    [LIKE_INFORMATICA] = { "", "", true, false },
+    [LIKE_DBT] = { "-", "_dbt_utils_surrogate_key_null_", false, false },
+    [LIKE_AUTOMATEDV] = { "||", "^^", false, true },
+};
+
+/* Jinja's sort, which AutomateDV uses, is stable and ignores letter case. */
+static int by_name(const void *a, const void *b)
+{
+    const struct pick *x = a, *y = b;
+    int order = strcmp(x->heading->folded, y->heading->folded);
+    return order ? order : ORDER(x->column, y->column);
+}
+
+static struct span text_or(const char *text, const char *otherwise)
+{
+    return span_of(text ? text : otherwise ? otherwise : "");
+}
+
+bool recipe_open(struct recipe *recipe, const struct sheet *sheet, const struct row_options *options,
+                 const struct checksum_options *checksum, struct error *err)
+{
+    const struct convention_rules *rules = &conventions[checksum->like];
+    *recipe = (struct recipe){ .options = checksum,
+                               .rules = rules,
+                               .method = method_of(algorithms[checksum->type]),
+                               .prefix = text_or(checksum->prefix, ""),
+                               .separator = text_or(checksum->separator, rules->separator),
+                               .suffix = text_or(checksum->suffix, ""),
+                               .null_text = text_or(checksum->null_text, rules->null_text),
+                               .nulls_vanish = !checksum->null_text && !rules->null_text };
+    if (checksum->type == CHECKSUM_HASHCODE) {
+        recipe->method.length = 4;
+        if (checksum->like != LIKE_HOP)
+            return FAIL(err, 0,
+                        "only Apache Hop has the type hashcode; leave out --like, or choose another type");
+    }
+    if (!text_is_utf8(recipe->prefix) || !text_is_utf8(recipe->separator) || !text_is_utf8(recipe->suffix) ||
+        !text_is_utf8(recipe->null_text))
+        return FAIL(err, 0, "the prefix, separator, suffix and null text must be UTF-8");
+    if (!options->fields.count)
+        columns_pick_all(sheet, &recipe->fields);
+    if (!columns_pick_lists(sheet, &options->fields, &recipe->fields, err))
+        return false;
+    if (rules->standardises)
+        SORT(recipe->fields, by_name);
+    return columns_set_types(sheet, options, &recipe->fields, err);
+}
+
+void recipe_free(struct recipe *recipe)
+{
+    free(recipe->fields.items);
+}
+
+/* As SQL's TRIM does: spaces only. */
+static struct span without_spaces(struct span text)
+{
+    while (text.length && text.at[0] == ' ')
+        text = span_from(text, 1);
+    while (text.length && text.at[text.length - 1] == ' ')
+        text.length--;
+    return text;
+}
+
+static void add_upper_case(struct buffer *out, struct span text)
+{
+    for (size_t at = 0; at < text.length;) {
+        char c = text.at[at];
+        if (!(c & 0x80)) {
+            *quick_extend(out, 1) = (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
+            at++;
+            continue;
+        }
+        int32_t code;
+        uint8_t bytes[4];
+        at += (size_t)utf8proc_iterate((const uint8_t *)text.at + at, (utf8proc_ssize_t)(text.length - at),
+                                       &code);
+        /* Unicode gives sharp s no single capital, though utf8proc does. */
+        code = code == 0xdf ? code : utf8proc_toupper(code);
+        buffer_add(out, bytes, (size_t)utf8proc_encode_char(code, bytes));
+    }
+}
+
+/* A cell of blanks that was trimmed is an empty string, as in Hop. */
+static inline bool is_null(const struct cell_reader *reader, const struct pick *pick, struct cell cell,
+                           struct span text)
+{
+    return !text.length &&
+           (pick->type != TYPE_STRING || (!cell.text.length && !reader->options->empty_is_string));
+}
+
+static void add_value(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice,
+                      const struct pick *pick, struct span text, struct buffer *message)
+{
+    struct value value;
+    if (!cell_parse(reader, slice, pick, text, &value))
+        return;
+    if (!recipe->rules->standardises) {
+        value_add_java_text(message, &value);
+        return;
+    }
+    buffer_cut(&reader->plain, 0);
+    value_add_java_text(&reader->plain, &value);
+    add_upper_case(message, (struct span){ reader->plain.data, reader->plain.length });
+}
+
+bool recipe_add_message(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice,
+                        struct buffer *message)
+{
+    const bool standardises = recipe->rules->standardises;
+    size_t start = message->length;
+    bool any_field = false, any_value = false;
+    quick_add(message, recipe->prefix);
+    EACH (i, recipe->fields) {
+        const struct pick *pick = &recipe->fields.items[i];
+        struct cell cell = slice->row.cells.items[pick->column];
+        struct span text = cell_text(reader, cell);
+        if (standardises)
+            text = without_spaces(text);
+        bool null = standardises ? !text.length : is_null(reader, pick, cell, text);
+        if (null && recipe->nulls_vanish)
+            continue;
+        if (any_field && recipe->separator.length)
+            quick_add(message, recipe->separator);
+        any_field = true;
+        any_value |= !null;
+        if (null)
+            quick_add(message, recipe->null_text);
+        else if (pick->type == TYPE_STRING && !standardises)
+            quick_add(message, text);
+        else
+            add_value(recipe, reader, slice, pick, text, message);
+    }
+    quick_add(message, recipe->suffix);
+    return any_value || message->length > start || !recipe->rules->nothing_is_null;
+}
+
+uint32_t recipe_hash_code(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice)
+{
+    uint32_t hash = 1;
+    EACH (i, recipe->fields) {
+        const struct pick *pick = &recipe->fields.items[i];
+        struct span text = cell_text(reader, slice->row.cells.items[pick->column]);
+        struct value value;
+        hash = 31 * hash +
+               (text.length && cell_parse(reader, slice, pick, text, &value) ? value_java_hash(&value) : 0);
+    }
+    return hash;
+}
+
+/* Eight digits from four bytes at once, since text_hex takes longer than MD5 itself on lane kernels. */
+static void add_hex(struct buffer *out, const uint8_t *bytes, size_t length, bool upper)
+{
+    char *text = quick_extend(out, 2 * length);
+    for (size_t i = 0; i < length; i += 4) {
+        uint64_t spread = bytes[i] | (uint64_t)bytes[i + 1] << 16 | (uint64_t)bytes[i + 2] << 32 |
+                          (uint64_t)bytes[i + 3] << 48;
+        uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0f0f0f0f0f0f0f0fU;
+        uint64_t letters = (nibbles + 0x0606060606060606U) >> 4 & 0x0101010101010101U;
+        uint64_t digits = htole64(nibbles + 0x3030303030303030U + letters * ((upper ? 'A' : 'a') - '9' - 1));
+        memcpy(text + 2 * i, &digits, sizeof digits);
+    }
+}
+
+void recipe_add_result(const struct recipe *recipe, const uint8_t *digest, char delimiter, struct buffer *out)
+{
+    const struct checksum_options *options = recipe->options;
+    size_t length = recipe->method.length;
+    if (length == 4) {
+        uint32_t number =
+            (uint32_t)digest[0] << 24 | (uint32_t)digest[1] << 16 | (uint32_t)digest[2] << 8 | digest[3];
+        integer_add_text(out, options->type == CHECKSUM_HASHCODE ? (int32_t)number : (int64_t)number);
+    } else if (options->result_type == RESULT_HEX) {
+        add_hex(out, digest, length, options->upper_hex);
+    } else if (options->result_type == RESULT_BINARY) {
+        table_write_field(out, (struct span){ (const char *)digest, length }, delimiter);
+    } else {
+        for (size_t i = 0; i < length; i++) {
+            if (i)
+                buffer_char(out, '-');
+            integer_add_text(out, digest[i]);
+        }
+    }
+}

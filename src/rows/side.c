@@ -1,0 +1,216 @@
+#include "side.h"
+
+#include "batch.h"
+#include "state.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define TEXT_MEMORY ((int64_t)(4 * MIB))
+
+struct side_job {
+    struct side *side;
+    const struct row_options *options;
+    struct state_writer *state;
+};
+
+/* One of a worker's entries. */
+struct made {
+    size_t start;
+    uint8_t bin;
+};
+
+struct side_worker {
+    struct cell_reader reader;
+    struct row_batch batch;
+    struct buffer key, entries, prints;
+    VECTOR(struct made) made;
+};
+
+static inline struct span plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick)
+{
+    return pick->type == TYPE_STRING ? cell_text(reader, slice->row.cells.items[pick->column])
+                                     : cell_plain_text(reader, slice, pick);
+}
+
+static void add_values(struct buffer *out, struct cell_reader *reader, struct slice *slice,
+                       const struct picks *picks)
+{
+    EACH (i, *picks)
+        counted_add(out, plain_text(reader, slice, &picks->items[i]));
+}
+
+static void fill_digests(struct side_worker *worker)
+{
+    struct method method = method_of(ALG_SHA256);
+    size_t count = row_batch_hash(&worker->batch, method), first = worker->made.count - count;
+    for (size_t i = 0; i < count; i++)
+        memcpy(worker->entries.data + worker->made.items[first + i].start + PLACE_BYTES,
+               worker->batch.digests + i * method.length, PRINT_DIGEST_BYTES);
+}
+
+static struct span made_entry(const struct side_worker *worker, size_t i)
+{
+    size_t start = worker->made.items[i].start;
+    size_t end = i + 1 < worker->made.count ? worker->made.items[i + 1].start : worker->entries.length;
+    return (struct span){ worker->entries.data + start, end - start };
+}
+
+static void add_entry(const struct side *side, struct side_worker *worker, struct slice *slice)
+{
+    worker->key.length = 0;
+    add_values(&worker->key, &worker->reader, slice, &side->roles.keys);
+    struct span key = { worker->key.data, worker->key.length };
+    if (key.length == side->roles.keys.count) {
+        row_fail_for_key(slice, &side->roles);
+        return;
+    }
+    PUSH(worker->made, (struct made){ worker->entries.length, key_bin(&side->entries, key) });
+    place_put(quick_extend(&worker->entries, PLACE_BYTES + PRINT_DIGEST_BYTES),
+              slice->offset + (slice->row.raw.at - slice->text.at));
+    counted_add(&worker->entries, key);
+    add_values(&worker->batch.text, &worker->reader, slice, &side->roles.compared);
+    if (row_batch_end_message(&worker->batch))
+        fill_digests(worker);
+}
+
+static void prepare(const void *context, void *item, struct slice *slice)
+{
+    const struct side_job *job = context;
+    struct side_worker *worker = item;
+    worker->reader.options = job->options;
+    worker->entries.length = worker->prints.length = worker->made.count = 0;
+    while (slice_next(slice))
+        if (!record_is_blank(&slice->row))
+            add_entry(job->side, worker, slice);
+    fill_digests(worker);
+    for (size_t i = 0; job->state && i < worker->made.count; i++)
+        quick_add(&worker->prints, span_from(made_entry(worker, i), PLACE_BYTES));
+}
+
+static bool deliver(void *context, void *item, const struct slice *slice, struct error *err)
+{
+    struct side_job *job = context;
+    struct side *side = job->side;
+    const struct side_worker *worker = item;
+    EACH (i, worker->made)
+        if (!bins_add(&side->entries.bins, worker->made.items[i].bin, made_entry(worker, i), err))
+            return false;
+    side->entries.count += (int64_t)worker->made.count;
+    side->entries.place_end = side->window.size = slice->offset + (int64_t)slice->text.length;
+    PUSH(side->marks, (struct line_mark){ slice->offset, slice->first_line });
+    return (!side->window.spool || spool_add(&side->copy, slice->text, err)) &&
+           (!job->state ||
+            state_add(job->state, (struct span){ worker->prints.data, worker->prints.length }, err));
+}
+
+static void release(void *item)
+{
+    struct side_worker *worker = item;
+    cell_reader_free(&worker->reader);
+    buffer_free(&worker->batch.text);
+    buffer_free(&worker->key);
+    buffer_free(&worker->entries);
+    buffer_free(&worker->prints);
+    free(worker->made.items);
+}
+
+bool side_read(struct side *side, const struct row_options *options, struct state_writer *state,
+               struct error *err)
+{
+    static const struct slice_steps steps = { sizeof(struct side_worker), prepare, deliver, release };
+    struct sheet *sheet = &side->sheet;
+    side->copy.memory_bytes = TEXT_MEMORY;
+    side->window = (struct window){ .name = sheet->name,
+                                    .fd = sheet->fd,
+                                    .base = sheet->first_offset,
+                                    .spool = sheet->first_offset < 0 ? &side->copy : NULL };
+    side->fetched.sheet = sheet;
+    return !sheet->columns.count ||
+           sheet_read(sheet, &steps, &(struct side_job){ side, options, state }, err);
+}
+
+bool window_at(struct window *window, int64_t place, size_t size, struct span *bytes, struct error *err)
+{
+    struct buffer *held = &window->held;
+    int64_t held_end = window->held_place + (int64_t)held->length;
+    if (place < window->held_place || MIN(place + (int64_t)size, window->size) > held_end) {
+        /* Rows that are wanted one after another earn a long read. */
+        bool onward = place >= window->held_place && place < held_end + (int64_t)(4 * KIB);
+        size = (size_t)MIN((int64_t)MAX(size, onward ? 64 * KIB : 2 * KIB), window->size - place);
+        buffer_cut(held, 0);
+        char *data = buffer_extend(held, size);
+        window->held_place = place;
+        if (window->spool && !spool_read(window->spool, place, data, size, err))
+            return false;
+        if (!window->spool && !read_exactly(window->fd, window->base + place, data, size))
+            return FAIL(err, errno, "cannot read %s again", window->name);
+    }
+    *bytes = span_from((struct span){ held->data, held->length }, (size_t)(place - window->held_place));
+    return true;
+}
+
+static bool fail_changed(const struct side *side, struct error *err)
+{
+    return FAIL(err, 0, "%s changed while it was being read; try again once it is complete",
+                side->sheet.name);
+}
+
+static bool scan_at(struct side *side, int64_t place, struct error *err)
+{
+    struct span bytes = { 0 };
+    enum scan_result result = SCAN_INCOMPLETE;
+    for (bool final = false; result == SCAN_INCOMPLETE && !final && bytes.length <= RECORD_LIMIT + 2;) {
+        if (!window_at(&side->window, place, 2 * bytes.length + 1, &bytes, err))
+            return false;
+        final = place + (int64_t)bytes.length == side->window.size;
+        result = table_scan(bytes, final, side->sheet.delimiter, &side->fetched.row);
+    }
+    return result == SCAN_RECORD || fail_changed(side, err);
+}
+
+bool side_fetch(struct side *side, int64_t place, struct error *err)
+{
+    return scan_at(side, place, err) &&
+           (side->fetched.row.cells.count == side->sheet.width || fail_changed(side, err));
+}
+
+/* Entries hold no line numbers, since only an error needs them. */
+static bool find_line(struct side *side, int64_t place, uint64_t *line, struct error *err)
+{
+    struct line_mark mark = { 0 };
+    EACH (i, side->marks)
+        if (side->marks.items[i].place <= place)
+            mark = side->marks.items[i];
+    const struct record *row = &side->fetched.row;
+    while (mark.place < place) {
+        if (!scan_at(side, mark.place, err))
+            return false;
+        mark.place += (int64_t)(row->raw.length + row->line_end.length);
+        mark.line += 1 + row->inner_lines;
+    }
+    *line = mark.line;
+    return true;
+}
+
+bool side_fail_duplicate(struct side *side, int64_t first, int64_t second, struct error *err)
+{
+    uint64_t first_line, second_line;
+    if (!side->sheet.name)
+        return state_fail_damaged(side->window.name, err);
+    if (find_line(side, first, &first_line, err) && find_line(side, second, &second_line, err) &&
+        side_fetch(side, second, err))
+        row_describe_duplicate(&side->sheet, &side->roles, &side->fetched.row, first_line, second_line, err);
+    return false;
+}
+
+void side_free(struct side *side)
+{
+    sheet_close(&side->sheet);
+    roles_free(&side->roles);
+    bins_free(&side->entries.bins);
+    spool_free(&side->copy);
+    buffer_free(&side->window.held);
+    free(side->marks.items);
+    slice_free(&side->fetched);
+}

@@ -1,0 +1,139 @@
+#include "spool.h"
+
+#include "sumsight/os.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SLAB_BYTES (256 * KIB)
+#define PAGE_BYTES (8 * KIB)
+
+static bool fail_scratch(struct error *err)
+{
+    int errnum = errno;
+    const char *folder = getenv("TMPDIR");
+    return FAIL(err, errnum, "cannot use a scratch file in %s (TMPDIR names another folder)",
+                folder && *folder ? folder : "/tmp");
+}
+
+static int64_t memory_end(const struct spool *spool)
+{
+    return spool->memory_bytes - spool->memory_bytes % (int64_t)SLAB_BYTES;
+}
+
+static ssize_t add_to_file(struct spool *spool, struct span bytes)
+{
+    if (!spool->has_file)
+        spool->fd = os_scratch_file();
+    spool->has_file = spool->fd >= 0;
+    return spool->has_file ? write(spool->fd, bytes.at, bytes.length) : -1;
+}
+
+static ssize_t add_to_memory(struct spool *spool, struct span bytes)
+{
+    size_t used = (size_t)spool->length % SLAB_BYTES, length = MIN(bytes.length, SLAB_BYTES - used);
+    if (!used)
+        PUSH(spool->slabs, xmalloc(SLAB_BYTES));
+    memcpy(spool->slabs.items[spool->slabs.count - 1] + used, bytes.at, length);
+    return (ssize_t)length;
+}
+
+bool spool_add(struct spool *spool, struct span bytes, struct error *err)
+{
+    while (bytes.length) {
+        ssize_t added =
+            spool->length < memory_end(spool) ? add_to_memory(spool, bytes) : add_to_file(spool, bytes);
+        if (added < 0 && errno == EINTR)
+            continue;
+        if (added < 0)
+            return fail_scratch(err);
+        spool->length += added;
+        bytes = span_from(bytes, (size_t)added);
+    }
+    return true;
+}
+
+bool read_exactly(int fd, int64_t offset, char *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, data + done, size - done, offset + (int64_t)done);
+        if (!got)
+            errno = EIO;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(got, 0);
+    }
+    return true;
+}
+
+bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t size, struct error *err)
+{
+    while (size && offset < memory_end(spool)) {
+        size_t within = (size_t)offset % SLAB_BYTES, length = MIN(size, SLAB_BYTES - within);
+        memcpy(data, spool->slabs.items[(size_t)offset / SLAB_BYTES] + within, length);
+        data += length;
+        size -= length;
+        offset += (int64_t)length;
+    }
+    return read_exactly(spool->fd, offset - memory_end(spool), data, size) || fail_scratch(err);
+}
+
+void spool_free(struct spool *spool)
+{
+    EACH (i, spool->slabs)
+        free(spool->slabs.items[i]);
+    free(spool->slabs.items);
+    if (spool->has_file)
+        close(spool->fd);
+    *spool = (struct spool){ 0 };
+}
+
+bool bins_add(struct bins *bins, size_t number, struct span bytes, struct error *err)
+{
+    struct bin *bin = &bins->bins[number];
+    if (!bin->tail)
+        bin->tail = xmalloc(PAGE_BYTES);
+    for (;;) {
+        size_t length = MIN(bytes.length, PAGE_BYTES - bin->tail_length);
+        memcpy(bin->tail + bin->tail_length, bytes.at, length);
+        bin->tail_length += length;
+        if (bin->tail_length < PAGE_BYTES)
+            return true;
+        PUSH(bin->pages, bins->spool->length);
+        bin->tail_length = 0;
+        if (!spool_add(bins->spool, (struct span){ bin->tail, PAGE_BYTES }, err))
+            return false;
+        bytes = span_from(bytes, length);
+    }
+}
+
+size_t bins_size(const struct bins *bins, size_t number)
+{
+    return bins->bins[number].pages.count * PAGE_BYTES + bins->bins[number].tail_length;
+}
+
+bool bins_load(const struct bins *bins, size_t number, size_t size, struct buffer *out, struct error *err)
+{
+    const struct bin *bin = &bins->bins[number];
+    buffer_cut(out, 0);
+    char *data = buffer_extend(out, size);
+    for (size_t page = 0, at = 0; at < size; page++, at += PAGE_BYTES) {
+        size_t length = MIN(PAGE_BYTES, size - at);
+        if (page == bin->pages.count)
+            memcpy(data + at, bin->tail, length);
+        else if (!spool_read(bins->spool, bin->pages.items[page], data + at, length, err))
+            return false;
+    }
+    return true;
+}
+
+void bins_free(struct bins *bins)
+{
+    for (size_t i = 0; i < BIN_COUNT; i++) {
+        free(bins->bins[i].pages.items);
+        free(bins->bins[i].tail);
+        bins->bins[i] = (struct bin){ 0 };
+    }
+}

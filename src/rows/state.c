@@ -1,0 +1,236 @@
+#include "state.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define FORMAT_NAME "sumsight rows state "
+#define FIRST_LINE FORMAT_NAME "1 sha256-128\n"
+#define CHECK_BYTES ((int64_t)sizeof(XXH128_canonical_t))
+/* The plain text of a value can be a little longer than its cell. */
+#define KEY_LIMIT (RECORD_LIMIT + MIB)
+
+static void describe_picks(struct buffer *terms, const struct sheet *sheet, const struct picks *picks)
+{
+    struct buffer term = { 0 };
+    EACH (i, *picks) {
+        const struct pick *pick = &picks->items[i];
+        size_t column = 0;
+        bool case_is_idle =
+            sheet_find(sheet, span_of(pick->heading->folded), &column) == 1 && column == pick->column;
+        buffer_cut(&term, 0);
+        buffer_format(&term, "%s:%s", case_is_idle ? pick->heading->folded : pick->heading->name,
+                      value_type_name(pick->type));
+        buffer_add(terms, ",", i > 0);
+        table_write_field(terms, span_of(term.data), ',');
+    }
+    buffer_char(terms, '\n');
+    buffer_free(&term);
+}
+
+void state_describe(struct buffer *terms, const struct side *side, const struct row_options *options)
+{
+    buffer_text(terms, options->trim ? "--trim\n" : "no --trim\n");
+    describe_picks(terms, &side->sheet, &side->roles.keys);
+    describe_picks(terms, &side->sheet, &side->roles.compared);
+}
+
+/* Takes a row off the terms. */
+static struct span take_term(struct span *terms, struct record *row)
+{
+    if (table_scan(*terms, true, ',', row) != SCAN_RECORD) {
+        row->cells.count = 0;
+        return span_of("");
+    }
+    *terms = span_from(*terms, row->raw.length + row->line_end.length);
+    return row->raw;
+}
+
+bool state_check_terms(const char *path, struct span saved, struct span wanted, struct error *err)
+{
+    static const char *const subjects[] = { "the option", "the key", "the compared columns" };
+    struct record row = { 0 };
+    bool same = true;
+    for (size_t i = 0; same && i < COUNT(subjects); i++) {
+        struct span then = take_term(&saved, &row), now = take_term(&wanted, &row);
+        same =
+            span_equal(then, now) ||
+            FAIL(
+                err, 0,
+                "%s was saved with %s (%.*s), but this run has (%.*s); choose the same with --key, --fields, "
+                "--ignore, --column and --trim, or start a new state file",
+                path, subjects[i], (int)then.length, then.at, (int)now.length, now.at);
+    }
+    free(row.cells.items);
+    return same;
+}
+
+struct strings state_key_names(struct span terms, struct arena *arena)
+{
+    struct strings names = { 0 };
+    struct record row = { 0 };
+    struct buffer scratch = { 0 };
+    take_term(&terms, &row);
+    take_term(&terms, &row);
+    EACH (i, row.cells) {
+        struct span term = record_value(&row, i, &scratch);
+        PUSH(names, arena_copy(arena, term.at, span_last_index(term, ':')));
+    }
+    buffer_free(&scratch);
+    free(row.cells.items);
+    return names;
+}
+
+bool state_fail_damaged(const char *path, struct error *err)
+{
+    return FAIL(err, 0, "the state file %s is damaged; restore it, or make a new one from the last delivery",
+                path);
+}
+
+bool state_is_recognised(int fd)
+{
+    char start[sizeof FORMAT_NAME - 1];
+    return read_exactly(fd, 0, start, sizeof start) && !memcmp(start, FORMAT_NAME, sizeof start);
+}
+
+/* Finds `skipped` bytes and a counted text. */
+static bool fetch_counted(struct window *window, int64_t place, size_t skipped, struct span *whole,
+                          struct span *text, struct error *err)
+{
+    struct span bytes = { 0 };
+    do {
+        if (!window_at(window, place, 2 * bytes.length + 1, &bytes, err))
+            return false;
+        struct span rest = bytes;
+        if (key_take(&rest, skipped, text)) {
+            *whole = span_to(bytes, bytes.length - rest.length);
+            return true;
+        }
+    } while (place + (int64_t)bytes.length < window->size && bytes.length <= KEY_LIMIT);
+    return state_fail_damaged(window->name, err);
+}
+
+bool state_fetch(struct side *side, int64_t place, struct span *print, struct span *key, struct error *err)
+{
+    return fetch_counted(&side->window, place, PRINT_DIGEST_BYTES, print, key, err);
+}
+
+static XXH3_state_t *check_start(void)
+{
+    XXH3_state_t *check = XXH3_createState();
+    if (!check)
+        memory_exhausted();
+    XXH3_128bits_reset(check);
+    return check;
+}
+
+static XXH128_canonical_t check_result(const XXH3_state_t *check)
+{
+    XXH128_canonical_t result;
+    XXH128_canonicalFromHash(&result, XXH3_128bits_digest(check));
+    return result;
+}
+
+/* Checks the first line and the last bytes, and leaves the latter out of the window. */
+static bool check_whole(struct window *window, struct error *err)
+{
+    struct span bytes, first_line = span_of(FIRST_LINE);
+    if (!window_at(window, 0, first_line.length, &bytes, err))
+        return false;
+    if (!span_starts(bytes, FORMAT_NAME))
+        return FAIL(err, 0,
+                    "%s is not a state file of sumsight; to start one, name a file that does not exist",
+                    window->name);
+    if (window->size < (int64_t)first_line.length + CHECK_BYTES)
+        return state_fail_damaged(window->name, err);
+    if (!span_equal(span_to(bytes, first_line.length), first_line))
+        return FAIL(err, 0, "the state file %s is of another version, which this sumsight cannot read",
+                    window->name);
+    XXH3_state_t *check = check_start();
+    int64_t end = window->size - CHECK_BYTES;
+    bool sound = true;
+    for (int64_t place = 0; place < end && (sound = window_at(window, place, 1, &bytes, err));) {
+        bytes = span_to(bytes, (size_t)(end - place));
+        XXH3_128bits_update(check, bytes.at, bytes.length);
+        place += (int64_t)bytes.length;
+    }
+    XXH128_canonical_t result = check_result(check);
+    XXH3_freeState(check);
+    if (!sound || !window_at(window, end, sizeof result, &bytes, err))
+        return false;
+    sound = !memcmp(bytes.at, &result, sizeof result);
+    window->size = end;
+    window->held.length = 0;
+    return sound || state_fail_damaged(window->name, err);
+}
+
+static bool read_prints(struct side *side, int64_t place, struct error *err)
+{
+    struct entries *entries = &side->entries;
+    struct buffer entry = { 0 };
+    struct span print, key;
+    bool sound = true;
+    while (sound && place < side->window.size && (sound = state_fetch(side, place, &print, &key, err))) {
+        entry.length = 0;
+        place_put(quick_extend(&entry, PLACE_BYTES), place);
+        quick_add(&entry, print);
+        sound =
+            bins_add(&entries->bins, key_bin(entries, key), (struct span){ entry.data, entry.length }, err);
+        entries->count++;
+        place += (int64_t)print.length;
+    }
+    entries->place_end = place;
+    buffer_free(&entry);
+    return sound;
+}
+
+bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct error *err)
+{
+    struct stat status;
+    if (fstat(fd, &status))
+        return FAIL(err, errno, "cannot read %s", path);
+    side->window =
+        (struct window){ .name = path, .fd = fd, .size = S_ISREG(status.st_mode) ? status.st_size : 0 };
+    struct span whole, text;
+    int64_t place = (int64_t)strlen(FIRST_LINE);
+    if (!check_whole(&side->window, err) || !fetch_counted(&side->window, place, 0, &whole, &text, err))
+        return false;
+    buffer_add(terms, text.at, text.length);
+    side->first_place = place + (int64_t)whole.length;
+    return read_prints(side, side->first_place, err);
+}
+
+bool state_add(struct state_writer *writer, struct span prints, struct error *err)
+{
+    if (!prints.length)
+        return true;
+    XXH3_128bits_update(writer->check, prints.at, prints.length);
+    return fwrite(prints.at, 1, prints.length, writer->out.file) == prints.length ||
+           FAIL(err, errno, "cannot write %s", writer->out.path);
+}
+
+bool state_begin(struct state_writer *writer, const char *path, bool replace, struct span terms,
+                 struct error *err)
+{
+    writer->check = check_start();
+    struct buffer head = { 0 };
+    buffer_text(&head, FIRST_LINE);
+    counted_add(&head, terms);
+    bool sound = output_open(&writer->out, path, replace, err) &&
+                 state_add(writer, (struct span){ head.data, head.length }, err);
+    buffer_free(&head);
+    return sound;
+}
+
+bool state_end(struct state_writer *writer, struct error *err)
+{
+    XXH128_canonical_t result = check_result(writer->check);
+    return state_add(writer, (struct span){ (const char *)&result, sizeof result }, err) &&
+           (!fflush(writer->out.file) || FAIL(err, errno, "cannot write %s", writer->out.path));
+}
+
+void state_close(struct state_writer *writer)
+{
+    output_discard(&writer->out);
+    XXH3_freeState(writer->check);
+    writer->check = NULL;
+}

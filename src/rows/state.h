@@ -1,0 +1,40 @@
+/* The state file: what is kept of a delivery so that the next can be compared without it.
+ *
+ *     a line that names the format, its version and the digest
+ *     the terms, as a counted text: the options, the key and the compared columns
+ *     a print for each row, in the order of the delivery
+ *     the XXH3-128 of all that, the highest byte first */
+#ifndef SUMSIGHT_ROWS_STATE_H
+#define SUMSIGHT_ROWS_STATE_H
+
+#include "side.h"
+
+/* The terms of a comparison, as three rows of CSV: options, key, compared columns. */
+void state_describe(struct buffer *terms, const struct side *side, const struct row_options *options);
+/* False, with the difference, unless a state that was saved under `saved` serves for `wanted`. */
+bool state_check_terms(const char *path, struct span saved, struct span wanted, struct error *err);
+/* The names of the key's columns, in the arena. The caller frees the list. */
+struct strings state_key_names(struct span terms, struct arena *arena);
+
+/* Reads a whole state into the side's entries. The descriptor stays the caller's, and must stay open. */
+bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct error *err);
+/* The print at a place, valid until the next call, and the key in it. */
+bool state_fetch(struct side *side, int64_t place, struct span *print, struct span *key, struct error *err);
+bool state_fail_damaged(const char *path, struct error *err);
+/* Whether a file starts like a state of any version. */
+bool state_is_recognised(int fd);
+
+struct state_writer {
+    struct output out;
+    XXH3_state_t *check;
+};
+
+bool state_begin(struct state_writer *writer, const char *path, bool replace, struct span terms,
+                 struct error *err);
+bool state_add(struct state_writer *writer, struct span prints, struct error *err);
+/* Ends the file and flushes it, which leaves only the commit of `out`. */
+bool state_end(struct state_writer *writer, struct error *err);
+/* Discards it unless it was committed. A zeroed writer may be closed too. */
+void state_close(struct state_writer *writer);
+
+#endif

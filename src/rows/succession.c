@@ -1,0 +1,139 @@
+/* The previous state is put in place before the next one, so that a crash between the two leaves both names
+ * on the old state, and the next run reports the same changes again. */
+#include "comparison.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* A state that is a link is replaced where it really is. */
+static char *real_path(const char *path)
+{
+    struct stat status;
+    char *real = !lstat(path, &status) && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
+    return real ? real : xstrdup(path);
+}
+
+char *rows_previous_state_path(const char *state_path)
+{
+    char *real = real_path(state_path), *previous = xformat("%s.previous", real);
+    free(real);
+    return previous;
+}
+
+static bool open_if_present(const char *path, int *fd, struct error *err)
+{
+    *fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return *fd >= 0 || errno == ENOENT || FAIL(err, errno, "cannot read %s", path);
+}
+
+/* Where the file system has no locks, runs must be kept apart by whoever starts them. */
+static bool lock_state(const struct comparison *c, struct error *err)
+{
+    struct stat locked, named;
+    if (c->fd < 0 || c->change->dry_run)
+        return true;
+    bool busy = flock(c->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+    if (fstat(c->fd, &locked) || stat(c->path, &named))
+        return FAIL(err, errno, "cannot read %s", c->path);
+    return (!busy && locked.st_ino == named.st_ino) ||
+           FAIL(err, 0, "another run is using %s; try again when it has ended", c->path);
+}
+
+static bool open_files(struct comparison *c, struct error *err)
+{
+    c->path = real_path(c->change->state_path);
+    c->previous_path = rows_previous_state_path(c->path);
+    if (!open_if_present(c->path, &c->fd, err) || !lock_state(c, err) ||
+        !open_if_present(c->previous_path, &c->previous_fd, err))
+        return false;
+    if (c->change->again && (c->fd < 0 || c->previous_fd < 0))
+        return FAIL(err, 0, "there is no comparison to repeat, since %s does not exist; leave out --again",
+                    c->fd < 0 ? c->path : c->previous_path);
+    int other = c->change->again ? c->fd : c->previous_fd;
+    return other < 0 || state_is_recognised(other) ||
+           FAIL(err, 0, "%s would be replaced, but cannot be read as a state file of sumsight; move it away",
+                other == c->fd ? c->path : c->previous_path);
+}
+
+static struct span terms_of(const struct comparison *c)
+{
+    return (struct span){ c->terms.data, c->terms.length };
+}
+
+static bool read_old(struct comparison *c, struct error *err)
+{
+    bool again = c->change->again;
+    const char *path = again ? c->previous_path : c->path;
+    if (c->fd >= 0 && !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->terms, err))
+        return false;
+    if (!c->new.sheet.columns.count) /* it goes on under the terms that were saved */
+        return c->fd >= 0 || columns_require_header(&c->new.sheet, err);
+    struct buffer saved = c->terms;
+    c->terms = (struct buffer){ 0 };
+    state_describe(&c->terms, &c->new, c->options);
+    bool sound =
+        c->fd < 0 || state_check_terms(path, (struct span){ saved.data, saved.length }, terms_of(c), err);
+    buffer_free(&saved);
+    return sound;
+}
+
+bool succession_begin(struct comparison *c, struct error *err)
+{
+    return open_files(c, err) && read_old(c, err) &&
+           (c->change->dry_run || state_begin(&c->next, c->path, c->fd >= 0, terms_of(c), err));
+}
+
+static bool carry_over(void *context, struct difference difference, struct error *err)
+{
+    struct comparison *c = context;
+    struct span print, key;
+    return state_fetch(&c->old, difference.place, &print, &key, err) && state_add(&c->next, print, err);
+}
+
+/* Before the first run the state was empty, and --again compares with that. */
+static bool copy_to_previous(struct comparison *c, struct error *err)
+{
+    if (!state_begin(&c->previous, c->previous_path, true, terms_of(c), err))
+        return false;
+    struct stat status;
+    if (c->fd >= 0 && !fstat(c->fd, &status)) /* the keys are as private in the copy as in the state */
+        fchmod(fileno(c->previous.out.file), status.st_mode & 0666);
+    struct span bytes;
+    for (int64_t place = c->old.first_place; place < c->old.window.size; place += (int64_t)bytes.length)
+        if (!window_at(&c->old.window, place, 1, &bytes, err) || !state_add(&c->previous, bytes, err))
+            return false;
+    return state_end(&c->previous, err);
+}
+
+bool succession_prepare(struct comparison *c, struct error *err)
+{
+    return (!c->change->partial || differences_each(&c->outcome.left, carry_over, c, err)) &&
+           state_end(&c->next, err) && (c->change->again || copy_to_previous(c, err));
+}
+
+bool succession_commit(struct comparison *c, struct error *err)
+{
+    if ((c->change->again || output_commit(&c->previous.out, err)) && output_commit(&c->next.out, err))
+        return true;
+    struct error cause = *err;
+    return FAIL(
+        err, 0,
+        "the changes were written, but the state has not moved on, so the next run reports them again: %s",
+        cause.errnum == EEXIST ? "another run made it first" : cause.text);
+}
+
+void succession_close(struct comparison *c)
+{
+    state_close(&c->next);
+    state_close(&c->previous);
+    if (c->fd >= 0)
+        close(c->fd);
+    if (c->previous_fd >= 0)
+        close(c->previous_fd);
+    buffer_free(&c->terms);
+    free(c->path);
+    free(c->previous_path);
+}

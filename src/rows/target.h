@@ -1,0 +1,31 @@
+/* The SQLite table that `rows apply` brings up to date. The delivery is first staged in a temporary table
+ * whose columns convert values as the target's do, so that what is compared is what would be stored. */
+#ifndef SUMSIGHT_ROWS_TARGET_H
+#define SUMSIGHT_ROWS_TARGET_H
+
+#include "columns.h"
+
+#include <sqlite3.h>
+
+struct target_table {
+    const struct apply_options *options;
+    sqlite3 *db;
+    struct output fresh; /* a new database is built under a temporary name */
+    struct picks stored; /* the keys, then the compared columns, then the rest; staged as c0, c1... */
+    size_t key_count, compared_count;
+    sqlite3_stmt *stage, *find; /* ?1 is the line, and the values start at ?2 */
+};
+
+/* Begins the transaction, and makes the table if need be. The target must be closed even on failure. */
+bool target_open(struct target_table *target, const struct sheet *sheet, const struct roles *roles,
+                 const struct picks *others, struct error *err);
+/* Brings the table in line with the staged rows. */
+bool target_merge(struct target_table *target, const char *delivery, struct change_counts *counts,
+                  struct error *err);
+bool target_commit(struct target_table *target, struct error *err);
+/* Rolls back whatever was not committed. */
+void target_close(struct target_table *target);
+/* Always fails, with SQLite's last message. */
+bool target_fail(const struct target_table *target, struct error *err);
+
+#endif

@@ -1,0 +1,48 @@
+/* Typed values: reading them from cells, and Java's text and hash code for each, which Apache Hop uses. */
+#ifndef SUMSIGHT_ROWS_VALUE_H
+#define SUMSIGHT_ROWS_VALUE_H
+
+#include "sumsight/rows.h"
+
+#define NUMBER_LENGTH_LIMIT 4096
+
+enum value_type { TYPE_STRING, TYPE_INTEGER, TYPE_NUMBER, TYPE_BIGNUMBER, TYPE_BOOLEAN, TYPE_DATE };
+
+/* It points into the cell. */
+struct value {
+    enum value_type type;
+    struct span text;
+    int64_t integer;             /* also a boolean, or a date's seconds since 1970 */
+    bool negative;               /* of a number or bignumber */
+    struct span whole, fraction; /* digits, with no leading zeros in `whole`; a date has a fraction too */
+    bool unusual;                /* a boolean that is false only because it is no word for true */
+};
+
+bool value_type_parse(struct span name, enum value_type *type);
+const char *value_type_name(enum value_type type);
+
+/* NULL, or what is wrong and what to do about it. */
+const char *value_parse(enum value_type type, struct span text, enum date_order order, struct value *value);
+double value_number(const struct value *value);
+void value_add_java_text(struct buffer *out, const struct value *value);
+/* Strings must be UTF-8. */
+uint32_t value_java_hash(const struct value *value);
+/* A text that is the same for equal values, and only for those. */
+void value_add_plain_text(struct buffer *out, const struct value *value);
+
+/* date.c */
+const char *date_parse(struct span text, enum date_order order, struct value *value);
+void date_add_java_text(struct buffer *out, const struct value *value);
+void date_add_plain_text(struct buffer *out, const struct value *value);
+int64_t date_milliseconds(const struct value *value);
+
+/* number.c */
+const char *decimal_parse(struct span text, struct value *value);
+void number_add_java_text(struct buffer *out, const struct value *value);
+void bignumber_add_java_text(struct buffer *out, const struct value *value);
+void bignumber_add_plain_text(struct buffer *out, const struct value *value);
+uint32_t bignumber_java_hash(const struct value *value);
+void integer_add_text(struct buffer *out, int64_t integer);
+struct span without_trailing_zeros(struct span digits);
+
+#endif

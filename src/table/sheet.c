@@ -1,0 +1,277 @@
+/* Opening a sheet: unpacking, decoding, and reading its header. */
+#include "layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define UNPACKED_LIMIT (16384 * GIB)
+
+struct namesakes {
+    size_t first, count;
+};
+
+static bool check_kind(const struct sheet *sheet, struct span head, struct error *err)
+{
+    static const struct {
+        struct span magic;
+        const char *kind;
+    } others[] = {
+        { { "PK\3\4", 4 }, "a workbook or a zip archive" },
+        { { "\xd0\xcf\x11\xe0", 4 }, "an Excel workbook" },
+        { { "PAR1\x15", 5 }, "a Parquet file" },
+        { { "SQLite format 3", 16 }, "a SQLite database" },
+    };
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (span_equal(span_to(head, others[i].magic.length), others[i].magic))
+            return FAIL(err, 0, "%s is %s; save the table as CSV first", sheet->name, others[i].kind);
+    return true;
+}
+
+static void open_layers(struct sheet *sheet, struct source *source)
+{
+    reader_open(&sheet->packed, source);
+    enum packing packing = packing_of_content(reader_peek(&sheet->packed, 16));
+    if (packing)
+        sheet->unpacker = unpacker_open(&sheet->packed, packing, UNPACKED_LIMIT);
+    reader_open(&sheet->encoded, packing ? unpacker_source(sheet->unpacker) : &sheet->packed.source);
+    sheet->decoder = decoder_open(&sheet->encoded, sheet->options.encoding);
+    reader_open(&sheet->text, decoder_source(sheet->decoder));
+}
+
+static void skip_text(struct sheet *sheet, size_t length)
+{
+    struct span text = span_to(reader_peek(&sheet->text, length), length);
+    for (size_t i = 0; i < text.length; i++)
+        sheet->first_line +=
+            text.at[i] == '\n' || (text.at[i] == '\r' && !span_starts(span_from(text, i), "\r\n"));
+    reader_skip(&sheet->text, length);
+}
+
+static size_t line_length(struct span text)
+{
+    size_t length = 0;
+    while (length < text.length && text.at[length] != '\n' && text.at[length] != '\r')
+        length++;
+    return MIN(text.length, length + 1 + span_starts(span_from(text, length), "\r\n"));
+}
+
+/* Passes the lines that the user, or Excel's "sep=" line, says are not the table. */
+static void skip_preamble(struct sheet *sheet, struct layout_clues *clues)
+{
+    struct span line = span_to(clues->sample, line_length(clues->sample));
+    if (span_starts(line, "sep=") && line.length > 4 && strchr(",;\t|", line.at[4]) &&
+        !span_trim(span_from(line, 5)).length && !sheet->options.header_line) {
+        if (!clues->delimiter)
+            clues->delimiter = line.at[4];
+        skip_text(sheet, line.length);
+        clues->sample = span_from(clues->sample, line.length);
+    }
+    while (sheet->first_line < (uint64_t)sheet->options.header_line && clues->sample.length) {
+        size_t length = line_length(clues->sample);
+        skip_text(sheet, length);
+        clues->sample = span_from(clues->sample, length);
+    }
+}
+
+static void index_name(struct sheet *sheet, struct map *names, struct span name, size_t column)
+{
+    void **place = map_put(names, name.at, name.length);
+    if (!*place)
+        *place = arena_alloc(&sheet->arena, sizeof(struct namesakes));
+    struct namesakes *namesakes = *place;
+    if (!namesakes->count++)
+        namesakes->first = column;
+}
+
+static void name_columns(struct sheet *sheet, const struct record *row, size_t filled_width)
+{
+    struct buffer scratch = { 0 }, folded = { 0 };
+    bool has_header = !sheet->options.no_header;
+    sheet->width = row->cells.count;
+    sheet->spaced = has_header && MIN(filled_width, sheet->width) > 1;
+    for (size_t i = 0; i < (has_header ? MIN(filled_width, sheet->width) : sheet->width); i++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", i + 1);
+        struct span name = has_header ? record_value(row, i, &scratch) : span_of("");
+        name = name.length ? name : span_of(number);
+        buffer_cut(&folded, 0);
+        text_normalise(&folded, name, true);
+        PUSH(sheet->columns, (struct heading){ arena_copy(&sheet->arena, name.at, name.length),
+                                               arena_text(&sheet->arena, folded.data) });
+        index_name(sheet, &sheet->by_name, name, i);
+        index_name(sheet, &sheet->by_folded_name, span_of(folded.data), i);
+        sheet->spaced &= i == 0 || span_starts(row->cells.items[i].text, " ");
+    }
+    buffer_free(&scratch);
+    buffer_free(&folded);
+}
+
+static struct span keep(struct sheet *sheet, struct span text)
+{
+    return (struct span){ arena_copy(&sheet->arena, text.at, text.length), text.length };
+}
+
+static bool check_header(const struct sheet *sheet, enum scan_result result, const struct record *row,
+                         struct error *err)
+{
+    const char *name = sheet->name;
+    uint64_t line = sheet->first_line;
+    if (result == SCAN_INCOMPLETE)
+        return FAIL(err, 0, "%s: the first row does not end within the limit of 1 MiB; is it a table?", name);
+    if (result == SCAN_UNCLOSED_QUOTE || row->runaway_column)
+        return FAIL(err, 0, "%s: line %" PRIu64 ", column %zu: a quote is never closed", name, line,
+                    row->runaway_column ? row->runaway_column : row->cells.count + 1);
+    if (row->cells.count > WIDTH_LIMIT)
+        return FAIL(err, 0, "%s: line %" PRIu64 " has more columns than the limit of %d", name, line,
+                    WIDTH_LIMIT);
+    /* UTF-16 with no byte order mark has a zero in every other byte. */
+    if (span_index(row->raw, '\0') < row->raw.length ||
+        (!sheet->options.no_header && !text_is_utf8(row->raw)))
+        return FAIL(err, 0,
+                    "%s: line %" PRIu64
+                    " is not UTF-8 text; name its --encoding, such as windows-1252 or utf-16le",
+                    name, line);
+    return true;
+}
+
+static bool take_header(struct sheet *sheet, const struct layout_clues *clues, struct sheet_layout layout,
+                        struct error *err)
+{
+    struct span text = span_from(clues->sample, layout.start);
+    if (clues->sample_is_all && !span_trim(text).length)
+        return true;
+    struct record row = { 0 };
+    enum scan_result result = table_scan(text, clues->sample_is_all, sheet->delimiter, &row);
+    /* With no header, rows of bare separators at the top are rows like any other. */
+    if (!sheet->options.no_header)
+        skip_text(sheet, layout.start);
+    sheet->header_line = sheet->first_line;
+    bool sound = check_header(sheet, result, &row, err);
+    if (sound) {
+        name_columns(sheet, &row, layout.filled_width);
+        sheet->header = keep(sheet, row.raw);
+        sheet->line_end = row.line_end.length ? keep(sheet, row.line_end) : span_of("\n");
+        if (!sheet->options.no_header)
+            skip_text(sheet, row.raw.length + row.line_end.length);
+    }
+    free(row.cells.items);
+    return sound;
+}
+
+static bool read_top(struct sheet *sheet, struct source *source, const struct strings *expected,
+                     struct error *err)
+{
+    const struct sheet_options *options = &sheet->options;
+    open_layers(sheet, source);
+    struct span head = reader_peek(&sheet->text, SAMPLE_LIMIT + 1);
+    if (sheet->text.failed)
+        return FAIL(err, 0, "%s: %s", sheet->name, sheet->text.error.text);
+    if (!check_kind(sheet, head, err))
+        return false;
+    struct span name = span_of(sheet->name);
+    struct layout_clues clues = { .sample = span_to(head, SAMPLE_LIMIT),
+                                  .sample_is_all = head.length <= SAMPLE_LIMIT,
+                                  .expected = options->no_header ? NULL : expected,
+                                  .delimiter = options->delimiter,
+                                  .usual_delimiter = span_among(path_extension(name), "tsv tab") ? '\t' : ',',
+                                  .starts_at_top = options->no_header || options->header_line };
+    skip_preamble(sheet, &clues);
+    struct sheet_layout layout = layout_find(&clues);
+    if (layout.rival)
+        return FAIL(err, 0, "%s: both \"%c\" and \"%c\" could be the separator; say which with --delimiter",
+                    sheet->name, layout.delimiter, layout.rival);
+    sheet->delimiter = layout.delimiter;
+    sheet->title_count = layout.title_count;
+    return take_header(sheet, &clues, layout, err);
+}
+
+static void start(struct sheet *sheet, const char *name, const struct sheet_options *options)
+{
+    *sheet = (struct sheet){ .options = *options, .first_line = 1, .fd = -1, .first_offset = -1 };
+    sheet->name = arena_text(&sheet->arena, name);
+}
+
+bool sheet_open_source(struct sheet *sheet, const char *name, struct source *source,
+                       const struct sheet_options *options, const struct strings *expected, struct error *err)
+{
+    start(sheet, name, options);
+    return read_top(sheet, source, expected, err);
+}
+
+static size_t unread(const struct reader *reader)
+{
+    return reader->end - reader->start;
+}
+
+bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_options *options,
+                const struct strings *expected, struct error *err)
+{
+    bool standard = !strcmp(path, "-");
+    start(sheet, standard ? "standard input" : path, options);
+    sheet->fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    if (sheet->fd < 0 || fstat(sheet->fd, &sheet->opened))
+        return FAIL(err, errno, "cannot open %s", sheet->name);
+    sheet->file = fd_source(sheet->fd);
+    if (!read_top(sheet, &sheet->file.source, expected, err))
+        return false;
+    bool plain = !sheet->unpacker && decoder_source(sheet->decoder) == &sheet->encoded.source;
+    int64_t position = plain && S_ISREG(sheet->opened.st_mode) ? lseek(sheet->fd, 0, SEEK_CUR) : -1;
+    if (position >= 0)
+        sheet->first_offset =
+            position - (int64_t)(unread(&sheet->packed) + unread(&sheet->encoded) + unread(&sheet->text));
+    return true;
+}
+
+static bool same_moment(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+bool sheet_is_unchanged(const struct sheet *sheet, struct error *err)
+{
+    const struct stat *then = &sheet->opened;
+    struct stat now;
+    if (!S_ISREG(then->st_mode))
+        return true;
+    if (fstat(sheet->fd, &now))
+        return FAIL(err, errno, "cannot read %s", sheet->name);
+    /* Replacing a file changes the old one's count of links, and so its ctime. */
+    return (now.st_size == then->st_size && now.st_nlink == then->st_nlink &&
+            same_moment(now.st_mtim, then->st_mtim) && same_moment(now.st_ctim, then->st_ctim)) ||
+           FAIL(err, 0, "%s changed while it was being read; try again once it is complete", sheet->name);
+}
+
+void sheet_close(struct sheet *sheet)
+{
+    if (sheet->fd > STDIN_FILENO)
+        close(sheet->fd);
+    decoder_close(sheet->decoder);
+    unpacker_close(sheet->unpacker);
+    reader_close(&sheet->text);
+    reader_close(&sheet->encoded);
+    reader_close(&sheet->packed);
+    free(sheet->columns.items);
+    map_free(&sheet->by_name);
+    map_free(&sheet->by_folded_name);
+    arena_free(&sheet->arena);
+    *sheet = (struct sheet){ 0 };
+}
+
+size_t sheet_find(const struct sheet *sheet, struct span name, size_t *column)
+{
+    name = span_trim(name);
+    const struct namesakes *found = map_get(&sheet->by_name, name.at, name.length);
+    if (!found) {
+        struct buffer folded = { 0 };
+        text_normalise(&folded, name, true);
+        found = map_get(&sheet->by_folded_name, folded.data, folded.length);
+        buffer_free(&folded);
+    }
+    if (found)
+        *column = found->first;
+    return found ? found->count : 0;
+}
