@@ -1,0 +1,208 @@
+/* The SQLite ledger of what each feed has taken. A ledger belongs to one thread at a time, and any call may
+ * wait for the disk or for another process.
+ *
+ * The first failure sticks: later calls do nothing and find nothing, and no transaction commits. So a caller
+ * may make many calls and ask once, with ledger_commit or ledger_is_sound, before it acts on the answers. */
+#ifndef SUMSIGHT_LEDGER_H
+#define SUMSIGHT_LEDGER_H
+
+#include "sumsight/digest.h"
+
+#define LEDGER_VERSION 1
+/* A shorter digest can show damage, but does not tell one file from another. */
+#define STRONG_DIGEST_BYTES 16
+
+/* 128 bits in hex. */
+struct token {
+    char text[33];
+};
+
+struct token token_random(void);
+struct token token_of(struct span text);
+
+/* Opening. */
+
+enum ledger_access {
+    LEDGER_EXISTING,  /* never creates anything; fails with ENOENT if there is no ledger */
+    LEDGER_CREATE,    /* makes the ledger and its folder if need be */
+    LEDGER_IN_MEMORY, /* an empty one that is never stored */
+};
+
+/* The caller frees it. NULL if the user has no home folder. */
+char *ledger_default_path(void);
+/* A NULL path is the default one. */
+struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err);
+void ledger_close(struct ledger *ledger);
+const char *ledger_path(const struct ledger *ledger);
+const char *ledger_id(const struct ledger *ledger);
+bool ledger_is_sound(const struct ledger *ledger, struct error *err);
+
+/* A transaction keeps other processes from committing, so it must not span anything slow. */
+void ledger_begin(struct ledger *ledger, bool to_write);
+bool ledger_commit(struct ledger *ledger, struct error *err);
+
+/* Feeds. */
+
+enum identity { IDENTITY_AS_BEFORE, IDENTITY_CONTENT, IDENTITY_NAME };
+
+struct feed {
+    int64_t id;
+    enum identity identity;
+    int64_t fed_at; /* when it last had something new, or else was made */
+};
+
+bool feed_name_check(const char *name, struct error *err);
+bool ledger_find_feed(struct ledger *ledger, const char *name, struct feed *feed);
+/* Finds or makes it, in a transaction of its own. */
+bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed, struct error *err);
+void ledger_save_feed(struct ledger *ledger, const struct feed *feed);
+/* Keeps other processes off the feed until ledger_close, or fails at once and names the one that has it. */
+bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err);
+
+/* Files. */
+
+/* What is known of some bytes. */
+struct identifier {
+    int64_t size; /* -1 if unknown */
+    const struct digest *digests;
+    size_t digest_count;
+};
+
+enum stage {
+    STAGE_DONE,
+    STAGE_STAGED,    /* validated; it has been delivered if and only if it has left the staging folder */
+    STAGE_DELIVERED, /* its handler has not been started */
+    STAGE_RUNNING,   /* its handler was started, and was not seen to end */
+    STAGE_FAILED,    /* its handler failed */
+    STAGE_AGAIN,     /* it is to be handled again, and fetched again if that takes it */
+    STAGE_COUNT
+};
+
+const char *stage_name(enum stage stage);
+
+enum digest_column { COLUMN_SHA256, COLUMN_SHA1, COLUMN_MD5, COLUMN_VENDOR, COLUMN_COUNT };
+
+/* One file that a feed has taken. Texts that do not apply are NULL. */
+struct taken {
+    int64_t id;
+    const char *feed, *name;
+    const char *taken_at; /* "2031-03-01T08:00:00Z" */
+    const char *origin;   /* "intake", "import" or "hand" */
+    int64_t size;         /* -1 if unknown */
+    const char *digests[COLUMN_COUNT], *vendor_algorithm;
+    enum stage stage;
+    bool has_handler;
+    const char *token, *staging, *delivered_as;
+};
+
+/* The row is valid during the call, which must not use the ledger. */
+typedef void taken_fn(void *context, const struct taken *taken);
+
+/* Visits the rows with this content, oldest first, and returns their number. Feed 0 means every feed. A row
+ * counts if some digest of 128 bits or more agrees, and no digest or size that both sides know differs. */
+size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifier *content, taken_fn *visit,
+                     void *context);
+
+struct taken_filter {
+    int64_t feed;     /* 0 for all */
+    const char *name; /* taken under this name, or last seen under it; needs a feed */
+    bool unfinished;
+    int64_t after_id, limit; /* for reading a page at a time; 0 for neither */
+};
+
+size_t ledger_each(struct ledger *ledger, const struct taken_filter *filter, taken_fn *visit, void *context);
+/* NULL if there is no such row. */
+struct taken *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena);
+
+struct takings {
+    VECTOR(struct taken *) rows;
+    struct arena *arena; /* the caller's; it holds the rows */
+};
+
+/* A taken_fn that adds a copy of the row to a struct takings. */
+void takings_add(void *takings, const struct taken *taken);
+
+/* Gives a row the size and digests of some content. */
+void taken_describe(struct taken *taken, const struct identifier *content, struct arena *arena);
+/* Adds the row if its id is 0, and sets the id; otherwise updates it. */
+void ledger_save(struct ledger *ledger, int64_t feed, struct taken *taken);
+void ledger_forget(struct ledger *ledger, int64_t id);
+/* Adds what must be computed, beyond SHA-256, SHA-1 and MD5, to recognise the files that were imported. */
+void ledger_imported_methods(struct ledger *ledger, int64_t feed, struct methods *methods);
+
+/* Within a transaction. Records a file that was processed by other means; `name` may be empty. False if the
+ * feed had it already. */
+bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *name,
+                  const struct identifier *content, const char *origin);
+
+struct named_content {
+    const char *name;
+    struct identifier content;
+};
+
+/* Records files as taken by hand, all or none, and makes the feed if need be. Each needs a digest of 128
+ * bits or more; with a SHA-256 and a size, intake knows it under any name. *added counts those that the feed
+ * did not have. */
+bool ledger_record_by_hand(struct ledger *ledger, const char *feed, const struct named_content *files,
+                           size_t count, size_t *added, struct error *err);
+
+/* Names: what was last seen under each name at the source. */
+
+struct sighting {
+    int64_t file;       /* the last content under this name that was taken; 0 for none */
+    const char *listed; /* the vendor's digests that this content met, with a space after each */
+    int64_t size, time; /* as the source gave them */
+    int64_t since;      /* when those two were first seen */
+    int64_t waiting_since, trouble_run;
+    const char *outcome, *told;
+};
+
+/* With none, the texts are empty and the size is -1. */
+void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, struct sighting *sighting,
+                         struct arena *arena);
+void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
+                          const struct sighting *sighting);
+/* Ends the troubles that this run did not see, so that their return counts as news. */
+void ledger_end_troubles(struct ledger *ledger, int64_t feed, int64_t run);
+
+/* The audit log. */
+
+struct log_entry {
+    int64_t id, run; /* run 0 is none */
+    const char *time, *feed, *event, *name, *sha256, *cause, *detail;
+    bool to_tell;
+};
+
+typedef void log_fn(void *context, const struct log_entry *entry);
+
+/* Sets the id, time and feed itself, and returns the id. */
+int64_t ledger_log(struct ledger *ledger, int64_t feed, const struct log_entry *entry);
+/* Logs the start of a run, and returns the run's number. */
+int64_t ledger_start_run(struct ledger *ledger, int64_t feed, const char *detail);
+
+struct log_filter {
+    int64_t feed;
+    const char *name, *since;
+    bool to_tell;
+    int64_t after_id, limit;
+};
+
+size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter, log_fn *visit,
+                         void *context);
+void ledger_mark_told(struct ledger *ledger, int64_t feed, int64_t last_id);
+
+/* Checks the file's structure and the rules between its rows, and returns the number of faults. */
+size_t ledger_check(struct ledger *ledger, void (*visit)(void *context, const char *fault), void *context);
+
+/* Importing a folder or a checksum file, all or nothing. */
+
+struct import {
+    const char *path, *feed;
+    const char *prefix, *encoding; /* optional: the folder to put before each name; of a checksum file */
+    size_t found, added;
+};
+
+/* Opens, or makes, the ledger only once all of the input has been read. */
+bool ledger_import(const char *ledger_file, struct import *import, struct error *err);
+
+#endif

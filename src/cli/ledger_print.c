@@ -1,0 +1,130 @@
+#include "ledger_print.h"
+
+#include "sumsight/report.h"
+#include "sumsight/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct field {
+    const char *key;
+    const char *text; /* NULL if it does not apply */
+    bool is_number;
+};
+
+bool layout_named(const char *name, enum layout *layout, struct error *err)
+{
+    static const char *const names[] = { "text", "jsonl", "csv" };
+    for (*layout = LAYOUT_TEXT; *layout < COUNT(names); ++*layout)
+        if (!strcmp(name, names[*layout]))
+            return true;
+    return FAIL(err, 0, "there is no format \"%s\"; there are text, jsonl and csv", name);
+}
+
+static void add_json(struct buffer *out, const struct field *fields, size_t count)
+{
+    buffer_char(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        int64_t number = -1;
+        if (!fields[i].is_number)
+            json_add_path(out, fields[i].key, fields[i].text);
+        else if (fields[i].text && span_number(span_of(fields[i].text), &number))
+            json_add_count(out, fields[i].key, number);
+    }
+    buffer_text(out, "}\n");
+}
+
+static void add_csv(struct page *page, const struct field *fields, size_t count)
+{
+    for (size_t i = 0; !page->has_header && i < count; i++)
+        buffer_format(&page->text, "%s%c", fields[i].key, i + 1 < count ? ',' : '\n');
+    page->has_header = true;
+    struct buffer safe = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        text_escape(&safe, span_of(fields[i].text ? fields[i].text : ""), false);
+        table_write_path(&page->text, buffer_string(&safe));
+        buffer_char(&page->text, i + 1 < count ? ',' : '\n');
+        buffer_cut(&safe, 0);
+    }
+    buffer_free(&safe);
+}
+
+/* The words that are there, two spaces apart. */
+static void add_line(struct buffer *out, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_text(out, i && words[i] ? "  " : "");
+        text_escape(out, span_of(words[i] ? words[i] : ""), false);
+    }
+    buffer_char(out, '\n');
+}
+
+static void add_fields(struct page *page, const struct field *fields, size_t count)
+{
+    if (page->layout == LAYOUT_JSONL)
+        add_json(&page->text, fields, count);
+    else
+        add_csv(page, fields, count);
+}
+
+void page_add_file(void *page, const struct taken *taken)
+{
+    struct page *to = page;
+    char size[24], state[16], digest[13];
+    snprintf(size, sizeof size, "%" PRId64, taken->size);
+    to->last_id = taken->id;
+    if (to->layout == LAYOUT_TEXT) {
+        enum digest_column best = COLUMN_SHA256;
+        while (best < COLUMN_VENDOR && !taken->digests[best])
+            best++;
+        snprintf(digest, sizeof digest, "%s", taken->digests[best] ? taken->digests[best] : "");
+        snprintf(state, sizeof state, "%-9s", stage_name(taken->stage));
+        snprintf(size, sizeof size, "%10.10s", taken->size < 0 ? "?" : label_size(taken->size).text);
+        const char *words[] = { taken->taken_at, taken->feed, state, size, digest, taken->name };
+        add_line(&to->text, words, COUNT(words));
+        return;
+    }
+    const struct field fields[] = {
+        { "path", taken->name },
+        { "size", taken->size < 0 ? NULL : size, true },
+        { "sha256", taken->digests[COLUMN_SHA256] },
+        { "sha1", taken->digests[COLUMN_SHA1] },
+        { "md5", taken->digests[COLUMN_MD5] },
+        { "vendor_algorithm", taken->vendor_algorithm },
+        { "vendor_digest", taken->digests[COLUMN_VENDOR] },
+        { "feed", taken->feed },
+        { "taken_at", taken->taken_at },
+        { "origin", taken->origin },
+        { "state", stage_name(taken->stage) },
+        { "id", taken->token },
+        { "delivered_as", taken->delivered_as },
+    };
+    add_fields(to, fields, COUNT(fields));
+}
+
+void page_add_entry(void *page, const struct log_entry *entry)
+{
+    struct page *to = page;
+    char run[24], event[16];
+    snprintf(run, sizeof run, "%" PRId64, entry->run);
+    to->last_id = entry->id;
+    if (to->layout == LAYOUT_TEXT) {
+        snprintf(event, sizeof event, "%-9s", entry->event ? entry->event : "");
+        const char *words[] = { entry->time, entry->feed, event, entry->name, entry->detail };
+        add_line(&to->text, words, COUNT(words));
+        return;
+    }
+    const struct field fields[] = {
+        { "time", entry->time },   { "feed", entry->feed },     { "run", entry->run ? run : NULL, true },
+        { "event", entry->event }, { "path", entry->name },     { "sha256", entry->sha256 },
+        { "cause", entry->cause }, { "detail", entry->detail },
+    };
+    add_fields(to, fields, COUNT(fields));
+}
+
+void page_write(struct page *page, FILE *file)
+{
+    if (page->text.length)
+        fwrite(page->text.data, 1, page->text.length, file);
+    buffer_free(&page->text);
+}

@@ -1,0 +1,24 @@
+/* Ledger rows and log entries as text, JSON Lines or CSV. */
+#ifndef SUMSIGHT_CLI_LEDGER_PRINT_H
+#define SUMSIGHT_CLI_LEDGER_PRINT_H
+
+#include "sumsight/ledger.h"
+
+enum layout { LAYOUT_TEXT, LAYOUT_JSONL, LAYOUT_CSV };
+
+/* Output is gathered a page at a time, so that a reader who pauses never holds the ledger. */
+struct page {
+    enum layout layout;
+    struct buffer text;
+    bool has_header;
+    int64_t last_id;
+};
+
+bool layout_named(const char *name, enum layout *layout, struct error *err);
+/* A taken_fn and a log_fn. */
+void page_add_file(void *page, const struct taken *taken);
+void page_add_entry(void *page, const struct log_entry *entry);
+/* Writes the page and empties it. */
+void page_write(struct page *page, FILE *file);
+
+#endif

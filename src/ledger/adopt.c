@@ -1,0 +1,78 @@
+/* Recording files that were processed by other means. */
+#include "db.h"
+
+#include <string.h>
+
+void ledger_imported_methods(struct ledger *ledger, int64_t feed, struct methods *methods)
+{
+    sqlite3_stmt *query =
+        db_query(ledger, "SELECT algorithm FROM imported_algorithm WHERE ? IN (0, feed)", "i", feed);
+    for (struct method method; db_row(ledger, query);)
+        if (db_text(query, 0) && method_from_name(span_of(db_text(query, 0)), &method))
+            methods_add(methods, method);
+}
+
+static const struct taken *row_already_there(const struct takings *same, const struct feed *feed,
+                                             const char *name, const struct sighting *sighting)
+{
+    const struct taken *found = NULL;
+    EACH (i, same->rows) {
+        const struct taken *row = same->rows.items[i];
+        if (row->id == sighting->file ||
+            (!found && (feed->identity != IDENTITY_NAME || !strcmp(row->name, name))))
+            found = row;
+    }
+    return found;
+}
+
+bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *name,
+                  const struct identifier *content, const char *origin)
+{
+    struct arena arena = { 0 };
+    struct takings same = { .arena = &arena };
+    struct sighting sighting;
+    ledger_get_sighting(ledger, feed->id, name, &sighting, &arena);
+    ledger_lookup(ledger, feed->id, content, takings_add, &same);
+    const struct taken *earlier = row_already_there(&same, feed, name, &sighting);
+    struct taken taken = { .name = name, .origin = origin };
+    if (!earlier) {
+        taken_describe(&taken, content, &arena);
+        ledger_save(ledger, feed->id, &taken);
+    }
+    if (taken.vendor_algorithm && !taken.digests[COLUMN_SHA256])
+        DB_RUN(ledger, "INSERT OR IGNORE INTO imported_algorithm VALUES (?, ?)", "it", feed->id,
+               taken.vendor_algorithm);
+    /* What intake itself saw under the name is later than any history. */
+    if (*name && !(sighting.file && *sighting.outcome)) {
+        sighting.file = earlier ? earlier->id : taken.id;
+        sighting.listed = sighting.outcome = "";
+        ledger_save_sighting(ledger, feed->id, name, &sighting);
+    }
+    free(same.rows.items);
+    arena_free(&arena);
+    return !earlier;
+}
+
+bool ledger_record_by_hand(struct ledger *ledger, const char *feed_name, const struct named_content *files,
+                           size_t count, size_t *added, struct error *err)
+{
+    struct feed feed;
+    *added = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool strong = false;
+        for (size_t k = 0; k < files[i].content.digest_count; k++)
+            strong |= files[i].content.digests[k].method.length >= STRONG_DIGEST_BYTES;
+        if (!strong)
+            return FAIL(err, 0, "%s has no digest of 128 bits or more", files[i].name);
+    }
+    if (!ledger_open_feed(ledger, feed_name, &feed, err))
+        return false;
+    ledger_begin(ledger, true);
+    for (size_t i = 0; i < count; i++) {
+        if (!ledger_adopt(ledger, &feed, files[i].name, &files[i].content, "hand"))
+            continue;
+        ledger_log(ledger, feed.id, &(struct log_entry){ .event = "hand", .name = files[i].name });
+        ++*added;
+    }
+    return ledger_commit(ledger, err);
+}

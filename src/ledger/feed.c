@@ -1,0 +1,93 @@
+/* Feeds, and the lock that keeps two runs off one. */
+#include "db.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FEED_NAME_LIMIT 100
+#define HOLDER_BYTES 256
+
+bool feed_name_check(const char *name, struct error *err)
+{
+    struct buffer safe = { 0 };
+    text_escape(&safe, span_of(name), false);
+    bool plain = !strcmp(buffer_string(&safe), name) && span_trim(span_of(name)).length == strlen(name);
+    buffer_free(&safe);
+    return (plain && *name && strlen(name) <= FEED_NAME_LIMIT) ||
+           FAIL(err, 0, "a feed's name is 1 to 100 bytes of printable text, with no space at either end");
+}
+
+bool ledger_find_feed(struct ledger *ledger, const char *name, struct feed *feed)
+{
+    *feed = (struct feed){ 0 };
+    sqlite3_stmt *query = db_query(
+        ledger, "SELECT id, identity = 'name', strftime('%s', fed_at) FROM feed WHERE name = ?", "t", name);
+    while (db_row(ledger, query))
+        *feed =
+            (struct feed){ db_number(query, 0, 0), db_number(query, 1, 0) ? IDENTITY_NAME : IDENTITY_CONTENT,
+                           db_number(query, 2, 0) };
+    return feed->id;
+}
+
+bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed, struct error *err)
+{
+    if (!feed_name_check(name, err))
+        return false;
+    if (!ledger_find_feed(ledger, name, feed)) {
+        struct label now = db_now();
+        DB_RUN(ledger, "INSERT OR IGNORE INTO feed (name, identity, fed_at) VALUES (?, 'content', ?)", "tt",
+               name, now.text);
+        ledger_find_feed(ledger, name, feed);
+    }
+    return ledger_is_sound(ledger, err);
+}
+
+void ledger_save_feed(struct ledger *ledger, const struct feed *feed)
+{
+    struct label fed_at = label_time(feed->fed_at);
+    DB_RUN(ledger, "UPDATE feed SET identity = ?, fed_at = ? WHERE id = ?", "tti",
+           feed->identity == IDENTITY_NAME ? "name" : "content", fed_at.text, feed->id);
+}
+
+static bool name_holder(int fd, off_t place, const char *feed, struct error *err)
+{
+    char holder[HOLDER_BYTES + 1] = "";
+    if (pread(fd, holder, HOLDER_BYTES, place) <= 0 || !*holder)
+        snprintf(holder, sizeof holder, "another process");
+    return FAIL(err, 0, "the feed %s is in use by %s", feed, holder);
+}
+
+/* Each feed has a range of the lock file, which holds its holder's name. Record locks work on NFS, end with
+ * their process, and are not inherited by a handler that stays behind. */
+bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err)
+{
+    struct stat status;
+    char *path = xformat("%s-lock", ledger->path);
+    if (ledger->lock_fd < 0 && !stat(ledger->path, &status)) {
+        /* Made with the ledger's owner and mode, so that one run under sudo does not shut its owner out. */
+        ledger->lock_fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (ledger->lock_fd < 0 && errno == EEXIST)
+            ledger->lock_fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+        else if (ledger->lock_fd >= 0 && !fchmod(ledger->lock_fd, status.st_mode & 0666) && !geteuid())
+            (void)!fchown(ledger->lock_fd, status.st_uid, status.st_gid);
+    }
+    /* The lock itself is on a byte that nobody reads, since SMB makes locks mandatory. */
+    off_t place = (off_t)feed->id * (HOLDER_BYTES + 1);
+    struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = place - 1, .l_len = 1 };
+    bool locked = ledger->lock_fd >= 0 && !fcntl(ledger->lock_fd, F_SETLK, &lock);
+    if (!locked && ledger->lock_fd >= 0 && (errno == EAGAIN || errno == EACCES)) {
+        name_holder(ledger->lock_fd, place, name, err);
+    } else if (!locked) {
+        error_set(err, errno, "cannot lock %s", path);
+    } else {
+        char host[128] = "", holder[HOLDER_BYTES] = "";
+        gethostname(host, sizeof host - 1);
+        snprintf(holder, sizeof holder, "process %ld on %s, since %s", (long)getpid(), host, db_now().text);
+        (void)!pwrite(ledger->lock_fd, holder, sizeof holder, place); /* only a courtesy */
+    }
+    free(path);
+    return locked;
+}

@@ -1,0 +1,183 @@
+/* Finding, creating and recognising a ledger. assets/docs/ledger.md explains the schema. */
+#include "db.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 1937075564 /* "suml" */
+#define PATIENCE_MS 10000
+#define WORDS(number) #number
+#define NUMBER(macro) WORDS(macro)
+
+static const char schema[] =
+    "CREATE TABLE ledger (id TEXT NOT NULL, created_at TEXT NOT NULL);\n"
+    "CREATE TABLE feed (\n"
+    "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,\n"
+    "  identity TEXT NOT NULL CHECK (identity IN ('content', 'name')), fed_at TEXT NOT NULL);\n"
+    "CREATE TABLE file (\n"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, feed INTEGER NOT NULL REFERENCES feed, name TEXT NOT NULL,\n"
+    "  size INTEGER, sha256 TEXT, sha1 TEXT, md5 TEXT, vendor_digest TEXT, vendor_algorithm TEXT,\n"
+    "  taken_at TEXT NOT NULL, origin TEXT NOT NULL, state TEXT NOT NULL, has_handler INTEGER NOT NULL,\n"
+    "  token TEXT, staging TEXT, delivered_as TEXT);\n"
+    "CREATE INDEX file_sha256 ON file (sha256) WHERE sha256 IS NOT NULL;\n"
+    "CREATE INDEX file_sha1 ON file (sha1) WHERE sha1 IS NOT NULL;\n"
+    "CREATE INDEX file_md5 ON file (md5) WHERE md5 IS NOT NULL;\n"
+    "CREATE INDEX file_vendor ON file (vendor_digest) WHERE vendor_digest IS NOT NULL;\n"
+    "CREATE INDEX file_unfinished ON file (feed) WHERE state <> 'done';\n"
+    "CREATE TABLE imported_algorithm (\n"
+    "  feed INTEGER NOT NULL REFERENCES feed, algorithm TEXT NOT NULL,\n"
+    "  PRIMARY KEY (feed, algorithm)) WITHOUT ROWID;\n"
+    "CREATE TABLE sighting (\n"
+    "  feed INTEGER NOT NULL REFERENCES feed, name TEXT NOT NULL, file INTEGER REFERENCES file,\n"
+    "  listed TEXT NOT NULL, size INTEGER, time INTEGER, since INTEGER, waiting_since INTEGER,\n"
+    "  trouble_run INTEGER, outcome TEXT NOT NULL, told TEXT NOT NULL,\n"
+    "  PRIMARY KEY (feed, name)) WITHOUT ROWID;\n"
+    "CREATE INDEX sighting_file ON sighting (file) WHERE file IS NOT NULL;\n"
+    "CREATE INDEX sighting_trouble ON sighting (feed, trouble_run) WHERE trouble_run IS NOT NULL;\n"
+    "CREATE TABLE log (\n"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, feed INTEGER NOT NULL REFERENCES feed,\n"
+    "  run INTEGER, event TEXT NOT NULL, name TEXT, sha256 TEXT, cause TEXT, detail TEXT, notice TEXT);\n"
+    "CREATE INDEX log_due ON log (feed) WHERE notice = 'due';\n";
+
+char *ledger_default_path(void)
+{
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && *data == '/')
+        return path_join(data, "sumsight/ledger.sqlite");
+    struct passwd entry, *user = NULL;
+    char room[4 * KIB];
+    if (!(home && *home == '/')) /* systemd sets no HOME for a service with no User= */
+        home = !getpwuid_r(geteuid(), &entry, room, sizeof room, &user) && user ? user->pw_dir : NULL;
+    return home ? path_join(home, ".local/share/sumsight/ledger.sqlite") : NULL;
+}
+
+static bool is_absent(const char *path, struct error *err)
+{
+    error_set(err, 0, "there is no ledger at %s; name one with --ledger", path);
+    err->errnum = ENOENT;
+    return false;
+}
+
+static bool find_place(const char *path, enum ledger_access access, struct error *err)
+{
+    struct stat status;
+    if (!stat(path, &status))
+        return S_ISREG(status.st_mode) || FAIL(err, 0, "the ledger %s is not a file", path);
+    if (errno != ENOENT)
+        return FAIL(err, errno, "cannot use the ledger %s", path);
+    if (access == LEDGER_EXISTING)
+        return is_absent(path, err);
+    char *folder = path_folder(path);
+    bool made = path_make_folders(folder, 0700) || FAIL(err, errno, "cannot make the folder %s", folder);
+    free(folder);
+    return made;
+}
+
+/* A rollback journal, unlike a write-ahead log, works on NFS. EXTRA also syncs the journal's removal, which
+ * is the moment of commit. */
+static bool attach(struct ledger *ledger, enum ledger_access access, struct error *err)
+{
+    /* With a folder in front, SQLite takes no name for a URI or for ":memory:". */
+    char *name = access == LEDGER_IN_MEMORY ? xstrdup(":memory:")
+                                            : path_join(*ledger->path == '/' ? "" : ".", ledger->path);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(name, &ledger->db, flags | (access == LEDGER_EXISTING ? 0 : SQLITE_OPEN_CREATE),
+                        NULL))
+        db_fail(ledger);
+    else
+        sqlite3_busy_timeout(ledger->db, PATIENCE_MS);
+    free(name);
+    db_script(ledger, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
+                      "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
+    char *real = access == LEDGER_IN_MEMORY ? NULL : realpath(ledger->path, NULL);
+    if (real) {
+        free(ledger->path);
+        ledger->path = real;
+    }
+    return ledger_is_sound(ledger, err);
+}
+
+static bool is_blank_database(struct ledger *ledger)
+{
+    return !DB_RUN(ledger, "SELECT count(*) FROM sqlite_master", "") &&
+           !DB_RUN(ledger, "PRAGMA user_version", "") && !ledger->failed;
+}
+
+static void create(struct ledger *ledger)
+{
+    ledger_begin(ledger, true);
+    if (is_blank_database(ledger)) { /* still, now that no other process can write */
+        struct token id = token_random();
+        struct label now = db_now();
+        db_script(ledger, schema);
+        db_script(ledger, "PRAGMA application_id = " NUMBER(APPLICATION_ID));
+        db_script(ledger, "PRAGMA user_version = " NUMBER(LEDGER_VERSION));
+        DB_RUN(ledger, "INSERT INTO ledger VALUES (?, ?)", "tt", id.text, now.text);
+    }
+    ledger_commit(ledger, &(struct error){ 0 });
+}
+
+static bool recognise(struct ledger *ledger, enum ledger_access access, struct error *err)
+{
+    if (is_blank_database(ledger)) {
+        if (access == LEDGER_EXISTING)
+            return is_absent(ledger->path, err);
+        create(ledger);
+    }
+    int64_t application = DB_RUN(ledger, "PRAGMA application_id", "");
+    int64_t version = DB_RUN(ledger, "PRAGMA user_version", "");
+    if (!ledger_is_sound(ledger, err))
+        return false;
+    if (application != APPLICATION_ID)
+        return FAIL(err, 0, "%s is a database, but not a sumsight ledger", ledger->path);
+    if (version > LEDGER_VERSION)
+        return FAIL(err, 0, "the ledger %s has version %" PRId64 ", from a newer release; upgrade sumsight",
+                    ledger->path, version);
+    for (sqlite3_stmt *query = db_query(ledger, "SELECT id FROM ledger", ""); db_row(ledger, query);)
+        snprintf(ledger->id.text, sizeof ledger->id.text, "%s", db_text(query, 0) ? db_text(query, 0) : "");
+    return ledger_is_sound(ledger, err) &&
+           ((strlen(ledger->id.text) == 32 && span_is_hex(span_of(ledger->id.text))) ||
+            FAIL(err, 0, "the ledger %s is damaged (it has no id); restore it from a backup", ledger->path));
+}
+
+struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err)
+{
+    struct ledger *ledger = xcalloc(1, sizeof *ledger);
+    ledger->lock_fd = -1;
+    ledger->path = path ? xstrdup(path) : ledger_default_path();
+    if (!ledger->path)
+        error_set(err, 0, "there is no home folder to keep the ledger in; give --ledger");
+    else if ((access == LEDGER_IN_MEMORY || find_place(ledger->path, access, err)) &&
+             attach(ledger, access, err) && recognise(ledger, access, err))
+        return ledger;
+    ledger_close(ledger);
+    return NULL;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    if (!ledger)
+        return;
+    EACH (i, ledger->statements)
+        sqlite3_finalize(ledger->statements.items[i].statement);
+    sqlite3_close(ledger->db);
+    if (ledger->lock_fd >= 0)
+        close(ledger->lock_fd);
+    free(ledger->statements.items);
+    free(ledger->path);
+    free(ledger);
+}
+
+const char *ledger_path(const struct ledger *ledger)
+{
+    return ledger->path;
+}
+
+const char *ledger_id(const struct ledger *ledger)
+{
+    return ledger->id.text;
+}
