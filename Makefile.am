@@ -168,7 +168,9 @@ sumsight_SOURCES += \
 	tui/view.c \
 	tui/watch.c
 
-check_PROGRAMS =
+check_PROGRAMS = tests/tools/slowfs
+tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
+tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 
 include src/intake/local.am
 include src/rows/local.am

@@ -1,8 +1,11 @@
 """Keeps every test away from the user's own state, and ends the run with a plain count."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
+from slow_mount import NoFuse, slow_mount
+from support import BUILD
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +22,20 @@ def private_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def mount(tmp_path):
+    """A function that mounts a folder through tests/tools/slowfs.c."""
+    with ExitStack() as stack:
+
+        def mounted(folder, place="mount", milliseconds=0):
+            try:
+                return stack.enter_context(slow_mount(BUILD, folder, tmp_path / place, milliseconds))
+            except NoFuse:
+                pytest.skip("FUSE cannot be used here")
+
+        yield mounted
 
 
 def pytest_unconfigure(config):

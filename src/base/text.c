@@ -101,7 +101,13 @@ static struct span take_number(const char **text)
 
 int text_natural_order(const char *a, const char *b)
 {
-    const char *x = a, *y = b;
+    /* Neighbours share long starts. Only a number that the first difference falls in must be read whole. */
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    while (same && is_digit(a[same - 1]))
+        same--;
+    const char *x = a + same, *y = b + same;
     while (*x || *y) {
         int order;
         if (is_digit(*x) && is_digit(*y)) {

@@ -150,7 +150,9 @@ int main(int count, char **words)
     if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))
         return complain("SUMSIGHT_KERNEL: %s", err.text);
     int code = dispatch(count, words);
-    if (!code && (fflush(stdout) || ferror(stdout)))
+    /* Closed here, since a thread that is stuck on a mount can keep the process from ending. */
+    bool unwritten = ferror(stdout);
+    if ((fclose(stdout) || unwritten) && !code)
         return complain("cannot write standard output");
     return code;
 }

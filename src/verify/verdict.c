@@ -187,10 +187,10 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
 {
     if (verdict->cause == CAUSE_RENAMED) {
         buffer_format(reason, "it is here under the name %s", verdict->other);
-        return;
+    } else {
+        buffer_text(reason, node->note && node->note->twin ? "it is in " : "listed in ");
+        add_origin(reason, &verdict->checks.items[0]);
     }
-    buffer_text(reason, node->note && node->note->twin ? "it is in " : "listed in ");
-    add_origin(reason, &verdict->checks.items[0]);
     const char *more = node_problem(node) ? node_problem(node) : node->note ? node->note->reason : NULL;
     if (more)
         buffer_format(reason, "; %s", more);
