@@ -94,6 +94,7 @@ struct browser {
     struct view view;
     struct dialog dialog;
     struct export export;
+    struct rows_form *rows_form; /* while a row dialog is open */
     struct buffer message;
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
@@ -208,6 +209,11 @@ void check_digest(struct browser *browser, const char *text);
 /* export.c */
 void act_export(struct browser *browser);
 void export_describe_progress(const struct export *export, struct buffer *out);
+
+/* rows_form.c */
+void act_row_checksums(struct browser *browser);
+void act_row_changes(struct browser *browser);
+void rows_form_key(struct browser *browser, int key);
 
 /* dialog.c */
 void say(struct browser *browser, bool bad, const char *format, ...) PRINTF_LIKE(3, 4);

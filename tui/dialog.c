@@ -81,10 +81,10 @@ void dialog_add(struct browser *browser, char *item, char *value)
 static void finish(struct browser *browser, bool accepted)
 {
     struct dialog dialog = dismiss(browser);
-    if (dialog.live)
-        dialog.on_answer(browser, accepted ? dialog.input.data : "");
-    else if (!accepted && dialog.on_refusal)
+    if (!accepted && dialog.on_refusal)
         dialog.on_refusal(browser, 0);
+    else if (dialog.live)
+        dialog.on_answer(browser, accepted ? dialog.input.data : "");
     else if (accepted && dialog.kind == PROMPT && dialog.input.length)
         dialog.on_answer(browser, dialog.input.data);
     else if (accepted && dialog.on_choice)
@@ -162,7 +162,7 @@ static void prompt_key(struct browser *browser, int key)
         dialog->caret = dialog->input.length;
     else if (key == '\t' && dialog->completes)
         complete_path(browser);
-    else if ((key == KEY_DOWN || key == KEY_UP) && dialog->live)
+    else if ((key == KEY_DOWN || key == KEY_UP) && dialog->live && !browser->rows_form)
         view_move(&browser->view, key == KEY_DOWN ? 1 : -1);
 }
 

@@ -13,4 +13,13 @@ void draw_totals(const struct browser *browser, int y);
 void draw_bottom_line(const struct browser *browser);
 void draw_overlay(struct browser *browser);
 
+struct box {
+    int y, x, height, width; /* of the inside */
+};
+
+/* In the middle of the screen, and no larger than fits. */
+struct box draw_box(const char *title, int height, int width);
+void draw_rows_form(struct rows_form *form);
+const char *rows_form_hint(const struct rows_form *form);
+
 #endif

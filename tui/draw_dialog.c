@@ -52,6 +52,8 @@ void draw_bottom_line(const struct browser *browser)
         paint(y, 1, COLS - 1, A_NORMAL, CUT_END,
               dialog->kind == MENU ? "Up and Down choose, Enter accepts, Esc cancels"
                                    : "Up and Down scroll, any other key closes");
+    } else if (browser->rows_form) {
+        paint(y, 1, COLS - 1, A_NORMAL, CUT_END, rows_form_hint(browser->rows_form));
     } else if (browser->export.job) {
         export_describe_progress(&browser->export, &text);
         paint(y, 1, COLS - 2, A_BOLD, CUT_MIDDLE, text.data);
@@ -61,11 +63,7 @@ void draw_bottom_line(const struct browser *browser)
     buffer_free(&text);
 }
 
-struct box {
-    int y, x, height, width; /* of the inside */
-};
-
-static struct box draw_box(const char *title, int height, int width)
+struct box draw_box(const char *title, int height, int width)
 {
     struct box box = { .height = MAX(MIN(height, LINES - 3), 0), .width = MAX(MIN(width, COLS - 4), 0) };
     box.y = MAX((LINES - 1 - box.height) / 2, 1);
@@ -135,7 +133,9 @@ static void draw_full_details(struct browser *browser)
 
 void draw_overlay(struct browser *browser)
 {
-    if (browser->dialog.kind == MENU)
+    if (browser->rows_form)
+        draw_rows_form(browser->rows_form);
+    else if (browser->dialog.kind == MENU)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
         draw_help(&browser->dialog);

@@ -241,7 +241,7 @@ const struct binding bindings[] = {
     { { 's' }, "s", "sort by name, size, verdict", "sort", act_sort, false },
     { { '.' }, ".", "show or hide hidden files", NULL, act_hidden, false },
     { { 'i' }, "i", "all details of a file", NULL, act_details, false },
-    { { ' ' }, "Space", "mark, for r, a and e", NULL, act_mark, false },
+    { { ' ' }, "Space", "mark, for r, a, e and d", NULL, act_mark, false },
     { { 'v' }, "v", "verify the whole subtree", NULL, act_verify_subtree, true },
     { { 'r' }, "r", "verify again", "again", act_verify_again, true },
     { { 'a' }, "a", "hash with another algorithm", NULL, act_algorithm, true },
@@ -250,6 +250,8 @@ const struct binding bindings[] = {
     { { 'y' }, "y", "copy the digest", NULL, act_copy, false },
     { { 'c' }, "c", "choose a checksum file", NULL, act_checksum_file, true },
     { { 'C' }, "C", "compare with a source folder", NULL, act_compare, true },
+    { { 't' }, "t", "checksum the rows of a table", NULL, act_row_checksums, true },
+    { { 'd' }, "d", "row changes of two tables", NULL, act_row_changes, true },
     { { 'S' }, "S", "read only a sample", NULL, act_sample, true },
     { { 'P' }, "P", "pause or resume hashing", NULL, act_pause, true },
     { { 'M' }, "M", "mouse on or off", NULL, act_mouse, false },
@@ -273,13 +275,16 @@ void key_press(struct browser *browser, int key)
         dialog_key(browser, key);
         return;
     }
+    if (browser->rows_form && key != CONTROL('l')) {
+        rows_form_key(browser, key);
+        return;
+    }
     for (size_t i = 0; key && i < binding_count; i++) {
         const struct binding *binding = &bindings[i];
         if (key != binding->keys[0] && key != binding->keys[1] && key != binding->keys[2])
             continue;
         if (binding->reads && browser->view.delivery->saved)
-            say(browser, true,
-                "In a saved report nothing can be read; go to the folder itself with o.");
+            say(browser, true, "In a saved report nothing can be read; go to the folder itself with o.");
         else
             binding->act(browser);
     }
@@ -292,6 +297,8 @@ void mouse_event(struct browser *browser, int row, int wheel)
     begin_input(browser);
     if (browser->dialog.kind && wheel)
         dialog_key(browser, wheel > 0 ? KEY_DOWN : KEY_UP);
+    else if (browser->rows_form)
+        rows_form_key(browser, wheel > 0 ? KEY_NPAGE : wheel ? KEY_PPAGE : 0);
     else if (wheel)
         view_move(view, (int64_t)3 * wheel);
     else if (browser->dialog.kind || row < browser->list_top ||
@@ -308,6 +315,6 @@ void paste(struct browser *browser, const char *text)
     begin_input(browser);
     if (browser->dialog.kind == PROMPT)
         dialog_insert(browser, text);
-    else if (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS)
+    else if (!browser->rows_form && (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS))
         check_digest(browser, text);
 }

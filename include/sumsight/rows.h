@@ -5,6 +5,18 @@
 
 #include "sumsight/sheet.h"
 
+enum value_type {
+    TYPE_STRING,
+    TYPE_INTEGER,
+    TYPE_NUMBER,
+    TYPE_BIGNUMBER,
+    TYPE_BOOLEAN,
+    TYPE_DATE,
+    TYPE_COUNT
+};
+
+const char *value_type_name(enum value_type type);
+
 enum date_order { DATE_ORDER_UNKNOWN, DATE_DAY_FIRST, DATE_MONTH_FIRST };
 
 /* How to read a delivery, and which of its columns matter. */
@@ -63,10 +75,14 @@ struct checksum_options {
 
 bool rows_checksum(const char *path, const struct row_options *options,
                    const struct checksum_options *checksum, struct row_sink *sink, struct error *err);
-/* Adds a line for each row of `text`, which holds the first rows of the sheet: the checksum alone, made safe
- * for a terminal. It touches no disk. */
+
+/* A null checksum is empty. */
+typedef void preview_fn(void *context, struct span row, struct span checksum);
+
+/* Shows each row of `text`, which holds the first rows of the sheet. It touches no disk. */
 bool rows_preview(const struct sheet *sheet, struct span text, const struct row_options *options,
-                  const struct checksum_options *checksum, struct buffer *lines, struct error *err);
+                  const struct checksum_options *checksum, preview_fn *show, void *context,
+                  struct error *err);
 
 /* Changes. */
 
@@ -83,6 +99,9 @@ bool deletion_limit_parse(struct deletion_limit *limit, const char *text);
 struct change_counts {
     int64_t added, changed, deleted, unchanged;
 };
+
+/* The caller frees it. */
+char *change_counts_describe(struct change_counts counts);
 
 struct change_options {
     const char *old_path, *state_path; /* one of them */

@@ -55,6 +55,10 @@ bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_option
 bool sheet_open_source(struct sheet *sheet, const char *name, struct source *source,
                        const struct sheet_options *options, const struct strings *expected,
                        struct error *err);
+/* Fails with the reason why a file with no text cannot be used. */
+bool sheet_require_header(const struct sheet *sheet, struct error *err);
+/* Returns the first rows and lets go of the file, so that closing the sheet later cannot wait on a disk. */
+struct span sheet_stop_at(struct sheet *sheet, size_t row_limit);
 /* False if the file was written to or replaced since it was opened. */
 bool sheet_is_unchanged(const struct sheet *sheet, struct error *err);
 /* A zeroed sheet may be closed too. */
@@ -87,8 +91,6 @@ void slice_fail(struct slice *slice, size_t column, const char *format, ...) PRI
 /* A failure in full, with the file and line. */
 void slice_error(const struct slice *slice, struct error *err);
 void slice_free(struct slice *slice);
-/* The first rows, without using them up. The text is valid until the sheet is read. */
-struct span sheet_sample(struct sheet *sheet);
 
 /* Each thread has a worker, a zeroed block of `worker_size`. Many threads `prepare` slices at once; they are
  * then delivered one at a time, in the order of the file, up to the first that fails. */

@@ -152,13 +152,6 @@ static struct rows_arguments *own_arguments(struct arguments *common)
     return arguments;
 }
 
-static char *describe_counts(struct change_counts counts)
-{
-    return xformat("%s new, %s changed, %s deleted, %s unchanged", label_count(counts.added).text,
-                   label_count(counts.changed).text, label_count(counts.deleted).text,
-                   label_count(counts.unchanged).text);
-}
-
 static int checksum(struct arguments *common)
 {
     struct rows_arguments *arguments = own_arguments(common);
@@ -228,7 +221,7 @@ static int changes(struct arguments *common)
     file_sink_close(&file);
     if (!sound)
         return complain("%s", err.text);
-    char *summary = describe_counts(counts);
+    char *summary = change_counts_describe(counts);
     if (!common->quiet)
         notify("%s", summary);
     free(summary);
@@ -246,7 +239,7 @@ static int apply(struct arguments *common)
     struct error err;
     if (!rows_apply(common->operands.items[0], &arguments->rows, &arguments->apply, &counts, &err))
         return complain("%s", err.text);
-    char *summary = describe_counts(counts);
+    char *summary = change_counts_describe(counts);
     if (!common->quiet)
         printf("%s%s\n", summary, arguments->apply.dry_run ? " (a dry run)" : "");
     free(summary);

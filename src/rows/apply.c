@@ -130,7 +130,7 @@ static bool choose_others(struct apply_job *job, struct error *err)
 static bool open_delivery(struct apply_job *job, const char *path, struct error *err)
 {
     const struct sheet *sheet = &job->sheet;
-    return columns_open_sheet(&job->sheet, path, job->options, err) && columns_require_header(sheet, err) &&
+    return columns_open_sheet(&job->sheet, path, job->options, err) && sheet_require_header(sheet, err) &&
            roles_choose(sheet, NULL, job->options, &job->roles, err) && choose_others(job, err) &&
            columns_set_types(sheet, job->options, &job->roles.keys, err) &&
            columns_set_types(sheet, job->options, &job->roles.compared, err) &&

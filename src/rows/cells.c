@@ -85,6 +85,13 @@ void row_describe_duplicate(const struct sheet *sheet, const struct roles *roles
     buffer_free(&scratch);
 }
 
+char *change_counts_describe(struct change_counts counts)
+{
+    return xformat("%s new, %s changed, %s deleted, %s unchanged", label_count(counts.added).text,
+                   label_count(counts.changed).text, label_count(counts.deleted).text,
+                   label_count(counts.unchanged).text);
+}
+
 bool deletion_limit_parse(struct deletion_limit *limit, const char *text)
 {
     char *end;

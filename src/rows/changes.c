@@ -67,8 +67,7 @@ static bool pair_picks(struct comparison *c, struct picks *old, const struct pic
 static bool open_old_file(struct comparison *c, struct error *err)
 {
     return columns_open_sheet(&c->old.sheet, c->change->old_path, c->options, err) &&
-           columns_require_header(&c->old.sheet, err) &&
-           choose_roles(&c->old, &c->new.sheet, c->options, err);
+           sheet_require_header(&c->old.sheet, err) && choose_roles(&c->old, &c->new.sheet, c->options, err);
 }
 
 static bool open_sides(struct comparison *c, const char *path, struct error *err)
@@ -79,7 +78,7 @@ static bool open_sides(struct comparison *c, const char *path, struct error *err
         return false;
     if (!new->sheet.columns.count) {
         if (c->change->partial)
-            return columns_require_header(&new->sheet, err);
+            return sheet_require_header(&new->sheet, err);
         if (!c->change->max_deleted.given)
             return FAIL(err, 0,
                         "%s is empty, with not even a header; if every row is to be deleted, give "

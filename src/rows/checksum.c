@@ -9,7 +9,8 @@ struct checksum_job {
     const struct sheet *sheet;
     const struct row_options *options;
     struct recipe recipe;
-    bool preview;
+    preview_fn *preview; /* NULL unless that is all that is wanted */
+    void *preview_context;
     struct buffer header; /* held back until the first rows have proved sound */
     struct row_sink *sink;
 };
@@ -24,13 +25,12 @@ struct checksum_worker {
     struct buffer out;
 };
 
-static void add_preview(const struct checksum_job *job, const uint8_t *digest, struct buffer *out)
+static void preview_row(const struct checksum_job *job, struct span row, const uint8_t *digest)
 {
     struct buffer result = { 0 };
     if (digest)
         recipe_add_result(&job->recipe, digest, job->sheet->delimiter, &result);
-    text_escape(out, (struct span){ result.data, result.length }, true);
-    buffer_char(out, '\n');
+    job->preview(job->preview_context, row, (struct span){ result.data, result.length });
     buffer_free(&result);
 }
 
@@ -43,7 +43,7 @@ static void write_batch(const struct checksum_job *job, struct checksum_worker *
         const struct waiting_row *row = &worker->rows[i];
         const uint8_t *digest = row->has_result ? batch->digests + i * job->recipe.method.length : NULL;
         if (job->preview) {
-            add_preview(job, digest, &worker->out);
+            preview_row(job, row->raw, digest);
             continue;
         }
         quick_add(&worker->out, row->raw);
@@ -125,7 +125,7 @@ bool rows_checksum(const char *path, const struct row_options *options,
     static const struct slice_steps steps = { sizeof(struct checksum_worker), prepare, deliver, release };
     struct sheet sheet;
     struct checksum_job job = { .sheet = &sheet, .options = options, .sink = sink };
-    bool sound = columns_open_sheet(&sheet, path, options, err) && columns_require_header(&sheet, err) &&
+    bool sound = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
                  recipe_open(&job.recipe, &sheet, options, checksum, err) && make_header(&job, err) &&
                  sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
     buffer_free(&job.header);
@@ -135,16 +135,17 @@ bool rows_checksum(const char *path, const struct row_options *options,
 }
 
 bool rows_preview(const struct sheet *sheet, struct span text, const struct row_options *options,
-                  const struct checksum_options *checksum, struct buffer *lines, struct error *err)
+                  const struct checksum_options *checksum, preview_fn *show, void *context, struct error *err)
 {
-    struct checksum_job job = { .sheet = sheet, .options = options, .preview = true };
+    struct checksum_job job = {
+        .sheet = sheet, .options = options, .preview = show, .preview_context = context
+    };
     struct checksum_worker *worker = xcalloc(1, sizeof *worker);
     struct slice slice = { .first_line = sheet->first_line };
     bool sound = recipe_open(&job.recipe, sheet, options, checksum, err) && make_header(&job, err);
     if (sound) {
         slice_start(&slice, sheet, text);
         prepare(&job, worker, &slice);
-        buffer_add(lines, worker->out.data, worker->out.length);
     }
     if (slice.failed)
         slice_error(&slice, err);

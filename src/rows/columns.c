@@ -55,11 +55,6 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
     return sound;
 }
 
-bool columns_require_header(const struct sheet *sheet, struct error *err)
-{
-    return sheet->columns.count || FAIL(err, 0, "%s is empty, with not even a header", sheet->name);
-}
-
 static bool fail_unknown(const struct sheet *sheet, struct span name, struct error *err)
 {
     struct buffer names = { 0 };

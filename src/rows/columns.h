@@ -18,8 +18,6 @@ struct picks {
 /* Opens a sheet whose header should hold the keys and fields, and passes on any note about it. */
 bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_options *options,
                         struct error *err);
-/* Fails with the reason why a file with no text cannot be used. */
-bool columns_require_header(const struct sheet *sheet, struct error *err);
 
 /* These add to `picks`, as strings. The caller frees its items. */
 bool columns_pick(const struct sheet *sheet, struct span name, struct picks *picks, struct error *err);

@@ -70,7 +70,7 @@ static bool read_old(struct comparison *c, struct error *err)
     if (c->fd >= 0 && !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->terms, err))
         return false;
     if (!c->new.sheet.columns.count) /* it goes on under the terms that were saved */
-        return c->fd >= 0 || columns_require_header(&c->new.sheet, err);
+        return c->fd >= 0 || sheet_require_header(&c->new.sheet, err);
     struct buffer saved = c->terms;
     c->terms = (struct buffer){ 0 };
     state_describe(&c->terms, &c->new, c->options);

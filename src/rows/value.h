@@ -6,8 +6,6 @@
 
 #define NUMBER_LENGTH_LIMIT 4096
 
-enum value_type { TYPE_STRING, TYPE_INTEGER, TYPE_NUMBER, TYPE_BIGNUMBER, TYPE_BOOLEAN, TYPE_DATE };
-
 /* It points into the cell. */
 struct value {
     enum value_type type;
@@ -19,7 +17,6 @@ struct value {
 };
 
 bool value_type_parse(struct span name, enum value_type *type);
-const char *value_type_name(enum value_type type);
 
 /* NULL, or what is wrong and what to do about it. */
 const char *value_parse(enum value_type type, struct span text, enum date_order order, struct value *value);

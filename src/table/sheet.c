@@ -226,6 +226,26 @@ bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_option
     return true;
 }
 
+bool sheet_require_header(const struct sheet *sheet, struct error *err)
+{
+    return sheet->columns.count || FAIL(err, 0, "%s is empty, with not even a header", sheet->name);
+}
+
+struct span sheet_stop_at(struct sheet *sheet, size_t row_limit)
+{
+    struct span text = row_limit ? reader_peek(&sheet->text, 0) : span_of("");
+    struct record row = { 0 };
+    size_t length = 0;
+    while (row_limit-- &&
+           table_scan(span_from(text, length), sheet->text.ended, sheet->delimiter, &row) == SCAN_RECORD)
+        length += row.raw.length + row.line_end.length;
+    free(row.cells.items);
+    if (sheet->fd > STDIN_FILENO)
+        close(sheet->fd);
+    sheet->fd = -1;
+    return span_to(text, length);
+}
+
 static bool same_moment(struct timespec a, struct timespec b)
 {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;

@@ -126,9 +126,3 @@ void slice_free(struct slice *slice)
 {
     free(slice->row.cells.items);
 }
-
-struct span sheet_sample(struct sheet *sheet)
-{
-    struct span text = reader_peek(&sheet->text, 0);
-    return sheet->text.ended ? text : span_to(text, table_whole_records(text, sheet->delimiter));
-}

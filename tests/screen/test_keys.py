@@ -232,6 +232,14 @@ def test_compare(term):
     term.says("loose.txt", "not in source").press("jj").shows("offset 5")
 
 
+@key("t", "d")
+def test_row_dialogs():
+    with Terminal(write("d", {"1.csv": "id,v\n1,a\n2,b\n", "2.csv": "id,v\n1,a\n2,c\n"})) as term:
+        term.says("1.csv", "no checksum").says("2.csv", "no checksum")
+        term.press("t").shows(digest("1a", "md5")).press("q", "  d").shows("Tick the fields that identify a row")
+        term.press(" ").shows("0 new, 1 changed, 0 deleted, 1 unchanged")
+
+
 @key("S")
 def test_sample(long):
     long.press("S", "10 7", ENTER).shows("Sample (seed 7): no damage in 10 of 100 files", "90 skipped")

@@ -1,0 +1,234 @@
+/* Opening and closing the row dialogs, and their keys. */
+#include "rows_form.h"
+
+#include <curses.h>
+#include <unistd.h>
+
+#define ESCAPE 27
+#define PAGE_ROWS 5
+
+static void open_form(struct browser *browser, enum form_kind kind, const struct node *first,
+                      const struct node *second)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    struct rows_form *form = browser->rows_form = xcalloc(1, sizeof *form);
+    form->kind = kind;
+    form->paths[0] = full_path(delivery, first);
+    form->paths[1] = second ? full_path(delivery, second) : NULL;
+    form->home = getcwd(NULL, 0); /* the kernel knows it without asking a disk */
+    form->on_fields = true;
+    for (enum form_setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (setting_rows[setting].forms & kind)
+            PUSH(form->settings, setting);
+    form_load(browser);
+}
+
+static void close_form(struct browser *browser)
+{
+    struct rows_form *form = browser->rows_form;
+    form_stop_job(form);
+    form_drop_fields(form);
+    results_reset(&form->results, false, NULL);
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        buffer_free(&form->texts[i]);
+    free(form->fields.items);
+    free(form->settings.items);
+    free(form->text_before);
+    free(form->output);
+    free(form->home);
+    free(form->paths[0]);
+    free(form->paths[1]);
+    free(form);
+    browser->rows_form = NULL;
+}
+
+/* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
+static bool is_file(const struct browser *browser, const struct node *node)
+{
+    run_lock(browser->view.delivery->run);
+    bool file = node && node->inspected && node->kind == NODE_FILE;
+    run_unlock(browser->view.delivery->run);
+    return file;
+}
+
+void act_row_checksums(struct browser *browser)
+{
+    const struct node *node = view_current(&browser->view);
+    if (is_file(browser, node))
+        open_form(browser, CHECKSUM_FORM, node, NULL);
+    else
+        say(browser, true, "Put the cursor on a CSV file first.");
+}
+
+void act_row_changes(struct browser *browser)
+{
+    struct nodes chosen = { 0 };
+    view_chosen(&browser->view, &chosen);
+    if (chosen.count == 2 && is_file(browser, chosen.items[0]) && is_file(browser, chosen.items[1]))
+        open_form(browser, CHANGES_FORM, chosen.items[0], chosen.items[1]);
+    else
+        say(browser, true, "Mark two CSV files with Space first.");
+    free(chosen.items);
+}
+
+static enum form_setting current_setting(const struct rows_form *form)
+{
+    return form->settings.items[form->setting_at];
+}
+
+static void set_text(struct browser *browser, const char *text)
+{
+    struct buffer *value = &browser->rows_form->texts[current_setting(browser->rows_form)];
+    buffer_cut(value, 0);
+    buffer_text(value, text);
+    form_refresh(browser);
+}
+
+static void restore_text(struct browser *browser, size_t index)
+{
+    (void)index;
+    set_text(browser, browser->rows_form->text_before);
+}
+
+static void edit_text(struct browser *browser)
+{
+    struct rows_form *form = browser->rows_form;
+    char *title = xformat("%s:", setting_rows[current_setting(form)].label);
+    free(form->text_before);
+    form->text_before = xstrdup(buffer_string(&form->texts[current_setting(form)]));
+    dialog_prompt(browser, title, form->text_before, false, set_text);
+    browser->dialog.live = true;
+    browser->dialog.on_refusal = restore_text;
+    free(title);
+}
+
+static size_t turned(size_t choice, size_t count, bool back)
+{
+    return (choice + (back ? count - 1 : 1)) % count;
+}
+
+static void change_setting(struct browser *browser, bool back)
+{
+    struct rows_form *form = browser->rows_form;
+    enum form_setting setting = current_setting(form);
+    const char *const *choices = setting_rows[setting].choices;
+    if (!choices) {
+        edit_text(browser);
+        return;
+    }
+    size_t count = 1;
+    while (choices[count])
+        count++;
+    form->choices[setting] = turned(form->choices[setting], count, back);
+    form->ordered |= setting == SETTING_OLD_FILE;
+    if (setting == SETTING_DELIMITER || setting == SETTING_ENCODING)
+        form_load(browser);
+    else
+        form_refresh(browser);
+}
+
+static void tick_all(struct rows_form *form)
+{
+    bool untick = form_ticked_count(form) == form->fields.count;
+    EACH (i, form->fields)
+        form->fields.items[i].tick = untick ? 0 : ++form->ticks;
+}
+
+/* False if the key means nothing here. */
+static bool change_field(struct rows_form *form, struct field *field, int key)
+{
+    if (key == ' ' || key == '\n') {
+        field->tick = field->tick ? 0 : ++form->ticks;
+        field->ignored = false;
+    } else if (key == KEY_LEFT || key == KEY_RIGHT) {
+        field->type = turned(field->type, TYPE_COUNT, key == KEY_LEFT);
+    } else if (key == 'i' && form->kind == CHANGES_FORM) {
+        field->ignored = !field->ignored;
+        field->tick = 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void output_given(struct browser *browser, const char *typed)
+{
+    free(browser->rows_form->output);
+    browser->rows_form->output = typed_path(browser, typed);
+    form_write(browser, false);
+}
+
+static void ask_for_output(struct browser *browser)
+{
+    const struct rows_form *form = browser->rows_form;
+    if (!form_ticked_count(form) || form->job) {
+        say(browser, true, form->job ? "Wait for the result first." : "Tick a field first.");
+        return;
+    }
+    struct span name = span_of(path_base(form_path(form, false)));
+    if (packing_of_name(name))
+        name.length = span_last_index(name, '.');
+    bool tabs = form->kind == CHECKSUM_FORM && form->top->delimiter == '\t';
+    char *suggestion = xformat("%.*s-%s.%s", (int)span_last_index(name, '.'), name.at,
+                               form->kind == CHECKSUM_FORM ? "checksums" : "changes", tabs ? "tsv" : "csv");
+    dialog_prompt(browser, "Write to:", suggestion, true, output_given);
+    free(suggestion);
+}
+
+static void copy_command(struct browser *browser)
+{
+    struct rows_request request;
+    request_from_form(&request, browser->rows_form);
+    terminal_copy(request.command.data);
+    request_free(&request);
+    say(browser, false, "Copied the command, if this terminal allows it.");
+}
+
+static void move_cursor(struct rows_form *form, int key)
+{
+    size_t *at = form->on_fields ? &form->field_at : &form->setting_at;
+    size_t last = MAX(form->on_fields ? form->fields.count : form->settings.count, 1) - 1;
+    if (key == KEY_DOWN || key == KEY_END)
+        *at = key == KEY_END ? last : MIN(*at + 1, last);
+    else
+        *at = key == KEY_HOME || !*at ? 0 : *at - 1;
+}
+
+static int plain_key(int key)
+{
+    static const char letters[] = "hjklgGq";
+    static const int keys[] = { KEY_LEFT, KEY_DOWN, KEY_UP, KEY_RIGHT, KEY_HOME, KEY_END, ESCAPE };
+    const char *letter = key > 0 && key <= INT8_MAX ? strchr(letters, key) : NULL;
+    return letter ? keys[letter - letters] : key;
+}
+
+void rows_form_key(struct browser *browser, int key)
+{
+    struct rows_form *form = browser->rows_form;
+    key = plain_key(key);
+    if (form->writing) {
+        if (key == ESCAPE)
+            form_stop_job(form);
+    } else if (key == ESCAPE) {
+        close_form(browser);
+    } else if (key == '\t' || key == KEY_BTAB) {
+        form->on_fields = !form->on_fields;
+    } else if (key == KEY_DOWN || key == KEY_UP || key == KEY_HOME || key == KEY_END) {
+        move_cursor(form, key);
+    } else if (key == KEY_NPAGE || key == KEY_PPAGE) {
+        form->scroll =
+            key == KEY_NPAGE ? form->scroll + PAGE_ROWS : form->scroll - MIN(form->scroll, PAGE_ROWS);
+    } else if (key == 'w') {
+        ask_for_output(browser);
+    } else if (key == 'y') {
+        copy_command(browser);
+    } else if (key == 'a' && form->kind == CHECKSUM_FORM) {
+        tick_all(form);
+        form_refresh(browser);
+    } else if (!form->on_fields) {
+        if (key == ' ' || key == '\n' || key == KEY_LEFT || key == KEY_RIGHT)
+            change_setting(browser, key == KEY_LEFT);
+    } else if (form->fields.count && change_field(form, &form->fields.items[form->field_at], key)) {
+        form_refresh(browser);
+    }
+}

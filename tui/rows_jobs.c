@@ -1,0 +1,213 @@
+/* The chores of the row dialogs: reading the top of the files, comparing them, and writing the result. */
+#include "rows_form.h"
+
+#include <errno.h>
+
+#define PREVIEW_ROWS 60
+
+struct rows_job {
+    struct chore chore;
+    struct rows_request request;
+    atomic_bool stop;
+    bool replace, failed;
+    struct error error;
+    struct results results;
+    struct sheet *sheets[2]; /* the new file or the only one, then the old */
+    struct span first_rows;
+};
+
+void form_stop_job(struct rows_form *form)
+{
+    if (form->job)
+        form->job->stop = true;
+    form->job = NULL;
+    form->writing = false;
+}
+
+static struct rows_job *job_new(struct rows_form *form, void (*work)(void *),
+                                void (*done)(struct browser *, void *))
+{
+    form_stop_job(form);
+    struct rows_job *job = form->job = chore_new(sizeof *job, NULL, work, done);
+    request_from_form(&job->request, form);
+    job->request.rows.sheet.stop = &job->stop;
+    return job;
+}
+
+/* The form, unless it has closed or moved on. */
+static struct rows_form *claim(struct browser *browser, const struct rows_job *job)
+{
+    struct rows_form *form = browser->rows_form;
+    if (!form || form->job != job)
+        return NULL;
+    form_stop_job(form);
+    browser->dirty = true;
+    return form;
+}
+
+static void drop_sheet(struct sheet **sheet)
+{
+    if (*sheet)
+        sheet_close(*sheet);
+    free(*sheet);
+    *sheet = NULL;
+}
+
+static void job_free(struct rows_job *job)
+{
+    drop_sheet(&job->sheets[0]);
+    drop_sheet(&job->sheets[1]);
+    results_reset(&job->results, false, NULL);
+    request_free(&job->request);
+}
+
+void form_drop_fields(struct rows_form *form)
+{
+    EACH (i, form->fields)
+        free(form->fields.items[i].name);
+    form->fields.count = form->field_at = 0;
+    drop_sheet(&form->top);
+}
+
+static void load(void *chore)
+{
+    struct rows_job *job = chore;
+    const char *paths[] = { job->request.path, job->request.change.old_path };
+    for (size_t i = 0; i < COUNT(paths) && paths[i] && !job->failed; i++) {
+        struct sheet *sheet = job->sheets[i] = xmalloc(sizeof *sheet);
+        job->failed = !sheet_open(sheet, paths[i], &job->request.rows.sheet, NULL, &job->error) ||
+                      !sheet_require_header(sheet, &job->error);
+        struct span rows = sheet_stop_at(sheet, job->failed ? 0 : PREVIEW_ROWS);
+        job->first_rows = i ? job->first_rows : rows;
+    }
+}
+
+static void add_fields(struct rows_form *form, const struct sheet *sheet)
+{
+    EACH (i, sheet->columns) {
+        const char *name = sheet->columns.items[i].name;
+        if (sheet == form->top || !sheet_find(form->top, span_of(name), &(size_t){ 0 }))
+            PUSH(form->fields, (struct field){ .name = xstrdup(name),
+                                               .tick = form->kind == CHECKSUM_FORM ? ++form->ticks : 0 });
+    }
+}
+
+static void take_sheets(struct rows_form *form, struct rows_job *job)
+{
+    form->top = job->sheets[0];
+    form->first_rows = job->first_rows;
+    job->sheets[0] = NULL;
+    add_fields(form, form->top);
+    if (!job->sheets[1])
+        return;
+    add_fields(form, job->sheets[1]);
+    struct timespec new = form->top->opened.st_mtim, old = job->sheets[1]->opened.st_mtim;
+    if (!form->ordered && (old.tv_sec != new.tv_sec ? old.tv_sec > new.tv_sec : old.tv_nsec > new.tv_nsec))
+        form->choices[SETTING_OLD_FILE] ^= 1;
+    form->ordered = true;
+}
+
+static void loaded(struct browser *browser, void *chore)
+{
+    struct rows_job *job = chore;
+    struct rows_form *form = claim(browser, job);
+    if (form && job->failed) {
+        results_reset(&form->results, true, xstrdup(job->error.text));
+    } else if (form) {
+        take_sheets(form, job);
+        form_refresh(browser);
+    }
+    job_free(job);
+}
+
+void form_load(struct browser *browser)
+{
+    struct rows_form *form = browser->rows_form;
+    form_drop_fields(form);
+    results_reset(&form->results, false, xstrdup("Reading..."));
+    chore_start(browser, job_new(form, load, loaded));
+}
+
+static void compare(void *chore)
+{
+    struct rows_job *job = chore;
+    results_of_changes(&job->results, &job->request);
+}
+
+static void compared(struct browser *browser, void *chore)
+{
+    struct rows_job *job = chore;
+    struct rows_form *form = claim(browser, job);
+    if (form) {
+        struct results before = form->results;
+        form->results = job->results;
+        job->results = before;
+    }
+    job_free(job);
+}
+
+void form_refresh(struct browser *browser)
+{
+    struct rows_form *form = browser->rows_form;
+    bool compares = form->kind == CHANGES_FORM;
+    if (!form->top)
+        return;
+    form_stop_job(form);
+    form->scroll = 0;
+    if (!form_ticked_count(form)) {
+        results_reset(&form->results, false,
+                      xstrdup(compares ? "Tick the fields that identify a row" : "Tick the fields to hash"));
+    } else if (compares) {
+        results_reset(&form->results, false, xstrdup("Comparing..."));
+        chore_start(browser, job_new(form, compare, compared));
+    } else {
+        struct rows_request request;
+        request_from_form(&request, form);
+        results_of_preview(&form->results, form, &request);
+        request_free(&request);
+    }
+}
+
+static void write_rows(void *chore)
+{
+    struct rows_job *job = chore;
+    const struct rows_request *request = &job->request;
+    struct file_sink file;
+    job->failed =
+        !file_sink_open(&file, request->output, job->replace, &job->error) ||
+        !(request->change.old_path
+              ? rows_changes(request->path, &request->rows, &request->change, &file.sink,
+                             &(struct change_counts){ 0 }, &job->error)
+              : rows_checksum(request->path, &request->rows, &request->checksum, &file.sink, &job->error));
+    file_sink_close(&file);
+}
+
+static void replace_file(struct browser *browser, size_t index)
+{
+    (void)index;
+    form_write(browser, true);
+}
+
+static void written(struct browser *browser, void *chore)
+{
+    struct rows_job *job = chore;
+    struct rows_form *form = claim(browser, job);
+    if (!job->failed) {
+        say(browser, false, "Wrote %s", job->request.output);
+    } else if (form && job->error.errnum == EEXIST && !job->replace) {
+        char *question = xformat("%s exists. Replace it?", path_base(job->request.output));
+        dialog_question(browser, question, replace_file, NULL);
+        free(question);
+    } else if (form) {
+        results_reset(&form->results, true, xformat("Nothing was written: %s", job->error.text));
+    }
+    job_free(job);
+}
+
+void form_write(struct browser *browser, bool replace)
+{
+    struct rows_job *job = job_new(browser->rows_form, write_rows, written);
+    job->replace = replace;
+    browser->rows_form->writing = true;
+    chore_start(browser, job);
+}
