@@ -41,8 +41,19 @@ libsumsight_a_SOURCES += \
 	src/digest/algorithm.c \
 	src/digest/backend.h \
 	src/digest/blake3.c \
+	src/digest/blake3.h \
 	src/digest/crc.c \
 	src/digest/etag.c \
+	src/digest/lanes/avx2.c \
+	src/digest/lanes/avx512.c \
+	src/digest/lanes/choice.c \
+	src/digest/lanes/constants.h \
+	src/digest/lanes/family.c \
+	src/digest/lanes/kernel.h \
+	src/digest/lanes/portable.c \
+	src/digest/lanes/schedule.c \
+	src/digest/lanes/template.h \
+	src/digest/lanes/template_sha2.h \
 	src/digest/libraries.c \
 	src/digest/openssl.c \
 	src/digest/spelling.c
@@ -168,7 +179,8 @@ sumsight_SOURCES += \
 	tui/view.c \
 	tui/watch.c
 
-check_PROGRAMS = tests/tools/slowfs
+check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
+tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 

@@ -118,9 +118,22 @@ void hasher_update_many(struct piece *pieces, size_t count);
  * one after another, method.length bytes each. */
 void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests);
 
-/* Picks the vector code once, before any thread hashes: the best that this processor runs, or the one named.
- */
-bool kernel_choose(const char *name, struct error *err);
+/* Some algorithms let several threads share one input, each summing slices of it. A slice starts at a
+ * multiple of its size, and is never the input's end. The sums are added in order, in place of the bytes. */
+#define SLICE_BYTES (256 * KIB)
+
+struct slice_sum {
+    uint32_t number;
+    uint8_t bytes[32];
+};
+
+bool method_takes_slices(struct method method);
+void method_sum_slice(struct method method, const uint8_t *data, uint64_t offset, struct slice_sum *sum);
+void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum);
+
+/* Picks the vector code before any thread hashes: the best that this processor runs, or the one named. With
+ * ":always" after the name, it is used even where OpenSSL would be faster. */
+bool kernel_choose(const char *wish, struct error *err);
 const char *kernel_name(void);
 /* How many files one thread needs before hashing them side by side pays; 0 if it never does. */
 size_t method_break_even(struct method method);

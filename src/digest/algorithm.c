@@ -25,7 +25,7 @@ const struct algorithm_row algorithm_rows[ALG_COUNT] = {
     [ALG_SM3] = { "sm3", "SM3", "sm3", 32, true, &gcrypt_backend },
     [ALG_TIGER] = { "tiger", "TIGER", "tiger tiger192", 24, true, &gcrypt_backend },
     [ALG_WHIRLPOOL] = { "whirlpool", "WHIRLPOOL", "whirlpool", 64, true, &gcrypt_backend },
-    [ALG_CRC32] = { "crc32", "CRC32", "crc32 crc32b", 4, true, &crc_backend },
+    [ALG_CRC32] = { "crc32", "CRC32", "crc32 crc32b", 4, true, &crc32_backend },
     [ALG_CRC32C] = { "crc32c", "CRC32C", "crc32c", 4, true, &crc_backend },
     [ALG_ADLER32] = { "adler32", "ADLER32", "adler32 adler", 4, true, &crc_backend },
     [ALG_XXH32] = { "xxh32", "XXH32", "xxh32 xxhash32", 4, true, &xxh32_backend },
@@ -154,42 +154,23 @@ void hasher_finish(struct hasher *hasher, struct digest *digest)
     algorithm_rows[hasher->method.algorithm].backend->finish(hasher, digest->bytes);
 }
 
-void hasher_update_many(struct piece *pieces, size_t count)
+bool method_takes_slices(struct method method)
 {
-    for (size_t i = 0; i < count; i++)
-        hasher_update(pieces[i].hasher, pieces[i].data, pieces[i].length);
+    return algorithm_rows[method.algorithm].backend->sum_slice;
 }
 
-void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests)
+void method_sum_slice(struct method method, const uint8_t *data, uint64_t offset, struct slice_sum *sum)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct hasher hasher;
-        struct digest digest;
-        hasher_start(&hasher, method);
-        hasher_update(&hasher, messages[i].at, messages[i].length);
-        hasher_finish(&hasher, &digest);
-        memcpy(digests + i * method.length, digest.bytes, method.length);
-    }
+    algorithm_rows[method.algorithm].backend->sum_slice(data, offset, sum);
 }
 
-size_t method_break_even(struct method method)
+void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum)
 {
-    (void)method;
-    return 0;
+    algorithm_rows[hasher->method.algorithm].backend->add_slice(hasher, sum);
 }
 
 void store_big_endian(uint8_t *bytes, size_t length, uint64_t value)
 {
     for (; length; value >>= 8)
         bytes[--length] = (uint8_t)value;
-}
-
-bool kernel_choose(const char *name, struct error *err)
-{
-    return !name || !*name || !strcmp(name, kernel_name()) || FAIL(err, 0, "there is no kernel %s", name);
-}
-
-const char *kernel_name(void)
-{
-    return "openssl";
 }

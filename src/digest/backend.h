@@ -8,6 +8,9 @@ struct backend {
     void (*start)(struct hasher *hasher);
     void (*update)(struct hasher *hasher, const uint8_t *data, size_t length);
     void (*finish)(struct hasher *hasher, uint8_t *bytes);
+    /* Optional. */
+    void (*sum_slice)(const uint8_t *data, uint64_t offset, struct slice_sum *sum);
+    void (*add_slice)(struct hasher *hasher, const struct slice_sum *sum);
 };
 
 struct algorithm_row {
@@ -21,7 +24,7 @@ struct algorithm_row {
 extern const struct algorithm_row algorithm_rows[ALG_COUNT];
 extern const struct backend md5_backend, sha1_backend, sha256_backend, sha512_backend, evp_backend,
     blake2b_backend, gcrypt_backend, xxh32_backend, xxh64_backend, xxh3_backend, blake3_backend, crc_backend,
-    etag_backend;
+    crc32_backend, etag_backend;
 
 /* The hasher's state as a type that fits it, or as a pointer to one that does not. */
 #define STATE(hasher, type) ((type *)(void *)(hasher)->state)

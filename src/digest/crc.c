@@ -4,6 +4,7 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <pthread.h>
+#include <zlib.h>
 
 struct running {
     uint64_t value, length;
@@ -83,4 +84,17 @@ static void crc_finish(struct hasher *hasher, uint8_t *bytes)
     store_big_endian(bytes, hasher->method.length, running->value);
 }
 
+static void crc32_sum_slice(const uint8_t *data, uint64_t offset, struct slice_sum *sum)
+{
+    (void)offset;
+    sum->number = crc32_gzip_refl(0, data, SLICE_BYTES);
+}
+
+static void crc32_add_slice(struct hasher *hasher, const struct slice_sum *sum)
+{
+    struct running *running = STATE(hasher, struct running);
+    running->value = crc32_combine(running->value, sum->number, SLICE_BYTES);
+}
+
+const struct backend crc32_backend = { crc_start, crc_update, crc_finish, crc32_sum_slice, crc32_add_slice };
 const struct backend crc_backend = { crc_start, crc_update, crc_finish };

@@ -194,9 +194,11 @@ listing(
 listing(
     "sentinel-safe",
     "manifest.safe",
-    lambda f: f'<dataObject ID="o"><byteStream mimeType="text/plain" size="{f.size}">'
-    f'<fileLocation locatorType="URL" href="./{escape(f.path)}"/>'
-    f'<checksum checksumName="MD5">{f.md5}</checksum></byteStream></dataObject>',
+    lambda f: (
+        f'<dataObject ID="o"><byteStream mimeType="text/plain" size="{f.size}">'
+        f'<fileLocation locatorType="URL" href="./{escape(f.path)}"/>'
+        f'<checksum checksumName="MD5">{f.md5}</checksum></byteStream></dataObject>'
+    ),
     '<?xml version="1.0"?>\n<xfdu:XFDU xmlns:xfdu="urn:ccsds:schema:xfdu:1"><dataObjectSection>\n',
     "</dataObjectSection></xfdu:XFDU>\n",
 )
@@ -211,9 +213,19 @@ beside("own-line-sum", ".SHA256SUM", lambda f: f"{f.sha256}  {f.name}\n")
 beside("own-openssl", ".md5", lambda f: f"MD5({f.name})= {f.md5}\n")
 beside("from-pipe", ".md5", lambda f: f"{f.md5}  -\n")
 beside("from-stdin", ".sha256", lambda f: f"SHA2-256(stdin)= {f.sha256}\n")
-beside("certutil", ".sha256", lambda f: f"SHA256 hash of {f.name}:\r\n{f.sha256}\r\nCertUtil: -hashfile command completed successfully.\r\n")
-beside("gpg-print-md", ".sha512", lambda f: f"{f.name}: {spaced(f.sha512.upper()[:64], 8)}\n        {spaced(f.sha512.upper()[64:], 8)}\n")
-beside("gpg-print-md-below", ".sha512", lambda f: f"{f.name}: \n{spaced(f.sha512[:72], 8)}\n{spaced(f.sha512[72:], 8)}\n")
+beside(
+    "certutil",
+    ".sha256",
+    lambda f: f"SHA256 hash of {f.name}:\r\n{f.sha256}\r\nCertUtil: -hashfile command completed successfully.\r\n",
+)
+beside(
+    "gpg-print-md",
+    ".sha512",
+    lambda f: f"{f.name}: {spaced(f.sha512.upper()[:64], 8)}\n        {spaced(f.sha512.upper()[64:], 8)}\n",
+)
+beside(
+    "gpg-print-md-below", ".sha512", lambda f: f"{f.name}: \n{spaced(f.sha512[:72], 8)}\n{spaced(f.sha512[72:], 8)}\n"
+)
 
 document(
     "datapackage",
@@ -226,27 +238,48 @@ document(
         ],
     },
 )
-document("json-vendor", "manifest.json", lambda files: {"run": 3, "files": [{"filename": f.path, "size": f.size, "sha256": f.sha256} for f in files]})
-document("json-bucket", "manifest.json", lambda files: [{"name": f.path, "size": str(f.size), "md5Hash": f.b64("md5")} for f in files])
+document(
+    "json-vendor",
+    "manifest.json",
+    lambda files: {"run": 3, "files": [{"filename": f.path, "size": f.size, "sha256": f.sha256} for f in files]},
+)
+document(
+    "json-bucket",
+    "manifest.json",
+    lambda files: [{"name": f.path, "size": str(f.size), "md5Hash": f.b64("md5")} for f in files],
+)
 document("json-map", "checksums.json", lambda files: {f.path: f.sha256 for f in files})
-document("json-nested", "order.json", lambda files: {"a": {"b": [{"path": f.path, "hashes": [{"type": "SHA-1", "value": f.sha1}]} for f in files]}})
+document(
+    "json-nested",
+    "order.json",
+    lambda files: {"a": {"b": [{"path": f.path, "hashes": [{"type": "SHA-1", "value": f.sha1}]} for f in files]}},
+)
 document(
     "stac",
     "tile-17.json",
     lambda files: {
         "type": "Feature",
         "stac_version": "1.0.0",
-        "assets": {f"band{n}": {"href": f"./{f.path}", "file:size": f.size, "file:checksum": f"1220{f.sha256}"} for n, f in enumerate(files)},
+        "assets": {
+            f"band{n}": {"href": f"./{f.path}", "file:size": f.size, "file:checksum": f"1220{f.sha256}"}
+            for n, f in enumerate(files)
+        },
     },
 )
 
-LAYOUTS["gnu-upper-unterminated"] = lambda files: {"SHA1SUMS": "\n".join(f"{f.sha1.upper()}  {f.path}" for f in files).encode()}
+LAYOUTS["gnu-upper-unterminated"] = lambda files: {
+    "SHA1SUMS": "\n".join(f"{f.sha1.upper()}  {f.path}" for f in files).encode()
+}
 LAYOUTS["gnu-mixed"] = lambda files: {
-    "CHECKSUMS": "".join(f"{getattr(f, ['md5', 'sha512', 'sha1', 'sha224', 'sha384'][n % 5])}  {f.path}\n" for n, f in enumerate(files)).encode()
+    "CHECKSUMS": "".join(
+        f"{getattr(f, ['md5', 'sha512', 'sha1', 'sha224', 'sha384'][n % 5])}  {f.path}\n" for n, f in enumerate(files)
+    ).encode()
 }
 LAYOUTS["gnu-signed"] = lambda files: {**LAYOUTS["gnu"](files), "SHA256SUMS.asc": SIGNATURE.encode()}
 LAYOUTS["maven"] = lambda files: {
-    f"{f.path}.{end}": text.encode() for f in files for end, text in (("sha1", f.sha1), ("md5", f.md5), ("asc", SIGNATURE))
+    f"{f.path}.{end}": text.encode()
+    for f in files
+    for end, text in (("sha1", f.sha1), ("md5", f.md5), ("asc", SIGNATURE))
 }
 LAYOUTS["debian-release"] = lambda files: {
     "Release.gpg": SIGNATURE.encode(),

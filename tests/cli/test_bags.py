@@ -30,7 +30,10 @@ def test_declared_encoding():
 
 def test_damaged_and_stray_files():
     statuses = judged({**bag(), "data/deep/c.wav": "334", "data/stray": "s"})
-    assert statuses == dict.fromkeys(PAYLOAD, "match") | TAGS | {"data/deep/c.wav": "mismatch", "data/stray": "unlisted"}
+    assert statuses == dict.fromkeys(PAYLOAD, "match") | TAGS | {
+        "data/deep/c.wav": "mismatch",
+        "data/stray": "unlisted",
+    }
 
 
 def test_a_file_that_left_with_its_line_shows_in_the_tag_manifest():
@@ -58,7 +61,9 @@ def test_a_bag_in_a_bag():
 
 def test_writing_a_bag():
     sumsight("manifest", "--format", "bagit", "-a", "sha256,md5", write("d", PAYLOAD), code=0)
-    assert set(Path("d/manifest-sha256.txt").read_text().splitlines()) == set(bag()["manifest-sha256.txt"].decode().splitlines())
+    assert set(Path("d/manifest-sha256.txt").read_text().splitlines()) == set(
+        bag()["manifest-sha256.txt"].decode().splitlines()
+    )
     assert "Payload-Oxum: 6.3\n" in Path("d/bag-info.txt").read_text()
     assert judged({}) == dict.fromkeys(PAYLOAD, "match") | TAGS
     assert "--force" in sumsight("manifest", "--format", "bagit", "d", code=2).err

@@ -9,7 +9,9 @@ from test_formats import A, B, C, judged, on_disk
 
 
 def test_unicode_forms():
-    statuses = judged({"ne\u0301.csv": A.body, "p\u00e5.csv": "x", "MD5SUMS": f"{A.md5}  n\u00e9.csv\n{B.md5}  pa\u030a.csv\n"})
+    statuses = judged(
+        {"ne\u0301.csv": A.body, "p\u00e5.csv": "x", "MD5SUMS": f"{A.md5}  n\u00e9.csv\n{B.md5}  pa\u030a.csv\n"}
+    )
     assert statuses == {"ne\u0301.csv": "match", "p\u00e5.csv": "mismatch"}
 
 
@@ -19,8 +21,20 @@ def test_letter_case():
 
 
 def test_an_ambiguous_entry_names_its_candidates_and_an_exact_one_wins():
-    files = {"a.csv": A.body, "A.csv": A.body, "b.csv": B.body, "B.csv": "x", "MD5SUMS": f"{A.md5}  A.CSV\n{B.md5}  b.csv\n"}
-    assert judged(files) == {"a.csv": "unlisted", "A.csv": "unlisted", "A.CSV": "error", "b.csv": "match", "B.csv": "unlisted"}
+    files = {
+        "a.csv": A.body,
+        "A.csv": A.body,
+        "b.csv": B.body,
+        "B.csv": "x",
+        "MD5SUMS": f"{A.md5}  A.CSV\n{B.md5}  b.csv\n",
+    }
+    assert judged(files) == {
+        "a.csv": "unlisted",
+        "A.csv": "unlisted",
+        "A.CSV": "error",
+        "b.csv": "match",
+        "B.csv": "unlisted",
+    }
     assert "A.csv or a.csv" in verify("d").files["A.CSV"]["reason"]
 
 
@@ -88,7 +102,11 @@ def test_an_empty_folder_is_not_a_good_delivery():
         ("manifest.json", f'{{"files": [{{"path": "a.csv",\n"md5": "{A.md5}"', "line 2"),
         ("manifest.json", f'{{"path": "a.csv", "md5": "{B.md5}", "md5": "{A.md5}"}}', "duplicate"),
         ("manifest.csv", f'path,md5\n"a.csv,{A.md5}\n', "line 2"),
-        ("card.mhl", '<?xml version="1.0"?><!DOCTYPE x [<!ENTITY e SYSTEM "a.csv">]><hashlist>&e;</hashlist>', "external"),
+        (
+            "card.mhl",
+            '<?xml version="1.0"?><!DOCTYPE x [<!ENTITY e SYSTEM "a.csv">]><hashlist>&e;</hashlist>',
+            "external",
+        ),
     ],
 )
 def test_a_broken_sidecar_is_an_error_that_says_why(name, text, words):

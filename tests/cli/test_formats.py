@@ -7,7 +7,11 @@ import pytest
 from layouts import LAYOUTS, SIGNATURE, File, gdc_id, spaced
 from support import verify, write
 
-GOOD = [File("z\u00fcrich, old town.csv", b"id\n1\n"), File("runs/n1/rain (mm).csv", b"id\n2\n"), File("sea & sky.dat", b"3")]
+GOOD = [
+    File("z\u00fcrich, old town.csv", b"id\n1\n"),
+    File("runs/n1/rain (mm).csv", b"id\n2\n"),
+    File("sea & sky.dat", b"3"),
+]
 BAD, GONE = File("runs/r2.csv", b"id\n4\n"), File("runs/never.csv", b"id\n5\n")
 A, B, C = (File(f"{name}.csv", f"{name},1\n".encode()) for name in "abc")
 
@@ -20,7 +24,9 @@ def judged(files, *options):
     """Statuses, once the exit status has been checked against them."""
     result = verify(write("d", files), *options)
     seen = set(result.statuses.values())
-    assert result.code == (1 if seen & {"mismatch", "missing"} else 2 if "error" in seen else 0 if seen == {"match"} else 3)
+    assert result.code == (
+        1 if seen & {"mismatch", "missing"} else 2 if "error" in seen else 0 if seen == {"match"} else 3
+    )
     return result.statuses
 
 
@@ -44,7 +50,9 @@ def test_escaped_names():
     assert [statuses[f.path] for f in files] == ["match", "match", "mismatch"]
 
 
-@pytest.mark.parametrize("name", ["two  blanks (new).csv", "20260506 log.csv", "-c.csv", A.md5, "no #3.csv", "f (x) = y.csv"])
+@pytest.mark.parametrize(
+    "name", ["two  blanks (new).csv", "20260506 log.csv", "-c.csv", A.md5, "no #3.csv", "f (x) = y.csv"]
+)
 @pytest.mark.parametrize("layout", ["gnu-star", "bsd", "sfv"])
 def test_awkward_names(name, layout):
     files = [File(name, b"1"), B]
@@ -62,7 +70,10 @@ def test_an_empty_file_may_be_right_or_wrong():
         ("a.csv.sha256", f"{A.sha256}  /build/77/a.csv\n"),
         ("a.csv.sha512", f"{A.sha512}  a-rc1.csv\n"),
         ("a.md5", A.md5),
-        ("a.csv.md5", f"MD5 hash of file E:\\x\\a.csv:\r\n{spaced(A.md5, 2)}\r\nCertUtil: -hashfile command completed successfully.\r\n"),
+        (
+            "a.csv.md5",
+            f"MD5 hash of file E:\\x\\a.csv:\r\n{spaced(A.md5, 2)}\r\nCertUtil: -hashfile command completed successfully.\r\n",
+        ),
     ],
 )
 @pytest.mark.parametrize("body, status", [(A.body, "match"), (b"a,2\n", "mismatch")])
@@ -120,7 +131,11 @@ def test_a_table_of_row_digests_is_data():
 
 
 def test_data_with_the_names_of_signatures_and_lists():
-    listed = [File("height.asc", b"ncols 2\nnrows 1\n7 9\n"), File("checksums.txt", b"See the wiki.\n"), File("Release", b"4.1\n")]
+    listed = [
+        File("height.asc", b"ncols 2\nnrows 1\n7 9\n"),
+        File("checksums.txt", b"See the wiki.\n"),
+        File("Release", b"4.1\n"),
+    ]
     statuses = judged({**on_disk(*listed), "slope.asc": "ncols 1\n", "pay.csv.gpg": "x,y\n", **LAYOUTS["gnu"](listed)})
     assert statuses == {f.path: "match" for f in listed} | {"slope.asc": "unlisted", "pay.csv.gpg": "unlisted"}
 

@@ -9,7 +9,9 @@ from support import SANITIZED, digest, gnu_list, tool, verify, write
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer needs more address space")
-@pytest.mark.parametrize("start", [b"", b"a" * (2 << 20), b'{"a": "' + b"a" * (2 << 20), b"path,md5\n" + b"a" * 70000], ids=range(4))
+@pytest.mark.parametrize(
+    "start", [b"", b"a" * (2 << 20), b'{"a": "' + b"a" * (2 << 20), b"path,md5\n" + b"a" * 70000], ids=range(4)
+)
 def test_an_endless_sidecar_in_little_memory(start):
     os.truncate(write("d", {"SHA256SUMS": start}) / "SHA256SUMS", 20 * 10**9)
     cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))}

@@ -20,7 +20,10 @@ REFUSED = {"sfv": "\n\r\\", "hashdeep": "\n\r", "bagit": "\udcff"}
 
 def exact_statuses(result):
     records = result.records[:-1]
-    return {os.fsdecode(base64.b64decode(r["path_base64"])) if "path_base64" in r else r["path"]: r["status"] for r in records}
+    return {
+        os.fsdecode(base64.b64decode(r["path_base64"])) if "path_base64" in r else r["path"]: r["status"]
+        for r in records
+    }
 
 
 def random_tree(chance, forbidden):
@@ -31,14 +34,20 @@ def random_tree(chance, forbidden):
         return chance.choice([mark + middle, middle + mark]) + ("." if "\n" in forbidden else "")
 
     folders = ["", *(name(f"D{n}") + "/" for n in range(2))]
-    return {chance.choice(folders) + name(f"F{n}"): chance.randbytes(chance.randint(0, 99)) for n in range(chance.randint(1, 6))}
+    return {
+        chance.choice(folders) + name(f"F{n}"): chance.randbytes(chance.randint(0, 99))
+        for n in range(chance.randint(1, 6))
+    }
 
 
 @pytest.mark.parametrize("form", ["gnu", "bsd", "sfv", "hashdeep", "csv", "jsonl", "sidecars", "bagit"])
 def test_what_we_export_is_read_back(form):
     for seed in range(scale(25, 2000)):
         chance = random.Random(f"{form}{seed}")
-        files = {("data/" if form == "bagit" else "") + name: body for name, body in random_tree(chance, REFUSED.get(form, "")).items()}
+        files = {
+            ("data/" if form == "bagit" else "") + name: body
+            for name, body in random_tree(chance, REFUSED.get(form, "")).items()
+        }
         output = [] if form in ("sidecars", "bagit") else ["-o", "d/CHECKSUMS"]
         sumsight("manifest", write("d", files), "--format", form, *output, code=0)
         victim = chance.choice(list(files))
@@ -51,7 +60,10 @@ def test_what_we_export_is_read_back(form):
 def table_text(delimiter, quoting, title, order, case):
     out = io.StringIO()
     writer = csv.writer(out, delimiter=delimiter, quoting=quoting, lineterminator="\n")
-    rows = [[case(word) for word in ("File name", "Size", "sha256")], *([f.path, f.size, case(f.sha256)] for f in (A, B, C))]
+    rows = [
+        [case(word) for word in ("File name", "Size", "sha256")],
+        *([f.path, f.size, case(f.sha256)] for f in (A, B, C)),
+    ]
     writer.writerows([["Weekly drop", "", ""], ["", "", ""]] if title else [])
     writer.writerows([[row[i] for i in order] for row in rows[:2] + [["", "", ""]] * title + rows[2:]])
     return out.getvalue()
@@ -62,11 +74,17 @@ def test_the_ways_that_people_save_a_list_give_the_same_verdicts():
     entries = [{"path": f.path, "size": f.size, "md5": f.md5} for f in (A, B, C)]
     texts = [("SHA256SUMS", LAYOUTS["gnu"]([A, B, C])["SHA256SUMS"].decode())] * 8
     texts += [("manifest.json", json.dumps(entries, indent=indent)) for indent in (None, 2, "\t")] * 3
-    ways = product(",;\t|", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL], [False, True], [(0, 1, 2), (2, 0, 1)], [str.upper, str.lower])
+    ways = product(
+        ",;\t|", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL], [False, True], [(0, 1, 2), (2, 0, 1)], [str.upper, str.lower]
+    )
     texts += [(chance.choice(["manifest.csv", "Week 3.CSV"]), table_text(*way)) for way in ways]
     for name, text in texts:
-        mark, encoding = chance.choice([("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")])
-        saved = (mark + text.rstrip("\n") + chance.choice(["", "\n", "\n\n"])).replace("\n", chance.choice(["\n", "\r\n", "\r"]))
+        mark, encoding = chance.choice(
+            [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
+        )
+        saved = (mark + text.rstrip("\n") + chance.choice(["", "\n", "\n\n"])).replace(
+            "\n", chance.choice(["\n", "\r\n", "\r"])
+        )
         statuses = judged({"a.csv": A.body, "b.csv": "b,2\n", name: saved.encode(encoding)})
         assert statuses == {"a.csv": "match", "b.csv": "mismatch", "c.csv": "missing"}, (name, saved, encoding)
         shutil.rmtree("d")
@@ -79,13 +97,18 @@ def flip(chance, body):
 
 def spoil(chance, body):
     at = chance.randrange(len(body))
-    return chance.choice([flip(chance, body), body[:at], body[:at] + body[at + 1 :], body + chance.randbytes(1 + at % 9)])
+    return chance.choice(
+        [flip(chance, body), body[:at], body[:at] + body[at + 1 :], body + chance.randbytes(1 + at % 9)]
+    )
 
 
 def damaged_delivery(chance, layout):
     """What was published, what is on disk, and whether a checksum file was damaged too."""
     folders = ["", "", "x/", "x/y z/"]
-    published = {f"{chance.choice(folders) if n else ''}part{n}.dat": chance.randbytes(chance.randint(8, 60)) for n in range(chance.randint(2, 5))}
+    published = {
+        f"{chance.choice(folders) if n else ''}part{n}.dat": chance.randbytes(chance.randint(8, 60))
+        for n in range(chance.randint(2, 5))
+    }
     sidecars = LAYOUTS[layout]([File(*item) for item in published.items()])
     disk = dict(published)
     for name in chance.sample(list(published)[1:], chance.randint(0, len(published) - 1)):
@@ -125,7 +148,12 @@ def test_damage_is_judged_as_the_model_says(layout):
             got = {name[3:]: status for name, status in everything.items() if name.startswith(f"{folder}/")}
             model = modelled(layout, published, disk)
             if spoiled:
-                assert not [name for name in got if got[name] == "match" and model.get(name) != "match"], (batch, folder, got, sidecars)
+                assert not [name for name in got if got[name] == "match" and model.get(name) != "match"], (
+                    batch,
+                    folder,
+                    got,
+                    sidecars,
+                )
                 assert set(disk) <= set(got), (batch, folder, got, sidecars)
             else:
                 assert got == model, (batch, folder, sidecars)

@@ -10,11 +10,35 @@ from support import scale, sumsight, tool, verify, write
 
 FILES = {"a b.csv": b"one\n" * 700, "sub/c.bin": bytes(range(256)) * 9, "z.txt": b""}
 NAMES = "'a b.csv' sub/c.bin z.txt"
-ODD = {"new\nline": "1", "back\\slash": "2", " lead": "3", "=1+1": "4", "-": "5", "*star": "6", "#hash": "7", ";semi": "8"}
+ODD = {
+    "new\nline": "1",
+    "back\\slash": "2",
+    " lead": "3",
+    "=1+1": "4",
+    "-": "5",
+    "*star": "6",
+    "#hash": "7",
+    ";semi": "8",
+}
 
 MAKERS = [
-    *(f"{name}sum {flag} {NAMES}" for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "b2") for flag in ("", "--tag")),
-    *(f"{command} {NAMES}" for command in ("sha256sum -b", "sha256sum -z", "b2sum -l 256", "b2sum -l 160 --tag", "cksum", "sum", "cksum -a sm3")),
+    *(
+        f"{name}sum {flag} {NAMES}"
+        for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "b2")
+        for flag in ("", "--tag")
+    ),
+    *(
+        f"{command} {NAMES}"
+        for command in (
+            "sha256sum -b",
+            "sha256sum -z",
+            "b2sum -l 256",
+            "b2sum -l 160 --tag",
+            "cksum",
+            "sum",
+            "cksum -a sm3",
+        )
+    ),
     *(
         f"rhash {flags} {NAMES}"
         for flags in (
@@ -31,7 +55,10 @@ MAKERS = [
     "hashdeep -r .",
     "hashdeep -r -l -c md5,sha1,sha256,tiger,whirlpool .",
     "md5deep -r -l -z .",
-    *(f"openssl dgst {flags} {NAMES}" for flags in ("-md5", "-sha256", "-sha512-256", "-sha3-384", "-blake2b512", "-r -sha1", "-c -sha256")),
+    *(
+        f"openssl dgst {flags} {NAMES}"
+        for flags in ("-md5", "-sha256", "-sha512-256", "-sha3-384", "-blake2b512", "-r -sha1", "-c -sha256")
+    ),
     *(f"gpg -q {flags} {NAMES}" for flags in ("--print-md SHA512", "--print-md SHA1", "--print-md MD5", "--print-mds")),
     f"b3sum {NAMES}",
     *(f"xxhsum {flags} {NAMES}" for flags in ("-H0", "-H1", "-H2", "-H3", "--tag -H1", "--tag -H2")),
@@ -66,8 +93,16 @@ def test_magnet_links_which_have_no_folders():
         (["-a", "SHA-256,sha3-256,crc32"], "rhash -c ../list", {}),
         (["-a", "blake3"], "b3sum -c ../list", {}),
         (["-a", "xxh128"], "xxhsum --strict -c ../list", {}),
-        (["--format", "sfv"], "rhash -c ../list", {name: "1" for name in ODD if name not in ("new\nline", "back\\slash")}),
-        (["--format", "hashdeep", "-a", "md5,sha256"], "hashdeep -r -l -a -k ../list -- *", {"x,y": "1", "back\\slash": "2"}),
+        (
+            ["--format", "sfv"],
+            "rhash -c ../list",
+            {name: "1" for name in ODD if name not in ("new\nline", "back\\slash")},
+        ),
+        (
+            ["--format", "hashdeep", "-a", "md5,sha256"],
+            "hashdeep -r -l -a -k ../list -- *",
+            {"x,y": "1", "back\\slash": "2"},
+        ),
     ],
 )
 def test_accepts_what_we_write(options, checker, files):
@@ -84,7 +119,11 @@ def test_a_name_that_a_format_cannot_hold_is_refused(form):
 
 
 def test_blake3_at_every_edge_of_its_tree():
-    sizes = {max(0, 1024 * chunks + off) for chunks in (0, 1, 2, 3, 8, 16, 17, 31, 64, 255, 256, 1025, 9000) for off in (-1, 0, 1, 64)}
+    sizes = {
+        max(0, 1024 * chunks + off)
+        for chunks in (0, 1, 2, 3, 8, 16, 17, 31, 64, 255, 256, 1025, 9000)
+        for off in (-1, 0, 1, 64)
+    }
     chance = random.Random(3)
     files = {f"{size:09}": chance.randbytes(size) for size in sorted(sizes)}
     assert sumsight("manifest", "-a", "blake3", write("d", files), code=0).raw == tool("b3sum", *files, cwd="d")

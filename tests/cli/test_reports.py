@@ -10,7 +10,16 @@ from pathlib import Path
 
 from support import SOURCE, gnu_list, sumsight, verify, write
 
-HOSTILE = ["=cmd|'x'!A1", "+1", "@a", "<script>alert(1)<\\script>", "\x1b[2J\x9b\a", "a\u202etxt.exe", '"q",&amp;', os.fsdecode(b"\xff\x9b")]
+HOSTILE = [
+    "=cmd|'x'!A1",
+    "+1",
+    "@a",
+    "<script>alert(1)<\\script>",
+    "\x1b[2J\x9b\a",
+    "a\u202etxt.exe",
+    '"q",&amp;',
+    os.fsdecode(b"\xff\x9b"),
+]
 
 
 def hostile_delivery():
@@ -57,7 +66,16 @@ def test_html_is_self_contained_and_escaped():
 
 def test_html_says_what_when_where_and_puts_problems_first():
     text = Page(sumsight("verify", SOURCE / "assets/demo", "--format", "html", code=1).out).text
-    order = ["NOT good", "7 match", "assets/demo", os.uname().nodename, "q1/manifest.csv", "403 error page", "notes.txt", "central.csv"]
+    order = [
+        "NOT good",
+        "7 match",
+        "assets/demo",
+        os.uname().nodename,
+        "q1/manifest.csv",
+        "403 error page",
+        "notes.txt",
+        "central.csv",
+    ]
     places = [text.index(words) for words in order]
     assert places == sorted(places) and re.search(r"\d{4}-\d\d-\d\dT[\d:]+Z", text)
 

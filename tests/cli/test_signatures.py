@@ -42,7 +42,11 @@ def check(signer, sidecars, keys=None):
 
 
 def test_good_signatures_show_the_signer(signer, private_home):
-    forms = [{"SHA256SUMS": LIST, "SHA256SUMS.sig": signer.sign("-b")}, {"SHA256SUMS": LIST, "SHA256SUMS.asc": signer.sign("-ab")}, {"SHA256SUMS": signer.sign("--clearsign")}]
+    forms = [
+        {"SHA256SUMS": LIST, "SHA256SUMS.sig": signer.sign("-b")},
+        {"SHA256SUMS": LIST, "SHA256SUMS.asc": signer.sign("-ab")},
+        {"SHA256SUMS": signer.sign("--clearsign")},
+    ]
     for sidecars in forms:
         for keys in (signer.keys, signer.gpg("-a", "--export", "vendor")):
             result = check(signer, sidecars, keys)

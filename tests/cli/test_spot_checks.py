@@ -25,7 +25,16 @@ def compare(*words, **options):
 def test_compare_goes_by_content_never_by_times():
     big = random.Random(1).randbytes(700_000)
     write("source", {"same": "s", "big": big, "short": "1234", "gone": "g", "old": "moved", "x.md5": "not a list"})
-    write("copy", {"same": "s", "big": big[:600_001] + b"!" + big[600_002:], "short": "12", "new/name": "moved", "x.md5": "not a list"})
+    write(
+        "copy",
+        {
+            "same": "s",
+            "big": big[:600_001] + b"!" + big[600_002:],
+            "short": "12",
+            "new/name": "moved",
+            "x.md5": "not a list",
+        },
+    )
     os.utime("copy/same", (1, 1))
     os.utime("copy/big", ns=(0, os.stat("source/big").st_mtime_ns))
     files = compare("source", "copy", code=1).files
@@ -65,7 +74,9 @@ def test_the_same_seed_gives_the_same_sample():
 
 def test_samples_are_uniform():
     listed()
-    picks = Counter(name for seed in range(100) for name in read_in(verify("d", "--sample", "50%", "--seed", str(seed))))
+    picks = Counter(
+        name for seed in range(100) for name in read_in(verify("d", "--sample", "50%", "--seed", str(seed)))
+    )
     spread = sum((picks[name] - 50) ** 2 / 25 for name in FILES)
     assert 140 < spread < 270  # chi-squared with 199 degrees of freedom, to about one in a thousand
 
@@ -90,7 +101,9 @@ def test_the_bound_is_the_exact_hypergeometric_one(size, damaged):
     sample = verify("d", "--sample", str(size), "--seed", "4").summary["sample"]
 
     def chance(bad):
-        return Fraction(sum(comb(bad, k) * comb(200 - bad, size - k) for k in range(sample["failed"] + 1)), comb(200, size))
+        return Fraction(
+            sum(comb(bad, k) * comb(200 - bad, size - k) for k in range(sample["failed"] + 1)), comb(200, size)
+        )
 
     assert sample["damaged_at_most"] == max(bad for bad in range(201) if chance(bad) > Fraction(1, 20))
 
@@ -123,7 +136,20 @@ def test_a_killed_run_is_resumed(words, private_home):
 
 
 def shards(*words, count=4):
-    command = ["parallel", "--will-cite", "-q", PROGRAM, *words, "--format", "jsonl", "--shard", f"{{}}/{count}", "-o", "s{}", "--force"]
+    command = [
+        "parallel",
+        "--will-cite",
+        "-q",
+        PROGRAM,
+        *words,
+        "--format",
+        "jsonl",
+        "--shard",
+        f"{{}}/{count}",
+        "-o",
+        "s{}",
+        "--force",
+    ]
     subprocess.run([*command, ":::", *map(str, range(1, count + 1))], stdin=subprocess.DEVNULL)
     return [f"s{index}" for index in range(1, count + 1)]
 

@@ -27,7 +27,9 @@ def test_jsonl_has_the_documented_shape():
         "status": "mismatch",
         "size": 1,
         "reason": "its sha256 differs from SHA256SUMS line 1",
-        "checks": [{"algorithm": "sha256", "expected": digest("1"), "actual": digest("x"), "sidecar": "SHA256SUMS", "line": 1}],
+        "checks": [
+            {"algorithm": "sha256", "expected": digest("1"), "actual": digest("x"), "sidecar": "SHA256SUMS", "line": 1}
+        ],
     }
     counts = {"match": 2, "mismatch": 1, "missing": 0, "unlisted": 0, "error": 0, "skipped": 0, "bytes_read": 7}
     assert records[-1] == {"summary": counts, "version": 1, "command": "verify"}
@@ -48,7 +50,14 @@ def test_a_data_file_is_judged_by_the_lists_beside_it():
 
 @pytest.mark.parametrize(
     "spelling",
-    [digest("1"), digest("1", "md5").upper(), "sha1:" + digest("1", "sha1"), " ".join(re.findall("....", digest("1"))), "xMpCOKC5I4INzFCab3WEmw==", digest("1", "sha3_256")],
+    [
+        digest("1"),
+        digest("1", "md5").upper(),
+        "sha1:" + digest("1", "sha1"),
+        " ".join(re.findall("....", digest("1"))),
+        "xMpCOKC5I4INzFCab3WEmw==",
+        digest("1", "sha3_256"),
+    ],
 )
 def test_expect(spelling):
     assert verify("d/a", "--expect", spelling, code=0).statuses == {"a": "match"}
@@ -82,7 +91,9 @@ def test_ignore_missing_does_not_either():
 @pytest.mark.parametrize("glob, left", [("*.tmp", ["a", "sub/b"]), ("sub", ["a"]), ("sub/b", ["a", "sub/c.tmp"])])
 def test_exclude(glob, left):
     assert list(verify("d", "--exclude", glob, code=0).statuses) == left
-    assert sumsight("manifest", "d", "--exclude", glob, "--exclude", "*SUMS").out == gnu_list({n: FILES[n] for n in left})
+    assert sumsight("manifest", "d", "--exclude", glob, "--exclude", "*SUMS").out == gnu_list(
+        {n: FILES[n] for n in left}
+    )
 
 
 def test_quiet():

@@ -1,0 +1,89 @@
+/* Which kernel runs, and when it is worth running. */
+#include "kernel.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Best first. */
+static const struct kernel *const kernels[] = {
+#ifdef __x86_64__
+    &avx512_kernel,
+    &avx2_kernel,
+#endif
+    &portable_kernel,
+};
+
+static const struct kernel *chosen;
+static bool always;
+static atomic_size_t break_even_plus_one[FAMILY_COUNT];
+
+bool kernel_choose(const char *wish, struct error *err)
+{
+    struct span manner = span_of(wish ? wish : ""), name = span_split(&manner, ':');
+    struct buffer known = { 0 };
+    chosen = NULL;
+    always = span_is(manner, "always");
+    for (size_t i = 0; i < COUNT(kernels) && !chosen; i++) {
+        if (!kernels[i]->runs_here())
+            continue;
+        buffer_format(&known, "%s, ", kernels[i]->name);
+        if (!name.length || span_is(name, kernels[i]->name))
+            chosen = kernels[i];
+    }
+    for (size_t i = 0; i < FAMILY_COUNT; i++)
+        break_even_plus_one[i] = 0;
+    bool valid = (chosen || !name.length || span_is(name, "none")) && (always || !manner.length);
+    if (!valid)
+        error_set(err, 0, "this processor has no kernel \"%s\"; it has %snone", wish, buffer_string(&known));
+    buffer_free(&known);
+    return valid;
+}
+
+const struct kernel *kernel_current(void)
+{
+    return chosen;
+}
+
+const char *kernel_name(void)
+{
+    return chosen ? chosen->name : "none";
+}
+
+/* The answer turns on whether the processor has SHA instructions and on how wide its vector units really are,
+ * so it is timed, which takes a fifth of a millisecond. It changes no digest. */
+static size_t time_break_even(enum family family)
+{
+    static const uint8_t sample[4 * KIB];
+    struct lanes lanes = { .busy = 1 };
+    for (size_t i = 0; i < LANE_LIMIT; i++)
+        lanes.data[i] = sample;
+    struct hasher hasher;
+    hasher_start(&hasher, method_of(family_rows[family].algorithm));
+    double in_lanes = INFINITY, alone = INFINITY;
+    for (int trial = 0; trial < 6; trial++) {
+        double start = clock_seconds();
+        chosen->families[family].run(&lanes, sizeof sample / family_rows[family].block_bytes);
+        double middle = clock_seconds();
+        hasher_update(&hasher, sample, sizeof sample);
+        in_lanes = fmin(in_lanes, middle - start);
+        alone = fmin(alone, clock_seconds() - middle);
+    }
+    hasher_finish(&hasher, &(struct digest){ 0 });
+    double needed = alone > 0 ? fmax(2, ceil(1.1 * in_lanes / alone)) : 2;
+    return needed <= (double)chosen->families[family].lanes ? (size_t)needed : 0;
+}
+
+size_t family_break_even(enum family family)
+{
+    if (!chosen || family == FAMILY_COUNT)
+        return 0;
+    if (!break_even_plus_one[family])
+        break_even_plus_one[family] = 1 + (always ? 1 : time_break_even(family));
+    return break_even_plus_one[family] - 1;
+}
+
+size_t method_break_even(struct method method)
+{
+    return family_break_even(family_of(method));
+}

@@ -1,0 +1,65 @@
+/* Kernels hash many inputs side by side, one in each lane of a vector. They only consume whole blocks.
+ *
+ * Each algorithm is written once, in template.h, over a few primitives that each instruction set supplies.
+ * OpenSSL has no such interface; what they gain over it is in the manual's performance page. */
+#ifndef SUMSIGHT_DIGEST_LANES_KERNEL_H
+#define SUMSIGHT_DIGEST_LANES_KERNEL_H
+
+#include "sumsight/digest.h"
+
+#define LANE_LIMIT 32
+
+enum family { FAMILY_MD5, FAMILY_SHA1, FAMILY_SHA256, FAMILY_SHA512, FAMILY_COUNT };
+
+struct lanes {
+    /* The chaining values: a row for each word, a column for each lane. */
+    _Alignas(64) union {
+        uint32_t narrow[LANE_LIMIT];
+        uint64_t wide[LANE_LIMIT / 2];
+    } chain[8];
+    const uint8_t *data[LANE_LIMIT]; /* idle lanes too must point at that many readable blocks */
+    size_t busy;                     /* the first so many */
+};
+
+/* BLAKE3 nodes that lie one after another: whole chunks, or pairs of chaining values. */
+struct blake3_nodes {
+    const uint8_t *data;
+    size_t count; /* no more than the kernel has lanes for them */
+    bool parents;
+    uint64_t first_chunk;
+    uint8_t *out; /* 32 bytes each; may be `data` */
+};
+
+struct kernel {
+    const char *name;
+    bool (*runs_here)(void);
+    struct {
+        size_t lanes;
+        void (*run)(struct lanes *lanes, size_t blocks);
+    } families[FAMILY_COUNT];
+    size_t blake3_lanes;
+    void (*blake3)(const struct blake3_nodes *nodes);
+};
+
+extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel;
+
+/* choice.c. The kernel in use; NULL if there is none. */
+const struct kernel *kernel_current(void);
+/* How many busy lanes beat OpenSSL's single stream; 0 if no number does. */
+size_t family_break_even(enum family family);
+
+/* family.c: what the scheduler must know of an algorithm. */
+struct family_row {
+    enum algorithm algorithm;
+    size_t block_bytes, word_bytes, words;
+};
+
+extern const struct family_row family_rows[FAMILY_COUNT];
+/* FAMILY_COUNT for an algorithm that has no lanes. */
+enum family family_of(struct method method);
+/* These reach into the OpenSSL context of a hasher. */
+size_t hasher_buffered(const struct hasher *hasher);
+void *hasher_chain(struct hasher *hasher);
+void hasher_count_blocks(struct hasher *hasher, size_t blocks);
+
+#endif

@@ -1,0 +1,199 @@
+/* The one scheduler: it refills a lane as its input ends, and stops when too few are busy to pay. */
+#include "../backend.h"
+#include "kernel.h"
+
+#include <string.h>
+
+#define JOB_LIMIT 256
+
+struct job {
+    uint8_t *chain;
+    const uint8_t *data, *then; /* the padding of a whole message follows from another place */
+    size_t blocks, then_blocks;
+};
+
+static void enter(struct lanes *lanes, size_t lane, const struct family_row *row, const uint8_t *chain)
+{
+    for (size_t word = 0; word < row->words; word++) {
+        if (row->word_bytes == 4)
+            memcpy(&lanes->chain[word].narrow[lane], chain + 4 * word, 4);
+        else
+            memcpy(&lanes->chain[word].wide[lane], chain + 8 * word, 8);
+    }
+}
+
+static void leave(const struct lanes *lanes, size_t lane, const struct family_row *row, uint8_t *chain)
+{
+    for (size_t word = 0; word < row->words; word++) {
+        if (row->word_bytes == 4)
+            memcpy(chain + 4 * word, &lanes->chain[word].narrow[lane], 4);
+        else
+            memcpy(chain + 8 * word, &lanes->chain[word].wide[lane], 8);
+    }
+}
+
+/* False if the job is done. */
+static bool advance(struct job *job, size_t blocks, size_t block_bytes)
+{
+    job->data += blocks * block_bytes;
+    if ((job->blocks -= blocks))
+        return true;
+    if (job->then_blocks)
+        *job = (struct job){ job->chain, job->then, NULL, job->then_blocks, 0 };
+    return job->blocks;
+}
+
+/* Every job has blocks. Those that are still running when fewer than `least` are keep what is left of theirs.
+ */
+static void run_jobs(enum family family, struct job *jobs, size_t count, size_t least)
+{
+    const struct family_row *row = &family_rows[family];
+    size_t width = kernel_current()->families[family].lanes, next = 0;
+    struct job *held[LANE_LIMIT];
+    struct lanes lanes = { .busy = 0 };
+    for (; lanes.busy < MIN(width, count); lanes.busy++) {
+        held[next] = &jobs[next];
+        enter(&lanes, next, row, jobs[next].chain);
+        next++;
+    }
+    while (lanes.busy >= least) {
+        size_t blocks = SIZE_MAX;
+        for (size_t lane = 0; lane < width; lane++) {
+            const struct job *job = held[lane < lanes.busy ? lane : 0];
+            lanes.data[lane] = job->data;
+            blocks = MIN(blocks, job->blocks);
+        }
+        kernel_current()->families[family].run(&lanes, blocks);
+        for (size_t lane = lanes.busy; lane-- > 0;) {
+            if (advance(held[lane], blocks, row->block_bytes))
+                continue;
+            leave(&lanes, lane, row, held[lane]->chain);
+            if (next < count) {
+                held[lane] = &jobs[next++];
+            } else { /* the busy lanes stay at the front */
+                held[lane] = held[--lanes.busy];
+                if (lane == lanes.busy)
+                    continue;
+                leave(&lanes, lanes.busy, row, held[lane]->chain);
+            }
+            enter(&lanes, lane, row, held[lane]->chain);
+        }
+    }
+    for (size_t lane = 0; lane < lanes.busy; lane++)
+        leave(&lanes, lane, row, held[lane]->chain);
+}
+
+static void consume(struct piece *piece, size_t length)
+{
+    piece->data += length;
+    piece->length -= length;
+}
+
+/* Takes what whole blocks it can off the front of the pieces that are of one family. */
+static void feed_family(enum family family, struct piece *pieces, size_t count)
+{
+    size_t block_bytes = family_rows[family].block_bytes, job_count = 0;
+    struct job jobs[JOB_LIMIT];
+    struct piece *fed[JOB_LIMIT];
+    for (struct piece *piece = pieces; piece < pieces + count; piece++) {
+        if (family_of(piece->hasher->method) != family)
+            continue;
+        size_t to_boundary = MIN(piece->length, (block_bytes - hasher_buffered(piece->hasher)) % block_bytes);
+        hasher_update(piece->hasher, piece->data, to_boundary);
+        consume(piece, to_boundary);
+        fed[job_count] = piece;
+        jobs[job_count] =
+            (struct job){ hasher_chain(piece->hasher), piece->data, NULL, piece->length / block_bytes, 0 };
+        job_count += piece->length >= block_bytes;
+    }
+    run_jobs(family, jobs, job_count, family_break_even(family));
+    for (size_t i = 0; i < job_count; i++) {
+        size_t done = (size_t)(jobs[i].data - fed[i]->data);
+        hasher_count_blocks(fed[i]->hasher, done / block_bytes);
+        consume(fed[i], done);
+    }
+}
+
+void hasher_update_many(struct piece *pieces, size_t count)
+{
+    size_t members[FAMILY_COUNT + 1] = { 0 };
+    for (size_t i = 0; i < count; i++)
+        members[family_of(pieces[i].hasher->method)]++;
+    for (enum family family = FAMILY_MD5; family < FAMILY_COUNT; family++)
+        for (size_t at = 0; members[family] && family_break_even(family) && at < count; at += JOB_LIMIT)
+            feed_family(family, pieces + at, MIN(JOB_LIMIT, count - at));
+    for (size_t i = 0; i < count; i++)
+        hasher_update(pieces[i].hasher, pieces[i].data, pieces[i].length);
+}
+
+static void digest_one(struct method method, struct span message, uint8_t *out)
+{
+    struct hasher hasher;
+    struct digest digest;
+    hasher_start(&hasher, method);
+    hasher_update(&hasher, message.at, message.length);
+    hasher_finish(&hasher, &digest);
+    memcpy(out, digest.bytes, method.length);
+}
+
+/* The job for a whole message, with its last bytes and their padding in two blocks at `tail`. */
+static struct job padded(enum family family, struct span message, uint8_t *chain, uint8_t *tail)
+{
+    size_t shift = family == FAMILY_SHA512 ? 7 : 6, block_bytes = (size_t)1 << shift;
+    size_t blocks = message.length >> shift, rest = message.length & (block_bytes - 1);
+    size_t tail_blocks = rest + block_bytes / 8 < block_bytes ? 1 : 2;
+    for (size_t at = 0; at < tail_blocks << shift; at += 64)
+        memset(tail + at, 0, 64);
+    if (rest)
+        memcpy(tail, message.at + message.length - rest, rest);
+    tail[rest] = 0x80;
+    uint64_t bits = (uint64_t)message.length * 8;
+    bits = family == FAMILY_MD5 ? bits : __builtin_bswap64(bits);
+    memcpy(tail + (tail_blocks << shift) - sizeof bits, &bits, sizeof bits);
+    return blocks ? (struct job){ chain, (const uint8_t *)message.at, tail, blocks, tail_blocks }
+                  : (struct job){ chain, tail, NULL, tail_blocks, 0 };
+}
+
+/* Kernels run only on little-endian processors, which is MD5's order; the others' words are turned round. */
+static void spell_chain(enum family family, const uint32_t *chain, uint8_t *out, size_t length)
+{
+    for (size_t i = 0; i < length / 4; i++) {
+        uint32_t word =
+            family == FAMILY_MD5 ? chain[i] : __builtin_bswap32(chain[i ^ (family == FAMILY_SHA512)]);
+        memcpy(out + 4 * i, &word, 4);
+    }
+}
+
+static void digest_in_lanes(struct method method, const struct span *messages, size_t count, uint8_t *digests)
+{
+    enum family family = family_of(method);
+    struct hasher fresh;
+    hasher_start(&fresh, method);
+    struct job jobs[JOB_LIMIT];
+    uint32_t chains[JOB_LIMIT][16];
+    _Alignas(64) uint8_t tails[JOB_LIMIT * 256];
+    size_t places[JOB_LIMIT], job_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (messages[i].length > 64 * KIB) { /* it would end up alone in its lane */
+            digest_one(method, messages[i], digests + i * method.length);
+            continue;
+        }
+        memcpy(chains[job_count], hasher_chain(&fresh), sizeof chains[0]);
+        jobs[job_count] = padded(family, messages[i], (uint8_t *)chains[job_count],
+                                 tails + job_count * 2 * family_rows[family].block_bytes);
+        places[job_count++] = i;
+    }
+    run_jobs(family, jobs, job_count, 1);
+    for (size_t i = 0; i < job_count; i++)
+        spell_chain(family, chains[i], digests + places[i] * method.length, method.length);
+    hasher_finish(&fresh, &(struct digest){ 0 });
+}
+
+void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests)
+{
+    size_t least = method_break_even(method), at = 0;
+    for (; least && at + least <= count; at += JOB_LIMIT)
+        digest_in_lanes(method, messages + at, MIN(JOB_LIMIT, count - at), digests + at * method.length);
+    for (; at < count; at++)
+        digest_one(method, messages[at], digests + at * method.length);
+}

@@ -1,0 +1,216 @@
+/* The algorithms, over vectors of any width. The file that includes this one has defined:
+ *
+ *     narrow, wide          vectors of 32-bit and 64-bit words
+ *     TARGET, INLINE        attributes for functions
+ *     MD5_GROUPS            how many vectors of MD5 lanes are worth running at once
+ *     load_quarters         64 bytes of several lanes, as four vectors with 16 bytes of each lane
+ *     zip_{low,high}_{32,64}, swap_bytes_{32,64}      which work within each 16 bytes
+ *     rotate_right, BITWISE, PIN
+ *
+ * BITWISE(formula, a, b, c) applies one of the formulas below. PIN keeps a sum from being reordered. */
+#include "../blake3.h"
+#include "constants.h"
+
+#include <string.h>
+
+#define WIDTH (sizeof(narrow) / sizeof(uint32_t))
+#define UNROLLED _Pragma("GCC unroll 80")
+
+#define CHOOSE(a, b, c) ((c) ^ ((a) & ((b) ^ (c))))
+#define CHOOSE_BY_LAST(a, b, c) (((a) & (c)) | ((b) & ~(c)))
+#define MAJORITY(a, b, c) (((a) & ((b) | (c))) | ((b) & (c)))
+#define PARITY(a, b, c) ((a) ^ ((b) ^ (c)))
+#define MD5_LAST(a, b, c) ((b) ^ ((a) | ~(c)))
+
+/* Sixteen words from each lane, with word i of every lane in words[i]. */
+INLINE void load_narrow(narrow words[16], const uint8_t *const *data, size_t offset)
+{
+    narrow rows[4][4];
+    UNROLLED for (size_t row = 0; row < 4; row++) load_quarters(rows[row], data + row, 4, offset);
+    UNROLLED for (size_t q = 0; q < 4; q++)
+    {
+        narrow low_a = zip_low_32(rows[0][q], rows[1][q]), high_a = zip_high_32(rows[0][q], rows[1][q]);
+        narrow low_b = zip_low_32(rows[2][q], rows[3][q]), high_b = zip_high_32(rows[2][q], rows[3][q]);
+        words[4 * q] = zip_low_64(low_a, low_b);
+        words[4 * q + 1] = zip_high_64(low_a, low_b);
+        words[4 * q + 2] = zip_low_64(high_a, high_b);
+        words[4 * q + 3] = zip_high_64(high_a, high_b);
+    }
+}
+
+INLINE void load_big_endian_narrow(narrow words[16], const uint8_t *const *data, size_t block)
+{
+    load_narrow(words, data, 64 * block);
+    UNROLLED for (size_t i = 0; i < 16; i++) words[i] = swap_bytes_32(words[i]);
+}
+
+INLINE void load_big_endian_wide(wide words[16], const uint8_t *const *data, size_t block)
+{
+    UNROLLED for (size_t half = 0; half < 2; half++)
+    {
+        narrow even[4], odd[4];
+        load_quarters(even, data, 2, 128 * block + 64 * half);
+        load_quarters(odd, data + 1, 2, 128 * block + 64 * half);
+        UNROLLED for (size_t q = 0; q < 4; q++)
+        {
+            words[8 * half + 2 * q] = (wide)swap_bytes_64(zip_low_64(even[q], odd[q]));
+            words[8 * half + 2 * q + 1] = (wide)swap_bytes_64(zip_high_64(even[q], odd[q]));
+        }
+    }
+}
+
+INLINE narrow chain_word(const struct lanes *lanes, size_t word, size_t group)
+{
+    narrow value;
+    memcpy(&value, lanes->chain[word].narrow + group * WIDTH, sizeof value);
+    return value;
+}
+
+INLINE void set_chain_word(struct lanes *lanes, size_t word, size_t group, narrow value)
+{
+    memcpy(lanes->chain[word].narrow + group * WIDTH, &value, sizeof value);
+}
+
+/* The working variables stay where they are, and their roles move round by one at each step. */
+#define ROLE(letter, step, count) (((letter) + 80 - (step)) % (count))
+
+INLINE void md5_step(narrow v[4], const narrow words[16], int step)
+{
+    static const int shifts[4][4] = {
+        { 7, 12, 17, 22 }, { 5, 9, 14, 20 }, { 4, 11, 16, 23 }, { 6, 10, 15, 21 }
+    };
+    static const int first_word[4] = { 0, 1, 5, 0 }, word_stride[4] = { 1, 5, 3, 7 };
+    int round = step / 16;
+    narrow b = v[ROLE(1, step, 4)], c = v[ROLE(2, step, 4)], d = v[ROLE(3, step, 4)];
+    narrow sum =
+        v[ROLE(0, step, 4)] + words[(first_word[round] + word_stride[round] * step) % 16] + md5_sines[step];
+    PIN(sum); /* only what follows has to wait for the step before */
+    sum += round == 0   ? BITWISE(CHOOSE, b, c, d)
+           : round == 1 ? BITWISE(CHOOSE_BY_LAST, b, c, d)
+           : round == 2 ? BITWISE(PARITY, b, c, d)
+                        : BITWISE(MD5_LAST, b, c, d);
+    v[ROLE(0, step, 4)] = b + rotate_right(sum, 32 - shifts[round][step % 4]);
+}
+
+/* Each step of MD5 waits for the last, so one vector leaves most of the processor idle. */
+INLINE void md5_groups(struct lanes *lanes, size_t blocks, size_t groups)
+{
+    narrow v[MD5_GROUPS][4], words[MD5_GROUPS][16];
+    for (size_t block = 0; block < blocks; block++) {
+        UNROLLED for (size_t group = 0; group < groups; group++)
+        {
+            load_narrow(words[group], lanes->data + group * WIDTH, 64 * block);
+            UNROLLED for (size_t i = 0; i < 4; i++) v[group][i] = chain_word(lanes, i, group);
+        }
+        UNROLLED for (int step = 0; step < 64; step++)
+        {
+            UNROLLED for (size_t group = 0; group < groups; group++) md5_step(v[group], words[group], step);
+        }
+        UNROLLED for (size_t i = 0; i < 4 * groups; i++)
+            set_chain_word(lanes, i % 4, i / 4, chain_word(lanes, i % 4, i / 4) + v[i / 4][i % 4]);
+    }
+}
+
+TARGET static void md5_blocks(struct lanes *lanes, size_t blocks)
+{
+    if (lanes->busy <= WIDTH)
+        md5_groups(lanes, blocks, 1);
+    else
+        md5_groups(lanes, blocks, MD5_GROUPS);
+}
+
+INLINE void sha1_step(narrow v[5], narrow w[16], int step)
+{
+    static const uint32_t constants[4] = { 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6 };
+    if (step >= 16)
+        w[step % 16] = rotate_right(
+            BITWISE(PARITY, w[step % 16], w[(step + 2) % 16], w[(step + 8) % 16]) ^ w[(step + 13) % 16], 31);
+    narrow b = v[ROLE(1, step, 5)], c = v[ROLE(2, step, 5)], d = v[ROLE(3, step, 5)];
+    narrow sum = v[ROLE(4, step, 5)] + w[step % 16] + constants[step / 20];
+    PIN(sum);
+    sum += step < 20        ? BITWISE(CHOOSE, b, c, d)
+           : step / 20 == 2 ? BITWISE(MAJORITY, b, c, d)
+                            : BITWISE(PARITY, b, c, d);
+    PIN(sum);
+    v[ROLE(4, step, 5)] = sum + rotate_right(v[ROLE(0, step, 5)], 27);
+    v[ROLE(1, step, 5)] = rotate_right(b, 2);
+}
+
+TARGET static void sha1_blocks(struct lanes *lanes, size_t blocks)
+{
+    for (size_t block = 0; block < blocks; block++) {
+        narrow v[5], w[16];
+        load_big_endian_narrow(w, lanes->data, block);
+        UNROLLED for (size_t i = 0; i < 5; i++) v[i] = chain_word(lanes, i, 0);
+        UNROLLED for (int step = 0; step < 80; step++) sha1_step(v, w, step);
+        UNROLLED for (size_t i = 0; i < 5; i++) set_chain_word(lanes, i, 0, chain_word(lanes, i, 0) + v[i]);
+    }
+}
+
+#define SHA2_BLOCKS sha256_blocks
+#define SHA2_VECTOR narrow
+#define SHA2_WORD uint32_t
+#define SHA2_STEPS 64
+#define SHA2_LOAD load_big_endian_narrow
+#define SHA2_SHIFTS \
+    { \
+        { 2, 13, 22 }, { 6, 11, 25 }, { 7, 18, 3 }, \
+        { \
+            17, 19, 10 \
+        } \
+    }
+#include "template_sha2.h"
+
+#define SHA2_BLOCKS sha512_blocks
+#define SHA2_VECTOR wide
+#define SHA2_WORD uint64_t
+#define SHA2_STEPS 80
+#define SHA2_LOAD load_big_endian_wide
+#define SHA2_SHIFTS \
+    { \
+        { 28, 34, 39 }, { 14, 18, 41 }, { 1, 8, 7 }, \
+        { \
+            19, 61, 6 \
+        } \
+    }
+#include "template_sha2.h"
+
+TARGET static void blake3_nodes(const struct blake3_nodes *nodes)
+{
+    size_t blocks = nodes->parents ? 1 : BLAKE3_CHUNK / BLAKE3_BLOCK;
+    const uint8_t *data[WIDTH];
+    narrow v[16], words[16], low = { 0 }, high = { 0 }, zero = { 0 };
+    for (size_t lane = 0; lane < WIDTH; lane++) {
+        uint64_t counter = nodes->parents ? 0 : nodes->first_chunk + lane;
+        data[lane] = nodes->data + MIN(lane, nodes->count - 1) * blocks * BLAKE3_BLOCK;
+        low[lane] = (uint32_t)counter;
+        high[lane] = (uint32_t)(counter >> 32);
+    }
+    UNROLLED for (size_t i = 0; i < 8; i++) v[i] = zero + blake3_initial[i];
+    for (size_t block = 0; block < blocks; block++) {
+        uint32_t flags = nodes->parents ? PARENT : !block ? CHUNK_START : block + 1 == blocks ? CHUNK_END : 0;
+        load_narrow(words, data, BLAKE3_BLOCK * block);
+        UNROLLED for (size_t i = 0; i < 4; i++) v[8 + i] = zero + blake3_initial[i];
+        v[12] = low;
+        v[13] = high;
+        v[14] = zero + BLAKE3_BLOCK;
+        v[15] = zero + flags;
+        BLAKE3_ROUNDS(v, words, rotate_right)
+        UNROLLED for (size_t i = 0; i < 8; i++) v[i] ^= v[i + 8];
+    }
+    uint32_t chain[8][WIDTH];
+    UNROLLED for (size_t i = 0; i < 8; i++) memcpy(chain[i], &(narrow[]){ v[i] }, sizeof chain[i]);
+    for (size_t lane = 0; lane < nodes->count; lane++) {
+        UNROLLED for (size_t i = 0; i < 8; i++) memcpy(nodes->out + 32 * lane + 4 * i, &chain[i][lane], 4);
+    }
+}
+
+#define KERNEL(name, runs_here) \
+    { \
+        name, runs_here, \
+            { { MD5_GROUPS * WIDTH, md5_blocks }, \
+              { WIDTH, sha1_blocks }, \
+              { WIDTH, sha256_blocks }, \
+              { WIDTH / 2, sha512_blocks } }, \
+            WIDTH, blake3_nodes \
+    }
