@@ -57,6 +57,9 @@ bool sheet_open_source(struct sheet *sheet, const char *name, struct source *sou
                        struct error *err);
 /* Fails with the reason why a file with no text cannot be used. */
 bool sheet_require_header(const struct sheet *sheet, struct error *err);
+/* The error for a read that failed after `text`, which starts on `line`. */
+void sheet_fail_to_read(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
+                        struct error *err);
 /* Returns the first rows and lets go of the file, so that closing the sheet later cannot wait on a disk. */
 struct span sheet_stop_at(struct sheet *sheet, size_t row_limit);
 /* False if the file was written to or replaced since it was opened. */

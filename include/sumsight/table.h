@@ -34,6 +34,7 @@ enum scan_result {
 enum scan_result table_scan(struct span text, bool final, char delimiter, struct record *record);
 /* The length of the complete records that `text` starts with, found without splitting them. */
 size_t table_whole_records(struct span text, char delimiter);
+uint32_t table_count_lines(struct span text);
 
 struct table {
     struct reader *from;

@@ -18,7 +18,7 @@ static int bind_value(struct apply_job *job, sqlite3_stmt *statement, size_t num
     const struct pick *pick = &job->target.stored.items[number];
     struct slice *slice = &job->slice;
     int parameter = (int)number + 2;
-    struct span text = cell_text(&job->reader, slice->row.cells.items[pick->column]);
+    struct span text = cell_typed_text(&job->reader, slice->row.cells.items[pick->column], pick->type);
     struct value value;
     *null = !text.length;
     if (*null ? pick->type != TYPE_STRING || !job->options->empty_is_string

@@ -45,7 +45,7 @@ bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice, 
 
 struct span cell_plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick)
 {
-    struct span text = cell_text(reader, slice->row.cells.items[pick->column]);
+    struct span text = cell_typed_text(reader, slice->row.cells.items[pick->column], pick->type);
     if (pick->type == TYPE_STRING || !text.length)
         return text;
     struct value value;

@@ -100,8 +100,11 @@ static bool compare(struct comparison *c, struct error *err)
     spool_free(&c->spool);
     if (change->partial)
         c->outcome.counts.deleted = 0;
-    return sound && deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
-                                         c->old.entries.count, err);
+    if (!sound || deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
+                                       c->old.entries.count, err))
+        return sound;
+    struct error refusal = *err;
+    return FAIL(err, 0, "%s; if it has only new and changed rows, give --partial", refusal.text);
 }
 
 static bool publish(struct comparison *c, struct row_sink *sink, struct error *err)

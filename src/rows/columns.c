@@ -58,8 +58,13 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
 static bool fail_unknown(const struct sheet *sheet, struct span name, struct error *err)
 {
     struct buffer names = { 0 };
-    EACH (i, sheet->columns)
-        buffer_format(&names, "%s%s", i ? ", " : "", sheet->columns.items[i].name);
+    size_t room = sizeof err->text - MIN(strlen(sheet->name) + name.length + 64, sizeof err->text),
+           listed = 0;
+    for (; listed < sheet->columns.count && names.length + strlen(sheet->columns.items[listed].name) < room;
+         listed++)
+        buffer_format(&names, "%s%s", listed ? ", " : "", sheet->columns.items[listed].name);
+    if (listed < sheet->columns.count)
+        buffer_format(&names, " and %zu more", sheet->columns.count - listed);
     error_set(err, 0, "%s has no field \"%.*s\"; its fields are: %s", sheet->name, (int)name.length, name.at,
               buffer_string(&names));
     buffer_free(&names);

@@ -54,6 +54,12 @@ static inline struct span cell_text(struct cell_reader *reader, struct cell cell
     return reader->options->trim ? span_trim(text) : text;
 }
 
+/* For comparing and storing, where blanks around anything but a string mean nothing. */
+static inline struct span cell_typed_text(struct cell_reader *reader, struct cell cell, enum value_type type)
+{
+    return type == TYPE_STRING ? cell_text(reader, cell) : span_trim(cell_text(reader, cell));
+}
+
 /* False if the text is not of the column's type, which fails the slice. */
 bool cell_parse(const struct cell_reader *reader, struct slice *slice, const struct pick *pick,
                 struct span text, struct value *value);

@@ -103,9 +103,10 @@ static bool take_date(struct span *rest, enum date_order order, struct moment *d
     date->day = first;
     if (!take_number(rest, 2, &second))
         return take_month_name(rest, &date->month) && take_year(rest, date);
-    date->day = order == DATE_MONTH_FIRST ? second : first;
-    date->month = order == DATE_MONTH_FIRST ? first : second;
-    *ambiguous = order == DATE_ORDER_UNKNOWN;
+    bool month_first = order == DATE_ORDER_UNKNOWN ? second > 12 : order == DATE_MONTH_FIRST;
+    date->day = month_first ? second : first;
+    date->month = month_first ? first : second;
+    *ambiguous = order == DATE_ORDER_UNKNOWN && first <= 12 && second <= 12 && first != second;
     return take_year(rest, date);
 }
 

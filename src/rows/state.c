@@ -6,6 +6,7 @@
 #define FORMAT_NAME "sumsight rows state "
 #define FIRST_LINE FORMAT_NAME "1 sha256-128\n"
 #define CHECK_BYTES ((int64_t)sizeof(XXH128_canonical_t))
+#define SHOWN_TERM_BYTES 200
 /* The plain text of a value can be a little longer than its cell. */
 #define KEY_LIMIT (RECORD_LIMIT + MIB)
 
@@ -45,22 +46,55 @@ static struct span take_term(struct span *terms, struct record *row)
     return row->raw;
 }
 
+/* Adds a clause with the cells of `row` that `other` lacks, as many as suit a message. */
+static void add_own_terms(struct buffer *out, const char *owner, const struct record *row,
+                          const struct record *other)
+{
+    size_t start = out->length;
+    struct map others = { 0 };
+    EACH (i, other->cells)
+        *map_put(&others, other->cells.items[i].text.at, other->cells.items[i].text.length) = &others;
+    EACH (i, row->cells) {
+        struct span term = row->cells.items[i].text;
+        if (!term.length || map_get(&others, term.at, term.length))
+            continue;
+        if (out->length == start)
+            buffer_format(out, "; only %s has ", owner);
+        else
+            buffer_text(out, ", ");
+        if (out->length - start > SHOWN_TERM_BYTES) {
+            buffer_text(out, "...");
+            break;
+        }
+        buffer_add(out, term.at, term.length);
+    }
+    map_free(&others);
+}
+
+static bool fail_terms(const char *path, const char *subject, const struct record *then,
+                       const struct record *now, struct error *err)
+{
+    struct buffer clauses = { 0 };
+    add_own_terms(&clauses, "the state", then, now);
+    add_own_terms(&clauses, "this run", now, then);
+    error_set(err, 0,
+              "%s was saved with %s%s; choose the same with --key, --fields, --ignore, --column and --trim, "
+              "or start a new state file",
+              path, subject, buffer_string(&clauses));
+    buffer_free(&clauses);
+    return false;
+}
+
 bool state_check_terms(const char *path, struct span saved, struct span wanted, struct error *err)
 {
-    static const char *const subjects[] = { "the option", "the key", "the compared columns" };
-    struct record row = { 0 };
+    static const char *const subjects[] = { "other options", "another key", "other columns" };
+    struct record then = { 0 }, now = { 0 };
     bool same = true;
-    for (size_t i = 0; same && i < COUNT(subjects); i++) {
-        struct span then = take_term(&saved, &row), now = take_term(&wanted, &row);
-        same =
-            span_equal(then, now) ||
-            FAIL(
-                err, 0,
-                "%s was saved with %s (%.*s), but this run has (%.*s); choose the same with --key, --fields, "
-                "--ignore, --column and --trim, or start a new state file",
-                path, subjects[i], (int)then.length, then.at, (int)now.length, now.at);
-    }
-    free(row.cells.items);
+    for (size_t i = 0; same && i < COUNT(subjects); i++)
+        same = span_equal(take_term(&saved, &then), take_term(&wanted, &now)) ||
+               fail_terms(path, subjects[i], &then, &now, err);
+    free(then.cells.items);
+    free(now.cells.items);
     return same;
 }
 

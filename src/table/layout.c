@@ -94,16 +94,19 @@ static size_t read_shapes(const struct layout_clues *clues, char delimiter, stru
 
 static bool is_title(const struct shape *row, const struct shape *header)
 {
-    if (row->has_expected || (row->filled >= header->filled && !row->is_comment))
+    if (row->has_expected)
         return false;
     if (header->has_expected)
-        return true;
+        return row->filled < header->filled || row->is_comment ||
+               (header->after_blank && row->width != header->width);
+    if (row->filled >= header->filled && !row->is_comment)
+        return false;
     if (row->is_comment && row->filled < header->filled)
         return !header->starts_with_number;
     if (row->filled == 1 && row->first_is_filled)
         return !header->starts_with_number &&
                (row->width != header->width || header->width > 2 || header->after_blank || !header->numbers);
-    bool groups_columns = row->width == header->width && row->filled * 2 <= header->filled;
+    bool groups_columns = row->width == header->width && row->width > 2 && row->filled * 2 <= header->filled;
     return !header->numbers && row->filled < header->filled &&
            (header->after_blank || row->has_label || row->numbers || groups_columns);
 }

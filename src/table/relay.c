@@ -104,13 +104,15 @@ static enum take take_slice(struct relay *relay, struct runner *runner)
 static bool deliver(struct relay *relay, struct runner *runner, enum take take, void *worker)
 {
     struct slice *slice = &runner->slice;
-    const char *name = relay->sheet->name;
-    if (take == TAKE_UNREADABLE)
-        return FAIL(relay->err, 0, "%s: %s", name, runner->error.text);
+    if (take == TAKE_UNREADABLE) {
+        sheet_fail_to_read(relay->sheet, relay->line, (struct span){ runner->text.data, runner->text.length },
+                           &runner->error, relay->err);
+        return false;
+    }
     if (take == TAKE_TOO_LONG)
         return FAIL(relay->err, 0,
                     "%s: line %llu: the row is longer than the limit of 64 MiB; is a quote never closed?",
-                    name, (unsigned long long)relay->line);
+                    relay->sheet->name, (unsigned long long)relay->line);
     slice->first_line = relay->line;
     relay->line += slice->line_count;
     if (slice->failed) {

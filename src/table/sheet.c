@@ -42,12 +42,19 @@ static void open_layers(struct sheet *sheet, struct source *source)
     reader_open(&sheet->text, decoder_source(sheet->decoder));
 }
 
+void sheet_fail_to_read(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
+                        struct error *err)
+{
+    if (line == 1 && !text.length)
+        error_set(err, 0, "%s: %s", sheet->name, cause->text);
+    else
+        error_set(err, 0, "%s: line %" PRIu64 ": %s", sheet->name, line + table_count_lines(text),
+                  cause->text);
+}
+
 static void skip_text(struct sheet *sheet, size_t length)
 {
-    struct span text = span_to(reader_peek(&sheet->text, length), length);
-    for (size_t i = 0; i < text.length; i++)
-        sheet->first_line +=
-            text.at[i] == '\n' || (text.at[i] == '\r' && !span_starts(span_from(text, i), "\r\n"));
+    sheet->first_line += table_count_lines(span_to(reader_peek(&sheet->text, length), length));
     reader_skip(&sheet->text, length);
 }
 
@@ -168,8 +175,10 @@ static bool read_top(struct sheet *sheet, struct source *source, const struct st
     const struct sheet_options *options = &sheet->options;
     open_layers(sheet, source);
     struct span head = reader_peek(&sheet->text, SAMPLE_LIMIT + 1);
-    if (sheet->text.failed)
-        return FAIL(err, 0, "%s: %s", sheet->name, sheet->text.error.text);
+    if (sheet->text.failed) {
+        sheet_fail_to_read(sheet, 1, head, &sheet->text.error, err);
+        return false;
+    }
     if (!check_kind(sheet, head, err))
         return false;
     struct span name = span_of(sheet->name);

@@ -25,11 +25,14 @@ static const char *closing_quote(const char *at, const char *end, struct cell *c
     return NULL;
 }
 
-static uint32_t count_lines(struct span text)
+uint32_t table_count_lines(struct span text)
 {
     uint32_t lines = 0;
-    for (const char *at = text.at, *end = at + text.length; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+    const char *end = text.at + text.length;
+    for (const char *at = text.at; (at = memchr(at, '\n', (size_t)(end - at))); at++)
         lines++;
+    for (const char *at = text.at; (at = memchr(at, '\r', (size_t)(end - at))); at++)
+        lines += at + 1 == end || at[1] != '\n';
     return lines;
 }
 
@@ -49,7 +52,7 @@ static const char *scan_field(const char *at, const char *end, char delimiter, s
     if (!closing)
         return NULL;
     cell.text = (struct span){ quote + 1, (size_t)(closing - quote - 1) };
-    uint32_t lines = count_lines(cell.text);
+    uint32_t lines = table_count_lines(cell.text);
     record->inner_lines += lines;
     const char *after = field_end(closing + 1, end, delimiter);
     if (after > closing + 1 &&
