@@ -64,6 +64,7 @@ libsumsight_a_SOURCES += \
 	src/scan/inspect.c \
 	src/scan/node.c \
 	src/scan/pool.c \
+	src/scan/slices.c \
 	src/scan/stamp.h \
 	src/scan/stream.c \
 	src/scan/stream.h \

@@ -39,6 +39,7 @@ _Noreturn void memory_exhausted(void);
 void *xmalloc(size_t size) NEVER_NULL;
 void *xcalloc(size_t count, size_t size) NEVER_NULL;
 void *xrealloc(void *block, size_t count, size_t size) NEVER_NULL;
+void *xaligned(size_t size) NEVER_NULL; /* to a cache line */
 char *xstrdup(const char *text) NEVER_NULL;
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 

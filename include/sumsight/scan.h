@@ -26,6 +26,7 @@ struct node {
     struct node_extra *extra; /* set before `inspected`, on all but plain files */
     _Atomic int64_t size;
     _Atomic uint64_t stamp; /* changes when the size, times or inode do */
+    uint32_t disk_order;    /* its inode number, which file systems keep near the order of the data */
 
     /* These belong to the run that judges the tree, under its lock. */
     struct claim *claims;
@@ -91,6 +92,8 @@ struct tree {
     pthread_cond_t listed;
     struct arena arena;
     VECTOR(struct map *) indexes;
+    const struct node *landing; /* a deep folder that is kept open */
+    int landing_fd;
     _Atomic(const struct node *) waits[64];
 };
 

@@ -39,6 +39,11 @@ void *xrealloc(void *block, size_t count, size_t size)
     return checked(reallocarray(block, count ? count : 1, size));
 }
 
+void *xaligned(size_t size)
+{
+    return checked(aligned_alloc(64, (size + 63) & ~(size_t)63));
+}
+
 char *xstrdup(const char *text)
 {
     return checked(strdup(text));

@@ -19,9 +19,7 @@ static void blake2b_start(struct hasher *hasher)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_sodium);
-    crypto_generichash_blake2b_state *state = aligned_alloc(64, sizeof *state);
-    if (!state)
-        memory_exhausted();
+    crypto_generichash_blake2b_state *state = xaligned(sizeof *state);
     crypto_generichash_blake2b_init(state, NULL, 0, hasher->method.length);
     HEAP_STATE(hasher) = state;
 }

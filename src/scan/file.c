@@ -42,13 +42,44 @@ static int open_child(const struct tree *tree, int folder_fd, const struct node 
     return openat(folder_fd, node->name, flags | (extra && extra->follow ? 0 : O_NOFOLLOW));
 }
 
-static int open_folder(const struct tree *tree, const struct node *folder)
+/* Every so many levels a folder is kept open, so that going down a deep tree does not take quadratic time. */
+#define LEVELS_PER_LANDING 64
+
+static int reopen_landing(struct tree *tree, const struct node *folder)
+{
+    pthread_mutex_lock(&tree->lock);
+    int fd = tree->landing == folder ? fcntl(tree->landing_fd, F_DUPFD_CLOEXEC, 0) : -1;
+    pthread_mutex_unlock(&tree->lock);
+    return fd;
+}
+
+static void keep_landing(struct tree *tree, const struct node *folder, int fd)
+{
+    int kept = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (kept < 0)
+        return;
+    pthread_mutex_lock(&tree->lock);
+    int former = tree->landing ? tree->landing_fd : -1;
+    tree->landing = folder;
+    tree->landing_fd = kept;
+    pthread_mutex_unlock(&tree->lock);
+    if (former >= 0)
+        close(former);
+}
+
+static int open_folder(struct tree *tree, const struct node *folder)
 {
     if (!folder->parent)
         return tree->fd;
+    bool landing = folder->extra->depth % LEVELS_PER_LANDING == 0;
+    int fd = landing ? reopen_landing(tree, folder) : -1;
+    if (fd >= 0)
+        return fd;
     int parent_fd = open_folder(tree, folder->parent);
-    return parent_fd < 0 ? -1
-                         : leave(tree, parent_fd, open_child(tree, parent_fd, folder, os_search_flags()));
+    fd = parent_fd < 0 ? -1 : leave(tree, parent_fd, open_child(tree, parent_fd, folder, os_search_flags()));
+    if (landing && fd >= 0)
+        keep_landing(tree, folder, fd);
+    return fd;
 }
 
 int opener_folder(struct opener *opener, const struct node *folder)

@@ -9,7 +9,10 @@
 
 /* Together at most 64 MiB. */
 #define CHUNK_LIMIT 128
-#define SCRATCH_BUDGET (32 * MIB)
+#define SCRATCH_BUDGET (24 * MIB)
+#define HELPER_LIMIT 31 /* each has a slice on its stack */
+
+#define ROUNDS_PER_TURN 16
 
 struct line {
     struct stream *first, *last;
@@ -22,7 +25,7 @@ struct pool {
     struct throttle *throttle;
     jobs_done_fn *done;
     void *context;
-    struct crew *hashers, *readers;
+    struct crew *hashers, *readers, *helpers;
 
     pthread_mutex_t lock;
     pthread_cond_t chunk_freed;
@@ -68,7 +71,7 @@ static struct bench *take_bench(struct pool *pool)
     bench = xcalloc(1, sizeof *bench);
     bench->opener.tree = pool->tree;
     bench->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
-    bench->scratch = xmalloc(bench->scratch_bytes);
+    bench->scratch = xaligned(bench->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
     return bench;
 }
 
@@ -89,7 +92,7 @@ static struct chunk *take_chunk(struct pool *pool)
         return chunk;
     }
     pool->chunk_count++;
-    return xmalloc(sizeof *chunk);
+    return xaligned(sizeof *chunk);
 }
 
 /* A file that is too much of the remaining work would finish last, and slowly, in one lane of many. */
@@ -145,7 +148,7 @@ static void read_task(void *context, void *item, size_t count)
 
     struct opener opener = { .tree = pool->tree };
     size_t ticket = tree_begin_wait(pool->tree, stream->job.node);
-    stream_fill(stream, &opener, chunk);
+    stream_fill(stream, &opener, chunk, pool->throttle);
     tree_end_wait(pool->tree, ticket);
     opener_close(&opener);
 
@@ -206,7 +209,8 @@ static void hold(struct pool *pool, struct stream *stream, bool solo)
         stream->filled = NULL;
     }
     /* With a core to spare, the next chunk is copied while this one is hashed. */
-    start_reading(pool, stream, solo && pool->large_count < pool->budget.hashers);
+    start_reading(pool, stream,
+                  solo && pool->large_count < pool->budget.hashers && !stream_takes_slices(stream));
     stream->owned = !stream->reading && !stream->filled;
 }
 
@@ -254,8 +258,13 @@ static bool take_turn(struct pool *pool, struct bench *bench)
         hashed_before[i] = batch[i]->bytes_hashed;
         hold(pool, batch[i], solo);
     }
+    size_t threads = solo && stream_takes_slices(batch[0])
+                         ? pool->budget.hashers / (pool->large_count + !!pool->small_count)
+                         : 1;
     pthread_mutex_unlock(&pool->lock);
-    streams_hash(batch, count, bench, pool->throttle);
+    if (threads > 1)
+        stream_share_out(batch[0], pool->helpers, MIN(threads, HELPER_LIMIT + 1) - 1, pool->throttle);
+    streams_hash(batch, count, threads > 1 ? 1 : ROUNDS_PER_TURN, bench, pool->throttle);
     pthread_mutex_lock(&pool->lock);
     pool->solo_held -= solo;
 
@@ -297,6 +306,7 @@ struct pool *pool_open(struct tree *tree, const struct budget *budget, struct th
     };
     pool->hashers = crew_new(budget->hashers);
     pool->readers = crew_new(budget->readers);
+    pool->helpers = crew_new(HELPER_LIMIT);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->chunk_freed, NULL);
     return pool;
@@ -313,8 +323,9 @@ void pool_submit(struct pool *pool, struct read_job *const *jobs, size_t count)
     for (size_t i = 0; i < count; i++) {
         struct stream *stream = (struct stream *)jobs[i];
         const struct node_extra *folder = stream->job.node->parent->extra;
-        stream->slow = pool->tree->options.bypass_cache ||
-                       (folder->listed ? folder->storage : pool->tree->storage) == STORAGE_REMOTE;
+        enum storage storage = folder->listed ? folder->storage : pool->tree->storage;
+        stream->slow = pool->tree->options.bypass_cache || storage == STORAGE_REMOTE;
+        stream->spinning = storage == STORAGE_SPINNING;
         route(pool, stream);
     }
     wake_hashers(pool);
@@ -325,6 +336,7 @@ void pool_close(struct pool *pool)
 {
     crew_free(pool->readers);
     crew_free(pool->hashers);
+    crew_free(pool->helpers);
     for (struct chunk *chunk = pool->free_chunks, *next; chunk; chunk = next) {
         next = chunk->next;
         free(chunk);

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ROUNDS_PER_TURN 16
+/* A seek takes as long as reading 2 MiB, so a spinning disk reads this much of one file before it moves on.
+ */
+#define LONG_RUN_BYTES ((int64_t)(32 * MIB))
 
 struct read_job *pool_job(struct node *node, const struct methods *methods, bool urgent)
 {
@@ -36,17 +38,23 @@ static void end(struct stream *stream, const struct error *failure)
     file_close(&stream->file);
 }
 
+static bool open_once(struct stream *stream, struct opener *opener)
+{
+    struct error err;
+    if (!stream->opened && !file_open(&stream->file, opener, stream->job.node, &err))
+        end(stream, &err);
+    stream->opened = true;
+    return !stream->ended;
+}
+
 /* One read, which also opens the file at its start and checks it at its end. */
 static size_t read_next(struct stream *stream, struct opener *opener, uint8_t *data, size_t size,
                         bool may_wait)
 {
     struct error err;
     struct file *file = &stream->file;
-    if (!stream->opened && !file_open(file, opener, stream->job.node, &err)) {
-        end(stream, &err);
+    if (!open_once(stream, opener))
         return 0;
-    }
-    stream->opened = true;
     ssize_t got = may_wait ? pread(file->fd, data, size, file->offset)
                            : os_read_cached(file->fd, data, size, file->offset);
     /* Linux 5.9 and 5.10 may answer a read that must not wait with 0 before the end. */
@@ -66,10 +74,27 @@ static size_t read_next(struct stream *stream, struct opener *opener, uint8_t *d
     return (size_t)got;
 }
 
-void stream_fill(struct stream *stream, struct opener *opener, struct chunk *chunk)
+/* Leaves the run in the page cache, where the hashing threads will find it. */
+static void read_long_run(const struct file *file, uint8_t *scratch, const struct throttle *throttle)
 {
+    int64_t end = MIN(file->size, file->offset + LONG_RUN_BYTES);
+    for (int64_t at = file->offset; at < end && !throttle->cancelled; at += (int64_t)CHUNK_BYTES)
+        if (pread(file->fd, scratch, CHUNK_BYTES, at) <= 0)
+            return;
+}
+
+void stream_fill(struct stream *stream, struct opener *opener, struct chunk *chunk,
+                 const struct throttle *throttle)
+{
+    if (stream->spinning && stream->job.large && !throttle->bytes_per_second &&
+        (stream->missed_cache || stream->slow) && stream->file.offset >= stream->run_end &&
+        open_once(stream, opener)) {
+        read_long_run(&stream->file, chunk->data, throttle);
+        stream->run_end = stream->file.offset + LONG_RUN_BYTES;
+    }
     chunk->used = 0;
-    chunk->length = read_next(stream, opener, chunk->data, sizeof chunk->data, true);
+    chunk->length =
+        read_next(stream, opener, chunk->data, CHUNK_BYTES - (size_t)stream->file.offset % CHUNK_BYTES, true);
 }
 
 static bool has_chunk_data(const struct stream *stream)
@@ -103,8 +128,9 @@ static size_t hash_round(struct stream *const *streams, size_t count, struct ben
             length = MIN(share, stream->current->length - stream->current->used);
             stream->current->used += length;
         } else {
-            length = read_next(stream, &bench->opener, bench->scratch + scratch_used, share, false);
-            scratch_used += (length + 63) & ~(size_t)63;
+            length = read_next(stream, &bench->opener, bench->scratch + scratch_used,
+                               share - (size_t)stream->file.offset % share, false);
+            scratch_used += (length + STAGGER_BYTES) & ~(size_t)63;
         }
         for (size_t k = 0; length && k < stream->job.digest_count; k++)
             PUSH(bench->pieces, (struct piece){ &stream->hashers[k], data, length });
@@ -125,10 +151,11 @@ static void cancel(struct stream *stream)
         end(stream, &err);
 }
 
-void streams_hash(struct stream *const *streams, size_t count, struct bench *bench, struct throttle *throttle)
+void streams_hash(struct stream *const *streams, size_t count, int rounds, struct bench *bench,
+                  struct throttle *throttle)
 {
     bool going = throttle_pass(throttle, 0);
-    for (int round = 0; going && round < ROUNDS_PER_TURN; round++) {
+    for (int round = 0; going && round < rounds; round++) {
         struct stream *live[BATCH_LIMIT];
         size_t live_count = 0;
         for (size_t i = 0; i < count; i++)

@@ -42,6 +42,8 @@ void tree_close(struct tree *tree)
     pthread_mutex_destroy(&tree->lock);
     pthread_cond_destroy(&tree->listed);
     close(tree->fd);
+    if (tree->landing)
+        close(tree->landing_fd);
     free(tree->real_path);
     free(tree);
 }
@@ -89,9 +91,12 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
         const struct dirent *entry = readdir(stream);
         if (!entry)
             break;
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            PUSH(listing->children, node_new(&listing->arena, folder, span_of(entry->d_name),
-                                             entry->d_type == DT_DIR ? NODE_FOLDER : NODE_FILE));
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+            continue;
+        struct node *child = node_new(&listing->arena, folder, span_of(entry->d_name),
+                                      entry->d_type == DT_DIR ? NODE_FOLDER : NODE_FILE);
+        child->disk_order = (uint32_t)entry->d_ino;
+        PUSH(listing->children, child);
     }
     errnum = errno;
     closedir(stream);

@@ -164,7 +164,7 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
 static void visit(struct walk *walk, const struct place *place, const struct place *parent, json_t *value)
 {
     if (place->depth > NESTING_LIMIT) {
-        parse_break(walk->parse, place->line, "it is nested deeper than the limit of 256 levels");
+        parse_break(walk->parse, place->line, TOO_DEEP);
     } else if (json_is_object(value)) {
         visit_object(walk, place, value);
     } else if (json_is_array(value)) {

@@ -23,7 +23,10 @@ static void report(struct parse *parse, const json_error_t *error, uint32_t line
     if (json_error_code(error) == json_error_out_of_memory)
         memory_exhausted();
     struct error why;
-    error_set(&why, 0, "it is not valid JSON: %s", error->text);
+    if (json_error_code(error) == json_error_stack_overflow)
+        error_set(&why, 0, TOO_DEEP);
+    else
+        error_set(&why, 0, "it is not valid JSON: %s", error->text);
     if (whole)
         parse_break(parse, line, why.text);
     else

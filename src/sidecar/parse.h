@@ -97,6 +97,7 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 #define DOCUMENT_SIZE_LIMIT (4 * GIB)
 #define UNNAMED_DOCUMENT_SIZE_LIMIT ((int64_t)(64 * MIB))
 #define NESTING_LIMIT 256
+#define TOO_DEEP "it is nested deeper than the limit of 256 levels"
 void document_walk(struct parse *parse, json_t *root, uint32_t line);
 
 /* The signed part of a clear-signed text, with the other lines blanked so that line numbers hold. */

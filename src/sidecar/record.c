@@ -214,8 +214,10 @@ static size_t parts_in_group(const struct record_view *record, const char *group
 static bool is_worth_emitting(const struct record_view *record, struct listing *listing,
                               bool has_digest_column)
 {
-    if (span_ends(listing->name, "/") || span_ends(listing->name, "\\"))
+    if (span_ends(listing->name, "/"))
         return false; /* a folder in a bucket listing */
+    if (span_ends(listing->name, "\\") && listing->size <= 0)
+        listing->flags |= ENTRY_SOFT; /* the same from Windows, or a file's odd name */
     if (listing->digest_count)
         return true;
     if (!looks_like_file_name(listing->name) && (has_digest_column || listing->size < 0))

@@ -51,6 +51,7 @@ struct note {
 struct queue {
     struct nodes nodes;
     size_t next;
+    bool unsorted;
 };
 
 struct run {
@@ -73,7 +74,7 @@ struct run {
     struct sidecar *user; /* stands for digests that were typed or pasted */
 
     struct queue small, large, spare, focus;
-    bool large_is_sorted, planning;
+    bool planning;
     size_t small_in_pool, large_in_pool;
     struct methods scratch;
     struct nodes reads;      /* for run_drain_reads */

@@ -38,7 +38,7 @@ static void enqueue(struct run *run, struct node *node)
                  !(node->note && node->note->needs.count);
     struct queue *queue = spare ? &run->spare : node->size >= LARGE_FILE_BYTES ? &run->large : &run->small;
     PUSH(queue->nodes, node);
-    run->large_is_sorted &= queue != &run->large;
+    queue->unsorted = true;
 }
 
 void settle(struct run *run, struct node *node)
@@ -67,6 +67,19 @@ static int largest_first(const void *a, const void *b)
 {
     int64_t first = (*(struct node *const *)a)->size, second = (*(struct node *const *)b)->size;
     return ORDER(second, first);
+}
+
+static int in_disk_order(const void *a, const void *b)
+{
+    return ORDER((*(struct node *const *)a)->disk_order, (*(struct node *const *)b)->disk_order);
+}
+
+static void sort_queue(struct queue *queue, int (*order)(const void *, const void *))
+{
+    if (queue->unsorted && queue->next < queue->nodes.count)
+        qsort(queue->nodes.items + queue->next, queue->nodes.count - queue->next, sizeof(struct node *),
+              order);
+    queue->unsorted = false;
 }
 
 static struct node *peek(struct queue *queue)
@@ -122,10 +135,10 @@ void feed_pool(struct run *run)
 {
     if (run->planning)
         return;
-    if (!run->large_is_sorted && peek(&run->large))
-        qsort(run->large.nodes.items + run->large.next, run->large.nodes.count - run->large.next,
-              sizeof(struct node *), largest_first);
-    run->large_is_sorted = true;
+    bool spinning = run->tree->storage == STORAGE_SPINNING;
+    sort_queue(&run->large, spinning ? in_disk_order : largest_first);
+    if (spinning)
+        sort_queue(&run->small, in_disk_order);
     struct submission submission;
     submission.count = 0;
     feed_from(run, &run->focus, &submission);

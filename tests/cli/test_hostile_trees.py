@@ -94,19 +94,17 @@ def test_a_file_that_changes_while_it_is_read(change):
 
 @pytest.mark.parametrize("impostor", ["fifo", "link", "linked-folder"])
 def test_something_swapped_in_after_the_listing_is_not_read(impostor):
-    files = {f"early/f{n:03}": bytes(20000) for n in range(600)} | {"late/z": "secret"}
-    write("outside", {"z": "secret"})
-    with stopped_while_reading("/early", "verify", "-q", listed(files)) as process:
-        process.send_signal(signal.SIGCONT)
-        wait_until(lambda: int(Path(f"/proc/{process.pid}/io").read_text().split()[1]) > 1 << 20)
-        process.send_signal(signal.SIGSTOP)
+    write("d", {"late/z": "secret"}), write("outside", {"z": "secret"})
+    words = [PROGRAM, "verify", "d", "--sums", "-"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(gnu_list({"late/z": "secret"}).encode() + b"#\n" * 100_000)
+        process.stdin.flush()  # more than a pipe holds, so the list is being read, and the folders have been
         os.remove("d/late/z")
         if impostor == "linked-folder":
             os.rmdir("d/late"), os.symlink("../outside", "d/late")
         else:
             os.mkfifo("d/late/z") if impostor == "fifo" else os.symlink("../../outside/z", "d/late/z")
-        process.send_signal(signal.SIGCONT)
-        assert process.stdout.read().startswith(b"error     late/z")
+        assert process.communicate()[0].startswith(b"error     late/z")
 
 
 def test_without_privileges_unreadable_things_are_errors_not_missing():

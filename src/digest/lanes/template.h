@@ -14,7 +14,9 @@
 #include <string.h>
 
 #define WIDTH (sizeof(narrow) / sizeof(uint32_t))
-#define UNROLLED _Pragma("GCC unroll 80")
+/* A loop that leaves no trace, so that arrays become registers and tables become constants. */
+#define UNROLLED(type, index, count) \
+    _Pragma("GCC unroll 80") for (type index = 0; (index) < (count); (index)++)
 
 #define CHOOSE(a, b, c) ((c) ^ ((a) & ((b) ^ (c))))
 #define CHOOSE_BY_LAST(a, b, c) (((a) & (c)) | ((b) & ~(c)))
@@ -26,9 +28,9 @@
 INLINE void load_narrow(narrow words[16], const uint8_t *const *data, size_t offset)
 {
     narrow rows[4][4];
-    UNROLLED for (size_t row = 0; row < 4; row++) load_quarters(rows[row], data + row, 4, offset);
-    UNROLLED for (size_t q = 0; q < 4; q++)
-    {
+    UNROLLED (size_t, row, 4)
+        load_quarters(rows[row], data + row, 4, offset);
+    UNROLLED (size_t, q, 4) {
         narrow low_a = zip_low_32(rows[0][q], rows[1][q]), high_a = zip_high_32(rows[0][q], rows[1][q]);
         narrow low_b = zip_low_32(rows[2][q], rows[3][q]), high_b = zip_high_32(rows[2][q], rows[3][q]);
         words[4 * q] = zip_low_64(low_a, low_b);
@@ -41,18 +43,17 @@ INLINE void load_narrow(narrow words[16], const uint8_t *const *data, size_t off
 INLINE void load_big_endian_narrow(narrow words[16], const uint8_t *const *data, size_t block)
 {
     load_narrow(words, data, 64 * block);
-    UNROLLED for (size_t i = 0; i < 16; i++) words[i] = swap_bytes_32(words[i]);
+    UNROLLED (size_t, i, 16)
+        words[i] = swap_bytes_32(words[i]);
 }
 
 INLINE void load_big_endian_wide(wide words[16], const uint8_t *const *data, size_t block)
 {
-    UNROLLED for (size_t half = 0; half < 2; half++)
-    {
+    UNROLLED (size_t, half, 2) {
         narrow even[4], odd[4];
         load_quarters(even, data, 2, 128 * block + 64 * half);
         load_quarters(odd, data + 1, 2, 128 * block + 64 * half);
-        UNROLLED for (size_t q = 0; q < 4; q++)
-        {
+        UNROLLED (size_t, q, 4) {
             words[8 * half + 2 * q] = (wide)swap_bytes_64(zip_low_64(even[q], odd[q]));
             words[8 * half + 2 * q + 1] = (wide)swap_bytes_64(zip_high_64(even[q], odd[q]));
         }
@@ -97,16 +98,16 @@ INLINE void md5_groups(struct lanes *lanes, size_t blocks, size_t groups)
 {
     narrow v[MD5_GROUPS][4], words[MD5_GROUPS][16];
     for (size_t block = 0; block < blocks; block++) {
-        UNROLLED for (size_t group = 0; group < groups; group++)
-        {
+        UNROLLED (size_t, group, groups) {
             load_narrow(words[group], lanes->data + group * WIDTH, 64 * block);
-            UNROLLED for (size_t i = 0; i < 4; i++) v[group][i] = chain_word(lanes, i, group);
+            UNROLLED (size_t, i, 4)
+                v[group][i] = chain_word(lanes, i, group);
         }
-        UNROLLED for (int step = 0; step < 64; step++)
-        {
-            UNROLLED for (size_t group = 0; group < groups; group++) md5_step(v[group], words[group], step);
+        UNROLLED (int, step, 64) {
+            UNROLLED (size_t, group, groups)
+                md5_step(v[group], words[group], step);
         }
-        UNROLLED for (size_t i = 0; i < 4 * groups; i++)
+        UNROLLED (size_t, i, 4 * groups)
             set_chain_word(lanes, i % 4, i / 4, chain_word(lanes, i % 4, i / 4) + v[i / 4][i % 4]);
     }
 }
@@ -141,9 +142,12 @@ TARGET static void sha1_blocks(struct lanes *lanes, size_t blocks)
     for (size_t block = 0; block < blocks; block++) {
         narrow v[5], w[16];
         load_big_endian_narrow(w, lanes->data, block);
-        UNROLLED for (size_t i = 0; i < 5; i++) v[i] = chain_word(lanes, i, 0);
-        UNROLLED for (int step = 0; step < 80; step++) sha1_step(v, w, step);
-        UNROLLED for (size_t i = 0; i < 5; i++) set_chain_word(lanes, i, 0, chain_word(lanes, i, 0) + v[i]);
+        UNROLLED (size_t, i, 5)
+            v[i] = chain_word(lanes, i, 0);
+        UNROLLED (int, step, 80)
+            sha1_step(v, w, step);
+        UNROLLED (size_t, i, 5)
+            set_chain_word(lanes, i, 0, chain_word(lanes, i, 0) + v[i]);
     }
 }
 
@@ -186,22 +190,27 @@ TARGET static void blake3_nodes(const struct blake3_nodes *nodes)
         low[lane] = (uint32_t)counter;
         high[lane] = (uint32_t)(counter >> 32);
     }
-    UNROLLED for (size_t i = 0; i < 8; i++) v[i] = zero + blake3_initial[i];
+    UNROLLED (size_t, i, 8)
+        v[i] = zero + blake3_initial[i];
     for (size_t block = 0; block < blocks; block++) {
         uint32_t flags = nodes->parents ? PARENT : !block ? CHUNK_START : block + 1 == blocks ? CHUNK_END : 0;
         load_narrow(words, data, BLAKE3_BLOCK * block);
-        UNROLLED for (size_t i = 0; i < 4; i++) v[8 + i] = zero + blake3_initial[i];
+        UNROLLED (size_t, i, 4)
+            v[8 + i] = zero + blake3_initial[i];
         v[12] = low;
         v[13] = high;
         v[14] = zero + BLAKE3_BLOCK;
         v[15] = zero + flags;
         BLAKE3_ROUNDS(v, words, rotate_right)
-        UNROLLED for (size_t i = 0; i < 8; i++) v[i] ^= v[i + 8];
+        UNROLLED (size_t, i, 8)
+            v[i] ^= v[i + 8];
     }
     uint32_t chain[8][WIDTH];
-    UNROLLED for (size_t i = 0; i < 8; i++) memcpy(chain[i], &(narrow[]){ v[i] }, sizeof chain[i]);
+    UNROLLED (size_t, i, 8)
+        memcpy(chain[i], &(narrow[]){ v[i] }, sizeof chain[i]);
     for (size_t lane = 0; lane < nodes->count; lane++) {
-        UNROLLED for (size_t i = 0; i < 8; i++) memcpy(nodes->out + 32 * lane + 4 * i, &chain[i][lane], 4);
+        UNROLLED (size_t, i, 8)
+            memcpy(nodes->out + 32 * lane + 4 * i, &chain[i][lane], 4);
     }
 }
 

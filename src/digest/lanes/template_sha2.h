@@ -14,10 +14,10 @@ TARGET static void SHA2_BLOCKS(struct lanes *lanes, size_t blocks)
     for (size_t block = 0; block < blocks; block++) {
         SHA2_VECTOR v[8], w[16];
         SHA2_LOAD(w, lanes->data, block);
-        UNROLLED for (size_t i = 0; i < 8; i++) v[i] = (SHA2_VECTOR)chain_word(lanes, i, 0);
+        UNROLLED (size_t, i, 8)
+            v[i] = (SHA2_VECTOR)chain_word(lanes, i, 0);
         for (int done = 0; done < SHA2_STEPS; done += 16) {
-            UNROLLED for (int step = 0; step < 16; step++)
-            {
+            UNROLLED (int, step, 16) {
                 SHA2_VECTOR a = v[ROLE(0, step, 8)], e = v[ROLE(4, step, 8)];
                 SHA2_VECTOR sum =
                     v[ROLE(7, step, 8)] + w[step] + (SHA2_WORD)(sha2_roots[done + step] >> (64 - SHA2_BITS));
@@ -33,7 +33,7 @@ TARGET static void SHA2_BLOCKS(struct lanes *lanes, size_t blocks)
                                SHA2_SMALL_SIGMA(w[(step + 14) % 16], shifts[3]);
             }
         }
-        UNROLLED for (size_t i = 0; i < 8; i++)
+        UNROLLED (size_t, i, 8)
             set_chain_word(lanes, i, 0, (narrow)((SHA2_VECTOR)chain_word(lanes, i, 0) + v[i]));
     }
 }
