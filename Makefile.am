@@ -170,6 +170,8 @@ sumsight_SOURCES += \
 	tui/draw_state.c \
 	tui/export.c \
 	tui/keys.c \
+	tui/ledger_marks.c \
+	tui/ledger_record.c \
 	tui/loop.c \
 	tui/mounts.c \
 	tui/paint.c \

@@ -5,6 +5,7 @@
 #ifndef SUMSIGHT_TUI_BROWSER_H
 #define SUMSIGHT_TUI_BROWSER_H
 
+#include "sumsight/ledger.h"
 #include "sumsight/tui.h"
 
 #include <stdlib.h>
@@ -37,7 +38,8 @@ struct delivery {
     struct delivery *earlier; /* whose digests are kept, but for the paths in `again` */
     struct map again;
 
-    struct map types; /* node -> libmagic's words */
+    struct map types;        /* node -> libmagic's words */
+    struct map ledger_marks; /* node -> struct ledger_mark */
     struct progress progress;
 };
 
@@ -95,6 +97,12 @@ struct browser {
     struct dialog dialog;
     struct export export;
     struct rows_form *rows_form; /* while a row dialog is open */
+    struct {
+        bool asking, absent;
+        uint64_t epoch;     /* grows when what was found in it is out of date */
+        size_t recordings;  /* under way */
+        struct buffer feed; /* the last one recorded in */
+    } ledger;
     struct buffer message;
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
@@ -173,6 +181,8 @@ void view_clear_marks(struct view *view);
 /* The marked rows, or else the folder; as nodes, or added to a set of paths. */
 void view_chosen(const struct view *view, struct nodes *chosen);
 void view_chosen_paths(const struct view *view, struct map *paths);
+/* Those of the chosen rows, and of all that is below them, which pass a test. The caller frees them. */
+struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node));
 /* Locked: the worst status of a file, or below a folder. */
 enum status row_status(const struct node *node);
 int64_t row_size(const struct node *node);
@@ -182,6 +192,18 @@ void watch_rows(struct browser *browser);
 void watch_folder(struct browser *browser);
 void watch_read_events(struct browser *browser);
 const char *row_type(const struct delivery *delivery, const struct node *node);
+
+/* ledger_marks.c and ledger_record.c */
+struct ledger_mark {
+    const char *feed, *story; /* empty if the ledger has not seen the file */
+    size_t digest_count;      /* that it was looked up by */
+};
+
+void ledger_marks_seek(struct browser *browser, struct node *const *rows, size_t count);
+void ledger_marks_forget(struct browser *browser);
+/* Locked. NULL unless the ledger has seen the file's content. */
+const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node);
+void act_record(struct browser *browser);
 
 /* keys.c */
 struct binding {

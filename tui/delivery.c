@@ -96,6 +96,7 @@ static void disposed(struct browser *browser, void *chore)
     free(delivery->wants.items);
     map_free(&delivery->again);
     map_free(&delivery->types);
+    map_free(&delivery->ledger_marks);
     arena_free(&delivery->text);
     free(delivery);
 }

@@ -89,6 +89,8 @@ void describe_row(struct browser *browser, const struct node *node, bool in_full
             buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
         add_and_clear(lines, status_style(verdict->status), &text);
     }
+    if (ledger_mark_of(browser->view.delivery, node))
+        lines_add(lines, A_BOLD, ledger_mark_of(browser->view.delivery, node)->story);
     if (node->kind == NODE_FOLDER)
         describe_folder(browser, node, lines, &text);
     if (node_sidecar(node) && node_sidecar(node)->entry_count)

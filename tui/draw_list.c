@@ -88,6 +88,9 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
     int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, node));
     if (node_cause(node) && at->verdict_width > 20)
         paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(node_cause(node)));
+    else if (ledger_mark_of(view->delivery, node))
+        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " taken: %s",
+                     ledger_mark_of(view->delivery, node)->feed);
 }
 
 static const char *why_empty(const struct view *view)

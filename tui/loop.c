@@ -160,9 +160,10 @@ static _Noreturn void leave(struct browser *browser)
     enum exit_code code = EXIT_GOOD;
     EACH (i, browser->deliveries)
         code = exit_code_worse(code, print_totals(browser, browser->deliveries.items[i], !i));
-    /* An export or a journal that is all but written gets a moment. */
+    /* An export, a recording or a journal that is all but written gets a moment. */
     for (double deadline = clock_seconds() + 0.4;
-         (browser->export.job || browser->deliveries.items[0]->journal_busy) && clock_seconds() < deadline;) {
+         (browser->export.job || browser->ledger.recordings || browser->deliveries.items[0]->journal_busy) &&
+         clock_seconds() < deadline;) {
         poll(&(struct pollfd){ browser->bell.listen_fd, POLLIN, 0 }, 1, 50);
         bell_silence(&browser->bell);
         chores_finish(browser);
@@ -170,6 +171,10 @@ static _Noreturn void leave(struct browser *browser)
     output_abandon_all();
     if (browser->export.job) {
         puts("The export was not finished, and was not written.");
+        code = exit_code_worse(code, EXIT_UNPROVEN);
+    }
+    if (browser->ledger.recordings) {
+        puts("The files may not have been recorded in the feed; record them again.");
         code = exit_code_worse(code, EXIT_UNPROVEN);
     }
     fflush(stdout);

@@ -35,6 +35,7 @@ void act_verify_again(struct browser *browser)
 {
     struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
     view_chosen_paths(&browser->view, &successor->again);
+    ledger_marks_forget(browser);
     travel_restart(browser, successor);
 }
 
@@ -108,36 +109,23 @@ void act_sample(struct browser *browser)
     dialog_prompt(browser, "Sample (N or P%, then a seed; or all):", "300", false, take_sample);
 }
 
-struct need {
-    struct run *run;
-    struct method method;
-    int64_t count;
-};
-
-static void add_need(void *context, struct node *node)
+static bool is_file(const struct node *node)
 {
-    struct need *need = context;
-    if (node->kind == NODE_FILE) {
-        run_need(need->run, node, need->method);
-        need->count++;
-    }
+    return node->kind == NODE_FILE;
 }
 
 static void hash_with(struct browser *browser, const char *name)
 {
-    struct need need = { .run = browser->view.delivery->run };
-    method_from_name(span_of(name), &need.method);
-    struct nodes chosen = { 0 };
-    view_chosen(&browser->view, &chosen);
-    run_lock(need.run);
-    EACH (i, chosen) {
-        add_need(&need, chosen.items[i]);
-        run_visit(chosen.items[i], add_need, &need);
-    }
-    run_unlock(need.run);
-    free(chosen.items);
-    say(browser, false, "Hashing %s file%s with %s; the details show it.", label_count(need.count).text,
-        plural(need.count), name);
+    struct run *run = browser->view.delivery->run;
+    struct nodes files = view_chosen_files(&browser->view, is_file);
+    struct method method;
+    method_from_name(span_of(name), &method);
+    run_lock(run);
+    run_need(run, files.items, files.count, method);
+    run_unlock(run);
+    say(browser, false, "Hashing %s file%s with %s; the details show it.",
+        label_count((int64_t)files.count).text, plural((int64_t)files.count), name);
+    free(files.items);
 }
 
 void act_algorithm(struct browser *browser)

@@ -266,3 +266,30 @@ void view_chosen_paths(const struct view *view, struct map *paths)
     }
     free(chosen.items);
 }
+
+struct sieve {
+    bool (*passes)(const struct node *node);
+    struct nodes passed;
+};
+
+static void sift(void *context, struct node *node)
+{
+    struct sieve *sieve = context;
+    if (sieve->passes(node))
+        PUSH(sieve->passed, node);
+}
+
+struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node))
+{
+    struct nodes chosen = { 0 };
+    struct sieve sieve = { .passes = passes };
+    view_chosen(view, &chosen);
+    run_lock(view->delivery->run);
+    EACH (i, chosen) {
+        sift(&sieve, chosen.items[i]);
+        run_visit(chosen.items[i], sift, &sieve);
+    }
+    run_unlock(view->delivery->run);
+    free(chosen.items);
+    return sieve.passed;
+}

@@ -86,6 +86,7 @@ void watch_rows(struct browser *browser)
     run_lock(delivery->run);
     run_focus(delivery->run, visible, count);
     run_unlock(delivery->run);
+    ledger_marks_seek(browser, visible, count);
     for (size_t i = 0; i < count && browser->types_in_flight < TYPES_AT_ONCE; i++) {
         if (visible[i]->kind != NODE_FILE || row_type(delivery, visible[i]))
             continue;

@@ -156,8 +156,8 @@ struct progress {
 struct progress run_progress(struct run *run);
 /* These files are read before any others. */
 void run_focus(struct run *run, struct node *const *nodes, size_t count);
-/* Computes one more digest of a file. */
-void run_need(struct run *run, struct node *node, struct method method);
+/* Computes one more digest of these files. It may let go of the lock meanwhile. */
+void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method);
 /* Checks a digest from the user against a file, in place of any given before. */
 void run_expect(struct run *run, struct node *node, const struct spelled *digest);
 /* Withdraws the verdict on a file whose stamp is no longer the one that was read. */

@@ -21,6 +21,7 @@ static int open_browser(struct arguments *arguments, struct tui_start *start)
     if (prepare_run(arguments, &err)) {
         start->options = arguments->run;
         start->allow_unlisted = arguments->allow_unlisted;
+        start->ledger = arguments->browsed_ledger;
         start->resume = arguments->resume;
         tui_run(start, &err);
     }

@@ -15,7 +15,7 @@ struct arguments {
     struct run_options run;
     struct strings sums;
     struct methods algorithms;
-    const char *root, *format, *output, *keyring, *expect, *recheck, *write_manifest;
+    const char *root, *format, *output, *keyring, *expect, *recheck, *write_manifest, *browsed_ledger;
     bool allow_unlisted, quiet, force, resume, update, has_seed, help;
     int64_t timeout_seconds;
 };

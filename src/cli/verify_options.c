@@ -69,6 +69,8 @@ const struct option_row verify_options[] = {
     { "encoding", 0, JUDGING, "NAME", set_encoding, AT(run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },
     { "part-size", 0, JUDGING, "SIZE", set_bytes, AT(run.part_bytes), "of multipart S3 uploads, such as 8M" },
+    { "ledger", 0, BROWSE, "FILE", set_text, AT(browsed_ledger),
+      "mark the files that this ledger has seen, in place of the default one" },
     { "deep", 0, READING, NULL, set_flag, AT(run.deep),
       "also run the integrity checks of archives and compressed files" },
     { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),

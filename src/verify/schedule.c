@@ -214,9 +214,12 @@ void add_need(struct run *run, struct node *node, struct method method)
     settle(run, node);
 }
 
-void run_need(struct run *run, struct node *node, struct method method)
+void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method)
 {
-    add_need(run, node, method);
+    for (size_t i = 0; i < count; i++) {
+        add_need(run, nodes[i], method);
+        breathe(run, i);
+    }
     feed_pool(run);
 }
 

@@ -246,6 +246,18 @@ def test_sample(long):
     long.press("S", "all", ENTER).shows("The delivery is good")
 
 
+@key("L")
+def test_record_in_a_feed(term, private_home):
+    term.press("L").shows("Record 2 matching files in feed:").press("acme", ENTER).shows("Create one?").press("n")
+    term.hides("Create one?")
+    assert not list(private_home.rglob("*"))
+    term.press("L", ENTER).shows("Create one?").press("y").shows("Recorded 2 files in feed acme")
+    term.says("a.txt", "match taken: acme").press("j").shows("Taken by feed acme as a.txt on 20")
+    assert "taken" not in term.row("bad.txt")
+    assert "sub/ok.txt" in sumsight("ledger", "list", code=0).out
+    term.press("L", ENTER).shows("Recorded 0 files in feed acme; it had 2 already")
+
+
 @key("P")
 def test_pause():
     content = bytes(2 << 20)

@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import signal
+import zlib
 from pathlib import Path
 
 import pytest
-from support import SOURCE, digest, gnu_list, verify, wait_until, write
+from support import SOURCE, digest, gnu_list, sumsight, verify, wait_until, write
 from terminal import ENTER, Terminal
 
 DEMO = SOURCE / "assets/demo"
@@ -166,3 +167,13 @@ def test_when_idle_it_waits_with_no_time_limit():
 def test_batch_commands_show_progress_on_a_terminal():
     with Terminal("verify", endless_delivery(), "--bwlimit", "100M") as term:
         term.until(lambda: re.search(r"of 200.0 GiB .*/s .* left", term.text))
+
+
+def test_content_that_the_ledger_has_seen_is_marked_under_any_name_and_list():
+    sumsight(
+        "ledger", "import", write("old", {"jan.csv": "1", "feb.csv": "2"}), "--feed", "acme", "--ledger", "l", code=0
+    )
+    files = {"renamed": "1", "by-crc": "2", "by-crc.crc32": f"{zlib.crc32(b'2'):08x}", "new": "3"}
+    with Terminal(write("d", files), "--ledger", "l", size=(120, 30)) as term:
+        term.says("renamed", "no checksum taken: acme").says("by-crc", "match taken: acme").shows("as feb.csv")
+        assert term.row("new").endswith("no checksum")

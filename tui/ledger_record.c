@@ -1,0 +1,135 @@
+/* Recording verified files in a feed by hand, so that intake does not take them again. */
+#include "browser.h"
+
+#include <errno.h>
+
+struct recording {
+    struct chore chore;
+    char *feed;
+    bool may_create, failed;
+    struct nodes files;
+    size_t recorded, added;
+    struct error error;
+};
+
+static bool is_match(const struct node *node)
+{
+    return node->status == STATUS_MATCH;
+}
+
+/* A feed knows a file by its SHA-256. The run refuses a second read that sees another file than the first. */
+static void read_identities(struct run *run, const struct nodes *files)
+{
+    run_lock(run);
+    run_need(run, files->items, files->count, method_of(ALG_SHA256));
+    run_unlock(run);
+    for (size_t known = 0; known < files->count;) {
+        const struct node *node = files->items[known];
+        run_lock(run);
+        bool settled =
+            node->status != STATUS_MATCH || node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 });
+        run_unlock(run);
+        known += settled || run_wait(run, 0.1);
+    }
+}
+
+static void record_in(struct ledger *ledger, struct recording *job)
+{
+    struct run *run = job->chore.delivery->run;
+    struct named_content *files = xcalloc(job->files.count, sizeof *files);
+    read_identities(run, &job->files);
+    EACH (i, job->files) {
+        const struct node *node = job->files.items[i];
+        struct memory memory = { 0 };
+        run_lock(run);
+        if (node->status == STATUS_MATCH && node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 }) &&
+            node_memory(node, &memory))
+            files[job->recorded++] =
+                (struct named_content){ relative_path(node),
+                                        { node->size, memory.digests.items, memory.digests.count } };
+        run_unlock(run);
+    }
+    job->failed = !ledger_record_by_hand(ledger, job->feed, files, job->recorded, &job->added, &job->error);
+    for (size_t i = 0; i < job->recorded; i++) {
+        free((char *)files[i].name);
+        free((struct digest *)files[i].content.digests);
+    }
+    free(files);
+}
+
+static void record(void *chore)
+{
+    struct recording *job = chore;
+    struct ledger *ledger = ledger_open(job->chore.browser->start.ledger,
+                                        job->may_create ? LEDGER_CREATE : LEDGER_EXISTING, &job->error);
+    job->failed = !ledger;
+    if (ledger) {
+        record_in(ledger, job);
+        ledger_close(ledger);
+    }
+}
+
+static void launch(struct browser *browser, bool may_create);
+
+static void create_ledger(struct browser *browser, size_t index)
+{
+    (void)index;
+    launch(browser, true);
+}
+
+static void recorded(struct browser *browser, void *chore)
+{
+    struct recording *job = chore;
+    size_t lost = job->files.count - job->recorded;
+    browser->ledger.recordings--;
+    if (job->failed && job->error.errnum == ENOENT && !job->may_create && !browser->dialog.kind) {
+        buffer_cut(&browser->message, 0);
+        dialog_question(browser, "There is no ledger yet. Create one?", create_ledger, NULL);
+    } else if (job->failed) {
+        say(browser, true, "%s", job->error.text);
+    } else {
+        say(browser, lost, "Recorded %zu file%s in feed %s; it had %zu already.", job->added,
+            plural((int64_t)job->added), job->feed, job->recorded - job->added);
+        if (lost)
+            buffer_format(&browser->message, " %zu could not be read again.", lost);
+        ledger_marks_forget(browser);
+    }
+    free(job->feed);
+    free(job->files.items);
+}
+
+static void launch(struct browser *browser, bool may_create)
+{
+    struct recording *job = chore_new(sizeof *job, browser->view.delivery, record, recorded);
+    job->feed = xstrdup(browser->ledger.feed.data);
+    job->may_create = may_create;
+    job->files = view_chosen_files(&browser->view, is_match);
+    browser->ledger.recordings++;
+    say(browser, false, "Recording %zu file%s...", job->files.count, plural((int64_t)job->files.count));
+    chore_start(browser, job);
+}
+
+static void feed_given(struct browser *browser, const char *feed)
+{
+    struct error err;
+    if (!feed_name_check(feed, &err)) {
+        say(browser, true, "%s", err.text);
+        return;
+    }
+    buffer_cut(&browser->ledger.feed, 0);
+    buffer_text(&browser->ledger.feed, feed);
+    launch(browser, false);
+}
+
+void act_record(struct browser *browser)
+{
+    struct nodes matches = view_chosen_files(&browser->view, is_match);
+    char *title = xformat("Record %s matching file%s in feed:", label_count((int64_t)matches.count).text,
+                          plural((int64_t)matches.count));
+    if (matches.count)
+        dialog_prompt(browser, title, buffer_string(&browser->ledger.feed), false, feed_given);
+    else
+        say(browser, true, "Only files that match can be recorded, and there are none here.");
+    free(title);
+    free(matches.items);
+}
