@@ -41,6 +41,7 @@ struct file_sink {
     struct row_sink sink;
     struct output out;
     bool terminal;
+    bool durable; /* set it to sync standard output too, as any other file is */
 };
 
 bool file_sink_open(struct file_sink *file, const char *path, bool replace, struct error *err);

@@ -215,9 +215,10 @@ static int changes(struct arguments *common)
     struct file_sink file;
     struct change_counts counts;
     struct error err;
-    bool sound = file_sink_open(&file, common->output, common->force, &err) &&
-                 rows_changes(common->operands.items[common->operands.count - 1], &arguments->rows,
-                              &arguments->change, &file.sink, &counts, &err);
+    bool sound = file_sink_open(&file, common->output, common->force, &err);
+    file.durable = arguments->change.state_path; /* or a crash could keep the state and lose the changes */
+    sound = sound && rows_changes(common->operands.items[common->operands.count - 1], &arguments->rows,
+                                  &arguments->change, &file.sink, &counts, &err);
     file_sink_close(&file);
     if (!sound)
         return complain("%s", err.text);

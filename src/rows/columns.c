@@ -27,7 +27,7 @@ struct strings columns_split_lists(const struct strings *lists, const struct she
     return names;
 }
 
-static void tell(const struct row_options *options, char *text)
+void row_options_tell(const struct row_options *options, char *text)
 {
     if (options->note)
         options->note(text);
@@ -44,14 +44,15 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
     free(expected.items);
     arena_free(&arena);
     if (sound && sheet->title_count)
-        tell(options,
-             xformat("%s: the header is taken from line %" PRIu64 ", and the title above it is left out; "
-                     "--header-line names another",
-                     sheet->name, sheet->header_line));
+        row_options_tell(options, xformat("%s: the header is taken from line %" PRIu64
+                                          ", and the title above it is left out; "
+                                          "--header-line names another",
+                                          sheet->name, sheet->header_line));
     if (sound && sheet->spaced && !options->trim)
-        tell(options,
-             xformat("%s: a space follows each separator, and counts as part of the value; --trim removes it",
-                     sheet->name));
+        row_options_tell(
+            options,
+            xformat("%s: a space follows each separator, and counts as part of the value; --trim removes it",
+                    sheet->name));
     return sound;
 }
 

@@ -159,7 +159,12 @@ static void choose_shown(struct listing *listing, const struct picks *compared)
 static void add_header(struct listing *listing, const struct picks *compared)
 {
     const struct change_options *change = listing->comparison->change;
-    table_write_field(&listing->out, span_of(change->change_field ? change->change_field : "change"), ',');
+    const char *first = change->change_field ? change->change_field : "change";
+    if (sheet_find(&listing->comparison->new.sheet, span_of(first), &(size_t){ 0 }))
+        row_options_tell(
+            listing->comparison->options,
+            xformat("two columns of the output are named \"%s\"; --result-field renames the first", first));
+    table_write_field(&listing->out, span_of(first), ',');
     EACH (i, listing->names)
         add_field(&listing->out, span_of(listing->names.items[i]));
     if (change->show_old)

@@ -32,7 +32,12 @@ static bool write_file(struct row_sink *sink, struct span text, struct error *er
 
 static bool finish_file(struct row_sink *sink, struct error *err)
 {
-    return output_commit(&((struct file_sink *)sink)->out, err);
+    struct file_sink *file = (struct file_sink *)sink;
+    /* Pipes and terminals answer EINVAL. */
+    if (file->durable && !file->out.path &&
+        (fflush(file->out.file) || (fsync(fileno(file->out.file)) && errno != EINVAL)))
+        return FAIL(err, errno, "cannot write standard output");
+    return output_commit(&file->out, err);
 }
 
 bool file_sink_open(struct file_sink *file, const char *path, bool replace, struct error *err)

@@ -1,14 +1,22 @@
 #include "target.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define BUSY_MILLISECONDS 30000
 
+static bool fail_leaving(const struct target_table *target, const char *outcome, struct error *err)
+{
+    int code = sqlite3_errcode(target->db);
+    return FAIL(err, code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(target->db) : 0,
+                "%s: table \"%s\" %s: %s", target->options->database, target->options->table, outcome,
+                sqlite3_errmsg(target->db));
+}
+
 bool target_fail(const struct target_table *target, struct error *err)
 {
-    return FAIL(err, 0, "%s: table \"%s\" is left as it was: %s", target->options->database,
-                target->options->table, sqlite3_errmsg(target->db));
+    return fail_leaving(target, "is left as it was", err);
 }
 
 static void add_name(struct buffer *sql, const char *name)
@@ -96,7 +104,9 @@ static bool connect(struct target_table *target, struct error *err)
     const char *database = target->options->database;
     /* With a folder in front, no name is a URI, ":memory:" or standard output. */
     char *path = database[0] == '/' ? xstrdup(database) : xformat("./%s", database);
-    bool sound = path_exists(path) || output_open(&target->fresh, path, false, err);
+    struct stat status;
+    bool sound = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->fresh, path, false, err)
+                                                           : FAIL(err, errno, "cannot open %s", database));
     const char *temporary = target->fresh.temporary;
     sound = sound && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE,
                                       NULL) == SQLITE_OK ||
@@ -261,8 +271,17 @@ static void disconnect(struct target_table *target)
 
 bool target_commit(struct target_table *target, struct error *err)
 {
-    if (!run(target, "COMMIT", NULL, err))
-        return false;
+    if (sqlite3_exec(target->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK) {
+        /* These come only once the journal is gone, and with it the way back. */
+        int code = sqlite3_extended_errcode(target->db);
+        bool late =
+            code == SQLITE_IOERR_DIR_FSYNC || code == SQLITE_IOERR_RDLOCK || code == SQLITE_IOERR_UNLOCK;
+        return late && !target->fresh.file
+                   ? fail_leaving(target,
+                                  "was updated, but the end of the transaction failed; running again is safe",
+                                  err)
+                   : target_fail(target, err);
+    }
     disconnect(target);
     return !target->fresh.file || output_commit(&target->fresh, err);
 }

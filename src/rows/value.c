@@ -77,8 +77,7 @@ void value_add_plain_text(struct buffer *out, const struct value *value)
         bignumber_add_plain_text(out, value);
     else if (value->type == TYPE_DATE)
         date_add_plain_text(out, value);
-    else if (value->type == TYPE_NUMBER && !value->whole.length &&
-             !without_trailing_zeros(value->fraction).length)
+    else if (value->type == TYPE_NUMBER && !value->whole.length && value_number(value) == 0)
         buffer_text(out, "0.0");
     else
         value_add_java_text(out, value);

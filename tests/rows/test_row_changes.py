@@ -14,6 +14,11 @@ def test_new_changed_and_deleted():
     assert changes(JANUARY, JANUARY, "--quiet", "--result-field", "op", code=0).out == "op,id,name,city\n"
 
 
+def test_a_column_that_is_itself_named_change():
+    result = changes("id,change\n1,+2\n", "id,change\n1,-3\n")
+    assert result.out == "change,id,change\nchanged,1,-3\n" and "--result-field" in result.err
+
+
 def test_the_order_and_letter_case_of_columns_are_no_change():
     turned = "".join(f"{city},{key},{name}\n" for key, name, city in parsed(JANUARY)).replace("city", "CITY")
     assert changes(turned, FEBRUARY).out == DELTA

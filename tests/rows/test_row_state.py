@@ -119,6 +119,14 @@ def test_a_failed_write_leaves_the_state(january):
     assert "cannot write state" in result.err and not result.raw and snapshot() == january
 
 
+def test_standard_output_as_a_file(january):
+    Path("new.csv").write_text(FEBRUARY)
+    for name, code in [("/dev/full", 2), ("out", 1)]:
+        with open(name, "w") as out:
+            assert subprocess.run(COMMAND, stdout=out, stderr=subprocess.PIPE).returncode == code
+    assert Path("out").read_text() == FROM_STATE
+
+
 @pytest.mark.parametrize("ending", [signal.SIGPIPE, signal.SIGTERM])
 def test_a_run_that_is_cut_off_leaves_the_state(january, ending):
     Path("new.csv").write_text(numbered(20_000))
