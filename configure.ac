@@ -16,6 +16,10 @@ PKG_CHECK_MODULES([CURSES], [ncursesw])
 AC_SEARCH_LIBS([BZ2_bzDecompress], [bz2], [], [AC_MSG_ERROR([libbz2 is needed (Debian: libbz2-dev)])])
 AC_SEARCH_LIBS([lgamma], [m])
 
+dnl libcurl is loaded only for an FTP source, so it is not linked.
+AC_CHECK_HEADER([curl/curl.h], [], [AC_MSG_ERROR([libcurl is needed (Debian: libcurl4-openssl-dev)])])
+AC_SEARCH_LIBS([dlopen], [dl])
+
 dnl Only the tests need these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([without cmocka, make check cannot run])])
 PKG_CHECK_MODULES([FUSE], [fuse3], [], [AC_MSG_NOTICE([without fuse3, make check cannot run])])

@@ -32,6 +32,9 @@ enum ledger_access {
 char *ledger_default_path(void);
 /* A NULL path is the default one. */
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err);
+/* Likewise, but waits this long, and not ten seconds, whenever another program has the ledger locked. */
+struct ledger *ledger_open_patiently(const char *path, enum ledger_access access, int64_t seconds,
+                                     struct error *err);
 void ledger_close(struct ledger *ledger);
 const char *ledger_path(const struct ledger *ledger);
 const char *ledger_id(const struct ledger *ledger);
@@ -127,8 +130,8 @@ void taken_describe(struct taken *taken, const struct identifier *content, struc
 /* Adds the row if its id is 0, and sets the id; otherwise updates it. */
 void ledger_save(struct ledger *ledger, int64_t feed, struct taken *taken);
 void ledger_forget(struct ledger *ledger, int64_t id);
-/* Adds what must be computed, beyond SHA-256, SHA-1 and MD5, to recognise the files that were imported. */
-void ledger_imported_methods(struct ledger *ledger, int64_t feed, struct methods *methods);
+/* Adds what must be computed to recognise a feed's files: SHA-256, SHA-1, MD5, and what imports had. */
+void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods);
 
 /* Within a transaction. Records a file that was processed by other means; `name` may be empty. False if the
  * feed had it already. */
@@ -151,6 +154,7 @@ bool ledger_record_by_hand(struct ledger *ledger, const char *feed, const struct
 struct sighting {
     int64_t file;       /* the last content under this name that was taken; 0 for none */
     const char *listed; /* the vendor's digests that this content met, with a space after each */
+    int64_t file_time;  /* the time that the source gave when it had this content */
     int64_t size, time; /* as the source gave them */
     int64_t since;      /* when those two were first seen */
     int64_t waiting_since, trouble_run;

@@ -1,7 +1,266 @@
+#include "sumsight/intake.h"
 #include "cli.h"
 
-const struct command intake_command = { .name = "intake",
-                                        .usage = "intake SOURCE --feed NAME --to DIR",
-                                        .purpose = "Not built yet.",
-                                        .examples = "",
-                                        .subcommands = (const struct command *const[]){ NULL } };
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL_TIMEOUT_SECONDS 60
+#define USUAL_RETRIES 3
+
+/* A number for which 0 is a value, and not the lack of one. */
+struct optional_number {
+    int64_t value;
+    bool given;
+};
+
+struct intake_arguments {
+    struct arguments common;
+    struct intake_options intake;
+    struct optional_number retries, settle;
+};
+
+/* ssh asks for a password by starting this program with its prompt in place of a command. */
+__attribute__((constructor)) static void answer_ssh(int count, char **words)
+{
+    const char *answer;
+    if (intake_answers_ssh(count, words, &answer))
+        _exit(!answer || puts(answer) < 0 || fflush(stdout));
+}
+
+static void write_line(struct buffer *line)
+{
+    puts(line->data);
+    buffer_free(line);
+}
+
+/* A handler's output is to come after the line of the file before. */
+static void flush_unless_known(const struct intake_result *result)
+{
+    if (result->outcome != OUTCOME_KNOWN)
+        fflush(stdout);
+}
+
+static void print_json(void *context, const struct intake_result *result)
+{
+    (void)context;
+    struct buffer line = { 0 };
+    buffer_char(&line, '{');
+    json_add_path(&line, "path", result->path);
+    json_add_member(&line, "outcome", intake_outcome_name(result->outcome));
+    json_add_count(&line, "size", result->size);
+    json_add_member(&line, "sha256", result->sha256);
+    json_add_member(&line, "id", result->id);
+    json_add_path(&line, "file", result->file);
+    json_add_member(&line, "cause", result->cause);
+    json_add_member(&line, "reason", result->reason);
+    buffer_char(&line, '}');
+    write_line(&line);
+    flush_unless_known(result);
+    if (!strcmp(result->path, "."))
+        notify("%s", result->reason);
+}
+
+static void print_text(void *context, const struct intake_result *result)
+{
+    const struct arguments *arguments = context;
+    if (!strcmp(result->path, ".")) {
+        notify("%s", result->reason);
+        return;
+    }
+    if (result->outcome == OUTCOME_KNOWN || (arguments->quiet && result->outcome <= OUTCOME_WAITING))
+        return;
+    struct buffer words = { 0 }, line = { 0 };
+    buffer_format(&words, "%-10s%s", intake_outcome_name(result->outcome), result->path);
+    if (result->reason)
+        buffer_format(&words, ": %s", result->reason);
+    else if (result->file && strcmp(path_base(result->file), path_base(result->path)) != 0)
+        buffer_format(&words, ": delivered as %s", path_base(result->file));
+    if (result->cause)
+        buffer_format(&words, " [%s]", result->cause);
+    text_escape(&line, span_of(words.data), false);
+    buffer_free(&words);
+    write_line(&line);
+    flush_unless_known(result);
+}
+
+static void print_summary(const struct intake_arguments *given, const struct intake_summary *summary)
+{
+    struct buffer line = { 0 };
+    if (given->intake.report == print_json) {
+        buffer_text(&line, "{\"summary\":{");
+        for (enum intake_outcome outcome = OUTCOME_NEW; outcome < OUTCOME_COUNT; outcome++)
+            json_add_count(&line, intake_outcome_name(outcome), summary->files[outcome]);
+        json_add_count(&line, "bytes_fetched", summary->bytes_fetched);
+        json_add_count(&line, "version", REPORT_VERSION);
+        buffer_text(&line, given->intake.dry_run ? ",\"dry_run\":true}}" : "}}");
+        write_line(&line);
+    } else if (!given->common.quiet) {
+        intake_summary_text(summary, &line);
+        buffer_text(&line, given->intake.dry_run ? "; a dry run, so nothing was changed" : "");
+        write_line(&line);
+    }
+}
+
+static bool check_usage(const struct intake_arguments *given, struct error *err)
+{
+    const struct intake_options *intake = &given->intake;
+    const char *format = given->common.format;
+    if (given->common.operands.count != 1 || !intake->feed || !intake->to)
+        return FAIL(err, 0, "use: sumsight %s; see sumsight intake --help", intake_command.usage);
+    if (format && strcmp(format, "text") != 0 && strcmp(format, "jsonl") != 0)
+        return FAIL(err, 0, "there is no format \"%s\"; there are text and jsonl", format);
+    return intake->handler || !intake->handler_repeatable ||
+           FAIL(err, 0, "--exec-repeatable goes with --exec");
+}
+
+static int run_intake(struct arguments *arguments)
+{
+    struct intake_arguments *given = (struct intake_arguments *)arguments;
+    struct intake_options *intake = &given->intake;
+    struct intake_summary summary;
+    struct error err;
+    if (!check_usage(given, &err) || !prepare_run(arguments, &err))
+        return complain("%s", err.text);
+    intake->source = arguments->operands.items[0];
+    intake->sidecars = arguments->run;
+    intake->settle_seconds = given->settle.given ? given->settle.value : -1;
+    intake->access.retries = given->retries.given ? given->retries.value : USUAL_RETRIES;
+    if (!intake->access.timeout_seconds)
+        intake->access.timeout_seconds = USUAL_TIMEOUT_SECONDS;
+    intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
+    intake->context = arguments;
+    intake_run(intake, &summary);
+    print_summary(given, &summary);
+    return intake_exit_code(&summary);
+}
+
+/* An unset shell variable must not turn into the working folder, or into a handler that does nothing. */
+static bool set_word(struct arguments *arguments, void *field, const char *value)
+{
+    return span_trim(span_of(value)).length && set_text(arguments, field, value);
+}
+
+static bool parse_duration(const char *text, int64_t *seconds)
+{
+    static const struct {
+        const char *names;
+        int64_t seconds;
+    } units[] = { { "s sec second seconds", 1 },
+                  { "m min minute minutes", 60 },
+                  { "h hour hours", 3600 },
+                  { "d day days", 86400 },
+                  { "w week weeks", 604800 } };
+    size_t digits = strspn(text, "0123456789");
+    struct span unit = text[digits] ? span_trim(span_of(text + digits)) : span_of("s");
+    if (!span_number(span_to(span_of(text), digits), seconds) || *seconds > INT32_MAX)
+        return false;
+    for (size_t i = 0; i < COUNT(units); i++) {
+        if (span_among(unit, units[i].names)) {
+            *seconds *= units[i].seconds;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool set_duration(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    return parse_duration(value, field) && *(int64_t *)field;
+}
+
+static bool set_settle(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    struct optional_number *settle = field;
+    return settle->given = parse_duration(value, &settle->value);
+}
+
+static bool set_retries(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    struct optional_number *retries = field;
+    return retries->given = span_number(span_of(value), &retries->value) && retries->value <= INT32_MAX;
+}
+
+static bool set_identity(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    *(enum identity *)field = span_is(span_of(value), "name") ? IDENTITY_NAME : IDENTITY_CONTENT;
+    return span_among(span_of(value), "name content");
+}
+
+#define AT(member) offsetof(struct intake_arguments, intake.member)
+#define OWN(member) offsetof(struct intake_arguments, member)
+
+static const struct option_row options[] = {
+    { "feed", 0, ~0U, "NAME", set_word, AT(feed), "the name under which the ledger keeps these files" },
+    { "to", 0, ~0U, "DIR", set_word, AT(to), "the folder to deliver to" },
+    { "ledger", 0, ~0U, "FILE", set_word, AT(ledger), "the ledger, if it is not the default one" },
+    { "identity", 0, ~0U, "content|name", set_identity, AT(identity),
+      "with name, old bytes under a new name are a delivery; the feed remembers it" },
+    { "exec", 0, ~0U, "CMD", set_word, AT(handler), "run this for each delivered file, $SUMSIGHT_FILE" },
+    { "exec-repeatable", 0, ~0U, NULL, set_flag, AT(handler_repeatable),
+      "it is safe to run that again after it was cut off" },
+    { "notify", 0, ~0U, "CMD", set_word, AT(notifier),
+      "run this with JSON on its input if anything is amiss" },
+    { "max-wait", 0, ~0U, "TIME", set_duration, AT(max_wait_seconds),
+      "a file that has waited this long is an error, such as 6h" },
+    { "stale-after", 0, ~0U, "TIME", set_duration, AT(stale_after_seconds),
+      "this long with nothing new is an error, such as 2d" },
+    { "include", 0, ~0U, "GLOB", add_text, AT(includes), "take only matching files and folders" },
+    { "exclude", 0, ~0U, "GLOB", add_text, OWN(common.run.tree.excludes),
+      "leave matching files and folders out" },
+    { "ready-marker", 0, ~0U, "GLOB", add_text, AT(ready_markers),
+      "a folder waits until a matching file is in it, such as '*.done'" },
+    { "allow-unlisted", 0, ~0U, NULL, set_flag, AT(allow_unlisted),
+      "also take files with no checksum, once they have stopped growing" },
+    { "settle", 0, ~0U, "TIME", set_settle, OWN(settle),
+      "how long those must keep their size and time (the default is 5s)" },
+    { "skip-unchanged", 0, ~0U, NULL, set_flag, AT(skip_unchanged),
+      "do not read those again while their name, size and time are the same" },
+    { "refetch", 0, ~0U, NULL, set_flag, AT(refetch), "read every file, even if its checksum is known" },
+    { "dry-run", 'n', ~0U, NULL, set_flag, AT(dry_run), "say what would be done, and change nothing" },
+    { "format", 0, ~0U, "FORMAT", set_text, OWN(common.format), "text or jsonl" },
+    { "quiet", 'q', ~0U, NULL, set_flag, OWN(common.quiet), "in text, print only what is wrong" },
+    { "keyring", 0, ~0U, "FILE", set_text, OWN(common.keyring),
+      "use only checksum files that are signed by a key in FILE" },
+    { "ignore-sidecar", 0, ~0U, "GLOB", add_text, OWN(common.run.set_aside),
+      "set matching checksum files aside" },
+    { "encoding", 0, ~0U, "NAME", set_encoding, OWN(common.run.encoding),
+      "of checksum files with no byte order mark, such as windows-1252" },
+    { "part-size", 0, ~0U, "SIZE", set_bytes, OWN(common.run.part_bytes),
+      "of multipart S3 uploads, such as 8M" },
+    { "follow-links", 0, ~0U, NULL, set_flag, AT(access.follow_links),
+      "also follow symbolic links that leave the source" },
+    { "password-file", 0, ~0U, "FILE", set_word, AT(access.password_file),
+      "its first line is the password; or set " PASSWORD_VARIABLE },
+    { "netrc", 0, ~0U, "FILE", set_word, AT(access.netrc), "in place of ~/.netrc" },
+    { "ssh-key", 0, ~0U, "FILE", set_word, AT(access.ssh_key), "the private key to log in with" },
+    { "ssh-config", 0, ~0U, "FILE", set_word, AT(access.ssh_config), "in place of ~/.ssh/config" },
+    { "known-hosts", 0, ~0U, "FILE", set_word, AT(access.known_hosts), "in place of ~/.ssh/known_hosts" },
+    { "ca-file", 0, ~0U, "FILE", set_word, AT(access.ca_file), "the certificates to trust for FTP over TLS" },
+    { "timeout", 0, ~0U, "TIME", set_duration, AT(access.timeout_seconds),
+      "how long the source may be silent (the default is 60s)" },
+    { "retries", 0, ~0U, "N", set_retries, OWN(retries),
+      "tries after a broken connection (the default is 3)" },
+    { "bwlimit", 0, ~0U, "RATE", set_bytes, AT(access.bytes_per_second),
+      "fetch at most this many bytes a second, such as 5M" },
+    HELP_OPTION,
+    { 0 },
+};
+
+const struct command intake_command = {
+    .name = "intake",
+    .bit = 1,
+    .run = run_intake,
+    .usage = "intake SOURCE --feed NAME --to DIR",
+    .purpose = "Take every file from a folder or server once, and only once\n\n"
+               "SOURCE is a folder, or sftp://, ftp:// or ftps:// and [user@]host[:port]/folder.\n"
+               "Exit status: 1 if a file is rejected or missing; else 2 if one is failed, in doubt or an\n"
+               "error; else 3 if one is waiting; else 0.",
+    .examples = "  sumsight intake sftp://acme@files.example.com/outgoing --feed acme --to inbox\n"
+                "  sumsight intake /mnt/acme --feed acme --to inbox --exec 'load \"$SUMSIGHT_FILE\"'\n",
+    .options = options,
+    .arguments_size = sizeof(struct intake_arguments),
+};

@@ -1,10 +1,8 @@
 #include "cli.h"
 #include "ledger_print.h"
+#include "sumsight/hashing.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define PAGE_ROWS 2000
 
@@ -35,6 +33,7 @@ struct desk {
     struct output output;
     struct error err;
     enum exit_code code;
+    bool found;
 };
 
 static bool open_desk(struct desk *desk, const char *usual_format)
@@ -96,40 +95,24 @@ static bool print_log(struct desk *desk)
     return true;
 }
 
-/* `digests` has room for one of each method. */
-static bool hash_file(const char *path, const struct methods *methods, struct digest *digests, int64_t *size,
-                      struct error *err)
+/* A staged file is shown, but has not been delivered for certain. */
+static void show_found(void *context, const struct taken *taken)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_CLOEXEC));
-    if (file.fd < 0)
-        return FAIL(err, errno, "cannot read %s", path);
-    struct hasher *hashers = xcalloc(methods->count, sizeof *hashers);
-    EACH (i, *methods)
-        hasher_start(&hashers[i], methods->items[i]);
-    char block[64 * KIB];
-    ssize_t got;
-    for (*size = 0; (got = file.source.read(&file.source, block, sizeof block, err)) > 0; *size += got)
-        EACH (i, *methods)
-            hasher_update(&hashers[i], block, (size_t)got);
-    EACH (i, *methods)
-        hasher_finish(&hashers[i], &digests[i]);
-    free(hashers);
-    close(file.fd);
-    return !got || FAIL(err, err->errnum, "cannot read %s", path);
+    struct desk *desk = context;
+    page_add_file(&desk->page, taken);
+    desk->found |= taken->stage != STAGE_STAGED;
 }
 
-static bool look_up_file(struct desk *desk, const char *path, size_t *found)
+static bool look_up_file(struct desk *desk, const char *path)
 {
     struct methods methods = { 0 };
-    methods_add(&methods, method_of(ALG_SHA256));
-    methods_add(&methods, method_of(ALG_SHA1));
-    methods_add(&methods, method_of(ALG_MD5));
-    ledger_imported_methods(desk->ledger, desk->feed.id, &methods);
-    struct digest *digests = xcalloc(methods.count, sizeof *digests);
-    struct identifier content = { 0, digests, methods.count };
-    bool read = hash_file(path, &methods, digests, &content.size, &desk->err);
-    *found = read ? ledger_lookup(desk->ledger, desk->feed.id, &content, page_add_file, &desk->page) : 0;
-    free(digests);
+    struct identifier content;
+    struct hashing *hashing = hashing_new();
+    ledger_methods(desk->ledger, desk->feed.id, &methods);
+    bool read = hashing_of_file(hashing, path, &methods, &content, &desk->err);
+    if (read)
+        ledger_lookup(desk->ledger, desk->feed.id, &content, show_found, desk);
+    hashing_free(hashing);
     free(methods.items);
     return read;
 }
@@ -148,15 +131,15 @@ static bool look_up(struct desk *desk)
     EACH (i, *desk->operands) {
         const char *word = desk->operands->items[i];
         struct digest digest;
-        size_t found = 0;
+        desk->found = false;
         if (!path_exists(word) && is_strong_digest(word, &digest))
-            found = ledger_lookup(desk->ledger, desk->feed.id, &(struct identifier){ -1, &digest, 1 },
-                                  page_add_file, &desk->page);
+            ledger_lookup(desk->ledger, desk->feed.id, &(struct identifier){ -1, &digest, 1 }, show_found,
+                          desk);
         else if (!path_exists(word))
             return FAIL(&desk->err, 0, "%s is neither a file nor a digest of 128 bits or more", word);
-        else if (!look_up_file(desk, word, &found))
+        else if (!look_up_file(desk, word))
             return false;
-        if (!found && ledger_is_sound(desk->ledger, &desk->err)) {
+        if (!desk->found && ledger_is_sound(desk->ledger, &desk->err)) {
             notify("%s has not been taken", word);
             desk->code = EXIT_DIFFERS;
         }

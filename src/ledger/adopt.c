@@ -3,8 +3,11 @@
 
 #include <string.h>
 
-void ledger_imported_methods(struct ledger *ledger, int64_t feed, struct methods *methods)
+void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods)
 {
+    methods_add(methods, method_of(ALG_MD5));
+    methods_add(methods, method_of(ALG_SHA1));
+    methods_add(methods, method_of(ALG_SHA256));
     sqlite3_stmt *query =
         db_query(ledger, "SELECT algorithm FROM imported_algorithm WHERE ? IN (0, feed)", "i", feed);
     for (struct method method; db_row(ledger, query);)
@@ -46,6 +49,7 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
     if (*name && !(sighting.file && *sighting.outcome)) {
         sighting.file = earlier ? earlier->id : taken.id;
         sighting.listed = sighting.outcome = "";
+        sighting.file_time = 0;
         ledger_save_sighting(ledger, feed->id, name, &sighting);
     }
     free(same.rows.items);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1937075564 /* "suml" */
-#define PATIENCE_MS 10000
+#define USUAL_PATIENCE_SECONDS 10
 #define WORDS(number) #number
 #define NUMBER(macro) WORDS(macro)
 
@@ -33,8 +33,8 @@ static const char schema[] =
     "  PRIMARY KEY (feed, algorithm)) WITHOUT ROWID;\n"
     "CREATE TABLE sighting (\n"
     "  feed INTEGER NOT NULL REFERENCES feed, name TEXT NOT NULL, file INTEGER REFERENCES file,\n"
-    "  listed TEXT NOT NULL, size INTEGER, time INTEGER, since INTEGER, waiting_since INTEGER,\n"
-    "  trouble_run INTEGER, outcome TEXT NOT NULL, told TEXT NOT NULL,\n"
+    "  listed TEXT NOT NULL, file_time INTEGER, size INTEGER, time INTEGER, since INTEGER,\n"
+    "  waiting_since INTEGER, trouble_run INTEGER, outcome TEXT NOT NULL, told TEXT NOT NULL,\n"
     "  PRIMARY KEY (feed, name)) WITHOUT ROWID;\n"
     "CREATE INDEX sighting_file ON sighting (file) WHERE file IS NOT NULL;\n"
     "CREATE INDEX sighting_trouble ON sighting (feed, trouble_run) WHERE trouble_run IS NOT NULL;\n"
@@ -79,7 +79,7 @@ static bool find_place(const char *path, enum ledger_access access, struct error
 
 /* A rollback journal, unlike a write-ahead log, works on NFS. EXTRA also syncs the journal's removal, which
  * is the moment of commit. */
-static bool attach(struct ledger *ledger, enum ledger_access access, struct error *err)
+static bool attach(struct ledger *ledger, enum ledger_access access, int64_t seconds, struct error *err)
 {
     /* With a folder in front, SQLite takes no name for a URI or for ":memory:". */
     char *name = access == LEDGER_IN_MEMORY ? xstrdup(":memory:")
@@ -89,7 +89,7 @@ static bool attach(struct ledger *ledger, enum ledger_access access, struct erro
                         NULL))
         db_fail(ledger);
     else
-        sqlite3_busy_timeout(ledger->db, PATIENCE_MS);
+        sqlite3_busy_timeout(ledger->db, (int)MIN(seconds, 86400) * 1000);
     free(name);
     db_script(ledger, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
                       "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
@@ -146,13 +146,19 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
 
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err)
 {
+    return ledger_open_patiently(path, access, USUAL_PATIENCE_SECONDS, err);
+}
+
+struct ledger *ledger_open_patiently(const char *path, enum ledger_access access, int64_t seconds,
+                                     struct error *err)
+{
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     ledger->lock_fd = -1;
     ledger->path = path ? xstrdup(path) : ledger_default_path();
     if (!ledger->path)
         error_set(err, 0, "there is no home folder to keep the ledger in; give --ledger");
     else if ((access == LEDGER_IN_MEMORY || find_place(ledger->path, access, err)) &&
-             attach(ledger, access, err) && recognise(ledger, access, err))
+             attach(ledger, access, seconds, err) && recognise(ledger, access, err))
         return ledger;
     ledger_close(ledger);
     return NULL;

@@ -13,7 +13,7 @@ void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, 
     *sighting = (struct sighting){ .listed = "", .size = -1, .outcome = "", .told = "" };
     sqlite3_stmt *query = db_query(ledger,
                                    "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
-                                   "outcome, told FROM sighting WHERE feed = ? AND name = ?",
+                                   "outcome, told, file_time FROM sighting WHERE feed = ? AND name = ?",
                                    "it", feed, name);
     while (db_row(ledger, query))
         *sighting = (struct sighting){
@@ -26,15 +26,17 @@ void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, 
             .trouble_run = db_number(query, 6, 0),
             .outcome = kept_text(query, 7, arena),
             .told = kept_text(query, 8, arena),
+            .file_time = db_number(query, 9, 0),
         };
 }
 
 void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
                           const struct sighting *sighting)
 {
-    DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itztnzzzztt", feed,
-           name, sighting->file, sighting->listed, sighting->size, sighting->time, sighting->since,
-           sighting->waiting_since, sighting->trouble_run, sighting->outcome, sighting->told);
+    DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itztznzzzztt", feed,
+           name, sighting->file, sighting->listed, sighting->file_time, sighting->size, sighting->time,
+           sighting->since, sighting->waiting_since, sighting->trouble_run, sighting->outcome,
+           sighting->told);
 }
 
 void ledger_end_troubles(struct ledger *ledger, int64_t feed, int64_t run)

@@ -1,10 +1,9 @@
 /* Finding sidecars: first the user's, then files with telling names, then files that nothing lists. */
-#include "run.h"
+#include "supply.h"
 
 #include <string.h>
 
-/* True for the one caller that is to look into the node. */
-static bool take_on(struct run *run, struct node *node)
+bool discover_take_on(struct run *run, struct node *node)
 {
     struct buffer path = { 0 };
     if (run->options.set_aside.count)
@@ -26,8 +25,14 @@ static void search(struct pass *pass, struct opener *opener, struct node *node)
     if (node->excluded || run->throttle.cancelled)
         return;
     tree_inspect(run->tree, &node, 1);
-    if (node->kind == NODE_FILE && !node->excluded && take_on(run, node))
+    if (node->kind == NODE_FILE && !node->excluded && discover_take_on(run, node))
         load_sidecar(pass, opener, node, false);
+}
+
+bool discover_by_name(const struct node *node)
+{
+    return sidecar_name_of(node->name).naming ||
+           (is_bag_list(node->name) && node_child(node->parent, span_of("bagit.txt")));
 }
 
 static void search_named(void *context, void *item, size_t count)
@@ -35,12 +40,9 @@ static void search_named(void *context, void *item, size_t count)
     struct pass *pass = context;
     struct node **nodes = item;
     struct opener opener = { .tree = pass->run->tree };
-    for (size_t i = 0; i < count; i++) {
-        const char *name = nodes[i]->name;
-        if (sidecar_name_of(name).naming ||
-            (is_bag_list(name) && node_child(nodes[i]->parent, span_of("bagit.txt"))))
+    for (size_t i = 0; i < count; i++)
+        if (discover_by_name(nodes[i]))
             search(pass, &opener, nodes[i]);
-    }
     opener_close(&opener);
 }
 
@@ -53,7 +55,7 @@ static void search_all(void *context, void *item, size_t count)
     opener_close(&opener);
 }
 
-static void search_unlisted(struct pass *pass)
+struct nodes discover_unlisted(struct pass *pass)
 {
     struct run *run = pass->run;
     struct nodes unlisted = { 0 };
@@ -68,6 +70,13 @@ static void search_unlisted(struct pass *pass)
         breathe(run, f);
     }
     run_unlock(run);
+    return unlisted;
+}
+
+static void search_unlisted(struct pass *pass)
+{
+    struct run *run = pass->run;
+    struct nodes unlisted = discover_unlisted(pass);
     crew_share(run->walkers, search_all, pass, unlisted.items, unlisted.count, MIN(task_step(run), 32));
     crew_wait(run->walkers);
     free(unlisted.items);

@@ -1,5 +1,5 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
-#include "run.h"
+#include "supply.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +8,7 @@
 struct load {
     struct run *run;
     struct opener *opener;
+    const struct supplier *supplier; /* in place of the opener, for a tree that is not on disk */
     struct node *node;
     struct setting setting;
     struct parse_options options;
@@ -17,6 +18,30 @@ struct load {
     bool is_signed, untrusted;
     enum role role;
 };
+
+/* A file of the tree, wherever the tree is. A zeroed one is closed. */
+struct input {
+    struct source *source;
+    struct file file;
+};
+
+static bool input_open(struct input *input, const struct load *load, const struct node *node,
+                       struct error *err)
+{
+    if (load->supplier)
+        input->source = load->supplier->open(load->supplier->context, node);
+    else
+        input->source = file_open(&input->file, load->opener, node, err) ? &input->file.source : NULL;
+    return input->source;
+}
+
+static void input_close(struct input *input, const struct load *load)
+{
+    if (input->source && load->supplier)
+        load->supplier->close(load->supplier->context, input->source);
+    else if (input->source)
+        file_close(&input->file);
+}
 
 static bool finds_something(void *context, struct parsed *so_far)
 {
@@ -32,11 +57,11 @@ static void refuse(struct load *load, const char *why)
 
 static void parse_file(struct load *load)
 {
-    struct file file;
+    struct input input;
     struct error err;
-    if (file_open(&file, load->opener, load->node, &err)) {
-        sidecar_parse(&file.source, &load->options, &load->parsed);
-        file_close(&file);
+    if (input_open(&input, load, load->node, &err)) {
+        sidecar_parse(input.source, &load->options, &load->parsed);
+        input_close(&input, load);
     } else {
         refuse(load, err.text);
         load->parsed.unreadable = true;
@@ -45,14 +70,14 @@ static void parse_file(struct load *load)
 
 static bool holds_signature(struct load *load, struct node *node)
 {
-    struct file file;
+    struct input input;
     struct error err;
     struct parsed parsed;
     tree_inspect(load->run->tree, &node, 1);
-    if (node->kind != NODE_FILE || !file_open(&file, load->opener, node, &err))
+    if (node->kind != NODE_FILE || !input_open(&input, load, node, &err))
         return false;
-    sidecar_parse(&file.source, &(struct parse_options){ .name = "" }, &parsed);
-    file_close(&file);
+    sidecar_parse(input.source, &(struct parse_options){ .name = "" }, &parsed);
+    input_close(&input, load);
     parsed_free(&parsed);
     return parsed.content == CONTENT_SIGNATURE;
 }
@@ -78,14 +103,13 @@ static struct nodes detached_signatures(struct load *load)
 /* `signature` is NULL for a clear-signed list. */
 static int check_signature(struct load *load, const struct node *signature, struct error *err)
 {
-    struct file text, detached = { .fd = -1 };
+    struct input text, detached = { 0 };
     int fd = -1;
-    if (file_open(&text, load->opener, load->node, err) &&
-        (!signature || file_open(&detached, load->opener, signature, err)))
-        fd = signature_check(load->run->options.keyring, &text.source, signature ? &detached.source : NULL,
-                             &load->signer, err);
-    file_close(&text);
-    file_close(&detached);
+    if (input_open(&text, load, load->node, err) &&
+        (!signature || input_open(&detached, load, signature, err)))
+        fd = signature_check(load->run->options.keyring, text.source, detached.source, &load->signer, err);
+    input_close(&text, load);
+    input_close(&detached, load);
     return fd;
 }
 
@@ -261,14 +285,14 @@ static void find_bag(struct load *load)
 {
     struct node *folder = load->node->parent,
                 *declaration = node_is_listed(folder) ? node_child(folder, span_of("bagit.txt")) : NULL;
-    struct file file;
+    struct input input;
     struct error err;
     if (!is_bag_list(load->node->name) || !declaration || !tree_list(load->run->tree, folder))
         return;
     tree_inspect(load->run->tree, &declaration, 1);
-    if (declaration->kind == NODE_FILE && file_open(&file, load->opener, declaration, &err)) {
-        bag_read_facts(&file.source, &load->bag, &err);
-        file_close(&file);
+    if (declaration->kind == NODE_FILE && input_open(&input, load, declaration, &err)) {
+        bag_read_facts(input.source, &load->bag, &err);
+        input_close(&input, load);
     }
     load->options.in_bag = true;
     if (*load->bag.encoding)
@@ -291,18 +315,30 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
     };
 }
 
+static void load_and_publish(struct pass *pass, struct load *load)
+{
+    load->options.context = &load->setting;
+    find_bag(load);
+    size_t ticket = tree_begin_wait(pass->run->tree, load->node);
+    load->role = read_list(load);
+    tree_end_wait(pass->run->tree, ticket);
+    if (load->role || load->parsed.unreadable)
+        publish(pass, load);
+    parsed_free(&load->parsed);
+    buffer_free(&load->signer);
+}
+
 void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist)
 {
     struct load load = load_for(pass->run, opener, node, insist);
-    load.options.context = &load.setting;
-    find_bag(&load);
-    size_t ticket = tree_begin_wait(pass->run->tree, node);
-    load.role = read_list(&load);
-    tree_end_wait(pass->run->tree, ticket);
-    if (load.role || load.parsed.unreadable)
-        publish(pass, &load);
-    parsed_free(&load.parsed);
-    buffer_free(&load.signer);
+    load_and_publish(pass, &load);
+}
+
+void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node)
+{
+    struct load load = load_for(pass->run, NULL, node, false);
+    load.supplier = supplier;
+    load_and_publish(pass, &load);
 }
 
 bool path_is_checksum_file(const char *path, const struct run_options *options)

@@ -1,0 +1,73 @@
+/* Taking every file from a source once, and only once. */
+#ifndef SUMSIGHT_INTAKE_H
+#define SUMSIGHT_INTAKE_H
+
+#include "sumsight/ledger.h"
+#include "sumsight/verify.h"
+
+#define PASSWORD_VARIABLE "SUMSIGHT_PASSWORD"
+
+enum intake_outcome {
+    OUTCOME_NEW,
+    OUTCOME_KNOWN,
+    OUTCOME_DUPLICATE,
+    OUTCOME_WAITING,
+    OUTCOME_REJECTED,
+    OUTCOME_MISSING,
+    OUTCOME_FAILED,
+    OUTCOME_IN_DOUBT,
+    OUTCOME_ERROR,
+    OUTCOME_COUNT
+};
+
+const char *intake_outcome_name(enum intake_outcome outcome);
+
+/* What became of one file, or with the path "." of the run as a whole. Texts that do not apply are NULL. */
+struct intake_result {
+    const char *path;
+    enum intake_outcome outcome;
+    int64_t size; /* -1 if unknown */
+    const char *sha256, *id, *cause, *reason;
+    const char *file; /* where it was delivered, or put in quarantine */
+};
+
+struct intake_summary {
+    int64_t files[OUTCOME_COUNT];
+    int64_t bytes_fetched;
+};
+
+enum exit_code intake_exit_code(const struct intake_summary *summary);
+/* "3 new, 41 known; 1.5 MiB fetched". */
+void intake_summary_text(const struct intake_summary *summary, struct buffer *out);
+
+/* How to reach a source. The paths are optional. */
+struct access {
+    const char *password_file, *netrc;
+    const char *ssh_config, *ssh_key, *known_hosts;
+    const char *ca_file;
+    bool follow_links;
+    int64_t timeout_seconds, retries, bytes_per_second;
+};
+
+struct intake_options {
+    const char *source, *feed, *to;
+    const char *ledger, *handler, *notifier; /* optional */
+    struct access access;
+    struct run_options sidecars; /* how they are understood, and what is excluded */
+    struct strings includes, ready_markers;
+    enum identity identity;
+    bool dry_run, allow_unlisted, skip_unchanged, refetch, handler_repeatable;
+    int64_t settle_seconds;                        /* -1 for the usual rule */
+    int64_t max_wait_seconds, stale_after_seconds; /* 0 for no limit */
+    void (*report)(void *context, const struct intake_result *result);
+    void *context;
+};
+
+/* Every failure is reported as a result. Results come on the calling thread, once they are in the ledger. */
+void intake_run(const struct intake_options *options, struct intake_summary *summary);
+
+/* ssh starts this very program to ask for a password. True if that is why this process was started; then
+ * *answer is what to print, or NULL to decline. */
+bool intake_answers_ssh(int count, char **words, const char **answer);
+
+#endif

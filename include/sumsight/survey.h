@@ -1,0 +1,48 @@
+/* Verification for a tree that is not on disk. The caller gives the listing, supplies the bytes of possible
+ * sidecars, and brings files to be judged one at a time; the rules are those of a run.
+ * A survey belongs to one thread. */
+#ifndef SUMSIGHT_SURVEY_H
+#define SUMSIGHT_SURVEY_H
+
+#include "sumsight/verify.h"
+
+struct supplier {
+    /* A failure shows when the source is read. Of two that are open, one is read to its end first. */
+    struct source *(*open)(void *context, const struct node *node);
+    void (*close)(void *context, struct source *source);
+    /* This file will be opened soon, after the others that were announced. */
+    void (*announce)(void *context, const struct node *node);
+    /* Whether a file that nothing lists is known not to be a sidecar. */
+    bool (*is_data)(void *context, const struct node *node);
+    void *context;
+};
+
+#define SURVEY_LOOKAHEAD 8
+
+/* `copies` is the folder that files are brought to. The options must outlive the survey. */
+struct survey *survey_open(const char *copies, const struct run_options *options, struct error *err);
+void survey_close(struct survey *survey);
+struct node *survey_root(const struct survey *survey);
+bool survey_has(const struct survey *survey, const char *path);
+
+/* Makes a node, to be passed to survey_set_children. `problem` is for kinds that cannot be read. */
+struct node *survey_node(struct survey *survey, struct node *folder, const char *name, enum node_kind kind,
+                         const char *problem);
+/* Every folder needs this once, even if it is empty or has a problem. Of equal names, one is kept. */
+void survey_set_children(struct survey *survey, struct node *folder, struct nodes *children,
+                         const char *problem);
+
+/* Reads the sidecars, and returns every node that is not excluded, the listed but absent ones too. */
+const struct nodes *survey_read_sidecars(struct survey *survey, const struct supplier *supplier);
+
+/* What can be said of a node so far: STATUS_PENDING for a listed file that must be read first. */
+void survey_verdict(struct survey *survey, struct node *node, struct verdict *verdict);
+enum status survey_status(struct survey *survey, struct node *node);
+/* Replaces the set with the digests that can be computed as the file arrives. */
+void survey_methods(struct survey *survey, struct node *node, struct methods *methods);
+/* Judges a file by the digests of its copy, which is read again if they do not settle it. A later call
+ * replaces what an earlier one found. */
+enum status survey_judge(struct survey *survey, struct node *node, const char *copy,
+                         const struct digest *digests, size_t count);
+
+#endif

@@ -1,0 +1,79 @@
+/* scheme://[user@]host[:port][/path], or a folder. Unlike in a URL, "?" and "#" are ordinary characters. */
+#include "remote.h"
+
+#include <string.h>
+
+static char *decoded(struct span text)
+{
+    struct buffer plain = { 0 };
+    text_percent_decode(&plain, text);
+    return plain.data;
+}
+
+static bool is_made_of(const char *text, const char *others)
+{
+    for (const char *c = text; *c; c++)
+        if (!is_letter(*c) && !is_digit(*c) && !strchr(others, *c))
+            return false;
+    return *text && *text != '-';
+}
+
+/* ssh may put the user and the host into the shell commands of its configuration. */
+static bool is_plain_user(const char *user)
+{
+    for (const char *c = user; *c; c++)
+        if ((unsigned char)*c < ' ' || strchr("'\"`;&|<>(){}\x7f", *c))
+            return false;
+    return *user && *user != '-';
+}
+
+static bool parse_host(struct span text, struct address *address)
+{
+    bool bracketed = span_starts(text, "[");
+    size_t end = bracketed ? span_index(text, ']') + 1 : span_index(text, ':');
+    if (end > text.length)
+        return false;
+    struct span rest = span_from(text, end);
+    int64_t port = 0;
+    address->host = xformat("%.*s", (int)end - 2 * bracketed, text.at + bracketed);
+    if (rest.length && !(rest.at[0] == ':' && span_number(span_from(rest, 1), &port) && port && port < 65536))
+        return false;
+    address->port = port ? xformat("%d", (int)port) : NULL;
+    return is_made_of(address->host, bracketed ? ":.%" : "._-");
+}
+
+bool address_parse(const char *text, struct address *address, struct error *err)
+{
+    *address = (struct address){ 0 };
+    struct span rest = span_of(text);
+    size_t scheme_end = span_find(rest, "://");
+    if (scheme_end == rest.length || span_index(rest, '/') < scheme_end) {
+        address->path = xstrdup(text);
+        return *text || FAIL(err, 0, "the source is empty");
+    }
+    address->scheme = xformat("%.*s", (int)scheme_end, text);
+    rest = span_from(rest, scheme_end + 3);
+    struct span authority = span_to(rest, span_index(rest, '/'));
+    size_t at = span_last_index(authority, '@');
+    bool has_user = at < authority.length;
+    struct span user = span_to(authority, has_user ? at : 0);
+    if (span_index(user, ':') < user.length)
+        return FAIL(err, 0,
+                    "a password in the source can be seen by every user of this machine; give it in "
+                    "--password-file, ~/.netrc or " PASSWORD_VARIABLE);
+    address->user = has_user ? decoded(user) : NULL;
+    address->path = decoded(span_from(rest, authority.length));
+    if (!parse_host(span_from(authority, has_user ? at + 1 : 0), address) ||
+        (has_user && span_is(span_of(address->scheme), "sftp") && !is_plain_user(address->user)))
+        return FAIL(err, 0, "the source is not of the form %s://[user@]host[:port]/folder", address->scheme);
+    return true;
+}
+
+void address_free(struct address *address)
+{
+    free(address->scheme);
+    free(address->user);
+    free(address->host);
+    free(address->port);
+    free(address->path);
+}

@@ -1,0 +1,102 @@
+#include "child.h"
+
+#include "remote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void child_word(struct child *child, const char *format, ...)
+{
+    struct buffer word = { 0 };
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(&word, format, args);
+    va_end(args);
+    PUSH(child->words, arena_text(&child->text, word.data));
+    buffer_free(&word);
+}
+
+void child_variable(struct child *child, const char *name, const char *value)
+{
+    char *setting = xformat("%s=%s", name, value);
+    PUSH(child->variables, arena_text(&child->text, setting));
+    free(setting);
+}
+
+struct child child_shell(const char *command, int input)
+{
+    struct child child = { .fds = { input, STDERR_FILENO, STDERR_FILENO } };
+    child_word(&child, "/bin/sh");
+    child_word(&child, "-c");
+    child_word(&child, "%s", command);
+    return child;
+}
+
+static void inherit_environment(struct strings *variables)
+{
+    size_t own = variables->count;
+    for (char **setting = environ; *setting; setting++) {
+        size_t length = strcspn(*setting, "=") + 1;
+        bool hidden = !strncmp(*setting, PASSWORD_VARIABLE "=", length);
+        for (size_t i = 0; i < own; i++)
+            hidden |= !strncmp(*setting, variables->items[i], length);
+        if (!hidden)
+            PUSH(*variables, *setting);
+    }
+    PUSH(*variables, NULL);
+}
+
+pid_t child_start(struct child *child, struct error *err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t ignored_here;
+    sigemptyset(&ignored_here);
+    sigaddset(&ignored_here, SIGXFSZ);
+    short flags = (short)(POSIX_SPAWN_SETSIGDEF | (child->own_session ? POSIX_SPAWN_SETSID : 0));
+    if (posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes) ||
+        posix_spawnattr_setsigdefault(&attributes, &ignored_here) ||
+        posix_spawnattr_setflags(&attributes, flags))
+        memory_exhausted();
+    int failure = 0;
+    for (int i = 0; !failure && i < 3; i++)
+        failure = child->fds[i] < 0 ? posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0)
+                                    : posix_spawn_file_actions_adddup2(&actions, child->fds[i], i);
+    inherit_environment(&child->variables);
+    PUSH(child->words, NULL);
+    pid_t pid = 0;
+    if (failure || (failure = posix_spawnp(&pid, child->words.items[0], &actions, &attributes,
+                                           (char **)child->words.items, (char **)child->variables.items)))
+        error_set(err, failure, "cannot start %s", child->words.items[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    free(child->words.items);
+    free(child->variables.items);
+    arena_free(&child->text);
+    return failure ? 0 : pid;
+}
+
+bool child_wait(pid_t pid, double seconds, int *status)
+{
+    *status = SIGKILL; /* if it cannot be learnt, it counts as cut off */
+    for (double start = clock_seconds();;) {
+        pid_t ended = waitpid(pid, status, seconds < 0 ? 0 : WNOHANG);
+        double waited = clock_seconds() - start;
+        if (ended > 0 || (ended < 0 && errno != EINTR))
+            return true;
+        if (seconds >= 0 && waited >= seconds)
+            return false;
+        pause_seconds(MIN(0.001 + waited / 10, 0.1));
+    }
+}
+
+void child_end(pid_t pid)
+{
+    kill(-pid, SIGKILL);
+    child_wait(pid, -1, &(int){ 0 });
+}

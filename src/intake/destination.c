@@ -1,0 +1,159 @@
+/* Opening the destination, its staging folder and its subfolders, and making changes to them durable. */
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAGING OWN_PREFIX "staging"
+#define WITNESS_HEADING "sumsight staging 1\n"
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+char *resolved_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real || errno != ENOENT || !strcmp(path, "."))
+        return real;
+    char *parent = path_folder(path), *above = resolved_path(parent);
+    real = above ? path_join(above, path_base(path)) : NULL;
+    free(above);
+    free(parent);
+    return real;
+}
+
+/* Some file systems cannot sync a folder, and have no need to. */
+static int sync_folder(int fd)
+{
+    return fsync(fd) && errno != EINVAL ? errno : 0;
+}
+
+static int open_or_make(int parent, const char *name)
+{
+    int fd = openat(parent, name, FOLDER_FLAGS | O_NOFOLLOW);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    if ((mkdirat(parent, name, 0777) && errno != EEXIST) || sync_folder(parent))
+        return -1;
+    return openat(parent, name, FOLDER_FLAGS | O_NOFOLLOW);
+}
+
+static int open_below(int top, struct span path)
+{
+    int fd = fcntl(top, F_DUPFD_CLOEXEC, 0);
+    while (fd >= 0 && path.length) {
+        struct span part = span_split(&path, '/');
+        char *name = xformat("%.*s", (int)part.length, part.at);
+        int inner = open_or_make(fd, name), errnum = errno;
+        free(name);
+        close(fd);
+        fd = inner;
+        errno = errnum;
+    }
+    return fd;
+}
+
+/* Each folder that is made is synced into its parent. */
+static int open_top(const char *path)
+{
+    int fd = open(path, FOLDER_FLAGS);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    char *above = path_folder(path);
+    int parent = open_top(above);
+    fd = parent < 0 ? -1 : open_or_make(parent, path_base(path));
+    int errnum = errno;
+    if (parent >= 0)
+        close(parent);
+    free(above);
+    errno = errnum;
+    return fd;
+}
+
+static bool find_witness(struct destination *to, bool create, struct error *err)
+{
+    char *path = path_join(to->staging_path, ".witness");
+    struct buffer text = { 0 };
+    bool sound = read_own_file(path, &text, err);
+    if (sound && !text.length && create) {
+        buffer_format(&text, WITNESS_HEADING "%s\n", token_random().text);
+        sound = write_own_file(path, text.data, false, err);
+    }
+    struct span id = span_trim(span_from(span_of(text.data), strlen(WITNESS_HEADING)));
+    if (span_starts(span_of(text.data), WITNESS_HEADING) && id.length == 32)
+        memcpy(to->witness.text, id.at, id.length);
+    else if (sound && text.length)
+        sound = FAIL(err, 0, "%s is damaged, or from a newer release; remove it", path);
+    buffer_free(&text);
+    free(path);
+    return sound;
+}
+
+bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
+                      struct error *err)
+{
+    to->path = xstrdup(path);
+    char *staging = xformat(STAGING "/.%.16s", owner.text);
+    to->staging_path = path_join(path, staging);
+    bool opened = !create || ((to->fd = open_top(path)) >= 0 &&
+                              (to->staging_fd = open_below(to->fd, span_of(staging))) >= 0);
+    if (!opened)
+        error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
+    free(staging);
+    return opened && find_witness(to, create, err);
+}
+
+static void sync_changed_folder(struct destination *to)
+{
+    int errnum = to->folder_changed ? sync_folder(to->folder_fd) : 0;
+    to->sync_errnum = errnum ? errnum : to->sync_errnum;
+    to->folder_changed = false;
+}
+
+void destination_leave_folder(struct destination *to)
+{
+    sync_changed_folder(to);
+    if (to->folder_fd >= 0)
+        close(to->folder_fd);
+    to->folder_fd = -1;
+}
+
+int destination_folder(struct destination *to, const char *path, struct error *err)
+{
+    struct span folder = { path, (size_t)(path_base(path) - path) };
+    if (to->folder_fd >= 0 && span_equal(folder, span_of(to->folder.data)))
+        return to->folder_fd;
+    destination_leave_folder(to);
+    buffer_cut(&to->folder, 0);
+    buffer_add(&to->folder, folder.at, folder.length);
+    /* A consumer may remove an empty folder at any moment. */
+    for (int tries = 0; tries < 100; tries++)
+        if ((to->folder_fd = open_below(to->fd, folder)) >= 0 || errno != ENOENT)
+            break;
+    if (to->folder_fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+        error_set(err, 0, "a file or link is in the way of the folder %s/%s", to->path, to->folder.data);
+    else if (to->folder_fd < 0)
+        error_set(err, errno, "cannot use the folder %s/%s", to->path, to->folder.data);
+    return to->folder_fd;
+}
+
+bool destination_sync(struct destination *to, struct error *err)
+{
+    sync_changed_folder(to);
+    int errnum = to->sync_errnum ? to->sync_errnum : sync_folder(to->staging_fd);
+    to->sync_errnum = 0;
+    return !errnum || FAIL(err, errnum, "cannot sync %s", to->path);
+}
+
+void destination_close(struct destination *to)
+{
+    destination_leave_folder(to);
+    if (to->staging_fd >= 0)
+        close(to->staging_fd);
+    if (to->fd >= 0)
+        close(to->fd);
+    buffer_free(&to->folder);
+    free(to->staging_path);
+    free(to->path);
+}

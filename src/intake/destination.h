@@ -1,0 +1,83 @@
+/* The folder that files are delivered to, and what intake keeps there under names that start with a dot. */
+#ifndef SUMSIGHT_INTAKE_DESTINATION_H
+#define SUMSIGHT_INTAKE_DESTINATION_H
+
+#include "sumsight/intake.h"
+
+#include <stdlib.h>
+
+#define OWN_PREFIX ".sumsight-"
+#define NAME_LIMIT 255
+
+/* marker.c: the ledger that feeds a folder. */
+
+struct marker {
+    char *path;
+    struct token ledger_id; /* empty if the folder has no marker */
+    char *ledger_path;
+};
+
+/* Free the marker either way. */
+bool marker_read(const char *folder, struct marker *marker, struct error *err);
+/* `ledger` is NULL if there is none at `ledger_path`. */
+bool marker_admits(const struct marker *marker, const struct ledger *ledger, const char *ledger_path,
+                   struct error *err);
+bool marker_write(const struct marker *marker, const struct ledger *ledger, struct error *err);
+void marker_free(struct marker *marker);
+/* For small files of intake's own. An absent file gives an empty text. */
+bool read_own_file(const char *path, struct buffer *text, struct error *err);
+bool write_own_file(const char *path, const char *text, bool replace, struct error *err);
+
+/* destination.c */
+
+struct destination {
+    char *path, *staging_path;
+    int fd, staging_fd;
+    /* Names this staging folder. It is kept in a file there, so whatever wipes the staged files wipes it too,
+     * and their absence is not taken for their delivery. */
+    struct token witness;
+    int folder_fd; /* the subfolder that was used last */
+    struct buffer folder;
+    bool folder_changed;
+    int sync_errnum;
+};
+
+#define DESTINATION_CLOSED ((struct destination){ .fd = -1, .staging_fd = -1, .folder_fd = -1 })
+
+/* The absolute path, without links, that a folder has or would have. NULL and errno on failure. */
+char *resolved_path(const char *path);
+/* `owner` stands for the ledger and feed. Without `create` nothing is changed, and only the paths and the
+ * witness are of use. */
+bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
+                      struct error *err);
+void destination_close(struct destination *to);
+/* A descriptor, which stays the destination's, of the folder that a relative path is in. It is made if need
+ * be, and no link is followed. */
+int destination_folder(struct destination *to, const char *path, struct error *err);
+void destination_leave_folder(struct destination *to);
+/* Makes every move so far durable, at both ends. */
+bool destination_sync(struct destination *to, struct error *err);
+
+/* staging.c */
+
+/* A download is a "part" until it is validated and synced, and then "ready" under the token of its row. */
+struct staged_name {
+    char text[48];
+};
+
+struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed);
+struct staged_name ready_name(const char *token);
+/* Any thread. 0 or an errno. */
+int staging_sync_file(const struct destination *to, const char *name);
+/* 0 if it is there, or an errno. */
+int staging_look(const struct destination *to, const char *name);
+/* Removes the ready files, and with `parts_too` the parts, whose names are not in the set. */
+void staging_sweep(const struct destination *to, const struct map *keep, bool parts_too);
+/* Moves a staged file to the quarantine, in place of the last one rejected under its path. Sets *kept, which
+ * the caller frees. */
+bool staging_quarantine(const struct destination *to, const char *name, const char *feed,
+                        const struct intake_result *why, char **kept, struct error *err);
+/* Adds as much of a name as fits, without cutting a UTF-8 character. */
+void add_shortened(struct buffer *out, struct span name, size_t limit);
+
+#endif

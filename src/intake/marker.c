@@ -1,0 +1,98 @@
+/* The marker that ties a folder to one ledger. */
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MARKER_HEADING "sumsight marker 1"
+
+bool read_own_file(const char *path, struct buffer *text, struct error *err)
+{
+    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    buffer_cut(text, 0);
+    if (file.fd < 0)
+        return errno == ENOENT || FAIL(err, errno, "cannot read %s", path);
+    struct reader reader;
+    reader_open(&reader, &file.source);
+    struct span all = reader_peek(&reader, 16 * KIB);
+    buffer_add(text, all.at, all.length);
+    bool sound = reader.failed ? FAIL(err, reader.error.errnum, "cannot read %s", path)
+                               : all.length || FAIL(err, 0, "%s is empty; remove it", path);
+    reader_close(&reader);
+    close(file.fd);
+    return sound;
+}
+
+bool write_own_file(const char *path, const char *text, bool replace, struct error *err)
+{
+    struct output out;
+    if (!output_open(&out, path, replace, err))
+        return false;
+    fputs(text, out.file);
+    return output_commit(&out, err);
+}
+
+static bool parse(struct span rest, struct marker *marker, struct error *err)
+{
+    struct span heading = span_trim(span_split(&rest, '\n')), id = span_trim(span_split(&rest, '\n'));
+    struct span place = span_trim(rest);
+    if (!span_is(heading, MARKER_HEADING) || id.length != 32 || !span_is_hex(id))
+        return FAIL(err, 0,
+                    "%s is damaged, or from a newer release; if this is the ledger that has always fed the "
+                    "folder, remove that file",
+                    marker->path);
+    memcpy(marker->ledger_id.text, id.at, id.length);
+    marker->ledger_path = xformat("%.*s", (int)place.length, place.at);
+    return true;
+}
+
+bool marker_read(const char *folder, struct marker *marker, struct error *err)
+{
+    struct buffer text = { 0 };
+    *marker = (struct marker){ .path = path_join(folder, OWN_PREFIX "ledger") };
+    bool sound =
+        read_own_file(marker->path, &text, err) && (!text.length || parse(span_of(text.data), marker, err));
+    buffer_free(&text);
+    return sound;
+}
+
+bool marker_admits(const struct marker *marker, const struct ledger *ledger, const char *ledger_path,
+                   struct error *err)
+{
+    if (!*marker->ledger_id.text || (ledger && !strcmp(marker->ledger_id.text, ledger_id(ledger))))
+        return true;
+    if (!strcmp(marker->ledger_path, ledger_path) || (!ledger && !path_exists(marker->ledger_path)))
+        return FAIL(err, 0,
+                    "this folder is fed by a ledger that is no longer at %s, and another would deliver "
+                    "everything again; restore it, or give its new place with --ledger, or remove %s to "
+                    "start afresh",
+                    marker->ledger_path, marker->path);
+    return FAIL(err, 0,
+                "this folder is fed by another ledger, and %s would deliver everything again; give --ledger "
+                "%s, or remove %s to start afresh",
+                ledger_path, marker->ledger_path, marker->path);
+}
+
+bool marker_write(const struct marker *marker, const struct ledger *ledger, struct error *err)
+{
+    if (*marker->ledger_id.text)
+        return true;
+    char *text = xformat(MARKER_HEADING "\n%s\n%s\n", ledger_id(ledger), ledger_path(ledger));
+    char *folder = path_folder(marker->path);
+    struct marker rival = { 0 };
+    bool sound = write_own_file(marker->path, text, false, err) ||
+                 (err->errnum == EEXIST && marker_read(folder, &rival, err) && rival.ledger_path &&
+                  marker_admits(&rival, ledger, ledger_path(ledger), err));
+    marker_free(&rival);
+    free(folder);
+    free(text);
+    return sound;
+}
+
+void marker_free(struct marker *marker)
+{
+    free(marker->path);
+    free(marker->ledger_path);
+}

@@ -1,0 +1,136 @@
+/* Telling --notify of the log's entries that are due. */
+#include "child.h"
+#include "job.h"
+
+#include "sumsight/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOTICE_VERSION 1
+#define EVENTS_A_NOTICE 1000
+#define LINES_IN_TEXT 50
+#define LEAST_PATIENCE_SECONDS 60
+
+struct notice {
+    struct buffer events, text;
+    size_t count;
+    int64_t last_id;
+};
+
+static void add_event(void *context, const struct log_entry *entry)
+{
+    struct notice *notice = context;
+    struct buffer *out = &notice->events;
+    struct label now = label_time(time(NULL));
+    buffer_text(out, notice->count ? ",{" : "{");
+    json_add_member(out, "time", entry->time ? entry->time : now.text);
+    json_add_path(out, "path", entry->name);
+    json_add_member(out, "outcome", entry->event);
+    json_add_member(out, "sha256", entry->sha256);
+    json_add_member(out, "cause", entry->cause);
+    json_add_member(out, "reason", entry->detail);
+    buffer_char(out, '}');
+    notice->last_id = MAX(notice->last_id, entry->id);
+    if (notice->count++ >= LINES_IN_TEXT)
+        return;
+    char *line = xformat("%s %s: %s", entry->event, entry->name ? entry->name : ".",
+                         entry->detail ? entry->detail : "");
+    buffer_char(&notice->text, '\n');
+    text_escape(&notice->text, span_of(line), false);
+    free(line);
+}
+
+static void compose(const struct job *job, const struct notice *notice, struct buffer *json)
+{
+    struct buffer text = { 0 };
+    buffer_format(&text, "sumsight feed %s:%s", job->options->feed, notice->text.data);
+    if (notice->count > LINES_IN_TEXT)
+        buffer_format(&text, "\nand %zu more", notice->count - LINES_IN_TEXT);
+    buffer_char(json, '{');
+    json_add_count(json, "version", NOTICE_VERSION);
+    json_add_member(json, "feed", job->options->feed);
+    json_add_member(json, "text", text.data);
+    buffer_format(json, ",\"events\":[%s]}\n", notice->events.data);
+    buffer_free(&text);
+}
+
+/* Closes the pipe. Its other end is open here too, so a command that does not read raises no SIGPIPE. */
+static bool feed_and_wait(pid_t pid, int fd, struct span rest, double seconds, int *status)
+{
+    double deadline = clock_seconds() + seconds;
+    bool ended = false;
+    while (rest.length && !ended && clock_seconds() < deadline) {
+        ssize_t written = write(fd, rest.at, rest.length);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            deadline = 0; /* the command must not take a part for the whole */
+        rest = span_from(rest, (size_t)MAX(written, 0));
+        if (rest.length && poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, 20) <= 0)
+            ended = child_wait(pid, 0, status);
+    }
+    if (rest.length && !ended)
+        child_end(pid);
+    close(fd);
+    if (ended || rest.length)
+        return ended;
+    if (!(ended = child_wait(pid, MAX(deadline - clock_seconds(), 0), status)))
+        child_end(pid);
+    return ended;
+}
+
+static bool run_notifier(const struct job *job, struct span json, struct error *err)
+{
+    int fds[2], status = 0;
+    if (pipe2(fds, O_CLOEXEC))
+        return FAIL(err, errno, "cannot make a pipe");
+    fcntl(fds[1], F_SETFL, O_NONBLOCK);
+    struct child child = child_shell(job->options->notifier, fds[0]);
+    child.own_session = true;
+    child_variable(&child, "SUMSIGHT_FEED", job->options->feed);
+    pid_t pid = child_start(&child, err);
+    double patience = (double)MAX(job->options->access.timeout_seconds, LEAST_PATIENCE_SECONDS);
+    bool ended = pid && feed_and_wait(pid, fds[1], json, patience, &status);
+    close(fds[0]);
+    if (!pid)
+        return close(fds[1]), false;
+    if (!ended || WIFSIGNALED(status))
+        return FAIL(err, 0, "it was cut off, or did not finish in %.0f seconds", patience);
+    return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));
+}
+
+static bool send_notice(struct job *job, const struct notice *notice, struct error *err)
+{
+    struct buffer json = { 0 };
+    struct error cause;
+    compose(job, notice, &json);
+    bool sent = run_notifier(job, span_of(json.data), &cause);
+    buffer_free(&json);
+    if (!sent)
+        return FAIL(err, 0, "the --notify command failed (%s)%s", cause.text,
+                    notice->last_id ? "; the next run will send the notice" : "");
+    if (notice->last_id)
+        ledger_mark_told(job->ledger, job->feed.id, notice->last_id);
+    return !notice->last_id || ledger_is_sound(job->ledger, err);
+}
+
+bool send_notices(struct job *job, struct error *err)
+{
+    bool sound = true;
+    for (bool more = job->options->notifier && !job->options->dry_run; sound && more;) {
+        struct notice notice = { 0 };
+        struct log_filter due = { .feed = job->feed.id, .to_tell = true, .limit = EVENTS_A_NOTICE };
+        more = job->run && ledger_each_entry(job->ledger, &due, add_event, &notice) == EVENTS_A_NOTICE;
+        EACH (i, job->unlogged)
+            add_event(&notice, &job->unlogged.items[i]);
+        sound =
+            notice.count ? send_notice(job, &notice, err) : !job->run || ledger_is_sound(job->ledger, err);
+        job->unlogged.count = 0;
+        buffer_free(&notice.events);
+        buffer_free(&notice.text);
+    }
+    return sound;
+}

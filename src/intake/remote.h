@@ -1,0 +1,114 @@
+/* A source of files, whatever its kind. A new kind is a struct transport and a row in remote.c. */
+#ifndef SUMSIGHT_INTAKE_REMOTE_H
+#define SUMSIGHT_INTAKE_REMOTE_H
+
+#include "sumsight/intake.h"
+
+#include <stdlib.h>
+
+/* A server that goes past these is broken, and would otherwise use up the memory. */
+#define FOLDER_ENTRY_LIMIT 20000000
+#define REMOTE_NAME_LIMIT 4096
+
+#define LINK_LEAVES "it is a symbolic link that leads outside the source; --follow-links reads it"
+#define LINK_DANGLES "it is a symbolic link to something that is not there"
+#define LINK_TO_FOLDER "it is a link to a folder whose files are taken under their own names"
+#define NOT_A_FILE "it is neither a file nor a folder"
+#define STILL_CHANGING "it is still growing or changing"
+
+/* address.c. The parts are NULL if absent, and all but `path` for a folder. */
+struct address {
+    char *scheme, *user, *host, *port, *path;
+};
+
+/* The error never holds the text, which may have a password in it. Free the address either way. */
+bool address_parse(const char *text, struct address *address, struct error *err);
+void address_free(struct address *address);
+
+/* password.c. Sets *password if there is one, and may give the address a user. */
+bool password_find(const struct access *access, struct address *address, char **password, struct error *err);
+
+struct remote_entry {
+    const char *name;
+    enum node_kind kind;
+    int64_t size, time;
+    const char *problem; /* unless it is a file or a folder */
+    bool linked;
+};
+
+struct remote_listing {
+    VECTOR(struct remote_entry) entries;
+    struct arena text;
+};
+
+void remote_listing_free(struct remote_listing *listing);
+
+/* As it was listed. The path is from the top of the source. */
+struct remote_file {
+    const char *path;
+    int64_t size, time;
+};
+
+enum fault {
+    FAULT_OF_PATH, /* other paths may do better */
+    FAULT_CHANGED, /* the file is not as it was listed */
+    FAULT_PASSING, /* worth another try */
+    FAULT_FINAL,   /* nothing will work, as after a refused login */
+};
+
+struct remote {
+    const struct transport *transport;
+    const struct access *access;
+    struct address address;
+    char *password;
+    void *state;      /* the transport's */
+    enum fault fault; /* of the last failure */
+    struct throttle throttle;
+    const struct download *active;
+    int defeats; /* paths in a row that used up their retries */
+    bool given_up;
+    struct error last_error;
+};
+
+/* A transport connects when it is first needed, and again after FAULT_PASSING. It reads one file at a time.
+ * On failure it sets remote->fault, unless that is FAULT_OF_PATH. */
+struct transport {
+    const char *schemes;
+    bool (*list)(struct remote *remote, const char *path, struct remote_listing *listing, struct error *err);
+    void (*announce)(struct remote *remote, const struct remote_file *file); /* optional */
+    bool (*start)(struct remote *remote, const struct remote_file *file, int64_t offset, struct error *err);
+    ssize_t (*read)(struct remote *remote, void *data, size_t size, struct error *err);
+    void (*stop)(struct remote *remote); /* after every start, good or bad */
+    void (*close)(struct remote *remote);
+};
+
+extern const struct transport folder_transport, sftp_transport, ftp_transport;
+
+#define REMOTE_FAIL(remote, kind, ...) ((remote)->fault = (kind), FAIL(__VA_ARGS__))
+
+/* This does not connect. Close the remote either way. */
+bool remote_open(struct remote *remote, const char *source, const struct access *access, struct error *err);
+bool remote_find_password(struct remote *remote, struct error *err);
+void remote_close(struct remote *remote);
+/* A whole listing, or none. */
+bool remote_list(struct remote *remote, const char *path, struct remote_listing *listing, struct error *err);
+/* A hint: this file will be read soon, after the others that were announced. */
+void remote_announce(struct remote *remote, const struct remote_file *file);
+
+/* The bytes of a file from an offset on, resumed after a broken connection. It fails, and sets `changed`,
+ * unless it ends at the listed size. */
+struct download {
+    struct source source;
+    struct remote *remote;
+    struct remote_file file;
+    int64_t offset;
+    bool changed;
+    int tries;
+};
+
+struct download download_of(struct remote *remote, const struct remote_file *file, int64_t offset);
+void download_close(struct download *download);
+
+void pause_seconds(double seconds);
+
+#endif

@@ -1,0 +1,260 @@
+/* SFTP as a source. A file's reads are under way many at a time, and so are the first reads of the files
+ * that come next, so that neither large nor small files wait for round trips. */
+#include "sftp.h"
+
+#include <string.h>
+
+#define SAFE_CHUNK (32 * KIB) /* every server must manage this */
+#define OPENSSH_CHUNK (128 * KIB)
+#define FIRST_WINDOW (128 * KIB) /* a file may be opened only to see whether it is a sidecar */
+#define WIDEST_WINDOW (4 * MIB)
+#define READ_LIMIT 128
+#define UPCOMING_LIMIT 12
+
+struct transfer {
+    struct transfer *next;
+    char *path;
+    int64_t size, time;
+    struct call *opening, *inspection;
+    struct span handle; /* once it is open */
+    bool is_open;
+    int64_t offset, asked; /* what has been received, and asked for */
+    size_t window;
+    struct call *reads[READ_LIMIT]; /* a ring */
+    size_t lengths[READ_LIMIT], first, count;
+    struct call *held; /* the reply that `unread` is in */
+    struct span unread;
+};
+
+struct sftp {
+    struct link link;
+    char *top;
+    size_t chunk;
+    struct transfer *current, *upcoming;
+    bool opens_one_at_a_time;
+};
+
+static struct transfer *transfer_open(struct sftp *sftp, const struct remote_file *file, int64_t offset)
+{
+    struct transfer *transfer = xmalloc(sizeof *transfer);
+    char *path = path_join(sftp->top, file->path);
+    *transfer = (struct transfer){ .path = xstrdup(file->path),
+                                   .size = file->size,
+                                   .time = file->time,
+                                   .opening = link_call(&sftp->link, SFTP_OPEN, span_of(path), 0, 0),
+                                   .offset = offset,
+                                   .asked = offset,
+                                   .window = FIRST_WINDOW };
+    free(path);
+    return transfer;
+}
+
+static void drop_requests(struct transfer *transfer)
+{
+    for (; transfer->count; transfer->count--)
+        call_drop(transfer->reads[transfer->first++ % READ_LIMIT]);
+    call_drop(transfer->inspection);
+    transfer->inspection = NULL;
+    transfer->asked = transfer->offset;
+}
+
+static bool has_handle(struct transfer *transfer)
+{
+    if (!transfer->is_open && transfer->opening->answered && transfer->opening->type == SFTP_HANDLE) {
+        transfer->handle = wire_string(&transfer->opening->reply);
+        transfer->is_open = true;
+    }
+    return transfer->is_open;
+}
+
+static void transfer_close(struct sftp *sftp, struct transfer *transfer)
+{
+    struct error err;
+    if (!sftp->link.broken && link_await(&sftp->link, transfer->opening, &err) && has_handle(transfer))
+        call_drop(link_call(&sftp->link, SFTP_CLOSE, transfer->handle, 0, 0));
+    drop_requests(transfer);
+    call_drop(transfer->opening);
+    call_drop(transfer->held);
+    free(transfer->path);
+    free(transfer);
+}
+
+/* The reads up to the listed size, one more that must meet the end, and then a look at the size and time. */
+static void ask_ahead(struct sftp *sftp, struct transfer *transfer)
+{
+    while (has_handle(transfer) && !transfer->inspection && transfer->count < READ_LIMIT &&
+           transfer->asked - transfer->offset < (int64_t)transfer->window) {
+        size_t left = (size_t)MIN(transfer->size - transfer->asked, (int64_t)sftp->chunk);
+        size_t slot = (transfer->first + transfer->count++) % READ_LIMIT;
+        transfer->lengths[slot] = MAX(left, 1);
+        transfer->reads[slot] =
+            link_call(&sftp->link, SFTP_READ, transfer->handle, transfer->asked, MAX(left, 1));
+        transfer->asked += (int64_t)left;
+        if (!left)
+            transfer->inspection = link_call(&sftp->link, SFTP_FSTAT, transfer->handle, 0, 0);
+    }
+}
+
+/* Closes the transfers that come before `path`, or all for NULL, and takes that one off the queue. */
+static struct transfer *skip_to(struct sftp *sftp, const char *path)
+{
+    for (struct transfer *transfer; (transfer = sftp->upcoming); transfer_close(sftp, transfer)) {
+        sftp->upcoming = transfer->next;
+        if (path && !strcmp(transfer->path, path))
+            return transfer;
+    }
+    return NULL;
+}
+
+static void sftp_stop(struct remote *remote)
+{
+    struct sftp *sftp = remote->state;
+    if (sftp && sftp->current) {
+        transfer_close(sftp, sftp->current);
+        sftp->current = NULL;
+    }
+}
+
+static void sftp_close(struct remote *remote)
+{
+    struct sftp *sftp = remote->state;
+    sftp->link.broken = true; /* the server closes what is still open */
+    sftp_stop(remote);
+    skip_to(sftp, NULL);
+    link_close(&sftp->link);
+    free(sftp->top);
+    free(sftp);
+    remote->state = NULL;
+}
+
+static struct sftp *connected(struct remote *remote, struct error *err)
+{
+    struct sftp *sftp = remote->state;
+    if (sftp && !sftp->link.broken)
+        return sftp;
+    if (sftp)
+        sftp_close(remote);
+    remote->state = sftp = xcalloc(1, sizeof *sftp);
+    const char *path = remote->address.path;
+    bool from_home = !*path || !strcmp(path, "/~") || span_starts(span_of(path), "/~/");
+    char *start = from_home ? xformat(".%s", *path ? path + 2 : "") : xstrdup(path);
+    bool ready = link_open(&sftp->link, remote, err) && sftp_real_path(&sftp->link, start, &sftp->top, err);
+    free(start);
+    sftp->chunk = sftp->link.is_openssh ? OPENSSH_CHUNK : SAFE_CHUNK;
+    if (ready)
+        return sftp;
+    sftp_close(remote);
+    return NULL;
+}
+
+static bool sftp_list(struct remote *remote, const char *path, struct remote_listing *listing,
+                      struct error *err)
+{
+    struct sftp *sftp = connected(remote, err);
+    return sftp && sftp_list_folder(&sftp->link, sftp->top, path, listing, err);
+}
+
+static void sftp_announce(struct remote *remote, const struct remote_file *file)
+{
+    struct sftp *sftp = remote->state;
+    struct transfer **end = &sftp->upcoming;
+    size_t count = 0;
+    for (; *end; end = &(*end)->next, count++)
+        ask_ahead(sftp, *end);
+    if (count < UPCOMING_LIMIT && !sftp->link.broken && !sftp->opens_one_at_a_time &&
+        !remote->access->bytes_per_second)
+        *end = transfer_open(sftp, file, 0);
+    ssh_send(&sftp->link.ssh);
+}
+
+static bool is_upcoming(const struct sftp *sftp, const char *path)
+{
+    const struct transfer *transfer = sftp->upcoming;
+    while (transfer && strcmp(transfer->path, path) != 0)
+        transfer = transfer->next;
+    return transfer;
+}
+
+static bool sftp_start(struct remote *remote, const struct remote_file *file, int64_t offset,
+                       struct error *err)
+{
+    struct sftp *sftp = connected(remote, err);
+    if (!sftp)
+        return false;
+    bool in_company = sftp->upcoming;
+    sftp->current = is_upcoming(sftp, file->path) ? skip_to(sftp, file->path) : NULL;
+    if (offset)
+        sftp_stop(remote);
+    if (!sftp->current)
+        sftp->current = transfer_open(sftp, file, offset);
+    bool opened = link_expect(&sftp->link, sftp->current->opening, SFTP_HANDLE, err);
+    if (opened || !in_company || sftp->link.broken)
+        return opened;
+    /* Some servers allow few open files. */
+    sftp_stop(remote);
+    skip_to(sftp, NULL);
+    sftp->current = transfer_open(sftp, file, offset);
+    sftp->opens_one_at_a_time = link_expect(&sftp->link, sftp->current->opening, SFTP_HANDLE, err);
+    return sftp->opens_one_at_a_time;
+}
+
+/* A server that cannot inspect an open file is taken at its word. */
+static bool check_end(struct remote *remote, struct transfer *transfer, struct error *err)
+{
+    struct sftp *sftp = remote->state;
+    struct remote_entry now = { .size = -1 };
+    if (!transfer->inspection)
+        return true; /* it ended early, which the caller sees for itself */
+    if (!link_await(&sftp->link, transfer->inspection, err))
+        return false;
+    struct wire reply = transfer->inspection->reply;
+    if (transfer->inspection->type == SFTP_ATTRS && sftp->link.is_openssh)
+        wire_attributes(&reply, &now);
+    return now.size < 0 || (now.size == transfer->size && now.time == transfer->time) ||
+           REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
+}
+
+/* Leaves nothing unread at the end of the file. */
+static bool receive_chunk(struct remote *remote, struct transfer *transfer, struct error *err)
+{
+    struct sftp *sftp = remote->state;
+    ask_ahead(sftp, transfer);
+    size_t slot = transfer->first % READ_LIMIT;
+    struct call *call = transfer->reads[slot];
+    if (transfer->offset)
+        ssh_send(&sftp->link.ssh);
+    if (!link_expect(&sftp->link, call, SFTP_DATA, err))
+        return !sftp->link.broken && call_has_status(call, SFTP_EOF) && check_end(remote, transfer, err);
+    struct span data = wire_string(&call->reply);
+    if (call->reply.broken || data.length > transfer->lengths[slot])
+        return link_break(&sftp->link, err);
+    call_drop(transfer->held);
+    transfer->held = call;
+    transfer->first++;
+    transfer->count--;
+    transfer->unread = data;
+    transfer->offset += (int64_t)data.length;
+    transfer->window = MIN(transfer->window + data.length, WIDEST_WINDOW);
+    if (remote->access->bytes_per_second)
+        transfer->window = MIN(transfer->window, (size_t)remote->access->bytes_per_second / 4 + 1);
+    if (data.length < transfer->lengths[slot]) { /* the reads after a short one would leave a gap */
+        drop_requests(transfer);
+        sftp->chunk = MAX(MIN(sftp->chunk, data.length), MIN(sftp->chunk / 2, SAFE_CHUNK));
+        sftp->chunk = MAX(sftp->chunk, 512);
+    }
+    return true;
+}
+
+static ssize_t sftp_read(struct remote *remote, void *data, size_t size, struct error *err)
+{
+    struct transfer *transfer = ((struct sftp *)remote->state)->current;
+    if (!transfer->unread.length && !receive_chunk(remote, transfer, err))
+        return -1;
+    struct span_source unread = span_source(transfer->unread);
+    ssize_t got = unread.source.read(&unread.source, data, size, err);
+    transfer->unread = unread.rest;
+    return got;
+}
+
+const struct transport sftp_transport = { "sftp",    sftp_list, sftp_announce, sftp_start,
+                                          sftp_read, sftp_stop, sftp_close };

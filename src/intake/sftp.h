@@ -1,0 +1,13 @@
+/* What listing and reading over SFTP share. */
+#ifndef SUMSIGHT_INTAKE_SFTP_H
+#define SUMSIGHT_INTAKE_SFTP_H
+
+#include "sftp_link.h"
+
+/* Sets *real, which the caller frees, to the path without links. */
+bool sftp_real_path(struct link *link, const char *path, char **real, struct error *err);
+/* `top` is the real path of the source, and `path` is below it. */
+bool sftp_list_folder(struct link *link, const char *top, const char *path, struct remote_listing *listing,
+                      struct error *err);
+
+#endif

@@ -1,0 +1,216 @@
+#include "ssh.h"
+
+#include "child.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define ASKED_VARIABLE "SUMSIGHT_ASKED_BY_SSH"
+#define MESSAGE_LIMIT (64 * KIB)
+
+/* The ssh that this program starts leads its session. One for a jump host does not, and must not be given
+ * the password of the server behind it. */
+bool intake_answers_ssh(int count, char **words, const char **answer)
+{
+    if (!getenv(ASKED_VARIABLE))
+        return false;
+    struct span prompt = span_of(count > 1 ? words[1] : "");
+    bool wants_secret = span_find(prompt, "password") < prompt.length ||
+                        span_find(prompt, "Password") < prompt.length ||
+                        span_find(prompt, "passphrase") < prompt.length;
+    *answer = wants_secret && getppid() == getsid(0) ? getenv(PASSWORD_VARIABLE) : NULL;
+    return true;
+}
+
+/* ssh splits an option's value at spaces, and expands what follows a percent sign. */
+static void add_path_option(struct child *child, const char *option, const char *path)
+{
+    struct buffer word = { 0 };
+    buffer_format(&word, "-o%s=\"", option);
+    for (; *path; path++) {
+        if (strchr("%\"\\", *path))
+            buffer_char(&word, *path == '%' ? '%' : '\\');
+        buffer_char(&word, *path);
+    }
+    child_word(child, "%s\"", word.data);
+    buffer_free(&word);
+}
+
+static void add_secrets(struct child *child, const struct remote *remote)
+{
+    if (!remote->password) {
+        child_word(child, "-oBatchMode=yes");
+        return;
+    }
+    char *self = realpath("/proc/self/exe", NULL);
+    child_word(child, "-oBatchMode=no");
+    child_word(child, "-oNumberOfPasswordPrompts=1");
+    child_variable(child, "SSH_ASKPASS", self ? self : "sumsight");
+    child_variable(child, "SSH_ASKPASS_REQUIRE", "force");
+    child_variable(child, ASKED_VARIABLE, "1");
+    child_variable(child, PASSWORD_VARIABLE, remote->password);
+    free(self);
+}
+
+/* Options on the command line come before the user's configuration, so these hold whatever that says. */
+static void describe(struct child *child, const struct remote *remote)
+{
+    static const char *const fixed[] = {
+        "ssh",
+        "-oStrictHostKeyChecking=yes",
+        "-oNoHostAuthenticationForLocalhost=no",
+        "-oUpdateHostKeys=no",
+        "-oForwardAgent=no",
+        "-oForwardX11=no",
+        "-oClearAllForwardings=yes",
+        "-oPermitLocalCommand=no",
+        "-oRemoteCommand=none",
+        "-oRequestTTY=no",
+        "-oControlMaster=no",
+        "-oLogLevel=ERROR",
+    };
+    const struct access *access = remote->access;
+    const struct address *address = &remote->address;
+    for (size_t i = 0; i < COUNT(fixed); i++)
+        child_word(child, "%s", fixed[i]);
+    add_secrets(child, remote);
+    if (access->ssh_config)
+        child_word(child, "-F%s", access->ssh_config);
+    if (access->ssh_key) {
+        add_path_option(child, "IdentityFile", access->ssh_key);
+        child_word(child, "-oIdentitiesOnly=yes");
+    }
+    if (access->known_hosts)
+        add_path_option(child, "UserKnownHostsFile", access->known_hosts);
+    if (address->user)
+        child_word(child, "-l%s", address->user);
+    if (address->port)
+        child_word(child, "-p%s", address->port);
+    const char *const last[] = { "-s", "--", address->host, "sftp" };
+    for (size_t i = 0; i < COUNT(last); i++)
+        child_word(child, "%s", last[i]);
+}
+
+static void gather_messages(struct ssh *ssh)
+{
+    char block[4 * KIB];
+    ssize_t got = -1;
+    while (ssh->message_fd >= 0 && (got = recv(ssh->message_fd, block, sizeof block, MSG_DONTWAIT)) > 0)
+        if (ssh->messages.length < MESSAGE_LIMIT)
+            buffer_add(&ssh->messages, block, (size_t)got);
+    if (!got) {
+        close(ssh->message_fd);
+        ssh->message_fd = -1;
+    }
+}
+
+static void explain_end(struct ssh *ssh, struct error *err)
+{
+    static const char *const refusals[] = { "Permission denied",  "authentication failures",
+                                            "subsystem request",  "ad configuration",
+                                            "user config file",   "Bad owner",
+                                            "Unable to negotiate" };
+    struct remote *remote = ssh->remote;
+    const char *host = remote->address.host;
+    if (child_wait(ssh->pid, 2, &(int){ 0 })) /* it may have last words */
+        ssh->pid = 0;
+    gather_messages(ssh);
+    const char *all = buffer_string(&ssh->messages);
+    struct buffer said = { 0 };
+    for (struct span rest = span_of(all); rest.length;) {
+        struct span line = span_trim(span_split(&rest, '\n'));
+        if (line.length && line.at[0] != '@')
+            buffer_format(&said, "%s%.*s", said.length ? " " : "", (int)line.length, line.at);
+    }
+    remote->fault = FAULT_PASSING;
+    for (size_t i = 0; i < COUNT(refusals); i++)
+        remote->fault = strstr(all, refusals[i]) ? FAULT_FINAL : remote->fault;
+    if (strstr(all, "IDENTIFICATION HAS CHANGED") || strstr(all, "REVOKED"))
+        (void)REMOTE_FAIL(remote, FAULT_FINAL, err, 0,
+                          "the host key of %s has changed; if the vendor confirms the new one, put it in "
+                          "known_hosts in place of the old",
+                          host);
+    else if (strstr(all, "Host key verification failed"))
+        (void)REMOTE_FAIL(remote, FAULT_FINAL, err, 0,
+                          "the host key of %s is unknown; connect once with sftp and compare its fingerprint "
+                          "with the vendor's, or give --known-hosts",
+                          host);
+    else
+        error_set(err, 0, "the connection to %s failed: %s", host, said.length ? said.data : "it was closed");
+    buffer_free(&said);
+}
+
+void ssh_send(struct ssh *ssh)
+{
+    struct buffer *queued = &ssh->queued;
+    ssize_t sent =
+        queued->length ? send(ssh->fd, queued->data, queued->length, MSG_DONTWAIT | MSG_NOSIGNAL) : 0;
+    if (sent > 0)
+        memmove(queued->data, queued->data + sent, queued->length - (size_t)sent);
+    if (sent > 0 || (sent < 0 && errno == EPIPE))
+        buffer_cut(queued, sent > 0 ? queued->length - (size_t)sent : 0);
+}
+
+static ssize_t read_ssh(struct source *source, void *data, size_t size, struct error *err)
+{
+    struct ssh *ssh = (struct ssh *)source;
+    struct remote *remote = ssh->remote;
+    for (double deadline = clock_seconds() + (double)remote->access->timeout_seconds;;) {
+        ssh_send(ssh);
+        ssize_t got = recv(ssh->fd, data, size, MSG_DONTWAIT);
+        if (got > 0)
+            return got;
+        if (!got || (errno != EAGAIN && errno != EINTR)) {
+            explain_end(ssh, err);
+            return -1;
+        }
+        double left = deadline - clock_seconds();
+        if (left <= 0) {
+            (void)REMOTE_FAIL(remote, FAULT_PASSING, err, 0, "timed out: %s gave no answer for %s seconds",
+                              remote->address.host, label_count(remote->access->timeout_seconds).text);
+            return -1;
+        }
+        struct pollfd waits[] = { { ssh->fd, (short)(POLLIN | (ssh->queued.length ? POLLOUT : 0)), 0 },
+                                  { ssh->message_fd, POLLIN, 0 } };
+        if (poll(waits, COUNT(waits), (int)(MIN(left, 60) * 1000) + 1) > 0 && waits[1].revents)
+            gather_messages(ssh);
+    }
+}
+
+/* Sockets rather than pipes, so that writing to an ssh that has ended raises no signal. */
+bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err)
+{
+    int data[2] = { -1, -1 }, messages[2] = { -1, -1 };
+    bool made = !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, data) &&
+                !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, messages);
+    *ssh = (struct ssh){ { read_ssh }, remote, 0, data[0], messages[0] };
+    if (made) {
+        struct child child = { .fds = { data[1], data[1], messages[1] }, .own_session = true };
+        setsockopt(data[1], SOL_SOCKET, SO_SNDBUF, &(int){ 2 * MIB }, sizeof(int));
+        describe(&child, remote);
+        ssh->pid = child_start(&child, err);
+    } else {
+        error_set(err, errno, "cannot start ssh");
+    }
+    if (data[1] >= 0)
+        close(data[1]);
+    if (messages[1] >= 0)
+        close(messages[1]);
+    remote->fault = ssh->pid ? remote->fault : FAULT_FINAL;
+    return ssh->pid;
+}
+
+void ssh_close(struct ssh *ssh)
+{
+    if (ssh->fd >= 0)
+        close(ssh->fd);
+    if (ssh->message_fd >= 0)
+        close(ssh->message_fd);
+    if (ssh->pid && !child_wait(ssh->pid, 0.1, &(int){ 0 }))
+        child_end(ssh->pid);
+    buffer_free(&ssh->queued);
+    buffer_free(&ssh->messages);
+}

@@ -1,0 +1,108 @@
+/* The files in the staging folder, and the quarantine. */
+#include "destination.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PART ".part-"
+#define READY ".ready-"
+
+struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed)
+{
+    struct staged_name name;
+    char *facts = xformat("%" PRId64 " %" PRId64 " %s/%s", size, time, listed, path);
+    snprintf(name.text, sizeof name.text, PART "%s", token_of(span_of(facts)).text);
+    free(facts);
+    return name;
+}
+
+struct staged_name ready_name(const char *token)
+{
+    struct staged_name name;
+    snprintf(name.text, sizeof name.text, READY "%.32s", token);
+    return name;
+}
+
+int staging_sync_file(const struct destination *to, const char *name)
+{
+    int fd = openat(to->staging_fd, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int errnum = fsync(fd) ? errno : 0;
+    return close(fd) && !errnum ? errno : errnum;
+}
+
+int staging_look(const struct destination *to, const char *name)
+{
+    struct stat status;
+    char *path = path_join(to->staging_path, name);
+    int errnum = lstat(path, &status) ? errno : 0;
+    free(path);
+    return errnum;
+}
+
+/* A failure costs only space, until the next run. */
+void staging_sweep(const struct destination *to, const struct map *keep, bool parts_too)
+{
+    DIR *folder = opendir(to->staging_path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct span name = span_of(entry->d_name);
+        if ((span_starts(name, READY) || (parts_too && span_starts(name, PART))) &&
+            !map_get(keep, name.at, name.length))
+            unlinkat(to->staging_fd, name.at, 0);
+    }
+    closedir(folder);
+}
+
+void add_shortened(struct buffer *out, struct span name, size_t limit)
+{
+    while (limit && limit < name.length && ((unsigned char)name.at[limit] & 0xc0) == 0x80)
+        limit--;
+    buffer_add(out, name.at, MIN(limit, name.length));
+}
+
+static bool write_cause(const char *kept, const char *feed, const struct intake_result *why,
+                        struct error *err)
+{
+    struct label now = label_time(time(NULL));
+    const char *const lines[][2] = { { "feed", feed },          { "path", why->path },
+                                     { "time", now.text },      { "sha256", why->sha256 },
+                                     { "reason", why->reason }, { "cause", why->cause } };
+    struct buffer text = { 0 };
+    buffer_text(&text, "sumsight quarantine 1");
+    for (size_t i = 0; i < COUNT(lines) && lines[i][1]; i++) {
+        buffer_format(&text, "\n%s: ", lines[i][0]);
+        text_escape(&text, span_of(lines[i][1]), false);
+    }
+    buffer_char(&text, '\n');
+    char *path = xformat("%s.why", kept);
+    bool written = write_own_file(path, text.data, true, err);
+    free(path);
+    buffer_free(&text);
+    return written;
+}
+
+bool staging_quarantine(const struct destination *to, const char *name, const char *feed,
+                        const struct intake_result *why, char **kept, struct error *err)
+{
+    char *folder = path_join(to->path, OWN_PREFIX "quarantine"), *key = xformat("%s\n%s", feed, why->path);
+    struct buffer path = { 0 };
+    buffer_format(&path, "%s/%.12s-", folder, token_of(span_of(key)).text);
+    add_shortened(&path, span_of(path_base(why->path)), NAME_LIMIT - 20);
+    *kept = path.data;
+    bool sound =
+        (path_make_folders(folder, 0777) || FAIL(err, errno, "cannot make the folder %s", folder)) &&
+        write_cause(*kept, feed, why, err) &&
+        (!renameat(to->staging_fd, name, AT_FDCWD, *kept) || FAIL(err, errno, "cannot write %s", *kept));
+    free(key);
+    free(folder);
+    return sound;
+}

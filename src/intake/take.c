@@ -1,0 +1,101 @@
+/* Going through the items in order. They are recorded in batches, since every commit waits for the disk. */
+#include "job.h"
+
+#include <string.h>
+
+#define BATCH_FILES 512
+#define BATCH_ITEMS 16384
+#define BATCH_BYTES ((int64_t)(32 * MIB))
+#define BATCH_SECONDS 1.0
+
+struct batch {
+    size_t first, files;
+    int64_t bytes;
+    double opened_at; /* when its first file was staged */
+    size_t announced, in_sight;
+};
+
+/* Records the items before `end`. */
+static bool close_batch(struct job *job, struct batch *batch, size_t end, struct error *err)
+{
+    bool sound =
+        end == batch->first || record_batch(job, job->items.items + batch->first, end - batch->first, err);
+    *batch = (struct batch){ .first = end, .announced = batch->announced, .in_sight = batch->in_sight };
+    arena_reset(&job->batch_arena);
+    map_free(&job->batch_contents);
+    map_free(&job->batch_names);
+    job->batch_contents = job->batch_names = (struct map){ 0 };
+    return sound;
+}
+
+/* Files that are staged do not wait for a download that will be long. */
+static bool is_due(const struct job *job, const struct batch *batch, size_t next)
+{
+    const struct item *item = &job->items.items[next];
+    int64_t rate = job->options->access.bytes_per_second;
+    if (next - batch->first >= BATCH_ITEMS)
+        return true;
+    return batch->files && item->to_fetch &&
+           (batch->files >= BATCH_FILES || clock_seconds() - batch->opened_at > BATCH_SECONDS ||
+            batch->bytes + item->result.size > (rate ? MIN(rate, BATCH_BYTES) : BATCH_BYTES));
+}
+
+/* An unlisted file must be opened only once it has had its time to settle. */
+static bool may_be_announced(const struct item *item)
+{
+    return item->to_fetch && *item->listed;
+}
+
+static void announce_next(struct job *job, struct batch *batch)
+{
+    for (; batch->announced < job->items.count && batch->in_sight < SURVEY_LOOKAHEAD; batch->announced++) {
+        const struct item *item = &job->items.items[batch->announced];
+        struct remote_file file = item_file(item);
+        if (!may_be_announced(item))
+            continue;
+        remote_announce(&job->remote, &file);
+        batch->in_sight++;
+    }
+}
+
+static bool take_item(struct job *job, struct batch *batch, size_t index, struct error *err)
+{
+    struct item *item = &job->items.items[index];
+    struct identifier content;
+    announce_next(job, batch);
+    batch->in_sight -= may_be_announced(item);
+    if (!fetch_item(job, item, &content))
+        return true;
+    /* Its twin must be in the ledger for it to be found a duplicate. */
+    if (SET_HAS(&job->batch_contents, item->result.sha256) && !close_batch(job, batch, index, err))
+        return false;
+    classify(job, item, &content);
+    if (!item->to_deliver) {
+        drop_part(job, item);
+    } else {
+        if (job->feed.identity != IDENTITY_NAME)
+            SET_ADD(&job->batch_contents, item->result.sha256);
+        batch->opened_at = batch->files++ ? batch->opened_at : clock_seconds();
+        batch->bytes += item->result.size;
+    }
+    return ledger_is_sound(job->ledger, err);
+}
+
+bool take_items(struct job *job, struct error *err)
+{
+    struct batch batch = { 0 };
+    int64_t untried = 0;
+    EACH (i, job->items) {
+        struct item *item = &job->items.items[i];
+        if (is_due(job, &batch, i) && !close_batch(job, &batch, i, err))
+            return false;
+        if (item->to_fetch && job->remote.given_up)
+            untried++;
+        else if (item->to_fetch && !take_item(job, &batch, i, err))
+            return false;
+    }
+    if (!close_batch(job, &batch, job->items.count, err))
+        return false;
+    return !untried || FAIL(err, 0, "%s more file%s not tried: %s", label_count(untried).text,
+                            untried == 1 ? " was" : "s were", job->remote.last_error.text);
+}

@@ -1,0 +1,16 @@
+/* The steps of finding sidecars that a survey shares with a run. */
+#ifndef SUMSIGHT_VERIFY_SUPPLY_H
+#define SUMSIGHT_VERIFY_SUPPLY_H
+
+#include "run.h"
+#include "sumsight/survey.h"
+
+/* Whether its name is reason enough to look into it. */
+bool discover_by_name(const struct node *node);
+/* The files that nothing lists and that nobody has looked into. The caller frees the items. */
+struct nodes discover_unlisted(struct pass *pass);
+/* True for the one caller that is to look into the node. */
+bool discover_take_on(struct run *run, struct node *node);
+void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node);
+
+#endif

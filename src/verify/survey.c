@@ -1,0 +1,234 @@
+/* A run that is driven by hand. No node is ever planned, so the run reads nothing unless it is told to. */
+#include "supply.h"
+
+#include <string.h>
+
+struct survey {
+    struct run *run;
+    struct pass pass;
+    struct buffer path;
+    struct node *judged; /* last, with its claims as they were before */
+    struct buffer claims_before;
+};
+
+struct survey *survey_open(const char *copies, const struct run_options *options, struct error *err)
+{
+    struct run *run = run_open(copies, options, err);
+    if (!run)
+        return NULL;
+    struct survey *survey = xcalloc(1, sizeof *survey);
+    survey->run = run;
+    survey->pass = (struct pass){ .run = run, .request = { .folder = "", .deep = true } };
+    run->requests_left = 1; /* so that it never concludes, which would read unlisted files */
+    run->tree->storage = STORAGE_LOCAL;
+    return survey;
+}
+
+void survey_close(struct survey *survey)
+{
+    if (!survey)
+        return;
+    run_lock(survey->run);
+    survey->run->requests_left = 0;
+    survey->run->concluded = true;
+    run_unlock(survey->run);
+    run_close(survey->run);
+    free(survey->pass.admitted.items);
+    free(survey->pass.reached.items);
+    free(survey->pass.folders.items);
+    buffer_free(&survey->path);
+    buffer_free(&survey->claims_before);
+    free(survey);
+}
+
+struct node *survey_root(const struct survey *survey)
+{
+    return survey->run->tree->root;
+}
+
+bool survey_has(const struct survey *survey, const char *path)
+{
+    return tree_find_listed(survey->run->tree, path);
+}
+
+struct node *survey_node(struct survey *survey, struct node *folder, const char *name, enum node_kind kind,
+                         const char *problem)
+{
+    struct tree *tree = survey->run->tree;
+    struct node *node = node_new(&tree->arena, folder, span_of(name), kind);
+    if (kind != NODE_FILE) {
+        node->extra = arena_alloc(&tree->arena, sizeof *node->extra);
+        node->extra->problem = problem ? arena_text(&tree->arena, problem) : NULL;
+        node->extra->depth = folder->extra->depth + 1;
+        node->extra->target = ""; /* on disk, every folder is the one with the copies */
+    }
+    if (tree->options.excludes.count) {
+        buffer_cut(&survey->path, 0);
+        node_path(&survey->path, node, NULL);
+        node->excluded = path_matches(&tree->options.excludes, survey->path.data);
+    }
+    node->inspected = true;
+    return node;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
+}
+
+void survey_set_children(struct survey *survey, struct node *folder, struct nodes *children,
+                         const char *problem)
+{
+    struct arena *arena = &survey->run->tree->arena;
+    struct node_extra *extra = folder->extra;
+    SORT(*children, by_name);
+    extra->children = arena_alloc(arena, children->count * sizeof(struct node *));
+    EACH (i, *children)
+        if (!i || by_name(&children->items[i - 1], &children->items[i]))
+            extra->children[extra->child_count++] = children->items[i];
+    extra->list_problem = problem ? arena_text(arena, problem) : NULL;
+    extra->listed = true;
+}
+
+static void set_bag_tags_aside(struct node *folder, const struct supplier *supplier)
+{
+    struct node *tags[] = { node_child(folder, span_of("bagit.txt")),
+                            node_child(folder, span_of("bag-info.txt")) };
+    if (!tags[0] || tags[0]->kind != NODE_FILE)
+        return;
+    struct bag_facts facts = { 0 };
+    struct source *source = supplier->open(supplier->context, tags[0]);
+    bag_read_facts(source, &facts, &(struct error){ 0 });
+    supplier->close(supplier->context, source);
+    for (size_t i = 0; facts.is_bag && i < COUNT(tags) && tags[i]; i++) {
+        tags[i]->role = ROLE_BAG_TAG;
+        tags[i]->flags |= NODE_SEARCHED;
+    }
+}
+
+/* Frees the candidates. */
+static void search(struct survey *survey, const struct supplier *supplier, struct nodes nodes, bool by_name)
+{
+    size_t count = 0;
+    EACH (i, nodes) {
+        struct node *node = nodes.items[i];
+        if (node->kind == NODE_FILE && !node->excluded && discover_take_on(survey->run, node) &&
+            (by_name || !supplier->is_data(supplier->context, node)))
+            nodes.items[count++] = node;
+    }
+    for (size_t i = 0, announced = 0; i < count; i++) {
+        for (; announced < MIN(count, i + SURVEY_LOOKAHEAD); announced++)
+            supplier->announce(supplier->context, nodes.items[announced]);
+        load_supplied(&survey->pass, supplier, nodes.items[i]);
+    }
+    free(nodes.items);
+}
+
+const struct nodes *survey_read_sidecars(struct survey *survey, const struct supplier *supplier)
+{
+    struct pass *pass = &survey->pass;
+    struct nodes named = { 0 };
+    walk_request(pass);
+    EACH (f, pass->folders) {
+        const struct node_extra *folder = pass->folders.items[f]->extra;
+        set_bag_tags_aside(pass->folders.items[f], supplier);
+        for (size_t i = 0; i < folder->child_count; i++)
+            if (discover_by_name(folder->children[i]))
+                PUSH(named, folder->children[i]);
+    }
+    search(survey, supplier, named, true);
+    search(survey, supplier, discover_unlisted(pass), false);
+    admit_reached(pass);
+    return &pass->admitted;
+}
+
+enum status survey_status(struct survey *survey, struct node *node)
+{
+    run_lock(survey->run);
+    enum status status = judge(survey->run, node);
+    run_unlock(survey->run);
+    return status;
+}
+
+void survey_verdict(struct survey *survey, struct node *node, struct verdict *verdict)
+{
+    run_lock(survey->run);
+    set_status(survey->run, node, judge(survey->run, node));
+    run_verdict(survey->run, node, "", verdict);
+    run_unlock(survey->run);
+}
+
+/* Makes the node as it was before it was judged, or notes how that is. */
+static void start_afresh(struct survey *survey, struct node *node)
+{
+    if (survey->judged != node)
+        buffer_cut(&survey->claims_before, 0);
+    size_t at = 0;
+    for (struct claim *claim = node->claims; claim; claim = claim->next, at += 2) {
+        if (survey->judged != node)
+            buffer_add(&survey->claims_before, (uint8_t[]){ claim->algorithm, claim->flags }, 2);
+        claim->algorithm = (uint8_t)survey->claims_before.data[at];
+        claim->flags = (uint8_t)survey->claims_before.data[at + 1];
+    }
+    if (survey->judged == node && node->note)
+        *node->note = (struct note){ .sidecar = node->note->sidecar };
+    survey->judged = node;
+    node->readings = NULL;
+    node->flags &= ~(NODE_READ | NODE_EXAMINED);
+}
+
+void survey_methods(struct survey *survey, struct node *node, struct methods *methods)
+{
+    run_lock(survey->run);
+    start_afresh(survey, node);
+    missing_methods(survey->run, node, false, methods);
+    run_unlock(survey->run);
+    size_t kept = 0;
+    EACH (i, *methods)
+        if (!methods->items[i].unpacked)
+            methods->items[kept++] = methods->items[i];
+    methods->count = kept;
+}
+
+/* Locked. For the other algorithms that a digest may be of, for unpacked content, and for a cause. */
+static void examine_copy(struct run *run, struct node *node, const char *copy)
+{
+    struct node_extra redirection = { .target = copy };
+    struct opener opener = { .tree = run->tree };
+    struct file file;
+    struct error err;
+    node->extra = &redirection;
+    if (file_open(&file, &opener, node, &err)) {
+        node->stamp = file.stamp;
+        file_close(&file);
+        node->flags |= NODE_BUSY;
+        run->progress.files_unread++;
+        examine(run, node, true);
+        run_unlock(run);
+        crew_wait(run->examiners);
+        run_lock(run);
+    } else {
+        set_failure(run, node, err.text);
+    }
+    opener_close(&opener);
+    node->extra = NULL;
+}
+
+enum status survey_judge(struct survey *survey, struct node *node, const char *copy,
+                         const struct digest *digests, size_t count)
+{
+    struct run *run = survey->run;
+    run_lock(run);
+    start_afresh(survey, node);
+    for (size_t i = 0; i < count; i++)
+        store_digest(run, node, &digests[i]);
+    node->flags |= NODE_READ;
+    enum status status = judge(run, node);
+    if (status == STATUS_PENDING || status == STATUS_MISMATCH)
+        examine_copy(run, node, copy);
+    if (judge(run, node) == STATUS_PENDING)
+        set_failure(run, node, "its checksum could not be computed");
+    status = judge(run, node);
+    run_unlock(run);
+    return status;
+}

@@ -1,0 +1,96 @@
+"""A first pull over SFTP beside rclone and sha256sum, and a run with nothing new beside a large ledger."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import trees
+from harness import DATA, PROGRAM, dataset, race, ratio_row, row
+from intake.servers import USER, openssh, public_folder
+
+WORK = DATA / "intake"
+INTAKE = f"{PROGRAM} intake --feed bench --to inbox --ledger ledger.sqlite"
+
+
+def listed(name: str, sizes: list[int]) -> Path:
+    def make(folder: Path) -> None:
+        trees.fill(folder, sizes)
+        subprocess.run([PROGRAM, "manifest", folder, "-o", folder / "SHA256SUMS"], check=True)
+
+    return dataset(f"intake-{name}", make)
+
+
+def start_afresh() -> None:
+    shutil.rmtree(WORK, ignore_errors=True)
+    WORK.mkdir(parents=True)
+    os.sync()
+
+
+def first_pull(work: str, source: Path, count: int, keys: Path, port: int) -> None:
+    ssh = f"--ssh-config /dev/null --ssh-key {keys}/ed25519 --known-hosts {keys}/known_hosts"
+    login = f"--config /dev/null --sftp-host 127.0.0.1 --sftp-port {port} --sftp-user {USER}"
+    # Otherwise rclone has the server hash each file as well, which a vendor's SFTP account does not allow.
+    rclone = f"rclone copy -q {login} --sftp-key-file {keys}/ed25519 --sftp-disable-hashcheck :sftp:{source} inbox"
+    commands = {
+        "sumsight": f"{INTAKE} {ssh} sftp://{USER}@127.0.0.1:{port}{source}",
+        "rclone and sha256sum": f"{rclone} && cd inbox && sha256sum -c SHA256SUMS",
+    }
+    timings = race(commands, WORK, start_afresh)
+    ours, peer = (timing.output.read_text().splitlines() for timing in timings.values())
+    taken = {line.split()[1] for line in ours if line.startswith("new ")}
+    if taken != {line.removesuffix(": OK") for line in peer} or len(taken) != count:
+        raise SystemExit(f"the results differ: {work}")
+    ratio_row(work, timings.pop("sumsight"), timings, 1)
+
+
+def add_history(ledger: Path, rows: int) -> None:
+    """Files of the same feed that have left the source, each with its name and its entry in the log."""
+    with closing(sqlite3.connect(ledger)) as db:
+        db.executescript(f"""
+            PRAGMA cache_size = -1000000;
+            BEGIN;
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})
+            INSERT INTO file (feed, name, size, sha256, sha1, md5, taken_at, origin, state, has_handler)
+            SELECT 1, 'old/' || i, i, lower(hex(randomblob(32))), lower(hex(randomblob(20))),
+                   lower(hex(randomblob(16))), '2030-01-01T00:00:00Z', 'intake', 'done', 0 FROM n;
+            INSERT INTO sighting (feed, name, file, listed, outcome, told)
+            SELECT 1, name, id, sha256 || ' ', 'known', '' FROM file WHERE name LIKE 'old/%';
+            INSERT INTO log (time, feed, event, name, sha256)
+            SELECT taken_at, 1, 'new', name, sha256 FROM file WHERE name LIKE 'old/%';
+            COMMIT;""")
+
+
+def nothing_new() -> None:
+    source = listed("quiet", trees.small_sizes(10_000))
+    start_afresh()
+    subprocess.run(f"{INTAKE} -q {source}", shell=True, cwd=WORK, check=True)
+    shutil.copy(WORK / "ledger.sqlite", WORK / "large.sqlite")
+    add_history(WORK / "large.sqlite", 990_000)
+    os.sync()
+    commands = {"small": f"{INTAKE} {source}", "large": f"{INTAKE} --ledger large.sqlite {source}"}
+    small, large = race(commands, WORK).values()
+    if any("0 new, 10,000 known; 0 B" not in timing.output.read_text() for timing in (small, large)):
+        raise SystemExit("a run over an unchanged source found something")
+    row("Nothing new among 10,000 listed files", f"{small.seconds:.2f} s", "", "", "1 s", small.seconds < 1)
+    beside, growth = f"10,000 rows {small.seconds:.2f} s", f"{large.seconds / small.seconds:.2f}x"
+    row(
+        "The same, with 1,000,000 rows in the ledger",
+        f"{large.seconds:.2f} s",
+        beside,
+        growth,
+        "1 s",
+        large.seconds < 1,
+    )
+
+
+def main() -> None:
+    with public_folder() as keys, openssh(keys) as port:
+        first_pull("First pull over SFTP, 20 files of 50 MiB", listed("large", [50 * trees.MIB] * 20), 20, keys, port)
+        first_pull("The same, 2,000 small files", listed("small", trees.small_sizes(2000)), 2000, keys, port)
+    nothing_new()
+    shutil.rmtree(WORK)

@@ -1,0 +1,168 @@
+"""OpenSSH and vsftpd on loopback, started for each connection as inetd would, and never as root."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+USER, PASSWORD = "vendor", "s3cret $(pass) 'word"
+UID, GID = (os.getuid(), os.getgid()) if os.getuid() else (65534, 65534)
+
+
+def run(*words: str | Path) -> str:
+    return subprocess.run(words, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@contextmanager
+def listening(serve: Callable[[socket.socket], None]) -> Iterator[int]:
+    """Yields a port whose connections are each served on a thread."""
+    threads: list[threading.Thread] = []
+
+    def serve_one(connection: socket.socket) -> None:
+        with connection, suppress(OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            serve(connection)
+
+    def accept() -> None:
+        with suppress(OSError):
+            while True:
+                threads.append(threading.Thread(target=serve_one, args=(listener.accept()[0],), daemon=True))
+                threads[-1].start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        acceptor = threading.Thread(target=accept, daemon=True)
+        acceptor.start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            listener.shutdown(socket.SHUT_RDWR)
+            acceptor.join()
+            for thread in threads:
+                thread.join(30)
+
+
+@contextmanager
+def daemon(words: list[str | Path], env: dict[str, str]) -> Iterator[int]:
+    started: list[subprocess.Popen[bytes]] = []
+    demotion: dict[str, Any] = {} if os.getuid() else {"user": UID, "group": GID, "extra_groups": []}
+
+    def serve(connection: socket.socket) -> None:
+        fd, quiet = connection.fileno(), subprocess.DEVNULL
+        process = subprocess.Popen(
+            words, stdin=fd, stdout=fd, stderr=quiet, env=env, cwd="/", start_new_session=True, **demotion
+        )
+        started.append(process)
+        connection.close()
+        process.wait()
+
+    with listening(serve) as port:
+        try:
+            yield port
+        finally:
+            for process in started:
+                with suppress(ProcessLookupError):
+                    if process.returncode is None:
+                        os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def public_folder() -> Iterator[Path]:
+    """Unlike pytest's own folders, it can be entered by the servers' user."""
+    folder = Path(tempfile.mkdtemp(prefix="sumsight-server-"))
+    folder.chmod(0o755)
+    try:
+        yield folder
+    finally:
+        run("chmod", "-R", "u+rwX", folder)
+        shutil.rmtree(folder)
+
+
+def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
+    run("ssh-keygen", "-q", "-t", kind, *(["-b", "2048"] if kind == "rsa" else []), "-N", passphrase, "-f", path)
+    return Path(f"{path}.pub").read_text()
+
+
+@contextmanager
+def openssh(folder: Path) -> Iterator[int]:
+    """Leaves the keys `ed25519` and `rsa`, and `known_hosts` for any port, in the folder."""
+    (folder / "known_hosts").write_text("[127.0.0.1]:* " + make_key(folder / "host"))
+    os.chown(folder / "host", UID, GID)
+    (folder / "authorized").write_text(make_key(folder / "ed25519") + make_key(folder / "rsa", "rsa"))
+    hashed = run("openssl", "passwd", "-6", PASSWORD)
+    (folder / "passwd").write_text(f"{USER}:{hashed}:{UID}:{GID}::{folder}:/bin/sh\n")
+    (folder / "group").write_text(f"{USER}:x:{GID}:\n")
+    (folder / "sshd_config").write_text(
+        f"HostKey {folder}/host\nAuthorizedKeysFile {folder}/authorized\nStrictModes no\nUsePAM no\n"
+        "KbdInteractiveAuthentication no\nKexAlgorithms curve25519-sha256\nSubsystem sftp internal-sftp\n"
+    )
+    accounts = {"NSS_WRAPPER_PASSWD": f"{folder}/passwd", "NSS_WRAPPER_GROUP": f"{folder}/group"}
+    words: list[str | Path] = ["/usr/sbin/sshd", "-i", "-e", "-f", folder / "sshd_config"]
+    with daemon(words, {"LD_PRELOAD": "libnss_wrapper.so", **accounts}) as port:
+        yield port
+
+
+def make_certificate(folder: Path, name: str, address: str = "127.0.0.1") -> None:
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{folder}/{name}.key"]
+    subject = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
+    run("openssl", "req", "-x509", *key, *subject, "-out", folder / f"{name}.pem")
+    os.chown(folder / f"{name}.key", UID, GID)
+
+
+@contextmanager
+def vsftpd(folder: Path, *settings: str) -> Iterator[int]:
+    """Serves the folder, which is also where a login starts, to the user `ftp` with PASSWORD."""
+    (folder / "passwords").write_text(PASSWORD + "\n")
+    usual = ["listen=NO", "run_as_launching_user=YES", "anonymous_enable=YES", f"anon_root={folder}"]
+    login = ["secure_email_list_enable=YES", f"email_password_file={folder}/passwords", "delay_failed_login=0"]
+    config = folder / "vsftpd.conf"
+    config.write_text("".join(f"{line}\n" for line in (*usual, *login, "seccomp_sandbox=NO", *settings)))
+    os.chown(config, UID, GID)
+    with daemon(["/usr/sbin/vsftpd", config], {}) as port:
+        yield port
+
+
+class Relay:
+    """Stands before a server, and cuts a connection once it has brought as many bytes as `cuts[0]` says."""
+
+    def __init__(self, stack: ExitStack, port: int) -> None:
+        self.stack = stack
+        self.cuts: list[int] = []
+        self.received = 0
+        self.port = self.open(port)
+
+    def open(self, port: int) -> int:
+        return self.stack.enter_context(listening(lambda client: self.serve(client, port)))
+
+    def redirect(self, reply: re.Match[bytes]) -> bytes:
+        return b"%s(|||%d|)" % (reply[1], self.open(int(reply[2])))
+
+    def serve(self, client: socket.socket, port: int) -> None:
+        def forward() -> None:
+            with suppress(OSError):
+                while data := client.recv(1 << 16):
+                    server.sendall(data)
+            with suppress(OSError):
+                server.shutdown(socket.SHUT_RDWR)
+
+        with socket.create_connection(("127.0.0.1", port)) as server:
+            server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=forward, daemon=True).start()
+            passed = 0
+            while data := server.recv(1 << 14):
+                client.sendall(re.sub(rb"^(229 .*)\(\|\|\|(\d+)\|\)", self.redirect, data))  # FTP's data connection
+                passed += len(data)
+                self.received += len(data)
+                if self.cuts and passed >= self.cuts[0]:
+                    self.cuts.pop(0)
+                    break
+            client.shutdown(socket.SHUT_RDWR)

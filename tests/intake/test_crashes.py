@@ -1,0 +1,193 @@
+"""Killing the program, and failing its system calls, with a consumer that empties the folder."""
+
+import collections
+import itertools
+import os
+import random
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from intake.feeds import Feed, outcomes, reason
+from support import PROGRAM, scale, wait_until
+
+FILES = {"a.csv": b"alpha\n", "q1/b.csv": b"bravo\n" * 1000, "twin.csv": b"alpha\n"}
+ONCE = sorted(set(FILES.values()))
+RENAMES = "?rename,?renameat,renameat2"
+# SQLite writes with pwrite64, and commits by unlinking its journal.
+STEPS = ["write", "fsync", "fdatasync", "?renameat", "renameat2", "?unlink", "unlinkat", "mkdirat"]
+HANDLER = 'cat "$SUMSIGHT_FILE" >"handled/$SUMSIGHT_ID.$$"'
+
+
+def traced(feed, *options, more=()):
+    """Runs under strace, where LeakSanitizer cannot work. Returns the exit status and the trace."""
+    env = {**os.environ, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+    words = ["strace", "-qq", "-o", feed.folder / "trace", *options, PROGRAM, *feed.words(*more)]
+    done = subprocess.run(words, env=env, capture_output=True, cwd=feed.folder, timeout=120)
+    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr
+    return done.returncode, (feed.folder / "trace").read_text()
+
+
+def each_injection(feed, call, fault, *options, more=()):
+    """Yields a fresh feed for each time that a run makes the call, after a run with the fault there."""
+    feed.publish(FILES)
+    for number in itertools.count(1):
+        trial = Feed(feed.folder / str(number), feed.vendor)
+        (trial.folder / "handled").mkdir(parents=True)
+        code, trace = traced(trial, f"-einject={call}:{fault}:when={number}", *options, more=more)
+        if code != -9 and not re.search(rf"{call.lstrip('?')}\(.*INJECTED|resumed.*INJECTED", trace):
+            assert code == 0 and (number > 1 or call.startswith("?"))
+            return
+        assert code in (-9, 0, 2)
+        yield trial, code
+
+
+def kill_at(feed, call, number):
+    assert traced(feed, f"-einject={call}:signal=KILL:when={number}")[0] == -9
+
+
+def finish(feed, eaten):
+    feed.run(code=0)
+    assert sorted([*eaten, *feed.consume().values()]) == ONCE
+    assert not feed.staged("part") and not feed.staged("ready")
+    assert feed.sql("SELECT state FROM file") == [("done",)] * len(ONCE)
+    assert feed.sql("SELECT count(*) FROM log WHERE event = 'new'") == [(len(ONCE),)]
+
+
+@pytest.mark.parametrize("call", STEPS)
+def test_killed_at_every_step(feed, call):
+    for trial, _ in each_injection(feed, call, "signal=KILL"):
+        finish(trial, trial.consume().values())
+
+
+def test_killed_at_every_step_where_rename_cannot_refuse(feed):
+    for trial, _ in each_injection(feed, "fsync", "signal=KILL", "-einject=renameat2:error=EINVAL"):
+        finish(trial, trial.consume().values())
+
+
+@pytest.mark.parametrize("call", ["fsync", "renameat2", "?unlink", "wait4"])
+def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
+    for trial, _ in each_injection(feed, call, "signal=KILL", more=["--exec", HANDLER]):
+        monkeypatch.chdir(trial.folder)
+        doubts = trial.run("--exec", HANDLER).summary["in-doubt"]
+        handled = collections.Counter(path.stem for path in Path("handled").iterdir())
+        assert set(handled.values()) == {1} and len(handled) + doubts >= len(ONCE) and doubts <= 1
+        assert sorted(trial.delivered().values()) == ONCE
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [("write", "ENOSPC"), ("fsync", "EIO"), ("?renameat", "ENOSPC"), ("renameat2", "EIO"), ("mkdirat", "ENOSPC")],
+)
+def test_a_failing_disk_loses_nothing(feed, call, error):
+    for trial, code in each_injection(feed, call, f"error={error}", "-f"):
+        eaten = list(trial.consume().values())
+        assert code or sorted(eaten) == ONCE
+        recorded = trial.sql("SELECT size FROM file WHERE state = 'done'") if trial.ledger.exists() else []
+        assert {size for (size,) in recorded} <= set(map(len, eaten))
+        finish(trial, eaten)
+
+
+def test_each_step_is_durable_before_the_next(feed):
+    """A power cut keeps only what was synced, so the order of the syncs is what makes it safe."""
+    feed.publish({"a.csv": "alpha"})
+    code, trace = traced(feed, "-fy", f"-etrace=fsync,fdatasync,?unlink,unlinkat,{RENAMES}")
+    steps = {
+        "sync file": r"fsync\(.*\.part-",
+        "name it": r"rename.*\.part-.*\.ready-",
+        "sync staging": r"fsync\(.*staging/\.\w+>",
+        "move": r'rename.*\.ready-.*"a\.csv"',
+        "sync folder": r"fsync\(.*/inbox>",
+        "sync ledger": r"sync\(.*ledger\.sqlite>",
+        "commit": r"unlink.*sqlite-journal",
+        "sync commit": rf"sync\(\d+<{re.escape(str(feed.folder))}>",
+    }
+    seen = [name for line in trace.splitlines() for name, pattern in steps.items() if re.search(pattern, line)]
+    commit = ["sync commit", "sync ledger", "commit", "sync commit"]
+    expected = ["sync file", "name it", "sync staging", *commit, "move", "sync folder", "sync staging", *commit]
+    assert code == 0 and seen[seen.index("sync file") :][: len(expected)] == expected
+
+
+@pytest.fixture
+def half_delivered(feed):
+    """Both files are recorded as staged, and one has been moved and consumed."""
+    feed.publish({"a": "alpha", "b": "bravo"})
+    kill_at(feed, "renameat2", 4)  # after the witness, the marker and the first file
+    assert feed.consume() == {"a": b"alpha"} and len(feed.staged("ready")) == 1
+    return feed
+
+
+def test_a_staged_file_outlives_its_source(half_delivered):
+    feed = half_delivered
+    feed.command("lookup", feed.vendor / "b", code=1)
+    (feed.vendor / "b").unlink()
+    assert feed.take("--dry-run", code=0) == feed.take(code=0) == {"a": "known", "b": "new"}
+    assert feed.delivered() == {"b": b"bravo"}
+
+
+def test_a_staged_file_that_was_damaged_is_fetched_again(half_delivered):
+    half_delivered.staged("ready")[0].write_text("BRAVO")
+    assert half_delivered.take(code=0) == {"a": "known", "b": "new"}
+    assert half_delivered.delivered() == {"b": b"bravo"}
+
+
+@pytest.mark.parametrize("wipe", ["rm -r inbox", "rm -r inbox/.sumsight-staging", "find inbox -type f -delete"])
+def test_without_the_staging_folder_deliveries_are_in_doubt(half_delivered, wipe):
+    feed = half_delivered
+    subprocess.run(wipe.split(), check=True)
+    for _ in range(2):
+        assert feed.take(code=2) == {"a": "in-doubt", "b": "in-doubt"} and not feed.delivered()
+    feed.command("resolve", "--feed", "acme", "--done", "a", code=0)
+    feed.command("resolve", "--feed", "acme", "--again", "b", code=0)
+    assert feed.take(code=0) == {"a": "known", "b": "new"} and feed.delivered() == {"b": b"bravo"}
+
+
+@pytest.mark.parametrize("spoiled", [False, True])
+def test_a_download_is_resumed_and_hashed_whole(feed, spoiled):
+    content = random.Random(1).randbytes(1 << 20)
+    feed.publish({"big": content})
+    with feed.running("--bwlimit", "100k"):
+        part = wait_until(lambda: [path for path in feed.staged("part") if path.stat().st_size])[0]
+    kept = part.stat().st_size
+    if spoiled:
+        part.write_bytes(bytes(kept))
+    result = feed.run(code=0)
+    assert result.summary["bytes_fetched"] == len(content) * (1 + spoiled) - kept
+    assert feed.delivered() == {"big": content}
+
+
+def test_a_file_too_large_for_the_disk_does_not_stop_the_others(feed):
+    feed.publish({"big": bytes(2 << 20), "small": "small"})
+    result = feed.run(prefix=["prlimit", f"--fsize={1 << 20}"], code=2)
+    assert outcomes(result) == {"big": "error", "small": "new"} and "cannot write" in reason(result, "big")
+    assert [row["path"] for row in feed.rows()] == ["small"] and not feed.staged()
+
+
+def test_few_descriptors(feed):
+    feed.publish({f"d{number % 40}/e/f{number}": str(number) for number in range(200)})
+    assert feed.run(prefix=["prlimit", "--nofile=32"], code=0).summary["new"] == 200
+
+
+def test_killed_at_random_moments(feed):
+    chance = random.Random(6)
+    files = {f"d{number % 3}/f{number}": chance.randbytes(chance.choice([9, 900, 200_000])) for number in range(24)}
+    feed.publish({**files, "twin": files["d0/f0"]})
+    started = time.monotonic()
+    feed.run(code=0)
+    span, kills = time.monotonic() - started, 0
+    while kills < scale(40, 1000):
+        shutil.rmtree(feed.to)
+        feed.ledger.unlink()
+        eaten, code = [], -9
+        while code == -9:
+            with feed.running() as process:
+                time.sleep(chance.uniform(0, span * 1.2))
+            code = process.returncode
+            kills += code == -9
+            span *= 1.01 if code else 0.97  # follows the machine's load
+            eaten += feed.consume().values()
+        assert code == 0 and sorted(eaten) == sorted(files.values())
+    feed.command("check", code=0)

@@ -1,0 +1,242 @@
+"""SFTP and FTP, against real servers."""
+
+import os
+import random
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from intake.feeds import Feed, outcomes, reason, snapshot
+from intake.servers import PASSWORD, USER, listening, make_certificate, make_key, public_folder, vsftpd
+from support import digest, tool, wait_until, write
+
+BIG = random.Random(1).randbytes(3_000_000)
+
+
+def test_a_feed(remote):
+    names = ["a.csv", "q 1/deep/b#1?.csv", " lead;$(x)*%41", "naïve -> x", "-l"]
+    files = {name: name.encode() for name in names} | {"big": BIG, "empty": b""}
+    remote.publish({**files, "bad": "bad", "early": "early"}, {**files, "bad": "BAD", "gone": "gone"})
+    write(remote.vendor, {"own/c": "c", "own/c.md5": digest("c", "md5")})
+    before = snapshot(remote.vendor)
+    troubles = {"bad": "rejected", "early": "waiting", "gone": "missing"}
+    assert remote.take(code=1) == {**dict.fromkeys([*files, "own/c"], "new"), **troubles}
+    assert remote.consume() == {**files, "own/c": b"c"}
+    remote.relay.received = 0
+    second = remote.run("--exclude", "bad", "--exclude", "gone", "--allow-unlisted", code=0)
+    assert second.summary["known"] == len(files) + 1 and second.summary["bytes_fetched"] == len("early")
+    assert remote.relay.received < 50_000 and snapshot(remote.vendor) == before
+
+
+def test_a_connection_cut_in_mid_file(remote):
+    remote.publish({"big": BIG, "next": "next"})
+    remote.relay.cuts = [2_000_000]
+    result = remote.run(code=0)
+    assert not remote.relay.cuts and remote.delivered() == {"big": BIG, "next": b"next"}
+    assert result.summary["bytes_fetched"] == len(BIG) + 4 and remote.relay.received < 4_000_000
+
+
+def test_the_next_run_resumes(remote):
+    remote.publish({"big": BIG})
+    remote.relay.cuts = [2_000_000]
+    assert remote.take("--retries", "0", *remote.notify, code=2) == {"big": "error"}
+    assert not remote.delivered() and not remote.rows() and remote.told() == [("error", "big")]
+    assert remote.run(code=0).summary["bytes_fetched"] < 2_000_000 and remote.delivered() == {"big": BIG}
+
+
+def test_a_listing_cut_short(remote):
+    remote.publish({f"{'x' * 100}{number}": str(number) for number in range(400)})
+    remote.relay.cuts = [20_000]
+    assert remote.take("--retries", "0", code=2) == {".": "error"} and not remote.delivered()
+
+
+def test_a_sidecar_cut_short_lets_nothing_through(remote):
+    write(remote.vendor, {"a": "bad", "SHA256SUMS": "# remark\n" * 20_000 + f"{digest('good')}  a\n"})
+    remote.relay.cuts = [50_000]
+    assert remote.take("--retries", "0", "--allow-unlisted", code=2) == {"SHA256SUMS": "error", "a": "waiting"}
+
+
+def test_what_cannot_be_read_is_an_error(remote):
+    remote.publish({"a": "a", "shut/b": "b", "secret": "s"})
+    (remote.vendor / "shut").chmod(0)
+    (remote.vendor / "secret").chmod(0)
+    (remote.vendor / "out").symlink_to("../passwd")
+    found = remote.take()
+    assert found.pop("a") == "new" and {"shut", "secret", "out"} <= set(found) and set(found.values()) == {"error"}
+
+
+def test_a_link_that_stays_inside(remote):
+    remote.publish({"v/1": "one"}, {"v/1": "one", "latest": "one"})
+    (remote.vendor / "latest").symlink_to("v/1")
+    (remote.vendor / "loop").symlink_to(".")
+    assert remote.take(code=0) == {"latest": "new", "v/1": "duplicate"}
+
+
+def test_a_folder_that_is_not_there(remote):
+    remote.source += "/absent"
+    assert "cannot list" in reason(remote.run(code=2))
+
+
+def test_bwlimit(remote):
+    remote.publish({"big": BIG[:600_000]})
+    started = time.monotonic()
+    remote.run("--bwlimit", "1M", code=0)
+    assert time.monotonic() - started > 0.4
+
+
+@pytest.mark.parametrize("scheme", ["sftp", "ftp"])
+def test_an_unreachable_server_is_told(feed, scheme):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        feed.source = f"{scheme}://127.0.0.1:{unheard.getsockname()[1]}/out"
+        started = time.monotonic()
+        assert "127.0.0.1" in reason(feed.run("--retries", "1", "--ssh-config", "/dev/null", *feed.notify, code=2))
+    assert time.monotonic() - started > 0.5 and feed.told() == [("error", ".")]
+
+
+@pytest.mark.parametrize("scheme", ["sftp", "ftp"])
+def test_a_silent_server_times_out(feed, scheme):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        feed.source = f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/out"
+        result = feed.run("--timeout", "1", "--retries", "0", "--ssh-config", "/dev/null", code=2)
+    assert "time" in reason(result).lower()
+
+
+def test_an_rsa_key(sftp):
+    sftp.publish({"a": "a"})
+    assert "Permission denied" in reason(sftp.run(code=2))
+    assert sftp.take("--ssh-key", sftp.keys / "rsa", code=0) == {"a": "new"}
+
+
+def test_an_agent(sftp):
+    sftp.publish({"a": "a"})
+    place = sftp.keys / f"agent{os.getpid()}"
+    env = {"SSH_AUTH_SOCK": str(place)}
+    with subprocess.Popen(["ssh-agent", "-D", "-a", place], stdout=subprocess.DEVNULL) as agent:
+        try:
+            wait_until(place.exists)
+            wait_until(lambda: subprocess.run(["ssh-add", "-q", sftp.keys / "ed25519"], env=env).returncode == 0)
+            assert sftp.take(env=env, code=0) == {"a": "new"}
+        finally:
+            agent.terminate()
+
+
+def test_an_ssh_configuration(sftp):
+    sftp.publish({"a": "a"})
+    settings = f"HostName 127.0.0.1\nPort {sftp.relay.port}\nUser {USER}\nIdentityFile {sftp.keys}/ed25519\n"
+    write(".", {"config": "Host acme\n" + settings})
+    sftp.source = f"sftp://acme/~/{sftp.vendor.name}"
+    assert sftp.take("--ssh-config", "config", code=0) == {"a": "new"}
+
+
+@pytest.mark.parametrize("fault", ["unknown", "changed"])
+def test_a_strange_host_key_is_refused(sftp, fault):
+    sftp.publish({"a": "a"})
+    hosts = "[127.0.0.1]:* " + make_key(Path("other")) if fault == "changed" else ""
+    write(".", {"hosts": hosts, "config": "StrictHostKeyChecking no\n"})
+    words = ["--ssh-key", sftp.keys / "ed25519", "--known-hosts", "hosts", "--ssh-config", "config"]
+    assert fault in reason(sftp.run(*words, code=2))
+    assert not sftp.delivered() and Path("hosts").read_text() == hosts
+
+
+@pytest.mark.parametrize("kind", ["sftp", "ftp"])
+@pytest.mark.parametrize("place", ["file", "netrc", "environment", "wrong"])
+def test_passwords(request, monkeypatch, private_home, kind, place):
+    feed = request.getfixturevalue(kind)
+    monkeypatch.delenv("SUMSIGHT_PASSWORD", raising=False)
+    feed.publish({"a": "a"})
+    if place == "file":
+        write(private_home, {"secret": f"\ufeff{PASSWORD}\r\n".encode()})
+        feed.options += ["--password-file", private_home / "secret"]
+    elif place == "netrc":
+        login = USER if kind == "sftp" else "ftp"
+        entries = f'machine other login x password y\r\nmachine 127.0.0.1\r\n login {login} password "{PASSWORD}"\r\n'
+        write(private_home, {".netrc": entries})
+    else:
+        monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD + "!" * (place == "wrong"))
+    result = feed.run("--exec", "env >environment", *feed.notify)
+    assert outcomes(result) == ({".": "error"} if place == "wrong" else {"a": "new"})
+    written = [path.read_bytes() for path in feed.folder.rglob("*") if path.is_file()]
+    assert not any(b"s3cret" in text for text in [*written, result.raw, result.err.encode()])
+
+
+def test_a_password_in_the_source_is_refused_and_not_repeated(feed):
+    feed.source = "ftp://user:s3cret@127.0.0.1:1/out"
+    result = feed.run(*feed.notify, code=2)
+    assert "--password-file" in result.err
+    assert "s3cret" not in result.err + result.out + (feed.folder / "notices").read_text()
+
+
+@pytest.mark.parametrize(("scheme", "implicit"), [("ftps", "YES"), ("ftps", "NO"), ("ftp", "NO")])
+def test_tls(tmp_path, stack, monkeypatch, scheme, implicit):
+    monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
+    folder = stack.enter_context(public_folder())
+    make_certificate(folder, "server")
+    tls = ["ssl_enable", "allow_anon_ssl", "force_anon_data_ssl", "force_anon_logins_ssl"]
+    files = [f"rsa_cert_file={folder}/server.pem", f"rsa_private_key_file={folder}/server.key"]
+    port = stack.enter_context(vsftpd(folder, *(f"{name}=YES" for name in tls), *files, f"implicit_ssl={implicit}"))
+    feed = Feed(tmp_path, folder / "out", f"{scheme}://ftp@127.0.0.1:{port}/out")
+    feed.publish({"big": BIG, "q/a": "a"})
+    assert "certificate" in reason(feed.run(code=2))
+    feed.run("--ca-file", folder / "server.pem", code=0)
+    assert feed.delivered() == {"big": BIG, "q/a": b"a"}
+
+
+def test_ftps_never_falls_back_to_plain_text(ftp):
+    ftp.source = ftp.source.replace("ftp:", "ftps:")
+    assert "does not offer TLS" in reason(ftp.run(code=2))
+
+
+def scripted_ftp(listings, ending="226 Done"):
+    """A server that says what no real one would. Every file holds "data"."""
+
+    def serve(client):
+        client.sendall(b"220 Ready\r\n")
+        with socket.create_server(("127.0.0.1", 0)) as passive:
+            plain = {"USER": "230 In", "PWD": '257 "/"', "CWD": "250 Done", "TYPE": "200 Done", "QUIT": "221 Bye"}
+            plain["EPSV"] = f"229 Passive (|||{passive.getsockname()[1]}|)"
+            transfer = None
+            for line in client.makefile():
+                command = line.split()[0]
+                if data := {"RETR": "data", **listings}.get(command):
+                    client.sendall(b"150 Here\r\n")
+                    transfer.sendall(data.encode())
+                    transfer.close()
+                client.sendall(f"{ending if data else plain.get(command, '502 No')}\r\n".encode())
+                transfer = passive.accept()[0] if command == "EPSV" else transfer
+
+    return listening(serve)
+
+
+@pytest.mark.parametrize(
+    ("command", "shape"),
+    [
+        ("MLSD", "type=file;size=4;modify=20310301080000; {}\r\n"),
+        ("LIST", "-rw-r--r--   1 owner group   4 Mar  1  2031 {}\r\n"),
+        ("LIST", "03-01-31  08:00AM                    4 {}\r\n"),
+    ],
+)
+def test_names_from_a_server_do_not_lead_outside(feed, command, shape):
+    hostile = ["../escape", f"{feed.folder}/escape", "a/../../escape", "bell\a"]
+    with scripted_ftp({command: "".join(map(shape.format, ["..", "good file", *hostile]))}) as port:
+        feed.source = f"ftp://127.0.0.1:{port}/"
+        found = feed.take("--allow-unlisted", code=2)
+    assert found == {"good file": "new", **dict.fromkeys(hostile, "error")}
+    assert feed.delivered() == {"good file": b"data"} and not tool("find", feed.folder, "-name", "escape")
+
+
+@pytest.mark.parametrize(
+    ("listing", "ending"),
+    [
+        ("type=file;size=4; a\r\n", "450 Try later"),
+        ("type=file;size=4; a\r\n", "226 Output truncated to 1 matches"),
+        ("type=file;size=4; a\r\ntype=file;size=4; half a na", "226 Done"),
+        ("type=file;size=4; a\r\nnonsense\r\n", "226 Done"),
+    ],
+)
+def test_a_doubtful_listing_is_an_error(feed, listing, ending):
+    with scripted_ftp({"MLSD": listing}, ending) as port:
+        feed.source = f"ftp://127.0.0.1:{port}/"
+        assert feed.take("--allow-unlisted", "--retries", "0", code=2) == {".": "error"}
