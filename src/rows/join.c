@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define FIRST_LOAD_BYTES (8 * MIB)
+#define ROWS_AHEAD 8
 
 struct keyed {
     const char *entry;
@@ -59,6 +60,26 @@ static uint32_t *find_slot(const struct key_index *index, const struct keyed *wa
     }
 }
 
+/* Where the search starts for a row that comes later, or for the last one. */
+static const uint32_t *slot_ahead(const struct key_index *index, const struct key_index *from, size_t row)
+{
+    return &index->slots[from->rows.items[MIN(row, from->rows.count - 1)].hash & (index->slot_count - 1)];
+}
+
+/* A search goes from slot to row to entry. At 20 million rows a bin outgrows the cache, and waiting for those
+ * three took a sixth of the whole run, so each is asked for some rows before it is needed. */
+static inline __attribute__((always_inline)) void prefetch_searches(const struct key_index *index,
+                                                                    const struct key_index *from, size_t row)
+{
+    __builtin_prefetch(slot_ahead(index, from, row + 3 * ROWS_AHEAD));
+    uint32_t later = *slot_ahead(index, from, row + 2 * ROWS_AHEAD),
+             sooner = *slot_ahead(index, from, row + ROWS_AHEAD);
+    if (later)
+        __builtin_prefetch(&index->rows.items[later - 1].hash);
+    if (sooner)
+        __builtin_prefetch(index->rows.items[sooner - 1].key.at);
+}
+
 static struct duplicate index_loaded(struct key_index *index, const struct entries *entries)
 {
     index->rows.count = 0;
@@ -71,6 +92,7 @@ static struct duplicate index_loaded(struct key_index *index, const struct entri
     index->slots = xrealloc(index->slots, index->slot_count, sizeof *index->slots);
     memset(index->slots, 0, index->slot_count * sizeof *index->slots);
     EACH (i, index->rows) {
+        __builtin_prefetch(slot_ahead(index, index, i + 2 * ROWS_AHEAD));
         uint32_t *slot = find_slot(index, &index->rows.items[i]);
         if (*slot)
             return (struct duplicate){ true, place_get(index->rows.items[*slot - 1].entry),
@@ -99,6 +121,7 @@ static void match_rows(struct joiner *joiner)
     struct key_index *old = &joiner->indexes[OLD];
     EACH (i, joiner->indexes[NEW].rows) {
         const struct keyed *row = &joiner->indexes[NEW].rows.items[i];
+        prefetch_searches(old, &joiner->indexes[NEW], i);
         uint32_t number = *find_slot(old, row);
         if (!number) {
             PUSH(joiner->arrived, (struct difference){ place_get(row->entry), NO_PLACE });

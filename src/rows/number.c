@@ -121,7 +121,7 @@ static char digit_at(const struct digits *digits, int place)
 
 void number_add_java_text(struct buffer *out, const struct value *value)
 {
-    struct digits digits;
+    struct digits digits = { 0 };
     if (!take_as_written(value, &digits))
         find_shortest(fabs(value_number(value)), &digits);
     if (!digits.count)

@@ -18,39 +18,39 @@ static bool fail_scratch(struct error *err)
                 folder && *folder ? folder : "/tmp");
 }
 
-static int64_t memory_end(const struct spool *spool)
+/* These slabs stay in memory. One more gathers bytes for the file, which takes them faster in long writes. */
+static size_t kept_slabs(const struct spool *spool)
 {
-    return spool->memory_bytes - spool->memory_bytes % (int64_t)SLAB_BYTES;
+    return (size_t)spool->memory_bytes / SLAB_BYTES;
 }
 
-static ssize_t add_to_file(struct spool *spool, struct span bytes)
+static bool write_slab(struct spool *spool, const char *slab)
 {
     if (!spool->has_file)
         spool->fd = os_scratch_file();
     spool->has_file = spool->fd >= 0;
-    return spool->has_file ? write(spool->fd, bytes.at, bytes.length) : -1;
-}
-
-static ssize_t add_to_memory(struct spool *spool, struct span bytes)
-{
-    size_t used = (size_t)spool->length % SLAB_BYTES, length = MIN(bytes.length, SLAB_BYTES - used);
-    if (!used)
-        PUSH(spool->slabs, xmalloc(SLAB_BYTES));
-    memcpy(spool->slabs.items[spool->slabs.count - 1] + used, bytes.at, length);
-    return (ssize_t)length;
+    for (size_t done = 0; spool->has_file && done < SLAB_BYTES;) {
+        ssize_t written = write(spool->fd, slab + done, SLAB_BYTES - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return spool->has_file;
 }
 
 bool spool_add(struct spool *spool, struct span bytes, struct error *err)
 {
     while (bytes.length) {
-        ssize_t added =
-            spool->length < memory_end(spool) ? add_to_memory(spool, bytes) : add_to_file(spool, bytes);
-        if (added < 0 && errno == EINTR)
-            continue;
-        if (added < 0)
+        size_t number = MIN((size_t)spool->length / SLAB_BYTES, kept_slabs(spool));
+        size_t used = (size_t)spool->length % SLAB_BYTES, length = MIN(bytes.length, SLAB_BYTES - used);
+        if (number == spool->slabs.count)
+            PUSH(spool->slabs, xmalloc(SLAB_BYTES));
+        memcpy(spool->slabs.items[number] + used, bytes.at, length);
+        spool->length += (int64_t)length;
+        bytes = span_from(bytes, length);
+        if (used + length == SLAB_BYTES && number == kept_slabs(spool) &&
+            !write_slab(spool, spool->slabs.items[number]))
             return fail_scratch(err);
-        spool->length += added;
-        bytes = span_from(bytes, (size_t)added);
     }
     return true;
 }
@@ -70,14 +70,19 @@ bool read_exactly(int fd, int64_t offset, char *data, size_t size)
 
 bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t size, struct error *err)
 {
-    while (size && offset < memory_end(spool)) {
+    size_t kept = kept_slabs(spool), last = (size_t)spool->length / SLAB_BYTES;
+    while (size) {
+        size_t number = (size_t)offset / SLAB_BYTES;
         size_t within = (size_t)offset % SLAB_BYTES, length = MIN(size, SLAB_BYTES - within);
-        memcpy(data, spool->slabs.items[(size_t)offset / SLAB_BYTES] + within, length);
+        if (number < kept || number == last)
+            memcpy(data, spool->slabs.items[MIN(number, kept)] + within, length);
+        else if (!read_exactly(spool->fd, offset - (int64_t)(kept * SLAB_BYTES), data, length))
+            return fail_scratch(err);
         data += length;
         size -= length;
         offset += (int64_t)length;
     }
-    return read_exactly(spool->fd, offset - memory_end(spool), data, size) || fail_scratch(err);
+    return true;
 }
 
 void spool_free(struct spool *spool)

@@ -239,7 +239,8 @@ bool target_merge(struct target_table *target, const char *delivery, struct chan
     int64_t old_count = 0, matched = 0;
     if (!match_rows(target, &old_count, &matched, err))
         return false;
-    if (target->options->delete &&(
+    if (old_count > matched &&
+        target->options->delete &&(
             !deletion_limit_check(target->options->max_deleted, delivery, old_count - matched, old_count,
                                   err) ||
             !run(target,
