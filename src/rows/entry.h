@@ -77,9 +77,9 @@ static inline uint64_t key_hash(const struct entries *entries, struct span key)
     return XXH3_64bits_withSeed(key.at, key.length, entries->seed);
 }
 
-static inline uint8_t key_bin(const struct entries *entries, struct span key)
+static inline size_t key_bin(const struct entries *entries, struct span key)
 {
-    return (uint8_t)(key_hash(entries, key) >> 56);
+    return (size_t)(key_hash(entries, key) >> 32) % BIN_COUNT;
 }
 
 #endif

@@ -17,7 +17,7 @@ struct side_job {
 /* One of a worker's entries. */
 struct made {
     size_t start;
-    uint8_t bin;
+    size_t bin;
 };
 
 struct side_worker {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define SLAB_BYTES (256 * KIB)
-#define PAGE_BYTES (8 * KIB)
+#define PAGE_BYTES (4 * KIB)
 
 static bool fail_scratch(struct error *err)
 {

@@ -21,7 +21,7 @@ bool read_exactly(int fd, int64_t offset, char *data, size_t size);
 
 /* Many growing runs of bytes in one spool, so that a large set can be handled a part at a time. */
 
-#define BIN_COUNT 256
+#define BIN_COUNT 1024
 
 struct bin {
     VECTOR(int64_t) pages; /* where the full ones are in the spool */
