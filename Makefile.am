@@ -56,7 +56,8 @@ libsumsight_a_SOURCES += \
 	src/digest/lanes/template_sha2.h \
 	src/digest/libraries.c \
 	src/digest/openssl.c \
-	src/digest/spelling.c
+	src/digest/spelling.c \
+	src/digest/unrolled.h
 
 libsumsight_a_SOURCES += \
 	src/scan/budget.c \
@@ -183,6 +184,11 @@ sumsight_SOURCES += \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
+check_PROGRAMS += tests/tools/faults.so
+tests_tools_faults_so_SOURCES = tests/tools/faults.c
+tests_tools_faults_so_CFLAGS = -fPIC -Wall -Wextra $(WERROR)
+tests_tools_faults_so_LDFLAGS = -shared
+tests_tools_faults_so_LDADD =
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)

@@ -196,7 +196,7 @@ char *path_join(const char *folder, const char *name);
 struct span path_extension(struct span path);
 /* For two resolved paths: the part of `path` below `top` ("" for top itself), or NULL if it is outside. */
 const char *path_below(const char *top, const char *path);
-/* These ask the disk, and follow links. */
+/* These ask the disk, and follow links. What cannot be looked at is taken to exist. */
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_same(const char *a, const char *b);

@@ -108,8 +108,9 @@ struct run_options {
     struct selection selection;
     size_t jobs;
     int64_t bytes_per_second;
-    const char *source; /* compare with this folder, or with this file if the request names one */
-    bool log_reads;     /* for run_drain_reads */
+    const char *source;  /* compare with this */
+    bool source_is_file; /* then the request names one detached file */
+    bool log_reads;      /* for run_drain_reads */
     /* Optional. Called on the run's threads without its lock. */
     bool (*recall)(void *context, bool in_source, const char *path, struct memory *memory);
     void *recall_context;

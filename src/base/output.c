@@ -117,6 +117,12 @@ static void sync_folder(const char *path)
     free(folder);
 }
 
+static int close_copy(int fd)
+{
+    int copy = dup(fd);
+    return copy < 0 ? -1 : close(copy);
+}
+
 static int finish_file(struct output *out)
 {
     int errnum = 0;
@@ -124,7 +130,8 @@ static int finish_file(struct output *out)
         errnum = errno ? errno : EIO;
     else if (out->temporary && fsync(fileno(out->file)) && errno != EINVAL)
         errnum = errno;
-    if (out->file != stdout && fclose(out->file) && !errnum)
+    /* NFS may keep a failure until the file is closed, and closing a copy of the descriptor counts. */
+    if ((out->file == stdout ? close_copy(STDOUT_FILENO) : fclose(out->file)) && !errnum)
         errnum = errno;
     out->file = NULL;
     return errnum;

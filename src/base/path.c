@@ -45,7 +45,7 @@ const char *path_below(const char *top, const char *path)
 bool path_exists(const char *path)
 {
     struct stat status;
-    return !stat(path, &status);
+    return !stat(path, &status) || (errno != ENOENT && errno != ENOTDIR);
 }
 
 bool path_is_folder(const char *path)

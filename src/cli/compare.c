@@ -12,7 +12,7 @@ static bool check_pair(const char *source, const char *copy, bool *folders, stru
         return FAIL(err, errno, "cannot open %s", copy);
     if (S_ISDIR(a.st_mode) != S_ISDIR(b.st_mode))
         return FAIL(err, 0, "%s and %s must both be folders, or both files", source, copy);
-    if (path_is_same(source, copy))
+    if (a.st_dev == b.st_dev && a.st_ino == b.st_ino)
         return FAIL(err, 0, "%s and %s are one and the same, so comparing them proves nothing", source, copy);
     *folders = S_ISDIR(a.st_mode);
     return true;
@@ -28,6 +28,7 @@ static int compare(struct arguments *arguments)
     bool folders = false;
     if (!check_pair(arguments->run.source, copy, &folders, &err))
         return complain("%s", err.text);
+    arguments->run.source_is_file = !folders;
     struct target target = {
         xstrdup(folders ? copy : "/"),
         { .folder = folders ? "" : NULL, .deep = true, .detached = { &copy, !folders, 1 } }

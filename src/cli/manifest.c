@@ -9,8 +9,13 @@ struct job {
     struct summary summary;
     VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
     size_t errors;
-    bool into_folder, bag;
+    bool one_folder, into_folder, bag;
 };
+
+static bool is_folder(const char *operand)
+{
+    return strcmp(operand, "-") != 0 && path_is_folder(operand);
+}
 
 static bool prepare(struct job *job, struct error *err)
 {
@@ -27,8 +32,8 @@ static bool prepare(struct job *job, struct error *err)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
-    bool one_folder = arguments->operands.count == 1 && path_is_folder(arguments->operands.items[0]);
-    if (arguments->update && (!arguments->output || !one_folder || arguments->run.selection.shard_count))
+    job->one_folder = arguments->operands.count == 1 && is_folder(arguments->operands.items[0]);
+    if (arguments->update && (!arguments->output || !job->one_folder || arguments->run.selection.shard_count))
         return FAIL(err, 0, "--update needs one folder, and the list to add to as -o FILE");
     arguments->update = arguments->update && path_exists(arguments->output);
     if (!(arguments->update ? manifest_continue(&job->manifest, arguments->output, err)
@@ -40,7 +45,7 @@ static bool prepare(struct job *job, struct error *err)
         return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s", format,
                     arguments->output ? "-o" : "--shard");
     char *data = path_join(arguments->operands.items[0], "data");
-    bool has_data = one_folder && path_is_folder(data);
+    bool has_data = job->one_folder && path_is_folder(data);
     free(data);
     if (job->bag && !has_data)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
@@ -77,7 +82,7 @@ static bool read_operands(struct job *job, struct error *err)
     bool sound = true;
     for (size_t i = 0; sound && i < operands->count; i++) {
         const char *path = operands->items[i];
-        if (strcmp(path, "-") != 0 && path_is_folder(path))
+        if (operands->count == 1 ? job->one_folder : is_folder(path))
             sound = read_files(job, path, &(struct request){ .folder = job->bag ? "data" : "", .deep = true },
                                operands->count > 1 ? path : "", err);
         else
@@ -91,10 +96,9 @@ static bool read_operands(struct job *job, struct error *err)
 static int save(struct job *job)
 {
     const struct arguments *arguments = job->arguments;
-    const char *first = arguments->operands.items[0];
-    const char *path = !job->into_folder                                         ? arguments->output
-                       : arguments->operands.count == 1 && path_is_folder(first) ? first
-                                                                                 : "";
+    const char *path = !job->into_folder ? arguments->output
+                       : job->one_folder ? arguments->operands.items[0]
+                                         : "";
     bool sharded = arguments->run.selection.shard_count;
     if (job->errors && path)
         return complain("no manifest was written, because %zu file%s failed", job->errors,

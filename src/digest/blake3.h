@@ -2,6 +2,8 @@
 #ifndef SUMSIGHT_DIGEST_BLAKE3_H
 #define SUMSIGHT_DIGEST_BLAKE3_H
 
+#include "unrolled.h"
+
 #include <stdint.h>
 
 enum { BLAKE3_BLOCK = 64, BLAKE3_CHUNK = 1024 };
@@ -23,11 +25,9 @@ static const uint8_t blake3_order[7][16] = {
 
 /* The seven rounds, over words or vectors of words. Each mixes four columns, then four diagonals. */
 #define BLAKE3_ROUNDS(v, words, rotate_right) \
-    _Pragma("GCC unroll 28") for (int quarter = 0; quarter < 28; quarter++) \
-    { \
+    UNROLLED (int, quarter, 28) { \
         int slant = quarter / 2 % 2, second = quarter % 2; \
-        _Pragma("GCC unroll 4") for (int a = 0; a < 4; a++) \
-        { \
+        UNROLLED (int, a, 4) { \
             int b = 4 + (a + slant) % 4, c = 8 + (a + 2 * slant) % 4, d = 12 + (a + 3 * slant) % 4; \
             (v)[a] += (words)[blake3_order[quarter / 4][8 * slant + 2 * a + second]] + (v)[b]; \
             (v)[d] = rotate_right((v)[d] ^ (v)[a], second ? 8 : 16); \

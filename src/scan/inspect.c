@@ -52,7 +52,9 @@ static void follow_link(const struct tree *tree, const struct node *node, int fo
 static void classify(const struct node *node, struct finding *finding)
 {
     mode_t mode = finding->status.st_mode;
-    if (S_ISDIR(mode) && node->parent->extra->depth >= DEPTH_LIMIT)
+    if (S_ISDIR(mode) && finding->given)
+        fault(finding, NODE_FAULTY, 0, "it is a folder, where a file was expected");
+    else if (S_ISDIR(mode) && node->parent->extra->depth >= DEPTH_LIMIT)
         fault(finding, NODE_FAULTY, 0, "folders are nested past the limit of 4,000 levels");
     else if (S_ISDIR(mode))
         finding->kind = NODE_FOLDER;

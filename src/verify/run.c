@@ -44,7 +44,7 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     of_source.selection = (struct selection){ 0 };
     of_source.hash_unlisted = of_source.deep = false;
     of_source.bell = NULL;
-    run->source = open_run(path_is_folder(options->source) ? options->source : "/", &of_source, true, err);
+    run->source = open_run(options->source_is_file ? "/" : options->source, &of_source, true, err);
     if (run->source)
         return run;
     run_close(run);

@@ -14,9 +14,6 @@
 #include <string.h>
 
 #define WIDTH (sizeof(narrow) / sizeof(uint32_t))
-/* A loop that leaves no trace, so that arrays become registers and tables become constants. */
-#define UNROLLED(type, index, count) \
-    _Pragma("GCC unroll 80") for (type index = 0; (index) < (count); (index)++)
 
 #define CHOOSE(a, b, c) ((c) ^ ((a) & ((b) ^ (c))))
 #define CHOOSE_BY_LAST(a, b, c) (((a) & (c)) | ((b) & ~(c)))

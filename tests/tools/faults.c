@@ -1,0 +1,136 @@
+/* A library to preload that makes one call fail.
+ *
+ *     FAULT_KIND=read FAULT_NUMBER=7 FAULT_WITNESS=FILE LD_PRELOAD=faults.so sumsight ...
+ *
+ * The seventh read that any thread makes after main starts then fails, and FILE is created to say so. */
+#undef _FORTIFY_SOURCE
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const char *kind, *witness;
+static atomic_long calls_left;
+
+static bool fails(const char *call, int errnum)
+{
+    if (!kind || strcmp(kind, call) != 0 || --calls_left)
+        return false;
+    syscall(SYS_mkdirat, AT_FDCWD, witness, 0700);
+    errno = errnum;
+    return true;
+}
+
+/* Every argument of these calls is an integer or a pointer, so one signature serves for all. */
+#define WORDS long a, long b, long c, long d, long e, long f, long g
+#define REAL(name) ((long (*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f, g)
+#define STAND_IN(name) \
+    long faulty_##name(WORDS) __asm__(#name); \
+    long faulty_##name(WORDS)
+#define FAILING(name, call, errnum, failure) \
+    STAND_IN(name) \
+    { \
+        return fails(call, errnum) ? (failure) : REAL(#name); \
+    }
+#define FAILING_WITH_64(name, call, errnum, failure) \
+    FAILING(name, call, errnum, failure) \
+    FAILING(name##64, call, errnum, failure)
+
+FAILING_WITH_64(open, "open", EMFILE, -1)
+FAILING_WITH_64(openat, "open", EMFILE, -1)
+FAILING_WITH_64(mkostemp, "open", EMFILE, -1)
+FAILING_WITH_64(fopen, "open", EMFILE, 0)
+FAILING(__open_2, "open", EMFILE, -1)
+FAILING(__openat_2, "open", EMFILE, -1)
+FAILING(fdopendir, "open", EMFILE, 0)
+FAILING(opendir, "open", EMFILE, 0)
+FAILING(mkdir, "open", ENOSPC, -1)
+FAILING(mkdirat, "open", ENOSPC, -1)
+FAILING(read, "read", EIO, -1)
+FAILING_WITH_64(pread, "read", EIO, -1)
+FAILING(preadv2, "read", EIO, -1)
+FAILING(__read_chk, "read", EIO, -1)
+FAILING(__pread_chk, "read", EIO, -1)
+FAILING_WITH_64(stat, "stat", EIO, -1)
+FAILING_WITH_64(lstat, "stat", EIO, -1)
+FAILING_WITH_64(fstat, "stat", EIO, -1)
+FAILING_WITH_64(fstatat, "stat", EIO, -1)
+FAILING(realpath, "stat", EIO, 0)
+FAILING(faccessat, "stat", EIO, -1)
+FAILING_WITH_64(readdir, "readdir", EIO, 0)
+FAILING(write, "write", ENOSPC, -1)
+FAILING_WITH_64(pwrite, "write", ENOSPC, -1)
+FAILING(fsync, "fsync", EIO, -1)
+FAILING(fdatasync, "fsync", EIO, -1)
+FAILING(rename, "rename", EIO, -1)
+FAILING(renameat, "rename", EIO, -1)
+FAILING(renameat2, "rename", EIO, -1)
+FAILING(link, "rename", EIO, -1)
+FAILING(linkat, "rename", EIO, -1)
+FAILING(pthread_create, "thread", EAGAIN, EAGAIN)
+
+/* A descriptor is gone even when closing it fails. */
+STAND_IN(close)
+{
+    long result = REAL("close");
+    return fails("close", EIO) ? -1 : result;
+}
+
+STAND_IN(fclose)
+{
+    long result = REAL("fclose");
+    return fails("close", EIO) ? EOF : result;
+}
+
+/* The writes inside stdio cannot be stood in for, so the disk is made full for the length of one call. */
+size_t fwrite(const void *data, size_t size, size_t count, FILE *file)
+{
+    size_t (*real)(const void *, size_t, size_t, FILE *) =
+        (size_t(*)(const void *, size_t, size_t, FILE *))dlsym(RTLD_NEXT, "fwrite");
+    if (!size || !count || file == stderr || !fails("write", ENOSPC))
+        return real(data, size, count, file);
+    int kept = dup(fileno(file)), full = open("/dev/full", O_WRONLY);
+    dup2(full, fileno(file));
+    real(data, size, count, file);
+    fflush(file);
+    dup2(kept, fileno(file));
+    close(kept);
+    close(full);
+    errno = ENOSPC;
+    return 0;
+}
+
+/* dlsym allocates, so these go to the C library's other names for them. */
+#define FAILING_ALLOCATION(name, real) \
+    long real_##name(long a, long b) __asm__(#real); \
+    long faulty_##name(long a, long b) __asm__(#name); \
+    long faulty_##name(long a, long b) \
+    { \
+        return fails("allocation", ENOMEM) ? 0 : real_##name(a, b); \
+    }
+
+FAILING_ALLOCATION(malloc, __libc_malloc)
+FAILING_ALLOCATION(calloc, __libc_calloc)
+FAILING_ALLOCATION(realloc, __libc_realloc)
+FAILING_ALLOCATION(aligned_alloc, __libc_memalign)
+
+/* The libraries' own start-up is over by now. Programs that this one starts are left alone. */
+STAND_IN(__libc_start_main)
+{
+    long (*real)(WORDS) = (long (*)(WORDS))dlsym(RTLD_NEXT, "__libc_start_main");
+    const char *number = getenv("FAULT_NUMBER");
+    witness = getenv("FAULT_WITNESS");
+    calls_left = number ? strtol(number, NULL, 10) : 0;
+    unsetenv("LD_PRELOAD");
+    kind = getenv("FAULT_KIND");
+    return real(a, b, c, d, e, f, g);
+}
