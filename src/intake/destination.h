@@ -22,6 +22,7 @@ bool marker_read(const char *folder, struct marker *marker, struct error *err);
 /* `ledger` is NULL if there is none at `ledger_path`. */
 bool marker_admits(const struct marker *marker, const struct ledger *ledger, const char *ledger_path,
                    struct error *err);
+/* For a ledger that the marker admits. */
 bool marker_write(const struct marker *marker, const struct ledger *ledger, struct error *err);
 void marker_free(struct marker *marker);
 /* For small files of intake's own. An absent file gives an empty text. */

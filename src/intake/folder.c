@@ -93,8 +93,10 @@ static bool is_as_listed(struct folder *folder)
 static bool open_step(struct folder *folder)
 {
     struct node *node = tree_find(folder->tree, folder->path.data);
-    if (!file_open(&folder->file, &folder->opener, node, &folder->error))
+    if (!file_open(&folder->file, &folder->opener, node, &folder->error)) {
+        folder->changed = folder->error.errnum == ENOENT; /* as when an upload gets its final name */
         return false;
+    }
     folder->file.offset = folder->offset;
     return is_as_listed(folder);
 }

@@ -3,6 +3,7 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
 
 /* libcurl brings thirty other libraries with it, which would slow the start of every command. So it is
@@ -11,9 +12,9 @@
 #define CURL_FUNCTIONS(F) \
     F(global_init) \
     F(global_cleanup) \
-    F(easy_init) F(easy_setopt) F(easy_getinfo) F(easy_strerror) F(easy_cleanup) F(multi_init) \
-        F(multi_add_handle) F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) \
-            F(multi_cleanup)
+    F(easy_init) \
+    F(easy_setopt) F(easy_getinfo) F(easy_strerror) F(easy_cleanup) F(multi_init) F(multi_add_handle) \
+        F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) F(multi_cleanup)
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 #define LOAD(name) &&(*(void **)&curl->name = dlsym(library, "curl_" #name))
 
@@ -69,6 +70,13 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
     link->has_connected = true;
     link->heard_at = clock_seconds();
     return size * count;
+}
+
+/* A handler must not inherit a connection that is logged in. */
+static int keep_private(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)context, (void)purpose;
+    return fcntl(fd, F_SETFD, FD_CLOEXEC) ? CURL_SOCKOPT_ERROR : CURL_SOCKOPT_OK;
 }
 
 static void add_path(struct buffer *url, const char *path)
@@ -232,6 +240,7 @@ static void configure(struct ftp_link *link)
     SET(link, PATH_AS_IS, 1L);
     SET(link, NOSIGNAL, 1L);
     SET(link, TCP_KEEPALIVE, 1L);
+    SET(link, SOCKOPTFUNCTION, keep_private);
     SET(link, BUFFERSIZE, (long)(256 * KIB));
     SET(link, ERRORBUFFER, link->words);
     SET(link, WRITEFUNCTION, take_data);

@@ -61,7 +61,12 @@ bool marker_read(const char *folder, struct marker *marker, struct error *err)
 bool marker_admits(const struct marker *marker, const struct ledger *ledger, const char *ledger_path,
                    struct error *err)
 {
-    if (!*marker->ledger_id.text || (ledger && !strcmp(marker->ledger_id.text, ledger_id(ledger))))
+    if (!*marker->ledger_id.text)
+        return true;
+    /* A ledger may be moved. A copy beside the original has its id too, but the two would drift apart. */
+    if (ledger && !strcmp(marker->ledger_id.text, ledger_id(ledger)) &&
+        (!strcmp(marker->ledger_path, ledger_path) || !path_exists(marker->ledger_path) ||
+         path_is_same(marker->ledger_path, ledger_path)))
         return true;
     if (!strcmp(marker->ledger_path, ledger_path) || (!ledger && !path_exists(marker->ledger_path)))
         return FAIL(err, 0,
@@ -77,12 +82,13 @@ bool marker_admits(const struct marker *marker, const struct ledger *ledger, con
 
 bool marker_write(const struct marker *marker, const struct ledger *ledger, struct error *err)
 {
-    if (*marker->ledger_id.text)
+    bool is_there = *marker->ledger_id.text;
+    if (is_there && !strcmp(marker->ledger_path, ledger_path(ledger)))
         return true;
     char *text = xformat(MARKER_HEADING "\n%s\n%s\n", ledger_id(ledger), ledger_path(ledger));
     char *folder = path_folder(marker->path);
     struct marker rival = { 0 };
-    bool sound = write_own_file(marker->path, text, false, err) ||
+    bool sound = write_own_file(marker->path, text, is_there, err) ||
                  (err->errnum == EEXIST && marker_read(folder, &rival, err) && rival.ledger_path &&
                   marker_admits(&rival, ledger, ledger_path(ledger), err));
     marker_free(&rival);

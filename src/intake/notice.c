@@ -95,8 +95,10 @@ static bool run_notifier(const struct job *job, struct span json, struct error *
     double patience = (double)MAX(job->options->access.timeout_seconds, LEAST_PATIENCE_SECONDS);
     bool ended = pid && feed_and_wait(pid, fds[1], json, patience, &status);
     close(fds[0]);
-    if (!pid)
-        return close(fds[1]), false;
+    if (!pid) {
+        close(fds[1]);
+        return false;
+    }
     if (!ended || WIFSIGNALED(status))
         return FAIL(err, 0, "it was cut off, or did not finish in %.0f seconds", patience);
     return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));

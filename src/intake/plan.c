@@ -91,7 +91,7 @@ static void plan_unlisted(struct job *job, struct item *item, const struct map *
 {
     if (!job->options->allow_unlisted)
         conclude(job, item, OUTCOME_WAITING, "no checksum is published for it%s",
-                 item->seen.file ? "; a file of this name was taken before" : " yet");
+                 item->seen.file ? "; a file of this name was taken before (see --skip-unchanged)" : " yet");
     else if (path_set_covers(held, item->result.path))
         conclude(job, item, OUTCOME_WAITING, "a checksum file that may list it cannot be used");
     else if (needs_later_run_to_settle(job, item))
@@ -132,6 +132,9 @@ static void plan_some(struct job *job, struct item *items, size_t count, const s
     struct buffer listed = { 0 };
     for (struct item *item = items; item < items + count; item++) {
         ledger_get_sighting(job->ledger, job->feed.id, item->result.path, &item->seen, &job->arena);
+        if (item->node->kind == NODE_ABSENT &&
+            span_among(span_of(item->seen.outcome), "sidecar signature marker"))
+            item->aside = item->seen.outcome; /* listed and purged, but never something to take */
         if (item->aside)
             continue;
         const struct taken *row =

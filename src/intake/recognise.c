@@ -38,6 +38,9 @@ bool is_known_unread(const struct job *job, const struct item *item, const struc
     if (!row || job->options->refetch || (status != STATUS_PENDING && status != STATUS_UNLISTED) ||
         item->node->role == ROLE_DAMAGED_LIST)
         return false;
+    /* What was last read under this name may not be what the list describes. */
+    if (span_among(span_of(item->seen.outcome), "rejected error"))
+        return false;
     return row->size == item->result.size && meets_checks(&job->verdict, row, item->seen.listed) &&
            (item->identified || (job->options->skip_unchanged && looks_unchanged(item, row)));
 }

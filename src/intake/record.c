@@ -25,6 +25,22 @@ static void give_up_on(struct job *job, struct item *item, const char *reason)
     item->result.id = item->result.file = NULL;
 }
 
+static void name_ready(struct job *job, struct item *item, const struct syncing *synced)
+{
+    struct error err;
+    int fd = job->to.staging_fd, errnum = synced->errnum;
+    if (!errnum && !choose_name(job, item)) {
+        give_up_on(job, item, item->result.reason);
+        return;
+    }
+    if (!errnum && renameat(fd, synced->name.text, fd, ready_name(item->row->token).text))
+        errnum = errno;
+    if (errnum) {
+        error_set(&err, errnum, "cannot write to %s", job->to.path);
+        give_up_on(job, item, err.text);
+    }
+}
+
 /* Step 1. The files are synced side by side, so that they share the file system's commits. */
 static void make_ready(struct job *job, struct item *items, size_t count)
 {
@@ -39,16 +55,9 @@ static void make_ready(struct job *job, struct item *items, size_t count)
     }
     crew_wait(job->syncers);
     for (size_t i = 0; i < count; i++) {
-        struct item *item = &items[i];
-        int fd = job->to.staging_fd, errnum = syncs[i].errnum;
-        if (!item->to_deliver)
-            continue;
-        if (!errnum && !choose_name(job, item))
-            give_up_on(job, item, item->result.reason);
-        else if (errnum || (renameat(fd, syncs[i].name.text, fd, ready_name(item->row->token).text) &&
-                            (errnum = errno)))
-            give_up_on(job, item, (error_set(&err, errnum, "cannot write to %s", job->to.path), err.text));
-        any |= item->to_deliver;
+        if (items[i].to_deliver)
+            name_ready(job, &items[i], &syncs[i]);
+        any |= items[i].to_deliver;
     }
     free(syncs);
     if (any && !destination_sync(&job->to, &err))
@@ -122,6 +131,12 @@ static void log_replacement(struct job *job, const struct item *item)
     free(detail);
 }
 
+/* Its unfinished row has had an outcome in this run. */
+static bool is_spoken_for(const struct job *job, const struct item *item)
+{
+    return item->result.outcome == OUTCOME_KNOWN && SET_HAS(&job->recovered, item->result.path);
+}
+
 /* A file that stays known or waiting is logged when that begins, and counted at the end of every run. */
 static void record_item(struct job *job, struct item *item)
 {
@@ -135,7 +150,7 @@ static void record_item(struct job *job, struct item *item)
     enum intake_outcome outcome = item->result.outcome;
     bool lasts = (outcome == OUTCOME_KNOWN || outcome == OUTCOME_WAITING) &&
                  !strcmp(now.outcome, item->seen.outcome) && !(item->aside && differs(&now, &item->seen));
-    if (!item->to_deliver && !lasts)
+    if (!item->to_deliver && !lasts && !is_spoken_for(job, item))
         log_outcome(job, item, is_to_be_told(job, item, &now));
     if (differs(&now, &item->seen))
         ledger_save_sighting(job->ledger, job->feed.id, item->result.path, &now);
@@ -160,12 +175,10 @@ static bool commit_items(struct job *job, struct item *items, size_t count, stru
 
 static void report_item(struct job *job, struct item *item)
 {
-    const struct intake_result *result = &item->result;
     if (job->options->dry_run)
         check_patience(job, item, &(struct sighting){ 0 });
-    if (!item->aside && !item->to_fetch &&
-        !(result->outcome == OUTCOME_KNOWN && SET_HAS(&job->recovered, result->path)))
-        report_result(job, result);
+    if (!item->aside && !item->to_fetch && !is_spoken_for(job, item))
+        report_result(job, &item->result);
 }
 
 static bool has_handler(const struct item *item)

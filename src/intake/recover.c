@@ -16,10 +16,10 @@ enum fate {
 enum presence find_content(struct job *job, const char *path, const struct taken *row, struct error *err)
 {
     struct stat status;
-    if (lstat(path, &status))
-        return errno == ENOENT || errno == ENOTDIR
-                   ? CONTENT_GONE
-                   : (error_set(err, errno, "cannot read %s", path), CONTENT_UNREADABLE);
+    if (lstat(path, &status)) {
+        error_set(err, errno, "cannot read %s", path);
+        return err->errnum == ENOENT || err->errnum == ENOTDIR ? CONTENT_GONE : CONTENT_UNREADABLE;
+    }
     if (!S_ISREG(status.st_mode) || status.st_size != row->size)
         return CONTENT_GONE;
     struct method method = method_of(ALG_SHA256);

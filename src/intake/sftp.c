@@ -188,6 +188,9 @@ static bool sftp_start(struct remote *remote, const struct remote_file *file, in
     if (!sftp->current)
         sftp->current = transfer_open(sftp, file, offset);
     bool opened = link_expect(&sftp->link, sftp->current->opening, SFTP_HANDLE, err);
+    if (call_has_status(sftp->current->opening,
+                        SFTP_NO_SUCH_FILE)) /* as when an upload gets its final name */
+        return REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
     if (opened || !in_company || sftp->link.broken)
         return opened;
     /* Some servers allow few open files. */

@@ -76,6 +76,8 @@ static void describe(struct child *child, const struct remote *remote)
     const struct address *address = &remote->address;
     for (size_t i = 0; i < COUNT(fixed); i++)
         child_word(child, "%s", fixed[i]);
+    /* This program gives up first, but may be killed before it can end ssh. */
+    child_word(child, "-oConnectTimeout=%d", (int)MIN(access->timeout_seconds, 86400) + 10);
     add_secrets(child, remote);
     if (access->ssh_config)
         child_word(child, "-F%s", access->ssh_config);

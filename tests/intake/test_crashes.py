@@ -18,7 +18,16 @@ FILES = {"a.csv": b"alpha\n", "q1/b.csv": b"bravo\n" * 1000, "twin.csv": b"alpha
 ONCE = sorted(set(FILES.values()))
 RENAMES = "?rename,?renameat,renameat2"
 # SQLite writes with pwrite64, and commits by unlinking its journal.
-STEPS = ["write", "fsync", "fdatasync", "?renameat", "renameat2", "?unlink", "unlinkat", "mkdirat"]
+STEPS = [
+    "write",
+    "fsync",
+    "?renameat",
+    "renameat2",
+    "?unlink",
+    "unlinkat",
+    "mkdirat",
+    *scale([], ["fdatasync", "pwrite64"]),
+]
 HANDLER = 'cat "$SUMSIGHT_FILE" >"handled/$SUMSIGHT_ID.$$"'
 
 
@@ -64,11 +73,11 @@ def test_killed_at_every_step(feed, call):
 
 
 def test_killed_at_every_step_where_rename_cannot_refuse(feed):
-    for trial, _ in each_injection(feed, "fsync", "signal=KILL", "-einject=renameat2:error=EINVAL"):
+    for trial, _ in each_injection(feed, "?renameat", "signal=KILL", "-einject=renameat2:error=EINVAL"):
         finish(trial, trial.consume().values())
 
 
-@pytest.mark.parametrize("call", ["fsync", "renameat2", "?unlink", "wait4"])
+@pytest.mark.parametrize("call", ["renameat2", "?unlink", "wait4", *scale([], ["fsync"])])
 def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
     for trial, _ in each_injection(feed, call, "signal=KILL", more=["--exec", HANDLER]):
         monkeypatch.chdir(trial.folder)
@@ -145,6 +154,20 @@ def test_without_the_staging_folder_deliveries_are_in_doubt(half_delivered, wipe
     assert feed.take(code=0) == {"a": "known", "b": "new"} and feed.delivered() == {"b": b"bravo"}
 
 
+def test_a_name_that_is_taken_at_the_last_moment(feed):
+    feed.publish({"a": "alpha", "b": "bravo", "q/c": "charlie"})
+    handler = 'echo "$SUMSIGHT_FILE" >>calls; [ -e inbox/b ] || echo mine >inbox/b; rmdir inbox/q; true'
+    feed.run("--exec", handler, code=0)
+    assert feed.delivered() == {"a": b"alpha", "b": b"mine\n", "b~2": b"bravo", "q/c": b"charlie"}
+    assert Path("calls").read_text().splitlines()[1] == str(feed.to / "b~2")
+
+
+def test_a_staged_file_that_is_taken_away_is_not_thought_delivered(feed):
+    feed.publish({"a": "alpha", "b": "bravo"})
+    for _ in range(2):
+        assert feed.take("--exec", "rm -f inbox/.sumsight-staging/.*/.ready-*", code=2)["b"] == "in-doubt"
+
+
 @pytest.mark.parametrize("spoiled", [False, True])
 def test_a_download_is_resumed_and_hashed_whole(feed, spoiled):
     content = random.Random(1).randbytes(1 << 20)
@@ -178,7 +201,7 @@ def test_killed_at_random_moments(feed):
     started = time.monotonic()
     feed.run(code=0)
     span, kills = time.monotonic() - started, 0
-    while kills < scale(40, 1000):
+    while kills < scale(30, 1000):
         shutil.rmtree(feed.to)
         feed.ledger.unlink()
         eaten, code = [], -9

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import threading
 import zlib
 from contextlib import contextmanager
@@ -96,7 +97,7 @@ def test_new_bytes_under_an_old_name_size_and_time(feed):
     feed.run(code=0)
     replace_unnoticeably(feed.vendor / "a.csv", b"ALPHA\n")
     assert feed.take(code=0) == {"a.csv": "known"}
-    assert feed.take("--refetch", code=1) == {"a.csv": "rejected"}
+    assert feed.take("--refetch", code=1) == feed.take(code=1) == {"a.csv": "rejected"}
     feed.publish({}, {"a.csv": "ALPHA\n"})
     assert feed.take(code=0) == {"a.csv": "new"}
     assert feed.delivered() == {"a.csv": b"alpha\n", "a~2.csv": b"ALPHA\n"}
@@ -150,6 +151,15 @@ def test_purged_and_missing(feed):
     (feed.vendor / "q1").rmdir()
     feed.publish({}, {**FILES, "b.csv": "changed", "d.csv": "never there"})
     assert feed.take(code=1) == {"a.csv": "known", "b.csv": "missing", "d.csv": "missing", "q1/c.csv": "known"}
+
+
+def test_a_purged_sidecar_that_is_still_listed_is_not_missed(feed):
+    files = {"a.csv": "a", "a.csv.md5": digest("a", "md5")}
+    feed.publish(files)
+    assert feed.take(code=0) == {"a.csv": "new"}
+    for name in files:
+        (feed.vendor / name).unlink()
+    assert feed.take(code=0) == {"a.csv": "known"}
 
 
 def test_a_rejected_file_is_kept_and_taken_once_mended(feed):
@@ -303,6 +313,8 @@ def test_the_folder_refuses_another_ledger(feed, private_home):
     usual.rename(feed.ledger)
     assert "no longer at" in sumsight(*words, code=2).err
     assert feed.take(code=0) == every("known")
+    shutil.copy(feed.ledger, "copy")
+    assert f"--ledger {feed.ledger}" in reason(feed.run("--ledger", "copy", code=2))
     feed.command("import", "--ledger", "third", "--feed", "x", feed.vendor / "SHA256SUMS", code=0)
     assert "another ledger" in reason(feed.run("--ledger", "third", code=2))
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -77,6 +78,13 @@ def test_a_link_that_stays_inside(remote):
 def test_a_folder_that_is_not_there(remote):
     remote.source += "/absent"
     assert "cannot list" in reason(remote.run(code=2))
+
+
+def test_a_handler_inherits_no_connection(remote):
+    remote.publish({"a": "a"})
+    remote.run("--exec", "ls -l /proc/self/fd/ >descriptors; cat /proc/net/tcp >connections", code=0)
+    inodes = {line.split()[9] for line in Path("connections").read_text().splitlines()[1:]}
+    assert inodes and not inodes & set(re.findall(r"socket:\[(\d+)", Path("descriptors").read_text()))
 
 
 def test_bwlimit(remote):
