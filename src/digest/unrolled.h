@@ -1,9 +1,14 @@
 #ifndef SUMSIGHT_DIGEST_UNROLLED_H
 #define SUMSIGHT_DIGEST_UNROLLED_H
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
 /* A loop that leaves no trace, so that arrays become registers and tables become constants. With a
  * sanitizer's checks in every step, clang would take a quarter of an hour to compile the kernels. */
-#ifdef SUMSIGHT_SANITIZED
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || __has_feature(address_sanitizer) || \
+    __has_feature(thread_sanitizer) || __has_feature(undefined_behavior_sanitizer)
 #define UNROLLED(type, index, count) for (type index = 0; (index) < (count); (index)++)
 #else
 #define UNROLLED(type, index, count) \

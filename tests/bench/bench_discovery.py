@@ -1,0 +1,54 @@
+"""What it costs to find the checksum files, beside being handed the right one."""
+
+from __future__ import annotations
+
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import trees
+from harness import PROGRAM, ROUNDS, dataset, race, row
+
+
+def with_list(folder: Path) -> None:
+    subprocess.run([PROGRAM, "manifest", folder, "-o", folder / "SHA256SUMS"], check=True)
+
+
+def small_files(folder: Path) -> None:
+    trees.fill(folder, trees.small_sizes(100_000))
+    with_list(folder)
+
+
+def data_files(folder: Path) -> None:
+    """Tables of 2 MiB with a column of digests, which is what looks most like a manifest."""
+    chance = random.Random(3)
+    rows = [{"name": f"customer {n}", "md5": chance.randbytes(16).hex()} for n in range(40_000)]
+    texts = {
+        "csv": "name,md5\n" + "".join(f"{r['name']},{r['md5']}\n" for r in rows),
+        "json": json.dumps(rows[:30_000]),
+    }
+    for number in range(500):
+        for extension, text in texts.items():
+            (folder / f"part{number}.{extension}").write_text(text)
+    with_list(folder)
+
+
+def main() -> None:
+    for work, folder in (
+        ("100,000 small files", dataset("listed-small", small_files)),
+        ("1,000 CSV and JSON files of 2 MiB", dataset("listed-data", data_files)),
+    ):
+        commands = {"found": f"{PROGRAM} verify .", "given": f"{PROGRAM} verify SHA256SUMS"}
+        found, given = race(commands, folder, rounds=3 * ROUNDS).values()
+        if found.output.read_text().splitlines()[:-1] != given.output.read_text().splitlines()[:-1]:
+            raise SystemExit("the verdicts differ")
+        added = found.seconds / given.seconds - 1
+        row(
+            work,
+            f"{found.seconds:.2f} s",
+            f"given the list {given.seconds:.2f} s",
+            f"{added:+.0%}",
+            "+10%",
+            added < 0.1,
+        )
