@@ -35,7 +35,7 @@ bool form_takes_all(const struct rows_form *form)
     EACH (i, form->fields)
         if (form->fields.items[i].tick <= (i ? form->fields.items[i - 1].tick : 0))
             return false;
-    return form->kind == CHECKSUM_FORM;
+    return form->kind == CHECKSUM_FORM && form->fields.count;
 }
 
 const char *form_path(const struct rows_form *form, bool old)
