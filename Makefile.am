@@ -196,7 +196,40 @@ tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 include src/intake/local.am
 include src/rows/local.am
 
-EXTRA_DIST = bootstrap assets tests
+EXTRA_DIST = README.md bootstrap assets tests
+
+dist_man_MANS = assets/sumsight.1
+doc_DATA = \
+	assets/docs/browser.md \
+	assets/docs/changelog.md \
+	assets/docs/formats.md \
+	assets/docs/intake.md \
+	assets/docs/ledger.md \
+	assets/docs/limits.md \
+	assets/docs/manifest.md \
+	assets/docs/migrating.md \
+	assets/docs/performance.md \
+	assets/docs/reports.md \
+	assets/docs/rows.md \
+	assets/docs/shards.md \
+	assets/docs/spot-checks.md \
+	assets/docs/verify.md
+
+bashdir = $(datadir)/bash-completion/completions
+zshdir = $(datadir)/zsh/site-functions
+fishdir = $(datadir)/fish/vendor_completions.d
+bash_DATA = assets/completions/sumsight.bash
+zsh_DATA = assets/completions/_sumsight
+fish_DATA = assets/completions/sumsight.fish
+
+.PHONY: deb generated
+deb:
+	$(srcdir)/assets/tools/make-deb $(srcdir) $(VERSION)
+
+# After a change to an option or to the screen.
+generated: sumsight
+	$(PYTHON) -B $(srcdir)/assets/tools/describe.py ./sumsight $(srcdir)/assets
+	SUMSIGHT_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/assets/tools/screenshot.py
 
 # PYTEST_FLAGS="-k browser" picks tests.
 check-local: sumsight $(check_PROGRAMS)

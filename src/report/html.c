@@ -106,7 +106,7 @@ static void spool_line(struct report *report, struct spool *spool, const struct 
     buffer_cut(line, 0);
     if (spool->lines++ % BLOCK_LINES == 0) {
         buffer_text(line, spool->lines > 1 ? "</pre></details>\n" : "");
-        ADD_PAIRS(page, line, "<details><summary>From ", verdict->path);
+        ADD_PAIRS(page, line, "<details><summary>Show them, from ", verdict->path);
         buffer_text(line, "</summary><pre>\n");
     }
     const struct check *check = telling_check(verdict);

@@ -168,7 +168,8 @@ static void explain_error(const struct node *node, const struct verdict *verdict
     else if (node->kind == NODE_ABSENT)
         buffer_text(reason, "there is no such file, and no sidecar lists it");
     else if (note && note->sidecar && note->sidecar->problem)
-        buffer_text(reason, note->sidecar->problem);
+        buffer_format(reason, "%s%s", note->sidecar->problem,
+                      strstr(note->sidecar->problem, "; ") ? "" : "; ask for this list again");
     else if (note && note->flaw)
         buffer_format(reason, "%s%s", note->flaw,
                       has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source"
