@@ -1,5 +1,6 @@
 /* Checksums of a table's rows, and what changed between two deliveries. Any thread may call these; each
- * starts threads of its own. On false, *err names the cause, and no file or database has changed. */
+ * starts threads of its own. On false, *err names the cause, and no file or database has changed
+ * unless *err says so. */
 #ifndef SUMSIGHT_ROWS_H
 #define SUMSIGHT_ROWS_H
 

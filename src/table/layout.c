@@ -97,8 +97,7 @@ static bool is_title(const struct shape *row, const struct shape *header)
     if (row->has_expected)
         return false;
     if (header->has_expected)
-        return row->filled < header->filled || row->is_comment ||
-               (header->after_blank && row->width != header->width);
+        return row->filled < header->filled || row->is_comment || header->after_blank;
     if (row->filled >= header->filled && !row->is_comment)
         return false;
     if (row->is_comment && row->filled < header->filled)
@@ -121,7 +120,7 @@ static bool is_under_titles(const struct shape *shapes, size_t count, size_t hea
     }
     /* Otherwise it is likelier that the rows above are the table, and this one is at fault. */
     return !shapes[header].is_comment &&
-           (count - header > narrow || shapes[header].after_blank || shapes[header].has_expected);
+           (count - header >= MAX(narrow, 2) || shapes[header].after_blank || shapes[header].has_expected);
 }
 
 static size_t find_header(const struct shape *shapes, size_t count)

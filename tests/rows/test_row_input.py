@@ -53,6 +53,11 @@ def test_the_key_finds_a_header_under_a_wide_title():
     assert changes(JANUARY, f"Customers, north, south, east\n\n{FEBRUARY}").out == DELTA
 
 
+def test_titles_over_a_very_small_table():
+    assert checksum("Sales\nRegion: north\nid;v\n1;a\n").out == f"id;v;checksum\n1;a;{md5('1a')}\n"
+    assert checksum("Sales\n\nid\n1\n", "--fields", "id").out == f"id,checksum\n1,{md5('1')}\n"
+
+
 def test_a_header_with_an_unnamed_column_is_no_title():
     assert checksum(",name\nx,Ada\n").out == f",name,checksum\nx,Ada,{md5('xAda')}\n"
 
