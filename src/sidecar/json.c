@@ -33,24 +33,32 @@ static void report(struct parse *parse, const json_error_t *error, uint32_t line
         parse_damage(parse, line, "%s", why.text);
 }
 
-static void read_whole(struct parse *parse)
+/* A comment, or the fence that is left from pasting through a chat or a wiki. */
+static bool is_remark(struct span line)
+{
+    line = span_trim(line);
+    return !line.length || span_starts(line, "//") || span_starts(line, "#") || span_starts(line, "```");
+}
+
+static void read_whole(struct parse *parse, bool fenced)
 {
     struct feed feed = { parse, parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };
     json_error_t error;
-    json_t *root = json_load_callback(next_block, &feed, FLAGS, &error);
+    json_t *root =
+        json_load_callback(next_block, &feed, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
     if (feed.bytes_left < 0)
         parse_break(parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
     else if (root)
         document_walk(parse, root, 0);
     else
-        report(parse, &error, (uint32_t)MAX(error.line, 0), true);
+        report(parse, &error, parse->text->line + (uint32_t)MAX(error.line, 0), true);
     json_decref(root);
 }
 
 static void read_lines(struct parse *parse)
 {
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
-        if (!span_trim(line).length)
+        if (is_remark(line))
             continue;
         json_error_t error;
         json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
@@ -64,23 +72,33 @@ static void read_lines(struct parse *parse)
 }
 
 /* Lines that start an object at the margin, twice over. No formatter lays one document out like that. */
-static bool is_json_lines(struct span head)
+static bool is_json_lines(struct span head, char line_end)
 {
-    struct span first = span_trim(span_split(&head, '\n'));
+    struct span first = span_trim(span_split(&head, line_end));
     return span_starts(first, "{") && first.length > 1 && !span_ends(first, "[") && !span_ends(first, ",") &&
            span_starts(span_trim(head), "{");
 }
 
 bool json_read(struct parse *parse)
 {
+    struct span head = parse->head;
+    size_t remarks = 0;
+    for (struct span rest = head; rest.length && is_remark(span_split(&rest, parse->text->line_end));
+         head = rest)
+        remarks++;
+    bool fenced = span_starts(span_trim(parse->head), "```");
+    head = span_trim(head);
     /* A list may start with a file name such as "[draft] a.csv". */
-    struct span head = span_trim(parse->head), second = span_trim(span_from(head, 1));
+    struct span second = span_trim(span_from(head, 1));
     bool opens = span_starts(head, "{") || span_starts(head, "[");
     if (!opens || (second.length && !span_among(span_to(second, 1), "\" { [ } ]")))
         return false;
-    if (is_json_lines(head))
+    bool by_lines = is_json_lines(head, parse->text->line_end);
+    while (remarks--)
+        reader_line(parse->text, &head);
+    if (by_lines)
         read_lines(parse);
     else
-        read_whole(parse);
+        read_whole(parse, fenced);
     return true;
 }

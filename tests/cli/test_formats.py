@@ -168,3 +168,11 @@ def test_a_stale_list_can_be_set_aside():
     files = {**on_disk(A), **LAYOUTS["gnu"]([A]), "old.md5": f"{B.md5}  a.csv\n"}
     assert judged(files) == {"a.csv": "mismatch"}
     assert judged(files, "--ignore-sidecar", "old.*") == {"a.csv": "match"}
+
+
+@pytest.mark.parametrize("frame", ["// made by hand\n{}", "```json\n{}\n```\n", "# title\r{}\r"])
+@pytest.mark.parametrize("as_lines", [False, True])
+def test_json_with_remarks_around_it(frame, as_lines):
+    records = [json.dumps({"path": f.path, "md5": f.md5}) for f in (A, B)]
+    text = frame.format(("\r" if "\r" in frame else "\n").join(records) if as_lines else f"[{','.join(records)}]")
+    assert judged({A.path: A.body, "manifest.json": text}) == {A.path: "match", B.path: "missing"}
