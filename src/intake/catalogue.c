@@ -94,6 +94,8 @@ static void close_supplied(void *context, struct source *source)
     struct supplied *supplied = (struct supplied *)source;
     if (supplied->download.changed)
         SET_ADD(&job->changing, supplied->path.data);
+    if (supplied->download.broken_off)
+        SET_ADD(&job->broken_off, supplied->path.data);
     download_close(&supplied->download);
     buffer_free(&supplied->path);
     free(supplied);

@@ -45,10 +45,11 @@ struct job {
 
     double listed_at;
     bool saw_everything;
-    struct map changing;  /* nodes that changed while they were looked into */
-    struct map ready;     /* paths of the folders that the vendor has marked */
-    struct map recovered; /* names that were reported for an unfinished row */
-    struct map keep;      /* staged names that the sweep must leave */
+    struct map changing;   /* paths that changed while they were looked into */
+    struct map broken_off; /* and those whose connection or device failed */
+    struct map ready;      /* paths of the folders that the vendor has marked */
+    struct map recovered;  /* names that were reported for an unfinished row */
+    struct map keep;       /* staged names that the sweep must leave */
     VECTOR(struct item) items;
     struct arena arena, batch_arena, digest_arena; /* for the run, a batch and a file */
     struct map batch_contents, batch_names;

@@ -16,11 +16,24 @@ static bool is_faulty_sidecar(struct job *job, struct node *node)
            survey_status(job->survey, node) == STATUS_ERROR;
 }
 
+/* A list need not be named like one, and this file could not be looked into. Unless that was by accident, or
+ * it was a list the last time, it is taken for data, so that one bad file does not stop a feed. */
+static bool may_be_unread_sidecar(struct job *job, struct node *node, const char *path)
+{
+    struct sighting seen;
+    if (!job->options->allow_unlisted || node->kind != NODE_FILE || node->claims ||
+        survey_status(job->survey, node) != STATUS_ERROR)
+        return false;
+    ledger_get_sighting(job->ledger, job->feed.id, path, &seen, &job->arena);
+    return SET_HAS(&job->broken_off, path) || !strcmp(seen.outcome, "sidecar");
+}
+
 /* A file must not pass for unlisted because its checksum could not be read. */
 static void hold_what_it_may_cover(const struct node *sidecar, struct map *held)
 {
     struct span subject = span_to(span_of(sidecar->name), sidecar_name_of(sidecar->name).subject_length);
-    const struct node *named = subject.length ? node_child(sidecar->parent, subject) : NULL;
+    const struct node *named =
+        subject.length < strlen(sidecar->name) ? node_child(sidecar->parent, subject) : NULL;
     struct buffer path = { 0 };
     node_path(&path, named ? named : sidecar->parent, NULL);
     buffer_string(&path);
@@ -44,13 +57,13 @@ static const char *aside_of(struct job *job, struct node *node, const char *path
 static void add_item(struct job *job, struct node *node, struct buffer *path, struct map *held)
 {
     const struct strings *includes = &job->options->includes;
-    bool faulty = is_faulty_sidecar(job, node);
-    if (faulty)
-        hold_what_it_may_cover(node, held);
     if (node->kind == NODE_FOLDER && survey_status(job->survey, node) == STATUS_QUIET)
         return;
     buffer_cut(path, 0);
     node_path(path, node, NULL);
+    bool faulty = is_faulty_sidecar(job, node) || may_be_unread_sidecar(job, node, path->data);
+    if (faulty)
+        hold_what_it_may_cover(node, held);
     const char *aside = faulty ? NULL : aside_of(job, node, path->data);
     if (includes->count && !aside && !faulty && node->kind != NODE_FOLDER &&
         !path_matches(includes, path->data))
@@ -93,7 +106,7 @@ static void plan_unlisted(struct job *job, struct item *item, const struct map *
         conclude(job, item, OUTCOME_WAITING, "no checksum is published for it%s",
                  item->seen.file ? "; a file of this name was taken before (see --skip-unchanged)" : " yet");
     else if (path_set_covers(held, item->result.path))
-        conclude(job, item, OUTCOME_WAITING, "a checksum file that may list it cannot be used");
+        conclude(job, item, OUTCOME_WAITING, "a file that may hold its checksum cannot be read");
     else if (needs_later_run_to_settle(job, item))
         conclude(job, item, OUTCOME_WAITING,
                  "it has not kept its size and time for as long as --settle asks");

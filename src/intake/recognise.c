@@ -116,6 +116,24 @@ static void conclude_duplicate(struct job *job, struct item *item, const struct 
                  *row->name ? " as " : "", row->name);
 }
 
+/* As when the history is a list of MD5s, and the vendor lists SHA-256s. */
+static bool was_imported_by_other_digests(const struct job *job, const struct item *item,
+                                          const struct taken *row)
+{
+    static const char *const algorithms[COLUMN_VENDOR] = { "sha256", "sha1", "md5" };
+    if (!row || !strcmp(row->origin, "intake") || (row->size >= 0 && row->size != item->result.size))
+        return false;
+    EACH (i, job->verdict.checks) {
+        const char *listed = job->verdict.checks.items[i].algorithm;
+        for (size_t column = 0; listed && column < COLUMN_COUNT; column++) {
+            const char *had = column == COLUMN_VENDOR ? row->vendor_algorithm : algorithms[column];
+            if (row->digests[column] && had && !strcmp(listed, had))
+                return false;
+        }
+    }
+    return true;
+}
+
 void predict(struct job *job, struct item *item, const struct taken *row)
 {
     struct takings same = rows_with_listed_digests(job, item->result.size);
@@ -125,6 +143,8 @@ void predict(struct job *job, struct item *item, const struct taken *row)
     SET_ADD(&job->batch_contents, item->listed);
     if (!item->identified && looks_unchanged(item, row) &&
         meets_checks(&job->verdict, row, item->seen.listed))
+        earlier = row;
+    if (was_imported_by_other_digests(job, item, row))
         earlier = row;
     if (job->verdict.status == STATUS_MISMATCH)
         conclude(job, item, OUTCOME_REJECTED, "%s", job->verdict.reason);

@@ -140,10 +140,10 @@ static bool is_spoken_for(const struct job *job, const struct item *item)
 /* A file that stays known or waiting is logged when that begins, and counted at the end of every run. */
 static void record_item(struct job *job, struct item *item)
 {
-    if (item->row)
+    if (item->row) {
         ledger_save(job->ledger, job->feed.id, item->row);
-    if (item->to_deliver)
         item->file = item->row->id;
+    }
     if (item->to_deliver && item->seen.file && item->seen.file != item->file)
         log_replacement(job, item);
     struct sighting now = next_sighting(job, item);

@@ -150,8 +150,10 @@ static ssize_t read_download(struct source *source, void *data, size_t size, str
     while ((got = read_once(download, data, size, err)) < 0) {
         stop_active(remote);
         download->changed = remote->fault == FAULT_CHANGED;
-        if (!remote_retry(remote, &download->tries, err))
+        if (!remote_retry(remote, &download->tries, err)) {
+            download->broken_off = remote->fault == FAULT_PASSING || (err->errnum && err->errnum != EACCES);
             return -1;
+        }
     }
     download->offset += got;
     download->tries = got ? 0 : download->tries;

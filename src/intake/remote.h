@@ -103,6 +103,7 @@ struct download {
     struct remote_file file;
     int64_t offset;
     bool changed;
+    bool broken_off; /* it failed by accident, and was not refused */
     int tries;
 };
 

@@ -120,7 +120,7 @@ static void close_job(struct job *job)
     hashing_free(job->hashing);
     destination_close(&job->to);
     ledger_close(job->ledger);
-    struct map *maps[] = { &job->changing, &job->ready,          &job->recovered,
+    struct map *maps[] = { &job->changing, &job->broken_off,     &job->ready,      &job->recovered,
                            &job->keep,     &job->batch_contents, &job->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);

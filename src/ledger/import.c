@@ -93,7 +93,7 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
                FAIL(history->err, 0,
                     "%s: line %u: only a digest of 128 bits or more, such as MD5, identifies a file; import "
                     "a better list, or the files themselves",
-                    path, entry->claims->line);
+                    path, entry->claims ? entry->claims->line : 0);
     if (!(entry->flags & ENTRY_NAMELESS))
         name_for_report(&history->name, span_of(entry->name), entry->flags);
     else if (is_only_one)

@@ -69,6 +69,7 @@ def test_import(feed, history, fetched):
     assert "2 files imported" in feed.command("import", "--feed", "acme", "history", code=0).out
     assert "0 files imported" in feed.command("import", "--feed", "acme", "history", code=0).out
     feed.publish(FILES)
+    assert feed.take("--dry-run", code=0) == KNOWN
     first = feed.run(code=0)
     assert outcomes(first) == KNOWN and first.summary["bytes_fetched"] == fetched and not feed.delivered()
     assert feed.run(code=0).summary["bytes_fetched"] == 0

@@ -3,15 +3,18 @@
 import os
 import random
 import re
+import select
+import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from intake.feeds import Feed, outcomes, reason, snapshot
 from intake.servers import PASSWORD, USER, listening, make_certificate, make_key, public_folder, vsftpd
-from support import digest, tool, wait_until, write
+from support import PROGRAM, digest, tool, wait_until, write
 
 BIG = random.Random(1).randbytes(3_000_000)
 
@@ -53,10 +56,11 @@ def test_a_listing_cut_short(remote):
     assert remote.take("--retries", "0", code=2) == {".": "error"} and not remote.delivered()
 
 
-def test_a_sidecar_cut_short_lets_nothing_through(remote):
-    write(remote.vendor, {"a": "bad", "SHA256SUMS": "# remark\n" * 20_000 + f"{digest('good')}  a\n"})
+@pytest.mark.parametrize("name", ["SHA256SUMS", "sent.txt"])
+def test_a_sidecar_cut_short_lets_nothing_through(remote, name):
+    write(remote.vendor, {"a": "bad", name: f"{digest('b')}  b\n" * 3000 + f"{digest('good')}  a\n", "b": "b"})
     remote.relay.cuts = [50_000]
-    assert remote.take("--retries", "0", "--allow-unlisted", code=2) == {"SHA256SUMS": "error", "a": "waiting"}
+    assert remote.take("--retries", "0", "--allow-unlisted", code=2) == {name: "error", "a": "waiting", "b": "waiting"}
 
 
 def test_what_cannot_be_read_is_an_error(remote):
@@ -85,6 +89,11 @@ def test_a_handler_inherits_no_connection(remote):
     remote.run("--exec", "ls -l /proc/self/fd/ >descriptors; cat /proc/net/tcp >connections", code=0)
     inodes = {line.split()[9] for line in Path("connections").read_text().splitlines()[1:]}
     assert inodes and not inodes & set(re.findall(r"socket:\[(\d+)", Path("descriptors").read_text()))
+
+
+def test_many_files_with_few_descriptors(remote):
+    remote.publish({f"d{number % 4}/f{number}": str(number) for number in range(40)})
+    assert remote.run(prefix=["prlimit", "--nofile=32"], code=0).summary["new"] == 40
 
 
 def test_bwlimit(remote):
@@ -131,12 +140,27 @@ def test_an_agent(sftp):
             agent.terminate()
 
 
-def test_an_ssh_configuration(sftp):
+def test_the_users_ssh_configuration(sftp, private_home):
+    """ssh takes the home folder from the password database, so it is given one of its own."""
     sftp.publish({"a": "a"})
     settings = f"HostName 127.0.0.1\nPort {sftp.relay.port}\nUser {USER}\nIdentityFile {sftp.keys}/ed25519\n"
-    write(".", {"config": "Host acme\n" + settings})
-    sftp.source = f"sftp://acme/~/{sftp.vendor.name}"
-    assert sftp.take("--ssh-config", "config", code=0) == {"a": "new"}
+    accounts = f"NSS_WRAPPER_PASSWD={private_home}/passwd NSS_WRAPPER_GROUP={sftp.keys}/group"
+    files = {
+        ".ssh/config": "Host acme\n" + settings,
+        ".ssh/known_hosts": (sftp.keys / "known_hosts").read_text(),
+        "passwd": f"me:x:{os.getuid()}:{os.getgid()}::{private_home}:/bin/sh\n",
+        "ssh": f'#!/bin/sh\nLD_PRELOAD=libnss_wrapper.so {accounts} exec {shutil.which("ssh")} "$@"\n',
+    }
+    (write(private_home, files) / "ssh").chmod(0o755)
+    sftp.source, sftp.options = f"sftp://acme/~/{sftp.vendor.name}", []
+    assert sftp.take(env={"PATH": f"{private_home}:{os.environ['PATH']}"}, code=0) == {"a": "new"}
+
+
+def test_a_key_with_a_passphrase(sftp):
+    sftp.publish({"a": "a"})
+    shutil.copy(sftp.keys / "ed25519", "key")
+    tool("ssh-keygen", "-q", "-p", "-a", "1", "-N", "open up", "-f", "key")
+    assert sftp.take("--ssh-key", "key", env={"SUMSIGHT_PASSWORD": "open up"}, code=0) == {"a": "new"}
 
 
 @pytest.mark.parametrize("fault", ["unknown", "changed"])
@@ -248,3 +272,27 @@ def test_a_doubtful_listing_is_an_error(feed, listing, ending):
     with scripted_ftp({"MLSD": listing}, ending) as port:
         feed.source = f"ftp://127.0.0.1:{port}/"
         assert feed.take("--allow-unlisted", "--retries", "0", code=2) == {".": "error"}
+
+
+@pytest.mark.parametrize("name", ["hangs-read", "hangs-list/x"])
+def test_a_mount_that_hangs(feed, mount, name):
+    feed.publish({"a": "a", name: "x"})
+    feed.source = mount(feed.vendor)
+    # The kernel may keep the process from ending, so its output is all that can be waited for.
+    process = subprocess.Popen([PROGRAM, *feed.words("--timeout", "1", *feed.notify)], stdout=subprocess.PIPE)
+    assert select.select([process.stdout], [], [], 60)[0]
+    assert b"timed out" in process.stdout.read() and [outcome for outcome, _ in feed.told()] == ["error"]
+    assert feed.delivered() == ({"a": b"a"} if name == "hangs-read" else {})
+
+
+def test_a_signed_list(remote, stack):
+    home = stack.enter_context(tempfile.TemporaryDirectory())
+    stack.callback(tool, "gpgconf", "--homedir", home, "--kill", "all")
+    gpg = ["gpg", "--homedir", home, "-q", "--batch", "--passphrase", ""]
+    tool(*gpg, "--quick-gen-key", "vendor key", "ed25519")
+    write(".", {"keyring": tool(*gpg, "--export")})
+    remote.publish({"a": "a"})
+    tool(*gpg, "--detach-sign", remote.vendor / "SHA256SUMS")
+    assert remote.take("--keyring", "keyring", code=0) == {"a": "new"}
+    remote.publish({"a": "forged"})
+    assert remote.take("--keyring", "keyring", "--allow-unlisted", code=2) == {"SHA256SUMS": "error", "a": "waiting"}
