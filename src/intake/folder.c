@@ -56,14 +56,18 @@ static struct remote_entry entry_of(struct folder *folder, const struct node *no
     return entry;
 }
 
+static bool attach_step(struct folder *folder)
+{
+    struct tree_options options = { .follow_links = folder->follow_links };
+    if (!folder->tree)
+        folder->opener.tree = folder->tree = tree_open(folder->top, &options, &folder->error);
+    return folder->tree;
+}
+
 static bool list_step(struct folder *folder)
 {
-    if (!folder->tree) {
-        struct tree_options options = { .follow_links = folder->follow_links };
-        folder->opener.tree = folder->tree = tree_open(folder->top, &options, &folder->error);
-        if (!folder->tree)
-            return false;
-    }
+    if (!attach_step(folder))
+        return false;
     struct node *node = tree_find(folder->tree, folder->path.data);
     if (!node || !tree_list(folder->tree, node))
         return FAIL(&folder->error, 0, "%s", node && node_problem(node) ? node_problem(node) : "it is gone");
@@ -176,6 +180,16 @@ static struct folder *folder_at(struct remote *remote, const char *path)
     buffer_cut(&folder->path, 0);
     buffer_text(&folder->path, path);
     return folder;
+}
+
+const char *remote_local_path(struct remote *remote)
+{
+    if (remote->transport != &folder_transport || remote->given_up)
+        return NULL;
+    const struct folder *folder = folder_at(remote, "");
+    bool attached = call(remote, attach_step, true, &remote->last_error);
+    remote->given_up = folder->stalled;
+    return attached ? folder->tree->real_path : NULL;
 }
 
 static bool folder_list(struct remote *remote, const char *path, struct remote_listing *listing,

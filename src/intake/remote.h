@@ -90,6 +90,9 @@ extern const struct transport folder_transport, sftp_transport, ftp_transport;
 bool remote_open(struct remote *remote, const char *source, const struct access *access, struct error *err);
 bool remote_find_password(struct remote *remote, struct error *err);
 void remote_close(struct remote *remote);
+/* The real path of a source that is a folder. NULL for a server, and for a failure that listing will report.
+ */
+const char *remote_local_path(struct remote *remote);
 /* A whole listing, or none. */
 bool remote_list(struct remote *remote, const char *path, struct remote_listing *listing, struct error *err);
 /* A hint: this file will be read soon, after the others that were announced. */

@@ -8,13 +8,12 @@
 #define SYNCING_THREADS 8
 #define LEDGER_PATIENCE_SECONDS 20
 
-static bool is_outside_source(const struct job *job, const char *path, const char *what, struct error *err)
+static bool is_outside_source(struct job *job, const char *path, const char *what, struct error *err)
 {
-    char *source = job->remote.address.scheme ? NULL : realpath(job->remote.address.path, NULL);
+    const char *source = remote_local_path(&job->remote);
     char *real = source ? resolved_path(path) : NULL;
     bool inside = real && path_below(source, real);
     free(real);
-    free(source);
     return !inside || FAIL(err, 0, "%s %s is inside the source, which is only ever read", what, path);
 }
 

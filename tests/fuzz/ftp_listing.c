@@ -1,7 +1,6 @@
 /* The lines of an FTP listing, read both as MLSD's and as LIST's. */
 #include "../../src/intake/ftp_listing.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

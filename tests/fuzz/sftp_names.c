@@ -1,7 +1,6 @@
 /* The body of an SFTP server's reply to READDIR: names, each with its attributes. */
 #include "../../src/intake/sftp_wire.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

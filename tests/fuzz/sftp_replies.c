@@ -1,7 +1,6 @@
 /* All that an SFTP server sends while a folder is listed and its links are followed. */
 #include "../../src/intake/sftp.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

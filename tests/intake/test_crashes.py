@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -194,6 +195,20 @@ def test_few_descriptors(feed):
     assert feed.run(prefix=["prlimit", "--nofile=32"], code=0).summary["new"] == 200
 
 
+def nibble(folder, seconds):
+    """Takes files and removes empty folders for that long, while they are being delivered."""
+    eaten, deadline = [], time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        for path in folder.glob("[!.]*/*"):
+            eaten.append(path.read_bytes())
+            path.unlink()
+        for path in folder.glob("d*"):
+            with suppress(OSError):
+                path.rmdir()
+        time.sleep(0.001)
+    return eaten
+
+
 def test_killed_at_random_moments(feed):
     chance = random.Random(6)
     files = {f"d{number % 3}/f{number}": chance.randbytes(chance.choice([9, 900, 200_000])) for number in range(24)}
@@ -207,7 +222,7 @@ def test_killed_at_random_moments(feed):
         eaten, code = [], -9
         while code == -9:
             with feed.running() as process:
-                time.sleep(chance.uniform(0, span * 1.2))
+                eaten += nibble(feed.to, chance.uniform(0, span * 1.2))
             code = process.returncode
             kills += code == -9
             span *= 1.01 if code else 0.97  # follows the machine's load

@@ -274,10 +274,10 @@ def test_a_doubtful_listing_is_an_error(feed, listing, ending):
         assert feed.take("--allow-unlisted", "--retries", "0", code=2) == {".": "error"}
 
 
-@pytest.mark.parametrize("name", ["hangs-read", "hangs-list/x"])
+@pytest.mark.parametrize("name", ["hangs-read", "hangs-list/x", "hangs-stat/x"])
 def test_a_mount_that_hangs(feed, mount, name):
     feed.publish({"a": "a", name: "x"})
-    feed.source = mount(feed.vendor)
+    feed.source = mount(feed.vendor) / ("hangs-stat" if name == "hangs-stat/x" else "")
     # The kernel may keep the process from ending, so its output is all that can be waited for.
     process = subprocess.Popen([PROGRAM, *feed.words("--timeout", "1", *feed.notify)], stdout=subprocess.PIPE)
     assert select.select([process.stdout], [], [], 60)[0]
