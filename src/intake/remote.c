@@ -59,12 +59,21 @@ static void hide_password(const struct remote *remote, struct error *err)
     }
 }
 
+/* It may be meant, so it is not trimmed. */
+static void mention_stray_blank(const struct remote *remote, struct error *err)
+{
+    if (remote->password && span_trim(span_of(remote->password)).length < strlen(remote->password))
+        error_set(err, 0, "%s (note that the password starts or ends with a space)", err->text);
+}
+
 /* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
 static bool remote_retry(struct remote *remote, int *tries, struct error *err)
 {
     hide_password(remote, err);
     if (remote->given_up)
         return false;
+    if (remote->fault == FAULT_FINAL)
+        mention_stray_blank(remote, err);
     if (remote->fault == FAULT_PASSING && *tries < remote->access->retries) {
         pause_seconds(MIN(0.5 * (1 << MIN(*tries, 10)), LONGEST_PAUSE_SECONDS));
         ++*tries;

@@ -187,9 +187,10 @@ def test_passwords(request, monkeypatch, private_home, kind, place):
         entries = f'machine other login x password y\r\nmachine 127.0.0.1\r\n login {login} password "{PASSWORD}"\r\n'
         write(private_home, {".netrc": entries})
     else:
-        monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD + "!" * (place == "wrong"))
+        monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD + " " * (place == "wrong"))
     result = feed.run("--exec", "env >environment", *feed.notify)
     assert outcomes(result) == ({".": "error"} if place == "wrong" else {"a": "new"})
+    assert ("with a space" in result.err) == (place == "wrong")
     written = [path.read_bytes() for path in feed.folder.rglob("*") if path.is_file()]
     assert not any(b"s3cret" in text for text in [*written, result.raw, result.err.encode()])
 
