@@ -73,7 +73,7 @@ static enum copy_end receive(struct job *job, const struct item *item, struct co
     const char *block;
     ssize_t got = 0;
     while (!end && (got = hashing_pull(job->hashing, &download.source, &block, &copy->error)) > 0) {
-        job->summary->bytes_fetched += got;
+        job->summary->bytes_fetched += item->aside ? 0 : got;
         if (!write_block(copy, block, (size_t)got))
             end = cannot_write(job, copy, errno);
     }
@@ -175,6 +175,8 @@ static bool accept_copy(struct job *job, struct item *item, const struct copy *c
     arena_reset(&job->digest_arena);
     *content = all_digests(job, item, copy);
     enum status status = job->verdict.status;
+    if (item->aside && (status == STATUS_MATCH || status == STATUS_QUIET))
+        return false;
     if (status == STATUS_MATCH || (status == STATUS_UNLISTED && job->options->allow_unlisted))
         return true;
     if (status != STATUS_MISMATCH)

@@ -18,8 +18,8 @@
     F(easy_strerror) \
     F(easy_cleanup) \
     F(multi_init) \
-    F(multi_add_handle) F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) \
-        F(multi_cleanup)
+    F(multi_add_handle) \
+    F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) F(multi_cleanup)
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 #define LOAD(name) &&(*(void **)&curl->name = dlsym(library, "curl_" #name))
 

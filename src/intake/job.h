@@ -100,7 +100,7 @@ void predict(struct job *job, struct item *item, const struct taken *row);
 /* Decides whether validated content is new, known or a duplicate. */
 void classify(struct job *job, struct item *item, const struct identifier *content);
 
-/* fetch.c. True if a validated copy is staged; then *content is valid until the next call. */
+/* fetch.c. True if a validated data file is staged; then *content is valid until the next call. */
 bool fetch_item(struct job *job, struct item *item, struct identifier *content);
 struct staged_name item_part(const struct item *item);
 struct remote_file item_file(const struct item *item);

@@ -44,6 +44,7 @@ void conclude(struct job *job, struct item *item, enum intake_outcome outcome, c
     item->result.outcome = outcome;
     item->result.reason = arena_text(&job->arena, buffer_string(&reason));
     item->to_fetch = item->to_deliver = false;
+    item->aside = NULL;
     buffer_free(&reason);
 }
 

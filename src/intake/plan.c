@@ -140,6 +140,21 @@ static void plan_item(struct job *job, struct item *item, const struct taken *ro
         item->to_fetch = true;
 }
 
+/* A checksum file that another one lists is validated too, once: if it were cut short, files could go missing
+ * unnoticed. */
+static void plan_aside(struct job *job, struct item *item, struct buffer *listed)
+{
+    const struct sighting *seen = &item->seen;
+    if (item->node->kind == NODE_ABSENT || !item->node->claims || item->node->role == ROLE_SET_ASIDE ||
+        job->options->dry_run || !folder_is_ready(job, item->node))
+        return;
+    survey_verdict(job->survey, item->node, &job->verdict);
+    note_listed(job, item, listed);
+    item->to_fetch = *item->listed &&
+                     (job->options->refetch || seen->size != item->result.size || seen->time != item->time ||
+                      strcmp(seen->listed, item->listed) != 0 || strcmp(seen->outcome, item->aside) != 0);
+}
+
 static void plan_some(struct job *job, struct item *items, size_t count, const struct map *held)
 {
     struct buffer listed = { 0 };
@@ -148,8 +163,10 @@ static void plan_some(struct job *job, struct item *items, size_t count, const s
         if (item->node->kind == NODE_ABSENT &&
             span_among(span_of(item->seen.outcome), "sidecar signature marker"))
             item->aside = item->seen.outcome; /* listed and purged, but never something to take */
-        if (item->aside)
+        if (item->aside) {
+            plan_aside(job, item, &listed);
             continue;
+        }
         const struct taken *row =
             item->seen.file ? ledger_get(job->ledger, item->seen.file, &job->batch_arena) : NULL;
         survey_verdict(job->survey, item->node, &job->verdict);

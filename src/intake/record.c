@@ -91,6 +91,8 @@ static struct sighting next_sighting(struct job *job, struct item *item)
         return now;
     now.waiting_since = now.trouble_run = 0;
     now.told = "";
+    if (item->aside && !now.file)
+        now.listed = item->listed;
     if (item->file && item->node->kind == NODE_FILE) {
         /* What this content met stays true of it when the vendor stops listing it. */
         now.listed = *item->listed || item->file != now.file ? item->listed : now.listed;

@@ -162,6 +162,32 @@ def test_a_purged_sidecar_that_is_still_listed_is_not_missed(feed):
     assert feed.take(code=0) == {"a.csv": "known"}
 
 
+def test_a_list_is_validated_by_the_list_above_it(feed):
+    inner = gnu_list({"a": "a", "b": "b"}, "md5")
+    feed.publish({"q1/a": "a", "q1/MD5SUMS": gnu_list({"a": "a"}, "md5")}, {"q1/MD5SUMS": inner})
+    assert feed.take(code=1) == {"q1/a": "new", "q1/MD5SUMS": "rejected"}
+    write(feed.vendor, {"q1/b": "b", "q1/MD5SUMS": inner})
+    for fetched, outcome in [(1, "new"), (0, "known")]:
+        result = feed.run(code=0)
+        assert outcomes(result) == {"q1/a": "known", "q1/b": outcome} and result.summary["bytes_fetched"] == fetched
+    assert set(feed.delivered()) == {"q1/a", "q1/b"} and not feed.staged()
+    assert [entry["event"] for entry in feed.rows("log", "q1/MD5SUMS")] == ["rejected", "sidecar"]
+
+
+def test_a_list_that_lists_itself(feed):
+    feed.publish({"a": "a"}, {"a": "a", "SHA256SUMS": ""})
+    assert feed.take(code=0) == {"a": "new"}
+
+
+def test_a_bag(feed):
+    tags = {"bagit.txt": "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n", "bag-info.txt": "A: b\n"}
+    tags["manifest-sha256.txt"] = gnu_list({"data/a": "a"})
+    write(feed.vendor, {"data/a": "a", **tags, "tagmanifest-sha256.txt": gnu_list(tags)})
+    assert feed.take(code=0) == {"data/a": "new"}
+    write(feed.vendor, {"bag-info.txt": "A: changed\n"})
+    assert feed.take(code=1) == {"data/a": "known", "bag-info.txt": "rejected"}
+
+
 def test_a_rejected_file_is_kept_and_taken_once_mended(feed):
     feed.publish({"a.csv": "one\r\ntwo\r\n", "b.csv": "bravo"}, {"a.csv": "one\ntwo\n", "b.csv": "BRAVO"})
     rejected = feed.run(code=1).files["a.csv"]
