@@ -13,10 +13,16 @@ sumsight_LDADD = $(LDADD) $(CURSES_LIBS)
 noinst_HEADERS = \
 	include/sumsight/base.h \
 	include/sumsight/digest.h \
+	include/sumsight/hashing.h \
+	include/sumsight/intake.h \
+	include/sumsight/ledger.h \
 	include/sumsight/os.h \
 	include/sumsight/report.h \
+	include/sumsight/rows.h \
 	include/sumsight/scan.h \
+	include/sumsight/sheet.h \
 	include/sumsight/sidecar.h \
+	include/sumsight/survey.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
 	include/sumsight/verify.h
@@ -28,7 +34,10 @@ libsumsight_a_SOURCES = \
 	src/base/label.c \
 	src/base/map.c \
 	src/base/memory.c \
-	src/base/os.c \
+	src/base/os/files.c \
+	src/base/os/process.c \
+	src/base/os/storage.c \
+	src/base/os/watch.c \
 	src/base/output.c \
 	src/base/path.c \
 	src/base/reader.c \
@@ -71,9 +80,15 @@ libsumsight_a_SOURCES += \
 	src/scan/stream.h \
 	src/scan/throttle.c \
 	src/scan/tree.c \
-	src/scan/waits.c
+	src/scan/waits.c \
+	src/scan/waits.h
 
 libsumsight_a_SOURCES += \
+	src/table/layout.c \
+	src/table/layout.h \
+	src/table/relay.c \
+	src/table/sheet.c \
+	src/table/slice.c \
 	src/table/table.c
 
 libsumsight_a_SOURCES += \
@@ -125,6 +140,8 @@ libsumsight_a_SOURCES += \
 	src/verify/schedule.c \
 	src/verify/state.c \
 	src/verify/status.c \
+	src/verify/supply.h \
+	src/verify/survey.c \
 	src/verify/verdict.c \
 	src/verify/walk.c
 
@@ -144,15 +161,105 @@ libsumsight_a_SOURCES += \
 	src/report/text.c \
 	src/report/writer.h
 
+libsumsight_a_SOURCES += \
+	src/ledger/adopt.c \
+	src/ledger/check.c \
+	src/ledger/db.c \
+	src/ledger/db.h \
+	src/ledger/feed.c \
+	src/ledger/file.c \
+	src/ledger/hashing.c \
+	src/ledger/import.c \
+	src/ledger/log.c \
+	src/ledger/open.c \
+	src/ledger/sighting.c
+
+libsumsight_a_SOURCES += \
+	src/intake/address.c \
+	src/intake/catalogue.c \
+	src/intake/child.c \
+	src/intake/child.h \
+	src/intake/deliver.c \
+	src/intake/destination.c \
+	src/intake/destination.h \
+	src/intake/fetch.c \
+	src/intake/folder.c \
+	src/intake/ftp.c \
+	src/intake/ftp_link.c \
+	src/intake/ftp_link.h \
+	src/intake/ftp_listing.c \
+	src/intake/ftp_listing.h \
+	src/intake/handler.c \
+	src/intake/job.h \
+	src/intake/marker.c \
+	src/intake/notice.c \
+	src/intake/outcome.c \
+	src/intake/password.c \
+	src/intake/plan.c \
+	src/intake/ready.c \
+	src/intake/recognise.c \
+	src/intake/record.c \
+	src/intake/recover.c \
+	src/intake/remote.c \
+	src/intake/remote.h \
+	src/intake/run.c \
+	src/intake/sftp.c \
+	src/intake/sftp.h \
+	src/intake/sftp_link.c \
+	src/intake/sftp_link.h \
+	src/intake/sftp_list.c \
+	src/intake/sftp_wire.c \
+	src/intake/sftp_wire.h \
+	src/intake/ssh.c \
+	src/intake/ssh.h \
+	src/intake/staging.c \
+	src/intake/take.c
+
+libsumsight_a_SOURCES += \
+	src/rows/apply.c \
+	src/rows/batch.h \
+	src/rows/cells.c \
+	src/rows/changes.c \
+	src/rows/checksum.c \
+	src/rows/columns.c \
+	src/rows/columns.h \
+	src/rows/comparison.h \
+	src/rows/copy.h \
+	src/rows/date.c \
+	src/rows/entry.h \
+	src/rows/join.c \
+	src/rows/join.h \
+	src/rows/listing.c \
+	src/rows/number.c \
+	src/rows/recipe.c \
+	src/rows/recipe.h \
+	src/rows/side.c \
+	src/rows/side.h \
+	src/rows/sink.c \
+	src/rows/spool.c \
+	src/rows/spool.h \
+	src/rows/state.c \
+	src/rows/state.h \
+	src/rows/succession.c \
+	src/rows/target.c \
+	src/rows/target.h \
+	src/rows/value.c \
+	src/rows/value.h
+
 sumsight_SOURCES = \
 	src/cli/batch.c \
 	src/cli/browse.c \
 	src/cli/cli.h \
 	src/cli/compare.c \
+	src/cli/intake.c \
+	src/cli/ledger.c \
+	src/cli/ledger_print.c \
+	src/cli/ledger_print.h \
 	src/cli/main.c \
 	src/cli/manifest.c \
 	src/cli/merge.c \
 	src/cli/options.c \
+	src/cli/rows.c \
 	src/cli/targets.c \
 	src/cli/verify.c \
 	src/cli/verify_options.c
@@ -178,6 +285,12 @@ sumsight_SOURCES += \
 	tui/paint.c \
 	tui/paint.h \
 	tui/recheck.c \
+	tui/rows_draw.c \
+	tui/rows_form.c \
+	tui/rows_form.h \
+	tui/rows_jobs.c \
+	tui/rows_request.c \
+	tui/rows_results.c \
 	tui/terminal.c \
 	tui/travel.c \
 	tui/view.c \
@@ -192,9 +305,6 @@ tests_tools_faults_so_LDADD =
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
-
-include src/intake/local.am
-include src/rows/local.am
 
 EXTRA_DIST = README.md bootstrap assets tests
 

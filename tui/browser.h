@@ -41,6 +41,8 @@ struct delivery {
     struct map types;        /* node -> libmagic's words */
     struct map ledger_marks; /* node -> struct ledger_mark */
     struct progress progress;
+    struct stalls stalls;
+    bool retried;
 };
 
 enum sort_order { BY_NAME, BY_SIZE, BY_VERDICT, SORT_ORDER_COUNT };
@@ -223,6 +225,8 @@ void paste(struct browser *browser, const char *text);
 /* recheck.c: the actions that read more, or read again. */
 void act_verify_subtree(struct browser *browser);
 void act_verify_again(struct browser *browser);
+/* Once a path that was given up has answered after all, starts again with more patience. */
+void retry_stalled(struct browser *browser);
 void act_algorithm(struct browser *browser);
 void act_checksum_file(struct browser *browser);
 void act_sample(struct browser *browser);

@@ -1,6 +1,8 @@
 /* A run as the browser keeps it. */
 #include "browser.h"
 
+#define FIRST_PATIENCE_SECONDS 4
+
 char *relative_path(const struct node *node)
 {
     struct buffer path = { 0 };
@@ -45,6 +47,7 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
+    delivery->options.patience_seconds = MAX(options->patience_seconds, FIRST_PATIENCE_SECONDS);
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
     delivery->options.bell = &browser->bell;
@@ -170,6 +173,7 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
     run_lock(delivery->run);
     delivery->progress = run_progress(delivery->run);
     run_unlock(delivery->run);
+    delivery->stalls = tree_stalls(run_tree(delivery->run));
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
     if (idle && delivery->earlier) { /* no thread of the run is looking at it now */
         delivery_release(browser, delivery->earlier);

@@ -135,7 +135,7 @@ void draw_overlay(struct browser *browser)
 {
     if (browser->rows_form)
         draw_rows_form(browser->rows_form);
-    else if (browser->dialog.kind == MENU)
+    if (browser->dialog.kind == MENU)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
         draw_help(&browser->dialog);

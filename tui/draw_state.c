@@ -106,7 +106,7 @@ void draw_state(const struct browser *browser, int y)
     struct summary summary = delivery_summary(browser, delivery);
     struct buffer text = { 0 };
     attr_t style = A_NORMAL;
-    if (is_working(delivery)) {
+    if (is_working(delivery) || (delivery->stalls.given_up && browser->waiting_for.length)) {
         describe_work(browser, &text);
     } else if (delivery->started || delivery->saved) {
         style = status_style(moods[summary_exit_code(&summary)]) | A_BOLD;

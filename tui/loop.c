@@ -38,6 +38,7 @@ static void notice_stall(struct browser *browser, double now)
         const struct node *node = tree_awaited(run_tree(delivery->run));
         if (node)
             node_path(&browser->waiting_for, node, NULL);
+        browser->dirty |= node != NULL;
         if (node && !node->parent)
             buffer_text(&browser->waiting_for, delivery->root);
     }
@@ -56,13 +57,14 @@ static bool catch_up(struct browser *browser)
     }
     double now = clock_seconds();
     notice_stall(browser, now);
+    retry_stalled(browser);
     if (working)
         sample_rate(browser, now);
     else
         browser->sampled_at = 0;
     view_refresh(&browser->view, false);
     browser->dirty |= browser->export.job != NULL;
-    return working;
+    return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
 
 /* False if the terminal has gone. Results are looked at once a frame, but a key at once. */

@@ -95,7 +95,8 @@ int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text)
         mvaddstr(y, x, safe);
     } else {
         int kept = width - 1, at_front = cut == CUT_END ? kept : cut == CUT_START ? 0 : kept / 2;
-        mvaddnstr(y, x, safe, (int)fitting(safe, at_front, &front));
+        int front_bytes = (int)fitting(safe, at_front, &front);
+        mvaddnstr(y, x, safe, front_bytes);
         addstr(glyph("\u2026", "~"));
         size_t skip = fitting(safe, whole - (kept - front), &dropped), length;
         if (dropped < whole - (kept - front) && character_width(safe + skip, &length))

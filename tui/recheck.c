@@ -39,6 +39,18 @@ void act_verify_again(struct browser *browser)
     travel_restart(browser, successor);
 }
 
+void retry_stalled(struct browser *browser)
+{
+    struct delivery *delivery = browser->view.delivery;
+    if (!delivery->stalls.answered || delivery->retried || delivery->progress.phase != PHASE_IDLE ||
+        browser->dialog.kind || browser->view.mark_count || browser->view.filter.length)
+        return;
+    struct run_options options = delivery->options;
+    options.patience_seconds *= 4;
+    delivery->retried = true;
+    travel_restart(browser, successor_of(browser, &options));
+}
+
 struct list_check {
     struct chore chore;
     char *path;

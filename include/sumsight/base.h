@@ -301,7 +301,15 @@ void crew_add(struct crew *crew, task_fn *task, void *context, void *item, size_
 /* Makes a task of every `step` pointers of an array, which must outlive them. */
 void crew_share(struct crew *crew, task_fn *task, void *context, void *pointers, size_t count, size_t step);
 void crew_wait(struct crew *crew);
-/* Finishes the tasks first. */
+/* False if tasks are left after that long. */
+bool crew_wait_for(struct crew *crew, double seconds);
+/* A thread that is stuck in a system call can be written off, and its task is then done anew by another.
+ * Should the call return, the task must ask task_is_written_off, and if so end without using its arguments.
+ */
+bool crew_employs(struct crew *crew, pthread_t thread);
+void crew_write_off(struct crew *crew, pthread_t thread);
+bool task_is_written_off(void);
+/* Finishes the tasks first, stuck ones too. */
 void crew_free(struct crew *crew);
 
 /* A descriptor that becomes readable when another thread rings. */

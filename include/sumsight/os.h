@@ -17,12 +17,20 @@ size_t os_core_count(void);
 /* Raises the soft limit as far as is useful, and returns it. */
 size_t os_descriptor_limit(void);
 uint64_t os_random(void);
+/* The path of this program, which the caller frees; NULL if it cannot be told. */
+char *os_own_program(void);
 /* Flags that open a folder only to look names up in it. */
 int os_search_flags(void);
 /* pread that gives EAGAIN rather than wait for a device, where the system can tell. */
 ssize_t os_read_cached(int fd, void *data, size_t size, int64_t offset);
 /* rename that gives EEXIST rather than replace. */
 int os_rename_new(const char *from, const char *to);
+/* renameat that gives EEXIST rather than replace. Unlike with os_rename_new, the file never has both names,
+ * so its absence from the old place proves the move. Where the file system cannot refuse by itself, as on
+ * NFS, the new name is looked at just before. */
+int os_move_new(int from_folder, const char *from, int to_folder, const char *to);
+/* Starts writing a file's dirty pages without waiting, so that a later fsync has less to do. */
+void os_start_writeback(int fd);
 /* A file with no name, open for reading and writing; -1 and errno on failure. */
 int os_scratch_file(void);
 

@@ -36,6 +36,7 @@ struct node {
 
     _Atomic uint8_t kind;
     atomic_bool inspected, excluded;
+    atomic_bool silent; /* a call on it stalled and was given up, so it is not opened again */
     char name[];
 };
 
@@ -82,6 +83,11 @@ struct tree_options {
     size_t own_file_count;
 };
 
+/* Calls that were given up, and those of them that have returned since. */
+struct stalls {
+    size_t given_up, answered;
+};
+
 struct tree {
     struct node *root;
     char *real_path;
@@ -94,7 +100,9 @@ struct tree {
     VECTOR(struct map *) indexes;
     const struct node *landing; /* a deep folder that is kept open */
     int landing_fd;
-    _Atomic(const struct node *) waits[64];
+    pthread_mutex_t waits_lock;
+    struct wait *waits;
+    struct stalls stalls;
 };
 
 /* Any thread may call the tree and node functions. Nodes live until tree_close. The options' strings must
@@ -121,10 +129,23 @@ struct node *tree_find(struct tree *tree, const char *path);
 /* Likewise, but only through folders that are listed already. */
 struct node *tree_find_listed(const struct tree *tree, const char *path);
 
-/* Around a call that may stall. tree_awaited gives some node that a thread is waiting for, or NULL. */
-size_t tree_begin_wait(struct tree *tree, const struct node *node);
-void tree_end_wait(struct tree *tree, size_t ticket);
-const struct node *tree_awaited(const struct tree *tree);
+/* Around a call that may stall; with a NULL node they do nothing. */
+struct wait {
+    struct wait *next;
+    struct tree *tree;
+    struct node *node;
+    pthread_t thread;
+    _Atomic double since; /* the waiting thread may renew it, on a sign of life */
+    bool given_up;
+};
+
+void wait_begin(struct wait *wait, struct tree *tree, const struct node *node);
+void wait_end(struct wait *wait);
+/* The node that has been waited for longest, or NULL. */
+const struct node *tree_awaited(struct tree *tree);
+/* Makes errors of what the crew's threads have waited that long for, and writes those threads off. */
+void tree_give_up_stalled(struct tree *tree, struct crew *crew, double seconds);
+struct stalls tree_stalls(struct tree *tree);
 
 /* These need a listed folder. */
 struct node *node_child(const struct node *folder, struct span name);
@@ -182,6 +203,8 @@ struct file {
     int64_t size, offset;
     uint64_t stamp;
     struct throttle *throttle; /* optional */
+    struct tree *tree;
+    const struct node *may_stall; /* its node, unless it is on a local disk */
 };
 
 bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err);

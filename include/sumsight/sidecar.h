@@ -104,6 +104,7 @@ struct parsed {
 
 struct parse_options {
     const char *name;     /* the file's own */
+    int64_t size_bytes;   /* 0 if it is not known */
     bool insist;          /* the user says that it is a list */
     bool in_bag;          /* bagit.txt is beside it */
     const char *encoding; /* for text with no byte order mark; NULL leaves the bytes as they are */

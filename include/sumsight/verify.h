@@ -108,9 +108,10 @@ struct run_options {
     struct selection selection;
     size_t jobs;
     int64_t bytes_per_second;
-    const char *source;  /* compare with this */
-    bool source_is_file; /* then the request names one detached file */
-    bool log_reads;      /* for run_drain_reads */
+    int64_t patience_seconds; /* with one path, while listing and finding sidecars; 0 for no limit */
+    const char *source;       /* compare with this */
+    bool source_is_file;      /* then the request names one detached file */
+    bool log_reads;           /* for run_drain_reads */
     /* Optional. Called on the run's threads without its lock. */
     bool (*recall)(void *context, bool in_source, const char *path, struct memory *memory);
     void *recall_context;

@@ -21,9 +21,11 @@ static void remember(char *temporary)
 
 static void forget(struct output *out)
 {
-    for (size_t i = 0; out->temporary && i < COUNT(unfinished); i++)
-        if (atomic_compare_exchange_strong(&unfinished[i], &(char *){ out->temporary }, NULL))
-            free(out->temporary);
+    bool ours = false;
+    for (size_t i = 0; out->temporary && !ours && i < COUNT(unfinished); i++)
+        ours = atomic_compare_exchange_strong(&unfinished[i], &(char *){ out->temporary }, NULL);
+    if (ours)
+        free(out->temporary);
     free(out->path);
     *out = (struct output){ 0 };
 }

@@ -35,30 +35,33 @@ static bool is_invisible(int32_t code)
            category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
 }
 
+/* Returns how many bytes it took. */
+static size_t add_unusual(struct buffer *out, struct span text, bool ascii_only)
+{
+    int32_t code = 0;
+    size_t length = first_character(text, &code);
+    char c = text.at[0];
+    if (c == '\n' || c == '\r' || c == '\t')
+        buffer_text(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+    else if (length <= 1)
+        buffer_format(out, "\\x%02x", (unsigned char)c);
+    else if (ascii_only || is_invisible(code))
+        buffer_format(out, code > 0xffff ? "\\U%08x" : "\\u%04x", (unsigned)code);
+    else
+        buffer_add(out, text.at, length);
+    return MAX(length, 1);
+}
+
 void text_escape(struct buffer *out, struct span text, bool ascii_only)
 {
-    while (text.length) {
-        size_t length = 0;
-        while (length < text.length && text.at[length] >= ' ' && text.at[length] <= '~')
-            length++;
-        int32_t code = 0;
-        if (length) {
-            buffer_add(out, text.at, length);
-        } else if ((length = first_character(text, &code)) <= 1) {
-            length = 1;
-            char c = text.at[0];
-            if (c == '\n' || c == '\r' || c == '\t')
-                buffer_text(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
-            else
-                buffer_format(out, "\\x%02x", (unsigned char)c);
-        } else if (ascii_only || is_invisible(code)) {
-            buffer_format(out, code > 0xffff ? "\\U%08x" : "\\u%04x", (unsigned)code);
-        } else {
-            buffer_add(out, text.at, length);
-        }
-        text = span_from(text, length);
-    }
-    buffer_extend(out, 0);
+    do {
+        size_t plain = 0;
+        while (plain < text.length && text.at[plain] >= ' ' && text.at[plain] <= '~')
+            plain++;
+        buffer_add(out, text.at, plain);
+        text = span_from(text, plain);
+        text = span_from(text, text.length ? add_unusual(out, text, ascii_only) : 0);
+    } while (text.length);
 }
 
 static bool is_ascii(struct span text)

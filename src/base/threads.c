@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,13 +13,17 @@ struct task {
     task_fn *run;
     void *context, *item;
     size_t count;
+    pthread_t thread; /* while it runs */
+    atomic_bool written_off;
 };
+
+static _Thread_local const struct task *own_task;
 
 struct crew {
     pthread_mutex_t lock;
     pthread_cond_t work, rest;
-    struct task *first, *last;
-    size_t unfinished, thread_limit;
+    struct task *first, *last, *running;
+    size_t unfinished, thread_limit, written_off;
     bool closing;
     VECTOR(pthread_t) threads;
 };
@@ -26,14 +31,20 @@ struct crew {
 /* Called and returns with the lock held. */
 static void run_first_task(struct crew *crew)
 {
-    struct task *task = crew->first;
+    struct task *task = crew->first, **link = &crew->running;
     crew->first = task->next;
+    task->next = crew->running;
+    task->thread = pthread_self();
+    own_task = crew->running = task;
     pthread_mutex_unlock(&crew->lock);
     task->run(task->context, task->item, task->count);
-    free(task);
     pthread_mutex_lock(&crew->lock);
-    if (--crew->unfinished == 0)
+    while (*link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    if (!task->written_off && --crew->unfinished == 0)
         pthread_cond_broadcast(&crew->rest);
+    free(task);
 }
 
 static void *work(void *argument)
@@ -55,7 +66,7 @@ struct crew *crew_new(size_t thread_limit)
     struct crew *crew = xcalloc(1, sizeof *crew);
     pthread_mutex_init(&crew->lock, NULL);
     pthread_cond_init(&crew->work, NULL);
-    pthread_cond_init(&crew->rest, NULL);
+    condition_open(&crew->rest);
     crew->thread_limit = MAX(thread_limit, 1);
     return crew;
 }
@@ -74,17 +85,57 @@ static void add_thread(struct crew *crew)
     pthread_attr_destroy(&attributes);
 }
 
-void crew_add(struct crew *crew, task_fn *task, void *context, void *item, size_t count)
+static void queue_task(struct crew *crew, task_fn *task, void *context, void *item, size_t count)
 {
     struct task *added = xmalloc(sizeof *added);
-    *added = (struct task){ NULL, task, context, item, count };
-    pthread_mutex_lock(&crew->lock);
+    *added = (struct task){ .run = task, .context = context, .item = item, .count = count };
     *(crew->first ? &crew->last->next : &crew->first) = added;
     crew->last = added;
-    if (++crew->unfinished > crew->threads.count && crew->threads.count < crew->thread_limit)
+    if (crew->unfinished + crew->written_off > crew->threads.count &&
+        crew->threads.count < crew->thread_limit + crew->written_off)
         add_thread(crew);
     pthread_cond_signal(&crew->work);
+}
+
+void crew_add(struct crew *crew, task_fn *task, void *context, void *item, size_t count)
+{
+    pthread_mutex_lock(&crew->lock);
+    crew->unfinished++;
+    queue_task(crew, task, context, item, count);
     pthread_mutex_unlock(&crew->lock);
+}
+
+static struct task *task_of(const struct crew *crew, pthread_t thread)
+{
+    struct task *task = crew->running;
+    while (task && (task->written_off || !pthread_equal(task->thread, thread)))
+        task = task->next;
+    return task;
+}
+
+bool crew_employs(struct crew *crew, pthread_t thread)
+{
+    pthread_mutex_lock(&crew->lock);
+    bool found = task_of(crew, thread);
+    pthread_mutex_unlock(&crew->lock);
+    return found;
+}
+
+void crew_write_off(struct crew *crew, pthread_t thread)
+{
+    pthread_mutex_lock(&crew->lock);
+    struct task *task = task_of(crew, thread);
+    if (task) {
+        task->written_off = true;
+        crew->written_off++;
+        queue_task(crew, task->run, task->context, task->item, task->count);
+    }
+    pthread_mutex_unlock(&crew->lock);
+}
+
+bool task_is_written_off(void)
+{
+    return own_task && own_task->written_off;
 }
 
 void crew_share(struct crew *crew, task_fn *task, void *context, void *pointers, size_t count, size_t step)
@@ -99,6 +150,17 @@ void crew_wait(struct crew *crew)
     while (crew->unfinished)
         pthread_cond_wait(&crew->rest, &crew->lock);
     pthread_mutex_unlock(&crew->lock);
+}
+
+bool crew_wait_for(struct crew *crew, double seconds)
+{
+    double deadline = clock_seconds() + seconds;
+    pthread_mutex_lock(&crew->lock);
+    while (crew->unfinished && condition_wait_until(&crew->rest, &crew->lock, deadline))
+        continue;
+    bool finished = !crew->unfinished;
+    pthread_mutex_unlock(&crew->lock);
+    return finished;
 }
 
 void crew_free(struct crew *crew)

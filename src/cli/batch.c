@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #define TICK_SECONDS 0.25
+#define GRACE_SECONDS 0.75 /* in which a run that gave up on one path shows that it goes on with the others \
+                            */
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
 {
     struct run_options options = arguments->run;
     *batch = (struct batch){ .journal = journal_open(root, &options) };
     options.log_reads = true;
+    options.patience_seconds = arguments->timeout_seconds;
     if (arguments->resume && journal_load(batch->journal)) {
         options.recall = journal_recall;
         options.recall_context = batch->journal;
@@ -73,7 +76,8 @@ void batch_wait(struct batch *batch, const struct arguments *arguments)
             show_progress(&progress, now - reading_since);
         shown = showing;
         journal_update(batch->journal, batch->run);
-        batch->stalled = arguments->timeout_seconds && now - active_at >= (double)arguments->timeout_seconds;
+        batch->stalled = arguments->timeout_seconds &&
+                         now - active_at >= (double)arguments->timeout_seconds + GRACE_SECONDS;
     }
     if (shown)
         fputs("\r\033[K", stderr);
@@ -87,13 +91,18 @@ void batch_wait(struct batch *batch, const struct arguments *arguments)
     }
 }
 
+static bool has_stuck_threads(const struct run *run)
+{
+    return run && (tree_stalls(run_tree(run)).given_up || has_stuck_threads(run_source(run)));
+}
+
 void batch_close(struct batch *batch, bool finished)
 {
     if (finished)
         journal_remove(batch->journal);
     else if (batch->run)
         journal_update(batch->journal, batch->run);
-    if (batch->stalled)
+    if (batch->stalled || has_stuck_threads(batch->run))
         return; /* its threads are stuck in the kernel, and end with the process */
     run_close(batch->run);
     journal_close(batch->journal);

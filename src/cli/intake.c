@@ -19,14 +19,6 @@ struct intake_arguments {
     struct optional_number retries, settle;
 };
 
-/* ssh asks for a password by starting this program with its prompt in place of a command. */
-__attribute__((constructor)) static void answer_ssh(int count, char **words)
-{
-    const char *answer;
-    if (intake_answers_ssh(count, words, &answer))
-        _exit(!answer || puts(answer) < 0 || fflush(stdout));
-}
-
 static void write_line(struct buffer *line)
 {
     puts(line->data);

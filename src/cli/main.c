@@ -1,5 +1,7 @@
 #include "cli.h"
 
+#include "sumsight/intake.h"
+
 #include <jansson.h>
 #include <locale.h>
 #include <signal.h>
@@ -145,6 +147,10 @@ static int dispatch(int count, char **words)
 
 int main(int count, char **words)
 {
+    const char
+        *answer; /* ssh asks for a password by starting this program with its prompt in place of a command */
+    if (intake_answers_ssh(count, words, &answer))
+        return !answer || puts(answer) < 0 || fflush(stdout);
     prepare_process();
     struct error err;
     if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))

@@ -2,8 +2,8 @@
  */
 #include "backend.h"
 
-#include <gcrypt.h>
 #include <pthread.h>
+#include <rhash.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,45 +35,40 @@ static void blake2b_finish(struct hasher *hasher, uint8_t *bytes)
     free(HEAP_STATE(hasher));
 }
 
-static void start_gcrypt(void)
-{
-    gcry_control(GCRYCTL_NO_FIPS_MODE, 0);
-    gcry_check_version(NULL);
-    gcry_control(GCRYCTL_INITIALIZATION_FINISHED, 0);
-}
-
-static void gcrypt_start(struct hasher *hasher)
-{
-    static const int numbers[ALG_COUNT] = {
-        [ALG_RIPEMD160] = GCRY_MD_RMD160,
-        [ALG_SM3] = GCRY_MD_SM3,
-        [ALG_TIGER] = GCRY_MD_TIGER1,
-        [ALG_WHIRLPOOL] = GCRY_MD_WHIRLPOOL,
-    };
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_gcrypt);
-    gcry_md_hd_t handle;
-    if (gcry_md_open(&handle, numbers[hasher->method.algorithm], 0))
-        memory_exhausted();
-    HEAP_STATE(hasher) = handle;
-}
-
-static void gcrypt_update(struct hasher *hasher, const uint8_t *data, size_t length)
-{
-    gcry_md_write(HEAP_STATE(hasher), data, length);
-}
-
-static void gcrypt_finish(struct hasher *hasher, uint8_t *bytes)
-{
-    memcpy(bytes, gcry_md_read(HEAP_STATE(hasher), 0), hasher->method.length);
-    gcry_md_close(HEAP_STATE(hasher));
-}
-
 static void *keep(struct hasher *hasher, void *state)
 {
     if (!state)
         memory_exhausted();
     return HEAP_STATE(hasher) = state;
+}
+
+static void start_librhash(void)
+{
+    rhash_set_openssl_mask(0); /* or it would look for a libcrypto to load */
+    rhash_library_init();
+}
+
+static void librhash_start(struct hasher *hasher)
+{
+    static const unsigned numbers[ALG_COUNT] = {
+        [ALG_RIPEMD160] = RHASH_RIPEMD160,
+        [ALG_TIGER] = RHASH_TIGER,
+        [ALG_WHIRLPOOL] = RHASH_WHIRLPOOL,
+    };
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_librhash);
+    keep(hasher, rhash_init(numbers[hasher->method.algorithm]));
+}
+
+static void librhash_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    rhash_update(HEAP_STATE(hasher), data, length);
+}
+
+static void librhash_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    rhash_final(HEAP_STATE(hasher), bytes);
+    rhash_free(HEAP_STATE(hasher));
 }
 
 static void xxh32_start(struct hasher *hasher)
@@ -133,7 +128,7 @@ static void xxh3_finish(struct hasher *hasher, uint8_t *bytes)
 }
 
 const struct backend blake2b_backend = { blake2b_start, blake2b_update, blake2b_finish };
-const struct backend gcrypt_backend = { gcrypt_start, gcrypt_update, gcrypt_finish };
+const struct backend librhash_backend = { librhash_start, librhash_update, librhash_finish };
 const struct backend xxh32_backend = { xxh32_start, xxh32_update, xxh32_finish };
 const struct backend xxh64_backend = { xxh64_start, xxh64_update, xxh64_finish };
 const struct backend xxh3_backend = { xxh3_start, xxh3_update, xxh3_finish };

@@ -1,7 +1,7 @@
 /* Moving staged files into place. */
 #include "job.h"
 
-#include "sumsight/os_files.h"
+#include "sumsight/os.h"
 
 #include <errno.h>
 #include <fcntl.h>

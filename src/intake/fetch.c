@@ -1,7 +1,7 @@
 /* Downloading one file into the staging folder, and validating it. */
 #include "job.h"
 
-#include "sumsight/os_files.h"
+#include "sumsight/os.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 #include "ssh.h"
 
+#include "sumsight/os.h"
+
 #include "child.h"
 
 #include <errno.h>
@@ -45,7 +47,7 @@ static void add_secrets(struct child *child, const struct remote *remote)
         child_word(child, "-oBatchMode=yes");
         return;
     }
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = os_own_program();
     child_word(child, "-oBatchMode=no");
     child_word(child, "-oNumberOfPasswordPrompts=1");
     child_variable(child, "SSH_ASKPASS", self ? self : "sumsight");

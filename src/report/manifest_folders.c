@@ -129,19 +129,19 @@ static bool save_bag(const struct manifest *manifest, const char *folder, bool r
     snprintf(tags[INFO].name, sizeof tags->name, "bag-info.txt");
     buffer_text(&tags[DECLARATION].text, "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
     bool sound = keep_earlier_info(folder, &tags[INFO].text, err) && list_payload(manifest, tags, err);
-    for (size_t i = 0; i < 2 * methods; i++) {
-        struct method method = manifest->methods.items[i % methods];
-        struct tag_file *tag = &tags[FIRST_MANIFEST + i];
-        snprintf(tag->name, sizeof tag->name, "%smanifest-%.16s.txt", i < methods ? "" : "tag",
-                 method_name(method).text);
-        if (i >= methods)
-            list_tag_files(tags, listed, method, &tag->text);
+    EACH (i, manifest->methods) {
+        struct label name = method_name(manifest->methods.items[i]);
+        snprintf(tags[FIRST_MANIFEST + i].name, sizeof tags->name, "manifest-%.16s.txt", name.text);
+        snprintf(tags[listed + i].name, sizeof tags->name, "tagmanifest-%.16s.txt", name.text);
     }
-    for (size_t i = 0; sound && i < 2 * count; i++) {
-        char *path = path_join(folder, tags[i % count].name);
-        sound = i < count ? output_check(path, replace, err)
-                          : save_text(path, &tags[i % count].text, replace, err);
-        free(path);
+    EACH (i, manifest->methods)
+        list_tag_files(tags, listed, manifest->methods.items[i], &tags[listed + i].text);
+    for (int writing = 0; writing < 2; writing++) {
+        for (size_t i = 0; sound && i < count; i++) {
+            char *path = path_join(folder, tags[i].name);
+            sound = writing ? save_text(path, &tags[i].text, replace, err) : output_check(path, replace, err);
+            free(path);
+        }
     }
     for (size_t i = 0; i < count; i++)
         buffer_free(&tags[i].text);

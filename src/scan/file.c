@@ -2,6 +2,7 @@
  * and no path is too long. */
 #include "stamp.h"
 #include "sumsight/scan.h"
+#include "waits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,14 +103,17 @@ void opener_close(struct opener *opener)
 static ssize_t read_file(struct source *source, void *data, size_t size, struct error *err)
 {
     struct file *file = (struct file *)source;
+    struct wait wait;
+    wait_begin(&wait, file->tree, file->may_stall);
     ssize_t got;
     do
         got = file->regular ? pread(file->fd, data, size, file->offset) : read(file->fd, data, size);
     while (got < 0 && errno == EINTR);
-    if (got < 0) {
+    if (got < 0)
         error_set(err, errno, "cannot be read");
+    wait_end(&wait);
+    if (got < 0)
         return -1;
-    }
     file->offset += got;
     if (file->throttle && !throttle_pass(file->throttle, (size_t)got)) {
         error_set(err, ECANCELED, "not read");
@@ -134,10 +138,9 @@ static int open_file(struct opener *opener, const struct node *node, int flags)
     return -1;
 }
 
-bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err)
+static bool open_checked(struct file *file, struct opener *opener, const struct node *node, struct error *err)
 {
     bool given = node->extra && node->extra->given;
-    *file = (struct file){ .source = { read_file } };
     file->fd = open_file(opener, node, O_RDONLY | O_NOCTTY | O_CLOEXEC | (given ? 0 : O_NONBLOCK));
     struct stat status;
     if (file->fd < 0 && errno == ELOOP) {
@@ -160,11 +163,31 @@ bool file_open(struct file *file, struct opener *opener, const struct node *node
     return false;
 }
 
+bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err)
+{
+    const struct node_extra *folder = node->parent->extra;
+    bool is_local = !node->extra && folder->listed && folder->storage == STORAGE_LOCAL;
+    *file = (struct file){
+        .source = { read_file }, .fd = -1, .tree = opener->tree, .may_stall = is_local ? NULL : node
+    };
+    if (node->silent)
+        return FAIL(err, 0, NO_ANSWER);
+    struct wait wait;
+    wait_begin(&wait, file->tree, file->may_stall);
+    bool opened = open_checked(file, opener, node, err);
+    wait_end(&wait);
+    return opened;
+}
+
 bool file_check_end(const struct file *file, struct error *err)
 {
     struct stat status;
-    if (fstat(file->fd, &status))
-        return FAIL(err, errno, "cannot be read");
+    struct wait wait;
+    wait_begin(&wait, file->tree, file->may_stall);
+    int errnum = fstat(file->fd, &status) ? errno : 0;
+    wait_end(&wait);
+    if (errnum)
+        return FAIL(err, errnum, "cannot be read");
     if (stamp_of(&status) != file->stamp || file->offset != file->size)
         return FAIL(err, 0, "it changed while it was being read; verify it again once it is complete");
     return true;

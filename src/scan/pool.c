@@ -147,9 +147,10 @@ static void read_task(void *context, void *item, size_t count)
     pthread_mutex_unlock(&pool->lock);
 
     struct opener opener = { .tree = pool->tree };
-    size_t ticket = tree_begin_wait(pool->tree, stream->job.node);
+    struct wait wait;
+    wait_begin(&wait, pool->tree, stream->job.node);
     stream_fill(stream, &opener, chunk, pool->throttle);
-    tree_end_wait(pool->tree, ticket);
+    wait_end(&wait);
     opener_close(&opener);
 
     pthread_mutex_lock(&pool->lock);

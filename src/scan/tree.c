@@ -1,5 +1,5 @@
 /* Opening a tree and listing its folders. */
-#include "sumsight/scan.h"
+#include "waits.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,6 +24,7 @@ struct tree *tree_open(const char *path, const struct tree_options *options, str
     struct tree *tree = xmalloc(sizeof *tree);
     *tree = (struct tree){ .real_path = real_path, .fd = fd, .storage = os_storage(fd), .options = *options };
     pthread_mutex_init(&tree->lock, NULL);
+    pthread_mutex_init(&tree->waits_lock, NULL);
     pthread_cond_init(&tree->listed, NULL);
     tree->root = node_new(&tree->arena, NULL, span_of(""), NODE_FOLDER);
     tree->root->extra = arena_alloc(&tree->arena, sizeof *tree->root->extra);
@@ -40,6 +41,7 @@ void tree_close(struct tree *tree)
     free(tree->indexes.items);
     arena_free(&tree->arena);
     pthread_mutex_destroy(&tree->lock);
+    pthread_mutex_destroy(&tree->waits_lock);
     pthread_cond_destroy(&tree->listed);
     close(tree->fd);
     if (tree->landing)
@@ -61,6 +63,8 @@ struct listing {
     struct arena arena;
     struct nodes children;
     enum storage storage;
+    const char *problem;
+    struct wait wait;
 };
 
 static enum storage storage_of(const struct tree *tree, const struct node *folder, int fd)
@@ -91,6 +95,8 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
         const struct dirent *entry = readdir(stream);
         if (!entry)
             break;
+        if (listing->storage == STORAGE_REMOTE || listing->children.count % 256 == 0)
+            listing->wait.since = clock_seconds();
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
             continue;
         struct node *child = node_new(&listing->arena, folder, span_of(entry->d_name),
@@ -119,42 +125,55 @@ static void mark_excluded(const struct tree *tree, const struct nodes *children)
     buffer_free(&path);
 }
 
+static void publish(struct tree *tree, struct node_extra *folder, struct listing *listing)
+{
+    struct node **children = arena_alloc(&listing->arena, listing->children.count * sizeof(struct node *));
+    size_t count = 0;
+    EACH (i, listing->children) /* a folder that changes while it is read can give a name twice */
+        if (!i || by_name(&listing->children.items[i - 1], &listing->children.items[i]))
+            children[count++] = listing->children.items[i];
+    free(listing->children.items);
+    pthread_mutex_lock(&tree->lock);
+    arena_adopt(&tree->arena, &listing->arena);
+    if (!folder->listed) {
+        folder->storage = listing->storage;
+        folder->list_problem = listing->problem;
+        folder->children = children;
+        folder->child_count = count;
+        folder->listed = true;
+    }
+    pthread_cond_broadcast(&tree->listed);
+    pthread_mutex_unlock(&tree->lock);
+}
+
 static void list_now(struct tree *tree, struct node *node)
 {
-    struct node_extra *folder = node->extra;
     struct listing listing = { 0 };
-    size_t ticket = tree_begin_wait(tree, node);
+    wait_begin(&listing.wait, tree, node);
     int errnum = read_folder(tree, node, &listing);
-    tree_end_wait(tree, ticket);
-    if (errnum) {
-        /* Half a listing would make the other half look missing. */
+    wait_end(&listing.wait);
+    if (errnum) { /* half a listing would make the other half look missing */
         struct error err;
         error_set(&err, errnum, "the folder cannot be listed");
-        folder->list_problem = arena_text(&listing.arena, err.text);
+        listing.problem = arena_text(&listing.arena, err.text);
         listing.children.count = 0;
     }
     SORT(listing.children, by_name);
     if (tree->options.excludes.count)
         mark_excluded(tree, &listing.children);
-    folder->storage = listing.storage;
-    folder->children = arena_alloc(&listing.arena, listing.children.count * sizeof(struct node *));
-    EACH (i, listing.children) /* a folder that changes while it is read can give a name twice */
-        if (!i || by_name(&listing.children.items[i - 1], &listing.children.items[i]))
-            folder->children[folder->child_count++] = listing.children.items[i];
-    free(listing.children.items);
+    publish(tree, node->extra, &listing);
+}
 
-    pthread_mutex_lock(&tree->lock);
-    arena_adopt(&tree->arena, &listing.arena);
-    folder->listed = true;
-    pthread_cond_broadcast(&tree->listed);
-    pthread_mutex_unlock(&tree->lock);
+void give_up_listing(struct tree *tree, struct node *node)
+{
+    publish(tree, node->extra, &(struct listing){ .problem = NO_ANSWER });
 }
 
 bool tree_list(struct tree *tree, struct node *node)
 {
     if (!node->inspected)
         tree_inspect(tree, &node, 1);
-    if (node->kind != NODE_FOLDER)
+    if (!node->inspected || node->kind != NODE_FOLDER)
         return false;
     if (!node->extra->listed) {
         pthread_mutex_lock(&tree->lock);

@@ -1,25 +1,70 @@
-/* Which paths threads are waiting for, so that a stall can be put a name to. */
-#include "sumsight/scan.h"
+/* Which paths threads are waiting for, so that a stall can be put a name to, and given up. */
+#include "waits.h"
 
-size_t tree_begin_wait(struct tree *tree, const struct node *node)
+/* Past this, it is the whole mount that has gone, and more threads would only get stuck too. */
+#define GIVE_UP_LIMIT 32
+
+void wait_begin(struct wait *wait, struct tree *tree, const struct node *node)
 {
-    for (size_t i = 0; i < COUNT(tree->waits); i++)
-        if (!tree->waits[i] &&
-            atomic_compare_exchange_strong(&tree->waits[i], &(const struct node *){ NULL }, node))
-            return i;
-    return COUNT(tree->waits);
+    *wait = (struct wait){ .tree = tree, .node = (struct node *)node };
+    if (!node)
+        return;
+    wait->thread = pthread_self();
+    wait->since = clock_seconds();
+    pthread_mutex_lock(&tree->waits_lock);
+    wait->next = tree->waits;
+    tree->waits = wait;
+    pthread_mutex_unlock(&tree->waits_lock);
 }
 
-void tree_end_wait(struct tree *tree, size_t ticket)
+void wait_end(struct wait *wait)
 {
-    if (ticket < COUNT(tree->waits))
-        tree->waits[ticket] = NULL;
+    if (!wait->node)
+        return;
+    pthread_mutex_lock(&wait->tree->waits_lock);
+    struct wait **link = &wait->tree->waits;
+    while (*link != wait)
+        link = &(*link)->next;
+    *link = wait->next;
+    wait->tree->stalls.answered += wait->given_up;
+    pthread_mutex_unlock(&wait->tree->waits_lock);
 }
 
-const struct node *tree_awaited(const struct tree *tree)
+const struct node *tree_awaited(struct tree *tree)
 {
     const struct node *node = NULL;
-    for (size_t i = 0; i < COUNT(tree->waits) && !node; i++)
-        node = tree->waits[i];
+    pthread_mutex_lock(&tree->waits_lock);
+    for (const struct wait *wait = tree->waits; wait; wait = wait->next)
+        node = wait->node;
+    pthread_mutex_unlock(&tree->waits_lock);
     return node;
+}
+
+void tree_give_up_stalled(struct tree *tree, struct crew *crew, double seconds)
+{
+    pthread_mutex_lock(&tree->waits_lock);
+    for (struct wait *wait = tree->waits; wait && tree->stalls.given_up < GIVE_UP_LIMIT; wait = wait->next) {
+        struct node *node = wait->node;
+        bool is_open_or_read = node->inspected && node->kind == NODE_FILE;
+        /* The crew may also be held up by a listing that some other thread began. */
+        if (wait->given_up || clock_seconds() < wait->since + seconds ||
+            (is_open_or_read && !crew_employs(crew, wait->thread)))
+            continue;
+        if (!node->inspected)
+            give_up_inspecting(tree, node);
+        else if (node->kind == NODE_FOLDER)
+            give_up_listing(tree, node);
+        node->silent = wait->given_up = true;
+        tree->stalls.given_up++;
+        crew_write_off(crew, wait->thread);
+    }
+    pthread_mutex_unlock(&tree->waits_lock);
+}
+
+struct stalls tree_stalls(struct tree *tree)
+{
+    pthread_mutex_lock(&tree->waits_lock);
+    struct stalls stalls = tree->stalls;
+    pthread_mutex_unlock(&tree->waits_lock);
+    return stalls;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define TRIAL_ENTRIES 1000
+#define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
 
 static const struct {
     const char *name;
@@ -161,7 +162,7 @@ static ssize_t read_limited(struct source *source, void *data, size_t size, stru
     ssize_t got = limited->from->read(limited->from, data, size, err);
     if (got <= 0 || (limited->bytes += got) <= SIDECAR_SIZE_LIMIT)
         return got;
-    error_set(err, 0, "it is larger than the limit of 16 GiB for a checksum file");
+    error_set(err, 0, TOO_LARGE);
     return -1;
 }
 
@@ -228,6 +229,7 @@ static void read_text(struct parse *parse, struct reader *text)
     parse->out->clearsigned = true;
     peek_head(parse, &inner);
     read_formats(parse);
+    parse->text = text;
     reader_close(&inner);
     buffer_free(&signed_part.line);
 }
@@ -239,6 +241,7 @@ static void read_bytes(struct parse *parse, struct reader *bytes)
     struct reader text;
     reader_open(&text, &limited.source);
     read_text(parse, &text);
+    parse->text = NULL;
     reader_close(&text);
     decoder_close(decoder);
 }
@@ -274,6 +277,8 @@ void sidecar_parse(struct source *source, const struct parse_options *options, s
 
     if (!options->insist && is_detached_signature(head, raw.ended && !raw.failed)) {
         parsed->content = CONTENT_SIGNATURE;
+    } else if (parse.named && options->size_bytes > SIDECAR_SIZE_LIMIT) {
+        parse_break(&parse, 0, TOO_LARGE);
     } else if (packing) {
         struct unpacker *unpacker = unpacker_open(&raw, packing, SIDECAR_SIZE_LIMIT);
         struct reader unpacked;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-bool discover_take_on(struct run *run, struct node *node)
+bool discover_wants(struct run *run, struct node *node)
 {
     struct buffer path = { 0 };
     if (run->options.set_aside.count)
@@ -12,7 +12,6 @@ bool discover_take_on(struct run *run, struct node *node)
     buffer_free(&path);
     run_lock(run);
     bool first = !(node->flags & NODE_SEARCHED);
-    node->flags |= NODE_SEARCHED;
     if (first && set_aside)
         node->role = ROLE_SET_ASIDE;
     run_unlock(run);
@@ -25,7 +24,7 @@ static void search(struct pass *pass, struct opener *opener, struct node *node)
     if (node->excluded || run->throttle.cancelled)
         return;
     tree_inspect(run->tree, &node, 1);
-    if (node->kind == NODE_FILE && !node->excluded && discover_take_on(run, node))
+    if (!task_is_written_off() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
         load_sidecar(pass, opener, node, false);
 }
 
@@ -40,7 +39,7 @@ static void search_named(void *context, void *item, size_t count)
     struct pass *pass = context;
     struct node **nodes = item;
     struct opener opener = { .tree = pass->run->tree };
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !task_is_written_off(); i++)
         if (discover_by_name(nodes[i]))
             search(pass, &opener, nodes[i]);
     opener_close(&opener);
@@ -50,7 +49,7 @@ static void search_all(void *context, void *item, size_t count)
 {
     struct pass *pass = context;
     struct opener opener = { .tree = pass->run->tree };
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !task_is_written_off(); i++)
         search(pass, &opener, ((struct node **)item)[i]);
     opener_close(&opener);
 }
@@ -78,7 +77,7 @@ static void search_unlisted(struct pass *pass)
     struct run *run = pass->run;
     struct nodes unlisted = discover_unlisted(pass);
     crew_share(run->walkers, search_all, pass, unlisted.items, unlisted.count, MIN(task_step(run), 32));
-    crew_wait(run->walkers);
+    wait_for_walkers(run);
     free(unlisted.items);
 }
 
@@ -132,6 +131,6 @@ void discover_sidecars(struct pass *pass)
         const struct node_extra *folder = pass->folders.items[i]->extra;
         crew_share(run->walkers, search_named, pass, folder->children, folder->child_count, task_step(run));
     }
-    crew_wait(run->walkers);
+    wait_for_walkers(run);
     search_unlisted(pass);
 }

@@ -170,10 +170,8 @@ static void examine_task(void *context, void *item, size_t for_cause)
     bool reads = !run->throttle.cancelled && !(exam.node->flags & NODE_SKIPPED && for_cause) &&
                  (exam.inquiry.for_cause || exam.inquiry.deep || exam.inquiry.methods.count);
     run_unlock(run);
-    size_t ticket = tree_begin_wait(run->tree, exam.node);
     if (reads)
         perform(run, &exam);
-    tree_end_wait(run->tree, ticket);
 
     run_lock(run);
     if (for_cause && exam.node->claims == claims)

@@ -266,6 +266,11 @@ static void publish(struct pass *pass, struct load *load)
     struct run *run = pass->run;
     struct node *node = load->node;
     run_lock(run);
+    node->flags |= NODE_SEARCHED;
+    if (!load->role && !load->parsed.unreadable) {
+        run_unlock(run);
+        return;
+    }
     if (load->role)
         node->role = (uint8_t)load->role;
     if (load->parsed.unreadable)
@@ -310,6 +315,7 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
         .setting = { run->tree, node->parent, detached ? NULL : node, name },
         .options = { .name = name,
                      .insist = insist,
+                     .size_bytes = node->size,
                      .encoding = run->options.encoding,
                      .worth_finishing = finds_something },
     };
@@ -319,10 +325,8 @@ static void load_and_publish(struct pass *pass, struct load *load)
 {
     load->options.context = &load->setting;
     find_bag(load);
-    size_t ticket = tree_begin_wait(pass->run->tree, load->node);
     load->role = read_list(load);
-    tree_end_wait(pass->run->tree, ticket);
-    if (load->role || load->parsed.unreadable)
+    if (!task_is_written_off())
         publish(pass, load);
     parsed_free(&load->parsed);
     buffer_free(&load->signer);

@@ -121,6 +121,8 @@ void walk_request(struct pass *pass);
 /* Locked. The node must have been inspected. */
 void admit(struct pass *pass, struct node *node);
 void admit_reached(struct pass *pass);
+/* No verdict can be given until they are done, so a path that stalls is given up rather than hold up all. */
+void wait_for_walkers(struct run *run);
 size_t task_step(const struct run *run);
 
 /* discover.c, load.c and bag.c */

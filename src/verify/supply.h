@@ -9,8 +9,8 @@
 bool discover_by_name(const struct node *node);
 /* The files that nothing lists and that nobody has looked into. The caller frees the items. */
 struct nodes discover_unlisted(struct pass *pass);
-/* True for the one caller that is to look into the node. */
-bool discover_take_on(struct run *run, struct node *node);
+/* False if it has been looked into, or is set aside. */
+bool discover_wants(struct run *run, struct node *node);
 void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node);
 
 #endif

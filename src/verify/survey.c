@@ -112,7 +112,7 @@ static void search(struct survey *survey, const struct supplier *supplier, struc
     size_t count = 0;
     EACH (i, nodes) {
         struct node *node = nodes.items[i];
-        if (node->kind == NODE_FILE && !node->excluded && discover_take_on(survey->run, node) &&
+        if (node->kind == NODE_FILE && !node->excluded && discover_wants(survey->run, node) &&
             (by_name || !supplier->is_data(supplier->context, node)))
             nodes.items[count++] = node;
     }

@@ -6,6 +6,13 @@ size_t task_step(const struct run *run)
     return run->tree->storage == STORAGE_REMOTE ? 4 : 256;
 }
 
+void wait_for_walkers(struct run *run)
+{
+    while (!crew_wait_for(run->walkers, 0.25))
+        if (run->options.patience_seconds)
+            tree_give_up_stalled(run->tree, run->walkers, (double)run->options.patience_seconds);
+}
+
 void admit(struct pass *pass, struct node *node)
 {
     if (node->status || node->excluded)
@@ -24,6 +31,8 @@ static void walk_children(void *context, void *item, size_t count)
     if (run->throttle.cancelled)
         return;
     tree_inspect(run->tree, children, count);
+    if (task_is_written_off())
+        return;
     run_lock(run);
     for (size_t i = 0; i < count; i++)
         admit(pass, children[i]);
@@ -60,6 +69,8 @@ static void walk_folder(void *context, void *item, size_t count)
     if (run->throttle.cancelled)
         return;
     bool listed = tree_list(run->tree, folder);
+    if (task_is_written_off())
+        return;
     run_lock(run);
     struct branch *branch = branch_of(run, folder);
     branch->wanted = true;
@@ -131,8 +142,9 @@ void walk_request(struct pass *pass)
     struct node *folder = pass->request.folder ? tree_find(run->tree, pass->request.folder) : NULL;
     if (!folder)
         return;
-    walk_folder(pass, folder, 1);
-    crew_wait(run->walkers);
+    tree_list(run->tree, folder); /* there is no going on without this one, however long it takes */
+    crew_add(run->walkers, walk_folder, pass, folder, 1);
+    wait_for_walkers(run);
     run_lock(run);
     for (struct node *above = folder->parent; above; above = above->parent)
         want_search(pass, above);
@@ -164,7 +176,7 @@ void admit_reached(struct pass *pass)
             pass->reached.items[kept++] = pass->reached.items[i];
     run_unlock(run);
     crew_share(run->walkers, inspect_reached, run->tree, pass->reached.items, kept, task_step(run));
-    crew_wait(run->walkers);
+    wait_for_walkers(run);
     run_lock(run);
     for (size_t i = 0; i < kept; i++) {
         admit(pass, pass->reached.items[i]);

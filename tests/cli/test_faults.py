@@ -151,6 +151,44 @@ def rows_apply():
     assert values == "aBcd" or (values == "abc" and result.code == 2 and result.err)
 
 
+def consume(taken):
+    for path in Path("inbox").rglob("*") if os.path.exists("inbox") else ():
+        if path.is_file() and not any(part.startswith(".") for part in path.parts):
+            taken.append(path.read_bytes())
+            path.unlink()
+
+
+def take(first_run):
+    """Whatever the faulty run does, it and one more deliver each good file once."""
+    good, taken = {"a.csv": b"1", "sub/b.csv": b"2"}, []
+    words = "intake vendor --feed f --to inbox --ledger ledger --format jsonl"
+    if not first_run:
+        good["earlier.csv"] = b"0"
+        write("vendor", {"earlier.csv": b"0", "earlier.csv.md5": digest(b"0", "md5")})
+        sumsight(*words.split(), code=0)
+        consume(taken)
+    write(
+        "vendor",
+        good | {"bad.csv": "3", "copy.csv": "1", "MD5SUMS": gnu_list(good | {"bad.csv": "", "copy.csv": "1"}, "md5")},
+    )
+    result = yield words
+    consume(taken)
+    assert result.code in (1, 2) and (result.err or result.out)
+    outcomes = [record["outcome"] for record in sumsight(*words.split(), code=1).records[:-1]]
+    consume(taken)
+    assert sorted(taken) == sorted(good.values()) and set(outcomes) <= {"new", "known", "duplicate", "rejected"}
+
+
+@scene
+def intake_with_a_new_ledger():
+    yield from take(True)
+
+
+@scene
+def intake_with_a_used_ledger():
+    yield from take(False)
+
+
 def numbers(kind):
     """Unless thorough, the first few calls of a kind and then ever fewer."""
     if scale(False, True):

@@ -168,12 +168,13 @@ def test_a_mount_that_fails(mount):
     assert statuses == ALL | dict.fromkeys([*bad, "fails-list"], "error")
 
 
-@pytest.mark.parametrize("name", ["hangs-open", "hangs-read", "hangs-stat", "hangs-list/x"])
+@pytest.mark.parametrize("name", ["hangs-open", "hangs-read", "hangs-stat", "hangs-list/x", "hangs-read.md5"])
 def test_timeout_on_a_mount_that_hangs(mount, name):
-    place = mount(listed(FILES | {name: "x"}))
+    """It is in a folder of its own, since FUSE may serve only one look-up at a time in a folder."""
+    place = mount(listed(FILES | {f"far/{name}": "x"}))
     # The kernel may keep the process from ending, so its output is all that can be waited for.
-    process = subprocess.Popen([PROGRAM, "verify", place, "--timeout", "1"], stdout=subprocess.PIPE)
+    process = subprocess.Popen([PROGRAM, "verify", place, "--timeout", "2"], stdout=subprocess.PIPE)
     assert select.select([process.stdout], [], [], 60)[0]
     text = process.stdout.read().decode()
-    assert f"error     {name.split('/')[0]}: timed out" in text and "NOT verified" in text
+    assert f"error     far/{name.split('/')[0]}: timed out" in text and "NOT verified" in text
     assert "match     a\nerror" in text and "match     sub/b" in text

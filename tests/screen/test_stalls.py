@@ -1,6 +1,7 @@
 """A mount that hangs holds up neither the keys nor the other files."""
 
 import termios
+from contextlib import contextmanager
 
 from support import gnu_list, write
 from terminal import Terminal
@@ -8,9 +9,19 @@ from terminal import Terminal
 FILES = {f"f{n}": str(n) for n in range(50)}
 
 
+@contextmanager
+def browsing(place):
+    """The kernel does not let a process end while the mount owes it an answer."""
+    with Terminal(place) as term:
+        try:
+            yield term
+        finally:
+            write(".", {"wake": ""})
+
+
 def test_files_that_hang(mount):
     files = FILES | {"a-hangs-read": "1", "b-hangs-open": "2"}
-    with Terminal(mount(write("d", files | {"SHA256SUMS": gnu_list(files)}))) as term:
+    with browsing(mount(write("d", files | {"SHA256SUMS": gnu_list(files)}))) as term:
         term.shows("50 match", "2 pending", "Waiting for", "-hangs-").press("G").says("f49", "match")
         term.press("q").until(lambda: "2 files left unread" in term.farewell)
         assert termios.tcgetattr(term.far_end) == term.modes
@@ -18,6 +29,16 @@ def test_files_that_hang(mount):
 
 def test_a_folder_that_hangs(mount):
     files = FILES | {"hangs-list/x": "1"}
-    with Terminal(mount(write("d", files | {"SHA256SUMS": gnu_list(files)}))) as term:
-        term.shows("Waiting for hangs-list").press("l").shows("Listing...").press("h", "?").shows("Keys")
-        term.press("xq").until(lambda: "the listing unfinished" in term.farewell)
+    with browsing(mount(write("d", files | {"SHA256SUMS": gnu_list(files)}))) as term:
+        term.shows("Waiting for hangs-list").press("?").shows("Keys").press("x")
+        term.shows("50 match", "2 error", "Waiting for hangs-list", "does not answer")
+        write(".", {"wake": ""})
+        term.shows("is good: all 51 files")
+
+
+def test_a_checksum_file_that_hangs(mount):
+    files = FILES | {"SHA256SUMS": gnu_list(FILES), "hangs-read.md5": gnu_list({"f1": "other"}, "md5")}
+    with browsing(mount(write("d", files))) as term:
+        term.shows("50 match", "1 error", "Waiting for hangs-read.md5")
+        write(".", {"wake": ""})
+        term.shows("49 match", "NOT good")

@@ -3,7 +3,8 @@
  *     slowfs FOLDER MOUNTPOINT MILLISECONDS
  *
  * Every call takes that long. A name with "fails-CALL" in it gives EIO at that call, and one with
- * "hangs-CALL" never answers it, where CALL is stat, list, open or read. */
+ * "hangs-CALL" does not answer it until there is a file named "wake" beside FOLDER. CALL is stat, list,
+ * open or read. */
 #define FUSE_USE_VERSION 312
 
 #include <dirent.h>
@@ -34,8 +35,8 @@ static int is_named(const char *path, const char *how, const char *call)
 static int travel(const char *path, const char *call)
 {
     nanosleep(&(struct timespec){ delay_ms / 1000, delay_ms % 1000 * 1000000 }, NULL);
-    while (is_named(path, "hangs", call))
-        pause();
+    while (is_named(path, "hangs", call) && faccessat(root, "../wake", F_OK, 0))
+        nanosleep(&(struct timespec){ .tv_nsec = 20000000 }, NULL);
     return is_named(path, "fails", call);
 }
 

@@ -49,7 +49,7 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, size_t 
 {
     const struct family_row *row = &family_rows[family];
     size_t width = kernel_current()->families[family].lanes, next = 0;
-    struct job *held[LANE_LIMIT];
+    struct job *held[LANE_LIMIT] = { jobs };
     struct lanes lanes = { .busy = 0 };
     for (; lanes.busy < MIN(width, count); lanes.busy++) {
         held[next] = &jobs[next];

@@ -1,0 +1,80 @@
+#include "sumsight/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+int os_search_flags(void)
+{
+#ifdef O_PATH
+    return O_PATH | O_DIRECTORY | O_CLOEXEC;
+#else
+    return O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+#endif
+}
+
+ssize_t os_read_cached(int fd, void *data, size_t size, int64_t offset)
+{
+#ifdef RWF_NOWAIT
+    ssize_t got = preadv2(fd, &(struct iovec){ data, size }, 1, offset, RWF_NOWAIT);
+    if (got >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS && errno != EINVAL))
+        return got;
+#endif
+    return pread(fd, data, size, offset);
+}
+
+int os_rename_new(const char *from, const char *to)
+{
+#ifdef RENAME_NOREPLACE
+    if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+        return 0;
+    if (errno != EINVAL && errno != ENOSYS) /* NFS and many FUSE mounts give EINVAL */
+        return -1;
+#endif
+    if (!link(from, to))
+        return unlink(from);
+    /* Without hard links either (FAT, SMB), a look just before the rename is the best there is. */
+    struct stat status;
+    if (errno == EEXIST || !lstat(to, &status)) {
+        errno = EEXIST;
+        return -1;
+    }
+    return rename(from, to);
+}
+
+int os_scratch_file(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = path_join(folder && *folder ? folder : "/tmp", "sumsight-XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+int os_move_new(int from_folder, const char *from, int to_folder, const char *to)
+{
+#ifdef RENAME_NOREPLACE
+    if (!renameat2(from_folder, from, to_folder, to, RENAME_NOREPLACE))
+        return 0;
+    if (errno != EINVAL && errno != ENOSYS)
+        return -1;
+#endif
+    struct stat status;
+    if (!fstatat(to_folder, to, &status, AT_SYMLINK_NOFOLLOW))
+        errno = EEXIST;
+    return errno == ENOENT ? renameat(from_folder, from, to_folder, to) : -1;
+}
+
+void os_start_writeback(int fd)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+#else
+    (void)fd;
+#endif
+}
