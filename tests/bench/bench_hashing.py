@@ -31,7 +31,8 @@ def peers_for(algorithm: str, folder: Path) -> dict[str, str]:
     if algorithm == "blake3":
         return {"b3sum": "find . -type f -exec b3sum {} +"}
     peers = {"rhash": spread(f"rhash --{algorithm} --simple", folder)}
-    peers["rclone"] = f"rclone -q --config '' hashsum {algorithm} --checkers {2 * CORES} ."
+    if algorithm != "sha512":
+        peers["rclone"] = f"rclone -q --config '' hashsum {algorithm} --checkers {2 * CORES} ."
     if algorithm != "crc32":
         peers["openssl"] = spread(f"openssl dgst -r -{algorithm}", folder)
         peers[f"{algorithm}sum"] = spread(f"{algorithm}sum", folder)

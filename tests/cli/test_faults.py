@@ -161,7 +161,7 @@ def consume(taken):
 def take(first_run):
     """Whatever the faulty run does, it and one more deliver each good file once."""
     good, taken = {"a.csv": b"1", "sub/b.csv": b"2"}, []
-    words = "intake vendor --feed f --to inbox --ledger ledger --format jsonl"
+    words = "intake vendor --feed f --to inbox --ledger ledger --settle 0 --format jsonl"
     if not first_run:
         good["earlier.csv"] = b"0"
         write("vendor", {"earlier.csv": b"0", "earlier.csv.md5": digest(b"0", "md5")})
