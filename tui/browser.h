@@ -210,10 +210,10 @@ void act_record(struct browser *browser);
 /* keys.c */
 struct binding {
     int keys[3];
+    bool reads; /* not possible in a saved report */
     const char *label, *help;
     const char *in_bar; /* its word in the key bar, or NULL */
     void (*act)(struct browser *browser);
-    bool reads; /* not possible in a saved report */
 };
 
 extern const struct binding bindings[];

@@ -25,10 +25,10 @@ static void show(struct browser *browser, struct delivery *delivery, struct node
 {
     struct view *view = &browser->view;
     char *wanted = select ? xstrdup(select) : NULL;
-    /* A folder that was only passed through rests while it is off the screen. */
-    if (view->delivery && view->delivery != delivery && !view->delivery->chosen)
-        run_pause(view->delivery->run, true);
     if (view->delivery != delivery) {
+        /* A folder that was only passed through rests while it is off the screen. */
+        if (view->delivery && !view->delivery->chosen)
+            run_pause(view->delivery->run, true);
         run_pause(delivery->run, delivery->paused);
         memset(browser->rates, 0, sizeof browser->rates);
         browser->sampled_at = browser->rate = 0;
@@ -117,7 +117,7 @@ static void make_trip(void *chore)
 static void replace(struct browser *browser, struct delivery *old, struct delivery *successor)
 {
     EACH (i, browser->deliveries) {
-        if (browser->deliveries.items[i] == old) {
+        if (old && browser->deliveries.items[i] == old) {
             browser->deliveries.items[i] = successor;
             run_cancel(old->run);
             if (browser->view.delivery == old)

@@ -236,8 +236,8 @@ bool view_is_marked(const struct view *view, const struct node *node)
 void view_toggle_mark(struct view *view, const struct node *node)
 {
     void **mark = map_put(&view->marks, &node, sizeof(struct node *));
+    view->mark_count += *mark ? (size_t)-1 : 1;
     *mark = *mark ? NULL : view;
-    view->mark_count += *mark ? 1 : (size_t)-1;
 }
 
 void view_clear_marks(struct view *view)

@@ -96,7 +96,6 @@ _sumsight() {
         ;;
     "intake "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        --identity) words="content name" ;;
         --format) words="text jsonl" ;;
         *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --part-size --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --timeout --retries --bwlimit --help" ;;
         esac

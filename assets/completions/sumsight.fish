@@ -114,7 +114,7 @@ complete -c sumsight -n '__fish_seen_subcommand_from merge' -s h -l help -d 'sho
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l feed -xa '' -d 'the name under which the ledger keeps these files'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l to -r -d 'the folder to deliver to'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l ledger -r -d 'the ledger, if it is not the default one'
-complete -c sumsight -n '__fish_seen_subcommand_from intake' -l identity -xa 'content name' -d 'with name, old bytes under a new name are a delivery; the feed remembers it'
+complete -c sumsight -n '__fish_seen_subcommand_from intake' -l identity -xa '' -d 'content, or name to deliver old bytes under a new name; it is remembered'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l exec -xa '' -d 'run this for each delivered file, $SUMSIGHT_FILE'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l exec-repeatable -d 'it is safe to run that again after it was cut off'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l notify -xa '' -d 'run this with JSON on its input if anything is amiss'

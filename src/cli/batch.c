@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #define TICK_SECONDS 0.25
-#define GRACE_SECONDS 0.75 /* in which a run that gave up on one path shows that it goes on with the others \
-                            */
+/* In which a run that gave up on one path shows that it goes on with the others. */
+#define GRACE_SECONDS 0.75
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
 {

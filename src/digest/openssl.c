@@ -72,9 +72,23 @@ static void sha512_finish(struct hasher *hasher, uint8_t *bytes)
 
 static EVP_MD *fetched[ALG_COUNT];
 
+static void *allocate(size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return xmalloc(size);
+}
+
+static void *reallocate(void *block, size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return xrealloc(block, size, 1);
+}
+
 /* Fetched once, since a lookup takes a global lock. "-fips" admits BLAKE2 on a system in FIPS mode. */
 static void fetch_all(void)
 {
+    CRYPTO_set_mem_functions(allocate, reallocate,
+                             NULL); /* OpenSSL crashes if its set-up runs out of memory */
     for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_COUNT; algorithm++)
         if (algorithm_rows[algorithm].backend == &evp_backend)
             fetched[algorithm] = EVP_MD_fetch(NULL, algorithm_rows[algorithm].tag, "-fips");

@@ -137,7 +137,7 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     const struct note *note = node->note;
     if (verdict->cause == CAUSE_SWAPPED)
         buffer_format(reason, "this is the content listed for %s: the names were mixed up", verdict->other);
-    else if (verdict->cause && note->reason)
+    else if (note && verdict->cause && note->reason)
         buffer_text(reason, note->reason);
     else if (note && note->unpack_problem)
         buffer_format(reason, "its unpacked content is listed, but %s", note->unpack_problem);
@@ -240,7 +240,7 @@ void run_verdict(const struct run *run, const struct node *node, const char *pre
     verdict->other_shard = node->status == STATUS_SKIPPED && is_in_other_shard(run, node);
     verdict->cause = node_cause(node);
     verdict->size = node->kind == NODE_FILE && node->inspected ? node->size : -1;
-    if (verdict->cause >= CAUSE_SWAPPED)
+    if (note && verdict->cause >= CAUSE_SWAPPED)
         verdict->other = prefixed(verdict, prefix, note->other, &scratch);
     if (note && note->has_difference && node->status == STATUS_MISMATCH)
         verdict->first_difference = note->first_difference;

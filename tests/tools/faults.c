@@ -30,9 +30,10 @@ static bool fails(const char *call, int errnum)
     return true;
 }
 
-/* Every argument of these calls is an integer or a pointer, so one signature serves for all. */
-#define WORDS long a, long b, long c, long d, long e, long f, long g
-#define REAL(name) ((long (*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f, g)
+/* Every argument of these calls is an integer or a pointer, so one signature serves for all. It has only as
+ * many as go in registers: passing on one more would write into the caller's frame. */
+#define WORDS long a, long b, long c, long d, long e, long f
+#define REAL(name) ((long (*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f)
 #define STAND_IN(name) \
     long faulty_##name(WORDS) __asm__(#name); \
     long faulty_##name(WORDS)
@@ -124,9 +125,10 @@ FAILING_ALLOCATION(realloc, __libc_realloc)
 FAILING_ALLOCATION(aligned_alloc, __libc_memalign)
 
 /* The libraries' own start-up is over by now. Programs that this one starts are left alone. */
-STAND_IN(__libc_start_main)
+long faulty_start(WORDS, long g) __asm__("__libc_start_main");
+long faulty_start(WORDS, long g)
 {
-    long (*real)(WORDS) = (long (*)(WORDS))dlsym(RTLD_NEXT, "__libc_start_main");
+    long (*real)(WORDS, long) = (long (*)(WORDS, long))dlsym(RTLD_NEXT, "__libc_start_main");
     const char *number = getenv("FAULT_NUMBER");
     witness = getenv("FAULT_WITNESS");
     calls_left = number ? strtol(number, NULL, 10) : 0;

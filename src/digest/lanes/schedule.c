@@ -51,35 +51,36 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, size_t 
     size_t width = kernel_current()->families[family].lanes, next = 0;
     struct job *held[LANE_LIMIT] = { jobs };
     struct lanes lanes = { .busy = 0 };
-    for (; lanes.busy < MIN(width, count); lanes.busy++) {
+    for (; next < MIN(width, count); next++) {
         held[next] = &jobs[next];
         enter(&lanes, next, row, jobs[next].chain);
-        next++;
     }
-    while (lanes.busy >= least) {
+    size_t busy = next;
+    while (busy >= least) {
         size_t blocks = SIZE_MAX;
         for (size_t lane = 0; lane < width; lane++) {
-            const struct job *job = held[lane < lanes.busy ? lane : 0];
+            const struct job *job = held[lane < busy ? lane : 0];
             lanes.data[lane] = job->data;
             blocks = MIN(blocks, job->blocks);
         }
+        lanes.busy = busy;
         kernel_current()->families[family].run(&lanes, blocks);
-        for (size_t lane = lanes.busy; lane-- > 0;) {
+        for (size_t lane = busy; lane-- > 0;) {
             if (advance(held[lane], blocks, row->block_bytes))
                 continue;
             leave(&lanes, lane, row, held[lane]->chain);
             if (next < count) {
                 held[lane] = &jobs[next++];
             } else { /* the busy lanes stay at the front */
-                held[lane] = held[--lanes.busy];
-                if (lane == lanes.busy)
+                held[lane] = held[--busy];
+                if (lane == busy)
                     continue;
-                leave(&lanes, lanes.busy, row, held[lane]->chain);
+                leave(&lanes, busy, row, held[lane]->chain);
             }
             enter(&lanes, lane, row, held[lane]->chain);
         }
     }
-    for (size_t lane = 0; lane < lanes.busy; lane++)
+    for (size_t lane = 0; lane < busy; lane++)
         leave(&lanes, lane, row, held[lane]->chain);
 }
 
