@@ -144,9 +144,8 @@ def zsh(top: Command) -> str:
     for pattern, command in cases(top):
         lines.append(f"{pattern})")
         if command.children:
-            lines.append(
-                f"    (( CURRENT == {len(command.words) + 2} )) && compadd {' '.join(child.words[-1] for child in command.children)}"
-            )
+            names = " ".join(child.words[-1] for child in command.children)
+            lines.append(f"    (( CURRENT == {len(command.words) + 2} )) && compadd {names}")
         if options_of(command):
             lines.append("    _arguments -s \\")
             lines += [
@@ -170,9 +169,8 @@ def fish(top: Command) -> str:
         ]
         start = f"complete -c sumsight -n '{'; and '.join(tests)}'"
         for child in command.children:
-            lines.append(
-                f"{start} -n '__fish_is_nth_token {len(child.words)}' -a {child.words[-1]} -d {fish_quoted(child.title)}"
-            )
+            place = f"'__fish_is_nth_token {len(child.words)}'"
+            lines.append(f"{start} -n {place} -a {child.words[-1]} -d {fish_quoted(child.title)}")
         for option in options_of(command):
             value = (
                 " -r" if option.value in PATH_VALUES else f" -xa '{' '.join(option.choices)}'" if option.value else ""

@@ -72,7 +72,8 @@ def test_an_empty_file_may_be_right_or_wrong():
         ("a.md5", A.md5),
         (
             "a.csv.md5",
-            f"MD5 hash of file E:\\x\\a.csv:\r\n{spaced(A.md5, 2)}\r\nCertUtil: -hashfile command completed successfully.\r\n",
+            f"MD5 hash of file E:\\x\\a.csv:\r\n{spaced(A.md5, 2)}\r\n"
+            "CertUtil: -hashfile command completed successfully.\r\n",
         ),
     ],
 )

@@ -45,7 +45,8 @@ MAKERS = [
             "--sfv",
             "--simple -M",
             "--simple -C -M --sha256",
-            "--bsd --sha3-256 --sha3-224 --sha3-384 --sha3-512 --blake2s --blake2b --tiger --whirlpool --ripemd160 --crc32c",
+            "--bsd --sha3-256 --sha3-224 --sha3-384 --sha3-512 "
+            "--blake2s --blake2b --tiger --whirlpool --ripemd160 --crc32c",
             "--sha256 --base64",
             "--sha1 --base32 --bsd",
             "--sha3-512",
