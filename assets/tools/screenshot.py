@@ -12,6 +12,7 @@ import sys
 import tempfile
 from html import escape
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def picture(screen: Any) -> str:
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>', f'<rect {size} rx="6" fill="{PAPER}"/>']
     for y in range(LINES):
         x = 0
-        for _, run in groupby((screen.buffer[y][at] for at in range(COLUMNS)), key=lambda cell: cell[1:]):
+        for _, run in groupby((screen.buffer[y][at] for at in range(COLUMNS)), key=itemgetter(slice(1, None))):
             cells = list(run)
             parts.append(draw_run(x, y, cells))
             x += len(cells)
