@@ -306,7 +306,13 @@ tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 
-EXTRA_DIST = README.md bootstrap assets tests
+EXTRA_DIST = README.md bootstrap assets
+
+# Not in EXTRA_DIST, which would also take the build folder's tests/ with its objects.
+dist-hook:
+	cp -Rf $(srcdir)/tests $(distdir)
+	cd $(distdir)/tests && rm -f $(check_PROGRAMS:tests/%=%) && find . \( -name '*.o' -o -name .deps \
+	    -o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -rf {} +
 
 dist_man_MANS = assets/sumsight.1
 doc_DATA = \

@@ -23,7 +23,7 @@ enum node_kind {
 /* There is one of these for every file, so what few files need is behind a pointer. */
 struct node {
     struct node *parent;
-    struct node_extra *extra; /* set before `inspected`, on all but plain files */
+    _Atomic(struct node_extra *) extra; /* set before `inspected`, on all but plain files */
     _Atomic int64_t size;
     _Atomic uint64_t stamp; /* changes when the size, times or inode do */
     uint32_t disk_order;    /* its inode number, which file systems keep near the order of the data */

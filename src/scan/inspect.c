@@ -77,9 +77,8 @@ static bool is_own(const struct tree *tree, const struct node *node, const struc
     return false;
 }
 
-static void describe_folder(struct node *node, const struct finding *finding)
+static void describe_folder(struct node_extra *folder, const struct node *node, const struct finding *finding)
 {
-    struct node_extra *folder = node->extra;
     const struct node_extra *parent = node->parent->extra;
     folder->device = finding->status.st_dev;
     folder->inode = finding->status.st_ino;
@@ -91,24 +90,27 @@ static void describe_folder(struct node *node, const struct finding *finding)
         folder->repeated |= above->extra->device == folder->device && above->extra->inode == folder->inode;
 }
 
+static struct node_extra *new_extra(struct tree *tree, const struct node *node, const struct finding *finding)
+{
+    struct node_extra *extra = arena_alloc(&tree->arena, sizeof *extra);
+    extra->problem = finding->kind > NODE_FOLDER ? arena_text(&tree->arena, finding->problem.text) : NULL;
+    extra->target = finding->target ? arena_text(&tree->arena, finding->target) : NULL;
+    extra->follow = finding->follow;
+    extra->given = finding->given;
+    extra->detached = finding->detached;
+    /* Files in /proc have content but no size. */
+    extra->sequential = finding->given && !(S_ISREG(finding->status.st_mode) && finding->status.st_size);
+    if (finding->kind == NODE_FOLDER)
+        describe_folder(extra, node, finding);
+    return extra;
+}
+
 static void publish(struct tree *tree, struct node *node, const struct finding *finding)
 {
     pthread_mutex_lock(&tree->lock);
     if (!node->inspected) {
-        if (finding->kind != NODE_FILE || finding->link || finding->given) {
-            node->extra = arena_alloc(&tree->arena, sizeof *node->extra);
-            node->extra->problem =
-                finding->kind > NODE_FOLDER ? arena_text(&tree->arena, finding->problem.text) : NULL;
-            node->extra->target = finding->target ? arena_text(&tree->arena, finding->target) : NULL;
-            node->extra->follow = finding->follow;
-            node->extra->given = finding->given;
-            node->extra->detached = finding->detached;
-            /* Files in /proc have content but no size. */
-            node->extra->sequential =
-                finding->given && !(S_ISREG(finding->status.st_mode) && finding->status.st_size);
-        }
-        if (finding->kind == NODE_FOLDER)
-            describe_folder(node, finding);
+        if (finding->kind != NODE_FILE || finding->link || finding->given)
+            node->extra = new_extra(tree, node, finding);
         if (finding->kind == NODE_FILE) {
             atomic_store_explicit(&node->size, finding->status.st_size, memory_order_relaxed);
             atomic_store_explicit(&node->stamp, stamp_of(&finding->status), memory_order_relaxed);
