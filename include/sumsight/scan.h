@@ -55,11 +55,12 @@ struct node_extra {
     bool linked;   /* reached through a link */
     bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
     bool listing;
-    atomic_bool listed; /* once set, the rest never changes */
+    atomic_bool listed; /* once set, the children never change */
     enum storage storage;
     const char *list_problem;
     struct node **children; /* in the order of their names' bytes */
     size_t child_count;
+    _Atomic size_t last_found;
     _Atomic(struct map *) by_folded_name;
 };
 

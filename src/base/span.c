@@ -50,14 +50,14 @@ bool span_is(struct span text, const char *word)
 
 bool span_among(struct span text, const char *words)
 {
-    while (*words) {
-        const char *end = words;
-        while (*end > ' ')
-            end++;
-        if ((size_t)(end - words) == text.length && same_letters(words, text.at, text.length))
+    if (!text.length)
+        return false;
+    const char lower = to_lower(text.at[0]),
+               initials[] = { lower, (char)(is_letter(lower) ? lower ^ 0x20 : 0), 0 };
+    for (const char *at = words; (at = strpbrk(at, initials)); at++)
+        if ((at == words || at[-1] == ' ') && strcspn(at, " ") == text.length &&
+            same_letters(at, text.at, text.length))
             return true;
-        words = *end ? end + 1 : end;
-    }
     return false;
 }
 

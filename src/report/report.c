@@ -66,10 +66,21 @@ struct folder_report {
     struct verdict verdict;
 };
 
+static bool leaves_no_trace(const struct report *report, const struct node *node)
+{
+    if (report->options.format != &text_format || !report->options.quiet || node->status != STATUS_MATCH ||
+        node->note)
+        return false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->sidecar->is_signed)
+            return false;
+    return true;
+}
+
 static void add_node(void *context, struct node *node)
 {
     struct folder_report *job = context;
-    if (node->status > STATUS_SKIPPED)
+    if (node->status > STATUS_SKIPPED || leaves_no_trace(job->report, node))
         return;
     run_verdict(job->run, node, job->prefix, &job->verdict);
     report_add(job->report, &job->verdict);

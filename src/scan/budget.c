@@ -18,7 +18,7 @@ struct budget budget_for(enum storage storage, size_t jobs, size_t shares)
     struct budget budget;
     budget.walkers = within(remote ? 32 : spinning ? 2 : MIN(cores, 16), descriptors / 4);
     budget.hashers = within(cores, descriptors / 12);
-    budget.readers = within(spinning ? 1 : 32, descriptors / 12);
+    budget.readers = within(spinning ? 1 : remote ? 64 : 32, descriptors / 12);
     budget.examiners = within(spinning ? 1 : MIN(cores, 16), descriptors / 16);
     budget.small_jobs = within(128 * budget.hashers, descriptors / 5);
     budget.large_jobs = within(32 * budget.hashers, descriptors / 8);

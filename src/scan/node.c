@@ -65,12 +65,22 @@ size_t node_child_bound(const struct node *folder, struct span name)
     return low;
 }
 
+static bool is_child_at(const struct node *folder, size_t at, struct span name)
+{
+    return at < folder->extra->child_count && span_equal(span_of(folder->extra->children[at]->name), name);
+}
+
 struct node *node_child(const struct node *folder, struct span name)
 {
-    size_t at = node_child_bound(folder, name);
-    if (at == folder->extra->child_count || !span_equal(span_of(folder->extra->children[at]->name), name))
+    /* Lists are mostly in order, so the next name is the last one or its neighbour. */
+    struct node_extra *extra = folder->extra;
+    size_t last = atomic_load_explicit(&extra->last_found, memory_order_relaxed), at = last;
+    while (at < last + 2 && !is_child_at(folder, at, name))
+        at++;
+    if (at == last + 2 && !is_child_at(folder, at = node_child_bound(folder, name), name))
         return NULL;
-    return folder->extra->children[at];
+    atomic_store_explicit(&extra->last_found, at, memory_order_relaxed);
+    return extra->children[at];
 }
 
 /* Built on first use: most lists spell every name exactly and never need it. */

@@ -59,8 +59,15 @@ void tree_options_add_own(struct tree_options *options, const char *path)
             (struct own_file){ status.st_dev, status.st_ino, path ? path_base(path) : NULL };
 }
 
+struct listed_name {
+    uint32_t disk_order;
+    bool is_folder;
+    char text[];
+};
+
 struct listing {
-    struct arena arena;
+    struct arena arena, scratch;
+    VECTOR(struct listed_name *) names;
     struct nodes children;
     enum storage storage;
     const char *problem;
@@ -95,14 +102,16 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
         const struct dirent *entry = readdir(stream);
         if (!entry)
             break;
-        if (listing->storage == STORAGE_REMOTE || listing->children.count % 256 == 0)
+        if (listing->storage == STORAGE_REMOTE || listing->names.count % 256 == 0)
             listing->wait.since = clock_seconds();
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
             continue;
-        struct node *child = node_new(&listing->arena, folder, span_of(entry->d_name),
-                                      entry->d_type == DT_DIR ? NODE_FOLDER : NODE_FILE);
-        child->disk_order = (uint32_t)entry->d_ino;
-        PUSH(listing->children, child);
+        size_t length = strlen(entry->d_name);
+        struct listed_name *name = arena_alloc(&listing->scratch, sizeof *name + length + 1);
+        name->disk_order = (uint32_t)entry->d_ino;
+        name->is_folder = entry->d_type == DT_DIR;
+        memcpy(name->text, entry->d_name, length);
+        PUSH(listing->names, name);
     }
     errnum = errno;
     closedir(stream);
@@ -111,7 +120,25 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
+    return strcmp((*(struct listed_name *const *)a)->text, (*(struct listed_name *const *)b)->text);
+}
+
+/* Nodes are made in sorted order, so that every later pass over them runs forward through memory. */
+static void make_children(struct node *folder, struct listing *listing)
+{
+    SORT(listing->names, by_name);
+    listing->children.items = arena_alloc(&listing->arena, listing->names.count * sizeof(struct node *));
+    EACH (i, listing->names) {
+        const struct listed_name *name = listing->names.items[i];
+        if (i && !strcmp(listing->names.items[i - 1]->text, name->text))
+            continue; /* a folder that changes while it is read can give a name twice */
+        struct node *child =
+            node_new(&listing->arena, folder, span_of(name->text), name->is_folder ? NODE_FOLDER : NODE_FILE);
+        child->disk_order = name->disk_order;
+        listing->children.items[listing->children.count++] = child;
+    }
+    free(listing->names.items);
+    arena_free(&listing->scratch);
 }
 
 static void mark_excluded(const struct tree *tree, const struct nodes *children)
@@ -127,19 +154,13 @@ static void mark_excluded(const struct tree *tree, const struct nodes *children)
 
 static void publish(struct tree *tree, struct node_extra *folder, struct listing *listing)
 {
-    struct node **children = arena_alloc(&listing->arena, listing->children.count * sizeof(struct node *));
-    size_t count = 0;
-    EACH (i, listing->children) /* a folder that changes while it is read can give a name twice */
-        if (!i || by_name(&listing->children.items[i - 1], &listing->children.items[i]))
-            children[count++] = listing->children.items[i];
-    free(listing->children.items);
     pthread_mutex_lock(&tree->lock);
     arena_adopt(&tree->arena, &listing->arena);
     if (!folder->listed) {
         folder->storage = listing->storage;
         folder->list_problem = listing->problem;
-        folder->children = children;
-        folder->child_count = count;
+        folder->children = listing->children.items;
+        folder->child_count = listing->children.count;
         folder->listed = true;
     }
     pthread_cond_broadcast(&tree->listed);
@@ -156,9 +177,9 @@ static void list_now(struct tree *tree, struct node *node)
         struct error err;
         error_set(&err, errnum, "the folder cannot be listed");
         listing.problem = arena_text(&listing.arena, err.text);
-        listing.children.count = 0;
+        listing.names.count = 0;
     }
-    SORT(listing.children, by_name);
+    make_children(node, &listing);
     if (tree->options.excludes.count)
         mark_excluded(tree, &listing.children);
     publish(tree, node->extra, &listing);

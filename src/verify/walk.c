@@ -30,9 +30,13 @@ static void walk_children(void *context, void *item, size_t count)
     struct node **children = item;
     if (run->throttle.cancelled)
         return;
+    size_t rest = count - MIN(count, task_step(run));
+    count -= rest;
     tree_inspect(run->tree, children, count);
     if (task_is_written_off())
         return;
+    if (rest)
+        crew_add(run->walkers, walk_children, pass, children + count, rest);
     run_lock(run);
     for (size_t i = 0; i < count; i++)
         admit(pass, children[i]);
@@ -81,11 +85,14 @@ static void walk_folder(void *context, void *item, size_t count)
     run_unlock(run);
     if (!listed)
         return;
-    if (folder->extra->child_count <= task_step(run))
-        walk_children(pass, folder->extra->children, folder->extra->child_count);
+    /* A mount may answer one look-up at a time in each folder, so there the folders take turns. */
+    size_t total = folder->extra->child_count,
+           share =
+               MAX(task_step(run), run->tree->storage == STORAGE_REMOTE ? total / run->budget.walkers : 0);
+    if (total <= share)
+        walk_children(pass, folder->extra->children, total);
     else
-        crew_share(run->walkers, walk_children, pass, folder->extra->children, folder->extra->child_count,
-                   task_step(run));
+        crew_share(run->walkers, walk_children, pass, folder->extra->children, total, share);
 }
 
 static void admit_named(struct pass *pass, struct node *node, bool detached)

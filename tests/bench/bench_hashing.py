@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import trees
-from harness import CORES, DATA, PROGRAM, ROUNDS, Timing, race, row
+from harness import CORES, DATA, PROGRAM, ROUNDS, Timing, dataset, race, row
 from session import session
 from slow_mount import slow_mount
 
@@ -52,13 +52,21 @@ def check_equal(timings: dict[str, Timing], algorithm: str, listed: Path) -> Non
             raise SystemExit(f"{name} gives other digests")
 
 
-def browser_seconds(folder: Path, listed: Path, before: Callable[[], object]) -> float:
+def browser_seconds(folder: Path, listed: Path, before: Callable[[], object], rounds: int = ROUNDS) -> float:
     times = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         before()
         with session(folder, "--sums", listed) as browser:
             times.append(browser.wait_for("good") - browser.started)
     return statistics.median_low(times)
+
+
+def result_row(work: str, timings: dict[str, Timing], browser: float, peer: str, target: float) -> None:
+    times = [timings["manifest"].seconds, timings["verify"].seconds, browser]
+    ratios = [timings[peer].seconds / seconds for seconds in times]
+    shown = [" / ".join(f"{value:.2f}" for value in values) for values in (times, ratios)]
+    beside = f"{peer} {timings[peer].seconds:.2f} s"
+    row(work, f"{shown[0]} s", beside, f"{shown[1]}x", f"{target:g}x", min(ratios) >= target)
 
 
 def contest(
@@ -76,17 +84,7 @@ def contest(
     timings = race(ours | {name: peers[name] for name in finalists}, folder, before)
     check_equal(timings, algorithm, listed)
     best = min(finalists, key=lambda name: timings[name].seconds)
-    times = [timings["manifest"].seconds, timings["verify"].seconds, browser_seconds(folder, listed, before)]
-    ratios = [timings[best].seconds / seconds for seconds in times]
-    shown = [" / ".join(f"{value:.2f}" for value in values) for values in (times, ratios)]
-    row(
-        work,
-        f"{shown[0]} s",
-        f"{best} {timings[best].seconds:.2f} s",
-        f"{shown[1]}x",
-        f"{target:g}x",
-        min(ratios) >= target,
-    )
+    result_row(work, timings, browser_seconds(folder, listed, before), best, target)
     return timings["manifest"]
 
 
@@ -137,22 +135,17 @@ def cold() -> None:
     contest("100,000 small, sha256, cold", trees.small(), "sha256", 1, drop_caches)
 
 
-def slow() -> None:
-    folder = trees.small(2000)
+def slow(per_folder: int) -> None:
+    """The mount answers one look-up at a time in each folder, so the layout matters."""
+    folder = dataset(f"slow{per_folder}", lambda place: trees.fill(place, trees.small_sizes(2000), per_folder))
+    listed = trees.list_of(folder, "sha256")
     with slow_mount(Path(PROGRAM).parent, folder, DATA / "mount", 5) as place:
-        commands = {"manifest": f"{PROGRAM} manifest .", "one sha256sum": "find . -type f -exec sha256sum {} +"}
-        timings = race(commands, place, drop_caches, rounds=1)
-    check_equal(timings, "sha256", trees.list_of(folder, "sha256"))
-    seconds, peer = timings["manifest"].seconds, timings["one sha256sum"]
-    ratio = peer.seconds / seconds
-    row(
-        "2,000 small, 5 ms a call (`manifest`)",
-        f"{seconds:.2f} s",
-        f"sha256sum {peer.seconds:.2f} s",
-        f"{ratio:.1f}x",
-        "8x",
-        ratio >= 8,
-    )
+        ours = {"manifest": f"{PROGRAM} manifest .", "verify": f"{PROGRAM} verify -q . --sums {listed}"}
+        timings = race(ours | {"one sha256sum": "find . -type f -exec sha256sum {} +"}, place, drop_caches, rounds=1)
+        browser = browser_seconds(place, listed, drop_caches, rounds=1)
+    check_equal(timings, "sha256", listed)
+    work = f"2,000 small in {2000 // per_folder} folders, 5 ms a call"
+    result_row(work, timings, browser, "one sha256sum", 8)
 
 
 def main() -> None:
@@ -162,7 +155,8 @@ def main() -> None:
         contest(f"1 GiB + 20 x 30 MiB + 5,000 small, {algorithm}", trees.mixed(), algorithm, 1)
     if not os.geteuid():
         cold()
-        slow()
+        slow(100)
+        slow(1000)
     if "avx512" in subprocess.check_output([PROGRAM, "--version"], text=True):
         os.environ["SUMSIGHT_KERNEL"] = "avx2"
         many_files(", AVX2 alone")

@@ -96,6 +96,6 @@ int main(int count, char **words)
     if (count != 4 || (root = open(words[1], O_RDONLY | O_DIRECTORY)) < 0)
         return 2;
     delay_ms = strtol(words[3], NULL, 10);
-    char *arguments[] = { words[0], "-f", "-o", "ro,max_threads=256", words[2], NULL };
+    char *arguments[] = { words[0], "-f", "-o", "ro,max_threads=256,max_idle_threads=256", words[2], NULL };
     return fuse_main(5, arguments, &operations, NULL);
 }
