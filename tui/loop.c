@@ -67,6 +67,15 @@ static bool catch_up(struct browser *browser)
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
 
+/* A key or the end of the work cuts the rest short. */
+static void rest_until(struct browser *browser, bool was_working, double deadline)
+{
+    struct pollfd keys = { STDIN_FILENO, POLLIN, 0 };
+    while (clock_seconds() < deadline && !(was_working && run_wait(browser->view.delivery->run, 0)) &&
+           !poll(&keys, 1, 5))
+        continue;
+}
+
 /* False if the terminal has gone. Results are looked at once a frame, but a key at once. */
 static bool wait_for_events(struct browser *browser, bool working, double frame_at)
 {
@@ -74,10 +83,9 @@ static bool wait_for_events(struct browser *browser, bool working, double frame_
                             { browser->bell.listen_fd, POLLIN, 0 },
                             { browser->watch_fd, POLLIN, 0 } };
     int ready = poll(fds, COUNT(fds), working ? 250 : -1);
-    double rest = frame_at + FRAME_SECONDS - clock_seconds();
-    if (ready > 0 && !fds[0].revents && rest > 0 && (fds[2].revents || browser->view.rows.count) &&
+    if (ready > 0 && !fds[0].revents && (fds[2].revents || browser->view.rows.count) &&
         !browser->types_in_flight)
-        poll(fds, 1, (int)(rest * 1000));
+        rest_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
     if (fds[1].revents)
         bell_silence(&browser->bell);
     if (fds[2].revents)
