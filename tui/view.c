@@ -105,7 +105,11 @@ static void rebuild(struct view *view)
     EACH (i, view->all)
         ranked[i] = (struct ranked){ rank_of(view->all.items[i], view->order), view->all.items[i] };
     run_unlock(run);
-    qsort(ranked, view->all.count, sizeof *ranked, by_rank);
+    size_t in_order = 1;
+    while (in_order < view->all.count && by_rank(&ranked[in_order - 1], &ranked[in_order]) < 0)
+        in_order++;
+    if (in_order < view->all.count)
+        qsort(ranked, view->all.count, sizeof *ranked, by_rank);
     EACH (i, view->all)
         view->all.items[i] = ranked[i].node;
     free(ranked);

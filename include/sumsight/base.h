@@ -48,6 +48,10 @@ struct arena {
     struct arena_block *first, *last;
 };
 
+#define ARENA_ALIGNMENT 8
+
+/* Starts a block of just that size, for a caller that knows what is to come. */
+void arena_reserve(struct arena *arena, size_t size);
 void *arena_alloc(struct arena *arena, size_t size) NEVER_NULL;
 char *arena_copy(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 char *arena_text(struct arena *arena, const char *text) NEVER_NULL;

@@ -26,7 +26,6 @@ struct node {
     _Atomic(struct node_extra *) extra; /* set before `inspected`, on all but plain files */
     _Atomic int64_t size;
     _Atomic uint64_t stamp; /* changes when the size, times or inode do */
-    uint32_t disk_order;    /* its inode number, which file systems keep near the order of the data */
 
     /* These belong to the run that judges the tree, under its lock. */
     struct claim *claims;
@@ -35,6 +34,7 @@ struct node {
     uint8_t status, role, flags;
 
     _Atomic uint8_t kind;
+    uint32_t disk_order; /* its inode number, which file systems keep near the order of the data */
     atomic_bool inspected, excluded;
     atomic_bool silent; /* a call on it stalled and was given up, so it is not opened again */
     char name[];
@@ -60,7 +60,7 @@ struct node_extra {
     const char *list_problem;
     struct node **children; /* in the order of their names' bytes */
     size_t child_count;
-    _Atomic size_t last_found;
+    _Atomic size_t last_bound;
     _Atomic(struct map *) by_folded_name;
 };
 
@@ -159,6 +159,8 @@ struct namesake {
 };
 const struct namesake *tree_namesakes(struct tree *tree, struct node *folder, struct span name);
 
+/* What node_new takes of an arena. */
+size_t node_bytes(size_t name_length);
 struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind);
 bool node_is_listed(const struct node *node);
 bool node_is_within(const struct node *node, const struct node *folder);

@@ -65,27 +65,38 @@ struct arena_block {
     char data[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+void arena_reserve(struct arena *arena, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
-    struct arena_block *block = arena->first;
-    if (!block || block->size - block->used < size) {
+    struct arena_block *block = xcalloc(1, sizeof *block + size);
+    block->size = size;
+    block->next = arena->first;
+    arena->first = block;
+    if (!arena->last)
+        arena->last = block;
+}
+
+static void *take(struct arena *arena, size_t size, size_t alignment)
+{
+    const struct arena_block *block = arena->first;
+    size_t start = block ? (block->used + alignment - 1) & ~(alignment - 1) : 0;
+    if (!block || start > block->size || block->size - start < size) {
         /* Blocks start small and grow slowly: there may be an arena for each of a million sidecars. */
         size_t usual = block ? MIN(block->size + block->size / 4 + 64, 256 * KIB) : 0;
-        block = xcalloc(1, sizeof *block + MAX(size, usual));
-        block->size = MAX(size, usual);
-        block->next = arena->first;
-        arena->first = block;
-        if (!arena->last)
-            arena->last = block;
+        arena_reserve(arena, MAX(size, usual));
+        start = 0;
     }
-    block->used += size;
-    return block->data + block->used - size;
+    arena->first->used = start + size;
+    return arena->first->data + start;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    return take(arena, size, ARENA_ALIGNMENT);
 }
 
 char *arena_copy(struct arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_alloc(arena, length + 1);
+    char *copy = take(arena, length + 1, 1);
     if (length)
         memcpy(copy, text, length);
     return copy;

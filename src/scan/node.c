@@ -3,9 +3,14 @@
 
 #include <string.h>
 
+size_t node_bytes(size_t name_length)
+{
+    return (offsetof(struct node, name) + name_length + ARENA_ALIGNMENT) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
+
 struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind)
 {
-    struct node *node = arena_alloc(arena, offsetof(struct node, name) + name.length + 1);
+    struct node *node = arena_alloc(arena, node_bytes(name.length));
     node->parent = parent;
     atomic_init(&node->kind, (uint8_t)kind);
     memcpy(node->name, name.at, name.length);
@@ -54,33 +59,27 @@ static int order_against(const char *child, struct span name)
 
 size_t node_child_bound(const struct node *folder, struct span name)
 {
-    size_t low = 0, high = folder->extra->child_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (order_against(folder->extra->children[middle]->name, name) < 0)
-            low = middle + 1;
+    struct node_extra *extra = folder->extra;
+    size_t low = 0, high = extra->child_count;
+    /* Lists are mostly in order, so the places around the last answer are tried first. */
+    size_t last = atomic_load_explicit(&extra->last_bound, memory_order_relaxed);
+    for (size_t step = 0; low < high; step++) {
+        size_t probe = step < 2 ? MIN(MAX(last, low), high - 1) : low + (high - low) / 2;
+        if (order_against(extra->children[probe]->name, name) < 0)
+            low = probe + 1;
         else
-            high = middle;
+            high = probe;
     }
+    atomic_store_explicit(&extra->last_bound, low, memory_order_relaxed);
     return low;
-}
-
-static bool is_child_at(const struct node *folder, size_t at, struct span name)
-{
-    return at < folder->extra->child_count && span_equal(span_of(folder->extra->children[at]->name), name);
 }
 
 struct node *node_child(const struct node *folder, struct span name)
 {
-    /* Lists are mostly in order, so the next name is the last one or its neighbour. */
-    struct node_extra *extra = folder->extra;
-    size_t last = atomic_load_explicit(&extra->last_found, memory_order_relaxed), at = last;
-    while (at < last + 2 && !is_child_at(folder, at, name))
-        at++;
-    if (at == last + 2 && !is_child_at(folder, at = node_child_bound(folder, name), name))
+    size_t at = node_child_bound(folder, name);
+    if (at == folder->extra->child_count || !span_equal(span_of(folder->extra->children[at]->name), name))
         return NULL;
-    atomic_store_explicit(&extra->last_found, at, memory_order_relaxed);
-    return extra->children[at];
+    return folder->extra->children[at];
 }
 
 /* Built on first use: most lists spell every name exactly and never need it. */

@@ -127,6 +127,10 @@ static int by_name(const void *a, const void *b)
 static void make_children(struct node *folder, struct listing *listing)
 {
     SORT(listing->names, by_name);
+    size_t bytes = 0;
+    EACH (i, listing->names)
+        bytes += sizeof(struct node *) + node_bytes(strlen(listing->names.items[i]->text));
+    arena_reserve(&listing->arena, bytes);
     listing->children.items = arena_alloc(&listing->arena, listing->names.count * sizeof(struct node *));
     EACH (i, listing->names) {
         const struct listed_name *name = listing->names.items[i];

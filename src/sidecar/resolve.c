@@ -149,6 +149,33 @@ static void settle_rivals(struct parsed *parsed)
     map_free(&closest);
 }
 
+/* A name that could only mean files which the list also names exactly is that of a file which is not there.
+ */
+static void settle_ambiguities(struct resolver *resolver)
+{
+    struct parsed *parsed = resolver->parsed;
+    struct map exact = { 0 };
+    bool any = false;
+    EACH (i, parsed->entries)
+        any |= parsed->entries.items[i].outcome == LEADS_TO_SEVERAL;
+    for (size_t i = 0; any && i < parsed->entries.count; i++)
+        if (parsed->entries.items[i].node &&
+            !(parsed->entries.items[i].distance % DISTANCE_PER_DROPPED_FOLDER))
+            *map_put(&exact, &parsed->entries.items[i].node, sizeof(struct node *)) = parsed;
+    for (size_t i = 0; exact.count && i < parsed->entries.count; i++) {
+        struct entry *entry = &parsed->entries.items[i];
+        if (entry->outcome != LEADS_TO_SEVERAL)
+            continue;
+        struct lead lead = approach_follow(approach_for(resolver, entry->group), entry);
+        size_t taken = 0;
+        while (taken < lead.count && map_get(&exact, &lead.nodes[taken], sizeof(struct node *)))
+            taken++;
+        if (taken == lead.count)
+            record(entry, &(struct lead){ .outcome = LEADS_NOWHERE });
+    }
+    map_free(&exact);
+}
+
 static void list_candidates(struct buffer *out, const struct lead *lead)
 {
     for (size_t i = 0; i < lead->count; i++) {
@@ -328,6 +355,7 @@ void sidecar_resolve(const struct setting *setting, struct parsed *parsed)
         find_all(&resolver);
     }
     settle_rivals(parsed);
+    settle_ambiguities(&resolver);
     use_subject(&resolver);
     drop_unfetched_groups(parsed);
     EACH (i, parsed->entries) {

@@ -20,6 +20,12 @@ def test_letter_case():
     assert statuses == {"Dir/a.csv": "match", "b.csv": "mismatch"}
 
 
+def test_a_third_spelling_is_missing_when_the_list_names_the_other_two():
+    lines = f"{A.md5}  a.csv\n{B.md5}  A.csv\n{A.md5}  A.CSV\n"
+    statuses = judged({"a.csv": A.body, "A.csv": B.body, "MD5SUMS": lines})
+    assert statuses == {"a.csv": "match", "A.csv": "match", "A.CSV": "missing"}
+
+
 def test_an_ambiguous_entry_names_its_candidates_and_an_exact_one_wins():
     files = {
         "a.csv": A.body,
