@@ -10,8 +10,8 @@ from harness import DATA, PROGRAM, ROUNDS, race, row
 from session import session
 
 
-def time_row(work: str, milliseconds: float, limit: int) -> None:
-    row(work, f"{milliseconds:.1f} ms", "", "", f"{limit} ms", milliseconds <= limit)
+def time_row(work: str, milliseconds: float, limit: int, beside: str = "") -> None:
+    row(work, f"{milliseconds:.1f} ms", beside, "", f"{limit} ms", milliseconds <= limit)
 
 
 def first_frame() -> None:
@@ -38,9 +38,11 @@ def key_to_paint() -> None:
 
 
 def one_huge_folder() -> None:
-    with session(trees.tiny(100_000, 100_000)) as browser:
+    folder = trees.tiny(100_000, 100_000)
+    beside = f"ls {race({'ls': 'ls d000'}, folder)['ls'].seconds * 1000:.0f} ms"
+    with session(folder) as browser:
         browser.wait_for("d000/")
-        time_row("One folder of 100,000 files: open", browser.milliseconds("l", "f0000020"), 100)
+        time_row("One folder of 100,000 files: first open", browser.milliseconds("l", "f0000020"), 100, beside)
         # Only changed characters are sent, so ^L asks for the whole screen.
         time_row("The same: jump to the end", browser.milliseconds("G\f", "f0099999"), 100)
         time_row("The same: filter", browser.milliseconds("/4242\r\f", "f0014242"), 100)

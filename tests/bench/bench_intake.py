@@ -68,11 +68,12 @@ def add_history(ledger: Path, rows: int) -> None:
 def nothing_new() -> None:
     source = listed("quiet", trees.small_sizes(10_000))
     start_afresh()
-    subprocess.run(f"{INTAKE} -q {source}", shell=True, cwd=WORK, check=True)
-    shutil.copy(WORK / "ledger.sqlite", WORK / "large.sqlite")
-    add_history(WORK / "large.sqlite", 990_000)
+    commands = {name: f"cd {name} && {INTAKE} {source}" for name in ("small", "large")}
+    for name, command in commands.items():
+        (WORK / name).mkdir()
+        subprocess.run(f"{command} -q", shell=True, cwd=WORK, check=True)
+    add_history(WORK / "large/ledger.sqlite", 990_000)
     os.sync()
-    commands = {"small": f"{INTAKE} {source}", "large": f"{INTAKE} --ledger large.sqlite {source}"}
     small, large = race(commands, WORK).values()
     if any("0 new, 10,000 known; 0 B" not in timing.output.read_text() for timing in (small, large)):
         raise SystemExit("a run over an unchanged source found something")
