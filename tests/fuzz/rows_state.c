@@ -1,13 +1,12 @@
 /* The saved state of `rows changes`. Its closing check is put right first, so that what lies behind is
  * reached. */
+#include "fuzz.h"
 #include "sumsight/rows.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 struct memory_file {
     int fd;

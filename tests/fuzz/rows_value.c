@@ -1,9 +1,8 @@
 /* Typed values: any cell is read or refused, and the text that stands for a value keeps that value. */
 #include "../../src/rows/value.h"
+#include "fuzz.h"
 
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_value(const struct value *value)
 {

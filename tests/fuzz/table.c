@@ -1,10 +1,9 @@
 /* The CSV reader: its two ways of finding rows agree, what it writes reads back, and any sheet can be read.
  */
+#include "fuzz.h"
 #include "sumsight/sheet.h"
 
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void require(bool truth)
 {
