@@ -139,7 +139,9 @@ def slow(per_folder: int) -> None:
     """The mount answers one look-up at a time in each folder, so the layout matters."""
     folder = dataset(f"slow{per_folder}", lambda place: trees.fill(place, trees.small_sizes(2000), per_folder))
     listed = trees.list_of(folder, "sha256")
-    with slow_mount(Path(PROGRAM).parent, folder, DATA / "mount", 5) as place:
+    build = Path(PROGRAM).parent
+    subprocess.run(["make", "-s", "-C", build, "tests/tools/slowfs"], stdout=subprocess.DEVNULL, check=True)
+    with slow_mount(build, folder, DATA / "mount", 5) as place:
         ours = {"manifest": f"{PROGRAM} manifest .", "verify": f"{PROGRAM} verify -q . --sums {listed}"}
         timings = race(ours | {"one sha256sum": "find . -type f -exec sha256sum {} +"}, place, drop_caches, rounds=1)
         browser = browser_seconds(place, listed, drop_caches, rounds=1)
