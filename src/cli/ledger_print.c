@@ -4,6 +4,7 @@
 #include "sumsight/table.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct field {
@@ -84,14 +85,18 @@ void page_add_file(void *page, const struct taken *taken)
         add_line(&to->text, words, COUNT(words));
         return;
     }
+    const char *algorithm = taken->vendor_algorithm, *value = taken->digests[COLUMN_VENDOR];
+    char *vendor = algorithm && value ? xformat("%s:%s", algorithm, value) : NULL;
+    struct method method;
+    bool is_of_content = vendor && method_parse(span_of(algorithm), &method) && method.algorithm != ALG_ETAG;
     const struct field fields[] = {
         { "path", taken->name },
         { "size", taken->size < 0 ? NULL : size, true },
         { "sha256", taken->digests[COLUMN_SHA256] },
         { "sha1", taken->digests[COLUMN_SHA1] },
         { "md5", taken->digests[COLUMN_MD5] },
-        { "vendor_algorithm", taken->vendor_algorithm },
-        { "vendor_digest", taken->digests[COLUMN_VENDOR] },
+        { "digest", is_of_content ? vendor : NULL }, /* an import reads this heading, and not the next */
+        { "other_digest", is_of_content ? NULL : vendor },
         { "feed", taken->feed },
         { "taken_at", taken->taken_at },
         { "origin", taken->origin },
@@ -100,6 +105,7 @@ void page_add_file(void *page, const struct taken *taken)
         { "delivered_as", taken->delivered_as },
     };
     add_fields(to, fields, COUNT(fields));
+    free(vendor);
 }
 
 void page_add_entry(void *page, const struct log_entry *entry)

@@ -147,6 +147,8 @@ bool ledger_import(const char *ledger_file, struct import *import, struct error 
     struct history history = { .import = import, .err = err };
     bool sound = feed_name_check(import->feed, err) &&
                  (path_is_folder(import->path) ? read_folder(&history) : read_list(&history));
+    if (sound && !history.files.count)
+        sound = FAIL(err, 0, "%s: there are no files in it to import", import->path);
     struct ledger *ledger = sound ? ledger_open(ledger_file, LEDGER_CREATE, err) : NULL;
     sound = ledger && record(ledger, &history, import, err);
     ledger_close(ledger);

@@ -1,6 +1,7 @@
 """The ledger's file and its commands."""
 
 import csv
+import gzip
 import re
 import sqlite3
 from contextlib import closing
@@ -89,6 +90,7 @@ def test_an_imported_md5_is_known_under_any_name(feed, line):
     [
         ("old.sfv", "a.csv 0badf00d\n", "128 bits"),
         ("old.md5", gnu_list(FILES, "md5") + "a" * 31 + "  c.csv\n", "line 3"),
+        ("old.csv", "path,md5\nalpha,\n", "no files"),
     ],
 )
 def test_a_bad_import_changes_nothing(feed, name, text, message):
@@ -104,6 +106,29 @@ def test_an_export_can_be_imported(fed, form):
     fed.command("import", "--feed", "copy", f"acme.{form}", code=0)
     result = fed.run("--feed", "copy", code=0)
     assert outcomes(result) == KNOWN and result.summary["bytes_fetched"] == 0
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("algorithm", ["sha512", "sha3-256", "blake2b", "blake3"])
+def test_an_export_keeps_history_that_has_only_the_vendors_digest(feed, form, algorithm):
+    write("old", {"README": "read me\n", **FILES})
+    sumsight("manifest", "old", "-a", algorithm, "--format", "bsd", "-o", "old.sums", code=0)
+    feed.command("import", "--feed", "acme", "old.sums", code=0)
+    feed.command("export", "--format", form, "-o", f"acme.{form}", code=0)
+    feed.command("import", "--feed", "copy", f"acme.{form}", code=0)
+    feed.publish({"README": "read me\n", **FILES})
+    assert outcomes(feed.run("--feed", "copy", code=0)) == {"README": "known", **KNOWN}
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_an_export_with_a_digest_of_unpacked_content_can_be_imported(feed, form):
+    write(feed.source, {"x.fna.gz": gzip.compress(b"ACGT"), "MD5SUMS": gnu_list({"x.fna": "ACGT"}, "md5")})
+    feed.run(code=0)
+    feed.consume()
+    assert f"md5-unpacked:{digest('ACGT', 'md5')}" in feed.command("export", code=0).out
+    feed.command("export", "--format", form, "-o", f"acme.{form}", code=0)
+    feed.command("import", "--feed", "copy", f"acme.{form}", code=0)
+    assert outcomes(feed.run("--feed", "copy", code=0)) == {"x.fna.gz": "known"}
 
 
 def test_an_exported_name_is_no_formula(feed):
