@@ -92,13 +92,27 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
            (parse->name.naming >= NAMED_MANIFEST || count_role(layout, COLUMN_DIGEST) == 1);
 }
 
+/* Whether the text opens as sha256sum writes, whatever the name holds. Lines that go "digest  | name" one
+ * after another are a padded table. */
+static bool opens_with_gnu_line(struct span text, char delimiter)
+{
+    const char padded[] = { ' ', ' ', delimiter, ' ', '\0' };
+    struct span line = span_split(&text, '\n');
+    struct span digest = span_to(line, span_index(line, ' ')), rest = span_from(line, digest.length);
+    if (digest.length < 32 || !span_is_hex(digest) || span_starts(rest, "   "))
+        return false;
+    if (span_starts(rest, padded))
+        return !span_starts(span_from(text, span_index(text, ' ')), padded);
+    return span_starts(rest, "  ") || span_starts(rest, " *");
+}
+
 static void try_delimiter(struct parse *parse, struct layout *layout)
 {
     struct record row = { 0 };
     struct span rest = parse->head;
     for (size_t seen = 0; !layout->merit && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
         if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD ||
-            row.cells.count > COLUMN_LIMIT)
+            row.cells.count > COLUMN_LIMIT || opens_with_gnu_line(rest, layout->delimiter))
             break;
         rest = span_from(rest, row.raw.length + row.line_end.length);
         seen += !record_is_blank(&row);

@@ -59,6 +59,18 @@ def test_awkward_names(name, layout):
     assert judged({**on_disk(*files), **LAYOUTS[layout](files)}) == {name: "match", "b.csv": "match"}
 
 
+@pytest.mark.parametrize("name", [",a,b.csv", ";a", "| a", f"a.csv,{B.md5}", "file,md5"])
+def test_a_first_name_with_a_separator_does_not_make_a_list_a_table(name):
+    files = [File(name, b"1"), A]
+    listed = "".join(f"{f.md5}  {f.path}\n" for f in files)
+    assert judged({**on_disk(*files), "MD5SUMS": listed}) == {name: "match", "a.csv": "match"}
+
+
+def test_a_padded_table_with_no_header():
+    listed = "".join(f"{f.md5}  | {f.path}  | ok\n" for f in (A, B))
+    assert judged({**on_disk(A, B), "MD5SUMS": listed}) == {"a.csv": "match", "b.csv": "match"}
+
+
 def test_an_empty_file_may_be_right_or_wrong():
     sidecar = LAYOUTS["gnu"]([File("_DONE", b""), A])
     assert judged({"_DONE": "", "a.csv": "", **sidecar}) == {"_DONE": "match", "a.csv": "mismatch"}
