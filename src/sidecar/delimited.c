@@ -92,18 +92,20 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
            (parse->name.naming >= NAMED_MANIFEST || count_role(layout, COLUMN_DIGEST) == 1);
 }
 
+static bool is_padded_bar(struct span text)
+{
+    return span_is(span_word(&text), "|");
+}
+
 /* Whether the text opens as sha256sum writes, whatever the name holds. Lines that go "digest  | name" one
  * after another are a padded table. */
-static bool opens_with_gnu_line(struct span text, char delimiter)
+static bool opens_with_gnu_line(struct span text)
 {
-    const char padded[] = { ' ', ' ', delimiter, ' ', '\0' };
     struct span line = span_split(&text, '\n');
     struct span digest = span_to(line, span_index(line, ' ')), rest = span_from(line, digest.length);
-    if (digest.length < 32 || !span_is_hex(digest) || span_starts(rest, "   "))
+    if (digest.length < 32 || !span_is_hex(digest) || !(span_starts(rest, "  ") || span_starts(rest, " *")))
         return false;
-    if (span_starts(rest, padded))
-        return !span_starts(span_from(text, span_index(text, ' ')), padded);
-    return span_starts(rest, "  ") || span_starts(rest, " *");
+    return !is_padded_bar(rest) || !is_padded_bar(span_from(text, span_index(text, ' ')));
 }
 
 static void try_delimiter(struct parse *parse, struct layout *layout)
@@ -112,7 +114,7 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
     struct span rest = parse->head;
     for (size_t seen = 0; !layout->merit && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
         if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD ||
-            row.cells.count > COLUMN_LIMIT || opens_with_gnu_line(rest, layout->delimiter))
+            row.cells.count > COLUMN_LIMIT || opens_with_gnu_line(rest))
             break;
         rest = span_from(rest, row.raw.length + row.line_end.length);
         seen += !record_is_blank(&row);

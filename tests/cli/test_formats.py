@@ -59,7 +59,7 @@ def test_awkward_names(name, layout):
     assert judged({**on_disk(*files), **LAYOUTS[layout](files)}) == {name: "match", "b.csv": "match"}
 
 
-@pytest.mark.parametrize("name", [",a,b.csv", ";a", "| a", f"a.csv,{B.md5}", "file,md5"])
+@pytest.mark.parametrize("name", [",a,b.csv", ";a", "| a", " |a", f"a.csv,{B.md5}", "file,md5"])
 def test_a_first_name_with_a_separator_does_not_make_a_list_a_table(name):
     files = [File(name, b"1"), A]
     listed = "".join(f"{f.md5}  {f.path}\n" for f in files)
