@@ -58,7 +58,7 @@ def test_a_second_run_fetches_nothing(feed, algorithm):
     assert [row[name] for name in ("md5", "sha1", "sha256")] == [
         digest("alpha\n", a) for a in ("md5", "sha1", "sha256")
     ]
-    assert row.get("vendor_digest") == (digest("alpha\n", "sha512") if algorithm == "sha512" else None)
+    assert row.get("digest") == ("sha512:" + digest("alpha\n", "sha512") if algorithm == "sha512" else None)
 
 
 @pytest.mark.parametrize(
