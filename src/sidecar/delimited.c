@@ -97,15 +97,15 @@ static bool is_padded_bar(struct span text)
     return span_is(span_word(&text), "|");
 }
 
-/* Whether the text opens as sha256sum writes, whatever the name holds. Lines that go "digest  | name" one
- * after another are a padded table. */
-static bool opens_with_gnu_line(struct span text)
+/* Whether sha256sum wrote the line, whatever the name holds. Lines that go "digest  | name" one after another
+ * are a padded table. */
+static bool is_gnu_line(struct span line, struct span below)
 {
-    struct span line = span_split(&text, '\n');
-    struct span digest = span_to(line, span_index(line, ' ')), rest = span_from(line, digest.length);
-    if (digest.length < 32 || !span_is_hex(digest) || !(span_starts(rest, "  ") || span_starts(rest, " *")))
+    struct span digest = span_split(&line, ' ');
+    if (digest.length < 32 || !span_is_hex(digest) || !(span_starts(line, " ") || span_starts(line, "*")))
         return false;
-    return !is_padded_bar(rest) || !is_padded_bar(span_from(text, span_index(text, ' ')));
+    span_split(&below, ' ');
+    return !is_padded_bar(line) || !is_padded_bar(below);
 }
 
 static void try_delimiter(struct parse *parse, struct layout *layout)
@@ -114,9 +114,11 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
     struct span rest = parse->head;
     for (size_t seen = 0; !layout->merit && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
         if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD ||
-            row.cells.count > COLUMN_LIMIT || opens_with_gnu_line(rest))
+            row.cells.count > COLUMN_LIMIT)
             break;
         rest = span_from(rest, row.raw.length + row.line_end.length);
+        if (is_gnu_line(row.raw, rest))
+            break;
         seen += !record_is_blank(&row);
         if (row_has_digest(&row) && !span_starts(row.raw, "#")) {
             /* A digest and a name with a tab between are an ordinary list. */

@@ -66,8 +66,9 @@ def test_a_first_name_with_a_separator_does_not_make_a_list_a_table(name):
     assert judged({**on_disk(*files), "MD5SUMS": listed}) == {name: "match", "a.csv": "match"}
 
 
-def test_a_padded_table_with_no_header():
-    listed = "".join(f"{f.md5}  | {f.path}  | ok\n" for f in (A, B))
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_padded_table_with_no_header(end):
+    listed = "".join(f"{f.md5}  | {f.path}  | ok{end}" for f in (A, B))
     assert judged({**on_disk(A, B), "MD5SUMS": listed}) == {"a.csv": "match", "b.csv": "match"}
 
 
