@@ -16,6 +16,7 @@ noinst_HEADERS = \
 	include/sumsight/hashing.h \
 	include/sumsight/intake.h \
 	include/sumsight/ledger.h \
+	include/sumsight/notice.h \
 	include/sumsight/os.h \
 	include/sumsight/report.h \
 	include/sumsight/rows.h \
@@ -96,24 +97,33 @@ libsumsight_a_SOURCES += \
 	src/sidecar/bagit.c \
 	src/sidecar/column.c \
 	src/sidecar/delimited.c \
+	src/sidecar/dispose.c \
 	src/sidecar/document.c \
 	src/sidecar/errorpage.c \
 	src/sidecar/hashdeep.c \
 	src/sidecar/json.c \
+	src/sidecar/limits.c \
 	src/sidecar/line_columns.c \
 	src/sidecar/line_stanza.c \
+	src/sidecar/line_undigested.c \
 	src/sidecar/line_wrapped.c \
 	src/sidecar/lines.c \
 	src/sidecar/lines.h \
 	src/sidecar/lookup.c \
 	src/sidecar/lookup.h \
+	src/sidecar/mentions.c \
 	src/sidecar/name.c \
 	src/sidecar/parse.c \
 	src/sidecar/parse.h \
 	src/sidecar/prefix.c \
 	src/sidecar/prefix.h \
 	src/sidecar/record.c \
+	src/sidecar/record.h \
+	src/sidecar/record_pairs.c \
+	src/sidecar/record_rest.c \
 	src/sidecar/resolve.c \
+	src/sidecar/resolver.h \
+	src/sidecar/shape.c \
 	src/sidecar/signature.c \
 	src/sidecar/subject.c \
 	src/sidecar/subject.h \
@@ -124,6 +134,7 @@ libsumsight_a_SOURCES += \
 	src/verify/bag.c \
 	src/verify/cause.c \
 	src/verify/compare.c \
+	src/verify/confirm.c \
 	src/verify/discover.c \
 	src/verify/evidence.c \
 	src/verify/evidence.h \
@@ -132,12 +143,15 @@ libsumsight_a_SOURCES += \
 	src/verify/kinds.c \
 	src/verify/kinship.c \
 	src/verify/load.c \
+	src/verify/notice.c \
 	src/verify/plan.c \
 	src/verify/replay.c \
 	src/verify/run.c \
 	src/verify/run.h \
 	src/verify/sample.c \
 	src/verify/schedule.c \
+	src/verify/scope.c \
+	src/verify/stand_ins.c \
 	src/verify/state.c \
 	src/verify/status.c \
 	src/verify/supply.h \
@@ -146,12 +160,14 @@ libsumsight_a_SOURCES += \
 	src/verify/walk.c
 
 libsumsight_a_SOURCES += \
+	src/report/conclusion.c \
 	src/report/csv.c \
 	src/report/html.c \
 	src/report/journal.c \
 	src/report/jsonl.c \
 	src/report/manifest.c \
 	src/report/manifest.h \
+	src/report/manifest_choice.c \
 	src/report/manifest_folders.c \
 	src/report/manifest_lists.c \
 	src/report/manifest_update.c \
@@ -278,12 +294,14 @@ sumsight_SOURCES += \
 	tui/draw_state.c \
 	tui/export.c \
 	tui/keys.c \
+	tui/leave.c \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
 	tui/loop.c \
 	tui/mounts.c \
 	tui/paint.c \
 	tui/paint.h \
+	tui/paste.c \
 	tui/recheck.c \
 	tui/rows_draw.c \
 	tui/rows_form.c \
@@ -297,11 +315,10 @@ sumsight_SOURCES += \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
-check_PROGRAMS += tests/tools/faults.so
-tests_tools_faults_so_SOURCES = tests/tools/faults.c
-tests_tools_faults_so_CFLAGS = -fPIC -Wall -Wextra $(WERROR)
-tests_tools_faults_so_LDFLAGS = -shared
-tests_tools_faults_so_LDADD =
+check_PROGRAMS += tests/tools/faulty_sumsight
+tests_tools_faulty_sumsight_SOURCES = $(sumsight_SOURCES) tests/tools/faults.c
+tests_tools_faulty_sumsight_LDFLAGS = $(AM_LDFLAGS) -rdynamic
+tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)

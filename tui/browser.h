@@ -41,6 +41,10 @@ struct delivery {
     struct map types;        /* node -> libmagic's words */
     struct map ledger_marks; /* node -> struct ledger_mark */
     struct progress progress;
+    struct summary summary; /* as of `summarised`; see delivery_summary */
+    uint64_t summarised;    /* a generation of the run */
+    int64_t started_at;
+    bool resumed, strict;
     struct stalls stalls;
     bool retried;
 };
@@ -68,7 +72,7 @@ struct browser;
 typedef void answer_fn(struct browser *browser, const char *text);
 typedef void choice_fn(struct browser *browser, size_t index);
 
-enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS };
+enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT };
 
 struct dialog {
     enum dialog_kind kind;
@@ -105,6 +109,7 @@ struct browser {
         size_t recordings;  /* under way */
         struct buffer feed; /* the last one recorded in */
     } ledger;
+    VECTOR(struct own_file) written; /* exports, which are not news when a tree is examined again */
     struct buffer message;
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
@@ -152,7 +157,14 @@ void delivery_want(struct delivery *delivery, const char *folder, bool deep);
 bool delivery_covers(const struct delivery *delivery, const char *folder, bool deep);
 void delivery_start(struct delivery *delivery);
 void delivery_tend(struct browser *browser, struct delivery *delivery);
-struct summary delivery_summary(const struct browser *browser, const struct delivery *delivery);
+/* Starts a summary of the delivery's run. */
+void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
+                           struct summary *summary);
+/* Brings the summary up to date. delivery_tend does so only once the run is idle. */
+void delivery_summarise(const struct browser *browser, struct delivery *delivery);
+const struct summary *delivery_summary(const struct delivery *delivery);
+/* Notes a file that own_file_at found, if its name is set. */
+void note_written(struct browser *browser, struct own_file own);
 /* Fits run_options.recall: what a delivery's run has read. */
 bool delivery_recall(void *delivery, bool in_source, const char *path, struct memory *memory);
 /* The caller frees these. The second is the path on disk. */
@@ -161,6 +173,8 @@ char *full_path(const struct delivery *delivery, const struct node *node);
 
 /* travel.c */
 void travel_into(struct browser *browser, struct node *folder, const char *select);
+/* Puts the cursor on a row of the delivery on screen, wherever it is. */
+void travel_to_row(struct browser *browser, struct node *node);
 void travel_up(struct browser *browser);
 void travel_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
@@ -230,7 +244,12 @@ void retry_stalled(struct browser *browser);
 void act_algorithm(struct browser *browser);
 void act_checksum_file(struct browser *browser);
 void act_sample(struct browser *browser);
+
+/* paste.c */
 void check_digest(struct browser *browser, const char *text);
+
+/* leave.c. Prints the results and ends the process. */
+_Noreturn void leave(struct browser *browser);
 
 /* export.c */
 void act_export(struct browser *browser);

@@ -1,6 +1,8 @@
 /* A run as the browser keeps it. */
 #include "browser.h"
 
+#include <time.h>
+
 #define FIRST_PATIENCE_SECONDS 4
 
 char *relative_path(const struct node *node)
@@ -43,6 +45,8 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
 {
     struct delivery *delivery = xcalloc(1, sizeof *delivery);
     delivery->holders = 1;
+    delivery->started_at = time(NULL);
+    delivery->strict = browser->start.policy.strict;
     delivery->options = *options;
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
@@ -60,6 +64,7 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
         delivery->saved = xmalloc(sizeof *delivery->saved);
         if (!saved_report_load(path, delivery->saved, err))
             return false;
+        delivery->saved->summary.strict |= delivery->strict;
         delivery->root = xstrdup(path);
         delivery->run = run_replay(delivery->saved->verdicts.items, delivery->saved->verdicts.count, err);
         return delivery->run;
@@ -94,6 +99,7 @@ static void disposed(struct browser *browser, void *chore)
     struct delivery *delivery = ((struct disposal *)chore)->delivery;
     if (delivery->earlier)
         delivery_release(browser, delivery->earlier);
+    summary_free(&delivery->summary);
     free(delivery->root);
     free(delivery->lists.items);
     free(delivery->wants.items);
@@ -175,6 +181,8 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
     run_unlock(delivery->run);
     delivery->stalls = tree_stalls(run_tree(delivery->run));
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
+    if (idle && delivery->summarised != delivery->progress.generation)
+        delivery_summarise(browser, delivery);
     if (idle && delivery->earlier) { /* no thread of the run is looking at it now */
         delivery_release(browser, delivery->earlier);
         delivery->earlier = NULL;
@@ -191,20 +199,39 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
                                    journal_written));
 }
 
-struct summary delivery_summary(const struct browser *browser, const struct delivery *delivery)
+void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
+                           struct summary *summary)
+{
+    struct policy policy = browser->start.policy;
+    policy.resumed = delivery->resumed;
+    summary_open(summary, &delivery->options, &policy, delivery->started_at);
+    summary->scope.listing_unfinished = !delivery->started;
+    EACH (i, delivery->named.files)
+        tally_add(&summary->operands, delivery->named.files.items[i]);
+    for (size_t i = 0; delivery->named.lists_only && i < delivery->lists.count; i++)
+        tally_add(&summary->operands, delivery->lists.items[i]);
+}
+
+void delivery_summarise(const struct browser *browser, struct delivery *delivery)
 {
     if (delivery->saved)
-        return delivery->saved->summary;
-    const struct progress *progress = &delivery->progress;
-    return (struct summary){
-        .totals = progress->totals,
-        .bytes_read = progress->bytes_read,
-        .sample_size = progress->sample_size,
-        .sample_population = progress->sample_population,
-        .sample_failures = progress->sample_failures,
-        .seed = delivery->options.selection.seed,
-        .allow_unlisted = browser->start.allow_unlisted,
-        .compared = delivery->options.source,
-        .partial = !delivery_covers(delivery, "", true),
-    };
+        return;
+    summary_free(&delivery->summary);
+    delivery_open_summary(browser, delivery, &delivery->summary);
+    run_lock(delivery->run);
+    delivery->progress = run_progress(delivery->run);
+    summary_add(&delivery->summary, delivery->run, NULL, "");
+    run_unlock(delivery->run);
+    delivery->summarised = delivery->progress.generation;
+}
+
+const struct summary *delivery_summary(const struct delivery *delivery)
+{
+    return delivery->saved ? &delivery->saved->summary : &delivery->summary;
+}
+
+void note_written(struct browser *browser, struct own_file own)
+{
+    if (own.name)
+        PUSH(browser->written, (struct own_file){ own.device, own.inode, xstrdup(own.name) });
 }

@@ -1,4 +1,4 @@
-/* What is known about one row, as lines for the pane and for the full view. */
+/* What is known about one row or the whole result, as lines for the pane and for the full views. */
 #include "draw.h"
 
 static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
@@ -27,8 +27,13 @@ static void describe_check(const struct check *check, struct lines *lines, struc
 
 static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines, struct buffer *text)
 {
-    buffer_format(text, "A checksum file (%s) with %s entr%s.", sidecar->format,
-                  label_count(sidecar->entry_count).text, sidecar->entry_count == 1 ? "y" : "ies");
+    const struct entry_counts *counts = &sidecar->counts;
+    buffer_format(text, "A checksum file (%s) with %s entr%s", sidecar->format,
+                  label_count(counts->read).text, counts->read == 1 ? "y" : "ies");
+    if (counts->claims < counts->read)
+        buffer_format(text, ": %s used, %s damaged, %s in notices", label_count(counts->claims).text,
+                      label_count(counts->errors).text, label_count(counts->notices).text);
+    buffer_char(text, '.');
     if (sidecar->signer)
         buffer_format(text, " Good signature by %s.", sidecar->signer);
     else if (sidecar->is_signed && !sidecar->problem)
@@ -71,6 +76,58 @@ static void describe_other_digests(const struct node *node, const struct verdict
     free(memory.digests.items);
 }
 
+static void describe_notices(const struct summary *summary, const char *path, struct lines *lines,
+                             struct buffer *text)
+{
+    EACH (i, summary->notices) {
+        if (!tally_has(&summary->notices.items[i].tally, path))
+            continue;
+        buffer_text(text, "notice: ");
+        notice_text(&summary->notices.items[i], text);
+        add_and_clear(lines, status_style(STATUS_UNLISTED), text);
+    }
+}
+
+static void describe_tally(const char *heading, const struct path_tally *tally, struct lines *lines,
+                           struct buffer *text)
+{
+    if (!tally->count)
+        return;
+    buffer_text(text, heading);
+    tally_describe(tally, TALLY_PATH_LIMIT, text);
+    add_and_clear(lines, A_NORMAL, text);
+}
+
+void describe_result(const struct summary *summary, struct lines *lines)
+{
+    struct buffer text = { 0 };
+    summary_conclusion(summary, &text);
+    add_and_clear(lines, status_style(summary_colour(summary)) | A_BOLD, &text);
+    summary_sample(summary, &text);
+    if (text.length)
+        add_and_clear(lines, A_NORMAL, &text);
+    buffer_format(&text, "Place: %s, on %s", summary->place ? summary->place : "unknown",
+                  summary->host ? summary->host : "an unknown host");
+    add_and_clear(lines, A_NORMAL, &text);
+    buffer_format(&text, "Started: %s", summary->started ? summary->started : "unknown");
+    add_and_clear(lines, A_NORMAL, &text);
+    describe_tally("Only: ", &summary->operands, lines, &text);
+    describe_tally("Not read (v reads them): ", &summary->scope.unread_folders, lines, &text);
+    EACH (i, summary->options)
+        buffer_format(&text, "%s%s", i ? " " : "Options: ", summary->options.items[i]);
+    if (text.length)
+        add_and_clear(lines, A_NORMAL, &text);
+    EACH (i, summary->notices) {
+        const struct notice *notice = &summary->notices.items[i];
+        lines_add(lines, A_NORMAL, " ");
+        buffer_format(&text, "%s: ", notice_kind_name(notice->topic.kind));
+        notice_text(notice, &text);
+        add_and_clear(lines, status_style(STATUS_UNLISTED), &text);
+        describe_tally("", &notice->tally, lines, &text);
+    }
+    buffer_free(&text);
+}
+
 void describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines)
 {
     struct verdict *verdict = &browser->verdict;
@@ -89,11 +146,12 @@ void describe_row(struct browser *browser, const struct node *node, bool in_full
             buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
         add_and_clear(lines, status_style(verdict->status), &text);
     }
+    describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
     if (ledger_mark_of(browser->view.delivery, node))
         lines_add(lines, A_BOLD, ledger_mark_of(browser->view.delivery, node)->story);
     if (node->kind == NODE_FOLDER)
         describe_folder(browser, node, lines, &text);
-    if (node_sidecar(node) && node_sidecar(node)->entry_count)
+    if (node_sidecar(node) && node_sidecar(node)->counts.read)
         describe_sidecar(node_sidecar(node), lines, &text);
     const struct check *first = telling_check(verdict);
     if (first)

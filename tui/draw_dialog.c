@@ -124,7 +124,9 @@ static void draw_help(struct dialog *dialog)
 static void draw_full_details(struct browser *browser)
 {
     struct lines lines = { .width = MIN(COLS - 4, 140) };
-    if (view_current(&browser->view))
+    if (browser->dialog.kind == RESULT)
+        describe_result(delivery_summary(browser->view.delivery), &lines);
+    else if (view_current(&browser->view))
         describe_row(browser, view_current(&browser->view), true, &lines);
     struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
     lines_paint(&lines, clamp_scroll(&browser->dialog, lines.count, box.height), box.y, box.x, box.height);
@@ -139,6 +141,6 @@ void draw_overlay(struct browser *browser)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
         draw_help(&browser->dialog);
-    else if (browser->dialog.kind == DETAILS)
+    else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT)
         draw_full_details(browser);
 }

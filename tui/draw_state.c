@@ -74,6 +74,10 @@ void draw_totals(const struct browser *browser, int y)
             x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? status_style(status) : A_DIM, "%s %s",
                                  label_count(files[status]).text, word);
     }
+    int64_t notices = is_working(delivery) ? 0 : (int64_t)delivery_summary(delivery)->notices.count;
+    if (notices)
+        paint_format(y, x, COLS - x, status_style(STATUS_UNLISTED), "%s notice%s (I)",
+                     label_count(notices).text, plural(notices));
 }
 
 static void describe_work(const struct browser *browser, struct buffer *text)
@@ -101,22 +105,20 @@ static void describe_work(const struct browser *browser, struct buffer *text)
 
 void draw_state(const struct browser *browser, int y)
 {
-    static const enum status moods[] = { STATUS_MATCH, STATUS_MISMATCH, STATUS_ERROR, STATUS_UNLISTED };
     const struct delivery *delivery = browser->view.delivery;
-    struct summary summary = delivery_summary(browser, delivery);
+    const struct summary *summary = delivery_summary(delivery);
     struct buffer text = { 0 };
     attr_t style = A_NORMAL;
     if (is_working(delivery) || (delivery->stalls.given_up && browser->waiting_for.length)) {
         describe_work(browser, &text);
     } else if (delivery->started || delivery->saved) {
-        style = status_style(moods[summary_exit_code(&summary)]) | A_BOLD;
-        summary_sample(&summary, &text);
-        if (!text.length || summary_exit_code(&summary)) {
-            buffer_cut(&text, 0);
-            summary_conclusion(&summary, &text);
-        }
+        style = status_style(summary_colour(summary)) | A_BOLD;
+        if (summary->sample_size && !summary_exit_code(summary) && !summary->notices.count)
+            summary_sample(summary, &text);
+        else
+            summary_conclusion(summary, &text);
     }
-    /* A sample's statement is long, and may need the strip's place. */
+    /* A long statement takes the strip's place. */
     struct lines lines = { .width = COLS - 2 };
     lines_add(&lines, style, buffer_string(&text));
     if (lines.count > 1 && !is_working(delivery)) {

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+/* A tree that does not answer for this long is reported as not confirmed. */
+#define CONFIRMING_PATIENCE_SECONDS 2
+
 static const struct choice {
     const char *format, *algorithm, *about;
     bool report;
@@ -23,7 +26,10 @@ struct export_job {
     struct chore chore;
     const struct choice *choice;
     char *path, *folder;
-    bool replace, allow_unlisted, failed;
+    bool replace, failed;
+    struct summary summary;          /* of a report on a run */
+    VECTOR(struct own_file) earlier; /* exports */
+    struct own_file own;
     struct map paths;
     struct nodes chosen;
     struct error error;
@@ -100,50 +106,81 @@ static void collect(void *context, struct node *node)
         PUSH(snapshot->nodes, node);
 }
 
+static bool confirm(struct export_job *job, struct run *run)
+{
+    struct confirmation *confirmation = confirmation_start(run, job->earlier.items, job->earlier.count);
+    for (size_t before = 0; !confirmation_wait(confirmation, CONFIRMING_PATIENCE_SECONDS);) {
+        if (confirmation_progress(confirmation) == before)
+            return false;
+        before = confirmation_progress(confirmation);
+    }
+    return true;
+}
+
+/* Returns the summary, but for its totals. It borrows from the job or from the saved report. */
+static struct summary take_snapshot(struct export_job *job, struct snapshot *snapshot)
+{
+    const struct delivery *delivery = job->chore.delivery;
+    bool is_part = job->chosen.items[0]->parent;
+    if (!delivery->saved) {
+        job->summary.scope.unconfirmed = !confirm(job, snapshot->run);
+        run_wait(snapshot->run, 0.1); /* for the checks that follow the last read */
+    }
+    run_lock(snapshot->run);
+    if (!delivery->saved)
+        summary_add(&job->summary, snapshot->run, &job->chosen, "");
+    EACH (i, job->chosen) {
+        if (is_part) {
+            char *path = relative_path(job->chosen.items[i]);
+            tally_add(&job->summary.operands, path);
+            free(path);
+            collect(snapshot, job->chosen.items[i]);
+        }
+        run_visit(job->chosen.items[i], collect, snapshot);
+    }
+    run_unlock(snapshot->run);
+    struct summary summary = delivery->saved ? delivery->saved->summary : job->summary;
+    summary.totals = (struct totals){ .files[STATUS_IGNORED] = summary.totals.files[STATUS_IGNORED] };
+    if (is_part) {
+        summary.sample_size = 0;
+        summary.scope.partial = true;
+        summary.scope.unread_files = 0;
+        summary.operands = job->summary.operands;
+    }
+    return summary;
+}
+
 /* The lock is taken for one file at a time and never during a write, so the screen goes on meanwhile. */
 static void write_report(struct export_job *job)
 {
-    const struct delivery *delivery = job->chore.delivery;
-    struct snapshot snapshot = { .run = delivery->run };
-    struct summary summary = { .allow_unlisted = job->allow_unlisted,
-                               .seed = delivery->options.selection.seed };
+    struct snapshot snapshot = { .run = job->chore.delivery->run };
+    struct summary summary = take_snapshot(job, &snapshot);
     struct output output;
     job->failed = !output_open(&output, job->path, job->replace, &job->error);
-    if (job->failed)
+    if (job->failed) {
+        free(snapshot.nodes.items);
         return;
-    run_lock(snapshot.run);
-    summary_add(&summary, snapshot.run);
-    EACH (i, job->chosen) {
-        if (job->chosen.items[i]->parent)
-            collect(&snapshot, job->chosen.items[i]);
-        run_visit(job->chosen.items[i], collect, &snapshot);
     }
-    run_unlock(snapshot.run);
-    summary = delivery->saved ? delivery->saved->summary : summary;
-    summary.totals = (struct totals){ .files[STATUS_IGNORED] = summary.totals.files[STATUS_IGNORED] };
-    summary.sample_size = job->chosen.items[0]->parent ? 0 : summary.sample_size;
-    summary.partial = job->chosen.items[0]->parent;
-
-    char *place = path_join(delivery->root, job->folder);
-    const char *places[] = { place };
-    struct report *report =
-        report_open(output.file, &(struct report_options){ .format = report_format_named(job->choice->format),
-                                                           .places = { places, 1, 1 } });
+    struct report *report = report_open(
+        output.file, &(struct report_options){ .format = report_format_named(job->choice->format) });
+    int64_t unread = 0;
     struct verdict verdict = { 0 };
     EACH (i, snapshot.nodes) {
         run_lock(snapshot.run);
         run_verdict(snapshot.run, snapshot.nodes.items[i], "", &verdict);
         run_unlock(snapshot.run);
         if (verdict.status == STATUS_PENDING) {
-            verdict.status = STATUS_ERROR;
+            verdict.status = STATUS_SKIPPED;
             verdict.reason = "it had not been read when the report was made";
         }
+        unread += verdict.status == STATUS_SKIPPED && verdict.reason;
         if (verdict.status <= STATUS_SKIPPED) {
             summary.totals.files[verdict.status]++;
             report_add(report, &verdict);
             job->written++;
         }
     }
+    summary.scope.unread_files = MAX(summary.scope.unread_files, unread);
     job->failed = !report_finish(report, &summary, &job->error);
     if (job->failed)
         output_discard(&output);
@@ -151,7 +188,6 @@ static void write_report(struct export_job *job)
         job->failed = !output_commit(&output, &job->error);
     verdict_free(&verdict);
     free(snapshot.nodes.items);
-    free(place);
 }
 
 static void perform(void *chore)
@@ -164,6 +200,8 @@ static void perform(void *chore)
         write_manifest(job);
     else
         write_report(job);
+    if (!job->failed)
+        own_file_at(job->path, &job->own);
 }
 
 static void launch(struct browser *browser, size_t replace);
@@ -188,6 +226,9 @@ static void performed(struct browser *browser, void *chore)
         say(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
             plural((int64_t)job->written), job->path);
     }
+    note_written(browser, job->own);
+    summary_free(&job->summary);
+    free(job->earlier.items);
     free(job->path);
     free(job->folder);
     free(job->chosen.items);
@@ -202,7 +243,9 @@ static void launch(struct browser *browser, size_t replace)
     job->path = xstrdup(browser->export.path);
     job->folder = view->problems_only ? xstrdup("") : relative_path(view->folder);
     job->replace = replace;
-    job->allow_unlisted = browser->start.allow_unlisted;
+    delivery_open_summary(browser, view->delivery, &job->summary);
+    EACH (i, browser->written)
+        PUSH(job->earlier, browser->written.items[i]);
     view_chosen(view, &job->chosen);
     view_chosen_paths(view, &job->paths);
     chore_start(browser, job);
@@ -296,5 +339,8 @@ void act_export(struct browser *browser)
 
 void export_describe_progress(const struct export *export, struct buffer *out)
 {
-    buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);
+    if (export->job->choice->report)
+        buffer_format(out, "Examining the files again, then writing %s...", path_base(export->path));
+    else
+        buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);
 }

@@ -20,6 +20,7 @@ static void act_page_down(struct browser *browser)
 {
     browser->view.top += (size_t)browser->list_height;
     view_move(&browser->view, browser->list_height);
+    view_scroll_to_cursor(&browser->view, (size_t)browser->list_height);
 }
 
 static void act_page_up(struct browser *browser)
@@ -42,6 +43,12 @@ static void act_details(struct browser *browser)
 {
     if (view_current(&browser->view))
         dialog_open(browser, DETAILS, "Details");
+}
+
+static void act_result(struct browser *browser)
+{
+    delivery_summarise(browser, browser->view.delivery);
+    dialog_open(browser, RESULT, "Scope and notices");
 }
 
 static void act_open(struct browser *browser)
@@ -109,16 +116,11 @@ static void jump_to_problem(struct browser *browser, bool backward)
 {
     struct view *view = &browser->view;
     struct node *node = view_next_problem(view, backward);
-    size_t row = 0;
-    while (row < view->rows.count && view->rows.items[row] != node)
-        row++;
-    if (!node)
+    if (node)
+        travel_to_row(browser, node);
+    else
         say(browser, false, "There are no problems%s.",
             view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
-    else if (row < view->rows.count)
-        view_move(view, (int64_t)row - (int64_t)view->cursor);
-    else
-        travel_into(browser, node->parent, node->name);
 }
 
 static void act_next_problem(struct browser *browser)
@@ -241,6 +243,7 @@ const struct binding bindings[] = {
     { { 's' }, false, "s", "sort by name, size, verdict", "sort", act_sort },
     { { '.' }, false, ".", "show or hide hidden files", NULL, act_hidden },
     { { 'i' }, false, "i", "all details of a file", NULL, act_details },
+    { { 'I' }, false, "I", "scope and notices", NULL, act_result },
     { { ' ' }, false, "Space", "mark, for r, a, e, d and L", NULL, act_mark },
     { { 'v' }, true, "v", "verify the whole subtree", NULL, act_verify_subtree },
     { { 'r' }, true, "r", "verify again", "again", act_verify_again },

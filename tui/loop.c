@@ -1,4 +1,4 @@
-/* The main loop, from the first frame to the totals that are left on the terminal. */
+/* The start, and the main loop. */
 #include "browser.h"
 
 #include <poll.h>
@@ -99,13 +99,15 @@ static void loop(struct browser *browser)
     while (!browser->quitting) {
         terminal_read(browser);
         bool working = catch_up(browser);
-        if (browser->dirty && !browser->quitting) {
+        if (browser->quitting)
+            break;
+        if (browser->dirty) {
             draw(browser);
             frame_at = clock_seconds();
             browser->dirty = false;
         }
         watch_rows(browser);
-        browser->quitting = browser->quitting || !wait_for_events(browser, working, frame_at);
+        browser->quitting = !wait_for_events(browser, working, frame_at);
     }
 }
 
@@ -117,7 +119,9 @@ static void load_journal(void *chore)
 static void journal_loaded(struct browser *browser, void *chore)
 {
     (void)browser;
-    delivery_start(((struct chore *)chore)->delivery);
+    struct delivery *delivery = ((struct chore *)chore)->delivery;
+    delivery->resumed = true;
+    delivery_start(delivery);
 }
 
 static void resume(struct browser *browser, size_t index)
@@ -131,64 +135,6 @@ static void start_afresh(struct browser *browser, size_t index)
 {
     (void)index;
     delivery_start(browser->view.delivery);
-}
-
-static enum exit_code print_totals(struct browser *browser, struct delivery *delivery, bool first)
-{
-    delivery_tend(browser, delivery);
-    struct summary summary = delivery_summary(browser, delivery);
-    const struct progress *progress = &delivery->progress;
-    int64_t unread = MAX(progress->files_unread, progress->totals.files[STATUS_PENDING]);
-    bool unfinished = unread || progress->phase < PHASE_READING || !(delivery->started || delivery->saved);
-    enum exit_code code = summary_exit_code(&summary);
-    /* A folder that was only passed through counts if something was wrong or left unread there. */
-    if (!first && !delivery->chosen && code == EXIT_UNPROVEN && !unfinished)
-        return EXIT_GOOD;
-    struct buffer text = { 0 };
-    text_escape(&text, span_of(delivery->root), false);
-    buffer_text(&text, delivery->saved ? " (a saved report): " : ": ");
-    summary_counts(&summary, &text);
-    if (unfinished)
-        buffer_format(&text, "; %s file%s left unread%s\n", label_count(unread).text, plural(unread),
-                      progress->phase < PHASE_READING ? ", and the listing unfinished" : "");
-    else
-        buffer_text(&text, "; 0 files left unread\n");
-    if (!unfinished) {
-        summary_sample(&summary, &text);
-        buffer_text(&text, summary.sample_size ? "\n" : "");
-        summary_conclusion(&summary, &text);
-        buffer_char(&text, '\n');
-    }
-    fputs(text.data, stdout);
-    buffer_free(&text);
-    return unfinished ? exit_code_worse(code, EXIT_UNPROVEN) : code;
-}
-
-static _Noreturn void leave(struct browser *browser)
-{
-    terminal_close();
-    enum exit_code code = EXIT_GOOD;
-    EACH (i, browser->deliveries)
-        code = exit_code_worse(code, print_totals(browser, browser->deliveries.items[i], !i));
-    /* An export, a recording or a journal that is all but written gets a moment. */
-    for (double deadline = clock_seconds() + 0.4;
-         (browser->export.job || browser->ledger.recordings || browser->deliveries.items[0]->journal_busy) &&
-         clock_seconds() < deadline;) {
-        poll(&(struct pollfd){ browser->bell.listen_fd, POLLIN, 0 }, 1, 50);
-        bell_silence(&browser->bell);
-        chores_finish(browser);
-    }
-    output_abandon_all();
-    if (browser->export.job) {
-        puts("The export was not finished, and was not written.");
-        code = exit_code_worse(code, EXIT_UNPROVEN);
-    }
-    if (browser->ledger.recordings) {
-        puts("The files may not have been recorded in the feed; record them again.");
-        code = exit_code_worse(code, EXIT_UNPROVEN);
-    }
-    fflush(stdout);
-    _exit((int)code);
 }
 
 static struct delivery *open_first(struct browser *browser, struct error *err)
@@ -220,7 +166,7 @@ void tui_run(const struct tui_start *start, struct error *err)
     browser.crew = crew_new(CHORE_THREADS);
     browser.watch_fd = os_watch_open();
     travel_begin(&browser, delivery);
-    if (resumable && start->resume)
+    if (resumable && start->policy.resumed)
         resume(&browser, 0);
     else if (resumable)
         dialog_question(&browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);

@@ -22,6 +22,8 @@ static struct delivery *successor_of(struct browser *browser, const struct run_o
     struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
     successor->named = old->named;
     successor->chosen = old->chosen;
+    successor->started_at = old->started_at;
+    successor->resumed = old->resumed;
     successor->earlier = old;
     old->holders++;
     EACH (i, old->lists)
@@ -129,9 +131,14 @@ static bool is_file(const struct node *node)
 static void hash_with(struct browser *browser, const char *name)
 {
     struct run *run = browser->view.delivery->run;
-    struct nodes files = view_chosen_files(&browser->view, is_file);
     struct method method;
+    struct error err;
     method_from_name(span_of(name), &method);
+    if (!method_is_available(method, &err)) {
+        say(browser, true, "%s", err.text);
+        return;
+    }
+    struct nodes files = view_chosen_files(&browser->view, is_file);
     run_lock(run);
     run_need(run, files.items, files.count, method);
     run_unlock(run);
@@ -147,23 +154,4 @@ void act_algorithm(struct browser *browser)
     for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
         dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text),
                    xstrdup(method_name(method_of(algorithm)).text));
-}
-
-void check_digest(struct browser *browser, const char *text)
-{
-    struct run *run = browser->view.delivery->run;
-    struct node *node = view_current(&browser->view);
-    struct spelled digest;
-    if (!digest_parse_pasted(span_of(text), &digest)) {
-        say(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
-        return;
-    }
-    run_lock(run);
-    bool possible = node && node->kind == NODE_FILE && node->status && !browser->view.delivery->saved;
-    if (possible)
-        run_expect(run, node, &digest);
-    run_unlock(run);
-    browser->view.cursor_moved = true;
-    if (!possible)
-        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
 }

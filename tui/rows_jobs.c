@@ -11,6 +11,7 @@ struct rows_job {
     atomic_bool stop;
     bool replace, failed;
     struct error error;
+    struct own_file own; /* the output, once it is written */
     struct results results;
     struct sheet *sheets[2]; /* the new file or the only one, then the old */
     struct span first_rows;
@@ -180,6 +181,8 @@ static void write_rows(void *chore)
                              &(struct change_counts){ 0 }, &job->error)
               : rows_checksum(request->path, &request->rows, &request->checksum, &file.sink, &job->error));
     file_sink_close(&file);
+    if (!job->failed)
+        own_file_at(request->output, &job->own);
 }
 
 static void replace_file(struct browser *browser, size_t index)
@@ -193,6 +196,7 @@ static void written(struct browser *browser, void *chore)
     struct rows_job *job = chore;
     struct rows_form *form = claim(browser, job);
     if (!job->failed) {
+        note_written(browser, job->own);
         say(browser, false, "Wrote %s", job->request.output);
     } else if (form && job->error.errnum == EEXIST && !job->replace) {
         char *question = xformat("%s exists. Replace it?", path_base(job->request.output));

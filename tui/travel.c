@@ -82,6 +82,18 @@ void travel_into(struct browser *browser, struct node *folder, const char *selec
         show(browser, delivery, folder, select);
 }
 
+void travel_to_row(struct browser *browser, struct node *node)
+{
+    struct view *view = &browser->view;
+    size_t row = 0;
+    while (row < view->rows.count && view->rows.items[row] != node)
+        row++;
+    if (row < view->rows.count)
+        view_move(view, (int64_t)row - (int64_t)view->cursor);
+    else
+        travel_into(browser, node->parent, node->name);
+}
+
 /* Opening a delivery, or finding a folder in one, and then showing it. */
 struct trip {
     struct chore chore; /* its delivery is the destination */

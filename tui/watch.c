@@ -57,7 +57,7 @@ static void restat(void *chore)
     struct opener opener = { .tree = run_tree(run) };
     EACH (i, job->nodes) {
         struct node *node = job->nodes.items[i];
-        if (!node->inspected || node->kind != NODE_FILE || (node->extra && node->extra->detached))
+        if (!node->inspected || node->kind != NODE_FILE)
             continue;
         /* A read that ended meanwhile saw the file later than this look did. */
         uint64_t before = node->stamp, stamp = file_current_stamp(&opener, node);
@@ -77,8 +77,10 @@ static void restated(struct browser *browser, void *chore)
 
 void watch_rows(struct browser *browser)
 {
-    const struct view *view = &browser->view;
+    struct view *view = &browser->view;
     struct delivery *delivery = view->delivery;
+    view_scroll_to_cursor(view,
+                          (size_t)browser->list_height); /* the rows may have changed since the last frame */
     size_t count = MIN(view->rows.count - view->top, (size_t)browser->list_height);
     if (delivery->saved || !count)
         return;

@@ -210,6 +210,8 @@ bool path_make_folders(const char *path, mode_t mode);
 bool path_set_covers(const struct map *paths, const char *path);
 /* A glob with no slash is tried on each component, any other on the path and each of its folders. */
 bool path_matches(const struct strings *globs, const char *path);
+/* The first glob that matches, or NULL. */
+const char *path_matching_glob(const struct strings *globs, const char *path);
 
 /* Byte streams. `read` returns the count, 0 at the end, or -1 with *err set. */
 
@@ -286,6 +288,9 @@ struct output {
     bool replace;
 };
 
+bool output_is_standard(const char *path);
+/* Whether a name is that of an output that is not finished yet. */
+bool output_is_temporary(const char *name);
 /* Whether the path may be written, so that a long run can fail before it starts. EEXIST: it needs `replace`.
  */
 bool output_check(const char *path, bool replace, struct error *err);

@@ -70,6 +70,10 @@ bool method_from_name(struct span name, struct method *method);
  * ALG_NONE; ALG_NONE comes back after the last. */
 enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length);
 
+/* False, with the reason, if this system's OpenSSL lacks it. No hasher may be started with such a method.
+ * `err` may be NULL. */
+bool method_is_available(struct method method, struct error *err);
+
 /* A set of methods. A zeroed one is empty. */
 struct methods {
     struct method *items;

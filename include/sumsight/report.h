@@ -7,36 +7,86 @@
 
 #define REPORT_VERSION 1
 
+/* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
+ * was made. Every report and the screen take their words from it. A zeroed one is empty. */
 struct summary {
     struct totals totals;
+    struct scope scope;
+    struct notices notices;
     int64_t bytes_read;
     int64_t sample_size, sample_population, sample_failures;
     uint64_t seed;
     uint32_t shard_index, shard_count;
-    uint64_t inputs, options; /* fingerprints, which all shards of one run share */
-    bool allow_unlisted, compared, of_manifest;
-    bool partial; /* it is about some files or folders, not a whole delivery */
+    struct {
+        uint64_t inputs, times, options;
+    } fingerprints; /* which all shards of one run share */
+    bool allow_unlisted, strict, compared, of_manifest;
+
+    /* These are NULL or empty if they are not known, and the strings live in `text`. */
+    const char *place;          /* the folder that was checked; of several, the one that holds them all */
+    struct path_tally operands; /* what was checked there, if it was not just that folder */
+    const char *source;         /* of a comparison */
+    const char *host, *started, *finished;
+    struct strings options; /* those that decide what is checked and what counts, as they are typed */
+    struct arena text;
 };
 
-/* Locked. Adds a run's totals. */
-void summary_add(struct summary *summary, struct run *run);
+/* How a result is to be judged, beyond what its run needs to know. */
+struct policy {
+    bool allow_unlisted, strict;
+    const char *recheck; /* the report that chose what to read; may be NULL */
+    bool resumed;
+};
+
+/* Starts the summary of a check on this host. */
+void summary_open(struct summary *summary, const struct run_options *options, const struct policy *policy,
+                  int64_t started_at);
+/* Locked. Adds a run's totals, and its scope and notices as run_scope does. The check has finished now, and
+ * its place is the run's unless it has one. */
+void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix);
+/* Makes the place the deepest folder that also holds this one, which is a resolved path. */
+void summary_widen_place(struct summary *summary, const char *folder);
+/* Adds a saved shard, but for its totals by status. A whole report is its own only shard. It must outlive
+ * the summary. */
+void summary_merge(struct summary *summary, const struct summary *shard, bool is_first);
+void summary_free(struct summary *summary);
+
+/* Whether files or folders that were to be read have not been. */
+bool summary_is_unfinished(const struct summary *summary);
+/* Whether no file and no entry was left out. */
+bool summary_is_whole(const struct summary *summary);
+/* Whether it is whole, every file matches, and there is no notice. */
+bool summary_is_good(const struct summary *summary);
 enum exit_code summary_exit_code(const struct summary *summary);
+/* The status whose colour the closing line has. */
+enum status summary_colour(const struct summary *summary);
+
+/* These add text that may hold names, and is not escaped yet. */
+
 /* "41 match, 1 mismatch". */
 void summary_counts(const struct summary *summary, struct buffer *out);
-/* One sentence on whether the delivery is good. */
+/* The closing line: whether the delivery is good, and if not, what was checked and what was not. */
 void summary_conclusion(const struct summary *summary, struct buffer *out);
 /* What a sample proves; nothing if there was none. */
 void summary_sample(const struct summary *summary, struct buffer *out);
+
+/* These add whole lines that are safe for a terminal: one for each notice; the sample and the conclusion. */
+void summary_print_notices(const struct summary *summary, const char *margin, struct buffer *out);
+void summary_print_closing(const struct summary *summary, struct buffer *out);
 
 /* Reports. */
 
 struct report_options {
     const struct report_format *format;
-    bool quiet, colour;    /* for text */
-    struct strings places; /* for HTML: what was checked */
+    /* For text. */
+    bool problems_only; /* no line for a file that matches */
+    bool terse;         /* no notices, and nothing at all for a run that passes */
+    bool colour;
 };
 
 const struct report_format *report_format_named(const char *name);
+/* The format that a file's ending asks for; text if it asks for none. `path` may be NULL. */
+const struct report_format *report_format_for(const char *path);
 struct report *report_open(FILE *file, const struct report_options *options);
 void report_add(struct report *report, const struct verdict *verdict);
 /* Locked. Adds every reported node below a folder. */
@@ -68,6 +118,12 @@ struct manifest_row {
     const struct verdict *saved; /* or this gives the digests */
 };
 
+/* How a list that is being added to spells its lines. */
+struct list_style {
+    const char *line_end; /* NULL for LF */
+    bool binary_mark, dot_slash, upper_case;
+};
+
 struct manifest {
     const struct manifest_format *format;
     struct methods methods;
@@ -77,21 +133,31 @@ struct manifest {
     struct arena text;
     const struct summary *shard; /* ends a jsonl manifest, for merge */
     struct buffer earlier;       /* the text of a list that is being added to */
+    struct list_style style;
 };
 
 const struct manifest_format *manifest_format_named(const char *name);
 /* The usual name of such a manifest; empty for a format that writes its files into the folder. */
 struct label manifest_usual_name(const struct manifest *manifest);
-/* Gives an empty set of methods the format's default, and refuses those that it cannot hold. */
-bool manifest_choose_methods(struct manifest *manifest, struct error *err);
+/* Settles the format and the methods. What the user chose comes first, then what the name of the output says,
+ * then the defaults. `format` and `path` may be NULL. Refuses methods that the format cannot hold. */
+bool manifest_choose(struct manifest *manifest, const char *format, const char *path, struct error *err);
+bool manifest_writes_into_folder(const struct manifest *manifest);
+/* Keeps a manifest out of the tree that it lists, and so its signatures and its own checksum files, which
+ * cannot outlast it. `path` is NULL for standard output. */
+void manifest_exclude_own_files(const char *path, struct tree_options *options);
 /* Locked, and the run must be left alone until the manifest is written. Adds the files below a folder. */
 typedef void trouble_fn(void *context, const struct verdict *verdict);
 void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
                          const char *prefix, trouble_fn *on_trouble, void *context);
-/* Reads a list that is to be added to, and takes on its format and algorithms. */
-bool manifest_continue(struct manifest *manifest, const char *path, struct error *err);
-/* Excludes from a tree the files which that list has. */
-void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree);
+/* Waits until no other process is adding to a list. Returns a descriptor that holds the lock until it is
+ * closed; or -1, with ENOENT if there is no such list. */
+int manifest_lock(const char *path, struct error *err);
+/* Reads a list of `folder` that is to be added to, and takes on its form and algorithms. */
+bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err);
+/* Excludes from a tree the files which that list has, and tallies the entries whose files are gone. */
+void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
+                             struct path_tally *gone);
 /* `path` is the file, or the folder for a format that writes several. Nothing is written unless all can be.
  */
 bool manifest_save(struct manifest *manifest, const char *path, bool replace, struct error *err);

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #define DEPTH_LIMIT 4000
 
@@ -79,8 +80,9 @@ struct own_file {
 struct tree_options {
     bool follow_links;
     bool bypass_cache; /* sync each file and drop its cached pages before reading it */
+    bool sum_times;    /* keep tree->times_sum */
     struct strings excludes;
-    struct own_file own_files[4];
+    struct own_file own_files[16];
     size_t own_file_count;
 };
 
@@ -104,19 +106,29 @@ struct tree {
     pthread_mutex_t waits_lock;
     struct wait *waits;
     struct stalls stalls;
+    _Atomic uint64_t waits_ended;
+    _Atomic uint64_t times_sum; /* of the sizes and times of the files inspected, the same on every host */
 };
 
 /* Any thread may call the tree and node functions. Nodes live until tree_close. The options' strings must
  * outlive the tree. */
 struct tree *tree_open(const char *path, const struct tree_options *options, struct error *err);
 void tree_close(struct tree *tree);
-/* Notes `path`, or standard output for NULL, as an own file if it exists. */
+/* False unless `path`, or standard output for NULL, is a regular file. */
+bool own_file_at(const char *path, struct own_file *own);
+/* Notes such a file, if there is one. */
 void tree_options_add_own(struct tree_options *options, const char *path);
 
 /* These read the disk the first time and do nothing afterwards. Failures are left on the nodes. */
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count);
 /* Whether the node is a folder whose children are now known. */
 bool tree_list(struct tree *tree, struct node *node);
+
+/* Reads a listed folder's names from the disk again, and changes nothing. Returns an errno, or 0. */
+int tree_list_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
+                    void *context);
+/* Whether the root's path still leads to the folder that was opened. */
+bool tree_is_in_place(const struct tree *tree);
 
 /* Inspects a file that the user named, following links wherever they lead. It must come before tree_inspect.
  */
@@ -174,6 +186,7 @@ struct throttle {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     atomic_bool paused, cancelled;
+    atomic_int sleepers; /* threads that are waiting for their turn */
     _Atomic int64_t bytes_read;
     int64_t bytes_per_second; /* 0 for no limit */
     double next_turn;
@@ -214,6 +227,9 @@ bool file_open(struct file *file, struct opener *opener, const struct node *node
 /* Whether exactly the whole file has been read, and it is as it was when it was opened. */
 bool file_check_end(const struct file *file, struct error *err);
 void file_close(struct file *file);
+/* What is now at the node's path, or at a name in a folder. These follow links. */
+bool file_stat(struct opener *opener, const struct node *node, struct stat *status);
+bool file_stat_at(struct opener *opener, const struct node *folder, const char *name, struct stat *status);
 /* The stamp that the node would get now; 0 if it is gone. */
 uint64_t file_current_stamp(struct opener *opener, const struct node *node);
 

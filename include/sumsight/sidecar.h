@@ -5,10 +5,12 @@
 
 #include "sumsight/base.h"
 #include "sumsight/digest.h"
+#include "sumsight/notice.h"
 #include "sumsight/scan.h"
 
 #define SIDECAR_SIZE_LIMIT (16 * GIB)
 #define ENTRY_LIMIT 100000000
+#define SIGNATURE_ENDINGS "asc sig gpg sign pgp ASC SIG"
 
 /* What a file's name promises. */
 enum naming {
@@ -29,6 +31,8 @@ struct sidecar_name {
 struct sidecar_name sidecar_name_of(const char *name);
 /* Whether it has an extension, and nothing that marks it as prose. */
 bool looks_like_file_name(struct span name);
+/* Stricter, for text that nothing else marks as a name: not a host, an address, a version or a time. */
+bool is_clearly_file_name(struct span text);
 /* Whether it ends as signatures do. Only its content can prove it one. */
 bool signature_name(const char *name);
 
@@ -39,6 +43,7 @@ enum claim_flag {
     CLAIM_UNPACKED = 8,     /* of the file's unpacked content */
     CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
     CLAIM_CONFIRMED = 32,   /* the file's digest is this one, and is not stored a second time */
+    CLAIM_STAND_IN = 64,    /* its entry gives another path than the file's */
 };
 
 /* One thing that a sidecar says about one file. */
@@ -59,21 +64,31 @@ struct claim *claim_new(struct arena *arena, const struct spelled *digest, int64
 enum entry_flag {
     ENTRY_NAMELESS = 1,         /* it describes the file that the sidecar is named after */
     ENTRY_LITERAL = 2,          /* a backslash was escaped, so is most likely part of the name */
-    ENTRY_SOFT = 4,             /* may be a title or a total; it counts only if there is such a file */
+    ENTRY_DOUBTFUL = 4,         /* may not mean a delivered file, so is a notice if there is none */
     ENTRY_URL = 8,              /* may be percent-encoded */
     ENTRY_BAG = 16,             /* has %, CR and LF percent-encoded */
     ENTRY_OPTIONAL_FOLDER = 32, /* the first component may be absent on disk */
     ENTRY_SIZE_FIRST = 64,      /* the first word of the name may be a size */
     ENTRY_SIZE_LAST = 128,      /* or the last */
+    ENTRY_MENTION = 256,     /* a name with no digest, which does not help to show that the file is a list */
+    ENTRY_ALTERNATIVE = 512, /* of several columns that ENA offers, of which operators fetch one */
+    ENTRY_MAY_BE_FOLDER = 1024, /* its record holds other records */
+    ENTRY_OTHER_VERSION = 2048, /* an earlier or unpacked form of a file, which is never looked for */
 };
+
+/* How the path of the file that was found departs from the entry's. Separators and Unicode forms do not
+ * count. */
+enum departure { DEPARTS_IN_CASE = 1, DEPARTS_IN_PREFIX = 2, DEPARTS_IN_FOLDER = 4, DEPARTS_IN_NAME = 8 };
 
 struct entry {
     const char *name;
     struct claim *claims;
-    struct node *node; /* once resolved; NULL for a stray or an entry that is ignored */
+    struct node *node; /* once resolved: the file that gets its claims, or NULL */
     uint16_t distance; /* how loosely the name had to be read */
-    uint8_t flags, outcome;
-    uint8_t group; /* the column of names, in a table that has several */
+    uint16_t flags;
+    uint8_t outcome, departures;
+    uint8_t group;  /* the column of names, in a table that has several */
+    uint8_t column; /* of a doubtful mention, if it has one: where one means a file, they all do */
 };
 
 /* An entry that leads to no file. */
@@ -82,7 +97,15 @@ struct stray {
     const char *name;    /* the rest of the way */
     const char *reason;  /* may be NULL for a missing file */
     bool missing;        /* otherwise it is an error */
+    bool excluded;       /* its way leads through an excluded folder */
     struct claim *claims;
+};
+
+/* Whatever a list names is counted once when it is read, and once more when it becomes one of three things.
+ * sidecar_resolve makes a list an error if the two counts differ. */
+struct entry_counts {
+    int64_t read;
+    int64_t claims, errors, notices;
 };
 
 enum content { CONTENT_DATA, CONTENT_SIGNATURE, CONTENT_LIST };
@@ -92,14 +115,19 @@ struct parsed {
     enum content content;
     const char *format;
     bool declared; /* the format is made for checksums, so this is a list whatever its entries find */
-    bool clearsigned, unreadable;
-    bool broken;           /* as a whole: empty, an error page, bad syntax */
-    struct buffer problem; /* the first damage, if any */
+    bool unreadable;
+    size_t signed_texts;              /* clear-signed ones */
+    struct path_tally unsigned_names; /* of the entries outside them */
+    bool broken;                      /* as a whole: empty, an error page, bad syntax */
+    struct buffer problem;            /* the first damage, if any */
     size_t damage_count;
     VECTOR(struct entry) entries;
     VECTOR(struct stray) strays;
-    struct arena names;  /* of entries and strays */
-    struct arena claims; /* to be adopted by whoever keeps them */
+    struct entry_counts counts;
+    struct notices unused;  /* columns and the like, with no paths */
+    struct notices notices; /* once resolved: those and the entries' own, with paths from the root */
+    struct arena names;     /* of entries and strays */
+    struct arena claims;    /* to be adopted by whoever keeps them */
 };
 
 struct parse_options {
@@ -124,10 +152,20 @@ struct setting {
     const char *name;
 };
 
-/* Fills in the entries' nodes and the strays. It touches the disk only for folders not listed yet. */
+/* Fills in the entries' nodes, the strays and the notices. Call it once. It touches the disk only for folders
+ * not listed yet. */
 void sidecar_resolve(const struct setting *setting, struct parsed *parsed);
 /* How many entries would find a file. Nothing is settled. */
 size_t sidecar_count_found(const struct setting *setting, struct parsed *parsed);
+/* For an entry with departures: the length of the part of its name that was dropped, and whether the name is
+ * an absolute path or a URL. */
+size_t entry_prefix_length(const struct entry *entry);
+bool entry_is_absolute(const struct setting *setting, const struct entry *entry);
+bool name_is_url(struct span name);
+/* Where a listed name that leads to no file is reported. `folder` is NULL for an absolute name. False if that
+ * very path is on disk. It does not touch the disk. */
+bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, struct span name,
+                 unsigned entry_flags, struct arena *arena);
 /* For a resolved file whose name promises nothing: whether its entries show it to be a list. */
 bool sidecar_is_convincing(const struct parsed *parsed);
 

@@ -9,7 +9,8 @@ struct tui_start {
     const char *ledger; /* NULL for the default one */
     struct request request;
     struct run_options options;
-    bool saved, allow_unlisted, resume;
+    struct policy policy;
+    bool saved;
 };
 
 /* Runs until the user leaves, prints the totals and ends the process, since threads may be stuck on a disk.

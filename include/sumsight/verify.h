@@ -7,6 +7,7 @@
 
 #include "sumsight/base.h"
 #include "sumsight/digest.h"
+#include "sumsight/notice.h"
 #include "sumsight/scan.h"
 #include "sumsight/sidecar.h"
 
@@ -69,7 +70,9 @@ struct sidecar {
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
-    int64_t entry_count;
+    bool in_scope;           /* it, or a file that it lists, was asked about */
+    struct notices *notices; /* NULL if it gave none */
+    struct entry_counts counts;
     uint8_t
         learned[DIGEST_MAX + 1]; /* by length: the algorithm that its unlabelled digests turned out to be */
 };
@@ -81,6 +84,7 @@ struct selection {
     uint64_t seed;
     uint32_t shard_index, shard_count; /* from 1; 0 for no shards */
     const struct map *only;            /* paths of files and folders; NULL for all */
+    const struct map *passed;          /* path -> an earlier report's verdict that needs no second read */
 };
 
 /* "300" or "2.5%". */
@@ -136,6 +140,8 @@ bool run_wait(struct run *run, double seconds);
 /* Stops the work for good, without waiting. What was read stays readable. */
 void run_cancel(struct run *run);
 void run_pause(struct run *run, bool paused);
+/* Whether a read is being held back to keep to the rate limit. */
+bool run_is_throttled(const struct run *run);
 /* Stops the work and waits for it, which takes as long as a stalled read does. */
 void run_close(struct run *run);
 struct tree *run_tree(const struct run *run);
@@ -173,8 +179,40 @@ void run_visit(struct node *folder, visit_fn *visit, void *context);
 void run_give_up(struct run *run, const char *why);
 /* Equal for two runs that found the same files and the same claims on them. */
 uint64_t run_fingerprint(const struct run *run);
+/* For shards: equal if those files also had the same sizes and times. */
+uint64_t run_times_fingerprint(const struct run *run);
 size_t run_sidecar_count(const struct run *run);
 const struct sidecar *run_sidecar(const struct run *run, size_t index);
+
+/* What a result does not cover, beyond the files that it counts as skipped. A zeroed one covers everything.
+ */
+struct scope {
+    bool partial; /* only some files or folders were asked about */
+    bool unknown; /* it comes from a report that does not state its scope */
+    bool listing_unfinished;
+    bool unconfirmed;                         /* the tree could not be examined again in time */
+    int64_t excluded_files, excluded_folders; /* left out by options */
+    int64_t unread_files;                     /* asked about, and not judged yet */
+    struct path_tally unread_folders;
+    int64_t unread_entries;       /* listed files in those folders */
+    struct path_tally unverified; /* those of several operands in which nothing was verified */
+};
+
+/* Locked. Adds what the run left out at and below the chosen nodes (NULL for all), and its notices on them.
+ */
+void run_scope(struct run *run, const struct nodes *chosen, const char *prefix, struct scope *scope,
+               struct notices *notices);
+void scope_free(struct scope *scope);
+
+/* Examines the tree again, without reading any content. Whatever has changed, gone or appeared since the run
+ * saw it becomes an error. The work is done on threads of its own, which a stalled mount may keep for good.
+ * `written` holds the files that this program has made since, and is copied. None of these needs the lock. */
+struct confirmation *confirmation_start(struct run *run, const struct own_file *written,
+                                        size_t written_count);
+/* False if there is still work after that long. */
+bool confirmation_wait(struct confirmation *confirmation, double seconds);
+/* Grows while the disk answers. */
+size_t confirmation_progress(const struct confirmation *confirmation);
 
 /* What is below a folder; NULL if nothing there was asked about. */
 const struct totals *node_totals(const struct node *folder);
@@ -221,11 +259,19 @@ void verdict_free(struct verdict *verdict);
 
 /* A finished run that shows saved verdicts, which must outlive it. */
 struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err);
-/* The check that says the most: the user's own, else the first that differs, else the first with a digest. */
+/* The check that says the most: one that differs, else one with a digest; the user's own before a list's. */
 const struct check *telling_check(const struct verdict *verdict);
 
-/* Whether a file that the user named is a checksum file rather than data. It may read the disk. */
-bool path_is_checksum_file(const char *path, const struct run_options *options);
+/* Tells checksum files from data among the files that the user named. It keeps the last folder that it had
+ * to list. Zero all but the encoding before the first call. */
+struct list_probe {
+    const char *encoding;
+    char *folder;
+    struct run *run;
+};
+
+bool list_probe_test(struct list_probe *probe, const char *path);
+void list_probe_close(struct list_probe *probe);
 
 /* The most damaged files that `population` can hold, at 95% confidence, when a uniform sample of `size`
  * showed `failures` of them: the exact hypergeometric bound. */

@@ -39,9 +39,15 @@ void output_abandon_all(void)
     }
 }
 
-static bool is_standard_output(const char *path)
+bool output_is_standard(const char *path)
 {
     return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+bool output_is_temporary(const char *name)
+{
+    struct span text = span_of(name);
+    return span_starts(text, ".sumsight-") && span_ends(text, ".tmp") && text.length == 30;
 }
 
 static bool is_stream(const char *path)
@@ -59,7 +65,7 @@ static bool already_exists(const char *path, struct error *err)
 
 bool output_check(const char *path, bool replace, struct error *err)
 {
-    if (is_standard_output(path) || is_stream(path))
+    if (output_is_standard(path) || is_stream(path))
         return true;
     struct stat status;
     bool exists = !lstat(path, &status);
@@ -91,7 +97,7 @@ static int create_temporary(struct output *out)
 bool output_open(struct output *out, const char *path, bool replace, struct error *err)
 {
     *out = (struct output){ .file = stdout, .replace = replace };
-    if (is_standard_output(path))
+    if (output_is_standard(path))
         return true;
     if (!output_check(path, replace, err))
         return false;

@@ -104,12 +104,17 @@ static bool glob_matches(const char *given, char *path)
     return found;
 }
 
-bool path_matches(const struct strings *globs, const char *path)
+const char *path_matching_glob(const struct strings *globs, const char *path)
 {
     char *copy = xstrdup(path);
-    bool found = false;
+    const char *found = NULL;
     for (size_t i = 0; i < globs->count && !found; i++)
-        found = glob_matches(globs->items[i], copy);
+        found = glob_matches(globs->items[i], copy) ? globs->items[i] : NULL;
     free(copy);
     return found;
+}
+
+bool path_matches(const struct strings *globs, const char *path)
+{
+    return path_matching_glob(globs, path);
 }

@@ -169,8 +169,9 @@ static const struct codec {
 
 enum packing packing_of_content(struct span head)
 {
-    /* pzstd starts with a skippable frame. Text may start with "BZh", but not with a block header too. */
-    if (span_starts(head, "\x50\x2a\x4d\x18"))
+    /* zstd may start with any of 16 kinds of skippable frame, as pzstd's does. Text may start with "BZh", but
+     * not with a block header too. */
+    if (head.length >= 4 && (head.at[0] & 0xf0) == 0x50 && !memcmp(head.at + 1, "\x2a\x4d\x18", 3))
         return PACKING_ZSTD;
     if (span_starts(head, "BZh") && head.length > 4 && head.at[4] != '1' && head.at[4] != 0x17)
         return PACKING_NONE;

@@ -1,11 +1,14 @@
 #include "cli.h"
 
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define TICK_SECONDS 0.25
 /* In which a run that gave up on one path shows that it goes on with the others. */
 #define GRACE_SECONDS 0.75
+/* Of processor time in one tick. Threads that only wake to look for stalls use far less. */
+#define WORKING_SECONDS 0.005
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
 {
@@ -13,10 +16,10 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
     *batch = (struct batch){ .journal = journal_open(root, &options) };
     options.log_reads = true;
     options.patience_seconds = arguments->timeout_seconds;
-    if (arguments->resume && journal_load(batch->journal)) {
+    if (arguments->policy.resumed && journal_load(batch->journal)) {
         options.recall = journal_recall;
         options.recall_context = batch->journal;
-    } else if (arguments->resume && !arguments->quiet) {
+    } else if (arguments->policy.resumed && !arguments->quiet) {
         notify("there is no interrupted run to resume for %s, so everything is read", root);
     } else if (!arguments->quiet && isatty(STDERR_FILENO) && journal_exists(batch->journal)) {
         notify("an earlier run over %s was interrupted; --resume would continue it", root);
@@ -57,21 +60,39 @@ static uint64_t activity_of(struct run *run, struct progress *progress)
     run_lock(run);
     *progress = run_progress(run);
     run_unlock(run);
-    return activity + progress->generation + (uint64_t)progress->bytes_read;
+    return activity + progress->generation + (uint64_t)progress->bytes_read + run_tree(run)->waits_ended;
+}
+
+static bool is_throttled(struct run *run)
+{
+    return run && (run_is_throttled(run) || is_throttled(run_source(run)));
+}
+
+/* The processor time that the other threads have used. */
+static double seconds_worked(void)
+{
+    struct timespec all, own;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+    return (double)(all.tv_sec - own.tv_sec) + (double)(all.tv_nsec - own.tv_nsec) / 1e9;
 }
 
 void batch_wait(struct batch *batch, const struct arguments *arguments)
 {
     bool showing = !arguments->quiet && isatty(STDERR_FILENO), shown = false;
-    double reading_since = clock_seconds(), active_at = reading_since;
+    double reading_since = clock_seconds(), active_at = reading_since, last_worked = seconds_worked();
     uint64_t last_activity = 0;
     while (!batch->stalled && !run_wait(batch->run, TICK_SECONDS)) {
         struct progress progress;
         uint64_t activity = activity_of(batch->run, &progress);
         double now = clock_seconds();
         reading_since = progress.bytes_read ? reading_since : now;
-        active_at = activity == last_activity ? active_at : now;
+        /* Unpacking an archive or parsing a long list is work too, and --bwlimit is the user's own wait. */
+        double worked = seconds_worked();
+        if (activity != last_activity || worked > last_worked + WORKING_SECONDS || is_throttled(batch->run))
+            active_at = now;
         last_activity = activity;
+        last_worked = worked;
         if (showing)
             show_progress(&progress, now - reading_since);
         shown = showing;
@@ -110,14 +131,10 @@ void batch_close(struct batch *batch, bool finished)
 
 struct summary summary_for(const struct arguments *arguments)
 {
-    const struct selection *selection = &arguments->run.selection;
-    return (struct summary){
-        .seed = selection->seed,
-        .shard_index = selection->shard_index,
-        .shard_count = selection->shard_count,
-        .options = options_fingerprint(arguments),
-        .allow_unlisted = arguments->allow_unlisted,
-    };
+    struct summary summary;
+    summary_open(&summary, &arguments->run, &arguments->policy, time(NULL));
+    summary.fingerprints.options = options_fingerprint(arguments);
+    return summary;
 }
 
 void print_trouble(void *context, const struct verdict *verdict)

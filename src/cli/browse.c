@@ -6,9 +6,9 @@
 static bool has_terminal(const struct arguments *arguments)
 {
     const char *terminal = getenv("TERM");
-    bool batch_options = arguments->format || arguments->output || arguments->quiet || arguments->recheck ||
-                         arguments->write_manifest || arguments->timeout_seconds ||
-                         arguments->run.selection.shard_count;
+    bool batch_options = arguments->format || arguments->output || arguments->quiet ||
+                         arguments->policy.recheck || arguments->write_manifest ||
+                         arguments->timeout_seconds || arguments->run.selection.shard_count;
     EACH (i, arguments->sums)
         batch_options |= !strcmp(arguments->sums.items[i], "-");
     return !batch_options && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && terminal && *terminal &&
@@ -20,9 +20,8 @@ static int open_browser(struct arguments *arguments, struct tui_start *start)
     struct error err;
     if (prepare_run(arguments, &err)) {
         start->options = arguments->run;
-        start->allow_unlisted = arguments->allow_unlisted;
+        start->policy = arguments->policy;
         start->ledger = arguments->browsed_ledger;
-        start->resume = arguments->resume;
         tui_run(start, &err);
     }
     return complain("%s", err.text);

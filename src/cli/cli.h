@@ -15,8 +15,9 @@ struct arguments {
     struct run_options run;
     struct strings sums;
     struct methods algorithms;
-    const char *root, *format, *output, *keyring, *expect, *recheck, *write_manifest, *browsed_ledger;
-    bool allow_unlisted, quiet, force, resume, update, has_seed, help;
+    struct policy policy;
+    const char *root, *format, *output, *keyring, *expect, *write_manifest, *browsed_ledger;
+    bool quiet, force, update, has_seed, help;
     int64_t timeout_seconds;
 };
 
@@ -102,6 +103,8 @@ void targets_free(struct targets *targets);
 /* verify.c */
 int judge_targets(struct arguments *arguments, const struct targets *targets);
 bool choose_report(const struct arguments *arguments, struct report_options *options, struct error *err);
+/* On standard error, under --quiet or if the report has no place for them. */
+void print_notices(const struct arguments *arguments, const struct summary *summary);
 /* Opens --keyring, and draws a seed if a sample has none. */
 bool prepare_run(struct arguments *arguments, struct error *err);
 

@@ -25,12 +25,44 @@ void notify(const char *format, ...)
     buffer_free(&safe);
 }
 
-static void die_of_signal(int number)
+static struct sigaction earlier_actions[NSIG];
+
+/* A fault is not raised again but repeats by itself, so that a debugger or a core dump shows where it was. */
+static void die_of_signal(int number, siginfo_t *info, void *context)
 {
+    (void)context;
     output_abandon_all();
     tui_restore_terminal();
-    signal(number, SIG_DFL);
-    raise(number);
+    sigaction(number, &earlier_actions[number], NULL);
+    bool is_fault =
+        info->si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL);
+    if (!is_fault)
+        raise(number);
+}
+
+static bool is_fatal(int number)
+{
+    static const int others[] = { SIGCHLD, SIGCONT, SIGURG,  SIGWINCH, SIGTSTP,
+                                  SIGTTIN, SIGTTOU, SIGSTOP, SIGKILL,  SIGXFSZ };
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (number == others[i])
+            return false;
+    return true;
+}
+
+static void catch_fatal_signals(void)
+{
+    static char stack[64 * KIB]; /* for when the main thread's own is used up */
+    stack_t earlier_stack;
+    if (!sigaltstack(NULL, &earlier_stack) && earlier_stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+    /* nohup ignores SIGHUP on purpose. An ignored SIGPIPE is only a parent's carelessness. */
+    signal(SIGPIPE, SIG_DFL);
+    const struct sigaction action = { .sa_sigaction = die_of_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+    for (int number = 1; number < NSIG; number++)
+        if (is_fatal(number) && !sigaction(number, NULL, &earlier_actions[number]) &&
+            earlier_actions[number].sa_handler != SIG_IGN)
+            sigaction(number, &action, NULL);
 }
 
 static void die_of_exhaustion(void)
@@ -45,13 +77,7 @@ static void die_of_exhaustion(void)
 
 static void prepare_process(void)
 {
-    static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
-    for (size_t i = 0; i < COUNT(fatal); i++) {
-        struct sigaction earlier;
-        /* nohup ignores SIGHUP on purpose. An ignored SIGPIPE is only a parent's carelessness. */
-        if (fatal[i] == SIGPIPE || (!sigaction(fatal[i], NULL, &earlier) && earlier.sa_handler != SIG_IGN))
-            sigaction(fatal[i], &(struct sigaction){ .sa_handler = die_of_signal }, NULL);
-    }
+    catch_fatal_signals();
     setlocale(LC_CTYPE, "");
     signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write like any other */
     signal(SIGCHLD, SIG_DFL);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 struct job {
     struct arguments *arguments;
@@ -10,6 +11,9 @@ struct job {
     VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
     size_t errors;
     bool one_folder, into_folder, bag;
+    int lock_fd;            /* on the list that is being added to; -1 if there is none */
+    bool lost_race;         /* another --update has made the list meanwhile */
+    struct path_tally gone; /* entries of that list */
 };
 
 static bool is_folder(const char *operand)
@@ -20,14 +24,6 @@ static bool is_folder(const char *operand)
 static bool prepare(struct job *job, struct error *err)
 {
     struct arguments *arguments = job->arguments;
-    const char *format = arguments->format                 ? arguments->format
-                         : arguments->algorithms.count > 1 ? "bsd"
-                                                           : "gnu";
-    if (!(job->manifest.format = manifest_format_named(format)))
-        return FAIL(err, 0,
-                    "there is no manifest format \"%s\"; there are gnu, bsd, sfv, hashdeep, csv, jsonl, "
-                    "sidecars and bagit",
-                    format);
     if (!arguments->operands.count)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
@@ -35,22 +31,25 @@ static bool prepare(struct job *job, struct error *err)
     job->one_folder = arguments->operands.count == 1 && is_folder(arguments->operands.items[0]);
     if (arguments->update && (!arguments->output || !job->one_folder || arguments->run.selection.shard_count))
         return FAIL(err, 0, "--update needs one folder, and the list to add to as -o FILE");
-    arguments->update = arguments->update && path_exists(arguments->output);
-    if (!(arguments->update ? manifest_continue(&job->manifest, arguments->output, err)
-                            : manifest_choose_methods(&job->manifest, err)))
+    job->lock_fd = arguments->update ? manifest_lock(arguments->output, err) : -1;
+    bool adding = job->lock_fd >= 0;
+    if (arguments->update && !adding && err->errnum != ENOENT)
         return false;
-    job->bag = span_is(span_of(format), "bagit");
-    job->into_folder = job->bag || span_is(span_of(format), "sidecars");
+    if (!(adding ? manifest_continue(&job->manifest, arguments->output, arguments->operands.items[0], err)
+                 : manifest_choose(&job->manifest, arguments->format, arguments->output, err)))
+        return false;
+    job->bag = job->manifest.format == manifest_format_named("bagit");
+    job->into_folder = manifest_writes_into_folder(&job->manifest);
     if (job->into_folder && (arguments->output || (job->bag && arguments->run.selection.shard_count)))
-        return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s", format,
-                    arguments->output ? "-o" : "--shard");
+        return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s",
+                    arguments->format, arguments->output ? "-o" : "--shard");
     char *data = path_join(arguments->operands.items[0], "data");
     bool has_data = job->one_folder && path_is_folder(data);
     free(data);
     if (job->bag && !has_data)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
     arguments->run.no_sidecars = true;
-    tree_options_add_own(&arguments->run.tree, arguments->output);
+    manifest_exclude_own_files(arguments->output, &arguments->run.tree);
     return output_check(arguments->output, arguments->force || arguments->update, err);
 }
 
@@ -63,12 +62,12 @@ static bool read_files(struct job *job, const char *root, const struct request *
     struct batch *batch = &job->batches.items[job->batches.count - 1];
     if (!batch_open(batch, root, arguments, err))
         return false;
-    if (arguments->update)
-        manifest_exclude_listed(&job->manifest, arguments->output, run_tree(batch->run));
+    if (job->lock_fd >= 0)
+        manifest_exclude_listed(&job->manifest, arguments->output, run_tree(batch->run), &job->gone);
     run_request(batch->run, request);
     batch_wait(batch, arguments);
     run_lock(batch->run);
-    summary_add(&job->summary, batch->run);
+    summary_add(&job->summary, batch->run, NULL, prefix);
     manifest_add_folder(&job->manifest, batch->run, run_tree(batch->run)->root, prefix, print_trouble,
                         &job->errors);
     run_unlock(batch->run);
@@ -93,26 +92,44 @@ static bool read_operands(struct job *job, struct error *err)
     return sound;
 }
 
+static void tell_of_gone_files(const struct job *job)
+{
+    struct buffer names = { 0 };
+    tally_describe(&job->gone, 10, &names);
+    if (job->gone.count)
+        notify("%s still lists %s file%s that %s gone: %s", job->arguments->output,
+               label_count(job->gone.count).text, plural(job->gone.count),
+               job->gone.count == 1 ? "is" : "are", names.data);
+    buffer_free(&names);
+}
+
 static int save(struct job *job)
 {
     const struct arguments *arguments = job->arguments;
     const char *path = !job->into_folder ? arguments->output
                        : job->one_folder ? arguments->operands.items[0]
                                          : "";
-    bool sharded = arguments->run.selection.shard_count;
+    bool sharded = arguments->run.selection.shard_count, adding = job->lock_fd >= 0;
+    tell_of_gone_files(job);
+    /* That run's unfinished output may have come and gone among the files. */
+    job->lost_race = arguments->update && !adding && path_exists(path);
+    if (job->lost_race)
+        return EXIT_TROUBLE;
     if (job->errors && path)
         return complain("no manifest was written, because %zu file%s failed", job->errors,
                         plural((int64_t)job->errors));
     if (!job->errors && !job->manifest.rows.count && !sharded) {
-        notify("there are no %sfiles to list", arguments->update ? "new " : "");
-        return arguments->update ? EXIT_GOOD : EXIT_UNPROVEN;
+        notify("there are no %sfiles to list", adding ? "new " : "");
+        return adding ? EXIT_GOOD : EXIT_UNPROVEN;
     }
-    job->summary.options = options_fingerprint(arguments);
+    job->summary.fingerprints.options = options_fingerprint(arguments);
     job->summary.totals.files[STATUS_UNLISTED] = (int64_t)job->manifest.rows.count;
     job->manifest.shard = sharded ? &job->summary : NULL;
     struct error err;
-    if (!manifest_save(&job->manifest, path, arguments->force || arguments->update, &err))
-        return complain("%s", err.text);
+    if (!manifest_save(&job->manifest, path, arguments->update ? adding : arguments->force, &err)) {
+        job->lost_race = arguments->update && err.errnum == EEXIST && path_exists(path);
+        return job->lost_race ? EXIT_TROUBLE : complain("%s", err.text);
+    }
     return job->errors ? complain("the manifest is incomplete: %zu file%s failed", job->errors,
                                   plural((int64_t)job->errors))
                        : EXIT_GOOD;
@@ -120,7 +137,7 @@ static int save(struct job *job)
 
 static int manifest(struct arguments *arguments)
 {
-    struct job job = { .arguments = arguments, .summary = summary_for(arguments) };
+    struct job job = { .arguments = arguments, .summary = summary_for(arguments), .lock_fd = -1 };
     job.summary.of_manifest = true;
     struct error err;
     int code = prepare(&job, &err) && read_operands(&job, &err) ? save(&job) : complain("%s", err.text);
@@ -128,7 +145,12 @@ static int manifest(struct arguments *arguments)
         batch_close(&job.batches.items[i], code != EXIT_TROUBLE);
     free(job.batches.items);
     manifest_free(&job.manifest);
-    return code;
+    summary_free(&job.summary);
+    arguments->run.always = (struct methods){ 0 }; /* they were the manifest's */
+    tally_free(&job.gone);
+    if (job.lock_fd >= 0)
+        close(job.lock_fd);
+    return job.lost_race ? manifest(arguments) : code;
 }
 
 const struct command manifest_command = {
@@ -138,6 +160,7 @@ const struct command manifest_command = {
     "manifest PATH...",
     "Write the checksums of folders or files\n\n"
     "Paths are relative to the folder, and sorted by their bytes.\n"
+    "The name after -o picks the algorithm and format, as in MD5SUMS or files.csv.\n"
     "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, jsonl;\n"
     "sidecars (one beside each file); bagit (the tag files, for a folder that has data/).",
     "  sumsight manifest outgoing -o outgoing/SHA256SUMS\n"

@@ -9,6 +9,17 @@ struct merger {
     struct summary summary;
 };
 
+static const char *difference_between(const struct summary *a, const struct summary *b)
+{
+    if (a->fingerprints.options != b->fingerprints.options)
+        return "with different options";
+    if (a->fingerprints.inputs != b->fingerprints.inputs)
+        return "from different files or sidecars";
+    if (a->fingerprints.times != b->fingerprints.times)
+        return "from two different folders, or a file changed between them";
+    return NULL;
+}
+
 static bool check_shards(const struct merger *merger, struct error *err)
 {
     const char *const *names = merger->arguments->operands.items;
@@ -25,10 +36,9 @@ static bool check_shards(const struct merger *merger, struct error *err)
         else if (holders[index])
             sound = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count, holders[index],
                          names[i]);
-        else if (shard->options != first->options || shard->inputs != first->inputs)
+        else if (difference_between(first, shard))
             sound = FAIL(err, 0, "%s and %s were made %s; run the shards again", names[0], names[i],
-                         shard->options != first->options ? "with different options"
-                                                          : "from different files or sidecars");
+                         difference_between(first, shard));
         else if (shard->of_manifest && shard->totals.files[STATUS_ERROR])
             sound = FAIL(err, 0, "%s is incomplete, because files could not be read; run that shard again",
                          names[i]);
@@ -52,15 +62,14 @@ static int by_path(const void *first, const void *second)
 static void join(struct merger *merger)
 {
     struct summary *summary = &merger->summary;
-    *summary = merger->shards.items[0].summary;
-    summary->shard_index = summary->shard_count = 0;
-    summary->bytes_read = 0;
-    summary->totals = (struct totals){ .files[STATUS_IGNORED] = summary->totals.files[STATUS_IGNORED] };
     EACH (s, merger->shards) {
-        summary->bytes_read += merger->shards.items[s].summary.bytes_read;
+        summary_merge(summary, &merger->shards.items[s].summary, s == 0);
         EACH (i, merger->shards.items[s].verdicts)
             PUSH(merger->verdicts, &merger->shards.items[s].verdicts.items[i]);
     }
+    if (merger->arguments->policy.strict && !summary->strict)
+        PUSH(summary->options, "--strict");
+    summary->strict |= merger->arguments->policy.strict;
     SORT(merger->verdicts, by_path);
     EACH (i, merger->verdicts)
         summary->totals.files[merger->verdicts.items[i]->status]++;
@@ -74,7 +83,7 @@ static int write_report(struct merger *merger)
     if (!choose_report(merger->arguments, &options, &err) ||
         !output_open(&output, merger->arguments->output, merger->arguments->force, &err))
         return complain("%s", err.text);
-    options.places = merger->arguments->operands;
+    print_notices(merger->arguments, &merger->summary);
     struct report *report = report_open(output.file, &options);
     EACH (i, merger->verdicts)
         report_add(report, merger->verdicts.items[i]);
@@ -114,15 +123,14 @@ static int write_manifest(const struct merger *merger)
         notify("there are no files to list");
         return EXIT_UNPROVEN;
     }
-    const char *format = arguments->format                             ? arguments->format
-                         : merger->verdicts.items[0]->checks.count > 1 ? "bsd"
-                                                                       : "gnu";
-    struct manifest manifest = { .format = manifest_format_named(format) };
-    if (!manifest.format || span_among(span_of(format), "sidecars bagit"))
+    struct manifest manifest = { 0 };
+    if (arguments->format && (!manifest_format_named(arguments->format) ||
+                              span_among(span_of(arguments->format), "sidecars bagit")))
         return complain(
             "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
     struct error err;
-    bool sound = add_rows(merger, &manifest, &err) && manifest_choose_methods(&manifest, &err) &&
+    bool sound = add_rows(merger, &manifest, &err) &&
+                 manifest_choose(&manifest, arguments->format, arguments->output, &err) &&
                  manifest_save(&manifest, arguments->output, arguments->force, &err);
     manifest_free(&manifest);
     return sound ? EXIT_GOOD : complain("%s", err.text);
@@ -147,6 +155,7 @@ static int merge(struct arguments *arguments)
                                             : write_report(&merger);
     EACH (i, merger.shards)
         saved_report_free(&merger.shards.items[i]);
+    summary_free(&merger.summary);
     free(merger.shards.items);
     free(merger.verdicts.items);
     return code;

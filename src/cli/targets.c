@@ -7,24 +7,27 @@
 
 enum target_kind { A_FOLDER, A_LIST, A_FILE, A_DETACHED_FILE };
 
-static enum target_kind kind_of(const struct request *request)
-{
-    return request->folder           ? A_FOLDER
-           : request->lists_only     ? A_LIST
-           : request->detached.count ? A_DETACHED_FILE
-                                     : A_FILE;
-}
+struct search {
+    const struct arguments *arguments;
+    struct targets *targets;
+    struct map indexes; /* kind and root -> where the target is, as a size_t */
+    struct list_probe probe;
+};
 
 /* Takes `root`. */
-static struct request *request_for(const struct arguments *arguments, struct targets *targets,
-                                   enum target_kind kind, char *root)
+static struct request *request_for(struct search *search, enum target_kind kind, char *root)
 {
-    for (size_t i = targets->count; i-- > 0;) {
-        if (kind_of(&targets->items[i].request) == kind && !strcmp(targets->items[i].root, root)) {
-            free(root);
-            return &targets->items[i].request;
-        }
+    const struct arguments *arguments = search->arguments;
+    struct targets *targets = search->targets;
+    char *key = xformat("%d%s", kind, root);
+    size_t **index = (size_t **)map_put(&search->indexes, key, strlen(key));
+    free(key);
+    if (*index) {
+        free(root);
+        return &targets->items[**index].request;
     }
+    *index = arena_alloc(&search->indexes.keys, sizeof **index);
+    **index = targets->count;
     struct request request = { .folder = kind == A_FOLDER ? "" : NULL,
                                .deep = true,
                                .lists_only = kind == A_LIST };
@@ -35,9 +38,9 @@ static struct request *request_for(const struct arguments *arguments, struct tar
     return &targets->items[targets->count - 1].request;
 }
 
-static bool add_operand(const struct arguments *arguments, struct targets *targets, const char *path,
-                        struct error *err)
+static bool add_operand(struct search *search, const char *path, struct error *err)
 {
+    const struct arguments *arguments = search->arguments;
     struct stat status = { 0 };
     bool from_pipe = !strcmp(path, "-");
     if (!from_pipe && stat(path, &status))
@@ -46,18 +49,18 @@ static bool add_operand(const struct arguments *arguments, struct targets *targe
         if (arguments->expect || arguments->root)
             return FAIL(err, 0, "%s is a folder, but %s", path,
                         arguments->expect ? "--expect is for a file" : "--root is for a checksum file");
-        request_for(arguments, targets, A_FOLDER, xstrdup(path));
+        request_for(search, A_FOLDER, xstrdup(path));
     } else if (arguments->expect) {
-        struct request *request = request_for(arguments, targets, A_DETACHED_FILE, xstrdup("/"));
+        struct request *request = request_for(search, A_DETACHED_FILE, xstrdup("/"));
         PUSH(request->detached, path);
-    } else if (arguments->root || (!arguments->sums.count && path_is_checksum_file(path, &arguments->run))) {
+    } else if (arguments->root || (!arguments->sums.count && list_probe_test(&search->probe, path))) {
         char *root = arguments->root                                             ? xstrdup(arguments->root)
                      : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? path_folder(path)
                                                                                  : xstrdup(".");
-        struct request *request = request_for(arguments, targets, A_LIST, root);
+        struct request *request = request_for(search, A_LIST, root);
         PUSH(request->lists, path);
     } else {
-        struct request *request = request_for(arguments, targets, A_FILE, path_folder(path));
+        struct request *request = request_for(search, A_FILE, path_folder(path));
         PUSH(request->files, path_base(path));
     }
     return true;
@@ -88,13 +91,17 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
     EACH (i, arguments->sums)
         if (strcmp(arguments->sums.items[i], "-") != 0 && !path_exists(arguments->sums.items[i]))
             return FAIL(err, errno, "cannot open %s", arguments->sums.items[i]);
+    struct search search = { arguments, targets, .probe.encoding = arguments->run.encoding };
+    bool sound = true;
     if (!arguments->operands.count)
-        request_for(arguments, targets, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));
-    EACH (i, arguments->operands)
-        if (!add_operand(arguments, targets, arguments->operands.items[i], err))
-            return false;
-    name_lone_file(targets);
-    return true;
+        request_for(&search, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));
+    for (size_t i = 0; sound && i < arguments->operands.count; i++)
+        sound = add_operand(&search, arguments->operands.items[i], err);
+    list_probe_close(&search.probe);
+    map_free(&search.indexes);
+    if (sound)
+        name_lone_file(targets);
+    return sound;
 }
 
 void targets_free(struct targets *targets)

@@ -12,15 +12,17 @@ struct job {
     struct summary summary;
     struct manifest manifest;
     struct saved_report earlier; /* for --recheck */
-    bool troubled;
+    bool troubled, has_several_targets;
 };
 
 bool choose_report(const struct arguments *arguments, struct report_options *options, struct error *err)
 {
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     *options = (struct report_options){
-        .format = report_format_named(arguments->format ? arguments->format : "text"),
-        .quiet = arguments->quiet,
+        .format =
+            arguments->format ? report_format_named(arguments->format) : report_format_for(arguments->output),
+        .problems_only = arguments->quiet,
+        .terse = arguments->quiet && output_is_standard(arguments->output),
         .colour = !arguments->output && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && terminal &&
                   strcmp(terminal, "dumb") != 0,
     };
@@ -28,6 +30,16 @@ bool choose_report(const struct arguments *arguments, struct report_options *opt
            FAIL(err, 0,
                 "there is no report format \"%s\"; there are text, jsonl, csv, html, paths and paths0",
                 arguments->format);
+}
+
+void print_notices(const struct arguments *arguments, const struct summary *summary)
+{
+    bool has_no_room = arguments->format && span_starts(span_of(arguments->format), "paths");
+    struct buffer text = { 0 };
+    if (arguments->quiet || has_no_room)
+        summary_print_notices(summary, "sumsight: notice: ", &text);
+    fputs(buffer_string(&text), stderr);
+    buffer_free(&text);
 }
 
 bool prepare_run(struct arguments *arguments, struct error *err)
@@ -47,46 +59,111 @@ static bool prepare_manifest(struct job *job, const struct targets *targets, str
     if (!arguments->write_manifest)
         return !arguments->algorithms.count ||
                FAIL(err, 0, "-a goes with --write-manifest; each checksum file names its own algorithm");
-    if (targets->count > 1 || selection_is_sample(selection) || selection->shard_count || arguments->recheck)
+    if (targets->count > 1 || selection_is_sample(selection) || selection->shard_count ||
+        arguments->policy.recheck)
         return FAIL(err, 0, "--write-manifest needs one folder, read in full");
-    job->manifest.format = manifest_format_named(arguments->algorithms.count > 1 ? "bsd" : "gnu");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
-    if (!manifest_choose_methods(&job->manifest, err))
+    if (!manifest_choose(&job->manifest, NULL, arguments->write_manifest, err))
         return false;
     arguments->run.always = job->manifest.methods;
-    tree_options_add_own(&arguments->run.tree, arguments->write_manifest);
+    manifest_exclude_own_files(arguments->write_manifest, &arguments->run.tree);
     return output_check(arguments->write_manifest, arguments->force, err);
+}
+
+static void add_operands(struct summary *summary, const char *folder, const struct strings *paths)
+{
+    EACH (i, *paths) {
+        char *path = path_join(folder, paths->items[i]);
+        tally_add(&summary->operands, path);
+        free(path);
+    }
+}
+
+static void describe_place(struct summary *summary, const struct targets *targets, const char *source)
+{
+    EACH (i, *targets) {
+        const struct target *target = &targets->items[i];
+        const struct request *request = &target->request;
+        char *folder = realpath(request->detached.count ? "." : target->root, NULL);
+        if (folder)
+            summary_widen_place(summary, folder);
+        free(folder);
+        if (request->folder && targets->count > 1)
+            tally_add(&summary->operands, target->root);
+        add_operands(summary, strcmp(target->root, ".") ? target->root : "", &request->files);
+        add_operands(summary, "", request->lists_only ? &request->lists : &request->detached);
+    }
+    char *real_source = source ? realpath(source, NULL) : NULL;
+    summary->source = source ? arena_text(&summary->text, real_source ? real_source : source) : NULL;
+    free(real_source);
+}
+
+static bool is_same_place(const char *earlier, const char *now)
+{
+    return !earlier || !now || !strcmp(earlier, now) || path_is_same(earlier, now);
+}
+
+/* What passed elsewhere says nothing about the files here. */
+static bool load_earlier(struct job *job, struct error *err)
+{
+    const char *path = job->arguments->policy.recheck;
+    const struct summary *earlier = &job->earlier.summary, *now = &job->summary;
+    if (!saved_report_load(path, &job->earlier, err))
+        return false;
+    tree_options_add_own(&job->arguments->run.tree, path);
+    if (earlier->of_manifest || earlier->compared != now->compared)
+        return FAIL(err, 0, "%s was made by another command; run this one without --recheck", path);
+    if (!is_same_place(earlier->place, now->place))
+        return FAIL(err, 0, "%s is a report on %s, not on %s; run without --recheck", path, earlier->place,
+                    now->place);
+    return is_same_place(earlier->source, now->source) ||
+           FAIL(err, 0, "%s is a comparison with %s, not with %s; run without --recheck", path,
+                earlier->source, now->source);
 }
 
 static bool prepare(struct job *job, const struct targets *targets, struct error *err)
 {
     struct arguments *arguments = job->arguments;
     if (!choose_report(arguments, &job->report_options, err) || !prepare_run(arguments, err) ||
-        !prepare_manifest(job, targets, err) || !output_check(arguments->output, arguments->force, err) ||
-        (arguments->recheck && !saved_report_load(arguments->recheck, &job->earlier, err)))
+        !prepare_manifest(job, targets, err) || !output_check(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
-    if (arguments->recheck)
-        tree_options_add_own(&arguments->run.tree, arguments->recheck);
     job->summary = summary_for(arguments);
+    describe_place(&job->summary, targets, arguments->run.source);
+    if (arguments->policy.recheck && !load_earlier(job, err))
+        return false;
     if (selection_is_sample(&arguments->run.selection) && !arguments->has_seed)
         notify("sampling with --seed %" PRIu64, arguments->run.selection.seed);
     return true;
 }
 
-/* Unlisted files are selected too. They are not read, and must not stop counting against the delivery. */
-static void select_failed(const struct saved_report *earlier, const char *prefix, struct map *paths)
+/* A skipped file with a reason was to be read, and the run ended first. */
+static void find_passed(const struct saved_report *earlier, const char *prefix, struct map *passed)
 {
     char *start = path_join(prefix, "x");
     size_t length = strlen(start) - 1;
     EACH (i, earlier->verdicts) {
-        const struct verdict *verdict = &earlier->verdicts.items[i];
-        if ((status_is_problem(verdict->status) || verdict->status == STATUS_UNLISTED) &&
+        struct verdict *verdict = &earlier->verdicts.items[i];
+        if ((verdict->status == STATUS_MATCH || (verdict->status == STATUS_SKIPPED && !verdict->reason)) &&
             !strncmp(verdict->path, start, length))
-            *map_put(paths, verdict->path + length, strlen(verdict->path) - length) = paths;
+            *map_put(passed, verdict->path + length, strlen(verdict->path) - length) = verdict;
     }
     free(start);
+}
+
+/* Locked. One good operand must not hide another in which nothing was verified, such as a mount that is down.
+ */
+static void note_if_unverified(struct job *job, const struct target *target, struct run *run)
+{
+    const int64_t *files = node_totals(run_tree(run)->root)->files;
+    const struct request *request = &target->request;
+    if (files[STATUS_MATCH] || files[STATUS_MISMATCH] ||
+        (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
+        return;
+    if (request->folder || request->lists_only)
+        tally_add(&job->summary.scope.unverified,
+                  request->folder ? target->root : request->lists.items[request->lists.count - 1]);
 }
 
 /* A list made from files that failed would vouch for the damage. */
@@ -130,9 +207,9 @@ static bool judge_target(struct job *job, const struct target *target, const cha
                          struct error *err)
 {
     struct arguments *arguments = job->arguments;
-    struct map failed = { 0 };
-    select_failed(&job->earlier, prefix, &failed);
-    arguments->run.selection.only = arguments->recheck ? &failed : NULL;
+    struct map passed = { 0 };
+    find_passed(&job->earlier, prefix, &passed);
+    arguments->run.selection.passed = arguments->policy.recheck ? &passed : NULL;
     struct batch batch;
     bool sound = batch_open(&batch, target->root, arguments, err);
     if (sound) {
@@ -142,8 +219,9 @@ static bool judge_target(struct job *job, const struct target *target, const cha
     }
     if (sound) {
         run_lock(batch.run);
-        summary_add(&job->summary, batch.run);
-        job->summary.partial |= !target->request.folder;
+        summary_add(&job->summary, batch.run, NULL, prefix);
+        if (job->has_several_targets)
+            note_if_unverified(job, target, batch.run);
         report_add_folder(job->report, batch.run, run_tree(batch.run)->root, prefix);
         if (arguments->write_manifest)
             write_manifest(job, batch.run);
@@ -152,20 +230,16 @@ static bool judge_target(struct job *job, const struct target *target, const cha
     }
     /* After errors, such as a mount that dropped, --resume saves reading the rest again. */
     batch_close(&batch, sound && !job->summary.totals.files[STATUS_ERROR]);
-    arguments->run.selection.only = NULL;
-    map_free(&failed);
+    arguments->run.selection.passed = NULL;
+    map_free(&passed);
     return sound;
 }
 
 int judge_targets(struct arguments *arguments, const struct targets *targets)
 {
-    struct job job = { .arguments = arguments };
+    struct job job = { .arguments = arguments, .has_several_targets = targets->count > 1 };
     struct error err;
     bool sound = prepare(&job, targets, &err);
-    EACH (i, *targets) {
-        char *real = realpath(targets->items[i].root, NULL);
-        PUSH(job.report_options.places, real ? real : xstrdup(targets->items[i].root));
-    }
     for (size_t i = 0; sound && i < targets->count; i++) {
         const char *root = targets->items[i].root;
         sound =
@@ -177,12 +251,11 @@ int judge_targets(struct arguments *arguments, const struct targets *targets)
         report_finish(job.report, &job.summary, &(struct error){ 0 });
         output_discard(&job.output);
     }
-    EACH (i, job.report_options.places)
-        free((char *)job.report_options.places.items[i]);
-    free(job.report_options.places.items);
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
     enum exit_code code = summary_exit_code(&job.summary);
+    print_notices(arguments, &job.summary);
+    summary_free(&job.summary);
     if (!sound)
         notify("%s", err.text);
     return (int)(!sound || job.troubled ? exit_code_worse(code, EXIT_TROUBLE) : code);

@@ -54,8 +54,10 @@ const struct option_row verify_options[] = {
     { "root", 0, JUDGING, "DIR", set_text, AT(root),
       "the folder that a checksum file's entries are relative to" },
     { "expect", 0, JUDGING, "DIGEST", set_text, AT(expect), "judge a file by this digest, in hex or base64" },
-    { "allow-unlisted", 0, JUDGING | COMPARE, NULL, set_flag, AT(allow_unlisted),
+    { "allow-unlisted", 0, JUDGING | COMPARE, NULL, set_flag, AT(policy.allow_unlisted),
       "files with no checksum do not make the exit status 3" },
+    { "strict", 0, JUDGING | COMPARE | MERGE, NULL, set_flag, AT(policy.strict),
+      "any notice, but for what options left out, makes the exit status 3" },
     { "ignore-missing", 0, JUDGING | COMPARE, NULL, set_flag, AT(run.ignore_missing),
       "do not report listed files that are absent" },
     { "ignore-sidecar", 0, JUDGING, "GLOB", add_text, AT(run.set_aside),
@@ -79,19 +81,20 @@ const struct option_row verify_options[] = {
       "the same seed gives the same sample" },
     { "shard", 0, VERIFY | MANIFEST | COMPARE, "I/N", set_shard, AT(run.selection),
       "read only the I-th of N shares, counting from 1" },
-    { "recheck", 0, VERIFY | COMPARE, "REPORT", set_text, AT(recheck),
+    { "recheck", 0, VERIFY | COMPARE, "REPORT", set_text, AT(policy.recheck),
       "read only what failed in this jsonl report" },
-    { "resume", 0, READING, NULL, set_flag, AT(resume),
+    { "resume", 0, READING, NULL, set_flag, AT(policy.resumed),
       "trust what an interrupted run had read, for files that are unchanged" },
     { "write-manifest", 0, VERIFY | COMPARE, "FILE", set_text, AT(write_manifest),
-      "also write a SHA-256 list, from the same read" },
+      "also write a list of your own, from the same read" },
     { "update", 0, MANIFEST, NULL, set_flag, AT(update),
       "add new files to the list named by -o, and leave its entries alone" },
     { "format", 0, BATCH, "FORMAT", set_text, AT(format), "one of the formats above" },
-    { "output", 'o', BATCH, "FILE", set_text, AT(output), "write to FILE, whole or not at all" },
+    { "output", 'o', BATCH, "FILE", set_text, AT(output),
+      "write to FILE, whole or not at all; its name picks the format" },
     { "force", 0, BATCH, NULL, set_flag, AT(force), "replace files that exist" },
     { "quiet", 'q', BATCH, NULL, set_flag, AT(quiet),
-      "no progress, and in text no line for a file that matches" },
+      "no progress, no line of text for a file that matches, and notices on standard error" },
     { "jobs", 'j', READING, "N", set_jobs, AT(run.jobs),
       "threads that hash (the default is one for each core)" },
     { "bwlimit", 0, READING, "RATE", set_bytes, AT(run.bytes_per_second),
@@ -106,11 +109,11 @@ uint64_t options_fingerprint(const struct arguments *arguments)
 {
     const struct run_options *run = &arguments->run;
     struct buffer text = { 0 };
-    buffer_format(&text, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %g %" PRIu64 " %s",
-                  arguments->allow_unlisted, run->ignore_missing, run->deep, run->tree.follow_links,
-                  run->keyring != NULL, arguments->recheck != NULL, run->part_bytes,
-                  run->selection.sample_count, run->selection.sample_percent, run->selection.seed,
-                  run->encoding ? run->encoding : "");
+    buffer_format(&text, "%d %d %d %d %d %d %d %" PRId64 " %" PRId64 " %g %" PRIu64 " %s",
+                  arguments->policy.allow_unlisted, arguments->policy.strict, run->ignore_missing, run->deep,
+                  run->tree.follow_links, run->keyring != NULL, arguments->policy.recheck != NULL,
+                  run->part_bytes, run->selection.sample_count, run->selection.sample_percent,
+                  run->selection.seed, run->encoding ? run->encoding : "");
     EACH (i, run->tree.excludes)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
     EACH (i, run->set_aside)

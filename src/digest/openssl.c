@@ -94,12 +94,26 @@ static void fetch_all(void)
             fetched[algorithm] = EVP_MD_fetch(NULL, algorithm_rows[algorithm].tag, "-fips");
 }
 
-static void evp_start(struct hasher *hasher)
+static const EVP_MD *evp_algorithm(struct method method)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fetch_all);
+    return fetched[method.algorithm];
+}
+
+bool method_is_available(struct method method, struct error *err)
+{
+    if (algorithm_rows[method.algorithm].backend != &evp_backend || evp_algorithm(method))
+        return true;
+    return err && FAIL(err, 0, "%s cannot be computed, because this system's OpenSSL lacks it",
+                       method_name(method).text);
+}
+
+static void evp_start(struct hasher *hasher)
+{
+    const EVP_MD *algorithm = evp_algorithm(hasher->method);
     EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || !EVP_DigestInit_ex2(context, fetched[hasher->method.algorithm], NULL))
+    if (!context || !EVP_DigestInit_ex2(context, algorithm, NULL))
         memory_exhausted();
     HEAP_STATE(hasher) = context;
 }

@@ -16,7 +16,7 @@
 #define LINES_IN_TEXT 50
 #define LEAST_PATIENCE_SECONDS 60
 
-struct notice {
+struct notification {
     struct buffer events, text;
     size_t count;
     int64_t last_id;
@@ -24,7 +24,7 @@ struct notice {
 
 static void add_event(void *context, const struct log_entry *entry)
 {
-    struct notice *notice = context;
+    struct notification *notice = context;
     struct buffer *out = &notice->events;
     struct label now = label_time(time(NULL));
     buffer_text(out, notice->count ? ",{" : "{");
@@ -45,7 +45,7 @@ static void add_event(void *context, const struct log_entry *entry)
     free(line);
 }
 
-static void compose(const struct job *job, const struct notice *notice, struct buffer *json)
+static void compose(const struct job *job, const struct notification *notice, struct buffer *json)
 {
     struct buffer text = { 0 };
     buffer_format(&text, "sumsight feed %s:%s", job->options->feed, notice->text.data);
@@ -104,7 +104,7 @@ static bool run_notifier(const struct job *job, struct span json, struct error *
     return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));
 }
 
-static bool send_notice(struct job *job, const struct notice *notice, struct error *err)
+static bool send_notice(struct job *job, const struct notification *notice, struct error *err)
 {
     struct buffer json = { 0 };
     struct error cause;
@@ -123,7 +123,7 @@ bool send_notices(struct job *job, struct error *err)
 {
     bool sound = true;
     for (bool more = job->options->notifier && !job->options->dry_run; sound && more;) {
-        struct notice notice = { 0 };
+        struct notification notice = { 0 };
         struct log_filter due = { .feed = job->feed.id, .to_tell = true, .limit = EVENTS_A_NOTICE };
         more = job->run && ledger_each_entry(job->ledger, &due, add_event, &notice) == EVENTS_A_NOTICE;
         EACH (i, job->unlogged)

@@ -77,6 +77,8 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
     const char *path = history->import->path;
     struct digest digests[16];
     struct identifier content = { -1, digests, 0 };
+    if (entry->flags & ENTRY_OTHER_VERSION)
+        return true;
     for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
         if (claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB))
             continue;
@@ -89,7 +91,7 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
         memcpy(digest->bytes, claim->bytes, claim->length);
     }
     if (!content.digest_count)
-        return entry->flags & ENTRY_SOFT ||
+        return entry->flags & (ENTRY_DOUBTFUL | ENTRY_ALTERNATIVE) ||
                FAIL(history->err, 0,
                     "%s: line %u: only a digest of 128 bits or more, such as MD5, identifies a file; import "
                     "a better list, or the files themselves",
@@ -118,7 +120,8 @@ static bool read_list(struct history *history)
     bool sound =
         !parsed.damage_count || FAIL(history->err, 0, "%s: %s", path, buffer_string(&parsed.problem));
     for (size_t i = 0; sound && i < parsed.entries.count; i++)
-        sound = add_entry(history, &parsed.entries.items[i], parsed.entries.count == 1);
+        sound = add_entry(history, &parsed.entries.items[i],
+                          parsed.entries.count == 1 || parsed.entries.items[1].flags & ENTRY_MENTION);
     parsed_free(&parsed);
     return sound;
 }

@@ -1,4 +1,5 @@
-/* The report for spreadsheets: one row a file. */
+/* The report for spreadsheets: one row a file. The last row also has the conclusion and the notices, since a
+ * row of their own would be taken for a file. */
 #include "sumsight/table.h"
 #include "writer.h"
 
@@ -23,6 +24,7 @@ static void csv_add(struct report *report, const struct verdict *verdict)
     struct buffer *out = &report->line;
     const struct check none = { .expected_size = -1 },
                        *check = telling_check(verdict) ? telling_check(verdict) : &none;
+    buffer_text(out, report->verdict_count ? ",,\n" : "");
     table_write_path(out, verdict->path);
     add_cell(out, status_name(verdict->status));
     add_number(out, verdict->size);
@@ -37,10 +39,29 @@ static void csv_add(struct report *report, const struct verdict *verdict)
     for (size_t i = 0; i < COUNT(cells); i++)
         add_cell(out, cells[i]);
     add_number(out, verdict->first_difference);
+}
+
+static void csv_finish(struct report *report, const struct summary *summary)
+{
+    struct buffer *out = &report->line, text = { 0 };
+    if (!report->verdict_count)
+        csv_add(report, &(struct verdict){ .path = "", .size = -1, .first_difference = -1 });
+    summary_conclusion(summary, &text);
+    add_cell(out, text.data);
+    buffer_cut(&text, 0);
+    EACH (i, summary->notices) {
+        buffer_text(&text, i ? " Notice: " : "Notice: ");
+        notice_describe(&summary->notices.items[i], 10, &text);
+    }
+    add_cell(out, text.data);
     buffer_char(out, '\n');
+    buffer_free(&text);
 }
 
 const struct report_format csv_format = {
-    "csv", "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset\n", csv_add,
-    NULL
+    "csv",
+    "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,conclusion,"
+    "notices\n",
+    csv_add,
+    csv_finish,
 };

@@ -5,12 +5,12 @@
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #define TABLE_ROW_LIMIT 1000
 #define BLOCK_LINES 5000
-#define SOURCE_LIMIT 200
+#define CHECKS_PER_ROW 4
+#define UNFOLDED_SOURCES 10
+#define UNFOLDED_PATHS 10
 
 struct spool {
     FILE *file;
@@ -20,7 +20,7 @@ struct spool {
 struct page {
     struct buffer table;
     size_t table_rows;
-    struct spool more_problems, unlisted, others;
+    struct spool more_problems, unlisted, skipped, matching;
     struct buffer line, safe;
 };
 
@@ -34,7 +34,8 @@ static const char style[] =
     "table{border-collapse:collapse;width:100%}th,td{text-align:left;vertical-align:top;padding:.35rem 1rem "
     ".35rem 0;border-bottom:1px solid #8884}"
     "td{overflow-wrap:anywhere}th,td.word{white-space:nowrap}td.path{min-width:12rem}.facts th{width:7rem}"
-    "code,pre{font:12.5px/1.5 ui-monospace,monospace}pre{overflow-x:auto}code{display:block;opacity:.75}"
+    "code,pre{font:12.5px/1.5 "
+    "ui-monospace,monospace}pre{overflow-x:auto}code{display:block;opacity:.75;margin-top:.3rem}"
     ".bar{display:flex;gap:2px;height:1.6rem;margin:1rem 0 .5rem}.bar "
     "i{min-width:4px;background:currentColor}"
     ".legend span{margin-right:1.5rem;white-space:nowrap}summary{cursor:pointer}"
@@ -74,18 +75,27 @@ static void add_pairs(struct page *page, struct buffer *out, const char *const *
 #define ADD_PAIRS(page, out, ...) \
     add_pairs(page, out, (const char *const[]){ __VA_ARGS__ }, COUNT(((const char *const[]){ __VA_ARGS__ })))
 
+static void add_pair_of_digests(struct page *page, const struct check *check)
+{
+    ADD_PAIRS(page, &page->table, "<code>", check->algorithm, " from ", check->sidecar, "<br>expected&nbsp;",
+              check->expected, "<br>actual&nbsp;&nbsp;&nbsp;", check->actual);
+    buffer_text(&page->table, "</code>");
+}
+
 static void add_table_row(struct page *page, const struct verdict *verdict)
 {
-    const struct check *check = telling_check(verdict);
     const char *word = status_name(verdict->status);
     buffer_format(&page->table, "<tr><td class=\"word %s\"><b>%s</b><br>%s", word, word,
                   cause_name(verdict->cause));
     ADD_PAIRS(page, &page->table, "<td class=path>", verdict->path, "<td>",
               verdict->reason ? verdict->reason : "");
-    if (check && check->algorithm) {
-        ADD_PAIRS(page, &page->table, "<code>", check->algorithm, " in ", check->sidecar,
-                  "<br>expected&nbsp;", check->expected, "<br>actual&nbsp;&nbsp;&nbsp;", check->actual);
-        buffer_text(&page->table, "</code>");
+    size_t shown = 0;
+    for (int differing = 1; differing >= 0; differing--) {
+        EACH (i, verdict->checks) {
+            const struct check *check = &verdict->checks.items[i];
+            if (check->algorithm && check->differs == differing && shown++ < CHECKS_PER_ROW)
+                add_pair_of_digests(page, check);
+        }
     }
     buffer_char(&page->table, '\n');
     page->table_rows++;
@@ -128,7 +138,11 @@ static void html_add(struct report *report, const struct verdict *verdict)
 {
     struct page *page = page_of(report);
     if (!status_is_problem(verdict->status))
-        spool_line(report, verdict->status == STATUS_UNLISTED ? &page->unlisted : &page->others, verdict);
+        spool_line(report,
+                   verdict->status == STATUS_UNLISTED  ? &page->unlisted
+                   : verdict->status == STATUS_SKIPPED ? &page->skipped
+                                                       : &page->matching,
+                   verdict);
     else if (page->table_rows < TABLE_ROW_LIMIT)
         add_table_row(page, verdict);
     else
@@ -167,45 +181,119 @@ static void add_totals(struct buffer *out, const struct summary *summary)
     buffer_text(out, "</p>\n");
 }
 
+static const char *or_unknown(const char *text)
+{
+    return text ? text : "unknown";
+}
+
+/* One path a line, and folded if there are many. */
+static void add_paths(struct page *page, struct buffer *out, const struct path_tally *tally)
+{
+    size_t count = tally->paths.count;
+    EACH (i, tally->paths) {
+        buffer_text(out, i == UNFOLDED_PATHS ? "<details><summary>Show more</summary>" : i ? "<br>" : "");
+        add_text(page, out, tally->paths.items[i]);
+    }
+    if (count && tally->count > (int64_t)count)
+        buffer_format(out, "<br>and %s more", label_count(tally->count - (int64_t)count).text);
+    buffer_text(out, count > UNFOLDED_PATHS ? "</details>" : "");
+}
+
+static void add_path_fact(struct report *report, const char *heading, const struct path_tally *tally)
+{
+    if (tally->count) {
+        buffer_format(&report->line, "<tr><th>%s<td>", heading);
+        add_paths(report->state, &report->line, tally);
+    }
+}
+
 static void add_facts(struct report *report, const struct summary *summary)
 {
     struct page *page = report->state;
     struct buffer *out = &report->line, sample = { 0 };
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
     summary_sample(summary, &sample);
     buffer_text(out, "<table class=facts>");
-    EACH (i, report->options.places)
-        ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Checked<td>", report->options.places.items[i]);
-    ADD_PAIRS(page, out, "<tr><th>When<td>", label_time(time(NULL)).text, "<tr><th>Where<td>", host,
-              "<tr><th>Read<td>", label_size(summary->bytes_read).text,
-              "; read by an earlier run: ", report->recalled ? label_count(report->recalled).text : NULL,
-              "<tr><th>Sample<td>", sample.data);
-    for (size_t i = 0; i < MIN(report->sources.count, SOURCE_LIMIT); i++) {
+    ADD_PAIRS(page, out, "<tr><th>Place<td>", or_unknown(summary->place), "<tr><th>Source<td>",
+              summary->source);
+    add_path_fact(report, "Only", &summary->operands);
+    buffer_format(out, "<tr><th>Scope<td>%s",
+                  summary->scope.unknown      ? "unknown"
+                  : summary_is_whole(summary) ? "whole: nothing was left out"
+                                              : "<b>not whole</b>");
+    if (summary->shard_count)
+        buffer_format(out, "; shard %u of %u", summary->shard_index, summary->shard_count);
+    add_path_fact(report, "Not read", &summary->scope.unread_folders);
+    add_path_fact(report, "Not verified", &summary->scope.unverified);
+    EACH (i, summary->options)
+        ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Options<td>", summary->options.items[i]);
+    ADD_PAIRS(
+        page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Started<td>", or_unknown(summary->started),
+        "<tr><th>Finished<td>", or_unknown(summary->finished), "<tr><th>Host<td>", or_unknown(summary->host),
+        "<tr><th>Read<td>", label_size(summary->bytes_read).text,
+        "; files read by an earlier run: ", report->recalled ? label_count(report->recalled).text : NULL);
+    buffer_text(out, "<tr><th>Page by<td>sumsight " PACKAGE_VERSION "</table>\n");
+    buffer_free(&sample);
+}
+
+static void add_notices(struct report *report, const struct notices *notices)
+{
+    struct page *page = report->state;
+    struct buffer *out = &report->line, text = { 0 };
+    if (!notices->count)
+        return;
+    buffer_text(out, "<h2>Notices</h2>\n<table><tr><th>Kind<th>Notice<th>Paths\n");
+    EACH (i, *notices) {
+        const struct notice *notice = &notices->items[i];
+        buffer_cut(&text, 0);
+        notice_text(notice, &text);
+        buffer_format(out, "<tr><td class=\"word unlisted\"><b>%s</b>", notice_kind_name(notice->topic.kind));
+        ADD_PAIRS(page, out, "<td>", text.data, "<td class=path>", "");
+        add_paths(page, out, &notice->tally);
+        buffer_char(out, '\n');
+    }
+    buffer_text(out, "</table>\n");
+    buffer_free(&text);
+}
+
+static void add_sources(struct report *report, const struct summary *summary)
+{
+    struct buffer *out = &report->line;
+    size_t count = report->sources.count;
+    bool folded = count > UNFOLDED_SOURCES;
+    if (!count || summary->compared)
+        return;
+    buffer_format(out, "<h2>Checksum files (%s)</h2>\n", label_count((int64_t)count).text);
+    EACH (i, report->sources) {
         const struct source_seen *source = report->sources.items[i];
-        ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Against<td>", source->path, " &middot; ",
-                  source->algorithm, " &middot; entries: ", label_count(source->check_count).text,
+        if (folded && i % BLOCK_LINES == 0) {
+            buffer_text(out, i ? "</pre></details>\n" : "");
+            ADD_PAIRS(report->state, out, "<details><summary>Show them, from ", source->path);
+            buffer_text(out, "</summary><pre>\n");
+            report_flush(report);
+        }
+        ADD_PAIRS(report->state, out, folded || i ? "" : "<pre>", source->path, " &middot; ",
+                  source->algorithm,
+                  " &middot; entries in this report: ", label_count(source->check_count).text,
                   " &middot; good signature by ", source->signer, " &middot; ",
                   source->is_signed && !source->signer ? "signature present, not checked" : NULL);
+        buffer_char(out, '\n');
     }
-    if (report->sources.count > SOURCE_LIMIT)
-        buffer_format(out, "<br>and %zu more", report->sources.count - SOURCE_LIMIT);
-    buffer_text(out, "<tr><th>By<td>sumsight " PACKAGE_VERSION "</table>\n");
-    buffer_free(&sample);
+    buffer_text(out, folded ? "</pre></details>\n" : "</pre>\n");
 }
 
 static void html_finish(struct report *report, const struct summary *summary)
 {
-    static const char *const moods[] = { "match", "mismatch", "error", "unlisted" };
     struct page *page = page_of(report);
-    struct buffer *out = &report->line;
+    struct buffer *out = &report->line, conclusion = { 0 };
     buffer_format(
         out,
         "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
         "content=\"width=device-width\">\n"
         "<title>Verification report</title><style>%s</style>\n<h1 style=\"border-color:var(--%s)\">",
-        style, moods[summary_exit_code(summary)]);
-    summary_conclusion(summary, out);
+        style, status_name(summary_colour(summary)));
+    summary_conclusion(summary, &conclusion);
+    add_text(page, out, conclusion.data);
+    buffer_free(&conclusion);
     buffer_text(out, "</h1>\n");
     add_totals(out, summary);
     add_facts(report, summary);
@@ -213,11 +301,12 @@ static void html_finish(struct report *report, const struct summary *summary)
         buffer_format(out, "<h2>Problems</h2>\n<table><tr><th>Verdict<th>File<th>Why\n%s</table>\n",
                       page->table.data);
     add_spool(report, &page->more_problems, "More problems");
+    add_notices(report, &summary->notices);
     add_spool(report, &page->unlisted,
               summary->compared ? "Files that are not in the source" : "Files with no checksum");
-    add_spool(report, &page->others,
-              summary->totals.files[STATUS_SKIPPED] ? "Files that match or were skipped"
-                                                    : "Files that match");
+    add_spool(report, &page->skipped, "Files that were not read");
+    add_sources(report, summary);
+    add_spool(report, &page->matching, "Files that match");
     buffer_text(out, "</html>\n");
     buffer_free(&page->table);
     buffer_free(&page->line);

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <utf8proc.h>
 
+/* For one list of paths in the last line. All of them together stay below LINE_LIMIT. */
+#define LIST_BYTES (12 * KIB)
+
 void json_add_string(struct buffer *out, const char *text)
 {
     buffer_char(out, '"');
@@ -101,6 +104,111 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
     buffer_text(out, verdict->checks.count ? "]}\n" : "}\n");
 }
 
+static void add_flag(struct buffer *out, const char *key, bool value)
+{
+    if (value) {
+        add_key(out, key);
+        buffer_text(out, "true");
+    }
+}
+
+static void add_count_unless_zero(struct buffer *out, const char *key, int64_t count)
+{
+    json_add_count(out, key, count ? count : -1);
+}
+
+/* The line must stay short enough to be read back, so lists stop once it has reached `line_end`. */
+static void add_strings(struct buffer *out, const char *key, const char *const *items, size_t count,
+                        size_t line_end)
+{
+    add_key(out, key);
+    buffer_char(out, '[');
+    for (size_t i = 0; i < count && out->length + strlen(items[i]) < line_end; i++) {
+        buffer_text(out, i ? "," : "");
+        json_add_string(out, items[i]);
+    }
+    buffer_char(out, ']');
+}
+
+static void add_tally_members(struct buffer *out, const struct path_tally *tally)
+{
+    json_add_count(out, "count", tally->count);
+    add_strings(out, "paths", (const char *const *)tally->paths.items, tally->paths.count,
+                out->length + LIST_BYTES);
+}
+
+static void add_tally(struct buffer *out, const char *key, const struct path_tally *tally)
+{
+    if (tally->count) {
+        add_key(out, key);
+        buffer_char(out, '{');
+        add_tally_members(out, tally);
+        buffer_char(out, '}');
+    }
+}
+
+static void add_scope(struct buffer *out, const struct scope *scope)
+{
+    size_t start = out->length;
+    buffer_text(out, ",\"scope\":{");
+    add_flag(out, "partial", scope->partial);
+    add_flag(out, "unknown", scope->unknown);
+    add_flag(out, "listing_unfinished", scope->listing_unfinished);
+    add_flag(out, "unconfirmed", scope->unconfirmed);
+    add_count_unless_zero(out, "excluded_files", scope->excluded_files);
+    add_count_unless_zero(out, "excluded_folders", scope->excluded_folders);
+    add_count_unless_zero(out, "unread_files", scope->unread_files);
+    add_tally(out, "unread_folders", &scope->unread_folders);
+    add_count_unless_zero(out, "unread_entries", scope->unread_entries);
+    add_tally(out, "unverified", &scope->unverified);
+    if (out->data[out->length - 1] == '{')
+        buffer_cut(out, start);
+    else
+        buffer_char(out, '}');
+}
+
+static void add_notices(struct buffer *out, const struct summary *summary)
+{
+    struct buffer text = { 0 };
+    buffer_text(out, ",\"notices\":[");
+    EACH (i, summary->notices) {
+        const struct notice *notice = &summary->notices.items[i];
+        buffer_cut(&text, 0);
+        notice_text(notice, &text);
+        buffer_text(out, i ? ",{" : "{");
+        json_add_member(out, "kind", notice_kind_name(notice->topic.kind));
+        json_add_member(out, "text", text.data);
+        add_tally_members(out, &notice->tally);
+        if (summary->shard_count && notice->topic.per_shard) { /* merge adds these up, and words them anew */
+            json_add_member(out, "reason", notice->topic.reason);
+            json_add_member(out, "unit", notice->topic.unit);
+        }
+        buffer_char(out, '}');
+    }
+    buffer_char(out, ']');
+    buffer_free(&text);
+}
+
+static void add_result(struct buffer *out, const struct summary *summary)
+{
+    struct buffer conclusion = { 0 };
+    summary_conclusion(summary, &conclusion);
+    add_flag(out, "strict", summary->strict);
+    buffer_format(out, ",\"whole\":%s", summary_is_whole(summary) ? "true" : "false");
+    add_scope(out, &summary->scope);
+    json_add_path(out, "place", summary->place);
+    add_tally(out, "operands", &summary->operands);
+    json_add_path(out, "source", summary->source);
+    json_add_member(out, "host", summary->host);
+    json_add_member(out, "started", summary->started);
+    json_add_member(out, "finished", summary->finished);
+    if (summary->options.count)
+        add_strings(out, "options", summary->options.items, summary->options.count, out->length + LIST_BYTES);
+    add_notices(out, summary);
+    json_add_member(out, "conclusion", conclusion.data);
+    buffer_free(&conclusion);
+}
+
 void jsonl_add_summary(struct buffer *out, const struct summary *summary)
 {
     buffer_text(out, "{\"summary\":{");
@@ -125,15 +233,19 @@ void jsonl_add_summary(struct buffer *out, const struct summary *summary)
     }
     if (summary->shard_count)
         buffer_format(out,
-                      ",\"shard\":{\"index\":%u,\"count\":%u,\"inputs\":\"%" PRIx64
+                      ",\"shard\":{\"index\":%u,\"count\":%u,\"inputs\":\"%" PRIx64 "\",\"times\":\"%" PRIx64
                       "\",\"options\":\"%" PRIx64 "\"}",
-                      summary->shard_index, summary->shard_count, summary->inputs, summary->options);
+                      summary->shard_index, summary->shard_count, summary->fingerprints.inputs,
+                      summary->fingerprints.times, summary->fingerprints.options);
     buffer_format(out, "},\"version\":%d", REPORT_VERSION);
     json_add_member(out, "command",
                     summary->of_manifest ? "manifest"
                     : summary->compared  ? "compare"
                                          : "verify");
-    buffer_text(out, summary->allow_unlisted ? ",\"allow_unlisted\":true}\n" : "}\n");
+    add_flag(out, "allow_unlisted", summary->allow_unlisted);
+    if (!summary->of_manifest)
+        add_result(out, summary);
+    buffer_text(out, "}\n");
 }
 
 static void jsonl_finish(struct report *report, const struct summary *summary)

@@ -1,57 +1,10 @@
 #include "manifest.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-
-static const struct manifest_format *const formats[] = {
-    &gnu_manifest, &bsd_manifest,   &sfv_manifest,      &hashdeep_manifest,
-    &csv_manifest, &jsonl_manifest, &sidecars_manifest, &bagit_manifest,
-};
-
-const struct manifest_format *manifest_format_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT(formats); i++)
-        if (span_is(span_of(name), formats[i]->name))
-            return formats[i];
-    return NULL;
-}
-
-struct label manifest_usual_name(const struct manifest *manifest)
-{
-    struct label name = { "" };
-    if (manifest->format->usual_name)
-        snprintf(name.text, sizeof name.text, "%s", manifest->format->usual_name);
-    else if (manifest->methods.count)
-        snprintf(name.text, sizeof name.text, "%.24sSUMS", method_tag(manifest->methods.items[0]).text);
-    return name;
-}
-
-bool manifest_choose_methods(struct manifest *manifest, struct error *err)
-{
-    const struct manifest_format *format = manifest->format;
-    if (!manifest->methods.count) {
-        struct method method = method_of(ALG_SHA256);
-        if (format->algorithms)
-            method_parse(span_word(&(struct span){ format->algorithms, strlen(format->algorithms) }),
-                         &method);
-        methods_add(&manifest->methods, method);
-    }
-    if (manifest->methods.count > (format->one_algorithm ? 1 : 16))
-        return FAIL(err, 0, "too many algorithms for the %s format; bsd, csv and jsonl hold up to 16",
-                    format->name);
-    EACH (i, manifest->methods) {
-        struct method method = manifest->methods.items[i];
-        struct label name = method_name(method);
-        if (format->algorithms && !span_among(span_of(name.text), format->algorithms))
-            return FAIL(err, 0, "the %s format cannot hold %s; it takes: %s", format->name, name.text,
-                        format->algorithms);
-        if (method.algorithm >= ALG_CKSUM)
-            return FAIL(err, 0, "%s can be checked but not written; use sha256", name.text);
-    }
-    return true;
-}
 
 struct gathering {
     struct manifest *manifest;
@@ -110,6 +63,7 @@ void manifest_spell(const struct manifest *manifest, size_t index, struct listed
     file->path = row->path ? row->path : file->path_text.data;
     file->size = row->node ? row->node->size : row->saved->size;
     file->methods = &manifest->methods;
+    file->style = &manifest->style;
     EACH (i, manifest->methods) {
         struct digest digest;
         buffer_cut(&file->digests[i], 0);
@@ -117,6 +71,8 @@ void manifest_spell(const struct manifest *manifest, size_t index, struct listed
             buffer_text(&file->digests[i], row->saved->checks.items[i].actual);
         else if (node_digest(row->node, manifest->methods.items[i], &digest))
             digest_format(&file->digests[i], &digest);
+        for (size_t k = 0; manifest->style.upper_case && k < file->digests[i].length; k++)
+            file->digests[i].data[k] = (char)toupper((unsigned char)file->digests[i].data[k]);
     }
 }
 

@@ -9,6 +9,7 @@ struct listed_file {
     const char *path;
     int64_t size;
     const struct methods *methods;
+    const struct list_style *style;
     struct buffer digests[ALG_COUNT]; /* as text, one for each method */
     struct buffer path_text;
 };
@@ -27,10 +28,12 @@ struct manifest_format {
 extern const struct manifest_format gnu_manifest, bsd_manifest, sfv_manifest, hashdeep_manifest, csv_manifest,
     jsonl_manifest, sidecars_manifest, bagit_manifest;
 
+/* Gives an empty set of methods the format's default, and refuses those that it cannot hold. */
+bool manifest_check_methods(struct manifest *manifest, struct error *err);
 /* Zero `file` before the first call, and free it after the last. */
 void manifest_spell(const struct manifest *manifest, size_t row, struct listed_file *file);
 void listed_file_free(struct listed_file *file);
-void add_gnu_line(struct buffer *out, const char *digest, const char *path);
+void add_gnu_line(struct buffer *out, const char *digest, const char *path, const struct list_style *style);
 bool save_text(const char *path, const struct buffer *text, bool replace, struct error *err);
 bool load_text(const char *path, struct buffer *text, struct error *err);
 

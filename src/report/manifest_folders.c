@@ -6,14 +6,20 @@
 #include <string.h>
 #include <time.h>
 
-/* With --force, last time's sidecars are about to be rewritten, and get none of their own. */
-static bool is_own_sidecar(const struct manifest *manifest, const struct node *node)
+/* Checksum files that are named after their algorithm, and their signatures, get no sidecars of their own. */
+static bool is_sidecar(const char *name)
 {
-    struct span name = span_of(path_base(node->name)), extension = path_extension(name);
-    EACH (i, manifest->methods)
-        if (span_equal(extension, span_of(method_name(manifest->methods.items[i]).text)))
-            return true;
-    return false;
+    if (signature_name(name)) {
+        char *signed_name = xformat("%.*s", (int)(strrchr(name, '.') - name), name);
+        bool is_of_sidecar = is_sidecar(signed_name);
+        free(signed_name);
+        return is_of_sidecar;
+    }
+    struct sidecar_name says = sidecar_name_of(name);
+    struct method method;
+    return (says.naming == NAMED_SIDECAR && says.method.algorithm) ||
+           (method_parse(path_extension(span_of(name)), &method) &&
+            span_equal(path_extension(span_of(name)), span_of(method_name(method).text)));
 }
 
 static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace, bool write,
@@ -25,14 +31,14 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
     for (size_t row = 0; sound && row < manifest->rows.count; row++) {
         const struct node *node = manifest->rows.items[row].node;
         /* A linked folder's files get their sidecars under their real names. */
-        if (is_own_sidecar(manifest, node) || node->parent->extra->linked)
+        if (is_sidecar(path_base(node->name)) || node->parent->extra->linked)
             continue;
         manifest_spell(manifest, row, &file);
         for (size_t i = 0; sound && i < manifest->methods.count; i++) {
             char *subject = path_join(folder, file.path),
                  *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
             buffer_cut(&text, 0);
-            add_gnu_line(&text, file.digests[i].data, path_base(file.path));
+            add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
             sound = write ? save_text(path, &text, replace, err) : output_check(path, replace, err);
             free(path);
             free(subject);

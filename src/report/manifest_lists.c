@@ -10,9 +10,15 @@ static bool needs_escapes(const char *path)
     return strpbrk(path, "\\\n\r");
 }
 
-static void add_escaped(struct buffer *out, const char *path)
+static void end_line(struct buffer *out, const struct list_style *style)
 {
-    buffer_text(out, strcmp(path, "-") ? "" : "./"); /* coreutils would read standard input */
+    buffer_text(out, style->line_end ? style->line_end : "\n");
+}
+
+static void add_escaped(struct buffer *out, const char *path, const struct list_style *style)
+{
+    bool is_dash = !strcmp(path, "-"); /* coreutils would read standard input */
+    buffer_text(out, is_dash || style->dot_slash ? "./" : "");
     while (*path) {
         size_t plain = strcspn(path, "\\\n\r");
         buffer_add(out, path, plain);
@@ -24,18 +30,18 @@ static void add_escaped(struct buffer *out, const char *path)
     }
 }
 
-void add_gnu_line(struct buffer *out, const char *digest, const char *path)
+void add_gnu_line(struct buffer *out, const char *digest, const char *path, const struct list_style *style)
 {
     buffer_text(out, needs_escapes(path) ? "\\" : "");
     buffer_text(out, digest);
-    buffer_text(out, "  ");
-    add_escaped(out, path);
-    buffer_char(out, '\n');
+    buffer_text(out, style->binary_mark ? " *" : "  ");
+    add_escaped(out, path, style);
+    end_line(out, style);
 }
 
 static void gnu_row(struct buffer *out, const struct listed_file *file)
 {
-    add_gnu_line(out, file->digests[0].data, file->path);
+    add_gnu_line(out, file->digests[0].data, file->path, file->style);
 }
 
 static void bsd_row(struct buffer *out, const struct listed_file *file)
@@ -43,8 +49,9 @@ static void bsd_row(struct buffer *out, const struct listed_file *file)
     EACH (i, *file->methods) {
         buffer_format(out, "%s%s (", needs_escapes(file->path) ? "\\" : "",
                       method_tag(file->methods->items[i]).text);
-        add_escaped(out, file->path);
-        buffer_format(out, ") = %s\n", file->digests[i].data);
+        add_escaped(out, file->path, file->style);
+        buffer_format(out, ") = %s", file->digests[i].data);
+        end_line(out, file->style);
     }
 }
 
@@ -57,7 +64,7 @@ static void sfv_row(struct buffer *out, const struct listed_file *file)
                   file->path);
     for (const char *digit = file->digests[0].data; *digit; digit++)
         buffer_char(out, (char)(is_letter(*digit) ? *digit - 'a' + 'A' : *digit));
-    buffer_char(out, '\n');
+    end_line(out, file->style);
 }
 
 static void add_algorithm_names(struct buffer *out, const struct methods *methods)
@@ -85,7 +92,8 @@ static void hashdeep_header(struct buffer *out, const struct methods *methods)
 static void hashdeep_row(struct buffer *out, const struct listed_file *file)
 {
     add_size_and_digests(out, file);
-    buffer_format(out, ",%s\n", file->path);
+    buffer_format(out, ",%s%s", file->style->dot_slash ? "./" : "", file->path);
+    end_line(out, file->style);
 }
 
 static void csv_header(struct buffer *out, const struct methods *methods)
@@ -100,7 +108,7 @@ static void csv_row(struct buffer *out, const struct listed_file *file)
     table_write_path(out, file->path);
     buffer_char(out, ',');
     add_size_and_digests(out, file);
-    buffer_char(out, '\n');
+    end_line(out, file->style);
 }
 
 static void jsonl_row(struct buffer *out, const struct listed_file *file)
@@ -110,7 +118,8 @@ static void jsonl_row(struct buffer *out, const struct listed_file *file)
     json_add_count(out, "size", file->size);
     EACH (i, *file->methods)
         json_add_member(out, method_name(file->methods->items[i]).text, file->digests[i].data);
-    buffer_text(out, "}\n");
+    buffer_char(out, '}');
+    end_line(out, file->style);
 }
 
 const struct manifest_format gnu_manifest = { .name = "gnu", .one_algorithm = true, .row = gnu_row };

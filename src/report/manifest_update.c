@@ -1,13 +1,117 @@
 /* Adding to a list that exists: its bytes are kept as they are, and new rows follow in its own format. */
 #include "manifest.h"
 
+#include "../sidecar/lookup.h"
+
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* How many listed files are read, at most, to learn which algorithm an unlabelled list is of. */
+#define TRIAL_FILES 8
+
+int manifest_lock(const char *path, struct error *err)
+{
+    for (;;) {
+        int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC); /* NFS locks only what is open for writing */
+        if (fd < 0 && errno == EACCES)
+            fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        struct stat locked, named;
+        if (fd < 0 || flock(fd, LOCK_EX) || fstat(fd, &locked) || stat(path, &named)) {
+            error_set(err, errno, "cannot lock %s", path);
+            if (fd >= 0)
+                close(fd);
+            return -1;
+        }
+        if (locked.st_dev == named.st_dev && locked.st_ino == named.st_ino)
+            return fd;
+        close(fd); /* whoever held the lock has put a new list in its place */
+    }
+}
+
+static const char *line_end_of(struct span text)
+{
+    size_t feed = span_last_index(text, '\n');
+    if (feed == text.length)
+        return span_index(text, '\r') < text.length ? "\r" : "\n";
+    return feed && text.at[feed - 1] == '\r' ? "\r\n" : "\n";
+}
 
 static struct span line_at(struct span text, uint32_t number)
 {
+    char end = strcmp(line_end_of(text), "\r") ? '\n' : '\r';
     while (number-- > 1)
-        span_split(&text, '\n');
-    return span_split(&text, '\n');
+        span_split(&text, end);
+    return span_split(&text, end);
+}
+
+static struct list_style style_of(struct span text, const struct entry *first)
+{
+    struct span line = line_at(text, first->claims->line), digest = digest_lookalike(line);
+    struct list_style style = { .line_end = line_end_of(text),
+                                .dot_slash = span_starts(span_of(first->name), "./") };
+    style.binary_mark = span_starts(span_from(line, (size_t)(digest.at - line.at) + digest.length), " *");
+    for (size_t i = 0; i < digest.length && digest.length == 2 * (size_t)first->claims->length; i++)
+        style.upper_case |= digest.at[i] != to_lower(digest.at[i]);
+    return style;
+}
+
+static int smallest_first(const void *a, const void *b)
+{
+    return ORDER((*(struct node *const *)a)->size, (*(struct node *const *)b)->size);
+}
+
+static struct nodes listed_files(struct tree *tree, struct parsed *parsed)
+{
+    struct nodes files = { 0 };
+    sidecar_count_found(&(struct setting){ .tree = tree, .folder = tree->root, .name = "" }, parsed);
+    for (size_t i = 0; i < parsed->entries.count && files.count < 1000; i++)
+        if (parsed->entries.items[i].node)
+            PUSH(files, parsed->entries.items[i].node);
+    tree_inspect(tree, files.items, files.count);
+    SORT(files, smallest_first);
+    return files;
+}
+
+/* What a run over one listed file shows the list's algorithm to be; ALG_NONE if the file does not match. */
+static enum algorithm try_file(const char *folder, const char *path, const struct node *file, uint8_t length)
+{
+    struct buffer name = { 0 };
+    struct map only = { 0 };
+    node_path(&name, file, NULL);
+    *map_put(&only, name.data, name.length) = &only;
+    struct run *run =
+        run_open(folder, &(struct run_options){ .selection.only = &only }, &(struct error){ 0 });
+    enum algorithm learned = ALG_NONE;
+    if (run) {
+        run_request(run, &(struct request){ .lists = { &path, 1, 1 }, .lists_only = true });
+        while (!run_wait(run, 60))
+            continue;
+        run_lock(run);
+        learned = run_sidecar_count(run) ? run_sidecar(run, 0)->learned[length] : ALG_NONE;
+        run_unlock(run);
+    }
+    run_close(run);
+    map_free(&only);
+    buffer_free(&name);
+    return learned;
+}
+
+/* A digest's length fits several algorithms, so only a file that matches can tell which it is of. */
+static enum algorithm find_algorithm(const char *folder, const char *path, struct parsed *parsed)
+{
+    struct tree *tree = tree_open(folder, &(struct tree_options){ 0 }, &(struct error){ 0 });
+    if (!tree)
+        return ALG_NONE;
+    struct nodes files = listed_files(tree, parsed);
+    enum algorithm found = ALG_NONE;
+    for (size_t i = 0; i < MIN(files.count, TRIAL_FILES) && !found; i++)
+        found = try_file(folder, path, files.items[i], parsed->entries.items[0].claims->length);
+    free(files.items);
+    tree_close(tree);
+    return found;
 }
 
 static void take_methods(const struct parsed *parsed, struct methods *methods)
@@ -45,7 +149,7 @@ static const struct manifest_format *format_of(struct span text, const struct pa
     struct method tag;
     if (found || span_starts(line, "{\"path\":"))
         return found ? found : &jsonl_manifest;
-    if (strcmp(parsed->format, "list") != 0 || parsed->clearsigned)
+    if (strcmp(parsed->format, "list") != 0 || parsed->signed_texts)
         return NULL;
     if (method_parse(span_to(line, span_index(line, '(')), &tag))
         return &bsd_manifest;
@@ -54,7 +158,8 @@ static const struct manifest_format *format_of(struct span text, const struct pa
     return span_is_hex(first) && first.length == 2 * (size_t)methods->items[0].length ? &gnu_manifest : NULL;
 }
 
-static bool adopt(struct manifest *manifest, const char *path, const struct parsed *parsed, struct error *err)
+static bool adopt(struct manifest *manifest, const char *path, const char *folder, struct parsed *parsed,
+                  struct error *err)
 {
     struct span text = { manifest->earlier.data, manifest->earlier.length };
     if (parsed->damage_count)
@@ -64,11 +169,14 @@ static bool adopt(struct manifest *manifest, const char *path, const struct pars
     struct methods asked = manifest->methods;
     manifest->methods = (struct methods){ 0 };
     take_methods(parsed, &manifest->methods);
-    /* Only the user can tell that an unlabelled list is not of the likeliest algorithm. */
-    if (asked.count == 1 && manifest->methods.count == 1 &&
-        parsed->entries.items[0].claims->flags & CLAIM_GUESSED &&
-        asked.items[0].length == manifest->methods.items[0].length)
-        manifest->methods.items[0] = asked.items[0];
+    if (manifest->methods.count == 1 && parsed->entries.items[0].claims->flags & CLAIM_GUESSED) {
+        struct method *method = &manifest->methods.items[0];
+        enum algorithm found = find_algorithm(folder, path, parsed);
+        if (found)
+            method->algorithm = (uint8_t)found;
+        else if (asked.count == 1 && asked.items[0].length == method->length)
+            *method = asked.items[0];
+    }
     size_t count = manifest->methods.count;
     EACH (i, asked)
         methods_add(&manifest->methods, asked.items[i]);
@@ -79,9 +187,10 @@ static bool adopt(struct manifest *manifest, const char *path, const struct pars
         count && span_index(text, '\0') == text.length ? format_of(text, parsed, &manifest->methods) : NULL;
     if (!manifest->format)
         return FAIL(err, 0, "%s is not in a form that sumsight writes, so nothing can be added to it", path);
-    if (!span_ends(text, "\n"))
-        buffer_char(&manifest->earlier, '\n');
-    return manifest_choose_methods(manifest, err);
+    manifest->style = style_of(text, &parsed->entries.items[0]);
+    if (!span_ends(text, manifest->style.line_end))
+        buffer_text(&manifest->earlier, manifest->style.line_end);
+    return manifest_check_methods(manifest, err);
 }
 
 static void parse_earlier(const struct manifest *manifest, const char *path, struct parsed *parsed)
@@ -90,24 +199,34 @@ static void parse_earlier(const struct manifest *manifest, const char *path, str
     sidecar_parse(&text.source, &(struct parse_options){ .name = path_base(path), .insist = true }, parsed);
 }
 
-bool manifest_continue(struct manifest *manifest, const char *path, struct error *err)
+bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err)
 {
     if (!load_text(path, &manifest->earlier, err))
         return false;
     struct parsed parsed;
     parse_earlier(manifest, path, &parsed);
-    bool sound = adopt(manifest, path, &parsed, err);
+    bool sound = adopt(manifest, path, folder, &parsed, err);
     parsed_free(&parsed);
     return sound;
 }
 
-void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree)
+void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
+                             struct path_tally *gone)
 {
     struct parsed parsed;
+    struct map told = { 0 }; /* a name has a line for each algorithm */
     parse_earlier(manifest, path, &parsed);
     sidecar_resolve(&(struct setting){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
-    EACH (i, parsed.entries)
-        if (parsed.entries.items[i].node && !(parsed.entries.items[i].claims->flags & CLAIM_UNPACKED))
-            parsed.entries.items[i].node->excluded = true;
+    EACH (i, parsed.entries) {
+        const struct entry *entry = &parsed.entries.items[i];
+        size_t length = strlen(entry->name);
+        if (entry->node && !entry->departures && !(entry->claims->flags & CLAIM_UNPACKED)) {
+            entry->node->excluded = true;
+        } else if ((entry->node || entry->outcome == LEADS_NOWHERE) && !map_get(&told, entry->name, length)) {
+            *map_put(&told, entry->name, length) = gone;
+            tally_add(gone, entry->name);
+        }
+    }
+    map_free(&told);
     parsed_free(&parsed);
 }

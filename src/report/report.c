@@ -13,6 +13,15 @@ const struct report_format *report_format_named(const char *name)
     return NULL;
 }
 
+const struct report_format *report_format_for(const char *path)
+{
+    struct span ending = path_extension(span_of(path ? path : ""));
+    return span_among(ending, "html htm")            ? &html_format
+           : span_among(ending, "jsonl ndjson json") ? &jsonl_format
+           : span_is(ending, "csv")                  ? &csv_format
+                                                     : &text_format;
+}
+
 struct report *report_open(FILE *file, const struct report_options *options)
 {
     struct report *report = xcalloc(1, sizeof *report);
@@ -55,6 +64,7 @@ void report_add(struct report *report, const struct verdict *verdict)
             note_source(report, &verdict->checks.items[i]);
     report->recalled += verdict->read_at != NULL;
     report->options.format->add(report, verdict);
+    report->verdict_count++;
     if (report->line.length > 64 * KIB)
         report_flush(report);
 }
@@ -68,8 +78,8 @@ struct folder_report {
 
 static bool leaves_no_trace(const struct report *report, const struct node *node)
 {
-    if (report->options.format != &text_format || !report->options.quiet || node->status != STATUS_MATCH ||
-        node->note)
+    if (report->options.format != &text_format || !report->options.problems_only ||
+        node->status != STATUS_MATCH || node->note)
         return false;
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->sidecar->is_signed)

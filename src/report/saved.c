@@ -29,6 +29,11 @@ static int64_t count_of(const json_t *object, const char *key, int64_t otherwise
     return count >= 0 && count <= (json_int_t)1 << 53 ? count : otherwise;
 }
 
+static bool flag_of(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
 static bool says(const json_t *object, const char *key, const char *word)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -45,7 +50,7 @@ static struct check check_from(struct arena *arena, const json_t *object, int64_
         .sidecar = text_of(arena, object, "sidecar"),
         .signer = text_of(arena, object, "signer"),
         .line = (uint32_t)count_of(object, "line", 0),
-        .unpacked = json_is_true(json_object_get(object, "unpacked")),
+        .unpacked = flag_of(object, "unpacked"),
         .is_signed = json_object_get(object, "signature"),
     };
     check.sidecar = check.sidecar ? check.sidecar : "";
@@ -72,7 +77,7 @@ static void read_manifest_row(struct arena *arena, json_t *object, struct verdic
 
 static bool read_verdict(struct saved_report *saved, json_t *object)
 {
-    if (json_is_true(json_object_get(object, "other_shard")))
+    if (flag_of(object, "other_shard"))
         return ++saved->rows_of_other_shards; /* or N shards would take N times the memory */
     struct arena *arena = &saved->text;
     struct verdict verdict = {
@@ -108,6 +113,65 @@ static uint64_t fingerprint_of(const json_t *object, const char *key)
     return text ? strtoull(text, NULL, 16) : 0;
 }
 
+static void read_tally(struct path_tally *tally, const json_t *object)
+{
+    const json_t *paths = json_object_get(object, "paths");
+    int64_t before = tally->count;
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (json_is_string(json_array_get(paths, i)))
+            tally_add(tally, json_string_value(json_array_get(paths, i)));
+    tally->count = MIN(MAX(tally->count, before + count_of(object, "count", 0)), (int64_t)1 << 40);
+}
+
+static void read_scope(struct scope *scope, const json_t *object)
+{
+    scope->partial = flag_of(object, "partial");
+    scope->unknown = flag_of(object, "unknown");
+    scope->listing_unfinished = flag_of(object, "listing_unfinished");
+    scope->unconfirmed = flag_of(object, "unconfirmed");
+    scope->excluded_files = count_of(object, "excluded_files", 0);
+    scope->excluded_folders = count_of(object, "excluded_folders", 0);
+    scope->unread_files = count_of(object, "unread_files", 0);
+    scope->unread_entries = count_of(object, "unread_entries", 0);
+    read_tally(&scope->unread_folders, json_object_get(object, "unread_folders"));
+    read_tally(&scope->unverified, json_object_get(object, "unverified"));
+}
+
+static void read_notice(struct summary *summary, const json_t *object)
+{
+    struct notice_topic topic = { .kind = NOTICE_UNUSED, .unit = text_of(&summary->text, object, "unit") };
+    for (enum notice_kind kind = 0; kind < NOTICE_KIND_COUNT; kind++)
+        topic.kind = says(object, "kind", notice_kind_name(kind)) ? kind : topic.kind;
+    topic.per_shard = topic.unit;
+    topic.reason = text_of(&summary->text, object, topic.unit ? "reason" : "text");
+    topic.reason = topic.reason ? topic.reason : "a notice with no text";
+    read_tally(notices_tally(&summary->notices, &topic), object);
+}
+
+static void read_result(struct summary *summary, const json_t *line)
+{
+    struct arena *arena = &summary->text;
+    const json_t *options = json_object_get(line, "options"), *notices = json_object_get(line, "notices");
+    summary->strict = flag_of(line, "strict");
+    summary->place = text_of(arena, line, "place");
+    summary->source = text_of(arena, line, "source");
+    summary->host = text_of(arena, line, "host");
+    summary->started = text_of(arena, line, "started");
+    summary->finished = text_of(arena, line, "finished");
+    read_tally(&summary->operands, json_object_get(line, "operands"));
+    for (size_t i = 0; i < json_array_size(options); i++)
+        if (json_is_string(json_array_get(options, i)))
+            PUSH(summary->options, arena_text(arena, json_string_value(json_array_get(options, i))));
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        read_notice(summary, json_array_get(notices, i));
+    read_scope(&summary->scope, json_object_get(line, "scope"));
+    /* A report is whole only if it says so. Those of the first release have no such key. */
+    if (!json_is_boolean(json_object_get(line, "whole")))
+        summary->scope.unknown = true;
+    else if (!flag_of(line, "whole") && summary_is_whole(summary))
+        summary->scope.partial = true;
+}
+
 static void read_summary(struct summary *summary, const json_t *line)
 {
     const json_t *object = json_object_get(line, "summary");
@@ -121,11 +185,13 @@ static void read_summary(struct summary *summary, const json_t *line)
     summary->sample_failures = MIN(count_of(sample, "failed", 0), summary->sample_size);
     summary->shard_index = (uint32_t)count_of(shard, "index", 0);
     summary->shard_count = (uint32_t)count_of(shard, "count", 0);
-    summary->inputs = fingerprint_of(shard, "inputs");
-    summary->options = fingerprint_of(shard, "options");
-    summary->allow_unlisted = json_is_true(json_object_get(line, "allow_unlisted"));
+    summary->fingerprints.inputs = fingerprint_of(shard, "inputs");
+    summary->fingerprints.times = fingerprint_of(shard, "times");
+    summary->fingerprints.options = fingerprint_of(shard, "options");
+    summary->allow_unlisted = flag_of(line, "allow_unlisted");
     summary->compared = says(line, "command", "compare");
     summary->of_manifest = says(line, "command", "manifest");
+    read_result(summary, line);
 }
 
 /* A manifest's rows are counted as unlisted, and those of other shards are not written at all. */
@@ -199,6 +265,7 @@ bool saved_report_load(const char *path, struct saved_report *saved, struct erro
 void saved_report_free(struct saved_report *saved)
 {
     free(saved->verdicts.items);
+    summary_free(&saved->summary);
     arena_free(&saved->text);
 }
 

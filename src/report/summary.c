@@ -1,10 +1,78 @@
-/* A run's totals in words. */
+/* Putting a summary together, and what follows from it. */
 #include "writer.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
 
-void summary_add(struct summary *summary, struct run *run)
+static const char *keep(struct summary *summary, const char *text)
+{
+    return text ? arena_text(&summary->text, text) : NULL;
+}
+
+static PRINTF_LIKE(3, 4) void add_option(struct summary *summary, bool given, const char *format, ...)
+{
+    if (!given)
+        return;
+    struct buffer text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    PUSH(summary->options, keep(summary, text.data));
+    buffer_free(&text);
+}
+
+static void list_options(struct summary *summary, const struct run_options *run, const struct policy *policy)
+{
+    const struct selection *selection = &run->selection;
+    EACH (i, run->tree.excludes)
+        add_option(summary, true, "--exclude %s", run->tree.excludes.items[i]);
+    EACH (i, run->set_aside)
+        add_option(summary, true, "--ignore-sidecar %s", run->set_aside.items[i]);
+    add_option(summary, run->ignore_missing, "--ignore-missing");
+    add_option(summary, policy->allow_unlisted, "--allow-unlisted");
+    add_option(summary, selection->sample_count, "--sample %" PRId64, selection->sample_count);
+    add_option(summary, selection->sample_percent > 0, "--sample %g%%", selection->sample_percent);
+    add_option(summary, policy->recheck, "--recheck %s", policy->recheck ? policy->recheck : "");
+    add_option(summary, policy->resumed, "--resume");
+    add_option(summary, run->tree.follow_links, "--follow-links");
+    add_option(summary, run->deep, "--deep");
+    add_option(summary, policy->strict, "--strict");
+}
+
+void summary_open(struct summary *summary, const struct run_options *options, const struct policy *policy,
+                  int64_t started_at)
+{
+    *summary = (struct summary){
+        .seed = options->selection.seed,
+        .shard_index = options->selection.shard_index,
+        .shard_count = options->selection.shard_count,
+        .allow_unlisted = policy->allow_unlisted,
+        .strict = policy->strict,
+        .compared = options->source,
+    };
+    char host[256] = "";
+    summary->host = gethostname(host, sizeof host - 1) ? NULL : keep(summary, host);
+    summary->started = keep(summary, label_time(started_at).text);
+    list_options(summary, options, policy);
+}
+
+void summary_widen_place(struct summary *summary, const char *folder)
+{
+    char *common = xstrdup(summary->place ? summary->place : folder);
+    while (!path_below(common, folder) && strcmp(common, ".") != 0) {
+        char *parent = path_folder(common);
+        free(common);
+        common = parent;
+    }
+    if (!summary->place || strcmp(summary->place, common) != 0)
+        summary->place = keep(summary, common);
+    free(common);
+}
+
+void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix)
 {
     struct progress progress = run_progress(run);
     totals_add(&summary->totals, &progress.totals);
@@ -12,108 +80,133 @@ void summary_add(struct summary *summary, struct run *run)
     summary->sample_size += progress.sample_size;
     summary->sample_population += progress.sample_population;
     summary->sample_failures += progress.sample_failures;
-    summary->compared |= run_source(run) != NULL;
-    if (summary->shard_count)
-        summary->inputs += run_fingerprint(run);
+    /* Some checks, such as a bag's totals, are made only once every read has ended. */
+    int64_t unread = MAX(progress.totals.files[STATUS_PENDING], progress.files_unread);
+    summary->scope.unread_files += unread;
+    summary->scope.unconfirmed |= !unread && progress.phase == PHASE_READING;
+    run_scope(run, chosen, prefix, &summary->scope, &summary->notices);
+    if (summary->shard_count) {
+        summary->fingerprints.inputs += run_fingerprint(run);
+        summary->fingerprints.times += run_times_fingerprint(run);
+    }
+    if (!summary->place)
+        summary->place = keep(summary, run_tree(run)->real_path);
+    if (run_source(run) && !summary->source)
+        summary->source = keep(summary, run_tree(run_source(run))->real_path);
+    summary->finished = keep(summary, label_time(time(NULL)).text);
+}
+
+static void copy_shared_facts(struct summary *summary, const struct summary *shard)
+{
+    *summary = *shard;
+    summary->totals = (struct totals){ .files[STATUS_IGNORED] = shard->totals.files[STATUS_IGNORED] };
+    summary->bytes_read = summary->shard_index = summary->shard_count = 0;
+    summary->scope.unread_folders = summary->scope.unverified = summary->operands = (struct path_tally){ 0 };
+    summary->notices = (struct notices){ 0 };
+    summary->options = (struct strings){ 0 };
+    summary->text = (struct arena){ 0 };
+    tally_merge(&summary->scope.unread_folders, &shard->scope.unread_folders, "");
+    tally_merge(&summary->scope.unverified, &shard->scope.unverified, "");
+    tally_merge(&summary->operands, &shard->operands, "");
+    EACH (i, shard->options)
+        PUSH(summary->options, shard->options.items[i]);
+}
+
+static void add_host(struct summary *summary, const char *host)
+{
+    if (!summary->host || !host)
+        return;
+    for (struct span rest = span_of(summary->host); rest.length;)
+        if (span_equal(span_trim(span_split(&rest, ',')), span_of(host)))
+            return;
+    char *hosts = xformat("%s, %s", summary->host, host);
+    summary->host = keep(summary, hosts);
+    free(hosts);
+}
+
+/* An operand stays unverified only if no shard verified anything in it. */
+static void keep_unverified_in_both(struct path_tally *ours, const struct path_tally *theirs)
+{
+    struct path_tally both = { 0 };
+    EACH (i, ours->paths)
+        if (tally_has(theirs, ours->paths.items[i]) || theirs->count > (int64_t)theirs->paths.count)
+            tally_add(&both, ours->paths.items[i]);
+    both.count += ours->count - (int64_t)ours->paths.count; /* those not named cannot be told apart */
+    tally_free(ours);
+    *ours = both;
+}
+
+void summary_merge(struct summary *summary, const struct summary *shard, bool is_first)
+{
+    if (is_first)
+        copy_shared_facts(summary, shard);
+    summary->bytes_read += shard->bytes_read;
+    summary->scope.listing_unfinished |= shard->scope.listing_unfinished;
+    keep_unverified_in_both(&summary->scope.unverified, &shard->scope.unverified);
+    add_host(summary, shard->host);
+    if (summary->started && shard->started && strcmp(shard->started, summary->started) < 0)
+        summary->started = shard->started;
+    if (summary->finished && shard->finished && strcmp(shard->finished, summary->finished) > 0)
+        summary->finished = shard->finished;
+    EACH (i, shard->notices) {
+        const struct notice *notice = &shard->notices.items[i];
+        struct path_tally *tally = notices_tally(&summary->notices, &notice->topic);
+        if (notice->topic.per_shard || !tally->count)
+            tally_merge(tally, &notice->tally, "");
+    }
+}
+
+void summary_free(struct summary *summary)
+{
+    scope_free(&summary->scope);
+    notices_free(&summary->notices);
+    tally_free(&summary->operands);
+    free(summary->options.items);
+    arena_free(&summary->text);
+    *summary = (struct summary){ 0 };
+}
+
+bool summary_is_unfinished(const struct summary *summary)
+{
+    const struct scope *scope = &summary->scope;
+    return scope->listing_unfinished || scope->unread_files || scope->unread_folders.count;
+}
+
+bool summary_is_whole(const struct summary *summary)
+{
+    const struct scope *scope = &summary->scope;
+    const int64_t *files = summary->totals.files;
+    return !summary_is_unfinished(summary) && !scope->partial && !scope->unknown && !scope->unconfirmed &&
+           !scope->excluded_files && !scope->excluded_folders && !scope->unverified.count &&
+           !files[STATUS_SKIPPED] && !files[STATUS_IGNORED] && summary->shard_count <= 1;
+}
+
+bool summary_is_good(const struct summary *summary)
+{
+    return summary_is_whole(summary) && !totals_exit_code(&summary->totals, false) && !summary->notices.count;
+}
+
+static bool fails_strictly(const struct summary *summary)
+{
+    for (size_t i = 0; summary->strict && i < summary->notices.count; i++)
+        if (summary->notices.items[i].topic.kind != NOTICE_EXCLUDED)
+            return true;
+    return false;
 }
 
 enum exit_code summary_exit_code(const struct summary *summary)
 {
-    return totals_exit_code(&summary->totals, summary->allow_unlisted);
+    bool unproven = summary_is_unfinished(summary) || summary->scope.unconfirmed ||
+                    summary->scope.unverified.count || fails_strictly(summary);
+    return exit_code_worse(totals_exit_code(&summary->totals, summary->allow_unlisted),
+                           unproven ? EXIT_UNPROVEN : EXIT_GOOD);
 }
 
-void summary_counts(const struct summary *summary, struct buffer *out)
+enum status summary_colour(const struct summary *summary)
 {
-    const int64_t *files = summary->totals.files;
-    for (enum status status = STATUS_MATCH; status <= STATUS_SKIPPED; status++)
-        if (files[status] || status <= STATUS_MISSING)
-            buffer_format(out, "%s%s %s", status == STATUS_MATCH ? "" : ", ", label_count(files[status]).text,
-                          status_name(status));
-    if (files[STATUS_IGNORED])
-        buffer_format(out, " (%s more missing, ignored)", label_count(files[STATUS_IGNORED]).text);
-}
-
-static void list_faults(const int64_t *files, struct buffer *out)
-{
-    static const struct {
-        enum status status;
-        const char *one, *many;
-    } faults[] = {
-        { STATUS_MISMATCH, "differs", "differ" },
-        { STATUS_MISSING, "is missing", "are missing" },
-        { STATUS_ERROR, "could not be judged", "could not be judged" },
-    };
-    bool first = true;
-    for (size_t i = 0; i < COUNT(faults); i++) {
-        int64_t count = files[faults[i].status];
-        if (count)
-            buffer_format(out, "%s%s %s%s", first ? "" : ", ", label_count(count).text,
-                          !first       ? ""
-                          : count == 1 ? "file "
-                                       : "files ",
-                          count == 1 ? faults[i].one : faults[i].many);
-        first &= !count;
-    }
-    buffer_char(out, '.');
-}
-
-void summary_conclusion(const struct summary *summary, struct buffer *out)
-{
-    const int64_t *files = summary->totals.files;
-    const char *subject = summary->compared ? "copy" : "delivery";
-    int64_t matched = files[STATUS_MATCH], unlisted = files[STATUS_UNLISTED];
     enum exit_code code = summary_exit_code(summary);
-    if (code == EXIT_DIFFERS || code == EXIT_TROUBLE) {
-        buffer_format(out, "The %s is %s: ", subject, code == EXIT_DIFFERS ? "NOT good" : "NOT verified");
-        list_faults(files, out);
-    } else if (files[STATUS_PENDING]) {
-        buffer_format(out, "Not finished: %s file%s still to be judged.",
-                      label_count(files[STATUS_PENDING]).text, plural(files[STATUS_PENDING]));
-    } else if (!matched) {
-        buffer_text(out, unlisted && !summary->compared ? "Nothing was verified: no checksum covers any file."
-                                                        : "Nothing was verified.");
-    } else if (unlisted) {
-        buffer_format(out, "%s: %s file%s match%s, but %s ", code ? "Not fully verified" : "No damage found",
-                      label_count(matched).text, plural(matched), matched == 1 ? "es" : "",
-                      label_count(unlisted).text);
-        if (summary->compared)
-            buffer_format(out, "%s not in the source.", unlisted == 1 ? "is" : "are");
-        else
-            buffer_format(out, "%s no checksum.", unlisted == 1 ? "has" : "have");
-    } else if (files[STATUS_SKIPPED] || files[STATUS_IGNORED]) {
-        buffer_format(out, "No damage in the %s file%s read; the others were not checked.",
-                      label_count(matched).text, plural(matched));
-    } else {
-        if (summary->partial)
-            buffer_text(out, "What was checked is good: ");
-        else
-            buffer_format(out, "The %s is good: ", subject);
-        buffer_format(out, "%s%s file%s.", matched == 1 ? "" : "all ", label_count(matched).text,
-                      matched == 1 ? " matches" : "s match");
-    }
-}
-
-void summary_sample(const struct summary *summary, struct buffer *out)
-{
-    int64_t size = summary->sample_size, population = summary->sample_population,
-            failures = summary->sample_failures;
-    if (!size)
-        return;
-    int64_t bound = sample_bound(population, size, failures);
-    /* The next round figure above the bound, to two significant digits. */
-    double percent = 100.0 * (double)bound / (double)population,
-           step = bound ? pow(10, floor(log10(percent)) - 1) : 1;
-    buffer_format(out, "Sample (seed %" PRIu64 "): ", summary->seed);
-    if (failures)
-        buffer_format(out, "%s failed in", label_count(failures).text);
-    else
-        buffer_text(out, "no damage in");
-    buffer_format(out, " %s of %s files", label_count(size).text, label_count(population).text);
-    if (size == population)
-        buffer_text(out, ", which is all of them.");
-    else if (!bound || bound == population)
-        buffer_format(out, ": with 95%% confidence at most %s are damaged.", label_count(bound).text);
-    else
-        buffer_format(out, ": with 95%% confidence fewer than %g%% are damaged (at most %s).",
-                      (floor(percent / step + 1e-9) + 1) * step, label_count(bound).text);
+    return summary_is_good(summary) ? STATUS_MATCH
+           : code == EXIT_DIFFERS   ? STATUS_MISMATCH
+           : code == EXIT_TROUBLE   ? STATUS_ERROR
+                                    : STATUS_UNLISTED;
 }

@@ -14,7 +14,8 @@ static void text_add(struct report *report, const struct verdict *verdict)
 {
     static const char *const colours[] = { "", "32", "1;31", "1;35", "33", "1;31", "" };
     struct buffer *out = &report->line;
-    if (verdict->status == STATUS_SKIPPED || (report->options.quiet && verdict->status == STATUS_MATCH))
+    if (verdict->status == STATUS_SKIPPED ||
+        (report->options.problems_only && verdict->status == STATUS_MATCH))
         return;
     const char *word = status_name(verdict->status);
     if (report->options.colour)
@@ -57,8 +58,11 @@ static void add_signatures(struct report *report)
 static void text_finish(struct report *report, const struct summary *summary)
 {
     struct buffer *out = &report->line;
-    if (report->options.quiet && !summary_exit_code(summary) && !summary->sample_size)
+    if (report->options.terse && !summary_exit_code(summary) && !summary->sample_size)
         return;
+    if (!report->options.terse)
+        summary_print_notices(summary, report->options.colour ? "\033[33mnotice\033[m    " : "notice    ",
+                              out);
     add_signatures(report);
     summary_counts(summary, out);
     buffer_format(out, "; %s read", label_size(summary->bytes_read).text);
@@ -68,10 +72,7 @@ static void text_finish(struct report *report, const struct summary *summary)
     if (summary->shard_count)
         buffer_format(out, "; shard %u of %u", summary->shard_index, summary->shard_count);
     buffer_char(out, '\n');
-    summary_sample(summary, out);
-    buffer_text(out, summary->sample_size ? "\n" : "");
-    summary_conclusion(summary, out);
-    buffer_char(out, '\n');
+    summary_print_closing(summary, out);
 }
 
 /* A path that leaves the folder came from someone else's list, and is not for rsync to act on. */

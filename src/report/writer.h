@@ -19,7 +19,7 @@ struct report {
     struct buffer line; /* written out after each call of a format */
     VECTOR(struct source_seen *) sources;
     struct map sources_by_path;
-    int64_t recalled;
+    int64_t verdict_count, recalled; /* the first is of those before the one being added */
     bool failed;
     struct error error;
     void *state; /* the format's, freed by its `finish` */

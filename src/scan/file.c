@@ -200,9 +200,21 @@ void file_close(struct file *file)
     file->fd = -1;
 }
 
+bool file_stat_at(struct opener *opener, const struct node *folder, const char *name, struct stat *status)
+{
+    int folder_fd = opener_folder(opener, folder);
+    return folder_fd >= 0 && !fstatat(folder_fd, name, status, 0);
+}
+
+bool file_stat(struct opener *opener, const struct node *node, struct stat *status)
+{
+    if (node->extra && node->extra->detached)
+        return !stat(node->name, status);
+    return file_stat_at(opener, node->parent, node->name, status);
+}
+
 uint64_t file_current_stamp(struct opener *opener, const struct node *node)
 {
     struct stat status;
-    int folder_fd = opener_folder(opener, node->parent);
-    return folder_fd < 0 || fstatat(folder_fd, node->name, &status, 0) ? 0 : stamp_of(&status);
+    return file_stat(opener, node, &status) ? stamp_of(&status) : 0;
 }

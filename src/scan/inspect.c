@@ -116,6 +116,8 @@ static void publish(struct tree *tree, struct node *node, const struct finding *
             atomic_store_explicit(&node->stamp, stamp_of(&finding->status), memory_order_relaxed);
             if (is_own(tree, node, finding))
                 node->excluded = true;
+            if (tree->options.sum_times && !node->excluded)
+                tree->times_sum += times_of(&finding->status);
         }
         atomic_store_explicit(&node->kind, (uint8_t)finding->kind, memory_order_relaxed);
         atomic_store_explicit(&node->inspected, true, memory_order_release);

@@ -30,8 +30,10 @@ static void wait_for_turn(struct throttle *throttle, size_t bytes)
     double now = clock_seconds();
     double turn = MAX(throttle->next_turn, now - 0.05) + (double)bytes / (double)throttle->bytes_per_second;
     throttle->next_turn = turn;
+    throttle->sleepers++;
     while (!throttle->cancelled && condition_wait_until(&throttle->changed, &throttle->lock, turn))
         continue;
+    throttle->sleepers--;
 }
 
 bool throttle_pass(struct throttle *throttle, size_t bytes)

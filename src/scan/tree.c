@@ -50,13 +50,26 @@ void tree_close(struct tree *tree)
     free(tree);
 }
 
-void tree_options_add_own(struct tree_options *options, const char *path)
+bool tree_is_in_place(const struct tree *tree)
 {
     struct stat status;
-    if (!(path ? lstat(path, &status) : fstat(STDOUT_FILENO, &status)) && S_ISREG(status.st_mode) &&
-        options->own_file_count < COUNT(options->own_files))
-        options->own_files[options->own_file_count++] =
-            (struct own_file){ status.st_dev, status.st_ino, path ? path_base(path) : NULL };
+    return !stat(tree->real_path, &status) && status.st_dev == tree->root->extra->device &&
+           status.st_ino == tree->root->extra->inode;
+}
+
+bool own_file_at(const char *path, struct own_file *own)
+{
+    struct stat status;
+    if ((path ? lstat(path, &status) : fstat(STDOUT_FILENO, &status)) || !S_ISREG(status.st_mode))
+        return false;
+    *own = (struct own_file){ status.st_dev, status.st_ino, path ? path_base(path) : NULL };
+    return true;
+}
+
+void tree_options_add_own(struct tree_options *options, const char *path)
+{
+    if (options->own_file_count < COUNT(options->own_files))
+        options->own_file_count += own_file_at(path, &options->own_files[options->own_file_count]);
 }
 
 struct listed_name {
@@ -187,6 +200,18 @@ static void list_now(struct tree *tree, struct node *node)
     if (tree->options.excludes.count)
         mark_excluded(tree, &listing.children);
     publish(tree, node->extra, &listing);
+}
+
+int tree_list_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
+                    void *context)
+{
+    struct listing listing = { 0 };
+    int errnum = read_folder(tree, folder, &listing);
+    EACH (i, listing.names)
+        visit(context, listing.names.items[i]->text);
+    free(listing.names.items);
+    arena_free(&listing.scratch);
+    return errnum;
 }
 
 void give_up_listing(struct tree *tree, struct node *node)

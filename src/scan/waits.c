@@ -26,6 +26,7 @@ void wait_end(struct wait *wait)
     while (*link != wait)
         link = &(*link)->next;
     *link = wait->next;
+    wait->tree->waits_ended++;
     wait->tree->stalls.answered += wait->given_up;
     pthread_mutex_unlock(&wait->tree->waits_lock);
 }

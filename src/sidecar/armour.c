@@ -5,6 +5,8 @@
 
 #define BEGIN_MESSAGE "-----BEGIN PGP SIGNED MESSAGE-----"
 #define BEGIN_SIGNATURE "-----BEGIN PGP SIGNATURE-----"
+#define END_SIGNATURE "-----END PGP SIGNATURE-----"
+#define OUTSIDE_LIMIT MIB
 
 bool is_clearsigned(struct span head)
 {
@@ -36,10 +38,37 @@ bool is_detached_signature(struct span head, bool complete)
     if (!complete || !head.length)
         return false;
     if (span_starts(head, BEGIN_SIGNATURE))
-        return span_ends(span_trim(head), "-----END PGP SIGNATURE-----");
+        return span_ends(span_trim(head), END_SIGNATURE);
     for (size_t length; (length = signature_packet_length(head));)
         head = span_from(head, length);
     return !head.length;
+}
+
+static bool take_line(struct clearsigned *filter, struct span line, struct error *err)
+{
+    if (filter->state != IN_TEXT && span_is(span_trim(line), BEGIN_MESSAGE)) {
+        filter->state = IN_HEADERS;
+        filter->text_count++;
+    } else if (filter->state == OUTSIDE_TEXT) {
+        buffer_add(&filter->outside, line.at, line.length);
+        buffer_char(&filter->outside, '\n');
+    } else if (filter->state == IN_HEADERS && digest_lookalike(line).length < 31) {
+        filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
+    } else if (filter->state == IN_SIGNATURE) {
+        /* A list that was joined to one with no last line end goes on in the same line. */
+        if (span_starts(line, END_SIGNATURE)) {
+            filter->state = OUTSIDE_TEXT;
+            return take_line(filter, span_from(line, strlen(END_SIGNATURE)), err);
+        }
+    } else if (span_starts(line, BEGIN_SIGNATURE)) {
+        filter->state = IN_SIGNATURE;
+    } else {
+        filter->state = IN_TEXT;
+        line = span_from(line, span_starts(line, "- ") ? 2 : 0);
+        buffer_add(&filter->line, line.at, line.length);
+    }
+    return filter->outside.length <= OUTSIDE_LIMIT ||
+           FAIL(err, 0, "the text outside its signed part is longer than the limit of 1 MiB");
 }
 
 static bool next_line(struct clearsigned *filter, struct error *err)
@@ -47,26 +76,16 @@ static bool next_line(struct clearsigned *filter, struct error *err)
     struct span line;
     buffer_cut(&filter->line, 0);
     filter->sent = 0;
-    if (filter->state == AFTER_TEXT)
-        return true;
-    if (!reader_line(filter->from, &line)) {
-        *err = filter->from->error;
-        return filter->from->failed
-                   ? false
-                   : FAIL(err, 0, "the signed list stops before its signature, so it is cut short");
+    if (reader_line(filter->from, &line)) {
+        bool taken = take_line(filter, line, err);
+        buffer_char(&filter->line, '\n');
+        return taken;
     }
-    if (filter->state == BEFORE_TEXT)
-        filter->state = span_is(span_trim(line), BEGIN_MESSAGE) ? IN_HEADERS : BEFORE_TEXT;
-    else if (filter->state == IN_HEADERS)
-        filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
-    else if (span_starts(line, BEGIN_SIGNATURE))
-        filter->state = AFTER_TEXT;
-    else if (span_starts(line, "- "))
-        buffer_add(&filter->line, line.at + 2, line.length - 2);
-    else
-        buffer_add(&filter->line, line.at, line.length);
-    buffer_char(&filter->line, '\n');
-    return true;
+    *err = filter->from->error;
+    if (filter->from->failed)
+        return false;
+    return (filter->state == OUTSIDE_TEXT && filter->text_count) ||
+           FAIL(err, 0, "the signed list stops before the end of its signature, so it is cut short");
 }
 
 static ssize_t read_signed(struct source *source, void *data, size_t size, struct error *err)

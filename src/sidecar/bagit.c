@@ -9,6 +9,7 @@ bool bagit_fetch_read(struct parse *parse)
         return false;
     parse->out->declared = true;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        limit_idle_lines(parse, parse->text->line);
         struct listing listing;
         listing_start(&listing, parse->text->line);
         struct span url = span_word(&line), length = span_word(&line);

@@ -30,6 +30,9 @@ static const struct {
       "filebytes filelength "
       "contentlength contentsize objectsize lengthbytes gre grebytes groesse dateigre taille tamao",
       COLUMN_SIZE, 0, false, false },
+    { "rows records rowcount recordcount linecount numrows numrecords nrows numberofrows numberofrecords",
+      COLUMN_RECORD_COUNT, 0, false, false },
+    { "profile", COLUMN_OTHER, 0, false, false },
     { "length", COLUMN_SIZE, 0, true, false },
     { "algorithm", COLUMN_ALGORITHM, 0, false, true },
     { "filename file", COLUMN_NAME, NAME_FILE, false, true },
@@ -98,7 +101,8 @@ static bool read_known_key(struct span key, bool qualified, struct column *colum
                 *column = (struct column){ .role = vocabulary[i].role,
                                            .name_kind = vocabulary[i].name_kind,
                                            .vague = vocabulary[i].vague };
-                qualify(column, span_to(key, start), span_of(""));
+                bool of_file = column->role == COLUMN_SIZE && span_ends(span_to(key, start), "file");
+                qualify(column, span_to(key, start - (of_file ? 4 : 0)), span_of("")); /* r1_file_size */
                 return true;
             }
         }
@@ -116,6 +120,13 @@ static struct column classify(struct span key)
         column.role = COLUMN_DIGEST;
         if (span_is(key, "crc"))
             column.qualifier[0] = '\0';
+        return column;
+    }
+    struct span word = key;
+    while (word.length && is_digit(word.at[word.length - 1]))
+        word.length--;
+    if (span_among(word, "file filename filepath path") && read_known_key(word, false, &column)) {
+        qualify(&column, span_from(key, word.length), span_of("")); /* file_2 */
         return column;
     }
     return read_known_key(key, true, &column) ? column : (struct column){ 0 };

@@ -3,6 +3,7 @@
 #include "sumsight/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define TITLE_ROW_LIMIT 50
 #define COLUMN_LIMIT 512
@@ -11,8 +12,10 @@ struct layout {
     char delimiter;
     size_t rows_above; /* titles, and the header if there is one */
     VECTOR(struct column) columns;
-    struct buffer header; /* to know it when it comes again */
+    VECTOR(struct span) headings; /* "column 1" and so on if there is no header */
+    struct buffer header;         /* to know it when it comes again */
     int merit;
+    bool inferred; /* from a row's values, so the rows above it may be rows too */
 };
 
 static size_t count_role(const struct layout *layout, enum column_role role)
@@ -37,11 +40,61 @@ static bool row_has_digest(const struct record *row)
     return false;
 }
 
+static bool is_same_key(const struct column *a, const struct column *b)
+{
+    return a->role == b->role && a->name_kind == b->name_kind && a->vague == b->vague && a->etag == b->etag &&
+           method_equal(a->method, b->method) && !strcmp(a->qualifier, b->qualifier);
+}
+
+static size_t count_same_keys(const struct column *columns, size_t count, const struct column *column)
+{
+    size_t same = 0;
+    for (size_t i = 0; i < count; i++)
+        same += is_same_key(&columns[i], column);
+    return same;
+}
+
+/* In "file,md5,file,md5", the second digest and size are the second name's. */
+static void number_repeated_columns(struct layout *layout)
+{
+    struct column *columns = layout->columns.items;
+    size_t count = layout->columns.count, names = 1;
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].role == COLUMN_NAME && !*columns[i].qualifier)
+            names = MAX(names, count_same_keys(columns, count, &columns[i]));
+    bool paired = false;
+    for (size_t i = 0; i < count && names > 1; i++)
+        paired |= columns[i].role == COLUMN_DIGEST && count_same_keys(columns, count, &columns[i]) == names;
+    for (size_t i = count; paired && i-- > 0;) {
+        size_t earlier =
+            columns[i].role && !*columns[i].qualifier ? count_same_keys(columns, i, &columns[i]) : 0;
+        if (earlier)
+            snprintf(columns[i].qualifier, sizeof columns[i].qualifier, "#%zu", earlier + 1);
+    }
+}
+
+/* Some headings are names or sizes only beside a digest's, as path_r2 is beside md5_r2. */
+static void pair_headings(struct parse *parse, struct layout *layout)
+{
+    struct field *fields = xcalloc(layout->columns.count, sizeof *fields);
+    EACH (i, layout->columns)
+        fields[i] = (struct field){ layout->columns.items[i], span_of(""), layout->headings.items[i] };
+    record_pair_fields(parse, fields, layout->columns.count);
+    EACH (i, layout->columns)
+        layout->columns.items[i] = fields[i].column;
+    free(fields);
+}
+
 static void read_header(struct parse *parse, const struct record *row, struct layout *layout)
 {
-    layout->columns.count = 0;
-    EACH (i, row->cells)
-        PUSH(layout->columns, column_of(parse, span_trim(row->cells.items[i].text)));
+    layout->columns.count = layout->headings.count = 0;
+    EACH (i, row->cells) {
+        struct span heading = span_trim(row->cells.items[i].text);
+        PUSH(layout->columns, column_of(parse, heading));
+        heading.at = arena_copy(&parse->arena, heading.at, heading.length);
+        PUSH(layout->headings, heading);
+    }
+    pair_headings(parse, layout);
     buffer_cut(&layout->header, 0);
     buffer_add(&layout->header, row->raw.at, row->raw.length);
 }
@@ -59,16 +112,57 @@ static bool could_be_name(struct span value)
     return value.length && !span_number(value, &number) && !method_parse(value, &method);
 }
 
+static bool has_heading_for(const struct layout *layout, const char *qualifier)
+{
+    EACH (i, layout->headings)
+        if (layout->columns.items[i].role == COLUMN_OTHER &&
+            key_has_qualifier(layout->headings.items[i], qualifier))
+            return true;
+    return false;
+}
+
+/* With as many file names in a row as digests, each has its own. Headings that pair them come first. */
+static bool infer_pairs(const struct record *row, struct layout *layout)
+{
+    size_t names = 0, digests = 0;
+    EACH (i, row->cells) {
+        names += is_clearly_file_name(row->cells.items[i].text);
+        digests += is_digest_cell(row->cells.items[i].text);
+    }
+    EACH (i, layout->columns)
+        if (layout->columns.items[i].role == COLUMN_DIGEST && *layout->columns.items[i].qualifier)
+            return count_role(layout, COLUMN_DIGEST) > 1 &&
+                   has_heading_for(layout, layout->columns.items[i].qualifier);
+    if (names < 2 || names != digests)
+        return false;
+    EACH (i, row->cells) {
+        struct column *column = &layout->columns.items[i];
+        if (is_clearly_file_name(row->cells.items[i].text))
+            *column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
+        else if (is_digest_cell(row->cells.items[i].text) && column->role != COLUMN_DIGEST)
+            *column = (struct column){ .role = COLUMN_DIGEST };
+    }
+    return true;
+}
+
 /* Fills in what the headings left open. A number is never taken for a size: it may count rows. */
 static bool infer_from_values(struct parse *parse, const struct record *row, struct layout *layout)
 {
     if (layout->columns.count != row->cells.count) {
-        layout->columns.count = 0;
-        EACH (i, row->cells)
+        layout->columns.count = layout->headings.count = 0;
+        EACH (i, row->cells) {
+            char heading[32];
+            snprintf(heading, sizeof heading, "column %zu", i + 1);
             PUSH(layout->columns, (struct column){ 0 });
+            PUSH(layout->headings, span_of(arena_text(&parse->arena, heading)));
+        }
     }
+    layout->inferred = true;
+    if (infer_pairs(row, layout))
+        return true;
     bool needs_digest = !count_role(layout, COLUMN_DIGEST);
     struct column *name = NULL;
+    int likeness = -1;
     bool convincing = false;
     EACH (i, layout->columns) {
         struct column *column = &layout->columns.items[i];
@@ -80,8 +174,10 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
             column->role = needs_digest ? COLUMN_DIGEST : COLUMN_OTHER;
         } else if (method_parse(value, &method)) {
             column->role = COLUMN_ALGORITHM;
-        } else if (could_be_name(value) && (!name || (!convincing && looks_like_file_name(value)))) {
+        } else if (could_be_name(value) && !convincing &&
+                   (looks_like_file_name(value) || name_likeness(value) > likeness)) {
             name = column;
+            likeness = name_likeness(value);
             convincing = looks_like_file_name(value);
         }
     }
@@ -113,8 +209,7 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
     struct record row = { 0 };
     struct span rest = parse->head;
     for (size_t seen = 0; !layout->merit && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
-        if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD ||
-            row.cells.count > COLUMN_LIMIT)
+        if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD)
             break;
         rest = span_from(rest, row.raw.length + row.line_end.length);
         if (is_gnu_line(row.raw, rest))
@@ -139,13 +234,14 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
 static void layout_free(struct layout *layout)
 {
     free(layout->columns.items);
+    free(layout->headings.items);
     buffer_free(&layout->header);
 }
 
 static bool is_rule(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (is_letter(text.at[i]) || is_digit(text.at[i]))
+        if (is_letter(text.at[i]) || is_digit(text.at[i]) || text.at[i] & 0x80)
             return false;
     return true;
 }
@@ -170,47 +266,118 @@ static struct span value_in_column(struct parse *parse, const struct layout *lay
     return value;
 }
 
-static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
-                     uint32_t line, struct field *fields)
+struct fields {
+    struct field *items;
+    size_t count, capacity;
+};
+
+static void gather_fields(struct parse *parse, const struct layout *layout, const struct record *row,
+                          struct fields *fields)
 {
-    if (is_rule(row->raw) ||
-        span_equal(row->raw, (struct span){ layout->header.data, layout->header.length }))
+    size_t width = layout->columns.count;
+    fields->count = 0;
+    for (size_t i = 0; i < width; i++) {
+        struct field field = { .column = layout->columns.items[i], .key = layout->headings.items[i] };
+        field.value = i >= row->cells.count ? span_of("")
+                      : field.column.role   ? value_in_column(parse, layout, row, i)
+                                            : row->cells.items[i].text;
+        PUSH(*fields, field);
+    }
+    if (row->cells.count <= width ||
+        fields->items[width - 1].value.length > row->cells.items[width - 1].text.length)
         return;
-    size_t count = 0, damage_before = parse->out->damage_count;
-    EACH (i, layout->columns)
-        if (layout->columns.items[i].role != COLUMN_OTHER)
-            fields[count++] =
-                (struct field){ layout->columns.items[i],
-                                i < row->cells.count ? value_in_column(parse, layout, row, i) : span_of("") };
-    bool remark = row->cells.count == 1 || span_starts(row->raw, "# ");
+    for (size_t i = width; i < row->cells.count; i++)
+        PUSH(*fields, (struct field){ .value = row->cells.items[i].text, .key = span_of("no heading") });
+}
+
+static void read_lone_cell(struct parse *parse, const struct layout *layout, const struct record *row,
+                           uint32_t line)
+{
+    struct span text = span_trim(row->cells.items[0].text);
+    if (digest_lookalike(text).length)
+        parse_damage(parse, line, "the row has one column where the table has %zu", layout->columns.count);
+    else if (shape_of(text) == SHAPE_FILE)
+        parse_mention(parse, &(struct mention){ .name = text,
+                                                .size = -1,
+                                                .line = line,
+                                                .kind = is_clearly_file_name(text) && count_words(text) == 1
+                                                            ? MENTION_FILE
+                                                            : MENTION_DOUBTFUL });
+}
+
+static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
+                     uint32_t line, struct fields *fields)
+{
+    if (is_rule(row->raw) || span_starts(row->raw, "# ") ||
+        (row->cells.count == 1 && span_starts(row->raw, "#")))
+        return;
+    size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
         looks_like_file_name(row->cells.items[0].text)) {
         parse_damage(parse, line, "the table stops in the middle of a row");
-    } else if (!remark) {
-        record_apply_algorithm(parse, fields, count, line);
-        if (!record_emit(parse, fields, count, line, 0) && parse->out->damage_count == damage_before &&
-            row->cells.count != layout->columns.count && digest_lookalike(row->raw).length)
+    } else if (row->cells.count == 1) {
+        read_lone_cell(parse, layout, row, line);
+    } else {
+        gather_fields(parse, layout, row, fields);
+        record_apply_algorithm(parse, fields->items, fields->count, line);
+        if (!record_emit(parse, fields->items, fields->count, line, 0) &&
+            parse->out->damage_count == damage_before && row->cells.count != layout->columns.count &&
+            digest_lookalike(row->raw).length)
             parse_damage(parse, line, "the row has %zu columns where the table has %zu", row->cells.count,
                          layout->columns.count);
-    } else if (!span_starts(row->raw, "#") && digest_lookalike(row->raw).length) {
-        parse_damage(parse, line, "the row has one column where the table has %zu", layout->columns.count);
     }
+}
+
+/* In a table with no header, the first rows may be entries that have lost their digests. */
+static bool is_row_without_digest(const struct layout *layout, const struct record *row)
+{
+    if (!layout->inferred || row->cells.count != layout->columns.count)
+        return false;
+    bool has_name = false, ends_like_name = false, has_no_heading = false, has_text = false;
+    EACH (i, row->cells) {
+        struct span value = span_trim(row->cells.items[i].text);
+        enum column_role role = layout->columns.items[i].role;
+        if (role != COLUMN_DIGEST && is_clearly_file_name(value) && count_words(value) <= 2)
+            return true;
+        ends_like_name |= role == COLUMN_NAME && is_clearly_file_name(value);
+        has_name |= role == COLUMN_NAME && shape_of(value) == SHAPE_FILE && count_words(value) == 1 &&
+                    !sidecar_word_is_telling(value);
+        has_no_heading |=
+            role == COLUMN_DIGEST && (is_placeholder(value) || span_is_hex(value) || value.length >= 32);
+        has_text |= role == COLUMN_DIGEST && value.length;
+    }
+    /* A title may end in a file's name too, but has nothing beside it. */
+    return (has_name && has_no_heading) || (ends_like_name && has_text);
+}
+
+static void read_row_above(struct parse *parse, const struct layout *layout, const struct record *row,
+                           uint32_t line, struct fields *fields)
+{
+    if (is_row_without_digest(layout, row))
+        read_row(parse, layout, row, line, fields);
+    else if (layout->inferred && row->cells.count == 1 && count_words(row->raw) == 1 &&
+             is_clearly_file_name(row->raw))
+        read_lone_cell(parse, layout, row, line);
 }
 
 static void read_rows(struct parse *parse, const struct layout *layout)
 {
-    struct field *fields = xcalloc(layout->columns.count, sizeof *fields);
+    struct fields fields = { 0 };
     struct table table;
+    struct span header = { layout->header.data, layout->header.length };
     table_open(&table, parse->text, layout->delimiter);
     for (size_t row = 0; !parse->stopped && table_next(&table); row++) {
-        if (row >= layout->rows_above)
-            read_row(parse, layout, &table.record, (uint32_t)table.line, fields);
+        if (row < layout->rows_above)
+            read_row_above(parse, layout, &table.record, (uint32_t)table.line, &fields);
+        else if (!span_equal(table.record.raw, header))
+            read_row(parse, layout, &table.record, (uint32_t)table.line, &fields);
+        limit_idle_lines(parse, (uint32_t)row);
         parse->stopped |= !parse->named && row > 1000 && !parse->out->entries.count;
     }
     if (table.failed)
         parse_break(parse, 0, table.error.text);
     table_close(&table);
-    free(fields);
+    free(fields.items);
 }
 
 bool delimited_read(struct parse *parse)
@@ -226,8 +393,12 @@ bool delimited_read(struct parse *parse)
         if (better)
             best = layout;
     }
-    if (best.merit)
+    if (best.merit && best.columns.count > COLUMN_LIMIT) {
+        parse_break(parse, 0, "the table has more columns than the limit of 512");
+    } else if (best.merit) {
+        number_repeated_columns(&best);
         read_rows(parse, &best);
+    }
     layout_free(&best);
     return best.merit;
 }

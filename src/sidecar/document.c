@@ -1,23 +1,27 @@
 /* Finding records at any depth of a JSON or XML document.
  *
  * An object's fields are its scalars and those of the nested objects that are not records themselves, so
- * {"path": p, "meta": {"size": n}, "hashes": [{"type": t, "value": v}]} is one record. */
+ * {"path": p, "meta": {"size": n}, "hashes": [{"type": t, "value": v}]} is one record. Every field ends in a
+ * call of record_emit. */
 #include "parse.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define FILE_MAP_KEYS "files checksums hashes digests entries objects contents manifest"
+#define TUPLE_LIMIT 16
 
 struct walk {
     struct parse *parse;
+    const char *skipped_keys;
     VECTOR(struct field) fields; /* a stack: each open object's, outermost first */
     struct arena numbers;
-    size_t emitted;
 };
 
-/* What an object knows of its place. */
+/* What a value knows of its place. */
 struct place {
+    const struct place *parent; /* of the object that holds it; the top is its own parent */
+    json_t *object;             /* the value itself, if it is an object */
     struct span key;
     struct column column; /* of the key */
     bool key_is_name;
@@ -46,17 +50,27 @@ static bool has_role(const struct walk *walk, size_t first, enum column_role rol
     return false;
 }
 
-static void emit(struct walk *walk, size_t first, uint32_t line, uint8_t flags)
+static void emit(struct walk *walk, size_t first, uint32_t line, unsigned flags)
 {
-    size_t before = walk->parse->out->entries.count;
     record_emit(walk->parse, walk->fields.items + first, walk->fields.count - first, line, flags);
-    walk->emitted += walk->parse->out->entries.count - before;
     walk->fields.count = first;
 }
 
-static void push_name(struct walk *walk, struct span name)
+static void push(struct walk *walk, const struct place *place, struct column column, struct span value)
 {
-    PUSH(walk->fields, (struct field){ { .role = COLUMN_NAME, .name_kind = NAME_PATH }, name });
+    PUSH(walk->fields, (struct field){ .column = column,
+                                       .value = value,
+                                       .key = place->key,
+                                       .container = place->parent->key,
+                                       .depth = (uint16_t)place->depth });
+}
+
+/* A name that is a key, or an array's element, has no key of its own. */
+static void push_keyless_name(struct walk *walk, const struct place *place, enum name_kind kind,
+                              struct span name)
+{
+    push(walk, place, (struct column){ .role = COLUMN_NAME, .name_kind = kind }, name);
+    walk->fields.items[walk->fields.count - 1].key = span_of("");
 }
 
 static bool is_digest_text(struct span text, struct method hint)
@@ -65,29 +79,61 @@ static bool is_digest_text(struct span text, struct method hint)
     return digest_parse(text, hint, &digest) && (digest.digest.method.length >= 16 || !digest.guessed);
 }
 
-static void visit_scalar(struct walk *walk, const struct place *place, const struct place *parent,
-                         const json_t *value)
+/* For a key that may be a file's name, and whose value gives no digest. */
+static void mention_key(struct walk *walk, const struct place *place, enum mention_kind kind_among_entries)
 {
+    const struct origin *origin = origin_of(walk->parse, place->parent->key, span_of(""));
+    parse_mention(walk->parse,
+                  &(struct mention){ .name = place->key,
+                                     .size = -1,
+                                     .line = place->line,
+                                     .kind = is_clearly_file_name(place->key) && !name_is_url(place->key)
+                                                 ? MENTION_DOUBTFUL
+                                                 : MENTION_NONE,
+                                     .kind_among_entries = kind_among_entries,
+                                     .origins = { origin } });
+}
+
+/* {"a.csv": digest} */
+static bool visit_named_scalar(struct walk *walk, const struct place *place, struct column digest,
+                               const json_t *value, struct span text)
+{
+    size_t first = walk->fields.count;
+    bool is_file = looks_like_file_name(place->key);
+    if (json_is_string(value) &&
+        (is_digest_text(text, digest.method) || (place->parent->column.role == COLUMN_DIGEST && is_file))) {
+        push_keyless_name(walk, place, NAME_PATH, place->key);
+        push(walk, place, digest, text);
+        emit(walk, first, place->line, 0);
+        return true;
+    }
+    bool lacks_digest =
+        !json_is_number(value) && !json_is_true(value) &&
+        (is_placeholder(text) || digest_lookalike(text).length || (span_is_hex(text) && text.length > 10));
+    if (is_file || lacks_digest)
+        mention_key(walk, place, span_trim(text).length ? MENTION_DAMAGE : MENTION_FILE);
+    return is_file || lacks_digest;
+}
+
+static void visit_scalar(struct walk *walk, const struct place *place, const json_t *value)
+{
+    const struct place *parent = place->parent;
     struct span text = scalar_text(walk, value);
-    struct column column = place->column;
     struct column digest =
         parent->column.role == COLUMN_DIGEST ? parent->column : (struct column){ .role = COLUMN_DIGEST };
     size_t first = walk->fields.count;
-    if (place->key_is_name && json_is_string(value) &&
-        (is_digest_text(text, digest.method) ||
-         (parent->column.role == COLUMN_DIGEST && looks_like_file_name(place->key)))) {
-        push_name(walk, place->key); /* {"a.csv": digest} */
-        PUSH(walk->fields, (struct field){ digest, text });
+    if (place->key_is_name && visit_named_scalar(walk, place, digest, value, text))
+        return;
+    if (place->key.length >= 32 && json_is_string(value) && is_digest_text(place->key, digest.method) &&
+        (place->in_array || is_clearly_file_name(text))) {
+        push_keyless_name(walk, place, NAME_PATH, text); /* {digest: ["a.csv"]} */
+        push(walk, place, digest, place->key);
         emit(walk, first, place->line, 0);
         return;
     }
-    if (place->in_array && place->key.length >= 32 && is_digest_text(place->key, digest.method)) {
-        push_name(walk, text); /* {digest: ["a.csv"]} */
-        PUSH(walk->fields, (struct field){ digest, place->key });
-        emit(walk, first, place->line, 0);
-        return;
-    }
-    if (span_among(place->key, DOCUMENT_TEXT_KEY " value"))
+    struct column column = place->column;
+    bool is_own_text = span_among(place->key, DOCUMENT_TEXT_KEY " value");
+    if (is_own_text)
         column = parent->column;
     else if (parent->column.role == COLUMN_DIGEST && span_is(place->key, "name") &&
              !looks_like_file_name(text))
@@ -97,46 +143,105 @@ static void visit_scalar(struct walk *walk, const struct place *place, const str
         snprintf(digits, sizeof digits, "%08" PRIx64, (uint64_t)json_number_value(value));
         text = span_of(arena_text(&walk->numbers, digits));
     }
-    bool one_of_many_names = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
-    if (column.role != COLUMN_OTHER && (text.length || column.role == COLUMN_DIGEST) && !one_of_many_names)
-        PUSH(walk->fields, (struct field){ column, text });
+    if (json_is_true(value) && column.role == COLUMN_OTHER)
+        text = span_of("true");
+    if (!(text.length || column.role == COLUMN_DIGEST) || span_is(place->key, DOCUMENT_LINE_KEY) ||
+        (place->in_array && json_is_number(value) && column.role == COLUMN_OTHER))
+        return;
+    bool one_of_many = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
+    push(walk, place, one_of_many ? (struct column){ 0 } : column, text);
+    struct field *field = &walk->fields.items[first];
+    field->one_of_many = one_of_many;
+    if (is_own_text || one_of_many) /* so that <file>a</file> and <file md5="...">b</file> have one origin */
+        field->key = field->container = is_own_text ? parent->key : place->key;
 }
 
-static void visit(struct walk *walk, const struct place *place, const struct place *parent, json_t *value);
+static void visit(struct walk *walk, const struct place *place, json_t *value);
 
-/* Decides whether an object is a record, a part of its parent's, or neither. */
+static bool names_a_file(struct walk *walk, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        struct column column = column_of(walk->parse, span_of(key));
+        if (column.role == COLUMN_NAME && json_is_string(value) &&
+            (column.name_kind >= NAME_FILE || is_clearly_file_name(scalar_text(walk, value))))
+            return true;
+    }
+    return false;
+}
+
+/* A digest's file may be named under a key that the vocabulary lacks. In {"path": p, "meta": {"md5": m,
+ * "from": "x.csv"}}, though, the digest is the outer record's. */
+static bool infer_name(struct walk *walk, const struct place *place, size_t first)
+{
+    int likeness;
+    struct field *name =
+        record_likeliest_name(walk->parse, walk->fields.items + first, walk->fields.count - first, &likeness);
+    bool is_element = place->in_array && place->column.role != COLUMN_DIGEST;
+    if (!name || (likeness < 3 && (place->key_is_name || (place->depth && !is_element))))
+        return false;
+    for (const struct place *above = place; likeness < 4 && above->depth && !is_element;
+         above = above->parent)
+        if (looks_like_file_name(above->parent->key) ||
+            (json_object_size(above->parent->object) <= 64 && names_a_file(walk, above->parent->object)))
+            return false;
+    name->column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
+    name->doubtful = likeness < 3;
+    return true;
+}
+
+/* Decides whether an object is a record, or a part of its parent's. */
 static void close_object(struct walk *walk, const struct place *place, size_t first, bool holds_records)
 {
-    record_apply_algorithm(walk->parse, walk->fields.items + first, walk->fields.count - first, place->line);
+    struct field *fields = walk->fields.items + first;
+    record_apply_algorithm(walk->parse, fields, walk->fields.count - first, place->line);
     bool has_digest = has_role(walk, first, COLUMN_DIGEST), has_size = has_role(walk, first, COLUMN_SIZE);
+    if (has_digest)
+        record_pair_fields(walk->parse, fields, walk->fields.count - first);
     bool has_name = has_role(walk, first, COLUMN_NAME);
-    if (place->key_is_name && (has_digest || has_size) && (!has_name || looks_like_file_name(place->key))) {
-        PUSH(walk->fields, (struct field){ { .role = COLUMN_NAME, .name_kind = NAME_PLAIN }, place->key });
+    bool key_is_file = place->key_is_name && looks_like_file_name(place->key);
+    bool describes_subject = !place->depth && !holds_records && walk->parse->name.subject_length;
+    if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) && !describes_subject)
+        has_name = infer_name(walk, place, first);
+    if ((has_digest || has_size) && (key_is_file || (place->key_is_name && !has_name && !holds_records))) {
+        push_keyless_name(walk, place, NAME_PLAIN, place->key);
         has_name = true;
+    } else if (place->key_is_name && !has_name && !holds_records) {
+        mention_key(walk, place, MENTION_FILE);
     }
     bool stands_alone = place->in_array || place->key_is_name || !place->depth;
-    if (has_name && (has_digest || (has_size && stands_alone && !holds_records)))
-        emit(walk, first, place->line, holds_records ? ENTRY_SOFT : 0);
-    else if (!place->depth && has_digest && !holds_records && walk->parse->name.subject_length)
-        emit(walk, first, place->line, 0);
-    else if (holds_records || (stands_alone && place->column.role != COLUMN_DIGEST))
-        walk->fields.count = first;
+    if ((has_name && has_digest) || holds_records ||
+        (stands_alone && (has_name || place->column.role != COLUMN_DIGEST)))
+        emit(walk, first, place->line,
+             (holds_records ? RECORD_HOLDS_RECORDS : 0) | (describes_subject ? 0 : RECORD_NEEDS_NAME));
 }
 
 /* A key with no extension names a file only where keys are expected to: under "files" or "md5", or at the
  * top of a checksums.json. */
-static bool is_file_key(const struct walk *walk, const struct place *place, const struct place *parent,
-                        const json_t *value)
+static bool is_file_key(const struct walk *walk, const struct place *place, const json_t *value)
 {
+    const struct place *parent = place->parent;
     if (looks_like_file_name(place->key) || span_index(place->key, '/') < place->key.length)
         return true;
-    if (place->column.role != COLUMN_OTHER || span_among(place->key, "value " DOCUMENT_TEXT_KEY) ||
-        parent->in_array)
+    if (place->column.role != COLUMN_OTHER ||
+        span_among(place->key, "value " DOCUMENT_TEXT_KEY " " DOCUMENT_LINE_KEY) || parent->in_array)
         return false;
     if (parent->depth)
         return span_among(parent->key, FILE_MAP_KEYS) || parent->column.method.algorithm;
     const struct sidecar_name *name = &walk->parse->name;
-    return json_is_string(value) && name->naming == NAMED_SIDECAR && !name->manifest;
+    return (json_is_string(value) || json_is_null(value)) && name->naming == NAMED_SIDECAR && !name->manifest;
+}
+
+/* How the listings of S3, Google Cloud Storage and Azure say that they go on. */
+static bool says_more_pages(struct span key, const json_t *value)
+{
+    struct span text = span_trim(span_of(json_is_string(value) ? json_string_value(value) : ""));
+    if (span_among(key, "istruncated is_truncated has_more hasmore"))
+        return json_is_true(value) || span_is(text, "true");
+    return text.length &&
+           span_among(key, "nextcontinuationtoken nexttoken nextmarker nextpagetoken next_page_token");
 }
 
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
@@ -144,46 +249,86 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     struct place place = *outer;
     const json_t *line = json_object_get(object, DOCUMENT_LINE_KEY);
     place.line = json_is_integer(line) ? (uint32_t)json_integer_value(line) : outer->line;
-    size_t first = walk->fields.count, emitted_before = walk->emitted;
+    place.object = object;
+    size_t first = walk->fields.count, entries_before = walk->parse->out->entries.count;
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value)
     {
-        struct place inner = { .key = span_of(key), .depth = place.depth + 1, .line = place.line };
+        struct place inner = {
+            .parent = &place, .key = span_of(key), .depth = place.depth + 1, .line = place.line
+        };
         inner.column = column_of(walk->parse, inner.key);
-        inner.key_is_name = is_file_key(walk, &inner, &place, value);
+        inner.key_is_name = is_file_key(walk, &inner, value);
         if (inner.key_is_name)
             inner.column = (struct column){ 0 };
-        /* The digests of folders, and of what was left out, describe no file here. */
-        if (!walk->parse->stopped && !span_among(inner.key, "directoryhash roothash references ignore"))
-            visit(walk, &inner, &place, value);
+        if (place.depth <= 1 && !place.in_array && !json_is_number(value))
+            walk->parse->has_more_pages |= says_more_pages(inner.key, value);
+        if (!walk->parse->stopped && !(walk->skipped_keys && span_among(inner.key, walk->skipped_keys)))
+            visit(walk, &inner, value);
     }
-    close_object(walk, &place, first, walk->emitted > emitted_before);
+    close_object(walk, &place, first, walk->parse->out->entries.count > entries_before);
 }
 
-static void visit(struct walk *walk, const struct place *place, const struct place *parent, json_t *value)
+/* ["a.csv", 812, digest] */
+static bool visit_tuple(struct walk *walk, const struct place *place, const json_t *array)
 {
-    if (place->depth > NESTING_LIMIT) {
+    size_t first = walk->fields.count, names = 0, digests = 0, size = json_array_size(array);
+    for (size_t i = 0; i < size && size <= TUPLE_LIMIT && !place->key_is_name; i++) {
+        const json_t *value = json_array_get(array, i);
+        if (json_is_object(value) || json_is_array(value)) {
+            names = 0;
+            break;
+        }
+        struct span text = scalar_text(walk, value);
+        if (is_clearly_file_name(text)) {
+            push_keyless_name(walk, place, NAME_PATH, text);
+            names++;
+        } else if (text.length >= 32 && is_digest_text(text, place->column.method)) {
+            push(walk, place, (struct column){ .role = COLUMN_DIGEST, .method = place->column.method }, text);
+            digests++;
+        }
+    }
+    if (names == 1 && digests)
+        emit(walk, first, place->line, 0);
+    walk->fields.count = first;
+    return names == 1 && digests;
+}
+
+static void visit_array(struct walk *walk, const struct place *place, const json_t *array)
+{
+    struct place element = *place;
+    element.in_array = true;
+    element.depth++;
+    if (place->key_is_name && !json_array_size(array))
+        mention_key(walk, place, MENTION_FILE);
+    if (visit_tuple(walk, &element, array))
+        return;
+    for (size_t i = 0; i < json_array_size(array) && !walk->parse->stopped; i++)
+        visit(walk, &element, json_array_get(array, i));
+}
+
+static void visit(struct walk *walk, const struct place *place, json_t *value)
+{
+    if (place->depth > NESTING_LIMIT)
         parse_break(walk->parse, place->line, TOO_DEEP);
-    } else if (json_is_object(value)) {
+    else if (json_is_object(value))
         visit_object(walk, place, value);
-    } else if (json_is_array(value)) {
-        struct place element = *place;
-        element.in_array = true;
-        element.depth++;
-        for (size_t i = 0; i < json_array_size(value) && !walk->parse->stopped; i++)
-            visit(walk, &element, parent, json_array_get(value, i));
-    } else {
-        visit_scalar(walk, place, parent, value);
-    }
+    else if (json_is_array(value))
+        visit_array(walk, place, value);
+    else
+        visit_scalar(walk, place, value);
 }
 
-void document_walk(struct parse *parse, json_t *root, uint32_t line)
+void document_walk(struct parse *parse, json_t *root, uint32_t line, const char *skipped_keys)
 {
-    struct walk walk = { .parse = parse };
-    const struct place top = { .key = span_of(""), .line = line };
+    struct walk walk = { .parse = parse, .skipped_keys = skipped_keys };
+    struct place top = { .parent = &top, .key = span_of(""), .line = line };
+    parse->has_more_pages = false;
     PUSH(walk.fields, (struct field){ 0 }); /* so that the stack always has an address */
-    visit(&walk, &top, &top, root);
+    visit(&walk, &top, root);
+    if (walk.fields.count > 1) /* the scalars of an array at the top */
+        emit(&walk, 1, line, RECORD_NEEDS_NAME | RECORD_HOLDS_RECORDS);
     free(walk.fields.items);
     arena_free(&walk.numbers);
 }

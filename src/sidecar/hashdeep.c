@@ -53,6 +53,7 @@ bool hashdeep_read(struct parse *parse)
     parse->out->declared = true;
     struct columns columns = { .count = 0 };
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        limit_idle_lines(parse, parse->text->line);
         if (!span_trim(line).length || span_starts(line, "#") || span_starts(line, "%%%% HASHDEEP-"))
             continue;
         if (span_starts(line, "%%%% "))

@@ -1,21 +1,39 @@
 /* JSON and JSON Lines. */
 #include "parse.h"
 
+#include <string.h>
+
 /* Reals hold every size exactly, and an id too long for an integer is then no error. */
 #define FLAGS (JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
 struct feed {
     struct parse *parse;
-    int64_t bytes_left;
+    int64_t bytes_left, values;
+    bool by_lines; /* so that what follows the document stays in the reader */
 };
 
 static size_t next_block(void *data, size_t size, void *context)
 {
     struct feed *feed = context;
-    struct error err;
     struct reader *text = feed->parse->text;
-    ssize_t got = text->source.read(&text->source, data, size, &err);
-    return got < 0 || (feed->bytes_left -= got) < 0 ? (size_t)-1 : (size_t)got;
+    struct span block = span_to(reader_peek(text, 1), size);
+    if (feed->by_lines)
+        block = span_to(block, span_index(block, text->line_end) + 1);
+    for (size_t i = 0; i < block.length; i++)
+        feed->values += block.at[i] == ',' || block.at[i] == '{' || block.at[i] == '[';
+    memcpy(data, block.at, block.length);
+    reader_skip(text, block.length);
+    feed->bytes_left -= (int64_t)block.length;
+    if (feed->bytes_left < 0)
+        parse_break(feed->parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
+    return (!block.length && text->failed) || !limit_document(feed->parse, feed->values) ? (size_t)-1
+                                                                                         : block.length;
+}
+
+/* The links of a STAC item lead to other catalogues, not to its files. */
+static void walk(struct parse *parse, json_t *root, uint32_t line)
+{
+    document_walk(parse, root, line, json_object_get(root, "stac_version") ? "links stac_extensions" : NULL);
 }
 
 static void report(struct parse *parse, const json_error_t *error, uint32_t line, bool whole)
@@ -42,28 +60,33 @@ static bool is_remark(struct span line)
 
 static void read_whole(struct parse *parse, bool fenced)
 {
-    struct feed feed = { parse, parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };
+    struct feed feed = { parse, parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT, 0, fenced };
     json_error_t error;
     json_t *root =
         json_load_callback(next_block, &feed, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
-    if (feed.bytes_left < 0)
-        parse_break(parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
-    else if (root)
-        document_walk(parse, root, 0);
-    else
+    if (root)
+        walk(parse, root, 0);
+    else if (!parse->stopped)
         report(parse, &error, parse->text->line + (uint32_t)MAX(error.line, 0), true);
     json_decref(root);
+    for (struct span line; fenced && !parse->stopped && reader_line(parse->text, &line);) {
+        limit_idle_lines(parse, parse->text->line);
+        if (digest_lookalike(line).length)
+            parse_break(parse, 0,
+                        "more checksums follow the JSON document; save each list as a file of its own");
+    }
 }
 
 static void read_lines(struct parse *parse)
 {
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        limit_idle_lines(parse, parse->text->line);
         if (is_remark(line))
             continue;
         json_error_t error;
         json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
         if (root)
-            document_walk(parse, root, parse->text->line);
+            walk(parse, root, parse->text->line);
         else
             report(parse, &error, parse->text->line, false);
         json_decref(root);

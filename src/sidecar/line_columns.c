@@ -82,7 +82,7 @@ bool line_digest_first(struct lines *lines, struct span line)
     if (word.length <= 16 && is_better_read_otherwise(lines, line))
         return false;
     int64_t size = -1;
-    uint8_t flags = escaped ? ENTRY_LITERAL : 0;
+    unsigned flags = escaped ? ENTRY_LITERAL : 0;
     if (!(lines->in_section && indented && take_size(&name, &size)) &&
         take_size(&(struct span){ name.at, name.length }, &(int64_t){ 0 }))
         flags |= ENTRY_SIZE_FIRST;
@@ -141,7 +141,7 @@ bool line_name_first(struct lines *lines, struct span line)
     else if (span_number(last, &(int64_t){ 0 }) && span_trim(before).length)
         listing.flags = ENTRY_SIZE_LAST;
     listing.name = rest;
-    parse_emit(lines->parse, &listing);
+    lines_emit_listing(lines, &listing);
     return lines->name_came_first = true;
 }
 
@@ -192,6 +192,9 @@ bool line_bare(struct lines *lines, struct span line)
 {
     struct spelled digest;
     struct span text = span_trim(line);
+    /* "SHA1: digest" below "File: name" is the rest of that record. */
+    if (stanza_has_name(lines) && span_find(text, ": ") < text.length)
+        return false;
     if (!lines_digest(lines, text, &digest) ||
         (digest.guessed && digest.digest.method.length < 16 && !lines->parse->name.subject_length))
         return false;
@@ -228,6 +231,8 @@ bool line_tagged(struct lines *lines, struct span line)
         parse_bad_digest(lines->parse, lines->number, value, method);
     } else if (!lines->parse->text->terminated && lines->parse->out->entries.count) {
         parse_damage(lines->parse, lines->number, "the list stops in the middle of an entry");
+    } else if (close > open && is_clearly_file_name(span_from(span_to(line, close), open + 1))) {
+        lines_mention(lines, lines->number, span_from(span_to(line, close), open + 1), MENTION_DAMAGE);
     } else {
         return false;
     }
@@ -251,9 +256,12 @@ bool line_magnet(struct lines *lines, struct span line)
             span_number(value, &listing.size);
         } else if (span_is(key, "dn")) {
             text_percent_decode(&lines->scratch, value);
-        } else if (span_is(key, "xt") && span_is(span_split(&value, ':'), "urn") &&
-                   method_parse(span_split(&value, ':'), &method)) {
-            if (digest_parse(value, method, &digest) && !digest.guessed)
+        } else if (span_is(key, "xt") && span_is(span_split(&value, ':'), "urn")) {
+            struct span algorithm = span_split(&value, ':');
+            if (!method_parse(algorithm, &method))
+                parse_unused(lines->parse, "digests by %.*s, which is not supported, were not checked",
+                             (int)MIN(algorithm.length, 40), algorithm.at);
+            else if (digest_parse(value, method, &digest) && !digest.guessed)
                 listing_add(&listing, &digest, 0);
             else
                 parse_bad_digest(lines->parse, lines->number, value, method);
@@ -261,7 +269,7 @@ bool line_magnet(struct lines *lines, struct span line)
     }
     listing.name = (struct span){ lines->scratch.data, lines->scratch.length };
     if (listing.digest_count)
-        parse_emit(lines->parse, &listing);
+        lines_emit_listing(lines, &listing);
     else
         parse_damage(lines->parse, lines->number, "the magnet link has no digest of a supported algorithm");
     return true;

@@ -17,6 +17,11 @@ static bool has(const struct lines *lines, enum column_role role)
     return index_of(lines, role) < lines->stanza.fields.count;
 }
 
+bool stanza_has_name(const struct lines *lines)
+{
+    return has(lines, COLUMN_NAME);
+}
+
 void stanza_flush(struct lines *lines, bool even_unfinished)
 {
     lines->stanza.value_column = 0;
@@ -55,6 +60,23 @@ static bool is_heading(struct lines *lines, struct span key, const struct column
     return lines->in_section = true;
 }
 
+/* A key that is not part of an entry. Within a record, it may still give a count or name another file. */
+static bool is_remark(struct lines *lines, struct span line, char joint, struct span key, struct span value)
+{
+    struct span rest = value;
+    bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
+    if (in_record && column_of(lines->parse, key).role == COLUMN_RECORD_COUNT) {
+        parse_unused(lines->parse, COUNTS_UNUSED);
+        return true;
+    }
+    if (joint != ':' || digest_lookalike(value).length || span_is_hex(span_word(&rest)) ||
+        span_is_hex(span_last_word(&rest)))
+        return false;
+    if (!line_undigested(lines, line) && in_record && count_words(value) == 1 && is_clearly_file_name(value))
+        lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
+    return true;
+}
+
 bool line_stanza(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
@@ -68,9 +90,8 @@ bool line_stanza(struct lines *lines, struct span line)
     lines->stanza.value_column = 0;
     if (!value.length)
         return is_heading(lines, key, &column);
-    if (column.role == COLUMN_OTHER)
-        return text.at[joint] == ':' && !digest_lookalike(value).length && !span_is_hex(span_word(&value)) &&
-               !span_is_hex(span_last_word(&value));
+    if (column.role == COLUMN_OTHER || column.role == COLUMN_RECORD_COUNT)
+        return is_remark(lines, line, text.at[joint], key, value);
     struct spelled digest;
     bool is_digest = digest_parse(value, column.method, &digest);
     /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.
@@ -87,7 +108,8 @@ bool line_stanza(struct lines *lines, struct span line)
     if (span_find(text, " : ") == joint - 1) /* Format-List pads its keys, and wraps at the window's edge */
         lines->stanza.value_column = (size_t)(value.at - line.at);
     value.at = arena_copy(&lines->stanza.values, value.at, value.length);
-    PUSH(lines->stanza.fields, (struct field){ column, value });
+    key.at = arena_copy(&lines->stanza.values, key.at, key.length);
+    PUSH(lines->stanza.fields, (struct field){ column, value, key });
     lines->in_section = false;
     return true;
 }

@@ -77,6 +77,11 @@ bool wrapped_continue(struct lines *lines, struct span line)
     return true;
 }
 
+static struct origin *wrapped_origin(struct lines *lines)
+{
+    return origin_of(lines->parse, span_of(":"), span_of(""));
+}
+
 void wrapped_flush(struct lines *lines)
 {
     if (!lines->wrapped.open)
@@ -94,8 +99,20 @@ void wrapped_flush(struct lines *lines)
     if (parsed && (digits.length >= 32 || lines->wrapped.expected ||
                    (lines->short_digests && looks_like_file_name(name)))) {
         listing_add(&listing, &digest, 0);
-        parse_emit(lines->parse, &listing);
+        lines_emit_listing(lines, &listing);
+        wrapped_origin(lines)->has_digests = true;
     } else if (lines->wrapped.expected || digest_lookalike(digits).length) {
         parse_bad_digest(lines->parse, listing.line, digits, lines->wrapped.method);
+    } else if (is_clearly_file_name(name) && count_words(name) == 1) {
+        lines_mention(lines, listing.line, name, MENTION_DAMAGE);
+    } else if (is_clearly_file_name(name) || shape_of(name) == SHAPE_FILE) {
+        /* It is an entry if the list has others in this form, and else a heading. */
+        parse_mention(lines->parse,
+                      &(struct mention){ .name = name,
+                                         .line = listing.line,
+                                         .kind_among_entries = sidecar_word_is_telling(name) ? MENTION_NONE
+                                                               : digits.length               ? MENTION_DAMAGE
+                                                                               : MENTION_DOUBTFUL,
+                                         .origins = { wrapped_origin(lines) } });
     }
 }

@@ -19,16 +19,24 @@ bool lines_digest(const struct lines *lines, struct span text, struct spelled *d
     return digest->digest.method.length >= 16 || !digest->guessed || lines->short_digests;
 }
 
+void lines_emit_listing(struct lines *lines, const struct listing *listing)
+{
+    if (lines->above.kind && lines->above.line + 1 == listing->line)
+        lines_mention(lines, lines->above.line, span_of(lines->above.name.data), lines->above.kind);
+    lines->last_entry_line = listing->line;
+    parse_emit(lines->parse, listing);
+}
+
 void lines_emit(struct lines *lines, struct span name, const struct spelled *digest, int64_t size,
-                uint8_t flags)
+                unsigned flags)
 {
     struct listing listing;
     listing_start(&listing, lines->number);
     listing.name = name;
     listing.size = size;
-    listing.flags = flags;
+    listing.flags = (uint16_t)flags;
     listing_add(&listing, digest, digest->digest.method.algorithm == ALG_BSDSUM ? CLAIM_SIZE_IN_KIB : 0);
-    parse_emit(lines->parse, &listing);
+    lines_emit_listing(lines, &listing);
 }
 
 static bool is_comment(struct span line)
@@ -57,7 +65,7 @@ static bool is_cut_entry(const struct lines *lines, struct span line)
                                   : span_is_hex(span_from(line, span_starts(line, "\\")));
 }
 
-static void check_for_damage(struct lines *lines, struct span line)
+static bool check_for_damage(struct lines *lines, struct span line)
 {
     struct span suspect = digest_lookalike(line), rest = line;
     struct span first = span_word(&rest), last = span_last_word(&rest);
@@ -80,6 +88,26 @@ static void check_for_damage(struct lines *lines, struct span line)
                          lines->hint);
     else if (is_cut_entry(lines, line))
         parse_damage(lines->parse, lines->number, "the list stops in the middle of an entry");
+    else
+        return false;
+    return true;
+}
+
+/* A name may start with a comment's mark, and a damaged digest with anything. */
+static void check_comment(struct lines *lines, struct span line)
+{
+    struct span rest = span_from(line, 1), first = span_word(&rest);
+    struct span name = line, last = span_last_word(&name);
+    struct spelled digest;
+    if (first.at != line.at + 1)
+        return;
+    if (first.length >= 31 && span_is_hex(first)) {
+        if (line.at[0] == ';' || !digest_parse(first, lines->hint, &digest))
+            parse_damage(lines->parse, lines->number, "the digest has a \"%c\" in front", line.at[0]);
+    } else if (line.at[0] == '#' && is_clearly_file_name(name) && lines_digest(lines, last, &digest)) {
+        lines_emit(lines, span_trim(name), &digest, -1,
+                   lines->hint.algorithm == ALG_CRC32 ? 0 : ENTRY_DOUBTFUL);
+    }
 }
 
 /* False for a line that means nothing. */
@@ -91,14 +119,21 @@ static bool read_line(struct lines *lines, struct span line)
         return true;
     wrapped_flush(lines);
     struct span trimmed = span_trim(line);
-    if (!trimmed.length)
+    if (!trimmed.length) {
         stanza_flush(lines, false);
-    if (!trimmed.length || is_comment(trimmed))
+        if (!lines->parse->text->line_end && !line.length)
+            parse_damage(lines->parse, 0, ZERO_BYTES);
         return true;
+    }
+    if (is_comment(trimmed)) {
+        check_comment(lines, trimmed);
+        return true;
+    }
     for (size_t i = 0; i < COUNT(grammars); i++)
         if (grammars[i](lines, line))
             return true;
-    check_for_damage(lines, trimmed);
+    if (!check_for_damage(lines, trimmed))
+        line_undigested(lines, line);
     return false;
 }
 
@@ -106,18 +141,22 @@ bool lines_read(struct parse *parse)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method };
     lines.short_digests = parse->named && !has_long_digests(parse->head, parse->text->line_end);
+    bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->insist;
     size_t idle_lines = 0;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;
         idle_lines += !read_line(&lines, line);
+        limit_idle_lines(parse, lines.number);
         /* Prose or data with a digest here and there is not a list, unless its name says so. */
-        if (parse->name.naming < NAMED_MANIFEST && !parse->options->insist)
+        if (!declared)
             parse->stopped |= idle_lines > 12 + 4 * parse->out->entries.count ||
                               lines.number > 1000 + 100 * parse->out->entries.count;
     }
     wrapped_flush(&lines);
     stanza_flush(&lines, true);
+    parse->mostly_prose = !declared && idle_lines > parse->mentions.count + parse->out->entries.count + 1;
     buffer_free(&lines.scratch);
+    buffer_free(&lines.above.name);
     buffer_free(&lines.wrapped.name);
     buffer_free(&lines.wrapped.digits);
     free(lines.stanza.fields.items);

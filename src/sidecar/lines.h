@@ -12,7 +12,15 @@ struct lines {
     bool short_digests;   /* eight hex digits are a digest here, not a date */
     bool name_came_first; /* on the last entry */
     bool in_section;      /* under a heading such as "SHA256:" */
+    uint32_t last_entry_line;
     struct buffer scratch;
+
+    /* A line that becomes a mention of this kind if an entry follows right below it. */
+    struct {
+        uint32_t line;
+        enum mention_kind kind;
+        struct buffer name;
+    } above;
 
     /* A name whose digest follows, on the same line and the next ones. */
     struct {
@@ -40,18 +48,24 @@ bool line_decimal(struct lines *lines, struct span line);
 bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
 
+/* For a line that has no digest. False if it is prose. */
+bool line_undigested(struct lines *lines, struct span line);
+void lines_mention(struct lines *lines, uint32_t line, struct span name, enum mention_kind kind);
+
 bool line_certutil(struct lines *lines, struct span line);
 bool line_name_colon(struct lines *lines, struct span line);
 bool wrapped_continue(struct lines *lines, struct span line);
 void wrapped_flush(struct lines *lines);
 
 bool line_stanza(struct lines *lines, struct span line);
+bool stanza_has_name(const struct lines *lines);
 bool stanza_continue(struct lines *lines, struct span line);
 void stanza_flush(struct lines *lines, bool even_unfinished);
 
 /* A digest that nothing on its line labels. */
 bool lines_digest(const struct lines *lines, struct span text, struct spelled *digest);
+void lines_emit_listing(struct lines *lines, const struct listing *listing);
 void lines_emit(struct lines *lines, struct span name, const struct spelled *digest, int64_t size,
-                uint8_t flags);
+                unsigned flags);
 
 #endif

@@ -30,7 +30,7 @@ static void add_bag_decoded(struct buffer *out, struct span name)
     }
 }
 
-void name_for_report(struct buffer *out, struct span name, uint8_t entry_flags)
+void name_for_report(struct buffer *out, struct span name, unsigned entry_flags)
 {
     if (entry_flags & ENTRY_OPTIONAL_FOLDER)
         span_split(&name, '/');
@@ -68,15 +68,21 @@ bool path_simplify(struct buffer *out, struct node **folder, struct span path)
 struct search {
     struct tree *tree;
     bool loose;
+    size_t case_changes; /* on the way to the node in hand */
     size_t visits;
     struct lead lead;
 };
 
-static void consider(struct lead *lead, enum outcome outcome, struct node *node, unsigned distance)
+static void consider(struct search *search, enum outcome outcome, struct node *node, unsigned distance)
 {
+    struct lead *lead = &search->lead;
     distance = MIN(distance, DISTANCE_PER_DROPPED_FOLDER - 1);
     if (lead->outcome == LEADS_NOWHERE || distance < lead->distance) {
-        *lead = (struct lead){ .outcome = outcome, .distance = distance, .nodes = { node }, .count = 1 };
+        *lead = (struct lead){ .outcome = outcome,
+                               .distance = distance,
+                               .other_case = search->case_changes,
+                               .nodes = { node },
+                               .count = 1 };
     } else if (distance == lead->distance && lead->count < CANDIDATE_LIMIT) {
         lead->outcome = LEADS_TO_SEVERAL;
         lead->nodes[lead->count++] = node;
@@ -98,13 +104,13 @@ static unsigned cost_of(const struct node *node, struct span name)
 
 static void descend(struct search *search, struct node *node, struct span path, unsigned distance)
 {
-    if (node->excluded || !path.length) {
-        consider(&search->lead, node->excluded ? LEADS_IGNORED : LEADS_TO_FILE, node, distance);
+    if (!path.length || (node->excluded && node->kind == NODE_FOLDER)) {
+        consider(search, path.length ? LEADS_TO_EXCLUDED : LEADS_TO_FILE, node, distance);
         return;
     }
     if (!tree_list(search->tree, node)) {
         if (node->kind == NODE_FOLDER || node->kind == NODE_FAULTY)
-            consider(&search->lead, LEADS_TO_BARRIER, node, distance);
+            consider(search, LEADS_TO_BARRIER, node, distance);
         return;
     }
     struct span name = span_split(&path, '/');
@@ -116,8 +122,12 @@ static void descend(struct search *search, struct node *node, struct span path, 
     }
     const struct namesake *namesake = tree_namesakes(search->tree, node, name);
     for (size_t tried = 0; namesake && tried < 16 && search->visits++ < DEPTH_LIMIT + VISIT_LIMIT;
-         namesake = namesake->next, tried++)
-        descend(search, namesake->node, path, distance + cost_of(namesake->node, name));
+         namesake = namesake->next, tried++) {
+        unsigned cost = cost_of(namesake->node, name);
+        search->case_changes += cost == COST_LETTER_CASE;
+        descend(search, namesake->node, path, distance + cost);
+        search->case_changes -= cost == COST_LETTER_CASE;
+    }
 }
 
 enum { SPELLING_LIMIT = 6 };
@@ -141,7 +151,7 @@ static void keep(struct spellings *spellings)
     spellings->count++;
 }
 
-static void list_spellings(struct spellings *all, struct span name, uint8_t flags)
+static void list_spellings(struct spellings *all, struct span name, unsigned flags)
 {
     struct span tidy = name_tidied(name);
     if (flags & ENTRY_BAG) {
@@ -180,7 +190,7 @@ static void try_path(struct search *search, struct node *folder, const struct bu
 }
 
 /* Nearly every entry is a plain path that is there, and needs no copy. */
-static bool is_plain_hit(struct search *search, struct node *folder, struct span name, uint8_t flags)
+static bool is_plain_hit(struct search *search, struct node *folder, struct span name, unsigned flags)
 {
     if (flags & ENTRY_BAG && span_index(name, '%') < name.length)
         return false;
@@ -191,7 +201,7 @@ static bool is_plain_hit(struct search *search, struct node *folder, struct span
     return false;
 }
 
-struct lead look_up(struct tree *tree, struct node *folder, struct span name, uint8_t entry_flags)
+struct lead look_up(struct tree *tree, struct node *folder, struct span name, unsigned entry_flags)
 {
     struct search search = { .tree = tree };
     if (is_plain_hit(&search, folder, name, entry_flags))

@@ -11,7 +11,8 @@ enum outcome {
     LEADS_OUTSIDE,
     LEADS_TO_BARRIER, /* a folder on the way cannot be listed or entered */
     LEADS_TO_SEVERAL,
-    LEADS_IGNORED,
+    LEADS_TO_EXCLUDED, /* a folder on the way is excluded */
+    LEADS_TO_DAMAGE,   /* the entry has been made an error on its list */
 };
 
 #define CANDIDATE_LIMIT 5
@@ -20,17 +21,18 @@ enum outcome {
 struct lead {
     enum outcome outcome;
     unsigned distance;
+    bool other_case;
     struct node *nodes[CANDIDATE_LIMIT]; /* the file, the barrier, or the candidates */
     size_t count;
 };
 
 /* Tries the name as it is, then ever more loosely. */
-struct lead look_up(struct tree *tree, struct node *folder, struct span name, uint8_t entry_flags);
+struct lead look_up(struct tree *tree, struct node *folder, struct span name, unsigned entry_flags);
 
 /* The name without padding, quotes or a stray binary marker. */
 struct span name_tidied(struct span name);
 /* Adds the spelling under which an entry that leads nowhere is reported. */
-void name_for_report(struct buffer *out, struct span name, uint8_t entry_flags);
+void name_for_report(struct buffer *out, struct span name, unsigned entry_flags);
 /* Adds the path without "." and inner "..", and moves *folder up for leading ones. False if it leaves the
  * tree. */
 bool path_simplify(struct buffer *out, struct node **folder, struct span path);

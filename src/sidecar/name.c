@@ -124,16 +124,19 @@ static struct span without_extension(struct span name)
     return extension.length ? span_to(name, name.length - extension.length - 1) : name;
 }
 
+bool sidecar_word_is_telling(struct span word)
+{
+    struct method method;
+    return method_of_word(word, &method) || span_among(word, CHECKSUM_WORDS " " VAGUE_WORDS);
+}
+
 /* "x.csv_md5" and "x.csv-checksum" are named after x.csv as much as "x.csv.md5" is. */
 static size_t subject_before_word(struct span stem)
 {
     size_t end = stem.length;
     while (end && (is_letter(stem.at[end - 1]) || is_digit(stem.at[end - 1])))
         end--;
-    struct method method;
-    struct span word = span_from(stem, end);
-    bool telling = method_of_word(word, &method) || span_among(word, CHECKSUM_WORDS " " VAGUE_WORDS);
-    return telling && end ? end - 1 : 0;
+    return end && sidecar_word_is_telling(span_from(stem, end)) ? end - 1 : 0;
 }
 
 struct sidecar_name sidecar_name_of(const char *file_name)
@@ -163,7 +166,7 @@ struct sidecar_name sidecar_name_of(const char *file_name)
 
 bool signature_name(const char *name)
 {
-    return span_among(path_extension(span_of(name)), "asc sig gpg sign pgp");
+    return span_among(path_extension(span_of(name)), SIGNATURE_ENDINGS);
 }
 
 bool looks_like_file_name(struct span name)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define TRIAL_ENTRIES 1000
-#define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
 
 static const struct {
     const char *name;
@@ -36,7 +35,8 @@ struct claim *claim_new(struct arena *arena, const struct spelled *digest, int64
 void listing_start(struct listing *listing, uint32_t line)
 {
     listing->name = span_of("");
-    listing->flags = listing->group = 0;
+    listing->flags = listing->group = listing->column = 0;
+    listing->too_many_digests = false;
     listing->size = -1;
     listing->line = line;
     listing->digest_count = 0;
@@ -44,7 +44,8 @@ void listing_start(struct listing *listing, uint32_t line)
 
 void listing_add(struct listing *listing, const struct spelled *digest, uint8_t claim_flags)
 {
-    if (listing->digest_count < DIGESTS_PER_ENTRY) {
+    listing->too_many_digests |= listing->digest_count == DIGESTS_PER_ENTRY;
+    if (!listing->too_many_digests) {
         listing->claim_flags[listing->digest_count] = claim_flags;
         listing->digests[listing->digest_count++] = *digest;
     }
@@ -57,7 +58,12 @@ void parse_emit(struct parse *parse, const struct listing *listing)
         parse_damage(parse, listing->line, "a file name holds a zero byte");
         return;
     }
-    struct entry entry = { .flags = listing->flags, .group = listing->group };
+    if (listing->too_many_digests) {
+        parse_damage(parse, listing->line, "one file has more digests than the limit of 16");
+        return;
+    }
+    out->counts.read++;
+    struct entry entry = { .flags = listing->flags, .group = listing->group, .column = listing->column };
     entry.name = arena_copy(&out->names, listing->name.at, listing->name.length);
     if (!listing->name.length)
         entry.flags |= ENTRY_NAMELESS;
@@ -72,17 +78,32 @@ void parse_emit(struct parse *parse, const struct listing *listing)
         entry.claims = claim;
     }
     PUSH(out->entries, entry);
+    if (entry.flags & ENTRY_MENTION)
+        return;
 
     const struct parse_options *options = parse->options;
-    if (out->entries.count > ENTRY_LIMIT)
-        parse_break(parse, listing->line, "it has more entries than the limit of 100,000,000");
-    else if (out->entries.count == TRIAL_ENTRIES && !parse->named && !out->declared &&
-             options->worth_finishing && !options->worth_finishing(options->context, out))
+    limit_entries(parse, listing);
+    if (out->entries.count == TRIAL_ENTRIES && !parse->named && !out->declared && options->worth_finishing &&
+        !options->worth_finishing(options->context, out))
         parse->stopped = true;
+}
+
+void parse_unused(struct parse *parse, const char *format, ...)
+{
+    struct buffer reason = { 0 };
+    va_list args;
+    va_start(args, format);
+    buffer_vformat(&reason, format, args);
+    va_end(args);
+    buffer_text(&reason, " in");
+    notices_tally(&parse->out->unused, &(struct notice_topic){ NOTICE_UNUSED, reason.data, "checksum file" });
+    buffer_free(&reason);
 }
 
 void parse_damage(struct parse *parse, uint32_t line, const char *format, ...)
 {
+    parse->out->counts.read++;
+    parse->out->counts.errors++;
     if (parse->out->damage_count++)
         return;
     if (line)
@@ -107,6 +128,8 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
     int shown = (int)MIN(text.length, 140);
     if (span_ends(text, "...") || span_ends(text, "\xe2\x80\xa6"))
         parse_damage(parse, line, "the digest was shortened to fit a screen; ask for the list as CSV");
+    else if (!text.length)
+        parse_damage(parse, line, "the digest is blank");
     else if (!span_is_hex(text))
         parse_damage(parse, line, "\"%.*s\" is not a digest", shown, text.at);
     else if (expected.length && text.length != (size_t)expected.length * 2)
@@ -147,23 +170,6 @@ struct span digest_lookalike(struct span text)
             best = (struct span){ text.at + start, end + 1 - start };
     }
     return best;
-}
-
-/* Counts what passes, so that an endless file is refused. */
-struct limited {
-    struct source source;
-    struct source *from;
-    int64_t bytes;
-};
-
-static ssize_t read_limited(struct source *source, void *data, size_t size, struct error *err)
-{
-    struct limited *limited = (struct limited *)source;
-    ssize_t got = limited->from->read(limited->from, data, size, err);
-    if (got <= 0 || (limited->bytes += got) <= SIDECAR_SIZE_LIMIT)
-        return got;
-    error_set(err, 0, TOO_LARGE);
-    return -1;
 }
 
 static void peek_head(struct parse *parse, struct reader *text)
@@ -209,6 +215,23 @@ static void read_formats(struct parse *parse)
         parse_break(parse, 0, parse->text->error.text);
 }
 
+/* Entries that no signature covers never count, but they are told. */
+static void read_unsigned_text(struct parse *parse, const struct buffer *text)
+{
+    struct span_source source = span_source((struct span){ text->data, text->length });
+    if (!digest_lookalike(source.rest).length || is_clearsigned(source.rest))
+        return;
+    struct parsed outside;
+    sidecar_parse(&source.source, &(struct parse_options){ .name = parse->options->name, .insist = true },
+                  &outside);
+    EACH (i, outside.entries)
+        if (!(outside.entries.items[i].flags & ENTRY_NAMELESS))
+            tally_add(&parse->out->unsigned_names, outside.entries.items[i].name);
+    if (outside.damage_count || (size_t)parse->out->unsigned_names.count < outside.entries.count)
+        parse_unused(parse, "text outside the signed part was not used");
+    parsed_free(&outside);
+}
+
 static void read_text(struct parse *parse, struct reader *text)
 {
     if (!parse->named && !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
@@ -226,32 +249,46 @@ static void read_text(struct parse *parse, struct reader *text)
     struct clearsigned signed_part = clearsigned_source(text);
     struct reader inner;
     reader_open(&inner, &signed_part.source);
-    parse->out->clearsigned = true;
     peek_head(parse, &inner);
     read_formats(parse);
+    parse->out->signed_texts = MAX(signed_part.text_count, 1);
+    read_unsigned_text(parse, &signed_part.outside);
     parse->text = text;
     reader_close(&inner);
     buffer_free(&signed_part.line);
+    buffer_free(&signed_part.outside);
 }
 
 static void read_bytes(struct parse *parse, struct reader *bytes)
 {
     struct decoder *decoder = decoder_open(bytes, parse->options->encoding);
-    struct limited limited = { { read_limited }, decoder_source(decoder), 0 };
+    struct counted counted = counted_as_text(decoder_source(decoder), &parse->volume);
     struct reader text;
-    reader_open(&text, &limited.source);
+    reader_open(&text, &counted.source);
     read_text(parse, &text);
+    if (parse->volume.has_zero_byte && text.line_end && parse->out->entries.count)
+        parse_damage(parse, 0, ZERO_BYTES);
     parse->text = NULL;
     reader_close(&text);
     decoder_close(decoder);
+}
+
+/* For a file that is not a list after all, or is an error as a whole. */
+static void discard_entries(struct parsed *parsed)
+{
+    parsed->counts.errors += (int64_t)parsed->entries.count;
+    parsed->entries.count = 0;
 }
 
 static void conclude(struct parse *parse)
 {
     struct parsed *out = parse->out;
     bool must_be_list = parse->options->insist || parse->name.naming == NAMED_SIDECAR;
-    if (parse->stopped && !out->broken)
-        out->entries.count = 0;
+    if ((parse->stopped && !out->broken) || parse->volume.past_limit)
+        discard_entries(out);
+    mentions_conclude(parse);
+    if (parse->has_more_pages && out->entries.count)
+        parse_damage(parse, 0, "it is only one page of a longer listing; ask for the whole listing");
     if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
         parse_break(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
     if (out->damage_count > 1)
@@ -268,8 +305,9 @@ void sidecar_parse(struct source *source, const struct parse_options *options, s
     *parsed = (struct parsed){ 0 };
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
     parse.named = options->insist || options->in_bag || parse.name.naming != NAMED_OTHER;
+    struct counted counted = counted_as_stored(source, &parse.volume);
     struct reader raw;
-    reader_open(&raw, source);
+    reader_open(&raw, &counted.source);
     struct span head = reader_peek(&raw, 4);
     if (head.length && (head.at[0] == '-' || head.at[0] & 0x80))
         head = reader_peek(&raw, 16 * KIB);
@@ -280,6 +318,7 @@ void sidecar_parse(struct source *source, const struct parse_options *options, s
     } else if (parse.named && options->size_bytes > SIDECAR_SIZE_LIMIT) {
         parse_break(&parse, 0, TOO_LARGE);
     } else if (packing) {
+        parse.volume.packed = true;
         struct unpacker *unpacker = unpacker_open(&raw, packing, SIDECAR_SIZE_LIMIT);
         struct reader unpacked;
         reader_open(&unpacked, unpacker_source(unpacker));
@@ -292,13 +331,16 @@ void sidecar_parse(struct source *source, const struct parse_options *options, s
     if (raw.failed) {
         /* What was read of a file that then failed or changed cannot be trusted. */
         parsed->unreadable = true;
-        parsed->entries.count = 0;
+        discard_entries(parsed);
         parse_break(&parse, 0, raw.error.text);
     }
     if (parsed->content != CONTENT_SIGNATURE)
         conclude(&parse);
     reader_close(&raw);
     map_free(&parse.columns);
+    map_free(&parse.origins);
+    map_free(&parse.volume.seen);
+    free(parse.mentions.items);
     arena_free(&parse.arena);
 }
 
@@ -307,6 +349,9 @@ void parsed_free(struct parsed *parsed)
     buffer_free(&parsed->problem);
     free(parsed->entries.items);
     free(parsed->strays.items);
+    tally_free(&parsed->unsigned_names);
+    notices_free(&parsed->unused);
+    notices_free(&parsed->notices);
     arena_free(&parsed->names);
     arena_free(&parsed->claims);
 }

@@ -8,6 +8,44 @@
 
 #define HEAD_BYTES (64 * KIB)
 #define DIGESTS_PER_ENTRY 16
+#define COUNTS_UNUSED "record counts were not checked"
+#define ZERO_BYTES "it holds zero bytes, as after a download that was not finished"
+#define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
+
+/* What a name that has no digest turns out to be. */
+enum mention_kind {
+    MENTION_NONE,     /* a title or a label */
+    MENTION_DOUBTFUL, /* a notice, unless there is such a file */
+    MENTION_FILE,     /* an entry, which can be missing or unlisted */
+    MENTION_DAMAGE,   /* an error on the list, whose form has no place for a file without a digest */
+};
+
+/* A place in a document or table where names stand. */
+struct origin {
+    bool has_digests; /* some name there has one */
+    uint8_t number;   /* from 1 */
+};
+
+/* A name that has no digest. What it is may depend on records that come after it. */
+struct mention {
+    struct span name;
+    int64_t size; /* -1 if not listed */
+    uint32_t line;
+    uint16_t flags;
+    enum mention_kind kind;
+    enum mention_kind kind_among_entries; /* in its place, if either of these origins has digests */
+    const struct origin *origins[2];
+    const struct origin *column;
+};
+
+/* What has been read of a list, for the limits that depend on it. */
+struct volume {
+    int64_t stored_bytes, text_bytes;
+    bool packed, has_zero_byte;
+    bool past_limit; /* then none of its entries count */
+    int64_t repeats;
+    struct map seen; /* fingerprints of a packed list's entries */
+};
 
 struct parse {
     const struct parse_options *options;
@@ -18,7 +56,12 @@ struct parse {
     bool head_is_all;
     bool stopped; /* reading on would be of no use */
     struct parsed *out;
+    struct volume volume;
     struct map columns; /* key -> struct column, for keys that recur */
+    struct map origins; /* container and key -> struct origin */
+    VECTOR(struct mention) mentions;
+    bool mostly_prose;
+    bool has_more_pages; /* the last document says that it is one page of a longer listing */
     struct arena arena;
 };
 
@@ -33,9 +76,11 @@ bool lines_read(struct parse *parse);
 /* What one line or record says about one file. */
 struct listing {
     struct span name;
-    uint8_t flags, group;
+    uint16_t flags;
+    uint8_t group, column;
     int64_t size; /* -1 if not listed */
     uint32_t line;
+    bool too_many_digests;
     size_t digest_count;
     struct spelled digests[DIGESTS_PER_ENTRY];
     uint8_t claim_flags[DIGESTS_PER_ENTRY];
@@ -43,7 +88,11 @@ struct listing {
 
 void listing_start(struct listing *listing, uint32_t line);
 void listing_add(struct listing *listing, const struct spelled *digest, uint8_t claim_flags);
+
+/* Whatever names a file leaves a reader through parse_emit, parse_mention or parse_damage. */
 void parse_emit(struct parse *parse, const struct listing *listing);
+/* The name is copied. Mentions count only in a file that has entries, and only if none has their name. */
+void parse_mention(struct parse *parse, const struct mention *mention);
 /* A part is damaged; the rest still counts. `line` may be 0. */
 void parse_damage(struct parse *parse, uint32_t line, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The whole cannot be read on. */
@@ -51,10 +100,51 @@ void parse_break(struct parse *parse, uint32_t line, const char *why);
 /* Says what is wrong with a text that should have been a digest. */
 void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, struct method expected);
 
+/* Something that the list gives is not checked. The text is followed by "in 1 checksum file". */
+void parse_unused(struct parse *parse, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Whether a name is absolute or a URL, judged without a tree. */
+bool name_is_remote(struct span name);
+
+/* mentions.c */
+struct origin *origin_of(struct parse *parse, struct span container, struct span key) NEVER_NULL;
+/* That of a key wherever it stands. */
+struct origin *key_origin(struct parse *parse, struct span key) NEVER_NULL;
+void mentions_conclude(struct parse *parse);
+
+/* limits.c. Sources that count into parse->volume, and fail past a limit. */
+struct counted {
+    struct source source;
+    struct source *from;
+    struct volume *volume;
+};
+
+struct counted counted_as_stored(struct source *from, struct volume *volume);
+struct counted counted_as_text(struct source *from, struct volume *volume);
+/* These break the parse past their limits. */
+void limit_entries(struct parse *parse, const struct listing *listing);
+void limit_idle_lines(struct parse *parse, uint32_t line);
+/* `values` counts what the document has so far. False past the limit. */
+bool limit_document(struct parse *parse, int64_t values);
+
+/* shape.c: what a text that stands where a name could is likely to be. */
+enum shape { SHAPE_PROSE, SHAPE_DOUBTFUL, SHAPE_FILE };
+enum shape shape_of(struct span text);
+/* For choosing among texts: from 0 to 3, which is clearly a file's name. */
+int name_likeness(struct span text);
+size_t count_words(struct span text);
+/* "Total", "Grand total:", "12 files". */
+bool is_total_label(struct span text);
+/* What scripts and people put in the place of a digest that they do not have. */
+bool is_placeholder(struct span text);
+
 /* The longest stretch that looks like a digest, whole or damaged; empty if there is none. */
 struct span digest_lookalike(struct span text);
 /* "md5", "SHA256SUMS", "md5checksums", "b3sum": an algorithm, or one and a word for checksum. */
 bool method_of_word(struct span word, struct method *method);
+
+/* Whether a word says "checksums" or names an algorithm. */
+bool sidecar_word_is_telling(struct span word);
 
 /* Keys and column headings: the vocabulary of tables, JSON, XML and stanzas. */
 
@@ -65,7 +155,8 @@ enum column_role {
     COLUMN_ID,
     COLUMN_DIGEST,
     COLUMN_ALGORITHM,
-    COLUMN_SIZE
+    COLUMN_SIZE,
+    COLUMN_RECORD_COUNT
 };
 enum name_kind { NAME_LINK, NAME_PLAIN, NAME_FILE, NAME_PATH, NAME_BASE64 }; /* the later, the better */
 
@@ -83,11 +174,28 @@ struct column column_of(struct parse *parse, struct span key);
 struct field {
     struct column column;
     struct span value;
+    struct span key;       /* as it is written */
+    struct span container; /* the key that its record stands under, in a document */
+    uint16_t depth;        /* in a document */
+    bool one_of_many;      /* it is in an array of names */
+    bool doubtful;         /* only its key's likeness to a digest's makes it a name */
+    bool used;
 };
 
-/* Makes entries of one record's fields, and returns how many of them have a digest. */
-size_t record_emit(struct parse *parse, const struct field *fields, size_t count, uint32_t line,
-                   uint8_t flags);
+enum record_flag {
+    RECORD_HOLDS_RECORDS = 1,
+    RECORD_NEEDS_NAME = 2, /* a digest alone does not describe the file that the list is named after */
+};
+
+/* Makes entries of one record's fields, and mentions or notices of what is left. It reorders the fields.
+ * Returns how many of the entries have a digest. */
+size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint32_t line, unsigned flags);
+/* Finds the names and sizes that belong to qualified digests: fastq_1 and size_1 to md5_1. */
+void record_pair_fields(struct parse *parse, struct field *fields, size_t count);
+bool key_has_qualifier(struct span key, const char *qualifier);
+/* Of the fields with no role, the one that is likelier than all others to hold a file's name; or NULL. A key
+ * that has named files before makes it as likely as can be. */
+struct field *record_likeliest_name(struct parse *parse, struct field *fields, size_t count, int *likeness);
 /* Gives unlabelled digests the algorithm that a field beside them names. */
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line);
 
@@ -98,14 +206,17 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 #define UNNAMED_DOCUMENT_SIZE_LIMIT ((int64_t)(64 * MIB))
 #define NESTING_LIMIT 256
 #define TOO_DEEP "it is nested deeper than the limit of 256 levels"
-void document_walk(struct parse *parse, json_t *root, uint32_t line);
+/* `skipped_keys` are those under which a named format keeps things that are not its files; or NULL. */
+void document_walk(struct parse *parse, json_t *root, uint32_t line, const char *skipped_keys);
 
-/* The signed part of a clear-signed text, with the other lines blanked so that line numbers hold. */
+/* The signed parts of a clear-signed text, with the other lines blanked so that line numbers hold. */
 struct clearsigned {
     struct source source;
     struct reader *from;
-    enum { BEFORE_TEXT, IN_HEADERS, IN_TEXT, AFTER_TEXT } state;
+    enum { OUTSIDE_TEXT, IN_HEADERS, IN_TEXT, IN_SIGNATURE } state;
+    size_t text_count;
     struct buffer line;
+    struct buffer outside; /* the lines that no signature covers */
     size_t sent;
 };
 

@@ -64,14 +64,28 @@ static bool has_scheme(struct span name)
     return end && span_starts(span_from(name, end), "://");
 }
 
+bool name_is_url(struct span name)
+{
+    name = name_tidied(name);
+    struct span rest = name, first = take_folder(&rest);
+    return has_scheme(name) || (first.at == name.at && is_host(first));
+}
+
+bool name_is_remote(struct span name)
+{
+    name = name_tidied(name);
+    struct span rest = name, first = take_folder(&rest);
+    bool drive = first.length == 2 && is_letter(first.at[0]) && first.at[1] == ':';
+    return span_starts(name, "/") || span_starts(name, "\\") || drive || span_is(first, "~") ||
+           has_scheme(name) || (first.at == name.at && is_host(first));
+}
+
 bool entry_is_absolute(const struct setting *setting, const struct entry *entry)
 {
     struct span name = name_tidied(span_of(entry->name)), rest = name, first = take_folder(&rest);
     if (span_starts(name, "/"))
         return true;
-    bool drive = first.length == 2 && is_letter(first.at[0]) && first.at[1] == ':';
-    if (!(span_starts(name, "\\") || drive || has_scheme(name) || span_is(first, "~") ||
-          (first.at == name.at && is_host(first))))
+    if (!name_is_remote(name))
         return false;
     /* All of these are also legal relative names. */
     return !node_child(setting->folder, first) &&
@@ -82,7 +96,7 @@ static struct lead follow(const struct approach *approach, struct node *folder, 
                           size_t dropped)
 {
     struct span name = span_of(entry->name), first = take_folder(&name);
-    uint8_t flags =
+    unsigned flags =
         entry->flags | (has_scheme(name_tidied(span_of(entry->name))) || is_host(first) ? ENTRY_URL : 0);
     struct lead lead =
         look_up(approach->setting->tree, folder, tail(entry, dropped), flags & ~ENTRY_OPTIONAL_FOLDER);
@@ -113,7 +127,8 @@ static struct sample take_sample(const struct approach *approach, const struct p
     size_t step = parsed->entries.count / SAMPLE_SIZE + 1, seen = 0;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        if (entry->group != approach->group || entry->flags & (ENTRY_NAMELESS | ENTRY_SOFT) ||
+        if (entry->group != approach->group ||
+            entry->flags & (ENTRY_NAMELESS | ENTRY_DOUBTFUL | ENTRY_MENTION) ||
             entry->outcome == LEADS_TO_FILE || entry_is_absolute(approach->setting, entry) != absolute)
             continue;
         if (seen++ % step == 0)
@@ -129,8 +144,8 @@ static size_t count_found(const struct approach *approach, const struct sample *
     size_t found = 0;
     EACH (i, sample->entries) {
         struct lead lead = follow(approach, folder, sample->entries.items[i], dropped);
-        found +=
-            leads_to_file(lead.outcome) || lead.outcome == LEADS_IGNORED || lead.outcome == LEADS_TO_BARRIER;
+        found += leads_to_file(lead.outcome) || lead.outcome == LEADS_TO_EXCLUDED ||
+                 lead.outcome == LEADS_TO_BARRIER;
     }
     return found;
 }
@@ -182,7 +197,6 @@ static void choose_for_absolute(struct approach *approach, const struct sample *
         if (!approach->setting->self || passes_through(sample->entries.items[0], folder))
             break;
     }
-    approach->each_alone = true;
 }
 
 void approach_choose(struct approach *approach, const struct parsed *parsed, bool any_found_as_listed)
@@ -190,8 +204,6 @@ void approach_choose(struct approach *approach, const struct parsed *parsed, boo
     struct sample sample = take_sample(approach, parsed, true);
     if (sample.entries.count)
         choose_for_absolute(approach, &sample);
-    else
-        approach->each_alone = true;
     free(sample.entries.items);
     if (any_found_as_listed)
         return;
@@ -208,6 +220,29 @@ static struct span prefix_of(const struct entry *entry, size_t dropped)
     return span_to(whole, whole.length - tail(entry, dropped).length);
 }
 
+size_t entry_prefix_length(const struct entry *entry)
+{
+    if (entry->distance < DISTANCE_PER_DROPPED_FOLDER)
+        return 0;
+    return (size_t)(tail(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1).at - entry->name);
+}
+
+bool approach_drops_true_path(struct approach *approach, const struct entry *entry)
+{
+    const struct setting *setting = approach->setting;
+    struct node *folder = approach->absolute_folder && entry_is_absolute(setting, entry)
+                              ? approach->absolute_folder
+                              : setting->folder;
+    struct buffer *path = &approach->scratch;
+    buffer_cut(path, 0);
+    buffer_format(path, "%s/", setting->tree->real_path);
+    node_path(path, folder, NULL);
+    buffer_text(path, folder->parent ? "/" : "");
+    struct span prefix = prefix_of(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1);
+    return prefix.length < path->length && path->data[path->length - prefix.length - 1] == '/' &&
+           span_equal(prefix, span_from(span_of(path->data), path->length - prefix.length));
+}
+
 struct lead approach_follow(struct approach *approach, const struct entry *entry)
 {
     struct node *folder = approach->setting->folder;
@@ -215,7 +250,7 @@ struct lead approach_follow(struct approach *approach, const struct entry *entry
         return approach->relative_drop
                    ? follow(approach, folder, entry, approach->relative_drop)
                    : look_up(approach->setting->tree, folder, span_of(entry->name), entry->flags);
-    if (!approach->each_alone)
+    if (approach->absolute_folder)
         return follow(approach, approach->absolute_folder, entry, approach->absolute_drop);
     for (size_t dropped = 0; dropped <= folders_in_common(entry, entry, DROP_LIMIT); dropped++) {
         struct lead lead = follow(approach, folder, entry, dropped);
@@ -236,7 +271,7 @@ struct node *approach_remainder(const struct approach *approach, const struct en
             *name = tail(entry, approach->relative_drop);
         return approach->setting->folder;
     }
-    if (!approach->each_alone) {
+    if (approach->absolute_folder) {
         *name = tail(entry, approach->absolute_drop);
         return approach->absolute_folder;
     }

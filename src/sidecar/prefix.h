@@ -9,14 +9,15 @@ struct approach {
     const struct setting *setting;
     uint8_t group;
     size_t relative_drop;
-    struct node *absolute_folder;
+    struct node *absolute_folder; /* NULL if no common prefix works: each entry then takes its longest tail */
     size_t absolute_drop;
-    bool each_alone;     /* no common prefix works, so each absolute entry takes its longest tail */
     struct map prefixes; /* those that were then dropped */
+    struct buffer scratch;
 };
 
 void approach_choose(struct approach *approach, const struct parsed *parsed, bool any_found_as_listed);
-bool entry_is_absolute(const struct setting *setting, const struct entry *entry);
+/* For an entry that was found by dropping a prefix: whether that is just where the delivery lies. */
+bool approach_drops_true_path(struct approach *approach, const struct entry *entry);
 struct lead approach_follow(struct approach *approach, const struct entry *entry);
 /* The entry's name less what is dropped from it, and the folder that this is relative to; NULL for an
  * absolute name of which nothing is dropped. */

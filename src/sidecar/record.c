@@ -1,36 +1,29 @@
 /* From a record of named fields (a table row, a JSON object, a stanza) to entries. */
-#include "parse.h"
+#include "record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A digest or size of these is not the delivered file's. */
+#define FIELD_LIMIT 256
+#define PART_LIMIT 1000
+
+/* Qualifiers of a digest that is not the file's own, unless a name has the same one. */
 #define OTHER_THINGS \
-    "previous prev old parent original orig uncompressed unpacked decompressed unencrypted decrypted " \
-    "row record commit git schema description header password tree torrent info"
+    OTHER_VERSIONS " parent row record commit git schema description header password tree torrent info"
 
-struct record_view {
-    struct parse *parse;
-    const struct field *fields;
-    size_t count;
-    uint32_t line;
-    uint8_t flags;
-};
-
-static bool is_filled(const struct field *field, enum column_role role)
+bool field_is_filled(const struct field *field, enum column_role role)
 {
     return field->column.role == role && span_trim(field->value).length &&
            (role == COLUMN_NAME || !span_among(span_trim(field->value), "- n/a na none null nan"));
 }
 
-static const struct field *find(const struct record_view *record, enum column_role role,
-                                const char *qualifier)
+static struct field *find(const struct record_view *record, enum column_role role, const char *qualifier)
 {
-    const struct field *found = NULL;
+    struct field *found = NULL;
     for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        if (is_filled(field, role) && !strcmp(field->column.qualifier, qualifier) &&
-            (!found || found->column.vague))
+        struct field *field = &record->fields[i];
+        if (field_is_filled(field, role) && !strcmp(field->column.qualifier, qualifier) &&
+            (!found || found->column.vague || (field->depth < found->depth && !field->column.vague)))
             found = field;
     }
     return found;
@@ -44,14 +37,17 @@ static int name_merit(const struct field *field)
            (looks_like_file_name(field->value) ? 16 : 0);
 }
 
-/* NULL for `qualifier` takes any. */
-static const struct field *best_name(const struct record_view *record, const char *qualifier)
+/* NULL for `qualifier` takes any that no other entry has used. */
+static struct field *best_name(const struct record_view *record, const char *qualifier)
 {
-    const struct field *best = NULL;
+    struct field *best = NULL;
     for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        if (is_filled(field, COLUMN_NAME) && (!qualifier || !strcmp(field->column.qualifier, qualifier)) &&
-            (!best || name_merit(field) > name_merit(best)))
+        struct field *field = &record->fields[i];
+        if (!field_is_filled(field, COLUMN_NAME) || field->used ||
+            (qualifier && strcmp(field->column.qualifier, qualifier) != 0))
+            continue;
+        int order = best ? ORDER(name_merit(field), name_merit(best)) : 1;
+        if (order > 0 || (!order && field->depth < best->depth))
             best = field;
     }
     return best;
@@ -129,21 +125,26 @@ static bool is_uuid(struct span text)
 }
 
 /* The folder may have a field of its own, or be a "path" beside a file name. */
-static struct span folder_for(const struct record_view *record, const struct field *name, uint8_t *flags)
+static struct span folder_for(const struct record_view *record, const struct field *name, uint16_t *flags)
 {
-    const struct field *folder = find(record, COLUMN_FOLDER, ""), *id = find(record, COLUMN_ID, "");
+    struct field *folder = find(record, COLUMN_FOLDER, ""), *id = find(record, COLUMN_ID, "");
     if (name->column.name_kind >= NAME_PATH || name->column.name_kind == NAME_LINK ||
         span_index(name->value, '/') < name->value.length)
         return span_of("");
     for (size_t i = 0; i < record->count && !folder; i++)
-        if (is_filled(&record->fields[i], COLUMN_NAME) && record->fields[i].column.name_kind == NAME_PATH &&
-            !*record->fields[i].column.qualifier)
+        if (field_is_filled(&record->fields[i], COLUMN_NAME) &&
+            record->fields[i].column.name_kind == NAME_PATH && !*record->fields[i].column.qualifier &&
+            !is_clearly_file_name(record->fields[i].value) &&
+            !(*name->column.qualifier && has_column(record, COLUMN_DIGEST, "")))
             folder = &record->fields[i];
     if (!folder && id && is_uuid(span_trim(id->value))) { /* the GDC's client makes a folder for each id */
         folder = id;
         *flags |= ENTRY_OPTIONAL_FOLDER;
     }
-    return folder ? span_trim(folder->value) : span_of("");
+    if (!folder)
+        return span_of("");
+    folder->used = true;
+    return span_trim(folder->value);
 }
 
 static void spell_name(const struct record_view *record, const struct field *name, struct span value,
@@ -163,25 +164,38 @@ static void spell_name(const struct record_view *record, const struct field *nam
     listing->name = (struct span){ text->data, text->length };
 }
 
-static void add_digest(const struct record_view *record, const struct field *field, struct span value,
+/* False if the value is left for a notice. */
+static bool add_digest(const struct record_view *record, const struct field *field, struct span value,
                        struct listing *listing)
 {
     struct method hint = field->column.method.algorithm ? field->column.method : record->parse->name.method;
     struct spelled digest;
     value = span_trim(value);
     if (!value.length)
-        return;
+        return true;
     if (field->column.etag) {
         /* Only S3 and its imitators make ETags of digests. */
-        if (digest_lookalike(value).length >= 32 && digest_parse(value, method_of(ALG_MD5), &digest) &&
-            (digest.digest.method.algorithm == ALG_MD5 || digest.digest.method.algorithm == ALG_ETAG))
-            listing_add(listing, &digest, CLAIM_ETAG);
+        if (digest_lookalike(value).length < 32 || !digest_parse(value, method_of(ALG_MD5), &digest) ||
+            (digest.digest.method.algorithm != ALG_MD5 && digest.digest.method.algorithm != ALG_ETAG))
+            return false;
+        listing_add(listing, &digest, CLAIM_ETAG);
     } else if (digest_parse(value, hint, &digest) && !(digest.guessed && field->column.method.algorithm)) {
         listing_add(listing, &digest, 0);
-    } else if (span_find(value, "=-") == value.length && /* S3's checksum of the parts' checksums */
-               (!*field->column.qualifier || digest_lookalike(value).length)) {
+    } else if (span_find(value, "=-") < value.length) {
+        parse_unused(record->parse, "checksums of a multipart upload's checksums were not checked");
+    } else if (!*field->column.qualifier || digest_lookalike(value).length) {
         parse_bad_digest(record->parse, record->line, value, hint);
     }
+    return true;
+}
+
+/* An inner object that repeats the record's own key for a digest is about something else. */
+static bool is_of_inner_object(const struct record_view *record, const struct field *digest)
+{
+    for (size_t i = 0; digest->depth && i < record->count; i++)
+        if (record->fields[i].depth < digest->depth && span_equal(record->fields[i].key, digest->key))
+            return true;
+    return false;
 }
 
 static void add_digests(const struct record_view *record, const char *group, size_t part, size_t parts,
@@ -193,90 +207,200 @@ static void add_digests(const struct record_view *record, const char *group, siz
             if (listing->digests[i].digest.method.length >= 16)
                 return;
         for (size_t i = 0; i < record->count; i++) {
-            const struct field *field = &record->fields[i];
-            if (is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
-                belongs(record, field, group))
-                add_digest(record, field, part_of(field->value, part, parts), listing);
+            struct field *field = &record->fields[i];
+            if (field_is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
+                belongs(record, field, group) && !is_of_inner_object(record, field))
+                field->used = add_digest(record, field, part_of(field->value, part, parts), listing);
         }
     }
 }
 
 static size_t parts_in_group(const struct record_view *record, const char *group, const struct field *name)
 {
-    for (size_t i = 0; name && i < record->count; i++)
-        if (is_filled(&record->fields[i], COLUMN_DIGEST) && belongs(record, &record->fields[i], group))
-            return count_parts(record->fields[i].value) == count_parts(name->value)
-                       ? MIN(count_parts(name->value), 1000)
-                       : 1;
-    return 1;
+    size_t parts = name ? count_parts(name->value) : 1;
+    for (size_t i = 0; parts > 1 && i < record->count; i++)
+        if (field_is_filled(&record->fields[i], COLUMN_DIGEST) && belongs(record, &record->fields[i], group))
+            return count_parts(record->fields[i].value) == parts ? parts : 1;
+    return parts > 1 && is_clearly_file_name(part_of(name->value, 0, parts)) ? parts : 1;
 }
 
-static bool is_worth_emitting(const struct record_view *record, struct listing *listing,
-                              bool has_digest_column)
+static bool has_word(const struct record_view *record, const char *keys, const char *values)
 {
-    if (span_ends(listing->name, "/"))
-        return false; /* a folder in a bucket listing */
+    for (size_t i = 0; i < record->total; i++)
+        if (span_among(span_trim(record->fields[i].key), keys) &&
+            (!values || span_among(span_trim(record->fields[i].value), values)))
+            return true;
+    return false;
+}
+
+/* An ENA file report offers each run in several forms. Its marks are the accession and the links' keys. */
+static bool is_ena_alternative(const struct record_view *record, const char *group)
+{
+    return span_among(span_of(group), "fastq submitted sra bam generated") &&
+           has_word(record, "fastq_ftp submitted_ftp sra_ftp bam_ftp generated_ftp", NULL) &&
+           has_word(record, "run_accession analysis_accession", NULL);
+}
+
+static bool says_folder(const struct record_view *record, struct span name)
+{
+    return span_ends(name, "/") || span_ends(name, "\\") ||
+           has_word(record, "type kind", "dir directory folder tree") ||
+           has_word(record, "isdir is_dir isdirectory is_directory isfolder is_folder", "true");
+}
+
+static void emit_with_digest(const struct record_view *record, const struct field *name,
+                             struct listing *listing)
+{
+    /* A bucket lists a folder as an empty object. A file's name may end in a backslash, though. */
+    if (span_ends(listing->name, "/")) {
+        parse_mention(
+            record->parse,
+            &(struct mention){ .name = listing->name, .line = listing->line, .kind = MENTION_DOUBTFUL });
+        return;
+    }
+    if (record->flags & RECORD_HOLDS_RECORDS)
+        listing->flags |= ENTRY_MAY_BE_FOLDER | (is_clearly_file_name(listing->name) ? 0 : ENTRY_DOUBTFUL);
     if (span_ends(listing->name, "\\") && listing->size <= 0)
-        listing->flags |= ENTRY_SOFT; /* the same from Windows, or a file's odd name */
-    if (listing->digest_count)
-        return true;
-    if (!looks_like_file_name(listing->name) && (has_digest_column || listing->size < 0))
-        listing->flags |= ENTRY_SOFT;
-    return listing->name.length &&
-           (has_digest_column || (listing->size >= 0 && record->parse->name.manifest));
+        listing->flags |= ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL;
+    if (name && !name->doubtful) {
+        origin_of(record->parse, name->container, name->key)->has_digests = true;
+        key_origin(record->parse, name->key)->has_digests = true;
+    }
+    parse_emit(record->parse, listing);
 }
 
-static size_t emit_group(const struct record_view *record, const char *group, uint8_t number,
-                         const struct field *name)
+static void emit_without_digest(const struct record_view *record, const struct field *name,
+                                struct listing *listing, bool has_digest_column)
 {
+    bool sized = listing->size >= 0, holds_records = record->flags & RECORD_HOLDS_RECORDS;
+    enum shape shape = shape_of(listing->name);
+    if (is_total_label(listing->name) || (shape == SHAPE_PROSE && !sized && !name->depth) ||
+        (*name->column.qualifier && is_placeholder(listing->name)))
+        return;
+    bool is_file = shape == SHAPE_FILE ||
+                   (sized && !span_number(span_trim(listing->name), &(int64_t){ 0 })) ||
+                   (name->depth && name->column.name_kind >= NAME_FILE);
+    if (!is_file || says_folder(record, listing->name) ||
+        (holds_records && !is_clearly_file_name(listing->name)))
+        listing->flags |= ENTRY_DOUBTFUL;
+    if (holds_records || span_ends(listing->name, "/") ||
+        !(has_digest_column || (sized && record->parse->name.manifest)))
+        record_mention_name(record, name, listing, has_digest_column);
+    else
+        parse_emit(record->parse, listing);
+}
+
+static size_t emit_group(const struct record_view *record, const char *group, struct field *name)
+{
+    struct parse *parse = record->parse;
     const struct field *size = find(record, COLUMN_SIZE, group);
     size_t parts = parts_in_group(record, group, name), with_digest = 0;
+    if (name)
+        name->used = true;
+    if (parts > PART_LIMIT) {
+        parse_damage(parse, record->line, "one field names more files than the limit of 1,000");
+        return 0;
+    }
     struct buffer text = { 0 };
     for (size_t part = 0; part < parts; part++) {
         struct listing listing;
         listing_start(&listing, record->line);
-        listing.flags = record->flags;
-        listing.group = number;
+        listing.flags = (name && name->doubtful ? ENTRY_DOUBTFUL : 0) |
+                        (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
+                        (span_among(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
+        listing.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
         listing.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
         buffer_cut(&text, 0);
         if (name)
             spell_name(record, name, part_of(name->value, part, parts), &listing, &text);
-        size_t damage_before = record->parse->out->damage_count;
+        size_t damage_before = parse->out->damage_count;
         add_digests(record, group, part, parts, &listing);
-        bool damaged = record->parse->out->damage_count > damage_before;
-        if ((listing.digest_count || !damaged) &&
-            is_worth_emitting(record, &listing, has_column(record, COLUMN_DIGEST, group)))
-            parse_emit(record->parse, &listing);
+        if (listing.digest_count)
+            emit_with_digest(record, name, &listing);
+        else if (name && listing.name.length && parse->out->damage_count == damage_before)
+            emit_without_digest(record, name, &listing, has_column(record, COLUMN_DIGEST, group));
+        if (listing.digest_count && size && !size->column.vague && listing.size < 0)
+            parse_unused(parse, "sizes that are not a whole number of bytes were not checked");
         with_digest += listing.digest_count > 0;
     }
     buffer_free(&text);
     return with_digest;
 }
 
-size_t record_emit(struct parse *parse, const struct field *fields, size_t count, uint32_t line,
-                   uint8_t flags)
+/* Keeps the order of those that have a role. */
+static size_t put_roles_first(struct field *fields, size_t count)
 {
-    const struct record_view record = { parse, fields, MIN(count, 256), line, flags };
+    size_t with_role = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].column.role == COLUMN_OTHER)
+            continue;
+        if (i != with_role) {
+            struct field other = fields[with_role];
+            fields[with_role] = fields[i];
+            fields[i] = other;
+        }
+        with_role++;
+    }
+    return with_role;
+}
+
+static bool has_filled(const struct field *fields, size_t count, enum column_role role)
+{
+    for (size_t i = 0; i < count; i++)
+        if (field_is_filled(&fields[i], role) && !fields[i].used)
+            return true;
+    return false;
+}
+
+static size_t emit_groups(struct record_view *record)
+{
     size_t with_digest = 0;
     bool grouped = false;
-    for (size_t i = 0; i < record.count; i++) {
-        const char *group = fields[i].column.qualifier;
-        if (!*group || fields[i].column.role != COLUMN_DIGEST || !has_column(&record, COLUMN_NAME, group) ||
-            span_among(span_of(group), OTHER_THINGS))
+    for (size_t i = 0; i < record->count; i++) {
+        const struct field *field = &record->fields[i];
+        const char *group = field->column.qualifier;
+        if (!*group || field->column.role != COLUMN_DIGEST || !has_column(record, COLUMN_NAME, group))
             continue;
         grouped = true;
-        if (find(&record, COLUMN_DIGEST, group) == &fields[i] && best_name(&record, group))
-            with_digest += emit_group(&record, group, (uint8_t)(i % 255 + 1), best_name(&record, group));
+        const struct field *first = record->fields;
+        while (first->column.role != COLUMN_DIGEST || strcmp(first->column.qualifier, group) != 0)
+            first++;
+        if (first == field && best_name(record, group))
+            with_digest += emit_group(record, group, best_name(record, group));
     }
-    if (!grouped || has_column(&record, COLUMN_DIGEST, ""))
-        with_digest += emit_group(&record, "", 0, best_name(&record, NULL));
+    struct field *name = best_name(record, NULL);
+    bool has_digest = has_column(record, COLUMN_DIGEST, "") ||
+                      (has_filled(record->fields, record->count, COLUMN_DIGEST) && (name || !grouped));
+    if (!name && has_digest && record->flags & RECORD_NEEDS_NAME)
+        record->lacks_name = !(record->flags & RECORD_HOLDS_RECORDS);
+    else if (has_digest || (name && !grouped))
+        with_digest += emit_group(record, "", name);
+    return with_digest;
+}
+
+size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint32_t line, unsigned flags)
+{
+    record_pair_fields(parse, fields, count);
+    struct record_view record = { .parse = parse,
+                                  .fields = fields,
+                                  .count = put_roles_first(fields, count),
+                                  .total = count,
+                                  .line = line,
+                                  .flags = flags,
+                                  .first_entry = parse->out->entries.count };
+    size_t with_digest = 0;
+    if (record.count <= FIELD_LIMIT)
+        with_digest = emit_groups(&record);
+    else if (has_filled(fields, count, COLUMN_DIGEST) && has_filled(fields, count, COLUMN_NAME))
+        parse_damage(parse, line, "one record has more names, digests and sizes than the limit of 256");
+    record_account_for_rest(&record);
     return with_digest;
 }
 
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!is_filled(&fields[i], COLUMN_ALGORITHM) ||
+        if (!field_is_filled(&fields[i], COLUMN_ALGORITHM) ||
             span_among(span_of(fields[i].column.qualifier), "compression encryption"))
             continue;
         struct span name = span_trim(fields[i].value);
@@ -284,7 +408,7 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
         bool etag = span_ends(name, "etag"), known = etag || method_of_word(name, &method);
         for (size_t k = 0; k < count && (known || !fields[i].column.vague); k++) {
             struct column *digest = &fields[k].column;
-            if (!is_filled(&fields[k], COLUMN_DIGEST) || digest->method.algorithm || digest->etag)
+            if (!field_is_filled(&fields[k], COLUMN_DIGEST) || digest->method.algorithm || digest->etag)
                 continue;
             digest->method = method;
             digest->etag = etag;
@@ -292,8 +416,10 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
                 parse_damage(parse, line, "the algorithm %.*s is not supported", (int)MIN(name.length, 40),
                              name.at);
                 digest->role = COLUMN_OTHER;
+                fields[k].used = true;
             }
         }
         fields[i].column.role = COLUMN_OTHER;
+        fields[i].used = known;
     }
 }

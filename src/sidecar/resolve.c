@@ -1,25 +1,19 @@
 /* Matching all of a sidecar's entries to files. */
-#include "prefix.h"
+#include "resolver.h"
 #include "subject.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct resolver {
-    const struct setting *setting;
-    struct parsed *parsed;
-    VECTOR(struct approach) approaches;
-    struct buffer text, simple;
-};
 
 static void record(struct entry *entry, const struct lead *lead)
 {
     entry->outcome = (uint8_t)lead->outcome;
     entry->node = leads_to_file(lead->outcome) ? lead->nodes[0] : NULL;
     entry->distance = (uint16_t)lead->distance;
+    entry->departures = lead->other_case ? DEPARTS_IN_CASE : 0;
 }
 
-static struct approach *approach_for(struct resolver *resolver, uint8_t group)
+struct approach *approach_for(struct resolver *resolver, uint8_t group)
 {
     EACH (i, resolver->approaches)
         if (resolver->approaches.items[i].group == group)
@@ -30,13 +24,19 @@ static struct approach *approach_for(struct resolver *resolver, uint8_t group)
 
 static void resolver_free(struct resolver *resolver)
 {
-    EACH (i, resolver->approaches)
+    EACH (i, resolver->approaches) {
         map_free(&resolver->approaches.items[i].prefixes);
+        buffer_free(&resolver->approaches.items[i].scratch);
+    }
     free(resolver->approaches.items);
-    buffer_free(&resolver->text);
-    buffer_free(&resolver->simple);
 }
 
+static bool is_found(const struct entry *entry)
+{
+    return entry->node && !(entry->flags & ENTRY_MENTION);
+}
+
+/* Returns how many entries found a file. Mentions do not count, and have no say in how names are read. */
 static size_t find_all(struct resolver *resolver)
 {
     const struct setting *setting = resolver->setting;
@@ -46,15 +46,15 @@ static size_t find_all(struct resolver *resolver)
     EACH (i, parsed->entries) {
         struct entry *entry = &parsed->entries.items[i];
         struct lead lead = { .outcome = LEADS_NOWHERE };
-        if (!(entry->flags & ENTRY_NAMELESS) && !entry_is_absolute(setting, entry))
+        if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(setting, entry))
             lead = look_up(setting->tree, setting->folder, span_of(entry->name), entry->flags);
         record(entry, &lead);
-        if (lead.outcome == LEADS_NOWHERE &&
+        if (lead.outcome == LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
             span_among(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
             entry->flags |= ENTRY_NAMELESS;
-        found_as_listed[entry->group] |=
-            lead.outcome != LEADS_NOWHERE && !(entry->node && entry->node == setting->self);
-        found += leads_to_file(lead.outcome);
+        found_as_listed[entry->group] |= lead.outcome != LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
+                                         !(entry->node && entry->node == setting->self);
+        found += is_found(entry);
         approach_for(resolver, entry->group);
     }
     if (found == parsed->entries.count)
@@ -65,12 +65,12 @@ static size_t find_all(struct resolver *resolver)
     EACH (i, parsed->entries) {
         struct entry *entry = &parsed->entries.items[i];
         struct approach *approach = approach_for(resolver, entry->group);
-        if (entry->outcome != LEADS_NOWHERE || entry->flags & ENTRY_NAMELESS ||
+        if (entry->outcome != LEADS_NOWHERE || entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION) ||
             (!approach->relative_drop && !entry_is_absolute(setting, entry)))
             continue;
         struct lead lead = approach_follow(approach, entry);
         record(entry, &lead);
-        found += leads_to_file(lead.outcome);
+        found += is_found(entry);
     }
     return found;
 }
@@ -88,7 +88,10 @@ size_t sidecar_count_found(const struct setting *setting, struct parsed *parsed)
 static bool split_off_sizes(const struct setting *setting, struct parsed *parsed)
 {
     struct parsed trial = { 0 };
-    EACH (i, parsed->entries) {
+    size_t count = parsed->entries.count;
+    while (count && parsed->entries.items[count - 1].flags & ENTRY_MENTION)
+        count--;
+    for (size_t i = 0; i < count; i++) {
         struct entry entry = parsed->entries.items[i];
         struct span name = span_of(entry.name);
         if (!(entry.flags & (ENTRY_SIZE_FIRST | ENTRY_SIZE_LAST)))
@@ -97,7 +100,7 @@ static bool split_off_sizes(const struct setting *setting, struct parsed *parsed
         entry.name = arena_copy(&parsed->names, span_trim(name).at, span_trim(name).length);
         PUSH(trial.entries, entry);
     }
-    bool better = trial.entries.count == parsed->entries.count && sidecar_count_found(setting, &trial);
+    bool better = trial.entries.count == count && sidecar_count_found(setting, &trial);
     for (size_t i = 0; better && i < trial.entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
         struct span name = span_of(entry->name),
@@ -120,7 +123,8 @@ static struct span bare_name(const struct entry *entry, bool tidied)
 static bool is_same_name(const struct entry *a, const struct entry *b)
 {
     bool other_section = a->claims->algorithm != b->claims->algorithm;
-    return a->group != b->group || span_equal(bare_name(a, other_section), bare_name(b, other_section));
+    bool alternatives = a->flags & b->flags & ENTRY_ALTERNATIVE && a->group != b->group;
+    return alternatives || span_equal(bare_name(a, other_section), bare_name(b, other_section));
 }
 
 /* Two different names never lead to one file: the closer wins. */
@@ -176,7 +180,7 @@ static void settle_ambiguities(struct resolver *resolver)
     map_free(&exact);
 }
 
-static void list_candidates(struct buffer *out, const struct lead *lead)
+void list_candidates(struct buffer *out, const struct lead *lead)
 {
     for (size_t i = 0; i < lead->count; i++) {
         buffer_text(out, !i ? "" : i + 1 < lead->count ? ", " : " or ");
@@ -187,7 +191,7 @@ static void list_candidates(struct buffer *out, const struct lead *lead)
 static void damage_entry(struct parsed *parsed, struct entry *entry, const char *why,
                          const struct lead *candidates)
 {
-    entry->outcome = LEADS_IGNORED;
+    entry->outcome = LEADS_TO_DAMAGE;
     if (parsed->damage_count++)
         return;
     if (entry->claims->line)
@@ -202,7 +206,7 @@ static bool names_one_file(const struct parsed *parsed, const struct entry **nam
     *named = NULL;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        if (entry->flags & ENTRY_NAMELESS)
+        if (entry->flags & (ENTRY_NAMELESS | ENTRY_MENTION))
             continue;
         if (*named && !is_same_name(*named, entry))
             return false;
@@ -220,9 +224,13 @@ static void describe_subject(struct resolver *resolver, struct entry *entry, con
         return;
     }
     record(entry, subject);
-    entry->name = arena_copy(&parsed->names, name.at, name.length);
-    entry->flags = ENTRY_LITERAL;
     entry->distance = 0;
+    if (entry->flags & ENTRY_NAMELESS || span_equal(span_of(path_base(entry->name)), name)) {
+        entry->name = arena_copy(&parsed->names, name.at, name.length);
+        entry->flags = ENTRY_LITERAL;
+    } else {
+        entry->departures = DEPARTS_IN_NAME;
+    }
     /* x.tar.md5 beside x.tar.gz may be of either. */
     for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED; claim = claim->next)
         claim->flags |= CLAIM_EITHER_FORM;
@@ -251,6 +259,10 @@ static void use_subject(struct resolver *resolver)
             : NULL;
     EACH (i, parsed->entries) {
         struct entry *entry = &parsed->entries.items[i];
+        if (entry->flags & ENTRY_MENTION)
+            continue;
+        if (named_file && entry->node == named_file)
+            entry->distance = 0; /* the list's own name vouches for it, whatever folders the entry gives */
         if (usable)
             describe_subject(resolver, entry, &subject);
         else if (entry->flags & ENTRY_NAMELESS && named_file)
@@ -260,132 +272,43 @@ static void use_subject(struct resolver *resolver)
     }
 }
 
-static void explain_stray(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
-                          struct buffer *reason)
-{
-    struct lead lead = { .outcome = entry->outcome };
-    if (entry->outcome == LEADS_TO_BARRIER || entry->outcome == LEADS_TO_SEVERAL)
-        lead = approach_follow(approach_for(resolver, entry->group), entry);
-    if (lead.outcome == LEADS_OUTSIDE) {
-        buffer_text(reason, "the entry leads outside the delivery, so it was not read");
-    } else if (lead.outcome == LEADS_TO_BARRIER) {
-        node_path(reason, lead.nodes[0], NULL);
-        buffer_format(reason, ": %s", node_problem(lead.nodes[0]));
-    } else if (lead.outcome == LEADS_TO_SEVERAL) {
-        buffer_text(reason, "the entry is ambiguous: it could mean ");
-        list_candidates(reason, &lead);
-    } else if (!text_is_utf8(span_of(entry->name))) {
-        buffer_text(
-            reason,
-            "the listed name is not UTF-8; if the list is in another encoding, name it with --encoding");
-    } else if (whole_absolute && entry->name[0] == '/') {
-        buffer_text(reason, "absolute paths are looked up inside the delivery only; to check this one, "
-                            "verify the list with --root /");
-    }
-}
-
-/* Puts the stray in the deepest folder on its way. False if that very path is on disk. */
-static bool place_stray(struct resolver *resolver, struct node *folder, struct stray *stray)
-{
-    struct span listed = { resolver->text.data, resolver->text.length }, rest = listed;
-    struct node *start = folder;
-    if (folder && path_simplify(&resolver->simple, &folder, listed)) {
-        rest = (struct span){ resolver->simple.data, resolver->simple.length };
-    } else {
-        /* Reported from the root, so that the path reads the same wherever the list is. */
-        folder = resolver->setting->tree->root;
-        for (; start && start->parent && span_starts(rest, "../"); start = start->parent)
-            rest = span_from(rest, 3);
-    }
-    for (struct node *child; (child = node_child(folder, span_to(rest, span_index(rest, '/'))));) {
-        if (span_index(rest, '/') == rest.length)
-            return false;
-        if (!node_is_listed(child) || node_problem(child))
-            break;
-        folder = child;
-        span_split(&rest, '/');
-    }
-    stray->folder = folder;
-    stray->name = arena_copy(&resolver->parsed->names, rest.at, rest.length);
-    return rest.length;
-}
-
-static void add_stray(struct resolver *resolver, struct entry *entry)
-{
-    struct stray stray = { .missing = entry->outcome == LEADS_NOWHERE, .claims = entry->claims };
-    struct span name;
-    struct node *folder = approach_remainder(approach_for(resolver, entry->group), entry, &name);
-    struct buffer reason = { 0 };
-    explain_stray(resolver, entry, !folder, &reason);
-    stray.reason = reason.length ? arena_text(&resolver->parsed->names, reason.data) : NULL;
-    buffer_free(&reason);
-
-    buffer_cut(&resolver->text, 0);
-    name_for_report(&resolver->text, name, entry->flags);
-    if (!place_stray(resolver, folder, &stray)) {
-        /* It lost that file to a closer name, and must not be reported under the winner's path. */
-        stray.folder = resolver->setting->folder;
-        stray.name = entry->name;
-    }
-    PUSH(resolver->parsed->strays, stray);
-}
-
-/* Of several columns of names, such as ENA's fastq and submitted files, operators fetch one. */
-static void drop_unfetched_groups(struct parsed *parsed)
-{
-    bool fetched[256] = { false }, any = false;
-    EACH (i, parsed->entries)
-        if (parsed->entries.items[i].node)
-            any = fetched[parsed->entries.items[i].group] = true;
-    EACH (i, parsed->entries)
-        if (any && !fetched[parsed->entries.items[i].group])
-            parsed->entries.items[i].outcome = LEADS_IGNORED;
-}
-
 void sidecar_resolve(const struct setting *setting, struct parsed *parsed)
 {
     struct resolver resolver = { .setting = setting, .parsed = parsed };
-    if (!parsed->entries.count || !tree_list(setting->tree, setting->folder)) {
-        parsed->entries.count = 0;
-        return;
+    if (parsed->entries.count && !tree_list(setting->tree, setting->folder)) {
+        EACH (i, parsed->entries)
+            damage_entry(parsed, &parsed->entries.items[i], "the folder that it describes cannot be listed",
+                         NULL);
+    } else if (parsed->entries.count) {
+        if (!find_all(&resolver) && split_off_sizes(setting, parsed)) {
+            resolver_free(&resolver);
+            resolver = (struct resolver){ .setting = setting, .parsed = parsed };
+            find_all(&resolver);
+        }
+        settle_rivals(parsed);
+        settle_ambiguities(&resolver);
+        use_subject(&resolver);
     }
-    if (!find_all(&resolver) && split_off_sizes(setting, parsed)) {
-        resolver_free(&resolver);
-        resolver = (struct resolver){ .setting = setting, .parsed = parsed };
-        find_all(&resolver);
-    }
-    settle_rivals(parsed);
-    settle_ambiguities(&resolver);
-    use_subject(&resolver);
-    drop_unfetched_groups(parsed);
-    EACH (i, parsed->entries) {
-        struct entry *entry = &parsed->entries.items[i];
-        bool says_little = entry->flags & ENTRY_SOFT || !entry->claims->algorithm;
-        if (entry->node &&
-            (entry->node == setting->self || (says_little && entry->node->kind == NODE_FOLDER)))
-            record(entry, &(struct lead){ .outcome = LEADS_IGNORED });
-        for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED;
-             claim = claim->next)
-            claim->flags |= CLAIM_UNPACKED;
-        if (!entry->node && entry->outcome != LEADS_IGNORED && !(entry->flags & ENTRY_SOFT))
-            add_stray(&resolver, entry);
-    }
+    dispose_of_entries(&resolver);
     resolver_free(&resolver);
 }
 
 bool sidecar_is_convincing(const struct parsed *parsed)
 {
-    size_t found = 0, plausible = 0;
+    size_t count = 0, found = 0, plausible = 0;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
+        if (entry->flags & ENTRY_MENTION)
+            continue;
         bool hit = entry->node && entry->node->kind != NODE_FOLDER && entry->claims->algorithm;
+        count++;
         found += hit;
         plausible += hit || looks_like_file_name(span_of(entry->name)) || strchr(entry->name, '/');
     }
     /* However it is named, a table of customers with a digest column lists no files. */
     bool tabular = parsed->format && (!strcmp(parsed->format, "table") || !strcmp(parsed->format, "JSON"));
-    if (tabular && parsed->entries.count && !found && !plausible && parsed->strays.count > 1)
+    if (tabular && !found && !plausible &&
+        (count > 1 || (count && !parsed->strays.count && parsed->counts.notices)))
         return false;
-    return parsed->declared ||
-           (found && (plausible * 2 >= parsed->entries.count || found * 10 >= parsed->entries.count));
+    return parsed->declared || (found && (plausible * 2 >= count || found * 10 >= count));
 }

@@ -6,11 +6,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* In a Media Hash List, these hold the digests of folders, other histories, and facts about the copying. */
+#define MHL_SKIPPED_KEYS "directoryhash roothash references ignore creatorinfo processinfo"
+
 struct builder {
     struct parse *parse;
     XML_Parser parser;
     json_t *open[NESTING_LIMIT / 2 + 1]; /* [0] holds the root element */
     size_t depth;
+    int64_t values;
     struct buffer text;
     bool media_hash_list;
 };
@@ -56,6 +60,15 @@ static void start_element(void *context, const char *name, const char **attribut
         refuse(builder, "it is nested deeper than the limit of 128 elements");
         return;
     }
+    /* As in <file>a.csv<md5>...</md5></file>. */
+    if (span_trim(span_of(buffer_string(&builder->text))).length)
+        attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
+               made(json_string_nocheck(builder->text.data)));
+    builder->values += 1 + XML_GetSpecifiedAttributeCount(builder->parser) / 2;
+    if (!limit_document(builder->parse, builder->values)) {
+        XML_StopParser(builder->parser, XML_FALSE);
+        return;
+    }
     builder->media_hash_list |= !builder->depth && !strcmp(local_name(name), "hashlist");
     json_t *element = builder->open[++builder->depth] = made(json_object());
     attach(element, DOCUMENT_LINE_KEY,
@@ -95,7 +108,7 @@ static void end_element(void *context, const char *name)
         return;
     name = builder->media_hash_list ? translate_mhl(local_name(name), &builder->text) : local_name(name);
     json_t *element = builder->open[builder->depth--];
-    if (span_trim(span_of(buffer_string(&builder->text))).length) {
+    if (span_trim(span_of(buffer_string(&builder->text))).length || json_object_size(element) == 1) {
         json_t *text = made(json_string_nocheck(builder->text.data));
         if (json_object_size(element) > 1) {
             attach(element, DOCUMENT_TEXT_KEY, text);
@@ -113,6 +126,8 @@ static void add_text(void *context, const char *text, int length)
     struct builder *builder = context;
     if (builder->text.length < LINE_LIMIT)
         buffer_add(&builder->text, text, (size_t)length);
+    else if (!builder->parse->stopped)
+        refuse(builder, "the text of one element is longer than the limit of 1 MiB");
 }
 
 static void declare_entity(void *context, const char *name, int is_parameter, const char *value, int length,
@@ -169,7 +184,7 @@ bool xml_read(struct parse *parse)
     XML_SetEntityDeclHandler(builder.parser, declare_entity);
     feed(&builder);
     if (!parse->stopped)
-        document_walk(parse, builder.open[0], 0);
+        document_walk(parse, builder.open[0], 0, builder.media_hash_list ? MHL_SKIPPED_KEYS : NULL);
     if (builder.media_hash_list)
         parse->out->format = "Media Hash List";
     for (size_t i = 0; i <= builder.depth; i++)

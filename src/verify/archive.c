@@ -7,10 +7,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#define ZIP_END_RECORD_BYTES 22
+
+static const struct notice_topic
+    unknown_method = { NOTICE_UNUSED, "--deep lacks a compression method, such as Deflate64, to check all of",
+                       "zip archive", true },
+    encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "zip archive", true };
+
 struct feed {
     struct source *source;   /* for a tar */
     const struct file *file; /* for a zip, which is read from its end */
-    int64_t offset;
+    int64_t offset, end;
+    const struct notice_topic *unchecked;
     char block[64 * KIB];
 };
 
@@ -32,7 +40,12 @@ static la_ssize_t next_block(struct archive *archive, void *context, const void 
     *block = feed->block;
     if (feed->source)
         return feed->source->read(feed->source, feed->block, sizeof feed->block, &err);
-    ssize_t got = pread(feed->file->fd, feed->block, sizeof feed->block, feed->offset);
+    struct wait wait;
+    wait_begin(&wait, feed->file->tree, feed->file->may_stall);
+    int64_t left = MAX(feed->end - feed->offset, 0);
+    ssize_t got =
+        pread(feed->file->fd, feed->block, (size_t)MIN(left, (int64_t)sizeof feed->block), feed->offset);
+    wait_end(&wait);
     feed->offset += MAX(got, 0);
     return throttle_pass(feed->file->throttle, 0) ? got : -1;
 }
@@ -41,9 +54,7 @@ static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset
 {
     (void)archive;
     struct feed *feed = context;
-    return feed->offset = offset + (whence == SEEK_END   ? feed->file->size
-                                    : whence == SEEK_CUR ? feed->offset
-                                                         : 0);
+    return feed->offset = offset + (whence == SEEK_END ? feed->end : whence == SEEK_CUR ? feed->offset : 0);
 }
 
 static const char *complaint(struct archive *archive)
@@ -52,16 +63,24 @@ static const char *complaint(struct archive *archive)
 }
 
 /* A wrong CRC is only a warning to libarchive. A member that it cannot unpack is not damaged for that. */
-static bool read_member(struct archive *archive, struct archive_entry *entry, int64_t *bytes_left)
+static bool read_member(struct feed *feed, struct archive *archive, struct archive_entry *entry,
+                        int64_t *bytes_left)
 {
     const void *block;
     size_t size;
     la_int64_t offset;
-    int result = archive_entry_is_encrypted(entry) ? ARCHIVE_EOF : ARCHIVE_OK;
+    if (archive_entry_is_encrypted(entry)) {
+        feed->unchecked = &encrypted;
+        return true;
+    }
+    int result = ARCHIVE_OK;
     while (result == ARCHIVE_OK && *bytes_left >= 0)
         if ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK)
             *bytes_left -= (int64_t)size;
-    return result >= ARCHIVE_OK || strstr(complaint(archive), "Unsupported ZIP compression");
+    if (result >= ARCHIVE_OK || !strstr(complaint(archive), "Unsupported ZIP compression"))
+        return result >= ARCHIVE_OK;
+    feed->unchecked = &unknown_method;
+    return true;
 }
 
 static void check(struct feed *feed, const char *noun, int64_t limit_bytes, struct buffer *flaw)
@@ -81,8 +100,8 @@ static void check(struct feed *feed, const char *noun, int64_t limit_bytes, stru
         buffer_text(flaw, "the zip archive has no usable directory at its end");
     for (struct archive_entry *entry; result >= ARCHIVE_WARN && result != ARCHIVE_EOF && bytes_left >= 0;) {
         result = archive_read_next_header(archive, &entry); /* warns of names that this locale cannot spell */
-        if (result == ARCHIVE_RETRY ||
-            (result >= ARCHIVE_WARN && result != ARCHIVE_EOF && !read_member(archive, entry, &bytes_left)))
+        if (result == ARCHIVE_RETRY || (result >= ARCHIVE_WARN && result != ARCHIVE_EOF &&
+                                        !read_member(feed, archive, entry, &bytes_left)))
             result = ARCHIVE_FATAL;
     }
     if (bytes_left < 0)
@@ -99,7 +118,24 @@ void tar_check(struct source *source, struct buffer *flaw)
     check(&(struct feed){ .source = source }, "tar", INT64_MAX, flaw);
 }
 
-void zip_check(const struct file *file, int64_t limit_bytes, struct buffer *flaw)
+/* libarchive looks for the end record in the last 16 KiB only, and a comment may have 64. So it is shown the
+ * file without its comment. */
+static int64_t zip_comment_bytes(struct span tail)
 {
-    check(&(struct feed){ .file = file }, "zip", limit_bytes, flaw);
+    const uint8_t *bytes = (const uint8_t *)tail.at;
+    for (size_t at = tail.length - MIN(tail.length, EVIDENCE_TAIL_BYTES);
+         at + ZIP_END_RECORD_BYTES <= tail.length; at++) {
+        size_t stated = (size_t)(bytes[at + 20] | bytes[at + 21] << 8);
+        if (!memcmp(bytes + at, "PK\5\6", 4) && at + ZIP_END_RECORD_BYTES + stated == tail.length)
+            return (int64_t)stated;
+    }
+    return 0;
+}
+
+void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *evidence)
+{
+    struct feed feed = { .file = file };
+    feed.end = file->size - zip_comment_bytes((struct span){ evidence->tail.data, evidence->tail.length });
+    check(&feed, "zip", limit_bytes, &evidence->flaw);
+    evidence->unchecked = feed.unchecked;
 }

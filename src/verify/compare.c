@@ -4,21 +4,27 @@
 
 #include <string.h>
 
+static const struct notice_topic empty_folder = { NOTICE_NOT_COPIED, "the copy lacks", "empty folder" },
+                                 folder_link = { NOTICE_NOT_COPIED, "the copy lacks", "link" },
+                                 special_file = { NOTICE_NOT_COPIED, "the copy lacks", "special file" },
+                                 link_followed = { NOTICE_NOT_COPIED, "the copy has the content in place of",
+                                                   "link" },
+                                 link_made = { NOTICE_NOT_COPIED, "the copy has a link in place of",
+                                               "original" };
+
 struct pairing {
     struct pass *pass;
-    struct nodes files;
+    struct nodes originals;
     struct sidecar *sidecar;
+    struct opener in_source, in_copy;
 };
 
 static void collect(void *context, struct node *node)
 {
-    struct pairing *pairing = context;
-    if (node->status != STATUS_QUIET && node->kind != NODE_SPECIAL)
-        PUSH(pairing->files, node);
+    PUSH(((struct pairing *)context)->originals, node);
 }
 
-/* Locked. The node at the same path in the copy, or an absent one. NULL if it is excluded there. */
-static struct node *twin_in_copy(struct run *run, const char *path)
+struct node *compare_twin(struct run *run, const char *path)
 {
     struct node *node = run->tree->root;
     for (struct span rest = span_of(path); rest.length;) {
@@ -26,7 +32,7 @@ static struct node *twin_in_copy(struct run *run, const char *path)
         struct node *child = node_is_listed(node) ? node_child(node, name) : NULL;
         bool last = name.length == rest.length;
         if (child && child->excluded)
-            return NULL;
+            return child;
         if (!child || (!last && (!node_is_listed(child) || node_problem(child)))) {
             struct node *barrier = child ? child : node, *absent = absent_node(run, node, rest.at);
             if (node_problem(barrier) && (barrier->kind == NODE_FOLDER || barrier->kind == NODE_FAULTY))
@@ -46,17 +52,55 @@ static void fail_for_source(struct run *run, struct node *node, const char *why)
     free(text);
 }
 
+static bool is_link(const struct node *node)
+{
+    return node->inspected && node->extra && !node->extra->given &&
+           (node->extra->target || node->extra->follow);
+}
+
+/* A hard or symbolic link to the source always equals it. A stamp holds the inode's number but not its
+ * device, so only equal stamps need a closer look. */
+static bool is_same_file(struct pairing *pairing, const struct node *original, const struct node *copy)
+{
+    struct stat a, b;
+    if (!copy || original->kind != NODE_FILE || copy->kind != NODE_FILE ||
+        (original->stamp != copy->stamp && original->disk_order != copy->disk_order))
+        return false;
+    return !file_stat(&pairing->in_source, original, &a) || !file_stat(&pairing->in_copy, copy, &b)
+               ? original->stamp == copy->stamp
+               : a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Locked. For what has no content to compare. `copy` is NULL if there is nothing at its path. */
+static void compare_structure(struct run *run, const struct node *original, struct node *copy)
+{
+    bool is_there = copy && copy->kind == original->kind;
+    if (original->kind == NODE_SPECIAL) {
+        if (is_there && !strcmp(node_problem(original), node_problem(copy)))
+            note_of(run, copy)->twin = (struct node *)original;
+        else
+            add_notice(run, original, &special_file);
+    } else if (is_there && is_link(original) != is_link(copy)) {
+        add_notice(run, copy, is_link(original) ? &link_followed : &link_made);
+    } else if (!is_there && original->kind == NODE_FOLDER &&
+               !(node_is_listed(original) && original->extra->child_count)) {
+        add_notice(run, original, is_link(original) ? &folder_link : &empty_folder);
+    }
+}
+
 /* Locked. */
-static void pair(struct pairing *pairing, struct node *original, struct node *copy)
+static void pair(struct pairing *pairing, struct node *original, struct node *copy, bool same_file)
 {
     struct run *run = pairing->pass->run;
     note_of(run, copy)->twin = original;
     if (node_problem(original)) {
         fail_for_source(run, copy, node_problem(original));
+    } else if (same_file) {
+        set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
     } else {
         bool sized = !(original->extra && original->extra->sequential);
         add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
-        pairing->sidecar->entry_count++;
+        pairing->sidecar->counts.claims++;
         if (copy->kind == NODE_FILE)
             copy->flags |= NODE_AWAITED;
     }
@@ -74,32 +118,40 @@ void compare_pair_up(struct pass *pass)
                                            .detached = { &file, of_files, 1 } });
     while (!run_wait(source, 60))
         continue;
-    struct pairing pairing = { .pass = pass };
+    struct pairing pairing = { .pass = pass, .in_source.tree = source->tree, .in_copy.tree = run->tree };
     run_lock(source);
     run_visit(source->tree->root, collect, &pairing);
     run_unlock(source);
 
     struct buffer path = { 0 };
-    EACH (i, pairing.files) {
+    EACH (i, pairing.originals) {
+        struct node *original = pairing.originals.items[i];
         buffer_cut(&path, 0);
-        node_path(&path, pairing.files.items[i], NULL);
-        if (!of_files)
-            tree_find(run->tree, path.data); /* lists the linked folders that the walk left out */
+        node_path(&path, original, NULL);
+        /* This also lists the linked folders that the walk left out. */
+        struct node *found = of_files ? NULL : tree_find(run->tree, path.data);
+        if (found)
+            tree_inspect(run->tree, &found, 1);
+        bool same_file = is_same_file(&pairing, original, found);
+        bool has_content =
+            original->kind != NODE_SPECIAL && (original->kind != NODE_FOLDER || node_problem(original));
         run_lock(run);
         if (!i) {
             pairing.sidecar = sidecar_new(run, run->options.source);
             pairing.sidecar->format = "source";
             PUSH(run->sidecars, pairing.sidecar);
         }
-        struct node *copy = !of_files              ? twin_in_copy(run, path.data)
-                            : pass->admitted.count ? pass->admitted.items[0]
-                                                   : NULL;
-        if (copy)
-            pair(&pairing, pairing.files.items[i], copy);
+        if (!of_files && original->parent)
+            compare_structure(run, original, found);
+        if (has_content && (!of_files || pass->admitted.count))
+            pair(&pairing, original, of_files ? pass->admitted.items[0] : compare_twin(run, path.data),
+                 same_file);
         run_unlock(run);
     }
     buffer_free(&path);
-    free(pairing.files.items);
+    opener_close(&pairing.in_source);
+    opener_close(&pairing.in_copy);
+    free(pairing.originals.items);
 }
 
 /* Both locked. A file that the copy lacks is read only if an extra one there could be it, renamed. */

@@ -5,17 +5,10 @@
 
 bool discover_wants(struct run *run, struct node *node)
 {
-    struct buffer path = { 0 };
-    if (run->options.set_aside.count)
-        node_path(&path, node, NULL);
-    bool set_aside = path.data && path_matches(&run->options.set_aside, path.data);
-    buffer_free(&path);
     run_lock(run);
     bool first = !(node->flags & NODE_SEARCHED);
-    if (first && set_aside)
-        node->role = ROLE_SET_ASIDE;
     run_unlock(run);
-    return first && !set_aside;
+    return first;
 }
 
 static void search(struct pass *pass, struct opener *opener, struct node *node)
@@ -119,6 +112,20 @@ static void load_given_lists(struct pass *pass)
     opener_close(&opener);
 }
 
+void discover_conclude(struct pass *pass)
+{
+    struct run *run = pass->run;
+    run_lock(run);
+    stand_ins_review(pass);
+    /* A file that is only named like a checksum file is data if a list covers it. */
+    EACH (i, run->left_out) {
+        struct node *node = run->left_out.items[i];
+        if (node->role == ROLE_SET_ASIDE && node->note->has_no_entries && has_digest_claim(node))
+            node->role = ROLE_DATA;
+    }
+    run_unlock(run);
+}
+
 void discover_sidecars(struct pass *pass)
 {
     struct run *run = pass->run;
@@ -133,4 +140,5 @@ void discover_sidecars(struct pass *pass)
     }
     wait_for_walkers(run);
     search_unlisted(pass);
+    discover_conclude(pass);
 }

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const struct notice_topic unknown_format = { NOTICE_UNUSED, "--deep has no check for the format of",
+                                                    "archive", true };
+
 /* How far a file is unpacked. Deflate cannot exceed 1,032 to 1, so only a deliberate bomb gets near the
  * second. */
 static int64_t unpack_limit(int64_t size, bool only_for_cause)
@@ -220,11 +223,17 @@ bool evidence_gather(struct file *file, const struct inquiry *inquiry, struct ev
     tap_close(&tap, evidence, true);
     *err = reader.error;
     reader_close(&reader);
-    if (reader.failed || !inquiry->deep || !file->regular ||
-        !is_zip((struct span){ evidence->head.data, evidence->head.length }))
+    if (reader.failed || !inquiry->deep)
         return !reader.failed;
-    zip_check(file, unpack_limit(file->size, false), &evidence->flaw);
-    return file_check_end(file, err);
+    head = (struct span){ evidence->head.data, evidence->head.length };
+    if (is_zip(head) && file->regular) {
+        zip_check(file, unpack_limit(file->size, false), evidence);
+        return file_check_end(file, err);
+    }
+    const struct kind *kind = kind_of_content(head) ? kind_of_content(head) : kind_of_name(inquiry->name);
+    if (kind && kind->archive && !evidence->packing && !is_tar(head) && !span_starts(head, "PK\5\6"))
+        evidence->unchecked = &unknown_format;
+    return true;
 }
 
 void evidence_free(struct evidence *evidence)

@@ -25,7 +25,8 @@ struct evidence {
     enum unpack_fault unpack_fault;
     struct error unpack_error;
     int64_t unpacked_size;
-    struct buffer flaw; /* why an archive inside fails its own check */
+    struct buffer flaw;                   /* why an archive inside fails its own check */
+    const struct notice_topic *unchecked; /* why --deep could not check all of it; NULL if it could */
 };
 
 bool evidence_gather(struct file *file, const struct inquiry *inquiry, struct evidence *evidence,
@@ -43,7 +44,8 @@ void evidence_flaw(const struct inquiry *inquiry, const struct evidence *evidenc
 bool is_tar(struct span head);
 bool is_zip(struct span head);
 void tar_check(struct source *source, struct buffer *flaw);
-void zip_check(const struct file *file, int64_t limit_bytes, struct buffer *flaw);
+/* This uses the evidence's tail, and also says what it could not check. */
+void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *evidence);
 
 /* kinds.c: the kinds of file that a name promises and a signature proves. */
 struct kind {

@@ -37,7 +37,7 @@ static void prepare(struct run *run, struct examination *exam)
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         any_agrees |= claim->flags & CLAIM_CONFIRMED && claim->length >= 16;
         if (claim->algorithm && !(claim->flags & CLAIM_CONFIRMED) &&
-            (!differing || comes_before(claim, differing)))
+            method_is_available(claim_method(claim), NULL) && (!differing || comes_before(claim, differing)))
             differing = claim;
         if (!(claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB)))
             inquiry->expected_size = MAX(inquiry->expected_size, claim->size);
@@ -147,6 +147,9 @@ static void record(struct run *run, const struct examination *exam)
     if (exam->flaw.length) {
         note_of(run, node)->flaw = arena_text(&run->arena, exam->flaw.data);
         node->note->cause = exam->flaw_cause;
+    } else if (exam->evidence.unchecked) {
+        note_of(run, node)->unchecked = true;
+        add_notice(run, node, exam->evidence.unchecked);
     }
     /* Another algorithm may just have shown that nothing is wrong. */
     if (exam->cause && judge(run, node) == STATUS_MISMATCH) {

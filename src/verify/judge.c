@@ -103,7 +103,8 @@ static void gather_known(const struct node *node, struct memory *known)
 
 bool node_memory(const struct node *node, struct memory *memory)
 {
-    if (!(node->flags & NODE_READ) || (node->note && (node->note->failure || node->note->flaw)))
+    if (!(node->flags & NODE_READ) ||
+        (node->note && (node->note->failure || node->note->flaw || node->note->unchecked)))
         return false;
     gather_known(node, memory);
     /* Unpacked digests are no use without the unpacked size. */
@@ -177,12 +178,14 @@ static void add_claim_methods(const struct run *run, const struct node *node, co
     }
 }
 
+/* Also drops what cannot be computed. */
 static void drop_known(const struct node *node, struct methods *set)
 {
     bool cannot_unpack = node->note && node->note->unpack_problem;
     size_t kept = 0;
     EACH (i, *set)
-        if (!known_bytes(node, set->items[i]) && !(set->items[i].unpacked && cannot_unpack))
+        if (!known_bytes(node, set->items[i]) && !(set->items[i].unpacked && cannot_unpack) &&
+            method_is_available(set->items[i], NULL))
             set->items[kept++] = set->items[i];
     set->count = kept;
 }
@@ -224,6 +227,8 @@ enum finding digest_finding(const struct run *run, const struct node *node, cons
 {
     if (claim->flags & CLAIM_CONFIRMED)
         return FINDING_AGREES;
+    if (!method_is_available(claim_method(claim), NULL))
+        return FINDING_UNDECIDED;
     bool by_parts =
         claim->algorithm == ALG_ETAG && etag_part_count(claim->bytes) > 1 && !run->options.part_bytes;
     if (!(node->flags & NODE_READ) && !by_parts)
@@ -290,7 +295,9 @@ static enum status judge_node(const struct run *run, const struct node *node)
     case NODE_FOLDER:
         return node_problem(node) || node->claims || failed ? STATUS_ERROR : STATUS_QUIET;
     case NODE_SPECIAL:
-        return node->claims || failed ? STATUS_ERROR : STATUS_UNLISTED;
+        return node->claims || failed           ? STATUS_ERROR
+               : node->note && node->note->twin ? STATUS_QUIET
+                                                : STATUS_UNLISTED;
     case NODE_ABSENT:
     case NODE_DANGLING:
         return failed || !node->claims       ? STATUS_ERROR

@@ -1,6 +1,7 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
 #include "supply.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ struct load {
     struct bag_facts bag;
     struct buffer signer;
     bool is_signed, untrusted;
+    bool set_aside; /* if it turns out to be a checksum file */
+    uint64_t stamp; /* of what was parsed; 0 if that is not known */
     enum role role;
 };
 
@@ -51,7 +54,9 @@ static bool finds_something(void *context, struct parsed *so_far)
 static void refuse(struct load *load, const char *why)
 {
     parsed_free(&load->parsed);
-    load->parsed = (struct parsed){ .content = CONTENT_LIST, .declared = true, .damage_count = 1 };
+    load->parsed = (struct parsed){
+        .content = CONTENT_LIST, .declared = true, .damage_count = 1, .counts = { .read = 1, .errors = 1 }
+    };
     buffer_text(&load->parsed.problem, why);
 }
 
@@ -61,6 +66,7 @@ static void parse_file(struct load *load)
     struct error err;
     if (input_open(&input, load, load->node, &err)) {
         sidecar_parse(input.source, &load->options, &load->parsed);
+        load->stamp = load->supplier || !input.file.regular ? 0 : input.file.stamp;
         input_close(&input, load);
     } else {
         refuse(load, err.text);
@@ -84,11 +90,10 @@ static bool holds_signature(struct load *load, struct node *node)
 
 static struct nodes detached_signatures(struct load *load)
 {
-    static const char *const endings[] = { "asc", "sig", "gpg", "sign", "pgp", "ASC", "SIG" };
     struct nodes found = { 0 };
     const struct node *node = load->node;
-    for (size_t i = 0; i < COUNT(endings); i++) {
-        char *name = xformat("%s.%s", node->name, endings[i]);
+    for (struct span rest = span_of(SIGNATURE_ENDINGS), ending; (ending = span_word(&rest)).length;) {
+        char *name = xformat("%s.%.*s", node->name, (int)ending.length, ending.at);
         struct node *signature = !(node->extra && node->extra->detached)
                                      ? node_child(node->parent, span_of(name))
                                  : path_exists(name) ? tree_detached_file(load->run->tree, name)
@@ -121,7 +126,10 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
     int fd = -1;
     for (size_t i = 0; i < signatures->count && fd < 0; i++)
         fd = check_signature(load, signatures->items[i], &err);
-    if (fd < 0 && may_be_clearsigned)
+    if (fd < 0 && load->parsed.signed_texts > 1)
+        error_set(&err, 0,
+                  "it holds several signed lists, and gpgv checks only one; save each as a file of its own");
+    else if (fd < 0 && may_be_clearsigned)
         fd = check_signature(load, NULL, &err);
     load->untrusted = fd < 0;
     if (fd < 0) {
@@ -130,9 +138,14 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
         return;
     }
     struct fd_source text = fd_source(fd);
+    struct path_tally unsigned_names = load->parsed.unsigned_names;
+    load->parsed.unsigned_names = (struct path_tally){ 0 };
     parsed_free(&load->parsed);
     sidecar_parse(&text.source, &load->options, &load->parsed);
     close(fd);
+    if (!load->parsed.signed_texts) /* gpgv has passed on the signed part alone */
+        tally_merge(&load->parsed.unsigned_names, &unsigned_names, "");
+    tally_free(&unsigned_names);
 }
 
 /* A list that the user points to is relative to the root, unless it is inside and works better from there. */
@@ -174,10 +187,12 @@ static enum role read_list(struct load *load)
         if (!resolve(load))
             return parsed->declared ? ROLE_FAILED_LIST : ROLE_DATA;
     }
+    if (load->set_aside)
+        return ROLE_LIST;
     struct nodes signatures = detached_signatures(load);
-    load->is_signed = signatures.count || parsed->clearsigned || once_only;
+    load->is_signed = signatures.count || parsed->signed_texts || once_only;
     if (keyring && (parsed->entries.count || once_only)) {
-        parse_signed(load, &signatures, parsed->clearsigned || once_only);
+        parse_signed(load, &signatures, parsed->signed_texts || once_only);
         resolve(load);
     }
     free(signatures.items);
@@ -187,33 +202,32 @@ static enum role read_list(struct load *load)
                                                                             : ROLE_FAILED_LIST;
 }
 
-/* Locked. */
-static void attach(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar)
+void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar)
 {
     add_claims(node, claims, sidecar);
-    sidecar->entry_count++;
-    if (node->flags & NODE_PLANNED)
+    if (node->flags & NODE_PLANNED) {
+        sidecar->in_scope = true;
         settle(pass->run, node);
-    else if (!node->status)
+    } else if (!node->status) {
         PUSH(pass->reached, node);
+    }
 }
 
-/* Locked. */
-static void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar)
+void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar)
 {
     struct run *run = pass->run;
     struct node *node = absent_node(run, stray->folder, stray->name);
     if (run->options.tree.excludes.count) {
         struct buffer path = { 0 };
         node_path(&path, node, NULL);
-        node->excluded = path_matches(&run->options.tree.excludes, path.data);
+        node->excluded = stray->excluded || path_matches(&run->options.tree.excludes, path.data);
         buffer_free(&path);
     }
-    if (!stray->missing)
+    if (!stray->missing && !node->excluded)
         set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
     else if (stray->reason)
         note_of(run, node)->reason = arena_text(&run->arena, stray->reason);
-    attach(pass, node, stray->claims, sidecar);
+    attach_claims(pass, node, stray->claims, sidecar);
 }
 
 /* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
@@ -250,9 +264,19 @@ static void publish_list(struct pass *pass, struct load *load)
         return;
     PUSH(run->sidecars, sidecar);
     arena_adopt(&run->arena, &parsed->claims);
+    sidecar->counts = parsed->counts;
+    sidecar->in_scope = load->options.insist || load->node->status;
+    if (parsed->notices.count) {
+        sidecar->notices = arena_alloc(&run->arena, sizeof *sidecar->notices);
+        *sidecar->notices = parsed->notices;
+        parsed->notices = (struct notices){ 0 };
+    }
     EACH (i, parsed->entries) {
-        if (parsed->entries.items[i].node)
-            attach(pass, parsed->entries.items[i].node, parsed->entries.items[i].claims, sidecar);
+        const struct entry *entry = &parsed->entries.items[i];
+        if (entry->node && entry->departures)
+            stand_in_add(run, &load->setting, entry);
+        if (entry->node)
+            attach_claims(pass, entry->node, entry->claims, sidecar);
         breathe(run, i);
     }
     EACH (i, parsed->strays) {
@@ -268,6 +292,18 @@ static void publish(struct pass *pass, struct load *load)
     run_lock(run);
     node->flags |= NODE_SEARCHED;
     if (!load->role && !load->parsed.unreadable) {
+        run_unlock(run);
+        return;
+    }
+    if (load->stamp && !(node->flags & NODE_READ))
+        node->stamp = load->stamp;
+    bool is_list = load->parsed.unreadable ? sidecar_name_of(node->name).naming == NAMED_SIDECAR
+                                           : load->role != ROLE_SIGNATURE;
+    if (load->set_aside && is_list) {
+        node->role = ROLE_SET_ASIDE;
+        note_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;
+        PUSH(run->left_out, node);
+        settle(run, node);
         run_unlock(run);
         return;
     }
@@ -321,8 +357,20 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
     };
 }
 
+static bool is_set_aside(const struct run *run, const struct node *node)
+{
+    if (!run->options.set_aside.count)
+        return false;
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    bool matches = path_matches(&run->options.set_aside, path.data);
+    buffer_free(&path);
+    return matches;
+}
+
 static void load_and_publish(struct pass *pass, struct load *load)
 {
+    load->set_aside = !load->options.insist && is_set_aside(load->run, load->node);
     load->options.context = &load->setting;
     find_bag(load);
     load->role = read_list(load);
@@ -345,28 +393,64 @@ void load_supplied(struct pass *pass, const struct supplier *supplier, struct no
     load_and_publish(pass, &load);
 }
 
-bool path_is_checksum_file(const char *path, const struct run_options *options)
+static bool stop_reading(void *context, struct parsed *so_far)
+{
+    (void)so_far;
+    *(bool *)context = true;
+    return false;
+}
+
+/* Most files hold no entries, and that shows without listing their folder. */
+static bool may_hold_entries(const char *path, const char *encoding)
+{
+    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    if (file.fd < 0)
+        return false;
+    bool has_many = false;
+    struct parsed parsed;
+    sidecar_parse(&file.source,
+                  &(struct parse_options){ .name = path_base(path),
+                                           .encoding = encoding,
+                                           .worth_finishing = stop_reading,
+                                           .context = &has_many },
+                  &parsed);
+    close(file.fd);
+    parsed_free(&parsed);
+    return has_many || parsed.content == CONTENT_LIST;
+}
+
+void list_probe_close(struct list_probe *probe)
+{
+    run_close(probe->run);
+    free(probe->folder);
+    *probe = (struct list_probe){ .encoding = probe->encoding };
+}
+
+bool list_probe_test(struct list_probe *probe, const char *path)
 {
     struct stat status;
-    if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)) ||
-        sidecar_name_of(path_base(path)).naming == NAMED_SIDECAR)
+    enum naming naming = sidecar_name_of(path_base(path)).naming;
+    if (!strcmp(path, "-") || naming == NAMED_SIDECAR || (!stat(path, &status) && !S_ISREG(status.st_mode)))
         return true;
-    struct error err;
+    if (!naming && !is_bag_list(path_base(path)) && !may_hold_entries(path, probe->encoding))
+        return false;
     char *folder = path_folder(path);
-    struct run *run = run_open(folder, &(struct run_options){ .encoding = options->encoding }, &err);
-    free(folder);
-    struct node *node = run ? tree_find(run->tree, path_base(path)) : NULL;
-    bool is_list = false;
-    if (node) {
-        tree_inspect_given(run->tree, node);
-        struct opener opener = { .tree = run->tree };
-        struct load load = load_for(run, &opener, node, false);
-        load.options.context = &load.setting;
-        enum role role = read_list(&load);
-        is_list = role != ROLE_DATA && role != ROLE_SIGNATURE;
-        parsed_free(&load.parsed);
-        opener_close(&opener);
+    if (!probe->folder || strcmp(probe->folder, folder) != 0) {
+        list_probe_close(probe);
+        probe->folder = xstrdup(folder);
+        probe->run =
+            run_open(folder, &(struct run_options){ .encoding = probe->encoding }, &(struct error){ 0 });
     }
-    run_close(run);
-    return is_list;
+    free(folder);
+    struct node *node = probe->run ? tree_find(probe->run->tree, path_base(path)) : NULL;
+    if (!node)
+        return false;
+    tree_inspect_given(probe->run->tree, node);
+    struct opener opener = { .tree = probe->run->tree };
+    struct load load = load_for(probe->run, &opener, node, false);
+    load.options.context = &load.setting;
+    enum role role = read_list(&load);
+    parsed_free(&load.parsed);
+    opener_close(&opener);
+    return role != ROLE_DATA && role != ROLE_SIGNATURE;
 }

@@ -40,8 +40,13 @@ void plan(struct pass *pass)
     run_lock(run);
     run->planning = true; /* the largest files must all be known before the first is started */
     EACH (i, pass->admitted) {
-        pass->admitted.items[i]->flags |= NODE_PLANNED;
-        settle(run, pass->admitted.items[i]);
+        struct node *node = pass->admitted.items[i];
+        node->flags |= NODE_PLANNED;
+        for (struct claim *claim = node->claims; claim; claim = claim->next)
+            claim->sidecar->in_scope = true;
+        if (node->note && node->note->sidecar)
+            node->note->sidecar->in_scope = true;
+        settle(run, node);
         breathe(run, i);
     }
     run->planning = false;

@@ -12,6 +12,7 @@ static struct run *open_run(const char *root, const struct run_options *options,
     run->options = *options;
     run->is_source = is_source;
     run->options.no_sidecars |= options->source != NULL;
+    run->options.tree.sum_times |= options->selection.shard_count > 0;
     run->options.tree.bypass_cache = options->source && !is_source;
     run->tree = tree_open(root, &run->options.tree, err);
     if (!run->tree) {
@@ -39,7 +40,7 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     struct run *run = open_run(root, options, false, err);
     if (!run || !options->source)
         return run;
-    struct run_options of_source = *options;
+    struct run_options of_source = run->options;
     of_source.always = (struct methods){ 0 };
     of_source.selection = (struct selection){ 0 };
     of_source.hash_unlisted = of_source.deep = false;
@@ -171,6 +172,11 @@ void run_pause(struct run *run, bool paused)
         throttle_pause(&run->throttle, paused);
 }
 
+bool run_is_throttled(const struct run *run)
+{
+    return run->throttle.sleepers;
+}
+
 void run_cancel(struct run *run)
 {
     for (; run; run = run->source) {
@@ -188,6 +194,11 @@ void run_close(struct run *run)
     run_cancel(run);
     while (!run_wait(run, 60))
         continue;
+    EACH (i, run->confirmations)
+        confirmation_free(run->confirmations.items[i]);
+    EACH (i, run->sidecars)
+        if (run->sidecars.items[i]->notices)
+            notices_free(run->sidecars.items[i]->notices);
     crew_free(run->planner);
     crew_free(run->walkers);
     crew_free(run->examiners);
@@ -205,7 +216,8 @@ void run_close(struct run *run)
     void *vectors[] = { run->notes.items,       run->sidecars.items,    run->bags.items,
                         run->small.nodes.items, run->large.nodes.items, run->spare.nodes.items,
                         run->focus.nodes.items, run->scratch.items,     run->reads.items,
-                        run->twin_reads.items,  run->sample.items };
+                        run->twin_reads.items,  run->sample.items,      run->left_out.items,
+                        run->noticed.items,     run->stand_ins.items,   run->confirmations.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     map_free(&run->absent);

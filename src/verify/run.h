@@ -10,8 +10,8 @@ enum node_flag {
     NODE_PLANNED = 1, /* every sidecar that could cover it is known */
     NODE_QUEUED = 2,
     NODE_BUSY = 4,
-    NODE_EXAMINED = 8, /* other algorithms and causes have been tried */
-    NODE_SKIPPED = 16,
+    NODE_EXAMINED = 8,  /* other algorithms and causes have been tried */
+    NODE_SKIPPED = 16,  /* not to be read; on an excluded node, it is in run->left_out */
     NODE_SEARCHED = 32, /* it was looked into as a possible sidecar */
     NODE_READ = 64,
     NODE_AWAITED = 128, /* its twin in the source of a comparison is being read */
@@ -40,6 +40,8 @@ struct note {
     const char *unpack_problem;
     enum cause cause;
     bool has_difference, has_unpacked_size;
+    bool unchecked;      /* --deep could not check all of it */
+    bool has_no_entries; /* of a file that is set aside: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
     struct branch *branch;
@@ -52,6 +54,23 @@ struct queue {
     struct nodes nodes;
     size_t next;
     bool unsorted;
+};
+
+struct noticed {
+    const struct node *node;
+    const struct notice_topic *topic;
+};
+
+/* An entry that was taken to mean a file at another path than the one that it gives. */
+struct stand_in {
+    struct node *node;
+    struct claim *first_claim, *last_claim; /* its part of the node's chain */
+    struct node *folder;                    /* that the name is relative to; NULL for an absolute one */
+    const char *name;
+    const struct notice_topic *relocation; /* NULL if it needs no notice */
+    uint32_t prefix_length;                /* of the part of the name that was dropped */
+    uint16_t entry_flags;
+    bool lost; /* its file has gone to another entry */
 };
 
 struct run {
@@ -70,8 +89,12 @@ struct run {
     VECTOR(struct note *) notes; /* those that own memory outside the arena */
     VECTOR(struct sidecar *) sidecars;
     struct nodes bags;
-    struct map absent;    /* folder and name -> node */
-    struct sidecar *user; /* stands for digests that were typed or pasted */
+    struct map absent;     /* folder and name -> node */
+    struct sidecar *user;  /* stands for digests that were typed or pasted */
+    struct nodes left_out; /* excluded, or set aside */
+    VECTOR(struct noticed) noticed;
+    VECTOR(struct stand_in) stand_ins;
+    VECTOR(struct confirmation *) confirmations;
 
     struct queue small, large, spare, focus;
     bool planning;
@@ -116,6 +139,12 @@ bool has_digest_claim(const struct node *node);
 /* run.c. Locked. */
 void conclude_when_quiet(struct run *run);
 
+/* scope.c. Locked. The topic must outlive the run. */
+void add_notice(struct run *run, const struct node *node, const struct notice_topic *topic);
+
+/* confirm.c. Waits for its threads. */
+void confirmation_free(struct confirmation *confirmation);
+
 /* walk.c */
 void walk_request(struct pass *pass);
 /* Locked. The node must have been inspected. */
@@ -128,10 +157,18 @@ size_t task_step(const struct run *run);
 /* discover.c, load.c and bag.c */
 void discover_sidecars(struct pass *pass);
 void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist);
+/* Locked. */
+void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar);
+void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar);
 void bag_open(struct pass *pass, struct node *folder);
 bool is_bag_list(const char *name);
 /* Locked. */
 void bag_check_oxum(struct run *run, struct node *folder);
+
+/* stand_ins.c. Locked. The first comes before the entry's claims are attached. */
+void stand_in_add(struct run *run, const struct setting *setting, const struct entry *entry);
+/* Once every list is known: entries that lose their stand-in become missing files. */
+void stand_ins_review(struct pass *pass);
 
 /* plan.c and sample.c */
 void plan(struct pass *pass);
@@ -142,6 +179,8 @@ bool is_in_other_shard(const struct run *run, const struct node *node);
 /* compare.c */
 void compare_pair_up(struct pass *pass);
 void compare_collect(struct pass *pass);
+/* Locked. The node at a path of the source in the copy, or an absent one; or an excluded one on its way. */
+struct node *compare_twin(struct run *run, const char *path);
 
 /* judge.c. Locked. */
 enum finding { FINDING_AGREES, FINDING_DIFFERS, FINDING_UNKNOWN, FINDING_UNDECIDED };

@@ -2,6 +2,7 @@
 #include "run.h"
 
 #include <math.h>
+#include <string.h>
 #include <xxhash.h>
 
 struct draw {
@@ -45,14 +46,41 @@ bool is_in_other_shard(const struct run *run, const struct node *node)
            hash_of_path(node, seed) % selection->shard_count + 1 != selection->shard_index;
 }
 
+static bool has_expected(const struct verdict *verdict, const char *digest)
+{
+    EACH (i, verdict->checks)
+        if (verdict->checks.items[i].expected && !strcmp(verdict->checks.items[i].expected, digest))
+            return true;
+    return false;
+}
+
+/* An earlier verdict is about this file only if the size and the listed digests are still the same. */
+static bool has_passed(const struct node *node, const struct verdict *earlier)
+{
+    bool same = earlier && earlier->size == node->size;
+    struct buffer text = { 0 };
+    for (const struct claim *claim = node->claims; same && claim; claim = claim->next) {
+        struct digest listed = { .method = claim_method(claim) };
+        memcpy(listed.bytes, claim->bytes, claim->length);
+        buffer_cut(&text, 0);
+        digest_format(&text, &listed);
+        same = !claim->algorithm || has_expected(earlier, text.data);
+    }
+    buffer_free(&text);
+    return same;
+}
+
 static bool is_left_out(const struct run *run, const struct node *node)
 {
-    const struct map *only = run->options.selection.only;
-    if (!only)
-        return is_in_other_shard(run, node);
+    const struct map *only = run->options.selection.only, *passed = run->options.selection.passed;
+    if (is_in_other_shard(run, node))
+        return true;
+    if (!only && !passed)
+        return false;
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
-    bool left_out = !path_set_covers(only, path.data) || is_in_other_shard(run, node);
+    bool left_out =
+        only ? !path_set_covers(only, path.data) : has_passed(node, map_get(passed, path.data, path.length));
     buffer_free(&path);
     return left_out;
 }
@@ -67,7 +95,7 @@ void select_files(struct pass *pass)
     struct run *run = pass->run;
     const struct selection *selection = &run->options.selection;
     bool sampling = selection_is_sample(selection);
-    if (!sampling && !selection->shard_count && !selection->only)
+    if (!sampling && !selection->shard_count && !selection->only && !selection->passed)
         return;
     VECTOR(struct draw) draws = { 0 };
     EACH (i, pass->admitted) {
@@ -142,4 +170,9 @@ uint64_t run_fingerprint(const struct run *run)
     uint64_t sum = 0;
     run_visit(run->tree->root, add_to_fingerprint, &sum);
     return sum;
+}
+
+uint64_t run_times_fingerprint(const struct run *run)
+{
+    return run->tree->times_sum + (run->source ? 3 * run->source->tree->times_sum : 0);
 }

@@ -157,7 +157,8 @@ bool accept_read(struct run *run, struct node *node, const struct error *failure
         set_failure(run, node, failure->text);
         return false;
     }
-    if (node->flags & NODE_READ && stamp != node->stamp) {
+    bool was_parsed = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
+    if ((node->flags & NODE_READ || was_parsed) && stamp != node->stamp) {
         set_failure(run, node, "it changed between two reads; verify it again once it is complete");
         return false;
     }
@@ -236,15 +237,4 @@ void run_expect(struct run *run, struct node *node, const struct spelled *digest
     add_claims(node, claim_new(&run->arena, digest, -1), run->user);
     settle(run, node);
     feed_pool(run);
-}
-
-void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp)
-{
-    if (!(node->flags & NODE_READ) || node->flags & NODE_BUSY || stamp == node->stamp ||
-        (node->note && node->note->failure))
-        return;
-    set_failure(run, node,
-                stamp ? "it has changed since it was read" : "it has been removed since it was read");
-    note_of(run, node)->cause = CAUSE_NONE;
-    settle(run, node);
 }

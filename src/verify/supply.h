@@ -9,8 +9,10 @@
 bool discover_by_name(const struct node *node);
 /* The files that nothing lists and that nobody has looked into. The caller frees the items. */
 struct nodes discover_unlisted(struct pass *pass);
-/* False if it has been looked into, or is set aside. */
+/* False if it has been looked into. */
 bool discover_wants(struct run *run, struct node *node);
+/* What can be settled only once every list is known. */
+void discover_conclude(struct pass *pass);
 void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node);
 
 #endif

@@ -138,6 +138,7 @@ const struct nodes *survey_read_sidecars(struct survey *survey, const struct sup
     }
     search(survey, supplier, named, true);
     search(survey, supplier, discover_unlisted(pass), false);
+    discover_conclude(pass);
     admit_reached(pass);
     return &pass->admitted;
 }

@@ -156,9 +156,18 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     }
 }
 
+static bool lacks_algorithm(const struct node *node, struct error *err)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (!method_is_available(claim_method(claim), err))
+            return true;
+    return false;
+}
+
 static void explain_error(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct note *note = node->note;
+    struct error err;
     if (note && note->failure)
         buffer_text(reason, note->failure);
     else if (node_problem(node))
@@ -174,6 +183,8 @@ static void explain_error(const struct node *node, const struct verdict *verdict
         buffer_format(reason, "%s%s", note->flaw,
                       has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source"
                                              : "");
+    else if (lacks_algorithm(node, &err))
+        buffer_text(reason, err.text);
     else
         buffer_text(reason, "no usual part size gives its multipart ETag: it is damaged, or was uploaded in "
                             "parts of another size (give --part-size)");
@@ -258,7 +269,7 @@ void run_verdict(const struct run *run, const struct node *node, const char *pre
 
 static int merit(const struct check *check)
 {
-    return 4 * check->from_user + 2 * check->differs + (check->algorithm != NULL);
+    return 4 * check->differs + 2 * check->from_user + (check->algorithm != NULL);
 }
 
 const struct check *telling_check(const struct verdict *verdict)

@@ -15,6 +15,10 @@ void wait_for_walkers(struct run *run)
 
 void admit(struct pass *pass, struct node *node)
 {
+    if (node->excluded && !(node->flags & NODE_SKIPPED)) {
+        node->flags |= NODE_SKIPPED;
+        PUSH(pass->run->left_out, node);
+    }
     if (node->status || node->excluded)
         return;
     set_status(pass->run, node, node->kind == NODE_FOLDER ? STATUS_QUIET : STATUS_PENDING);

@@ -1,0 +1,57 @@
+/* Notices: what a reader of a result must know that is no file's verdict. There is one for each kind and
+ * reason, however many files it is about. An object belongs to one thread at a time. */
+#ifndef SUMSIGHT_NOTICE_H
+#define SUMSIGHT_NOTICE_H
+
+#include "sumsight/base.h"
+
+#define TALLY_PATH_LIMIT 100
+
+/* A count of paths, with the first of them in the order of their bytes, so that the order in which they were
+ * added does not show. A zeroed one is empty. */
+struct path_tally {
+    int64_t count;
+    VECTOR(char *) paths;
+};
+
+void tally_add(struct path_tally *tally, const char *path);
+/* Adds all of `more`, with a folder in front of each path. `prefix` may be empty. */
+void tally_merge(struct path_tally *tally, const struct path_tally *more, const char *prefix);
+bool tally_has(const struct path_tally *tally, const char *path);
+/* Adds "a, b and 7 more". */
+void tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out);
+void tally_free(struct path_tally *tally);
+
+enum notice_kind { NOTICE_EXCLUDED, NOTICE_UNUSED, NOTICE_RELOCATED, NOTICE_NOT_COPIED, NOTICE_KIND_COUNT };
+
+const char *notice_kind_name(enum notice_kind kind);
+
+/* What a notice is about. Its text is the reason, the count and the unit: "--exclude f4* left out", 1,
+ * "listed file". */
+struct notice_topic {
+    enum notice_kind kind;
+    const char *reason;
+    const char *unit; /* takes an s in the plural; NULL if the reason is the whole text */
+    bool per_shard;   /* only the shard that reads a file finds it; all shards find the others alike */
+};
+
+struct notice {
+    struct notice_topic topic;
+    struct path_tally tally;
+};
+
+/* In the order of kind and reason. A zeroed set is empty. */
+struct notices {
+    struct notice *items;
+    size_t count, capacity;
+};
+
+/* The tally of the notice on a topic, which is copied if it is new. Valid until the next call. */
+struct path_tally *notices_tally(struct notices *notices, const struct notice_topic *topic) NEVER_NULL;
+void notices_free(struct notices *notices);
+
+void notice_text(const struct notice *notice, struct buffer *out);
+/* The text, the first few paths and the kind, as one line for people. */
+void notice_describe(const struct notice *notice, size_t most_paths, struct buffer *out);
+
+#endif

@@ -1,0 +1,206 @@
+/* What becomes of each entry once it has been looked up: a claim on a file, present or missing; an error on
+ * its list; or a notice. There is no fourth way out. */
+#include "resolver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct notice_topic
+    not_found = { NOTICE_UNUSED, "no file was found or checked for", "listed name" },
+    not_fetched = { NOTICE_UNUSED, "only another of ENA's forms of the data is here, in place of",
+                    "listed file" },
+    other_version = { NOTICE_UNUSED, "an earlier or unpacked form was not checked for", "listed name" },
+    of_folder = { NOTICE_UNUSED, "a digest cannot be checked for", "folder" },
+    of_itself = { NOTICE_UNUSED, "a list's digest of itself cannot be right, and was not checked in",
+                  "checksum file" },
+    not_signed = { NOTICE_UNUSED, "entries outside the signed part were not used for", "listed file" };
+
+enum disposal { BECOMES_CLAIM, BECOMES_ERROR, BECOMES_NOTICE };
+
+/* Which columns of names have a file on disk. */
+struct presence {
+    bool any_alternative, group[UINT8_MAX + 1], column[UINT8_MAX + 1];
+};
+
+static void explain_stray(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
+                          struct buffer *reason)
+{
+    struct lead lead = { .outcome = entry->outcome };
+    if (entry->outcome == LEADS_TO_BARRIER || entry->outcome == LEADS_TO_SEVERAL)
+        lead = approach_follow(approach_for(resolver, entry->group), entry);
+    if (lead.outcome == LEADS_OUTSIDE) {
+        buffer_text(reason, "the entry leads outside the delivery, so it was not read");
+    } else if (lead.outcome == LEADS_TO_BARRIER) {
+        node_path(reason, lead.nodes[0], NULL);
+        buffer_format(reason, ": %s", node_problem(lead.nodes[0]));
+    } else if (lead.outcome == LEADS_TO_SEVERAL) {
+        buffer_text(reason, "the entry is ambiguous: it could mean ");
+        list_candidates(reason, &lead);
+    } else if (!text_is_utf8(span_of(entry->name))) {
+        buffer_text(
+            reason,
+            "the listed name is not UTF-8; if the list is in another encoding, name it with --encoding");
+    } else if (whole_absolute && entry->name[0] == '/') {
+        buffer_text(reason, "absolute paths are looked up inside the delivery only; to check this one, "
+                            "verify the list with --root /");
+    }
+}
+
+bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, struct span name,
+                 unsigned entry_flags, struct arena *arena)
+{
+    struct buffer text = { 0 }, simple = { 0 };
+    name_for_report(&text, name, entry_flags);
+    struct span rest = { text.data, text.length };
+    struct node *start = folder;
+    if (folder && path_simplify(&simple, &folder, rest)) {
+        rest = (struct span){ simple.data, simple.length };
+    } else {
+        /* Reported from the root, so that the path reads the same wherever the list is. */
+        folder = tree->root;
+        for (; start && start->parent && span_starts(rest, "../"); start = start->parent)
+            rest = span_from(rest, 3);
+    }
+    bool on_disk = false;
+    for (struct node *child; (child = node_child(folder, span_to(rest, span_index(rest, '/'))));) {
+        on_disk = span_index(rest, '/') == rest.length;
+        if (on_disk || !node_is_listed(child) || node_problem(child))
+            break;
+        folder = child;
+        span_split(&rest, '/');
+    }
+    stray->folder = folder;
+    stray->name = arena_copy(arena, rest.at, rest.length);
+    buffer_free(&text);
+    buffer_free(&simple);
+    return rest.length && !on_disk;
+}
+
+static struct stray stray_of(struct resolver *resolver, const struct entry *entry)
+{
+    struct arena *names = &resolver->parsed->names;
+    struct stray stray = { .missing = entry->outcome == LEADS_NOWHERE,
+                           .excluded = entry->outcome == LEADS_TO_EXCLUDED,
+                           .claims = entry->claims };
+    struct span name;
+    struct node *folder = approach_remainder(approach_for(resolver, entry->group), entry, &name);
+    struct buffer reason = { 0 };
+    explain_stray(resolver, entry, !folder, &reason);
+    stray.reason = reason.length ? arena_text(names, reason.data) : NULL;
+    buffer_free(&reason);
+    if (!stray_place(&stray, resolver->setting->tree, folder, name, entry->flags, names)) {
+        /* It lost that file to a closer name, and must not be reported under the winner's path. */
+        stray.folder = resolver->setting->folder;
+        stray.name = entry->name;
+    }
+    return stray;
+}
+
+static enum disposal tell(struct resolver *resolver, struct entry *entry, const struct notice_topic *topic)
+{
+    struct buffer path = { 0 };
+    if (entry->node) {
+        node_path(&path, entry->node, NULL);
+    } else {
+        struct stray stray = stray_of(resolver, entry);
+        node_path(&path, stray.folder, NULL);
+        buffer_format(&path, "%s%s", path.length ? "/" : "", stray.name);
+    }
+    tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
+    buffer_free(&path);
+    entry->node = NULL;
+    return BECOMES_NOTICE;
+}
+
+static void note_departures(struct resolver *resolver, struct entry *entry)
+{
+    if (entry->distance >= DISTANCE_PER_DROPPED_FOLDER) {
+        struct approach *approach = approach_for(resolver, entry->group);
+        if (!approach_drops_true_path(approach, entry))
+            entry->departures |= DEPARTS_IN_PREFIX;
+        /* Files that were fetched by their URLs lie side by side. Those of several folders do not. */
+        if (entry->departures & DEPARTS_IN_PREFIX && approach->prefixes.count > 1 &&
+            !name_is_url(span_of(entry->name)))
+            entry->departures |= DEPARTS_IN_FOLDER;
+    }
+    for (struct claim *claim = entry->claims; claim; claim = claim->next)
+        claim->flags |= (entry->departures ? CLAIM_STAND_IN : 0) |
+                        (entry->outcome == LEADS_TO_PACKED ? CLAIM_UNPACKED : 0);
+}
+
+static enum disposal dispose_of_found(struct resolver *resolver, struct entry *entry)
+{
+    bool has_digest = entry->claims->algorithm;
+    bool is_itself = entry->node == resolver->setting->self;
+    bool is_folder = entry->node->kind == NODE_FOLDER &&
+                     (!has_digest || entry->flags & (ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL));
+    if (!is_itself && !is_folder)
+        note_departures(resolver, entry);
+    else if (has_digest)
+        return tell(resolver, entry, is_itself ? &of_itself : &of_folder);
+    else
+        entry->node = NULL; /* all that it claims is that this is there, and it is */
+    return BECOMES_CLAIM;
+}
+
+static enum disposal dispose_of(struct resolver *resolver, const struct presence *present,
+                                struct entry *entry)
+{
+    if (entry->outcome == LEADS_TO_DAMAGE)
+        return BECOMES_ERROR;
+    if (entry->node)
+        return dispose_of_found(resolver, entry);
+    if (entry->flags & ENTRY_OTHER_VERSION)
+        return tell(resolver, entry, &other_version);
+    if (entry->flags & ENTRY_ALTERNATIVE && present->any_alternative && !present->group[entry->group])
+        return tell(resolver, entry, &not_fetched);
+    bool column_is_delivered =
+        entry->column && present->column[entry->column] && entry->outcome == LEADS_NOWHERE &&
+        is_clearly_file_name(span_of(entry->name)) && !name_is_remote(span_of(entry->name));
+    if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
+        return tell(resolver, entry, &not_found);
+    struct stray stray = stray_of(resolver, entry);
+    PUSH(resolver->parsed->strays, stray);
+    return BECOMES_CLAIM;
+}
+
+static void tell_of_list(struct resolver *resolver)
+{
+    const struct setting *setting = resolver->setting;
+    struct parsed *parsed = resolver->parsed;
+    struct buffer path = { 0 };
+    if (setting->self)
+        node_path(&path, setting->self, NULL);
+    EACH (i, parsed->unused)
+        tally_add(notices_tally(&parsed->notices, &parsed->unused.items[i].topic),
+                  setting->self ? path.data : setting->name);
+    if (parsed->unsigned_names.count) {
+        buffer_cut(&path, 0);
+        node_path(&path, setting->folder, NULL);
+        tally_merge(notices_tally(&parsed->notices, &not_signed), &parsed->unsigned_names, path.data);
+        parsed->counts.read += parsed->unsigned_names.count;
+        parsed->counts.notices += parsed->unsigned_names.count;
+    }
+    buffer_free(&path);
+}
+
+void dispose_of_entries(struct resolver *resolver)
+{
+    struct parsed *parsed = resolver->parsed;
+    struct entry_counts *counts = &parsed->counts;
+    struct presence present = { .any_alternative = false };
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        if (entry->node && entry->flags & ENTRY_ALTERNATIVE)
+            present.any_alternative = present.group[entry->group] = true;
+        present.column[entry->column] |= entry->node && entry->node->kind != NODE_FOLDER;
+    }
+    int64_t *const counters[] = { [BECOMES_CLAIM] = &counts->claims,
+                                  [BECOMES_ERROR] = &counts->errors,
+                                  [BECOMES_NOTICE] = &counts->notices };
+    EACH (i, parsed->entries)
+        ++*counters[dispose_of(resolver, &present, &parsed->entries.items[i])];
+    tell_of_list(resolver);
+    if (counts->claims + counts->errors + counts->notices != counts->read && !parsed->damage_count++)
+        buffer_text(&parsed->problem, "sumsight lost count of its entries; please report this");
+}

@@ -1,0 +1,186 @@
+/* Lines that no grammar took. One that names a file has lost its digest; the rest are titles and prose. */
+#include "lines.h"
+
+#include <string.h>
+
+#define SHORT_MESSAGE_WORDS 5
+
+void lines_mention(struct lines *lines, uint32_t line, struct span name, enum mention_kind kind)
+{
+    parse_mention(lines->parse, &(struct mention){ .name = name, .size = -1, .line = line, .kind = kind });
+}
+
+static bool mention(struct lines *lines, struct span name, enum mention_kind kind)
+{
+    lines_mention(lines, lines->number, name, kind);
+    return true;
+}
+
+static bool follows_entry(const struct lines *lines)
+{
+    return lines->last_entry_line && lines->last_entry_line + 1 == lines->number;
+}
+
+static void await_entry_below(struct lines *lines, struct span name, enum mention_kind kind)
+{
+    lines->above.line = lines->number;
+    lines->above.kind = kind;
+    buffer_cut(&lines->above.name, 0);
+    buffer_add(&lines->above.name, name.at, name.length);
+}
+
+/* It is laid out like an entry, but reads like a title. Titles do not touch the entries. */
+static bool mention_by_position(struct lines *lines, struct span name)
+{
+    await_entry_below(lines, name, MENTION_DAMAGE);
+    return mention(lines, name, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+}
+
+/* One word at the margin, with no ending. At the top it is likeliest a title. */
+static bool mention_bare_word(struct lines *lines, struct span word)
+{
+    if (lines->last_entry_line)
+        return mention(lines, word, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+    await_entry_below(lines, word, name_likeness(word) > 1 ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+    return false;
+}
+
+static struct span without_punctuation(struct span word)
+{
+    while (word.length && strchr("\"'`([<", word.at[0]))
+        word = span_from(word, 1);
+    while (word.length && strchr("\"'`)]>:;,.", word.at[word.length - 1]))
+        word.length--;
+    return word;
+}
+
+static bool has_phrase(struct span text, const char *const *phrases, size_t count)
+{
+    for (size_t at = 0; at < text.length; at++)
+        for (size_t i = 0; i < count && (!at || !is_letter(text.at[at - 1])); i++)
+            if (span_starts(span_from(text, at), phrases[i]))
+                return true;
+    return false;
+}
+
+static bool tells_of_failure(struct span text)
+{
+    static const char *const phrases[] = {
+        "permission denied", "access is denied", "no such file", "is a directory", "input/output error",
+        "i/o error",         "read error",       "cannot ",      "can't ",         "could not ",
+        "couldn't ",         "unable to ",       "failed to ",   "not found",      "timed out",
+    };
+    static const char *const words[] = { "error", "fail",       "missing", "pending",
+                                         "skip",  "unreadable", "warning" };
+    struct span rest = text, first = without_punctuation(span_word(&rest));
+    if (span_among(first, "if please when should for see in note"))
+        return false;
+    return has_phrase(text, phrases, COUNT(phrases)) ||
+           has_phrase(count_words(text) <= SHORT_MESSAGE_WORDS ? text : first, words, COUNT(words));
+}
+
+/* "md5sum: b.csv: Permission denied" in any language, or "ERROR could not read b.csv". */
+static bool is_complaint(struct lines *lines, struct span text)
+{
+    struct span rest = text, program = span_word(&rest);
+    bool is_program =
+        span_ends(program, "sum:") || span_ends(program, "deep:") || span_ends(program, "hash:");
+    size_t colon = span_find(rest, ": ");
+    if (is_program && program.at[0] == to_lower(program.at[0]) && colon < rest.length)
+        return mention(lines, span_trim(span_to(rest, colon)), MENTION_DAMAGE);
+    if (!tells_of_failure(text))
+        return false;
+    rest = text;
+    for (struct span word; (word = span_word(&rest)).length;)
+        if (is_clearly_file_name(without_punctuation(word)))
+            return mention(lines, without_punctuation(word), MENTION_DAMAGE);
+    return false;
+}
+
+static bool is_heading_word(struct span text)
+{
+    return sidecar_word_is_telling(text) ||
+           span_among(text, "manifest files file contents begin start done ok");
+}
+
+static bool is_gap(struct span between)
+{
+    return between.length > 1 || span_starts(between, "\t");
+}
+
+/* One word stands where the digest should, at either end of the line. */
+static bool is_word_and_name(struct lines *lines, struct span word, struct span name, bool has_gap)
+{
+    bool is_code = word.length >= 32;
+    for (size_t i = 0; i < word.length; i++)
+        is_code |= is_digit(word.at[i]);
+    if (is_clearly_file_name(name) &&
+        (has_gap || is_placeholder(word) || (is_code && count_words(name) == 1)))
+        return mention(lines, name, MENTION_DAMAGE);
+    enum shape shape = shape_of(name);
+    if (!has_gap || shape == SHAPE_PROSE)
+        return false;
+    if (is_placeholder(word) && shape == SHAPE_FILE)
+        return mention(lines, name, MENTION_DAMAGE);
+    bool is_rule = !is_letter(word.at[0]) && !is_code && word.length > 1; /* "===  Files  ===" */
+    return (is_placeholder(word) ? !is_rule : is_code && shape == SHAPE_FILE) &&
+           mention_by_position(lines, name);
+}
+
+static bool has_word_for_digest(struct lines *lines, struct span text)
+{
+    struct span after = text, first = span_word(&after), name = span_trim(after);
+    struct span before = text, last = span_last_word(&before), front = span_trim(before);
+    if (!name.length)
+        return false;
+    bool starred = span_starts(name, "*");
+    if (!span_ends(first, ":") &&
+        is_word_and_name(lines, first, span_from(name, starred),
+                         starred || is_gap(span_to(after, after.length - name.length))))
+        return true;
+    bool has_gap = is_gap(span_from(before, front.length)),
+         joined = span_ends(front, ":") || span_ends(front, "=");
+    front = span_trim(span_to(front, front.length - joined));
+    /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it touches an entry. */
+    if ((lines->name_came_first || is_clearly_file_name(front)) &&
+        is_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
+        return true;
+    bool stands_for_digest =
+        is_placeholder(last) || span_is(last, "ok") || last.length >= 32 ||
+        (span_is_hex(last) && (lines->name_came_first || !span_number(last, &(int64_t){ 0 })));
+    if (!stands_for_digest || shape_of(front) != SHAPE_FILE || is_heading_word(front))
+        return false;
+    await_entry_below(lines, front, MENTION_DAMAGE);
+    return follows_entry(lines) && mention(lines, front, MENTION_DAMAGE);
+}
+
+/* The line is a name and nothing else, with or without the blanks that would follow a digest. */
+static bool is_name_alone(struct lines *lines, struct span line, struct span name)
+{
+    size_t indent = (size_t)(name.at - line.at);
+    bool starred = span_starts(name, "*") && !span_starts(name, "* ") && !span_ends(name, "*");
+    bool separator = (indent == 2 && span_starts(line, "  ")) || (indent <= 1 && starred) || indent >= 32;
+    bool trailing = line.length > indent + name.length;
+    name = span_from(name, starred);
+    enum shape shape = shape_of(name);
+    if (is_clearly_file_name(name) && (separator || indent == 1 || count_words(name) == 1))
+        return mention(lines, name, MENTION_DAMAGE);
+    if (shape == SHAPE_PROSE || is_heading_word(name) || span_ends(name, "/"))
+        return false;
+    if (separator || (lines->name_came_first && (trailing || is_clearly_file_name(name))))
+        return shape == SHAPE_FILE ? mention(lines, name, MENTION_DAMAGE) : mention_by_position(lines, name);
+    if (shape != SHAPE_FILE)
+        return false;
+    if (indent == 1 || (trailing && lines->hint.algorithm == ALG_CRC32))
+        return mention_by_position(lines, name);
+    return count_words(name) == 1 &&
+           (trailing ? mention_by_position(lines, name) : mention_bare_word(lines, name));
+}
+
+bool line_undigested(struct lines *lines, struct span line)
+{
+    struct span text = span_trim(line);
+    bool has_margin = text.at > line.at;
+    return is_complaint(lines, text) || (has_margin && is_name_alone(lines, line, text)) ||
+           has_word_for_digest(lines, text) || (!has_margin && is_name_alone(lines, line, text));
+}

@@ -1,0 +1,125 @@
+/* Names that have no digest. They wait until the whole file is read, because they mean nothing in a file with
+ * no entries, or if an entry has their name. */
+#include "lookup.h"
+
+#include <string.h>
+
+#define ORIGIN_LIMIT 4096
+
+struct origin *origin_of(struct parse *parse, struct span container, struct span key)
+{
+    char text[128];
+    container = span_to(container, 63);
+    key = span_to(key, 64);
+    size_t length = container.length + 1 + key.length;
+    if (container.length)
+        memcpy(text, container.at, container.length);
+    text[container.length] = '\0';
+    if (key.length)
+        memcpy(text + container.length + 1, key.at, key.length);
+    /* Past the limit the keys are data, such as the names of samples, and all share one origin. */
+    if (parse->origins.count >= ORIGIN_LIMIT && !map_get(&parse->origins, text, length))
+        length = 0;
+    struct origin **origin = (struct origin **)map_put(&parse->origins, text, length);
+    if (!*origin) {
+        *origin = arena_alloc(&parse->arena, sizeof **origin);
+        (*origin)->number = (uint8_t)(parse->origins.count % UINT8_MAX + 1);
+    }
+    return *origin;
+}
+
+struct origin *key_origin(struct parse *parse, struct span key)
+{
+    return origin_of(parse, span_of("*"), key);
+}
+
+void parse_mention(struct parse *parse, const struct mention *mention)
+{
+    if (!span_trim(mention->name).length || !(mention->kind || mention->kind_among_entries))
+        return;
+    struct mention kept = *mention;
+    kept.name.at = arena_copy(&parse->arena, mention->name.at, mention->name.length);
+    PUSH(parse->mentions, kept);
+    limit_entries(parse, &(struct listing){ .name = kept.name, .line = kept.line });
+}
+
+static struct span plain_name(struct span name)
+{
+    name = name_tidied(name);
+    name = span_from(name, span_starts(name, "./") ? 2 : 0);
+    name.length -= span_ends(name, "/");
+    return name;
+}
+
+static enum mention_kind kind_of(const struct parse *parse, const struct mention *mention)
+{
+    enum mention_kind kind = mention->kind;
+    for (size_t i = 0; i < COUNT(mention->origins); i++)
+        if (mention->origins[i] && mention->origins[i]->has_digests)
+            kind = MAX(kind, mention->kind_among_entries);
+    /* A README with a digest in it may name other files without listing them. */
+    return parse->mostly_prose && kind ? MENTION_DOUBTFUL : kind;
+}
+
+static void cover(struct map *uncovered, struct span name)
+{
+    if (map_get(uncovered, name.at, name.length))
+        *map_put(uncovered, name.at, name.length) = NULL;
+}
+
+/* An entry covers its own name and the folders on its way. */
+static void cover_by_entries(const struct parse *parse, struct map *uncovered)
+{
+    struct span own_name = span_of(parse->options->name);
+    cover(uncovered, own_name);
+    EACH (i, parse->out->entries) {
+        const struct entry *entry = &parse->out->entries.items[i];
+        struct span name = plain_name(span_of(entry->name));
+        if (entry->flags & ENTRY_NAMELESS)
+            cover(uncovered, span_to(own_name, parse->name.subject_length));
+        for (size_t end = 1; end <= name.length; end++)
+            if (end == name.length || name.at[end] == '/')
+                cover(uncovered, span_to(name, end));
+    }
+}
+
+static void emit(struct parse *parse, const struct mention *mention, enum mention_kind kind)
+{
+    struct span name = span_trim(mention->name);
+    if (kind == MENTION_DAMAGE) {
+        parse_damage(parse, mention->line, "there is no usable digest for %.*s", (int)MIN(name.length, 300),
+                     name.at);
+        return;
+    }
+    struct listing listing;
+    listing_start(&listing, mention->line);
+    listing.name = mention->name;
+    listing.size = kind == MENTION_FILE ? mention->size : -1;
+    listing.flags = mention->flags | ENTRY_MENTION | (kind == MENTION_DOUBTFUL ? ENTRY_DOUBTFUL : 0);
+    listing.group = parse->out->entries.items[0].group;
+    listing.column = mention->column ? mention->column->number : 0;
+    parse_emit(parse, &listing);
+}
+
+void mentions_conclude(struct parse *parse)
+{
+    if (!parse->out->entries.count || !parse->mentions.count || parse->stopped)
+        return;
+    struct map uncovered = { 0 }; /* name -> its most serious mention */
+    EACH (i, parse->mentions) {
+        struct mention *mention = &parse->mentions.items[i];
+        struct span name = plain_name(mention->name);
+        mention->kind = kind_of(parse, mention);
+        struct mention **worst = (struct mention **)map_put(&uncovered, name.at, name.length);
+        if (!*worst || mention->kind > (*worst)->kind)
+            *worst = mention;
+    }
+    cover_by_entries(parse, &uncovered);
+    EACH (i, parse->mentions) {
+        const struct mention *mention = &parse->mentions.items[i];
+        struct span name = plain_name(mention->name);
+        if (mention->kind && map_get(&uncovered, name.at, name.length) == mention)
+            emit(parse, mention, mention->kind);
+    }
+    map_free(&uncovered);
+}

@@ -1,0 +1,110 @@
+/* Names under keys that the vocabulary does not know, found by the digests beside them. */
+#include "record.h"
+
+#include <string.h>
+
+#define QUALIFIED_DIGEST_LIMIT 256 /* record_emit refuses a record with more */
+
+static bool has_name(const struct field *fields, size_t count, const char *qualifier)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fields[i].column.role == COLUMN_NAME && !strcmp(fields[i].column.qualifier, qualifier))
+            return true;
+    return false;
+}
+
+/* The key's letters and digits, less the qualifier at one end. False if it is at neither. */
+static bool strip_qualifier(struct span key, const char *qualifier, char *letters, size_t room,
+                            struct span *rest)
+{
+    *rest = (struct span){ letters, 0 };
+    for (size_t i = 0; i < key.length && rest->length < room; i++)
+        if (is_letter(key.at[i]) || is_digit(key.at[i]))
+            letters[rest->length++] = key.at[i];
+    if (span_ends(*rest, qualifier))
+        rest->length -= strlen(qualifier);
+    else if (span_starts(*rest, qualifier))
+        *rest = span_from(*rest, strlen(qualifier));
+    else
+        return false;
+    return true;
+}
+
+enum likeness { UNLIKE, LIKE_BY_KEY, LIKE_BY_VALUE, LIKE_BY_WORD };
+
+static void adopt(struct field *field, struct column column, const char *qualifier)
+{
+    field->column = column;
+    memcpy(field->column.qualifier, qualifier, strlen(qualifier) + 1);
+}
+
+static void pair_with(struct parse *parse, struct field *fields, size_t count, const char *qualifier,
+                      bool digest_is_spare)
+{
+    struct field *name = NULL;
+    struct column name_column = { 0 };
+    enum likeness best = UNLIKE;
+    for (size_t i = 0; i < count; i++) {
+        char letters[64];
+        struct span rest;
+        if (fields[i].column.role != COLUMN_OTHER ||
+            !strip_qualifier(fields[i].key, qualifier, letters, sizeof letters, &rest))
+            continue;
+        struct column column = column_of(parse, rest);
+        if (column.role == COLUMN_SIZE && !*column.qualifier) {
+            adopt(&fields[i], column, qualifier);
+            continue;
+        }
+        enum likeness likeness = column.role == COLUMN_NAME && column.name_kind != NAME_PLAIN  ? LIKE_BY_WORD
+                                 : is_clearly_file_name(fields[i].value)                       ? LIKE_BY_VALUE
+                                 : digest_is_spare && shape_of(fields[i].value) != SHAPE_PROSE ? LIKE_BY_KEY
+                                                                                               : UNLIKE;
+        if (likeness > best) {
+            best = likeness;
+            name = &fields[i];
+            name_column = likeness == LIKE_BY_WORD
+                              ? column
+                              : (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
+        }
+    }
+    if (name) {
+        adopt(name, name_column, qualifier);
+        name->doubtful = best == LIKE_BY_KEY;
+    }
+}
+
+bool key_has_qualifier(struct span key, const char *qualifier)
+{
+    char letters[64];
+    return strip_qualifier(key, qualifier, letters, sizeof letters, &(struct span){ 0 });
+}
+
+struct field *record_likeliest_name(struct parse *parse, struct field *fields, size_t count, int *likeness)
+{
+    struct field *found = NULL;
+    *likeness = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].column.role != COLUMN_OTHER || fields[i].used)
+            continue;
+        int own = key_origin(parse, fields[i].key)->has_digests ? 4 : name_likeness(fields[i].value);
+        if (own >= *likeness)
+            found = own > *likeness ? &fields[i] : NULL;
+        *likeness = MAX(*likeness, own);
+    }
+    return found;
+}
+
+void record_pair_fields(struct parse *parse, struct field *fields, size_t count)
+{
+    size_t digests = 0, qualified = 0;
+    for (size_t i = 0; i < count; i++) {
+        digests += fields[i].column.role == COLUMN_DIGEST;
+        qualified += fields[i].column.role == COLUMN_DIGEST && *fields[i].column.qualifier;
+    }
+    for (size_t i = 0; i < count && qualified && qualified <= QUALIFIED_DIGEST_LIMIT; i++) {
+        const struct column *column = &fields[i].column;
+        if (column->role == COLUMN_DIGEST && *column->qualifier &&
+            !has_name(fields, count, column->qualifier))
+            pair_with(parse, fields, count, column->qualifier, digests > 1);
+    }
+}

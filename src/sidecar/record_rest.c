@@ -1,0 +1,211 @@
+/* What is left of a record once its entries are made. A name becomes a mention, and a digest or count a
+ * notice, so that no shape of table or document can lose either. */
+#include "record.h"
+
+#include <string.h>
+
+#define NAME_WORD_LIMIT 4 /* a longer text that ends in a file's name is a description */
+#define COMPARED_ENTRY_LIMIT 1000
+#define RELATED_FIELD_LIMIT 64
+#define WORDS_KEPT 10000
+
+static bool is_web_link(struct span value)
+{
+    return span_starts(value, "http://") || span_starts(value, "https://");
+}
+
+static bool says_file(const struct field *field)
+{
+    return field->column.role == COLUMN_NAME && field->column.name_kind >= NAME_FILE;
+}
+
+static struct mention mention_of(const struct record_view *record, const struct field *field,
+                                 struct span name)
+{
+    struct mention mention = { .name = name, .size = -1, .line = record->line };
+    bool clear = is_clearly_file_name(name), link = is_web_link(span_trim(name));
+    if (clear &&
+        (says_file(field) || (!link && (field->one_of_many || count_words(name) <= NAME_WORD_LIMIT))))
+        mention.kind = MENTION_DOUBTFUL;
+    mention.flags = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_LINK ? ENTRY_URL : 0;
+    mention.column = origin_of(record->parse, field->container, field->key);
+    return mention;
+}
+
+/* It is an entry if records beside it have digests, or if its key plainly names files that have them. */
+static void weigh_by_siblings(const struct record_view *record, const struct field *field,
+                              struct mention *mention)
+{
+    mention->origins[0] = mention->column;
+    bool is_label = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_PLAIN;
+    if (!is_label && !is_web_link(mention->name) && (mention->kind || shape_of(mention->name) == SHAPE_FILE))
+        mention->origins[1] = key_origin(record->parse, field->key);
+    mention->kind_among_entries = MENTION_FILE;
+}
+
+void record_mention_name(const struct record_view *record, const struct field *name,
+                         const struct listing *listing, bool has_digest_column)
+{
+    struct mention mention = mention_of(record, name, listing->name);
+    mention.size = listing->size;
+    mention.flags = listing->flags & ~ENTRY_DOUBTFUL;
+    weigh_by_siblings(record, name, &mention);
+    if (has_digest_column)
+        mention.kind = listing->flags & ENTRY_DOUBTFUL ? MENTION_DOUBTFUL : MENTION_FILE;
+    if (listing->flags & ENTRY_DOUBTFUL)
+        mention.kind_among_entries = MENTION_DOUBTFUL;
+    parse_mention(record->parse, &mention);
+}
+
+static struct span last_part(struct span path)
+{
+    path = span_trim(path);
+    if (span_find(path, "://") < path.length)
+        path = span_to(path, span_index(path, '?'));
+    size_t start = path.length;
+    while (start && path.at[start - 1] != '/' && path.at[start - 1] != '\\')
+        start--;
+    return span_from(path, start);
+}
+
+/* A record often gives one file by its name, its path and its link. Two paths may end alike, though. */
+static bool is_another_spelling(const struct record_view *record, struct span name)
+{
+    const struct parsed *out = record->parse->out;
+    name = span_trim(name);
+    struct span last = last_part(name);
+    for (size_t i = record->first_entry;
+         i < MIN(out->entries.count, record->first_entry + COMPARED_ENTRY_LIMIT); i++) {
+        struct span other = span_trim(span_of(out->entries.items[i].name));
+        bool comparable = last.length < name.length && last_part(other).length < other.length &&
+                          !name_is_remote(name) && !name_is_remote(other);
+        if (comparable ? span_equal(name, other) : span_equal(last, last_part(other)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_digest(const struct field *field)
+{
+    struct spelled digest;
+    struct span value = span_trim(field->value);
+    if (field->column.role == COLUMN_DIGEST && !field->column.etag)
+        return digest_lookalike(value).length ||
+               (field->column.method.algorithm && digest_parse(value, field->column.method, &digest));
+    size_t digits = value.length >= 32 && value.length <= 200 ? digest_lookalike(value).length : 0;
+    return digits >= 32 && (digits == value.length || digest_parse(value, method_of(ALG_NONE), &digest));
+}
+
+/* An ETag is mostly the MD5 that is listed beside it. */
+static bool repeats_used_digest(const struct record_view *record, const struct field *field)
+{
+    const struct parsed *out = record->parse->out;
+    struct spelled digest;
+    if (out->entries.count == record->first_entry ||
+        !digest_parse(field->value, method_of(ALG_NONE), &digest))
+        return false;
+    for (const struct claim *claim = out->entries.items[record->first_entry].claims; claim;
+         claim = claim->next)
+        if (claim->length == digest.digest.method.length &&
+            !memcmp(claim->bytes, digest.digest.bytes, claim->length))
+            return true;
+    return false;
+}
+
+static void note_unused_digest(const struct record_view *record, const struct field *field)
+{
+    struct span key = span_to(span_trim(field->key), 60);
+    parse_unused(record->parse, "digests under \"%.*s\" were not checked", (int)key.length, key.at);
+}
+
+/* Whether a digest that no entry used is likely to be of what this field names. */
+static bool has_unused_digest(const struct record_view *record, const struct field *field)
+{
+    for (size_t i = 0; record->total <= RELATED_FIELD_LIMIT && i < record->total; i++) {
+        const struct field *other = &record->fields[i];
+        bool related = field->key.length && other->key.length > field->key.length &&
+                       span_equal(span_to(other->key, field->key.length), field->key);
+        bool beside = other->depth == field->depth && other->column.role == COLUMN_DIGEST &&
+                      (record->lacks_name || field->depth > record->fields[0].depth);
+        if (!other->used && (related || beside) && is_digest(other))
+            return true;
+    }
+    return false;
+}
+
+/* As in original_name: the record's own file, by what it was once called. */
+static bool is_former_name(const struct field *field)
+{
+    for (struct span rest = span_of(OTHER_VERSIONS), word; (word = span_word(&rest)).length;) {
+        struct span noun = span_from(field->key, word.length);
+        noun = span_from(noun, span_starts(noun, "_") || span_starts(noun, " ") || span_starts(noun, "-"));
+        if (span_among(span_to(field->key, word.length), OTHER_VERSIONS) &&
+            span_among(noun, "name file filename file_name path filepath file_path"))
+            return true;
+    }
+    return false;
+}
+
+static void account_for_name(const struct record_view *record, const struct field *field, struct span name)
+{
+    struct parse *parse = record->parse;
+    bool has_entries = parse->out->entries.count > record->first_entry;
+    bool is_name = field->column.role == COLUMN_NAME || field->one_of_many;
+    enum shape shape = shape_of(name);
+    if (shape == SHAPE_PROSE || (shape == SHAPE_DOUBTFUL && !is_name) || is_placeholder(name) ||
+        span_among(span_trim(name), "yes no true y n"))
+        return;
+    struct mention mention = mention_of(record, field, name);
+    if (field->one_of_many ||
+        (says_file(field) && (field->column.name_kind == NAME_FILE || is_digit(*field->column.qualifier))))
+        mention.kind = MENTION_DOUBTFUL;
+    if (!is_name && !is_web_link(name) && has_unused_digest(record, field)) {
+        mention.kind = MENTION_DOUBTFUL;
+        key_origin(parse, field->key)->has_digests |= is_clearly_file_name(name);
+    }
+    weigh_by_siblings(record, field, &mention);
+    if (has_entries)
+        mention.origins[0] = NULL;
+    /* Most words are nothing. One is kept only while a later record may still show that its key names files.
+     */
+    bool may_matter = mention.kind || is_name || (mention.origins[1] && mention.origins[1]->has_digests) ||
+                      parse->mentions.count < WORDS_KEPT;
+    if (may_matter && !is_former_name(field) && !is_another_spelling(record, name))
+        parse_mention(parse, &mention);
+}
+
+/* A text may be a whole line of sha256sum, or several names with semicolons between. */
+static void account_for_text(const struct record_view *record, const struct field *field)
+{
+    struct span rest = span_trim(field->value), first = span_word(&(struct span){ rest.at, rest.length });
+    if (first.length >= 32 && first.length < rest.length && span_is_hex(first)) {
+        note_unused_digest(record, field);
+        rest = span_trim(span_from(rest, first.length));
+    }
+    bool several = is_clearly_file_name(span_to(rest, span_index(rest, ';')));
+    while (rest.length && !record->parse->stopped) {
+        struct span name = several ? span_trim(span_split(&rest, ';')) : rest;
+        rest.length = several ? rest.length : 0;
+        account_for_name(record, field, name);
+    }
+}
+
+void record_account_for_rest(const struct record_view *record)
+{
+    bool has_entries = record->parse->out->entries.count > record->first_entry;
+    for (size_t i = 0; i < record->total; i++) {
+        const struct field *field = &record->fields[i];
+        enum column_role role = field->column.role;
+        if (field->used || !span_trim(field->value).length)
+            continue;
+        if (role == COLUMN_RECORD_COUNT && has_entries) {
+            parse_unused(record->parse, COUNTS_UNUSED);
+        } else if ((role == COLUMN_DIGEST || role == COLUMN_OTHER) && is_digest(field)) {
+            /* Outside a file's record, a long number under an unknown key is a commit or an order. */
+            if ((role == COLUMN_DIGEST || has_entries) && !repeats_used_digest(record, field))
+                note_unused_digest(record, field);
+        } else if (role == COLUMN_NAME || role == COLUMN_OTHER || role == COLUMN_ID) {
+            account_for_text(record, field);
+        }
+    }
+}

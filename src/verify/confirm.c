@@ -1,0 +1,223 @@
+/* Examining a tree again, so that nothing which changed after it was read is certified. Only names, sizes and
+ * times are looked at: they can withdraw a verdict, and never give one. */
+#include "run.h"
+
+#include <string.h>
+
+#define NODES_PER_TASK 256
+
+/* The copy or the source of a comparison, or the one tree of any other run. */
+struct side {
+    struct confirmation *confirmation;
+    struct run *run;
+};
+
+struct confirmation {
+    struct run *run; /* that has the verdicts */
+    struct side sides[2];
+    struct crew *crew;
+    VECTOR(struct own_file) written;
+    atomic_size_t progress;
+};
+
+/* Locked. The node need not have been asked about. */
+static void withdraw(struct run *run, struct node *node, const char *why)
+{
+    if (node->note && node->note->failure)
+        return;
+    set_failure(run, node, why);
+    node->note->cause = CAUSE_NONE;
+    node->flags |= NODE_PLANNED;
+    set_status(run, node, STATUS_ERROR);
+}
+
+static const char *change_of(uint64_t stamp)
+{
+    return stamp ? "it has changed since it was read" : "it has been removed since it was read";
+}
+
+/* Locked. Whether a verdict rests on the file as it was. */
+static bool is_relied_on(const struct node *node)
+{
+    if (!node->inspected || node->kind != NODE_FILE || node->excluded ||
+        (node->extra && node->extra->sequential && (node->extra->detached || node->size)))
+        return false;
+    return node->role || (node->status && node->status != STATUS_PENDING && node->status != STATUS_ERROR);
+}
+
+void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp)
+{
+    if (stamp != node->stamp && is_relied_on(node) && (node->flags & NODE_READ || node->role) && node->status)
+        withdraw(run, node, change_of(stamp));
+}
+
+/* With a name, it is about that name in the folder `node`. */
+static void report(const struct side *side, struct node *node, const char *name, const char *why)
+{
+    struct run *run = side->confirmation->run;
+    run_lock(run);
+    if (side->run == run) {
+        withdraw(run, name ? absent_node(run, node, name) : node, why);
+    } else {
+        struct buffer path = { 0 };
+        node_path(&path, node, NULL);
+        buffer_format(&path, "%s%s", name && path.length ? "/" : "", name ? name : "");
+        struct node *twin = compare_twin(run, path.data);
+        char *text = xformat("in the source: %s", why);
+        if (!twin->excluded)
+            withdraw(run, twin, text);
+        free(text);
+        buffer_free(&path);
+    }
+    run_unlock(run);
+}
+
+static bool was_written_here(const struct side *side, struct opener *opener, const struct node *folder,
+                             const char *name)
+{
+    const struct confirmation *confirmation = side->confirmation;
+    struct stat status;
+    EACH (i, confirmation->written) {
+        const struct own_file *own = &confirmation->written.items[i];
+        if (!strcmp(own->name, name) && file_stat_at(opener, folder, name, &status) &&
+            status.st_dev == own->device && status.st_ino == own->inode)
+            return true;
+    }
+    return output_is_temporary(name);
+}
+
+static void check_folder(void *context, void *item, size_t count);
+
+static void check_nodes(void *context, void *item, size_t count)
+{
+    struct side *side = context;
+    struct node **nodes = item;
+    uint64_t stamps[NODES_PER_TASK]; /* 0 for a node that needs no look */
+    bool may_be_replaced[NODES_PER_TASK];
+    run_lock(side->run);
+    for (size_t i = 0; i < count; i++) {
+        stamps[i] = is_relied_on(nodes[i]) ? nodes[i]->stamp : 0;
+        may_be_replaced[i] = !nodes[i]->claims && !nodes[i]->role;
+    }
+    run_unlock(side->run);
+    struct opener opener = { .tree = side->run->tree };
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = nodes[i];
+        if (node_is_listed(node) && !node_problem(node) && !node->excluded)
+            crew_add(side->confirmation->crew, check_folder, side, node, 1);
+        uint64_t now = stamps[i] ? file_current_stamp(&opener, node) : 0;
+        /* A read that ended meanwhile may have seen the file as it is now. */
+        if (now != stamps[i] && now != node->stamp &&
+            !(may_be_replaced[i] && was_written_here(side, &opener, node->parent, node->name)))
+            report(side, node, NULL, change_of(now));
+        side->confirmation->progress++;
+    }
+    opener_close(&opener);
+}
+
+struct relisting {
+    struct side *side;
+    struct node *folder;
+    struct opener opener;
+    bool wanted; /* else only its checksum files matter */
+};
+
+static bool is_excluded(const struct relisting *job, const char *name)
+{
+    struct buffer path = { 0 };
+    node_path(&path, job->folder, NULL);
+    buffer_format(&path, "%s%s", path.length ? "/" : "", name);
+    bool excluded = path_matches(&job->side->run->options.tree.excludes, path.data);
+    buffer_free(&path);
+    return excluded;
+}
+
+static void check_name(void *context, const char *name)
+{
+    struct relisting *job = context;
+    if (!node_child(job->folder, span_of(name)) && (job->wanted || sidecar_name_of(name).naming) &&
+        !is_excluded(job, name) && !was_written_here(job->side, &job->opener, job->folder, name))
+        report(job->side, job->folder, name, "it has appeared since its folder was read");
+}
+
+static void check_folder(void *context, void *item, size_t count)
+{
+    (void)count;
+    struct side *side = context;
+    struct node *folder = item;
+    crew_share(side->confirmation->crew, check_nodes, side, folder->extra->children,
+               folder->extra->child_count, MIN(task_step(side->run), NODES_PER_TASK));
+    run_lock(side->run);
+    const struct branch *branch = folder->note ? folder->note->branch : NULL;
+    struct relisting job = { side, folder, { .tree = side->run->tree }, branch && branch->wanted };
+    bool searched = branch && branch->searched;
+    run_unlock(side->run);
+    struct error err;
+    int errnum = job.wanted || searched ? tree_list_again(side->run->tree, folder, check_name, &job) : 0;
+    if (errnum) {
+        error_set(&err, errnum, "the folder can no longer be listed");
+        report(side, folder, NULL, err.text);
+    }
+    opener_close(&job.opener);
+    side->confirmation->progress++;
+}
+
+static void check_tree(void *context, void *item, size_t count)
+{
+    (void)item, (void)count;
+    struct side *side = context;
+    struct node *root = side->run->tree->root;
+    if (!tree_is_in_place(side->run->tree))
+        report(side, root, NULL, "the folder has been moved or replaced since it was read");
+    if (node_is_listed(root) && !node_problem(root))
+        crew_add(side->confirmation->crew, check_folder, side, root, 1);
+    struct nodes detached = { 0 };
+    run_lock(side->run);
+    const struct nodes *extras = node_extras(root);
+    EACH (i, *extras)
+        if (extras->items[i]->extra && extras->items[i]->extra->detached)
+            PUSH(detached, extras->items[i]);
+    run_unlock(side->run);
+    EACH (i, detached)
+        check_nodes(side, &detached.items[i], 1);
+    free(detached.items);
+}
+
+struct confirmation *confirmation_start(struct run *run, const struct own_file *written, size_t written_count)
+{
+    struct confirmation *confirmation = xcalloc(1, sizeof *confirmation);
+    confirmation->run = run;
+    confirmation->crew = crew_new(MAX(run->budget.walkers, run->source ? run->source->budget.walkers : 0));
+    run_lock(run);
+    for (size_t i = 0; i < written_count; i++)
+        PUSH(confirmation->written, (struct own_file){ written[i].device, written[i].inode,
+                                                       arena_text(&run->arena, written[i].name) });
+    PUSH(run->confirmations, confirmation);
+    run_unlock(run);
+    for (struct side *side = confirmation->sides; run; run = run->source, side++) {
+        *side = (struct side){ confirmation, run };
+        crew_add(confirmation->crew, check_tree, side, NULL, 0);
+    }
+    return confirmation;
+}
+
+bool confirmation_wait(struct confirmation *confirmation, double seconds)
+{
+    if (confirmation->crew && crew_wait_for(confirmation->crew, seconds)) {
+        crew_free(confirmation->crew);
+        confirmation->crew = NULL;
+    }
+    return !confirmation->crew;
+}
+
+size_t confirmation_progress(const struct confirmation *confirmation)
+{
+    return confirmation->progress;
+}
+
+void confirmation_free(struct confirmation *confirmation)
+{
+    crew_free(confirmation->crew);
+    free(confirmation->written.items);
+    free(confirmation);
+}

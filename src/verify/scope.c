@@ -1,0 +1,178 @@
+/* What a run left out, and its notices. Both are worked out from the nodes when they are asked for, so that
+ * they are about just the files that the result is about. */
+#include "run.h"
+
+#include <string.h>
+
+struct gathering {
+    struct run *run;
+    struct map chosen; /* node -> non-NULL; empty for the whole run */
+    const char *prefix;
+    struct scope *scope;
+    struct notices *notices;
+    struct buffer path, reason;
+};
+
+void add_notice(struct run *run, const struct node *node, const struct notice_topic *topic)
+{
+    PUSH(run->noticed, (struct noticed){ node, topic });
+}
+
+static bool is_chosen(const struct gathering *job, const struct node *node)
+{
+    while (job->chosen.count && node && !map_get(&job->chosen, &node, sizeof(struct node *)))
+        node = node->parent;
+    return node;
+}
+
+static const char *own_path(struct gathering *job, const struct node *node)
+{
+    buffer_cut(&job->path, 0);
+    node_path(&job->path, node, NULL);
+    return job->path.data;
+}
+
+static void tally_node(struct gathering *job, struct path_tally *tally, const struct node *node)
+{
+    const char *path = own_path(job, node);
+    bool as_it_is = *path == '/' || (node->extra && node->extra->detached);
+    char *reported = path_join(as_it_is ? "" : job->prefix, path);
+    tally_add(tally, reported);
+    free(reported);
+}
+
+static void note_exclusion(struct gathering *job, const struct node *node, const char *option,
+                           const char *glob, const char *unit)
+{
+    buffer_cut(&job->reason, 0);
+    buffer_format(&job->reason, "%s%s%s left out", option, glob ? " " : "", glob ? glob : "");
+    const struct notice_topic topic = { NOTICE_EXCLUDED, job->reason.data, unit };
+    tally_node(job, notices_tally(job->notices, &topic), node);
+    ++*(node->kind == NODE_FOLDER ? &job->scope->excluded_folders : &job->scope->excluded_files);
+}
+
+/* A file that this program is writing is excluded too. That is worth telling only if it is listed. */
+static void note_excluded(struct gathering *job, const struct node *node, bool listed)
+{
+    const char *glob = path_matching_glob(&job->run->options.tree.excludes, own_path(job, node));
+    const char *unit = node->kind == NODE_FOLDER ? "folder" : listed ? "listed file" : "file";
+    if (glob || (listed && node->kind == NODE_ABSENT))
+        note_exclusion(job, node, "--exclude", glob, unit);
+    else if (listed)
+        note_exclusion(job, node, "writing over it", NULL, unit);
+}
+
+static void gather_left_out(struct gathering *job)
+{
+    struct run *run = job->run, *source = run->source;
+    EACH (i, run->left_out) {
+        const struct node *node = run->left_out.items[i];
+        const struct node *original = source ? tree_find_listed(source->tree, own_path(job, node)) : NULL;
+        if (node->role == ROLE_SET_ASIDE)
+            note_exclusion(job, node, "--ignore-sidecar",
+                           path_matching_glob(&run->options.set_aside, own_path(job, node)), "checksum file");
+        else if (node->excluded && is_chosen(job, node) && !(original && original->excluded))
+            note_excluded(job, node, node->claims || original);
+    }
+    if (!source || job->chosen.count)
+        return;
+    run_lock(source);
+    EACH (i, source->left_out)
+        note_excluded(job, source->left_out.items[i], false);
+    run_unlock(source);
+}
+
+static void gather_ignored(void *context, struct node *node)
+{
+    if (node->status == STATUS_IGNORED && is_chosen(context, node))
+        note_exclusion(context, node, "--ignore-missing", NULL, "missing file");
+}
+
+static void gather_from_lists(struct gathering *job)
+{
+    EACH (i, job->run->sidecars) {
+        const struct sidecar *sidecar = job->run->sidecars.items[i];
+        for (size_t k = 0; sidecar->in_scope && sidecar->notices && k < sidecar->notices->count; k++) {
+            const struct notice *notice = &sidecar->notices->items[k];
+            tally_merge(notices_tally(job->notices, &notice->topic), &notice->tally, job->prefix);
+        }
+    }
+    EACH (i, job->run->stand_ins) {
+        const struct stand_in *stand_in = &job->run->stand_ins.items[i];
+        if (stand_in->relocation && stand_in->node->status && is_chosen(job, stand_in->node))
+            tally_node(job, notices_tally(job->notices, stand_in->relocation), stand_in->node);
+    }
+}
+
+static void gather_noticed(struct gathering *job)
+{
+    EACH (i, job->run->noticed) {
+        const struct noticed *noticed = &job->run->noticed.items[i];
+        if (is_chosen(job, noticed->node))
+            tally_node(job, notices_tally(job->notices, noticed->topic), noticed->node);
+    }
+}
+
+static int64_t count_unjudged_entries(const struct node *folder)
+{
+    const struct nodes *extras = node_extras(folder);
+    int64_t count = 0;
+    for (size_t i = 0; extras && i < extras->count; i++)
+        count += extras->items[i]->claims && !extras->items[i]->status;
+    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++) {
+        const struct node *child = folder->extra->children[i];
+        count += child->kind == NODE_FOLDER ? count_unjudged_entries(child) : child->claims && !child->status;
+    }
+    return count;
+}
+
+static const struct branch *branch_if_wanted(const struct node *folder)
+{
+    const struct branch *branch = folder->note ? folder->note->branch : NULL;
+    return branch && branch->wanted ? branch : NULL;
+}
+
+/* A request for one folder without its subfolders shows those, and does not enter them. */
+static void gather_unread_folders(struct gathering *job, const struct node *folder)
+{
+    const struct branch *branch = branch_if_wanted(folder);
+    if ((branch && branch->wanted_deep) || !node_is_listed(folder))
+        return;
+    for (size_t i = 0; i < folder->extra->child_count; i++) {
+        const struct node *child = folder->extra->children[i];
+        if (child->kind != NODE_FOLDER || !child->inspected || child->excluded || child->extra->repeated)
+            continue;
+        if (!branch || branch_if_wanted(child)) {
+            gather_unread_folders(job, child);
+        } else if (is_chosen(job, child)) {
+            tally_node(job, &job->scope->unread_folders, child);
+            job->scope->unread_entries += count_unjudged_entries(child);
+        }
+    }
+}
+
+void run_scope(struct run *run, const struct nodes *chosen, const char *prefix, struct scope *scope,
+               struct notices *notices)
+{
+    struct node *root = run->tree->root;
+    struct gathering job = { .run = run, .prefix = prefix, .scope = scope, .notices = notices };
+    for (size_t i = 0; chosen && i < chosen->count && chosen->items[i] != root; i++)
+        *map_put(&job.chosen, &chosen->items[i], sizeof(struct node *)) = run;
+    scope->partial |= job.chosen.count || !branch_if_wanted(root);
+    scope->listing_unfinished |= run->progress.phase < PHASE_READING;
+    gather_unread_folders(&job, root);
+    gather_left_out(&job);
+    if (node_totals(root)->files[STATUS_IGNORED])
+        run_visit(root, gather_ignored, &job);
+    gather_from_lists(&job);
+    gather_noticed(&job);
+    map_free(&job.chosen);
+    buffer_free(&job.path);
+    buffer_free(&job.reason);
+}
+
+void scope_free(struct scope *scope)
+{
+    tally_free(&scope->unread_folders);
+    tally_free(&scope->unverified);
+}

@@ -1,0 +1,130 @@
+/* Leaving: the trees are examined once more, and the results are left on the terminal. */
+#include "browser.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+/* For that, and for an export, a recording or a journal that is all but written. */
+#define LEAVING_SECONDS 0.75
+
+/* Present only under LeakSanitizer, whose own check does not run on _exit. */
+void __lsan_do_leak_check(void) __attribute__((weak));
+
+static bool has_unread_files(const struct summary *summary)
+{
+    return summary->scope.unread_files || summary->scope.listing_unfinished;
+}
+
+/* A folder that was only passed through counts if something was wrong or left unread there, or it passed. */
+static bool is_worth_telling(const struct delivery *delivery, bool first)
+{
+    const struct summary *summary = delivery_summary(delivery);
+    return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
+           has_unread_files(summary);
+}
+
+static bool needs_confirming(const struct delivery *delivery)
+{
+    const struct summary *summary = delivery_summary(delivery);
+    return !delivery->saved && summary->totals.files[STATUS_MATCH] && !has_unread_files(summary);
+}
+
+static void add_unread(const struct scope *scope, struct buffer *text)
+{
+    int64_t files = scope->unread_files + scope->unread_entries, folders = scope->unread_folders.count;
+    buffer_text(text, "; ");
+    if (files || !folders)
+        buffer_format(text, "%s file%s%s", label_count(files).text, plural(files), folders ? " and " : "");
+    if (folders)
+        buffer_format(text, "%s folder%s", label_count(folders).text, plural(folders));
+    buffer_format(text, " left unread%s\n", scope->listing_unfinished ? ", and the listing unfinished" : "");
+}
+
+static enum exit_code print_result(const struct delivery *delivery)
+{
+    const struct summary *summary = delivery_summary(delivery);
+    struct buffer text = { 0 };
+    text_escape(&text, span_of(delivery->root), false);
+    buffer_text(&text, delivery->saved ? " (a saved report): " : ": ");
+    summary_counts(summary, &text);
+    add_unread(&summary->scope, &text);
+    summary_print_notices(summary, "notice: ", &text);
+    summary_print_closing(summary, &text);
+    fputs(text.data, stdout);
+    buffer_free(&text);
+    return summary_exit_code(summary);
+}
+
+static double seconds_until(double deadline)
+{
+    return MAX(deadline - clock_seconds(), 0);
+}
+
+static void finish_writing(struct browser *browser, double deadline, bool journal_too)
+{
+    while ((browser->export.job || browser->ledger.recordings ||
+            (journal_too && browser->deliveries.items[0]->journal_busy)) &&
+           seconds_until(deadline) > 0) {
+        poll(&(struct pollfd){ browser->bell.listen_fd, POLLIN, 0 }, 1, 20);
+        bell_silence(&browser->bell);
+        chores_finish(browser);
+    }
+}
+
+struct farewell {
+    struct delivery *delivery;
+    struct confirmation *confirmation; /* NULL if there is nothing to certify */
+};
+
+static enum exit_code confirm_and_print(struct browser *browser, double deadline)
+{
+    VECTOR(struct farewell) farewells = { 0 };
+    EACH (i, browser->deliveries) {
+        struct delivery *delivery = browser->deliveries.items[i];
+        delivery_tend(browser, delivery);
+        if (delivery->progress.phase == PHASE_READING && !delivery->progress.files_unread)
+            run_wait(delivery->run, seconds_until(deadline) / 2);
+        delivery_summarise(browser, delivery);
+        if (is_worth_telling(delivery, !i))
+            PUSH(farewells,
+                 (struct farewell){ delivery, needs_confirming(delivery)
+                                                  ? confirmation_start(delivery->run, browser->written.items,
+                                                                       browser->written.count)
+                                                  : NULL });
+    }
+    enum exit_code code = EXIT_GOOD;
+    EACH (i, farewells) {
+        const struct farewell *farewell = &farewells.items[i];
+        if (farewell->confirmation) {
+            bool confirmed = confirmation_wait(farewell->confirmation, seconds_until(deadline));
+            delivery_summarise(browser, farewell->delivery);
+            farewell->delivery->summary.scope.unconfirmed |= !confirmed;
+        }
+        code = exit_code_worse(code, print_result(farewell->delivery));
+    }
+    free(farewells.items);
+    return code;
+}
+
+_Noreturn void leave(struct browser *browser)
+{
+    double deadline = clock_seconds() + LEAVING_SECONDS;
+    terminal_close();
+    browser->journey++; /* a move that is still under way must not replace what was on screen */
+    finish_writing(browser, deadline - LEAVING_SECONDS / 2, false);
+    enum exit_code code = confirm_and_print(browser, deadline);
+    finish_writing(browser, deadline, true);
+    output_abandon_all();
+    if (browser->export.job) {
+        puts("The export was not finished, and was not written.");
+        code = exit_code_worse(code, EXIT_UNPROVEN);
+    }
+    if (browser->ledger.recordings) {
+        puts("The files may not have been recorded in the feed; record them again.");
+        code = exit_code_worse(code, EXIT_UNPROVEN);
+    }
+    fflush(stdout);
+    if (__lsan_do_leak_check)
+        __lsan_do_leak_check();
+    _exit((int)code);
+}

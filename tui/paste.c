@@ -1,0 +1,108 @@
+/* Checking a digest that was pasted or typed: against the file that the text names, or else the one under the
+ * cursor. */
+#include "browser.h"
+
+struct paste_job {
+    struct chore chore;
+    char *text;
+    struct node *folder, *current;
+    struct spelled digest;
+    struct node *named;  /* the file that the text names */
+    struct buffer other; /* a name in the text that leads to no single file */
+};
+
+static struct node *find_in(struct paste_job *job, struct node *folder, struct span line)
+{
+    struct span_source source = span_source(line);
+    struct parsed parsed;
+    sidecar_parse(&source.source, &(struct parse_options){ .name = "", .insist = true }, &parsed);
+    const struct entry *entry = parsed.entries.count ? &parsed.entries.items[0] : NULL;
+    sidecar_resolve(&(struct setting){ run_tree(job->chore.delivery->run), folder, NULL, "" }, &parsed);
+    struct node *node = entry && !(entry->claims->flags & CLAIM_UNPACKED) ? entry->node : NULL;
+    if (!node && entry && !job->other.length && is_clearly_file_name(span_of(entry->name)))
+        buffer_text(&job->other, entry->name);
+    parsed_free(&parsed);
+    return node && node->kind != NODE_FOLDER ? node : NULL;
+}
+
+static struct node *find(struct paste_job *job, struct span line)
+{
+    struct node *node = find_in(job, job->folder, line), *root = run_tree(job->chore.delivery->run)->root;
+    return node || job->folder == root ? node : find_in(job, root, line);
+}
+
+/* A line of any list names its file. So does a sentence: "The MD5 of part3.csv is ...". */
+static void find_named(void *chore)
+{
+    struct paste_job *job = chore;
+    struct span rest = span_of(job->text);
+    job->named = find(job, rest);
+    for (struct span word; !job->named && (word = span_word(&rest)).length;) {
+        while (word.length && strchr("\"'`(", word.at[0]))
+            word = span_from(word, 1);
+        while (word.length && strchr("\"'`):;,.", word.at[word.length - 1]))
+            word.length--;
+        if (!is_clearly_file_name(word))
+            continue;
+        char *line = xformat("%032d  %.*s", 0, (int)word.length, word.at);
+        job->named = find(job, span_of(line));
+        free(line);
+    }
+}
+
+static bool expect(struct browser *browser, struct node *node, const struct spelled *digest)
+{
+    struct run *run = browser->view.delivery->run;
+    run_lock(run);
+    bool possible = node && node->kind == NODE_FILE && node->status;
+    if (possible)
+        run_expect(run, node, digest);
+    run_unlock(run);
+    browser->view.cursor_moved = true;
+    return possible;
+}
+
+static void check_found(struct browser *browser, struct paste_job *job)
+{
+    struct node *node = job->named ? job->named : job->current;
+    if (!job->named && job->other.length)
+        say(browser, true, "%s is not here. To check this file, paste the digest alone.", job->other.data);
+    else if (expect(browser, node, &job->digest) && node != job->current)
+        travel_to_row(browser, node);
+    else if (node != job->current)
+        say(browser, true, "That digest is for %s, which is not being verified; v takes in the subfolders.",
+            node->name);
+    else if (!node || node->kind != NODE_FILE)
+        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
+}
+
+static void named_found(struct browser *browser, void *chore)
+{
+    struct paste_job *job = chore;
+    if (job->chore.delivery == browser->view.delivery)
+        check_found(browser, job);
+    browser->dirty = true;
+    free(job->text);
+    buffer_free(&job->other);
+}
+
+void check_digest(struct browser *browser, const char *text)
+{
+    const struct view *view = &browser->view;
+    struct spelled digest;
+    if (!digest_parse_pasted(span_of(text), &digest)) {
+        say(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
+    } else if (view->delivery->saved) {
+        say(browser, true, "In a saved report nothing can be read; go to the folder itself with o.");
+    } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct spelled){ 0 })) {
+        /* Looking a name up may list a folder. */
+        struct paste_job *job = chore_new(sizeof *job, view->delivery, find_named, named_found);
+        job->text = xstrdup(text);
+        job->current = view_current(view);
+        job->folder = job->current ? job->current->parent : view->folder;
+        job->digest = digest;
+        chore_start(browser, job);
+    } else if (!expect(browser, view_current(view), &digest)) {
+        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
+    }
+}
