@@ -11,7 +11,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SUMSIGHT_BUILD", SOURCE / "build"))
 PROGRAM = str(BUILD / "sumsight")
-# A sanitizer reserves terabytes of address space, and must be the first library loaded.
+# A sanitizer reserves terabytes of address space.
 SANITIZED = any(mark in Path(PROGRAM).read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
 
 
@@ -49,11 +49,23 @@ class Result:
     def summary(self):
         return self.records[-1]["summary"]
 
+    @property
+    def conclusion(self):
+        return self.records[-1]["conclusion"]
 
-def sumsight(*words, code=None, stdin=b"", env=None, prefix=(), timeout=120, **options):
+    @property
+    def notices(self):
+        """The paths that each kind of notice names."""
+        kinds = {}
+        for notice in self.records[-1]["notices"]:
+            kinds.setdefault(notice["kind"], []).extend(notice["paths"])
+        return kinds
+
+
+def sumsight(*words, code=None, stdin=b"", env=None, prefix=(), timeout=120, program=PROGRAM, **options):
     """Runs the program. Any sanitizer report or crash fails the test, as does an exit other than `code`."""
     done = subprocess.run(
-        [*prefix, PROGRAM, *map(os.fspath, words)],
+        [*prefix, program, *map(os.fspath, words)],
         input=stdin,
         capture_output=True,
         env={**os.environ, **(env or {})},

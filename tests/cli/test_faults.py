@@ -10,15 +10,13 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from support import BUILD, SANITIZED, digest, gnu_list, scale, sumsight, write
-
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library loaded")
+from support import BUILD, digest, gnu_list, scale, sumsight, write
 
 KINDS = ["open", "read", "stat", "readdir", "write", "fsync", "rename", "close", "thread", "allocation"]
 FILES = {"a.csv": "a,1\n", "big.bin": bytes(range(256)) * 1200, "sub/b.csv": "b,2\n", "empty": ""}
 OLD, NEW = "id,v\n1,a\n2,b\n3,c\n", "id,v\n1,a\n2,B\n4,d\n"
 CHANGES = {"changed,2,B", "new,4,d"}
-LIBRARY = str(BUILD / "tests/tools/faults.so")
+FAULTY = str(BUILD / "tests/tools/faulty_sumsight")
 SCENES = {}
 
 
@@ -199,30 +197,32 @@ def numbers(kind):
         number += 1 + number // (4 if kind == "allocation" else 12)
 
 
-@pytest.mark.parametrize("name", SCENES)
-def test_every_call_fails_in_turn(name, tmp_path):
-    witness, injected = tmp_path / "witness", dict.fromkeys(KINDS, 0)
-    for kind in KINDS:
-        for number in numbers(kind):
-            os.chdir(write(tmp_path / "stage", {}))
-            play = SCENES[name]()
-            fault = {
-                "LD_PRELOAD": LIBRARY,
-                "FAULT_KIND": kind,
-                "FAULT_NUMBER": str(number),
-                "FAULT_WITNESS": str(witness),
-            }
-            try:
-                play.send(sumsight(*next(play).split(), env=fault, timeout=20))
-            except StopIteration:
-                pass
-            except Exception as failure:
-                raise AssertionError(f"with {kind} number {number} failing") from failure
-            os.chdir(tmp_path)
-            shutil.rmtree("stage")
-            if not witness.exists():
-                break
-            witness.rmdir()
-            injected[kind] += 1
-    assert all(injected[kind] for kind in ("open", "read", "stat", "close", "allocation")), injected
-    print(f"faults injected in {name}: {sum(injected.values())}")
+# The kinds of call that a scene never makes. Every other injection must fire.
+NEVER_MADE = {
+    "verify_with_damage_that_only_an_oddly_named_list_shows": {"fsync", "rename"},
+    "manifest_to_a_pipe": {"fsync", "rename"},
+    "rows_checksum": {"readdir", "thread"},
+    "rows_changes": {"readdir", "thread"},
+    "rows_apply": {"readdir", "rename", "thread"},
+}
+
+
+@pytest.mark.parametrize("name, kind", [(n, k) for n in SCENES for k in KINDS if k not in NEVER_MADE.get(n, ())])
+def test_every_call_fails_in_turn(name, kind, tmp_path):
+    witness = tmp_path / "witness"
+    for number in numbers(kind):
+        os.chdir(write(tmp_path / "stage", {}))
+        play = SCENES[name]()
+        fault = {"FAULT_KIND": kind, "FAULT_NUMBER": str(number), "FAULT_WITNESS": str(witness)}
+        try:
+            play.send(sumsight(*next(play).split(), env=fault, timeout=20, program=FAULTY))
+        except StopIteration:
+            pass
+        except Exception as failure:
+            raise AssertionError(f"with {kind} number {number} failing") from failure
+        os.chdir(tmp_path)
+        shutil.rmtree("stage")
+        if not witness.exists():
+            break
+        witness.rmdir()
+    assert number > 1, "the injection never fired"

@@ -5,7 +5,7 @@ import os
 import resource
 
 import pytest
-from support import SANITIZED, digest, gnu_list, tool, verify, write
+from support import SANITIZED, digest, gnu_list, sumsight, tool, verify, write
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer needs more address space")
@@ -58,3 +58,36 @@ def test_a_cause_is_not_sought_in_a_bomb():
 def test_a_name_just_under_the_line_limit():
     name = "n" * ((1 << 20) - 70)
     assert verify(write("d", {"SHA256SUMS": gnu_list({name: ""})}), code=1).statuses == {name: "missing"}
+
+
+@pytest.mark.parametrize(
+    "name, start, unit",
+    [
+        ("manifest.json", b"[", b"{},"),
+        ("manifest.json", b"[", b"0,"),
+        ("manifest.json", b"[", b" "),
+        ("manifest.jsonl", b"", b"{}\n"),
+        ("manifest.xml", b"<?xml version='1.0'?><a>", b"<b/>"),
+        ("manifest.csv", b"path,md5\n", b",\n"),
+        ("manifest.csv", b"path,md5\n", b"a.csv,\n"),
+        ("MD5SUMS", b"", b"\n"),
+        ("MD5SUMS", b"", b"  a.csv\n"),
+        ("MD5SUMS", b"", gnu_list({"a": "1", "b": "2"}, "md5").encode()),
+    ],
+    ids=range(10),
+)
+@pytest.mark.parametrize("packer, ending", [("zstd", "zst"), ("gzip", "gz")])
+def test_a_small_list_that_unpacks_to_gigabytes(name, start, unit, packer, ending):
+    def packed(text):
+        return tool(packer, "-c", input=text)
+
+    block = packed(unit * ((4 << 20) // len(unit)))
+    write("d", {f"{name}.{ending}": packed(start) + block * 500})
+    cap = {} if SANITIZED else {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))}
+    assert "limit" in verify("d", code=2, timeout=60, **cap).files[f"{name}.{ending}"]["reason"]
+
+
+def test_a_real_list_that_packs_very_well():
+    listed = gnu_list({f"part-{n:07}": "" for n in range(150_000)}).encode()
+    write("d", {"SHA256SUMS.xz": tool("xz", "-1", "-c", input=listed)})
+    assert sumsight("verify", "d", "--format", "paths", code=1).raw.count(b"\n") == 150_000

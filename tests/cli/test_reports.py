@@ -71,9 +71,10 @@ def test_html_says_what_when_where_and_puts_problems_first():
         "7 match",
         "assets/demo",
         os.uname().nodename,
-        "q1/manifest.csv",
         "403 error page",
+        "source_md5",
         "notes.txt",
+        "Checksum files (2)",
         "central.csv",
     ]
     places = [text.index(words) for words in order]

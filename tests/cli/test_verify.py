@@ -32,7 +32,18 @@ def test_jsonl_has_the_documented_shape():
         ],
     }
     counts = {"match": 2, "mismatch": 1, "missing": 0, "unlisted": 0, "error": 0, "skipped": 0, "bytes_read": 7}
-    assert records[-1] == {"summary": counts, "version": 1, "command": "verify"}
+    last = records[-1]
+    assert re.fullmatch(r"[\d-]{10}T[\d:]{8}Z", last["started"]) and last.pop("started") <= last.pop("finished")
+    assert last == {
+        "summary": counts,
+        "version": 1,
+        "command": "verify",
+        "whole": True,
+        "place": os.path.realpath("d"),
+        "host": os.uname().nodename,
+        "notices": [],
+        "conclusion": "The delivery is NOT good: 1 file differs.",
+    }
 
 
 def test_a_checksum_file_reports_its_entries_and_no_other_list_counts():

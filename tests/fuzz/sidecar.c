@@ -17,7 +17,10 @@ static void check(const struct parsed *parsed, const struct tree *tree)
                 !claim->algorithm != !claim->length)
                 abort(); /* a digest of no bytes would match anything */
     }
-    if (parsed->damage_count && !parsed->problem.length)
+    const struct entry_counts *counts = &parsed->counts;
+    if ((parsed->damage_count && !parsed->problem.length) ||
+        (counts->errors && parsed->entries.count && !parsed->damage_count) ||
+        counts->claims + counts->errors + counts->notices != counts->read)
         abort();
 }
 

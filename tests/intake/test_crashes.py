@@ -3,6 +3,7 @@
 import collections
 import itertools
 import os
+import platform
 import random
 import re
 import shutil
@@ -18,17 +19,11 @@ from support import PROGRAM, scale, wait_until
 FILES = {"a.csv": b"alpha\n", "q1/b.csv": b"bravo\n" * 1000, "twin.csv": b"alpha\n"}
 ONCE = sorted(set(FILES.values()))
 RENAMES = "?rename,?renameat,renameat2"
+# Newer architectures have only the later form of these two calls.
+RENAMEAT = "renameat2" if platform.machine() in ("riscv64", "loongarch64") else "renameat"
+UNLINK = "unlinkat" if platform.machine() in ("aarch64", "riscv64", "loongarch64") else "unlink"
 # SQLite writes with pwrite64, and commits by unlinking its journal.
-STEPS = [
-    "write",
-    "fsync",
-    "?renameat",
-    "renameat2",
-    "?unlink",
-    "unlinkat",
-    "mkdirat",
-    *scale([], ["fdatasync", "pwrite64"]),
-]
+STEPS = ["write", "fsync", RENAMEAT, "renameat2", UNLINK, "unlinkat", "mkdirat", *scale([], ["fdatasync", "pwrite64"])]
 HANDLER = 'cat "$SUMSIGHT_FILE" >"handled/$SUMSIGHT_ID.$$"'
 
 
@@ -48,8 +43,8 @@ def each_injection(feed, call, fault, *options, more=()):
         trial = Feed(feed.folder / str(number), feed.vendor)
         (trial.folder / "handled").mkdir(parents=True)
         code, trace = traced(trial, f"-einject={call}:{fault}:when={number}", *options, more=more)
-        if code != -9 and not re.search(rf"{call.lstrip('?')}\(.*INJECTED|resumed.*INJECTED", trace):
-            assert code == 0 and (number > 1 or call.startswith("?"))
+        if code != -9 and not re.search(rf"{call}\(.*INJECTED|resumed.*INJECTED", trace):
+            assert code == 0 and number > 1, "the injection never fired"
             return
         assert code in (-9, 0, 2)
         yield trial, code
@@ -74,11 +69,14 @@ def test_killed_at_every_step(feed, call):
 
 
 def test_killed_at_every_step_where_rename_cannot_refuse(feed):
-    for trial, _ in each_injection(feed, "?renameat", "signal=KILL", "-einject=renameat2:error=EINVAL"):
+    refused = []
+    for trial, _ in each_injection(feed, RENAMEAT, "signal=KILL", "-einject=renameat2:error=EINVAL"):
+        refused.append("EINVAL (Invalid argument) (INJECTED)" in (trial.folder / "trace").read_text())
         finish(trial, trial.consume().values())
+    assert any(refused), "the injection never fired"
 
 
-@pytest.mark.parametrize("call", ["renameat2", "?unlink", "wait4", *scale([], ["fsync"])])
+@pytest.mark.parametrize("call", ["renameat2", UNLINK, "wait4", *scale([], ["fsync"])])
 def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
     for trial, _ in each_injection(feed, call, "signal=KILL", more=["--exec", HANDLER]):
         monkeypatch.chdir(trial.folder)
@@ -90,7 +88,7 @@ def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
 
 @pytest.mark.parametrize(
     ("call", "error"),
-    [("write", "ENOSPC"), ("fsync", "EIO"), ("?renameat", "ENOSPC"), ("renameat2", "EIO"), ("mkdirat", "ENOSPC")],
+    [("write", "ENOSPC"), ("fsync", "EIO"), (RENAMEAT, "ENOSPC"), ("renameat2", "EIO"), ("mkdirat", "ENOSPC")],
 )
 def test_a_failing_disk_loses_nothing(feed, call, error):
     for trial, code in each_injection(feed, call, f"error={error}", "-f"):

@@ -90,7 +90,7 @@ def test_an_imported_md5_is_known_under_any_name(feed, line):
     [
         ("old.sfv", "a.csv 0badf00d\n", "128 bits"),
         ("old.md5", gnu_list(FILES, "md5") + "a" * 31 + "  c.csv\n", "line 3"),
-        ("old.csv", "path,md5\nalpha,\n", "no files"),
+        ("old.csv", "path,md5\nTotal,\n", "no checksums"),
     ],
 )
 def test_a_bad_import_changes_nothing(feed, name, text, message):

@@ -137,6 +137,17 @@ def test_details(term):
     term.press("x").hides("Details")
 
 
+@key("I")
+def test_scope_and_notices():
+    files = {"Prices": "1", "bad": "2"}
+    listed = write("d", {**files, "bad": "x", "SHA256SUMS": gnu_list({"prices": "1", "bad": "2"})})
+    with Terminal(listed, "--exclude", "bad") as term:
+        term.shows("No damage in the 1 file read.", "2 notices (I)", "notice: the letter case differs")
+        term.press("I").shows("Scope and notices", "Options: --exclude bad", "excluded: --exclude bad left out 1 listed")
+        assert term.press("x").quit() == 0
+        assert "listed file: bad [excluded]" in term.farewell and "good" not in term.farewell
+
+
 @key("Space")
 def test_marks(term):
     term.press("j  ").shows("2 marked").until(lambda: term.row("a.txt").startswith(" *"))
@@ -147,7 +158,7 @@ def test_marks(term):
 def test_with_no_path_only_the_folder_on_screen_is_read_until_v():
     files = {"a": "a", "sub/inner/b": "b"}
     with Terminal(cwd=write("d", {**files, "sub/inner/b": "damaged", "SHA256SUMS": gnu_list(files)})) as term:
-        term.says("a", "match").shows("What was checked is good", "0 mismatch")
+        term.says("a", "match").shows("Not finished: 1 file matches.", "(sub)", "0 mismatch")
         term.press("v").says("sub/", "1 mismatch").shows("NOT good")
         assert term.quit() == 1
 
@@ -206,6 +217,20 @@ def test_check_a_digest(term, wrap):
     assert [x - start for x in range(80) if term.screen.buffer[y][x].underscore] == [5]
     sha = base64.b64encode(bytes.fromhex(digest("x" * 5000))).decode()
     term.press(wrap(f"sha256:{sha}")).says("loose.txt", "match")
+
+
+@pytest.mark.parametrize("text", ["{}  sub/ok.txt", "SHA256 (/out/sub/ok.txt) = {}", "The digest of sub/ok.txt is {}"])
+def test_a_pasted_line_is_checked_against_the_file_that_it_names(term, text):
+    term.press("j", pasted(text.format(digest("other")))).is_on("ok.txt").says("ok.txt", "mismatch")
+    term.press("h").says("a.txt", "match").press("j", pasted(f"{digest('other')}  elsewhere.txt"))
+    term.shows("elsewhere.txt is not here").says("a.txt", "match")
+
+
+def test_a_report_shows_the_failing_digest_before_a_pasted_one(term):
+    term.press("jj", pasted(digest("wrong!\n"))).shows("digest you gave")
+    term.press("e", "j" * 7, ENTER, "../r", ENTER).shows("Exported")
+    row = next(line for line in Path("r").read_text().splitlines() if "<td class=path>bad.txt" in line)
+    assert row.index(digest("right\n")) < row.index(digest("wrong!\n")) < row.index("from the digest you gave")
 
 
 def test_a_paste_is_never_run_as_keys(term):

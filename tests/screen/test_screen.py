@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import signal
 import zlib
@@ -108,9 +109,11 @@ def test_what_is_on_screen_is_read_first():
         assert int(re.search(r"([\d,]+) pending", term.text)[1].replace(",", "")) > 1000
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", ["INT", "TERM", "HUP", "SEGV", "BUS", "ABRT", "USR1", "XCPU"])
 def test_a_signal_gives_the_terminal_back(number):
-    with Terminal(DEMO) as term:
+    number, quiet = signal.Signals[f"SIG{number}"], "handle_segv=0:handle_sigbus=0:halt_on_error=1"
+    with Terminal(DEMO, env={"ASAN_OPTIONS": quiet, "TSAN_OPTIONS": quiet}) as term:
+        resource.prlimit(term.process.pid, resource.RLIMIT_CORE, (0, 0))
         term.shows("NOT good").process.send_signal(number)
         assert term.ended() == -number
 

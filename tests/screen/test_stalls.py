@@ -1,10 +1,11 @@
 """A mount that hangs holds up neither the keys nor the other files."""
 
+import os
 import termios
 from contextlib import contextmanager
 
-from support import gnu_list, write
-from terminal import Terminal
+from support import gnu_list, sumsight, write
+from terminal import ENTER, Terminal
 
 FILES = {f"f{n}": str(n) for n in range(50)}
 
@@ -42,3 +43,14 @@ def test_a_checksum_file_that_hangs(mount):
         term.shows("50 match", "1 error", "Waiting for hangs-read.md5")
         write(".", {"wake": ""})
         term.shows("49 match", "NOT good")
+
+
+def test_what_cannot_be_examined_again_is_no_success(mount):
+    with browsing(mount(write("d", FILES | {"SHA256SUMS": gnu_list(FILES)}))) as term:
+        term.shows("is good")
+        write(".", {"stall": ""})
+        term.press("e", "j" * 9, ENTER, os.path.abspath("saved"), ENTER).shows("Exported")
+        assert "Not confirmed" in sumsight("merge", "saved", code=3).out
+        term.press("q").until(lambda: "Not confirmed: 50 files match" in term.farewell)
+        write(".", {"wake": ""})
+        assert term.ended() == 3

@@ -1,8 +1,9 @@
-/* A library to preload that makes one call fail.
+/* Linked into a copy of the program, this makes one call fail, in its libraries too.
  *
- *     FAULT_KIND=read FAULT_NUMBER=7 FAULT_WITNESS=FILE LD_PRELOAD=faults.so sumsight ...
+ *     FAULT_KIND=read FAULT_NUMBER=7 FAULT_WITNESS=FILE faulty_sumsight ...
  *
- * The seventh read that any thread makes after main starts then fails, and FILE is created to say so. */
+ * The seventh read that any thread makes once the libraries have started then fails, and FILE is created to
+ * say so. A preloaded library would not do: a sanitizer's malloc is part of the program, and comes first. */
 #undef _FORTIFY_SOURCE
 
 #include <dirent.h>
@@ -17,6 +18,12 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* These functions are called while a sanitizer is still starting. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((disable_sanitizer_instrumentation, no_sanitize("undefined"))), \
+                             apply_to = function)
+#endif
 
 static const char *kind, *witness;
 static atomic_long calls_left;
@@ -33,14 +40,17 @@ static bool fails(const char *call, int errnum)
 /* Every argument of these calls is an integer or a pointer, so one signature serves for all. It has only as
  * many as go in registers: passing on one more would write into the caller's frame. */
 #define WORDS long a, long b, long c, long d, long e, long f
-#define REAL(name) ((long (*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f)
+/* A sanitizer's version of a call is used if there is one, so that it still sees the call. */
 #define STAND_IN(name) \
+    long sanitized_##name(WORDS) __asm__("__interceptor_" #name) __attribute__((weak)); \
     long faulty_##name(WORDS) __asm__(#name); \
     long faulty_##name(WORDS)
+#define REAL(name) \
+    (sanitized_##name ? sanitized_##name : (long (*)(WORDS))dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f)
 #define FAILING(name, call, errnum, failure) \
     STAND_IN(name) \
     { \
-        return fails(call, errnum) ? (failure) : REAL(#name); \
+        return fails(call, errnum) ? (failure) : REAL(name); \
     }
 #define FAILING_WITH_64(name, call, errnum, failure) \
     FAILING(name, call, errnum, failure) \
@@ -82,26 +92,25 @@ FAILING(pthread_create, "thread", EAGAIN, EAGAIN)
 /* A descriptor is gone even when closing it fails. */
 STAND_IN(close)
 {
-    long result = REAL("close");
+    long result = REAL(close);
     return fails("close", EIO) ? -1 : result;
 }
 
 STAND_IN(fclose)
 {
-    long result = REAL("fclose");
+    long result = REAL(fclose);
     return fails("close", EIO) ? EOF : result;
 }
 
 /* The writes inside stdio cannot be stood in for, so the disk is made full for the length of one call. */
-size_t fwrite(const void *data, size_t size, size_t count, FILE *file)
+STAND_IN(fwrite)
 {
-    size_t (*real)(const void *, size_t, size_t, FILE *) =
-        (size_t(*)(const void *, size_t, size_t, FILE *))dlsym(RTLD_NEXT, "fwrite");
-    if (!size || !count || file == stderr || !fails("write", ENOSPC))
-        return real(data, size, count, file);
+    FILE *file = (FILE *)d; // NOLINT(performance-no-int-to-ptr)
+    if (!b || !c || file == stderr || !fails("write", ENOSPC))
+        return REAL(fwrite);
     int kept = dup(fileno(file)), full = open("/dev/full", O_WRONLY);
     dup2(full, fileno(file));
-    real(data, size, count, file);
+    REAL(fwrite);
     fflush(file);
     dup2(kept, fileno(file));
     close(kept);
@@ -112,11 +121,12 @@ size_t fwrite(const void *data, size_t size, size_t count, FILE *file)
 
 /* dlsym allocates, so these go to the C library's other names for them. */
 #define FAILING_ALLOCATION(name, real) \
-    long real_##name(long a, long b) __asm__(#real); \
-    long faulty_##name(long a, long b) __asm__(#name); \
-    long faulty_##name(long a, long b) \
+    long real_##name(WORDS) __asm__(#real); \
+    STAND_IN(name) \
     { \
-        return fails("allocation", ENOMEM) ? 0 : real_##name(a, b); \
+        return fails("allocation", ENOMEM) \
+                   ? 0 \
+                   : (sanitized_##name ? sanitized_##name : real_##name)(a, b, c, d, e, f); \
     }
 
 FAILING_ALLOCATION(malloc, __libc_malloc)
@@ -124,15 +134,15 @@ FAILING_ALLOCATION(calloc, __libc_calloc)
 FAILING_ALLOCATION(realloc, __libc_realloc)
 FAILING_ALLOCATION(aligned_alloc, __libc_memalign)
 
-/* The libraries' own start-up is over by now. Programs that this one starts are left alone. */
-long faulty_start(WORDS, long g) __asm__("__libc_start_main");
-long faulty_start(WORDS, long g)
+/* The libraries' own start-up is over by now. */
+__attribute__((constructor)) static void arm(void)
 {
-    long (*real)(WORDS, long) = (long (*)(WORDS, long))dlsym(RTLD_NEXT, "__libc_start_main");
     const char *number = getenv("FAULT_NUMBER");
     witness = getenv("FAULT_WITNESS");
     calls_left = number ? strtol(number, NULL, 10) : 0;
-    unsetenv("LD_PRELOAD");
     kind = getenv("FAULT_KIND");
-    return real(a, b, c, d, e, f, g);
 }
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif

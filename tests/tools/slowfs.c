@@ -4,7 +4,7 @@
  *
  * Every call takes that long. A name with "fails-CALL" in it gives EIO at that call, and one with
  * "hangs-CALL" does not answer it until there is a file named "wake" beside FOLDER. CALL is stat, list,
- * open or read. */
+ * open or read. While a file named "stall" is there instead, no call is answered. */
 #define FUSE_USE_VERSION 312
 
 #include <dirent.h>
@@ -35,7 +35,8 @@ static int is_named(const char *path, const char *how, const char *call)
 static int travel(const char *path, const char *call)
 {
     nanosleep(&(struct timespec){ delay_ms / 1000, delay_ms % 1000 * 1000000 }, NULL);
-    while (is_named(path, "hangs", call) && faccessat(root, "../wake", F_OK, 0))
+    while ((is_named(path, "hangs", call) || !faccessat(root, "../stall", F_OK, 0)) &&
+           faccessat(root, "../wake", F_OK, 0))
         nanosleep(&(struct timespec){ .tv_nsec = 20000000 }, NULL);
     return is_named(path, "fails", call);
 }
