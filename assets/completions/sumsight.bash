@@ -66,14 +66,14 @@ _sumsight() {
         ;;
     "browse "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --sample --seed --resume --jobs --bwlimit --help" ;;
+        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --sample --seed --resume --jobs --bwlimit --help" ;;
         esac
         ;;
     "verify "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
         --format) words="text jsonl csv html paths paths0" ;;
-        *) [[ $current != -* ]] || words="--algorithm --sums --root --expect --allow-unlisted --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --sample --seed --shard --recheck --resume --write-manifest --format --output --force --quiet --jobs --bwlimit --timeout --help" ;;
+        *) [[ $current != -* ]] || words="--algorithm --sums --root --expect --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --sample --seed --shard --recheck --resume --write-manifest --format --output --force --quiet --jobs --bwlimit --timeout --help" ;;
         esac
         ;;
     "manifest "*)
@@ -86,12 +86,12 @@ _sumsight() {
     "compare "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --format) words="text jsonl csv html paths paths0" ;;
-        *) [[ $current != -* ]] || words="--allow-unlisted --ignore-missing --exclude --follow-links --deep --sample --seed --shard --recheck --resume --write-manifest --format --output --force --quiet --jobs --bwlimit --timeout --help" ;;
+        *) [[ $current != -* ]] || words="--allow-unlisted --strict --ignore-missing --exclude --follow-links --deep --sample --seed --shard --recheck --resume --write-manifest --format --output --force --quiet --jobs --bwlimit --timeout --help" ;;
         esac
         ;;
     "merge "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--format --output --force --quiet --help" ;;
+        *) [[ $current != -* ]] || words="--strict --format --output --force --quiet --help" ;;
         esac
         ;;
     "intake "*)
@@ -114,7 +114,7 @@ _sumsight() {
         ;;
     *)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --sample --seed --resume --jobs --bwlimit --help" ;;
+        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --sample --seed --resume --jobs --bwlimit --help" ;;
         esac
         [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare merge intake ledger rows"
         ;;

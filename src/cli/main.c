@@ -101,7 +101,7 @@ static void print_overview(void)
     puts("sumsight checks files against their checksums.\n");
     print_commands(commands);
     puts("\nExit status: 1 if a file is a mismatch or missing; else 2 for any error; else 3 if a file\n"
-         "has no checksum or nothing was verified; else 0.\n\n"
+         "has no checksum, nothing was verified or --strict met a notice; else 0.\n\n"
          "\"sumsight COMMAND --help\" has the options; \"sumsight --version\" has the version.");
 }
 
