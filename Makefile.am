@@ -144,6 +144,7 @@ libsumsight_a_SOURCES += \
 	src/verify/kinship.c \
 	src/verify/load.c \
 	src/verify/notice.c \
+	src/verify/operands.c \
 	src/verify/plan.c \
 	src/verify/replay.c \
 	src/verify/run.c \

@@ -262,16 +262,9 @@ struct run *run_replay(const struct verdict *verdicts, size_t count, struct erro
 /* The check that says the most: one that differs, else one with a digest; the user's own before a list's. */
 const struct check *telling_check(const struct verdict *verdict);
 
-/* Tells checksum files from data among the files that the user named. It keeps the last folder that it had
- * to list. Zero all but the encoding before the first call. */
-struct list_probe {
-    const char *encoding;
-    char *folder;
-    struct run *run;
-};
-
-bool list_probe_test(struct list_probe *probe, const char *path);
-void list_probe_close(struct list_probe *probe);
+/* For each path that the user named, whether it is a checksum file and not data. The caller frees the array.
+ */
+bool *operands_find_lists(const struct strings *paths, const char *encoding);
 
 /* The most damaged files that `population` can hold, at 95% confidence, when a uniform sample of `size`
  * showed `failures` of them: the exact hypergeometric bound. */

@@ -11,7 +11,6 @@ struct search {
     const struct arguments *arguments;
     struct targets *targets;
     struct map indexes; /* kind and root -> where the target is, as a size_t */
-    struct list_probe probe;
 };
 
 /* Takes `root`. */
@@ -38,7 +37,7 @@ static struct request *request_for(struct search *search, enum target_kind kind,
     return &targets->items[targets->count - 1].request;
 }
 
-static bool add_operand(struct search *search, const char *path, struct error *err)
+static bool add_operand(struct search *search, const char *path, bool is_list, struct error *err)
 {
     const struct arguments *arguments = search->arguments;
     struct stat status = { 0 };
@@ -53,7 +52,7 @@ static bool add_operand(struct search *search, const char *path, struct error *e
     } else if (arguments->expect) {
         struct request *request = request_for(search, A_DETACHED_FILE, xstrdup("/"));
         PUSH(request->detached, path);
-    } else if (arguments->root || (!arguments->sums.count && list_probe_test(&search->probe, path))) {
+    } else if (arguments->root || is_list) {
         char *root = arguments->root                                             ? xstrdup(arguments->root)
                      : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? path_folder(path)
                                                                                  : xstrdup(".");
@@ -91,13 +90,16 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
     EACH (i, arguments->sums)
         if (strcmp(arguments->sums.items[i], "-") != 0 && !path_exists(arguments->sums.items[i]))
             return FAIL(err, errno, "cannot open %s", arguments->sums.items[i]);
-    struct search search = { arguments, targets, .probe.encoding = arguments->run.encoding };
+    struct search search = { arguments, targets };
+    bool options_decide = arguments->expect || arguments->root || arguments->sums.count;
+    bool *is_list =
+        options_decide ? NULL : operands_find_lists(&arguments->operands, arguments->run.encoding);
     bool sound = true;
     if (!arguments->operands.count)
         request_for(&search, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));
     for (size_t i = 0; sound && i < arguments->operands.count; i++)
-        sound = add_operand(&search, arguments->operands.items[i], err);
-    list_probe_close(&search.probe);
+        sound = add_operand(&search, arguments->operands.items[i], is_list && is_list[i], err);
+    free(is_list);
     map_free(&search.indexes);
     if (sound)
         name_lone_file(targets);

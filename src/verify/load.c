@@ -1,9 +1,7 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
 #include "supply.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct load {
@@ -393,61 +391,10 @@ void load_supplied(struct pass *pass, const struct supplier *supplier, struct no
     load_and_publish(pass, &load);
 }
 
-static bool stop_reading(void *context, struct parsed *so_far)
+bool load_finds_list(struct run *run, struct node *node)
 {
-    (void)so_far;
-    *(bool *)context = true;
-    return false;
-}
-
-/* Most files hold no entries, and that shows without listing their folder. */
-static bool may_hold_entries(const char *path, const char *encoding)
-{
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    if (file.fd < 0)
-        return false;
-    bool has_many = false;
-    struct parsed parsed;
-    sidecar_parse(&file.source,
-                  &(struct parse_options){ .name = path_base(path),
-                                           .encoding = encoding,
-                                           .worth_finishing = stop_reading,
-                                           .context = &has_many },
-                  &parsed);
-    close(file.fd);
-    parsed_free(&parsed);
-    return has_many || parsed.content == CONTENT_LIST;
-}
-
-void list_probe_close(struct list_probe *probe)
-{
-    run_close(probe->run);
-    free(probe->folder);
-    *probe = (struct list_probe){ .encoding = probe->encoding };
-}
-
-bool list_probe_test(struct list_probe *probe, const char *path)
-{
-    struct stat status;
-    enum naming naming = sidecar_name_of(path_base(path)).naming;
-    if (!strcmp(path, "-") || naming == NAMED_SIDECAR || (!stat(path, &status) && !S_ISREG(status.st_mode)))
-        return true;
-    if (!naming && !is_bag_list(path_base(path)) && !may_hold_entries(path, probe->encoding))
-        return false;
-    char *folder = path_folder(path);
-    if (!probe->folder || strcmp(probe->folder, folder) != 0) {
-        list_probe_close(probe);
-        probe->folder = xstrdup(folder);
-        probe->run =
-            run_open(folder, &(struct run_options){ .encoding = probe->encoding }, &(struct error){ 0 });
-    }
-    free(folder);
-    struct node *node = probe->run ? tree_find(probe->run->tree, path_base(path)) : NULL;
-    if (!node)
-        return false;
-    tree_inspect_given(probe->run->tree, node);
-    struct opener opener = { .tree = probe->run->tree };
-    struct load load = load_for(probe->run, &opener, node, false);
+    struct opener opener = { .tree = run->tree };
+    struct load load = load_for(run, &opener, node, false);
     load.options.context = &load.setting;
     enum role role = read_list(&load);
     parsed_free(&load.parsed);

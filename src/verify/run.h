@@ -157,6 +157,8 @@ size_t task_step(const struct run *run);
 /* discover.c, load.c and bag.c */
 void discover_sidecars(struct pass *pass);
 void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist);
+/* Whether the file would be taken for a checksum file. Nothing is added to the run. */
+bool load_finds_list(struct run *run, struct node *node);
 /* Locked. */
 void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar);
 void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar);

@@ -48,6 +48,17 @@ def one_huge_folder() -> None:
         time_row("The same: filter", browser.milliseconds("/4242\r\f", "f0014242"), 100)
 
 
+def leaving() -> None:
+    """The tree is examined again first, and exit 0 says that there was time for all of it."""
+    for count in (100_000, 1_000_000):
+        with session(trees.tiny(count)) as browser:
+            browser.wait_for("is good")
+            milliseconds = browser.milliseconds("q", "left unread")
+            code = browser.process.wait()
+        result = "not confirmed" if code else "confirmed"
+        row(f"Leaving {count:,} files", f"{milliseconds:.0f} ms", "", result, "1 s", milliseconds <= 1000)
+
+
 def memory_and_idling() -> None:
     names = 1_000_000 * len("f0000000.bin\0")
     with session(trees.tiny(1_000_000)) as browser:
@@ -72,4 +83,5 @@ def main() -> None:
     first_frame()
     key_to_paint()
     one_huge_folder()
+    leaving()
     memory_and_idling()

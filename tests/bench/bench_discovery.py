@@ -1,4 +1,4 @@
-"""What it costs to find the checksum files, beside being handed the right one."""
+"""What it costs to find the checksum files, beside being handed the right one, and to be handed every file."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import trees
-from harness import PROGRAM, ROUNDS, dataset, race, row
+from harness import PROGRAM, ROUNDS, dataset, race, ratio_row, row
 
 
 def with_list(folder: Path) -> None:
@@ -34,6 +34,21 @@ def data_files(folder: Path) -> None:
     with_list(folder)
 
 
+def one_folder(folder: Path) -> None:
+    trees.fill(folder, trees.small_sizes(4000), per_folder=4000)
+    with_list(folder / "d000")
+
+
+def operands() -> None:
+    commands = {"named": f"{PROGRAM} verify *.bin", "folder": f"{PROGRAM} verify .", "peer": "sha256sum -c SHA256SUMS"}
+    named, whole, peer = race(commands, dataset("listed-flat", one_folder) / "d000", rounds=3 * ROUNDS).values()
+    names = [line.split()[1] for line in named.output.read_text().splitlines()[:-2]]
+    if names != [line.removesuffix(": OK") for line in peer.output.read_text().splitlines()]:
+        raise SystemExit("the verdicts differ")
+    ratio_row("4,000 small files, as a folder", whole, {"one sha256sum": peer}, 2)
+    ratio_row("The same, each as an operand", named, {"one sha256sum": peer}, 2)
+
+
 def main() -> None:
     for work, folder in (
         ("100,000 small files", dataset("listed-small", small_files)),
@@ -52,3 +67,4 @@ def main() -> None:
             "+10%",
             added < 0.1,
         )
+    operands()

@@ -1,0 +1,98 @@
+/* Telling checksum files from data among the files that the user named. */
+#include "run.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PATHS_PER_TASK 128
+#define THREAD_LIMIT 8
+
+enum first_look { IS_DATA, IS_LIST, MAY_BE_LIST };
+
+struct sorting {
+    const struct strings *paths;
+    const char *encoding;
+    enum first_look *looks;
+    char *folder; /* the last that had to be listed */
+    struct run *run;
+};
+
+static bool stop_reading(void *context, struct parsed *so_far)
+{
+    (void)so_far;
+    *(bool *)context = true;
+    return false;
+}
+
+static bool may_hold_entries(const char *path, const char *encoding)
+{
+    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    if (file.fd < 0)
+        return false;
+    bool has_many = false;
+    struct parsed parsed;
+    sidecar_parse(&file.source,
+                  &(struct parse_options){ .name = path_base(path),
+                                           .encoding = encoding,
+                                           .worth_finishing = stop_reading,
+                                           .context = &has_many },
+                  &parsed);
+    close(file.fd);
+    parsed_free(&parsed);
+    return has_many || parsed.content == CONTENT_LIST;
+}
+
+/* Most files hold no entries, and that shows without listing their folder. */
+static enum first_look look_at(const char *path, const char *encoding)
+{
+    struct stat status;
+    enum naming naming = sidecar_name_of(path_base(path)).naming;
+    if (!strcmp(path, "-") || naming == NAMED_SIDECAR || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+        return IS_LIST;
+    return naming || is_bag_list(path_base(path)) || may_hold_entries(path, encoding) ? MAY_BE_LIST : IS_DATA;
+}
+
+static void look_at_some(void *context, void *item, size_t count)
+{
+    struct sorting *job = context;
+    size_t first = (size_t)((const char **)item - job->paths->items);
+    for (size_t i = first; i < first + count; i++)
+        job->looks[i] = look_at(job->paths->items[i], job->encoding);
+}
+
+static bool is_list_of_its_folder(struct sorting *job, const char *path)
+{
+    char *folder = path_folder(path);
+    if (!job->folder || strcmp(job->folder, folder) != 0) {
+        run_close(job->run);
+        job->run = run_open(folder, &(struct run_options){ .encoding = job->encoding }, &(struct error){ 0 });
+    }
+    free(job->folder);
+    job->folder = folder;
+    struct node *node = job->run ? tree_find(job->run->tree, path_base(path)) : NULL;
+    if (!node)
+        return false;
+    tree_inspect_given(job->run->tree, node);
+    return load_finds_list(job->run, node);
+}
+
+bool *operands_find_lists(const struct strings *paths, const char *encoding)
+{
+    struct sorting job = { paths, encoding, xcalloc(paths->count, sizeof *job.looks) };
+    struct crew *crew = crew_new(MIN(os_core_count(), THREAD_LIMIT));
+    if (paths->count > PATHS_PER_TASK)
+        crew_share(crew, look_at_some, &job, paths->items, paths->count, PATHS_PER_TASK);
+    else
+        look_at_some(&job, paths->items, paths->count);
+    crew_free(crew);
+    bool *is_list = xcalloc(paths->count, sizeof *is_list);
+    EACH (i, *paths)
+        is_list[i] = job.looks[i] == IS_LIST ||
+                     (job.looks[i] == MAY_BE_LIST && is_list_of_its_folder(&job, paths->items[i]));
+    run_close(job.run);
+    free(job.folder);
+    free(job.looks);
+    return is_list;
+}
