@@ -88,6 +88,11 @@ static bool is_complaint(struct lines *lines, struct span text)
     size_t colon = span_find(rest, ": ");
     if (is_program && program.at[0] == to_lower(program.at[0]) && colon < rest.length)
         return mention(lines, span_trim(span_to(rest, colon)), MENTION_DAMAGE);
+    if (span_is(program, "certutil:") &&
+        span_find(rest, ": 0x8") < rest.length) { /* an HRESULT, and no name */
+        parse_damage(lines->parse, lines->number, "certutil failed on a file, and did not name it");
+        return true;
+    }
     if (!tells_of_failure(text))
         return false;
     rest = text;

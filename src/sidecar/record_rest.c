@@ -174,6 +174,32 @@ static void account_for_name(const struct record_view *record, const struct fiel
         parse_mention(parse, &mention);
 }
 
+static struct span take_token(struct span *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && !strchr(" \t\r\n,;|\"'{}[]", rest->at[length]))
+        length++;
+    struct span token = span_to(*rest, length);
+    *rest = span_from(*rest, length + 1);
+    return token;
+}
+
+/* Entries inside a text: a document kept as a string, or rows that two stray quotes have made one field. */
+static void account_for_entries_within(const struct record_view *record, struct span text)
+{
+    struct span digest = digest_lookalike(text);
+    bool stands_alone = false;
+    for (struct span rest = text; digest.length >= 32 && rest.length && !stands_alone;)
+        stands_alone = span_equal(take_token(&rest), digest);
+    for (struct span rest = text; stands_alone && rest.length && !record->parse->stopped;) {
+        struct span token = take_token(&rest);
+        if (is_clearly_file_name(token) && !is_web_link(token))
+            parse_mention(record->parse,
+                          &(struct mention){
+                              .name = token, .size = -1, .line = record->line, .kind = MENTION_DOUBTFUL });
+    }
+}
+
 /* A text may be a whole line of sha256sum, or several names with semicolons between. */
 static void account_for_text(const struct record_view *record, const struct field *field)
 {
@@ -182,6 +208,7 @@ static void account_for_text(const struct record_view *record, const struct fiel
         note_unused_digest(record, field);
         rest = span_trim(span_from(rest, first.length));
     }
+    account_for_entries_within(record, rest);
     bool several = is_clearly_file_name(span_to(rest, span_index(rest, ';')));
     while (rest.length && !record->parse->stopped) {
         struct span name = several ? span_trim(span_split(&rest, ';')) : rest;

@@ -139,6 +139,8 @@ UNUSED = [
     ("manifest.csv", f"path,md5,index\na.csv,{A.md5},b.csv\n", "b.csv"),
     ("manifest.csv", f"path,md5,previous_path,previous_md5\na.csv,{A.md5},b.csv,{B.md5}\n", "b.csv"),
     ("manifest.json", json.dumps({"files": [entry(A)], "extras": ["b.csv"]}), "b.csv"),
+    ("manifest.json", json.dumps({"files": [entry(A)], "more": json.dumps([entry(B)])}), "b.csv"),
+    ("manifest.csv", f'path,md5,note\na.csv,{A.md5},"first\nb.csv,{B.md5},second"\n', "b.csv"),
     ("filereport.tsv", ENA.format(A.md5, B.md5), "ftp.example.org/b.csv"),
     ("MD5SUMS", signed(f"{A.md5}  a.csv\n") + f"{B.md5}  b.csv\n", "b.csv"),
     ("MD5SUMS", f"{A.md5}  a.csv\n{B.md5}  MD5SUMS\n", "MD5SUMS"),
@@ -159,6 +161,7 @@ def test_a_column_with_no_digests_is_expected_once_one_of_its_files_came():
 
 
 BROKEN = [
+    ("sums.txt", f"MD5 hash of a.csv:\n{A.md5}\nCertUtil: -hashfile command FAILED: 0x80070002\n", "certutil failed"),
     ("checksums.json", json.dumps({"a.csv": A.md5, "b.csv": "PENDING"}), "no usable digest for b.csv"),
     ("MD5SUMS", f"{A.md5}  a.csv\n" + "\n" * 5000 + "\0" * 720, "zero bytes"),
     ("MD5SUMS", f"{A.md5}  a.csv\0{A.md5}  a.csv\0" + "\0" * 720, "zero bytes"),
