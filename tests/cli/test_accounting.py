@@ -43,7 +43,10 @@ B_IS_MISSING = [
     ("manifest.json", json.dumps([["a.csv", A.md5], ["b.csv", B.md5]])),
     ("manifest.jsonl", f'{{"path": "b.csv"}}\n{json.dumps(entry(A))}\n'),
     ("manifest.xml", f'<list><file md5="{A.md5}">a.csv</file><file>b.csv</file></list>'),
-    ("manifest.xml", f"<list><references><file>b.csv<md5>{B.md5}</md5></file></references><file>a.csv<md5>{A.md5}</md5></file></list>"),
+    (
+        "manifest.xml",
+        f"<list><references><file>b.csv<md5>{B.md5}</md5></file></references><file>a.csv<md5>{A.md5}</md5></file></list>",
+    ),
     ("manifest.txt", f"File: a.csv\nMD5: {A.md5}\n\nFile: b.csv\nMD5:\n"),
     ("MD5SUMS", signed(f"{A.md5}  a.csv\n") + signed(f"{B.md5}  b.csv\n")),
     ("MD5SUMS", signed(f"{A.md5}  a.csv\n").rstrip() + signed(f"{B.md5}  b.csv\n")),
@@ -129,7 +132,9 @@ def test_ordinary_fields_raise_no_notice(name, text):
     assert check({**on_disk(A), name: text}).conclusion == "The delivery is good: 1 file matches."
 
 
-ENA = "run_accession\tfastq_ftp\tfastq_md5\tsra_ftp\tsra_md5\nR1\tftp.example.org/a.csv\t{}\tftp.example.org/b.csv\t{}\n"
+ENA = (
+    "run_accession\tfastq_ftp\tfastq_md5\tsra_ftp\tsra_md5\nR1\tftp.example.org/a.csv\t{}\tftp.example.org/b.csv\t{}\n"
+)
 UNUSED = [
     ("manifest.csv", f"path,md5,source_sha256\na.csv,{A.md5},{B.sha256}\n", "manifest.csv"),
     ("manifest.csv", f"path,md5,quickxor\na.csv,{A.md5},{B.sha1}\n", "manifest.csv"),
@@ -189,7 +194,14 @@ def test_a_name_may_start_like_a_comment():
 
 
 @pytest.mark.parametrize(
-    "own, other", [("a.csv", "backup/a.csv"), ("a.csv", "A.CSV"), ("a.csv", "/out/backup/a.csv"), ("/out/a.csv", "/out/backup/a.csv"), ("feb/a.csv", "jan/a.csv")]
+    "own, other",
+    [
+        ("a.csv", "backup/a.csv"),
+        ("a.csv", "A.CSV"),
+        ("a.csv", "/out/backup/a.csv"),
+        ("/out/a.csv", "/out/backup/a.csv"),
+        ("feb/a.csv", "jan/a.csv"),
+    ],
 )
 @pytest.mark.parametrize("names", [("1.md5", "2.md5"), ("2.md5", "1.md5")])
 def test_a_file_with_its_own_entry_stands_in_for_no_other(own, other, names):

@@ -61,7 +61,9 @@ def spoil_list(chance, lines):
     text = "".join(f"{line}\n" for line in lines).encode()
     start = chance.randrange(len(text))
     end = start + chance.choice([0, 1, 1, 2, 9, 70])
-    filler = chance.choice([b"", b"\n", bytes(end - start + 1), chance.randbytes(end - start + 1), b" " * (end - start)])
+    filler = chance.choice(
+        [b"", b"\n", bytes(end - start + 1), chance.randbytes(end - start + 1), b" " * (end - start)]
+    )
     return chance.choice([text[:start] + filler + text[end:], text[:start], text + bytes(5000)])
 
 

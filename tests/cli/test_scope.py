@@ -76,9 +76,15 @@ def test_what_an_option_leaves_out_is_named(damage, option, paths):
 
 def test_notices_are_few():
     files = {f"f{n:03}": str(n) for n in range(300)}
-    lists = {f"{name}.csv": f"path,md5,old_md5\n{name.upper()},{digest(body, 'md5')},{digest('', 'md5')}\n" for name, body in files.items()}
+    lists = {
+        f"{name}.csv": f"path,md5,old_md5\n{name.upper()},{digest(body, 'md5')},{digest('', 'md5')}\n"
+        for name, body in files.items()
+    }
     notices = verify(write("e", files | lists), code=0).records[-1]["notices"]
-    assert [(n["kind"], n["count"], len(n["paths"])) for n in notices] == [("unused", 300, 100), ("relocated", 300, 100)]
+    assert [(n["kind"], n["count"], len(n["paths"])) for n in notices] == [
+        ("unused", 300, 100),
+        ("relocated", 300, 100),
+    ]
     page = sumsight("verify", write("e", {"f000": "x"}), "--format", "html", code=1).out
     order = [page.index(words) for words in ("<h2>Problems", "<h2>Notices", "<h2>Checksum files (300)")]
     assert order == sorted(order) and page[order[2] :].split("\n")[1].startswith("<details>")
@@ -113,7 +119,10 @@ def test_a_saved_report_keeps_its_time_and_place():
 @pytest.mark.parametrize("options", [[], ["--allow-unlisted"]])
 def test_an_operand_in_which_nothing_was_verified(options):
     write("down", {"stray": "s"} if options else {})
-    assert "Nothing was verified in down." in conclusion_in_every_report("verify", "d", "down", *options, code=3).conclusion
+    assert (
+        "Nothing was verified in down."
+        in conclusion_in_every_report("verify", "d", "down", *options, code=3).conclusion
+    )
     for index in (1, 2):
         verify("d", "down", *options, "--shard", f"{index}/2", "-o", f"s{index}")
     assert "in down." in sumsight("merge", "s1", "s2", code=3).out

@@ -143,7 +143,9 @@ def test_scope_and_notices():
     listed = write("d", {**files, "bad": "x", "SHA256SUMS": gnu_list({"prices": "1", "bad": "2"})})
     with Terminal(listed, "--exclude", "bad") as term:
         term.shows("No damage in the 1 file read.", "2 notices (I)", "notice: the letter case differs")
-        term.press("I").shows("Scope and notices", "Options: --exclude bad", "excluded: --exclude bad left out 1 listed")
+        term.press("I").shows(
+            "Scope and notices", "Options: --exclude bad", "excluded: --exclude bad left out 1 listed"
+        )
         assert term.press("x").quit() == 0
         assert "listed file: bad [excluded]" in term.farewell and "good" not in term.farewell
 

@@ -25,7 +25,9 @@ def test_a_folder_that_was_never_entered_is_told():
         assert term.quit() == 3
     conclusion = "Not finished: 1 file matches. Not checked: 1 folder left unread (sub), with 1 listed file."
     assert "1 file and 1 folder left unread" in term.farewell and conclusion in term.farewell
-    assert conclusion in html.unescape(Path("page").read_text()) and conclusion in sumsight("merge", "saved", code=3).out
+    assert (
+        conclusion in html.unescape(Path("page").read_text()) and conclusion in sumsight("merge", "saved", code=3).out
+    )
 
 
 def test_entering_every_folder_makes_the_check_whole():

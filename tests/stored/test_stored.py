@@ -102,4 +102,8 @@ def test_the_row_state_and_the_one_before_it():
     write(".", {"february.csv": "id,name,city\n4,Di,Leeds\n2,Bo,Turin\n1,Ada,Lyon\n"})
     words = ["rows", "changes", "february.csv", "--key", "id", "--state", "customers.state", "--dry-run"]
     assert "0 new, 0 changed, 0 deleted, 3 unchanged" in sumsight(*words, code=0).err
-    assert sumsight(*words, "--again", code=1).out.split()[1:] == ["new,4,Di,Leeds", "changed,2,Bo,Turin", "deleted,3,,"]
+    assert sumsight(*words, "--again", code=1).out.split()[1:] == [
+        "new,4,Di,Leeds",
+        "changed,2,Bo,Turin",
+        "deleted,3,,",
+    ]
