@@ -31,14 +31,23 @@ void buffer_char(struct buffer *buffer, char c)
     *buffer_extend(buffer, 1) = c;
 }
 
+/* Not vasprintf: when its last allocation fails, glibc 2.36 can write one byte past the text's block. */
 void buffer_vformat(struct buffer *buffer, const char *format, va_list args)
 {
-    char *text = NULL;
-    int length = vasprintf(&text, format, args);
+    char usual[256], *text = usual;
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(usual, sizeof usual, format, args);
     if (length < 0)
         memory_exhausted();
+    if ((size_t)length >= sizeof usual) {
+        text = xcalloc((size_t)length + 1, 1);
+        vsnprintf(text, (size_t)length + 1, format, again);
+    }
+    va_end(again);
     buffer_add(buffer, text, (size_t)length);
-    free(text);
+    if (text != usual)
+        free(text);
 }
 
 void buffer_format(struct buffer *buffer, const char *format, ...)

@@ -283,7 +283,7 @@ static void gather_fields(struct parse *parse, const struct layout *layout, cons
                                             : row->cells.items[i].text;
         PUSH(*fields, field);
     }
-    if (row->cells.count <= width ||
+    if (!width || row->cells.count <= width ||
         fields->items[width - 1].value.length > row->cells.items[width - 1].text.length)
         return;
     for (size_t i = width; i < row->cells.count; i++)

@@ -153,6 +153,9 @@ static void spell_name(const struct record_view *record, const struct field *nam
     struct span folder = folder_for(record, name, &listing->flags);
     if (name->column.name_kind == NAME_BASE64) {
         buffer_cut(text, text_from_base64(value, (uint8_t *)buffer_extend(text, value.length), value.length));
+        /* The path beside it is the same one, with U+FFFD for the bytes that are not UTF-8. */
+        for (size_t i = 0; i < record->count; i++)
+            record->fields[i].used |= span_is(record->fields[i].key, "path");
     } else {
         if (folder.length) {
             buffer_add(text, folder.at, folder.length);

@@ -60,11 +60,11 @@ static void refuse(struct load *load, const char *why)
 
 static void parse_file(struct load *load)
 {
-    struct input input;
+    struct input input = { 0 };
     struct error err;
     if (input_open(&input, load, load->node, &err)) {
         sidecar_parse(input.source, &load->options, &load->parsed);
-        load->stamp = load->supplier || !input.file.regular ? 0 : input.file.stamp;
+        load->stamp = input.file.regular ? input.file.stamp : 0;
         input_close(&input, load);
     } else {
         refuse(load, err.text);

@@ -91,7 +91,7 @@ static void make_missing(struct pass *pass, const struct stand_in *stand_in, con
     struct run *run = pass->run;
     struct node *node = stand_in->node;
     struct claim **link = &node->claims;
-    while (*link != stand_in->first_claim)
+    while (*link && *link != stand_in->first_claim)
         link = &(*link)->next;
     *link = stand_in->last_claim->next;
     stand_in->last_claim->next = NULL;

@@ -21,16 +21,17 @@
 
 /* These functions are called while a sanitizer is still starting. */
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((disable_sanitizer_instrumentation, no_sanitize("undefined"))), \
-                             apply_to = function)
+#pragma clang attribute push(__attribute__((disable_sanitizer_instrumentation)), apply_to = function)
+#pragma clang attribute push(__attribute__((no_sanitize("undefined"))), apply_to = function)
 #endif
 
 static const char *kind, *witness;
 static atomic_long calls_left;
+static _Thread_local bool spared;
 
 static bool fails(const char *call, int errnum)
 {
-    if (!kind || strcmp(kind, call) != 0 || --calls_left)
+    if (!kind || spared || strcmp(kind, call) != 0 || --calls_left)
         return false;
     syscall(SYS_mkdirat, AT_FDCWD, witness, 0700);
     errno = errnum;
@@ -119,6 +120,15 @@ STAND_IN(fwrite)
     return 0;
 }
 
+/* A sanitizer makes this call for each new thread, and cannot go on if it fails to allocate. */
+STAND_IN(pthread_getattr_np)
+{
+    spared = true;
+    long result = REAL(pthread_getattr_np);
+    spared = false;
+    return result;
+}
+
 /* dlsym allocates, so these go to the C library's other names for them. */
 #define FAILING_ALLOCATION(name, real) \
     long real_##name(WORDS) __asm__(#real); \
@@ -144,5 +154,6 @@ __attribute__((constructor)) static void arm(void)
 }
 
 #ifdef __clang__
+#pragma clang attribute pop
 #pragma clang attribute pop
 #endif
