@@ -63,7 +63,7 @@ static void restat(void *chore)
         uint64_t before = node->stamp, stamp = file_current_stamp(&opener, node);
         run_lock(run);
         if (node->stamp == before)
-            run_notice_stamp(run, node, stamp);
+            run_check_stamp(run, node, stamp);
         run_unlock(run);
     }
     opener_close(&opener);

@@ -169,7 +169,7 @@ void run_need(struct run *run, struct node *const *nodes, size_t count, struct m
 /* Checks a digest from the user against a file, in place of any given before. */
 void run_expect(struct run *run, struct node *node, const struct spelled *digest);
 /* Withdraws the verdict on a file whose stamp is no longer the one that was read. */
-void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp);
+void run_check_stamp(struct run *run, struct node *node, uint64_t stamp);
 /* Visits some of the files that were read and not visited yet. False if there were none. */
 typedef void visit_fn(void *context, struct node *node);
 bool run_drain_reads(struct run *run, visit_fn *visit, void *context);

@@ -45,7 +45,7 @@ static bool is_relied_on(const struct node *node)
     return node->role || (node->status && node->status != STATUS_PENDING && node->status != STATUS_ERROR);
 }
 
-void run_notice_stamp(struct run *run, struct node *node, uint64_t stamp)
+void run_check_stamp(struct run *run, struct node *node, uint64_t stamp)
 {
     if (stamp != node->stamp && is_relied_on(node) && (node->flags & NODE_READ || node->role) && node->status)
         withdraw(run, node, change_of(stamp));
