@@ -2,6 +2,8 @@
  * cursor. */
 #include "browser.h"
 
+#define NEEDS_A_FILE "Put the cursor on a file that can be read, then paste its digest."
+
 struct paste_job {
     struct chore chore;
     char *text;
@@ -73,7 +75,7 @@ static void check_found(struct browser *browser, struct paste_job *job)
         say(browser, true, "That digest is for %s, which is not being verified; v takes in the subfolders.",
             node->name);
     else if (!node || node->kind != NODE_FILE)
-        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
+        say(browser, true, NEEDS_A_FILE);
 }
 
 static void named_found(struct browser *browser, void *chore)
@@ -103,6 +105,6 @@ void check_digest(struct browser *browser, const char *text)
         job->digest = digest;
         chore_start(browser, job);
     } else if (!expect(browser, view_current(view), &digest)) {
-        say(browser, true, "Put the cursor on a file that can be read, then paste its digest.");
+        say(browser, true, NEEDS_A_FILE);
     }
 }

@@ -180,6 +180,8 @@ bool node_is_within(const struct node *node, const struct node *folder);
 const char *node_problem(const struct node *node);
 /* Adds the path from `top` (NULL for the root) down to the node. */
 void node_path(struct buffer *out, const struct node *node, const struct node *top);
+/* Adds the path from the root of a name in a folder, whether or not there is such a file. */
+void node_path_of_name(struct buffer *out, const struct node *folder, const char *name);
 
 /* Pausing, cancelling, rate limiting and counting for everything that one run reads. Any thread. */
 struct throttle {

@@ -117,10 +117,10 @@ static void add_count_unless_zero(struct buffer *out, const char *key, int64_t c
     json_add_count(out, key, count ? count : -1);
 }
 
-/* The line must stay short enough to be read back, so lists stop once it has reached `line_end`. */
-static void add_strings(struct buffer *out, const char *key, const char *const *items, size_t count,
-                        size_t line_end)
+/* The line must stay short enough to be read back, so a list stops at LIST_BYTES. */
+static void add_strings(struct buffer *out, const char *key, const char *const *items, size_t count)
 {
+    size_t line_end = out->length + LIST_BYTES;
     add_key(out, key);
     buffer_char(out, '[');
     for (size_t i = 0; i < count && out->length + strlen(items[i]) < line_end; i++) {
@@ -133,8 +133,7 @@ static void add_strings(struct buffer *out, const char *key, const char *const *
 static void add_tally_members(struct buffer *out, const struct path_tally *tally)
 {
     json_add_count(out, "count", tally->count);
-    add_strings(out, "paths", (const char *const *)tally->paths.items, tally->paths.count,
-                out->length + LIST_BYTES);
+    add_strings(out, "paths", (const char *const *)tally->paths.items, tally->paths.count);
 }
 
 static void add_tally(struct buffer *out, const char *key, const struct path_tally *tally)
@@ -203,7 +202,7 @@ static void add_result(struct buffer *out, const struct summary *summary)
     json_add_member(out, "started", summary->started);
     json_add_member(out, "finished", summary->finished);
     if (summary->options.count)
-        add_strings(out, "options", summary->options.items, summary->options.count, out->length + LIST_BYTES);
+        add_strings(out, "options", summary->options.items, summary->options.count);
     add_notices(out, summary);
     json_add_member(out, "conclusion", conclusion.data);
     buffer_free(&conclusion);

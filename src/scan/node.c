@@ -51,6 +51,13 @@ void node_path(struct buffer *out, const struct node *node, const struct node *t
     }
 }
 
+void node_path_of_name(struct buffer *out, const struct node *folder, const char *name)
+{
+    size_t start = out->length;
+    node_path(out, folder, NULL);
+    buffer_format(out, "%s%s", out->length > start ? "/" : "", name);
+}
+
 static int order_against(const char *child, struct span name)
 {
     int order = strncmp(child, name.at, name.length);

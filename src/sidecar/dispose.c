@@ -103,8 +103,7 @@ static enum disposal tell(struct resolver *resolver, struct entry *entry, const 
         node_path(&path, entry->node, NULL);
     } else {
         struct stray stray = stray_of(resolver, entry);
-        node_path(&path, stray.folder, NULL);
-        buffer_format(&path, "%s%s", path.length ? "/" : "", stray.name);
+        node_path_of_name(&path, stray.folder, stray.name);
     }
     tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
     buffer_free(&path);

@@ -64,20 +64,29 @@ static bool has_scheme(struct span name)
     return end && span_starts(span_from(name, end), "://");
 }
 
+/* `first` is the name's first folder. */
+static bool starts_like_url(struct span name, struct span first)
+{
+    return has_scheme(name) || (first.at == name.at && is_host(first));
+}
+
+static bool starts_like_absolute(struct span name, struct span first)
+{
+    bool drive = first.length == 2 && is_letter(first.at[0]) && first.at[1] == ':';
+    return span_starts(name, "/") || span_starts(name, "\\") || drive || span_is(first, "~") ||
+           starts_like_url(name, first);
+}
+
 bool name_is_url(struct span name)
 {
-    name = name_tidied(name);
-    struct span rest = name, first = take_folder(&rest);
-    return has_scheme(name) || (first.at == name.at && is_host(first));
+    struct span tidy = name_tidied(name), rest = tidy;
+    return starts_like_url(tidy, take_folder(&rest));
 }
 
 bool name_is_remote(struct span name)
 {
-    name = name_tidied(name);
-    struct span rest = name, first = take_folder(&rest);
-    bool drive = first.length == 2 && is_letter(first.at[0]) && first.at[1] == ':';
-    return span_starts(name, "/") || span_starts(name, "\\") || drive || span_is(first, "~") ||
-           has_scheme(name) || (first.at == name.at && is_host(first));
+    struct span tidy = name_tidied(name), rest = tidy;
+    return starts_like_absolute(tidy, take_folder(&rest));
 }
 
 bool entry_is_absolute(const struct setting *setting, const struct entry *entry)
@@ -85,7 +94,7 @@ bool entry_is_absolute(const struct setting *setting, const struct entry *entry)
     struct span name = name_tidied(span_of(entry->name)), rest = name, first = take_folder(&rest);
     if (span_starts(name, "/"))
         return true;
-    if (!name_is_remote(name))
+    if (!starts_like_absolute(name, first))
         return false;
     /* All of these are also legal relative names. */
     return !node_child(setting->folder, first) &&

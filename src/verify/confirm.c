@@ -60,8 +60,10 @@ static void report(const struct side *side, struct node *node, const char *name,
         withdraw(run, name ? absent_node(run, node, name) : node, why);
     } else {
         struct buffer path = { 0 };
-        node_path(&path, node, NULL);
-        buffer_format(&path, "%s%s", name && path.length ? "/" : "", name ? name : "");
+        if (name)
+            node_path_of_name(&path, node, name);
+        else
+            node_path(&path, node, NULL);
         struct node *twin = compare_twin(run, path.data);
         char *text = xformat("in the source: %s", why);
         if (!twin->excluded)
@@ -125,8 +127,7 @@ struct relisting {
 static bool is_excluded(const struct relisting *job, const char *name)
 {
     struct buffer path = { 0 };
-    node_path(&path, job->folder, NULL);
-    buffer_format(&path, "%s%s", path.length ? "/" : "", name);
+    node_path_of_name(&path, job->folder, name);
     bool excluded = path_matches(&job->side->run->options.tree.excludes, path.data);
     buffer_free(&path);
     return excluded;

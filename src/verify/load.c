@@ -211,16 +211,23 @@ void attach_claims(struct pass *pass, struct node *node, struct claim *claims, s
     }
 }
 
+static bool node_matches(const struct strings *globs, const struct node *node)
+{
+    if (!globs->count)
+        return false;
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    bool matches = path_matches(globs, path.data);
+    buffer_free(&path);
+    return matches;
+}
+
 void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar)
 {
     struct run *run = pass->run;
     struct node *node = absent_node(run, stray->folder, stray->name);
-    if (run->options.tree.excludes.count) {
-        struct buffer path = { 0 };
-        node_path(&path, node, NULL);
-        node->excluded = stray->excluded || path_matches(&run->options.tree.excludes, path.data);
-        buffer_free(&path);
-    }
+    if (run->options.tree.excludes.count)
+        node->excluded = stray->excluded || node_matches(&run->options.tree.excludes, node);
     if (!stray->missing && !node->excluded)
         set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
     else if (stray->reason)
@@ -355,20 +362,9 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
     };
 }
 
-static bool is_set_aside(const struct run *run, const struct node *node)
-{
-    if (!run->options.set_aside.count)
-        return false;
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    bool matches = path_matches(&run->options.set_aside, path.data);
-    buffer_free(&path);
-    return matches;
-}
-
 static void load_and_publish(struct pass *pass, struct load *load)
 {
-    load->set_aside = !load->options.insist && is_set_aside(load->run, load->node);
+    load->set_aside = !load->options.insist && node_matches(&load->run->options.set_aside, load->node);
     load->options.context = &load->setting;
     find_bag(load);
     load->role = read_list(load);
