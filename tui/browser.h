@@ -41,8 +41,8 @@ struct delivery {
     struct map types;        /* node -> libmagic's words */
     struct map ledger_marks; /* node -> struct ledger_mark */
     struct progress progress;
-    struct summary summary; /* as of `summarised`; see delivery_summary */
-    uint64_t summarised;    /* a generation of the run */
+    struct summary summary;      /* as of `summary_generation`; see delivery_summary */
+    uint64_t summary_generation; /* a generation of the run */
     int64_t started_at;
     bool resumed, strict;
     struct stalls stalls;
@@ -109,7 +109,8 @@ struct browser {
         size_t recordings;  /* under way */
         struct buffer feed; /* the last one recorded in */
     } ledger;
-    VECTOR(struct own_file) written; /* exports, which are not news when a tree is examined again */
+    /* Exports, which do not count as new files when a tree is examined again. */
+    VECTOR(struct own_file) written;
     struct buffer message;
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;

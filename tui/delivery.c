@@ -181,7 +181,7 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
     run_unlock(delivery->run);
     delivery->stalls = tree_stalls(run_tree(delivery->run));
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
-    if (idle && delivery->summarised != delivery->progress.generation)
+    if (idle && delivery->summary_generation != delivery->progress.generation)
         delivery_summarise(browser, delivery);
     if (idle && delivery->earlier) { /* no thread of the run is looking at it now */
         delivery_release(browser, delivery->earlier);
@@ -203,7 +203,7 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
                            struct summary *summary)
 {
     struct policy policy = browser->start.policy;
-    policy.resumed = delivery->resumed;
+    policy.resume = delivery->resumed;
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
     summary->scope.listing_unfinished = !delivery->started;
     EACH (i, delivery->named.files)
@@ -222,7 +222,7 @@ void delivery_summarise(const struct browser *browser, struct delivery *delivery
     delivery->progress = run_progress(delivery->run);
     summary_add(&delivery->summary, delivery->run, NULL, "");
     run_unlock(delivery->run);
-    delivery->summarised = delivery->progress.generation;
+    delivery->summary_generation = delivery->progress.generation;
 }
 
 const struct summary *delivery_summary(const struct delivery *delivery)

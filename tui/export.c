@@ -27,8 +27,8 @@ struct export_job {
     const struct choice *choice;
     char *path, *folder;
     bool replace, failed;
-    struct summary summary;          /* of a report on a run */
-    VECTOR(struct own_file) earlier; /* exports */
+    struct summary summary; /* of a report on a run */
+    VECTOR(struct own_file) earlier_exports;
     struct own_file own;
     struct map paths;
     struct nodes chosen;
@@ -108,7 +108,8 @@ static void collect(void *context, struct node *node)
 
 static bool confirm(struct export_job *job, struct run *run)
 {
-    struct confirmation *confirmation = confirmation_start(run, job->earlier.items, job->earlier.count);
+    struct confirmation *confirmation =
+        confirmation_start(run, job->earlier_exports.items, job->earlier_exports.count);
     for (size_t before = 0; !confirmation_wait(confirmation, CONFIRMING_PATIENCE_SECONDS);) {
         if (confirmation_progress(confirmation) == before)
             return false;
@@ -228,7 +229,7 @@ static void performed(struct browser *browser, void *chore)
     }
     note_written(browser, job->own);
     summary_free(&job->summary);
-    free(job->earlier.items);
+    free(job->earlier_exports.items);
     free(job->path);
     free(job->folder);
     free(job->chosen.items);
@@ -245,7 +246,7 @@ static void launch(struct browser *browser, size_t replace)
     job->replace = replace;
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)
-        PUSH(job->earlier, browser->written.items[i]);
+        PUSH(job->earlier_exports, browser->written.items[i]);
     view_chosen(view, &job->chosen);
     view_chosen_paths(view, &job->paths);
     chore_start(browser, job);

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* For that, and for an export, a recording or a journal that is all but written. */
+/* The time allowed for examining the trees, and for finishing an export, a recording or a journal. */
 #define LEAVING_SECONDS 0.75
 
 /* Present only under LeakSanitizer, whose own check does not run on _exit. */
@@ -15,8 +15,9 @@ static bool has_unread_files(const struct summary *summary)
     return summary->scope.unread_files || summary->scope.listing_unfinished;
 }
 
-/* A folder that was only passed through counts if something was wrong or left unread there, or it passed. */
-static bool is_worth_telling(const struct delivery *delivery, bool first)
+/* A folder that the user only browsed through is left out if it would exit 3 with none of its files unread.
+ */
+static bool is_worth_printing(const struct delivery *delivery, bool first)
 {
     const struct summary *summary = delivery_summary(delivery);
     return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
@@ -71,38 +72,38 @@ static void finish_writing(struct browser *browser, double deadline, bool journa
     }
 }
 
-struct farewell {
+struct final_result {
     struct delivery *delivery;
     struct confirmation *confirmation; /* NULL if there is nothing to certify */
 };
 
 static enum exit_code confirm_and_print(struct browser *browser, double deadline)
 {
-    VECTOR(struct farewell) farewells = { 0 };
+    VECTOR(struct final_result) results = { 0 };
     EACH (i, browser->deliveries) {
         struct delivery *delivery = browser->deliveries.items[i];
         delivery_tend(browser, delivery);
         if (delivery->progress.phase == PHASE_READING && !delivery->progress.files_unread)
             run_wait(delivery->run, seconds_until(deadline) / 2);
         delivery_summarise(browser, delivery);
-        if (is_worth_telling(delivery, !i))
-            PUSH(farewells,
-                 (struct farewell){ delivery, needs_confirming(delivery)
-                                                  ? confirmation_start(delivery->run, browser->written.items,
-                                                                       browser->written.count)
-                                                  : NULL });
+        if (is_worth_printing(delivery, !i))
+            PUSH(results, (struct final_result){ delivery, needs_confirming(delivery)
+                                                               ? confirmation_start(delivery->run,
+                                                                                    browser->written.items,
+                                                                                    browser->written.count)
+                                                               : NULL });
     }
     enum exit_code code = EXIT_GOOD;
-    EACH (i, farewells) {
-        const struct farewell *farewell = &farewells.items[i];
-        if (farewell->confirmation) {
-            bool confirmed = confirmation_wait(farewell->confirmation, seconds_until(deadline));
-            delivery_summarise(browser, farewell->delivery);
-            farewell->delivery->summary.scope.unconfirmed |= !confirmed;
+    EACH (i, results) {
+        const struct final_result *result = &results.items[i];
+        if (result->confirmation) {
+            bool confirmed = confirmation_wait(result->confirmation, seconds_until(deadline));
+            delivery_summarise(browser, result->delivery);
+            result->delivery->summary.scope.unconfirmed |= !confirmed;
         }
-        code = exit_code_worse(code, print_result(farewell->delivery));
+        code = exit_code_worse(code, print_result(result->delivery));
     }
-    free(farewells.items);
+    free(results.items);
     return code;
 }
 

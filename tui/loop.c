@@ -166,7 +166,7 @@ void tui_run(const struct tui_start *start, struct error *err)
     browser.crew = crew_new(CHORE_THREADS);
     browser.watch_fd = os_watch_open();
     travel_begin(&browser, delivery);
-    if (resumable && start->policy.resumed)
+    if (resumable && start->policy.resume)
         resume(&browser, 0);
     else if (resumable)
         dialog_question(&browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);

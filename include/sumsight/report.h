@@ -35,7 +35,7 @@ struct summary {
 struct policy {
     bool allow_unlisted, strict;
     const char *recheck; /* the report that chose what to read; may be NULL */
-    bool resumed;
+    bool resume;
 };
 
 /* Starts the summary of a check on this host. */

@@ -16,10 +16,10 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
     *batch = (struct batch){ .journal = journal_open(root, &options) };
     options.log_reads = true;
     options.patience_seconds = arguments->timeout_seconds;
-    if (arguments->policy.resumed && journal_load(batch->journal)) {
+    if (arguments->policy.resume && journal_load(batch->journal)) {
         options.recall = journal_recall;
         options.recall_context = batch->journal;
-    } else if (arguments->policy.resumed && !arguments->quiet) {
+    } else if (arguments->policy.resume && !arguments->quiet) {
         notify("there is no interrupted run to resume for %s, so everything is read", root);
     } else if (!arguments->quiet && isatty(STDERR_FILENO) && journal_exists(batch->journal)) {
         notify("an earlier run over %s was interrupted; --resume would continue it", root);

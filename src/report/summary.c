@@ -36,7 +36,7 @@ static void list_options(struct summary *summary, const struct run_options *run,
     add_option(summary, selection->sample_count, "--sample %" PRId64, selection->sample_count);
     add_option(summary, selection->sample_percent > 0, "--sample %g%%", selection->sample_percent);
     add_option(summary, policy->recheck, "--recheck %s", policy->recheck ? policy->recheck : "");
-    add_option(summary, policy->resumed, "--resume");
+    add_option(summary, policy->resume, "--resume");
     add_option(summary, run->tree.follow_links, "--follow-links");
     add_option(summary, run->deep, "--deep");
     add_option(summary, policy->strict, "--strict");

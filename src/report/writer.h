@@ -19,7 +19,8 @@ struct report {
     struct buffer line; /* written out after each call of a format */
     VECTOR(struct source_seen *) sources;
     struct map sources_by_path;
-    int64_t verdict_count, recalled; /* the first is of those before the one being added */
+    int64_t verdict_count; /* not counting the one that is being added */
+    int64_t recalled;
     bool failed;
     struct error error;
     void *state; /* the format's, freed by its `finish` */

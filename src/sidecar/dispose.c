@@ -96,7 +96,8 @@ static struct stray stray_of(struct resolver *resolver, const struct entry *entr
     return stray;
 }
 
-static enum disposal tell(struct resolver *resolver, struct entry *entry, const struct notice_topic *topic)
+static enum disposal make_notice(struct resolver *resolver, struct entry *entry,
+                                 const struct notice_topic *topic)
 {
     struct buffer path = { 0 };
     if (entry->node) {
@@ -136,7 +137,7 @@ static enum disposal dispose_of_found(struct resolver *resolver, struct entry *e
     if (!is_itself && !is_folder)
         note_departures(resolver, entry);
     else if (has_digest)
-        return tell(resolver, entry, is_itself ? &of_itself : &of_folder);
+        return make_notice(resolver, entry, is_itself ? &of_itself : &of_folder);
     else
         entry->node = NULL; /* all that it claims is that this is there, and it is */
     return BECOMES_CLAIM;
@@ -150,20 +151,20 @@ static enum disposal dispose_of(struct resolver *resolver, const struct presence
     if (entry->node)
         return dispose_of_found(resolver, entry);
     if (entry->flags & ENTRY_OTHER_VERSION)
-        return tell(resolver, entry, &other_version);
+        return make_notice(resolver, entry, &other_version);
     if (entry->flags & ENTRY_ALTERNATIVE && present->any_alternative && !present->group[entry->group])
-        return tell(resolver, entry, &not_fetched);
+        return make_notice(resolver, entry, &not_fetched);
     bool column_is_delivered =
         entry->column && present->column[entry->column] && entry->outcome == LEADS_NOWHERE &&
         is_clearly_file_name(span_of(entry->name)) && !name_is_remote(span_of(entry->name));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
-        return tell(resolver, entry, &not_found);
+        return make_notice(resolver, entry, &not_found);
     struct stray stray = stray_of(resolver, entry);
     PUSH(resolver->parsed->strays, stray);
     return BECOMES_CLAIM;
 }
 
-static void tell_of_list(struct resolver *resolver)
+static void add_notices_on_list(struct resolver *resolver)
 {
     const struct setting *setting = resolver->setting;
     struct parsed *parsed = resolver->parsed;
@@ -199,7 +200,7 @@ void dispose_of_entries(struct resolver *resolver)
                                   [BECOMES_NOTICE] = &counts->notices };
     EACH (i, parsed->entries)
         ++*counters[dispose_of(resolver, &present, &parsed->entries.items[i])];
-    tell_of_list(resolver);
+    add_notices_on_list(resolver);
     if (counts->claims + counts->errors + counts->notices != counts->read && !parsed->damage_count++)
         buffer_text(&parsed->problem, "sumsight lost count of its entries; please report this");
 }

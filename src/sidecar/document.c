@@ -180,15 +180,15 @@ static bool infer_name(struct walk *walk, const struct place *place, size_t firs
     struct field *name =
         record_likeliest_name(walk->parse, walk->fields.items + first, walk->fields.count - first, &likeness);
     bool is_element = place->in_array && place->column.role != COLUMN_DIGEST;
-    if (!name || (likeness < 3 && (place->key_is_name || (place->depth && !is_element))))
+    if (!name || (likeness < LIKENESS_CLEAR && (place->key_is_name || (place->depth && !is_element))))
         return false;
-    for (const struct place *above = place; likeness < 4 && above->depth && !is_element;
+    for (const struct place *above = place; likeness < LIKENESS_KNOWN_KEY && above->depth && !is_element;
          above = above->parent)
         if (looks_like_file_name(above->parent->key) ||
             (json_object_size(above->parent->object) <= 64 && names_a_file(walk, above->parent->object)))
             return false;
     name->column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
-    name->doubtful = likeness < 3;
+    name->doubtful = likeness < LIKENESS_CLEAR;
     return true;
 }
 

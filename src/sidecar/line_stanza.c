@@ -61,7 +61,7 @@ static bool is_heading(struct lines *lines, struct span key, const struct column
 }
 
 /* A key that is not part of an entry. Within a record, it may still give a count or name another file. */
-static bool is_remark(struct lines *lines, struct span line, char joint, struct span key, struct span value)
+static bool read_remark(struct lines *lines, struct span line, char joint, struct span key, struct span value)
 {
     struct span rest = value;
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
@@ -91,7 +91,7 @@ bool line_stanza(struct lines *lines, struct span line)
     if (!value.length)
         return is_heading(lines, key, &column);
     if (column.role == COLUMN_OTHER || column.role == COLUMN_RECORD_COUNT)
-        return is_remark(lines, line, text.at[joint], key, value);
+        return read_remark(lines, line, text.at[joint], key, value);
     struct spelled digest;
     bool is_digest = digest_parse(value, column.method, &digest);
     /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.

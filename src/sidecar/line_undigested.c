@@ -41,7 +41,7 @@ static bool mention_bare_word(struct lines *lines, struct span word)
 {
     if (lines->last_entry_line)
         return mention(lines, word, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
-    await_entry_below(lines, word, name_likeness(word) > 1 ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+    await_entry_below(lines, word, name_likeness(word) >= LIKENESS_PATH ? MENTION_DAMAGE : MENTION_DOUBTFUL);
     return false;
 }
 
@@ -80,7 +80,7 @@ static bool tells_of_failure(struct span text)
 }
 
 /* "md5sum: b.csv: Permission denied" in any language, or "ERROR could not read b.csv". */
-static bool is_complaint(struct lines *lines, struct span text)
+static bool read_error_message(struct lines *lines, struct span text)
 {
     struct span rest = text, program = span_word(&rest);
     bool is_program =
@@ -114,7 +114,7 @@ static bool is_gap(struct span between)
 }
 
 /* One word stands where the digest should, at either end of the line. */
-static bool is_word_and_name(struct lines *lines, struct span word, struct span name, bool has_gap)
+static bool read_word_and_name(struct lines *lines, struct span word, struct span name, bool has_gap)
 {
     bool is_code = word.length >= 32;
     for (size_t i = 0; i < word.length; i++)
@@ -132,7 +132,7 @@ static bool is_word_and_name(struct lines *lines, struct span word, struct span 
            mention_by_position(lines, name);
 }
 
-static bool has_word_for_digest(struct lines *lines, struct span text)
+static bool read_word_for_digest(struct lines *lines, struct span text)
 {
     struct span after = text, first = span_word(&after), name = span_trim(after);
     struct span before = text, last = span_last_word(&before), front = span_trim(before);
@@ -140,15 +140,15 @@ static bool has_word_for_digest(struct lines *lines, struct span text)
         return false;
     bool starred = span_starts(name, "*");
     if (!span_ends(first, ":") &&
-        is_word_and_name(lines, first, span_from(name, starred),
-                         starred || is_gap(span_to(after, after.length - name.length))))
+        read_word_and_name(lines, first, span_from(name, starred),
+                           starred || is_gap(span_to(after, after.length - name.length))))
         return true;
     bool has_gap = is_gap(span_from(before, front.length)),
          joined = span_ends(front, ":") || span_ends(front, "=");
     front = span_trim(span_to(front, front.length - joined));
     /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it touches an entry. */
     if ((lines->name_came_first || is_clearly_file_name(front)) &&
-        is_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
+        read_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
         return true;
     bool stands_for_digest =
         is_placeholder(last) || span_is(last, "ok") || last.length >= 32 ||
@@ -160,7 +160,7 @@ static bool has_word_for_digest(struct lines *lines, struct span text)
 }
 
 /* The line is a name and nothing else, with or without the blanks that would follow a digest. */
-static bool is_name_alone(struct lines *lines, struct span line, struct span name)
+static bool read_lone_name(struct lines *lines, struct span line, struct span name)
 {
     size_t indent = (size_t)(name.at - line.at);
     bool starred = span_starts(name, "*") && !span_starts(name, "* ") && !span_ends(name, "*");
@@ -186,6 +186,6 @@ bool line_undigested(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
     bool has_margin = text.at > line.at;
-    return is_complaint(lines, text) || (has_margin && is_name_alone(lines, line, text)) ||
-           has_word_for_digest(lines, text) || (!has_margin && is_name_alone(lines, line, text));
+    return read_error_message(lines, text) || (has_margin && read_lone_name(lines, line, text)) ||
+           read_word_for_digest(lines, text) || (!has_margin && read_lone_name(lines, line, text));
 }

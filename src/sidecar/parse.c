@@ -234,7 +234,7 @@ static void read_formats(struct parse *parse)
         parse_break(parse, 0, parse->text->error.text);
 }
 
-/* Entries that no signature covers never count, but they are told. */
+/* Entries that no signature covers never count, but they get a notice. */
 static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 {
     struct span_source source = span_source((struct span){ text->data, text->length });

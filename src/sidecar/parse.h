@@ -130,7 +130,14 @@ bool limit_document(struct parse *parse, int64_t values);
 /* shape.c: what a text that stands where a name could is likely to be. */
 enum shape { SHAPE_PROSE, SHAPE_DOUBTFUL, SHAPE_FILE };
 enum shape shape_of(struct span text);
-/* For choosing among texts: from 0 to 3, which is clearly a file's name. */
+/* For choosing among texts: the higher, the likelier a file's name. */
+enum {
+    LIKENESS_NONE,
+    LIKENESS_WORD,
+    LIKENESS_PATH,
+    LIKENESS_CLEAR,
+    LIKENESS_KNOWN_KEY, /* its key has named files before; only record_likeliest_name gives this */
+};
 int name_likeness(struct span text);
 size_t count_words(struct span text);
 /* "Total", "Grand total:", "12 files". */

@@ -30,7 +30,7 @@ static bool strip_qualifier(struct span key, const char *qualifier, char *letter
     return true;
 }
 
-enum likeness { UNLIKE, LIKE_BY_KEY, LIKE_BY_VALUE, LIKE_BY_WORD };
+enum pairing { UNPAIRED, PAIRED_BY_KEY, PAIRED_BY_VALUE, PAIRED_BY_WORD };
 
 static void adopt(struct field *field, struct column column, const char *qualifier)
 {
@@ -43,7 +43,7 @@ static void pair_with(struct parse *parse, struct field *fields, size_t count, c
 {
     struct field *name = NULL;
     struct column name_column = { 0 };
-    enum likeness best = UNLIKE;
+    enum pairing best = UNPAIRED;
     for (size_t i = 0; i < count; i++) {
         char letters[64];
         struct span rest;
@@ -55,21 +55,21 @@ static void pair_with(struct parse *parse, struct field *fields, size_t count, c
             adopt(&fields[i], column, qualifier);
             continue;
         }
-        enum likeness likeness = column.role == COLUMN_NAME && column.name_kind != NAME_PLAIN  ? LIKE_BY_WORD
-                                 : is_clearly_file_name(fields[i].value)                       ? LIKE_BY_VALUE
-                                 : digest_is_spare && shape_of(fields[i].value) != SHAPE_PROSE ? LIKE_BY_KEY
-                                                                                               : UNLIKE;
-        if (likeness > best) {
-            best = likeness;
+        enum pairing pairing = column.role == COLUMN_NAME && column.name_kind != NAME_PLAIN  ? PAIRED_BY_WORD
+                               : is_clearly_file_name(fields[i].value)                       ? PAIRED_BY_VALUE
+                               : digest_is_spare && shape_of(fields[i].value) != SHAPE_PROSE ? PAIRED_BY_KEY
+                                                                                             : UNPAIRED;
+        if (pairing > best) {
+            best = pairing;
             name = &fields[i];
-            name_column = likeness == LIKE_BY_WORD
+            name_column = pairing == PAIRED_BY_WORD
                               ? column
                               : (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
         }
     }
     if (name) {
         adopt(name, name_column, qualifier);
-        name->doubtful = best == LIKE_BY_KEY;
+        name->doubtful = best == PAIRED_BY_KEY;
     }
 }
 
@@ -82,11 +82,12 @@ bool key_has_qualifier(struct span key, const char *qualifier)
 struct field *record_likeliest_name(struct parse *parse, struct field *fields, size_t count, int *likeness)
 {
     struct field *found = NULL;
-    *likeness = 0;
+    *likeness = LIKENESS_NONE;
     for (size_t i = 0; i < count; i++) {
         if (fields[i].column.role != COLUMN_OTHER || fields[i].used)
             continue;
-        int own = key_origin(parse, fields[i].key)->has_digests ? 4 : name_likeness(fields[i].value);
+        int own = key_origin(parse, fields[i].key)->has_digests ? LIKENESS_KNOWN_KEY
+                                                                : name_likeness(fields[i].value);
         if (own >= *likeness)
             found = own > *likeness ? &fields[i] : NULL;
         *likeness = MAX(*likeness, own);

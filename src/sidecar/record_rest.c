@@ -33,8 +33,8 @@ static struct mention mention_of(const struct record_view *record, const struct 
 }
 
 /* It is an entry if records beside it have digests, or if its key plainly names files that have them. */
-static void weigh_by_siblings(const struct record_view *record, const struct field *field,
-                              struct mention *mention)
+static void link_to_origins(const struct record_view *record, const struct field *field,
+                            struct mention *mention)
 {
     mention->origins[0] = mention->column;
     bool is_label = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_PLAIN;
@@ -49,7 +49,7 @@ void record_mention_name(const struct record_view *record, const struct field *n
     struct mention mention = mention_of(record, name, listing->name);
     mention.size = listing->size;
     mention.flags = listing->flags & ~ENTRY_DOUBTFUL;
-    weigh_by_siblings(record, name, &mention);
+    link_to_origins(record, name, &mention);
     if (has_digest_column)
         mention.kind = listing->flags & ENTRY_DOUBTFUL ? MENTION_DOUBTFUL : MENTION_FILE;
     if (listing->flags & ENTRY_DOUBTFUL)
@@ -163,7 +163,7 @@ static void account_for_name(const struct record_view *record, const struct fiel
         mention.kind = MENTION_DOUBTFUL;
         key_origin(parse, field->key)->has_digests |= is_clearly_file_name(name);
     }
-    weigh_by_siblings(record, field, &mention);
+    link_to_origins(record, field, &mention);
     if (has_entries)
         mention.origins[0] = NULL;
     /* Most words are nothing. One is kept only while a later record may still show that its key names files.

@@ -104,6 +104,8 @@ enum shape shape_of(struct span text)
 int name_likeness(struct span text)
 {
     if (is_clearly_file_name(text))
-        return 3;
-    return shape_of(text) != SHAPE_FILE ? 0 : span_index(text, '/') < text.length ? 2 : 1;
+        return LIKENESS_CLEAR;
+    if (shape_of(text) != SHAPE_FILE)
+        return LIKENESS_NONE;
+    return span_index(text, '/') < text.length ? LIKENESS_PATH : LIKENESS_WORD;
 }

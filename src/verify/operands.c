@@ -11,7 +11,7 @@
 
 enum first_look { IS_DATA, IS_LIST, MAY_BE_LIST };
 
-struct sorting {
+struct classification {
     const struct strings *paths;
     const char *encoding;
     enum first_look *looks;
@@ -56,13 +56,13 @@ static enum first_look look_at(const char *path, const char *encoding)
 
 static void look_at_some(void *context, void *item, size_t count)
 {
-    struct sorting *job = context;
+    struct classification *job = context;
     size_t first = (size_t)((const char **)item - job->paths->items);
     for (size_t i = first; i < first + count; i++)
         job->looks[i] = look_at(job->paths->items[i], job->encoding);
 }
 
-static bool is_list_of_its_folder(struct sorting *job, const char *path)
+static bool is_list_of_its_folder(struct classification *job, const char *path)
 {
     char *folder = path_folder(path);
     if (!job->folder || strcmp(job->folder, folder) != 0) {
@@ -80,7 +80,7 @@ static bool is_list_of_its_folder(struct sorting *job, const char *path)
 
 bool *operands_find_lists(const struct strings *paths, const char *encoding)
 {
-    struct sorting job = { paths, encoding, xcalloc(paths->count, sizeof *job.looks) };
+    struct classification job = { paths, encoding, xcalloc(paths->count, sizeof *job.looks) };
     struct crew *crew = crew_new(MIN(os_core_count(), THREAD_LIMIT));
     if (paths->count > PATHS_PER_TASK)
         crew_share(crew, look_at_some, &job, paths->items, paths->count, PATHS_PER_TASK);
