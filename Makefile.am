@@ -12,6 +12,7 @@ sumsight_LDADD = $(LDADD) $(CURSES_LIBS)
 
 noinst_HEADERS = \
 	include/sumsight/base.h \
+	include/sumsight/child.h \
 	include/sumsight/digest.h \
 	include/sumsight/hashing.h \
 	include/sumsight/intake.h \
@@ -30,6 +31,7 @@ noinst_HEADERS = \
 
 libsumsight_a_SOURCES = \
 	src/base/buffer.c \
+	src/base/child.c \
 	src/base/decode.c \
 	src/base/error.c \
 	src/base/label.c \
@@ -102,6 +104,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/errorpage.c \
 	src/sidecar/hashdeep.c \
 	src/sidecar/json.c \
+	src/sidecar/keyring.c \
 	src/sidecar/limits.c \
 	src/sidecar/line_columns.c \
 	src/sidecar/line_stanza.c \
@@ -194,8 +197,6 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/intake/address.c \
 	src/intake/catalogue.c \
-	src/intake/child.c \
-	src/intake/child.h \
 	src/intake/deliver.c \
 	src/intake/destination.c \
 	src/intake/destination.h \
@@ -229,6 +230,7 @@ libsumsight_a_SOURCES += \
 	src/intake/sftp_wire.h \
 	src/intake/ssh.c \
 	src/intake/ssh.h \
+	src/intake/ssh_secret.c \
 	src/intake/staging.c \
 	src/intake/take.c
 

@@ -225,6 +225,8 @@ struct fd_source {
 };
 
 struct fd_source fd_source(int fd);
+/* False and errno on failure. */
+bool fd_write_all(int fd, const void *data, size_t length);
 
 struct span_source {
     struct source source;
@@ -334,6 +336,7 @@ void bell_close(struct bell *bell);
 
 /* Seconds on a clock that only goes forward, and condition variables that wait by it. */
 double clock_seconds(void);
+void pause_seconds(double seconds);
 void condition_open(pthread_cond_t *condition);
 /* False once the deadline has passed. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline);

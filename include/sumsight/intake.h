@@ -2,10 +2,9 @@
 #ifndef SUMSIGHT_INTAKE_H
 #define SUMSIGHT_INTAKE_H
 
+#include "sumsight/child.h"
 #include "sumsight/ledger.h"
 #include "sumsight/verify.h"
-
-#define PASSWORD_VARIABLE "SUMSIGHT_PASSWORD"
 
 enum intake_outcome {
     OUTCOME_NEW,
@@ -66,8 +65,8 @@ struct intake_options {
 /* Every failure is reported as a result. Results come on the calling thread, once they are in the ledger. */
 void intake_run(const struct intake_options *options, struct intake_summary *summary);
 
-/* ssh starts this very program to ask for a password. True if that is why this process was started; then
- * *answer is what to print, or NULL to decline. */
-bool intake_answers_ssh(int count, char **words, const char **answer);
+/* ssh starts this very program to ask for a secret. True if that is why this process was started; then
+ * `answer` gets what to print, or nothing to decline. */
+bool intake_answers_ssh(const char *prompt, struct buffer *answer);
 
 #endif

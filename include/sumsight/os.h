@@ -4,6 +4,8 @@
 
 #include "sumsight/base.h"
 
+#include <spawn.h>
+
 enum storage {
     STORAGE_LOCAL,    /* solid state, memory or a virtual disk */
     STORAGE_SPINNING, /* seeks are dear */
@@ -33,6 +35,13 @@ int os_move_new(int from_folder, const char *from, int to_folder, const char *to
 void os_start_writeback(int fd);
 /* A file with no name, open for reading and writing; -1 and errno on failure. */
 int os_scratch_file(void);
+/* Likewise, but it is kept off the disk where the system can. */
+int os_memory_file(void);
+/* A path by which the user's other processes can open what a descriptor holds, without inheriting it. The
+ * caller frees it; NULL if the system has none. */
+char *os_descriptor_path(int fd);
+/* Has a child close every descriptor from that number on. Returns an errno. */
+int os_spawn_close_from(posix_spawn_file_actions_t *actions, int first);
 
 /* Visits the mounts that may hold files. It asks nothing of the file systems themselves. */
 void os_each_mount(void (*visit)(void *context, const char *path, const char *type), void *context);

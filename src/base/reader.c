@@ -16,6 +16,17 @@ static ssize_t read_fd(struct source *source, void *data, size_t size, struct er
     return got;
 }
 
+bool fd_write_all(int fd, const void *data, size_t length)
+{
+    for (struct span rest = { data, length }; rest.length;) {
+        ssize_t written = write(fd, rest.at, rest.length);
+        if (written < 0 && errno != EINTR)
+            return false;
+        rest = span_from(rest, (size_t)MAX(written, 0));
+    }
+    return true;
+}
+
 struct fd_source fd_source(int fd)
 {
     return (struct fd_source){ { read_fd }, fd };

@@ -218,6 +218,13 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+void pause_seconds(double seconds)
+{
+    struct timespec rest = { (time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9) };
+    while (seconds > 0 && nanosleep(&rest, &rest) && errno == EINTR)
+        continue;
+}
+
 void condition_open(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;

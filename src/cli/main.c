@@ -173,10 +173,12 @@ static int dispatch(int count, char **words)
 
 int main(int count, char **words)
 {
-    const char
-        *answer; /* ssh asks for a password by starting this program with its prompt in place of a command */
-    if (intake_answers_ssh(count, words, &answer))
-        return !answer || puts(answer) < 0 || fflush(stdout);
+    struct buffer answer = { 0 };
+    if (intake_answers_ssh(count > 1 ? words[1] : "", &answer)) {
+        bool answered = answer.length && puts(answer.data) >= 0 && !fflush(stdout);
+        buffer_free(&answer);
+        return !answered;
+    }
     prepare_process();
     struct error err;
     if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))

@@ -1,5 +1,4 @@
 /* Running --exec on a delivered file. */
-#include "child.h"
 #include "job.h"
 
 #include <string.h>
@@ -22,7 +21,7 @@ static int ending_signal(int status)
 static void execute(struct job *job, struct item *item)
 {
     struct taken *row = item->row;
-    struct child child = child_shell(job->options->handler, -1);
+    struct child child = child_shell(job->options->handler);
     struct error err;
     child_variable(&child, "SUMSIGHT_FILE", row->delivered_as);
     child_variable(&child, "SUMSIGHT_NAME", row->name);

@@ -1,5 +1,4 @@
 /* Telling --notify of the log's entries that are due. */
-#include "child.h"
 #include "job.h"
 
 #include "sumsight/report.h"
@@ -88,7 +87,8 @@ static bool run_notifier(const struct job *job, struct span json, struct error *
     if (pipe2(fds, O_CLOEXEC))
         return FAIL(err, errno, "cannot make a pipe");
     fcntl(fds[1], F_SETFL, O_NONBLOCK);
-    struct child child = child_shell(job->options->notifier, fds[0]);
+    struct child child = child_shell(job->options->notifier);
+    child.fds[STDIN_FILENO] = fds[0];
     child.own_session = true;
     child_variable(&child, "SUMSIGHT_FEED", job->options->feed);
     pid_t pid = child_start(&child, err);

@@ -3,20 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 
 #define LONGEST_PAUSE_SECONDS 60
 #define DEFEAT_LIMIT 2
 #define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
 
 static const struct transport *const transports[] = { &folder_transport, &sftp_transport, &ftp_transport };
-
-void pause_seconds(double seconds)
-{
-    struct timespec rest = { (time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9) };
-    while (seconds > 0 && nanosleep(&rest, &rest) && errno == EINTR)
-        continue;
-}
 
 bool remote_open(struct remote *remote, const char *source, const struct access *access, struct error *err)
 {

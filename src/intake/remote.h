@@ -56,11 +56,14 @@ enum fault {
     FAULT_FINAL,   /* nothing will work, as after a refused login */
 };
 
+enum secret_kind { SECRET_UNEXAMINED, SECRET_PASSWORD, SECRET_PASSPHRASE };
+
 struct remote {
     const struct transport *transport;
     const struct access *access;
     struct address address;
-    char *password;
+    char *password; /* or a key's passphrase */
+    enum secret_kind secret_kind;
     void *state;      /* the transport's */
     enum fault fault; /* of the last failure */
     struct throttle throttle;
@@ -112,7 +115,5 @@ struct download {
 
 struct download download_of(struct remote *remote, const struct remote_file *file, int64_t offset);
 void download_close(struct download *download);
-
-void pause_seconds(double seconds);
 
 #endif

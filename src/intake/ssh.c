@@ -1,31 +1,12 @@
 #include "ssh.h"
 
-#include "sumsight/os.h"
-
-#include "child.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define ASKED_VARIABLE "SUMSIGHT_ASKED_BY_SSH"
 #define MESSAGE_LIMIT (64 * KIB)
-
-/* The ssh that this program starts leads its session. One for a jump host does not, and must not be given
- * the password of the server behind it. */
-bool intake_answers_ssh(int count, char **words, const char **answer)
-{
-    if (!getenv(ASKED_VARIABLE))
-        return false;
-    struct span prompt = span_of(count > 1 ? words[1] : "");
-    bool wants_secret = span_find(prompt, "password") < prompt.length ||
-                        span_find(prompt, "Password") < prompt.length ||
-                        span_find(prompt, "passphrase") < prompt.length;
-    *answer = wants_secret && getppid() == getsid(0) ? getenv(PASSWORD_VARIABLE) : NULL;
-    return true;
-}
 
 /* ssh splits an option's value at spaces, and expands what follows a percent sign. */
 static void add_path_option(struct child *child, const char *option, const char *path)
@@ -41,27 +22,21 @@ static void add_path_option(struct child *child, const char *option, const char 
     buffer_free(&word);
 }
 
-static void add_secrets(struct child *child, const struct remote *remote)
+/* Nothing but that file may vouch for the host. Some versions of ssh lack some of these options. */
+static void pin_host_key(struct child *child, const char *known_hosts)
 {
-    if (!remote->password) {
-        child_word(child, "-oBatchMode=yes");
-        return;
-    }
-    char *self = os_own_program();
-    child_word(child, "-oBatchMode=no");
-    child_word(child, "-oNumberOfPasswordPrompts=1");
-    child_variable(child, "SSH_ASKPASS", self ? self : "sumsight");
-    child_variable(child, "SSH_ASKPASS_REQUIRE", "force");
-    child_variable(child, ASKED_VARIABLE, "1");
-    child_variable(child, PASSWORD_VARIABLE, remote->password);
-    free(self);
+    static const char *const options[] = { "IgnoreUnknown=*", "GlobalKnownHostsFile=/dev/null",
+                                           "KnownHostsCommand=none", "VerifyHostKeyDNS=no",
+                                           "GSSAPIKeyExchange=no" };
+    add_path_option(child, "UserKnownHostsFile", known_hosts);
+    for (size_t i = 0; i < COUNT(options); i++)
+        child_word(child, "-o%s", options[i]);
 }
 
 /* Options on the command line come before the user's configuration, so these hold whatever that says. */
-static void describe(struct child *child, const struct remote *remote)
+void ssh_add_arguments(struct child *child, const struct remote *remote)
 {
     static const char *const fixed[] = {
-        "ssh",
         "-oStrictHostKeyChecking=yes",
         "-oNoHostAuthenticationForLocalhost=no",
         "-oUpdateHostKeys=no",
@@ -72,6 +47,7 @@ static void describe(struct child *child, const struct remote *remote)
         "-oRemoteCommand=none",
         "-oRequestTTY=no",
         "-oControlMaster=no",
+        "-oControlPath=none", /* a shared connection has not been checked against our known hosts */
         "-oLogLevel=ERROR",
     };
     const struct access *access = remote->access;
@@ -80,7 +56,6 @@ static void describe(struct child *child, const struct remote *remote)
         child_word(child, "%s", fixed[i]);
     /* This program gives up first, but may be killed before it can end ssh. */
     child_word(child, "-oConnectTimeout=%d", (int)MIN(access->timeout_seconds, 86400) + 10);
-    add_secrets(child, remote);
     if (access->ssh_config)
         child_word(child, "-F%s", access->ssh_config);
     if (access->ssh_key) {
@@ -88,7 +63,7 @@ static void describe(struct child *child, const struct remote *remote)
         child_word(child, "-oIdentitiesOnly=yes");
     }
     if (access->known_hosts)
-        add_path_option(child, "UserKnownHostsFile", access->known_hosts);
+        pin_host_key(child, access->known_hosts);
     if (address->user)
         child_word(child, "-l%s", address->user);
     if (address->port)
@@ -142,6 +117,12 @@ static void explain_end(struct ssh *ssh, struct error *err)
                           "the host key of %s is unknown; connect once with sftp and compare its fingerprint "
                           "with the vendor's, or give --known-hosts",
                           host);
+    else if (remote->secret_kind == SECRET_PASSPHRASE && strstr(all, "Permission denied"))
+        error_set(err, 0,
+                  "%s refuses the key, or its passphrase is wrong: %s The passphrase was not tried as a "
+                  "password; to "
+                  "log in by password, leave out --ssh-key, or set PubkeyAuthentication no",
+                  host, said.data);
     else
         error_set(err, 0, "the connection to %s failed: %s", host, said.length ? said.data : "it was closed");
     buffer_free(&said);
@@ -190,14 +171,19 @@ bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err)
     int data[2] = { -1, -1 }, messages[2] = { -1, -1 };
     bool made = !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, data) &&
                 !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, messages);
-    *ssh = (struct ssh){ { read_ssh }, remote, 0, data[0], messages[0] };
-    if (made) {
+    *ssh = (struct ssh){ { read_ssh }, remote, 0, data[0], messages[0], -1 };
+    if (!made) {
+        error_set(err, errno, "cannot start ssh");
+    } else if (!remote->password || ssh_secret_open(&ssh->secret_fd, remote, err)) {
         struct child child = { .fds = { data[1], data[1], messages[1] }, .own_session = true };
         setsockopt(data[1], SOL_SOCKET, SO_SNDBUF, &(int){ 2 * MIB }, sizeof(int));
-        describe(&child, remote);
+        child_word(&child, "ssh");
+        if (remote->password)
+            ssh_secret_offer(&child, ssh->secret_fd, remote->secret_kind);
+        else
+            child_word(&child, "-oBatchMode=yes");
+        ssh_add_arguments(&child, remote);
         ssh->pid = child_start(&child, err);
-    } else {
-        error_set(err, errno, "cannot start ssh");
     }
     if (data[1] >= 0)
         close(data[1]);
@@ -213,6 +199,8 @@ void ssh_close(struct ssh *ssh)
         close(ssh->fd);
     if (ssh->message_fd >= 0)
         close(ssh->message_fd);
+    if (ssh->secret_fd >= 0)
+        close(ssh->secret_fd);
     if (ssh->pid && !child_wait(ssh->pid, 0.1, &(int){ 0 }))
         child_end(ssh->pid);
     buffer_free(&ssh->queued);

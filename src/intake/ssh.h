@@ -9,7 +9,7 @@ struct ssh {
     struct source source; /* reading also sends what is queued; any failure ends the connection */
     struct remote *remote;
     pid_t pid;
-    int fd, message_fd;
+    int fd, message_fd, secret_fd;
     struct buffer queued, messages;
 };
 
@@ -18,5 +18,14 @@ bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err);
 /* Sends as much of the queue as can be sent without waiting. */
 void ssh_send(struct ssh *ssh);
 void ssh_close(struct ssh *ssh);
+
+/* Adds the options and the host, which come last. */
+void ssh_add_arguments(struct child *child, const struct remote *remote);
+
+/* ssh_secret.c. Finds the kind of the remote's secret, and sets *fd, which the caller closes, to a file with
+ * it. */
+bool ssh_secret_open(int *fd, struct remote *remote, struct error *err);
+/* Lets ssh ask for that secret, by the one kind of prompt. */
+void ssh_secret_offer(struct child *child, int fd, enum secret_kind kind);
 
 #endif

@@ -13,24 +13,37 @@ bool is_clearsigned(struct span head)
     return span_starts(head, BEGIN_MESSAGE) || span_find(head, "\n" BEGIN_MESSAGE) < head.length;
 }
 
-/* The length of the signature packet at the start, header included; 0 if there is none. */
-static size_t signature_packet_length(struct span data)
+bool pgp_take_packet(struct span *rest, struct pgp_packet *packet)
 {
-    const uint8_t *bytes = (const uint8_t *)data.at;
-    if (data.length < 16)
-        return 0;
-    size_t header, length;
-    if (bytes[0] == 0x88 || (bytes[0] == 0xc2 && bytes[1] < 192)) {
-        header = 2;
-        length = bytes[1];
-    } else if (bytes[0] == 0x89 || (bytes[0] == 0xc2 && bytes[1] < 224)) {
-        header = 3;
-        length = (size_t)(bytes[1] << 8 | bytes[2]) - (bytes[0] == 0xc2 ? (192 << 8) - 192 : 0);
-    } else {
-        return 0;
-    }
-    bool known_version = bytes[header] >= 3 && bytes[header] <= 6;
-    return known_version && header + length <= data.length ? header + length : 0;
+    const uint8_t *bytes = (const uint8_t *)rest->at;
+    if (rest->length < 2 || !(bytes[0] & 0x80))
+        return false;
+    bool is_new_form = bytes[0] & 0x40;
+    /* Keys and signatures never have an open-ended or a partial length. */
+    if (is_new_form ? bytes[1] >= 224 && bytes[1] < 255 : (bytes[0] & 3) == 3)
+        return false;
+    size_t first = is_new_form && bytes[1] == 255 ? 2 : 1, length = 0;
+    size_t header = !is_new_form     ? 1 + ((size_t)1 << (bytes[0] & 3))
+                    : bytes[1] < 192 ? 2
+                    : bytes[1] < 224 ? 3
+                                     : 6;
+    for (size_t i = first; i < MIN(header, rest->length); i++)
+        length = length << 8 | bytes[i];
+    if (is_new_form && header == 3)
+        length -= (192 << 8) - 192;
+    if (header > rest->length || length > rest->length - header)
+        return false;
+    *packet = (struct pgp_packet){ is_new_form ? bytes[0] & 0x3f : bytes[0] >> 2 & 0xf,
+                                   span_to(*rest, header + length),
+                                   { rest->at + header, length } };
+    *rest = span_from(*rest, header + length);
+    return true;
+}
+
+static bool is_signature_packet(const struct pgp_packet *packet)
+{
+    return packet->tag == PGP_SIGNATURE && packet->body.length >= 14 && packet->body.at[0] >= 3 &&
+           packet->body.at[0] <= 6;
 }
 
 bool is_detached_signature(struct span head, bool complete)
@@ -39,8 +52,9 @@ bool is_detached_signature(struct span head, bool complete)
         return false;
     if (span_starts(head, BEGIN_SIGNATURE))
         return span_ends(span_trim(head), END_SIGNATURE);
-    for (size_t length; (length = signature_packet_length(head));)
-        head = span_from(head, length);
+    for (struct pgp_packet packet; pgp_take_packet(&head, &packet);)
+        if (!is_signature_packet(&packet))
+            return false;
     return !head.length;
 }
 

@@ -227,6 +227,19 @@ struct clearsigned {
     size_t sent;
 };
 
+struct keyring {
+    struct buffer keys; /* binary, since gpgv refuses armour, and each key once */
+};
+
+struct pgp_packet {
+    int tag;
+    struct span whole, body;
+};
+
+enum { PGP_SIGNATURE = 2, PGP_PUBLIC_KEY = 6, PGP_USER_ID = 13, PGP_SUBKEY = 14, PGP_USER_ATTRIBUTE = 17 };
+
+/* Takes the packet at the start of *rest. False, with nothing taken, unless a whole one is there. */
+bool pgp_take_packet(struct span *rest, struct pgp_packet *packet);
 bool is_clearsigned(struct span head);
 bool is_detached_signature(struct span head, bool complete);
 struct clearsigned clearsigned_source(struct reader *from);

@@ -2,76 +2,15 @@
  * copies, so what it checked is what gets parsed. */
 #include "parse.h"
 
+#include "sumsight/child.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct keyring {
-    struct buffer keys; /* binary, since gpgv refuses armour */
-};
-
-static void dearmour(struct span text, struct buffer *keys)
-{
-    struct buffer letters = { 0 };
-    for (bool inside = false; text.length;) {
-        struct span line = span_trim(span_split(&text, '\n'));
-        if (span_starts(line, "-----END PGP")) {
-            size_t before = keys->length;
-            uint8_t *room = (uint8_t *)buffer_extend(keys, letters.length);
-            buffer_cut(keys,
-                       before + text_from_base64(span_of(buffer_string(&letters)), room, letters.length));
-            buffer_cut(&letters, 0);
-        }
-        if (span_starts(line, "-----"))
-            inside = span_starts(line, "-----BEGIN PGP PUBLIC KEY");
-        else if (inside && span_index(line, ':') == line.length && !span_starts(line, "="))
-            buffer_add(&letters, line.at, line.length);
-    }
-    buffer_free(&letters);
-}
-
-struct keyring *keyring_open(const char *path, struct error *err)
-{
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_CLOEXEC));
-    if (file.fd < 0) {
-        error_set(err, errno, "cannot read the keyring %s", path);
-        return NULL;
-    }
-    struct reader reader;
-    reader_open(&reader, &file.source);
-    struct span content = reader_peek(&reader, 256 * MIB);
-    struct keyring *keyring = xcalloc(1, sizeof *keyring);
-    if (span_find(content, "-----BEGIN PGP PUBLIC KEY") < content.length)
-        dearmour(content, &keyring->keys);
-    else if (content.length && (content.at[0] & 0x80 || span_starts(span_from(content, 8), "KBXf")))
-        buffer_add(&keyring->keys, content.at, content.length);
-    if (reader.failed || !reader.ended || !keyring->keys.length) {
-        error_set(err, reader.error.errnum, "%s is not an OpenPGP keyring; make one with gpg --export", path);
-        keyring_close(keyring);
-        keyring = NULL;
-    }
-    reader_close(&reader);
-    close(file.fd);
-    return keyring;
-}
-
-void keyring_close(struct keyring *keyring)
-{
-    if (keyring)
-        buffer_free(&keyring->keys);
-    free(keyring);
-}
-
 static bool write_all(int fd, const char *data, size_t length, struct error *err)
 {
-    for (ssize_t written; length; data += written, length -= (size_t)written)
-        if ((written = write(fd, data, length)) < 0)
-            return FAIL(err, errno, "cannot write a temporary file");
-    return true;
+    return fd_write_all(fd, data, length) || FAIL(err, errno, "cannot write a temporary file");
 }
 
 static bool copy(struct source *from, int fd, struct error *err)
@@ -89,40 +28,23 @@ enum { KEYS, TEXT, SIGNATURE_OR_OUTPUT, STATUS, FILE_COUNT, FIRST_FD = 3 };
 
 static bool run_gpgv(const int *files, bool detached, struct error *err)
 {
-    const char *arguments[] = { "gpgv",
-                                "--homedir",
-                                "/nonexistent",
-                                "--keyring",
-                                "/dev/fd/3",
-                                "--status-fd",
-                                "6",
-                                detached ? "/dev/fd/5" : "--output=-",
-                                "/dev/fd/4",
-                                NULL };
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions))
-        memory_exhausted();
-    /* By way of higher numbers, since the files may now have each other's final ones. */
-    int high = FIRST_FD + FILE_COUNT, failure = 0;
+    struct child child = { .fds[STDOUT_FILENO] = detached ? 0 : files[SIGNATURE_OR_OUTPUT] };
     for (int i = 0; i < FILE_COUNT; i++)
-        high = MAX(high, files[i] + 1);
-    for (int i = 0; i < FILE_COUNT; i++)
-        failure |= posix_spawn_file_actions_adddup2(&actions, files[i], high + i);
-    for (int i = 0; i < FILE_COUNT; i++)
-        failure |= posix_spawn_file_actions_adddup2(&actions, high + i, FIRST_FD + i);
-    failure |= posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    failure |= posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    failure |= posix_spawn_file_actions_adddup2(
-        &actions, detached ? STDERR_FILENO : FIRST_FD + SIGNATURE_OR_OUTPUT, STDOUT_FILENO);
-    pid_t child = 0;
-    failure =
-        failure ? EMFILE : posix_spawnp(&child, "gpgv", &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return FAIL(err, failure, "cannot run gpgv to check its signature");
+        child.fds[FIRST_FD + i] = files[i];
+    child_word(&child, "gpgv");
+    child_word(&child, "--homedir=/nonexistent");
+    child_word(&child, "--keyring=/dev/fd/%d", FIRST_FD + KEYS);
+    child_word(&child, "--status-fd=%d", FIRST_FD + STATUS);
+    if (detached)
+        child_word(&child, "/dev/fd/%d", FIRST_FD + SIGNATURE_OR_OUTPUT);
+    else
+        child_word(&child, "--output=-");
+    child_word(&child, "/dev/fd/%d", FIRST_FD + TEXT);
+    pid_t pid = child_start(&child, err);
+    if (!pid)
+        return FAIL(err, err->errnum, "cannot run gpgv to check its signature");
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    child_wait(pid, -1, &status);
     return WIFEXITED(status) || FAIL(err, 0, "gpgv was killed while it checked the signature");
 }
 

@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct access access = { 0 };
     struct remote remote = { .access = &access, .address.host = "host" };
     struct span_source replies = span_source((struct span){ (const char *)data, size });
-    struct link link = { .ssh = { .remote = &remote, .fd = -1, .message_fd = -1 }, .is_openssh = true };
+    struct link link = { .ssh = { .remote = &remote, .fd = -1, .message_fd = -1, .secret_fd = -1 },
+                         .is_openssh = true };
     struct remote_listing listing = { 0 };
     struct error err;
     char *top = NULL;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -54,6 +55,15 @@ int os_scratch_file(void)
         unlink(path);
     free(path);
     return fd;
+}
+
+int os_memory_file(void)
+{
+#ifdef MFD_CLOEXEC
+    return memfd_create("sumsight", MFD_CLOEXEC);
+#else
+    return os_scratch_file();
+#endif
 }
 
 int os_move_new(int from_folder, const char *from, int to_folder, const char *to)

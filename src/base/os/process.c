@@ -62,3 +62,23 @@ char *os_own_program(void)
     return NULL;
 #endif
 }
+
+/* The process id is taken from /proc, which may belong to another namespace than getpid's. */
+char *os_descriptor_path(int fd)
+{
+    char *folder = realpath("/proc/self/fd", NULL), *path = folder ? xformat("%s/%d", folder, fd) : NULL;
+    free(folder);
+    return path;
+}
+
+int os_spawn_close_from(posix_spawn_file_actions_t *actions, int first)
+{
+#if defined __GLIBC__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+    return posix_spawn_file_actions_addclosefrom_np(actions, first);
+#else
+    int failure = 0;
+    for (int fd = first, limit = (int)os_descriptor_limit(); !failure && fd < limit; fd++)
+        failure = posix_spawn_file_actions_addclose(actions, fd);
+    return failure;
+#endif
+}
