@@ -190,8 +190,10 @@ libsumsight_a_SOURCES += \
 	src/ledger/file.c \
 	src/ledger/hashing.c \
 	src/ledger/import.c \
+	src/ledger/kept.c \
 	src/ledger/log.c \
 	src/ledger/open.c \
+	src/ledger/schema.c \
 	src/ledger/sighting.c
 
 libsumsight_a_SOURCES += \
@@ -209,6 +211,9 @@ libsumsight_a_SOURCES += \
 	src/intake/ftp_listing.h \
 	src/intake/handler.c \
 	src/intake/job.h \
+	src/intake/kept.c \
+	src/intake/look.c \
+	src/intake/losses.c \
 	src/intake/marker.c \
 	src/intake/notice.c \
 	src/intake/outcome.c \
@@ -220,6 +225,8 @@ libsumsight_a_SOURCES += \
 	src/intake/recover.c \
 	src/intake/remote.c \
 	src/intake/remote.h \
+	src/intake/repeats.c \
+	src/intake/roles.c \
 	src/intake/run.c \
 	src/intake/sftp.c \
 	src/intake/sftp.h \
@@ -232,7 +239,9 @@ libsumsight_a_SOURCES += \
 	src/intake/ssh.h \
 	src/intake/ssh_secret.c \
 	src/intake/staging.c \
-	src/intake/take.c
+	src/intake/take.c \
+	src/intake/times.c \
+	src/intake/uploads.c
 
 libsumsight_a_SOURCES += \
 	src/rows/apply.c \

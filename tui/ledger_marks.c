@@ -41,8 +41,7 @@ static void note_taking(void *context, const struct taken *taken)
 static void ask(void *chore)
 {
     struct inquiry *inquiry = chore;
-    struct ledger *ledger =
-        ledger_open(inquiry->chore.browser->start.ledger, LEDGER_EXISTING, &inquiry->error);
+    struct ledger *ledger = ledger_open(inquiry->chore.browser->start.ledger, LEDGER_READ, &inquiry->error);
     for (size_t i = 0; ledger && i < inquiry->questions.count; i++) {
         struct question *question = &inquiry->questions.items[i];
         ledger_lookup(ledger, 0,

@@ -32,7 +32,8 @@ struct intake_result {
 
 struct intake_summary {
     int64_t files[OUTCOME_COUNT];
-    int64_t bytes_fetched;
+    int64_t bytes_fetched;      /* of data files, whole or not */
+    int64_t list_bytes_fetched; /* of checksum files, signatures and markers */
 };
 
 enum exit_code intake_exit_code(const struct intake_summary *summary);
@@ -44,7 +45,7 @@ struct access {
     const char *password_file, *netrc;
     const char *ssh_config, *ssh_key, *known_hosts;
     const char *ca_file;
-    bool follow_links;
+    bool follow_links, allow_cleartext;
     int64_t timeout_seconds, retries, bytes_per_second;
 };
 
@@ -59,6 +60,8 @@ struct intake_options {
     int64_t settle_seconds;                        /* -1 for the usual rule */
     int64_t max_wait_seconds, stale_after_seconds; /* 0 for no limit */
     void (*report)(void *context, const struct intake_result *result);
+    /* For an event of the log that is no outcome, and that tells of data which was not delivered. */
+    void (*warn)(void *context, const char *event, const char *path, const char *reason);
     void *context;
 };
 

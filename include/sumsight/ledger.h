@@ -8,7 +8,7 @@
 
 #include "sumsight/digest.h"
 
-#define LEDGER_VERSION 1
+#define LEDGER_VERSION 2
 /* A shorter digest can show damage, but does not tell one file from another. */
 #define STRONG_DIGEST_BYTES 16
 
@@ -23,7 +23,8 @@ struct token token_of(struct span text);
 /* Opening. */
 
 enum ledger_access {
-    LEDGER_EXISTING,  /* never creates anything; fails with ENOENT if there is no ledger */
+    LEDGER_READ,      /* changes nothing, not even the version; fails with ENOENT if there is no ledger */
+    LEDGER_EXISTING,  /* fails likewise; this and the next bring an older ledger up to date */
     LEDGER_CREATE,    /* makes the ledger and its folder if need be */
     LEDGER_IN_MEMORY, /* an empty one that is never stored */
 };
@@ -51,7 +52,8 @@ enum identity { IDENTITY_AS_BEFORE, IDENTITY_CONTENT, IDENTITY_NAME };
 struct feed {
     int64_t id;
     enum identity identity;
-    int64_t fed_at; /* when it last had something new, or else was made */
+    int64_t fed_at;    /* when it last had something new, or else was made */
+    int64_t listed_at; /* when its source was last listed; 0 if that is not known */
 };
 
 bool feed_name_check(const char *name, struct error *err);
@@ -59,6 +61,22 @@ bool ledger_find_feed(struct ledger *ledger, const char *name, struct feed *feed
 /* Finds or makes it, in a transaction of its own. */
 bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed, struct error *err);
 void ledger_save_feed(struct ledger *ledger, const struct feed *feed);
+void ledger_save_route(struct ledger *ledger, int64_t feed, const char *source, const char *destination);
+
+/* Where a feed last took files from. */
+struct route {
+    int64_t feed;
+    const char *feed_name, *source;
+};
+
+struct routes {
+    struct route *items;
+    size_t count, capacity;
+};
+
+/* The feeds that deliver to a folder. The caller frees the items. */
+struct routes ledger_routes_to(struct ledger *ledger, const char *destination, struct arena *arena);
+bool ledger_feed_has_files(struct ledger *ledger, int64_t feed);
 /* Keeps other processes off the feed until ledger_close, or fails at once and names the one that has it. */
 bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err);
 
@@ -105,6 +123,18 @@ typedef void taken_fn(void *context, const struct taken *taken);
  * counts if some digest of 128 bits or more agrees, and no digest or size that both sides know differs. */
 size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifier *content, taken_fn *visit,
                      void *context);
+
+/* Likewise, but only the rows that were taken under a name or last seen under it, however many others have
+ * the content. With a NULL name it is ledger_lookup. */
+size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name,
+                           const struct identifier *content, taken_fn *visit, void *context);
+
+/* Of the other rows with a row's name that need a handler. */
+struct other_versions {
+    bool earlier_is_unfinished, later_is_done;
+};
+
+struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed, const struct taken *row);
 
 struct taken_filter {
     int64_t feed;     /* 0 for all */
@@ -154,20 +184,47 @@ bool ledger_record_by_hand(struct ledger *ledger, const char *feed, const struct
 struct sighting {
     int64_t file;       /* the last content under this name that was taken; 0 for none */
     const char *listed; /* the vendor's digests that this content met, with a space after each */
-    int64_t file_time;  /* the time that the source gave when it had this content */
-    int64_t size, time; /* as the source gave them */
-    int64_t since;      /* when those two were first seen */
+    int64_t file_time;  /* the time that the source gave when it had this content; or TIME_OUTDATED */
+    int64_t size, time; /* as the source listed them */
+    int64_t exact_time; /* as it gave it when asked, for as long as that may matter; else 0 */
+    int64_t since;      /* when those were first seen; 0 if they changed while it was looked at */
     int64_t waiting_since, trouble_run;
     const char *outcome, *told;
+    bool is_list; /* it was read as a checksum file */
 };
+
+/* Whatever time is listed, the file is to be read. */
+#define TIME_OUTDATED (-1)
 
 /* With none, the texts are empty and the size is -1. */
 void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, struct sighting *sighting,
                          struct arena *arena);
 void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
                           const struct sighting *sighting);
-/* Ends the troubles that this run did not see, so that their return counts as news. */
-void ledger_end_troubles(struct ledger *ledger, int64_t feed, int64_t run);
+/* Adds the names whose last outcome was not good. */
+void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena);
+
+/* Only names of data files count. */
+bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start);
+
+/* Kept copies: what was read of a file that could not be taken yet. They are in the staging folder. */
+
+struct kept {
+    const char *name;
+    struct token token;
+    int64_t size, time; /* as the source listed them */
+    int64_t length;     /* of the copy */
+    int64_t rested;     /* the seconds for which the file had stood unchanged when it was read */
+    int64_t gone_at;    /* when it was found to have left the source; else 0 */
+    bool is_whole, is_synced;
+};
+
+/* The copy is valid during the call, which must not use the ledger. */
+void ledger_each_kept(struct ledger *ledger, int64_t feed,
+                      void (*visit)(void *context, const struct kept *kept), void *context);
+/* A name has at most one. */
+void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept *kept);
+void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept *kept);
 
 /* The audit log. */
 
@@ -183,6 +240,9 @@ typedef void log_fn(void *context, const struct log_entry *entry);
 int64_t ledger_log(struct ledger *ledger, int64_t feed, const struct log_entry *entry);
 /* Logs the start of a run, and returns the run's number. */
 int64_t ledger_start_run(struct ledger *ledger, int64_t feed, const char *detail);
+
+/* False if the log ends before that run of the feed, or has something else in its place. */
+bool ledger_has_reached_run(struct ledger *ledger, int64_t feed, int64_t run);
 
 struct log_filter {
     int64_t feed;

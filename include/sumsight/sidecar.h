@@ -116,6 +116,7 @@ struct parsed {
     const char *format;
     bool declared; /* the format is made for checksums, so this is a list whatever its entries find */
     bool unreadable;
+    bool holds_more;                  /* than names, sizes, counts and digests */
     size_t signed_texts;              /* clear-signed ones */
     struct path_tally unsigned_names; /* of the entries outside them */
     bool broken;                      /* as a whole: empty, an error page, bad syntax */

@@ -75,6 +75,13 @@ static void print_text(void *context, const struct intake_result *result)
     flush_unless_known(result);
 }
 
+static void print_warning(void *context, const char *event, const char *path, const char *reason)
+{
+    (void)context;
+    fflush(stdout);
+    notify("%s %s: %s", event, path, reason);
+}
+
 static void print_summary(const struct intake_arguments *given, const struct intake_summary *summary)
 {
     struct buffer line = { 0 };
@@ -83,6 +90,7 @@ static void print_summary(const struct intake_arguments *given, const struct int
         for (enum intake_outcome outcome = OUTCOME_NEW; outcome < OUTCOME_COUNT; outcome++)
             json_add_count(&line, intake_outcome_name(outcome), summary->files[outcome]);
         json_add_count(&line, "bytes_fetched", summary->bytes_fetched);
+        json_add_count(&line, "list_bytes_fetched", summary->list_bytes_fetched);
         json_add_count(&line, "version", REPORT_VERSION);
         buffer_text(&line, given->intake.dry_run ? ",\"dry_run\":true}}" : "}}");
         write_line(&line);
@@ -120,6 +128,7 @@ static int run_intake(struct arguments *arguments)
     if (!intake->access.timeout_seconds)
         intake->access.timeout_seconds = USUAL_TIMEOUT_SECONDS;
     intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
+    intake->warn = print_warning;
     intake->context = arguments;
     intake_run(intake, &summary);
     print_summary(given, &summary);
@@ -200,15 +209,16 @@ static const struct option_row options[] = {
       "a file that has waited this long is an error, such as 6h" },
     { "stale-after", 0, ~0U, "TIME", set_duration, AT(stale_after_seconds),
       "this long with nothing new is an error, such as 2d" },
-    { "include", 0, ~0U, "GLOB", add_text, AT(includes), "take only matching files and folders" },
+    { "include", 0, ~0U, "GLOB", add_text, AT(includes),
+      "take only matching files and folders; a checksum file if it is named" },
     { "exclude", 0, ~0U, "GLOB", add_text, OWN(common.run.tree.excludes),
       "leave matching files and folders out" },
     { "ready-marker", 0, ~0U, "GLOB", add_text, AT(ready_markers),
-      "a folder waits until a matching file is in it, such as '*.done'" },
+      "a file or folder waits until it has a marker, such as '*.done'" },
     { "allow-unlisted", 0, ~0U, NULL, set_flag, AT(allow_unlisted),
       "also take files with no checksum, once they have stopped growing" },
     { "settle", 0, ~0U, "TIME", set_settle, OWN(settle),
-      "how long those must keep their size and time (the default is 5s)" },
+      "how long those must keep their size and time (the default is 1m)" },
     { "skip-unchanged", 0, ~0U, NULL, set_flag, AT(skip_unchanged),
       "do not read those again while their name, size and time are the same" },
     { "refetch", 0, ~0U, NULL, set_flag, AT(refetch), "read every file, even if its checksum is known" },
@@ -232,6 +242,8 @@ static const struct option_row options[] = {
     { "ssh-config", 0, ~0U, "FILE", set_word, AT(access.ssh_config), "in place of ~/.ssh/config" },
     { "known-hosts", 0, ~0U, "FILE", set_word, AT(access.known_hosts), "in place of ~/.ssh/known_hosts" },
     { "ca-file", 0, ~0U, "FILE", set_word, AT(access.ca_file), "the certificates to trust for FTP over TLS" },
+    { "allow-cleartext", 0, ~0U, NULL, set_flag, AT(access.allow_cleartext),
+      "send the password to an FTP server that has no TLS" },
     { "timeout", 0, ~0U, "TIME", set_duration, AT(access.timeout_seconds),
       "how long the source may be silent (the default is 60s)" },
     { "retries", 0, ~0U, "N", set_retries, OWN(retries),

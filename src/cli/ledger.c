@@ -36,12 +36,12 @@ struct desk {
     bool found;
 };
 
-static bool open_desk(struct desk *desk, const char *usual_format)
+static bool open_desk(struct desk *desk, enum ledger_access access, const char *usual_format)
 {
     const struct ledger_arguments *given = desk->given;
     const struct arguments *common = &given->common;
     if (!layout_named(common->format ? common->format : usual_format, &desk->page.layout, &desk->err) ||
-        !(desk->ledger = ledger_open(given->ledger, LEDGER_EXISTING, &desk->err)))
+        !(desk->ledger = ledger_open(given->ledger, access, &desk->err)))
         return false;
     if (given->feed && !ledger_find_feed(desk->ledger, given->feed, &desk->feed))
         return ledger_is_sound(desk->ledger, &desk->err) &&
@@ -51,10 +51,12 @@ static bool open_desk(struct desk *desk, const char *usual_format)
     return output_open(&desk->output, common->output, common->force, &desk->err);
 }
 
-static int at_desk(struct arguments *arguments, const char *usual_format, bool (*work)(struct desk *desk))
+static int at_desk(struct arguments *arguments, enum ledger_access access, const char *usual_format,
+                   bool (*work)(struct desk *desk))
 {
     struct desk desk = { .given = (struct ledger_arguments *)arguments, .operands = &arguments->operands };
-    bool sound = open_desk(&desk, usual_format) && work(&desk) && ledger_is_sound(desk.ledger, &desk.err);
+    bool sound =
+        open_desk(&desk, access, usual_format) && work(&desk) && ledger_is_sound(desk.ledger, &desk.err);
     if (sound) {
         page_write(&desk.page, desk.output.file);
         sound = output_commit(&desk.output, &desk.err);
@@ -156,9 +158,12 @@ static bool find_rows(struct desk *desk, const char *word, bool unfinished, stru
         ledger_lookup(desk->ledger, desk->feed.id, &(struct identifier){ -1, &digest, 1 }, takings_add,
                       takings);
     size_t kept = 0;
-    EACH (i, takings->rows)
-        if (!unfinished || takings->rows.items[i]->stage != STAGE_DONE)
+    EACH (i, takings->rows) {
+        enum stage stage = takings->rows.items[i]->stage;
+        bool awaits_its_turn = kept && (stage == STAGE_DELIVERED || stage == STAGE_STAGED);
+        if (!unfinished || (stage != STAGE_DONE && !awaits_its_turn))
             takings->rows.items[kept++] = takings->rows.items[i];
+    }
     takings->rows.count = kept;
     return ledger_is_sound(desk->ledger, &desk->err) &&
            (kept || FAIL(&desk->err, 0, "the feed %s has no %sfile %s; nothing was changed",
@@ -236,37 +241,37 @@ static bool check_rows(struct desk *desk)
 
 static int run_list(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", print_files);
+    return at_desk(arguments, LEDGER_READ, "text", print_files);
 }
 
 static int run_log(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", print_log);
+    return at_desk(arguments, LEDGER_READ, "text", print_log);
 }
 
 static int run_lookup(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", look_up);
+    return at_desk(arguments, LEDGER_READ, "text", look_up);
 }
 
 static int run_export(struct arguments *arguments)
 {
-    return at_desk(arguments, "csv", print_files);
+    return at_desk(arguments, LEDGER_READ, "csv", print_files);
 }
 
 static int run_resolve(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", resolve_rows);
+    return at_desk(arguments, LEDGER_EXISTING, "text", resolve_rows);
 }
 
 static int run_forget(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", forget_rows);
+    return at_desk(arguments, LEDGER_EXISTING, "text", forget_rows);
 }
 
 static int run_check(struct arguments *arguments)
 {
-    return at_desk(arguments, "text", check_rows);
+    return at_desk(arguments, LEDGER_READ, "text", check_rows);
 }
 
 static int run_import(struct arguments *arguments)

@@ -77,3 +77,27 @@ void address_free(struct address *address)
     free(address->port);
     free(address->path);
 }
+
+char *address_canonical(const char *text)
+{
+    struct address address;
+    struct buffer out = { 0 };
+    bool parsed = address_parse(text, &address, &(struct error){ 0 });
+    char *real = parsed && !address.scheme ? realpath(text, NULL) : NULL;
+    if (parsed && address.scheme) {
+        bool is_sftp = span_is(span_of(address.scheme), "sftp");
+        const char *usual_port = is_sftp ? "22" : "21";
+        buffer_format(&out, "%s://%s%s", is_sftp ? "sftp" : "ftp", address.user ? address.user : "",
+                      address.user ? "@" : "");
+        for (const char *c = address.host; *c; c++)
+            buffer_char(&out, to_lower(*c));
+        buffer_format(&out, ":%s%s", address.port ? address.port : usual_port, address.path);
+        while (span_ends(span_of(out.data), "/") || span_ends(span_of(out.data), "/."))
+            buffer_cut(&out, out.length - 1);
+    } else {
+        buffer_text(&out, real ? real : text);
+    }
+    free(real);
+    address_free(&address);
+    return buffer_string(&out);
+}

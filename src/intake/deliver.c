@@ -88,6 +88,7 @@ static void judge_departure(struct job *job, struct item *item)
 static bool move(struct job *job, struct item *item, struct error *err)
 {
     int errnum;
+    note_run_in_destination(job);
     for (int tries = 1; (errnum = try_move(job, item)) > 0; tries++) {
         if (staging_look(&job->to, ready_name(item->row->token).text) == ENOENT) {
             judge_departure(job, item);

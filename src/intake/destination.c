@@ -90,17 +90,23 @@ static bool find_witness(struct destination *to, bool create, struct error *err)
     return sound;
 }
 
+char *staging_path_of(const char *destination, struct token owner)
+{
+    char *below = xformat(STAGING "/.%.16s", owner.text), *path = path_join(destination, below);
+    free(below);
+    return path;
+}
+
 bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
                       struct error *err)
 {
     to->path = xstrdup(path);
-    char *staging = xformat(STAGING "/.%.16s", owner.text);
-    to->staging_path = path_join(path, staging);
+    to->staging_path = staging_path_of(path, owner);
+    const char *staging = path_below(path, to->staging_path);
     bool opened = !create || ((to->fd = open_top(path)) >= 0 &&
                               (to->staging_fd = open_below(to->fd, span_of(staging))) >= 0);
     if (!opened)
         error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
-    free(staging);
     return opened && find_witness(to, create, err);
 }
 

@@ -52,6 +52,8 @@ char *resolved_path(const char *path);
 bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
                       struct error *err);
 void destination_close(struct destination *to);
+/* The caller frees it. */
+char *staging_path_of(const char *destination, struct token owner);
 /* A descriptor, which stays the destination's, of the folder that a relative path is in. It is made if need
  * be, and no link is followed. */
 int destination_folder(struct destination *to, const char *path, struct error *err);
@@ -68,15 +70,20 @@ struct staged_name {
 
 struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed);
 struct staged_name ready_name(const char *token);
-/* Any thread. 0 or an errno. */
-int staging_sync_file(const struct destination *to, const char *name);
+struct staged_name kept_name(struct token token);
+/* A handler holds a lock on this file. */
+struct staged_name running_name(const char *token);
+/* Opens or makes a file that only its owner may use beyond `mode`. -1 and errno on failure. */
+int staging_create(const struct destination *to, const char *name, mode_t mode, int flags);
+/* Any thread. Takes away the permissions that `mode` lacks, too. 0 or an errno. */
+int staging_sync_file(const struct destination *to, const char *name, mode_t mode);
 /* 0 if it is there, or an errno. */
 int staging_look(const struct destination *to, const char *name);
-/* Removes the ready files, and with `parts_too` the parts, whose names are not in the set. */
+/* Removes the files, but only with `parts_too` the parts, whose names are not in the set. */
 void staging_sweep(const struct destination *to, const struct map *keep, bool parts_too);
-/* Moves a staged file to the quarantine, in place of the last one rejected under its path. Sets *kept, which
- * the caller frees. */
-bool staging_quarantine(const struct destination *to, const char *name, const char *feed,
+/* Moves a staged file to the quarantine, in place of the last one with that path and `group`. Sets *kept,
+ * which the caller frees. */
+bool staging_quarantine(const struct destination *to, const char *name, const char *feed, const char *group,
                         const struct intake_result *why, char **kept, struct error *err);
 /* Adds as much of a name as fits, without cutting a UTF-8 character. */
 void add_shortened(struct buffer *out, struct span name, size_t limit);

@@ -19,6 +19,7 @@ struct folder {
     struct remote_file listed;
     int64_t offset;
     struct remote_listing listing;
+    struct remote_entry found;
     char *block;
     size_t size; /* of the block: wanted, and then read */
     bool changed;
@@ -36,14 +37,21 @@ static int64_t time_of(const struct stat *status)
     return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec);
 }
 
+static void describe(struct remote_entry *entry, const struct stat *status)
+{
+    entry->size = status->st_size;
+    entry->time = time_of(status);
+    entry->denied = ~status->st_mode & 0777;
+}
+
 static struct remote_entry entry_of(struct folder *folder, const struct node *node)
 {
     struct remote_entry entry = { node->name, node->kind, node->size, 0, node_problem(node) };
     struct stat status;
     int fd = opener_folder(&folder->opener, node->parent);
-    if (node->kind == NODE_FILE && fd >= 0 && !fstatat(fd, node->name, &status, 0)) {
-        entry.size = status.st_size;
-        entry.time = time_of(&status);
+    if ((node->kind == NODE_FILE || node->kind == NODE_FOLDER) && fd >= 0 &&
+        !fstatat(fd, node->name, &status, 0)) {
+        describe(&entry, &status);
     } else if (node->kind == NODE_FILE) {
         error_set(&folder->error, errno, "cannot inspect it");
         entry.kind = NODE_FAULTY;
@@ -83,6 +91,17 @@ static bool inspect_step(struct folder *folder)
     for (size_t i = done; i < done + count; i++)
         PUSH(folder->listing.entries, entry_of(folder, extra->children[i]));
     folder->size = count;
+    return true;
+}
+
+static bool stat_step(struct folder *folder)
+{
+    struct stat status;
+    folder->found = (struct remote_entry){ .kind = NODE_ABSENT, .size = -1 };
+    if (!file_stat(&folder->opener, tree_find(folder->tree, folder->path.data), &status))
+        return errno == ENOENT || FAIL(&folder->error, errno, "cannot inspect it");
+    folder->found.kind = NODE_FILE;
+    describe(&folder->found, &status);
     return true;
 }
 
@@ -200,6 +219,7 @@ static bool folder_list(struct remote *remote, const char *path, struct remote_l
     while (listed && (listed = call(remote, inspect_step, true, err)) && folder->size)
         continue;
     if (listed) {
+        remote->has_our_clock = folder->tree->storage != STORAGE_REMOTE;
         *listing = folder->listing;
         folder->listing = (struct remote_listing){ 0 };
     }
@@ -209,6 +229,16 @@ static bool folder_list(struct remote *remote, const char *path, struct remote_l
 static bool is_on_a_mount(const struct folder *folder)
 {
     return tree_find_listed(folder->tree, folder->path.data)->parent->extra->storage == STORAGE_REMOTE;
+}
+
+static bool folder_stat(struct remote *remote, const char *path, struct remote_entry *entry,
+                        struct error *err)
+{
+    struct folder *folder = folder_at(remote, path);
+    if (!call(remote, stat_step, is_on_a_mount(folder), err))
+        return false;
+    *entry = folder->found;
+    return true;
 }
 
 static bool folder_start(struct remote *remote, const struct remote_file *file, int64_t offset,
@@ -257,5 +287,13 @@ static void folder_close(struct remote *remote)
     free(folder);
 }
 
-const struct transport folder_transport = { "",          folder_list, NULL,        folder_start,
-                                            folder_read, folder_stop, folder_close };
+const struct transport folder_transport = {
+    .schemes = "",
+    .ticks_per_second = 1000000000,
+    .list = folder_list,
+    .stat = folder_stat,
+    .start = folder_start,
+    .read = folder_read,
+    .stop = folder_stop,
+    .close = folder_close,
+};

@@ -12,6 +12,7 @@ struct ftp {
     struct ftp_link *link;
     size_t command;
     bool command_works;
+    bool tells_times, lacks_times; /* by MDTM */
     struct source *transfer;
     struct ftp_request request;
 };
@@ -26,9 +27,10 @@ static struct ftp *connected(struct remote *remote, struct error *err)
     return remote->state;
 }
 
-static bool read_listing(struct ftp *ftp, const char *path, struct remote_listing *listing, struct error *err)
+static bool read_listing(struct ftp *ftp, size_t command, const char *path, struct remote_listing *listing,
+                         struct error *err)
 {
-    struct ftp_request request = { .path = path, .command = list_commands[ftp->command] };
+    struct ftp_request request = { .path = path, .command = list_commands[command] };
     struct reader reader;
     struct span line;
     int64_t now = time(NULL);
@@ -37,7 +39,7 @@ static bool read_listing(struct ftp *ftp, const char *path, struct remote_listin
     while (sound && reader_line(&reader, &line)) {
         if (!reader.terminated)
             sound = FAIL(err, 0, "the listing was cut short");
-        else if (!ftp_listing_add(line, !ftp->command, now, listing))
+        else if (!ftp_listing_add(line, !command, now, listing))
             sound = FAIL(err, 0, "line %u of the listing is not understood: %.*s", reader.line,
                          (int)MIN(line.length, 200), line.at);
         else if (listing->entries.count > FOLDER_ENTRY_LIMIT)
@@ -51,39 +53,114 @@ static bool read_listing(struct ftp *ftp, const char *path, struct remote_listin
     return sound;
 }
 
-/* FTP cannot ask where a path leads, so this goes by the link's own words. */
-static bool stays_inside(const char *folder, const char *target)
+/* Sets the size and time that SIZE and MDTM give, if any. False only if the connection failed. */
+static bool ask_facts(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
 {
-    long depth = *folder != '\0';
-    for (const char *c = folder; *c; c++)
-        depth += *c == '/';
-    for (struct span rest = span_of(target); rest.length && depth >= 0;) {
-        struct span part = span_split(&rest, '/');
-        depth += span_is(part, "..") ? -1 : part.length && !span_is(part, ".");
+    struct ftp *ftp = remote->state;
+    char byte;
+    struct source *nothing =
+        ftp_link_start(ftp->link, &(struct ftp_request){ .path = path, .facts_only = true });
+    bool answered = !nothing->read(nothing, &byte, 1, err);
+    entry->size = answered ? ftp_link_size(ftp->link) : -1;
+    entry->time = answered ? ftp_link_time(ftp->link) : 0;
+    return answered || remote->fault == FAULT_OF_PATH;
+}
+
+/* FTP cannot ask where a path leads, so this goes by the link's own words. NULL if they leave the source. */
+static const char *path_of_target(const struct ftp *ftp, const char *folder, const char *target,
+                                  struct arena *arena)
+{
+    struct buffer path = { 0 };
+    if (*target == '/') {
+        char *top = ftp_link_top(ftp->link);
+        for (size_t end = strlen(top); end > 1 && top[end - 1] == '/';)
+            top[--end] = '\0';
+        target = *top ? path_below(top, target) : NULL;
+        free(top);
+        folder = "";
     }
-    return *target && *target != '/' && depth >= 0;
+    buffer_text(&path, folder);
+    bool inside = target;
+    for (struct span rest = span_of(inside ? target : ""); inside && rest.length;) {
+        struct span part = span_split(&rest, '/');
+        const char *slash = strrchr(path.data, '/');
+        if (span_is(part, "..")) {
+            inside = path.length;
+            buffer_cut(&path, slash ? (size_t)(slash - path.data) : 0);
+        } else if (part.length && !span_is(part, ".")) {
+            buffer_format(&path, "%s%.*s", path.length ? "/" : "", (int)part.length, part.at);
+        }
+    }
+    const char *kept = inside ? arena_text(arena, path.data) : NULL;
+    buffer_free(&path);
+    return kept;
 }
 
 /* Only a file has a size. False if the connection failed. */
 static bool follow_link(struct remote *remote, const char *folder, struct remote_entry *entry,
-                        struct error *err)
+                        struct arena *arena, struct error *err)
 {
-    struct ftp *ftp = remote->state;
-    bool inside = stays_inside(folder, entry->problem);
-    if (!inside && !remote->access->follow_links) {
-        *entry = (struct remote_entry){ .name = entry->name, .kind = NODE_FAULTY, .problem = LINK_LEAVES };
+    bool is_told = *entry->problem;
+    const char *target = is_told ? path_of_target(remote->state, folder, entry->problem, arena) : NULL;
+    if (!target && !remote->access->follow_links) {
+        const char *untold =
+            "it is a symbolic link, and the server does not say to what; --follow-links reads it";
+        *entry = (struct remote_entry){ .name = entry->name,
+                                        .kind = NODE_FAULTY,
+                                        .problem = is_told ? LINK_LEAVES : untold };
         return true;
     }
-    char *path = path_join(folder, entry->name), byte;
-    struct source *nothing =
-        ftp_link_start(ftp->link, &(struct ftp_request){ .path = path, .size_only = true });
-    bool answered = !nothing->read(nothing, &byte, 1, err);
+    char *path = path_join(folder, entry->name);
+    *entry = (struct remote_entry){ .name = entry->name, .linked = true, .target = target };
+    bool connected = ask_facts(remote, path, entry, err);
     free(path);
-    entry->size = answered ? ftp_link_size(ftp->link) : -1;
-    entry->kind = entry->size >= 0 ? NODE_FILE : inside ? NODE_SPECIAL : NODE_FOLDER;
+    entry->kind = entry->size >= 0 ? NODE_FILE : target ? NODE_SPECIAL : NODE_FOLDER;
     entry->problem = entry->kind == NODE_SPECIAL ? "it is a link to a folder, or to nothing" : NULL;
-    entry->linked = true;
-    return answered || remote->fault == FAULT_OF_PATH;
+    return connected;
+}
+
+static bool is_link(const struct remote_entry *entry)
+{
+    return entry->kind == NODE_DANGLING && !strchr(entry->name, '/') &&
+           !span_among(span_of(entry->name), ". ..");
+}
+
+/* The MLSD of ProFTPD and of Pure-FTPd gives no targets, but their LIST does. False if the connection failed.
+ */
+static bool find_targets(struct remote *remote, const char *path, struct remote_listing *listing,
+                         struct error *err)
+{
+    struct ftp *ftp = remote->state;
+    struct map untold = { 0 };
+    struct remote_listing lines = { 0 };
+    EACH (i, listing->entries) {
+        struct remote_entry *entry = &listing->entries.items[i];
+        if (!ftp->command && is_link(entry) && !*entry->problem)
+            *map_put(&untold, entry->name, strlen(entry->name)) = entry;
+    }
+    bool connected =
+        !untold.count || read_listing(ftp, 1, path, &lines, err) || remote->fault == FAULT_OF_PATH;
+    EACH (i, lines.entries) {
+        const struct remote_entry *line = &lines.entries.items[i];
+        struct remote_entry *entry = map_get(&untold, line->name, strlen(line->name));
+        if (entry && is_link(line))
+            entry->problem = arena_text(&listing->text, line->problem);
+    }
+    remote_listing_free(&lines);
+    map_free(&untold);
+    return connected;
+}
+
+/* False if the connection failed. */
+static bool ask_size(struct remote *remote, const char *folder, struct remote_entry *entry, struct error *err)
+{
+    struct remote_entry facts;
+    char *path = path_join(folder, entry->name);
+    bool connected = ask_facts(remote, path, &facts, err);
+    free(path);
+    entry->size = facts.size;
+    entry->time = entry->time ? entry->time : facts.time;
+    return connected;
 }
 
 /* A server that does not know "-a" may take it for a name, and list nothing. */
@@ -103,21 +180,58 @@ static bool ftp_list(struct remote *remote, const char *path, struct remote_list
     struct ftp *ftp = connected(remote, err);
     if (!ftp)
         return false;
-    bool listed = read_listing(ftp, path, listing, err);
+    bool listed = read_listing(ftp, ftp->command, path, listing, err);
     while (is_worth_next_command(remote, listed, listing)) {
         ftp->command++;
         remote->fault = FAULT_OF_PATH;
         remote_listing_free(listing);
-        listed = read_listing(ftp, path, listing, err);
+        listed = read_listing(ftp, ftp->command, path, listing, err);
     }
     ftp->command_works |= listed;
     ftp->command = ftp->command_works ? ftp->command : 0;
+    listed = listed && find_targets(remote, path, listing, err);
     for (size_t i = 0; listed && i < listing->entries.count; i++) {
         struct remote_entry *entry = &listing->entries.items[i];
-        if (entry->kind == NODE_DANGLING && !strchr(entry->name, '/') &&
-            !span_among(span_of(entry->name), ". .."))
-            listed = follow_link(remote, path, entry, err);
+        if (is_link(entry))
+            listed = follow_link(remote, path, entry, &listing->text, err);
+        else if (entry->kind == NODE_FILE && entry->size < 0 && !strchr(entry->name, '/'))
+            listed = ask_size(remote, path, entry, err);
     }
+    return listed;
+}
+
+static bool ftp_exact_time(struct remote *remote, const char *path, struct remote_entry *entry,
+                           struct error *err)
+{
+    struct ftp *ftp = connected(remote, err);
+    if (!ftp || ftp->lacks_times)
+        return ftp;
+    if (!ask_facts(remote, path, entry, err))
+        return false;
+    ftp->tells_times |= entry->time != 0;
+    ftp->lacks_times = !ftp->tells_times && entry->size >= 0;
+    return true;
+}
+
+/* A refusal does not show that the file is gone, so failing a time, its folder is listed again. */
+static bool ftp_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
+{
+    if (!ftp_exact_time(remote, path, entry, err))
+        return false;
+    if (entry->time) {
+        entry->kind = NODE_FILE;
+        return true;
+    }
+    struct remote_listing listing = { 0 };
+    char *folder = strchr(path, '/') ? path_folder(path) : xstrdup("");
+    bool listed = ftp_list(remote, folder, &listing, err);
+    EACH (i, listing.entries) {
+        const struct remote_entry *line = &listing.entries.items[i];
+        if (!strcmp(line->name, path_base(path)))
+            *entry = (struct remote_entry){ .kind = NODE_FILE, .size = line->size, .time = line->time };
+    }
+    remote_listing_free(&listing);
+    free(folder);
     return listed;
 }
 
@@ -161,5 +275,14 @@ static void ftp_close(struct remote *remote)
 }
 
 const struct transport ftp_transport = {
-    "ftp ftps", ftp_list, NULL, ftp_start, ftp_read, ftp_stop, ftp_close
+    .schemes = "ftp ftps",
+    .ticks_per_second = 1,
+    .bytes_in_flight = 10 * MIB, /* what Linux lets the two ends of a connection buffer */
+    .list = ftp_list,
+    .stat = ftp_stat,
+    .exact_time = ftp_exact_time,
+    .start = ftp_start,
+    .read = ftp_read,
+    .stop = ftp_stop,
+    .close = ftp_close,
 };

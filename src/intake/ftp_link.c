@@ -34,8 +34,9 @@ struct ftp_link {
     CURL *easy;
     CURLM *multi;
     bool implicit_tls, has_connected;
+    bool guards_password, withholds_password; /* by asking for TLS; since there was none */
     struct ftp_request request;
-    bool running, misconfigured;
+    bool running, misconfigured, has_data;
     CURLcode result;
     struct buffer received, last_reply, refusal;
     size_t taken;
@@ -55,8 +56,9 @@ static bool load_curl(struct curl *curl)
 static size_t take_data(char *data, size_t size, size_t count, void *context)
 {
     struct ftp_link *link = context;
-    if (!link->request.size_only)
+    if (!link->request.facts_only)
         buffer_add(&link->received, data, size * count);
+    link->has_data = true;
     link->heard_at = clock_seconds();
     return size * count;
 }
@@ -107,13 +109,15 @@ static void begin(struct ftp_link *link)
         buffer_char(&url, '/');
     SET(link, URL, url.data);
     SET(link, CUSTOMREQUEST, request->command);
-    SET(link, NOBODY, (long)request->size_only);
+    SET(link, NOBODY, (long)request->facts_only);
+    SET(link, FILETIME, (long)request->facts_only);
     SET(link, RESUME_FROM_LARGE, (curl_off_t)request->offset);
     free(path);
     buffer_free(&url);
     buffer_cut(&link->received, link->taken = 0);
     buffer_cut(&link->refusal, 0);
     link->words[0] = '\0';
+    link->has_data = false;
     link->heard_at = clock_seconds();
     link->running = !link->misconfigured && !link->curl.multi_add_handle(link->multi, link->easy);
     link->result = link->running ? CURLE_OK : CURLE_FAILED_INIT;
@@ -127,6 +131,20 @@ void ftp_link_stop(struct ftp_link *link)
         link->curl.multi_remove_handle(link->multi, link->easy);
     link->running = false;
     SET(link, SERVER_RESPONSE_TIMEOUT, (long)MIN(link->remote->access->timeout_seconds, 86400));
+}
+
+static bool is_anonymous(const struct address *address)
+{
+    return !address->user || span_among(span_of(address->user), "anonymous ftp");
+}
+
+/* An anonymous login needs no secret, so without TLS it is tried with none. */
+static void withhold_password(struct ftp_link *link)
+{
+    link->guards_password = false;
+    link->withholds_password = true;
+    SET(link, USE_SSL, (long)CURLUSESSL_TRY);
+    SET(link, PASSWORD, "ftp@example.com");
 }
 
 static void advance(struct ftp_link *link)
@@ -147,6 +165,10 @@ static void advance(struct ftp_link *link)
     /* A port says nothing about the kind of TLS, but a server that expects a command first fails at once. */
     if (link->result == CURLE_SSL_CONNECT_ERROR && link->implicit_tls && !link->has_connected) {
         link->implicit_tls = false;
+        begin(link);
+    } else if (link->result == CURLE_USE_SSL_FAILED && link->guards_password &&
+               is_anonymous(&link->remote->address)) {
+        withhold_password(link);
         begin(link);
     }
 }
@@ -185,6 +207,13 @@ static void explain(struct ftp_link *link, struct error *err)
         error_set(err, 0,
                   "the certificate of %s is refused (%s); if it is the vendor's own, give it in --ca-file",
                   host, words);
+    else if (link->result == CURLE_USE_SSL_FAILED
+                 ? link->guards_password
+                 : link->result == CURLE_LOGIN_DENIED && link->withholds_password)
+        error_set(err, 0,
+                  "%s does not offer TLS, so anyone on the way could read the password; ask the vendor for "
+                  "FTPS or SFTP, or give --allow-cleartext",
+                  host);
     else if (link->result == CURLE_USE_SSL_FAILED)
         error_set(err, 0, "%s does not offer TLS, which ftps:// asks for", host);
     else if (link->result == CURLE_URL_MALFORMAT)
@@ -195,12 +224,40 @@ static void explain(struct ftp_link *link, struct error *err)
         error_set(err, 0, "the connection to %s failed: %s", host, words);
 }
 
-/* libcurl takes a 450 for an empty folder, and vsftpd lists one that it cannot read as empty, with a 226. */
+/* Whether the reply has one of the phrases, other than where it repeats the path. */
+static bool reply_says(const struct ftp_link *link, const char *reply, const char *const *phrases)
+{
+    char *top = ftp_link_top(link), *path = path_join(top, link->request.path);
+    bool says = false;
+    for (; *phrases && !says; phrases++)
+        says = strcasestr(reply, *phrases) && !strcasestr(path, *phrases);
+    free(top);
+    free(path);
+    return says;
+}
+
+/* libcurl has changed into the folder by then, so it exists. */
+static bool refusal_means_empty(const struct ftp_link *link)
+{
+    static const char *const none[] = { "no files",   "file not found", "files not found",
+                                        "no match",   "no entries",     "no data sets",
+                                        "no members", "empty",          NULL };
+    static const char *const denied[] = { "denied", "permission", "access", NULL };
+    const char *reply = link->refusal.length ? link->refusal.data : "";
+    return (!link->result || link->result == CURLE_FTP_COULDNT_RETR_FILE ||
+            link->result == CURLE_REMOTE_FILE_NOT_FOUND) &&
+           !link->has_data && (span_starts(span_of(reply), "450") || span_starts(span_of(reply), "550")) &&
+           reply_says(link, reply, none) && !reply_says(link, reply, denied);
+}
+
+/* libcurl takes any 450 for an empty folder. vsftpd lists one that it cannot read as empty, and Pure-FTPd
+ * stops at a number of files, both with a 226. */
 static bool listing_is_whole(const struct ftp_link *link, struct error *err)
 {
+    static const char *const faults[] = { "failed", "(but failed to", "truncated", "output truncated to",
+                                          NULL };
     const char *reply = link->refusal.length ? link->refusal.data : link->last_reply.data;
-    bool truncated = strstr(reply, "truncated"); /* Pure-FTPd stops at a number of files */
-    return (*reply == '2' && !strstr(reply, "failed") && !truncated) ||
+    return (*reply == '2' && !reply_says(link, reply, faults)) ||
            REMOTE_FAIL(link->remote, *reply == '4' ? FAULT_PASSING : FAULT_OF_PATH, err, 0,
                        "the server says: %s", reply);
 }
@@ -217,10 +274,11 @@ static ssize_t read_link(struct source *source, void *data, size_t size, struct 
     size = MIN(size, link->received.length - link->taken);
     memcpy(data, link->received.data + link->taken, size);
     link->taken += size;
-    if (!size && link->result)
+    if (size || (link->request.command && refusal_means_empty(link)))
+        return (ssize_t)size;
+    if (link->result)
         explain(link, err);
-    return !size && (link->result || (link->request.command && !listing_is_whole(link, err))) ? -1
-                                                                                              : (ssize_t)size;
+    return link->result || (link->request.command && !listing_is_whole(link, err)) ? -1 : 0;
 }
 
 struct source *ftp_link_start(struct ftp_link *link, const struct ftp_request *request)
@@ -237,7 +295,9 @@ static void configure(struct ftp_link *link)
     const char *port = remote->address.port;
     bool needs_tls = span_is(span_of(remote->address.scheme), "ftps");
     link->implicit_tls = needs_tls && port && strcmp(port, "21") != 0;
-    SET(link, USE_SSL, (long)(needs_tls ? CURLUSESSL_ALL : CURLUSESSL_TRY));
+    link->guards_password =
+        !needs_tls && remote->address.user && remote->password && !remote->access->allow_cleartext;
+    SET(link, USE_SSL, (long)(needs_tls || link->guards_password ? CURLUSESSL_ALL : CURLUSESSL_TRY));
     SET(link, USERNAME, remote->address.user);
     SET(link, PASSWORD, remote->address.user ? remote->password : NULL);
     SET(link, PROXY, ""); /* one named in the environment would see the password, and list folders as HTML */
@@ -289,6 +349,21 @@ int64_t ftp_link_size(const struct ftp_link *link)
     curl_off_t size = -1;
     link->curl.easy_getinfo(link->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
     return size;
+}
+
+int64_t ftp_link_time(const struct ftp_link *link)
+{
+    curl_off_t time = -1;
+    link->curl.easy_getinfo(link->easy, CURLINFO_FILETIME_T, &time);
+    return MAX(time, 0);
+}
+
+char *ftp_link_top(const struct ftp_link *link)
+{
+    const char *login_folder = NULL, *path = link->remote->address.path;
+    link->curl.easy_getinfo(link->easy, CURLINFO_FTP_ENTRY_PATH, &login_folder);
+    path += *path == '/';
+    return path_join(*path == '/' || !login_folder ? "" : login_folder, path);
 }
 
 long ftp_link_reply(const struct ftp_link *link)

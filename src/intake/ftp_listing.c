@@ -3,6 +3,9 @@
 #include <string.h>
 #include <time.h>
 
+#define MINUTE 60
+#define DAY 86400
+
 struct line_entry {
     struct remote_entry entry;
     struct span name, target;
@@ -29,6 +32,23 @@ static int64_t moment(int year, int month, int day, int hour, int minute, int se
     return year < 0 || month < 1 || day < 1 || hour < 0 || minute < 0 || second < 0 ? 0 : timegm(&parts);
 }
 
+static mode_t denied_by_octal(struct span digits)
+{
+    mode_t mode = 0;
+    for (size_t i = 0; i < digits.length; i++)
+        mode = (mode << 3 | (digits.at[i] & 7)) & 0777;
+    return mode ? ~mode & 0777 : 0;
+}
+
+/* Servers on systems with other permissions print no letters at all. */
+static mode_t denied_by_letters(struct span mode)
+{
+    mode_t denied = 0;
+    for (size_t i = 1; i <= 9; i++)
+        denied = denied << 1 | (strchr("-STl", mode.at[i]) != NULL);
+    return denied == 0777 ? 0 : denied;
+}
+
 static bool parse_facts(struct span line, struct line_entry *found)
 {
     bool has_name = span_index(line, ' ') < line.length;
@@ -42,6 +62,8 @@ static bool parse_facts(struct span line, struct line_entry *found)
             type = value;
         else if (span_is(key, "size") && !span_number(value, &found->entry.size))
             return false;
+        else if (span_is(key, "unix.mode"))
+            found->entry.denied = denied_by_octal(value);
         else if (span_is(key, "modify"))
             found->entry.time =
                 moment(number_in(value, 0, 4), number_in(value, 4, 2), number_in(value, 6, 2),
@@ -55,7 +77,7 @@ static bool parse_facts(struct span line, struct line_entry *found)
                         : span_among(type, "dir cdir pdir") ? NODE_FOLDER
                         : span_is(type, "file")             ? NODE_FILE
                                                             : NODE_SPECIAL;
-    return has_name && type.length && (found->entry.kind != NODE_FILE || found->entry.size >= 0);
+    return has_name && type.length;
 }
 
 /* Unlike span_word, this leaves the blanks that follow, since a name may start with one. */
@@ -69,11 +91,13 @@ static struct span take_word(struct span *rest)
 }
 
 /* "Mar  1 08:00", "Mar  1  2031" or "2031-03-01 08:00". */
-static bool take_unix_date(struct span *rest, int64_t now, int64_t *time)
+static bool take_unix_date(struct span *rest, int64_t now, struct remote_entry *entry)
 {
     static const char months[][4] = { "jan", "feb", "mar", "apr", "may", "jun",
                                       "jul", "aug", "sep", "oct", "nov", "dec" };
     struct span first = take_word(rest), second = take_word(rest);
+    int64_t *time = &entry->time;
+    entry->precision = MINUTE;
     if (first.length == 10 && first.at[4] == '-' && second.length == 5)
         return (*time = moment(number_in(first, 0, 4), number_in(first, 5, 2), number_in(first, 8, 2),
                                number_in(second, 0, 2), number_in(second, 3, 2), 0));
@@ -85,11 +109,12 @@ static bool take_unix_date(struct span *rest, int64_t now, int64_t *time)
     int hour = number_in(third, 0, colon), minute = number_in(third, colon + 1, 2);
     if (colon == third.length) {
         *time = moment(hour, month, day, 0, 0, 0);
+        entry->precision = DAY;
         return month && day > 0 && third.length == 4 && hour >= 0;
     }
-    int year = number_in(span_of(label_time(now + 2 * 86400).text), 0, 4);
+    int year = number_in(span_of(label_time(now + 2 * DAY).text), 0, 4);
     *time = moment(year, month, day, hour, minute, 0);
-    if (*time > now + 2 * 86400)
+    if (*time > now + 2 * DAY)
         *time = moment(year - 1, month, day, hour, minute, 0);
     return *time;
 }
@@ -103,9 +128,10 @@ static bool parse_unix(struct span rest, int64_t now, struct line_entry *found)
     for (int column = 0; column < 10; column++) {
         bool is_number = span_number(take_word(&rest), &found->entry.size);
         struct span after = rest;
-        if (!is_number || !take_unix_date(&after, now, &found->entry.time))
+        if (!is_number || !take_unix_date(&after, now, &found->entry))
             continue;
         found->name = span_from(after, 1);
+        found->entry.denied = denied_by_letters(mode);
         found->entry.kind = mode.at[0] == '-'   ? NODE_FILE
                             : mode.at[0] == 'd' ? NODE_FOLDER
                             : mode.at[0] == 'l' ? NODE_DANGLING
@@ -130,6 +156,7 @@ static bool parse_dos(struct span rest, struct line_entry *found)
     year += year < 0 || year >= 100 ? 0 : year < 70 ? 2000 : 1900;
     found->entry.time =
         moment(year, number_in(date, 0, 2), number_in(date, 3, 2), hour, number_in(clock, 3, 2), 0);
+    found->entry.precision = MINUTE;
     found->entry.kind = span_is(size, "<DIR>") ? NODE_FOLDER : NODE_FILE;
     do
         rest = span_from(rest, 1);

@@ -14,19 +14,53 @@
 #include "sumsight/hashing.h"
 #include "sumsight/survey.h"
 
+#define LONGEST_SETTLING_IN_A_RUN 60
+#define ITEMS_A_TRANSACTION 4096
+
+/* What was read of a file to see whether it is a checksum file. */
+struct kept_copy {
+    struct kept row;
+    bool is_fresh;                          /* this run made it */
+    bool is_usable;                         /* it is known to be as it was written */
+    bool is_stored, is_changed, is_dropped; /* of its row */
+};
+
 /* One name at the source, or one unfinished row. */
 struct item {
     struct intake_result result;
     struct node *node;
-    int64_t time;         /* as the source gave it */
-    const char *listed;   /* the vendor's digests, with a space after each */
-    bool identified;      /* one of them has 128 bits or more */
-    struct sighting seen; /* as this run found it */
-    const char *aside;    /* the event for a file that is logged but not reported, such as "sidecar" */
+    struct sighting seen; /* as this run found it, but with its times as the source would list them now */
+
+    /* As the source lists it. */
+    int64_t size, time;
+    int precision;
+    mode_t mode;
+    int64_t exact_time;   /* 0 unless the source was asked for it, and told it */
+    double watched_since; /* when that or the listing came */
+
+    const char *listed;       /* the vendor's digests, with a space after each */
+    const char *taken_sha256; /* of the content last taken under this name, or NULL */
+    const char *aside;        /* the event for a file that is logged but not reported, such as "sidecar" */
+    const char *loss;         /* why content that was here can no longer be taken, until that is logged */
+    struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
+    int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
+    int64_t file;                      /* the row of its content, once that is known */
+    struct taken *row;                 /* if that row is to be saved */
+
+    bool asked_exact_time;
+    bool time_is_doubtful; /* the exact time does not fit the listed one */
+    bool clock_has_moved;  /* `seen` was adjusted for that */
+    bool seen_is_adjusted;
+    bool is_young;    /* it was not known to be at rest when it was listed */
+    bool is_changing; /* it changed during this run */
+    bool broken_off;  /* its connection or device failed while it was looked into */
+    bool is_gone;     /* from the source */
+    bool had_copy;    /* an earlier run kept one */
+    bool is_selected, is_list;
+    bool needs_no_checksum; /* it is a checksum file that is to be delivered */
+    bool identified;        /* one of the listed digests has 128 bits or more */
     bool to_fetch;
-    bool to_deliver;   /* it is in the staging folder */
-    int64_t file;      /* the row of its content, once that is known */
-    struct taken *row; /* if that row is to be saved */
+    bool to_deliver; /* it is in the staging folder */
 };
 
 struct job {
@@ -43,13 +77,16 @@ struct job {
     struct methods identifying, methods;
     struct verdict verdict;
 
-    double listed_at;
-    bool saw_everything;
-    struct map changing;   /* paths that changed while they were looked into */
-    struct map broken_off; /* and those whose connection or device failed */
-    struct map ready;      /* paths of the folders that the vendor has marked */
-    struct map recovered;  /* names that were reported for an unfinished row */
-    struct map keep;       /* staged names that the sweep must leave */
+    int64_t listed_at;  /* in Unix seconds, as is the next; 0 until the source is listed */
+    int64_t source_now; /* a time that the source's clock had certainly reached by then */
+    double looked_at;   /* when the last file had been looked into */
+    bool saw_everything, has_noted_run;
+    struct map unlisted_folders; /* whose listing failed */
+    struct map places;           /* path -> 1 + its index in `items`, until those are sorted */
+    struct map ready;            /* what the vendor has marked */
+    VECTOR(struct kept_copy *) copies;
+    struct map recovered; /* names that were reported for an unfinished row */
+    struct map keep;      /* staged names that the sweep must leave */
     VECTOR(struct item) items;
     struct arena arena, batch_arena, digest_arena; /* for the run, a batch and a file */
     struct map batch_contents, batch_names;
@@ -67,6 +104,8 @@ bool outcome_is_good(enum intake_outcome outcome);
 void log_outcome(struct job *job, const struct item *item, bool to_tell);
 /* Saves the item's row, if it has one, and logs its outcome, in a transaction of their own. */
 bool commit_outcome(struct job *job, struct item *item, struct error *err);
+/* Within a transaction. For an event that is no outcome, and that tells of data which was not delivered. */
+void log_warning(struct job *job, const char *event, const char *path, const char *reason);
 void report_result(struct job *job, const struct intake_result *result);
 /* Logs and reports an error of the run as a whole. */
 void fail_run(struct job *job, const char *reason, bool to_tell);
@@ -81,13 +120,86 @@ bool recover_unfinished(struct job *job, struct error *err);
 /* Reports the rows that were to be fetched again and were not, and sweeps the staging folder. */
 bool review_unfinished(struct job *job, struct error *err);
 
-/* catalogue.c. Lists the source and reads its sidecars. A node's stamp is its time at the source. */
+/* repeats.c. Both refuse a run that would deliver again what has been delivered to the folder. */
+bool check_other_feeds(struct job *job, const char *source, const char *to, struct error *err);
+bool check_ledger_is_current(struct job *job, const char *to, struct token owner, struct error *err);
+/* Before the run delivers or handles anything. */
+void note_run_in_destination(struct job *job);
+
+/* catalogue.c. Lists the source, makes an item of each file, and reads the sidecars. */
 const struct nodes *catalogue(struct job *job, struct error *err);
+/* These two are for the time before the items are sorted. Adding one moves the others. */
+struct item *item_at(const struct job *job, const char *path);
+struct item *item_add(struct job *job, const char *path, struct node *node) NEVER_NULL;
+/* Of the items from that index on. */
+bool load_sightings(struct job *job, size_t first, struct error *err);
+struct remote_file item_file(const struct item *item);
+bool is_included(const struct job *job, const char *path);
+
+/* times.c */
+/* Adjusts the sightings to the listing, and asks for the exact times that may show a change. */
+void reconcile_times(struct job *job);
+/* Whether a time from an earlier listing is the item's, though listings get coarser with age. */
+bool time_is_same(const struct item *item, int64_t earlier);
+void ask_exact_time(struct job *job, struct item *item);
+/* By size and time: whether it is as the last run saw it, and as it was when its content was last taken. */
+bool looks_as_before(const struct item *item);
+bool looks_as_taken(const struct item *item);
+int64_t settle_seconds(const struct job *job);
+/* Since when it has not changed, provided that it still is as it was listed. */
+double seconds_at_rest(const struct job *job, const struct item *item);
+void let_settle(const struct job *job, const struct item *item, int64_t seconds);
+/* Asks the source anew, and sets is_changing or is_gone. */
+bool look_again(struct job *job, struct item *item, struct error *err);
+/* Sets the times of the sighting that is to be saved. */
+void set_sighting_times(const struct job *job, const struct item *item, struct sighting *now);
+
+/* look.c. Supplies the survey with the files that may be sidecars. */
+const struct nodes *read_sidecars(struct job *job);
+void count_as_data(struct job *job, struct item *item);
+
+/* kept.c */
+/* `clock_shift` is how far the source's clock has moved since the last run. */
+void load_kept_copies(struct job *job, int64_t clock_shift);
+/* Makes an empty copy the item's, and returns it open; or -1. */
+int kept_create(struct job *job, struct item *item);
+int kept_open(const struct job *job, const struct kept_copy *copy, int flags);
+/* The first is for within a transaction, and the second for after its commit. Both take NULL. */
+void kept_drop(struct job *job, struct kept_copy *copy);
+void kept_remove_if_dropped(struct job *job, const struct kept_copy *copy);
+/* Returns where it is now, or NULL. */
+const char *kept_quarantine(struct job *job, const struct kept_copy *copy, const char *reason);
+bool store_kept_copies(struct job *job, struct error *err);
+/* Syncs the copies that stay, and tells the sweep of them. */
+bool review_kept_copies(struct job *job, struct error *err);
+
+/* losses.c */
+/* Makes items of the names that were waiting and are gone. */
+void add_vanished_items(struct job *job);
+/* Sets item->loss if the staged file, which has what is at the source now, does not go on from the outdated
+ * copy. */
+void compare_with_outdated_copy(struct job *job, struct item *item, const char *staged);
+/* Within a transaction. Logs the item's loss, if it has one. */
+void log_loss(struct job *job, struct item *item);
+/* Before the item is recorded, for a loss that only the listings can show. */
+void find_loss_by_listing(struct job *job, struct item *item);
+
+/* uploads.c */
+/* Names that programs give to a file while they write it, and to what they keep beside one that is open. */
+bool is_upload_name(const char *name);
+bool is_lock_name(const char *name);
+bool is_upload_path(const char *path);
 
 /* ready.c */
 bool is_ready_marker(const struct job *job, const struct node *node, const char *path);
-void find_ready_folders(struct job *job);
-bool folder_is_ready(const struct job *job, const struct node *node);
+void find_ready_markers(struct job *job);
+/* NULL if the vendor has marked it, or need not. */
+const char *why_not_ready(const struct job *job, const struct node *node);
+
+/* roles.c. Selects the item if this run is about it, and says whether it is data. A checksum file that cannot
+ * be read adds what it may cover to `held`. */
+void assign_role(struct job *job, struct item *item, struct map *held);
+bool is_withheld(const struct item *item);
 
 /* plan.c. Makes the items, in natural order, and decides all that needs no download. */
 bool plan_items(struct job *job, const struct nodes *nodes, struct error *err);
@@ -103,9 +215,7 @@ void classify(struct job *job, struct item *item, const struct identifier *conte
 /* fetch.c. True if a validated data file is staged; then *content is valid until the next call. */
 bool fetch_item(struct job *job, struct item *item, struct identifier *content);
 struct staged_name item_part(const struct item *item);
-struct remote_file item_file(const struct item *item);
 void drop_part(struct job *job, const struct item *item);
-int64_t settle_seconds(const struct job *job);
 
 /* take.c. Fetches, records, delivers and reports every item. */
 bool take_items(struct job *job, struct error *err);
@@ -121,6 +231,8 @@ bool choose_name(struct job *job, struct item *item);
 bool deliver(struct job *job, struct item *items, size_t count, struct error *err);
 
 /* handler.c */
+/* Whether a handler that an earlier run started for the row, or something that it started, still runs. */
+bool handler_is_running(const struct job *job, const struct taken *row);
 bool run_handler(struct job *job, struct item *item, struct error *err);
 void conclude_in_doubt(struct job *job, struct item *item, const char *why);
 

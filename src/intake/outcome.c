@@ -61,6 +61,13 @@ void log_outcome(struct job *job, const struct item *item, bool to_tell)
                                     .to_tell = to_tell && job->options->notifier });
 }
 
+void log_warning(struct job *job, const char *event, const char *path, const char *reason)
+{
+    if (!job->options->dry_run)
+        log_outcome(job, &(struct item){ .aside = event, .result = { path, .reason = reason } }, true);
+    job->options->warn(job->options->context, event, path, reason);
+}
+
 bool commit_outcome(struct job *job, struct item *item, struct error *err)
 {
     if (job->options->dry_run)
@@ -68,7 +75,7 @@ bool commit_outcome(struct job *job, struct item *item, struct error *err)
     ledger_begin(job->ledger, true);
     if (item->row)
         ledger_save(job->ledger, job->feed.id, item->row);
-    log_outcome(job, item, !outcome_is_good(item->result.outcome));
+    log_outcome(job, item, item->result.outcome > OUTCOME_WAITING);
     return ledger_commit(job->ledger, err);
 }
 

@@ -2,79 +2,6 @@
 #include "job.h"
 
 #include <string.h>
-#include <time.h>
-
-#define LONGEST_SETTLING_IN_A_RUN 60
-#define ITEMS_A_TRANSACTION 4096
-
-static bool is_faulty_sidecar(struct job *job, struct node *node)
-{
-    if (node->role == ROLE_DAMAGED_LIST)
-        return true;
-    return node->kind != NODE_FOLDER && node->kind != NODE_ABSENT &&
-           (node->role == ROLE_FAILED_LIST || sidecar_name_of(node->name).naming) &&
-           survey_status(job->survey, node) == STATUS_ERROR;
-}
-
-/* A list need not be named like one, and this file could not be looked into. Unless that was by accident, or
- * it was a list the last time, it is taken for data, so that one bad file does not stop a feed. */
-static bool may_be_unread_sidecar(struct job *job, struct node *node, const char *path)
-{
-    struct sighting seen;
-    if (!job->options->allow_unlisted || node->kind != NODE_FILE || node->claims ||
-        survey_status(job->survey, node) != STATUS_ERROR)
-        return false;
-    ledger_get_sighting(job->ledger, job->feed.id, path, &seen, &job->arena);
-    return SET_HAS(&job->broken_off, path) || !strcmp(seen.outcome, "sidecar");
-}
-
-/* A file must not pass for unlisted because its checksum could not be read. */
-static void hold_what_it_may_cover(const struct node *sidecar, struct map *held)
-{
-    struct span subject = span_to(span_of(sidecar->name), sidecar_name_of(sidecar->name).subject_length);
-    const struct node *named =
-        subject.length < strlen(sidecar->name) ? node_child(sidecar->parent, subject) : NULL;
-    struct buffer path = { 0 };
-    node_path(&path, named ? named : sidecar->parent, NULL);
-    buffer_string(&path);
-    SET_ADD(held, path.data);
-    buffer_free(&path);
-}
-
-/* The event under which a file that is not data is logged. */
-static const char *aside_of(struct job *job, struct node *node, const char *path)
-{
-    if (is_ready_marker(job, node, path))
-        return "marker";
-    if (node->role == ROLE_SIGNATURE)
-        return "signature";
-    if (node->role == ROLE_LIST || node->role == ROLE_BAG_TAG || node->role == ROLE_SET_ASIDE)
-        return "sidecar";
-    bool is_odd = node->kind == NODE_SPECIAL || span_starts(span_of(node->name), OWN_PREFIX);
-    return is_odd && !node->claims ? "ignored" : NULL;
-}
-
-static void add_item(struct job *job, struct node *node, struct buffer *path, struct map *held)
-{
-    const struct strings *includes = &job->options->includes;
-    if (node->kind == NODE_FOLDER && survey_status(job->survey, node) == STATUS_QUIET)
-        return;
-    buffer_cut(path, 0);
-    node_path(path, node, NULL);
-    bool faulty = is_faulty_sidecar(job, node) || may_be_unread_sidecar(job, node, path->data);
-    if (faulty)
-        hold_what_it_may_cover(node, held);
-    const char *aside = faulty ? NULL : aside_of(job, node, path->data);
-    if (includes->count && !aside && !faulty && node->kind != NODE_FOLDER &&
-        !path_matches(includes, path->data))
-        return;
-    PUSH(job->items, (struct item){ .result = { arena_text(&job->arena, path->data), OUTCOME_KNOWN,
-                                                node->kind == NODE_FILE ? node->size : -1 },
-                                    .node = node,
-                                    .time = (int64_t)node->stamp,
-                                    .listed = "",
-                                    .aside = aside });
-}
 
 static void note_listed(struct job *job, struct item *item, struct buffer *listed)
 {
@@ -91,18 +18,34 @@ static void note_listed(struct job *job, struct item *item, struct buffer *liste
     item->listed = as_before ? item->seen.listed : arena_text(&job->arena, listed->data);
 }
 
+static bool may_take_unlisted(const struct job *job, const struct item *item)
+{
+    return job->options->allow_unlisted || item->needs_no_checksum;
+}
+
+/* --include '*.part' says that such names are the vendor's own. */
+static bool may_be_upload(const struct job *job, const char *path)
+{
+    EACH (i, job->options->includes) {
+        const char **glob = &job->options->includes.items[i];
+        if (is_upload_name(path_base(*glob)) && path_matches(&(struct strings){ glob, 1, 1 }, path))
+            return false;
+    }
+    return is_upload_path(path);
+}
+
 static bool needs_later_run_to_settle(const struct job *job, const struct item *item)
 {
-    const struct sighting *seen = &item->seen;
-    bool as_before = seen->size == item->result.size && seen->time == item->time;
-    return settle_seconds(job) > LONGEST_SETTLING_IN_A_RUN &&
-           !(as_before && (time(NULL) - seen->since > settle_seconds(job) ||
-                           (seen->file && seen->file_time == item->time)));
+    return settle_seconds(job) > LONGEST_SETTLING_IN_A_RUN && !looks_as_taken(item) &&
+           seconds_at_rest(job, item) < (double)settle_seconds(job);
 }
 
 static void plan_unlisted(struct job *job, struct item *item, const struct map *held)
 {
-    if (!job->options->allow_unlisted)
+    if (may_be_upload(job, item->result.path) && !looks_as_taken(item))
+        conclude(job, item, OUTCOME_WAITING,
+                 "it has the name of an unfinished upload; if it is a file's own, name it with --include");
+    else if (!may_take_unlisted(job, item))
         conclude(job, item, OUTCOME_WAITING, "no checksum is published for it%s",
                  item->seen.file ? "; a file of this name was taken before (see --skip-unchanged)" : " yet");
     else if (path_set_covers(held, item->result.path))
@@ -114,18 +57,44 @@ static void plan_unlisted(struct job *job, struct item *item, const struct map *
         item->to_fetch = true;
 }
 
+/* The source has it no longer, but all of it was read. With no checksum, it must have been at rest by then.
+ */
+static void plan_from_kept_copy(struct job *job, struct item *item, const struct map *held)
+{
+    const struct kept_copy *copy = item->kept;
+    const char *path = item->result.path;
+    if (!item->is_gone || !copy || !copy->row.is_whole || item->file)
+        return;
+    if (!*item->listed &&
+        (!job->options->allow_unlisted || !copy->is_usable || copy->row.rested < settle_seconds(job) ||
+         may_be_upload(job, path) || path_set_covers(held, path) || why_not_ready(job, item->node)))
+        return;
+    if (*item->listed && item->result.outcome != OUTCOME_MISSING)
+        return;
+    item->result = (struct intake_result){ path, OUTCOME_KNOWN, copy->row.length };
+    item->size = copy->row.size;
+    item->time = copy->row.time;
+    item->aside = NULL;
+    item->to_fetch = true;
+    survey_treat_as_data(job->survey, item->node);
+    survey_set_size(job->survey, item->node, copy->row.length);
+    survey_verdict(job->survey, item->node, &job->verdict);
+}
+
 static void plan_item(struct job *job, struct item *item, const struct taken *row, const struct map *held)
 {
     const struct verdict *verdict = &job->verdict;
     const struct node *node = item->node;
     const char *reason = verdict->reason ? verdict->reason : "it cannot be judged";
+    const char *unready =
+        node->kind == NODE_FOLDER || node->kind == NODE_FAULTY ? NULL : why_not_ready(job, node);
     if (verdict->status == STATUS_MISSING ? was_taken_before_purge(job, item, row)
                                           : is_known_unread(job, item, row))
         item->file = item->seen.file;
-    else if (SET_HAS(&job->changing, item->result.path))
+    else if (item->is_changing)
         conclude(job, item, OUTCOME_WAITING, STILL_CHANGING);
-    else if (node->kind != NODE_FOLDER && node->kind != NODE_FAULTY && !folder_is_ready(job, node))
-        conclude(job, item, OUTCOME_WAITING, "its folder has no ready marker yet");
+    else if (unready)
+        conclude(job, item, OUTCOME_WAITING, "%s", unready);
     else if (node->role == ROLE_DAMAGED_LIST && verdict->status != STATUS_ERROR)
         conclude(job, item, OUTCOME_ERROR, "%s", node_sidecar(node)->problem);
     else if (verdict->status == STATUS_MISSING)
@@ -146,61 +115,107 @@ static void plan_aside(struct job *job, struct item *item, struct buffer *listed
 {
     const struct sighting *seen = &item->seen;
     if (item->node->kind == NODE_ABSENT || !item->node->claims || item->node->role == ROLE_SET_ASIDE ||
-        job->options->dry_run || !folder_is_ready(job, item->node))
+        job->options->dry_run || why_not_ready(job, item->node))
         return;
     survey_verdict(job->survey, item->node, &job->verdict);
     note_listed(job, item, listed);
-    item->to_fetch = *item->listed &&
-                     (job->options->refetch || seen->size != item->result.size || seen->time != item->time ||
-                      strcmp(seen->listed, item->listed) != 0 || strcmp(seen->outcome, item->aside) != 0);
+    item->to_fetch =
+        *item->listed && (job->options->refetch || !looks_as_before(item) ||
+                          strcmp(seen->listed, item->listed) != 0 || strcmp(seen->outcome, item->aside) != 0);
+}
+
+static void plan_data(struct job *job, struct item *item, const struct map *held, struct buffer *listed)
+{
+    const struct taken *row =
+        item->seen.file ? ledger_get(job->ledger, item->seen.file, &job->batch_arena) : NULL;
+    if (row && row->digests[COLUMN_SHA256])
+        item->taken_sha256 = arena_text(&job->arena, row->digests[COLUMN_SHA256]);
+    if (!item->aside) {
+        survey_verdict(job->survey, item->node, &job->verdict);
+        note_listed(job, item, listed);
+        plan_item(job, item, row, held);
+    }
+    plan_from_kept_copy(job, item, held);
+    if (item->to_fetch && job->options->dry_run)
+        predict(job, item, row);
+    if (item->file)
+        item->result.sha256 = item->taken_sha256;
+    if (item->file && row && item->size < 0 && item->node->kind == NODE_FILE)
+        survey_set_size(job->survey, item->node, item->result.size = row->size);
+    arena_reset(&job->batch_arena);
 }
 
 static void plan_some(struct job *job, struct item *items, size_t count, const struct map *held)
 {
     struct buffer listed = { 0 };
     for (struct item *item = items; item < items + count; item++) {
-        ledger_get_sighting(job->ledger, job->feed.id, item->result.path, &item->seen, &job->arena);
-        if (item->node->kind == NODE_ABSENT &&
+        if (item->node->kind == NODE_ABSENT && !item->aside &&
             span_among(span_of(item->seen.outcome), "sidecar signature marker"))
             item->aside = item->seen.outcome; /* listed and purged, but never something to take */
-        if (item->aside) {
+        if (item->aside && !item->is_gone)
             plan_aside(job, item, &listed);
-            continue;
-        }
-        const struct taken *row =
-            item->seen.file ? ledger_get(job->ledger, item->seen.file, &job->batch_arena) : NULL;
-        survey_verdict(job->survey, item->node, &job->verdict);
-        note_listed(job, item, &listed);
-        plan_item(job, item, row, held);
-        if (item->to_fetch && job->options->dry_run)
-            predict(job, item, row);
-        if (item->file && row && row->digests[COLUMN_SHA256])
-            item->result.sha256 = arena_text(&job->arena, row->digests[COLUMN_SHA256]);
-        arena_reset(&job->batch_arena);
+        else
+            plan_data(job, item, held, &listed);
     }
     buffer_free(&listed);
 }
 
-static int by_path(const void *a, const void *b)
+/* The files have their items already. */
+static void select_items(struct job *job, const struct nodes *nodes, struct map *held)
 {
-    return text_natural_order(((const struct item *)a)->result.path, ((const struct item *)b)->result.path);
+    struct buffer path = { 0 };
+    EACH (i, *nodes) {
+        struct node *node = nodes->items[i];
+        if (node->kind == NODE_FOLDER && survey_status(job->survey, node) == STATUS_QUIET)
+            continue;
+        buffer_cut(&path, 0);
+        node_path(&path, node, NULL);
+        struct item *item = node->kind == NODE_FILE ? item_at(job, path.data) : NULL;
+        assign_role(job, item ? item : item_add(job, path.data, node), held);
+    }
+    buffer_free(&path);
+}
+
+/* A bag's size is checked once its payload has been judged. */
+static int by_turn(const void *first, const void *second)
+{
+    const struct item *a = first, *b = second;
+    int order = ORDER(survey_has_payload_size(a->node), survey_has_payload_size(b->node));
+    return order ? order : text_natural_order(a->result.path, b->result.path);
+}
+
+static void sort_selected_items(struct job *job)
+{
+    size_t count = 0;
+    EACH (i, job->items)
+        if (job->items.items[i].is_selected)
+            job->items.items[count++] = job->items.items[i];
+    job->items.count = count;
+    map_free(&job->places);
+    SORT(job->items, by_turn);
 }
 
 bool plan_items(struct job *job, const struct nodes *nodes, struct error *err)
 {
     struct map held = { 0 };
-    struct buffer path = { 0 };
-    find_ready_folders(job);
-    EACH (i, *nodes)
-        add_item(job, nodes->items[i], &path, &held);
-    SORT(job->items, by_path);
-    bool sound = ledger_is_sound(job->ledger, err);
+    find_ready_markers(job);
+    size_t file_count = job->items.count;
+    select_items(job, nodes, &held);
+    bool sound = load_sightings(job, file_count, err);
+    add_vanished_items(job);
+    sort_selected_items(job);
+    sound = sound && ledger_is_sound(job->ledger, err);
     for (size_t at = 0; sound && at < job->items.count; at += ITEMS_A_TRANSACTION) {
         ledger_begin(job->ledger, false);
         plan_some(job, job->items.items + at, MIN(job->items.count - at, ITEMS_A_TRANSACTION), &held);
         sound = ledger_commit(job->ledger, err);
     }
-    buffer_free(&path);
+    /* All at once, so that one wait serves for all. */
+    for (size_t i = 0; sound && i < job->items.count; i++) {
+        struct item *item = &job->items.items[i];
+        if (item->to_fetch && !*item->listed && !looks_as_taken(item))
+            ask_exact_time(job, item);
+    }
     map_free(&held);
     return sound;
 }

@@ -1,10 +1,70 @@
-/* Which folders the vendor has marked as complete.
+/* Which files and folders the vendor has marked as complete.
  *
- * A marker stands for the folder that it is in, or if it is named after a folder beside it, as "day1.done"
- * is, for that one. It reaches into subfolders unless some of them have markers of their own. */
+ * A marker that is named after a file or folder beside it, as "day1.done" is after day1.csv or day1/, stands
+ * for that alone, even when that has been purged or is yet to come. Any other stands for the folder that it
+ * is in. A folder's marker reaches into subfolders unless some of them have markers of their own. */
 #include "job.h"
 
+#include <fnmatch.h>
 #include <string.h>
+
+/* The first byte of a key in job->ready, and in a folder's index of names. */
+enum mark {
+    MARK_FOLDER = 'F',
+    MARK_HAS_FILE_MARKERS = 'M',
+    MARK_NAME = 'N',
+    MARK_STEM = 'S',   /* what comes before a dot */
+    MARK_PREFIX = 'P', /* what comes before any separator */
+    /* Only in the index. */
+    MARK_STEM_SHAPE = 's', /* a stem with each number made "0" */
+    MARK_PREFIX_SHAPE = 'p',
+    MARK_EXTENSION = 'E',
+    MARK_LIST_NAME = 'L',
+};
+
+static void make_key(struct buffer *key, enum mark mark, const struct node *folder, struct span text)
+{
+    bool is_shape = mark == MARK_STEM_SHAPE || mark == MARK_PREFIX_SHAPE;
+    buffer_char(key, (char)mark);
+    buffer_add(key, &folder, sizeof(struct node *));
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_shape || !is_digit(text.at[i]))
+            buffer_char(key, to_lower(text.at[i]));
+        else if (!i || !is_digit(text.at[i - 1]))
+            buffer_char(key, '0');
+}
+
+static void add_mark(struct map *marks, enum mark mark, const struct node *folder, struct span text)
+{
+    struct buffer key = { 0 };
+    make_key(&key, mark, folder, text);
+    *map_put(marks, key.data, key.length) = marks;
+    buffer_free(&key);
+}
+
+static bool has_mark(const struct map *marks, enum mark mark, const struct node *folder, struct span text)
+{
+    struct buffer key = { 0 };
+    make_key(&key, mark, folder, text);
+    bool has = map_get(marks, key.data, key.length);
+    buffer_free(&key);
+    return has;
+}
+
+static bool is_marked(const struct job *job, const struct node *folder)
+{
+    return has_mark(&job->ready, MARK_FOLDER, folder, span_of(""));
+}
+
+static bool ends_stem(struct span name, size_t at)
+{
+    return at == name.length || name.at[at] == '.' || name.at[at] == '/';
+}
+
+static bool ends_prefix(struct span name, size_t at)
+{
+    return ends_stem(name, at) || strchr("-_ ", name.at[at]);
+}
 
 bool is_ready_marker(const struct job *job, const struct node *node, const char *path)
 {
@@ -17,64 +77,156 @@ bool is_ready_marker(const struct job *job, const struct node *node, const char 
     return !by_its_folder || path_matches(globs, node->name);
 }
 
-static const char *path_of(const struct node *node, struct buffer *path)
+static void index_name(struct map *index, const struct node *node)
 {
-    buffer_cut(path, 0);
-    node_path(path, node, NULL);
-    return path->data;
-}
-
-static void note_markers(struct job *job, const struct node *folder, struct buffer *path)
-{
-    for (size_t i = 0; i < folder->extra->child_count; i++) {
-        const struct node *child = folder->extra->children[i];
-        if (child->kind == NODE_FOLDER)
-            note_markers(job, child, path);
-        if (!is_ready_marker(job, child, path_of(child, path)))
-            continue;
-        struct span name = span_of(child->name);
-        const struct node *named = node_child(folder, span_to(name, span_last_index(name, '.')));
-        path_of(named && named->kind == NODE_FOLDER ? named : folder, path);
-        SET_ADD(&job->ready, path->data);
+    struct span name = span_of(node->name);
+    add_mark(index, node->role ? MARK_LIST_NAME : MARK_NAME, node->parent, name);
+    add_mark(index, MARK_EXTENSION, node->parent, node->role ? span_of("") : path_extension(name));
+    for (size_t at = 1; !node->role && at <= name.length; at++) {
+        if (ends_stem(name, at)) {
+            add_mark(index, MARK_STEM, node->parent, span_to(name, at));
+            add_mark(index, MARK_STEM_SHAPE, node->parent, span_to(name, at));
+        }
+        if (ends_prefix(name, at)) {
+            add_mark(index, MARK_PREFIX, node->parent, span_to(name, at));
+            add_mark(index, MARK_PREFIX_SHAPE, node->parent, span_to(name, at));
+        }
     }
 }
 
-static bool is_marked(const struct job *job, const struct node *folder, struct buffer *path)
+/* What is left of a marker's name without the fixed ends of its glob: "day1" of "done_day1" under "done_*".
+ */
+static struct span subject_by_glob(const struct job *job, const char *name)
 {
-    path_of(folder, path);
-    return SET_HAS(&job->ready, path->data);
+    EACH (i, job->options->ready_markers) {
+        const char *glob = path_base(job->options->ready_markers.items[i]), *star = strchr(glob, '*');
+        if (star && !strpbrk(star + 1, "*?[\\") && strcspn(glob, "?[\\") == strlen(glob) &&
+            !fnmatch(glob, name, 0))
+            return (struct span){ name + (star - glob), strlen(name) - (strlen(glob) - 1) };
+    }
+    return span_of("");
 }
 
-static void pass_down(struct job *job, const struct node *folder, struct buffer *path)
+static bool had_file(struct job *job, const struct node *folder, struct span subject)
+{
+    struct buffer start = { 0 };
+    char *name = xformat("%.*s.", (int)subject.length, subject.at);
+    node_path_of_name(&start, folder, name);
+    bool had = ledger_has_seen_name_starting(job->ledger, job->feed.id, start.data);
+    start.data[start.length - 1] = '/';
+    had = had || ledger_has_seen_name_starting(job->ledger, job->feed.id, start.data);
+    free(name);
+    buffer_free(&start);
+    return had;
+}
+
+/* How a subject names files of the folder, or 0 if it does not. */
+static enum mark mark_for(struct job *job, const struct map *index, const struct node *folder,
+                          struct span subject)
+{
+    bool has_number = false;
+    for (size_t i = 0; i < subject.length; i++)
+        has_number |= is_digit(subject.at[i]);
+    if (!subject.length || has_mark(index, MARK_LIST_NAME, folder, subject))
+        return 0;
+    if (has_mark(index, MARK_NAME, folder, subject))
+        return MARK_NAME;
+    if (has_mark(index, MARK_STEM, folder, subject))
+        return MARK_STEM;
+    if (has_number && has_mark(index, MARK_PREFIX, folder, subject))
+        return MARK_PREFIX;
+    /* It is not there, but others like it are, or it has been. */
+    if (path_extension(subject).length && has_mark(index, MARK_EXTENSION, folder, path_extension(subject)))
+        return MARK_NAME;
+    if (has_number && has_mark(index, MARK_PREFIX_SHAPE, folder, subject))
+        return has_mark(index, MARK_STEM_SHAPE, folder, subject) ? MARK_STEM : MARK_PREFIX;
+    return had_file(job, folder, subject) ? MARK_STEM : 0;
+}
+
+static void add_marker(struct job *job, const struct map *index, const struct node *marker)
+{
+    const struct node *folder = marker->parent;
+    struct span name = span_of(marker->name);
+    struct span subjects[] = { span_to(name, span_last_index(name, '.')),
+                               subject_by_glob(job, marker->name) };
+    for (size_t i = 0; i < COUNT(subjects); i++) {
+        const struct node *named = node_child(folder, subjects[i]);
+        if (named && named->kind == NODE_FOLDER) {
+            add_mark(&job->ready, MARK_FOLDER, named, span_of(""));
+            return;
+        }
+        enum mark mark = mark_for(job, index, folder, subjects[i]);
+        if (mark) {
+            add_mark(&job->ready, mark, folder, subjects[i]);
+            add_mark(&job->ready, MARK_HAS_FILE_MARKERS, folder, span_of(""));
+            return;
+        }
+    }
+    add_mark(&job->ready, MARK_FOLDER, folder, span_of(""));
+}
+
+static void add_markers(struct job *job, const struct node *folder, struct buffer *path)
+{
+    struct nodes markers = { 0 }, others = { 0 };
+    for (size_t i = 0; i < folder->extra->child_count; i++) {
+        struct node *child = folder->extra->children[i];
+        if (child->kind == NODE_FOLDER)
+            add_markers(job, child, path);
+        buffer_cut(path, 0);
+        node_path(path, child, NULL);
+        if (is_ready_marker(job, child, path->data))
+            PUSH(markers, child);
+        else
+            PUSH(others, child);
+    }
+    struct map index = { 0 };
+    for (size_t i = 0; markers.count && i < others.count; i++)
+        index_name(&index, others.items[i]);
+    EACH (i, markers)
+        add_marker(job, &index, markers.items[i]);
+    map_free(&index);
+    free(markers.items);
+    free(others.items);
+}
+
+static void pass_down(struct job *job, const struct node *folder)
 {
     struct node *const *children = folder->extra->children;
-    bool reaches = is_marked(job, folder, path);
+    bool reaches = is_marked(job, folder);
     for (size_t i = 0; reaches && i < folder->extra->child_count; i++)
-        reaches = children[i]->kind != NODE_FOLDER || !is_marked(job, children[i], path);
+        reaches = children[i]->kind != NODE_FOLDER ||
+                  !(is_marked(job, children[i]) ||
+                    has_mark(&job->ready, MARK_HAS_FILE_MARKERS, children[i], span_of("")));
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         if (children[i]->kind != NODE_FOLDER)
             continue;
-        path_of(children[i], path);
         if (reaches)
-            SET_ADD(&job->ready, path->data);
-        pass_down(job, children[i], path);
+            add_mark(&job->ready, MARK_FOLDER, children[i], span_of(""));
+        pass_down(job, children[i]);
     }
 }
 
-void find_ready_folders(struct job *job)
+void find_ready_markers(struct job *job)
 {
     struct buffer path = { 0 };
     if (job->options->ready_markers.count) {
-        note_markers(job, survey_root(job->survey), &path);
-        pass_down(job, survey_root(job->survey), &path);
+        add_markers(job, survey_root(job->survey), &path);
+        pass_down(job, survey_root(job->survey));
     }
     buffer_free(&path);
 }
 
-bool folder_is_ready(const struct job *job, const struct node *node)
+const char *why_not_ready(const struct job *job, const struct node *node)
 {
-    struct buffer path = { 0 };
-    bool ready = !job->options->ready_markers.count || is_marked(job, node->parent, &path);
-    buffer_free(&path);
-    return ready;
+    if (!job->options->ready_markers.count || is_marked(job, node->parent))
+        return NULL;
+    if (!has_mark(&job->ready, MARK_HAS_FILE_MARKERS, node->parent, span_of("")))
+        return "it has no ready marker yet, and nor has its folder";
+    struct span name = span_of(node->name);
+    bool ready = node->role || has_mark(&job->ready, MARK_NAME, node->parent, name);
+    for (size_t at = 1; !ready && at <= name.length; at++)
+        ready =
+            (ends_stem(name, at) && has_mark(&job->ready, MARK_STEM, node->parent, span_to(name, at))) ||
+            (ends_prefix(name, at) && has_mark(&job->ready, MARK_PREFIX, node->parent, span_to(name, at)));
+    return ready ? NULL : "it has no ready marker yet; those beside it are named after other files";
 }

@@ -27,9 +27,30 @@ static bool meets_checks(const struct verdict *verdict, const struct taken *row,
     return row->stage != STAGE_AGAIN;
 }
 
+static bool has_size_of(const struct item *item, const struct taken *row)
+{
+    return item->size < 0 ? row->size >= 0 : row->size == item->size;
+}
+
+/* With no strong digest the time is all there is to go by, so a move of the clock counts as a change. */
 static bool looks_unchanged(const struct item *item, const struct taken *row)
 {
-    return row && row->size == item->result.size && item->time && item->seen.file_time == item->time;
+    return row && has_size_of(item, row) && item->time && item->seen.file_time == item->time &&
+           !item->clock_has_moved;
+}
+
+/* An imported file has no time, until a run has seen it. */
+static bool has_new_time(const struct item *item)
+{
+    return item->seen.file_time && item->seen.file_time != item->time;
+}
+
+/* Under --identity name, only the rows of the item's own name matter. */
+static void look_up(struct job *job, const struct item *item, const struct identifier *content,
+                    struct takings *found)
+{
+    const char *name = job->feed.identity == IDENTITY_NAME ? item->result.path : NULL;
+    ledger_lookup_named(job->ledger, job->feed.id, name, content, takings_add, found);
 }
 
 bool is_known_unread(const struct job *job, const struct item *item, const struct taken *row)
@@ -41,12 +62,13 @@ bool is_known_unread(const struct job *job, const struct item *item, const struc
     /* What was last read under this name may not be what the list describes. */
     if (span_among(span_of(item->seen.outcome), "rejected error"))
         return false;
-    return row->size == item->result.size && meets_checks(&job->verdict, row, item->seen.listed) &&
-           (item->identified || (job->options->skip_unchanged && looks_unchanged(item, row)));
+    return has_size_of(item, row) && meets_checks(&job->verdict, row, item->seen.listed) &&
+           (item->identified ? !has_new_time(item)
+                             : job->options->skip_unchanged && looks_unchanged(item, row));
 }
 
 /* The caller frees the vector. */
-static struct takings rows_with_listed_digests(struct job *job, int64_t size)
+static struct takings rows_with_listed_digests(struct job *job, const struct item *item, int64_t size)
 {
     struct takings found = { .arena = &job->batch_arena };
     VECTOR(struct digest) digests = { 0 };
@@ -57,8 +79,7 @@ static struct takings rows_with_listed_digests(struct job *job, int64_t size)
             digest_parse(span_of(check->expected), spelled.digest.method, &spelled))
             PUSH(digests, spelled.digest);
     }
-    ledger_lookup(job->ledger, job->feed.id, &(struct identifier){ size, digests.items, digests.count },
-                  takings_add, &found);
+    look_up(job, item, &(struct identifier){ size, digests.items, digests.count }, &found);
     free(digests.items);
     return found;
 }
@@ -81,7 +102,7 @@ bool was_taken_before_purge(struct job *job, const struct item *item, const stru
 {
     if (row && meets_checks(&job->verdict, row, item->seen.listed))
         return true;
-    struct takings same = rows_with_listed_digests(job, -1);
+    struct takings same = rows_with_listed_digests(job, item, -1);
     bool taken = false;
     EACH (i, same.rows)
         taken |= same.rows.items[i]->stage != STAGE_AGAIN &&
@@ -136,11 +157,12 @@ static bool was_imported_by_other_digests(const struct job *job, const struct it
 
 void predict(struct job *job, struct item *item, const struct taken *row)
 {
-    struct takings same = rows_with_listed_digests(job, item->result.size);
+    struct takings same = rows_with_listed_digests(job, item, item->result.size);
     const struct taken *earlier = row_that_counts(job, item, &same);
     bool repeats = item->identified && job->feed.identity != IDENTITY_NAME &&
                    SET_HAS(&job->batch_contents, item->listed);
     SET_ADD(&job->batch_contents, item->listed);
+    item->loss = NULL;
     if (!item->identified && looks_unchanged(item, row) &&
         meets_checks(&job->verdict, row, item->seen.listed))
         earlier = row;
@@ -193,7 +215,7 @@ static void make_new(struct job *job, struct item *item, struct taken *again,
 void classify(struct job *job, struct item *item, const struct identifier *content)
 {
     struct takings same = { .arena = &job->batch_arena };
-    ledger_lookup(job->ledger, job->feed.id, content, takings_add, &same);
+    look_up(job, item, content, &same);
     struct taken *row = row_that_counts(job, item, &same);
     free(same.rows.items);
     if (!row || row->stage == STAGE_AGAIN) {

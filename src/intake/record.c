@@ -7,6 +7,7 @@
 
 struct syncing {
     struct staged_name name;
+    mode_t mode;
     int errnum;
 };
 
@@ -14,7 +15,7 @@ static void sync_part(void *context, void *item, size_t count)
 {
     (void)count;
     struct syncing *syncing = item;
-    syncing->errnum = staging_sync_file(context, syncing->name.text);
+    syncing->errnum = staging_sync_file(context, syncing->name.text, syncing->mode);
 }
 
 static void give_up_on(struct job *job, struct item *item, const char *reason)
@@ -49,7 +50,7 @@ static void make_ready(struct job *job, struct item *items, size_t count)
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         if (items[i].to_deliver) {
-            syncs[i].name = item_part(&items[i]);
+            syncs[i] = (struct syncing){ item_part(&items[i]), items[i].mode };
             crew_add(job->syncers, sync_part, &job->to, &syncs[i], 1);
         }
     }
@@ -80,24 +81,24 @@ static void check_patience(struct job *job, struct item *item, struct sighting *
 static struct sighting next_sighting(struct job *job, struct item *item)
 {
     struct sighting now = item->seen;
-    if (now.size != item->result.size || now.time != item->time)
-        now.since = time(NULL);
-    now.size = item->result.size;
-    now.time = item->time;
+    bool waits = item->result.outcome == OUTCOME_WAITING;
     check_patience(job, item, &now);
+    set_sighting_times(job, item, &now);
     now.outcome = item->aside ? item->aside : intake_outcome_name(item->result.outcome);
+    now.is_list = item->is_list;
     now.trouble_run = job->run;
+    if (waits)
+        now.told = *item->listed ? arena_text(&job->batch_arena, token_of(span_of(item->listed)).text) : "";
     if (!outcome_is_good(item->result.outcome))
         return now;
     now.waiting_since = now.trouble_run = 0;
-    now.told = "";
+    now.told = is_withheld(item) && looks_as_before(item) ? now.told : "";
     if (item->aside && !now.file)
         now.listed = item->listed;
     if (item->file && item->node->kind == NODE_FILE) {
         /* What this content met stays true of it when the vendor stops listing it. */
         now.listed = *item->listed || item->file != now.file ? item->listed : now.listed;
         now.file = item->file;
-        now.file_time = item->time;
     }
     return now;
 }
@@ -105,8 +106,9 @@ static struct sighting next_sighting(struct job *job, struct item *item)
 static bool differs(const struct sighting *a, const struct sighting *b)
 {
     return a->file != b->file || a->size != b->size || a->time != b->time || a->file_time != b->file_time ||
-           a->trouble_run != b->trouble_run || strcmp(a->outcome, b->outcome) != 0 ||
-           strcmp(a->listed, b->listed) != 0;
+           a->exact_time != b->exact_time || a->is_list != b->is_list || a->trouble_run != b->trouble_run ||
+           strcmp(a->outcome, b->outcome) != 0 || strcmp(a->listed, b->listed) != 0 ||
+           strcmp(a->told, b->told) != 0;
 }
 
 /* A rejection or an absence is told once for as long as it stays the same. */
@@ -139,22 +141,74 @@ static bool is_spoken_for(const struct job *job, const struct item *item)
     return item->result.outcome == OUTCOME_KNOWN && SET_HAS(&job->recovered, item->result.path);
 }
 
+/* Nothing lists it and it is not there, so all that is left is to end its wait. */
+static bool is_only_remembered(const struct item *item)
+{
+    return item->aside && item->is_gone && !item->node->claims;
+}
+
+static void record_departure(struct job *job, struct item *item)
+{
+    struct sighting now = item->seen;
+    if (!now.trouble_run && !item->loss)
+        return;
+    now.outcome = item->loss ? "lost" : now.outcome;
+    now.size = -1;
+    now.trouble_run = now.waiting_since = 0;
+    now.told = "";
+    log_loss(job, item);
+    ledger_save_sighting(job->ledger, job->feed.id, item->result.path, &now);
+}
+
+/* It is told once for as long as it stays the same, when there is first someone to tell. */
+static void log_withheld(struct job *job, const struct item *item, struct sighting *now, bool is_news)
+{
+    if (is_news || (job->options->notifier && !*now->told))
+        log_warning(job, item->aside, item->result.path, item->result.reason);
+    if (job->options->notifier)
+        now->told = item->aside;
+}
+
+static void drop_needless_copies(struct job *job, struct item *item)
+{
+    enum intake_outcome outcome = item->result.outcome;
+    bool is_settled = item->aside ? !is_withheld(item)
+                                  : item->node->kind == NODE_FILE &&
+                                        (outcome_is_good(outcome) || outcome == OUTCOME_REJECTED);
+    if (is_settled || (item->is_changing && !item->is_gone && item->kept && !item->kept->is_stored))
+        kept_drop(job, item->kept);
+    if (item->outdated && item->outdated->is_dropped)
+        kept_drop(job, item->outdated);
+}
+
 /* A file that stays known or waiting is logged when that begins, and counted at the end of every run. */
 static void record_item(struct job *job, struct item *item)
 {
+    if (is_only_remembered(item)) {
+        record_departure(job, item);
+        return;
+    }
     if (item->row) {
         ledger_save(job->ledger, job->feed.id, item->row);
         item->file = item->row->id;
     }
+    find_loss_by_listing(job, item);
+    if (item->result.outcome == OUTCOME_MISSING)
+        item->loss = NULL; /* that outcome tells it */
+    log_loss(job, item);
+    drop_needless_copies(job, item);
     if (item->to_deliver && item->seen.file && item->seen.file != item->file)
         log_replacement(job, item);
     struct sighting now = next_sighting(job, item);
     enum intake_outcome outcome = item->result.outcome;
     bool lasts = (outcome == OUTCOME_KNOWN || outcome == OUTCOME_WAITING) &&
-                 !strcmp(now.outcome, item->seen.outcome) && !(item->aside && differs(&now, &item->seen));
-    if (!item->to_deliver && !lasts && !is_spoken_for(job, item))
+                 !strcmp(now.outcome, item->seen.outcome) &&
+                 (!item->aside || (looks_as_before(item) && !strcmp(now.listed, item->seen.listed)));
+    if (is_withheld(item))
+        log_withheld(job, item, &now, !lasts);
+    else if (!item->to_deliver && !lasts && !is_spoken_for(job, item))
         log_outcome(job, item, is_to_be_told(job, item, &now));
-    if (differs(&now, &item->seen))
+    if (item->seen_is_adjusted || differs(&now, &item->seen))
         ledger_save_sighting(job->ledger, job->feed.id, item->result.path, &now);
 }
 
@@ -172,13 +226,19 @@ static bool commit_items(struct job *job, struct item *items, size_t count, stru
         job->feed.fed_at = time(NULL);
         ledger_save_feed(job->ledger, &job->feed);
     }
-    return ledger_commit(job->ledger, err);
+    if (!ledger_commit(job->ledger, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        kept_remove_if_dropped(job, items[i].kept);
+    return true;
 }
 
 static void report_item(struct job *job, struct item *item)
 {
-    if (job->options->dry_run)
+    if (job->options->dry_run) {
         check_patience(job, item, &(struct sighting){ 0 });
+        log_loss(job, item);
+    }
     if (!item->aside && !item->to_fetch && !is_spoken_for(job, item))
         report_result(job, &item->result);
 }

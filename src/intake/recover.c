@@ -106,6 +106,14 @@ static enum fate fate_of(struct job *job, struct item *item)
     const struct taken *row = item->row;
     if (!row->token || !row->delivered_as || !row->digests[COLUMN_SHA256])
         return fate_of_doubt(job, item, "its row in the ledger is incomplete");
+    if (may_repeat(job, row) && handler_is_running(job, row)) {
+        conclude(job, item, OUTCOME_IN_DOUBT, "the handler that an earlier run started is still running");
+        return FATE_DECIDED;
+    }
+    if (row->has_handler && row->stage != STAGE_AGAIN &&
+        ledger_other_versions(job->ledger, job->feed.id, row).later_is_done)
+        return fate_of_doubt(job, item,
+                             "a later version of this name has been handled, and this one would undo it");
     return row->stage == STAGE_STAGED ? fate_of_staged(job, item) : fate_of_delivered(job, item);
 }
 
@@ -197,7 +205,7 @@ bool recover_unfinished(struct job *job, struct error *err)
 static bool was_reported_as_trouble(const struct job *job, const char *name)
 {
     EACH (i, job->items)
-        if (!strcmp(job->items.items[i].result.path, name))
+        if (!job->items.items[i].aside && !strcmp(job->items.items[i].result.path, name))
             return !outcome_is_good(job->items.items[i].result.outcome);
     return SET_HAS(&job->recovered, name);
 }
@@ -208,10 +216,12 @@ bool review_unfinished(struct job *job, struct error *err)
     bool sound = ledger_is_sound(job->ledger, err);
     for (size_t i = 0; sound && i < unfinished.rows.count; i++) {
         struct item item = item_of(unfinished.rows.items[i]);
-        if (item.row->stage == STAGE_STAGED && item.row->token) {
-            struct staged_name name = ready_name(item.row->token);
+        if (item.row->token) {
+            struct staged_name name =
+                item.row->stage == STAGE_STAGED ? ready_name(item.row->token) : running_name(item.row->token);
             SET_ADD(&job->keep, name.text);
-        } else if (item.row->stage == STAGE_AGAIN && !was_reported_as_trouble(job, item.row->name)) {
+        }
+        if (item.row->stage == STAGE_AGAIN && !was_reported_as_trouble(job, item.row->name)) {
             conclude(job, &item, OUTCOME_ERROR,
                      "it is to be taken again, but this content is no longer at the source; give it up with "
                      "sumsight ledger resolve --done");

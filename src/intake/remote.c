@@ -114,6 +114,33 @@ bool remote_list(struct remote *remote, const char *path, struct remote_listing 
     return false;
 }
 
+typedef bool question_fn(struct remote *remote, const char *path, struct remote_entry *entry,
+                         struct error *err);
+
+static bool ask(struct remote *remote, question_fn *question, const char *path, struct remote_entry *entry,
+                struct error *err)
+{
+    int tries = 0;
+    stop_active(remote);
+    do {
+        *entry = (struct remote_entry){ .kind = NODE_ABSENT, .size = -1 };
+        if (is_usable(remote, err) && question(remote, path, entry, err))
+            return true;
+    } while (remote_retry(remote, &tries, err));
+    return false;
+}
+
+bool remote_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
+{
+    return ask(remote, remote->transport->stat, path, entry, err);
+}
+
+int64_t remote_exact_time(struct remote *remote, const char *path)
+{
+    struct remote_entry entry;
+    return ask(remote, remote->transport->exact_time, path, &entry, &(struct error){ 0 }) ? entry.time : 0;
+}
+
 void remote_announce(struct remote *remote, const struct remote_file *file)
 {
     if (remote->transport->announce && remote->state && !remote->given_up)
@@ -133,7 +160,7 @@ static ssize_t read_once(struct download *download, void *data, size_t size, str
     }
     ssize_t got = remote->transport->read(remote, data, size, err);
     int64_t left = download->file.size - download->offset;
-    if (got > left || (!got && left)) {
+    if (download->file.size >= 0 && (got > left || (!got && left))) {
         (void)REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
         return -1;
     }

@@ -24,6 +24,8 @@ struct address {
 /* The error never holds the text, which may have a password in it. Free the address either way. */
 bool address_parse(const char *text, struct address *address, struct error *err);
 void address_free(struct address *address);
+/* One spelling for all the ways to write a source. The caller frees it. */
+char *address_canonical(const char *text);
 
 /* password.c. Sets *password if there is one, and may give the address a user. */
 bool password_find(const struct access *access, struct address *address, char **password, struct error *err);
@@ -31,9 +33,12 @@ bool password_find(const struct access *access, struct address *address, char **
 struct remote_entry {
     const char *name;
     enum node_kind kind;
-    int64_t size, time;
+    int64_t size, time;  /* -1 and 0 if the source does not say */
     const char *problem; /* unless it is a file or a folder */
     bool linked;
+    int precision;      /* if the time is cut to a minute or a day, that many seconds */
+    mode_t denied;      /* the permissions that it is known to lack */
+    const char *target; /* of a link whose permissions are not known: the path from the top that has them */
 };
 
 struct remote_listing {
@@ -47,6 +52,7 @@ void remote_listing_free(struct remote_listing *listing);
 struct remote_file {
     const char *path;
     int64_t size, time;
+    int64_t head_bytes; /* unless 0, no more than this is asked for in advance */
 };
 
 enum fault {
@@ -70,6 +76,7 @@ struct remote {
     const struct download *active;
     int defeats; /* paths in a row that used up their retries */
     bool given_up;
+    bool has_our_clock;
     struct error last_error;
 };
 
@@ -77,7 +84,13 @@ struct remote {
  * On failure it sets remote->fault, unless that is FAULT_OF_PATH. */
 struct transport {
     const char *schemes;
+    int64_t ticks_per_second; /* of its times */
+    int64_t bytes_in_flight;  /* that a server may have sent, unasked, beyond what was read */
     bool (*list)(struct remote *remote, const char *path, struct remote_listing *listing, struct error *err);
+    bool (*stat)(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err);
+    /* Only for a source whose listing and stat give times of different kinds. It sets stat's, or none. */
+    bool (*exact_time)(struct remote *remote, const char *path, struct remote_entry *entry,
+                       struct error *err);
     void (*announce)(struct remote *remote, const struct remote_file *file); /* optional */
     bool (*start)(struct remote *remote, const struct remote_file *file, int64_t offset, struct error *err);
     ssize_t (*read)(struct remote *remote, void *data, size_t size, struct error *err);
@@ -98,11 +111,15 @@ void remote_close(struct remote *remote);
 const char *remote_local_path(struct remote *remote);
 /* A whole listing, or none. */
 bool remote_list(struct remote *remote, const char *path, struct remote_listing *listing, struct error *err);
+/* The size and time that a file has now, without opening it. The kind is NODE_ABSENT if it is gone. */
+bool remote_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err);
+/* For a transport that has exact_time. 0 if the server does not tell. */
+int64_t remote_exact_time(struct remote *remote, const char *path);
 /* A hint: this file will be read soon, after the others that were announced. */
 void remote_announce(struct remote *remote, const struct remote_file *file);
 
 /* The bytes of a file from an offset on, resumed after a broken connection. It fails, and sets `changed`,
- * unless it ends at the listed size. */
+ * unless it ends at the listed size, if there is one. */
 struct download {
     struct source source;
     struct remote *remote;

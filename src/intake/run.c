@@ -26,7 +26,10 @@ static bool open_ledger(struct job *job, const struct marker *marker, struct err
     bool sound = !path || !creates || path_exists(path) || is_outside_source(job, path, "the ledger", err);
     if (sound)
         job->ledger =
-            ledger_open_patiently(path, creates ? LEDGER_CREATE : LEDGER_EXISTING,
+            ledger_open_patiently(path,
+                                  creates            ? LEDGER_CREATE
+                                  : options->dry_run ? LEDGER_READ
+                                                     : LEDGER_EXISTING,
                                   MIN(options->access.timeout_seconds, LEDGER_PATIENCE_SECONDS), err);
     sound = sound && (job->ledger || (path && !creates && err->errnum == ENOENT)) &&
             marker_admits(marker, job->ledger, job->ledger ? ledger_path(job->ledger) : path, err) &&
@@ -35,7 +38,7 @@ static bool open_ledger(struct job *job, const struct marker *marker, struct err
     return sound;
 }
 
-static bool open_feed(struct job *job, struct error *err)
+static bool open_feed(struct job *job, const char *source, const char *to, struct error *err)
 {
     const struct intake_options *options = job->options;
     if (options->dry_run && !ledger_find_feed(job->ledger, options->feed, &job->feed))
@@ -51,9 +54,27 @@ static bool open_feed(struct job *job, struct error *err)
     char *detail = xformat("%s to %s", options->source, options->to);
     ledger_begin(job->ledger, true);
     ledger_save_feed(job->ledger, &job->feed);
+    ledger_save_route(job->ledger, job->feed.id, source, to);
     job->run = ledger_start_run(job->ledger, job->feed.id, detail);
     free(detail);
     return ledger_commit(job->ledger, err);
+}
+
+static bool open_destination(struct job *job, const struct marker *marker, const char *to, struct error *err)
+{
+    const struct intake_options *options = job->options;
+    const char *local = remote_local_path(&job->remote);
+    bool is_folder = !job->remote.address.scheme;
+    char *source = is_folder ? xstrdup(local ? local : options->source) : address_canonical(options->source);
+    char *ledger_and_feed = xformat("%s %s", ledger_id(job->ledger), options->feed);
+    struct token owner = token_of(span_of(ledger_and_feed));
+    bool sound = check_ledger_is_current(job, to, owner, err) && check_other_feeds(job, source, to, err) &&
+                 open_feed(job, source, to, err) &&
+                 destination_open(&job->to, to, owner, !options->dry_run, err) &&
+                 (options->dry_run || marker_write(marker, job->ledger, err));
+    free(ledger_and_feed);
+    free(source);
+    return sound;
 }
 
 static bool open_job(struct job *job, struct error *err)
@@ -67,12 +88,9 @@ static bool open_job(struct job *job, struct error *err)
     if (!to)
         return FAIL(err, errno, "cannot use the folder %s", options->to);
     struct marker marker;
-    bool sound = marker_read(to, &marker, err) && open_ledger(job, &marker, err) && open_feed(job, err);
-    char *owner = sound ? xformat("%s %s", ledger_id(job->ledger), options->feed) : NULL;
-    sound = sound && destination_open(&job->to, to, token_of(span_of(owner)), !options->dry_run, err) &&
-            (options->dry_run || marker_write(&marker, job->ledger, err));
+    bool sound = marker_read(to, &marker, err) && open_ledger(job, &marker, err) &&
+                 open_destination(job, &marker, to, err);
     marker_free(&marker);
-    free(owner);
     free(to);
     return sound;
 }
@@ -93,8 +111,10 @@ static bool work(struct job *job, struct error *err)
         return false;
     const struct nodes *nodes = catalogue(job, err);
     if (!nodes || !plan_items(job, nodes, err) || !take_items(job, err))
-        return job->saw_everything = false;
-    return (job->options->dry_run || review_unfinished(job, err)) && check_freshness(job, err);
+        return false;
+    job->feed.listed_at = job->listed_at;
+    return (job->options->dry_run || (review_kept_copies(job, err) && review_unfinished(job, err))) &&
+           check_freshness(job, err);
 }
 
 static bool log_end(struct job *job, struct error *err)
@@ -104,8 +124,7 @@ static bool log_end(struct job *job, struct error *err)
     struct buffer counts = { 0 };
     intake_summary_text(job->summary, &counts);
     ledger_begin(job->ledger, true);
-    if (job->saw_everything)
-        ledger_end_troubles(job->ledger, job->feed.id, job->run);
+    ledger_save_feed(job->ledger, &job->feed);
     ledger_log(job->ledger, job->feed.id,
                &(struct log_entry){ .run = job->run, .event = "end", .detail = counts.data });
     buffer_free(&counts);
@@ -119,8 +138,8 @@ static void close_job(struct job *job)
     hashing_free(job->hashing);
     destination_close(&job->to);
     ledger_close(job->ledger);
-    struct map *maps[] = { &job->changing, &job->broken_off,     &job->ready,      &job->recovered,
-                           &job->keep,     &job->batch_contents, &job->batch_names };
+    struct map *maps[] = { &job->unlisted_folders, &job->places,     &job->ready, &job->recovered, &job->keep,
+                           &job->batch_contents,   &job->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);
     arena_free(&job->arena);
@@ -130,6 +149,7 @@ static void close_job(struct job *job)
     free(job->identifying.items);
     free(job->methods.items);
     free(job->items.items);
+    free(job->copies.items);
     free(job->unlogged.items);
 }
 

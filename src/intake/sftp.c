@@ -6,7 +6,7 @@
 
 #define SAFE_CHUNK (32 * KIB) /* every server must manage this */
 #define OPENSSH_CHUNK (128 * KIB)
-#define FIRST_WINDOW (128 * KIB) /* a file may be opened only to see whether it is a sidecar */
+#define FIRST_WINDOW (128 * KIB)
 #define WIDEST_WINDOW (4 * MIB)
 #define READ_LIMIT 128
 #define UPCOMING_LIMIT 12
@@ -14,7 +14,7 @@
 struct transfer {
     struct transfer *next;
     char *path;
-    int64_t size, time;
+    int64_t size, time, head_bytes;
     struct call *opening, *inspection;
     struct span handle; /* once it is open */
     bool is_open;
@@ -41,6 +41,7 @@ static struct transfer *transfer_open(struct sftp *sftp, const struct remote_fil
     *transfer = (struct transfer){ .path = xstrdup(file->path),
                                    .size = file->size,
                                    .time = file->time,
+                                   .head_bytes = file->head_bytes,
                                    .opening = link_call(&sftp->link, SFTP_OPEN, span_of(path), 0, 0),
                                    .offset = offset,
                                    .asked = offset,
@@ -84,7 +85,11 @@ static void ask_ahead(struct sftp *sftp, struct transfer *transfer)
 {
     while (has_handle(transfer) && !transfer->inspection && transfer->count < READ_LIMIT &&
            transfer->asked - transfer->offset < (int64_t)transfer->window) {
-        size_t left = (size_t)MIN(transfer->size - transfer->asked, (int64_t)sftp->chunk);
+        size_t left = transfer->size < 0
+                          ? sftp->chunk
+                          : (size_t)MIN(transfer->size - transfer->asked, (int64_t)sftp->chunk);
+        if (left && transfer->head_bytes && transfer->asked >= transfer->head_bytes)
+            return;
         size_t slot = (transfer->first + transfer->count++) % READ_LIMIT;
         transfer->lengths[slot] = MAX(left, 1);
         transfer->reads[slot] =
@@ -154,6 +159,17 @@ static bool sftp_list(struct remote *remote, const char *path, struct remote_lis
     return sftp && sftp_list_folder(&sftp->link, sftp->top, path, listing, err);
 }
 
+static bool sftp_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
+{
+    struct sftp *sftp = connected(remote, err);
+    if (!sftp)
+        return false;
+    char *whole = path_join(sftp->top, path);
+    bool answered = sftp_attributes(&sftp->link, whole, entry, err) || entry->kind == NODE_ABSENT;
+    free(whole);
+    return answered;
+}
+
 static void sftp_announce(struct remote *remote, const struct remote_file *file)
 {
     struct sftp *sftp = remote->state;
@@ -201,7 +217,7 @@ static bool sftp_start(struct remote *remote, const struct remote_file *file, in
     return sftp->opens_one_at_a_time;
 }
 
-/* A server that cannot inspect an open file is taken at its word. */
+/* Other servers may describe an open file as they found it, or as if it were new. */
 static bool check_end(struct remote *remote, struct transfer *transfer, struct error *err)
 {
     struct sftp *sftp = remote->state;
@@ -221,6 +237,8 @@ static bool check_end(struct remote *remote, struct transfer *transfer, struct e
 static bool receive_chunk(struct remote *remote, struct transfer *transfer, struct error *err)
 {
     struct sftp *sftp = remote->state;
+    if (transfer->offset >= transfer->head_bytes)
+        transfer->head_bytes = 0;
     ask_ahead(sftp, transfer);
     size_t slot = transfer->first % READ_LIMIT;
     struct call *call = transfer->reads[slot];
@@ -240,8 +258,10 @@ static bool receive_chunk(struct remote *remote, struct transfer *transfer, stru
     transfer->window = MIN(transfer->window + data.length, WIDEST_WINDOW);
     if (remote->access->bytes_per_second)
         transfer->window = MIN(transfer->window, (size_t)remote->access->bytes_per_second / 4 + 1);
-    if (data.length < transfer->lengths[slot]) { /* the reads after a short one would leave a gap */
-        drop_requests(transfer);
+    if (data.length == transfer->lengths[slot])
+        return true;
+    drop_requests(transfer);   /* the reads after a short one would leave a gap */
+    if (transfer->size >= 0) { /* so it is the server's limit, and not the file's end */
         sftp->chunk = MAX(MIN(sftp->chunk, data.length), MIN(sftp->chunk / 2, SAFE_CHUNK));
         sftp->chunk = MAX(sftp->chunk, 512);
     }
@@ -259,5 +279,14 @@ static ssize_t sftp_read(struct remote *remote, void *data, size_t size, struct 
     return got;
 }
 
-const struct transport sftp_transport = { "sftp",    sftp_list, sftp_announce, sftp_start,
-                                          sftp_read, sftp_stop, sftp_close };
+const struct transport sftp_transport = {
+    .schemes = "sftp",
+    .ticks_per_second = 1,
+    .list = sftp_list,
+    .stat = sftp_stat,
+    .announce = sftp_announce,
+    .start = sftp_start,
+    .read = sftp_read,
+    .stop = sftp_stop,
+    .close = sftp_close,
+};

@@ -6,6 +6,9 @@
 
 /* Sets *real, which the caller frees, to the path without links. */
 bool sftp_real_path(struct link *link, const char *path, char **real, struct error *err);
+/* Of what the path leads to. On failure the kind is NODE_ABSENT if there is no such file, else NODE_FAULTY.
+ */
+bool sftp_attributes(struct link *link, const char *path, struct remote_entry *entry, struct error *err);
 /* `top` is the real path of the source, and `path` is below it. */
 bool sftp_list_folder(struct link *link, const char *top, const char *path, struct remote_listing *listing,
                       struct error *err);

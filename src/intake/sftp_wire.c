@@ -44,16 +44,17 @@ void wire_attributes(struct wire *wire, struct remote_entry *entry)
 {
     uint64_t flags = wire_number(wire, 4), size = wire_number(wire, flags & HAS_SIZE ? 8 : 0);
     wire_number(wire, flags & HAS_OWNER ? 8 : 0);
-    uint64_t kind = wire_number(wire, flags & HAS_MODE ? 4 : 0) & KIND_MASK;
+    uint64_t mode = wire_number(wire, flags & HAS_MODE ? 4 : 0), kind = mode & KIND_MASK;
+    entry->denied = mode & 0777 ? ~mode & 0777 : 0;
     entry->time = (int64_t)(wire_number(wire, flags & HAS_TIMES ? 8 : 0) & UINT32_MAX);
     for (uint64_t left = 2 * wire_number(wire, flags & HAS_EXTENSIONS ? 4 : 0); left && !wire->broken; left--)
         wire_string(wire);
     wire->broken |= size > INT64_MAX / 2;
     entry->size = flags & HAS_SIZE && !wire->broken ? (int64_t)size : -1;
-    entry->kind = kind == KIND_FOLDER                               ? NODE_FOLDER
-                  : kind == KIND_FILE && flags & HAS_SIZE           ? NODE_FILE
-                  : kind == KIND_FILE || kind == KIND_LINK || !kind ? NODE_DANGLING
-                                                                    : NODE_SPECIAL;
+    entry->kind = kind == KIND_FOLDER          ? NODE_FOLDER
+                  : kind == KIND_FILE          ? NODE_FILE
+                  : kind == KIND_LINK || !kind ? NODE_DANGLING
+                                               : NODE_SPECIAL;
     entry->problem = entry->kind == NODE_SPECIAL    ? NOT_A_FILE
                      : entry->kind == NODE_DANGLING ? "the server does not say what it is"
                                                     : NULL;
@@ -71,5 +72,5 @@ bool wire_names(struct wire *wire, struct remote_listing *listing)
         entry.name = arena_copy(&listing->text, name.at, wire->broken ? 0 : name.length);
         PUSH(listing->entries, entry);
     }
-    return count && !wire->broken;
+    return !wire->broken;
 }

@@ -23,7 +23,7 @@ enum sftp_type {
     SFTP_ATTRS,
 };
 
-enum sftp_status { SFTP_OK, SFTP_EOF, SFTP_NO_SUCH_FILE };
+enum sftp_status { SFTP_OK, SFTP_EOF, SFTP_NO_SUCH_FILE, SFTP_PERMISSION_DENIED };
 
 /* What is left of a packet. Reading past its end gives zeros and sets `broken`. */
 struct wire {
@@ -36,7 +36,7 @@ struct span wire_string(struct wire *wire);
 void wire_add_number(struct buffer *out, uint64_t value, size_t bytes);
 void wire_add_string(struct buffer *out, struct span text);
 
-/* Sets all but the name. A link, or a file whose kind or size is not given, is NODE_DANGLING: it needs a
+/* Sets all but the name. A link, or an entry whose kind is not given, is NODE_DANGLING: it needs a
  * closer look. */
 void wire_attributes(struct wire *wire, struct remote_entry *entry);
 /* Adds the entries of a SFTP_NAME packet. False if it is malformed. */

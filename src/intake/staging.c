@@ -12,6 +12,8 @@
 
 #define PART ".part-"
 #define READY ".ready-"
+#define KEPT ".kept-"
+#define RUNNING ".running-"
 
 struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed)
 {
@@ -22,18 +24,47 @@ struct staged_name part_name(const char *path, int64_t size, int64_t time, const
     return name;
 }
 
-struct staged_name ready_name(const char *token)
+static struct staged_name name_of(const char *kind, const char *token)
 {
     struct staged_name name;
-    snprintf(name.text, sizeof name.text, READY "%.32s", token);
+    snprintf(name.text, sizeof name.text, "%s%.32s", kind, token);
     return name;
 }
 
-int staging_sync_file(const struct destination *to, const char *name)
+struct staged_name ready_name(const char *token)
 {
+    return name_of(READY, token);
+}
+
+struct staged_name kept_name(struct token token)
+{
+    return name_of(KEPT, token.text);
+}
+
+struct staged_name running_name(const char *token)
+{
+    return name_of(RUNNING, token);
+}
+
+int staging_create(const struct destination *to, const char *name, mode_t mode, int flags)
+{
+    flags |= O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
+    int fd = openat(to->staging_fd, name, flags, mode | 0600);
+    /* A run that was killed may have made it read-only already. */
+    if (fd < 0 && errno == EACCES && !unlinkat(to->staging_fd, name, 0))
+        fd = openat(to->staging_fd, name, flags, mode | 0600);
+    return fd;
+}
+
+int staging_sync_file(const struct destination *to, const char *name, mode_t mode)
+{
+    struct stat status;
     int fd = openat(to->staging_fd, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return errno;
+    mode |= S_IRUSR;
+    if (!fstat(fd, &status) && status.st_mode & 0777 & ~mode)
+        (void)!fchmod(fd, status.st_mode & mode); /* some file systems have no permissions */
     int errnum = fsync(fd) ? errno : 0;
     return close(fd) && !errnum ? errno : errnum;
 }
@@ -55,7 +86,8 @@ void staging_sweep(const struct destination *to, const struct map *keep, bool pa
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct span name = span_of(entry->d_name);
-        if ((span_starts(name, READY) || (parts_too && span_starts(name, PART))) &&
+        if ((span_starts(name, READY) || span_starts(name, KEPT) || span_starts(name, RUNNING) ||
+             (parts_too && span_starts(name, PART))) &&
             !map_get(keep, name.at, name.length))
             unlinkat(to->staging_fd, name.at, 0);
     }
@@ -78,7 +110,9 @@ static bool write_cause(const char *kept, const char *feed, const struct intake_
                                      { "reason", why->reason }, { "cause", why->cause } };
     struct buffer text = { 0 };
     buffer_text(&text, "sumsight quarantine 1");
-    for (size_t i = 0; i < COUNT(lines) && lines[i][1]; i++) {
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        if (!lines[i][1])
+            continue;
         buffer_format(&text, "\n%s: ", lines[i][0]);
         text_escape(&text, span_of(lines[i][1]), false);
     }
@@ -90,10 +124,11 @@ static bool write_cause(const char *kept, const char *feed, const struct intake_
     return written;
 }
 
-bool staging_quarantine(const struct destination *to, const char *name, const char *feed,
+bool staging_quarantine(const struct destination *to, const char *name, const char *feed, const char *group,
                         const struct intake_result *why, char **kept, struct error *err)
 {
-    char *folder = path_join(to->path, OWN_PREFIX "quarantine"), *key = xformat("%s\n%s", feed, why->path);
+    char *folder = path_join(to->path, OWN_PREFIX "quarantine"),
+         *key = xformat("%s\n%s%s", feed, why->path, group);
     struct buffer path = { 0 };
     buffer_format(&path, "%s/%.12s-", folder, token_of(span_of(key)).text);
     add_shortened(&path, span_of(path_base(why->path)), NAME_LIMIT - 20);

@@ -40,10 +40,11 @@ static bool is_due(const struct job *job, const struct batch *batch, size_t next
             batch->bytes + item->result.size > (rate ? MIN(rate, BATCH_BYTES) : BATCH_BYTES));
 }
 
-/* An unlisted file must be opened only once it has had its time to settle. */
+/* An unlisted file must be opened only once it has had its time to settle, and one with a kept copy perhaps
+ * not at all. */
 static bool may_be_announced(const struct item *item)
 {
-    return item->to_fetch && *item->listed;
+    return item->to_fetch && *item->listed && !item->kept;
 }
 
 static void announce_next(struct job *job, struct batch *batch)
@@ -81,20 +82,52 @@ static bool take_item(struct job *job, struct batch *batch, size_t index, struct
     return ledger_is_sound(job->ledger, err);
 }
 
+static void find_folders_that_wait(const struct job *job, struct map *folders)
+{
+    SET_ADD(folders, "/"); /* no folder's path, so that the set shows that it is made */
+    EACH (i, job->items) {
+        const struct item *item = &job->items.items[i];
+        bool waits = item->to_fetch || item->result.outcome == OUTCOME_WAITING;
+        for (const struct node *node = item->node->parent; waits && *item->listed && node;
+             node = node->parent)
+            *map_put(folders, &node, sizeof(struct node *)) = folders;
+    }
+}
+
+/* The payload has had its turn. While some of it is on its way, its size says nothing. */
+static void check_payload_size(struct job *job, struct item *item, struct map *folders_that_wait)
+{
+    if (!item->aside || !survey_has_payload_size(item->node) || why_not_ready(job, item->node))
+        return;
+    if (!folders_that_wait->count)
+        find_folders_that_wait(job, folders_that_wait);
+    const struct node *payload = node_child(item->node->parent, span_of("data"));
+    if (map_get(folders_that_wait, &payload, sizeof(struct node *)))
+        return;
+    survey_check_payload_size(job->survey, item->node);
+    survey_verdict(job->survey, item->node, &job->verdict);
+    if (job->verdict.status == STATUS_MISMATCH)
+        conclude(job, item, OUTCOME_REJECTED, "%s", job->verdict.reason);
+}
+
 bool take_items(struct job *job, struct error *err)
 {
     struct batch batch = { 0 };
     int64_t untried = 0;
-    EACH (i, job->items) {
+    struct map folders_that_wait = { 0 };
+    bool sound = true;
+    for (size_t i = 0; sound && i < job->items.count; i++) {
         struct item *item = &job->items.items[i];
-        if (is_due(job, &batch, i) && !close_batch(job, &batch, i, err))
-            return false;
-        if (item->to_fetch && job->remote.given_up)
+        sound = !is_due(job, &batch, i) || close_batch(job, &batch, i, err);
+        if (sound && item->to_fetch && job->remote.given_up)
             untried++;
-        else if (item->to_fetch && !take_item(job, &batch, i, err))
-            return false;
+        else if (sound && item->to_fetch)
+            sound = take_item(job, &batch, i, err);
+        if (sound && !item->to_fetch)
+            check_payload_size(job, item, &folders_that_wait);
     }
-    if (!close_batch(job, &batch, job->items.count, err))
+    map_free(&folders_that_wait);
+    if (!sound || !close_batch(job, &batch, job->items.count, err))
         return false;
     return !untried || FAIL(err, 0, "%s more file%s not tried: %s", label_count(untried).text,
                             untried == 1 ? " was" : "s were", job->remote.last_error.text);

@@ -15,16 +15,12 @@ void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods
             methods_add(methods, method);
 }
 
-static const struct taken *row_already_there(const struct takings *same, const struct feed *feed,
-                                             const char *name, const struct sighting *sighting)
+static const struct taken *row_already_there(const struct takings *same, const struct sighting *sighting)
 {
     const struct taken *found = NULL;
-    EACH (i, same->rows) {
-        const struct taken *row = same->rows.items[i];
-        if (row->id == sighting->file ||
-            (!found && (feed->identity != IDENTITY_NAME || !strcmp(row->name, name))))
-            found = row;
-    }
+    EACH (i, same->rows)
+        if (!found || same->rows.items[i]->id == sighting->file)
+            found = same->rows.items[i];
     return found;
 }
 
@@ -35,8 +31,9 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
     struct takings same = { .arena = &arena };
     struct sighting sighting;
     ledger_get_sighting(ledger, feed->id, name, &sighting, &arena);
-    ledger_lookup(ledger, feed->id, content, takings_add, &same);
-    const struct taken *earlier = row_already_there(&same, feed, name, &sighting);
+    ledger_lookup_named(ledger, feed->id, feed->identity == IDENTITY_NAME ? name : NULL, content, takings_add,
+                        &same);
+    const struct taken *earlier = row_already_there(&same, &sighting);
     struct taken taken = { .name = name, .origin = origin };
     if (!earlier) {
         taken_describe(&taken, content, &arena);

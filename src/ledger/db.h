@@ -39,4 +39,13 @@ const char *db_text(sqlite3_stmt *query, int column);
 int64_t db_number(sqlite3_stmt *query, int column, int64_t for_null);
 struct label db_now(void);
 
+/* schema.c */
+#define APPLICATION_ID 1937075564 /* "suml" */
+
+bool schema_is_blank(struct ledger *ledger);
+/* Brings a blank database or an older ledger to LEDGER_VERSION, in one transaction. */
+void schema_update(struct ledger *ledger);
+/* Lets an older ledger be read as if it had been updated, and changes nothing in its file. */
+void schema_show_as_current(struct ledger *ledger);
+
 #endif

@@ -24,11 +24,12 @@ bool ledger_find_feed(struct ledger *ledger, const char *name, struct feed *feed
 {
     *feed = (struct feed){ 0 };
     sqlite3_stmt *query = db_query(
-        ledger, "SELECT id, identity = 'name', strftime('%s', fed_at) FROM feed WHERE name = ?", "t", name);
+        ledger, "SELECT id, identity = 'name', strftime('%s', fed_at), listed_at FROM feed WHERE name = ?",
+        "t", name);
     while (db_row(ledger, query))
         *feed =
             (struct feed){ db_number(query, 0, 0), db_number(query, 1, 0) ? IDENTITY_NAME : IDENTITY_CONTENT,
-                           db_number(query, 2, 0) };
+                           db_number(query, 2, 0), db_number(query, 3, 0) };
     return feed->id;
 }
 
@@ -48,8 +49,31 @@ bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed
 void ledger_save_feed(struct ledger *ledger, const struct feed *feed)
 {
     struct label fed_at = label_time(feed->fed_at);
-    DB_RUN(ledger, "UPDATE feed SET identity = ?, fed_at = ? WHERE id = ?", "tti",
-           feed->identity == IDENTITY_NAME ? "name" : "content", fed_at.text, feed->id);
+    DB_RUN(ledger, "UPDATE feed SET identity = ?, fed_at = ?, listed_at = ? WHERE id = ?", "ttzi",
+           feed->identity == IDENTITY_NAME ? "name" : "content", fed_at.text, feed->listed_at, feed->id);
+}
+
+void ledger_save_route(struct ledger *ledger, int64_t feed, const char *source, const char *destination)
+{
+    DB_RUN(ledger, "UPDATE feed SET source = ?, destination = ? WHERE id = ?", "tti", source, destination,
+           feed);
+}
+
+struct routes ledger_routes_to(struct ledger *ledger, const char *destination, struct arena *arena)
+{
+    struct routes routes = { 0 };
+    sqlite3_stmt *query =
+        db_query(ledger, "SELECT id, name, source FROM feed WHERE destination = ? AND source IS NOT NULL",
+                 "t", destination);
+    while (db_row(ledger, query))
+        PUSH(routes, (struct route){ db_number(query, 0, 0), arena_text(arena, db_text(query, 1)),
+                                     arena_text(arena, db_text(query, 2)) });
+    return routes;
+}
+
+bool ledger_feed_has_files(struct ledger *ledger, int64_t feed)
+{
+    return DB_RUN(ledger, "SELECT 1 FROM file WHERE feed = ? LIMIT 1", "i", feed);
 }
 
 static bool name_holder(int fd, off_t place, const char *feed, struct error *err)

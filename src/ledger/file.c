@@ -176,21 +176,42 @@ static int by_id(const void *a, const void *b)
     return ORDER((*(struct taken *const *)a)->id, (*(struct taken *const *)b)->id);
 }
 
+static void search_by_digest(struct ledger *ledger, int64_t feed, const char *name, struct search *search,
+                             size_t index)
+{
+#define HAS(column) " AND (" column " = ?2 OR vendor_digest = ?2)"
+#define QUERIES(rows) \
+    { \
+        SELECT_FILES rows HAS("md5"), SELECT_FILES rows HAS("sha1"), SELECT_FILES rows HAS("sha256") \
+    }
+    static const char *const any_name[] = QUERIES("WHERE (?1 = 0 OR +file.feed = ?1) AND ?3 IS NULL");
+    static const char *const taken_as[] = QUERIES("WHERE file.feed = ?1 AND file.name = ?3");
+    static const char *const seen_as[] =
+        QUERIES("WHERE file.id = (SELECT file FROM sighting WHERE feed = ?1 AND name = ?3)");
+    size_t length = search->content->digests[index].method.length, column = length == 16   ? 0
+                                                                            : length == 20 ? 1
+                                                                                           : 2;
+    const char *queries[] = { name ? taken_as[column] : any_name[column], name ? seen_as[column] : NULL };
+    for (size_t i = 0; length >= STRONG_DIGEST_BYTES && i < COUNT(queries) && queries[i]; i++)
+        visit_rows(ledger, db_query(ledger, queries[i], "itt", feed, search->values.items[index], name),
+                   consider, search);
+}
+
 size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifier *content, taken_fn *visit,
                      void *context)
+{
+    return ledger_lookup_named(ledger, feed, NULL, content, visit, context);
+}
+
+size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name,
+                           const struct identifier *content, taken_fn *visit, void *context)
 {
     struct arena arena = { 0 };
     struct search search = { .content = content, .found.arena = &arena };
     for (size_t i = 0; i < content->digest_count; i++)
         PUSH(search.values, digest_text(&content->digests[i], &arena));
-    EACH (i, search.values) {
-        size_t length = content->digests[i].method.length;
-#define HAVING(column) \
-    SELECT_FILES "WHERE (?1 = 0 OR +file.feed = ?1) AND (" column " = ?2 OR vendor_digest = ?2)"
-        const char *sql = length == 16 ? HAVING("md5") : length == 20 ? HAVING("sha1") : HAVING("sha256");
-        if (length >= STRONG_DIGEST_BYTES)
-            visit_rows(ledger, db_query(ledger, sql, "it", feed, search.values.items[i]), consider, &search);
-    }
+    EACH (i, search.values)
+        search_by_digest(ledger, feed, name, &search, i);
     SORT(search.found.rows, by_id);
     EACH (i, search.found.rows)
         visit(context, search.found.rows.items[i]);
@@ -199,6 +220,18 @@ size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifie
     map_free(&search.seen);
     arena_free(&arena);
     return search.found.rows.count;
+}
+
+struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed, const struct taken *row)
+{
+    struct other_versions others = { 0 };
+    sqlite3_stmt *query = db_query(ledger,
+                                   "SELECT max(id < ?1 AND state <> 'done'), max(id > ?1 AND state = 'done') "
+                                   "FROM file WHERE feed = ?2 AND name = ?3 AND has_handler",
+                                   "iit", row->id, feed, row->name);
+    while (db_row(ledger, query))
+        others = (struct other_versions){ db_number(query, 0, 0), db_number(query, 1, 0) };
+    return others;
 }
 
 void ledger_save(struct ledger *ledger, int64_t feed, struct taken *taken)

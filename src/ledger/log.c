@@ -18,6 +18,15 @@ int64_t ledger_start_run(struct ledger *ledger, int64_t feed, const char *detail
     return id;
 }
 
+/* An entry that a user has deleted is no sign of anything. */
+bool ledger_has_reached_run(struct ledger *ledger, int64_t feed, int64_t run)
+{
+    return DB_RUN(ledger,
+                  "SELECT coalesce((SELECT feed = ?1 AND event = 'start' FROM log WHERE id = ?2), "
+                  "(SELECT seq >= ?2 FROM sqlite_sequence WHERE name = 'log'))",
+                  "ii", feed, run);
+}
+
 size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter, log_fn *visit, void *context)
 {
 #define SELECT_ENTRIES(which) \

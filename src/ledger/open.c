@@ -1,4 +1,4 @@
-/* Finding, creating and recognising a ledger. assets/docs/ledger.md explains the schema. */
+/* Finding, creating and recognising a ledger. */
 #include "db.h"
 
 #include <errno.h>
@@ -8,40 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define APPLICATION_ID 1937075564 /* "suml" */
 #define USUAL_PATIENCE_SECONDS 10
-#define WORDS(number) #number
-#define NUMBER(macro) WORDS(macro)
-
-static const char schema[] =
-    "CREATE TABLE ledger (id TEXT NOT NULL, created_at TEXT NOT NULL);\n"
-    "CREATE TABLE feed (\n"
-    "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,\n"
-    "  identity TEXT NOT NULL CHECK (identity IN ('content', 'name')), fed_at TEXT NOT NULL);\n"
-    "CREATE TABLE file (\n"
-    "  id INTEGER PRIMARY KEY AUTOINCREMENT, feed INTEGER NOT NULL REFERENCES feed, name TEXT NOT NULL,\n"
-    "  size INTEGER, sha256 TEXT, sha1 TEXT, md5 TEXT, vendor_digest TEXT, vendor_algorithm TEXT,\n"
-    "  taken_at TEXT NOT NULL, origin TEXT NOT NULL, state TEXT NOT NULL, has_handler INTEGER NOT NULL,\n"
-    "  token TEXT, staging TEXT, delivered_as TEXT);\n"
-    "CREATE INDEX file_sha256 ON file (sha256) WHERE sha256 IS NOT NULL;\n"
-    "CREATE INDEX file_sha1 ON file (sha1) WHERE sha1 IS NOT NULL;\n"
-    "CREATE INDEX file_md5 ON file (md5) WHERE md5 IS NOT NULL;\n"
-    "CREATE INDEX file_vendor ON file (vendor_digest) WHERE vendor_digest IS NOT NULL;\n"
-    "CREATE INDEX file_unfinished ON file (feed) WHERE state <> 'done';\n"
-    "CREATE TABLE imported_algorithm (\n"
-    "  feed INTEGER NOT NULL REFERENCES feed, algorithm TEXT NOT NULL,\n"
-    "  PRIMARY KEY (feed, algorithm)) WITHOUT ROWID;\n"
-    "CREATE TABLE sighting (\n"
-    "  feed INTEGER NOT NULL REFERENCES feed, name TEXT NOT NULL, file INTEGER REFERENCES file,\n"
-    "  listed TEXT NOT NULL, file_time INTEGER, size INTEGER, time INTEGER, since INTEGER,\n"
-    "  waiting_since INTEGER, trouble_run INTEGER, outcome TEXT NOT NULL, told TEXT NOT NULL,\n"
-    "  PRIMARY KEY (feed, name)) WITHOUT ROWID;\n"
-    "CREATE INDEX sighting_file ON sighting (file) WHERE file IS NOT NULL;\n"
-    "CREATE INDEX sighting_trouble ON sighting (feed, trouble_run) WHERE trouble_run IS NOT NULL;\n"
-    "CREATE TABLE log (\n"
-    "  id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, feed INTEGER NOT NULL REFERENCES feed,\n"
-    "  run INTEGER, event TEXT NOT NULL, name TEXT, sha256 TEXT, cause TEXT, detail TEXT, notice TEXT);\n"
-    "CREATE INDEX log_due ON log (feed) WHERE notice = 'due';\n";
 
 char *ledger_default_path(void)
 {
@@ -69,7 +36,7 @@ static bool find_place(const char *path, enum ledger_access access, struct error
         return S_ISREG(status.st_mode) || FAIL(err, 0, "the ledger %s is not a file", path);
     if (errno != ENOENT)
         return FAIL(err, errno, "cannot use the ledger %s", path);
-    if (access == LEDGER_EXISTING)
+    if (access <= LEDGER_EXISTING)
         return is_absent(path, err);
     char *folder = path_folder(path);
     bool made = path_make_folders(folder, 0700) || FAIL(err, errno, "cannot make the folder %s", folder);
@@ -85,7 +52,7 @@ static bool attach(struct ledger *ledger, enum ledger_access access, int64_t sec
     char *name = access == LEDGER_IN_MEMORY ? xstrdup(":memory:")
                                             : path_join(*ledger->path == '/' ? "" : ".", ledger->path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(name, &ledger->db, flags | (access == LEDGER_EXISTING ? 0 : SQLITE_OPEN_CREATE),
+    if (sqlite3_open_v2(name, &ledger->db, flags | (access <= LEDGER_EXISTING ? 0 : SQLITE_OPEN_CREATE),
                         NULL))
         db_fail(ledger);
     else
@@ -101,32 +68,12 @@ static bool attach(struct ledger *ledger, enum ledger_access access, int64_t sec
     return ledger_is_sound(ledger, err);
 }
 
-static bool is_blank_database(struct ledger *ledger)
-{
-    return !DB_RUN(ledger, "SELECT count(*) FROM sqlite_master", "") &&
-           !DB_RUN(ledger, "PRAGMA user_version", "") && !ledger->failed;
-}
-
-static void create(struct ledger *ledger)
-{
-    ledger_begin(ledger, true);
-    if (is_blank_database(ledger)) { /* still, now that no other process can write */
-        struct token id = token_random();
-        struct label now = db_now();
-        db_script(ledger, schema);
-        db_script(ledger, "PRAGMA application_id = " NUMBER(APPLICATION_ID));
-        db_script(ledger, "PRAGMA user_version = " NUMBER(LEDGER_VERSION));
-        DB_RUN(ledger, "INSERT INTO ledger VALUES (?, ?)", "tt", id.text, now.text);
-    }
-    ledger_commit(ledger, &(struct error){ 0 });
-}
-
 static bool recognise(struct ledger *ledger, enum ledger_access access, struct error *err)
 {
-    if (is_blank_database(ledger)) {
-        if (access == LEDGER_EXISTING)
+    if (schema_is_blank(ledger)) {
+        if (access <= LEDGER_EXISTING)
             return is_absent(ledger->path, err);
-        create(ledger);
+        schema_update(ledger);
     }
     int64_t application = DB_RUN(ledger, "PRAGMA application_id", "");
     int64_t version = DB_RUN(ledger, "PRAGMA user_version", "");
@@ -137,6 +84,10 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
     if (version > LEDGER_VERSION)
         return FAIL(err, 0, "the ledger %s has version %" PRId64 ", from a newer release; upgrade sumsight",
                     ledger->path, version);
+    if (version < LEDGER_VERSION && access == LEDGER_READ)
+        schema_show_as_current(ledger);
+    else if (version < LEDGER_VERSION)
+        schema_update(ledger);
     for (sqlite3_stmt *query = db_query(ledger, "SELECT id FROM ledger", ""); db_row(ledger, query);)
         snprintf(ledger->id.text, sizeof ledger->id.text, "%s", db_text(query, 0) ? db_text(query, 0) : "");
     return ledger_is_sound(ledger, err) &&

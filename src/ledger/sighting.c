@@ -11,10 +11,11 @@ void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, 
                          struct arena *arena)
 {
     *sighting = (struct sighting){ .listed = "", .size = -1, .outcome = "", .told = "" };
-    sqlite3_stmt *query = db_query(ledger,
-                                   "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
-                                   "outcome, told, file_time FROM sighting WHERE feed = ? AND name = ?",
-                                   "it", feed, name);
+    sqlite3_stmt *query =
+        db_query(ledger,
+                 "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
+                 "outcome, told, file_time, exact_time, is_list FROM sighting WHERE feed = ? AND name = ?",
+                 "it", feed, name);
     while (db_row(ledger, query))
         *sighting = (struct sighting){
             .file = db_number(query, 0, 0),
@@ -27,22 +28,34 @@ void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, 
             .outcome = kept_text(query, 7, arena),
             .told = kept_text(query, 8, arena),
             .file_time = db_number(query, 9, 0),
+            .exact_time = db_number(query, 10, 0),
+            .is_list = db_number(query, 11, 0),
         };
 }
 
 void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
                           const struct sighting *sighting)
 {
-    DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itztznzzzztt", feed,
-           name, sighting->file, sighting->listed, sighting->file_time, sighting->size, sighting->time,
-           sighting->since, sighting->waiting_since, sighting->trouble_run, sighting->outcome,
-           sighting->told);
+    DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           "itztznzzzzttzi", feed, name, sighting->file, sighting->listed, sighting->file_time,
+           sighting->size, sighting->time, sighting->since, sighting->waiting_since, sighting->trouble_run,
+           sighting->outcome, sighting->told, sighting->exact_time, (int64_t)sighting->is_list);
 }
 
-void ledger_end_troubles(struct ledger *ledger, int64_t feed, int64_t run)
+void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena)
 {
-    DB_RUN(ledger,
-           "UPDATE sighting INDEXED BY sighting_trouble SET trouble_run = NULL, waiting_since = NULL, "
-           "told = '', size = NULL WHERE feed = ? AND trouble_run < ?",
-           "ii", feed, run);
+    sqlite3_stmt *query = db_query(ledger,
+                                   "SELECT name FROM main.sighting INDEXED BY sighting_trouble "
+                                   "WHERE feed = ? AND trouble_run IS NOT NULL",
+                                   "i", feed);
+    while (db_row(ledger, query))
+        PUSH(*names, kept_text(query, 0, arena));
+}
+
+bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start)
+{
+    return DB_RUN(ledger,
+                  "SELECT 1 FROM sighting WHERE feed = ?1 AND name >= ?2 AND name < ?2 || x'ff' "
+                  "AND outcome NOT IN ('marker', 'sidecar', 'signature') LIMIT 1",
+                  "it", feed, start);
 }

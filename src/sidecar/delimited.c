@@ -152,7 +152,7 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
         layout->columns.count = layout->headings.count = 0;
         EACH (i, row->cells) {
             char heading[32];
-            snprintf(heading, sizeof heading, "column %zu", i + 1);
+            snprintf(heading, sizeof heading, NO_HEADING "%zu", i + 1);
             PUSH(layout->columns, (struct column){ 0 });
             PUSH(layout->headings, span_of(arena_text(&parse->arena, heading)));
         }
@@ -303,13 +303,16 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
                                                 .kind = is_clearly_file_name(text) && count_words(text) == 1
                                                             ? MENTION_FILE
                                                             : MENTION_DOUBTFUL });
+    else
+        parse->out->holds_more = true;
 }
 
 static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
                      uint32_t line, struct fields *fields)
 {
-    if (is_rule(row->raw) || span_starts(row->raw, "# ") ||
-        (row->cells.count == 1 && span_starts(row->raw, "#")))
+    bool is_comment = span_starts(row->raw, "# ") || (row->cells.count == 1 && span_starts(row->raw, "#"));
+    parse->out->holds_more |= is_comment;
+    if (is_comment || is_rule(row->raw))
         return;
     size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
@@ -358,6 +361,9 @@ static void read_row_above(struct parse *parse, const struct layout *layout, con
     else if (layout->inferred && row->cells.count == 1 && count_words(row->raw) == 1 &&
              is_clearly_file_name(row->raw))
         read_lone_cell(parse, layout, row, line);
+    else if (!is_rule(row->raw) &&
+             !span_equal(row->raw, (struct span){ layout->header.data, layout->header.length }))
+        parse->out->holds_more = true;
 }
 
 static void read_rows(struct parse *parse, const struct layout *layout)

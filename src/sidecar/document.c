@@ -146,8 +146,11 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     if (json_is_true(value) && column.role == COLUMN_OTHER)
         text = span_of("true");
     if (!(text.length || column.role == COLUMN_DIGEST) || span_is(place->key, DOCUMENT_LINE_KEY) ||
-        (place->in_array && json_is_number(value) && column.role == COLUMN_OTHER))
+        (place->in_array && json_is_number(value) && column.role == COLUMN_OTHER)) {
+        walk->parse->out->holds_more |= column.role == COLUMN_OTHER && !json_is_string(value) &&
+                                        !json_is_null(value) && !span_is(place->key, DOCUMENT_LINE_KEY);
         return;
+    }
     bool one_of_many = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
     push(walk, place, one_of_many ? (struct column){ 0 } : column, text);
     struct field *field = &walk->fields.items[first];

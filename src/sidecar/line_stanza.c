@@ -72,6 +72,7 @@ static bool read_remark(struct lines *lines, struct span line, char joint, struc
     if (joint != ':' || digest_lookalike(value).length || span_is_hex(span_word(&rest)) ||
         span_is_hex(span_last_word(&rest)))
         return false;
+    lines->parse->out->holds_more = true;
     if (!line_undigested(lines, line) && in_record && count_words(value) == 1 && is_clearly_file_name(value))
         lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
     return true;

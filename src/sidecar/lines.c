@@ -126,6 +126,7 @@ static bool read_line(struct lines *lines, struct span line)
         return true;
     }
     if (is_comment(trimmed)) {
+        lines->parse->out->holds_more = true;
         check_comment(lines, trimmed);
         return true;
     }
@@ -134,6 +135,7 @@ static bool read_line(struct lines *lines, struct span line)
             return true;
     if (!check_for_damage(lines, trimmed))
         line_undigested(lines, line);
+    lines->parse->out->holds_more |= count_words(trimmed) > 1 || !is_clearly_file_name(trimmed);
     return false;
 }
 

@@ -238,6 +238,7 @@ static void read_formats(struct parse *parse)
 static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 {
     struct span_source source = span_source((struct span){ text->data, text->length });
+    parse->out->holds_more |= span_trim(source.rest).length != 0;
     if (!digest_lookalike(source.rest).length || is_clearsigned(source.rest))
         return;
     struct parsed outside;

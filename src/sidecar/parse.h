@@ -178,6 +178,8 @@ struct column {
 
 struct column column_of(struct parse *parse, struct span key);
 
+#define NO_HEADING "column " /* and its number, as the key of a table with no header */
+
 struct field {
     struct column column;
     struct span value;

@@ -217,6 +217,12 @@ static void account_for_text(const struct record_view *record, const struct fiel
     }
 }
 
+static bool may_be_size_or_name(const struct field *field)
+{
+    bool has_no_heading = span_starts(field->key, NO_HEADING);
+    return field->one_of_many || (has_no_heading && span_number(span_trim(field->value), &(int64_t){ 0 }));
+}
+
 void record_account_for_rest(const struct record_view *record)
 {
     bool has_entries = record->parse->out->entries.count > record->first_entry;
@@ -232,6 +238,7 @@ void record_account_for_rest(const struct record_view *record)
             if ((role == COLUMN_DIGEST || has_entries) && !repeats_used_digest(record, field))
                 note_unused_digest(record, field);
         } else if (role == COLUMN_NAME || role == COLUMN_OTHER || role == COLUMN_ID) {
+            record->parse->out->holds_more |= role != COLUMN_NAME && !may_be_size_or_name(field);
             account_for_text(record, field);
         }
     }

@@ -1,5 +1,5 @@
 /* What a BagIt bag says beyond its manifests. */
-#include "run.h"
+#include "supply.h"
 
 #include <inttypes.h>
 
@@ -10,15 +10,31 @@ bool is_bag_list(const char *name)
            ((span_starts(text, "manifest-") || span_starts(text, "tagmanifest-")) && span_ends(text, ".txt"));
 }
 
-static void read_tag_file(struct run *run, struct opener *opener, struct node *node, struct bag_facts *facts)
+static bool read_facts(struct run *run, const struct supplier *supplier, const struct node *node,
+                       struct bag_facts *facts, struct error *err)
 {
+    if (supplier) {
+        struct source *source = supplier->open(supplier->context, node);
+        bool read = bag_read_facts(source, facts, err);
+        supplier->close(supplier->context, source);
+        return read;
+    }
+    struct opener opener = { .tree = run->tree };
     struct file file;
+    bool read = file_open(&file, &opener, node, err) && bag_read_facts(&file.source, facts, err);
+    file_close(&file);
+    opener_close(&opener);
+    return read;
+}
+
+static void read_tag_file(struct run *run, const struct supplier *supplier, struct node *node,
+                          struct bag_facts *facts)
+{
     struct error err;
     tree_inspect(run->tree, &node, 1);
     if (node->kind != NODE_FILE || node->excluded)
         return;
-    bool read = file_open(&file, opener, node, &err) && bag_read_facts(&file.source, facts, &err);
-    file_close(&file);
+    bool read = read_facts(run, supplier, node, facts, &err);
     run_lock(run);
     if (!read)
         set_failure(run, node, err.text);
@@ -29,7 +45,7 @@ static void read_tag_file(struct run *run, struct opener *opener, struct node *n
     run_unlock(run);
 }
 
-void bag_open(struct pass *pass, struct node *folder)
+void bag_open(struct pass *pass, const struct supplier *supplier, struct node *folder)
 {
     struct run *run = pass->run;
     struct node *declaration = node_child(folder, span_of("bagit.txt")),
@@ -37,11 +53,9 @@ void bag_open(struct pass *pass, struct node *folder)
     if (!declaration)
         return;
     struct bag_facts facts = { 0 };
-    struct opener opener = { .tree = run->tree };
-    read_tag_file(run, &opener, declaration, &facts);
+    read_tag_file(run, supplier, declaration, &facts);
     if (facts.is_bag && info)
-        read_tag_file(run, &opener, info, &facts);
-    opener_close(&opener);
+        read_tag_file(run, supplier, info, &facts);
     if (!facts.has_oxum || !info || run->options.tree.excludes.count)
         return;
     run_lock(run);

@@ -132,7 +132,7 @@ void discover_sidecars(struct pass *pass)
     if (pass->request.expected)
         return;
     EACH (i, pass->folders)
-        bag_open(pass, pass->folders.items[i]);
+        bag_open(pass, NULL, pass->folders.items[i]);
     load_given_lists(pass);
     EACH (i, pass->folders) {
         const struct node_extra *folder = pass->folders.items[i]->extra;

@@ -14,7 +14,7 @@ struct load {
     struct parsed parsed;
     struct bag_facts bag;
     struct buffer signer;
-    bool is_signed, untrusted;
+    bool is_signed, untrusted, holds_more;
     bool set_aside; /* if it turns out to be a checksum file */
     uint64_t stamp; /* of what was parsed; 0 if that is not known */
     enum role role;
@@ -180,6 +180,7 @@ static enum role read_list(struct load *load)
     bool once_only = keyring && load->node->extra && load->node->extra->sequential;
     if (!once_only) {
         parse_file(load);
+        load->holds_more = parsed->holds_more;
         if (parsed->content != CONTENT_LIST || (parsed->unreadable && !load->options.insist))
             return parsed->content == CONTENT_SIGNATURE ? ROLE_SIGNATURE : ROLE_DATA;
         if (!resolve(load))
@@ -304,6 +305,8 @@ static void publish(struct pass *pass, struct load *load)
         node->stamp = load->stamp;
     bool is_list = load->parsed.unreadable ? sidecar_name_of(node->name).naming == NAMED_SIDECAR
                                            : load->role != ROLE_SIGNATURE;
+    if (load->holds_more)
+        note_of(run, node)->holds_more = true;
     if (load->set_aside && is_list) {
         node->role = ROLE_SET_ASIDE;
         note_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;

@@ -41,6 +41,7 @@ struct note {
     enum cause cause;
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
+    bool holds_more;     /* of a checksum file: than names, sizes, counts and digests */
     bool has_no_entries; /* of a file that is set aside: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
@@ -162,7 +163,6 @@ bool load_finds_list(struct run *run, struct node *node);
 /* Locked. */
 void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar);
 void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar);
-void bag_open(struct pass *pass, struct node *folder);
 bool is_bag_list(const char *name);
 /* Locked. */
 void bag_check_oxum(struct run *run, struct node *folder);

@@ -13,6 +13,8 @@ struct nodes discover_unlisted(struct pass *pass);
 bool discover_wants(struct run *run, struct node *node);
 /* What can be settled only once every list is known. */
 void discover_conclude(struct pass *pass);
+/* `supplier` is NULL for a tree on disk. */
+void bag_open(struct pass *pass, const struct supplier *supplier, struct node *folder);
 void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node);
 
 #endif

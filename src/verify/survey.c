@@ -71,6 +71,19 @@ struct node *survey_node(struct survey *survey, struct node *folder, const char 
     return node;
 }
 
+struct node *survey_absent_node(struct survey *survey, const char *path)
+{
+    struct node *folder = survey_root(survey);
+    struct span rest = span_of(path);
+    for (size_t slash; (slash = span_index(rest, '/')) < rest.length; rest = span_from(rest, slash + 1)) {
+        struct node *inner = node_child(folder, span_to(rest, slash));
+        if (!inner || inner->kind != NODE_FOLDER)
+            break;
+        folder = inner;
+    }
+    return node_new(&survey->run->tree->arena, folder, rest, NODE_ABSENT);
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
@@ -84,36 +97,20 @@ void survey_set_children(struct survey *survey, struct node *folder, struct node
     SORT(*children, by_name);
     extra->children = arena_alloc(arena, children->count * sizeof(struct node *));
     EACH (i, *children)
-        if (!i || by_name(&children->items[i - 1], &children->items[i]))
-            extra->children[extra->child_count++] = children->items[i];
+        extra->children[extra->child_count++] = children->items[i];
     extra->list_problem = problem ? arena_text(arena, problem) : NULL;
     extra->listed = true;
 }
 
-static void set_bag_tags_aside(struct node *folder, const struct supplier *supplier)
-{
-    struct node *tags[] = { node_child(folder, span_of("bagit.txt")),
-                            node_child(folder, span_of("bag-info.txt")) };
-    if (!tags[0] || tags[0]->kind != NODE_FILE)
-        return;
-    struct bag_facts facts = { 0 };
-    struct source *source = supplier->open(supplier->context, tags[0]);
-    bag_read_facts(source, &facts, &(struct error){ 0 });
-    supplier->close(supplier->context, source);
-    for (size_t i = 0; facts.is_bag && i < COUNT(tags) && tags[i]; i++) {
-        tags[i]->role = ROLE_BAG_TAG;
-        tags[i]->flags |= NODE_SEARCHED;
-    }
-}
-
 /* Frees the candidates. */
-static void search(struct survey *survey, const struct supplier *supplier, struct nodes nodes, bool by_name)
+static void search(struct survey *survey, const struct supplier *supplier, struct nodes nodes,
+                   enum suspicion suspicion)
 {
     size_t count = 0;
     EACH (i, nodes) {
         struct node *node = nodes.items[i];
         if (node->kind == NODE_FILE && !node->excluded && discover_wants(survey->run, node) &&
-            (by_name || !supplier->is_data(supplier->context, node)))
+            supplier->wants(supplier->context, node, suspicion))
             nodes.items[count++] = node;
     }
     for (size_t i = 0, announced = 0; i < count; i++) {
@@ -127,20 +124,67 @@ static void search(struct survey *survey, const struct supplier *supplier, struc
 const struct nodes *survey_read_sidecars(struct survey *survey, const struct supplier *supplier)
 {
     struct pass *pass = &survey->pass;
-    struct nodes named = { 0 };
+    struct nodes named = { 0 }, likely = { 0 };
     walk_request(pass);
     EACH (f, pass->folders) {
         const struct node_extra *folder = pass->folders.items[f]->extra;
-        set_bag_tags_aside(pass->folders.items[f], supplier);
-        for (size_t i = 0; i < folder->child_count; i++)
-            if (discover_by_name(folder->children[i]))
-                PUSH(named, folder->children[i]);
+        bag_open(pass, supplier, pass->folders.items[f]);
+        for (size_t i = 0; i < folder->child_count; i++) {
+            struct node *node = folder->children[i];
+            enum naming naming = sidecar_name_of(node->name).naming;
+            if (naming == NAMED_SIDECAR || (discover_by_name(node) && is_bag_list(node->name)))
+                PUSH(named, node);
+            else if (naming)
+                PUSH(likely, node);
+        }
     }
-    search(survey, supplier, named, true);
-    search(survey, supplier, discover_unlisted(pass), false);
+    search(survey, supplier, named, SUSPECT_NAMED_AS_LIST);
+    search(survey, supplier, likely, SUSPECT_LIKELY_LIST);
+    struct nodes earlier = discover_unlisted(pass);
+    size_t count = 0;
+    EACH (i, earlier)
+        if (supplier->was_list(supplier->context, earlier.items[i]))
+            earlier.items[count++] = earlier.items[i];
+    earlier.count = count;
+    search(survey, supplier, earlier, SUSPECT_LIKELY_LIST);
+    search(survey, supplier, discover_unlisted(pass), SUSPECT_UNLISTED);
     discover_conclude(pass);
     admit_reached(pass);
     return &pass->admitted;
+}
+
+bool survey_holds_more(const struct node *node)
+{
+    return node->note && node->note->holds_more;
+}
+
+void survey_treat_as_data(struct survey *survey, struct node *node)
+{
+    run_lock(survey->run);
+    node->role = ROLE_DATA;
+    node->kind = NODE_FILE;
+    node->inspected = true;
+    run_unlock(survey->run);
+}
+
+void survey_set_size(struct survey *survey, struct node *node, int64_t size)
+{
+    run_lock(survey->run);
+    set_size(survey->run, node, size);
+    run_unlock(survey->run);
+}
+
+bool survey_has_payload_size(const struct node *node)
+{
+    const struct note *above = node->role == ROLE_BAG_TAG ? node->parent->note : NULL;
+    return above && above->branch && above->branch->bag && !strcmp(node->name, "bag-info.txt");
+}
+
+void survey_check_payload_size(struct survey *survey, struct node *node)
+{
+    run_lock(survey->run);
+    bag_check_oxum(survey->run, node->parent);
+    run_unlock(survey->run);
 }
 
 enum status survey_status(struct survey *survey, struct node *node)

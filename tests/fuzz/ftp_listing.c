@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     EACH (i, listing.entries) {
         const struct remote_entry *entry = &listing.entries.items[i];
         if (!*entry->name ||
-            (entry->kind == NODE_FILE ? entry->size < 0 : entry->kind != NODE_FOLDER && !entry->problem))
+            (entry->kind == NODE_FILE ? entry->size < -1 : entry->kind != NODE_FOLDER && !entry->problem))
             abort();
     }
     remote_listing_free(&listing);

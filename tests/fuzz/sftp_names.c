@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool sound = wire_names(&(struct wire){ { (const char *)data, size }, false }, &listing);
     for (size_t i = 0; sound && i < listing.entries.count; i++) {
         const struct remote_entry *entry = &listing.entries.items[i];
-        if (entry->kind == NODE_FILE ? entry->size < 0 : entry->kind != NODE_FOLDER && !entry->problem)
+        if (entry->kind == NODE_FILE ? entry->size < -1 : entry->kind != NODE_FOLDER && !entry->problem)
             abort();
     }
     remote_listing_free(&listing);

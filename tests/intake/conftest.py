@@ -52,7 +52,7 @@ def ftp(tmp_path, stack, monkeypatch):
     folder = stack.enter_context(public_folder())
     relay = Relay(stack, stack.enter_context(vsftpd(folder)))
     monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
-    made = Feed(tmp_path, folder / "out", f"ftp://ftp@127.0.0.1:{relay.port}/out")
+    made = Feed(tmp_path, folder / "out", f"ftp://ftp@127.0.0.1:{relay.port}/out", ["--allow-cleartext"])
     made.relay = relay
     return made
 

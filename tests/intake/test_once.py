@@ -140,7 +140,7 @@ def test_identity_by_name_is_remembered(feed):
 def test_feeds_are_apart(feed):
     feed.publish(FILES)
     feed.run(code=0)
-    assert feed.take("--feed", "other", code=0) == every("new")
+    assert feed.take("--feed", "other", "--to", "elsewhere", code=0) == every("new")
 
 
 def test_purged_and_missing(feed):
@@ -204,7 +204,7 @@ def test_a_rejected_file_is_kept_and_taken_once_mended(feed):
 def test_unlisted_files(feed):
     write(feed.vendor, {"a.csv": "alpha\n", "empty": ""})
     waiting = feed.run(code=3)
-    assert outcomes(waiting) == every("waiting", ["a.csv", "empty"]) and waiting.summary["bytes_fetched"] == 0
+    assert outcomes(waiting) == every("waiting", ["a.csv", "empty"]) and waiting.summary["bytes_fetched"] == 6
     assert feed.take("--allow-unlisted", code=0) == {"a.csv": "new", "empty": "new"}
     assert feed.run("--allow-unlisted", code=0).summary["bytes_fetched"] == 6
     assert feed.run("--allow-unlisted", "--skip-unchanged", code=0).summary["bytes_fetched"] == 0
@@ -367,6 +367,6 @@ def test_bad_usage(feed, words, message):
 def test_text_is_safe_on_a_terminal(feed):
     write(feed.vendor, {"a\x1b[2J\nb": "x"})
     shown = feed.run("--format", "text", code=3).out
-    assert "\x1b" not in shown and shown.splitlines()[1:] == ["0 new, 1 waiting; 0 B fetched"]
+    assert "\x1b" not in shown and shown.splitlines()[1:] == ["0 new, 1 waiting; 1 B fetched"]
     assert "\x1b" not in feed.command("log", code=0).out
     assert feed.run("--format", "text", "--quiet", code=3).out == ""

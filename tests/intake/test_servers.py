@@ -30,7 +30,8 @@ def test_a_feed(remote):
     assert remote.consume() == {**files, "own/c": b"c"}
     remote.relay.received = 0
     second = remote.run("--exclude", "bad", "--exclude", "gone", "--allow-unlisted", code=0)
-    assert second.summary["known"] == len(files) + 1 and second.summary["bytes_fetched"] == len("early")
+    assert second.summary["known"] == len(files) + 1 and second.summary["bytes_fetched"] == 0
+    assert remote.delivered() == {"early": b"early"}
     assert remote.relay.received < 50_000 and snapshot(remote.vendor) == before
 
 

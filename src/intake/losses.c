@@ -1,0 +1,200 @@
+/* Content that stood at the source, was not taken, and is there no longer. Each loss is logged once, in the
+ * transaction that forgets the wait. An upload that goes on, or gets its final name, is none. */
+#include "job.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OVERWRITTEN "the vendor overwrote it before it could be taken"
+
+/* What has appeared or changed since the last run, and so may be a vanished file under a new name. */
+struct arrivals {
+    struct map by_size_and_time, by_name;
+};
+
+static struct label size_and_time(int64_t size, int64_t time)
+{
+    struct label key;
+    snprintf(key.text, sizeof key.text, "%" PRIx64 " %" PRIx64, (uint64_t)size & 0xffffffffffff,
+             (uint64_t)time);
+    return key;
+}
+
+static void find_arrivals(const struct job *job, struct arrivals *arrivals)
+{
+    EACH (i, job->items) {
+        const struct item *item = &job->items.items[i];
+        if (item->node->kind != NODE_FILE || looks_as_before(item))
+            continue;
+        struct label key = size_and_time(item->size, item->time);
+        SET_ADD(&arrivals->by_size_and_time, key.text);
+        SET_ADD(&arrivals->by_name, item->node->name);
+    }
+}
+
+static bool was_renamed(const struct arrivals *arrivals, const struct item *item)
+{
+    const struct sighting *seen = &item->seen;
+    const char *path = item->result.path;
+    if (is_upload_path(path))
+        return arrivals->by_name.count || is_lock_name(path_base(path));
+    struct label key = item->kept ? size_and_time(item->kept->row.size, item->kept->row.time)
+                                  : size_and_time(seen->size, seen->time);
+    bool was_growing = *seen->outcome && !seen->since;
+    return SET_HAS(&arrivals->by_size_and_time, key.text) ||
+           (was_growing && SET_HAS(&arrivals->by_name, path_base(path)));
+}
+
+/* Whether the last run saw a data file here whose content had not been taken. */
+static bool held_new_content(const struct item *item)
+{
+    const struct sighting *seen = &item->seen;
+    bool was_file = seen->size >= 0 || seen->time,
+         was_taken = seen->file && seen->time && seen->file_time == seen->time;
+    bool is_named_as_list = sidecar_name_of(path_base(item->result.path)).naming == NAMED_SIDECAR;
+    return seen->trouble_run && was_file && !was_taken && !seen->is_list && !is_named_as_list;
+}
+
+static void describe_purge(struct job *job, struct item *item)
+{
+    struct buffer reason = { 0 };
+    buffer_text(&reason, "it left the source before it could be taken");
+    if (item->kept && item->kept->row.is_whole)
+        buffer_format(&reason, "; a copy is kept for 30 days, in case its checksum comes: %s/%s",
+                      job->to.staging_path, kept_name(item->kept->row.token).text);
+    item->loss = arena_text(&job->arena, reason.data);
+    buffer_free(&reason);
+}
+
+/* NULL if the name is still there, or this run cannot tell. */
+static struct item *vanished_item(struct job *job, const char *name)
+{
+    struct item *item = item_at(job, name);
+    if (item)
+        return item->node->kind == NODE_ABSENT && !path_set_covers(&job->unlisted_folders, name) ? item
+                                                                                                 : NULL;
+    if (path_set_covers(&job->unlisted_folders, name) ||
+        path_matches(&job->options->sidecars.tree.excludes, name))
+        return NULL;
+    item = item_add(job, name, survey_absent_node(job->survey, name));
+    ledger_get_sighting(job->ledger, job->feed.id, name, &item->seen, &job->arena);
+    item->aside = "gone";
+    item->is_selected = is_included(job, name);
+    return item;
+}
+
+void add_vanished_items(struct job *job)
+{
+    struct strings names = { 0 };
+    ledger_troubled_names(job->ledger, job->feed.id, &names, &job->arena);
+    size_t troubled = names.count;
+    EACH (i, job->copies)
+        PUSH(names, job->copies.items[i]->row.name);
+    bool any = false;
+    EACH (i, names) {
+        struct kept_copy *copy = i < troubled ? NULL : job->copies.items[i - troubled];
+        struct item *item = vanished_item(job, names.items[i]);
+        if (!item)
+            continue;
+        any = item->is_gone = true;
+        item->kept = copy;
+    }
+    free(names.items);
+    struct arrivals arrivals = { 0 };
+    if (any)
+        find_arrivals(job, &arrivals);
+    for (size_t i = 0; any && i < job->items.count; i++) {
+        struct item *item = &job->items.items[i];
+        if (!item->is_gone || item->node->kind != NODE_ABSENT)
+            continue;
+        bool copy_was_current = item->kept && !item->kept->row.gone_at;
+        /* A run that was cut off may have kept a copy, and recorded nothing else. */
+        bool is_news = held_new_content(item) || (copy_was_current && !*item->seen.outcome);
+        if (copy_was_current) {
+            item->kept->row.gone_at = job->listed_at;
+            item->kept->is_changed = true;
+        }
+        if ((is_news || copy_was_current) && was_renamed(&arrivals, item)) {
+            if (item->kept)
+                item->kept->is_dropped = true;
+            item->kept = NULL;
+        } else if (is_news && item->is_selected) {
+            describe_purge(job, item);
+        }
+    }
+    map_free(&arrivals.by_size_and_time);
+    map_free(&arrivals.by_name);
+}
+
+/* Zero bytes are what an upload into a preallocated file had yet to fill. The later file may be only a head.
+ */
+static bool goes_on_from(int earlier_fd, int later_fd)
+{
+    char earlier[16 * KIB], later[16 * KIB];
+    for (off_t at = 0;;) {
+        ssize_t length = pread(earlier_fd, earlier, sizeof earlier, at);
+        ssize_t common = length > 0 ? pread(later_fd, later, (size_t)length, at) : length;
+        if (common <= 0)
+            return !common;
+        for (ssize_t i = 0; i < common; i++)
+            if (earlier[i] && earlier[i] != later[i])
+                return false;
+        at += common;
+    }
+}
+
+static void lose_outdated_copy(struct job *job, struct item *item)
+{
+    const struct kept *copy = &item->outdated->row;
+    bool was_taken = item->seen.file && copy->time && item->seen.file_time == copy->time;
+    if (was_taken || !is_included(job, copy->name))
+        return;
+    const char *place = item->seen.is_list ? NULL : kept_quarantine(job, item->outdated, OVERWRITTEN);
+    char *reason = xformat(OVERWRITTEN "%s%s", place ? "; what it held is in " : "", place ? place : "");
+    if (!copy->gone_at && !item->seen.is_list) /* those have been told of */
+        item->loss = arena_text(&job->arena, reason);
+    free(reason);
+}
+
+void compare_with_outdated_copy(struct job *job, struct item *item, const char *staged)
+{
+    if (!item->outdated || item->outdated->is_dropped)
+        return;
+    int earlier = kept_open(job, item->outdated, O_RDONLY),
+        later = openat(job->to.staging_fd, staged, O_RDONLY | O_CLOEXEC);
+    bool has_shrunk = item->size >= 0 && item->size < MAX(item->outdated->row.length, item->seen.size);
+    if (has_shrunk || earlier < 0 || later < 0 || !goes_on_from(earlier, later))
+        lose_outdated_copy(job, item);
+    item->outdated->is_dropped = true;
+    if (earlier >= 0)
+        close(earlier);
+    if (later >= 0)
+        close(later);
+}
+
+void find_loss_by_listing(struct job *job, struct item *item)
+{
+    const struct sighting *seen = &item->seen;
+    if (item->outdated && !item->outdated->is_dropped && outcome_is_good(item->result.outcome)) {
+        lose_outdated_copy(job, item); /* the vendor has gone back to what was taken */
+        item->outdated->is_dropped = true;
+    }
+    bool was_waiting =
+        seen->waiting_since && seen->since && span_among(span_of(seen->outcome), "waiting error");
+    if (item->had_copy || item->node->kind != NODE_FILE || item->is_gone || looks_as_before(item) ||
+        !was_waiting || !held_new_content(item) || is_upload_path(item->result.path))
+        return;
+    /* While a listed file waits, `told` stands for its digests. */
+    if (*seen->told ? strcmp(seen->told, token_of(span_of(item->listed)).text) != 0
+                    : seen->size > 0 && item->size <= seen->size)
+        item->loss = OVERWRITTEN;
+}
+
+void log_loss(struct job *job, struct item *item)
+{
+    if (item->loss)
+        log_warning(job, "lost", item->result.path, item->loss);
+    item->loss = NULL;
+}

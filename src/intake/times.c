@@ -1,0 +1,184 @@
+/* What a file's size and time show: that it may have changed, and for how long it has been at rest. They
+ * never show that its content is known. */
+#include "job.h"
+
+#include <string.h>
+#include <time.h>
+
+#define USUAL_SETTLE_SECONDS 60
+#define DAY 86400
+#define ZONE_STEP 900 /* every time zone is a multiple of this */
+/* By so long after a time was first listed, the minute that it names is over. */
+#define MINUTE_OVER_SECONDS 120
+#define YEAR_1980 315532800
+
+static int64_t ticks(const struct job *job)
+{
+    return job->remote.transport->ticks_per_second;
+}
+
+int64_t settle_seconds(const struct job *job)
+{
+    return job->options->settle_seconds < 0 ? USUAL_SETTLE_SECONDS : job->options->settle_seconds;
+}
+
+bool time_is_same(const struct item *item, int64_t earlier)
+{
+    return earlier >= item->time &&
+           (uint64_t)earlier - (uint64_t)item->time < (uint64_t)MAX(item->precision, 1);
+}
+
+bool looks_as_before(const struct item *item)
+{
+    const struct sighting *seen = &item->seen;
+    return seen->size == item->size && seen->time == item->time &&
+           (!seen->exact_time || !item->exact_time || seen->exact_time == item->exact_time);
+}
+
+bool looks_as_taken(const struct item *item)
+{
+    return item->seen.file && item->time && item->seen.file_time == item->time &&
+           item->seen.size == item->size;
+}
+
+/* How far every time has moved since the last run, if that is the work of a clock; else 0.
+ *
+ * A job that rewrites all the files each day moves them alike too. But its times fall between the two runs,
+ * or else it leaves a stale checksum file's time alone. And files from days apart are not one job's. */
+static int64_t find_clock_shift(const struct job *job)
+{
+    int64_t shift = 0, oldest = INT64_MAX, newest = INT64_MIN;
+    size_t count = 0;
+    bool has_list = false, all_since_last_run = job->feed.listed_at;
+    EACH (i, job->items) {
+        const struct item *item = &job->items.items[i];
+        if (item->time <= 0 || item->seen.time <= 0 || item->seen.size != item->size ||
+            item->precision >= DAY)
+            continue;
+        if (count++ && item->time - item->seen.time != shift)
+            return 0;
+        int64_t seconds = item->time / ticks(job);
+        shift = item->time - item->seen.time;
+        oldest = MIN(oldest, seconds);
+        newest = MAX(newest, seconds);
+        has_list |= item->seen.is_list;
+        all_since_last_run &=
+            seconds + item->precision + 1 >= job->feed.listed_at && seconds <= job->listed_at + 1;
+    }
+    if (count < 2 || all_since_last_run)
+        return 0;
+    return has_list || (llabs(shift / ticks(job)) < DAY && newest - oldest >= DAY) ? shift : 0;
+}
+
+static void adjust_sighting(struct item *item, int64_t shift)
+{
+    struct sighting *seen = &item->seen;
+    if (!seen->time || seen->time == item->time || seen->size != item->size)
+        return;
+    item->clock_has_moved = shift && seen->time > 0 && item->time > 0 && item->time - seen->time == shift;
+    if (!item->clock_has_moved && !time_is_same(item, seen->time))
+        return;
+    if (seen->file_time == seen->time)
+        seen->file_time = item->time;
+    seen->time = item->time;
+    item->seen_is_adjusted = true;
+}
+
+/* LIST may be in the server's own time zone, and MDTM is in UTC. */
+static bool fits_listed_time(const struct item *item)
+{
+    int64_t distance = llabs(item->exact_time - item->time), past_step = distance % ZONE_STEP;
+    return distance <= DAY + item->precision && MIN(past_step, ZONE_STEP - past_step) <= item->precision + 1;
+}
+
+void ask_exact_time(struct job *job, struct item *item)
+{
+    if (!job->remote.transport->exact_time || item->asked_exact_time || item->is_gone)
+        return;
+    item->asked_exact_time = true;
+    if (!(item->exact_time = remote_exact_time(&job->remote, item->result.path)))
+        return;
+    if (item->clock_has_moved && item->seen.exact_time) /* MDTM may have moved too, by whole minutes */
+        item->seen.exact_time += (item->exact_time - item->seen.exact_time) / 60 * 60;
+    if (item->seen.exact_time && item->seen.exact_time != item->exact_time && item->seen.file) {
+        item->seen.file_time = TIME_OUTDATED;
+        item->seen_is_adjusted = true;
+    }
+    item->time_is_doubtful = !fits_listed_time(item);
+    item->watched_since = clock_seconds();
+}
+
+/* Robocopy dates a file at the start of 1980 until it is whole. Windows may set the time only when a file is
+ * closed. */
+static bool time_shows_age(const struct job *job, const struct item *item)
+{
+    bool grew_at_one_time =
+        item->seen.time == item->time && item->seen.size >= 0 && item->seen.size != item->size;
+    return item->time && !item->time_is_doubtful && !grew_at_one_time &&
+           llabs(item->time / ticks(job) - YEAR_1980) > 3 * DAY;
+}
+
+double seconds_at_rest(const struct job *job, const struct item *item)
+{
+    int64_t known = 0;
+    if (looks_as_before(item) && item->seen.since && (!item->time_is_doubtful || item->seen.exact_time))
+        known = job->listed_at - item->seen.since - 1;
+    if (time_shows_age(job, item))
+        known = MAX(known, job->source_now - item->time / ticks(job) - item->precision - 1);
+    return (double)MAX(known, 0) + clock_seconds() - item->watched_since;
+}
+
+void let_settle(const struct job *job, const struct item *item, int64_t seconds)
+{
+    pause_seconds((double)seconds - seconds_at_rest(job, item));
+}
+
+void reconcile_times(struct job *job)
+{
+    const struct intake_options *options = job->options;
+    int64_t shift = find_clock_shift(job);
+    EACH (i, job->items) {
+        struct item *item = &job->items.items[i];
+        adjust_sighting(item, shift);
+        bool may_be_waited_for = (options->allow_unlisted || options->includes.count) &&
+                                 seconds_at_rest(job, item) < (double)settle_seconds(job);
+        bool may_be_skipped =
+            item->seen.exact_time || (options->skip_unchanged && item->precision && item->seen.file);
+        if (may_be_waited_for || (may_be_skipped && looks_as_before(item)))
+            ask_exact_time(job, item);
+        item->is_young = seconds_at_rest(job, item) < (double)settle_seconds(job);
+    }
+    load_kept_copies(job, shift);
+}
+
+bool look_again(struct job *job, struct item *item, struct error *err)
+{
+    struct remote_entry now;
+    if (item->is_gone)
+        return true;
+    if (!remote_stat(&job->remote, item->result.path, &now, err))
+        return false;
+    bool times_compare = now.time && (item->asked_exact_time || !job->remote.transport->exact_time);
+    item->is_gone = now.kind == NODE_ABSENT;
+    item->is_changing |= (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
+                         (times_compare && now.time != (item->exact_time ? item->exact_time : item->time));
+    return true;
+}
+
+/* A file may change again within the minute that a listing gives it. Until that is over, its exact time is
+ * kept for the next run to compare; and if the server tells none, --skip-unchanged does not apply. */
+void set_sighting_times(const struct job *job, const struct item *item, struct sighting *now)
+{
+    bool is_good = outcome_is_good(item->result.outcome), skips = job->options->skip_unchanged;
+    now->since = item->is_changing ? 0 : looks_as_before(item) && now->since ? now->since : job->listed_at;
+    now->size = item->size;
+    now->time = item->time;
+    bool minute_may_last = item->precision && job->listed_at - now->since <= MINUTE_OVER_SECONDS;
+    now->exact_time = !is_good || minute_may_last || (skips && item->precision) ? item->exact_time : 0;
+    if (!is_good || !item->file || item->node->kind != NODE_FILE)
+        return;
+    bool is_recent = llabs(job->listed_at - item->time) < 2 * DAY;
+    now->file_time = skips && !item->identified && !item->exact_time && minute_may_last && is_recent
+                         ? TIME_OUTDATED
+                         : item->time;
+}

@@ -1,0 +1,70 @@
+/* The names under which programs write a file before it gets its own. */
+#include "job.h"
+
+#include <string.h>
+
+#define FOLDER_ENDINGS "tmp temp part partial filepart inprogress incomplete uploading"
+/* WinSCP, browsers, Hadoop, gsutil, Aspera, lftp, Transmission and others. */
+#define FILE_ENDINGS \
+    FOLDER_ENDINGS \
+    " in-progress in_progress upload download downloading crdownload opdownload writing transferring " \
+    "_copying_ gstmp aspera-ckpt lftp-pget-status !qb !ut"
+
+static bool starts_with_one_of(struct span name, const char *starts)
+{
+    for (struct span rest = span_of(starts), start; (start = span_word(&rest)).length;)
+        if (name.length > start.length && span_equal(span_to(name, start.length), start))
+            return true;
+    return false;
+}
+
+bool is_lock_name(const char *name)
+{
+    struct span text = span_of(name);
+    return starts_with_one_of(text, "~$ .~lock. .# .nfs0") ||
+           (*name == '.' && span_among(path_extension(text), "swp swo swx"));
+}
+
+static bool is_alphanumeric(struct span text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_letter(text.at[i]) && !is_digit(text.at[i]))
+            return false;
+    return text.length;
+}
+
+/* rsync writes ".name.Xy12z9", the AWS tools "name.csv.6eFa3B1c", and scripts "name.tmp.4711". */
+static bool has_random_ending(struct span name)
+{
+    struct span ending = path_extension(name), stem = span_to(name, name.length - ending.length - 1);
+    if (!is_alphanumeric(ending) || !stem.length || span_among(ending, "jsonl ndjson parquet sqlite") ||
+        method_from_name(ending, &(struct method){ 0 }) || span_ends(ending, "sum"))
+        return false;
+    if (name.at[0] == '.' && ending.length >= 5 && ending.length <= 10)
+        return true;
+    bool is_mixed_hex = ending.length == 8 && span_is_hex(ending) && strpbrk(ending.at, "abcdef") &&
+                        strpbrk(ending.at, "ABCDEF");
+    return is_mixed_hex || (span_among(path_extension(stem), "tmp temp partial filepart") &&
+                            (ending.length > 4 || span_is_hex(ending)));
+}
+
+bool is_upload_name(const char *name)
+{
+    struct span text = span_of(name);
+    /* ProFTPD's HiddenStores, Pure-FTPd, AzCopy and GNOME. */
+    return is_lock_name(name) ||
+           starts_with_one_of(text, ".in. .pureftpd-upload. .azDownload- .goutputstream- .tmp") ||
+           span_among(path_extension(text), FILE_ENDINGS) || has_random_ending(text);
+}
+
+bool is_upload_path(const char *path)
+{
+    const char *name = path_base(path);
+    for (struct span rest = { path, (size_t)(name - path) }; rest.length;) {
+        struct span folder = span_split(&rest, '/');
+        if (span_among(folder, "_temporary .rsync-partial .~tmp~") ||
+            span_among(path_extension(folder), FOLDER_ENDINGS))
+            return true;
+    }
+    return is_upload_name(name);
+}
