@@ -30,6 +30,8 @@ noinst_HEADERS = \
 	include/sumsight/verify.h
 
 libsumsight_a_SOURCES = \
+	src/base/access.c \
+	src/base/access.h \
 	src/base/buffer.c \
 	src/base/child.c \
 	src/base/decode.c \
@@ -37,6 +39,7 @@ libsumsight_a_SOURCES = \
 	src/base/label.c \
 	src/base/map.c \
 	src/base/memory.c \
+	src/base/os/acl.c \
 	src/base/os/files.c \
 	src/base/os/process.c \
 	src/base/os/storage.c \

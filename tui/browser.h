@@ -267,6 +267,8 @@ void dialog_open(struct browser *browser, enum dialog_kind kind, const char *tit
 void dialog_prompt(struct browser *browser, const char *title, const char *suggestion, bool completes,
                    answer_fn *on_answer);
 void dialog_question(struct browser *browser, const char *question, choice_fn *on_yes, choice_fn *on_no);
+/* `target` is where `path` leads. */
+void dialog_ask_to_replace(struct browser *browser, const char *path, const char *target, choice_fn *on_yes);
 /* Then add items, which the dialog takes. A value may be NULL. */
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice);
 void dialog_add(struct browser *browser, char *item, char *value);

@@ -66,6 +66,17 @@ void dialog_question(struct browser *browser, const char *question, choice_fn *o
     browser->dialog.on_refusal = on_no;
 }
 
+/* The browser suggests names inside a delivery, where a link may have been planted, so its target is shown.
+ */
+void dialog_ask_to_replace(struct browser *browser, const char *path, const char *target, choice_fn *on_yes)
+{
+    char *question = strcmp(path, target) != 0
+                         ? xformat("%s is a link to %s. Write there?", path_base(path), target)
+                         : xformat("%s exists. Replace it?", path_base(path));
+    dialog_question(browser, question, on_yes, NULL);
+    free(question);
+}
+
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice)
 {
     dialog_open(browser, MENU, title);

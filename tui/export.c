@@ -26,6 +26,7 @@ struct export_job {
     struct chore chore;
     const struct choice *choice;
     char *path, *folder;
+    char *target; /* where `path` leads */
     bool replace, failed;
     struct summary summary; /* of a report on a run */
     VECTOR(struct own_file) earlier_exports;
@@ -157,7 +158,7 @@ static void write_report(struct export_job *job)
     struct snapshot snapshot = { .run = job->chore.delivery->run };
     struct summary summary = take_snapshot(job, &snapshot);
     struct output output;
-    job->failed = !output_open(&output, job->path, job->replace, &job->error);
+    job->failed = !output_open_named(&output, job->path, job->replace, &job->error);
     if (job->failed) {
         free(snapshot.nodes.items);
         return;
@@ -194,7 +195,8 @@ static void write_report(struct export_job *job)
 static void perform(void *chore)
 {
     struct export_job *job = chore;
-    job->failed = !output_check(job->path, job->replace, &job->error);
+    job->target = output_target(job->path);
+    job->failed = !output_check_named(job->path, job->replace, &job->error);
     if (job->failed)
         return;
     if (!job->choice->report)
@@ -202,7 +204,7 @@ static void perform(void *chore)
     else
         write_report(job);
     if (!job->failed)
-        own_file_at(job->path, &job->own);
+        own_file_at(job->target, &job->own);
 }
 
 static void launch(struct browser *browser, size_t replace);
@@ -218,9 +220,7 @@ static void performed(struct browser *browser, void *chore)
     struct export_job *job = chore;
     browser->export.job = NULL;
     if (job->failed && job->error.errnum == EEXIST && !job->replace && !browser->dialog.kind) {
-        char *question = xformat("%s exists. Replace it?", path_base(job->path));
-        dialog_question(browser, question, replace_file, NULL);
-        free(question);
+        dialog_ask_to_replace(browser, job->path, job->target, replace_file);
     } else if (job->failed) {
         say(browser, true, "%s", job->error.text);
     } else {
@@ -231,6 +231,7 @@ static void performed(struct browser *browser, void *chore)
     summary_free(&job->summary);
     free(job->earlier_exports.items);
     free(job->path);
+    free(job->target);
     free(job->folder);
     free(job->chosen.items);
     map_free(&job->paths);

@@ -11,6 +11,7 @@ struct rows_job {
     atomic_bool stop;
     bool replace, failed;
     struct error error;
+    char *target;        /* where the output's name leads */
     struct own_file own; /* the output, once it is written */
     struct results results;
     struct sheet *sheets[2]; /* the new file or the only one, then the old */
@@ -60,6 +61,7 @@ static void job_free(struct rows_job *job)
     drop_sheet(&job->sheets[1]);
     results_reset(&job->results, false, NULL);
     request_free(&job->request);
+    free(job->target);
 }
 
 void form_drop_fields(struct rows_form *form)
@@ -174,6 +176,7 @@ static void write_rows(void *chore)
     struct rows_job *job = chore;
     const struct rows_request *request = &job->request;
     struct file_sink file;
+    job->target = output_target(request->output);
     job->failed =
         !file_sink_open(&file, request->output, job->replace, &job->error) ||
         !(request->change.old_path
@@ -182,7 +185,7 @@ static void write_rows(void *chore)
               : rows_checksum(request->path, &request->rows, &request->checksum, &file.sink, &job->error));
     file_sink_close(&file);
     if (!job->failed)
-        own_file_at(request->output, &job->own);
+        own_file_at(job->target, &job->own);
 }
 
 static void replace_file(struct browser *browser, size_t index)
@@ -199,9 +202,7 @@ static void written(struct browser *browser, void *chore)
         note_written(browser, job->own);
         say(browser, false, "Wrote %s", job->request.output);
     } else if (form && job->error.errnum == EEXIST && !job->replace) {
-        char *question = xformat("%s exists. Replace it?", path_base(job->request.output));
-        dialog_question(browser, question, replace_file, NULL);
-        free(question);
+        dialog_ask_to_replace(browser, job->request.output, job->target, replace_file);
     } else if (form) {
         results_reset(&form->results, true, xformat("Nothing was written: %s", job->error.text));
     }

@@ -121,7 +121,7 @@ static bool finish_rows(struct row_sink *sink, struct error *err)
 
 void results_of_changes(struct results *results, const struct rows_request *request)
 {
-    struct reading reading = { .sink = { take_rows, finish_rows }, .results = results };
+    struct reading reading = { .sink = { take_rows, finish_rows, NULL }, .results = results };
     struct change_counts counts;
     struct error err;
     if (rows_changes(request->path, &request->rows, &request->change, &reading.sink, &counts, &err)) {

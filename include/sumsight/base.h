@@ -281,22 +281,33 @@ struct source *unpacker_source(struct unpacker *unpacker);
 enum unpack_fault unpacker_fault(const struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
-/* Output that appears under its name whole or not at all. A NULL path or "-" is standard output; a device
- * or pipe is written in place. */
+/* Output that appears under its name whole or not at all. A NULL path or "-" is standard output. A file that
+ * is replaced keeps its mode and ACL, and its owner and group where they can be set. */
 
 struct output {
     FILE *file;
     char *path, *temporary;
     bool replace;
+    bool existed; /* a regular file had the name */
 };
 
 bool output_is_standard(const char *path);
 /* Whether a name is that of an output that is not finished yet. */
 bool output_is_temporary(const char *name);
-/* Whether the path may be written, so that a long run can fail before it starts. EEXIST: it needs `replace`.
- */
+/* For a name that the program chose, perhaps in someone else's folder: a link or a pipe there is replaced
+ * like any file, and never written through. Checking lets a long run fail before it starts. EEXIST: it needs
+ * `replace`. */
 bool output_check(const char *path, bool replace, struct error *err);
 bool output_open(struct output *out, const char *path, bool replace, struct error *err);
+/* For a name that the user gave: a link stays and its target is replaced, and a device or pipe is written in
+ * place. */
+bool output_check_named(const char *path, bool replace, struct error *err);
+bool output_open_named(struct output *out, const char *path, bool replace, struct error *err);
+/* Where a link leads, whether or not a file is there; any other path as it is. The caller frees it. */
+char *output_target(const char *path);
+/* Keeps the output from those who may not read an input whose data it will hold. Call it before anything is
+ * written, since `file` and `temporary` may change. Only a regular file, on either side, has any effect. */
+bool output_restrict(struct output *out, int input_fd, struct error *err);
 /* Both close the output. */
 bool output_commit(struct output *out, struct error *err);
 void output_discard(struct output *out);

@@ -43,6 +43,11 @@ char *os_descriptor_path(int fd);
 /* Has a child close every descriptor from that number on. Returns an errno. */
 int os_spawn_close_from(posix_spawn_file_actions_t *actions, int first);
 
+/* Access control lists. Copying succeeds if the file at `path` has none. */
+bool os_has_acl(int fd);
+bool os_copy_acl(const char *path, int fd);
+void os_remove_acl(int fd);
+
 /* Visits the mounts that may hold files. It asks nothing of the file systems themselves. */
 void os_each_mount(void (*visit)(void *context, const char *path, const char *type), void *context);
 

@@ -35,6 +35,7 @@ struct row_options {
 struct row_sink {
     bool (*write)(struct row_sink *sink, struct span text, struct error *err);
     bool (*finish)(struct row_sink *sink, struct error *err);
+    struct output *output; /* to be kept as private as the inputs; NULL if the text goes to no file */
 };
 
 /* A file that appears whole or not at all, or standard output. A terminal gets controls escaped. */

@@ -116,7 +116,7 @@ struct tree *tree_open(const char *path, const struct tree_options *options, str
 void tree_close(struct tree *tree);
 /* False unless `path`, or standard output for NULL, is a regular file. */
 bool own_file_at(const char *path, struct own_file *own);
-/* Notes such a file, if there is one. */
+/* Notes such a file, if there is one at `path` or where that leads. */
 void tree_options_add_own(struct tree_options *options, const char *path);
 
 /* These read the disk the first time and do nothing afterwards. Failures are left on the nodes. */

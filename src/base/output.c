@@ -1,13 +1,17 @@
-#include "sumsight/base.h"
+#include "access.h"
+
 #include "sumsight/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LINK_LIMIT 40
 
 /* Temporary files that exist now, where a signal handler can find them. Whoever empties a place owns it. */
 static _Atomic(char *) unfinished[8];
@@ -65,7 +69,7 @@ static bool already_exists(const char *path, struct error *err)
 
 bool output_check(const char *path, bool replace, struct error *err)
 {
-    if (output_is_standard(path) || is_stream(path))
+    if (output_is_standard(path))
         return true;
     struct stat status;
     bool exists = !lstat(path, &status);
@@ -73,6 +77,8 @@ bool output_check(const char *path, bool replace, struct error *err)
         return FAIL(err, errno, "cannot write %s", path);
     if (exists && S_ISDIR(status.st_mode))
         return FAIL(err, EISDIR, "cannot write %s", path);
+    if (exists && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+        return FAIL(err, 0, "cannot write %s, which is a device", path);
     char *folder = path_folder(path);
     int errnum = faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) ? errno : 0;
     free(folder);
@@ -81,17 +87,60 @@ bool output_check(const char *path, bool replace, struct error *err)
     return !exists || replace || already_exists(path, err);
 }
 
-static int create_temporary(struct output *out)
+char *output_target(const char *path)
 {
-    /* A file that is replaced keeps its permissions, which may be tighter than the umask. */
-    struct stat old;
-    bool replacing = !lstat(out->path, &old) && S_ISREG(old.st_mode);
+    char *target = xstrdup(path), text[PATH_MAX];
+    ssize_t length;
+    for (int links = 0; links < LINK_LIMIT && (length = readlink(target, text, sizeof text)) > 0; links++) {
+        char *folder = path_folder(target);
+        free(target);
+        target = xformat("%s%s%.*s", *text == '/' ? "" : folder, *text == '/' ? "" : "/", (int)length, text);
+        free(folder);
+    }
+    return target;
+}
+
+bool output_check_named(const char *path, bool replace, struct error *err)
+{
+    if (output_is_standard(path) || is_stream(path))
+        return true;
+    /* The kernel refuses a loop, and another user's link in a folder such as /tmp. readlink would not. */
+    struct stat status;
+    if (stat(path, &status) && errno != ENOENT)
+        return FAIL(err, errno, "cannot write %s", path);
+    char *target = output_target(path);
+    bool is_link = strcmp(target, path) != 0;
+    bool sound = output_check(target, replace || is_link, err);
+    if (sound && is_link && !replace) {
+        sound = FAIL(err, 0,
+                     "%s already exists, as a link to %s; choose another name, or write there with --force",
+                     path, target);
+        err->errnum = EEXIST;
+    }
+    free(target);
+    return sound;
+}
+
+static int create_temporary(struct output *out, mode_t mode)
+{
     char *folder = path_folder(out->path);
     out->temporary = xformat("%s/.sumsight-%016llx.tmp", folder, (unsigned long long)os_random());
     free(folder);
     remember(out->temporary);
-    return open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                replacing ? old.st_mode & 0666 : 0666);
+    return open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+/* `fd` is -1, with errno, if it could not be opened. */
+static bool attach(struct output *out, int fd, struct error *err)
+{
+    out->file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (out->file)
+        return true;
+    error_set(err, errno, "cannot write %s", out->path);
+    if (fd >= 0)
+        close(fd);
+    output_discard(out);
+    return false;
 }
 
 bool output_open(struct output *out, const char *path, bool replace, struct error *err)
@@ -101,16 +150,50 @@ bool output_open(struct output *out, const char *path, bool replace, struct erro
         return true;
     if (!output_check(path, replace, err))
         return false;
+    struct stat old;
     out->path = xstrdup(path);
-    int fd = is_stream(path) ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC) : create_temporary(out);
-    out->file = fd < 0 ? NULL : fdopen(fd, "w");
-    if (out->file)
+    out->existed = !lstat(path, &old) && S_ISREG(old.st_mode);
+    int fd = create_temporary(out, out->existed ? 0600 : 0666);
+    if (fd >= 0 && out->existed)
+        access_copy(fd, path, &old);
+    return attach(out, fd, err);
+}
+
+bool output_open_named(struct output *out, const char *path, bool replace, struct error *err)
+{
+    *out = (struct output){ .file = stdout, .replace = replace };
+    if (output_is_standard(path))
         return true;
-    error_set(err, errno, "cannot write %s", path);
-    if (fd >= 0)
-        close(fd);
+    if (is_stream(path)) {
+        out->path = xstrdup(path);
+        return attach(out, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), err);
+    }
+    if (!output_check_named(path, replace, err))
+        return false;
+    char *target = output_target(path);
+    bool sound = output_open(out, target, replace, err);
+    free(target);
+    return sound;
+}
+
+bool output_restrict(struct output *out, int input_fd, struct error *err)
+{
+    struct stat input, status;
+    if (!out->temporary || input_fd < 0)
+        return true;
+    if (fstat(input_fd, &input) || fstat(fileno(out->file), &status))
+        return FAIL(err, errno, "cannot write %s", out->path);
+    if (!S_ISREG(input.st_mode) ||
+        !access_narrow(fileno(out->file), &status, !out->existed, input_fd, &input))
+        return true;
+    /* Someone may have the empty file open already, and would go on reading after a change of its mode. */
+    struct output narrow = { .path = xstrdup(out->path), .replace = out->replace, .existed = out->existed };
     output_discard(out);
-    return false;
+    *out = narrow;
+    int fd = create_temporary(out, 0600);
+    if (fd >= 0)
+        access_set(fd, &status);
+    return attach(out, fd, err);
 }
 
 /* Makes the new name durable where the file system can sync a folder. The content is durable already. */

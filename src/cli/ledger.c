@@ -48,7 +48,7 @@ static bool open_desk(struct desk *desk, enum ledger_access access, const char *
                FAIL(&desk->err, 0, "the ledger %s has no feed %s", ledger_path(desk->ledger), given->feed);
     if (common->output && path_is_same(common->output, ledger_path(desk->ledger)))
         return FAIL(&desk->err, 0, "%s is the ledger itself", common->output);
-    return output_open(&desk->output, common->output, common->force, &desk->err);
+    return output_open_named(&desk->output, common->output, common->force, &desk->err);
 }
 
 static int at_desk(struct arguments *arguments, enum ledger_access access, const char *usual_format,

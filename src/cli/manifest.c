@@ -50,7 +50,7 @@ static bool prepare(struct job *job, struct error *err)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
     arguments->run.no_sidecars = true;
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);
-    return output_check(arguments->output, arguments->force || arguments->update, err);
+    return output_check_named(arguments->output, arguments->force || arguments->update, err);
 }
 
 static bool read_files(struct job *job, const char *root, const struct request *request, const char *prefix,

@@ -81,7 +81,7 @@ static int write_report(struct merger *merger)
     struct output output;
     struct error err;
     if (!choose_report(merger->arguments, &options, &err) ||
-        !output_open(&output, merger->arguments->output, merger->arguments->force, &err))
+        !output_open_named(&output, merger->arguments->output, merger->arguments->force, &err))
         return complain("%s", err.text);
     print_notices(merger->arguments, &merger->summary);
     struct report *report = report_open(output.file, &options);

@@ -68,7 +68,7 @@ static bool prepare_manifest(struct job *job, const struct targets *targets, str
         return false;
     arguments->run.always = job->manifest.methods;
     manifest_exclude_own_files(arguments->write_manifest, &arguments->run.tree);
-    return output_check(arguments->write_manifest, arguments->force, err);
+    return output_check_named(arguments->write_manifest, arguments->force, err);
 }
 
 static void add_operands(struct summary *summary, const char *folder, const struct strings *paths)
@@ -126,7 +126,7 @@ static bool prepare(struct job *job, const struct targets *targets, struct error
 {
     struct arguments *arguments = job->arguments;
     if (!choose_report(arguments, &job->report_options, err) || !prepare_run(arguments, err) ||
-        !prepare_manifest(job, targets, err) || !output_check(arguments->output, arguments->force, err))
+        !prepare_manifest(job, targets, err) || !output_check_named(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
     job->summary = summary_for(arguments);
@@ -186,7 +186,7 @@ static bool open_report(struct job *job, struct error *err)
 {
     if (job->report)
         return true;
-    if (!output_open(&job->output, job->arguments->output, job->arguments->force, err))
+    if (!output_open_named(&job->output, job->arguments->output, job->arguments->force, err))
         return false;
     if (job->output.temporary)
         tree_options_add_own(&job->arguments->run.tree, job->output.temporary);

@@ -155,7 +155,7 @@ bool manifest_save(struct manifest *manifest, const char *path, bool replace, st
     if (manifest->format->save)
         return manifest->format->save(manifest, path, replace, err);
     struct output out;
-    if (!output_open(&out, path, replace, err))
+    if (!output_open_named(&out, path, replace, err))
         return false;
     write_rows(manifest, out.file);
     return output_commit(&out, err);

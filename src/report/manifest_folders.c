@@ -2,8 +2,10 @@
  */
 #include "manifest.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 /* Checksum files that are named after their algorithm, and their signatures, get no sidecars of their own. */
@@ -94,12 +96,15 @@ static bool list_payload(const struct manifest *manifest, struct tag_file *tags,
     return sound;
 }
 
-/* What people wrote in bag-info.txt outlives the figures in it. */
+/* What people wrote in bag-info.txt outlives the figures in it. A link is not read, since it could copy any
+ * file of the user's into the bag. */
 static bool keep_earlier_info(const char *folder, struct buffer *info, struct error *err)
 {
     char *path = path_join(folder, "bag-info.txt");
     struct buffer earlier = { 0 };
-    bool sound = !path_exists(path) || load_text(path, &earlier, err);
+    struct stat status;
+    bool has_none = lstat(path, &status) ? errno == ENOENT : !S_ISREG(status.st_mode);
+    bool sound = has_none || load_text(path, &earlier, err);
     for (struct span rest = { earlier.data, earlier.length }; rest.length;) {
         struct span line = span_split(&rest, '\n');
         if (line.length && !span_starts(line, "Bagging-Date:") && !span_starts(line, "Payload-Oxum:"))

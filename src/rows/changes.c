@@ -107,10 +107,22 @@ static bool compare(struct comparison *c, struct error *err)
     return FAIL(err, 0, "%s; if it has only new and changed rows, give --partial", refusal.text);
 }
 
+bool comparison_restrict(const struct comparison *c, struct output *out, struct error *err)
+{
+    const int inputs[] = { c->new.sheet.fd, c->change->old_path ? c->old.sheet.fd : c->fd,
+                           c->change->again ? c->previous_fd : -1 };
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        if (!output_restrict(out, inputs[i], err))
+            return false;
+    return true;
+}
+
 static bool publish(struct comparison *c, struct row_sink *sink, struct error *err)
 {
     bool moves_on = c->next.out.file;
     if (moves_on && !succession_prepare(c, err))
+        return false;
+    if (sink->output && !comparison_restrict(c, sink->output, err))
         return false;
     bool listed = listing_write(c, sink, err);
     return sheet_is_unchanged(&c->old.sheet, err) && sheet_is_unchanged(&c->new.sheet, err) && listed &&

@@ -127,6 +127,7 @@ bool rows_checksum(const char *path, const struct row_options *options,
     struct checksum_job job = { .sheet = &sheet, .options = options, .sink = sink };
     bool sound = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
                  recipe_open(&job.recipe, &sheet, options, checksum, err) && make_header(&job, err) &&
+                 (!sink->output || output_restrict(sink->output, sheet.fd, err)) &&
                  sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
     buffer_free(&job.header);
     recipe_free(&job.recipe);

@@ -19,11 +19,17 @@ struct comparison {
     struct state_writer next, previous;
 };
 
+/* changes.c: keeps an output, to which nothing is written yet, as private as both sides. */
+bool comparison_restrict(const struct comparison *comparison, struct output *out, struct error *err);
+
 /* listing.c: writes the differences as CSV. */
 bool listing_write(struct comparison *comparison, struct row_sink *sink, struct error *err);
 
 /* succession.c: the state's files, from one run to the next. */
 
+/* Begins a file in the state's format, under the terms of this run. */
+bool succession_open_writer(struct comparison *comparison, struct state_writer *writer, const char *path,
+                            bool replace, struct error *err);
 /* Locks the state, reads it as the old side, and begins the next one. */
 bool succession_begin(struct comparison *comparison, struct error *err);
 /* Writes all that is left to write, under temporary names. */

@@ -42,8 +42,8 @@ static bool finish_file(struct row_sink *sink, struct error *err)
 
 bool file_sink_open(struct file_sink *file, const char *path, bool replace, struct error *err)
 {
-    *file = (struct file_sink){ .sink = { write_file, finish_file } };
-    if (!output_open(&file->out, path, replace, err))
+    *file = (struct file_sink){ .sink = { write_file, finish_file, &file->out } };
+    if (!output_open_named(&file->out, path, replace, err))
         return false;
     file->terminal = isatty(fileno(file->out.file));
     return true;

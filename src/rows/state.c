@@ -242,15 +242,13 @@ bool state_add(struct state_writer *writer, struct span prints, struct error *er
            FAIL(err, errno, "cannot write %s", writer->out.path);
 }
 
-bool state_begin(struct state_writer *writer, const char *path, bool replace, struct span terms,
-                 struct error *err)
+bool state_begin(struct state_writer *writer, struct span terms, struct error *err)
 {
     writer->check = check_start();
     struct buffer head = { 0 };
     buffer_text(&head, FIRST_LINE);
     counted_add(&head, terms);
-    bool sound = output_open(&writer->out, path, replace, err) &&
-                 state_add(writer, (struct span){ head.data, head.length }, err);
+    bool sound = state_add(writer, (struct span){ head.data, head.length }, err);
     buffer_free(&head);
     return sound;
 }

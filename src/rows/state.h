@@ -29,8 +29,8 @@ struct state_writer {
     XXH3_state_t *check;
 };
 
-bool state_begin(struct state_writer *writer, const char *path, bool replace, struct span terms,
-                 struct error *err);
+/* `out` must be open, and empty. */
+bool state_begin(struct state_writer *writer, struct span terms, struct error *err);
 bool state_add(struct state_writer *writer, struct span prints, struct error *err);
 /* Ends the file and flushes it, which leaves only the commit of `out`. */
 bool state_end(struct state_writer *writer, struct error *err);

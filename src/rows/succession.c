@@ -8,17 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* A state that is a link is replaced where it really is. */
-static char *real_path(const char *path)
-{
-    struct stat status;
-    char *real = !lstat(path, &status) && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
-    return real ? real : xstrdup(path);
-}
-
 char *rows_previous_state_path(const char *state_path)
 {
-    char *real = real_path(state_path), *previous = xformat("%s.previous", real);
+    char *real = output_target(state_path), *previous = xformat("%s.previous", real);
     free(real);
     return previous;
 }
@@ -44,7 +36,7 @@ static bool lock_state(const struct comparison *c, struct error *err)
 
 static bool open_files(struct comparison *c, struct error *err)
 {
-    c->path = real_path(c->change->state_path);
+    c->path = output_target(c->change->state_path);
     c->previous_path = rows_previous_state_path(c->path);
     if (!open_if_present(c->path, &c->fd, err) || !lock_state(c, err) ||
         !open_if_present(c->previous_path, &c->previous_fd, err))
@@ -80,10 +72,17 @@ static bool read_old(struct comparison *c, struct error *err)
     return sound;
 }
 
+bool succession_open_writer(struct comparison *c, struct state_writer *writer, const char *path, bool replace,
+                            struct error *err)
+{
+    return output_open(&writer->out, path, replace, err) && comparison_restrict(c, &writer->out, err) &&
+           state_begin(writer, terms_of(c), err);
+}
+
 bool succession_begin(struct comparison *c, struct error *err)
 {
     return open_files(c, err) && read_old(c, err) &&
-           (c->change->dry_run || state_begin(&c->next, c->path, c->fd >= 0, terms_of(c), err));
+           (c->change->dry_run || succession_open_writer(c, &c->next, c->path, c->fd >= 0, err));
 }
 
 static bool carry_over(void *context, struct difference difference, struct error *err)
@@ -96,11 +95,8 @@ static bool carry_over(void *context, struct difference difference, struct error
 /* Before the first run the state was empty, and --again compares with that. */
 static bool copy_to_previous(struct comparison *c, struct error *err)
 {
-    if (!state_begin(&c->previous, c->previous_path, true, terms_of(c), err))
+    if (!succession_open_writer(c, &c->previous, c->previous_path, true, err))
         return false;
-    struct stat status;
-    if (c->fd >= 0 && !fstat(c->fd, &status)) /* the keys are as private in the copy as in the state */
-        fchmod(fileno(c->previous.out.file), status.st_mode & 0666);
     struct span bytes;
     for (int64_t place = c->old.first_place; place < c->old.window.size; place += (int64_t)bytes.length)
         if (!window_at(&c->old.window, place, 1, &bytes, err) || !state_add(&c->previous, bytes, err))

@@ -99,7 +99,7 @@ static bool run(const struct target_table *target, const char *template, int64_t
     return sound;
 }
 
-static bool connect(struct target_table *target, struct error *err)
+static bool connect(struct target_table *target, int input_fd, struct error *err)
 {
     const char *database = target->options->database;
     /* With a folder in front, no name is a URI, ":memory:" or standard output. */
@@ -107,6 +107,7 @@ static bool connect(struct target_table *target, struct error *err)
     struct stat status;
     bool sound = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->fresh, path, false, err)
                                                            : FAIL(err, errno, "cannot open %s", database));
+    sound = sound && output_restrict(&target->fresh, input_fd, err);
     const char *temporary = target->fresh.temporary;
     sound = sound && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE,
                                       NULL) == SQLITE_OK ||
@@ -187,7 +188,7 @@ bool target_open(struct target_table *target, const struct sheet *sheet, const s
     bool exists = false;
     target->key_count = roles->keys.count;
     target->compared_count = roles->compared.count;
-    return connect(target, err) && find_column(target, NULL, &exists, err) &&
+    return connect(target, sheet->fd, err) && find_column(target, NULL, &exists, err) &&
            add_stored(target, &roles->keys, exists, sheet->name, err) &&
            add_stored(target, &roles->compared, exists, sheet->name, err) &&
            add_stored(target, others, exists, NULL, err) && (exists || create_table(target, err)) &&

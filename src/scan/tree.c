@@ -68,8 +68,14 @@ bool own_file_at(const char *path, struct own_file *own)
 
 void tree_options_add_own(struct tree_options *options, const char *path)
 {
-    if (options->own_file_count < COUNT(options->own_files))
-        options->own_file_count += own_file_at(path, &options->own_files[options->own_file_count]);
+    char *target = path ? output_target(path) : NULL;
+    struct own_file own;
+    if (options->own_file_count < COUNT(options->own_files) && own_file_at(target, &own)) {
+        /* A link's target has another name, so its inode alone must tell it. */
+        own.name = path && !strcmp(target, path) ? path_base(path) : NULL;
+        options->own_files[options->own_file_count++] = own;
+    }
+    free(target);
 }
 
 struct listed_name {

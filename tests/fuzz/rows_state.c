@@ -42,8 +42,9 @@ static void compare(const char *state_path, const char *table)
     struct change_options change = { .state_path = state_path, .dry_run = true };
     struct error err = { 0 };
     deletion_limit_parse(&change.max_deleted, "100%");
-    if (!rows_changes(delivery.path, &options, &change, &(struct row_sink){ require_whole_rows, finish },
-                      &(struct change_counts){ 0 }, &err) &&
+    if (!rows_changes(delivery.path, &options, &change,
+                      &(struct row_sink){ require_whole_rows, finish, NULL }, &(struct change_counts){ 0 },
+                      &err) &&
         !*err.text)
         abort();
     close(delivery.fd);
