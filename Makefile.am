@@ -256,6 +256,7 @@ libsumsight_a_SOURCES += \
 	src/rows/columns.h \
 	src/rows/comparison.h \
 	src/rows/copy.h \
+	src/rows/database_name.c \
 	src/rows/date.c \
 	src/rows/entry.h \
 	src/rows/join.c \

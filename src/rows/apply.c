@@ -143,7 +143,7 @@ bool rows_apply(const char *path, const struct row_options *options, const struc
     static const struct slice_steps steps = { 1, prepare, deliver, NULL };
     struct apply_job job = { .options = options, .target.options = apply, .reader.options = options };
     *counts = (struct change_counts){ 0 };
-    bool sound = open_delivery(&job, path, err) &&
+    bool sound = database_name_check(apply->database, err) && open_delivery(&job, path, err) &&
                  target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
                  sheet_read(&job.sheet, &steps, &job, err) &&
                  target_merge(&job.target, job.sheet.name, counts, err) &&

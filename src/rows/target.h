@@ -16,6 +16,9 @@ struct target_table {
     sqlite3_stmt *stage, *find; /* ?1 is the line, and the values start at ?2 */
 };
 
+/* database_name.c: refuses what is meant for a database server. */
+bool database_name_check(const char *name, struct error *err);
+
 /* Begins the transaction, and makes the table if need be. The target must be closed even on failure. */
 bool target_open(struct target_table *target, const struct sheet *sheet, const struct roles *roles,
                  const struct picks *others, struct error *err);

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from rows.tables import FEBRUARY, JANUARY, apply, as_csv, numbered, parsed, query, snapshot
+from support import sumsight
 
 
 def stored():
@@ -111,3 +112,38 @@ def test_a_file_that_is_no_database():
     Path("db").write_text(JANUARY)
     assert "not a database" in apply(JANUARY, code=2).err
     assert Path("db").read_text() == JANUARY and sorted(os.listdir()) == ["db", "new.csv"]
+
+
+def apply_into(name, code):
+    Path("new.csv").write_text(JANUARY)
+    return sumsight("rows", "apply", "new.csv", "--key", "id", "--into", name, "--table", "t", code=code)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "dbname=warehouse",
+        " host = /run/postgresql password=hunter2",
+        "service=shop.db",
+        "postgresql://ada:hunter2@localhost/shop",
+        "postgres:///shop",
+        "mysql+pymysql://localhost",
+        "jdbc:sqlite:shop.db",
+        "file:shop.db?mode=rwc",
+        ":memory:",
+        "Data Source=shop.db",
+        "Driver={SQL Server};Pwd=hunter2",
+        "scott/hunter2@orcl",
+        "db-1.invalid:5432",
+    ],
+)
+def test_a_connection_string_makes_no_file(name):
+    message = apply_into(name, 2).err
+    assert "connection string" in message and "hunter2" not in message and os.listdir() == ["new.csv"]
+
+
+@pytest.mark.parametrize("name", ["./dbname=warehouse", "day=1/shop", "shop-10:30.db", "shop@2024.sqlite", "my shop"])
+def test_a_file_with_an_odd_name_is_made(name):
+    os.mkdir("day=1")
+    apply_into(name, 0)
+    assert Path(name).read_bytes().startswith(b"SQLite")
