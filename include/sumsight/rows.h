@@ -29,6 +29,8 @@ struct row_options {
     enum date_order date_order;
     /* Told what the user should know about how a file was read. It may be NULL. */
     void (*note)(const char *text);
+    /* Told what may make the result wrong, which no option hides. It may be NULL. */
+    void (*warn)(const char *text);
 };
 
 /* Where CSV text goes, in whole rows. Only after `finish` has succeeded is it all out. */
@@ -63,7 +65,7 @@ enum checksum_type {
     CHECKSUM_HASHCODE,
 };
 enum result_type { RESULT_HEX, RESULT_STRING, RESULT_BINARY };
-enum convention { LIKE_HOP, LIKE_INFORMATICA, LIKE_DBT, LIKE_AUTOMATEDV };
+enum convention { LIKE_HOP, LIKE_INFORMATICA, LIKE_DBT, LIKE_AUTOMATEDV, LIKE_AUTOMATEDV_KEY };
 
 extern const char *const checksum_type_names[], *const result_type_names[], *const convention_names[];
 

@@ -13,16 +13,23 @@ struct rows_arguments {
     struct apply_options apply;
 };
 
+static struct span without_hyphens(struct buffer *plain, const char *name)
+{
+    buffer_cut(plain, 0);
+    for (; *name; name++)
+        buffer_add(plain, name, !strchr("-_ ", *name));
+    return span_of(buffer_string(plain));
+}
+
 /* Finds a name among others, whatever its letter case and hyphens. */
 static bool choose(const char *const *names, const char *value, unsigned *choice)
 {
-    struct buffer plain = { 0 };
-    for (; *value; value++)
-        buffer_add(&plain, value, !strchr("-_ ", *value));
-    struct span wanted = span_of(buffer_string(&plain));
-    for (*choice = 0; names[*choice] && !span_is(wanted, names[*choice]);)
+    struct buffer given = { 0 }, known = { 0 };
+    struct span wanted = without_hyphens(&given, value);
+    for (*choice = 0; names[*choice] && !span_is(wanted, without_hyphens(&known, names[*choice]).at);)
         ++*choice;
-    buffer_free(&plain);
+    buffer_free(&given);
+    buffer_free(&known);
     return names[*choice];
 }
 
@@ -97,7 +104,7 @@ static const struct option_row options[] = {
     { "separator", 0, CHECKSUM, "TEXT", set_text, AT(checksum.separator), "hashed between the values" },
     { "suffix", 0, CHECKSUM, "TEXT", set_text, AT(checksum.suffix), "hashed after the values" },
     { "like", 0, CHECKSUM, "TOOL", set_convention, AT(checksum.like),
-      "whose conventions to follow: hop (the default), informatica, dbt or automatedv" },
+      "whose conventions: hop (the default), informatica, dbt, automatedv (a hashdiff) or automatedv-key" },
     { "null-text", 0, CHECKSUM, "TEXT", set_text, AT(checksum.null_text), "hashed in place of a null" },
     { "upper", 0, CHECKSUM, NULL, set_flag, AT(checksum.upper_hex), "write hex in capitals" },
     { "show-old", 0, CHANGES, NULL, set_flag, AT(change.show_old),
@@ -132,7 +139,7 @@ static const struct option_row options[] = {
     { "output", 'o', CHECKSUM | CHANGES, "FILE", set_text, AT(common.output),
       "write to FILE, whole or not at all" },
     { "force", 0, CHECKSUM | CHANGES, NULL, set_flag, AT(common.force), "replace FILE if it exists" },
-    { "quiet", 'q', ALL, NULL, set_flag, AT(common.quiet), "no counts, and no notes on how a file was read" },
+    { "quiet", 'q', ALL, NULL, set_flag, AT(common.quiet), "no counts or notes, only warnings" },
     { "memory", 0, CHANGES, "SIZE", set_bytes, AT(change.memory_bytes),
       "for keys, past which they go to TMPDIR (the default is 256M)" },
     { "jobs", 'j', ALL, "N", set_jobs, AT(rows.sheet.jobs), "threads (the default is one for each core)" },
@@ -149,6 +156,7 @@ static struct rows_arguments *own_arguments(struct arguments *common)
 {
     struct rows_arguments *arguments = (struct rows_arguments *)common;
     arguments->rows.note = common->quiet ? NULL : print_note;
+    arguments->rows.warn = print_note;
     return arguments;
 }
 

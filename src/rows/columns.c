@@ -34,6 +34,13 @@ void row_options_tell(const struct row_options *options, char *text)
     free(text);
 }
 
+void row_options_warn(const struct row_options *options, char *text)
+{
+    if (options->warn)
+        options->warn(text);
+    free(text);
+}
+
 bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_options *options,
                         struct error *err)
 {

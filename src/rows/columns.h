@@ -15,8 +15,9 @@ struct picks {
     size_t count, capacity;
 };
 
-/* Passes on a note, and frees it. */
+/* These pass on a note or a warning, and free it. */
 void row_options_tell(const struct row_options *options, char *text);
+void row_options_warn(const struct row_options *options, char *text);
 
 /* Opens a sheet whose header should hold the keys and fields, and passes on any note about it. */
 bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_options *options,

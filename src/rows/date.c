@@ -151,8 +151,10 @@ const char *date_parse(struct span text, enum date_order order, struct value *va
     bool ambiguous = false;
     int offset_seconds = 0;
     value->fraction = span_to(text, 0);
-    if (!take_date(&text, order, &date, &ambiguous) ||
-        (text.length && (!take_time(&text, &date, &value->fraction) || !read_zone(text, &offset_seconds))))
+    bool has_date = take_date(&text, order, &date, &ambiguous);
+    value->has_time = text.length;
+    if (!has_date || (value->has_time &&
+                      (!take_time(&text, &date, &value->fraction) || !read_zone(text, &offset_seconds))))
         return "write it like 2024/02/09 07:05:03.000 or 2024-02-09, with four digits for the year";
     if (ambiguous)
         return "say whether the day or the month comes first, with --date-order dmy or mdy";
@@ -192,11 +194,10 @@ void date_add_java_text(struct buffer *out, const struct value *value)
     integer_add_text(out, date.year);
 }
 
-void date_add_plain_text(struct buffer *out, const struct value *value)
+static void add_iso_text(struct buffer *out, const struct value *value, bool timed)
 {
     struct moment date = moment_of(value->integer);
     struct span fraction = without_trailing_zeros(value->fraction);
-    bool timed = fraction.length || value->integer % DAY_SECONDS;
     add_padded(out, date.year, date.year > 9999 ? 5 : 4, '-');
     add_padded(out, date.month, 2, '-');
     add_padded(out, date.day, 2, timed ? ' ' : 0);
@@ -205,6 +206,17 @@ void date_add_plain_text(struct buffer *out, const struct value *value)
     if (fraction.length)
         buffer_char(out, '.');
     buffer_add(out, fraction.at, fraction.length);
+}
+
+void date_add_plain_text(struct buffer *out, const struct value *value)
+{
+    add_iso_text(out, value, without_trailing_zeros(value->fraction).length || value->integer % DAY_SECONDS);
+}
+
+/* A cell with a time of day is from a timestamp column, whose text has the time even at midnight. */
+void date_add_sql_text(struct buffer *out, const struct value *value)
+{
+    add_iso_text(out, value, value->has_time);
 }
 
 int64_t date_milliseconds(const struct value *value)

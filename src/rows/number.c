@@ -119,13 +119,33 @@ static char digit_at(const struct digits *digits, int place)
     return (char)(place >= 0 && place < digits->count ? digits->text[place] : '0');
 }
 
-void number_add_java_text(struct buffer *out, const struct value *value)
+static struct digits digits_of(const struct value *value)
 {
     struct digits digits = { 0 };
     if (!take_as_written(value, &digits))
         find_shortest(fabs(value_number(value)), &digits);
     if (!digits.count)
         digits.point = 1;
+    return digits;
+}
+
+void number_add_sql_text(struct buffer *out, const struct value *value)
+{
+    struct digits digits = digits_of(value);
+    bool plain = digits.point > -4 && digits.point <= DBL_DIG;
+    int point = plain ? digits.point : 1;
+    buffer_add(out, "-", value->negative);
+    for (int place = MIN(point - 1, 0); place < MAX(digits.count, point); place++) {
+        buffer_add(out, ".", place == point);
+        buffer_char(out, digit_at(&digits, place));
+    }
+    if (!plain)
+        buffer_format(out, "e%+03d", digits.point - 1);
+}
+
+void number_add_java_text(struct buffer *out, const struct value *value)
+{
+    struct digits digits = digits_of(value);
     bool plain = digits.point > -3 && digits.point <= 7;
     int point = plain ? digits.point : 1;
     char text[40];
@@ -170,6 +190,12 @@ void bignumber_add_java_text(struct buffer *out, const struct value *value)
     add_parts(out, span_to(digits, 1), span_from(digits, 1));
     buffer_char(out, 'E');
     integer_add_text(out, exponent);
+}
+
+void bignumber_add_sql_text(struct buffer *out, const struct value *value)
+{
+    add_sign(out, value);
+    add_parts(out, value->whole, value->fraction);
 }
 
 void bignumber_add_plain_text(struct buffer *out, const struct value *value)

@@ -9,7 +9,7 @@
 const char *const checksum_type_names[] = { "md5",   "sha1",    "sha256",   "sha384", "sha512",
                                             "crc32", "adler32", "hashcode", NULL };
 const char *const result_type_names[] = { "hex", "string", "binary", NULL };
-const char *const convention_names[] = { "hop", "informatica", "dbt", "automatedv", NULL };
+const char *const convention_names[] = { "hop", "informatica", "dbt", "automatedv", "automatedv-key", NULL };
 
 static const enum algorithm algorithms[] = {
     [CHECKSUM_MD5] = ALG_MD5,         [CHECKSUM_SHA1] = ALG_SHA1,     [CHECKSUM_SHA256] = ALG_SHA256,
@@ -21,12 +21,16 @@ static const struct convention_rules {
     const char *separator;
     const char *null_text; /* NULL if a null vanishes, and its separator with it */
     bool nothing_is_null;  /* a row of nulls that leaves no text has a null result */
-    bool standardises;     /* values lose outer spaces and are upper-cased, and columns go by name */
+    bool standardises;     /* values lose outer spaces and are upper-cased */
+    bool sorts;            /* columns go by name */
+    bool is_key;           /* a row of nulls has a null result, whatever text stands for them */
+    bool is_sql; /* a typed value is hashed as a warehouse casts it to text, not as Java prints it */
 } conventions[] = {
-    [LIKE_HOP] = { "", NULL, true, false },
-    [LIKE_INFORMATICA] = { "", "", true, false },
-    [LIKE_DBT] = { "-", "_dbt_utils_surrogate_key_null_", false, false },
-    [LIKE_AUTOMATEDV] = { "||", "^^", false, true },
+    [LIKE_HOP] = { "", NULL, .nothing_is_null = true },
+    [LIKE_INFORMATICA] = { "", "", .nothing_is_null = true },
+    [LIKE_DBT] = { "-", "_dbt_utils_surrogate_key_null_", .is_sql = true },
+    [LIKE_AUTOMATEDV] = { "||", "^^", .standardises = true, .sorts = true, .is_sql = true },
+    [LIKE_AUTOMATEDV_KEY] = { "||", "^^", .standardises = true, .is_key = true, .is_sql = true },
 };
 
 /* Jinja's sort, which AutomateDV uses, is stable and ignores letter case. */
@@ -35,6 +39,18 @@ static int by_name(const void *a, const void *b)
     const struct pick *x = a, *y = b;
     int order = strcmp(x->heading->folded, y->heading->folded);
     return order ? order : ORDER(x->column, y->column);
+}
+
+static void sort_fields(struct picks *fields, const struct row_options *options)
+{
+    bool in_order = true;
+    for (size_t i = 1; i < fields->count; i++)
+        in_order &= by_name(&fields->items[i - 1], &fields->items[i]) <= 0;
+    if (!in_order && options->fields.count)
+        row_options_tell(options,
+                         xstrdup("a hashdiff takes its fields in the order of their names; for a hash key, "
+                                 "in the order given, use --like automatedv-key"));
+    SORT(*fields, by_name);
 }
 
 static struct span text_or(const char *text, const char *otherwise)
@@ -67,8 +83,8 @@ bool recipe_open(struct recipe *recipe, const struct sheet *sheet, const struct 
         columns_pick_all(sheet, &recipe->fields);
     if (!columns_pick_lists(sheet, &options->fields, &recipe->fields, err))
         return false;
-    if (rules->standardises)
-        SORT(recipe->fields, by_name);
+    if (rules->sorts)
+        sort_fields(&recipe->fields, options);
     return columns_set_types(sheet, options, &recipe->fields, err);
 }
 
@@ -118,15 +134,30 @@ static void add_value(const struct recipe *recipe, struct cell_reader *reader, s
                       const struct pick *pick, struct span text, struct buffer *message)
 {
     struct value value;
-    if (!cell_parse(reader, slice, pick, text, &value))
+    /* Only Hop takes every unknown word for false. */
+    if (!(recipe->options->like == LIKE_HOP ? cell_parse : cell_parse_strictly)(reader, slice, pick, text,
+                                                                                &value))
         return;
     if (!recipe->rules->standardises) {
-        value_add_java_text(message, &value);
+        (recipe->rules->is_sql ? value_add_sql_text : value_add_java_text)(message, &value);
         return;
     }
     buffer_cut(&reader->plain, 0);
-    value_add_java_text(&reader->plain, &value);
+    value_add_sql_text(&reader->plain, &value);
     add_upper_case(message, (struct span){ reader->plain.data, reader->plain.length });
+}
+
+/* AutomateDV knows a composite key of nulls by its text, so values that spell the null text count too. */
+static bool spells_nulls(const struct recipe *recipe, struct span message)
+{
+    EACH (i, recipe->fields) {
+        if (!span_equal(span_to(message, recipe->null_text.length), recipe->null_text))
+            return false;
+        message = span_from(message, recipe->null_text.length);
+        if (i + 1 < recipe->fields.count)
+            message = span_from(message, recipe->separator.length);
+    }
+    return recipe->fields.count > 1 && !message.length;
 }
 
 bool recipe_add_message(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice,
@@ -157,6 +188,9 @@ bool recipe_add_message(const struct recipe *recipe, struct cell_reader *reader,
             add_value(recipe, reader, slice, pick, text, message);
     }
     quick_add(message, recipe->suffix);
+    if (recipe->rules->is_key)
+        return any_value &&
+               !spells_nulls(recipe, span_from((struct span){ message->data, message->length }, start));
     return any_value || message->length > start || !recipe->rules->nothing_is_null;
 }
 

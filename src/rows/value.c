@@ -71,6 +71,18 @@ void value_add_java_text(struct buffer *out, const struct value *value)
         date_add_java_text(out, value);
 }
 
+void value_add_sql_text(struct buffer *out, const struct value *value)
+{
+    if (value->type == TYPE_NUMBER)
+        number_add_sql_text(out, value);
+    else if (value->type == TYPE_BIGNUMBER)
+        bignumber_add_sql_text(out, value);
+    else if (value->type == TYPE_DATE)
+        date_add_sql_text(out, value);
+    else
+        value_add_java_text(out, value);
+}
+
 void value_add_plain_text(struct buffer *out, const struct value *value)
 {
     if (value->type == TYPE_BIGNUMBER)

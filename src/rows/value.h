@@ -13,6 +13,7 @@ struct value {
     int64_t integer;             /* also a boolean, or a date's seconds since 1970 */
     bool negative;               /* of a number or bignumber */
     struct span whole, fraction; /* digits, with no leading zeros in `whole`; a date has a fraction too */
+    bool has_time;               /* a date that was written with a time of day */
     bool unusual;                /* a boolean that is false only because it is no word for true */
 };
 
@@ -22,6 +23,8 @@ bool value_type_parse(struct span name, enum value_type *type);
 const char *value_parse(enum value_type type, struct span text, enum date_order order, struct value *value);
 double value_number(const struct value *value);
 void value_add_java_text(struct buffer *out, const struct value *value);
+/* The text that PostgreSQL casts the value to. */
+void value_add_sql_text(struct buffer *out, const struct value *value);
 /* Strings must be UTF-8. */
 uint32_t value_java_hash(const struct value *value);
 /* A text that is the same for equal values, and only for those. */
@@ -31,11 +34,14 @@ void value_add_plain_text(struct buffer *out, const struct value *value);
 const char *date_parse(struct span text, enum date_order order, struct value *value);
 void date_add_java_text(struct buffer *out, const struct value *value);
 void date_add_plain_text(struct buffer *out, const struct value *value);
+void date_add_sql_text(struct buffer *out, const struct value *value);
 int64_t date_milliseconds(const struct value *value);
 
 /* number.c */
 const char *decimal_parse(struct span text, struct value *value);
 void number_add_java_text(struct buffer *out, const struct value *value);
+void number_add_sql_text(struct buffer *out, const struct value *value);
+void bignumber_add_sql_text(struct buffer *out, const struct value *value);
 void bignumber_add_java_text(struct buffer *out, const struct value *value);
 void bignumber_add_plain_text(struct buffer *out, const struct value *value);
 uint32_t bignumber_java_hash(const struct value *value);

@@ -52,12 +52,41 @@ def test_rows_stay_in_order(jobs):
         ("--like dbt", [" aB -é", f"{NULL}-x", f"{NULL}-{NULL}"]),
         ("--like dbt --null-text=", [" aB -é", "-x", "-"]),
         ("--like AutomateDV", ["É||AB", "X||^^", "^^||^^"]),
+        ("--like automatedv-key", ["AB||É", "^^||X", None]),
+        ("--like automatedv-key --fields city,name", ["É||AB", "X||^^", None]),
+        ("--like automatedv-key --fields name", ["AB", None, None]),
         ("--trim --empty-is-string --separator |", ["aB|é", "|x", "|"]),
     ],
 )
 def test_conventions(words, messages):
     lines = checksum("name,City\n aB ,é\n,x\n,\n", *words.split()).out.splitlines()[1:]
     assert [line.rsplit(",", 1)[1] for line in lines] == [md5(text) if text else "" for text in messages]
+
+
+def test_a_hashdiff_says_that_it_sorts_the_fields():
+    assert "automatedv-key" in checksum(JANUARY, "--like", "automatedv", "--fields", "name,city").err
+    assert not checksum(JANUARY, "--like", "automatedv", "--fields", "city,name").err
+
+
+def test_a_hash_key_of_blanks_or_null_texts_is_null():
+    assert checksums([[" ", ""], ["^^", ""], ["^^", "a"]], "--like", "automatedv-key") == ["", "", md5("^^||A")]
+
+
+@pytest.mark.parametrize(
+    "kind, texts",
+    [
+        ("date", {"9 Feb 2024": "2024-02-09", "2024/02/09 00:00:00.000": "2024-02-09 00:00:00"}),
+        ("date", {"2024-02-09T08:05:03.250+01:00": "2024-02-09 07:05:03.25", "0001-01-01": "0001-01-01"}),
+        ("number", {"10000000.00": "10000000", "-0.00012": "-0.00012", "0.000012": "1.2e-05", "0.0": "0"}),
+        ("number", {"1000000000000000": "1e+15", "999999999999999": "999999999999999", "1.50": "1.5"}),
+        ("bignumber", {"1.50": "1.50", "0.00000012": "0.00000012"}),
+        ("boolean", {"t": "true", "F": "false"}),
+    ],
+)
+def test_a_warehouse_hashes_its_own_text_of_a_value(kind, texts):
+    for like, case in [("dbt", str), ("automatedv", str.upper), ("automatedv-key", str.upper)]:
+        found = checksums([[cell] for cell in texts], "--column", f"1:{kind}", "--like", like)
+        assert found == [md5(case(text)) for text in texts.values()]
 
 
 def test_a_trimmed_cell_of_blanks_is_an_empty_string():
