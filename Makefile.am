@@ -90,11 +90,21 @@ libsumsight_a_SOURCES += \
 	src/scan/waits.h
 
 libsumsight_a_SOURCES += \
+	src/table/cells.c \
+	src/table/cells.h \
+	src/table/formats.c \
+	src/table/formats.h \
+	src/table/last_row.c \
 	src/table/layout.c \
 	src/table/layout.h \
+	src/table/layout_doubts.c \
 	src/table/relay.c \
+	src/table/repeated_header.c \
+	src/table/row_checks.h \
+	src/table/shape.h \
 	src/table/sheet.c \
 	src/table/slice.c \
+	src/table/stray_quotes.c \
 	src/table/table.c
 
 libsumsight_a_SOURCES += \

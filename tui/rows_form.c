@@ -121,7 +121,7 @@ static void change_setting(struct browser *browser, bool back)
         count++;
     form->choices[setting] = turned(form->choices[setting], count, back);
     form->ordered |= setting == SETTING_OLD_FILE;
-    if (setting == SETTING_DELIMITER || setting == SETTING_ENCODING)
+    if (setting >= SETTING_LAST_ROW)
         form_load(browser);
     else
         form_refresh(browser);

@@ -20,8 +20,12 @@ enum form_setting {
     SETTING_RESULT_FIELD,
     SETTING_OLD_FILE,
     SETTING_MAX_DELETED,
+    SETTING_LINE_END,
     SETTING_TRIM,
     SETTING_DATE_ORDER,
+    SETTING_LAST_ROW, /* from here on, a change means that the file is opened anew */
+    SETTING_QUOTES,
+    SETTING_HEADER_LINE,
     SETTING_DELIMITER,
     SETTING_ENCODING,
     SETTING_COUNT

@@ -13,6 +13,7 @@ const struct setting_row setting_rows[SETTING_COUNT] = {
     [SETTING_RESULT_FIELD] = { "Result field", "result-field", CHECKSUM_FORM, NULL },
     [SETTING_OLD_FILE] = { "Old file", NULL, CHANGES_FORM, CHOICES("first", "second") },
     [SETTING_MAX_DELETED] = { "Max deleted", "max-deleted", CHANGES_FORM, CHOICES("50%", "100%") },
+    [SETTING_LINE_END] = { "Unterminated", NULL, CHANGES_FORM, CHOICES("refuse", "allow") },
     [SETTING_TRIM] = { "Trim", NULL, EITHER_FORM, CHOICES("no", "yes") },
     [SETTING_DATE_ORDER] = { "Date order", "date-order", EITHER_FORM, CHOICES("ymd", "dmy", "mdy") },
     [SETTING_DELIMITER] = { "Delimiter", "delimiter", EITHER_FORM,
@@ -20,6 +21,10 @@ const struct setting_row setting_rows[SETTING_COUNT] = {
     [SETTING_ENCODING] = { "Encoding", "encoding", EITHER_FORM,
                            CHOICES("utf-8", "windows-1252", "windows-1250", "windows-1251", "iso-8859-15",
                                    "macintosh", "utf-16le", "utf-16be", "cp932", "gb18030") },
+    [SETTING_HEADER_LINE] = { "Header line", "header-line", EITHER_FORM,
+                              CHOICES("as found", "1", "2", "3", "4", "5", "6", "7", "8", "9") },
+    [SETTING_QUOTES] = { "Quotes", NULL, EITHER_FORM, CHOICES("as usual", "none", "multiline") },
+    [SETTING_LAST_ROW] = { "Last row", NULL, EITHER_FORM, CHOICES("as found", "trailer", "data") },
 };
 
 size_t form_ticked_count(const struct rows_form *form)
@@ -126,6 +131,13 @@ static void add_fields(struct rows_request *request, const struct rows_form *for
     }
 }
 
+static bool add_flag(struct rows_request *request, const char *option, bool wanted)
+{
+    if (wanted)
+        buffer_format(&request->command, " --%s", option);
+    return wanted;
+}
+
 static void add_settings(struct rows_request *request, const struct rows_form *form)
 {
     const char *given[SETTING_COUNT] = { 0 };
@@ -148,8 +160,13 @@ static void add_settings(struct rows_request *request, const struct rows_form *f
     request->rows.date_order = choices[SETTING_DATE_ORDER];
     request->rows.sheet.delimiter = "\0,;\t|"[choices[SETTING_DELIMITER]];
     request->rows.sheet.encoding = given[SETTING_ENCODING];
-    request->rows.trim = choices[SETTING_TRIM];
-    buffer_text(&request->command, request->rows.trim ? " --trim" : "");
+    request->rows.sheet.header_line = (int64_t)choices[SETTING_HEADER_LINE];
+    request->rows.trim = add_flag(request, "trim", choices[SETTING_TRIM]);
+    request->rows.allow_unterminated = add_flag(request, "allow-unterminated", choices[SETTING_LINE_END]);
+    request->rows.sheet.no_quotes = add_flag(request, "no-quotes", choices[SETTING_QUOTES] == 1);
+    request->rows.sheet.multiline = add_flag(request, "multiline", choices[SETTING_QUOTES] == 2);
+    request->rows.sheet.skip_trailer = add_flag(request, "skip-trailer", choices[SETTING_LAST_ROW] == 1);
+    request->rows.sheet.keep_all_rows = add_flag(request, "keep-all-rows", choices[SETTING_LAST_ROW] == 2);
 }
 
 void request_from_form(struct rows_request *request, const struct rows_form *form)

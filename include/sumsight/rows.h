@@ -26,6 +26,7 @@ struct row_options {
     struct strings keys, fields, ignored; /* each a list of names, written like a row of CSV */
     struct strings types;                 /* each NAME:TYPE */
     bool trim, empty_is_string;
+    bool allow_unterminated; /* a last row with no line end is not taken for a cut */
     enum date_order date_order;
     /* Told what the user should know about how a file was read. It may be NULL. */
     void (*note)(const char *text);
@@ -110,7 +111,8 @@ char *change_counts_describe(struct change_counts counts);
 
 struct change_options {
     const char *old_path, *state_path; /* one of them */
-    const char *change_field;          /* NULL for "change" */
+    const char *run_id;       /* or NULL; a second run with this ID and these rows repeats the changes */
+    const char *change_field; /* NULL for "change" */
     struct deletion_limit max_deleted;
     bool partial, show_old, dry_run, again;
     int64_t memory_bytes; /* 0 for the default; past it, keys go to scratch files */
@@ -118,7 +120,7 @@ struct change_options {
 
 bool rows_changes(const char *path, const struct row_options *options, const struct change_options *change,
                   struct row_sink *sink, struct change_counts *counts, struct error *err);
-/* Where the state before the last run is kept. The caller frees it. */
+/* Where the state before the last change is kept. The caller frees it. */
 char *rows_previous_state_path(const char *state_path);
 
 struct apply_options {

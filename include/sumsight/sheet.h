@@ -15,6 +15,10 @@ struct sheet_options {
     char delimiter;
     const char *encoding;
     bool no_header;
+    bool no_quotes;          /* a quote is an ordinary character */
+    bool multiline;          /* a quoted value may hold lines that look like rows */
+    bool skip_trailer;       /* the last row is a trailer, to be left out */
+    bool keep_all_rows;      /* a row is data even if it looks like a header or a trailer */
     int64_t header_line;     /* where the table starts, from 1 */
     size_t jobs;             /* 0 for one thread a core */
     const atomic_bool *stop; /* another thread may set it, and reading then fails soon */
@@ -37,7 +41,20 @@ struct sheet {
     uint64_t header_line, first_line; /* the second is the line after the header */
     int fd;
     int64_t first_offset; /* where that line is in the file; -1 if the file is not plain UTF-8 on a disk */
+    const char *warning;  /* a doubt about the layout that is too slight to refuse it, or NULL */
 
+    /* Known once every row is read. */
+    struct {
+        int64_t offset; /* as a slice's is; -1 if there are no rows */
+        uint64_t line;
+        bool has_line_end;
+        bool may_be_cut; /* neither a line end nor a quote closes its last field */
+    } last_row;
+
+    uint64_t
+        cell_filter[256];  /* what a header or trailer may start with: by first byte, a bit for each length */
+    bool starts_unnamed;   /* the header's first cell is empty */
+    struct span first_row; /* for comparison; empty if the sample does not hold it */
     struct stat opened;
     struct fd_source file;
     struct reader packed, encoded, text;
@@ -67,6 +84,12 @@ bool sheet_is_unchanged(const struct sheet *sheet, struct error *err);
 /* A zeroed sheet may be closed too. */
 void sheet_close(struct sheet *sheet);
 
+/* An empty record for table_scan, which treats quotes as this sheet does. */
+static inline struct record sheet_record(const struct sheet *sheet)
+{
+    return (struct record){ .no_quotes = sheet->options.no_quotes };
+}
+
 /* How many columns have this name, and the first of them. Letter case counts only if it tells two apart. */
 size_t sheet_find(const struct sheet *sheet, struct span name, size_t *column);
 
@@ -82,6 +105,9 @@ struct slice {
 
     size_t used, sound_length;
     uint64_t line_count;
+    int64_t row_count;
+    uint32_t quote_lines; /* how far the quote at fault runs on */
+    const char *advice;   /* to follow the error, or NULL */
     struct error error;
 };
 

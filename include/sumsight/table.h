@@ -12,15 +12,18 @@
 struct cell {
     struct span text;
     bool doubled_quotes; /* so `text` is not the value yet */
+    bool quoted;
 };
 
 /* Everything here points into the input. A zeroed record is ready to use. */
 struct record {
     struct span raw; /* without its line end */
     struct span line_end;
-    uint32_t inner_lines;  /* line ends inside quotes */
+    uint32_t inner_lines;                   /* line ends inside quotes */
+    size_t first_multiline, last_multiline; /* the cells that have them, if any do */
     size_t runaway_column; /* from 1: its quote spans lines and ends mid-field, so it was likely left open */
     VECTOR(struct cell) cells;
+    bool no_quotes; /* set by the caller: a quote is data wherever it stands */
 };
 
 enum scan_result {
@@ -34,6 +37,8 @@ enum scan_result {
 enum scan_result table_scan(struct span text, bool final, char delimiter, struct record *record);
 /* The length of the complete records that `text` starts with, found without splitting them. */
 size_t table_whole_records(struct span text, char delimiter);
+/* Likewise where quotes mean nothing. */
+size_t table_whole_lines(struct span text);
 uint32_t table_count_lines(struct span text);
 
 struct table {

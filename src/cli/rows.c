@@ -118,7 +118,7 @@ static const struct option_row options[] = {
     { "max-deleted", 0, APPLY, "N|P%", set_max_deleted, AT(apply.max_deleted),
       "refuse to delete more rows (the default is 50%)" },
     { "again", 0, CHANGES, NULL, set_flag, AT(change.again),
-      "compare with the state as it was before the last run" },
+      "compare with the state as it was before the last run that found changes" },
     { "dry-run", 0, CHANGES, NULL, set_flag, AT(change.dry_run), "leave the state alone" },
     { "dry-run", 0, APPLY, NULL, set_flag, AT(apply.dry_run),
       "count the changes, and leave the database alone" },
@@ -136,6 +136,15 @@ static const struct option_row options[] = {
     { "no-header", 0, ALL, NULL, set_flag, AT(rows.sheet.no_header),
       "the first row is data, and the columns are named 1, 2, 3..." },
     { "header-line", 0, ALL, "N", set_count, AT(rows.sheet.header_line), "the table starts on this line" },
+    { "no-quotes", 0, ALL, NULL, set_flag, AT(rows.sheet.no_quotes), "a quote is an ordinary character" },
+    { "multiline", 0, ALL, NULL, set_flag, AT(rows.sheet.multiline),
+      "a quoted value may hold lines that look like rows" },
+    { "skip-trailer", 0, ALL, NULL, set_flag, AT(rows.sheet.skip_trailer),
+      "the last row is a trailer or totals; leave it out" },
+    { "keep-all-rows", 0, ALL, NULL, set_flag, AT(rows.sheet.keep_all_rows),
+      "a row is data even if it looks like a header or a trailer" },
+    { "allow-unterminated", 0, KEYED, NULL, set_flag, AT(rows.allow_unterminated),
+      "the last row is whole, though it has no line end" },
     { "output", 'o', CHECKSUM | CHANGES, "FILE", set_text, AT(common.output),
       "write to FILE, whole or not at all" },
     { "force", 0, CHECKSUM | CHANGES, NULL, set_flag, AT(common.force), "replace FILE if it exists" },
@@ -220,6 +229,8 @@ static int changes(struct arguments *common)
     if (misuse)
         return complain("%s; see sumsight rows changes --help", misuse);
     arguments->change.old_path = common->operands.count == 2 ? common->operands.items[0] : NULL;
+    const char *id = getenv("SUMSIGHT_ID");
+    arguments->change.run_id = arguments->change.state_path && id && *id ? id : NULL;
     struct file_sink file;
     struct change_counts counts;
     struct error err;

@@ -50,6 +50,8 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
     bool sound = sheet_open(sheet, path, &options->sheet, &expected, err);
     free(expected.items);
     arena_free(&arena);
+    if (sound && sheet->warning)
+        row_options_warn(options, xstrdup(sheet->warning));
     if (sound && sheet->title_count)
         row_options_tell(options, xformat("%s: the header is taken from line %" PRIu64
                                           ", and the title above it is left out; "

@@ -13,6 +13,7 @@ struct listing {
     struct strings names; /* of the columns that are written */
     size_t *old_columns;  /* for each, where the old side has it: a column, or a part of a state's key */
     VECTOR(size_t) shown; /* the compared columns, in the order of the file, for --show-old */
+    bool *is_typed[2];    /* by column of the old side, and of the new; only a string can be empty */
     struct cell_reader readers[2];
     struct buffer out, scratch, changed_names, old_values;
     VECTOR(struct span) key_parts;
@@ -27,8 +28,12 @@ static void add_field(struct buffer *out, struct span value)
 
 static void add_cell(struct listing *listing, struct buffer *out, const struct side *side, size_t column)
 {
-    add_field(out, column == ABSENT ? span_of("")
-                                    : cell_value(side->fetched.row.cells.items[column], &listing->scratch));
+    struct cell cell =
+        column == ABSENT ? (struct cell){ .text = span_of("") } : side->fetched.row.cells.items[column];
+    add_field(out, cell_value(cell, &listing->scratch));
+    /* PostgreSQL and others load "" as an empty string, and nothing as null. */
+    if (cell.quoted && !cell.text.length && !listing->is_typed[side == &listing->comparison->new][column])
+        buffer_text(out, "\"\"");
 }
 
 static bool flush(struct listing *listing, struct error *err)
@@ -156,12 +161,22 @@ static void choose_shown(struct listing *listing, const struct picks *compared)
     free(numbers);
 }
 
+static bool *find_typed(const struct side *side)
+{
+    bool *is_typed = xcalloc(side->sheet.columns.count, sizeof *is_typed);
+    EACH (i, side->roles.keys)
+        is_typed[side->roles.keys.items[i].column] = side->roles.keys.items[i].type != TYPE_STRING;
+    EACH (i, side->roles.compared)
+        is_typed[side->roles.compared.items[i].column] = side->roles.compared.items[i].type != TYPE_STRING;
+    return is_typed;
+}
+
 static void add_header(struct listing *listing, const struct picks *compared)
 {
     const struct change_options *change = listing->comparison->change;
     const char *first = change->change_field ? change->change_field : "change";
     if (sheet_find(&listing->comparison->new.sheet, span_of(first), &(size_t){ 0 }))
-        row_options_tell(
+        row_options_warn(
             listing->comparison->options,
             xformat("two columns of the output are named \"%s\"; --result-field renames the first", first));
     table_write_field(&listing->out, span_of(first), ',');
@@ -182,6 +197,8 @@ bool listing_write(struct comparison *c, struct row_sink *sink, struct error *er
     struct listing listing = { .comparison = c, .sink = sink, .readers = { { c->options }, { c->options } } };
     const struct picks *compared = &(c->new.sheet.columns.count ? &c->new : &c->old)->roles.compared;
     choose_columns(&listing);
+    listing.is_typed[0] = find_typed(&c->old);
+    listing.is_typed[1] = find_typed(&c->new);
     if (c->change->show_old)
         choose_shown(&listing, compared);
     if (!c->options->sheet.no_header)
@@ -193,6 +210,8 @@ bool listing_write(struct comparison *c, struct row_sink *sink, struct error *er
         flush(&listing, err);
     free(listing.names.items);
     free(listing.old_columns);
+    free(listing.is_typed[0]);
+    free(listing.is_typed[1]);
     free(listing.shown.items);
     free(listing.key_parts.items);
     cell_reader_free(&listing.readers[0]);

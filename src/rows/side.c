@@ -25,6 +25,7 @@ struct side_worker {
     struct row_batch batch;
     struct buffer key, entries, prints;
     VECTOR(struct made) made;
+    XXH128_hash_t row_sum;
 };
 
 static inline struct span plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick)
@@ -74,6 +75,12 @@ static void add_entry(const struct side *side, struct side_worker *worker, struc
         fill_digests(worker);
 }
 
+static void add_to_sum(XXH128_hash_t *sum, XXH128_hash_t hash)
+{
+    sum->low64 += hash.low64;
+    sum->high64 += hash.high64;
+}
+
 static void prepare(const void *context, void *item, struct slice *slice)
 {
     const struct side_job *job = context;
@@ -86,6 +93,11 @@ static void prepare(const void *context, void *item, struct slice *slice)
     fill_digests(worker);
     for (size_t i = 0; job->state && i < worker->made.count; i++)
         quick_add(&worker->prints, span_from(made_entry(worker, i), PLACE_BYTES));
+    worker->row_sum = (XXH128_hash_t){ 0 };
+    for (size_t i = 0; job->side->sums_rows && i < worker->made.count; i++) {
+        struct span print = span_from(made_entry(worker, i), PLACE_BYTES);
+        add_to_sum(&worker->row_sum, XXH3_128bits(print.at, print.length));
+    }
 }
 
 static bool deliver(void *context, void *item, const struct slice *slice, struct error *err)
@@ -96,6 +108,7 @@ static bool deliver(void *context, void *item, const struct slice *slice, struct
     EACH (i, worker->made)
         if (!bins_add(&side->entries.bins, worker->made.items[i].bin, made_entry(worker, i), err))
             return false;
+    add_to_sum(&side->row_sum, worker->row_sum);
     side->entries.count += (int64_t)worker->made.count;
     side->entries.place_end = side->window.size = slice->offset + (int64_t)slice->text.length;
     PUSH(side->marks, (struct line_mark){ slice->offset, slice->first_line });
@@ -126,6 +139,7 @@ bool side_read(struct side *side, const struct row_options *options, struct stat
                                     .base = sheet->first_offset,
                                     .spool = sheet->first_offset < 0 ? &side->copy : NULL };
     side->fetched.sheet = sheet;
+    side->fetched.row = sheet_record(sheet);
     return !sheet->columns.count ||
            sheet_read(sheet, &steps, &(struct side_job){ side, options, state }, err);
 }
@@ -173,6 +187,13 @@ bool side_fetch(struct side *side, int64_t place, struct error *err)
 {
     return scan_at(side, place, err) &&
            (side->fetched.row.cells.count == side->sheet.width || fail_changed(side, err));
+}
+
+struct span side_fetched_key(struct side *side, struct cell_reader *reader, struct buffer *key)
+{
+    key->length = 0;
+    add_values(key, reader, &side->fetched, &side->roles.keys);
+    return (struct span){ key->data, key->length };
 }
 
 /* Entries hold no line numbers, since only an error needs them. */

@@ -30,7 +30,9 @@ struct side {
     struct entries entries;
     struct spool copy; /* of text that cannot be read again */
     struct window window;
-    int64_t first_place; /* of a state's prints */
+    int64_t first_place;   /* of a state's prints */
+    bool sums_rows;        /* set it before reading */
+    XXH128_hash_t row_sum; /* the same for the same rows, in any order */
     VECTOR(struct line_mark) marks;
     struct slice fetched;
 };
@@ -42,6 +44,8 @@ bool side_read(struct side *side, const struct row_options *options, struct stat
                struct error *err);
 /* Makes the row at a place the current row of side->fetched. */
 bool side_fetch(struct side *side, int64_t place, struct error *err);
+/* The key of the fetched row, as a print has it, in `key`. */
+struct span side_fetched_key(struct side *side, struct cell_reader *reader, struct buffer *key);
 /* Always fails, with the error for two rows that have one key. */
 bool side_fail_duplicate(struct side *side, int64_t first, int64_t second, struct error *err);
 void side_free(struct side *side);

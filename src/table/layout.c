@@ -1,6 +1,8 @@
 /* Each separator is tried on the first rows. A row is passed over as a title only on evidence, because a
  * ragged table must stay an error rather than lose its top. */
-#include "layout.h"
+#include "shape.h"
+
+#include "cells.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,26 +10,11 @@
 #define SAMPLE_ROW_LIMIT 200
 #define TITLE_LIMIT 50
 
-/* What matters about a row that is not blank. */
-struct shape {
-    size_t start, width, filled, filled_width, numbers;
-    bool first_is_filled, starts_with_number, has_label, has_stray_quote, is_comment, after_blank;
-    bool has_expected;
-};
-
 struct trial {
     struct sheet_layout layout;
-    bool has_expected, has_columns;
+    bool has_expected;
     size_t misfits, stray_quotes;
 };
-
-static bool looks_numeric(struct span text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (!is_digit(text.at[i]) && !strchr("+-.,:/ ", text.at[i]))
-            return false;
-    return text.length > 0;
-}
 
 static bool holds_all(const struct record *row, const struct strings *names)
 {
@@ -50,14 +37,31 @@ static bool holds_all(const struct record *row, const struct strings *names)
     return all;
 }
 
+/* A year, a date or a range, as the columns of a pivot table have. */
+static bool could_name_column(struct span number)
+{
+    bool is_year = number.length == 4 && (span_starts(number, "19") || span_starts(number, "20"));
+    struct span rest = span_from(number, 1);
+    return is_year || span_index(rest, '-') < rest.length || span_index(rest, '/') < rest.length;
+}
+
 static struct shape shape_of(const struct record *row)
 {
-    struct shape shape = { .width = row->cells.count, .is_comment = span_starts(row->raw, "#") };
+    struct shape shape = { .raw = row->raw,
+                           .is_spaced = row->cells.count > 1,
+                           .width = row->cells.count,
+                           .is_comment = span_starts(row->raw, "#") };
     EACH (i, row->cells) {
         struct span text = span_trim(row->cells.items[i].text);
         if (!text.length)
             continue;
         bool numeric = looks_numeric(text);
+        shape.is_spaced &= !i || (span_starts(row->cells.items[i].text, " ") && !row->cells.items[i].quoted);
+        shape.starts_with_label |= !shape.filled && is_title_label(text);
+        shape.usual_names += is_usual_column_name(text);
+        shape.identifiers += is_identifier(text);
+        shape.years += numeric && could_name_column(text);
+        shape.number_columns |= numeric && i < 64 ? UINT64_C(1) << i : 0;
         shape.starts_with_number |= numeric && !shape.filled;
         shape.first_is_filled |= i == 0;
         shape.filled++;
@@ -71,7 +75,7 @@ static struct shape shape_of(const struct record *row)
 
 static size_t read_shapes(const struct layout_clues *clues, char delimiter, struct shape *shapes)
 {
-    struct record row = { 0 };
+    struct record row = { .no_quotes = clues->no_quotes };
     size_t count = 0;
     bool after_blank = false;
     for (size_t at = 0;
@@ -148,20 +152,22 @@ static struct trial try_delimiter(const struct layout_clues *clues, char delimit
     trial.layout.start = shapes[header].start;
     trial.layout.title_count = trial.misfits = header;
     trial.has_expected = shapes[header].has_expected;
-    trial.has_columns = shapes[header].width > 1;
+    trial.layout.has_columns = shapes[header].width > 1;
     for (size_t i = header; i < count; i++) {
         trial.misfits += shapes[i].width != shapes[header].width;
         trial.stray_quotes += shapes[i].has_stray_quote;
         trial.layout.filled_width = MAX(trial.layout.filled_width, shapes[i].filled_width);
     }
+    layout_find_doubt(&trial.layout, clues, shapes, count);
     return trial;
 }
 
 /* Positive if `a` fits better. */
 static int compare_trials(const struct trial *a, const struct trial *b)
 {
-    const int orders[] = { ORDER(a->has_expected, b->has_expected), ORDER(a->has_columns, b->has_columns),
-                           ORDER(b->misfits, a->misfits), ORDER(b->layout.title_count, a->layout.title_count),
+    const int orders[] = { ORDER(a->has_expected, b->has_expected),
+                           ORDER(a->layout.has_columns, b->layout.has_columns), ORDER(b->misfits, a->misfits),
+                           ORDER(b->layout.title_count, a->layout.title_count),
                            ORDER(b->stray_quotes, a->stray_quotes),
                            /* Values seldom hold tabs. */
                            ORDER(a->layout.delimiter == '\t', b->layout.delimiter == '\t') };
@@ -180,7 +186,7 @@ struct sheet_layout layout_find(const struct layout_clues *clues)
         if (*delimiter == clues->usual_delimiter)
             continue;
         struct trial trial = try_delimiter(clues, *delimiter);
-        int order = trial.has_columns ? compare_trials(&trial, &best) : -1;
+        int order = trial.layout.has_columns ? compare_trials(&trial, &best) : -1;
         if (order > 0)
             best = trial;
         else if (order == 0)

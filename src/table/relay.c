@@ -1,12 +1,15 @@
 /* Reading a sheet on all cores. Each thread takes its turn to read a slice, prepares it alone while the text
  * is in its cache, and takes its turn again to deliver it. */
+#include "row_checks.h"
+
 #include "sumsight/os.h"
-#include "sumsight/sheet.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #define SLICE_BYTES (256 * KIB)
+/* Text held back from each slice, so that the last one has the last row and the row above it. */
+#define HELD_BYTES (4 * KIB)
 
 struct relay {
     struct sheet *sheet;
@@ -24,9 +27,10 @@ struct relay {
     pthread_mutex_t delivering;
     pthread_cond_t delivered_one;
     uint64_t delivered, line;
+    int64_t row_count;
 };
 
-enum take { TAKE_NOTHING, TAKE_ROWS, TAKE_UNREADABLE, TAKE_TOO_LONG };
+enum take { TAKE_NOTHING, TAKE_ROWS, TAKE_LAST_ROWS, TAKE_UNREADABLE, TAKE_TOO_LONG };
 
 struct runner {
     struct buffer text;
@@ -67,6 +71,11 @@ static bool fill(struct relay *relay, struct buffer *text, size_t length, struct
     return got >= 0;
 }
 
+static size_t whole_rows(const struct sheet *sheet, struct span text)
+{
+    return sheet->options.no_quotes ? table_whole_lines(text) : table_whole_records(text, sheet->delimiter);
+}
+
 static enum take read_rows(struct relay *relay, struct runner *runner)
 {
     struct buffer *text = &runner->text;
@@ -74,22 +83,23 @@ static enum take read_rows(struct relay *relay, struct runner *runner)
     buffer_add(text, relay->carried.data, relay->carried.length);
     size_t whole = 0;
     while (!whole && !relay->ended) {
-        if (text->length > RECORD_LIMIT) {
+        if (text->length > RECORD_LIMIT + HELD_BYTES) {
             relay->ended = true;
             return TAKE_TOO_LONG;
         }
-        if (!fill(relay, text, MIN(text->length * 2 + SLICE_BYTES, RECORD_LIMIT + 2), &runner->error))
+        if (!fill(relay, text, MIN(text->length * 2 + SLICE_BYTES, RECORD_LIMIT + HELD_BYTES + 2),
+                  &runner->error))
             return TAKE_UNREADABLE;
         whole = relay->ended
                     ? text->length
-                    : table_whole_records((struct span){ text->data, text->length }, relay->sheet->delimiter);
+                    : whole_rows(relay->sheet, (struct span){ text->data, text->length - HELD_BYTES });
     }
     buffer_cut(&relay->carried, 0);
     buffer_add(&relay->carried, text->data + whole, text->length - whole);
     buffer_cut(text, whole);
     runner->slice.offset = relay->offset;
     relay->offset += (int64_t)whole;
-    return TAKE_ROWS;
+    return relay->ended ? TAKE_LAST_ROWS : TAKE_ROWS;
 }
 
 static enum take take_slice(struct relay *relay, struct runner *runner)
@@ -99,6 +109,32 @@ static enum take take_slice(struct relay *relay, struct runner *runner)
     runner->number = take ? relay->taken++ : 0;
     pthread_mutex_unlock(&relay->reading);
     return take;
+}
+
+/* A trailer is known by the count of all rows, so the last slice is prepared only when its turn has come. */
+static void prepare_last(struct relay *relay, struct runner *runner, void *worker)
+{
+    struct sheet *sheet = relay->sheet;
+    struct slice *slice = &runner->slice;
+    struct span text = { runner->text.data, runner->text.length };
+    struct last_row last = last_row_find(sheet, text, relay->row_count);
+    slice_start(slice, sheet, last.is_trailer ? span_to(text, last.start) : text);
+    relay->steps->prepare(relay->context, worker, slice);
+    if (last.start < text.length && !last.is_trailer) {
+        sheet->last_row.offset = slice->offset + (int64_t)last.start;
+        sheet->last_row.line = relay->line + last.line;
+        sheet->last_row.has_line_end = last.has_line_end;
+        sheet->last_row.may_be_cut = !last.has_line_end && !last.ends_in_quote;
+    }
+    if (slice->failed || last.is_trailer == sheet->options.skip_trailer)
+        return;
+    slice->row_line = last.line;
+    slice_fail(slice, 0, "%s",
+               last.is_trailer
+                   ? "the last row looks like a trailer or totals; leave it out with --skip-trailer, "
+                     "or give --keep-all-rows if it is data"
+                   : "the table does not end in a trailer, so it may be cut short; "
+                     "if it is meant to have none, leave out --skip-trailer");
 }
 
 static bool deliver(struct relay *relay, struct runner *runner, enum take take, void *worker)
@@ -113,7 +149,10 @@ static bool deliver(struct relay *relay, struct runner *runner, enum take take, 
         return FAIL(relay->err, 0,
                     "%s: line %llu: the row is longer than the limit of 64 MiB; is a quote never closed?",
                     relay->sheet->name, (unsigned long long)relay->line);
+    if (take == TAKE_LAST_ROWS)
+        prepare_last(relay, runner, worker);
     slice->first_line = relay->line;
+    relay->row_count += slice->row_count;
     relay->line += slice->line_count;
     if (slice->failed) {
         /* A file that is being written is the cause of its own ragged end. */

@@ -1,5 +1,7 @@
 /* Opening a sheet: unpacking, decoding, and reading its header. */
+#include "formats.h"
 #include "layout.h"
+#include "row_checks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,23 +15,6 @@
 struct namesakes {
     size_t first, count;
 };
-
-static bool check_kind(const struct sheet *sheet, struct span head, struct error *err)
-{
-    static const struct {
-        struct span magic;
-        const char *kind;
-    } others[] = {
-        { { "PK\3\4", 4 }, "a workbook or a zip archive" },
-        { { "\xd0\xcf\x11\xe0", 4 }, "an Excel workbook" },
-        { { "PAR1\x15", 5 }, "a Parquet file" },
-        { { "SQLite format 3", 16 }, "a SQLite database" },
-    };
-    for (size_t i = 0; i < COUNT(others); i++)
-        if (span_equal(span_to(head, others[i].magic.length), others[i].magic))
-            return FAIL(err, 0, "%s is %s; save the table as CSV first", sheet->name, others[i].kind);
-    return true;
-}
 
 static void open_layers(struct sheet *sheet, struct source *source)
 {
@@ -104,6 +89,7 @@ static void name_columns(struct sheet *sheet, const struct record *row, size_t f
         char number[24];
         snprintf(number, sizeof number, "%zu", i + 1);
         struct span name = has_header ? record_value(row, i, &scratch) : span_of("");
+        sheet->starts_unnamed |= has_header && i == 0 && !name.length;
         name = name.length ? name : span_of(number);
         buffer_cut(&folded, 0);
         text_normalise(&folded, name, true);
@@ -130,8 +116,15 @@ static bool check_header(const struct sheet *sheet, enum scan_result result, con
     if (result == SCAN_INCOMPLETE)
         return FAIL(err, 0, "%s: the first row does not end within the limit of 1 MiB; is it a table?", name);
     if (result == SCAN_UNCLOSED_QUOTE || row->runaway_column)
-        return FAIL(err, 0, "%s: line %" PRIu64 ", column %zu: a quote is never closed", name, line,
-                    row->runaway_column ? row->runaway_column : row->cells.count + 1);
+        return FAIL(err, 0, "%s: line %" PRIu64 ", column %zu: a quote is never closed; " NO_QUOTES_ADVICE,
+                    name, line, row->runaway_column ? row->runaway_column : row->cells.count + 1);
+    size_t stray = row_stray_quote_column(sheet, row, row->cells.count);
+    if (stray)
+        return FAIL(err, 0,
+                    "%s: line %" PRIu64
+                    ", column %zu: a quote makes one value of what look like rows, up to line %" PRIu64
+                    "; " STRAY_QUOTE_ADVICE,
+                    name, line, stray, line + row->inner_lines);
     if (row->cells.count > WIDTH_LIMIT)
         return FAIL(err, 0, "%s: line %" PRIu64 " has more columns than the limit of %d", name, line,
                     WIDTH_LIMIT);
@@ -151,7 +144,7 @@ static bool take_header(struct sheet *sheet, const struct layout_clues *clues, s
     struct span text = span_from(clues->sample, layout.start);
     if (clues->sample_is_all && !span_trim(text).length)
         return true;
-    struct record row = { 0 };
+    struct record row = sheet_record(sheet);
     enum scan_result result = table_scan(text, clues->sample_is_all, sheet->delimiter, &row);
     /* With no header, rows of bare separators at the top are rows like any other. */
     if (!sheet->options.no_header)
@@ -160,13 +153,36 @@ static bool take_header(struct sheet *sheet, const struct layout_clues *clues, s
     bool sound = check_header(sheet, result, &row, err);
     if (sound) {
         name_columns(sheet, &row, layout.filled_width);
+        cell_filter_fill(sheet);
         sheet->header = keep(sheet, row.raw);
         sheet->line_end = row.line_end.length ? keep(sheet, row.line_end) : span_of("\n");
-        if (!sheet->options.no_header)
-            skip_text(sheet, row.raw.length + row.line_end.length);
+        size_t header_length = sheet->options.no_header ? 0 : row.raw.length + row.line_end.length;
+        skip_text(sheet, header_length);
+        text = span_from(text, header_length);
+        bool has_row =
+            table_scan(span_trim(text), clues->sample_is_all, sheet->delimiter, &row) == SCAN_RECORD;
+        sheet->first_row = keep(sheet, has_row ? row.raw : span_of(""));
     }
     free(row.cells.items);
     return sound;
+}
+
+static bool check_layout(struct sheet *sheet, const struct layout_clues *clues, struct sheet_layout layout,
+                         struct error *err)
+{
+    /* Commas in the values of a fixed-width file make its top look like a title. */
+    bool may_be_fixed = !layout.has_columns || (layout.title_count && layout.doubt);
+    if (!clues->delimiter && may_be_fixed && !format_check_fixed_width(sheet, clues->sample, err))
+        return false;
+    if (layout.rival)
+        return FAIL(err, 0, "%s: both \"%c\" and \"%c\" could be the separator; say which with --delimiter",
+                    sheet->name, layout.delimiter, layout.rival);
+    uint64_t line = sheet->first_line + table_count_lines(span_to(clues->sample, layout.doubt_start));
+    uint64_t header_line = sheet->first_line + table_count_lines(span_to(clues->sample, layout.start));
+    if (!layout_explain_doubt(sheet->name, layout.doubt, line, header_line, err))
+        return false;
+    sheet->warning = layout.doubt ? arena_text(&sheet->arena, err->text) : NULL;
+    return true;
 }
 
 static bool read_top(struct sheet *sheet, struct source *source, const struct strings *expected,
@@ -179,7 +195,7 @@ static bool read_top(struct sheet *sheet, struct source *source, const struct st
         sheet_fail_to_read(sheet, 1, head, &sheet->text.error, err);
         return false;
     }
-    if (!check_kind(sheet, head, err))
+    if (!format_check_start(sheet, head, err))
         return false;
     struct span name = span_of(sheet->name);
     struct layout_clues clues = { .sample = span_to(head, SAMPLE_LIMIT),
@@ -187,12 +203,13 @@ static bool read_top(struct sheet *sheet, struct source *source, const struct st
                                   .expected = options->no_header ? NULL : expected,
                                   .delimiter = options->delimiter,
                                   .usual_delimiter = span_among(path_extension(name), "tsv tab") ? '\t' : ',',
-                                  .starts_at_top = options->no_header || options->header_line };
+                                  .starts_at_top = options->no_header || options->header_line,
+                                  .no_quotes = options->no_quotes,
+                                  .keeps_all_rows = options->keep_all_rows || options->no_header };
     skip_preamble(sheet, &clues);
     struct sheet_layout layout = layout_find(&clues);
-    if (layout.rival)
-        return FAIL(err, 0, "%s: both \"%c\" and \"%c\" could be the separator; say which with --delimiter",
-                    sheet->name, layout.delimiter, layout.rival);
+    if (!check_layout(sheet, &clues, layout, err))
+        return false;
     sheet->delimiter = layout.delimiter;
     sheet->title_count = layout.title_count;
     return take_header(sheet, &clues, layout, err);
@@ -200,7 +217,11 @@ static bool read_top(struct sheet *sheet, struct source *source, const struct st
 
 static void start(struct sheet *sheet, const char *name, const struct sheet_options *options)
 {
-    *sheet = (struct sheet){ .options = *options, .first_line = 1, .fd = -1, .first_offset = -1 };
+    *sheet = (struct sheet){ .options = *options,
+                             .first_line = 1,
+                             .fd = -1,
+                             .first_offset = -1,
+                             .last_row = { .offset = -1, .has_line_end = true } };
     sheet->name = arena_text(&sheet->arena, name);
 }
 
@@ -243,7 +264,7 @@ bool sheet_require_header(const struct sheet *sheet, struct error *err)
 struct span sheet_stop_at(struct sheet *sheet, size_t row_limit)
 {
     struct span text = row_limit ? reader_peek(&sheet->text, 0) : span_of("");
-    struct record row = { 0 };
+    struct record row = sheet_record(sheet);
     size_t length = 0;
     while (row_limit-- &&
            table_scan(span_from(text, length), sheet->text.ended, sheet->delimiter, &row) == SCAN_RECORD)

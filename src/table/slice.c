@@ -1,5 +1,5 @@
 /* Stepping through the rows of a slice, and checking each. */
-#include "sumsight/sheet.h"
+#include "row_checks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -36,6 +36,9 @@ void slice_start(struct slice *slice, const struct sheet *sheet, struct span tex
     slice->used = slice->line_count = slice->row_line = 0;
     slice->sound_length = utf8_length(text);
     slice->failed = false;
+    slice->row_count = slice->quote_lines = 0;
+    slice->advice = NULL;
+    slice->row.no_quotes = sheet->options.no_quotes;
 }
 
 void slice_fail(struct slice *slice, size_t column, const char *format, ...)
@@ -57,8 +60,25 @@ void slice_fail(struct slice *slice, size_t column, const char *format, ...)
 
 void slice_error(const struct slice *slice, struct error *err)
 {
-    error_set(err, 0, "%s: line %" PRIu64 ", %s", slice->sheet->name, slice->first_line + slice->row_line,
-              slice->error.text);
+    uint64_t line = slice->first_line + slice->row_line;
+    struct buffer text = { 0 };
+    buffer_format(&text, "%s: line %" PRIu64 ", %s", slice->sheet->name, line, slice->error.text);
+    if (slice->quote_lines)
+        buffer_format(&text, ", up to line %" PRIu64, line + slice->quote_lines);
+    if (slice->advice)
+        buffer_format(&text, "; %s", slice->advice);
+    error_set(err, 0, "%s", text.data);
+    buffer_free(&text);
+}
+
+/* The line that is named is the quote's own, which an earlier field may have put below the row's first. */
+static void fail_quote(struct slice *slice, size_t column, const char *problem, const char *advice)
+{
+    struct span raw = slice->row.raw, field = slice->row.cells.items[column].text;
+    slice_fail(slice, column, "%s", problem);
+    slice->row_line += table_count_lines(span_to(raw, (size_t)(field.at - raw.at)));
+    slice->quote_lines = table_count_lines(field);
+    slice->advice = advice;
 }
 
 static void fail_encoding(struct slice *slice)
@@ -73,6 +93,12 @@ static void fail_encoding(struct slice *slice)
 static void fail_width(struct slice *slice)
 {
     size_t count = slice->row.cells.count, width = slice->sheet->width;
+    /* Two stray quotes on one line make one field of several. */
+    EACH (i, slice->row.cells) {
+        struct cell cell = slice->row.cells.items[i];
+        if (count < width && span_index(cell.text, slice->sheet->delimiter) < cell.text.length)
+            slice->advice = NO_QUOTES_ADVICE;
+    }
     const char *advice = !slice->row.line_end.length && count < width ? "the file may be cut short"
                          : slice->offset == 0 && slice->row_line < 50
                              ? "mend the row, or give --delimiter or --header-line if the table is misread"
@@ -83,20 +109,35 @@ static void fail_width(struct slice *slice)
                advice);
 }
 
+static void check_is_data(struct slice *slice)
+{
+    if (row_repeats_header(slice->sheet, &slice->row))
+        slice_fail(slice, 0,
+                   "the header is repeated; remove that line, or give --keep-all-rows if it is data");
+    else if (row_is_early_trailer(slice->sheet, &slice->row))
+        slice_fail(slice, 0,
+                   "the row looks like a trailer; remove that line, or give --keep-all-rows if it is data");
+}
+
 /* False for an empty line, which is no row, and on failure. */
 static bool check_row(struct slice *slice)
 {
     const struct record *row = &slice->row;
     const struct sheet *sheet = slice->sheet;
+    size_t stray = row->inner_lines ? row_stray_quote_column(sheet, row, sheet->width) : 0;
     if (slice->used > slice->sound_length)
         fail_encoding(slice);
     else if (row->runaway_column)
-        slice_fail(slice, row->runaway_column - 1,
-                   "a quote is never closed, or one inside the value is not doubled");
+        fail_quote(slice, row->runaway_column - 1,
+                   "a quote is never closed, or one inside the value is not doubled", NO_QUOTES_ADVICE);
+    else if (stray)
+        fail_quote(slice, stray - 1, "a quote makes one value of what look like rows", STRAY_QUOTE_ADVICE);
     else if (!row->raw.length || (row->cells.count != sheet->width && record_is_blank(row)))
         return false;
     else if (row->cells.count != sheet->width)
         fail_width(slice);
+    else if (row_needs_second_look(sheet, row))
+        check_is_data(slice);
     for (size_t i = sheet->columns.count; !slice->failed && i < sheet->width; i++)
         if (span_trim(row->cells.items[i].text).length)
             slice_fail(slice, i,
@@ -111,13 +152,15 @@ bool slice_next(struct slice *slice)
         struct span rest = { slice->text.at + slice->used, slice->text.length - slice->used };
         slice->row_line = slice->line_count;
         if (table_scan(rest, true, slice->sheet->delimiter, row) != SCAN_RECORD) {
-            slice_fail(slice, row->cells.count, "a quote is never closed");
+            slice_fail(slice, row->cells.count, "a quote is never closed; " NO_QUOTES_ADVICE);
             break;
         }
         slice->used += row->raw.length + row->line_end.length;
         slice->line_count += 1 + row->inner_lines;
-        if (check_row(slice))
+        if (check_row(slice)) {
+            slice->row_count++;
             return true;
+        }
     }
     return false;
 }

@@ -42,8 +42,8 @@ static const char *scan_field(const char *at, const char *end, char delimiter, s
     const char *quote = at;
     while (quote < end && *quote == ' ' && delimiter != ' ')
         quote++;
-    struct cell cell = { { at, 0 }, false };
-    if (quote == end || *quote != '"') {
+    struct cell cell = { .text = { at, 0 } };
+    if (quote == end || *quote != '"' || record->no_quotes) {
         cell.text.length = (size_t)(field_end(at, end, delimiter) - at);
         PUSH(record->cells, cell);
         return at + cell.text.length;
@@ -52,13 +52,18 @@ static const char *scan_field(const char *at, const char *end, char delimiter, s
     if (!closing)
         return NULL;
     cell.text = (struct span){ quote + 1, (size_t)(closing - quote - 1) };
+    cell.quoted = true;
     uint32_t lines = table_count_lines(cell.text);
+    if (lines) {
+        record->first_multiline = record->inner_lines ? record->first_multiline : record->cells.count;
+        record->last_multiline = record->cells.count;
+    }
     record->inner_lines += lines;
     const char *after = field_end(closing + 1, end, delimiter);
     if (after > closing + 1 &&
         span_trim((struct span){ closing + 1, (size_t)(after - closing - 1) }).length) {
         /* Text goes on, so the quotes are data. */
-        cell = (struct cell){ { at, (size_t)(after - at) }, false };
+        cell = (struct cell){ .text = { at, (size_t)(after - at) } };
         if (lines && !record->runaway_column)
             record->runaway_column = record->cells.count + 1;
     }
@@ -96,7 +101,7 @@ static bool scan_plain_fields(const char **at, const char *end, char delimiter, 
         struct cell *cell = record->cells.items + record->cells.count;
         for (; ends; ends &= ends - 1) {
             const char *after = block + __builtin_ctz(ends);
-            *cell++ = (struct cell){ { field, (size_t)(after - field) }, false };
+            *cell++ = (struct cell){ .text = { field, (size_t)(after - field) } };
             field = after + 1;
         }
         record->cells.count = (size_t)(cell - record->cells.items);
@@ -168,6 +173,14 @@ size_t table_whole_records(struct span text, char delimiter)
         text.length--; /* it may be half of a CRLF */
     size_t found = text.length > 4 * KIB ? last_record_end(text, delimiter, text.length - 4 * KIB) : 0;
     return found || !text.length ? found : last_record_end(text, delimiter, 0);
+}
+
+size_t table_whole_lines(struct span text)
+{
+    size_t length = text.length - (text.length && text.at[text.length - 1] == '\r');
+    while (length && text.at[length - 1] != '\n' && text.at[length - 1] != '\r')
+        length--;
+    return length;
 }
 
 void table_open(struct table *table, struct reader *from, char delimiter)

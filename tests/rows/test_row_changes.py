@@ -58,6 +58,15 @@ def test_repeated_names_must_be_left_out():
     changes(table, table, "--ignore", "x", code=0)
 
 
+def test_an_empty_string_stays_one():
+    old, new = 'id,a,b,n\n1,"",x,1\n2,"",,1\n3,x,x,1\n', 'id,a,b,n\n1,y,"",1\n3,x,x,1\n4,,"",""\n'
+    assert changes(old, new, "--column", "n:integer", "--show-old").out.splitlines()[1:] == [
+        'changed,1,y,"",1,"a,b","",x,',
+        'new,4,,"",,,,,',
+        'deleted,2,"",,1,,,,',
+    ]
+
+
 def test_old_values():
     assert changes(JANUARY, FEBRUARY.replace("Di,Leeds", ",York"), "--show-old").out == (
         "change,id,name,city,changed_columns,old_name,old_city\n"

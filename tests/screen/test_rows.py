@@ -136,3 +136,18 @@ def test_any_size_of_terminal(checksums):
         checksums.resize(*size)
         checksums.press(TAB).until(lambda: checksums.read(0.05) == b"")
     checksums.shows(md5("03CyPortox"), "Encoding")
+
+
+def test_a_file_with_no_quoting_and_a_trailer():
+    with browsing({"t.csv": 'id|name\n1|"Big Joe\n2|Al\n3|3"\nTRAILER|3\n'}) as term:
+        term.press("t").shows("Problem", "--no-quotes").press(TAB + "Gkkk" + RIGHT).shows(md5('1"Big Joe'))
+        term.press("k" + RIGHT).shows("--no-quotes --skip-trailer", md5('33"'))
+        assert run_copied_command(term).decode().endswith(md5('33"') + "\n")
+
+
+def test_writing_through_a_link_names_its_target(checksums):
+    Path("far").write_text("old")
+    os.symlink(os.path.abspath("far"), "out")
+    checksums.press("w").shows("Write to:").press("\x15" + os.path.abspath("out") + ENTER).shows("out is a link to")
+    checksums.press("y").shows("Wrote")
+    assert Path("out").is_symlink() and md5("01AdaLyonx") in Path("far").read_text()

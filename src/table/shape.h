@@ -1,0 +1,22 @@
+/* What the guess at a layout keeps of each sampled row. */
+#ifndef SUMSIGHT_TABLE_SHAPE_H
+#define SUMSIGHT_TABLE_SHAPE_H
+
+#include "layout.h"
+
+/* Blank rows have none. */
+struct shape {
+    struct span raw;
+    size_t start, width, filled, filled_width, numbers;
+    size_t usual_names, identifiers; /* cells that look like the names of columns */
+    size_t years;                    /* numbers that could name a column: years, dates and ranges */
+    uint64_t number_columns;         /* a bit for each of the first 64 */
+    bool first_is_filled, starts_with_number, has_label, has_stray_quote, is_comment, after_blank;
+    bool has_expected, starts_with_label, is_spaced;
+};
+
+/* layout_doubts.c: sets the layout's doubt, if there is one about the header that was chosen. */
+void layout_find_doubt(struct sheet_layout *layout, const struct layout_clues *clues,
+                       const struct shape *shapes, size_t count);
+
+#endif
