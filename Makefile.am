@@ -275,6 +275,7 @@ libsumsight_a_SOURCES += \
 	src/rows/number.c \
 	src/rows/recipe.c \
 	src/rows/recipe.h \
+	src/rows/retry.c \
 	src/rows/side.c \
 	src/rows/side.h \
 	src/rows/sink.c \

@@ -1,6 +1,7 @@
 /* `rows apply`: staging a delivery's rows for the target table. */
 #include "target.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 struct apply_job {
@@ -137,6 +138,28 @@ static bool open_delivery(struct apply_job *job, const char *path, struct error 
            columns_set_types(sheet, job->options, &job->others, err);
 }
 
+/* A table does not say whether earlier deliveries ended in a line end, so its own values are the evidence. */
+static bool check_last_row(struct apply_job *job, struct error *err)
+{
+    const struct sheet *sheet = &job->sheet;
+    enum staged_value value;
+    if (!sheet->last_row.may_be_cut || job->options->allow_unterminated)
+        return true;
+    if (!target_check_value(&job->target, sheet->last_row.line, sheet->width - 1, &value, err))
+        return false;
+    if (value == STAGED_DIFFERS)
+        row_options_warn(job->options,
+                         xformat("%s: line %" PRIu64 " has no line end, so its last value may be cut short; "
+                                 "if this sender's files end so, give --allow-unterminated",
+                                 sheet->name, sheet->last_row.line));
+    return value != STAGED_SHORTENS ||
+           FAIL(err, 0,
+                "%s: line %" PRIu64
+                " has no line end, and only the start of the value that the table has, so the file "
+                "may be cut short; if it is whole, give --allow-unterminated",
+                sheet->name, sheet->last_row.line);
+}
+
 bool rows_apply(const char *path, const struct row_options *options, const struct apply_options *apply,
                 struct change_counts *counts, struct error *err)
 {
@@ -145,7 +168,7 @@ bool rows_apply(const char *path, const struct row_options *options, const struc
     *counts = (struct change_counts){ 0 };
     bool sound = database_name_check(apply->database, err) && open_delivery(&job, path, err) &&
                  target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
-                 sheet_read(&job.sheet, &steps, &job, err) &&
+                 sheet_read(&job.sheet, &steps, &job, err) && check_last_row(&job, err) &&
                  target_merge(&job.target, job.sheet.name, counts, err) &&
                  (apply->dry_run || target_commit(&job.target, err));
     target_close(&job.target);

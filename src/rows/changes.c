@@ -3,6 +3,7 @@
 
 #include "sumsight/os.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* The order of columns is no change, so they are hashed in the order of their names. */
@@ -91,18 +92,57 @@ static bool open_sides(struct comparison *c, const char *path, struct error *err
                                      pair_picks(c, &old->roles.compared, &new->roles.compared, err)));
 }
 
+static bool note_place(void *context, struct difference difference, struct error *err)
+{
+    (void)err;
+    *(int64_t *)context = difference.place;
+    return true;
+}
+
+/* A cut inside the last field leaves a valid row, and only the missing line end shows it. */
+static bool check_last_row(const struct comparison *c, struct error *err)
+{
+    const struct sheet *sheet = &c->new.sheet;
+    bool had_line_end = c->change->old_path ? c->old.sheet.last_row.has_line_end : c->history.has_line_ends;
+    if (sheet->last_row.has_line_end || !had_line_end || c->options->allow_unterminated)
+        return true;
+    int64_t last_arrived = NO_PLACE;
+    if (!differences_each(&c->outcome.arrived, note_place, &last_arrived, err))
+        return false;
+    if (sheet->last_row.may_be_cut && last_arrived == sheet->last_row.offset)
+        return FAIL(err, 0,
+                    "%s: line %" PRIu64
+                    " has no line end, though earlier deliveries had one, so the file may be cut short; "
+                    "if it is whole, give --allow-unterminated",
+                    sheet->name, sheet->last_row.line);
+    if (c->outcome.counts.deleted)
+        row_options_warn(c->options,
+                         xformat("%s: line %" PRIu64
+                                 " is whole but has no line end, though earlier deliveries had one, "
+                                 "so the deleted rows may have been cut off",
+                                 sheet->name, sheet->last_row.line));
+    return true;
+}
+
 static bool compare(struct comparison *c, struct error *err)
 {
     const struct change_options *change = c->change;
-    bool sound = (change->old_path ? side_read(&c->old, c->options, NULL, err) : succession_begin(c, err)) &&
-                 side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err) &&
-                 join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
+    if (!(change->old_path ? side_read(&c->old, c->options, NULL, err) : succession_begin(c, err)) ||
+        !side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err))
+        return false;
+    if (retry_is_due(c)) {
+        state_close(&c->next);
+        return retry_repeat(c, err);
+    }
+    bool sound = join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
     spool_free(&c->spool);
     if (change->partial)
         c->outcome.counts.deleted = 0;
-    if (!sound || deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
-                                       c->old.entries.count, err))
-        return sound;
+    if (!sound || !check_last_row(c, err))
+        return false;
+    if (deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
+                             c->old.entries.count, err))
+        return true;
     struct error refusal = *err;
     return FAIL(err, 0, "%s; if it has only new and changed rows, give --partial", refusal.text);
 }
@@ -110,7 +150,7 @@ static bool compare(struct comparison *c, struct error *err)
 bool comparison_restrict(const struct comparison *c, struct output *out, struct error *err)
 {
     const int inputs[] = { c->new.sheet.fd, c->change->old_path ? c->old.sheet.fd : c->fd,
-                           c->change->again ? c->previous_fd : -1 };
+                           c->change->again ? c->previous_fd : c->reported_fd };
     for (size_t i = 0; i < COUNT(inputs); i++)
         if (!output_restrict(out, inputs[i], err))
             return false;
@@ -136,7 +176,8 @@ bool rows_changes(const char *path, const struct row_options *options, const str
     int64_t memory_bytes = change->memory_bytes ? change->memory_bytes : DEFAULT_ROW_MEMORY;
     c->options = options;
     c->change = change;
-    c->fd = c->previous_fd = -1;
+    c->fd = c->previous_fd = c->reported_fd = -1;
+    c->new.sums_rows = change->run_id;
     c->outcome.spool.memory_bytes = memory_bytes / 8;
     c->spool.memory_bytes = memory_bytes - memory_bytes / 8;
     c->old.entries.bins.spool = c->new.entries.bins.spool = &c->spool;

@@ -16,7 +16,13 @@ struct comparison {
     char *path, *previous_path;
     int fd, previous_fd; /* -1 if there is none, or it is not needed */
     struct buffer terms;
+    struct history history;
     struct state_writer next, previous;
+
+    /* With a run's ID: the keys that it reports, or that it reported before. */
+    struct state_writer reported;
+    char *reported_path;
+    int reported_fd; /* or -1 */
 };
 
 /* changes.c: keeps an output, to which nothing is written yet, as private as both sides. */
@@ -24,6 +30,16 @@ bool comparison_restrict(const struct comparison *comparison, struct output *out
 
 /* listing.c: writes the differences as CSV. */
 bool listing_write(struct comparison *comparison, struct row_sink *sink, struct error *err);
+
+/* retry.c: runs that have an ID. These need the new side read. */
+
+/* Whether the state has moved on for this run already. */
+bool retry_is_due(const struct comparison *comparison);
+/* Fills the outcome with that run's changes, and makes its keys the old side. */
+bool retry_repeat(struct comparison *comparison, struct error *err);
+/* Adds the run to the history and, if it has an ID, writes its keys under a temporary name. */
+bool retry_prepare(struct comparison *comparison, struct error *err);
+void retry_remove_expired(const struct comparison *comparison);
 
 /* succession.c: the state's files, from one run to the next. */
 

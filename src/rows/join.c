@@ -142,8 +142,8 @@ static void match_rows(struct joiner *joiner)
             PUSH(joiner->left, (struct difference){ place_get(old->rows.items[i].entry), NO_PLACE });
 }
 
-static bool differences_add(struct differences *differences, const struct difference *items, size_t count,
-                            struct error *err)
+bool differences_add(struct differences *differences, const struct difference *items, size_t count,
+                     struct error *err)
 {
     for (size_t i = 0; i < count; i++)
         if (!bins_add(&differences->bins, (size_t)(items[i].place / differences->places_per_bin),
@@ -205,12 +205,17 @@ static void join_bins(void *context, void *item, size_t count)
     free(joiner.left.items);
 }
 
-bool join_sides(struct side *old, struct side *new, const struct sheet_options *options,
-                struct outcome *outcome, struct error *err)
+void outcome_start(struct outcome *outcome, const struct side *old, const struct side *new)
 {
     outcome->arrived.bins.spool = outcome->left.bins.spool = &outcome->spool;
     outcome->arrived.places_per_bin = new->entries.place_end / BIN_COUNT + 1;
     outcome->left.places_per_bin = old->entries.place_end / BIN_COUNT + 1;
+}
+
+bool join_sides(struct side *old, struct side *new, const struct sheet_options *options,
+                struct outcome *outcome, struct error *err)
+{
+    outcome_start(outcome, old, new);
     struct join join = { .sides = { old, new },
                          .options = options,
                          .outcome = outcome,

@@ -27,6 +27,10 @@ struct outcome {
 /* `outcome` is zeroed but for its spool's budget. A duplicate key is a failure. */
 bool join_sides(struct side *old, struct side *new, const struct sheet_options *options,
                 struct outcome *outcome, struct error *err);
+/* For a caller that adds the differences between two sides itself. */
+void outcome_start(struct outcome *outcome, const struct side *old, const struct side *new);
+bool differences_add(struct differences *differences, const struct difference *items, size_t count,
+                     struct error *err);
 void outcome_free(struct outcome *outcome);
 
 typedef bool difference_fn(void *context, struct difference difference, struct error *err);

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 
 #define FORMAT_NAME "sumsight rows state "
-#define FIRST_LINE FORMAT_NAME "1 sha256-128\n"
+#define FIRST_LINE FORMAT_NAME "2 sha256-128\n"
+#define FIRST_LINE_1 FORMAT_NAME "1 sha256-128\n"
+#define HISTORY_END_BYTES (PLACE_BYTES + 1)
+#define PAST_RUN_LIMIT 100000
 #define CHECK_BYTES ((int64_t)sizeof(XXH128_canonical_t))
 #define SHOWN_TERM_BYTES 200
 /* The plain text of a value can be a little longer than its cell. */
@@ -165,7 +168,7 @@ static XXH128_canonical_t check_result(const XXH3_state_t *check)
 }
 
 /* Checks the first line and the last bytes, and leaves the latter out of the window. */
-static bool check_whole(struct window *window, struct error *err)
+static bool check_whole(struct window *window, bool *has_history, struct error *err)
 {
     struct span bytes, first_line = span_of(FIRST_LINE);
     if (!window_at(window, 0, first_line.length, &bytes, err))
@@ -176,7 +179,8 @@ static bool check_whole(struct window *window, struct error *err)
                     window->name);
     if (window->size < (int64_t)first_line.length + CHECK_BYTES)
         return state_fail_damaged(window->name, err);
-    if (!span_equal(span_to(bytes, first_line.length), first_line))
+    *has_history = span_equal(span_to(bytes, first_line.length), first_line);
+    if (!*has_history && !span_equal(span_to(bytes, first_line.length), span_of(FIRST_LINE_1)))
         return FAIL(err, 0, "the state file %s is of another version, which this sumsight cannot read",
                     window->name);
     XXH3_state_t *check = check_start();
@@ -217,16 +221,58 @@ static bool read_prints(struct side *side, int64_t place, struct error *err)
     return sound;
 }
 
-bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct error *err)
+/* Leaves the history out of the window, having read it unless `history` is NULL. */
+static bool take_history(struct window *window, struct history *history, struct error *err)
+{
+    struct span bytes;
+    int64_t end = window->size - HISTORY_END_BYTES;
+    if (!window_at(window, end, HISTORY_END_BYTES, &bytes, err))
+        return false;
+    int64_t length = place_get(bytes.at) * (int64_t)sizeof(struct past_run);
+    if (place_get(bytes.at) > PAST_RUN_LIMIT || end - length <= (int64_t)strlen(FIRST_LINE))
+        return state_fail_damaged(window->name, err);
+    if (history) {
+        history->has_line_ends = bytes.at[PLACE_BYTES];
+        if (!window_at(window, end - length, (size_t)length, &bytes, err))
+            return false;
+        for (int64_t at = 0; at < length; at += (int64_t)sizeof(struct past_run)) {
+            struct past_run run;
+            memcpy(&run, bytes.at + at, sizeof run);
+            PUSH(history->runs, run);
+        }
+    }
+    window->size = end - length;
+    window->held.length = 0;
+    return true;
+}
+
+/* Checks the file, and opens a window that ends with its prints. */
+static bool open_window(struct window *window, const char *path, int fd, struct history *history,
+                        struct error *err)
 {
     struct stat status;
     if (fstat(fd, &status))
         return FAIL(err, errno, "cannot read %s", path);
-    side->window =
-        (struct window){ .name = path, .fd = fd, .size = S_ISREG(status.st_mode) ? status.st_size : 0 };
+    *window = (struct window){ .name = path, .fd = fd, .size = S_ISREG(status.st_mode) ? status.st_size : 0 };
+    bool has_history = false;
+    return check_whole(window, &has_history, err) && (!has_history || take_history(window, history, err));
+}
+
+bool state_read_history(const char *path, int fd, struct history *history, struct error *err)
+{
+    struct window window = { 0 };
+    bool sound = open_window(&window, path, fd, history, err);
+    buffer_free(&window.held);
+    return sound;
+}
+
+bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct history *history,
+                struct error *err)
+{
     struct span whole, text;
     int64_t place = (int64_t)strlen(FIRST_LINE);
-    if (!check_whole(&side->window, err) || !fetch_counted(&side->window, place, 0, &whole, &text, err))
+    if (!open_window(&side->window, path, fd, history, err) ||
+        !fetch_counted(&side->window, place, 0, &whole, &text, err))
         return false;
     buffer_add(terms, text.at, text.length);
     side->first_place = place + (int64_t)whole.length;
@@ -253,8 +299,15 @@ bool state_begin(struct state_writer *writer, struct span terms, struct error *e
     return sound;
 }
 
-bool state_end(struct state_writer *writer, struct error *err)
+bool state_end(struct state_writer *writer, const struct history *history, struct error *err)
 {
+    size_t count = MIN(history->runs.count, PAST_RUN_LIMIT);
+    struct span runs = { count ? (const char *)(history->runs.items + history->runs.count - count) : "",
+                         count * sizeof(struct past_run) };
+    char end[HISTORY_END_BYTES] = { [PLACE_BYTES] = (char)history->has_line_ends };
+    place_put(end, (int64_t)count);
+    if (!state_add(writer, runs, err) || !state_add(writer, (struct span){ end, sizeof end }, err))
+        return false;
     XXH128_canonical_t result = check_result(writer->check);
     return state_add(writer, (struct span){ (const char *)&result, sizeof result }, err) &&
            (!fflush(writer->out.file) || FAIL(err, errno, "cannot write %s", writer->out.path));

@@ -3,11 +3,24 @@
  *     a line that names the format, its version and the digest
  *     the terms, as a counted text: the options, the key and the compared columns
  *     a print for each row, in the order of the delivery
+ *     from version 2, the history: its runs, their count as a place is written, and a byte for has_line_ends
  *     the XXH3-128 of all that, the highest byte first */
 #ifndef SUMSIGHT_ROWS_STATE_H
 #define SUMSIGHT_ROWS_STATE_H
 
 #include "side.h"
+
+/* A run that moved the state on. It is zeroed for one that had no ID. */
+struct past_run {
+    XXH64_canonical_t id;
+    XXH128_canonical_t name; /* of its ID and its rows */
+};
+
+/* What is known of earlier deliveries beyond their rows. Version 1 has none of it. */
+struct history {
+    VECTOR(struct past_run) runs; /* the oldest first */
+    bool has_line_ends;           /* after their last rows */
+};
 
 /* The terms of a comparison, as three rows of CSV: options, key, compared columns. */
 void state_describe(struct buffer *terms, const struct side *side, const struct row_options *options);
@@ -16,8 +29,12 @@ bool state_check_terms(const char *path, struct span saved, struct span wanted, 
 /* The names of the key's columns, in the arena. The caller frees the list. */
 struct strings state_key_names(struct span terms, struct arena *arena);
 
-/* Reads a whole state into the side's entries. The descriptor stays the caller's, and must stay open. */
-bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct error *err);
+/* Reads a whole state into the side's entries. The descriptor stays the caller's, and must stay open.
+ * `history` may be NULL. */
+bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct history *history,
+                struct error *err);
+/* Reads only the history. The caller frees its runs. */
+bool state_read_history(const char *path, int fd, struct history *history, struct error *err);
 /* The print at a place, valid until the next call, and the key in it. */
 bool state_fetch(struct side *side, int64_t place, struct span *print, struct span *key, struct error *err);
 bool state_fail_damaged(const char *path, struct error *err);
@@ -33,7 +50,7 @@ struct state_writer {
 bool state_begin(struct state_writer *writer, struct span terms, struct error *err);
 bool state_add(struct state_writer *writer, struct span prints, struct error *err);
 /* Ends the file and flushes it, which leaves only the commit of `out`. */
-bool state_end(struct state_writer *writer, struct error *err);
+bool state_end(struct state_writer *writer, const struct history *history, struct error *err);
 /* Discards it unless it was committed. A zeroed writer may be closed too. */
 void state_close(struct state_writer *writer);
 

@@ -59,8 +59,14 @@ static bool read_old(struct comparison *c, struct error *err)
 {
     bool again = c->change->again;
     const char *path = again ? c->previous_path : c->path;
-    if (c->fd >= 0 && !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->terms, err))
+    if (c->fd >= 0 && !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->terms, &c->history, err))
         return false;
+    /* The last run may still be retried after --again, which must also work when the state is damaged. */
+    struct history current = { 0 };
+    if (again && state_read_history(c->path, c->fd, &current, &(struct error){ 0 })) {
+        free(c->history.runs.items);
+        c->history.runs = current.runs;
+    }
     if (!c->new.sheet.columns.count) /* it goes on under the terms that were saved */
         return c->fd >= 0 || sheet_require_header(&c->new.sheet, err);
     struct buffer saved = c->terms;
@@ -101,19 +107,50 @@ static bool copy_to_previous(struct comparison *c, struct error *err)
     for (int64_t place = c->old.first_place; place < c->old.window.size; place += (int64_t)bytes.length)
         if (!window_at(&c->old.window, place, 1, &bytes, err) || !state_add(&c->previous, bytes, err))
             return false;
-    return state_end(&c->previous, err);
+    return state_end(&c->previous, &c->history, err);
 }
 
 bool succession_prepare(struct comparison *c, struct error *err)
 {
-    return (!c->change->partial || differences_each(&c->outcome.left, carry_over, c, err)) &&
-           state_end(&c->next, err) && (c->change->again || copy_to_previous(c, err));
+    const struct change_options *change = c->change;
+    struct change_counts counts = c->outcome.counts;
+    bool has_changes = counts.added || counts.changed || counts.deleted;
+    /* Running twice by mistake must not take away what --again would repeat. */
+    if (!change->again && (has_changes || c->fd < 0 || c->previous_fd < 0) && !copy_to_previous(c, err))
+        return false;
+    if ((has_changes || change->again || change->run_id) && !retry_prepare(c, err))
+        return false;
+    if (c->options->allow_unterminated)
+        c->history.has_line_ends = false;
+    c->history.has_line_ends |= c->new.sheet.last_row.offset >= 0 && c->new.sheet.last_row.has_line_end;
+    return (!change->partial || differences_each(&c->outcome.left, carry_over, c, err)) &&
+           state_end(&c->next, &c->history, err);
+}
+
+static bool commit_if_written(struct state_writer *writer, struct error *err)
+{
+    return !writer->out.file || output_commit(&writer->out, err);
+}
+
+/* A previous state that is kept shares its keys with the next one, and so must be as private. */
+static void narrow_kept_previous(const struct comparison *c)
+{
+    struct stat kept, next;
+    if (c->previous.out.file || lstat(c->previous_path, &kept) || !S_ISREG(kept.st_mode) ||
+        fstat(fileno(c->next.out.file), &next))
+        return;
+    if (kept.st_mode & ~next.st_mode & (S_IRWXG | S_IRWXO))
+        fchmod(c->previous_fd, kept.st_mode & (S_IRWXU | (next.st_mode & (S_IRWXG | S_IRWXO))));
 }
 
 bool succession_commit(struct comparison *c, struct error *err)
 {
-    if ((c->change->again || output_commit(&c->previous.out, err)) && output_commit(&c->next.out, err))
+    narrow_kept_previous(c);
+    if (commit_if_written(&c->reported, err) && commit_if_written(&c->previous, err) &&
+        output_commit(&c->next.out, err)) {
+        retry_remove_expired(c);
         return true;
+    }
     struct error cause = *err;
     return FAIL(
         err, 0,
@@ -129,6 +166,11 @@ void succession_close(struct comparison *c)
         close(c->fd);
     if (c->previous_fd >= 0)
         close(c->previous_fd);
+    if (c->reported_fd >= 0)
+        close(c->reported_fd);
+    state_close(&c->reported);
+    free(c->reported_path);
+    free(c->history.runs.items);
     buffer_free(&c->terms);
     free(c->path);
     free(c->previous_path);

@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -232,6 +233,39 @@ static bool match_rows(const struct target_table *target, int64_t *old_count, in
            (pairs == *matched ||
             FAIL(err, 0, "%s: table \"%s\" has several rows with one key; is --key complete?",
                  target->options->database, target->options->table));
+}
+
+bool target_check_value(struct target_table *target, uint64_t line, size_t column, enum staged_value *result,
+                        struct error *err)
+{
+    size_t number = 0;
+    while (number < target->stored.count && target->stored.items[number].column != column)
+        number++;
+    *result = STAGED_HARMLESS;
+    if (number == target->stored.count)
+        return true;
+    struct buffer sql = { 0 };
+    char *row = expand(target, "FROM temp.staged AS s CROSS JOIN $ AS t WHERE " SAME_KEY),
+         *any = expand(target, "EXISTS (SELECT 1 FROM $)");
+    buffer_text(&sql, "SELECT coalesce((SELECT ");
+    expand_column(
+        &sql, target,
+        span_of("CASE WHEN s.c# IS t.@ THEN 0 WHEN instr(t.@, coalesce(s.c#, '')) = 1 THEN 2 ELSE 1 END"),
+        number);
+    buffer_format(&sql, " %s AND s.rowid = %" PRIu64 "), %s)", row, line, any);
+    int64_t answer = 0;
+    sqlite3_stmt *statement = NULL;
+    bool sound = (sqlite3_prepare_v2(target->db, sql.data, -1, &statement, NULL) == SQLITE_OK &&
+                  sqlite3_step(statement) == SQLITE_ROW) ||
+                 target_fail(target, err);
+    if (sound)
+        answer = sqlite3_column_int64(statement, 0);
+    *result = answer == 2 ? STAGED_SHORTENS : answer ? STAGED_DIFFERS : STAGED_HARMLESS;
+    sqlite3_finalize(statement);
+    buffer_free(&sql);
+    free(row);
+    free(any);
+    return sound;
 }
 
 bool target_merge(struct target_table *target, const char *delivery, struct change_counts *counts,

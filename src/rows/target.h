@@ -22,6 +22,15 @@ bool database_name_check(const char *name, struct error *err);
 /* Begins the transaction, and makes the table if need be. The target must be closed even on failure. */
 bool target_open(struct target_table *target, const struct sheet *sheet, const struct roles *roles,
                  const struct picks *others, struct error *err);
+enum staged_value {
+    STAGED_HARMLESS, /* the table is empty, or has that value, or does not store the column */
+    STAGED_DIFFERS,
+    STAGED_SHORTENS, /* it is the start of the value that the table has */
+};
+
+/* How the value that was staged from a line and a column of the delivery stands to the table. */
+bool target_check_value(struct target_table *target, uint64_t line, size_t column, enum staged_value *result,
+                        struct error *err);
 /* Brings the table in line with the staged rows. */
 bool target_merge(struct target_table *target, const char *delivery, struct change_counts *counts,
                   struct error *err);

@@ -54,6 +54,13 @@ def test_a_replaced_file_is_no_wider_than_either(mode, before, after):
     assert modes(*OUTPUTS[words]) == {after}
 
 
+def test_a_previous_state_that_is_kept_is_narrowed_too():
+    for mode in (0o644, 0o600):
+        save("t.csv", JANUARY, mode)
+        rows("changes t.csv --key id --state state")
+        assert modes("state", "state.previous") == {mode}
+
+
 def test_the_keys_of_a_private_state_stay_private():
     save("t.csv", JANUARY, 0o600)
     rows("changes t.csv --key id --state state")

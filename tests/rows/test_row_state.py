@@ -45,6 +45,24 @@ def test_again_repeats_the_last_comparison(january):
     assert snapshot() == after
 
 
+def test_a_run_with_no_changes_keeps_the_previous_state(january):
+    deliver(FEBRUARY)
+    previous = snapshot()["state.previous"]
+    deliver(FEBRUARY, code=0)
+    assert snapshot()["state.previous"] == previous and deliver(FEBRUARY, "--again").out == FROM_STATE
+
+
+def test_the_stored_states_of_version_1_move_on():
+    for name in ("state", "state.previous"):
+        Path(name).write_bytes((SOURCE / f"tests/stored/0.1.0/rows/customers.{name}").read_bytes())
+    february = "id,name,city\n4,Di,Leeds\n2,Bo,Turin\n1,Ada,Lyon\n"
+    deliver(february, code=0)
+    assert deliver(february, "--again").out.split()[1:] == ["new,4,Di,Leeds", "changed,2,Bo,Turin", "deleted,3,,"]
+    for _ in range(2):
+        assert deliver(february + "5,Ed,Ulm\n", env={"SUMSIGHT_ID": "a"}).out.split()[1:] == ["new,5,Ed,Ulm"]
+    assert Path("state").read_bytes().startswith(b"sumsight rows state 2 ")
+
+
 def test_again_needs_an_earlier_run():
     assert "no comparison to repeat" in deliver(JANUARY, "--again", code=2).err
 
@@ -88,7 +106,7 @@ def test_damage_anywhere_is_noticed(january):
         for damaged in (sound[:at], sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]):
             Path("state").write_bytes(damaged)
             assert "state file" in deliver(JANUARY, code=2).err and Path("state").read_bytes() == damaged
-    Path("state").write_bytes(sound.replace(b"state 1", b"state 2"))
+    Path("state").write_bytes(sound.replace(b"state 2", b"state 3"))
     assert "another version" in deliver(JANUARY, code=2).err
 
 
