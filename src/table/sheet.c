@@ -273,6 +273,10 @@ struct span sheet_stop_at(struct sheet *sheet, size_t row_limit)
     if (sheet->fd > STDIN_FILENO)
         close(sheet->fd);
     sheet->fd = -1;
+    if (sheet->options.skip_trailer && sheet->text.ended && length == text.length) {
+        struct last_row last = last_row_find(sheet, text, 0);
+        length = last.is_trailer ? last.start : length;
+    }
     return span_to(text, length);
 }
 

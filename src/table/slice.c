@@ -115,8 +115,10 @@ static void check_is_data(struct slice *slice)
         slice_fail(slice, 0,
                    "the header is repeated; remove that line, or give --keep-all-rows if it is data");
     else if (row_is_early_trailer(slice->sheet, &slice->row))
-        slice_fail(slice, 0,
-                   "the row looks like a trailer; remove that line, or give --keep-all-rows if it is data");
+        slice_fail(
+            slice, 0,
+            "the row looks like a trailer; remove that line, or give --skip-trailer if it is the last, "
+            "or --keep-all-rows if it is data");
 }
 
 /* False for an empty line, which is no row, and on failure. */

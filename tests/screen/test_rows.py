@@ -140,7 +140,7 @@ def test_any_size_of_terminal(checksums):
 
 def test_a_file_with_no_quoting_and_a_trailer():
     with browsing({"t.csv": 'id|name\n1|"Big Joe\n2|Al\n3|3"\nTRAILER|3\n'}) as term:
-        term.press("t").shows("Problem", "--no-quotes").press(TAB + "Gkkk" + RIGHT).shows(md5('1"Big Joe'))
+        term.press("t").shows("Problem", "--no-quotes").press(TAB + "Gkkk" + RIGHT).shows("looks like a trailer")
         term.press("k" + RIGHT).shows("--no-quotes --skip-trailer", md5('33"'))
         assert run_copied_command(term).decode().endswith(md5('33"') + "\n")
 
