@@ -202,7 +202,7 @@ static enum copy_end copy_once_settled(struct job *job, struct item *item, struc
     if (item->is_gone)
         return make_copy(job, item, copy, FROM_KEPT);
     bool has_kept = kept && kept->is_usable && kept->row.rested >= MIN(settle, TIME_STEP_SECONDS) &&
-                    (kept->is_fresh || !job->options->refetch) && (!item->time_is_doubtful || !settle);
+                    (kept->is_fresh || !job->options->refetch) && !item->time_is_doubtful;
     enum copy_end end = COPY_WHOLE;
     let_settle(job, item, MIN(settle, LONGEST_SETTLING_IN_A_RUN));
     if (item->is_young && !(has_kept && kept->row.is_whole))
@@ -228,8 +228,7 @@ static enum copy_end copy_unlisted(struct job *job, struct item *item, struct co
 /* A vendor may publish the checksum before the upload is complete. */
 static bool is_still_growing(struct job *job, struct item *item)
 {
-    pause_seconds(MIN((double)settle_seconds(job), 1) -
-                  MAX(clock_seconds() - item->watched_since, looks_as_before(item)));
+    let_settle(job, item, MIN(settle_seconds(job), 1));
     return look_again(job, item, &(struct error){ 0 }) && item->is_changing;
 }
 

@@ -125,6 +125,28 @@ static bool is_link(const struct remote_entry *entry)
            !span_among(span_of(entry->name), ". ..");
 }
 
+/* For a link to something in the same listing, which ProFTPD's LIST leaves out if that is "." or "..". */
+static void find_targets_by_identity(struct remote_listing *listing)
+{
+    struct map by_unique = { 0 };
+    bool has_links = false;
+    EACH (i, listing->entries)
+        has_links |= is_link(&listing->entries.items[i]);
+    for (size_t i = 0; has_links && i < listing->entries.count; i++) {
+        struct remote_entry *entry = &listing->entries.items[i];
+        if (entry->unique && !is_link(entry))
+            *map_put(&by_unique, entry->unique, strlen(entry->unique)) = entry;
+    }
+    EACH (i, listing->entries) {
+        struct remote_entry *entry = &listing->entries.items[i];
+        const struct remote_entry *same =
+            entry->unique ? map_get(&by_unique, entry->unique, strlen(entry->unique)) : NULL;
+        if (same && is_link(entry) && !*entry->problem)
+            entry->problem = same->name;
+    }
+    map_free(&by_unique);
+}
+
 /* The MLSD of ProFTPD and of Pure-FTPd gives no targets, but their LIST does. False if the connection failed.
  */
 static bool find_targets(struct remote *remote, const char *path, struct remote_listing *listing,
@@ -133,6 +155,7 @@ static bool find_targets(struct remote *remote, const char *path, struct remote_
     struct ftp *ftp = remote->state;
     struct map untold = { 0 };
     struct remote_listing lines = { 0 };
+    find_targets_by_identity(listing);
     EACH (i, listing->entries) {
         struct remote_entry *entry = &listing->entries.items[i];
         if (!ftp->command && is_link(entry) && !*entry->problem)

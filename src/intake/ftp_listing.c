@@ -3,12 +3,9 @@
 #include <string.h>
 #include <time.h>
 
-#define MINUTE 60
-#define DAY 86400
-
 struct line_entry {
     struct remote_entry entry;
-    struct span name, target;
+    struct span name, target, unique;
 };
 
 /* -1 unless it is all digits. */
@@ -62,6 +59,8 @@ static bool parse_facts(struct span line, struct line_entry *found)
             type = value;
         else if (span_is(key, "size") && !span_number(value, &found->entry.size))
             return false;
+        else if (span_is(key, "unique"))
+            found->unique = value;
         else if (span_is(key, "unix.mode"))
             found->entry.denied = denied_by_octal(value);
         else if (span_is(key, "modify"))
@@ -70,7 +69,7 @@ static bool parse_facts(struct span line, struct line_entry *found)
                        number_in(value, 8, 2), number_in(value, 10, 2), number_in(value, 12, 2));
     }
     if (span_among(type, "cdir pdir"))
-        found->name = span_of(".");
+        found->name = span_of(span_is(type, "cdir") ? "." : "..");
     bool is_link = span_starts(type, "OS.unix=slink") || span_starts(type, "OS.unix=symlink");
     found->target = span_from(type, span_index(type, ':') + 1);
     found->entry.kind = is_link                             ? NODE_DANGLING
@@ -179,6 +178,8 @@ bool ftp_listing_add(struct span line, bool machine_readable, int64_t now, struc
         !found.name.length || found.name.length > REMOTE_NAME_LIMIT || found.entry.size > INT64_MAX / 2)
         return false;
     found.entry.name = arena_copy(&listing->text, found.name.at, found.name.length);
+    if (found.unique.length)
+        found.entry.unique = arena_copy(&listing->text, found.unique.at, found.unique.length);
     if (found.entry.kind == NODE_DANGLING)
         found.entry.problem = arena_copy(&listing->text, found.target.at, found.target.length);
     else if (found.entry.kind == NODE_SPECIAL)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* For so long after a file has left the source, its checksum may still come. */
-#define KEPT_SECONDS (30 * 86400)
+#define KEPT_SECONDS (30 * DAY)
 
 static struct kept_copy *add_copy(struct job *job, const struct kept *row)
 {
@@ -50,8 +50,9 @@ void load_kept_copies(struct job *job, int64_t clock_shift)
         if (!item)
             continue;
         item->had_copy = true;
-        bool same_time = time_is_same(item, row->time) || (clock_shift && item->time > 0 && row->time > 0 &&
-                                                           item->time - row->time == clock_shift);
+        bool same_time = time_is_same(item, row->time) ||
+                         (clock_shift && item->time > 0 && row->time > 0 &&
+                          llabs(item->time - row->time - clock_shift) < MAX(item->precision, 1));
         bool same_exact_time =
             !item->exact_time || !item->seen.exact_time || item->exact_time == item->seen.exact_time;
         if (row->size != item->size || !same_time || !same_exact_time) {
@@ -70,7 +71,8 @@ void load_kept_copies(struct job *job, int64_t clock_shift)
 int kept_create(struct job *job, struct item *item)
 {
     /* A time that is cut to a minute stays the same through a minute of changes. */
-    int64_t rested = (int64_t)seconds_at_rest(job, item) - (item->exact_time ? 0 : MIN(item->precision, 60));
+    int64_t rested =
+        (int64_t)seconds_at_rest(job, item) - (item->exact_time ? 0 : MIN(item->precision, MINUTE));
     struct kept row = { item->result.path, token_random(), item->size, item->time, .rested = MAX(rested, 0) };
     int fd = staging_create(&job->to, kept_name(row.token).text, item->mode, O_EXCL | O_APPEND);
     if (fd < 0)

@@ -194,8 +194,10 @@ static bool is_surely_not_data(const struct item *item, enum suspicion suspicion
         const struct node *subject = node_child(node->parent, span_to(text, span_last_index(text, '.')));
         return subject && subject->role;
     }
+    bool is_named_after_file =
+        name.subject_length && node_child(node->parent, span_to(span_of(node->name), name.subject_length));
     return !node->claims && !item->seen.file && name.naming &&
-           (name.manifest || name.method.algorithm || name.subject_length);
+           (name.manifest || name.method.algorithm || is_named_after_file);
 }
 
 /* A file that is about to be taken is opened only once its upload is over. */
@@ -220,9 +222,15 @@ static bool wants_look(void *context, const struct node *node, enum suspicion su
         return false;
     if (job->options->dry_run)
         return is_surely_not_data(item, suspicion);
-    if (suspicion != SUSPECT_UNLISTED)
-        return true;
-    return item->size && (!looks_as_taken(item) || job->options->refetch) && wait_for_upload(job, item);
+    if (suspicion == SUSPECT_UNLISTED &&
+        (!item->size || (looks_as_taken(item) && !job->options->refetch) || !wait_for_upload(job, item)))
+        return false;
+    /* A copy is good for as long as this time stands. A list's shows whether the clock has moved, if its day
+     * cannot. */
+    if ((suspicion != SUSPECT_NAMED_AS_LIST || item->precision >= DAY) && is_worth_keeping(job, item) &&
+        !reads_kept_copy(job, item))
+        ask_exact_time(job, item);
+    return true;
 }
 
 const struct nodes *read_sidecars(struct job *job)

@@ -10,6 +10,9 @@
 #define FOLDER_ENTRY_LIMIT 20000000
 #define REMOTE_NAME_LIMIT 4096
 
+#define MINUTE 60
+#define DAY ((int64_t)86400)
+
 #define LINK_LEAVES "it is a symbolic link that leads outside the source; --follow-links reads it"
 #define LINK_DANGLES "it is a symbolic link to something that is not there"
 #define LINK_TO_FOLDER "it is a link to a folder whose files are taken under their own names"
@@ -38,6 +41,7 @@ struct remote_entry {
     bool linked;
     int precision;      /* if the time is cut to a minute or a day, that many seconds */
     mode_t denied;      /* the permissions that it is known to lack */
+    const char *unique; /* MLSD's name for the file itself, whatever leads to it; or NULL */
     const char *target; /* of a link whose permissions are not known: the path from the top that has them */
 };
 

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #define USUAL_SETTLE_SECONDS 60
-#define DAY 86400
 #define ZONE_STEP 900 /* every time zone is a multiple of this */
 /* By so long after a time was first listed, the minute that it names is over. */
 #define MINUTE_OVER_SECONDS 120
@@ -41,6 +40,16 @@ bool looks_as_taken(const struct item *item)
            item->seen.size == item->size;
 }
 
+/* How far its time has moved since the last run. False if that cannot be told to the minute. */
+static bool find_move(const struct item *item, int64_t *move)
+{
+    bool by_exact_time = item->precision >= DAY;
+    int64_t before = by_exact_time ? item->seen.exact_time : item->seen.time,
+            now = by_exact_time ? item->exact_time : item->time;
+    *move = before > 0 && now > 0 ? now - before : 0;
+    return before > 0 && now > 0 && item->seen.size == item->size;
+}
+
 /* How far every time has moved since the last run, if that is the work of a clock; else 0.
  *
  * A job that rewrites all the files each day moves them alike too. But its times fall between the two runs,
@@ -52,13 +61,12 @@ static int64_t find_clock_shift(const struct job *job)
     bool has_list = false, all_since_last_run = job->feed.listed_at;
     EACH (i, job->items) {
         const struct item *item = &job->items.items[i];
-        if (item->time <= 0 || item->seen.time <= 0 || item->seen.size != item->size ||
-            item->precision >= DAY)
+        int64_t move, seconds = item->time / ticks(job);
+        if (!find_move(item, &move))
             continue;
-        if (count++ && item->time - item->seen.time != shift)
+        if (count++ && move != shift)
             return 0;
-        int64_t seconds = item->time / ticks(job);
-        shift = item->time - item->seen.time;
+        shift = move;
         oldest = MIN(oldest, seconds);
         newest = MAX(newest, seconds);
         has_list |= item->seen.is_list;
@@ -72,16 +80,23 @@ static int64_t find_clock_shift(const struct job *job)
 
 static void adjust_sighting(struct item *item, int64_t shift)
 {
-    struct sighting *seen = &item->seen;
-    if (!seen->time || seen->time == item->time || seen->size != item->size)
-        return;
-    item->clock_has_moved = shift && seen->time > 0 && item->time > 0 && item->time - seen->time == shift;
-    if (!item->clock_has_moved && !time_is_same(item, seen->time))
-        return;
-    if (seen->file_time == seen->time)
-        seen->file_time = item->time;
-    seen->time = item->time;
-    item->seen_is_adjusted = true;
+    struct sighting *seen = &item->seen, before = item->seen;
+    int64_t move;
+    /* A file that is listed by its day alone may be moved past midnight. */
+    item->clock_has_moved = shift && seen->size == item->size &&
+                            (find_move(item, &move) || (item->precision >= DAY && llabs(shift) < DAY &&
+                                                        seen->time + (shift < 0 ? -DAY : DAY) == item->time));
+    if (seen->time && seen->size == item->size && (item->clock_has_moved || time_is_same(item, seen->time))) {
+        seen->file_time = seen->file_time == seen->time ? item->time : seen->file_time;
+        seen->time = item->time;
+    }
+    if (item->clock_has_moved && seen->exact_time && item->exact_time == seen->exact_time + shift)
+        seen->exact_time = item->exact_time;
+    if (seen->file && *seen->outcome && seen->size >= 0 && seen->file_time == item->time &&
+        !looks_as_before(item))
+        seen->file_time = TIME_OUTDATED;
+    item->seen_is_adjusted = seen->time != before.time || seen->file_time != before.file_time ||
+                             seen->exact_time != before.exact_time;
 }
 
 /* LIST may be in the server's own time zone, and MDTM is in UTC. */
@@ -98,12 +113,6 @@ void ask_exact_time(struct job *job, struct item *item)
     item->asked_exact_time = true;
     if (!(item->exact_time = remote_exact_time(&job->remote, item->result.path)))
         return;
-    if (item->clock_has_moved && item->seen.exact_time) /* MDTM may have moved too, by whole minutes */
-        item->seen.exact_time += (item->exact_time - item->seen.exact_time) / 60 * 60;
-    if (item->seen.exact_time && item->seen.exact_time != item->exact_time && item->seen.file) {
-        item->seen.file_time = TIME_OUTDATED;
-        item->seen_is_adjusted = true;
-    }
     item->time_is_doubtful = !fits_listed_time(item);
     item->watched_since = clock_seconds();
 }
@@ -136,15 +145,19 @@ void let_settle(const struct job *job, const struct item *item, int64_t seconds)
 void reconcile_times(struct job *job)
 {
     const struct intake_options *options = job->options;
+    EACH (i, job->items) {
+        struct item *item = &job->items.items[i];
+        bool may_be_skipped =
+            item->seen.exact_time || (options->skip_unchanged && item->precision && item->seen.file);
+        if (may_be_skipped && item->seen.size == item->size)
+            ask_exact_time(job, item);
+    }
     int64_t shift = find_clock_shift(job);
     EACH (i, job->items) {
         struct item *item = &job->items.items[i];
         adjust_sighting(item, shift);
-        bool may_be_waited_for = (options->allow_unlisted || options->includes.count) &&
-                                 seconds_at_rest(job, item) < (double)settle_seconds(job);
-        bool may_be_skipped =
-            item->seen.exact_time || (options->skip_unchanged && item->precision && item->seen.file);
-        if (may_be_waited_for || (may_be_skipped && looks_as_before(item)))
+        if ((options->allow_unlisted || options->includes.count) &&
+            seconds_at_rest(job, item) < (double)settle_seconds(job))
             ask_exact_time(job, item);
         item->is_young = seconds_at_rest(job, item) < (double)settle_seconds(job);
     }

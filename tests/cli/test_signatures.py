@@ -30,6 +30,9 @@ def signer():
             made.gpg("--quick-gen-key", f"{name} key", "ed25519", "sign", life, when="20200101T000000")
         made.by_revoked = made.sign("-b", key="revoked")
         notice = next(text for path in Path(home).glob("*/*.rev") if "revoked key" in (text := path.read_text()))
+        made.stored_certificate = notice.encode()
+        made.before = {name: made.gpg("-a", "--export", name) for name in ("revoked", "expired", "vendor")}
+        made.binary_before = made.gpg("--export", "revoked")
         made.gpg("--import", input=notice.replace(":-----", "-----").encode(), when="20200103T000000")
         made.keys = made.gpg("--export", "vendor", "expired", "revoked")
         yield made
@@ -87,3 +90,41 @@ def test_a_good_signature_beside_an_unknown_one(signer):
 
 def test_a_keyring_that_is_none():
     assert "gpg --export" in sumsight("verify", write("d", FILES), "--keyring", "d/a.csv", code=2).err
+
+
+def joined_keyrings(signer):
+    old, vendor, stored = signer.before["revoked"], signer.before["vendor"], signer.stored_certificate
+    new, certificate = signer.gpg("-a", "--export", "revoked"), stored.replace(b":-----", b"-----")
+    return [
+        *(old + new, new + old, old.rstrip() + new, (old + vendor + new).replace(b"\n", b"\r\n")),
+        *(old + certificate, old + vendor + certificate, certificate + old, old + stored),
+        *(signer.binary_before + new, old + signer.gpg("--export", "revoked"), signer.binary_before + signer.keys),
+        *(signer.binary_before + certificate, old + "\ufeffÉtat: révoquée\n".encode() + new),
+        Path(signer.home, "pubring.kbx").read_bytes() + old,
+    ]
+
+
+def test_a_revocation_counts_wherever_it_stands_in_the_keyring(signer):
+    signed = {"SHA256SUMS": LIST, "SHA256SUMS.sig": signer.by_revoked}
+    assert check(signer, signed, signer.before["revoked"]).code == 0
+    for number, keys in enumerate(joined_keyrings(signer)):
+        assert "revoked key" in check(signer, signed, keys).files["SHA256SUMS"]["reason"], number
+    others = signer.before["revoked"] + signer.before["vendor"] + signer.stored_certificate
+    assert check(signer, signed | {"SHA256SUMS.sig": signer.sign("-b")}, others).code == 0
+
+
+def test_a_damaged_revocation_is_not_passed_over(signer):
+    write(".", {"keys": signer.before["revoked"] + signer.stored_certificate[:-60]})
+    assert "damaged" in sumsight("verify", write("d", FILES), "--keyring", "keys", code=2).err
+
+
+def test_an_appended_renewal_and_subkey_count(signer):
+    signer.gpg("--quick-gen-key", "renewed one", "ed25519", "sign", "5d", when="20200101T000000")
+    old, signed = signer.gpg("-a", "--export", "renewed"), {"SHA256SUMS": signer.sign("--clearsign", key="renewed")}
+    fingerprint = signer.gpg("--with-colons", "-k", "renewed").split(b"fpr:")[1].strip(b":")[:40]
+    signer.gpg("--quick-set-expire", fingerprint, "never", when="20200104T000000")
+    signer.gpg("--quick-add-key", fingerprint, "ed25519", "sign", "never", when="20200104T000000")
+    by_subkey = {"SHA256SUMS": signer.gpg("-u", "renewed", "--clearsign", input=LIST, when="20200105T000000")}
+    new = signer.gpg("-a", "--export", "renewed")
+    assert check(signer, signed, old).code == 2
+    assert [check(signer, lists, keys).code for lists in (signed, by_subkey) for keys in (old + new, new + old)] == [0] * 4

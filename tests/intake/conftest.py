@@ -1,11 +1,17 @@
+import functools
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from intake.feeds import Feed
-from intake.servers import PASSWORD, USER, Relay, openssh, public_folder, vsftpd
+from intake.scripted import FtpServer
+from intake.servers import PASSWORD, PROFTPD, USER, Relay, listening, openssh, proftpd, public_folder, vsftpd
+from support import SOURCE, write
+
+SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,38 +35,93 @@ def stack():
 
 
 @pytest.fixture(scope="session")
-def ssh_server():
-    with public_folder() as folder, openssh(folder) as port:
-        yield folder, port
+def server():
+    """A function that gives a server's folder and port, and starts it the first time."""
+    starters = {
+        "openssh": openssh,
+        "bare-openssh": lambda folder: openssh(folder, hides_extensions=True),
+        "proftpd-sftp": lambda folder: proftpd(folder, speaks_sftp=True),
+        "proftpd": lambda folder: proftpd(folder, speaks_sftp=False),
+        "vsftpd": vsftpd,
+    }
+    with ExitStack() as opened:
+
+        @functools.cache
+        def started(kind):
+            if kind.startswith("proftpd") and not PROFTPD.exists():
+                pytest.skip("./bootstrap check has not unpacked ProFTPD")
+            folder = opened.enter_context(public_folder())
+            return folder, opened.enter_context(starters[kind](folder))
+
+        yield started
 
 
 @pytest.fixture
-def sftp(tmp_path, stack, ssh_server):
-    """A feed whose options name no way to log in. `keys` is the folder with the keys."""
-    keys, port = ssh_server
-    vendor = Path(tempfile.mkdtemp(dir=keys))
-    vendor.chmod(0o755)
-    relay = Relay(stack, port)
-    options = ["--ssh-config", "/dev/null", "--known-hosts", keys / "known_hosts"]
-    made = Feed(tmp_path, vendor, f"sftp://{USER}@127.0.0.1:{relay.port}{vendor}", options)
-    made.keys, made.relay = keys, relay
-    return made
+def feed_from(tmp_path, stack, server, monkeypatch):
+    """A function that gives a feed from a new folder of a server. `keys` is the server's own folder."""
+
+    def make(kind, logs_in=True):
+        keys, port = server(kind)
+        vendor = Path(tempfile.mkdtemp(dir=keys))
+        vendor.chmod(0o755)
+        relay = Relay(stack, port)
+        if kind in ("vsftpd", "proftpd"):
+            monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
+            source = f"ftp://{'ftp' if kind == 'vsftpd' else USER}@127.0.0.1:{relay.port}/{vendor.name}"
+            options = ["--allow-cleartext"] * logs_in
+        else:
+            source = f"sftp://{USER}@127.0.0.1:{relay.port}{vendor}"
+            options = ["--ssh-config", "/dev/null", "--known-hosts", keys / "known_hosts"]
+            options += ["--ssh-key", keys / "ed25519"] * logs_in
+        made = Feed(tmp_path, vendor, source, options)
+        made.keys, made.relay = keys, relay
+        return made
+
+    return make
 
 
 @pytest.fixture
-def ftp(tmp_path, stack, monkeypatch):
-    folder = stack.enter_context(public_folder())
-    relay = Relay(stack, stack.enter_context(vsftpd(folder)))
-    monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
-    made = Feed(tmp_path, folder / "out", f"ftp://ftp@127.0.0.1:{relay.port}/out", ["--allow-cleartext"])
-    made.relay = relay
-    return made
+def sftp(feed_from):
+    """A feed whose options name no way to log in."""
+    return feed_from("openssh", logs_in=False)
 
 
-@pytest.fixture(params=["sftp", "ftp"])
-def remote(request):
+@pytest.fixture
+def ftp(feed_from):
+    return feed_from("vsftpd")
+
+
+@pytest.fixture(params=SERVERS)
+def remote(request, feed_from):
     """A feed from each kind of server, ready to log in."""
-    made = request.getfixturevalue(request.param)
-    if request.param == "sftp":
-        made.options += ["--ssh-key", made.keys / "ed25519"]
-    return made
+    return feed_from(request.param)
+
+
+@pytest.fixture(params=["folder", *SERVERS])
+def any_source(request, feed_from, tmp_path):
+    return Feed(tmp_path) if request.param == "folder" else feed_from(request.param)
+
+
+@pytest.fixture
+def ftp_with(feed, stack):
+    """A function that puts the feed behind an FTP server with those habits, and gives the server."""
+
+    def start(**habits):
+        server = FtpServer(feed.vendor, **habits)
+        feed.source = f"ftp://127.0.0.1:{stack.enter_context(listening(server.serve))}/"
+        return server
+
+    return start
+
+
+@pytest.fixture
+def sftp_with(feed, private_home, monkeypatch):
+    """Likewise for SFTP. The server stands in for ssh."""
+
+    def start(*habits):
+        script = f"#!/bin/sh\nexec {sys.executable} -S {SOURCE}/tests/intake/scripted.py {' '.join(habits)}\n"
+        (write(private_home / "bin", {"ssh": script}) / "ssh").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{private_home}/bin:{os.environ['PATH']}")
+        feed.source = f"sftp://host{feed.vendor}"
+
+    return start

@@ -1,13 +1,23 @@
 """A vendor's folder, a destination and a ledger, and the commands that an operator runs on them."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from support import PROGRAM, gnu_list, sumsight, write
+
+
+# Half past a minute, a month ago: a listing still gives its hour.
+LAST_MONTH = int(time.time() - 30 * 86400) // 86400 * 86400 + 8 * 3600 + 30
+
+
+def set_time(path, seconds):
+    os.utime(path, (seconds, seconds))
 
 
 def is_hidden(path, top):
@@ -34,6 +44,7 @@ class Feed:
         self.to = self.folder / "inbox"
         self.ledger = self.folder / "ledger.sqlite"
         self.options = list(options)
+        self.settle = ["--settle", "0"]
         self.notify = ["--notify", f"cat >>'{self.folder}/notices'"]
 
     def publish(self, files, listed=None, algorithm="sha256"):
@@ -41,9 +52,14 @@ class Feed:
         sums = gnu_list(files if listed is None else listed, algorithm)
         write(self.vendor, {**files, f"{algorithm.upper()}SUMS": sums})
 
+    def put(self, files, seconds=LAST_MONTH):
+        """Writes files that have that time."""
+        for name in files:
+            set_time(write(self.vendor, {name: files[name]}) / name, seconds)
+
     def words(self, *more):
         place = ["--feed", "acme", "--to", self.to, "--ledger", self.ledger]
-        return ["intake", self.source, *place, "--format", "jsonl", "--settle", "0", *self.options, *more]
+        return ["intake", self.source, *place, "--format", "jsonl", *self.settle, *self.options, *more]
 
     def run(self, *more, **options):
         return sumsight(*self.words(*more), **options)

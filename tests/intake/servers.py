@@ -1,8 +1,10 @@
-"""OpenSSH and vsftpd on loopback, started for each connection as inetd would, and never as root."""
+"""OpenSSH, vsftpd and ProFTPD on loopback, started for each connection as inetd would, and never as root."""
 
 from __future__ import annotations
 
+import grp
 import os
+import pwd
 import re
 import shutil
 import signal
@@ -15,6 +17,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+# ./bootstrap unpacks it here, since it cannot be installed beside vsftpd.
+PROFTPD = Path(__file__).resolve().parents[2] / "build/proftpd"
+OPENSSH_EXTENSIONS = "posix-rename,statvfs,fstatvfs,hardlink,fsync,lsetstat,limits,expand-path,copy-data,home-directory"
 USER, PASSWORD = "vendor", "s3cret $(pass) 'word"
 UID, GID = (os.getuid(), os.getgid()) if os.getuid() else (65534, 65534)
 
@@ -92,22 +97,54 @@ def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
     return Path(f"{path}.pub").read_text()
 
 
-@contextmanager
-def openssh(folder: Path) -> Iterator[int]:
+def make_account(folder: Path) -> None:
+    hashed = run("openssl", "passwd", "-6", PASSWORD)
+    (folder / "passwd").write_text(f"{USER}:{hashed}:{UID}:{GID}::{folder}:/bin/sh\n")
+    (folder / "group").write_text(f"{USER}:x:{GID}:\n")
+
+
+def make_ssh_keys(folder: Path) -> None:
     """Leaves the keys `ed25519` and `rsa`, and `known_hosts` for any port, in the folder."""
     (folder / "known_hosts").write_text("[127.0.0.1]:* " + make_key(folder / "host"))
     os.chown(folder / "host", UID, GID)
     (folder / "authorized").write_text(make_key(folder / "ed25519") + make_key(folder / "rsa", "rsa"))
-    hashed = run("openssl", "passwd", "-6", PASSWORD)
-    (folder / "passwd").write_text(f"{USER}:{hashed}:{UID}:{GID}::{folder}:/bin/sh\n")
-    (folder / "group").write_text(f"{USER}:x:{GID}:\n")
+
+
+@contextmanager
+def openssh(folder: Path, hides_extensions: bool = False) -> Iterator[int]:
+    make_ssh_keys(folder)
+    make_account(folder)
     (folder / "sshd_config").write_text(
         f"HostKey {folder}/host\nAuthorizedKeysFile {folder}/authorized\nStrictModes no\nUsePAM no\n"
-        "KbdInteractiveAuthentication no\nKexAlgorithms curve25519-sha256\nSubsystem sftp internal-sftp\n"
+        "KbdInteractiveAuthentication no\nKexAlgorithms curve25519-sha256\n"
+        f"Subsystem sftp internal-sftp{f' -P {OPENSSH_EXTENSIONS}' if hides_extensions else ''}\n"
     )
     accounts = {"NSS_WRAPPER_PASSWD": f"{folder}/passwd", "NSS_WRAPPER_GROUP": f"{folder}/group"}
     words: list[str | Path] = ["/usr/sbin/sshd", "-i", "-e", "-f", folder / "sshd_config"]
     with daemon(words, {"LD_PRELOAD": "libnss_wrapper.so", **accounts}) as port:
+        yield port
+
+
+@contextmanager
+def proftpd(folder: Path, speaks_sftp: bool) -> Iterator[int]:
+    """Serves USER with PASSWORD, or for SFTP also with the keys that `make_ssh_keys` leaves."""
+    make_account(folder)
+    for name in ("usr/sbin/proftpd", "usr/lib/proftpd/mod_sftp.so"):  # to where the server's user can reach them
+        shutil.copy(PROFTPD / name, folder)
+    settings = [
+        *("ServerType inetd", "DefaultServer on", "UseIPv6 off", "UseReverseDNS off", "DelayEngine off"),
+        *("ScoreboardFile /dev/null", "WtmpLog off", "TransferLog none", "ControlsEngine off", "CapabilitiesEngine off"),
+        *("AuthOrder mod_auth_file.c", "AuthFileOptions InsecurePerms", "RequireValidShell off", "UseFtpUsers off"),
+        *(f"User {pwd.getpwuid(UID).pw_name}", f"Group {grp.getgrgid(GID).gr_name}", f"AuthUserFile {folder}/passwd", f"AuthGroupFile {folder}/group"),
+    ]
+    if speaks_sftp:
+        make_ssh_keys(folder)
+        keys = [run("ssh-keygen", "-e", "-f", folder / f"{name}.pub") for name in ("ed25519", "rsa")]
+        (folder / "authorized").write_text("\n".join(keys) + "\n")
+        settings += [f"ModulePath {folder}", "LoadModule mod_sftp.c", "SFTPEngine on", f"SFTPHostKey {folder}/host"]
+        settings += [f"SFTPAuthorizedUserKeys file:{folder}/authorized", "SFTPKeyBlacklist none"]
+    (folder / "proftpd.conf").write_text("".join(f"{line}\n" for line in settings))
+    with daemon([folder / "proftpd", "-S", "127.0.0.1", "-c", folder / "proftpd.conf"], {}) as port:
         yield port
 
 
@@ -125,7 +162,7 @@ def vsftpd(folder: Path, *settings: str) -> Iterator[int]:
     usual = ["listen=NO", "run_as_launching_user=YES", "anonymous_enable=YES", f"anon_root={folder}"]
     login = ["secure_email_list_enable=YES", f"email_password_file={folder}/passwords", "delay_failed_login=0"]
     config = folder / "vsftpd.conf"
-    config.write_text("".join(f"{line}\n" for line in (*usual, *login, "seccomp_sandbox=NO", *settings)))
+    config.write_text("".join(f"{line}\n" for line in (*usual, *login, "seccomp_sandbox=NO", "anon_world_readable_only=NO", *settings)))
     os.chown(config, UID, GID)
     with daemon(["/usr/sbin/vsftpd", config], {}) as port:
         yield port

@@ -298,3 +298,62 @@ def test_a_signed_list(remote, stack):
     assert remote.take("--keyring", "keyring", code=0) == {"a": "new"}
     remote.publish({"a": "forged"})
     assert remote.take("--keyring", "keyring", "--allow-unlisted", code=2) == {"SHA256SUMS": "error", "a": "waiting"}
+
+
+def test_a_folder_that_cannot_be_searched_is_an_error(remote):
+    remote.publish({"a": "a", "q/b": "b", "empty/x": ""}, {"a": "a"})
+    (remote.vendor / "empty/x").unlink()
+    (remote.vendor / "q").chmod(0o444)
+    found = remote.take(code=2)
+    assert found.pop("a") == "new" and set(found.values()) == {"error"} and "empty" not in found
+
+
+def test_links_by_an_absolute_path(feed_from):
+    feed = feed_from("proftpd")
+    feed.publish({"day1": "one"}, {"day1": "one", "latest": "one"})
+    (feed.vendor / "latest").symlink_to(feed.vendor / "day1")
+    (feed.vendor / "out").symlink_to(feed.keys / "group")
+    assert feed.take(code=2) == {"day1": "new", "latest": "duplicate", "out": "error"}
+
+
+@pytest.mark.parametrize("name", ["failed", "truncated", "failed to load"])
+def test_a_reply_that_repeats_the_path(feed, ftp_with, name):
+    server = ftp_with(done='226 Successfully transferred "{path}"')
+    feed.publish({f"{name}/deep/a": "a"})
+    assert feed.take(code=0) == {f"{name}/deep/a": "new"}
+    server.done = "226 Transfer done (but failed to open directory)."
+    feed.source += name
+    assert feed.take(code=2) == {".": "error"}
+
+
+@pytest.mark.parametrize("facts", ["type size", ""])
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [("550 No files found.", 0), ("450 No files found", 0), ("550 *: File not found", 0), ("550 Permission denied", 2)],
+)
+def test_an_empty_folder_that_is_refused(feed, ftp_with, facts, reply, code):
+    ftp_with(facts=facts, when_empty=reply)
+    feed.run(code=code)
+    feed.publish({"a": "a"})
+    (feed.vendor / "empty").mkdir()
+    assert feed.take(code=code) == {"a": "new", **({"empty": "error"} if code else {})}
+    feed.source += "absent"
+    feed.run(code=2)
+
+
+def test_an_empty_folder_that_has_zero_names(feed, sftp_with):
+    sftp_with("zero-names")
+    feed.publish({"a": "a"})
+    (feed.vendor / "empty").mkdir()
+    assert feed.take(code=0) == {"a": "new"}
+
+
+@pytest.mark.parametrize("habits", ["no-sizes", "no-sizes no-modes no-times", "SIZE MDTM", ""])
+def test_a_server_that_gives_no_sizes(feed, ftp_with, sftp_with, habits):
+    sftp_with(*habits.split()) if "no-" in habits else ftp_with(facts="type modify", commands=habits)
+    files = {"q/big": BIG[:300_000], "empty": b""}
+    rows = "".join(f"{name},{len(content)},{digest(content)}\n" for name, content in {**files, "cut": b"whole"}.items())
+    feed.put({**files, "cut": "who", "unlisted": "u", "manifest.csv": "file,size,sha256\n" + rows})
+    assert feed.take("--allow-unlisted", code=1) == {**dict.fromkeys([*files, "unlisted"], "new"), "cut": "rejected"}
+    assert feed.delivered() == {**files, "unlisted": b"u"}
+    assert feed.run("--allow-unlisted", "--exclude", "cut", code=0).summary["bytes_fetched"] == 1

@@ -34,6 +34,7 @@ def test_the_ledger_has_every_row(command):
     sumsight("ledger", "check", "--ledger", "ledger.sqlite", code=0)
     rows = sumsight("ledger", command, "--ledger", "ledger.sqlite", "--format", "jsonl", code=0).records
     stored = records_in(f"intake/{command}.jsonl")
+    assert Path("ledger.sqlite").read_bytes() == (STORED / "intake/ledger.sqlite").read_bytes()
     assert stored and [{key: row[key] for key in old} for row, old in zip(rows, stored, strict=True)] == stored
 
 
@@ -44,11 +45,40 @@ def test_the_feed_goes_on_and_delivers_nothing_twice():
     os.remove("inbox/day1.csv")
     words = ["intake", "vendor", "--feed", "acme", "--to", "inbox", "--format", "jsonl", "--settle", "0"]
     assert "ledger" in sumsight(*words, "--ledger", "another.sqlite", code=2).out
+    before = Path("ledger.sqlite").read_bytes()
+    assert sumsight(*words, "--ledger", "ledger.sqlite", "--dry-run", code=0).summary["new"] == 2
+    assert Path("ledger.sqlite").read_bytes() == before
+    for more in (["--dry-run"], []):
+        assert "--feed acme" in sumsight(*words, "--ledger", "ledger.sqlite", "--feed", "Acme", *more, code=2).err
     result = sumsight(*words, "--ledger", "ledger.sqlite", "--exec", 'echo "$SUMSIGHT_NAME" >>handled', code=0)
     assert {path for path, record in result.files.items() if record["outcome"] == "new"} == {"day3.csv", "day4.csv"}
     assert Path("handled").read_text().split().count("day3.csv") == 1
     assert sorted(map(str, Path("inbox").rglob("*.csv"))) == ["inbox/day3.csv", "inbox/day4.csv", "inbox/q1/day2.csv"]
     assert Path("inbox/day4.csv").read_text() == "4,figs\n"
+    idle = sumsight(*words, "--ledger", "ledger.sqlite", code=0).summary
+    assert (idle["new"], idle["bytes_fetched"]) == (0, 0)
+
+
+def test_the_update_of_the_ledger_keeps_every_row_and_is_all_or_nothing():
+    def contents():
+        with closing(sqlite3.connect("ledger.sqlite")) as ledger:
+            tables = [name for (name,) in ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            rows = {table: ledger.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
+            return ledger.execute("PRAGMA user_version").fetchone()[0], rows
+
+    copy_of("intake")
+    _, old = contents()
+    words = ["ledger", "forget", "--ledger", "ledger.sqlite", "--feed", "acme", "no such file"]
+    for number in (1, 8):
+        kill = ["strace", "-qqo/dev/null", f"-einject=pwrite64:signal=KILL:when={number}"]
+        sumsight(*words, prefix=kill, code=-9)
+        assert contents() == (1, old)
+    sumsight(*words, code=2)
+    version, new = contents()
+    for table, rows in old.items():
+        assert [later[: len(row)] for row, later in zip(rows, new[table], strict=True)] == rows
+    assert version == 2
+    sumsight("ledger", "check", "--ledger", "ledger.sqlite", code=0)
 
 
 @pytest.mark.parametrize("name, code", [("verify", 1), ("sample", 0), ("one-file", 0), ("compare", 1)])
