@@ -50,18 +50,17 @@ _sumsight() {
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --type) words="md5 sha1 sha256 sha384 sha512 crc32 adler32 hashcode" ;;
         --result-type) words="hex string binary" ;;
-        --like) words="hop informatica dbt automatedv" ;;
-        *) [[ $current != -* ]] || words="--type --fields --result-type --result-field --prefix --separator --suffix --like --null-text --upper --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --output --force --quiet --jobs --help" ;;
+        *) [[ $current != -* ]] || words="--type --fields --result-type --result-field --prefix --separator --suffix --like --null-text --upper --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --no-quotes --multiline --skip-trailer --keep-all-rows --output --force --quiet --jobs --help" ;;
         esac
         ;;
     "rows changes "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--key --state --fields --ignore --result-field --show-old --partial --max-deleted --again --dry-run --column --date-order --trim --delimiter --encoding --no-header --header-line --output --force --quiet --memory --jobs --help" ;;
+        *) [[ $current != -* ]] || words="--key --state --fields --ignore --result-field --show-old --partial --max-deleted --again --dry-run --column --date-order --trim --delimiter --encoding --no-header --header-line --no-quotes --multiline --skip-trailer --keep-all-rows --allow-unterminated --output --force --quiet --memory --jobs --help" ;;
         esac
         ;;
     "rows apply "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--key --into --table --fields --ignore --delete --max-deleted --dry-run --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --quiet --jobs --help" ;;
+        *) [[ $current != -* ]] || words="--key --into --table --fields --ignore --delete --max-deleted --dry-run --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --no-quotes --multiline --skip-trailer --keep-all-rows --allow-unterminated --quiet --jobs --help" ;;
         esac
         ;;
     "browse "*)
@@ -97,7 +96,7 @@ _sumsight() {
     "intake "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --format) words="text jsonl" ;;
-        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --part-size --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --timeout --retries --bwlimit --help" ;;
+        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --part-size --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --timeout --retries --bwlimit --help" ;;
         esac
         ;;
     "ledger "*)

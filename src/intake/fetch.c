@@ -269,7 +269,7 @@ static bool accept_copy(struct job *job, struct item *item, const struct copy *c
     enum status status = job->verdict.status;
     if (item->aside && (status == STATUS_MATCH || status == STATUS_QUIET))
         return false;
-    if (status == STATUS_MATCH || (status == STATUS_UNLISTED && !*item->listed))
+    if (status == STATUS_MATCH || (status == STATUS_UNLISTED && may_take_unlisted(job, item)))
         return true;
     if (status != STATUS_MISMATCH)
         conclude(job, item, OUTCOME_ERROR, "%s",
@@ -291,7 +291,8 @@ bool fetch_item(struct job *job, struct item *item, struct identifier *content)
     arena_reset(&job->digest_arena);
     if (!item->aside)
         count_as_data(job, item);
-    enum copy_end end = *item->listed ? copy_listed(job, item, &copy) : copy_unlisted(job, item, &copy);
+    bool is_unlisted = !*item->listed && may_take_unlisted(job, item);
+    enum copy_end end = is_unlisted ? copy_unlisted(job, item, &copy) : copy_listed(job, item, &copy);
     if (!end)
         compare_with_outdated_copy(job, item, copy.name.text);
     if (!end && accept_copy(job, item, &copy, content)) {

@@ -193,6 +193,7 @@ bool is_upload_path(const char *path);
 /* ready.c */
 bool is_ready_marker(const struct job *job, const struct node *node, const char *path);
 void find_ready_markers(struct job *job);
+bool has_own_marker(const struct job *job, const struct node *node);
 /* NULL if the vendor has marked it, or need not. */
 const char *why_not_ready(const struct job *job, const struct node *node);
 
@@ -203,6 +204,7 @@ bool is_withheld(const struct item *item);
 
 /* plan.c. Makes the items, in natural order, and decides all that needs no download. */
 bool plan_items(struct job *job, const struct nodes *nodes, struct error *err);
+bool may_take_unlisted(const struct job *job, const struct item *item);
 
 /* recognise.c. These go by the item's checks in job->verdict. `row` is that of its sighting, or NULL. */
 bool is_known_unread(const struct job *job, const struct item *item, const struct taken *row);

@@ -135,9 +135,10 @@ static void complete_copy(struct look *look)
 {
     const struct item *item = look->item;
     const struct kept *copy = &item->kept->row;
-    int64_t reach = HEAD_BYTES + look->job->remote.transport->bytes_in_flight;
-    bool to_end =
-        (item->size >= 0 && item->size <= reach) || (!item->time && look->job->options->allow_unlisted);
+    bool is_wanted = is_included(look->job, item->result.path);
+    int64_t reach = HEAD_BYTES + (is_wanted ? look->job->remote.transport->bytes_in_flight : 0);
+    bool to_end = (item->size >= 0 && item->size <= reach) ||
+                  (is_wanted && !item->time && look->job->options->allow_unlisted);
     int64_t wanted = to_end ? INT64_MAX : item->size < 0 ? reach : HEAD_BYTES;
     char block[64 * KIB];
     look->offset = copy->length;

@@ -18,7 +18,7 @@ static void note_listed(struct job *job, struct item *item, struct buffer *liste
     item->listed = as_before ? item->seen.listed : arena_text(&job->arena, listed->data);
 }
 
-static bool may_take_unlisted(const struct job *job, const struct item *item)
+bool may_take_unlisted(const struct job *job, const struct item *item)
 {
     return job->options->allow_unlisted || item->needs_no_checksum;
 }
@@ -57,8 +57,8 @@ static void plan_unlisted(struct job *job, struct item *item, const struct map *
         item->to_fetch = true;
 }
 
-/* The source has it no longer, but all of it was read. With no checksum, it must have been at rest by then.
- */
+/* The source has it no longer, but all of it was read. With no checksum, it must have been at rest by then;
+ * and a folder's marker does not stand for what the vendor had removed. */
 static void plan_from_kept_copy(struct job *job, struct item *item, const struct map *held)
 {
     const struct kept_copy *copy = item->kept;
@@ -67,7 +67,8 @@ static void plan_from_kept_copy(struct job *job, struct item *item, const struct
         return;
     if (!*item->listed &&
         (!job->options->allow_unlisted || !copy->is_usable || copy->row.rested < settle_seconds(job) ||
-         may_be_upload(job, path) || path_set_covers(held, path) || why_not_ready(job, item->node)))
+         may_be_upload(job, path) || path_set_covers(held, path) ||
+         (job->options->ready_markers.count && !has_own_marker(job, item->node))))
         return;
     if (*item->listed && item->result.outcome != OUTCOME_MISSING)
         return;

@@ -216,17 +216,23 @@ void find_ready_markers(struct job *job)
     buffer_free(&path);
 }
 
+bool has_own_marker(const struct job *job, const struct node *node)
+{
+    struct span name = span_of(node->name);
+    bool has = has_mark(&job->ready, MARK_NAME, node->parent, name);
+    for (size_t at = 1; !has && at <= name.length; at++)
+        has = (ends_stem(name, at) && has_mark(&job->ready, MARK_STEM, node->parent, span_to(name, at))) ||
+              (ends_prefix(name, at) && has_mark(&job->ready, MARK_PREFIX, node->parent, span_to(name, at)));
+    return has;
+}
+
 const char *why_not_ready(const struct job *job, const struct node *node)
 {
     if (!job->options->ready_markers.count || is_marked(job, node->parent))
         return NULL;
     if (!has_mark(&job->ready, MARK_HAS_FILE_MARKERS, node->parent, span_of("")))
         return "it has no ready marker yet, and nor has its folder";
-    struct span name = span_of(node->name);
-    bool ready = node->role || has_mark(&job->ready, MARK_NAME, node->parent, name);
-    for (size_t at = 1; !ready && at <= name.length; at++)
-        ready =
-            (ends_stem(name, at) && has_mark(&job->ready, MARK_STEM, node->parent, span_to(name, at))) ||
-            (ends_prefix(name, at) && has_mark(&job->ready, MARK_PREFIX, node->parent, span_to(name, at)));
-    return ready ? NULL : "it has no ready marker yet; those beside it are named after other files";
+    return node->role || has_own_marker(job, node)
+               ? NULL
+               : "it has no ready marker yet; those beside it are named after other files";
 }

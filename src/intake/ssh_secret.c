@@ -12,11 +12,13 @@
 #include <glob.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PLACE_VARIABLE "SUMSIGHT_ASKPASS_FILE"
 #define KIND_VARIABLE "SUMSIGHT_ASKPASS_KIND"
 #define TOOL_PATIENCE_SECONDS 60
+#define KEY_SIZE_LIMIT (64 * KIB)
 
 static bool asks_for_password(const char *prompt)
 {
@@ -77,34 +79,57 @@ struct key_trial {
     struct error *err;
 };
 
-/* Whether ssh-keygen can read the key, with the secret or with no passphrase. */
-static bool key_opens(struct key_trial *trial, const char *path, bool with_secret, struct buffer *printed)
+/* ssh-keygen will not look at a key that others may read, so it is given a private copy. -1 if there is none.
+ */
+static int copy_of_key(const char *path)
 {
-    struct child child = { 0 };
+    char *key = xmalloc(KEY_SIZE_LIMIT);
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t length = file < 0 ? -1 : pread(file, key, KEY_SIZE_LIMIT, 0);
+    int copy = length > 0 ? os_memory_file() : -1;
+    if (copy >= 0 && (fchmod(copy, 0600) || !fd_write_all(copy, key, (size_t)length))) {
+        close(copy);
+        copy = -1;
+    }
+    if (file >= 0)
+        close(file);
+    explicit_bzero(key, KEY_SIZE_LIMIT);
+    free(key);
+    return copy;
+}
+
+/* Whether ssh-keygen can read the key, with the secret or with no passphrase. */
+static bool key_opens(struct key_trial *trial, int key, bool with_secret)
+{
+    struct child child = { .fds[STDIN_FILENO] = key };
+    struct buffer printed = { 0 };
     struct error err;
     child_word(&child, "ssh-keygen");
-    child_word(&child, "-yf%s", path);
+    child_word(&child, "-yf/dev/stdin");
     if (with_secret) {
         set_askpass(&child, trial->secret_fd, SECRET_PASSPHRASE);
     } else {
         child_word(&child, "-P");
         child_word(&child, "%s", "");
     }
-    int status = child_capture(&child, TOOL_PATIENCE_SECONDS, printed, &err);
+    int status = child_capture(&child, TOOL_PATIENCE_SECONDS, &printed, &err);
     if (status < 0)
-        trial->failed = !FAIL(trial->err, 0, "cannot tell whether the password is the passphrase of %s: %s",
-                              path, err.text);
+        trial->failed =
+            !FAIL(trial->err, 0, "cannot tell whether the password is a key's passphrase: %s", err.text);
+    buffer_free(&printed);
     return !status;
 }
 
-/* The secret given with --ssh-key is that key's passphrase even if it is mistyped. */
+/* A secret that is given with --ssh-key is taken for its passphrase even if one of the two is mistyped. */
 static void try_key(struct key_trial *trial, const char *path, bool is_given)
 {
-    struct buffer printed = { 0 };
-    if (!trial->is_passphrase && !key_opens(trial, path, false, &printed) &&
-        strstr(buffer_string(&printed), "passphrase"))
-        trial->is_passphrase = is_given || key_opens(trial, path, true, &printed);
-    buffer_free(&printed);
+    if (trial->is_passphrase || span_ends(span_of(path), ".pub"))
+        return;
+    int key = copy_of_key(path);
+    if (key < 0 || !key_opens(trial, key, false))
+        trial->is_passphrase = is_given || (key >= 0 && key_opens(trial, key, true));
+    if (key >= 0)
+        close(key);
 }
 
 /* ssh -G leaves "~", "${NAME}" and tokens such as "%h" in a path. A token becomes "*", since it does no harm

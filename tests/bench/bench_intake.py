@@ -1,4 +1,4 @@
-"""A first pull over SFTP beside rclone and sha256sum, and a run with nothing new beside a large ledger."""
+"""A first pull over SFTP beside rclone and sha256sum, a run with nothing new, and many equal files."""
 
 from __future__ import annotations
 
@@ -89,9 +89,26 @@ def nothing_new() -> None:
     )
 
 
+def equal_files() -> None:
+    def make(folder: Path) -> None:
+        for number in range(4000):
+            (folder / f"day{number}.csv").write_text("no rows today\n")
+        subprocess.run([PROGRAM, "manifest", folder, "-o", folder / "SHA256SUMS"], check=True)
+
+    sources = {"equal": dataset("intake-equal", make), "distinct": listed("distinct", [14] * 4000)}
+    commands = {name: f"{INTAKE} --identity name {source}" for name, source in sources.items()}
+    equal, distinct = race(commands, WORK, start_afresh).values()
+    if any("4,000 new" not in timing.output.read_text() for timing in (equal, distinct)):
+        raise SystemExit("not every file was delivered")
+    growth = equal.seconds / distinct.seconds
+    work, beside = "4,000 equal files under --identity name", f"distinct ones {distinct.seconds:.2f} s"
+    row(work, f"{equal.seconds:.2f} s", beside, f"{growth:.2f}x", "at most 2x", growth < 2)
+
+
 def main() -> None:
     with public_folder() as keys, openssh(keys) as port:
         first_pull("First pull over SFTP, 20 files of 50 MiB", listed("large", [50 * trees.MIB] * 20), 20, keys, port)
         first_pull("The same, 2,000 small files", listed("small", trees.small_sizes(2000)), 2000, keys, port)
     nothing_new()
+    equal_files()
     shutil.rmtree(WORK)

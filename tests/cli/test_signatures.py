@@ -127,4 +127,6 @@ def test_an_appended_renewal_and_subkey_count(signer):
     by_subkey = {"SHA256SUMS": signer.gpg("-u", "renewed", "--clearsign", input=LIST, when="20200105T000000")}
     new = signer.gpg("-a", "--export", "renewed")
     assert check(signer, signed, old).code == 2
-    assert [check(signer, lists, keys).code for lists in (signed, by_subkey) for keys in (old + new, new + old)] == [0] * 4
+    assert [check(signer, lists, keys).code for lists in (signed, by_subkey) for keys in (old + new, new + old)] == [
+        0
+    ] * 4

@@ -133,9 +133,20 @@ def proftpd(folder: Path, speaks_sftp: bool) -> Iterator[int]:
         shutil.copy(PROFTPD / name, folder)
     settings = [
         *("ServerType inetd", "DefaultServer on", "UseIPv6 off", "UseReverseDNS off", "DelayEngine off"),
-        *("ScoreboardFile /dev/null", "WtmpLog off", "TransferLog none", "ControlsEngine off", "CapabilitiesEngine off"),
+        *(
+            "ScoreboardFile /dev/null",
+            "WtmpLog off",
+            "TransferLog none",
+            "ControlsEngine off",
+            "CapabilitiesEngine off",
+        ),
         *("AuthOrder mod_auth_file.c", "AuthFileOptions InsecurePerms", "RequireValidShell off", "UseFtpUsers off"),
-        *(f"User {pwd.getpwuid(UID).pw_name}", f"Group {grp.getgrgid(GID).gr_name}", f"AuthUserFile {folder}/passwd", f"AuthGroupFile {folder}/group"),
+        *(
+            f"User {pwd.getpwuid(UID).pw_name}",
+            f"Group {grp.getgrgid(GID).gr_name}",
+            f"AuthUserFile {folder}/passwd",
+            f"AuthGroupFile {folder}/group",
+        ),
     ]
     if speaks_sftp:
         make_ssh_keys(folder)
@@ -162,7 +173,11 @@ def vsftpd(folder: Path, *settings: str) -> Iterator[int]:
     usual = ["listen=NO", "run_as_launching_user=YES", "anonymous_enable=YES", f"anon_root={folder}"]
     login = ["secure_email_list_enable=YES", f"email_password_file={folder}/passwords", "delay_failed_login=0"]
     config = folder / "vsftpd.conf"
-    config.write_text("".join(f"{line}\n" for line in (*usual, *login, "seccomp_sandbox=NO", "anon_world_readable_only=NO", *settings)))
+    config.write_text(
+        "".join(
+            f"{line}\n" for line in (*usual, *login, "seccomp_sandbox=NO", "anon_world_readable_only=NO", *settings)
+        )
+    )
     os.chown(config, UID, GID)
     with daemon(["/usr/sbin/vsftpd", config], {}) as port:
         yield port

@@ -50,7 +50,13 @@ def test_a_listed_file_that_is_overwritten_before_its_marker(feed):
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [(b"half", b"half and half"), (b"half\0\0\0\0", b"halfhalf"), (b"same", b"same"), (LARGE[:200_000], LARGE), (b"", b"x")],
+    [
+        (b"half", b"half and half"),
+        (b"half\0\0\0\0", b"halfhalf"),
+        (b"same", b"same"),
+        (LARGE[:200_000], LARGE),
+        (b"", b"x"),
+    ],
     ids=["grown", "filled", "touched", "large", "begun"],
 )
 def test_an_upload_that_goes_on_is_no_loss(feed, before, after):
@@ -93,7 +99,9 @@ def test_a_stale_checksum_does_not_hide_a_purge(feed):
 def test_a_dry_run_opens_no_data_file(feed, ftp_with):
     server = ftp_with()
     payload = {"a.csv": "a", "sample_manifest.csv": "sample,file\n"}
-    feed.put({**payload, "SHA256SUMS": gnu_list(payload), "unlisted.csv": "u", "user_hashes.csv": "h", "x.csv.gpg": "g"})
+    feed.put(
+        {**payload, "SHA256SUMS": gnu_list(payload), "unlisted.csv": "u", "user_hashes.csv": "h", "x.csv.gpg": "g"}
+    )
     for words in ([], ["--allow-unlisted"]):
         assert feed.run("--dry-run", *words).summary["bytes_fetched"] == 0
     assert set(server.sent) == {"SHA256SUMS"}
@@ -161,3 +169,12 @@ def test_a_list_that_comes_before_its_files_is_read_from_its_copy(feed):
     assert "no checksum" in reason(feed.run(code=3), "sent.txt")
     feed.put({"a": "a"})
     assert outcomes(feed.run(*feed.notify, code=0)) == {"a": "new"} and not feed.told() and not feed.staged()
+
+
+def test_a_folders_marker_does_not_bring_back_what_was_withdrawn(feed):
+    words = ["--allow-unlisted", "--ready-marker", "*.done"]
+    feed.put({"draft.csv": "draft"})
+    feed.run(*words, code=3)
+    (feed.vendor / "draft.csv").unlink()
+    feed.put({"final.csv": "the final one", "all.done": ""})
+    assert feed.take(*words, code=0) == {"final.csv": "new"}

@@ -16,17 +16,22 @@ def lock_key(path, passphrase):
 
 
 @pytest.mark.parametrize(
-    ("named_by", "mistyped"),
-    [("--ssh-key", False), ("--ssh-key", True), ("IdentityFile {}/key", False), ("IdentityFile ${{KEYS}}/%r", False)],
+    ("named_by", "slip"),
+    [
+        *(("--ssh-key", slip) for slip in ("", "passphrase", "path", "mode")),
+        *(("IdentityFile {}/key", slip) for slip in ("", "mode")),
+        ("IdentityFile ${{KEYS}}/%r", ""),
+    ],
 )
-def test_a_passphrase_is_not_tried_as_a_password(sftp, named_by, mistyped):
+def test_a_passphrase_is_not_tried_as_a_password(sftp, named_by, slip):
     """The passphrase is the account's password too, so sending it would log in."""
     sftp.publish({"a": "a"})
     make_key(Path("key"))
-    lock_key("key", "another" if mistyped else PASSWORD)
+    lock_key("key", "another" if slip == "passphrase" else PASSWORD)
     shutil.copy("key", USER)
+    os.chmod("key", 0o644 if slip == "mode" else 0o600)
     write(".", {"config": named_by.format(os.getcwd())})
-    words = ["--ssh-key", "key"] if named_by == "--ssh-key" else ["--ssh-config", "config"]
+    words = ["--ssh-key", "kye" if slip == "path" else "key"] if named_by == "--ssh-key" else ["--ssh-config", "config"]
     result = sftp.run(*words, env={"SUMSIGHT_PASSWORD": PASSWORD, "KEYS": os.getcwd()}, code=2)
     assert "not tried as a password" in reason(result) and not sftp.delivered()
 
@@ -85,7 +90,12 @@ def test_no_child_inherits_the_password_or_a_descriptor(sftp, private_home):
     write(private_home, {"secret": PASSWORD, "keys": b"\x98\x02\x04\x00"})
     opened = ["sh", "-c", f'exec "$@" 7<{private_home}/secret', "sh"]
     sftp.publish({"a": "same", "b": "same"})
-    words = ["--exec", note.replace("NAME", "handler") + "; true", "--notify", note.replace("NAME", "notifier") + "; true"]
+    words = [
+        "--exec",
+        note.replace("NAME", "handler") + "; true",
+        "--notify",
+        note.replace("NAME", "notifier") + "; true",
+    ]
     assert outcomes(sftp.run(*words, env=env, prefix=opened, code=0))["a"] == "new"
     signed = f"-----BEGIN PGP SIGNED MESSAGE-----\n\n{digest('a')}  a\n-----BEGIN PGP SIGNATURE-----\n"
     write("d", {"a": "a", "SHA256SUMS": signed + "-----END PGP SIGNATURE-----\n"})

@@ -64,7 +64,9 @@ def test_a_marker_releases_only_what_it_is_named_after(feed, glob, marker, first
 @pytest.mark.parametrize("marker", ["d1.done", "d1.csv.done"])
 def test_a_marker_that_comes_before_its_file(feed, marker):
     feed.put({marker: "", "d2.csv": "half"})
-    assert "named after other files" in reason(feed.run("--allow-unlisted", "--ready-marker", "*.done", code=3), "d2.csv")
+    assert "named after other files" in reason(
+        feed.run("--allow-unlisted", "--ready-marker", "*.done", code=3), "d2.csv"
+    )
 
 
 @pytest.mark.parametrize("marker", ["batch.done", "upload.complete.done", "batch.md5.done", "2031-03-01.done"])
