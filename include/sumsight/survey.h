@@ -35,6 +35,8 @@ struct node *survey_node(struct survey *survey, struct node *folder, const char 
                          const char *problem);
 /* Makes an absent node for a path that nothing lists, in the deepest folder on its way. */
 struct node *survey_absent_node(struct survey *survey, const char *path);
+/* Makes a file an error, and keeps it from being opened. */
+void survey_refuse(struct survey *survey, struct node *node, const char *why);
 /* Every folder needs this once, even if it is empty or has a problem. The names must differ. */
 void survey_set_children(struct survey *survey, struct node *folder, struct nodes *children,
                          const char *problem);

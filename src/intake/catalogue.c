@@ -7,6 +7,7 @@
 /* A server that goes past these has a loop in it. */
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
+#define LINK_CHAIN_LIMIT 40
 /* Farther than any two time zones are apart. */
 #define WRONG_ZONE_SECONDS (26 * 3600)
 
@@ -15,16 +16,11 @@ struct pending_folder {
     mode_t mode; /* what it and the folders above it leave of a file's permissions */
 };
 
-struct link_target {
-    size_t item;
-    const char *path;
-};
-
 struct listing_walk {
     struct job *job;
     VECTOR(struct pending_folder) folders;
-    VECTOR(struct link_target) targets;
-    int64_t newest; /* of the times that are not plainly in the future, in seconds */
+    struct map targets; /* of the links that the source does not follow to their ends, by path */
+    int64_t newest;     /* of the times that are not plainly in the future, in seconds */
 };
 
 struct item *item_at(const struct job *job, const char *path)
@@ -63,9 +59,6 @@ static void add_file(struct listing_walk *walk, struct node *node, const char *p
     item->time = entry->time;
     item->precision = entry->precision;
     item->mode = mode & ~entry->denied;
-    if (entry->target)
-        PUSH(walk->targets,
-             (struct link_target){ job->items.count - 1, arena_text(&job->arena, entry->target) });
 }
 
 static struct node *add_entry(struct listing_walk *walk, struct pending_folder folder,
@@ -81,6 +74,8 @@ static struct node *add_entry(struct listing_walk *walk, struct pending_folder f
         node->extra->linked = entry->linked;
     if (entry->kind == NODE_FILE && !node->excluded)
         add_file(walk, node, path, entry, folder.mode);
+    if (entry->target)
+        *map_put(&walk->targets, path, strlen(path)) = arena_text(&job->arena, entry->target);
     if (entry->kind == NODE_FAULTY)
         SET_ADD(&job->unlisted_folders, path);
     if (entry->kind == NODE_FOLDER) {
@@ -143,6 +138,37 @@ static bool list_folder(struct listing_walk *walk, struct pending_folder folder,
     return listed || (node->parent && !job->remote.given_up);
 }
 
+/* Replaces the first link on the path by its target. False if there is none. */
+static bool follow_first_link(const struct listing_walk *walk, char **path)
+{
+    for (size_t end = 1, length = strlen(*path); end <= length; end++) {
+        const char *target =
+            end == length || (*path)[end] == '/' ? map_get(&walk->targets, *path, end) : NULL;
+        if (target) {
+            char *next = path_join(target, *path + end + (end < length));
+            free(*path);
+            *path = next;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A link that stays inside may lead to one that does not. */
+static void follow_links(const struct listing_walk *walk, struct item *item)
+{
+    struct job *job = walk->job;
+    char *path = xstrdup(item->result.path);
+    for (int steps = 0; steps < LINK_CHAIN_LIMIT && follow_first_link(walk, &path);)
+        steps++;
+    const struct item *target = item_at(job, path);
+    if (target)
+        item->mode &= target->mode;
+    else if (path_set_covers(&job->unlisted_folders, path) && !job->options->access.follow_links)
+        survey_refuse(job->survey, item->node, LINK_LEAVES);
+    free(path);
+}
+
 /* A server's clock may be behind ours, which would make an upload look old. So it is taken to be no further
  * than the newest time that it lists. A first run has no earlier listing to go by, and assumes that it is
  * right to a day. */
@@ -162,17 +188,17 @@ static bool list_source(struct job *job, struct error *err)
     PUSH(walk.folders, (struct pending_folder){ survey_root(job->survey), 0666 });
     for (size_t f = 0; sound && f < walk.folders.count; f++)
         sound = list_folder(&walk, walk.folders.items[f], err);
-    EACH (i, walk.targets) {
-        const struct item *target = item_at(job, walk.targets.items[i].path);
-        job->items.items[walk.targets.items[i].item].mode &= target ? target->mode : 0666;
-    }
     double now = clock_seconds();
-    EACH (i, job->items)
-        job->items.items[i].watched_since = now;
+    EACH (i, job->items) {
+        struct item *item = &job->items.items[i];
+        item->watched_since = now;
+        if (SET_HAS(&walk.targets, item->result.path))
+            follow_links(&walk, item);
+    }
     job->listed_at = sound ? time(NULL) : 0;
     job->source_now = MIN(source_clock(job, walk.newest), started_at);
     free(walk.folders.items);
-    free(walk.targets.items);
+    map_free(&walk.targets);
     return sound;
 }
 

@@ -148,7 +148,8 @@ static enum copy_end copy_listed(struct job *job, struct item *item, struct copy
     enum copy_start start = item->identified ? FROM_PART : FROM_NOTHING;
     bool has_kept =
         kept && (kept->is_fresh || (kept->is_usable && item->identified && !job->options->refetch));
-    if (item->is_gone || (has_kept && (kept->row.is_whole || staging_look(&job->to, copy->name.text))))
+    if ((kept && item->is_gone) ||
+        (has_kept && (kept->row.is_whole || staging_look(&job->to, copy->name.text))))
         start = FROM_KEPT;
     enum copy_end end = make_copy(job, item, copy, start);
     bool matches = !end && judge_copy(job, item, copy) == STATUS_MATCH;
@@ -199,7 +200,7 @@ static enum copy_end copy_once_settled(struct job *job, struct item *item, struc
 {
     const struct kept_copy *kept = item->kept;
     int64_t settle = settle_seconds(job);
-    if (item->is_gone)
+    if (kept && item->is_gone)
         return make_copy(job, item, copy, FROM_KEPT);
     bool has_kept = kept && kept->is_usable && kept->row.rested >= MIN(settle, TIME_STEP_SECONDS) &&
                     (kept->is_fresh || !job->options->refetch) && !item->time_is_doubtful;

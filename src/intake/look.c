@@ -147,24 +147,29 @@ static void complete_copy(struct look *look)
                   &(struct error){ 0 });
 }
 
-static void close_look(void *context, struct source *source)
+static void finish_look(struct look *look)
 {
-    struct look *look = (struct look *)source;
     struct item *item = look->item;
-    if (item) {
-        item->broken_off |= look->download.broken_off;
-        if (look->fd >= 0)
-            complete_copy(look);
-        item->is_changing |= look->download.changed;
-        download_close(&look->download);
-    }
+    item->broken_off |= look->download.broken_off;
+    if (look->fd >= 0)
+        complete_copy(look);
+    item->is_changing |= look->download.changed;
+    download_close(&look->download);
     if (look->fd >= 0 && (item->is_changing || (look->failed && !item->kept->row.length)))
         give_up_copy(look);
-    if (look->fd >= 0) {
-        close(look->fd);
-        if (item->kept->is_fresh)
-            compare_with_outdated_copy(context, item, kept_name(item->kept->row.token).text);
-    }
+    if (look->fd < 0)
+        return;
+    close(look->fd);
+    if (item->kept->is_fresh)
+        compare_with_outdated_copy(look->job, item, kept_name(item->kept->row.token).text);
+}
+
+static void close_look(void *context, struct source *source)
+{
+    (void)context;
+    struct look *look = (struct look *)source;
+    if (look->item)
+        finish_look(look);
     free(look);
 }
 

@@ -238,6 +238,8 @@ static void report_item(struct job *job, struct item *item)
     if (job->options->dry_run) {
         check_patience(job, item, &(struct sighting){ 0 });
         log_loss(job, item);
+        if (is_withheld(item))
+            log_warning(job, item->aside, item->result.path, item->result.reason);
     }
     if (!item->aside && !item->to_fetch && !is_spoken_for(job, item))
         report_result(job, &item->result);

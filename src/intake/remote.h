@@ -42,7 +42,7 @@ struct remote_entry {
     int precision;      /* if the time is cut to a minute or a day, that many seconds */
     mode_t denied;      /* the permissions that it is known to lack */
     const char *unique; /* MLSD's name for the file itself, whatever leads to it; or NULL */
-    const char *target; /* of a link whose permissions are not known: the path from the top that has them */
+    const char *target; /* of a link that may lead to another: a path from the top */
 };
 
 struct remote_listing {

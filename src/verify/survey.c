@@ -84,6 +84,14 @@ struct node *survey_absent_node(struct survey *survey, const char *path)
     return node_new(&survey->run->tree->arena, folder, rest, NODE_ABSENT);
 }
 
+void survey_refuse(struct survey *survey, struct node *node, const char *why)
+{
+    run_lock(survey->run);
+    set_failure(survey->run, node, why);
+    node->flags |= NODE_SEARCHED;
+    run_unlock(survey->run);
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);

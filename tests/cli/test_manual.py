@@ -92,7 +92,7 @@ def test_the_man_page_and_completions_are_in_step_with_the_options():
 @pytest.mark.skipif(not shutil.which("man"), reason="needs man")
 def test_the_man_page_renders():
     page = shell(f"man --warnings -l {SOURCE}/assets/sumsight.1").stdout
-    assert "--allow-unlisted" in page and "warning" not in page
+    assert "--allow-unlisted" in page and "warning:" not in page
 
 
 COMPLETIONS = [

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from support import PROGRAM, gnu_list, sumsight, write
 
-
 # Half past a minute, a month ago: a listing still gives its hour.
 LAST_MONTH = int(time.time() - 30 * 86400) // 86400 * 86400 + 8 * 3600 + 30
 

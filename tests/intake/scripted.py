@@ -26,7 +26,8 @@ class FtpServer:
         status, kind = path.stat(), "dir" if path.is_dir() else "file"
         when = time.gmtime(status.st_mtime)
         if not self.facts:
-            return f"{stat.filemode(status.st_mode)} 1 a b {status.st_size} {time.strftime(self.list_time, when)} {path.name}"
+            date = time.strftime(self.list_time, when)
+            return f"{stat.filemode(status.st_mode)} 1 a b {status.st_size} {date} {path.name}"
         values = {"type": kind, "size": status.st_size, "modify": time.strftime("%Y%m%d%H%M%S", when)}
         return "".join(f"{fact}={values[fact]};" for fact in self.facts.split()) + f" {path.name}"
 

@@ -357,3 +357,13 @@ def test_a_server_that_gives_no_sizes(feed, ftp_with, sftp_with, habits):
     assert feed.take("--allow-unlisted", code=1) == {**dict.fromkeys([*files, "unlisted"], "new"), "cut": "rejected"}
     assert feed.delivered() == {**files, "unlisted": b"u"}
     assert feed.run("--allow-unlisted", "--exclude", "cut", code=0).summary["bytes_fetched"] == 1
+
+
+def test_a_link_to_a_link_that_leaves(remote):
+    remote.put({"v/1": "one"})
+    links = {"v/out": "../../passwords", "up": "..", "near": "v", "a": "v/out", "b": "near/out", "c": "up/passwords"}
+    write(remote.keys, {} if (remote.keys / "passwords").exists() else {"passwords": "outside"})
+    for name, target in {**links, "good": "near/1"}.items():
+        (remote.vendor / name).symlink_to(target)
+    found = remote.take("--allow-unlisted", code=2)
+    assert remote.delivered() == {"good": b"one"} and {found[name] for name in "abc"} == {"error"}
