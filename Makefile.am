@@ -212,6 +212,8 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/intake/address.c \
 	src/intake/catalogue.c \
+	src/intake/copy.c \
+	src/intake/copy.h \
 	src/intake/deliver.c \
 	src/intake/destination.c \
 	src/intake/destination.h \

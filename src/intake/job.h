@@ -216,6 +216,8 @@ void classify(struct job *job, struct item *item, const struct identifier *conte
 
 /* fetch.c. True if a validated data file is staged; then *content is valid until the next call. */
 bool fetch_item(struct job *job, struct item *item, struct identifier *content);
+
+/* copy.c. The file that an item is downloaded to. */
 struct staged_name item_part(const struct item *item);
 void drop_part(struct job *job, const struct item *item);
 

@@ -52,8 +52,9 @@ static bool find_move(const struct item *item, int64_t *move)
 
 /* How far every time has moved since the last run, if that is the work of a clock; else 0.
  *
- * A job that rewrites all the files each day moves them alike too. But its times fall between the two runs,
- * or else it leaves a stale checksum file's time alone. And files from days apart are not one job's. */
+ * A job that rewrites all the files moves them alike too. But its times fall between the two runs, or move by
+ * whole days, or it leaves a stale checksum file's time alone. Files that are older than its period are not
+ * its work. */
 static int64_t find_clock_shift(const struct job *job)
 {
     int64_t shift = 0, oldest = INT64_MAX, newest = INT64_MIN;
@@ -75,7 +76,11 @@ static int64_t find_clock_shift(const struct job *job)
     }
     if (count < 2 || all_since_last_run)
         return 0;
-    return has_list || (llabs(shift / ticks(job)) < DAY && newest - oldest >= DAY) ? shift : 0;
+    int64_t distance = llabs(shift / ticks(job));
+    bool spans_more = newest - oldest > MAX(distance, DAY);
+    if (distance % DAY == 0)
+        return has_list && spans_more ? shift : 0;
+    return has_list || (distance < DAY && spans_more) ? shift : 0;
 }
 
 static void adjust_sighting(struct item *item, int64_t shift)

@@ -53,14 +53,14 @@ def test_a_moved_clock_causes_no_read_and_hides_no_change(any_source, start):
     assert feed.take(code=1)["a"] == "rejected"
 
 
-@pytest.mark.parametrize("list_grows", [False, True])
-def test_a_job_that_rewrites_every_file_is_no_clock(feed, list_grows):
+@pytest.mark.parametrize("added_to_list", [None, "", "\n"])
+def test_a_job_that_rewrites_every_file_is_no_clock(feed, added_to_list):
     files = {"a": "alpha", "b": "bravo"}
     feed.put({**files, "SHA256SUMS": gnu_list(files)})
     feed.run(code=0)
     feed.put({"a": "ALPHA", "b": "BRAVO"}, LAST_MONTH + DAY)
-    if list_grows:
-        feed.put({"SHA256SUMS": gnu_list(files) + "\n"}, LAST_MONTH + DAY)
+    if added_to_list is not None:
+        feed.put({"SHA256SUMS": gnu_list(files) + added_to_list}, LAST_MONTH + DAY)
     assert feed.take(code=1) == {"a": "rejected", "b": "rejected"}
 
 
