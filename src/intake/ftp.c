@@ -147,7 +147,8 @@ static void find_targets_by_identity(struct remote_listing *listing)
     map_free(&by_unique);
 }
 
-/* The MLSD of ProFTPD and of Pure-FTPd gives no targets, but their LIST does. False if the connection failed.
+/* The MLSD of some servers, such as ProFTPD, gives no targets, but their LIST does. False if the connection
+ * failed.
  */
 static bool find_targets(struct remote *remote, const char *path, struct remote_listing *listing,
                          struct error *err)

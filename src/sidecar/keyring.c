@@ -237,7 +237,9 @@ static bool merge_keys(struct span content, struct buffer *keys)
 
 static bool read_keys(const char *path, struct reader *reader, struct buffer *keys, struct error *err)
 {
-    struct span content = reader_peek(reader, KEYRING_SIZE_LIMIT);
+    struct span content = span_of("");
+    for (size_t size = 64 * KIB; !reader->ended && size <= KEYRING_SIZE_LIMIT; size *= 4)
+        content = reader_peek(reader, size);
     if (reader->failed)
         return FAIL(err, reader->error.errnum, "cannot read the keyring %s", path);
     if (!reader->ended)
