@@ -240,6 +240,7 @@ libsumsight_a_SOURCES += \
 	src/intake/recover.c \
 	src/intake/remote.c \
 	src/intake/remote.h \
+	src/intake/renames.c \
 	src/intake/repeats.c \
 	src/intake/roles.c \
 	src/intake/run.c \

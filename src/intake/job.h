@@ -184,6 +184,12 @@ void log_loss(struct job *job, struct item *item);
 /* Before the item is recorded, for a loss that only the listings can show. */
 void find_loss_by_listing(struct job *job, struct item *item);
 
+/* renames.c. The files that have appeared or changed since the last run, once the vanished items are known.
+ */
+struct arrivals *arrivals_find(struct job *job);
+bool was_renamed(struct job *job, const struct arrivals *arrivals, const struct item *vanished);
+void arrivals_free(struct arrivals *arrivals);
+
 /* uploads.c */
 /* Names that programs give to a file while they write it, and to what they keep beside one that is open. */
 bool is_upload_name(const char *name);

@@ -3,49 +3,10 @@
 #include "job.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #define OVERWRITTEN "the vendor overwrote it before it could be taken"
-
-/* What has appeared or changed since the last run, and so may be a vanished file under a new name. */
-struct arrivals {
-    struct map by_size_and_time, by_name;
-};
-
-static struct label size_and_time(int64_t size, int64_t time)
-{
-    struct label key;
-    snprintf(key.text, sizeof key.text, "%" PRIx64 " %" PRIx64, (uint64_t)size & 0xffffffffffff,
-             (uint64_t)time);
-    return key;
-}
-
-static void find_arrivals(const struct job *job, struct arrivals *arrivals)
-{
-    EACH (i, job->items) {
-        const struct item *item = &job->items.items[i];
-        if (item->node->kind != NODE_FILE || looks_as_before(item))
-            continue;
-        struct label key = size_and_time(item->size, item->time);
-        SET_ADD(&arrivals->by_size_and_time, key.text);
-        SET_ADD(&arrivals->by_name, item->node->name);
-    }
-}
-
-static bool was_renamed(const struct arrivals *arrivals, const struct item *item)
-{
-    const struct sighting *seen = &item->seen;
-    const char *path = item->result.path;
-    if (is_upload_path(path))
-        return arrivals->by_name.count || is_lock_name(path_base(path));
-    struct label key = item->kept ? size_and_time(item->kept->row.size, item->kept->row.time)
-                                  : size_and_time(seen->size, seen->time);
-    bool was_growing = *seen->outcome && !seen->since;
-    return SET_HAS(&arrivals->by_size_and_time, key.text) ||
-           (was_growing && SET_HAS(&arrivals->by_name, path_base(path)));
-}
 
 /* Whether the last run saw a data file here whose content had not been taken. */
 static bool held_new_content(const struct item *item)
@@ -102,9 +63,7 @@ void add_vanished_items(struct job *job)
         item->kept = copy;
     }
     free(names.items);
-    struct arrivals arrivals = { 0 };
-    if (any)
-        find_arrivals(job, &arrivals);
+    struct arrivals *arrivals = any ? arrivals_find(job) : NULL;
     for (size_t i = 0; any && i < job->items.count; i++) {
         struct item *item = &job->items.items[i];
         if (!item->is_gone || item->node->kind != NODE_ABSENT)
@@ -116,7 +75,7 @@ void add_vanished_items(struct job *job)
             item->kept->row.gone_at = job->listed_at;
             item->kept->is_changed = true;
         }
-        if ((is_news || copy_was_current) && was_renamed(&arrivals, item)) {
+        if ((is_news || copy_was_current) && was_renamed(job, arrivals, item)) {
             if (item->kept)
                 item->kept->is_dropped = true;
             item->kept = NULL;
@@ -124,8 +83,7 @@ void add_vanished_items(struct job *job)
             describe_purge(job, item);
         }
     }
-    map_free(&arrivals.by_size_and_time);
-    map_free(&arrivals.by_name);
+    arrivals_free(arrivals);
 }
 
 /* Zero bytes are what an upload into a preallocated file had yet to fill. The later file may be only a head.

@@ -178,3 +178,13 @@ def test_a_folders_marker_does_not_bring_back_what_was_withdrawn(feed):
     (feed.vendor / "draft.csv").unlink()
     feed.put({"final.csv": "the final one", "all.done": ""})
     assert feed.take(*words, code=0) == {"final.csv": "new"}
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize(("content", "events"), [("one", []), ("two", [("lost", "first")])])
+def test_an_equal_size_and_time_do_not_make_a_rename(feed, listed, content, events):
+    feed.put({"first": "one"})
+    feed.run(code=3)
+    (feed.vendor / "first").unlink()
+    feed.put({"second": content, **({"second.md5": digest(content, "md5")} if listed else {})})
+    assert told_once(feed) == events
