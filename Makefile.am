@@ -16,6 +16,7 @@ noinst_HEADERS = \
 	include/sumsight/digest.h \
 	include/sumsight/hashing.h \
 	include/sumsight/intake.h \
+	include/sumsight/json.h \
 	include/sumsight/ledger.h \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
@@ -36,9 +37,11 @@ libsumsight_a_SOURCES = \
 	src/base/child.c \
 	src/base/decode.c \
 	src/base/error.c \
+	src/base/json.c \
 	src/base/label.c \
 	src/base/map.c \
 	src/base/memory.c \
+	src/base/notice.c \
 	src/base/os/acl.c \
 	src/base/os/files.c \
 	src/base/os/process.c \
@@ -59,6 +62,7 @@ libsumsight_a_SOURCES += \
 	src/digest/blake3.h \
 	src/digest/crc.c \
 	src/digest/etag.c \
+	src/digest/hashing.c \
 	src/digest/lanes/avx2.c \
 	src/digest/lanes/avx512.c \
 	src/digest/lanes/choice.c \
@@ -71,10 +75,12 @@ libsumsight_a_SOURCES += \
 	src/digest/lanes/template_sha2.h \
 	src/digest/libraries.c \
 	src/digest/openssl.c \
-	src/digest/spelling.c \
+	src/digest/text.c \
 	src/digest/unrolled.h
 
 libsumsight_a_SOURCES += \
+	src/scan/active_read.c \
+	src/scan/active_read.h \
 	src/scan/budget.c \
 	src/scan/file.c \
 	src/scan/inspect.c \
@@ -82,12 +88,10 @@ libsumsight_a_SOURCES += \
 	src/scan/pool.c \
 	src/scan/slices.c \
 	src/scan/stamp.h \
-	src/scan/stream.c \
-	src/scan/stream.h \
 	src/scan/throttle.c \
 	src/scan/tree.c \
-	src/scan/waits.c \
-	src/scan/waits.h
+	src/scan/watchdog.c \
+	src/scan/watchdog.h
 
 libsumsight_a_SOURCES += \
 	src/table/cells.c \
@@ -155,20 +159,19 @@ libsumsight_a_SOURCES += \
 	src/verify/evidence.c \
 	src/verify/evidence.h \
 	src/verify/examine.c \
+	src/verify/file_type.c \
 	src/verify/judge.c \
-	src/verify/kinds.c \
-	src/verify/kinship.c \
 	src/verify/load.c \
-	src/verify/notice.c \
 	src/verify/operands.c \
 	src/verify/plan.c \
+	src/verify/relocations.c \
+	src/verify/renames.c \
 	src/verify/replay.c \
 	src/verify/run.c \
 	src/verify/run.h \
 	src/verify/sample.c \
 	src/verify/schedule.c \
 	src/verify/scope.c \
-	src/verify/stand_ins.c \
 	src/verify/state.c \
 	src/verify/status.c \
 	src/verify/supply.h \
@@ -201,41 +204,39 @@ libsumsight_a_SOURCES += \
 	src/ledger/db.h \
 	src/ledger/feed.c \
 	src/ledger/file.c \
-	src/ledger/hashing.c \
 	src/ledger/import.c \
 	src/ledger/kept.c \
+	src/ledger/last_seen.c \
 	src/ledger/log.c \
 	src/ledger/open.c \
-	src/ledger/schema.c \
-	src/ledger/sighting.c
+	src/ledger/schema.c
 
 libsumsight_a_SOURCES += \
 	src/intake/address.c \
 	src/intake/catalogue.c \
 	src/intake/copy.c \
 	src/intake/copy.h \
+	src/intake/dedupe.c \
 	src/intake/deliver.c \
 	src/intake/destination.c \
 	src/intake/destination.h \
 	src/intake/fetch.c \
 	src/intake/folder.c \
 	src/intake/ftp.c \
-	src/intake/ftp_link.c \
-	src/intake/ftp_link.h \
+	src/intake/ftp_connection.c \
+	src/intake/ftp_connection.h \
 	src/intake/ftp_listing.c \
 	src/intake/ftp_listing.h \
 	src/intake/handler.c \
-	src/intake/job.h \
 	src/intake/kept.c \
 	src/intake/look.c \
 	src/intake/losses.c \
 	src/intake/marker.c \
-	src/intake/notice.c \
+	src/intake/notifications.c \
 	src/intake/outcome.c \
 	src/intake/password.c \
 	src/intake/plan.c \
 	src/intake/ready.c \
-	src/intake/recognise.c \
 	src/intake/record.c \
 	src/intake/recover.c \
 	src/intake/remote.c \
@@ -246,8 +247,8 @@ libsumsight_a_SOURCES += \
 	src/intake/run.c \
 	src/intake/sftp.c \
 	src/intake/sftp.h \
-	src/intake/sftp_link.c \
-	src/intake/sftp_link.h \
+	src/intake/sftp_connection.c \
+	src/intake/sftp_connection.h \
 	src/intake/sftp_list.c \
 	src/intake/sftp_wire.c \
 	src/intake/sftp_wire.h \
@@ -255,6 +256,7 @@ libsumsight_a_SOURCES += \
 	src/intake/ssh.h \
 	src/intake/ssh_secret.c \
 	src/intake/staging.c \
+	src/intake/state.h \
 	src/intake/take.c \
 	src/intake/times.c \
 	src/intake/uploads.c

@@ -116,8 +116,8 @@ struct browser {
     bool quitting, mouse, dirty, pasting;
     struct buffer pasted;
 
-    struct bell bell;
-    struct crew *crew;
+    struct wakeup wakeup;
+    struct thread_pool *workers;
     pthread_mutex_t chore_lock;
     struct chore *finished_chores;
     uint64_t journey; /* only the latest request to go somewhere is honoured */
@@ -167,7 +167,7 @@ const struct summary *delivery_summary(const struct delivery *delivery);
 /* Notes a file that own_file_at found, if its name is set. */
 void note_written(struct browser *browser, struct own_file own);
 /* Fits run_options.recall: what a delivery's run has read. */
-bool delivery_recall(void *delivery, bool in_source, const char *path, struct memory *memory);
+bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *memory);
 /* The caller frees these. The second is the path on disk. */
 char *relative_path(const struct node *node);
 char *full_path(const struct delivery *delivery, const struct node *node);
@@ -282,7 +282,7 @@ void act_pick_mount(struct browser *browser);
 void complete_path(struct browser *browser);
 
 /* terminal.c */
-bool terminal_open(const struct bell *bell, struct error *err);
+bool terminal_open(const struct wakeup *wakeup, struct error *err);
 void terminal_close(void);
 /* Deals with signals that have come, and with all the input that is waiting. */
 void terminal_read(struct browser *browser);

@@ -20,13 +20,13 @@ static void perform(void *context, void *item, size_t count)
     chore->next = browser->finished_chores;
     browser->finished_chores = chore;
     pthread_mutex_unlock(&browser->chore_lock);
-    bell_ring(&browser->bell);
+    wakeup_send(&browser->wakeup);
 }
 
 void chore_start(struct browser *browser, void *chore)
 {
     ((struct chore *)chore)->browser = browser;
-    crew_add(browser->crew, perform, browser, chore, 1);
+    thread_pool_add(browser->workers, perform, browser, chore, 1);
 }
 
 void chores_finish(struct browser *browser)

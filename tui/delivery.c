@@ -19,20 +19,20 @@ char *full_path(const struct delivery *delivery, const struct node *node)
     return path;
 }
 
-bool delivery_recall(void *context, bool in_source, const char *path, struct memory *memory)
+bool delivery_recall(void *context, bool in_source, const char *path, struct cached_digests *memory)
 {
     const struct delivery *delivery = context;
     struct run *run = in_source ? run_source(delivery->run) : delivery->run;
-    const struct node *node = run ? tree_find_listed(run_tree(run), path) : NULL;
+    const struct node *node = run ? tree_find_scanned(run_tree(run), path) : NULL;
     if (!node)
         return false;
     run_lock(run);
-    bool known = node_memory(node, memory);
+    bool known = node_cached_digests(node, memory);
     run_unlock(run);
     return known;
 }
 
-static bool recall(void *context, bool in_source, const char *path, struct memory *memory)
+static bool recall(void *context, bool in_source, const char *path, struct cached_digests *memory)
 {
     const struct delivery *delivery = context;
     if (delivery->earlier)
@@ -51,10 +51,10 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
-    delivery->options.patience_seconds = MAX(options->patience_seconds, FIRST_PATIENCE_SECONDS);
+    delivery->options.timeout_seconds = MAX(options->timeout_seconds, FIRST_PATIENCE_SECONDS);
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
-    delivery->options.bell = &browser->bell;
+    delivery->options.wakeup = &browser->wakeup;
     return delivery;
 }
 
@@ -132,8 +132,9 @@ bool delivery_covers(const struct delivery *delivery, const char *folder, bool d
 
 static void request_folder(struct delivery *delivery, const struct want *want)
 {
-    run_request(delivery->run,
-                &(struct request){ .folder = want->folder, .deep = want->deep, .lists = delivery->lists });
+    run_request(
+        delivery->run,
+        &(struct request){ .folder = want->folder, .recursive = want->deep, .lists = delivery->lists });
 }
 
 void delivery_want(struct delivery *delivery, const char *folder, bool deep)
@@ -207,9 +208,9 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
     summary->scope.listing_unfinished = !delivery->started;
     EACH (i, delivery->named.files)
-        tally_add(&summary->operands, delivery->named.files.items[i]);
+        path_tally_add(&summary->operands, delivery->named.files.items[i]);
     for (size_t i = 0; delivery->named.lists_only && i < delivery->lists.count; i++)
-        tally_add(&summary->operands, delivery->lists.items[i]);
+        path_tally_add(&summary->operands, delivery->lists.items[i]);
 }
 
 void delivery_summarise(const struct browser *browser, struct delivery *delivery)

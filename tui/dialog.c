@@ -124,7 +124,7 @@ void dialog_insert(struct browser *browser, const char *text)
 {
     const struct dialog *dialog = &browser->dialog;
     struct span line = span_of(text);
-    while (span_ends(line, "\n") || span_ends(line, "\r"))
+    while (span_ends_nocase(line, "\n") || span_ends_nocase(line, "\r"))
         line.length--;
     char *trimmed = xformat("%.*s", (int)MIN(line.length, INPUT_LIMIT), line.at);
     if (dialog->input.length < INPUT_LIMIT)

@@ -60,8 +60,9 @@ static void describe_folder(const struct browser *browser, const struct node *fo
 static void describe_other_digests(const struct node *node, const struct verdict *verdict,
                                    struct lines *lines, struct buffer *text)
 {
-    struct memory memory = { 0 };
-    for (size_t i = 0, count = node_memory(node, &memory) ? memory.digests.count : 0; i < count; i++) {
+    struct cached_digests memory = { 0 };
+    for (size_t i = 0, count = node_cached_digests(node, &memory) ? memory.digests.count : 0; i < count;
+         i++) {
         struct label name = method_name(memory.digests.items[i].method);
         bool shown = !node_asked_for(node, memory.digests.items[i].method) && verdict->checks.count;
         EACH (k, verdict->checks)
@@ -80,7 +81,7 @@ static void describe_notices(const struct summary *summary, const char *path, st
                              struct buffer *text)
 {
     EACH (i, summary->notices) {
-        if (!tally_has(&summary->notices.items[i].tally, path))
+        if (!path_tally_has(&summary->notices.items[i].tally, path))
             continue;
         buffer_text(text, "notice: ");
         notice_text(&summary->notices.items[i], text);
@@ -94,7 +95,7 @@ static void describe_tally(const char *heading, const struct path_tally *tally, 
     if (!tally->count)
         return;
     buffer_text(text, heading);
-    tally_describe(tally, TALLY_PATH_LIMIT, text);
+    path_tally_describe(tally, TALLY_PATH_LIMIT, text);
     add_and_clear(lines, A_NORMAL, text);
 }
 
@@ -153,7 +154,7 @@ void describe_row(struct browser *browser, const struct node *node, bool in_full
         describe_folder(browser, node, lines, &text);
     if (node_sidecar(node) && node_sidecar(node)->counts.read)
         describe_sidecar(node_sidecar(node), lines, &text);
-    const struct check *first = telling_check(verdict);
+    const struct check *first = verdict_main_check(verdict);
     if (first)
         describe_check(first, lines, &text);
     describe_other_digests(node, verdict, lines, &text);

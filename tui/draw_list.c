@@ -49,7 +49,7 @@ static const char *verdict_word(const struct browser *browser, const struct node
         [ROLE_FAILED_LIST] = "",
         [ROLE_SIGNATURE] = "signature",
         [ROLE_BAG_TAG] = "bag tag file",
-        [ROLE_SET_ASIDE] = "set aside",
+        [ROLE_IGNORED_LIST] = "set aside",
     };
     if (node->status == STATUS_QUIET)
         return roles[node->role];
@@ -102,7 +102,7 @@ static const char *why_empty(const struct view *view)
                                                             : "There are no problems so far.";
     if (node_problem(view->folder))
         return node_problem(view->folder);
-    if (!node_is_listed(view->folder))
+    if (!node_is_scanned(view->folder))
         return "Listing...";
     return view->hidden_count ? "There are only hidden files here. Press . to show them."
                               : "There is nothing here.";

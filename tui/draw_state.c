@@ -77,7 +77,7 @@ void draw_totals(const struct browser *browser, int y)
     int64_t notices = is_working(delivery) ? 0 : (int64_t)delivery_summary(delivery)->notices.count;
     if (notices)
         paint_format(y, x, COLS - x, status_style(STATUS_UNLISTED), "%s notice%s (I)",
-                     label_count(notices).text, plural(notices));
+                     label_count(notices).text, label_plural(notices));
 }
 
 static void describe_work(const struct browser *browser, struct buffer *text)

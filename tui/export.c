@@ -52,7 +52,7 @@ static void follow(struct export_job *job, struct run *run)
         struct progress progress = run_progress(run);
         run_unlock(run);
         job->percent = (int)(100.0 * (double)progress.bytes_read / (double)MAX(progress.bytes_to_read, 1));
-        bell_ring(&job->chore.browser->bell);
+        wakeup_send(&job->chore.browser->wakeup);
     }
 }
 
@@ -80,7 +80,7 @@ static void write_manifest(struct export_job *job)
     job->failed =
         !run || (!folder && !FAIL(&job->error, 0, "Nothing was written: %s is no longer there", job->folder));
     if (folder) {
-        run_request(run, &(struct request){ .folder = job->folder, .deep = true });
+        run_request(run, &(struct request){ .folder = job->folder, .recursive = true });
         follow(job, run);
         manifest.top = folder;
         run_lock(run);
@@ -134,7 +134,7 @@ static struct summary take_snapshot(struct export_job *job, struct snapshot *sna
     EACH (i, job->chosen) {
         if (is_part) {
             char *path = relative_path(job->chosen.items[i]);
-            tally_add(&job->summary.operands, path);
+            path_tally_add(&job->summary.operands, path);
             free(path);
             collect(snapshot, job->chosen.items[i]);
         }
@@ -225,7 +225,7 @@ static void performed(struct browser *browser, void *chore)
         say(browser, true, "%s", job->error.text);
     } else {
         say(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
-            plural((int64_t)job->written), job->path);
+            label_plural((int64_t)job->written), job->path);
     }
     note_written(browser, job->own);
     summary_free(&job->summary);
@@ -285,7 +285,7 @@ static char *warning_for(const struct browser *browser)
     const char *subject = view->mark_count ? "The selection" : "This folder";
     if (problems && !choices[browser->export.choice].report)
         return xformat("%s has %s problem%s. Export its manifest anyway?", subject,
-                       label_count(problems).text, plural(problems));
+                       label_count(problems).text, label_plural(problems));
     if (totals.files[STATUS_PENDING] > 0 || unentered || view->delivery->progress.phase < PHASE_READING)
         return xformat("%s is not finished: not all of it is verified. Export anyway?", subject);
     return NULL;

@@ -167,16 +167,16 @@ static void act_copy(struct browser *browser)
     struct run *run = browser->view.delivery->run;
     const struct node *node = view_current(&browser->view);
     struct buffer text = { 0 };
-    struct memory memory = { 0 };
+    struct cached_digests memory = { 0 };
     struct label name = { "" };
     run_lock(run);
     if (node) {
         run_verdict(run, node, "", &browser->verdict);
-        const struct check *check = telling_check(&browser->verdict);
+        const struct check *check = verdict_main_check(&browser->verdict);
         if (check && check->actual) {
             buffer_text(&text, check->actual);
             snprintf(name.text, sizeof name.text, "%s", check->algorithm);
-        } else if (node_memory(node, &memory)) {
+        } else if (node_cached_digests(node, &memory)) {
             digest_format(&text, &memory.digests.items[0]);
             name = method_name(memory.digests.items[0].method);
         }

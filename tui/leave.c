@@ -35,9 +35,10 @@ static void add_unread(const struct scope *scope, struct buffer *text)
     int64_t files = scope->unread_files + scope->unread_entries, folders = scope->unread_folders.count;
     buffer_text(text, "; ");
     if (files || !folders)
-        buffer_format(text, "%s file%s%s", label_count(files).text, plural(files), folders ? " and " : "");
+        buffer_format(text, "%s file%s%s", label_count(files).text, label_plural(files),
+                      folders ? " and " : "");
     if (folders)
-        buffer_format(text, "%s folder%s", label_count(folders).text, plural(folders));
+        buffer_format(text, "%s folder%s", label_count(folders).text, label_plural(folders));
     buffer_format(text, " left unread%s\n", scope->listing_unfinished ? ", and the listing unfinished" : "");
 }
 
@@ -66,8 +67,8 @@ static void finish_writing(struct browser *browser, double deadline, bool journa
     while ((browser->export.job || browser->ledger.recordings ||
             (journal_too && browser->deliveries.items[0]->journal_busy)) &&
            seconds_until(deadline) > 0) {
-        poll(&(struct pollfd){ browser->bell.listen_fd, POLLIN, 0 }, 1, 20);
-        bell_silence(&browser->bell);
+        poll(&(struct pollfd){ browser->wakeup.listen_fd, POLLIN, 0 }, 1, 20);
+        wakeup_clear(&browser->wakeup);
         chores_finish(browser);
     }
 }

@@ -8,7 +8,7 @@
 struct question {
     struct node *node;
     int64_t size;
-    struct memory memory;
+    struct cached_digests memory;
     size_t takings;
     struct buffer feed, story;
 };
@@ -27,7 +27,7 @@ const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const 
     return mark && *mark->feed && node->status != STATUS_ERROR ? mark : NULL;
 }
 
-static void note_taking(void *context, const struct taken *taken)
+static void note_taking(void *context, const struct ledger_file *taken)
 {
     struct question *question = context;
     if (!question->takings)
@@ -45,11 +45,11 @@ static void ask(void *chore)
     for (size_t i = 0; ledger && i < inquiry->questions.count; i++) {
         struct question *question = &inquiry->questions.items[i];
         ledger_lookup(ledger, 0,
-                      &(struct identifier){ question->size, question->memory.digests.items,
+                      &(struct content_id){ question->size, question->memory.digests.items,
                                             question->memory.digests.count },
                       note_taking, question);
     }
-    inquiry->failed = !ledger || !ledger_is_sound(ledger, &inquiry->error);
+    inquiry->failed = !ledger || !ledger_is_ok(ledger, &inquiry->error);
     if (ledger)
         ledger_close(ledger);
 }
@@ -110,7 +110,7 @@ void ledger_marks_seek(struct browser *browser, struct node *const *rows, size_t
     for (size_t i = 0; i < count; i++) {
         const struct ledger_mark *mark = map_get(&delivery->ledger_marks, &rows[i], sizeof(struct node *));
         struct question question = { .node = rows[i], .size = rows[i]->size };
-        if (node_memory(rows[i], &question.memory) &&
+        if (node_cached_digests(rows[i], &question.memory) &&
             (!mark || mark->digest_count < question.memory.digests.count)) {
             inquiry = inquiry ? inquiry : chore_new(sizeof *inquiry, delivery, ask, answered);
             PUSH(inquiry->questions, question);

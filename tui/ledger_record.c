@@ -40,10 +40,10 @@ static void record_in(struct ledger *ledger, struct recording *job)
     read_identities(run, &job->files);
     EACH (i, job->files) {
         const struct node *node = job->files.items[i];
-        struct memory memory = { 0 };
+        struct cached_digests memory = { 0 };
         run_lock(run);
         if (node->status == STATUS_MATCH && node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 }) &&
-            node_memory(node, &memory))
+            node_cached_digests(node, &memory))
             files[job->recorded++] =
                 (struct named_content){ relative_path(node),
                                         { node->size, memory.digests.items, memory.digests.count } };
@@ -89,7 +89,7 @@ static void recorded(struct browser *browser, void *chore)
         say(browser, true, "%s", job->error.text);
     } else {
         say(browser, lost, "Recorded %zu file%s in feed %s; it had %zu already.", job->added,
-            plural((int64_t)job->added), job->feed, job->recorded - job->added);
+            label_plural((int64_t)job->added), job->feed, job->recorded - job->added);
         if (lost)
             buffer_format(&browser->message, " %zu could not be read again.", lost);
         ledger_marks_forget(browser);
@@ -105,7 +105,7 @@ static void launch(struct browser *browser, bool may_create)
     job->may_create = may_create;
     job->files = view_chosen_files(&browser->view, is_match);
     browser->ledger.recordings++;
-    say(browser, false, "Recording %zu file%s...", job->files.count, plural((int64_t)job->files.count));
+    say(browser, false, "Recording %zu file%s...", job->files.count, label_plural((int64_t)job->files.count));
     chore_start(browser, job);
 }
 
@@ -125,7 +125,7 @@ void act_record(struct browser *browser)
 {
     struct nodes matches = view_chosen_files(&browser->view, is_match);
     char *title = xformat("Record %s matching file%s in feed:", label_count((int64_t)matches.count).text,
-                          plural((int64_t)matches.count));
+                          label_plural((int64_t)matches.count));
     if (matches.count)
         dialog_prompt(browser, title, buffer_string(&browser->ledger.feed), false, feed_given);
     else

@@ -80,14 +80,14 @@ static void rest_until(struct browser *browser, bool was_working, double deadlin
 static bool wait_for_events(struct browser *browser, bool working, double frame_at)
 {
     struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
-                            { browser->bell.listen_fd, POLLIN, 0 },
+                            { browser->wakeup.listen_fd, POLLIN, 0 },
                             { browser->watch_fd, POLLIN, 0 } };
     int ready = poll(fds, COUNT(fds), working ? 250 : -1);
     if (ready > 0 && !fds[0].revents && (fds[2].revents || browser->view.rows.count) &&
         !browser->types_in_flight)
         rest_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
     if (fds[1].revents)
-        bell_silence(&browser->bell);
+        wakeup_clear(&browser->wakeup);
     if (fds[2].revents)
         watch_read_events(browser);
     return !(fds[0].revents & (POLLHUP | POLLERR | POLLNVAL));
@@ -141,11 +141,11 @@ static struct delivery *open_first(struct browser *browser, struct error *err)
 {
     const struct tui_start *start = &browser->start;
     struct delivery *delivery = delivery_new(browser, &start->options);
-    delivery->chosen = start->request.deep;
+    delivery->chosen = start->request.recursive;
     EACH (i, start->request.lists)
         PUSH(delivery->lists, start->request.lists.items[i]);
     if (start->request.folder)
-        delivery_want(delivery, "", start->request.deep);
+        delivery_want(delivery, "", start->request.recursive);
     else
         delivery->named = start->request;
     PUSH(browser->deliveries, delivery);
@@ -156,14 +156,14 @@ void tui_run(const struct tui_start *start, struct error *err)
 {
     static struct browser browser = { .chore_lock = PTHREAD_MUTEX_INITIALIZER, .watch = -1, .mouse = true };
     browser.start = *start;
-    struct delivery *delivery = bell_open(&browser.bell, err) ? open_first(&browser, err) : NULL;
+    struct delivery *delivery = wakeup_open(&browser.wakeup, err) ? open_first(&browser, err) : NULL;
     if (!delivery)
         return;
     bool resumable = delivery->journal && journal_exists(delivery->journal);
-    if (!terminal_open(&browser.bell, err))
+    if (!terminal_open(&browser.wakeup, err))
         return;
     terminal_set_mouse(true);
-    browser.crew = crew_new(CHORE_THREADS);
+    browser.workers = thread_pool_new(CHORE_THREADS);
     browser.watch_fd = os_watch_open();
     travel_begin(&browser, delivery);
     if (resumable && start->policy.resume)

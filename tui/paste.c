@@ -8,18 +8,18 @@ struct paste_job {
     struct chore chore;
     char *text;
     struct node *folder, *current;
-    struct spelled digest;
+    struct parsed_digest digest;
     struct node *named;  /* the file that the text names */
     struct buffer other; /* a name in the text that leads to no single file */
 };
 
 static struct node *find_in(struct paste_job *job, struct node *folder, struct span line)
 {
-    struct span_source source = span_source(line);
+    struct span_stream stream = span_stream(line);
     struct parsed parsed;
-    sidecar_parse(&source.source, &(struct parse_options){ .name = "", .insist = true }, &parsed);
+    sidecar_parse(&stream.stream, &(struct parse_options){ .name = "", .insist = true }, &parsed);
     const struct entry *entry = parsed.entries.count ? &parsed.entries.items[0] : NULL;
-    sidecar_resolve(&(struct setting){ run_tree(job->chore.delivery->run), folder, NULL, "" }, &parsed);
+    sidecar_resolve(&(struct list_location){ run_tree(job->chore.delivery->run), folder, NULL, "" }, &parsed);
     struct node *node = entry && !(entry->claims->flags & CLAIM_UNPACKED) ? entry->node : NULL;
     if (!node && entry && !job->other.length && is_clearly_file_name(span_of(entry->name)))
         buffer_text(&job->other, entry->name);
@@ -52,7 +52,7 @@ static void find_named(void *chore)
     }
 }
 
-static bool expect(struct browser *browser, struct node *node, const struct spelled *digest)
+static bool expect(struct browser *browser, struct node *node, const struct parsed_digest *digest)
 {
     struct run *run = browser->view.delivery->run;
     run_lock(run);
@@ -91,12 +91,12 @@ static void named_found(struct browser *browser, void *chore)
 void check_digest(struct browser *browser, const char *text)
 {
     const struct view *view = &browser->view;
-    struct spelled digest;
+    struct parsed_digest digest;
     if (!digest_parse_pasted(span_of(text), &digest)) {
         say(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
     } else if (view->delivery->saved) {
         say(browser, true, "In a saved report nothing can be read; go to the folder itself with o.");
-    } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct spelled){ 0 })) {
+    } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct parsed_digest){ 0 })) {
         /* Looking a name up may list a folder. */
         struct paste_job *job = chore_new(sizeof *job, view->delivery, find_named, named_found);
         job->text = xstrdup(text);

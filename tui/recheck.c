@@ -48,7 +48,7 @@ void retry_stalled(struct browser *browser)
         browser->dialog.kind || browser->view.mark_count || browser->view.filter.length)
         return;
     struct run_options options = delivery->options;
-    options.patience_seconds *= 4;
+    options.timeout_seconds *= 4;
     delivery->retried = true;
     travel_restart(browser, successor_of(browser, &options));
 }
@@ -99,7 +99,7 @@ static void take_sample(struct browser *browser, const char *text)
     struct span rest = span_of(text), size = span_word(&rest);
     char *amount = xformat("%.*s", (int)size.length, size.at);
     int64_t seed = (int64_t)(os_random() % 1000000000);
-    bool valid = (selection_parse_sample(&options.selection, amount) || span_is(size, "all")) &&
+    bool valid = (selection_parse_sample(&options.selection, amount) || span_equals_nocase(size, "all")) &&
                  (!span_trim(rest).length || span_number(span_trim(rest), &seed));
     free(amount);
     options.selection.seed = (uint64_t)seed;
@@ -143,7 +143,7 @@ static void hash_with(struct browser *browser, const char *name)
     run_need(run, files.items, files.count, method);
     run_unlock(run);
     say(browser, false, "Hashing %s file%s with %s; the details show it.",
-        label_count((int64_t)files.count).text, plural((int64_t)files.count), name);
+        label_count((int64_t)files.count).text, label_plural((int64_t)files.count), name);
     free(files.items);
 }
 

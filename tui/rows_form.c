@@ -166,7 +166,7 @@ static void ask_for_output(struct browser *browser)
         return;
     }
     struct span name = span_of(path_base(form_path(form, false)));
-    if (packing_of_name(name))
+    if (compression_of_name(name))
         name.length = span_last_index(name, '.');
     bool tabs = form->kind == CHECKSUM_FORM && form->top->delimiter == '\t';
     char *suggestion = xformat("%.*s-%s.%s", (int)span_last_index(name, '.'), name.at,

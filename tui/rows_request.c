@@ -56,7 +56,7 @@ static void add_word(struct buffer *command, const char *word)
     bool printable = !strcmp(buffer_string(&shown), word), plain = *word;
     buffer_free(&shown);
     for (const char *at = word; *at; at++)
-        plain &= is_letter(*at) || is_digit(*at) || strchr("%+,-./:@_", *at);
+        plain &= char_is_letter(*at) || char_is_digit(*at) || strchr("%+,-./:@_", *at);
     buffer_text(command, plain ? " " : printable ? " '" : " $'");
     for (const char *at = word; *at; at++) {
         if (!printable && (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\'))

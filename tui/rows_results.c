@@ -38,7 +38,7 @@ void results_of_preview(struct results *results, const struct rows_form *form,
 }
 
 /* Reads back what `rows changes --show-old` writes. */
-struct reading {
+struct computed_digest {
     struct row_sink sink;
     struct results *results;
     size_t row_count, names_column; /* the second is where changed_columns is */
@@ -48,11 +48,11 @@ struct reading {
     struct arena arena;
 };
 
-static void take_header(struct reading *reading)
+static void take_header(struct computed_digest *reading)
 {
     const struct record *row = &reading->row;
     size_t column = row->cells.count - 1;
-    while (column && span_starts(row->cells.items[column].text, "old_"))
+    while (column && span_starts_nocase(row->cells.items[column].text, "old_"))
         column--;
     reading->names_column = column;
     while (++column < row->cells.count) {
@@ -62,7 +62,7 @@ static void take_header(struct reading *reading)
 }
 
 /* The changed columns are named in the order in which their old values stand. */
-static void add_old_values(struct reading *reading)
+static void add_old_values(struct computed_digest *reading)
 {
     struct span list = record_value(&reading->row, reading->names_column, &reading->list);
     if (table_scan(list, true, ',', &reading->names) != SCAN_RECORD)
@@ -83,7 +83,7 @@ static void add_old_values(struct reading *reading)
     buffer_free(&text);
 }
 
-static void take_row(struct reading *reading)
+static void take_row(struct computed_digest *reading)
 {
     const struct cell *cells = reading->row.cells.items;
     struct buffer text = { 0 };
@@ -99,7 +99,7 @@ static void take_row(struct reading *reading)
 static bool take_rows(struct row_sink *sink, struct span text, struct error *err)
 {
     (void)err;
-    struct reading *reading = (struct reading *)sink;
+    struct computed_digest *reading = (struct computed_digest *)sink;
     struct record *row = &reading->row;
     while (reading->row_count <= ROWS_KEPT && table_scan(text, true, ',', row) == SCAN_RECORD) {
         bool is_header = !reading->row_count++;
@@ -121,7 +121,7 @@ static bool finish_rows(struct row_sink *sink, struct error *err)
 
 void results_of_changes(struct results *results, const struct rows_request *request)
 {
-    struct reading reading = { .sink = { take_rows, finish_rows, NULL }, .results = results };
+    struct computed_digest reading = { .sink = { take_rows, finish_rows, NULL }, .results = results };
     struct change_counts counts;
     struct error err;
     if (rows_changes(request->path, &request->rows, &request->change, &reading.sink, &counts, &err)) {

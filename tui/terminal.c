@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <term.h>
-#undef bell /* term.h makes a macro of every capability */
+#undef wakeup /* term.h makes a macro of every capability */
 #include <termios.h>
 #include <unistd.h>
 
@@ -18,7 +18,7 @@ enum { KEY_PASTE_START = KEY_MAX + 1001, KEY_PASTE_END };
 static atomic_bool taken, resized, stop_requested;
 static struct termios original_modes;
 static char leave_sequence[256];
-static const struct bell *wake;
+static const struct wakeup *wake;
 
 static void send(const char *text)
 {
@@ -38,7 +38,7 @@ void tui_restore_terminal(void)
 static void note_signal(int number)
 {
     atomic_store(number == SIGWINCH ? &resized : &stop_requested, true);
-    bell_ring(wake);
+    wakeup_send(wake);
 }
 
 static void catch_signal(int number)
@@ -52,9 +52,9 @@ static const char *capability(const char *name)
     return value && (intptr_t)value != -1 && !strchr(value, '$') ? value : "";
 }
 
-bool terminal_open(const struct bell *bell, struct error *err)
+bool terminal_open(const struct wakeup *wakeup, struct error *err)
 {
-    wake = bell;
+    wake = wakeup;
     catch_signal(SIGWINCH);
     catch_signal(SIGTSTP);
     if (tcgetattr(STDIN_FILENO, &original_modes) || !newterm(NULL, stdout, stdin))

@@ -11,7 +11,7 @@ struct listing {
 static void list_folder(void *chore)
 {
     struct listing *listing = chore;
-    tree_list(run_tree(listing->chore.delivery->run), listing->folder);
+    tree_scan(run_tree(listing->chore.delivery->run), listing->folder);
 }
 
 static void folder_listed(struct browser *browser, void *chore)

@@ -72,7 +72,7 @@ static int64_t rank_of(const struct node *node, enum sort_order order)
 static void add_rows_of(const struct node *folder, struct nodes *rows)
 {
     const struct nodes *extras = node_extras(folder);
-    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++)
+    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++)
         PUSH(*rows, folder->extra->children[i]);
     for (size_t i = 0; extras && i < extras->count; i++)
         if (extras->items[i]->status)
@@ -171,7 +171,7 @@ void view_refresh(struct view *view, bool now)
         return;
     run_lock(view->delivery->run);
     const struct nodes *extras = node_extras(view->folder);
-    uint64_t membership = node_is_listed(view->folder) +
+    uint64_t membership = node_is_scanned(view->folder) +
                           2 * (progress->phase >= PHASE_READING && extras && extras->count) +
                           4 * (extras ? extras->count : 0);
     run_unlock(view->delivery->run);

@@ -26,7 +26,7 @@ static void find_type(void *chore)
     if (node->kind == NODE_FILE && !(node->extra && node->extra->sequential && node->size) &&
         file_open(&file, &opener, node, &err)) {
         char head[TYPE_HEAD_BYTES];
-        ssize_t got = file.regular ? file.source.read(&file.source, head, sizeof head, &err) : -1;
+        ssize_t got = file.regular ? file.stream.read(&file.stream, head, sizeof head, &err) : -1;
         if (got >= 0)
             content_type((struct span){ head, (size_t)got }, &typing->type);
         file_close(&file);
@@ -147,7 +147,7 @@ static void note_change(void *context, const char *name)
     struct browser *browser = context;
     struct nodes *touched = &browser->touched;
     struct node *node =
-        node_is_listed(browser->view.folder) ? node_child(browser->view.folder, span_of(name)) : NULL;
+        node_is_scanned(browser->view.folder) ? node_child(browser->view.folder, span_of(name)) : NULL;
     if (node && (!touched->count || touched->items[touched->count - 1] != node) && touched->count < 100000)
         PUSH(*touched, node);
 }

@@ -124,10 +124,10 @@ struct span span_to(struct span text, size_t end);
 struct span span_trim(struct span text);
 bool span_equal(struct span a, struct span b);
 /* These ignore letter case. `words` is a list with single spaces between its members. */
-bool span_is(struct span text, const char *word);
-bool span_among(struct span text, const char *words);
-bool span_starts(struct span text, const char *prefix);
-bool span_ends(struct span text, const char *suffix);
+bool span_equals_nocase(struct span text, const char *word);
+bool span_among_nocase(struct span text, const char *words);
+bool span_starts_nocase(struct span text, const char *prefix);
+bool span_ends_nocase(struct span text, const char *suffix);
 /* These return text.length when there is none. */
 size_t span_find(struct span text, const char *needle);
 size_t span_index(struct span text, char c);
@@ -140,28 +140,28 @@ bool span_is_hex(struct span text);
 /* Decimal digits only, up to INT64_MAX. */
 bool span_number(struct span text, int64_t *value);
 
-static inline bool is_blank(char c)
+static inline bool char_is_blank(char c)
 {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-static inline bool is_digit(char c)
+static inline bool char_is_digit(char c)
 {
     return c >= '0' && c <= '9';
 }
 
-static inline bool is_letter(char c)
+static inline bool char_is_letter(char c)
 {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-static inline char to_lower(char c)
+static inline char char_to_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
 /* -1 for anything but a hexadecimal digit. */
-int hex_value(char c);
+int char_hex_value(char c);
 
 /* Text for people and for other programs. */
 
@@ -188,7 +188,7 @@ struct label label_size(int64_t bytes);
 struct label label_count(int64_t count);
 struct label label_duration(double seconds);
 struct label label_time(int64_t unix_seconds);
-const char *plural(int64_t count);
+const char *label_plural(int64_t count);
 
 /* Paths. */
 
@@ -215,30 +215,30 @@ const char *path_matching_glob(const struct strings *globs, const char *path);
 
 /* Byte streams. `read` returns the count, 0 at the end, or -1 with *err set. */
 
-struct source {
-    ssize_t (*read)(struct source *source, void *data, size_t size, struct error *err);
+struct stream {
+    ssize_t (*read)(struct stream *stream, void *data, size_t size, struct error *err);
 };
 
-struct fd_source {
-    struct source source;
+struct fd_stream {
+    struct stream stream;
     int fd;
 };
 
-struct fd_source fd_source(int fd);
+struct fd_stream fd_stream(int fd);
 /* False and errno on failure. */
 bool fd_write_all(int fd, const void *data, size_t length);
 
-struct span_source {
-    struct source source;
+struct span_stream {
+    struct stream stream;
     struct span rest;
 };
 
-struct span_source span_source(struct span bytes);
+struct span_stream span_stream(struct span bytes);
 
 /* A window on a stream. It is a source itself, so that a filter can be put on what has been peeked at. */
 struct reader {
-    struct source source;
-    struct source *from;
+    struct stream stream;
+    struct stream *from;
     char *data;
     size_t start, end, capacity;
     bool ended, failed;
@@ -250,7 +250,7 @@ struct reader {
 
 #define LINE_LIMIT MIB
 
-void reader_open(struct reader *reader, struct source *from);
+void reader_open(struct reader *reader, struct stream *from);
 /* What is buffered: at least `size` bytes unless the stream ended or failed. Valid until the next call. */
 struct span reader_peek(struct reader *reader, size_t size);
 void reader_skip(struct reader *reader, size_t size);
@@ -261,23 +261,30 @@ void reader_close(struct reader *reader);
 /* Turns text into UTF-8. A byte order mark names the encoding, else `encoding` does; with neither, the
  * bytes pass unchanged. */
 struct decoder *decoder_open(struct reader *from, const char *encoding);
-struct source *decoder_source(struct decoder *decoder);
+struct stream *decoder_stream(struct decoder *decoder);
 void decoder_close(struct decoder *decoder);
-bool encoding_is_known(const char *encoding);
+bool decoder_knows_encoding(const char *encoding);
 
 /* Compressed streams. */
 
-enum packing { PACKING_NONE, PACKING_GZIP, PACKING_ZSTD, PACKING_BZIP2, PACKING_XZ, PACKING_COUNT };
-enum unpack_fault { UNPACK_SOUND, UNPACK_CUT_SHORT, UNPACK_DAMAGED, UNPACK_PAST_LIMIT, UNPACK_UNREADABLE };
+enum compression {
+    COMPRESSION_NONE,
+    COMPRESSION_GZIP,
+    COMPRESSION_ZSTD,
+    COMPRESSION_BZIP2,
+    COMPRESSION_XZ,
+    COMPRESSION_COUNT
+};
+enum unpack_fault { UNPACK_OK, UNPACK_CUT_SHORT, UNPACK_DAMAGED, UNPACK_PAST_LIMIT, UNPACK_UNREADABLE };
 
-enum packing packing_of_content(struct span head);
-enum packing packing_of_name(struct span name);
-const char *packing_name(enum packing packing);
-const char *packing_suffix(enum packing packing);
+enum compression compression_of_content(struct span head);
+enum compression compression_of_name(struct span name);
+const char *compression_name(enum compression compression);
+const char *compression_suffix(enum compression compression);
 
 /* Unpacks every member of the stream, checks included, and fails past limit_bytes of output. */
-struct unpacker *unpacker_open(struct reader *from, enum packing packing, int64_t limit_bytes);
-struct source *unpacker_source(struct unpacker *unpacker);
+struct unpacker *unpacker_open(struct reader *from, enum compression compression, int64_t limit_bytes);
+struct stream *unpacker_stream(struct unpacker *unpacker);
 enum unpack_fault unpacker_fault(const struct unpacker *unpacker);
 void unpacker_close(struct unpacker *unpacker);
 
@@ -318,36 +325,37 @@ void output_abandon_all(void);
 
 typedef void task_fn(void *context, void *item, size_t count);
 
-struct crew *crew_new(size_t thread_limit);
-void crew_add(struct crew *crew, task_fn *task, void *context, void *item, size_t count);
+struct thread_pool *thread_pool_new(size_t thread_limit);
+void thread_pool_add(struct thread_pool *workers, task_fn *task, void *context, void *item, size_t count);
 /* Makes a task of every `step` pointers of an array, which must outlive them. */
-void crew_share(struct crew *crew, task_fn *task, void *context, void *pointers, size_t count, size_t step);
-void crew_wait(struct crew *crew);
+void thread_pool_add_batches(struct thread_pool *workers, task_fn *task, void *context, void *pointers,
+                             size_t count, size_t step);
+void thread_pool_wait(struct thread_pool *workers);
 /* False if tasks are left after that long. */
-bool crew_wait_for(struct crew *crew, double seconds);
+bool thread_pool_wait_for(struct thread_pool *workers, double seconds);
 /* A thread that is stuck in a system call can be written off, and its task is then done anew by another.
- * Should the call return, the task must ask task_is_written_off, and if so end without using its arguments.
+ * Should the call return, the task must ask task_is_abandoned, and if so end without using its arguments.
  */
-bool crew_employs(struct crew *crew, pthread_t thread);
-void crew_write_off(struct crew *crew, pthread_t thread);
-bool task_is_written_off(void);
+bool thread_pool_has_thread(struct thread_pool *workers, pthread_t thread);
+void thread_pool_abandon(struct thread_pool *workers, pthread_t thread);
+bool task_is_abandoned(void);
 /* Finishes the tasks first, stuck ones too. */
-void crew_free(struct crew *crew);
+void thread_pool_free(struct thread_pool *workers);
 
 /* A descriptor that becomes readable when another thread rings. */
-struct bell {
-    int listen_fd, ring_fd;
+struct wakeup {
+    int listen_fd, send_fd;
 };
 
-bool bell_open(struct bell *bell, struct error *err);
+bool wakeup_open(struct wakeup *wakeup, struct error *err);
 /* Any thread, or a signal handler. */
-void bell_ring(const struct bell *bell);
-void bell_silence(const struct bell *bell);
-void bell_close(struct bell *bell);
+void wakeup_send(const struct wakeup *wakeup);
+void wakeup_clear(const struct wakeup *wakeup);
+void wakeup_close(struct wakeup *wakeup);
 
 /* Seconds on a clock that only goes forward, and condition variables that wait by it. */
 double clock_seconds(void);
-void pause_seconds(double seconds);
+void clock_sleep(double seconds);
 void condition_open(pthread_cond_t *condition);
 /* False once the deadline has passed. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline);

@@ -17,8 +17,8 @@ struct child {
     bool own_session;
 };
 
-void child_word(struct child *child, const char *format, ...) PRINTF_LIKE(2, 3);
-void child_variable(struct child *child, const char *name, const char *value);
+void child_add_argument(struct child *child, const char *format, ...) PRINTF_LIKE(2, 3);
+void child_set_variable(struct child *child, const char *name, const char *value);
 /* `sh -c COMMAND`, with its output going to standard error, since standard output is for the results. */
 struct child child_shell(const char *command);
 /* Frees the description, and returns 0 on failure. */
@@ -26,7 +26,7 @@ pid_t child_start(struct child *child, struct error *err);
 /* False if it is still running after that long. A negative time is no limit. */
 bool child_wait(pid_t pid, double seconds, int *status);
 /* Kills a child that has its own session, with all that it started. */
-void child_end(pid_t pid);
+void child_kill(pid_t pid);
 /* Runs it in its own session, and adds what it prints on either stream. Returns its exit status, or -1 if it
  * could not be started or did not end in time. */
 int child_capture(struct child *child, double seconds, struct buffer *printed, struct error *err);

@@ -56,6 +56,13 @@ struct digest {
     uint8_t bytes[DIGEST_MAX];
 };
 
+/* What tells some content from any other: its size and digests. */
+struct content_id {
+    int64_t size; /* -1 if unknown */
+    const struct digest *digests;
+    size_t digest_count;
+};
+
 struct method method_of(enum algorithm algorithm);
 bool method_equal(struct method a, struct method b);
 /* "sha256", "blake2b-256"; and the tag of BSD-style lines: "SHA256", "BLAKE2b-256". */
@@ -83,7 +90,7 @@ struct methods {
 void methods_add(struct methods *set, struct method method);
 
 /* A digest read from text. */
-struct spelled {
+struct parsed_digest {
     struct digest digest;
     bool guessed; /* only its length suggests the algorithm */
 };
@@ -91,9 +98,9 @@ struct spelled {
 /* Reads hex (any case, whole or in groups), base64, base32, a multihash or a multipart ETag, in quotes or
  * after a label such as "sha256:". `hint` is what the context suggests, if its algorithm is not ALG_NONE; it
  * yields to a label or to a length that does not fit it. */
-bool digest_parse(struct span text, struct method hint, struct spelled *out);
+bool digest_parse(struct span text, struct method hint, struct parsed_digest *out);
 /* Likewise, but also one digest among other words, as in a line of sha256sum or of a mail. */
-bool digest_parse_pasted(struct span text, struct spelled *out);
+bool digest_parse_pasted(struct span text, struct parsed_digest *out);
 /* Hex, but decimal for cksum and sum, and "hex-parts" for an ETag. */
 void digest_format(struct buffer *out, const struct digest *digest);
 struct digest digest_of_number(enum algorithm algorithm, uint64_t value);
@@ -110,14 +117,14 @@ void hasher_update(struct hasher *hasher, const void *data, size_t length);
 /* Every started hasher must be finished; that frees it. */
 void hasher_finish(struct hasher *hasher, struct digest *digest);
 
-struct piece {
+struct hasher_input {
     struct hasher *hasher;
     const uint8_t *data;
     size_t length;
 };
 
 /* Feeds many hashers at once, each at most one piece. The array is used up. */
-void hasher_update_many(struct piece *pieces, size_t count);
+void hasher_update_many(struct hasher_input *pieces, size_t count);
 /* Hashes whole messages, side by side where that pays: give a few hundred at a time. The digests are packed
  * one after another, method.length bytes each. */
 void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests);

@@ -2,7 +2,7 @@
  * wait for the disk or for another process.
  *
  * The first failure sticks: later calls do nothing and find nothing, and no transaction commits. So a caller
- * may make many calls and ask once, with ledger_commit or ledger_is_sound, before it acts on the answers. */
+ * may make many calls and ask once, with ledger_commit or ledger_is_ok, before it acts on the answers. */
 #ifndef SUMSIGHT_LEDGER_H
 #define SUMSIGHT_LEDGER_H
 
@@ -34,12 +34,12 @@ char *ledger_default_path(void);
 /* A NULL path is the default one. */
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err);
 /* Likewise, but waits this long, and not ten seconds, whenever another program has the ledger locked. */
-struct ledger *ledger_open_patiently(const char *path, enum ledger_access access, int64_t seconds,
-                                     struct error *err);
+struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access access, int64_t seconds,
+                                        struct error *err);
 void ledger_close(struct ledger *ledger);
 const char *ledger_path(const struct ledger *ledger);
 const char *ledger_id(const struct ledger *ledger);
-bool ledger_is_sound(const struct ledger *ledger, struct error *err);
+bool ledger_is_ok(const struct ledger *ledger, struct error *err);
 
 /* A transaction keeps other processes from committing, so it must not span anything slow. */
 void ledger_begin(struct ledger *ledger, bool to_write);
@@ -82,13 +82,6 @@ bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char
 
 /* Files. */
 
-/* What is known of some bytes. */
-struct identifier {
-    int64_t size; /* -1 if unknown */
-    const struct digest *digests;
-    size_t digest_count;
-};
-
 enum stage {
     STAGE_DONE,
     STAGE_STAGED,    /* validated; it has been delivered if and only if it has left the staging folder */
@@ -104,7 +97,7 @@ const char *stage_name(enum stage stage);
 enum digest_column { COLUMN_SHA256, COLUMN_SHA1, COLUMN_MD5, COLUMN_VENDOR, COLUMN_COUNT };
 
 /* One file that a feed has taken. Texts that do not apply are NULL. */
-struct taken {
+struct ledger_file {
     int64_t id;
     const char *feed, *name;
     const char *taken_at; /* "2031-03-01T08:00:00Z" */
@@ -117,48 +110,50 @@ struct taken {
 };
 
 /* The row is valid during the call, which must not use the ledger. */
-typedef void taken_fn(void *context, const struct taken *taken);
+typedef void ledger_file_fn(void *context, const struct ledger_file *taken);
 
 /* Visits the rows with this content, oldest first, and returns their number. Feed 0 means every feed. A row
  * counts if some digest of 128 bits or more agrees, and no digest or size that both sides know differs. */
-size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifier *content, taken_fn *visit,
-                     void *context);
+size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct content_id *content,
+                     ledger_file_fn *visit, void *context);
 
 /* Likewise, but only the rows that were taken under a name or last seen under it, however many others have
  * the content. With a NULL name it is ledger_lookup. */
 size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name,
-                           const struct identifier *content, taken_fn *visit, void *context);
+                           const struct content_id *content, ledger_file_fn *visit, void *context);
 
 /* Of the other rows with a row's name that need a handler. */
 struct other_versions {
     bool earlier_is_unfinished, later_is_done;
 };
 
-struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed, const struct taken *row);
+struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed,
+                                            const struct ledger_file *row);
 
-struct taken_filter {
+struct ledger_file_filter {
     int64_t feed;     /* 0 for all */
     const char *name; /* taken under this name, or last seen under it; needs a feed */
     bool unfinished;
     int64_t after_id, limit; /* for reading a page at a time; 0 for neither */
 };
 
-size_t ledger_each(struct ledger *ledger, const struct taken_filter *filter, taken_fn *visit, void *context);
+size_t ledger_each(struct ledger *ledger, const struct ledger_file_filter *filter, ledger_file_fn *visit,
+                   void *context);
 /* NULL if there is no such row. */
-struct taken *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena);
+struct ledger_file *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena);
 
-struct takings {
-    VECTOR(struct taken *) rows;
+struct ledger_files {
+    VECTOR(struct ledger_file *) rows;
     struct arena *arena; /* the caller's; it holds the rows */
 };
 
-/* A taken_fn that adds a copy of the row to a struct takings. */
-void takings_add(void *takings, const struct taken *taken);
+/* A ledger_file_fn that adds a copy of the row to a struct takings. */
+void ledger_files_add(void *takings, const struct ledger_file *taken);
 
 /* Gives a row the size and digests of some content. */
-void taken_describe(struct taken *taken, const struct identifier *content, struct arena *arena);
+void ledger_file_describe(struct ledger_file *taken, const struct content_id *content, struct arena *arena);
 /* Adds the row if its id is 0, and sets the id; otherwise updates it. */
-void ledger_save(struct ledger *ledger, int64_t feed, struct taken *taken);
+void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken);
 void ledger_forget(struct ledger *ledger, int64_t id);
 /* Adds what must be computed to recognise a feed's files: SHA-256, SHA-1, MD5, and what imports had. */
 void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods);
@@ -166,11 +161,11 @@ void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods
 /* Within a transaction. Records a file that was processed by other means; `name` may be empty. False if the
  * feed had it already. */
 bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *name,
-                  const struct identifier *content, const char *origin);
+                  const struct content_id *content, const char *origin);
 
 struct named_content {
     const char *name;
-    struct identifier content;
+    struct content_id content;
 };
 
 /* Records files as taken by hand, all or none, and makes the feed if need be. Each needs a digest of 128
@@ -181,7 +176,7 @@ bool ledger_record_by_hand(struct ledger *ledger, const char *feed, const struct
 
 /* Names: what was last seen under each name at the source. */
 
-struct sighting {
+struct last_seen {
     int64_t file;       /* the last content under this name that was taken; 0 for none */
     const char *listed; /* the vendor's digests that this content met, with a space after each */
     int64_t file_time;  /* the time that the source gave when it had this content; or TIME_OUTDATED */
@@ -197,10 +192,10 @@ struct sighting {
 #define TIME_OUTDATED (-1)
 
 /* With none, the texts are empty and the size is -1. */
-void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, struct sighting *sighting,
-                         struct arena *arena);
-void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
-                          const struct sighting *sighting);
+void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *sighting,
+                          struct arena *arena);
+void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name,
+                           const struct last_seen *sighting);
 /* Adds the names whose last outcome was not good. */
 void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena);
 
@@ -209,7 +204,7 @@ bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const ch
 
 /* Kept copies: what was read of a file that could not be taken yet. They are in the staging folder. */
 
-struct kept {
+struct kept_file {
     const char *name;
     struct token token;
     int64_t size, time; /* as the source listed them */
@@ -221,17 +216,17 @@ struct kept {
 
 /* The copy is valid during the call, which must not use the ledger. */
 void ledger_each_kept(struct ledger *ledger, int64_t feed,
-                      void (*visit)(void *context, const struct kept *kept), void *context);
+                      void (*visit)(void *context, const struct kept_file *kept), void *context);
 /* A name has at most one. */
-void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept *kept);
-void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept *kept);
+void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept);
+void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept);
 
 /* The audit log. */
 
 struct log_entry {
     int64_t id, run; /* run 0 is none */
     const char *time, *feed, *event, *name, *sha256, *cause, *detail;
-    bool to_tell;
+    bool to_notify;
 };
 
 typedef void log_fn(void *context, const struct log_entry *entry);
@@ -247,13 +242,13 @@ bool ledger_has_reached_run(struct ledger *ledger, int64_t feed, int64_t run);
 struct log_filter {
     int64_t feed;
     const char *name, *since;
-    bool to_tell;
+    bool to_notify;
     int64_t after_id, limit;
 };
 
 size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter, log_fn *visit,
                          void *context);
-void ledger_mark_told(struct ledger *ledger, int64_t feed, int64_t last_id);
+void ledger_mark_notified(struct ledger *ledger, int64_t feed, int64_t last_id);
 
 /* Checks the file's structure and the rules between its rows, and returns the number of faults. */
 size_t ledger_check(struct ledger *ledger, void (*visit)(void *context, const char *fault), void *context);

@@ -14,13 +14,13 @@ struct path_tally {
     VECTOR(char *) paths;
 };
 
-void tally_add(struct path_tally *tally, const char *path);
+void path_tally_add(struct path_tally *tally, const char *path);
 /* Adds all of `more`, with a folder in front of each path. `prefix` may be empty. */
-void tally_merge(struct path_tally *tally, const struct path_tally *more, const char *prefix);
-bool tally_has(const struct path_tally *tally, const char *path);
+void path_tally_merge(struct path_tally *tally, const struct path_tally *more, const char *prefix);
+bool path_tally_has(const struct path_tally *tally, const char *path);
 /* Adds "a, b and 7 more". */
-void tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out);
-void tally_free(struct path_tally *tally);
+void path_tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out);
+void path_tally_free(struct path_tally *tally);
 
 enum notice_kind { NOTICE_EXCLUDED, NOTICE_UNUSED, NOTICE_RELOCATED, NOTICE_NOT_COPIED, NOTICE_KIND_COUNT };
 

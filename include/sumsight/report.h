@@ -105,7 +105,7 @@ struct saved_report {
 
 /* Fails for a report that is cut short or is from a later release. Free it either way. */
 bool saved_report_load(const char *path, struct saved_report *saved, struct error *err);
-bool saved_report_read(struct source *source, const char *name, struct saved_report *saved,
+bool saved_report_read(struct stream *stream, const char *name, struct saved_report *saved,
                        struct error *err);
 void saved_report_free(struct saved_report *saved);
 bool path_is_saved_report(const char *path);
@@ -170,19 +170,12 @@ struct journal *journal_open(const char *root, const struct run_options *options
 bool journal_exists(const struct journal *journal);
 /* Reads it, and returns the number of files that it knows. */
 size_t journal_load(struct journal *journal);
-size_t journal_read(struct journal *journal, struct source *source);
+size_t journal_read(struct journal *journal, struct stream *stream);
 /* Fits run_options.recall. Any thread, once loaded. */
-bool journal_recall(void *journal, bool in_source, const char *path, struct memory *memory);
+bool journal_recall(void *journal, bool in_source, const char *path, struct cached_digests *cached);
 /* Call now and then, without the run's lock. It starts to write once the run is a few seconds old. */
 void journal_update(struct journal *journal, struct run *run);
 void journal_remove(struct journal *journal);
 void journal_close(struct journal *journal);
-
-/* JSON text. The members go into an object that has been opened, and a NULL or negative one is left out. */
-void json_add_string(struct buffer *out, const char *text);
-void json_add_member(struct buffer *out, const char *key, const char *text);
-void json_add_count(struct buffer *out, const char *key, int64_t count);
-/* A name that is not UTF-8 is written with U+FFFD, and exactly under KEY_base64. */
-void json_add_path(struct buffer *out, const char *key, const char *path);
 
 #endif

@@ -30,14 +30,14 @@ struct node {
 
     /* These belong to the run that judges the tree, under its lock. */
     struct claim *claims;
-    struct reading *readings;
-    struct note *note;
+    struct computed_digest *computed;
+    struct node_details *details;
     uint8_t status, role, flags;
 
     _Atomic uint8_t kind;
     uint32_t disk_order; /* its inode number, which file systems keep near the order of the data */
     atomic_bool inspected, excluded;
-    atomic_bool silent; /* a call on it stalled and was given up, so it is not opened again */
+    atomic_bool timed_out; /* a call on it stalled and was given up, so it is not opened again */
     char name[];
 };
 
@@ -55,10 +55,10 @@ struct node_extra {
     uint32_t depth;
     bool linked;   /* reached through a link */
     bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
-    bool listing;
-    atomic_bool listed; /* once set, the children never change */
+    bool scanning;
+    atomic_bool scanned; /* once set, the children never change */
     enum storage storage;
-    const char *list_problem;
+    const char *scan_problem;
     struct node **children; /* in the order of their names' bytes */
     size_t child_count;
     _Atomic size_t last_bound;
@@ -98,13 +98,13 @@ struct tree {
     enum storage storage;
     struct tree_options options;
     pthread_mutex_t lock;
-    pthread_cond_t listed;
+    pthread_cond_t scan_done;
     struct arena arena;
     VECTOR(struct map *) indexes;
-    const struct node *landing; /* a deep folder that is kept open */
-    int landing_fd;
+    const struct node *cached_folder; /* a deep folder that is kept open */
+    int cached_folder_fd;
     pthread_mutex_t waits_lock;
-    struct wait *waits;
+    struct watched_call *waits;
     struct stalls stalls;
     _Atomic uint64_t waits_ended;
     _Atomic uint64_t times_sum; /* of the sizes and times of the files inspected, the same on every host */
@@ -122,10 +122,10 @@ void tree_options_add_own(struct tree_options *options, const char *path);
 /* These read the disk the first time and do nothing afterwards. Failures are left on the nodes. */
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count);
 /* Whether the node is a folder whose children are now known. */
-bool tree_list(struct tree *tree, struct node *node);
+bool tree_scan(struct tree *tree, struct node *node);
 
 /* Reads a listed folder's names from the disk again, and changes nothing. Returns an errno, or 0. */
-int tree_list_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
+int tree_scan_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
                     void *context);
 /* Whether the root's path still leads to the folder that was opened. */
 bool tree_is_in_place(const struct tree *tree);
@@ -140,11 +140,11 @@ struct node *tree_detached_file(struct tree *tree, const char *path);
 struct node *tree_find(struct tree *tree, const char *path);
 
 /* Likewise, but only through folders that are listed already. */
-struct node *tree_find_listed(const struct tree *tree, const char *path);
+struct node *tree_find_scanned(const struct tree *tree, const char *path);
 
 /* Around a call that may stall; with a NULL node they do nothing. */
-struct wait {
-    struct wait *next;
+struct watched_call {
+    struct watched_call *next;
     struct tree *tree;
     struct node *node;
     pthread_t thread;
@@ -152,12 +152,12 @@ struct wait {
     bool given_up;
 };
 
-void wait_begin(struct wait *wait, struct tree *tree, const struct node *node);
-void wait_end(struct wait *wait);
+void watchdog_enter(struct watched_call *wait, struct tree *tree, const struct node *node);
+void watchdog_leave(struct watched_call *wait);
 /* The node that has been waited for longest, or NULL. */
 const struct node *tree_awaited(struct tree *tree);
 /* Makes errors of what the crew's threads have waited that long for, and writes those threads off. */
-void tree_give_up_stalled(struct tree *tree, struct crew *crew, double seconds);
+void tree_give_up_stalled(struct tree *tree, struct thread_pool *workers, double seconds);
 struct stalls tree_stalls(struct tree *tree);
 
 /* These need a listed folder. */
@@ -165,16 +165,16 @@ struct node *node_child(const struct node *folder, struct span name);
 /* The index of the first child whose name is not less than `name`. */
 size_t node_child_bound(const struct node *folder, struct span name);
 /* The children that equal `name` but for letter case and Unicode form, as a chain. */
-struct namesake {
+struct name_match {
     struct node *node;
-    const struct namesake *next;
+    const struct name_match *next;
 };
-const struct namesake *tree_namesakes(struct tree *tree, struct node *folder, struct span name);
+const struct name_match *tree_find_ignoring_case(struct tree *tree, struct node *folder, struct span name);
 
 /* What node_new takes of an arena. */
 size_t node_bytes(size_t name_length);
 struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind);
-bool node_is_listed(const struct node *node);
+bool node_is_scanned(const struct node *node);
 bool node_is_within(const struct node *node, const struct node *folder);
 /* Why an inspected node cannot be read or listed, or NULL. */
 const char *node_problem(const struct node *node);
@@ -198,7 +198,7 @@ void throttle_open(struct throttle *throttle, int64_t bytes_per_second);
 void throttle_pause(struct throttle *throttle, bool paused);
 void throttle_cancel(struct throttle *throttle);
 /* Counts bytes that were read, and waits as long as it must. False once cancelled. */
-bool throttle_pass(struct throttle *throttle, size_t bytes);
+bool throttle_admit(struct throttle *throttle, size_t bytes);
 void throttle_close(struct throttle *throttle);
 
 /* Keeps one folder open for one thread, since files come a folder at a time. */
@@ -215,7 +215,7 @@ void opener_close(struct opener *opener);
 
 /* An open file. As a source it fails at the end if the file changed meanwhile. */
 struct file {
-    struct source source;
+    struct stream stream;
     int fd;
     bool regular;
     int64_t size, offset;
@@ -261,12 +261,12 @@ struct read_job {
 /* Called on the pool's threads. The jobs are freed afterwards. It may submit more. */
 typedef void jobs_done_fn(void *context, struct read_job *const *jobs, size_t count);
 
-struct pool *pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
-                       jobs_done_fn *done, void *context);
-struct read_job *pool_job(struct node *node, const struct methods *methods, bool urgent);
+struct read_pool *read_pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
+                                 jobs_done_fn *done, void *context);
+struct read_job *read_job_new(struct node *node, const struct methods *methods, bool urgent);
 /* Any thread. The caller keeps the number of unfinished jobs within the budget. */
-void pool_submit(struct pool *pool, struct read_job *const *jobs, size_t count);
+void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size_t count);
 /* Every job must have been reported done. */
-void pool_close(struct pool *pool);
+void read_pool_close(struct read_pool *pool);
 
 #endif

@@ -56,7 +56,7 @@ struct sheet {
     bool starts_unnamed;   /* the header's first cell is empty */
     struct span first_row; /* for comparison; empty if the sample does not hold it */
     struct stat opened;
-    struct fd_source file;
+    struct fd_stream file;
     struct reader packed, encoded, text;
     struct unpacker *unpacker;
     struct decoder *decoder;
@@ -69,7 +69,7 @@ struct sheet {
 bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_options *options,
                 const struct strings *expected, struct error *err);
 /* Likewise for a stream, which must outlive the sheet. */
-bool sheet_open_source(struct sheet *sheet, const char *name, struct source *source,
+bool sheet_open_source(struct sheet *sheet, const char *name, struct stream *stream,
                        const struct sheet_options *options, const struct strings *expected,
                        struct error *err);
 /* Fails with the reason why a file with no text cannot be used. */

@@ -25,7 +25,7 @@ struct sidecar_name {
     struct method method;  /* ALG_NONE if the name does not say */
     size_t subject_length; /* how much of it may be the name of a file, as in data.csv.md5 */
     bool manifest;
-    enum packing packing;
+    enum compression compression;
 };
 
 struct sidecar_name sidecar_name_of(const char *name);
@@ -43,7 +43,7 @@ enum claim_flag {
     CLAIM_UNPACKED = 8,     /* of the file's unpacked content */
     CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
     CLAIM_CONFIRMED = 32,   /* the file's digest is this one, and is not stored a second time */
-    CLAIM_STAND_IN = 64,    /* its entry gives another path than the file's */
+    CLAIM_RELOCATED = 64,   /* its entry gives another path than the file's */
 };
 
 /* One thing that a sidecar says about one file. */
@@ -59,7 +59,7 @@ struct claim {
 };
 
 /* `digest` may be NULL. */
-struct claim *claim_new(struct arena *arena, const struct spelled *digest, int64_t size);
+struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size);
 
 enum entry_flag {
     ENTRY_NAMELESS = 1,         /* it describes the file that the sidecar is named after */
@@ -92,7 +92,7 @@ struct entry {
 };
 
 /* An entry that leads to no file. */
-struct stray {
+struct unmatched_entry {
     struct node *folder; /* the deepest one on its way that exists */
     const char *name;    /* the rest of the way */
     const char *reason;  /* may be NULL for a missing file */
@@ -123,7 +123,7 @@ struct parsed {
     struct buffer problem;            /* the first damage, if any */
     size_t damage_count;
     VECTOR(struct entry) entries;
-    VECTOR(struct stray) strays;
+    VECTOR(struct unmatched_entry) unmatched;
     struct entry_counts counts;
     struct notices unused;  /* columns and the like, with no paths */
     struct notices notices; /* once resolved: those and the entries' own, with paths from the root */
@@ -142,11 +142,11 @@ struct parse_options {
     void *context;
 };
 
-void sidecar_parse(struct source *source, const struct parse_options *options, struct parsed *parsed);
+void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed);
 void parsed_free(struct parsed *parsed);
 
 /* Where a sidecar stands. */
-struct setting {
+struct list_location {
     struct tree *tree;
     struct node *folder;     /* that entries are relative to */
     const struct node *self; /* NULL for a list that is kept elsewhere */
@@ -155,18 +155,18 @@ struct setting {
 
 /* Fills in the entries' nodes, the strays and the notices. Call it once. It touches the disk only for folders
  * not listed yet. */
-void sidecar_resolve(const struct setting *setting, struct parsed *parsed);
+void sidecar_resolve(const struct list_location *setting, struct parsed *parsed);
 /* How many entries would find a file. Nothing is settled. */
-size_t sidecar_count_found(const struct setting *setting, struct parsed *parsed);
+size_t sidecar_count_found(const struct list_location *setting, struct parsed *parsed);
 /* For an entry with departures: the length of the part of its name that was dropped, and whether the name is
  * an absolute path or a URL. */
 size_t entry_prefix_length(const struct entry *entry);
-bool entry_is_absolute(const struct setting *setting, const struct entry *entry);
+bool entry_is_absolute(const struct list_location *setting, const struct entry *entry);
 bool name_is_url(struct span name);
 /* Where a listed name that leads to no file is reported. `folder` is NULL for an absolute name. False if that
  * very path is on disk. It does not touch the disk. */
-bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, struct span name,
-                 unsigned entry_flags, struct arena *arena);
+bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, struct node *folder,
+                           struct span name, unsigned entry_flags, struct arena *arena);
 /* For a resolved file whose name promises nothing: whether its entries show it to be a list. */
 bool sidecar_is_convincing(const struct parsed *parsed);
 
@@ -178,7 +178,7 @@ struct bag_facts {
 };
 
 /* Adds what one of those files says. */
-bool bag_read_facts(struct source *source, struct bag_facts *facts, struct error *err);
+bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error *err);
 
 /* If the text is a web page or an XML or JSON error body, adds what to call it: "a 403 error page". */
 bool error_page_describe(struct span head, bool complete, struct buffer *description);
@@ -189,7 +189,7 @@ struct keyring *keyring_open(const char *path, struct error *err);
 void keyring_close(struct keyring *keyring);
 /* Checks a detached signature, or with NULL a clear-signed text. Returns a descriptor from which exactly the
  * signed text can be read, and adds the signer's name; or -1 with the reason in *err. */
-int signature_check(const struct keyring *keyring, struct source *text, struct source *signature,
+int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
                     struct buffer *signer, struct error *err);
 
 #endif

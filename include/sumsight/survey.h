@@ -11,10 +11,10 @@ enum suspicion { SUSPECT_NAMED_AS_LIST, SUSPECT_LIKELY_LIST, SUSPECT_UNLISTED };
 
 struct supplier {
     /* A failure shows when the source is read. Of two that are open, one is read to its end first. */
-    struct source *(*open)(void *context, const struct node *node);
-    void (*close)(void *context, struct source *source);
+    struct stream *(*open)(void *context, const struct node *node);
+    void (*close)(void *context, struct stream *stream);
     /* This file will be opened soon, after the others that were announced. */
-    void (*announce)(void *context, const struct node *node);
+    void (*prefetch)(void *context, const struct node *node);
     /* Whether it was a sidecar the last time, whatever its name. */
     bool (*was_list)(void *context, const struct node *node);
     /* Whether it is to be looked into. */

@@ -48,7 +48,7 @@ enum role {
     ROLE_FAILED_LIST,  /* named like one, with no entries; data if a list covers it and it matches */
     ROLE_SIGNATURE,
     ROLE_BAG_TAG,
-    ROLE_SET_ASIDE,
+    ROLE_IGNORED_LIST,
 };
 
 enum exit_code { EXIT_GOOD, EXIT_DIFFERS, EXIT_TROUBLE, EXIT_UNPROVEN };
@@ -92,7 +92,7 @@ bool selection_parse_sample(struct selection *selection, const char *text);
 bool selection_is_sample(const struct selection *selection);
 
 /* Digests from an earlier read, good while the file's stamp is the same. */
-struct memory {
+struct cached_digests {
     uint64_t stamp;
     int64_t read_at; /* 0 if it was in this session */
     VECTOR(struct digest) digests;
@@ -105,32 +105,32 @@ struct run_options {
     struct methods always; /* computed for every file */
     bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
     bool ignore_missing, deep;
-    struct strings set_aside; /* globs of sidecars to ignore */
+    struct strings ignored_sidecars; /* globs of sidecars to ignore */
     const char *encoding;
     const struct keyring *keyring;
     int64_t part_bytes; /* of multipart ETags; 0 tries the usual ones */
     struct selection selection;
     size_t jobs;
     int64_t bytes_per_second;
-    int64_t patience_seconds; /* with one path, while listing and finding sidecars; 0 for no limit */
-    const char *source;       /* compare with this */
-    bool source_is_file;      /* then the request names one detached file */
-    bool log_reads;           /* for run_drain_reads */
+    int64_t timeout_seconds; /* with one path, while listing and finding sidecars; 0 for no limit */
+    const char *source;      /* compare with this */
+    bool source_is_file;     /* then the request names one detached file */
+    bool log_reads;          /* for run_drain_reads */
     /* Optional. Called on the run's threads without its lock. */
-    bool (*recall)(void *context, bool in_source, const char *path, struct memory *memory);
+    bool (*recall)(void *context, bool in_source, const char *path, struct cached_digests *cached);
     void *recall_context;
-    const struct bell *bell; /* optional: rung at the first change after each run_progress */
+    const struct wakeup *wakeup; /* optional: rung at the first change after each run_progress */
 };
 
 /* What to judge. The run copies it. */
 struct request {
-    const char *folder;             /* from the root; NULL for none */
-    bool deep;                      /* its subfolders too */
-    struct strings files;           /* names in the root */
-    struct strings detached;        /* paths as the user gave them */
-    struct strings lists;           /* likewise, of checksum files to use */
-    bool lists_only;                /* report their entries, and look for no other sidecars */
-    const struct spelled *expected; /* of the files; no sidecars are looked for */
+    const char *folder;                   /* from the root; NULL for none */
+    bool recursive;                       /* its subfolders too */
+    struct strings files;                 /* names in the root */
+    struct strings detached;              /* paths as the user gave them */
+    struct strings lists;                 /* likewise, of checksum files to use */
+    bool lists_only;                      /* report their entries, and look for no other sidecars */
+    const struct parsed_digest *expected; /* of the files; no sidecars are looked for */
 };
 
 struct run *run_open(const char *root, const struct run_options *options, struct error *err);
@@ -167,7 +167,7 @@ void run_focus(struct run *run, struct node *const *nodes, size_t count);
 /* Computes one more digest of these files. It may let go of the lock meanwhile. */
 void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method);
 /* Checks a digest from the user against a file, in place of any given before. */
-void run_expect(struct run *run, struct node *node, const struct spelled *digest);
+void run_expect(struct run *run, struct node *node, const struct parsed_digest *digest);
 /* Withdraws the verdict on a file whose stamp is no longer the one that was read. */
 void run_check_stamp(struct run *run, struct node *node, uint64_t stamp);
 /* Visits some of the files that were read and not visited yet. False if there were none. */
@@ -221,11 +221,11 @@ const struct nodes *node_extras(const struct node *folder);
 const struct sidecar *node_sidecar(const struct node *node);
 enum cause node_cause(const struct node *node);
 /* Whether --deep found the file broken. */
-bool node_flaw(const struct node *node);
+bool node_has_deep_error(const struct node *node);
 bool node_asked_for(const struct node *node, struct method method);
 bool node_is_being_read(const struct node *node);
 /* What is known of a file's content. False if nothing is, or if it cannot be relied on. */
-bool node_memory(const struct node *node, struct memory *memory);
+bool node_cached_digests(const struct node *node, struct cached_digests *cached);
 bool node_digest(const struct node *node, struct method method, struct digest *digest);
 
 /* A verdict in words, as reports and the screen show it. A zeroed one is ready to be filled, again and again.
@@ -260,7 +260,7 @@ void verdict_free(struct verdict *verdict);
 /* A finished run that shows saved verdicts, which must outlive it. */
 struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err);
 /* The check that says the most: one that differs, else one with a digest; the user's own before a list's. */
-const struct check *telling_check(const struct verdict *verdict);
+const struct check *verdict_main_check(const struct verdict *verdict);
 
 /* For each path that the user named, whether it is a checksum file and not data. The caller frees the array.
  */

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void child_word(struct child *child, const char *format, ...)
+void child_add_argument(struct child *child, const char *format, ...)
 {
     struct buffer word = { 0 };
     va_list args;
@@ -22,7 +22,7 @@ void child_word(struct child *child, const char *format, ...)
     buffer_free(&word);
 }
 
-void child_variable(struct child *child, const char *name, const char *value)
+void child_set_variable(struct child *child, const char *name, const char *value)
 {
     char *setting = xformat("%s=%s", name, value);
     PUSH(child->variables, arena_text(&child->text, setting));
@@ -32,9 +32,9 @@ void child_variable(struct child *child, const char *name, const char *value)
 struct child child_shell(const char *command)
 {
     struct child child = { .fds = { 0, STDERR_FILENO, STDERR_FILENO } };
-    child_word(&child, "/bin/sh");
-    child_word(&child, "-c");
-    child_word(&child, "%s", command);
+    child_add_argument(&child, "/bin/sh");
+    child_add_argument(&child, "-c");
+    child_add_argument(&child, "%s", command);
     return child;
 }
 
@@ -125,11 +125,11 @@ bool child_wait(pid_t pid, double seconds, int *status)
             return true;
         if (seconds >= 0 && waited >= seconds)
             return false;
-        pause_seconds(MIN(0.001 + waited / 10, 0.1));
+        clock_sleep(MIN(0.001 + waited / 10, 0.1));
     }
 }
 
-void child_end(pid_t pid)
+void child_kill(pid_t pid)
 {
     kill(-pid, SIGKILL);
     child_wait(pid, -1, &(int){ 0 });
@@ -149,7 +149,7 @@ int child_capture(struct child *child, double seconds, struct buffer *printed, s
     pid_t pid = child_start(child, err);
     bool ended = pid && child_wait(pid, seconds, &status);
     if (pid && !ended)
-        child_end(pid);
+        child_kill(pid);
     char block[4 * KIB];
     ssize_t got;
     for (off_t at = 0; (got = pread(fd, block, sizeof block, at)) > 0; at += got)

@@ -8,7 +8,7 @@
 #define NO_CONVERSION ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr): iconv_open's failure value */
 
 struct decoder {
-    struct source source;
+    struct stream stream;
     struct reader *from;
     const char *encoding;
     iconv_t conversion;
@@ -48,9 +48,9 @@ static bool convert(struct decoder *decoder, struct error *err)
     }
 }
 
-static ssize_t read_decoded(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_decoded(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct decoder *decoder = (struct decoder *)source;
+    struct decoder *decoder = (struct decoder *)stream;
     if (!decoder->unread.length && !convert(decoder, err))
         return -1;
     size = MIN(size, decoder->unread.length);
@@ -70,16 +70,16 @@ struct decoder *decoder_open(struct reader *from, const char *encoding)
         }
     }
     struct decoder *decoder = xcalloc(1, sizeof *decoder);
-    decoder->source.read = read_decoded;
+    decoder->stream.read = read_decoded;
     decoder->from = from;
-    decoder->encoding = encoding && span_among(span_of(encoding), "utf-8 utf8") ? NULL : encoding;
+    decoder->encoding = encoding && span_among_nocase(span_of(encoding), "utf-8 utf8") ? NULL : encoding;
     decoder->conversion = decoder->encoding ? iconv_open("UTF-8", encoding) : NO_CONVERSION;
     return decoder;
 }
 
-struct source *decoder_source(struct decoder *decoder)
+struct stream *decoder_stream(struct decoder *decoder)
 {
-    return decoder->encoding ? &decoder->source : &decoder->from->source;
+    return decoder->encoding ? &decoder->stream : &decoder->from->stream;
 }
 
 void decoder_close(struct decoder *decoder)
@@ -89,7 +89,7 @@ void decoder_close(struct decoder *decoder)
     free(decoder);
 }
 
-bool encoding_is_known(const char *encoding)
+bool decoder_knows_encoding(const char *encoding)
 {
     iconv_t conversion = iconv_open("UTF-8", encoding);
     return conversion != NO_CONVERSION && !iconv_close(conversion);

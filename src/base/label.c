@@ -52,7 +52,7 @@ struct label label_time(int64_t unix_seconds)
     return label;
 }
 
-const char *plural(int64_t count)
+const char *label_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }

@@ -51,7 +51,7 @@ bool output_is_standard(const char *path)
 bool output_is_temporary(const char *name)
 {
     struct span text = span_of(name);
-    return span_starts(text, ".sumsight-") && span_ends(text, ".tmp") && text.length == 30;
+    return span_starts_nocase(text, ".sumsight-") && span_ends_nocase(text, ".tmp") && text.length == 30;
 }
 
 static bool is_stream(const char *path)
@@ -110,15 +110,15 @@ bool output_check_named(const char *path, bool replace, struct error *err)
         return FAIL(err, errno, "cannot write %s", path);
     char *target = output_target(path);
     bool is_link = strcmp(target, path) != 0;
-    bool sound = output_check(target, replace || is_link, err);
-    if (sound && is_link && !replace) {
-        sound = FAIL(err, 0,
-                     "%s already exists, as a link to %s; choose another name, or write there with --force",
-                     path, target);
+    bool ok = output_check(target, replace || is_link, err);
+    if (ok && is_link && !replace) {
+        ok = FAIL(err, 0,
+                  "%s already exists, as a link to %s; choose another name, or write there with --force",
+                  path, target);
         err->errnum = EEXIST;
     }
     free(target);
-    return sound;
+    return ok;
 }
 
 static int create_temporary(struct output *out, mode_t mode)
@@ -171,9 +171,9 @@ bool output_open_named(struct output *out, const char *path, bool replace, struc
     if (!output_check_named(path, replace, err))
         return false;
     char *target = output_target(path);
-    bool sound = output_open(out, target, replace, err);
+    bool ok = output_open(out, target, replace, err);
     free(target);
-    return sound;
+    return ok;
 }
 
 bool output_restrict(struct output *out, int input_fd, struct error *err)

@@ -22,7 +22,7 @@ char *path_folder(const char *path)
 
 char *path_join(const char *folder, const char *name)
 {
-    bool joined = !*folder || !*name || span_ends(span_of(folder), "/");
+    bool joined = !*folder || !*name || span_ends_nocase(span_of(folder), "/");
     return xformat("%s%s%s", folder, joined ? "" : "/", name);
 }
 
@@ -85,10 +85,10 @@ bool path_set_covers(const struct map *paths, const char *path)
 static bool glob_matches(const char *given, char *path)
 {
     struct span pattern = span_of(given);
-    while (span_ends(pattern, "/"))
+    while (span_ends_nocase(pattern, "/"))
         pattern.length--;
     bool whole = span_index(pattern, '/') < pattern.length;
-    pattern = span_from(pattern, span_starts(pattern, "./") ? 2 : span_starts(pattern, "/"));
+    pattern = span_from(pattern, span_starts_nocase(pattern, "./") ? 2 : span_starts_nocase(pattern, "/"));
     char *glob = xformat("%.*s", (int)pattern.length, pattern.at);
     bool found = false;
     for (char *start = path; start && !found;) {

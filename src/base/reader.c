@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-static ssize_t read_fd(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_fd(struct stream *stream, void *data, size_t size, struct error *err)
 {
     ssize_t got;
     do
-        got = read(((struct fd_source *)source)->fd, data, size);
+        got = read(((struct fd_stream *)stream)->fd, data, size);
     while (got < 0 && errno == EINTR);
     if (got < 0)
         error_set(err, errno, "cannot be read");
@@ -27,15 +27,15 @@ bool fd_write_all(int fd, const void *data, size_t length)
     return true;
 }
 
-struct fd_source fd_source(int fd)
+struct fd_stream fd_stream(int fd)
 {
-    return (struct fd_source){ { read_fd }, fd };
+    return (struct fd_stream){ { read_fd }, fd };
 }
 
-static ssize_t read_span(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_span(struct stream *stream, void *data, size_t size, struct error *err)
 {
     (void)err;
-    struct span *rest = &((struct span_source *)source)->rest;
+    struct span *rest = &((struct span_stream *)stream)->rest;
     size = MIN(size, rest->length);
     if (size)
         memcpy(data, rest->at, size);
@@ -43,14 +43,14 @@ static ssize_t read_span(struct source *source, void *data, size_t size, struct 
     return (ssize_t)size;
 }
 
-struct span_source span_source(struct span bytes)
+struct span_stream span_stream(struct span bytes)
 {
-    return (struct span_source){ { read_span }, bytes };
+    return (struct span_stream){ { read_span }, bytes };
 }
 
-static ssize_t read_window(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_window(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct reader *reader = (struct reader *)source;
+    struct reader *reader = (struct reader *)stream;
     if (reader->start == reader->end && !reader->ended) {
         ssize_t got = reader->from->read(reader->from, data, size, &reader->error);
         if (got > 0)
@@ -68,10 +68,10 @@ static ssize_t read_window(struct source *source, void *data, size_t size, struc
     return (ssize_t)size;
 }
 
-void reader_open(struct reader *reader, struct source *from)
+void reader_open(struct reader *reader, struct stream *from)
 {
     *reader =
-        (struct reader){ .source = { read_window }, .from = from, .line_end = '\n', .capacity = 4 * KIB };
+        (struct reader){ .stream = { read_window }, .from = from, .line_end = '\n', .capacity = 4 * KIB };
     reader->data = xmalloc(reader->capacity);
 }
 

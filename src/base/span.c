@@ -20,9 +20,9 @@ struct span span_to(struct span text, size_t end)
 
 struct span span_trim(struct span text)
 {
-    while (text.length && is_blank(text.at[0]))
+    while (text.length && char_is_blank(text.at[0]))
         text = span_from(text, 1);
-    while (text.length && is_blank(text.at[text.length - 1]))
+    while (text.length && char_is_blank(text.at[text.length - 1]))
         text.length--;
     return text;
 }
@@ -35,25 +35,25 @@ bool span_equal(struct span a, struct span b)
 static bool same_letters(const char *a, const char *b, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if (to_lower(a[i]) != to_lower(b[i]))
+        if (char_to_lower(a[i]) != char_to_lower(b[i]))
             return false;
     return true;
 }
 
-bool span_is(struct span text, const char *word)
+bool span_equals_nocase(struct span text, const char *word)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!word[i] || to_lower(text.at[i]) != to_lower(word[i]))
+        if (!word[i] || char_to_lower(text.at[i]) != char_to_lower(word[i]))
             return false;
     return !word[text.length];
 }
 
-bool span_among(struct span text, const char *words)
+bool span_among_nocase(struct span text, const char *words)
 {
     if (!text.length)
         return false;
-    const char lower = to_lower(text.at[0]),
-               initials[] = { lower, (char)(is_letter(lower) ? lower ^ 0x20 : 0), 0 };
+    const char lower = char_to_lower(text.at[0]),
+               initials[] = { lower, (char)(char_is_letter(lower) ? lower ^ 0x20 : 0), 0 };
     for (const char *at = words; (at = strpbrk(at, initials)); at++)
         if ((at == words || at[-1] == ' ') && strcspn(at, " ") == text.length &&
             same_letters(at, text.at, text.length))
@@ -61,15 +61,15 @@ bool span_among(struct span text, const char *words)
     return false;
 }
 
-bool span_starts(struct span text, const char *prefix)
+bool span_starts_nocase(struct span text, const char *prefix)
 {
-    return span_is(span_to(text, strlen(prefix)), prefix);
+    return span_equals_nocase(span_to(text, strlen(prefix)), prefix);
 }
 
-bool span_ends(struct span text, const char *suffix)
+bool span_ends_nocase(struct span text, const char *suffix)
 {
     size_t length = strlen(suffix);
-    return text.length >= length && span_is(span_from(text, text.length - length), suffix);
+    return text.length >= length && span_equals_nocase(span_from(text, text.length - length), suffix);
 }
 
 static size_t offset_of(struct span text, const char *found)
@@ -104,10 +104,10 @@ struct span span_split(struct span *rest, char separator)
 
 struct span span_word(struct span *rest)
 {
-    while (rest->length && is_blank(rest->at[0]))
+    while (rest->length && char_is_blank(rest->at[0]))
         *rest = span_from(*rest, 1);
     struct span word = { rest->at, 0 };
-    while (word.length < rest->length && !is_blank(word.at[word.length]))
+    while (word.length < rest->length && !char_is_blank(word.at[word.length]))
         word.length++;
     *rest = span_from(*rest, word.length);
     return word;
@@ -115,15 +115,15 @@ struct span span_word(struct span *rest)
 
 struct span span_last_word(struct span *rest)
 {
-    while (rest->length && is_blank(rest->at[rest->length - 1]))
+    while (rest->length && char_is_blank(rest->at[rest->length - 1]))
         rest->length--;
     struct span whole = *rest;
-    while (rest->length && !is_blank(rest->at[rest->length - 1]))
+    while (rest->length && !char_is_blank(rest->at[rest->length - 1]))
         rest->length--;
     return span_from(whole, rest->length);
 }
 
-int hex_value(char c)
+int char_hex_value(char c)
 {
     /* A table, because digits and letters alternate at random in a digest and defeat branch prediction. */
     static const uint8_t plus_one[256] = {
@@ -135,7 +135,7 @@ int hex_value(char c)
 bool span_is_hex(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (hex_value(text.at[i]) < 0)
+        if (char_hex_value(text.at[i]) < 0)
             return false;
     return text.length > 0;
 }
@@ -144,7 +144,7 @@ bool span_number(struct span text, int64_t *value)
 {
     int64_t sum = 0;
     for (size_t i = 0; i < text.length; i++) {
-        if (!is_digit(text.at[i]) || sum > (INT64_MAX - (text.at[i] - '0')) / 10)
+        if (!char_is_digit(text.at[i]) || sum > (INT64_MAX - (text.at[i] - '0')) / 10)
             return false;
         sum = sum * 10 + (text.at[i] - '0');
     }

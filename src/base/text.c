@@ -87,7 +87,7 @@ void text_normalise(struct buffer *out, struct span text, bool fold_case)
     }
     char *copy = buffer_extend(out, text.length);
     for (size_t i = 0; i < text.length; i++)
-        copy[i] = (char)(fold_case ? to_lower(text.at[i]) : text.at[i]);
+        copy[i] = (char)(fold_case ? char_to_lower(text.at[i]) : text.at[i]);
 }
 
 /* Steps over a run of digits and returns it without its leading zeros. */
@@ -96,7 +96,7 @@ static struct span take_number(const char **text)
     while (**text == '0')
         ++*text;
     struct span digits = { *text, 0 };
-    while (is_digit(digits.at[digits.length]))
+    while (char_is_digit(digits.at[digits.length]))
         digits.length++;
     *text += digits.length;
     return digits;
@@ -108,18 +108,18 @@ int text_natural_order(const char *a, const char *b)
     size_t same = 0;
     while (a[same] && a[same] == b[same])
         same++;
-    while (same && is_digit(a[same - 1]))
+    while (same && char_is_digit(a[same - 1]))
         same--;
     const char *x = a + same, *y = b + same;
     while (*x || *y) {
         int order;
-        if (is_digit(*x) && is_digit(*y)) {
+        if (char_is_digit(*x) && char_is_digit(*y)) {
             struct span first = take_number(&x), second = take_number(&y);
             order = ORDER(first.length, second.length);
             for (size_t i = 0; !order && i < first.length; i++)
                 order = first.at[i] - second.at[i];
         } else {
-            order = (unsigned char)to_lower(*x++) - (unsigned char)to_lower(*y++);
+            order = (unsigned char)char_to_lower(*x++) - (unsigned char)char_to_lower(*y++);
         }
         if (order)
             return order;
@@ -141,7 +141,7 @@ void text_base64(struct buffer *out, const void *bytes, size_t length)
 size_t text_from_base64(struct span text, uint8_t *bytes, size_t capacity)
 {
     bool url_safe = span_index(text, '-') < text.length || span_index(text, '_') < text.length;
-    bool padded = span_ends(text, "=");
+    bool padded = span_ends_nocase(text, "=");
     int variant = url_safe
                       ? (padded ? sodium_base64_VARIANT_URLSAFE : sodium_base64_VARIANT_URLSAFE_NO_PADDING)
                       : (padded ? sodium_base64_VARIANT_ORIGINAL : sodium_base64_VARIANT_ORIGINAL_NO_PADDING);
@@ -157,7 +157,7 @@ void text_percent_decode(struct buffer *out, struct span text)
     for (size_t i = 0; i < text.length; i++) {
         char c = text.at[i];
         if (c == '%' && i + 2 < text.length && span_is_hex((struct span){ text.at + i + 1, 2 })) {
-            c = (char)(hex_value(text.at[i + 1]) * 16 + hex_value(text.at[i + 2]));
+            c = (char)(char_hex_value(text.at[i + 1]) * 16 + char_hex_value(text.at[i + 2]));
             i += 2;
         }
         buffer_char(out, c);

@@ -14,201 +14,202 @@ struct task {
     void *context, *item;
     size_t count;
     pthread_t thread; /* while it runs */
-    atomic_bool written_off;
+    atomic_bool abandoned;
 };
 
 static _Thread_local const struct task *own_task;
 
-struct crew {
+struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t work, rest;
     struct task *first, *last, *running;
-    size_t unfinished, thread_limit, written_off;
+    size_t unfinished, thread_limit, abandoned;
     bool closing;
     VECTOR(pthread_t) threads;
 };
 
 /* Called and returns with the lock held. */
-static void run_first_task(struct crew *crew)
+static void run_first_task(struct thread_pool *pool)
 {
-    struct task *task = crew->first, **link = &crew->running;
-    crew->first = task->next;
-    task->next = crew->running;
+    struct task *task = pool->first, **link = &pool->running;
+    pool->first = task->next;
+    task->next = pool->running;
     task->thread = pthread_self();
-    own_task = crew->running = task;
-    pthread_mutex_unlock(&crew->lock);
+    own_task = pool->running = task;
+    pthread_mutex_unlock(&pool->lock);
     task->run(task->context, task->item, task->count);
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     while (*link != task)
         link = &(*link)->next;
     *link = task->next;
-    if (!task->written_off && --crew->unfinished == 0)
-        pthread_cond_broadcast(&crew->rest);
+    if (!task->abandoned && --pool->unfinished == 0)
+        pthread_cond_broadcast(&pool->rest);
     free(task);
 }
 
 static void *work(void *argument)
 {
-    struct crew *crew = argument;
-    pthread_mutex_lock(&crew->lock);
-    while (crew->first || !crew->closing) {
-        if (crew->first)
-            run_first_task(crew);
+    struct thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (pool->first || !pool->closing) {
+        if (pool->first)
+            run_first_task(pool);
         else
-            pthread_cond_wait(&crew->work, &crew->lock);
+            pthread_cond_wait(&pool->work, &pool->lock);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-struct crew *crew_new(size_t thread_limit)
+struct thread_pool *thread_pool_new(size_t thread_limit)
 {
-    struct crew *crew = xcalloc(1, sizeof *crew);
-    pthread_mutex_init(&crew->lock, NULL);
-    pthread_cond_init(&crew->work, NULL);
-    condition_open(&crew->rest);
-    crew->thread_limit = MAX(thread_limit, 1);
-    return crew;
+    struct thread_pool *pool = xcalloc(1, sizeof *pool);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work, NULL);
+    condition_open(&pool->rest);
+    pool->thread_limit = MAX(thread_limit, 1);
+    return pool;
 }
 
-static void add_thread(struct crew *crew)
+static void add_thread(struct thread_pool *pool)
 {
     /* The default of 8 MiB a thread would exhaust a capped address space. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 2 * MIB);
     pthread_t thread;
-    if (!pthread_create(&thread, &attributes, work, crew))
-        PUSH(crew->threads, thread);
-    else if (!crew->threads.count)
+    if (!pthread_create(&thread, &attributes, work, pool))
+        PUSH(pool->threads, thread);
+    else if (!pool->threads.count)
         memory_exhausted();
     pthread_attr_destroy(&attributes);
 }
 
-static void queue_task(struct crew *crew, task_fn *task, void *context, void *item, size_t count)
+static void queue_task(struct thread_pool *pool, task_fn *task, void *context, void *item, size_t count)
 {
     struct task *added = xmalloc(sizeof *added);
     *added = (struct task){ .run = task, .context = context, .item = item, .count = count };
-    *(crew->first ? &crew->last->next : &crew->first) = added;
-    crew->last = added;
-    if (crew->unfinished + crew->written_off > crew->threads.count &&
-        crew->threads.count < crew->thread_limit + crew->written_off)
-        add_thread(crew);
-    pthread_cond_signal(&crew->work);
+    *(pool->first ? &pool->last->next : &pool->first) = added;
+    pool->last = added;
+    if (pool->unfinished + pool->abandoned > pool->threads.count &&
+        pool->threads.count < pool->thread_limit + pool->abandoned)
+        add_thread(pool);
+    pthread_cond_signal(&pool->work);
 }
 
-void crew_add(struct crew *crew, task_fn *task, void *context, void *item, size_t count)
+void thread_pool_add(struct thread_pool *pool, task_fn *task, void *context, void *item, size_t count)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->unfinished++;
-    queue_task(crew, task, context, item, count);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    pool->unfinished++;
+    queue_task(pool, task, context, item, count);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static struct task *task_of(const struct crew *crew, pthread_t thread)
+static struct task *task_of(const struct thread_pool *pool, pthread_t thread)
 {
-    struct task *task = crew->running;
-    while (task && (task->written_off || !pthread_equal(task->thread, thread)))
+    struct task *task = pool->running;
+    while (task && (task->abandoned || !pthread_equal(task->thread, thread)))
         task = task->next;
     return task;
 }
 
-bool crew_employs(struct crew *crew, pthread_t thread)
+bool thread_pool_has_thread(struct thread_pool *pool, pthread_t thread)
 {
-    pthread_mutex_lock(&crew->lock);
-    bool found = task_of(crew, thread);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    bool found = task_of(pool, thread);
+    pthread_mutex_unlock(&pool->lock);
     return found;
 }
 
-void crew_write_off(struct crew *crew, pthread_t thread)
+void thread_pool_abandon(struct thread_pool *pool, pthread_t thread)
 {
-    pthread_mutex_lock(&crew->lock);
-    struct task *task = task_of(crew, thread);
+    pthread_mutex_lock(&pool->lock);
+    struct task *task = task_of(pool, thread);
     if (task) {
-        task->written_off = true;
-        crew->written_off++;
-        queue_task(crew, task->run, task->context, task->item, task->count);
+        task->abandoned = true;
+        pool->abandoned++;
+        queue_task(pool, task->run, task->context, task->item, task->count);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-bool task_is_written_off(void)
+bool task_is_abandoned(void)
 {
-    return own_task && own_task->written_off;
+    return own_task && own_task->abandoned;
 }
 
-void crew_share(struct crew *crew, task_fn *task, void *context, void *pointers, size_t count, size_t step)
+void thread_pool_add_batches(struct thread_pool *pool, task_fn *task, void *context, void *pointers,
+                             size_t count, size_t step)
 {
     for (size_t at = 0; at < count; at += step)
-        crew_add(crew, task, context, (char *)pointers + at * sizeof(void *), MIN(step, count - at));
+        thread_pool_add(pool, task, context, (char *)pointers + at * sizeof(void *), MIN(step, count - at));
 }
 
-void crew_wait(struct crew *crew)
+void thread_pool_wait(struct thread_pool *pool)
 {
-    pthread_mutex_lock(&crew->lock);
-    while (crew->unfinished)
-        pthread_cond_wait(&crew->rest, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    while (pool->unfinished)
+        pthread_cond_wait(&pool->rest, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-bool crew_wait_for(struct crew *crew, double seconds)
+bool thread_pool_wait_for(struct thread_pool *pool, double seconds)
 {
     double deadline = clock_seconds() + seconds;
-    pthread_mutex_lock(&crew->lock);
-    while (crew->unfinished && condition_wait_until(&crew->rest, &crew->lock, deadline))
+    pthread_mutex_lock(&pool->lock);
+    while (pool->unfinished && condition_wait_until(&pool->rest, &pool->lock, deadline))
         continue;
-    bool finished = !crew->unfinished;
-    pthread_mutex_unlock(&crew->lock);
+    bool finished = !pool->unfinished;
+    pthread_mutex_unlock(&pool->lock);
     return finished;
 }
 
-void crew_free(struct crew *crew)
+void thread_pool_free(struct thread_pool *pool)
 {
-    if (!crew)
+    if (!pool)
         return;
-    crew_wait(crew);
-    pthread_mutex_lock(&crew->lock);
-    crew->closing = true;
-    pthread_cond_broadcast(&crew->work);
-    pthread_mutex_unlock(&crew->lock);
-    EACH (i, crew->threads)
-        pthread_join(crew->threads.items[i], NULL);
-    pthread_mutex_destroy(&crew->lock);
-    pthread_cond_destroy(&crew->work);
-    pthread_cond_destroy(&crew->rest);
-    free(crew->threads.items);
-    free(crew);
+    thread_pool_wait(pool);
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->work);
+    pthread_mutex_unlock(&pool->lock);
+    EACH (i, pool->threads)
+        pthread_join(pool->threads.items[i], NULL);
+    pthread_mutex_destroy(&pool->lock);
+    pthread_cond_destroy(&pool->work);
+    pthread_cond_destroy(&pool->rest);
+    free(pool->threads.items);
+    free(pool);
 }
 
-bool bell_open(struct bell *bell, struct error *err)
+bool wakeup_open(struct wakeup *wakeup, struct error *err)
 {
     int fds[2];
     if (pipe2(fds, O_CLOEXEC | O_NONBLOCK))
         return FAIL(err, errno, "cannot make a pipe");
-    *bell = (struct bell){ fds[0], fds[1] };
+    *wakeup = (struct wakeup){ fds[0], fds[1] };
     return true;
 }
 
-void bell_ring(const struct bell *bell)
+void wakeup_send(const struct wakeup *wakeup)
 {
     int saved = errno;
-    ssize_t written = write(bell->ring_fd, "", 1); /* a full pipe is ringing already */
+    ssize_t written = write(wakeup->send_fd, "", 1); /* a full pipe is ringing already */
     (void)written;
     errno = saved;
 }
 
-void bell_silence(const struct bell *bell)
+void wakeup_clear(const struct wakeup *wakeup)
 {
     char rings[256];
-    while (read(bell->listen_fd, rings, sizeof rings) > 0)
+    while (read(wakeup->listen_fd, rings, sizeof rings) > 0)
         continue;
 }
 
-void bell_close(struct bell *bell)
+void wakeup_close(struct wakeup *wakeup)
 {
-    close(bell->listen_fd);
-    close(bell->ring_fd);
+    close(wakeup->listen_fd);
+    close(wakeup->send_fd);
 }
 
 double clock_seconds(void)
@@ -218,7 +219,7 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void pause_seconds(double seconds)
+void clock_sleep(double seconds)
 {
     struct timespec rest = { (time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9) };
     while (seconds > 0 && nanosleep(&rest, &rest) && errno == EINTR)

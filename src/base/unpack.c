@@ -22,7 +22,7 @@ struct transfer {
 };
 
 struct unpacker {
-    struct source source;
+    struct stream stream;
     struct reader *from;
     const struct codec *codec;
     bool in_member, any_member;
@@ -148,55 +148,61 @@ static const struct codec {
     bool (*start)(struct unpacker *);
     enum step (*step)(struct unpacker *, struct transfer *);
     void (*stop)(struct unpacker *);
-} codecs[PACKING_COUNT] = {
-    [PACKING_GZIP] = { "gzip",
-                       ".gz",
-                       "gz tgz bgz gzip",
-                       { "\x1f\x8b\x08", 3 },
-                       gzip_start,
-                       gzip_step,
-                       gzip_stop },
-    [PACKING_ZSTD] = { "zstd",
-                       ".zst",
-                       "zst tzst zstd",
-                       { "\x28\xb5\x2f\xfd", 4 },
-                       zstd_start,
-                       zstd_step,
-                       zstd_stop },
-    [PACKING_BZIP2] = { "bzip2", ".bz2", "bz2 tbz tbz2", { "BZh", 3 }, bzip2_start, bzip2_step, bzip2_stop },
-    [PACKING_XZ] = { "xz", ".xz", "xz txz", { "\3757zXZ\0", 6 }, xz_start, xz_step, xz_stop },
+} codecs[COMPRESSION_COUNT] = {
+    [COMPRESSION_GZIP] = { "gzip",
+                           ".gz",
+                           "gz tgz bgz gzip",
+                           { "\x1f\x8b\x08", 3 },
+                           gzip_start,
+                           gzip_step,
+                           gzip_stop },
+    [COMPRESSION_ZSTD] = { "zstd",
+                           ".zst",
+                           "zst tzst zstd",
+                           { "\x28\xb5\x2f\xfd", 4 },
+                           zstd_start,
+                           zstd_step,
+                           zstd_stop },
+    [COMPRESSION_BZIP2] = { "bzip2",
+                            ".bz2",
+                            "bz2 tbz tbz2",
+                            { "BZh", 3 },
+                            bzip2_start,
+                            bzip2_step,
+                            bzip2_stop },
+    [COMPRESSION_XZ] = { "xz", ".xz", "xz txz", { "\3757zXZ\0", 6 }, xz_start, xz_step, xz_stop },
 };
 
-enum packing packing_of_content(struct span head)
+enum compression compression_of_content(struct span head)
 {
     /* zstd may start with any of 16 kinds of skippable frame, as pzstd's does. Text may start with "BZh", but
      * not with a block header too. */
     if (head.length >= 4 && (head.at[0] & 0xf0) == 0x50 && !memcmp(head.at + 1, "\x2a\x4d\x18", 3))
-        return PACKING_ZSTD;
-    if (span_starts(head, "BZh") && head.length > 4 && head.at[4] != '1' && head.at[4] != 0x17)
-        return PACKING_NONE;
-    for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
-        if (span_equal(span_to(head, codecs[packing].magic.length), codecs[packing].magic))
-            return packing;
-    return PACKING_NONE;
+        return COMPRESSION_ZSTD;
+    if (span_starts_nocase(head, "BZh") && head.length > 4 && head.at[4] != '1' && head.at[4] != 0x17)
+        return COMPRESSION_NONE;
+    for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
+        if (span_equal(span_to(head, codecs[compression].magic.length), codecs[compression].magic))
+            return compression;
+    return COMPRESSION_NONE;
 }
 
-enum packing packing_of_name(struct span name)
+enum compression compression_of_name(struct span name)
 {
-    for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
-        if (span_among(path_extension(name), codecs[packing].extensions))
-            return packing;
-    return PACKING_NONE;
+    for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
+        if (span_among_nocase(path_extension(name), codecs[compression].extensions))
+            return compression;
+    return COMPRESSION_NONE;
 }
 
-const char *packing_name(enum packing packing)
+const char *compression_name(enum compression compression)
 {
-    return codecs[packing].name;
+    return codecs[compression].name;
 }
 
-const char *packing_suffix(enum packing packing)
+const char *compression_suffix(enum compression compression)
 {
-    return codecs[packing].suffix;
+    return codecs[compression].suffix;
 }
 
 static void end_member(struct unpacker *u)
@@ -235,9 +241,9 @@ static ssize_t report_fault(struct unpacker *u, struct error *err)
     return -1;
 }
 
-static ssize_t read_unpacked(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_unpacked(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct unpacker *u = (struct unpacker *)source;
+    struct unpacker *u = (struct unpacker *)stream;
     while (!u->fault) {
         if (!u->in_member && !start_member(u))
             return u->from->failed ? report_fault(u, err) : 0;
@@ -261,18 +267,18 @@ static ssize_t read_unpacked(struct source *source, void *data, size_t size, str
     return report_fault(u, err);
 }
 
-struct unpacker *unpacker_open(struct reader *from, enum packing packing, int64_t limit_bytes)
+struct unpacker *unpacker_open(struct reader *from, enum compression compression, int64_t limit_bytes)
 {
     struct unpacker *u = xmalloc(sizeof *u);
     *u = (struct unpacker){
-        .source = { read_unpacked }, .from = from, .codec = &codecs[packing], .limit_bytes = limit_bytes
+        .stream = { read_unpacked }, .from = from, .codec = &codecs[compression], .limit_bytes = limit_bytes
     };
     return u;
 }
 
-struct source *unpacker_source(struct unpacker *unpacker)
+struct stream *unpacker_stream(struct unpacker *unpacker)
 {
-    return &unpacker->source;
+    return &unpacker->stream;
 }
 
 enum unpack_fault unpacker_fault(const struct unpacker *unpacker)

@@ -15,7 +15,7 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
     struct run_options options = arguments->run;
     *batch = (struct batch){ .journal = journal_open(root, &options) };
     options.log_reads = true;
-    options.patience_seconds = arguments->timeout_seconds;
+    options.timeout_seconds = arguments->timeout_seconds;
     if (arguments->policy.resume && journal_load(batch->journal)) {
         options.recall = journal_recall;
         options.recall_context = batch->journal;
@@ -47,7 +47,7 @@ static void show_progress(const struct progress *progress, double seconds)
                       label_count(progress->files_unread).text);
     }
     if (problems)
-        buffer_format(&line, "  %s problem%s", label_count(problems).text, plural(problems));
+        buffer_format(&line, "  %s problem%s", label_count(problems).text, label_plural(problems));
     struct winsize size = { 0 };
     fprintf(stderr, "\r%.*s\033[K",
             ioctl(STDERR_FILENO, TIOCGWINSZ, &size) || !size.ws_col ? 79 : size.ws_col - 1, line.data);

@@ -45,7 +45,7 @@ static int browse(struct arguments *arguments)
     } else {
         struct tui_start start = { .root = targets.items[0].root, .request = targets.items[0].request };
         /* With no path, only the folder on screen is read: it may be a home folder. */
-        start.request.deep =
+        start.request.recursive =
             arguments->operands.count || arguments->root || selection_is_sample(&arguments->run.selection);
         code = open_browser(arguments, &start);
     }

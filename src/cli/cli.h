@@ -94,7 +94,7 @@ struct target {
 struct targets {
     struct target *items;
     size_t count, capacity;
-    struct spelled expected;
+    struct parsed_digest expected;
 };
 
 bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err);

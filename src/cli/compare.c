@@ -31,7 +31,7 @@ static int compare(struct arguments *arguments)
     arguments->run.source_is_file = !folders;
     struct target target = {
         xstrdup(folders ? copy : "/"),
-        { .folder = folders ? "" : NULL, .deep = true, .detached = { &copy, !folders, 1 } }
+        { .folder = folders ? "" : NULL, .recursive = true, .detached = { &copy, !folders, 1 } }
     };
     int code = judge_targets(arguments, &(struct targets){ .items = &target, .count = 1 });
     free(target.root);

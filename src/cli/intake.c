@@ -1,5 +1,6 @@
 #include "sumsight/intake.h"
 #include "cli.h"
+#include "sumsight/json.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -156,7 +157,7 @@ static bool parse_duration(const char *text, int64_t *seconds)
     if (!span_number(span_to(span_of(text), digits), seconds) || *seconds > INT32_MAX)
         return false;
     for (size_t i = 0; i < COUNT(units); i++) {
-        if (span_among(unit, units[i].names)) {
+        if (span_among_nocase(unit, units[i].names)) {
             *seconds *= units[i].seconds;
             return true;
         }
@@ -187,8 +188,8 @@ static bool set_retries(struct arguments *arguments, void *field, const char *va
 static bool set_identity(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
-    *(enum identity *)field = span_is(span_of(value), "name") ? IDENTITY_NAME : IDENTITY_CONTENT;
-    return span_among(span_of(value), "name content");
+    *(enum identity *)field = span_equals_nocase(span_of(value), "name") ? IDENTITY_NAME : IDENTITY_CONTENT;
+    return span_among_nocase(span_of(value), "name content");
 }
 
 #define AT(member) offsetof(struct intake_arguments, intake.member)
@@ -227,7 +228,7 @@ static const struct option_row options[] = {
     { "quiet", 'q', ~0U, NULL, set_flag, OWN(common.quiet), "in text, print only what is wrong" },
     { "keyring", 0, ~0U, "FILE", set_text, OWN(common.keyring),
       "use only checksum files that are signed by a key in FILE" },
-    { "ignore-sidecar", 0, ~0U, "GLOB", add_text, OWN(common.run.set_aside),
+    { "ignore-sidecar", 0, ~0U, "GLOB", add_text, OWN(common.run.ignored_sidecars),
       "set matching checksum files aside" },
     { "encoding", 0, ~0U, "NAME", set_encoding, OWN(common.run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },

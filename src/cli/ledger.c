@@ -44,7 +44,7 @@ static bool open_desk(struct desk *desk, enum ledger_access access, const char *
         !(desk->ledger = ledger_open(given->ledger, access, &desk->err)))
         return false;
     if (given->feed && !ledger_find_feed(desk->ledger, given->feed, &desk->feed))
-        return ledger_is_sound(desk->ledger, &desk->err) &&
+        return ledger_is_ok(desk->ledger, &desk->err) &&
                FAIL(&desk->err, 0, "the ledger %s has no feed %s", ledger_path(desk->ledger), given->feed);
     if (common->output && path_is_same(common->output, ledger_path(desk->ledger)))
         return FAIL(&desk->err, 0, "%s is the ledger itself", common->output);
@@ -55,16 +55,15 @@ static int at_desk(struct arguments *arguments, enum ledger_access access, const
                    bool (*work)(struct desk *desk))
 {
     struct desk desk = { .given = (struct ledger_arguments *)arguments, .operands = &arguments->operands };
-    bool sound =
-        open_desk(&desk, access, usual_format) && work(&desk) && ledger_is_sound(desk.ledger, &desk.err);
-    if (sound) {
+    bool ok = open_desk(&desk, access, usual_format) && work(&desk) && ledger_is_ok(desk.ledger, &desk.err);
+    if (ok) {
         page_write(&desk.page, desk.output.file);
-        sound = output_commit(&desk.output, &desk.err);
+        ok = output_commit(&desk.output, &desk.err);
     }
     output_discard(&desk.output);
     buffer_free(&desk.page.text);
     ledger_close(desk.ledger);
-    return sound ? (int)desk.code : complain("%s", desk.err.text);
+    return ok ? (int)desk.code : complain("%s", desk.err.text);
 }
 
 static bool has_operands(struct desk *desk, size_t most)
@@ -76,7 +75,7 @@ static bool has_operands(struct desk *desk, size_t most)
 
 static bool print_files(struct desk *desk)
 {
-    struct taken_filter filter = { desk->feed.id, NULL, desk->given->unfinished, 0, PAGE_ROWS };
+    struct ledger_file_filter filter = { desk->feed.id, NULL, desk->given->unfinished, 0, PAGE_ROWS };
     if (!has_operands(desk, 0))
         return false;
     for (; ledger_each(desk->ledger, &filter, page_add_file, &desk->page);
@@ -98,7 +97,7 @@ static bool print_log(struct desk *desk)
 }
 
 /* A staged file is shown, but has not been delivered for certain. */
-static void show_found(void *context, const struct taken *taken)
+static void show_found(void *context, const struct ledger_file *taken)
 {
     struct desk *desk = context;
     page_add_file(&desk->page, taken);
@@ -108,7 +107,7 @@ static void show_found(void *context, const struct taken *taken)
 static bool look_up_file(struct desk *desk, const char *path)
 {
     struct methods methods = { 0 };
-    struct identifier content;
+    struct content_id content;
     struct hashing *hashing = hashing_new();
     ledger_methods(desk->ledger, desk->feed.id, &methods);
     bool read = hashing_of_file(hashing, path, &methods, &content, &desk->err);
@@ -121,10 +120,10 @@ static bool look_up_file(struct desk *desk, const char *path)
 
 static bool is_strong_digest(const char *text, struct digest *digest)
 {
-    struct spelled spelled;
-    if (!digest_parse(span_of(text), (struct method){ 0 }, &spelled))
+    struct parsed_digest parsed_digest;
+    if (!digest_parse(span_of(text), (struct method){ 0 }, &parsed_digest))
         return false;
-    *digest = spelled.digest;
+    *digest = parsed_digest.digest;
     return digest->method.length >= STRONG_DIGEST_BYTES;
 }
 
@@ -135,13 +134,13 @@ static bool look_up(struct desk *desk)
         struct digest digest;
         desk->found = false;
         if (!path_exists(word) && is_strong_digest(word, &digest))
-            ledger_lookup(desk->ledger, desk->feed.id, &(struct identifier){ -1, &digest, 1 }, show_found,
+            ledger_lookup(desk->ledger, desk->feed.id, &(struct content_id){ -1, &digest, 1 }, show_found,
                           desk);
         else if (!path_exists(word))
             return FAIL(&desk->err, 0, "%s is neither a file nor a digest of 128 bits or more", word);
         else if (!look_up_file(desk, word))
             return false;
-        if (!desk->found && ledger_is_sound(desk->ledger, &desk->err)) {
+        if (!desk->found && ledger_is_ok(desk->ledger, &desk->err)) {
             notify("%s has not been taken", word);
             desk->code = EXIT_DIFFERS;
         }
@@ -150,12 +149,12 @@ static bool look_up(struct desk *desk)
 }
 
 /* The rows that an operand means: by name, or failing that by digest. */
-static bool find_rows(struct desk *desk, const char *word, bool unfinished, struct takings *takings)
+static bool find_rows(struct desk *desk, const char *word, bool unfinished, struct ledger_files *takings)
 {
-    struct taken_filter filter = { .feed = desk->feed.id, .name = word, .unfinished = unfinished };
+    struct ledger_file_filter filter = { .feed = desk->feed.id, .name = word, .unfinished = unfinished };
     struct digest digest;
-    if (!ledger_each(desk->ledger, &filter, takings_add, takings) && is_strong_digest(word, &digest))
-        ledger_lookup(desk->ledger, desk->feed.id, &(struct identifier){ -1, &digest, 1 }, takings_add,
+    if (!ledger_each(desk->ledger, &filter, ledger_files_add, takings) && is_strong_digest(word, &digest))
+        ledger_lookup(desk->ledger, desk->feed.id, &(struct content_id){ -1, &digest, 1 }, ledger_files_add,
                       takings);
     size_t kept = 0;
     EACH (i, takings->rows) {
@@ -165,12 +164,12 @@ static bool find_rows(struct desk *desk, const char *word, bool unfinished, stru
             takings->rows.items[kept++] = takings->rows.items[i];
     }
     takings->rows.count = kept;
-    return ledger_is_sound(desk->ledger, &desk->err) &&
+    return ledger_is_ok(desk->ledger, &desk->err) &&
            (kept || FAIL(&desk->err, 0, "the feed %s has no %sfile %s; nothing was changed",
                          desk->given->feed, unfinished ? "unfinished " : "", word));
 }
 
-static void change_row(struct desk *desk, struct taken *taken, bool resolving)
+static void change_row(struct desk *desk, struct ledger_file *taken, bool resolving)
 {
     struct log_entry entry = { .event = resolving ? "resolve" : "forget",
                                .name = taken->name,
@@ -194,18 +193,18 @@ static bool change_rows(struct desk *desk, bool resolving)
     if (!desk->given->feed || !desk->operands->count)
         return FAIL(&desk->err, 0, "give --feed, and the names or digests of its files");
     struct arena arena = { 0 };
-    struct takings takings = { .arena = &arena };
-    bool sound = ledger_lock_feed(desk->ledger, &desk->feed, desk->given->feed, &desk->err);
-    ledger_begin(desk->ledger, sound);
-    for (size_t i = 0; sound && i < desk->operands->count; i++) {
+    struct ledger_files takings = { .arena = &arena };
+    bool ok = ledger_lock_feed(desk->ledger, &desk->feed, desk->given->feed, &desk->err);
+    ledger_begin(desk->ledger, ok);
+    for (size_t i = 0; ok && i < desk->operands->count; i++) {
         takings.rows.count = 0;
-        sound = find_rows(desk, desk->operands->items[i], resolving, &takings);
+        ok = find_rows(desk, desk->operands->items[i], resolving, &takings);
         EACH (k, takings.rows)
             change_row(desk, takings.rows.items[k], resolving);
     }
     free(takings.rows.items);
     arena_free(&arena);
-    return sound && ledger_commit(desk->ledger, &desk->err);
+    return ok && ledger_commit(desk->ledger, &desk->err);
 }
 
 static bool resolve_rows(struct desk *desk)
@@ -286,7 +285,7 @@ static int run_import(struct arguments *arguments)
         if (!ledger_import(given->ledger, &import, &err))
             return complain("%s; nothing was imported from %s", err.text, import.path);
         printf("%s file%s imported, %s there already\n", label_count((int64_t)import.added).text,
-               plural((int64_t)import.added), label_count((int64_t)(import.found - import.added)).text);
+               label_plural((int64_t)import.added), label_count((int64_t)(import.found - import.added)).text);
     }
     return EXIT_GOOD;
 }
@@ -296,7 +295,7 @@ static bool set_since(struct arguments *arguments, void *field, const char *valu
 {
     const char *shape = "0000-00-00T00:00:00Z";
     size_t fit = 0;
-    while (value[fit] && (shape[fit] == '0' ? is_digit(value[fit]) : value[fit] == shape[fit]))
+    while (value[fit] && (shape[fit] == '0' ? char_is_digit(value[fit]) : value[fit] == shape[fit]))
         fit++;
     return set_text(arguments, field, value) && fit >= 4 && !value[fit];
 }

@@ -1,4 +1,5 @@
 #include "ledger_print.h"
+#include "sumsight/json.h"
 
 #include "sumsight/report.h"
 #include "sumsight/table.h"
@@ -68,7 +69,7 @@ static void add_fields(struct page *page, const struct field *fields, size_t cou
         add_csv(page, fields, count);
 }
 
-void page_add_file(void *page, const struct taken *taken)
+void page_add_file(void *page, const struct ledger_file *taken)
 {
     struct page *to = page;
     char size[24], state[16], digest[13];

@@ -15,8 +15,8 @@ struct page {
 };
 
 bool layout_named(const char *name, enum layout *layout, struct error *err);
-/* A taken_fn and a log_fn. */
-void page_add_file(void *page, const struct taken *taken);
+/* A ledger_file_fn and a log_fn. */
+void page_add_file(void *page, const struct ledger_file *taken);
 void page_add_entry(void *page, const struct log_entry *entry);
 /* Writes the page and empties it. */
 void page_write(struct page *page, FILE *file);

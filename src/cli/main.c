@@ -134,7 +134,7 @@ static int run_command(const struct command *command, int count, char **words)
     const struct command *inner = command->subcommands ? command_named(command->subcommands, words[1]) : NULL;
     if (inner)
         return run_command(inner, count - 1, words + 1);
-    if (command->subcommands && count > 1 && span_among(span_of(words[1]), "--help -h")) {
+    if (command->subcommands && count > 1 && span_among_nocase(span_of(words[1]), "--help -h")) {
         print_help(command);
         return EXIT_GOOD;
     }
@@ -156,11 +156,12 @@ static int run_command(const struct command *command, int count, char **words)
 static int dispatch(int count, char **words)
 {
     struct span first = span_of(count > 1 ? words[1] : "");
-    if (span_is(first, "--version")) {
+    if (span_equals_nocase(first, "--version")) {
         printf("sumsight %s\nkernel: %s\n", PACKAGE_VERSION, kernel_name());
         return EXIT_GOOD;
     }
-    if (span_among(first, "--help -h") || (span_is(first, "help") && !path_exists("help"))) {
+    if (span_among_nocase(first, "--help -h") ||
+        (span_equals_nocase(first, "help") && !path_exists("help"))) {
         if (command_named(commands, words[2]))
             print_help(command_named(commands, words[2]));
         else

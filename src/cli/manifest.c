@@ -78,27 +78,28 @@ static bool read_operands(struct job *job, struct error *err)
 {
     const struct strings *operands = &job->arguments->operands;
     struct request files = { 0 };
-    bool sound = true;
-    for (size_t i = 0; sound && i < operands->count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < operands->count; i++) {
         const char *path = operands->items[i];
         if (operands->count == 1 ? job->one_folder : is_folder(path))
-            sound = read_files(job, path, &(struct request){ .folder = job->bag ? "data" : "", .deep = true },
-                               operands->count > 1 ? path : "", err);
+            ok = read_files(job, path,
+                            &(struct request){ .folder = job->bag ? "data" : "", .recursive = true },
+                            operands->count > 1 ? path : "", err);
         else
             PUSH(files.detached, path);
     }
-    sound = sound && (!files.detached.count || read_files(job, ".", &files, "", err));
+    ok = ok && (!files.detached.count || read_files(job, ".", &files, "", err));
     free(files.detached.items);
-    return sound;
+    return ok;
 }
 
 static void tell_of_gone_files(const struct job *job)
 {
     struct buffer names = { 0 };
-    tally_describe(&job->gone, 10, &names);
+    path_tally_describe(&job->gone, 10, &names);
     if (job->gone.count)
         notify("%s still lists %s file%s that %s gone: %s", job->arguments->output,
-               label_count(job->gone.count).text, plural(job->gone.count),
+               label_count(job->gone.count).text, label_plural(job->gone.count),
                job->gone.count == 1 ? "is" : "are", names.data);
     buffer_free(&names);
 }
@@ -117,7 +118,7 @@ static int save(struct job *job)
         return EXIT_TROUBLE;
     if (job->errors && path)
         return complain("no manifest was written, because %zu file%s failed", job->errors,
-                        plural((int64_t)job->errors));
+                        label_plural((int64_t)job->errors));
     if (!job->errors && !job->manifest.rows.count && !sharded) {
         notify("there are no %sfiles to list", adding ? "new " : "");
         return adding ? EXIT_GOOD : EXIT_UNPROVEN;
@@ -131,7 +132,7 @@ static int save(struct job *job)
         return job->lost_race ? EXIT_TROUBLE : complain("%s", err.text);
     }
     return job->errors ? complain("the manifest is incomplete: %zu file%s failed", job->errors,
-                                  plural((int64_t)job->errors))
+                                  label_plural((int64_t)job->errors))
                        : EXIT_GOOD;
 }
 
@@ -147,7 +148,7 @@ static int manifest(struct arguments *arguments)
     manifest_free(&job.manifest);
     summary_free(&job.summary);
     arguments->run.always = (struct methods){ 0 }; /* they were the manifest's */
-    tally_free(&job.gone);
+    path_tally_free(&job.gone);
     if (job.lock_fd >= 0)
         close(job.lock_fd);
     return job.lost_race ? manifest(arguments) : code;

@@ -26,29 +26,29 @@ static bool check_shards(const struct merger *merger, struct error *err)
     const struct summary *first = &merger->shards.items[0].summary;
     uint32_t count = MAX(first->shard_count, 1); /* a report of a whole run is its own only shard */
     const char **holders = xcalloc(MIN(count, 1000000) + 1, sizeof *holders);
-    bool sound = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary", names[0]);
-    for (size_t i = 0; sound && i < merger->shards.count; i++) {
+    bool ok = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary", names[0]);
+    for (size_t i = 0; ok && i < merger->shards.count; i++) {
         const struct summary *shard = &merger->shards.items[i].summary;
         uint32_t index = shard->shard_count ? shard->shard_index : 1;
         if (shard->shard_count != first->shard_count || shard->of_manifest != first->of_manifest ||
             shard->compared != first->compared || !index || index > count)
-            sound = FAIL(err, 0, "%s and %s are not shards of one run", names[0], names[i]);
+            ok = FAIL(err, 0, "%s and %s are not shards of one run", names[0], names[i]);
         else if (holders[index])
-            sound = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count, holders[index],
-                         names[i]);
+            ok = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count, holders[index],
+                      names[i]);
         else if (difference_between(first, shard))
-            sound = FAIL(err, 0, "%s and %s were made %s; run the shards again", names[0], names[i],
-                         difference_between(first, shard));
+            ok = FAIL(err, 0, "%s and %s were made %s; run the shards again", names[0], names[i],
+                      difference_between(first, shard));
         else if (shard->of_manifest && shard->totals.files[STATUS_ERROR])
-            sound = FAIL(err, 0, "%s is incomplete, because files could not be read; run that shard again",
-                         names[i]);
+            ok = FAIL(err, 0, "%s is incomplete, because files could not be read; run that shard again",
+                      names[i]);
         else
             holders[index] = names[i];
     }
-    for (uint32_t index = 1; sound && index <= count; index++)
-        sound = holders[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
+    for (uint32_t index = 1; ok && index <= count; index++)
+        ok = holders[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
     free(holders);
-    return sound;
+    return ok;
 }
 
 static int by_path(const void *first, const void *second)
@@ -125,15 +125,15 @@ static int write_manifest(const struct merger *merger)
     }
     struct manifest manifest = { 0 };
     if (arguments->format && (!manifest_format_named(arguments->format) ||
-                              span_among(span_of(arguments->format), "sidecars bagit")))
+                              span_among_nocase(span_of(arguments->format), "sidecars bagit")))
         return complain(
             "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
     struct error err;
-    bool sound = add_rows(merger, &manifest, &err) &&
-                 manifest_choose(&manifest, arguments->format, arguments->output, &err) &&
-                 manifest_save(&manifest, arguments->output, arguments->force, &err);
+    bool ok = add_rows(merger, &manifest, &err) &&
+              manifest_choose(&manifest, arguments->format, arguments->output, &err) &&
+              manifest_save(&manifest, arguments->output, arguments->force, &err);
     manifest_free(&manifest);
-    return sound ? EXIT_GOOD : complain("%s", err.text);
+    return ok ? EXIT_GOOD : complain("%s", err.text);
 }
 
 static int merge(struct arguments *arguments)
@@ -142,15 +142,15 @@ static int merge(struct arguments *arguments)
         return complain("merge needs the jsonl reports of all shards; see sumsight merge --help");
     struct merger merger = { .arguments = arguments };
     struct error err;
-    bool sound = true;
-    for (size_t i = 0; sound && i < arguments->operands.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < arguments->operands.count; i++) {
         PUSH(merger.shards, (struct saved_report){ 0 });
-        sound = saved_report_load(arguments->operands.items[i], &merger.shards.items[i], &err);
+        ok = saved_report_load(arguments->operands.items[i], &merger.shards.items[i], &err);
     }
-    sound = sound && check_shards(&merger, &err);
-    if (sound)
+    ok = ok && check_shards(&merger, &err);
+    if (ok)
         join(&merger);
-    int code = !sound                       ? complain("%s", err.text)
+    int code = !ok                          ? complain("%s", err.text)
                : merger.summary.of_manifest ? write_manifest(&merger)
                                             : write_report(&merger);
     EACH (i, merger.shards)

@@ -45,16 +45,16 @@ bool set_bytes(struct arguments *arguments, void *field, const char *value)
     (void)arguments;
     size_t digits = strspn(value, "0123456789.");
     struct span unit = span_trim(span_of(value + digits));
-    const char *units = "bkmgt", *found = unit.length ? strchr(units, to_lower(unit.at[0])) : units;
+    const char *units = "bkmgt", *found = unit.length ? strchr(units, char_to_lower(unit.at[0])) : units;
     struct span rest = span_from(unit, 1);
     double bytes = strtod(value, NULL) * (found ? pow(1024, (double)(found - units)) : 0);
     *(int64_t *)field = bytes < 7e13 ? (int64_t)bytes : 0;
-    return digits && *(int64_t *)field > 0 && (!rest.length || span_among(rest, "b ib b/s ib/s /s"));
+    return digits && *(int64_t *)field > 0 && (!rest.length || span_among_nocase(rest, "b ib b/s ib/s /s"));
 }
 
 bool set_encoding(struct arguments *arguments, void *field, const char *value)
 {
-    return set_text(arguments, field, value) && *value && encoding_is_known(value);
+    return set_text(arguments, field, value) && *value && decoder_knows_encoding(value);
 }
 
 enum { FIRST_LONG_ONLY = 256, OPTION_LIMIT = 64 };

@@ -26,7 +26,8 @@ static bool choose(const char *const *names, const char *value, unsigned *choice
 {
     struct buffer given = { 0 }, known = { 0 };
     struct span wanted = without_hyphens(&given, value);
-    for (*choice = 0; names[*choice] && !span_is(wanted, without_hyphens(&known, names[*choice]).at);)
+    for (*choice = 0;
+         names[*choice] && !span_equals_nocase(wanted, without_hyphens(&known, names[*choice]).at);)
         ++*choice;
     buffer_free(&given);
     buffer_free(&known);
@@ -42,7 +43,8 @@ static bool set_type(struct arguments *arguments, void *field, const char *value
 static bool set_result_type(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
-    return choose(result_type_names, span_is(span_of(value), "hexadecimal") ? "hex" : value, field);
+    return choose(result_type_names, span_equals_nocase(span_of(value), "hexadecimal") ? "hex" : value,
+                  field);
 }
 
 static bool set_convention(struct arguments *arguments, void *field, const char *value)
@@ -65,7 +67,7 @@ static bool set_delimiter(struct arguments *arguments, void *field, const char *
                &named))
         value = (const char *const[]){ "\t", "\t", ",", ";", "|", " " }[named];
     *(char *)field = *value;
-    return strlen(value) == 1 && !(*value & 0x80) && !is_letter(*value) && !is_digit(*value) &&
+    return strlen(value) == 1 && !(*value & 0x80) && !char_is_letter(*value) && !char_is_digit(*value) &&
            !strchr("\"\r\n-", *value);
 }
 
@@ -177,11 +179,11 @@ static int checksum(struct arguments *common)
             "rows checksum needs one file, or - for standard input; see sumsight rows checksum --help");
     struct file_sink file;
     struct error err;
-    bool sound =
+    bool ok =
         file_sink_open(&file, common->output, common->force, &err) &&
         rows_checksum(common->operands.items[0], &arguments->rows, &arguments->checksum, &file.sink, &err);
     file_sink_close(&file);
-    return sound ? EXIT_GOOD : complain("%s", err.text);
+    return ok ? EXIT_GOOD : complain("%s", err.text);
 }
 
 /* Whether two names are one file, or would be once it is made. */
@@ -234,12 +236,12 @@ static int changes(struct arguments *common)
     struct file_sink file;
     struct change_counts counts;
     struct error err;
-    bool sound = file_sink_open(&file, common->output, common->force, &err);
+    bool ok = file_sink_open(&file, common->output, common->force, &err);
     file.durable = arguments->change.state_path; /* or a crash could keep the state and lose the changes */
-    sound = sound && rows_changes(common->operands.items[common->operands.count - 1], &arguments->rows,
-                                  &arguments->change, &file.sink, &counts, &err);
+    ok = ok && rows_changes(common->operands.items[common->operands.count - 1], &arguments->rows,
+                            &arguments->change, &file.sink, &counts, &err);
     file_sink_close(&file);
-    if (!sound)
+    if (!ok)
         return complain("%s", err.text);
     char *summary = change_counts_describe(counts);
     if (!common->quiet)

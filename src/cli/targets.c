@@ -28,7 +28,7 @@ static struct request *request_for(struct search *search, enum target_kind kind,
     *index = arena_alloc(&search->indexes.keys, sizeof **index);
     **index = targets->count;
     struct request request = { .folder = kind == A_FOLDER ? "" : NULL,
-                               .deep = true,
+                               .recursive = true,
                                .lists_only = kind == A_LIST };
     request.expected = arguments->expect ? &targets->expected : NULL;
     EACH (i, arguments->sums)
@@ -94,16 +94,16 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
     bool options_decide = arguments->expect || arguments->root || arguments->sums.count;
     bool *is_list =
         options_decide ? NULL : operands_find_lists(&arguments->operands, arguments->run.encoding);
-    bool sound = true;
+    bool ok = true;
     if (!arguments->operands.count)
         request_for(&search, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));
-    for (size_t i = 0; sound && i < arguments->operands.count; i++)
-        sound = add_operand(&search, arguments->operands.items[i], is_list && is_list[i], err);
+    for (size_t i = 0; ok && i < arguments->operands.count; i++)
+        ok = add_operand(&search, arguments->operands.items[i], is_list && is_list[i], err);
     free(is_list);
     map_free(&search.indexes);
-    if (sound)
+    if (ok)
         name_lone_file(targets);
-    return sound;
+    return ok;
 }
 
 void targets_free(struct targets *targets)

@@ -34,7 +34,7 @@ bool choose_report(const struct arguments *arguments, struct report_options *opt
 
 void print_notices(const struct arguments *arguments, const struct summary *summary)
 {
-    bool has_no_room = arguments->format && span_starts(span_of(arguments->format), "paths");
+    bool has_no_room = arguments->format && span_starts_nocase(span_of(arguments->format), "paths");
     struct buffer text = { 0 };
     if (arguments->quiet || has_no_room)
         summary_print_notices(summary, "sumsight: notice: ", &text);
@@ -75,7 +75,7 @@ static void add_operands(struct summary *summary, const char *folder, const stru
 {
     EACH (i, *paths) {
         char *path = path_join(folder, paths->items[i]);
-        tally_add(&summary->operands, path);
+        path_tally_add(&summary->operands, path);
         free(path);
     }
 }
@@ -90,7 +90,7 @@ static void describe_place(struct summary *summary, const struct targets *target
             summary_widen_place(summary, folder);
         free(folder);
         if (request->folder && targets->count > 1)
-            tally_add(&summary->operands, target->root);
+            path_tally_add(&summary->operands, target->root);
         add_operands(summary, strcmp(target->root, ".") ? target->root : "", &request->files);
         add_operands(summary, "", request->lists_only ? &request->lists : &request->detached);
     }
@@ -162,8 +162,8 @@ static void note_if_unverified(struct job *job, const struct target *target, str
         (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
         return;
     if (request->folder || request->lists_only)
-        tally_add(&job->summary.scope.unverified,
-                  request->folder ? target->root : request->lists.items[request->lists.count - 1]);
+        path_tally_add(&job->summary.scope.unverified,
+                       request->folder ? target->root : request->lists.items[request->lists.count - 1]);
 }
 
 /* A list made from files that failed would vouch for the damage. */
@@ -211,13 +211,13 @@ static bool judge_target(struct job *job, const struct target *target, const cha
     find_passed(&job->earlier, prefix, &passed);
     arguments->run.selection.passed = arguments->policy.recheck ? &passed : NULL;
     struct batch batch;
-    bool sound = batch_open(&batch, target->root, arguments, err);
-    if (sound) {
+    bool ok = batch_open(&batch, target->root, arguments, err);
+    if (ok) {
         run_request(batch.run, &target->request);
         batch_wait(&batch, arguments);
-        sound = open_report(job, err);
+        ok = open_report(job, err);
     }
-    if (sound) {
+    if (ok) {
         run_lock(batch.run);
         summary_add(&job->summary, batch.run, NULL, prefix);
         if (job->has_several_targets)
@@ -226,25 +226,24 @@ static bool judge_target(struct job *job, const struct target *target, const cha
         if (arguments->write_manifest)
             write_manifest(job, batch.run);
         run_unlock(batch.run);
-        sound = !last || close_report(job, err);
+        ok = !last || close_report(job, err);
     }
     /* After errors, such as a mount that dropped, --resume saves reading the rest again. */
-    batch_close(&batch, sound && !job->summary.totals.files[STATUS_ERROR]);
+    batch_close(&batch, ok && !job->summary.totals.files[STATUS_ERROR]);
     arguments->run.selection.passed = NULL;
     map_free(&passed);
-    return sound;
+    return ok;
 }
 
 int judge_targets(struct arguments *arguments, const struct targets *targets)
 {
     struct job job = { .arguments = arguments, .has_several_targets = targets->count > 1 };
     struct error err;
-    bool sound = prepare(&job, targets, &err);
-    for (size_t i = 0; sound && i < targets->count; i++) {
+    bool ok = prepare(&job, targets, &err);
+    for (size_t i = 0; ok && i < targets->count; i++) {
         const char *root = targets->items[i].root;
-        sound =
-            judge_target(&job, &targets->items[i], targets->count > 1 && strcmp(root, ".") != 0 ? root : "",
-                         i + 1 == targets->count, &err);
+        ok = judge_target(&job, &targets->items[i], targets->count > 1 && strcmp(root, ".") != 0 ? root : "",
+                          i + 1 == targets->count, &err);
     }
     if (job.report) {
         job.summary.totals.files[STATUS_ERROR]++;
@@ -256,9 +255,9 @@ int judge_targets(struct arguments *arguments, const struct targets *targets)
     enum exit_code code = summary_exit_code(&job.summary);
     print_notices(arguments, &job.summary);
     summary_free(&job.summary);
-    if (!sound)
+    if (!ok)
         notify("%s", err.text);
-    return (int)(!sound || job.troubled ? exit_code_worse(code, EXIT_TROUBLE) : code);
+    return (int)(!ok || job.troubled ? exit_code_worse(code, EXIT_TROUBLE) : code);
 }
 
 static int verify(struct arguments *arguments)

@@ -60,7 +60,7 @@ const struct option_row verify_options[] = {
       "exit 3 on any notice, except those on what your options left out" },
     { "ignore-missing", 0, JUDGING | COMPARE, NULL, set_flag, AT(run.ignore_missing),
       "do not report listed files that are absent" },
-    { "ignore-sidecar", 0, JUDGING, "GLOB", add_text, AT(run.set_aside),
+    { "ignore-sidecar", 0, JUDGING, "GLOB", add_text, AT(run.ignored_sidecars),
       "set matching checksum files aside" },
     { "exclude", 0, READING, "GLOB", add_text, AT(run.tree.excludes),
       "leave matching files and folders out" },
@@ -116,8 +116,8 @@ uint64_t options_fingerprint(const struct arguments *arguments)
                   run->selection.seed, run->encoding ? run->encoding : "");
     EACH (i, run->tree.excludes)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
-    EACH (i, run->set_aside)
-        buffer_format(&text, "\naside %s", run->set_aside.items[i]);
+    EACH (i, run->ignored_sidecars)
+        buffer_format(&text, "\naside %s", run->ignored_sidecars.items[i]);
     EACH (i, run->always)
         buffer_format(&text, "\n%s", method_name(run->always.items[i]).text);
     uint64_t fingerprint = XXH64(text.data, text.length, 0);

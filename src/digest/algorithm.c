@@ -72,12 +72,12 @@ struct label method_tag(struct method method)
 static bool parse_open_length(struct span name, struct method *method)
 {
     int64_t bits = 0;
-    if (span_among(name, "blake2b blake2 b2"))
+    if (span_among_nocase(name, "blake2b blake2 b2"))
         *method = (struct method){ .algorithm = ALG_BLAKE2B };
-    else if (span_is(name, "sha3"))
+    else if (span_equals_nocase(name, "sha3"))
         *method = (struct method){ .algorithm = ALG_SHA3_256 };
-    else if (span_starts(name, "blake2b") && span_number(span_from(name, 7), &bits) && bits && bits <= 512 &&
-             bits % 8 == 0)
+    else if (span_starts_nocase(name, "blake2b") && span_number(span_from(name, 7), &bits) && bits &&
+             bits <= 512 && bits % 8 == 0)
         *method = (struct method){ .algorithm = ALG_BLAKE2B, .length = (uint8_t)(bits / 8) };
     else
         return false;
@@ -93,13 +93,13 @@ bool method_parse(struct span name, struct method *method)
         char c = name.at[i];
         if (i && (c == '-' || c == '_' || c == '/' || c == ' '))
             continue;
-        if (plain.length == sizeof letters || !(is_letter(c) || (i && is_digit(c))))
+        if (plain.length == sizeof letters || !(char_is_letter(c) || (i && char_is_digit(c))))
             return false;
-        letters[plain.length++] = to_lower(c);
+        letters[plain.length++] = char_to_lower(c);
     }
     for (enum algorithm algorithm = ALG_MD5; plain.length && algorithm < ALG_COUNT; algorithm++) {
         const char *aliases = algorithm_rows[algorithm].aliases;
-        if (span_among(plain, aliases)) {
+        if (span_among_nocase(plain, aliases)) {
             *method = method_of(algorithm);
             return true;
         }
@@ -110,7 +110,7 @@ bool method_parse(struct span name, struct method *method)
 bool method_from_name(struct span name, struct method *method)
 {
     *method = method_of(ALG_ETAG);
-    if (!span_is(name, "etag") && !method_parse(name, method))
+    if (!span_equals_nocase(name, "etag") && !method_parse(name, method))
         return false;
     if (!method->length)
         *method = method_of(method->algorithm);

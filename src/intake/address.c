@@ -13,7 +13,7 @@ static char *decoded(struct span text)
 static bool is_made_of(const char *text, const char *others)
 {
     for (const char *c = text; *c; c++)
-        if (!is_letter(*c) && !is_digit(*c) && !strchr(others, *c))
+        if (!char_is_letter(*c) && !char_is_digit(*c) && !strchr(others, *c))
             return false;
     return *text && *text != '-';
 }
@@ -29,7 +29,7 @@ static bool is_plain_user(const char *user)
 
 static bool parse_host(struct span text, struct address *address)
 {
-    bool bracketed = span_starts(text, "[");
+    bool bracketed = span_starts_nocase(text, "[");
     size_t end = bracketed ? span_index(text, ']') + 1 : span_index(text, ':');
     if (end > text.length)
         return false;
@@ -64,7 +64,7 @@ bool address_parse(const char *text, struct address *address, struct error *err)
     address->user = has_user ? decoded(user) : NULL;
     address->path = decoded(span_from(rest, authority.length));
     if (!parse_host(span_from(authority, has_user ? at + 1 : 0), address) ||
-        (has_user && span_is(span_of(address->scheme), "sftp") && !is_plain_user(address->user)))
+        (has_user && span_equals_nocase(span_of(address->scheme), "sftp") && !is_plain_user(address->user)))
         return FAIL(err, 0, "the source is not of the form %s://[user@]host[:port]/folder", address->scheme);
     return true;
 }
@@ -85,14 +85,14 @@ char *address_canonical(const char *text)
     bool parsed = address_parse(text, &address, &(struct error){ 0 });
     char *real = parsed && !address.scheme ? realpath(text, NULL) : NULL;
     if (parsed && address.scheme) {
-        bool is_sftp = span_is(span_of(address.scheme), "sftp");
+        bool is_sftp = span_equals_nocase(span_of(address.scheme), "sftp");
         const char *usual_port = is_sftp ? "22" : "21";
         buffer_format(&out, "%s://%s%s", is_sftp ? "sftp" : "ftp", address.user ? address.user : "",
                       address.user ? "@" : "");
         for (const char *c = address.host; *c; c++)
-            buffer_char(&out, to_lower(*c));
+            buffer_char(&out, char_to_lower(*c));
         buffer_format(&out, ":%s%s", address.port ? address.port : usual_port, address.path);
-        while (span_ends(span_of(out.data), "/") || span_ends(span_of(out.data), "/."))
+        while (span_ends_nocase(span_of(out.data), "/") || span_ends_nocase(span_of(out.data), "/."))
             buffer_cut(&out, out.length - 1);
     } else {
         buffer_text(&out, real ? real : text);

@@ -1,5 +1,5 @@
 /* Listing the whole source into a survey, with an item for each file. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 #include <time.h>
@@ -17,27 +17,27 @@ struct pending_folder {
 };
 
 struct listing_walk {
-    struct job *job;
+    struct intake *intake;
     VECTOR(struct pending_folder) folders;
     struct map targets; /* of the links that the source does not follow to their ends, by path */
     int64_t newest;     /* of the times that are not plainly in the future, in seconds */
 };
 
-struct item *item_at(const struct job *job, const char *path)
+struct item *item_at(const struct intake *intake, const char *path)
 {
-    uintptr_t place = (uintptr_t)map_get(&job->places, path, strlen(path));
-    return place ? &job->items.items[place - 1] : NULL;
+    uintptr_t place = (uintptr_t)map_get(&intake->places, path, strlen(path));
+    return place ? &intake->items.items[place - 1] : NULL;
 }
 
-struct item *item_add(struct job *job, const char *path, struct node *node)
+struct item *item_add(struct intake *intake, const char *path, struct node *node)
 {
-    PUSH(job->items, (struct item){ .result = { arena_text(&job->arena, path), OUTCOME_KNOWN, -1 },
-                                    .node = node,
-                                    .size = -1,
-                                    .listed = "" });
-    *map_put(&job->places, path, strlen(path)) =
-        (void *)(uintptr_t)job->items.count; // NOLINT(performance-no-int-to-ptr)
-    return &job->items.items[job->items.count - 1];
+    PUSH(intake->items, (struct item){ .result = { arena_text(&intake->arena, path), OUTCOME_KNOWN, -1 },
+                                       .node = node,
+                                       .size = -1,
+                                       .listed = "" });
+    *map_put(&intake->places, path, strlen(path)) =
+        (void *)(uintptr_t)intake->items.count; // NOLINT(performance-no-int-to-ptr)
+    return &intake->items.items[intake->items.count - 1];
 }
 
 struct remote_file item_file(const struct item *item)
@@ -45,16 +45,16 @@ struct remote_file item_file(const struct item *item)
     return (struct remote_file){ item->result.path, item->size, item->time };
 }
 
-bool is_included(const struct job *job, const char *path)
+bool intake_includes(const struct intake *intake, const char *path)
 {
-    return !job->options->includes.count || path_matches(&job->options->includes, path);
+    return !intake->options->includes.count || path_matches(&intake->options->includes, path);
 }
 
 static void add_file(struct listing_walk *walk, struct node *node, const char *path,
                      const struct remote_entry *entry, mode_t mode)
 {
-    struct job *job = walk->job;
-    struct item *item = item_add(job, path, node);
+    struct intake *intake = walk->intake;
+    struct item *item = item_add(intake, path, node);
     node->size = item->size = item->result.size = entry->size;
     item->time = entry->time;
     item->precision = entry->precision;
@@ -64,20 +64,20 @@ static void add_file(struct listing_walk *walk, struct node *node, const char *p
 static struct node *add_entry(struct listing_walk *walk, struct pending_folder folder,
                               const char *folder_path, const struct remote_entry *entry)
 {
-    struct job *job = walk->job;
+    struct intake *intake = walk->intake;
     if (!*entry->name || strchr(entry->name, '/'))
-        return survey_node(job->survey, folder.node, *entry->name ? entry->name : "/", NODE_FAULTY,
+        return survey_node(intake->survey, folder.node, *entry->name ? entry->name : "/", NODE_FAULTY,
                            "the server gives a name that no file can have");
-    struct node *node = survey_node(job->survey, folder.node, entry->name, entry->kind, entry->problem);
+    struct node *node = survey_node(intake->survey, folder.node, entry->name, entry->kind, entry->problem);
     char *path = path_join(folder_path, entry->name);
     if (entry->kind != NODE_FILE)
         node->extra->linked = entry->linked;
     if (entry->kind == NODE_FILE && !node->excluded)
         add_file(walk, node, path, entry, folder.mode);
     if (entry->target)
-        *map_put(&walk->targets, path, strlen(path)) = arena_text(&job->arena, entry->target);
+        *map_put(&walk->targets, path, strlen(path)) = arena_text(&intake->arena, entry->target);
     if (entry->kind == NODE_FAULTY)
-        SET_ADD(&job->unlisted_folders, path);
+        SET_ADD(&intake->unlisted_folders, path);
     if (entry->kind == NODE_FOLDER) {
         mode_t shut_out = (entry->denied & S_IXGRP ? S_IRWXG : 0) | (entry->denied & S_IXOTH ? S_IRWXO : 0);
         PUSH(walk->folders, (struct pending_folder){ node, folder.mode & ~shut_out });
@@ -104,10 +104,10 @@ static void add_entries(struct listing_walk *walk, struct pending_folder folder,
     int64_t latest = time(NULL) + WRONG_ZONE_SECONDS;
     EACH (i, listing->entries) {
         const struct remote_entry *entry = &listing->entries.items[i];
-        int64_t seconds = entry->time / walk->job->remote.transport->ticks_per_second;
+        int64_t seconds = entry->time / walk->intake->remote.transport->ticks_per_second;
         if (seconds < latest)
             walk->newest = MAX(walk->newest, seconds);
-        if (SET_HAS(&names, entry->name) || (*entry->name && span_among(span_of(entry->name), ". ..")))
+        if (SET_HAS(&names, entry->name) || (*entry->name && span_among_nocase(span_of(entry->name), ". ..")))
             continue;
         SET_ADD(&names, entry->name);
         PUSH(*children, add_entry(walk, folder, path, entry));
@@ -117,25 +117,25 @@ static void add_entries(struct listing_walk *walk, struct pending_folder folder,
 
 static bool list_folder(struct listing_walk *walk, struct pending_folder folder, struct error *err)
 {
-    struct job *job = walk->job;
+    struct intake *intake = walk->intake;
     struct node *node = folder.node;
     struct remote_listing listing = { 0 };
     struct nodes children = { 0 };
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
     buffer_string(&path);
-    bool wanted = !node->excluded && !span_starts(span_of(node->name), OWN_PREFIX);
+    bool wanted = !node->excluded && !span_starts_nocase(span_of(node->name), OWN_PREFIX);
     bool listed = !wanted || (is_within_limits(node, path.data, err) &&
-                              remote_list(&job->remote, path.data, &listing, err));
+                              remote_list(&intake->remote, path.data, &listing, err));
     add_entries(walk, folder, path.data, &listing, &children);
-    survey_set_children(job->survey, node, &children, listed ? NULL : err->text);
+    survey_set_children(intake->survey, node, &children, listed ? NULL : err->text);
     if (!listed)
-        SET_ADD(&job->unlisted_folders, path.data);
-    job->saw_everything &= listed;
+        SET_ADD(&intake->unlisted_folders, path.data);
+    intake->saw_everything &= listed;
     free(children.items);
     buffer_free(&path);
     remote_listing_free(&listing);
-    return listed || (node->parent && !job->remote.given_up);
+    return listed || (node->parent && !intake->remote.given_up);
 }
 
 /* Replaces the first link on the path by its target. False if there is none. */
@@ -157,84 +157,84 @@ static bool follow_first_link(const struct listing_walk *walk, char **path)
 /* A link that stays inside may lead to one that does not. */
 static void follow_links(const struct listing_walk *walk, struct item *item)
 {
-    struct job *job = walk->job;
+    struct intake *intake = walk->intake;
     char *path = xstrdup(item->result.path);
     for (int steps = 0; steps < LINK_CHAIN_LIMIT && follow_first_link(walk, &path);)
         steps++;
-    const struct item *target = item_at(job, path);
+    const struct item *target = item_at(intake, path);
     if (target)
         item->mode &= target->mode;
-    else if (path_set_covers(&job->unlisted_folders, path) && !job->options->access.follow_links)
-        survey_refuse(job->survey, item->node, LINK_LEAVES);
+    else if (path_set_covers(&intake->unlisted_folders, path) && !intake->options->access.follow_links)
+        survey_refuse(intake->survey, item->node, LINK_LEAVES);
     free(path);
 }
 
 /* A server's clock may be behind ours, which would make an upload look old. So it is taken to be no further
  * than the newest time that it lists. A first run has no earlier listing to go by, and assumes that it is
  * right to a day. */
-static int64_t source_clock(const struct job *job, int64_t newest)
+static int64_t source_clock(const struct intake *intake, int64_t newest)
 {
-    if (job->remote.has_our_clock)
-        return job->listed_at;
-    int64_t reached = MIN(newest, job->listed_at);
-    return job->feed.listed_at ? reached : MAX(reached, job->listed_at - WRONG_ZONE_SECONDS);
+    if (intake->remote.has_our_clock)
+        return intake->listed_at;
+    int64_t reached = MIN(newest, intake->listed_at);
+    return intake->feed.listed_at ? reached : MAX(reached, intake->listed_at - WRONG_ZONE_SECONDS);
 }
 
-static bool list_source(struct job *job, struct error *err)
+static bool list_source(struct intake *intake, struct error *err)
 {
-    struct listing_walk walk = { .job = job };
+    struct listing_walk walk = { .intake = intake };
     int64_t started_at = time(NULL);
-    bool sound = true;
-    PUSH(walk.folders, (struct pending_folder){ survey_root(job->survey), 0666 });
-    for (size_t f = 0; sound && f < walk.folders.count; f++)
-        sound = list_folder(&walk, walk.folders.items[f], err);
+    bool ok = true;
+    PUSH(walk.folders, (struct pending_folder){ survey_root(intake->survey), 0666 });
+    for (size_t f = 0; ok && f < walk.folders.count; f++)
+        ok = list_folder(&walk, walk.folders.items[f], err);
     double now = clock_seconds();
-    EACH (i, job->items) {
-        struct item *item = &job->items.items[i];
+    EACH (i, intake->items) {
+        struct item *item = &intake->items.items[i];
         item->watched_since = now;
         if (SET_HAS(&walk.targets, item->result.path))
             follow_links(&walk, item);
     }
-    job->listed_at = sound ? time(NULL) : 0;
-    job->source_now = MIN(source_clock(job, walk.newest), started_at);
+    intake->listed_at = ok ? time(NULL) : 0;
+    intake->source_now = MIN(source_clock(intake, walk.newest), started_at);
     free(walk.folders.items);
     map_free(&walk.targets);
-    return sound;
+    return ok;
 }
 
-bool load_sightings(struct job *job, size_t first, struct error *err)
+bool items_load_last_seen(struct intake *intake, size_t first, struct error *err)
 {
-    for (size_t at = first; at < job->items.count;) {
-        ledger_begin(job->ledger, false);
-        for (size_t end = MIN(at + ITEMS_A_TRANSACTION, job->items.count); at < end; at++)
-            ledger_get_sighting(job->ledger, job->feed.id, job->items.items[at].result.path,
-                                &job->items.items[at].seen, &job->arena);
-        if (!ledger_commit(job->ledger, err))
+    for (size_t at = first; at < intake->items.count;) {
+        ledger_begin(intake->ledger, false);
+        for (size_t end = MIN(at + ITEMS_A_TRANSACTION, intake->items.count); at < end; at++)
+            ledger_get_last_seen(intake->ledger, intake->feed.id, intake->items.items[at].result.path,
+                                 &intake->items.items[at].seen, &intake->arena);
+        if (!ledger_commit(intake->ledger, err))
             return false;
     }
     return true;
 }
 
-const struct nodes *catalogue(struct job *job, struct error *err)
+const struct nodes *catalogue(struct intake *intake, struct error *err)
 {
-    const char *copies = job->options->dry_run ? "/" : job->to.staging_path;
-    if (!(job->survey = survey_open(copies, &job->options->sidecars, err)))
+    const char *copies = intake->options->dry_run ? "/" : intake->to.staging_path;
+    if (!(intake->survey = survey_open(copies, &intake->options->sidecars, err)))
         return NULL;
     struct error cause;
-    job->saw_everything = true;
-    if (!list_source(job, &cause)) {
-        error_set(err, 0, "cannot list %s: %s", job->options->source, cause.text);
+    intake->saw_everything = true;
+    if (!list_source(intake, &cause)) {
+        error_set(err, 0, "cannot list %s: %s", intake->options->source, cause.text);
         return NULL;
     }
-    if (!load_sightings(job, 0, err))
+    if (!items_load_last_seen(intake, 0, err))
         return NULL;
-    reconcile_times(job);
-    const struct nodes *nodes = read_sidecars(job);
-    if (!store_kept_copies(job, err))
+    times_reconcile(intake);
+    const struct nodes *nodes = read_sidecars(intake);
+    if (!kept_store(intake, err))
         return NULL;
-    if (!job->remote.given_up)
+    if (!intake->remote.given_up)
         return nodes;
-    error_set(err, 0, "cannot read the checksum files of %s: %s", job->options->source,
-              job->remote.last_error.text);
+    error_set(err, 0, "cannot read the checksum files of %s: %s", intake->options->source,
+              intake->remote.last_error.text);
     return NULL;
 }

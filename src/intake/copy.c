@@ -11,12 +11,12 @@
 
 struct staged_name item_part(const struct item *item)
 {
-    return part_name(item->result.path, item->size, item->time, item->listed);
+    return staging_part_name(item->result.path, item->size, item->time, item->listed);
 }
 
-void drop_part(struct job *job, const struct item *item)
+void item_drop_part(struct intake *intake, const struct item *item)
 {
-    unlinkat(job->to.staging_fd, item_part(item).text, 0);
+    unlinkat(intake->to.staging_fd, item_part(item).text, 0);
 }
 
 static bool write_block(struct copy *copy, const char *block, size_t length)
@@ -30,87 +30,88 @@ static bool write_block(struct copy *copy, const char *block, size_t length)
     return true;
 }
 
-static enum copy_end cannot_write(const struct job *job, struct copy *copy, int errnum)
+static enum copy_end cannot_write(const struct intake *intake, struct copy *copy, int errnum)
 {
-    error_set(&copy->error, errnum, "cannot write to %s", job->to.path);
-    return COPY_UNWRITTEN;
+    error_set(&copy->error, errnum, "cannot write to %s", intake->to.path);
+    return COPY_WRITE_FAILED;
 }
 
-static enum copy_end append(struct job *job, struct source *source, struct copy *copy)
+static enum copy_end append(struct intake *intake, struct stream *stream, struct copy *copy)
 {
     const char *block;
     ssize_t got;
-    while ((got = hashing_pull(job->hashing, source, &block, &copy->error)) > 0)
+    while ((got = hashing_pull(intake->hashing, stream, &block, &copy->error)) > 0)
         if (!write_block(copy, block, (size_t)got))
-            return cannot_write(job, copy, errno);
-    return got ? COPY_BROKEN_OFF : COPY_WHOLE;
+            return cannot_write(intake, copy, errno);
+    return got ? COPY_INTERRUPTED : COPY_WHOLE;
 }
 
-static enum copy_end receive(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end receive(struct intake *intake, struct item *item, struct copy *copy)
 {
     struct remote_file file = item_file(item);
-    struct download download = download_of(&job->remote, &file, copy->length);
+    struct download download = download_of(&intake->remote, &file, copy->length);
     int64_t start = copy->length;
-    enum copy_end end = append(job, &download.source, copy);
-    *(item->aside ? &job->summary->list_bytes_fetched : &job->summary->bytes_fetched) +=
+    enum copy_end end = append(intake, &download.stream, copy);
+    *(item->non_data_event ? &intake->summary->list_bytes_fetched : &intake->summary->bytes_fetched) +=
         download.offset - start;
     download_close(&download);
-    return end == COPY_BROKEN_OFF && download.changed ? COPY_CHANGED : end;
+    return end == COPY_INTERRUPTED && download.changed ? COPY_CHANGED : end;
 }
 
 /* What an earlier run left is hashed from the disk, so the digests are always those of the whole copy. */
-static enum copy_end continue_part(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end continue_part(struct intake *intake, struct item *item, struct copy *copy)
 {
     struct stat status;
     if (fstat(copy->fd, &status))
-        return cannot_write(job, copy, errno);
+        return cannot_write(intake, copy, errno);
     copy->length = status.st_size;
     copy->has_older_bytes = copy->length;
-    if (copy->length && !hashing_pull_all(job->hashing, copy->fd, &copy->error))
-        return cannot_write(job, copy, copy->error.errnum);
-    return receive(job, item, copy);
+    if (copy->length && !hashing_pull_all(intake->hashing, copy->fd, &copy->error))
+        return cannot_write(intake, copy, copy->error.errnum);
+    return receive(intake, item, copy);
 }
 
-static enum copy_end continue_kept(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end continue_kept(struct intake *intake, struct item *item, struct copy *copy)
 {
     const struct kept_copy *kept = item->kept;
-    struct fd_source file = fd_source(kept_open(job, kept, O_RDONLY));
+    struct fd_stream file = fd_stream(kept_open(intake, kept, O_RDONLY));
     struct stat status;
     if (file.fd < 0)
-        return cannot_write(job, copy, errno);
+        return cannot_write(intake, copy, errno);
     if (item->is_gone && !fstat(file.fd, &status)) { /* only the copy still has its permissions */
         item->mode = status.st_mode & 0666;
         (void)!fchmod(copy->fd, item->mode);
     }
-    enum copy_end end = append(job, &file.source, copy);
+    enum copy_end end = append(intake, &file.stream, copy);
     close(file.fd);
     copy->has_older_bytes = !kept->is_fresh || !kept->row.is_whole;
     if (end || copy->length != kept->row.length)
-        return cannot_write(job, copy, end ? copy->error.errnum : EIO);
-    return kept->row.is_whole ? COPY_WHOLE : receive(job, item, copy);
+        return cannot_write(intake, copy, end ? copy->error.errnum : EIO);
+    return kept->row.is_whole ? COPY_WHOLE : receive(intake, item, copy);
 }
 
-enum copy_end make_copy(struct job *job, struct item *item, struct copy *copy, enum copy_start start)
+enum copy_end copy_make(struct intake *intake, struct item *item, struct copy *copy, enum copy_start start)
 {
-    copy->fd = staging_create(&job->to, copy->name.text, item->mode, start == FROM_PART ? 0 : O_TRUNC);
+    copy->fd = staging_create(&intake->to, copy->name.text, item->mode, start == FROM_PART ? 0 : O_TRUNC);
     if (copy->fd < 0)
-        return cannot_write(job, copy, errno);
-    survey_methods(job->survey, item->node, &job->methods);
-    EACH (i, job->identifying)
-        methods_add(&job->methods, job->identifying.items[i]);
-    hashing_start(job->hashing, &job->methods);
+        return cannot_write(intake, copy, errno);
+    survey_methods(intake->survey, item->node, &intake->methods);
+    EACH (i, intake->identifying)
+        methods_add(&intake->methods, intake->identifying.items[i]);
+    hashing_start(intake->hashing, &intake->methods);
     copy->length = 0;
-    enum copy_end end = start == FROM_KEPT ? continue_kept(job, item, copy) : continue_part(job, item, copy);
+    enum copy_end end =
+        start == FROM_KEPT ? continue_kept(intake, item, copy) : continue_part(intake, item, copy);
     if (!end)
         os_start_writeback(copy->fd);
-    copy->content = hashing_finish(job->hashing);
+    copy->content = hashing_finish(intake->hashing);
     if (close(copy->fd) && !end)
-        return cannot_write(job, copy, errno);
+        return cannot_write(intake, copy, errno);
     if (end)
         return end;
-    struct taken described = { 0 };
-    taken_describe(&described, &copy->content, &job->digest_arena);
+    struct ledger_file described = { 0 };
+    ledger_file_describe(&described, &copy->content, &intake->digest_arena);
     copy->sha256 = described.digests[COLUMN_SHA256];
-    survey_set_size(job->survey, item->node, item->result.size = copy->length);
+    survey_set_size(intake->survey, item->node, item->result.size = copy->length);
     return COPY_WHOLE;
 }

@@ -1,5 +1,5 @@
 /* Moving staged files into place. */
-#include "job.h"
+#include "state.h"
 
 #include "sumsight/os.h"
 
@@ -20,38 +20,40 @@ static void add_numbered(struct buffer *out, const char *path, int64_t number)
     char mark[24];
     size_t room = NAME_LIMIT - (size_t)snprintf(mark, sizeof mark, "~%lld", (long long)number);
     buffer_add(out, path, (size_t)(name.at - path));
-    add_shortened(out, span_to(name, stem), room - (name.length - stem));
+    staging_add_short_name(out, span_to(name, stem), room - (name.length - stem));
     buffer_format(out, "%s%s", mark, name.at + stem);
 }
 
 /* 0 if the name is free, or an errno. */
-static int look_at(struct job *job, int folder, const char *path)
+static int look_at(struct intake *intake, int folder, const char *path)
 {
     struct stat status;
-    if (SET_HAS(&job->batch_names, path) || !fstatat(folder, path_base(path), &status, AT_SYMLINK_NOFOLLOW))
+    if (SET_HAS(&intake->batch_names, path) ||
+        !fstatat(folder, path_base(path), &status, AT_SYMLINK_NOFOLLOW))
         return EEXIST;
     return errno == ENOENT ? 0 : errno;
 }
 
-bool choose_name(struct job *job, struct item *item)
+bool deliver_choose_name(struct intake *intake, struct item *item)
 {
     struct error err;
     const char *wanted = item->result.path;
-    int folder = destination_folder(&job->to, wanted, &err), errnum = 0;
+    int folder = destination_folder(&intake->to, wanted, &err), errnum = 0;
     struct buffer path = { 0 };
     buffer_text(&path, wanted);
-    for (int64_t number = 2; folder >= 0 && (errnum = look_at(job, folder, path.data)) == EEXIST; number++) {
+    for (int64_t number = 2; folder >= 0 && (errnum = look_at(intake, folder, path.data)) == EEXIST;
+         number++) {
         buffer_cut(&path, 0);
         add_numbered(&path, wanted, number);
     }
-    char *whole = path_join(job->to.path, path.data);
+    char *whole = path_join(intake->to.path, path.data);
     if (errnum)
         error_set(&err, errnum, "cannot write %s", whole);
     if (errnum || folder < 0) {
-        conclude(job, item, OUTCOME_ERROR, "%s", err.text);
+        outcome_set(intake, item, OUTCOME_ERROR, "%s", err.text);
     } else {
-        SET_ADD(&job->batch_names, path.data);
-        item->result.file = item->row->delivered_as = arena_text(&job->batch_arena, whole);
+        SET_ADD(&intake->batch_names, path.data);
+        item->result.file = item->row->delivered_as = arena_text(&intake->batch_arena, whole);
     }
     free(whole);
     buffer_free(&path);
@@ -59,85 +61,85 @@ bool choose_name(struct job *job, struct item *item)
 }
 
 /* 0 or an errno; -1 if the item was concluded. */
-static int try_move(struct job *job, struct item *item)
+static int try_move(struct intake *intake, struct item *item)
 {
     struct error err;
-    int folder = destination_folder(&job->to, item->result.path, &err);
+    int folder = destination_folder(&intake->to, item->result.path, &err);
     if (folder < 0) {
-        conclude(job, item, OUTCOME_ERROR, "%s", err.text);
+        outcome_set(intake, item, OUTCOME_ERROR, "%s", err.text);
         return -1;
     }
-    job->to.folder_changed = true;
-    return os_move_new(job->to.staging_fd, ready_name(item->row->token).text, folder,
+    intake->to.folder_changed = true;
+    return os_move_new(intake->to.staging_fd, staging_ready_name(item->row->token).text, folder,
                        path_base(item->row->delivered_as))
                ? errno
                : 0;
 }
 
 /* The rename failed, yet the file has left. On NFS that may be a success; or someone took it away. */
-static void judge_departure(struct job *job, struct item *item)
+static void judge_departure(struct intake *intake, struct item *item)
 {
     struct error err;
-    if (find_content(job, item->row->delivered_as, item->row, &err) == CONTENT_THERE)
+    if (recover_find_content(intake, item->row->delivered_as, item->row, &err) == CONTENT_THERE)
         return;
     item->row->staging = NULL;
-    conclude_in_doubt(job, item, "it vanished from the staging folder while it was being delivered");
+    handler_set_in_doubt(intake, item, "it vanished from the staging folder while it was being delivered");
 }
 
 /* Step 3. A name is in the ledger before it is used, so that a handler finds the file after a crash. */
-static bool move(struct job *job, struct item *item, struct error *err)
+static bool move(struct intake *intake, struct item *item, struct error *err)
 {
     int errnum;
-    note_run_in_destination(job);
-    for (int tries = 1; (errnum = try_move(job, item)) > 0; tries++) {
-        if (staging_look(&job->to, ready_name(item->row->token).text) == ENOENT) {
-            judge_departure(job, item);
+    repeats_record_run(intake);
+    for (int tries = 1; (errnum = try_move(intake, item)) > 0; tries++) {
+        if (staging_look(&intake->to, staging_ready_name(item->row->token).text) == ENOENT) {
+            judge_departure(intake, item);
             break;
         }
         if (tries == MOVE_TRIES || (errnum != EEXIST && errnum != ENOENT)) {
             struct error cause;
             error_set(&cause, errnum, "cannot write %s", item->row->delivered_as);
-            conclude(job, item, OUTCOME_ERROR, "%s", cause.text);
+            outcome_set(intake, item, OUTCOME_ERROR, "%s", cause.text);
             break;
         }
-        destination_leave_folder(&job->to); /* a consumer may have removed it */
-        if (errnum == EEXIST && !choose_name(job, item))
+        destination_leave_folder(&intake->to); /* a consumer may have removed it */
+        if (errnum == EEXIST && !deliver_choose_name(intake, item))
             break;
         if (errnum == EEXIST)
-            ledger_save(job->ledger, job->feed.id, item->row);
-        if (!ledger_is_sound(job->ledger, err))
+            ledger_save(intake->ledger, intake->feed.id, item->row);
+        if (!ledger_is_ok(intake->ledger, err))
             return false;
     }
     if (item->to_deliver)
         return true;
     item->result.file = NULL;
-    return commit_outcome(job, item, err);
+    return outcome_commit(intake, item, err);
 }
 
-bool deliver(struct job *job, struct item *items, size_t count, struct error *err)
+bool deliver_items(struct intake *intake, struct item *items, size_t count, struct error *err)
 {
     size_t moved = 0;
     for (size_t i = 0; i < count; i++) {
-        if (items[i].to_deliver && !move(job, &items[i], err))
+        if (items[i].to_deliver && !move(intake, &items[i], err))
             return false;
         moved += items[i].to_deliver;
     }
     if (!moved)
         return true;
     struct error cause;
-    bool durable = destination_sync(&job->to, &cause);
+    bool durable = destination_sync(&intake->to, &cause);
     if (durable && items->to_deliver && items->row->has_handler)
-        return run_handler(job, items, err);
-    ledger_begin(job->ledger, true);
+        return handler_run(intake, items, err);
+    ledger_begin(intake->ledger, true);
     for (struct item *item = items; item < items + count; item++) {
         if (!item->to_deliver)
             continue;
         if (durable)
             item->row->stage = STAGE_DONE;
         else
-            conclude(job, item, OUTCOME_ERROR, "%s; the next run will finish its delivery", cause.text);
-        ledger_save(job->ledger, job->feed.id, item->row);
-        log_outcome(job, item, !durable);
+            outcome_set(intake, item, OUTCOME_ERROR, "%s; the next run will finish its delivery", cause.text);
+        ledger_save(intake->ledger, intake->feed.id, item->row);
+        outcome_log(intake, item, !durable);
     }
-    return ledger_commit(job->ledger, err);
+    return ledger_commit(intake->ledger, err);
 }

@@ -11,12 +11,12 @@
 #define WITNESS_HEADING "sumsight staging 1\n"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-char *resolved_path(const char *path)
+char *destination_resolve(const char *path)
 {
     char *real = realpath(path, NULL);
     if (real || errno != ENOENT || !strcmp(path, "."))
         return real;
-    char *parent = path_folder(path), *above = resolved_path(parent);
+    char *parent = path_folder(path), *above = destination_resolve(parent);
     real = above ? path_join(above, path_base(path)) : NULL;
     free(above);
     free(parent);
@@ -71,23 +71,23 @@ static int open_top(const char *path)
     return fd;
 }
 
-static bool find_witness(struct destination *to, bool create, struct error *err)
+static bool find_staging_id(struct destination *to, bool create, struct error *err)
 {
     char *path = path_join(to->staging_path, ".witness");
     struct buffer text = { 0 };
-    bool sound = read_own_file(path, &text, err);
-    if (sound && !text.length && create) {
+    bool ok = marker_read_file(path, &text, err);
+    if (ok && !text.length && create) {
         buffer_format(&text, WITNESS_HEADING "%s\n", token_random().text);
-        sound = write_own_file(path, text.data, false, err);
+        ok = marker_write_file(path, text.data, false, err);
     }
     struct span id = span_trim(span_from(span_of(text.data), strlen(WITNESS_HEADING)));
-    if (span_starts(span_of(text.data), WITNESS_HEADING) && id.length == 32)
-        memcpy(to->witness.text, id.at, id.length);
-    else if (sound && text.length)
-        sound = FAIL(err, 0, "%s is damaged, or from a newer release; remove it", path);
+    if (span_starts_nocase(span_of(text.data), WITNESS_HEADING) && id.length == 32)
+        memcpy(to->staging_id.text, id.at, id.length);
+    else if (ok && text.length)
+        ok = FAIL(err, 0, "%s is damaged, or from a newer release; remove it", path);
     buffer_free(&text);
     free(path);
-    return sound;
+    return ok;
 }
 
 char *staging_path_of(const char *destination, struct token owner)
@@ -107,7 +107,7 @@ bool destination_open(struct destination *to, const char *path, struct token own
                               (to->staging_fd = open_below(to->fd, span_of(staging))) >= 0);
     if (!opened)
         error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
-    return opened && find_witness(to, create, err);
+    return opened && find_staging_id(to, create, err);
 }
 
 static void sync_changed_folder(struct destination *to)

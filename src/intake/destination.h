@@ -26,8 +26,8 @@ bool marker_admits(const struct marker *marker, const struct ledger *ledger, con
 bool marker_write(const struct marker *marker, const struct ledger *ledger, struct error *err);
 void marker_free(struct marker *marker);
 /* For small files of intake's own. An absent file gives an empty text. */
-bool read_own_file(const char *path, struct buffer *text, struct error *err);
-bool write_own_file(const char *path, const char *text, bool replace, struct error *err);
+bool marker_read_file(const char *path, struct buffer *text, struct error *err);
+bool marker_write_file(const char *path, const char *text, bool replace, struct error *err);
 
 /* destination.c */
 
@@ -36,7 +36,7 @@ struct destination {
     int fd, staging_fd;
     /* Names this staging folder. It is kept in a file there, so whatever wipes the staged files wipes it too,
      * and their absence is not taken for their delivery. */
-    struct token witness;
+    struct token staging_id;
     int folder_fd; /* the subfolder that was used last */
     struct buffer folder;
     bool folder_changed;
@@ -46,7 +46,7 @@ struct destination {
 #define DESTINATION_CLOSED ((struct destination){ .fd = -1, .staging_fd = -1, .folder_fd = -1 })
 
 /* The absolute path, without links, that a folder has or would have. NULL and errno on failure. */
-char *resolved_path(const char *path);
+char *destination_resolve(const char *path);
 /* `owner` stands for the ledger and feed. Without `create` nothing is changed, and only the paths and the
  * witness are of use. */
 bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
@@ -68,11 +68,11 @@ struct staged_name {
     char text[48];
 };
 
-struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed);
-struct staged_name ready_name(const char *token);
-struct staged_name kept_name(struct token token);
+struct staged_name staging_part_name(const char *path, int64_t size, int64_t time, const char *listed);
+struct staged_name staging_ready_name(const char *token);
+struct staged_name staging_kept_name(struct token token);
 /* A handler holds a lock on this file. */
-struct staged_name running_name(const char *token);
+struct staged_name staging_running_name(const char *token);
 /* Opens or makes a file that only its owner may use beyond `mode`. -1 and errno on failure. */
 int staging_create(const struct destination *to, const char *name, mode_t mode, int flags);
 /* Any thread. Takes away the permissions that `mode` lacks, too. 0 or an errno. */
@@ -86,6 +86,6 @@ void staging_sweep(const struct destination *to, const struct map *keep, bool pa
 bool staging_quarantine(const struct destination *to, const char *name, const char *feed, const char *group,
                         const struct intake_result *why, char **kept, struct error *err);
 /* Adds as much of a name as fits, without cutting a UTF-8 character. */
-void add_shortened(struct buffer *out, struct span name, size_t limit);
+void staging_add_short_name(struct buffer *out, struct span name, size_t limit);
 
 #endif

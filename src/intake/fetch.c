@@ -6,29 +6,29 @@
 /* File systems give one time to all the changes within up to so long. */
 #define TIME_STEP_SECONDS 2
 
-static enum status judge_copy(struct job *job, const struct item *item, const struct copy *copy)
+static enum status judge_copy(struct intake *intake, const struct item *item, const struct copy *copy)
 {
-    return survey_judge(job->survey, item->node, copy->name.text, copy->content.digests,
+    return survey_judge(intake->survey, item->node, copy->name.text, copy->content.digests,
                         copy->content.digest_count);
 }
 
 /* Only a strong digest can show that the bytes of two runs belong together. */
-static enum copy_end copy_listed(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end copy_listed(struct intake *intake, struct item *item, struct copy *copy)
 {
     const struct kept_copy *kept = item->kept;
     if (item->precision)
-        ask_exact_time(job, item);
-    enum copy_start start = item->identified ? FROM_PART : FROM_NOTHING;
+        times_ask_exact(intake, item);
+    enum copy_start start = item->has_strong_digest ? FROM_PART : FROM_NOTHING;
     bool has_kept =
-        kept && (kept->is_fresh || (kept->is_usable && item->identified && !job->options->refetch));
+        kept && (kept->is_fresh || (kept->is_usable && item->has_strong_digest && !intake->options->refetch));
     if ((kept && item->is_gone) ||
-        (has_kept && (kept->row.is_whole || staging_look(&job->to, copy->name.text))))
+        (has_kept && (kept->row.is_whole || staging_look(&intake->to, copy->name.text))))
         start = FROM_KEPT;
-    enum copy_end end = make_copy(job, item, copy, start);
-    bool matches = !end && judge_copy(job, item, copy) == STATUS_MATCH;
+    enum copy_end end = copy_make(intake, item, copy, start);
+    bool matches = !end && judge_copy(intake, item, copy) == STATUS_MATCH;
     if (copy->has_older_bytes && !matches && end <= COPY_CHANGED && !item->is_gone &&
-        !(end = make_copy(job, item, copy, FROM_NOTHING)))
-        judge_copy(job, item, copy);
+        !(end = copy_make(intake, item, copy, FROM_NOTHING)))
+        judge_copy(intake, item, copy);
     return end;
 }
 
@@ -38,10 +38,10 @@ static enum copy_end note_change(struct copy *copy)
     return COPY_CHANGED;
 }
 
-static enum copy_end check_unchanged(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end check_unchanged(struct intake *intake, struct item *item, struct copy *copy)
 {
-    if (!look_again(job, item, &copy->error))
-        return COPY_BROKEN_OFF;
+    if (!times_check_again(intake, item, &copy->error))
+        return COPY_INTERRUPTED;
     return item->is_changing ? note_change(copy) : COPY_WHOLE;
 }
 
@@ -52,135 +52,139 @@ static bool is_what_was_taken(const struct item *item, const struct copy *copy)
 
 /* Where the time is not given, or has not moved though the content has, only two equal reads show a file at
  * rest. */
-static enum copy_end copy_twice(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end copy_twice(struct intake *intake, struct item *item, struct copy *copy)
 {
     bool has_first = item->kept && item->kept->is_fresh && item->kept->row.is_whole;
-    enum copy_end end = make_copy(job, item, copy, has_first ? FROM_KEPT : FROM_NOTHING);
+    enum copy_end end = copy_make(intake, item, copy, has_first ? FROM_KEPT : FROM_NOTHING);
     if (end || is_what_was_taken(item, copy))
         return end;
-    double seconds = (double)MIN(settle_seconds(job), LONGEST_SETTLING_IN_A_RUN);
-    pause_seconds(has_first ? job->looked_at + seconds - clock_seconds() : seconds);
+    double seconds = (double)MIN(times_settle_seconds(intake), LONGEST_SETTLING_IN_A_RUN);
+    clock_sleep(has_first ? intake->looked_at + seconds - clock_seconds() : seconds);
     const char *first = copy->sha256;
-    if ((end = check_unchanged(job, item, copy)) || !seconds || item->is_gone)
+    if ((end = check_unchanged(intake, item, copy)) || !seconds || item->is_gone)
         return end;
-    end = make_copy(job, item, copy, FROM_NOTHING);
+    end = copy_make(intake, item, copy, FROM_NOTHING);
     return !end && strcmp(first, copy->sha256) != 0 ? note_change(copy) : end;
 }
 
 /* A copy counts if the file has kept its size and time from before the copy began until after its wait. One
  * that is gone by then may have been removed by a server that sends each file once. */
-static enum copy_end copy_once_settled(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end copy_once_settled(struct intake *intake, struct item *item, struct copy *copy)
 {
     const struct kept_copy *kept = item->kept;
-    int64_t settle = settle_seconds(job);
+    int64_t settle = times_settle_seconds(intake);
     if (kept && item->is_gone)
-        return make_copy(job, item, copy, FROM_KEPT);
+        return copy_make(intake, item, copy, FROM_KEPT);
     bool has_kept = kept && kept->is_usable && kept->row.rested >= MIN(settle, TIME_STEP_SECONDS) &&
-                    (kept->is_fresh || !job->options->refetch) && !item->time_is_doubtful;
+                    (kept->is_fresh || !intake->options->refetch) && !item->time_is_doubtful;
     enum copy_end end = COPY_WHOLE;
-    let_settle(job, item, MIN(settle, LONGEST_SETTLING_IN_A_RUN));
-    if (item->is_young && !(has_kept && kept->row.is_whole))
-        end = check_unchanged(job, item, copy);
+    times_wait_until_stable(intake, item, MIN(settle, LONGEST_SETTLING_IN_A_RUN));
+    if (item->may_be_uploading && !(has_kept && kept->row.is_whole))
+        end = check_unchanged(intake, item, copy);
     if (!end)
         end = item->is_gone ? note_change(copy)
-                            : make_copy(job, item, copy, has_kept ? FROM_KEPT : FROM_NOTHING);
+                            : copy_make(intake, item, copy, has_kept ? FROM_KEPT : FROM_NOTHING);
     if (!end && !is_what_was_taken(item, copy))
-        end = check_unchanged(job, item, copy);
+        end = check_unchanged(intake, item, copy);
     bool left_too_early = item->is_gone && has_kept && kept->row.rested < settle;
     return !end && left_too_early ? note_change(copy) : end;
 }
 
-static enum copy_end copy_unlisted(struct job *job, struct item *item, struct copy *copy)
+static enum copy_end copy_unlisted(struct intake *intake, struct item *item, struct copy *copy)
 {
-    bool time_tells_nothing = !item->is_gone && (!item->time || looks_as_taken(item));
-    enum copy_end end = time_tells_nothing ? copy_twice(job, item, copy) : copy_once_settled(job, item, copy);
+    bool time_tells_nothing = !item->is_gone && (!item->time || times_unchanged_since_taken(item));
+    enum copy_end end =
+        time_tells_nothing ? copy_twice(intake, item, copy) : copy_once_settled(intake, item, copy);
     if (!end)
-        judge_copy(job, item, copy);
+        judge_copy(intake, item, copy);
     return end;
 }
 
 /* A vendor may publish the checksum before the upload is complete. */
-static bool is_still_growing(struct job *job, struct item *item)
+static bool is_still_growing(struct intake *intake, struct item *item)
 {
-    let_settle(job, item, MIN(settle_seconds(job), 1));
-    return look_again(job, item, &(struct error){ 0 }) && item->is_changing;
+    times_wait_until_stable(intake, item, MIN(times_settle_seconds(intake), 1));
+    return times_check_again(intake, item, &(struct error){ 0 }) && item->is_changing;
 }
 
-static void reject(struct job *job, struct item *item, const struct copy *copy)
+static void reject(struct intake *intake, struct item *item, const struct copy *copy)
 {
     struct error err;
     char *kept = NULL;
-    conclude(job, item, OUTCOME_REJECTED, "%s", job->verdict.reason ? job->verdict.reason : "it differs");
-    item->result.cause = job->verdict.cause ? cause_name(job->verdict.cause) : NULL;
-    staging_sync_file(&job->to, copy->name.text, item->mode);
-    if (staging_quarantine(&job->to, copy->name.text, job->options->feed, "", &item->result, &kept, &err))
-        item->result.file = arena_text(&job->arena, kept);
+    outcome_set(intake, item, OUTCOME_REJECTED, "%s",
+                intake->verdict.reason ? intake->verdict.reason : "it differs");
+    item->result.cause = intake->verdict.cause ? cause_name(intake->verdict.cause) : NULL;
+    staging_sync_file(&intake->to, copy->name.text, item->mode);
+    if (staging_quarantine(&intake->to, copy->name.text, intake->options->feed, "", &item->result, &kept,
+                           &err))
+        item->result.file = arena_text(&intake->arena, kept);
     else
-        conclude(job, item, OUTCOME_REJECTED, "%s; it was not kept: %s", item->result.reason, err.text);
+        outcome_set(intake, item, OUTCOME_REJECTED, "%s; it was not kept: %s", item->result.reason, err.text);
     free(kept);
 }
 
 /* Also what was computed for a digest whose algorithm the list does not name. */
-static struct identifier all_digests(struct job *job, struct item *item, const struct copy *copy)
+static struct content_id all_digests(struct intake *intake, struct item *item, const struct copy *copy)
 {
-    struct memory memory = { 0 };
-    struct identifier content = copy->content;
-    if (node_memory(item->node, &memory)) {
-        size_t bytes = memory.digests.count * sizeof *memory.digests.items;
-        content.digests = memcpy(arena_alloc(&job->digest_arena, bytes), memory.digests.items, bytes);
-        content.digest_count = memory.digests.count;
+    struct cached_digests cached = { 0 };
+    struct content_id content = copy->content;
+    if (node_cached_digests(item->node, &cached)) {
+        size_t bytes = cached.digests.count * sizeof *cached.digests.items;
+        content.digests = memcpy(arena_alloc(&intake->digest_arena, bytes), cached.digests.items, bytes);
+        content.digest_count = cached.digests.count;
     }
-    free(memory.digests.items);
+    free(cached.digests.items);
     return content;
 }
 
-static bool accept_copy(struct job *job, struct item *item, const struct copy *copy,
-                        struct identifier *content)
+static bool accept_copy(struct intake *intake, struct item *item, const struct copy *copy,
+                        struct content_id *content)
 {
-    survey_verdict(job->survey, item->node, &job->verdict);
-    *content = all_digests(job, item, copy);
-    item->result.sha256 = arena_text(&job->arena, copy->sha256);
-    enum status status = job->verdict.status;
-    if (item->aside && (status == STATUS_MATCH || status == STATUS_QUIET))
+    survey_verdict(intake->survey, item->node, &intake->verdict);
+    *content = all_digests(intake, item, copy);
+    item->result.sha256 = arena_text(&intake->arena, copy->sha256);
+    enum status status = intake->verdict.status;
+    if (item->non_data_event && (status == STATUS_MATCH || status == STATUS_QUIET))
         return false;
-    if (status == STATUS_MATCH || (status == STATUS_UNLISTED && may_take_unlisted(job, item)))
+    if (status == STATUS_MATCH || (status == STATUS_UNLISTED && plan_allows_unlisted(intake, item)))
         return true;
     if (status != STATUS_MISMATCH)
-        conclude(job, item, OUTCOME_ERROR, "%s",
-                 job->verdict.reason ? job->verdict.reason : "it cannot be judged");
+        outcome_set(intake, item, OUTCOME_ERROR, "%s",
+                    intake->verdict.reason ? intake->verdict.reason : "it cannot be judged");
     else if (item->is_gone)
-        conclude(job, item, OUTCOME_MISSING,
-                 "it has left the source, and the copy that was kept of it does not match");
-    else if (is_still_growing(job, item))
-        conclude(job, item, OUTCOME_WAITING, STILL_CHANGING);
+        outcome_set(intake, item, OUTCOME_MISSING,
+                    "it has left the source, and the copy that was kept of it does not match");
+    else if (is_still_growing(intake, item))
+        outcome_set(intake, item, OUTCOME_WAITING, STILL_CHANGING);
     else
-        reject(job, item, copy);
+        reject(intake, item, copy);
     return false;
 }
 
-bool fetch_item(struct job *job, struct item *item, struct identifier *content)
+bool fetch_item(struct intake *intake, struct item *item, struct content_id *content)
 {
     struct copy copy = { .name = item_part(item) };
     bool is_purged = item->is_gone;
     item->to_fetch = false;
-    arena_reset(&job->digest_arena);
-    if (!item->aside)
-        count_as_data(job, item);
-    bool is_unlisted = !*item->listed && may_take_unlisted(job, item);
-    enum copy_end end = is_unlisted ? copy_unlisted(job, item, &copy) : copy_listed(job, item, &copy);
+    arena_reset(&intake->digest_arena);
+    if (!item->non_data_event)
+        count_as_data(intake, item);
+    bool is_unlisted = !*item->listed && plan_allows_unlisted(intake, item);
+    enum copy_end end = is_unlisted ? copy_unlisted(intake, item, &copy) : copy_listed(intake, item, &copy);
     if (!end)
-        compare_with_outdated_copy(job, item, copy.name.text);
-    if (!end && accept_copy(job, item, &copy, content)) {
+        losses_compare_with_outdated(intake, item, copy.name.text);
+    if (!end && accept_copy(intake, item, &copy, content)) {
         if (is_purged)
             item->loss = NULL; /* its kept copy has saved it */
         return true;
     }
     item->is_changing |= end == COPY_CHANGED;
     if (end)
-        conclude(job, item, end == COPY_CHANGED ? OUTCOME_WAITING : OUTCOME_ERROR, "%s", copy.error.text);
-    if (end == COPY_BROKEN_OFF && item->identified && copy.length)
-        SET_ADD(&job->keep, copy.name.text);
+        outcome_set(intake, item, end == COPY_CHANGED ? OUTCOME_WAITING : OUTCOME_ERROR, "%s",
+                    copy.error.text);
+    if (end == COPY_INTERRUPTED && item->has_strong_digest && copy.length)
+        SET_ADD(&intake->keep, copy.name.text);
     else
-        drop_part(job, item);
+        item_drop_part(intake, item);
     return false;
 }

@@ -25,7 +25,7 @@ struct folder {
     bool changed;
     struct error error;
 
-    struct crew *crew;
+    struct thread_pool *workers;
     pthread_mutex_t lock;
     pthread_cond_t returned;
     bool (*step)(struct folder *folder);
@@ -77,7 +77,7 @@ static bool list_step(struct folder *folder)
     if (!attach_step(folder))
         return false;
     struct node *node = tree_find(folder->tree, folder->path.data);
-    if (!node || !tree_list(folder->tree, node))
+    if (!node || !tree_scan(folder->tree, node))
         return FAIL(&folder->error, 0, "%s", node && node_problem(node) ? node_problem(node) : "it is gone");
     return true;
 }
@@ -126,7 +126,7 @@ static bool open_step(struct folder *folder)
 
 static bool read_into(struct folder *folder, void *data)
 {
-    ssize_t got = folder->file.source.read(&folder->file.source, data, folder->size, &folder->error);
+    ssize_t got = folder->file.stream.read(&folder->file.stream, data, folder->size, &folder->error);
     folder->changed = got < 0 && !folder->error.errnum;
     folder->size = (size_t)MAX(got, 0);
     return got >= 0;
@@ -171,14 +171,14 @@ static bool call(struct remote *remote, bool (*step)(struct folder *), bool may_
     double deadline = clock_seconds() + (double)remote->access->timeout_seconds;
     folder->step = step;
     folder->busy = true;
-    crew_add(folder->crew, take_step, folder, NULL, 0);
+    thread_pool_add(folder->workers, take_step, folder, NULL, 0);
     pthread_mutex_lock(&folder->lock);
     while (folder->busy && condition_wait_until(&folder->returned, &folder->lock, deadline))
         continue;
     folder->stalled = folder->busy;
     pthread_mutex_unlock(&folder->lock);
     if (folder->stalled)
-        return REMOTE_FAIL(remote, FAULT_FINAL, err, 0, "timed out: %s gave no answer for %s seconds",
+        return REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0, "timed out: %s gave no answer for %s seconds",
                            folder->top, label_count(remote->access->timeout_seconds).text);
     return folder->succeeded || pass_on_failure(remote, err);
 }
@@ -192,7 +192,7 @@ static struct folder *folder_at(struct remote *remote, const char *path)
         folder->follow_links = remote->access->follow_links;
         folder->file.fd = -1;
         folder->block = xmalloc(BLOCK_BYTES);
-        folder->crew = crew_new(1);
+        folder->workers = thread_pool_new(1);
         pthread_mutex_init(&folder->lock, NULL);
         condition_open(&folder->returned);
     }
@@ -228,7 +228,7 @@ static bool folder_list(struct remote *remote, const char *path, struct remote_l
 
 static bool is_on_a_mount(const struct folder *folder)
 {
-    return tree_find_listed(folder->tree, folder->path.data)->parent->extra->storage == STORAGE_REMOTE;
+    return tree_find_scanned(folder->tree, folder->path.data)->parent->extra->storage == STORAGE_REMOTE;
 }
 
 static bool folder_stat(struct remote *remote, const char *path, struct remote_entry *entry,
@@ -274,7 +274,7 @@ static void folder_close(struct remote *remote)
     struct folder *folder = remote->state;
     if (folder->stalled)
         return; /* its thread is stuck in the kernel, and ends with the process */
-    crew_free(folder->crew);
+    thread_pool_free(folder->workers);
     opener_close(&folder->opener);
     if (folder->tree)
         tree_close(folder->tree);

@@ -1,5 +1,5 @@
 /* FTP, with or without TLS, as a source. */
-#include "ftp_link.h"
+#include "ftp_connection.h"
 #include "ftp_listing.h"
 
 #include <string.h>
@@ -9,20 +9,20 @@
 static const char *const list_commands[] = { "MLSD", "LIST -a", "LIST" };
 
 struct ftp {
-    struct ftp_link *link;
+    struct ftp_connection *connection;
     size_t command;
     bool command_works;
     bool tells_times, lacks_times; /* by MDTM */
-    struct source *transfer;
+    struct stream *transfer;
     struct ftp_request request;
 };
 
 static struct ftp *connected(struct remote *remote, struct error *err)
 {
-    struct ftp_link *link = remote->state ? NULL : ftp_link_open(remote, err);
-    if (link) {
+    struct ftp_connection *connection = remote->state ? NULL : ftp_connect(remote, err);
+    if (connection) {
         remote->state = xcalloc(1, sizeof(struct ftp));
-        ((struct ftp *)remote->state)->link = link;
+        ((struct ftp *)remote->state)->connection = connection;
     }
     return remote->state;
 }
@@ -34,23 +34,23 @@ static bool read_listing(struct ftp *ftp, size_t command, const char *path, stru
     struct reader reader;
     struct span line;
     int64_t now = time(NULL);
-    bool sound = true;
-    reader_open(&reader, ftp_link_start(ftp->link, &request));
-    while (sound && reader_line(&reader, &line)) {
+    bool ok = true;
+    reader_open(&reader, ftp_transfer_start(ftp->connection, &request));
+    while (ok && reader_line(&reader, &line)) {
         if (!reader.terminated)
-            sound = FAIL(err, 0, "the listing was cut short");
+            ok = FAIL(err, 0, "the listing was cut short");
         else if (!ftp_listing_add(line, !command, now, listing))
-            sound = FAIL(err, 0, "line %u of the listing is not understood: %.*s", reader.line,
-                         (int)MIN(line.length, 200), line.at);
+            ok = FAIL(err, 0, "line %u of the listing is not understood: %.*s", reader.line,
+                      (int)MIN(line.length, 200), line.at);
         else if (listing->entries.count > FOLDER_ENTRY_LIMIT)
-            sound = FAIL(err, 0, "it has more entries than the limit of %s",
-                         label_count(FOLDER_ENTRY_LIMIT).text);
+            ok = FAIL(err, 0, "it has more entries than the limit of %s",
+                      label_count(FOLDER_ENTRY_LIMIT).text);
     }
     if (reader.failed)
-        sound = FAIL(err, 0, "%s", reader.error.text);
+        ok = FAIL(err, 0, "%s", reader.error.text);
     reader_close(&reader);
-    ftp_link_stop(ftp->link);
-    return sound;
+    ftp_transfer_stop(ftp->connection);
+    return ok;
 }
 
 /* Sets the size and time that SIZE and MDTM give, if any. False only if the connection failed. */
@@ -58,11 +58,11 @@ static bool ask_facts(struct remote *remote, const char *path, struct remote_ent
 {
     struct ftp *ftp = remote->state;
     char byte;
-    struct source *nothing =
-        ftp_link_start(ftp->link, &(struct ftp_request){ .path = path, .facts_only = true });
+    struct stream *nothing =
+        ftp_transfer_start(ftp->connection, &(struct ftp_request){ .path = path, .facts_only = true });
     bool answered = !nothing->read(nothing, &byte, 1, err);
-    entry->size = answered ? ftp_link_size(ftp->link) : -1;
-    entry->time = answered ? ftp_link_time(ftp->link) : 0;
+    entry->size = answered ? ftp_transfer_size(ftp->connection) : -1;
+    entry->time = answered ? ftp_transfer_time(ftp->connection) : 0;
     return answered || remote->fault == FAULT_OF_PATH;
 }
 
@@ -72,7 +72,7 @@ static const char *path_of_target(const struct ftp *ftp, const char *folder, con
 {
     struct buffer path = { 0 };
     if (*target == '/') {
-        char *top = ftp_link_top(ftp->link);
+        char *top = ftp_root_path(ftp->connection);
         for (size_t end = strlen(top); end > 1 && top[end - 1] == '/';)
             top[--end] = '\0';
         target = *top ? path_below(top, target) : NULL;
@@ -84,10 +84,10 @@ static const char *path_of_target(const struct ftp *ftp, const char *folder, con
     for (struct span rest = span_of(inside ? target : ""); inside && rest.length;) {
         struct span part = span_split(&rest, '/');
         const char *slash = strrchr(path.data, '/');
-        if (span_is(part, "..")) {
+        if (span_equals_nocase(part, "..")) {
             inside = path.length;
             buffer_cut(&path, slash ? (size_t)(slash - path.data) : 0);
-        } else if (part.length && !span_is(part, ".")) {
+        } else if (part.length && !span_equals_nocase(part, ".")) {
             buffer_format(&path, "%s%.*s", path.length ? "/" : "", (int)part.length, part.at);
         }
     }
@@ -122,7 +122,7 @@ static bool follow_link(struct remote *remote, const char *folder, struct remote
 static bool is_link(const struct remote_entry *entry)
 {
     return entry->kind == NODE_DANGLING && !strchr(entry->name, '/') &&
-           !span_among(span_of(entry->name), ". ..");
+           !span_among_nocase(span_of(entry->name), ". ..");
 }
 
 /* For a link to something in the same listing, which ProFTPD's LIST leaves out if that is "." or "..". */
@@ -192,8 +192,8 @@ static bool is_worth_next_command(const struct remote *remote, bool listed,
                                   const struct remote_listing *listing)
 {
     const struct ftp *ftp = remote->state;
-    long reply = ftp_link_reply(ftp->link);
-    if (ftp->command_works || ftp->command + 1 == COUNT(list_commands) || remote->fault == FAULT_FINAL)
+    long reply = ftp_last_reply(ftp->connection);
+    if (ftp->command_works || ftp->command + 1 == COUNT(list_commands) || remote->fault == FAULT_PERMANENT)
         return false;
     return listed ? ftp->command && !listing->entries.count : reply >= 500 || (ftp->command && reply == 450);
 }
@@ -266,7 +266,7 @@ static bool ftp_start(struct remote *remote, const struct remote_file *file, int
     if (!ftp)
         return false;
     ftp->request = (struct ftp_request){ .path = file->path, .offset = offset };
-    ftp->transfer = ftp_link_start(ftp->link, &ftp->request);
+    ftp->transfer = ftp_transfer_start(ftp->connection, &ftp->request);
     return true;
 }
 
@@ -279,7 +279,7 @@ static ssize_t ftp_read(struct remote *remote, void *data, size_t size, struct e
     /* The refusal may have been of REST. */
     int64_t skip = ftp->request.offset;
     ftp->request.offset = 0;
-    ftp->transfer = ftp_link_start(ftp->link, &ftp->request);
+    ftp->transfer = ftp_transfer_start(ftp->connection, &ftp->request);
     for (; skip; skip -= got)
         if ((got = ftp->transfer->read(ftp->transfer, data, (size_t)MIN((int64_t)size, skip), err)) <= 0)
             return got;
@@ -289,12 +289,12 @@ static ssize_t ftp_read(struct remote *remote, void *data, size_t size, struct e
 static void ftp_stop(struct remote *remote)
 {
     if (remote->state)
-        ftp_link_stop(((struct ftp *)remote->state)->link);
+        ftp_transfer_stop(((struct ftp *)remote->state)->connection);
 }
 
 static void ftp_close(struct remote *remote)
 {
-    ftp_link_close(((struct ftp *)remote->state)->link);
+    ftp_disconnect(((struct ftp *)remote->state)->connection);
     free(remote->state);
 }
 

@@ -55,34 +55,34 @@ static bool parse_facts(struct span line, struct line_entry *found)
     found->entry.size = -1;
     for (struct span facts = span_to(line, end); facts.length;) {
         struct span value = span_split(&facts, ';'), key = span_split(&value, '=');
-        if (span_is(key, "type"))
+        if (span_equals_nocase(key, "type"))
             type = value;
-        else if (span_is(key, "size") && !span_number(value, &found->entry.size))
+        else if (span_equals_nocase(key, "size") && !span_number(value, &found->entry.size))
             return false;
-        else if (span_is(key, "unique"))
+        else if (span_equals_nocase(key, "unique"))
             found->unique = value;
-        else if (span_is(key, "unix.mode"))
+        else if (span_equals_nocase(key, "unix.mode"))
             found->entry.denied = denied_by_octal(value);
-        else if (span_is(key, "modify"))
+        else if (span_equals_nocase(key, "modify"))
             found->entry.time =
                 moment(number_in(value, 0, 4), number_in(value, 4, 2), number_in(value, 6, 2),
                        number_in(value, 8, 2), number_in(value, 10, 2), number_in(value, 12, 2));
     }
-    if (span_among(type, "cdir pdir"))
-        found->name = span_of(span_is(type, "cdir") ? "." : "..");
-    bool is_link = span_starts(type, "OS.unix=slink") || span_starts(type, "OS.unix=symlink");
+    if (span_among_nocase(type, "cdir pdir"))
+        found->name = span_of(span_equals_nocase(type, "cdir") ? "." : "..");
+    bool is_link = span_starts_nocase(type, "OS.unix=slink") || span_starts_nocase(type, "OS.unix=symlink");
     found->target = span_from(type, span_index(type, ':') + 1);
-    found->entry.kind = is_link                             ? NODE_DANGLING
-                        : span_among(type, "dir cdir pdir") ? NODE_FOLDER
-                        : span_is(type, "file")             ? NODE_FILE
-                                                            : NODE_SPECIAL;
+    found->entry.kind = is_link                                    ? NODE_DANGLING
+                        : span_among_nocase(type, "dir cdir pdir") ? NODE_FOLDER
+                        : span_equals_nocase(type, "file")         ? NODE_FILE
+                                                                   : NODE_SPECIAL;
     return has_name && type.length;
 }
 
 /* Unlike span_word, this leaves the blanks that follow, since a name may start with one. */
 static struct span take_word(struct span *rest)
 {
-    while (span_starts(*rest, " "))
+    while (span_starts_nocase(*rest, " "))
         *rest = span_from(*rest, 1);
     struct span word = span_to(*rest, span_index(*rest, ' '));
     *rest = span_from(*rest, word.length);
@@ -101,7 +101,7 @@ static bool take_unix_date(struct span *rest, int64_t now, struct remote_entry *
         return (*time = moment(number_in(first, 0, 4), number_in(first, 5, 2), number_in(first, 8, 2),
                                number_in(second, 0, 2), number_in(second, 3, 2), 0));
     int month = 12, day = number_in(second, 0, second.length);
-    while (month && !span_is(first, months[month - 1]))
+    while (month && !span_equals_nocase(first, months[month - 1]))
         month--;
     struct span third = take_word(rest);
     size_t colon = span_index(third, ':');
@@ -150,16 +150,16 @@ static bool parse_dos(struct span rest, struct line_entry *found)
 {
     struct span date = take_word(&rest), clock = take_word(&rest), size = take_word(&rest);
     int year = number_in(date, 6, date.length == 10 ? 4 : 2), hour = number_in(clock, 0, 2);
-    if (span_ends(clock, "m") && hour >= 0)
-        hour = hour % 12 + (span_ends(clock, "pm") ? 12 : 0);
+    if (span_ends_nocase(clock, "m") && hour >= 0)
+        hour = hour % 12 + (span_ends_nocase(clock, "pm") ? 12 : 0);
     year += year < 0 || year >= 100 ? 0 : year < 70 ? 2000 : 1900;
     found->entry.time =
         moment(year, number_in(date, 0, 2), number_in(date, 3, 2), hour, number_in(clock, 3, 2), 0);
     found->entry.precision = MINUTE;
-    found->entry.kind = span_is(size, "<DIR>") ? NODE_FOLDER : NODE_FILE;
+    found->entry.kind = span_equals_nocase(size, "<DIR>") ? NODE_FOLDER : NODE_FILE;
     do
         rest = span_from(rest, 1);
-    while (found->entry.kind == NODE_FOLDER && span_starts(rest, " "));
+    while (found->entry.kind == NODE_FOLDER && span_starts_nocase(rest, " "));
     found->name = rest;
     return year >= 0 && hour >= 0 &&
            (found->entry.kind == NODE_FOLDER || span_number(size, &found->entry.size));
@@ -168,13 +168,14 @@ static bool parse_dos(struct span rest, struct line_entry *found)
 bool ftp_listing_add(struct span line, bool machine_readable, int64_t now, struct remote_listing *listing)
 {
     int64_t blocks = 0;
-    if (!line.length || (span_starts(line, "total ") && span_number(span_trim(span_from(line, 6)), &blocks)))
+    if (!line.length ||
+        (span_starts_nocase(line, "total ") && span_number(span_trim(span_from(line, 6)), &blocks)))
         return true;
     struct line_entry found = { .target = { "", 0 } };
     if (span_index(line, '\0') < line.length ||
-        !(machine_readable       ? parse_facts(line, &found)
-          : is_digit(line.at[0]) ? parse_dos(line, &found)
-                                 : parse_unix(line, now, &found)) ||
+        !(machine_readable            ? parse_facts(line, &found)
+          : char_is_digit(line.at[0]) ? parse_dos(line, &found)
+                                      : parse_unix(line, now, &found)) ||
         !found.name.length || found.name.length > REMOTE_NAME_LIMIT || found.entry.size > INT64_MAX / 2)
         return false;
     found.entry.name = arena_copy(&listing->text, found.name.at, found.name.length);

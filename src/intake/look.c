@@ -1,7 +1,7 @@
 /* Looking into the files that may be checksum files. A list need not be named like one, so data files are
  * opened too. Some servers remove a file once they have sent it, so what is read is kept, and is not fetched
  * again. */
-#include "job.h"
+#include "state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 
 /* The bytes of a file: those of its kept copy, and then the source's, which are added to the copy. */
 struct look {
-    struct source source;
-    struct job *job;
+    struct stream stream;
+    struct intake *intake;
     struct item *item;
     struct download download;
     int fd; /* of the copy, or -1 */
@@ -21,36 +21,36 @@ struct look {
     bool failed;
 };
 
-static struct item *item_of(const struct job *job, const struct node *node)
+static struct item *item_of(const struct intake *intake, const struct node *node)
 {
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
-    struct item *item = item_at(job, path.data);
+    struct item *item = item_at(intake, path.data);
     buffer_free(&path);
     return item;
 }
 
-void count_as_data(struct job *job, struct item *item)
+void count_as_data(struct intake *intake, struct item *item)
 {
-    job->summary->list_bytes_fetched -= item->list_bytes;
-    job->summary->bytes_fetched += item->list_bytes;
+    intake->summary->list_bytes_fetched -= item->list_bytes;
+    intake->summary->bytes_fetched += item->list_bytes;
     item->list_bytes = 0;
 }
 
 /* A checksum file is read anew by every run, and so is a file with no time that may be delivered. */
-static bool reads_kept_copy(const struct job *job, const struct item *item)
+static bool reads_kept_copy(const struct intake *intake, const struct item *item)
 {
     const struct kept_copy *copy = item->kept;
-    if (!copy || job->options->dry_run)
+    if (!copy || intake->options->dry_run)
         return false;
-    return copy->is_fresh || (copy->is_usable && !item->seen.is_list && !job->options->refetch &&
-                              (item->time || !job->options->allow_unlisted));
+    return copy->is_fresh || (copy->is_usable && !item->seen.is_list && !intake->options->refetch &&
+                              (item->time || !intake->options->allow_unlisted));
 }
 
-static bool is_worth_keeping(const struct job *job, const struct item *item)
+static bool is_worth_keeping(const struct intake *intake, const struct item *item)
 {
-    bool was_not_data = span_among(span_of(item->seen.outcome), "sidecar signature marker withheld");
-    return !job->options->dry_run && !(was_not_data && looks_as_before(item));
+    bool was_not_data = span_among_nocase(span_of(item->seen.outcome), "sidecar signature marker withheld");
+    return !intake->options->dry_run && !(was_not_data && times_unchanged_since_seen(item));
 }
 
 static struct remote_file head_of(const struct item *item)
@@ -70,11 +70,11 @@ static void give_up_copy(struct look *look)
 static ssize_t read_source(struct look *look, void *data, size_t size, struct error *err)
 {
     look->download.offset = look->offset;
-    ssize_t got = look->download.source.read(&look->download.source, data, size, err);
+    ssize_t got = look->download.stream.read(&look->download.stream, data, size, err);
     if (got < 0)
         return got;
     look->item->list_bytes += got;
-    look->job->summary->list_bytes_fetched += got;
+    look->intake->summary->list_bytes_fetched += got;
     if (look->fd >= 0 && !fd_write_all(look->fd, data, (size_t)got))
         give_up_copy(look);
     if (look->fd >= 0) {
@@ -87,10 +87,10 @@ static ssize_t read_source(struct look *look, void *data, size_t size, struct er
     return got;
 }
 
-static ssize_t read_look(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_look(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct look *look = (struct look *)source;
-    const struct kept *copy = look->fd >= 0 ? &look->item->kept->row : NULL;
+    struct look *look = (struct look *)stream;
+    const struct kept_file *copy = look->fd >= 0 ? &look->item->kept->row : NULL;
     if (copy && copy->is_whole && look->offset == copy->length)
         return 0;
     ssize_t got = 0;
@@ -105,28 +105,28 @@ static ssize_t read_look(struct source *source, void *data, size_t size, struct 
     return got;
 }
 
-static ssize_t refuse_excluded(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t refuse_excluded(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    (void)source, (void)data, (void)size;
+    (void)stream, (void)data, (void)size;
     error_set(err, 0, "it is excluded");
     return -1;
 }
 
-static struct source *open_look(void *context, const struct node *node)
+static struct stream *open_look(void *context, const struct node *node)
 {
-    struct job *job = context;
-    struct item *item = item_of(job, node);
+    struct intake *intake = context;
+    struct item *item = item_of(intake, node);
     struct look *look = xmalloc(sizeof *look);
-    *look = (struct look){ { item ? read_look : refuse_excluded }, job, item, .fd = -1 };
+    *look = (struct look){ { item ? read_look : refuse_excluded }, intake, item, .fd = -1 };
     if (!item)
-        return &look->source;
+        return &look->stream;
     struct remote_file file = head_of(item);
-    look->download = download_of(&job->remote, &file, 0);
-    if (reads_kept_copy(job, item))
-        look->fd = kept_open(job, item->kept, O_RDWR | O_APPEND);
-    if (look->fd < 0 && is_worth_keeping(job, item))
-        look->fd = kept_create(job, item);
-    return &look->source;
+    look->download = download_of(&intake->remote, &file, 0);
+    if (reads_kept_copy(intake, item))
+        look->fd = kept_open(intake, item->kept, O_RDWR | O_APPEND);
+    if (look->fd < 0 && is_worth_keeping(intake, item))
+        look->fd = kept_create(intake, item);
+    return &look->stream;
 }
 
 /* The server may count a file as sent while its end is still on the way. One with no time has to be read
@@ -134,23 +134,23 @@ static struct source *open_look(void *context, const struct node *node)
 static void complete_copy(struct look *look)
 {
     const struct item *item = look->item;
-    const struct kept *copy = &item->kept->row;
-    bool is_wanted = is_included(look->job, item->result.path);
-    int64_t reach = HEAD_BYTES + (is_wanted ? look->job->remote.transport->bytes_in_flight : 0);
+    const struct kept_file *copy = &item->kept->row;
+    bool is_wanted = intake_includes(look->intake, item->result.path);
+    int64_t reach = HEAD_BYTES + (is_wanted ? look->intake->remote.transport->bytes_in_flight : 0);
     bool to_end = (item->size >= 0 && item->size <= reach) ||
-                  (is_wanted && !item->time && look->job->options->allow_unlisted);
+                  (is_wanted && !item->time && look->intake->options->allow_unlisted);
     int64_t wanted = to_end ? INT64_MAX : item->size < 0 ? reach : HEAD_BYTES;
     char block[64 * KIB];
     look->offset = copy->length;
     while (look->fd >= 0 && !look->failed && !copy->is_whole && copy->length < wanted)
-        read_look(&look->source, block, (size_t)MIN((int64_t)sizeof block, wanted - copy->length),
+        read_look(&look->stream, block, (size_t)MIN((int64_t)sizeof block, wanted - copy->length),
                   &(struct error){ 0 });
 }
 
 static void finish_look(struct look *look)
 {
     struct item *item = look->item;
-    item->broken_off |= look->download.broken_off;
+    item->interrupted |= look->download.interrupted;
     if (look->fd >= 0)
         complete_copy(look);
     item->is_changing |= look->download.changed;
@@ -161,13 +161,13 @@ static void finish_look(struct look *look)
         return;
     close(look->fd);
     if (item->kept->is_fresh)
-        compare_with_outdated_copy(look->job, item, kept_name(item->kept->row.token).text);
+        losses_compare_with_outdated(look->intake, item, staging_kept_name(item->kept->row.token).text);
 }
 
-static void close_look(void *context, struct source *source)
+static void close_look(void *context, struct stream *stream)
 {
     (void)context;
-    struct look *look = (struct look *)source;
+    struct look *look = (struct look *)stream;
     if (look->item)
         finish_look(look);
     free(look);
@@ -175,11 +175,11 @@ static void close_look(void *context, struct source *source)
 
 static void announce_look(void *context, const struct node *node)
 {
-    struct job *job = context;
-    const struct item *item = item_of(job, node);
+    struct intake *intake = context;
+    const struct item *item = item_of(intake, node);
     struct remote_file file = head_of(item);
-    if (!reads_kept_copy(job, item))
-        remote_announce(&job->remote, &file);
+    if (!reads_kept_copy(intake, item))
+        remote_prefetch(&intake->remote, &file);
 }
 
 static bool was_list(void *context, const struct node *node)
@@ -192,7 +192,7 @@ static bool is_surely_not_data(const struct item *item, enum suspicion suspicion
 {
     const struct node *node = item->node;
     struct sidecar_name name = sidecar_name_of(node->name);
-    if (item->seen.is_list || span_is(span_of(item->seen.outcome), "signature") ||
+    if (item->seen.is_list || span_equals_nocase(span_of(item->seen.outcome), "signature") ||
         suspicion == SUSPECT_NAMED_AS_LIST)
         return true;
     if (signature_name(node->name)) {
@@ -207,48 +207,50 @@ static bool is_surely_not_data(const struct item *item, enum suspicion suspicion
 }
 
 /* A file that is about to be taken is opened only once its upload is over. */
-static bool wait_for_upload(struct job *job, struct item *item)
+static bool wait_for_upload(struct intake *intake, struct item *item)
 {
-    const struct intake_options *options = job->options;
-    if (!item->is_young || !item->time || !options->allow_unlisted || options->ready_markers.count ||
-        settle_seconds(job) > LONGEST_SETTLING_IN_A_RUN || !is_included(job, item->result.path) ||
-        is_upload_path(item->result.path) || reads_kept_copy(job, item))
+    const struct intake_options *options = intake->options;
+    if (!item->may_be_uploading || !item->time || !options->allow_unlisted || options->ready_markers.count ||
+        times_settle_seconds(intake) > LONGEST_SETTLING_IN_A_RUN ||
+        !intake_includes(intake, item->result.path) || upload_is_temporary_path(item->result.path) ||
+        reads_kept_copy(intake, item))
         return true;
-    let_settle(job, item, settle_seconds(job));
-    look_again(job, item, &(struct error){ 0 }); /* a failure will show again */
+    times_wait_until_stable(intake, item, times_settle_seconds(intake));
+    times_check_again(intake, item, &(struct error){ 0 }); /* a failure will show again */
     item->is_changing |= item->is_gone;
     return !item->is_changing;
 }
 
 static bool wants_look(void *context, const struct node *node, enum suspicion suspicion)
 {
-    struct job *job = context;
-    struct item *item = item_of(job, node);
-    if (span_starts(span_of(node->name), OWN_PREFIX) || is_upload_name(node->name))
+    struct intake *intake = context;
+    struct item *item = item_of(intake, node);
+    if (span_starts_nocase(span_of(node->name), OWN_PREFIX) || upload_is_temporary_name(node->name))
         return false;
-    if (job->options->dry_run)
+    if (intake->options->dry_run)
         return is_surely_not_data(item, suspicion);
     if (suspicion == SUSPECT_UNLISTED &&
-        (!item->size || (looks_as_taken(item) && !job->options->refetch) || !wait_for_upload(job, item)))
+        (!item->size || (times_unchanged_since_taken(item) && !intake->options->refetch) ||
+         !wait_for_upload(intake, item)))
         return false;
     /* A copy is good for as long as this time stands. A list's shows whether the clock has moved, if its day
      * cannot. */
-    if ((suspicion != SUSPECT_NAMED_AS_LIST || item->precision >= DAY) && is_worth_keeping(job, item) &&
-        !reads_kept_copy(job, item))
-        ask_exact_time(job, item);
+    if ((suspicion != SUSPECT_NAMED_AS_LIST || item->precision >= DAY) && is_worth_keeping(intake, item) &&
+        !reads_kept_copy(intake, item))
+        times_ask_exact(intake, item);
     return true;
 }
 
-const struct nodes *read_sidecars(struct job *job)
+const struct nodes *read_sidecars(struct intake *intake)
 {
-    struct supplier supplier = { open_look, close_look, announce_look, was_list, wants_look, job };
-    const struct nodes *nodes = survey_read_sidecars(job->survey, &supplier);
-    job->looked_at = clock_seconds();
-    EACH (i, job->items) {
-        struct item *item = &job->items.items[i];
+    struct supplier supplier = { open_look, close_look, announce_look, was_list, wants_look, intake };
+    const struct nodes *nodes = survey_read_sidecars(intake->survey, &supplier);
+    intake->looked_at = clock_seconds();
+    EACH (i, intake->items) {
+        struct item *item = &intake->items.items[i];
         if (item->list_bytes && !item->node->role && !sidecar_name_of(item->node->name).naming &&
-            !is_ready_marker(job, item->node, item->result.path))
-            count_as_data(job, item);
+            !ready_is_marker(intake, item->node, item->result.path))
+            count_as_data(intake, item);
     }
     return nodes;
 }

@@ -1,6 +1,6 @@
 /* Content that stood at the source, was not taken, and is there no longer. Each loss is logged once, in the
  * transaction that forgets the wait. An upload that goes on, or gets its final name, is none. */
-#include "job.h"
+#include "state.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,76 +11,76 @@
 /* Whether the last run saw a data file here whose content had not been taken. */
 static bool held_new_content(const struct item *item)
 {
-    const struct sighting *seen = &item->seen;
+    const struct last_seen *seen = &item->seen;
     bool was_file = seen->size >= 0 || seen->time,
          was_taken = seen->file && seen->time && seen->file_time == seen->time;
     bool is_named_as_list = sidecar_name_of(path_base(item->result.path)).naming == NAMED_SIDECAR;
     return seen->trouble_run && was_file && !was_taken && !seen->is_list && !is_named_as_list;
 }
 
-static void describe_purge(struct job *job, struct item *item)
+static void describe_purge(struct intake *intake, struct item *item)
 {
     struct buffer reason = { 0 };
     buffer_text(&reason, "it left the source before it could be taken");
     if (item->kept && item->kept->row.is_whole)
         buffer_format(&reason, "; a copy is kept for 30 days, in case its checksum comes: %s/%s",
-                      job->to.staging_path, kept_name(item->kept->row.token).text);
-    item->loss = arena_text(&job->arena, reason.data);
+                      intake->to.staging_path, staging_kept_name(item->kept->row.token).text);
+    item->loss = arena_text(&intake->arena, reason.data);
     buffer_free(&reason);
 }
 
 /* NULL if the name is still there, or this run cannot tell. */
-static struct item *vanished_item(struct job *job, const char *name)
+static struct item *vanished_item(struct intake *intake, const char *name)
 {
-    struct item *item = item_at(job, name);
+    struct item *item = item_at(intake, name);
     if (item)
-        return item->node->kind == NODE_ABSENT && !path_set_covers(&job->unlisted_folders, name) ? item
-                                                                                                 : NULL;
-    if (path_set_covers(&job->unlisted_folders, name) ||
-        path_matches(&job->options->sidecars.tree.excludes, name))
+        return item->node->kind == NODE_ABSENT && !path_set_covers(&intake->unlisted_folders, name) ? item
+                                                                                                    : NULL;
+    if (path_set_covers(&intake->unlisted_folders, name) ||
+        path_matches(&intake->options->sidecars.tree.excludes, name))
         return NULL;
-    item = item_add(job, name, survey_absent_node(job->survey, name));
-    ledger_get_sighting(job->ledger, job->feed.id, name, &item->seen, &job->arena);
-    item->aside = "gone";
-    item->is_selected = is_included(job, name);
+    item = item_add(intake, name, survey_absent_node(intake->survey, name));
+    ledger_get_last_seen(intake->ledger, intake->feed.id, name, &item->seen, &intake->arena);
+    item->non_data_event = "gone";
+    item->is_selected = intake_includes(intake, name);
     return item;
 }
 
-void add_vanished_items(struct job *job)
+void losses_add_vanished(struct intake *intake)
 {
     struct strings names = { 0 };
-    ledger_troubled_names(job->ledger, job->feed.id, &names, &job->arena);
+    ledger_troubled_names(intake->ledger, intake->feed.id, &names, &intake->arena);
     size_t troubled = names.count;
-    EACH (i, job->copies)
-        PUSH(names, job->copies.items[i]->row.name);
+    EACH (i, intake->copies)
+        PUSH(names, intake->copies.items[i]->row.name);
     bool any = false;
     EACH (i, names) {
-        struct kept_copy *copy = i < troubled ? NULL : job->copies.items[i - troubled];
-        struct item *item = vanished_item(job, names.items[i]);
+        struct kept_copy *copy = i < troubled ? NULL : intake->copies.items[i - troubled];
+        struct item *item = vanished_item(intake, names.items[i]);
         if (!item)
             continue;
         any = item->is_gone = true;
         item->kept = copy;
     }
     free(names.items);
-    struct arrivals *arrivals = any ? arrivals_find(job) : NULL;
-    for (size_t i = 0; any && i < job->items.count; i++) {
-        struct item *item = &job->items.items[i];
+    struct arrivals *arrivals = any ? arrivals_find(intake) : NULL;
+    for (size_t i = 0; any && i < intake->items.count; i++) {
+        struct item *item = &intake->items.items[i];
         if (!item->is_gone || item->node->kind != NODE_ABSENT)
             continue;
         bool copy_was_current = item->kept && !item->kept->row.gone_at;
         /* A run that was cut off may have kept a copy, and recorded nothing else. */
         bool is_news = held_new_content(item) || (copy_was_current && !*item->seen.outcome);
         if (copy_was_current) {
-            item->kept->row.gone_at = job->listed_at;
+            item->kept->row.gone_at = intake->listed_at;
             item->kept->is_changed = true;
         }
-        if ((is_news || copy_was_current) && was_renamed(job, arrivals, item)) {
+        if ((is_news || copy_was_current) && arrivals_explain(intake, arrivals, item)) {
             if (item->kept)
                 item->kept->is_dropped = true;
             item->kept = NULL;
         } else if (is_news && item->is_selected) {
-            describe_purge(job, item);
+            describe_purge(intake, item);
         }
     }
     arrivals_free(arrivals);
@@ -103,28 +103,28 @@ static bool goes_on_from(int earlier_fd, int later_fd)
     }
 }
 
-static void lose_outdated_copy(struct job *job, struct item *item)
+static void lose_outdated_copy(struct intake *intake, struct item *item)
 {
-    const struct kept *copy = &item->outdated->row;
+    const struct kept_file *copy = &item->outdated->row;
     bool was_taken = item->seen.file && copy->time && item->seen.file_time == copy->time;
-    if (was_taken || !is_included(job, copy->name))
+    if (was_taken || !intake_includes(intake, copy->name))
         return;
-    const char *place = item->seen.is_list ? NULL : kept_quarantine(job, item->outdated, OVERWRITTEN);
+    const char *place = item->seen.is_list ? NULL : kept_quarantine(intake, item->outdated, OVERWRITTEN);
     char *reason = xformat(OVERWRITTEN "%s%s", place ? "; what it held is in " : "", place ? place : "");
     if (!copy->gone_at && !item->seen.is_list) /* those have been told of */
-        item->loss = arena_text(&job->arena, reason);
+        item->loss = arena_text(&intake->arena, reason);
     free(reason);
 }
 
-void compare_with_outdated_copy(struct job *job, struct item *item, const char *staged)
+void losses_compare_with_outdated(struct intake *intake, struct item *item, const char *staged)
 {
     if (!item->outdated || item->outdated->is_dropped)
         return;
-    int earlier = kept_open(job, item->outdated, O_RDONLY),
-        later = openat(job->to.staging_fd, staged, O_RDONLY | O_CLOEXEC);
+    int earlier = kept_open(intake, item->outdated, O_RDONLY),
+        later = openat(intake->to.staging_fd, staged, O_RDONLY | O_CLOEXEC);
     bool has_shrunk = item->size >= 0 && item->size < MAX(item->outdated->row.length, item->seen.size);
     if (has_shrunk || earlier < 0 || later < 0 || !goes_on_from(earlier, later))
-        lose_outdated_copy(job, item);
+        lose_outdated_copy(intake, item);
     item->outdated->is_dropped = true;
     if (earlier >= 0)
         close(earlier);
@@ -132,17 +132,18 @@ void compare_with_outdated_copy(struct job *job, struct item *item, const char *
         close(later);
 }
 
-void find_loss_by_listing(struct job *job, struct item *item)
+void losses_find_by_listing(struct intake *intake, struct item *item)
 {
-    const struct sighting *seen = &item->seen;
+    const struct last_seen *seen = &item->seen;
     if (item->outdated && !item->outdated->is_dropped && outcome_is_good(item->result.outcome)) {
-        lose_outdated_copy(job, item); /* the vendor has gone back to what was taken */
+        lose_outdated_copy(intake, item); /* the vendor has gone back to what was taken */
         item->outdated->is_dropped = true;
     }
     bool was_waiting =
-        seen->waiting_since && seen->since && span_among(span_of(seen->outcome), "waiting error");
-    if (item->had_copy || item->node->kind != NODE_FILE || item->is_gone || looks_as_before(item) ||
-        !was_waiting || !held_new_content(item) || is_upload_path(item->result.path))
+        seen->waiting_since && seen->since && span_among_nocase(span_of(seen->outcome), "waiting error");
+    if (item->had_copy || item->node->kind != NODE_FILE || item->is_gone ||
+        times_unchanged_since_seen(item) || !was_waiting || !held_new_content(item) ||
+        upload_is_temporary_path(item->result.path))
         return;
     /* While a listed file waits, `told` stands for its digests. */
     if (*seen->told ? strcmp(seen->told, token_of(span_of(item->listed)).text) != 0
@@ -150,9 +151,9 @@ void find_loss_by_listing(struct job *job, struct item *item)
         item->loss = OVERWRITTEN;
 }
 
-void log_loss(struct job *job, struct item *item)
+void losses_log(struct intake *intake, struct item *item)
 {
     if (item->loss)
-        log_warning(job, "lost", item->result.path, item->loss);
+        outcome_log_warning(intake, "lost", item->result.path, item->loss);
     item->loss = NULL;
 }

@@ -8,24 +8,24 @@
 
 #define MARKER_HEADING "sumsight marker 1"
 
-bool read_own_file(const char *path, struct buffer *text, struct error *err)
+bool marker_read_file(const char *path, struct buffer *text, struct error *err)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     buffer_cut(text, 0);
     if (file.fd < 0)
         return errno == ENOENT || FAIL(err, errno, "cannot read %s", path);
     struct reader reader;
-    reader_open(&reader, &file.source);
+    reader_open(&reader, &file.stream);
     struct span all = reader_peek(&reader, 16 * KIB);
     buffer_add(text, all.at, all.length);
-    bool sound = reader.failed ? FAIL(err, reader.error.errnum, "cannot read %s", path)
-                               : all.length || FAIL(err, 0, "%s is empty; remove it", path);
+    bool ok = reader.failed ? FAIL(err, reader.error.errnum, "cannot read %s", path)
+                            : all.length || FAIL(err, 0, "%s is empty; remove it", path);
     reader_close(&reader);
     close(file.fd);
-    return sound;
+    return ok;
 }
 
-bool write_own_file(const char *path, const char *text, bool replace, struct error *err)
+bool marker_write_file(const char *path, const char *text, bool replace, struct error *err)
 {
     struct output out;
     if (!output_open(&out, path, replace, err))
@@ -38,7 +38,7 @@ static bool parse(struct span rest, struct marker *marker, struct error *err)
 {
     struct span heading = span_trim(span_split(&rest, '\n')), id = span_trim(span_split(&rest, '\n'));
     struct span place = span_trim(rest);
-    if (!span_is(heading, MARKER_HEADING) || id.length != 32 || !span_is_hex(id))
+    if (!span_equals_nocase(heading, MARKER_HEADING) || id.length != 32 || !span_is_hex(id))
         return FAIL(err, 0,
                     "%s is damaged, or from a newer release; if this is the ledger that has always fed the "
                     "folder, remove that file",
@@ -52,10 +52,10 @@ bool marker_read(const char *folder, struct marker *marker, struct error *err)
 {
     struct buffer text = { 0 };
     *marker = (struct marker){ .path = path_join(folder, OWN_PREFIX "ledger") };
-    bool sound =
-        read_own_file(marker->path, &text, err) && (!text.length || parse(span_of(text.data), marker, err));
+    bool ok = marker_read_file(marker->path, &text, err) &&
+              (!text.length || parse(span_of(text.data), marker, err));
     buffer_free(&text);
-    return sound;
+    return ok;
 }
 
 bool marker_admits(const struct marker *marker, const struct ledger *ledger, const char *ledger_path,
@@ -88,13 +88,13 @@ bool marker_write(const struct marker *marker, const struct ledger *ledger, stru
     char *text = xformat(MARKER_HEADING "\n%s\n%s\n", ledger_id(ledger), ledger_path(ledger));
     char *folder = path_folder(marker->path);
     struct marker rival = { 0 };
-    bool sound = write_own_file(marker->path, text, is_there, err) ||
-                 (err->errnum == EEXIST && marker_read(folder, &rival, err) && rival.ledger_path &&
-                  marker_admits(&rival, ledger, ledger_path(ledger), err));
+    bool ok = marker_write_file(marker->path, text, is_there, err) ||
+              (err->errnum == EEXIST && marker_read(folder, &rival, err) && rival.ledger_path &&
+               marker_admits(&rival, ledger, ledger_path(ledger), err));
     marker_free(&rival);
     free(folder);
     free(text);
-    return sound;
+    return ok;
 }
 
 void marker_free(struct marker *marker)

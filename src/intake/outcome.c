@@ -1,5 +1,5 @@
 /* Outcomes: their names, their entries in the log, and their way to the caller. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 
@@ -34,7 +34,8 @@ void intake_summary_text(const struct intake_summary *summary, struct buffer *ou
     buffer_format(out, "; %s fetched", label_size(summary->bytes_fetched).text);
 }
 
-void conclude(struct job *job, struct item *item, enum intake_outcome outcome, const char *format, ...)
+void outcome_set(struct intake *intake, struct item *item, enum intake_outcome outcome, const char *format,
+                 ...)
 {
     struct buffer reason = { 0 };
     va_list args;
@@ -42,57 +43,59 @@ void conclude(struct job *job, struct item *item, enum intake_outcome outcome, c
     buffer_vformat(&reason, format, args);
     va_end(args);
     item->result.outcome = outcome;
-    item->result.reason = arena_text(&job->arena, buffer_string(&reason));
+    item->result.reason = arena_text(&intake->arena, buffer_string(&reason));
     item->to_fetch = item->to_deliver = false;
-    item->aside = NULL;
+    item->non_data_event = NULL;
     buffer_free(&reason);
 }
 
-void log_outcome(struct job *job, const struct item *item, bool to_tell)
+void outcome_log(struct intake *intake, const struct item *item, bool to_notify)
 {
     const struct intake_result *result = &item->result;
-    ledger_log(job->ledger, job->feed.id,
-               &(struct log_entry){ .run = job->run,
-                                    .event = item->aside ? item->aside : intake_outcome_name(result->outcome),
+    ledger_log(intake->ledger, intake->feed.id,
+               &(struct log_entry){ .run = intake->run,
+                                    .event = item->non_data_event ? item->non_data_event
+                                                                  : intake_outcome_name(result->outcome),
                                     .name = result->path,
                                     .sha256 = result->sha256,
                                     .cause = result->cause,
                                     .detail = result->reason ? result->reason : result->file,
-                                    .to_tell = to_tell && job->options->notifier });
+                                    .to_notify = to_notify && intake->options->notifier });
 }
 
-void log_warning(struct job *job, const char *event, const char *path, const char *reason)
+void outcome_log_warning(struct intake *intake, const char *event, const char *path, const char *reason)
 {
-    if (!job->options->dry_run)
-        log_outcome(job, &(struct item){ .aside = event, .result = { path, .reason = reason } }, true);
-    job->options->warn(job->options->context, event, path, reason);
+    if (!intake->options->dry_run)
+        outcome_log(intake, &(struct item){ .non_data_event = event, .result = { path, .reason = reason } },
+                    true);
+    intake->options->warn(intake->options->context, event, path, reason);
 }
 
-bool commit_outcome(struct job *job, struct item *item, struct error *err)
+bool outcome_commit(struct intake *intake, struct item *item, struct error *err)
 {
-    if (job->options->dry_run)
-        return ledger_is_sound(job->ledger, err);
-    ledger_begin(job->ledger, true);
+    if (intake->options->dry_run)
+        return ledger_is_ok(intake->ledger, err);
+    ledger_begin(intake->ledger, true);
     if (item->row)
-        ledger_save(job->ledger, job->feed.id, item->row);
-    log_outcome(job, item, item->result.outcome > OUTCOME_WAITING);
-    return ledger_commit(job->ledger, err);
+        ledger_save(intake->ledger, intake->feed.id, item->row);
+    outcome_log(intake, item, item->result.outcome > OUTCOME_WAITING);
+    return ledger_commit(intake->ledger, err);
 }
 
-void report_result(struct job *job, const struct intake_result *result)
+void outcome_report(struct intake *intake, const struct intake_result *result)
 {
-    job->summary->files[result->outcome]++;
-    job->options->report(job->options->context, result);
+    intake->summary->files[result->outcome]++;
+    intake->options->report(intake->options->context, result);
 }
 
-void fail_run(struct job *job, const char *reason, bool to_tell)
+void outcome_fail_run(struct intake *intake, const char *reason, bool to_notify)
 {
     struct error err;
-    struct item item = { .result = { ".", OUTCOME_ERROR, -1, .reason = arena_text(&job->arena, reason) } };
-    if (job->run)
-        log_outcome(job, &item, to_tell);
-    if (to_tell && !(job->run && ledger_is_sound(job->ledger, &err)))
-        PUSH(job->unlogged,
+    struct item item = { .result = { ".", OUTCOME_ERROR, -1, .reason = arena_text(&intake->arena, reason) } };
+    if (intake->run)
+        outcome_log(intake, &item, to_notify);
+    if (to_notify && !(intake->run && ledger_is_ok(intake->ledger, &err)))
+        PUSH(intake->unlogged,
              (struct log_entry){ .event = "error", .name = ".", .detail = item.result.reason });
-    report_result(job, &item.result);
+    outcome_report(intake, &item.result);
 }

@@ -10,44 +10,43 @@
 
 static bool read_text(const char *path, struct buffer *text, struct error *err)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_CLOEXEC));
     if (file.fd < 0)
         return FAIL(err, errno, "cannot read %s", path);
     struct reader bytes, decoded;
-    reader_open(&bytes, &file.source);
+    reader_open(&bytes, &file.stream);
     struct decoder *decoder = decoder_open(&bytes, NULL);
-    reader_open(&decoded, decoder_source(decoder));
+    reader_open(&decoded, decoder_stream(decoder));
     struct span all = reader_peek(&decoded, SECRET_FILE_LIMIT + 1);
     buffer_add(text, all.at, all.length);
-    bool sound = decoded.failed
-                     ? FAIL(err, 0, "%s: %s", path, decoded.error.text)
-                     : (all.length <= SECRET_FILE_LIMIT && span_index(all, '\0') == all.length) ||
-                           FAIL(err, 0, "%s is not text, or is larger than the limit of 1 MiB", path);
+    bool ok = decoded.failed ? FAIL(err, 0, "%s: %s", path, decoded.error.text)
+                             : (all.length <= SECRET_FILE_LIMIT && span_index(all, '\0') == all.length) ||
+                                   FAIL(err, 0, "%s is not text, or is larger than the limit of 1 MiB", path);
     reader_close(&decoded);
     decoder_close(decoder);
     reader_close(&bytes);
     close(file.fd);
-    return sound;
+    return ok;
 }
 
 static bool from_file(const char *path, char **password, struct error *err)
 {
     struct buffer text = { 0 };
-    bool sound = read_text(path, &text, err);
+    bool ok = read_text(path, &text, err);
     const char *line = buffer_string(&text) + strspn(text.data, "\r\n");
     *password = xformat("%.*s", (int)strcspn(line, "\r\n"), line);
     buffer_free(&text);
-    return sound && (**password || FAIL(err, 0, "%s holds no password", path));
+    return ok && (**password || FAIL(err, 0, "%s holds no password", path));
 }
 
 /* A word, or a quoted one with backslash escapes. */
 static bool next_word(struct span *rest, struct buffer *word)
 {
-    while (rest->length && is_blank(rest->at[0]))
+    while (rest->length && char_is_blank(rest->at[0]))
         *rest = span_from(*rest, 1);
-    bool quoted = span_starts(*rest, "\""), any = rest->length;
+    bool quoted = span_starts_nocase(*rest, "\""), any = rest->length;
     size_t i = quoted;
-    for (buffer_cut(word, 0); i < rest->length && (quoted ? rest->at[i] != '"' : !is_blank(rest->at[i]));
+    for (buffer_cut(word, 0); i < rest->length && (quoted ? rest->at[i] != '"' : !char_is_blank(rest->at[i]));
          i++) {
         i += quoted && rest->at[i] == '\\' && i + 1 < rest->length;
         buffer_char(word, rest->at[i]);
@@ -72,23 +71,23 @@ static void find_stanza(struct span rest, const struct address *address, struct 
 {
     struct buffer word = { 0 };
     while (next_word(&rest, &word)) {
-        bool is_machine = span_is(span_of(word.data), "machine");
-        if (is_machine || span_is(span_of(word.data), "default")) {
+        bool is_machine = span_equals_nocase(span_of(word.data), "machine");
+        if (is_machine || span_equals_nocase(span_of(word.data), "default")) {
             if (stanza_fits(stanza, address))
                 break;
             /* The default entry is for anonymous FTP, and is not to be tried on every SSH server. */
-            stanza->applies = is_machine
-                                  ? next_word(&rest, &word) && span_is(span_of(word.data), address->host)
-                                  : !span_is(span_of(address->scheme), "sftp");
+            stanza->applies =
+                is_machine ? next_word(&rest, &word) && span_equals_nocase(span_of(word.data), address->host)
+                           : !span_equals_nocase(span_of(address->scheme), "sftp");
             buffer_cut(&stanza->login, 0);
             buffer_cut(&stanza->password, 0);
-        } else if (span_among(span_of(word.data), "login user")) {
+        } else if (span_among_nocase(span_of(word.data), "login user")) {
             next_word(&rest, &stanza->login);
-        } else if (span_among(span_of(word.data), "password passwd")) {
+        } else if (span_among_nocase(span_of(word.data), "password passwd")) {
             next_word(&rest, &stanza->password);
-        } else if (span_is(span_of(word.data), "account")) {
+        } else if (span_equals_nocase(span_of(word.data), "account")) {
             next_word(&rest, &word);
-        } else if (span_is(span_of(word.data), "macdef")) { /* it ends at an empty line */
+        } else if (span_equals_nocase(span_of(word.data), "macdef")) { /* it ends at an empty line */
             for (span_split(&rest, '\n'); span_trim(span_split(&rest, '\n')).length;)
                 continue;
         } else if (*word.data == '#') {
@@ -102,8 +101,8 @@ static bool from_netrc(const char *path, struct address *address, char **passwor
 {
     struct buffer text = { 0 };
     struct stanza stanza = { 0 };
-    bool sound = read_text(path, &text, err);
-    if (sound)
+    bool ok = read_text(path, &text, err);
+    if (ok)
         find_stanza(span_of(text.data), address, &stanza);
     if (stanza_fits(&stanza, address)) {
         *password = xstrdup(stanza.password.data);
@@ -113,7 +112,7 @@ static bool from_netrc(const char *path, struct address *address, char **passwor
     buffer_free(&stanza.login);
     buffer_free(&stanza.password);
     buffer_free(&text);
-    return sound;
+    return ok;
 }
 
 static bool find_anywhere(const struct access *access, struct address *address, char **password,
@@ -129,9 +128,9 @@ static bool find_anywhere(const struct access *access, struct address *address, 
     if (given && *given)
         return (*password = xstrdup(given));
     char *usual = home && *home == '/' ? path_join(home, ".netrc") : NULL;
-    bool sound = !usual || !path_exists(usual) || from_netrc(usual, address, password, err);
+    bool ok = !usual || !path_exists(usual) || from_netrc(usual, address, password, err);
     free(usual);
-    return sound;
+    return ok;
 }
 
 bool password_find(const struct access *access, struct address *address, char **password, struct error *err)

@@ -3,7 +3,7 @@
  * A marker that is named after a file or folder beside it, as "day1.done" is after day1.csv or day1/, stands
  * for that alone, even when that has been purged or is yet to come. Any other stands for the folder that it
  * is in. A folder's marker reaches into subfolders unless some of them have markers of their own. */
-#include "job.h"
+#include "state.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -28,9 +28,9 @@ static void make_key(struct buffer *key, enum mark mark, const struct node *fold
     buffer_char(key, (char)mark);
     buffer_add(key, &folder, sizeof(struct node *));
     for (size_t i = 0; i < text.length; i++)
-        if (!is_shape || !is_digit(text.at[i]))
-            buffer_char(key, to_lower(text.at[i]));
-        else if (!i || !is_digit(text.at[i - 1]))
+        if (!is_shape || !char_is_digit(text.at[i]))
+            buffer_char(key, char_to_lower(text.at[i]));
+        else if (!i || !char_is_digit(text.at[i - 1]))
             buffer_char(key, '0');
 }
 
@@ -51,9 +51,9 @@ static bool has_mark(const struct map *marks, enum mark mark, const struct node 
     return has;
 }
 
-static bool is_marked(const struct job *job, const struct node *folder)
+static bool is_marked(const struct intake *intake, const struct node *folder)
 {
-    return has_mark(&job->ready, MARK_FOLDER, folder, span_of(""));
+    return has_mark(&intake->ready, MARK_FOLDER, folder, span_of(""));
 }
 
 static bool ends_stem(struct span name, size_t at)
@@ -66,9 +66,9 @@ static bool ends_prefix(struct span name, size_t at)
     return ends_stem(name, at) || strchr("-_ ", name.at[at]);
 }
 
-bool is_ready_marker(const struct job *job, const struct node *node, const char *path)
+bool ready_is_marker(const struct intake *intake, const struct node *node, const char *path)
 {
-    const struct strings *globs = &job->options->ready_markers;
+    const struct strings *globs = &intake->options->ready_markers;
     if (!globs->count || node->kind != NODE_FILE || !path_matches(globs, path))
         return false;
     char *folder = path_folder(path);
@@ -96,10 +96,10 @@ static void index_name(struct map *index, const struct node *node)
 
 /* What is left of a marker's name without the fixed ends of its glob: "day1" of "done_day1" under "done_*".
  */
-static struct span subject_by_glob(const struct job *job, const char *name)
+static struct span subject_by_glob(const struct intake *intake, const char *name)
 {
-    EACH (i, job->options->ready_markers) {
-        const char *glob = path_base(job->options->ready_markers.items[i]), *star = strchr(glob, '*');
+    EACH (i, intake->options->ready_markers) {
+        const char *glob = path_base(intake->options->ready_markers.items[i]), *star = strchr(glob, '*');
         if (star && !strpbrk(star + 1, "*?[\\") && strcspn(glob, "?[\\") == strlen(glob) &&
             !fnmatch(glob, name, 0))
             return (struct span){ name + (star - glob), strlen(name) - (strlen(glob) - 1) };
@@ -107,26 +107,26 @@ static struct span subject_by_glob(const struct job *job, const char *name)
     return span_of("");
 }
 
-static bool had_file(struct job *job, const struct node *folder, struct span subject)
+static bool had_file(struct intake *intake, const struct node *folder, struct span subject)
 {
     struct buffer start = { 0 };
     char *name = xformat("%.*s.", (int)subject.length, subject.at);
     node_path_of_name(&start, folder, name);
-    bool had = ledger_has_seen_name_starting(job->ledger, job->feed.id, start.data);
+    bool had = ledger_has_seen_name_starting(intake->ledger, intake->feed.id, start.data);
     start.data[start.length - 1] = '/';
-    had = had || ledger_has_seen_name_starting(job->ledger, job->feed.id, start.data);
+    had = had || ledger_has_seen_name_starting(intake->ledger, intake->feed.id, start.data);
     free(name);
     buffer_free(&start);
     return had;
 }
 
 /* How a subject names files of the folder, or 0 if it does not. */
-static enum mark mark_for(struct job *job, const struct map *index, const struct node *folder,
+static enum mark mark_for(struct intake *intake, const struct map *index, const struct node *folder,
                           struct span subject)
 {
     bool has_number = false;
     for (size_t i = 0; i < subject.length; i++)
-        has_number |= is_digit(subject.at[i]);
+        has_number |= char_is_digit(subject.at[i]);
     if (!subject.length || has_mark(index, MARK_LIST_NAME, folder, subject))
         return 0;
     if (has_mark(index, MARK_NAME, folder, subject))
@@ -140,41 +140,41 @@ static enum mark mark_for(struct job *job, const struct map *index, const struct
         return MARK_NAME;
     if (has_number && has_mark(index, MARK_PREFIX_SHAPE, folder, subject))
         return has_mark(index, MARK_STEM_SHAPE, folder, subject) ? MARK_STEM : MARK_PREFIX;
-    return had_file(job, folder, subject) ? MARK_STEM : 0;
+    return had_file(intake, folder, subject) ? MARK_STEM : 0;
 }
 
-static void add_marker(struct job *job, const struct map *index, const struct node *marker)
+static void add_marker(struct intake *intake, const struct map *index, const struct node *marker)
 {
     const struct node *folder = marker->parent;
     struct span name = span_of(marker->name);
     struct span subjects[] = { span_to(name, span_last_index(name, '.')),
-                               subject_by_glob(job, marker->name) };
+                               subject_by_glob(intake, marker->name) };
     for (size_t i = 0; i < COUNT(subjects); i++) {
         const struct node *named = node_child(folder, subjects[i]);
         if (named && named->kind == NODE_FOLDER) {
-            add_mark(&job->ready, MARK_FOLDER, named, span_of(""));
+            add_mark(&intake->ready, MARK_FOLDER, named, span_of(""));
             return;
         }
-        enum mark mark = mark_for(job, index, folder, subjects[i]);
+        enum mark mark = mark_for(intake, index, folder, subjects[i]);
         if (mark) {
-            add_mark(&job->ready, mark, folder, subjects[i]);
-            add_mark(&job->ready, MARK_HAS_FILE_MARKERS, folder, span_of(""));
+            add_mark(&intake->ready, mark, folder, subjects[i]);
+            add_mark(&intake->ready, MARK_HAS_FILE_MARKERS, folder, span_of(""));
             return;
         }
     }
-    add_mark(&job->ready, MARK_FOLDER, folder, span_of(""));
+    add_mark(&intake->ready, MARK_FOLDER, folder, span_of(""));
 }
 
-static void add_markers(struct job *job, const struct node *folder, struct buffer *path)
+static void add_markers(struct intake *intake, const struct node *folder, struct buffer *path)
 {
     struct nodes markers = { 0 }, others = { 0 };
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         struct node *child = folder->extra->children[i];
         if (child->kind == NODE_FOLDER)
-            add_markers(job, child, path);
+            add_markers(intake, child, path);
         buffer_cut(path, 0);
         node_path(path, child, NULL);
-        if (is_ready_marker(job, child, path->data))
+        if (ready_is_marker(intake, child, path->data))
             PUSH(markers, child);
         else
             PUSH(others, child);
@@ -183,56 +183,57 @@ static void add_markers(struct job *job, const struct node *folder, struct buffe
     for (size_t i = 0; markers.count && i < others.count; i++)
         index_name(&index, others.items[i]);
     EACH (i, markers)
-        add_marker(job, &index, markers.items[i]);
+        add_marker(intake, &index, markers.items[i]);
     map_free(&index);
     free(markers.items);
     free(others.items);
 }
 
-static void pass_down(struct job *job, const struct node *folder)
+static void pass_down(struct intake *intake, const struct node *folder)
 {
     struct node *const *children = folder->extra->children;
-    bool reaches = is_marked(job, folder);
+    bool reaches = is_marked(intake, folder);
     for (size_t i = 0; reaches && i < folder->extra->child_count; i++)
         reaches = children[i]->kind != NODE_FOLDER ||
-                  !(is_marked(job, children[i]) ||
-                    has_mark(&job->ready, MARK_HAS_FILE_MARKERS, children[i], span_of("")));
+                  !(is_marked(intake, children[i]) ||
+                    has_mark(&intake->ready, MARK_HAS_FILE_MARKERS, children[i], span_of("")));
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         if (children[i]->kind != NODE_FOLDER)
             continue;
         if (reaches)
-            add_mark(&job->ready, MARK_FOLDER, children[i], span_of(""));
-        pass_down(job, children[i]);
+            add_mark(&intake->ready, MARK_FOLDER, children[i], span_of(""));
+        pass_down(intake, children[i]);
     }
 }
 
-void find_ready_markers(struct job *job)
+void ready_find_markers(struct intake *intake)
 {
     struct buffer path = { 0 };
-    if (job->options->ready_markers.count) {
-        add_markers(job, survey_root(job->survey), &path);
-        pass_down(job, survey_root(job->survey));
+    if (intake->options->ready_markers.count) {
+        add_markers(intake, survey_root(intake->survey), &path);
+        pass_down(intake, survey_root(intake->survey));
     }
     buffer_free(&path);
 }
 
-bool has_own_marker(const struct job *job, const struct node *node)
+bool ready_has_own_marker(const struct intake *intake, const struct node *node)
 {
     struct span name = span_of(node->name);
-    bool has = has_mark(&job->ready, MARK_NAME, node->parent, name);
+    bool has = has_mark(&intake->ready, MARK_NAME, node->parent, name);
     for (size_t at = 1; !has && at <= name.length; at++)
-        has = (ends_stem(name, at) && has_mark(&job->ready, MARK_STEM, node->parent, span_to(name, at))) ||
-              (ends_prefix(name, at) && has_mark(&job->ready, MARK_PREFIX, node->parent, span_to(name, at)));
+        has =
+            (ends_stem(name, at) && has_mark(&intake->ready, MARK_STEM, node->parent, span_to(name, at))) ||
+            (ends_prefix(name, at) && has_mark(&intake->ready, MARK_PREFIX, node->parent, span_to(name, at)));
     return has;
 }
 
-const char *why_not_ready(const struct job *job, const struct node *node)
+const char *ready_why_not(const struct intake *intake, const struct node *node)
 {
-    if (!job->options->ready_markers.count || is_marked(job, node->parent))
+    if (!intake->options->ready_markers.count || is_marked(intake, node->parent))
         return NULL;
-    if (!has_mark(&job->ready, MARK_HAS_FILE_MARKERS, node->parent, span_of("")))
+    if (!has_mark(&intake->ready, MARK_HAS_FILE_MARKERS, node->parent, span_of("")))
         return "it has no ready marker yet, and nor has its folder";
-    return node->role || has_own_marker(job, node)
+    return node->role || ready_has_own_marker(intake, node)
                ? NULL
                : "it has no ready marker yet; those beside it are named after other files";
 }

@@ -5,20 +5,21 @@
 #include <string.h>
 
 #define LONGEST_PAUSE_SECONDS 60
-#define DEFEAT_LIMIT 2
+#define FAILED_PATH_LIMIT 2
 #define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
 
 static const struct transport *const transports[] = { &folder_transport, &sftp_transport, &ftp_transport };
 
-bool remote_open(struct remote *remote, const char *source, const struct access *access, struct error *err)
+bool remote_open(struct remote *remote, const char *stream, const struct access *access, struct error *err)
 {
     *remote = (struct remote){ .access = access };
     throttle_open(&remote->throttle, access->bytes_per_second);
-    if (!address_parse(source, &remote->address, err))
+    if (!address_parse(stream, &remote->address, err))
         return false;
     const char *scheme = remote->address.scheme;
     for (size_t i = 0; i < COUNT(transports); i++)
-        if (scheme ? span_among(span_of(scheme), transports[i]->schemes) : transports[i] == &folder_transport)
+        if (scheme ? span_among_nocase(span_of(scheme), transports[i]->schemes)
+                   : transports[i] == &folder_transport)
             remote->transport = transports[i];
     return remote->transport ||
            FAIL(err, 0, "a source is a folder, or starts with sftp://, ftp:// or ftps://, not %s://", scheme);
@@ -64,17 +65,17 @@ static bool remote_retry(struct remote *remote, int *tries, struct error *err)
     hide_password(remote, err);
     if (remote->given_up)
         return false;
-    if (remote->fault == FAULT_FINAL)
+    if (remote->fault == FAULT_PERMANENT)
         mention_stray_blank(remote, err);
-    if (remote->fault == FAULT_PASSING && *tries < remote->access->retries) {
-        pause_seconds(MIN(0.5 * (1 << MIN(*tries, 10)), LONGEST_PAUSE_SECONDS));
+    if (remote->fault == FAULT_TRANSIENT && *tries < remote->access->retries) {
+        clock_sleep(MIN(0.5 * (1 << MIN(*tries, 10)), LONGEST_PAUSE_SECONDS));
         ++*tries;
         return true;
     }
     /* One file that always breaks the connection must not hold up the others, but a dead server must not
      * cost every file its retries. */
-    remote->defeats = remote->fault == FAULT_PASSING ? remote->defeats + 1 : 0;
-    remote->given_up = remote->fault == FAULT_FINAL || remote->defeats >= DEFEAT_LIMIT;
+    remote->failed_paths = remote->fault == FAULT_TRANSIENT ? remote->failed_paths + 1 : 0;
+    remote->given_up = remote->fault == FAULT_PERMANENT || remote->failed_paths >= FAILED_PATH_LIMIT;
     remote->last_error = *err;
     return false;
 }
@@ -83,7 +84,7 @@ static bool is_usable(struct remote *remote, struct error *err)
 {
     remote->fault = FAULT_OF_PATH;
     return !remote->given_up ||
-           REMOTE_FAIL(remote, FAULT_FINAL, err, 0, "not tried: %s", remote->last_error.text);
+           REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0, "not tried: %s", remote->last_error.text);
 }
 
 static void stop_active(struct remote *remote)
@@ -106,7 +107,7 @@ bool remote_list(struct remote *remote, const char *path, struct remote_listing 
     stop_active(remote);
     do {
         if (is_usable(remote, err) && remote->transport->list(remote, path, listing, err)) {
-            remote->defeats = 0;
+            remote->failed_paths = 0;
             return true;
         }
         remote_listing_free(listing);
@@ -141,10 +142,10 @@ int64_t remote_exact_time(struct remote *remote, const char *path)
     return ask(remote, remote->transport->exact_time, path, &entry, &(struct error){ 0 }) ? entry.time : 0;
 }
 
-void remote_announce(struct remote *remote, const struct remote_file *file)
+void remote_prefetch(struct remote *remote, const struct remote_file *file)
 {
-    if (remote->transport->announce && remote->state && !remote->given_up)
-        remote->transport->announce(remote, file);
+    if (remote->transport->prefetch && remote->state && !remote->given_up)
+        remote->transport->prefetch(remote, file);
 }
 
 static ssize_t read_once(struct download *download, void *data, size_t size, struct error *err)
@@ -167,9 +168,9 @@ static ssize_t read_once(struct download *download, void *data, size_t size, str
     return got;
 }
 
-static ssize_t read_download(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_download(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct download *download = (struct download *)source;
+    struct download *download = (struct download *)stream;
     struct remote *remote = download->remote;
     /* In small steps, so that a slow rate does not look to the server like a dead client. */
     if (remote->access->bytes_per_second)
@@ -179,14 +180,15 @@ static ssize_t read_download(struct source *source, void *data, size_t size, str
         stop_active(remote);
         download->changed = remote->fault == FAULT_CHANGED;
         if (!remote_retry(remote, &download->tries, err)) {
-            download->broken_off = remote->fault == FAULT_PASSING || (err->errnum && err->errnum != EACCES);
+            download->interrupted =
+                remote->fault == FAULT_TRANSIENT || (err->errnum && err->errnum != EACCES);
             return -1;
         }
     }
     download->offset += got;
     download->tries = got ? 0 : download->tries;
-    remote->defeats = got ? remote->defeats : 0;
-    throttle_pass(&remote->throttle, (size_t)got);
+    remote->failed_paths = got ? remote->failed_paths : 0;
+    throttle_admit(&remote->throttle, (size_t)got);
     return got;
 }
 

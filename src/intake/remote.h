@@ -60,10 +60,10 @@ struct remote_file {
 };
 
 enum fault {
-    FAULT_OF_PATH, /* other paths may do better */
-    FAULT_CHANGED, /* the file is not as it was listed */
-    FAULT_PASSING, /* worth another try */
-    FAULT_FINAL,   /* nothing will work, as after a refused login */
+    FAULT_OF_PATH,   /* other paths may do better */
+    FAULT_CHANGED,   /* the file is not as it was listed */
+    FAULT_TRANSIENT, /* worth another try */
+    FAULT_PERMANENT, /* nothing will work, as after a refused login */
 };
 
 enum secret_kind { SECRET_UNEXAMINED, SECRET_PASSWORD, SECRET_PASSPHRASE };
@@ -78,13 +78,13 @@ struct remote {
     enum fault fault; /* of the last failure */
     struct throttle throttle;
     const struct download *active;
-    int defeats; /* paths in a row that used up their retries */
+    int failed_paths; /* paths in a row that used up their retries */
     bool given_up;
     bool has_our_clock;
     struct error last_error;
 };
 
-/* A transport connects when it is first needed, and again after FAULT_PASSING. It reads one file at a time.
+/* A transport connects when it is first needed, and again after FAULT_TRANSIENT. It reads one file at a time.
  * On failure it sets remote->fault, unless that is FAULT_OF_PATH. */
 struct transport {
     const char *schemes;
@@ -95,7 +95,7 @@ struct transport {
     /* Only for a source whose listing and stat give times of different kinds. It sets stat's, or none. */
     bool (*exact_time)(struct remote *remote, const char *path, struct remote_entry *entry,
                        struct error *err);
-    void (*announce)(struct remote *remote, const struct remote_file *file); /* optional */
+    void (*prefetch)(struct remote *remote, const struct remote_file *file); /* optional */
     bool (*start)(struct remote *remote, const struct remote_file *file, int64_t offset, struct error *err);
     ssize_t (*read)(struct remote *remote, void *data, size_t size, struct error *err);
     void (*stop)(struct remote *remote); /* after every start, good or bad */
@@ -107,7 +107,7 @@ extern const struct transport folder_transport, sftp_transport, ftp_transport;
 #define REMOTE_FAIL(remote, kind, ...) ((remote)->fault = (kind), FAIL(__VA_ARGS__))
 
 /* This does not connect. Close the remote either way. */
-bool remote_open(struct remote *remote, const char *source, const struct access *access, struct error *err);
+bool remote_open(struct remote *remote, const char *stream, const struct access *access, struct error *err);
 bool remote_find_password(struct remote *remote, struct error *err);
 void remote_close(struct remote *remote);
 /* The real path of a source that is a folder. NULL for a server, and for a failure that listing will report.
@@ -120,17 +120,17 @@ bool remote_stat(struct remote *remote, const char *path, struct remote_entry *e
 /* For a transport that has exact_time. 0 if the server does not tell. */
 int64_t remote_exact_time(struct remote *remote, const char *path);
 /* A hint: this file will be read soon, after the others that were announced. */
-void remote_announce(struct remote *remote, const struct remote_file *file);
+void remote_prefetch(struct remote *remote, const struct remote_file *file);
 
 /* The bytes of a file from an offset on, resumed after a broken connection. It fails, and sets `changed`,
  * unless it ends at the listed size, if there is one. */
 struct download {
-    struct source source;
+    struct stream stream;
     struct remote *remote;
     struct remote_file file;
     int64_t offset;
     bool changed;
-    bool broken_off; /* it failed by accident, and was not refused */
+    bool interrupted; /* it failed by accident, and was not refused */
     int tries;
 };
 

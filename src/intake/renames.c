@@ -1,7 +1,7 @@
 /* Whether a file that has vanished is there under a new name. Equal sizes and times only point to it, since a
  * batch may give one time to many files. So the content must agree too, wherever a copy or a listed digest
  * shows it. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 
@@ -28,19 +28,19 @@ static struct size_and_time last_size_and_time(const struct item *vanished)
 }
 
 /* None if it cannot be read. */
-static struct identifier digests_of(struct job *job, const struct kept_copy *copy)
+static struct content_id digests_of(struct intake *intake, const struct kept_copy *copy)
 {
-    struct identifier content;
-    char *path = path_join(job->to.staging_path, kept_name(copy->row.token).text);
-    bool read = hashing_of_file(job->hashing, path, &job->identifying, &content, &(struct error){ 0 });
+    struct content_id content;
+    char *path = path_join(intake->to.staging_path, staging_kept_name(copy->row.token).text);
+    bool read = hashing_of_file(intake->hashing, path, &intake->identifying, &content, &(struct error){ 0 });
     free(path);
-    return read ? content : (struct identifier){ 0 };
+    return read ? content : (struct content_id){ 0 };
 }
 
-static void add_content(struct job *job, struct arrivals *arrivals, const struct item *item,
+static void add_content(struct intake *intake, struct arrivals *arrivals, const struct item *item,
                         struct size_and_time key)
 {
-    struct identifier content = item->kept ? digests_of(job, item->kept) : (struct identifier){ 0 };
+    struct content_id content = item->kept ? digests_of(intake, item->kept) : (struct content_id){ 0 };
     add_key(&arrivals->all, &key, sizeof key);
     for (size_t i = 0; i < content.digest_count; i++)
         add_key(&arrivals->digests, content.digests[i].bytes, content.digests[i].method.length);
@@ -50,44 +50,45 @@ static void add_content(struct job *job, struct arrivals *arrivals, const struct
         add_key(item->node->claims ? &arrivals->listed : &arrivals->unread, &key, sizeof key);
 }
 
-struct arrivals *arrivals_find(struct job *job)
+struct arrivals *arrivals_find(struct intake *intake)
 {
     struct arrivals *arrivals = xcalloc(1, sizeof *arrivals);
     struct map sought = { 0 };
-    EACH (i, job->items) {
-        struct size_and_time key = last_size_and_time(&job->items.items[i]);
-        if (job->items.items[i].is_gone)
+    EACH (i, intake->items) {
+        struct size_and_time key = last_size_and_time(&intake->items.items[i]);
+        if (intake->items.items[i].is_gone)
             add_key(&sought, &key, sizeof key);
     }
-    EACH (i, job->items) {
-        const struct item *item = &job->items.items[i];
+    EACH (i, intake->items) {
+        const struct item *item = &intake->items.items[i];
         struct size_and_time key = { item->size, item->time };
-        if (item->node->kind != NODE_FILE || looks_as_before(item))
+        if (item->node->kind != NODE_FILE || times_unchanged_since_seen(item))
             continue;
         SET_ADD(&arrivals->names, item->node->name);
         if (map_get(&sought, &key, sizeof key))
-            add_content(job, arrivals, item, key);
+            add_content(intake, arrivals, item, key);
     }
     map_free(&sought);
     return arrivals;
 }
 
-static bool has_content_of(struct job *job, const struct arrivals *arrivals, const struct kept_copy *copy)
+static bool has_content_of(struct intake *intake, const struct arrivals *arrivals,
+                           const struct kept_copy *copy)
 {
-    struct identifier content = digests_of(job, copy);
+    struct content_id content = digests_of(intake, copy);
     for (size_t i = 0; i < content.digest_count; i++)
         if (map_get(&arrivals->digests, content.digests[i].bytes, content.digests[i].method.length))
             return true;
     return false;
 }
 
-bool was_renamed(struct job *job, const struct arrivals *arrivals, const struct item *vanished)
+bool arrivals_explain(struct intake *intake, const struct arrivals *arrivals, const struct item *vanished)
 {
     const char *path = vanished->result.path;
     const struct kept_copy *copy = vanished->kept;
     struct size_and_time key = last_size_and_time(vanished);
-    if (is_upload_path(path))
-        return arrivals->names.count || is_lock_name(path_base(path));
+    if (upload_is_temporary_path(path))
+        return arrivals->names.count || upload_is_lock_name(path_base(path));
     bool was_growing = *vanished->seen.outcome && !vanished->seen.since;
     if (was_growing && SET_HAS(&arrivals->names, path_base(path)))
         return true;
@@ -95,7 +96,7 @@ bool was_renamed(struct job *job, const struct arrivals *arrivals, const struct 
         return false;
     return !copy || map_get(&arrivals->unread, &key, sizeof key) ||
            (!copy->row.is_whole && map_get(&arrivals->listed, &key, sizeof key)) ||
-           has_content_of(job, arrivals, copy);
+           has_content_of(intake, arrivals, copy);
 }
 
 void arrivals_free(struct arrivals *arrivals)

@@ -1,26 +1,26 @@
 /* Which files are data, to be delivered, and which only describe it. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 
 #define WITHHELD "withheld"
 
-static bool is_faulty_sidecar(struct job *job, struct node *node)
+static bool is_faulty_sidecar(struct intake *intake, struct node *node)
 {
     if (node->role == ROLE_DAMAGED_LIST)
         return true;
     return node->kind != NODE_FOLDER && node->kind != NODE_ABSENT &&
            (node->role == ROLE_FAILED_LIST || sidecar_name_of(node->name).naming) &&
-           survey_status(job->survey, node) == STATUS_ERROR;
+           survey_status(intake->survey, node) == STATUS_ERROR;
 }
 
 /* A list need not be named like one, and this file could not be looked into. Unless that was by accident, or
  * it was a list the last time, it is taken for data, so that one bad file does not stop a feed. */
-static bool may_be_unread_sidecar(struct job *job, const struct item *item)
+static bool may_be_unread_sidecar(struct intake *intake, const struct item *item)
 {
     struct node *node = item->node;
-    return job->options->allow_unlisted && node->kind == NODE_FILE && !node->claims &&
-           (item->broken_off || item->seen.is_list) && survey_status(job->survey, node) == STATUS_ERROR;
+    return intake->options->allow_unlisted && node->kind == NODE_FILE && !node->claims &&
+           (item->interrupted || item->seen.is_list) && survey_status(intake->survey, node) == STATUS_ERROR;
 }
 
 /* A file must not pass for unlisted because its checksum could not be read. */
@@ -37,24 +37,24 @@ static void hold_what_it_may_cover(const struct node *sidecar, struct map *held)
 }
 
 /* The event under which a file that is not data is logged. */
-static const char *aside_of(struct job *job, const struct item *item)
+static const char *non_data_event_of(struct intake *intake, const struct item *item)
 {
     const struct node *node = item->node;
-    if (is_ready_marker(job, node, item->result.path))
+    if (ready_is_marker(intake, node, item->result.path))
         return "marker";
     if (node->role == ROLE_SIGNATURE)
         return "signature";
-    if (node->role == ROLE_LIST || node->role == ROLE_BAG_TAG || node->role == ROLE_SET_ASIDE)
+    if (node->role == ROLE_LIST || node->role == ROLE_BAG_TAG || node->role == ROLE_IGNORED_LIST)
         return "sidecar";
-    bool is_odd = node->kind == NODE_SPECIAL || span_starts(span_of(node->name), OWN_PREFIX);
+    bool is_odd = node->kind == NODE_SPECIAL || span_starts_nocase(span_of(node->name), OWN_PREFIX);
     return is_odd && !node->claims ? "ignored" : NULL;
 }
 
-static bool is_included_by_name(const struct job *job, const char *path)
+static bool is_included_by_name(const struct intake *intake, const char *path)
 {
-    EACH (i, job->options->includes) {
-        const char *given = job->options->includes.items[i];
-        given += span_starts(span_of(given), "./") ? 2 : *given == '/';
+    EACH (i, intake->options->includes) {
+        const char *given = intake->options->includes.items[i];
+        given += span_starts_nocase(span_of(given), "./") ? 2 : *given == '/';
         if (!strcmp(given, path) || !strcmp(given, path_base(path)))
             return true;
     }
@@ -69,45 +69,47 @@ static bool is_data_as_well(const struct item *item)
            (node->claims || sidecar_name_of(node->name).naming <= NAMED_MAYBE);
 }
 
-bool is_withheld(const struct item *item)
+bool role_is_withheld(const struct item *item)
 {
-    return item->aside && !strcmp(item->aside, WITHHELD);
+    return item->non_data_event && !strcmp(item->non_data_event, WITHHELD);
 }
 
 /* Its damage as a list must not keep it from being delivered, and cannot be its outcome as well. */
-static void report_damaged_list(struct job *job, const struct item *item)
+static void report_damaged_list(struct intake *intake, const struct item *item)
 {
     char *reason = xformat("%s, read as a checksum file: %s; if it is only data, give --ignore-sidecar",
                            item->result.path, node_sidecar(item->node)->problem);
-    fail_run(job, reason, true);
+    outcome_fail_run(intake, reason, true);
     free(reason);
 }
 
-void assign_role(struct job *job, struct item *item, struct map *held)
+void role_assign(struct intake *intake, struct item *item, struct map *held)
 {
     struct node *node = item->node;
     const char *path = item->result.path;
     item->is_list =
-        node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST || node->role == ROLE_SET_ASIDE;
-    bool faulty = is_faulty_sidecar(job, node) || may_be_unread_sidecar(job, item);
+        node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST || node->role == ROLE_IGNORED_LIST;
+    bool faulty = is_faulty_sidecar(intake, node) || may_be_unread_sidecar(intake, item);
     if (faulty)
         hold_what_it_may_cover(node, held);
     item->is_list |= faulty && node->kind == NODE_FILE && item->seen.is_list;
-    item->aside = faulty ? NULL : aside_of(job, item);
-    item->is_selected = item->aside || faulty || node->kind == NODE_FOLDER || is_included(job, path);
-    if (node->kind != NODE_FILE || (item->aside && !strcmp(item->aside, "ignored")))
+    item->non_data_event = faulty ? NULL : non_data_event_of(intake, item);
+    item->is_selected =
+        item->non_data_event || faulty || node->kind == NODE_FOLDER || intake_includes(intake, path);
+    if (node->kind != NODE_FILE || (item->non_data_event && !strcmp(item->non_data_event, "ignored")))
         return;
-    bool is_wanted = is_data_as_well(item) && is_included(job, path) && !is_ready_marker(job, node, path);
+    bool is_wanted =
+        is_data_as_well(item) && intake_includes(intake, path) && !ready_is_marker(intake, node, path);
     if (faulty && is_wanted && node->claims) {
-        report_damaged_list(job, item);
-        survey_treat_as_data(job->survey, node);
-    } else if (item->aside && (is_included_by_name(job, path) ||
-                               (is_wanted && (node->claims || job->options->allow_unlisted)))) {
-        item->aside = NULL;
+        report_damaged_list(intake, item);
+        survey_treat_as_data(intake->survey, node);
+    } else if (item->non_data_event && (is_included_by_name(intake, path) ||
+                                        (is_wanted && (node->claims || intake->options->allow_unlisted)))) {
+        item->non_data_event = NULL;
         item->needs_no_checksum = true;
-        survey_treat_as_data(job->survey, node);
-    } else if (item->aside && is_wanted && !looks_as_taken(item)) {
-        item->aside = WITHHELD;
+        survey_treat_as_data(intake->survey, node);
+    } else if (item->non_data_event && is_wanted && !times_unchanged_since_taken(item)) {
+        item->non_data_event = WITHHELD;
         item->result.reason =
             "it serves as a checksum file, but holds other data too, and has no checksum itself; to have "
             "it delivered, name it with --include, or give --allow-unlisted";

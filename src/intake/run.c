@@ -1,169 +1,172 @@
 /* One run, from opening the ledger to the last notice. */
-#include "job.h"
+#include "state.h"
 
 #include <errno.h>
 #include <string.h>
 #include <time.h>
 
 #define SYNCING_THREADS 8
-#define LEDGER_PATIENCE_SECONDS 20
+#define LEDGER_TIMEOUT_SECONDS 20
 
-static bool is_outside_source(struct job *job, const char *path, const char *what, struct error *err)
+static bool is_outside_source(struct intake *intake, const char *path, const char *what, struct error *err)
 {
-    const char *source = remote_local_path(&job->remote);
-    char *real = source ? resolved_path(path) : NULL;
+    const char *source = remote_local_path(&intake->remote);
+    char *real = source ? destination_resolve(path) : NULL;
     bool inside = real && path_below(source, real);
     free(real);
     return !inside || FAIL(err, 0, "%s %s is inside the source, which is only ever read", what, path);
 }
 
 /* No ledger is made for a folder that has one already. */
-static bool open_ledger(struct job *job, const struct marker *marker, struct error *err)
+static bool open_ledger(struct intake *intake, const struct marker *marker, struct error *err)
 {
-    const struct intake_options *options = job->options;
+    const struct intake_options *options = intake->options;
     bool creates = !options->dry_run && !*marker->ledger_id.text;
     char *path = options->ledger ? xstrdup(options->ledger) : ledger_default_path();
-    bool sound = !path || !creates || path_exists(path) || is_outside_source(job, path, "the ledger", err);
-    if (sound)
-        job->ledger =
-            ledger_open_patiently(path,
-                                  creates            ? LEDGER_CREATE
-                                  : options->dry_run ? LEDGER_READ
-                                                     : LEDGER_EXISTING,
-                                  MIN(options->access.timeout_seconds, LEDGER_PATIENCE_SECONDS), err);
-    sound = sound && (job->ledger || (path && !creates && err->errnum == ENOENT)) &&
-            marker_admits(marker, job->ledger, job->ledger ? ledger_path(job->ledger) : path, err) &&
-            (job->ledger || (job->ledger = ledger_open(path, LEDGER_IN_MEMORY, err)));
+    bool ok = !path || !creates || path_exists(path) || is_outside_source(intake, path, "the ledger", err);
+    if (ok)
+        intake->ledger =
+            ledger_open_with_timeout(path,
+                                     creates            ? LEDGER_CREATE
+                                     : options->dry_run ? LEDGER_READ
+                                                        : LEDGER_EXISTING,
+                                     MIN(options->access.timeout_seconds, LEDGER_TIMEOUT_SECONDS), err);
+    ok = ok && (intake->ledger || (path && !creates && err->errnum == ENOENT)) &&
+         marker_admits(marker, intake->ledger, intake->ledger ? ledger_path(intake->ledger) : path, err) &&
+         (intake->ledger || (intake->ledger = ledger_open(path, LEDGER_IN_MEMORY, err)));
     free(path);
-    return sound;
+    return ok;
 }
 
-static bool open_feed(struct job *job, const char *source, const char *to, struct error *err)
+static bool open_feed(struct intake *intake, const char *source, const char *to, struct error *err)
 {
-    const struct intake_options *options = job->options;
-    if (options->dry_run && !ledger_find_feed(job->ledger, options->feed, &job->feed))
-        job->feed = (struct feed){ -1, IDENTITY_CONTENT, time(NULL) }; /* an id that no row has */
-    if (!options->dry_run && !(ledger_open_feed(job->ledger, options->feed, &job->feed, err) &&
-                               ledger_lock_feed(job->ledger, &job->feed, options->feed, err) &&
-                               ledger_open_feed(job->ledger, options->feed, &job->feed, err)))
+    const struct intake_options *options = intake->options;
+    if (options->dry_run && !ledger_find_feed(intake->ledger, options->feed, &intake->feed))
+        intake->feed = (struct feed){ -1, IDENTITY_CONTENT, time(NULL) }; /* an id that no row has */
+    if (!options->dry_run && !(ledger_open_feed(intake->ledger, options->feed, &intake->feed, err) &&
+                               ledger_lock_feed(intake->ledger, &intake->feed, options->feed, err) &&
+                               ledger_open_feed(intake->ledger, options->feed, &intake->feed, err)))
         return false;
-    job->feed.identity = options->identity ? options->identity : job->feed.identity;
-    ledger_methods(job->ledger, job->feed.id, &job->identifying);
+    intake->feed.identity = options->identity ? options->identity : intake->feed.identity;
+    ledger_methods(intake->ledger, intake->feed.id, &intake->identifying);
     if (options->dry_run)
-        return ledger_is_sound(job->ledger, err);
+        return ledger_is_ok(intake->ledger, err);
     char *detail = xformat("%s to %s", options->source, options->to);
-    ledger_begin(job->ledger, true);
-    ledger_save_feed(job->ledger, &job->feed);
-    ledger_save_route(job->ledger, job->feed.id, source, to);
-    job->run = ledger_start_run(job->ledger, job->feed.id, detail);
+    ledger_begin(intake->ledger, true);
+    ledger_save_feed(intake->ledger, &intake->feed);
+    ledger_save_route(intake->ledger, intake->feed.id, source, to);
+    intake->run = ledger_start_run(intake->ledger, intake->feed.id, detail);
     free(detail);
-    return ledger_commit(job->ledger, err);
+    return ledger_commit(intake->ledger, err);
 }
 
-static bool open_destination(struct job *job, const struct marker *marker, const char *to, struct error *err)
+static bool open_destination(struct intake *intake, const struct marker *marker, const char *to,
+                             struct error *err)
 {
-    const struct intake_options *options = job->options;
-    const char *local = remote_local_path(&job->remote);
-    bool is_folder = !job->remote.address.scheme;
+    const struct intake_options *options = intake->options;
+    const char *local = remote_local_path(&intake->remote);
+    bool is_folder = !intake->remote.address.scheme;
     char *source = is_folder ? xstrdup(local ? local : options->source) : address_canonical(options->source);
-    char *ledger_and_feed = xformat("%s %s", ledger_id(job->ledger), options->feed);
+    char *ledger_and_feed = xformat("%s %s", ledger_id(intake->ledger), options->feed);
     struct token owner = token_of(span_of(ledger_and_feed));
-    bool sound = check_ledger_is_current(job, to, owner, err) && check_other_feeds(job, source, to, err) &&
-                 open_feed(job, source, to, err) &&
-                 destination_open(&job->to, to, owner, !options->dry_run, err) &&
-                 (options->dry_run || marker_write(marker, job->ledger, err));
+    bool ok = repeats_check_ledger(intake, to, owner, err) &&
+              repeats_check_other_feeds(intake, source, to, err) && open_feed(intake, source, to, err) &&
+              destination_open(&intake->to, to, owner, !options->dry_run, err) &&
+              (options->dry_run || marker_write(marker, intake->ledger, err));
     free(ledger_and_feed);
     free(source);
-    return sound;
+    return ok;
 }
 
-static bool open_job(struct job *job, struct error *err)
+static bool open_job(struct intake *intake, struct error *err)
 {
-    const struct intake_options *options = job->options;
+    const struct intake_options *options = intake->options;
     if (!feed_name_check(options->feed, err) ||
-        !remote_open(&job->remote, options->source, &options->access, err) ||
-        !is_outside_source(job, options->to, "the folder", err))
+        !remote_open(&intake->remote, options->source, &options->access, err) ||
+        !is_outside_source(intake, options->to, "the folder", err))
         return false;
-    char *to = resolved_path(options->to);
+    char *to = destination_resolve(options->to);
     if (!to)
         return FAIL(err, errno, "cannot use the folder %s", options->to);
     struct marker marker;
-    bool sound = marker_read(to, &marker, err) && open_ledger(job, &marker, err) &&
-                 open_destination(job, &marker, to, err);
+    bool ok = marker_read(to, &marker, err) && open_ledger(intake, &marker, err) &&
+              open_destination(intake, &marker, to, err);
     marker_free(&marker);
     free(to);
-    return sound;
+    return ok;
 }
 
-static bool check_freshness(const struct job *job, struct error *err)
+static bool check_freshness(const struct intake *intake, struct error *err)
 {
-    int64_t limit = job->options->stale_after_seconds;
-    return !limit || job->summary->files[OUTCOME_NEW] || time(NULL) - job->feed.fed_at < limit ||
+    int64_t limit = intake->options->stale_after_seconds;
+    return !limit || intake->summary->files[OUTCOME_NEW] || time(NULL) - intake->feed.fed_at < limit ||
            FAIL(err, 0, "the feed has had nothing new since %s, longer than --stale-after",
-                label_time(job->feed.fed_at).text);
+                label_time(intake->feed.fed_at).text);
 }
 
-static bool work(struct job *job, struct error *err)
+static bool work(struct intake *intake, struct error *err)
 {
-    job->hashing = hashing_new();
-    job->syncers = crew_new(SYNCING_THREADS);
-    if (!recover_unfinished(job, err) || !remote_find_password(&job->remote, err))
+    intake->hashing = hashing_new();
+    intake->syncers = thread_pool_new(SYNCING_THREADS);
+    if (!recover_unfinished(intake, err) || !remote_find_password(&intake->remote, err))
         return false;
-    const struct nodes *nodes = catalogue(job, err);
-    if (!nodes || !plan_items(job, nodes, err) || !take_items(job, err))
+    const struct nodes *nodes = catalogue(intake, err);
+    if (!nodes || !plan_items(intake, nodes, err) || !take_items(intake, err))
         return false;
-    job->feed.listed_at = job->listed_at;
-    return (job->options->dry_run || (review_kept_copies(job, err) && review_unfinished(job, err))) &&
-           check_freshness(job, err);
+    intake->feed.listed_at = intake->listed_at;
+    return (intake->options->dry_run ||
+            (kept_review(intake, err) && recover_review_unfinished(intake, err))) &&
+           check_freshness(intake, err);
 }
 
-static bool log_end(struct job *job, struct error *err)
+static bool log_end(struct intake *intake, struct error *err)
 {
-    if (!job->run || !ledger_is_sound(job->ledger, err))
+    if (!intake->run || !ledger_is_ok(intake->ledger, err))
         return true; /* that failure has been reported */
     struct buffer counts = { 0 };
-    intake_summary_text(job->summary, &counts);
-    ledger_begin(job->ledger, true);
-    ledger_save_feed(job->ledger, &job->feed);
-    ledger_log(job->ledger, job->feed.id,
-               &(struct log_entry){ .run = job->run, .event = "end", .detail = counts.data });
+    intake_summary_text(intake->summary, &counts);
+    ledger_begin(intake->ledger, true);
+    ledger_save_feed(intake->ledger, &intake->feed);
+    ledger_log(intake->ledger, intake->feed.id,
+               &(struct log_entry){ .run = intake->run, .event = "end", .detail = counts.data });
     buffer_free(&counts);
-    return ledger_commit(job->ledger, err);
+    return ledger_commit(intake->ledger, err);
 }
 
-static void close_job(struct job *job)
+static void close_job(struct intake *intake)
 {
-    survey_close(job->survey);
-    crew_free(job->syncers);
-    hashing_free(job->hashing);
-    destination_close(&job->to);
-    ledger_close(job->ledger);
-    struct map *maps[] = { &job->unlisted_folders, &job->places,     &job->ready, &job->recovered, &job->keep,
-                           &job->batch_contents,   &job->batch_names };
+    survey_close(intake->survey);
+    thread_pool_free(intake->syncers);
+    hashing_free(intake->hashing);
+    destination_close(&intake->to);
+    ledger_close(intake->ledger);
+    struct map *maps[] = { &intake->unlisted_folders, &intake->places, &intake->ready,
+                           &intake->recovered,        &intake->keep,   &intake->batch_contents,
+                           &intake->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);
-    arena_free(&job->arena);
-    arena_free(&job->batch_arena);
-    arena_free(&job->digest_arena);
-    verdict_free(&job->verdict);
-    free(job->identifying.items);
-    free(job->methods.items);
-    free(job->items.items);
-    free(job->copies.items);
-    free(job->unlogged.items);
+    arena_free(&intake->arena);
+    arena_free(&intake->batch_arena);
+    arena_free(&intake->digest_arena);
+    verdict_free(&intake->verdict);
+    free(intake->identifying.items);
+    free(intake->methods.items);
+    free(intake->items.items);
+    free(intake->copies.items);
+    free(intake->unlogged.items);
 }
 
 void intake_run(const struct intake_options *options, struct intake_summary *summary)
 {
-    struct job job = { .options = options, .summary = summary, .to = DESTINATION_CLOSED };
+    struct intake intake = { .options = options, .summary = summary, .to = DESTINATION_CLOSED };
     struct error err;
     *summary = (struct intake_summary){ 0 };
-    if (!open_job(&job, &err) || !work(&job, &err))
-        fail_run(&job, err.text, true);
-    remote_close(&job.remote);
-    if (!log_end(&job, &err))
-        fail_run(&job, err.text, true);
-    if (!send_notices(&job, &err))
-        fail_run(&job, err.text, false);
-    close_job(&job);
+    if (!open_job(&intake, &err) || !work(&intake, &err))
+        outcome_fail_run(&intake, err.text, true);
+    remote_close(&intake.remote);
+    if (!log_end(&intake, &err))
+        outcome_fail_run(&intake, err.text, true);
+    if (!notifications_send(&intake, &err))
+        outcome_fail_run(&intake, err.text, false);
+    close_job(&intake);
 }

@@ -15,19 +15,19 @@ struct transfer {
     struct transfer *next;
     char *path;
     int64_t size, time, head_bytes;
-    struct call *opening, *inspection;
+    struct sftp_request *opening, *inspection;
     struct span handle; /* once it is open */
     bool is_open;
     int64_t offset, asked; /* what has been received, and asked for */
     size_t window;
-    struct call *reads[READ_LIMIT]; /* a ring */
+    struct sftp_request *reads[READ_LIMIT]; /* a ring */
     size_t lengths[READ_LIMIT], first, count;
-    struct call *held; /* the reply that `unread` is in */
+    struct sftp_request *held; /* the reply that `unread` is in */
     struct span unread;
 };
 
 struct sftp {
-    struct link link;
+    struct sftp_connection connection;
     char *top;
     size_t chunk;
     struct transfer *current, *upcoming;
@@ -42,7 +42,7 @@ static struct transfer *transfer_open(struct sftp *sftp, const struct remote_fil
                                    .size = file->size,
                                    .time = file->time,
                                    .head_bytes = file->head_bytes,
-                                   .opening = link_call(&sftp->link, SFTP_OPEN, span_of(path), 0, 0),
+                                   .opening = sftp_send(&sftp->connection, SFTP_OPEN, span_of(path), 0, 0),
                                    .offset = offset,
                                    .asked = offset,
                                    .window = FIRST_WINDOW };
@@ -53,8 +53,8 @@ static struct transfer *transfer_open(struct sftp *sftp, const struct remote_fil
 static void drop_requests(struct transfer *transfer)
 {
     for (; transfer->count; transfer->count--)
-        call_drop(transfer->reads[transfer->first++ % READ_LIMIT]);
-    call_drop(transfer->inspection);
+        sftp_request_drop(transfer->reads[transfer->first++ % READ_LIMIT]);
+    sftp_request_drop(transfer->inspection);
     transfer->inspection = NULL;
     transfer->asked = transfer->offset;
 }
@@ -71,11 +71,12 @@ static bool has_handle(struct transfer *transfer)
 static void transfer_close(struct sftp *sftp, struct transfer *transfer)
 {
     struct error err;
-    if (!sftp->link.broken && link_await(&sftp->link, transfer->opening, &err) && has_handle(transfer))
-        call_drop(link_call(&sftp->link, SFTP_CLOSE, transfer->handle, 0, 0));
+    if (!sftp->connection.broken && sftp_await(&sftp->connection, transfer->opening, &err) &&
+        has_handle(transfer))
+        sftp_request_drop(sftp_send(&sftp->connection, SFTP_CLOSE, transfer->handle, 0, 0));
     drop_requests(transfer);
-    call_drop(transfer->opening);
-    call_drop(transfer->held);
+    sftp_request_drop(transfer->opening);
+    sftp_request_drop(transfer->held);
     free(transfer->path);
     free(transfer);
 }
@@ -93,10 +94,10 @@ static void ask_ahead(struct sftp *sftp, struct transfer *transfer)
         size_t slot = (transfer->first + transfer->count++) % READ_LIMIT;
         transfer->lengths[slot] = MAX(left, 1);
         transfer->reads[slot] =
-            link_call(&sftp->link, SFTP_READ, transfer->handle, transfer->asked, MAX(left, 1));
+            sftp_send(&sftp->connection, SFTP_READ, transfer->handle, transfer->asked, MAX(left, 1));
         transfer->asked += (int64_t)left;
         if (!left)
-            transfer->inspection = link_call(&sftp->link, SFTP_FSTAT, transfer->handle, 0, 0);
+            transfer->inspection = sftp_send(&sftp->connection, SFTP_FSTAT, transfer->handle, 0, 0);
     }
 }
 
@@ -123,10 +124,10 @@ static void sftp_stop(struct remote *remote)
 static void sftp_close(struct remote *remote)
 {
     struct sftp *sftp = remote->state;
-    sftp->link.broken = true; /* the server closes what is still open */
+    sftp->connection.broken = true; /* the server closes what is still open */
     sftp_stop(remote);
     skip_to(sftp, NULL);
-    link_close(&sftp->link);
+    sftp_disconnect(&sftp->connection);
     free(sftp->top);
     free(sftp);
     remote->state = NULL;
@@ -135,17 +136,18 @@ static void sftp_close(struct remote *remote)
 static struct sftp *connected(struct remote *remote, struct error *err)
 {
     struct sftp *sftp = remote->state;
-    if (sftp && !sftp->link.broken)
+    if (sftp && !sftp->connection.broken)
         return sftp;
     if (sftp)
         sftp_close(remote);
     remote->state = sftp = xcalloc(1, sizeof *sftp);
     const char *path = remote->address.path;
-    bool from_home = !*path || !strcmp(path, "/~") || span_starts(span_of(path), "/~/");
+    bool from_home = !*path || !strcmp(path, "/~") || span_starts_nocase(span_of(path), "/~/");
     char *start = from_home ? xformat(".%s", *path ? path + 2 : "") : xstrdup(path);
-    bool ready = link_open(&sftp->link, remote, err) && sftp_real_path(&sftp->link, start, &sftp->top, err);
+    bool ready = sftp_connect(&sftp->connection, remote, err) &&
+                 sftp_real_path(&sftp->connection, start, &sftp->top, err);
     free(start);
-    sftp->chunk = sftp->link.is_openssh ? OPENSSH_CHUNK : SAFE_CHUNK;
+    sftp->chunk = sftp->connection.is_openssh ? OPENSSH_CHUNK : SAFE_CHUNK;
     if (ready)
         return sftp;
     sftp_close(remote);
@@ -156,7 +158,7 @@ static bool sftp_list(struct remote *remote, const char *path, struct remote_lis
                       struct error *err)
 {
     struct sftp *sftp = connected(remote, err);
-    return sftp && sftp_list_folder(&sftp->link, sftp->top, path, listing, err);
+    return sftp && sftp_list_folder(&sftp->connection, sftp->top, path, listing, err);
 }
 
 static bool sftp_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
@@ -165,22 +167,22 @@ static bool sftp_stat(struct remote *remote, const char *path, struct remote_ent
     if (!sftp)
         return false;
     char *whole = path_join(sftp->top, path);
-    bool answered = sftp_attributes(&sftp->link, whole, entry, err) || entry->kind == NODE_ABSENT;
+    bool answered = sftp_attributes(&sftp->connection, whole, entry, err) || entry->kind == NODE_ABSENT;
     free(whole);
     return answered;
 }
 
-static void sftp_announce(struct remote *remote, const struct remote_file *file)
+static void sftp_prefetch(struct remote *remote, const struct remote_file *file)
 {
     struct sftp *sftp = remote->state;
     struct transfer **end = &sftp->upcoming;
     size_t count = 0;
     for (; *end; end = &(*end)->next, count++)
         ask_ahead(sftp, *end);
-    if (count < UPCOMING_LIMIT && !sftp->link.broken && !sftp->opens_one_at_a_time &&
+    if (count < UPCOMING_LIMIT && !sftp->connection.broken && !sftp->opens_one_at_a_time &&
         !remote->access->bytes_per_second)
         *end = transfer_open(sftp, file, 0);
-    ssh_send(&sftp->link.ssh);
+    ssh_send(&sftp->connection.ssh);
 }
 
 static bool is_upcoming(const struct sftp *sftp, const char *path)
@@ -197,23 +199,23 @@ static bool sftp_start(struct remote *remote, const struct remote_file *file, in
     struct sftp *sftp = connected(remote, err);
     if (!sftp)
         return false;
-    bool in_company = sftp->upcoming;
+    bool others_open = sftp->upcoming;
     sftp->current = is_upcoming(sftp, file->path) ? skip_to(sftp, file->path) : NULL;
     if (offset)
         sftp_stop(remote);
     if (!sftp->current)
         sftp->current = transfer_open(sftp, file, offset);
-    bool opened = link_expect(&sftp->link, sftp->current->opening, SFTP_HANDLE, err);
-    if (call_has_status(sftp->current->opening,
-                        SFTP_NO_SUCH_FILE)) /* as when an upload gets its final name */
+    bool opened = sftp_expect(&sftp->connection, sftp->current->opening, SFTP_HANDLE, err);
+    if (sftp_request_has_status(sftp->current->opening,
+                                SFTP_NO_SUCH_FILE)) /* as when an upload gets its final name */
         return REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
-    if (opened || !in_company || sftp->link.broken)
+    if (opened || !others_open || sftp->connection.broken)
         return opened;
     /* Some servers allow few open files. */
     sftp_stop(remote);
     skip_to(sftp, NULL);
     sftp->current = transfer_open(sftp, file, offset);
-    sftp->opens_one_at_a_time = link_expect(&sftp->link, sftp->current->opening, SFTP_HANDLE, err);
+    sftp->opens_one_at_a_time = sftp_expect(&sftp->connection, sftp->current->opening, SFTP_HANDLE, err);
     return sftp->opens_one_at_a_time;
 }
 
@@ -224,10 +226,10 @@ static bool check_end(struct remote *remote, struct transfer *transfer, struct e
     struct remote_entry now = { .size = -1 };
     if (!transfer->inspection)
         return true; /* it ended early, which the caller sees for itself */
-    if (!link_await(&sftp->link, transfer->inspection, err))
+    if (!sftp_await(&sftp->connection, transfer->inspection, err))
         return false;
     struct wire reply = transfer->inspection->reply;
-    if (transfer->inspection->type == SFTP_ATTRS && sftp->link.is_openssh)
+    if (transfer->inspection->type == SFTP_ATTRS && sftp->connection.is_openssh)
         wire_attributes(&reply, &now);
     return now.size < 0 || (now.size == transfer->size && now.time == transfer->time) ||
            REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
@@ -241,16 +243,17 @@ static bool receive_chunk(struct remote *remote, struct transfer *transfer, stru
         transfer->head_bytes = 0;
     ask_ahead(sftp, transfer);
     size_t slot = transfer->first % READ_LIMIT;
-    struct call *call = transfer->reads[slot];
+    struct sftp_request *request = transfer->reads[slot];
     if (transfer->offset)
-        ssh_send(&sftp->link.ssh);
-    if (!link_expect(&sftp->link, call, SFTP_DATA, err))
-        return !sftp->link.broken && call_has_status(call, SFTP_EOF) && check_end(remote, transfer, err);
-    struct span data = wire_string(&call->reply);
-    if (call->reply.broken || data.length > transfer->lengths[slot])
-        return link_break(&sftp->link, err);
-    call_drop(transfer->held);
-    transfer->held = call;
+        ssh_send(&sftp->connection.ssh);
+    if (!sftp_expect(&sftp->connection, request, SFTP_DATA, err))
+        return !sftp->connection.broken && sftp_request_has_status(request, SFTP_EOF) &&
+               check_end(remote, transfer, err);
+    struct span data = wire_string(&request->reply);
+    if (request->reply.broken || data.length > transfer->lengths[slot])
+        return sftp_protocol_error(&sftp->connection, err);
+    sftp_request_drop(transfer->held);
+    transfer->held = request;
     transfer->first++;
     transfer->count--;
     transfer->unread = data;
@@ -273,8 +276,8 @@ static ssize_t sftp_read(struct remote *remote, void *data, size_t size, struct 
     struct transfer *transfer = ((struct sftp *)remote->state)->current;
     if (!transfer->unread.length && !receive_chunk(remote, transfer, err))
         return -1;
-    struct span_source unread = span_source(transfer->unread);
-    ssize_t got = unread.source.read(&unread.source, data, size, err);
+    struct span_stream unread = span_stream(transfer->unread);
+    ssize_t got = unread.stream.read(&unread.stream, data, size, err);
     transfer->unread = unread.rest;
     return got;
 }
@@ -284,7 +287,7 @@ const struct transport sftp_transport = {
     .ticks_per_second = 1,
     .list = sftp_list,
     .stat = sftp_stat,
-    .announce = sftp_announce,
+    .prefetch = sftp_prefetch,
     .start = sftp_start,
     .read = sftp_read,
     .stop = sftp_stop,

@@ -18,7 +18,7 @@ static void add_path_option(struct child *child, const char *option, const char 
             buffer_char(&word, *path == '%' ? '%' : '\\');
         buffer_char(&word, *path);
     }
-    child_word(child, "%s\"", word.data);
+    child_add_argument(child, "%s\"", word.data);
     buffer_free(&word);
 }
 
@@ -30,7 +30,7 @@ static void pin_host_key(struct child *child, const char *known_hosts)
                                            "GSSAPIKeyExchange=no" };
     add_path_option(child, "UserKnownHostsFile", known_hosts);
     for (size_t i = 0; i < COUNT(options); i++)
-        child_word(child, "-o%s", options[i]);
+        child_add_argument(child, "-o%s", options[i]);
 }
 
 /* Options on the command line come before the user's configuration, so these hold whatever that says. */
@@ -53,24 +53,24 @@ void ssh_add_arguments(struct child *child, const struct remote *remote)
     const struct access *access = remote->access;
     const struct address *address = &remote->address;
     for (size_t i = 0; i < COUNT(fixed); i++)
-        child_word(child, "%s", fixed[i]);
+        child_add_argument(child, "%s", fixed[i]);
     /* This program gives up first, but may be killed before it can end ssh. */
-    child_word(child, "-oConnectTimeout=%d", (int)MIN(access->timeout_seconds, 86400) + 10);
+    child_add_argument(child, "-oConnectTimeout=%d", (int)MIN(access->timeout_seconds, 86400) + 10);
     if (access->ssh_config)
-        child_word(child, "-F%s", access->ssh_config);
+        child_add_argument(child, "-F%s", access->ssh_config);
     if (access->ssh_key) {
         add_path_option(child, "IdentityFile", access->ssh_key);
-        child_word(child, "-oIdentitiesOnly=yes");
+        child_add_argument(child, "-oIdentitiesOnly=yes");
     }
     if (access->known_hosts)
         pin_host_key(child, access->known_hosts);
     if (address->user)
-        child_word(child, "-l%s", address->user);
+        child_add_argument(child, "-l%s", address->user);
     if (address->port)
-        child_word(child, "-p%s", address->port);
+        child_add_argument(child, "-p%s", address->port);
     const char *const last[] = { "-s", "--", address->host, "sftp" };
     for (size_t i = 0; i < COUNT(last); i++)
-        child_word(child, "%s", last[i]);
+        child_add_argument(child, "%s", last[i]);
 }
 
 static void gather_messages(struct ssh *ssh)
@@ -104,16 +104,16 @@ static void explain_end(struct ssh *ssh, struct error *err)
         if (line.length && line.at[0] != '@')
             buffer_format(&said, "%s%.*s", said.length ? " " : "", (int)line.length, line.at);
     }
-    remote->fault = FAULT_PASSING;
+    remote->fault = FAULT_TRANSIENT;
     for (size_t i = 0; i < COUNT(refusals); i++)
-        remote->fault = strstr(all, refusals[i]) ? FAULT_FINAL : remote->fault;
+        remote->fault = strstr(all, refusals[i]) ? FAULT_PERMANENT : remote->fault;
     if (strstr(all, "IDENTIFICATION HAS CHANGED") || strstr(all, "REVOKED"))
-        (void)REMOTE_FAIL(remote, FAULT_FINAL, err, 0,
+        (void)REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0,
                           "the host key of %s has changed; if the vendor confirms the new one, put it in "
                           "known_hosts in place of the old",
                           host);
     else if (strstr(all, "Host key verification failed"))
-        (void)REMOTE_FAIL(remote, FAULT_FINAL, err, 0,
+        (void)REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0,
                           "the host key of %s is unknown; connect once with sftp and compare its fingerprint "
                           "with the vendor's, or give --known-hosts",
                           host);
@@ -139,9 +139,9 @@ void ssh_send(struct ssh *ssh)
         buffer_cut(queued, sent > 0 ? queued->length - (size_t)sent : 0);
 }
 
-static ssize_t read_ssh(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct ssh *ssh = (struct ssh *)source;
+    struct ssh *ssh = (struct ssh *)stream;
     struct remote *remote = ssh->remote;
     for (double deadline = clock_seconds() + (double)remote->access->timeout_seconds;;) {
         ssh_send(ssh);
@@ -154,7 +154,7 @@ static ssize_t read_ssh(struct source *source, void *data, size_t size, struct e
         }
         double left = deadline - clock_seconds();
         if (left <= 0) {
-            (void)REMOTE_FAIL(remote, FAULT_PASSING, err, 0, "timed out: %s gave no answer for %s seconds",
+            (void)REMOTE_FAIL(remote, FAULT_TRANSIENT, err, 0, "timed out: %s gave no answer for %s seconds",
                               remote->address.host, label_count(remote->access->timeout_seconds).text);
             return -1;
         }
@@ -177,11 +177,11 @@ bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err)
     } else if (!remote->password || ssh_secret_open(&ssh->secret_fd, remote, err)) {
         struct child child = { .fds = { data[1], data[1], messages[1] }, .own_session = true };
         setsockopt(data[1], SOL_SOCKET, SO_SNDBUF, &(int){ 2 * MIB }, sizeof(int));
-        child_word(&child, "ssh");
+        child_add_argument(&child, "ssh");
         if (remote->password)
             ssh_secret_offer(&child, ssh->secret_fd, remote->secret_kind);
         else
-            child_word(&child, "-oBatchMode=yes");
+            child_add_argument(&child, "-oBatchMode=yes");
         ssh_add_arguments(&child, remote);
         ssh->pid = child_start(&child, err);
     }
@@ -189,7 +189,7 @@ bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err)
         close(data[1]);
     if (messages[1] >= 0)
         close(messages[1]);
-    remote->fault = ssh->pid ? remote->fault : FAULT_FINAL;
+    remote->fault = ssh->pid ? remote->fault : FAULT_PERMANENT;
     return ssh->pid;
 }
 
@@ -202,7 +202,7 @@ void ssh_close(struct ssh *ssh)
     if (ssh->secret_fd >= 0)
         close(ssh->secret_fd);
     if (ssh->pid && !child_wait(ssh->pid, 0.1, &(int){ 0 }))
-        child_end(ssh->pid);
+        child_kill(ssh->pid);
     buffer_free(&ssh->queued);
     buffer_free(&ssh->messages);
 }

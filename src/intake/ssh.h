@@ -6,7 +6,7 @@
 #include "remote.h"
 
 struct ssh {
-    struct source source; /* reading also sends what is queued; any failure ends the connection */
+    struct stream stream; /* reading also sends what is queued; any failure ends the connection */
     struct remote *remote;
     pid_t pid;
     int fd, message_fd, secret_fd;

@@ -37,7 +37,7 @@ bool intake_answers_ssh(const char *prompt, struct buffer *answer)
     if (!place || !kind)
         return false;
     bool fits = strcmp(kind, "passphrase") ? asks_for_password(prompt)
-                                           : span_starts(span_of(prompt), "Enter passphrase");
+                                           : span_starts_nocase(span_of(prompt), "Enter passphrase");
     int fd = fits && getppid() == getsid(0) ? open(place, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return true;
@@ -54,10 +54,10 @@ bool intake_answers_ssh(const char *prompt, struct buffer *answer)
 static void set_askpass(struct child *child, int fd, enum secret_kind kind)
 {
     char *self = os_own_program(), *place = os_descriptor_path(fd);
-    child_variable(child, "SSH_ASKPASS", self ? self : "sumsight");
-    child_variable(child, "SSH_ASKPASS_REQUIRE", "force");
-    child_variable(child, PLACE_VARIABLE, place ? place : "");
-    child_variable(child, KIND_VARIABLE, kind == SECRET_PASSPHRASE ? "passphrase" : "password");
+    child_set_variable(child, "SSH_ASKPASS", self ? self : "sumsight");
+    child_set_variable(child, "SSH_ASKPASS_REQUIRE", "force");
+    child_set_variable(child, PLACE_VARIABLE, place ? place : "");
+    child_set_variable(child, KIND_VARIABLE, kind == SECRET_PASSPHRASE ? "passphrase" : "password");
     free(self);
     free(place);
 }
@@ -65,11 +65,11 @@ static void set_askpass(struct child *child, int fd, enum secret_kind kind)
 void ssh_secret_offer(struct child *child, int fd, enum secret_kind kind)
 {
     set_askpass(child, fd, kind);
-    child_word(child, "-oBatchMode=no");
-    child_word(child, "-oNumberOfPasswordPrompts=1");
+    child_add_argument(child, "-oBatchMode=no");
+    child_add_argument(child, "-oNumberOfPasswordPrompts=1");
     if (kind == SECRET_PASSPHRASE) { /* a server words the prompts of keyboard-interactive as it likes */
-        child_word(child, "-oPasswordAuthentication=no");
-        child_word(child, "-oKbdInteractiveAuthentication=no");
+        child_add_argument(child, "-oPasswordAuthentication=no");
+        child_add_argument(child, "-oKbdInteractiveAuthentication=no");
     }
 }
 
@@ -104,13 +104,13 @@ static bool key_opens(struct key_trial *trial, int key, bool with_secret)
     struct child child = { .fds[STDIN_FILENO] = key };
     struct buffer printed = { 0 };
     struct error err;
-    child_word(&child, "ssh-keygen");
-    child_word(&child, "-yf/dev/stdin");
+    child_add_argument(&child, "ssh-keygen");
+    child_add_argument(&child, "-yf/dev/stdin");
     if (with_secret) {
         set_askpass(&child, trial->secret_fd, SECRET_PASSPHRASE);
     } else {
-        child_word(&child, "-P");
-        child_word(&child, "%s", "");
+        child_add_argument(&child, "-P");
+        child_add_argument(&child, "%s", "");
     }
     int status = child_capture(&child, TOOL_PATIENCE_SECONDS, &printed, &err);
     if (status < 0)
@@ -123,7 +123,7 @@ static bool key_opens(struct key_trial *trial, int key, bool with_secret)
 /* A secret that is given with --ssh-key is taken for its passphrase even if one of the two is mistyped. */
 static void try_key(struct key_trial *trial, const char *path, bool is_given)
 {
-    if (trial->is_passphrase || span_ends(span_of(path), ".pub"))
+    if (trial->is_passphrase || span_ends_nocase(span_of(path), ".pub"))
         return;
     int key = copy_of_key(path);
     if (key < 0 || !key_opens(trial, key, false))
@@ -136,10 +136,12 @@ static void try_key(struct key_trial *trial, const char *path, bool is_given)
  * to try more keys than ssh would. */
 static void add_key_pattern(struct buffer *pattern, struct span path, const char *home)
 {
-    size_t home_length = span_starts(path, "~/") ? 1 : span_starts(path, "%d") ? 2 : 0;
+    size_t home_length = span_starts_nocase(path, "~/") ? 1 : span_starts_nocase(path, "%d") ? 2 : 0;
     buffer_text(pattern, home_length ? home : "");
     for (path = span_from(path, home_length); path.length;) {
-        size_t length = span_starts(path, "${") ? span_index(path, '}') + 1 : span_starts(path, "%") ? 2 : 1;
+        size_t length = span_starts_nocase(path, "${")  ? span_index(path, '}') + 1
+                        : span_starts_nocase(path, "%") ? 2
+                                                        : 1;
         if (length > 2) {
             char *name = xformat("%.*s", (int)length - 3, path.at + 2);
             const char *value = getenv(name);
@@ -173,8 +175,8 @@ static void try_configured_keys(struct key_trial *trial, const struct remote *re
 {
     struct child child = { 0 };
     struct buffer settings = { 0 };
-    child_word(&child, "ssh");
-    child_word(&child, "-G");
+    child_add_argument(&child, "ssh");
+    child_add_argument(&child, "-G");
     ssh_add_arguments(&child, remote);
     trial->failed |= child_capture(&child, TOOL_PATIENCE_SECONDS, &settings, trial->err) < 0;
     struct span rest = span_of(buffer_string(&settings));
@@ -182,7 +184,7 @@ static void try_configured_keys(struct key_trial *trial, const struct remote *re
         !strstr(rest.at, "\npubkeyauthentication false") && !strstr(rest.at, "\npubkeyauthentication no");
     while (uses_keys && rest.length) {
         struct span value = span_split(&rest, '\n'), name = span_split(&value, ' ');
-        if (span_is(name, "identityfile"))
+        if (span_equals_nocase(name, "identityfile"))
             try_configured_key(trial, value);
     }
     buffer_free(&settings);

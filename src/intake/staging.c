@@ -15,7 +15,7 @@
 #define KEPT ".kept-"
 #define RUNNING ".running-"
 
-struct staged_name part_name(const char *path, int64_t size, int64_t time, const char *listed)
+struct staged_name staging_part_name(const char *path, int64_t size, int64_t time, const char *listed)
 {
     struct staged_name name;
     char *facts = xformat("%" PRId64 " %" PRId64 " %s/%s", size, time, listed, path);
@@ -31,17 +31,17 @@ static struct staged_name name_of(const char *kind, const char *token)
     return name;
 }
 
-struct staged_name ready_name(const char *token)
+struct staged_name staging_ready_name(const char *token)
 {
     return name_of(READY, token);
 }
 
-struct staged_name kept_name(struct token token)
+struct staged_name staging_kept_name(struct token token)
 {
     return name_of(KEPT, token.text);
 }
 
-struct staged_name running_name(const char *token)
+struct staged_name staging_running_name(const char *token)
 {
     return name_of(RUNNING, token);
 }
@@ -86,15 +86,15 @@ void staging_sweep(const struct destination *to, const struct map *keep, bool pa
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct span name = span_of(entry->d_name);
-        if ((span_starts(name, READY) || span_starts(name, KEPT) || span_starts(name, RUNNING) ||
-             (parts_too && span_starts(name, PART))) &&
+        if ((span_starts_nocase(name, READY) || span_starts_nocase(name, KEPT) ||
+             span_starts_nocase(name, RUNNING) || (parts_too && span_starts_nocase(name, PART))) &&
             !map_get(keep, name.at, name.length))
             unlinkat(to->staging_fd, name.at, 0);
     }
     closedir(folder);
 }
 
-void add_shortened(struct buffer *out, struct span name, size_t limit)
+void staging_add_short_name(struct buffer *out, struct span name, size_t limit)
 {
     while (limit && limit < name.length && ((unsigned char)name.at[limit] & 0xc0) == 0x80)
         limit--;
@@ -118,7 +118,7 @@ static bool write_cause(const char *kept, const char *feed, const struct intake_
     }
     buffer_char(&text, '\n');
     char *path = xformat("%s.why", kept);
-    bool written = write_own_file(path, text.data, true, err);
+    bool written = marker_write_file(path, text.data, true, err);
     free(path);
     buffer_free(&text);
     return written;
@@ -131,13 +131,13 @@ bool staging_quarantine(const struct destination *to, const char *name, const ch
          *key = xformat("%s\n%s%s", feed, why->path, group);
     struct buffer path = { 0 };
     buffer_format(&path, "%s/%.12s-", folder, token_of(span_of(key)).text);
-    add_shortened(&path, span_of(path_base(why->path)), NAME_LIMIT - 20);
+    staging_add_short_name(&path, span_of(path_base(why->path)), NAME_LIMIT - 20);
     *kept = path.data;
-    bool sound =
+    bool ok =
         (path_make_folders(folder, 0777) || FAIL(err, errno, "cannot make the folder %s", folder)) &&
         write_cause(*kept, feed, why, err) &&
         (!renameat(to->staging_fd, name, AT_FDCWD, *kept) || FAIL(err, errno, "cannot write %s", *kept));
     free(key);
     free(folder);
-    return sound;
+    return ok;
 }

@@ -1,5 +1,5 @@
 /* Going through the items in order. They are recorded in batches, since every commit waits for the disk. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 
@@ -16,23 +16,23 @@ struct batch {
 };
 
 /* Records the items before `end`. */
-static bool close_batch(struct job *job, struct batch *batch, size_t end, struct error *err)
+static bool close_batch(struct intake *intake, struct batch *batch, size_t end, struct error *err)
 {
-    bool sound =
-        end == batch->first || record_batch(job, job->items.items + batch->first, end - batch->first, err);
+    bool ok = end == batch->first ||
+              record_batch(intake, intake->items.items + batch->first, end - batch->first, err);
     *batch = (struct batch){ .first = end, .announced = batch->announced, .in_sight = batch->in_sight };
-    arena_reset(&job->batch_arena);
-    map_free(&job->batch_contents);
-    map_free(&job->batch_names);
-    job->batch_contents = job->batch_names = (struct map){ 0 };
-    return sound;
+    arena_reset(&intake->batch_arena);
+    map_free(&intake->batch_contents);
+    map_free(&intake->batch_names);
+    intake->batch_contents = intake->batch_names = (struct map){ 0 };
+    return ok;
 }
 
 /* Files that are staged do not wait for a download that will be long. */
-static bool is_due(const struct job *job, const struct batch *batch, size_t next)
+static bool is_due(const struct intake *intake, const struct batch *batch, size_t next)
 {
-    const struct item *item = &job->items.items[next];
-    int64_t rate = job->options->access.bytes_per_second;
+    const struct item *item = &intake->items.items[next];
+    int64_t rate = intake->options->access.bytes_per_second;
     if (next - batch->first >= BATCH_ITEMS)
         return true;
     return batch->files && item->to_fetch &&
@@ -47,46 +47,46 @@ static bool may_be_announced(const struct item *item)
     return item->to_fetch && *item->listed && !item->kept;
 }
 
-static void announce_next(struct job *job, struct batch *batch)
+static void announce_next(struct intake *intake, struct batch *batch)
 {
-    for (; batch->announced < job->items.count && batch->in_sight < SURVEY_LOOKAHEAD; batch->announced++) {
-        const struct item *item = &job->items.items[batch->announced];
+    for (; batch->announced < intake->items.count && batch->in_sight < SURVEY_LOOKAHEAD; batch->announced++) {
+        const struct item *item = &intake->items.items[batch->announced];
         struct remote_file file = item_file(item);
         if (!may_be_announced(item))
             continue;
-        remote_announce(&job->remote, &file);
+        remote_prefetch(&intake->remote, &file);
         batch->in_sight++;
     }
 }
 
-static bool take_item(struct job *job, struct batch *batch, size_t index, struct error *err)
+static bool take_item(struct intake *intake, struct batch *batch, size_t index, struct error *err)
 {
-    struct item *item = &job->items.items[index];
-    struct identifier content;
-    announce_next(job, batch);
+    struct item *item = &intake->items.items[index];
+    struct content_id content;
+    announce_next(intake, batch);
     batch->in_sight -= may_be_announced(item);
-    if (!fetch_item(job, item, &content))
+    if (!fetch_item(intake, item, &content))
         return true;
     /* Its twin must be in the ledger for it to be found a duplicate. */
-    if (SET_HAS(&job->batch_contents, item->result.sha256) && !close_batch(job, batch, index, err))
+    if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))
         return false;
-    classify(job, item, &content);
+    dedupe_classify(intake, item, &content);
     if (!item->to_deliver) {
-        drop_part(job, item);
+        item_drop_part(intake, item);
     } else {
-        if (job->feed.identity != IDENTITY_NAME)
-            SET_ADD(&job->batch_contents, item->result.sha256);
+        if (intake->feed.identity != IDENTITY_NAME)
+            SET_ADD(&intake->batch_contents, item->result.sha256);
         batch->opened_at = batch->files++ ? batch->opened_at : clock_seconds();
         batch->bytes += item->result.size;
     }
-    return ledger_is_sound(job->ledger, err);
+    return ledger_is_ok(intake->ledger, err);
 }
 
-static void find_folders_that_wait(const struct job *job, struct map *folders)
+static void find_folders_that_wait(const struct intake *intake, struct map *folders)
 {
     SET_ADD(folders, "/"); /* no folder's path, so that the set shows that it is made */
-    EACH (i, job->items) {
-        const struct item *item = &job->items.items[i];
+    EACH (i, intake->items) {
+        const struct item *item = &intake->items.items[i];
         bool waits = item->to_fetch || item->result.outcome == OUTCOME_WAITING;
         for (const struct node *node = item->node->parent; waits && *item->listed && node;
              node = node->parent)
@@ -95,40 +95,40 @@ static void find_folders_that_wait(const struct job *job, struct map *folders)
 }
 
 /* The payload has had its turn. While some of it is on its way, its size says nothing. */
-static void check_payload_size(struct job *job, struct item *item, struct map *folders_that_wait)
+static void check_payload_size(struct intake *intake, struct item *item, struct map *folders_that_wait)
 {
-    if (!item->aside || !survey_has_payload_size(item->node) || why_not_ready(job, item->node))
+    if (!item->non_data_event || !survey_has_payload_size(item->node) || ready_why_not(intake, item->node))
         return;
     if (!folders_that_wait->count)
-        find_folders_that_wait(job, folders_that_wait);
+        find_folders_that_wait(intake, folders_that_wait);
     const struct node *payload = node_child(item->node->parent, span_of("data"));
     if (map_get(folders_that_wait, &payload, sizeof(struct node *)))
         return;
-    survey_check_payload_size(job->survey, item->node);
-    survey_verdict(job->survey, item->node, &job->verdict);
-    if (job->verdict.status == STATUS_MISMATCH)
-        conclude(job, item, OUTCOME_REJECTED, "%s", job->verdict.reason);
+    survey_check_payload_size(intake->survey, item->node);
+    survey_verdict(intake->survey, item->node, &intake->verdict);
+    if (intake->verdict.status == STATUS_MISMATCH)
+        outcome_set(intake, item, OUTCOME_REJECTED, "%s", intake->verdict.reason);
 }
 
-bool take_items(struct job *job, struct error *err)
+bool take_items(struct intake *intake, struct error *err)
 {
     struct batch batch = { 0 };
     int64_t untried = 0;
     struct map folders_that_wait = { 0 };
-    bool sound = true;
-    for (size_t i = 0; sound && i < job->items.count; i++) {
-        struct item *item = &job->items.items[i];
-        sound = !is_due(job, &batch, i) || close_batch(job, &batch, i, err);
-        if (sound && item->to_fetch && job->remote.given_up)
+    bool ok = true;
+    for (size_t i = 0; ok && i < intake->items.count; i++) {
+        struct item *item = &intake->items.items[i];
+        ok = !is_due(intake, &batch, i) || close_batch(intake, &batch, i, err);
+        if (ok && item->to_fetch && intake->remote.given_up)
             untried++;
-        else if (sound && item->to_fetch)
-            sound = take_item(job, &batch, i, err);
-        if (sound && !item->to_fetch)
-            check_payload_size(job, item, &folders_that_wait);
+        else if (ok && item->to_fetch)
+            ok = take_item(intake, &batch, i, err);
+        if (ok && !item->to_fetch)
+            check_payload_size(intake, item, &folders_that_wait);
     }
     map_free(&folders_that_wait);
-    if (!sound || !close_batch(job, &batch, job->items.count, err))
+    if (!ok || !close_batch(intake, &batch, intake->items.count, err))
         return false;
     return !untried || FAIL(err, 0, "%s more file%s not tried: %s", label_count(untried).text,
-                            untried == 1 ? " was" : "s were", job->remote.last_error.text);
+                            untried == 1 ? " was" : "s were", intake->remote.last_error.text);
 }

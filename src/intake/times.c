@@ -1,6 +1,6 @@
 /* What a file's size and time show: that it may have changed, and for how long it has been at rest. They
  * never show that its content is known. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 #include <time.h>
@@ -11,30 +11,30 @@
 #define MINUTE_OVER_SECONDS 120
 #define YEAR_1980 315532800
 
-static int64_t ticks(const struct job *job)
+static int64_t ticks(const struct intake *intake)
 {
-    return job->remote.transport->ticks_per_second;
+    return intake->remote.transport->ticks_per_second;
 }
 
-int64_t settle_seconds(const struct job *job)
+int64_t times_settle_seconds(const struct intake *intake)
 {
-    return job->options->settle_seconds < 0 ? USUAL_SETTLE_SECONDS : job->options->settle_seconds;
+    return intake->options->settle_seconds < 0 ? USUAL_SETTLE_SECONDS : intake->options->settle_seconds;
 }
 
-bool time_is_same(const struct item *item, int64_t earlier)
+bool times_equal(const struct item *item, int64_t earlier)
 {
     return earlier >= item->time &&
            (uint64_t)earlier - (uint64_t)item->time < (uint64_t)MAX(item->precision, 1);
 }
 
-bool looks_as_before(const struct item *item)
+bool times_unchanged_since_seen(const struct item *item)
 {
-    const struct sighting *seen = &item->seen;
+    const struct last_seen *seen = &item->seen;
     return seen->size == item->size && seen->time == item->time &&
            (!seen->exact_time || !item->exact_time || seen->exact_time == item->exact_time);
 }
 
-bool looks_as_taken(const struct item *item)
+bool times_unchanged_since_taken(const struct item *item)
 {
     return item->seen.file && item->time && item->seen.file_time == item->time &&
            item->seen.size == item->size;
@@ -55,14 +55,14 @@ static bool find_move(const struct item *item, int64_t *move)
  * A job that rewrites all the files moves them alike too. But its times fall between the two runs, or move by
  * whole days, or it leaves a stale checksum file's time alone. Files that are older than its period are not
  * its work. */
-static int64_t find_clock_shift(const struct job *job)
+static int64_t find_clock_shift(const struct intake *intake)
 {
     int64_t shift = 0, oldest = INT64_MAX, newest = INT64_MIN;
     size_t count = 0;
-    bool has_list = false, all_since_last_run = job->feed.listed_at;
-    EACH (i, job->items) {
-        const struct item *item = &job->items.items[i];
-        int64_t move, seconds = item->time / ticks(job);
+    bool has_list = false, all_since_last_run = intake->feed.listed_at;
+    EACH (i, intake->items) {
+        const struct item *item = &intake->items.items[i];
+        int64_t move, seconds = item->time / ticks(intake);
         if (!find_move(item, &move))
             continue;
         if (count++ && move != shift)
@@ -72,33 +72,33 @@ static int64_t find_clock_shift(const struct job *job)
         newest = MAX(newest, seconds);
         has_list |= item->seen.is_list;
         all_since_last_run &=
-            seconds + item->precision + 1 >= job->feed.listed_at && seconds <= job->listed_at + 1;
+            seconds + item->precision + 1 >= intake->feed.listed_at && seconds <= intake->listed_at + 1;
     }
     if (count < 2 || all_since_last_run)
         return 0;
-    int64_t distance = llabs(shift / ticks(job));
+    int64_t distance = llabs(shift / ticks(intake));
     bool spans_more = newest - oldest > MAX(distance, DAY);
     if (distance % DAY == 0)
         return has_list && spans_more ? shift : 0;
     return has_list || (distance < DAY && spans_more) ? shift : 0;
 }
 
-static void adjust_sighting(struct item *item, int64_t shift)
+static void adjust_last_seen(struct item *item, int64_t shift)
 {
-    struct sighting *seen = &item->seen, before = item->seen;
+    struct last_seen *seen = &item->seen, before = item->seen;
     int64_t move;
     /* A file that is listed by its day alone may be moved past midnight. */
     item->clock_has_moved = shift && seen->size == item->size &&
                             (find_move(item, &move) || (item->precision >= DAY && llabs(shift) < DAY &&
                                                         seen->time + (shift < 0 ? -DAY : DAY) == item->time));
-    if (seen->time && seen->size == item->size && (item->clock_has_moved || time_is_same(item, seen->time))) {
+    if (seen->time && seen->size == item->size && (item->clock_has_moved || times_equal(item, seen->time))) {
         seen->file_time = seen->file_time == seen->time ? item->time : seen->file_time;
         seen->time = item->time;
     }
     if (item->clock_has_moved && seen->exact_time && item->exact_time == seen->exact_time + shift)
         seen->exact_time = item->exact_time;
     if (seen->file && *seen->outcome && seen->size >= 0 && seen->file_time == item->time &&
-        !looks_as_before(item))
+        !times_unchanged_since_seen(item))
         seen->file_time = TIME_OUTDATED;
     item->seen_is_adjusted = seen->time != before.time || seen->file_time != before.file_time ||
                              seen->exact_time != before.exact_time;
@@ -111,12 +111,12 @@ static bool fits_listed_time(const struct item *item)
     return distance <= DAY + item->precision && MIN(past_step, ZONE_STEP - past_step) <= item->precision + 1;
 }
 
-void ask_exact_time(struct job *job, struct item *item)
+void times_ask_exact(struct intake *intake, struct item *item)
 {
-    if (!job->remote.transport->exact_time || item->asked_exact_time || item->is_gone)
+    if (!intake->remote.transport->exact_time || item->asked_exact_time || item->is_gone)
         return;
     item->asked_exact_time = true;
-    if (!(item->exact_time = remote_exact_time(&job->remote, item->result.path)))
+    if (!(item->exact_time = remote_exact_time(&intake->remote, item->result.path)))
         return;
     item->time_is_doubtful = !fits_listed_time(item);
     item->watched_since = clock_seconds();
@@ -124,59 +124,60 @@ void ask_exact_time(struct job *job, struct item *item)
 
 /* Robocopy dates a file at the start of 1980 until it is whole. Windows may set the time only when a file is
  * closed. */
-static bool time_shows_age(const struct job *job, const struct item *item)
+static bool time_shows_age(const struct intake *intake, const struct item *item)
 {
     bool grew_at_one_time =
         item->seen.time == item->time && item->seen.size >= 0 && item->seen.size != item->size;
     return item->time && !item->time_is_doubtful && !grew_at_one_time &&
-           llabs(item->time / ticks(job) - YEAR_1980) > 3 * DAY;
+           llabs(item->time / ticks(intake) - YEAR_1980) > 3 * DAY;
 }
 
-double seconds_at_rest(const struct job *job, const struct item *item)
+double times_seconds_stable(const struct intake *intake, const struct item *item)
 {
     int64_t known = 0;
-    if (looks_as_before(item) && item->seen.since && (!item->time_is_doubtful || item->seen.exact_time))
-        known = job->listed_at - item->seen.since - 1;
-    if (time_shows_age(job, item))
-        known = MAX(known, job->source_now - item->time / ticks(job) - item->precision - 1);
+    if (times_unchanged_since_seen(item) && item->seen.since &&
+        (!item->time_is_doubtful || item->seen.exact_time))
+        known = intake->listed_at - item->seen.since - 1;
+    if (time_shows_age(intake, item))
+        known = MAX(known, intake->source_now - item->time / ticks(intake) - item->precision - 1);
     return (double)MAX(known, 0) + clock_seconds() - item->watched_since;
 }
 
-void let_settle(const struct job *job, const struct item *item, int64_t seconds)
+void times_wait_until_stable(const struct intake *intake, const struct item *item, int64_t seconds)
 {
-    pause_seconds((double)seconds - seconds_at_rest(job, item));
+    clock_sleep((double)seconds - times_seconds_stable(intake, item));
 }
 
-void reconcile_times(struct job *job)
+void times_reconcile(struct intake *intake)
 {
-    const struct intake_options *options = job->options;
-    EACH (i, job->items) {
-        struct item *item = &job->items.items[i];
+    const struct intake_options *options = intake->options;
+    EACH (i, intake->items) {
+        struct item *item = &intake->items.items[i];
         bool may_be_skipped =
             item->seen.exact_time || (options->skip_unchanged && item->precision && item->seen.file);
         if (may_be_skipped && item->seen.size == item->size)
-            ask_exact_time(job, item);
+            times_ask_exact(intake, item);
     }
-    int64_t shift = find_clock_shift(job);
-    EACH (i, job->items) {
-        struct item *item = &job->items.items[i];
-        adjust_sighting(item, shift);
+    int64_t shift = find_clock_shift(intake);
+    EACH (i, intake->items) {
+        struct item *item = &intake->items.items[i];
+        adjust_last_seen(item, shift);
         if ((options->allow_unlisted || options->includes.count) &&
-            seconds_at_rest(job, item) < (double)settle_seconds(job))
-            ask_exact_time(job, item);
-        item->is_young = seconds_at_rest(job, item) < (double)settle_seconds(job);
+            times_seconds_stable(intake, item) < (double)times_settle_seconds(intake))
+            times_ask_exact(intake, item);
+        item->may_be_uploading = times_seconds_stable(intake, item) < (double)times_settle_seconds(intake);
     }
-    load_kept_copies(job, shift);
+    kept_load(intake, shift);
 }
 
-bool look_again(struct job *job, struct item *item, struct error *err)
+bool times_check_again(struct intake *intake, struct item *item, struct error *err)
 {
     struct remote_entry now;
     if (item->is_gone)
         return true;
-    if (!remote_stat(&job->remote, item->result.path, &now, err))
+    if (!remote_stat(&intake->remote, item->result.path, &now, err))
         return false;
-    bool times_compare = now.time && (item->asked_exact_time || !job->remote.transport->exact_time);
+    bool times_compare = now.time && (item->asked_exact_time || !intake->remote.transport->exact_time);
     item->is_gone = now.kind == NODE_ABSENT;
     item->is_changing |= (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
                          (times_compare && now.time != (item->exact_time ? item->exact_time : item->time));
@@ -185,18 +186,20 @@ bool look_again(struct job *job, struct item *item, struct error *err)
 
 /* A file may change again within the minute that a listing gives it. Until that is over, its exact time is
  * kept for the next run to compare; and if the server tells none, --skip-unchanged does not apply. */
-void set_sighting_times(const struct job *job, const struct item *item, struct sighting *now)
+void times_set_last_seen(const struct intake *intake, const struct item *item, struct last_seen *now)
 {
-    bool is_good = outcome_is_good(item->result.outcome), skips = job->options->skip_unchanged;
-    now->since = item->is_changing ? 0 : looks_as_before(item) && now->since ? now->since : job->listed_at;
+    bool is_good = outcome_is_good(item->result.outcome), skips = intake->options->skip_unchanged;
+    now->since = item->is_changing                                ? 0
+                 : times_unchanged_since_seen(item) && now->since ? now->since
+                                                                  : intake->listed_at;
     now->size = item->size;
     now->time = item->time;
-    bool minute_may_last = item->precision && job->listed_at - now->since <= MINUTE_OVER_SECONDS;
+    bool minute_may_last = item->precision && intake->listed_at - now->since <= MINUTE_OVER_SECONDS;
     now->exact_time = !is_good || minute_may_last || (skips && item->precision) ? item->exact_time : 0;
     if (!is_good || !item->file || item->node->kind != NODE_FILE)
         return;
-    bool is_recent = llabs(job->listed_at - item->time) < 2 * DAY;
-    now->file_time = skips && !item->identified && !item->exact_time && minute_may_last && is_recent
+    bool is_recent = llabs(intake->listed_at - item->time) < 2 * DAY;
+    now->file_time = skips && !item->has_strong_digest && !item->exact_time && minute_may_last && is_recent
                          ? TIME_OUTDATED
                          : item->time;
 }

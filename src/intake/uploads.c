@@ -1,5 +1,5 @@
 /* The names under which programs write a file before it gets its own. */
-#include "job.h"
+#include "state.h"
 
 #include <string.h>
 
@@ -18,17 +18,17 @@ static bool starts_with_one_of(struct span name, const char *starts)
     return false;
 }
 
-bool is_lock_name(const char *name)
+bool upload_is_lock_name(const char *name)
 {
     struct span text = span_of(name);
     return starts_with_one_of(text, "~$ .~lock. .# .nfs0") ||
-           (*name == '.' && span_among(path_extension(text), "swp swo swx"));
+           (*name == '.' && span_among_nocase(path_extension(text), "swp swo swx"));
 }
 
 static bool is_alphanumeric(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!is_letter(text.at[i]) && !is_digit(text.at[i]))
+        if (!char_is_letter(text.at[i]) && !char_is_digit(text.at[i]))
             return false;
     return text.length;
 }
@@ -37,34 +37,35 @@ static bool is_alphanumeric(struct span text)
 static bool has_random_ending(struct span name)
 {
     struct span ending = path_extension(name), stem = span_to(name, name.length - ending.length - 1);
-    if (!is_alphanumeric(ending) || !stem.length || span_among(ending, "jsonl ndjson parquet sqlite") ||
-        method_from_name(ending, &(struct method){ 0 }) || span_ends(ending, "sum"))
+    if (!is_alphanumeric(ending) || !stem.length ||
+        span_among_nocase(ending, "jsonl ndjson parquet sqlite") ||
+        method_from_name(ending, &(struct method){ 0 }) || span_ends_nocase(ending, "sum"))
         return false;
     if (name.at[0] == '.' && ending.length >= 5 && ending.length <= 10)
         return true;
     bool is_mixed_hex = ending.length == 8 && span_is_hex(ending) && strpbrk(ending.at, "abcdef") &&
                         strpbrk(ending.at, "ABCDEF");
-    return is_mixed_hex || (span_among(path_extension(stem), "tmp temp partial filepart") &&
+    return is_mixed_hex || (span_among_nocase(path_extension(stem), "tmp temp partial filepart") &&
                             (ending.length > 4 || span_is_hex(ending)));
 }
 
-bool is_upload_name(const char *name)
+bool upload_is_temporary_name(const char *name)
 {
     struct span text = span_of(name);
     /* ProFTPD's HiddenStores, Pure-FTPd, AzCopy and GNOME. */
-    return is_lock_name(name) ||
+    return upload_is_lock_name(name) ||
            starts_with_one_of(text, ".in. .pureftpd-upload. .azDownload- .goutputstream- .tmp") ||
-           span_among(path_extension(text), FILE_ENDINGS) || has_random_ending(text);
+           span_among_nocase(path_extension(text), FILE_ENDINGS) || has_random_ending(text);
 }
 
-bool is_upload_path(const char *path)
+bool upload_is_temporary_path(const char *path)
 {
     const char *name = path_base(path);
     for (struct span rest = { path, (size_t)(name - path) }; rest.length;) {
         struct span folder = span_split(&rest, '/');
-        if (span_among(folder, "_temporary .rsync-partial .~tmp~") ||
-            span_among(path_extension(folder), FOLDER_ENDINGS))
+        if (span_among_nocase(folder, "_temporary .rsync-partial .~tmp~") ||
+            span_among_nocase(path_extension(folder), FOLDER_ENDINGS))
             return true;
     }
-    return is_upload_name(name);
+    return upload_is_temporary_name(name);
 }

@@ -15,9 +15,10 @@ void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods
             methods_add(methods, method);
 }
 
-static const struct taken *row_already_there(const struct takings *same, const struct sighting *sighting)
+static const struct ledger_file *row_already_there(const struct ledger_files *same,
+                                                   const struct last_seen *sighting)
 {
-    const struct taken *found = NULL;
+    const struct ledger_file *found = NULL;
     EACH (i, same->rows)
         if (!found || same->rows.items[i]->id == sighting->file)
             found = same->rows.items[i];
@@ -25,18 +26,18 @@ static const struct taken *row_already_there(const struct takings *same, const s
 }
 
 bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *name,
-                  const struct identifier *content, const char *origin)
+                  const struct content_id *content, const char *origin)
 {
     struct arena arena = { 0 };
-    struct takings same = { .arena = &arena };
-    struct sighting sighting;
-    ledger_get_sighting(ledger, feed->id, name, &sighting, &arena);
-    ledger_lookup_named(ledger, feed->id, feed->identity == IDENTITY_NAME ? name : NULL, content, takings_add,
-                        &same);
-    const struct taken *earlier = row_already_there(&same, &sighting);
-    struct taken taken = { .name = name, .origin = origin };
+    struct ledger_files same = { .arena = &arena };
+    struct last_seen sighting;
+    ledger_get_last_seen(ledger, feed->id, name, &sighting, &arena);
+    ledger_lookup_named(ledger, feed->id, feed->identity == IDENTITY_NAME ? name : NULL, content,
+                        ledger_files_add, &same);
+    const struct ledger_file *earlier = row_already_there(&same, &sighting);
+    struct ledger_file taken = { .name = name, .origin = origin };
     if (!earlier) {
-        taken_describe(&taken, content, &arena);
+        ledger_file_describe(&taken, content, &arena);
         ledger_save(ledger, feed->id, &taken);
     }
     if (taken.vendor_algorithm && !taken.digests[COLUMN_SHA256])
@@ -47,7 +48,7 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
         sighting.file = earlier ? earlier->id : taken.id;
         sighting.listed = sighting.outcome = "";
         sighting.file_time = 0;
-        ledger_save_sighting(ledger, feed->id, name, &sighting);
+        ledger_save_last_seen(ledger, feed->id, name, &sighting);
     }
     free(same.rows.items);
     arena_free(&arena);

@@ -117,7 +117,7 @@ struct label db_now(void)
     return label_time(time(NULL));
 }
 
-bool ledger_is_sound(const struct ledger *ledger, struct error *err)
+bool ledger_is_ok(const struct ledger *ledger, struct error *err)
 {
     if (ledger->failed)
         *err = ledger->error;
@@ -134,5 +134,5 @@ bool ledger_commit(struct ledger *ledger, struct error *err)
     db_script(ledger, "COMMIT");
     if (!sqlite3_get_autocommit(ledger->db))
         sqlite3_exec(ledger->db, "ROLLBACK", NULL, NULL, NULL);
-    return ledger_is_sound(ledger, err);
+    return ledger_is_ok(ledger, err);
 }

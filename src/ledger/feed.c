@@ -43,7 +43,7 @@ bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed
                name, now.text);
         ledger_find_feed(ledger, name, feed);
     }
-    return ledger_is_sound(ledger, err);
+    return ledger_is_ok(ledger, err);
 }
 
 void ledger_save_feed(struct ledger *ledger, const struct feed *feed)

@@ -23,9 +23,9 @@ static const char *text_or_empty(sqlite3_stmt *query, int column)
     return text ? text : "";
 }
 
-static struct taken row_of(sqlite3_stmt *query)
+static struct ledger_file row_of(sqlite3_stmt *query)
 {
-    struct taken taken = {
+    struct ledger_file taken = {
         .id = db_number(query, 0, 0),
         .feed = text_or_empty(query, 1),
         .name = text_or_empty(query, 2),
@@ -46,19 +46,19 @@ static struct taken row_of(sqlite3_stmt *query)
     return taken;
 }
 
-static size_t visit_rows(struct ledger *ledger, sqlite3_stmt *query, taken_fn *visit, void *context)
+static size_t visit_rows(struct ledger *ledger, sqlite3_stmt *query, ledger_file_fn *visit, void *context)
 {
     size_t count = 0;
     for (; db_row(ledger, query); count++) {
-        struct taken taken = row_of(query);
+        struct ledger_file taken = row_of(query);
         visit(context, &taken);
     }
     return count;
 }
 
-static struct taken *copy_row(const struct taken *taken, struct arena *arena)
+static struct ledger_file *copy_row(const struct ledger_file *taken, struct arena *arena)
 {
-    struct taken *copy = arena_alloc(arena, sizeof *copy);
+    struct ledger_file *copy = arena_alloc(arena, sizeof *copy);
     *copy = *taken;
     const char **texts[] = {
         &copy->feed,       &copy->name,       &copy->taken_at,         &copy->origin,
@@ -71,24 +71,25 @@ static struct taken *copy_row(const struct taken *taken, struct arena *arena)
     return copy;
 }
 
-void takings_add(void *takings, const struct taken *taken)
+void ledger_files_add(void *takings, const struct ledger_file *taken)
 {
-    struct takings *all = takings;
+    struct ledger_files *all = takings;
     PUSH(all->rows, copy_row(taken, all->arena));
 }
 
-struct taken *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena)
+struct ledger_file *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena)
 {
-    struct taken *found = NULL;
+    struct ledger_file *found = NULL;
     for (sqlite3_stmt *query = db_query(ledger, SELECT_FILES "WHERE file.id = ?", "i", id);
          db_row(ledger, query);) {
-        struct taken taken = row_of(query);
+        struct ledger_file taken = row_of(query);
         found = copy_row(&taken, arena);
     }
     return found;
 }
 
-size_t ledger_each(struct ledger *ledger, const struct taken_filter *filter, taken_fn *visit, void *context)
+size_t ledger_each(struct ledger *ledger, const struct ledger_file_filter *filter, ledger_file_fn *visit,
+                   void *context)
 {
 #define FILTER \
     "file.id > ?3 AND (?2 IS NULL OR file.name = ?2 OR " \
@@ -126,7 +127,7 @@ static const char *digest_text(const struct digest *digest, struct arena *arena)
     return kept;
 }
 
-void taken_describe(struct taken *taken, const struct identifier *content, struct arena *arena)
+void ledger_file_describe(struct ledger_file *taken, const struct content_id *content, struct arena *arena)
 {
     taken->size = content->size;
     for (size_t i = content->digest_count; i-- > 0;) {
@@ -141,14 +142,15 @@ void taken_describe(struct taken *taken, const struct identifier *content, struc
 }
 
 struct search {
-    const struct identifier *content;
+    const struct content_id *content;
     struct strings values; /* of its digests */
-    struct takings found;
+    struct ledger_files found;
     struct map seen;
 };
 
 /* Agreement goes by value alone, since the algorithm of an imported digest may have been a guess. */
-static bool column_differs(const struct search *search, const struct taken *taken, enum digest_column column)
+static bool column_differs(const struct search *search, const struct ledger_file *taken,
+                           enum digest_column column)
 {
     bool comparable = false;
     for (size_t i = 0; taken->digests[column] && i < search->values.count; i++) {
@@ -159,7 +161,7 @@ static bool column_differs(const struct search *search, const struct taken *take
     return comparable;
 }
 
-static void consider(void *context, const struct taken *taken)
+static void consider(void *context, const struct ledger_file *taken)
 {
     struct search *search = context;
     bool differs = taken->size >= 0 && search->content->size >= 0 && taken->size != search->content->size;
@@ -168,12 +170,12 @@ static void consider(void *context, const struct taken *taken)
     if (differs || map_get(&search->seen, &taken->id, sizeof taken->id))
         return;
     *map_put(&search->seen, &taken->id, sizeof taken->id) = search;
-    takings_add(&search->found, taken);
+    ledger_files_add(&search->found, taken);
 }
 
 static int by_id(const void *a, const void *b)
 {
-    return ORDER((*(struct taken *const *)a)->id, (*(struct taken *const *)b)->id);
+    return ORDER((*(struct ledger_file *const *)a)->id, (*(struct ledger_file *const *)b)->id);
 }
 
 static void search_by_digest(struct ledger *ledger, int64_t feed, const char *name, struct search *search,
@@ -197,14 +199,14 @@ static void search_by_digest(struct ledger *ledger, int64_t feed, const char *na
                    consider, search);
 }
 
-size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct identifier *content, taken_fn *visit,
-                     void *context)
+size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct content_id *content,
+                     ledger_file_fn *visit, void *context)
 {
     return ledger_lookup_named(ledger, feed, NULL, content, visit, context);
 }
 
 size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name,
-                           const struct identifier *content, taken_fn *visit, void *context)
+                           const struct content_id *content, ledger_file_fn *visit, void *context)
 {
     struct arena arena = { 0 };
     struct search search = { .content = content, .found.arena = &arena };
@@ -222,7 +224,8 @@ size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name
     return search.found.rows.count;
 }
 
-struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed, const struct taken *row)
+struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed,
+                                            const struct ledger_file *row)
 {
     struct other_versions others = { 0 };
     sqlite3_stmt *query = db_query(ledger,
@@ -234,7 +237,7 @@ struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed,
     return others;
 }
 
-void ledger_save(struct ledger *ledger, int64_t feed, struct taken *taken)
+void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken)
 {
     struct label now = db_now();
     DB_RUN(ledger,

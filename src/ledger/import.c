@@ -20,10 +20,10 @@ struct history {
 };
 
 /* The file's name is in history->name. */
-static void add_file(struct history *history, const struct identifier *content)
+static void add_file(struct history *history, const struct content_id *content)
 {
     struct span name = span_of(buffer_string(&history->name));
-    while (span_starts(name, "./"))
+    while (span_starts_nocase(name, "./"))
         name = span_from(name, 2);
     char *path = path_join(history->import->prefix && name.length ? history->import->prefix : "", name.at);
     struct digest *digests = arena_alloc(&history->arena, content->digest_count * sizeof *digests);
@@ -43,10 +43,10 @@ static void add_node(void *context, struct node *node)
         history->failed = !FAIL(history->err, 0, "%s: %s", verdict.path, verdict.reason);
         verdict_free(&verdict);
     }
-    struct memory memory = { 0 };
-    if (node->kind == NODE_FILE && node_memory(node, &memory)) {
+    struct cached_digests memory = { 0 };
+    if (node->kind == NODE_FILE && node_cached_digests(node, &memory)) {
         node_path(&history->name, node, NULL);
-        add_file(history, &(struct identifier){ node->size, memory.digests.items, memory.digests.count });
+        add_file(history, &(struct content_id){ node->size, memory.digests.items, memory.digests.count });
     }
     free(memory.digests.items);
 }
@@ -61,7 +61,7 @@ static bool read_folder(struct history *history)
     struct run *run = run_open(history->import->path, &options, history->err);
     if (!run)
         return false;
-    run_request(run, &(struct request){ .folder = "", .deep = true });
+    run_request(run, &(struct request){ .folder = "", .recursive = true });
     while (!run_wait(run, 60))
         continue;
     history->run = run;
@@ -76,7 +76,7 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
 {
     const char *path = history->import->path;
     struct digest digests[16];
-    struct identifier content = { -1, digests, 0 };
+    struct content_id content = { -1, digests, 0 };
     if (entry->flags & ENTRY_OTHER_VERSION)
         return true;
     for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
@@ -107,23 +107,22 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
 static bool read_list(struct history *history)
 {
     const char *path = history->import->path;
-    struct fd_source file =
-        fd_source(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
+    struct fd_stream file =
+        fd_stream(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
     if (file.fd < 0)
         return FAIL(history->err, errno, "cannot read %s", path);
     struct parse_options options = { .name = path_base(path),
                                      .insist = true,
                                      .encoding = history->import->encoding };
     struct parsed parsed;
-    sidecar_parse(&file.source, &options, &parsed);
+    sidecar_parse(&file.stream, &options, &parsed);
     close(file.fd);
-    bool sound =
-        !parsed.damage_count || FAIL(history->err, 0, "%s: %s", path, buffer_string(&parsed.problem));
-    for (size_t i = 0; sound && i < parsed.entries.count; i++)
-        sound = add_entry(history, &parsed.entries.items[i],
-                          parsed.entries.count == 1 || parsed.entries.items[1].flags & ENTRY_MENTION);
+    bool ok = !parsed.damage_count || FAIL(history->err, 0, "%s: %s", path, buffer_string(&parsed.problem));
+    for (size_t i = 0; ok && i < parsed.entries.count; i++)
+        ok = add_entry(history, &parsed.entries.items[i],
+                       parsed.entries.count == 1 || parsed.entries.items[1].flags & ENTRY_MENTION);
     parsed_free(&parsed);
-    return sound;
+    return ok;
 }
 
 static bool record(struct ledger *ledger, const struct history *history, struct import *import,
@@ -148,15 +147,15 @@ static bool record(struct ledger *ledger, const struct history *history, struct 
 bool ledger_import(const char *ledger_file, struct import *import, struct error *err)
 {
     struct history history = { .import = import, .err = err };
-    bool sound = feed_name_check(import->feed, err) &&
-                 (path_is_folder(import->path) ? read_folder(&history) : read_list(&history));
-    if (sound && !history.files.count)
-        sound = FAIL(err, 0, "%s: there are no files in it to import", import->path);
-    struct ledger *ledger = sound ? ledger_open(ledger_file, LEDGER_CREATE, err) : NULL;
-    sound = ledger && record(ledger, &history, import, err);
+    bool ok = feed_name_check(import->feed, err) &&
+              (path_is_folder(import->path) ? read_folder(&history) : read_list(&history));
+    if (ok && !history.files.count)
+        ok = FAIL(err, 0, "%s: there are no files in it to import", import->path);
+    struct ledger *ledger = ok ? ledger_open(ledger_file, LEDGER_CREATE, err) : NULL;
+    ok = ledger && record(ledger, &history, import, err);
     ledger_close(ledger);
     free(history.files.items);
     buffer_free(&history.name);
     arena_free(&history.arena);
-    return sound;
+    return ok;
 }

@@ -2,7 +2,7 @@
 #include "db.h"
 
 void ledger_each_kept(struct ledger *ledger, int64_t feed,
-                      void (*visit)(void *context, const struct kept *kept), void *context)
+                      void (*visit)(void *context, const struct kept_file *kept), void *context)
 {
     sqlite3_stmt *query =
         db_query(ledger,
@@ -10,7 +10,7 @@ void ledger_each_kept(struct ledger *ledger, int64_t feed,
                  "FROM kept WHERE feed = ?",
                  "i", feed);
     while (db_row(ledger, query)) {
-        struct kept kept = {
+        struct kept_file kept = {
             .name = db_text(query, 0),
             .size = db_number(query, 2, -1),
             .time = db_number(query, 3, 0),
@@ -26,14 +26,14 @@ void ledger_each_kept(struct ledger *ledger, int64_t feed,
     }
 }
 
-void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept *kept)
+void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept)
 {
     DB_RUN(ledger, "REPLACE INTO kept VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ittnziizii", feed, kept->name,
            kept->token.text, kept->size, kept->time, kept->length, kept->rested, kept->gone_at,
            (int64_t)kept->is_whole, (int64_t)kept->is_synced);
 }
 
-void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept *kept)
+void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept)
 {
     DB_RUN(ledger, "DELETE FROM kept WHERE feed = ? AND name = ? AND token = ?", "itt", feed, kept->name,
            kept->token.text);

@@ -6,7 +6,7 @@ int64_t ledger_log(struct ledger *ledger, int64_t feed, const struct log_entry *
     struct label now = db_now();
     DB_RUN(ledger, "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "tiztttttt", now.text, feed,
            entry->run, entry->event, entry->name, entry->sha256, entry->cause, entry->detail,
-           entry->to_tell ? "due" : NULL);
+           entry->to_notify ? "due" : NULL);
     return ledger->failed ? 0 : sqlite3_last_insert_rowid(ledger->db);
 }
 
@@ -33,8 +33,8 @@ size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter,
     "SELECT log.id, run, time, feed.name, event, log.name, sha256, cause, detail, notice = 'due' " \
     "FROM log CROSS JOIN feed ON feed.id = log.feed WHERE " which " AND (?2 IS NULL OR log.name = ?2) " \
     "AND (?3 IS NULL OR time >= ?3) AND log.id > ?4 ORDER BY log.id LIMIT ?5"
-    const char *sql = filter->to_tell ? SELECT_ENTRIES("notice = 'due' AND log.feed = ?1")
-                                      : SELECT_ENTRIES("(?1 = 0 OR log.feed = ?1)");
+    const char *sql = filter->to_notify ? SELECT_ENTRIES("notice = 'due' AND log.feed = ?1")
+                                        : SELECT_ENTRIES("(?1 = 0 OR log.feed = ?1)");
     sqlite3_stmt *query = db_query(ledger, sql, "ittii", filter->feed, filter->name, filter->since,
                                    filter->after_id, filter->limit ? filter->limit : -1);
     size_t count = 0;
@@ -49,12 +49,12 @@ size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter,
                            .sha256 = db_text(query, 6),
                            .cause = db_text(query, 7),
                            .detail = db_text(query, 8),
-                           .to_tell = db_number(query, 9, 0),
+                           .to_notify = db_number(query, 9, 0),
                        });
     return count;
 }
 
-void ledger_mark_told(struct ledger *ledger, int64_t feed, int64_t last_id)
+void ledger_mark_notified(struct ledger *ledger, int64_t feed, int64_t last_id)
 {
     DB_RUN(ledger, "UPDATE log SET notice = 'sent' WHERE notice = 'due' AND feed = ? AND id <= ?", "ii", feed,
            last_id);

@@ -65,7 +65,7 @@ static bool attach(struct ledger *ledger, enum ledger_access access, int64_t sec
         free(ledger->path);
         ledger->path = real;
     }
-    return ledger_is_sound(ledger, err);
+    return ledger_is_ok(ledger, err);
 }
 
 static bool recognise(struct ledger *ledger, enum ledger_access access, struct error *err)
@@ -77,7 +77,7 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
     }
     int64_t application = DB_RUN(ledger, "PRAGMA application_id", "");
     int64_t version = DB_RUN(ledger, "PRAGMA user_version", "");
-    if (!ledger_is_sound(ledger, err))
+    if (!ledger_is_ok(ledger, err))
         return false;
     if (application != APPLICATION_ID)
         return FAIL(err, 0, "%s is a database, but not a sumsight ledger", ledger->path);
@@ -90,18 +90,18 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
         schema_update(ledger);
     for (sqlite3_stmt *query = db_query(ledger, "SELECT id FROM ledger", ""); db_row(ledger, query);)
         snprintf(ledger->id.text, sizeof ledger->id.text, "%s", db_text(query, 0) ? db_text(query, 0) : "");
-    return ledger_is_sound(ledger, err) &&
+    return ledger_is_ok(ledger, err) &&
            ((strlen(ledger->id.text) == 32 && span_is_hex(span_of(ledger->id.text))) ||
             FAIL(err, 0, "the ledger %s is damaged (it has no id); restore it from a backup", ledger->path));
 }
 
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err)
 {
-    return ledger_open_patiently(path, access, USUAL_PATIENCE_SECONDS, err);
+    return ledger_open_with_timeout(path, access, USUAL_PATIENCE_SECONDS, err);
 }
 
-struct ledger *ledger_open_patiently(const char *path, enum ledger_access access, int64_t seconds,
-                                     struct error *err)
+struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access access, int64_t seconds,
+                                        struct error *err)
 {
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     ledger->lock_fd = -1;

@@ -57,7 +57,7 @@ static void add_item(struct buffer *list, int64_t count, const char *noun, const
 {
     if (count > 0)
         buffer_format(list, "%s%s %s%s%s", list->length ? "; " : "", label_count(count).text, noun,
-                      plural(count), rest);
+                      label_plural(count), rest);
 }
 
 /* Adds a sentence on what was left out, if anything was. */
@@ -70,12 +70,12 @@ static void add_omissions(const struct summary *summary, bool with_skipped, stru
     add_item(&list, scope->unread_folders.count, "folder", " left unread");
     if (scope->unread_folders.paths.count) {
         buffer_text(&list, " (");
-        tally_describe(&scope->unread_folders, 2, &list);
+        path_tally_describe(&scope->unread_folders, 2, &list);
         buffer_char(&list, ')');
     }
     if (scope->unread_entries)
         buffer_format(&list, ", with %s listed file%s", label_count(scope->unread_entries).text,
-                      plural(scope->unread_entries));
+                      label_plural(scope->unread_entries));
     /* A saved report has its unread files among the skipped ones. */
     int64_t skipped = files[STATUS_SKIPPED] + files[STATUS_PENDING] - scope->unread_files;
     add_item(&list, with_skipped ? skipped : 0, "skipped file", "");
@@ -91,7 +91,7 @@ static void add_omissions(const struct summary *summary, bool with_skipped, stru
         buffer_format(out, " Not checked: %s.", list.data);
     if (scope->unverified.count && files[STATUS_MATCH]) {
         buffer_text(out, " Nothing was verified in ");
-        tally_describe(&scope->unverified, 5, out);
+        path_tally_describe(&scope->unverified, 5, out);
         buffer_char(out, '.');
     }
     if (scope->unconfirmed)
@@ -124,7 +124,7 @@ static bool add_what_was_found(const struct summary *summary, struct buffer *out
         buffer_char(out, '.');
         return false;
     }
-    buffer_format(out, "No damage in the %s file%s read%s.", label_count(matched).text, plural(matched),
+    buffer_format(out, "No damage in the %s file%s read%s.", label_count(matched).text, label_plural(matched),
                   files[STATUS_SKIPPED] ? "; the others were not checked" : "");
     return true;
 }
@@ -145,7 +145,7 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
     } else {
         add_omissions(summary, !add_what_was_found(summary, out), out);
         if (notices)
-            buffer_format(out, " See %s notice%s.", label_count(notices).text, plural(notices));
+            buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
 }
 

@@ -23,7 +23,7 @@ static void csv_add(struct report *report, const struct verdict *verdict)
 {
     struct buffer *out = &report->line;
     const struct check none = { .expected_size = -1 },
-                       *check = telling_check(verdict) ? telling_check(verdict) : &none;
+                       *check = verdict_main_check(verdict) ? verdict_main_check(verdict) : &none;
     buffer_text(out, report->verdict_count ? ",,\n" : "");
     table_write_path(out, verdict->path);
     add_cell(out, status_name(verdict->status));

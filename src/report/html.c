@@ -119,7 +119,7 @@ static void spool_line(struct report *report, struct spool *spool, const struct 
         ADD_PAIRS(page, line, "<details><summary>Show them, from ", verdict->path);
         buffer_text(line, "</summary><pre>\n");
     }
-    const struct check *check = telling_check(verdict);
+    const struct check *check = verdict_main_check(verdict);
     buffer_format(line, "%-9s", status_name(verdict->status));
     ADD_PAIRS(page, line, " ", verdict->path, "  ", check && check->actual ? check->algorithm : NULL, ":",
               check ? check->actual : NULL, "  ", verdict->reason, "  read at ", verdict->read_at);
@@ -156,10 +156,10 @@ static void add_spool(struct report *report, struct spool *spool, const char *he
     buffer_format(&report->line, "<h2>%s (%s)</h2>\n", heading, label_count(spool->lines).text);
     report_flush(report);
     char block[32 * KIB];
-    bool sound = !fflush(spool->file) && !fseek(spool->file, 0, SEEK_SET);
-    for (size_t got; sound && (got = fread(block, 1, sizeof block, spool->file));)
+    bool ok = !fflush(spool->file) && !fseek(spool->file, 0, SEEK_SET);
+    for (size_t got; ok && (got = fread(block, 1, sizeof block, spool->file));)
         fwrite(block, 1, got, report->file);
-    if (!sound || ferror(spool->file))
+    if (!ok || ferror(spool->file))
         report->failed = !FAIL(&report->error, errno, "cannot use a temporary file");
     fclose(spool->file);
     buffer_text(&report->line, "</pre></details>\n");

@@ -25,7 +25,7 @@ struct journal {
     double started, synced;
     struct map lines; /* side and path -> the rest of its line */
     struct buffer pending;
-    struct memory memory;
+    struct cached_digests cached;
     char side;
 };
 
@@ -96,13 +96,13 @@ static void load_line(struct journal *journal, struct span line, struct buffer *
         arena_copy(&journal->lines.keys, line.at, line.length);
 }
 
-size_t journal_read(struct journal *journal, struct source *source)
+size_t journal_read(struct journal *journal, struct stream *stream)
 {
     struct reader reader;
-    reader_open(&reader, source);
+    reader_open(&reader, stream);
     struct buffer key = { 0 };
     struct span line;
-    if (reader_line(&reader, &line) && span_is(line, FIRST_LINE))
+    if (reader_line(&reader, &line) && span_equals_nocase(line, FIRST_LINE))
         while (reader_line(&reader, &line))
             load_line(journal, line, &key);
     buffer_free(&key);
@@ -112,15 +112,15 @@ size_t journal_read(struct journal *journal, struct source *source)
 
 size_t journal_load(struct journal *journal)
 {
-    struct fd_source file = fd_source(journal->path ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1);
+    struct fd_stream file = fd_stream(journal->path ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1);
     if (file.fd < 0)
         return 0;
-    size_t count = journal_read(journal, &file.source);
+    size_t count = journal_read(journal, &file.stream);
     close(file.fd);
     return count;
 }
 
-bool journal_recall(void *context, bool in_source, const char *path, struct memory *memory)
+bool journal_recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
 {
     const struct journal *journal = context;
     char *key = xformat("%c%s", in_source ? 's' : 'f', path);
@@ -128,10 +128,10 @@ bool journal_recall(void *context, bool in_source, const char *path, struct memo
     free(key);
     if (!line)
         return false;
-    memory->stamp = strtoull(line, NULL, 16);
+    cached->stamp = strtoull(line, NULL, 16);
     struct span rest = span_of(line);
     span_split(&rest, ' ');
-    if (!span_number(span_split(&rest, ' '), &memory->read_at) || !memory->read_at)
+    if (!span_number(span_split(&rest, ' '), &cached->read_at) || !cached->read_at)
         return false;
     for (span_split(&rest, ' '); rest.length;) {
         struct span item = span_split(&rest, ' ');
@@ -142,24 +142,24 @@ bool journal_recall(void *context, bool in_source, const char *path, struct memo
             text_from_base64(item, digest.bytes, sizeof digest.bytes) != digest.method.length)
             return false;
         digest.method.part_bytes = (uint64_t)part_bytes;
-        PUSH(memory->digests, digest);
+        PUSH(cached->digests, digest);
     }
-    return memory->digests.count;
+    return cached->digests.count;
 }
 
 static void add_line(void *context, struct node *node)
 {
     struct journal *journal = context;
-    struct memory *memory = &journal->memory;
-    if (!node_memory(node, memory))
+    struct cached_digests *cached = &journal->cached;
+    if (!node_cached_digests(node, cached))
         return;
     struct buffer path = { 0 }, line = { 0 };
     node_path(&path, node, NULL);
-    buffer_format(&line, "%c %" PRIx64 " %" PRId64 " ", journal->side, memory->stamp,
-                  memory->read_at ? memory->read_at : (int64_t)time(NULL));
+    buffer_format(&line, "%c %" PRIx64 " %" PRId64 " ", journal->side, cached->stamp,
+                  cached->read_at ? cached->read_at : (int64_t)time(NULL));
     text_base64(&line, path.data, path.length);
-    EACH (i, memory->digests) {
-        const struct digest *digest = &memory->digests.items[i];
+    EACH (i, cached->digests) {
+        const struct digest *digest = &cached->digests.items[i];
         buffer_format(&line, " %s:%" PRIu64 ":", method_name(digest->method).text, digest->method.part_bytes);
         text_base64(&line, digest->bytes, digest->method.length);
     }
@@ -246,6 +246,6 @@ void journal_close(struct journal *journal)
     give_up(journal);
     map_free(&journal->lines);
     buffer_free(&journal->pending);
-    free(journal->memory.digests.items);
+    free(journal->cached.digests.items);
     free(journal);
 }

@@ -1,73 +1,12 @@
-/* JSON Lines, written directly: a line takes 0.7 microseconds, and 5 through jansson, which is as long as
- * verifying a small file. */
+/* Reports and manifests as JSON Lines. */
+#include "sumsight/json.h"
 #include "writer.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <utf8proc.h>
 
 /* For one list of paths in the last line. All of them together stay below LINE_LIMIT. */
 #define LIST_BYTES (12 * KIB)
-
-void json_add_string(struct buffer *out, const char *text)
-{
-    buffer_char(out, '"');
-    while (*text) {
-        size_t plain = 0;
-        while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
-            plain++;
-        buffer_add(out, text, plain);
-        if (!*(text += plain))
-            break;
-        int32_t code = 0;
-        utf8proc_ssize_t length =
-            utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &code);
-        if (code == '"' || code == '\\' || code == '\n')
-            buffer_format(out, "\\%c", code == '\n' ? 'n' : code);
-        else if (length < 1 || code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
-                 (code >= 0x2066 && code <= 0x2069))
-            buffer_format(out, "\\u%04x", length < 1 ? 0xfffd : (unsigned)code); /* safe on a terminal too */
-        else
-            buffer_add(out, text, (size_t)length);
-        text += MAX(length, 1);
-    }
-    buffer_char(out, '"');
-}
-
-/* Starts a member, with a comma unless it is its object's first. */
-static void add_key(struct buffer *out, const char *key)
-{
-    buffer_text(out, out->data[out->length - 1] == '{' ? "\"" : ",\"");
-    buffer_text(out, key);
-    buffer_text(out, "\":");
-}
-
-void json_add_member(struct buffer *out, const char *key, const char *text)
-{
-    if (text) {
-        add_key(out, key);
-        json_add_string(out, text);
-    }
-}
-
-void json_add_count(struct buffer *out, const char *key, int64_t count)
-{
-    char digits[24];
-    if (count >= 0) {
-        add_key(out, key);
-        buffer_add(out, digits, (size_t)snprintf(digits, sizeof digits, "%" PRId64, count));
-    }
-}
-
-void json_add_path(struct buffer *out, const char *key, const char *path)
-{
-    json_add_member(out, key, path);
-    if (path && !text_is_utf8(span_of(path))) {
-        buffer_format(out, ",\"%s_base64\":\"", key);
-        text_base64(out, path, strlen(path));
-        buffer_char(out, '"');
-    }
-}
 
 static void add_check(struct buffer *out, const struct check *check)
 {
@@ -107,7 +46,7 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
 static void add_flag(struct buffer *out, const char *key, bool value)
 {
     if (value) {
-        add_key(out, key);
+        json_add_key(out, key);
         buffer_text(out, "true");
     }
 }
@@ -121,7 +60,7 @@ static void add_count_unless_zero(struct buffer *out, const char *key, int64_t c
 static void add_strings(struct buffer *out, const char *key, const char *const *items, size_t count)
 {
     size_t line_end = out->length + LIST_BYTES;
-    add_key(out, key);
+    json_add_key(out, key);
     buffer_char(out, '[');
     for (size_t i = 0; i < count && out->length + strlen(items[i]) < line_end; i++) {
         buffer_text(out, i ? "," : "");
@@ -139,7 +78,7 @@ static void add_tally_members(struct buffer *out, const struct path_tally *tally
 static void add_tally(struct buffer *out, const char *key, const struct path_tally *tally)
 {
     if (tally->count) {
-        add_key(out, key);
+        json_add_key(out, key);
         buffer_char(out, '{');
         add_tally_members(out, tally);
         buffer_char(out, '}');

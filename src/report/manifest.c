@@ -40,7 +40,7 @@ static void gather(void *context, struct node *node)
         job->verdict.reason = job->verdict.reason ? job->verdict.reason : "it was not read";
         job->on_trouble(job->context, &job->verdict);
     }
-    if (complete && node_flaw(node)) {
+    if (complete && node_has_deep_error(node)) {
         run_verdict(job->run, node, job->prefix, &job->verdict);
         job->on_trouble(job->context, &job->verdict);
     }
@@ -115,7 +115,7 @@ static bool check_names(const struct manifest *manifest, struct error *err)
     bool fit = true;
     for (size_t i = 0; format->forbidden && fit && i < manifest->rows.count; i++) {
         manifest_spell(manifest, i, &file);
-        if (strpbrk(file.path, format->forbidden) || is_blank(file.path[strlen(file.path) - 1]))
+        if (strpbrk(file.path, format->forbidden) || char_is_blank(file.path[strlen(file.path) - 1]))
             fit = FAIL(err, 0, "the %s format cannot hold the name %s; use gnu, bsd, csv or jsonl",
                        format->name, file.path);
     }
@@ -181,12 +181,12 @@ bool save_text(const char *path, const struct buffer *text, bool replace, struct
 
 bool load_text(const char *path, struct buffer *text, struct error *err)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (file.fd < 0)
         return FAIL(err, errno, "cannot read %s", path);
     char block[32 * KIB];
     ssize_t got;
-    while ((got = file.source.read(&file.source, block, sizeof block, err)) > 0 &&
+    while ((got = file.stream.read(&file.stream, block, sizeof block, err)) > 0 &&
            (int64_t)text->length <= SIDECAR_SIZE_LIMIT)
         buffer_add(text, block, (size_t)got);
     close(file.fd);

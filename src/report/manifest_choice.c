@@ -13,7 +13,7 @@ static const struct manifest_format *const formats[] = {
 const struct manifest_format *manifest_format_named(const char *name)
 {
     for (size_t i = 0; i < COUNT(formats); i++)
-        if (span_is(span_of(name), formats[i]->name))
+        if (span_equals_nocase(span_of(name), formats[i]->name))
             return formats[i];
     return NULL;
 }
@@ -44,7 +44,7 @@ bool manifest_check_methods(struct manifest *manifest, struct error *err)
     EACH (i, manifest->methods) {
         struct method method = manifest->methods.items[i];
         struct label name = method_name(method);
-        if (format->algorithms && !span_among(span_of(name.text), format->algorithms))
+        if (format->algorithms && !span_among_nocase(span_of(name.text), format->algorithms))
             return FAIL(err, 0, "the %s format cannot hold %s; it takes: %s", format->name, name.text,
                         format->algorithms);
         if (method.algorithm >= ALG_CKSUM)
@@ -59,18 +59,18 @@ static bool can_hold(const struct manifest_format *format, const struct methods 
 {
     bool holds = !format->one_algorithm || methods->count <= 1;
     for (size_t i = 0; format->algorithms && i < methods->count; i++)
-        holds &= span_among(span_of(method_name(methods->items[i]).text), format->algorithms);
+        holds &= span_among_nocase(span_of(method_name(methods->items[i]).text), format->algorithms);
     return holds;
 }
 
 static const struct manifest_format *format_for(const char *path, const struct methods *methods)
 {
     struct span ending = path_extension(span_of(path));
-    const struct manifest_format *format = span_is(ending, "csv")                    ? &csv_manifest
-                                           : span_among(ending, "jsonl ndjson json") ? &jsonl_manifest
-                                           : span_is(ending, "sfv")                  ? &sfv_manifest
-                                           : span_is(ending, "hashdeep")             ? &hashdeep_manifest
-                                                                                     : NULL;
+    const struct manifest_format *format = span_equals_nocase(ending, "csv")                ? &csv_manifest
+                                           : span_among_nocase(ending, "jsonl ndjson json") ? &jsonl_manifest
+                                           : span_equals_nocase(ending, "sfv")              ? &sfv_manifest
+                                           : span_equals_nocase(ending, "hashdeep") ? &hashdeep_manifest
+                                                                                    : NULL;
     if (format && can_hold(format, methods))
         return format;
     return methods->count > 1 ? &bsd_manifest : &gnu_manifest;
@@ -89,7 +89,7 @@ bool manifest_choose(struct manifest *manifest, const char *format, const char *
     named = named.length ? named : method_of(named.algorithm);
     if (!manifest->methods.count && named.algorithm && named.algorithm < ALG_CKSUM &&
         can_hold(manifest->format, &(struct methods){ &named, 1, 1 }) &&
-        (manifest->format == &sfv_manifest || !span_ends(span_of(name), ".sfv")))
+        (manifest->format == &sfv_manifest || !span_ends_nocase(span_of(name), ".sfv")))
         methods_add(&manifest->methods, named);
     return manifest_check_methods(manifest, err);
 }
@@ -101,11 +101,11 @@ bool manifest_writes_into_folder(const struct manifest *manifest)
 
 static bool holds_signature(const char *path)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (file.fd < 0)
         return false;
     struct parsed parsed;
-    sidecar_parse(&file.source, &(struct parse_options){ .name = "" }, &parsed);
+    sidecar_parse(&file.stream, &(struct parse_options){ .name = "" }, &parsed);
     close(file.fd);
     bool is_signature = parsed.content == CONTENT_SIGNATURE || parsed.signed_texts;
     parsed_free(&parsed);

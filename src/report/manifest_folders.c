@@ -29,26 +29,26 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
 {
     struct listed_file file = { 0 };
     struct buffer text = { 0 };
-    bool sound = true;
-    for (size_t row = 0; sound && row < manifest->rows.count; row++) {
+    bool ok = true;
+    for (size_t row = 0; ok && row < manifest->rows.count; row++) {
         const struct node *node = manifest->rows.items[row].node;
         /* A linked folder's files get their sidecars under their real names. */
         if (is_sidecar(path_base(node->name)) || node->parent->extra->linked)
             continue;
         manifest_spell(manifest, row, &file);
-        for (size_t i = 0; sound && i < manifest->methods.count; i++) {
+        for (size_t i = 0; ok && i < manifest->methods.count; i++) {
             char *subject = path_join(folder, file.path),
                  *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
             buffer_cut(&text, 0);
             add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
-            sound = write ? save_text(path, &text, replace, err) : output_check(path, replace, err);
+            ok = write ? save_text(path, &text, replace, err) : output_check(path, replace, err);
             free(path);
             free(subject);
         }
     }
     listed_file_free(&file);
     buffer_free(&text);
-    return sound;
+    return ok;
 }
 
 static bool save_sidecars(const struct manifest *manifest, const char *folder, bool replace,
@@ -81,11 +81,11 @@ static bool list_payload(const struct manifest *manifest, struct tag_file *tags,
 {
     struct listed_file file = { 0 };
     int64_t bytes = 0;
-    bool sound = true;
-    for (size_t row = 0; sound && row < manifest->rows.count; row++) {
+    bool ok = true;
+    for (size_t row = 0; ok && row < manifest->rows.count; row++) {
         manifest_spell(manifest, row, &file);
-        sound = text_is_utf8(span_of(file.path)) ||
-                FAIL(err, 0, "a bag cannot hold the name %s, which is not UTF-8", file.path);
+        ok = text_is_utf8(span_of(file.path)) ||
+             FAIL(err, 0, "a bag cannot hold the name %s, which is not UTF-8", file.path);
         bytes += file.size;
         EACH (i, manifest->methods)
             add_bag_line(&tags[FIRST_MANIFEST + i].text, file.digests[i].data, file.path);
@@ -93,7 +93,7 @@ static bool list_payload(const struct manifest *manifest, struct tag_file *tags,
     listed_file_free(&file);
     buffer_format(&tags[INFO].text, "Bagging-Date: %.10s\nPayload-Oxum: %" PRId64 ".%zu\n",
                   label_time(time(NULL)).text, bytes, manifest->rows.count);
-    return sound;
+    return ok;
 }
 
 /* What people wrote in bag-info.txt outlives the figures in it. A link is not read, since it could copy any
@@ -104,15 +104,16 @@ static bool keep_earlier_info(const char *folder, struct buffer *info, struct er
     struct buffer earlier = { 0 };
     struct stat status;
     bool has_none = lstat(path, &status) ? errno == ENOENT : !S_ISREG(status.st_mode);
-    bool sound = has_none || load_text(path, &earlier, err);
+    bool ok = has_none || load_text(path, &earlier, err);
     for (struct span rest = { earlier.data, earlier.length }; rest.length;) {
         struct span line = span_split(&rest, '\n');
-        if (line.length && !span_starts(line, "Bagging-Date:") && !span_starts(line, "Payload-Oxum:"))
+        if (line.length && !span_starts_nocase(line, "Bagging-Date:") &&
+            !span_starts_nocase(line, "Payload-Oxum:"))
             buffer_format(info, "%.*s\n", (int)line.length, line.at);
     }
     buffer_free(&earlier);
     free(path);
-    return sound;
+    return ok;
 }
 
 static void list_tag_files(const struct tag_file *tags, size_t count, struct method method,
@@ -139,7 +140,7 @@ static bool save_bag(const struct manifest *manifest, const char *folder, bool r
     snprintf(tags[DECLARATION].name, sizeof tags->name, "bagit.txt");
     snprintf(tags[INFO].name, sizeof tags->name, "bag-info.txt");
     buffer_text(&tags[DECLARATION].text, "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
-    bool sound = keep_earlier_info(folder, &tags[INFO].text, err) && list_payload(manifest, tags, err);
+    bool ok = keep_earlier_info(folder, &tags[INFO].text, err) && list_payload(manifest, tags, err);
     EACH (i, manifest->methods) {
         struct label name = method_name(manifest->methods.items[i]);
         snprintf(tags[FIRST_MANIFEST + i].name, sizeof tags->name, "manifest-%.16s.txt", name.text);
@@ -148,16 +149,16 @@ static bool save_bag(const struct manifest *manifest, const char *folder, bool r
     EACH (i, manifest->methods)
         list_tag_files(tags, listed, manifest->methods.items[i], &tags[listed + i].text);
     for (int writing = 0; writing < 2; writing++) {
-        for (size_t i = 0; sound && i < count; i++) {
+        for (size_t i = 0; ok && i < count; i++) {
             char *path = path_join(folder, tags[i].name);
-            sound = writing ? save_text(path, &tags[i].text, replace, err) : output_check(path, replace, err);
+            ok = writing ? save_text(path, &tags[i].text, replace, err) : output_check(path, replace, err);
             free(path);
         }
     }
     for (size_t i = 0; i < count; i++)
         buffer_free(&tags[i].text);
     free(tags);
-    return sound;
+    return ok;
 }
 
 const struct manifest_format sidecars_manifest = { .name = "sidecars",

@@ -1,5 +1,6 @@
 /* The manifests that are one file. */
 #include "manifest.h"
+#include "sumsight/json.h"
 #include "sumsight/table.h"
 
 #include <inttypes.h>
@@ -59,11 +60,12 @@ static void sfv_row(struct buffer *out, const struct listed_file *file)
 {
     /* Readers take other first characters for comments, padding or the start of something else. */
     char first = file->path[0];
-    buffer_format(out, "%s%s ",
-                  is_letter(first) || is_digit(first) || first & 0x80 || strchr("./_", first) ? "" : "./",
-                  file->path);
+    buffer_format(
+        out, "%s%s ",
+        char_is_letter(first) || char_is_digit(first) || first & 0x80 || strchr("./_", first) ? "" : "./",
+        file->path);
     for (const char *digit = file->digests[0].data; *digit; digit++)
-        buffer_char(out, (char)(is_letter(*digit) ? *digit - 'a' + 'A' : *digit));
+        buffer_char(out, (char)(char_is_letter(*digit) ? *digit - 'a' + 'A' : *digit));
     end_line(out, file->style);
 }
 

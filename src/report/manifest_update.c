@@ -51,10 +51,11 @@ static struct list_style style_of(struct span text, const struct entry *first)
 {
     struct span line = line_at(text, first->claims->line), digest = digest_lookalike(line);
     struct list_style style = { .line_end = line_end_of(text),
-                                .dot_slash = span_starts(span_of(first->name), "./") };
-    style.binary_mark = span_starts(span_from(line, (size_t)(digest.at - line.at) + digest.length), " *");
+                                .dot_slash = span_starts_nocase(span_of(first->name), "./") };
+    style.binary_mark =
+        span_starts_nocase(span_from(line, (size_t)(digest.at - line.at) + digest.length), " *");
     for (size_t i = 0; i < digest.length && digest.length == 2 * (size_t)first->claims->length; i++)
-        style.upper_case |= digest.at[i] != to_lower(digest.at[i]);
+        style.upper_case |= digest.at[i] != char_to_lower(digest.at[i]);
     return style;
 }
 
@@ -66,7 +67,7 @@ static int smallest_first(const void *a, const void *b)
 static struct nodes listed_files(struct tree *tree, struct parsed *parsed)
 {
     struct nodes files = { 0 };
-    sidecar_count_found(&(struct setting){ .tree = tree, .folder = tree->root, .name = "" }, parsed);
+    sidecar_count_found(&(struct list_location){ .tree = tree, .folder = tree->root, .name = "" }, parsed);
     for (size_t i = 0; i < parsed->entries.count && files.count < 1000; i++)
         if (parsed->entries.items[i].node)
             PUSH(files, parsed->entries.items[i].node);
@@ -132,7 +133,7 @@ static const struct manifest_format *format_of(struct span text, const struct pa
                                                const struct methods *methods)
 {
     static const struct manifest_format *const with_headers[] = { &hashdeep_manifest, &csv_manifest };
-    text = span_from(text, span_starts(text, "\xef\xbb\xbf") ? 3 : 0);
+    text = span_from(text, span_starts_nocase(text, "\xef\xbb\xbf") ? 3 : 0);
     const struct manifest_format *found = NULL;
     for (size_t i = 0; i < COUNT(with_headers); i++) {
         struct buffer header = { 0 };
@@ -144,10 +145,10 @@ static const struct manifest_format *format_of(struct span text, const struct pa
         buffer_free(&header);
     }
     struct span line = span_trim(line_at(text, parsed->entries.items[0].claims->line));
-    line = span_from(line, span_starts(line, "\\"));
+    line = span_from(line, span_starts_nocase(line, "\\"));
     struct span rest = line, first = span_word(&rest), last = span_last_word(&rest);
     struct method tag;
-    if (found || span_starts(line, "{\"path\":"))
+    if (found || span_starts_nocase(line, "{\"path\":"))
         return found ? found : &jsonl_manifest;
     if (strcmp(parsed->format, "list") != 0 || parsed->signed_texts)
         return NULL;
@@ -188,15 +189,15 @@ static bool adopt(struct manifest *manifest, const char *path, const char *folde
     if (!manifest->format)
         return FAIL(err, 0, "%s is not in a form that sumsight writes, so nothing can be added to it", path);
     manifest->style = style_of(text, &parsed->entries.items[0]);
-    if (!span_ends(text, manifest->style.line_end))
+    if (!span_ends_nocase(text, manifest->style.line_end))
         buffer_text(&manifest->earlier, manifest->style.line_end);
     return manifest_check_methods(manifest, err);
 }
 
 static void parse_earlier(const struct manifest *manifest, const char *path, struct parsed *parsed)
 {
-    struct span_source text = span_source((struct span){ manifest->earlier.data, manifest->earlier.length });
-    sidecar_parse(&text.source, &(struct parse_options){ .name = path_base(path), .insist = true }, parsed);
+    struct span_stream text = span_stream((struct span){ manifest->earlier.data, manifest->earlier.length });
+    sidecar_parse(&text.stream, &(struct parse_options){ .name = path_base(path), .insist = true }, parsed);
 }
 
 bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err)
@@ -205,9 +206,9 @@ bool manifest_continue(struct manifest *manifest, const char *path, const char *
         return false;
     struct parsed parsed;
     parse_earlier(manifest, path, &parsed);
-    bool sound = adopt(manifest, path, folder, &parsed, err);
+    bool ok = adopt(manifest, path, folder, &parsed, err);
     parsed_free(&parsed);
-    return sound;
+    return ok;
 }
 
 void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
@@ -216,7 +217,7 @@ void manifest_exclude_listed(const struct manifest *manifest, const char *path, 
     struct parsed parsed;
     struct map told = { 0 }; /* a name has a line for each algorithm */
     parse_earlier(manifest, path, &parsed);
-    sidecar_resolve(&(struct setting){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
+    sidecar_resolve(&(struct list_location){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
     EACH (i, parsed.entries) {
         const struct entry *entry = &parsed.entries.items[i];
         size_t length = strlen(entry->name);
@@ -224,7 +225,7 @@ void manifest_exclude_listed(const struct manifest *manifest, const char *path, 
             entry->node->excluded = true;
         } else if ((entry->node || entry->outcome == LEADS_NOWHERE) && !map_get(&told, entry->name, length)) {
             *map_put(&told, entry->name, length) = gone;
-            tally_add(gone, entry->name);
+            path_tally_add(gone, entry->name);
         }
     }
     map_free(&told);

@@ -8,7 +8,7 @@ static const struct report_format *const formats[] = { &text_format, &jsonl_form
 const struct report_format *report_format_named(const char *name)
 {
     for (size_t i = 0; i < COUNT(formats); i++)
-        if (span_is(span_of(name), formats[i]->name))
+        if (span_equals_nocase(span_of(name), formats[i]->name))
             return formats[i];
     return NULL;
 }
@@ -16,10 +16,10 @@ const struct report_format *report_format_named(const char *name)
 const struct report_format *report_format_for(const char *path)
 {
     struct span ending = path_extension(span_of(path ? path : ""));
-    return span_among(ending, "html htm")            ? &html_format
-           : span_among(ending, "jsonl ndjson json") ? &jsonl_format
-           : span_is(ending, "csv")                  ? &csv_format
-                                                     : &text_format;
+    return span_among_nocase(ending, "html htm")            ? &html_format
+           : span_among_nocase(ending, "jsonl ndjson json") ? &jsonl_format
+           : span_equals_nocase(ending, "csv")              ? &csv_format
+                                                            : &text_format;
 }
 
 struct report *report_open(FILE *file, const struct report_options *options)
@@ -79,7 +79,7 @@ struct folder_report {
 static bool leaves_no_trace(const struct report *report, const struct node *node)
 {
     if (report->options.format != &text_format || !report->options.problems_only ||
-        node->status != STATUS_MATCH || node->note)
+        node->status != STATUS_MATCH || node->details)
         return false;
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->sidecar->is_signed)

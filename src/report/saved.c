@@ -119,7 +119,7 @@ static void read_tally(struct path_tally *tally, const json_t *object)
     int64_t before = tally->count;
     for (size_t i = 0; i < json_array_size(paths); i++)
         if (json_is_string(json_array_get(paths, i)))
-            tally_add(tally, json_string_value(json_array_get(paths, i)));
+            path_tally_add(tally, json_string_value(json_array_get(paths, i)));
     tally->count = MIN(MAX(tally->count, before + count_of(object, "count", 0)), (int64_t)1 << 40);
 }
 
@@ -213,53 +213,53 @@ static bool counts_agree(struct saved_report *saved)
            saved->summary.sample_population <= (int64_t)saved->verdicts.count;
 }
 
-bool saved_report_read(struct source *source, const char *name, struct saved_report *saved, struct error *err)
+bool saved_report_read(struct stream *stream, const char *name, struct saved_report *saved, struct error *err)
 {
     *saved = (struct saved_report){ 0 };
     struct reader raw, text;
-    reader_open(&raw, source);
+    reader_open(&raw, stream);
     struct decoder *decoder = decoder_open(&raw, NULL);
-    reader_open(&text, decoder_source(decoder));
-    bool sound = true, ended = false;
-    for (struct span line; sound && reader_line(&text, &line);) {
+    reader_open(&text, decoder_stream(decoder));
+    bool ok = true, ended = false;
+    for (struct span line; ok && reader_line(&text, &line);) {
         if (!span_trim(line).length)
             continue;
         json_t *object = json_loadb(line.at, line.length, JSON_REJECT_DUPLICATES, NULL);
         if (ended) {
-            sound = FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own",
-                         name, text.line);
+            ok = FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own",
+                      name, text.line);
         } else if (count_of(object, "version", 0) > REPORT_VERSION) {
-            sound = FAIL(err, 0, "%s is from a later release of sumsight; read it with that one", name);
+            ok = FAIL(err, 0, "%s is from a later release of sumsight; read it with that one", name);
         } else if (json_is_object(json_object_get(object, "summary"))) {
             read_summary(&saved->summary, object);
             ended = true;
         } else if (!json_is_object(object) || !read_verdict(saved, object)) {
-            sound = FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl",
-                         name, text.line);
+            ok = FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl",
+                      name, text.line);
         }
         json_decref(object);
     }
-    if (sound && text.failed)
-        sound = FAIL(err, 0, "%s: %s", name, text.error.text);
-    if (sound && !(ended && counts_agree(saved)))
-        sound = FAIL(err, 0, "%s is cut short: %s; make it again", name,
-                     ended ? "its lines do not add up to its summary" : "it has no summary line");
+    if (ok && text.failed)
+        ok = FAIL(err, 0, "%s: %s", name, text.error.text);
+    if (ok && !(ended && counts_agree(saved)))
+        ok = FAIL(err, 0, "%s is cut short: %s; make it again", name,
+                  ended ? "its lines do not add up to its summary" : "it has no summary line");
     reader_close(&text);
     decoder_close(decoder);
     reader_close(&raw);
-    return sound;
+    return ok;
 }
 
 bool saved_report_load(const char *path, struct saved_report *saved, struct error *err)
 {
     *saved = (struct saved_report){ 0 };
-    struct fd_source file =
-        fd_source(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
+    struct fd_stream file =
+        fd_stream(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
     if (file.fd < 0)
         return FAIL(err, errno, "cannot read %s", path);
-    bool sound = saved_report_read(&file.source, path, saved, err);
+    bool ok = saved_report_read(&file.stream, path, saved, err);
     close(file.fd);
-    return sound;
+    return ok;
 }
 
 void saved_report_free(struct saved_report *saved)
@@ -278,6 +278,6 @@ bool path_is_saved_report(const char *path)
     if (fd >= 0)
         close(fd);
     struct span rest = { head, got > 0 ? (size_t)got : 0 }, line = span_split(&rest, '\n');
-    return span_starts(line, "{\"summary\":{\"match\"") ||
-           (span_starts(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
+    return span_starts_nocase(line, "{\"summary\":{\"match\"") ||
+           (span_starts_nocase(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
 }

@@ -29,8 +29,8 @@ static void list_options(struct summary *summary, const struct run_options *run,
     const struct selection *selection = &run->selection;
     EACH (i, run->tree.excludes)
         add_option(summary, true, "--exclude %s", run->tree.excludes.items[i]);
-    EACH (i, run->set_aside)
-        add_option(summary, true, "--ignore-sidecar %s", run->set_aside.items[i]);
+    EACH (i, run->ignored_sidecars)
+        add_option(summary, true, "--ignore-sidecar %s", run->ignored_sidecars.items[i]);
     add_option(summary, run->ignore_missing, "--ignore-missing");
     add_option(summary, policy->allow_unlisted, "--allow-unlisted");
     add_option(summary, selection->sample_count, "--sample %" PRId64, selection->sample_count);
@@ -105,9 +105,9 @@ static void copy_shared_facts(struct summary *summary, const struct summary *sha
     summary->notices = (struct notices){ 0 };
     summary->options = (struct strings){ 0 };
     summary->text = (struct arena){ 0 };
-    tally_merge(&summary->scope.unread_folders, &shard->scope.unread_folders, "");
-    tally_merge(&summary->scope.unverified, &shard->scope.unverified, "");
-    tally_merge(&summary->operands, &shard->operands, "");
+    path_tally_merge(&summary->scope.unread_folders, &shard->scope.unread_folders, "");
+    path_tally_merge(&summary->scope.unverified, &shard->scope.unverified, "");
+    path_tally_merge(&summary->operands, &shard->operands, "");
     EACH (i, shard->options)
         PUSH(summary->options, shard->options.items[i]);
 }
@@ -129,10 +129,10 @@ static void keep_unverified_in_both(struct path_tally *ours, const struct path_t
 {
     struct path_tally both = { 0 };
     EACH (i, ours->paths)
-        if (tally_has(theirs, ours->paths.items[i]) || theirs->count > (int64_t)theirs->paths.count)
-            tally_add(&both, ours->paths.items[i]);
+        if (path_tally_has(theirs, ours->paths.items[i]) || theirs->count > (int64_t)theirs->paths.count)
+            path_tally_add(&both, ours->paths.items[i]);
     both.count += ours->count - (int64_t)ours->paths.count; /* those not named cannot be told apart */
-    tally_free(ours);
+    path_tally_free(ours);
     *ours = both;
 }
 
@@ -152,7 +152,7 @@ void summary_merge(struct summary *summary, const struct summary *shard, bool is
         const struct notice *notice = &shard->notices.items[i];
         struct path_tally *tally = notices_tally(&summary->notices, &notice->topic);
         if (notice->topic.per_shard || !tally->count)
-            tally_merge(tally, &notice->tally, "");
+            path_tally_merge(tally, &notice->tally, "");
     }
 }
 
@@ -160,7 +160,7 @@ void summary_free(struct summary *summary)
 {
     scope_free(&summary->scope);
     notices_free(&summary->notices);
-    tally_free(&summary->operands);
+    path_tally_free(&summary->operands);
     free(summary->options.items);
     arena_free(&summary->text);
     *summary = (struct summary){ 0 };

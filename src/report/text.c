@@ -68,7 +68,7 @@ static void text_finish(struct report *report, const struct summary *summary)
     buffer_format(out, "; %s read", label_size(summary->bytes_read).text);
     if (report->recalled)
         buffer_format(out, "; %s file%s read by an earlier run", label_count(report->recalled).text,
-                      plural(report->recalled));
+                      label_plural(report->recalled));
     if (summary->shard_count)
         buffer_format(out, "; shard %u of %u", summary->shard_index, summary->shard_count);
     buffer_char(out, '\n');
@@ -79,8 +79,8 @@ static void text_finish(struct report *report, const struct summary *summary)
 static bool is_to_be_fetched(const struct verdict *verdict)
 {
     struct span path = span_of(verdict->path);
-    return status_is_problem(verdict->status) && !span_starts(path, "/") && !span_starts(path, "../") &&
-           span_find(path, "/../") == path.length;
+    return status_is_problem(verdict->status) && !span_starts_nocase(path, "/") &&
+           !span_starts_nocase(path, "../") && span_find(path, "/../") == path.length;
 }
 
 static void paths0_add(struct report *report, const struct verdict *verdict)

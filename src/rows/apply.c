@@ -110,7 +110,7 @@ static bool choose_others(struct apply_job *job, struct error *err)
     struct picks wanted = { 0 };
     if (!job->options->fields.count)
         columns_pick_all(&job->sheet, &wanted);
-    bool sound = columns_pick_lists(&job->sheet, &job->options->fields, &wanted, err);
+    bool ok = columns_pick_lists(&job->sheet, &job->options->fields, &wanted, err);
     bool *taken = xcalloc(job->sheet.columns.count, sizeof *taken);
     EACH (i, job->roles.keys)
         taken[job->roles.keys.items[i].column] = true;
@@ -125,7 +125,7 @@ static bool choose_others(struct apply_job *job, struct error *err)
     }
     free(taken);
     free(wanted.items);
-    return sound;
+    return ok;
 }
 
 static bool open_delivery(struct apply_job *job, const char *path, struct error *err)
@@ -166,16 +166,16 @@ bool rows_apply(const char *path, const struct row_options *options, const struc
     static const struct slice_steps steps = { 1, prepare, deliver, NULL };
     struct apply_job job = { .options = options, .target.options = apply, .reader.options = options };
     *counts = (struct change_counts){ 0 };
-    bool sound = database_name_check(apply->database, err) && open_delivery(&job, path, err) &&
-                 target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
-                 sheet_read(&job.sheet, &steps, &job, err) && check_last_row(&job, err) &&
-                 target_merge(&job.target, job.sheet.name, counts, err) &&
-                 (apply->dry_run || target_commit(&job.target, err));
+    bool ok = database_name_check(apply->database, err) && open_delivery(&job, path, err) &&
+              target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
+              sheet_read(&job.sheet, &steps, &job, err) && check_last_row(&job, err) &&
+              target_merge(&job.target, job.sheet.name, counts, err) &&
+              (apply->dry_run || target_commit(&job.target, err));
     target_close(&job.target);
     slice_free(&job.slice);
     cell_reader_free(&job.reader);
     free(job.others.items);
     roles_free(&job.roles);
     sheet_close(&job.sheet);
-    return sound;
+    return ok;
 }

@@ -38,8 +38,8 @@ bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice, 
         return false;
     if (!value->unusual)
         return true;
-    value->integer = span_is(text, "t");
-    return span_among(text, "t f") ||
+    value->integer = span_equals_nocase(text, "t");
+    return span_among_nocase(text, "t f") ||
            fail_value(slice, pick, text, "write true or false, yes or no, Y or N, 1 or 0");
 }
 
@@ -97,7 +97,7 @@ bool deletion_limit_parse(struct deletion_limit *limit, const char *text)
     char *end;
     *limit = (struct deletion_limit){ .given = true, .amount = strtod(text, &end) };
     limit->is_percent = !strcmp(end, "%");
-    return is_digit(*text) && strspn(text, "0123456789.") == (size_t)(end - text) &&
+    return char_is_digit(*text) && strspn(text, "0123456789.") == (size_t)(end - text) &&
            (limit->is_percent ? limit->amount <= 100 : !*end && limit->amount == floor(limit->amount));
 }
 
@@ -113,6 +113,6 @@ bool deletion_limit_check(struct deletion_limit limit, const char *name, int64_t
         err, 0,
         "%s would delete %s of %s row%s, which is more than %.15g%s; it may be cut short. If it is whole, "
         "give --max-deleted %" PRId64,
-        name, label_count(deleted).text, label_count(old_count).text, plural(old_count), limit.amount,
+        name, label_count(deleted).text, label_count(old_count).text, label_plural(old_count), limit.amount,
         limit.is_percent ? "%" : "", deleted);
 }

@@ -46,23 +46,22 @@ static bool pair_picks(struct comparison *c, struct picks *old, const struct pic
     EACH (i, *old)
         unpaired[old->items[i].column] = true;
     struct picks paired = { 0 };
-    bool sound = true;
-    for (size_t i = 0; sound && i < new->count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < new->count; i++) {
         const struct pick *pick = &new->items[i];
         size_t column = 0;
         if (sheet_find(&c->old.sheet, span_of(pick->heading->name), &column) == 1 && unpaired[column])
             PUSH(paired, (struct pick){ column, pick->type, &c->old.sheet.columns.items[column] });
         else
-            sound = fail_unmatched(&c->new, pick, &c->old, err);
+            ok = fail_unmatched(&c->new, pick, &c->old, err);
         unpaired[column] = false;
     }
     EACH (i, *old)
-        sound = sound &&
-                (!unpaired[old->items[i].column] || fail_unmatched(&c->old, &old->items[i], &c->new, err));
+        ok = ok && (!unpaired[old->items[i].column] || fail_unmatched(&c->old, &old->items[i], &c->new, err));
     free(unpaired);
     free(old->items);
     *old = paired;
-    return sound;
+    return ok;
 }
 
 static bool open_old_file(struct comparison *c, struct error *err)
@@ -134,11 +133,11 @@ static bool compare(struct comparison *c, struct error *err)
         state_close(&c->next);
         return retry_repeat(c, err);
     }
-    bool sound = join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
+    bool ok = join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
     spool_free(&c->spool);
     if (change->partial)
         c->outcome.counts.deleted = 0;
-    if (!sound || !check_last_row(c, err))
+    if (!ok || !check_last_row(c, err))
         return false;
     if (deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
                              c->old.entries.count, err))
@@ -182,7 +181,7 @@ bool rows_changes(const char *path, const struct row_options *options, const str
     c->spool.memory_bytes = memory_bytes - memory_bytes / 8;
     c->old.entries.bins.spool = c->new.entries.bins.spool = &c->spool;
     c->old.entries.seed = c->new.entries.seed = os_random();
-    bool sound = open_sides(c, path, err) && compare(c, err) && publish(c, sink, err);
+    bool ok = open_sides(c, path, err) && compare(c, err) && publish(c, sink, err);
     *counts = c->outcome.counts;
     succession_close(c);
     outcome_free(&c->outcome);
@@ -190,5 +189,5 @@ bool rows_changes(const char *path, const struct row_options *options, const str
     side_free(&c->new);
     spool_free(&c->spool);
     free(c);
-    return sound;
+    return ok;
 }

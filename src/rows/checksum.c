@@ -125,14 +125,14 @@ bool rows_checksum(const char *path, const struct row_options *options,
     static const struct slice_steps steps = { sizeof(struct checksum_worker), prepare, deliver, release };
     struct sheet sheet;
     struct checksum_job job = { .sheet = &sheet, .options = options, .sink = sink };
-    bool sound = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
-                 recipe_open(&job.recipe, &sheet, options, checksum, err) && make_header(&job, err) &&
-                 (!sink->output || output_restrict(sink->output, sheet.fd, err)) &&
-                 sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
+    bool ok = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
+              recipe_open(&job.recipe, &sheet, options, checksum, err) && make_header(&job, err) &&
+              (!sink->output || output_restrict(sink->output, sheet.fd, err)) &&
+              sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
     buffer_free(&job.header);
     recipe_free(&job.recipe);
     sheet_close(&sheet);
-    return sound;
+    return ok;
 }
 
 bool rows_preview(const struct sheet *sheet, struct span text, const struct row_options *options,
@@ -143,8 +143,8 @@ bool rows_preview(const struct sheet *sheet, struct span text, const struct row_
     };
     struct checksum_worker *worker = xcalloc(1, sizeof *worker);
     struct slice slice = { .first_line = sheet->first_line };
-    bool sound = recipe_open(&job.recipe, sheet, options, checksum, err) && make_header(&job, err);
-    if (sound) {
+    bool ok = recipe_open(&job.recipe, sheet, options, checksum, err) && make_header(&job, err);
+    if (ok) {
         slice_start(&slice, sheet, text);
         prepare(&job, worker, &slice);
     }
@@ -155,5 +155,5 @@ bool rows_preview(const struct sheet *sheet, struct span text, const struct row_
     free(worker);
     buffer_free(&job.header);
     recipe_free(&job.recipe);
-    return sound && !slice.failed;
+    return ok && !slice.failed;
 }

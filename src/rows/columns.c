@@ -47,22 +47,22 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
     struct arena arena = { 0 };
     struct strings expected =
         columns_split_lists(options->keys.count ? &options->keys : &options->fields, NULL, &arena);
-    bool sound = sheet_open(sheet, path, &options->sheet, &expected, err);
+    bool ok = sheet_open(sheet, path, &options->sheet, &expected, err);
     free(expected.items);
     arena_free(&arena);
-    if (sound && sheet->warning)
+    if (ok && sheet->warning)
         row_options_warn(options, xstrdup(sheet->warning));
-    if (sound && sheet->title_count)
+    if (ok && sheet->title_count)
         row_options_tell(options, xformat("%s: the header is taken from line %" PRIu64
                                           ", and the title above it is left out; "
                                           "--header-line names another",
                                           sheet->name, sheet->header_line));
-    if (sound && sheet->spaced && !options->trim)
+    if (ok && sheet->spaced && !options->trim)
         row_options_tell(
             options,
             xformat("%s: a space follows each separator, and counts as part of the value; --trim removes it",
                     sheet->name));
-    return sound;
+    return ok;
 }
 
 static bool fail_unknown(const struct sheet *sheet, struct span name, struct error *err)
@@ -109,12 +109,12 @@ bool columns_pick_lists(const struct sheet *sheet, const struct strings *lists, 
 {
     struct arena arena = { 0 };
     struct strings names = columns_split_lists(lists, sheet, &arena);
-    bool sound = true;
+    bool ok = true;
     EACH (i, names)
-        sound = sound && columns_pick(sheet, span_of(names.items[i]), picks, err);
+        ok = ok && columns_pick(sheet, span_of(names.items[i]), picks, err);
     free(names.items);
     arena_free(&arena);
-    return sound;
+    return ok;
 }
 
 void columns_pick_all(const struct sheet *sheet, struct picks *picks)
@@ -149,18 +149,18 @@ static bool mark_ignored(const struct sheet *sheet, const struct sheet *other,
 {
     struct arena arena = { 0 };
     struct strings names = columns_split_lists(&options->ignored, sheet, &arena);
-    bool sound = true;
+    bool ok = true;
     EACH (i, names) {
         struct span name = span_of(names.items[i]);
         size_t first = 0, count = sheet_find(sheet, name, &first);
         if (!count && !(other && sheet_find(other, name, &(size_t){ 0 })))
-            sound = sound && fail_unknown(sheet, name, err);
+            ok = ok && fail_unknown(sheet, name, err);
         for (size_t k = first; count && k < (count > 1 ? sheet->columns.count : first + 1); k++)
             taken[k] |= !strcmp(sheet->columns.items[k].name, sheet->columns.items[first].name);
     }
     free(names.items);
     arena_free(&arena);
-    return sound;
+    return ok;
 }
 
 static void keep_untaken(struct picks *picks, bool *taken)
@@ -181,16 +181,15 @@ bool roles_choose(const struct sheet *sheet, const struct sheet *other, const st
     bool *taken = xcalloc(sheet->columns.count, sizeof *taken);
     if (!options->fields.count)
         columns_pick_all(sheet, &roles->compared);
-    bool sound = columns_pick_lists(sheet, &options->keys, &roles->keys, err) &&
-                 columns_pick_lists(sheet, &options->fields, &roles->compared, err);
+    bool ok = columns_pick_lists(sheet, &options->keys, &roles->keys, err) &&
+              columns_pick_lists(sheet, &options->fields, &roles->compared, err);
     keep_untaken(&roles->keys, taken);
-    sound = sound && mark_ignored(sheet, other, options, taken, err);
+    ok = ok && mark_ignored(sheet, other, options, taken, err);
     keep_untaken(&roles->compared, taken);
     free(taken);
     EACH (i, roles->compared)
-        sound =
-            sound && find_one(sheet, span_of(roles->compared.items[i].heading->name), &(size_t){ 0 }, err);
-    return sound;
+        ok = ok && find_one(sheet, span_of(roles->compared.items[i].heading->name), &(size_t){ 0 }, err);
+    return ok;
 }
 
 void roles_free(struct roles *roles)

@@ -7,19 +7,19 @@
 /* As in postgresql://, jdbc:oracle:, host:5432, dbname=x and "Data Source=x". */
 static bool starts_with_scheme_or_keyword(const char *name)
 {
-    while (is_letter(*name) || is_digit(*name) || (*name && strchr("_+ ", *name)))
+    while (char_is_letter(*name) || char_is_digit(*name) || (*name && strchr("_+ ", *name)))
         name++;
     return *name == ':' || *name == '=';
 }
 
 static bool is_connection_string(const char *name)
 {
-    if (*name == '/' || span_starts(span_of(name), "./") || span_starts(span_of(name), "../"))
+    if (*name == '/' || span_starts_nocase(span_of(name), "./") || span_starts_nocase(span_of(name), "../"))
         return false;
     char *folder = path_folder(name);
     bool is_in_folder = strchr(name, '/') && path_is_folder(folder); /* such as day=2024-02-09/shop.db */
     free(folder);
-    bool has_extension = span_among(path_extension(span_of(name)), "db db3 sqlite sqlite3");
+    bool has_extension = span_among_nocase(path_extension(span_of(name)), "db db3 sqlite sqlite3");
     return !is_in_folder && (starts_with_scheme_or_keyword(name) || (strpbrk(name, "=:@") && !has_extension));
 }
 

@@ -54,7 +54,7 @@ static bool take_one_of(struct span *rest, const char *characters)
 static size_t take_number(struct span *rest, size_t most, int *number)
 {
     size_t length = 0;
-    for (*number = 0; length < MIN(most, rest->length) && is_digit(rest->at[length]); length++)
+    for (*number = 0; length < MIN(most, rest->length) && char_is_digit(rest->at[length]); length++)
         *number = *number * 10 + (rest->at[length] - '0');
     *rest = span_from(*rest, length);
     return length;
@@ -63,12 +63,12 @@ static size_t take_number(struct span *rest, size_t most, int *number)
 static bool take_month_name(struct span *rest, int *month)
 {
     for (int i = 0; i < 12 && rest->length >= 3; i++) {
-        bool whole = span_starts(*rest, month_names[i]);
-        if (whole ||
-            span_starts(span_of(month_names[i]), (char[]){ rest->at[0], rest->at[1], rest->at[2], 0 })) {
+        bool whole = span_starts_nocase(*rest, month_names[i]);
+        if (whole || span_starts_nocase(span_of(month_names[i]),
+                                        (char[]){ rest->at[0], rest->at[1], rest->at[2], 0 })) {
             *rest = span_from(*rest, whole ? strlen(month_names[i]) : 3);
             *month = i + 1;
-            return is_letter(rest->at[-1]) && is_letter(rest->at[-2]);
+            return char_is_letter(rest->at[-1]) && char_is_letter(rest->at[-2]);
         }
     }
     return false;
@@ -87,7 +87,7 @@ static bool take_year(struct span *rest, struct moment *date)
 
 static bool take_date(struct span *rest, enum date_order order, struct moment *date, bool *ambiguous)
 {
-    if (rest->length && is_letter(rest->at[0]))
+    if (rest->length && char_is_letter(rest->at[0]))
         return take_month_name(rest, &date->month) && take_gap(rest) && take_number(rest, 2, &date->day) &&
                take_year(rest, date);
     int first, second;
@@ -124,8 +124,8 @@ static bool take_time(struct span *rest, struct moment *time, struct span *fract
             return false;
     }
     struct span half = span_trim(*rest);
-    if (span_among(half, "am pm") && time->hour >= 1 && time->hour <= 12) {
-        time->hour = time->hour % 12 + 12 * span_is(half, "pm");
+    if (span_among_nocase(half, "am pm") && time->hour >= 1 && time->hour <= 12) {
+        time->hour = time->hour % 12 + 12 * span_equals_nocase(half, "pm");
         rest->length = 0;
     }
     return time->hour < 24 && time->minute < 60 && time->second < 60;
@@ -133,10 +133,10 @@ static bool take_time(struct span *rest, struct moment *time, struct span *fract
 
 static bool read_zone(struct span rest, int *offset_seconds)
 {
-    if (!rest.length || span_is(rest, "z") || span_is(rest, " utc"))
+    if (!rest.length || span_equals_nocase(rest, "z") || span_equals_nocase(rest, " utc"))
         return true;
     take_one_of(&rest, " ");
-    int sign = span_starts(rest, "-") ? -1 : 1, hours, minutes = 0;
+    int sign = span_starts_nocase(rest, "-") ? -1 : 1, hours, minutes = 0;
     if (!take_one_of(&rest, "+-") || take_number(&rest, 2, &hours) != 2)
         return false;
     if ((take_one_of(&rest, ":") || rest.length) && take_number(&rest, 2, &minutes) != 2)

@@ -188,11 +188,11 @@ static void join_bins(void *context, void *item, size_t count)
     struct join *join = context;
     struct joiner joiner = { 0 };
     for (size_t bin; !join->failed && (bin = join->next_bin++) < BIN_COUNT;) {
-        bool sound = join_bin(join, &joiner, bin);
+        bool ok = join_bin(join, &joiner, bin);
         pthread_mutex_lock(&join->lock);
-        if (!sound)
+        if (!ok)
             *join->err = joiner.error;
-        if (!sound || (!join->failed && !record_bin(join, &joiner)))
+        if (!ok || (!join->failed && !record_bin(join, &joiner)))
             join->failed = true;
         pthread_mutex_unlock(&join->lock);
     }
@@ -247,15 +247,15 @@ bool differences_each(const struct differences *differences, difference_fn *visi
                       struct error *err)
 {
     struct buffer bytes = { 0 };
-    bool sound = true;
-    for (size_t bin = 0; sound && bin < BIN_COUNT; bin++) {
-        sound = bins_load(&differences->bins, bin, bins_size(&differences->bins, bin), &bytes, err);
+    bool ok = true;
+    for (size_t bin = 0; ok && bin < BIN_COUNT; bin++) {
+        ok = bins_load(&differences->bins, bin, bins_size(&differences->bins, bin), &bytes, err);
         struct difference *items = (struct difference *)(void *)bytes.data;
-        size_t count = sound ? bytes.length / sizeof *items : 0;
+        size_t count = ok ? bytes.length / sizeof *items : 0;
         qsort(items, count, sizeof *items, by_place);
-        for (size_t i = 0; sound && i < count; i++)
-            sound = visit(context, items[i], err);
+        for (size_t i = 0; ok && i < count; i++)
+            ok = visit(context, items[i], err);
     }
     buffer_free(&bytes);
-    return sound;
+    return ok;
 }

@@ -203,7 +203,7 @@ bool listing_write(struct comparison *c, struct row_sink *sink, struct error *er
         choose_shown(&listing, compared);
     if (!c->options->sheet.no_header)
         add_header(&listing, compared);
-    bool sound =
+    bool ok =
         differences_each(&c->outcome.arrived, write_arrived, &listing, err) &&
         (c->change->partial ||
          differences_each(&c->outcome.left, c->path ? write_left_key : write_left_row, &listing, err)) &&
@@ -221,5 +221,5 @@ bool listing_write(struct comparison *c, struct row_sink *sink, struct error *er
     buffer_free(&listing.changed_names);
     buffer_free(&listing.old_values);
     arena_free(&listing.arena);
-    return sound;
+    return ok;
 }

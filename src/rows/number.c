@@ -9,7 +9,7 @@
 static struct span leading_digits(struct span text)
 {
     size_t length = 0;
-    while (length < text.length && is_digit(text.at[length]))
+    while (length < text.length && char_is_digit(text.at[length]))
         length++;
     return (struct span){ text.at, length };
 }
@@ -38,8 +38,8 @@ const char *decimal_parse(struct span text, struct value *value)
     value->whole = without_leading_zeros(whole);
     value->fraction =
         rest.length && rest.at[0] == '.' ? leading_digits(span_from(rest, 1)) : span_to(rest, 0);
-    bool sound = whole.length && rest.length == (value->fraction.length ? value->fraction.length + 1 : 0);
-    return sound ? NULL : "write it like -1234.5, with no grouping, decimal comma or exponent";
+    bool ok = whole.length && rest.length == (value->fraction.length ? value->fraction.length + 1 : 0);
+    return ok ? NULL : "write it like -1234.5, with no grouping, decimal comma or exponent";
 }
 
 double value_number(const struct value *value)
@@ -210,7 +210,7 @@ uint32_t bignumber_java_hash(const struct value *value)
         words[NUMBER_LENGTH_LIMIT / 9 + 1]; /* the least significant first; each holds nine digits or more */
     size_t count = 0;
     for (size_t at = 0; at < value->text.length; at++) {
-        if (!is_digit(value->text.at[at]))
+        if (!char_is_digit(value->text.at[at]))
             continue;
         uint64_t carry = (uint64_t)(value->text.at[at] - '0');
         for (size_t i = 0; i < count; i++, carry >>= 32) {

@@ -83,11 +83,11 @@ static bool make_folder(const char *path, struct error *err)
 {
     char *folder = path_folder(path);
     struct stat status;
-    bool sound = ((!mkdir(folder, 0777) || errno == EEXIST) && !lstat(folder, &status)) ||
-                 FAIL(err, errno, "cannot make %s", folder);
-    sound = sound && (S_ISDIR(status.st_mode) || FAIL(err, 0, "%s must be a folder; move it away", folder));
+    bool ok = ((!mkdir(folder, 0777) || errno == EEXIST) && !lstat(folder, &status)) ||
+              FAIL(err, errno, "cannot make %s", folder);
+    ok = ok && (S_ISDIR(status.st_mode) || FAIL(err, 0, "%s must be a folder; move it away", folder));
     free(folder);
-    return sound;
+    return ok;
 }
 
 bool retry_prepare(struct comparison *c, struct error *err)
@@ -103,15 +103,15 @@ bool retry_prepare(struct comparison *c, struct error *err)
     PUSH(c->history.runs, run);
     struct saving saving = { c, .reader.options = c->options };
     char *path = keys_path(c, run);
-    bool sound = make_folder(path, err) && succession_open_writer(c, &c->reported, path, true, err) &&
-                 differences_each(&c->outcome.arrived, save_arrived, &saving, err) &&
-                 (c->change->partial || differences_each(&c->outcome.left, save_left, &saving, err)) &&
-                 state_end(&c->reported, &(struct history){ 0 }, err);
+    bool ok = make_folder(path, err) && succession_open_writer(c, &c->reported, path, true, err) &&
+              differences_each(&c->outcome.arrived, save_arrived, &saving, err) &&
+              (c->change->partial || differences_each(&c->outcome.left, save_left, &saving, err)) &&
+              state_end(&c->reported, &(struct history){ 0 }, err);
     free(path);
     cell_reader_free(&saving.reader);
     buffer_free(&saving.key);
     buffer_free(&saving.print);
-    return sound;
+    return ok;
 }
 
 void retry_remove_expired(const struct comparison *c)
@@ -203,11 +203,11 @@ static bool visit_join(const struct comparison *c, struct side *old, struct side
                        difference_fn *left, void *context, struct error *err)
 {
     struct outcome outcome = { .spool.memory_bytes = c->outcome.spool.memory_bytes };
-    bool sound = join_sides(old, new, &c->options->sheet, &outcome, err) &&
-                 differences_each(&outcome.arrived, arrived, context, err) &&
-                 (!left || differences_each(&outcome.left, left, context, err));
+    bool ok = join_sides(old, new, &c->options->sheet, &outcome, err) &&
+              differences_each(&outcome.arrived, arrived, context, err) &&
+              (!left || differences_each(&outcome.left, left, context, err));
     outcome_free(&outcome);
-    return sound;
+    return ok;
 }
 
 static bool read_reported(struct comparison *c, struct side *reported, struct error *err)
@@ -226,9 +226,9 @@ static bool read_reported(struct comparison *c, struct side *reported, struct er
         futimens(c->reported_fd, NULL);
     struct buffer terms = { 0 };
     reported->entries = (struct entries){ .bins.spool = &c->spool, .seed = c->new.entries.seed };
-    bool sound = state_read(reported, c->reported_path, c->reported_fd, &terms, NULL, err);
+    bool ok = state_read(reported, c->reported_path, c->reported_fd, &terms, NULL, err);
     buffer_free(&terms);
-    return sound;
+    return ok;
 }
 
 static size_t find_run(const struct comparison *c)
@@ -258,28 +258,29 @@ bool retry_repeat(struct comparison *c, struct error *err)
 {
     struct repetition repetition = { .comparison = c };
     struct side *reported = &repetition.reported;
-    bool sound = read_reported(c, reported, err);
+    bool ok = read_reported(c, reported, err);
     /* A row that a later delivery has reported may be loaded by now, and must not go back to an older value.
      */
-    if (sound && is_overtaken(c))
-        sound = visit_join(c, &c->old, &c->new, add_place, NULL, &repetition.overtaken, err) &&
-                visit_join(c, &c->old, reported, add_matched_place, NULL, &repetition.returned, err);
+    if (ok && is_overtaken(c))
+        ok = visit_join(c, &c->old, &c->new, add_place, NULL, &repetition.overtaken, err) &&
+             visit_join(c, &c->old, reported, add_matched_place, NULL, &repetition.returned, err);
     outcome_start(&c->outcome, reported, &c->new);
-    sound = sound && visit_join(c, reported, &c->new, repeat_arrived, repeat_left, &repetition, err);
+    ok = ok && visit_join(c, reported, &c->new, repeat_arrived, repeat_left, &repetition, err);
     c->outcome.counts.unchanged = c->new.entries.count - c->outcome.counts.added - c->outcome.counts.changed;
-    if (sound)
+    if (ok)
         row_options_tell(
             c->options,
             xformat("%s: these are the changes of an earlier run with this SUMSIGHT_ID", c->path));
-    if (sound && repetition.left_out)
+    if (ok && repetition.left_out)
         row_options_warn(
             c->options,
             xformat("%s: left out %s change%s that a later delivery has replaced; load a changed row "
                     "even if its key is not there yet",
-                    c->new.sheet.name, label_count(repetition.left_out).text, plural(repetition.left_out)));
+                    c->new.sheet.name, label_count(repetition.left_out).text,
+                    label_plural(repetition.left_out)));
     side_free(&c->old);
     c->old = *reported;
     free(repetition.overtaken.items);
     free(repetition.returned.items);
-    return sound;
+    return ok;
 }

@@ -9,7 +9,7 @@ static void escape_for_terminal(struct buffer *out, struct span text)
         size_t length = 0;
         while (length < text.length && text.at[length] != '\n' && text.at[length] != '\t')
             length++;
-        bool crlf = length && span_starts(span_from(text, length - 1), "\r\n");
+        bool crlf = length && span_starts_nocase(span_from(text, length - 1), "\r\n");
         text_escape(out, span_to(text, length - crlf), false);
         buffer_add(out, text.at + length, length < text.length);
         text = span_from(text, length + 1);
@@ -24,10 +24,10 @@ static bool write_file(struct row_sink *sink, struct span text, struct error *er
         escape_for_terminal(&safe, text);
         text = (struct span){ safe.data, safe.length };
     }
-    bool sound = !text.length || fwrite(text.at, 1, text.length, file->out.file) == text.length ||
-                 FAIL(err, errno, "cannot write %s", file->out.path ? file->out.path : "standard output");
+    bool ok = !text.length || fwrite(text.at, 1, text.length, file->out.file) == text.length ||
+              FAIL(err, errno, "cannot write %s", file->out.path ? file->out.path : "standard output");
     buffer_free(&safe);
-    return sound;
+    return ok;
 }
 
 static bool finish_file(struct row_sink *sink, struct error *err)

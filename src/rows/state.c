@@ -173,7 +173,7 @@ static bool check_whole(struct window *window, bool *has_history, struct error *
     struct span bytes, first_line = span_of(FIRST_LINE);
     if (!window_at(window, 0, first_line.length, &bytes, err))
         return false;
-    if (!span_starts(bytes, FORMAT_NAME))
+    if (!span_starts_nocase(bytes, FORMAT_NAME))
         return FAIL(err, 0,
                     "%s is not a state file of sumsight; to start one, name a file that does not exist",
                     window->name);
@@ -185,20 +185,20 @@ static bool check_whole(struct window *window, bool *has_history, struct error *
                     window->name);
     XXH3_state_t *check = check_start();
     int64_t end = window->size - CHECK_BYTES;
-    bool sound = true;
-    for (int64_t place = 0; place < end && (sound = window_at(window, place, 1, &bytes, err));) {
+    bool ok = true;
+    for (int64_t place = 0; place < end && (ok = window_at(window, place, 1, &bytes, err));) {
         bytes = span_to(bytes, (size_t)(end - place));
         XXH3_128bits_update(check, bytes.at, bytes.length);
         place += (int64_t)bytes.length;
     }
     XXH128_canonical_t result = check_result(check);
     XXH3_freeState(check);
-    if (!sound || !window_at(window, end, sizeof result, &bytes, err))
+    if (!ok || !window_at(window, end, sizeof result, &bytes, err))
         return false;
-    sound = !memcmp(bytes.at, &result, sizeof result);
+    ok = !memcmp(bytes.at, &result, sizeof result);
     window->size = end;
     window->held.length = 0;
-    return sound || state_fail_damaged(window->name, err);
+    return ok || state_fail_damaged(window->name, err);
 }
 
 static bool read_prints(struct side *side, int64_t place, struct error *err)
@@ -206,19 +206,18 @@ static bool read_prints(struct side *side, int64_t place, struct error *err)
     struct entries *entries = &side->entries;
     struct buffer entry = { 0 };
     struct span print, key;
-    bool sound = true;
-    while (sound && place < side->window.size && (sound = state_fetch(side, place, &print, &key, err))) {
+    bool ok = true;
+    while (ok && place < side->window.size && (ok = state_fetch(side, place, &print, &key, err))) {
         entry.length = 0;
         place_put(quick_extend(&entry, PLACE_BYTES), place);
         quick_add(&entry, print);
-        sound =
-            bins_add(&entries->bins, key_bin(entries, key), (struct span){ entry.data, entry.length }, err);
+        ok = bins_add(&entries->bins, key_bin(entries, key), (struct span){ entry.data, entry.length }, err);
         entries->count++;
         place += (int64_t)print.length;
     }
     entries->place_end = place;
     buffer_free(&entry);
-    return sound;
+    return ok;
 }
 
 /* Leaves the history out of the window, having read it unless `history` is NULL. */
@@ -261,9 +260,9 @@ static bool open_window(struct window *window, const char *path, int fd, struct 
 bool state_read_history(const char *path, int fd, struct history *history, struct error *err)
 {
     struct window window = { 0 };
-    bool sound = open_window(&window, path, fd, history, err);
+    bool ok = open_window(&window, path, fd, history, err);
     buffer_free(&window.held);
-    return sound;
+    return ok;
 }
 
 bool state_read(struct side *side, const char *path, int fd, struct buffer *terms, struct history *history,
@@ -294,9 +293,9 @@ bool state_begin(struct state_writer *writer, struct span terms, struct error *e
     struct buffer head = { 0 };
     buffer_text(&head, FIRST_LINE);
     counted_add(&head, terms);
-    bool sound = state_add(writer, (struct span){ head.data, head.length }, err);
+    bool ok = state_add(writer, (struct span){ head.data, head.length }, err);
     buffer_free(&head);
-    return sound;
+    return ok;
 }
 
 bool state_end(struct state_writer *writer, const struct history *history, struct error *err)

@@ -72,10 +72,10 @@ static bool read_old(struct comparison *c, struct error *err)
     struct buffer saved = c->terms;
     c->terms = (struct buffer){ 0 };
     state_describe(&c->terms, &c->new, c->options);
-    bool sound =
+    bool ok =
         c->fd < 0 || state_check_terms(path, (struct span){ saved.data, saved.length }, terms_of(c), err);
     buffer_free(&saved);
-    return sound;
+    return ok;
 }
 
 bool succession_open_writer(struct comparison *c, struct state_writer *writer, const char *path, bool replace,

@@ -93,11 +93,11 @@ static bool run(const struct target_table *target, const char *template, int64_t
     if (!prepare(target, template, &statement, err))
         return false;
     int result = sqlite3_step(statement);
-    bool sound = result == SQLITE_ROW || result == SQLITE_DONE || target_fail(target, err);
-    if (sound && number)
+    bool ok = result == SQLITE_ROW || result == SQLITE_DONE || target_fail(target, err);
+    if (ok && number)
         *number = result == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : sqlite3_changes64(target->db);
     sqlite3_finalize(statement);
-    return sound;
+    return ok;
 }
 
 static bool connect(struct target_table *target, int input_fd, struct error *err)
@@ -106,17 +106,17 @@ static bool connect(struct target_table *target, int input_fd, struct error *err
     /* With a folder in front, no name is a URI, ":memory:" or standard output. */
     char *path = database[0] == '/' ? xstrdup(database) : xformat("./%s", database);
     struct stat status;
-    bool sound = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->fresh, path, false, err)
-                                                           : FAIL(err, errno, "cannot open %s", database));
-    sound = sound && output_restrict(&target->fresh, input_fd, err);
+    bool ok = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->fresh, path, false, err)
+                                                        : FAIL(err, errno, "cannot open %s", database));
+    ok = ok && output_restrict(&target->fresh, input_fd, err);
     const char *temporary = target->fresh.temporary;
-    sound = sound && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE,
-                                      NULL) == SQLITE_OK ||
-                      target_fail(target, err));
+    ok = ok && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE, NULL) ==
+                    SQLITE_OK ||
+                target_fail(target, err));
     free(path);
-    if (sound)
+    if (ok)
         sqlite3_busy_timeout(target->db, BUSY_MILLISECONDS);
-    return sound &&
+    return ok &&
            run(target, temporary ? "PRAGMA journal_mode = MEMORY" : "PRAGMA synchronous = EXTRA", NULL,
                err) &&
            run(target, "PRAGMA temp.cache_size = -65536", NULL, err) &&
@@ -136,9 +136,9 @@ static bool find_column(const struct target_table *target, const char *column, b
                  sqlite3_bind_text(statement, 2, column, -1, SQLITE_STATIC) == SQLITE_OK;
     int result = bound ? sqlite3_step(statement) : SQLITE_ERROR;
     *found = result == SQLITE_ROW;
-    bool sound = *found || result == SQLITE_DONE || target_fail(target, err);
+    bool ok = *found || result == SQLITE_DONE || target_fail(target, err);
     sqlite3_finalize(statement);
-    return sound;
+    return ok;
 }
 
 static int by_column(const void *a, const void *b)
@@ -156,12 +156,12 @@ static bool create_table(const struct target_table *target, struct error *err)
     SORT(ordered.stored, by_column);
     char *start = expand(&ordered, "CREATE TABLE $ ({A @ %}"), *end = expand(target, "PRIMARY KEY ({K @}))");
     char *sql = xformat("%s, %s", start, end);
-    bool sound = sqlite3_exec(target->db, sql, NULL, NULL, NULL) == SQLITE_OK || target_fail(target, err);
+    bool ok = sqlite3_exec(target->db, sql, NULL, NULL, NULL) == SQLITE_OK || target_fail(target, err);
     free(sql);
     free(start);
     free(end);
     free(ordered.stored.items);
-    return sound;
+    return ok;
 }
 
 static bool add_stored(struct target_table *target, const struct picks *picks, bool table_exists,
@@ -255,17 +255,17 @@ bool target_check_value(struct target_table *target, uint64_t line, size_t colum
     buffer_format(&sql, " %s AND s.rowid = %" PRIu64 "), %s)", row, line, any);
     int64_t answer = 0;
     sqlite3_stmt *statement = NULL;
-    bool sound = (sqlite3_prepare_v2(target->db, sql.data, -1, &statement, NULL) == SQLITE_OK &&
-                  sqlite3_step(statement) == SQLITE_ROW) ||
-                 target_fail(target, err);
-    if (sound)
+    bool ok = (sqlite3_prepare_v2(target->db, sql.data, -1, &statement, NULL) == SQLITE_OK &&
+               sqlite3_step(statement) == SQLITE_ROW) ||
+              target_fail(target, err);
+    if (ok)
         answer = sqlite3_column_int64(statement, 0);
     *result = answer == 2 ? STAGED_SHORTENS : answer ? STAGED_DIFFERS : STAGED_HARMLESS;
     sqlite3_finalize(statement);
     buffer_free(&sql);
     free(row);
     free(any);
-    return sound;
+    return ok;
 }
 
 bool target_merge(struct target_table *target, const char *delivery, struct change_counts *counts,

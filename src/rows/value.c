@@ -9,7 +9,7 @@ static const char *const type_names[] = { "string", "integer", "number", "bignum
 bool value_type_parse(struct span name, enum value_type *type)
 {
     for (size_t i = 0; i < COUNT(type_names); i++) {
-        if (span_is(span_trim(name), type_names[i])) {
+        if (span_equals_nocase(span_trim(name), type_names[i])) {
             *type = (enum value_type)i;
             return true;
         }
@@ -46,8 +46,8 @@ const char *value_parse(enum value_type type, struct span text, enum date_order 
         if (!problem && type == TYPE_NUMBER && value->whole.length > 308 && isinf(value_number(value)))
             problem = "it is too large; declare the column a bignumber";
     } else if (type == TYPE_BOOLEAN) {
-        value->integer = span_among(text, "y yes true 1");
-        value->unusual = !value->integer && !span_among(text, "n no false 0");
+        value->integer = span_among_nocase(text, "y yes true 1");
+        value->unusual = !value->integer && !span_among_nocase(text, "n no false 0");
     } else if (type == TYPE_DATE) {
         problem = date_parse(text, order, value);
     }

@@ -2,7 +2,7 @@
  * and no path is too long. */
 #include "stamp.h"
 #include "sumsight/scan.h"
-#include "waits.h"
+#include "watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,25 +44,25 @@ static int open_child(const struct tree *tree, int folder_fd, const struct node 
 }
 
 /* Every so many levels a folder is kept open, so that going down a deep tree does not take quadratic time. */
-#define LEVELS_PER_LANDING 64
+#define LEVELS_PER_CACHED_FOLDER 64
 
-static int reopen_landing(struct tree *tree, const struct node *folder)
+static int reopen_cached_folder(struct tree *tree, const struct node *folder)
 {
     pthread_mutex_lock(&tree->lock);
-    int fd = tree->landing == folder ? fcntl(tree->landing_fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int fd = tree->cached_folder == folder ? fcntl(tree->cached_folder_fd, F_DUPFD_CLOEXEC, 0) : -1;
     pthread_mutex_unlock(&tree->lock);
     return fd;
 }
 
-static void keep_landing(struct tree *tree, const struct node *folder, int fd)
+static void cache_folder(struct tree *tree, const struct node *folder, int fd)
 {
     int kept = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     if (kept < 0)
         return;
     pthread_mutex_lock(&tree->lock);
-    int former = tree->landing ? tree->landing_fd : -1;
-    tree->landing = folder;
-    tree->landing_fd = kept;
+    int former = tree->cached_folder ? tree->cached_folder_fd : -1;
+    tree->cached_folder = folder;
+    tree->cached_folder_fd = kept;
     pthread_mutex_unlock(&tree->lock);
     if (former >= 0)
         close(former);
@@ -72,14 +72,14 @@ static int open_folder(struct tree *tree, const struct node *folder)
 {
     if (!folder->parent)
         return tree->fd;
-    bool landing = folder->extra->depth % LEVELS_PER_LANDING == 0;
-    int fd = landing ? reopen_landing(tree, folder) : -1;
+    bool cached_folder = folder->extra->depth % LEVELS_PER_CACHED_FOLDER == 0;
+    int fd = cached_folder ? reopen_cached_folder(tree, folder) : -1;
     if (fd >= 0)
         return fd;
     int parent_fd = open_folder(tree, folder->parent);
     fd = parent_fd < 0 ? -1 : leave(tree, parent_fd, open_child(tree, parent_fd, folder, os_search_flags()));
-    if (landing && fd >= 0)
-        keep_landing(tree, folder, fd);
+    if (cached_folder && fd >= 0)
+        cache_folder(tree, folder, fd);
     return fd;
 }
 
@@ -100,22 +100,22 @@ void opener_close(struct opener *opener)
     opener->folder = NULL;
 }
 
-static ssize_t read_file(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_file(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct file *file = (struct file *)source;
-    struct wait wait;
-    wait_begin(&wait, file->tree, file->may_stall);
+    struct file *file = (struct file *)stream;
+    struct watched_call wait;
+    watchdog_enter(&wait, file->tree, file->may_stall);
     ssize_t got;
     do
         got = file->regular ? pread(file->fd, data, size, file->offset) : read(file->fd, data, size);
     while (got < 0 && errno == EINTR);
     if (got < 0)
         error_set(err, errno, "cannot be read");
-    wait_end(&wait);
+    watchdog_leave(&wait);
     if (got < 0)
         return -1;
     file->offset += got;
-    if (file->throttle && !throttle_pass(file->throttle, (size_t)got)) {
+    if (file->throttle && !throttle_admit(file->throttle, (size_t)got)) {
         error_set(err, ECANCELED, "not read");
         return -1;
     }
@@ -166,26 +166,26 @@ static bool open_checked(struct file *file, struct opener *opener, const struct 
 bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err)
 {
     const struct node_extra *folder = node->parent->extra;
-    bool is_local = !node->extra && folder->listed && folder->storage == STORAGE_LOCAL;
+    bool is_local = !node->extra && folder->scanned && folder->storage == STORAGE_LOCAL;
     *file = (struct file){
-        .source = { read_file }, .fd = -1, .tree = opener->tree, .may_stall = is_local ? NULL : node
+        .stream = { read_file }, .fd = -1, .tree = opener->tree, .may_stall = is_local ? NULL : node
     };
-    if (node->silent)
+    if (node->timed_out)
         return FAIL(err, 0, NO_ANSWER);
-    struct wait wait;
-    wait_begin(&wait, file->tree, file->may_stall);
+    struct watched_call wait;
+    watchdog_enter(&wait, file->tree, file->may_stall);
     bool opened = open_checked(file, opener, node, err);
-    wait_end(&wait);
+    watchdog_leave(&wait);
     return opened;
 }
 
 bool file_check_end(const struct file *file, struct error *err)
 {
     struct stat status;
-    struct wait wait;
-    wait_begin(&wait, file->tree, file->may_stall);
+    struct watched_call wait;
+    watchdog_enter(&wait, file->tree, file->may_stall);
     int errnum = fstat(file->fd, &status) ? errno : 0;
-    wait_end(&wait);
+    watchdog_leave(&wait);
     if (errnum)
         return FAIL(err, errnum, "cannot be read");
     if (stamp_of(&status) != file->stamp || file->offset != file->size)

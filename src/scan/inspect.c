@@ -1,7 +1,7 @@
 /* Finding out what a name is: its kind, its size, and where it leads if it is a link. */
 #include "stamp.h"
 #include "sumsight/scan.h"
-#include "waits.h"
+#include "watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -149,20 +149,20 @@ static void inspect(struct opener *opener, struct node *node, enum naming_party 
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count)
 {
     struct opener opener = { .tree = tree };
-    for (size_t i = 0; i < count && !task_is_written_off(); i++) {
+    for (size_t i = 0; i < count && !task_is_abandoned(); i++) {
         if (nodes[i]->inspected || nodes[i]->kind == NODE_ABSENT)
             continue;
         /* A local file never stalls, but a local folder may be a mount point. */
         bool may_stall = nodes[i]->parent->extra->storage == STORAGE_REMOTE || nodes[i]->kind == NODE_FOLDER;
-        struct wait wait;
-        wait_begin(&wait, tree, may_stall ? nodes[i] : NULL);
+        struct watched_call wait;
+        watchdog_enter(&wait, tree, may_stall ? nodes[i] : NULL);
         inspect(&opener, nodes[i], FOUND);
-        wait_end(&wait);
+        watchdog_leave(&wait);
     }
     opener_close(&opener);
 }
 
-void give_up_inspecting(struct tree *tree, struct node *node)
+void tree_fail_inspection(struct tree *tree, struct node *node)
 {
     struct finding finding = { .kind = NODE_FAULTY, .problem.text = NO_ANSWER };
     publish(tree, node, &finding);

@@ -17,9 +17,9 @@ struct node *node_new(struct arena *arena, struct node *parent, struct span name
     return node;
 }
 
-bool node_is_listed(const struct node *node)
+bool node_is_scanned(const struct node *node)
 {
-    return node->inspected && node->kind == NODE_FOLDER && node->extra->listed;
+    return node->inspected && node->kind == NODE_FOLDER && node->extra->scanned;
 }
 
 bool node_is_within(const struct node *node, const struct node *folder)
@@ -33,7 +33,7 @@ const char *node_problem(const struct node *node)
 {
     if (!node->inspected || !node->extra)
         return NULL;
-    return node->extra->listed ? node->extra->list_problem : node->extra->problem;
+    return node->extra->scanned ? node->extra->scan_problem : node->extra->problem;
 }
 
 void node_path(struct buffer *out, const struct node *node, const struct node *top)
@@ -100,8 +100,8 @@ static struct map *index_by_folded_name(struct tree *tree, struct node_extra *fo
             buffer_cut(&key, 0);
             text_normalise(&key, span_of(folder->children[i]->name), true);
             void **chain = map_put(index, key.data, key.length);
-            struct namesake *link = arena_alloc(&index->keys, sizeof *link);
-            *link = (struct namesake){ folder->children[i], *chain };
+            struct name_match *link = arena_alloc(&index->keys, sizeof *link);
+            *link = (struct name_match){ folder->children[i], *chain };
             *chain = link;
         }
         buffer_free(&key);
@@ -112,24 +112,24 @@ static struct map *index_by_folded_name(struct tree *tree, struct node_extra *fo
     return folder->by_folded_name;
 }
 
-const struct namesake *tree_namesakes(struct tree *tree, struct node *folder, struct span name)
+const struct name_match *tree_find_ignoring_case(struct tree *tree, struct node *folder, struct span name)
 {
     struct map *index = folder->extra->by_folded_name;
     if (!index)
         index = index_by_folded_name(tree, folder->extra);
     struct buffer key = { 0 };
     text_normalise(&key, name, true);
-    const struct namesake *found = map_get(index, key.data, key.length);
+    const struct name_match *found = map_get(index, key.data, key.length);
     buffer_free(&key);
     return found;
 }
 
-struct node *tree_find_listed(const struct tree *tree, const char *path)
+struct node *tree_find_scanned(const struct tree *tree, const char *path)
 {
     struct node *node = tree->root;
     for (struct span rest = span_of(path); node && rest.length;) {
         struct span name = span_split(&rest, '/');
-        node = node_is_listed(node) ? node_child(node, name) : NULL;
+        node = node_is_scanned(node) ? node_child(node, name) : NULL;
     }
     return node;
 }

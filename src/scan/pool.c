@@ -3,7 +3,7 @@
  * Hashing threads take a batch of streams for a short turn and read what the page cache holds themselves,
  * while it is hot in their own cache. Whatever would make them wait goes to the reading threads, so a
  * stalled read holds up no other file. Streams belong to no thread between turns. */
-#include "stream.h"
+#include "active_read.h"
 
 #include <stdlib.h>
 
@@ -14,75 +14,75 @@
 
 #define ROUNDS_PER_TURN 16
 
-struct line {
-    struct stream *first, *last;
+struct ready_queue {
+    struct active_read *first, *last;
     size_t count;
 };
 
-struct pool {
+struct read_pool {
     struct tree *tree;
     struct budget budget;
     struct throttle *throttle;
     jobs_done_fn *done;
     void *context;
-    struct crew *hashers, *readers, *helpers;
+    struct thread_pool *hashers, *readers, *helpers;
 
     pthread_mutex_t lock;
     pthread_cond_t chunk_freed;
-    struct line small, large, solo; /* ready for a turn; a solo stream gets a thread to itself */
+    struct ready_queue small, large, solo; /* ready for a turn; a solo stream gets a thread to itself */
     size_t small_count, large_count, solo_held, hashers_busy, turns;
     int64_t large_bytes_left;
     struct chunk *free_chunks;
     size_t chunk_count;
-    struct bench *free_benches;
+    struct hash_worker *idle_workers;
 };
 
-static void line_add(struct line *line, struct stream *stream)
+static void queue_add(struct ready_queue *queue, struct active_read *active)
 {
-    if (stream->job.urgent || !line->count) {
-        stream->next = line->first;
-        line->first = stream;
+    if (active->job.urgent || !queue->count) {
+        active->next = queue->first;
+        queue->first = active;
     } else {
-        stream->next = NULL;
-        line->last->next = stream;
+        active->next = NULL;
+        queue->last->next = active;
     }
-    if (!stream->next)
-        line->last = stream;
-    line->count++;
+    if (!active->next)
+        queue->last = active;
+    queue->count++;
 }
 
-static struct stream *line_take(struct line *line, struct stream *before)
+static struct active_read *queue_take(struct ready_queue *queue, struct active_read *before)
 {
-    struct stream **link = before ? &before->next : &line->first, *stream = *link;
-    *link = stream->next;
-    if (line->last == stream)
-        line->last = before;
-    line->count--;
-    return stream;
+    struct active_read **link = before ? &before->next : &queue->first, *active = *link;
+    *link = active->next;
+    if (queue->last == active)
+        queue->last = before;
+    queue->count--;
+    return active;
 }
 
-static struct bench *take_bench(struct pool *pool)
+static struct hash_worker *take_worker(struct read_pool *pool)
 {
-    struct bench *bench = pool->free_benches;
-    if (bench) {
-        pool->free_benches = bench->next;
-        return bench;
+    struct hash_worker *worker = pool->idle_workers;
+    if (worker) {
+        pool->idle_workers = worker->next;
+        return worker;
     }
-    bench = xcalloc(1, sizeof *bench);
-    bench->opener.tree = pool->tree;
-    bench->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
-    bench->scratch = xaligned(bench->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
-    return bench;
+    worker = xcalloc(1, sizeof *worker);
+    worker->opener.tree = pool->tree;
+    worker->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
+    worker->scratch = xaligned(worker->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
+    return worker;
 }
 
-static void free_chunk(struct pool *pool, struct chunk *chunk)
+static void free_chunk(struct read_pool *pool, struct chunk *chunk)
 {
     chunk->next = pool->free_chunks;
     pool->free_chunks = chunk;
     pthread_cond_signal(&pool->chunk_freed);
 }
 
-static struct chunk *take_chunk(struct pool *pool)
+static struct chunk *take_chunk(struct read_pool *pool)
 {
     while (!pool->free_chunks && pool->chunk_count == CHUNK_LIMIT)
         pthread_cond_wait(&pool->chunk_freed, &pool->lock);
@@ -96,78 +96,78 @@ static struct chunk *take_chunk(struct pool *pool)
 }
 
 /* A file that is too much of the remaining work would finish last, and slowly, in one lane of many. */
-static bool is_solo(const struct pool *pool, const struct stream *stream)
+static bool is_solo(const struct read_pool *pool, const struct active_read *active)
 {
-    size_t break_even = method_break_even(stream->job.digests[0].method);
+    size_t break_even = method_break_even(active->job.digests[0].method);
     return !break_even ||
-           stream->bytes_left > pool->large_bytes_left / (int64_t)(break_even * pool->budget.hashers);
+           active->bytes_left > pool->large_bytes_left / (int64_t)(break_even * pool->budget.hashers);
 }
 
 static void read_task(void *context, void *item, size_t count);
 static void hash_task(void *context, void *item, size_t count);
 
-static void start_reading(struct pool *pool, struct stream *stream, bool ahead)
+static void start_reading(struct read_pool *pool, struct active_read *active, bool ahead)
 {
-    if (stream->reading || stream->filled || stream->ended || pool->throttle->cancelled)
+    if (active->reading || active->filled || active->ended || pool->throttle->cancelled)
         return;
-    if (ahead || stream->slow || stream->missed_cache) {
-        stream->reading = true;
-        crew_add(pool->readers, read_task, pool, stream, 1);
+    if (ahead || active->slow || active->missed_cache) {
+        active->reading = true;
+        thread_pool_add(pool->readers, read_task, pool, active, 1);
     }
 }
 
 /* Puts a stream that no thread holds where it can make progress. */
-static void route(struct pool *pool, struct stream *stream)
+static void route(struct read_pool *pool, struct active_read *active)
 {
-    if (stream->held || stream->queued)
+    if (active->held || active->queued)
         return;
-    start_reading(pool, stream, false);
-    if (stream->reading && !stream->current)
+    start_reading(pool, active, false);
+    if (active->reading && !active->current)
         return;
-    stream->queued = true;
-    line_add(!stream->job.large ? &pool->small : is_solo(pool, stream) ? &pool->solo : &pool->large, stream);
+    active->queued = true;
+    queue_add(!active->job.large ? &pool->small : is_solo(pool, active) ? &pool->solo : &pool->large, active);
 }
 
-static void wake_hashers(struct pool *pool)
+static void wake_hashers(struct read_pool *pool)
 {
     size_t ready = pool->small.count + pool->large.count + pool->solo.count;
     for (; ready && pool->hashers_busy < pool->budget.hashers; ready--) {
         pool->hashers_busy++;
-        crew_add(pool->hashers, hash_task, pool, NULL, 0);
+        thread_pool_add(pool->hashers, hash_task, pool, NULL, 0);
     }
 }
 
 static void read_task(void *context, void *item, size_t count)
 {
     (void)count;
-    struct pool *pool = context;
-    struct stream *stream = item;
+    struct read_pool *pool = context;
+    struct active_read *active = item;
     pthread_mutex_lock(&pool->lock);
     struct chunk *chunk = take_chunk(pool);
     pthread_mutex_unlock(&pool->lock);
 
     struct opener opener = { .tree = pool->tree };
-    struct wait wait;
-    wait_begin(&wait, pool->tree, stream->job.node);
-    stream_fill(stream, &opener, chunk, pool->throttle);
-    wait_end(&wait);
+    struct watched_call wait;
+    watchdog_enter(&wait, pool->tree, active->job.node);
+    active_read_fill(active, &opener, chunk, pool->throttle);
+    watchdog_leave(&wait);
     opener_close(&opener);
 
     pthread_mutex_lock(&pool->lock);
-    stream->filled = chunk;
-    stream->reading = false;
-    route(pool, stream);
+    active->filled = chunk;
+    active->reading = false;
+    route(pool, active);
     wake_hashers(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
 /* Many large files go largest first, so that they finish one by one. The last few take turns, so that they
  * finish together and no core idles. */
-static struct stream *take_solo(struct pool *pool)
+static struct active_read *take_solo(struct read_pool *pool)
 {
     bool last_few = pool->large_count < 2 * pool->budget.hashers;
-    struct stream *best = pool->solo.first, *before_best = NULL;
-    for (struct stream *before = best, *at = best->next; at; before = at, at = at->next) {
+    struct active_read *best = pool->solo.first, *before_best = NULL;
+    for (struct active_read *before = best, *at = best->next; at; before = at, at = at->next) {
         int order = last_few ? 0 : ORDER(at->bytes_hashed > 0, best->bytes_hashed > 0);
         order = order ? order : ORDER(at->bytes_left, best->bytes_left);
         if (at->job.urgent != best->job.urgent ? at->job.urgent : order > 0) {
@@ -175,10 +175,10 @@ static struct stream *take_solo(struct pool *pool)
             before_best = before;
         }
     }
-    return line_take(&pool->solo, before_best);
+    return queue_take(&pool->solo, before_best);
 }
 
-static size_t take_batch(struct pool *pool, struct stream **batch, bool *solo)
+static size_t take_batch(struct read_pool *pool, struct active_read **batch, bool *solo)
 {
     size_t hashers = pool->budget.hashers;
     bool odd_turn = pool->turns++ % 2;
@@ -191,64 +191,64 @@ static size_t take_batch(struct pool *pool, struct stream **batch, bool *solo)
     }
     bool small =
         pool->small.count && (!pool->large.count || pool->small.first->job.urgent || pool->turns % 4 == 0);
-    struct line *line = small ? &pool->small : &pool->large;
+    struct ready_queue *queue = small ? &pool->small : &pool->large;
     size_t sharers = hashers - MIN(pool->solo_held, hashers - 1);
     size_t share =
         ((small ? pool->small_count : pool->large_count - pool->solo_held) + sharers - 1) / sharers;
-    size_t count = MIN(MIN(line->count, share), small ? BATCH_LIMIT : 32);
+    size_t count = MIN(MIN(queue->count, share), small ? BATCH_LIMIT : 32);
     for (size_t i = 0; i < count; i++)
-        batch[i] = line_take(line, NULL);
+        batch[i] = queue_take(queue, NULL);
     return count;
 }
 
-static void hold(struct pool *pool, struct stream *stream, bool solo)
+static void hold(struct read_pool *pool, struct active_read *active, bool solo)
 {
-    stream->queued = false;
-    stream->held = true;
-    if (!stream->current) {
-        stream->current = stream->filled;
-        stream->filled = NULL;
+    active->queued = false;
+    active->held = true;
+    if (!active->current) {
+        active->current = active->filled;
+        active->filled = NULL;
     }
     /* With a core to spare, the next chunk is copied while this one is hashed. */
-    start_reading(pool, stream,
-                  solo && pool->large_count < pool->budget.hashers && !stream_takes_slices(stream));
-    stream->owned = !stream->reading && !stream->filled;
+    start_reading(pool, active,
+                  solo && pool->large_count < pool->budget.hashers && !active_read_takes_slices(active));
+    active->owned = !active->reading && !active->filled;
 }
 
 /* True if the stream is finished, and has left the pool. */
-static bool release(struct pool *pool, struct stream *stream, int64_t hashed_before)
+static bool release(struct read_pool *pool, struct active_read *active, int64_t hashed_before)
 {
-    bool finished = stream_is_finished(stream);
+    bool finished = active_read_is_finished(active);
     int64_t progress =
-        finished ? stream->bytes_left : MIN(stream->bytes_left, stream->bytes_hashed - hashed_before);
-    stream->bytes_left -= progress;
-    if (stream->job.large)
+        finished ? active->bytes_left : MIN(active->bytes_left, active->bytes_hashed - hashed_before);
+    active->bytes_left -= progress;
+    if (active->job.large)
         pool->large_bytes_left -= progress;
-    if (stream->current && stream->current->used == stream->current->length) {
-        free_chunk(pool, stream->current);
-        stream->current = NULL;
+    if (active->current && active->current->used == active->current->length) {
+        free_chunk(pool, active->current);
+        active->current = NULL;
     }
-    stream->held = false;
+    active->held = false;
     if (finished)
-        --*(stream->job.large ? &pool->large_count : &pool->small_count);
+        --*(active->job.large ? &pool->large_count : &pool->small_count);
     else
-        route(pool, stream);
+        route(pool, active);
     return finished;
 }
 
-static void report(struct pool *pool, struct read_job *const *jobs, size_t count)
+static void report(struct read_pool *pool, struct read_job *const *jobs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        stream_conclude((struct stream *)jobs[i]);
+        active_read_finish((struct active_read *)jobs[i]);
     pool->done(pool->context, jobs, count);
     for (size_t i = 0; i < count; i++)
-        stream_free((struct stream *)jobs[i]);
+        active_read_free((struct active_read *)jobs[i]);
 }
 
 /* Called and returns with the lock held. False if there was nothing to do. */
-static bool take_turn(struct pool *pool, struct bench *bench)
+static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
 {
-    struct stream *batch[BATCH_LIMIT];
+    struct active_read *batch[BATCH_LIMIT];
     int64_t hashed_before[BATCH_LIMIT];
     bool solo;
     size_t count = take_batch(pool, batch, &solo);
@@ -259,13 +259,13 @@ static bool take_turn(struct pool *pool, struct bench *bench)
         hashed_before[i] = batch[i]->bytes_hashed;
         hold(pool, batch[i], solo);
     }
-    size_t threads = solo && stream_takes_slices(batch[0])
+    size_t threads = solo && active_read_takes_slices(batch[0])
                          ? pool->budget.hashers / (pool->large_count + !!pool->small_count)
                          : 1;
     pthread_mutex_unlock(&pool->lock);
     if (threads > 1)
-        stream_share_out(batch[0], pool->helpers, MIN(threads, HELPER_LIMIT + 1) - 1, pool->throttle);
-    streams_hash(batch, count, threads > 1 ? 1 : ROUNDS_PER_TURN, bench, pool->throttle);
+        active_read_hash_slices(batch[0], pool->helpers, MIN(threads, HELPER_LIMIT + 1) - 1, pool->throttle);
+    active_reads_hash(batch, count, threads > 1 ? 1 : ROUNDS_PER_TURN, worker, pool->throttle);
     pthread_mutex_lock(&pool->lock);
     pool->solo_held -= solo;
 
@@ -285,68 +285,68 @@ static bool take_turn(struct pool *pool, struct bench *bench)
 static void hash_task(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
-    struct pool *pool = context;
+    struct read_pool *pool = context;
     pthread_mutex_lock(&pool->lock);
-    struct bench *bench = take_bench(pool);
-    while (take_turn(pool, bench))
+    struct hash_worker *worker = take_worker(pool);
+    while (take_turn(pool, worker))
         if (pool->small.count + pool->large.count + pool->solo.count > 1)
             wake_hashers(pool);
-    opener_close(&bench->opener);
-    bench->next = pool->free_benches;
-    pool->free_benches = bench;
+    opener_close(&worker->opener);
+    worker->next = pool->idle_workers;
+    pool->idle_workers = worker;
     pool->hashers_busy--;
     pthread_mutex_unlock(&pool->lock);
 }
 
-struct pool *pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
-                       jobs_done_fn *done, void *context)
+struct read_pool *read_pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
+                                 jobs_done_fn *done, void *context)
 {
-    struct pool *pool = xmalloc(sizeof *pool);
-    *pool = (struct pool){
+    struct read_pool *pool = xmalloc(sizeof *pool);
+    *pool = (struct read_pool){
         .tree = tree, .budget = *budget, .throttle = throttle, .done = done, .context = context
     };
-    pool->hashers = crew_new(budget->hashers);
-    pool->readers = crew_new(budget->readers);
-    pool->helpers = crew_new(HELPER_LIMIT);
+    pool->hashers = thread_pool_new(budget->hashers);
+    pool->readers = thread_pool_new(budget->readers);
+    pool->helpers = thread_pool_new(HELPER_LIMIT);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->chunk_freed, NULL);
     return pool;
 }
 
-void pool_submit(struct pool *pool, struct read_job *const *jobs, size_t count)
+void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size_t count)
 {
     pthread_mutex_lock(&pool->lock);
     for (size_t i = 0; i < count; i++) {
         ++*(jobs[i]->large ? &pool->large_count : &pool->small_count);
         if (jobs[i]->large)
-            pool->large_bytes_left += ((struct stream *)jobs[i])->bytes_left;
+            pool->large_bytes_left += ((struct active_read *)jobs[i])->bytes_left;
     }
     for (size_t i = 0; i < count; i++) {
-        struct stream *stream = (struct stream *)jobs[i];
-        const struct node_extra *folder = stream->job.node->parent->extra;
-        enum storage storage = folder->listed ? folder->storage : pool->tree->storage;
-        stream->slow = pool->tree->options.bypass_cache || storage == STORAGE_REMOTE;
-        stream->spinning = storage == STORAGE_SPINNING;
-        route(pool, stream);
+        struct active_read *active = (struct active_read *)jobs[i];
+        const struct node_extra *folder = active->job.node->parent->extra;
+        enum storage storage = folder->scanned ? folder->storage : pool->tree->storage;
+        active->slow = pool->tree->options.bypass_cache || storage == STORAGE_REMOTE;
+        active->spinning = storage == STORAGE_SPINNING;
+        route(pool, active);
     }
     wake_hashers(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_close(struct pool *pool)
+void read_pool_close(struct read_pool *pool)
 {
-    crew_free(pool->readers);
-    crew_free(pool->hashers);
-    crew_free(pool->helpers);
+    thread_pool_free(pool->readers);
+    thread_pool_free(pool->hashers);
+    thread_pool_free(pool->helpers);
     for (struct chunk *chunk = pool->free_chunks, *next; chunk; chunk = next) {
         next = chunk->next;
         free(chunk);
     }
-    for (struct bench *bench = pool->free_benches, *next; bench; bench = next) {
-        next = bench->next;
-        free(bench->scratch);
-        free(bench->pieces.items);
-        free(bench);
+    for (struct hash_worker *worker = pool->idle_workers, *next; worker; worker = next) {
+        next = worker->next;
+        free(worker->scratch);
+        free(worker->pieces.items);
+        free(worker);
     }
     pthread_mutex_destroy(&pool->lock);
     pthread_cond_destroy(&pool->chunk_freed);

@@ -36,7 +36,7 @@ static void wait_for_turn(struct throttle *throttle, size_t bytes)
     throttle->sleepers--;
 }
 
-bool throttle_pass(struct throttle *throttle, size_t bytes)
+bool throttle_admit(struct throttle *throttle, size_t bytes)
 {
     throttle->bytes_read += (int64_t)bytes;
     if (throttle->paused || throttle->bytes_per_second) {

@@ -1,5 +1,5 @@
 /* Opening a tree and listing its folders. */
-#include "waits.h"
+#include "watchdog.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,7 +25,7 @@ struct tree *tree_open(const char *path, const struct tree_options *options, str
     *tree = (struct tree){ .real_path = real_path, .fd = fd, .storage = os_storage(fd), .options = *options };
     pthread_mutex_init(&tree->lock, NULL);
     pthread_mutex_init(&tree->waits_lock, NULL);
-    pthread_cond_init(&tree->listed, NULL);
+    pthread_cond_init(&tree->scan_done, NULL);
     tree->root = node_new(&tree->arena, NULL, span_of(""), NODE_FOLDER);
     tree->root->extra = arena_alloc(&tree->arena, sizeof *tree->root->extra);
     tree->root->extra->device = status.st_dev;
@@ -42,10 +42,10 @@ void tree_close(struct tree *tree)
     arena_free(&tree->arena);
     pthread_mutex_destroy(&tree->lock);
     pthread_mutex_destroy(&tree->waits_lock);
-    pthread_cond_destroy(&tree->listed);
+    pthread_cond_destroy(&tree->scan_done);
     close(tree->fd);
-    if (tree->landing)
-        close(tree->landing_fd);
+    if (tree->cached_folder)
+        close(tree->cached_folder_fd);
     free(tree->real_path);
     free(tree);
 }
@@ -90,7 +90,7 @@ struct listing {
     struct nodes children;
     enum storage storage;
     const char *problem;
-    struct wait wait;
+    struct watched_call wait;
 };
 
 static enum storage storage_of(const struct tree *tree, const struct node *folder, int fd)
@@ -107,10 +107,10 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
     struct opener opener = { .tree = tree };
     int place = opener_folder(&opener, folder);
     int fd = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
     int errnum = errno;
     opener_close(&opener);
-    if (!stream) {
+    if (!directory) {
         if (fd >= 0)
             close(fd);
         return errnum;
@@ -118,7 +118,7 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
     listing->storage = storage_of(tree, folder, fd);
     for (;;) {
         errno = 0;
-        const struct dirent *entry = readdir(stream);
+        const struct dirent *entry = readdir(directory);
         if (!entry)
             break;
         if (listing->storage == STORAGE_REMOTE || listing->names.count % 256 == 0)
@@ -133,7 +133,7 @@ static int read_folder(struct tree *tree, struct node *folder, struct listing *l
         PUSH(listing->names, name);
     }
     errnum = errno;
-    closedir(stream);
+    closedir(directory);
     return errnum;
 }
 
@@ -179,23 +179,23 @@ static void publish(struct tree *tree, struct node_extra *folder, struct listing
 {
     pthread_mutex_lock(&tree->lock);
     arena_adopt(&tree->arena, &listing->arena);
-    if (!folder->listed) {
+    if (!folder->scanned) {
         folder->storage = listing->storage;
-        folder->list_problem = listing->problem;
+        folder->scan_problem = listing->problem;
         folder->children = listing->children.items;
         folder->child_count = listing->children.count;
-        folder->listed = true;
+        folder->scanned = true;
     }
-    pthread_cond_broadcast(&tree->listed);
+    pthread_cond_broadcast(&tree->scan_done);
     pthread_mutex_unlock(&tree->lock);
 }
 
 static void list_now(struct tree *tree, struct node *node)
 {
     struct listing listing = { 0 };
-    wait_begin(&listing.wait, tree, node);
+    watchdog_enter(&listing.wait, tree, node);
     int errnum = read_folder(tree, node, &listing);
-    wait_end(&listing.wait);
+    watchdog_leave(&listing.wait);
     if (errnum) { /* half a listing would make the other half look missing */
         struct error err;
         error_set(&err, errnum, "the folder cannot be listed");
@@ -208,7 +208,7 @@ static void list_now(struct tree *tree, struct node *node)
     publish(tree, node->extra, &listing);
 }
 
-int tree_list_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
+int tree_scan_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
                     void *context)
 {
     struct listing listing = { 0 };
@@ -220,28 +220,28 @@ int tree_list_again(struct tree *tree, struct node *folder, void (*visit)(void *
     return errnum;
 }
 
-void give_up_listing(struct tree *tree, struct node *node)
+void tree_fail_scan(struct tree *tree, struct node *node)
 {
     publish(tree, node->extra, &(struct listing){ .problem = NO_ANSWER });
 }
 
-bool tree_list(struct tree *tree, struct node *node)
+bool tree_scan(struct tree *tree, struct node *node)
 {
     if (!node->inspected)
         tree_inspect(tree, &node, 1);
     if (!node->inspected || node->kind != NODE_FOLDER)
         return false;
-    if (!node->extra->listed) {
+    if (!node->extra->scanned) {
         pthread_mutex_lock(&tree->lock);
-        bool mine = !node->extra->listing;
-        node->extra->listing = true;
-        while (!mine && !node->extra->listed)
-            pthread_cond_wait(&tree->listed, &tree->lock);
+        bool mine = !node->extra->scanning;
+        node->extra->scanning = true;
+        while (!mine && !node->extra->scanned)
+            pthread_cond_wait(&tree->scan_done, &tree->lock);
         pthread_mutex_unlock(&tree->lock);
         if (mine)
             list_now(tree, node);
     }
-    return !node->extra->list_problem;
+    return !node->extra->scan_problem;
 }
 
 struct node *tree_find(struct tree *tree, const char *path)
@@ -249,7 +249,7 @@ struct node *tree_find(struct tree *tree, const char *path)
     struct node *node = tree->root;
     for (struct span rest = span_of(path); node && rest.length;) {
         struct span name = span_split(&rest, '/');
-        node = tree_list(tree, node) ? node_child(node, name) : NULL;
+        node = tree_scan(tree, node) ? node_child(node, name) : NULL;
     }
     return node;
 }

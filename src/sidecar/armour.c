@@ -10,7 +10,7 @@
 
 bool is_clearsigned(struct span head)
 {
-    return span_starts(head, BEGIN_MESSAGE) || span_find(head, "\n" BEGIN_MESSAGE) < head.length;
+    return span_starts_nocase(head, BEGIN_MESSAGE) || span_find(head, "\n" BEGIN_MESSAGE) < head.length;
 }
 
 bool pgp_take_packet(struct span *rest, struct pgp_packet *packet)
@@ -50,8 +50,8 @@ bool is_detached_signature(struct span head, bool complete)
 {
     if (!complete || !head.length)
         return false;
-    if (span_starts(head, BEGIN_SIGNATURE))
-        return span_ends(span_trim(head), END_SIGNATURE);
+    if (span_starts_nocase(head, BEGIN_SIGNATURE))
+        return span_ends_nocase(span_trim(head), END_SIGNATURE);
     for (struct pgp_packet packet; pgp_take_packet(&head, &packet);)
         if (!is_signature_packet(&packet))
             return false;
@@ -60,7 +60,7 @@ bool is_detached_signature(struct span head, bool complete)
 
 static bool take_line(struct clearsigned *filter, struct span line, struct error *err)
 {
-    if (filter->state != IN_TEXT && span_is(span_trim(line), BEGIN_MESSAGE)) {
+    if (filter->state != IN_TEXT && span_equals_nocase(span_trim(line), BEGIN_MESSAGE)) {
         filter->state = IN_HEADERS;
         filter->text_count++;
     } else if (filter->state == OUTSIDE_TEXT) {
@@ -70,15 +70,15 @@ static bool take_line(struct clearsigned *filter, struct span line, struct error
         filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
     } else if (filter->state == IN_SIGNATURE) {
         /* A list that was joined to one with no last line end goes on in the same line. */
-        if (span_starts(line, END_SIGNATURE)) {
+        if (span_starts_nocase(line, END_SIGNATURE)) {
             filter->state = OUTSIDE_TEXT;
             return take_line(filter, span_from(line, strlen(END_SIGNATURE)), err);
         }
-    } else if (span_starts(line, BEGIN_SIGNATURE)) {
+    } else if (span_starts_nocase(line, BEGIN_SIGNATURE)) {
         filter->state = IN_SIGNATURE;
     } else {
         filter->state = IN_TEXT;
-        line = span_from(line, span_starts(line, "- ") ? 2 : 0);
+        line = span_from(line, span_starts_nocase(line, "- ") ? 2 : 0);
         buffer_add(&filter->line, line.at, line.length);
     }
     return filter->outside.length <= OUTSIDE_LIMIT ||
@@ -102,9 +102,9 @@ static bool next_line(struct clearsigned *filter, struct error *err)
            FAIL(err, 0, "the signed list stops before the end of its signature, so it is cut short");
 }
 
-static ssize_t read_signed(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_signed(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct clearsigned *filter = (struct clearsigned *)source;
+    struct clearsigned *filter = (struct clearsigned *)stream;
     if (filter->sent == filter->line.length && !next_line(filter, err))
         return -1;
     size = MIN(size, filter->line.length - filter->sent);
@@ -113,7 +113,7 @@ static ssize_t read_signed(struct source *source, void *data, size_t size, struc
     return (ssize_t)size;
 }
 
-struct clearsigned clearsigned_source(struct reader *from)
+struct clearsigned clearsigned_stream(struct reader *from)
 {
-    return (struct clearsigned){ .source = { read_signed }, .from = from };
+    return (struct clearsigned){ .stream = { read_signed }, .from = from };
 }

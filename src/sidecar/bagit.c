@@ -14,7 +14,7 @@ bool bagit_fetch_read(struct parse *parse)
         listing_start(&listing, parse->text->line);
         struct span url = span_word(&line), length = span_word(&line);
         listing.name = span_trim(line);
-        if (listing.name.length && (span_is(length, "-") || span_number(length, &listing.size)))
+        if (listing.name.length && (span_equals_nocase(length, "-") || span_number(length, &listing.size)))
             parse_emit(parse, &listing);
         else if (url.length)
             parse_damage(parse, listing.line, "expected a URL, a length and a path");
@@ -25,24 +25,24 @@ bool bagit_fetch_read(struct parse *parse)
 static void read_fact(struct span line, struct bag_facts *facts)
 {
     struct span key = span_trim(span_split(&line, ':')), value = span_trim(line);
-    if (span_is(key, "BagIt-Version")) {
+    if (span_equals_nocase(key, "BagIt-Version")) {
         facts->is_bag = true;
-    } else if (span_is(key, "Tag-File-Character-Encoding")) {
+    } else if (span_equals_nocase(key, "Tag-File-Character-Encoding")) {
         snprintf(facts->encoding, sizeof facts->encoding, "%.*s", (int)value.length, value.at);
-    } else if (span_is(key, "Payload-Oxum")) {
+    } else if (span_equals_nocase(key, "Payload-Oxum")) {
         struct span bytes = span_split(&value, '.');
         facts->has_oxum = span_number(bytes, &facts->oxum_bytes) && span_number(value, &facts->oxum_files);
     }
 }
 
-bool bag_read_facts(struct source *source, struct bag_facts *facts, struct error *err)
+bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error *err)
 {
     char encoding[sizeof facts->encoding];
     memcpy(encoding, facts->encoding, sizeof encoding);
     struct reader raw, text;
-    reader_open(&raw, source);
+    reader_open(&raw, stream);
     struct decoder *decoder = decoder_open(&raw, *encoding ? encoding : NULL);
-    reader_open(&text, decoder_source(decoder));
+    reader_open(&text, decoder_stream(decoder));
     for (struct span lines; text.line < 100000 && reader_line(&text, &lines);)
         while (lines.length)
             read_fact(span_split(&lines, '\r'), facts);

@@ -52,8 +52,8 @@ static struct span strip_fillers(struct span text, bool *says_digest)
 {
     for (size_t i = 0; i < COUNT(fillers);) {
         size_t length = strlen(fillers[i]);
-        bool front = span_starts(text, fillers[i]);
-        if (!front && !span_ends(text, fillers[i])) {
+        bool front = span_starts_nocase(text, fillers[i]);
+        if (!front && !span_ends_nocase(text, fillers[i])) {
             i++;
             continue;
         }
@@ -76,20 +76,20 @@ static bool read_digest_key(struct span key, struct column *column)
     for (size_t length = MIN(key.length, 12); length >= 2; length--) {
         for (size_t at = 0; at + length <= key.length; at++) {
             struct span part = { key.at + at, length };
-            column->etag = span_is(part, "etag");
+            column->etag = span_equals_nocase(part, "etag");
             if (!column->etag && !method_parse(part, &column->method))
                 continue;
             qualify(column, strip_fillers(span_to(key, at), &says_digest),
                     strip_fillers(span_from(key, at + length), &says_digest));
-            if (!*column->qualifier || span_starts(part, "md5") || span_starts(part, "sha") ||
-                span_starts(part, "crc"))
+            if (!*column->qualifier || span_starts_nocase(part, "md5") || span_starts_nocase(part, "sha") ||
+                span_starts_nocase(part, "crc"))
                 return true;
         }
     }
     *column = (struct column){ 0 };
     says_digest = false;
     qualify(column, strip_fillers(key, &says_digest), span_of(""));
-    return says_digest || span_is(key, "crc");
+    return says_digest || span_equals_nocase(key, "crc");
 }
 
 static bool read_known_key(struct span key, bool qualified, struct column *column)
@@ -97,11 +97,11 @@ static bool read_known_key(struct span key, bool qualified, struct column *colum
     for (size_t i = 0; i < COUNT(vocabulary); i++) {
         for (size_t start = qualified; start < (qualified && vocabulary[i].qualifiable ? key.length : 1);
              start++) {
-            if (span_among(span_from(key, start), vocabulary[i].keys)) {
+            if (span_among_nocase(span_from(key, start), vocabulary[i].keys)) {
                 *column = (struct column){ .role = vocabulary[i].role,
                                            .name_kind = vocabulary[i].name_kind,
                                            .vague = vocabulary[i].vague };
-                bool of_file = column->role == COLUMN_SIZE && span_ends(span_to(key, start), "file");
+                bool of_file = column->role == COLUMN_SIZE && span_ends_nocase(span_to(key, start), "file");
                 qualify(column, span_to(key, start - (of_file ? 4 : 0)), span_of("")); /* r1_file_size */
                 return true;
             }
@@ -115,17 +115,17 @@ static struct column classify(struct span key)
     struct column column = { 0 };
     if (read_known_key(key, false, &column))
         return column;
-    if (!span_ends(key, "algorithm") && !span_ends(key, "file") && !span_ends(key, "url") &&
-        read_digest_key(key, &column)) {
+    if (!span_ends_nocase(key, "algorithm") && !span_ends_nocase(key, "file") &&
+        !span_ends_nocase(key, "url") && read_digest_key(key, &column)) {
         column.role = COLUMN_DIGEST;
-        if (span_is(key, "crc"))
+        if (span_equals_nocase(key, "crc"))
             column.qualifier[0] = '\0';
         return column;
     }
     struct span word = key;
-    while (word.length && is_digit(word.at[word.length - 1]))
+    while (word.length && char_is_digit(word.at[word.length - 1]))
         word.length--;
-    if (span_among(word, "file filename filepath path") && read_known_key(word, false, &column)) {
+    if (span_among_nocase(word, "file filename filepath path") && read_known_key(word, false, &column)) {
         qualify(&column, span_from(key, word.length), span_of("")); /* file_2 */
         return column;
     }
@@ -140,8 +140,8 @@ struct column column_of(struct parse *parse, struct span key)
         /* A dot or slash marks a file name, and "sha256.txt" must not pass for a heading. */
         if (plain.length == sizeof letters || (key.at[i] == '.' && looks_like_file_name(key)))
             return (struct column){ 0 };
-        if (is_letter(key.at[i]) || is_digit(key.at[i]))
-            letters[plain.length++] = to_lower(key.at[i]);
+        if (char_is_letter(key.at[i]) || char_is_digit(key.at[i]))
+            letters[plain.length++] = char_to_lower(key.at[i]);
     }
     if (!plain.length || (plain.length >= 16 && span_is_hex(plain)))
         return (struct column){ 0 };

@@ -28,7 +28,7 @@ static size_t count_role(const struct layout *layout, enum column_role role)
 
 static bool is_digest_cell(struct span value)
 {
-    struct spelled digest;
+    struct parsed_digest digest;
     return digest_lookalike(value).length && digest_parse(value, method_of(ALG_NONE), &digest);
 }
 
@@ -190,7 +190,7 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
 
 static bool is_padded_bar(struct span text)
 {
-    return span_is(span_word(&text), "|");
+    return span_equals_nocase(span_word(&text), "|");
 }
 
 /* Whether sha256sum wrote the line, whatever the name holds. Lines that go "digest  | name" one after another
@@ -198,7 +198,8 @@ static bool is_padded_bar(struct span text)
 static bool is_gnu_line(struct span line, struct span below)
 {
     struct span digest = span_split(&line, ' ');
-    if (digest.length < 32 || !span_is_hex(digest) || !(span_starts(line, " ") || span_starts(line, "*")))
+    if (digest.length < 32 || !span_is_hex(digest) ||
+        !(span_starts_nocase(line, " ") || span_starts_nocase(line, "*")))
         return false;
     span_split(&below, ' ');
     return !is_padded_bar(line) || !is_padded_bar(below);
@@ -215,7 +216,7 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
         if (is_gnu_line(row.raw, rest))
             break;
         seen += !record_is_blank(&row);
-        if (row_has_digest(&row) && !span_starts(row.raw, "#")) {
+        if (row_has_digest(&row) && !span_starts_nocase(row.raw, "#")) {
             /* A digest and a name with a tab between are an ordinary list. */
             if (row.cells.count > (layout->delimiter == '\t' ? 2 : 1) &&
                 infer_from_values(parse, &row, layout))
@@ -241,7 +242,7 @@ static void layout_free(struct layout *layout)
 static bool is_rule(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (is_letter(text.at[i]) || is_digit(text.at[i]) || text.at[i] & 0x80)
+        if (char_is_letter(text.at[i]) || char_is_digit(text.at[i]) || text.at[i] & 0x80)
             return false;
     return true;
 }
@@ -310,7 +311,8 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
 static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
                      uint32_t line, struct fields *fields)
 {
-    bool is_comment = span_starts(row->raw, "# ") || (row->cells.count == 1 && span_starts(row->raw, "#"));
+    bool is_comment =
+        span_starts_nocase(row->raw, "# ") || (row->cells.count == 1 && span_starts_nocase(row->raw, "#"));
     parse->out->holds_more |= is_comment;
     if (is_comment || is_rule(row->raw))
         return;

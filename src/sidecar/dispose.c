@@ -46,8 +46,8 @@ static void explain_stray(struct resolver *resolver, const struct entry *entry, 
     }
 }
 
-bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, struct span name,
-                 unsigned entry_flags, struct arena *arena)
+bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, struct node *folder,
+                           struct span name, unsigned entry_flags, struct arena *arena)
 {
     struct buffer text = { 0 }, simple = { 0 };
     name_for_report(&text, name, entry_flags);
@@ -58,13 +58,13 @@ bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, st
     } else {
         /* Reported from the root, so that the path reads the same wherever the list is. */
         folder = tree->root;
-        for (; start && start->parent && span_starts(rest, "../"); start = start->parent)
+        for (; start && start->parent && span_starts_nocase(rest, "../"); start = start->parent)
             rest = span_from(rest, 3);
     }
     bool on_disk = false;
     for (struct node *child; (child = node_child(folder, span_to(rest, span_index(rest, '/'))));) {
         on_disk = span_index(rest, '/') == rest.length;
-        if (on_disk || !node_is_listed(child) || node_problem(child))
+        if (on_disk || !node_is_scanned(child) || node_problem(child))
             break;
         folder = child;
         span_split(&rest, '/');
@@ -76,19 +76,19 @@ bool stray_place(struct stray *stray, struct tree *tree, struct node *folder, st
     return rest.length && !on_disk;
 }
 
-static struct stray stray_of(struct resolver *resolver, const struct entry *entry)
+static struct unmatched_entry stray_of(struct resolver *resolver, const struct entry *entry)
 {
     struct arena *names = &resolver->parsed->names;
-    struct stray stray = { .missing = entry->outcome == LEADS_NOWHERE,
-                           .excluded = entry->outcome == LEADS_TO_EXCLUDED,
-                           .claims = entry->claims };
+    struct unmatched_entry stray = { .missing = entry->outcome == LEADS_NOWHERE,
+                                     .excluded = entry->outcome == LEADS_TO_EXCLUDED,
+                                     .claims = entry->claims };
     struct span name;
     struct node *folder = approach_remainder(approach_for(resolver, entry->group), entry, &name);
     struct buffer reason = { 0 };
     explain_stray(resolver, entry, !folder, &reason);
     stray.reason = reason.length ? arena_text(names, reason.data) : NULL;
     buffer_free(&reason);
-    if (!stray_place(&stray, resolver->setting->tree, folder, name, entry->flags, names)) {
+    if (!unmatched_entry_place(&stray, resolver->setting->tree, folder, name, entry->flags, names)) {
         /* It lost that file to a closer name, and must not be reported under the winner's path. */
         stray.folder = resolver->setting->folder;
         stray.name = entry->name;
@@ -103,10 +103,10 @@ static enum disposal make_notice(struct resolver *resolver, struct entry *entry,
     if (entry->node) {
         node_path(&path, entry->node, NULL);
     } else {
-        struct stray stray = stray_of(resolver, entry);
+        struct unmatched_entry stray = stray_of(resolver, entry);
         node_path_of_name(&path, stray.folder, stray.name);
     }
-    tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
+    path_tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
     buffer_free(&path);
     entry->node = NULL;
     return BECOMES_NOTICE;
@@ -124,7 +124,7 @@ static void note_departures(struct resolver *resolver, struct entry *entry)
             entry->departures |= DEPARTS_IN_FOLDER;
     }
     for (struct claim *claim = entry->claims; claim; claim = claim->next)
-        claim->flags |= (entry->departures ? CLAIM_STAND_IN : 0) |
+        claim->flags |= (entry->departures ? CLAIM_RELOCATED : 0) |
                         (entry->outcome == LEADS_TO_PACKED ? CLAIM_UNPACKED : 0);
 }
 
@@ -159,25 +159,25 @@ static enum disposal dispose_of(struct resolver *resolver, const struct presence
         is_clearly_file_name(span_of(entry->name)) && !name_is_remote(span_of(entry->name));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
         return make_notice(resolver, entry, &not_found);
-    struct stray stray = stray_of(resolver, entry);
-    PUSH(resolver->parsed->strays, stray);
+    struct unmatched_entry stray = stray_of(resolver, entry);
+    PUSH(resolver->parsed->unmatched, stray);
     return BECOMES_CLAIM;
 }
 
 static void add_notices_on_list(struct resolver *resolver)
 {
-    const struct setting *setting = resolver->setting;
+    const struct list_location *setting = resolver->setting;
     struct parsed *parsed = resolver->parsed;
     struct buffer path = { 0 };
     if (setting->self)
         node_path(&path, setting->self, NULL);
     EACH (i, parsed->unused)
-        tally_add(notices_tally(&parsed->notices, &parsed->unused.items[i].topic),
-                  setting->self ? path.data : setting->name);
+        path_tally_add(notices_tally(&parsed->notices, &parsed->unused.items[i].topic),
+                       setting->self ? path.data : setting->name);
     if (parsed->unsigned_names.count) {
         buffer_cut(&path, 0);
         node_path(&path, setting->folder, NULL);
-        tally_merge(notices_tally(&parsed->notices, &not_signed), &parsed->unsigned_names, path.data);
+        path_tally_merge(notices_tally(&parsed->notices, &not_signed), &parsed->unsigned_names, path.data);
         parsed->counts.read += parsed->unsigned_names.count;
         parsed->counts.notices += parsed->unsigned_names.count;
     }

@@ -75,7 +75,7 @@ static void push_keyless_name(struct walk *walk, const struct place *place, enum
 
 static bool is_digest_text(struct span text, struct method hint)
 {
-    struct spelled digest;
+    struct parsed_digest digest;
     return digest_parse(text, hint, &digest) && (digest.digest.method.length >= 16 || !digest.guessed);
 }
 
@@ -132,10 +132,10 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
         return;
     }
     struct column column = place->column;
-    bool is_own_text = span_among(place->key, DOCUMENT_TEXT_KEY " value");
+    bool is_own_text = span_among_nocase(place->key, DOCUMENT_TEXT_KEY " value");
     if (is_own_text)
         column = parent->column;
-    else if (parent->column.role == COLUMN_DIGEST && span_is(place->key, "name") &&
+    else if (parent->column.role == COLUMN_DIGEST && span_equals_nocase(place->key, "name") &&
              !looks_like_file_name(text))
         column = (struct column){ .role = COLUMN_ALGORITHM, .vague = true };
     if (column.role == COLUMN_DIGEST && json_is_number(value) && column.method.length == 4 && text.length) {
@@ -145,10 +145,11 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     }
     if (json_is_true(value) && column.role == COLUMN_OTHER)
         text = span_of("true");
-    if (!(text.length || column.role == COLUMN_DIGEST) || span_is(place->key, DOCUMENT_LINE_KEY) ||
+    if (!(text.length || column.role == COLUMN_DIGEST) || span_equals_nocase(place->key, DOCUMENT_LINE_KEY) ||
         (place->in_array && json_is_number(value) && column.role == COLUMN_OTHER)) {
         walk->parse->out->holds_more |= column.role == COLUMN_OTHER && !json_is_string(value) &&
-                                        !json_is_null(value) && !span_is(place->key, DOCUMENT_LINE_KEY);
+                                        !json_is_null(value) &&
+                                        !span_equals_nocase(place->key, DOCUMENT_LINE_KEY);
         return;
     }
     bool one_of_many = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
@@ -229,10 +230,10 @@ static bool is_file_key(const struct walk *walk, const struct place *place, cons
     if (looks_like_file_name(place->key) || span_index(place->key, '/') < place->key.length)
         return true;
     if (place->column.role != COLUMN_OTHER ||
-        span_among(place->key, "value " DOCUMENT_TEXT_KEY " " DOCUMENT_LINE_KEY) || parent->in_array)
+        span_among_nocase(place->key, "value " DOCUMENT_TEXT_KEY " " DOCUMENT_LINE_KEY) || parent->in_array)
         return false;
     if (parent->depth)
-        return span_among(parent->key, FILE_MAP_KEYS) || parent->column.method.algorithm;
+        return span_among_nocase(parent->key, FILE_MAP_KEYS) || parent->column.method.algorithm;
     const struct sidecar_name *name = &walk->parse->name;
     return (json_is_string(value) || json_is_null(value)) && name->naming == NAMED_SIDECAR && !name->manifest;
 }
@@ -241,10 +242,10 @@ static bool is_file_key(const struct walk *walk, const struct place *place, cons
 static bool says_more_pages(struct span key, const json_t *value)
 {
     struct span text = span_trim(span_of(json_is_string(value) ? json_string_value(value) : ""));
-    if (span_among(key, "istruncated is_truncated has_more hasmore"))
-        return json_is_true(value) || span_is(text, "true");
+    if (span_among_nocase(key, "istruncated is_truncated has_more hasmore"))
+        return json_is_true(value) || span_equals_nocase(text, "true");
     return text.length &&
-           span_among(key, "nextcontinuationtoken nexttoken nextmarker nextpagetoken next_page_token");
+           span_among_nocase(key, "nextcontinuationtoken nexttoken nextmarker nextpagetoken next_page_token");
 }
 
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
@@ -267,7 +268,8 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
             inner.column = (struct column){ 0 };
         if (place.depth <= 1 && !place.in_array && !json_is_number(value))
             walk->parse->has_more_pages |= says_more_pages(inner.key, value);
-        if (!walk->parse->stopped && !(walk->skipped_keys && span_among(inner.key, walk->skipped_keys)))
+        if (!walk->parse->stopped &&
+            !(walk->skipped_keys && span_among_nocase(inner.key, walk->skipped_keys)))
             visit(walk, &inner, value);
     }
     close_object(walk, &place, first, walk->parse->out->entries.count > entries_before);

@@ -6,7 +6,7 @@
 static size_t find_any_case(struct span text, const char *needle)
 {
     size_t at = 0;
-    while (at < text.length && !span_starts(span_from(text, at), needle))
+    while (at < text.length && !span_starts_nocase(span_from(text, at), needle))
         at++;
     return at;
 }
@@ -22,7 +22,7 @@ static struct span element_text(struct span text, const char *open_tag)
 static int status_in(struct span text)
 {
     for (size_t start = 0, end; start < text.length; start = end + 1) {
-        for (end = start; end < text.length && is_digit(text.at[end]);)
+        for (end = start; end < text.length && char_is_digit(text.at[end]);)
             end++;
         int64_t number = 0;
         if (end - start == 3 && span_number((struct span){ text.at + start, 3 }, &number) && number >= 400 &&
@@ -36,21 +36,21 @@ static bool describe_markup(struct span text, struct buffer *description)
 {
     /* The first element decides, so that XML data which quotes a page is not taken for one. */
     struct span rest = text;
-    while (span_starts(rest, "<?") || span_starts(rest, "<!--"))
-        rest = span_trim(span_from(rest, span_starts(rest, "<?") ? span_find(rest, "?>") + 2
-                                                                 : span_find(rest, "-->") + 3));
+    while (span_starts_nocase(rest, "<?") || span_starts_nocase(rest, "<!--"))
+        rest = span_trim(span_from(rest, span_starts_nocase(rest, "<?") ? span_find(rest, "?>") + 2
+                                                                        : span_find(rest, "-->") + 3));
     size_t end = 1;
-    while (end < rest.length && is_letter(rest.at[end]))
+    while (end < rest.length && char_is_letter(rest.at[end]))
         end++;
     struct span root = span_from(span_to(rest, end), 1);
-    if (span_among(root, "error errors errorresponse exceptionreport")) {
+    if (span_among_nocase(root, "error errors errorresponse exceptionreport")) {
         struct span code = element_text(rest, "<code");
         buffer_format(description, "an XML error message%s%.*s%s", code.length ? " (" : "", (int)code.length,
                       code.at, code.length ? ")" : "");
         return true;
     }
-    if (!span_starts(rest, "<!doctype html") &&
-        !span_among(root, "html head body title h script meta center"))
+    if (!span_starts_nocase(rest, "<!doctype html") &&
+        !span_among_nocase(root, "html head body title h script meta center"))
         return false;
     struct span title = element_text(rest, "<title");
     if (!title.length)
@@ -73,11 +73,11 @@ static bool describe_json(struct span text, struct buffer *description)
     json_object_foreach(body, key, value)
     {
         bool complaint =
-            span_among(span_of(key), "error errors message detail errormessage error_message fault");
+            span_among_nocase(span_of(key), "error errors message detail errormessage error_message fault");
         complains |= complaint && !json_is_null(value) && !json_is_false(value);
         only_complains &=
             complaint ||
-            span_among(
+            span_among_nocase(
                 span_of(key),
                 "code status statuscode status_code errorcode error_code error_description reason type title "
                 "requestid request_id timestamp path success ok documentation_url instance traceid hash");
@@ -94,8 +94,9 @@ static bool describe_json(struct span text, struct buffer *description)
 
 bool error_page_describe(struct span head, bool complete, struct buffer *description)
 {
-    head = span_trim(span_from(head, span_starts(head, "\xef\xbb\xbf") ? 3 : 0));
-    if (span_starts(head, "<"))
+    head = span_trim(span_from(head, span_starts_nocase(head, "\xef\xbb\xbf") ? 3 : 0));
+    if (span_starts_nocase(head, "<"))
         return describe_markup(span_to(head, 16 * KIB), description);
-    return complete && span_starts(head, "{") && head.length < 16 * KIB && describe_json(head, description);
+    return complete && span_starts_nocase(head, "{") && head.length < 16 * KIB &&
+           describe_json(head, description);
 }

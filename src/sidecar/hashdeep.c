@@ -10,10 +10,10 @@ static void read_header(struct parse *parse, struct span line, struct columns *c
 {
     columns->count = 0;
     for (struct span name;
-         !span_is(name = span_trim(span_split(&line, ',')), "filename") && !parse->stopped;) {
+         !span_equals_nocase(name = span_trim(span_split(&line, ',')), "filename") && !parse->stopped;) {
         struct method method = { 0 };
         if (columns->count == COUNT(columns->methods) ||
-            (!span_is(name, "size") && !method_parse(name, &method)))
+            (!span_equals_nocase(name, "size") && !method_parse(name, &method)))
             parse_break(parse, parse->text->line, "the hashdeep header names a column that is not known");
         else
             columns->methods[columns->count++] = method;
@@ -26,7 +26,7 @@ static void read_row(struct parse *parse, struct span line, const struct columns
     listing_start(&listing, parse->text->line);
     for (size_t i = 0; i < columns->count; i++) {
         struct span value = span_split(&line, ',');
-        struct spelled digest;
+        struct parsed_digest digest;
         if (!columns->methods[i].algorithm) {
             if (!span_number(span_trim(value), &listing.size)) {
                 parse_damage(parse, listing.line, "the size is not a number");
@@ -48,15 +48,16 @@ static void read_row(struct parse *parse, struct span line, const struct columns
 
 bool hashdeep_read(struct parse *parse)
 {
-    if (!span_starts(span_trim(parse->head), "%%%% HASHDEEP-"))
+    if (!span_starts_nocase(span_trim(parse->head), "%%%% HASHDEEP-"))
         return false;
     parse->out->declared = true;
     struct columns columns = { .count = 0 };
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         limit_idle_lines(parse, parse->text->line);
-        if (!span_trim(line).length || span_starts(line, "#") || span_starts(line, "%%%% HASHDEEP-"))
+        if (!span_trim(line).length || span_starts_nocase(line, "#") ||
+            span_starts_nocase(line, "%%%% HASHDEEP-"))
             continue;
-        if (span_starts(line, "%%%% "))
+        if (span_starts_nocase(line, "%%%% "))
             read_header(parse, span_from(line, 5), &columns);
         else
             read_row(parse, line, &columns);

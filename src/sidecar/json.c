@@ -55,7 +55,8 @@ static void report(struct parse *parse, const json_error_t *error, uint32_t line
 static bool is_remark(struct span line)
 {
     line = span_trim(line);
-    return !line.length || span_starts(line, "//") || span_starts(line, "#") || span_starts(line, "```");
+    return !line.length || span_starts_nocase(line, "//") || span_starts_nocase(line, "#") ||
+           span_starts_nocase(line, "```");
 }
 
 static void read_whole(struct parse *parse, bool fenced)
@@ -98,8 +99,8 @@ static void read_lines(struct parse *parse)
 static bool is_json_lines(struct span head, char line_end)
 {
     struct span first = span_trim(span_split(&head, line_end));
-    return span_starts(first, "{") && first.length > 1 && !span_ends(first, "[") && !span_ends(first, ",") &&
-           span_starts(span_trim(head), "{");
+    return span_starts_nocase(first, "{") && first.length > 1 && !span_ends_nocase(first, "[") &&
+           !span_ends_nocase(first, ",") && span_starts_nocase(span_trim(head), "{");
 }
 
 bool json_read(struct parse *parse)
@@ -109,12 +110,12 @@ bool json_read(struct parse *parse)
     for (struct span rest = head; rest.length && is_remark(span_split(&rest, parse->text->line_end));
          head = rest)
         remarks++;
-    bool fenced = span_starts(span_trim(parse->head), "```");
+    bool fenced = span_starts_nocase(span_trim(parse->head), "```");
     head = span_trim(head);
     /* A list may start with a file name such as "[draft] a.csv". */
     struct span second = span_trim(span_from(head, 1));
-    bool opens = span_starts(head, "{") || span_starts(head, "[");
-    if (!opens || (second.length && !span_among(span_to(second, 1), "\" { [ } ]")))
+    bool opens = span_starts_nocase(head, "{") || span_starts_nocase(head, "[");
+    if (!opens || (second.length && !span_among_nocase(span_to(second, 1), "\" { [ } ]")))
         return false;
     bool by_lines = is_json_lines(head, parse->text->line_end);
     while (remarks--)

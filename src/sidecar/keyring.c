@@ -119,7 +119,7 @@ static void add_packet(struct merge *merge, const struct pgp_packet *packet)
 static bool add_packets(struct merge *merge, struct span *rest)
 {
     for (struct pgp_packet packet;
-         !span_starts(*rest, "\xef\xbb\xbf") && rest->length && rest->at[0] & 0x80;) {
+         !span_starts_nocase(*rest, "\xef\xbb\xbf") && rest->length && rest->at[0] & 0x80;) {
         if (!pgp_take_packet(rest, &packet))
             return false;
         add_packet(merge, &packet);
@@ -152,7 +152,8 @@ static bool add_armoured(struct merge *merge, struct span *rest)
     struct buffer letters = { 0 };
     for (struct span lines = span_to(*rest, end); lines.length;) {
         struct span line = span_trim(span_split(&lines, '\n'));
-        if (span_index(line, ':') == line.length && !span_starts(line, "=") && !span_starts(line, "-"))
+        if (span_index(line, ':') == line.length && !span_starts_nocase(line, "=") &&
+            !span_starts_nocase(line, "-"))
             buffer_add(&letters, line.at, line.length);
     }
     *rest = span_from(*rest, end + strlen(END_ARMOUR));
@@ -182,7 +183,7 @@ static bool add_content(struct merge *merge, struct span rest)
     while (whole && rest.length) {
         struct span line = span_to(rest, span_index(rest, '\n') + 1);
         size_t armour = span_find(line, BEGIN_ARMOUR);
-        if (!rest.at[0] && span_starts(span_from(rest, 8), "KBXf")) {
+        if (!rest.at[0] && span_starts_nocase(span_from(rest, 8), "KBXf")) {
             whole = add_keybox(merge, &rest);
         } else if (starts_with_packet(rest)) {
             whole = add_packets(merge, &rest);
@@ -255,13 +256,13 @@ static bool read_keys(const char *path, struct reader *reader, struct buffer *ke
 
 struct keyring *keyring_open(const char *path, struct error *err)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_CLOEXEC));
     if (file.fd < 0) {
         error_set(err, errno, "cannot read the keyring %s", path);
         return NULL;
     }
     struct reader reader;
-    reader_open(&reader, &file.source);
+    reader_open(&reader, &file.stream);
     struct keyring *keyring = xcalloc(1, sizeof *keyring);
     if (!read_keys(path, &reader, &keyring->keys, err)) {
         keyring_close(keyring);

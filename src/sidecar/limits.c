@@ -16,17 +16,17 @@
 #define TEXT_BYTES_PER_VALUE 4
 #define VALUES_PER_PACKED_BYTE 20
 
-static ssize_t read_stored(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_stored(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct counted *counted = (struct counted *)source;
+    struct counted *counted = (struct counted *)stream;
     ssize_t got = counted->from->read(counted->from, data, size, err);
     counted->volume->stored_bytes += MAX(got, 0);
     return got;
 }
 
-static ssize_t read_text(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_text(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct counted *counted = (struct counted *)source;
+    struct counted *counted = (struct counted *)stream;
     struct volume *volume = counted->volume;
     ssize_t got = counted->from->read(counted->from, data, size, err);
     if (got <= 0)
@@ -46,12 +46,12 @@ static ssize_t read_text(struct source *source, void *data, size_t size, struct 
     return -1;
 }
 
-struct counted counted_as_stored(struct source *from, struct volume *volume)
+struct counted counted_as_stored(struct stream *from, struct volume *volume)
 {
     return (struct counted){ { read_stored }, from, volume };
 }
 
-struct counted counted_as_text(struct source *from, struct volume *volume)
+struct counted counted_as_text(struct stream *from, struct volume *volume)
 {
     return (struct counted){ { read_text }, from, volume };
 }

@@ -5,7 +5,7 @@
 
 static struct span skip_blanks(struct span text)
 {
-    while (text.length && is_blank(text.at[0]))
+    while (text.length && char_is_blank(text.at[0]))
         text = span_from(text, 1);
     return text;
 }
@@ -14,7 +14,7 @@ static struct span skip_blanks(struct span text)
 static bool take_escape_mark(struct span *line)
 {
     *line = skip_blanks(*line);
-    bool escaped = span_starts(*line, "\\");
+    bool escaped = span_starts_nocase(*line, "\\");
     *line = span_from(*line, escaped);
     return escaped;
 }
@@ -43,9 +43,10 @@ static bool take_size(struct span *rest, int64_t *size)
 }
 
 /* In a list of names and digests, a name may have the shape of a digest too. */
-static bool ends_with_better_digest(const struct lines *lines, struct span rest, const struct spelled *first)
+static bool ends_with_better_digest(const struct lines *lines, struct span rest,
+                                    const struct parsed_digest *first)
 {
-    struct spelled last;
+    struct parsed_digest last;
     struct span word = span_last_word(&rest);
     return (lines->name_came_first || (first->guessed && lines->hint.algorithm)) &&
            lines_digest(lines, word, &last) && (!last.guessed || !lines->hint.algorithm);
@@ -54,7 +55,7 @@ static bool ends_with_better_digest(const struct lines *lines, struct span rest,
 /* A short first word may also start a name in an SFV file, a line of cksum, or a digest in groups. */
 static bool is_better_read_otherwise(const struct lines *lines, struct span line)
 {
-    struct spelled digest;
+    struct parsed_digest digest;
     int64_t number;
     struct span rest = line, first = span_word(&rest), second = span_word(&rest), whole = line;
     if (digest_parse(line, lines->hint, &digest))
@@ -67,16 +68,17 @@ static bool is_better_read_otherwise(const struct lines *lines, struct span line
 
 bool line_digest_first(struct lines *lines, struct span line)
 {
-    bool indented = is_blank(line.at[0]), escaped = take_escape_mark(&line);
+    bool indented = char_is_blank(line.at[0]), escaped = take_escape_mark(&line);
     struct span rest = line, word = span_word(&rest);
-    struct spelled digest;
+    struct parsed_digest digest;
     if (word.length > 32 && word.at[word.length - 1] == ':')
         word.length--;
     if (!rest.length || !lines_digest(lines, word, &digest) || ends_with_better_digest(lines, rest, &digest))
         return false;
     /* One blank, then one for text or a star for binary; what follows is the name, blanks and all. */
-    struct span name =
-        span_from(rest, span_starts(span_from(rest, 1), " ") || span_starts(span_from(rest, 1), "*") ? 2 : 1);
+    struct span name = span_from(
+        rest,
+        span_starts_nocase(span_from(rest, 1), " ") || span_starts_nocase(span_from(rest, 1), "*") ? 2 : 1);
     if (!name.length || (!span_trim(name).length && !lines->parse->out->entries.count))
         return false;
     if (word.length <= 16 && is_better_read_otherwise(lines, line))
@@ -93,22 +95,22 @@ bool line_digest_first(struct lines *lines, struct span line)
 
 /* RHash puts several digests after a name. A short one could also be the name's last word. */
 static bool is_further_digest(const struct lines *lines, struct span before, struct span word,
-                              struct spelled *digest)
+                              struct parsed_digest *digest)
 {
     int64_t number;
     if (!span_trim(before).length || !span_is_hex(word) || !digest_parse(word, method_of(ALG_NONE), digest))
         return false;
     if (word.length >= 32)
-        return looks_like_file_name(before) || span_ends(before, "  ") || digest_lookalike(before).length ||
-               !lines->hint.algorithm;
+        return looks_like_file_name(before) || span_ends_nocase(before, "  ") ||
+               digest_lookalike(before).length || !lines->hint.algorithm;
     return word.length == 8 &&
-           (looks_like_file_name(before) || span_ends(before, "  ") || !span_number(word, &number));
+           (looks_like_file_name(before) || span_ends_nocase(before, "  ") || !span_number(word, &number));
 }
 
 bool line_name_first(struct lines *lines, struct span line)
 {
     struct span rest = line, word = span_last_word(&rest);
-    struct spelled digest;
+    struct parsed_digest digest;
     bool found = span_trim(rest).length && lines_digest(lines, word, &digest);
     for (const char *joint = ":=,;|"; *joint && !found && lines->parse->named; joint++) {
         rest = span_to(line, span_last_index(line, *joint));
@@ -133,10 +135,10 @@ bool line_name_first(struct lines *lines, struct span line)
             break;
         listing_add(&listing, &digest, 0);
     }
-    while (rest.length && is_blank(rest.at[rest.length - 1]))
+    while (rest.length && char_is_blank(rest.at[rest.length - 1]))
         rest.length--;
     struct span before = rest, last = span_last_word(&before);
-    if (span_among(last, "= - : -> =>") && before.length)
+    if (span_among_nocase(last, "= - : -> =>") && before.length)
         rest = span_trim(before);
     else if (span_number(last, &(int64_t){ 0 }) && span_trim(before).length)
         listing.flags = ENTRY_SIZE_LAST;
@@ -150,15 +152,16 @@ bool line_prefixed(struct lines *lines, struct span line)
 {
     struct span prefix = span_word(&line), word = span_word(&line), name = skip_blanks(line);
     struct method method = lines->hint;
-    struct spelled digest;
+    struct parsed_digest digest;
     int64_t size = -1;
-    if (span_ends(prefix, ":"))
+    if (span_ends_nocase(prefix, ":"))
         prefix.length--;
     bool tagged = method_parse(prefix, &method);
     if ((!tagged && (!name.length || !span_number(prefix, &size))) || !digest_parse(word, method, &digest) ||
         (tagged ? digest.guessed : digest.digest.method.length < 16))
         return false;
-    bool shortened = span_ends(span_trim(name), "...") || span_ends(span_trim(name), "\xe2\x80\xa6");
+    bool shortened =
+        span_ends_nocase(span_trim(name), "...") || span_ends_nocase(span_trim(name), "\xe2\x80\xa6");
     if (shortened && !lines->parse->name.subject_length)
         parse_damage(lines->parse, lines->number,
                      "the path was shortened to fit a screen; ask for the list as CSV");
@@ -183,14 +186,15 @@ bool line_decimal(struct lines *lines, struct span line)
                                   lines->parse->out->entries.items[0].claims->algorithm == ALG_BSDSUM));
     if (is_sum && value > UINT16_MAX)
         return false;
-    struct spelled digest = { digest_of_number(is_sum ? ALG_BSDSUM : ALG_CKSUM, (uint64_t)value), false };
+    struct parsed_digest digest = { digest_of_number(is_sum ? ALG_BSDSUM : ALG_CKSUM, (uint64_t)value),
+                                    false };
     lines_emit(lines, span_from(rest, 1), &digest, size, 0);
     return true;
 }
 
 bool line_bare(struct lines *lines, struct span line)
 {
-    struct spelled digest;
+    struct parsed_digest digest;
     struct span text = span_trim(line);
     /* "SHA1: digest" below "File: name" is the rest of that record. */
     if (stanza_has_name(lines) && span_find(text, ": ") < text.length)
@@ -211,9 +215,9 @@ bool line_tagged(struct lines *lines, struct span line)
         return false;
     struct span tag = span_trim(span_to(line, open)), after = span_trim(span_from(line, close + 1));
     struct span value = span_trim(span_from(after, 1));
-    bool complete = close > open && span_starts(after, "=");
+    bool complete = close > open && span_starts_nocase(after, "=");
     struct method method;
-    if (!method_parse(span_from(tag, span_starts(tag, "RSA-") ? 4 : 0), &method)) {
+    if (!method_parse(span_from(tag, span_starts_nocase(tag, "RSA-") ? 4 : 0), &method)) {
         if (!complete || span_index(tag, ' ') < tag.length || value.length < 8 ||
             span_index(value, ' ') < value.length)
             return false;
@@ -221,7 +225,7 @@ bool line_tagged(struct lines *lines, struct span line)
                      tag.at);
         return true;
     }
-    struct spelled digest;
+    struct parsed_digest digest;
     if (method.algorithm == ALG_BLAKE2B && !method.length && value.length < 32)
         method.length = 64;
     if (complete && digest_parse(value, method, &digest) && !digest.guessed) {
@@ -243,7 +247,7 @@ bool line_tagged(struct lines *lines, struct span line)
 bool line_magnet(struct lines *lines, struct span line)
 {
     line = span_trim(line);
-    if (!span_starts(line, "magnet:?"))
+    if (!span_starts_nocase(line, "magnet:?"))
         return false;
     struct listing listing;
     listing_start(&listing, lines->number);
@@ -251,12 +255,12 @@ bool line_magnet(struct lines *lines, struct span line)
     for (struct span rest = span_from(line, 8); rest.length;) {
         struct span value = span_split(&rest, '&'), key = span_split(&value, '=');
         struct method method;
-        struct spelled digest;
-        if (span_is(key, "xl")) {
+        struct parsed_digest digest;
+        if (span_equals_nocase(key, "xl")) {
             span_number(value, &listing.size);
-        } else if (span_is(key, "dn")) {
+        } else if (span_equals_nocase(key, "dn")) {
             text_percent_decode(&lines->scratch, value);
-        } else if (span_is(key, "xt") && span_is(span_split(&value, ':'), "urn")) {
+        } else if (span_equals_nocase(key, "xt") && span_equals_nocase(span_split(&value, ':'), "urn")) {
             struct span algorithm = span_split(&value, ':');
             if (!method_parse(algorithm, &method))
                 parse_unused(lines->parse, "digests by %.*s, which is not supported, were not checked",

@@ -52,7 +52,7 @@ static bool starts_record(const struct lines *lines, const struct column *column
 
 static bool is_heading(struct lines *lines, struct span key, const struct column *column)
 {
-    if (column->role != COLUMN_DIGEST && !span_is(key, "Files"))
+    if (column->role != COLUMN_DIGEST && !span_equals_nocase(key, "Files"))
         return false;
     if (has(lines, COLUMN_DIGEST) || !has(lines, COLUMN_NAME))
         stanza_flush(lines, true);
@@ -81,7 +81,7 @@ static bool read_remark(struct lines *lines, struct span line, char joint, struc
 bool line_stanza(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
-    text = span_from(text, span_starts(text, "- ") ? 2 : 0);
+    text = span_from(text, span_starts_nocase(text, "- ") ? 2 : 0);
     size_t joint = MIN(span_index(text, ':'), span_index(text, '='));
     struct span key = span_trim(span_to(text, joint)), value = span_trim(span_from(text, joint + 1));
     if (joint == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
@@ -93,7 +93,7 @@ bool line_stanza(struct lines *lines, struct span line)
         return is_heading(lines, key, &column);
     if (column.role == COLUMN_OTHER || column.role == COLUMN_RECORD_COUNT)
         return read_remark(lines, line, text.at[joint], key, value);
-    struct spelled digest;
+    struct parsed_digest digest;
     bool is_digest = digest_parse(value, column.method, &digest);
     /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.
      */

@@ -57,8 +57,8 @@ static struct span without_punctuation(struct span word)
 static bool has_phrase(struct span text, const char *const *phrases, size_t count)
 {
     for (size_t at = 0; at < text.length; at++)
-        for (size_t i = 0; i < count && (!at || !is_letter(text.at[at - 1])); i++)
-            if (span_starts(span_from(text, at), phrases[i]))
+        for (size_t i = 0; i < count && (!at || !char_is_letter(text.at[at - 1])); i++)
+            if (span_starts_nocase(span_from(text, at), phrases[i]))
                 return true;
     return false;
 }
@@ -73,7 +73,7 @@ static bool tells_of_failure(struct span text)
     static const char *const words[] = { "error", "fail",       "missing", "pending",
                                          "skip",  "unreadable", "warning" };
     struct span rest = text, first = without_punctuation(span_word(&rest));
-    if (span_among(first, "if please when should for see in note"))
+    if (span_among_nocase(first, "if please when should for see in note"))
         return false;
     return has_phrase(text, phrases, COUNT(phrases)) ||
            has_phrase(count_words(text) <= SHORT_MESSAGE_WORDS ? text : first, words, COUNT(words));
@@ -83,12 +83,12 @@ static bool tells_of_failure(struct span text)
 static bool read_error_message(struct lines *lines, struct span text)
 {
     struct span rest = text, program = span_word(&rest);
-    bool is_program =
-        span_ends(program, "sum:") || span_ends(program, "deep:") || span_ends(program, "hash:");
+    bool is_program = span_ends_nocase(program, "sum:") || span_ends_nocase(program, "deep:") ||
+                      span_ends_nocase(program, "hash:");
     size_t colon = span_find(rest, ": ");
-    if (is_program && program.at[0] == to_lower(program.at[0]) && colon < rest.length)
+    if (is_program && program.at[0] == char_to_lower(program.at[0]) && colon < rest.length)
         return mention(lines, span_trim(span_to(rest, colon)), MENTION_DAMAGE);
-    if (span_is(program, "certutil:") &&
+    if (span_equals_nocase(program, "certutil:") &&
         span_find(rest, ": 0x8") < rest.length) { /* an HRESULT, and no name */
         parse_damage(lines->parse, lines->number, "certutil failed on a file, and did not name it");
         return true;
@@ -105,12 +105,12 @@ static bool read_error_message(struct lines *lines, struct span text)
 static bool is_heading_word(struct span text)
 {
     return sidecar_word_is_telling(text) ||
-           span_among(text, "manifest files file contents begin start done ok");
+           span_among_nocase(text, "manifest files file contents begin start done ok");
 }
 
 static bool is_gap(struct span between)
 {
-    return between.length > 1 || span_starts(between, "\t");
+    return between.length > 1 || span_starts_nocase(between, "\t");
 }
 
 /* One word stands where the digest should, at either end of the line. */
@@ -118,7 +118,7 @@ static bool read_word_and_name(struct lines *lines, struct span word, struct spa
 {
     bool is_code = word.length >= 32;
     for (size_t i = 0; i < word.length; i++)
-        is_code |= is_digit(word.at[i]);
+        is_code |= char_is_digit(word.at[i]);
     if (is_clearly_file_name(name) &&
         (has_gap || is_placeholder(word) || (is_code && count_words(name) == 1)))
         return mention(lines, name, MENTION_DAMAGE);
@@ -127,7 +127,7 @@ static bool read_word_and_name(struct lines *lines, struct span word, struct spa
         return false;
     if (is_placeholder(word) && shape == SHAPE_FILE)
         return mention(lines, name, MENTION_DAMAGE);
-    bool is_rule = !is_letter(word.at[0]) && !is_code && word.length > 1; /* "===  Files  ===" */
+    bool is_rule = !char_is_letter(word.at[0]) && !is_code && word.length > 1; /* "===  Files  ===" */
     return (is_placeholder(word) ? !is_rule : is_code && shape == SHAPE_FILE) &&
            mention_by_position(lines, name);
 }
@@ -138,20 +138,20 @@ static bool read_word_for_digest(struct lines *lines, struct span text)
     struct span before = text, last = span_last_word(&before), front = span_trim(before);
     if (!name.length)
         return false;
-    bool starred = span_starts(name, "*");
-    if (!span_ends(first, ":") &&
+    bool starred = span_starts_nocase(name, "*");
+    if (!span_ends_nocase(first, ":") &&
         read_word_and_name(lines, first, span_from(name, starred),
                            starred || is_gap(span_to(after, after.length - name.length))))
         return true;
     bool has_gap = is_gap(span_from(before, front.length)),
-         joined = span_ends(front, ":") || span_ends(front, "=");
+         joined = span_ends_nocase(front, ":") || span_ends_nocase(front, "=");
     front = span_trim(span_to(front, front.length - joined));
     /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it touches an entry. */
     if ((lines->name_came_first || is_clearly_file_name(front)) &&
         read_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
         return true;
     bool stands_for_digest =
-        is_placeholder(last) || span_is(last, "ok") || last.length >= 32 ||
+        is_placeholder(last) || span_equals_nocase(last, "ok") || last.length >= 32 ||
         (span_is_hex(last) && (lines->name_came_first || !span_number(last, &(int64_t){ 0 })));
     if (!stands_for_digest || shape_of(front) != SHAPE_FILE || is_heading_word(front))
         return false;
@@ -163,14 +163,16 @@ static bool read_word_for_digest(struct lines *lines, struct span text)
 static bool read_lone_name(struct lines *lines, struct span line, struct span name)
 {
     size_t indent = (size_t)(name.at - line.at);
-    bool starred = span_starts(name, "*") && !span_starts(name, "* ") && !span_ends(name, "*");
-    bool separator = (indent == 2 && span_starts(line, "  ")) || (indent <= 1 && starred) || indent >= 32;
+    bool starred =
+        span_starts_nocase(name, "*") && !span_starts_nocase(name, "* ") && !span_ends_nocase(name, "*");
+    bool separator =
+        (indent == 2 && span_starts_nocase(line, "  ")) || (indent <= 1 && starred) || indent >= 32;
     bool trailing = line.length > indent + name.length;
     name = span_from(name, starred);
     enum shape shape = shape_of(name);
     if (is_clearly_file_name(name) && (separator || indent == 1 || count_words(name) == 1))
         return mention(lines, name, MENTION_DAMAGE);
-    if (shape == SHAPE_PROSE || is_heading_word(name) || span_ends(name, "/"))
+    if (shape == SHAPE_PROSE || is_heading_word(name) || span_ends_nocase(name, "/"))
         return false;
     if (separator || (lines->name_came_first && (trailing || is_clearly_file_name(name))))
         return shape == SHAPE_FILE ? mention(lines, name, MENTION_DAMAGE) : mention_by_position(lines, name);

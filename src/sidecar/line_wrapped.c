@@ -30,9 +30,9 @@ bool line_certutil(struct lines *lines, struct span line)
     static const char *const links[] = { " hash of file ", " hash of ",    "-Hash der Datei ",
                                          "-Hash von ",     " du fichier ", " de " };
     line = span_trim(line);
-    if (!span_ends(line, ":"))
+    if (!span_ends_nocase(line, ":"))
         return false;
-    line = span_from(span_to(line, line.length - 1), span_starts(line, "Hachage ") ? 8 : 0);
+    line = span_from(span_to(line, line.length - 1), span_starts_nocase(line, "Hachage ") ? 8 : 0);
     for (size_t i = 0; i < COUNT(links); i++) {
         size_t at = span_find(line, links[i]);
         struct method method;
@@ -49,7 +49,7 @@ bool line_name_colon(struct lines *lines, struct span line)
 {
     line = span_trim(line);
     size_t colon = span_last_index(line, ':');
-    if (!colon || colon == line.length || (colon + 1 < line.length && !is_blank(line.at[colon + 1])))
+    if (!colon || colon == line.length || (colon + 1 < line.length && !char_is_blank(line.at[colon + 1])))
         return false;
     struct span digits = span_trim(span_from(line, colon + 1));
     struct method method = lines->hint;
@@ -90,7 +90,7 @@ void wrapped_flush(struct lines *lines)
     struct span name = { lines->wrapped.name.data, lines->wrapped.name.length };
     struct span digits = { lines->wrapped.digits.data, lines->wrapped.digits.length };
     struct listing listing;
-    struct spelled digest;
+    struct parsed_digest digest;
     listing_start(&listing, lines->wrapped.line);
     listing.name = name;
     bool parsed =

@@ -7,7 +7,7 @@ static bool (*const grammars[])(struct lines *lines, struct span line) = {
     line_stanza,       line_decimal, line_prefixed, line_name_colon, line_name_first,
 };
 
-bool lines_digest(const struct lines *lines, struct span text, struct spelled *digest)
+bool lines_digest(const struct lines *lines, struct span text, struct parsed_digest *digest)
 {
     if (text.length < 2 || !digest_parse(text, lines->hint, digest))
         return false;
@@ -27,7 +27,7 @@ void lines_emit_listing(struct lines *lines, const struct listing *listing)
     parse_emit(lines->parse, listing);
 }
 
-void lines_emit(struct lines *lines, struct span name, const struct spelled *digest, int64_t size,
+void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags)
 {
     struct listing listing;
@@ -41,7 +41,7 @@ void lines_emit(struct lines *lines, struct span name, const struct spelled *dig
 
 static bool is_comment(struct span line)
 {
-    return span_starts(line, "#") || span_starts(line, ";") || span_starts(line, "// ");
+    return span_starts_nocase(line, "#") || span_starts_nocase(line, ";") || span_starts_nocase(line, "// ");
 }
 
 /* Short digests and decimal checksums count only in a list that has no long ones. */
@@ -62,7 +62,7 @@ static bool is_cut_entry(const struct lines *lines, struct span line)
     if (lines->parse->text->terminated || !lines->parse->out->entries.count)
         return false;
     return lines->name_came_first ? span_is_hex(last) || looks_like_file_name(line)
-                                  : span_is_hex(span_from(line, span_starts(line, "\\")));
+                                  : span_is_hex(span_from(line, span_starts_nocase(line, "\\")));
 }
 
 static bool check_for_damage(struct lines *lines, struct span line)
@@ -81,11 +81,12 @@ static bool check_for_damage(struct lines *lines, struct span line)
             suspect = word;
     }
     if (suspect.length)
-        parse_bad_digest(lines->parse, lines->number,
-                         span_starts(span_from(line, (size_t)(suspect.at - line.at) + suspect.length), "...")
-                             ? span_of("...")
-                             : suspect,
-                         lines->hint);
+        parse_bad_digest(
+            lines->parse, lines->number,
+            span_starts_nocase(span_from(line, (size_t)(suspect.at - line.at) + suspect.length), "...")
+                ? span_of("...")
+                : suspect,
+            lines->hint);
     else if (is_cut_entry(lines, line))
         parse_damage(lines->parse, lines->number, "the list stops in the middle of an entry");
     else
@@ -98,7 +99,7 @@ static void check_comment(struct lines *lines, struct span line)
 {
     struct span rest = span_from(line, 1), first = span_word(&rest);
     struct span name = line, last = span_last_word(&name);
-    struct spelled digest;
+    struct parsed_digest digest;
     if (first.at != line.at + 1)
         return;
     if (first.length >= 31 && span_is_hex(first)) {
@@ -113,7 +114,7 @@ static void check_comment(struct lines *lines, struct span line)
 /* False for a line that means nothing. */
 static bool read_line(struct lines *lines, struct span line)
 {
-    if (span_starts(line, "\xef\xbb\xbf")) /* lists joined by cat keep their byte order marks */
+    if (span_starts_nocase(line, "\xef\xbb\xbf")) /* lists joined by cat keep their byte order marks */
         line = span_from(line, 3);
     if (wrapped_continue(lines, line) || stanza_continue(lines, line))
         return true;

@@ -63,9 +63,9 @@ bool stanza_continue(struct lines *lines, struct span line);
 void stanza_flush(struct lines *lines, bool even_unfinished);
 
 /* A digest that nothing on its line labels. */
-bool lines_digest(const struct lines *lines, struct span text, struct spelled *digest);
+bool lines_digest(const struct lines *lines, struct span text, struct parsed_digest *digest);
 void lines_emit_listing(struct lines *lines, const struct listing *listing);
-void lines_emit(struct lines *lines, struct span name, const struct spelled *digest, int64_t size,
+void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags);
 
 #endif

@@ -9,7 +9,7 @@ enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_PACKED = 200 };
 struct span name_tidied(struct span name)
 {
     struct span tidy = span_trim(name);
-    tidy = span_from(tidy, span_starts(tidy, "*") ? 1 : span_starts(tidy, "- ") ? 2 : 0);
+    tidy = span_from(tidy, span_starts_nocase(tidy, "*") ? 1 : span_starts_nocase(tidy, "- ") ? 2 : 0);
     if (tidy.length > 2 && tidy.at[0] == tidy.at[tidy.length - 1] && strchr("\"'`", tidy.at[0]))
         tidy = (struct span){ tidy.at + 1, tidy.length - 2 };
     return tidy.length ? tidy : name;
@@ -25,7 +25,7 @@ static void add_with_slashes(struct buffer *out, struct span name)
 static void add_bag_decoded(struct buffer *out, struct span name)
 {
     for (size_t taken; name.length; name = span_from(name, taken)) {
-        taken = span_among(span_to(name, 3), "%25 %0a %0d") ? 3 : 1;
+        taken = span_among_nocase(span_to(name, 3), "%25 %0a %0d") ? 3 : 1;
         text_percent_decode(out, span_to(name, taken));
     }
 }
@@ -48,8 +48,8 @@ bool path_simplify(struct buffer *out, struct node **folder, struct span path)
     buffer_cut(out, 0);
     while (path.length) {
         struct span part = span_split(&path, '/');
-        if (!span_is(part, "..")) {
-            if (part.length && !span_is(part, ".")) {
+        if (!span_equals_nocase(part, "..")) {
+            if (part.length && !span_equals_nocase(part, ".")) {
                 buffer_text(out, out->length ? "/" : "");
                 buffer_add(out, part.at, part.length);
             }
@@ -108,7 +108,7 @@ static void descend(struct search *search, struct node *node, struct span path, 
         consider(search, path.length ? LEADS_TO_EXCLUDED : LEADS_TO_FILE, node, distance);
         return;
     }
-    if (!tree_list(search->tree, node)) {
+    if (!tree_scan(search->tree, node)) {
         if (node->kind == NODE_FOLDER || node->kind == NODE_FAULTY)
             consider(search, LEADS_TO_BARRIER, node, distance);
         return;
@@ -120,12 +120,12 @@ static void descend(struct search *search, struct node *node, struct span path, 
             descend(search, child, path, distance);
         return;
     }
-    const struct namesake *namesake = tree_namesakes(search->tree, node, name);
-    for (size_t tried = 0; namesake && tried < 16 && search->visits++ < DEPTH_LIMIT + VISIT_LIMIT;
-         namesake = namesake->next, tried++) {
-        unsigned cost = cost_of(namesake->node, name);
+    const struct name_match *match = tree_find_ignoring_case(search->tree, node, name);
+    for (size_t tried = 0; match && tried < 16 && search->visits++ < DEPTH_LIMIT + VISIT_LIMIT;
+         match = match->next, tried++) {
+        unsigned cost = cost_of(match->node, name);
         search->case_changes += cost == COST_LETTER_CASE;
-        descend(search, namesake->node, path, distance + cost);
+        descend(search, match->node, path, distance + cost);
         search->case_changes -= cost == COST_LETTER_CASE;
     }
 }
@@ -194,7 +194,7 @@ static bool is_plain_hit(struct search *search, struct node *folder, struct span
 {
     if (flags & ENTRY_BAG && span_index(name, '%') < name.length)
         return false;
-    descend(search, folder, span_from(name, span_starts(name, "./") ? 2 : 0), 0);
+    descend(search, folder, span_from(name, span_starts_nocase(name, "./") ? 2 : 0), 0);
     if (search->lead.outcome == LEADS_TO_FILE)
         return true;
     search->lead.outcome = LEADS_NOWHERE;
@@ -215,8 +215,8 @@ struct lead look_up(struct tree *tree, struct node *folder, struct span name, un
     }
     search.loose = false;
     for (unsigned i = 0; i < spellings.count && !search.lead.outcome; i++) {
-        for (enum packing packing = PACKING_GZIP; packing < PACKING_COUNT; packing++)
-            try_path(&search, folder, &spellings.items[i], packing_suffix(packing), COST_PACKED + i);
+        for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
+            try_path(&search, folder, &spellings.items[i], compression_suffix(compression), COST_PACKED + i);
         if (search.lead.outcome == LEADS_TO_FILE)
             search.lead.outcome = LEADS_TO_PACKED;
     }

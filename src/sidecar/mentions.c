@@ -46,8 +46,8 @@ void parse_mention(struct parse *parse, const struct mention *mention)
 static struct span plain_name(struct span name)
 {
     name = name_tidied(name);
-    name = span_from(name, span_starts(name, "./") ? 2 : 0);
-    name.length -= span_ends(name, "/");
+    name = span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
+    name.length -= span_ends_nocase(name, "/");
     return name;
 }
 

@@ -13,7 +13,7 @@ bool method_of_word(struct span word, struct method *method)
         "", "sum", "sums", "checksum", "checksums", "hash", "hashes", "s"
     };
     for (size_t i = 0; i < COUNT(endings); i++)
-        if (span_ends(word, endings[i]) &&
+        if (span_ends_nocase(word, endings[i]) &&
             method_parse(span_to(word, word.length - strlen(endings[i])), method))
             return true;
     return false;
@@ -22,12 +22,12 @@ bool method_of_word(struct span word, struct method *method)
 /* B2 and B3 are also bands of satellite images, and Tiger and Adler are also names. */
 static bool is_unmistakable(struct span word)
 {
-    return !span_among(word, "b2 b3 b2s b3s tiger tigers adler adlers sm3 whirlpool whirlpools");
+    return !span_among_nocase(word, "b2 b3 b2s b3s tiger tigers adler adlers sm3 whirlpool whirlpools");
 }
 
 static bool is_everyday_extension(struct span extension)
 {
-    return span_among(extension, "gz zip tar bin dat pdf png jpg tif bam parquet");
+    return span_among_nocase(extension, "gz zip tar bin dat pdf png jpg tif bam parquet");
 }
 
 /* The last dot-part, as in x.md5, x.sha3-256, x.SHA256SUM or x.checksum. */
@@ -36,17 +36,17 @@ static void read_extension(struct span extension, struct sidecar_name *result)
     struct method method;
     if (!extension.length || is_everyday_extension(extension))
         return;
-    if (span_is(extension, "sfv")) {
+    if (span_equals_nocase(extension, "sfv")) {
         result->method = method_of(ALG_CRC32);
         result->naming = NAMED_SIDECAR;
     } else if (method_of_word(extension, &method)) {
         result->method = method;
         result->naming = is_unmistakable(extension) ? NAMED_SIDECAR : NAMED_MAYBE;
-    } else if (span_among(extension, CHECKSUM_WORDS " mhl hashdeep md5deep")) {
-        result->naming = span_is(extension, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
-    } else if (span_among(extension, VAGUE_WORDS " etag magnet meta4 metalink dsc")) {
+    } else if (span_among_nocase(extension, CHECKSUM_WORDS " mhl hashdeep md5deep")) {
+        result->naming = span_equals_nocase(extension, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
+    } else if (span_among_nocase(extension, VAGUE_WORDS " etag magnet meta4 metalink dsc")) {
         result->naming = NAMED_MAYBE;
-    } else if (span_is(extension, "manifest")) {
+    } else if (span_equals_nocase(extension, "manifest")) {
         result->naming = NAMED_MANIFEST;
         result->manifest = true;
     }
@@ -54,7 +54,7 @@ static void read_extension(struct span extension, struct sidecar_name *result)
 
 static size_t word_end(struct span text, size_t at)
 {
-    while (at < text.length && (is_letter(text.at[at]) || is_digit(text.at[at])))
+    while (at < text.length && (char_is_letter(text.at[at]) || char_is_digit(text.at[at])))
         at++;
     return at;
 }
@@ -66,9 +66,10 @@ static bool may_tell(struct span stem)
                                          "man", "dig", "chk", "rel", "fil", "dat", "fix",
                                          "rip", "rmd", "whi", "tig", "adl", "sm3", "eta" };
     for (size_t at = 0; at + 3 <= stem.length; at++) {
-        if (!is_letter(stem.at[at + 1]))
+        if (!char_is_letter(stem.at[at + 1]))
             continue;
-        const char three[4] = { to_lower(stem.at[at]), to_lower(stem.at[at + 1]), to_lower(stem.at[at + 2]) };
+        const char three[4] = { char_to_lower(stem.at[at]), char_to_lower(stem.at[at + 1]),
+                                char_to_lower(stem.at[at + 2]) };
         for (size_t i = 0; i < COUNT(seeds); i++)
             if (!memcmp(three, seeds[i], 4))
                 return true;
@@ -80,11 +81,11 @@ static enum naming read_word(struct span stem, size_t start, size_t end, struct 
 {
     struct span word = { stem.at + start, end - start };
     bool whole = word.length == stem.length;
-    if (span_among(word, "file files filename data") || word.length < 3)
+    if (span_among_nocase(word, "file files filename data") || word.length < 3)
         return NAMED_OTHER;
-    if (span_ends(word, "manifest") || span_starts(word, "manifest")) {
+    if (span_ends_nocase(word, "manifest") || span_starts_nocase(word, "manifest")) {
         result->manifest = true;
-        return whole && span_is(word, "manifest") ? NAMED_SIDECAR : NAMED_MANIFEST;
+        return whole && span_equals_nocase(word, "manifest") ? NAMED_SIDECAR : NAMED_MANIFEST;
     }
     /* Two words first, for SHA-256 and sha3-512. */
     size_t ends[] = { word_end(stem, MIN(end + 1, stem.length)), end };
@@ -93,18 +94,19 @@ static enum naming read_word(struct span stem, size_t start, size_t end, struct 
         struct method method;
         if (method_of_word(words, &method) && is_unmistakable(words)) {
             result->method = result->method.algorithm ? result->method : method;
-            bool says_sum = span_ends(words, "sum") || span_ends(words, "sums");
+            bool says_sum = span_ends_nocase(words, "sum") || span_ends_nocase(words, "sums");
             return says_sum || ends[i] == stem.length ? NAMED_SIDECAR : NAMED_MAYBE;
         }
     }
-    if (span_ends(word, "checksum") || span_ends(word, "checksums") ||
-        span_among(word, CHECKSUM_WORDS " shasum shasums"))
-        return span_is(word, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
-    if (span_starts(word, "shasums")) /* Node's SHASUMS256.txt */
+    if (span_ends_nocase(word, "checksum") || span_ends_nocase(word, "checksums") ||
+        span_among_nocase(word, CHECKSUM_WORDS " shasum shasums"))
+        return span_equals_nocase(word, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
+    if (span_starts_nocase(word, "shasums")) /* Node's SHASUMS256.txt */
         return NAMED_SIDECAR;
-    if (span_among(word, VAGUE_WORDS " filereport datapackage etags"))
-        return whole && span_among(word, "sums hashes digests datapackage") ? NAMED_SIDECAR : NAMED_MAYBE;
-    return whole && span_among(word, "release inrelease") ? NAMED_MAYBE : NAMED_OTHER;
+    if (span_among_nocase(word, VAGUE_WORDS " filereport datapackage etags"))
+        return whole && span_among_nocase(word, "sums hashes digests datapackage") ? NAMED_SIDECAR
+                                                                                   : NAMED_MAYBE;
+    return whole && span_among_nocase(word, "release inrelease") ? NAMED_MAYBE : NAMED_OTHER;
 }
 
 static enum naming read_stem(struct span stem, struct sidecar_name *result)
@@ -127,46 +129,46 @@ static struct span without_extension(struct span name)
 bool sidecar_word_is_telling(struct span word)
 {
     struct method method;
-    return method_of_word(word, &method) || span_among(word, CHECKSUM_WORDS " " VAGUE_WORDS);
+    return method_of_word(word, &method) || span_among_nocase(word, CHECKSUM_WORDS " " VAGUE_WORDS);
 }
 
 /* "x.csv_md5" and "x.csv-checksum" are named after x.csv as much as "x.csv.md5" is. */
 static size_t subject_before_word(struct span stem)
 {
     size_t end = stem.length;
-    while (end && (is_letter(stem.at[end - 1]) || is_digit(stem.at[end - 1])))
+    while (end && (char_is_letter(stem.at[end - 1]) || char_is_digit(stem.at[end - 1])))
         end--;
     return end && sidecar_word_is_telling(span_from(stem, end)) ? end - 1 : 0;
 }
 
 struct sidecar_name sidecar_name_of(const char *file_name)
 {
-    struct sidecar_name result = { .packing = packing_of_name(span_of(file_name)) };
-    struct span name = result.packing ? without_extension(span_of(file_name)) : span_of(file_name);
-    if (span_starts(name, "._")) /* what macOS keeps beside a file on a foreign disk */
+    struct sidecar_name result = { .compression = compression_of_name(span_of(file_name)) };
+    struct span name = result.compression ? without_extension(span_of(file_name)) : span_of(file_name);
+    if (span_starts_nocase(name, "._")) /* what macOS keeps beside a file on a foreign disk */
         return result;
-    bool textual = span_among(path_extension(name), TEXT_EXTENSIONS);
+    bool textual = span_among_nocase(path_extension(name), TEXT_EXTENSIONS);
     struct span stem = textual ? without_extension(name) : name;
     struct span extension = path_extension(stem);
     read_extension(extension, &result);
     if (result.naming) {
         result.subject_length = without_extension(stem).length;
-    } else if (textual || !extension.length || !is_letter(extension.at[0]) || extension.length > 8) {
+    } else if (textual || !extension.length || !char_is_letter(extension.at[0]) || extension.length > 8) {
         result.naming = read_stem(stem, &result);
         result.subject_length = result.naming ? subject_before_word(stem) : 0;
     } else if (read_stem(stem, &result) && !is_everyday_extension(extension)) {
         result.naming = NAMED_MAYBE; /* SHA256SUMS.old, but also checksum.py */
     }
-    if (result.packing && result.naming == NAMED_SIDECAR)
+    if (result.compression && result.naming == NAMED_SIDECAR)
         result.naming = NAMED_MANIFEST;
-    else if (result.packing && result.naming != NAMED_MANIFEST)
+    else if (result.compression && result.naming != NAMED_MANIFEST)
         result.naming = NAMED_OTHER;
     return result;
 }
 
 bool signature_name(const char *name)
 {
-    return span_among(path_extension(span_of(name)), SIGNATURE_ENDINGS);
+    return span_among_nocase(path_extension(span_of(name)), SIGNATURE_ENDINGS);
 }
 
 bool looks_like_file_name(struct span name)
@@ -177,9 +179,9 @@ bool looks_like_file_name(struct span name)
         return false;
     bool lettered = false;
     for (size_t i = 0; i < extension.length; i++) {
-        if (!is_letter(extension.at[i]) && !is_digit(extension.at[i]))
+        if (!char_is_letter(extension.at[i]) && !char_is_digit(extension.at[i]))
             return false;
-        lettered |= is_letter(extension.at[i]);
+        lettered |= char_is_letter(extension.at[i]);
     }
     return lettered && extension.length <= 10;
 }

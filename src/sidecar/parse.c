@@ -18,7 +18,7 @@ static const struct {
     { "list", lines_read },
 };
 
-struct claim *claim_new(struct arena *arena, const struct spelled *digest, int64_t size)
+struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size)
 {
     size_t length = digest ? digest->digest.method.length : 0;
     struct claim *claim = arena_alloc(arena, offsetof(struct claim, bytes) + MAX(length, 1));
@@ -42,7 +42,7 @@ void listing_start(struct listing *listing, uint32_t line)
     listing->digest_count = 0;
 }
 
-void listing_add(struct listing *listing, const struct spelled *digest, uint8_t claim_flags)
+void listing_add(struct listing *listing, const struct parsed_digest *digest, uint8_t claim_flags)
 {
     listing->too_many_digests |= listing->digest_count == DIGESTS_PER_ENTRY;
     if (!listing->too_many_digests) {
@@ -126,7 +126,7 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
 {
     text = span_trim(text);
     int shown = (int)MIN(text.length, 140);
-    if (span_ends(text, "...") || span_ends(text, "\xe2\x80\xa6"))
+    if (span_ends_nocase(text, "...") || span_ends_nocase(text, "\xe2\x80\xa6"))
         parse_damage(parse, line, "the digest was shortened to fit a screen; ask for the list as CSV");
     else if (!text.length)
         parse_damage(parse, line, "the digest is blank");
@@ -135,7 +135,7 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
     else if (expected.length && text.length != (size_t)expected.length * 2)
         parse_damage(parse, line, "the digest has %zu digits where %s has %d", text.length,
                      method_name(expected).text, expected.length * 2);
-    else if (digest_parse(text, expected, &(struct spelled){ 0 }))
+    else if (digest_parse(text, expected, &(struct parsed_digest){ 0 }))
         parse_damage(parse, line, "it is not clear which file the digest %.*s belongs to", shown, text.at);
     else
         parse_damage(parse, line, "the digest has %zu digits, which fits no algorithm", text.length);
@@ -143,7 +143,7 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
 
 static bool is_alphanumeric(char c)
 {
-    return is_letter(c) || is_digit(c);
+    return char_is_letter(c) || char_is_digit(c);
 }
 
 static bool is_base64_character(char c)
@@ -176,8 +176,8 @@ struct span digest_lookalike(struct span text)
     for (struct span rest = text, word; (word = take_stretch(&rest, 16, is_alphanumeric)).length;) {
         size_t hex = 0, digits = 0;
         for (size_t i = 0; i < word.length; i++) {
-            hex += hex_value(word.at[i]) >= 0;
-            digits += is_digit(word.at[i]);
+            hex += char_hex_value(word.at[i]) >= 0;
+            digits += char_is_digit(word.at[i]);
         }
         /* A long number in a title is a date or an order; 31 digits is longer than either. */
         bool mixed = digits && digits < word.length;
@@ -186,7 +186,7 @@ struct span digest_lookalike(struct span text)
     }
     for (struct span rest = text, word;
          !best.length && (word = take_stretch(&rest, 20, is_base64_character)).length;)
-        if (span_starts(rest, "=") && (rest.length == 1 || !is_base64_character(rest.at[1])))
+        if (span_starts_nocase(rest, "=") && (rest.length == 1 || !is_base64_character(rest.at[1])))
             best = (struct span){ word.at, word.length + 1 };
     return best;
 }
@@ -201,7 +201,7 @@ static void peek_head(struct parse *parse, struct reader *text)
 static bool has_marks_of_a_list(struct span head)
 {
     return digest_lookalike(head).length || span_find(head, "\"stac_version\"") < head.length ||
-           span_find(head, "<hashlist") < head.length || span_starts(head, "%%%% HASHDEEP");
+           span_find(head, "<hashlist") < head.length || span_starts_nocase(head, "%%%% HASHDEEP");
 }
 
 /* Lists from `sha256sum -z` end their lines with zero bytes. Other text has none. */
@@ -237,16 +237,16 @@ static void read_formats(struct parse *parse)
 /* Entries that no signature covers never count, but they get a notice. */
 static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 {
-    struct span_source source = span_source((struct span){ text->data, text->length });
-    parse->out->holds_more |= span_trim(source.rest).length != 0;
-    if (!digest_lookalike(source.rest).length || is_clearsigned(source.rest))
+    struct span_stream stream = span_stream((struct span){ text->data, text->length });
+    parse->out->holds_more |= span_trim(stream.rest).length != 0;
+    if (!digest_lookalike(stream.rest).length || is_clearsigned(stream.rest))
         return;
     struct parsed outside;
-    sidecar_parse(&source.source, &(struct parse_options){ .name = parse->options->name, .insist = true },
+    sidecar_parse(&stream.stream, &(struct parse_options){ .name = parse->options->name, .insist = true },
                   &outside);
     EACH (i, outside.entries)
         if (!(outside.entries.items[i].flags & ENTRY_NAMELESS))
-            tally_add(&parse->out->unsigned_names, outside.entries.items[i].name);
+            path_tally_add(&parse->out->unsigned_names, outside.entries.items[i].name);
     if (outside.damage_count || (size_t)parse->out->unsigned_names.count < outside.entries.count)
         parse_unused(parse, "text outside the signed part was not used");
     parsed_free(&outside);
@@ -266,9 +266,9 @@ static void read_text(struct parse *parse, struct reader *text)
         read_formats(parse);
         return;
     }
-    struct clearsigned signed_part = clearsigned_source(text);
+    struct clearsigned signed_part = clearsigned_stream(text);
     struct reader inner;
-    reader_open(&inner, &signed_part.source);
+    reader_open(&inner, &signed_part.stream);
     peek_head(parse, &inner);
     read_formats(parse);
     parse->out->signed_texts = MAX(signed_part.text_count, 1);
@@ -282,9 +282,9 @@ static void read_text(struct parse *parse, struct reader *text)
 static void read_bytes(struct parse *parse, struct reader *bytes)
 {
     struct decoder *decoder = decoder_open(bytes, parse->options->encoding);
-    struct counted counted = counted_as_text(decoder_source(decoder), &parse->volume);
+    struct counted counted = counted_as_text(decoder_stream(decoder), &parse->volume);
     struct reader text;
-    reader_open(&text, &counted.source);
+    reader_open(&text, &counted.stream);
     read_text(parse, &text);
     if (parse->volume.has_zero_byte && text.line_end && parse->out->entries.count)
         parse_damage(parse, 0, ZERO_BYTES);
@@ -313,35 +313,35 @@ static void conclude(struct parse *parse)
         parse_break(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
     if (out->damage_count > 1)
         buffer_format(&out->problem, " (and %zu more damaged line%s)", out->damage_count - 1,
-                      plural((int64_t)out->damage_count - 1));
+                      label_plural((int64_t)out->damage_count - 1));
     out->declared |=
         must_be_list || (parse->name.naming == NAMED_MANIFEST && (out->entries.count || out->damage_count));
     if (out->declared || out->entries.count)
         out->content = CONTENT_LIST;
 }
 
-void sidecar_parse(struct source *source, const struct parse_options *options, struct parsed *parsed)
+void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed)
 {
     *parsed = (struct parsed){ 0 };
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
     parse.named = options->insist || options->in_bag || parse.name.naming != NAMED_OTHER;
-    struct counted counted = counted_as_stored(source, &parse.volume);
+    struct counted counted = counted_as_stored(stream, &parse.volume);
     struct reader raw;
-    reader_open(&raw, &counted.source);
+    reader_open(&raw, &counted.stream);
     struct span head = reader_peek(&raw, 4);
     if (head.length && (head.at[0] == '-' || head.at[0] & 0x80))
         head = reader_peek(&raw, 16 * KIB);
-    enum packing packing = parse.named ? packing_of_content(head) : PACKING_NONE;
+    enum compression compression = parse.named ? compression_of_content(head) : COMPRESSION_NONE;
 
     if (!options->insist && is_detached_signature(head, raw.ended && !raw.failed)) {
         parsed->content = CONTENT_SIGNATURE;
     } else if (parse.named && options->size_bytes > SIDECAR_SIZE_LIMIT) {
         parse_break(&parse, 0, TOO_LARGE);
-    } else if (packing) {
+    } else if (compression) {
         parse.volume.packed = true;
-        struct unpacker *unpacker = unpacker_open(&raw, packing, SIDECAR_SIZE_LIMIT);
+        struct unpacker *unpacker = unpacker_open(&raw, compression, SIDECAR_SIZE_LIMIT);
         struct reader unpacked;
-        reader_open(&unpacked, unpacker_source(unpacker));
+        reader_open(&unpacked, unpacker_stream(unpacker));
         read_bytes(&parse, &unpacked);
         reader_close(&unpacked);
         unpacker_close(unpacker);
@@ -368,8 +368,8 @@ void parsed_free(struct parsed *parsed)
 {
     buffer_free(&parsed->problem);
     free(parsed->entries.items);
-    free(parsed->strays.items);
-    tally_free(&parsed->unsigned_names);
+    free(parsed->unmatched.items);
+    path_tally_free(&parsed->unsigned_names);
     notices_free(&parsed->unused);
     notices_free(&parsed->notices);
     arena_free(&parsed->names);

@@ -82,12 +82,12 @@ struct listing {
     uint32_t line;
     bool too_many_digests;
     size_t digest_count;
-    struct spelled digests[DIGESTS_PER_ENTRY];
+    struct parsed_digest digests[DIGESTS_PER_ENTRY];
     uint8_t claim_flags[DIGESTS_PER_ENTRY];
 };
 
 void listing_start(struct listing *listing, uint32_t line);
-void listing_add(struct listing *listing, const struct spelled *digest, uint8_t claim_flags);
+void listing_add(struct listing *listing, const struct parsed_digest *digest, uint8_t claim_flags);
 
 /* Whatever names a file leaves a reader through parse_emit, parse_mention or parse_damage. */
 void parse_emit(struct parse *parse, const struct listing *listing);
@@ -114,13 +114,13 @@ void mentions_conclude(struct parse *parse);
 
 /* limits.c. Sources that count into parse->volume, and fail past a limit. */
 struct counted {
-    struct source source;
-    struct source *from;
+    struct stream stream;
+    struct stream *from;
     struct volume *volume;
 };
 
-struct counted counted_as_stored(struct source *from, struct volume *volume);
-struct counted counted_as_text(struct source *from, struct volume *volume);
+struct counted counted_as_stored(struct stream *from, struct volume *volume);
+struct counted counted_as_text(struct stream *from, struct volume *volume);
 /* These break the parse past their limits. */
 void limit_entries(struct parse *parse, const struct listing *listing);
 void limit_idle_lines(struct parse *parse, uint32_t line);
@@ -220,7 +220,7 @@ void document_walk(struct parse *parse, json_t *root, uint32_t line, const char 
 
 /* The signed parts of a clear-signed text, with the other lines blanked so that line numbers hold. */
 struct clearsigned {
-    struct source source;
+    struct stream stream;
     struct reader *from;
     enum { OUTSIDE_TEXT, IN_HEADERS, IN_TEXT, IN_SIGNATURE } state;
     size_t text_count;
@@ -244,6 +244,6 @@ enum { PGP_SIGNATURE = 2, PGP_PUBLIC_KEY = 6, PGP_USER_ID = 13, PGP_SUBKEY = 14,
 bool pgp_take_packet(struct span *rest, struct pgp_packet *packet);
 bool is_clearsigned(struct span head);
 bool is_detached_signature(struct span head, bool complete);
-struct clearsigned clearsigned_source(struct reader *from);
+struct clearsigned clearsigned_stream(struct reader *from);
 
 #endif

@@ -44,24 +44,25 @@ static bool is_host(struct span word)
 {
     size_t dots = 0;
     for (size_t i = 0; i < word.length; i++) {
-        if (!is_letter(word.at[i]) && !is_digit(word.at[i]) && word.at[i] != '.' && word.at[i] != '-')
+        if (!char_is_letter(word.at[i]) && !char_is_digit(word.at[i]) && word.at[i] != '.' &&
+            word.at[i] != '-')
             return false;
         dots += word.at[i] == '.';
     }
     struct span top = path_extension(word);
-    bool country = dots >= 2 && top.length == 2 && is_letter(top.at[0]) && is_letter(top.at[1]) &&
-                   !span_among(top, "gz xz db");
-    return country || span_starts(word, "www.") || span_starts(word, "ftp.") ||
-           span_among(top, "com org net gov edu int io info cloud invalid example");
+    bool country = dots >= 2 && top.length == 2 && char_is_letter(top.at[0]) && char_is_letter(top.at[1]) &&
+                   !span_among_nocase(top, "gz xz db");
+    return country || span_starts_nocase(word, "www.") || span_starts_nocase(word, "ftp.") ||
+           span_among_nocase(top, "com org net gov edu int io info cloud invalid example");
 }
 
 static bool has_scheme(struct span name)
 {
     size_t end = 0;
     while (end < name.length &&
-           (is_letter(name.at[end]) || (end && (is_digit(name.at[end]) || name.at[end] == '+'))))
+           (char_is_letter(name.at[end]) || (end && (char_is_digit(name.at[end]) || name.at[end] == '+'))))
         end++;
-    return end && span_starts(span_from(name, end), "://");
+    return end && span_starts_nocase(span_from(name, end), "://");
 }
 
 /* `first` is the name's first folder. */
@@ -72,9 +73,9 @@ static bool starts_like_url(struct span name, struct span first)
 
 static bool starts_like_absolute(struct span name, struct span first)
 {
-    bool drive = first.length == 2 && is_letter(first.at[0]) && first.at[1] == ':';
-    return span_starts(name, "/") || span_starts(name, "\\") || drive || span_is(first, "~") ||
-           starts_like_url(name, first);
+    bool drive = first.length == 2 && char_is_letter(first.at[0]) && first.at[1] == ':';
+    return span_starts_nocase(name, "/") || span_starts_nocase(name, "\\") || drive ||
+           span_equals_nocase(first, "~") || starts_like_url(name, first);
 }
 
 bool name_is_url(struct span name)
@@ -89,10 +90,10 @@ bool name_is_remote(struct span name)
     return starts_like_absolute(tidy, take_folder(&rest));
 }
 
-bool entry_is_absolute(const struct setting *setting, const struct entry *entry)
+bool entry_is_absolute(const struct list_location *setting, const struct entry *entry)
 {
     struct span name = name_tidied(span_of(entry->name)), rest = name, first = take_folder(&rest);
-    if (span_starts(name, "/"))
+    if (span_starts_nocase(name, "/"))
         return true;
     if (!starts_like_absolute(name, first))
         return false;
@@ -124,8 +125,8 @@ static size_t folders_in_common(const struct entry *a, const struct entry *b, si
 {
     struct span x = tail(a, 0), y = tail(b, 0);
     size_t count = 0;
-    for (struct span folder; count < limit && (folder = take_folder(&x)).length && !span_is(folder, "..") &&
-                             span_equal(folder, take_folder(&y));)
+    for (struct span folder; count < limit && (folder = take_folder(&x)).length &&
+                             !span_equals_nocase(folder, "..") && span_equal(folder, take_folder(&y));)
         count++;
     return count;
 }
@@ -174,12 +175,12 @@ static bool best_drop(const struct approach *approach, const struct sample *samp
     return most;
 }
 
-static size_t folders_on_disk(const struct setting *setting, const struct entry *entry)
+static size_t folders_on_disk(const struct list_location *setting, const struct entry *entry)
 {
     struct span path = tail(entry, 0), name;
     struct node *folder = setting->folder;
     size_t count = 0;
-    while ((name = take_folder(&path)).length && tree_list(setting->tree, folder) &&
+    while ((name = take_folder(&path)).length && tree_scan(setting->tree, folder) &&
            (folder = node_child(folder, name)))
         count++;
     return count;
@@ -189,7 +190,7 @@ static bool passes_through(const struct entry *entry, const struct node *folder)
 {
     struct span path = tail(entry, 0);
     for (struct span name; (name = take_folder(&path)).length;)
-        if (span_is(name, folder->name))
+        if (span_equals_nocase(name, folder->name))
             return true;
     return false;
 }
@@ -238,7 +239,7 @@ size_t entry_prefix_length(const struct entry *entry)
 
 bool approach_drops_true_path(struct approach *approach, const struct entry *entry)
 {
-    const struct setting *setting = approach->setting;
+    const struct list_location *setting = approach->setting;
     struct node *folder = approach->absolute_folder && entry_is_absolute(setting, entry)
                               ? approach->absolute_folder
                               : setting->folder;

@@ -6,7 +6,7 @@
 
 /* How the entries of one column of one sidecar are to be read. */
 struct approach {
-    const struct setting *setting;
+    const struct list_location *setting;
     uint8_t group;
     size_t relative_drop;
     struct node *absolute_folder; /* NULL if no common prefix works: each entry then takes its longest tail */

@@ -14,7 +14,7 @@
 bool field_is_filled(const struct field *field, enum column_role role)
 {
     return field->column.role == role && span_trim(field->value).length &&
-           (role == COLUMN_NAME || !span_among(span_trim(field->value), "- n/a na none null nan"));
+           (role == COLUMN_NAME || !span_among_nocase(span_trim(field->value), "- n/a na none null nan"));
 }
 
 static struct field *find(const struct record_view *record, enum column_role role, const char *qualifier)
@@ -69,7 +69,7 @@ static bool belongs(const struct record_view *record, const struct field *digest
     if (*group || !*qualifier)
         return !strcmp(qualifier, group);
     return !has_column(record, COLUMN_NAME, qualifier) && !has_column(record, COLUMN_DIGEST, "") &&
-           !span_among(span_of(qualifier), OTHER_THINGS);
+           !span_among_nocase(span_of(qualifier), OTHER_THINGS);
 }
 
 /* One of several values that share a cell, as ENA writes them. */
@@ -93,18 +93,18 @@ static size_t count_parts(struct span value)
 static int64_t parse_size(struct span text)
 {
     text = span_trim(text);
-    if (span_ends(text, " bytes") || span_ends(text, " b"))
+    if (span_ends_nocase(text, " bytes") || span_ends_nocase(text, " b"))
         span_last_word(&text);
     text = span_trim(text);
     static const char *const fractions[] = { ".0", ".00", ",0", ",00" };
     for (size_t i = 0; i < COUNT(fractions); i++)
-        if (span_ends(text, fractions[i]))
+        if (span_ends_nocase(text, fractions[i]))
             text.length -= strlen(fractions[i]);
     char digits[24];
     size_t count = 0, in_group = 0;
     bool grouped = false;
     for (size_t i = 0; i < text.length; i++) {
-        if (is_digit(text.at[i]) && count < sizeof digits) {
+        if (char_is_digit(text.at[i]) && count < sizeof digits) {
             digits[count++] = text.at[i];
             in_group++;
         } else if (!(text.at[i] & 0x80 || (text.at[i] && strchr(",. '", text.at[i]))) || !count ||
@@ -155,11 +155,11 @@ static void spell_name(const struct record_view *record, const struct field *nam
         buffer_cut(text, text_from_base64(value, (uint8_t *)buffer_extend(text, value.length), value.length));
         /* The path beside it is the same one, with U+FFFD for the bytes that are not UTF-8. */
         for (size_t i = 0; i < record->count; i++)
-            record->fields[i].used |= span_is(record->fields[i].key, "path");
+            record->fields[i].used |= span_equals_nocase(record->fields[i].key, "path");
     } else {
         if (folder.length) {
             buffer_add(text, folder.at, folder.length);
-            buffer_text(text, span_ends(folder, "/") || span_ends(folder, "\\") ? "" : "/");
+            buffer_text(text, span_ends_nocase(folder, "/") || span_ends_nocase(folder, "\\") ? "" : "/");
         }
         buffer_add(text, value.at, value.length);
     }
@@ -172,7 +172,7 @@ static bool add_digest(const struct record_view *record, const struct field *fie
                        struct listing *listing)
 {
     struct method hint = field->column.method.algorithm ? field->column.method : record->parse->name.method;
-    struct spelled digest;
+    struct parsed_digest digest;
     value = span_trim(value);
     if (!value.length)
         return true;
@@ -230,8 +230,8 @@ static size_t parts_in_group(const struct record_view *record, const char *group
 static bool has_word(const struct record_view *record, const char *keys, const char *values)
 {
     for (size_t i = 0; i < record->total; i++)
-        if (span_among(span_trim(record->fields[i].key), keys) &&
-            (!values || span_among(span_trim(record->fields[i].value), values)))
+        if (span_among_nocase(span_trim(record->fields[i].key), keys) &&
+            (!values || span_among_nocase(span_trim(record->fields[i].value), values)))
             return true;
     return false;
 }
@@ -239,14 +239,14 @@ static bool has_word(const struct record_view *record, const char *keys, const c
 /* An ENA file report offers each run in several forms. Its marks are the accession and the links' keys. */
 static bool is_ena_alternative(const struct record_view *record, const char *group)
 {
-    return span_among(span_of(group), "fastq submitted sra bam generated") &&
+    return span_among_nocase(span_of(group), "fastq submitted sra bam generated") &&
            has_word(record, "fastq_ftp submitted_ftp sra_ftp bam_ftp generated_ftp", NULL) &&
            has_word(record, "run_accession analysis_accession", NULL);
 }
 
 static bool says_folder(const struct record_view *record, struct span name)
 {
-    return span_ends(name, "/") || span_ends(name, "\\") ||
+    return span_ends_nocase(name, "/") || span_ends_nocase(name, "\\") ||
            has_word(record, "type kind", "dir directory folder tree") ||
            has_word(record, "isdir is_dir isdirectory is_directory isfolder is_folder", "true");
 }
@@ -255,7 +255,7 @@ static void emit_with_digest(const struct record_view *record, const struct fiel
                              struct listing *listing)
 {
     /* A bucket lists a folder as an empty object. A file's name may end in a backslash, though. */
-    if (span_ends(listing->name, "/")) {
+    if (span_ends_nocase(listing->name, "/")) {
         parse_mention(
             record->parse,
             &(struct mention){ .name = listing->name, .line = listing->line, .kind = MENTION_DOUBTFUL });
@@ -263,7 +263,7 @@ static void emit_with_digest(const struct record_view *record, const struct fiel
     }
     if (record->flags & RECORD_HOLDS_RECORDS)
         listing->flags |= ENTRY_MAY_BE_FOLDER | (is_clearly_file_name(listing->name) ? 0 : ENTRY_DOUBTFUL);
-    if (span_ends(listing->name, "\\") && listing->size <= 0)
+    if (span_ends_nocase(listing->name, "\\") && listing->size <= 0)
         listing->flags |= ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL;
     if (name && !name->doubtful) {
         origin_of(record->parse, name->container, name->key)->has_digests = true;
@@ -286,7 +286,7 @@ static void emit_without_digest(const struct record_view *record, const struct f
     if (!is_file || says_folder(record, listing->name) ||
         (holds_records && !is_clearly_file_name(listing->name)))
         listing->flags |= ENTRY_DOUBTFUL;
-    if (holds_records || span_ends(listing->name, "/") ||
+    if (holds_records || span_ends_nocase(listing->name, "/") ||
         !(has_digest_column || (sized && record->parse->name.manifest)))
         record_mention_name(record, name, listing, has_digest_column);
     else
@@ -310,7 +310,7 @@ static size_t emit_group(const struct record_view *record, const char *group, st
         listing_start(&listing, record->line);
         listing.flags = (name && name->doubtful ? ENTRY_DOUBTFUL : 0) |
                         (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
-                        (span_among(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
+                        (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
         listing.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
         listing.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
         buffer_cut(&text, 0);
@@ -404,11 +404,11 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 {
     for (size_t i = 0; i < count; i++) {
         if (!field_is_filled(&fields[i], COLUMN_ALGORITHM) ||
-            span_among(span_of(fields[i].column.qualifier), "compression encryption"))
+            span_among_nocase(span_of(fields[i].column.qualifier), "compression encryption"))
             continue;
         struct span name = span_trim(fields[i].value);
         struct method method = { 0 };
-        bool etag = span_ends(name, "etag"), known = etag || method_of_word(name, &method);
+        bool etag = span_ends_nocase(name, "etag"), known = etag || method_of_word(name, &method);
         for (size_t k = 0; k < count && (known || !fields[i].column.vague); k++) {
             struct column *digest = &fields[k].column;
             if (!field_is_filled(&fields[k], COLUMN_DIGEST) || digest->method.algorithm || digest->etag)

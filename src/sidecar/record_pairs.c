@@ -19,11 +19,11 @@ static bool strip_qualifier(struct span key, const char *qualifier, char *letter
 {
     *rest = (struct span){ letters, 0 };
     for (size_t i = 0; i < key.length && rest->length < room; i++)
-        if (is_letter(key.at[i]) || is_digit(key.at[i]))
+        if (char_is_letter(key.at[i]) || char_is_digit(key.at[i]))
             letters[rest->length++] = key.at[i];
-    if (span_ends(*rest, qualifier))
+    if (span_ends_nocase(*rest, qualifier))
         rest->length -= strlen(qualifier);
-    else if (span_starts(*rest, qualifier))
+    else if (span_starts_nocase(*rest, qualifier))
         *rest = span_from(*rest, strlen(qualifier));
     else
         return false;

@@ -11,7 +11,7 @@
 
 static bool is_web_link(struct span value)
 {
-    return span_starts(value, "http://") || span_starts(value, "https://");
+    return span_starts_nocase(value, "http://") || span_starts_nocase(value, "https://");
 }
 
 static bool says_file(const struct field *field)
@@ -87,7 +87,7 @@ static bool is_another_spelling(const struct record_view *record, struct span na
 
 static bool is_digest(const struct field *field)
 {
-    struct spelled digest;
+    struct parsed_digest digest;
     struct span value = span_trim(field->value);
     if (field->column.role == COLUMN_DIGEST && !field->column.etag)
         return digest_lookalike(value).length ||
@@ -100,7 +100,7 @@ static bool is_digest(const struct field *field)
 static bool repeats_used_digest(const struct record_view *record, const struct field *field)
 {
     const struct parsed *out = record->parse->out;
-    struct spelled digest;
+    struct parsed_digest digest;
     if (out->entries.count == record->first_entry ||
         !digest_parse(field->value, method_of(ALG_NONE), &digest))
         return false;
@@ -138,9 +138,10 @@ static bool is_former_name(const struct field *field)
 {
     for (struct span rest = span_of(OTHER_VERSIONS), word; (word = span_word(&rest)).length;) {
         struct span noun = span_from(field->key, word.length);
-        noun = span_from(noun, span_starts(noun, "_") || span_starts(noun, " ") || span_starts(noun, "-"));
-        if (span_among(span_to(field->key, word.length), OTHER_VERSIONS) &&
-            span_among(noun, "name file filename file_name path filepath file_path"))
+        noun = span_from(noun, span_starts_nocase(noun, "_") || span_starts_nocase(noun, " ") ||
+                                   span_starts_nocase(noun, "-"));
+        if (span_among_nocase(span_to(field->key, word.length), OTHER_VERSIONS) &&
+            span_among_nocase(noun, "name file filename file_name path filepath file_path"))
             return true;
     }
     return false;
@@ -153,11 +154,11 @@ static void account_for_name(const struct record_view *record, const struct fiel
     bool is_name = field->column.role == COLUMN_NAME || field->one_of_many;
     enum shape shape = shape_of(name);
     if (shape == SHAPE_PROSE || (shape == SHAPE_DOUBTFUL && !is_name) || is_placeholder(name) ||
-        span_among(span_trim(name), "yes no true y n"))
+        span_among_nocase(span_trim(name), "yes no true y n"))
         return;
     struct mention mention = mention_of(record, field, name);
-    if (field->one_of_many ||
-        (says_file(field) && (field->column.name_kind == NAME_FILE || is_digit(*field->column.qualifier))))
+    if (field->one_of_many || (says_file(field) && (field->column.name_kind == NAME_FILE ||
+                                                    char_is_digit(*field->column.qualifier))))
         mention.kind = MENTION_DOUBTFUL;
     if (!is_name && !is_web_link(name) && has_unused_digest(record, field)) {
         mention.kind = MENTION_DOUBTFUL;
@@ -219,7 +220,7 @@ static void account_for_text(const struct record_view *record, const struct fiel
 
 static bool may_be_size_or_name(const struct field *field)
 {
-    bool has_no_heading = span_starts(field->key, NO_HEADING);
+    bool has_no_heading = span_starts_nocase(field->key, NO_HEADING);
     return field->one_of_many || (has_no_heading && span_number(span_trim(field->value), &(int64_t){ 0 }));
 }
 

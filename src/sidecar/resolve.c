@@ -39,7 +39,7 @@ static bool is_found(const struct entry *entry)
 /* Returns how many entries found a file. Mentions do not count, and have no say in how names are read. */
 static size_t find_all(struct resolver *resolver)
 {
-    const struct setting *setting = resolver->setting;
+    const struct list_location *setting = resolver->setting;
     struct parsed *parsed = resolver->parsed;
     bool found_as_listed[256] = { false };
     size_t found = 0;
@@ -50,7 +50,7 @@ static size_t find_all(struct resolver *resolver)
             lead = look_up(setting->tree, setting->folder, span_of(entry->name), entry->flags);
         record(entry, &lead);
         if (lead.outcome == LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
-            span_among(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
+            span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
             entry->flags |= ENTRY_NAMELESS;
         found_as_listed[entry->group] |= lead.outcome != LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
                                          !(entry->node && entry->node == setting->self);
@@ -75,17 +75,17 @@ static size_t find_all(struct resolver *resolver)
     return found;
 }
 
-size_t sidecar_count_found(const struct setting *setting, struct parsed *parsed)
+size_t sidecar_count_found(const struct list_location *setting, struct parsed *parsed)
 {
     struct resolver resolver = { .setting = setting, .parsed = parsed };
-    size_t found = tree_list(setting->tree, setting->folder) ? find_all(&resolver) : 0;
+    size_t found = tree_scan(setting->tree, setting->folder) ? find_all(&resolver) : 0;
     resolver_free(&resolver);
     return found;
 }
 
 /* In "digest 812 a.csv" the number is a size, but in "digest 01 intro.wav" it is not. Only the disk can tell.
  */
-static bool split_off_sizes(const struct setting *setting, struct parsed *parsed)
+static bool split_off_sizes(const struct list_location *setting, struct parsed *parsed)
 {
     struct parsed trial = { 0 };
     size_t count = parsed->entries.count;
@@ -116,7 +116,7 @@ static bool split_off_sizes(const struct setting *setting, struct parsed *parsed
 static struct span bare_name(const struct entry *entry, bool tidied)
 {
     struct span name = tidied ? name_tidied(span_of(entry->name)) : span_of(entry->name);
-    return span_from(name, span_starts(name, "./") ? 2 : 0);
+    return span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
 }
 
 /* Sections of one list may pad a name differently, but then they are of different algorithms. */
@@ -239,7 +239,7 @@ static void describe_subject(struct resolver *resolver, struct entry *entry, con
 /* Entries with no name, and the only entry of a sidecar that is named after a file, describe that file. */
 static void use_subject(struct resolver *resolver)
 {
-    const struct setting *setting = resolver->setting;
+    const struct list_location *setting = resolver->setting;
     struct parsed *parsed = resolver->parsed;
     const struct entry *named;
     bool single = names_one_file(parsed, &named), has_subject = single && subject_name(setting).length;
@@ -272,10 +272,10 @@ static void use_subject(struct resolver *resolver)
     }
 }
 
-void sidecar_resolve(const struct setting *setting, struct parsed *parsed)
+void sidecar_resolve(const struct list_location *setting, struct parsed *parsed)
 {
     struct resolver resolver = { .setting = setting, .parsed = parsed };
-    if (parsed->entries.count && !tree_list(setting->tree, setting->folder)) {
+    if (parsed->entries.count && !tree_scan(setting->tree, setting->folder)) {
         EACH (i, parsed->entries)
             damage_entry(parsed, &parsed->entries.items[i], "the folder that it describes cannot be listed",
                          NULL);
@@ -308,7 +308,7 @@ bool sidecar_is_convincing(const struct parsed *parsed)
     /* However it is named, a table of customers with a digest column lists no files. */
     bool tabular = parsed->format && (!strcmp(parsed->format, "table") || !strcmp(parsed->format, "JSON"));
     if (tabular && !found && !plausible &&
-        (count > 1 || (count && !parsed->strays.count && parsed->counts.notices)))
+        (count > 1 || (count && !parsed->unmatched.count && parsed->counts.notices)))
         return false;
     return parsed->declared || (found && (plausible * 2 >= count || found * 10 >= count));
 }

@@ -5,7 +5,7 @@
 #include "prefix.h"
 
 struct resolver {
-    const struct setting *setting;
+    const struct list_location *setting;
     struct parsed *parsed;
     VECTOR(struct approach) approaches;
 };

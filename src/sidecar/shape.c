@@ -22,9 +22,9 @@ static struct letters count_letters(struct span text)
     struct letters count = { 0 };
     for (size_t i = 0; i < text.length; i++) {
         char c = text.at[i];
-        count.upper += is_letter(c) && c != to_lower(c);
-        count.lower += is_letter(c) && c == to_lower(c);
-        count.digits += is_digit(c);
+        count.upper += char_is_letter(c) && c != char_to_lower(c);
+        count.lower += char_is_letter(c) && c == char_to_lower(c);
+        count.digits += char_is_digit(c);
         count.beyond_ascii += (c & 0x80) != 0;
     }
     return count;
@@ -34,14 +34,15 @@ static bool is_version(struct span text)
 {
     struct span last = span_last_word(&text);
     struct letters count = count_letters(last);
-    return count.upper + count.lower + count.beyond_ascii <= (size_t)span_starts(last, "v") ||
+    return count.upper + count.lower + count.beyond_ascii <= (size_t)span_starts_nocase(last, "v") ||
            span_index(last, ':') < last.length;
 }
 
 static bool is_site(struct span text)
 {
-    return span_starts(text, "www.") || span_find(text, "://") < text.length ||
-           span_among(path_extension(text), "com org net gov edu int io invalid example local lan internal");
+    return span_starts_nocase(text, "www.") || span_find(text, "://") < text.length ||
+           span_among_nocase(path_extension(text),
+                             "com org net gov edu int io invalid example local lan internal");
 }
 
 bool is_clearly_file_name(struct span text)
@@ -54,7 +55,7 @@ bool is_clearly_file_name(struct span text)
         return false;
     if (ending.digits == extension.length) /* backup.001, but not 10.001 or v1.001 */
         return extension.length == 3 && extension.at[0] == '0' && !is_version(stem);
-    if (is_digit(extension.at[0]) && !span_among(extension, "7z 3gp 3ds 3mf 2bit"))
+    if (char_is_digit(extension.at[0]) && !span_among_nocase(extension, "7z 3gp 3ds 3mf 2bit"))
         return false;
     size_t slash = span_last_index(text, '/');
     bool has_path = slash < text.length && (!slash || text.at[slash - 1] != '/');
@@ -66,11 +67,12 @@ bool is_clearly_file_name(struct span text)
 bool is_total_label(struct span text)
 {
     struct span rest = span_trim(text), first = span_word(&rest), second = span_word(&rest);
-    first.length -= span_ends(first, ":");
+    first.length -= span_ends_nocase(first, ":");
     if (span_number(first, &(int64_t){ 0 }))
-        return span_among(second, "file files item items row rows record records entries bytes");
+        return span_among_nocase(second, "file files item items row rows record records entries bytes");
     return !is_clearly_file_name(text) &&
-           span_among(first, "total totals subtotal grand sum trailer footer end eof summe gesamt totale");
+           span_among_nocase(first,
+                             "total totals subtotal grand sum trailer footer end eof summe gesamt totale");
 }
 
 bool is_placeholder(struct span text)
@@ -79,10 +81,10 @@ bool is_placeholder(struct span text)
     while (text.length > 2 && strchr("<[({\"'*", text.at[0]) && strchr(">])}\"'*", text.at[text.length - 1]))
         text = (struct span){ text.at + 1, text.length - 2 };
     struct letters count = count_letters(text);
-    return !(count.upper + count.lower + count.digits) || span_starts(text, "xxx") ||
-           span_among(text,
-                      "0 n/a na none null nil nan false pending tbd tba todo error err failed fail missing "
-                      "unknown skipped undefined unavailable timeout #n/a #value! #ref!");
+    return !(count.upper + count.lower + count.digits) || span_starts_nocase(text, "xxx") ||
+           span_among_nocase(
+               text, "0 n/a na none null nil nan false pending tbd tba todo error err failed fail missing "
+                     "unknown skipped undefined unavailable timeout #n/a #value! #ref!");
 }
 
 enum shape shape_of(struct span text)
@@ -96,7 +98,7 @@ enum shape shape_of(struct span text)
         span_find(text, ": ") < text.length || strchr(".:!?]", text.at[text.length - 1]))
         return SHAPE_PROSE;
     /* "Makefile" and "Checksums" look alike, and so do a numbered file and a date. */
-    bool capitalised = count.upper == 1 && text.at[0] != to_lower(text.at[0]) && letters == text.length;
+    bool capitalised = count.upper == 1 && text.at[0] != char_to_lower(text.at[0]) && letters == text.length;
     bool address = span_index(text, '@') < text.length || is_site(text);
     return words > 1 || capitalised || address || is_version(text) ? SHAPE_DOUBTFUL : SHAPE_FILE;
 }

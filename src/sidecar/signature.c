@@ -13,7 +13,7 @@ static bool write_all(int fd, const char *data, size_t length, struct error *err
     return fd_write_all(fd, data, length) || FAIL(err, errno, "cannot write a temporary file");
 }
 
-static bool copy(struct source *from, int fd, struct error *err)
+static bool copy(struct stream *from, int fd, struct error *err)
 {
     char block[32 * KIB];
     ssize_t got;
@@ -31,15 +31,15 @@ static bool run_gpgv(const int *files, bool detached, struct error *err)
     struct child child = { .fds[STDOUT_FILENO] = detached ? 0 : files[SIGNATURE_OR_OUTPUT] };
     for (int i = 0; i < FILE_COUNT; i++)
         child.fds[FIRST_FD + i] = files[i];
-    child_word(&child, "gpgv");
-    child_word(&child, "--homedir=/nonexistent");
-    child_word(&child, "--keyring=/dev/fd/%d", FIRST_FD + KEYS);
-    child_word(&child, "--status-fd=%d", FIRST_FD + STATUS);
+    child_add_argument(&child, "gpgv");
+    child_add_argument(&child, "--homedir=/nonexistent");
+    child_add_argument(&child, "--keyring=/dev/fd/%d", FIRST_FD + KEYS);
+    child_add_argument(&child, "--status-fd=%d", FIRST_FD + STATUS);
     if (detached)
-        child_word(&child, "/dev/fd/%d", FIRST_FD + SIGNATURE_OR_OUTPUT);
+        child_add_argument(&child, "/dev/fd/%d", FIRST_FD + SIGNATURE_OR_OUTPUT);
     else
-        child_word(&child, "--output=-");
-    child_word(&child, "/dev/fd/%d", FIRST_FD + TEXT);
+        child_add_argument(&child, "--output=-");
+    child_add_argument(&child, "/dev/fd/%d", FIRST_FD + TEXT);
     pid_t pid = child_start(&child, err);
     if (!pid)
         return FAIL(err, err->errnum, "cannot run gpgv to check its signature");
@@ -61,21 +61,21 @@ static bool read_status(int fd, struct buffer *signer, struct error *err)
         { "EXPSIG", "its signature has expired:" },
         { "NO_PUBKEY", "it is signed by a key that is not in the keyring:" },
     };
-    struct fd_source status = fd_source(fd);
+    struct fd_stream status = fd_stream(fd);
     struct reader reader;
-    reader_open(&reader, &status.source);
+    reader_open(&reader, &status.stream);
     size_t worst = COUNT(refusals), texts = 0, before = signer->length;
     error_set(err, 0, "its signature cannot be read");
     for (struct span line; reader_line(&reader, &line);) {
         span_word(&line);
         struct span keyword = span_word(&line), key = span_word(&line);
-        texts += span_is(keyword, "PLAINTEXT");
-        if (span_is(keyword, "GOODSIG") && signer->length == before) {
+        texts += span_equals_nocase(keyword, "PLAINTEXT");
+        if (span_equals_nocase(keyword, "GOODSIG") && signer->length == before) {
             text_percent_decode(signer, span_trim(line));
             buffer_format(signer, " (key %.*s)", (int)key.length, key.at);
         }
         for (size_t i = 0; i < worst; i++) {
-            if (span_is(keyword, refusals[i].keyword)) {
+            if (span_equals_nocase(keyword, refusals[i].keyword)) {
                 error_set(err, 0, "%s %.*s%.*s", refusals[i].meaning, (int)key.length, key.at,
                           (int)line.length, line.at);
                 worst = i;
@@ -95,7 +95,7 @@ static bool rewind_all(const int *files, struct error *err)
     return true;
 }
 
-int signature_check(const struct keyring *keyring, struct source *text, struct source *signature,
+int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
                     struct buffer *signer, struct error *err)
 {
     int files[FILE_COUNT];

@@ -9,7 +9,7 @@
 #define LEFTOVER_EXTENSIONS \
     "part partial filepart crdownload download tmp temp bak old orig done fin ok ready lock"
 
-struct span subject_name(const struct setting *setting)
+struct span subject_name(const struct list_location *setting)
 {
     return span_to(span_of(setting->name), sidecar_name_of(setting->name).subject_length);
 }
@@ -19,11 +19,11 @@ static bool is_candidate(const struct node *node)
     return node->kind != NODE_FOLDER && !node->excluded &&
            sidecar_name_of(node->name).naming < NAMED_MANIFEST &&
            !(signature_name(node->name) && strchr(node->name, '.') != strrchr(node->name, '.')) &&
-           !span_among(path_extension(span_of(node->name)), LEFTOVER_EXTENSIONS) &&
-           !span_ends(span_of(node->name), "~");
+           !span_among_nocase(path_extension(span_of(node->name)), LEFTOVER_EXTENSIONS) &&
+           !span_ends_nocase(span_of(node->name), "~");
 }
 
-static struct lead find_by_stem(const struct setting *setting, struct span stem)
+static struct lead find_by_stem(const struct list_location *setting, struct span stem)
 {
     struct lead lead = { .outcome = LEADS_NOWHERE };
     struct buffer start = { 0 };
@@ -41,7 +41,7 @@ static struct lead find_by_stem(const struct setting *setting, struct span stem)
     return lead;
 }
 
-struct lead subject_find(const struct setting *setting, bool by_stem)
+struct lead subject_find(const struct list_location *setting, bool by_stem)
 {
     struct span subject = subject_name(setting);
     if (!subject.length)
@@ -51,7 +51,7 @@ struct lead subject_find(const struct setting *setting, bool by_stem)
     bool is_folder = lead.outcome == LEADS_TO_FILE && lead.nodes[0]->kind == NODE_FOLDER;
     if (lead.outcome != LEADS_NOWHERE && !is_folder)
         return lead;
-    if (by_stem && !span_among(path_extension(subject), DATA_EXTENSIONS)) {
+    if (by_stem && !span_among_nocase(path_extension(subject), DATA_EXTENSIONS)) {
         struct lead other = find_by_stem(setting, subject);
         if (other.outcome != LEADS_NOWHERE)
             return other;

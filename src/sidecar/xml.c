@@ -171,8 +171,9 @@ static const char *encoding_override(const struct parse *parse)
 bool xml_read(struct parse *parse)
 {
     struct span head = span_trim(parse->head);
-    if (!span_starts(head, "<") || !(span_starts(head, "<?xml") || span_find(head, "</") < head.length ||
-                                     span_find(head, "/>") < head.length))
+    if (!span_starts_nocase(head, "<") ||
+        !(span_starts_nocase(head, "<?xml") || span_find(head, "</") < head.length ||
+          span_find(head, "/>") < head.length))
         return false;
     struct builder builder = { .parse = parse, .parser = XML_ParserCreate(encoding_override(parse)) };
     if (!builder.parser)

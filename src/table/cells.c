@@ -5,7 +5,7 @@
 bool looks_numeric(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!is_digit(text.at[i]) && !strchr("+-.,:/ ", text.at[i]))
+        if (!char_is_digit(text.at[i]) && !strchr("+-.,:/ ", text.at[i]))
             return false;
     return text.length > 0;
 }
@@ -13,7 +13,7 @@ bool looks_numeric(struct span text)
 bool has_digit(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (is_digit(text.at[i]))
+        if (char_is_digit(text.at[i]))
             return true;
     return false;
 }
@@ -21,30 +21,32 @@ bool has_digit(struct span text)
 bool is_usual_column_name(struct span text)
 {
     size_t start = text.length;
-    while (start && is_letter(text.at[start - 1]))
+    while (start && char_is_letter(text.at[start - 1]))
         start--;
     /* "Q1 2024 total" and "Sales by region" are titles. */
     bool is_phrase = span_index(text, ' ') != span_last_index(text, ' ');
     return !is_phrase &&
-           span_among(span_from(text, start),
-                      "id key customer product item person employee user code sku name surname title label "
-                      "description comment note tags type category status "
-                      "date time year month address city country region email phone url path file size value "
-                      "amount price quantity qty count total number age");
+           span_among_nocase(
+               span_from(text, start),
+               "id key customer product item person employee user code sku name surname title label "
+               "description comment note tags type category status "
+               "date time year month address city country region email phone url path file size value "
+               "amount price quantity qty count total number age");
 }
 
 bool is_identifier(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!(text.at[i] >= 'a' && text.at[i] <= 'z') && !(i && (is_digit(text.at[i]) || text.at[i] == '_')))
+        if (!(text.at[i] >= 'a' && text.at[i] <= 'z') &&
+            !(i && (char_is_digit(text.at[i]) || text.at[i] == '_')))
             return false;
     return text.length > 0;
 }
 
 bool is_title_label(struct span text)
 {
-    return span_ends(text, ":") ||
-           span_among(span_word(&text),
-                      "report export exported generated created printed prepared updated run date "
-                      "period from to author source version filter account currency");
+    return span_ends_nocase(text, ":") ||
+           span_among_nocase(span_word(&text),
+                             "report export exported generated created printed prepared updated run date "
+                             "period from to author source version filter account currency");
 }

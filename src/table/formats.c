@@ -22,23 +22,25 @@ static bool is_json(struct span text)
                 line = span_trim(take_line(&(struct span){ text.at, text.length }));
     if (!inside.length)
         return false;
-    if (span_starts(text, "{"))
+    if (span_starts_nocase(text, "{"))
         return inside.at[0] == '"' || inside.at[0] == '}';
-    return span_starts(text, "[") && (inside.at[0] == '{' || inside.at[0] == '[' || inside.at[0] == '"' ||
-                                      (is_digit(inside.at[0]) && span_index(line, ',') < line.length &&
-                                       span_index(line, ']') == line.length - 1));
+    return span_starts_nocase(text, "[") &&
+           (inside.at[0] == '{' || inside.at[0] == '[' || inside.at[0] == '"' ||
+            (char_is_digit(inside.at[0]) && span_index(line, ',') < line.length &&
+             span_index(line, ']') == line.length - 1));
 }
 
 static const char *text_format(struct span head)
 {
     struct span text = span_trim(head), rest = text, line = span_trim(take_line(&rest));
     if (is_json(text))
-        return (span_starts(line, "{") && span_ends(line, "}")) || (span_ends(line, "]") && rest.length)
+        return (span_starts_nocase(line, "{") && span_ends_nocase(line, "}")) ||
+                       (span_ends_nocase(line, "]") && rest.length)
                    ? "JSON Lines"
                    : "JSON";
-    if (span_starts(text, "<!doctype html") || span_starts(text, "<html"))
+    if (span_starts_nocase(text, "<!doctype html") || span_starts_nocase(text, "<html"))
         return "a web page";
-    return span_starts(text, "<?xml") ? "XML" : NULL;
+    return span_starts_nocase(text, "<?xml") ? "XML" : NULL;
 }
 
 bool format_check_start(const struct sheet *sheet, struct span head, struct error *err)

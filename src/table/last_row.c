@@ -26,27 +26,28 @@ static struct span take_run(struct span *rest, bool (*belongs)(char))
 static bool is_in_capitals(struct span word)
 {
     for (size_t i = 0; i < word.length; i++)
-        if (word.at[i] == to_lower(word.at[i]))
+        if (word.at[i] == char_to_lower(word.at[i]))
             return false;
     return true;
 }
 
 static int word_score(struct span word)
 {
-    if (span_among(word, "total totals rowcount recordcount"))
+    if (span_among_nocase(word, "total totals rowcount recordcount"))
         return 3;
-    if (span_among(word, TRAILER_WORDS))
+    if (span_among_nocase(word, TRAILER_WORDS))
         return 2 + is_in_capitals(word);
-    if (span_among(word, "end count rows records sum checksum summe gesamt"))
+    if (span_among_nocase(word, "end count rows records sum checksum summe gesamt"))
         return 1 + is_in_capitals(word);
-    return span_among(word, "t z grand of file data row record lines number selected affected") ? 1 : 0;
+    return span_among_nocase(word, "t z grand of file data row record lines number selected affected") ? 1
+                                                                                                       : 0;
 }
 
 /* 0 unless every word of the cell belongs in a trailer, so "Total Recall" is data. */
 static int label_score(struct span label)
 {
     int score = 0, words = 0;
-    for (struct span word; (word = take_run(&label, is_letter)).length; words++) {
+    for (struct span word; (word = take_run(&label, char_is_letter)).length; words++) {
         if (!word_score(word))
             return 0;
         score = MAX(score, word_score(word));
@@ -57,7 +58,7 @@ static int label_score(struct span label)
 /* The count may include the header and the trailer itself. */
 static bool holds_count(struct span text, int64_t rows)
 {
-    struct span digits = take_run(&text, is_digit);
+    struct span digits = take_run(&text, char_is_digit);
     int64_t number;
     return rows && !has_digit(text) && span_number(digits, &number) && number >= rows && number <= rows + 2;
 }
@@ -79,7 +80,7 @@ static int trailer_score(const struct sheet *sheet, const struct record *row, co
 {
     struct span label = text_at(row, 0);
     int score = label_score(label);
-    if (score == 1 && is_letter(label.at[0]) && has_digit(label) &&
+    if (score == 1 && char_is_letter(label.at[0]) && has_digit(label) &&
         has_digit(text_at(above, 0))) /* keys such as T1, T2 */
         score = 0;
     bool has_count = score && holds_count(label, rows), has_words = false;
@@ -94,14 +95,14 @@ static int trailer_score(const struct sheet *sheet, const struct record *row, co
         return 0;
     bool breaks_numbers = looks_numeric(text_at(above, 0)) && !looks_numeric(label);
     /* In place of a word, some trailers have a key of nines that does not follow from the one above. */
-    score += label.length > text_at(above, 0).length && span_among(label, "99 999 9999 99999 999999");
+    score += label.length > text_at(above, 0).length && span_among_nocase(label, "99 999 9999 99999 999999");
     return score + has_count + lacks_words + breaks_numbers - has_words;
 }
 
 /* Away from the end there is no count to go by, so the word needs a second sign. */
 bool row_is_early_trailer(const struct sheet *sheet, const struct record *row)
 {
-    if (sheet->options.keep_all_rows || !span_among(text_at(row, 0), TRAILER_WORDS))
+    if (sheet->options.keep_all_rows || !span_among_nocase(text_at(row, 0), TRAILER_WORDS))
         return false;
     struct record first = sheet_record(sheet);
     table_scan(sheet->first_row, true, sheet->delimiter, &first);

@@ -40,7 +40,8 @@ static bool holds_all(const struct record *row, const struct strings *names)
 /* A year, a date or a range, as the columns of a pivot table have. */
 static bool could_name_column(struct span number)
 {
-    bool is_year = number.length == 4 && (span_starts(number, "19") || span_starts(number, "20"));
+    bool is_year =
+        number.length == 4 && (span_starts_nocase(number, "19") || span_starts_nocase(number, "20"));
     struct span rest = span_from(number, 1);
     return is_year || span_index(rest, '-') < rest.length || span_index(rest, '/') < rest.length;
 }
@@ -50,13 +51,14 @@ static struct shape shape_of(const struct record *row)
     struct shape shape = { .raw = row->raw,
                            .is_spaced = row->cells.count > 1,
                            .width = row->cells.count,
-                           .is_comment = span_starts(row->raw, "#") };
+                           .is_comment = span_starts_nocase(row->raw, "#") };
     EACH (i, row->cells) {
         struct span text = span_trim(row->cells.items[i].text);
         if (!text.length)
             continue;
         bool numeric = looks_numeric(text);
-        shape.is_spaced &= !i || (span_starts(row->cells.items[i].text, " ") && !row->cells.items[i].quoted);
+        shape.is_spaced &=
+            !i || (span_starts_nocase(row->cells.items[i].text, " ") && !row->cells.items[i].quoted);
         shape.starts_with_label |= !shape.filled && is_title_label(text);
         shape.usual_names += is_usual_column_name(text);
         shape.identifiers += is_identifier(text);
@@ -67,7 +69,7 @@ static struct shape shape_of(const struct record *row)
         shape.filled++;
         shape.filled_width = i + 1;
         shape.numbers += numeric;
-        shape.has_label |= span_ends(text, ":");
+        shape.has_label |= span_ends_nocase(text, ":");
         shape.has_stray_quote |= !row->cells.items[i].doubled_quotes && span_index(text, '"') < text.length;
     }
     return shape;

@@ -46,11 +46,11 @@ size_t sheet_jobs(const struct sheet_options *options)
 
 void sheet_on_all_cores(size_t jobs, task_fn *task, void *context)
 {
-    struct crew *crew = crew_new(jobs - 1);
+    struct thread_pool *workers = thread_pool_new(jobs - 1);
     for (size_t i = 1; i < jobs; i++)
-        crew_add(crew, task, context, NULL, 0);
+        thread_pool_add(workers, task, context, NULL, 0);
     task(context, NULL, 0);
-    crew_free(crew);
+    thread_pool_free(workers);
 }
 
 bool sheet_may_go_on(const struct sheet_options *options, struct error *err)
@@ -60,11 +60,11 @@ bool sheet_may_go_on(const struct sheet_options *options, struct error *err)
 
 static bool fill(struct relay *relay, struct buffer *text, size_t length, struct error *err)
 {
-    struct source *source = &relay->sheet->text.source;
+    struct stream *stream = &relay->sheet->text.stream;
     size_t filled = text->length;
     buffer_extend(text, length - filled);
     ssize_t got = 1;
-    while (filled < length && (got = source->read(source, text->data + filled, length - filled, err)) > 0)
+    while (filled < length && (got = stream->read(stream, text->data + filled, length - filled, err)) > 0)
         filled += (size_t)got;
     buffer_cut(text, filled);
     relay->ended = got <= 0;

@@ -8,7 +8,7 @@
 static void add_to_filter(struct sheet *sheet, struct span text)
 {
     unsigned char first = (unsigned char)text.at[0],
-                  other_case = is_letter(text.at[0]) ? first ^ 0x20 : first;
+                  other_case = char_is_letter(text.at[0]) ? first ^ 0x20 : first;
     sheet->cell_filter[first] |= UINT64_C(1) << text.length % 64;
     sheet->cell_filter[other_case] |= UINT64_C(1) << text.length % 64;
 }
@@ -25,10 +25,10 @@ void cell_filter_fill(struct sheet *sheet)
 /* A part's byte order mark stands before any quote, so the reader has not taken the quotes off. */
 static struct span without_mark(struct span text)
 {
-    if (!span_starts(text, BYTE_ORDER_MARK))
+    if (!span_starts_nocase(text, BYTE_ORDER_MARK))
         return text;
     text = span_from(text, sizeof BYTE_ORDER_MARK - 1);
-    bool quoted = text.length > 1 && span_starts(text, "\"") && span_ends(text, "\"");
+    bool quoted = text.length > 1 && span_starts_nocase(text, "\"") && span_ends_nocase(text, "\"");
     return quoted ? span_from(span_to(text, text.length - 1), 1) : text;
 }
 
@@ -38,7 +38,7 @@ static bool names_column(const struct sheet *sheet, struct span text, size_t col
     const char *name = sheet->columns.items[column].name;
     if (sheet->columns.count == 1)
         return span_equal(text, span_of(name));
-    if (span_is(text, name))
+    if (span_equals_nocase(text, name))
         return true;
     if (sheet->columns.count == 2 || !sheet_find(sheet, text, &column) || named[column])
         return false;
@@ -51,7 +51,7 @@ bool row_repeats_header(const struct sheet *sheet, const struct record *row)
     struct span first = span_trim(without_mark(row->cells.items[0].text));
     if (sheet->options.no_header || sheet->options.keep_all_rows || record_is_blank(row))
         return false;
-    if (first.length && !span_is(first, sheet->columns.items[0].name) &&
+    if (first.length && !span_equals_nocase(first, sheet->columns.items[0].name) &&
         !map_get(&sheet->by_name, first.at, first.length))
         return false;
     struct buffer scratch = { 0 };

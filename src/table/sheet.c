@@ -16,15 +16,15 @@ struct namesakes {
     size_t first, count;
 };
 
-static void open_layers(struct sheet *sheet, struct source *source)
+static void open_layers(struct sheet *sheet, struct stream *stream)
 {
-    reader_open(&sheet->packed, source);
-    enum packing packing = packing_of_content(reader_peek(&sheet->packed, 16));
-    if (packing)
-        sheet->unpacker = unpacker_open(&sheet->packed, packing, UNPACKED_LIMIT);
-    reader_open(&sheet->encoded, packing ? unpacker_source(sheet->unpacker) : &sheet->packed.source);
+    reader_open(&sheet->packed, stream);
+    enum compression compression = compression_of_content(reader_peek(&sheet->packed, 16));
+    if (compression)
+        sheet->unpacker = unpacker_open(&sheet->packed, compression, UNPACKED_LIMIT);
+    reader_open(&sheet->encoded, compression ? unpacker_stream(sheet->unpacker) : &sheet->packed.stream);
     sheet->decoder = decoder_open(&sheet->encoded, sheet->options.encoding);
-    reader_open(&sheet->text, decoder_source(sheet->decoder));
+    reader_open(&sheet->text, decoder_stream(sheet->decoder));
 }
 
 void sheet_fail_to_read(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
@@ -48,14 +48,14 @@ static size_t line_length(struct span text)
     size_t length = 0;
     while (length < text.length && text.at[length] != '\n' && text.at[length] != '\r')
         length++;
-    return MIN(text.length, length + 1 + span_starts(span_from(text, length), "\r\n"));
+    return MIN(text.length, length + 1 + span_starts_nocase(span_from(text, length), "\r\n"));
 }
 
 /* Passes the lines that the user, or Excel's "sep=" line, says are not the table. */
 static void skip_preamble(struct sheet *sheet, struct layout_clues *clues)
 {
     struct span line = span_to(clues->sample, line_length(clues->sample));
-    if (span_starts(line, "sep=") && line.length > 4 && strchr(",;\t|", line.at[4]) &&
+    if (span_starts_nocase(line, "sep=") && line.length > 4 && strchr(",;\t|", line.at[4]) &&
         !span_trim(span_from(line, 5)).length && !sheet->options.header_line) {
         if (!clues->delimiter)
             clues->delimiter = line.at[4];
@@ -97,7 +97,7 @@ static void name_columns(struct sheet *sheet, const struct record *row, size_t f
                                                arena_text(&sheet->arena, folded.data) });
         index_name(sheet, &sheet->by_name, name, i);
         index_name(sheet, &sheet->by_folded_name, span_of(folded.data), i);
-        sheet->spaced &= i == 0 || span_starts(row->cells.items[i].text, " ");
+        sheet->spaced &= i == 0 || span_starts_nocase(row->cells.items[i].text, " ");
     }
     buffer_free(&scratch);
     buffer_free(&folded);
@@ -150,8 +150,8 @@ static bool take_header(struct sheet *sheet, const struct layout_clues *clues, s
     if (!sheet->options.no_header)
         skip_text(sheet, layout.start);
     sheet->header_line = sheet->first_line;
-    bool sound = check_header(sheet, result, &row, err);
-    if (sound) {
+    bool ok = check_header(sheet, result, &row, err);
+    if (ok) {
         name_columns(sheet, &row, layout.filled_width);
         cell_filter_fill(sheet);
         sheet->header = keep(sheet, row.raw);
@@ -164,7 +164,7 @@ static bool take_header(struct sheet *sheet, const struct layout_clues *clues, s
         sheet->first_row = keep(sheet, has_row ? row.raw : span_of(""));
     }
     free(row.cells.items);
-    return sound;
+    return ok;
 }
 
 static bool check_layout(struct sheet *sheet, const struct layout_clues *clues, struct sheet_layout layout,
@@ -185,11 +185,11 @@ static bool check_layout(struct sheet *sheet, const struct layout_clues *clues, 
     return true;
 }
 
-static bool read_top(struct sheet *sheet, struct source *source, const struct strings *expected,
+static bool read_top(struct sheet *sheet, struct stream *stream, const struct strings *expected,
                      struct error *err)
 {
     const struct sheet_options *options = &sheet->options;
-    open_layers(sheet, source);
+    open_layers(sheet, stream);
     struct span head = reader_peek(&sheet->text, SAMPLE_LIMIT + 1);
     if (sheet->text.failed) {
         sheet_fail_to_read(sheet, 1, head, &sheet->text.error, err);
@@ -202,7 +202,8 @@ static bool read_top(struct sheet *sheet, struct source *source, const struct st
                                   .sample_is_all = head.length <= SAMPLE_LIMIT,
                                   .expected = options->no_header ? NULL : expected,
                                   .delimiter = options->delimiter,
-                                  .usual_delimiter = span_among(path_extension(name), "tsv tab") ? '\t' : ',',
+                                  .usual_delimiter =
+                                      span_among_nocase(path_extension(name), "tsv tab") ? '\t' : ',',
                                   .starts_at_top = options->no_header || options->header_line,
                                   .no_quotes = options->no_quotes,
                                   .keeps_all_rows = options->keep_all_rows || options->no_header };
@@ -225,11 +226,11 @@ static void start(struct sheet *sheet, const char *name, const struct sheet_opti
     sheet->name = arena_text(&sheet->arena, name);
 }
 
-bool sheet_open_source(struct sheet *sheet, const char *name, struct source *source,
+bool sheet_open_source(struct sheet *sheet, const char *name, struct stream *stream,
                        const struct sheet_options *options, const struct strings *expected, struct error *err)
 {
     start(sheet, name, options);
-    return read_top(sheet, source, expected, err);
+    return read_top(sheet, stream, expected, err);
 }
 
 static size_t unread(const struct reader *reader)
@@ -245,10 +246,10 @@ bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_option
     sheet->fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (sheet->fd < 0 || fstat(sheet->fd, &sheet->opened))
         return FAIL(err, errno, "cannot open %s", sheet->name);
-    sheet->file = fd_source(sheet->fd);
-    if (!read_top(sheet, &sheet->file.source, expected, err))
+    sheet->file = fd_stream(sheet->fd);
+    if (!read_top(sheet, &sheet->file.stream, expected, err))
         return false;
-    bool plain = !sheet->unpacker && decoder_source(sheet->decoder) == &sheet->encoded.source;
+    bool plain = !sheet->unpacker && decoder_stream(sheet->decoder) == &sheet->encoded.stream;
     int64_t position = plain && S_ISREG(sheet->opened.st_mode) ? lseek(sheet->fd, 0, SEEK_CUR) : -1;
     if (position >= 0)
         sheet->first_offset =

@@ -105,8 +105,8 @@ static void fail_width(struct slice *slice)
                          : count < width ? "mend the row"
                                          : "a value that holds the separator needs quotes";
     slice_fail(slice, MIN(count, width), "the row has %s%zu field%s where the table has %zu; %s",
-               count > WIDTH_LIMIT ? "over " : "", MIN(count, WIDTH_LIMIT), plural((int64_t)count), width,
-               advice);
+               count > WIDTH_LIMIT ? "over " : "", MIN(count, WIDTH_LIMIT), label_plural((int64_t)count),
+               width, advice);
 }
 
 static void check_is_data(struct slice *slice)

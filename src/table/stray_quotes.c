@@ -33,11 +33,11 @@ static struct field_lines measure_lines(struct span text, char delimiter, size_t
     size_t separators = 0, start = 0;
     for (size_t i = 0; i < text.length; i++) {
         separators += text.at[i] == delimiter;
-        lines.starts_with_digits |= start && !separators && is_digit(text.at[i]);
+        lines.starts_with_digits |= start && !separators && char_is_digit(text.at[i]);
         if (text.at[i] != '\n' && text.at[i] != '\r')
             continue;
         if (!start) {
-            lines.first_ends_in_digit = i && is_digit(text.at[i - 1]);
+            lines.first_ends_in_digit = i && char_is_digit(text.at[i - 1]);
         } else if (i > start) {
             lines.middle_count++;
             lines.middle_rows += separators + 1 >= width;
@@ -54,7 +54,7 @@ static bool is_prose(struct span text, char delimiter, bool spaced)
 {
     bool has_word = false, has_bare_separator = spaced;
     for (size_t i = 0; i < text.length; i++) {
-        has_word |= is_letter(text.at[i]) || is_digit(text.at[i]) || text.at[i] & 0x80;
+        has_word |= char_is_letter(text.at[i]) || char_is_digit(text.at[i]) || text.at[i] & 0x80;
         has_bare_separator |= text.at[i] == delimiter && (i + 1 == text.length || text.at[i + 1] != ' ');
     }
     return !has_word || (!has_bare_separator && strchr(",;", delimiter));

@@ -15,7 +15,7 @@ static const struct notice_topic
     encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "zip archive", true };
 
 struct feed {
-    struct source *source;   /* for a tar */
+    struct stream *stream;   /* for a tar */
     const struct file *file; /* for a zip, which is read from its end */
     int64_t offset, end;
     const struct notice_topic *unchecked;
@@ -38,16 +38,16 @@ static la_ssize_t next_block(struct archive *archive, void *context, const void 
     struct feed *feed = context;
     struct error err;
     *block = feed->block;
-    if (feed->source)
-        return feed->source->read(feed->source, feed->block, sizeof feed->block, &err);
-    struct wait wait;
-    wait_begin(&wait, feed->file->tree, feed->file->may_stall);
+    if (feed->stream)
+        return feed->stream->read(feed->stream, feed->block, sizeof feed->block, &err);
+    struct watched_call wait;
+    watchdog_enter(&wait, feed->file->tree, feed->file->may_stall);
     int64_t left = MAX(feed->end - feed->offset, 0);
     ssize_t got =
         pread(feed->file->fd, feed->block, (size_t)MIN(left, (int64_t)sizeof feed->block), feed->offset);
-    wait_end(&wait);
+    watchdog_leave(&wait);
     feed->offset += MAX(got, 0);
-    return throttle_pass(feed->file->throttle, 0) ? got : -1;
+    return throttle_admit(feed->file->throttle, 0) ? got : -1;
 }
 
 static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset, int whence)
@@ -83,12 +83,12 @@ static bool read_member(struct feed *feed, struct archive *archive, struct archi
     return true;
 }
 
-static void check(struct feed *feed, const char *noun, int64_t limit_bytes, struct buffer *flaw)
+static void check(struct feed *feed, const char *noun, int64_t limit_bytes, struct buffer *deep_error)
 {
     struct archive *archive = archive_read_new();
     if (!archive)
         memory_exhausted();
-    if (feed->source) {
+    if (feed->stream) {
         archive_read_support_format_tar(archive);
     } else {
         archive_read_support_format_zip_seekable(archive);
@@ -96,8 +96,8 @@ static void check(struct feed *feed, const char *noun, int64_t limit_bytes, stru
     }
     int64_t bytes_left = limit_bytes;
     int result = archive_read_open(archive, feed, NULL, next_block, NULL);
-    if (result < ARCHIVE_WARN && !feed->source)
-        buffer_text(flaw, "the zip archive has no usable directory at its end");
+    if (result < ARCHIVE_WARN && !feed->stream)
+        buffer_text(deep_error, "the zip archive has no usable directory at its end");
     for (struct archive_entry *entry; result >= ARCHIVE_WARN && result != ARCHIVE_EOF && bytes_left >= 0;) {
         result = archive_read_next_header(archive, &entry); /* warns of names that this locale cannot spell */
         if (result == ARCHIVE_RETRY || (result >= ARCHIVE_WARN && result != ARCHIVE_EOF &&
@@ -105,17 +105,17 @@ static void check(struct feed *feed, const char *noun, int64_t limit_bytes, stru
             result = ARCHIVE_FATAL;
     }
     if (bytes_left < 0)
-        buffer_format(flaw, "it unpacks to more than the limit of %s", label_size(limit_bytes).text);
-    else if (result < ARCHIVE_WARN && !flaw->length)
-        buffer_format(flaw, "the %s archive fails its own check: %s", noun, complaint(archive));
-    while (flaw->length && is_blank(flaw->data[flaw->length - 1]))
-        buffer_cut(flaw, flaw->length - 1);
+        buffer_format(deep_error, "it unpacks to more than the limit of %s", label_size(limit_bytes).text);
+    else if (result < ARCHIVE_WARN && !deep_error->length)
+        buffer_format(deep_error, "the %s archive fails its own check: %s", noun, complaint(archive));
+    while (deep_error->length && char_is_blank(deep_error->data[deep_error->length - 1]))
+        buffer_cut(deep_error, deep_error->length - 1);
     archive_read_free(archive);
 }
 
-void tar_check(struct source *source, struct buffer *flaw)
+void tar_check(struct stream *stream, struct buffer *deep_error)
 {
-    check(&(struct feed){ .source = source }, "tar", INT64_MAX, flaw);
+    check(&(struct feed){ .stream = stream }, "tar", INT64_MAX, deep_error);
 }
 
 /* libarchive looks for the end record in the last 16 KiB only, and a comment may have 64. So it is shown the
@@ -136,6 +136,6 @@ void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *ev
 {
     struct feed feed = { .file = file };
     feed.end = file->size - zip_comment_bytes((struct span){ evidence->tail.data, evidence->tail.length });
-    check(&feed, "zip", limit_bytes, &evidence->flaw);
+    check(&feed, "zip", limit_bytes, &evidence->deep_error);
     evidence->unchecked = feed.unchecked;
 }

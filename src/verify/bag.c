@@ -3,25 +3,26 @@
 
 #include <inttypes.h>
 
-bool is_bag_list(const char *name)
+bool bag_is_list_name(const char *name)
 {
     struct span text = span_of(name);
-    return span_is(text, "fetch.txt") ||
-           ((span_starts(text, "manifest-") || span_starts(text, "tagmanifest-")) && span_ends(text, ".txt"));
+    return span_equals_nocase(text, "fetch.txt") ||
+           ((span_starts_nocase(text, "manifest-") || span_starts_nocase(text, "tagmanifest-")) &&
+            span_ends_nocase(text, ".txt"));
 }
 
 static bool read_facts(struct run *run, const struct supplier *supplier, const struct node *node,
                        struct bag_facts *facts, struct error *err)
 {
     if (supplier) {
-        struct source *source = supplier->open(supplier->context, node);
-        bool read = bag_read_facts(source, facts, err);
-        supplier->close(supplier->context, source);
+        struct stream *stream = supplier->open(supplier->context, node);
+        bool read = bag_read_facts(stream, facts, err);
+        supplier->close(supplier->context, stream);
         return read;
     }
     struct opener opener = { .tree = run->tree };
     struct file file;
-    bool read = file_open(&file, &opener, node, err) && bag_read_facts(&file.source, facts, err);
+    bool read = file_open(&file, &opener, node, err) && bag_read_facts(&file.stream, facts, err);
     file_close(&file);
     opener_close(&opener);
     return read;
@@ -37,7 +38,7 @@ static void read_tag_file(struct run *run, const struct supplier *supplier, stru
     bool read = read_facts(run, supplier, node, facts, &err);
     run_lock(run);
     if (!read)
-        set_failure(run, node, err.text);
+        run_set_failure(run, node, err.text);
     else if (facts->is_bag)
         node->role = ROLE_BAG_TAG;
     if (facts->is_bag)
@@ -45,7 +46,7 @@ static void read_tag_file(struct run *run, const struct supplier *supplier, stru
     run_unlock(run);
 }
 
-void bag_open(struct pass *pass, const struct supplier *supplier, struct node *folder)
+void bag_open(struct request_state *pass, const struct supplier *supplier, struct node *folder)
 {
     struct run *run = pass->run;
     struct node *declaration = node_child(folder, span_of("bagit.txt")),
@@ -59,9 +60,9 @@ void bag_open(struct pass *pass, const struct supplier *supplier, struct node *f
     if (!facts.has_oxum || !info || run->options.tree.excludes.count)
         return;
     run_lock(run);
-    struct branch *branch = branch_of(run, folder);
-    branch->bag = arena_alloc(&run->arena, sizeof facts);
-    *branch->bag = facts;
+    struct folder_state *state = folder_state_of(run, folder);
+    state->bag = arena_alloc(&run->arena, sizeof facts);
+    *state->bag = facts;
     PUSH(run->bags, folder);
     run_unlock(run);
 }
@@ -71,12 +72,12 @@ struct payload {
     bool explained;
 };
 
-static void weigh(void *context, struct node *node)
+static void sum_payload(void *context, struct node *node)
 {
     struct payload *payload = context;
     if (node->kind == NODE_FOLDER) {
-        payload->explained |=
-            !node->note || !node->note->branch || !node->note->branch->wanted || node->status == STATUS_ERROR;
+        payload->explained |= !node->details || !node->details->folder || !node->details->folder->wanted ||
+                              node->status == STATUS_ERROR;
         return;
     }
     payload->explained |= node->kind != NODE_FILE || node->status == STATUS_MISMATCH;
@@ -90,21 +91,21 @@ static void weigh(void *context, struct node *node)
  * unlisted file already explains is not reported twice. */
 void bag_check_oxum(struct run *run, struct node *folder)
 {
-    const struct bag_facts *facts = folder->note->branch->bag;
+    const struct bag_facts *facts = folder->details->folder->bag;
     struct node *data = node_child(folder, span_of("data")),
                 *info = node_child(folder, span_of("bag-info.txt"));
     struct payload payload = { 0 };
     if (!data || !info->status || info->flags & NODE_SKIPPED)
         return;
-    weigh(&payload, data);
-    run_visit(data, weigh, &payload);
+    sum_payload(&payload, data);
+    run_visit(data, sum_payload, &payload);
     if (payload.explained || (payload.files == facts->oxum_files && payload.bytes == facts->oxum_bytes) ||
         (payload.listed_files == facts->oxum_files && payload.listed_bytes == facts->oxum_bytes))
         return;
     char *text = xformat("Payload-Oxum promises %" PRId64 " bytes in %" PRId64
                          " files, but data/ holds %" PRId64 " bytes in %" PRId64,
                          facts->oxum_bytes, facts->oxum_files, payload.bytes, payload.files);
-    note_of(run, info)->discord = arena_text(&run->arena, text);
+    node_details_of(run, info)->bag_mismatch = arena_text(&run->arena, text);
     free(text);
-    set_status(run, info, judge(run, info));
+    run_set_status(run, info, judge(run, info));
 }

@@ -4,9 +4,9 @@
 #include <string.h>
 
 struct facts {
-    const struct inquiry *inquiry;
+    const struct evidence_request *request;
     const struct evidence *evidence;
-    const struct kind *promised; /* may be NULL */
+    const struct file_type *promised; /* may be NULL */
     struct span head, tail;
     bool size_agrees;
 };
@@ -24,7 +24,7 @@ static bool has_zero_tail(const struct facts *facts)
 {
     const struct evidence *evidence = facts->evidence;
     int64_t zeros = evidence->zero_tail;
-    if (span_among(path_extension(span_of(facts->inquiry->name)), "iso img raw vhd vmdk") &&
+    if (span_among_nocase(path_extension(span_of(facts->request->name)), "iso img raw vhd vmdk") &&
         zeros < evidence->size / 2)
         return false;
     if (is_tar(facts->head))
@@ -51,11 +51,11 @@ static bool has_bzip2_end_mark(struct span tail)
 static bool has_trailer(const struct facts *facts)
 {
     struct span tail = facts->tail;
-    if (facts->evidence->packing == PACKING_XZ)
-        return span_ends(tail, "YZ");
-    if (facts->evidence->packing == PACKING_BZIP2)
+    if (facts->evidence->compression == COMPRESSION_XZ)
+        return span_ends_nocase(tail, "YZ");
+    if (facts->evidence->compression == COMPRESSION_BZIP2)
         return has_bzip2_end_mark(tail);
-    if (facts->evidence->packing != PACKING_GZIP || tail.length < 18)
+    if (facts->evidence->compression != COMPRESSION_GZIP || tail.length < 18)
         return false;
     const uint8_t *end = (const uint8_t *)tail.at + tail.length - 4;
     int64_t stated = (int64_t)end[0] | (int64_t)end[1] << 8 | (int64_t)end[2] << 16 | (int64_t)end[3] << 24;
@@ -74,7 +74,7 @@ static bool zip_has_end_record(struct span tail)
 static bool is_truncated(const struct facts *facts, struct buffer *reason)
 {
     const struct evidence *evidence = facts->evidence;
-    int64_t listed = facts->inquiry->expected_size;
+    int64_t listed = facts->request->expected_size;
     if (listed > evidence->size) {
         buffer_format(reason, "only %s of the listed %s bytes arrived", label_count(evidence->size).text,
                       label_count(listed).text);
@@ -84,7 +84,7 @@ static bool is_truncated(const struct facts *facts, struct buffer *reason)
         return false;
     if (evidence->unpack_fault == UNPACK_CUT_SHORT && !has_trailer(facts))
         buffer_format(reason, "the %s stream stops early: the transfer was cut short",
-                      packing_name(evidence->packing));
+                      compression_name(evidence->compression));
     else if (is_zip(facts->head) && !zip_has_end_record(facts->tail))
         buffer_text(reason, "the zip archive stops before its directory: the transfer was cut short");
     else
@@ -96,11 +96,11 @@ static bool is_error_page(const struct facts *facts, struct buffer *reason)
 {
     struct buffer page = { 0 };
     bool may_be_page =
-        span_among(path_extension(span_of(facts->inquiry->name)), "html htm xhtml php asp aspx jsp");
+        span_among_nocase(path_extension(span_of(facts->request->name)), "html htm xhtml php asp aspx jsp");
     bool found =
         !facts->size_agrees &&
         error_page_describe(facts->head, facts->evidence->size == (int64_t)facts->head.length, &page) &&
-        !(may_be_page && span_starts(span_of(page.data), "a web page"));
+        !(may_be_page && span_starts_nocase(span_of(page.data), "a web page"));
     if (found)
         buffer_format(reason, "this is %s, not %s: download it again", page.data,
                       facts->promised ? facts->promised->noun : "the file itself");
@@ -111,7 +111,7 @@ static bool is_error_page(const struct facts *facts, struct buffer *reason)
 static bool is_lfs_pointer(const struct facts *facts, struct buffer *reason)
 {
     if (facts->size_agrees || facts->evidence->size > 1024 ||
-        !span_starts(facts->head, "version https://git-lfs.github.com/spec/"))
+        !span_starts_nocase(facts->head, "version https://git-lfs.github.com/spec/"))
         return false;
     buffer_text(reason, "this is a Git LFS pointer, not the file: fetch it with git lfs pull");
     return true;
@@ -136,9 +136,9 @@ static bool is_compressed(const struct facts *facts, struct buffer *reason)
 
 static bool is_wrong_type(const struct facts *facts, struct buffer *reason)
 {
-    const struct kind *found = kind_of_content(facts->head);
-    if (facts->promised ? kind_fits(facts->promised, facts->head)
-                        : !found || !is_text_name(facts->inquiry->name))
+    const struct file_type *found = file_type_of_content(facts->head);
+    if (facts->promised ? file_type_fits(facts->promised, facts->head)
+                        : !found || !file_type_is_text(facts->request->name))
         return false;
     struct buffer type = { 0 };
     content_type(facts->head, &type);
@@ -171,15 +171,15 @@ static bool (*const tests[])(const struct facts *facts, struct buffer *reason) =
     [CAUSE_ZERO_FILLED] = is_zero_filled,
 };
 
-static struct facts facts_of(const struct inquiry *inquiry, const struct evidence *evidence)
+static struct facts facts_of(const struct evidence_request *request, const struct evidence *evidence)
 {
     return (struct facts){
-        inquiry,
+        request,
         evidence,
-        kind_of_name(inquiry->name),
+        file_type_of_name(request->name),
         { evidence->head.data, evidence->head.length },
         { evidence->tail.data, evidence->tail.length },
-        inquiry->expected_size == evidence->size,
+        request->expected_size == evidence->size,
     };
 }
 
@@ -191,10 +191,10 @@ static enum cause first_cause(const struct facts *facts, enum cause from, struct
     return CAUSE_NONE;
 }
 
-enum cause evidence_cause(const struct inquiry *inquiry, const struct evidence *evidence,
+enum cause evidence_cause(const struct evidence_request *request, const struct evidence *evidence,
                           struct buffer *reason)
 {
-    struct facts facts = facts_of(inquiry, evidence);
+    struct facts facts = facts_of(request, evidence);
     enum cause cause = first_cause(&facts, CAUSE_EMPTY, reason);
     /* An error page is short too, and that is the less useful thing to know about it. */
     struct buffer more = { 0 };
@@ -204,18 +204,18 @@ enum cause evidence_cause(const struct inquiry *inquiry, const struct evidence *
     return cause;
 }
 
-void evidence_flaw(const struct inquiry *inquiry, const struct evidence *evidence, struct buffer *reason,
-                   enum cause *cause)
+void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
+                         struct buffer *reason, enum cause *cause)
 {
-    struct inquiry unsized = *inquiry;
+    struct evidence_request unsized = *request;
     unsized.expected_size = -1;
     struct facts facts = facts_of(&unsized, evidence);
-    const struct kind *promised = facts.promised;
+    const struct file_type *promised = facts.promised;
     bool old_tar = promised && promised->offset && evidence->size && evidence->size % 512 == 0 &&
                    evidence->zero_tail >= 512;
-    bool impostor = promised && promised->archive && !old_tar && kind_of_content(facts.head) != promised &&
-                    !evidence->packing;
-    if (!evidence->unpack_fault && !evidence->flaw.length && !impostor)
+    bool impostor = promised && promised->archive && !old_tar &&
+                    file_type_of_content(facts.head) != promised && !evidence->compression;
+    if (!evidence->unpack_fault && !evidence->deep_error.length && !impostor)
         return;
     *cause = first_cause(&facts, CAUSE_EMPTY, reason);
     if (*cause)
@@ -223,5 +223,5 @@ void evidence_flaw(const struct inquiry *inquiry, const struct evidence *evidenc
     if (impostor)
         buffer_format(reason, "this is not %s as its name says", promised->noun);
     else
-        buffer_text(reason, evidence->unpack_fault ? evidence->unpack_error.text : evidence->flaw.data);
+        buffer_text(reason, evidence->unpack_fault ? evidence->unpack_error.text : evidence->deep_error.data);
 }

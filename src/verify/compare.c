@@ -13,7 +13,7 @@ static const struct notice_topic empty_folder = { NOTICE_NOT_COPIED, "the copy l
                                                "original" };
 
 struct pairing {
-    struct pass *pass;
+    struct request_state *pass;
     struct nodes originals;
     struct sidecar *sidecar;
     struct opener in_source, in_copy;
@@ -24,19 +24,19 @@ static void collect(void *context, struct node *node)
     PUSH(((struct pairing *)context)->originals, node);
 }
 
-struct node *compare_twin(struct run *run, const char *path)
+struct node *compare_counterpart(struct run *run, const char *path)
 {
     struct node *node = run->tree->root;
     for (struct span rest = span_of(path); rest.length;) {
         struct span name = span_to(rest, span_index(rest, '/'));
-        struct node *child = node_is_listed(node) ? node_child(node, name) : NULL;
+        struct node *child = node_is_scanned(node) ? node_child(node, name) : NULL;
         bool last = name.length == rest.length;
         if (child && child->excluded)
             return child;
-        if (!child || (!last && (!node_is_listed(child) || node_problem(child)))) {
-            struct node *barrier = child ? child : node, *absent = absent_node(run, node, rest.at);
+        if (!child || (!last && (!node_is_scanned(child) || node_problem(child)))) {
+            struct node *barrier = child ? child : node, *absent = run_absent_node(run, node, rest.at);
             if (node_problem(barrier) && (barrier->kind == NODE_FOLDER || barrier->kind == NODE_FAULTY))
-                set_failure(run, absent, node_problem(barrier));
+                run_set_failure(run, absent, node_problem(barrier));
             return absent;
         }
         node = child;
@@ -48,7 +48,7 @@ struct node *compare_twin(struct run *run, const char *path)
 static void fail_for_source(struct run *run, struct node *node, const char *why)
 {
     char *text = xformat("in the source: %s", why);
-    set_failure(run, node, text);
+    run_set_failure(run, node, text);
     free(text);
 }
 
@@ -77,14 +77,14 @@ static void compare_structure(struct run *run, const struct node *original, stru
     bool is_there = copy && copy->kind == original->kind;
     if (original->kind == NODE_SPECIAL) {
         if (is_there && !strcmp(node_problem(original), node_problem(copy)))
-            note_of(run, copy)->twin = (struct node *)original;
+            node_details_of(run, copy)->counterpart = (struct node *)original;
         else
-            add_notice(run, original, &special_file);
+            run_add_notice(run, original, &special_file);
     } else if (is_there && is_link(original) != is_link(copy)) {
-        add_notice(run, copy, is_link(original) ? &link_followed : &link_made);
+        run_add_notice(run, copy, is_link(original) ? &link_followed : &link_made);
     } else if (!is_there && original->kind == NODE_FOLDER &&
-               !(node_is_listed(original) && original->extra->child_count)) {
-        add_notice(run, original, is_link(original) ? &folder_link : &empty_folder);
+               !(node_is_scanned(original) && original->extra->child_count)) {
+        run_add_notice(run, original, is_link(original) ? &folder_link : &empty_folder);
     }
 }
 
@@ -92,29 +92,29 @@ static void compare_structure(struct run *run, const struct node *original, stru
 static void pair(struct pairing *pairing, struct node *original, struct node *copy, bool same_file)
 {
     struct run *run = pairing->pass->run;
-    note_of(run, copy)->twin = original;
+    node_details_of(run, copy)->counterpart = original;
     if (node_problem(original)) {
         fail_for_source(run, copy, node_problem(original));
     } else if (same_file) {
-        set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
+        run_set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
     } else {
         bool sized = !(original->extra && original->extra->sequential);
-        add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
+        node_add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
         pairing->sidecar->counts.claims++;
         if (copy->kind == NODE_FILE)
             copy->flags |= NODE_AWAITED;
     }
     if (!copy->status)
-        PUSH(pairing->pass->reached, copy);
+        PUSH(pairing->pass->claimed, copy);
 }
 
-void compare_pair_up(struct pass *pass)
+void compare_pair_up(struct request_state *pass)
 {
     struct run *run = pass->run, *source = run->source;
     bool of_files = pass->request.detached.count;
     const char *file = run->options.source;
     run_request(source, &(struct request){ .folder = of_files ? NULL : "",
-                                           .deep = true,
+                                           .recursive = true,
                                            .detached = { &file, of_files, 1 } });
     while (!run_wait(source, 60))
         continue;
@@ -137,14 +137,14 @@ void compare_pair_up(struct pass *pass)
             original->kind != NODE_SPECIAL && (original->kind != NODE_FOLDER || node_problem(original));
         run_lock(run);
         if (!i) {
-            pairing.sidecar = sidecar_new(run, run->options.source);
+            pairing.sidecar = run_new_sidecar(run, run->options.source);
             pairing.sidecar->format = "source";
             PUSH(run->sidecars, pairing.sidecar);
         }
         if (!of_files && original->parent)
             compare_structure(run, original, found);
-        if (has_content && (!of_files || pass->admitted.count))
-            pair(&pairing, original, of_files ? pass->admitted.items[0] : compare_twin(run, path.data),
+        if (has_content && (!of_files || pass->added.count))
+            pair(&pairing, original, of_files ? pass->added.items[0] : compare_counterpart(run, path.data),
                  same_file);
         run_unlock(run);
     }
@@ -155,75 +155,74 @@ void compare_pair_up(struct pass *pass)
 }
 
 /* Both locked. A file that the copy lacks is read only if an extra one there could be it, renamed. */
-static size_t ask_source(struct pass *pass)
+static size_t ask_source(struct request_state *pass)
 {
     struct run *run = pass->run, *source = run->source;
     struct map extra_sizes = { 0 };
     size_t asked = 0;
-    EACH (i, pass->admitted) {
-        int64_t size = pass->admitted.items[i]->size;
-        if (!pass->admitted.items[i]->claims && pass->admitted.items[i]->kind == NODE_FILE &&
-            !run->sample.count)
+    EACH (i, pass->added) {
+        int64_t size = pass->added.items[i]->size;
+        if (!pass->added.items[i]->claims && pass->added.items[i]->kind == NODE_FILE && !run->sample.count)
             *map_put(&extra_sizes, &size, sizeof size) = run;
     }
-    EACH (i, pass->admitted) {
-        struct node *copy = pass->admitted.items[i],
-                    *original = copy->claims && copy->note ? copy->note->twin : NULL;
+    EACH (i, pass->added) {
+        struct node *copy = pass->added.items[i],
+                    *original = copy->claims && copy->details ? copy->details->counterpart : NULL;
         int64_t size = original ? original->size : 0;
         if (copy->flags & NODE_SKIPPED && copy->flags & NODE_AWAITED) {
             copy->flags &= ~NODE_AWAITED;
-            settle(run, copy);
+            schedule_update(run, copy);
         }
         if (!original || !(copy->flags & NODE_AWAITED ||
                            (copy->status == STATUS_MISSING && map_get(&extra_sizes, &size, sizeof size))))
             continue;
-        note_of(source, original)->twin = copy;
-        add_need(source, original, method_of(ALG_SHA256));
+        node_details_of(source, original)->counterpart = copy;
+        schedule_add_method(source, original, method_of(ALG_SHA256));
         if (!(original->flags & (NODE_QUEUED | NODE_BUSY))) /* recalled, or cancelled */
-            PUSH(source->twin_reads, original);
+            PUSH(source->finished_reads, original);
         asked++;
     }
     map_free(&extra_sizes);
-    feed_pool(source);
+    schedule_submit(source);
     return asked;
 }
 
 /* Both locked. */
 static void deliver(struct run *run, const struct node *original)
 {
-    struct node *copy = original->note->twin;
-    struct spelled listed = { .guessed = false };
+    struct node *copy = original->details->counterpart;
+    struct parsed_digest listed = { .guessed = false };
     if (node_digest(original, method_of(ALG_SHA256), &listed.digest)) {
         copy->claims = NULL; /* the size alone */
-        add_claims(copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
-        if (original->note->read_at && !copy->note->read_at)
-            copy->note->read_at = original->note->read_at;
+        node_add_claims(copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
+        if (original->details->read_at && !copy->details->read_at)
+            copy->details->read_at = original->details->read_at;
     } else if (copy->kind == NODE_FILE) {
-        fail_for_source(run, copy, original->note->failure ? original->note->failure : "not read");
+        fail_for_source(run, copy, original->details->failure ? original->details->failure : "not read");
     }
     copy->flags &= ~NODE_AWAITED;
-    settle(run, copy);
+    schedule_update(run, copy);
 }
 
-void compare_collect(struct pass *pass)
+void compare_collect(struct request_state *pass)
 {
     struct run *run = pass->run, *source = run->source;
     run_lock(run);
     run_lock(source);
     for (size_t awaited = ask_source(pass); awaited;) {
-        EACH (i, source->twin_reads)
-            deliver(run, source->twin_reads.items[i]);
-        awaited -= source->twin_reads.count;
-        source->twin_reads.count = 0;
-        feed_pool(run);
+        EACH (i, source->finished_reads)
+            deliver(run, source->finished_reads.items[i]);
+        awaited -= source->finished_reads.count;
+        source->finished_reads.count = 0;
+        schedule_submit(run);
         run_unlock(run);
-        while (awaited && !source->twin_reads.count)
+        while (awaited && !source->finished_reads.count)
             pthread_cond_wait(&source->changed, &source->lock);
         run_unlock(source);
         run_lock(run);
         run_lock(source);
     }
     run_unlock(source);
-    feed_pool(run);
+    schedule_submit(run);
     run_unlock(run);
 }

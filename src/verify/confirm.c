@@ -15,7 +15,7 @@ struct side {
 struct confirmation {
     struct run *run; /* that has the verdicts */
     struct side sides[2];
-    struct crew *crew;
+    struct thread_pool *workers;
     VECTOR(struct own_file) written;
     atomic_size_t progress;
 };
@@ -23,12 +23,12 @@ struct confirmation {
 /* Locked. The node need not have been asked about. */
 static void withdraw(struct run *run, struct node *node, const char *why)
 {
-    if (node->note && node->note->failure)
+    if (node->details && node->details->failure)
         return;
-    set_failure(run, node, why);
-    node->note->cause = CAUSE_NONE;
+    run_set_failure(run, node, why);
+    node->details->cause = CAUSE_NONE;
     node->flags |= NODE_PLANNED;
-    set_status(run, node, STATUS_ERROR);
+    run_set_status(run, node, STATUS_ERROR);
 }
 
 static const char *change_of(uint64_t stamp)
@@ -57,17 +57,17 @@ static void report(const struct side *side, struct node *node, const char *name,
     struct run *run = side->confirmation->run;
     run_lock(run);
     if (side->run == run) {
-        withdraw(run, name ? absent_node(run, node, name) : node, why);
+        withdraw(run, name ? run_absent_node(run, node, name) : node, why);
     } else {
         struct buffer path = { 0 };
         if (name)
             node_path_of_name(&path, node, name);
         else
             node_path(&path, node, NULL);
-        struct node *twin = compare_twin(run, path.data);
+        struct node *counterpart = compare_counterpart(run, path.data);
         char *text = xformat("in the source: %s", why);
-        if (!twin->excluded)
-            withdraw(run, twin, text);
+        if (!counterpart->excluded)
+            withdraw(run, counterpart, text);
         free(text);
         buffer_free(&path);
     }
@@ -105,8 +105,8 @@ static void check_nodes(void *context, void *item, size_t count)
     struct opener opener = { .tree = side->run->tree };
     for (size_t i = 0; i < count; i++) {
         struct node *node = nodes[i];
-        if (node_is_listed(node) && !node_problem(node) && !node->excluded)
-            crew_add(side->confirmation->crew, check_folder, side, node, 1);
+        if (node_is_scanned(node) && !node_problem(node) && !node->excluded)
+            thread_pool_add(side->confirmation->workers, check_folder, side, node, 1);
         uint64_t now = stamps[i] ? file_current_stamp(&opener, node) : 0;
         /* A read that ended meanwhile may have seen the file as it is now. */
         if (now != stamps[i] && now != node->stamp &&
@@ -146,15 +146,15 @@ static void check_folder(void *context, void *item, size_t count)
     (void)count;
     struct side *side = context;
     struct node *folder = item;
-    crew_share(side->confirmation->crew, check_nodes, side, folder->extra->children,
-               folder->extra->child_count, MIN(task_step(side->run), NODES_PER_TASK));
+    thread_pool_add_batches(side->confirmation->workers, check_nodes, side, folder->extra->children,
+                            folder->extra->child_count, MIN(walk_batch_size(side->run), NODES_PER_TASK));
     run_lock(side->run);
-    const struct branch *branch = folder->note ? folder->note->branch : NULL;
-    struct relisting job = { side, folder, { .tree = side->run->tree }, branch && branch->wanted };
-    bool searched = branch && branch->searched;
+    const struct folder_state *state = folder->details ? folder->details->folder : NULL;
+    struct relisting job = { side, folder, { .tree = side->run->tree }, state && state->wanted };
+    bool searched = state && state->searched;
     run_unlock(side->run);
     struct error err;
-    int errnum = job.wanted || searched ? tree_list_again(side->run->tree, folder, check_name, &job) : 0;
+    int errnum = job.wanted || searched ? tree_scan_again(side->run->tree, folder, check_name, &job) : 0;
     if (errnum) {
         error_set(&err, errnum, "the folder can no longer be listed");
         report(side, folder, NULL, err.text);
@@ -170,8 +170,8 @@ static void check_tree(void *context, void *item, size_t count)
     struct node *root = side->run->tree->root;
     if (!tree_is_in_place(side->run->tree))
         report(side, root, NULL, "the folder has been moved or replaced since it was read");
-    if (node_is_listed(root) && !node_problem(root))
-        crew_add(side->confirmation->crew, check_folder, side, root, 1);
+    if (node_is_scanned(root) && !node_problem(root))
+        thread_pool_add(side->confirmation->workers, check_folder, side, root, 1);
     struct nodes detached = { 0 };
     run_lock(side->run);
     const struct nodes *extras = node_extras(root);
@@ -188,7 +188,8 @@ struct confirmation *confirmation_start(struct run *run, const struct own_file *
 {
     struct confirmation *confirmation = xcalloc(1, sizeof *confirmation);
     confirmation->run = run;
-    confirmation->crew = crew_new(MAX(run->budget.walkers, run->source ? run->source->budget.walkers : 0));
+    confirmation->workers =
+        thread_pool_new(MAX(run->budget.walkers, run->source ? run->source->budget.walkers : 0));
     run_lock(run);
     for (size_t i = 0; i < written_count; i++)
         PUSH(confirmation->written, (struct own_file){ written[i].device, written[i].inode,
@@ -197,18 +198,18 @@ struct confirmation *confirmation_start(struct run *run, const struct own_file *
     run_unlock(run);
     for (struct side *side = confirmation->sides; run; run = run->source, side++) {
         *side = (struct side){ confirmation, run };
-        crew_add(confirmation->crew, check_tree, side, NULL, 0);
+        thread_pool_add(confirmation->workers, check_tree, side, NULL, 0);
     }
     return confirmation;
 }
 
 bool confirmation_wait(struct confirmation *confirmation, double seconds)
 {
-    if (confirmation->crew && crew_wait_for(confirmation->crew, seconds)) {
-        crew_free(confirmation->crew);
-        confirmation->crew = NULL;
+    if (confirmation->workers && thread_pool_wait_for(confirmation->workers, seconds)) {
+        thread_pool_free(confirmation->workers);
+        confirmation->workers = NULL;
     }
-    return !confirmation->crew;
+    return !confirmation->workers;
 }
 
 size_t confirmation_progress(const struct confirmation *confirmation)
@@ -218,7 +219,7 @@ size_t confirmation_progress(const struct confirmation *confirmation)
 
 void confirmation_free(struct confirmation *confirmation)
 {
-    crew_free(confirmation->crew);
+    thread_pool_free(confirmation->workers);
     free(confirmation->written.items);
     free(confirmation);
 }

@@ -11,28 +11,28 @@ bool discover_wants(struct run *run, struct node *node)
     return first;
 }
 
-static void search(struct pass *pass, struct opener *opener, struct node *node)
+static void search(struct request_state *pass, struct opener *opener, struct node *node)
 {
     struct run *run = pass->run;
     if (node->excluded || run->throttle.cancelled)
         return;
     tree_inspect(run->tree, &node, 1);
-    if (!task_is_written_off() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
+    if (!task_is_abandoned() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
         load_sidecar(pass, opener, node, false);
 }
 
 bool discover_by_name(const struct node *node)
 {
     return sidecar_name_of(node->name).naming ||
-           (is_bag_list(node->name) && node_child(node->parent, span_of("bagit.txt")));
+           (bag_is_list_name(node->name) && node_child(node->parent, span_of("bagit.txt")));
 }
 
 static void search_named(void *context, void *item, size_t count)
 {
-    struct pass *pass = context;
+    struct request_state *pass = context;
     struct node **nodes = item;
     struct opener opener = { .tree = pass->run->tree };
-    for (size_t i = 0; i < count && !task_is_written_off(); i++)
+    for (size_t i = 0; i < count && !task_is_abandoned(); i++)
         if (discover_by_name(nodes[i]))
             search(pass, &opener, nodes[i]);
     opener_close(&opener);
@@ -40,14 +40,14 @@ static void search_named(void *context, void *item, size_t count)
 
 static void search_all(void *context, void *item, size_t count)
 {
-    struct pass *pass = context;
+    struct request_state *pass = context;
     struct opener opener = { .tree = pass->run->tree };
-    for (size_t i = 0; i < count && !task_is_written_off(); i++)
+    for (size_t i = 0; i < count && !task_is_abandoned(); i++)
         search(pass, &opener, ((struct node **)item)[i]);
     opener_close(&opener);
 }
 
-struct nodes discover_unlisted(struct pass *pass)
+struct nodes discover_unlisted(struct request_state *pass)
 {
     struct run *run = pass->run;
     struct nodes unlisted = { 0 };
@@ -56,21 +56,22 @@ struct nodes discover_unlisted(struct pass *pass)
         const struct node_extra *folder = pass->folders.items[f]->extra;
         for (size_t i = 0; i < folder->child_count; i++) {
             struct node *node = folder->children[i];
-            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) && !has_digest_claim(node))
+            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) && !node_has_digest_claim(node))
                 PUSH(unlisted, node);
         }
-        breathe(run, f);
+        run_yield_lock(run, f);
     }
     run_unlock(run);
     return unlisted;
 }
 
-static void search_unlisted(struct pass *pass)
+static void search_unlisted(struct request_state *pass)
 {
     struct run *run = pass->run;
     struct nodes unlisted = discover_unlisted(pass);
-    crew_share(run->walkers, search_all, pass, unlisted.items, unlisted.count, MIN(task_step(run), 32));
-    wait_for_walkers(run);
+    thread_pool_add_batches(run->walkers, search_all, pass, unlisted.items, unlisted.count,
+                            MIN(walk_batch_size(run), 32));
+    walk_wait(run);
     free(unlisted.items);
 }
 
@@ -90,13 +91,13 @@ static struct node *node_for_list(struct run *run, const char *path)
         return node;
     node = tree_detached_file(run->tree, path);
     run_lock(run);
-    struct branch *root = branch_of(run, run->tree->root);
+    struct folder_state *root = folder_state_of(run, run->tree->root);
     PUSH(root->extras, node);
     run_unlock(run);
     return node;
 }
 
-static void load_given_lists(struct pass *pass)
+static void load_given_lists(struct request_state *pass)
 {
     struct run *run = pass->run;
     struct opener opener = { .tree = run->tree };
@@ -112,21 +113,21 @@ static void load_given_lists(struct pass *pass)
     opener_close(&opener);
 }
 
-void discover_conclude(struct pass *pass)
+void discover_finish(struct request_state *pass)
 {
     struct run *run = pass->run;
     run_lock(run);
-    stand_ins_review(pass);
+    relocations_review(pass);
     /* A file that is only named like a checksum file is data if a list covers it. */
     EACH (i, run->left_out) {
         struct node *node = run->left_out.items[i];
-        if (node->role == ROLE_SET_ASIDE && node->note->has_no_entries && has_digest_claim(node))
+        if (node->role == ROLE_IGNORED_LIST && node->details->has_no_entries && node_has_digest_claim(node))
             node->role = ROLE_DATA;
     }
     run_unlock(run);
 }
 
-void discover_sidecars(struct pass *pass)
+void discover_sidecars(struct request_state *pass)
 {
     struct run *run = pass->run;
     if (pass->request.expected)
@@ -136,9 +137,10 @@ void discover_sidecars(struct pass *pass)
     load_given_lists(pass);
     EACH (i, pass->folders) {
         const struct node_extra *folder = pass->folders.items[i]->extra;
-        crew_share(run->walkers, search_named, pass, folder->children, folder->child_count, task_step(run));
+        thread_pool_add_batches(run->walkers, search_named, pass, folder->children, folder->child_count,
+                                walk_batch_size(run));
     }
-    wait_for_walkers(run);
+    walk_wait(run);
     search_unlisted(pass);
-    discover_conclude(pass);
+    discover_finish(pass);
 }

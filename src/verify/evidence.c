@@ -17,8 +17,8 @@ static int64_t unpack_limit(int64_t size, bool only_for_cause)
 
 /* A source that hashes and measures what passes through it. */
 struct tap {
-    struct source source;
-    struct source *from;
+    struct stream stream;
+    struct stream *from;
     VECTOR(struct hasher) hashers;
     int64_t size, zero_tail;
     struct buffer *tail; /* optional */
@@ -70,9 +70,9 @@ static void keep_tail(struct buffer *tail, struct span data)
     buffer_add(tail, data.at, data.length);
 }
 
-static ssize_t read_tapped(struct source *source, void *data, size_t size, struct error *err)
+static ssize_t read_tapped(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct tap *tap = (struct tap *)source;
+    struct tap *tap = (struct tap *)stream;
     ssize_t got = tap->from->read(tap->from, data, size, err);
     struct span bytes = { data, got > 0 ? (size_t)got : 0 };
     EACH (i, tap->hashers)
@@ -95,9 +95,9 @@ static void tap_add(struct tap *tap, struct method method)
     hasher_start(&tap->hashers.items[tap->hashers.count - 1], method);
 }
 
-static void tap_open(struct tap *tap, struct source *from, const struct methods *methods, bool unpacked)
+static void tap_open(struct tap *tap, struct stream *from, const struct methods *methods, bool unpacked)
 {
-    *tap = (struct tap){ .source = { read_tapped }, .from = from };
+    *tap = (struct tap){ .stream = { read_tapped }, .from = from };
     EACH (i, *methods)
         if (methods->items[i].unpacked == unpacked)
             tap_add(tap, methods->items[i]);
@@ -133,46 +133,48 @@ static void check_tar_and_drain(struct reader *reader, const struct tap *tap, bo
 {
     bool tar = deep && is_tar(reader_peek(reader, 512));
     if (tar)
-        tar_check(&reader->source, &evidence->flaw);
+        tar_check(&reader->stream, &evidence->deep_error);
     drain(reader);
-    if (tar && !evidence->flaw.length && tap->zero_tail < 512)
-        buffer_text(&evidence->flaw, "the tar archive stops early");
+    if (tar && !evidence->deep_error.length && tap->zero_tail < 512)
+        buffer_text(&evidence->deep_error, "the tar archive stops early");
 }
 
-static bool wants_unpacked_digests(const struct inquiry *inquiry)
+static bool wants_unpacked_digests(const struct evidence_request *request)
 {
     bool wanted = false;
-    EACH (i, inquiry->methods)
-        wanted |= inquiry->methods.items[i].unpacked;
+    EACH (i, request->methods)
+        wanted |= request->methods.items[i].unpacked;
     return wanted;
 }
 
 /* Only a digest that is long enough not to match by chance is evidence of anything. */
-static bool is_telling(const struct digest *expected)
+static bool is_distinctive(const struct digest *expected)
 {
     return expected->method.length >= 4 && !expected->method.unpacked &&
            expected->method.algorithm != ALG_ETAG;
 }
 
-static void unpack(struct reader *packed, int64_t size, const struct inquiry *inquiry,
+static void unpack(struct reader *packed, int64_t size, const struct evidence_request *request,
                    struct evidence *evidence)
 {
-    bool only_for_cause = !inquiry->deep && !wants_unpacked_digests(inquiry);
-    struct unpacker *unpacker = unpacker_open(packed, evidence->packing, unpack_limit(size, only_for_cause));
+    bool only_for_cause = !request->deep && !wants_unpacked_digests(request);
+    struct unpacker *unpacker =
+        unpacker_open(packed, evidence->compression, unpack_limit(size, only_for_cause));
     struct tap tap;
-    tap_open(&tap, unpacker_source(unpacker), &inquiry->methods, true);
-    bool trial = inquiry->for_cause && is_telling(&inquiry->expected) && evidence->packing == PACKING_GZIP;
+    tap_open(&tap, unpacker_stream(unpacker), &request->methods, true);
+    bool trial =
+        request->for_cause && is_distinctive(&request->expected) && evidence->compression == COMPRESSION_GZIP;
     if (trial)
-        tap_add(&tap, inquiry->expected.method);
+        tap_add(&tap, request->expected.method);
     struct reader reader;
-    reader_open(&reader, &tap.source);
-    check_tar_and_drain(&reader, &tap, inquiry->deep, evidence);
+    reader_open(&reader, &tap.stream);
+    check_tar_and_drain(&reader, &tap, request->deep, evidence);
     evidence->unpack_fault = unpacker_fault(unpacker);
     evidence->unpack_error = reader.error;
     evidence->unpacked_size = tap.size;
     if (trial)
         evidence->matches_unpacked =
-            finishes_as(&tap.hashers.items[--tap.hashers.count], &inquiry->expected) && !reader.failed;
+            finishes_as(&tap.hashers.items[--tap.hashers.count], &request->expected) && !reader.failed;
     tap_close(&tap, evidence, !reader.failed);
     reader_close(&reader);
     unpacker_close(unpacker);
@@ -194,44 +196,46 @@ static void finish_converting(struct tap *tap, const struct digest *expected, st
     evidence->matches_as_crlf |= finishes_as(&tap->as_crlf_always, expected);
 }
 
-bool evidence_gather(struct file *file, const struct inquiry *inquiry, struct evidence *evidence,
+bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
                      struct error *err)
 {
     *evidence = (struct evidence){ 0 };
     struct tap tap;
-    tap_open(&tap, &file->source, &inquiry->methods, false);
-    tap.tail = inquiry->for_cause || inquiry->deep ? &evidence->tail : NULL;
-    if (inquiry->for_cause && is_telling(&inquiry->expected) &&
-        (!file->regular || inquiry->expected_size != file->size))
-        start_converting(&tap, inquiry->expected.method);
+    tap_open(&tap, &file->stream, &request->methods, false);
+    tap.tail = request->for_cause || request->deep ? &evidence->tail : NULL;
+    if (request->for_cause && is_distinctive(&request->expected) &&
+        (!file->regular || request->expected_size != file->size))
+        start_converting(&tap, request->expected.method);
     struct reader reader;
-    reader_open(&reader, &tap.source);
+    reader_open(&reader, &tap.stream);
     struct span head = span_to(reader_peek(&reader, EVIDENCE_HEAD_BYTES), EVIDENCE_HEAD_BYTES);
     buffer_add(&evidence->head, head.at, head.length);
-    if (inquiry->deep || inquiry->for_cause || wants_unpacked_digests(inquiry))
-        evidence->packing = packing_of_content(head);
-    if (!evidence->packing && wants_unpacked_digests(inquiry))
-        evidence->packing = packing_of_name(span_of(inquiry->name));
-    if (evidence->packing)
-        unpack(&reader, file->size, inquiry, evidence);
-    check_tar_and_drain(&reader, &tap, inquiry->deep && !evidence->packing, evidence);
+    if (request->deep || request->for_cause || wants_unpacked_digests(request))
+        evidence->compression = compression_of_content(head);
+    if (!evidence->compression && wants_unpacked_digests(request))
+        evidence->compression = compression_of_name(span_of(request->name));
+    if (evidence->compression)
+        unpack(&reader, file->size, request, evidence);
+    check_tar_and_drain(&reader, &tap, request->deep && !evidence->compression, evidence);
 
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;
     if (tap.converting)
-        finish_converting(&tap, &inquiry->expected, evidence);
+        finish_converting(&tap, &request->expected, evidence);
     tap_close(&tap, evidence, true);
     *err = reader.error;
     reader_close(&reader);
-    if (reader.failed || !inquiry->deep)
+    if (reader.failed || !request->deep)
         return !reader.failed;
     head = (struct span){ evidence->head.data, evidence->head.length };
     if (is_zip(head) && file->regular) {
         zip_check(file, unpack_limit(file->size, false), evidence);
         return file_check_end(file, err);
     }
-    const struct kind *kind = kind_of_content(head) ? kind_of_content(head) : kind_of_name(inquiry->name);
-    if (kind && kind->archive && !evidence->packing && !is_tar(head) && !span_starts(head, "PK\5\6"))
+    const struct file_type *kind =
+        file_type_of_content(head) ? file_type_of_content(head) : file_type_of_name(request->name);
+    if (kind && kind->archive && !evidence->compression && !is_tar(head) &&
+        !span_starts_nocase(head, "PK\5\6"))
         evidence->unchecked = &unknown_format;
     return true;
 }
@@ -240,6 +244,6 @@ void evidence_free(struct evidence *evidence)
 {
     buffer_free(&evidence->head);
     buffer_free(&evidence->tail);
-    buffer_free(&evidence->flaw);
+    buffer_free(&evidence->deep_error);
     free(evidence->digests.items);
 }

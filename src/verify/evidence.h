@@ -7,7 +7,7 @@
 #define EVIDENCE_HEAD_BYTES (16 * KIB)
 #define EVIDENCE_TAIL_BYTES (66 * KIB) /* a zip's end record, with the longest comment */
 
-struct inquiry {
+struct evidence_request {
     const char *name;
     struct methods methods;
     bool deep, for_cause;
@@ -21,45 +21,45 @@ struct evidence {
     VECTOR(struct digest) digests; /* the unpacked ones only if the stream was sound */
     bool matches_as_lf, matches_as_crlf, matches_unpacked;
 
-    enum packing packing; /* PACKING_NONE unless it was unpacked */
+    enum compression compression; /* COMPRESSION_NONE unless it was unpacked */
     enum unpack_fault unpack_fault;
     struct error unpack_error;
     int64_t unpacked_size;
-    struct buffer flaw;                   /* why an archive inside fails its own check */
+    struct buffer deep_error;             /* why an archive inside fails its own check */
     const struct notice_topic *unchecked; /* why --deep could not check all of it; NULL if it could */
 };
 
-bool evidence_gather(struct file *file, const struct inquiry *inquiry, struct evidence *evidence,
+bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
                      struct error *err);
 void evidence_free(struct evidence *evidence);
 
 /* The first cause that the evidence supports, with a sentence for the operator. */
-enum cause evidence_cause(const struct inquiry *inquiry, const struct evidence *evidence,
+enum cause evidence_cause(const struct evidence_request *request, const struct evidence *evidence,
                           struct buffer *reason);
 /* Under --deep: adds what is wrong with a file by its own account, if anything is. */
-void evidence_flaw(const struct inquiry *inquiry, const struct evidence *evidence, struct buffer *reason,
-                   enum cause *cause);
+void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
+                         struct buffer *reason, enum cause *cause);
 
 /* archive.c. These add to `flaw` if the archive fails its check. */
 bool is_tar(struct span head);
 bool is_zip(struct span head);
-void tar_check(struct source *source, struct buffer *flaw);
+void tar_check(struct stream *stream, struct buffer *deep_error);
 /* This uses the evidence's tail, and also says what it could not check. */
 void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *evidence);
 
 /* kinds.c: the kinds of file that a name promises and a signature proves. */
-struct kind {
+struct file_type {
     const char *extensions, *noun;
     size_t offset;
     struct span signature;
     bool archive;
 };
 
-const struct kind *kind_of_name(const char *name);
-const struct kind *kind_of_content(struct span head);
+const struct file_type *file_type_of_name(const char *name);
+const struct file_type *file_type_of_content(struct span head);
 /* Allowing for one flipped bit, which says nothing about the type. */
-bool kind_fits(const struct kind *kind, struct span head);
-bool is_text_name(const char *name);
+bool file_type_fits(const struct file_type *kind, struct span head);
+bool file_type_is_text(const char *name);
 size_t bits_apart(const char *a, const char *b, size_t length);
 
 #endif

@@ -5,14 +5,14 @@
 #include <string.h>
 
 struct examination {
-    struct node *node, *twin;
-    struct inquiry inquiry;
+    struct node *node, *counterpart;
+    struct evidence_request request;
     struct evidence evidence;
     bool failed;
     struct error error;
     uint64_t stamp;
-    enum cause cause, flaw_cause;
-    struct buffer reason, flaw;
+    enum cause cause, deep_cause;
+    struct buffer reason, deep_error;
     int64_t first_difference;
 };
 
@@ -26,12 +26,12 @@ static bool comes_before(const struct claim *a, const struct claim *b)
 static void prepare(struct run *run, struct examination *exam)
 {
     struct node *node = exam->node;
-    struct inquiry *inquiry = &exam->inquiry;
-    missing_methods(run, node, inquiry->for_cause, &inquiry->methods);
-    inquiry->name = node->name;
-    inquiry->deep = run->options.deep && !(node->flags & NODE_READ);
-    inquiry->expected_size = -1;
-    exam->twin = inquiry->for_cause && node->note ? node->note->twin : NULL;
+    struct evidence_request *request = &exam->request;
+    missing_methods(run, node, request->for_cause, &request->methods);
+    request->name = node->name;
+    request->deep = run->options.deep && !(node->flags & NODE_READ);
+    request->expected_size = -1;
+    exam->counterpart = request->for_cause && node->details ? node->details->counterpart : NULL;
     const struct claim *differing = NULL;
     bool any_agrees = false;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
@@ -40,13 +40,13 @@ static void prepare(struct run *run, struct examination *exam)
             method_is_available(claim_method(claim), NULL) && (!differing || comes_before(claim, differing)))
             differing = claim;
         if (!(claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB)))
-            inquiry->expected_size = MAX(inquiry->expected_size, claim->size);
+            request->expected_size = MAX(request->expected_size, claim->size);
     }
     if (differing) {
-        inquiry->expected.method = claim_method(differing);
-        memcpy(inquiry->expected.bytes, differing->bytes, differing->length);
+        request->expected.method = claim_method(differing);
+        memcpy(request->expected.bytes, differing->bytes, differing->length);
     } else if (any_agrees) {
-        inquiry->for_cause = false; /* the content is right, so it is the listed size that is wrong */
+        request->for_cause = false; /* the content is right, so it is the listed size that is wrong */
     }
 }
 
@@ -55,7 +55,7 @@ static bool read_fully(struct file *file, char *data, size_t size, size_t *lengt
     struct error err;
     ssize_t got = 1;
     for (*length = 0; *length < size &&
-                      (got = file->source.read(&file->source, data + *length, size - *length, &err)) > 0;)
+                      (got = file->stream.read(&file->stream, data + *length, size - *length, &err)) > 0;)
         *length += (size_t)got;
     return got >= 0;
 }
@@ -89,7 +89,8 @@ static int64_t find_first_difference(struct run *run, struct opener *opener, con
     struct error err;
     int64_t offset = -1;
     if (file_open(&files[0], opener, exam->node, &err) &&
-        file_open(&files[1], &source_opener, exam->twin, &err) && files[0].regular && files[1].regular) {
+        file_open(&files[1], &source_opener, exam->counterpart, &err) && files[0].regular &&
+        files[1].regular) {
         files[1].throttle = &run->source->throttle;
         offset = offset_of_difference(files);
     }
@@ -105,14 +106,15 @@ static void perform(struct run *run, struct examination *exam)
     struct file file;
     exam->failed = !file_open(&file, &opener, exam->node, &exam->error);
     file.throttle = &run->throttle;
-    exam->failed = exam->failed || !evidence_gather(&file, &exam->inquiry, &exam->evidence, &exam->error);
+    exam->failed = exam->failed || !evidence_gather(&file, &exam->request, &exam->evidence, &exam->error);
     exam->stamp = file.stamp;
     file_close(&file);
-    if (!exam->failed && exam->inquiry.for_cause)
-        exam->cause = evidence_cause(&exam->inquiry, &exam->evidence, &exam->reason);
-    if (!exam->failed && exam->inquiry.deep)
-        evidence_flaw(&exam->inquiry, &exam->evidence, &exam->flaw, &exam->flaw_cause);
-    exam->first_difference = !exam->failed && exam->twin ? find_first_difference(run, &opener, exam) : -1;
+    if (!exam->failed && exam->request.for_cause)
+        exam->cause = evidence_cause(&exam->request, &exam->evidence, &exam->reason);
+    if (!exam->failed && exam->request.deep)
+        evidence_deep_error(&exam->request, &exam->evidence, &exam->deep_error, &exam->deep_cause);
+    exam->first_difference =
+        !exam->failed && exam->counterpart ? find_first_difference(run, &opener, exam) : -1;
     opener_close(&opener);
 }
 
@@ -121,57 +123,58 @@ static void record_unpacking(struct run *run, const struct examination *exam)
 {
     const struct evidence *evidence = &exam->evidence;
     bool asked = false;
-    EACH (i, exam->inquiry.methods)
-        asked |= exam->inquiry.methods.items[i].unpacked;
+    EACH (i, exam->request.methods)
+        asked |= exam->request.methods.items[i].unpacked;
     if (!asked)
         return;
-    struct note *note = note_of(run, exam->node);
-    note->has_unpacked_size = evidence->packing && !evidence->unpack_fault;
-    note->unpacked_size = evidence->unpacked_size;
+    struct node_details *details = node_details_of(run, exam->node);
+    details->has_unpacked_size = evidence->compression && !evidence->unpack_fault;
+    details->unpacked_size = evidence->unpacked_size;
     if (evidence->unpack_fault == UNPACK_PAST_LIMIT)
-        set_failure(run, exam->node, evidence->unpack_error.text);
-    else if (!note->has_unpacked_size)
-        note->unpack_problem =
-            arena_text(&run->arena, evidence->packing ? evidence->unpack_error.text : "it is not compressed");
+        run_set_failure(run, exam->node, evidence->unpack_error.text);
+    else if (!details->has_unpacked_size)
+        details->unpack_problem = arena_text(&run->arena, evidence->compression ? evidence->unpack_error.text
+                                                                                : "it is not compressed");
 }
 
 /* Locked. */
 static void record(struct run *run, const struct examination *exam)
 {
     struct node *node = exam->node;
-    if (!accept_read(run, node, exam->failed ? &exam->error : NULL, exam->evidence.size, exam->stamp))
+    if (!schedule_accept_read(run, node, exam->failed ? &exam->error : NULL, exam->evidence.size,
+                              exam->stamp))
         return;
     EACH (i, exam->evidence.digests)
         store_digest(run, node, &exam->evidence.digests.items[i]);
     record_unpacking(run, exam);
-    if (exam->flaw.length) {
-        note_of(run, node)->flaw = arena_text(&run->arena, exam->flaw.data);
-        node->note->cause = exam->flaw_cause;
+    if (exam->deep_error.length) {
+        node_details_of(run, node)->deep_error = arena_text(&run->arena, exam->deep_error.data);
+        node->details->cause = exam->deep_cause;
     } else if (exam->evidence.unchecked) {
-        note_of(run, node)->unchecked = true;
-        add_notice(run, node, exam->evidence.unchecked);
+        node_details_of(run, node)->unchecked = true;
+        run_add_notice(run, node, exam->evidence.unchecked);
     }
     /* Another algorithm may just have shown that nothing is wrong. */
     if (exam->cause && judge(run, node) == STATUS_MISMATCH) {
-        note_of(run, node)->cause = exam->cause;
-        node->note->reason = arena_text(&run->arena, exam->reason.data);
+        node_details_of(run, node)->cause = exam->cause;
+        node->details->reason = arena_text(&run->arena, exam->reason.data);
     }
     if (exam->first_difference >= 0) {
-        note_of(run, node)->has_difference = true;
-        node->note->first_difference = exam->first_difference;
+        node_details_of(run, node)->has_difference = true;
+        node->details->first_difference = exam->first_difference;
     }
 }
 
 static void examine_task(void *context, void *item, size_t for_cause)
 {
     struct run *run = context;
-    struct examination exam = { .node = item, .inquiry.for_cause = for_cause };
+    struct examination exam = { .node = item, .request.for_cause = for_cause };
     run_lock(run);
     prepare(run, &exam);
     const struct claim *claims = exam.node->claims;
     /* A file that the user chose not to read gets only the cause that its size gives. */
     bool reads = !run->throttle.cancelled && !(exam.node->flags & NODE_SKIPPED && for_cause) &&
-                 (exam.inquiry.for_cause || exam.inquiry.deep || exam.inquiry.methods.count);
+                 (exam.request.for_cause || exam.request.deep || exam.request.methods.count);
     run_unlock(run);
     if (reads)
         perform(run, &exam);
@@ -183,19 +186,19 @@ static void examine_task(void *context, void *item, size_t for_cause)
         record(run, &exam);
     } else {
         run->progress.bytes_to_read -= exam.node->size;
-        if (exam.inquiry.for_cause && exam.node->size < exam.inquiry.expected_size)
-            note_of(run, exam.node)->cause = exam.node->size ? CAUSE_TRUNCATED : CAUSE_EMPTY;
+        if (exam.request.for_cause && exam.node->size < exam.request.expected_size)
+            node_details_of(run, exam.node)->cause = exam.node->size ? CAUSE_TRUNCATED : CAUSE_EMPTY;
     }
-    end_read(run, exam.node);
-    feed_pool(run);
+    schedule_end_read(run, exam.node);
+    schedule_submit(run);
     run_unlock(run);
-    free(exam.inquiry.methods.items);
+    free(exam.request.methods.items);
     evidence_free(&exam.evidence);
     buffer_free(&exam.reason);
-    buffer_free(&exam.flaw);
+    buffer_free(&exam.deep_error);
 }
 
-void examine(struct run *run, struct node *node, bool for_cause)
+void examine_start(struct run *run, struct node *node, bool for_cause)
 {
-    crew_add(run->examiners, examine_task, run, node, for_cause);
+    thread_pool_add(run->examiners, examine_task, run, node, for_cause);
 }

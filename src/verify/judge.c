@@ -37,9 +37,9 @@ static bool confirm(struct node *node, struct method method, const uint8_t *byte
     return any;
 }
 
-static struct method reading_method(const struct reading *reading)
+static struct method computed_method(const struct computed_digest *computed)
 {
-    return (struct method){ reading->algorithm, reading->length, reading->unpacked, reading->part_bytes };
+    return (struct method){ computed->algorithm, computed->length, computed->unpacked, computed->part_bytes };
 }
 
 struct method claim_method(const struct claim *claim)
@@ -51,9 +51,9 @@ struct method claim_method(const struct claim *claim)
 
 static const uint8_t *known_bytes(const struct node *node, struct method method)
 {
-    for (const struct reading *reading = node->readings; reading; reading = reading->next)
-        if (method_equal(reading_method(reading), method))
-            return reading->bytes;
+    for (const struct computed_digest *computed = node->computed; computed; computed = computed->next)
+        if (method_equal(computed_method(computed), method))
+            return computed->bytes;
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->flags & CLAIM_CONFIRMED && method_equal(claim_method(claim), method))
             return claim->bytes;
@@ -62,7 +62,7 @@ static const uint8_t *known_bytes(const struct node *node, struct method method)
 
 bool node_digest(const struct node *node, struct method method, struct digest *digest)
 {
-    const uint8_t *bytes = node->note && node->note->failure ? NULL : known_bytes(node, method);
+    const uint8_t *bytes = node->details && node->details->failure ? NULL : known_bytes(node, method);
     digest->method = method;
     if (bytes)
         memcpy(digest->bytes, bytes, method.length);
@@ -77,18 +77,18 @@ void store_digest(struct run *run, struct node *node, const struct digest *diges
     if ((confirm(node, method, digest->bytes) && !method.part_bytes && !replaceable) ||
         (!replaceable && known_bytes(node, method)))
         return;
-    struct reading *reading = arena_alloc(&run->arena, sizeof *reading + method.length);
-    *reading = (struct reading){ node->readings, method.part_bytes, method.unpacked, method.algorithm,
-                                 method.length };
-    memcpy(reading->bytes, digest->bytes, method.length);
-    node->readings = reading;
+    struct computed_digest *computed = arena_alloc(&run->arena, sizeof *computed + method.length);
+    *computed = (struct computed_digest){ node->computed, method.part_bytes, method.unpacked,
+                                          method.algorithm, method.length };
+    memcpy(computed->bytes, digest->bytes, method.length);
+    node->computed = computed;
 }
 
-static void gather_known(const struct node *node, struct memory *known)
+static void gather_known(const struct node *node, struct cached_digests *known)
 {
     struct methods seen = { 0 };
-    for (const struct reading *reading = node->readings; reading; reading = reading->next)
-        methods_add(&seen, reading_method(reading));
+    for (const struct computed_digest *computed = node->computed; computed; computed = computed->next)
+        methods_add(&seen, computed_method(computed));
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->flags & CLAIM_CONFIRMED && claim->algorithm != ALG_ETAG)
             methods_add(&seen, claim_method(claim));
@@ -101,20 +101,20 @@ static void gather_known(const struct node *node, struct memory *known)
     free(seen.items);
 }
 
-bool node_memory(const struct node *node, struct memory *memory)
+bool node_cached_digests(const struct node *node, struct cached_digests *cached)
 {
     if (!(node->flags & NODE_READ) ||
-        (node->note && (node->note->failure || node->note->flaw || node->note->unchecked)))
+        (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked)))
         return false;
-    gather_known(node, memory);
+    gather_known(node, cached);
     /* Unpacked digests are no use without the unpacked size. */
     size_t kept = 0;
-    EACH (i, memory->digests)
-        if (!memory->digests.items[i].method.unpacked)
-            memory->digests.items[kept++] = memory->digests.items[i];
-    memory->digests.count = kept;
-    memory->stamp = node->stamp;
-    memory->read_at = node->note ? node->note->read_at : 0;
+    EACH (i, cached->digests)
+        if (!cached->digests.items[i].method.unpacked)
+            cached->digests.items[kept++] = cached->digests.items[i];
+    cached->digests.count = kept;
+    cached->stamp = node->stamp;
+    cached->read_at = node->details ? node->details->read_at : 0;
     return kept;
 }
 
@@ -125,7 +125,7 @@ void confirm_claims(struct node *node)
         open = open->next;
     if (!open || !(node->flags & NODE_READ))
         return;
-    struct memory known = { 0 };
+    struct cached_digests known = { 0 };
     gather_known(node, &known);
     EACH (i, known.digests)
         confirm(node, known.digests.items[i].method, known.digests.items[i].bytes);
@@ -181,7 +181,7 @@ static void add_claim_methods(const struct run *run, const struct node *node, co
 /* Also drops what cannot be computed. */
 static void drop_known(const struct node *node, struct methods *set)
 {
-    bool cannot_unpack = node->note && node->note->unpack_problem;
+    bool cannot_unpack = node->details && node->details->unpack_problem;
     size_t kept = 0;
     EACH (i, *set)
         if (!known_bytes(node, set->items[i]) && !(set->items[i].unpacked && cannot_unpack) &&
@@ -193,10 +193,10 @@ static void drop_known(const struct node *node, struct methods *set)
 void missing_methods(const struct run *run, const struct node *node, bool alternatives, struct methods *set)
 {
     set->count = 0;
-    if (node->kind != NODE_FILE || (node->note && node->note->failure))
+    if (node->kind != NODE_FILE || (node->details && node->details->failure))
         return;
-    for (size_t i = 0; node->note && i < node->note->needs.count; i++)
-        methods_add(set, node->note->needs.items[i]);
+    for (size_t i = 0; node->details && i < node->details->needs.count; i++)
+        methods_add(set, node->details->needs.items[i]);
     if (!(node->flags & NODE_SKIPPED)) {
         for (const struct claim *claim = node->claims; claim; claim = claim->next)
             if (!(claim->flags & CLAIM_CONFIRMED))
@@ -204,7 +204,7 @@ void missing_methods(const struct run *run, const struct node *node, bool altern
         EACH (i, run->options.always)
             methods_add(set, run->options.always.items[i]);
         if (node->flags & NODE_AWAITED ||
-            (run->options.hash_unlisted && !node->role && !has_digest_claim(node)))
+            (run->options.hash_unlisted && !node->role && !node_has_digest_claim(node)))
             methods_add(set, method_of(ALG_SHA256));
     }
     drop_known(node, set);
@@ -216,9 +216,9 @@ bool size_differs(const struct node *node, const struct claim *claim)
     if (claim->size < 0 || size < 0 || (node->extra && node->extra->sequential && !(node->flags & NODE_READ)))
         return false;
     if (claim->flags & CLAIM_UNPACKED) {
-        if (!node->note || !node->note->has_unpacked_size)
-            return node->note && node->note->unpack_problem;
-        size = node->note->unpacked_size;
+        if (!node->details || !node->details->has_unpacked_size)
+            return node->details && node->details->unpack_problem;
+        size = node->details->unpacked_size;
     }
     return claim->size != (claim->flags & CLAIM_SIZE_IN_KIB ? (size + 1023) / 1024 : size);
 }
@@ -265,39 +265,39 @@ static enum status judge_claims(const struct run *run, const struct node *node)
 
 static enum status judge_file(const struct run *run, const struct node *node)
 {
-    const struct note *note = node->note;
-    if (note && note->failure)
+    const struct node_details *details = node->details;
+    if (details && details->failure)
         return STATUS_ERROR;
     enum status status = judge_claims(run, node);
-    if (status == STATUS_MISMATCH || (note && note->discord))
+    if (status == STATUS_MISMATCH || (details && details->bag_mismatch))
         return STATUS_MISMATCH;
     if (status == STATUS_PENDING || status == STATUS_ERROR)
         return status;
     if (run->options.deep && status != STATUS_SKIPPED && !(node->flags & NODE_READ) && !node->role)
         return STATUS_PENDING;
-    bool excused = status == STATUS_MATCH || (status == STATUS_SKIPPED && has_digest_claim(node));
+    bool excused = status == STATUS_MATCH || (status == STATUS_SKIPPED && node_has_digest_claim(node));
     if (node->role == ROLE_DAMAGED_LIST || (node->role == ROLE_FAILED_LIST && !excused) ||
-        (note && note->flaw))
+        (details && details->deep_error))
         return STATUS_ERROR;
     if (node->role == ROLE_LIST && !node->claims)
         return STATUS_QUIET;
     if (node->role == ROLE_LIST)
         return run->reports_entries ? status : STATUS_QUIET;
-    return node->role && !has_digest_claim(node) ? STATUS_QUIET : status;
+    return node->role && !node_has_digest_claim(node) ? STATUS_QUIET : status;
 }
 
 static enum status judge_node(const struct run *run, const struct node *node)
 {
-    bool failed = node->note && node->note->failure;
+    bool failed = node->details && node->details->failure;
     switch ((enum node_kind)node->kind) {
     case NODE_FILE:
         return judge_file(run, node);
     case NODE_FOLDER:
         return node_problem(node) || node->claims || failed ? STATUS_ERROR : STATUS_QUIET;
     case NODE_SPECIAL:
-        return node->claims || failed           ? STATUS_ERROR
-               : node->note && node->note->twin ? STATUS_QUIET
-                                                : STATUS_UNLISTED;
+        return node->claims || failed                        ? STATUS_ERROR
+               : node->details && node->details->counterpart ? STATUS_QUIET
+                                                             : STATUS_UNLISTED;
     case NODE_ABSENT:
     case NODE_DANGLING:
         return failed || !node->claims       ? STATUS_ERROR
@@ -317,5 +317,5 @@ enum status judge(const struct run *run, const struct node *node)
     /* Each path is reported by one shard, and a manifest is about its own files only. Otherwise it is just
      * the reading that is left out. */
     bool for_manifest = run->options.no_sidecars && !run->source;
-    return for_manifest || is_in_other_shard(run, node) ? STATUS_SKIPPED : status;
+    return for_manifest || shard_excludes(run, node) ? STATUS_SKIPPED : status;
 }

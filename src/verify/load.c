@@ -9,20 +9,20 @@ struct load {
     struct opener *opener;
     const struct supplier *supplier; /* in place of the opener, for a tree that is not on disk */
     struct node *node;
-    struct setting setting;
+    struct list_location setting;
     struct parse_options options;
     struct parsed parsed;
     struct bag_facts bag;
     struct buffer signer;
     bool is_signed, untrusted, holds_more;
-    bool set_aside; /* if it turns out to be a checksum file */
-    uint64_t stamp; /* of what was parsed; 0 if that is not known */
+    bool ignored_sidecars; /* if it turns out to be a checksum file */
+    uint64_t stamp;        /* of what was parsed; 0 if that is not known */
     enum role role;
 };
 
 /* A file of the tree, wherever the tree is. A zeroed one is closed. */
 struct input {
-    struct source *source;
+    struct stream *stream;
     struct file file;
 };
 
@@ -30,17 +30,17 @@ static bool input_open(struct input *input, const struct load *load, const struc
                        struct error *err)
 {
     if (load->supplier)
-        input->source = load->supplier->open(load->supplier->context, node);
+        input->stream = load->supplier->open(load->supplier->context, node);
     else
-        input->source = file_open(&input->file, load->opener, node, err) ? &input->file.source : NULL;
-    return input->source;
+        input->stream = file_open(&input->file, load->opener, node, err) ? &input->file.stream : NULL;
+    return input->stream;
 }
 
 static void input_close(struct input *input, const struct load *load)
 {
-    if (input->source && load->supplier)
-        load->supplier->close(load->supplier->context, input->source);
-    else if (input->source)
+    if (input->stream && load->supplier)
+        load->supplier->close(load->supplier->context, input->stream);
+    else if (input->stream)
         file_close(&input->file);
 }
 
@@ -63,7 +63,7 @@ static void parse_file(struct load *load)
     struct input input = { 0 };
     struct error err;
     if (input_open(&input, load, load->node, &err)) {
-        sidecar_parse(input.source, &load->options, &load->parsed);
+        sidecar_parse(input.stream, &load->options, &load->parsed);
         load->stamp = input.file.regular ? input.file.stamp : 0;
         input_close(&input, load);
     } else {
@@ -80,7 +80,7 @@ static bool holds_signature(struct load *load, struct node *node)
     tree_inspect(load->run->tree, &node, 1);
     if (node->kind != NODE_FILE || !input_open(&input, load, node, &err))
         return false;
-    sidecar_parse(input.source, &(struct parse_options){ .name = "" }, &parsed);
+    sidecar_parse(input.stream, &(struct parse_options){ .name = "" }, &parsed);
     input_close(&input, load);
     parsed_free(&parsed);
     return parsed.content == CONTENT_SIGNATURE;
@@ -110,7 +110,7 @@ static int check_signature(struct load *load, const struct node *signature, stru
     int fd = -1;
     if (input_open(&text, load, load->node, err) &&
         (!signature || input_open(&detached, load, signature, err)))
-        fd = signature_check(load->run->options.keyring, text.source, detached.source, &load->signer, err);
+        fd = signature_check(load->run->options.keyring, text.stream, detached.stream, &load->signer, err);
     input_close(&text, load);
     input_close(&detached, load);
     return fd;
@@ -135,21 +135,21 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
         refuse(load, err.text);
         return;
     }
-    struct fd_source text = fd_source(fd);
+    struct fd_stream text = fd_stream(fd);
     struct path_tally unsigned_names = load->parsed.unsigned_names;
     load->parsed.unsigned_names = (struct path_tally){ 0 };
     parsed_free(&load->parsed);
-    sidecar_parse(&text.source, &load->options, &load->parsed);
+    sidecar_parse(&text.stream, &load->options, &load->parsed);
     close(fd);
     if (!load->parsed.signed_texts) /* gpgv has passed on the signed part alone */
-        tally_merge(&load->parsed.unsigned_names, &unsigned_names, "");
-    tally_free(&unsigned_names);
+        path_tally_merge(&load->parsed.unsigned_names, &unsigned_names, "");
+    path_tally_free(&unsigned_names);
 }
 
 /* A list that the user points to is relative to the root, unless it is inside and works better from there. */
 static void choose_folder(struct load *load)
 {
-    struct setting from_root = load->setting;
+    struct list_location from_root = load->setting;
     from_root.folder = load->run->tree->root;
     if (load->setting.folder != from_root.folder &&
         sidecar_count_found(&from_root, &load->parsed) >= sidecar_count_found(&load->setting, &load->parsed))
@@ -186,7 +186,7 @@ static enum role read_list(struct load *load)
         if (!resolve(load))
             return parsed->declared ? ROLE_FAILED_LIST : ROLE_DATA;
     }
-    if (load->set_aside)
+    if (load->ignored_sidecars)
         return ROLE_LIST;
     struct nodes signatures = detached_signatures(load);
     load->is_signed = signatures.count || parsed->signed_texts || once_only;
@@ -201,14 +201,15 @@ static enum role read_list(struct load *load)
                                                                             : ROLE_FAILED_LIST;
 }
 
-void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar)
+void load_attach_claims(struct request_state *pass, struct node *node, struct claim *claims,
+                        struct sidecar *sidecar)
 {
-    add_claims(node, claims, sidecar);
+    node_add_claims(node, claims, sidecar);
     if (node->flags & NODE_PLANNED) {
         sidecar->in_scope = true;
-        settle(pass->run, node);
+        schedule_update(pass->run, node);
     } else if (!node->status) {
-        PUSH(pass->reached, node);
+        PUSH(pass->claimed, node);
     }
 }
 
@@ -223,21 +224,22 @@ static bool node_matches(const struct strings *globs, const struct node *node)
     return matches;
 }
 
-void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar)
+void load_attach_unmatched(struct request_state *pass, const struct unmatched_entry *stray,
+                           struct sidecar *sidecar)
 {
     struct run *run = pass->run;
-    struct node *node = absent_node(run, stray->folder, stray->name);
+    struct node *node = run_absent_node(run, stray->folder, stray->name);
     if (run->options.tree.excludes.count)
         node->excluded = stray->excluded || node_matches(&run->options.tree.excludes, node);
     if (!stray->missing && !node->excluded)
-        set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
+        run_set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
     else if (stray->reason)
-        note_of(run, node)->reason = arena_text(&run->arena, stray->reason);
-    attach_claims(pass, node, stray->claims, sidecar);
+        node_details_of(run, node)->reason = arena_text(&run->arena, stray->reason);
+    load_attach_claims(pass, node, stray->claims, sidecar);
 }
 
 /* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
-static bool could_cover_named_files(const struct pass *pass, const struct node *node)
+static bool could_cover_named_files(const struct request_state *pass, const struct node *node)
 {
     struct span subject = span_to(span_of(node->name), sidecar_name_of(node->name).subject_length);
     if (!pass->request.files.count || !sidecar_name_of(node->name).naming)
@@ -249,13 +251,13 @@ static bool could_cover_named_files(const struct pass *pass, const struct node *
 }
 
 /* Locked. */
-static void publish_list(struct pass *pass, struct load *load)
+static void publish_list(struct request_state *pass, struct load *load)
 {
     struct run *run = pass->run;
     struct parsed *parsed = &load->parsed;
     struct buffer path = { 0 };
     node_path(&path, load->node, NULL);
-    struct sidecar *sidecar = note_of(run, load->node)->sidecar = sidecar_new(run, path.data);
+    struct sidecar *sidecar = node_details_of(run, load->node)->sidecar = run_new_sidecar(run, path.data);
     buffer_free(&path);
     sidecar->format = parsed->format ? parsed->format : "list";
     sidecar->is_signed = load->is_signed;
@@ -280,18 +282,18 @@ static void publish_list(struct pass *pass, struct load *load)
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         if (entry->node && entry->departures)
-            stand_in_add(run, &load->setting, entry);
+            relocation_add(run, &load->setting, entry);
         if (entry->node)
-            attach_claims(pass, entry->node, entry->claims, sidecar);
-        breathe(run, i);
+            load_attach_claims(pass, entry->node, entry->claims, sidecar);
+        run_yield_lock(run, i);
     }
-    EACH (i, parsed->strays) {
-        attach_stray(pass, &parsed->strays.items[i], sidecar);
-        breathe(run, i);
+    EACH (i, parsed->unmatched) {
+        load_attach_unmatched(pass, &parsed->unmatched.items[i], sidecar);
+        run_yield_lock(run, i);
     }
 }
 
-static void publish(struct pass *pass, struct load *load)
+static void publish(struct request_state *pass, struct load *load)
 {
     struct run *run = pass->run;
     struct node *node = load->node;
@@ -306,41 +308,41 @@ static void publish(struct pass *pass, struct load *load)
     bool is_list = load->parsed.unreadable ? sidecar_name_of(node->name).naming == NAMED_SIDECAR
                                            : load->role != ROLE_SIGNATURE;
     if (load->holds_more)
-        note_of(run, node)->holds_more = true;
-    if (load->set_aside && is_list) {
-        node->role = ROLE_SET_ASIDE;
-        note_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;
+        node_details_of(run, node)->holds_more = true;
+    if (load->ignored_sidecars && is_list) {
+        node->role = ROLE_IGNORED_LIST;
+        node_details_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;
         PUSH(run->left_out, node);
-        settle(run, node);
+        schedule_update(run, node);
         run_unlock(run);
         return;
     }
     if (load->role)
         node->role = (uint8_t)load->role;
     if (load->parsed.unreadable)
-        set_failure(run, node, load->parsed.problem.data);
+        run_set_failure(run, node, load->parsed.problem.data);
     if (load->role && load->role != ROLE_SIGNATURE)
         publish_list(pass, load);
     bool troubled =
         load->parsed.unreadable || load->role == ROLE_DAMAGED_LIST || load->role == ROLE_FAILED_LIST;
     if (troubled && (load->options.insist || could_cover_named_files(pass, node)))
-        admit(pass, node);
-    settle(run, node);
-    feed_pool(run);
+        run_add_node(pass, node);
+    schedule_update(run, node);
+    schedule_submit(run);
     run_unlock(run);
 }
 
 static void find_bag(struct load *load)
 {
     struct node *folder = load->node->parent,
-                *declaration = node_is_listed(folder) ? node_child(folder, span_of("bagit.txt")) : NULL;
+                *declaration = node_is_scanned(folder) ? node_child(folder, span_of("bagit.txt")) : NULL;
     struct input input;
     struct error err;
-    if (!is_bag_list(load->node->name) || !declaration || !tree_list(load->run->tree, folder))
+    if (!bag_is_list_name(load->node->name) || !declaration || !tree_scan(load->run->tree, folder))
         return;
     tree_inspect(load->run->tree, &declaration, 1);
     if (declaration->kind == NODE_FILE && input_open(&input, load, declaration, &err)) {
-        bag_read_facts(input.source, &load->bag, &err);
+        bag_read_facts(input.stream, &load->bag, &err);
         input_close(&input, load);
     }
     load->options.in_bag = true;
@@ -365,25 +367,26 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
     };
 }
 
-static void load_and_publish(struct pass *pass, struct load *load)
+static void load_and_publish(struct request_state *pass, struct load *load)
 {
-    load->set_aside = !load->options.insist && node_matches(&load->run->options.set_aside, load->node);
+    load->ignored_sidecars =
+        !load->options.insist && node_matches(&load->run->options.ignored_sidecars, load->node);
     load->options.context = &load->setting;
     find_bag(load);
     load->role = read_list(load);
-    if (!task_is_written_off())
+    if (!task_is_abandoned())
         publish(pass, load);
     parsed_free(&load->parsed);
     buffer_free(&load->signer);
 }
 
-void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist)
+void load_sidecar(struct request_state *pass, struct opener *opener, struct node *node, bool insist)
 {
     struct load load = load_for(pass->run, opener, node, insist);
     load_and_publish(pass, &load);
 }
 
-void load_supplied(struct pass *pass, const struct supplier *supplier, struct node *node)
+void load_supplied(struct request_state *pass, const struct supplier *supplier, struct node *node)
 {
     struct load load = load_for(pass->run, NULL, node, false);
     load.supplier = supplier;

@@ -28,12 +28,12 @@ static bool stop_reading(void *context, struct parsed *so_far)
 
 static bool may_hold_entries(const char *path, const char *encoding)
 {
-    struct fd_source file = fd_source(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (file.fd < 0)
         return false;
     bool has_many = false;
     struct parsed parsed;
-    sidecar_parse(&file.source,
+    sidecar_parse(&file.stream,
                   &(struct parse_options){ .name = path_base(path),
                                            .encoding = encoding,
                                            .worth_finishing = stop_reading,
@@ -51,7 +51,8 @@ static enum first_look look_at(const char *path, const char *encoding)
     enum naming naming = sidecar_name_of(path_base(path)).naming;
     if (!strcmp(path, "-") || naming == NAMED_SIDECAR || (!stat(path, &status) && !S_ISREG(status.st_mode)))
         return IS_LIST;
-    return naming || is_bag_list(path_base(path)) || may_hold_entries(path, encoding) ? MAY_BE_LIST : IS_DATA;
+    return naming || bag_is_list_name(path_base(path)) || may_hold_entries(path, encoding) ? MAY_BE_LIST
+                                                                                           : IS_DATA;
 }
 
 static void look_at_some(void *context, void *item, size_t count)
@@ -81,12 +82,12 @@ static bool is_list_of_its_folder(struct classification *job, const char *path)
 bool *operands_find_lists(const struct strings *paths, const char *encoding)
 {
     struct classification job = { paths, encoding, xcalloc(paths->count, sizeof *job.looks) };
-    struct crew *crew = crew_new(MIN(os_core_count(), THREAD_LIMIT));
+    struct thread_pool *workers = thread_pool_new(MIN(os_core_count(), THREAD_LIMIT));
     if (paths->count > PATHS_PER_TASK)
-        crew_share(crew, look_at_some, &job, paths->items, paths->count, PATHS_PER_TASK);
+        thread_pool_add_batches(workers, look_at_some, &job, paths->items, paths->count, PATHS_PER_TASK);
     else
         look_at_some(&job, paths->items, paths->count);
-    crew_free(crew);
+    thread_pool_free(workers);
     bool *is_list = xcalloc(paths->count, sizeof *is_list);
     EACH (i, *paths)
         is_list[i] = job.looks[i] == IS_LIST ||

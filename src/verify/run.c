@@ -21,17 +21,17 @@ static struct run *open_run(const char *root, const struct run_options *options,
     }
     run->budget = budget_for(run->tree->storage, options->jobs, options->source ? 2 : 1);
     throttle_open(&run->throttle, options->bytes_per_second);
-    run->pool = pool_open(run->tree, &run->budget, &run->throttle, take_jobs, run);
-    run->planner = crew_new(1);
-    run->walkers = crew_new(run->budget.walkers);
-    run->examiners = crew_new(run->budget.examiners);
-    pthread_mutex_init(&run->gate, NULL);
+    run->pool = read_pool_open(run->tree, &run->budget, &run->throttle, schedule_jobs_done, run);
+    run->planner = thread_pool_new(1);
+    run->walkers = thread_pool_new(run->budget.walkers);
+    run->examiners = thread_pool_new(run->budget.examiners);
+    pthread_mutex_init(&run->turnstile, NULL);
     pthread_mutex_init(&run->lock, NULL);
     condition_open(&run->changed);
-    run->concluded = true;
+    run->finished = true;
     run->progress.phase = PHASE_IDLE;
-    run->user = sidecar_new(run, "the digest you gave");
-    branch_of(run, run->tree->root);
+    run->user = run_new_sidecar(run, "the digest you gave");
+    folder_state_of(run, run->tree->root);
     return run;
 }
 
@@ -44,7 +44,7 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     of_source.always = (struct methods){ 0 };
     of_source.selection = (struct selection){ 0 };
     of_source.hash_unlisted = of_source.deep = false;
-    of_source.bell = NULL;
+    of_source.wakeup = NULL;
     run->source = open_run(options->source_is_file ? "/" : options->source, &of_source, true, err);
     if (run->source)
         return run;
@@ -52,49 +52,49 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     return NULL;
 }
 
-static void conclude(void *context, void *item, size_t count)
+static void finish(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
     struct run *run = context;
     run_lock(run);
     if (!run->requests_left && !run->progress.files_unread &&
-        (run->throttle.cancelled || find_kinship(run))) {
+        (run->throttle.cancelled || renames_find(run))) {
         EACH (i, run->bags)
             bag_check_oxum(run, run->bags.items[i]);
-        run->concluded = !run->requests_left && !run->progress.files_unread;
+        run->finished = !run->requests_left && !run->progress.files_unread;
     }
-    run->concluding = false;
-    if (run->concluded)
+    run->finishing = false;
+    if (run->finished)
         run->progress.phase = PHASE_IDLE;
-    conclude_when_quiet(run);
-    announce(run);
+    run_finish_when_idle(run);
+    run_notify(run);
     pthread_cond_broadcast(&run->changed);
     run_unlock(run);
 }
 
-void conclude_when_quiet(struct run *run)
+void run_finish_when_idle(struct run *run)
 {
-    if (run->requests_left || run->progress.files_unread || run->concluding || run->concluded)
+    if (run->requests_left || run->progress.files_unread || run->finishing || run->finished)
         return;
-    run->concluding = true;
-    crew_add(run->planner, conclude, run, NULL, 0);
+    run->finishing = true;
+    thread_pool_add(run->planner, finish, run, NULL, 0);
 }
 
 static void enter_phase(struct run *run, int phase)
 {
     run_lock(run);
     run->progress.phase = phase;
-    announce(run);
+    run_notify(run);
     run_unlock(run);
 }
 
-static void pass_free(struct pass *pass)
+static void pass_free(struct request_state *pass)
 {
     free(pass->request.files.items);
     free(pass->request.detached.items);
     free(pass->request.lists.items);
-    free(pass->admitted.items);
-    free(pass->reached.items);
+    free(pass->added.items);
+    free(pass->claimed.items);
     free(pass->folders.items);
     arena_free(&pass->text);
     free(pass);
@@ -104,7 +104,7 @@ static void serve(void *context, void *item, size_t count)
 {
     (void)count;
     struct run *run = context;
-    struct pass *pass = item;
+    struct request_state *pass = item;
     enter_phase(run, PHASE_LISTING);
     walk_request(pass);
     enter_phase(run, PHASE_SIDECARS);
@@ -112,8 +112,8 @@ static void serve(void *context, void *item, size_t count)
         compare_pair_up(pass);
     else if (!run->options.no_sidecars)
         discover_sidecars(pass);
-    admit_reached(pass);
-    plan(pass);
+    walk_add_claimed(pass);
+    plan_reads(pass);
     enter_phase(run, PHASE_READING);
     if (run->source)
         compare_collect(pass);
@@ -121,7 +121,7 @@ static void serve(void *context, void *item, size_t count)
 
     run_lock(run);
     run->requests_left--;
-    conclude_when_quiet(run);
+    run_finish_when_idle(run);
     run_unlock(run);
 }
 
@@ -135,7 +135,7 @@ static struct strings copy_strings(struct arena *arena, const struct strings *st
 
 void run_request(struct run *run, const struct request *request)
 {
-    struct pass *pass = xcalloc(1, sizeof *pass);
+    struct request_state *pass = xcalloc(1, sizeof *pass);
     pass->run = run;
     pass->request = *request;
     pass->request.folder = request->folder ? arena_text(&pass->text, request->folder) : NULL;
@@ -149,21 +149,21 @@ void run_request(struct run *run, const struct request *request)
     run_lock(run);
     if (!run->requests_left++)
         run->progress.phase = PHASE_LISTING;
-    run->concluded = false;
+    run->finished = false;
     run->reports_entries |= request->lists_only;
     run_unlock(run);
-    crew_add(run->planner, serve, run, pass, 1);
+    thread_pool_add(run->planner, serve, run, pass, 1);
 }
 
 bool run_wait(struct run *run, double seconds)
 {
     double deadline = clock_seconds() + seconds;
     run_lock(run);
-    while (!run->concluded && condition_wait_until(&run->changed, &run->lock, deadline))
+    while (!run->finished && condition_wait_until(&run->changed, &run->lock, deadline))
         continue;
-    bool concluded = run->concluded;
+    bool finished = run->finished;
     run_unlock(run);
-    return concluded;
+    return finished;
 }
 
 void run_pause(struct run *run, bool paused)
@@ -182,7 +182,7 @@ void run_cancel(struct run *run)
     for (; run; run = run->source) {
         throttle_cancel(&run->throttle);
         run_lock(run);
-        feed_pool(run); /* empties the queues */
+        schedule_submit(run); /* empties the queues */
         run_unlock(run);
     }
 }
@@ -199,32 +199,32 @@ void run_close(struct run *run)
     EACH (i, run->sidecars)
         if (run->sidecars.items[i]->notices)
             notices_free(run->sidecars.items[i]->notices);
-    crew_free(run->planner);
-    crew_free(run->walkers);
-    crew_free(run->examiners);
-    pool_close(run->pool);
+    thread_pool_free(run->planner);
+    thread_pool_free(run->walkers);
+    thread_pool_free(run->examiners);
+    read_pool_close(run->pool);
     run_close(run->source);
     EACH (i, run->notes) {
-        struct note *note = run->notes.items[i];
-        free(note->needs.items);
-        note->needs.items = NULL; /* a note may be on the list twice */
-        if (note->branch) {
-            free(note->branch->extras.items);
-            note->branch = NULL;
+        struct node_details *details = run->notes.items[i];
+        free(details->needs.items);
+        details->needs.items = NULL; /* a note may be on the list twice */
+        if (details->folder) {
+            free(details->folder->extras.items);
+            details->folder = NULL;
         }
     }
-    void *vectors[] = { run->notes.items,       run->sidecars.items,    run->bags.items,
-                        run->small.nodes.items, run->large.nodes.items, run->spare.nodes.items,
-                        run->focus.nodes.items, run->scratch.items,     run->reads.items,
-                        run->twin_reads.items,  run->sample.items,      run->left_out.items,
-                        run->noticed.items,     run->stand_ins.items,   run->confirmations.items };
+    void *vectors[] = { run->notes.items,          run->sidecars.items,    run->bags.items,
+                        run->small.nodes.items,    run->large.nodes.items, run->low_priority.nodes.items,
+                        run->focus.nodes.items,    run->scratch.items,     run->reads.items,
+                        run->finished_reads.items, run->sample.items,      run->left_out.items,
+                        run->noticed.items,        run->relocations.items, run->confirmations.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     map_free(&run->absent);
     arena_free(&run->arena);
     tree_close(run->tree);
     throttle_close(&run->throttle);
-    pthread_mutex_destroy(&run->gate);
+    pthread_mutex_destroy(&run->turnstile);
     pthread_mutex_destroy(&run->lock);
     pthread_cond_destroy(&run->changed);
     free(run);
@@ -248,7 +248,7 @@ struct progress run_progress(struct run *run)
     progress.bytes_to_read = MAX(progress.bytes_to_read, progress.bytes_read);
     EACH (i, run->sample)
         progress.sample_failures += status_is_problem(run->sample.items[i]->status);
-    run->rung = false;
+    run->wakeup_sent = false;
     return progress;
 }
 
@@ -270,31 +270,31 @@ bool run_drain_reads(struct run *run, visit_fn *visit, void *context)
     return count;
 }
 
-struct surrender {
+struct give_up {
     struct run *run;
     const char *why;
 };
 
 static void give_up_on(void *context, struct node *node)
 {
-    const struct surrender *surrender = context;
+    const struct give_up *give_up = context;
     bool unwalked =
-        node->kind == NODE_FOLDER && node->inspected && !node->extra->repeated && !node_is_listed(node);
+        node->kind == NODE_FOLDER && node->inspected && !node->extra->repeated && !node_is_scanned(node);
     if (node->status == STATUS_PENDING ||
         (node->flags & (NODE_QUEUED | NODE_BUSY) && node->status == STATUS_UNLISTED) ||
-        (unwalked && surrender->run->progress.phase == PHASE_LISTING)) {
-        set_failure(surrender->run, node, surrender->why);
-        set_status(surrender->run, node, STATUS_ERROR);
+        (unwalked && give_up->run->progress.phase == PHASE_LISTING)) {
+        run_set_failure(give_up->run, node, give_up->why);
+        run_set_status(give_up->run, node, STATUS_ERROR);
     }
 }
 
 void run_give_up(struct run *run, const char *why)
 {
-    struct surrender surrender = { run, why };
-    run_visit(run->tree->root, give_up_on, &surrender);
+    struct give_up give_up = { run, why };
+    run_visit(run->tree->root, give_up_on, &give_up);
     /* An unfinished search may have left a sidecar unseen, so the run as a whole must not pass. */
     if (run->progress.phase < PHASE_READING && !node_totals(run->tree->root)->files[STATUS_ERROR]) {
-        set_failure(run, run->tree->root, why);
-        set_status(run, run->tree->root, STATUS_ERROR);
+        run_set_failure(run, run->tree->root, why);
+        run_set_status(run, run->tree->root, STATUS_ERROR);
     }
 }

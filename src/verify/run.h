@@ -18,24 +18,24 @@ enum node_flag {
 };
 
 /* A digest that was computed, unless a confirmed claim holds it already. */
-struct reading {
-    struct reading *next;
+struct computed_digest {
+    struct computed_digest *next;
     uint64_t part_bytes : 47, unpacked : 1, algorithm : 8, length : 8;
     uint8_t bytes[];
 };
 
-struct branch {
+struct folder_state {
     struct totals totals;
     struct nodes extras;
-    bool wanted, wanted_deep, searched;
+    bool wanted, wanted_recursively, searched;
     struct bag_facts *bag;
 };
 
 /* What few nodes need. */
-struct note {
-    const char *failure; /* why it cannot be judged */
-    const char *flaw;    /* what --deep found */
-    const char *discord; /* why it is a mismatch though its digests are not at fault */
+struct node_details {
+    const char *failure;      /* why it cannot be judged */
+    const char *deep_error;   /* what --deep found */
+    const char *bag_mismatch; /* why it is a mismatch though its digests are not at fault */
     const char *reason, *other;
     const char *unpack_problem;
     enum cause cause;
@@ -45,10 +45,10 @@ struct note {
     bool has_no_entries; /* of a file that is set aside: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
-    struct branch *branch;
+    struct folder_state *folder;
     struct methods needs;
     const struct verdict *saved;
-    struct node *twin; /* in the source of a comparison */
+    struct node *counterpart; /* in the source of a comparison */
 };
 
 struct queue {
@@ -63,13 +63,13 @@ struct noticed {
 };
 
 /* An entry that was taken to mean a file at another path than the one that it gives. */
-struct stand_in {
+struct relocation {
     struct node *node;
     struct claim *first_claim, *last_claim; /* its part of the node's chain */
     struct node *folder;                    /* that the name is relative to; NULL for an absolute one */
     const char *name;
-    const struct notice_topic *relocation; /* NULL if it needs no notice */
-    uint32_t prefix_length;                /* of the part of the name that was dropped */
+    const struct notice_topic *notice; /* NULL if it needs no notice */
+    uint32_t prefix_length;            /* of the part of the name that was dropped */
     uint16_t entry_flags;
     bool lost; /* its file has gone to another entry */
 };
@@ -79,110 +79,112 @@ struct run {
     struct tree *tree;
     struct budget budget;
     struct throttle throttle;
-    struct pool *pool;
-    struct crew *planner, *walkers, *examiners;
+    struct read_pool *pool;
+    struct thread_pool *planner, *walkers, *examiners;
     struct run *source;
 
-    pthread_mutex_t gate; /* held while waiting for the lock, so that long jobs can let others in */
+    pthread_mutex_t turnstile; /* held while waiting for the lock, so that long jobs can let others in */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct arena arena;
-    VECTOR(struct note *) notes; /* those that own memory outside the arena */
+    VECTOR(struct node_details *) notes; /* those that own memory outside the arena */
     VECTOR(struct sidecar *) sidecars;
     struct nodes bags;
     struct map absent;     /* folder and name -> node */
     struct sidecar *user;  /* stands for digests that were typed or pasted */
     struct nodes left_out; /* excluded, or set aside */
     VECTOR(struct noticed) noticed;
-    VECTOR(struct stand_in) stand_ins;
+    VECTOR(struct relocation) relocations;
     VECTOR(struct confirmation *) confirmations;
 
-    struct queue small, large, spare, focus;
+    struct queue small, large, low_priority, focus;
     bool planning;
     size_t small_in_pool, large_in_pool;
     struct methods scratch;
-    struct nodes reads;      /* for run_drain_reads */
-    struct nodes twin_reads; /* of the source of a comparison, for the copy's run */
+    struct nodes reads;          /* for run_drain_reads */
+    struct nodes finished_reads; /* of the source of a comparison, for the copy's run */
     struct nodes sample;
     bool is_source, reports_entries;
 
     size_t requests_left;
-    bool concluding, concluded, rung;
+    bool finishing, finished, wakeup_sent;
     struct progress progress;
 };
 
 /* One request on its way through the planner. */
-struct pass {
+struct request_state {
     struct run *run;
     struct request request;
-    struct spelled expected;
+    struct parsed_digest expected;
     struct arena text;
     /* Under the run's lock. */
-    struct nodes admitted; /* not planned yet */
-    struct nodes reached;  /* claimed, and not admitted so far */
-    struct nodes folders;  /* to search for sidecars */
+    struct nodes added;   /* not planned yet */
+    struct nodes claimed; /* claimed, and not admitted so far */
+    struct nodes folders; /* to search for sidecars */
 };
 
 /* state.c. Locked. */
-struct note *note_of(struct run *run, struct node *node) NEVER_NULL;
-struct branch *branch_of(struct run *run, struct node *folder) NEVER_NULL;
-void set_status(struct run *run, struct node *node, enum status status);
-void set_size(struct run *run, struct node *node, int64_t size);
-void set_failure(struct run *run, struct node *node, const char *why);
-void announce(struct run *run);
+struct node_details *node_details_of(struct run *run, struct node *node) NEVER_NULL;
+struct folder_state *folder_state_of(struct run *run, struct node *folder) NEVER_NULL;
+void run_set_status(struct run *run, struct node *node, enum status status);
+void run_set_size(struct run *run, struct node *node, int64_t size);
+void run_set_failure(struct run *run, struct node *node, const char *why);
+void run_notify(struct run *run);
 /* Lets a waiting thread have the lock, once in so many calls. */
-void breathe(struct run *run, size_t step);
-struct node *absent_node(struct run *run, struct node *folder, const char *name);
-struct sidecar *sidecar_new(struct run *run, const char *path);
-void add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar);
-bool has_digest_claim(const struct node *node);
+void run_yield_lock(struct run *run, size_t step);
+struct node *run_absent_node(struct run *run, struct node *folder, const char *name);
+struct sidecar *run_new_sidecar(struct run *run, const char *path);
+void node_add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar);
+bool node_has_digest_claim(const struct node *node);
 
 /* run.c. Locked. */
-void conclude_when_quiet(struct run *run);
+void run_finish_when_idle(struct run *run);
 
 /* scope.c. Locked. The topic must outlive the run. */
-void add_notice(struct run *run, const struct node *node, const struct notice_topic *topic);
+void run_add_notice(struct run *run, const struct node *node, const struct notice_topic *topic);
 
 /* confirm.c. Waits for its threads. */
 void confirmation_free(struct confirmation *confirmation);
 
 /* walk.c */
-void walk_request(struct pass *pass);
+void walk_request(struct request_state *pass);
 /* Locked. The node must have been inspected. */
-void admit(struct pass *pass, struct node *node);
-void admit_reached(struct pass *pass);
+void run_add_node(struct request_state *pass, struct node *node);
+void walk_add_claimed(struct request_state *pass);
 /* No verdict can be given until they are done, so a path that stalls is given up rather than hold up all. */
-void wait_for_walkers(struct run *run);
-size_t task_step(const struct run *run);
+void walk_wait(struct run *run);
+size_t walk_batch_size(const struct run *run);
 
 /* discover.c, load.c and bag.c */
-void discover_sidecars(struct pass *pass);
-void load_sidecar(struct pass *pass, struct opener *opener, struct node *node, bool insist);
+void discover_sidecars(struct request_state *pass);
+void load_sidecar(struct request_state *pass, struct opener *opener, struct node *node, bool insist);
 /* Whether the file would be taken for a checksum file. Nothing is added to the run. */
 bool load_finds_list(struct run *run, struct node *node);
 /* Locked. */
-void attach_claims(struct pass *pass, struct node *node, struct claim *claims, struct sidecar *sidecar);
-void attach_stray(struct pass *pass, const struct stray *stray, struct sidecar *sidecar);
-bool is_bag_list(const char *name);
+void load_attach_claims(struct request_state *pass, struct node *node, struct claim *claims,
+                        struct sidecar *sidecar);
+void load_attach_unmatched(struct request_state *pass, const struct unmatched_entry *stray,
+                           struct sidecar *sidecar);
+bool bag_is_list_name(const char *name);
 /* Locked. */
 void bag_check_oxum(struct run *run, struct node *folder);
 
-/* stand_ins.c. Locked. The first comes before the entry's claims are attached. */
-void stand_in_add(struct run *run, const struct setting *setting, const struct entry *entry);
+/* relocations.c. Locked. The first comes before the entry's claims are attached. */
+void relocation_add(struct run *run, const struct list_location *setting, const struct entry *entry);
 /* Once every list is known: entries that lose their stand-in become missing files. */
-void stand_ins_review(struct pass *pass);
+void relocations_review(struct request_state *pass);
 
 /* plan.c and sample.c */
-void plan(struct pass *pass);
+void plan_reads(struct request_state *pass);
 /* Locked. Sets NODE_SKIPPED on the admitted nodes that are not to be read. */
-void select_files(struct pass *pass);
-bool is_in_other_shard(const struct run *run, const struct node *node);
+void sample_select_files(struct request_state *pass);
+bool shard_excludes(const struct run *run, const struct node *node);
 
 /* compare.c */
-void compare_pair_up(struct pass *pass);
-void compare_collect(struct pass *pass);
+void compare_pair_up(struct request_state *pass);
+void compare_collect(struct request_state *pass);
 /* Locked. The node at a path of the source in the copy, or an absent one; or an excluded one on its way. */
-struct node *compare_twin(struct run *run, const char *path);
+struct node *compare_counterpart(struct run *run, const char *path);
 
 /* judge.c. Locked. */
 enum finding { FINDING_AGREES, FINDING_DIFFERS, FINDING_UNKNOWN, FINDING_UNDECIDED };
@@ -197,19 +199,19 @@ void missing_methods(const struct run *run, const struct node *node, bool altern
 enum status judge(const struct run *run, const struct node *node);
 
 /* schedule.c. Locked, but for the pool's callback. */
-void settle(struct run *run, struct node *node);
-void add_need(struct run *run, struct node *node, struct method method);
-void feed_pool(struct run *run);
-void take_jobs(void *context, struct read_job *const *jobs, size_t count);
+void schedule_update(struct run *run, struct node *node);
+void schedule_add_method(struct run *run, struct node *node, struct method method);
+void schedule_submit(struct run *run);
+void schedule_jobs_done(void *context, struct read_job *const *jobs, size_t count);
 /* False if the read failed, or saw another file than an earlier read did. */
-bool accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
-                 uint64_t stamp);
-void end_read(struct run *run, struct node *node);
+bool schedule_accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
+                          uint64_t stamp);
+void schedule_end_read(struct run *run, struct node *node);
 
 /* examine.c. Locked. Reads a file the slow way: unpacked, looked into, or for the cause of a mismatch. */
-void examine(struct run *run, struct node *node, bool for_cause);
+void examine_start(struct run *run, struct node *node, bool for_cause);
 
 /* kinship.c. Locked. False if files must be read first. */
-bool find_kinship(struct run *run);
+bool renames_find(struct run *run);
 
 #endif

@@ -15,12 +15,12 @@ bool selection_parse_sample(struct selection *selection, const char *text)
     struct span rest = span_trim(span_of(text));
     selection->sample_count = 0;
     selection->sample_percent = 0;
-    if (!span_ends(rest, "%"))
+    if (!span_ends_nocase(rest, "%"))
         return span_number(rest, &selection->sample_count) && selection->sample_count;
     char *end;
     double percent = strtod(text, &end);
     selection->sample_percent =
-        percent > 0 && percent <= 100 && span_is(span_trim(span_of(end)), "%") ? percent : 0;
+        percent > 0 && percent <= 100 && span_equals_nocase(span_trim(span_of(end)), "%") ? percent : 0;
     return selection->sample_percent > 0;
 }
 
@@ -38,7 +38,7 @@ static uint64_t hash_of_path(const struct node *node, uint64_t seed)
     return hash;
 }
 
-bool is_in_other_shard(const struct run *run, const struct node *node)
+bool shard_excludes(const struct run *run, const struct node *node)
 {
     const struct selection *selection = &run->options.selection;
     const uint64_t seed = 0x7368617264; /* fixed for good, and unlike a sample's */
@@ -73,7 +73,7 @@ static bool has_passed(const struct node *node, const struct verdict *earlier)
 static bool is_left_out(const struct run *run, const struct node *node)
 {
     const struct map *only = run->options.selection.only, *passed = run->options.selection.passed;
-    if (is_in_other_shard(run, node))
+    if (shard_excludes(run, node))
         return true;
     if (!only && !passed)
         return false;
@@ -90,7 +90,7 @@ static int by_lot(const void *a, const void *b)
     return ORDER(((const struct draw *)a)->lot, ((const struct draw *)b)->lot);
 }
 
-void select_files(struct pass *pass)
+void sample_select_files(struct request_state *pass)
 {
     struct run *run = pass->run;
     const struct selection *selection = &run->options.selection;
@@ -98,10 +98,10 @@ void select_files(struct pass *pass)
     if (!sampling && !selection->shard_count && !selection->only && !selection->passed)
         return;
     VECTOR(struct draw) draws = { 0 };
-    EACH (i, pass->admitted) {
-        struct node *node = pass->admitted.items[i];
+    EACH (i, pass->added) {
+        struct node *node = pass->added.items[i];
         bool readable = node->kind == NODE_FILE && node->role != ROLE_LIST &&
-                        (has_digest_claim(node) || node->flags & NODE_AWAITED);
+                        (node_has_digest_claim(node) || node->flags & NODE_AWAITED);
         if (is_left_out(run, node))
             node->flags |= NODE_SKIPPED;
         else if (sampling && readable)
@@ -160,7 +160,7 @@ static void add_to_fingerprint(void *context, struct node *node)
     *sum += path;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         /* In a comparison, each shard learns the digests of its own files only. */
-        size_t length = node->note && node->note->twin ? 0 : claim->length;
+        size_t length = node->details && node->details->counterpart ? 0 : claim->length;
         *sum += XXH64(claim->bytes, length, path ^ (uint64_t)claim->size);
     }
 }

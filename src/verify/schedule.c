@@ -14,10 +14,10 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
 static bool needs_second_look(const struct run *run, const struct node *node)
 {
     if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
-        (node->note && node->note->failure))
+        (node->details && node->details->failure))
         return false;
     if (node->status == STATUS_MISMATCH)
-        return !(node->note && node->note->discord);
+        return !(node->details && node->details->bag_mismatch);
     return node->status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
 }
 
@@ -26,7 +26,7 @@ static void begin_read(struct run *run, struct node *node, enum node_flag state)
     node->flags |= state;
     run->progress.files_unread++;
     run->progress.bytes_to_read += node->size;
-    run->concluded = false;
+    run->finished = false;
     if (run->progress.phase == PHASE_IDLE)
         run->progress.phase = PHASE_READING;
 }
@@ -34,19 +34,21 @@ static void begin_read(struct run *run, struct node *node, enum node_flag state)
 static void enqueue(struct run *run, struct node *node)
 {
     begin_read(run, node, NODE_QUEUED);
-    bool spare = run->options.hash_unlisted && !node->claims && !(node->flags & NODE_AWAITED) &&
-                 !(node->note && node->note->needs.count);
-    struct queue *queue = spare ? &run->spare : node->size >= LARGE_FILE_BYTES ? &run->large : &run->small;
+    bool low_priority = run->options.hash_unlisted && !node->claims && !(node->flags & NODE_AWAITED) &&
+                        !(node->details && node->details->needs.count);
+    struct queue *queue = low_priority                     ? &run->low_priority
+                          : node->size >= LARGE_FILE_BYTES ? &run->large
+                                                           : &run->small;
     PUSH(queue->nodes, node);
     queue->unsorted = true;
 }
 
-void settle(struct run *run, struct node *node)
+void schedule_update(struct run *run, struct node *node)
 {
     if (!(node->flags & NODE_PLANNED))
         return;
     confirm_claims(node);
-    set_status(run, node, judge(run, node));
+    run_set_status(run, node, judge(run, node));
     if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
         return;
     missing_methods(run, node, false, &run->scratch);
@@ -54,12 +56,12 @@ void settle(struct run *run, struct node *node)
                     !(node->flags & NODE_READ);
     if ((run->scratch.count || unopened) && needs_examiner(run, node, &run->scratch)) {
         begin_read(run, node, NODE_BUSY);
-        examine(run, node, node->extra && node->extra->sequential);
+        examine_start(run, node, node->extra && node->extra->sequential);
     } else if (run->scratch.count) {
         enqueue(run, node);
     } else if (needs_second_look(run, node)) {
         begin_read(run, node, NODE_BUSY);
-        examine(run, node, true);
+        examine_start(run, node, true);
     }
 }
 
@@ -115,23 +117,24 @@ static void feed_from(struct run *run, struct queue *queue, struct submission *s
         node->flags ^= NODE_QUEUED | NODE_BUSY;
         missing_methods(run, node, false, &run->scratch);
         if (!run->scratch.count || run->throttle.cancelled) {
-            end_read(run, node);
+            schedule_end_read(run, node);
             continue;
         }
         if (needs_examiner(run, node, &run->scratch)) {
-            examine(run, node, false);
+            examine_start(run, node, false);
             continue;
         }
-        struct read_job *job = submission->jobs[submission->count++] = pool_job(node, &run->scratch, urgent);
+        struct read_job *job = submission->jobs[submission->count++] =
+            read_job_new(node, &run->scratch, urgent);
         ++*(job->large ? &run->large_in_pool : &run->small_in_pool);
         if (submission->count == COUNT(submission->jobs)) {
-            pool_submit(run->pool, submission->jobs, submission->count);
+            read_pool_submit(run->pool, submission->jobs, submission->count);
             submission->count = 0;
         }
     }
 }
 
-void feed_pool(struct run *run)
+void schedule_submit(struct run *run)
 {
     if (run->planning)
         return;
@@ -145,56 +148,56 @@ void feed_pool(struct run *run)
     feed_from(run, &run->large, &submission);
     feed_from(run, &run->small, &submission);
     if (!peek(&run->large) && !peek(&run->small))
-        feed_from(run, &run->spare, &submission);
+        feed_from(run, &run->low_priority, &submission);
     if (submission.count)
-        pool_submit(run->pool, submission.jobs, submission.count);
+        read_pool_submit(run->pool, submission.jobs, submission.count);
 }
 
-bool accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
-                 uint64_t stamp)
+bool schedule_accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
+                          uint64_t stamp)
 {
     if (failure) {
-        set_failure(run, node, failure->text);
+        run_set_failure(run, node, failure->text);
         return false;
     }
     bool was_parsed = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
     if ((node->flags & NODE_READ || was_parsed) && stamp != node->stamp) {
-        set_failure(run, node, "it changed between two reads; verify it again once it is complete");
+        run_set_failure(run, node, "it changed between two reads; verify it again once it is complete");
         return false;
     }
-    set_size(run, node, size);
+    run_set_size(run, node, size);
     atomic_store_explicit(&node->stamp, stamp, memory_order_relaxed);
     node->flags |= NODE_READ;
     return true;
 }
 
-void end_read(struct run *run, struct node *node)
+void schedule_end_read(struct run *run, struct node *node)
 {
     node->flags &= ~NODE_BUSY;
-    settle(run, node);
+    schedule_update(run, node);
     if (run->options.log_reads)
         PUSH(run->reads, node);
     if (run->is_source) {
-        PUSH(run->twin_reads, node);
+        PUSH(run->finished_reads, node);
         pthread_cond_broadcast(&run->changed);
     }
     run->progress.files_unread--;
-    conclude_when_quiet(run);
+    run_finish_when_idle(run);
 }
 
-void take_jobs(void *context, struct read_job *const *jobs, size_t count)
+void schedule_jobs_done(void *context, struct read_job *const *jobs, size_t count)
 {
     struct run *run = context;
     run_lock(run);
     for (size_t i = 0; i < count; i++) {
         const struct read_job *job = jobs[i];
         --*(job->large ? &run->large_in_pool : &run->small_in_pool);
-        if (accept_read(run, job->node, job->failure, job->size, job->stamp))
+        if (schedule_accept_read(run, job->node, job->failure, job->size, job->stamp))
             for (size_t k = 0; k < job->digest_count; k++)
                 store_digest(run, job->node, &job->digests[k]);
-        end_read(run, job->node);
+        schedule_end_read(run, job->node);
     }
-    feed_pool(run);
+    schedule_submit(run);
     run_unlock(run);
 }
 
@@ -203,28 +206,28 @@ void run_focus(struct run *run, struct node *const *nodes, size_t count)
     run->focus.next = run->focus.nodes.count = 0;
     for (size_t i = 0; i < count; i++)
         PUSH(run->focus.nodes, nodes[i]);
-    feed_pool(run);
+    schedule_submit(run);
 }
 
-void add_need(struct run *run, struct node *node, struct method method)
+void schedule_add_method(struct run *run, struct node *node, struct method method)
 {
-    struct note *note = note_of(run, node);
-    if (!note->needs.items)
-        PUSH(run->notes, note);
-    methods_add(&note->needs, method);
-    settle(run, node);
+    struct node_details *details = node_details_of(run, node);
+    if (!details->needs.items)
+        PUSH(run->notes, details);
+    methods_add(&details->needs, method);
+    schedule_update(run, node);
 }
 
 void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method)
 {
     for (size_t i = 0; i < count; i++) {
-        add_need(run, nodes[i], method);
-        breathe(run, i);
+        schedule_add_method(run, nodes[i], method);
+        run_yield_lock(run, i);
     }
-    feed_pool(run);
+    schedule_submit(run);
 }
 
-void run_expect(struct run *run, struct node *node, const struct spelled *digest)
+void run_expect(struct run *run, struct node *node, const struct parsed_digest *digest)
 {
     for (struct claim **link = &node->claims; *link;) {
         if ((*link)->sidecar == run->user)
@@ -234,7 +237,7 @@ void run_expect(struct run *run, struct node *node, const struct spelled *digest
     }
     node->flags = (node->flags & ~NODE_SKIPPED) | NODE_EXAMINED; /* so that the old cause is dropped */
     run->user->learned[digest->digest.method.length] = ALG_NONE;
-    add_claims(node, claim_new(&run->arena, digest, -1), run->user);
-    settle(run, node);
-    feed_pool(run);
+    node_add_claims(node, claim_new(&run->arena, digest, -1), run->user);
+    schedule_update(run, node);
+    schedule_submit(run);
 }

@@ -13,7 +13,7 @@ struct gathering {
     struct buffer path, reason;
 };
 
-void add_notice(struct run *run, const struct node *node, const struct notice_topic *topic)
+void run_add_notice(struct run *run, const struct node *node, const struct notice_topic *topic)
 {
     PUSH(run->noticed, (struct noticed){ node, topic });
 }
@@ -37,7 +37,7 @@ static void tally_node(struct gathering *job, struct path_tally *tally, const st
     const char *path = own_path(job, node);
     bool as_it_is = *path == '/' || (node->extra && node->extra->detached);
     char *reported = path_join(as_it_is ? "" : job->prefix, path);
-    tally_add(tally, reported);
+    path_tally_add(tally, reported);
     free(reported);
 }
 
@@ -67,10 +67,11 @@ static void gather_left_out(struct gathering *job)
     struct run *run = job->run, *source = run->source;
     EACH (i, run->left_out) {
         const struct node *node = run->left_out.items[i];
-        const struct node *original = source ? tree_find_listed(source->tree, own_path(job, node)) : NULL;
-        if (node->role == ROLE_SET_ASIDE)
+        const struct node *original = source ? tree_find_scanned(source->tree, own_path(job, node)) : NULL;
+        if (node->role == ROLE_IGNORED_LIST)
             note_exclusion(job, node, "--ignore-sidecar",
-                           path_matching_glob(&run->options.set_aside, own_path(job, node)), "checksum file");
+                           path_matching_glob(&run->options.ignored_sidecars, own_path(job, node)),
+                           "checksum file");
         else if (node->excluded && is_chosen(job, node) && !(original && original->excluded))
             note_excluded(job, node, node->claims || original);
     }
@@ -94,13 +95,13 @@ static void gather_from_lists(struct gathering *job)
         const struct sidecar *sidecar = job->run->sidecars.items[i];
         for (size_t k = 0; sidecar->in_scope && sidecar->notices && k < sidecar->notices->count; k++) {
             const struct notice *notice = &sidecar->notices->items[k];
-            tally_merge(notices_tally(job->notices, &notice->topic), &notice->tally, job->prefix);
+            path_tally_merge(notices_tally(job->notices, &notice->topic), &notice->tally, job->prefix);
         }
     }
-    EACH (i, job->run->stand_ins) {
-        const struct stand_in *stand_in = &job->run->stand_ins.items[i];
-        if (stand_in->relocation && stand_in->node->status && is_chosen(job, stand_in->node))
-            tally_node(job, notices_tally(job->notices, stand_in->relocation), stand_in->node);
+    EACH (i, job->run->relocations) {
+        const struct relocation *relocated = &job->run->relocations.items[i];
+        if (relocated->notice && relocated->node->status && is_chosen(job, relocated->node))
+            tally_node(job, notices_tally(job->notices, relocated->notice), relocated->node);
     }
 }
 
@@ -119,30 +120,30 @@ static int64_t count_unjudged_entries(const struct node *folder)
     int64_t count = 0;
     for (size_t i = 0; extras && i < extras->count; i++)
         count += extras->items[i]->claims && !extras->items[i]->status;
-    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++) {
+    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
         count += child->kind == NODE_FOLDER ? count_unjudged_entries(child) : child->claims && !child->status;
     }
     return count;
 }
 
-static const struct branch *branch_if_wanted(const struct node *folder)
+static const struct folder_state *branch_if_wanted(const struct node *folder)
 {
-    const struct branch *branch = folder->note ? folder->note->branch : NULL;
-    return branch && branch->wanted ? branch : NULL;
+    const struct folder_state *state = folder->details ? folder->details->folder : NULL;
+    return state && state->wanted ? state : NULL;
 }
 
 /* A request for one folder without its subfolders shows those, and does not enter them. */
 static void gather_unread_folders(struct gathering *job, const struct node *folder)
 {
-    const struct branch *branch = branch_if_wanted(folder);
-    if ((branch && branch->wanted_deep) || !node_is_listed(folder))
+    const struct folder_state *state = branch_if_wanted(folder);
+    if ((state && state->wanted_recursively) || !node_is_scanned(folder))
         return;
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
         if (child->kind != NODE_FOLDER || !child->inspected || child->excluded || child->extra->repeated)
             continue;
-        if (!branch || branch_if_wanted(child)) {
+        if (!state || branch_if_wanted(child)) {
             gather_unread_folders(job, child);
         } else if (is_chosen(job, child)) {
             tally_node(job, &job->scope->unread_folders, child);
@@ -173,6 +174,6 @@ void run_scope(struct run *run, const struct nodes *chosen, const char *prefix, 
 
 void scope_free(struct scope *scope)
 {
-    tally_free(&scope->unread_folders);
-    tally_free(&scope->unverified);
+    path_tally_free(&scope->unread_folders);
+    path_tally_free(&scope->unverified);
 }

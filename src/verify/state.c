@@ -3,36 +3,36 @@
 
 #include <string.h>
 
-struct note *note_of(struct run *run, struct node *node)
+struct node_details *node_details_of(struct run *run, struct node *node)
 {
-    if (!node->note)
-        node->note = arena_alloc(&run->arena, sizeof *node->note);
-    return node->note;
+    if (!node->details)
+        node->details = arena_alloc(&run->arena, sizeof *node->details);
+    return node->details;
 }
 
-struct branch *branch_of(struct run *run, struct node *folder)
+struct folder_state *folder_state_of(struct run *run, struct node *folder)
 {
-    struct note *note = note_of(run, folder);
-    if (!note->branch) {
-        note->branch = arena_alloc(&run->arena, sizeof *note->branch);
-        PUSH(run->notes, note);
+    struct node_details *details = node_details_of(run, folder);
+    if (!details->folder) {
+        details->folder = arena_alloc(&run->arena, sizeof *details->folder);
+        PUSH(run->notes, details);
     }
-    return note->branch;
+    return details->folder;
 }
 
-void announce(struct run *run)
+void run_notify(struct run *run)
 {
     run->progress.generation++;
-    if (run->options.bell && !run->rung)
-        bell_ring(run->options.bell);
-    run->rung = true;
+    if (run->options.wakeup && !run->wakeup_sent)
+        wakeup_send(run->options.wakeup);
+    run->wakeup_sent = true;
 }
 
 static void count(struct run *run, struct node *node, enum status from, enum status to)
 {
     int64_t size = node->size;
     for (struct node *folder = node->parent ? node->parent : node; folder; folder = folder->parent) {
-        struct totals *totals = &branch_of(run, folder)->totals;
+        struct totals *totals = &folder_state_of(run, folder)->totals;
         totals->files[from]--;
         totals->bytes[from] -= size;
         totals->files[to]++;
@@ -40,15 +40,15 @@ static void count(struct run *run, struct node *node, enum status from, enum sta
     }
 }
 
-void set_status(struct run *run, struct node *node, enum status status)
+void run_set_status(struct run *run, struct node *node, enum status status)
 {
     if (node->status != status)
         count(run, node, node->status, status);
     node->status = (uint8_t)status;
-    announce(run);
+    run_notify(run);
 }
 
-void set_size(struct run *run, struct node *node, int64_t size)
+void run_set_size(struct run *run, struct node *node, int64_t size)
 {
     if (node->size == size)
         return;
@@ -57,16 +57,16 @@ void set_size(struct run *run, struct node *node, int64_t size)
     count(run, node, STATUS_NONE, node->status);
 }
 
-void set_failure(struct run *run, struct node *node, const char *why)
+void run_set_failure(struct run *run, struct node *node, const char *why)
 {
-    note_of(run, node)->failure = arena_text(&run->arena, why);
+    node_details_of(run, node)->failure = arena_text(&run->arena, why);
 }
 
 void run_lock(struct run *run)
 {
-    pthread_mutex_lock(&run->gate);
+    pthread_mutex_lock(&run->turnstile);
     pthread_mutex_lock(&run->lock);
-    pthread_mutex_unlock(&run->gate);
+    pthread_mutex_unlock(&run->turnstile);
 }
 
 void run_unlock(struct run *run)
@@ -74,7 +74,7 @@ void run_unlock(struct run *run)
     pthread_mutex_unlock(&run->lock);
 }
 
-void breathe(struct run *run, size_t step)
+void run_yield_lock(struct run *run, size_t step)
 {
     if (step % 1024 == 1023) {
         run_unlock(run);
@@ -82,7 +82,7 @@ void breathe(struct run *run, size_t step)
     }
 }
 
-struct node *absent_node(struct run *run, struct node *folder, const char *name)
+struct node *run_absent_node(struct run *run, struct node *folder, const char *name)
 {
     struct buffer key = { 0 };
     buffer_add(&key, &folder, sizeof(struct node *));
@@ -91,20 +91,20 @@ struct node *absent_node(struct run *run, struct node *folder, const char *name)
     buffer_free(&key);
     if (!*place) {
         *place = node_new(&run->arena, folder, span_of(name), NODE_ABSENT);
-        struct branch *branch = branch_of(run, folder);
-        PUSH(branch->extras, *place);
+        struct folder_state *state = folder_state_of(run, folder);
+        PUSH(state->extras, *place);
     }
     return *place;
 }
 
-struct sidecar *sidecar_new(struct run *run, const char *path)
+struct sidecar *run_new_sidecar(struct run *run, const char *path)
 {
     struct sidecar *sidecar = arena_alloc(&run->arena, sizeof *sidecar);
     sidecar->path = arena_text(&run->arena, path);
     return sidecar;
 }
 
-void add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar)
+void node_add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar)
 {
     struct claim *last = claims;
     for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
@@ -113,12 +113,12 @@ void add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar
     node->claims = claims;
     if (node->flags & NODE_EXAMINED) {
         node->flags &= ~NODE_EXAMINED;
-        if (node->note)
-            node->note->cause = CAUSE_NONE;
+        if (node->details)
+            node->details->cause = CAUSE_NONE;
     }
 }
 
-bool has_digest_claim(const struct node *node)
+bool node_has_digest_claim(const struct node *node)
 {
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->algorithm)
@@ -128,33 +128,33 @@ bool has_digest_claim(const struct node *node)
 
 const struct totals *node_totals(const struct node *folder)
 {
-    return folder->note && folder->note->branch ? &folder->note->branch->totals : NULL;
+    return folder->details && folder->details->folder ? &folder->details->folder->totals : NULL;
 }
 
 const struct nodes *node_extras(const struct node *folder)
 {
-    return folder->note && folder->note->branch ? &folder->note->branch->extras : NULL;
+    return folder->details && folder->details->folder ? &folder->details->folder->extras : NULL;
 }
 
 const struct sidecar *node_sidecar(const struct node *node)
 {
-    return node->note ? node->note->sidecar : NULL;
+    return node->details ? node->details->sidecar : NULL;
 }
 
 enum cause node_cause(const struct node *node)
 {
-    return node->note && status_is_problem(node->status) ? node->note->cause : CAUSE_NONE;
+    return node->details && status_is_problem(node->status) ? node->details->cause : CAUSE_NONE;
 }
 
-bool node_flaw(const struct node *node)
+bool node_has_deep_error(const struct node *node)
 {
-    return node->note && node->note->flaw;
+    return node->details && node->details->deep_error;
 }
 
 bool node_asked_for(const struct node *node, struct method method)
 {
-    for (size_t i = 0; node->note && i < node->note->needs.count; i++)
-        if (method_equal(node->note->needs.items[i], method))
+    for (size_t i = 0; node->details && i < node->details->needs.count; i++)
+        if (method_equal(node->details->needs.items[i], method))
             return true;
     return false;
 }
@@ -185,10 +185,10 @@ void run_visit(struct node *folder, visit_fn *visit, void *context)
         return;
     struct nodes rows = { 0 };
     bool sorted = !extras->count;
-    for (size_t i = 0; node_is_listed(folder) && i < folder->extra->child_count; i++) {
+    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
         struct node *child = folder->extra->children[i];
         sorted &= child->kind != NODE_FOLDER;
-        if (child->status || child->note)
+        if (child->status || child->details)
             PUSH(rows, child);
     }
     EACH (i, *extras)

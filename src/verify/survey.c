@@ -5,7 +5,7 @@
 
 struct survey {
     struct run *run;
-    struct pass pass;
+    struct request_state pass;
     struct buffer path;
     struct node *judged; /* last, with its claims as they were before */
     struct buffer claims_before;
@@ -18,7 +18,7 @@ struct survey *survey_open(const char *copies, const struct run_options *options
         return NULL;
     struct survey *survey = xcalloc(1, sizeof *survey);
     survey->run = run;
-    survey->pass = (struct pass){ .run = run, .request = { .folder = "", .deep = true } };
+    survey->pass = (struct request_state){ .run = run, .request = { .folder = "", .recursive = true } };
     run->requests_left = 1; /* so that it never concludes, which would read unlisted files */
     run->tree->storage = STORAGE_LOCAL;
     return survey;
@@ -30,11 +30,11 @@ void survey_close(struct survey *survey)
         return;
     run_lock(survey->run);
     survey->run->requests_left = 0;
-    survey->run->concluded = true;
+    survey->run->finished = true;
     run_unlock(survey->run);
     run_close(survey->run);
-    free(survey->pass.admitted.items);
-    free(survey->pass.reached.items);
+    free(survey->pass.added.items);
+    free(survey->pass.claimed.items);
     free(survey->pass.folders.items);
     buffer_free(&survey->path);
     buffer_free(&survey->claims_before);
@@ -48,7 +48,7 @@ struct node *survey_root(const struct survey *survey)
 
 bool survey_has(const struct survey *survey, const char *path)
 {
-    return tree_find_listed(survey->run->tree, path);
+    return tree_find_scanned(survey->run->tree, path);
 }
 
 struct node *survey_node(struct survey *survey, struct node *folder, const char *name, enum node_kind kind,
@@ -87,7 +87,7 @@ struct node *survey_absent_node(struct survey *survey, const char *path)
 void survey_refuse(struct survey *survey, struct node *node, const char *why)
 {
     run_lock(survey->run);
-    set_failure(survey->run, node, why);
+    run_set_failure(survey->run, node, why);
     node->flags |= NODE_SEARCHED;
     run_unlock(survey->run);
 }
@@ -106,8 +106,8 @@ void survey_set_children(struct survey *survey, struct node *folder, struct node
     extra->children = arena_alloc(arena, children->count * sizeof(struct node *));
     EACH (i, *children)
         extra->children[extra->child_count++] = children->items[i];
-    extra->list_problem = problem ? arena_text(arena, problem) : NULL;
-    extra->listed = true;
+    extra->scan_problem = problem ? arena_text(arena, problem) : NULL;
+    extra->scanned = true;
 }
 
 /* Frees the candidates. */
@@ -123,7 +123,7 @@ static void search(struct survey *survey, const struct supplier *supplier, struc
     }
     for (size_t i = 0, announced = 0; i < count; i++) {
         for (; announced < MIN(count, i + SURVEY_LOOKAHEAD); announced++)
-            supplier->announce(supplier->context, nodes.items[announced]);
+            supplier->prefetch(supplier->context, nodes.items[announced]);
         load_supplied(&survey->pass, supplier, nodes.items[i]);
     }
     free(nodes.items);
@@ -131,7 +131,7 @@ static void search(struct survey *survey, const struct supplier *supplier, struc
 
 const struct nodes *survey_read_sidecars(struct survey *survey, const struct supplier *supplier)
 {
-    struct pass *pass = &survey->pass;
+    struct request_state *pass = &survey->pass;
     struct nodes named = { 0 }, likely = { 0 };
     walk_request(pass);
     EACH (f, pass->folders) {
@@ -140,7 +140,7 @@ const struct nodes *survey_read_sidecars(struct survey *survey, const struct sup
         for (size_t i = 0; i < folder->child_count; i++) {
             struct node *node = folder->children[i];
             enum naming naming = sidecar_name_of(node->name).naming;
-            if (naming == NAMED_SIDECAR || (discover_by_name(node) && is_bag_list(node->name)))
+            if (naming == NAMED_SIDECAR || (discover_by_name(node) && bag_is_list_name(node->name)))
                 PUSH(named, node);
             else if (naming)
                 PUSH(likely, node);
@@ -156,14 +156,14 @@ const struct nodes *survey_read_sidecars(struct survey *survey, const struct sup
     earlier.count = count;
     search(survey, supplier, earlier, SUSPECT_LIKELY_LIST);
     search(survey, supplier, discover_unlisted(pass), SUSPECT_UNLISTED);
-    discover_conclude(pass);
-    admit_reached(pass);
-    return &pass->admitted;
+    discover_finish(pass);
+    walk_add_claimed(pass);
+    return &pass->added;
 }
 
 bool survey_holds_more(const struct node *node)
 {
-    return node->note && node->note->holds_more;
+    return node->details && node->details->holds_more;
 }
 
 void survey_treat_as_data(struct survey *survey, struct node *node)
@@ -178,14 +178,14 @@ void survey_treat_as_data(struct survey *survey, struct node *node)
 void survey_set_size(struct survey *survey, struct node *node, int64_t size)
 {
     run_lock(survey->run);
-    set_size(survey->run, node, size);
+    run_set_size(survey->run, node, size);
     run_unlock(survey->run);
 }
 
 bool survey_has_payload_size(const struct node *node)
 {
-    const struct note *above = node->role == ROLE_BAG_TAG ? node->parent->note : NULL;
-    return above && above->branch && above->branch->bag && !strcmp(node->name, "bag-info.txt");
+    const struct node_details *above = node->role == ROLE_BAG_TAG ? node->parent->details : NULL;
+    return above && above->folder && above->folder->bag && !strcmp(node->name, "bag-info.txt");
 }
 
 void survey_check_payload_size(struct survey *survey, struct node *node)
@@ -206,7 +206,7 @@ enum status survey_status(struct survey *survey, struct node *node)
 void survey_verdict(struct survey *survey, struct node *node, struct verdict *verdict)
 {
     run_lock(survey->run);
-    set_status(survey->run, node, judge(survey->run, node));
+    run_set_status(survey->run, node, judge(survey->run, node));
     run_verdict(survey->run, node, "", verdict);
     run_unlock(survey->run);
 }
@@ -223,10 +223,10 @@ static void start_afresh(struct survey *survey, struct node *node)
         claim->algorithm = (uint8_t)survey->claims_before.data[at];
         claim->flags = (uint8_t)survey->claims_before.data[at + 1];
     }
-    if (survey->judged == node && node->note)
-        *node->note = (struct note){ .sidecar = node->note->sidecar };
+    if (survey->judged == node && node->details)
+        *node->details = (struct node_details){ .sidecar = node->details->sidecar };
     survey->judged = node;
-    node->readings = NULL;
+    node->computed = NULL;
     node->flags &= ~(NODE_READ | NODE_EXAMINED);
 }
 
@@ -256,12 +256,12 @@ static void examine_copy(struct run *run, struct node *node, const char *copy)
         file_close(&file);
         node->flags |= NODE_BUSY;
         run->progress.files_unread++;
-        examine(run, node, true);
+        examine_start(run, node, true);
         run_unlock(run);
-        crew_wait(run->examiners);
+        thread_pool_wait(run->examiners);
         run_lock(run);
     } else {
-        set_failure(run, node, err.text);
+        run_set_failure(run, node, err.text);
     }
     opener_close(&opener);
     node->extra = NULL;
@@ -280,7 +280,7 @@ enum status survey_judge(struct survey *survey, struct node *node, const char *c
     if (status == STATUS_PENDING || status == STATUS_MISMATCH)
         examine_copy(run, node, copy);
     if (judge(run, node) == STATUS_PENDING)
-        set_failure(run, node, "its checksum could not be computed");
+        run_set_failure(run, node, "its checksum could not be computed");
     status = judge(run, node);
     run_unlock(run);
     return status;

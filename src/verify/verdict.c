@@ -32,7 +32,7 @@ static const char *prefixed(struct verdict *verdict, const char *prefix, const c
 {
     if (!*prefix || *path == '/')
         return path;
-    buffer_format(scratch, "%s%s%s", prefix, span_ends(span_of(prefix), "/") ? "" : "/", path);
+    buffer_format(scratch, "%s%s%s", prefix, span_ends_nocase(span_of(prefix), "/") ? "" : "/", path);
     return keep(verdict, scratch);
 }
 
@@ -46,12 +46,12 @@ static bool actual_digest(const struct node *node, const struct claim *claim, st
         *method = likeliest;
         return true;
     }
-    const struct reading *only = NULL;
+    const struct computed_digest *only = NULL;
     size_t tried = 0;
-    for (const struct reading *reading = node->readings; reading && claim->algorithm == ALG_ETAG;
-         reading = reading->next)
-        if (reading->algorithm == ALG_ETAG && !tried++)
-            only = reading;
+    for (const struct computed_digest *computed = node->computed; computed && claim->algorithm == ALG_ETAG;
+         computed = computed->next)
+        if (computed->algorithm == ALG_ETAG && !tried++)
+            only = computed;
     likeliest.part_bytes = only ? only->part_bytes : 0;
     return tried == 1 && node_digest(node, likeliest, actual);
 }
@@ -114,9 +114,9 @@ static void explain_difference(const struct node *node, const struct verdict *ve
     }
     if (!differing)
         return;
-    int64_t size = !differing->unpacked                          ? node->size
-                   : node->note && node->note->has_unpacked_size ? node->note->unpacked_size
-                                                                 : -1;
+    int64_t size = !differing->unpacked                                ? node->size
+                   : node->details && node->details->has_unpacked_size ? node->details->unpacked_size
+                                                                       : -1;
     buffer_text(reason, differing->unpacked ? "unpacked, " : "");
     if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
         buffer_format(reason, "it has %s bytes where ", label_count(size).text);
@@ -134,17 +134,17 @@ static void explain_difference(const struct node *node, const struct verdict *ve
 
 static void explain_mismatch(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
-    const struct note *note = node->note;
+    const struct node_details *details = node->details;
     if (verdict->cause == CAUSE_SWAPPED)
         buffer_format(reason, "this is the content listed for %s: the names were mixed up", verdict->other);
-    else if (note && verdict->cause && note->reason)
-        buffer_text(reason, note->reason);
-    else if (note && note->unpack_problem)
-        buffer_format(reason, "its unpacked content is listed, but %s", note->unpack_problem);
+    else if (details && verdict->cause && details->reason)
+        buffer_text(reason, details->reason);
+    else if (details && details->unpack_problem)
+        buffer_format(reason, "its unpacked content is listed, but %s", details->unpack_problem);
     else
         explain_difference(node, verdict, reason);
-    if (note && note->discord && !reason->length)
-        buffer_text(reason, note->discord);
+    if (details && details->bag_mismatch && !reason->length)
+        buffer_text(reason, details->bag_mismatch);
     if (verdict->first_difference >= 0)
         buffer_format(reason, "; the first difference is at offset %s",
                       label_count(verdict->first_difference).text);
@@ -166,23 +166,23 @@ static bool lacks_algorithm(const struct node *node, struct error *err)
 
 static void explain_error(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
-    const struct note *note = node->note;
+    const struct node_details *details = node->details;
     struct error err;
-    if (note && note->failure)
-        buffer_text(reason, note->failure);
+    if (details && details->failure)
+        buffer_text(reason, details->failure);
     else if (node_problem(node))
         buffer_text(reason, node_problem(node));
     else if (node->kind == NODE_FOLDER)
         buffer_text(reason, "it is listed as a file, but is a folder");
     else if (node->kind == NODE_ABSENT)
         buffer_text(reason, "there is no such file, and no sidecar lists it");
-    else if (note && note->sidecar && note->sidecar->problem)
-        buffer_format(reason, "%s%s", note->sidecar->problem,
-                      strstr(note->sidecar->problem, "; ") ? "" : "; ask for this list again");
-    else if (note && note->flaw)
-        buffer_format(reason, "%s%s", note->flaw,
-                      has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source"
-                                             : "");
+    else if (details && details->sidecar && details->sidecar->problem)
+        buffer_format(reason, "%s%s", details->sidecar->problem,
+                      strstr(details->sidecar->problem, "; ") ? "" : "; ask for this list again");
+    else if (details && details->deep_error)
+        buffer_format(
+            reason, "%s%s", details->deep_error,
+            node_has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source" : "");
     else if (lacks_algorithm(node, &err))
         buffer_text(reason, err.text);
     else
@@ -200,10 +200,10 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
     if (verdict->cause == CAUSE_RENAMED) {
         buffer_format(reason, "it is here under the name %s", verdict->other);
     } else {
-        buffer_text(reason, node->note && node->note->twin ? "it is in " : "listed in ");
+        buffer_text(reason, node->details && node->details->counterpart ? "it is in " : "listed in ");
         add_origin(reason, &verdict->checks.items[0]);
     }
-    const char *more = node_problem(node) ? node_problem(node) : node->note ? node->note->reason : NULL;
+    const char *more = node_problem(node) ? node_problem(node) : node->details ? node->details->reason : NULL;
     if (more)
         buffer_format(reason, "; %s", more);
 }
@@ -232,9 +232,9 @@ static void explain(const struct run *run, const struct node *node, const struct
 void run_verdict(const struct run *run, const struct node *node, const char *prefix, struct verdict *verdict)
 {
     verdict_clear(verdict);
-    const struct note *note = node->note;
-    if (note && note->saved) {
-        struct verdict copy = *note->saved;
+    const struct node_details *details = node->details;
+    if (details && details->saved) {
+        struct verdict copy = *details->saved;
         EACH (i, copy.checks)
             PUSH(verdict->checks, copy.checks.items[i]);
         copy.checks = verdict->checks;
@@ -248,15 +248,15 @@ void run_verdict(const struct run *run, const struct node *node, const char *pre
     verdict->path = prefixed(verdict, node->extra && node->extra->detached ? "" : prefix,
                              keep(verdict, &scratch), &scratch);
     verdict->status = node->status;
-    verdict->other_shard = node->status == STATUS_SKIPPED && is_in_other_shard(run, node);
+    verdict->other_shard = node->status == STATUS_SKIPPED && shard_excludes(run, node);
     verdict->cause = node_cause(node);
     verdict->size = node->kind == NODE_FILE && node->inspected ? node->size : -1;
-    if (note && verdict->cause >= CAUSE_SWAPPED)
-        verdict->other = prefixed(verdict, prefix, note->other, &scratch);
-    if (note && note->has_difference && node->status == STATUS_MISMATCH)
-        verdict->first_difference = note->first_difference;
-    if (note && note->read_at)
-        verdict->read_at = arena_text(&verdict->text, label_time(note->read_at).text);
+    if (details && verdict->cause >= CAUSE_SWAPPED)
+        verdict->other = prefixed(verdict, prefix, details->other, &scratch);
+    if (details && details->has_difference && node->status == STATUS_MISMATCH)
+        verdict->first_difference = details->first_difference;
+    if (details && details->read_at)
+        verdict->read_at = arena_text(&verdict->text, label_time(details->read_at).text);
     for (const struct claim *claim = verdict->other_shard ? NULL : node->claims; claim; claim = claim->next)
         if (verdict->checks.count < CHECK_LIMIT ||
             (verdict->checks.count < 2 * CHECK_LIMIT && !(claim->flags & CLAIM_CONFIRMED)))
@@ -272,7 +272,7 @@ static int merit(const struct check *check)
     return 4 * check->differs + 2 * check->from_user + (check->algorithm != NULL);
 }
 
-const struct check *telling_check(const struct verdict *verdict)
+const struct check *verdict_main_check(const struct verdict *verdict)
 {
     const struct check *best = NULL;
     EACH (i, verdict->checks)

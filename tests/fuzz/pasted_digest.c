@@ -8,7 +8,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct spelled pasted, again;
+    struct parsed_digest pasted, again;
     if (!digest_parse_pasted((struct span){ (const char *)data, size }, &pasted))
         return 0;
     struct buffer text = { 0 };

@@ -23,10 +23,10 @@ static void write_as(const char *format, const struct run *run, const struct sum
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const formats[] = { "text", "jsonl", "csv", "html", "paths" };
-    struct span_source source = span_source((struct span){ (const char *)data, size });
+    struct span_stream stream = span_stream((struct span){ (const char *)data, size });
     struct saved_report saved;
     struct error err;
-    if (saved_report_read(&source.source, "report", &saved, &err)) {
+    if (saved_report_read(&stream.stream, "report", &saved, &err)) {
         struct run *run = run_replay(saved.verdicts.items, saved.verdicts.count, &err);
         write_as(formats[size % COUNT(formats)], run, &saved.summary);
         run_close(run);

@@ -5,8 +5,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct remote_listing listing = { 0 };
-    bool sound = wire_names(&(struct wire){ { (const char *)data, size }, false }, &listing);
-    for (size_t i = 0; sound && i < listing.entries.count; i++) {
+    bool ok = wire_names(&(struct wire){ { (const char *)data, size }, false }, &listing);
+    for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const struct remote_entry *entry = &listing.entries.items[i];
         if (entry->kind == NODE_FILE ? entry->size < -1 : entry->kind != NODE_FOLDER && !entry->problem)
             abort();

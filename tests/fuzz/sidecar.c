@@ -31,18 +31,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     struct span text = { (const char *)data, size }, first = span_split(&text, '\n');
     char *name = xformat("%.*s", (int)MIN(first.length, 255), size ? first.at : "");
-    struct span_source source = span_source(text);
+    struct span_stream stream = span_stream(text);
     struct parsed parsed;
     struct parse_options options = { .name = path_base(name), .in_bag = strchr(name, '/') };
-    sidecar_parse(&source.source, &options, &parsed);
+    sidecar_parse(&stream.stream, &options, &parsed);
     struct node *folder = size % 2 ? tree->root : tree_find(tree, "q1");
-    sidecar_resolve(&(struct setting){ tree, folder, NULL, options.name }, &parsed);
+    sidecar_resolve(&(struct list_location){ tree, folder, NULL, options.name }, &parsed);
     sidecar_is_convincing(&parsed);
     check(&parsed, tree);
     parsed_free(&parsed);
-    source = span_source(text);
+    stream = span_stream(text);
     if (options.in_bag)
-        bag_read_facts(&source.source, &(struct bag_facts){ 0 }, &(struct error){ 0 });
+        bag_read_facts(&stream.stream, &(struct bag_facts){ 0 }, &(struct error){ 0 });
     free(name);
     return 0;
 }

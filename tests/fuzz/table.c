@@ -63,12 +63,12 @@ static void read_sheet(struct span text, bool no_header)
     static const struct slice_steps steps = { 1, check_rows, take_rows, NULL };
     const struct sheet_options options = { .no_header = no_header, .jobs = 1 };
     const struct strings expected = { (const char *[]){ "id" }, 1, 1 };
-    struct span_source source = span_source(text);
+    struct span_stream stream = span_stream(text);
     struct sheet sheet;
     struct error err = { 0 };
-    require((sheet_open_source(&sheet, "input", &source.source, &options, &expected, &err) &&
+    require((sheet_open_source(&sheet, "input", &stream.stream, &options, &expected, &err) &&
              sheet_require_header(&sheet, &err) && sheet_read(&sheet, &steps, NULL, &err)) ||
-            span_starts(span_of(err.text), "input"));
+            span_starts_nocase(span_of(err.text), "input"));
     sheet_close(&sheet);
 }
 
@@ -78,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (const char *delimiter = ",\t "; *delimiter; delimiter++)
         check_records(text, *delimiter);
     /* A few packed bytes can stand for more text than a round has time for. */
-    if (!packing_of_content(text))
+    if (!compression_of_content(text))
         read_sheet(text, size % 4 == 0);
     return 0;
 }

@@ -49,12 +49,12 @@ static void hash_in_pieces(struct hasher *hashers, const struct span *messages, 
     struct span rest[JOBS];
     memcpy(rest, messages, count * sizeof *rest);
     for (size_t fed = 1; fed;) {
-        struct piece pieces[JOBS];
+        struct hasher_input pieces[JOBS];
         fed = 0;
         for (size_t i = 0; i < count; i++) {
             size_t length = below(2) ? rest[i].length : below(rest[i].length + 1);
             if (rest[i].length)
-                pieces[fed++] = (struct piece){ &hashers[i], (const uint8_t *)rest[i].at, length };
+                pieces[fed++] = (struct hasher_input){ &hashers[i], (const uint8_t *)rest[i].at, length };
             rest[i] = span_from(rest[i], length);
         }
         hasher_update_many(pieces, fed);
@@ -165,7 +165,7 @@ static void the_length_carries_past_4_gib(void **state)
         hasher_start(&hashers[0], method_of(algorithms[i]));
         skip_ahead(&hashers[0]);
         hashers[1] = hashers[0];
-        hasher_update_many(&(struct piece){ &hashers[0], data, 1000 }, 1);
+        hasher_update_many(&(struct hasher_input){ &hashers[0], data, 1000 }, 1);
         hasher_update(&hashers[1], data, 1000);
         hasher_finish(&hashers[0], &in_lane);
         hasher_finish(&hashers[1], &alone);

@@ -55,8 +55,8 @@ void os_each_mount(void (*visit)(void *context, const char *path, const char *ty
     char text[16 * KIB];
     while (table && getmntent_r(table, &mount, text, sizeof text))
         if (!path_below("/proc", mount.mnt_dir) && !path_below("/sys", mount.mnt_dir) &&
-            !span_among(span_of(mount.mnt_type),
-                        "devtmpfs devpts mqueue hugetlbfs autofs nsfs rpc_pipefs ramfs"))
+            !span_among_nocase(span_of(mount.mnt_type),
+                               "devtmpfs devpts mqueue hugetlbfs autofs nsfs rpc_pipefs ramfs"))
             visit(context, mount.mnt_dir, mount.mnt_type);
     if (table)
         endmntent(table);

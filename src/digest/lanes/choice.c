@@ -23,17 +23,17 @@ bool kernel_choose(const char *wish, struct error *err)
     struct span manner = span_of(wish ? wish : ""), name = span_split(&manner, ':');
     struct buffer known = { 0 };
     chosen = NULL;
-    always = span_is(manner, "always");
+    always = span_equals_nocase(manner, "always");
     for (size_t i = 0; i < COUNT(kernels) && !chosen; i++) {
         if (!kernels[i]->runs_here())
             continue;
         buffer_format(&known, "%s, ", kernels[i]->name);
-        if (!name.length || span_is(name, kernels[i]->name))
+        if (!name.length || span_equals_nocase(name, kernels[i]->name))
             chosen = kernels[i];
     }
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         break_even_plus_one[i] = 0;
-    bool valid = (chosen || !name.length || span_is(name, "none")) && (always || !manner.length);
+    bool valid = (chosen || !name.length || span_equals_nocase(name, "none")) && (always || !manner.length);
     if (!valid)
         error_set(err, 0, "this processor has no kernel \"%s\"; it has %snone", wish, buffer_string(&known));
     buffer_free(&known);

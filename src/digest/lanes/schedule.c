@@ -84,19 +84,19 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, size_t 
         leave(&lanes, lane, row, held[lane]->chain);
 }
 
-static void consume(struct piece *piece, size_t length)
+static void consume(struct hasher_input *piece, size_t length)
 {
     piece->data += length;
     piece->length -= length;
 }
 
 /* Takes what whole blocks it can off the front of the pieces that are of one family. */
-static void feed_family(enum family family, struct piece *pieces, size_t count)
+static void feed_family(enum family family, struct hasher_input *pieces, size_t count)
 {
     size_t block_bytes = family_rows[family].block_bytes, job_count = 0;
     struct job jobs[JOB_LIMIT];
-    struct piece *fed[JOB_LIMIT];
-    for (struct piece *piece = pieces; piece < pieces + count; piece++) {
+    struct hasher_input *fed[JOB_LIMIT];
+    for (struct hasher_input *piece = pieces; piece < pieces + count; piece++) {
         if (family_of(piece->hasher->method) != family)
             continue;
         size_t to_boundary = MIN(piece->length, (block_bytes - hasher_buffered(piece->hasher)) % block_bytes);
@@ -115,7 +115,7 @@ static void feed_family(enum family family, struct piece *pieces, size_t count)
     }
 }
 
-void hasher_update_many(struct piece *pieces, size_t count)
+void hasher_update_many(struct hasher_input *pieces, size_t count)
 {
     size_t members[FAMILY_COUNT + 1] = { 0 };
     for (size_t i = 0; i < count; i++)

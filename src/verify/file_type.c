@@ -4,7 +4,7 @@
 #include <magic.h>
 #include <string.h>
 
-static const struct kind kinds[] = {
+static const struct file_type kinds[] = {
     { "gz tgz bgz bam", "gzip data", 0, { "\x1f\x8b", 2 }, true },
     { "zip jar whl xlsx docx pptx odt ods kmz npz", "a zip archive", 0, { "PK", 2 }, true },
     { "zst tzst", "zstd data", 0, { "\x28\xb5\x2f\xfd", 4 }, true },
@@ -24,10 +24,10 @@ static const struct kind kinds[] = {
     { "cram", "a CRAM file", 0, { "CRAM", 4 }, false },
 };
 
-const struct kind *kind_of_name(const char *name)
+const struct file_type *file_type_of_name(const char *name)
 {
     for (size_t i = 0; i < COUNT(kinds); i++)
-        if (span_among(path_extension(span_of(name)), kinds[i].extensions))
+        if (span_among_nocase(path_extension(span_of(name)), kinds[i].extensions))
             return &kinds[i];
     return NULL;
 }
@@ -40,7 +40,7 @@ size_t bits_apart(const char *a, const char *b, size_t length)
     return bits;
 }
 
-static size_t distance(const struct kind *kind, struct span head)
+static size_t distance(const struct file_type *kind, struct span head)
 {
     head = span_from(head, kind->offset);
     return head.length < kind->signature.length
@@ -48,26 +48,26 @@ static size_t distance(const struct kind *kind, struct span head)
                : bits_apart(head.at, kind->signature.at, kind->signature.length);
 }
 
-const struct kind *kind_of_content(struct span head)
+const struct file_type *file_type_of_content(struct span head)
 {
     /* Text may start with "PK" or "ORC" too, but it has no zero bytes. */
-    bool binary = span_index(head, '\0') < head.length || span_starts(head, "%PDF-");
+    bool binary = span_index(head, '\0') < head.length || span_starts_nocase(head, "%PDF-");
     for (size_t i = 0; i < COUNT(kinds) && binary; i++)
         if (!distance(&kinds[i], head))
             return &kinds[i];
     return NULL;
 }
 
-bool kind_fits(const struct kind *kind, struct span head)
+bool file_type_fits(const struct file_type *kind, struct span head)
 {
     return distance(kind, head) <= 1 ||
-           (packing_of_content(head) == PACKING_ZSTD && strstr(kind->extensions, "zst"));
+           (compression_of_content(head) == COMPRESSION_ZSTD && strstr(kind->extensions, "zst"));
 }
 
-bool is_text_name(const char *name)
+bool file_type_is_text(const char *name)
 {
-    return span_among(path_extension(span_of(name)),
-                      "csv tsv txt json jsonl ndjson xml sql fa fna fasta fastq vcf gff sam geojson");
+    return span_among_nocase(path_extension(span_of(name)),
+                             "csv tsv txt json jsonl ndjson xml sql fa fna fasta fastq vcf gff sam geojson");
 }
 
 void content_type(struct span head, struct buffer *out)
@@ -83,6 +83,6 @@ void content_type(struct span head, struct buffer *out)
     type = type ? type : "data";
     buffer_add(out, type, strcspn(type, ",("));
     pthread_mutex_unlock(&lock);
-    while (out->length && is_blank(out->data[out->length - 1]))
+    while (out->length && char_is_blank(out->data[out->length - 1]))
         buffer_cut(out, out->length - 1);
 }

@@ -11,7 +11,7 @@ struct raw {
 
 static bool is_group_gap(char c)
 {
-    return is_blank(c) || c == ':' || c == '-';
+    return char_is_blank(c) || c == ':' || c == '-';
 }
 
 /* Whole, or in groups of one even size up to 16 digits, so that a digest and a short name never fuse. */
@@ -27,7 +27,7 @@ static bool from_hex(struct span text, struct raw *raw)
             group = 0;
             continue;
         }
-        int high = hex_value(text.at[i]), low = ++i < text.length ? hex_value(text.at[i]) : -1;
+        int high = char_hex_value(text.at[i]), low = ++i < text.length ? char_hex_value(text.at[i]) : -1;
         if (high < 0 || low < 0 || raw->length == sizeof raw->bytes)
             return false;
         raw->bytes[raw->length++] = (uint8_t)(high << 4 | low);
@@ -43,10 +43,10 @@ static bool from_base32(struct span text, size_t length, struct raw *raw)
     unsigned bits = 0, held = 0;
     raw->length = 0;
     for (size_t i = 0; i < text.length; i++) {
-        char c = to_lower(text.at[i]);
-        if (!is_letter(c) && (c < '2' || c > '7'))
+        char c = char_to_lower(text.at[i]);
+        if (!char_is_letter(c) && (c < '2' || c > '7'))
             return false;
-        bits = (bits << 5 | (unsigned)(is_letter(c) ? c - 'a' : c - '2' + 26)) & 0xffff;
+        bits = (bits << 5 | (unsigned)(char_is_letter(c) ? c - 'a' : c - '2' + 26)) & 0xffff;
         if ((held += 5) >= 8)
             raw->bytes[raw->length++] = (uint8_t)(bits >> (held -= 8));
     }
@@ -68,7 +68,7 @@ static bool fit(struct method method, size_t length, struct method *fitted)
     return method.length == length;
 }
 
-static bool accept(const uint8_t *bytes, size_t length, struct method hint, struct spelled *out)
+static bool accept(const uint8_t *bytes, size_t length, struct method hint, struct parsed_digest *out)
 {
     struct method method;
     out->guessed = !fit(hint, length, &method);
@@ -83,7 +83,7 @@ static bool accept(const uint8_t *bytes, size_t length, struct method hint, stru
 }
 
 /* A code from the multicodec table, a length, and the digest. */
-static bool accept_multihash(const struct raw *raw, struct spelled *out)
+static bool accept_multihash(const struct raw *raw, struct parsed_digest *out)
 {
     static const struct {
         const char *code;
@@ -116,7 +116,7 @@ static bool accept_multihash(const struct raw *raw, struct spelled *out)
     return false;
 }
 
-static bool accept_etag(struct span text, struct spelled *out)
+static bool accept_etag(struct span text, struct parsed_digest *out)
 {
     struct raw raw;
     int64_t parts = 0;
@@ -129,27 +129,28 @@ static bool accept_etag(struct span text, struct spelled *out)
 
 /* Almost any word is base64, so it needs its padding or a length that the context expects. A hex digest
  * that lost a digit can be base64 too, and must not pass for it. */
-static bool accept_base64(struct span text, struct method hint, struct spelled *out)
+static bool accept_base64(struct span text, struct method hint, struct parsed_digest *out)
 {
     struct raw raw;
     struct method fitted;
     raw.length = span_is_hex(text) ? 0 : text_from_base64(text, raw.bytes, DIGEST_MAX);
     bool expected = raw.length >= 16 && hint.length && fit(hint, raw.length, &fitted);
-    return raw.length && (expected || span_ends(text, "=")) && accept(raw.bytes, raw.length, hint, out);
+    return raw.length && (expected || span_ends_nocase(text, "=")) &&
+           accept(raw.bytes, raw.length, hint, out);
 }
 
-static bool parse_unlabelled(struct span text, struct method hint, struct spelled *out)
+static bool parse_unlabelled(struct span text, struct method hint, struct parsed_digest *out)
 {
     struct raw raw;
     int64_t number = 0;
     if (hint.algorithm == ALG_CKSUM || hint.algorithm == ALG_BSDSUM) {
         if (span_number(text, &number) && number >> (hint.length * 8) == 0) {
-            *out = (struct spelled){ digest_of_number(hint.algorithm, (uint64_t)number), false };
+            *out = (struct parsed_digest){ digest_of_number(hint.algorithm, (uint64_t)number), false };
             return true;
         }
         hint = method_of(ALG_NONE);
     }
-    if (from_hex(span_from(text, span_starts(text, "0x") ? 2 : 0), &raw))
+    if (from_hex(span_from(text, span_starts_nocase(text, "0x") ? 2 : 0), &raw))
         return accept(raw.bytes, raw.length, hint, out) || accept_multihash(&raw, out);
     if (from_base32(text, hint.length, &raw))
         return accept(raw.bytes, hint.length, hint, out);
@@ -159,7 +160,7 @@ static bool parse_unlabelled(struct span text, struct method hint, struct spelle
 static struct span unquote(struct span text)
 {
     text = span_trim(text);
-    if (span_starts(text, "=\"")) /* how a spreadsheet is told that digits are text */
+    if (span_starts_nocase(text, "=\"")) /* how a spreadsheet is told that digits are text */
         text = span_from(text, 1);
     while (text.length >= 2 && text.at[0] == text.at[text.length - 1] && text.at[0] &&
            strchr("\"'`", text.at[0]))
@@ -167,7 +168,7 @@ static struct span unquote(struct span text)
     return text;
 }
 
-bool digest_parse(struct span text, struct method hint, struct spelled *out)
+bool digest_parse(struct span text, struct method hint, struct parsed_digest *out)
 {
     text = unquote(text);
     if (text.length > 512)
@@ -186,21 +187,21 @@ bool digest_parse(struct span text, struct method hint, struct spelled *out)
     return false;
 }
 
-static bool parse_without_blanks(struct span text, struct spelled *out)
+static bool parse_without_blanks(struct span text, struct parsed_digest *out)
 {
     char digits[2 * DIGEST_MAX];
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++) {
-        if (count == sizeof digits && !is_blank(text.at[i]))
+        if (count == sizeof digits && !char_is_blank(text.at[i]))
             return false;
-        if (!is_blank(text.at[i]))
+        if (!char_is_blank(text.at[i]))
             digits[count++] = text.at[i];
     }
     return count >= 32 && span_is_hex((struct span){ digits, count }) &&
            digest_parse((struct span){ digits, count }, method_of(ALG_NONE), out);
 }
 
-bool digest_parse_pasted(struct span text, struct spelled *out)
+bool digest_parse_pasted(struct span text, struct parsed_digest *out)
 {
     struct method hint = method_of(ALG_NONE), named;
     if (digest_parse(text, hint, out) || parse_without_blanks(text, out)) /* a mail may wrap it anywhere */
@@ -212,7 +213,7 @@ bool digest_parse_pasted(struct span text, struct spelled *out)
         return accept(raw.bytes, raw.length, hint, out);
     size_t found = 0;
     for (struct span word; (word = span_word(&text)).length;) {
-        struct spelled digest;
+        struct parsed_digest digest;
         if (method_parse(span_to(word, MIN(span_index(word, ':'), span_index(word, '('))), &named))
             hint = named;
         if (digest_parse(word, hint, &digest) && digest.digest.method.length >= 16 &&

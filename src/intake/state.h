@@ -6,8 +6,8 @@
  *   3. one rename takes it out of the staging folder and into place;
  *   4. its row is committed as "done", or as "running" before its handler starts.
  * So a "staged" row was delivered if and only if its file has left, whatever a consumer has done since. */
-#ifndef SUMSIGHT_INTAKE_JOB_H
-#define SUMSIGHT_INTAKE_JOB_H
+#ifndef SUMSIGHT_INTAKE_STATE_H
+#define SUMSIGHT_INTAKE_STATE_H
 
 #include "destination.h"
 #include "remote.h"
@@ -19,7 +19,7 @@
 
 /* What was read of a file to see whether it is a checksum file. */
 struct kept_copy {
-    struct kept row;
+    struct kept_file row;
     bool is_fresh;                          /* this run made it */
     bool is_usable;                         /* it is known to be as it was written */
     bool is_stored, is_changed, is_dropped; /* of its row */
@@ -29,7 +29,7 @@ struct kept_copy {
 struct item {
     struct intake_result result;
     struct node *node;
-    struct sighting seen; /* as this run found it, but with its times as the source would list them now */
+    struct last_seen seen; /* as this run found it, but with its times as the source would list them now */
 
     /* As the source lists it. */
     int64_t size, time;
@@ -38,32 +38,32 @@ struct item {
     int64_t exact_time;   /* 0 unless the source was asked for it, and told it */
     double watched_since; /* when that or the listing came */
 
-    const char *listed;       /* the vendor's digests, with a space after each */
-    const char *taken_sha256; /* of the content last taken under this name, or NULL */
-    const char *aside;        /* the event for a file that is logged but not reported, such as "sidecar" */
-    const char *loss;         /* why content that was here can no longer be taken, until that is logged */
+    const char *listed;         /* the vendor's digests, with a space after each */
+    const char *taken_sha256;   /* of the content last taken under this name, or NULL */
+    const char *non_data_event; /* the event for a file that is logged but not reported, such as "sidecar" */
+    const char *loss;           /* why content that was here can no longer be taken, until that is logged */
     struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
     int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
     int64_t file;                      /* the row of its content, once that is known */
-    struct taken *row;                 /* if that row is to be saved */
+    struct ledger_file *row;           /* if that row is to be saved */
 
     bool asked_exact_time;
     bool time_is_doubtful; /* the exact time does not fit the listed one */
     bool clock_has_moved;  /* `seen` was adjusted for that */
     bool seen_is_adjusted;
-    bool is_young;    /* it was not known to be at rest when it was listed */
-    bool is_changing; /* it changed during this run */
-    bool broken_off;  /* its connection or device failed while it was looked into */
-    bool is_gone;     /* from the source */
-    bool had_copy;    /* an earlier run kept one */
+    bool may_be_uploading; /* it was not known to be at rest when it was listed */
+    bool is_changing;      /* it changed during this run */
+    bool interrupted;      /* its connection or device failed while it was looked into */
+    bool is_gone;          /* from the source */
+    bool had_copy;         /* an earlier run kept one */
     bool is_selected, is_list;
     bool needs_no_checksum; /* it is a checksum file that is to be delivered */
-    bool identified;        /* one of the listed digests has 128 bits or more */
+    bool has_strong_digest; /* one of the listed digests has 128 bits or more */
     bool to_fetch;
     bool to_deliver; /* it is in the staging folder */
 };
 
-struct job {
+struct intake {
     const struct intake_options *options;
     struct intake_summary *summary;
     struct ledger *ledger;
@@ -73,7 +73,7 @@ struct job {
     struct destination to;
     struct survey *survey;
     struct hashing *hashing;
-    struct crew *syncers;
+    struct thread_pool *syncers;
     struct methods identifying, methods;
     struct verdict verdict;
 
@@ -97,156 +97,158 @@ struct job {
 #define SET_HAS(map, text) (map_get(map, text, strlen(text)) != NULL)
 
 /* outcome.c */
-void conclude(struct job *job, struct item *item, enum intake_outcome outcome, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+void outcome_set(struct intake *intake, struct item *item, enum intake_outcome outcome, const char *format,
+                 ...) PRINTF_LIKE(4, 5);
 bool outcome_is_good(enum intake_outcome outcome);
 /* Within a transaction. */
-void log_outcome(struct job *job, const struct item *item, bool to_tell);
+void outcome_log(struct intake *intake, const struct item *item, bool to_notify);
 /* Saves the item's row, if it has one, and logs its outcome, in a transaction of their own. */
-bool commit_outcome(struct job *job, struct item *item, struct error *err);
+bool outcome_commit(struct intake *intake, struct item *item, struct error *err);
 /* Within a transaction. For an event that is no outcome, and that tells of data which was not delivered. */
-void log_warning(struct job *job, const char *event, const char *path, const char *reason);
-void report_result(struct job *job, const struct intake_result *result);
+void outcome_log_warning(struct intake *intake, const char *event, const char *path, const char *reason);
+void outcome_report(struct intake *intake, const struct intake_result *result);
 /* Logs and reports an error of the run as a whole. */
-void fail_run(struct job *job, const char *reason, bool to_tell);
+void outcome_fail_run(struct intake *intake, const char *reason, bool to_notify);
 
 /* The functions that return false with an error end the run. A file's own failure is its outcome. */
 
 /* recover.c */
 enum presence { CONTENT_THERE, CONTENT_GONE, CONTENT_UNREADABLE };
 /* Whether the file at a path has the row's content. */
-enum presence find_content(struct job *job, const char *path, const struct taken *row, struct error *err);
-bool recover_unfinished(struct job *job, struct error *err);
+enum presence recover_find_content(struct intake *intake, const char *path, const struct ledger_file *row,
+                                   struct error *err);
+bool recover_unfinished(struct intake *intake, struct error *err);
 /* Reports the rows that were to be fetched again and were not, and sweeps the staging folder. */
-bool review_unfinished(struct job *job, struct error *err);
+bool recover_review_unfinished(struct intake *intake, struct error *err);
 
 /* repeats.c. Both refuse a run that would deliver again what has been delivered to the folder. */
-bool check_other_feeds(struct job *job, const char *source, const char *to, struct error *err);
-bool check_ledger_is_current(struct job *job, const char *to, struct token owner, struct error *err);
+bool repeats_check_other_feeds(struct intake *intake, const char *source, const char *to, struct error *err);
+bool repeats_check_ledger(struct intake *intake, const char *to, struct token owner, struct error *err);
 /* Before the run delivers or handles anything. */
-void note_run_in_destination(struct job *job);
+void repeats_record_run(struct intake *intake);
 
 /* catalogue.c. Lists the source, makes an item of each file, and reads the sidecars. */
-const struct nodes *catalogue(struct job *job, struct error *err);
+const struct nodes *catalogue(struct intake *intake, struct error *err);
 /* These two are for the time before the items are sorted. Adding one moves the others. */
-struct item *item_at(const struct job *job, const char *path);
-struct item *item_add(struct job *job, const char *path, struct node *node) NEVER_NULL;
+struct item *item_at(const struct intake *intake, const char *path);
+struct item *item_add(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
 /* Of the items from that index on. */
-bool load_sightings(struct job *job, size_t first, struct error *err);
+bool items_load_last_seen(struct intake *intake, size_t first, struct error *err);
 struct remote_file item_file(const struct item *item);
-bool is_included(const struct job *job, const char *path);
+bool intake_includes(const struct intake *intake, const char *path);
 
 /* times.c */
 /* Adjusts the sightings to the listing, and asks for the exact times that may show a change. */
-void reconcile_times(struct job *job);
+void times_reconcile(struct intake *intake);
 /* Whether a time from an earlier listing is the item's, though listings get coarser with age. */
-bool time_is_same(const struct item *item, int64_t earlier);
-void ask_exact_time(struct job *job, struct item *item);
+bool times_equal(const struct item *item, int64_t earlier);
+void times_ask_exact(struct intake *intake, struct item *item);
 /* By size and time: whether it is as the last run saw it, and as it was when its content was last taken. */
-bool looks_as_before(const struct item *item);
-bool looks_as_taken(const struct item *item);
-int64_t settle_seconds(const struct job *job);
+bool times_unchanged_since_seen(const struct item *item);
+bool times_unchanged_since_taken(const struct item *item);
+int64_t times_settle_seconds(const struct intake *intake);
 /* Since when it has not changed, provided that it still is as it was listed. */
-double seconds_at_rest(const struct job *job, const struct item *item);
-void let_settle(const struct job *job, const struct item *item, int64_t seconds);
+double times_seconds_stable(const struct intake *intake, const struct item *item);
+void times_wait_until_stable(const struct intake *intake, const struct item *item, int64_t seconds);
 /* Asks the source anew, and sets is_changing or is_gone. */
-bool look_again(struct job *job, struct item *item, struct error *err);
+bool times_check_again(struct intake *intake, struct item *item, struct error *err);
 /* Sets the times of the sighting that is to be saved. */
-void set_sighting_times(const struct job *job, const struct item *item, struct sighting *now);
+void times_set_last_seen(const struct intake *intake, const struct item *item, struct last_seen *now);
 
 /* look.c. Supplies the survey with the files that may be sidecars. */
-const struct nodes *read_sidecars(struct job *job);
-void count_as_data(struct job *job, struct item *item);
+const struct nodes *read_sidecars(struct intake *intake);
+void count_as_data(struct intake *intake, struct item *item);
 
 /* kept.c */
 /* `clock_shift` is how far the source's clock has moved since the last run. */
-void load_kept_copies(struct job *job, int64_t clock_shift);
+void kept_load(struct intake *intake, int64_t clock_shift);
 /* Makes an empty copy the item's, and returns it open; or -1. */
-int kept_create(struct job *job, struct item *item);
-int kept_open(const struct job *job, const struct kept_copy *copy, int flags);
+int kept_create(struct intake *intake, struct item *item);
+int kept_open(const struct intake *intake, const struct kept_copy *copy, int flags);
 /* The first is for within a transaction, and the second for after its commit. Both take NULL. */
-void kept_drop(struct job *job, struct kept_copy *copy);
-void kept_remove_if_dropped(struct job *job, const struct kept_copy *copy);
+void kept_drop(struct intake *intake, struct kept_copy *copy);
+void kept_remove_if_dropped(struct intake *intake, const struct kept_copy *copy);
 /* Returns where it is now, or NULL. */
-const char *kept_quarantine(struct job *job, const struct kept_copy *copy, const char *reason);
-bool store_kept_copies(struct job *job, struct error *err);
+const char *kept_quarantine(struct intake *intake, const struct kept_copy *copy, const char *reason);
+bool kept_store(struct intake *intake, struct error *err);
 /* Syncs the copies that stay, and tells the sweep of them. */
-bool review_kept_copies(struct job *job, struct error *err);
+bool kept_review(struct intake *intake, struct error *err);
 
 /* losses.c */
 /* Makes items of the names that were waiting and are gone. */
-void add_vanished_items(struct job *job);
+void losses_add_vanished(struct intake *intake);
 /* Sets item->loss if the staged file, which has what is at the source now, does not go on from the outdated
  * copy. */
-void compare_with_outdated_copy(struct job *job, struct item *item, const char *staged);
+void losses_compare_with_outdated(struct intake *intake, struct item *item, const char *staged);
 /* Within a transaction. Logs the item's loss, if it has one. */
-void log_loss(struct job *job, struct item *item);
+void losses_log(struct intake *intake, struct item *item);
 /* Before the item is recorded, for a loss that only the listings can show. */
-void find_loss_by_listing(struct job *job, struct item *item);
+void losses_find_by_listing(struct intake *intake, struct item *item);
 
 /* renames.c. The files that have appeared or changed since the last run, once the vanished items are known.
  */
-struct arrivals *arrivals_find(struct job *job);
-bool was_renamed(struct job *job, const struct arrivals *arrivals, const struct item *vanished);
+struct arrivals *arrivals_find(struct intake *intake);
+bool arrivals_explain(struct intake *intake, const struct arrivals *arrivals, const struct item *vanished);
 void arrivals_free(struct arrivals *arrivals);
 
 /* uploads.c */
 /* Names that programs give to a file while they write it, and to what they keep beside one that is open. */
-bool is_upload_name(const char *name);
-bool is_lock_name(const char *name);
-bool is_upload_path(const char *path);
+bool upload_is_temporary_name(const char *name);
+bool upload_is_lock_name(const char *name);
+bool upload_is_temporary_path(const char *path);
 
 /* ready.c */
-bool is_ready_marker(const struct job *job, const struct node *node, const char *path);
-void find_ready_markers(struct job *job);
-bool has_own_marker(const struct job *job, const struct node *node);
+bool ready_is_marker(const struct intake *intake, const struct node *node, const char *path);
+void ready_find_markers(struct intake *intake);
+bool ready_has_own_marker(const struct intake *intake, const struct node *node);
 /* NULL if the vendor has marked it, or need not. */
-const char *why_not_ready(const struct job *job, const struct node *node);
+const char *ready_why_not(const struct intake *intake, const struct node *node);
 
 /* roles.c. Selects the item if this run is about it, and says whether it is data. A checksum file that cannot
  * be read adds what it may cover to `held`. */
-void assign_role(struct job *job, struct item *item, struct map *held);
-bool is_withheld(const struct item *item);
+void role_assign(struct intake *intake, struct item *item, struct map *held);
+bool role_is_withheld(const struct item *item);
 
 /* plan.c. Makes the items, in natural order, and decides all that needs no download. */
-bool plan_items(struct job *job, const struct nodes *nodes, struct error *err);
-bool may_take_unlisted(const struct job *job, const struct item *item);
+bool plan_items(struct intake *intake, const struct nodes *nodes, struct error *err);
+bool plan_allows_unlisted(const struct intake *intake, const struct item *item);
 
 /* recognise.c. These go by the item's checks in job->verdict. `row` is that of its sighting, or NULL. */
-bool is_known_unread(const struct job *job, const struct item *item, const struct taken *row);
-bool was_taken_before_purge(struct job *job, const struct item *item, const struct taken *row);
+bool dedupe_is_known(const struct intake *intake, const struct item *item, const struct ledger_file *row);
+bool dedupe_was_taken_before_purge(struct intake *intake, const struct item *item,
+                                   const struct ledger_file *row);
 /* For a dry run: what a download would most likely show. */
-void predict(struct job *job, struct item *item, const struct taken *row);
+void dedupe_predict(struct intake *intake, struct item *item, const struct ledger_file *row);
 /* Decides whether validated content is new, known or a duplicate. */
-void classify(struct job *job, struct item *item, const struct identifier *content);
+void dedupe_classify(struct intake *intake, struct item *item, const struct content_id *content);
 
 /* fetch.c. True if a validated data file is staged; then *content is valid until the next call. */
-bool fetch_item(struct job *job, struct item *item, struct identifier *content);
+bool fetch_item(struct intake *intake, struct item *item, struct content_id *content);
 
 /* copy.c. The file that an item is downloaded to. */
 struct staged_name item_part(const struct item *item);
-void drop_part(struct job *job, const struct item *item);
+void item_drop_part(struct intake *intake, const struct item *item);
 
 /* take.c. Fetches, records, delivers and reports every item. */
-bool take_items(struct job *job, struct error *err);
+bool take_items(struct intake *intake, struct error *err);
 
 /* record.c. Steps 1 to 4 for some items, which are then reported. */
-bool record_batch(struct job *job, struct item *items, size_t count, struct error *err);
+bool record_batch(struct intake *intake, struct item *items, size_t count, struct error *err);
 
 /* deliver.c */
 /* Sets row->delivered_as to a path that is free. On failure the item is concluded. */
-bool choose_name(struct job *job, struct item *item);
+bool deliver_choose_name(struct intake *intake, struct item *item);
 /* Steps 3 and 4, for the items that are to be delivered. Either all of those have a handler, and then there
  * is only one, or none has. */
-bool deliver(struct job *job, struct item *items, size_t count, struct error *err);
+bool deliver_items(struct intake *intake, struct item *items, size_t count, struct error *err);
 
 /* handler.c */
 /* Whether a handler that an earlier run started for the row, or something that it started, still runs. */
-bool handler_is_running(const struct job *job, const struct taken *row);
-bool run_handler(struct job *job, struct item *item, struct error *err);
-void conclude_in_doubt(struct job *job, struct item *item, const char *why);
+bool handler_is_running(const struct intake *intake, const struct ledger_file *row);
+bool handler_run(struct intake *intake, struct item *item, struct error *err);
+void handler_set_in_doubt(struct intake *intake, struct item *item, const char *why);
 
 /* notice.c */
-bool send_notices(struct job *job, struct error *err);
+bool notifications_send(struct intake *intake, struct error *err);
 
 #endif

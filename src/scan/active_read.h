@@ -1,6 +1,6 @@
 /* A job on its way through the pool. pool.c decides who works on it next; stream.c does the work. */
-#ifndef SUMSIGHT_SCAN_STREAM_H
-#define SUMSIGHT_SCAN_STREAM_H
+#ifndef SUMSIGHT_SCAN_ACTIVE_READ_H
+#define SUMSIGHT_SCAN_ACTIVE_READ_H
 
 #include "sumsight/scan.h"
 
@@ -14,11 +14,11 @@ struct chunk {
     _Alignas(64) uint8_t data[CHUNK_BYTES];
 };
 
-struct stream {
+struct active_read {
     struct read_job job;
 
     /* Under the pool's lock. */
-    struct stream *next;
+    struct active_read *next;
     struct chunk *filled; /* read ahead, and not yet given to a hashing thread */
     int64_t bytes_left;
     bool queued, held, reading;
@@ -38,26 +38,27 @@ struct stream {
 };
 
 /* What a hashing thread works with. */
-struct bench {
-    struct bench *next;
+struct hash_worker {
+    struct hash_worker *next;
     struct opener opener;
     uint8_t *scratch;
     size_t scratch_bytes;
-    VECTOR(struct piece) pieces;
+    VECTOR(struct hasher_input) pieces;
 };
 
 /* Reads the next chunk, waiting for the device. */
-void stream_fill(struct stream *stream, struct opener *opener, struct chunk *chunk,
-                 const struct throttle *throttle);
+void active_read_fill(struct active_read *active, struct opener *opener, struct chunk *chunk,
+                      const struct throttle *throttle);
 /* Hashes the streams side by side for a short turn, without waiting for a device. */
-void streams_hash(struct stream *const *streams, size_t count, int rounds, struct bench *bench,
-                  struct throttle *throttle);
+void active_reads_hash(struct active_read *const *reads, size_t count, int rounds, struct hash_worker *worker,
+                       struct throttle *throttle);
 /* slices.c. Takes a held stream a long way on, with that many of the crew's threads, if it can. */
-bool stream_takes_slices(const struct stream *stream);
-void stream_share_out(struct stream *stream, struct crew *crew, size_t helpers, struct throttle *throttle);
+bool active_read_takes_slices(const struct active_read *active);
+void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
+                             struct throttle *throttle);
 
-bool stream_is_finished(const struct stream *stream);
-void stream_conclude(struct stream *stream);
-void stream_free(struct stream *stream);
+bool active_read_is_finished(const struct active_read *active);
+void active_read_finish(struct active_read *active);
+void active_read_free(struct active_read *active);
 
 #endif

@@ -12,7 +12,7 @@
 #define LONGEST_FILL_SECONDS 0.1 /* what a slow source has sent should not stay in memory */
 
 struct hashing {
-    struct crew *crew;
+    struct thread_pool *workers;
     VECTOR(struct hasher) hashers;
     VECTOR(struct digest) digests;
     char *filling, *filled;
@@ -24,7 +24,7 @@ struct hashing {
 struct hashing *hashing_new(void)
 {
     struct hashing *hashing = xcalloc(1, sizeof *hashing);
-    hashing->crew = crew_new(MIN(os_core_count(), 4));
+    hashing->workers = thread_pool_new(MIN(os_core_count(), 4));
     hashing->filling = xmalloc(BLOCK_BYTES);
     hashing->filled = xmalloc(BLOCK_BYTES);
     return hashing;
@@ -34,7 +34,7 @@ void hashing_free(struct hashing *hashing)
 {
     if (!hashing)
         return;
-    crew_free(hashing->crew);
+    thread_pool_free(hashing->workers);
     free(hashing->hashers.items);
     free(hashing->digests.items);
     free(hashing->filling);
@@ -58,21 +58,21 @@ static void hash_block(void *context, void *hasher, size_t length)
     hasher_update(hasher, ((struct hashing *)context)->filled, length);
 }
 
-static size_t fill(struct hashing *hashing, struct source *source)
+static size_t fill(struct hashing *hashing, struct stream *stream)
 {
     size_t length = 0;
     double deadline = clock_seconds() + LONGEST_FILL_SECONDS;
     while (hashing->last_read > 0 && length < BLOCK_BYTES && (!length || clock_seconds() < deadline)) {
         hashing->last_read =
-            source->read(source, hashing->filling + length, BLOCK_BYTES - length, &hashing->error);
+            stream->read(stream, hashing->filling + length, BLOCK_BYTES - length, &hashing->error);
         length += (size_t)MAX(hashing->last_read, 0);
     }
     return length;
 }
 
-ssize_t hashing_pull(struct hashing *hashing, struct source *source, const char **block, struct error *err)
+ssize_t hashing_pull(struct hashing *hashing, struct stream *stream, const char **block, struct error *err)
 {
-    size_t length = fill(hashing, source);
+    size_t length = fill(hashing, stream);
     if (!length) {
         ssize_t ending = hashing->last_read;
         hashing->last_read = 1;
@@ -80,7 +80,7 @@ ssize_t hashing_pull(struct hashing *hashing, struct source *source, const char 
             *err = hashing->error;
         return ending;
     }
-    crew_wait(hashing->crew);
+    thread_pool_wait(hashing->workers);
     char *spare = hashing->filled;
     *block = hashing->filled = hashing->filling;
     hashing->filling = spare;
@@ -89,34 +89,34 @@ ssize_t hashing_pull(struct hashing *hashing, struct source *source, const char 
         if (length < WORTH_A_THREAD)
             hash_block(hashing, &hashing->hashers.items[i], length);
         else
-            crew_add(hashing->crew, hash_block, hashing, &hashing->hashers.items[i], length);
+            thread_pool_add(hashing->workers, hash_block, hashing, &hashing->hashers.items[i], length);
     return (ssize_t)length;
 }
 
 bool hashing_pull_all(struct hashing *hashing, int fd, struct error *err)
 {
-    struct fd_source file = fd_source(fd);
+    struct fd_stream file = fd_stream(fd);
     const char *block;
     ssize_t got;
-    while ((got = hashing_pull(hashing, &file.source, &block, err)) > 0)
+    while ((got = hashing_pull(hashing, &file.stream, &block, err)) > 0)
         continue;
     return !got;
 }
 
-struct identifier hashing_finish(struct hashing *hashing)
+struct content_id hashing_finish(struct hashing *hashing)
 {
-    crew_wait(hashing->crew);
+    thread_pool_wait(hashing->workers);
     hashing->digests.count = 0;
     EACH (i, hashing->hashers) {
         struct digest digest;
         hasher_finish(&hashing->hashers.items[i], &digest);
         PUSH(hashing->digests, digest);
     }
-    return (struct identifier){ hashing->size, hashing->digests.items, hashing->digests.count };
+    return (struct content_id){ hashing->size, hashing->digests.items, hashing->digests.count };
 }
 
 bool hashing_of_file(struct hashing *hashing, const char *path, const struct methods *methods,
-                     struct identifier *content, struct error *err)
+                     struct content_id *content, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)

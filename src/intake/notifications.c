@@ -1,5 +1,6 @@
 /* Telling --notify of the log's entries that are due. */
-#include "job.h"
+#include "state.h"
+#include "sumsight/json.h"
 
 #include "sumsight/report.h"
 
@@ -44,15 +45,15 @@ static void add_event(void *context, const struct log_entry *entry)
     free(line);
 }
 
-static void compose(const struct job *job, const struct notification *notice, struct buffer *json)
+static void compose(const struct intake *intake, const struct notification *notice, struct buffer *json)
 {
     struct buffer text = { 0 };
-    buffer_format(&text, "sumsight feed %s:%s", job->options->feed, notice->text.data);
+    buffer_format(&text, "sumsight feed %s:%s", intake->options->feed, notice->text.data);
     if (notice->count > LINES_IN_TEXT)
         buffer_format(&text, "\nand %zu more", notice->count - LINES_IN_TEXT);
     buffer_char(json, '{');
     json_add_count(json, "version", NOTICE_VERSION);
-    json_add_member(json, "feed", job->options->feed);
+    json_add_member(json, "feed", intake->options->feed);
     json_add_member(json, "text", text.data);
     buffer_format(json, ",\"events\":[%s]}\n", notice->events.data);
     buffer_free(&text);
@@ -72,27 +73,27 @@ static bool feed_and_wait(pid_t pid, int fd, struct span rest, double seconds, i
             ended = child_wait(pid, 0, status);
     }
     if (rest.length && !ended)
-        child_end(pid);
+        child_kill(pid);
     close(fd);
     if (ended || rest.length)
         return ended;
     if (!(ended = child_wait(pid, MAX(deadline - clock_seconds(), 0), status)))
-        child_end(pid);
+        child_kill(pid);
     return ended;
 }
 
-static bool run_notifier(const struct job *job, struct span json, struct error *err)
+static bool run_notifier(const struct intake *intake, struct span json, struct error *err)
 {
     int fds[2], status = 0;
     if (pipe2(fds, O_CLOEXEC))
         return FAIL(err, errno, "cannot make a pipe");
     fcntl(fds[1], F_SETFL, O_NONBLOCK);
-    struct child child = child_shell(job->options->notifier);
+    struct child child = child_shell(intake->options->notifier);
     child.fds[STDIN_FILENO] = fds[0];
     child.own_session = true;
-    child_variable(&child, "SUMSIGHT_FEED", job->options->feed);
+    child_set_variable(&child, "SUMSIGHT_FEED", intake->options->feed);
     pid_t pid = child_start(&child, err);
-    double patience = (double)MAX(job->options->access.timeout_seconds, LEAST_PATIENCE_SECONDS);
+    double patience = (double)MAX(intake->options->access.timeout_seconds, LEAST_PATIENCE_SECONDS);
     bool ended = pid && feed_and_wait(pid, fds[1], json, patience, &status);
     close(fds[0]);
     if (!pid) {
@@ -104,35 +105,35 @@ static bool run_notifier(const struct job *job, struct span json, struct error *
     return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));
 }
 
-static bool send_notice(struct job *job, const struct notification *notice, struct error *err)
+static bool send_notification(struct intake *intake, const struct notification *notice, struct error *err)
 {
     struct buffer json = { 0 };
     struct error cause;
-    compose(job, notice, &json);
-    bool sent = run_notifier(job, span_of(json.data), &cause);
+    compose(intake, notice, &json);
+    bool sent = run_notifier(intake, span_of(json.data), &cause);
     buffer_free(&json);
     if (!sent)
         return FAIL(err, 0, "the --notify command failed (%s)%s", cause.text,
                     notice->last_id ? "; the next run will send the notice" : "");
     if (notice->last_id)
-        ledger_mark_told(job->ledger, job->feed.id, notice->last_id);
-    return !notice->last_id || ledger_is_sound(job->ledger, err);
+        ledger_mark_notified(intake->ledger, intake->feed.id, notice->last_id);
+    return !notice->last_id || ledger_is_ok(intake->ledger, err);
 }
 
-bool send_notices(struct job *job, struct error *err)
+bool notifications_send(struct intake *intake, struct error *err)
 {
-    bool sound = true;
-    for (bool more = job->options->notifier && !job->options->dry_run; sound && more;) {
+    bool ok = true;
+    for (bool more = intake->options->notifier && !intake->options->dry_run; ok && more;) {
         struct notification notice = { 0 };
-        struct log_filter due = { .feed = job->feed.id, .to_tell = true, .limit = EVENTS_A_NOTICE };
-        more = job->run && ledger_each_entry(job->ledger, &due, add_event, &notice) == EVENTS_A_NOTICE;
-        EACH (i, job->unlogged)
-            add_event(&notice, &job->unlogged.items[i]);
-        sound =
-            notice.count ? send_notice(job, &notice, err) : !job->run || ledger_is_sound(job->ledger, err);
-        job->unlogged.count = 0;
+        struct log_filter due = { .feed = intake->feed.id, .to_notify = true, .limit = EVENTS_A_NOTICE };
+        more = intake->run && ledger_each_entry(intake->ledger, &due, add_event, &notice) == EVENTS_A_NOTICE;
+        EACH (i, intake->unlogged)
+            add_event(&notice, &intake->unlogged.items[i]);
+        ok = notice.count ? send_notification(intake, &notice, err)
+                          : !intake->run || ledger_is_ok(intake->ledger, err);
+        intake->unlogged.count = 0;
         buffer_free(&notice.events);
         buffer_free(&notice.text);
     }
-    return sound;
+    return ok;
 }

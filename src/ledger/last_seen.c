@@ -7,17 +7,17 @@ static const char *kept_text(sqlite3_stmt *query, int column, struct arena *aren
     return text && *text ? arena_text(arena, text) : "";
 }
 
-void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, struct sighting *sighting,
-                         struct arena *arena)
+void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *sighting,
+                          struct arena *arena)
 {
-    *sighting = (struct sighting){ .listed = "", .size = -1, .outcome = "", .told = "" };
+    *sighting = (struct last_seen){ .listed = "", .size = -1, .outcome = "", .told = "" };
     sqlite3_stmt *query =
         db_query(ledger,
                  "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
                  "outcome, told, file_time, exact_time, is_list FROM sighting WHERE feed = ? AND name = ?",
                  "it", feed, name);
     while (db_row(ledger, query))
-        *sighting = (struct sighting){
+        *sighting = (struct last_seen){
             .file = db_number(query, 0, 0),
             .listed = kept_text(query, 1, arena),
             .size = db_number(query, 2, -1),
@@ -33,8 +33,8 @@ void ledger_get_sighting(struct ledger *ledger, int64_t feed, const char *name, 
         };
 }
 
-void ledger_save_sighting(struct ledger *ledger, int64_t feed, const char *name,
-                          const struct sighting *sighting)
+void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name,
+                           const struct last_seen *sighting)
 {
     DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            "itztznzzzzttzi", feed, name, sighting->file, sighting->listed, sighting->file_time,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct kinship {
+struct rename_search {
     struct run *run;
     struct nodes mismatched, missing, unlisted;
     struct map by_digest; /* method and bytes -> node */
@@ -22,136 +22,136 @@ static struct key key_of(struct method method, const uint8_t *bytes)
     return key;
 }
 
-static bool is_telling(const struct claim *claim)
+static bool is_distinctive(const struct claim *claim)
 {
     return claim->length >= 4 && claim->algorithm != ALG_ETAG && !(claim->flags & CLAIM_UNPACKED);
 }
 
 static void sort_out(void *context, struct node *node)
 {
-    struct kinship *kinship = context;
+    struct rename_search *search = context;
     if (node->status == STATUS_MISMATCH && !node_cause(node))
-        PUSH(kinship->mismatched, node);
+        PUSH(search->mismatched, node);
     else if (node->status == STATUS_MISSING && !node_cause(node))
-        PUSH(kinship->missing, node);
+        PUSH(search->missing, node);
     else if (node->kind == NODE_FILE && node->size && !node->claims && !node->role &&
              (node->status == STATUS_UNLISTED || node->status == STATUS_SKIPPED))
-        PUSH(kinship->unlisted, node);
+        PUSH(search->unlisted, node);
 }
 
 static void relate(struct run *run, struct node *node, enum cause cause, const struct node *other)
 {
     struct buffer path = { 0 };
     node_path(&path, other, NULL);
-    struct note *note = note_of(run, node);
-    note->cause = cause;
-    note->other = arena_text(&run->arena, path.data);
+    struct node_details *details = node_details_of(run, node);
+    details->cause = cause;
+    details->other = arena_text(&run->arena, path.data);
     buffer_free(&path);
-    announce(run);
+    run_notify(run);
 }
 
-static void index_file(struct kinship *kinship, struct node *node, struct method method)
+static void index_file(struct rename_search *search, struct node *node, struct method method)
 {
     struct digest digest;
     if (!node_digest(node, method, &digest))
         return;
     struct key key = key_of(method, digest.bytes);
-    void **place = map_put(&kinship->by_digest, key.bytes, key.length);
+    void **place = map_put(&search->by_digest, key.bytes, key.length);
     if (!*place)
         *place = node;
 }
 
-static struct node *file_with_digest(const struct kinship *kinship, const struct claim *claim)
+static struct node *file_with_digest(const struct rename_search *search, const struct claim *claim)
 {
     struct key key = key_of(claim_method(claim), claim->bytes);
-    return is_telling(claim) ? map_get(&kinship->by_digest, key.bytes, key.length) : NULL;
+    return is_distinctive(claim) ? map_get(&search->by_digest, key.bytes, key.length) : NULL;
 }
 
 /* Here the map's values are the first name that a digest is listed for, and start out as placeholders. */
 static void note_listed_name(void *context, struct node *node)
 {
-    struct kinship *kinship = context;
+    struct rename_search *search = context;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         struct key key = key_of(claim_method(claim), claim->bytes);
-        if (is_telling(claim) && map_get(&kinship->by_digest, key.bytes, key.length) == kinship)
-            *map_put(&kinship->by_digest, key.bytes, key.length) = node;
+        if (is_distinctive(claim) && map_get(&search->by_digest, key.bytes, key.length) == search)
+            *map_put(&search->by_digest, key.bytes, key.length) = node;
     }
 }
 
-static void find_swapped(struct kinship *kinship)
+static void find_swapped(struct rename_search *search)
 {
     for (int pass = 0; pass < 2; pass++) {
-        EACH (i, kinship->mismatched) {
-            struct node *node = kinship->mismatched.items[i];
+        EACH (i, search->mismatched) {
+            struct node *node = search->mismatched.items[i];
             for (const struct claim *claim = node->claims; claim; claim = claim->next) {
                 struct digest actual;
-                if (claim->flags & CLAIM_CONFIRMED || !is_telling(claim) ||
+                if (claim->flags & CLAIM_CONFIRMED || !is_distinctive(claim) ||
                     !node_digest(node, claim_method(claim), &actual))
                     continue;
                 struct key key = key_of(actual.method, actual.bytes);
-                void **place = map_put(&kinship->by_digest, key.bytes, key.length);
+                void **place = map_put(&search->by_digest, key.bytes, key.length);
                 if (!pass)
-                    *place = kinship;
-                else if (*place != kinship && *place != node)
-                    relate(kinship->run, node, CAUSE_SWAPPED, *place);
+                    *place = search;
+                else if (*place != search && *place != node)
+                    relate(search->run, node, CAUSE_SWAPPED, *place);
             }
         }
         if (!pass)
-            run_visit(kinship->run->tree->root, note_listed_name, kinship);
+            run_visit(search->run->tree->root, note_listed_name, search);
     }
-    map_free(&kinship->by_digest);
+    map_free(&search->by_digest);
 }
 
 /* Unlisted files are read only now, and only if their size does not rule them out. */
-static bool find_renamed(struct kinship *kinship)
+static bool find_renamed(struct rename_search *search)
 {
-    struct run *run = kinship->run;
+    struct run *run = search->run;
     struct methods methods = { 0 };
     struct map sizes = { 0 };
     bool any_size = false;
-    EACH (i, kinship->missing) {
-        for (const struct claim *claim = kinship->missing.items[i]->claims; claim; claim = claim->next) {
-            if (!is_telling(claim))
+    EACH (i, search->missing) {
+        for (const struct claim *claim = search->missing.items[i]->claims; claim; claim = claim->next) {
+            if (!is_distinctive(claim))
                 continue;
             methods_add(&methods, claim_method(claim));
             any_size |= claim->size < 0;
-            *map_put(&sizes, &claim->size, sizeof claim->size) = kinship;
+            *map_put(&sizes, &claim->size, sizeof claim->size) = search;
         }
     }
-    EACH (i, kinship->unlisted) {
-        struct node *node = kinship->unlisted.items[i];
+    EACH (i, search->unlisted) {
+        struct node *node = search->unlisted.items[i];
         int64_t size = node->size;
         for (size_t k = 0; k < methods.count && (any_size || map_get(&sizes, &size, sizeof size)); k++) {
-            add_need(run, node, methods.items[k]);
-            index_file(kinship, node, methods.items[k]);
+            schedule_add_method(run, node, methods.items[k]);
+            index_file(search, node, methods.items[k]);
         }
     }
-    feed_pool(run);
+    schedule_submit(run);
     bool ready = !run->progress.files_unread;
-    for (size_t i = 0; ready && i < kinship->missing.count; i++) {
-        struct node *node = kinship->missing.items[i], *other;
+    for (size_t i = 0; ready && i < search->missing.count; i++) {
+        struct node *node = search->missing.items[i], *other;
         for (const struct claim *claim = node->claims; claim; claim = claim->next)
-            if ((other = file_with_digest(kinship, claim)))
+            if ((other = file_with_digest(search, claim)))
                 relate(run, node, CAUSE_RENAMED, other);
     }
     free(methods.items);
     map_free(&sizes);
-    map_free(&kinship->by_digest);
+    map_free(&search->by_digest);
     return ready;
 }
 
-bool find_kinship(struct run *run)
+bool renames_find(struct run *run)
 {
     const struct totals *totals = node_totals(run->tree->root);
     if (!totals->files[STATUS_MISMATCH] && !totals->files[STATUS_MISSING])
         return true;
-    struct kinship kinship = { .run = run };
-    run_visit(run->tree->root, sort_out, &kinship);
-    if (kinship.mismatched.count)
-        find_swapped(&kinship);
-    bool done = !kinship.unlisted.count || run->sample.count || find_renamed(&kinship);
-    free(kinship.mismatched.items);
-    free(kinship.missing.items);
-    free(kinship.unlisted.items);
+    struct rename_search search = { .run = run };
+    run_visit(run->tree->root, sort_out, &search);
+    if (search.mismatched.count)
+        find_swapped(&search);
+    bool done = !search.unlisted.count || run->sample.count || find_renamed(&search);
+    free(search.mismatched.items);
+    free(search.missing.items);
+    free(search.unlisted.items);
     return done;
 }

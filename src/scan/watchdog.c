@@ -1,12 +1,12 @@
 /* Which paths threads are waiting for, so that a stall can be put a name to, and given up. */
-#include "waits.h"
+#include "watchdog.h"
 
 /* Past this, it is the whole mount that has gone, and more threads would only get stuck too. */
 #define GIVE_UP_LIMIT 32
 
-void wait_begin(struct wait *wait, struct tree *tree, const struct node *node)
+void watchdog_enter(struct watched_call *wait, struct tree *tree, const struct node *node)
 {
-    *wait = (struct wait){ .tree = tree, .node = (struct node *)node };
+    *wait = (struct watched_call){ .tree = tree, .node = (struct node *)node };
     if (!node)
         return;
     wait->thread = pthread_self();
@@ -17,12 +17,12 @@ void wait_begin(struct wait *wait, struct tree *tree, const struct node *node)
     pthread_mutex_unlock(&tree->waits_lock);
 }
 
-void wait_end(struct wait *wait)
+void watchdog_leave(struct watched_call *wait)
 {
     if (!wait->node)
         return;
     pthread_mutex_lock(&wait->tree->waits_lock);
-    struct wait **link = &wait->tree->waits;
+    struct watched_call **link = &wait->tree->waits;
     while (*link != wait)
         link = &(*link)->next;
     *link = wait->next;
@@ -35,29 +35,30 @@ const struct node *tree_awaited(struct tree *tree)
 {
     const struct node *node = NULL;
     pthread_mutex_lock(&tree->waits_lock);
-    for (const struct wait *wait = tree->waits; wait; wait = wait->next)
+    for (const struct watched_call *wait = tree->waits; wait; wait = wait->next)
         node = wait->node;
     pthread_mutex_unlock(&tree->waits_lock);
     return node;
 }
 
-void tree_give_up_stalled(struct tree *tree, struct crew *crew, double seconds)
+void tree_give_up_stalled(struct tree *tree, struct thread_pool *workers, double seconds)
 {
     pthread_mutex_lock(&tree->waits_lock);
-    for (struct wait *wait = tree->waits; wait && tree->stalls.given_up < GIVE_UP_LIMIT; wait = wait->next) {
+    for (struct watched_call *wait = tree->waits; wait && tree->stalls.given_up < GIVE_UP_LIMIT;
+         wait = wait->next) {
         struct node *node = wait->node;
         bool is_open_or_read = node->inspected && node->kind == NODE_FILE;
         /* The crew may also be held up by a listing that some other thread began. */
         if (wait->given_up || clock_seconds() < wait->since + seconds ||
-            (is_open_or_read && !crew_employs(crew, wait->thread)))
+            (is_open_or_read && !thread_pool_has_thread(workers, wait->thread)))
             continue;
         if (!node->inspected)
-            give_up_inspecting(tree, node);
+            tree_fail_inspection(tree, node);
         else if (node->kind == NODE_FOLDER)
-            give_up_listing(tree, node);
-        node->silent = wait->given_up = true;
+            tree_fail_scan(tree, node);
+        node->timed_out = wait->given_up = true;
         tree->stalls.given_up++;
-        crew_write_off(crew, wait->thread);
+        thread_pool_abandon(workers, wait->thread);
     }
     pthread_mutex_unlock(&tree->waits_lock);
 }

@@ -21,13 +21,13 @@ static void keep_path(struct path_tally *tally, const char *path)
     paths[at] = xstrdup(path);
 }
 
-void tally_add(struct path_tally *tally, const char *path)
+void path_tally_add(struct path_tally *tally, const char *path)
 {
     tally->count++;
     keep_path(tally, path);
 }
 
-void tally_merge(struct path_tally *tally, const struct path_tally *more, const char *prefix)
+void path_tally_merge(struct path_tally *tally, const struct path_tally *more, const char *prefix)
 {
     tally->count += more->count;
     EACH (i, more->paths) {
@@ -37,7 +37,7 @@ void tally_merge(struct path_tally *tally, const struct path_tally *more, const 
     }
 }
 
-bool tally_has(const struct path_tally *tally, const char *path)
+bool path_tally_has(const struct path_tally *tally, const char *path)
 {
     EACH (i, tally->paths)
         if (!strcmp(tally->paths.items[i], path))
@@ -45,7 +45,7 @@ bool tally_has(const struct path_tally *tally, const char *path)
     return false;
 }
 
-void tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out)
+void path_tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out)
 {
     size_t shown = MIN(tally->paths.count, most_paths);
     for (size_t i = 0; i < shown; i++)
@@ -54,7 +54,7 @@ void tally_describe(const struct path_tally *tally, size_t most_paths, struct bu
         buffer_format(out, " and %s more", label_count(tally->count - (int64_t)shown).text);
 }
 
-void tally_free(struct path_tally *tally)
+void path_tally_free(struct path_tally *tally)
 {
     EACH (i, tally->paths)
         free(tally->paths.items[i]);
@@ -105,7 +105,7 @@ void notices_free(struct notices *notices)
     EACH (i, *notices) {
         free((char *)notices->items[i].topic.reason);
         free((char *)notices->items[i].topic.unit);
-        tally_free(&notices->items[i].tally);
+        path_tally_free(&notices->items[i].tally);
     }
     free(notices->items);
     *notices = (struct notices){ 0 };
@@ -116,13 +116,13 @@ void notice_text(const struct notice *notice, struct buffer *out)
     int64_t count = notice->tally.count;
     buffer_text(out, notice->topic.reason);
     if (notice->topic.unit)
-        buffer_format(out, " %s %s%s", label_count(count).text, notice->topic.unit, plural(count));
+        buffer_format(out, " %s %s%s", label_count(count).text, notice->topic.unit, label_plural(count));
 }
 
 void notice_describe(const struct notice *notice, size_t most_paths, struct buffer *out)
 {
     notice_text(notice, out);
     buffer_text(out, notice->tally.paths.count ? ": " : "");
-    tally_describe(&notice->tally, most_paths, out);
+    path_tally_describe(&notice->tally, most_paths, out);
     buffer_format(out, " [%s]", notice_kind_name(notice->topic.kind));
 }

@@ -1,0 +1,149 @@
+/* Entries that were taken to mean a file at another path than the one that they give: in another letter case,
+ * or without a prefix. Such a file cannot also be the one that another entry gives by its own path. Lists are
+ * read side by side, so that is settled once all of them are known. */
+#include "run.h"
+
+#include <string.h>
+
+static const struct notice_topic
+    other_case = { NOTICE_RELOCATED, "the letter case differs from the list's for", "file" },
+    other_folder = { NOTICE_RELOCATED, "the folder differs from the list's for", "file" },
+    other_name = { NOTICE_RELOCATED, "the checksum file that is named after it gives another name for",
+                   "file" },
+    two_paths = { NOTICE_RELOCATED, "the lists give different paths for", "file" };
+
+void relocation_add(struct run *run, const struct list_location *setting, const struct entry *entry)
+{
+    struct claim *last = entry->claims;
+    while (last->next)
+        last = last->next;
+    PUSH(run->relocations, (struct relocation){
+                               .node = entry->node,
+                               .first_claim = entry->claims,
+                               .last_claim = last,
+                               .folder = entry_is_absolute(setting, entry) ? NULL : setting->folder,
+                               .name = arena_text(&run->arena, entry->name),
+                               .notice = entry->departures & DEPARTS_IN_NAME     ? &other_name
+                                         : entry->departures & DEPARTS_IN_FOLDER ? &other_folder
+                                         : entry->departures & DEPARTS_IN_CASE   ? &other_case
+                                                                                 : NULL,
+                               .prefix_length = (uint32_t)entry_prefix_length(entry),
+                               .entry_flags = entry->flags,
+                           });
+}
+
+static struct span prefix_of(const struct relocation *relocated)
+{
+    return span_to(span_of(relocated->name), relocated->prefix_length);
+}
+
+/* Prefers one whose digest is of the same length. */
+static const struct claim *own_claim(const struct run *run, const struct relocation *relocated)
+{
+    const struct claim *found = NULL;
+    for (const struct claim *claim = relocated->node->claims; claim; claim = claim->next)
+        if (claim->algorithm && !(claim->flags & CLAIM_RELOCATED) && claim->sidecar != run->user &&
+            (!found || claim->length == relocated->first_claim->length))
+            found = claim;
+    return found;
+}
+
+static bool is_closer(const struct relocation *a, const struct relocation *b)
+{
+    return a->prefix_length != b->prefix_length ? a->prefix_length < b->prefix_length
+                                                : strcmp(a->name, b->name) < 0;
+}
+
+/* An absolute path or URL gives no place in the delivery, so it may well be a second list of the same file.
+ * That is believed only of a URL, or of a list that has a reason to exist: another algorithm. */
+static bool may_be_same_file(const struct relocation *relocated, const struct claim *rival)
+{
+    return !relocated->folder &&
+           (name_is_url(span_of(relocated->name)) || relocated->first_claim->length != rival->length);
+}
+
+/* Returns the claim that it loses its file to, or NULL. */
+static const struct claim *review(struct run *run, struct relocation *relocated,
+                                  const struct relocation *closest)
+{
+    const struct claim *rival = own_claim(run, relocated);
+    if (rival && rival->sidecar == relocated->first_claim->sidecar)
+        return NULL; /* the resolver has allowed it */
+    if (!rival) {
+        struct span ours = prefix_of(relocated), theirs = prefix_of(closest);
+        if (closest->first_claim->sidecar == relocated->first_claim->sidecar || span_equal(ours, theirs))
+            return NULL;
+        rival = closest->first_claim;
+        if (theirs.length && span_equal(span_to(ours, theirs.length), theirs))
+            return rival; /* /out/backup/a beside /out/a */
+        if (!closest->folder || relocated->first_claim->length != rival->length) {
+            relocated->notice = &two_paths;
+            return NULL;
+        }
+    }
+    if (!may_be_same_file(relocated, rival))
+        return rival;
+    relocated->notice = &two_paths;
+    return NULL;
+}
+
+static void make_missing(struct request_state *pass, const struct relocation *relocated,
+                         const struct claim *rival)
+{
+    struct run *run = pass->run;
+    struct node *node = relocated->node;
+    struct claim **link = &node->claims;
+    while (*link && *link != relocated->first_claim)
+        link = &(*link)->next;
+    *link = relocated->last_claim->next;
+    relocated->last_claim->next = NULL;
+    for (struct claim *claim = relocated->first_claim; claim; claim = claim->next)
+        claim->flags &= ~(CLAIM_CONFIRMED | CLAIM_UNPACKED | CLAIM_EITHER_FORM);
+    schedule_update(run, node);
+
+    struct buffer reason = { 0 };
+    node_path(&reason, node, NULL);
+    buffer_format(&reason, " does not stand in for it, having its own entry in %s", rival->sidecar->path);
+    struct unmatched_entry stray = { .missing = true,
+                                     .claims = relocated->first_claim,
+                                     .reason = reason.data };
+    unmatched_entry_place(&stray, run->tree, relocated->folder, span_of(relocated->name),
+                          relocated->entry_flags, &run->arena);
+    load_attach_unmatched(pass, &stray, relocated->first_claim->sidecar);
+    buffer_free(&reason);
+}
+
+void relocations_review(struct request_state *pass)
+{
+    struct run *run = pass->run;
+    if (run->sidecars.count < 2 || !run->relocations.count)
+        return;
+    struct map closest = { 0 }; /* node -> struct relocated */
+    EACH (i, run->relocations) {
+        struct relocation *relocated = &run->relocations.items[i];
+        struct relocation **best =
+            (struct relocation **)map_put(&closest, &relocated->node, sizeof(struct node *));
+        if (!*best || is_closer(relocated, *best))
+            *best = relocated;
+        run_yield_lock(run, i);
+    }
+    EACH (i, run->relocations) {
+        struct relocation *relocated = &run->relocations.items[i];
+        const struct claim *rival =
+            review(run, relocated, map_get(&closest, &relocated->node, sizeof(struct node *)));
+        if (rival && !(relocated->entry_flags & ENTRY_DOUBTFUL)) {
+            make_missing(pass, relocated, rival);
+            relocated->notice = NULL;
+            relocated->lost = true;
+        } else if (rival) {
+            relocated->notice = &two_paths;
+        }
+        run_yield_lock(run, i);
+    }
+    map_free(&closest);
+    size_t kept = 0;
+    EACH (i, run->relocations)
+        if (!run->relocations.items[i].lost)
+            run->relocations.items[kept++] = run->relocations.items[i];
+    run->relocations.count = kept;
+}
