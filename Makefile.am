@@ -314,7 +314,6 @@ sumsight_SOURCES = \
 
 sumsight_SOURCES += \
 	tui/browser.h \
-	tui/chore.c \
 	tui/complete.c \
 	tui/delivery.c \
 	tui/dialog.c \
@@ -325,15 +324,17 @@ sumsight_SOURCES += \
 	tui/draw_list.c \
 	tui/draw_state.c \
 	tui/export.c \
+	tui/job.c \
 	tui/keys.c \
-	tui/leave.c \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
 	tui/loop.c \
 	tui/mounts.c \
+	tui/navigate.c \
 	tui/paint.c \
 	tui/paint.h \
 	tui/paste.c \
+	tui/quit.c \
 	tui/recheck.c \
 	tui/rows_draw.c \
 	tui/rows_form.c \
@@ -342,7 +343,6 @@ sumsight_SOURCES += \
 	tui/rows_request.c \
 	tui/rows_results.c \
 	tui/terminal.c \
-	tui/travel.c \
 	tui/view.c \
 	tui/watch.c
 

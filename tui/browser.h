@@ -1,6 +1,6 @@
 /* The browser's state. Keys become actions, actions change this state, and drawing only reads it.
  *
- * All of it belongs to the main thread, which never touches a disk: whatever might wait is a chore. The main
+ * All of it belongs to the main thread, which never touches a disk: whatever might wait is a job. The main
  * thread holds the lock of the run on screen only while it copies from it or draws. */
 #ifndef SUMSIGHT_TUI_BROWSER_H
 #define SUMSIGHT_TUI_BROWSER_H
@@ -13,32 +13,33 @@
 
 #define RATE_SAMPLES 16
 
-struct want {
+/* A folder that the run was asked to verify. */
+struct folder_request {
     char *folder;
-    bool deep;
+    bool recursive;
 };
 
 /* One run, and what is needed to start it again. */
 struct delivery {
-    int holders; /* the browser's list, chores, and a successor that recalls from it */
-    char *root;  /* resolved */
+    int references; /* the browser's list, jobs, and a successor that reuses its digests */
+    char *root;     /* resolved */
     struct run *run;
     struct run_options options;
-    struct request named; /* files or lists from the command line */
+    struct request operands; /* files or lists from the command line */
     struct strings lists;
-    VECTOR(struct want) wants;
+    VECTOR(struct folder_request) folder_requests;
     struct arena text;
-    bool chosen; /* the user asked for it, rather than passed through it */
+    bool chosen; /* the user asked to verify it, and did not just browse through it */
     bool paused, started;
 
     struct saved_report *saved;
     struct journal *journal;
     bool journal_busy, journal_done;
     double journal_at;
-    struct delivery *earlier; /* whose digests are kept, but for the paths in `again` */
-    struct map again;
+    struct delivery *predecessor; /* its digests are reused, except for `paths_to_reread` */
+    struct map paths_to_reread;
 
-    struct map types;        /* node -> libmagic's words */
+    struct map types;        /* node -> its content type, as libmagic names it */
     struct map ledger_marks; /* node -> struct ledger_mark */
     struct progress progress;
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
@@ -56,15 +57,16 @@ struct view {
     struct node *folder;
     struct nodes all, rows; /* sorted; and of those, the ones shown */
     size_t cursor, top, hidden_count;
-    char *wanted_name; /* to put the cursor on, once it is there */
-    bool cursor_moved; /* until then it stays at the top as rows arrive */
+    char *name_to_select; /* to put the cursor on, once it is there */
+    bool cursor_moved;    /* until then it stays at the top as rows arrive */
     enum sort_order order;
     bool show_hidden, problems_only;
     struct buffer filter;
     struct map marks; /* node -> non-NULL while marked */
     size_t mark_count;
     bool stale;
-    uint64_t membership, generation;
+    uint64_t row_set_key; /* changes when the folder gains rows */
+    uint64_t generation;  /* of the run, when the rows were built */
     double built_at, build_seconds;
 };
 
@@ -76,7 +78,7 @@ enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT };
 
 struct dialog {
     enum dialog_kind kind;
-    uint64_t serial; /* so that a late completion finds its own prompt, or none */
+    uint64_t serial; /* lets a job that ends late tell whether its dialog is still the open one */
     char *title;
     struct buffer input;
     size_t caret;
@@ -105,7 +107,7 @@ struct browser {
     struct rows_form *rows_form; /* while a row dialog is open */
     struct {
         bool asking, absent;
-        uint64_t epoch;     /* grows when what was found in it is out of date */
+        uint64_t epoch;     /* incremented when earlier lookups become out of date */
         size_t recordings;  /* under way */
         struct buffer feed; /* the last one recorded in */
     } ledger;
@@ -118,13 +120,13 @@ struct browser {
 
     struct wakeup wakeup;
     struct thread_pool *workers;
-    pthread_mutex_t chore_lock;
-    struct chore *finished_chores;
-    uint64_t journey; /* only the latest request to go somewhere is honoured */
+    pthread_mutex_t finished_jobs_lock;
+    struct job *finished_jobs;
+    uint64_t navigation_serial; /* of the latest navigation; the results of earlier ones are dropped */
     size_t types_in_flight;
     bool restat_wanted, restat_busy;
     int watch_fd, watch;
-    struct nodes touched; /* reported by the watch */
+    struct nodes changed_files; /* reported by the watch */
 
     double rates[RATE_SAMPLES], rate, sampled_at, active_at;
     int64_t sampled_bytes;
@@ -135,55 +137,54 @@ struct browser {
     struct verdict verdict;
 };
 
-/* chore.c: `work` runs on another thread, then `done` on the main one. Embed it first in a larger struct. */
-struct chore {
-    struct chore *next;
+/* job.c: `work` runs on another thread, then `done` on the main one. Embed it first in a larger struct. */
+struct job {
+    struct job *next;
     struct browser *browser;
     struct delivery *delivery; /* held meanwhile; may be NULL */
-    void (*work)(void *chore);
-    void (*done)(struct browser *browser, void *chore); /* optional */
+    void (*work)(void *job);
+    void (*done)(struct browser *browser, void *job); /* optional */
 };
 
-void *chore_new(size_t size, struct delivery *delivery, void (*work)(void *),
-                void (*done)(struct browser *, void *));
-void chore_start(struct browser *browser, void *chore);
-void chores_finish(struct browser *browser);
+void *job_new(size_t size, struct delivery *delivery, void (*work)(void *),
+              void (*done)(struct browser *, void *));
+void job_start(struct browser *browser, void *job);
+void job_collect_finished(struct browser *browser);
 
 /* delivery.c */
 struct delivery *delivery_new(struct browser *browser, const struct run_options *options);
-/* Reads the disk, so it is for a chore or for the time before the first frame. */
+/* Reads the disk, so it is for a job or for the time before the first frame. */
 bool delivery_open(struct delivery *delivery, const char *path, bool saved, struct error *err);
 void delivery_release(struct browser *browser, struct delivery *delivery);
-void delivery_want(struct delivery *delivery, const char *folder, bool deep);
-bool delivery_covers(const struct delivery *delivery, const char *folder, bool deep);
+void delivery_request_folder(struct delivery *delivery, const char *folder, bool recursive);
+bool delivery_covers(const struct delivery *delivery, const char *folder, bool recursive);
 void delivery_start(struct delivery *delivery);
-void delivery_tend(struct browser *browser, struct delivery *delivery);
+void delivery_update(struct browser *browser, struct delivery *delivery);
 /* Starts a summary of the delivery's run. */
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
                            struct summary *summary);
-/* Brings the summary up to date. delivery_tend does so only once the run is idle. */
+/* Brings the summary up to date. delivery_update does so only once the run is idle. */
 void delivery_summarise(const struct browser *browser, struct delivery *delivery);
 const struct summary *delivery_summary(const struct delivery *delivery);
-/* Notes a file that own_file_at found, if its name is set. */
-void note_written(struct browser *browser, struct own_file own);
-/* Fits run_options.recall: what a delivery's run has read. */
-bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *memory);
-/* The caller frees these. The second is the path on disk. */
-char *relative_path(const struct node *node);
-char *full_path(const struct delivery *delivery, const struct node *node);
 
-/* travel.c */
-void travel_into(struct browser *browser, struct node *folder, const char *select);
+/* A run_options.recall that gives the digests which a delivery's run has computed. */
+bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *cached);
+/* The caller frees these. The second is the path on disk. */
+char *delivery_relative_path(const struct node *node);
+char *delivery_full_path(const struct delivery *delivery, const struct node *node);
+
+/* navigate.c */
+void navigate_into(struct browser *browser, struct node *folder, const char *select);
 /* Puts the cursor on a row of the delivery on screen, wherever it is. */
-void travel_to_row(struct browser *browser, struct node *node);
-void travel_up(struct browser *browser);
-void travel_to(struct browser *browser, const char *typed);
+void navigate_to_row(struct browser *browser, struct node *node);
+void navigate_up(struct browser *browser);
+void navigate_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
-void travel_restart(struct browser *browser, struct delivery *successor);
-void travel_compare(struct browser *browser, const char *source);
-void travel_begin(struct browser *browser, struct delivery *delivery);
+void navigate_restart(struct browser *browser, struct delivery *successor);
+void navigate_compare(struct browser *browser, const char *source);
+void navigate_begin(struct browser *browser, struct delivery *delivery);
 /* A typed path made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
-char *typed_path(const struct browser *browser, const char *typed);
+char *navigate_typed_path(const struct browser *browser, const char *typed);
 
 /* view.c. These take the run's lock themselves. */
 void view_refresh(struct view *view, bool now);
@@ -201,26 +202,26 @@ void view_chosen_paths(const struct view *view, struct map *paths);
 /* Those of the chosen rows, and of all that is below them, which pass a test. The caller frees them. */
 struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node));
 /* Locked: the worst status of a file, or below a folder. */
-enum status row_status(const struct node *node);
-int64_t row_size(const struct node *node);
+enum status view_row_status(const struct node *node);
+int64_t view_row_size(const struct node *node);
 
 /* watch.c: the types of the rows on screen, and noticing that their files have changed. */
 void watch_rows(struct browser *browser);
 void watch_folder(struct browser *browser);
 void watch_read_events(struct browser *browser);
-const char *row_type(const struct delivery *delivery, const struct node *node);
+const char *watch_type_of(const struct delivery *delivery, const struct node *node);
 
 /* ledger_marks.c and ledger_record.c */
 struct ledger_mark {
-    const char *feed, *story; /* empty if the ledger has not seen the file */
-    size_t digest_count;      /* that it was looked up by */
+    const char *feed, *description; /* empty if the ledger has not seen the file */
+    size_t digest_count;            /* how many digests the lookup used; it is repeated when there are more */
 };
 
-void ledger_marks_seek(struct browser *browser, struct node *const *rows, size_t count);
+void ledger_marks_look_up(struct browser *browser, struct node *const *rows, size_t count);
 void ledger_marks_forget(struct browser *browser);
 /* Locked. NULL unless the ledger has seen the file's content. */
 const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node);
-void act_record(struct browser *browser);
+void ledger_record_prompt(struct browser *browser);
 
 /* keys.c */
 struct binding {
@@ -231,38 +232,41 @@ struct binding {
     void (*act)(struct browser *browser);
 };
 
-extern const struct binding bindings[];
-extern const size_t binding_count;
-void key_press(struct browser *browser, int key);
-void mouse_event(struct browser *browser, int row, int wheel);
-void paste(struct browser *browser, const char *text);
+extern const struct binding key_bindings[];
+extern const size_t key_binding_count;
+void keys_press(struct browser *browser, int key);
+void keys_mouse_event(struct browser *browser, int row, int wheel);
+void keys_paste(struct browser *browser, const char *text);
 
 /* recheck.c: the actions that read more, or read again. */
-void act_verify_subtree(struct browser *browser);
-void act_verify_again(struct browser *browser);
-/* Once a path that was given up has answered after all, starts again with more patience. */
-void retry_stalled(struct browser *browser);
-void act_algorithm(struct browser *browser);
-void act_checksum_file(struct browser *browser);
-void act_sample(struct browser *browser);
+void recheck_subtree(struct browser *browser);
+void recheck_chosen(struct browser *browser);
+/* If a call that timed out has returned after all, restarts the run with a longer timeout. */
+void recheck_after_stall(struct browser *browser);
+void recheck_prompt_algorithm(struct browser *browser);
+void recheck_prompt_checksum_file(struct browser *browser);
+void recheck_prompt_sample(struct browser *browser);
 
 /* paste.c */
-void check_digest(struct browser *browser, const char *text);
+void paste_check_digest(struct browser *browser, const char *text);
 
-/* leave.c. Prints the results and ends the process. */
-_Noreturn void leave(struct browser *browser);
+/* quit.c. Prints the results and ends the process. */
+_Noreturn void quit_browser(struct browser *browser);
 
 /* export.c */
-void act_export(struct browser *browser);
+void export_prompt(struct browser *browser);
+/* Remembers a file that the browser wrote, so that it does not count as new in a delivery. Does nothing if
+ * `own` has no name. */
+void export_note_own_file(struct browser *browser, struct own_file own);
 void export_describe_progress(const struct export *export, struct buffer *out);
 
 /* rows_form.c */
-void act_row_checksums(struct browser *browser);
-void act_row_changes(struct browser *browser);
+void rows_form_open_checksums(struct browser *browser);
+void rows_form_open_changes(struct browser *browser);
 void rows_form_key(struct browser *browser, int key);
 
 /* dialog.c */
-void say(struct browser *browser, bool bad, const char *format, ...) PRINTF_LIKE(3, 4);
+void dialog_message(struct browser *browser, bool bad, const char *format, ...) PRINTF_LIKE(3, 4);
 void dialog_open(struct browser *browser, enum dialog_kind kind, const char *title);
 void dialog_prompt(struct browser *browser, const char *title, const char *suggestion, bool completes,
                    answer_fn *on_answer);
@@ -276,7 +280,7 @@ void dialog_key(struct browser *browser, int key);
 void dialog_insert(struct browser *browser, const char *text);
 
 /* mounts.c */
-void act_pick_mount(struct browser *browser);
+void mounts_prompt(struct browser *browser);
 
 /* complete.c */
 void complete_path(struct browser *browser);

@@ -6,7 +6,7 @@
 #define CANDIDATES_SHOWN 20
 
 struct completion {
-    struct chore chore;
+    struct job base;
     uint64_t serial;
     char *typed, *folder;
     size_t count;
@@ -27,9 +27,9 @@ static void consider(struct completion *job, const char *name)
         buffer_format(&job->candidates, "%s  ", name);
 }
 
-static void search(void *chore)
+static void search(void *data)
 {
-    struct completion *job = chore;
+    struct completion *job = data;
     const char *start = path_base(job->typed);
     DIR *stream = opendir(job->folder);
     for (const struct dirent *entry; stream && (entry = readdir(stream));)
@@ -43,9 +43,9 @@ static void search(void *chore)
     free(path);
 }
 
-static void searched(struct browser *browser, void *chore)
+static void searched(struct browser *browser, void *data)
 {
-    struct completion *job = chore;
+    struct completion *job = data;
     struct dialog *dialog = &browser->dialog;
     size_t typed_length = strlen(path_base(job->typed));
     if (dialog->serial == job->serial && !strcmp(dialog->input.data, job->typed)) {
@@ -53,7 +53,8 @@ static void searched(struct browser *browser, void *chore)
         if (job->common.length > typed_length)
             dialog_insert(browser, job->common.data + typed_length);
         if (job->count != 1)
-            say(browser, !job->count, "%s", job->count ? job->candidates.data : "Nothing starts like that.");
+            dialog_message(browser, !job->count, "%s",
+                           job->count ? job->candidates.data : "Nothing starts like that.");
         browser->dirty = true;
     }
     free(job->typed);
@@ -64,11 +65,11 @@ static void searched(struct browser *browser, void *chore)
 
 void complete_path(struct browser *browser)
 {
-    struct completion *job = chore_new(sizeof *job, NULL, search, searched);
+    struct completion *job = job_new(sizeof *job, NULL, search, searched);
     job->serial = browser->dialog.serial;
     job->typed = xstrdup(browser->dialog.input.data);
-    char *path = typed_path(browser, job->typed);
+    char *path = navigate_typed_path(browser, job->typed);
     job->folder = path_folder(path);
     free(path);
-    chore_start(browser, job);
+    job_start(browser, job);
 }

@@ -3,23 +3,23 @@
 
 #include <time.h>
 
-#define FIRST_PATIENCE_SECONDS 4
+#define FIRST_TIMEOUT_SECONDS 4
 
-char *relative_path(const struct node *node)
+char *delivery_relative_path(const struct node *node)
 {
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
     return buffer_string(&path);
 }
 
-char *full_path(const struct delivery *delivery, const struct node *node)
+char *delivery_full_path(const struct delivery *delivery, const struct node *node)
 {
-    char *relative = relative_path(node), *path = path_join(delivery->root, relative);
+    char *relative = delivery_relative_path(node), *path = path_join(delivery->root, relative);
     free(relative);
     return path;
 }
 
-bool delivery_recall(void *context, bool in_source, const char *path, struct cached_digests *memory)
+bool delivery_recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
 {
     const struct delivery *delivery = context;
     struct run *run = in_source ? run_source(delivery->run) : delivery->run;
@@ -27,31 +27,31 @@ bool delivery_recall(void *context, bool in_source, const char *path, struct cac
     if (!node)
         return false;
     run_lock(run);
-    bool known = node_cached_digests(node, memory);
+    bool known = node_cached_digests(node, cached);
     run_unlock(run);
     return known;
 }
 
-static bool recall(void *context, bool in_source, const char *path, struct cached_digests *memory)
+static bool recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
 {
     const struct delivery *delivery = context;
-    if (delivery->earlier)
-        return !path_set_covers(&delivery->again, path) &&
-               delivery_recall(delivery->earlier, in_source, path, memory);
-    return delivery->journal && journal_recall(delivery->journal, in_source, path, memory);
+    if (delivery->predecessor)
+        return !path_set_covers(&delivery->paths_to_reread, path) &&
+               delivery_recall(delivery->predecessor, in_source, path, cached);
+    return delivery->journal && journal_recall(delivery->journal, in_source, path, cached);
 }
 
 struct delivery *delivery_new(struct browser *browser, const struct run_options *options)
 {
     struct delivery *delivery = xcalloc(1, sizeof *delivery);
-    delivery->holders = 1;
+    delivery->references = 1;
     delivery->started_at = time(NULL);
     delivery->strict = browser->start.policy.strict;
     delivery->options = *options;
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
-    delivery->options.timeout_seconds = MAX(options->timeout_seconds, FIRST_PATIENCE_SECONDS);
+    delivery->options.timeout_seconds = MAX(options->timeout_seconds, FIRST_TIMEOUT_SECONDS);
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
     delivery->options.wakeup = &browser->wakeup;
@@ -69,7 +69,8 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
         delivery->run = run_replay(delivery->saved->verdicts.items, delivery->saved->verdicts.count, err);
         return delivery->run;
     }
-    /* A look at one folder must not discard the journal of a run over everything below it. */
+    /* Only a recursive run has a journal. Browsing one folder would otherwise finish, and remove the journal
+     * of an interrupted run over the whole tree. */
     delivery->options.log_reads = delivery_covers(delivery, "", true);
     if (delivery->options.log_reads)
         delivery->journal = journal_open(path, &delivery->options);
@@ -79,14 +80,14 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
     return delivery->run;
 }
 
-struct disposal {
-    struct chore chore;
+struct close_job {
+    struct job base;
     struct delivery *delivery;
 };
 
-static void dispose(void *chore)
+static void close_run(void *data)
 {
-    struct delivery *delivery = ((struct disposal *)chore)->delivery;
+    struct delivery *delivery = ((struct close_job *)data)->delivery;
     run_close(delivery->run);
     journal_close(delivery->journal);
     if (delivery->saved)
@@ -94,16 +95,16 @@ static void dispose(void *chore)
     free(delivery->saved);
 }
 
-static void disposed(struct browser *browser, void *chore)
+static void free_delivery(struct browser *browser, void *data)
 {
-    struct delivery *delivery = ((struct disposal *)chore)->delivery;
-    if (delivery->earlier)
-        delivery_release(browser, delivery->earlier);
+    struct delivery *delivery = ((struct close_job *)data)->delivery;
+    if (delivery->predecessor)
+        delivery_release(browser, delivery->predecessor);
     summary_free(&delivery->summary);
     free(delivery->root);
     free(delivery->lists.items);
-    free(delivery->wants.items);
-    map_free(&delivery->again);
+    free(delivery->folder_requests.items);
+    map_free(&delivery->paths_to_reread);
     map_free(&delivery->types);
     map_free(&delivery->ledger_marks);
     arena_free(&delivery->text);
@@ -112,70 +113,71 @@ static void disposed(struct browser *browser, void *chore)
 
 void delivery_release(struct browser *browser, struct delivery *delivery)
 {
-    if (--delivery->holders)
+    if (--delivery->references)
         return;
-    struct disposal *disposal = chore_new(sizeof *disposal, NULL, dispose, disposed);
-    disposal->delivery = delivery;
-    chore_start(browser, disposal);
+    struct close_job *job = job_new(sizeof *job, NULL, close_run, free_delivery);
+    job->delivery = delivery;
+    job_start(browser, job);
 }
 
-bool delivery_covers(const struct delivery *delivery, const char *folder, bool deep)
+bool delivery_covers(const struct delivery *delivery, const char *folder, bool recursive)
 {
-    EACH (i, delivery->wants) {
-        const struct want *want = &delivery->wants.items[i];
-        if (want->deep ? !*want->folder || path_below(want->folder, folder)
-                       : !deep && !strcmp(want->folder, folder))
+    EACH (i, delivery->folder_requests) {
+        const struct folder_request *request = &delivery->folder_requests.items[i];
+        if (request->recursive ? !*request->folder || path_below(request->folder, folder)
+                               : !recursive && !strcmp(request->folder, folder))
             return true;
     }
     return false;
 }
 
-static void request_folder(struct delivery *delivery, const struct want *want)
+static void request_folder(struct delivery *delivery, const struct folder_request *request)
 {
-    run_request(
-        delivery->run,
-        &(struct request){ .folder = want->folder, .recursive = want->deep, .lists = delivery->lists });
+    run_request(delivery->run, &(struct request){ .folder = request->folder,
+                                                  .recursive = request->recursive,
+                                                  .lists = delivery->lists });
 }
 
-void delivery_want(struct delivery *delivery, const char *folder, bool deep)
+void delivery_request_folder(struct delivery *delivery, const char *folder, bool recursive)
 {
-    if (delivery->saved || delivery_covers(delivery, folder, deep))
+    if (delivery->saved || delivery_covers(delivery, folder, recursive))
         return;
-    PUSH(delivery->wants, (struct want){ arena_text(&delivery->text, folder), deep });
+    PUSH(delivery->folder_requests,
+         (struct folder_request){ arena_text(&delivery->text, folder), recursive });
     if (delivery->started)
-        request_folder(delivery, &delivery->wants.items[delivery->wants.count - 1]);
+        request_folder(delivery, &delivery->folder_requests.items[delivery->folder_requests.count - 1]);
 }
 
 void delivery_start(struct delivery *delivery)
 {
     delivery->started = true;
-    if (delivery->named.files.count || delivery->named.lists_only) {
-        struct request request = delivery->named;
+    if (delivery->operands.files.count || delivery->operands.lists_only) {
+        struct request request = delivery->operands;
         request.lists = delivery->lists;
         run_request(delivery->run, &request);
     }
-    EACH (i, delivery->wants)
-        request_folder(delivery, &delivery->wants.items[i]);
+    EACH (i, delivery->folder_requests)
+        request_folder(delivery, &delivery->folder_requests.items[i]);
 }
 
-static void write_journal(void *chore)
+static void write_journal(void *data)
 {
-    struct delivery *delivery = ((struct chore *)chore)->delivery;
+    struct delivery *delivery = ((struct job *)data)->delivery;
     journal_update(delivery->journal, delivery->run);
 }
 
-static void remove_journal(void *chore)
+static void remove_journal(void *data)
 {
-    journal_remove(((struct chore *)chore)->delivery->journal);
+    journal_remove(((struct job *)data)->delivery->journal);
 }
 
-static void journal_written(struct browser *browser, void *chore)
+static void journal_written(struct browser *browser, void *data)
 {
     (void)browser;
-    ((struct chore *)chore)->delivery->journal_busy = false;
+    ((struct job *)data)->delivery->journal_busy = false;
 }
 
-void delivery_tend(struct browser *browser, struct delivery *delivery)
+void delivery_update(struct browser *browser, struct delivery *delivery)
 {
     run_lock(delivery->run);
     delivery->progress = run_progress(delivery->run);
@@ -184,9 +186,9 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
     if (idle && delivery->summary_generation != delivery->progress.generation)
         delivery_summarise(browser, delivery);
-    if (idle && delivery->earlier) { /* no thread of the run is looking at it now */
-        delivery_release(browser, delivery->earlier);
-        delivery->earlier = NULL;
+    if (idle && delivery->predecessor) { /* no thread of the run is looking at it now */
+        delivery_release(browser, delivery->predecessor);
+        delivery->predecessor = NULL;
     }
     double now = clock_seconds();
     if (!delivery->journal || !delivery->started || delivery->journal_busy || delivery->journal_done ||
@@ -196,8 +198,8 @@ void delivery_tend(struct browser *browser, struct delivery *delivery)
     delivery->journal_busy = true;
     delivery->journal_done = idle;
     delivery->journal_at = now + 0.5;
-    chore_start(browser, chore_new(sizeof(struct chore), delivery, clean ? remove_journal : write_journal,
-                                   journal_written));
+    job_start(browser,
+              job_new(sizeof(struct job), delivery, clean ? remove_journal : write_journal, journal_written));
 }
 
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
@@ -207,9 +209,9 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
     policy.resume = delivery->resumed;
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
     summary->scope.listing_unfinished = !delivery->started;
-    EACH (i, delivery->named.files)
-        path_tally_add(&summary->operands, delivery->named.files.items[i]);
-    for (size_t i = 0; delivery->named.lists_only && i < delivery->lists.count; i++)
+    EACH (i, delivery->operands.files)
+        path_tally_add(&summary->operands, delivery->operands.files.items[i]);
+    for (size_t i = 0; delivery->operands.lists_only && i < delivery->lists.count; i++)
         path_tally_add(&summary->operands, delivery->lists.items[i]);
 }
 
@@ -229,10 +231,4 @@ void delivery_summarise(const struct browser *browser, struct delivery *delivery
 const struct summary *delivery_summary(const struct delivery *delivery)
 {
     return delivery->saved ? &delivery->saved->summary : &delivery->summary;
-}
-
-void note_written(struct browser *browser, struct own_file own)
-{
-    if (own.name)
-        PUSH(browser->written, (struct own_file){ own.device, own.inode, xstrdup(own.name) });
 }

@@ -7,7 +7,7 @@
 #define ESCAPE 27
 #define INPUT_LIMIT (16 * KIB)
 
-void say(struct browser *browser, bool bad, const char *format, ...)
+void dialog_message(struct browser *browser, bool bad, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -41,8 +41,8 @@ static struct dialog dismiss(struct browser *browser)
 
 void dialog_open(struct browser *browser, enum dialog_kind kind, const char *title)
 {
-    struct dialog earlier = dismiss(browser);
-    dialog_free(&earlier);
+    struct dialog previous = dismiss(browser);
+    dialog_free(&previous);
     browser->dialog.kind = kind;
     browser->dialog.title = xstrdup(title);
 }

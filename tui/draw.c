@@ -6,8 +6,8 @@
 static void add_place(const struct browser *browser, struct buffer *out)
 {
     const struct view *view = &browser->view;
-    char *path =
-        full_path(view->delivery, view->problems_only ? run_tree(view->delivery->run)->root : view->folder);
+    char *path = delivery_full_path(view->delivery,
+                                    view->problems_only ? run_tree(view->delivery->run)->root : view->folder);
     const char *home = getenv("HOME"), *below = home && strlen(home) > 1 ? path_below(home, path) : NULL;
     buffer_format(out, "%s%s", !below ? "" : *below ? "~/" : "~", below ? below : path);
     free(path);
@@ -38,7 +38,7 @@ static void draw_title(const struct browser *browser)
     add_modes(browser, &modes);
     paint_fill(0, 0, COLS, A_REVERSE, " ");
     int x = paint(0, 0, COLS, A_REVERSE | A_BOLD, CUT_END, " sumsight  ");
-    int right = MAX(COLS - text_width(modes.data), MIN(x + 12, COLS));
+    int right = MAX(COLS - paint_text_width(modes.data), MIN(x + 12, COLS));
     paint(0, x, right - x, A_REVERSE, CUT_START, place.data);
     paint(0, right, COLS - right, A_REVERSE | A_BOLD, CUT_END, modes.data);
     buffer_free(&place);
@@ -48,13 +48,13 @@ static void draw_title(const struct browser *browser)
 static void draw_details(struct browser *browser, int y, int height)
 {
     const struct node *node = view_current(&browser->view);
-    paint_fill(y, 0, COLS, A_DIM, glyph("\u2500", "-"));
+    paint_fill(y, 0, COLS, A_DIM, paint_glyph("\u2500", "-"));
     if (!node)
         return;
     paint(y, 1, 1, A_NORMAL, CUT_END, " ");
     paint(y, paint(y, 2, COLS - 6, A_BOLD, CUT_MIDDLE, node->name), 1, A_NORMAL, CUT_END, " ");
     struct lines lines = { .width = COLS - 2 };
-    describe_row(browser, node, false, &lines);
+    draw_describe_row(browser, node, false, &lines);
     lines_paint(&lines, 0, y + 1, 1, height);
     if (lines.count > (size_t)height && COLS > 40)
         paint(y, COLS - 14, 13, A_DIM, CUT_END, " i for more ");

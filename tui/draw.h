@@ -6,8 +6,8 @@
 #include "paint.h"
 
 void draw_list(const struct browser *browser, bool with_headings);
-void describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines);
-void describe_result(const struct summary *summary, struct lines *lines);
+void draw_describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines);
+void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */
 void draw_state(const struct browser *browser, int y);
 void draw_totals(const struct browser *browser, int y);

@@ -48,8 +48,8 @@ static void describe_folder(const struct browser *browser, const struct node *fo
     for (enum status status = STATUS_MATCH; totals && status <= STATUS_PENDING; status++)
         if (totals->files[status] > 0)
             buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals->files[status]).text,
-                          status_word(status));
-    char *path = relative_path(folder);
+                          paint_status_word(status));
+    char *path = delivery_relative_path(folder);
     if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
         buffer_format(text, "%sOpen it to verify its files, or press v for everything below here.",
                       text->length ? " so far. " : "");
@@ -60,21 +60,21 @@ static void describe_folder(const struct browser *browser, const struct node *fo
 static void describe_other_digests(const struct node *node, const struct verdict *verdict,
                                    struct lines *lines, struct buffer *text)
 {
-    struct cached_digests memory = { 0 };
-    for (size_t i = 0, count = node_cached_digests(node, &memory) ? memory.digests.count : 0; i < count;
+    struct cached_digests cached = { 0 };
+    for (size_t i = 0, count = node_cached_digests(node, &cached) ? cached.digests.count : 0; i < count;
          i++) {
-        struct label name = method_name(memory.digests.items[i].method);
-        bool shown = !node_asked_for(node, memory.digests.items[i].method) && verdict->checks.count;
+        struct label name = method_name(cached.digests.items[i].method);
+        bool shown = !node_asked_for(node, cached.digests.items[i].method) && verdict->checks.count;
         EACH (k, verdict->checks)
             shown |=
                 verdict->checks.items[k].actual && !strcmp(verdict->checks.items[k].algorithm, name.text);
         if (shown)
             continue;
-        digest_format(text, &memory.digests.items[i]);
+        digest_format(text, &cached.digests.items[i]);
         lines_add_digest(lines, name.text, text->data, NULL);
         buffer_cut(text, 0);
     }
-    free(memory.digests.items);
+    free(cached.digests.items);
 }
 
 static void describe_notices(const struct summary *summary, const char *path, struct lines *lines,
@@ -85,7 +85,7 @@ static void describe_notices(const struct summary *summary, const char *path, st
             continue;
         buffer_text(text, "notice: ");
         notice_text(&summary->notices.items[i], text);
-        add_and_clear(lines, status_style(STATUS_UNLISTED), text);
+        add_and_clear(lines, paint_status_style(STATUS_UNLISTED), text);
     }
 }
 
@@ -99,11 +99,11 @@ static void describe_tally(const char *heading, const struct path_tally *tally, 
     add_and_clear(lines, A_NORMAL, text);
 }
 
-void describe_result(const struct summary *summary, struct lines *lines)
+void draw_describe_result(const struct summary *summary, struct lines *lines)
 {
     struct buffer text = { 0 };
     summary_conclusion(summary, &text);
-    add_and_clear(lines, status_style(summary_colour(summary)) | A_BOLD, &text);
+    add_and_clear(lines, paint_status_style(summary_colour(summary)) | A_BOLD, &text);
     summary_sample(summary, &text);
     if (text.length)
         add_and_clear(lines, A_NORMAL, &text);
@@ -123,13 +123,13 @@ void describe_result(const struct summary *summary, struct lines *lines)
         lines_add(lines, A_NORMAL, " ");
         buffer_format(&text, "%s: ", notice_kind_name(notice->topic.kind));
         notice_text(notice, &text);
-        add_and_clear(lines, status_style(STATUS_UNLISTED), &text);
+        add_and_clear(lines, paint_status_style(STATUS_UNLISTED), &text);
         describe_tally("", &notice->tally, lines, &text);
     }
     buffer_free(&text);
 }
 
-void describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines)
+void draw_describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines)
 {
     struct verdict *verdict = &browser->verdict;
     struct buffer text = { 0 };
@@ -141,15 +141,15 @@ void describe_row(struct browser *browser, const struct node *node, bool in_full
         add_and_clear(lines, A_BOLD, &text);
     }
     if (verdict->status && verdict->status <= STATUS_PENDING) {
-        buffer_format(&text, "%s%s%s", status_word(verdict->status), verdict->reason ? ": " : "",
+        buffer_format(&text, "%s%s%s", paint_status_word(verdict->status), verdict->reason ? ": " : "",
                       verdict->reason ? verdict->reason : "");
         if (verdict->read_at)
             buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
-        add_and_clear(lines, status_style(verdict->status), &text);
+        add_and_clear(lines, paint_status_style(verdict->status), &text);
     }
     describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
     if (ledger_mark_of(browser->view.delivery, node))
-        lines_add(lines, A_BOLD, ledger_mark_of(browser->view.delivery, node)->story);
+        lines_add(lines, A_BOLD, ledger_mark_of(browser->view.delivery, node)->description);
     if (node->kind == NODE_FOLDER)
         describe_folder(browser, node, lines, &text);
     if (node_sidecar(node) && node_sidecar(node)->counts.read)

@@ -8,9 +8,10 @@ static void draw_key_bar(int y)
     /* Help and quit, the last two, are kept when the others do not fit. */
     const int kept = 16;
     int x = 1;
-    for (size_t i = 0; i < binding_count; i++) {
-        const struct binding *binding = &bindings[i];
-        if (!binding->in_bar || (i + 2 < binding_count && x + (int)strlen(binding->in_bar) + 4 + kept > COLS))
+    for (size_t i = 0; i < key_binding_count; i++) {
+        const struct binding *binding = &key_bindings[i];
+        if (!binding->in_bar ||
+            (i + 2 < key_binding_count && x + (int)strlen(binding->in_bar) + 4 + kept > COLS))
             continue;
         x = paint(y, x, COLS - x, A_BOLD, CUT_END, binding->label);
         x = 2 + paint_format(y, x, COLS - x, A_NORMAL, " %s", binding->in_bar);
@@ -30,7 +31,7 @@ static void draw_prompt(const struct dialog *dialog, int y)
 static void draw_message(const struct browser *browser, int y)
 {
     paint_fill(y, 0, COLS, A_NORMAL, " ");
-    paint(y, 1, COLS - 2, browser->message_is_bad ? status_style(STATUS_ERROR) : A_BOLD, CUT_MIDDLE,
+    paint(y, 1, COLS - 2, browser->message_is_bad ? paint_status_style(STATUS_ERROR) : A_BOLD, CUT_MIDDLE,
           browser->message.data);
 }
 
@@ -71,15 +72,15 @@ struct box draw_box(const char *title, int height, int width)
     int left = box.x - 2, right = box.x + box.width + 1;
     for (int y = box.y - 1; y <= box.y + box.height; y++) {
         bool top = y < box.y, bottom = y == box.y + box.height;
-        paint_fill(y, left, box.width + 4, A_NORMAL, top || bottom ? glyph("\u2500", "-") : " ");
+        paint_fill(y, left, box.width + 4, A_NORMAL, top || bottom ? paint_glyph("\u2500", "-") : " ");
         paint_fill(y, left, 1, A_NORMAL,
-                   top      ? glyph("\u250c", "+")
-                   : bottom ? glyph("\u2514", "+")
-                            : glyph("\u2502", "|"));
+                   top      ? paint_glyph("\u250c", "+")
+                   : bottom ? paint_glyph("\u2514", "+")
+                            : paint_glyph("\u2502", "|"));
         paint_fill(y, right, 1, A_NORMAL,
-                   top      ? glyph("\u2510", "+")
-                   : bottom ? glyph("\u2518", "+")
-                            : glyph("\u2502", "|"));
+                   top      ? paint_glyph("\u2510", "+")
+                   : bottom ? paint_glyph("\u2518", "+")
+                            : paint_glyph("\u2502", "|"));
     }
     paint_format(box.y - 1, box.x, box.width, A_BOLD, " %s ", title);
     return box;
@@ -92,9 +93,9 @@ static size_t clamp_scroll(struct dialog *dialog, size_t count, int height)
 
 static void draw_menu(struct dialog *dialog)
 {
-    int width = text_width(dialog->title) + 2;
+    int width = paint_text_width(dialog->title) + 2;
     EACH (i, dialog->items)
-        width = MAX(width, text_width(dialog->items.items[i]) + 3);
+        width = MAX(width, paint_text_width(dialog->items.items[i]) + 3);
     struct box box = draw_box(dialog->title, (int)dialog->items.count, width);
     size_t first = dialog->selected - MIN(dialog->selected, (size_t)MAX(box.height - 1, 0));
     for (size_t i = first; i < dialog->items.count && i < first + (size_t)box.height; i++) {
@@ -108,16 +109,16 @@ static void draw_menu(struct dialog *dialog)
 
 static void draw_help(struct dialog *dialog)
 {
-    size_t columns = COLS >= 2 * HELP_COLUMN + 4 ? 2 : 1, rows = (binding_count + columns - 1) / columns;
+    size_t columns = COLS >= 2 * HELP_COLUMN + 4 ? 2 : 1, rows = (key_binding_count + columns - 1) / columns;
     struct box box = draw_box(dialog->title, (int)rows, (int)columns * HELP_COLUMN);
     size_t first = clamp_scroll(dialog, rows, box.height);
-    for (size_t i = 0; i < binding_count; i++) {
+    for (size_t i = 0; i < key_binding_count; i++) {
         int y = (int)(i % rows) - (int)first, x = (int)(i / rows) * HELP_COLUMN;
         if (y < 0 || y >= box.height)
             continue;
-        paint(box.y + y, box.x + x, MIN(8, box.width), A_BOLD, CUT_END, bindings[i].label);
+        paint(box.y + y, box.x + x, MIN(8, box.width), A_BOLD, CUT_END, key_bindings[i].label);
         paint(box.y + y, box.x + x + 9, MIN(HELP_COLUMN, box.width - x) - 9, A_NORMAL, CUT_END,
-              bindings[i].help);
+              key_bindings[i].help);
     }
 }
 
@@ -125,9 +126,9 @@ static void draw_full_details(struct browser *browser)
 {
     struct lines lines = { .width = MIN(COLS - 4, 140) };
     if (browser->dialog.kind == RESULT)
-        describe_result(delivery_summary(browser->view.delivery), &lines);
+        draw_describe_result(delivery_summary(browser->view.delivery), &lines);
     else if (view_current(&browser->view))
-        describe_row(browser, view_current(&browser->view), true, &lines);
+        draw_describe_row(browser, view_current(&browser->view), true, &lines);
     struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
     lines_paint(&lines, clamp_scroll(&browser->dialog, lines.count, box.height), box.y, box.x, box.height);
     lines_free(&lines);

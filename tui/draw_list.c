@@ -27,13 +27,13 @@ static void draw_counts(int y, int x, int width, const struct totals *totals, at
         if (totals->files[order[i]] <= 0)
             continue;
         char *text = xformat("%s%s %s", x > start ? ", " : "", label_count(totals->files[order[i]]).text,
-                             status_word(order[i]));
+                             paint_status_word(order[i]));
         bool fits = x == start || x + (int)strlen(text) <= end;
         x = paint(y, x, end - x,
                   extra  ? extra
-                  : fits ? status_style(order[i])
+                  : fits ? paint_status_style(order[i])
                          : A_DIM,
-                  CUT_END, fits ? text : glyph("\u2026", "+"));
+                  CUT_END, fits ? text : paint_glyph("\u2026", "+"));
         free(text);
         if (!fits)
             break;
@@ -57,7 +57,7 @@ static const char *verdict_word(const struct browser *browser, const struct node
         return "reading";
     if (node->status == STATUS_UNLISTED && browser->view.delivery->options.source)
         return "not in source";
-    return status_word(node->status);
+    return paint_status_word(node->status);
 }
 
 static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
@@ -74,9 +74,10 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
     buffer_text(&name, folder ? "/" : "");
     paint(y, 2, at->name_width, base | (folder || marked ? A_BOLD : A_NORMAL), CUT_MIDDLE, name.data);
     buffer_free(&name);
-    if (at->size_x < at->type_x && row_size(node) >= 0)
-        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS, label_size(row_size(node)).text);
-    const char *type = folder ? "folder" : row_type(view->delivery, node);
+    if (at->size_x < at->type_x && view_row_size(node) >= 0)
+        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS,
+                     label_size(view_row_size(node)).text);
+    const char *type = folder ? "folder" : watch_type_of(view->delivery, node);
     if (type)
         paint(y, at->type_x, at->type_width, faint, CUT_END, type);
 
@@ -84,7 +85,8 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
         draw_counts(y, at->verdict_x, at->verdict_width, node_totals(node), current ? A_REVERSE : A_NORMAL);
         return;
     }
-    attr_t style = current ? base | (status_style(node->status) & A_BOLD) : status_style(node->status);
+    attr_t style =
+        current ? base | (paint_status_style(node->status) & A_BOLD) : paint_status_style(node->status);
     int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, node));
     if (node_cause(node) && at->verdict_width > 20)
         paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(node_cause(node)));
@@ -113,7 +115,7 @@ void draw_list(const struct browser *browser, bool with_headings)
     const struct view *view = &browser->view;
     struct columns at = lay_out();
     if (with_headings) {
-        const char *sorted = glyph(" \u25be", " v");
+        const char *sorted = paint_glyph(" \u25be", " v");
         paint_format(1, 2, at.name_width, A_DIM, "Name%s", view->order == BY_NAME ? sorted : "");
         if (at.size_x < at.type_x)
             paint_format(1, at.size_x + SIZE_COLUMNS - 4, 6, A_DIM, "Size%s",
@@ -126,6 +128,7 @@ void draw_list(const struct browser *browser, bool with_headings)
         draw_row(browser, &at, browser->list_top + (int)(i - view->top), view->rows.items[i],
                  i == view->cursor);
     if (!view->rows.count && browser->list_height)
-        paint(browser->list_top, 2, COLS - 2, node_problem(view->folder) ? status_style(STATUS_ERROR) : A_DIM,
-              CUT_END, why_empty(view));
+        paint(browser->list_top, 2, COLS - 2,
+              node_problem(view->folder) ? paint_status_style(STATUS_ERROR) : A_DIM, CUT_END,
+              why_empty(view));
 }

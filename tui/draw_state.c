@@ -26,7 +26,7 @@ static void draw_sparkline(const struct browser *browser, int y, int x)
         peak = MAX(peak, browser->rates[i]);
     for (int i = 0; i < RATE_SAMPLES; i++) {
         size_t level = (size_t)(browser->rates[i] / peak * 7.49);
-        paint(y, x + i, 1, A_DIM, CUT_END, glyph(bars[level][0], bars[level][1]));
+        paint(y, x + i, 1, A_DIM, CUT_END, paint_glyph(bars[level][0], bars[level][1]));
     }
 }
 
@@ -55,7 +55,8 @@ static void draw_strip(const struct browser *browser, int y)
     }
     cells[largest] += width - used;
     for (int i = 0, x = 1; i < (int)COUNT(shades); i++) {
-        paint_fill(y, x, cells[i], status_style(shades[i].status), glyph(shades[i].unicode, shades[i].ascii));
+        paint_fill(y, x, cells[i], paint_status_style(shades[i].status),
+                   paint_glyph(shades[i].unicode, shades[i].ascii));
         x += MAX(cells[i], 0);
     }
     if (spark)
@@ -68,15 +69,15 @@ void draw_totals(const struct browser *browser, int y)
     const int64_t *files = delivery->progress.totals.files;
     int x = 1;
     for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++) {
-        const char *word =
-            status == STATUS_UNLISTED && delivery->options.source ? "not in source" : status_word(status);
+        const char *word = status == STATUS_UNLISTED && delivery->options.source ? "not in source"
+                                                                                 : paint_status_word(status);
         if (files[status] > 0 || (status <= STATUS_MISSING && COLS >= 60))
-            x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? status_style(status) : A_DIM, "%s %s",
-                                 label_count(files[status]).text, word);
+            x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? paint_status_style(status) : A_DIM,
+                                 "%s %s", label_count(files[status]).text, word);
     }
     int64_t notices = is_working(delivery) ? 0 : (int64_t)delivery_summary(delivery)->notices.count;
     if (notices)
-        paint_format(y, x, COLS - x, status_style(STATUS_UNLISTED), "%s notice%s (I)",
+        paint_format(y, x, COLS - x, paint_status_style(STATUS_UNLISTED), "%s notice%s (I)",
                      label_count(notices).text, label_plural(notices));
 }
 
@@ -112,7 +113,7 @@ void draw_state(const struct browser *browser, int y)
     if (is_working(delivery) || (delivery->stalls.given_up && browser->waiting_for.length)) {
         describe_work(browser, &text);
     } else if (delivery->started || delivery->saved) {
-        style = status_style(summary_colour(summary)) | A_BOLD;
+        style = paint_status_style(summary_colour(summary)) | A_BOLD;
         if (summary->sample_size && !summary_exit_code(summary) && !summary->notices.count)
             summary_sample(summary, &text);
         else

@@ -1,10 +1,10 @@
-/* Exporting a manifest or a report: the questions, then a chore that does what the batch commands do. */
+/* Exporting a manifest or a report: the questions, then a job that does what the batch commands do. */
 #include "browser.h"
 
 #include <errno.h>
 
 /* A tree that does not answer for this long is reported as not confirmed. */
-#define CONFIRMING_PATIENCE_SECONDS 2
+#define CONFIRMATION_TIMEOUT_SECONDS 2
 
 static const struct choice {
     const char *format, *algorithm, *about;
@@ -23,7 +23,7 @@ static const struct choice {
 };
 
 struct export_job {
-    struct chore chore;
+    struct job base;
     const struct choice *choice;
     char *path, *folder;
     char *target; /* where `path` leads */
@@ -38,7 +38,7 @@ struct export_job {
     _Atomic int percent;
 };
 
-static void note_trouble(void *context, const struct verdict *verdict)
+static void note_left_out(void *context, const struct verdict *verdict)
 {
     struct export_job *job = context;
     if (verdict->status != STATUS_SKIPPED && !job->failed)
@@ -52,14 +52,14 @@ static void follow(struct export_job *job, struct run *run)
         struct progress progress = run_progress(run);
         run_unlock(run);
         job->percent = (int)(100.0 * (double)progress.bytes_read / (double)MAX(progress.bytes_to_read, 1));
-        wakeup_send(&job->chore.browser->wakeup);
+        wakeup_send(&job->base.browser->wakeup);
     }
 }
 
 /* A run of its own, so that files which came, went or changed since they were shown are dealt with. */
 static void write_manifest(struct export_job *job)
 {
-    struct delivery *delivery = job->chore.delivery;
+    struct delivery *delivery = job->base.delivery;
     struct manifest manifest = { .format = manifest_format_named(job->choice->format) };
     struct method method;
     method_from_name(span_of(job->choice->algorithm), &method);
@@ -84,7 +84,7 @@ static void write_manifest(struct export_job *job)
         follow(job, run);
         manifest.top = folder;
         run_lock(run);
-        manifest_add_folder(&manifest, run, folder, "", note_trouble, job);
+        manifest_add_folder(&manifest, run, folder, "", note_left_out, job);
         run_unlock(run);
         job->written = manifest.rows.count;
         if (!job->failed && !job->written)
@@ -111,7 +111,7 @@ static bool confirm(struct export_job *job, struct run *run)
 {
     struct confirmation *confirmation =
         confirmation_start(run, job->earlier_exports.items, job->earlier_exports.count);
-    for (size_t before = 0; !confirmation_wait(confirmation, CONFIRMING_PATIENCE_SECONDS);) {
+    for (size_t before = 0; !confirmation_wait(confirmation, CONFIRMATION_TIMEOUT_SECONDS);) {
         if (confirmation_progress(confirmation) == before)
             return false;
         before = confirmation_progress(confirmation);
@@ -122,7 +122,7 @@ static bool confirm(struct export_job *job, struct run *run)
 /* Returns the summary, but for its totals. It borrows from the job or from the saved report. */
 static struct summary take_snapshot(struct export_job *job, struct snapshot *snapshot)
 {
-    const struct delivery *delivery = job->chore.delivery;
+    const struct delivery *delivery = job->base.delivery;
     bool is_part = job->chosen.items[0]->parent;
     if (!delivery->saved) {
         job->summary.scope.unconfirmed = !confirm(job, snapshot->run);
@@ -133,7 +133,7 @@ static struct summary take_snapshot(struct export_job *job, struct snapshot *sna
         summary_add(&job->summary, snapshot->run, &job->chosen, "");
     EACH (i, job->chosen) {
         if (is_part) {
-            char *path = relative_path(job->chosen.items[i]);
+            char *path = delivery_relative_path(job->chosen.items[i]);
             path_tally_add(&job->summary.operands, path);
             free(path);
             collect(snapshot, job->chosen.items[i]);
@@ -155,7 +155,7 @@ static struct summary take_snapshot(struct export_job *job, struct snapshot *sna
 /* The lock is taken for one file at a time and never during a write, so the screen goes on meanwhile. */
 static void write_report(struct export_job *job)
 {
-    struct snapshot snapshot = { .run = job->chore.delivery->run };
+    struct snapshot snapshot = { .run = job->base.delivery->run };
     struct summary summary = take_snapshot(job, &snapshot);
     struct output output;
     job->failed = !output_open_named(&output, job->path, job->replace, &job->error);
@@ -192,9 +192,9 @@ static void write_report(struct export_job *job)
     free(snapshot.nodes.items);
 }
 
-static void perform(void *chore)
+static void perform(void *data)
 {
-    struct export_job *job = chore;
+    struct export_job *job = data;
     job->target = output_target(job->path);
     job->failed = !output_check_named(job->path, job->replace, &job->error);
     if (job->failed)
@@ -215,19 +215,19 @@ static void replace_file(struct browser *browser, size_t index)
     launch(browser, true);
 }
 
-static void performed(struct browser *browser, void *chore)
+static void performed(struct browser *browser, void *data)
 {
-    struct export_job *job = chore;
+    struct export_job *job = data;
     browser->export.job = NULL;
     if (job->failed && job->error.errnum == EEXIST && !job->replace && !browser->dialog.kind) {
         dialog_ask_to_replace(browser, job->path, job->target, replace_file);
     } else if (job->failed) {
-        say(browser, true, "%s", job->error.text);
+        dialog_message(browser, true, "%s", job->error.text);
     } else {
-        say(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
-            label_plural((int64_t)job->written), job->path);
+        dialog_message(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
+                       label_plural((int64_t)job->written), job->path);
     }
-    note_written(browser, job->own);
+    export_note_own_file(browser, job->own);
     summary_free(&job->summary);
     free(job->earlier_exports.items);
     free(job->path);
@@ -240,17 +240,17 @@ static void performed(struct browser *browser, void *chore)
 static void launch(struct browser *browser, size_t replace)
 {
     const struct view *view = &browser->view;
-    struct export_job *job = browser->export.job = chore_new(sizeof *job, view->delivery, perform, performed);
+    struct export_job *job = browser->export.job = job_new(sizeof *job, view->delivery, perform, performed);
     job->choice = &choices[browser->export.choice];
     job->path = xstrdup(browser->export.path);
-    job->folder = view->problems_only ? xstrdup("") : relative_path(view->folder);
+    job->folder = view->problems_only ? xstrdup("") : delivery_relative_path(view->folder);
     job->replace = replace;
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)
         PUSH(job->earlier_exports, browser->written.items[i]);
     view_chosen(view, &job->chosen);
     view_chosen_paths(view, &job->paths);
-    chore_start(browser, job);
+    job_start(browser, job);
 }
 
 static void add_folders(void *context, struct node *node)
@@ -268,7 +268,7 @@ static char *warning_for(const struct browser *browser)
     view_chosen(view, &chosen);
     run_lock(view->delivery->run);
     EACH (i, chosen) {
-        char *path = relative_path(chosen.items[i]);
+        char *path = delivery_relative_path(chosen.items[i]);
         totals.files[chosen.items[i]->status]++;
         if (node_totals(chosen.items[i]))
             totals_add(&totals, node_totals(chosen.items[i]));
@@ -294,7 +294,7 @@ static char *warning_for(const struct browser *browser)
 static void path_given(struct browser *browser, const char *typed)
 {
     free(browser->export.path);
-    browser->export.path = typed_path(browser, typed);
+    browser->export.path = navigate_typed_path(browser, typed);
     char *warning = warning_for(browser);
     if (warning)
         dialog_question(browser, warning, launch, NULL);
@@ -307,7 +307,7 @@ static void format_chosen(struct browser *browser, size_t index)
 {
     const struct choice *choice = &choices[browser->export.choice = index];
     if (!choice->report && browser->view.delivery->saved) {
-        say(browser, true, "A manifest needs the files themselves, and this is a saved report.");
+        dialog_message(browser, true, "A manifest needs the files themselves, and this is a saved report.");
         return;
     }
     struct method method;
@@ -322,10 +322,10 @@ static void format_chosen(struct browser *browser, size_t index)
     dialog_prompt(browser, "Export to:", name.text, true, path_given);
 }
 
-void act_export(struct browser *browser)
+void export_prompt(struct browser *browser)
 {
     if (browser->export.job) {
-        say(browser, true, "An export is still being written.");
+        dialog_message(browser, true, "An export is still being written.");
         return;
     }
     dialog_menu(browser,
@@ -345,4 +345,10 @@ void export_describe_progress(const struct export *export, struct buffer *out)
         buffer_format(out, "Examining the files again, then writing %s...", path_base(export->path));
     else
         buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);
+}
+
+void export_note_own_file(struct browser *browser, struct own_file own)
+{
+    if (own.name)
+        PUSH(browser->written, (struct own_file){ own.device, own.inode, xstrdup(own.name) });
 }

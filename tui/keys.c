@@ -55,9 +55,9 @@ static void act_open(struct browser *browser)
 {
     struct node *node = view_current(&browser->view);
     if (node && browser->view.problems_only)
-        travel_into(browser, node->parent, node->name);
+        navigate_into(browser, node->parent, node->name);
     else if (node && node->kind == NODE_FOLDER)
-        travel_into(browser, node, NULL);
+        navigate_into(browser, node, NULL);
     else
         act_details(browser);
 }
@@ -83,7 +83,7 @@ static void act_back(struct browser *browser)
     if (browser->view.problems_only)
         act_problems(browser);
     else
-        travel_up(browser);
+        navigate_up(browser);
 }
 
 static void set_filter(struct browser *browser, const char *text)
@@ -117,10 +117,10 @@ static void jump_to_problem(struct browser *browser, bool backward)
     struct view *view = &browser->view;
     struct node *node = view_next_problem(view, backward);
     if (node)
-        travel_to_row(browser, node);
+        navigate_to_row(browser, node);
     else
-        say(browser, false, "There are no problems%s.",
-            view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
+        dialog_message(browser, false, "There are no problems%s.",
+                       view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
 }
 
 static void act_next_problem(struct browser *browser)
@@ -159,7 +159,7 @@ static void act_pause(struct browser *browser)
 
 static void act_expect(struct browser *browser)
 {
-    dialog_prompt(browser, "Digest to check:", "", false, check_digest);
+    dialog_prompt(browser, "Digest to check:", "", false, paste_check_digest);
 }
 
 static void act_copy(struct browser *browser)
@@ -167,7 +167,7 @@ static void act_copy(struct browser *browser)
     struct run *run = browser->view.delivery->run;
     const struct node *node = view_current(&browser->view);
     struct buffer text = { 0 };
-    struct cached_digests memory = { 0 };
+    struct cached_digests cached = { 0 };
     struct label name = { "" };
     run_lock(run);
     if (node) {
@@ -176,37 +176,39 @@ static void act_copy(struct browser *browser)
         if (check && check->actual) {
             buffer_text(&text, check->actual);
             snprintf(name.text, sizeof name.text, "%s", check->algorithm);
-        } else if (node_cached_digests(node, &memory)) {
-            digest_format(&text, &memory.digests.items[0]);
-            name = method_name(memory.digests.items[0].method);
+        } else if (node_cached_digests(node, &cached)) {
+            digest_format(&text, &cached.digests.items[0]);
+            name = method_name(cached.digests.items[0].method);
         }
     }
     run_unlock(run);
     if (text.length) {
         terminal_copy(text.data);
-        say(browser, false, "Copied the %s, if this terminal allows it; else select it in the details (i).",
-            name.text);
+        dialog_message(browser, false,
+                       "Copied the %s, if this terminal allows it; else select it in the details (i).",
+                       name.text);
     } else {
-        say(browser, true, "There is no digest to copy here yet.");
+        dialog_message(browser, true, "There is no digest to copy here yet.");
     }
     buffer_free(&text);
-    free(memory.digests.items);
+    free(cached.digests.items);
 }
 
 static void act_go(struct browser *browser)
 {
-    dialog_prompt(browser, "Go to:", "", true, travel_to);
+    dialog_prompt(browser, "Go to:", "", true, navigate_to);
 }
 
 static void act_compare(struct browser *browser)
 {
-    dialog_prompt(browser, "Compare with the source folder:", "", true, travel_compare);
+    dialog_prompt(browser, "Compare with the source folder:", "", true, navigate_compare);
 }
 
 static void act_mouse(struct browser *browser)
 {
     terminal_set_mouse(browser->mouse = !browser->mouse);
-    say(browser, false, browser->mouse ? "The mouse moves the cursor." : "The mouse selects text.");
+    dialog_message(browser, false,
+                   browser->mouse ? "The mouse moves the cursor." : "The mouse selects text.");
 }
 
 static void act_redraw(struct browser *browser)
@@ -225,7 +227,7 @@ static void act_quit(struct browser *browser)
     browser->quitting = true;
 }
 
-const struct binding bindings[] = {
+const struct binding key_bindings[] = {
     { { 'j', KEY_DOWN }, false, "j Down", "next row", NULL, act_down },
     { { 'k', KEY_UP }, false, "k Up", "previous row", NULL, act_up },
     { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, false, "PgDn ^F", "next page", NULL, act_page_down },
@@ -235,7 +237,7 @@ const struct binding bindings[] = {
     { { 'l', KEY_RIGHT, '\n' }, false, "l Enter", "open a folder or file", NULL, act_open },
     { { 'h', KEY_LEFT, KEY_BACKSPACE }, false, "h Left", "parent folder", NULL, act_back },
     { { 'o', ':' }, false, "o", "go to a typed path", NULL, act_go },
-    { { 'm' }, false, "m", "pick a mounted file system", NULL, act_pick_mount },
+    { { 'm' }, false, "m", "pick a mounted file system", NULL, mounts_prompt },
     { { 'p' }, false, "p", "problems only, of the tree", "problems", act_problems },
     { { 'n' }, false, "n", "next problem", "next", act_next_problem },
     { { 'N' }, false, "N", "previous problem", NULL, act_previous_problem },
@@ -245,18 +247,18 @@ const struct binding bindings[] = {
     { { 'i' }, false, "i", "all details of a file", NULL, act_details },
     { { 'I' }, false, "I", "scope and notices", NULL, act_result },
     { { ' ' }, false, "Space", "mark, for r, a, e, d and L", NULL, act_mark },
-    { { 'v' }, true, "v", "verify the whole subtree", NULL, act_verify_subtree },
-    { { 'r' }, true, "r", "verify again", "again", act_verify_again },
-    { { 'a' }, true, "a", "hash with another algorithm", NULL, act_algorithm },
-    { { 'e' }, false, "e", "export a manifest or report", "export", act_export },
+    { { 'v' }, true, "v", "verify the whole subtree", NULL, recheck_subtree },
+    { { 'r' }, true, "r", "verify again", "again", recheck_chosen },
+    { { 'a' }, true, "a", "hash with another algorithm", NULL, recheck_prompt_algorithm },
+    { { 'e' }, false, "e", "export a manifest or report", "export", export_prompt },
     { { '=' }, true, "=", "check a digest (or paste it)", NULL, act_expect },
     { { 'y' }, false, "y", "copy the digest", NULL, act_copy },
-    { { 'c' }, true, "c", "choose a checksum file", NULL, act_checksum_file },
+    { { 'c' }, true, "c", "choose a checksum file", NULL, recheck_prompt_checksum_file },
     { { 'C' }, true, "C", "compare with a source folder", NULL, act_compare },
-    { { 't' }, true, "t", "checksum the rows of a table", NULL, act_row_checksums },
-    { { 'd' }, true, "d", "row changes of two tables", NULL, act_row_changes },
-    { { 'L' }, true, "L", "record matches in a feed", NULL, act_record },
-    { { 'S' }, true, "S", "read only a sample", NULL, act_sample },
+    { { 't' }, true, "t", "checksum the rows of a table", NULL, rows_form_open_checksums },
+    { { 'd' }, true, "d", "row changes of two tables", NULL, rows_form_open_changes },
+    { { 'L' }, true, "L", "record matches in a feed", NULL, ledger_record_prompt },
+    { { 'S' }, true, "S", "read only a sample", NULL, recheck_prompt_sample },
     { { 'P' }, true, "P", "pause or resume hashing", NULL, act_pause },
     { { 'M' }, false, "M", "mouse on or off", NULL, act_mouse },
     { { CONTROL('l') }, false, "^L", "redraw the screen", NULL, act_redraw },
@@ -264,7 +266,7 @@ const struct binding bindings[] = {
     { { '?', KEY_F(1) }, false, "?", "help: list the keys", "help", act_help },
     { { 'q' }, false, "q", "quit", "quit", act_quit },
 };
-const size_t binding_count = COUNT(bindings);
+const size_t key_binding_count = COUNT(key_bindings);
 
 static void begin_input(struct browser *browser)
 {
@@ -272,7 +274,7 @@ static void begin_input(struct browser *browser)
     browser->dirty = browser->restat_wanted = true;
 }
 
-void key_press(struct browser *browser, int key)
+void keys_press(struct browser *browser, int key)
 {
     begin_input(browser);
     if (browser->dialog.kind) {
@@ -283,18 +285,19 @@ void key_press(struct browser *browser, int key)
         rows_form_key(browser, key);
         return;
     }
-    for (size_t i = 0; key && i < binding_count; i++) {
-        const struct binding *binding = &bindings[i];
+    for (size_t i = 0; key && i < key_binding_count; i++) {
+        const struct binding *binding = &key_bindings[i];
         if (key != binding->keys[0] && key != binding->keys[1] && key != binding->keys[2])
             continue;
         if (binding->reads && browser->view.delivery->saved)
-            say(browser, true, "In a saved report nothing can be read; go to the folder itself with o.");
+            dialog_message(browser, true,
+                           "In a saved report nothing can be read; go to the folder itself with o.");
         else
             binding->act(browser);
     }
 }
 
-void mouse_event(struct browser *browser, int row, int wheel)
+void keys_mouse_event(struct browser *browser, int row, int wheel)
 {
     struct view *view = &browser->view;
     size_t index = view->top + (size_t)(row - browser->list_top);
@@ -314,11 +317,11 @@ void mouse_event(struct browser *browser, int row, int wheel)
         view_move(view, (int64_t)index - (int64_t)view->cursor);
 }
 
-void paste(struct browser *browser, const char *text)
+void keys_paste(struct browser *browser, const char *text)
 {
     begin_input(browser);
     if (browser->dialog.kind == PROMPT)
         dialog_insert(browser, text);
     else if (!browser->rows_form && (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS))
-        check_digest(browser, text);
+        paste_check_digest(browser, text);
 }

@@ -3,19 +3,19 @@
 
 #include <errno.h>
 
-#define TAKINGS_SHOWN 3
+#define FEEDS_SHOWN 3
 
-struct question {
+struct file_lookup {
     struct node *node;
     int64_t size;
-    struct cached_digests memory;
-    size_t takings;
-    struct buffer feed, story;
+    struct cached_digests cached;
+    size_t taken_count;
+    struct buffer feed, description;
 };
 
-struct inquiry {
-    struct chore chore;
-    VECTOR(struct question) questions;
+struct lookup_job {
+    struct job base;
+    VECTOR(struct file_lookup) files;
     uint64_t epoch;
     bool failed;
     struct error error;
@@ -27,103 +27,103 @@ const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const 
     return mark && *mark->feed && node->status != STATUS_ERROR ? mark : NULL;
 }
 
-static void note_taking(void *context, const struct ledger_file *taken)
+static void add_taken_file(void *context, const struct ledger_file *taken)
 {
-    struct question *question = context;
-    if (!question->takings)
-        buffer_text(&question->feed, taken->feed);
-    if (question->takings++ < TAKINGS_SHOWN)
-        buffer_format(&question->story, "%s feed %s%s%s on %.10s",
-                      question->takings == 1 ? "Taken by" : "; by", taken->feed, *taken->name ? " as " : "",
+    struct file_lookup *file = context;
+    if (!file->taken_count)
+        buffer_text(&file->feed, taken->feed);
+    if (file->taken_count++ < FEEDS_SHOWN)
+        buffer_format(&file->description, "%s feed %s%s%s on %.10s",
+                      file->taken_count == 1 ? "Taken by" : "; by", taken->feed, *taken->name ? " as " : "",
                       taken->name, taken->taken_at);
 }
 
-static void ask(void *chore)
+static void look_up(void *data)
 {
-    struct inquiry *inquiry = chore;
-    struct ledger *ledger = ledger_open(inquiry->chore.browser->start.ledger, LEDGER_READ, &inquiry->error);
-    for (size_t i = 0; ledger && i < inquiry->questions.count; i++) {
-        struct question *question = &inquiry->questions.items[i];
-        ledger_lookup(ledger, 0,
-                      &(struct content_id){ question->size, question->memory.digests.items,
-                                            question->memory.digests.count },
-                      note_taking, question);
+    struct lookup_job *job = data;
+    struct ledger *ledger = ledger_open(job->base.browser->start.ledger, LEDGER_READ, &job->error);
+    for (size_t i = 0; ledger && i < job->files.count; i++) {
+        struct file_lookup *file = &job->files.items[i];
+        ledger_lookup(
+            ledger, 0,
+            &(struct content_id){ file->size, file->cached.digests.items, file->cached.digests.count },
+            add_taken_file, file);
     }
-    inquiry->failed = !ledger || !ledger_is_ok(ledger, &inquiry->error);
+    job->failed = !ledger || !ledger_is_ok(ledger, &job->error);
     if (ledger)
         ledger_close(ledger);
 }
 
 /* A CRC does not tell one file from another, so a file that has nothing better is given a SHA-256. */
-static void strengthen(struct run *run, const struct question *question)
+static void require_strong_digest(struct run *run, const struct file_lookup *file)
 {
     bool strong = false;
-    EACH (i, question->memory.digests)
-        strong |= question->memory.digests.items[i].method.length >= STRONG_DIGEST_BYTES;
+    EACH (i, file->cached.digests)
+        strong |= file->cached.digests.items[i].method.length >= STRONG_DIGEST_BYTES;
     run_lock(run);
     if (!strong)
-        run_need(run, &question->node, 1, method_of(ALG_SHA256));
+        run_need(run, &file->node, 1, method_of(ALG_SHA256));
     run_unlock(run);
 }
 
-static void keep_answer(struct delivery *delivery, struct question *question)
+static void store_mark(struct delivery *delivery, struct file_lookup *file)
 {
     struct arena *arena = &delivery->ledger_marks.keys;
     struct ledger_mark *mark = arena_alloc(arena, sizeof *mark);
-    if (question->takings > TAKINGS_SHOWN)
-        buffer_format(&question->story, "; and %zu more", question->takings - TAKINGS_SHOWN);
-    *mark = (struct ledger_mark){ arena_text(arena, buffer_string(&question->feed)),
-                                  arena_text(arena, buffer_string(&question->story)),
-                                  question->memory.digests.count };
-    *map_put(&delivery->ledger_marks, &question->node, sizeof(struct node *)) = mark;
+    if (file->taken_count > FEEDS_SHOWN)
+        buffer_format(&file->description, "; and %zu more", file->taken_count - FEEDS_SHOWN);
+    *mark = (struct ledger_mark){ arena_text(arena, buffer_string(&file->feed)),
+                                  arena_text(arena, buffer_string(&file->description)),
+                                  file->cached.digests.count };
+    *map_put(&delivery->ledger_marks, &file->node, sizeof(struct node *)) = mark;
 }
 
-static void answered(struct browser *browser, void *chore)
+static void looked_up(struct browser *browser, void *data)
 {
-    struct inquiry *inquiry = chore;
-    bool current = inquiry->epoch == browser->ledger.epoch;
+    struct lookup_job *job = data;
+    bool current = job->epoch == browser->ledger.epoch;
     browser->ledger.asking = false;
-    browser->ledger.absent = current && inquiry->failed;
+    browser->ledger.absent = current && job->failed;
     browser->dirty = true;
-    if (browser->ledger.absent && (inquiry->error.errnum != ENOENT || browser->start.ledger))
-        say(browser, true, "%s", inquiry->error.text);
-    EACH (i, inquiry->questions) {
-        struct question *question = &inquiry->questions.items[i];
-        if (current && !inquiry->failed) {
-            keep_answer(inquiry->chore.delivery, question);
-            strengthen(inquiry->chore.delivery->run, question);
+    if (browser->ledger.absent && (job->error.errnum != ENOENT || browser->start.ledger))
+        dialog_message(browser, true, "%s", job->error.text);
+    EACH (i, job->files) {
+        struct file_lookup *file = &job->files.items[i];
+        if (current && !job->failed) {
+            store_mark(job->base.delivery, file);
+            require_strong_digest(job->base.delivery->run, file);
         }
-        free(question->memory.digests.items);
-        buffer_free(&question->feed);
-        buffer_free(&question->story);
+        free(file->cached.digests.items);
+        buffer_free(&file->feed);
+        buffer_free(&file->description);
     }
-    free(inquiry->questions.items);
+    free(job->files.items);
 }
 
-void ledger_marks_seek(struct browser *browser, struct node *const *rows, size_t count)
+void ledger_marks_look_up(struct browser *browser, struct node *const *rows, size_t count)
 {
     struct delivery *delivery = browser->view.delivery;
-    struct inquiry *inquiry = NULL;
+    struct lookup_job *job = NULL;
     if (browser->ledger.asking || browser->ledger.absent)
         return;
     run_lock(delivery->run);
     for (size_t i = 0; i < count; i++) {
         const struct ledger_mark *mark = map_get(&delivery->ledger_marks, &rows[i], sizeof(struct node *));
-        struct question question = { .node = rows[i], .size = rows[i]->size };
-        if (node_cached_digests(rows[i], &question.memory) &&
-            (!mark || mark->digest_count < question.memory.digests.count)) {
-            inquiry = inquiry ? inquiry : chore_new(sizeof *inquiry, delivery, ask, answered);
-            PUSH(inquiry->questions, question);
+        struct file_lookup file = { .node = rows[i], .size = rows[i]->size };
+        if (node_cached_digests(rows[i], &file.cached) &&
+            (!mark || mark->digest_count < file.cached.digests.count)) {
+            job = job ? job : job_new(sizeof *job, delivery, look_up, looked_up);
+            PUSH(job->files, file);
         } else {
-            free(question.memory.digests.items);
+            free(file.cached.digests.items);
         }
     }
     run_unlock(delivery->run);
-    if (!inquiry)
+    if (!job)
         return;
-    inquiry->epoch = browser->ledger.epoch;
+    job->epoch = browser->ledger.epoch;
     browser->ledger.asking = true;
-    chore_start(browser, inquiry);
+    job_start(browser, job);
 }
 
 void ledger_marks_forget(struct browser *browser)

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-struct recording {
-    struct chore chore;
+struct record_job {
+    struct job base;
     char *feed;
     bool may_create, failed;
     struct nodes files;
@@ -17,8 +17,9 @@ static bool is_match(const struct node *node)
     return node->status == STATUS_MATCH;
 }
 
-/* A feed knows a file by its SHA-256. The run refuses a second read that sees another file than the first. */
-static void read_identities(struct run *run, const struct nodes *files)
+/* The ledger identifies a file by its SHA-256. If the file has changed since it matched, the run makes it an
+ * error. */
+static void read_sha256_digests(struct run *run, const struct nodes *files)
 {
     run_lock(run);
     run_need(run, files->items, files->count, method_of(ALG_SHA256));
@@ -26,27 +27,27 @@ static void read_identities(struct run *run, const struct nodes *files)
     for (size_t known = 0; known < files->count;) {
         const struct node *node = files->items[known];
         run_lock(run);
-        bool settled =
+        bool finished =
             node->status != STATUS_MATCH || node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 });
         run_unlock(run);
-        known += settled || run_wait(run, 0.1);
+        known += finished || run_wait(run, 0.1);
     }
 }
 
-static void record_in(struct ledger *ledger, struct recording *job)
+static void record_in(struct ledger *ledger, struct record_job *job)
 {
-    struct run *run = job->chore.delivery->run;
+    struct run *run = job->base.delivery->run;
     struct named_content *files = xcalloc(job->files.count, sizeof *files);
-    read_identities(run, &job->files);
+    read_sha256_digests(run, &job->files);
     EACH (i, job->files) {
         const struct node *node = job->files.items[i];
-        struct cached_digests memory = { 0 };
+        struct cached_digests cached = { 0 };
         run_lock(run);
         if (node->status == STATUS_MATCH && node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 }) &&
-            node_cached_digests(node, &memory))
+            node_cached_digests(node, &cached))
             files[job->recorded++] =
-                (struct named_content){ relative_path(node),
-                                        { node->size, memory.digests.items, memory.digests.count } };
+                (struct named_content){ delivery_relative_path(node),
+                                        { node->size, cached.digests.items, cached.digests.count } };
         run_unlock(run);
     }
     job->failed = !ledger_record_by_hand(ledger, job->feed, files, job->recorded, &job->added, &job->error);
@@ -57,10 +58,10 @@ static void record_in(struct ledger *ledger, struct recording *job)
     free(files);
 }
 
-static void record(void *chore)
+static void record(void *data)
 {
-    struct recording *job = chore;
-    struct ledger *ledger = ledger_open(job->chore.browser->start.ledger,
+    struct record_job *job = data;
+    struct ledger *ledger = ledger_open(job->base.browser->start.ledger,
                                         job->may_create ? LEDGER_CREATE : LEDGER_EXISTING, &job->error);
     job->failed = !ledger;
     if (ledger) {
@@ -77,19 +78,19 @@ static void create_ledger(struct browser *browser, size_t index)
     launch(browser, true);
 }
 
-static void recorded(struct browser *browser, void *chore)
+static void recorded(struct browser *browser, void *data)
 {
-    struct recording *job = chore;
+    struct record_job *job = data;
     size_t lost = job->files.count - job->recorded;
     browser->ledger.recordings--;
     if (job->failed && job->error.errnum == ENOENT && !job->may_create && !browser->dialog.kind) {
         buffer_cut(&browser->message, 0);
         dialog_question(browser, "There is no ledger yet. Create one?", create_ledger, NULL);
     } else if (job->failed) {
-        say(browser, true, "%s", job->error.text);
+        dialog_message(browser, true, "%s", job->error.text);
     } else {
-        say(browser, lost, "Recorded %zu file%s in feed %s; it had %zu already.", job->added,
-            label_plural((int64_t)job->added), job->feed, job->recorded - job->added);
+        dialog_message(browser, lost, "Recorded %zu file%s in feed %s; it had %zu already.", job->added,
+                       label_plural((int64_t)job->added), job->feed, job->recorded - job->added);
         if (lost)
             buffer_format(&browser->message, " %zu could not be read again.", lost);
         ledger_marks_forget(browser);
@@ -100,20 +101,21 @@ static void recorded(struct browser *browser, void *chore)
 
 static void launch(struct browser *browser, bool may_create)
 {
-    struct recording *job = chore_new(sizeof *job, browser->view.delivery, record, recorded);
+    struct record_job *job = job_new(sizeof *job, browser->view.delivery, record, recorded);
     job->feed = xstrdup(browser->ledger.feed.data);
     job->may_create = may_create;
     job->files = view_chosen_files(&browser->view, is_match);
     browser->ledger.recordings++;
-    say(browser, false, "Recording %zu file%s...", job->files.count, label_plural((int64_t)job->files.count));
-    chore_start(browser, job);
+    dialog_message(browser, false, "Recording %zu file%s...", job->files.count,
+                   label_plural((int64_t)job->files.count));
+    job_start(browser, job);
 }
 
 static void feed_given(struct browser *browser, const char *feed)
 {
     struct error err;
     if (!feed_name_check(feed, &err)) {
-        say(browser, true, "%s", err.text);
+        dialog_message(browser, true, "%s", err.text);
         return;
     }
     buffer_cut(&browser->ledger.feed, 0);
@@ -121,7 +123,7 @@ static void feed_given(struct browser *browser, const char *feed)
     launch(browser, false);
 }
 
-void act_record(struct browser *browser)
+void ledger_record_prompt(struct browser *browser)
 {
     struct nodes matches = view_chosen_files(&browser->view, is_match);
     char *title = xformat("Record %s matching file%s in feed:", label_count((int64_t)matches.count).text,
@@ -129,7 +131,7 @@ void act_record(struct browser *browser)
     if (matches.count)
         dialog_prompt(browser, title, buffer_string(&browser->ledger.feed), false, feed_given);
     else
-        say(browser, true, "Only files that match can be recorded, and there are none here.");
+        dialog_message(browser, true, "Only files that match can be recorded, and there are none here.");
     free(title);
     free(matches.items);
 }

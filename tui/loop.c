@@ -7,7 +7,7 @@
 #define FRAME_SECONDS 0.05
 #define RATE_SAMPLE_SECONDS 0.5
 #define STALL_SECONDS 2
-#define CHORE_THREADS 24
+#define JOB_THREADS 24
 
 static void sample_rate(struct browser *browser, double now)
 {
@@ -44,20 +44,20 @@ static void notice_stall(struct browser *browser, double now)
     }
 }
 
-/* Returns whether anything is under way that needs the clock. */
-static bool catch_up(struct browser *browser)
+/* Returns whether work is under way, so that the loop must wake up regularly. */
+static bool update_state(struct browser *browser)
 {
     bool working = false;
-    chores_finish(browser);
+    job_collect_finished(browser);
     EACH (i, browser->deliveries) {
         struct delivery *delivery = browser->deliveries.items[i];
-        delivery_tend(browser, delivery);
+        delivery_update(browser, delivery);
         working |= delivery->progress.phase != PHASE_IDLE && !delivery->paused &&
                    (delivery->chosen || delivery == browser->view.delivery);
     }
     double now = clock_seconds();
     notice_stall(browser, now);
-    retry_stalled(browser);
+    recheck_after_stall(browser);
     if (working)
         sample_rate(browser, now);
     else
@@ -67,8 +67,8 @@ static bool catch_up(struct browser *browser)
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
 
-/* A key or the end of the work cuts the rest short. */
-static void rest_until(struct browser *browser, bool was_working, double deadline)
+/* Returns early when a key is pressed or the run finishes. */
+static void sleep_until(struct browser *browser, bool was_working, double deadline)
 {
     struct pollfd keys = { STDIN_FILENO, POLLIN, 0 };
     while (clock_seconds() < deadline && !(was_working && run_wait(browser->view.delivery->run, 0)) &&
@@ -85,7 +85,7 @@ static bool wait_for_events(struct browser *browser, bool working, double frame_
     int ready = poll(fds, COUNT(fds), working ? 250 : -1);
     if (ready > 0 && !fds[0].revents && (fds[2].revents || browser->view.rows.count) &&
         !browser->types_in_flight)
-        rest_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
+        sleep_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
     if (fds[1].revents)
         wakeup_clear(&browser->wakeup);
     if (fds[2].revents)
@@ -98,7 +98,7 @@ static void loop(struct browser *browser)
     double frame_at = 0;
     while (!browser->quitting) {
         terminal_read(browser);
-        bool working = catch_up(browser);
+        bool working = update_state(browser);
         if (browser->quitting)
             break;
         if (browser->dirty) {
@@ -111,15 +111,15 @@ static void loop(struct browser *browser)
     }
 }
 
-static void load_journal(void *chore)
+static void load_journal(void *data)
 {
-    journal_load(((struct chore *)chore)->delivery->journal);
+    journal_load(((struct job *)data)->delivery->journal);
 }
 
-static void journal_loaded(struct browser *browser, void *chore)
+static void journal_loaded(struct browser *browser, void *data)
 {
     (void)browser;
-    struct delivery *delivery = ((struct chore *)chore)->delivery;
+    struct delivery *delivery = ((struct job *)data)->delivery;
     delivery->resumed = true;
     delivery_start(delivery);
 }
@@ -127,8 +127,7 @@ static void journal_loaded(struct browser *browser, void *chore)
 static void resume(struct browser *browser, size_t index)
 {
     (void)index;
-    chore_start(browser,
-                chore_new(sizeof(struct chore), browser->view.delivery, load_journal, journal_loaded));
+    job_start(browser, job_new(sizeof(struct job), browser->view.delivery, load_journal, journal_loaded));
 }
 
 static void start_afresh(struct browser *browser, size_t index)
@@ -145,16 +144,18 @@ static struct delivery *open_first(struct browser *browser, struct error *err)
     EACH (i, start->request.lists)
         PUSH(delivery->lists, start->request.lists.items[i]);
     if (start->request.folder)
-        delivery_want(delivery, "", start->request.recursive);
+        delivery_request_folder(delivery, "", start->request.recursive);
     else
-        delivery->named = start->request;
+        delivery->operands = start->request;
     PUSH(browser->deliveries, delivery);
     return delivery_open(delivery, start->root, start->saved, err) ? delivery : NULL;
 }
 
 void tui_run(const struct tui_start *start, struct error *err)
 {
-    static struct browser browser = { .chore_lock = PTHREAD_MUTEX_INITIALIZER, .watch = -1, .mouse = true };
+    static struct browser browser = { .finished_jobs_lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .watch = -1,
+                                      .mouse = true };
     browser.start = *start;
     struct delivery *delivery = wakeup_open(&browser.wakeup, err) ? open_first(&browser, err) : NULL;
     if (!delivery)
@@ -163,9 +164,9 @@ void tui_run(const struct tui_start *start, struct error *err)
     if (!terminal_open(&browser.wakeup, err))
         return;
     terminal_set_mouse(true);
-    browser.workers = thread_pool_new(CHORE_THREADS);
+    browser.workers = thread_pool_new(JOB_THREADS);
     browser.watch_fd = os_watch_open();
-    travel_begin(&browser, delivery);
+    navigate_begin(&browser, delivery);
     if (resumable && start->policy.resume)
         resume(&browser, 0);
     else if (resumable)
@@ -173,5 +174,5 @@ void tui_run(const struct tui_start *start, struct error *err)
     else
         delivery_start(delivery);
     loop(&browser);
-    leave(&browser);
+    quit_browser(&browser);
 }

@@ -30,19 +30,19 @@ void paint_start(void)
         init_pair(status, (COLORS >= 256 && COLORS <= 32767 ? rich : basic)[status], -1);
 }
 
-const char *glyph(const char *in_unicode, const char *ascii)
+const char *paint_glyph(const char *in_unicode, const char *ascii)
 {
     return unicode ? in_unicode : ascii;
 }
 
-attr_t status_style(enum status status)
+attr_t paint_status_style(enum status status)
 {
     if (status < STATUS_MATCH || status > STATUS_ERROR)
         return A_DIM;
     return (coloured ? COLOR_PAIR(status) : A_NORMAL) | (status_is_problem(status) ? A_BOLD : A_NORMAL);
 }
 
-const char *status_word(enum status status)
+const char *paint_status_word(enum status status)
 {
     return status == STATUS_UNLISTED ? "no checksum" : status_name(status);
 }
@@ -73,7 +73,7 @@ static char *escaped(const char *text)
     return safe.data;
 }
 
-int text_width(const char *text)
+int paint_text_width(const char *text)
 {
     char *safe = escaped(text);
     int width;
@@ -97,7 +97,7 @@ int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text)
         int kept = width - 1, at_front = cut == CUT_END ? kept : cut == CUT_START ? 0 : kept / 2;
         int front_bytes = (int)fitting(safe, at_front, &front);
         mvaddnstr(y, x, safe, front_bytes);
-        addstr(glyph("\u2026", "~"));
+        addstr(paint_glyph("\u2026", "~"));
         size_t skip = fitting(safe, whole - (kept - front), &dropped), length;
         if (dropped < whole - (kept - front) && character_width(safe + skip, &length))
             skip += length;
@@ -168,7 +168,7 @@ void lines_paint(const struct lines *lines, size_t first, int y, int x, int heig
         paint(y, x + indent, lines->width - indent, line->style, CUT_END, line->text);
         for (int k = 0; line->against && line->text[k] && k < lines->width - indent; k++)
             if (line->text[k] != line->against[k])
-                paint(y, x + indent + k, 1, status_style(STATUS_MISMATCH) | A_UNDERLINE, CUT_END,
+                paint(y, x + indent + k, 1, paint_status_style(STATUS_MISMATCH) | A_UNDERLINE, CUT_END,
                       (char[]){ line->text[k], '\0' });
     }
 }

@@ -8,15 +8,15 @@
 
 void paint_start(void);
 /* The first in a UTF-8 locale, else the second. */
-const char *glyph(const char *unicode, const char *ascii);
-attr_t status_style(enum status status);
+const char *paint_glyph(const char *unicode, const char *ascii);
+attr_t paint_status_style(enum status status);
 /* "no checksum" where scripts get "unlisted". */
-const char *status_word(enum status status);
+const char *paint_status_word(enum status status);
 
 enum cut { CUT_END, CUT_MIDDLE, CUT_START };
 
 /* Columns that the text takes once it is escaped. */
-int text_width(const char *text);
+int paint_text_width(const char *text);
 /* Returns the column after the text. */
 int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text);
 int paint_format(int y, int x, int width, attr_t style, const char *format, ...) PRINTF_LIKE(5, 6);

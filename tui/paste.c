@@ -5,7 +5,7 @@
 #define NEEDS_A_FILE "Put the cursor on a file that can be read, then paste its digest."
 
 struct paste_job {
-    struct chore chore;
+    struct job base;
     char *text;
     struct node *folder, *current;
     struct parsed_digest digest;
@@ -19,7 +19,7 @@ static struct node *find_in(struct paste_job *job, struct node *folder, struct s
     struct parsed parsed;
     sidecar_parse(&stream.stream, &(struct parse_options){ .name = "", .insist = true }, &parsed);
     const struct entry *entry = parsed.entries.count ? &parsed.entries.items[0] : NULL;
-    sidecar_resolve(&(struct list_location){ run_tree(job->chore.delivery->run), folder, NULL, "" }, &parsed);
+    sidecar_resolve(&(struct list_location){ run_tree(job->base.delivery->run), folder, NULL, "" }, &parsed);
     struct node *node = entry && !(entry->claims->flags & CLAIM_UNPACKED) ? entry->node : NULL;
     if (!node && entry && !job->other.length && is_clearly_file_name(span_of(entry->name)))
         buffer_text(&job->other, entry->name);
@@ -29,14 +29,14 @@ static struct node *find_in(struct paste_job *job, struct node *folder, struct s
 
 static struct node *find(struct paste_job *job, struct span line)
 {
-    struct node *node = find_in(job, job->folder, line), *root = run_tree(job->chore.delivery->run)->root;
+    struct node *node = find_in(job, job->folder, line), *root = run_tree(job->base.delivery->run)->root;
     return node || job->folder == root ? node : find_in(job, root, line);
 }
 
 /* A line of any list names its file. So does a sentence: "The MD5 of part3.csv is ...". */
-static void find_named(void *chore)
+static void find_named(void *data)
 {
-    struct paste_job *job = chore;
+    struct paste_job *job = data;
     struct span rest = span_of(job->text);
     job->named = find(job, rest);
     for (struct span word; !job->named && (word = span_word(&rest)).length;) {
@@ -68,43 +68,46 @@ static void check_found(struct browser *browser, struct paste_job *job)
 {
     struct node *node = job->named ? job->named : job->current;
     if (!job->named && job->other.length)
-        say(browser, true, "%s is not here. To check this file, paste the digest alone.", job->other.data);
+        dialog_message(browser, true, "%s is not here. To check this file, paste the digest alone.",
+                       job->other.data);
     else if (expect(browser, node, &job->digest) && node != job->current)
-        travel_to_row(browser, node);
+        navigate_to_row(browser, node);
     else if (node != job->current)
-        say(browser, true, "That digest is for %s, which is not being verified; v takes in the subfolders.",
-            node->name);
+        dialog_message(browser, true,
+                       "That digest is for %s, which is not being verified; v takes in the subfolders.",
+                       node->name);
     else if (!node || node->kind != NODE_FILE)
-        say(browser, true, NEEDS_A_FILE);
+        dialog_message(browser, true, NEEDS_A_FILE);
 }
 
-static void named_found(struct browser *browser, void *chore)
+static void named_found(struct browser *browser, void *data)
 {
-    struct paste_job *job = chore;
-    if (job->chore.delivery == browser->view.delivery)
+    struct paste_job *job = data;
+    if (job->base.delivery == browser->view.delivery)
         check_found(browser, job);
     browser->dirty = true;
     free(job->text);
     buffer_free(&job->other);
 }
 
-void check_digest(struct browser *browser, const char *text)
+void paste_check_digest(struct browser *browser, const char *text)
 {
     const struct view *view = &browser->view;
     struct parsed_digest digest;
     if (!digest_parse_pasted(span_of(text), &digest)) {
-        say(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
+        dialog_message(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
     } else if (view->delivery->saved) {
-        say(browser, true, "In a saved report nothing can be read; go to the folder itself with o.");
+        dialog_message(browser, true,
+                       "In a saved report nothing can be read; go to the folder itself with o.");
     } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct parsed_digest){ 0 })) {
         /* Looking a name up may list a folder. */
-        struct paste_job *job = chore_new(sizeof *job, view->delivery, find_named, named_found);
+        struct paste_job *job = job_new(sizeof *job, view->delivery, find_named, named_found);
         job->text = xstrdup(text);
         job->current = view_current(view);
         job->folder = job->current ? job->current->parent : view->folder;
         job->digest = digest;
-        chore_start(browser, job);
+        job_start(browser, job);
     } else if (!expect(browser, view_current(view), &digest)) {
-        say(browser, true, NEEDS_A_FILE);
+        dialog_message(browser, true, NEEDS_A_FILE);
     }
 }

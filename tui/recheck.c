@@ -3,45 +3,47 @@
 
 #include <inttypes.h>
 
-void act_verify_subtree(struct browser *browser)
+void recheck_subtree(struct browser *browser)
 {
     struct delivery *delivery = browser->view.delivery;
-    char *path = relative_path(browser->view.folder);
+    char *path = delivery_relative_path(browser->view.folder);
     if (delivery_covers(delivery, path, true))
-        say(browser, false, "Everything below this folder is covered already; r verifies it again.");
-    delivery->named = (struct request){ 0 };
+        dialog_message(browser, false,
+                       "Everything below this folder is covered already; r verifies it again.");
+    delivery->operands = (struct request){ 0 };
     delivery->chosen = browser->view.stale = true;
-    delivery_want(delivery, path, true);
+    delivery_request_folder(delivery, path, true);
     free(path);
 }
 
 /* A new run finds the tree and its sidecars afresh. It keeps the digests of unchanged files, but for those
- * that the caller adds to `again`. */
+ * that the caller adds to `paths_to_reread`. */
 static struct delivery *successor_of(struct browser *browser, const struct run_options *options)
 {
     struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
-    successor->named = old->named;
+    successor->operands = old->operands;
     successor->chosen = old->chosen;
     successor->started_at = old->started_at;
     successor->resumed = old->resumed;
-    successor->earlier = old;
-    old->holders++;
+    successor->predecessor = old;
+    old->references++;
     EACH (i, old->lists)
         PUSH(successor->lists, arena_text(&successor->text, old->lists.items[i]));
-    EACH (i, old->wants)
-        delivery_want(successor, old->wants.items[i].folder, old->wants.items[i].deep);
+    EACH (i, old->folder_requests)
+        delivery_request_folder(successor, old->folder_requests.items[i].folder,
+                                old->folder_requests.items[i].recursive);
     return successor;
 }
 
-void act_verify_again(struct browser *browser)
+void recheck_chosen(struct browser *browser)
 {
     struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
-    view_chosen_paths(&browser->view, &successor->again);
+    view_chosen_paths(&browser->view, &successor->paths_to_reread);
     ledger_marks_forget(browser);
-    travel_restart(browser, successor);
+    navigate_restart(browser, successor);
 }
 
-void retry_stalled(struct browser *browser)
+void recheck_after_stall(struct browser *browser)
 {
     struct delivery *delivery = browser->view.delivery;
     if (!delivery->stalls.answered || delivery->retried || delivery->progress.phase != PHASE_IDLE ||
@@ -50,45 +52,45 @@ void retry_stalled(struct browser *browser)
     struct run_options options = delivery->options;
     options.timeout_seconds *= 4;
     delivery->retried = true;
-    travel_restart(browser, successor_of(browser, &options));
+    navigate_restart(browser, successor_of(browser, &options));
 }
 
 struct list_check {
-    struct chore chore;
+    struct job base;
     char *path;
     bool is_file;
 };
 
-static void check_list(void *chore)
+static void check_list(void *data)
 {
-    struct list_check *check = chore;
+    struct list_check *check = data;
     check->is_file = path_exists(check->path) && !path_is_folder(check->path);
 }
 
-static void list_checked(struct browser *browser, void *chore)
+static void list_checked(struct browser *browser, void *data)
 {
-    struct list_check *check = chore;
+    struct list_check *check = data;
     if (!check->is_file) {
-        say(browser, true, "%s is not a file", check->path);
-    } else if (check->chore.delivery == browser->view.delivery) {
+        dialog_message(browser, true, "%s is not a file", check->path);
+    } else if (check->base.delivery == browser->view.delivery) {
         struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
         PUSH(successor->lists, arena_text(&successor->text, check->path));
-        travel_restart(browser, successor);
+        navigate_restart(browser, successor);
     }
     free(check->path);
 }
 
 static void use_checksum_file(struct browser *browser, const char *typed)
 {
-    struct list_check *check = chore_new(sizeof *check, browser->view.delivery, check_list, list_checked);
-    check->path = typed_path(browser, typed);
-    chore_start(browser, check);
+    struct list_check *check = job_new(sizeof *check, browser->view.delivery, check_list, list_checked);
+    check->path = navigate_typed_path(browser, typed);
+    job_start(browser, check);
 }
 
-void act_checksum_file(struct browser *browser)
+void recheck_prompt_checksum_file(struct browser *browser)
 {
     if (browser->view.delivery->options.source)
-        say(browser, true, "A comparison uses no checksum files.");
+        dialog_message(browser, true, "A comparison uses no checksum files.");
     else
         dialog_prompt(browser, "Checksum file:", "", true, use_checksum_file);
 }
@@ -104,21 +106,21 @@ static void take_sample(struct browser *browser, const char *text)
     free(amount);
     options.selection.seed = (uint64_t)seed;
     if (!valid) {
-        say(browser, true,
-            "Give a number of files or a share such as 5%%, then a seed if you like; or \"all\".");
+        dialog_message(browser, true,
+                       "Give a number of files or a share such as 5%%, then a seed if you like; or \"all\".");
         return;
     }
     /* One request over the whole subtree, so that the sample is uniform over it. */
     struct delivery *successor = successor_of(browser, &options);
-    char *folder = relative_path(browser->view.folder);
+    char *folder = delivery_relative_path(browser->view.folder);
     bool whole = delivery_covers(successor, "", true);
-    successor->wants.count = 0;
-    delivery_want(successor, whole ? "" : folder, true);
+    successor->folder_requests.count = 0;
+    delivery_request_folder(successor, whole ? "" : folder, true);
     free(folder);
-    travel_restart(browser, successor);
+    navigate_restart(browser, successor);
 }
 
-void act_sample(struct browser *browser)
+void recheck_prompt_sample(struct browser *browser)
 {
     dialog_prompt(browser, "Sample (N or P%, then a seed; or all):", "300", false, take_sample);
 }
@@ -135,19 +137,19 @@ static void hash_with(struct browser *browser, const char *name)
     struct error err;
     method_from_name(span_of(name), &method);
     if (!method_is_available(method, &err)) {
-        say(browser, true, "%s", err.text);
+        dialog_message(browser, true, "%s", err.text);
         return;
     }
     struct nodes files = view_chosen_files(&browser->view, is_file);
     run_lock(run);
     run_need(run, files.items, files.count, method);
     run_unlock(run);
-    say(browser, false, "Hashing %s file%s with %s; the details show it.",
-        label_count((int64_t)files.count).text, label_plural((int64_t)files.count), name);
+    dialog_message(browser, false, "Hashing %s file%s with %s; the details show it.",
+                   label_count((int64_t)files.count).text, label_plural((int64_t)files.count), name);
     free(files.items);
 }
 
-void act_algorithm(struct browser *browser)
+void recheck_prompt_algorithm(struct browser *browser)
 {
     dialog_menu(browser, "Hash with", NULL);
     browser->dialog.on_answer = hash_with;

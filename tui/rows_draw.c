@@ -24,7 +24,7 @@ static attr_t start_row(struct box list, int y, bool current)
 
 static void draw_rule(struct box box, int y, const char *heading)
 {
-    paint_fill(y, box.x, box.width, A_DIM, glyph("\u2500", "-"));
+    paint_fill(y, box.x, box.width, A_DIM, paint_glyph("\u2500", "-"));
     paint_format(y, box.x, box.width, A_BOLD, "%s ", heading);
 }
 
@@ -40,9 +40,9 @@ static void draw_heading(struct box list, const char *name, size_t cursor, size_
 static char *setting_text(const struct rows_form *form, enum form_setting setting)
 {
     if (setting == SETTING_OLD_FILE)
-        return xstrdup(path_base(form_path(form, true)));
-    if (setting_rows[setting].choices)
-        return xstrdup(setting_rows[setting].choices[form->choices[setting]]);
+        return xstrdup(path_base(rows_form_path(form, true)));
+    if (rows_form_settings[setting].choices)
+        return xstrdup(rows_form_settings[setting].choices[form->choices[setting]]);
     if (form->texts[setting].length)
         return xformat("\"%s\"", form->texts[setting].data);
     return xstrdup(setting == SETTING_RESULT_FIELD ? "checksum" : "");
@@ -55,7 +55,8 @@ static void draw_settings(const struct rows_form *form, struct box list)
     for (int y = list.y; y < list.y + list.height && i < form->settings.count; y++, i++) {
         attr_t style = start_row(list, y, !form->on_fields && i == form->setting_at);
         char *text = setting_text(form, form->settings.items[i]);
-        paint(y, list.x + 2, list.width - 2, style, CUT_END, setting_rows[form->settings.items[i]].label);
+        paint(y, list.x + 2, list.width - 2, style, CUT_END,
+              rows_form_settings[form->settings.items[i]].label);
         paint(y, list.x + SETTING_LABEL_WIDTH, list.width - SETTING_LABEL_WIDTH, style | A_BOLD, CUT_MIDDLE,
               text);
         free(text);
@@ -76,7 +77,7 @@ static struct label tick_mark(const struct rows_form *form, const struct field *
 
 static void draw_fields(const struct rows_form *form, struct box list)
 {
-    bool all = form_takes_all(form), numbered = form->kind == CHECKSUM_FORM && !all;
+    bool all = rows_form_takes_all(form), numbered = form->kind == CHECKSUM_FORM && !all;
     draw_heading(list,
                  form->kind == CHANGES_FORM ? "Key"
                  : all                      ? "Fields: all"
@@ -96,11 +97,11 @@ static void draw_fields(const struct rows_form *form, struct box list)
 
 static void draw_results(struct rows_form *form, struct box pane)
 {
-    const struct results *results = &form->results;
+    const struct rows_results *results = &form->results;
     draw_rule(pane, pane.y - 1, results->failed ? "Problem" : results->heading);
     if (results->failed) {
         struct lines lines = { .width = pane.width };
-        lines_add(&lines, status_style(STATUS_ERROR), results->heading);
+        lines_add(&lines, paint_status_style(STATUS_ERROR), results->heading);
         form->scroll = MIN(form->scroll, lines.count - MIN(lines.count, (size_t)pane.height));
         lines_paint(&lines, form->scroll, pane.y, pane.x, pane.height);
         lines_free(&lines);
@@ -110,7 +111,8 @@ static void draw_results(struct rows_form *form, struct box pane)
     size_t end = MIN(form->scroll + (size_t)pane.height, results->count);
     int indent = 0;
     for (size_t i = form->scroll; i < end; i++)
-        indent = MIN(MAX(indent, text_width(results->items[i].label)), MAX(pane.width - 12, pane.width / 2));
+        indent =
+            MIN(MAX(indent, paint_text_width(results->items[i].label)), MAX(pane.width - 12, pane.width / 2));
     for (size_t i = form->scroll; i < end; i++) {
         int y = pane.y + (int)(i - form->scroll);
         paint(y, pane.x, indent, A_BOLD, CUT_END, results->items[i].label);
@@ -120,10 +122,10 @@ static void draw_results(struct rows_form *form, struct box pane)
 
 static struct box draw_frame(const struct rows_form *form)
 {
-    const char *name = path_base(form_path(form, false));
+    const char *name = path_base(rows_form_path(form, false));
     char *title = form->kind == CHECKSUM_FORM
                       ? xformat("Checksum the rows of %s", name)
-                      : xformat("Changes from %s to %s", path_base(form_path(form, true)), name);
+                      : xformat("Changes from %s to %s", path_base(rows_form_path(form, true)), name);
     struct box box = draw_box(title, LINES, 160);
     free(title);
     return box;
@@ -134,9 +136,9 @@ void draw_rows_form(struct rows_form *form)
     struct box box = draw_frame(form);
     struct rows_request request;
     struct lines command = { .width = box.width };
-    request_from_form(&request, form);
+    rows_request_from_form(&request, form);
     lines_add(&command, A_NORMAL, request.command.data);
-    request_free(&request);
+    rows_request_free(&request);
 
     /* Each of the three parts has a rule above it. A low terminal keeps the lists. */
     int room = box.height - 3, command_height = MIN((int)command.count, MIN(COMMAND_LINES, room / 3));

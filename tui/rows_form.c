@@ -13,29 +13,29 @@ static void open_form(struct browser *browser, enum form_kind kind, const struct
     const struct delivery *delivery = browser->view.delivery;
     struct rows_form *form = browser->rows_form = xcalloc(1, sizeof *form);
     form->kind = kind;
-    form->paths[0] = full_path(delivery, first);
-    form->paths[1] = second ? full_path(delivery, second) : NULL;
-    form->home = getcwd(NULL, 0); /* the kernel knows it without asking a disk */
+    form->paths[0] = delivery_full_path(delivery, first);
+    form->paths[1] = second ? delivery_full_path(delivery, second) : NULL;
+    form->working_folder = getcwd(NULL, 0); /* the kernel knows it without asking a disk */
     form->on_fields = true;
     for (enum form_setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (setting_rows[setting].forms & kind)
+        if (rows_form_settings[setting].forms & kind)
             PUSH(form->settings, setting);
-    form_load(browser);
+    rows_form_load(browser);
 }
 
 static void close_form(struct browser *browser)
 {
     struct rows_form *form = browser->rows_form;
-    form_stop_job(form);
-    form_drop_fields(form);
-    results_reset(&form->results, false, NULL);
+    rows_form_stop_job(form);
+    rows_form_drop_fields(form);
+    rows_results_reset(&form->results, false, NULL);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         buffer_free(&form->texts[i]);
     free(form->fields.items);
     free(form->settings.items);
     free(form->text_before);
     free(form->output);
-    free(form->home);
+    free(form->working_folder);
     free(form->paths[0]);
     free(form->paths[1]);
     free(form);
@@ -51,23 +51,23 @@ static bool is_file(const struct browser *browser, const struct node *node)
     return file;
 }
 
-void act_row_checksums(struct browser *browser)
+void rows_form_open_checksums(struct browser *browser)
 {
     const struct node *node = view_current(&browser->view);
     if (is_file(browser, node))
         open_form(browser, CHECKSUM_FORM, node, NULL);
     else
-        say(browser, true, "Put the cursor on a CSV file first.");
+        dialog_message(browser, true, "Put the cursor on a CSV file first.");
 }
 
-void act_row_changes(struct browser *browser)
+void rows_form_open_changes(struct browser *browser)
 {
     struct nodes chosen = { 0 };
     view_chosen(&browser->view, &chosen);
     if (chosen.count == 2 && is_file(browser, chosen.items[0]) && is_file(browser, chosen.items[1]))
         open_form(browser, CHANGES_FORM, chosen.items[0], chosen.items[1]);
     else
-        say(browser, true, "Mark two CSV files with Space first.");
+        dialog_message(browser, true, "Mark two CSV files with Space first.");
     free(chosen.items);
 }
 
@@ -81,7 +81,7 @@ static void set_text(struct browser *browser, const char *text)
     struct buffer *value = &browser->rows_form->texts[current_setting(browser->rows_form)];
     buffer_cut(value, 0);
     buffer_text(value, text);
-    form_refresh(browser);
+    rows_form_refresh(browser);
 }
 
 static void restore_text(struct browser *browser, size_t index)
@@ -93,7 +93,7 @@ static void restore_text(struct browser *browser, size_t index)
 static void edit_text(struct browser *browser)
 {
     struct rows_form *form = browser->rows_form;
-    char *title = xformat("%s:", setting_rows[current_setting(form)].label);
+    char *title = xformat("%s:", rows_form_settings[current_setting(form)].label);
     free(form->text_before);
     form->text_before = xstrdup(buffer_string(&form->texts[current_setting(form)]));
     dialog_prompt(browser, title, form->text_before, false, set_text);
@@ -102,7 +102,7 @@ static void edit_text(struct browser *browser)
     free(title);
 }
 
-static size_t turned(size_t choice, size_t count, bool back)
+static size_t next_choice(size_t choice, size_t count, bool back)
 {
     return (choice + (back ? count - 1 : 1)) % count;
 }
@@ -111,7 +111,7 @@ static void change_setting(struct browser *browser, bool back)
 {
     struct rows_form *form = browser->rows_form;
     enum form_setting setting = current_setting(form);
-    const char *const *choices = setting_rows[setting].choices;
+    const char *const *choices = rows_form_settings[setting].choices;
     if (!choices) {
         edit_text(browser);
         return;
@@ -119,17 +119,17 @@ static void change_setting(struct browser *browser, bool back)
     size_t count = 1;
     while (choices[count])
         count++;
-    form->choices[setting] = turned(form->choices[setting], count, back);
-    form->ordered |= setting == SETTING_OLD_FILE;
+    form->choices[setting] = next_choice(form->choices[setting], count, back);
+    form->old_file_decided |= setting == SETTING_OLD_FILE;
     if (setting >= SETTING_LAST_ROW)
-        form_load(browser);
+        rows_form_load(browser);
     else
-        form_refresh(browser);
+        rows_form_refresh(browser);
 }
 
 static void tick_all(struct rows_form *form)
 {
-    bool untick = form_ticked_count(form) == form->fields.count;
+    bool untick = rows_form_ticked_count(form) == form->fields.count;
     EACH (i, form->fields)
         form->fields.items[i].tick = untick ? 0 : ++form->ticks;
 }
@@ -141,7 +141,7 @@ static bool change_field(struct rows_form *form, struct field *field, int key)
         field->tick = field->tick ? 0 : ++form->ticks;
         field->ignored = false;
     } else if (key == KEY_LEFT || key == KEY_RIGHT) {
-        field->type = turned(field->type, TYPE_COUNT, key == KEY_LEFT);
+        field->type = next_choice(field->type, TYPE_COUNT, key == KEY_LEFT);
     } else if (key == 'i' && form->kind == CHANGES_FORM) {
         field->ignored = !field->ignored;
         field->tick = 0;
@@ -154,21 +154,21 @@ static bool change_field(struct rows_form *form, struct field *field, int key)
 static void output_given(struct browser *browser, const char *typed)
 {
     free(browser->rows_form->output);
-    browser->rows_form->output = typed_path(browser, typed);
-    form_write(browser, false);
+    browser->rows_form->output = navigate_typed_path(browser, typed);
+    rows_form_write(browser, false);
 }
 
 static void ask_for_output(struct browser *browser)
 {
     const struct rows_form *form = browser->rows_form;
-    if (!form_ticked_count(form) || form->job) {
-        say(browser, true, form->job ? "Wait for the result first." : "Tick a field first.");
+    if (!rows_form_ticked_count(form) || form->job) {
+        dialog_message(browser, true, form->job ? "Wait for the result first." : "Tick a field first.");
         return;
     }
-    struct span name = span_of(path_base(form_path(form, false)));
+    struct span name = span_of(path_base(rows_form_path(form, false)));
     if (compression_of_name(name))
         name.length = span_last_index(name, '.');
-    bool tabs = form->kind == CHECKSUM_FORM && form->top->delimiter == '\t';
+    bool tabs = form->kind == CHECKSUM_FORM && form->sheet->delimiter == '\t';
     char *suggestion = xformat("%.*s-%s.%s", (int)span_last_index(name, '.'), name.at,
                                form->kind == CHECKSUM_FORM ? "checksums" : "changes", tabs ? "tsv" : "csv");
     dialog_prompt(browser, "Write to:", suggestion, true, output_given);
@@ -178,10 +178,10 @@ static void ask_for_output(struct browser *browser)
 static void copy_command(struct browser *browser)
 {
     struct rows_request request;
-    request_from_form(&request, browser->rows_form);
+    rows_request_from_form(&request, browser->rows_form);
     terminal_copy(request.command.data);
-    request_free(&request);
-    say(browser, false, "Copied the command, if this terminal allows it.");
+    rows_request_free(&request);
+    dialog_message(browser, false, "Copied the command, if this terminal allows it.");
 }
 
 static void move_cursor(struct rows_form *form, int key)
@@ -208,7 +208,7 @@ void rows_form_key(struct browser *browser, int key)
     key = plain_key(key);
     if (form->writing) {
         if (key == ESCAPE)
-            form_stop_job(form);
+            rows_form_stop_job(form);
     } else if (key == ESCAPE) {
         close_form(browser);
     } else if (key == '\t' || key == KEY_BTAB) {
@@ -224,11 +224,11 @@ void rows_form_key(struct browser *browser, int key)
         copy_command(browser);
     } else if (key == 'a' && form->kind == CHECKSUM_FORM) {
         tick_all(form);
-        form_refresh(browser);
+        rows_form_refresh(browser);
     } else if (!form->on_fields) {
         if (key == ' ' || key == '\n' || key == KEY_LEFT || key == KEY_RIGHT)
             change_setting(browser, key == KEY_LEFT);
     } else if (form->fields.count && change_field(form, &form->fields.items[form->field_at], key)) {
-        form_refresh(browser);
+        rows_form_refresh(browser);
     }
 }

@@ -37,7 +37,7 @@ struct setting_row {
     const char *const *choices; /* the default first and NULL last; NULL for typed text */
 };
 
-extern const struct setting_row setting_rows[SETTING_COUNT];
+extern const struct setting_row rows_form_settings[SETTING_COUNT];
 
 struct field {
     char *name;
@@ -46,12 +46,12 @@ struct field {
     bool ignored;
 };
 
-struct result {
+struct rows_result {
     char *label, *text;
 };
 
-struct results {
-    struct result *items;
+struct rows_results {
+    struct rows_result *items;
     size_t count, capacity;
     char *heading;
     bool failed; /* the heading says why */
@@ -59,9 +59,9 @@ struct results {
 
 struct rows_form {
     enum form_kind kind;
-    char *paths[2];    /* the second is NULL in the checksum form */
-    char *home;        /* the working folder, or NULL; the command's paths start there */
-    struct sheet *top; /* the header and first rows of the file, or of one of the two; may be NULL */
+    char *paths[2];       /* the second is NULL in the checksum form */
+    char *working_folder; /* the working folder, or NULL; the command's paths start there */
+    struct sheet *sheet;  /* the header and first rows of the file, or of one of the two; may be NULL */
     struct span first_rows;
 
     VECTOR(enum form_setting) settings;
@@ -72,14 +72,14 @@ struct rows_form {
     size_t ticks;
     char *output; /* once a name was given */
 
-    bool on_fields, ordered;
+    bool on_fields, old_file_decided;
     size_t setting_at, field_at, scroll;
-    struct results results;
+    struct rows_results results;
     struct rows_job *job; /* the one whose answer is wanted */
     bool writing;
 };
 
-/* The form as the engine takes it, and as a command. It owns all of its text, so a chore can keep it. */
+/* The form as the engine takes it, and as a command. It owns all of its text, so a job can keep it. */
 struct rows_request {
     const char *path, *output;
     struct row_options rows;
@@ -90,26 +90,26 @@ struct rows_request {
 };
 
 /* rows_request.c */
-void request_from_form(struct rows_request *request, const struct rows_form *form);
-void request_free(struct rows_request *request);
-size_t form_ticked_count(const struct rows_form *form);
+void rows_request_from_form(struct rows_request *request, const struct rows_form *form);
+void rows_request_free(struct rows_request *request);
+size_t rows_form_ticked_count(const struct rows_form *form);
 /* Whether the command needs no --fields. */
-bool form_takes_all(const struct rows_form *form);
-const char *form_path(const struct rows_form *form, bool old);
+bool rows_form_takes_all(const struct rows_form *form);
+const char *rows_form_path(const struct rows_form *form, bool old);
 
 /* rows_jobs.c. Each of the first three stops the job before it. */
-void form_load(struct browser *browser);
-void form_refresh(struct browser *browser);
-void form_write(struct browser *browser, bool replace);
-void form_stop_job(struct rows_form *form);
-void form_drop_fields(struct rows_form *form);
+void rows_form_load(struct browser *browser);
+void rows_form_refresh(struct browser *browser);
+void rows_form_write(struct browser *browser, bool replace);
+void rows_form_stop_job(struct rows_form *form);
+void rows_form_drop_fields(struct rows_form *form);
 
 /* rows_results.c */
 /* Empties them, and takes the heading. */
-void results_reset(struct results *results, bool failed, char *heading);
-void results_of_preview(struct results *results, const struct rows_form *form,
-                        const struct rows_request *request);
+void rows_results_reset(struct rows_results *results, bool failed, char *heading);
+void rows_results_preview(struct rows_results *results, const struct rows_form *form,
+                          const struct rows_request *request);
 /* Any thread. */
-void results_of_changes(struct results *results, const struct rows_request *request);
+void rows_results_compare(struct rows_results *results, const struct rows_request *request);
 
 #endif

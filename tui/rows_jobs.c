@@ -1,4 +1,4 @@
-/* The chores of the row dialogs: reading the top of the files, comparing them, and writing the result. */
+/* The jobs of the row dialogs: reading the top of the files, comparing them, and writing the result. */
 #include "rows_form.h"
 
 #include <errno.h>
@@ -6,19 +6,19 @@
 #define PREVIEW_ROWS 60
 
 struct rows_job {
-    struct chore chore;
+    struct job base;
     struct rows_request request;
     atomic_bool stop;
     bool replace, failed;
     struct error error;
     char *target;        /* where the output's name leads */
     struct own_file own; /* the output, once it is written */
-    struct results results;
+    struct rows_results results;
     struct sheet *sheets[2]; /* the new file or the only one, then the old */
     struct span first_rows;
 };
 
-void form_stop_job(struct rows_form *form)
+void rows_form_stop_job(struct rows_form *form)
 {
     if (form->job)
         form->job->stop = true;
@@ -26,23 +26,23 @@ void form_stop_job(struct rows_form *form)
     form->writing = false;
 }
 
-static struct rows_job *job_new(struct rows_form *form, void (*work)(void *),
-                                void (*done)(struct browser *, void *))
+static struct rows_job *rows_job_new(struct rows_form *form, void (*work)(void *),
+                                     void (*done)(struct browser *, void *))
 {
-    form_stop_job(form);
-    struct rows_job *job = form->job = chore_new(sizeof *job, NULL, work, done);
-    request_from_form(&job->request, form);
+    rows_form_stop_job(form);
+    struct rows_job *job = form->job = job_new(sizeof *job, NULL, work, done);
+    rows_request_from_form(&job->request, form);
     job->request.rows.sheet.stop = &job->stop;
     return job;
 }
 
-/* The form, unless it has closed or moved on. */
-static struct rows_form *claim(struct browser *browser, const struct rows_job *job)
+/* The form that is waiting for this job; NULL if it was closed or has started another. */
+static struct rows_form *form_awaiting(struct browser *browser, const struct rows_job *job)
 {
     struct rows_form *form = browser->rows_form;
     if (!form || form->job != job)
         return NULL;
-    form_stop_job(form);
+    rows_form_stop_job(form);
     browser->dirty = true;
     return form;
 }
@@ -55,26 +55,26 @@ static void drop_sheet(struct sheet **sheet)
     *sheet = NULL;
 }
 
-static void job_free(struct rows_job *job)
+static void rows_job_free(struct rows_job *job)
 {
     drop_sheet(&job->sheets[0]);
     drop_sheet(&job->sheets[1]);
-    results_reset(&job->results, false, NULL);
-    request_free(&job->request);
+    rows_results_reset(&job->results, false, NULL);
+    rows_request_free(&job->request);
     free(job->target);
 }
 
-void form_drop_fields(struct rows_form *form)
+void rows_form_drop_fields(struct rows_form *form)
 {
     EACH (i, form->fields)
         free(form->fields.items[i].name);
     form->fields.count = form->field_at = 0;
-    drop_sheet(&form->top);
+    drop_sheet(&form->sheet);
 }
 
-static void load(void *chore)
+static void load(void *data)
 {
-    struct rows_job *job = chore;
+    struct rows_job *job = data;
     const char *paths[] = { job->request.path, job->request.change.old_path };
     for (size_t i = 0; i < COUNT(paths) && paths[i] && !job->failed; i++) {
         struct sheet *sheet = job->sheets[i] = xmalloc(sizeof *sheet);
@@ -89,7 +89,7 @@ static void add_fields(struct rows_form *form, const struct sheet *sheet)
 {
     EACH (i, sheet->columns) {
         const char *name = sheet->columns.items[i].name;
-        if (sheet == form->top || !sheet_find(form->top, span_of(name), &(size_t){ 0 }))
+        if (sheet == form->sheet || !sheet_find(form->sheet, span_of(name), &(size_t){ 0 }))
             PUSH(form->fields, (struct field){ .name = xstrdup(name),
                                                .tick = form->kind == CHECKSUM_FORM ? ++form->ticks : 0 });
     }
@@ -97,83 +97,85 @@ static void add_fields(struct rows_form *form, const struct sheet *sheet)
 
 static void take_sheets(struct rows_form *form, struct rows_job *job)
 {
-    form->top = job->sheets[0];
+    form->sheet = job->sheets[0];
     form->first_rows = job->first_rows;
     job->sheets[0] = NULL;
-    add_fields(form, form->top);
+    add_fields(form, form->sheet);
     if (!job->sheets[1])
         return;
     add_fields(form, job->sheets[1]);
-    struct timespec new = form->top->opened.st_mtim, old = job->sheets[1]->opened.st_mtim;
-    if (!form->ordered && (old.tv_sec != new.tv_sec ? old.tv_sec > new.tv_sec : old.tv_nsec > new.tv_nsec))
+    struct timespec new = form->sheet->opened.st_mtim, old = job->sheets[1]->opened.st_mtim;
+    if (!form->old_file_decided &&
+        (old.tv_sec != new.tv_sec ? old.tv_sec > new.tv_sec : old.tv_nsec > new.tv_nsec))
         form->choices[SETTING_OLD_FILE] ^= 1;
-    form->ordered = true;
+    form->old_file_decided = true;
 }
 
-static void loaded(struct browser *browser, void *chore)
+static void loaded(struct browser *browser, void *data)
 {
-    struct rows_job *job = chore;
-    struct rows_form *form = claim(browser, job);
+    struct rows_job *job = data;
+    struct rows_form *form = form_awaiting(browser, job);
     if (form && job->failed) {
-        results_reset(&form->results, true, xstrdup(job->error.text));
+        rows_results_reset(&form->results, true, xstrdup(job->error.text));
     } else if (form) {
         take_sheets(form, job);
-        form_refresh(browser);
+        rows_form_refresh(browser);
     }
-    job_free(job);
+    rows_job_free(job);
 }
 
-void form_load(struct browser *browser)
+void rows_form_load(struct browser *browser)
 {
     struct rows_form *form = browser->rows_form;
-    form_drop_fields(form);
-    results_reset(&form->results, false, xstrdup("Reading..."));
-    chore_start(browser, job_new(form, load, loaded));
+    rows_form_drop_fields(form);
+    rows_results_reset(&form->results, false, xstrdup("Reading..."));
+    job_start(browser, rows_job_new(form, load, loaded));
 }
 
-static void compare(void *chore)
+static void compare(void *data)
 {
-    struct rows_job *job = chore;
-    results_of_changes(&job->results, &job->request);
+    struct rows_job *job = data;
+    rows_results_compare(&job->results, &job->request);
 }
 
-static void compared(struct browser *browser, void *chore)
+static void compared(struct browser *browser, void *data)
 {
-    struct rows_job *job = chore;
-    struct rows_form *form = claim(browser, job);
+    struct rows_job *job = data;
+    struct rows_form *form = form_awaiting(browser, job);
     if (form) {
-        struct results before = form->results;
+        struct rows_results before = form->results;
         form->results = job->results;
         job->results = before;
     }
-    job_free(job);
+    rows_job_free(job);
 }
 
-void form_refresh(struct browser *browser)
+void rows_form_refresh(struct browser *browser)
 {
     struct rows_form *form = browser->rows_form;
     bool compares = form->kind == CHANGES_FORM;
-    if (!form->top)
+    if (!form->sheet)
         return;
-    form_stop_job(form);
+    rows_form_stop_job(form);
     form->scroll = 0;
-    if (!form_ticked_count(form)) {
-        results_reset(&form->results, false,
-                      xstrdup(compares ? "Tick the fields that identify a row" : "Tick the fields to hash"));
+    if (!rows_form_ticked_count(form)) {
+        rows_results_reset(
+            &form->results, false,
+            xstrdup(compares ? "Tick the fields that identify a row" : "Tick the fields to hash"));
     } else if (compares) {
-        results_reset(&form->results, false, xstrdup("Comparing..."));
-        chore_start(browser, job_new(form, compare, compared));
+        rows_results_reset(&form->results, false, xstrdup("Comparing..."));
+        job_start(browser, rows_job_new(form, compare, compared));
     } else {
         struct rows_request request;
-        request_from_form(&request, form);
-        results_of_preview(&form->results, form, &request);
-        request_free(&request);
+        rows_request_from_form(&request, form);
+        rows_results_preview(&form->results, form, &request);
+        rows_request_free(&request);
     }
 }
 
-static void write_rows(void *chore)
+static void write_rows(void *data)
 {
-    struct rows_job *job = chore;
+    struct rows_job *job = data;
     const struct rows_request *request = &job->request;
     struct file_sink file;
     job->target = output_target(request->output);
@@ -191,28 +193,28 @@ static void write_rows(void *chore)
 static void replace_file(struct browser *browser, size_t index)
 {
     (void)index;
-    form_write(browser, true);
+    rows_form_write(browser, true);
 }
 
-static void written(struct browser *browser, void *chore)
+static void written(struct browser *browser, void *data)
 {
-    struct rows_job *job = chore;
-    struct rows_form *form = claim(browser, job);
+    struct rows_job *job = data;
+    struct rows_form *form = form_awaiting(browser, job);
     if (!job->failed) {
-        note_written(browser, job->own);
-        say(browser, false, "Wrote %s", job->request.output);
+        export_note_own_file(browser, job->own);
+        dialog_message(browser, false, "Wrote %s", job->request.output);
     } else if (form && job->error.errnum == EEXIST && !job->replace) {
         dialog_ask_to_replace(browser, job->request.output, job->target, replace_file);
     } else if (form) {
-        results_reset(&form->results, true, xformat("Nothing was written: %s", job->error.text));
+        rows_results_reset(&form->results, true, xformat("Nothing was written: %s", job->error.text));
     }
-    job_free(job);
+    rows_job_free(job);
 }
 
-void form_write(struct browser *browser, bool replace)
+void rows_form_write(struct browser *browser, bool replace)
 {
-    struct rows_job *job = job_new(browser->rows_form, write_rows, written);
+    struct rows_job *job = rows_job_new(browser->rows_form, write_rows, written);
     job->replace = replace;
     browser->rows_form->writing = true;
-    chore_start(browser, job);
+    job_start(browser, job);
 }

@@ -3,7 +3,7 @@
 
 #define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-const struct setting_row setting_rows[SETTING_COUNT] = {
+const struct setting_row rows_form_settings[SETTING_COUNT] = {
     [SETTING_TYPE] = { "Type", "type", CHECKSUM_FORM, checksum_type_names },
     [SETTING_RESULT_TYPE] = { "Result type", "result-type", CHECKSUM_FORM, result_type_names },
     [SETTING_PREFIX] = { "Prefix", "prefix", CHECKSUM_FORM, NULL },
@@ -27,7 +27,7 @@ const struct setting_row setting_rows[SETTING_COUNT] = {
     [SETTING_LAST_ROW] = { "Last row", NULL, EITHER_FORM, CHOICES("as found", "trailer", "data") },
 };
 
-size_t form_ticked_count(const struct rows_form *form)
+size_t rows_form_ticked_count(const struct rows_form *form)
 {
     size_t count = 0;
     EACH (i, form->fields)
@@ -35,7 +35,7 @@ size_t form_ticked_count(const struct rows_form *form)
     return count;
 }
 
-bool form_takes_all(const struct rows_form *form)
+bool rows_form_takes_all(const struct rows_form *form)
 {
     EACH (i, form->fields)
         if (form->fields.items[i].tick <= (i ? form->fields.items[i - 1].tick : 0))
@@ -43,7 +43,7 @@ bool form_takes_all(const struct rows_form *form)
     return form->kind == CHECKSUM_FORM && form->fields.count;
 }
 
-const char *form_path(const struct rows_form *form, bool old)
+const char *rows_form_path(const struct rows_form *form, bool old)
 {
     return form->paths[form->paths[1] && old == (bool)form->choices[SETTING_OLD_FILE]];
 }
@@ -69,7 +69,7 @@ static void add_word(struct buffer *command, const char *word)
 
 static const char *add_path(struct rows_request *request, const struct rows_form *form, const char *path)
 {
-    const char *below = form->home ? path_below(form->home, path) : NULL;
+    const char *below = form->working_folder ? path_below(form->working_folder, path) : NULL;
     char *short_path = xformat("%s%s", below && *below == '-' ? "./" : "", below && *below ? below : path);
     add_word(&request->command, short_path);
     const char *kept = arena_text(&request->arena, short_path);
@@ -104,7 +104,7 @@ static void add_list(struct rows_request *request, const struct rows_form *form,
         table_write_field(&list, span_of(chosen.items[i].name), ',');
     }
     /* A list that spells the name of one field would be taken for that field. */
-    if (chosen.count > 1 && sheet_find(form->top, span_of(list.data), &(size_t){ 0 }))
+    if (chosen.count > 1 && sheet_find(form->sheet, span_of(list.data), &(size_t){ 0 }))
         EACH (i, chosen)
             PUSH(*lists, add_option(request, option, chosen.items[i].name));
     else if (chosen.count)
@@ -118,7 +118,7 @@ static void add_fields(struct rows_request *request, const struct rows_form *for
     if (form->kind == CHANGES_FORM) {
         add_list(request, form, "key", true, &request->rows.keys);
         add_list(request, form, "ignore", false, &request->rows.ignored);
-    } else if (!form_takes_all(form)) {
+    } else if (!rows_form_takes_all(form)) {
         add_list(request, form, "fields", true, &request->rows.fields);
     }
     EACH (i, form->fields) {
@@ -143,7 +143,7 @@ static void add_settings(struct rows_request *request, const struct rows_form *f
     const char *given[SETTING_COUNT] = { 0 };
     const size_t *choices = form->choices;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const struct setting_row *row = &setting_rows[i];
+        const struct setting_row *row = &rows_form_settings[i];
         if (row->option && (choices[i] || form->texts[i].length))
             given[i] = add_option(request, row->option,
                                   row->choices ? row->choices[choices[i]] : form->texts[i].data);
@@ -169,14 +169,14 @@ static void add_settings(struct rows_request *request, const struct rows_form *f
     request->rows.sheet.keep_all_rows = add_flag(request, "keep-all-rows", choices[SETTING_LAST_ROW] == 2);
 }
 
-void request_from_form(struct rows_request *request, const struct rows_form *form)
+void rows_request_from_form(struct rows_request *request, const struct rows_form *form)
 {
     bool compares = form->kind == CHANGES_FORM;
     *request = (struct rows_request){ .change.show_old = compares };
     buffer_format(&request->command, "sumsight rows %s", compares ? "changes" : "checksum");
     if (compares)
-        request->change.old_path = add_path(request, form, form_path(form, true));
-    request->path = add_path(request, form, form_path(form, false));
+        request->change.old_path = add_path(request, form, rows_form_path(form, true));
+    request->path = add_path(request, form, rows_form_path(form, false));
     add_fields(request, form);
     add_settings(request, form);
     buffer_text(&request->command, compares ? " --show-old" : "");
@@ -186,7 +186,7 @@ void request_from_form(struct rows_request *request, const struct rows_form *for
     }
 }
 
-void request_free(struct rows_request *request)
+void rows_request_free(struct rows_request *request)
 {
     free(request->rows.keys.items);
     free(request->rows.fields.items);

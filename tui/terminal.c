@@ -1,4 +1,4 @@
-/* Taking the terminal, reading it, and giving it back however the program ends. */
+/* Setting up the terminal, reading its input, and restoring it however the program ends. */
 #include "browser.h"
 #include "paint.h"
 
@@ -15,12 +15,12 @@
 
 enum { KEY_PASTE_START = KEY_MAX + 1001, KEY_PASTE_END };
 
-static atomic_bool taken, resized, stop_requested;
+static atomic_bool terminal_in_use, resized, stop_requested;
 static struct termios original_modes;
 static char leave_sequence[256];
-static const struct wakeup *wake;
+static const struct wakeup *signal_wakeup;
 
-static void send(const char *text)
+static void write_to_terminal(const char *text)
 {
     ssize_t written = write(STDOUT_FILENO, text, strlen(text));
     (void)written;
@@ -28,17 +28,17 @@ static void send(const char *text)
 
 void tui_restore_terminal(void)
 {
-    if (atomic_exchange(&taken, false)) {
-        send(leave_sequence);
+    if (atomic_exchange(&terminal_in_use, false)) {
+        write_to_terminal(leave_sequence);
         tcsetattr(STDIN_FILENO, TCSANOW, &original_modes);
     }
 }
 
-/* A signal may arrive on any thread, so the main one is woken by the bell. */
+/* A signal may arrive on any thread, so the handler wakes the main loop. */
 static void note_signal(int number)
 {
     atomic_store(number == SIGWINCH ? &resized : &stop_requested, true);
-    wakeup_send(wake);
+    wakeup_send(signal_wakeup);
 }
 
 static void catch_signal(int number)
@@ -54,7 +54,7 @@ static const char *capability(const char *name)
 
 bool terminal_open(const struct wakeup *wakeup, struct error *err)
 {
-    wake = wakeup;
+    signal_wakeup = wakeup;
     catch_signal(SIGWINCH);
     catch_signal(SIGTSTP);
     if (tcgetattr(STDIN_FILENO, &original_modes) || !newterm(NULL, stdout, stdin))
@@ -62,7 +62,7 @@ bool terminal_open(const struct wakeup *wakeup, struct error *err)
                     getenv("TERM") ? getenv("TERM") : "");
     snprintf(leave_sequence, sizeof leave_sequence, PASTE_OFF "\033[?1006;1000l\033[m%s%s%s",
              capability("rmkx"), capability("cnorm"), capability("rmcup"));
-    taken = true;
+    terminal_in_use = true;
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
@@ -72,16 +72,16 @@ bool terminal_open(const struct wakeup *wakeup, struct error *err)
     mouseinterval(0);
     define_key("\033[200~", KEY_PASTE_START);
     define_key("\033[201~", KEY_PASTE_END);
-    send(PASTE_ON);
+    write_to_terminal(PASTE_ON);
     paint_start();
     return true;
 }
 
 void terminal_close(void)
 {
-    send(PASTE_OFF);
+    write_to_terminal(PASTE_OFF);
     endwin();
-    taken = false;
+    terminal_in_use = false;
 }
 
 static void suspend(void)
@@ -90,8 +90,8 @@ static void suspend(void)
     signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
     catch_signal(SIGTSTP);
-    taken = resized = true;
-    send(PASTE_ON);
+    terminal_in_use = resized = true;
+    write_to_terminal(PASTE_ON);
     refresh();
 }
 
@@ -106,7 +106,7 @@ void terminal_copy(const char *text)
     buffer_text(&sequence, "\033]52;c;");
     text_base64(&sequence, text, strlen(text));
     buffer_char(&sequence, '\a');
-    send(sequence.data);
+    write_to_terminal(sequence.data);
     buffer_free(&sequence);
 }
 
@@ -115,7 +115,7 @@ static void read_mouse(struct browser *browser)
     for (MEVENT event; getmouse(&event) == OK;) {
         int wheel = event.bstate & BUTTON5_PRESSED ? 1 : event.bstate & BUTTON4_PRESSED ? -1 : 0;
         if (wheel || event.bstate & BUTTON1_PRESSED)
-            mouse_event(browser, event.y, wheel);
+            keys_mouse_event(browser, event.y, wheel);
     }
 }
 
@@ -124,7 +124,7 @@ static void read_pasted(struct browser *browser, int key)
 {
     if (key == KEY_PASTE_END) {
         browser->pasting = false;
-        paste(browser, buffer_string(&browser->pasted));
+        keys_paste(browser, buffer_string(&browser->pasted));
         buffer_cut(&browser->pasted, 0);
     } else if (key > 0 && key <= UINT8_MAX && browser->pasted.length < PASTE_LIMIT) {
         buffer_char(&browser->pasted, (char)key);
@@ -150,8 +150,8 @@ void terminal_read(struct browser *browser)
         else if (key == KEY_MOUSE)
             read_mouse(browser);
         else if (key != KEY_RESIZE)
-            key_press(browser, key == KEY_ENTER || key == '\r' ? '\n'
-                               : key == 127 || key == '\b'     ? KEY_BACKSPACE
-                                                               : key);
+            keys_press(browser, key == KEY_ENTER || key == '\r' ? '\n'
+                                : key == 127 || key == '\b'     ? KEY_BACKSPACE
+                                                                : key);
     }
 }

@@ -1,7 +1,7 @@
 /* Which rows are shown, in which order, and where the cursor is. */
 #include "browser.h"
 
-enum status row_status(const struct node *node)
+enum status view_row_status(const struct node *node)
 {
     static const enum status worst_first[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
                                                STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
@@ -12,7 +12,7 @@ enum status row_status(const struct node *node)
     return node->status;
 }
 
-int64_t row_size(const struct node *node)
+int64_t view_row_size(const struct node *node)
 {
     const struct totals *totals = node_totals(node);
     int64_t bytes = 0;
@@ -66,7 +66,7 @@ static int64_t rank_of(const struct node *node, enum sort_order order)
         [STATUS_MISMATCH] = -7, [STATUS_MISSING] = -6, [STATUS_ERROR] = -5, [STATUS_UNLISTED] = -4,
         [STATUS_PENDING] = -3,  [STATUS_SKIPPED] = -2, [STATUS_MATCH] = -1
     };
-    return order == BY_SIZE ? -row_size(node) : order == BY_VERDICT ? ranks[row_status(node)] : 0;
+    return order == BY_SIZE ? -view_row_size(node) : order == BY_VERDICT ? ranks[view_row_status(node)] : 0;
 }
 
 static void add_rows_of(const struct node *folder, struct nodes *rows)
@@ -86,7 +86,7 @@ static void add_problems(const struct node *folder, struct nodes *problems)
     EACH (i, rows) {
         if (status_is_problem(rows.items[i]->status))
             PUSH(*problems, rows.items[i]);
-        if (node_totals(rows.items[i]) && status_is_problem(row_status(rows.items[i])))
+        if (node_totals(rows.items[i]) && status_is_problem(view_row_status(rows.items[i])))
             add_problems(rows.items[i], problems);
     }
     free(rows.items);
@@ -118,7 +118,7 @@ static void rebuild(struct view *view)
 static bool passes_filter(const struct view *view, const struct node *node, const char *needle,
                           struct buffer *scratch)
 {
-    char *path = view->problems_only ? relative_path(node) : NULL;
+    char *path = view->problems_only ? delivery_relative_path(node) : NULL;
     buffer_cut(scratch, 0);
     text_normalise(scratch, span_of(path ? path : node->name), true);
     free(path);
@@ -127,7 +127,7 @@ static bool passes_filter(const struct view *view, const struct node *node, cons
 
 static void refilter(struct view *view, const struct node *under_cursor)
 {
-    const struct request *named = &view->delivery->named;
+    const struct request *named = &view->delivery->operands;
     bool only_judged = named->files.count || named->lists_only;
     struct buffer needle = { 0 }, scratch = { 0 };
     text_normalise(&needle, span_of(buffer_string(&view->filter)), true);
@@ -135,21 +135,21 @@ static void refilter(struct view *view, const struct node *under_cursor)
     run_lock(view->delivery->run);
     EACH (i, view->all) {
         struct node *node = view->all.items[i];
-        bool wanted = view->wanted_name && !strcmp(node->name, view->wanted_name);
-        if (node->excluded || node->status == STATUS_IGNORED || (only_judged && !row_status(node)) ||
+        bool wanted = view->name_to_select && !strcmp(node->name, view->name_to_select);
+        if (node->excluded || node->status == STATUS_IGNORED || (only_judged && !view_row_status(node)) ||
             (needle.length && !passes_filter(view, node, needle.data, &scratch)))
             continue;
         /* A problem is never hidden. */
         if (node->name[0] == '.' && !view->show_hidden && !wanted && node != under_cursor &&
-            !status_is_problem(row_status(node))) {
+            !status_is_problem(view_row_status(node))) {
             view->hidden_count++;
             continue;
         }
         if (wanted || node == under_cursor)
             view->cursor = view->rows.count;
         if (wanted) {
-            free(view->wanted_name);
-            view->wanted_name = NULL;
+            free(view->name_to_select);
+            view->name_to_select = NULL;
             view->cursor_moved = true;
             under_cursor = NULL;
         }
@@ -171,19 +171,19 @@ void view_refresh(struct view *view, bool now)
         return;
     run_lock(view->delivery->run);
     const struct nodes *extras = node_extras(view->folder);
-    uint64_t membership = node_is_scanned(view->folder) +
-                          2 * (progress->phase >= PHASE_READING && extras && extras->count) +
-                          4 * (extras ? extras->count : 0);
+    uint64_t row_set_key = node_is_scanned(view->folder) +
+                           2 * (progress->phase >= PHASE_READING && extras && extras->count) +
+                           4 * (extras ? extras->count : 0);
     run_unlock(view->delivery->run);
     bool follows_verdicts = view->problems_only || view->order != BY_NAME;
     const struct node *under_cursor = view->cursor_moved ? view_current(view) : NULL;
-    if (view->stale || membership != view->membership ||
+    if (view->stale || row_set_key != view->row_set_key ||
         (follows_verdicts && view->generation != progress->generation))
         rebuild(view);
     double sorted = follows_verdicts ? started : clock_seconds();
     refilter(view, under_cursor);
     view->stale = false;
-    view->membership = membership;
+    view->row_set_key = row_set_key;
     view->generation = progress->generation;
     view->built_at = clock_seconds();
     view->build_seconds = view->built_at - sorted;
@@ -199,8 +199,8 @@ void view_move(struct view *view, int64_t rows)
     int64_t last = (int64_t)view->rows.count - 1;
     view->cursor = (size_t)MAX(MIN((int64_t)view->cursor + rows, last), 0);
     view->cursor_moved = true;
-    free(view->wanted_name);
-    view->wanted_name = NULL;
+    free(view->name_to_select);
+    view->name_to_select = NULL;
 }
 
 void view_scroll_to_cursor(struct view *view, size_t height)
@@ -264,36 +264,36 @@ void view_chosen_paths(const struct view *view, struct map *paths)
     struct nodes chosen = { 0 };
     view_chosen(view, &chosen);
     EACH (i, chosen) {
-        char *path = relative_path(chosen.items[i]);
+        char *path = delivery_relative_path(chosen.items[i]);
         *map_put(paths, path, strlen(path)) = paths;
         free(path);
     }
     free(chosen.items);
 }
 
-struct sieve {
+struct node_filter {
     bool (*passes)(const struct node *node);
     struct nodes passed;
 };
 
-static void sift(void *context, struct node *node)
+static void add_if_passes(void *context, struct node *node)
 {
-    struct sieve *sieve = context;
-    if (sieve->passes(node))
-        PUSH(sieve->passed, node);
+    struct node_filter *filter = context;
+    if (filter->passes(node))
+        PUSH(filter->passed, node);
 }
 
 struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node))
 {
     struct nodes chosen = { 0 };
-    struct sieve sieve = { .passes = passes };
+    struct node_filter filter = { .passes = passes };
     view_chosen(view, &chosen);
     run_lock(view->delivery->run);
     EACH (i, chosen) {
-        sift(&sieve, chosen.items[i]);
-        run_visit(chosen.items[i], sift, &sieve);
+        add_if_passes(&filter, chosen.items[i]);
+        run_visit(chosen.items[i], add_if_passes, &filter);
     }
     run_unlock(view->delivery->run);
     free(chosen.items);
-    return sieve.passed;
+    return filter.passed;
 }

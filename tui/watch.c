@@ -4,62 +4,62 @@
 #define TYPES_AT_ONCE 2
 #define TYPE_HEAD_BYTES (2 * KIB)
 
-const char *row_type(const struct delivery *delivery, const struct node *node)
+const char *watch_type_of(const struct delivery *delivery, const struct node *node)
 {
     return map_get(&delivery->types, &node, sizeof(struct node *));
 }
 
-struct typing {
-    struct chore chore;
+struct type_job {
+    struct job base;
     struct node *node;
     struct buffer type;
 };
 
-static void find_type(void *chore)
+static void find_type(void *data)
 {
-    struct typing *typing = chore;
-    struct opener opener = { .tree = run_tree(typing->chore.delivery->run) };
+    struct type_job *job = data;
+    struct opener opener = { .tree = run_tree(job->base.delivery->run) };
     struct file file;
     struct error err;
-    tree_inspect(opener.tree, &typing->node, 1);
-    const struct node *node = typing->node;
+    tree_inspect(opener.tree, &job->node, 1);
+    const struct node *node = job->node;
     if (node->kind == NODE_FILE && !(node->extra && node->extra->sequential && node->size) &&
         file_open(&file, &opener, node, &err)) {
         char head[TYPE_HEAD_BYTES];
         ssize_t got = file.regular ? file.stream.read(&file.stream, head, sizeof head, &err) : -1;
         if (got >= 0)
-            content_type((struct span){ head, (size_t)got }, &typing->type);
+            content_type((struct span){ head, (size_t)got }, &job->type);
         file_close(&file);
     }
     opener_close(&opener);
 }
 
-static void type_found(struct browser *browser, void *chore)
+static void type_found(struct browser *browser, void *data)
 {
-    struct typing *typing = chore;
-    struct map *types = &typing->chore.delivery->types;
-    char *type = arena_text(&types->keys, buffer_string(&typing->type));
-    *map_put(types, &typing->node, sizeof(struct node *)) = type;
-    buffer_free(&typing->type);
+    struct type_job *job = data;
+    struct map *types = &job->base.delivery->types;
+    char *type = arena_text(&types->keys, buffer_string(&job->type));
+    *map_put(types, &job->node, sizeof(struct node *)) = type;
+    buffer_free(&job->type);
     browser->types_in_flight--;
     browser->dirty = true;
 }
 
-struct restat {
-    struct chore chore;
+struct restat_job {
+    struct job base;
     struct nodes nodes;
 };
 
-static void restat(void *chore)
+static void restat(void *data)
 {
-    const struct restat *job = chore;
-    struct run *run = job->chore.delivery->run;
+    const struct restat_job *job = data;
+    struct run *run = job->base.delivery->run;
     struct opener opener = { .tree = run_tree(run) };
     EACH (i, job->nodes) {
         struct node *node = job->nodes.items[i];
         if (!node->inspected || node->kind != NODE_FILE)
             continue;
-        /* A read that ended meanwhile saw the file later than this look did. */
+        /* If a read ended meanwhile, its stamp is newer than this one. */
         uint64_t before = node->stamp, stamp = file_current_stamp(&opener, node);
         run_lock(run);
         if (node->stamp == before)
@@ -69,9 +69,9 @@ static void restat(void *chore)
     opener_close(&opener);
 }
 
-static void restated(struct browser *browser, void *chore)
+static void restated(struct browser *browser, void *data)
 {
-    free(((struct restat *)chore)->nodes.items);
+    free(((struct restat_job *)data)->nodes.items);
     browser->restat_busy = false;
 }
 
@@ -88,44 +88,44 @@ void watch_rows(struct browser *browser)
     run_lock(delivery->run);
     run_focus(delivery->run, visible, count);
     run_unlock(delivery->run);
-    ledger_marks_seek(browser, visible, count);
+    ledger_marks_look_up(browser, visible, count);
     for (size_t i = 0; i < count && browser->types_in_flight < TYPES_AT_ONCE; i++) {
-        if (visible[i]->kind != NODE_FILE || row_type(delivery, visible[i]))
+        if (visible[i]->kind != NODE_FILE || watch_type_of(delivery, visible[i]))
             continue;
-        struct typing *typing = chore_new(sizeof *typing, delivery, find_type, type_found);
-        typing->node = visible[i];
-        *map_put(&delivery->types, &typing->node, sizeof(struct node *)) = "";
+        struct type_job *job = job_new(sizeof *job, delivery, find_type, type_found);
+        job->node = visible[i];
+        *map_put(&delivery->types, &job->node, sizeof(struct node *)) = "";
         browser->types_in_flight++;
-        chore_start(browser, typing);
+        job_start(browser, job);
     }
-    if (browser->restat_busy || !(browser->restat_wanted || browser->touched.count))
+    if (browser->restat_busy || !(browser->restat_wanted || browser->changed_files.count))
         return;
-    struct restat *job = chore_new(sizeof *job, delivery, restat, restated);
-    job->nodes = browser->touched;
-    browser->touched = (struct nodes){ 0 };
+    struct restat_job *job = job_new(sizeof *job, delivery, restat, restated);
+    job->nodes = browser->changed_files;
+    browser->changed_files = (struct nodes){ 0 };
     for (size_t i = 0; i < count; i++)
         PUSH(job->nodes, visible[i]);
     browser->restat_busy = true;
     browser->restat_wanted = false;
-    chore_start(browser, job);
+    job_start(browser, job);
 }
 
-struct watching {
-    struct chore chore;
+struct watch_job {
+    struct job base;
     char *path;
     int watch;
     const struct node *folder;
 };
 
-static void add_watch(void *chore)
+static void add_watch(void *data)
 {
-    struct watching *job = chore;
-    job->watch = os_watch_add(job->chore.browser->watch_fd, job->path);
+    struct watch_job *job = data;
+    job->watch = os_watch_add(job->base.browser->watch_fd, job->path);
 }
 
-static void watch_added(struct browser *browser, void *chore)
+static void watch_added(struct browser *browser, void *data)
 {
-    struct watching *job = chore;
+    struct watch_job *job = data;
     bool current = job->folder == browser->view.folder;
     if (job->watch != browser->watch)
         os_watch_remove(browser->watch_fd, current ? browser->watch : job->watch);
@@ -136,20 +136,21 @@ static void watch_added(struct browser *browser, void *chore)
 
 void watch_folder(struct browser *browser)
 {
-    struct watching *job = chore_new(sizeof *job, browser->view.delivery, add_watch, watch_added);
-    job->path = full_path(browser->view.delivery, browser->view.folder);
+    struct watch_job *job = job_new(sizeof *job, browser->view.delivery, add_watch, watch_added);
+    job->path = delivery_full_path(browser->view.delivery, browser->view.folder);
     job->folder = browser->view.folder;
-    chore_start(browser, job);
+    job_start(browser, job);
 }
 
 static void note_change(void *context, const char *name)
 {
     struct browser *browser = context;
-    struct nodes *touched = &browser->touched;
+    struct nodes *changed_files = &browser->changed_files;
     struct node *node =
         node_is_scanned(browser->view.folder) ? node_child(browser->view.folder, span_of(name)) : NULL;
-    if (node && (!touched->count || touched->items[touched->count - 1] != node) && touched->count < 100000)
-        PUSH(*touched, node);
+    if (node && (!changed_files->count || changed_files->items[changed_files->count - 1] != node) &&
+        changed_files->count < 100000)
+        PUSH(*changed_files, node);
 }
 
 void watch_read_events(struct browser *browser)

@@ -8,7 +8,7 @@
 #define REPORT_VERSION 1
 
 /* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
- * was made. Every report and the screen take their words from it. A zeroed one is empty. */
+ * was made. Every report and the screen describe a result from it. A zeroed one is empty. */
 struct summary {
     struct totals totals;
     struct scope scope;
@@ -108,7 +108,7 @@ bool saved_report_load(const char *path, struct saved_report *saved, struct erro
 bool saved_report_read(struct stream *stream, const char *name, struct saved_report *saved,
                        struct error *err);
 void saved_report_free(struct saved_report *saved);
-bool path_is_saved_report(const char *path);
+bool saved_report_is_at(const char *path);
 
 /* Manifests. */
 
@@ -118,7 +118,7 @@ struct manifest_row {
     const struct verdict *saved; /* or this gives the digests */
 };
 
-/* How a list that is being added to spells its lines. */
+/* The line style of an existing list, which added lines must follow. */
 struct list_style {
     const char *line_end; /* NULL for LF */
     bool binary_mark, dot_slash, upper_case;
@@ -139,17 +139,17 @@ struct manifest {
 const struct manifest_format *manifest_format_named(const char *name);
 /* The usual name of such a manifest; empty for a format that writes its files into the folder. */
 struct label manifest_usual_name(const struct manifest *manifest);
-/* Settles the format and the methods. What the user chose comes first, then what the name of the output says,
+/* Decides the format and the methods. What the user chose comes first, then what the name of the output says,
  * then the defaults. `format` and `path` may be NULL. Refuses methods that the format cannot hold. */
 bool manifest_choose(struct manifest *manifest, const char *format, const char *path, struct error *err);
 bool manifest_writes_into_folder(const struct manifest *manifest);
-/* Keeps a manifest out of the tree that it lists, and so its signatures and its own checksum files, which
- * cannot outlast it. `path` is NULL for standard output. */
+/* Keeps a manifest out of the tree that it lists, and also its signatures and its own checksum files, which
+ * are out of date once it is rewritten. `path` is NULL for standard output. */
 void manifest_exclude_own_files(const char *path, struct tree_options *options);
 /* Locked, and the run must be left alone until the manifest is written. Adds the files below a folder. */
-typedef void trouble_fn(void *context, const struct verdict *verdict);
+typedef void left_out_fn(void *context, const struct verdict *verdict);
 void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
-                         const char *prefix, trouble_fn *on_trouble, void *context);
+                         const char *prefix, left_out_fn *on_left_out, void *context);
 /* Waits until no other process is adding to a list. Returns a descriptor that holds the lock until it is
  * closed; or -1, with ENOENT if there is no such list. */
 int manifest_lock(const char *path, struct error *err);
@@ -171,7 +171,7 @@ bool journal_exists(const struct journal *journal);
 /* Reads it, and returns the number of files that it knows. */
 size_t journal_load(struct journal *journal);
 size_t journal_read(struct journal *journal, struct stream *stream);
-/* Fits run_options.recall. Any thread, once loaded. */
+/* A run_options.recall. Any thread, once loaded. */
 bool journal_recall(void *journal, bool in_source, const char *path, struct cached_digests *cached);
 /* Call now and then, without the run's lock. It starts to write once the run is a few seconds old. */
 void journal_update(struct journal *journal, struct run *run);

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #define TICK_SECONDS 0.25
-/* In which a run that gave up on one path shows that it goes on with the others. */
+/* Added to --timeout, so that a run which has just given up on one path has time to make progress on others.
+ */
 #define GRACE_SECONDS 0.75
-/* Of processor time in one tick. Threads that only wake to look for stalls use far less. */
+/* Processor time in one tick that counts as work. Threads that only wake to look for stalls use far less. */
 #define WORKING_SECONDS 0.005
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
@@ -129,15 +130,15 @@ void batch_close(struct batch *batch, bool finished)
     journal_close(batch->journal);
 }
 
-struct summary summary_for(const struct arguments *arguments)
+struct summary batch_open_summary(const struct arguments *arguments)
 {
     struct summary summary;
     summary_open(&summary, &arguments->run, &arguments->policy, time(NULL));
-    summary.fingerprints.options = options_fingerprint(arguments);
+    summary.fingerprints.options = verify_options_fingerprint(arguments);
     return summary;
 }
 
-void print_trouble(void *context, const struct verdict *verdict)
+void batch_print_left_out(void *context, const struct verdict *verdict)
 {
     size_t *errors = context;
     *errors += verdict->status != STATUS_SKIPPED;

@@ -18,7 +18,7 @@ static bool has_terminal(const struct arguments *arguments)
 static int open_browser(struct arguments *arguments, struct tui_start *start)
 {
     struct error err;
-    if (prepare_run(arguments, &err)) {
+    if (batch_prepare_options(arguments, &err)) {
         start->options = arguments->run;
         start->policy = arguments->policy;
         start->ledger = arguments->browsed_ledger;
@@ -32,7 +32,7 @@ static int browse(struct arguments *arguments)
     if (!has_terminal(arguments))
         return verify_command.run(arguments);
     if (arguments->operands.count == 1 && !arguments->expect &&
-        path_is_saved_report(arguments->operands.items[0]))
+        saved_report_is_at(arguments->operands.items[0]))
         return open_browser(arguments,
                             &(struct tui_start){ .root = arguments->operands.items[0], .saved = true });
     struct targets targets;
@@ -41,7 +41,7 @@ static int browse(struct arguments *arguments)
     if (!targets_find(arguments, &targets, &err)) {
         code = complain("%s", err.text);
     } else if (targets.count > 1 || targets.items[0].request.detached.count) {
-        code = judge_targets(arguments, &targets);
+        code = verify_targets(arguments, &targets);
     } else {
         struct tui_start start = { .root = targets.items[0].root, .request = targets.items[0].request };
         /* With no path, only the folder on screen is read: it may be a home folder. */

@@ -64,7 +64,7 @@ void options_print(const struct command *command);
 /* verify_options.c */
 extern const struct option_row verify_options[];
 /* Equal for runs whose options give the same verdicts. */
-uint64_t options_fingerprint(const struct arguments *arguments);
+uint64_t verify_options_fingerprint(const struct arguments *arguments);
 
 /* main.c. One line on standard error, made safe for a terminal. `complain` returns EXIT_TROUBLE. */
 void notify(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -79,11 +79,11 @@ struct batch {
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err);
 void batch_wait(struct batch *batch, const struct arguments *arguments);
-/* `finished` says that the results are safely out, so the journal is not needed any more. */
+/* `finished` says that the results have been written, so the journal is not needed any more. */
 void batch_close(struct batch *batch, bool finished);
-struct summary summary_for(const struct arguments *arguments);
-/* A trouble_fn that prints. Its context is a size_t that counts the errors. */
-void print_trouble(void *context, const struct verdict *verdict);
+struct summary batch_open_summary(const struct arguments *arguments);
+/* A left_out_fn that prints. Its context is a size_t that counts the errors. */
+void batch_print_left_out(void *context, const struct verdict *verdict);
 
 /* targets.c: what the operands of verify ask for, with those that share a folder joined. */
 struct target {
@@ -101,11 +101,12 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
 void targets_free(struct targets *targets);
 
 /* verify.c */
-int judge_targets(struct arguments *arguments, const struct targets *targets);
-bool choose_report(const struct arguments *arguments, struct report_options *options, struct error *err);
+int verify_targets(struct arguments *arguments, const struct targets *targets);
+bool output_choose_report(const struct arguments *arguments, struct report_options *options,
+                          struct error *err);
 /* On standard error, under --quiet or if the report has no place for them. */
-void print_notices(const struct arguments *arguments, const struct summary *summary);
+void output_print_notices(const struct arguments *arguments, const struct summary *summary);
 /* Opens --keyring, and draws a seed if a sample has none. */
-bool prepare_run(struct arguments *arguments, struct error *err);
+bool batch_prepare_options(struct arguments *arguments, struct error *err);
 
 #endif

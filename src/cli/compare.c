@@ -33,7 +33,7 @@ static int compare(struct arguments *arguments)
         xstrdup(folders ? copy : "/"),
         { .folder = folders ? "" : NULL, .recursive = true, .detached = { &copy, !folders, 1 } }
     };
-    int code = judge_targets(arguments, &(struct targets){ .items = &target, .count = 1 });
+    int code = verify_targets(arguments, &(struct targets){ .items = &target, .count = 1 });
     free(target.root);
     return code;
 }

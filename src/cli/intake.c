@@ -120,7 +120,7 @@ static int run_intake(struct arguments *arguments)
     struct intake_options *intake = &given->intake;
     struct intake_summary summary;
     struct error err;
-    if (!check_usage(given, &err) || !prepare_run(arguments, &err))
+    if (!check_usage(given, &err) || !batch_prepare_options(arguments, &err))
         return complain("%s", err.text);
     intake->source = arguments->operands.items[0];
     intake->sidecars = arguments->run;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct job {
+struct manifest_job {
     struct arguments *arguments;
     struct manifest manifest;
     struct summary summary;
@@ -21,7 +21,7 @@ static bool is_folder(const char *operand)
     return strcmp(operand, "-") != 0 && path_is_folder(operand);
 }
 
-static bool prepare(struct job *job, struct error *err)
+static bool prepare(struct manifest_job *job, struct error *err)
 {
     struct arguments *arguments = job->arguments;
     if (!arguments->operands.count)
@@ -53,8 +53,8 @@ static bool prepare(struct job *job, struct error *err)
     return output_check_named(arguments->output, arguments->force || arguments->update, err);
 }
 
-static bool read_files(struct job *job, const char *root, const struct request *request, const char *prefix,
-                       struct error *err)
+static bool read_files(struct manifest_job *job, const char *root, const struct request *request,
+                       const char *prefix, struct error *err)
 {
     struct arguments *arguments = job->arguments;
     arguments->run.always = job->manifest.methods;
@@ -68,13 +68,13 @@ static bool read_files(struct job *job, const char *root, const struct request *
     batch_wait(batch, arguments);
     run_lock(batch->run);
     summary_add(&job->summary, batch->run, NULL, prefix);
-    manifest_add_folder(&job->manifest, batch->run, run_tree(batch->run)->root, prefix, print_trouble,
+    manifest_add_folder(&job->manifest, batch->run, run_tree(batch->run)->root, prefix, batch_print_left_out,
                         &job->errors);
     run_unlock(batch->run);
     return true;
 }
 
-static bool read_operands(struct job *job, struct error *err)
+static bool read_operands(struct manifest_job *job, struct error *err)
 {
     const struct strings *operands = &job->arguments->operands;
     struct request files = { 0 };
@@ -93,7 +93,7 @@ static bool read_operands(struct job *job, struct error *err)
     return ok;
 }
 
-static void tell_of_gone_files(const struct job *job)
+static void warn_of_gone_files(const struct manifest_job *job)
 {
     struct buffer names = { 0 };
     path_tally_describe(&job->gone, 10, &names);
@@ -104,14 +104,14 @@ static void tell_of_gone_files(const struct job *job)
     buffer_free(&names);
 }
 
-static int save(struct job *job)
+static int save(struct manifest_job *job)
 {
     const struct arguments *arguments = job->arguments;
     const char *path = !job->into_folder ? arguments->output
                        : job->one_folder ? arguments->operands.items[0]
                                          : "";
     bool sharded = arguments->run.selection.shard_count, adding = job->lock_fd >= 0;
-    tell_of_gone_files(job);
+    warn_of_gone_files(job);
     /* That run's unfinished output may have come and gone among the files. */
     job->lost_race = arguments->update && !adding && path_exists(path);
     if (job->lost_race)
@@ -123,7 +123,7 @@ static int save(struct job *job)
         notify("there are no %sfiles to list", adding ? "new " : "");
         return adding ? EXIT_GOOD : EXIT_UNPROVEN;
     }
-    job->summary.fingerprints.options = options_fingerprint(arguments);
+    job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     job->summary.totals.files[STATUS_UNLISTED] = (int64_t)job->manifest.rows.count;
     job->manifest.shard = sharded ? &job->summary : NULL;
     struct error err;
@@ -138,7 +138,9 @@ static int save(struct job *job)
 
 static int manifest(struct arguments *arguments)
 {
-    struct job job = { .arguments = arguments, .summary = summary_for(arguments), .lock_fd = -1 };
+    struct manifest_job job = { .arguments = arguments,
+                                .summary = batch_open_summary(arguments),
+                                .lock_fd = -1 };
     job.summary.of_manifest = true;
     struct error err;
     int code = prepare(&job, &err) && read_operands(&job, &err) ? save(&job) : complain("%s", err.text);

@@ -25,7 +25,7 @@ static bool check_shards(const struct merger *merger, struct error *err)
     const char *const *names = merger->arguments->operands.items;
     const struct summary *first = &merger->shards.items[0].summary;
     uint32_t count = MAX(first->shard_count, 1); /* a report of a whole run is its own only shard */
-    const char **holders = xcalloc(MIN(count, 1000000) + 1, sizeof *holders);
+    const char **report_of_shard = xcalloc(MIN(count, 1000000) + 1, sizeof *report_of_shard);
     bool ok = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary", names[0]);
     for (size_t i = 0; ok && i < merger->shards.count; i++) {
         const struct summary *shard = &merger->shards.items[i].summary;
@@ -33,9 +33,9 @@ static bool check_shards(const struct merger *merger, struct error *err)
         if (shard->shard_count != first->shard_count || shard->of_manifest != first->of_manifest ||
             shard->compared != first->compared || !index || index > count)
             ok = FAIL(err, 0, "%s and %s are not shards of one run", names[0], names[i]);
-        else if (holders[index])
-            ok = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count, holders[index],
-                      names[i]);
+        else if (report_of_shard[index])
+            ok = FAIL(err, 0, "shard %u of %u is repeated, in %s and %s", index, count,
+                      report_of_shard[index], names[i]);
         else if (difference_between(first, shard))
             ok = FAIL(err, 0, "%s and %s were made %s; run the shards again", names[0], names[i],
                       difference_between(first, shard));
@@ -43,11 +43,11 @@ static bool check_shards(const struct merger *merger, struct error *err)
             ok = FAIL(err, 0, "%s is incomplete, because files could not be read; run that shard again",
                       names[i]);
         else
-            holders[index] = names[i];
+            report_of_shard[index] = names[i];
     }
     for (uint32_t index = 1; ok && index <= count; index++)
-        ok = holders[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
-    free(holders);
+        ok = report_of_shard[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
+    free(report_of_shard);
     return ok;
 }
 
@@ -80,10 +80,10 @@ static int write_report(struct merger *merger)
     struct report_options options;
     struct output output;
     struct error err;
-    if (!choose_report(merger->arguments, &options, &err) ||
+    if (!output_choose_report(merger->arguments, &options, &err) ||
         !output_open_named(&output, merger->arguments->output, merger->arguments->force, &err))
         return complain("%s", err.text);
-    print_notices(merger->arguments, &merger->summary);
+    output_print_notices(merger->arguments, &merger->summary);
     struct report *report = report_open(output.file, &options);
     EACH (i, merger->verdicts)
         report_add(report, merger->verdicts.items[i]);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct job {
+struct verification {
     struct arguments *arguments;
     struct report_options report_options;
     struct output output;
@@ -12,10 +12,11 @@ struct job {
     struct summary summary;
     struct manifest manifest;
     struct saved_report earlier; /* for --recheck */
-    bool troubled, has_several_targets;
+    bool manifest_failed, has_several_targets;
 };
 
-bool choose_report(const struct arguments *arguments, struct report_options *options, struct error *err)
+bool output_choose_report(const struct arguments *arguments, struct report_options *options,
+                          struct error *err)
 {
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     *options = (struct report_options){
@@ -32,7 +33,7 @@ bool choose_report(const struct arguments *arguments, struct report_options *opt
                 arguments->format);
 }
 
-void print_notices(const struct arguments *arguments, const struct summary *summary)
+void output_print_notices(const struct arguments *arguments, const struct summary *summary)
 {
     bool has_no_room = arguments->format && span_starts_nocase(span_of(arguments->format), "paths");
     struct buffer text = { 0 };
@@ -42,7 +43,7 @@ void print_notices(const struct arguments *arguments, const struct summary *summ
     buffer_free(&text);
 }
 
-bool prepare_run(struct arguments *arguments, struct error *err)
+bool batch_prepare_options(struct arguments *arguments, struct error *err)
 {
     struct selection *selection = &arguments->run.selection;
     if (selection_is_sample(selection) && selection->shard_count)
@@ -52,7 +53,7 @@ bool prepare_run(struct arguments *arguments, struct error *err)
     return !arguments->keyring || (arguments->run.keyring = keyring_open(arguments->keyring, err));
 }
 
-static bool prepare_manifest(struct job *job, const struct targets *targets, struct error *err)
+static bool prepare_manifest(struct verification *job, const struct targets *targets, struct error *err)
 {
     struct arguments *arguments = job->arguments;
     const struct selection *selection = &arguments->run.selection;
@@ -105,7 +106,7 @@ static bool is_same_place(const char *earlier, const char *now)
 }
 
 /* What passed elsewhere says nothing about the files here. */
-static bool load_earlier(struct job *job, struct error *err)
+static bool load_earlier(struct verification *job, struct error *err)
 {
     const char *path = job->arguments->policy.recheck;
     const struct summary *earlier = &job->earlier.summary, *now = &job->summary;
@@ -122,14 +123,15 @@ static bool load_earlier(struct job *job, struct error *err)
                 earlier->source, now->source);
 }
 
-static bool prepare(struct job *job, const struct targets *targets, struct error *err)
+static bool prepare(struct verification *job, const struct targets *targets, struct error *err)
 {
     struct arguments *arguments = job->arguments;
-    if (!choose_report(arguments, &job->report_options, err) || !prepare_run(arguments, err) ||
-        !prepare_manifest(job, targets, err) || !output_check_named(arguments->output, arguments->force, err))
+    if (!output_choose_report(arguments, &job->report_options, err) ||
+        !batch_prepare_options(arguments, err) || !prepare_manifest(job, targets, err) ||
+        !output_check_named(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
-    job->summary = summary_for(arguments);
+    job->summary = batch_open_summary(arguments);
     describe_place(&job->summary, targets, arguments->run.source);
     if (arguments->policy.recheck && !load_earlier(job, err))
         return false;
@@ -154,7 +156,7 @@ static void find_passed(const struct saved_report *earlier, const char *prefix, 
 
 /* Locked. One good operand must not hide another in which nothing was verified, such as a mount that is down.
  */
-static void note_if_unverified(struct job *job, const struct target *target, struct run *run)
+static void note_if_unverified(struct verification *job, const struct target *target, struct run *run)
 {
     const int64_t *files = node_totals(run_tree(run)->root)->files;
     const struct request *request = &target->request;
@@ -166,23 +168,23 @@ static void note_if_unverified(struct job *job, const struct target *target, str
                        request->folder ? target->root : request->lists.items[request->lists.count - 1]);
 }
 
-/* A list made from files that failed would vouch for the damage. */
-static void write_manifest(struct job *job, struct run *run)
+/* A list made from files that failed would record the damaged content as correct. */
+static void write_manifest(struct verification *job, struct run *run)
 {
     const struct arguments *arguments = job->arguments;
     const int64_t *files = job->summary.totals.files;
     size_t errors = (size_t)(files[STATUS_MISMATCH] + files[STATUS_MISSING] + files[STATUS_ERROR]);
     struct error err;
     if (!errors)
-        manifest_add_folder(&job->manifest, run, run_tree(run)->root, "", print_trouble, &errors);
+        manifest_add_folder(&job->manifest, run, run_tree(run)->root, "", batch_print_left_out, &errors);
     if (errors)
         notify("%s was not written, because not every file is good", arguments->write_manifest);
     else if (!manifest_save(&job->manifest, arguments->write_manifest, arguments->force, &err))
         errors = (size_t)complain("%s", err.text);
-    job->troubled |= errors > 0;
+    job->manifest_failed |= errors > 0;
 }
 
-static bool open_report(struct job *job, struct error *err)
+static bool open_report(struct verification *job, struct error *err)
 {
     if (job->report)
         return true;
@@ -194,7 +196,7 @@ static bool open_report(struct job *job, struct error *err)
     return true;
 }
 
-static bool close_report(struct job *job, struct error *err)
+static bool close_report(struct verification *job, struct error *err)
 {
     bool whole = report_finish(job->report, &job->summary, err);
     job->report = NULL;
@@ -203,8 +205,8 @@ static bool close_report(struct job *job, struct error *err)
     return whole && output_commit(&job->output, err);
 }
 
-static bool judge_target(struct job *job, const struct target *target, const char *prefix, bool last,
-                         struct error *err)
+static bool verify_target(struct verification *job, const struct target *target, const char *prefix,
+                          bool last, struct error *err)
 {
     struct arguments *arguments = job->arguments;
     struct map passed = { 0 };
@@ -235,15 +237,15 @@ static bool judge_target(struct job *job, const struct target *target, const cha
     return ok;
 }
 
-int judge_targets(struct arguments *arguments, const struct targets *targets)
+int verify_targets(struct arguments *arguments, const struct targets *targets)
 {
-    struct job job = { .arguments = arguments, .has_several_targets = targets->count > 1 };
+    struct verification job = { .arguments = arguments, .has_several_targets = targets->count > 1 };
     struct error err;
     bool ok = prepare(&job, targets, &err);
     for (size_t i = 0; ok && i < targets->count; i++) {
         const char *root = targets->items[i].root;
-        ok = judge_target(&job, &targets->items[i], targets->count > 1 && strcmp(root, ".") != 0 ? root : "",
-                          i + 1 == targets->count, &err);
+        ok = verify_target(&job, &targets->items[i], targets->count > 1 && strcmp(root, ".") != 0 ? root : "",
+                           i + 1 == targets->count, &err);
     }
     if (job.report) {
         job.summary.totals.files[STATUS_ERROR]++;
@@ -253,18 +255,18 @@ int judge_targets(struct arguments *arguments, const struct targets *targets)
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
     enum exit_code code = summary_exit_code(&job.summary);
-    print_notices(arguments, &job.summary);
+    output_print_notices(arguments, &job.summary);
     summary_free(&job.summary);
     if (!ok)
         notify("%s", err.text);
-    return (int)(!ok || job.troubled ? exit_code_worse(code, EXIT_TROUBLE) : code);
+    return (int)(!ok || job.manifest_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
 }
 
 static int verify(struct arguments *arguments)
 {
     struct targets targets;
     struct error err;
-    int code = targets_find(arguments, &targets, &err) ? judge_targets(arguments, &targets)
+    int code = targets_find(arguments, &targets, &err) ? verify_targets(arguments, &targets)
                                                        : complain("%s", err.text);
     targets_free(&targets);
     return code;

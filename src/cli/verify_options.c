@@ -105,7 +105,7 @@ const struct option_row verify_options[] = {
     { 0 },
 };
 
-uint64_t options_fingerprint(const struct arguments *arguments)
+uint64_t verify_options_fingerprint(const struct arguments *arguments)
 {
     const struct run_options *run = &arguments->run;
     struct buffer text = { 0 };

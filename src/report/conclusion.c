@@ -101,7 +101,7 @@ static void add_omissions(const struct summary *summary, bool with_skipped, stru
     buffer_free(&list);
 }
 
-/* For a result with no problem that is still not good. Returns whether it has spoken of the skipped files. */
+/* For a result with no problem that is still not good. Returns whether it mentioned the skipped files. */
 static bool add_what_was_found(const struct summary *summary, struct buffer *out)
 {
     const int64_t *files = summary->totals.files, matched = files[STATUS_MATCH];

@@ -9,7 +9,7 @@
 #define TABLE_ROW_LIMIT 1000
 #define BLOCK_LINES 5000
 #define CHECKS_PER_ROW 4
-#define UNFOLDED_SOURCES 10
+#define UNFOLDED_SIDECARS 10
 #define UNFOLDED_PATHS 10
 
 struct spool {
@@ -61,7 +61,7 @@ static void add_text(struct page *page, struct buffer *out, const char *text)
     }
 }
 
-/* Markup and text by turns; a NULL text is left out together with the markup before it. */
+/* The pairs are markup, then text to escape; a NULL text is left out together with the markup before it. */
 static void add_pairs(struct page *page, struct buffer *out, const char *const *pairs, size_t count)
 {
     for (size_t i = 0; i + 1 < count; i += 2) {
@@ -226,11 +226,11 @@ static void add_facts(struct report *report, const struct summary *summary)
     add_path_fact(report, "Not verified", &summary->scope.unverified);
     EACH (i, summary->options)
         ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Options<td>", summary->options.items[i]);
-    ADD_PAIRS(
-        page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Started<td>", or_unknown(summary->started),
-        "<tr><th>Finished<td>", or_unknown(summary->finished), "<tr><th>Host<td>", or_unknown(summary->host),
-        "<tr><th>Read<td>", label_size(summary->bytes_read).text,
-        "; files read by an earlier run: ", report->recalled ? label_count(report->recalled).text : NULL);
+    ADD_PAIRS(page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Started<td>",
+              or_unknown(summary->started), "<tr><th>Finished<td>", or_unknown(summary->finished),
+              "<tr><th>Host<td>", or_unknown(summary->host), "<tr><th>Read<td>",
+              label_size(summary->bytes_read).text, "; files read by an earlier run: ",
+              report->read_earlier_count ? label_count(report->read_earlier_count).text : NULL);
     buffer_text(out, "<tr><th>Page by<td>sumsight " PACKAGE_VERSION "</table>\n");
     buffer_free(&sample);
 }
@@ -255,27 +255,27 @@ static void add_notices(struct report *report, const struct notices *notices)
     buffer_free(&text);
 }
 
-static void add_sources(struct report *report, const struct summary *summary)
+static void add_sidecars(struct report *report, const struct summary *summary)
 {
     struct buffer *out = &report->line;
-    size_t count = report->sources.count;
-    bool folded = count > UNFOLDED_SOURCES;
+    size_t count = report->sidecars.count;
+    bool folded = count > UNFOLDED_SIDECARS;
     if (!count || summary->compared)
         return;
     buffer_format(out, "<h2>Checksum files (%s)</h2>\n", label_count((int64_t)count).text);
-    EACH (i, report->sources) {
-        const struct source_seen *source = report->sources.items[i];
+    EACH (i, report->sidecars) {
+        const struct sidecar_use *sidecar = report->sidecars.items[i];
         if (folded && i % BLOCK_LINES == 0) {
             buffer_text(out, i ? "</pre></details>\n" : "");
-            ADD_PAIRS(report->state, out, "<details><summary>Show them, from ", source->path);
+            ADD_PAIRS(report->state, out, "<details><summary>Show them, from ", sidecar->path);
             buffer_text(out, "</summary><pre>\n");
             report_flush(report);
         }
-        ADD_PAIRS(report->state, out, folded || i ? "" : "<pre>", source->path, " &middot; ",
-                  source->algorithm,
-                  " &middot; entries in this report: ", label_count(source->check_count).text,
-                  " &middot; good signature by ", source->signer, " &middot; ",
-                  source->is_signed && !source->signer ? "signature present, not checked" : NULL);
+        ADD_PAIRS(report->state, out, folded || i ? "" : "<pre>", sidecar->path, " &middot; ",
+                  sidecar->algorithm,
+                  " &middot; entries in this report: ", label_count(sidecar->check_count).text,
+                  " &middot; good signature by ", sidecar->signer, " &middot; ",
+                  sidecar->is_signed && !sidecar->signer ? "signature present, not checked" : NULL);
         buffer_char(out, '\n');
     }
     buffer_text(out, folded ? "</pre></details>\n" : "</pre>\n");
@@ -305,7 +305,7 @@ static void html_finish(struct report *report, const struct summary *summary)
     add_spool(report, &page->unlisted,
               summary->compared ? "Files that are not in the source" : "Files with no checksum");
     add_spool(report, &page->skipped, "Files that were not read");
-    add_sources(report, summary);
+    add_sidecars(report, summary);
     add_spool(report, &page->matching, "Files that match");
     buffer_text(out, "</html>\n");
     buffer_free(&page->table);

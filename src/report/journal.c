@@ -75,7 +75,7 @@ bool journal_exists(const struct journal *journal)
     return journal->path && path_exists(journal->path);
 }
 
-static uint64_t check_of(struct span text)
+static uint64_t checksum_of(struct span text)
 {
     return XXH3_64bits(text.at, text.length) >> 1;
 }
@@ -83,7 +83,7 @@ static uint64_t check_of(struct span text)
 static void load_line(struct journal *journal, struct span line, struct buffer *key)
 {
     int64_t check = 0;
-    if (!span_number(span_split(&line, ' '), &check) || (uint64_t)check != check_of(line))
+    if (!span_number(span_split(&line, ' '), &check) || (uint64_t)check != checksum_of(line))
         return;
     struct span side = span_split(&line, ' '), rest = line;
     span_split(&rest, ' ');
@@ -163,13 +163,13 @@ static void add_line(void *context, struct node *node)
         buffer_format(&line, " %s:%" PRIu64 ":", method_name(digest->method).text, digest->method.part_bytes);
         text_base64(&line, digest->bytes, digest->method.length);
     }
-    buffer_format(&journal->pending, "%" PRIu64 " %s\n", check_of((struct span){ line.data, line.length }),
+    buffer_format(&journal->pending, "%" PRIu64 " %s\n", checksum_of((struct span){ line.data, line.length }),
                   line.data);
     buffer_free(&path);
     buffer_free(&line);
 }
 
-static void give_up(struct journal *journal)
+static void stop_writing(struct journal *journal)
 {
     if (journal->fd >= 0)
         close(journal->fd);
@@ -191,7 +191,7 @@ static void start_writing(struct journal *journal)
     /* It may be another run's at this moment, or a later release's. */
     if (got < 0 || (got == sizeof first && memcmp(first, FIRST_LINE "\n", sizeof first) != 0) ||
         (got < (ssize_t)sizeof first && ftruncate(journal->fd, 0)))
-        give_up(journal);
+        stop_writing(journal);
     buffer_text(&journal->pending, got == sizeof first ? "\n" : FIRST_LINE "\n");
 }
 
@@ -200,7 +200,7 @@ static void write_pending(struct journal *journal)
     if (journal->fd >= 0 && journal->pending.length &&
         write(journal->fd, journal->pending.data, journal->pending.length) !=
             (ssize_t)journal->pending.length)
-        give_up(journal);
+        stop_writing(journal);
     buffer_cut(&journal->pending, 0);
 }
 
@@ -236,14 +236,14 @@ void journal_remove(struct journal *journal)
         journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);
     if (journal->path && journal->fd >= 0 && !flock(journal->fd, LOCK_EX | LOCK_NB))
         unlink(journal->path);
-    give_up(journal);
+    stop_writing(journal);
 }
 
 void journal_close(struct journal *journal)
 {
     if (!journal)
         return;
-    give_up(journal);
+    stop_writing(journal);
     map_free(&journal->lines);
     buffer_free(&journal->pending);
     free(journal->cached.digests.items);

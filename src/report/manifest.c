@@ -6,55 +6,55 @@
 #include <string.h>
 #include <unistd.h>
 
-struct gathering {
+struct row_collector {
     struct manifest *manifest;
     const struct run *run;
     const char *prefix;
-    trouble_fn *on_trouble;
+    left_out_fn *on_left_out;
     void *context;
     struct verdict verdict;
 };
 
-static void gather(void *context, struct node *node)
+static void add_row(void *context, struct node *node)
 {
-    struct gathering *job = context;
-    struct manifest *manifest = job->manifest;
+    struct row_collector *collector = context;
+    struct manifest *manifest = collector->manifest;
     bool complete = node->kind == NODE_FILE;
     for (size_t i = 0; i < manifest->methods.count && complete; i++)
         complete = node_digest(node, manifest->methods.items[i], &(struct digest){ 0 });
     bool detached = node->extra && node->extra->detached;
     if (complete && node->status != STATUS_SKIPPED) {
         struct manifest_row row = { .node = node };
-        if (*job->prefix || detached) {
-            run_verdict(job->run, node, job->prefix, &job->verdict);
-            row.path = arena_text(&manifest->text, job->verdict.path);
+        if (*collector->prefix || detached) {
+            run_verdict(collector->run, node, collector->prefix, &collector->verdict);
+            row.path = arena_text(&manifest->text, collector->verdict.path);
             manifest->unsorted = true;
         }
         PUSH(manifest->rows, row);
     } else if (node->status != STATUS_SKIPPED && node->status != STATUS_IGNORED &&
                node->kind != NODE_ABSENT &&
                (node->kind != NODE_FOLDER || node_problem(node) || node->status == STATUS_ERROR)) {
-        run_verdict(job->run, node, job->prefix, &job->verdict);
+        run_verdict(collector->run, node, collector->prefix, &collector->verdict);
         /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
-        job->verdict.status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
-        job->verdict.reason = job->verdict.reason ? job->verdict.reason : "it was not read";
-        job->on_trouble(job->context, &job->verdict);
+        collector->verdict.status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
+        collector->verdict.reason = collector->verdict.reason ? collector->verdict.reason : "it was not read";
+        collector->on_left_out(collector->context, &collector->verdict);
     }
     if (complete && node_has_deep_error(node)) {
-        run_verdict(job->run, node, job->prefix, &job->verdict);
-        job->on_trouble(job->context, &job->verdict);
+        run_verdict(collector->run, node, collector->prefix, &collector->verdict);
+        collector->on_left_out(collector->context, &collector->verdict);
     }
 }
 
 void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
-                         const char *prefix, trouble_fn *on_trouble, void *context)
+                         const char *prefix, left_out_fn *on_left_out, void *context)
 {
-    struct gathering job = { manifest, run, prefix, on_trouble, context, { 0 } };
-    run_visit(folder, gather, &job);
-    verdict_free(&job.verdict);
+    struct row_collector collector = { manifest, run, prefix, on_left_out, context, { 0 } };
+    run_visit(folder, add_row, &collector);
+    verdict_free(&collector.verdict);
 }
 
-void manifest_spell(const struct manifest *manifest, size_t index, struct listed_file *file)
+void manifest_row_text(const struct manifest *manifest, size_t index, struct manifest_line *file)
 {
     const struct manifest_row *row = &manifest->rows.items[index];
     buffer_cut(&file->path_text, 0);
@@ -76,7 +76,7 @@ void manifest_spell(const struct manifest *manifest, size_t index, struct listed
     }
 }
 
-void listed_file_free(struct listed_file *file)
+void manifest_line_free(struct manifest_line *file)
 {
     for (size_t i = 0; i < COUNT(file->digests); i++)
         buffer_free(&file->digests[i]);
@@ -111,28 +111,28 @@ static void sort_rows(struct manifest *manifest)
 static bool check_names(const struct manifest *manifest, struct error *err)
 {
     const struct manifest_format *format = manifest->format;
-    struct listed_file file = { 0 };
+    struct manifest_line file = { 0 };
     bool fit = true;
     for (size_t i = 0; format->forbidden && fit && i < manifest->rows.count; i++) {
-        manifest_spell(manifest, i, &file);
+        manifest_row_text(manifest, i, &file);
         if (strpbrk(file.path, format->forbidden) || char_is_blank(file.path[strlen(file.path) - 1]))
             fit = FAIL(err, 0, "the %s format cannot hold the name %s; use gnu, bsd, csv or jsonl",
                        format->name, file.path);
     }
-    listed_file_free(&file);
+    manifest_line_free(&file);
     return fit;
 }
 
 static void write_rows(const struct manifest *manifest, FILE *to)
 {
     struct buffer text = { 0 };
-    struct listed_file file = { 0 };
+    struct manifest_line file = { 0 };
     if (manifest->earlier.length)
         fwrite(manifest->earlier.data, 1, manifest->earlier.length, to);
     else if (manifest->format->header)
         manifest->format->header(&text, &manifest->methods);
     EACH (i, manifest->rows) {
-        manifest_spell(manifest, i, &file);
+        manifest_row_text(manifest, i, &file);
         manifest->format->row(&text, &file);
         if (text.length > 64 * KIB) {
             fwrite(text.data, 1, text.length, to);
@@ -143,7 +143,7 @@ static void write_rows(const struct manifest *manifest, FILE *to)
         jsonl_add_summary(&text, manifest->shard);
     fwrite(buffer_string(&text), 1, text.length, to);
     buffer_free(&text);
-    listed_file_free(&file);
+    manifest_line_free(&file);
 }
 
 bool manifest_save(struct manifest *manifest, const char *path, bool replace, struct error *err)
@@ -169,7 +169,7 @@ void manifest_free(struct manifest *manifest)
     buffer_free(&manifest->earlier);
 }
 
-bool save_text(const char *path, const struct buffer *text, bool replace, struct error *err)
+bool manifest_save_text(const char *path, const struct buffer *text, bool replace, struct error *err)
 {
     struct output out;
     if (!output_open(&out, path, replace, err))
@@ -179,7 +179,7 @@ bool save_text(const char *path, const struct buffer *text, bool replace, struct
     return output_commit(&out, err);
 }
 
-bool load_text(const char *path, struct buffer *text, struct error *err)
+bool manifest_load_text(const char *path, struct buffer *text, struct error *err)
 {
     struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (file.fd < 0)

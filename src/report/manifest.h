@@ -4,8 +4,8 @@
 
 #include "writer.h"
 
-/* A row, spelled out. */
-struct listed_file {
+/* A row with its path and digests as text. */
+struct manifest_line {
     const char *path;
     int64_t size;
     const struct methods *methods;
@@ -20,7 +20,7 @@ struct manifest_format {
     bool one_algorithm;
     const char *forbidden; /* characters that a name cannot have in it */
     void (*header)(struct buffer *out, const struct methods *methods);
-    void (*row)(struct buffer *out, const struct listed_file *file);
+    void (*row)(struct buffer *out, const struct manifest_line *file);
     /* In place of those two, for a format that writes several files into the folder. */
     bool (*save)(const struct manifest *manifest, const char *folder, bool replace, struct error *err);
 };
@@ -31,10 +31,11 @@ extern const struct manifest_format gnu_manifest, bsd_manifest, sfv_manifest, ha
 /* Gives an empty set of methods the format's default, and refuses those that it cannot hold. */
 bool manifest_check_methods(struct manifest *manifest, struct error *err);
 /* Zero `file` before the first call, and free it after the last. */
-void manifest_spell(const struct manifest *manifest, size_t row, struct listed_file *file);
-void listed_file_free(struct listed_file *file);
-void add_gnu_line(struct buffer *out, const char *digest, const char *path, const struct list_style *style);
-bool save_text(const char *path, const struct buffer *text, bool replace, struct error *err);
-bool load_text(const char *path, struct buffer *text, struct error *err);
+void manifest_row_text(const struct manifest *manifest, size_t row, struct manifest_line *file);
+void manifest_line_free(struct manifest_line *file);
+void manifest_add_gnu_line(struct buffer *out, const char *digest, const char *path,
+                           const struct list_style *style);
+bool manifest_save_text(const char *path, const struct buffer *text, bool replace, struct error *err);
+bool manifest_load_text(const char *path, struct buffer *text, struct error *err);
 
 #endif

@@ -17,9 +17,9 @@ static bool is_sidecar(const char *name)
         free(signed_name);
         return is_of_sidecar;
     }
-    struct sidecar_name says = sidecar_name_of(name);
+    struct sidecar_name has_word = sidecar_name_of(name);
     struct method method;
-    return (says.naming == NAMED_SIDECAR && says.method.algorithm) ||
+    return (has_word.naming == NAMED_SIDECAR && has_word.method.algorithm) ||
            (method_parse(path_extension(span_of(name)), &method) &&
             span_equal(path_extension(span_of(name)), span_of(method_name(method).text)));
 }
@@ -27,7 +27,7 @@ static bool is_sidecar(const char *name)
 static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace, bool write,
                          struct error *err)
 {
-    struct listed_file file = { 0 };
+    struct manifest_line file = { 0 };
     struct buffer text = { 0 };
     bool ok = true;
     for (size_t row = 0; ok && row < manifest->rows.count; row++) {
@@ -35,18 +35,18 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
         /* A linked folder's files get their sidecars under their real names. */
         if (is_sidecar(path_base(node->name)) || node->parent->extra->linked)
             continue;
-        manifest_spell(manifest, row, &file);
+        manifest_row_text(manifest, row, &file);
         for (size_t i = 0; ok && i < manifest->methods.count; i++) {
             char *subject = path_join(folder, file.path),
                  *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
             buffer_cut(&text, 0);
-            add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
-            ok = write ? save_text(path, &text, replace, err) : output_check(path, replace, err);
+            manifest_add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
+            ok = write ? manifest_save_text(path, &text, replace, err) : output_check(path, replace, err);
             free(path);
             free(subject);
         }
     }
-    listed_file_free(&file);
+    manifest_line_free(&file);
     buffer_free(&text);
     return ok;
 }
@@ -79,32 +79,32 @@ static void add_bag_line(struct buffer *out, const char *digest, const char *pat
 
 static bool list_payload(const struct manifest *manifest, struct tag_file *tags, struct error *err)
 {
-    struct listed_file file = { 0 };
+    struct manifest_line file = { 0 };
     int64_t bytes = 0;
     bool ok = true;
     for (size_t row = 0; ok && row < manifest->rows.count; row++) {
-        manifest_spell(manifest, row, &file);
+        manifest_row_text(manifest, row, &file);
         ok = text_is_utf8(span_of(file.path)) ||
              FAIL(err, 0, "a bag cannot hold the name %s, which is not UTF-8", file.path);
         bytes += file.size;
         EACH (i, manifest->methods)
             add_bag_line(&tags[FIRST_MANIFEST + i].text, file.digests[i].data, file.path);
     }
-    listed_file_free(&file);
+    manifest_line_free(&file);
     buffer_format(&tags[INFO].text, "Bagging-Date: %.10s\nPayload-Oxum: %" PRId64 ".%zu\n",
                   label_time(time(NULL)).text, bytes, manifest->rows.count);
     return ok;
 }
 
-/* What people wrote in bag-info.txt outlives the figures in it. A link is not read, since it could copy any
- * file of the user's into the bag. */
+/* Keeps the lines of an existing bag-info.txt, except its date and totals. A link is not read, since it could
+ * copy any file of the user's into the bag. */
 static bool keep_earlier_info(const char *folder, struct buffer *info, struct error *err)
 {
     char *path = path_join(folder, "bag-info.txt");
     struct buffer earlier = { 0 };
     struct stat status;
     bool has_none = lstat(path, &status) ? errno == ENOENT : !S_ISREG(status.st_mode);
-    bool ok = has_none || load_text(path, &earlier, err);
+    bool ok = has_none || manifest_load_text(path, &earlier, err);
     for (struct span rest = { earlier.data, earlier.length }; rest.length;) {
         struct span line = span_split(&rest, '\n');
         if (line.length && !span_starts_nocase(line, "Bagging-Date:") &&
@@ -151,7 +151,8 @@ static bool save_bag(const struct manifest *manifest, const char *folder, bool r
     for (int writing = 0; writing < 2; writing++) {
         for (size_t i = 0; ok && i < count; i++) {
             char *path = path_join(folder, tags[i].name);
-            ok = writing ? save_text(path, &tags[i].text, replace, err) : output_check(path, replace, err);
+            ok = writing ? manifest_save_text(path, &tags[i].text, replace, err)
+                         : output_check(path, replace, err);
             free(path);
         }
     }

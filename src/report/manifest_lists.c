@@ -31,7 +31,8 @@ static void add_escaped(struct buffer *out, const char *path, const struct list_
     }
 }
 
-void add_gnu_line(struct buffer *out, const char *digest, const char *path, const struct list_style *style)
+void manifest_add_gnu_line(struct buffer *out, const char *digest, const char *path,
+                           const struct list_style *style)
 {
     buffer_text(out, needs_escapes(path) ? "\\" : "");
     buffer_text(out, digest);
@@ -40,12 +41,12 @@ void add_gnu_line(struct buffer *out, const char *digest, const char *path, cons
     end_line(out, style);
 }
 
-static void gnu_row(struct buffer *out, const struct listed_file *file)
+static void gnu_row(struct buffer *out, const struct manifest_line *file)
 {
-    add_gnu_line(out, file->digests[0].data, file->path, file->style);
+    manifest_add_gnu_line(out, file->digests[0].data, file->path, file->style);
 }
 
-static void bsd_row(struct buffer *out, const struct listed_file *file)
+static void bsd_row(struct buffer *out, const struct manifest_line *file)
 {
     EACH (i, *file->methods) {
         buffer_format(out, "%s%s (", needs_escapes(file->path) ? "\\" : "",
@@ -56,7 +57,7 @@ static void bsd_row(struct buffer *out, const struct listed_file *file)
     }
 }
 
-static void sfv_row(struct buffer *out, const struct listed_file *file)
+static void sfv_row(struct buffer *out, const struct manifest_line *file)
 {
     /* Readers take other first characters for comments, padding or the start of something else. */
     char first = file->path[0];
@@ -75,7 +76,7 @@ static void add_algorithm_names(struct buffer *out, const struct methods *method
         buffer_format(out, ",%s", method_name(methods->items[i]).text);
 }
 
-static void add_size_and_digests(struct buffer *out, const struct listed_file *file)
+static void add_size_and_digests(struct buffer *out, const struct manifest_line *file)
 {
     buffer_format(out, "%" PRId64, file->size);
     EACH (i, *file->methods) {
@@ -91,7 +92,7 @@ static void hashdeep_header(struct buffer *out, const struct methods *methods)
     buffer_text(out, ",filename\n");
 }
 
-static void hashdeep_row(struct buffer *out, const struct listed_file *file)
+static void hashdeep_row(struct buffer *out, const struct manifest_line *file)
 {
     add_size_and_digests(out, file);
     buffer_format(out, ",%s%s", file->style->dot_slash ? "./" : "", file->path);
@@ -105,7 +106,7 @@ static void csv_header(struct buffer *out, const struct methods *methods)
     buffer_char(out, '\n');
 }
 
-static void csv_row(struct buffer *out, const struct listed_file *file)
+static void csv_row(struct buffer *out, const struct manifest_line *file)
 {
     table_write_path(out, file->path);
     buffer_char(out, ',');
@@ -113,7 +114,7 @@ static void csv_row(struct buffer *out, const struct listed_file *file)
     end_line(out, file->style);
 }
 
-static void jsonl_row(struct buffer *out, const struct listed_file *file)
+static void jsonl_row(struct buffer *out, const struct manifest_line *file)
 {
     buffer_char(out, '{');
     json_add_path(out, "path", file->path);

@@ -76,7 +76,7 @@ static struct nodes listed_files(struct tree *tree, struct parsed *parsed)
     return files;
 }
 
-/* What a run over one listed file shows the list's algorithm to be; ALG_NONE if the file does not match. */
+/* Verifies one listed file, and returns the algorithm by which it matched; ALG_NONE if it did not. */
 static enum algorithm try_file(const char *folder, const char *path, const struct node *file, uint8_t length)
 {
     struct buffer name = { 0 };
@@ -159,8 +159,8 @@ static const struct manifest_format *format_of(struct span text, const struct pa
     return span_is_hex(first) && first.length == 2 * (size_t)methods->items[0].length ? &gnu_manifest : NULL;
 }
 
-static bool adopt(struct manifest *manifest, const char *path, const char *folder, struct parsed *parsed,
-                  struct error *err)
+static bool adopt_format(struct manifest *manifest, const char *path, const char *folder,
+                         struct parsed *parsed, struct error *err)
 {
     struct span text = { manifest->earlier.data, manifest->earlier.length };
     if (parsed->damage_count)
@@ -202,11 +202,11 @@ static void parse_earlier(const struct manifest *manifest, const char *path, str
 
 bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err)
 {
-    if (!load_text(path, &manifest->earlier, err))
+    if (!manifest_load_text(path, &manifest->earlier, err))
         return false;
     struct parsed parsed;
     parse_earlier(manifest, path, &parsed);
-    bool ok = adopt(manifest, path, folder, &parsed, err);
+    bool ok = adopt_format(manifest, path, folder, &parsed, err);
     parsed_free(&parsed);
     return ok;
 }
@@ -215,7 +215,7 @@ void manifest_exclude_listed(const struct manifest *manifest, const char *path, 
                              struct path_tally *gone)
 {
     struct parsed parsed;
-    struct map told = { 0 }; /* a name has a line for each algorithm */
+    struct map reported = { 0 }; /* a name has a line for each algorithm */
     parse_earlier(manifest, path, &parsed);
     sidecar_resolve(&(struct list_location){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
     EACH (i, parsed.entries) {
@@ -223,11 +223,12 @@ void manifest_exclude_listed(const struct manifest *manifest, const char *path, 
         size_t length = strlen(entry->name);
         if (entry->node && !entry->departures && !(entry->claims->flags & CLAIM_UNPACKED)) {
             entry->node->excluded = true;
-        } else if ((entry->node || entry->outcome == LEADS_NOWHERE) && !map_get(&told, entry->name, length)) {
-            *map_put(&told, entry->name, length) = gone;
+        } else if ((entry->node || entry->outcome == LEADS_NOWHERE) &&
+                   !map_get(&reported, entry->name, length)) {
+            *map_put(&reported, entry->name, length) = gone;
             path_tally_add(gone, entry->name);
         }
     }
-    map_free(&told);
+    map_free(&reported);
     parsed_free(&parsed);
 }

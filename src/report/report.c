@@ -37,19 +37,19 @@ void report_flush(struct report *report)
     buffer_cut(&report->line, 0);
 }
 
-static void note_source(struct report *report, const struct check *check)
+static void note_sidecar(struct report *report, const struct check *check)
 {
-    struct arena *arena = &report->sources_by_path.keys;
-    struct source_seen **place =
-        (struct source_seen **)map_put(&report->sources_by_path, check->sidecar, strlen(check->sidecar));
+    struct arena *arena = &report->sidecars_by_path.keys;
+    struct sidecar_use **place =
+        (struct sidecar_use **)map_put(&report->sidecars_by_path, check->sidecar, strlen(check->sidecar));
     if (!*place) {
         *place = arena_alloc(arena, sizeof **place);
-        **place = (struct source_seen){ .path = arena_text(arena, check->sidecar),
+        **place = (struct sidecar_use){ .path = arena_text(arena, check->sidecar),
                                         .signer = check->signer ? arena_text(arena, check->signer) : NULL,
                                         .is_signed = check->is_signed };
-        PUSH(report->sources, *place);
+        PUSH(report->sidecars, *place);
     }
-    struct source_seen *seen = *place;
+    struct sidecar_use *seen = *place;
     if (check->algorithm && !seen->algorithm)
         seen->algorithm = arena_text(arena, check->algorithm);
     else if (check->algorithm && strcmp(seen->algorithm, check->algorithm) != 0)
@@ -61,8 +61,8 @@ void report_add(struct report *report, const struct verdict *verdict)
 {
     EACH (i, verdict->checks)
         if (verdict->checks.items[i].is_signed || report->options.format == &html_format)
-            note_source(report, &verdict->checks.items[i]);
-    report->recalled += verdict->read_at != NULL;
+            note_sidecar(report, &verdict->checks.items[i]);
+    report->read_earlier_count += verdict->read_at != NULL;
     report->options.format->add(report, verdict);
     report->verdict_count++;
     if (report->line.length > 64 * KIB)
@@ -76,7 +76,7 @@ struct folder_report {
     struct verdict verdict;
 };
 
-static bool leaves_no_trace(const struct report *report, const struct node *node)
+static bool is_left_out_of_report(const struct report *report, const struct node *node)
 {
     if (report->options.format != &text_format || !report->options.problems_only ||
         node->status != STATUS_MATCH || node->details)
@@ -90,7 +90,7 @@ static bool leaves_no_trace(const struct report *report, const struct node *node
 static void add_node(void *context, struct node *node)
 {
     struct folder_report *job = context;
-    if (node->status > STATUS_SKIPPED || leaves_no_trace(job->report, node))
+    if (node->status > STATUS_SKIPPED || is_left_out_of_report(job->report, node))
         return;
     run_verdict(job->run, node, job->prefix, &job->verdict);
     report_add(job->report, &job->verdict);
@@ -111,8 +111,8 @@ bool report_finish(struct report *report, const struct summary *summary, struct 
     bool written = !report->failed;
     *err = report->error;
     buffer_free(&report->line);
-    free(report->sources.items);
-    map_free(&report->sources_by_path);
+    free(report->sidecars.items);
+    map_free(&report->sidecars_by_path);
     free(report);
     return written;
 }

@@ -34,7 +34,7 @@ static bool flag_of(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
-static bool says(const json_t *object, const char *key, const char *word)
+static bool has_word(const json_t *object, const char *key, const char *word)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text && !strcmp(text, word);
@@ -89,9 +89,9 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         .first_difference = count_of(object, "offset", -1),
     };
     for (enum status status = STATUS_MATCH; status <= STATUS_SKIPPED; status++)
-        verdict.status = says(object, "status", status_name(status)) ? status : verdict.status;
+        verdict.status = has_word(object, "status", status_name(status)) ? status : verdict.status;
     for (enum cause cause = CAUSE_EMPTY; cause < CAUSE_COUNT; cause++)
-        verdict.cause = says(object, "cause", cause_name(cause)) ? cause : verdict.cause;
+        verdict.cause = has_word(object, "cause", cause_name(cause)) ? cause : verdict.cause;
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
         PUSH(verdict.checks, check_from(arena, json_array_get(checks, i), verdict.size));
@@ -141,7 +141,7 @@ static void read_notice(struct summary *summary, const json_t *object)
 {
     struct notice_topic topic = { .kind = NOTICE_UNUSED, .unit = text_of(&summary->text, object, "unit") };
     for (enum notice_kind kind = 0; kind < NOTICE_KIND_COUNT; kind++)
-        topic.kind = says(object, "kind", notice_kind_name(kind)) ? kind : topic.kind;
+        topic.kind = has_word(object, "kind", notice_kind_name(kind)) ? kind : topic.kind;
     topic.per_shard = topic.unit;
     topic.reason = text_of(&summary->text, object, topic.unit ? "reason" : "text");
     topic.reason = topic.reason ? topic.reason : "a notice with no text";
@@ -189,8 +189,8 @@ static void read_summary(struct summary *summary, const json_t *line)
     summary->fingerprints.times = fingerprint_of(shard, "times");
     summary->fingerprints.options = fingerprint_of(shard, "options");
     summary->allow_unlisted = flag_of(line, "allow_unlisted");
-    summary->compared = says(line, "command", "compare");
-    summary->of_manifest = says(line, "command", "manifest");
+    summary->compared = has_word(line, "command", "compare");
+    summary->of_manifest = has_word(line, "command", "manifest");
     read_result(summary, line);
 }
 
@@ -269,7 +269,7 @@ void saved_report_free(struct saved_report *saved)
     arena_free(&saved->text);
 }
 
-bool path_is_saved_report(const char *path)
+bool saved_report_is_at(const char *path)
 {
     struct stat status;
     char head[8 * KIB];

@@ -41,18 +41,18 @@ static void text_add(struct report *report, const struct verdict *verdict)
 static void add_signatures(struct report *report)
 {
     struct buffer *out = &report->line;
-    for (size_t i = 0; i < MIN(report->sources.count, SIGNATURE_LINE_LIMIT); i++) {
-        const struct source_seen *source = report->sources.items[i];
-        add_safe(out, source->path);
-        buffer_text(out, source->signer
+    for (size_t i = 0; i < MIN(report->sidecars.count, SIGNATURE_LINE_LIMIT); i++) {
+        const struct sidecar_use *sidecar = report->sidecars.items[i];
+        add_safe(out, sidecar->path);
+        buffer_text(out, sidecar->signer
                              ? ": good signature by "
                              : ": a signature is present and was not checked; give --keyring to check it");
-        add_safe(out, source->signer ? source->signer : "");
+        add_safe(out, sidecar->signer ? sidecar->signer : "");
         buffer_char(out, '\n');
     }
-    if (report->sources.count > SIGNATURE_LINE_LIMIT)
+    if (report->sidecars.count > SIGNATURE_LINE_LIMIT)
         buffer_format(out, "and %zu more signed checksum files\n",
-                      report->sources.count - SIGNATURE_LINE_LIMIT);
+                      report->sidecars.count - SIGNATURE_LINE_LIMIT);
 }
 
 static void text_finish(struct report *report, const struct summary *summary)
@@ -66,9 +66,9 @@ static void text_finish(struct report *report, const struct summary *summary)
     add_signatures(report);
     summary_counts(summary, out);
     buffer_format(out, "; %s read", label_size(summary->bytes_read).text);
-    if (report->recalled)
-        buffer_format(out, "; %s file%s read by an earlier run", label_count(report->recalled).text,
-                      label_plural(report->recalled));
+    if (report->read_earlier_count)
+        buffer_format(out, "; %s file%s read by an earlier run", label_count(report->read_earlier_count).text,
+                      label_plural(report->read_earlier_count));
     if (summary->shard_count)
         buffer_format(out, "; shard %u of %u", summary->shard_index, summary->shard_count);
     buffer_char(out, '\n');

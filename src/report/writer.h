@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* A sidecar as the verdicts showed it. */
-struct source_seen {
+/* A checksum file that the reported verdicts refer to. */
+struct sidecar_use {
     const char *path, *signer, *algorithm;
     bool is_signed;
     int64_t check_count;
@@ -17,10 +17,10 @@ struct report {
     struct report_options options;
     FILE *file;
     struct buffer line; /* written out after each call of a format */
-    VECTOR(struct source_seen *) sources;
-    struct map sources_by_path;
+    VECTOR(struct sidecar_use *) sidecars;
+    struct map sidecars_by_path;
     int64_t verdict_count; /* not counting the one that is being added */
-    int64_t recalled;
+    int64_t read_earlier_count;
     bool failed;
     struct error error;
     void *state; /* the format's, freed by its `finish` */

@@ -1,11 +1,11 @@
-/* Leaving: the trees are examined once more, and the results are left on the terminal. */
+/* Quitting: the trees are examined once more, and the results are left on the terminal. */
 #include "browser.h"
 
 #include <poll.h>
 #include <unistd.h>
 
 /* The time allowed for examining the trees, and for finishing an export, a recording or a journal. */
-#define LEAVING_SECONDS 0.75
+#define QUIT_SECONDS 0.75
 
 /* Present only under LeakSanitizer, whose own check does not run on _exit. */
 void __lsan_do_leak_check(void) __attribute__((weak));
@@ -69,7 +69,7 @@ static void finish_writing(struct browser *browser, double deadline, bool journa
            seconds_until(deadline) > 0) {
         poll(&(struct pollfd){ browser->wakeup.listen_fd, POLLIN, 0 }, 1, 20);
         wakeup_clear(&browser->wakeup);
-        chores_finish(browser);
+        job_collect_finished(browser);
     }
 }
 
@@ -83,7 +83,7 @@ static enum exit_code confirm_and_print(struct browser *browser, double deadline
     VECTOR(struct final_result) results = { 0 };
     EACH (i, browser->deliveries) {
         struct delivery *delivery = browser->deliveries.items[i];
-        delivery_tend(browser, delivery);
+        delivery_update(browser, delivery);
         if (delivery->progress.phase == PHASE_READING && !delivery->progress.files_unread)
             run_wait(delivery->run, seconds_until(deadline) / 2);
         delivery_summarise(browser, delivery);
@@ -108,12 +108,12 @@ static enum exit_code confirm_and_print(struct browser *browser, double deadline
     return code;
 }
 
-_Noreturn void leave(struct browser *browser)
+_Noreturn void quit_browser(struct browser *browser)
 {
-    double deadline = clock_seconds() + LEAVING_SECONDS;
+    double deadline = clock_seconds() + QUIT_SECONDS;
     terminal_close();
-    browser->journey++; /* a move that is still under way must not replace what was on screen */
-    finish_writing(browser, deadline - LEAVING_SECONDS / 2, false);
+    browser->navigation_serial++; /* a move that is still under way must not replace what was on screen */
+    finish_writing(browser, deadline - QUIT_SECONDS / 2, false);
     enum exit_code code = confirm_and_print(browser, deadline);
     finish_writing(browser, deadline, true);
     output_abandon_all();
