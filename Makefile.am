@@ -25,6 +25,8 @@ noinst_HEADERS = \
 	include/sumsight/scan.h \
 	include/sumsight/sheet.h \
 	include/sumsight/sidecar.h \
+	include/sumsight/sidecar_resolve.h \
+	include/sumsight/signature.h \
 	include/sumsight/survey.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
@@ -74,6 +76,7 @@ libsumsight_a_SOURCES += \
 	src/digest/lanes/template.h \
 	src/digest/lanes/template_sha2.h \
 	src/digest/libraries.c \
+	src/digest/lookalike.c \
 	src/digest/openssl.c \
 	src/digest/text.c \
 	src/digest/unrolled.h
@@ -112,42 +115,47 @@ libsumsight_a_SOURCES += \
 	src/table/table.c
 
 libsumsight_a_SOURCES += \
-	src/sidecar/armour.c \
-	src/sidecar/bagit.c \
-	src/sidecar/column.c \
-	src/sidecar/delimited.c \
-	src/sidecar/dispose.c \
-	src/sidecar/document.c \
-	src/sidecar/errorpage.c \
-	src/sidecar/hashdeep.c \
-	src/sidecar/json.c \
-	src/sidecar/keyring.c \
-	src/sidecar/limits.c \
-	src/sidecar/line_columns.c \
-	src/sidecar/line_stanza.c \
-	src/sidecar/line_undigested.c \
-	src/sidecar/line_wrapped.c \
-	src/sidecar/lines.c \
-	src/sidecar/lines.h \
-	src/sidecar/lookup.c \
-	src/sidecar/lookup.h \
-	src/sidecar/mentions.c \
-	src/sidecar/name.c \
-	src/sidecar/parse.c \
-	src/sidecar/parse.h \
-	src/sidecar/prefix.c \
-	src/sidecar/prefix.h \
-	src/sidecar/record.c \
-	src/sidecar/record.h \
-	src/sidecar/record_pairs.c \
-	src/sidecar/record_rest.c \
-	src/sidecar/resolve.c \
-	src/sidecar/resolver.h \
-	src/sidecar/shape.c \
-	src/sidecar/signature.c \
-	src/sidecar/subject.c \
-	src/sidecar/subject.h \
-	src/sidecar/xml.c
+	src/sidecar/entry_name.c \
+	src/sidecar/entry_name.h \
+	src/sidecar/error_page.c \
+	src/sidecar/file_name.c \
+	src/sidecar/file_name.h \
+	src/sidecar/formats/bagit.c \
+	src/sidecar/formats/clearsigned.c \
+	src/sidecar/formats/column.c \
+	src/sidecar/formats/delimited.c \
+	src/sidecar/formats/document.c \
+	src/sidecar/formats/hashdeep.c \
+	src/sidecar/formats/json.c \
+	src/sidecar/formats/limits.c \
+	src/sidecar/formats/line_columns.c \
+	src/sidecar/formats/line_stanza.c \
+	src/sidecar/formats/line_undigested.c \
+	src/sidecar/formats/line_wrapped.c \
+	src/sidecar/formats/lines.c \
+	src/sidecar/formats/lines.h \
+	src/sidecar/formats/mentions.c \
+	src/sidecar/formats/parse.c \
+	src/sidecar/formats/parse.h \
+	src/sidecar/formats/record.c \
+	src/sidecar/formats/record.h \
+	src/sidecar/formats/record_pairs.c \
+	src/sidecar/formats/record_rest.c \
+	src/sidecar/formats/shape.c \
+	src/sidecar/formats/xml.c \
+	src/sidecar/resolve/classify.c \
+	src/sidecar/resolve/lookup.c \
+	src/sidecar/resolve/lookup.h \
+	src/sidecar/resolve/prefix.c \
+	src/sidecar/resolve/prefix.h \
+	src/sidecar/resolve/resolve.c \
+	src/sidecar/resolve/resolver.h \
+	src/sidecar/resolve/subject.c \
+	src/sidecar/resolve/subject.h \
+	src/sidecar/signature/gpgv.c \
+	src/sidecar/signature/keyring.c \
+	src/sidecar/signature/openpgp.h \
+	src/sidecar/signature/packet.c
 
 libsumsight_a_SOURCES += \
 	src/verify/archive.c \

@@ -17,11 +17,11 @@ static struct node *find_in(struct paste_job *job, struct node *folder, struct s
 {
     struct span_stream stream = span_stream(line);
     struct parsed parsed;
-    sidecar_parse(&stream.stream, &(struct parse_options){ .name = "", .insist = true }, &parsed);
+    sidecar_parse(&stream.stream, &(struct parse_options){ .name = "", .assume_list = true }, &parsed);
     const struct entry *entry = parsed.entries.count ? &parsed.entries.items[0] : NULL;
     sidecar_resolve(&(struct list_location){ run_tree(job->base.delivery->run), folder, NULL, "" }, &parsed);
     struct node *node = entry && !(entry->claims->flags & CLAIM_UNPACKED) ? entry->node : NULL;
-    if (!node && entry && !job->other.length && is_clearly_file_name(span_of(entry->name)))
+    if (!node && entry && !job->other.length && file_name_is_unmistakable(span_of(entry->name)))
         buffer_text(&job->other, entry->name);
     parsed_free(&parsed);
     return node && node->kind != NODE_FOLDER ? node : NULL;
@@ -44,7 +44,7 @@ static void find_named(void *data)
             word = span_from(word, 1);
         while (word.length && strchr("\"'`):;,.", word.at[word.length - 1]))
             word.length--;
-        if (!is_clearly_file_name(word))
+        if (!file_name_is_unmistakable(word))
             continue;
         char *line = xformat("%032d  %.*s", 0, (int)word.length, word.at);
         job->named = find(job, span_of(line));

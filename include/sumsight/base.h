@@ -50,11 +50,12 @@ struct arena {
 
 #define ARENA_ALIGNMENT 8
 
-/* Starts a block of just that size, for a caller that knows what is to come. */
+/* Starts a new block of exactly `size` bytes, for a caller that knows how much it will allocate. */
 void arena_reserve(struct arena *arena, size_t size);
 void *arena_alloc(struct arena *arena, size_t size) NEVER_NULL;
 char *arena_copy(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 char *arena_text(struct arena *arena, const char *text) NEVER_NULL;
+/* Moves all of `other`'s blocks into `arena`, leaving `other` empty. */
 void arena_adopt(struct arena *arena, struct arena *other);
 /* Empties it, but keeps a block for what comes next. */
 void arena_reset(struct arena *arena);
@@ -90,7 +91,7 @@ struct map {
 };
 
 void *map_get(const struct map *map, const void *key, size_t length);
-/* The place of the key's value, NULL at first. Valid until the next call of map_put. */
+/* Adds the key if it is new, with a NULL value. Returns the value's address, valid until the next map_put. */
 void **map_put(struct map *map, const void *key, size_t length) NEVER_NULL;
 void map_free(struct map *map);
 
@@ -166,8 +167,8 @@ int char_hex_value(char c);
 /* Text for people and for other programs. */
 
 bool text_is_utf8(struct span text);
-/* Adds text with controls, invisible reordering marks and stray bytes escaped, so that it is safe on a
- * terminal. With ascii_only, everything else outside ASCII is escaped too. */
+/* Adds text with control characters, invisible reordering marks and invalid bytes escaped, so that it is safe
+ * on a terminal. With ascii_only, everything else outside ASCII is escaped too. */
 void text_escape(struct buffer *out, struct span text, bool ascii_only);
 /* Adds the composed Unicode form, optionally without letter case. Text that is not UTF-8 keeps its bytes. */
 void text_normalise(struct buffer *out, struct span text, bool fold_case);
@@ -200,7 +201,7 @@ char *path_join(const char *folder, const char *name);
 struct span path_extension(struct span path);
 /* For two resolved paths: the part of `path` below `top` ("" for top itself), or NULL if it is outside. */
 const char *path_below(const char *top, const char *path);
-/* These ask the disk, and follow links. What cannot be looked at is taken to exist. */
+/* These call stat, and follow links. A path that cannot be examined is taken to exist. */
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_same(const char *a, const char *b);
@@ -235,7 +236,8 @@ struct span_stream {
 
 struct span_stream span_stream(struct span bytes);
 
-/* A window on a stream. It is a source itself, so that a filter can be put on what has been peeked at. */
+/* A buffer over a stream, for peeking and for reading lines. It is a stream itself, so a filter such as an
+ * unpacker can be stacked on it after a peek. */
 struct reader {
     struct stream stream;
     struct stream *from;
@@ -310,10 +312,10 @@ bool output_open(struct output *out, const char *path, bool replace, struct erro
  * place. */
 bool output_check_named(const char *path, bool replace, struct error *err);
 bool output_open_named(struct output *out, const char *path, bool replace, struct error *err);
-/* Where a link leads, whether or not a file is there; any other path as it is. The caller frees it. */
+/* The target of a link, even a dangling one; any other path unchanged. The caller frees it. */
 char *output_target(const char *path);
-/* Keeps the output from those who may not read an input whose data it will hold. Call it before anything is
- * written, since `file` and `temporary` may change. Only a regular file, on either side, has any effect. */
+/* Narrows the output's permissions to those of an input whose data it will hold. Call it before anything is
+ * written, since `file` and `temporary` may change. It has no effect unless both are regular files. */
 bool output_restrict(struct output *out, int input_fd, struct error *err);
 /* Both close the output. */
 bool output_commit(struct output *out, struct error *err);
@@ -333,16 +335,15 @@ void thread_pool_add_batches(struct thread_pool *workers, task_fn *task, void *c
 void thread_pool_wait(struct thread_pool *workers);
 /* False if tasks are left after that long. */
 bool thread_pool_wait_for(struct thread_pool *workers, double seconds);
-/* A thread that is stuck in a system call can be written off, and its task is then done anew by another.
- * Should the call return, the task must ask task_is_abandoned, and if so end without using its arguments.
- */
+/* A thread that is stuck in a system call can be abandoned, and another thread then runs its task again. If
+ * the call does return, the task must check task_is_abandoned, and if so end without using its arguments. */
 bool thread_pool_has_thread(struct thread_pool *workers, pthread_t thread);
 void thread_pool_abandon(struct thread_pool *workers, pthread_t thread);
 bool task_is_abandoned(void);
-/* Finishes the tasks first, stuck ones too. */
+/* Waits for all tasks first, including stuck ones. */
 void thread_pool_free(struct thread_pool *workers);
 
-/* A descriptor that becomes readable when another thread rings. */
+/* Wakes a thread that is in poll: listen_fd is readable from wakeup_send until wakeup_clear. */
 struct wakeup {
     int listen_fd, send_fd;
 };
@@ -353,7 +354,7 @@ void wakeup_send(const struct wakeup *wakeup);
 void wakeup_clear(const struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
 
-/* Seconds on a clock that only goes forward, and condition variables that wait by it. */
+/* The monotonic clock in seconds, and condition variables whose deadlines are on that clock. */
 double clock_seconds(void);
 void clock_sleep(double seconds);
 void condition_open(pthread_cond_t *condition);

@@ -1,5 +1,4 @@
-/* The algorithms, running them, and reading digests as people and programs spell them. Any thread may call.
- */
+/* The hash algorithms, running them, and parsing and formatting digests. Any thread may call. */
 #ifndef SUMSIGHT_DIGEST_H
 #define SUMSIGHT_DIGEST_H
 
@@ -56,7 +55,7 @@ struct digest {
     uint8_t bytes[DIGEST_MAX];
 };
 
-/* What tells some content from any other: its size and digests. */
+/* Identifies a file's content: its size and digests. */
 struct content_id {
     int64_t size; /* -1 if unknown */
     const struct digest *digests;
@@ -96,11 +95,13 @@ struct parsed_digest {
 };
 
 /* Reads hex (any case, whole or in groups), base64, base32, a multihash or a multipart ETag, in quotes or
- * after a label such as "sha256:". `hint` is what the context suggests, if its algorithm is not ALG_NONE; it
- * yields to a label or to a length that does not fit it. */
+ * after a label such as "sha256:". `hint` is the method that the context suggests, or ALG_NONE. A label
+ * overrides it, as does a length that does not fit it. */
 bool digest_parse(struct span text, struct method hint, struct parsed_digest *out);
 /* Likewise, but also one digest among other words, as in a line of sha256sum or of a mail. */
 bool digest_parse_pasted(struct span text, struct parsed_digest *out);
+/* The longest part of the text that looks like a digest, whole or damaged; empty if there is none. */
+struct span digest_lookalike(struct span text);
 /* Hex, but decimal for cksum and sum, and "hex-parts" for an ETag. */
 void digest_format(struct buffer *out, const struct digest *digest);
 struct digest digest_of_number(enum algorithm algorithm, uint64_t value);
@@ -123,7 +124,7 @@ struct hasher_input {
     size_t length;
 };
 
-/* Feeds many hashers at once, each at most one piece. The array is used up. */
+/* Feeds many hashers at once, each at most one piece. The array's contents are overwritten. */
 void hasher_update_many(struct hasher_input *pieces, size_t count);
 /* Hashes whole messages, side by side where that pays: give a few hundred at a time. The digests are packed
  * one after another, method.length bytes each. */
@@ -142,11 +143,11 @@ bool method_takes_slices(struct method method);
 void method_sum_slice(struct method method, const uint8_t *data, uint64_t offset, struct slice_sum *sum);
 void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum);
 
-/* Picks the vector code before any thread hashes: the best that this processor runs, or the one named. With
- * ":always" after the name, it is used even where OpenSSL would be faster. */
-bool kernel_choose(const char *wish, struct error *err);
+/* Picks the vector kernel; call it before any thread hashes. With no name it picks the best that this
+ * processor runs. With ":always" after the name, the kernel is used even where OpenSSL would be faster. */
+bool kernel_choose(const char *name, struct error *err);
 const char *kernel_name(void);
-/* How many files one thread needs before hashing them side by side pays; 0 if it never does. */
+/* The number of files at which hashing them side by side on one thread becomes faster; 0 if it never does. */
 size_t method_break_even(struct method method);
 
 #endif

@@ -1,8 +1,9 @@
-/* The SQLite ledger of what each feed has taken. A ledger belongs to one thread at a time, and any call may
- * wait for the disk or for another process.
+/* The SQLite ledger of the files that each feed has taken in. A ledger belongs to one thread at a time, and
+ * any call may wait for the disk or for another process.
  *
- * The first failure sticks: later calls do nothing and find nothing, and no transaction commits. So a caller
- * may make many calls and ask once, with ledger_commit or ledger_is_ok, before it acts on the answers. */
+ * Errors are sticky: after the first, calls do nothing and find nothing, and no transaction commits. So a
+ * caller may make many calls and check once, with ledger_commit or ledger_is_ok, before it acts on the
+ * results. */
 #ifndef SUMSIGHT_LEDGER_H
 #define SUMSIGHT_LEDGER_H
 
@@ -12,7 +13,7 @@
 /* A shorter digest can show damage, but does not tell one file from another. */
 #define STRONG_DIGEST_BYTES 16
 
-/* 128 bits in hex. */
+/* An identifier of 128 bits, in hex. */
 struct token {
     char text[33];
 };
@@ -52,8 +53,8 @@ enum identity { IDENTITY_AS_BEFORE, IDENTITY_CONTENT, IDENTITY_NAME };
 struct feed {
     int64_t id;
     enum identity identity;
-    int64_t fed_at;    /* when it last had something new, or else was made */
-    int64_t listed_at; /* when its source was last listed; 0 if that is not known */
+    int64_t fed_at;    /* when it last took a new file; at first, when it was created */
+    int64_t listed_at; /* when its source was last scanned; 0 if that is not known */
 };
 
 bool feed_name_check(const char *name, struct error *err);
@@ -77,7 +78,8 @@ struct routes {
 /* The feeds that deliver to a folder. The caller frees the items. */
 struct routes ledger_routes_to(struct ledger *ledger, const char *destination, struct arena *arena);
 bool ledger_feed_has_files(struct ledger *ledger, int64_t feed);
-/* Keeps other processes off the feed until ledger_close, or fails at once and names the one that has it. */
+/* Locks the feed against other processes until ledger_close. If one holds the lock, fails at once and names
+ * it. */
 bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err);
 
 /* Files. */
@@ -88,7 +90,7 @@ enum stage {
     STAGE_DELIVERED, /* its handler has not been started */
     STAGE_RUNNING,   /* its handler was started, and was not seen to end */
     STAGE_FAILED,    /* its handler failed */
-    STAGE_AGAIN,     /* it is to be handled again, and fetched again if that takes it */
+    STAGE_AGAIN,     /* its handler is to run again; it is fetched again if need be */
     STAGE_COUNT
 };
 
@@ -122,7 +124,7 @@ size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct content_i
 size_t ledger_lookup_named(struct ledger *ledger, int64_t feed, const char *name,
                            const struct content_id *content, ledger_file_fn *visit, void *context);
 
-/* Of the other rows with a row's name that need a handler. */
+/* The state of the other rows that have a row's name and need a handler. */
 struct other_versions {
     bool earlier_is_unfinished, later_is_done;
 };
@@ -147,15 +149,16 @@ struct ledger_files {
     struct arena *arena; /* the caller's; it holds the rows */
 };
 
-/* A ledger_file_fn that adds a copy of the row to a struct takings. */
-void ledger_files_add(void *takings, const struct ledger_file *taken);
+/* A ledger_file_fn that adds a copy of the row to the struct ledger_files that is its context. */
+void ledger_files_add(void *files, const struct ledger_file *taken);
 
-/* Gives a row the size and digests of some content. */
+/* Sets a row's size and digest columns from `content`. The texts are allocated in `arena`. */
 void ledger_file_describe(struct ledger_file *taken, const struct content_id *content, struct arena *arena);
 /* Adds the row if its id is 0, and sets the id; otherwise updates it. */
 void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken);
 void ledger_forget(struct ledger *ledger, int64_t id);
-/* Adds what must be computed to recognise a feed's files: SHA-256, SHA-1, MD5, and what imports had. */
+/* Adds the methods that are needed to look up a feed's files: SHA-256, SHA-1, MD5, and any that imports used.
+ */
 void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods);
 
 /* Within a transaction. Records a file that was processed by other means; `name` may be empty. False if the
@@ -177,39 +180,42 @@ bool ledger_record_by_hand(struct ledger *ledger, const char *feed, const struct
 /* Names: what was last seen under each name at the source. */
 
 struct last_seen {
-    int64_t file;       /* the last content under this name that was taken; 0 for none */
-    const char *listed; /* the vendor's digests that this content met, with a space after each */
-    int64_t file_time;  /* the time that the source gave when it had this content; or TIME_OUTDATED */
-    int64_t size, time; /* as the source listed them */
-    int64_t exact_time; /* as it gave it when asked, for as long as that may matter; else 0 */
-    int64_t since;      /* when those were first seen; 0 if they changed while it was looked at */
-    int64_t waiting_since, trouble_run;
-    const char *outcome, *told;
-    bool is_list; /* it was read as a checksum file */
+    int64_t file;          /* the id of the last file taken under this name; 0 for none */
+    const char *listed;    /* the listed digests that this file matched, with a space after each */
+    int64_t file_time;     /* the source's modification time for that file; or TIME_OUTDATED */
+    int64_t size, time;    /* from the scan of the source */
+    int64_t exact_time;    /* from a query for this one file, which can be finer than a scan's; or 0 */
+    int64_t since;         /* when that size and time were first seen; 0 if they changed during a read */
+    int64_t waiting_since; /* when it first had to wait; 0 if it is not waiting */
+    int64_t trouble_run;   /* the last run whose outcome for it was not good; 0 once one is */
+    const char *outcome;
+    const char *told; /* identifies the problem that was last notified, so that it is not notified twice */
+    bool is_list;     /* it was read as a checksum file */
 };
 
-/* Whatever time is listed, the file is to be read. */
+/* A file_time that matches no modification time, so the file is read again. */
 #define TIME_OUTDATED (-1)
 
-/* With none, the texts are empty and the size is -1. */
-void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *sighting,
+/* For a name never seen, the texts are empty and the size is -1. */
+void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *seen,
                           struct arena *arena);
 void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name,
-                           const struct last_seen *sighting);
+                           const struct last_seen *seen);
 /* Adds the names whose last outcome was not good. */
 void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena);
 
-/* Only names of data files count. */
+/* Whether a data file whose name has this prefix was ever seen. Checksum files do not count. */
 bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start);
 
-/* Kept copies: what was read of a file that could not be taken yet. They are in the staging folder. */
+/* Kept copies: whole or partial downloads of files that could not be taken yet, kept in the staging folder.
+ */
 
 struct kept_file {
     const char *name;
     struct token token;
-    int64_t size, time; /* as the source listed them */
+    int64_t size, time; /* from the scan of the source */
     int64_t length;     /* of the copy */
-    int64_t rested;     /* the seconds for which the file had stood unchanged when it was read */
+    int64_t rested;     /* seconds for which the file had been unchanged when it was read */
     int64_t gone_at;    /* when it was found to have left the source; else 0 */
     bool is_whole, is_synced;
 };

@@ -1,48 +1,47 @@
-/* Recognising and parsing checksum files, and finding the files that their entries mean.
- * Any thread may call; an object belongs to one thread at a time. */
+/* Recognising checksum files ("sidecars", or "lists") and parsing them into entries. Nothing here knows a
+ * tree: sidecar_resolve.h matches the entries to files. Any thread may call; an object belongs to one thread
+ * at a time. */
 #ifndef SUMSIGHT_SIDECAR_H
 #define SUMSIGHT_SIDECAR_H
 
 #include "sumsight/base.h"
 #include "sumsight/digest.h"
 #include "sumsight/notice.h"
-#include "sumsight/scan.h"
+
+struct node;
 
 #define SIDECAR_SIZE_LIMIT (16 * GIB)
 #define ENTRY_LIMIT 100000000
-#define SIGNATURE_ENDINGS "asc sig gpg sign pgp ASC SIG"
 
-/* What a file's name promises. */
+/* How strongly a file's name suggests that it is a checksum file. */
 enum naming {
-    NAMED_OTHER,    /* looked into only if nothing lists it */
-    NAMED_MAYBE,    /* always looked into; data if it holds no entries */
-    NAMED_MANIFEST, /* likewise, but sizes alone are entries, and if it is broken it is an error */
-    NAMED_SIDECAR,  /* an error unless it is understood */
+    NAMED_OTHER,    /* parsed only if no checksum file lists it */
+    NAMED_MAYBE,    /* always parsed; counts as data if it has no entries */
+    NAMED_MANIFEST, /* as above, but a size alone makes an entry, and bad syntax is an error */
+    NAMED_SIDECAR,  /* an error unless it parses */
 };
 
 struct sidecar_name {
     enum naming naming;
     struct method method;  /* ALG_NONE if the name does not say */
-    size_t subject_length; /* how much of it may be the name of a file, as in data.csv.md5 */
+    size_t subject_length; /* of the prefix that may name a data file: 8 for data.csv.md5 */
     bool manifest;
     enum compression compression;
 };
 
 struct sidecar_name sidecar_name_of(const char *name);
-/* Whether it has an extension, and nothing that marks it as prose. */
-bool looks_like_file_name(struct span name);
+/* Whether a text has an extension, and nothing that marks it as prose. */
+bool file_name_is_plausible(struct span name);
 /* Stricter, for text that nothing else marks as a name: not a host, an address, a version or a time. */
-bool is_clearly_file_name(struct span text);
-/* Whether it ends as signatures do. Only its content can prove it one. */
-bool signature_name(const char *name);
+bool file_name_is_unmistakable(struct span text);
 
 enum claim_flag {
-    CLAIM_GUESSED = 1,      /* other algorithms of its length may be meant */
+    CLAIM_GUESSED = 1,      /* the algorithm was inferred from the length, so another may be meant */
     CLAIM_ETAG = 2,         /* an MD5 that an object store called an ETag */
     CLAIM_SIZE_IN_KIB = 4,  /* rounded up, as sum prints it */
     CLAIM_UNPACKED = 8,     /* of the file's unpacked content */
     CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
-    CLAIM_CONFIRMED = 32,   /* the file's digest is this one, and is not stored a second time */
+    CLAIM_CONFIRMED = 32,   /* it matched, and doubles as the file's stored digest */
     CLAIM_RELOCATED = 64,   /* its entry gives another path than the file's */
 };
 
@@ -62,47 +61,52 @@ struct claim {
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size);
 
 enum entry_flag {
-    ENTRY_NAMELESS = 1,         /* it describes the file that the sidecar is named after */
+    ENTRY_NAMELESS = 1,         /* it has no name, and describes the file that the sidecar is named after */
     ENTRY_LITERAL = 2,          /* a backslash was escaped, so is most likely part of the name */
-    ENTRY_DOUBTFUL = 4,         /* may not mean a delivered file, so is a notice if there is none */
+    ENTRY_DOUBTFUL = 4,         /* may not name a delivered file; if there is none, it is a notice */
     ENTRY_URL = 8,              /* may be percent-encoded */
     ENTRY_BAG = 16,             /* has %, CR and LF percent-encoded */
     ENTRY_OPTIONAL_FOLDER = 32, /* the first component may be absent on disk */
     ENTRY_SIZE_FIRST = 64,      /* the first word of the name may be a size */
     ENTRY_SIZE_LAST = 128,      /* or the last */
-    ENTRY_MENTION = 256,     /* a name with no digest, which does not help to show that the file is a list */
-    ENTRY_ALTERNATIVE = 512, /* of several columns that ENA offers, of which operators fetch one */
+    ENTRY_MENTION = 256,        /* a name with no digest; no evidence that the file is a list */
+    ENTRY_ALTERNATIVE = 512,    /* from one of an ENA report's alternative download columns */
     ENTRY_MAY_BE_FOLDER = 1024, /* its record holds other records */
     ENTRY_OTHER_VERSION = 2048, /* an earlier or unpacked form of a file, which is never looked for */
 };
 
-/* How the path of the file that was found departs from the entry's. Separators and Unicode forms do not
+/* How the path of the file that was found differs from the listed one. Separators and Unicode forms do not
  * count. */
-enum departure { DEPARTS_IN_CASE = 1, DEPARTS_IN_PREFIX = 2, DEPARTS_IN_FOLDER = 4, DEPARTS_IN_NAME = 8 };
+enum relocation_flag {
+    RELOCATED_BY_CASE = 1,
+    RELOCATED_BY_PREFIX = 2,
+    RELOCATED_BY_FOLDER = 4,
+    RELOCATED_BY_NAME = 8
+};
 
 struct entry {
     const char *name;
     struct claim *claims;
     struct node *node; /* once resolved: the file that gets its claims, or NULL */
-    uint16_t distance; /* how loosely the name had to be read */
+    uint16_t distance; /* how much the name was altered to find the file; 0 for not at all */
     uint16_t flags;
-    uint8_t outcome, departures;
-    uint8_t group;  /* the column of names, in a table that has several */
-    uint8_t column; /* of a doubtful mention, if it has one: where one means a file, they all do */
+    uint8_t outcome, relocation;
+    uint8_t group;  /* which column it is from, in a table with several columns of names */
+    uint8_t column; /* where a doubtful mention stands, or 0; if one there is a file, all are */
 };
 
-/* An entry that leads to no file. */
+/* An entry that matched no file. */
 struct unmatched_entry {
-    struct node *folder; /* the deepest one on its way that exists */
-    const char *name;    /* the rest of the way */
+    struct node *folder; /* the deepest folder of its path that exists */
+    const char *name;    /* the rest of its path */
     const char *reason;  /* may be NULL for a missing file */
     bool missing;        /* otherwise it is an error */
-    bool excluded;       /* its way leads through an excluded folder */
+    bool excluded;       /* its path runs through an excluded folder */
     struct claim *claims;
 };
 
-/* Whatever a list names is counted once when it is read, and once more when it becomes one of three things.
- * sidecar_resolve makes a list an error if the two counts differ. */
+/* A check that no entry is lost. Each is counted when it is read, and again when it becomes a claim, an error
+ * or a notice. sidecar_resolve makes the list an error if the totals differ. */
 struct entry_counts {
     int64_t read;
     int64_t claims, errors, notices;
@@ -114,61 +118,43 @@ enum content { CONTENT_DATA, CONTENT_SIGNATURE, CONTENT_LIST };
 struct parsed {
     enum content content;
     const char *format;
-    bool declared; /* the format is made for checksums, so this is a list whatever its entries find */
+    bool declared; /* the format exists only for checksums, so it is a list even if no entry matches */
     bool unreadable;
-    bool holds_more;                  /* than names, sizes, counts and digests */
-    size_t signed_texts;              /* clear-signed ones */
-    struct path_tally unsigned_names; /* of the entries outside them */
-    bool broken;                      /* as a whole: empty, an error page, bad syntax */
+    bool holds_more;                  /* it has data besides names, sizes, counts and digests */
+    size_t signed_texts;              /* the number of clear-signed sections */
+    struct path_tally unsigned_names; /* entries outside those sections */
+    bool broken;                      /* unusable as a whole: empty, an error page, bad syntax */
     struct buffer problem;            /* the first damage, if any */
     size_t damage_count;
     VECTOR(struct entry) entries;
     VECTOR(struct unmatched_entry) unmatched;
     struct entry_counts counts;
-    struct notices unused;  /* columns and the like, with no paths */
-    struct notices notices; /* once resolved: those and the entries' own, with paths from the root */
-    struct arena names;     /* of entries and strays */
-    struct arena claims;    /* to be adopted by whoever keeps them */
+    struct notices unused;  /* unchecked columns and the like, with no paths */
+    struct notices notices; /* once resolved: `unused` and the entries' notices, paths from the root */
+    struct arena names;     /* holds the names in `entries` and `unmatched` */
+    struct arena claims;    /* holds the claims; to keep them past parsed_free, arena_adopt it */
 };
 
 struct parse_options {
-    const char *name;     /* the file's own */
+    const char *name;     /* of the checksum file, without its folder */
     int64_t size_bytes;   /* 0 if it is not known */
-    bool insist;          /* the user says that it is a list */
+    bool assume_list;     /* the user says that it is a list */
     bool in_bag;          /* bagit.txt is beside it */
     const char *encoding; /* for text with no byte order mark; NULL leaves the bytes as they are */
-    /* Asked once, early in a long file with no telling name. False ends the parse. Optional. */
+    /* Optional. Called once, early in a long file whose name does not mark it as a list. False ends the
+     * parse. */
     bool (*worth_finishing)(void *context, struct parsed *so_far);
     void *context;
 };
 
+/* Always fills *parsed, which the caller frees with parsed_free. Faults are recorded in it. */
 void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed);
 void parsed_free(struct parsed *parsed);
 
-/* Where a sidecar stands. */
-struct list_location {
-    struct tree *tree;
-    struct node *folder;     /* that entries are relative to */
-    const struct node *self; /* NULL for a list that is kept elsewhere */
-    const char *name;
-};
-
-/* Fills in the entries' nodes, the strays and the notices. Call it once. It touches the disk only for folders
- * not listed yet. */
-void sidecar_resolve(const struct list_location *setting, struct parsed *parsed);
-/* How many entries would find a file. Nothing is settled. */
-size_t sidecar_count_found(const struct list_location *setting, struct parsed *parsed);
-/* For an entry with departures: the length of the part of its name that was dropped, and whether the name is
- * an absolute path or a URL. */
-size_t entry_prefix_length(const struct entry *entry);
-bool entry_is_absolute(const struct list_location *setting, const struct entry *entry);
-bool name_is_url(struct span name);
-/* Where a listed name that leads to no file is reported. `folder` is NULL for an absolute name. False if that
- * very path is on disk. It does not touch the disk. */
-bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, struct node *folder,
-                           struct span name, unsigned entry_flags, struct arena *arena);
-/* For a resolved file whose name promises nothing: whether its entries show it to be a list. */
-bool sidecar_is_convincing(const struct parsed *parsed);
+/* Adds an entry's name as reports show it: unquoted, decoded, and with forward slashes. */
+void entry_name_for_report(struct buffer *out, struct span name, unsigned entry_flags);
+/* Whether it starts with a scheme or a host name. */
+bool entry_name_is_url(struct span name);
 
 /* What bagit.txt and bag-info.txt declare. */
 struct bag_facts {
@@ -177,19 +163,10 @@ struct bag_facts {
     int64_t oxum_bytes, oxum_files;
 };
 
-/* Adds what one of those files says. */
+/* Parses bagit.txt or bag-info.txt, and adds what it declares to *facts. */
 bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error *err);
 
 /* If the text is a web page or an XML or JSON error body, adds what to call it: "a 403 error page". */
 bool error_page_describe(struct span head, bool complete, struct buffer *description);
-
-/* OpenPGP, through gpgv. */
-
-struct keyring *keyring_open(const char *path, struct error *err);
-void keyring_close(struct keyring *keyring);
-/* Checks a detached signature, or with NULL a clear-signed text. Returns a descriptor from which exactly the
- * signed text can be read, and adds the signer's name; or -1 with the reason in *err. */
-int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
-                    struct buffer *signer, struct error *err);
 
 #endif

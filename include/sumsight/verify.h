@@ -9,7 +9,8 @@
 #include "sumsight/digest.h"
 #include "sumsight/notice.h"
 #include "sumsight/scan.h"
-#include "sumsight/sidecar.h"
+#include "sumsight/sidecar_resolve.h"
+#include "sumsight/signature.h"
 
 enum status {
     STATUS_MATCH = 1,

@@ -1,5 +1,4 @@
 /* Reading a folder or a checksum file of what was processed before. */
-#include "../sidecar/lookup.h"
 #include "sumsight/ledger.h"
 #include "sumsight/verify.h"
 
@@ -97,7 +96,7 @@ static bool add_entry(struct history *history, const struct entry *entry, bool i
                     "a better list, or the files themselves",
                     path, entry->claims ? entry->claims->line : 0);
     if (!(entry->flags & ENTRY_NAMELESS))
-        name_for_report(&history->name, span_of(entry->name), entry->flags);
+        entry_name_for_report(&history->name, span_of(entry->name), entry->flags);
     else if (is_only_one)
         buffer_add(&history->name, path_base(path), sidecar_name_of(path_base(path)).subject_length);
     add_file(history, &content);
@@ -112,7 +111,7 @@ static bool read_list(struct history *history)
     if (file.fd < 0)
         return FAIL(history->err, errno, "cannot read %s", path);
     struct parse_options options = { .name = path_base(path),
-                                     .insist = true,
+                                     .assume_list = true,
                                      .encoding = history->import->encoding };
     struct parsed parsed;
     sidecar_parse(&file.stream, &options, &parsed);

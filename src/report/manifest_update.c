@@ -1,8 +1,6 @@
 /* Adding to a list that exists: its bytes are kept as they are, and new rows follow in its own format. */
 #include "manifest.h"
 
-#include "../sidecar/lookup.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -197,7 +195,8 @@ static bool adopt_format(struct manifest *manifest, const char *path, const char
 static void parse_earlier(const struct manifest *manifest, const char *path, struct parsed *parsed)
 {
     struct span_stream text = span_stream((struct span){ manifest->earlier.data, manifest->earlier.length });
-    sidecar_parse(&text.stream, &(struct parse_options){ .name = path_base(path), .insist = true }, parsed);
+    sidecar_parse(&text.stream, &(struct parse_options){ .name = path_base(path), .assume_list = true },
+                  parsed);
 }
 
 bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err)
@@ -221,10 +220,9 @@ void manifest_exclude_listed(const struct manifest *manifest, const char *path, 
     EACH (i, parsed.entries) {
         const struct entry *entry = &parsed.entries.items[i];
         size_t length = strlen(entry->name);
-        if (entry->node && !entry->departures && !(entry->claims->flags & CLAIM_UNPACKED)) {
+        if (entry->node && !entry->relocation && !(entry->claims->flags & CLAIM_UNPACKED)) {
             entry->node->excluded = true;
-        } else if ((entry->node || entry->outcome == LEADS_NOWHERE) &&
-                   !map_get(&reported, entry->name, length)) {
+        } else if ((entry->node || entry_is_absent(entry)) && !map_get(&reported, entry->name, length)) {
             *map_put(&reported, entry->name, length) = gone;
             path_tally_add(gone, entry->name);
         }

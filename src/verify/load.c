@@ -166,11 +166,11 @@ static void step_out_of_history(struct load *load)
 
 static bool resolve(struct load *load)
 {
-    if (load->options.insist)
+    if (load->options.assume_list)
         choose_folder(load);
     step_out_of_history(load);
     sidecar_resolve(&load->setting, &load->parsed);
-    return load->options.insist || sidecar_is_convincing(&load->parsed);
+    return load->options.assume_list || sidecar_is_convincing(&load->parsed);
 }
 
 static enum role read_list(struct load *load)
@@ -181,7 +181,7 @@ static enum role read_list(struct load *load)
     if (!once_only) {
         parse_file(load);
         load->holds_more = parsed->holds_more;
-        if (parsed->content != CONTENT_LIST || (parsed->unreadable && !load->options.insist))
+        if (parsed->content != CONTENT_LIST || (parsed->unreadable && !load->options.assume_list))
             return parsed->content == CONTENT_SIGNATURE ? ROLE_SIGNATURE : ROLE_DATA;
         if (!resolve(load))
             return parsed->declared ? ROLE_FAILED_LIST : ROLE_DATA;
@@ -197,8 +197,8 @@ static enum role read_list(struct load *load)
     free(signatures.items);
     if (!parsed->damage_count)
         return ROLE_LIST;
-    return parsed->entries.count || load->untrusted || load->options.insist ? ROLE_DAMAGED_LIST
-                                                                            : ROLE_FAILED_LIST;
+    return parsed->entries.count || load->untrusted || load->options.assume_list ? ROLE_DAMAGED_LIST
+                                                                                 : ROLE_FAILED_LIST;
 }
 
 void load_attach_claims(struct request_state *pass, struct node *node, struct claim *claims,
@@ -247,7 +247,7 @@ static bool could_cover_named_files(const struct request_state *pass, const stru
     EACH (i, pass->request.files)
         if (!strncmp(pass->request.files.items[i], subject.at, subject.length))
             return true;
-    return !node_child(node->parent, subject) && !looks_like_file_name(subject);
+    return !node_child(node->parent, subject) && !file_name_is_plausible(subject);
 }
 
 /* Locked. */
@@ -273,7 +273,7 @@ static void publish_list(struct request_state *pass, struct load *load)
     PUSH(run->sidecars, sidecar);
     arena_adopt(&run->arena, &parsed->claims);
     sidecar->counts = parsed->counts;
-    sidecar->in_scope = load->options.insist || load->node->status;
+    sidecar->in_scope = load->options.assume_list || load->node->status;
     if (parsed->notices.count) {
         sidecar->notices = arena_alloc(&run->arena, sizeof *sidecar->notices);
         *sidecar->notices = parsed->notices;
@@ -281,7 +281,7 @@ static void publish_list(struct request_state *pass, struct load *load)
     }
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        if (entry->node && entry->departures)
+        if (entry->node && entry->relocation)
             relocation_add(run, &load->setting, entry);
         if (entry->node)
             load_attach_claims(pass, entry->node, entry->claims, sidecar);
@@ -325,7 +325,7 @@ static void publish(struct request_state *pass, struct load *load)
         publish_list(pass, load);
     bool troubled =
         load->parsed.unreadable || load->role == ROLE_DAMAGED_LIST || load->role == ROLE_FAILED_LIST;
-    if (troubled && (load->options.insist || could_cover_named_files(pass, node)))
+    if (troubled && (load->options.assume_list || could_cover_named_files(pass, node)))
         run_add_node(pass, node);
     schedule_update(run, node);
     schedule_submit(run);
@@ -360,7 +360,7 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
         .node = node,
         .setting = { run->tree, node->parent, detached ? NULL : node, name },
         .options = { .name = name,
-                     .insist = insist,
+                     .assume_list = insist,
                      .size_bytes = node->size,
                      .encoding = run->options.encoding,
                      .worth_finishing = finds_something },
@@ -370,7 +370,7 @@ static struct load load_for(struct run *run, struct opener *opener, struct node 
 static void load_and_publish(struct request_state *pass, struct load *load)
 {
     load->ignored_sidecars =
-        !load->options.insist && node_matches(&load->run->options.ignored_sidecars, load->node);
+        !load->options.assume_list && node_matches(&load->run->options.ignored_sidecars, load->node);
     load->options.context = &load->setting;
     find_bag(load);
     load->role = read_list(load);

@@ -23,10 +23,10 @@ void relocation_add(struct run *run, const struct list_location *setting, const 
                                .last_claim = last,
                                .folder = entry_is_absolute(setting, entry) ? NULL : setting->folder,
                                .name = arena_text(&run->arena, entry->name),
-                               .notice = entry->departures & DEPARTS_IN_NAME     ? &other_name
-                                         : entry->departures & DEPARTS_IN_FOLDER ? &other_folder
-                                         : entry->departures & DEPARTS_IN_CASE   ? &other_case
-                                                                                 : NULL,
+                               .notice = entry->relocation & RELOCATED_BY_NAME     ? &other_name
+                                         : entry->relocation & RELOCATED_BY_FOLDER ? &other_folder
+                                         : entry->relocation & RELOCATED_BY_CASE   ? &other_case
+                                                                                   : NULL,
                                .prefix_length = (uint32_t)entry_prefix_length(entry),
                                .entry_flags = entry->flags,
                            });
@@ -59,7 +59,7 @@ static bool is_closer(const struct relocation *a, const struct relocation *b)
 static bool may_be_same_file(const struct relocation *relocated, const struct claim *rival)
 {
     return !relocated->folder &&
-           (name_is_url(span_of(relocated->name)) || relocated->first_claim->length != rival->length);
+           (entry_name_is_url(span_of(relocated->name)) || relocated->first_claim->length != rival->length);
 }
 
 /* Returns the claim that it loses its file to, or NULL. */

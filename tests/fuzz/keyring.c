@@ -1,6 +1,8 @@
 /* A keyring, in any mix of forms. What is merged from it must be whole packets, a key first. */
-#include "../../src/sidecar/parse.h"
+#include "../../src/sidecar/signature/openpgp.h"
 #include "fuzz.h"
+
+#include "sumsight/os.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* A sidecar, parsed and then resolved against the demo delivery. The input's first line is its name. */
 #include "fuzz.h"
 
-#include "sumsight/sidecar.h"
+#include "sumsight/sidecar_resolve.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -58,7 +58,7 @@ bool line_name_colon(struct lines *lines, struct span line)
     if (labelled)
         digits = span_trim(span_from(digits, equals + 1));
     if (!is_hex_groups(digits) || (!digits.length && digest_lookalike(line).length >= 32 &&
-                                   !looks_like_file_name(span_to(line, colon))))
+                                   !file_name_is_plausible(span_to(line, colon))))
         return false;
     start(lines, span_trim(span_to(line, colon)), method, digits, labelled);
     return true;
@@ -97,15 +97,15 @@ void wrapped_flush(struct lines *lines)
         digest_parse(digits, lines->wrapped.method, &digest) && !(digest.guessed && lines->wrapped.expected);
     /* "Delivered: 20310301" is a title. */
     if (parsed && (digits.length >= 32 || lines->wrapped.expected ||
-                   (lines->short_digests && looks_like_file_name(name)))) {
+                   (lines->short_digests && file_name_is_plausible(name)))) {
         listing_add(&listing, &digest, 0);
         lines_emit_listing(lines, &listing);
         wrapped_origin(lines)->has_digests = true;
     } else if (lines->wrapped.expected || digest_lookalike(digits).length) {
         parse_bad_digest(lines->parse, listing.line, digits, lines->wrapped.method);
-    } else if (is_clearly_file_name(name) && count_words(name) == 1) {
+    } else if (file_name_is_unmistakable(name) && count_words(name) == 1) {
         lines_mention(lines, listing.line, name, MENTION_DAMAGE);
-    } else if (is_clearly_file_name(name) || shape_of(name) == SHAPE_FILE) {
+    } else if (file_name_is_unmistakable(name) || shape_of(name) == SHAPE_FILE) {
         /* It is an entry if the list has others in this form, and else a heading. */
         parse_mention(lines->parse,
                       &(struct mention){ .name = name,

@@ -1,8 +1,9 @@
 /* Checking signatures with gpgv, which has no key server, agent or trust database. It sees only private
  * copies, so what it checked is what gets parsed. */
-#include "parse.h"
+#include "openpgp.h"
 
 #include "sumsight/child.h"
+#include "sumsight/os.h"
 
 #include <errno.h>
 #include <sys/wait.h>

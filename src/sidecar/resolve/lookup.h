@@ -2,7 +2,8 @@
 #ifndef SUMSIGHT_SIDECAR_LOOKUP_H
 #define SUMSIGHT_SIDECAR_LOOKUP_H
 
-#include "parse.h"
+#include "../entry_name.h"
+#include "sumsight/sidecar_resolve.h"
 
 enum outcome {
     LEADS_NOWHERE,
@@ -29,10 +30,6 @@ struct lead {
 /* Tries the name as it is, then ever more loosely. */
 struct lead look_up(struct tree *tree, struct node *folder, struct span name, unsigned entry_flags);
 
-/* The name without padding, quotes or a stray binary marker. */
-struct span name_tidied(struct span name);
-/* Adds the spelling under which an entry that leads nowhere is reported. */
-void name_for_report(struct buffer *out, struct span name, unsigned entry_flags);
 /* Adds the path without "." and inner "..", and moves *folder up for leading ones. False if it leaves the
  * tree. */
 bool path_simplify(struct buffer *out, struct node **folder, struct span path);

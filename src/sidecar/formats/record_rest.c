@@ -23,7 +23,7 @@ static struct mention mention_of(const struct record_view *record, const struct 
                                  struct span name)
 {
     struct mention mention = { .name = name, .size = -1, .line = record->line };
-    bool clear = is_clearly_file_name(name), link = is_web_link(span_trim(name));
+    bool clear = file_name_is_unmistakable(name), link = is_web_link(span_trim(name));
     if (clear &&
         (says_file(field) || (!link && (field->one_of_many || count_words(name) <= NAME_WORD_LIMIT))))
         mention.kind = MENTION_DOUBTFUL;
@@ -78,7 +78,7 @@ static bool is_another_spelling(const struct record_view *record, struct span na
          i < MIN(out->entries.count, record->first_entry + COMPARED_ENTRY_LIMIT); i++) {
         struct span other = span_trim(span_of(out->entries.items[i].name));
         bool comparable = last.length < name.length && last_part(other).length < other.length &&
-                          !name_is_remote(name) && !name_is_remote(other);
+                          !entry_name_looks_absolute(name) && !entry_name_looks_absolute(other);
         if (comparable ? span_equal(name, other) : span_equal(last, last_part(other)))
             return true;
     }
@@ -162,7 +162,7 @@ static void account_for_name(const struct record_view *record, const struct fiel
         mention.kind = MENTION_DOUBTFUL;
     if (!is_name && !is_web_link(name) && has_unused_digest(record, field)) {
         mention.kind = MENTION_DOUBTFUL;
-        key_origin(parse, field->key)->has_digests |= is_clearly_file_name(name);
+        key_origin(parse, field->key)->has_digests |= file_name_is_unmistakable(name);
     }
     link_to_origins(record, field, &mention);
     if (has_entries)
@@ -194,7 +194,7 @@ static void account_for_entries_within(const struct record_view *record, struct 
         stands_alone = span_equal(take_token(&rest), digest);
     for (struct span rest = text; stands_alone && rest.length && !record->parse->stopped;) {
         struct span token = take_token(&rest);
-        if (is_clearly_file_name(token) && !is_web_link(token))
+        if (file_name_is_unmistakable(token) && !is_web_link(token))
             parse_mention(record->parse,
                           &(struct mention){
                               .name = token, .size = -1, .line = record->line, .kind = MENTION_DOUBTFUL });
@@ -210,7 +210,7 @@ static void account_for_text(const struct record_view *record, const struct fiel
         rest = span_trim(span_from(rest, first.length));
     }
     account_for_entries_within(record, rest);
-    bool several = is_clearly_file_name(span_to(rest, span_index(rest, ';')));
+    bool several = file_name_is_unmistakable(span_to(rest, span_index(rest, ';')));
     while (rest.length && !record->parse->stopped) {
         struct span name = several ? span_trim(span_split(&rest, ';')) : rest;
         rest.length = several ? rest.length : 0;

@@ -1,5 +1,7 @@
 /* What a server sends in place of a file that it will not give. */
-#include "parse.h"
+#include "sumsight/sidecar.h"
+
+#include <jansson.h>
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* What a file's name says about it. */
-#include "parse.h"
+#include "file_name.h"
 
 #include <string.h>
 
@@ -166,12 +166,7 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     return result;
 }
 
-bool signature_name(const char *name)
-{
-    return span_among_nocase(path_extension(span_of(name)), SIGNATURE_ENDINGS);
-}
-
-bool looks_like_file_name(struct span name)
+bool file_name_is_plausible(struct span name)
 {
     name = span_trim(name);
     struct span extension = path_extension(name);

@@ -126,7 +126,7 @@ static bool infer_pairs(const struct record *row, struct layout *layout)
 {
     size_t names = 0, digests = 0;
     EACH (i, row->cells) {
-        names += is_clearly_file_name(row->cells.items[i].text);
+        names += file_name_is_unmistakable(row->cells.items[i].text);
         digests += is_digest_cell(row->cells.items[i].text);
     }
     EACH (i, layout->columns)
@@ -137,7 +137,7 @@ static bool infer_pairs(const struct record *row, struct layout *layout)
         return false;
     EACH (i, row->cells) {
         struct column *column = &layout->columns.items[i];
-        if (is_clearly_file_name(row->cells.items[i].text))
+        if (file_name_is_unmistakable(row->cells.items[i].text))
             *column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
         else if (is_digest_cell(row->cells.items[i].text) && column->role != COLUMN_DIGEST)
             *column = (struct column){ .role = COLUMN_DIGEST };
@@ -175,10 +175,10 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
         } else if (method_parse(value, &method)) {
             column->role = COLUMN_ALGORITHM;
         } else if (could_be_name(value) && !convincing &&
-                   (looks_like_file_name(value) || name_likeness(value) > likeness)) {
+                   (file_name_is_plausible(value) || name_likeness(value) > likeness)) {
             name = column;
             likeness = name_likeness(value);
-            convincing = looks_like_file_name(value);
+            convincing = file_name_is_plausible(value);
         }
     }
     if (!count_role(layout, COLUMN_NAME) && name && (convincing || parse->named))
@@ -298,12 +298,13 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
     if (digest_lookalike(text).length)
         parse_damage(parse, line, "the row has one column where the table has %zu", layout->columns.count);
     else if (shape_of(text) == SHAPE_FILE)
-        parse_mention(parse, &(struct mention){ .name = text,
-                                                .size = -1,
-                                                .line = line,
-                                                .kind = is_clearly_file_name(text) && count_words(text) == 1
-                                                            ? MENTION_FILE
-                                                            : MENTION_DOUBTFUL });
+        parse_mention(parse,
+                      &(struct mention){ .name = text,
+                                         .size = -1,
+                                         .line = line,
+                                         .kind = file_name_is_unmistakable(text) && count_words(text) == 1
+                                                     ? MENTION_FILE
+                                                     : MENTION_DOUBTFUL });
     else
         parse->out->holds_more = true;
 }
@@ -318,7 +319,7 @@ static void read_row(struct parse *parse, const struct layout *layout, const str
         return;
     size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
-        looks_like_file_name(row->cells.items[0].text)) {
+        file_name_is_plausible(row->cells.items[0].text)) {
         parse_damage(parse, line, "the table stops in the middle of a row");
     } else if (row->cells.count == 1) {
         read_lone_cell(parse, layout, row, line);
@@ -342,9 +343,9 @@ static bool is_row_without_digest(const struct layout *layout, const struct reco
     EACH (i, row->cells) {
         struct span value = span_trim(row->cells.items[i].text);
         enum column_role role = layout->columns.items[i].role;
-        if (role != COLUMN_DIGEST && is_clearly_file_name(value) && count_words(value) <= 2)
+        if (role != COLUMN_DIGEST && file_name_is_unmistakable(value) && count_words(value) <= 2)
             return true;
-        ends_like_name |= role == COLUMN_NAME && is_clearly_file_name(value);
+        ends_like_name |= role == COLUMN_NAME && file_name_is_unmistakable(value);
         has_name |= role == COLUMN_NAME && shape_of(value) == SHAPE_FILE && count_words(value) == 1 &&
                     !sidecar_word_is_telling(value);
         has_no_heading |=
@@ -361,7 +362,7 @@ static void read_row_above(struct parse *parse, const struct layout *layout, con
     if (is_row_without_digest(layout, row))
         read_row(parse, layout, row, line, fields);
     else if (layout->inferred && row->cells.count == 1 && count_words(row->raw) == 1 &&
-             is_clearly_file_name(row->raw))
+             file_name_is_unmistakable(row->raw))
         read_lone_cell(parse, layout, row, line);
     else if (!is_rule(row->raw) &&
              !span_equal(row->raw, (struct span){ layout->header.data, layout->header.length }))

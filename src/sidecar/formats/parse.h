@@ -2,6 +2,8 @@
 #ifndef SUMSIGHT_SIDECAR_PARSE_H
 #define SUMSIGHT_SIDECAR_PARSE_H
 
+#include "../entry_name.h"
+#include "../file_name.h"
 #include "sumsight/sidecar.h"
 
 #include <jansson.h>
@@ -103,9 +105,6 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
 /* Something that the list gives is not checked. The text is followed by "in 1 checksum file". */
 void parse_unused(struct parse *parse, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Whether a name is absolute or a URL, judged without a tree. */
-bool name_is_remote(struct span name);
-
 /* mentions.c */
 struct origin *origin_of(struct parse *parse, struct span container, struct span key) NEVER_NULL;
 /* That of a key wherever it stands. */
@@ -144,14 +143,6 @@ size_t count_words(struct span text);
 bool is_total_label(struct span text);
 /* What scripts and people put in the place of a digest that they do not have. */
 bool is_placeholder(struct span text);
-
-/* The longest stretch that looks like a digest, whole or damaged; empty if there is none. */
-struct span digest_lookalike(struct span text);
-/* "md5", "SHA256SUMS", "md5checksums", "b3sum": an algorithm, or one and a word for checksum. */
-bool method_of_word(struct span word, struct method *method);
-
-/* Whether a word says "checksums" or names an algorithm. */
-bool sidecar_word_is_telling(struct span word);
 
 /* Keys and column headings: the vocabulary of tables, JSON, XML and stanzas. */
 
@@ -229,21 +220,7 @@ struct clearsigned {
     size_t sent;
 };
 
-struct keyring {
-    struct buffer keys; /* binary, since gpgv refuses armour, and each key once */
-};
-
-struct pgp_packet {
-    int tag;
-    struct span whole, body;
-};
-
-enum { PGP_SIGNATURE = 2, PGP_PUBLIC_KEY = 6, PGP_USER_ID = 13, PGP_SUBKEY = 14, PGP_USER_ATTRIBUTE = 17 };
-
-/* Takes the packet at the start of *rest. False, with nothing taken, unless a whole one is there. */
-bool pgp_take_packet(struct span *rest, struct pgp_packet *packet);
 bool is_clearsigned(struct span head);
-bool is_detached_signature(struct span head, bool complete);
 struct clearsigned clearsigned_stream(struct reader *from);
 
 #endif

@@ -6,96 +6,21 @@
 #define SAMPLE_SIZE 500
 #define DROP_LIMIT 64
 
-static bool is_separator(char c)
-{
-    return c == '/' || c == '\\';
-}
-
-static struct span skip_separators(struct span path)
-{
-    while (path.length &&
-           (is_separator(path.at[0]) || (path.at[0] == '.' && path.length > 1 && is_separator(path.at[1]))))
-        path = span_from(path, 1);
-    return path;
-}
-
-/* Takes one folder off the front; empty if only the file's own name is left. */
-static struct span take_folder(struct span *path)
-{
-    struct span rest = skip_separators(*path);
-    size_t end = 0;
-    while (end < rest.length && !is_separator(rest.at[end]))
-        end++;
-    if (!skip_separators(span_from(rest, end)).length)
-        return span_of("");
-    *path = skip_separators(span_from(rest, end));
-    return span_to(rest, end);
-}
-
 static struct span tail(const struct entry *entry, size_t dropped)
 {
-    struct span path = name_tidied(span_of(entry->name));
-    while (dropped-- && take_folder(&path).length)
+    struct span path = entry_name_tidied(span_of(entry->name));
+    while (dropped-- && entry_name_take_folder(&path).length)
         continue;
-    return skip_separators(path);
-}
-
-static bool is_host(struct span word)
-{
-    size_t dots = 0;
-    for (size_t i = 0; i < word.length; i++) {
-        if (!char_is_letter(word.at[i]) && !char_is_digit(word.at[i]) && word.at[i] != '.' &&
-            word.at[i] != '-')
-            return false;
-        dots += word.at[i] == '.';
-    }
-    struct span top = path_extension(word);
-    bool country = dots >= 2 && top.length == 2 && char_is_letter(top.at[0]) && char_is_letter(top.at[1]) &&
-                   !span_among_nocase(top, "gz xz db");
-    return country || span_starts_nocase(word, "www.") || span_starts_nocase(word, "ftp.") ||
-           span_among_nocase(top, "com org net gov edu int io info cloud invalid example");
-}
-
-static bool has_scheme(struct span name)
-{
-    size_t end = 0;
-    while (end < name.length &&
-           (char_is_letter(name.at[end]) || (end && (char_is_digit(name.at[end]) || name.at[end] == '+'))))
-        end++;
-    return end && span_starts_nocase(span_from(name, end), "://");
-}
-
-/* `first` is the name's first folder. */
-static bool starts_like_url(struct span name, struct span first)
-{
-    return has_scheme(name) || (first.at == name.at && is_host(first));
-}
-
-static bool starts_like_absolute(struct span name, struct span first)
-{
-    bool drive = first.length == 2 && char_is_letter(first.at[0]) && first.at[1] == ':';
-    return span_starts_nocase(name, "/") || span_starts_nocase(name, "\\") || drive ||
-           span_equals_nocase(first, "~") || starts_like_url(name, first);
-}
-
-bool name_is_url(struct span name)
-{
-    struct span tidy = name_tidied(name), rest = tidy;
-    return starts_like_url(tidy, take_folder(&rest));
-}
-
-bool name_is_remote(struct span name)
-{
-    struct span tidy = name_tidied(name), rest = tidy;
-    return starts_like_absolute(tidy, take_folder(&rest));
+    return entry_name_skip_separators(path);
 }
 
 bool entry_is_absolute(const struct list_location *setting, const struct entry *entry)
 {
-    struct span name = name_tidied(span_of(entry->name)), rest = name, first = take_folder(&rest);
+    struct span name = entry_name_tidied(span_of(entry->name)), rest = name,
+                first = entry_name_take_folder(&rest);
     if (span_starts_nocase(name, "/"))
         return true;
-    if (!starts_like_absolute(name, first))
+    if (!entry_name_looks_absolute(span_of(entry->name)))
         return false;
     /* All of these are also legal relative names. */
     return !node_child(setting->folder, first) &&
@@ -105,9 +30,11 @@ bool entry_is_absolute(const struct list_location *setting, const struct entry *
 static struct lead follow(const struct approach *approach, struct node *folder, const struct entry *entry,
                           size_t dropped)
 {
-    struct span name = span_of(entry->name), first = take_folder(&name);
-    unsigned flags =
-        entry->flags | (has_scheme(name_tidied(span_of(entry->name))) || is_host(first) ? ENTRY_URL : 0);
+    struct span name = span_of(entry->name), first = entry_name_take_folder(&name);
+    unsigned flags = entry->flags | (entry_name_has_scheme(entry_name_tidied(span_of(entry->name))) ||
+                                             entry_name_is_host(first)
+                                         ? ENTRY_URL
+                                         : 0);
     struct lead lead =
         look_up(approach->setting->tree, folder, tail(entry, dropped), flags & ~ENTRY_OPTIONAL_FOLDER);
     lead.distance += (unsigned)(dropped + 1) * DISTANCE_PER_DROPPED_FOLDER;
@@ -125,8 +52,9 @@ static size_t folders_in_common(const struct entry *a, const struct entry *b, si
 {
     struct span x = tail(a, 0), y = tail(b, 0);
     size_t count = 0;
-    for (struct span folder; count < limit && (folder = take_folder(&x)).length &&
-                             !span_equals_nocase(folder, "..") && span_equal(folder, take_folder(&y));)
+    for (struct span folder; count < limit && (folder = entry_name_take_folder(&x)).length &&
+                             !span_equals_nocase(folder, "..") &&
+                             span_equal(folder, entry_name_take_folder(&y));)
         count++;
     return count;
 }
@@ -180,7 +108,7 @@ static size_t folders_on_disk(const struct list_location *setting, const struct 
     struct span path = tail(entry, 0), name;
     struct node *folder = setting->folder;
     size_t count = 0;
-    while ((name = take_folder(&path)).length && tree_scan(setting->tree, folder) &&
+    while ((name = entry_name_take_folder(&path)).length && tree_scan(setting->tree, folder) &&
            (folder = node_child(folder, name)))
         count++;
     return count;
@@ -189,7 +117,7 @@ static size_t folders_on_disk(const struct list_location *setting, const struct 
 static bool passes_through(const struct entry *entry, const struct node *folder)
 {
     struct span path = tail(entry, 0);
-    for (struct span name; (name = take_folder(&path)).length;)
+    for (struct span name; (name = entry_name_take_folder(&path)).length;)
         if (span_equals_nocase(name, folder->name))
             return true;
     return false;

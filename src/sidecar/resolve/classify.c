@@ -50,7 +50,7 @@ bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, str
                            struct span name, unsigned entry_flags, struct arena *arena)
 {
     struct buffer text = { 0 }, simple = { 0 };
-    name_for_report(&text, name, entry_flags);
+    entry_name_for_report(&text, name, entry_flags);
     struct span rest = { text.data, text.length };
     struct node *start = folder;
     if (folder && path_simplify(&simple, &folder, rest)) {
@@ -117,14 +117,14 @@ static void note_departures(struct resolver *resolver, struct entry *entry)
     if (entry->distance >= DISTANCE_PER_DROPPED_FOLDER) {
         struct approach *approach = approach_for(resolver, entry->group);
         if (!approach_drops_true_path(approach, entry))
-            entry->departures |= DEPARTS_IN_PREFIX;
+            entry->relocation |= RELOCATED_BY_PREFIX;
         /* Files that were fetched by their URLs lie side by side. Those of several folders do not. */
-        if (entry->departures & DEPARTS_IN_PREFIX && approach->prefixes.count > 1 &&
-            !name_is_url(span_of(entry->name)))
-            entry->departures |= DEPARTS_IN_FOLDER;
+        if (entry->relocation & RELOCATED_BY_PREFIX && approach->prefixes.count > 1 &&
+            !entry_name_is_url(span_of(entry->name)))
+            entry->relocation |= RELOCATED_BY_FOLDER;
     }
     for (struct claim *claim = entry->claims; claim; claim = claim->next)
-        claim->flags |= (entry->departures ? CLAIM_RELOCATED : 0) |
+        claim->flags |= (entry->relocation ? CLAIM_RELOCATED : 0) |
                         (entry->outcome == LEADS_TO_PACKED ? CLAIM_UNPACKED : 0);
 }
 
@@ -156,7 +156,7 @@ static enum disposal dispose_of(struct resolver *resolver, const struct presence
         return make_notice(resolver, entry, &not_fetched);
     bool column_is_delivered =
         entry->column && present->column[entry->column] && entry->outcome == LEADS_NOWHERE &&
-        is_clearly_file_name(span_of(entry->name)) && !name_is_remote(span_of(entry->name));
+        file_name_is_unmistakable(span_of(entry->name)) && !entry_name_looks_absolute(span_of(entry->name));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
         return make_notice(resolver, entry, &not_found);
     struct unmatched_entry stray = stray_of(resolver, entry);

@@ -1,6 +1,6 @@
 /* Names that have no digest. They wait until the whole file is read, because they mean nothing in a file with
  * no entries, or if an entry has their name. */
-#include "lookup.h"
+#include "parse.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ void parse_mention(struct parse *parse, const struct mention *mention)
 
 static struct span plain_name(struct span name)
 {
-    name = name_tidied(name);
+    name = entry_name_tidied(name);
     name = span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
     name.length -= span_ends_nocase(name, "/");
     return name;

@@ -1,6 +1,8 @@
 /* From bytes to entries: unpack, decode, drop the signature's armour, and hand the text to its format. */
 #include "parse.h"
 
+#include "sumsight/signature.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,56 +143,6 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
         parse_damage(parse, line, "the digest has %zu digits, which fits no algorithm", text.length);
 }
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_letter(c) || char_is_digit(c);
-}
-
-static bool is_base64_character(char c)
-{
-    return is_alphanumeric(c) || c == '+' || c == '/';
-}
-
-/* Takes the next stretch of at least `shortest` members from `rest`; empty if there is none. Looking from the
- * far end of each window skips most of a binary file, which more than halves the time for 4,000 small
- * operands. */
-static inline struct span take_stretch(struct span *rest, size_t shortest, bool (*is_member)(char))
-{
-    while (rest->length >= shortest) {
-        size_t skip = shortest, end = shortest;
-        while (skip && is_member(rest->at[skip - 1]))
-            skip--;
-        while (!skip && end < rest->length && is_member(rest->at[end]))
-            end++;
-        struct span stretch = span_to(*rest, end);
-        *rest = span_from(*rest, skip ? skip : end);
-        if (!skip)
-            return stretch;
-    }
-    return span_to(*rest, 0);
-}
-
-struct span digest_lookalike(struct span text)
-{
-    struct span best = { text.at, 0 };
-    for (struct span rest = text, word; (word = take_stretch(&rest, 16, is_alphanumeric)).length;) {
-        size_t hex = 0, digits = 0;
-        for (size_t i = 0; i < word.length; i++) {
-            hex += char_hex_value(word.at[i]) >= 0;
-            digits += char_is_digit(word.at[i]);
-        }
-        /* A long number in a title is a date or an order; 31 digits is longer than either. */
-        bool mixed = digits && digits < word.length;
-        if (word.length > best.length && hex * 10 >= word.length * 8 && (mixed || word.length >= 31))
-            best = word;
-    }
-    for (struct span rest = text, word;
-         !best.length && (word = take_stretch(&rest, 20, is_base64_character)).length;)
-        if (span_starts_nocase(rest, "=") && (rest.length == 1 || !is_base64_character(rest.at[1])))
-            best = (struct span){ word.at, word.length + 1 };
-    return best;
-}
-
 static void peek_head(struct parse *parse, struct reader *text)
 {
     parse->text = text;
@@ -242,8 +194,8 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
     if (!digest_lookalike(stream.rest).length || is_clearsigned(stream.rest))
         return;
     struct parsed outside;
-    sidecar_parse(&stream.stream, &(struct parse_options){ .name = parse->options->name, .insist = true },
-                  &outside);
+    sidecar_parse(&stream.stream,
+                  &(struct parse_options){ .name = parse->options->name, .assume_list = true }, &outside);
     EACH (i, outside.entries)
         if (!(outside.entries.items[i].flags & ENTRY_NAMELESS))
             path_tally_add(&parse->out->unsigned_names, outside.entries.items[i].name);
@@ -303,7 +255,7 @@ static void discard_entries(struct parsed *parsed)
 static void conclude(struct parse *parse)
 {
     struct parsed *out = parse->out;
-    bool must_be_list = parse->options->insist || parse->name.naming == NAMED_SIDECAR;
+    bool must_be_list = parse->options->assume_list || parse->name.naming == NAMED_SIDECAR;
     if ((parse->stopped && !out->broken) || parse->volume.past_limit)
         discard_entries(out);
     mentions_conclude(parse);
@@ -324,7 +276,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
 {
     *parsed = (struct parsed){ 0 };
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
-    parse.named = options->insist || options->in_bag || parse.name.naming != NAMED_OTHER;
+    parse.named = options->assume_list || options->in_bag || parse.name.naming != NAMED_OTHER;
     struct counted counted = counted_as_stored(stream, &parse.volume);
     struct reader raw;
     reader_open(&raw, &counted.stream);
@@ -333,7 +285,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
         head = reader_peek(&raw, 16 * KIB);
     enum compression compression = parse.named ? compression_of_content(head) : COMPRESSION_NONE;
 
-    if (!options->insist && is_detached_signature(head, raw.ended && !raw.failed)) {
+    if (!options->assume_list && signature_is_detached(head, raw.ended && !raw.failed)) {
         parsed->content = CONTENT_SIGNATURE;
     } else if (parse.named && options->size_bytes > SIDECAR_SIZE_LIMIT) {
         parse_break(&parse, 0, TOO_LARGE);

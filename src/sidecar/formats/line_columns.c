@@ -101,10 +101,10 @@ static bool is_further_digest(const struct lines *lines, struct span before, str
     if (!span_trim(before).length || !span_is_hex(word) || !digest_parse(word, method_of(ALG_NONE), digest))
         return false;
     if (word.length >= 32)
-        return looks_like_file_name(before) || span_ends_nocase(before, "  ") ||
+        return file_name_is_plausible(before) || span_ends_nocase(before, "  ") ||
                digest_lookalike(before).length || !lines->hint.algorithm;
     return word.length == 8 &&
-           (looks_like_file_name(before) || span_ends_nocase(before, "  ") || !span_number(word, &number));
+           (file_name_is_plausible(before) || span_ends_nocase(before, "  ") || !span_number(word, &number));
 }
 
 bool line_name_first(struct lines *lines, struct span line)
@@ -235,7 +235,7 @@ bool line_tagged(struct lines *lines, struct span line)
         parse_bad_digest(lines->parse, lines->number, value, method);
     } else if (!lines->parse->text->terminated && lines->parse->out->entries.count) {
         parse_damage(lines->parse, lines->number, "the list stops in the middle of an entry");
-    } else if (close > open && is_clearly_file_name(span_from(span_to(line, close), open + 1))) {
+    } else if (close > open && file_name_is_unmistakable(span_from(span_to(line, close), open + 1))) {
         lines_mention(lines, lines->number, span_from(span_to(line, close), open + 1), MENTION_DAMAGE);
     } else {
         return false;

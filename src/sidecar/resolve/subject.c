@@ -1,5 +1,7 @@
 #include "subject.h"
 
+#include "sumsight/signature.h"
+
 #include <string.h>
 
 /* After one of these the name is complete: x.bam.md5 means x.bam, and never its index x.bam.bai. */

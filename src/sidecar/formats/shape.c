@@ -45,7 +45,7 @@ static bool is_site(struct span text)
                              "com org net gov edu int io invalid example local lan internal");
 }
 
-bool is_clearly_file_name(struct span text)
+bool file_name_is_unmistakable(struct span text)
 {
     text = span_trim(text);
     struct span extension = path_extension(text), stem = span_to(text, text.length - extension.length - 1);
@@ -70,7 +70,7 @@ bool is_total_label(struct span text)
     first.length -= span_ends_nocase(first, ":");
     if (span_number(first, &(int64_t){ 0 }))
         return span_among_nocase(second, "file files item items row rows record records entries bytes");
-    return !is_clearly_file_name(text) &&
+    return !file_name_is_unmistakable(text) &&
            span_among_nocase(first,
                              "total totals subtotal grand sum trailer footer end eof summe gesamt totale");
 }
@@ -90,7 +90,7 @@ bool is_placeholder(struct span text)
 enum shape shape_of(struct span text)
 {
     text = span_trim(text);
-    if (is_clearly_file_name(text))
+    if (file_name_is_unmistakable(text))
         return SHAPE_FILE;
     struct letters count = count_letters(text);
     size_t words = count_words(text), letters = count.upper + count.lower + count.beyond_ascii;
@@ -105,7 +105,7 @@ enum shape shape_of(struct span text)
 
 int name_likeness(struct span text)
 {
-    if (is_clearly_file_name(text))
+    if (file_name_is_unmistakable(text))
         return LIKENESS_CLEAR;
     if (shape_of(text) != SHAPE_FILE)
         return LIKENESS_NONE;

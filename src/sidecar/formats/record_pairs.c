@@ -56,7 +56,7 @@ static void pair_with(struct parse *parse, struct field *fields, size_t count, c
             continue;
         }
         enum pairing pairing = column.role == COLUMN_NAME && column.name_kind != NAME_PLAIN  ? PAIRED_BY_WORD
-                               : is_clearly_file_name(fields[i].value)                       ? PAIRED_BY_VALUE
+                               : file_name_is_unmistakable(fields[i].value)                  ? PAIRED_BY_VALUE
                                : digest_is_spare && shape_of(fields[i].value) != SHAPE_PROSE ? PAIRED_BY_KEY
                                                                                              : UNPAIRED;
         if (pairing > best) {

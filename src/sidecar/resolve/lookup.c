@@ -6,43 +6,6 @@
 
 enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_PACKED = 200 };
 
-struct span name_tidied(struct span name)
-{
-    struct span tidy = span_trim(name);
-    tidy = span_from(tidy, span_starts_nocase(tidy, "*") ? 1 : span_starts_nocase(tidy, "- ") ? 2 : 0);
-    if (tidy.length > 2 && tidy.at[0] == tidy.at[tidy.length - 1] && strchr("\"'`", tidy.at[0]))
-        tidy = (struct span){ tidy.at + 1, tidy.length - 2 };
-    return tidy.length ? tidy : name;
-}
-
-static void add_with_slashes(struct buffer *out, struct span name)
-{
-    for (size_t i = 0; i < name.length; i++)
-        buffer_char(out, (char)(name.at[i] == '\\' ? '/' : name.at[i]));
-}
-
-/* RFC 8493 encodes these three and nothing else. */
-static void add_bag_decoded(struct buffer *out, struct span name)
-{
-    for (size_t taken; name.length; name = span_from(name, taken)) {
-        taken = span_among_nocase(span_to(name, 3), "%25 %0a %0d") ? 3 : 1;
-        text_percent_decode(out, span_to(name, taken));
-    }
-}
-
-void name_for_report(struct buffer *out, struct span name, unsigned entry_flags)
-{
-    if (entry_flags & ENTRY_OPTIONAL_FOLDER)
-        span_split(&name, '/');
-    if (entry_flags & ENTRY_BAG)
-        add_bag_decoded(out, span_trim(name));
-    else if (entry_flags & ENTRY_LITERAL)
-        buffer_add(out, name.at, name.length);
-    else
-        add_with_slashes(out, name_tidied(name));
-    buffer_extend(out, 0);
-}
-
 bool path_simplify(struct buffer *out, struct node **folder, struct span path)
 {
     buffer_cut(out, 0);
@@ -153,16 +116,16 @@ static void keep(struct spellings *spellings)
 
 static void list_spellings(struct spellings *all, struct span name, unsigned flags)
 {
-    struct span tidy = name_tidied(name);
+    struct span tidy = entry_name_tidied(name);
     if (flags & ENTRY_BAG) {
-        add_bag_decoded(&all->items[all->count], name);
+        entry_name_add_bag_decoded(&all->items[all->count], name);
         keep(all);
     }
     buffer_add(&all->items[all->count], name.at, name.length);
     keep(all);
     buffer_add(&all->items[all->count], tidy.at, tidy.length);
     keep(all);
-    add_with_slashes(&all->items[all->count], tidy);
+    entry_name_add_with_slashes(&all->items[all->count], tidy);
     keep(all);
     if (flags & ENTRY_URL) {
         text_percent_decode(&all->items[all->count], span_to(tidy, span_index(tidy, '?')));

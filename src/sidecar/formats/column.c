@@ -138,7 +138,7 @@ struct column column_of(struct parse *parse, struct span key)
     struct span plain = { letters, 0 };
     for (size_t i = 0; i < key.length; i++) {
         /* A dot or slash marks a file name, and "sha256.txt" must not pass for a heading. */
-        if (plain.length == sizeof letters || (key.at[i] == '.' && looks_like_file_name(key)))
+        if (plain.length == sizeof letters || (key.at[i] == '.' && file_name_is_plausible(key)))
             return (struct column){ 0 };
         if (char_is_letter(key.at[i]) || char_is_digit(key.at[i]))
             letters[plain.length++] = char_to_lower(key.at[i]);

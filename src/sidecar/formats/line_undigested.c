@@ -97,7 +97,7 @@ static bool read_error_message(struct lines *lines, struct span text)
         return false;
     rest = text;
     for (struct span word; (word = span_word(&rest)).length;)
-        if (is_clearly_file_name(without_punctuation(word)))
+        if (file_name_is_unmistakable(without_punctuation(word)))
             return mention(lines, without_punctuation(word), MENTION_DAMAGE);
     return false;
 }
@@ -119,7 +119,7 @@ static bool read_word_and_name(struct lines *lines, struct span word, struct spa
     bool is_code = word.length >= 32;
     for (size_t i = 0; i < word.length; i++)
         is_code |= char_is_digit(word.at[i]);
-    if (is_clearly_file_name(name) &&
+    if (file_name_is_unmistakable(name) &&
         (has_gap || is_placeholder(word) || (is_code && count_words(name) == 1)))
         return mention(lines, name, MENTION_DAMAGE);
     enum shape shape = shape_of(name);
@@ -147,7 +147,7 @@ static bool read_word_for_digest(struct lines *lines, struct span text)
          joined = span_ends_nocase(front, ":") || span_ends_nocase(front, "=");
     front = span_trim(span_to(front, front.length - joined));
     /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it touches an entry. */
-    if ((lines->name_came_first || is_clearly_file_name(front)) &&
+    if ((lines->name_came_first || file_name_is_unmistakable(front)) &&
         read_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
         return true;
     bool stands_for_digest =
@@ -170,11 +170,11 @@ static bool read_lone_name(struct lines *lines, struct span line, struct span na
     bool trailing = line.length > indent + name.length;
     name = span_from(name, starred);
     enum shape shape = shape_of(name);
-    if (is_clearly_file_name(name) && (separator || indent == 1 || count_words(name) == 1))
+    if (file_name_is_unmistakable(name) && (separator || indent == 1 || count_words(name) == 1))
         return mention(lines, name, MENTION_DAMAGE);
     if (shape == SHAPE_PROSE || is_heading_word(name) || span_ends_nocase(name, "/"))
         return false;
-    if (separator || (lines->name_came_first && (trailing || is_clearly_file_name(name))))
+    if (separator || (lines->name_came_first && (trailing || file_name_is_unmistakable(name))))
         return shape == SHAPE_FILE ? mention(lines, name, MENTION_DAMAGE) : mention_by_position(lines, name);
     if (shape != SHAPE_FILE)
         return false;

@@ -73,7 +73,8 @@ static bool read_remark(struct lines *lines, struct span line, char joint, struc
         span_is_hex(span_last_word(&rest)))
         return false;
     lines->parse->out->holds_more = true;
-    if (!line_undigested(lines, line) && in_record && count_words(value) == 1 && is_clearly_file_name(value))
+    if (!line_undigested(lines, line) && in_record && count_words(value) == 1 &&
+        file_name_is_unmistakable(value))
         lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
     return true;
 }
@@ -85,7 +86,7 @@ bool line_stanza(struct lines *lines, struct span line)
     size_t joint = MIN(span_index(text, ':'), span_index(text, '='));
     struct span key = span_trim(span_to(text, joint)), value = span_trim(span_from(text, joint + 1));
     if (joint == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
-        looks_like_file_name(key))
+        file_name_is_plausible(key))
         return false;
     struct column column = column_of(lines->parse, key);
     lines->stanza.value_column = 0;

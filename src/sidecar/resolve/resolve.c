@@ -10,7 +10,7 @@ static void record(struct entry *entry, const struct lead *lead)
     entry->outcome = (uint8_t)lead->outcome;
     entry->node = leads_to_file(lead->outcome) ? lead->nodes[0] : NULL;
     entry->distance = (uint16_t)lead->distance;
-    entry->departures = lead->other_case ? DEPARTS_IN_CASE : 0;
+    entry->relocation = lead->other_case ? RELOCATED_BY_CASE : 0;
 }
 
 struct approach *approach_for(struct resolver *resolver, uint8_t group)
@@ -115,7 +115,7 @@ static bool split_off_sizes(const struct list_location *setting, struct parsed *
 
 static struct span bare_name(const struct entry *entry, bool tidied)
 {
-    struct span name = tidied ? name_tidied(span_of(entry->name)) : span_of(entry->name);
+    struct span name = tidied ? entry_name_tidied(span_of(entry->name)) : span_of(entry->name);
     return span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
 }
 
@@ -229,7 +229,7 @@ static void describe_subject(struct resolver *resolver, struct entry *entry, con
         entry->name = arena_copy(&parsed->names, name.at, name.length);
         entry->flags = ENTRY_LITERAL;
     } else {
-        entry->departures = DEPARTS_IN_NAME;
+        entry->relocation = RELOCATED_BY_NAME;
     }
     /* x.tar.md5 beside x.tar.gz may be of either. */
     for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED; claim = claim->next)
@@ -303,7 +303,7 @@ bool sidecar_is_convincing(const struct parsed *parsed)
         bool hit = entry->node && entry->node->kind != NODE_FOLDER && entry->claims->algorithm;
         count++;
         found += hit;
-        plausible += hit || looks_like_file_name(span_of(entry->name)) || strchr(entry->name, '/');
+        plausible += hit || file_name_is_plausible(span_of(entry->name)) || strchr(entry->name, '/');
     }
     /* However it is named, a table of customers with a digest column lists no files. */
     bool tabular = parsed->format && (!strcmp(parsed->format, "table") || !strcmp(parsed->format, "JSON"));
@@ -311,4 +311,9 @@ bool sidecar_is_convincing(const struct parsed *parsed)
         (count > 1 || (count && !parsed->unmatched.count && parsed->counts.notices)))
         return false;
     return parsed->declared || (found && (plausible * 2 >= count || found * 10 >= count));
+}
+
+bool entry_is_absent(const struct entry *entry)
+{
+    return !entry->node && entry->outcome == LEADS_NOWHERE;
 }

@@ -61,7 +61,7 @@ static bool is_cut_entry(const struct lines *lines, struct span line)
     struct span last = span_last_word(&(struct span){ line.at, line.length });
     if (lines->parse->text->terminated || !lines->parse->out->entries.count)
         return false;
-    return lines->name_came_first ? span_is_hex(last) || looks_like_file_name(line)
+    return lines->name_came_first ? span_is_hex(last) || file_name_is_plausible(line)
                                   : span_is_hex(span_from(line, span_starts_nocase(line, "\\")));
 }
 
@@ -75,7 +75,7 @@ static bool check_for_damage(struct lines *lines, struct span line)
         bool name_first = out->entries.count ? lines->name_came_first : lines->hint.algorithm == ALG_CRC32;
         struct span word = name_first ? last : first;
         bool file_named =
-            looks_like_file_name(name_first ? span_to(line, (size_t)(last.at - line.at)) : last);
+            file_name_is_plausible(name_first ? span_to(line, (size_t)(last.at - line.at)) : last);
         if (file_named ? word.length >= 5 || span_is_hex(word)
                        : span_is_hex(word) && word.length >= 6 && out->entries.count)
             suspect = word;
@@ -105,7 +105,7 @@ static void check_comment(struct lines *lines, struct span line)
     if (first.length >= 31 && span_is_hex(first)) {
         if (line.at[0] == ';' || !digest_parse(first, lines->hint, &digest))
             parse_damage(lines->parse, lines->number, "the digest has a \"%c\" in front", line.at[0]);
-    } else if (line.at[0] == '#' && is_clearly_file_name(name) && lines_digest(lines, last, &digest)) {
+    } else if (line.at[0] == '#' && file_name_is_unmistakable(name) && lines_digest(lines, last, &digest)) {
         lines_emit(lines, span_trim(name), &digest, -1,
                    lines->hint.algorithm == ALG_CRC32 ? 0 : ENTRY_DOUBTFUL);
     }
@@ -136,7 +136,7 @@ static bool read_line(struct lines *lines, struct span line)
             return true;
     if (!check_for_damage(lines, trimmed))
         line_undigested(lines, line);
-    lines->parse->out->holds_more |= count_words(trimmed) > 1 || !is_clearly_file_name(trimmed);
+    lines->parse->out->holds_more |= count_words(trimmed) > 1 || !file_name_is_unmistakable(trimmed);
     return false;
 }
 
@@ -144,7 +144,7 @@ bool lines_read(struct parse *parse)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method };
     lines.short_digests = parse->named && !has_long_digests(parse->head, parse->text->line_end);
-    bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->insist;
+    bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
     size_t idle_lines = 0;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;

@@ -1,61 +1,17 @@
-/* Telling OpenPGP signatures from data, and signed text from what surrounds it (RFC 4880, 4.2 and 7). */
+/* Separating the text of a clear-signed list from the armour around it (RFC 4880, 7). The signature is not
+ * checked here. */
 #include "parse.h"
+
+#include "sumsight/signature.h"
 
 #include <string.h>
 
 #define BEGIN_MESSAGE "-----BEGIN PGP SIGNED MESSAGE-----"
-#define BEGIN_SIGNATURE "-----BEGIN PGP SIGNATURE-----"
-#define END_SIGNATURE "-----END PGP SIGNATURE-----"
 #define OUTSIDE_LIMIT MIB
 
 bool is_clearsigned(struct span head)
 {
     return span_starts_nocase(head, BEGIN_MESSAGE) || span_find(head, "\n" BEGIN_MESSAGE) < head.length;
-}
-
-bool pgp_take_packet(struct span *rest, struct pgp_packet *packet)
-{
-    const uint8_t *bytes = (const uint8_t *)rest->at;
-    if (rest->length < 2 || !(bytes[0] & 0x80))
-        return false;
-    bool is_new_form = bytes[0] & 0x40;
-    /* Keys and signatures never have an open-ended or a partial length. */
-    if (is_new_form ? bytes[1] >= 224 && bytes[1] < 255 : (bytes[0] & 3) == 3)
-        return false;
-    size_t first = is_new_form && bytes[1] == 255 ? 2 : 1, length = 0;
-    size_t header = !is_new_form     ? 1 + ((size_t)1 << (bytes[0] & 3))
-                    : bytes[1] < 192 ? 2
-                    : bytes[1] < 224 ? 3
-                                     : 6;
-    for (size_t i = first; i < MIN(header, rest->length); i++)
-        length = length << 8 | bytes[i];
-    if (is_new_form && header == 3)
-        length -= (192 << 8) - 192;
-    if (header > rest->length || length > rest->length - header)
-        return false;
-    *packet = (struct pgp_packet){ is_new_form ? bytes[0] & 0x3f : bytes[0] >> 2 & 0xf,
-                                   span_to(*rest, header + length),
-                                   { rest->at + header, length } };
-    *rest = span_from(*rest, header + length);
-    return true;
-}
-
-static bool is_signature_packet(const struct pgp_packet *packet)
-{
-    return packet->tag == PGP_SIGNATURE && packet->body.length >= 14 && packet->body.at[0] >= 3 &&
-           packet->body.at[0] <= 6;
-}
-
-bool is_detached_signature(struct span head, bool complete)
-{
-    if (!complete || !head.length)
-        return false;
-    if (span_starts_nocase(head, BEGIN_SIGNATURE))
-        return span_ends_nocase(span_trim(head), END_SIGNATURE);
-    for (struct pgp_packet packet; pgp_take_packet(&head, &packet);)
-        if (!is_signature_packet(&packet))
-            return false;
-    return !head.length;
 }
 
 static bool take_line(struct clearsigned *filter, struct span line, struct error *err)
@@ -70,11 +26,11 @@ static bool take_line(struct clearsigned *filter, struct span line, struct error
         filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
     } else if (filter->state == IN_SIGNATURE) {
         /* A list that was joined to one with no last line end goes on in the same line. */
-        if (span_starts_nocase(line, END_SIGNATURE)) {
+        if (span_starts_nocase(line, SIGNATURE_END_LINE)) {
             filter->state = OUTSIDE_TEXT;
-            return take_line(filter, span_from(line, strlen(END_SIGNATURE)), err);
+            return take_line(filter, span_from(line, strlen(SIGNATURE_END_LINE)), err);
         }
-    } else if (span_starts_nocase(line, BEGIN_SIGNATURE)) {
+    } else if (span_starts_nocase(line, SIGNATURE_BEGIN_LINE)) {
         filter->state = IN_SIGNATURE;
     } else {
         filter->state = IN_TEXT;

@@ -34,7 +34,7 @@ static int name_merit(const struct field *field)
     if (field->column.name_kind == NAME_BASE64)
         return 100;
     return (int)field->column.name_kind + (*field->column.qualifier ? 0 : 8) +
-           (looks_like_file_name(field->value) ? 16 : 0);
+           (file_name_is_plausible(field->value) ? 16 : 0);
 }
 
 /* NULL for `qualifier` takes any that no other entry has used. */
@@ -134,7 +134,7 @@ static struct span folder_for(const struct record_view *record, const struct fie
     for (size_t i = 0; i < record->count && !folder; i++)
         if (field_is_filled(&record->fields[i], COLUMN_NAME) &&
             record->fields[i].column.name_kind == NAME_PATH && !*record->fields[i].column.qualifier &&
-            !is_clearly_file_name(record->fields[i].value) &&
+            !file_name_is_unmistakable(record->fields[i].value) &&
             !(*name->column.qualifier && has_column(record, COLUMN_DIGEST, "")))
             folder = &record->fields[i];
     if (!folder && id && is_uuid(span_trim(id->value))) { /* the GDC's client makes a folder for each id */
@@ -224,7 +224,7 @@ static size_t parts_in_group(const struct record_view *record, const char *group
     for (size_t i = 0; parts > 1 && i < record->count; i++)
         if (field_is_filled(&record->fields[i], COLUMN_DIGEST) && belongs(record, &record->fields[i], group))
             return count_parts(record->fields[i].value) == parts ? parts : 1;
-    return parts > 1 && is_clearly_file_name(part_of(name->value, 0, parts)) ? parts : 1;
+    return parts > 1 && file_name_is_unmistakable(part_of(name->value, 0, parts)) ? parts : 1;
 }
 
 static bool has_word(const struct record_view *record, const char *keys, const char *values)
@@ -262,7 +262,8 @@ static void emit_with_digest(const struct record_view *record, const struct fiel
         return;
     }
     if (record->flags & RECORD_HOLDS_RECORDS)
-        listing->flags |= ENTRY_MAY_BE_FOLDER | (is_clearly_file_name(listing->name) ? 0 : ENTRY_DOUBTFUL);
+        listing->flags |=
+            ENTRY_MAY_BE_FOLDER | (file_name_is_unmistakable(listing->name) ? 0 : ENTRY_DOUBTFUL);
     if (span_ends_nocase(listing->name, "\\") && listing->size <= 0)
         listing->flags |= ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL;
     if (name && !name->doubtful) {
@@ -284,7 +285,7 @@ static void emit_without_digest(const struct record_view *record, const struct f
                    (sized && !span_number(span_trim(listing->name), &(int64_t){ 0 })) ||
                    (name->depth && name->column.name_kind >= NAME_FILE);
     if (!is_file || says_folder(record, listing->name) ||
-        (holds_records && !is_clearly_file_name(listing->name)))
+        (holds_records && !file_name_is_unmistakable(listing->name)))
         listing->flags |= ENTRY_DOUBTFUL;
     if (holds_records || span_ends_nocase(listing->name, "/") ||
         !(has_digest_column || (sized && record->parse->name.manifest)))

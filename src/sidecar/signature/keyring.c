@@ -1,6 +1,8 @@
 /* Reading a keyring (RFC 4880, 6.2 and 11.1). Users join exports and revocation certificates with cat, and
  * gpgv goes by the first copy of a key that it finds. So all that the file says of a key is merged here. */
-#include "parse.h"
+#include "openpgp.h"
+
+#include "sumsight/digest.h"
 
 #include <errno.h>
 #include <fcntl.h>

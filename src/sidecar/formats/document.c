@@ -83,15 +83,15 @@ static bool is_digest_text(struct span text, struct method hint)
 static void mention_key(struct walk *walk, const struct place *place, enum mention_kind kind_among_entries)
 {
     const struct origin *origin = origin_of(walk->parse, place->parent->key, span_of(""));
-    parse_mention(walk->parse,
-                  &(struct mention){ .name = place->key,
-                                     .size = -1,
-                                     .line = place->line,
-                                     .kind = is_clearly_file_name(place->key) && !name_is_url(place->key)
-                                                 ? MENTION_DOUBTFUL
-                                                 : MENTION_NONE,
-                                     .kind_among_entries = kind_among_entries,
-                                     .origins = { origin } });
+    parse_mention(walk->parse, &(struct mention){ .name = place->key,
+                                                  .size = -1,
+                                                  .line = place->line,
+                                                  .kind = file_name_is_unmistakable(place->key) &&
+                                                                  !entry_name_is_url(place->key)
+                                                              ? MENTION_DOUBTFUL
+                                                              : MENTION_NONE,
+                                                  .kind_among_entries = kind_among_entries,
+                                                  .origins = { origin } });
 }
 
 /* {"a.csv": digest} */
@@ -99,7 +99,7 @@ static bool visit_named_scalar(struct walk *walk, const struct place *place, str
                                const json_t *value, struct span text)
 {
     size_t first = walk->fields.count;
-    bool is_file = looks_like_file_name(place->key);
+    bool is_file = file_name_is_plausible(place->key);
     if (json_is_string(value) &&
         (is_digest_text(text, digest.method) || (place->parent->column.role == COLUMN_DIGEST && is_file))) {
         push_keyless_name(walk, place, NAME_PATH, place->key);
@@ -125,7 +125,7 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     if (place->key_is_name && visit_named_scalar(walk, place, digest, value, text))
         return;
     if (place->key.length >= 32 && json_is_string(value) && is_digest_text(place->key, digest.method) &&
-        (place->in_array || is_clearly_file_name(text))) {
+        (place->in_array || file_name_is_unmistakable(text))) {
         push_keyless_name(walk, place, NAME_PATH, text); /* {digest: ["a.csv"]} */
         push(walk, place, digest, place->key);
         emit(walk, first, place->line, 0);
@@ -136,7 +136,7 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     if (is_own_text)
         column = parent->column;
     else if (parent->column.role == COLUMN_DIGEST && span_equals_nocase(place->key, "name") &&
-             !looks_like_file_name(text))
+             !file_name_is_plausible(text))
         column = (struct column){ .role = COLUMN_ALGORITHM, .vague = true };
     if (column.role == COLUMN_DIGEST && json_is_number(value) && column.method.length == 4 && text.length) {
         char digits[16]; /* a CRC as a number */
@@ -170,7 +170,7 @@ static bool names_a_file(struct walk *walk, json_t *object)
     {
         struct column column = column_of(walk->parse, span_of(key));
         if (column.role == COLUMN_NAME && json_is_string(value) &&
-            (column.name_kind >= NAME_FILE || is_clearly_file_name(scalar_text(walk, value))))
+            (column.name_kind >= NAME_FILE || file_name_is_unmistakable(scalar_text(walk, value))))
             return true;
     }
     return false;
@@ -188,7 +188,7 @@ static bool infer_name(struct walk *walk, const struct place *place, size_t firs
         return false;
     for (const struct place *above = place; likeness < LIKENESS_KNOWN_KEY && above->depth && !is_element;
          above = above->parent)
-        if (looks_like_file_name(above->parent->key) ||
+        if (file_name_is_plausible(above->parent->key) ||
             (json_object_size(above->parent->object) <= 64 && names_a_file(walk, above->parent->object)))
             return false;
     name->column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
@@ -205,7 +205,7 @@ static void close_object(struct walk *walk, const struct place *place, size_t fi
     if (has_digest)
         record_pair_fields(walk->parse, fields, walk->fields.count - first);
     bool has_name = has_role(walk, first, COLUMN_NAME);
-    bool key_is_file = place->key_is_name && looks_like_file_name(place->key);
+    bool key_is_file = place->key_is_name && file_name_is_plausible(place->key);
     bool describes_subject = !place->depth && !holds_records && walk->parse->name.subject_length;
     if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) && !describes_subject)
         has_name = infer_name(walk, place, first);
@@ -227,7 +227,7 @@ static void close_object(struct walk *walk, const struct place *place, size_t fi
 static bool is_file_key(const struct walk *walk, const struct place *place, const json_t *value)
 {
     const struct place *parent = place->parent;
-    if (looks_like_file_name(place->key) || span_index(place->key, '/') < place->key.length)
+    if (file_name_is_plausible(place->key) || span_index(place->key, '/') < place->key.length)
         return true;
     if (place->column.role != COLUMN_OTHER ||
         span_among_nocase(place->key, "value " DOCUMENT_TEXT_KEY " " DOCUMENT_LINE_KEY) || parent->in_array)
@@ -286,7 +286,7 @@ static bool visit_tuple(struct walk *walk, const struct place *place, const json
             break;
         }
         struct span text = scalar_text(walk, value);
-        if (is_clearly_file_name(text)) {
+        if (file_name_is_unmistakable(text)) {
             push_keyless_name(walk, place, NAME_PATH, text);
             names++;
         } else if (text.length >= 32 && is_digest_text(text, place->column.method)) {

@@ -1,0 +1,38 @@
+/* Matching the entries of a parsed checksum file to the files of a tree. Any thread may call; a struct parsed
+ * belongs to one thread at a time. Nothing here fails: faults are recorded in the struct parsed. */
+#ifndef SUMSIGHT_SIDECAR_RESOLVE_H
+#define SUMSIGHT_SIDECAR_RESOLVE_H
+
+#include "sumsight/scan.h"
+#include "sumsight/sidecar.h"
+
+/* Where a checksum file is in a tree. */
+struct list_location {
+    struct tree *tree;
+    struct node *folder;     /* the folder that its entries are relative to */
+    const struct node *self; /* the checksum file; NULL if it is outside the tree */
+    const char *name;        /* of the checksum file */
+};
+
+/* Fills in each entry's node, `unmatched` and `notices`. Call it once. It scans the folders that entries lead
+ * through, if they are not scanned yet, and so may block. */
+void sidecar_resolve(const struct list_location *location, struct parsed *parsed);
+/* A trial: sets the entries' nodes and returns how many have one. sidecar_resolve may still follow. */
+size_t sidecar_count_found(const struct list_location *location, struct parsed *parsed);
+/* For a resolved file whose name does not mark it as a checksum file: whether its entries show that it is. */
+bool sidecar_is_convincing(const struct parsed *parsed);
+
+/* For a resolved entry: whether nothing is at its path. False if the path is ambiguous, excluded, unreadable
+ * or outside the tree. */
+bool entry_is_absent(const struct entry *entry);
+/* For an entry that was found under another path: how many leading bytes of its name were dropped. */
+size_t entry_prefix_length(const struct entry *entry);
+/* Whether its name is an absolute path or a URL, and not a relative path that only looks like one. */
+bool entry_is_absolute(const struct list_location *location, const struct entry *entry);
+
+/* Sets where in the tree a listed name that matched no file is reported. `folder` is NULL for an absolute
+ * name. False if the tree has a node at that very path. It scans nothing. */
+bool unmatched_entry_place(struct unmatched_entry *unmatched, struct tree *tree, struct node *folder,
+                           struct span name, unsigned entry_flags, struct arena *arena);
+
+#endif

@@ -1,0 +1,27 @@
+/* OpenPGP signatures on checksum files, checked by running gpgv. Any thread may call, and threads may share a
+ * keyring once it is open. */
+#ifndef SUMSIGHT_SIGNATURE_H
+#define SUMSIGHT_SIGNATURE_H
+
+#include "sumsight/base.h"
+
+#define SIGNATURE_ENDINGS "asc sig gpg sign pgp ASC SIG"
+#define SIGNATURE_BEGIN_LINE "-----BEGIN PGP SIGNATURE-----"
+#define SIGNATURE_END_LINE "-----END PGP SIGNATURE-----"
+
+/* Whether a file name has one of SIGNATURE_ENDINGS. Only the content can prove that it is a signature. */
+bool signature_name(const char *name);
+/* Whether a file holds a detached signature and nothing else. `complete` says that `head` is all of it. */
+bool signature_is_detached(struct span head, bool complete);
+
+/* Reads public keys, binary or armoured. NULL with the reason in *err. */
+struct keyring *keyring_open(const char *path, struct error *err);
+void keyring_close(struct keyring *keyring);
+
+/* Checks `text` against a detached signature, or as a clear-signed text if `signature` is NULL. On success,
+ * adds the signer's name to `signer` and returns a descriptor, which the caller closes, that holds exactly
+ * the signed text. Otherwise returns -1 with the reason in *err. */
+int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
+                    struct buffer *signer, struct error *err);
+
+#endif

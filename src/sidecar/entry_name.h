@@ -1,0 +1,26 @@
+/* What can be told from the text of a listed name. Both the formats and the resolver use it. */
+#ifndef SUMSIGHT_SIDECAR_ENTRY_NAME_H
+#define SUMSIGHT_SIDECAR_ENTRY_NAME_H
+
+#include "sumsight/sidecar.h"
+
+/* The name without padding, quotes or a leftover binary marker (*). */
+struct span entry_name_tidied(struct span name);
+/* Adds the name with its backslashes turned into slashes. */
+void entry_name_add_with_slashes(struct buffer *out, struct span name);
+/* Adds the name with the percent-encoding of a BagIt manifest undone. */
+void entry_name_add_bag_decoded(struct buffer *out, struct span name);
+
+/* Drops leading slashes, backslashes and "./". */
+struct span entry_name_skip_separators(struct span path);
+/* Takes one folder off the front of *path; empty if only the file's own name is left. */
+struct span entry_name_take_folder(struct span *path);
+
+/* Whether a name's first component looks like "ftp.example.org". */
+bool entry_name_is_host(struct span word);
+/* Whether it starts like "https://". */
+bool entry_name_has_scheme(struct span name);
+/* Whether it looks like an absolute path, of Unix or Windows, or like a URL. */
+bool entry_name_looks_absolute(struct span name);
+
+#endif

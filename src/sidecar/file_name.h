@@ -1,0 +1,13 @@
+/* The words that mark a file as a checksum file by its name. Headings inside a list use them too. */
+#ifndef SUMSIGHT_SIDECAR_FILE_NAME_H
+#define SUMSIGHT_SIDECAR_FILE_NAME_H
+
+#include "sumsight/sidecar.h"
+
+/* "md5", "SHA256SUMS", "md5checksums", "b3sum": an algorithm, or one and a word for checksum. */
+bool method_of_word(struct span word, struct method *method);
+
+/* Whether a word says "checksums" or names an algorithm. */
+bool sidecar_word_is_telling(struct span word);
+
+#endif
