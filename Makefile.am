@@ -130,7 +130,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/limits.c \
 	src/sidecar/formats/line_columns.c \
 	src/sidecar/formats/line_stanza.c \
-	src/sidecar/formats/line_undigested.c \
+	src/sidecar/formats/line_without_digest.c \
 	src/sidecar/formats/line_wrapped.c \
 	src/sidecar/formats/lines.c \
 	src/sidecar/formats/lines.h \
@@ -140,7 +140,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/record.c \
 	src/sidecar/formats/record.h \
 	src/sidecar/formats/record_pairs.c \
-	src/sidecar/formats/record_rest.c \
+	src/sidecar/formats/record_unused.c \
 	src/sidecar/formats/shape.c \
 	src/sidecar/formats/xml.c \
 	src/sidecar/resolve/classify.c \

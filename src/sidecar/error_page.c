@@ -1,4 +1,4 @@
-/* What a server sends in place of a file that it will not give. */
+/* Recognising a web page or an error body that a server sent in place of the requested file. */
 #include "sumsight/sidecar.h"
 
 #include <jansson.h>
@@ -71,21 +71,21 @@ static bool describe_json(struct span text, struct buffer *description)
 {
     json_t *body = json_loadb(text.at, text.length, 0, NULL), *value;
     const char *key;
-    bool complains = false, only_complains = true;
+    bool has_error_key = false, only_error_keys = true;
     json_object_foreach(body, key, value)
     {
-        bool complaint =
+        bool is_error_key =
             span_among_nocase(span_of(key), "error errors message detail errormessage error_message fault");
-        complains |= complaint && !json_is_null(value) && !json_is_false(value);
-        only_complains &=
-            complaint ||
+        has_error_key |= is_error_key && !json_is_null(value) && !json_is_false(value);
+        only_error_keys &=
+            is_error_key ||
             span_among_nocase(
                 span_of(key),
                 "code status statuscode status_code errorcode error_code error_description reason type title "
                 "requestid request_id timestamp path success ok documentation_url instance traceid hash");
     }
     json_decref(body);
-    if (!complains || !only_complains)
+    if (!has_error_key || !only_error_keys)
         return false;
     if (status_in(text))
         buffer_format(description, "a %d error message in JSON", status_in(text));

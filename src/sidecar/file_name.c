@@ -1,4 +1,4 @@
-/* What a file's name says about it. */
+/* Telling from a file's name whether it is a checksum file, of which algorithm, and for which data file. */
 #include "file_name.h"
 
 #include <string.h>
@@ -7,7 +7,7 @@
 #define VAGUE_WORDS "sum sums hash hashes hashsum hashsums hashlist digest digests crc fixity sha xxh"
 #define TEXT_EXTENSIONS "txt text csv tsv tab json jsonl ndjson xml lst list asc yml yaml safe"
 
-bool method_of_word(struct span word, struct method *method)
+bool sidecar_word_method(struct span word, struct method *method)
 {
     static const char *const endings[] = {
         "", "sum", "sums", "checksum", "checksums", "hash", "hashes", "s"
@@ -20,12 +20,12 @@ bool method_of_word(struct span word, struct method *method)
 }
 
 /* B2 and B3 are also bands of satellite images, and Tiger and Adler are also names. */
-static bool is_unmistakable(struct span word)
+static bool is_surely_algorithm(struct span word)
 {
     return !span_among_nocase(word, "b2 b3 b2s b3s tiger tigers adler adlers sm3 whirlpool whirlpools");
 }
 
-static bool is_everyday_extension(struct span extension)
+static bool is_data_extension(struct span extension)
 {
     return span_among_nocase(extension, "gz zip tar bin dat pdf png jpg tif bam parquet");
 }
@@ -34,14 +34,14 @@ static bool is_everyday_extension(struct span extension)
 static void read_extension(struct span extension, struct sidecar_name *result)
 {
     struct method method;
-    if (!extension.length || is_everyday_extension(extension))
+    if (!extension.length || is_data_extension(extension))
         return;
     if (span_equals_nocase(extension, "sfv")) {
         result->method = method_of(ALG_CRC32);
         result->naming = NAMED_SIDECAR;
-    } else if (method_of_word(extension, &method)) {
+    } else if (sidecar_word_method(extension, &method)) {
         result->method = method;
-        result->naming = is_unmistakable(extension) ? NAMED_SIDECAR : NAMED_MAYBE;
+        result->naming = is_surely_algorithm(extension) ? NAMED_SIDECAR : NAMED_MAYBE;
     } else if (span_among_nocase(extension, CHECKSUM_WORDS " mhl hashdeep md5deep")) {
         result->naming = span_equals_nocase(extension, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
     } else if (span_among_nocase(extension, VAGUE_WORDS " etag magnet meta4 metalink dsc")) {
@@ -59,19 +59,20 @@ static size_t word_end(struct span text, size_t at)
     return at;
 }
 
-/* Every telling word has one of these in it. Most names have none, and there may be millions of them. */
-static bool may_tell(struct span stem)
+/* A quick filter: every word that read_word accepts contains one of these fragments. Most names have none,
+ * and there may be millions of names. */
+static bool may_have_checksum_word(struct span stem)
 {
-    static const char *const seeds[] = { "sum", "sha", "md5", "has", "crc", "xxh", "bla",
-                                         "man", "dig", "chk", "rel", "fil", "dat", "fix",
-                                         "rip", "rmd", "whi", "tig", "adl", "sm3", "eta" };
+    static const char *const fragments[] = { "sum", "sha", "md5", "has", "crc", "xxh", "bla",
+                                             "man", "dig", "chk", "rel", "fil", "dat", "fix",
+                                             "rip", "rmd", "whi", "tig", "adl", "sm3", "eta" };
     for (size_t at = 0; at + 3 <= stem.length; at++) {
         if (!char_is_letter(stem.at[at + 1]))
             continue;
         const char three[4] = { char_to_lower(stem.at[at]), char_to_lower(stem.at[at + 1]),
                                 char_to_lower(stem.at[at + 2]) };
-        for (size_t i = 0; i < COUNT(seeds); i++)
-            if (!memcmp(three, seeds[i], 4))
+        for (size_t i = 0; i < COUNT(fragments); i++)
+            if (!memcmp(three, fragments[i], 4))
                 return true;
     }
     return false;
@@ -92,7 +93,7 @@ static enum naming read_word(struct span stem, size_t start, size_t end, struct 
     for (size_t i = 0; i < COUNT(ends); i++) {
         struct span words = { word.at, ends[i] - start };
         struct method method;
-        if (method_of_word(words, &method) && is_unmistakable(words)) {
+        if (sidecar_word_method(words, &method) && is_surely_algorithm(words)) {
             result->method = result->method.algorithm ? result->method : method;
             bool says_sum = span_ends_nocase(words, "sum") || span_ends_nocase(words, "sums");
             return says_sum || ends[i] == stem.length ? NAMED_SIDECAR : NAMED_MAYBE;
@@ -112,7 +113,8 @@ static enum naming read_word(struct span stem, size_t start, size_t end, struct 
 static enum naming read_stem(struct span stem, struct sidecar_name *result)
 {
     enum naming naming = NAMED_OTHER;
-    for (size_t start = may_tell(stem) ? 0 : stem.length, end; start < stem.length; start = end + 1) {
+    for (size_t start = may_have_checksum_word(stem) ? 0 : stem.length, end; start < stem.length;
+         start = end + 1) {
         end = word_end(stem, start);
         enum naming of_word = read_word(stem, start, end, result);
         naming = MAX(naming, of_word);
@@ -126,10 +128,10 @@ static struct span without_extension(struct span name)
     return extension.length ? span_to(name, name.length - extension.length - 1) : name;
 }
 
-bool sidecar_word_is_telling(struct span word)
+bool sidecar_word_means_checksum(struct span word)
 {
     struct method method;
-    return method_of_word(word, &method) || span_among_nocase(word, CHECKSUM_WORDS " " VAGUE_WORDS);
+    return sidecar_word_method(word, &method) || span_among_nocase(word, CHECKSUM_WORDS " " VAGUE_WORDS);
 }
 
 /* "x.csv_md5" and "x.csv-checksum" are named after x.csv as much as "x.csv.md5" is. */
@@ -138,7 +140,7 @@ static size_t subject_before_word(struct span stem)
     size_t end = stem.length;
     while (end && (char_is_letter(stem.at[end - 1]) || char_is_digit(stem.at[end - 1])))
         end--;
-    return end && sidecar_word_is_telling(span_from(stem, end)) ? end - 1 : 0;
+    return end && sidecar_word_means_checksum(span_from(stem, end)) ? end - 1 : 0;
 }
 
 struct sidecar_name sidecar_name_of(const char *file_name)
@@ -156,7 +158,7 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     } else if (textual || !extension.length || !char_is_letter(extension.at[0]) || extension.length > 8) {
         result.naming = read_stem(stem, &result);
         result.subject_length = result.naming ? subject_before_word(stem) : 0;
-    } else if (read_stem(stem, &result) && !is_everyday_extension(extension)) {
+    } else if (read_stem(stem, &result) && !is_data_extension(extension)) {
         result.naming = NAMED_MAYBE; /* SHA256SUMS.old, but also checksum.py */
     }
     if (result.compression && result.naming == NAMED_SIDECAR)

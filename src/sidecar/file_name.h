@@ -5,9 +5,9 @@
 #include "sumsight/sidecar.h"
 
 /* "md5", "SHA256SUMS", "md5checksums", "b3sum": an algorithm, or one and a word for checksum. */
-bool method_of_word(struct span word, struct method *method);
+bool sidecar_word_method(struct span word, struct method *method);
 
-/* Whether a word says "checksums" or names an algorithm. */
-bool sidecar_word_is_telling(struct span word);
+/* Whether a word means "checksums" or names an algorithm. */
+bool sidecar_word_means_checksum(struct span word);
 
 #endif

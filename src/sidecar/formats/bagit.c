@@ -9,20 +9,20 @@ bool bagit_fetch_read(struct parse *parse)
         return false;
     parse->out->declared = true;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
-        limit_idle_lines(parse, parse->text->line);
-        struct listing listing;
-        listing_start(&listing, parse->text->line);
+        limit_lines_without_entry(parse, parse->text->line);
+        struct draft_entry draft;
+        draft_entry_start(&draft, parse->text->line);
         struct span url = span_word(&line), length = span_word(&line);
-        listing.name = span_trim(line);
-        if (listing.name.length && (span_equals_nocase(length, "-") || span_number(length, &listing.size)))
-            parse_emit(parse, &listing);
+        draft.name = span_trim(line);
+        if (draft.name.length && (span_equals_nocase(length, "-") || span_number(length, &draft.size)))
+            parse_emit(parse, &draft);
         else if (url.length)
-            parse_damage(parse, listing.line, "expected a URL, a length and a path");
+            parse_damage(parse, draft.line, "expected a URL, a length and a path");
     }
     return true;
 }
 
-static void read_fact(struct span line, struct bag_facts *facts)
+static void read_tag(struct span line, struct bag_facts *facts)
 {
     struct span key = span_trim(span_split(&line, ':')), value = span_trim(line);
     if (span_equals_nocase(key, "BagIt-Version")) {
@@ -45,7 +45,7 @@ bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error
     reader_open(&text, decoder_stream(decoder));
     for (struct span lines; text.line < 100000 && reader_line(&text, &lines);)
         while (lines.length)
-            read_fact(span_split(&lines, '\r'), facts);
+            read_tag(span_split(&lines, '\r'), facts);
     if (text.failed)
         *err = text.error;
     reader_close(&text);

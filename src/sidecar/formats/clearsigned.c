@@ -9,7 +9,7 @@
 #define BEGIN_MESSAGE "-----BEGIN PGP SIGNED MESSAGE-----"
 #define OUTSIDE_LIMIT MIB
 
-bool is_clearsigned(struct span head)
+bool clearsigned_detect(struct span head)
 {
     return span_starts_nocase(head, BEGIN_MESSAGE) || span_find(head, "\n" BEGIN_MESSAGE) < head.length;
 }
@@ -25,7 +25,8 @@ static bool take_line(struct clearsigned *filter, struct span line, struct error
     } else if (filter->state == IN_HEADERS && digest_lookalike(line).length < 31) {
         filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
     } else if (filter->state == IN_SIGNATURE) {
-        /* A list that was joined to one with no last line end goes on in the same line. */
+        /* If two lists were concatenated and the first had no final newline, the second starts on this line.
+         */
         if (span_starts_nocase(line, SIGNATURE_END_LINE)) {
             filter->state = OUTSIDE_TEXT;
             return take_line(filter, span_from(line, strlen(SIGNATURE_END_LINE)), err);

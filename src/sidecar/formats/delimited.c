@@ -13,9 +13,9 @@ struct layout {
     size_t rows_above; /* titles, and the header if there is one */
     VECTOR(struct column) columns;
     VECTOR(struct span) headings; /* "column 1" and so on if there is no header */
-    struct buffer header;         /* to know it when it comes again */
-    int merit;
-    bool inferred; /* from a row's values, so the rows above it may be rows too */
+    struct buffer header;         /* its raw text, to skip it where it is repeated */
+    int score;
+    bool inferred; /* from a row's values, so the rows above that one may be data too */
 };
 
 static size_t count_role(const struct layout *layout, enum column_role role)
@@ -116,12 +116,12 @@ static bool has_heading_for(const struct layout *layout, const char *qualifier)
 {
     EACH (i, layout->headings)
         if (layout->columns.items[i].role == COLUMN_OTHER &&
-            key_has_qualifier(layout->headings.items[i], qualifier))
+            record_key_has_qualifier(layout->headings.items[i], qualifier))
             return true;
     return false;
 }
 
-/* With as many file names in a row as digests, each has its own. Headings that pair them come first. */
+/* If a row has as many file names as digests, they form pairs. Headings that pair them take precedence. */
 static bool infer_pairs(const struct record *row, struct layout *layout)
 {
     size_t names = 0, digests = 0;
@@ -145,7 +145,8 @@ static bool infer_pairs(const struct record *row, struct layout *layout)
     return true;
 }
 
-/* Fills in what the headings left open. A number is never taken for a size: it may count rows. */
+/* Infers from a row's values the roles that the headings did not give. A number is never taken for a size: it
+ * may be a row count. */
 static bool infer_from_values(struct parse *parse, const struct record *row, struct layout *layout)
 {
     if (layout->columns.count != row->cells.count) {
@@ -175,13 +176,13 @@ static bool infer_from_values(struct parse *parse, const struct record *row, str
         } else if (method_parse(value, &method)) {
             column->role = COLUMN_ALGORITHM;
         } else if (could_be_name(value) && !convincing &&
-                   (file_name_is_plausible(value) || name_likeness(value) > likeness)) {
+                   (file_name_is_plausible(value) || shape_name_likeness(value) > likeness)) {
             name = column;
-            likeness = name_likeness(value);
+            likeness = shape_name_likeness(value);
             convincing = file_name_is_plausible(value);
         }
     }
-    if (!count_role(layout, COLUMN_NAME) && name && (convincing || parse->named))
+    if (!count_role(layout, COLUMN_NAME) && name && (convincing || parse->expects_list))
         *name = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
     /* Two unexplained digests may be "expected" and "actual", as in a report. */
     return count_role(layout, COLUMN_NAME) &&
@@ -209,7 +210,7 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
 {
     struct record row = { 0 };
     struct span rest = parse->head;
-    for (size_t seen = 0; !layout->merit && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
+    for (size_t seen = 0; !layout->score && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
         if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD)
             break;
         rest = span_from(rest, row.raw.length + row.line_end.length);
@@ -220,13 +221,13 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
             /* A digest and a name with a tab between are an ordinary list. */
             if (row.cells.count > (layout->delimiter == '\t' ? 2 : 1) &&
                 infer_from_values(parse, &row, layout))
-                layout->merit = 1;
+                layout->score = 1;
             break;
         }
         if (row.cells.count > 1 && !record_is_blank(&row)) {
             read_header(parse, &row, layout);
             if (header_is_enough(parse, layout))
-                layout->merit = 1 + (int)(row.cells.count - count_role(layout, COLUMN_OTHER));
+                layout->score = 1 + (int)(row.cells.count - count_role(layout, COLUMN_OTHER));
         }
     }
     free(row.cells.items);
@@ -239,7 +240,7 @@ static void layout_free(struct layout *layout)
     buffer_free(&layout->header);
 }
 
-static bool is_rule(struct span text)
+static bool is_separator_line(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (char_is_letter(text.at[i]) || char_is_digit(text.at[i]) || text.at[i] & 0x80)
@@ -298,13 +299,13 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
     if (digest_lookalike(text).length)
         parse_damage(parse, line, "the row has one column where the table has %zu", layout->columns.count);
     else if (shape_of(text) == SHAPE_FILE)
-        parse_mention(parse,
-                      &(struct mention){ .name = text,
-                                         .size = -1,
-                                         .line = line,
-                                         .kind = file_name_is_unmistakable(text) && count_words(text) == 1
-                                                     ? MENTION_FILE
-                                                     : MENTION_DOUBTFUL });
+        parse_mention(
+            parse, &(struct mention){ .name = text,
+                                      .size = -1,
+                                      .line = line,
+                                      .kind = file_name_is_unmistakable(text) && shape_word_count(text) == 1
+                                                  ? MENTION_FILE
+                                                  : MENTION_DOUBTFUL });
     else
         parse->out->holds_more = true;
 }
@@ -315,7 +316,7 @@ static void read_row(struct parse *parse, const struct layout *layout, const str
     bool is_comment =
         span_starts_nocase(row->raw, "# ") || (row->cells.count == 1 && span_starts_nocase(row->raw, "#"));
     parse->out->holds_more |= is_comment;
-    if (is_comment || is_rule(row->raw))
+    if (is_comment || is_separator_line(row->raw))
         return;
     size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
@@ -343,16 +344,16 @@ static bool is_row_without_digest(const struct layout *layout, const struct reco
     EACH (i, row->cells) {
         struct span value = span_trim(row->cells.items[i].text);
         enum column_role role = layout->columns.items[i].role;
-        if (role != COLUMN_DIGEST && file_name_is_unmistakable(value) && count_words(value) <= 2)
+        if (role != COLUMN_DIGEST && file_name_is_unmistakable(value) && shape_word_count(value) <= 2)
             return true;
         ends_like_name |= role == COLUMN_NAME && file_name_is_unmistakable(value);
-        has_name |= role == COLUMN_NAME && shape_of(value) == SHAPE_FILE && count_words(value) == 1 &&
-                    !sidecar_word_is_telling(value);
-        has_no_heading |=
-            role == COLUMN_DIGEST && (is_placeholder(value) || span_is_hex(value) || value.length >= 32);
+        has_name |= role == COLUMN_NAME && shape_of(value) == SHAPE_FILE && shape_word_count(value) == 1 &&
+                    !sidecar_word_means_checksum(value);
+        has_no_heading |= role == COLUMN_DIGEST &&
+                          (shape_is_placeholder(value) || span_is_hex(value) || value.length >= 32);
         has_text |= role == COLUMN_DIGEST && value.length;
     }
-    /* A title may end in a file's name too, but has nothing beside it. */
+    /* A title may end in a file name too, but its other cells are empty. */
     return (has_name && has_no_heading) || (ends_like_name && has_text);
 }
 
@@ -361,10 +362,10 @@ static void read_row_above(struct parse *parse, const struct layout *layout, con
 {
     if (is_row_without_digest(layout, row))
         read_row(parse, layout, row, line, fields);
-    else if (layout->inferred && row->cells.count == 1 && count_words(row->raw) == 1 &&
+    else if (layout->inferred && row->cells.count == 1 && shape_word_count(row->raw) == 1 &&
              file_name_is_unmistakable(row->raw))
         read_lone_cell(parse, layout, row, line);
-    else if (!is_rule(row->raw) &&
+    else if (!is_separator_line(row->raw) &&
              !span_equal(row->raw, (struct span){ layout->header.data, layout->header.length }))
         parse->out->holds_more = true;
 }
@@ -380,11 +381,11 @@ static void read_rows(struct parse *parse, const struct layout *layout)
             read_row_above(parse, layout, &table.record, (uint32_t)table.line, &fields);
         else if (!span_equal(table.record.raw, header))
             read_row(parse, layout, &table.record, (uint32_t)table.line, &fields);
-        limit_idle_lines(parse, (uint32_t)row);
-        parse->stopped |= !parse->named && row > 1000 && !parse->out->entries.count;
+        limit_lines_without_entry(parse, (uint32_t)row);
+        parse->stopped |= !parse->expects_list && row > 1000 && !parse->out->entries.count;
     }
     if (table.failed)
-        parse_break(parse, 0, table.error.text);
+        parse_abort(parse, 0, table.error.text);
     table_close(&table);
     free(fields.items);
 }
@@ -397,17 +398,17 @@ bool delimited_read(struct parse *parse)
             continue;
         struct layout layout = { .delimiter = *delimiter };
         try_delimiter(parse, &layout);
-        bool better = layout.merit > best.merit;
+        bool better = layout.score > best.score;
         layout_free(better ? &best : &layout);
         if (better)
             best = layout;
     }
-    if (best.merit && best.columns.count > COLUMN_LIMIT) {
-        parse_break(parse, 0, "the table has more columns than the limit of 512");
-    } else if (best.merit) {
+    if (best.score && best.columns.count > COLUMN_LIMIT) {
+        parse_abort(parse, 0, "the table has more columns than the limit of 512");
+    } else if (best.score) {
         number_repeated_columns(&best);
         read_rows(parse, &best);
     }
     layout_free(&best);
-    return best.merit;
+    return best.score;
 }

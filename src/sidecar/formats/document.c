@@ -18,7 +18,7 @@ struct walk {
     struct arena numbers;
 };
 
-/* What a value knows of its place. */
+/* Where a value is in the document. */
 struct place {
     const struct place *parent; /* of the object that holds it; the top is its own parent */
     json_t *object;             /* the value itself, if it is an object */
@@ -107,9 +107,9 @@ static bool visit_named_scalar(struct walk *walk, const struct place *place, str
         emit(walk, first, place->line, 0);
         return true;
     }
-    bool lacks_digest =
-        !json_is_number(value) && !json_is_true(value) &&
-        (is_placeholder(text) || digest_lookalike(text).length || (span_is_hex(text) && text.length > 10));
+    bool lacks_digest = !json_is_number(value) && !json_is_true(value) &&
+                        (shape_is_placeholder(text) || digest_lookalike(text).length ||
+                         (span_is_hex(text) && text.length > 10));
     if (is_file || lacks_digest)
         mention_key(walk, place, span_trim(text).length ? MENTION_DAMAGE : MENTION_FILE);
     return is_file || lacks_digest;
@@ -316,7 +316,7 @@ static void visit_array(struct walk *walk, const struct place *place, const json
 static void visit(struct walk *walk, const struct place *place, json_t *value)
 {
     if (place->depth > NESTING_LIMIT)
-        parse_break(walk->parse, place->line, TOO_DEEP);
+        parse_abort(walk->parse, place->line, TOO_DEEP);
     else if (json_is_object(value))
         visit_object(walk, place, value);
     else if (json_is_array(value))

@@ -14,7 +14,7 @@ static void read_header(struct parse *parse, struct span line, struct columns *c
         struct method method = { 0 };
         if (columns->count == COUNT(columns->methods) ||
             (!span_equals_nocase(name, "size") && !method_parse(name, &method)))
-            parse_break(parse, parse->text->line, "the hashdeep header names a column that is not known");
+            parse_abort(parse, parse->text->line, "the hashdeep header names a column that is not known");
         else
             columns->methods[columns->count++] = method;
     }
@@ -22,28 +22,28 @@ static void read_header(struct parse *parse, struct span line, struct columns *c
 
 static void read_row(struct parse *parse, struct span line, const struct columns *columns)
 {
-    struct listing listing;
-    listing_start(&listing, parse->text->line);
+    struct draft_entry draft;
+    draft_entry_start(&draft, parse->text->line);
     for (size_t i = 0; i < columns->count; i++) {
         struct span value = span_split(&line, ',');
         struct parsed_digest digest;
         if (!columns->methods[i].algorithm) {
-            if (!span_number(span_trim(value), &listing.size)) {
-                parse_damage(parse, listing.line, "the size is not a number");
+            if (!span_number(span_trim(value), &draft.size)) {
+                parse_damage(parse, draft.line, "the size is not a number");
                 return;
             }
         } else if (digest_parse(value, columns->methods[i], &digest) && !digest.guessed) {
-            listing_add(&listing, &digest, 0);
+            draft_entry_add_digest(&draft, &digest, 0);
         } else {
-            parse_bad_digest(parse, listing.line, value, columns->methods[i]);
+            parse_bad_digest(parse, draft.line, value, columns->methods[i]);
             return;
         }
     }
-    listing.name = line;
-    if (line.length && listing.digest_count)
-        parse_emit(parse, &listing);
+    draft.name = line;
+    if (line.length && draft.digest_count)
+        parse_emit(parse, &draft);
     else
-        parse_damage(parse, listing.line, "the row is incomplete");
+        parse_damage(parse, draft.line, "the row is incomplete");
 }
 
 bool hashdeep_read(struct parse *parse)
@@ -53,7 +53,7 @@ bool hashdeep_read(struct parse *parse)
     parse->out->declared = true;
     struct columns columns = { .count = 0 };
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
-        limit_idle_lines(parse, parse->text->line);
+        limit_lines_without_entry(parse, parse->text->line);
         if (!span_trim(line).length || span_starts_nocase(line, "#") ||
             span_starts_nocase(line, "%%%% HASHDEEP-"))
             continue;
@@ -63,6 +63,6 @@ bool hashdeep_read(struct parse *parse)
             read_row(parse, line, &columns);
     }
     if (!columns.count && !parse->stopped)
-        parse_break(parse, parse->text->line, "the hashdeep header is incomplete");
+        parse_abort(parse, parse->text->line, "the hashdeep header is incomplete");
     return true;
 }

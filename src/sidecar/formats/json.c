@@ -6,7 +6,7 @@
 /* Reals hold every size exactly, and an id too long for an integer is then no error. */
 #define FLAGS (JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
-struct feed {
+struct json_input {
     struct parse *parse;
     int64_t bytes_left, values;
     bool by_lines; /* so that what follows the document stays in the reader */
@@ -14,20 +14,20 @@ struct feed {
 
 static size_t next_block(void *data, size_t size, void *context)
 {
-    struct feed *feed = context;
-    struct reader *text = feed->parse->text;
+    struct json_input *input = context;
+    struct reader *text = input->parse->text;
     struct span block = span_to(reader_peek(text, 1), size);
-    if (feed->by_lines)
+    if (input->by_lines)
         block = span_to(block, span_index(block, text->line_end) + 1);
     for (size_t i = 0; i < block.length; i++)
-        feed->values += block.at[i] == ',' || block.at[i] == '{' || block.at[i] == '[';
+        input->values += block.at[i] == ',' || block.at[i] == '{' || block.at[i] == '[';
     memcpy(data, block.at, block.length);
     reader_skip(text, block.length);
-    feed->bytes_left -= (int64_t)block.length;
-    if (feed->bytes_left < 0)
-        parse_break(feed->parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
-    return (!block.length && text->failed) || !limit_document(feed->parse, feed->values) ? (size_t)-1
-                                                                                         : block.length;
+    input->bytes_left -= (int64_t)block.length;
+    if (input->bytes_left < 0)
+        parse_abort(input->parse, 0, "it is larger than the limit of 4 GiB for one JSON document");
+    return (!block.length && text->failed) || !limit_document(input->parse, input->values) ? (size_t)-1
+                                                                                           : block.length;
 }
 
 /* The links of a STAC item lead to other catalogues, not to its files. */
@@ -46,13 +46,13 @@ static void report(struct parse *parse, const json_error_t *error, uint32_t line
     else
         error_set(&why, 0, "it is not valid JSON: %s", error->text);
     if (whole)
-        parse_break(parse, line, why.text);
+        parse_abort(parse, line, why.text);
     else
         parse_damage(parse, line, "%s", why.text);
 }
 
 /* A comment, or the fence that is left from pasting through a chat or a wiki. */
-static bool is_remark(struct span line)
+static bool is_comment_or_fence(struct span line)
 {
     line = span_trim(line);
     return !line.length || span_starts_nocase(line, "//") || span_starts_nocase(line, "#") ||
@@ -61,19 +61,21 @@ static bool is_remark(struct span line)
 
 static void read_whole(struct parse *parse, bool fenced)
 {
-    struct feed feed = { parse, parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT, 0, fenced };
+    struct json_input input = { parse,
+                                parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT, 0,
+                                fenced };
     json_error_t error;
     json_t *root =
-        json_load_callback(next_block, &feed, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
+        json_load_callback(next_block, &input, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
     if (root)
         walk(parse, root, 0);
     else if (!parse->stopped)
         report(parse, &error, parse->text->line + (uint32_t)MAX(error.line, 0), true);
     json_decref(root);
     for (struct span line; fenced && !parse->stopped && reader_line(parse->text, &line);) {
-        limit_idle_lines(parse, parse->text->line);
+        limit_lines_without_entry(parse, parse->text->line);
         if (digest_lookalike(line).length)
-            parse_break(parse, 0,
+            parse_abort(parse, 0,
                         "more checksums follow the JSON document; save each list as a file of its own");
     }
 }
@@ -81,8 +83,8 @@ static void read_whole(struct parse *parse, bool fenced)
 static void read_lines(struct parse *parse)
 {
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
-        limit_idle_lines(parse, parse->text->line);
-        if (is_remark(line))
+        limit_lines_without_entry(parse, parse->text->line);
+        if (is_comment_or_fence(line))
             continue;
         json_error_t error;
         json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
@@ -91,11 +93,11 @@ static void read_lines(struct parse *parse)
         else
             report(parse, &error, parse->text->line, false);
         json_decref(root);
-        parse->stopped |= !parse->named && parse->text->line > 100 && !parse->out->entries.count;
+        parse->stopped |= !parse->expects_list && parse->text->line > 100 && !parse->out->entries.count;
     }
 }
 
-/* Lines that start an object at the margin, twice over. No formatter lays one document out like that. */
+/* True if the first two lines each start an object, which no pretty-printer does within one document. */
 static bool is_json_lines(struct span head, char line_end)
 {
     struct span first = span_trim(span_split(&head, line_end));
@@ -107,8 +109,8 @@ bool json_read(struct parse *parse)
 {
     struct span head = parse->head;
     size_t remarks = 0;
-    for (struct span rest = head; rest.length && is_remark(span_split(&rest, parse->text->line_end));
-         head = rest)
+    for (struct span rest = head;
+         rest.length && is_comment_or_fence(span_split(&rest, parse->text->line_end)); head = rest)
         remarks++;
     bool fenced = span_starts_nocase(span_trim(parse->head), "```");
     head = span_trim(head);

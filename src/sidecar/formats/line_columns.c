@@ -112,8 +112,8 @@ bool line_name_first(struct lines *lines, struct span line)
     struct span rest = line, word = span_last_word(&rest);
     struct parsed_digest digest;
     bool found = span_trim(rest).length && lines_digest(lines, word, &digest);
-    for (const char *joint = ":=,;|"; *joint && !found && lines->parse->named; joint++) {
-        rest = span_to(line, span_last_index(line, *joint));
+    for (const char *separator = ":=,;|"; *separator && !found && lines->parse->expects_list; separator++) {
+        rest = span_to(line, span_last_index(line, *separator));
         found = rest.length && rest.length < line.length &&
                 lines_digest(lines, span_trim(span_from(line, rest.length + 1)), &digest) &&
                 digest.digest.method.length >= 16;
@@ -125,15 +125,15 @@ bool line_name_first(struct lines *lines, struct span line)
         (after_digest_first && first.length >= 16 && digest_lookalike(first).length == first.length))
         return false;
 
-    struct listing listing;
-    listing_start(&listing, lines->number);
-    listing_add(&listing, &digest, 0);
-    for (struct span before = rest; digest.digest.method.length >= 16 || listing.digest_count > 1;
+    struct draft_entry draft;
+    draft_entry_start(&draft, lines->number);
+    draft_entry_add_digest(&draft, &digest, 0);
+    for (struct span before = rest; digest.digest.method.length >= 16 || draft.digest_count > 1;
          rest = before) {
         word = span_last_word(&before);
         if (!is_further_digest(lines, before, word, &digest))
             break;
-        listing_add(&listing, &digest, 0);
+        draft_entry_add_digest(&draft, &digest, 0);
     }
     while (rest.length && char_is_blank(rest.at[rest.length - 1]))
         rest.length--;
@@ -141,9 +141,9 @@ bool line_name_first(struct lines *lines, struct span line)
     if (span_among_nocase(last, "= - : -> =>") && before.length)
         rest = span_trim(before);
     else if (span_number(last, &(int64_t){ 0 }) && span_trim(before).length)
-        listing.flags = ENTRY_SIZE_LAST;
-    listing.name = rest;
-    lines_emit_listing(lines, &listing);
+        draft.flags = ENTRY_SIZE_LAST;
+    draft.name = rest;
+    lines_emit_draft(lines, &draft);
     return lines->name_came_first = true;
 }
 
@@ -249,15 +249,15 @@ bool line_magnet(struct lines *lines, struct span line)
     line = span_trim(line);
     if (!span_starts_nocase(line, "magnet:?"))
         return false;
-    struct listing listing;
-    listing_start(&listing, lines->number);
+    struct draft_entry draft;
+    draft_entry_start(&draft, lines->number);
     buffer_cut(&lines->scratch, 0);
     for (struct span rest = span_from(line, 8); rest.length;) {
         struct span value = span_split(&rest, '&'), key = span_split(&value, '=');
         struct method method;
         struct parsed_digest digest;
         if (span_equals_nocase(key, "xl")) {
-            span_number(value, &listing.size);
+            span_number(value, &draft.size);
         } else if (span_equals_nocase(key, "dn")) {
             text_percent_decode(&lines->scratch, value);
         } else if (span_equals_nocase(key, "xt") && span_equals_nocase(span_split(&value, ':'), "urn")) {
@@ -266,14 +266,14 @@ bool line_magnet(struct lines *lines, struct span line)
                 parse_unused(lines->parse, "digests by %.*s, which is not supported, were not checked",
                              (int)MIN(algorithm.length, 40), algorithm.at);
             else if (digest_parse(value, method, &digest) && !digest.guessed)
-                listing_add(&listing, &digest, 0);
+                draft_entry_add_digest(&draft, &digest, 0);
             else
                 parse_bad_digest(lines->parse, lines->number, value, method);
         }
     }
-    listing.name = (struct span){ lines->scratch.data, lines->scratch.length };
-    if (listing.digest_count)
-        lines_emit_listing(lines, &listing);
+    draft.name = (struct span){ lines->scratch.data, lines->scratch.length };
+    if (draft.digest_count)
+        lines_emit_draft(lines, &draft);
     else
         parse_damage(lines->parse, lines->number, "the magnet link has no digest of a supported algorithm");
     return true;

@@ -34,7 +34,7 @@ void stanza_flush(struct lines *lines, bool even_unfinished)
     arena_free(&lines->stanza.values);
 }
 
-/* A key that comes again starts the next record. */
+/* A repeated key starts the next record. */
 static bool starts_record(const struct lines *lines, const struct column *column)
 {
     if (column->role == COLUMN_NAME && has(lines, COLUMN_NAME) && has(lines, COLUMN_DIGEST) &&
@@ -61,7 +61,8 @@ static bool is_heading(struct lines *lines, struct span key, const struct column
 }
 
 /* A key that is not part of an entry. Within a record, it may still give a count or name another file. */
-static bool read_remark(struct lines *lines, struct span line, char joint, struct span key, struct span value)
+static bool read_other_key(struct lines *lines, struct span line, char separator, struct span key,
+                           struct span value)
 {
     struct span rest = value;
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
@@ -69,11 +70,11 @@ static bool read_remark(struct lines *lines, struct span line, char joint, struc
         parse_unused(lines->parse, COUNTS_UNUSED);
         return true;
     }
-    if (joint != ':' || digest_lookalike(value).length || span_is_hex(span_word(&rest)) ||
+    if (separator != ':' || digest_lookalike(value).length || span_is_hex(span_word(&rest)) ||
         span_is_hex(span_last_word(&rest)))
         return false;
     lines->parse->out->holds_more = true;
-    if (!line_undigested(lines, line) && in_record && count_words(value) == 1 &&
+    if (!line_without_digest(lines, line) && in_record && shape_word_count(value) == 1 &&
         file_name_is_unmistakable(value))
         lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
     return true;
@@ -83,9 +84,9 @@ bool line_stanza(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
     text = span_from(text, span_starts_nocase(text, "- ") ? 2 : 0);
-    size_t joint = MIN(span_index(text, ':'), span_index(text, '='));
-    struct span key = span_trim(span_to(text, joint)), value = span_trim(span_from(text, joint + 1));
-    if (joint == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
+    size_t separator = MIN(span_index(text, ':'), span_index(text, '='));
+    struct span key = span_trim(span_to(text, separator)), value = span_trim(span_from(text, separator + 1));
+    if (separator == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
         file_name_is_plausible(key))
         return false;
     struct column column = column_of(lines->parse, key);
@@ -93,7 +94,7 @@ bool line_stanza(struct lines *lines, struct span line)
     if (!value.length)
         return is_heading(lines, key, &column);
     if (column.role == COLUMN_OTHER || column.role == COLUMN_RECORD_COUNT)
-        return read_remark(lines, line, text.at[joint], key, value);
+        return read_other_key(lines, line, text.at[separator], key, value);
     struct parsed_digest digest;
     bool is_digest = digest_parse(value, column.method, &digest);
     /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.
@@ -107,7 +108,8 @@ bool line_stanza(struct lines *lines, struct span line)
         stanza_flush(lines, true);
     if (!lines->stanza.fields.count || (column.role == COLUMN_DIGEST && !has(lines, COLUMN_DIGEST)))
         lines->stanza.line = lines->number;
-    if (span_find(text, " : ") == joint - 1) /* Format-List pads its keys, and wraps at the window's edge */
+    if (span_find(text, " : ") ==
+        separator - 1) /* Format-List pads its keys, and wraps at the window's edge */
         lines->stanza.value_column = (size_t)(value.at - line.at);
     value.at = arena_copy(&lines->stanza.values, value.at, value.length);
     key.at = arena_copy(&lines->stanza.values, key.at, key.length);

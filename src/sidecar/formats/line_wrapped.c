@@ -27,17 +27,17 @@ static void start(struct lines *lines, struct span name, struct method method, s
  */
 bool line_certutil(struct lines *lines, struct span line)
 {
-    static const char *const links[] = { " hash of file ", " hash of ",    "-Hash der Datei ",
-                                         "-Hash von ",     " du fichier ", " de " };
+    static const char *const phrases[] = { " hash of file ", " hash of ",    "-Hash der Datei ",
+                                           "-Hash von ",     " du fichier ", " de " };
     line = span_trim(line);
     if (!span_ends_nocase(line, ":"))
         return false;
     line = span_from(span_to(line, line.length - 1), span_starts_nocase(line, "Hachage ") ? 8 : 0);
-    for (size_t i = 0; i < COUNT(links); i++) {
-        size_t at = span_find(line, links[i]);
+    for (size_t i = 0; i < COUNT(phrases); i++) {
+        size_t at = span_find(line, phrases[i]);
         struct method method;
         if (at < line.length && method_parse(span_to(line, at), &method)) {
-            start(lines, span_from(line, at + span_of(links[i]).length), method, span_of(""), true);
+            start(lines, span_from(line, at + span_of(phrases[i]).length), method, span_of(""), true);
             return true;
         }
     }
@@ -89,30 +89,30 @@ void wrapped_flush(struct lines *lines)
     lines->wrapped.open = false;
     struct span name = { lines->wrapped.name.data, lines->wrapped.name.length };
     struct span digits = { lines->wrapped.digits.data, lines->wrapped.digits.length };
-    struct listing listing;
+    struct draft_entry draft;
     struct parsed_digest digest;
-    listing_start(&listing, lines->wrapped.line);
-    listing.name = name;
+    draft_entry_start(&draft, lines->wrapped.line);
+    draft.name = name;
     bool parsed =
         digest_parse(digits, lines->wrapped.method, &digest) && !(digest.guessed && lines->wrapped.expected);
     /* "Delivered: 20310301" is a title. */
     if (parsed && (digits.length >= 32 || lines->wrapped.expected ||
                    (lines->short_digests && file_name_is_plausible(name)))) {
-        listing_add(&listing, &digest, 0);
-        lines_emit_listing(lines, &listing);
+        draft_entry_add_digest(&draft, &digest, 0);
+        lines_emit_draft(lines, &draft);
         wrapped_origin(lines)->has_digests = true;
     } else if (lines->wrapped.expected || digest_lookalike(digits).length) {
-        parse_bad_digest(lines->parse, listing.line, digits, lines->wrapped.method);
-    } else if (file_name_is_unmistakable(name) && count_words(name) == 1) {
-        lines_mention(lines, listing.line, name, MENTION_DAMAGE);
+        parse_bad_digest(lines->parse, draft.line, digits, lines->wrapped.method);
+    } else if (file_name_is_unmistakable(name) && shape_word_count(name) == 1) {
+        lines_mention(lines, draft.line, name, MENTION_DAMAGE);
     } else if (file_name_is_unmistakable(name) || shape_of(name) == SHAPE_FILE) {
         /* It is an entry if the list has others in this form, and else a heading. */
-        parse_mention(lines->parse,
-                      &(struct mention){ .name = name,
-                                         .line = listing.line,
-                                         .kind_among_entries = sidecar_word_is_telling(name) ? MENTION_NONE
-                                                               : digits.length               ? MENTION_DAMAGE
-                                                                               : MENTION_DOUBTFUL,
-                                         .origins = { wrapped_origin(lines) } });
+        parse_mention(lines->parse, &(struct mention){ .name = name,
+                                                       .line = draft.line,
+                                                       .kind_among_entries =
+                                                           sidecar_word_means_checksum(name) ? MENTION_NONE
+                                                           : digits.length                   ? MENTION_DAMAGE
+                                                                           : MENTION_DOUBTFUL,
+                                                       .origins = { wrapped_origin(lines) } });
     }
 }

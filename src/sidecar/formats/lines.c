@@ -1,3 +1,4 @@
+/* Reading a list line by line: trying each grammar, and recognising damaged entries among the other lines. */
 #include "lines.h"
 
 #include <stdlib.h>
@@ -19,24 +20,25 @@ bool lines_digest(const struct lines *lines, struct span text, struct parsed_dig
     return digest->digest.method.length >= 16 || !digest->guessed || lines->short_digests;
 }
 
-void lines_emit_listing(struct lines *lines, const struct listing *listing)
+void lines_emit_draft(struct lines *lines, const struct draft_entry *draft)
 {
-    if (lines->above.kind && lines->above.line + 1 == listing->line)
+    if (lines->above.kind && lines->above.line + 1 == draft->line)
         lines_mention(lines, lines->above.line, span_of(lines->above.name.data), lines->above.kind);
-    lines->last_entry_line = listing->line;
-    parse_emit(lines->parse, listing);
+    lines->last_entry_line = draft->line;
+    parse_emit(lines->parse, draft);
 }
 
 void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags)
 {
-    struct listing listing;
-    listing_start(&listing, lines->number);
-    listing.name = name;
-    listing.size = size;
-    listing.flags = (uint16_t)flags;
-    listing_add(&listing, digest, digest->digest.method.algorithm == ALG_BSDSUM ? CLAIM_SIZE_IN_KIB : 0);
-    lines_emit_listing(lines, &listing);
+    struct draft_entry draft;
+    draft_entry_start(&draft, lines->number);
+    draft.name = name;
+    draft.size = size;
+    draft.flags = (uint16_t)flags;
+    draft_entry_add_digest(&draft, digest,
+                           digest->digest.method.algorithm == ALG_BSDSUM ? CLAIM_SIZE_IN_KIB : 0);
+    lines_emit_draft(lines, &draft);
 }
 
 static bool is_comment(struct span line)
@@ -94,7 +96,7 @@ static bool check_for_damage(struct lines *lines, struct span line)
     return true;
 }
 
-/* A name may start with a comment's mark, and a damaged digest with anything. */
+/* A line that looks like a comment may be an entry whose name starts with #, or one with a damaged digest. */
 static void check_comment(struct lines *lines, struct span line)
 {
     struct span rest = span_from(line, 1), first = span_word(&rest);
@@ -111,7 +113,7 @@ static void check_comment(struct lines *lines, struct span line)
     }
 }
 
-/* False for a line that means nothing. */
+/* False if the line is neither blank, a comment, nor accepted by a grammar. */
 static bool read_line(struct lines *lines, struct span line)
 {
     if (span_starts_nocase(line, "\xef\xbb\xbf")) /* lists joined by cat keep their byte order marks */
@@ -135,29 +137,30 @@ static bool read_line(struct lines *lines, struct span line)
         if (grammars[i](lines, line))
             return true;
     if (!check_for_damage(lines, trimmed))
-        line_undigested(lines, line);
-    lines->parse->out->holds_more |= count_words(trimmed) > 1 || !file_name_is_unmistakable(trimmed);
+        line_without_digest(lines, line);
+    lines->parse->out->holds_more |= shape_word_count(trimmed) > 1 || !file_name_is_unmistakable(trimmed);
     return false;
 }
 
 bool lines_read(struct parse *parse)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method };
-    lines.short_digests = parse->named && !has_long_digests(parse->head, parse->text->line_end);
+    lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
-    size_t idle_lines = 0;
+    size_t lines_without_entry = 0;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;
-        idle_lines += !read_line(&lines, line);
-        limit_idle_lines(parse, lines.number);
+        lines_without_entry += !read_line(&lines, line);
+        limit_lines_without_entry(parse, lines.number);
         /* Prose or data with a digest here and there is not a list, unless its name says so. */
         if (!declared)
-            parse->stopped |= idle_lines > 12 + 4 * parse->out->entries.count ||
+            parse->stopped |= lines_without_entry > 12 + 4 * parse->out->entries.count ||
                               lines.number > 1000 + 100 * parse->out->entries.count;
     }
     wrapped_flush(&lines);
     stanza_flush(&lines, true);
-    parse->mostly_prose = !declared && idle_lines > parse->mentions.count + parse->out->entries.count + 1;
+    parse->mostly_prose =
+        !declared && lines_without_entry > parse->mentions.count + parse->out->entries.count + 1;
     buffer_free(&lines.scratch);
     buffer_free(&lines.above.name);
     buffer_free(&lines.wrapped.name);

@@ -1,5 +1,5 @@
-/* Lists that are read line by line. Each line goes to the first grammar that takes it, so lists that were
- * pasted together work. */
+/* Lists that are read line by line. Each line goes to the first grammar that accepts it, so lists of
+ * different kinds can be concatenated. */
 #ifndef SUMSIGHT_SIDECAR_LINES_H
 #define SUMSIGHT_SIDECAR_LINES_H
 
@@ -39,7 +39,7 @@ struct lines {
     } stanza;
 };
 
-/* A grammar returns whether it took the line, as an entry or as damage. */
+/* A grammar returns whether it accepted the line, as an entry or as damage. */
 bool line_tagged(struct lines *lines, struct span line);
 bool line_digest_first(struct lines *lines, struct span line);
 bool line_name_first(struct lines *lines, struct span line);
@@ -49,7 +49,7 @@ bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
 
 /* For a line that has no digest. False if it is prose. */
-bool line_undigested(struct lines *lines, struct span line);
+bool line_without_digest(struct lines *lines, struct span line);
 void lines_mention(struct lines *lines, uint32_t line, struct span name, enum mention_kind kind);
 
 bool line_certutil(struct lines *lines, struct span line);
@@ -62,9 +62,9 @@ bool stanza_has_name(const struct lines *lines);
 bool stanza_continue(struct lines *lines, struct span line);
 void stanza_flush(struct lines *lines, bool even_unfinished);
 
-/* A digest that nothing on its line labels. */
+/* Parses a digest that has no label on its line, using the list's hint. */
 bool lines_digest(const struct lines *lines, struct span text, struct parsed_digest *digest);
-void lines_emit_listing(struct lines *lines, const struct listing *listing);
+void lines_emit_draft(struct lines *lines, const struct draft_entry *draft);
 void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags);
 

@@ -1,5 +1,5 @@
-/* Names that have no digest. They wait until the whole file is read, because they mean nothing in a file with
- * no entries, or if an entry has their name. */
+/* Mentions: names that have no digest. They are classified once the whole file is read, because they are
+ * ignored if the file has no entries, or if an entry has the same name. */
 #include "parse.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ struct origin *origin_of(struct parse *parse, struct span container, struct span
     return *origin;
 }
 
-struct origin *key_origin(struct parse *parse, struct span key)
+struct origin *origin_of_key(struct parse *parse, struct span key)
 {
     return origin_of(parse, span_of("*"), key);
 }
@@ -40,7 +40,7 @@ void parse_mention(struct parse *parse, const struct mention *mention)
     struct mention kept = *mention;
     kept.name.at = arena_copy(&parse->arena, mention->name.at, mention->name.length);
     PUSH(parse->mentions, kept);
-    limit_entries(parse, &(struct listing){ .name = kept.name, .line = kept.line });
+    limit_entries(parse, &(struct draft_entry){ .name = kept.name, .line = kept.line });
 }
 
 static struct span plain_name(struct span name)
@@ -67,7 +67,7 @@ static void cover(struct map *uncovered, struct span name)
         *map_put(uncovered, name.at, name.length) = NULL;
 }
 
-/* An entry covers its own name and the folders on its way. */
+/* Drops the mentions of the list itself, of each entry's name, and of the folders in its path. */
 static void cover_by_entries(const struct parse *parse, struct map *uncovered)
 {
     struct span own_name = span_of(parse->options->name);
@@ -91,17 +91,17 @@ static void emit(struct parse *parse, const struct mention *mention, enum mentio
                      name.at);
         return;
     }
-    struct listing listing;
-    listing_start(&listing, mention->line);
-    listing.name = mention->name;
-    listing.size = kind == MENTION_FILE ? mention->size : -1;
-    listing.flags = mention->flags | ENTRY_MENTION | (kind == MENTION_DOUBTFUL ? ENTRY_DOUBTFUL : 0);
-    listing.group = parse->out->entries.items[0].group;
-    listing.column = mention->column ? mention->column->number : 0;
-    parse_emit(parse, &listing);
+    struct draft_entry draft;
+    draft_entry_start(&draft, mention->line);
+    draft.name = mention->name;
+    draft.size = kind == MENTION_FILE ? mention->size : -1;
+    draft.flags = mention->flags | ENTRY_MENTION | (kind == MENTION_DOUBTFUL ? ENTRY_DOUBTFUL : 0);
+    draft.group = parse->out->entries.items[0].group;
+    draft.column = mention->column ? mention->column->number : 0;
+    parse_emit(parse, &draft);
 }
 
-void mentions_conclude(struct parse *parse)
+void mentions_emit(struct parse *parse)
 {
     if (!parse->out->entries.count || !parse->mentions.count || parse->stopped)
         return;

@@ -34,48 +34,49 @@ struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest,
     return claim;
 }
 
-void listing_start(struct listing *listing, uint32_t line)
+void draft_entry_start(struct draft_entry *draft, uint32_t line)
 {
-    listing->name = span_of("");
-    listing->flags = listing->group = listing->column = 0;
-    listing->too_many_digests = false;
-    listing->size = -1;
-    listing->line = line;
-    listing->digest_count = 0;
+    draft->name = span_of("");
+    draft->flags = draft->group = draft->column = 0;
+    draft->too_many_digests = false;
+    draft->size = -1;
+    draft->line = line;
+    draft->digest_count = 0;
 }
 
-void listing_add(struct listing *listing, const struct parsed_digest *digest, uint8_t claim_flags)
+void draft_entry_add_digest(struct draft_entry *draft, const struct parsed_digest *digest,
+                            uint8_t claim_flags)
 {
-    listing->too_many_digests |= listing->digest_count == DIGESTS_PER_ENTRY;
-    if (!listing->too_many_digests) {
-        listing->claim_flags[listing->digest_count] = claim_flags;
-        listing->digests[listing->digest_count++] = *digest;
+    draft->too_many_digests |= draft->digest_count == DIGESTS_PER_ENTRY;
+    if (!draft->too_many_digests) {
+        draft->claim_flags[draft->digest_count] = claim_flags;
+        draft->digests[draft->digest_count++] = *digest;
     }
 }
 
-void parse_emit(struct parse *parse, const struct listing *listing)
+void parse_emit(struct parse *parse, const struct draft_entry *draft)
 {
     struct parsed *out = parse->out;
-    if (span_index(listing->name, '\0') < listing->name.length) {
-        parse_damage(parse, listing->line, "a file name holds a zero byte");
+    if (span_index(draft->name, '\0') < draft->name.length) {
+        parse_damage(parse, draft->line, "a file name holds a zero byte");
         return;
     }
-    if (listing->too_many_digests) {
-        parse_damage(parse, listing->line, "one file has more digests than the limit of 16");
+    if (draft->too_many_digests) {
+        parse_damage(parse, draft->line, "one file has more digests than the limit of 16");
         return;
     }
     out->counts.read++;
-    struct entry entry = { .flags = listing->flags, .group = listing->group, .column = listing->column };
-    entry.name = arena_copy(&out->names, listing->name.at, listing->name.length);
-    if (!listing->name.length)
+    struct entry entry = { .flags = draft->flags, .group = draft->group, .column = draft->column };
+    entry.name = arena_copy(&out->names, draft->name.at, draft->name.length);
+    if (!draft->name.length)
         entry.flags |= ENTRY_NAMELESS;
     if (parse->options->in_bag)
         entry.flags |= ENTRY_BAG;
-    for (size_t i = MAX(listing->digest_count, 1); i-- > 0;) {
+    for (size_t i = MAX(draft->digest_count, 1); i-- > 0;) {
         struct claim *claim =
-            claim_new(&out->claims, listing->digest_count ? &listing->digests[i] : NULL, listing->size);
-        claim->flags |= listing->digest_count ? listing->claim_flags[i] : 0;
-        claim->line = listing->line;
+            claim_new(&out->claims, draft->digest_count ? &draft->digests[i] : NULL, draft->size);
+        claim->flags |= draft->digest_count ? draft->claim_flags[i] : 0;
+        claim->line = draft->line;
         claim->next = entry.claims;
         entry.claims = claim;
     }
@@ -84,9 +85,9 @@ void parse_emit(struct parse *parse, const struct listing *listing)
         return;
 
     const struct parse_options *options = parse->options;
-    limit_entries(parse, listing);
-    if (out->entries.count == TRIAL_ENTRIES && !parse->named && !out->declared && options->worth_finishing &&
-        !options->worth_finishing(options->context, out))
+    limit_entries(parse, draft);
+    if (out->entries.count == TRIAL_ENTRIES && !parse->expects_list && !out->declared &&
+        options->worth_finishing && !options->worth_finishing(options->context, out))
         parse->stopped = true;
 }
 
@@ -116,7 +117,7 @@ void parse_damage(struct parse *parse, uint32_t line, const char *format, ...)
     va_end(args);
 }
 
-void parse_break(struct parse *parse, uint32_t line, const char *why)
+void parse_abort(struct parse *parse, uint32_t line, const char *why)
 {
     parse->out->damage_count = 0;
     buffer_cut(&parse->out->problem, 0);
@@ -168,13 +169,13 @@ static void read_formats(struct parse *parse)
 {
     struct buffer page = { 0 };
     if (!span_trim(parse->head).length && parse->head_is_all) {
-        parse_break(parse, 0, "it is empty");
+        parse_abort(parse, 0, "it is empty");
     } else if (error_page_describe(parse->head, parse->head_is_all, &page)) {
         buffer_text(&page, " was saved in place of the checksum file");
-        parse_break(parse, 0, page.data);
+        parse_abort(parse, 0, page.data);
     } else if (span_index(span_to(parse->head, 4 * KIB), '\0') < MIN(parse->head.length, 4 * KIB) &&
                parse->text->line_end) {
-        parse_break(parse, 1,
+        parse_abort(parse, 1,
                     "it is not text; if it is UTF-16 with no byte order mark, give --encoding UTF-16LE");
     } else {
         for (size_t i = 0; i < COUNT(formats) && !parse->out->format; i++)
@@ -183,15 +184,15 @@ static void read_formats(struct parse *parse)
     }
     buffer_free(&page);
     if (parse->text->failed)
-        parse_break(parse, 0, parse->text->error.text);
+        parse_abort(parse, 0, parse->text->error.text);
 }
 
-/* Entries that no signature covers never count, but they get a notice. */
+/* Entries outside the signed part are never used, but they get a notice. */
 static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 {
     struct span_stream stream = span_stream((struct span){ text->data, text->length });
     parse->out->holds_more |= span_trim(stream.rest).length != 0;
-    if (!digest_lookalike(stream.rest).length || is_clearsigned(stream.rest))
+    if (!digest_lookalike(stream.rest).length || clearsigned_detect(stream.rest))
         return;
     struct parsed outside;
     sidecar_parse(&stream.stream,
@@ -206,7 +207,7 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 
 static void read_text(struct parse *parse, struct reader *text)
 {
-    if (!parse->named && !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
+    if (!parse->expects_list && !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
         return;
     peek_head(parse, text);
     size_t head_length = parse->head.length;
@@ -214,7 +215,7 @@ static void read_text(struct parse *parse, struct reader *text)
         text->line_end = '\0';
     else if (span_index(parse->head, '\n') == head_length && span_index(parse->head, '\r') < head_length)
         text->line_end = '\r';
-    if (!is_clearsigned(parse->head)) {
+    if (!clearsigned_detect(parse->head)) {
         read_formats(parse);
         return;
     }
@@ -234,11 +235,11 @@ static void read_text(struct parse *parse, struct reader *text)
 static void read_bytes(struct parse *parse, struct reader *bytes)
 {
     struct decoder *decoder = decoder_open(bytes, parse->options->encoding);
-    struct counted counted = counted_as_text(decoder_stream(decoder), &parse->volume);
+    struct counting_stream counting = limit_count_text_bytes(decoder_stream(decoder), &parse->totals);
     struct reader text;
-    reader_open(&text, &counted.stream);
+    reader_open(&text, &counting.stream);
     read_text(parse, &text);
-    if (parse->volume.has_zero_byte && text.line_end && parse->out->entries.count)
+    if (parse->totals.has_zero_byte && text.line_end && parse->out->entries.count)
         parse_damage(parse, 0, ZERO_BYTES);
     parse->text = NULL;
     reader_close(&text);
@@ -252,17 +253,17 @@ static void discard_entries(struct parsed *parsed)
     parsed->entries.count = 0;
 }
 
-static void conclude(struct parse *parse)
+static void finish_parse(struct parse *parse)
 {
     struct parsed *out = parse->out;
     bool must_be_list = parse->options->assume_list || parse->name.naming == NAMED_SIDECAR;
-    if ((parse->stopped && !out->broken) || parse->volume.past_limit)
+    if ((parse->stopped && !out->broken) || parse->totals.past_limit)
         discard_entries(out);
-    mentions_conclude(parse);
+    mentions_emit(parse);
     if (parse->has_more_pages && out->entries.count)
         parse_damage(parse, 0, "it is only one page of a longer listing; ask for the whole listing");
     if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
-        parse_break(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
+        parse_abort(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
     if (out->damage_count > 1)
         buffer_format(&out->problem, " (and %zu more damaged line%s)", out->damage_count - 1,
                       label_plural((int64_t)out->damage_count - 1));
@@ -276,21 +277,21 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
 {
     *parsed = (struct parsed){ 0 };
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
-    parse.named = options->assume_list || options->in_bag || parse.name.naming != NAMED_OTHER;
-    struct counted counted = counted_as_stored(stream, &parse.volume);
+    parse.expects_list = options->assume_list || options->in_bag || parse.name.naming != NAMED_OTHER;
+    struct counting_stream counting = limit_count_stored_bytes(stream, &parse.totals);
     struct reader raw;
-    reader_open(&raw, &counted.stream);
+    reader_open(&raw, &counting.stream);
     struct span head = reader_peek(&raw, 4);
     if (head.length && (head.at[0] == '-' || head.at[0] & 0x80))
         head = reader_peek(&raw, 16 * KIB);
-    enum compression compression = parse.named ? compression_of_content(head) : COMPRESSION_NONE;
+    enum compression compression = parse.expects_list ? compression_of_content(head) : COMPRESSION_NONE;
 
     if (!options->assume_list && signature_is_detached(head, raw.ended && !raw.failed)) {
         parsed->content = CONTENT_SIGNATURE;
-    } else if (parse.named && options->size_bytes > SIDECAR_SIZE_LIMIT) {
-        parse_break(&parse, 0, TOO_LARGE);
+    } else if (parse.expects_list && options->size_bytes > SIDECAR_SIZE_LIMIT) {
+        parse_abort(&parse, 0, TOO_LARGE);
     } else if (compression) {
-        parse.volume.packed = true;
+        parse.totals.packed = true;
         struct unpacker *unpacker = unpacker_open(&raw, compression, SIDECAR_SIZE_LIMIT);
         struct reader unpacked;
         reader_open(&unpacked, unpacker_stream(unpacker));
@@ -304,14 +305,14 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
         /* What was read of a file that then failed or changed cannot be trusted. */
         parsed->unreadable = true;
         discard_entries(parsed);
-        parse_break(&parse, 0, raw.error.text);
+        parse_abort(&parse, 0, raw.error.text);
     }
     if (parsed->content != CONTENT_SIGNATURE)
-        conclude(&parse);
+        finish_parse(&parse);
     reader_close(&raw);
     map_free(&parse.columns);
     map_free(&parse.origins);
-    map_free(&parse.volume.seen);
+    map_free(&parse.totals.seen);
     free(parse.mentions.items);
     arena_free(&parse.arena);
 }

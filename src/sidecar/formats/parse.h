@@ -1,4 +1,4 @@
-/* What the format families share. */
+/* What the readers of the formats share. */
 #ifndef SUMSIGHT_SIDECAR_PARSE_H
 #define SUMSIGHT_SIDECAR_PARSE_H
 
@@ -14,7 +14,7 @@
 #define ZERO_BYTES "it holds zero bytes, as after a download that was not finished"
 #define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
 
-/* What a name that has no digest turns out to be. */
+/* A mention is a name with no digest beside it. This is what it is taken for, from least to most serious. */
 enum mention_kind {
     MENTION_NONE,     /* a title or a label */
     MENTION_DOUBTFUL, /* a notice, unless there is such a file */
@@ -22,26 +22,26 @@ enum mention_kind {
     MENTION_DAMAGE,   /* an error on the list, whose form has no place for a file without a digest */
 };
 
-/* A place in a document or table where names stand. */
+/* A key of a document, or a column of a table, under which names appear. */
 struct origin {
-    bool has_digests; /* some name there has one */
+    bool has_digests; /* some name under it has a digest */
     uint8_t number;   /* from 1 */
 };
 
-/* A name that has no digest. What it is may depend on records that come after it. */
+/* Mentions are classified at the end of the file, because their kind may depend on later records. */
 struct mention {
     struct span name;
     int64_t size; /* -1 if not listed */
     uint32_t line;
     uint16_t flags;
     enum mention_kind kind;
-    enum mention_kind kind_among_entries; /* in its place, if either of these origins has digests */
+    enum mention_kind kind_among_entries; /* raises `kind`, if either of the origins has digests */
     const struct origin *origins[2];
     const struct origin *column;
 };
 
-/* What has been read of a list, for the limits that depend on it. */
-struct volume {
+/* Running totals for the limits in limits.c. */
+struct read_totals {
     int64_t stored_bytes, text_bytes;
     bool packed, has_zero_byte;
     bool past_limit; /* then none of its entries count */
@@ -52,13 +52,13 @@ struct volume {
 struct parse {
     const struct parse_options *options;
     struct sidecar_name name;
-    bool named;          /* its name, or the user, says that it lists files */
+    bool expects_list;   /* the file's name, or the user, says that it is a list */
     struct reader *text; /* UTF-8; only the signed part if it is clear-signed */
-    struct span head;    /* its start, valid until a format begins to read */
+    struct span head;    /* the start of the text, valid until a format begins to read */
     bool head_is_all;
-    bool stopped; /* reading on would be of no use */
+    bool stopped; /* the readers must stop */
     struct parsed *out;
-    struct volume volume;
+    struct read_totals totals;
     struct map columns; /* key -> struct column, for keys that recur */
     struct map origins; /* container and key -> struct origin */
     VECTOR(struct mention) mentions;
@@ -67,7 +67,7 @@ struct parse {
     struct arena arena;
 };
 
-/* A format family. `read` returns false, having consumed nothing, if the text is not of its kind. */
+/* One reader for each format. It returns false, having consumed nothing, if the text is in another format. */
 bool bagit_fetch_read(struct parse *parse);
 bool hashdeep_read(struct parse *parse);
 bool xml_read(struct parse *parse);
@@ -75,8 +75,8 @@ bool json_read(struct parse *parse);
 bool delimited_read(struct parse *parse);
 bool lines_read(struct parse *parse);
 
-/* What one line or record says about one file. */
-struct listing {
+/* An entry being built from one line or record. parse_emit copies it. */
+struct draft_entry {
     struct span name;
     uint16_t flags;
     uint8_t group, column;
@@ -88,45 +88,46 @@ struct listing {
     uint8_t claim_flags[DIGESTS_PER_ENTRY];
 };
 
-void listing_start(struct listing *listing, uint32_t line);
-void listing_add(struct listing *listing, const struct parsed_digest *digest, uint8_t claim_flags);
+void draft_entry_start(struct draft_entry *draft, uint32_t line);
+void draft_entry_add_digest(struct draft_entry *draft, const struct parsed_digest *digest,
+                            uint8_t claim_flags);
 
-/* Whatever names a file leaves a reader through parse_emit, parse_mention or parse_damage. */
-void parse_emit(struct parse *parse, const struct listing *listing);
-/* The name is copied. Mentions count only in a file that has entries, and only if none has their name. */
+/* A reader must pass everything that names a file to parse_emit, parse_mention or parse_damage. */
+void parse_emit(struct parse *parse, const struct draft_entry *draft);
+/* The name is copied. A mention counts only if the file has entries, and none of them has the same name. */
 void parse_mention(struct parse *parse, const struct mention *mention);
-/* A part is damaged; the rest still counts. `line` may be 0. */
+/* Records damage in one part of the list; the other entries still count. `line` may be 0. */
 void parse_damage(struct parse *parse, uint32_t line, const char *format, ...) PRINTF_LIKE(3, 4);
-/* The whole cannot be read on. */
-void parse_break(struct parse *parse, uint32_t line, const char *why);
-/* Says what is wrong with a text that should have been a digest. */
+/* Records a fault of the whole list, in place of any earlier damage, and stops the parse. */
+void parse_abort(struct parse *parse, uint32_t line, const char *why);
+/* Records damage, saying what is wrong with a text that should have been a digest. */
 void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, struct method expected);
 
-/* Something that the list gives is not checked. The text is followed by "in 1 checksum file". */
+/* Adds a notice that something in the list is not checked. The text is followed by "in 1 checksum file". */
 void parse_unused(struct parse *parse, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* mentions.c */
 struct origin *origin_of(struct parse *parse, struct span container, struct span key) NEVER_NULL;
-/* That of a key wherever it stands. */
-struct origin *key_origin(struct parse *parse, struct span key) NEVER_NULL;
-void mentions_conclude(struct parse *parse);
+/* The origin that all uses of a key share, in whatever container. */
+struct origin *origin_of_key(struct parse *parse, struct span key) NEVER_NULL;
+void mentions_emit(struct parse *parse);
 
-/* limits.c. Sources that count into parse->volume, and fail past a limit. */
-struct counted {
+/* limits.c. Streams that add the bytes they pass on to the totals. The text one fails past a limit. */
+struct counting_stream {
     struct stream stream;
     struct stream *from;
-    struct volume *volume;
+    struct read_totals *totals;
 };
 
-struct counted counted_as_stored(struct stream *from, struct volume *volume);
-struct counted counted_as_text(struct stream *from, struct volume *volume);
-/* These break the parse past their limits. */
-void limit_entries(struct parse *parse, const struct listing *listing);
-void limit_idle_lines(struct parse *parse, uint32_t line);
+struct counting_stream limit_count_stored_bytes(struct stream *from, struct read_totals *totals);
+struct counting_stream limit_count_text_bytes(struct stream *from, struct read_totals *totals);
+/* These abort the parse past their limits. */
+void limit_entries(struct parse *parse, const struct draft_entry *draft);
+void limit_lines_without_entry(struct parse *parse, uint32_t line);
 /* `values` counts what the document has so far. False past the limit. */
 bool limit_document(struct parse *parse, int64_t values);
 
-/* shape.c: what a text that stands where a name could is likely to be. */
+/* shape.c: whether a text with no digest beside it looks like a file name. */
 enum shape { SHAPE_PROSE, SHAPE_DOUBTFUL, SHAPE_FILE };
 enum shape shape_of(struct span text);
 /* For choosing among texts: the higher, the likelier a file's name. */
@@ -137,12 +138,12 @@ enum {
     LIKENESS_CLEAR,
     LIKENESS_KNOWN_KEY, /* its key has named files before; only record_likeliest_name gives this */
 };
-int name_likeness(struct span text);
-size_t count_words(struct span text);
+int shape_name_likeness(struct span text);
+size_t shape_word_count(struct span text);
 /* "Total", "Grand total:", "12 files". */
-bool is_total_label(struct span text);
+bool shape_is_total_label(struct span text);
 /* What scripts and people put in the place of a digest that they do not have. */
-bool is_placeholder(struct span text);
+bool shape_is_placeholder(struct span text);
 
 /* Keys and column headings: the vocabulary of tables, JSON, XML and stanzas. */
 
@@ -163,7 +164,7 @@ struct column {
     enum name_kind name_kind;
     struct method method;
     bool etag;
-    bool vague;         /* a key such as "type" or "length", which often means something else */
+    bool vague;         /* an ambiguous key such as "type" or "length" */
     char qualifier[32]; /* "fastq" in fastq_md5 */
 };
 
@@ -177,8 +178,8 @@ struct field {
     struct span key;       /* as it is written */
     struct span container; /* the key that its record stands under, in a document */
     uint16_t depth;        /* in a document */
-    bool one_of_many;      /* it is in an array of names */
-    bool doubtful;         /* only its key's likeness to a digest's makes it a name */
+    bool one_of_many;      /* it is an element of an array of names */
+    bool doubtful;         /* taken for a name only because its key resembles a digest's */
     bool used;
 };
 
@@ -192,9 +193,9 @@ enum record_flag {
 size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint32_t line, unsigned flags);
 /* Finds the names and sizes that belong to qualified digests: fastq_1 and size_1 to md5_1. */
 void record_pair_fields(struct parse *parse, struct field *fields, size_t count);
-bool key_has_qualifier(struct span key, const char *qualifier);
-/* Of the fields with no role, the one that is likelier than all others to hold a file's name; or NULL. A key
- * that has named files before makes it as likely as can be. */
+bool record_key_has_qualifier(struct span key, const char *qualifier);
+/* Of the fields with no role, the one that looks most like a file name; NULL on a tie. A key that has named
+ * files earlier in the list ranks highest. */
 struct field *record_likeliest_name(struct parse *parse, struct field *fields, size_t count, int *likeness);
 /* Gives unlabelled digests the algorithm that a field beside them names. */
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line);
@@ -206,10 +207,12 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 #define UNNAMED_DOCUMENT_SIZE_LIMIT ((int64_t)(64 * MIB))
 #define NESTING_LIMIT 256
 #define TOO_DEEP "it is nested deeper than the limit of 256 levels"
-/* `skipped_keys` are those under which a named format keeps things that are not its files; or NULL. */
+/* `skipped_keys` lists the keys to ignore, under which a known format keeps other things than files; or NULL.
+ */
 void document_walk(struct parse *parse, json_t *root, uint32_t line, const char *skipped_keys);
 
-/* The signed parts of a clear-signed text, with the other lines blanked so that line numbers hold. */
+/* A stream of the signed parts of a clear-signed text. Other lines come out blank, to keep the line numbers.
+ */
 struct clearsigned {
     struct stream stream;
     struct reader *from;
@@ -220,7 +223,7 @@ struct clearsigned {
     size_t sent;
 };
 
-bool is_clearsigned(struct span head);
+bool clearsigned_detect(struct span head);
 struct clearsigned clearsigned_stream(struct reader *from);
 
 #endif

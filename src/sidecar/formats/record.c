@@ -11,7 +11,7 @@
 #define OTHER_THINGS \
     OTHER_VERSIONS " parent row record commit git schema description header password tree torrent info"
 
-bool field_is_filled(const struct field *field, enum column_role role)
+bool record_field_is_filled(const struct field *field, enum column_role role)
 {
     return field->column.role == role && span_trim(field->value).length &&
            (role == COLUMN_NAME || !span_among_nocase(span_trim(field->value), "- n/a na none null nan"));
@@ -22,14 +22,14 @@ static struct field *find(const struct record_view *record, enum column_role rol
     struct field *found = NULL;
     for (size_t i = 0; i < record->count; i++) {
         struct field *field = &record->fields[i];
-        if (field_is_filled(field, role) && !strcmp(field->column.qualifier, qualifier) &&
+        if (record_field_is_filled(field, role) && !strcmp(field->column.qualifier, qualifier) &&
             (!found || found->column.vague || (field->depth < found->depth && !field->column.vague)))
             found = field;
     }
     return found;
 }
 
-static int name_merit(const struct field *field)
+static int name_score(const struct field *field)
 {
     if (field->column.name_kind == NAME_BASE64)
         return 100;
@@ -43,10 +43,10 @@ static struct field *best_name(const struct record_view *record, const char *qua
     struct field *best = NULL;
     for (size_t i = 0; i < record->count; i++) {
         struct field *field = &record->fields[i];
-        if (!field_is_filled(field, COLUMN_NAME) || field->used ||
+        if (!record_field_is_filled(field, COLUMN_NAME) || field->used ||
             (qualifier && strcmp(field->column.qualifier, qualifier) != 0))
             continue;
-        int order = best ? ORDER(name_merit(field), name_merit(best)) : 1;
+        int order = best ? ORDER(name_score(field), name_score(best)) : 1;
         if (order > 0 || (!order && field->depth < best->depth))
             best = field;
     }
@@ -63,7 +63,8 @@ static bool has_column(const struct record_view *record, enum column_role role, 
 
 /* With fastq_md5 and fastq_ftp, "fastq" is a group of its own. Every other digest is the main group's, but
  * source_md5 counts only where there is no plain md5. */
-static bool belongs(const struct record_view *record, const struct field *digest, const char *group)
+static bool digest_is_in_group(const struct record_view *record, const struct field *digest,
+                               const char *group)
 {
     const char *qualifier = digest->column.qualifier;
     if (*group || !*qualifier)
@@ -132,7 +133,7 @@ static struct span folder_for(const struct record_view *record, const struct fie
         span_index(name->value, '/') < name->value.length)
         return span_of("");
     for (size_t i = 0; i < record->count && !folder; i++)
-        if (field_is_filled(&record->fields[i], COLUMN_NAME) &&
+        if (record_field_is_filled(&record->fields[i], COLUMN_NAME) &&
             record->fields[i].column.name_kind == NAME_PATH && !*record->fields[i].column.qualifier &&
             !file_name_is_unmistakable(record->fields[i].value) &&
             !(*name->column.qualifier && has_column(record, COLUMN_DIGEST, "")))
@@ -147,10 +148,10 @@ static struct span folder_for(const struct record_view *record, const struct fie
     return span_trim(folder->value);
 }
 
-static void spell_name(const struct record_view *record, const struct field *name, struct span value,
-                       struct listing *listing, struct buffer *text)
+static void build_name(const struct record_view *record, const struct field *name, struct span value,
+                       struct draft_entry *draft, struct buffer *text)
 {
-    struct span folder = folder_for(record, name, &listing->flags);
+    struct span folder = folder_for(record, name, &draft->flags);
     if (name->column.name_kind == NAME_BASE64) {
         buffer_cut(text, text_from_base64(value, (uint8_t *)buffer_extend(text, value.length), value.length));
         /* The path beside it is the same one, with U+FFFD for the bytes that are not UTF-8. */
@@ -163,13 +164,13 @@ static void spell_name(const struct record_view *record, const struct field *nam
         }
         buffer_add(text, value.at, value.length);
     }
-    listing->flags |= name->column.name_kind == NAME_LINK ? ENTRY_URL : 0;
-    listing->name = (struct span){ text->data, text->length };
+    draft->flags |= name->column.name_kind == NAME_LINK ? ENTRY_URL : 0;
+    draft->name = (struct span){ text->data, text->length };
 }
 
-/* False if the value is left for a notice. */
+/* False if the value is not used, so that it later gets a notice. */
 static bool add_digest(const struct record_view *record, const struct field *field, struct span value,
-                       struct listing *listing)
+                       struct draft_entry *draft)
 {
     struct method hint = field->column.method.algorithm ? field->column.method : record->parse->name.method;
     struct parsed_digest digest;
@@ -181,9 +182,9 @@ static bool add_digest(const struct record_view *record, const struct field *fie
         if (digest_lookalike(value).length < 32 || !digest_parse(value, method_of(ALG_MD5), &digest) ||
             (digest.digest.method.algorithm != ALG_MD5 && digest.digest.method.algorithm != ALG_ETAG))
             return false;
-        listing_add(listing, &digest, CLAIM_ETAG);
+        draft_entry_add_digest(draft, &digest, CLAIM_ETAG);
     } else if (digest_parse(value, hint, &digest) && !(digest.guessed && field->column.method.algorithm)) {
-        listing_add(listing, &digest, 0);
+        draft_entry_add_digest(draft, &digest, 0);
     } else if (span_find(value, "=-") < value.length) {
         parse_unused(record->parse, "checksums of a multipart upload's checksums were not checked");
     } else if (!*field->column.qualifier || digest_lookalike(value).length) {
@@ -202,18 +203,18 @@ static bool is_of_inner_object(const struct record_view *record, const struct fi
 }
 
 static void add_digests(const struct record_view *record, const char *group, size_t part, size_t parts,
-                        struct listing *listing)
+                        struct draft_entry *draft)
 {
     /* An ETag may not be a digest at all, so it is used only where nothing stronger is listed. */
     for (int etags = 0; etags < 2; etags++) {
-        for (size_t i = 0; etags && i < listing->digest_count; i++)
-            if (listing->digests[i].digest.method.length >= 16)
+        for (size_t i = 0; etags && i < draft->digest_count; i++)
+            if (draft->digests[i].digest.method.length >= 16)
                 return;
         for (size_t i = 0; i < record->count; i++) {
             struct field *field = &record->fields[i];
-            if (field_is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
-                belongs(record, field, group) && !is_of_inner_object(record, field))
-                field->used = add_digest(record, field, part_of(field->value, part, parts), listing);
+            if (record_field_is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
+                digest_is_in_group(record, field, group) && !is_of_inner_object(record, field))
+                field->used = add_digest(record, field, part_of(field->value, part, parts), draft);
         }
     }
 }
@@ -222,7 +223,8 @@ static size_t parts_in_group(const struct record_view *record, const char *group
 {
     size_t parts = name ? count_parts(name->value) : 1;
     for (size_t i = 0; parts > 1 && i < record->count; i++)
-        if (field_is_filled(&record->fields[i], COLUMN_DIGEST) && belongs(record, &record->fields[i], group))
+        if (record_field_is_filled(&record->fields[i], COLUMN_DIGEST) &&
+            digest_is_in_group(record, &record->fields[i], group))
             return count_parts(record->fields[i].value) == parts ? parts : 1;
     return parts > 1 && file_name_is_unmistakable(part_of(name->value, 0, parts)) ? parts : 1;
 }
@@ -236,7 +238,8 @@ static bool has_word(const struct record_view *record, const char *keys, const c
     return false;
 }
 
-/* An ENA file report offers each run in several forms. Its marks are the accession and the links' keys. */
+/* A file report of the European Nucleotide Archive offers each run in several forms. It is recognised by its
+ * accession and FTP columns. */
 static bool is_ena_alternative(const struct record_view *record, const char *group)
 {
     return span_among_nocase(span_of(group), "fastq submitted sra bam generated") &&
@@ -252,46 +255,44 @@ static bool says_folder(const struct record_view *record, struct span name)
 }
 
 static void emit_with_digest(const struct record_view *record, const struct field *name,
-                             struct listing *listing)
+                             struct draft_entry *draft)
 {
     /* A bucket lists a folder as an empty object. A file's name may end in a backslash, though. */
-    if (span_ends_nocase(listing->name, "/")) {
+    if (span_ends_nocase(draft->name, "/")) {
         parse_mention(
             record->parse,
-            &(struct mention){ .name = listing->name, .line = listing->line, .kind = MENTION_DOUBTFUL });
+            &(struct mention){ .name = draft->name, .line = draft->line, .kind = MENTION_DOUBTFUL });
         return;
     }
     if (record->flags & RECORD_HOLDS_RECORDS)
-        listing->flags |=
-            ENTRY_MAY_BE_FOLDER | (file_name_is_unmistakable(listing->name) ? 0 : ENTRY_DOUBTFUL);
-    if (span_ends_nocase(listing->name, "\\") && listing->size <= 0)
-        listing->flags |= ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL;
+        draft->flags |= ENTRY_MAY_BE_FOLDER | (file_name_is_unmistakable(draft->name) ? 0 : ENTRY_DOUBTFUL);
+    if (span_ends_nocase(draft->name, "\\") && draft->size <= 0)
+        draft->flags |= ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL;
     if (name && !name->doubtful) {
         origin_of(record->parse, name->container, name->key)->has_digests = true;
-        key_origin(record->parse, name->key)->has_digests = true;
+        origin_of_key(record->parse, name->key)->has_digests = true;
     }
-    parse_emit(record->parse, listing);
+    parse_emit(record->parse, draft);
 }
 
 static void emit_without_digest(const struct record_view *record, const struct field *name,
-                                struct listing *listing, bool has_digest_column)
+                                struct draft_entry *draft, bool has_digest_column)
 {
-    bool sized = listing->size >= 0, holds_records = record->flags & RECORD_HOLDS_RECORDS;
-    enum shape shape = shape_of(listing->name);
-    if (is_total_label(listing->name) || (shape == SHAPE_PROSE && !sized && !name->depth) ||
-        (*name->column.qualifier && is_placeholder(listing->name)))
+    bool sized = draft->size >= 0, holds_records = record->flags & RECORD_HOLDS_RECORDS;
+    enum shape shape = shape_of(draft->name);
+    if (shape_is_total_label(draft->name) || (shape == SHAPE_PROSE && !sized && !name->depth) ||
+        (*name->column.qualifier && shape_is_placeholder(draft->name)))
         return;
-    bool is_file = shape == SHAPE_FILE ||
-                   (sized && !span_number(span_trim(listing->name), &(int64_t){ 0 })) ||
+    bool is_file = shape == SHAPE_FILE || (sized && !span_number(span_trim(draft->name), &(int64_t){ 0 })) ||
                    (name->depth && name->column.name_kind >= NAME_FILE);
-    if (!is_file || says_folder(record, listing->name) ||
-        (holds_records && !file_name_is_unmistakable(listing->name)))
-        listing->flags |= ENTRY_DOUBTFUL;
-    if (holds_records || span_ends_nocase(listing->name, "/") ||
+    if (!is_file || says_folder(record, draft->name) ||
+        (holds_records && !file_name_is_unmistakable(draft->name)))
+        draft->flags |= ENTRY_DOUBTFUL;
+    if (holds_records || span_ends_nocase(draft->name, "/") ||
         !(has_digest_column || (sized && record->parse->name.manifest)))
-        record_mention_name(record, name, listing, has_digest_column);
+        record_mention_name(record, name, draft, has_digest_column);
     else
-        parse_emit(record->parse, listing);
+        parse_emit(record->parse, draft);
 }
 
 static size_t emit_group(const struct record_view *record, const char *group, struct field *name)
@@ -307,31 +308,31 @@ static size_t emit_group(const struct record_view *record, const char *group, st
     }
     struct buffer text = { 0 };
     for (size_t part = 0; part < parts; part++) {
-        struct listing listing;
-        listing_start(&listing, record->line);
-        listing.flags = (name && name->doubtful ? ENTRY_DOUBTFUL : 0) |
-                        (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
-                        (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
-        listing.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
-        listing.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
+        struct draft_entry draft;
+        draft_entry_start(&draft, record->line);
+        draft.flags = (name && name->doubtful ? ENTRY_DOUBTFUL : 0) |
+                      (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
+                      (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
+        draft.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
+        draft.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
         buffer_cut(&text, 0);
         if (name)
-            spell_name(record, name, part_of(name->value, part, parts), &listing, &text);
+            build_name(record, name, part_of(name->value, part, parts), &draft, &text);
         size_t damage_before = parse->out->damage_count;
-        add_digests(record, group, part, parts, &listing);
-        if (listing.digest_count)
-            emit_with_digest(record, name, &listing);
-        else if (name && listing.name.length && parse->out->damage_count == damage_before)
-            emit_without_digest(record, name, &listing, has_column(record, COLUMN_DIGEST, group));
-        if (listing.digest_count && size && !size->column.vague && listing.size < 0)
+        add_digests(record, group, part, parts, &draft);
+        if (draft.digest_count)
+            emit_with_digest(record, name, &draft);
+        else if (name && draft.name.length && parse->out->damage_count == damage_before)
+            emit_without_digest(record, name, &draft, has_column(record, COLUMN_DIGEST, group));
+        if (draft.digest_count && size && !size->column.vague && draft.size < 0)
             parse_unused(parse, "sizes that are not a whole number of bytes were not checked");
-        with_digest += listing.digest_count > 0;
+        with_digest += draft.digest_count > 0;
     }
     buffer_free(&text);
     return with_digest;
 }
 
-/* Keeps the order of those that have a role. */
+/* Moves the fields that have a role to the front, in order, and returns their number. */
 static size_t put_roles_first(struct field *fields, size_t count)
 {
     size_t with_role = 0;
@@ -351,7 +352,7 @@ static size_t put_roles_first(struct field *fields, size_t count)
 static bool has_filled(const struct field *fields, size_t count, enum column_role role)
 {
     for (size_t i = 0; i < count; i++)
-        if (field_is_filled(&fields[i], role) && !fields[i].used)
+        if (record_field_is_filled(&fields[i], role) && !fields[i].used)
             return true;
     return false;
 }
@@ -397,22 +398,23 @@ size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint
         with_digest = emit_groups(&record);
     else if (has_filled(fields, count, COLUMN_DIGEST) && has_filled(fields, count, COLUMN_NAME))
         parse_damage(parse, line, "one record has more names, digests and sizes than the limit of 256");
-    record_account_for_rest(&record);
+    record_report_unused_fields(&record);
     return with_digest;
 }
 
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!field_is_filled(&fields[i], COLUMN_ALGORITHM) ||
+        if (!record_field_is_filled(&fields[i], COLUMN_ALGORITHM) ||
             span_among_nocase(span_of(fields[i].column.qualifier), "compression encryption"))
             continue;
         struct span name = span_trim(fields[i].value);
         struct method method = { 0 };
-        bool etag = span_ends_nocase(name, "etag"), known = etag || method_of_word(name, &method);
+        bool etag = span_ends_nocase(name, "etag"), known = etag || sidecar_word_method(name, &method);
         for (size_t k = 0; k < count && (known || !fields[i].column.vague); k++) {
             struct column *digest = &fields[k].column;
-            if (!field_is_filled(&fields[k], COLUMN_DIGEST) || digest->method.algorithm || digest->etag)
+            if (!record_field_is_filled(&fields[k], COLUMN_DIGEST) || digest->method.algorithm ||
+                digest->etag)
                 continue;
             digest->method = method;
             digest->etag = etag;

@@ -1,4 +1,4 @@
-/* A record on its way to entries. */
+/* A record (a table row, an object or a stanza) while its fields are being turned into entries. */
 #ifndef SUMSIGHT_SIDECAR_RECORD_H
 #define SUMSIGHT_SIDECAR_RECORD_H
 
@@ -11,21 +11,21 @@
 struct record_view {
     struct parse *parse;
     struct field *fields; /* those with a role come first */
-    size_t count;         /* of those */
+    size_t count;         /* the number with a role */
     size_t total;
     uint32_t line;
     unsigned flags;
-    bool lacks_name;    /* it has a digest, and no field says whose */
-    size_t first_entry; /* the index of the first one that it made */
+    bool lacks_name;    /* it has a digest, but no field that names a file */
+    size_t first_entry; /* the index of the first entry made from it */
 };
 
 /* Whether the field has that role and a value. */
-bool field_is_filled(const struct field *field, enum column_role role);
+bool record_field_is_filled(const struct field *field, enum column_role role);
 
-/* record_rest.c. Makes mentions and notices of the fields that no entry used. */
-void record_account_for_rest(const struct record_view *record);
+/* record_unused.c. Makes mentions and notices of the fields that no entry used. */
+void record_report_unused_fields(const struct record_view *record);
 /* A name whose record has no digest. */
 void record_mention_name(const struct record_view *record, const struct field *name,
-                         const struct listing *listing, bool has_digest_column);
+                         const struct draft_entry *draft, bool has_digest_column);
 
 #endif

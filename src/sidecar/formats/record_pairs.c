@@ -32,7 +32,7 @@ static bool strip_qualifier(struct span key, const char *qualifier, char *letter
 
 enum pairing { UNPAIRED, PAIRED_BY_KEY, PAIRED_BY_VALUE, PAIRED_BY_WORD };
 
-static void adopt(struct field *field, struct column column, const char *qualifier)
+static void assign_column(struct field *field, struct column column, const char *qualifier)
 {
     field->column = column;
     memcpy(field->column.qualifier, qualifier, strlen(qualifier) + 1);
@@ -52,7 +52,7 @@ static void pair_with(struct parse *parse, struct field *fields, size_t count, c
             continue;
         struct column column = column_of(parse, rest);
         if (column.role == COLUMN_SIZE && !*column.qualifier) {
-            adopt(&fields[i], column, qualifier);
+            assign_column(&fields[i], column, qualifier);
             continue;
         }
         enum pairing pairing = column.role == COLUMN_NAME && column.name_kind != NAME_PLAIN  ? PAIRED_BY_WORD
@@ -68,12 +68,12 @@ static void pair_with(struct parse *parse, struct field *fields, size_t count, c
         }
     }
     if (name) {
-        adopt(name, name_column, qualifier);
+        assign_column(name, name_column, qualifier);
         name->doubtful = best == PAIRED_BY_KEY;
     }
 }
 
-bool key_has_qualifier(struct span key, const char *qualifier)
+bool record_key_has_qualifier(struct span key, const char *qualifier)
 {
     char letters[64];
     return strip_qualifier(key, qualifier, letters, sizeof letters, &(struct span){ 0 });
@@ -86,8 +86,8 @@ struct field *record_likeliest_name(struct parse *parse, struct field *fields, s
     for (size_t i = 0; i < count; i++) {
         if (fields[i].column.role != COLUMN_OTHER || fields[i].used)
             continue;
-        int own = key_origin(parse, fields[i].key)->has_digests ? LIKENESS_KNOWN_KEY
-                                                                : name_likeness(fields[i].value);
+        int own = origin_of_key(parse, fields[i].key)->has_digests ? LIKENESS_KNOWN_KEY
+                                                                   : shape_name_likeness(fields[i].value);
         if (own >= *likeness)
             found = own > *likeness ? &fields[i] : NULL;
         *likeness = MAX(*likeness, own);

@@ -5,7 +5,7 @@
 
 #define PROSE_WORDS 5
 
-size_t count_words(struct span text)
+size_t shape_word_count(struct span text)
 {
     size_t count = 0;
     while (span_word(&text).length)
@@ -64,7 +64,7 @@ bool file_name_is_unmistakable(struct span text)
     return span_index(text, '@') == text.length || extension.length > 2; /* an address may end in a country */
 }
 
-bool is_total_label(struct span text)
+bool shape_is_total_label(struct span text)
 {
     struct span rest = span_trim(text), first = span_word(&rest), second = span_word(&rest);
     first.length -= span_ends_nocase(first, ":");
@@ -75,7 +75,7 @@ bool is_total_label(struct span text)
                              "total totals subtotal grand sum trailer footer end eof summe gesamt totale");
 }
 
-bool is_placeholder(struct span text)
+bool shape_is_placeholder(struct span text)
 {
     text = span_trim(text);
     while (text.length > 2 && strchr("<[({\"'*", text.at[0]) && strchr(">])}\"'*", text.at[text.length - 1]))
@@ -93,8 +93,8 @@ enum shape shape_of(struct span text)
     if (file_name_is_unmistakable(text))
         return SHAPE_FILE;
     struct letters count = count_letters(text);
-    size_t words = count_words(text), letters = count.upper + count.lower + count.beyond_ascii;
-    if (!(letters + count.digits) || is_total_label(text) || words >= PROSE_WORDS ||
+    size_t words = shape_word_count(text), letters = count.upper + count.lower + count.beyond_ascii;
+    if (!(letters + count.digits) || shape_is_total_label(text) || words >= PROSE_WORDS ||
         span_find(text, ": ") < text.length || strchr(".:!?]", text.at[text.length - 1]))
         return SHAPE_PROSE;
     /* "Makefile" and "Checksums" look alike, and so do a numbered file and a date. */
@@ -103,7 +103,7 @@ enum shape shape_of(struct span text)
     return words > 1 || capitalised || address || is_version(text) ? SHAPE_DOUBTFUL : SHAPE_FILE;
 }
 
-int name_likeness(struct span text)
+int shape_name_likeness(struct span text)
 {
     if (file_name_is_unmistakable(text))
         return LIKENESS_CLEAR;

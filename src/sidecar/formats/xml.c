@@ -19,7 +19,7 @@ struct builder {
     bool media_hash_list;
 };
 
-static json_t *made(json_t *value)
+static json_t *checked(json_t *value)
 {
     if (!value)
         memory_exhausted();
@@ -32,13 +32,13 @@ static const char *local_name(const char *name)
     return colon ? colon + 1 : name;
 }
 
-/* An element that comes again makes an array. */
+/* A repeated element becomes an array. */
 static void attach(json_t *parent, const char *key, json_t *value)
 {
     json_t *earlier = json_object_get(parent, key);
     int failed = 0;
     if (earlier && !json_is_array(earlier)) {
-        json_t *array = made(json_array());
+        json_t *array = checked(json_array());
         failed = json_array_append(array, earlier) | json_object_set_new_nocheck(parent, key, array);
         earlier = array;
     }
@@ -47,9 +47,9 @@ static void attach(json_t *parent, const char *key, json_t *value)
         memory_exhausted();
 }
 
-static void refuse(struct builder *builder, const char *why)
+static void abort_parse(struct builder *builder, const char *why)
 {
-    parse_break(builder->parse, (uint32_t)XML_GetCurrentLineNumber(builder->parser), why);
+    parse_abort(builder->parse, (uint32_t)XML_GetCurrentLineNumber(builder->parser), why);
     XML_StopParser(builder->parser, XML_FALSE);
 }
 
@@ -57,24 +57,24 @@ static void start_element(void *context, const char *name, const char **attribut
 {
     struct builder *builder = context;
     if (builder->depth + 1 == COUNT(builder->open)) {
-        refuse(builder, "it is nested deeper than the limit of 128 elements");
+        abort_parse(builder, "it is nested deeper than the limit of 128 elements");
         return;
     }
     /* As in <file>a.csv<md5>...</md5></file>. */
     if (span_trim(span_of(buffer_string(&builder->text))).length)
         attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
-               made(json_string_nocheck(builder->text.data)));
+               checked(json_string_nocheck(builder->text.data)));
     builder->values += 1 + XML_GetSpecifiedAttributeCount(builder->parser) / 2;
     if (!limit_document(builder->parse, builder->values)) {
         XML_StopParser(builder->parser, XML_FALSE);
         return;
     }
     builder->media_hash_list |= !builder->depth && !strcmp(local_name(name), "hashlist");
-    json_t *element = builder->open[++builder->depth] = made(json_object());
+    json_t *element = builder->open[++builder->depth] = checked(json_object());
     attach(element, DOCUMENT_LINE_KEY,
-           made(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
+           checked(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
     for (; *attributes; attributes += 2)
-        attach(element, local_name(attributes[0]), made(json_string_nocheck(attributes[1])));
+        attach(element, local_name(attributes[0]), checked(json_string_nocheck(attributes[1])));
     buffer_cut(&builder->text, 0);
 }
 
@@ -109,7 +109,7 @@ static void end_element(void *context, const char *name)
     name = builder->media_hash_list ? translate_mhl(local_name(name), &builder->text) : local_name(name);
     json_t *element = builder->open[builder->depth--];
     if (span_trim(span_of(buffer_string(&builder->text))).length || json_object_size(element) == 1) {
-        json_t *text = made(json_string_nocheck(builder->text.data));
+        json_t *text = checked(json_string_nocheck(builder->text.data));
         if (json_object_size(element) > 1) {
             attach(element, DOCUMENT_TEXT_KEY, text);
         } else {
@@ -127,7 +127,7 @@ static void add_text(void *context, const char *text, int length)
     if (builder->text.length < LINE_LIMIT)
         buffer_add(&builder->text, text, (size_t)length);
     else if (!builder->parse->stopped)
-        refuse(builder, "the text of one element is longer than the limit of 1 MiB");
+        abort_parse(builder, "the text of one element is longer than the limit of 1 MiB");
 }
 
 static void declare_entity(void *context, const char *name, int is_parameter, const char *value, int length,
@@ -137,29 +137,29 @@ static void declare_entity(void *context, const char *name, int is_parameter, co
     (void)name, (void)is_parameter, (void)length, (void)base, (void)system_id, (void)public_id,
         (void)notation;
     if (!value) /* left unexpanded, it would silently change a name */
-        refuse(context, "it declares an external XML entity, and those are never loaded");
+        abort_parse(context, "it declares an external XML entity, and those are never loaded");
 }
 
-static void feed(struct builder *builder)
+static void parse_blocks(struct builder *builder)
 {
     struct parse *parse = builder->parse;
-    int64_t bytes_left = parse->named ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT;
+    int64_t bytes_left = parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT;
     reader_skip(parse->text, span_index(parse->head, '<'));
     for (bool last = false; !last && !parse->stopped;) {
         struct span block = reader_peek(parse->text, HEAD_BYTES);
         last = !block.length;
         if ((bytes_left -= (int64_t)block.length) < 0) {
-            parse_break(parse, 0, "it is larger than the limit of 4 GiB for one XML document");
+            parse_abort(parse, 0, "it is larger than the limit of 4 GiB for one XML document");
         } else if (!XML_Parse(builder->parser, block.at, (int)block.length, last) && !parse->stopped) {
             struct error why;
             error_set(&why, 0, "it is not valid XML: %s", XML_ErrorString(XML_GetErrorCode(builder->parser)));
-            refuse(builder, why.text);
+            abort_parse(builder, why.text);
         }
         reader_skip(parse->text, block.length);
     }
 }
 
-/* The declaration is believed, unless the text was UTF-16 or had a named encoding and is UTF-8 by now. */
+/* The XML declaration's encoding is used, unless the text has already been converted to UTF-8. */
 static const char *encoding_override(const struct parse *parse)
 {
     struct span declaration = span_to(parse->head, span_index(parse->head, '>'));
@@ -178,12 +178,12 @@ bool xml_read(struct parse *parse)
     struct builder builder = { .parse = parse, .parser = XML_ParserCreate(encoding_override(parse)) };
     if (!builder.parser)
         memory_exhausted();
-    builder.open[0] = made(json_object());
+    builder.open[0] = checked(json_object());
     XML_SetUserData(builder.parser, &builder);
     XML_SetElementHandler(builder.parser, start_element, end_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_SetEntityDeclHandler(builder.parser, declare_entity);
-    feed(&builder);
+    parse_blocks(&builder);
     if (!parse->stopped)
         document_walk(parse, builder.open[0], 0, builder.media_hash_list ? MHL_SKIPPED_KEYS : NULL);
     if (builder.media_hash_list)

@@ -1,5 +1,5 @@
-/* What becomes of each entry once it has been looked up: a claim on a file, present or missing; an error on
- * its list; or a notice. There is no fourth way out. */
+/* The last step of resolving. Each entry that was looked up becomes exactly one of: a claim on a file,
+ * present or missing; an error on its list; or a notice. */
 #include "resolver.h"
 
 #include <stdlib.h>
@@ -15,27 +15,27 @@ static const struct notice_topic
                   "checksum file" },
     not_signed = { NOTICE_UNUSED, "entries outside the signed part were not used for", "listed file" };
 
-enum disposal { BECOMES_CLAIM, BECOMES_ERROR, BECOMES_NOTICE };
+enum entry_class { BECOMES_CLAIM, BECOMES_ERROR, BECOMES_NOTICE };
 
-/* Which columns of names have a file on disk. */
-struct presence {
+/* The groups and columns of names in which at least one entry found a file. */
+struct columns_found {
     bool any_alternative, group[UINT8_MAX + 1], column[UINT8_MAX + 1];
 };
 
-static void explain_stray(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
-                          struct buffer *reason)
+static void explain_unmatched(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
+                              struct buffer *reason)
 {
-    struct lead lead = { .outcome = entry->outcome };
-    if (entry->outcome == LEADS_TO_BARRIER || entry->outcome == LEADS_TO_SEVERAL)
-        lead = approach_follow(approach_for(resolver, entry->group), entry);
-    if (lead.outcome == LEADS_OUTSIDE) {
+    struct lookup_result result = { .outcome = entry->outcome };
+    if (entry->outcome == LOOKUP_UNREADABLE || entry->outcome == LOOKUP_AMBIGUOUS)
+        result = prefix_rule_look_up(resolver_rule_for(resolver, entry->group), entry);
+    if (result.outcome == LOOKUP_OUTSIDE) {
         buffer_text(reason, "the entry leads outside the delivery, so it was not read");
-    } else if (lead.outcome == LEADS_TO_BARRIER) {
-        node_path(reason, lead.nodes[0], NULL);
-        buffer_format(reason, ": %s", node_problem(lead.nodes[0]));
-    } else if (lead.outcome == LEADS_TO_SEVERAL) {
+    } else if (result.outcome == LOOKUP_UNREADABLE) {
+        node_path(reason, result.nodes[0], NULL);
+        buffer_format(reason, ": %s", node_problem(result.nodes[0]));
+    } else if (result.outcome == LOOKUP_AMBIGUOUS) {
         buffer_text(reason, "the entry is ambiguous: it could mean ");
-        list_candidates(reason, &lead);
+        lookup_describe_candidates(reason, &result);
     } else if (!text_is_utf8(span_of(entry->name))) {
         buffer_text(
             reason,
@@ -46,14 +46,14 @@ static void explain_stray(struct resolver *resolver, const struct entry *entry, 
     }
 }
 
-bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, struct node *folder,
+bool unmatched_entry_place(struct unmatched_entry *unmatched, struct tree *tree, struct node *folder,
                            struct span name, unsigned entry_flags, struct arena *arena)
 {
     struct buffer text = { 0 }, simple = { 0 };
     entry_name_for_report(&text, name, entry_flags);
     struct span rest = { text.data, text.length };
     struct node *start = folder;
-    if (folder && path_simplify(&simple, &folder, rest)) {
+    if (folder && lookup_simplify_path(&simple, &folder, rest)) {
         rest = (struct span){ simple.data, simple.length };
     } else {
         /* Reported from the root, so that the path reads the same wherever the list is. */
@@ -69,42 +69,43 @@ bool unmatched_entry_place(struct unmatched_entry *stray, struct tree *tree, str
         folder = child;
         span_split(&rest, '/');
     }
-    stray->folder = folder;
-    stray->name = arena_copy(arena, rest.at, rest.length);
+    unmatched->folder = folder;
+    unmatched->name = arena_copy(arena, rest.at, rest.length);
     buffer_free(&text);
     buffer_free(&simple);
     return rest.length && !on_disk;
 }
 
-static struct unmatched_entry stray_of(struct resolver *resolver, const struct entry *entry)
+static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, const struct entry *entry)
 {
     struct arena *names = &resolver->parsed->names;
-    struct unmatched_entry stray = { .missing = entry->outcome == LEADS_NOWHERE,
-                                     .excluded = entry->outcome == LEADS_TO_EXCLUDED,
-                                     .claims = entry->claims };
+    struct unmatched_entry unmatched = { .missing = entry->outcome == LOOKUP_NOT_FOUND,
+                                         .excluded = entry->outcome == LOOKUP_EXCLUDED,
+                                         .claims = entry->claims };
     struct span name;
-    struct node *folder = approach_remainder(approach_for(resolver, entry->group), entry, &name);
+    struct node *folder = prefix_rule_remainder(resolver_rule_for(resolver, entry->group), entry, &name);
     struct buffer reason = { 0 };
-    explain_stray(resolver, entry, !folder, &reason);
-    stray.reason = reason.length ? arena_text(names, reason.data) : NULL;
+    explain_unmatched(resolver, entry, !folder, &reason);
+    unmatched.reason = reason.length ? arena_text(names, reason.data) : NULL;
     buffer_free(&reason);
-    if (!unmatched_entry_place(&stray, resolver->setting->tree, folder, name, entry->flags, names)) {
-        /* It lost that file to a closer name, and must not be reported under the winner's path. */
-        stray.folder = resolver->setting->folder;
-        stray.name = entry->name;
+    if (!unmatched_entry_place(&unmatched, resolver->location->tree, folder, name, entry->flags, names)) {
+        /* An entry with a closer name took that file, so this one must not be reported under the same path.
+         */
+        unmatched.folder = resolver->location->folder;
+        unmatched.name = entry->name;
     }
-    return stray;
+    return unmatched;
 }
 
-static enum disposal make_notice(struct resolver *resolver, struct entry *entry,
-                                 const struct notice_topic *topic)
+static enum entry_class make_notice(struct resolver *resolver, struct entry *entry,
+                                    const struct notice_topic *topic)
 {
     struct buffer path = { 0 };
     if (entry->node) {
         node_path(&path, entry->node, NULL);
     } else {
-        struct unmatched_entry stray = stray_of(resolver, entry);
-        node_path_of_name(&path, stray.folder, stray.name);
+        struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry);
+        node_path_of_name(&path, unmatched.folder, unmatched.name);
     }
     path_tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
     buffer_free(&path);
@@ -112,71 +113,72 @@ static enum disposal make_notice(struct resolver *resolver, struct entry *entry,
     return BECOMES_NOTICE;
 }
 
-static void note_departures(struct resolver *resolver, struct entry *entry)
+static void mark_relocation(struct resolver *resolver, struct entry *entry)
 {
     if (entry->distance >= DISTANCE_PER_DROPPED_FOLDER) {
-        struct approach *approach = approach_for(resolver, entry->group);
-        if (!approach_drops_true_path(approach, entry))
+        struct prefix_rule *rule = resolver_rule_for(resolver, entry->group);
+        if (!prefix_rule_drops_real_path(rule, entry))
             entry->relocation |= RELOCATED_BY_PREFIX;
-        /* Files that were fetched by their URLs lie side by side. Those of several folders do not. */
-        if (entry->relocation & RELOCATED_BY_PREFIX && approach->prefixes.count > 1 &&
+        /* Files downloaded by URL normally end up in one folder, so that is no move. For paths it is, if they
+         * had different prefixes. */
+        if (entry->relocation & RELOCATED_BY_PREFIX && rule->prefixes.count > 1 &&
             !entry_name_is_url(span_of(entry->name)))
             entry->relocation |= RELOCATED_BY_FOLDER;
     }
     for (struct claim *claim = entry->claims; claim; claim = claim->next)
         claim->flags |= (entry->relocation ? CLAIM_RELOCATED : 0) |
-                        (entry->outcome == LEADS_TO_PACKED ? CLAIM_UNPACKED : 0);
+                        (entry->outcome == LOOKUP_FOUND_COMPRESSED ? CLAIM_UNPACKED : 0);
 }
 
-static enum disposal dispose_of_found(struct resolver *resolver, struct entry *entry)
+static enum entry_class classify_found(struct resolver *resolver, struct entry *entry)
 {
     bool has_digest = entry->claims->algorithm;
-    bool is_itself = entry->node == resolver->setting->self;
+    bool is_itself = entry->node == resolver->location->self;
     bool is_folder = entry->node->kind == NODE_FOLDER &&
                      (!has_digest || entry->flags & (ENTRY_MAY_BE_FOLDER | ENTRY_DOUBTFUL));
     if (!is_itself && !is_folder)
-        note_departures(resolver, entry);
+        mark_relocation(resolver, entry);
     else if (has_digest)
         return make_notice(resolver, entry, is_itself ? &of_itself : &of_folder);
     else
-        entry->node = NULL; /* all that it claims is that this is there, and it is */
+        entry->node = NULL; /* it claims only that the path exists, and it does */
     return BECOMES_CLAIM;
 }
 
-static enum disposal dispose_of(struct resolver *resolver, const struct presence *present,
-                                struct entry *entry)
+static enum entry_class classify_entry(struct resolver *resolver, const struct columns_found *present,
+                                       struct entry *entry)
 {
-    if (entry->outcome == LEADS_TO_DAMAGE)
+    if (entry->outcome == LOOKUP_ENTRY_DAMAGED)
         return BECOMES_ERROR;
     if (entry->node)
-        return dispose_of_found(resolver, entry);
+        return classify_found(resolver, entry);
     if (entry->flags & ENTRY_OTHER_VERSION)
         return make_notice(resolver, entry, &other_version);
     if (entry->flags & ENTRY_ALTERNATIVE && present->any_alternative && !present->group[entry->group])
         return make_notice(resolver, entry, &not_fetched);
     bool column_is_delivered =
-        entry->column && present->column[entry->column] && entry->outcome == LEADS_NOWHERE &&
+        entry->column && present->column[entry->column] && entry->outcome == LOOKUP_NOT_FOUND &&
         file_name_is_unmistakable(span_of(entry->name)) && !entry_name_looks_absolute(span_of(entry->name));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
         return make_notice(resolver, entry, &not_found);
-    struct unmatched_entry stray = stray_of(resolver, entry);
-    PUSH(resolver->parsed->unmatched, stray);
+    struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry);
+    PUSH(resolver->parsed->unmatched, unmatched);
     return BECOMES_CLAIM;
 }
 
 static void add_notices_on_list(struct resolver *resolver)
 {
-    const struct list_location *setting = resolver->setting;
+    const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
     struct buffer path = { 0 };
-    if (setting->self)
-        node_path(&path, setting->self, NULL);
+    if (location->self)
+        node_path(&path, location->self, NULL);
     EACH (i, parsed->unused)
         path_tally_add(notices_tally(&parsed->notices, &parsed->unused.items[i].topic),
-                       setting->self ? path.data : setting->name);
+                       location->self ? path.data : location->name);
     if (parsed->unsigned_names.count) {
         buffer_cut(&path, 0);
-        node_path(&path, setting->folder, NULL);
+        node_path(&path, location->folder, NULL);
         path_tally_merge(notices_tally(&parsed->notices, &not_signed), &parsed->unsigned_names, path.data);
         parsed->counts.read += parsed->unsigned_names.count;
         parsed->counts.notices += parsed->unsigned_names.count;
@@ -184,11 +186,11 @@ static void add_notices_on_list(struct resolver *resolver)
     buffer_free(&path);
 }
 
-void dispose_of_entries(struct resolver *resolver)
+void resolver_classify_entries(struct resolver *resolver)
 {
     struct parsed *parsed = resolver->parsed;
     struct entry_counts *counts = &parsed->counts;
-    struct presence present = { .any_alternative = false };
+    struct columns_found present = { .any_alternative = false };
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         if (entry->node && entry->flags & ENTRY_ALTERNATIVE)
@@ -199,7 +201,7 @@ void dispose_of_entries(struct resolver *resolver)
                                   [BECOMES_ERROR] = &counts->errors,
                                   [BECOMES_NOTICE] = &counts->notices };
     EACH (i, parsed->entries)
-        ++*counters[dispose_of(resolver, &present, &parsed->entries.items[i])];
+        ++*counters[classify_entry(resolver, &present, &parsed->entries.items[i])];
     add_notices_on_list(resolver);
     if (counts->claims + counts->errors + counts->notices != counts->read && !parsed->damage_count++)
         buffer_text(&parsed->problem, "sumsight lost count of its entries; please report this");

@@ -6,7 +6,7 @@
 
 enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_PACKED = 200 };
 
-bool path_simplify(struct buffer *out, struct node **folder, struct span path)
+bool lookup_simplify_path(struct buffer *out, struct node **folder, struct span path)
 {
     buffer_cut(out, 0);
     while (path.length) {
@@ -30,25 +30,26 @@ bool path_simplify(struct buffer *out, struct node **folder, struct span path)
 
 struct search {
     struct tree *tree;
-    bool loose;
-    size_t case_changes; /* on the way to the node in hand */
+    bool ignoring_case;
+    size_t case_changes; /* components of the current path that differ in case */
     size_t visits;
-    struct lead lead;
+    struct lookup_result result;
 };
 
-static void consider(struct search *search, enum outcome outcome, struct node *node, unsigned distance)
+static void add_candidate(struct search *search, enum lookup_outcome outcome, struct node *node,
+                          unsigned distance)
 {
-    struct lead *lead = &search->lead;
+    struct lookup_result *result = &search->result;
     distance = MIN(distance, DISTANCE_PER_DROPPED_FOLDER - 1);
-    if (lead->outcome == LEADS_NOWHERE || distance < lead->distance) {
-        *lead = (struct lead){ .outcome = outcome,
-                               .distance = distance,
-                               .other_case = search->case_changes,
-                               .nodes = { node },
-                               .count = 1 };
-    } else if (distance == lead->distance && lead->count < CANDIDATE_LIMIT) {
-        lead->outcome = LEADS_TO_SEVERAL;
-        lead->nodes[lead->count++] = node;
+    if (result->outcome == LOOKUP_NOT_FOUND || distance < result->distance) {
+        *result = (struct lookup_result){ .outcome = outcome,
+                                          .distance = distance,
+                                          .other_case = search->case_changes,
+                                          .nodes = { node },
+                                          .count = 1 };
+    } else if (distance == result->distance && result->count < CANDIDATE_LIMIT) {
+        result->outcome = LOOKUP_AMBIGUOUS;
+        result->nodes[result->count++] = node;
     }
 }
 
@@ -68,16 +69,16 @@ static unsigned cost_of(const struct node *node, struct span name)
 static void descend(struct search *search, struct node *node, struct span path, unsigned distance)
 {
     if (!path.length || (node->excluded && node->kind == NODE_FOLDER)) {
-        consider(search, path.length ? LEADS_TO_EXCLUDED : LEADS_TO_FILE, node, distance);
+        add_candidate(search, path.length ? LOOKUP_EXCLUDED : LOOKUP_FOUND, node, distance);
         return;
     }
     if (!tree_scan(search->tree, node)) {
         if (node->kind == NODE_FOLDER || node->kind == NODE_FAULTY)
-            consider(search, LEADS_TO_BARRIER, node, distance);
+            add_candidate(search, LOOKUP_UNREADABLE, node, distance);
         return;
     }
     struct span name = span_split(&path, '/');
-    if (!search->loose) {
+    if (!search->ignoring_case) {
         struct node *child = node_child(node, name);
         if (child)
             descend(search, child, path, distance);
@@ -101,7 +102,7 @@ struct spellings {
 };
 
 /* Keeps the spelling just written, unless an earlier one is the same. */
-static void keep(struct spellings *spellings)
+static void keep_spelling(struct spellings *spellings)
 {
     struct buffer *last = &spellings->items[spellings->count];
     for (size_t i = 0; i < spellings->count; i++) {
@@ -119,22 +120,22 @@ static void list_spellings(struct spellings *all, struct span name, unsigned fla
     struct span tidy = entry_name_tidied(name);
     if (flags & ENTRY_BAG) {
         entry_name_add_bag_decoded(&all->items[all->count], name);
-        keep(all);
+        keep_spelling(all);
     }
     buffer_add(&all->items[all->count], name.at, name.length);
-    keep(all);
+    keep_spelling(all);
     buffer_add(&all->items[all->count], tidy.at, tidy.length);
-    keep(all);
+    keep_spelling(all);
     entry_name_add_with_slashes(&all->items[all->count], tidy);
-    keep(all);
+    keep_spelling(all);
     if (flags & ENTRY_URL) {
         text_percent_decode(&all->items[all->count], span_to(tidy, span_index(tidy, '?')));
-        keep(all);
+        keep_spelling(all);
     }
     if (flags & ENTRY_OPTIONAL_FOLDER) {
         span_split(&tidy, '/');
         buffer_add(&all->items[all->count], tidy.at, tidy.length);
-        keep(all);
+        keep_spelling(all);
     }
 }
 
@@ -142,8 +143,8 @@ static void try_path(struct search *search, struct node *folder, const struct bu
                      const char *suffix, unsigned distance)
 {
     struct buffer simple = { 0 };
-    if (!path_simplify(&simple, &folder, (struct span){ path->data, path->length })) {
-        search->lead.outcome = LEADS_OUTSIDE;
+    if (!lookup_simplify_path(&simple, &folder, (struct span){ path->data, path->length })) {
+        search->result.outcome = LOOKUP_OUTSIDE;
     } else if (simple.length || !*suffix) {
         buffer_text(&simple, suffix);
         search->visits = 0;
@@ -152,38 +153,39 @@ static void try_path(struct search *search, struct node *folder, const struct bu
     buffer_free(&simple);
 }
 
-/* Nearly every entry is a plain path that is there, and needs no copy. */
-static bool is_plain_hit(struct search *search, struct node *folder, struct span name, unsigned flags)
+/* The fast path: nearly every entry is a plain path that exists, and needs no copy. */
+static bool find_exact_path(struct search *search, struct node *folder, struct span name, unsigned flags)
 {
     if (flags & ENTRY_BAG && span_index(name, '%') < name.length)
         return false;
     descend(search, folder, span_from(name, span_starts_nocase(name, "./") ? 2 : 0), 0);
-    if (search->lead.outcome == LEADS_TO_FILE)
+    if (search->result.outcome == LOOKUP_FOUND)
         return true;
-    search->lead.outcome = LEADS_NOWHERE;
+    search->result.outcome = LOOKUP_NOT_FOUND;
     return false;
 }
 
-struct lead look_up(struct tree *tree, struct node *folder, struct span name, unsigned entry_flags)
+struct lookup_result lookup_name(struct tree *tree, struct node *folder, struct span name,
+                                 unsigned entry_flags)
 {
     struct search search = { .tree = tree };
-    if (is_plain_hit(&search, folder, name, entry_flags))
-        return search.lead;
+    if (find_exact_path(&search, folder, name, entry_flags))
+        return search.result;
     struct spellings spellings = { .count = 0 };
     list_spellings(&spellings, name, entry_flags);
-    for (int loose = 0; loose < 2; loose++) {
-        search.loose = loose;
-        for (unsigned i = 0; i < spellings.count && !search.lead.outcome; i++)
+    for (int ignoring_case = 0; ignoring_case < 2; ignoring_case++) {
+        search.ignoring_case = ignoring_case;
+        for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++)
             try_path(&search, folder, &spellings.items[i], "", i);
     }
-    search.loose = false;
-    for (unsigned i = 0; i < spellings.count && !search.lead.outcome; i++) {
+    search.ignoring_case = false;
+    for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++) {
         for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
             try_path(&search, folder, &spellings.items[i], compression_suffix(compression), COST_PACKED + i);
-        if (search.lead.outcome == LEADS_TO_FILE)
-            search.lead.outcome = LEADS_TO_PACKED;
+        if (search.result.outcome == LOOKUP_FOUND)
+            search.result.outcome = LOOKUP_FOUND_COMPRESSED;
     }
     for (size_t i = 0; i < SPELLING_LIMIT; i++)
         buffer_free(&spellings.items[i]);
-    return search.lead;
+    return search.result;
 }

@@ -6,7 +6,7 @@
 #define SAMPLE_SIZE 500
 #define DROP_LIMIT 64
 
-static struct span tail(const struct entry *entry, size_t dropped)
+static struct span without_folders(const struct entry *entry, size_t dropped)
 {
     struct span path = entry_name_tidied(span_of(entry->name));
     while (dropped-- && entry_name_take_folder(&path).length)
@@ -14,7 +14,7 @@ static struct span tail(const struct entry *entry, size_t dropped)
     return entry_name_skip_separators(path);
 }
 
-bool entry_is_absolute(const struct list_location *setting, const struct entry *entry)
+bool entry_is_absolute(const struct list_location *location, const struct entry *entry)
 {
     struct span name = entry_name_tidied(span_of(entry->name)), rest = name,
                 first = entry_name_take_folder(&rest);
@@ -23,24 +23,25 @@ bool entry_is_absolute(const struct list_location *setting, const struct entry *
     if (!entry_name_looks_absolute(span_of(entry->name)))
         return false;
     /* All of these are also legal relative names. */
-    return !node_child(setting->folder, first) &&
-           !node_child(setting->folder, span_to(span_of(entry->name), span_index(span_of(entry->name), '/')));
+    return !node_child(location->folder, first) &&
+           !node_child(location->folder,
+                       span_to(span_of(entry->name), span_index(span_of(entry->name), '/')));
 }
 
-static struct lead follow(const struct approach *approach, struct node *folder, const struct entry *entry,
-                          size_t dropped)
+static struct lookup_result look_up_without_prefix(const struct prefix_rule *rule, struct node *folder,
+                                                   const struct entry *entry, size_t dropped)
 {
     struct span name = span_of(entry->name), first = entry_name_take_folder(&name);
     unsigned flags = entry->flags | (entry_name_has_scheme(entry_name_tidied(span_of(entry->name))) ||
                                              entry_name_is_host(first)
                                          ? ENTRY_URL
                                          : 0);
-    struct lead lead =
-        look_up(approach->setting->tree, folder, tail(entry, dropped), flags & ~ENTRY_OPTIONAL_FOLDER);
-    lead.distance += (unsigned)(dropped + 1) * DISTANCE_PER_DROPPED_FOLDER;
-    if (lead.outcome == LEADS_OUTSIDE)
-        lead.outcome = LEADS_NOWHERE;
-    return lead;
+    struct lookup_result result = lookup_name(rule->location->tree, folder, without_folders(entry, dropped),
+                                              flags & ~ENTRY_OPTIONAL_FOLDER);
+    result.distance += (unsigned)(dropped + 1) * DISTANCE_PER_DROPPED_FOLDER;
+    if (result.outcome == LOOKUP_OUTSIDE)
+        result.outcome = LOOKUP_NOT_FOUND;
+    return result;
 }
 
 struct sample {
@@ -50,7 +51,7 @@ struct sample {
 
 static size_t folders_in_common(const struct entry *a, const struct entry *b, size_t limit)
 {
-    struct span x = tail(a, 0), y = tail(b, 0);
+    struct span x = without_folders(a, 0), y = without_folders(b, 0);
     size_t count = 0;
     for (struct span folder; count < limit && (folder = entry_name_take_folder(&x)).length &&
                              !span_equals_nocase(folder, "..") &&
@@ -59,15 +60,14 @@ static size_t folders_in_common(const struct entry *a, const struct entry *b, si
     return count;
 }
 
-static struct sample take_sample(const struct approach *approach, const struct parsed *parsed, bool absolute)
+static struct sample take_sample(const struct prefix_rule *rule, const struct parsed *parsed, bool absolute)
 {
     struct sample sample = { .shared = DROP_LIMIT };
     size_t step = parsed->entries.count / SAMPLE_SIZE + 1, seen = 0;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        if (entry->group != approach->group ||
-            entry->flags & (ENTRY_NAMELESS | ENTRY_DOUBTFUL | ENTRY_MENTION) ||
-            entry->outcome == LEADS_TO_FILE || entry_is_absolute(approach->setting, entry) != absolute)
+        if (entry->group != rule->group || entry->flags & (ENTRY_NAMELESS | ENTRY_DOUBTFUL | ENTRY_MENTION) ||
+            entry->outcome == LOOKUP_FOUND || entry_is_absolute(rule->location, entry) != absolute)
             continue;
         if (seen++ % step == 0)
             PUSH(sample.entries, entry);
@@ -76,25 +76,26 @@ static struct sample take_sample(const struct approach *approach, const struct p
     return sample;
 }
 
-static size_t count_found(const struct approach *approach, const struct sample *sample, struct node *folder,
+static size_t count_found(const struct prefix_rule *rule, const struct sample *sample, struct node *folder,
                           size_t dropped)
 {
     size_t found = 0;
     EACH (i, sample->entries) {
-        struct lead lead = follow(approach, folder, sample->entries.items[i], dropped);
-        found += leads_to_file(lead.outcome) || lead.outcome == LEADS_TO_EXCLUDED ||
-                 lead.outcome == LEADS_TO_BARRIER;
+        struct lookup_result result = look_up_without_prefix(rule, folder, sample->entries.items[i], dropped);
+        found += lookup_found_file(result.outcome) || result.outcome == LOOKUP_EXCLUDED ||
+                 result.outcome == LOOKUP_UNREADABLE;
     }
     return found;
 }
 
-/* The shortest prefix, from `least` folders on, that finds the most. */
-static bool best_drop(const struct approach *approach, const struct sample *sample, struct node *folder,
-                      size_t least, size_t *drop)
+/* Sets *drop to the length, at least `least` folders, of the shortest prefix whose removal finds the most
+ * files. False if none finds any. */
+static bool find_best_prefix(const struct prefix_rule *rule, const struct sample *sample, struct node *folder,
+                             size_t least, size_t *drop)
 {
     size_t most = 0;
     for (size_t dropped = least; dropped <= sample->shared && most < sample->entries.count; dropped++) {
-        size_t found = count_found(approach, sample, folder, dropped);
+        size_t found = count_found(rule, sample, folder, dropped);
         if (found > most) {
             most = found;
             *drop = dropped;
@@ -103,12 +104,12 @@ static bool best_drop(const struct approach *approach, const struct sample *samp
     return most;
 }
 
-static size_t folders_on_disk(const struct list_location *setting, const struct entry *entry)
+static size_t folders_on_disk(const struct list_location *location, const struct entry *entry)
 {
-    struct span path = tail(entry, 0), name;
-    struct node *folder = setting->folder;
+    struct span path = without_folders(entry, 0), name;
+    struct node *folder = location->folder;
     size_t count = 0;
-    while ((name = entry_name_take_folder(&path)).length && tree_scan(setting->tree, folder) &&
+    while ((name = entry_name_take_folder(&path)).length && tree_scan(location->tree, folder) &&
            (folder = node_child(folder, name)))
         count++;
     return count;
@@ -116,64 +117,64 @@ static size_t folders_on_disk(const struct list_location *setting, const struct 
 
 static bool passes_through(const struct entry *entry, const struct node *folder)
 {
-    struct span path = tail(entry, 0);
+    struct span path = without_folders(entry, 0);
     for (struct span name; (name = entry_name_take_folder(&path)).length;)
         if (span_equals_nocase(name, folder->name))
             return true;
     return false;
 }
 
-static void choose_for_absolute(struct approach *approach, const struct sample *sample)
+static void choose_for_absolute(struct prefix_rule *rule, const struct sample *sample)
 {
-    /* A list in a folder of its own may describe the folders beside it. But a path that names the list's
-     * folder belongs there, and a namesake further up is another file. */
-    for (struct node *folder = approach->setting->folder; folder; folder = folder->parent) {
-        if (best_drop(approach, sample, folder, 0, &approach->absolute_drop)) {
-            approach->absolute_folder = folder;
+    /* A list in a folder of its own may describe the folders beside it, so the parents are tried too. But not
+     * if the entries' path names this folder: a file of the same name further up is then another file. */
+    for (struct node *folder = rule->location->folder; folder; folder = folder->parent) {
+        if (find_best_prefix(rule, sample, folder, 0, &rule->absolute_drop)) {
+            rule->absolute_folder = folder;
             return;
         }
-        if (!approach->setting->self || passes_through(sample->entries.items[0], folder))
+        if (!rule->location->self || passes_through(sample->entries.items[0], folder))
             break;
     }
 }
 
-void approach_choose(struct approach *approach, const struct parsed *parsed, bool any_found_as_listed)
+void prefix_rule_choose(struct prefix_rule *rule, const struct parsed *parsed, bool any_found_as_listed)
 {
-    struct sample sample = take_sample(approach, parsed, true);
+    struct sample sample = take_sample(rule, parsed, true);
     if (sample.entries.count)
-        choose_for_absolute(approach, &sample);
+        choose_for_absolute(rule, &sample);
     free(sample.entries.items);
     if (any_found_as_listed)
         return;
-    sample = take_sample(approach, parsed, false);
+    sample = take_sample(rule, parsed, false);
     if (sample.entries.count && !(sample.entries.items[0]->flags & ENTRY_BAG))
-        best_drop(approach, &sample, approach->setting->folder,
-                  folders_on_disk(approach->setting, sample.entries.items[0]) + 1, &approach->relative_drop);
+        find_best_prefix(rule, &sample, rule->location->folder,
+                         folders_on_disk(rule->location, sample.entries.items[0]) + 1, &rule->relative_drop);
     free(sample.entries.items);
 }
 
 static struct span prefix_of(const struct entry *entry, size_t dropped)
 {
-    struct span whole = tail(entry, 0);
-    return span_to(whole, whole.length - tail(entry, dropped).length);
+    struct span whole = without_folders(entry, 0);
+    return span_to(whole, whole.length - without_folders(entry, dropped).length);
 }
 
 size_t entry_prefix_length(const struct entry *entry)
 {
     if (entry->distance < DISTANCE_PER_DROPPED_FOLDER)
         return 0;
-    return (size_t)(tail(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1).at - entry->name);
+    return (size_t)(without_folders(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1).at -
+                    entry->name);
 }
 
-bool approach_drops_true_path(struct approach *approach, const struct entry *entry)
+bool prefix_rule_drops_real_path(struct prefix_rule *rule, const struct entry *entry)
 {
-    const struct list_location *setting = approach->setting;
-    struct node *folder = approach->absolute_folder && entry_is_absolute(setting, entry)
-                              ? approach->absolute_folder
-                              : setting->folder;
-    struct buffer *path = &approach->scratch;
+    const struct list_location *location = rule->location;
+    struct node *folder = rule->absolute_folder && entry_is_absolute(location, entry) ? rule->absolute_folder
+                                                                                      : location->folder;
+    struct buffer *path = &rule->scratch;
     buffer_cut(path, 0);
-    buffer_format(path, "%s/", setting->tree->real_path);
+    buffer_format(path, "%s/", location->tree->real_path);
     node_path(path, folder, NULL);
     buffer_text(path, folder->parent ? "/" : "");
     struct span prefix = prefix_of(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1);
@@ -181,43 +182,44 @@ bool approach_drops_true_path(struct approach *approach, const struct entry *ent
            span_equal(prefix, span_from(span_of(path->data), path->length - prefix.length));
 }
 
-struct lead approach_follow(struct approach *approach, const struct entry *entry)
+struct lookup_result prefix_rule_look_up(struct prefix_rule *rule, const struct entry *entry)
 {
-    struct node *folder = approach->setting->folder;
-    if (!entry_is_absolute(approach->setting, entry))
-        return approach->relative_drop
-                   ? follow(approach, folder, entry, approach->relative_drop)
-                   : look_up(approach->setting->tree, folder, span_of(entry->name), entry->flags);
-    if (approach->absolute_folder)
-        return follow(approach, approach->absolute_folder, entry, approach->absolute_drop);
+    struct node *folder = rule->location->folder;
+    if (!entry_is_absolute(rule->location, entry))
+        return rule->relative_drop
+                   ? look_up_without_prefix(rule, folder, entry, rule->relative_drop)
+                   : lookup_name(rule->location->tree, folder, span_of(entry->name), entry->flags);
+    if (rule->absolute_folder)
+        return look_up_without_prefix(rule, rule->absolute_folder, entry, rule->absolute_drop);
     for (size_t dropped = 0; dropped <= folders_in_common(entry, entry, DROP_LIMIT); dropped++) {
-        struct lead lead = follow(approach, folder, entry, dropped);
-        if (lead.outcome != LEADS_NOWHERE) {
+        struct lookup_result result = look_up_without_prefix(rule, folder, entry, dropped);
+        if (result.outcome != LOOKUP_NOT_FOUND) {
             struct span prefix = prefix_of(entry, dropped);
-            *map_put(&approach->prefixes, prefix.at, prefix.length) = approach;
-            return lead;
+            *map_put(&rule->prefixes, prefix.at, prefix.length) = rule;
+            return result;
         }
     }
-    return (struct lead){ .outcome = LEADS_NOWHERE };
+    return (struct lookup_result){ .outcome = LOOKUP_NOT_FOUND };
 }
 
-struct node *approach_remainder(const struct approach *approach, const struct entry *entry, struct span *name)
+struct node *prefix_rule_remainder(const struct prefix_rule *rule, const struct entry *entry,
+                                   struct span *name)
 {
     *name = span_of(entry->name);
-    if (!entry_is_absolute(approach->setting, entry)) {
-        if (approach->relative_drop)
-            *name = tail(entry, approach->relative_drop);
-        return approach->setting->folder;
+    if (!entry_is_absolute(rule->location, entry)) {
+        if (rule->relative_drop)
+            *name = without_folders(entry, rule->relative_drop);
+        return rule->location->folder;
     }
-    if (approach->absolute_folder) {
-        *name = tail(entry, approach->absolute_drop);
-        return approach->absolute_folder;
+    if (rule->absolute_folder) {
+        *name = without_folders(entry, rule->absolute_drop);
+        return rule->absolute_folder;
     }
     for (size_t dropped = 0; dropped <= folders_in_common(entry, entry, DROP_LIMIT); dropped++) {
         struct span prefix = prefix_of(entry, dropped);
-        if (map_get(&approach->prefixes, prefix.at, prefix.length)) {
-            *name = tail(entry, dropped);
-            return approach->setting->folder;
+        if (map_get(&rule->prefixes, prefix.at, prefix.length)) {
+            *name = without_folders(entry, dropped);
+            return rule->location->folder;
         }
     }
     return NULL;

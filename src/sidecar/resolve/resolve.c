@@ -5,30 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void record(struct entry *entry, const struct lead *lead)
+static void set_result(struct entry *entry, const struct lookup_result *result)
 {
-    entry->outcome = (uint8_t)lead->outcome;
-    entry->node = leads_to_file(lead->outcome) ? lead->nodes[0] : NULL;
-    entry->distance = (uint16_t)lead->distance;
-    entry->relocation = lead->other_case ? RELOCATED_BY_CASE : 0;
+    entry->outcome = (uint8_t)result->outcome;
+    entry->node = lookup_found_file(result->outcome) ? result->nodes[0] : NULL;
+    entry->distance = (uint16_t)result->distance;
+    entry->relocation = result->other_case ? RELOCATED_BY_CASE : 0;
 }
 
-struct approach *approach_for(struct resolver *resolver, uint8_t group)
+struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group)
 {
-    EACH (i, resolver->approaches)
-        if (resolver->approaches.items[i].group == group)
-            return &resolver->approaches.items[i];
-    PUSH(resolver->approaches, (struct approach){ .setting = resolver->setting, .group = group });
-    return &resolver->approaches.items[resolver->approaches.count - 1];
+    EACH (i, resolver->rules)
+        if (resolver->rules.items[i].group == group)
+            return &resolver->rules.items[i];
+    PUSH(resolver->rules, (struct prefix_rule){ .location = resolver->location, .group = group });
+    return &resolver->rules.items[resolver->rules.count - 1];
 }
 
 static void resolver_free(struct resolver *resolver)
 {
-    EACH (i, resolver->approaches) {
-        map_free(&resolver->approaches.items[i].prefixes);
-        buffer_free(&resolver->approaches.items[i].scratch);
+    EACH (i, resolver->rules) {
+        map_free(&resolver->rules.items[i].prefixes);
+        buffer_free(&resolver->rules.items[i].scratch);
     }
-    free(resolver->approaches.items);
+    free(resolver->rules.items);
 }
 
 static bool is_found(const struct entry *entry)
@@ -36,56 +36,57 @@ static bool is_found(const struct entry *entry)
     return entry->node && !(entry->flags & ENTRY_MENTION);
 }
 
-/* Returns how many entries found a file. Mentions do not count, and have no say in how names are read. */
+/* Returns how many entries found a file. Mentions are not counted, and do not affect the choice of prefix. */
 static size_t find_all(struct resolver *resolver)
 {
-    const struct list_location *setting = resolver->setting;
+    const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
     bool found_as_listed[256] = { false };
     size_t found = 0;
     EACH (i, parsed->entries) {
         struct entry *entry = &parsed->entries.items[i];
-        struct lead lead = { .outcome = LEADS_NOWHERE };
-        if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(setting, entry))
-            lead = look_up(setting->tree, setting->folder, span_of(entry->name), entry->flags);
-        record(entry, &lead);
-        if (lead.outcome == LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
+        struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND };
+        if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(location, entry))
+            result = lookup_name(location->tree, location->folder, span_of(entry->name), entry->flags);
+        set_result(entry, &result);
+        if (result.outcome == LOOKUP_NOT_FOUND && !(entry->flags & ENTRY_MENTION) &&
             span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
             entry->flags |= ENTRY_NAMELESS;
-        found_as_listed[entry->group] |= lead.outcome != LEADS_NOWHERE && !(entry->flags & ENTRY_MENTION) &&
-                                         !(entry->node && entry->node == setting->self);
+        found_as_listed[entry->group] |= result.outcome != LOOKUP_NOT_FOUND &&
+                                         !(entry->flags & ENTRY_MENTION) &&
+                                         !(entry->node && entry->node == location->self);
         found += is_found(entry);
-        approach_for(resolver, entry->group);
+        resolver_rule_for(resolver, entry->group);
     }
     if (found == parsed->entries.count)
         return found;
-    EACH (i, resolver->approaches)
-        approach_choose(&resolver->approaches.items[i], parsed,
-                        found_as_listed[resolver->approaches.items[i].group]);
+    EACH (i, resolver->rules)
+        prefix_rule_choose(&resolver->rules.items[i], parsed,
+                           found_as_listed[resolver->rules.items[i].group]);
     EACH (i, parsed->entries) {
         struct entry *entry = &parsed->entries.items[i];
-        struct approach *approach = approach_for(resolver, entry->group);
-        if (entry->outcome != LEADS_NOWHERE || entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION) ||
-            (!approach->relative_drop && !entry_is_absolute(setting, entry)))
+        struct prefix_rule *rule = resolver_rule_for(resolver, entry->group);
+        if (entry->outcome != LOOKUP_NOT_FOUND || entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION) ||
+            (!rule->relative_drop && !entry_is_absolute(location, entry)))
             continue;
-        struct lead lead = approach_follow(approach, entry);
-        record(entry, &lead);
+        struct lookup_result result = prefix_rule_look_up(rule, entry);
+        set_result(entry, &result);
         found += is_found(entry);
     }
     return found;
 }
 
-size_t sidecar_count_found(const struct list_location *setting, struct parsed *parsed)
+size_t sidecar_count_found(const struct list_location *location, struct parsed *parsed)
 {
-    struct resolver resolver = { .setting = setting, .parsed = parsed };
-    size_t found = tree_scan(setting->tree, setting->folder) ? find_all(&resolver) : 0;
+    struct resolver resolver = { .location = location, .parsed = parsed };
+    size_t found = tree_scan(location->tree, location->folder) ? find_all(&resolver) : 0;
     resolver_free(&resolver);
     return found;
 }
 
 /* In "digest 812 a.csv" the number is a size, but in "digest 01 intro.wav" it is not. Only the disk can tell.
  */
-static bool split_off_sizes(const struct list_location *setting, struct parsed *parsed)
+static bool split_off_sizes(const struct list_location *location, struct parsed *parsed)
 {
     struct parsed trial = { 0 };
     size_t count = parsed->entries.count;
@@ -100,7 +101,7 @@ static bool split_off_sizes(const struct list_location *setting, struct parsed *
         entry.name = arena_copy(&parsed->names, span_trim(name).at, span_trim(name).length);
         PUSH(trial.entries, entry);
     }
-    bool better = trial.entries.count == count && sidecar_count_found(setting, &trial);
+    bool better = trial.entries.count == count && sidecar_count_found(location, &trial);
     for (size_t i = 0; better && i < trial.entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
         struct span name = span_of(entry->name),
@@ -127,14 +128,14 @@ static bool is_same_name(const struct entry *a, const struct entry *b)
     return alternatives || span_equal(bare_name(a, other_section), bare_name(b, other_section));
 }
 
-/* Two different names never lead to one file: the closer wins. */
-static void settle_rivals(struct parsed *parsed)
+/* Two different names must not resolve to one file. The closer one keeps it, and the other is not found. */
+static void drop_looser_duplicates(struct parsed *parsed)
 {
     struct map closest = { 0 };
     for (int pass = 0; pass < 2; pass++) {
         EACH (i, parsed->entries) {
             struct entry *entry = &parsed->entries.items[i];
-            /* First the loose entries, then the exact ones that compete with them. */
+            /* First the entries found by an altered name, then the exact ones that found the same files. */
             if (!entry->node ||
                 (pass ? entry->distance || !map_get(&closest, &entry->node, sizeof(struct node *))
                       : !entry->distance))
@@ -148,57 +149,56 @@ static void settle_rivals(struct parsed *parsed)
         struct entry *entry = &parsed->entries.items[i];
         if (entry->node && entry->distance &&
             !is_same_name(entry, map_get(&closest, &entry->node, sizeof(struct node *))))
-            record(entry, &(struct lead){ .outcome = LEADS_NOWHERE });
+            set_result(entry, &(struct lookup_result){ .outcome = LOOKUP_NOT_FOUND });
     }
     map_free(&closest);
 }
 
-/* A name that could only mean files which the list also names exactly is that of a file which is not there.
- */
-static void settle_ambiguities(struct resolver *resolver)
+/* An ambiguous name is not found if every candidate is also listed by its exact name. */
+static void drop_false_ambiguities(struct resolver *resolver)
 {
     struct parsed *parsed = resolver->parsed;
     struct map exact = { 0 };
     bool any = false;
     EACH (i, parsed->entries)
-        any |= parsed->entries.items[i].outcome == LEADS_TO_SEVERAL;
+        any |= parsed->entries.items[i].outcome == LOOKUP_AMBIGUOUS;
     for (size_t i = 0; any && i < parsed->entries.count; i++)
         if (parsed->entries.items[i].node &&
             !(parsed->entries.items[i].distance % DISTANCE_PER_DROPPED_FOLDER))
             *map_put(&exact, &parsed->entries.items[i].node, sizeof(struct node *)) = parsed;
     for (size_t i = 0; exact.count && i < parsed->entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
-        if (entry->outcome != LEADS_TO_SEVERAL)
+        if (entry->outcome != LOOKUP_AMBIGUOUS)
             continue;
-        struct lead lead = approach_follow(approach_for(resolver, entry->group), entry);
+        struct lookup_result result = prefix_rule_look_up(resolver_rule_for(resolver, entry->group), entry);
         size_t taken = 0;
-        while (taken < lead.count && map_get(&exact, &lead.nodes[taken], sizeof(struct node *)))
+        while (taken < result.count && map_get(&exact, &result.nodes[taken], sizeof(struct node *)))
             taken++;
-        if (taken == lead.count)
-            record(entry, &(struct lead){ .outcome = LEADS_NOWHERE });
+        if (taken == result.count)
+            set_result(entry, &(struct lookup_result){ .outcome = LOOKUP_NOT_FOUND });
     }
     map_free(&exact);
 }
 
-void list_candidates(struct buffer *out, const struct lead *lead)
+void lookup_describe_candidates(struct buffer *out, const struct lookup_result *result)
 {
-    for (size_t i = 0; i < lead->count; i++) {
-        buffer_text(out, !i ? "" : i + 1 < lead->count ? ", " : " or ");
-        node_path(out, lead->nodes[i], NULL);
+    for (size_t i = 0; i < result->count; i++) {
+        buffer_text(out, !i ? "" : i + 1 < result->count ? ", " : " or ");
+        node_path(out, result->nodes[i], NULL);
     }
 }
 
-static void damage_entry(struct parsed *parsed, struct entry *entry, const char *why,
-                         const struct lead *candidates)
+static void mark_damaged(struct parsed *parsed, struct entry *entry, const char *why,
+                         const struct lookup_result *candidates)
 {
-    entry->outcome = LEADS_TO_DAMAGE;
+    entry->outcome = LOOKUP_ENTRY_DAMAGED;
     if (parsed->damage_count++)
         return;
     if (entry->claims->line)
         buffer_format(&parsed->problem, "line %u: ", entry->claims->line);
     buffer_text(&parsed->problem, why);
     if (candidates)
-        list_candidates(&parsed->problem, candidates);
+        lookup_describe_candidates(&parsed->problem, candidates);
 }
 
 static bool names_one_file(const struct parsed *parsed, const struct entry **named)
@@ -215,15 +215,16 @@ static bool names_one_file(const struct parsed *parsed, const struct entry **nam
     return true;
 }
 
-static void describe_subject(struct resolver *resolver, struct entry *entry, const struct lead *subject)
+static void assign_to_subject(struct resolver *resolver, struct entry *entry,
+                              const struct lookup_result *subject)
 {
     struct parsed *parsed = resolver->parsed;
-    struct span name = subject_name(resolver->setting);
-    if (subject->outcome == LEADS_TO_SEVERAL) {
-        damage_entry(parsed, entry, "the digest names no file, and could be that of ", subject);
+    struct span name = subject_name(resolver->location);
+    if (subject->outcome == LOOKUP_AMBIGUOUS) {
+        mark_damaged(parsed, entry, "the digest names no file, and could be that of ", subject);
         return;
     }
-    record(entry, subject);
+    set_result(entry, subject);
     entry->distance = 0;
     if (entry->flags & ENTRY_NAMELESS || span_equal(span_of(path_base(entry->name)), name)) {
         entry->name = arena_copy(&parsed->names, name.at, name.length);
@@ -232,29 +233,30 @@ static void describe_subject(struct resolver *resolver, struct entry *entry, con
         entry->relocation = RELOCATED_BY_NAME;
     }
     /* x.tar.md5 beside x.tar.gz may be of either. */
-    for (struct claim *claim = entry->claims; claim && entry->outcome == LEADS_TO_PACKED; claim = claim->next)
+    for (struct claim *claim = entry->claims; claim && entry->outcome == LOOKUP_FOUND_COMPRESSED;
+         claim = claim->next)
         claim->flags |= CLAIM_EITHER_FORM;
 }
 
 /* Entries with no name, and the only entry of a sidecar that is named after a file, describe that file. */
-static void use_subject(struct resolver *resolver)
+static void apply_subject(struct resolver *resolver)
 {
-    const struct list_location *setting = resolver->setting;
+    const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
     const struct entry *named;
-    bool single = names_one_file(parsed, &named), has_subject = single && subject_name(setting).length;
-    bool astray = named && single &&
-                  (named->outcome == LEADS_NOWHERE ||
-                   (named->outcome == LEADS_OUTSIDE &&
-                    span_equal(span_of(path_base(named->name)), subject_name(setting))));
-    struct lead subject = { .outcome = LEADS_NOWHERE };
-    if (has_subject && (!named || astray))
-        subject = subject_find(setting, !named);
-    /* A digest cut off from its name, in a list that was named for one file, is damage. */
-    bool usable = has_subject && (!named || leads_to_file(subject.outcome)) &&
-                  !(subject.outcome == LEADS_NOWHERE && parsed->damage_count);
+    bool single = names_one_file(parsed, &named), has_subject = single && subject_name(location).length;
+    bool not_found_as_named = named && single &&
+                              (named->outcome == LOOKUP_NOT_FOUND ||
+                               (named->outcome == LOOKUP_OUTSIDE &&
+                                span_equal(span_of(path_base(named->name)), subject_name(location))));
+    struct lookup_result subject = { .outcome = LOOKUP_NOT_FOUND };
+    if (has_subject && (!named || not_found_as_named))
+        subject = subject_find(location, !named);
+    /* If the list is damaged and its subject is absent, a nameless digest has probably lost its name. */
+    bool usable = has_subject && (!named || lookup_found_file(subject.outcome)) &&
+                  !(subject.outcome == LOOKUP_NOT_FOUND && parsed->damage_count);
     const struct node *named_file =
-        single && named && named->node && span_equal(span_of(named->node->name), subject_name(setting))
+        single && named && named->node && span_equal(span_of(named->node->name), subject_name(location))
             ? named->node
             : NULL;
     EACH (i, parsed->entries) {
@@ -262,34 +264,35 @@ static void use_subject(struct resolver *resolver)
         if (entry->flags & ENTRY_MENTION)
             continue;
         if (named_file && entry->node == named_file)
-            entry->distance = 0; /* the list's own name vouches for it, whatever folders the entry gives */
+            entry->distance = 0; /* the list is named after this file, so the entry's folders do not matter */
         if (usable)
-            describe_subject(resolver, entry, &subject);
+            assign_to_subject(resolver, entry, &subject);
         else if (entry->flags & ENTRY_NAMELESS && named_file)
-            record(entry, &(struct lead){ .outcome = LEADS_TO_FILE, .nodes = { (struct node *)named_file } });
+            set_result(entry, &(struct lookup_result){ .outcome = LOOKUP_FOUND,
+                                                       .nodes = { (struct node *)named_file } });
         else if (entry->flags & ENTRY_NAMELESS)
-            damage_entry(parsed, entry, "the digest names no file", NULL);
+            mark_damaged(parsed, entry, "the digest names no file", NULL);
     }
 }
 
-void sidecar_resolve(const struct list_location *setting, struct parsed *parsed)
+void sidecar_resolve(const struct list_location *location, struct parsed *parsed)
 {
-    struct resolver resolver = { .setting = setting, .parsed = parsed };
-    if (parsed->entries.count && !tree_scan(setting->tree, setting->folder)) {
+    struct resolver resolver = { .location = location, .parsed = parsed };
+    if (parsed->entries.count && !tree_scan(location->tree, location->folder)) {
         EACH (i, parsed->entries)
-            damage_entry(parsed, &parsed->entries.items[i], "the folder that it describes cannot be listed",
+            mark_damaged(parsed, &parsed->entries.items[i], "the folder that it describes cannot be listed",
                          NULL);
     } else if (parsed->entries.count) {
-        if (!find_all(&resolver) && split_off_sizes(setting, parsed)) {
+        if (!find_all(&resolver) && split_off_sizes(location, parsed)) {
             resolver_free(&resolver);
-            resolver = (struct resolver){ .setting = setting, .parsed = parsed };
+            resolver = (struct resolver){ .location = location, .parsed = parsed };
             find_all(&resolver);
         }
-        settle_rivals(parsed);
-        settle_ambiguities(&resolver);
-        use_subject(&resolver);
+        drop_looser_duplicates(parsed);
+        drop_false_ambiguities(&resolver);
+        apply_subject(&resolver);
     }
-    dispose_of_entries(&resolver);
+    resolver_classify_entries(&resolver);
     resolver_free(&resolver);
 }
 
@@ -315,5 +318,5 @@ bool sidecar_is_convincing(const struct parsed *parsed)
 
 bool entry_is_absent(const struct entry *entry)
 {
-    return !entry->node && entry->outcome == LEADS_NOWHERE;
+    return !entry->node && entry->outcome == LOOKUP_NOT_FOUND;
 }

@@ -5,17 +5,17 @@
 #include "prefix.h"
 
 struct resolver {
-    const struct list_location *setting;
+    const struct list_location *location;
     struct parsed *parsed;
-    VECTOR(struct approach) approaches;
+    VECTOR(struct prefix_rule) rules;
 };
 
 /* resolve.c */
-struct approach *approach_for(struct resolver *resolver, uint8_t group);
+struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group);
 /* Adds "a, b or c". */
-void list_candidates(struct buffer *out, const struct lead *lead);
+void lookup_describe_candidates(struct buffer *out, const struct lookup_result *result);
 
-/* dispose.c. The last step: every entry becomes a claim, an error or a notice. */
-void dispose_of_entries(struct resolver *resolver);
+/* classify.c. The last step: every entry becomes a claim, an error or a notice. */
+void resolver_classify_entries(struct resolver *resolver);
 
 #endif

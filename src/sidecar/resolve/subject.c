@@ -11,9 +11,9 @@
 #define LEFTOVER_EXTENSIONS \
     "part partial filepart crdownload download tmp temp bak old orig done fin ok ready lock"
 
-struct span subject_name(const struct list_location *setting)
+struct span subject_name(const struct list_location *location)
 {
-    return span_to(span_of(setting->name), sidecar_name_of(setting->name).subject_length);
+    return span_to(span_of(location->name), sidecar_name_of(location->name).subject_length);
 }
 
 static bool is_candidate(const struct node *node)
@@ -25,38 +25,38 @@ static bool is_candidate(const struct node *node)
            !span_ends_nocase(span_of(node->name), "~");
 }
 
-static struct lead find_by_stem(const struct list_location *setting, struct span stem)
+static struct lookup_result find_by_stem(const struct list_location *location, struct span stem)
 {
-    struct lead lead = { .outcome = LEADS_NOWHERE };
+    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND };
     struct buffer start = { 0 };
     buffer_format(&start, "%.*s.", (int)stem.length, stem.at);
-    const struct node_extra *folder = setting->folder->extra;
-    for (size_t i = node_child_bound(setting->folder, span_of(start.data));
-         i < folder->child_count && lead.count < CANDIDATE_LIMIT &&
+    const struct node_extra *folder = location->folder->extra;
+    for (size_t i = node_child_bound(location->folder, span_of(start.data));
+         i < folder->child_count && result.count < CANDIDATE_LIMIT &&
          !strncmp(folder->children[i]->name, start.data, start.length);
          i++)
-        if (folder->children[i] != setting->self && is_candidate(folder->children[i]))
-            lead.nodes[lead.count++] = folder->children[i];
-    if (lead.count)
-        lead.outcome = lead.count == 1 ? LEADS_TO_FILE : LEADS_TO_SEVERAL;
+        if (folder->children[i] != location->self && is_candidate(folder->children[i]))
+            result.nodes[result.count++] = folder->children[i];
+    if (result.count)
+        result.outcome = result.count == 1 ? LOOKUP_FOUND : LOOKUP_AMBIGUOUS;
     buffer_free(&start);
-    return lead;
+    return result;
 }
 
-struct lead subject_find(const struct list_location *setting, bool by_stem)
+struct lookup_result subject_find(const struct list_location *location, bool by_stem)
 {
-    struct span subject = subject_name(setting);
+    struct span subject = subject_name(location);
     if (!subject.length)
-        return (struct lead){ .outcome = LEADS_NOWHERE };
-    struct lead lead = look_up(setting->tree, setting->folder, subject, ENTRY_LITERAL);
+        return (struct lookup_result){ .outcome = LOOKUP_NOT_FOUND };
+    struct lookup_result result = lookup_name(location->tree, location->folder, subject, ENTRY_LITERAL);
     /* orders.md5 beside orders.tar.gz and the folder that it was unpacked into. */
-    bool is_folder = lead.outcome == LEADS_TO_FILE && lead.nodes[0]->kind == NODE_FOLDER;
-    if (lead.outcome != LEADS_NOWHERE && !is_folder)
-        return lead;
+    bool is_folder = result.outcome == LOOKUP_FOUND && result.nodes[0]->kind == NODE_FOLDER;
+    if (result.outcome != LOOKUP_NOT_FOUND && !is_folder)
+        return result;
     if (by_stem && !span_among_nocase(path_extension(subject), DATA_EXTENSIONS)) {
-        struct lead other = find_by_stem(setting, subject);
-        if (other.outcome != LEADS_NOWHERE)
+        struct lookup_result other = find_by_stem(location, subject);
+        if (other.outcome != LOOKUP_NOT_FOUND)
             return other;
     }
-    return by_stem ? lead : (struct lead){ .outcome = LEADS_NOWHERE };
+    return by_stem ? result : (struct lookup_result){ .outcome = LOOKUP_NOT_FOUND };
 }

@@ -5,8 +5,8 @@
 #include "lookup.h"
 
 /* "data.csv" for data.csv.md5; empty if the name has no such part. */
-struct span subject_name(const struct list_location *setting);
+struct span subject_name(const struct list_location *location);
 /* With `by_stem`, orders.md5 also finds orders.csv.gz. */
-struct lead subject_find(const struct list_location *setting, bool by_stem);
+struct lookup_result subject_find(const struct list_location *location, bool by_stem);
 
 #endif

@@ -49,8 +49,8 @@ static bool run_gpgv(const int *files, bool detached, struct error *err)
     return WIFEXITED(status) || FAIL(err, 0, "gpgv was killed while it checked the signature");
 }
 
-/* gpgv's exit status is no guide: it is 0 for an expired key, and 2 for a good signature beside an unknown
- * one. */
+/* Reads gpgv's status lines. Its exit status cannot be used: it is 0 for an expired key, and 2 for a good
+ * signature beside an unknown one. */
 static bool read_status(int fd, struct buffer *signer, struct error *err)
 {
     static const struct {

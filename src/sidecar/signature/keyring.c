@@ -20,7 +20,7 @@
 /* A primary key, user id or subkey, followed by the signatures on it. */
 struct component {
     struct buffer packets;
-    struct component *key; /* the primary key, which is its own */
+    struct component *key; /* its primary key; a primary key points to itself */
     size_t key_order, order;
     bool is_subkey;
     uint8_t id[KEY_ID_BYTES]; /* of a primary key */
@@ -30,7 +30,7 @@ struct merge {
     VECTOR(struct component *) components;
     struct map by_content;
     struct component *current;
-    struct buffer revocations; /* of whole keys, wherever they stood */
+    struct buffer revocations; /* of primary keys, from anywhere in the file */
 };
 
 static size_t big_endian(struct span bytes, size_t at)
@@ -57,31 +57,31 @@ static void compute_key_id(struct span body, uint8_t *id)
     buffer_free(&message);
 }
 
-/* The place for what an equal packet under the same owner has become; NULL there if this is the first. */
-static void **place_of(struct merge *merge, const struct component *owner, const struct pgp_packet *packet)
+/* The map slot for this packet under this owner. It holds NULL unless an equal packet came before. */
+static void **slot_for(struct merge *merge, const struct component *owner, const struct pgp_packet *packet)
 {
     struct buffer key = { 0 };
     buffer_format(&key, "%zu %d ", owner ? owner->order + 1 : 0, packet->tag);
     buffer_add(&key, packet->body.at, packet->body.length);
-    void **place = map_put(&merge->by_content, key.data, key.length);
+    void **slot = map_put(&merge->by_content, key.data, key.length);
     buffer_free(&key);
-    return place;
+    return slot;
 }
 
 static void add_signature(struct merge *merge, struct component *component, const struct pgp_packet *packet)
 {
-    void **place = place_of(merge, component, packet);
-    if (!*place)
+    void **slot = slot_for(merge, component, packet);
+    if (!*slot)
         buffer_add(&component->packets, packet->whole.at, packet->whole.length);
-    *place = component;
+    *slot = component;
 }
 
 /* `key` is NULL for a primary key. */
 static void start_component(struct merge *merge, struct component *key, const struct pgp_packet *packet)
 {
-    void **place = place_of(merge, key, packet);
-    if (!*place) {
-        struct component *component = *place = xcalloc(1, sizeof *component);
+    void **slot = slot_for(merge, key, packet);
+    if (!*slot) {
+        struct component *component = *slot = xcalloc(1, sizeof *component);
         component->order = merge->components.count;
         component->key = key ? key : component;
         component->key_order = component->key->order;
@@ -91,7 +91,7 @@ static void start_component(struct merge *merge, struct component *key, const st
             compute_key_id(packet->body, component->id);
         PUSH(merge->components, component);
     }
-    merge->current = *place;
+    merge->current = *slot;
 }
 
 static bool revokes_a_key(const struct pgp_packet *packet)
@@ -178,7 +178,8 @@ static bool starts_with_packet(struct span text)
     return pgp_take_packet(&text, &packet) && packet.body.length && (uint8_t)packet.body.at[0] < 7;
 }
 
-/* The colon that GnuPG puts before a stored revocation certificate is ignored: whoever adds one means it. */
+/* GnuPG disables a stored revocation certificate with a leading colon. That is ignored here, since a user who
+ * adds the certificate to a keyring wants it applied. */
 static bool add_content(struct merge *merge, struct span rest)
 {
     bool whole = true;
@@ -199,7 +200,7 @@ static bool add_content(struct merge *merge, struct span rest)
     return whole;
 }
 
-/* A certificate has no key beside it, but its signature holds the key's id. gpgv checks the signature. */
+/* A revocation certificate comes without its key, but contains the key's id. gpgv checks its signature. */
 static void attach_revocations(struct merge *merge)
 {
     struct span rest = { merge->revocations.data, merge->revocations.length };

@@ -1,5 +1,5 @@
-/* What is left of a record once its entries are made. A name becomes a mention, and a digest or count a
- * notice, so that no shape of table or document can lose either. */
+/* The fields of a record that no entry used. A name becomes a mention, and a digest or count a notice, so
+ * that nothing in a table or document is dropped silently. */
 #include "record.h"
 
 #include <string.h>
@@ -25,34 +25,34 @@ static struct mention mention_of(const struct record_view *record, const struct 
     struct mention mention = { .name = name, .size = -1, .line = record->line };
     bool clear = file_name_is_unmistakable(name), link = is_web_link(span_trim(name));
     if (clear &&
-        (says_file(field) || (!link && (field->one_of_many || count_words(name) <= NAME_WORD_LIMIT))))
+        (says_file(field) || (!link && (field->one_of_many || shape_word_count(name) <= NAME_WORD_LIMIT))))
         mention.kind = MENTION_DOUBTFUL;
     mention.flags = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_LINK ? ENTRY_URL : 0;
     mention.column = origin_of(record->parse, field->container, field->key);
     return mention;
 }
 
-/* It is an entry if records beside it have digests, or if its key plainly names files that have them. */
+/* Makes the mention count as an entry if other names in its column, or under its key, have digests. */
 static void link_to_origins(const struct record_view *record, const struct field *field,
                             struct mention *mention)
 {
     mention->origins[0] = mention->column;
     bool is_label = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_PLAIN;
     if (!is_label && !is_web_link(mention->name) && (mention->kind || shape_of(mention->name) == SHAPE_FILE))
-        mention->origins[1] = key_origin(record->parse, field->key);
+        mention->origins[1] = origin_of_key(record->parse, field->key);
     mention->kind_among_entries = MENTION_FILE;
 }
 
 void record_mention_name(const struct record_view *record, const struct field *name,
-                         const struct listing *listing, bool has_digest_column)
+                         const struct draft_entry *draft, bool has_digest_column)
 {
-    struct mention mention = mention_of(record, name, listing->name);
-    mention.size = listing->size;
-    mention.flags = listing->flags & ~ENTRY_DOUBTFUL;
+    struct mention mention = mention_of(record, name, draft->name);
+    mention.size = draft->size;
+    mention.flags = draft->flags & ~ENTRY_DOUBTFUL;
     link_to_origins(record, name, &mention);
     if (has_digest_column)
-        mention.kind = listing->flags & ENTRY_DOUBTFUL ? MENTION_DOUBTFUL : MENTION_FILE;
-    if (listing->flags & ENTRY_DOUBTFUL)
+        mention.kind = draft->flags & ENTRY_DOUBTFUL ? MENTION_DOUBTFUL : MENTION_FILE;
+    if (draft->flags & ENTRY_DOUBTFUL)
         mention.kind_among_entries = MENTION_DOUBTFUL;
     parse_mention(record->parse, &mention);
 }
@@ -68,7 +68,8 @@ static struct span last_part(struct span path)
     return span_from(path, start);
 }
 
-/* A record often gives one file by its name, its path and its link. Two paths may end alike, though. */
+/* Whether one of the record's entries is the same file, given by name, path or link. Two relative paths are
+ * compared whole, since different files may share a base name. */
 static bool is_another_spelling(const struct record_view *record, struct span name)
 {
     const struct parsed *out = record->parse->out;
@@ -133,7 +134,7 @@ static bool has_unused_digest(const struct record_view *record, const struct fie
     return false;
 }
 
-/* As in original_name: the record's own file, by what it was once called. */
+/* Whether the key gives an earlier name of the record's own file, as original_name does. */
 static bool is_former_name(const struct field *field)
 {
     for (struct span rest = span_of(OTHER_VERSIONS), word; (word = span_word(&rest)).length;) {
@@ -147,13 +148,13 @@ static bool is_former_name(const struct field *field)
     return false;
 }
 
-static void account_for_name(const struct record_view *record, const struct field *field, struct span name)
+static void mention_unused_name(const struct record_view *record, const struct field *field, struct span name)
 {
     struct parse *parse = record->parse;
     bool has_entries = parse->out->entries.count > record->first_entry;
     bool is_name = field->column.role == COLUMN_NAME || field->one_of_many;
     enum shape shape = shape_of(name);
-    if (shape == SHAPE_PROSE || (shape == SHAPE_DOUBTFUL && !is_name) || is_placeholder(name) ||
+    if (shape == SHAPE_PROSE || (shape == SHAPE_DOUBTFUL && !is_name) || shape_is_placeholder(name) ||
         span_among_nocase(span_trim(name), "yes no true y n"))
         return;
     struct mention mention = mention_of(record, field, name);
@@ -162,13 +163,13 @@ static void account_for_name(const struct record_view *record, const struct fiel
         mention.kind = MENTION_DOUBTFUL;
     if (!is_name && !is_web_link(name) && has_unused_digest(record, field)) {
         mention.kind = MENTION_DOUBTFUL;
-        key_origin(parse, field->key)->has_digests |= file_name_is_unmistakable(name);
+        origin_of_key(parse, field->key)->has_digests |= file_name_is_unmistakable(name);
     }
     link_to_origins(record, field, &mention);
     if (has_entries)
         mention.origins[0] = NULL;
-    /* Most words are nothing. One is kept only while a later record may still show that its key names files.
-     */
+    /* Most words are not file names. A word is kept, up to a limit, because a later record may show that its
+     * key names files. */
     bool may_matter = mention.kind || is_name || (mention.origins[1] && mention.origins[1]->has_digests) ||
                       parse->mentions.count < WORDS_KEPT;
     if (may_matter && !is_former_name(field) && !is_another_spelling(record, name))
@@ -186,7 +187,7 @@ static struct span take_token(struct span *rest)
 }
 
 /* Entries inside a text: a document kept as a string, or rows that two stray quotes have made one field. */
-static void account_for_entries_within(const struct record_view *record, struct span text)
+static void mention_names_within(const struct record_view *record, struct span text)
 {
     struct span digest = digest_lookalike(text);
     bool stands_alone = false;
@@ -202,19 +203,19 @@ static void account_for_entries_within(const struct record_view *record, struct 
 }
 
 /* A text may be a whole line of sha256sum, or several names with semicolons between. */
-static void account_for_text(const struct record_view *record, const struct field *field)
+static void mention_unused_text(const struct record_view *record, const struct field *field)
 {
     struct span rest = span_trim(field->value), first = span_word(&(struct span){ rest.at, rest.length });
     if (first.length >= 32 && first.length < rest.length && span_is_hex(first)) {
         note_unused_digest(record, field);
         rest = span_trim(span_from(rest, first.length));
     }
-    account_for_entries_within(record, rest);
+    mention_names_within(record, rest);
     bool several = file_name_is_unmistakable(span_to(rest, span_index(rest, ';')));
     while (rest.length && !record->parse->stopped) {
         struct span name = several ? span_trim(span_split(&rest, ';')) : rest;
         rest.length = several ? rest.length : 0;
-        account_for_name(record, field, name);
+        mention_unused_name(record, field, name);
     }
 }
 
@@ -224,7 +225,7 @@ static bool may_be_size_or_name(const struct field *field)
     return field->one_of_many || (has_no_heading && span_number(span_trim(field->value), &(int64_t){ 0 }));
 }
 
-void record_account_for_rest(const struct record_view *record)
+void record_report_unused_fields(const struct record_view *record)
 {
     bool has_entries = record->parse->out->entries.count > record->first_entry;
     for (size_t i = 0; i < record->total; i++) {
@@ -240,7 +241,7 @@ void record_account_for_rest(const struct record_view *record)
                 note_unused_digest(record, field);
         } else if (role == COLUMN_NAME || role == COLUMN_OTHER || role == COLUMN_ID) {
             record->parse->out->holds_more |= role != COLUMN_NAME && !may_be_size_or_name(field);
-            account_for_text(record, field);
+            mention_unused_text(record, field);
         }
     }
 }

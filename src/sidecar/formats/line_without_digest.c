@@ -1,4 +1,5 @@
-/* Lines that no grammar took. One that names a file has lost its digest; the rest are titles and prose. */
+/* Lines that no grammar accepted. One that names a file is an entry that has lost its digest; the rest are
+ * titles and prose. */
 #include "lines.h"
 
 #include <string.h>
@@ -21,7 +22,7 @@ static bool follows_entry(const struct lines *lines)
     return lines->last_entry_line && lines->last_entry_line + 1 == lines->number;
 }
 
-static void await_entry_below(struct lines *lines, struct span name, enum mention_kind kind)
+static void mention_if_entry_follows(struct lines *lines, struct span name, enum mention_kind kind)
 {
     lines->above.line = lines->number;
     lines->above.kind = kind;
@@ -29,19 +30,21 @@ static void await_entry_below(struct lines *lines, struct span name, enum mentio
     buffer_add(&lines->above.name, name.at, name.length);
 }
 
-/* It is laid out like an entry, but reads like a title. Titles do not touch the entries. */
+/* For a line that is laid out like an entry but reads like a title. It is damage only if it is directly above
+ * or below an entry. */
 static bool mention_by_position(struct lines *lines, struct span name)
 {
-    await_entry_below(lines, name, MENTION_DAMAGE);
+    mention_if_entry_follows(lines, name, MENTION_DAMAGE);
     return mention(lines, name, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
 }
 
-/* One word at the margin, with no ending. At the top it is likeliest a title. */
+/* For a single unindented word with no extension. Before the first entry it is probably a title. */
 static bool mention_bare_word(struct lines *lines, struct span word)
 {
     if (lines->last_entry_line)
         return mention(lines, word, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
-    await_entry_below(lines, word, name_likeness(word) >= LIKENESS_PATH ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+    mention_if_entry_follows(lines, word,
+                             shape_name_likeness(word) >= LIKENESS_PATH ? MENTION_DAMAGE : MENTION_DOUBTFUL);
     return false;
 }
 
@@ -63,7 +66,7 @@ static bool has_phrase(struct span text, const char *const *phrases, size_t coun
     return false;
 }
 
-static bool tells_of_failure(struct span text)
+static bool reports_failure(struct span text)
 {
     static const char *const phrases[] = {
         "permission denied", "access is denied", "no such file", "is a directory", "input/output error",
@@ -76,7 +79,7 @@ static bool tells_of_failure(struct span text)
     if (span_among_nocase(first, "if please when should for see in note"))
         return false;
     return has_phrase(text, phrases, COUNT(phrases)) ||
-           has_phrase(count_words(text) <= SHORT_MESSAGE_WORDS ? text : first, words, COUNT(words));
+           has_phrase(shape_word_count(text) <= SHORT_MESSAGE_WORDS ? text : first, words, COUNT(words));
 }
 
 /* "md5sum: b.csv: Permission denied" in any language, or "ERROR could not read b.csv". */
@@ -93,7 +96,7 @@ static bool read_error_message(struct lines *lines, struct span text)
         parse_damage(lines->parse, lines->number, "certutil failed on a file, and did not name it");
         return true;
     }
-    if (!tells_of_failure(text))
+    if (!reports_failure(text))
         return false;
     rest = text;
     for (struct span word; (word = span_word(&rest)).length;)
@@ -104,7 +107,7 @@ static bool read_error_message(struct lines *lines, struct span text)
 
 static bool is_heading_word(struct span text)
 {
-    return sidecar_word_is_telling(text) ||
+    return sidecar_word_means_checksum(text) ||
            span_among_nocase(text, "manifest files file contents begin start done ok");
 }
 
@@ -120,15 +123,16 @@ static bool read_word_and_name(struct lines *lines, struct span word, struct spa
     for (size_t i = 0; i < word.length; i++)
         is_code |= char_is_digit(word.at[i]);
     if (file_name_is_unmistakable(name) &&
-        (has_gap || is_placeholder(word) || (is_code && count_words(name) == 1)))
+        (has_gap || shape_is_placeholder(word) || (is_code && shape_word_count(name) == 1)))
         return mention(lines, name, MENTION_DAMAGE);
     enum shape shape = shape_of(name);
     if (!has_gap || shape == SHAPE_PROSE)
         return false;
-    if (is_placeholder(word) && shape == SHAPE_FILE)
+    if (shape_is_placeholder(word) && shape == SHAPE_FILE)
         return mention(lines, name, MENTION_DAMAGE);
-    bool is_rule = !char_is_letter(word.at[0]) && !is_code && word.length > 1; /* "===  Files  ===" */
-    return (is_placeholder(word) ? !is_rule : is_code && shape == SHAPE_FILE) &&
+    bool is_separator_line =
+        !char_is_letter(word.at[0]) && !is_code && word.length > 1; /* "===  Files  ===" */
+    return (shape_is_placeholder(word) ? !is_separator_line : is_code && shape == SHAPE_FILE) &&
            mention_by_position(lines, name);
 }
 
@@ -146,16 +150,16 @@ static bool read_word_for_digest(struct lines *lines, struct span text)
     bool has_gap = is_gap(span_from(before, front.length)),
          joined = span_ends_nocase(front, ":") || span_ends_nocase(front, "=");
     front = span_trim(span_to(front, front.length - joined));
-    /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it touches an entry. */
+    /* "Status: pending" is a title, and so is "STATUS: PENDING" unless it is next to an entry. */
     if ((lines->name_came_first || file_name_is_unmistakable(front)) &&
         read_word_and_name(lines, last, front, has_gap || (joined && shape_of(front) == SHAPE_FILE)))
         return true;
     bool stands_for_digest =
-        is_placeholder(last) || span_equals_nocase(last, "ok") || last.length >= 32 ||
+        shape_is_placeholder(last) || span_equals_nocase(last, "ok") || last.length >= 32 ||
         (span_is_hex(last) && (lines->name_came_first || !span_number(last, &(int64_t){ 0 })));
     if (!stands_for_digest || shape_of(front) != SHAPE_FILE || is_heading_word(front))
         return false;
-    await_entry_below(lines, front, MENTION_DAMAGE);
+    mention_if_entry_follows(lines, front, MENTION_DAMAGE);
     return follows_entry(lines) && mention(lines, front, MENTION_DAMAGE);
 }
 
@@ -170,7 +174,7 @@ static bool read_lone_name(struct lines *lines, struct span line, struct span na
     bool trailing = line.length > indent + name.length;
     name = span_from(name, starred);
     enum shape shape = shape_of(name);
-    if (file_name_is_unmistakable(name) && (separator || indent == 1 || count_words(name) == 1))
+    if (file_name_is_unmistakable(name) && (separator || indent == 1 || shape_word_count(name) == 1))
         return mention(lines, name, MENTION_DAMAGE);
     if (shape == SHAPE_PROSE || is_heading_word(name) || span_ends_nocase(name, "/"))
         return false;
@@ -180,11 +184,11 @@ static bool read_lone_name(struct lines *lines, struct span line, struct span na
         return false;
     if (indent == 1 || (trailing && lines->hint.algorithm == ALG_CRC32))
         return mention_by_position(lines, name);
-    return count_words(name) == 1 &&
+    return shape_word_count(name) == 1 &&
            (trailing ? mention_by_position(lines, name) : mention_bare_word(lines, name));
 }
 
-bool line_undigested(struct lines *lines, struct span line)
+bool line_without_digest(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
     bool has_margin = text.at > line.at;
