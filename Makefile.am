@@ -200,6 +200,7 @@ libsumsight_a_SOURCES += \
 	src/report/manifest_lists.c \
 	src/report/manifest_update.c \
 	src/report/report.c \
+	src/report/result.c \
 	src/report/saved.c \
 	src/report/summary.c \
 	src/report/text.c \

@@ -7,19 +7,20 @@
 #define CONFIRMATION_TIMEOUT_SECONDS 2
 
 static const struct choice {
-    const char *format, *algorithm, *about;
-    bool report;
+    const char *format;
+    enum algorithm algorithm; /* ALG_NONE for a report */
+    const char *about;
 } choices[] = {
-    { "gnu", "sha256", "manifest for sha256sum -c", false },
-    { "gnu", "md5", "manifest for md5sum -c", false },
-    { "bsd", "sha256", "manifest with tagged lines", false },
-    { "sfv", "crc32", "manifest for SFV checkers", false },
-    { "hashdeep", "sha256", "manifest for hashdeep -a", false },
-    { "csv", "sha256", "manifest for spreadsheets", false },
-    { "jsonl", "sha256", "manifest for scripts", false },
-    { "html", NULL, "report to send to a vendor", true },
-    { "csv", NULL, "report for spreadsheets", true },
-    { "jsonl", NULL, "report that sumsight can open again", true },
+    { "gnu", ALG_SHA256, "manifest for sha256sum -c" },
+    { "gnu", ALG_MD5, "manifest for md5sum -c" },
+    { "bsd", ALG_SHA256, "manifest with tagged lines" },
+    { "sfv", ALG_CRC32, "manifest for SFV checkers" },
+    { "hashdeep", ALG_SHA256, "manifest for hashdeep -a" },
+    { "csv", ALG_SHA256, "manifest for spreadsheets" },
+    { "jsonl", ALG_SHA256, "manifest for scripts" },
+    { "html", ALG_NONE, "report to send to a vendor" },
+    { "csv", ALG_NONE, "report for spreadsheets" },
+    { "jsonl", ALG_NONE, "report that sumsight can open again" },
 };
 
 struct export_job {
@@ -38,11 +39,31 @@ struct export_job {
     _Atomic int percent;
 };
 
+static bool is_report(const struct choice *choice)
+{
+    return choice->algorithm == ALG_NONE;
+}
+
+/* The first file that fails is the one to name. */
 static void note_left_out(void *context, const struct verdict *verdict)
 {
     struct export_job *job = context;
     if (verdict->status != STATUS_SKIPPED && !job->failed)
         job->failed = !FAIL(&job->error, 0, "Nothing was written: %s: %s", verdict->path, verdict->reason);
+}
+
+static void write_result(struct export_job *job, struct result *result, struct result_output output)
+{
+    output.path = job->path;
+    output.replace = job->replace;
+    struct error err;
+    enum result_outcome outcome = result_write(result, &output, &err);
+    if (outcome == RESULT_NO_FILES)
+        error_set(&job->error, 0, "Nothing was written: %s", err.text);
+    else if (outcome == RESULT_NOT_WRITTEN)
+        job->error = err;
+    job->failed = outcome != RESULT_WRITTEN;
+    job->written = result->file_count;
 }
 
 static void follow(struct export_job *job, struct run *run)
@@ -61,9 +82,7 @@ static void write_manifest(struct export_job *job)
 {
     struct delivery *delivery = job->base.delivery;
     struct manifest manifest = { .format = manifest_format_named(job->choice->format) };
-    struct method method;
-    method_from_name(span_of(job->choice->algorithm), &method);
-    methods_add(&manifest.methods, method);
+    methods_add(&manifest.methods, method_of(job->choice->algorithm));
     struct run_options options = {
         .tree = delivery->options.tree,
         .no_sidecars = true,
@@ -83,28 +102,15 @@ static void write_manifest(struct export_job *job)
         run_request(run, &(struct request){ .folder = job->folder, .recursive = true });
         follow(job, run);
         manifest.top = folder;
-        run_lock(run);
-        manifest_add_folder(&manifest, run, folder, "", note_left_out, job);
-        run_unlock(run);
-        job->written = manifest.rows.count;
-        if (!job->failed && !job->written)
-            job->failed = !FAIL(&job->error, 0, "Nothing was written: there are no files to list");
-        job->failed = job->failed || !manifest_save(&manifest, job->path, job->replace, &job->error);
+        struct result result = {
+            .part = { .run = run, .chosen = &(struct nodes){ &folder, 1, 1 }, .prefix = "" },
+            .on_left_out = note_left_out,
+            .context = job
+        };
+        write_result(job, &result, (struct result_output){ .manifest = &manifest });
     }
     run_close(run);
     manifest_free(&manifest);
-}
-
-struct snapshot {
-    struct run *run;
-    struct nodes nodes;
-};
-
-static void collect(void *context, struct node *node)
-{
-    struct snapshot *snapshot = context;
-    if (node->status && node->status <= STATUS_PENDING)
-        PUSH(snapshot->nodes, node);
 }
 
 static bool confirm(struct export_job *job, struct run *run)
@@ -119,77 +125,40 @@ static bool confirm(struct export_job *job, struct run *run)
     return true;
 }
 
-/* Returns the summary, but for its totals. It borrows from the job or from the saved report. */
-static struct summary take_snapshot(struct export_job *job, struct snapshot *snapshot)
+/* The summary borrows from the job or from the saved report. */
+static struct summary summarise_chosen(struct export_job *job)
 {
     const struct delivery *delivery = job->base.delivery;
-    bool is_part = job->chosen.items[0]->parent;
     if (!delivery->saved) {
-        job->summary.scope.unconfirmed = !confirm(job, snapshot->run);
-        run_wait(snapshot->run, 0.1); /* for the checks that follow the last read */
+        job->summary.scope.unconfirmed = !confirm(job, delivery->run);
+        run_wait(delivery->run, 0.1); /* for the checks that follow the last read */
+        run_lock(delivery->run);
+        summary_add(&job->summary, delivery->run, &job->chosen, "");
+        run_unlock(delivery->run);
     }
-    run_lock(snapshot->run);
-    if (!delivery->saved)
-        summary_add(&job->summary, snapshot->run, &job->chosen, "");
-    EACH (i, job->chosen) {
-        if (is_part) {
-            char *path = delivery_relative_path(job->chosen.items[i]);
-            path_tally_add(&job->summary.operands, path);
-            free(path);
-            collect(snapshot, job->chosen.items[i]);
-        }
-        run_visit(job->chosen.items[i], collect, snapshot);
-    }
-    run_unlock(snapshot->run);
     struct summary summary = delivery->saved ? delivery->saved->summary : job->summary;
-    summary.totals = (struct totals){ .files[STATUS_IGNORED] = summary.totals.files[STATUS_IGNORED] };
-    if (is_part) {
-        summary.sample_size = 0;
-        summary.scope.partial = true;
-        summary.scope.unread_files = 0;
-        summary.operands = job->summary.operands;
+    if (!job->chosen.items[0]->parent)
+        return summary;
+    EACH (i, job->chosen) {
+        char *path = delivery_relative_path(job->chosen.items[i]);
+        path_tally_add(&job->summary.operands, path);
+        free(path);
     }
+    summary.operands = job->summary.operands;
+    summary.sample_size = 0;
+    summary.scope.partial = true;
+    summary.scope.unread_files = 0; /* result_write counts those among the chosen */
     return summary;
 }
 
-/* The lock is taken for one file at a time and never during a write, so the screen goes on meanwhile. */
 static void write_report(struct export_job *job)
 {
-    struct snapshot snapshot = { .run = job->base.delivery->run };
-    struct summary summary = take_snapshot(job, &snapshot);
-    struct output output;
-    job->failed = !output_open_named(&output, job->path, job->replace, &job->error);
-    if (job->failed) {
-        free(snapshot.nodes.items);
-        return;
-    }
-    struct report *report = report_open(
-        output.file, &(struct report_options){ .format = report_format_named(job->choice->format) });
-    int64_t unread = 0;
-    struct verdict verdict = { 0 };
-    EACH (i, snapshot.nodes) {
-        run_lock(snapshot.run);
-        run_verdict(snapshot.run, snapshot.nodes.items[i], "", &verdict);
-        run_unlock(snapshot.run);
-        if (verdict.status == STATUS_PENDING) {
-            verdict.status = STATUS_SKIPPED;
-            verdict.reason = "it had not been read when the report was made";
-        }
-        unread += verdict.status == STATUS_SKIPPED && verdict.reason;
-        if (verdict.status <= STATUS_SKIPPED) {
-            summary.totals.files[verdict.status]++;
-            report_add(report, &verdict);
-            job->written++;
-        }
-    }
-    summary.scope.unread_files = MAX(summary.scope.unread_files, unread);
-    job->failed = !report_finish(report, &summary, &job->error);
-    if (job->failed)
-        output_discard(&output);
-    else
-        job->failed = !output_commit(&output, &job->error);
-    verdict_free(&verdict);
-    free(snapshot.nodes.items);
+    struct summary summary = summarise_chosen(job);
+    struct result result = {
+        .summary = &summary, .part = { .run = job->base.delivery->run, .chosen = &job->chosen, .prefix = "" }
+    };
+    write_result(job, &result,
+                 (struct result_output){ .report.format = report_format_named(job->choice->format) });
 }
 
 static void perform(void *data)
@@ -199,7 +168,7 @@ static void perform(void *data)
     job->failed = !output_check_named(job->path, job->replace, &job->error);
     if (job->failed)
         return;
-    if (!job->choice->report)
+    if (!is_report(job->choice))
         write_manifest(job);
     else
         write_report(job);
@@ -283,7 +252,7 @@ static char *warning_for(const struct browser *browser)
     int64_t problems =
         totals.files[STATUS_MISMATCH] + totals.files[STATUS_MISSING] + totals.files[STATUS_ERROR];
     const char *subject = view->mark_count ? "The selection" : "This folder";
-    if (problems && !choices[browser->export.choice].report)
+    if (problems && !is_report(&choices[browser->export.choice]))
         return xformat("%s has %s problem%s. Export its manifest anyway?", subject,
                        label_count(problems).text, label_plural(problems));
     if (totals.files[STATUS_PENDING] > 0 || unentered || view->delivery->progress.phase < PHASE_READING)
@@ -306,16 +275,16 @@ static void path_given(struct browser *browser, const char *typed)
 static void format_chosen(struct browser *browser, size_t index)
 {
     const struct choice *choice = &choices[browser->export.choice = index];
-    if (!choice->report && browser->view.delivery->saved) {
+    if (!is_report(choice) && browser->view.delivery->saved) {
         dialog_message(browser, true, "A manifest needs the files themselves, and this is a saved report.");
         return;
     }
-    struct method method;
+    struct method method = method_of(choice->algorithm);
     struct label name;
-    if (choice->report) {
+    if (is_report(choice)) {
         snprintf(name.text, sizeof name.text, "report.%s", choice->format);
     } else {
-        method_from_name(span_of(choice->algorithm), &method);
+
         name = manifest_usual_name(&(struct manifest){ .format = manifest_format_named(choice->format),
                                                        .methods = { &method, 1, 1 } });
     }
@@ -334,14 +303,15 @@ void export_prompt(struct browser *browser)
     for (size_t i = 0; i < COUNT(choices); i++)
         dialog_add(browser,
                    xformat("%-9s %-7s %s", choices[i].format,
-                           choices[i].algorithm ? choices[i].algorithm : "", choices[i].about),
+                           is_report(&choices[i]) ? "" : method_name(method_of(choices[i].algorithm)).text,
+                           choices[i].about),
                    NULL);
     browser->dialog.selected = browser->export.choice;
 }
 
 void export_describe_progress(const struct export *export, struct buffer *out)
 {
-    if (export->job->choice->report)
+    if (is_report(export->job->choice))
         buffer_format(out, "Examining the files again, then writing %s...", path_base(export->path));
     else
         buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);

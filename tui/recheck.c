@@ -130,12 +130,11 @@ static bool is_file(const struct node *node)
     return node->kind == NODE_FILE;
 }
 
-static void hash_with(struct browser *browser, const char *name)
+static void hash_with(struct browser *browser, size_t index)
 {
     struct run *run = browser->view.delivery->run;
-    struct method method;
+    struct method method = method_of(ALG_MD5 + index);
     struct error err;
-    method_from_name(span_of(name), &method);
     if (!method_is_available(method, &err)) {
         dialog_message(browser, true, "%s", err.text);
         return;
@@ -145,15 +144,14 @@ static void hash_with(struct browser *browser, const char *name)
     run_need(run, files.items, files.count, method);
     run_unlock(run);
     dialog_message(browser, false, "Hashing %s file%s with %s; the details show it.",
-                   label_count((int64_t)files.count).text, label_plural((int64_t)files.count), name);
+                   label_count((int64_t)files.count).text, label_plural((int64_t)files.count),
+                   method_name(method).text);
     free(files.items);
 }
 
 void recheck_prompt_algorithm(struct browser *browser)
 {
-    dialog_menu(browser, "Hash with", NULL);
-    browser->dialog.on_answer = hash_with;
+    dialog_menu(browser, "Hash with", hash_with);
     for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
-        dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text),
-                   xstrdup(method_name(method_of(algorithm)).text));
+        dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text), NULL);
 }

@@ -87,12 +87,8 @@ struct report_options {
 const struct report_format *report_format_named(const char *name);
 /* The format that a file's ending asks for; text if it asks for none. `path` may be NULL. */
 const struct report_format *report_format_for(const char *path);
-struct report *report_open(FILE *file, const struct report_options *options);
-void report_add(struct report *report, const struct verdict *verdict);
-/* Locked. Adds every reported node below a folder. */
-void report_add_folder(struct report *report, const struct run *run, struct node *folder, const char *prefix);
-/* Frees the report. Errors of the file itself are left for output_commit. */
-bool report_finish(struct report *report, const struct summary *summary, struct error *err);
+/* Whether the format has a place for notices. A list of paths has none. */
+bool report_format_has_notices(const struct report_format *format);
 
 /* A jsonl report, or the jsonl manifest of a shard, read back. A manifest's rows have no status, and their
  * digests are the checks' `actual`. */
@@ -131,8 +127,8 @@ struct manifest {
     VECTOR(struct manifest_row) rows;
     bool unsorted;
     struct arena text;
-    const struct summary *shard; /* ends a jsonl manifest, for merge */
-    struct buffer earlier;       /* the text of a list that is being added to */
+
+    struct buffer earlier; /* the text of a list that is being added to */
     struct list_style style;
 };
 
@@ -143,13 +139,10 @@ struct label manifest_usual_name(const struct manifest *manifest);
  * then the defaults. `format` and `path` may be NULL. Refuses methods that the format cannot hold. */
 bool manifest_choose(struct manifest *manifest, const char *format, const char *path, struct error *err);
 bool manifest_writes_into_folder(const struct manifest *manifest);
+bool manifest_is_bag(const struct manifest *manifest);
 /* Keeps a manifest out of the tree that it lists, and also its signatures and its own checksum files, which
  * are out of date once it is rewritten. `path` is NULL for standard output. */
 void manifest_exclude_own_files(const char *path, struct tree_options *options);
-/* Locked, and the run must be left alone until the manifest is written. Adds the files below a folder. */
-typedef void left_out_fn(void *context, const struct verdict *verdict);
-void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
-                         const char *prefix, left_out_fn *on_left_out, void *context);
 /* Waits until no other process is adding to a list. Returns a descriptor that holds the lock until it is
  * closed; or -1, with ENOENT if there is no such list. */
 int manifest_lock(const char *path, struct error *err);
@@ -158,10 +151,55 @@ bool manifest_continue(struct manifest *manifest, const char *path, const char *
 /* Excludes from a tree the files which that list has, and tallies the entries whose files are gone. */
 void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
                              struct path_tally *gone);
-/* `path` is the file, or the folder for a format that writes several. Nothing is written unless all can be.
- */
-bool manifest_save(struct manifest *manifest, const char *path, bool replace, struct error *err);
 void manifest_free(struct manifest *manifest);
+
+/* Writing a result. */
+
+/* Some of a result's files: those of a run, or verdicts that were saved. */
+struct result_part {
+    struct run *run;            /* for a manifest it must be idle, and stay open until that is written */
+    const struct nodes *chosen; /* only these and what is below them; NULL for all */
+    const char *prefix;         /* goes in front of the run's paths; may be empty */
+    const struct verdict *const *verdicts;
+    size_t verdict_count;
+};
+
+struct result {
+    /* A report's totals by status are set from the files that it holds. Of manifests, only a shard needs a
+     * summary. */
+    struct summary *summary;
+    struct result_part part; /* the first */
+    /* With several parts, each is made when the one before has been written, so that one run at a time is
+     * enough. `temporary` is the unfinished output, which a run must not judge; it may be NULL. */
+    size_t part_count;
+    bool (*make_part)(void *context, size_t index, const char *temporary, struct result_part *part,
+                      struct error *err);
+    /* Needed for a manifest of a run, and told of each file that cannot be listed. The status is
+     * STATUS_SKIPPED if the file has no content, and the manifest is complete without it. */
+    void (*on_left_out)(void *context, const struct verdict *verdict);
+    void *context;
+
+    size_t file_count, failed_count; /* set by result_write: the files written, and those that failed */
+};
+
+struct result_output {
+    const char *path; /* NULL for standard output; the folder, for a manifest that is several files */
+    bool replace;
+    struct report_options report;
+    struct manifest *manifest; /* if set, this is filled and written in place of a report */
+};
+
+enum result_outcome {
+    RESULT_WRITTEN,
+    RESULT_NOT_WRITTEN,
+    RESULT_FILES_FAILED, /* the manifest would be incomplete, so it went only to standard output, if at all */
+    RESULT_NO_FILES,     /* the manifest would be empty, and was not written */
+};
+
+/* Opens the output, writes every part and the summary, and commits it: a file appears whole or not at all.
+ * Unless it returns RESULT_WRITTEN, *err says why. */
+enum result_outcome result_write(struct result *result, const struct result_output *output,
+                                 struct error *err);
 
 /* The journal of one kind of run over one folder, under $XDG_STATE_HOME. It is an aid: if it cannot be
  * written, the run goes on without it. */

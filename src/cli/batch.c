@@ -1,5 +1,7 @@
+/* What the commands that write a result share: their runs, and the choice of a report. */
 #include "cli.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -120,7 +122,7 @@ static bool has_stuck_threads(const struct run *run)
 
 void batch_close(struct batch *batch, bool finished)
 {
-    if (finished)
+    if (finished && batch->journal)
         journal_remove(batch->journal);
     else if (batch->run)
         journal_update(batch->journal, batch->run);
@@ -140,7 +142,43 @@ struct summary batch_open_summary(const struct arguments *arguments)
 
 void batch_print_left_out(void *context, const struct verdict *verdict)
 {
-    size_t *errors = context;
-    *errors += verdict->status != STATUS_SKIPPED;
+    (void)context;
     notify("%s: %s%s", verdict->path, verdict->reason, verdict->status == STATUS_SKIPPED ? "; left out" : "");
+}
+
+bool batch_prepare_options(struct arguments *arguments, struct error *err)
+{
+    struct selection *selection = &arguments->run.selection;
+    if (selection_is_sample(selection) && selection->shard_count)
+        return FAIL(err, 0, "--sample and --shard cannot be used together");
+    if (selection_is_sample(selection) && !arguments->has_seed)
+        selection->seed = os_random() % 1000000000;
+    return !arguments->keyring || (arguments->run.keyring = keyring_open(arguments->keyring, err));
+}
+
+bool batch_choose_report(const struct arguments *arguments, struct result_output *output, struct error *err)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    *output = (struct result_output){ .path = arguments->output, .replace = arguments->force };
+    output->report = (struct report_options){
+        .format =
+            arguments->format ? report_format_named(arguments->format) : report_format_for(arguments->output),
+        .problems_only = arguments->quiet,
+        .terse = arguments->quiet && output_is_standard(arguments->output),
+        .colour = !arguments->output && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && terminal &&
+                  strcmp(terminal, "dumb") != 0,
+    };
+    return output->report.format ||
+           FAIL(err, 0,
+                "there is no report format \"%s\"; there are text, jsonl, csv, html, paths and paths0",
+                arguments->format);
+}
+
+void batch_print_notices(const struct report_options *report, const struct summary *summary)
+{
+    struct buffer text = { 0 };
+    if (report->problems_only || !report_format_has_notices(report->format))
+        summary_print_notices(summary, "sumsight: notice: ", &text);
+    fputs(buffer_string(&text), stderr);
+    buffer_free(&text);
 }

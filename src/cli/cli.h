@@ -82,7 +82,12 @@ void batch_wait(struct batch *batch, const struct arguments *arguments);
 /* `finished` says that the results have been written, so the journal is not needed any more. */
 void batch_close(struct batch *batch, bool finished);
 struct summary batch_open_summary(const struct arguments *arguments);
-/* A left_out_fn that prints. Its context is a size_t that counts the errors. */
+/* Opens --keyring, and draws a seed if a sample has none. */
+bool batch_prepare_options(struct arguments *arguments, struct error *err);
+bool batch_choose_report(const struct arguments *arguments, struct result_output *output, struct error *err);
+/* On standard error, under --quiet or if the report has no place for them. */
+void batch_print_notices(const struct report_options *report, const struct summary *summary);
+/* For result.on_left_out. */
 void batch_print_left_out(void *context, const struct verdict *verdict);
 
 /* targets.c: what the operands of verify ask for, with those that share a folder joined. */
@@ -102,11 +107,5 @@ void targets_free(struct targets *targets);
 
 /* verify.c */
 int verify_targets(struct arguments *arguments, const struct targets *targets);
-bool output_choose_report(const struct arguments *arguments, struct report_options *options,
-                          struct error *err);
-/* On standard error, under --quiet or if the report has no place for them. */
-void output_print_notices(const struct arguments *arguments, const struct summary *summary);
-/* Opens --keyring, and draws a seed if a sample has none. */
-bool batch_prepare_options(struct arguments *arguments, struct error *err);
 
 #endif

@@ -8,8 +8,8 @@ struct manifest_job {
     struct arguments *arguments;
     struct manifest manifest;
     struct summary summary;
-    VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
-    size_t errors;
+    VECTOR(struct batch) batches;  /* they stay open, since the manifest's rows point into them */
+    struct strings folders, files; /* the operands */
     bool one_folder, into_folder, bag;
     int lock_fd;            /* on the list that is being added to; -1 if there is none */
     bool lost_race;         /* another --update has made the list meanwhile */
@@ -28,7 +28,11 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
-    job->one_folder = arguments->operands.count == 1 && is_folder(arguments->operands.items[0]);
+    EACH (i, arguments->operands) {
+        struct strings *kind = is_folder(arguments->operands.items[i]) ? &job->folders : &job->files;
+        PUSH(*kind, arguments->operands.items[i]);
+    }
+    job->one_folder = job->folders.count == 1 && !job->files.count;
     if (arguments->update && (!arguments->output || !job->one_folder || arguments->run.selection.shard_count))
         return FAIL(err, 0, "--update needs one folder, and the list to add to as -o FILE");
     job->lock_fd = arguments->update ? manifest_lock(arguments->output, err) : -1;
@@ -38,7 +42,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
     if (!(adding ? manifest_continue(&job->manifest, arguments->output, arguments->operands.items[0], err)
                  : manifest_choose(&job->manifest, arguments->format, arguments->output, err)))
         return false;
-    job->bag = job->manifest.format == manifest_format_named("bagit");
+    job->bag = manifest_is_bag(&job->manifest);
     job->into_folder = manifest_writes_into_folder(&job->manifest);
     if (job->into_folder && (arguments->output || (job->bag && arguments->run.selection.shard_count)))
         return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s",
@@ -49,48 +53,36 @@ static bool prepare(struct manifest_job *job, struct error *err)
     if (job->bag && !has_data)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
     arguments->run.no_sidecars = true;
+    arguments->run.always = job->manifest.methods;
+    job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);
     return output_check_named(arguments->output, arguments->force || arguments->update, err);
 }
 
-static bool read_files(struct manifest_job *job, const char *root, const struct request *request,
-                       const char *prefix, struct error *err)
+/* Each folder is a part of the result, and the files together are the last. */
+static bool read_part(void *context, size_t index, const char *temporary, struct result_part *part,
+                      struct error *err)
 {
-    struct arguments *arguments = job->arguments;
-    arguments->run.always = job->manifest.methods;
+    (void)temporary;
+    struct manifest_job *job = context;
+    const struct arguments *arguments = job->arguments;
+    const char *folder = index < job->folders.count ? job->folders.items[index] : NULL;
     PUSH(job->batches, (struct batch){ 0 });
     struct batch *batch = &job->batches.items[job->batches.count - 1];
-    if (!batch_open(batch, root, arguments, err))
+    if (!batch_open(batch, folder ? folder : ".", arguments, err))
         return false;
     if (job->lock_fd >= 0)
         manifest_exclude_listed(&job->manifest, arguments->output, run_tree(batch->run), &job->gone);
-    run_request(batch->run, request);
+    if (folder)
+        run_request(batch->run, &(struct request){ .folder = job->bag ? "data" : "", .recursive = true });
+    else
+        run_request(batch->run, &(struct request){ .detached = job->files });
     batch_wait(batch, arguments);
+    *part = (struct result_part){ .run = batch->run, .prefix = folder && !job->one_folder ? folder : "" };
     run_lock(batch->run);
-    summary_add(&job->summary, batch->run, NULL, prefix);
-    manifest_add_folder(&job->manifest, batch->run, run_tree(batch->run)->root, prefix, batch_print_left_out,
-                        &job->errors);
+    summary_add(&job->summary, batch->run, NULL, part->prefix);
     run_unlock(batch->run);
     return true;
-}
-
-static bool read_operands(struct manifest_job *job, struct error *err)
-{
-    const struct strings *operands = &job->arguments->operands;
-    struct request files = { 0 };
-    bool ok = true;
-    for (size_t i = 0; ok && i < operands->count; i++) {
-        const char *path = operands->items[i];
-        if (operands->count == 1 ? job->one_folder : is_folder(path))
-            ok = read_files(job, path,
-                            &(struct request){ .folder = job->bag ? "data" : "", .recursive = true },
-                            operands->count > 1 ? path : "", err);
-        else
-            PUSH(files.detached, path);
-    }
-    ok = ok && (!files.detached.count || read_files(job, ".", &files, "", err));
-    free(files.detached.items);
-    return ok;
 }
 
 static void warn_of_gone_files(const struct manifest_job *job)
@@ -104,36 +96,35 @@ static void warn_of_gone_files(const struct manifest_job *job)
     buffer_free(&names);
 }
 
-static int save(struct manifest_job *job)
+static int read_and_write(struct manifest_job *job)
 {
     const struct arguments *arguments = job->arguments;
-    const char *path = !job->into_folder ? arguments->output
-                       : job->one_folder ? arguments->operands.items[0]
-                                         : "";
-    bool sharded = arguments->run.selection.shard_count, adding = job->lock_fd >= 0;
+    bool adding = job->lock_fd >= 0;
+    struct result_output output = { .path = arguments->output,
+                                    .replace = arguments->update ? adding : arguments->force,
+                                    .manifest = &job->manifest };
+    if (job->into_folder)
+        output.path = job->one_folder ? job->folders.items[0] : "";
+    struct result result = { .summary = &job->summary,
+                             .part_count = job->folders.count + (job->files.count > 0),
+                             .make_part = read_part,
+                             .on_left_out = batch_print_left_out,
+                             .context = job };
+    struct error err;
+    if (!read_part(job, 0, NULL, &result.part, &err))
+        return complain("%s", err.text);
     warn_of_gone_files(job);
-    /* That run's unfinished output may have come and gone among the files. */
-    job->lost_race = arguments->update && !adding && path_exists(path);
+    enum result_outcome outcome = result_write(&result, &output, &err);
+    if (outcome == RESULT_WRITTEN)
+        return EXIT_GOOD;
+    /* The other run's unfinished output may have come and gone among the files, so any failure counts. */
+    job->lost_race = arguments->update && !adding && path_exists(output.path);
     if (job->lost_race)
         return EXIT_TROUBLE;
-    if (job->errors && path)
-        return complain("no manifest was written, because %zu file%s failed", job->errors,
-                        label_plural((int64_t)job->errors));
-    if (!job->errors && !job->manifest.rows.count && !sharded) {
-        notify("there are no %sfiles to list", adding ? "new " : "");
-        return adding ? EXIT_GOOD : EXIT_UNPROVEN;
-    }
-    job->summary.fingerprints.options = verify_options_fingerprint(arguments);
-    job->summary.totals.files[STATUS_UNLISTED] = (int64_t)job->manifest.rows.count;
-    job->manifest.shard = sharded ? &job->summary : NULL;
-    struct error err;
-    if (!manifest_save(&job->manifest, path, arguments->update ? adding : arguments->force, &err)) {
-        job->lost_race = arguments->update && err.errnum == EEXIST && path_exists(path);
-        return job->lost_race ? EXIT_TROUBLE : complain("%s", err.text);
-    }
-    return job->errors ? complain("the manifest is incomplete: %zu file%s failed", job->errors,
-                                  label_plural((int64_t)job->errors))
-                       : EXIT_GOOD;
+    notify("%s", err.text);
+    if (outcome != RESULT_NO_FILES)
+        return EXIT_TROUBLE;
+    return adding ? EXIT_GOOD : EXIT_UNPROVEN;
 }
 
 static int manifest(struct arguments *arguments)
@@ -143,10 +134,12 @@ static int manifest(struct arguments *arguments)
                                 .lock_fd = -1 };
     job.summary.of_manifest = true;
     struct error err;
-    int code = prepare(&job, &err) && read_operands(&job, &err) ? save(&job) : complain("%s", err.text);
+    int code = prepare(&job, &err) ? read_and_write(&job) : complain("%s", err.text);
     EACH (i, job.batches)
         batch_close(&job.batches.items[i], code != EXIT_TROUBLE);
     free(job.batches.items);
+    free(job.folders.items);
+    free(job.files.items);
     manifest_free(&job.manifest);
     summary_free(&job.summary);
     arguments->run.always = (struct methods){ 0 }; /* they were the manifest's */

@@ -71,69 +71,70 @@ static void join(struct merger *merger)
         PUSH(summary->options, "--strict");
     summary->strict |= merger->arguments->policy.strict;
     SORT(merger->verdicts, by_path);
-    EACH (i, merger->verdicts)
-        summary->totals.files[merger->verdicts.items[i]->status]++;
 }
 
-static int write_report(struct merger *merger)
+static enum result_outcome write_result(struct merger *merger, const struct result_output *output,
+                                        struct error *err)
 {
-    struct report_options options;
-    struct output output;
+    struct result result = { .summary = &merger->summary,
+                             .part = { .verdicts = merger->verdicts.items,
+                                       .verdict_count = merger->verdicts.count } };
+    return result_write(&result, output, err);
+}
+
+static int merge_reports(struct merger *merger)
+{
+    struct result_output output;
     struct error err;
-    if (!output_choose_report(merger->arguments, &options, &err) ||
-        !output_open_named(&output, merger->arguments->output, merger->arguments->force, &err))
+    if (!batch_choose_report(merger->arguments, &output, &err))
         return complain("%s", err.text);
-    output_print_notices(merger->arguments, &merger->summary);
-    struct report *report = report_open(output.file, &options);
-    EACH (i, merger->verdicts)
-        report_add(report, merger->verdicts.items[i]);
+    batch_print_notices(&output.report, &merger->summary);
+    bool written = write_result(merger, &output, &err) == RESULT_WRITTEN;
     enum exit_code code = summary_exit_code(&merger->summary);
-    if (!report_finish(report, &merger->summary, &err))
-        output_discard(&output);
-    else if (output_commit(&output, &err))
-        return (int)code;
-    return (int)exit_code_worse(code, complain("%s", err.text));
+    return (int)(written ? code : exit_code_worse(code, complain("%s", err.text)));
 }
 
-static bool add_rows(const struct merger *merger, struct manifest *manifest, struct error *err)
+/* The first row gives the algorithms, and every row must have a whole digest of each. */
+static bool find_methods(const struct merger *merger, struct methods *methods, struct error *err)
 {
-    const struct verdict *first = merger->verdicts.items[0];
-    EACH (i, first->checks) {
+    for (size_t i = 0; merger->verdicts.count && i < merger->verdicts.items[0]->checks.count; i++) {
         struct method method;
-        if (method_from_name(span_of(first->checks.items[i].algorithm), &method))
-            methods_add(&manifest->methods, method);
+        if (method_from_name(span_of(merger->verdicts.items[0]->checks.items[i].algorithm), &method))
+            methods_add(methods, method);
     }
     EACH (i, merger->verdicts) {
         const struct verdict *row = merger->verdicts.items[i];
-        bool whole = row->checks.count == manifest->methods.count && row->size >= 0;
+        bool whole = row->checks.count == methods->count && row->size >= 0;
         for (size_t k = 0; whole && k < row->checks.count; k++)
             whole = span_is_hex(span_of(row->checks.items[k].actual)) &&
-                    strlen(row->checks.items[k].actual) == 2 * (size_t)manifest->methods.items[k].length;
+                    strlen(row->checks.items[k].actual) == 2 * (size_t)methods->items[k].length;
         if (!whole)
             return FAIL(err, 0, "the line for %s is damaged; run its shard again", row->path);
-        PUSH(manifest->rows, (struct manifest_row){ .path = row->path, .saved = row });
     }
     return true;
 }
 
-static int write_manifest(const struct merger *merger)
+static int merge_manifests(struct merger *merger)
 {
     const struct arguments *arguments = merger->arguments;
-    if (!merger->verdicts.count) {
-        notify("there are no files to list");
-        return EXIT_UNPROVEN;
-    }
-    struct manifest manifest = { 0 };
-    if (arguments->format && (!manifest_format_named(arguments->format) ||
-                              span_among_nocase(span_of(arguments->format), "sidecars bagit")))
+    struct manifest manifest = { .format =
+                                     arguments->format ? manifest_format_named(arguments->format) : NULL };
+    if (arguments->format && (!manifest.format || manifest_writes_into_folder(&manifest)))
         return complain(
             "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
+    const struct result_output output = { .path = arguments->output,
+                                          .replace = arguments->force,
+                                          .manifest = &manifest };
     struct error err;
-    bool ok = add_rows(merger, &manifest, &err) &&
-              manifest_choose(&manifest, arguments->format, arguments->output, &err) &&
-              manifest_save(&manifest, arguments->output, arguments->force, &err);
+    enum result_outcome outcome = RESULT_NOT_WRITTEN;
+    if (find_methods(merger, &manifest.methods, &err) &&
+        manifest_choose(&manifest, arguments->format, arguments->output, &err))
+        outcome = write_result(merger, &output, &err);
     manifest_free(&manifest);
-    return ok ? EXIT_GOOD : complain("%s", err.text);
+    if (outcome == RESULT_WRITTEN)
+        return EXIT_GOOD;
+    notify("%s", err.text);
+    return outcome == RESULT_NO_FILES ? EXIT_UNPROVEN : EXIT_TROUBLE;
 }
 
 static int merge(struct arguments *arguments)
@@ -151,8 +152,8 @@ static int merge(struct arguments *arguments)
     if (ok)
         join(&merger);
     int code = !ok                          ? complain("%s", err.text)
-               : merger.summary.of_manifest ? write_manifest(&merger)
-                                            : write_report(&merger);
+               : merger.summary.of_manifest ? merge_manifests(&merger)
+                                            : merge_reports(&merger);
     EACH (i, merger.shards)
         saved_report_free(&merger.shards.items[i]);
     summary_free(&merger.summary);

@@ -2,56 +2,17 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 struct verification {
     struct arguments *arguments;
-    struct report_options report_options;
-    struct output output;
-    struct report *report;
+    const struct targets *targets;
+    struct result_output output;
     struct summary summary;
     struct manifest manifest;
     struct saved_report earlier; /* for --recheck */
-    bool manifest_failed, has_several_targets;
+    struct batch batch;          /* of the latest target */
+    struct map passed;           /* its files that --recheck need not read */
 };
-
-bool output_choose_report(const struct arguments *arguments, struct report_options *options,
-                          struct error *err)
-{
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    *options = (struct report_options){
-        .format =
-            arguments->format ? report_format_named(arguments->format) : report_format_for(arguments->output),
-        .problems_only = arguments->quiet,
-        .terse = arguments->quiet && output_is_standard(arguments->output),
-        .colour = !arguments->output && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && terminal &&
-                  strcmp(terminal, "dumb") != 0,
-    };
-    return options->format ||
-           FAIL(err, 0,
-                "there is no report format \"%s\"; there are text, jsonl, csv, html, paths and paths0",
-                arguments->format);
-}
-
-void output_print_notices(const struct arguments *arguments, const struct summary *summary)
-{
-    bool has_no_room = arguments->format && span_starts_nocase(span_of(arguments->format), "paths");
-    struct buffer text = { 0 };
-    if (arguments->quiet || has_no_room)
-        summary_print_notices(summary, "sumsight: notice: ", &text);
-    fputs(buffer_string(&text), stderr);
-    buffer_free(&text);
-}
-
-bool batch_prepare_options(struct arguments *arguments, struct error *err)
-{
-    struct selection *selection = &arguments->run.selection;
-    if (selection_is_sample(selection) && selection->shard_count)
-        return FAIL(err, 0, "--sample and --shard cannot be used together");
-    if (selection_is_sample(selection) && !arguments->has_seed)
-        selection->seed = os_random() % 1000000000;
-    return !arguments->keyring || (arguments->run.keyring = keyring_open(arguments->keyring, err));
-}
 
 static bool prepare_manifest(struct verification *job, const struct targets *targets, struct error *err)
 {
@@ -126,9 +87,8 @@ static bool load_earlier(struct verification *job, struct error *err)
 static bool prepare(struct verification *job, const struct targets *targets, struct error *err)
 {
     struct arguments *arguments = job->arguments;
-    if (!output_choose_report(arguments, &job->report_options, err) ||
-        !batch_prepare_options(arguments, err) || !prepare_manifest(job, targets, err) ||
-        !output_check_named(arguments->output, arguments->force, err))
+    if (!batch_choose_report(arguments, &job->output, err) || !batch_prepare_options(arguments, err) ||
+        !prepare_manifest(job, targets, err) || !output_check_named(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
     job->summary = batch_open_summary(arguments);
@@ -169,97 +129,81 @@ static void note_if_unverified(struct verification *job, const struct target *ta
 }
 
 /* A list made from files that failed would record the damaged content as correct. */
-static void write_manifest(struct verification *job, struct run *run)
+static bool write_manifest(struct verification *job, const struct result_part *part)
 {
     const struct arguments *arguments = job->arguments;
     const int64_t *files = job->summary.totals.files;
-    size_t errors = (size_t)(files[STATUS_MISMATCH] + files[STATUS_MISSING] + files[STATUS_ERROR]);
+    struct result result = { .part = *part, .on_left_out = batch_print_left_out };
+    const struct result_output output = { .path = arguments->write_manifest,
+                                          .replace = arguments->force,
+                                          .manifest = &job->manifest };
     struct error err;
-    if (!errors)
-        manifest_add_folder(&job->manifest, run, run_tree(run)->root, "", batch_print_left_out, &errors);
-    if (errors)
-        notify("%s was not written, because not every file is good", arguments->write_manifest);
-    else if (!manifest_save(&job->manifest, arguments->write_manifest, arguments->force, &err))
-        errors = (size_t)complain("%s", err.text);
-    job->manifest_failed |= errors > 0;
+    enum result_outcome outcome = RESULT_FILES_FAILED;
+    if (!files[STATUS_MISMATCH] && !files[STATUS_MISSING] && !files[STATUS_ERROR])
+        outcome = result_write(&result, &output, &err);
+    if (outcome == RESULT_FILES_FAILED)
+        notify("%s was not written, because not every file is good", output.path);
+    else if (outcome != RESULT_WRITTEN)
+        notify("%s", err.text);
+    return outcome == RESULT_WRITTEN || outcome == RESULT_NO_FILES;
 }
 
-static bool open_report(struct verification *job, struct error *err)
+static void close_target(struct verification *job, bool written)
 {
-    if (job->report)
-        return true;
-    if (!output_open_named(&job->output, job->arguments->output, job->arguments->force, err))
-        return false;
-    if (job->output.temporary)
-        tree_options_add_own(&job->arguments->run.tree, job->output.temporary);
-    job->report = report_open(job->output.file, &job->report_options);
-    return true;
-}
-
-static bool close_report(struct verification *job, struct error *err)
-{
-    bool whole = report_finish(job->report, &job->summary, err);
-    job->report = NULL;
-    if (!whole)
-        output_discard(&job->output);
-    return whole && output_commit(&job->output, err);
-}
-
-static bool verify_target(struct verification *job, const struct target *target, const char *prefix,
-                          bool last, struct error *err)
-{
-    struct arguments *arguments = job->arguments;
-    struct map passed = { 0 };
-    find_passed(&job->earlier, prefix, &passed);
-    arguments->run.selection.passed = arguments->policy.recheck ? &passed : NULL;
-    struct batch batch;
-    bool ok = batch_open(&batch, target->root, arguments, err);
-    if (ok) {
-        run_request(batch.run, &target->request);
-        batch_wait(&batch, arguments);
-        ok = open_report(job, err);
-    }
-    if (ok) {
-        run_lock(batch.run);
-        summary_add(&job->summary, batch.run, NULL, prefix);
-        if (job->has_several_targets)
-            note_if_unverified(job, target, batch.run);
-        report_add_folder(job->report, batch.run, run_tree(batch.run)->root, prefix);
-        if (arguments->write_manifest)
-            write_manifest(job, batch.run);
-        run_unlock(batch.run);
-        ok = !last || close_report(job, err);
-    }
     /* After errors, such as a mount that dropped, --resume saves reading the rest again. */
-    batch_close(&batch, ok && !job->summary.totals.files[STATUS_ERROR]);
-    arguments->run.selection.passed = NULL;
-    map_free(&passed);
-    return ok;
+    batch_close(&job->batch, written && !job->summary.totals.files[STATUS_ERROR]);
+    job->batch = (struct batch){ 0 };
+    job->arguments->run.selection.passed = NULL;
+    map_free(&job->passed);
+}
+
+static bool verify_target(void *context, size_t index, const char *temporary, struct result_part *part,
+                          struct error *err)
+{
+    struct verification *job = context;
+    struct arguments *arguments = job->arguments;
+    const struct target *target = &job->targets->items[index];
+    bool several = job->targets->count > 1;
+    const char *prefix = several && strcmp(target->root, ".") != 0 ? target->root : "";
+    close_target(job, true);
+    if (temporary && index == 1)
+        tree_options_add_own(&arguments->run.tree, temporary);
+    find_passed(&job->earlier, prefix, &job->passed);
+    arguments->run.selection.passed = arguments->policy.recheck ? &job->passed : NULL;
+    if (!batch_open(&job->batch, target->root, arguments, err))
+        return false;
+    struct run *run = job->batch.run;
+    run_request(run, &target->request);
+    batch_wait(&job->batch, arguments);
+    run_lock(run);
+    summary_add(&job->summary, run, NULL, prefix);
+    if (several)
+        note_if_unverified(job, target, run);
+    run_unlock(run);
+    *part = (struct result_part){ .run = run, .prefix = prefix };
+    return true;
 }
 
 int verify_targets(struct arguments *arguments, const struct targets *targets)
 {
-    struct verification job = { .arguments = arguments, .has_several_targets = targets->count > 1 };
+    struct verification job = { .arguments = arguments, .targets = targets };
+    struct result result = {
+        .summary = &job.summary, .part_count = targets->count, .make_part = verify_target, .context = &job
+    };
     struct error err;
-    bool ok = prepare(&job, targets, &err);
-    for (size_t i = 0; ok && i < targets->count; i++) {
-        const char *root = targets->items[i].root;
-        ok = verify_target(&job, &targets->items[i], targets->count > 1 && strcmp(root, ".") != 0 ? root : "",
-                           i + 1 == targets->count, &err);
-    }
-    if (job.report) {
-        job.summary.totals.files[STATUS_ERROR]++;
-        report_finish(job.report, &job.summary, &(struct error){ 0 });
-        output_discard(&job.output);
-    }
+    bool judged = prepare(&job, targets, &err) && verify_target(&job, 0, NULL, &result.part, &err);
+    bool manifest_failed = judged && arguments->write_manifest && !write_manifest(&job, &result.part);
+    bool written = judged && result_write(&result, &job.output, &err) == RESULT_WRITTEN;
+    close_target(&job, written);
+    if (judged)
+        batch_print_notices(&job.output.report, &job.summary);
+    if (!written)
+        notify("%s", err.text);
+    enum exit_code code = summary_exit_code(&job.summary);
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
-    enum exit_code code = summary_exit_code(&job.summary);
-    output_print_notices(arguments, &job.summary);
     summary_free(&job.summary);
-    if (!ok)
-        notify("%s", err.text);
-    return (int)(!ok || job.manifest_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
+    return (int)(!written || manifest_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
 }
 
 static int verify(struct arguments *arguments)

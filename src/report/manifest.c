@@ -6,54 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-struct row_collector {
-    struct manifest *manifest;
-    const struct run *run;
-    const char *prefix;
-    left_out_fn *on_left_out;
-    void *context;
-    struct verdict verdict;
-};
-
-static void add_row(void *context, struct node *node)
-{
-    struct row_collector *collector = context;
-    struct manifest *manifest = collector->manifest;
-    bool complete = node->kind == NODE_FILE;
-    for (size_t i = 0; i < manifest->methods.count && complete; i++)
-        complete = node_digest(node, manifest->methods.items[i], &(struct digest){ 0 });
-    bool detached = node->extra && node->extra->detached;
-    if (complete && node->status != STATUS_SKIPPED) {
-        struct manifest_row row = { .node = node };
-        if (*collector->prefix || detached) {
-            run_verdict(collector->run, node, collector->prefix, &collector->verdict);
-            row.path = arena_text(&manifest->text, collector->verdict.path);
-            manifest->unsorted = true;
-        }
-        PUSH(manifest->rows, row);
-    } else if (node->status != STATUS_SKIPPED && node->status != STATUS_IGNORED &&
-               node->kind != NODE_ABSENT &&
-               (node->kind != NODE_FOLDER || node_problem(node) || node->status == STATUS_ERROR)) {
-        run_verdict(collector->run, node, collector->prefix, &collector->verdict);
-        /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
-        collector->verdict.status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
-        collector->verdict.reason = collector->verdict.reason ? collector->verdict.reason : "it was not read";
-        collector->on_left_out(collector->context, &collector->verdict);
-    }
-    if (complete && node_has_deep_error(node)) {
-        run_verdict(collector->run, node, collector->prefix, &collector->verdict);
-        collector->on_left_out(collector->context, &collector->verdict);
-    }
-}
-
-void manifest_add_folder(struct manifest *manifest, const struct run *run, struct node *folder,
-                         const char *prefix, left_out_fn *on_left_out, void *context)
-{
-    struct row_collector collector = { manifest, run, prefix, on_left_out, context, { 0 } };
-    run_visit(folder, add_row, &collector);
-    verdict_free(&collector.verdict);
-}
-
 void manifest_row_text(const struct manifest *manifest, size_t index, struct manifest_line *file)
 {
     const struct manifest_row *row = &manifest->rows.items[index];
@@ -123,7 +75,7 @@ static bool check_names(const struct manifest *manifest, struct error *err)
     return fit;
 }
 
-static void write_rows(const struct manifest *manifest, FILE *to)
+static void write_rows(const struct manifest *manifest, const struct summary *shard, FILE *to)
 {
     struct buffer text = { 0 };
     struct manifest_line file = { 0 };
@@ -139,14 +91,15 @@ static void write_rows(const struct manifest *manifest, FILE *to)
             buffer_cut(&text, 0);
         }
     }
-    if (manifest->shard && manifest->format == &jsonl_manifest)
-        jsonl_add_summary(&text, manifest->shard);
+    if (shard && manifest->format == &jsonl_manifest)
+        jsonl_add_summary(&text, shard);
     fwrite(buffer_string(&text), 1, text.length, to);
     buffer_free(&text);
     manifest_line_free(&file);
 }
 
-bool manifest_save(struct manifest *manifest, const char *path, bool replace, struct error *err)
+bool manifest_save(struct manifest *manifest, const struct summary *shard, const char *path, bool replace,
+                   struct error *err)
 {
     if (manifest->unsorted)
         sort_rows(manifest);
@@ -157,7 +110,7 @@ bool manifest_save(struct manifest *manifest, const char *path, bool replace, st
     struct output out;
     if (!output_open_named(&out, path, replace, err))
         return false;
-    write_rows(manifest, out.file);
+    write_rows(manifest, shard, out.file);
     return output_commit(&out, err);
 }
 

@@ -30,6 +30,9 @@ extern const struct manifest_format gnu_manifest, bsd_manifest, sfv_manifest, ha
 
 /* Gives an empty set of methods the format's default, and refuses those that it cannot hold. */
 bool manifest_check_methods(struct manifest *manifest, struct error *err);
+/* Nothing is written unless all can be. `shard` ends a jsonl manifest, for merge, and may be NULL. */
+bool manifest_save(struct manifest *manifest, const struct summary *shard, const char *path, bool replace,
+                   struct error *err);
 /* Zero `file` before the first call, and free it after the last. */
 void manifest_row_text(const struct manifest *manifest, size_t row, struct manifest_line *file);
 void manifest_line_free(struct manifest_line *file);

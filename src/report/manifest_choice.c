@@ -99,6 +99,11 @@ bool manifest_writes_into_folder(const struct manifest *manifest)
     return manifest->format->save;
 }
 
+bool manifest_is_bag(const struct manifest *manifest)
+{
+    return manifest->format == &bagit_manifest;
+}
+
 static bool holds_signature(const char *path)
 {
     struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));

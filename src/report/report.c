@@ -22,6 +22,11 @@ const struct report_format *report_format_for(const char *path)
                                                             : &text_format;
 }
 
+bool report_format_has_notices(const struct report_format *format)
+{
+    return format->finish;
+}
+
 struct report *report_open(FILE *file, const struct report_options *options)
 {
     struct report *report = xcalloc(1, sizeof *report);
@@ -69,38 +74,9 @@ void report_add(struct report *report, const struct verdict *verdict)
         report_flush(report);
 }
 
-struct folder_report {
-    struct report *report;
-    const struct run *run;
-    const char *prefix;
-    struct verdict verdict;
-};
-
-static bool is_left_out_of_report(const struct report *report, const struct node *node)
+bool report_shows_matches(const struct report *report)
 {
-    if (report->options.format != &text_format || !report->options.problems_only ||
-        node->status != STATUS_MATCH || node->details)
-        return false;
-    for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->sidecar->is_signed)
-            return false;
-    return true;
-}
-
-static void add_node(void *context, struct node *node)
-{
-    struct folder_report *job = context;
-    if (node->status > STATUS_SKIPPED || is_left_out_of_report(job->report, node))
-        return;
-    run_verdict(job->run, node, job->prefix, &job->verdict);
-    report_add(job->report, &job->verdict);
-}
-
-void report_add_folder(struct report *report, const struct run *run, struct node *folder, const char *prefix)
-{
-    struct folder_report job = { .report = report, .run = run, .prefix = prefix };
-    run_visit(folder, add_node, &job);
-    verdict_free(&job.verdict);
+    return report->options.format != &text_format || !report->options.problems_only;
 }
 
 bool report_finish(struct report *report, const struct summary *summary, struct error *err)

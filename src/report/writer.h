@@ -36,7 +36,13 @@ struct report_format {
 extern const struct report_format text_format, jsonl_format, csv_format, html_format, paths_format,
     paths0_format;
 
+struct report *report_open(FILE *file, const struct report_options *options);
+/* If not, a match needs report_add only if it is signed for or was read by an earlier run. */
+bool report_shows_matches(const struct report *report);
+void report_add(struct report *report, const struct verdict *verdict);
 void report_flush(struct report *report);
+/* Frees the report. Errors of the file itself are left for output_commit. */
+bool report_finish(struct report *report, const struct summary *summary, struct error *err);
 void jsonl_add_summary(struct buffer *out, const struct summary *summary);
 
 #endif

@@ -1,0 +1,195 @@
+/* Writing a result, as a report or as a manifest. Every command and the browser come through here. */
+#include "manifest.h"
+
+struct writing {
+    struct result *result;
+    const struct result_output *output;
+    struct report *report; /* NULL for a manifest */
+    int64_t files[STATUS_COUNT], unread_files;
+    struct verdict verdict;
+};
+
+static void add_to_report(struct writing *writing, const struct verdict *verdict)
+{
+    writing->files[verdict->status]++;
+    writing->unread_files += verdict->status == STATUS_SKIPPED && verdict->reason;
+    writing->result->file_count++;
+    report_add(writing->report, verdict);
+}
+
+static bool is_plain_match(const struct node *node)
+{
+    if (node->status != STATUS_MATCH || node->details)
+        return false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->sidecar->is_signed)
+            return false;
+    return true;
+}
+
+static void report_node(void *context, struct node *node)
+{
+    struct writing *writing = context;
+    const struct result_part *part = &writing->result->part;
+    struct verdict *verdict = &writing->verdict;
+    if (!node->status || node->status > STATUS_PENDING)
+        return;
+    if (!report_shows_matches(writing->report) && is_plain_match(node)) {
+        writing->files[STATUS_MATCH]++;
+        return;
+    }
+    run_verdict(part->run, node, part->prefix, verdict);
+    if (verdict->status == STATUS_PENDING) {
+        verdict->status = STATUS_SKIPPED;
+        verdict->reason = "it had not been read when the report was made";
+    }
+    run_unlock(part->run);
+    add_to_report(writing, verdict);
+    run_lock(part->run);
+}
+
+static void leave_out(struct writing *writing, const struct verdict *verdict)
+{
+    struct result *result = writing->result;
+    result->failed_count += verdict->status != STATUS_SKIPPED;
+    result->on_left_out(result->context, verdict);
+}
+
+static void list_node(void *context, struct node *node)
+{
+    struct writing *writing = context;
+    const struct result_part *part = &writing->result->part;
+    struct manifest *manifest = writing->output->manifest;
+    struct verdict *verdict = &writing->verdict;
+    bool complete = node->kind == NODE_FILE;
+    for (size_t i = 0; i < manifest->methods.count && complete; i++)
+        complete = node_digest(node, manifest->methods.items[i], &(struct digest){ 0 });
+    bool detached = node->extra && node->extra->detached;
+    if (complete && node->status != STATUS_SKIPPED) {
+        struct manifest_row row = { .node = node };
+        if (*part->prefix || detached) {
+            run_verdict(part->run, node, part->prefix, verdict);
+            row.path = arena_text(&manifest->text, verdict->path);
+            manifest->unsorted = true;
+        }
+        PUSH(manifest->rows, row);
+    } else if (node->status != STATUS_SKIPPED && node->status != STATUS_IGNORED &&
+               node->kind != NODE_ABSENT &&
+               (node->kind != NODE_FOLDER || node_problem(node) || node->status == STATUS_ERROR)) {
+        run_verdict(part->run, node, part->prefix, verdict);
+        /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
+        verdict->status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
+        verdict->reason = verdict->reason ? verdict->reason : "it was not read";
+        leave_out(writing, verdict);
+    }
+    if (complete && node_has_deep_error(node)) {
+        run_verdict(part->run, node, part->prefix, verdict);
+        leave_out(writing, verdict);
+    }
+}
+
+static void add_part(struct writing *writing)
+{
+    const struct result_part *part = &writing->result->part;
+    for (size_t i = 0; i < part->verdict_count; i++) {
+        const struct verdict *verdict = part->verdicts[i];
+        if (writing->report)
+            add_to_report(writing, verdict);
+        else
+            PUSH(writing->output->manifest->rows,
+                 (struct manifest_row){ .path = verdict->path, .saved = verdict });
+    }
+    if (!part->run)
+        return;
+    visit_fn *add = writing->report ? report_node : list_node;
+    run_lock(part->run);
+    for (size_t i = 0; i < (part->chosen ? part->chosen->count : 1); i++) {
+        struct node *top = part->chosen ? part->chosen->items[i] : run_tree(part->run)->root;
+        if (top->parent && top->status)
+            add(writing, top);
+        run_visit(top, add, writing);
+    }
+    run_unlock(part->run);
+}
+
+static bool add_parts(struct writing *writing, const char *temporary, struct error *err)
+{
+    struct result *result = writing->result;
+    add_part(writing);
+    for (size_t index = 1; index < result->part_count; index++) {
+        if (!result->make_part(result->context, index, temporary, &result->part, err))
+            return false;
+        add_part(writing);
+    }
+    return true;
+}
+
+/* A run may go on while its report is written, so the totals are those of the lines themselves. */
+static void count_written(const struct writing *writing, struct summary *summary)
+{
+    for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++)
+        summary->totals.files[status] = writing->files[status];
+    summary->scope.unread_files = MAX(summary->scope.unread_files, writing->unread_files);
+}
+
+static bool write_report(struct writing *writing, struct error *err)
+{
+    const struct result_output *output = writing->output;
+    struct summary *summary = writing->result->summary;
+    struct output out;
+    if (!output_open_named(&out, output->path, output->replace, err))
+        return false;
+    writing->report = report_open(out.file, &output->report);
+    bool has_all_parts = add_parts(writing, out.temporary, err);
+    count_written(writing, summary);
+    /* Standard output cannot be discarded, so its closing line must not say that all is well. */
+    summary->totals.files[STATUS_ERROR] += !has_all_parts;
+    bool formatted = report_finish(writing->report, summary, has_all_parts ? err : &(struct error){ 0 });
+    if (has_all_parts && formatted)
+        return output_commit(&out, err);
+    output_discard(&out);
+    return false;
+}
+
+static enum result_outcome write_manifest(struct writing *writing, struct error *err)
+{
+    const struct result_output *output = writing->output;
+    struct result *result = writing->result;
+    struct manifest *manifest = output->manifest;
+    if (!add_parts(writing, NULL, err))
+        return RESULT_NOT_WRITTEN;
+    int64_t failed = (int64_t)result->failed_count;
+    if (failed && output->path) {
+        error_set(err, 0, "no manifest was written, because %zu file%s failed", result->failed_count,
+                  label_plural(failed));
+        return RESULT_FILES_FAILED;
+    }
+    result->file_count = manifest->rows.count;
+    /* An empty shard is written too, since merge needs them all. */
+    bool is_shard = result->summary && result->summary->shard_count;
+    if (!failed && !manifest->rows.count && !is_shard) {
+        error_set(err, 0, "there are no %sfiles to list", manifest->earlier.length ? "new " : "");
+        return RESULT_NO_FILES;
+    }
+    if (is_shard)
+        result->summary->totals.files[STATUS_UNLISTED] = (int64_t)manifest->rows.count;
+    if (!manifest_save(manifest, is_shard ? result->summary : NULL, output->path, output->replace, err))
+        return RESULT_NOT_WRITTEN;
+    if (!failed)
+        return RESULT_WRITTEN;
+    error_set(err, 0, "the manifest is incomplete: %zu file%s failed", result->failed_count,
+              label_plural(failed));
+    return RESULT_FILES_FAILED;
+}
+
+enum result_outcome result_write(struct result *result, const struct result_output *output, struct error *err)
+{
+    struct writing writing = { .result = result, .output = output };
+    enum result_outcome outcome;
+    if (output->manifest)
+        outcome = write_manifest(&writing, err);
+    else
+        outcome = write_report(&writing, err) ? RESULT_WRITTEN : RESULT_NOT_WRITTEN;
+    verdict_free(&writing.verdict);
+    return outcome;
+}
