@@ -99,16 +99,16 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/table/cells.c \
 	src/table/cells.h \
-	src/table/formats.c \
-	src/table/formats.h \
 	src/table/last_row.c \
 	src/table/layout.c \
 	src/table/layout.h \
 	src/table/layout_doubts.c \
-	src/table/relay.c \
+	src/table/not_csv.c \
+	src/table/not_csv.h \
+	src/table/parallel_read.c \
 	src/table/repeated_header.c \
 	src/table/row_checks.h \
-	src/table/shape.h \
+	src/table/row_shape.h \
 	src/table/sheet.c \
 	src/table/slice.c \
 	src/table/stray_quotes.c \
@@ -274,21 +274,21 @@ libsumsight_a_SOURCES += \
 	src/rows/apply.c \
 	src/rows/batch.h \
 	src/rows/cells.c \
+	src/rows/change_writer.c \
 	src/rows/changes.c \
 	src/rows/checksum.c \
+	src/rows/checksum_spec.c \
+	src/rows/checksum_spec.h \
 	src/rows/columns.c \
 	src/rows/columns.h \
 	src/rows/comparison.h \
-	src/rows/copy.h \
 	src/rows/database_name.c \
 	src/rows/date.c \
 	src/rows/entry.h \
 	src/rows/join.c \
 	src/rows/join.h \
-	src/rows/listing.c \
 	src/rows/number.c \
-	src/rows/recipe.c \
-	src/rows/recipe.h \
+	src/rows/quick_buffer.h \
 	src/rows/retry.c \
 	src/rows/side.c \
 	src/rows/side.h \
@@ -297,7 +297,7 @@ libsumsight_a_SOURCES += \
 	src/rows/spool.h \
 	src/rows/state.c \
 	src/rows/state.h \
-	src/rows/succession.c \
+	src/rows/state_rotation.c \
 	src/rows/target.c \
 	src/rows/target.h \
 	src/rows/value.c \

@@ -5,11 +5,11 @@
 
 const struct setting_row rows_form_settings[SETTING_COUNT] = {
     [SETTING_TYPE] = { "Type", "type", CHECKSUM_FORM, checksum_type_names },
-    [SETTING_RESULT_TYPE] = { "Result type", "result-type", CHECKSUM_FORM, result_type_names },
+    [SETTING_RESULT_TYPE] = { "Result type", "result-type", CHECKSUM_FORM, checksum_result_type_names },
     [SETTING_PREFIX] = { "Prefix", "prefix", CHECKSUM_FORM, NULL },
     [SETTING_SEPARATOR] = { "Separator", "separator", CHECKSUM_FORM, NULL },
     [SETTING_SUFFIX] = { "Suffix", "suffix", CHECKSUM_FORM, NULL },
-    [SETTING_LIKE] = { "Like", "like", CHECKSUM_FORM, convention_names },
+    [SETTING_LIKE] = { "Like", "like", CHECKSUM_FORM, checksum_convention_names },
     [SETTING_RESULT_FIELD] = { "Result field", "result-field", CHECKSUM_FORM, NULL },
     [SETTING_OLD_FILE] = { "Old file", NULL, CHANGES_FORM, CHOICES("first", "second") },
     [SETTING_MAX_DELETED] = { "Max deleted", "max-deleted", CHANGES_FORM, CHOICES("50%", "100%") },

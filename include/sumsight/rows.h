@@ -26,19 +26,19 @@ struct row_options {
     struct strings keys, fields, ignored; /* each a list of names, written like a row of CSV */
     struct strings types;                 /* each NAME:TYPE */
     bool trim, empty_is_string;
-    bool allow_unterminated; /* a last row with no line end is not taken for a cut */
+    bool allow_unterminated; /* a last row with no line end is not taken for a truncated file */
     enum date_order date_order;
-    /* Told what the user should know about how a file was read. It may be NULL. */
+    /* Optional. Called with a remark on how a file was read. */
     void (*note)(const char *text);
-    /* Told what may make the result wrong, which no option hides. It may be NULL. */
+    /* Optional. Called with a warning that the result may be wrong; --quiet does not hide these. */
     void (*warn)(const char *text);
 };
 
-/* Where CSV text goes, in whole rows. Only after `finish` has succeeded is it all out. */
+/* Receives CSV text, in whole rows. The output is complete only after `finish` has succeeded. */
 struct row_sink {
     bool (*write)(struct row_sink *sink, struct span text, struct error *err);
     bool (*finish)(struct row_sink *sink, struct error *err);
-    struct output *output; /* to be kept as private as the inputs; NULL if the text goes to no file */
+    struct output *output; /* gets the inputs' permissions; NULL if the text goes to no file */
 };
 
 /* A file that appears whole or not at all, or standard output. A terminal gets controls escaped. */
@@ -68,9 +68,10 @@ enum checksum_type {
 enum result_type { RESULT_HEX, RESULT_STRING, RESULT_BINARY };
 enum convention { LIKE_HOP, LIKE_INFORMATICA, LIKE_DBT, LIKE_AUTOMATEDV, LIKE_AUTOMATEDV_KEY };
 
-extern const char *const checksum_type_names[], *const result_type_names[], *const convention_names[];
+extern const char *const checksum_type_names[], *const checksum_result_type_names[],
+                                                    *const checksum_convention_names[];
 
-/* Zeroed, these are the defaults. A NULL separator or null text is the convention's own. */
+/* Zeroed, these are the defaults. A NULL separator or null text means the one that `like` implies. */
 struct checksum_options {
     enum checksum_type type;
     enum result_type result_type;
@@ -85,7 +86,7 @@ bool rows_checksum(const char *path, const struct row_options *options,
 /* A null checksum is empty. */
 typedef void preview_fn(void *context, struct span row, struct span checksum);
 
-/* Shows each row of `text`, which holds the first rows of the sheet. It touches no disk. */
+/* Calls `show` for each row of `text`, which holds the first rows of the sheet. It does no I/O. */
 bool rows_preview(const struct sheet *sheet, struct span text, const struct row_options *options,
                   const struct checksum_options *checksum, preview_fn *show, void *context,
                   struct error *err);
@@ -110,7 +111,7 @@ struct change_counts {
 char *change_counts_describe(struct change_counts counts);
 
 struct change_options {
-    const char *old_path, *state_path; /* one of them */
+    const char *old_path, *state_path; /* exactly one is set */
     const char *run_id;       /* or NULL; a second run with this ID and these rows repeats the changes */
     const char *change_field; /* NULL for "change" */
     struct deletion_limit max_deleted;

@@ -1,4 +1,5 @@
-/* A sheet: a CSV or TSV file as people save it, opened so that its rows can be read on all cores. */
+/* A sheet is a CSV or TSV file as people save it, perhaps compressed, in another encoding, or with titles and
+ * a trailer. It is opened on one thread, and sheet_read then reads its rows on all cores. */
 #ifndef SUMSIGHT_SHEET_H
 #define SUMSIGHT_SHEET_H
 
@@ -10,7 +11,7 @@
 /* The separator and the header are found in this much text. */
 #define SAMPLE_LIMIT MIB
 
-/* What the user has settled. Zeroed, everything is found from the file. */
+/* What the user has specified. Whatever is zero is detected from the file. */
 struct sheet_options {
     char delimiter;
     const char *encoding;
@@ -41,7 +42,7 @@ struct sheet {
     uint64_t header_line, first_line; /* the second is the line after the header */
     int fd;
     int64_t first_offset; /* where that line is in the file; -1 if the file is not plain UTF-8 on a disk */
-    const char *warning;  /* a doubt about the layout that is too slight to refuse it, or NULL */
+    const char *warning;  /* a doubt about the layout that is too slight for an error, or NULL */
 
     /* Known once every row is read. */
     struct {
@@ -51,10 +52,9 @@ struct sheet {
         bool may_be_cut; /* neither a line end nor a quote closes its last field */
     } last_row;
 
-    uint64_t
-        cell_filter[256];  /* what a header or trailer may start with: by first byte, a bit for each length */
-    bool starts_unnamed;   /* the header's first cell is empty */
-    struct span first_row; /* for comparison; empty if the sample does not hold it */
+    uint64_t cell_filter[256]; /* first cells of a header or trailer: by first byte, a bit for each length */
+    bool starts_unnamed;       /* the header's first cell is empty */
+    struct span first_row;     /* for comparison; empty if the sample does not hold it */
     struct stat opened;
     struct fd_stream file;
     struct reader packed, encoded, text;
@@ -69,15 +69,15 @@ struct sheet {
 bool sheet_open(struct sheet *sheet, const char *path, const struct sheet_options *options,
                 const struct strings *expected, struct error *err);
 /* Likewise for a stream, which must outlive the sheet. */
-bool sheet_open_source(struct sheet *sheet, const char *name, struct stream *stream,
+bool sheet_open_stream(struct sheet *sheet, const char *name, struct stream *stream,
                        const struct sheet_options *options, const struct strings *expected,
                        struct error *err);
 /* Fails with the reason why a file with no text cannot be used. */
 bool sheet_require_header(const struct sheet *sheet, struct error *err);
 /* The error for a read that failed after `text`, which starts on `line`. */
-void sheet_fail_to_read(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
-                        struct error *err);
-/* Returns the first rows and lets go of the file, so that closing the sheet later cannot wait on a disk. */
+void sheet_read_error(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
+                      struct error *err);
+/* Returns the first rows and closes the file, so that sheet_close cannot block later. */
 struct span sheet_stop_at(struct sheet *sheet, size_t row_limit);
 /* False if the file was written to or replaced since it was opened. */
 bool sheet_is_unchanged(const struct sheet *sheet, struct error *err);
@@ -90,10 +90,11 @@ static inline struct record sheet_record(const struct sheet *sheet)
     return (struct record){ .no_quotes = sheet->options.no_quotes };
 }
 
-/* How many columns have this name, and the first of them. Letter case counts only if it tells two apart. */
+/* Returns how many columns have this name, and sets *column to the first. Letter case is ignored unless some
+ * name matches exactly. */
 size_t sheet_find(const struct sheet *sheet, struct span name, size_t *column);
 
-/* A run of whole rows. */
+/* Consecutive whole rows: the unit of work for one thread. */
 struct slice {
     const struct sheet *sheet;
     struct span text;
@@ -103,10 +104,10 @@ struct slice {
     uint64_t row_line; /* of `row`, from the slice's first line, which is 0 */
     bool failed;
 
-    size_t used, sound_length;
+    size_t used, utf8_length;
     uint64_t line_count;
     int64_t row_count;
-    uint32_t quote_lines; /* how far the quote at fault runs on */
+    uint32_t quote_lines; /* how many more lines the faulty quoted field spans */
     const char *advice;   /* to follow the error, or NULL */
     struct error error;
 };
@@ -117,12 +118,12 @@ void slice_start(struct slice *slice, const struct sheet *sheet, struct span tex
 bool slice_next(struct slice *slice);
 /* Fails the slice at a column of the current row. */
 void slice_fail(struct slice *slice, size_t column, const char *format, ...) PRINTF_LIKE(3, 4);
-/* A failure in full, with the file and line. */
+/* The slice's failure as a full message, with the file and line. */
 void slice_error(const struct slice *slice, struct error *err);
 void slice_free(struct slice *slice);
 
-/* Each thread has a worker, a zeroed block of `worker_size`. Many threads `prepare` slices at once; they are
- * then delivered one at a time, in the order of the file, up to the first that fails. */
+/* Each thread has its own `worker` state, a zeroed block of `worker_size`. Many threads `prepare` slices at
+ * once. Then `deliver` is called for one at a time, in the order of the file, up to the first that fails. */
 struct slice_steps {
     size_t worker_size;
     void (*prepare)(const void *context, void *worker, struct slice *slice);
@@ -134,8 +135,8 @@ struct slice_steps {
 bool sheet_read(struct sheet *sheet, const struct slice_steps *steps, void *context, struct error *err);
 size_t sheet_jobs(const struct sheet_options *options);
 /* Runs a task on this many threads, the caller's among them, and waits for all. */
-void sheet_on_all_cores(size_t jobs, task_fn *task, void *context);
+void sheet_run_in_parallel(size_t jobs, task_fn *task, void *context);
 /* False if the user has asked to stop. */
-bool sheet_may_go_on(const struct sheet_options *options, struct error *err);
+bool sheet_check_not_stopped(const struct sheet_options *options, struct error *err);
 
 #endif

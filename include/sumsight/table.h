@@ -1,4 +1,4 @@
-/* The one CSV reader and writer. */
+/* The CSV reader and writer that every module uses. An object belongs to one thread at a time. */
 #ifndef SUMSIGHT_TABLE_H
 #define SUMSIGHT_TABLE_H
 
@@ -11,7 +11,7 @@
 /* A field as it stands in the input, less its enclosing quotes. */
 struct cell {
     struct span text;
-    bool doubled_quotes; /* so `text` is not the value yet */
+    bool doubled_quotes; /* `text` still has its quotes doubled; cell_value undoes that */
     bool quoted;
 };
 

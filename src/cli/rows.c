@@ -43,14 +43,14 @@ static bool set_type(struct arguments *arguments, void *field, const char *value
 static bool set_result_type(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
-    return choose(result_type_names, span_equals_nocase(span_of(value), "hexadecimal") ? "hex" : value,
-                  field);
+    return choose(checksum_result_type_names,
+                  span_equals_nocase(span_of(value), "hexadecimal") ? "hex" : value, field);
 }
 
 static bool set_convention(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
-    return choose(convention_names, value, field);
+    return choose(checksum_convention_names, value, field);
 }
 
 static bool set_date_order(struct arguments *arguments, void *field, const char *value)

@@ -7,8 +7,8 @@
 struct apply_job {
     const struct row_options *options;
     struct sheet sheet;
-    struct roles roles;
-    struct picks others; /* stored, but not compared */
+    struct column_roles roles;
+    struct selection others; /* stored, but not compared */
     struct target_table target;
     struct cell_reader reader;
     struct slice slice;
@@ -16,21 +16,22 @@ struct apply_job {
 
 static int bind_value(struct apply_job *job, sqlite3_stmt *statement, size_t number, bool *null)
 {
-    const struct pick *pick = &job->target.stored.items[number];
+    const struct selected_column *selected = &job->target.stored.items[number];
     struct slice *slice = &job->slice;
     int parameter = (int)number + 2;
-    struct span text = cell_typed_text(&job->reader, slice->row.cells.items[pick->column], pick->type);
+    struct span text =
+        cell_typed_text(&job->reader, slice->row.cells.items[selected->column], selected->type);
     struct value value;
     *null = !text.length;
-    if (*null ? pick->type != TYPE_STRING || !job->options->empty_is_string
-              : !cell_parse_strictly(&job->reader, slice, pick, text, &value))
+    if (*null ? selected->type != TYPE_STRING || !job->options->empty_is_string
+              : !cell_parse_strictly(&job->reader, slice, selected, text, &value))
         return sqlite3_bind_null(statement, parameter);
-    if (pick->type == TYPE_INTEGER || pick->type == TYPE_BOOLEAN)
+    if (selected->type == TYPE_INTEGER || selected->type == TYPE_BOOLEAN)
         return sqlite3_bind_int64(statement, parameter, value.integer);
-    if (pick->type == TYPE_NUMBER)
+    if (selected->type == TYPE_NUMBER)
         return sqlite3_bind_double(statement, parameter, value_number(&value));
-    if (pick->type != TYPE_STRING)
-        text = cell_plain_text(&job->reader, slice, pick);
+    if (selected->type != TYPE_STRING)
+        text = cell_plain_text(&job->reader, slice, selected);
     return sqlite3_bind_text(statement, parameter, text.at, (int)text.length, SQLITE_TRANSIENT);
 }
 
@@ -107,21 +108,21 @@ static bool deliver(void *context, void *worker, const struct slice *slice, stru
 /* Columns to ignore are still stored, unless --fields leaves them out or their names repeat. */
 static bool choose_others(struct apply_job *job, struct error *err)
 {
-    struct picks wanted = { 0 };
+    struct selection wanted = { 0 };
     if (!job->options->fields.count)
-        columns_pick_all(&job->sheet, &wanted);
-    bool ok = columns_pick_lists(&job->sheet, &job->options->fields, &wanted, err);
+        columns_select_all(&job->sheet, &wanted);
+    bool ok = columns_select_lists(&job->sheet, &job->options->fields, &wanted, err);
     bool *taken = xcalloc(job->sheet.columns.count, sizeof *taken);
     EACH (i, job->roles.keys)
         taken[job->roles.keys.items[i].column] = true;
     EACH (i, job->roles.compared)
         taken[job->roles.compared.items[i].column] = true;
     EACH (i, wanted) {
-        const struct pick *pick = &wanted.items[i];
-        if (!taken[pick->column] &&
-            sheet_find(&job->sheet, span_of(pick->heading->name), &(size_t){ 0 }) == 1)
-            PUSH(job->others, *pick);
-        taken[pick->column] = true;
+        const struct selected_column *selected = &wanted.items[i];
+        if (!taken[selected->column] &&
+            sheet_find(&job->sheet, span_of(selected->heading->name), &(size_t){ 0 }) == 1)
+            PUSH(job->others, *selected);
+        taken[selected->column] = true;
     }
     free(taken);
     free(wanted.items);
@@ -132,7 +133,7 @@ static bool open_delivery(struct apply_job *job, const char *path, struct error 
 {
     const struct sheet *sheet = &job->sheet;
     return columns_open_sheet(&job->sheet, path, job->options, err) && sheet_require_header(sheet, err) &&
-           roles_choose(sheet, NULL, job->options, &job->roles, err) && choose_others(job, err) &&
+           column_roles_choose(sheet, NULL, job->options, &job->roles, err) && choose_others(job, err) &&
            columns_set_types(sheet, job->options, &job->roles.keys, err) &&
            columns_set_types(sheet, job->options, &job->roles.compared, err) &&
            columns_set_types(sheet, job->options, &job->others, err);
@@ -152,7 +153,7 @@ static bool check_last_row(struct apply_job *job, struct error *err)
                          xformat("%s: line %" PRIu64 " has no line end, so its last value may be cut short; "
                                  "if this sender's files end so, give --allow-unterminated",
                                  sheet->name, sheet->last_row.line));
-    return value != STAGED_SHORTENS ||
+    return value != STAGED_IS_PREFIX ||
            FAIL(err, 0,
                 "%s: line %" PRIu64
                 " has no line end, and only the start of the value that the table has, so the file "
@@ -175,7 +176,7 @@ bool rows_apply(const char *path, const struct row_options *options, const struc
     slice_free(&job.slice);
     cell_reader_free(&job.reader);
     free(job.others.items);
-    roles_free(&job.roles);
+    column_roles_free(&job.roles);
     sheet_close(&job.sheet);
     return ok;
 }

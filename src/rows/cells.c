@@ -15,42 +15,44 @@ static int shown_length(struct span text)
     return (int)length;
 }
 
-static bool fail_value(struct slice *slice, const struct pick *pick, struct span text, const char *problem)
+static bool fail_value(struct slice *slice, const struct selected_column *selected, struct span text,
+                       const char *problem)
 {
     int length = shown_length(text);
-    slice_fail(slice, pick->column, "\"%.*s%s\" is not a%s %s; %s", length, text.at,
-               (size_t)length < text.length ? "..." : "", pick->type == TYPE_INTEGER ? "n" : "",
-               value_type_name(pick->type), problem);
+    slice_fail(slice, selected->column, "\"%.*s%s\" is not a%s %s; %s", length, text.at,
+               (size_t)length < text.length ? "..." : "", selected->type == TYPE_INTEGER ? "n" : "",
+               value_type_name(selected->type), problem);
     return false;
 }
 
-bool cell_parse(const struct cell_reader *reader, struct slice *slice, const struct pick *pick,
+bool cell_parse(const struct cell_reader *reader, struct slice *slice, const struct selected_column *selected,
                 struct span text, struct value *value)
 {
-    const char *problem = value_parse(pick->type, text, reader->options->date_order, value);
-    return !slice->failed && (!problem || fail_value(slice, pick, text, problem));
+    const char *problem = value_parse(selected->type, text, reader->options->date_order, value);
+    return !slice->failed && (!problem || fail_value(slice, selected, text, problem));
 }
 
-bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice, const struct pick *pick,
-                         struct span text, struct value *value)
+bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice,
+                         const struct selected_column *selected, struct span text, struct value *value)
 {
-    if (!cell_parse(reader, slice, pick, text, value))
+    if (!cell_parse(reader, slice, selected, text, value))
         return false;
-    if (!value->unusual)
+    if (!value->is_unknown_word)
         return true;
     value->integer = span_equals_nocase(text, "t");
     return span_among_nocase(text, "t f") ||
-           fail_value(slice, pick, text, "write true or false, yes or no, Y or N, 1 or 0");
+           fail_value(slice, selected, text, "write true or false, yes or no, Y or N, 1 or 0");
 }
 
-struct span cell_plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick)
+struct span cell_plain_text(struct cell_reader *reader, struct slice *slice,
+                            const struct selected_column *selected)
 {
-    struct span text = cell_typed_text(reader, slice->row.cells.items[pick->column], pick->type);
-    if (pick->type == TYPE_STRING || !text.length)
+    struct span text = cell_typed_text(reader, slice->row.cells.items[selected->column], selected->type);
+    if (selected->type == TYPE_STRING || !text.length)
         return text;
     struct value value;
     buffer_cut(&reader->plain, 0);
-    if (cell_parse_strictly(reader, slice, pick, text, &value))
+    if (cell_parse_strictly(reader, slice, selected, text, &value))
         value_add_plain_text(&reader->plain, &value);
     return (struct span){ reader->plain.data, reader->plain.length };
 }
@@ -61,21 +63,23 @@ void cell_reader_free(struct cell_reader *reader)
     buffer_free(&reader->plain);
 }
 
-void row_fail_for_key(struct slice *slice, const struct roles *roles)
+void row_fail_for_key(struct slice *slice, const struct column_roles *roles)
 {
     if (!slice->failed)
         slice_fail(slice, roles->keys.items[0].column,
                    "the key is empty; give the row a key, or remove it if it holds totals or notes");
 }
 
-void row_describe_duplicate(const struct sheet *sheet, const struct roles *roles, const struct record *row,
-                            uint64_t first_line, uint64_t second_line, struct error *err)
+void row_describe_duplicate(const struct sheet *sheet, const struct column_roles *roles,
+                            const struct record *row, uint64_t first_line, uint64_t second_line,
+                            struct error *err)
 {
     struct buffer key = { 0 }, scratch = { 0 };
     EACH (i, roles->keys) {
-        const struct pick *pick = &roles->keys.items[i];
-        struct span text = cell_value(row->cells.items[pick->column], &scratch);
-        buffer_format(&key, "%s%s=\"%.*s\"", i ? ", " : "", pick->heading->name, shown_length(text), text.at);
+        const struct selected_column *selected = &roles->keys.items[i];
+        struct span text = cell_value(row->cells.items[selected->column], &scratch);
+        buffer_format(&key, "%s%s=\"%.*s\"", i ? ", " : "", selected->heading->name, shown_length(text),
+                      text.at);
     }
     error_set(err, 0,
               "%s: line %" PRIu64 " and line %" PRIu64

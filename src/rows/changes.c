@@ -1,4 +1,4 @@
-/* The steps of a comparison. Nothing is written until both sides have been read and found sound. */
+/* The steps of a comparison. Nothing is written until both sides have been read without error. */
 #include "comparison.h"
 
 #include "sumsight/os.h"
@@ -9,7 +9,8 @@
 /* The order of columns is no change, so they are hashed in the order of their names. */
 static int by_name(const void *a, const void *b)
 {
-    const struct heading *x = ((const struct pick *)a)->heading, *y = ((const struct pick *)b)->heading;
+    const struct heading *x = ((const struct selected_column *)a)->heading,
+                         *y = ((const struct selected_column *)b)->heading;
     int order = strcmp(x->folded, y->folded);
     return order ? order : strcmp(x->name, y->name);
 }
@@ -17,7 +18,7 @@ static int by_name(const void *a, const void *b)
 static bool choose_roles(struct side *side, const struct sheet *other, const struct row_options *options,
                          struct error *err)
 {
-    if (!roles_choose(&side->sheet, other, options, &side->roles, err))
+    if (!column_roles_choose(&side->sheet, other, options, &side->roles, err))
         return false;
     SORT(side->roles.keys, by_name);
     SORT(side->roles.compared, by_name);
@@ -30,30 +31,32 @@ static bool set_types(struct side *side, const struct row_options *options, stru
            columns_set_types(&side->sheet, options, &side->roles.compared, err);
 }
 
-static bool fail_unmatched(const struct side *has, const struct pick *pick, const struct side *lacks,
-                           struct error *err)
+static bool fail_unmatched(const struct side *has, const struct selected_column *selected,
+                           const struct side *lacks, struct error *err)
 {
     return FAIL(
         err, 0,
         "%s has the column \"%s\" and %s does not; leave it out with --ignore, or choose with --fields",
-        has->sheet.name, pick->heading->name, lacks->sheet.name);
+        has->sheet.name, selected->heading->name, lacks->sheet.name);
 }
 
-/* Puts the old side's picks in the order of the new side's, and gives them the same types. */
-static bool pair_picks(struct comparison *c, struct picks *old, const struct picks *new, struct error *err)
+/* Puts the old side's selected columns in the order of the new side's, and gives them the same types. */
+static bool pair_columns(struct comparison *c, struct selection *old, const struct selection *new,
+                         struct error *err)
 {
     bool *unpaired = xcalloc(c->old.sheet.columns.count, sizeof *unpaired);
     EACH (i, *old)
         unpaired[old->items[i].column] = true;
-    struct picks paired = { 0 };
+    struct selection paired = { 0 };
     bool ok = true;
     for (size_t i = 0; ok && i < new->count; i++) {
-        const struct pick *pick = &new->items[i];
+        const struct selected_column *selected = &new->items[i];
         size_t column = 0;
-        if (sheet_find(&c->old.sheet, span_of(pick->heading->name), &column) == 1 && unpaired[column])
-            PUSH(paired, (struct pick){ column, pick->type, &c->old.sheet.columns.items[column] });
+        if (sheet_find(&c->old.sheet, span_of(selected->heading->name), &column) == 1 && unpaired[column])
+            PUSH(paired,
+                 (struct selected_column){ column, selected->type, &c->old.sheet.columns.items[column] });
         else
-            ok = fail_unmatched(&c->new, pick, &c->old, err);
+            ok = fail_unmatched(&c->new, selected, &c->old, err);
         unpaired[column] = false;
     }
     EACH (i, *old)
@@ -87,34 +90,35 @@ static bool open_sides(struct comparison *c, const char *path, struct error *err
         return !c->change->old_path || set_types(old, c->options, err);
     }
     return choose_roles(new, &old->sheet, c->options, err) && set_types(new, c->options, err) &&
-           (!c->change->old_path || (pair_picks(c, &old->roles.keys, &new->roles.keys, err) &&
-                                     pair_picks(c, &old->roles.compared, &new->roles.compared, err)));
+           (!c->change->old_path || (pair_columns(c, &old->roles.keys, &new->roles.keys, err) &&
+                                     pair_columns(c, &old->roles.compared, &new->roles.compared, err)));
 }
 
-static bool note_place(void *context, struct difference difference, struct error *err)
+static bool remember_offset(void *context, struct difference difference, struct error *err)
 {
     (void)err;
-    *(int64_t *)context = difference.place;
+    *(int64_t *)context = difference.offset;
     return true;
 }
 
-/* A cut inside the last field leaves a valid row, and only the missing line end shows it. */
+/* A file that is truncated inside its last field still ends in a valid row. Only the missing line end shows
+ * it. */
 static bool check_last_row(const struct comparison *c, struct error *err)
 {
     const struct sheet *sheet = &c->new.sheet;
     bool had_line_end = c->change->old_path ? c->old.sheet.last_row.has_line_end : c->history.has_line_ends;
     if (sheet->last_row.has_line_end || !had_line_end || c->options->allow_unterminated)
         return true;
-    int64_t last_arrived = NO_PLACE;
-    if (!differences_each(&c->outcome.arrived, note_place, &last_arrived, err))
+    int64_t last_upsert = NO_OFFSET;
+    if (!differences_each(&c->result.upserts, remember_offset, &last_upsert, err))
         return false;
-    if (sheet->last_row.may_be_cut && last_arrived == sheet->last_row.offset)
+    if (sheet->last_row.may_be_cut && last_upsert == sheet->last_row.offset)
         return FAIL(err, 0,
                     "%s: line %" PRIu64
                     " has no line end, though earlier deliveries had one, so the file may be cut short; "
                     "if it is whole, give --allow-unterminated",
                     sheet->name, sheet->last_row.line);
-    if (c->outcome.counts.deleted)
+    if (c->result.counts.deleted)
         row_options_warn(c->options,
                          xformat("%s: line %" PRIu64
                                  " is whole but has no line end, though earlier deliveries had one, "
@@ -126,20 +130,20 @@ static bool check_last_row(const struct comparison *c, struct error *err)
 static bool compare(struct comparison *c, struct error *err)
 {
     const struct change_options *change = c->change;
-    if (!(change->old_path ? side_read(&c->old, c->options, NULL, err) : succession_begin(c, err)) ||
+    if (!(change->old_path ? side_read(&c->old, c->options, NULL, err) : rotation_begin(c, err)) ||
         !side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err))
         return false;
-    if (retry_is_due(c)) {
+    if (retry_is_repeat(c)) {
         state_close(&c->next);
-        return retry_repeat(c, err);
+        return retry_replay(c, err);
     }
-    bool ok = join_sides(&c->old, &c->new, &c->options->sheet, &c->outcome, err);
+    bool ok = join_sides(&c->old, &c->new, &c->options->sheet, &c->result, err);
     spool_free(&c->spool);
     if (change->partial)
-        c->outcome.counts.deleted = 0;
+        c->result.counts.deleted = 0;
     if (!ok || !check_last_row(c, err))
         return false;
-    if (deletion_limit_check(change->max_deleted, c->new.sheet.name, c->outcome.counts.deleted,
+    if (deletion_limit_check(change->max_deleted, c->new.sheet.name, c->result.counts.deleted,
                              c->old.entries.count, err))
         return true;
     struct error refusal = *err;
@@ -158,14 +162,14 @@ bool comparison_restrict(const struct comparison *c, struct output *out, struct 
 
 static bool publish(struct comparison *c, struct row_sink *sink, struct error *err)
 {
-    bool moves_on = c->next.out.file;
-    if (moves_on && !succession_prepare(c, err))
+    bool advances_state = c->next.out.file;
+    if (advances_state && !rotation_prepare(c, err))
         return false;
     if (sink->output && !comparison_restrict(c, sink->output, err))
         return false;
-    bool listed = listing_write(c, sink, err);
+    bool listed = comparison_write_changes(c, sink, err);
     return sheet_is_unchanged(&c->old.sheet, err) && sheet_is_unchanged(&c->new.sheet, err) && listed &&
-           sink->finish(sink, err) && (!moves_on || succession_commit(c, err));
+           sink->finish(sink, err) && (!advances_state || rotation_commit(c, err));
 }
 
 bool rows_changes(const char *path, const struct row_options *options, const struct change_options *change,
@@ -177,14 +181,14 @@ bool rows_changes(const char *path, const struct row_options *options, const str
     c->change = change;
     c->fd = c->previous_fd = c->reported_fd = -1;
     c->new.sums_rows = change->run_id;
-    c->outcome.spool.memory_bytes = memory_bytes / 8;
+    c->result.spool.memory_bytes = memory_bytes / 8;
     c->spool.memory_bytes = memory_bytes - memory_bytes / 8;
     c->old.entries.bins.spool = c->new.entries.bins.spool = &c->spool;
     c->old.entries.seed = c->new.entries.seed = os_random();
     bool ok = open_sides(c, path, err) && compare(c, err) && publish(c, sink, err);
-    *counts = c->outcome.counts;
-    succession_close(c);
-    outcome_free(&c->outcome);
+    *counts = c->result.counts;
+    rotation_close(c);
+    join_result_free(&c->result);
     side_free(&c->old);
     side_free(&c->new);
     spool_free(&c->spool);

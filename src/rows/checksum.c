@@ -1,17 +1,17 @@
 /* Copying a sheet with each row's checksum added. */
 #include "batch.h"
-#include "copy.h"
-#include "recipe.h"
+#include "checksum_spec.h"
+#include "quick_buffer.h"
 
 #include <stdlib.h>
 
 struct checksum_job {
     const struct sheet *sheet;
     const struct row_options *options;
-    struct recipe recipe;
-    preview_fn *preview; /* NULL unless that is all that is wanted */
+    struct checksum_spec spec;
+    preview_fn *preview; /* if set, rows go to this and not to the sink */
     void *preview_context;
-    struct buffer header; /* held back until the first rows have proved sound */
+    struct buffer header; /* held back until the first slice has been read without error */
     struct row_sink *sink;
 };
 
@@ -29,7 +29,7 @@ static void preview_row(const struct checksum_job *job, struct span row, const u
 {
     struct buffer result = { 0 };
     if (digest)
-        recipe_add_result(&job->recipe, digest, job->sheet->delimiter, &result);
+        checksum_spec_add_result(&job->spec, digest, job->sheet->delimiter, &result);
     job->preview(job->preview_context, row, (struct span){ result.data, result.length });
     buffer_free(&result);
 }
@@ -37,11 +37,11 @@ static void preview_row(const struct checksum_job *job, struct span row, const u
 static void write_batch(const struct checksum_job *job, struct checksum_worker *worker)
 {
     struct row_batch *batch = &worker->batch;
-    size_t count = job->recipe.method.algorithm ? row_batch_hash(batch, job->recipe.method) : batch->count;
+    size_t count = job->spec.method.algorithm ? row_batch_hash(batch, job->spec.method) : batch->count;
     batch->count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct waiting_row *row = &worker->rows[i];
-        const uint8_t *digest = row->has_result ? batch->digests + i * job->recipe.method.length : NULL;
+        const uint8_t *digest = row->has_result ? batch->digests + i * job->spec.method.length : NULL;
         if (job->preview) {
             preview_row(job, row->raw, digest);
             continue;
@@ -49,7 +49,7 @@ static void write_batch(const struct checksum_job *job, struct checksum_worker *
         quick_add(&worker->out, row->raw);
         *quick_extend(&worker->out, 1) = job->sheet->delimiter;
         if (digest)
-            recipe_add_result(&job->recipe, digest, job->sheet->delimiter, &worker->out);
+            checksum_spec_add_result(&job->spec, digest, job->sheet->delimiter, &worker->out);
         quick_add(&worker->out, row->line_end.length ? row->line_end : job->sheet->line_end);
     }
 }
@@ -64,10 +64,10 @@ static void prepare(const void *context, void *item, struct slice *slice)
     while (slice_next(slice)) {
         struct waiting_row *row = &worker->rows[batch->count];
         *row = (struct waiting_row){ slice->row.raw, slice->row.line_end, true };
-        if (job->recipe.method.algorithm) {
-            row->has_result = recipe_add_message(&job->recipe, &worker->reader, slice, &batch->text);
+        if (job->spec.method.algorithm) {
+            row->has_result = checksum_spec_add_message(&job->spec, &worker->reader, slice, &batch->text);
         } else {
-            uint32_t code = recipe_hash_code(&job->recipe, &worker->reader, slice);
+            uint32_t code = checksum_spec_hash_code(&job->spec, &worker->reader, slice);
             for (size_t i = 0; i < 4; i++)
                 batch->digests[4 * batch->count + i] = (uint8_t)(code >> (24 - 8 * i));
         }
@@ -104,7 +104,7 @@ static void release(void *item)
 static bool make_header(struct checksum_job *job, struct error *err)
 {
     const struct sheet *sheet = job->sheet;
-    const char *given = job->recipe.options->result_field;
+    const char *given = job->spec.options->result_field;
     struct span name = span_of(given ? given : "checksum");
     if (sheet->options.no_header)
         return true;
@@ -126,11 +126,11 @@ bool rows_checksum(const char *path, const struct row_options *options,
     struct sheet sheet;
     struct checksum_job job = { .sheet = &sheet, .options = options, .sink = sink };
     bool ok = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
-              recipe_open(&job.recipe, &sheet, options, checksum, err) && make_header(&job, err) &&
+              checksum_spec_open(&job.spec, &sheet, options, checksum, err) && make_header(&job, err) &&
               (!sink->output || output_restrict(sink->output, sheet.fd, err)) &&
               sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
     buffer_free(&job.header);
-    recipe_free(&job.recipe);
+    checksum_spec_free(&job.spec);
     sheet_close(&sheet);
     return ok;
 }
@@ -143,7 +143,7 @@ bool rows_preview(const struct sheet *sheet, struct span text, const struct row_
     };
     struct checksum_worker *worker = xcalloc(1, sizeof *worker);
     struct slice slice = { .first_line = sheet->first_line };
-    bool ok = recipe_open(&job.recipe, sheet, options, checksum, err) && make_header(&job, err);
+    bool ok = checksum_spec_open(&job.spec, sheet, options, checksum, err) && make_header(&job, err);
     if (ok) {
         slice_start(&slice, sheet, text);
         prepare(&job, worker, &slice);
@@ -154,6 +154,6 @@ bool rows_preview(const struct sheet *sheet, struct span text, const struct row_
     release(worker);
     free(worker);
     buffer_free(&job.header);
-    recipe_free(&job.recipe);
+    checksum_spec_free(&job.spec);
     return ok && !slice.failed;
 }

@@ -27,7 +27,7 @@ struct strings columns_split_lists(const struct strings *lists, const struct she
     return names;
 }
 
-void row_options_tell(const struct row_options *options, char *text)
+void row_options_note(const struct row_options *options, char *text)
 {
     if (options->note)
         options->note(text);
@@ -53,12 +53,12 @@ bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_
     if (ok && sheet->warning)
         row_options_warn(options, xstrdup(sheet->warning));
     if (ok && sheet->title_count)
-        row_options_tell(options, xformat("%s: the header is taken from line %" PRIu64
+        row_options_note(options, xformat("%s: the header is taken from line %" PRIu64
                                           ", and the title above it is left out; "
                                           "--header-line names another",
                                           sheet->name, sheet->header_line));
     if (ok && sheet->spaced && !options->trim)
-        row_options_tell(
+        row_options_note(
             options,
             xformat("%s: a space follows each separator, and counts as part of the value; --trim removes it",
                     sheet->name));
@@ -81,9 +81,9 @@ static bool fail_unknown(const struct sheet *sheet, struct span name, struct err
     return false;
 }
 
-static struct pick pick_of(const struct sheet *sheet, size_t column)
+static struct selected_column select_column(const struct sheet *sheet, size_t column)
 {
-    return (struct pick){ column, TYPE_STRING, &sheet->columns.items[column] };
+    return (struct selected_column){ column, TYPE_STRING, &sheet->columns.items[column] };
 }
 
 static bool find_one(const struct sheet *sheet, struct span name, size_t *column, struct error *err)
@@ -95,36 +95,37 @@ static bool find_one(const struct sheet *sheet, struct span name, size_t *column
                               sheet->name, count, (int)name.length, name.at);
 }
 
-bool columns_pick(const struct sheet *sheet, struct span name, struct picks *picks, struct error *err)
+bool columns_select(const struct sheet *sheet, struct span name, struct selection *selection,
+                    struct error *err)
 {
     size_t column = 0;
     if (!find_one(sheet, name, &column, err))
         return false;
-    PUSH(*picks, pick_of(sheet, column));
+    PUSH(*selection, select_column(sheet, column));
     return true;
 }
 
-bool columns_pick_lists(const struct sheet *sheet, const struct strings *lists, struct picks *picks,
-                        struct error *err)
+bool columns_select_lists(const struct sheet *sheet, const struct strings *lists, struct selection *selection,
+                          struct error *err)
 {
     struct arena arena = { 0 };
     struct strings names = columns_split_lists(lists, sheet, &arena);
     bool ok = true;
     EACH (i, names)
-        ok = ok && columns_pick(sheet, span_of(names.items[i]), picks, err);
+        ok = ok && columns_select(sheet, span_of(names.items[i]), selection, err);
     free(names.items);
     arena_free(&arena);
     return ok;
 }
 
-void columns_pick_all(const struct sheet *sheet, struct picks *picks)
+void columns_select_all(const struct sheet *sheet, struct selection *selection)
 {
     EACH (i, sheet->columns)
-        PUSH(*picks, pick_of(sheet, i));
+        PUSH(*selection, select_column(sheet, i));
 }
 
-bool columns_set_types(const struct sheet *sheet, const struct row_options *options, struct picks *picks,
-                       struct error *err)
+bool columns_set_types(const struct sheet *sheet, const struct row_options *options,
+                       struct selection *selection, struct error *err)
 {
     EACH (i, options->types) {
         struct span declaration = span_of(options->types.items[i]);
@@ -137,9 +138,9 @@ bool columns_set_types(const struct sheet *sheet, const struct row_options *opti
                         declaration.at);
         if (!find_one(sheet, span_to(declaration, colon), &column, err))
             return false;
-        EACH (k, *picks)
-            if (picks->items[k].column == column)
-                picks->items[k].type = type;
+        EACH (k, *selection)
+            if (selection->items[k].column == column)
+                selection->items[k].type = type;
     }
     return true;
 }
@@ -163,26 +164,26 @@ static bool mark_ignored(const struct sheet *sheet, const struct sheet *other,
     return ok;
 }
 
-static void keep_untaken(struct picks *picks, bool *taken)
+static void keep_untaken(struct selection *selection, bool *taken)
 {
     size_t count = 0;
-    EACH (i, *picks) {
-        size_t column = picks->items[i].column;
+    EACH (i, *selection) {
+        size_t column = selection->items[i].column;
         if (!taken[column])
-            picks->items[count++] = picks->items[i];
+            selection->items[count++] = selection->items[i];
         taken[column] = true;
     }
-    picks->count = count;
+    selection->count = count;
 }
 
-bool roles_choose(const struct sheet *sheet, const struct sheet *other, const struct row_options *options,
-                  struct roles *roles, struct error *err)
+bool column_roles_choose(const struct sheet *sheet, const struct sheet *other,
+                         const struct row_options *options, struct column_roles *roles, struct error *err)
 {
     bool *taken = xcalloc(sheet->columns.count, sizeof *taken);
     if (!options->fields.count)
-        columns_pick_all(sheet, &roles->compared);
-    bool ok = columns_pick_lists(sheet, &options->keys, &roles->keys, err) &&
-              columns_pick_lists(sheet, &options->fields, &roles->compared, err);
+        columns_select_all(sheet, &roles->compared);
+    bool ok = columns_select_lists(sheet, &options->keys, &roles->keys, err) &&
+              columns_select_lists(sheet, &options->fields, &roles->compared, err);
     keep_untaken(&roles->keys, taken);
     ok = ok && mark_ignored(sheet, other, options, taken, err);
     keep_untaken(&roles->compared, taken);
@@ -192,7 +193,7 @@ bool roles_choose(const struct sheet *sheet, const struct sheet *other, const st
     return ok;
 }
 
-void roles_free(struct roles *roles)
+void column_roles_free(struct column_roles *roles)
 {
     free(roles->keys.items);
     free(roles->compared.items);

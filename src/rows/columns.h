@@ -1,49 +1,50 @@
-/* From the names that the user gave to columns of a sheet, and from their cells to values. */
+/* Selecting a sheet's columns by the names that the user gave, and reading their cells as values. */
 #ifndef SUMSIGHT_ROWS_COLUMNS_H
 #define SUMSIGHT_ROWS_COLUMNS_H
 
 #include "value.h"
 
-struct pick {
+struct selected_column {
     size_t column;
     enum value_type type;
     const struct heading *heading;
 };
 
-struct picks {
-    struct pick *items;
+struct selection {
+    struct selected_column *items;
     size_t count, capacity;
 };
 
-/* These pass on a note or a warning, and free it. */
-void row_options_tell(const struct row_options *options, char *text);
+/* These pass the text to the options' callback, and free it. */
+void row_options_note(const struct row_options *options, char *text);
 void row_options_warn(const struct row_options *options, char *text);
 
 /* Opens a sheet whose header should hold the keys and fields, and passes on any note about it. */
 bool columns_open_sheet(struct sheet *sheet, const char *path, const struct row_options *options,
                         struct error *err);
 
-/* These add to `picks`, as strings. The caller frees its items. */
-bool columns_pick(const struct sheet *sheet, struct span name, struct picks *picks, struct error *err);
-bool columns_pick_lists(const struct sheet *sheet, const struct strings *lists, struct picks *picks,
-                        struct error *err);
-void columns_pick_all(const struct sheet *sheet, struct picks *picks);
+/* These add columns of type string to `selection`. The caller frees its items. */
+bool columns_select(const struct sheet *sheet, struct span name, struct selection *selection,
+                    struct error *err);
+bool columns_select_lists(const struct sheet *sheet, const struct strings *lists, struct selection *selection,
+                          struct error *err);
+void columns_select_all(const struct sheet *sheet, struct selection *selection);
 /* The names in lists, in the arena. A list that is itself the name of a column of `sheet` stays whole. */
 struct strings columns_split_lists(const struct strings *lists, const struct sheet *sheet,
                                    struct arena *arena);
-/* Gives the picks the types that the user declared. */
-bool columns_set_types(const struct sheet *sheet, const struct row_options *options, struct picks *picks,
-                       struct error *err);
+/* Gives the selected columns the types that the user declared. */
+bool columns_set_types(const struct sheet *sheet, const struct row_options *options,
+                       struct selection *selection, struct error *err);
 
 /* The columns that identify a row, and the others that are compared. No column is in both. */
-struct roles {
-    struct picks keys, compared;
+struct column_roles {
+    struct selection keys, compared;
 };
 
 /* A name to ignore must be in `sheet` or `other`, which may be NULL. */
-bool roles_choose(const struct sheet *sheet, const struct sheet *other, const struct row_options *options,
-                  struct roles *roles, struct error *err);
-void roles_free(struct roles *roles);
+bool column_roles_choose(const struct sheet *sheet, const struct sheet *other,
+                         const struct row_options *options, struct column_roles *roles, struct error *err);
+void column_roles_free(struct column_roles *roles);
 
 /* What a thread needs to read values. Zeroed, it is ready once it has its options. */
 struct cell_reader {
@@ -65,20 +66,22 @@ static inline struct span cell_typed_text(struct cell_reader *reader, struct cel
 }
 
 /* False if the text is not of the column's type, which fails the slice. */
-bool cell_parse(const struct cell_reader *reader, struct slice *slice, const struct pick *pick,
+bool cell_parse(const struct cell_reader *reader, struct slice *slice, const struct selected_column *selected,
                 struct span text, struct value *value);
-/* For comparing, where a word that is neither true nor false must not pass for false. */
-bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice, const struct pick *pick,
-                         struct span text, struct value *value);
-/* The same text for equal values. It is empty for null, and on failure. */
-struct span cell_plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick);
+/* Like cell_parse, but a boolean that is neither a true nor a false word is an error, and not false. */
+bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice,
+                         const struct selected_column *selected, struct span text, struct value *value);
+/* The value's canonical text, which is the same for equal values. It is empty for null, and on failure. */
+struct span cell_plain_text(struct cell_reader *reader, struct slice *slice,
+                            const struct selected_column *selected);
 void cell_reader_free(struct cell_reader *reader);
 
 /* Fails the slice for a row with nothing in its key. */
-void row_fail_for_key(struct slice *slice, const struct roles *roles);
+void row_fail_for_key(struct slice *slice, const struct column_roles *roles);
 /* The error for two rows of a sheet with one key, whose cells are in `row`. */
-void row_describe_duplicate(const struct sheet *sheet, const struct roles *roles, const struct record *row,
-                            uint64_t first_line, uint64_t second_line, struct error *err);
+void row_describe_duplicate(const struct sheet *sheet, const struct column_roles *roles,
+                            const struct record *row, uint64_t first_line, uint64_t second_line,
+                            struct error *err);
 /* Refuses a delivery that deletes too much. */
 bool deletion_limit_check(struct deletion_limit limit, const char *name, int64_t deleted, int64_t old_count,
                           struct error *err);

@@ -10,47 +10,47 @@ struct comparison {
     const struct change_options *change;
     struct spool spool; /* for the entries of both sides */
     struct side old, new;
-    struct outcome outcome;
+    struct join_result result;
 
-    /* With a state. */
+    /* Used only with --state. */
     char *path, *previous_path;
     int fd, previous_fd; /* -1 if there is none, or it is not needed */
-    struct buffer terms;
+    struct buffer settings;
     struct history history;
     struct state_writer next, previous;
 
-    /* With a run's ID: the keys that it reports, or that it reported before. */
+    /* Used only with a run ID: the keys that this run reports, or that it reported the first time. */
     struct state_writer reported;
     char *reported_path;
     int reported_fd; /* or -1 */
 };
 
-/* changes.c: keeps an output, to which nothing is written yet, as private as both sides. */
+/* changes.c: narrows an output's permissions to those of the inputs. Call it before anything is written. */
 bool comparison_restrict(const struct comparison *comparison, struct output *out, struct error *err);
 
-/* listing.c: writes the differences as CSV. */
-bool listing_write(struct comparison *comparison, struct row_sink *sink, struct error *err);
+/* change_writer.c: writes the differences as CSV. */
+bool comparison_write_changes(struct comparison *comparison, struct row_sink *sink, struct error *err);
 
-/* retry.c: runs that have an ID. These need the new side read. */
+/* retry.c: runs that have an ID. The new side must have been read. */
 
-/* Whether the state has moved on for this run already. */
-bool retry_is_due(const struct comparison *comparison);
-/* Fills the outcome with that run's changes, and makes its keys the old side. */
-bool retry_repeat(struct comparison *comparison, struct error *err);
+/* Whether an earlier run with this ID and these rows has already advanced the state. */
+bool retry_is_repeat(const struct comparison *comparison);
+/* Fills the result with that run's changes, and makes the keys that it saved the old side. */
+bool retry_replay(struct comparison *comparison, struct error *err);
 /* Adds the run to the history and, if it has an ID, writes its keys under a temporary name. */
 bool retry_prepare(struct comparison *comparison, struct error *err);
 void retry_remove_expired(const struct comparison *comparison);
 
-/* succession.c: the state's files, from one run to the next. */
+/* state_rotation.c: replacing the state file, and keeping the previous one. */
 
-/* Begins a file in the state's format, under the terms of this run. */
-bool succession_open_writer(struct comparison *comparison, struct state_writer *writer, const char *path,
-                            bool replace, struct error *err);
+/* Begins a file in the state's format, with this run's settings. */
+bool rotation_open_writer(struct comparison *comparison, struct state_writer *writer, const char *path,
+                          bool replace, struct error *err);
 /* Locks the state, reads it as the old side, and begins the next one. */
-bool succession_begin(struct comparison *comparison, struct error *err);
+bool rotation_begin(struct comparison *comparison, struct error *err);
 /* Writes all that is left to write, under temporary names. */
-bool succession_prepare(struct comparison *comparison, struct error *err);
-bool succession_commit(struct comparison *comparison, struct error *err);
-void succession_close(struct comparison *comparison);
+bool rotation_prepare(struct comparison *comparison, struct error *err);
+bool rotation_commit(struct comparison *comparison, struct error *err);
+void rotation_close(struct comparison *comparison);
 
 #endif

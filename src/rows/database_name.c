@@ -1,4 +1,4 @@
-/* Telling the name of a SQLite file from a connection string, which must not become one. */
+/* Refusing a connection string as --into, where SQLite would create a file of that name. */
 #include "target.h"
 
 #include <stdlib.h>

@@ -10,12 +10,12 @@ static const char *const month_names[] = { "January",   "February", "March",    
                                            "May",       "June",     "July",     "August",
                                            "September", "October",  "November", "December" };
 
-struct moment {
+struct civil_time {
     int year, month, day, hour, minute, second, weekday;
 };
 
 /* The Julian day number. Years start in March here, so that the leap day comes last. */
-static int day_number(struct moment date)
+static int day_number(struct civil_time date)
 {
     int year = date.year + 4800 - (date.month < 3), month = (date.month + 9) % 12;
     int julian = date.day + (153 * month + 2) / 5 + 365 * year + year / 4 - 32083;
@@ -23,7 +23,7 @@ static int day_number(struct moment date)
     return gregorian >= FIRST_GREGORIAN_DAY ? gregorian : julian;
 }
 
-static struct moment moment_of(int64_t seconds)
+static struct civil_time civil_time_of(int64_t seconds)
 {
     seconds += (int64_t)EPOCH_DAY * DAY_SECONDS;
     int number = (int)(seconds / DAY_SECONDS), time = (int)(seconds % DAY_SECONDS);
@@ -34,13 +34,13 @@ static struct moment moment_of(int64_t seconds)
     }
     int years = (4 * days + 3) / 1461, day_of_year = days - 1461 * years / 4,
         month = (5 * day_of_year + 2) / 153;
-    return (struct moment){ .year = 100 * centuries + years - 4800 + month / 10,
-                            .month = (month + 2) % 12 + 1,
-                            .day = day_of_year - (153 * month + 2) / 5 + 1,
-                            .hour = time / 3600,
-                            .minute = time / 60 % 60,
-                            .second = time % 60,
-                            .weekday = (number + 1) % 7 };
+    return (struct civil_time){ .year = 100 * centuries + years - 4800 + month / 10,
+                                .month = (month + 2) % 12 + 1,
+                                .day = day_of_year - (153 * month + 2) / 5 + 1,
+                                .hour = time / 3600,
+                                .minute = time / 60 % 60,
+                                .second = time % 60,
+                                .weekday = (number + 1) % 7 };
 }
 
 static bool take_one_of(struct span *rest, const char *characters)
@@ -80,12 +80,12 @@ static bool take_gap(struct span *rest)
     return take_one_of(rest, " ") || punctuated;
 }
 
-static bool take_year(struct span *rest, struct moment *date)
+static bool take_year(struct span *rest, struct civil_time *date)
 {
     return take_gap(rest) && take_number(rest, 4, &date->year) == 4;
 }
 
-static bool take_date(struct span *rest, enum date_order order, struct moment *date, bool *ambiguous)
+static bool take_date(struct span *rest, enum date_order order, struct civil_time *date, bool *ambiguous)
 {
     if (rest->length && char_is_letter(rest->at[0]))
         return take_month_name(rest, &date->month) && take_gap(rest) && take_number(rest, 2, &date->day) &&
@@ -110,7 +110,7 @@ static bool take_date(struct span *rest, enum date_order order, struct moment *d
     return take_year(rest, date);
 }
 
-static bool take_time(struct span *rest, struct moment *time, struct span *fraction)
+static bool take_time(struct span *rest, struct civil_time *time, struct span *fraction)
 {
     if (!take_one_of(rest, " T") || !take_number(rest, 2, &time->hour) || !take_one_of(rest, ":") ||
         take_number(rest, 2, &time->minute) != 2)
@@ -147,7 +147,7 @@ static bool read_zone(struct span rest, int *offset_seconds)
 
 const char *date_parse(struct span text, enum date_order order, struct value *value)
 {
-    struct moment date = { 0 };
+    struct civil_time date = { 0 };
     bool ambiguous = false;
     int offset_seconds = 0;
     value->fraction = span_to(text, 0);
@@ -159,7 +159,7 @@ const char *date_parse(struct span text, enum date_order order, struct value *va
     if (ambiguous)
         return "say whether the day or the month comes first, with --date-order dmy or mdy";
     int64_t midnight = (int64_t)(day_number(date) - EPOCH_DAY) * DAY_SECONDS;
-    struct moment back = moment_of(midnight);
+    struct civil_time back = civil_time_of(midnight);
     if (!date.year || back.month != date.month || back.day != date.day)
         return "there is no such day";
     value->integer = midnight + date.hour * 3600 + date.minute * 60 + date.second - offset_seconds;
@@ -174,7 +174,7 @@ static void add_padded(struct buffer *out, int number, size_t width, char after)
         text[--width] = (char)('0' + number % 10);
 }
 
-static void add_time(struct buffer *out, struct moment time)
+static void add_time(struct buffer *out, struct civil_time time)
 {
     add_padded(out, time.hour, 2, ':');
     add_padded(out, time.minute, 2, ':');
@@ -184,7 +184,7 @@ static void add_time(struct buffer *out, struct moment time)
 void date_add_java_text(struct buffer *out, const struct value *value)
 {
     static const char *const weekdays[] = { "Sun ", "Mon ", "Tue ", "Wed ", "Thu ", "Fri ", "Sat " };
-    struct moment date = moment_of(value->integer);
+    struct civil_time date = civil_time_of(value->integer);
     buffer_text(out, weekdays[date.weekday]);
     buffer_add(out, month_names[date.month - 1], 3);
     buffer_char(out, ' ');
@@ -196,8 +196,8 @@ void date_add_java_text(struct buffer *out, const struct value *value)
 
 static void add_iso_text(struct buffer *out, const struct value *value, bool timed)
 {
-    struct moment date = moment_of(value->integer);
-    struct span fraction = without_trailing_zeros(value->fraction);
+    struct civil_time date = civil_time_of(value->integer);
+    struct span fraction = decimal_trim_trailing_zeros(value->fraction);
     add_padded(out, date.year, date.year > 9999 ? 5 : 4, '-');
     add_padded(out, date.month, 2, '-');
     add_padded(out, date.day, 2, timed ? ' ' : 0);
@@ -210,7 +210,8 @@ static void add_iso_text(struct buffer *out, const struct value *value, bool tim
 
 void date_add_plain_text(struct buffer *out, const struct value *value)
 {
-    add_iso_text(out, value, without_trailing_zeros(value->fraction).length || value->integer % DAY_SECONDS);
+    add_iso_text(out, value,
+                 decimal_trim_trailing_zeros(value->fraction).length || value->integer % DAY_SECONDS);
 }
 
 /* A cell with a time of day is from a timestamp column, whose text has the time even at midnight. */

@@ -1,20 +1,19 @@
-/* What is kept of a row in order to compare it. A print is the digest of its compared values, then its key as
- * one counted text. An entry is where the row is, then its print. */
+/* What is kept of a row in order to compare it. A fingerprint is the digest of the row's compared values,
+ * then its length-prefixed key. An entry is the row's offset, then its fingerprint. */
 #ifndef SUMSIGHT_ROWS_ENTRY_H
 #define SUMSIGHT_ROWS_ENTRY_H
 
-#include "copy.h"
+#include "quick_buffer.h"
 #include "spool.h"
 
 #include <xxhash.h>
 
-#define PRINT_DIGEST_BYTES 16 /* the start of a SHA-256 */
-#define PLACE_BYTES 6
-#define COUNT_BYTES_LIMIT 5
+#define ROW_DIGEST_BYTES 16 /* the start of a SHA-256 */
+#define OFFSET_BYTES 6
+#define LENGTH_BYTES_LIMIT 5
 
-/* A counted text is its length, seven bits a byte and the lowest first, then its bytes. A null has length 0,
- * which no value has. */
-static inline void counted_add(struct buffer *out, struct span text)
+/* The length is a varint: seven bits a byte, the lowest first. A null has length 0, which no value has. */
+static inline void length_prefixed_add(struct buffer *out, struct span text)
 {
     size_t length = text.length;
     for (; length >= 0x80; length >>= 7)
@@ -25,10 +24,10 @@ static inline void counted_add(struct buffer *out, struct span text)
 }
 
 /* False if `rest` ends first. */
-static inline bool counted_take(struct span *rest, struct span *text)
+static inline bool length_prefixed_take(struct span *rest, struct span *text)
 {
     uint64_t length = 0;
-    for (size_t i = 0; i < MIN(rest->length, COUNT_BYTES_LIMIT); i++) {
+    for (size_t i = 0; i < MIN(rest->length, LENGTH_BYTES_LIMIT); i++) {
         length |= (uint64_t)(rest->at[i] & 0x7f) << 7 * i;
         if (rest->at[i] & 0x80)
             continue;
@@ -41,27 +40,27 @@ static inline bool counted_take(struct span *rest, struct span *text)
     return false;
 }
 
-/* Takes the key that follows `skipped` bytes of a print or an entry. */
+/* Takes the key that follows `skipped` bytes of a fingerprint or an entry. */
 static inline bool key_take(struct span *rest, size_t skipped, struct span *key)
 {
     if (rest->length < skipped)
         return false;
     *rest = (struct span){ rest->at + skipped, rest->length - skipped };
-    return counted_take(rest, key);
+    return length_prefixed_take(rest, key);
 }
 
-static inline void place_put(char *entry, int64_t place)
+static inline void offset_put(char *entry, int64_t offset)
 {
-    for (size_t i = 0; i < PLACE_BYTES; i++)
-        entry[i] = (char)(place >> 8 * i);
+    for (size_t i = 0; i < OFFSET_BYTES; i++)
+        entry[i] = (char)(offset >> 8 * i);
 }
 
-static inline int64_t place_get(const char *entry)
+static inline int64_t offset_get(const char *entry)
 {
-    int64_t place = 0;
-    for (size_t i = 0; i < PLACE_BYTES; i++)
-        place |= (int64_t)(unsigned char)entry[i] << 8 * i;
-    return place;
+    int64_t offset = 0;
+    for (size_t i = 0; i < OFFSET_BYTES; i++)
+        offset |= (int64_t)(unsigned char)entry[i] << 8 * i;
+    return offset;
 }
 
 /* The entries of one delivery, in bins by the hash of their keys. */
@@ -69,7 +68,7 @@ struct entries {
     struct bins bins;
     uint64_t seed; /* random, so that no delivery can crowd one bin on purpose */
     int64_t count;
-    int64_t place_end; /* above every place */
+    int64_t offset_end; /* greater than every offset */
 };
 
 static inline uint64_t key_hash(const struct entries *entries, struct span key)

@@ -5,7 +5,7 @@
 #define FIRST_LOAD_BYTES (8 * MIB)
 #define ROWS_AHEAD 8
 
-struct keyed {
+struct indexed_row {
     const char *entry;
     struct span key;
     uint32_t hash;
@@ -15,7 +15,7 @@ struct keyed {
 /* One bin of one side, found by key. */
 struct key_index {
     struct buffer bytes;
-    VECTOR(struct keyed) rows;
+    VECTOR(struct indexed_row) rows;
     uint32_t *slots; /* a row's number plus one */
     size_t slot_count;
 };
@@ -28,33 +28,33 @@ struct duplicate {
 struct join {
     struct side *sides[2];
     const struct sheet_options *options;
-    struct outcome *outcome;
+    struct join_result *result;
     atomic_size_t next_bin;
     atomic_bool failed;
 
-    pthread_mutex_t lock; /* for the outcome and what follows */
+    pthread_mutex_t lock; /* guards the result and the fields below */
     struct duplicate duplicates[2];
     struct error *err;
 };
 
 enum { OLD, NEW };
 
-struct joiner {
+struct join_worker {
     struct key_index indexes[2];
     struct duplicate duplicates[2];
-    VECTOR(struct difference) arrived, left;
+    VECTOR(struct difference) upserts, deletes;
     struct change_counts counts;
     struct error error;
 };
 
 /* The slot that holds this key, or the empty one where it belongs. */
-static uint32_t *find_slot(const struct key_index *index, const struct keyed *wanted)
+static uint32_t *find_slot(const struct key_index *index, const struct indexed_row *wanted)
 {
     for (size_t i = wanted->hash;; i++) {
         uint32_t *slot = &index->slots[i & (index->slot_count - 1)];
         if (!*slot)
             return slot;
-        const struct keyed *row = &index->rows.items[*slot - 1];
+        const struct indexed_row *row = &index->rows.items[*slot - 1];
         if (row->hash == wanted->hash && span_equal(row->key, wanted->key))
             return slot;
     }
@@ -66,8 +66,8 @@ static const uint32_t *slot_ahead(const struct key_index *index, const struct ke
     return &index->slots[from->rows.items[MIN(row, from->rows.count - 1)].hash & (index->slot_count - 1)];
 }
 
-/* A search goes from slot to row to entry. At 20 million rows a bin outgrows the cache, and waiting for those
- * three took a sixth of the whole run, so each is asked for some rows before it is needed. */
+/* A lookup reads a slot, then a row, then an entry. At 20 million rows a bin outgrows the cache, and those
+ * three misses took a sixth of the whole run, so each is prefetched some rows ahead. */
 static inline __attribute__((always_inline)) void prefetch_searches(const struct key_index *index,
                                                                     const struct key_index *from, size_t row)
 {
@@ -84,9 +84,8 @@ static struct duplicate index_loaded(struct key_index *index, const struct entri
 {
     index->rows.count = 0;
     struct span rest = { index->bytes.data, index->bytes.length }, key;
-    for (const char *entry = rest.at; key_take(&rest, PLACE_BYTES + PRINT_DIGEST_BYTES, &key);
-         entry = rest.at)
-        PUSH(index->rows, (struct keyed){ entry, key, (uint32_t)key_hash(entries, key), false });
+    for (const char *entry = rest.at; key_take(&rest, OFFSET_BYTES + ROW_DIGEST_BYTES, &key); entry = rest.at)
+        PUSH(index->rows, (struct indexed_row){ entry, key, (uint32_t)key_hash(entries, key), false });
     for (index->slot_count = 16; index->slot_count < 3 * index->rows.count;)
         index->slot_count *= 2;
     index->slots = xrealloc(index->slots, index->slot_count, sizeof *index->slots);
@@ -95,14 +94,15 @@ static struct duplicate index_loaded(struct key_index *index, const struct entri
         __builtin_prefetch(slot_ahead(index, index, i + 2 * ROWS_AHEAD));
         uint32_t *slot = find_slot(index, &index->rows.items[i]);
         if (*slot)
-            return (struct duplicate){ true, place_get(index->rows.items[*slot - 1].entry),
-                                       place_get(index->rows.items[i].entry) };
+            return (struct duplicate){ true, offset_get(index->rows.items[*slot - 1].entry),
+                                       offset_get(index->rows.items[i].entry) };
         *slot = (uint32_t)i + 1;
     }
     return (struct duplicate){ 0 };
 }
 
-/* A key that is far from unique fills one bin with most of a table, so a large bin is loaded by stages. */
+/* A heavily repeated key can put most of a table in one bin. So a large bin is loaded in growing parts, and
+ * the duplicate is found before all of it is in memory. */
 static bool index_bin(struct key_index *index, const struct entries *entries, size_t bin,
                       struct duplicate *duplicate, struct error *err)
 {
@@ -116,113 +116,113 @@ static bool index_bin(struct key_index *index, const struct entries *entries, si
     }
 }
 
-static void match_rows(struct joiner *joiner)
+static void match_rows(struct join_worker *worker)
 {
-    struct key_index *old = &joiner->indexes[OLD];
-    EACH (i, joiner->indexes[NEW].rows) {
-        const struct keyed *row = &joiner->indexes[NEW].rows.items[i];
-        prefetch_searches(old, &joiner->indexes[NEW], i);
+    struct key_index *old = &worker->indexes[OLD];
+    EACH (i, worker->indexes[NEW].rows) {
+        const struct indexed_row *row = &worker->indexes[NEW].rows.items[i];
+        prefetch_searches(old, &worker->indexes[NEW], i);
         uint32_t number = *find_slot(old, row);
         if (!number) {
-            PUSH(joiner->arrived, (struct difference){ place_get(row->entry), NO_PLACE });
-            joiner->counts.added++;
+            PUSH(worker->upserts, (struct difference){ offset_get(row->entry), NO_OFFSET });
+            worker->counts.added++;
             continue;
         }
-        struct keyed *before = &old->rows.items[number - 1];
+        struct indexed_row *before = &old->rows.items[number - 1];
         before->matched = true;
-        if (!memcmp(before->entry + PLACE_BYTES, row->entry + PLACE_BYTES, PRINT_DIGEST_BYTES)) {
-            joiner->counts.unchanged++;
+        if (!memcmp(before->entry + OFFSET_BYTES, row->entry + OFFSET_BYTES, ROW_DIGEST_BYTES)) {
+            worker->counts.unchanged++;
             continue;
         }
-        PUSH(joiner->arrived, (struct difference){ place_get(row->entry), place_get(before->entry) });
-        joiner->counts.changed++;
+        PUSH(worker->upserts, (struct difference){ offset_get(row->entry), offset_get(before->entry) });
+        worker->counts.changed++;
     }
     EACH (i, old->rows)
         if (!old->rows.items[i].matched)
-            PUSH(joiner->left, (struct difference){ place_get(old->rows.items[i].entry), NO_PLACE });
+            PUSH(worker->deletes, (struct difference){ offset_get(old->rows.items[i].entry), NO_OFFSET });
 }
 
 bool differences_add(struct differences *differences, const struct difference *items, size_t count,
                      struct error *err)
 {
     for (size_t i = 0; i < count; i++)
-        if (!bins_add(&differences->bins, (size_t)(items[i].place / differences->places_per_bin),
+        if (!bins_add(&differences->bins, (size_t)(items[i].offset / differences->offsets_per_bin),
                       (struct span){ (const char *)&items[i], sizeof *items }, err))
             return false;
     return true;
 }
 
 /* Called with the lock held. Of all duplicates the earliest is kept, so that every run reports the same. */
-static bool record_bin(struct join *join, const struct joiner *joiner)
+static bool record_bin(struct join *join, const struct join_worker *worker)
 {
     for (size_t side = OLD; side <= NEW; side++) {
-        struct duplicate *kept = &join->duplicates[side], found = joiner->duplicates[side];
+        struct duplicate *kept = &join->duplicates[side], found = worker->duplicates[side];
         if (found.found && (!kept->found || found.second < kept->second))
             *kept = found;
     }
-    struct outcome *outcome = join->outcome;
-    outcome->counts.added += joiner->counts.added;
-    outcome->counts.changed += joiner->counts.changed;
-    outcome->counts.unchanged += joiner->counts.unchanged;
-    outcome->counts.deleted += (int64_t)joiner->left.count;
-    return differences_add(&outcome->arrived, joiner->arrived.items, joiner->arrived.count, join->err) &&
-           differences_add(&outcome->left, joiner->left.items, joiner->left.count, join->err);
+    struct join_result *result = join->result;
+    result->counts.added += worker->counts.added;
+    result->counts.changed += worker->counts.changed;
+    result->counts.unchanged += worker->counts.unchanged;
+    result->counts.deleted += (int64_t)worker->deletes.count;
+    return differences_add(&result->upserts, worker->upserts.items, worker->upserts.count, join->err) &&
+           differences_add(&result->deletes, worker->deletes.items, worker->deletes.count, join->err);
 }
 
-static bool join_bin(const struct join *join, struct joiner *joiner, size_t bin)
+static bool join_bin(const struct join *join, struct join_worker *worker, size_t bin)
 {
-    joiner->arrived.count = joiner->left.count = 0;
-    joiner->counts = (struct change_counts){ 0 };
+    worker->upserts.count = worker->deletes.count = 0;
+    worker->counts = (struct change_counts){ 0 };
     for (size_t side = OLD; side <= NEW; side++)
-        if (!index_bin(&joiner->indexes[side], &join->sides[side]->entries, bin, &joiner->duplicates[side],
-                       &joiner->error))
+        if (!index_bin(&worker->indexes[side], &join->sides[side]->entries, bin, &worker->duplicates[side],
+                       &worker->error))
             return false;
-    if (!joiner->duplicates[OLD].found && !joiner->duplicates[NEW].found)
-        match_rows(joiner);
-    return sheet_may_go_on(join->options, &joiner->error);
+    if (!worker->duplicates[OLD].found && !worker->duplicates[NEW].found)
+        match_rows(worker);
+    return sheet_check_not_stopped(join->options, &worker->error);
 }
 
 static void join_bins(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
     struct join *join = context;
-    struct joiner joiner = { 0 };
+    struct join_worker worker = { 0 };
     for (size_t bin; !join->failed && (bin = join->next_bin++) < BIN_COUNT;) {
-        bool ok = join_bin(join, &joiner, bin);
+        bool ok = join_bin(join, &worker, bin);
         pthread_mutex_lock(&join->lock);
         if (!ok)
-            *join->err = joiner.error;
-        if (!ok || (!join->failed && !record_bin(join, &joiner)))
+            *join->err = worker.error;
+        if (!ok || (!join->failed && !record_bin(join, &worker)))
             join->failed = true;
         pthread_mutex_unlock(&join->lock);
     }
     for (size_t side = OLD; side <= NEW; side++) {
-        buffer_free(&joiner.indexes[side].bytes);
-        free(joiner.indexes[side].rows.items);
-        free(joiner.indexes[side].slots);
+        buffer_free(&worker.indexes[side].bytes);
+        free(worker.indexes[side].rows.items);
+        free(worker.indexes[side].slots);
     }
-    free(joiner.arrived.items);
-    free(joiner.left.items);
+    free(worker.upserts.items);
+    free(worker.deletes.items);
 }
 
-void outcome_start(struct outcome *outcome, const struct side *old, const struct side *new)
+void join_result_start(struct join_result *result, const struct side *old, const struct side *new)
 {
-    outcome->arrived.bins.spool = outcome->left.bins.spool = &outcome->spool;
-    outcome->arrived.places_per_bin = new->entries.place_end / BIN_COUNT + 1;
-    outcome->left.places_per_bin = old->entries.place_end / BIN_COUNT + 1;
+    result->upserts.bins.spool = result->deletes.bins.spool = &result->spool;
+    result->upserts.offsets_per_bin = new->entries.offset_end / BIN_COUNT + 1;
+    result->deletes.offsets_per_bin = old->entries.offset_end / BIN_COUNT + 1;
 }
 
 bool join_sides(struct side *old, struct side *new, const struct sheet_options *options,
-                struct outcome *outcome, struct error *err)
+                struct join_result *result, struct error *err)
 {
-    outcome_start(outcome, old, new);
+    join_result_start(result, old, new);
     struct join join = { .sides = { old, new },
                          .options = options,
-                         .outcome = outcome,
+                         .result = result,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .err = err };
-    sheet_on_all_cores(old->entries.count + new->entries.count > 10000 ? sheet_jobs(options) : 1, join_bins,
-                       &join);
+    sheet_run_in_parallel(old->entries.count + new->entries.count > 10000 ? sheet_jobs(options) : 1,
+                          join_bins, &join);
     pthread_mutex_destroy(&join.lock);
     for (size_t side = OLD; side <= NEW && !join.failed; side++)
         if (join.duplicates[side].found)
@@ -231,16 +231,16 @@ bool join_sides(struct side *old, struct side *new, const struct sheet_options *
     return !join.failed;
 }
 
-void outcome_free(struct outcome *outcome)
+void join_result_free(struct join_result *result)
 {
-    bins_free(&outcome->arrived.bins);
-    bins_free(&outcome->left.bins);
-    spool_free(&outcome->spool);
+    bins_free(&result->upserts.bins);
+    bins_free(&result->deletes.bins);
+    spool_free(&result->spool);
 }
 
-static int by_place(const void *a, const void *b)
+static int by_offset(const void *a, const void *b)
 {
-    return ORDER(((const struct difference *)a)->place, ((const struct difference *)b)->place);
+    return ORDER(((const struct difference *)a)->offset, ((const struct difference *)b)->offset);
 }
 
 bool differences_each(const struct differences *differences, difference_fn *visit, void *context,
@@ -252,7 +252,7 @@ bool differences_each(const struct differences *differences, difference_fn *visi
         ok = bins_load(&differences->bins, bin, bins_size(&differences->bins, bin), &bytes, err);
         struct difference *items = (struct difference *)(void *)bytes.data;
         size_t count = ok ? bytes.length / sizeof *items : 0;
-        qsort(items, count, sizeof *items, by_place);
+        qsort(items, count, sizeof *items, by_offset);
         for (size_t i = 0; ok && i < count; i++)
             ok = visit(context, items[i], err);
     }

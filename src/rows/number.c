@@ -21,7 +21,7 @@ static struct span without_leading_zeros(struct span digits)
     return digits;
 }
 
-struct span without_trailing_zeros(struct span digits)
+struct span decimal_trim_trailing_zeros(struct span digits)
 {
     while (digits.length && digits.at[digits.length - 1] == '0')
         digits.length--;
@@ -76,9 +76,9 @@ static bool take_as_written(const struct value *value, struct digits *digits)
     if (!whole.length)
         fraction = without_leading_zeros(fraction);
     digits->point = (int)whole.length - (int)(value->fraction.length - fraction.length);
-    fraction = without_trailing_zeros(fraction);
+    fraction = decimal_trim_trailing_zeros(fraction);
     if (!fraction.length)
-        whole = without_trailing_zeros(whole);
+        whole = decimal_trim_trailing_zeros(whole);
     digits->count = (int)(whole.length + fraction.length);
     if (digits->count > DBL_DIG || digits->point < -300)
         return false;
@@ -93,7 +93,7 @@ static bool reads_back(double number, uint64_t mantissa, int exponent, struct di
     snprintf(text, sizeof text, "%llue%d", (unsigned long long)mantissa, exponent);
     struct span written = leading_digits(span_of(text));
     digits->point = (int)written.length + exponent;
-    digits->count = (int)without_trailing_zeros(written).length;
+    digits->count = (int)decimal_trim_trailing_zeros(written).length;
     memcpy(digits->text, text, written.length);
     return strtod(text, NULL) == number;
 }
@@ -201,7 +201,7 @@ void bignumber_add_sql_text(struct buffer *out, const struct value *value)
 void bignumber_add_plain_text(struct buffer *out, const struct value *value)
 {
     add_sign(out, value);
-    add_parts(out, value->whole, without_trailing_zeros(value->fraction));
+    add_parts(out, value->whole, decimal_trim_trailing_zeros(value->fraction));
 }
 
 uint32_t bignumber_java_hash(const struct value *value)

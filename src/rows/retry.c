@@ -1,9 +1,9 @@
 /* Repeating a run's changes when the handler that ran it is retried.
  *
- * Nothing tells whether a load succeeded, and later deliveries may move the state on before the retry. So
- * each run that has an ID saves the keys that it reported, in FILE.runs, in the format of a state whose
- * digests hold the kind of change. Those keys count only once the state's history names the run: a crash
- * before the state is replaced leaves a run that never happened. */
+ * We cannot know whether the handler's load succeeded, and later deliveries may advance the state before the
+ * retry. So each run that has an ID saves the keys that it reported under FILE.runs, in the format of a state
+ * file with the kind of change in place of each digest. Those keys count only once the state's history names
+ * the run, so a crash before the state is replaced leaves no trace of the run. */
 #include "comparison.h"
 
 #include <dirent.h>
@@ -46,37 +46,37 @@ static char *keys_path(const struct comparison *c, struct past_run run)
     return path.data;
 }
 
-struct saving {
+struct key_saver {
     struct comparison *comparison;
     struct cell_reader reader;
-    struct buffer key, print;
+    struct buffer key, fingerprint;
 };
 
-static bool save_key(struct saving *saving, enum kind kind, struct span key, struct error *err)
+static bool save_key(struct key_saver *saver, enum kind kind, struct span key, struct error *err)
 {
-    const char digest[PRINT_DIGEST_BYTES] = { (char)kind };
-    saving->print.length = 0;
-    quick_add(&saving->print, (struct span){ digest, sizeof digest });
-    counted_add(&saving->print, key);
-    return state_add(&saving->comparison->reported, (struct span){ saving->print.data, saving->print.length },
-                     err);
+    const char digest[ROW_DIGEST_BYTES] = { (char)kind };
+    saver->fingerprint.length = 0;
+    quick_add(&saver->fingerprint, (struct span){ digest, sizeof digest });
+    length_prefixed_add(&saver->fingerprint, key);
+    return state_add(&saver->comparison->reported,
+                     (struct span){ saver->fingerprint.data, saver->fingerprint.length }, err);
 }
 
-static bool save_arrived(void *context, struct difference difference, struct error *err)
+static bool save_upsert(void *context, struct difference difference, struct error *err)
 {
-    struct saving *saving = context;
-    struct side *new = &saving->comparison->new;
-    return side_fetch(new, difference.place, err) &&
-           save_key(saving, difference.old_place == NO_PLACE ? KIND_NEW : KIND_CHANGED,
-                    side_fetched_key(new, &saving->reader, &saving->key), err);
+    struct key_saver *saver = context;
+    struct side *new = &saver->comparison->new;
+    return side_fetch(new, difference.offset, err) &&
+           save_key(saver, difference.old_offset == NO_OFFSET ? KIND_NEW : KIND_CHANGED,
+                    side_fetched_key(new, &saver->reader, &saver->key), err);
 }
 
-static bool save_left(void *context, struct difference difference, struct error *err)
+static bool save_delete(void *context, struct difference difference, struct error *err)
 {
-    struct saving *saving = context;
-    struct span print, key;
-    return state_fetch(&saving->comparison->old, difference.place, &print, &key, err) &&
-           save_key(saving, KIND_DELETED, key, err);
+    struct key_saver *saver = context;
+    struct span fingerprint, key;
+    return state_fetch(&saver->comparison->old, difference.offset, &fingerprint, &key, err) &&
+           save_key(saver, KIND_DELETED, key, err);
 }
 
 static bool make_folder(const char *path, struct error *err)
@@ -95,22 +95,22 @@ bool retry_prepare(struct comparison *c, struct error *err)
     struct past_run run = this_run(c);
     const struct history *history = &c->history;
     if (!has_id(run)) {
-        /* An earlier run that is retried must know that the state has moved since. */
+        /* Record it anyway, so that a retry of the run before can tell that the state has changed since. */
         if (history->runs.count && has_id(history->runs.items[history->runs.count - 1]))
             PUSH(c->history.runs, run);
         return true;
     }
     PUSH(c->history.runs, run);
-    struct saving saving = { c, .reader.options = c->options };
+    struct key_saver saver = { c, .reader.options = c->options };
     char *path = keys_path(c, run);
-    bool ok = make_folder(path, err) && succession_open_writer(c, &c->reported, path, true, err) &&
-              differences_each(&c->outcome.arrived, save_arrived, &saving, err) &&
-              (c->change->partial || differences_each(&c->outcome.left, save_left, &saving, err)) &&
+    bool ok = make_folder(path, err) && rotation_open_writer(c, &c->reported, path, true, err) &&
+              differences_each(&c->result.upserts, save_upsert, &saver, err) &&
+              (c->change->partial || differences_each(&c->result.deletes, save_delete, &saver, err)) &&
               state_end(&c->reported, &(struct history){ 0 }, err);
     free(path);
-    cell_reader_free(&saving.reader);
-    buffer_free(&saving.key);
-    buffer_free(&saving.print);
+    cell_reader_free(&saver.reader);
+    buffer_free(&saver.key);
+    buffer_free(&saver.fingerprint);
     return ok;
 }
 
@@ -136,16 +136,16 @@ void retry_remove_expired(const struct comparison *c)
     closedir(folder);
 }
 
-struct places {
+struct offsets {
     int64_t *items; /* in rising order */
     size_t count, capacity;
 };
 
-struct repetition {
+struct replay {
     struct comparison *comparison;
     struct side reported;
-    struct places overtaken; /* rows of the delivery that the state no longer holds */
-    struct places returned;  /* reported keys that the state holds */
+    struct offsets superseded; /* rows of the delivery that the state no longer holds */
+    struct offsets reinserted; /* reported keys that the state holds */
     int64_t left_out;
 };
 
@@ -154,59 +154,59 @@ static int by_value(const void *a, const void *b)
     return ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static bool leaves_out(struct repetition *repetition, const struct places *places, int64_t place)
+static bool leaves_out(struct replay *replay, const struct offsets *offsets, int64_t offset)
 {
-    bool found = places->count && bsearch(&place, places->items, places->count, sizeof place, by_value);
-    repetition->left_out += found;
+    bool found = offsets->count && bsearch(&offset, offsets->items, offsets->count, sizeof offset, by_value);
+    replay->left_out += found;
     return found;
 }
 
-static bool add_place(void *context, struct difference difference, struct error *err)
+static bool add_offset(void *context, struct difference difference, struct error *err)
 {
     (void)err;
-    PUSH(*(struct places *)context, difference.place);
+    PUSH(*(struct offsets *)context, difference.offset);
     return true;
 }
 
-static bool add_matched_place(void *context, struct difference difference, struct error *err)
+static bool add_matched_offset(void *context, struct difference difference, struct error *err)
 {
-    return difference.old_place == NO_PLACE || add_place(context, difference, err);
+    return difference.old_offset == NO_OFFSET || add_offset(context, difference, err);
 }
 
-static bool repeat_arrived(void *context, struct difference difference, struct error *err)
+static bool repeat_upsert(void *context, struct difference difference, struct error *err)
 {
-    struct repetition *repetition = context;
-    struct outcome *outcome = &repetition->comparison->outcome;
-    struct span print, key;
-    if (difference.old_place == NO_PLACE || leaves_out(repetition, &repetition->overtaken, difference.place))
+    struct replay *replay = context;
+    struct join_result *result = &replay->comparison->result;
+    struct span fingerprint, key;
+    if (difference.old_offset == NO_OFFSET || leaves_out(replay, &replay->superseded, difference.offset))
         return true;
-    if (!state_fetch(&repetition->reported, difference.old_place, &print, &key, err))
+    if (!state_fetch(&replay->reported, difference.old_offset, &fingerprint, &key, err))
         return false;
-    if (print.at[0] == KIND_NEW)
-        difference.old_place = NO_PLACE;
-    ++*(print.at[0] == KIND_NEW ? &outcome->counts.added : &outcome->counts.changed);
-    return differences_add(&outcome->arrived, &difference, 1, err);
+    if (fingerprint.at[0] == KIND_NEW)
+        difference.old_offset = NO_OFFSET;
+    ++*(fingerprint.at[0] == KIND_NEW ? &result->counts.added : &result->counts.changed);
+    return differences_add(&result->upserts, &difference, 1, err);
 }
 
-static bool repeat_left(void *context, struct difference difference, struct error *err)
+static bool repeat_delete(void *context, struct difference difference, struct error *err)
 {
-    struct repetition *repetition = context;
-    struct outcome *outcome = &repetition->comparison->outcome;
-    if (leaves_out(repetition, &repetition->returned, difference.place))
+    struct replay *replay = context;
+    struct join_result *result = &replay->comparison->result;
+    if (leaves_out(replay, &replay->reinserted, difference.offset))
         return true;
-    outcome->counts.deleted++;
-    return differences_add(&outcome->left, &difference, 1, err);
+    result->counts.deleted++;
+    return differences_add(&result->deletes, &difference, 1, err);
 }
 
-/* Joins two sides, and visits what differs. `left` may be NULL. */
-static bool visit_join(const struct comparison *c, struct side *old, struct side *new, difference_fn *arrived,
-                       difference_fn *left, void *context, struct error *err)
+/* Joins two sides, and visits what differs. `deletes` may be NULL. */
+static bool visit_join(const struct comparison *c, struct side *old, struct side *new, difference_fn *upserts,
+                       difference_fn *deletes, void *context, struct error *err)
 {
-    struct outcome outcome = { .spool.memory_bytes = c->outcome.spool.memory_bytes };
-    bool ok = join_sides(old, new, &c->options->sheet, &outcome, err) &&
-              differences_each(&outcome.arrived, arrived, context, err) &&
-              (!left || differences_each(&outcome.left, left, context, err));
-    outcome_free(&outcome);
+    struct join_result result = { .spool.memory_bytes = c->result.spool.memory_bytes };
+    bool ok = join_sides(old, new, &c->options->sheet, &result, err) &&
+              differences_each(&result.upserts, upserts, context, err) &&
+              (!deletes || differences_each(&result.deletes, deletes, context, err));
+    join_result_free(&result);
     return ok;
 }
 
@@ -224,10 +224,10 @@ static bool read_reported(struct comparison *c, struct side *reported, struct er
         return FAIL(err, errno, "cannot read %s", c->reported_path);
     if (!c->change->dry_run) /* keys are kept for as long as the retries go on */
         futimens(c->reported_fd, NULL);
-    struct buffer terms = { 0 };
+    struct buffer settings = { 0 };
     reported->entries = (struct entries){ .bins.spool = &c->spool, .seed = c->new.entries.seed };
-    bool ok = state_read(reported, c->reported_path, c->reported_fd, &terms, NULL, err);
-    buffer_free(&terms);
+    bool ok = state_read(reported, c->reported_path, c->reported_fd, &settings, NULL, err);
+    buffer_free(&settings);
     return ok;
 }
 
@@ -240,12 +240,12 @@ static size_t find_run(const struct comparison *c)
     return c->history.runs.count;
 }
 
-bool retry_is_due(const struct comparison *c)
+bool retry_is_repeat(const struct comparison *c)
 {
     return find_run(c) < c->history.runs.count;
 }
 
-static bool is_overtaken(const struct comparison *c)
+static bool is_superseded(const struct comparison *c)
 {
     const struct past_run *runs = c->history.runs.items;
     for (size_t first = find_run(c), i = first + 1; i < c->history.runs.count; i++)
@@ -254,33 +254,32 @@ static bool is_overtaken(const struct comparison *c)
     return false;
 }
 
-bool retry_repeat(struct comparison *c, struct error *err)
+bool retry_replay(struct comparison *c, struct error *err)
 {
-    struct repetition repetition = { .comparison = c };
-    struct side *reported = &repetition.reported;
+    struct replay replay = { .comparison = c };
+    struct side *reported = &replay.reported;
     bool ok = read_reported(c, reported, err);
     /* A row that a later delivery has reported may be loaded by now, and must not go back to an older value.
      */
-    if (ok && is_overtaken(c))
-        ok = visit_join(c, &c->old, &c->new, add_place, NULL, &repetition.overtaken, err) &&
-             visit_join(c, &c->old, reported, add_matched_place, NULL, &repetition.returned, err);
-    outcome_start(&c->outcome, reported, &c->new);
-    ok = ok && visit_join(c, reported, &c->new, repeat_arrived, repeat_left, &repetition, err);
-    c->outcome.counts.unchanged = c->new.entries.count - c->outcome.counts.added - c->outcome.counts.changed;
+    if (ok && is_superseded(c))
+        ok = visit_join(c, &c->old, &c->new, add_offset, NULL, &replay.superseded, err) &&
+             visit_join(c, &c->old, reported, add_matched_offset, NULL, &replay.reinserted, err);
+    join_result_start(&c->result, reported, &c->new);
+    ok = ok && visit_join(c, reported, &c->new, repeat_upsert, repeat_delete, &replay, err);
+    c->result.counts.unchanged = c->new.entries.count - c->result.counts.added - c->result.counts.changed;
     if (ok)
-        row_options_tell(
+        row_options_note(
             c->options,
             xformat("%s: these are the changes of an earlier run with this SUMSIGHT_ID", c->path));
-    if (ok && repetition.left_out)
+    if (ok && replay.left_out)
         row_options_warn(
             c->options,
             xformat("%s: left out %s change%s that a later delivery has replaced; load a changed row "
                     "even if its key is not there yet",
-                    c->new.sheet.name, label_count(repetition.left_out).text,
-                    label_plural(repetition.left_out)));
+                    c->new.sheet.name, label_count(replay.left_out).text, label_plural(replay.left_out)));
     side_free(&c->old);
     c->old = *reported;
-    free(repetition.overtaken.items);
-    free(repetition.returned.items);
+    free(replay.superseded.items);
+    free(replay.reinserted.items);
     return ok;
 }

@@ -14,8 +14,8 @@ struct side_job {
     struct state_writer *state;
 };
 
-/* One of a worker's entries. */
-struct made {
+/* Where an entry starts in a worker's buffer, and the bin that it goes to. */
+struct entry_position {
     size_t start;
     size_t bin;
 };
@@ -23,37 +23,39 @@ struct made {
 struct side_worker {
     struct cell_reader reader;
     struct row_batch batch;
-    struct buffer key, entries, prints;
-    VECTOR(struct made) made;
+    struct buffer key, entries, fingerprints;
+    VECTOR(struct entry_position) positions;
     XXH128_hash_t row_sum;
 };
 
-static inline struct span plain_text(struct cell_reader *reader, struct slice *slice, const struct pick *pick)
+static inline struct span plain_text(struct cell_reader *reader, struct slice *slice,
+                                     const struct selected_column *selected)
 {
-    return pick->type == TYPE_STRING ? cell_text(reader, slice->row.cells.items[pick->column])
-                                     : cell_plain_text(reader, slice, pick);
+    return selected->type == TYPE_STRING ? cell_text(reader, slice->row.cells.items[selected->column])
+                                         : cell_plain_text(reader, slice, selected);
 }
 
 static void add_values(struct buffer *out, struct cell_reader *reader, struct slice *slice,
-                       const struct picks *picks)
+                       const struct selection *selection)
 {
-    EACH (i, *picks)
-        counted_add(out, plain_text(reader, slice, &picks->items[i]));
+    EACH (i, *selection)
+        length_prefixed_add(out, plain_text(reader, slice, &selection->items[i]));
 }
 
 static void fill_digests(struct side_worker *worker)
 {
     struct method method = method_of(ALG_SHA256);
-    size_t count = row_batch_hash(&worker->batch, method), first = worker->made.count - count;
+    size_t count = row_batch_hash(&worker->batch, method), first = worker->positions.count - count;
     for (size_t i = 0; i < count; i++)
-        memcpy(worker->entries.data + worker->made.items[first + i].start + PLACE_BYTES,
-               worker->batch.digests + i * method.length, PRINT_DIGEST_BYTES);
+        memcpy(worker->entries.data + worker->positions.items[first + i].start + OFFSET_BYTES,
+               worker->batch.digests + i * method.length, ROW_DIGEST_BYTES);
 }
 
-static struct span made_entry(const struct side_worker *worker, size_t i)
+static struct span worker_entry(const struct side_worker *worker, size_t i)
 {
-    size_t start = worker->made.items[i].start;
-    size_t end = i + 1 < worker->made.count ? worker->made.items[i + 1].start : worker->entries.length;
+    size_t start = worker->positions.items[i].start;
+    size_t end =
+        i + 1 < worker->positions.count ? worker->positions.items[i + 1].start : worker->entries.length;
     return (struct span){ worker->entries.data + start, end - start };
 }
 
@@ -66,10 +68,10 @@ static void add_entry(const struct side *side, struct side_worker *worker, struc
         row_fail_for_key(slice, &side->roles);
         return;
     }
-    PUSH(worker->made, (struct made){ worker->entries.length, key_bin(&side->entries, key) });
-    place_put(quick_extend(&worker->entries, PLACE_BYTES + PRINT_DIGEST_BYTES),
-              slice->offset + (slice->row.raw.at - slice->text.at));
-    counted_add(&worker->entries, key);
+    PUSH(worker->positions, (struct entry_position){ worker->entries.length, key_bin(&side->entries, key) });
+    offset_put(quick_extend(&worker->entries, OFFSET_BYTES + ROW_DIGEST_BYTES),
+               slice->offset + (slice->row.raw.at - slice->text.at));
+    length_prefixed_add(&worker->entries, key);
     add_values(&worker->batch.text, &worker->reader, slice, &side->roles.compared);
     if (row_batch_end_message(&worker->batch))
         fill_digests(worker);
@@ -86,17 +88,17 @@ static void prepare(const void *context, void *item, struct slice *slice)
     const struct side_job *job = context;
     struct side_worker *worker = item;
     worker->reader.options = job->options;
-    worker->entries.length = worker->prints.length = worker->made.count = 0;
+    worker->entries.length = worker->fingerprints.length = worker->positions.count = 0;
     while (slice_next(slice))
         if (!record_is_blank(&slice->row))
             add_entry(job->side, worker, slice);
     fill_digests(worker);
-    for (size_t i = 0; job->state && i < worker->made.count; i++)
-        quick_add(&worker->prints, span_from(made_entry(worker, i), PLACE_BYTES));
+    for (size_t i = 0; job->state && i < worker->positions.count; i++)
+        quick_add(&worker->fingerprints, span_from(worker_entry(worker, i), OFFSET_BYTES));
     worker->row_sum = (XXH128_hash_t){ 0 };
-    for (size_t i = 0; job->side->sums_rows && i < worker->made.count; i++) {
-        struct span print = span_from(made_entry(worker, i), PLACE_BYTES);
-        add_to_sum(&worker->row_sum, XXH3_128bits(print.at, print.length));
+    for (size_t i = 0; job->side->sums_rows && i < worker->positions.count; i++) {
+        struct span fingerprint = span_from(worker_entry(worker, i), OFFSET_BYTES);
+        add_to_sum(&worker->row_sum, XXH3_128bits(fingerprint.at, fingerprint.length));
     }
 }
 
@@ -105,16 +107,17 @@ static bool deliver(void *context, void *item, const struct slice *slice, struct
     struct side_job *job = context;
     struct side *side = job->side;
     const struct side_worker *worker = item;
-    EACH (i, worker->made)
-        if (!bins_add(&side->entries.bins, worker->made.items[i].bin, made_entry(worker, i), err))
+    EACH (i, worker->positions)
+        if (!bins_add(&side->entries.bins, worker->positions.items[i].bin, worker_entry(worker, i), err))
             return false;
     add_to_sum(&side->row_sum, worker->row_sum);
-    side->entries.count += (int64_t)worker->made.count;
-    side->entries.place_end = side->window.size = slice->offset + (int64_t)slice->text.length;
+    side->entries.count += (int64_t)worker->positions.count;
+    side->entries.offset_end = side->window.size = slice->offset + (int64_t)slice->text.length;
     PUSH(side->marks, (struct line_mark){ slice->offset, slice->first_line });
     return (!side->window.spool || spool_add(&side->copy, slice->text, err)) &&
            (!job->state ||
-            state_add(job->state, (struct span){ worker->prints.data, worker->prints.length }, err));
+            state_add(job->state, (struct span){ worker->fingerprints.data, worker->fingerprints.length },
+                      err));
 }
 
 static void release(void *item)
@@ -124,8 +127,8 @@ static void release(void *item)
     buffer_free(&worker->batch.text);
     buffer_free(&worker->key);
     buffer_free(&worker->entries);
-    buffer_free(&worker->prints);
-    free(worker->made.items);
+    buffer_free(&worker->fingerprints);
+    free(worker->positions.items);
 }
 
 bool side_read(struct side *side, const struct row_options *options, struct state_writer *state,
@@ -144,23 +147,24 @@ bool side_read(struct side *side, const struct row_options *options, struct stat
            sheet_read(sheet, &steps, &(struct side_job){ side, options, state }, err);
 }
 
-bool window_at(struct window *window, int64_t place, size_t size, struct span *bytes, struct error *err)
+bool window_at(struct window *window, int64_t offset, size_t size, struct span *bytes, struct error *err)
 {
-    struct buffer *held = &window->held;
-    int64_t held_end = window->held_place + (int64_t)held->length;
-    if (place < window->held_place || MIN(place + (int64_t)size, window->size) > held_end) {
-        /* Rows that are wanted one after another earn a long read. */
-        bool onward = place >= window->held_place && place < held_end + (int64_t)(4 * KIB);
-        size = (size_t)MIN((int64_t)MAX(size, onward ? 64 * KIB : 2 * KIB), window->size - place);
-        buffer_cut(held, 0);
-        char *data = buffer_extend(held, size);
-        window->held_place = place;
-        if (window->spool && !spool_read(window->spool, place, data, size, err))
+    struct buffer *buffered = &window->buffered;
+    int64_t buffered_end = window->buffered_offset + (int64_t)buffered->length;
+    if (offset < window->buffered_offset || MIN(offset + (int64_t)size, window->size) > buffered_end) {
+        /* Read ahead further when access is sequential. */
+        bool sequential = offset >= window->buffered_offset && offset < buffered_end + (int64_t)(4 * KIB);
+        size = (size_t)MIN((int64_t)MAX(size, sequential ? 64 * KIB : 2 * KIB), window->size - offset);
+        buffer_cut(buffered, 0);
+        char *data = buffer_extend(buffered, size);
+        window->buffered_offset = offset;
+        if (window->spool && !spool_read(window->spool, offset, data, size, err))
             return false;
-        if (!window->spool && !read_exactly(window->fd, window->base + place, data, size))
+        if (!window->spool && !fd_read_exactly(window->fd, window->base + offset, data, size))
             return FAIL(err, errno, "cannot read %s again", window->name);
     }
-    *bytes = span_from((struct span){ held->data, held->length }, (size_t)(place - window->held_place));
+    *bytes = span_from((struct span){ buffered->data, buffered->length },
+                       (size_t)(offset - window->buffered_offset));
     return true;
 }
 
@@ -170,22 +174,22 @@ static bool fail_changed(const struct side *side, struct error *err)
                 side->sheet.name);
 }
 
-static bool scan_at(struct side *side, int64_t place, struct error *err)
+static bool scan_at(struct side *side, int64_t offset, struct error *err)
 {
     struct span bytes = { 0 };
     enum scan_result result = SCAN_INCOMPLETE;
     for (bool final = false; result == SCAN_INCOMPLETE && !final && bytes.length <= RECORD_LIMIT + 2;) {
-        if (!window_at(&side->window, place, 2 * bytes.length + 1, &bytes, err))
+        if (!window_at(&side->window, offset, 2 * bytes.length + 1, &bytes, err))
             return false;
-        final = place + (int64_t)bytes.length == side->window.size;
+        final = offset + (int64_t)bytes.length == side->window.size;
         result = table_scan(bytes, final, side->sheet.delimiter, &side->fetched.row);
     }
     return result == SCAN_RECORD || fail_changed(side, err);
 }
 
-bool side_fetch(struct side *side, int64_t place, struct error *err)
+bool side_fetch(struct side *side, int64_t offset, struct error *err)
 {
-    return scan_at(side, place, err) &&
+    return scan_at(side, offset, err) &&
            (side->fetched.row.cells.count == side->sheet.width || fail_changed(side, err));
 }
 
@@ -197,17 +201,17 @@ struct span side_fetched_key(struct side *side, struct cell_reader *reader, stru
 }
 
 /* Entries hold no line numbers, since only an error needs them. */
-static bool find_line(struct side *side, int64_t place, uint64_t *line, struct error *err)
+static bool find_line(struct side *side, int64_t offset, uint64_t *line, struct error *err)
 {
     struct line_mark mark = { 0 };
     EACH (i, side->marks)
-        if (side->marks.items[i].place <= place)
+        if (side->marks.items[i].offset <= offset)
             mark = side->marks.items[i];
     const struct record *row = &side->fetched.row;
-    while (mark.place < place) {
-        if (!scan_at(side, mark.place, err))
+    while (mark.offset < offset) {
+        if (!scan_at(side, mark.offset, err))
             return false;
-        mark.place += (int64_t)(row->raw.length + row->line_end.length);
+        mark.offset += (int64_t)(row->raw.length + row->line_end.length);
         mark.line += 1 + row->inner_lines;
     }
     *line = mark.line;
@@ -228,10 +232,10 @@ bool side_fail_duplicate(struct side *side, int64_t first, int64_t second, struc
 void side_free(struct side *side)
 {
     sheet_close(&side->sheet);
-    roles_free(&side->roles);
+    column_roles_free(&side->roles);
     bins_free(&side->entries.bins);
     spool_free(&side->copy);
-    buffer_free(&side->window.held);
+    buffer_free(&side->window.buffered);
     free(side->marks.items);
     slice_free(&side->fetched);
 }

@@ -55,7 +55,7 @@ bool spool_add(struct spool *spool, struct span bytes, struct error *err)
     return true;
 }
 
-bool read_exactly(int fd, int64_t offset, char *data, size_t size)
+bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(fd, data + done, size - done, offset + (int64_t)done);
@@ -76,7 +76,7 @@ bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t si
         size_t within = (size_t)offset % SLAB_BYTES, length = MIN(size, SLAB_BYTES - within);
         if (number < kept || number == last)
             memcpy(data, spool->slabs.items[MIN(number, kept)] + within, length);
-        else if (!read_exactly(spool->fd, offset - (int64_t)(kept * SLAB_BYTES), data, length))
+        else if (!fd_read_exactly(spool->fd, offset - (int64_t)(kept * SLAB_BYTES), data, length))
             return fail_scratch(err);
         data += length;
         size -= length;

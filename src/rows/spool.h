@@ -17,9 +17,9 @@ bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t si
 void spool_free(struct spool *spool);
 
 /* Reads exactly `size` bytes. False and errno on failure, which is EIO if the file is too short. */
-bool read_exactly(int fd, int64_t offset, char *data, size_t size);
+bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size);
 
-/* Many growing runs of bytes in one spool, so that a large set can be handled a part at a time. */
+/* Many growing byte sequences that share one spool, so that a large set can be handled one bin at a time. */
 
 #define BIN_COUNT 1024
 

@@ -7,7 +7,7 @@
 
 #define BUSY_MILLISECONDS 30000
 
-static bool fail_leaving(const struct target_table *target, const char *outcome, struct error *err)
+static bool fail_with_outcome(const struct target_table *target, const char *outcome, struct error *err)
 {
     int code = sqlite3_errcode(target->db);
     return FAIL(err, code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(target->db) : 0,
@@ -17,7 +17,7 @@ static bool fail_leaving(const struct target_table *target, const char *outcome,
 
 bool target_fail(const struct target_table *target, struct error *err)
 {
-    return fail_leaving(target, "is left as it was", err);
+    return fail_with_outcome(target, "is left as it was", err);
 }
 
 static void add_name(struct buffer *sql, const char *name)
@@ -36,14 +36,14 @@ static const char *declared_type(enum value_type type)
 static void expand_column(struct buffer *sql, const struct target_table *target, struct span pattern,
                           size_t number)
 {
-    const struct pick *pick = &target->stored.items[number];
+    const struct selected_column *selected = &target->stored.items[number];
     for (size_t i = 0; i < pattern.length; i++) {
         if (pattern.at[i] == '@')
-            add_name(sql, pick->heading->name);
+            add_name(sql, selected->heading->name);
         else if (pattern.at[i] == '#' || pattern.at[i] == '^')
             buffer_format(sql, "%zu", number + (pattern.at[i] == '^' ? 2 : 0));
         else if (pattern.at[i] == '%')
-            buffer_text(sql, declared_type(pick->type));
+            buffer_text(sql, declared_type(selected->type));
         else
             buffer_char(sql, pattern.at[i]);
     }
@@ -106,10 +106,10 @@ static bool connect(struct target_table *target, int input_fd, struct error *err
     /* With a folder in front, no name is a URI, ":memory:" or standard output. */
     char *path = database[0] == '/' ? xstrdup(database) : xformat("./%s", database);
     struct stat status;
-    bool ok = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->fresh, path, false, err)
+    bool ok = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->new_file, path, false, err)
                                                         : FAIL(err, errno, "cannot open %s", database));
-    ok = ok && output_restrict(&target->fresh, input_fd, err);
-    const char *temporary = target->fresh.temporary;
+    ok = ok && output_restrict(&target->new_file, input_fd, err);
+    const char *temporary = target->new_file.temporary;
     ok = ok && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE, NULL) ==
                     SQLITE_OK ||
                 target_fail(target, err));
@@ -143,14 +143,14 @@ static bool find_column(const struct target_table *target, const char *column, b
 
 static int by_column(const void *a, const void *b)
 {
-    return ORDER(((const struct pick *)a)->column, ((const struct pick *)b)->column);
+    return ORDER(((const struct selected_column *)a)->column, ((const struct selected_column *)b)->column);
 }
 
 /* The columns stand in the order of the delivery. */
 static bool create_table(const struct target_table *target, struct error *err)
 {
     struct target_table ordered = *target;
-    ordered.stored = (struct picks){ 0 };
+    ordered.stored = (struct selection){ 0 };
     EACH (i, target->stored)
         PUSH(ordered.stored, target->stored.items[i]);
     SORT(ordered.stored, by_column);
@@ -164,16 +164,16 @@ static bool create_table(const struct target_table *target, struct error *err)
     return ok;
 }
 
-static bool add_stored(struct target_table *target, const struct picks *picks, bool table_exists,
+static bool add_stored(struct target_table *target, const struct selection *selection, bool table_exists,
                        const char *needed_by, struct error *err)
 {
-    EACH (i, *picks) {
+    EACH (i, *selection) {
         bool found = true;
-        const char *name = picks->items[i].heading->name;
+        const char *name = selection->items[i].heading->name;
         if (table_exists && !find_column(target, name, &found, err))
             return false;
         if (found)
-            PUSH(target->stored, picks->items[i]);
+            PUSH(target->stored, selection->items[i]);
         else if (needed_by)
             return FAIL(
                 err, 0,
@@ -183,8 +183,8 @@ static bool add_stored(struct target_table *target, const struct picks *picks, b
     return true;
 }
 
-bool target_open(struct target_table *target, const struct sheet *sheet, const struct roles *roles,
-                 const struct picks *others, struct error *err)
+bool target_open(struct target_table *target, const struct sheet *sheet, const struct column_roles *roles,
+                 const struct selection *others, struct error *err)
 {
     bool exists = false;
     target->key_count = roles->keys.count;
@@ -260,7 +260,7 @@ bool target_check_value(struct target_table *target, uint64_t line, size_t colum
               target_fail(target, err);
     if (ok)
         answer = sqlite3_column_int64(statement, 0);
-    *result = answer == 2 ? STAGED_SHORTENS : answer ? STAGED_DIFFERS : STAGED_HARMLESS;
+    *result = answer == 2 ? STAGED_IS_PREFIX : answer ? STAGED_DIFFERS : STAGED_HARMLESS;
     sqlite3_finalize(statement);
     buffer_free(&sql);
     free(row);
@@ -308,23 +308,24 @@ static void disconnect(struct target_table *target)
 bool target_commit(struct target_table *target, struct error *err)
 {
     if (sqlite3_exec(target->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK) {
-        /* These come only once the journal is gone, and with it the way back. */
+        /* These errors occur only after the journal is deleted, when the commit can no longer be rolled back.
+         */
         int code = sqlite3_extended_errcode(target->db);
         bool late =
             code == SQLITE_IOERR_DIR_FSYNC || code == SQLITE_IOERR_RDLOCK || code == SQLITE_IOERR_UNLOCK;
-        return late && !target->fresh.file
-                   ? fail_leaving(target,
-                                  "was updated, but the end of the transaction failed; running again is safe",
-                                  err)
+        return late && !target->new_file.file
+                   ? fail_with_outcome(
+                         target, "was updated, but the end of the transaction failed; running again is safe",
+                         err)
                    : target_fail(target, err);
     }
     disconnect(target);
-    return !target->fresh.file || output_commit(&target->fresh, err);
+    return !target->new_file.file || output_commit(&target->new_file, err);
 }
 
 void target_close(struct target_table *target)
 {
     disconnect(target);
-    output_discard(&target->fresh);
+    output_discard(&target->new_file);
     free(target->stored.items);
 }

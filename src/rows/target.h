@@ -10,8 +10,8 @@
 struct target_table {
     const struct apply_options *options;
     sqlite3 *db;
-    struct output fresh; /* a new database is built under a temporary name */
-    struct picks stored; /* the keys, then the compared columns, then the rest; staged as c0, c1... */
+    struct output new_file;  /* a new database is built under a temporary name */
+    struct selection stored; /* the keys, then the compared columns, then the rest; staged as c0, c1... */
     size_t key_count, compared_count;
     sqlite3_stmt *stage, *find; /* ?1 is the line, and the values start at ?2 */
 };
@@ -20,15 +20,15 @@ struct target_table {
 bool database_name_check(const char *name, struct error *err);
 
 /* Begins the transaction, and makes the table if need be. The target must be closed even on failure. */
-bool target_open(struct target_table *target, const struct sheet *sheet, const struct roles *roles,
-                 const struct picks *others, struct error *err);
+bool target_open(struct target_table *target, const struct sheet *sheet, const struct column_roles *roles,
+                 const struct selection *others, struct error *err);
 enum staged_value {
     STAGED_HARMLESS, /* the table is empty, or has that value, or does not store the column */
     STAGED_DIFFERS,
-    STAGED_SHORTENS, /* it is the start of the value that the table has */
+    STAGED_IS_PREFIX, /* it is the start of the value that the table has */
 };
 
-/* How the value that was staged from a line and a column of the delivery stands to the table. */
+/* Compares the value that was staged from a line and column of the delivery with the table's. */
 bool target_check_value(struct target_table *target, uint64_t line, size_t column, enum staged_value *result,
                         struct error *err);
 /* Brings the table in line with the staged rows. */

@@ -47,7 +47,7 @@ const char *value_parse(enum value_type type, struct span text, enum date_order 
             problem = "it is too large; declare the column a bignumber";
     } else if (type == TYPE_BOOLEAN) {
         value->integer = span_among_nocase(text, "y yes true 1");
-        value->unusual = !value->integer && !span_among_nocase(text, "n no false 0");
+        value->is_unknown_word = !value->integer && !span_among_nocase(text, "n no false 0");
     } else if (type == TYPE_DATE) {
         problem = date_parse(text, order, value);
     }

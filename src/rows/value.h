@@ -6,7 +6,7 @@
 
 #define NUMBER_LENGTH_LIMIT 4096
 
-/* It points into the cell. */
+/* A parsed cell. Its spans point into the cell's text. */
 struct value {
     enum value_type type;
     struct span text;
@@ -14,7 +14,7 @@ struct value {
     bool negative;               /* of a number or bignumber */
     struct span whole, fraction; /* digits, with no leading zeros in `whole`; a date has a fraction too */
     bool has_time;               /* a date that was written with a time of day */
-    bool unusual;                /* a boolean that is false only because it is no word for true */
+    bool is_unknown_word; /* a boolean that is neither a true nor a false word, and is taken for false */
 };
 
 bool value_type_parse(struct span name, enum value_type *type);
@@ -46,6 +46,6 @@ void bignumber_add_java_text(struct buffer *out, const struct value *value);
 void bignumber_add_plain_text(struct buffer *out, const struct value *value);
 uint32_t bignumber_java_hash(const struct value *value);
 void integer_add_text(struct buffer *out, int64_t integer);
-struct span without_trailing_zeros(struct span digits);
+struct span decimal_trim_trailing_zeros(struct span digits);
 
 #endif

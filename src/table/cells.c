@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool looks_numeric(struct span text)
+bool cell_looks_numeric(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (!char_is_digit(text.at[i]) && !strchr("+-.,:/ ", text.at[i]))
@@ -10,7 +10,7 @@ bool looks_numeric(struct span text)
     return text.length > 0;
 }
 
-bool has_digit(struct span text)
+bool cell_has_digit(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (char_is_digit(text.at[i]))
@@ -18,7 +18,7 @@ bool has_digit(struct span text)
     return false;
 }
 
-bool is_usual_column_name(struct span text)
+bool cell_is_common_column_name(struct span text)
 {
     size_t start = text.length;
     while (start && char_is_letter(text.at[start - 1]))
@@ -34,7 +34,7 @@ bool is_usual_column_name(struct span text)
                "amount price quantity qty count total number age");
 }
 
-bool is_identifier(struct span text)
+bool cell_is_identifier(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (!(text.at[i] >= 'a' && text.at[i] <= 'z') &&
@@ -43,7 +43,7 @@ bool is_identifier(struct span text)
     return text.length > 0;
 }
 
-bool is_title_label(struct span text)
+bool cell_is_title_label(struct span text)
 {
     return span_ends_nocase(text, ":") ||
            span_among_nocase(span_word(&text),

@@ -5,14 +5,14 @@
 #include "sumsight/base.h"
 
 /* A number, date or time, or the dash that stands for a missing one. */
-bool looks_numeric(struct span text);
-bool has_digit(struct span text);
-/* Whether it ends in a word that often names a column and is seldom a value, as "Full name" and "order_id"
+bool cell_looks_numeric(struct span text);
+bool cell_has_digit(struct span text);
+/* Whether it ends in a word that is common in column names and rare in values, as "Full name" and "order_id"
  * do. */
-bool is_usual_column_name(struct span text);
+bool cell_is_common_column_name(struct span text);
 /* One word of small letters, digits and underscores, as programs name columns. */
-bool is_identifier(struct span text);
+bool cell_is_identifier(struct span text);
 /* The first cell of a line such as "Exported:,2024-02-01". */
-bool is_title_label(struct span text);
+bool cell_is_title_label(struct span text);
 
 #endif

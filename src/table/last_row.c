@@ -10,13 +10,13 @@
 #define EXPECTED_TRAILER_SCORE 2 /* once the user has said that there is one */
 
 /* Takes the next run of letters, or of digits. */
-static struct span take_run(struct span *rest, bool (*belongs)(char))
+static struct span take_run(struct span *rest, bool (*is_member)(char))
 {
     size_t start = 0;
-    while (start < rest->length && !belongs(rest->at[start]))
+    while (start < rest->length && !is_member(rest->at[start]))
         start++;
     size_t end = start;
-    while (end < rest->length && belongs(rest->at[end]))
+    while (end < rest->length && is_member(rest->at[end]))
         end++;
     struct span run = span_from(span_to(*rest, end), start);
     *rest = span_from(*rest, end);
@@ -60,13 +60,14 @@ static bool holds_count(struct span text, int64_t rows)
 {
     struct span digits = take_run(&text, char_is_digit);
     int64_t number;
-    return rows && !has_digit(text) && span_number(digits, &number) && number >= rows && number <= rows + 2;
+    return rows && !cell_has_digit(text) && span_number(digits, &number) && number >= rows &&
+           number <= rows + 2;
 }
 
 static bool is_figure(struct span text)
 {
-    return !text.length || looks_numeric(text) || (text.length >= 8 && span_is_hex(text)) ||
-           (span_index(text, '=') < text.length && has_digit(text));
+    return !text.length || cell_looks_numeric(text) || (text.length >= 8 && span_is_hex(text)) ||
+           (span_index(text, '=') < text.length && cell_has_digit(text));
 }
 
 static struct span text_at(const struct record *row, size_t column)
@@ -80,8 +81,8 @@ static int trailer_score(const struct sheet *sheet, const struct record *row, co
 {
     struct span label = text_at(row, 0);
     int score = label_score(label);
-    if (score == 1 && char_is_letter(label.at[0]) && has_digit(label) &&
-        has_digit(text_at(above, 0))) /* keys such as T1, T2 */
+    if (score == 1 && char_is_letter(label.at[0]) && cell_has_digit(label) &&
+        cell_has_digit(text_at(above, 0))) /* keys such as T1, T2 */
         score = 0;
     bool has_count = score && holds_count(label, rows), has_words = false;
     bool lacks_words = row->cells.count != sheet->width;
@@ -93,13 +94,13 @@ static int trailer_score(const struct sheet *sheet, const struct record *row, co
     }
     if (!label.length || (has_words && score < TRAILER_SCORE))
         return 0;
-    bool breaks_numbers = looks_numeric(text_at(above, 0)) && !looks_numeric(label);
+    bool breaks_numbers = cell_looks_numeric(text_at(above, 0)) && !cell_looks_numeric(label);
     /* In place of a word, some trailers have a key of nines that does not follow from the one above. */
     score += label.length > text_at(above, 0).length && span_among_nocase(label, "99 999 9999 99999 999999");
     return score + has_count + lacks_words + breaks_numbers - has_words;
 }
 
-/* Away from the end there is no count to go by, so the word needs a second sign. */
+/* Before the end of the file there is no row count to compare with, so a trailer word alone is not enough. */
 bool row_is_early_trailer(const struct sheet *sheet, const struct record *row)
 {
     if (sheet->options.keep_all_rows || !span_among_nocase(text_at(row, 0), TRAILER_WORDS))

@@ -1,6 +1,6 @@
-/* Each separator is tried on the first rows. A row is passed over as a title only on evidence, because a
- * ragged table must stay an error rather than lose its top. */
-#include "shape.h"
+/* Detecting the separator and the header, by trying each separator on the first rows. A row is skipped as a
+ * title only on evidence: a ragged table must be an error, and not silently lose its first rows. */
+#include "row_shape.h"
 
 #include "cells.h"
 
@@ -13,7 +13,7 @@
 struct trial {
     struct sheet_layout layout;
     bool has_expected;
-    size_t misfits, stray_quotes;
+    size_t ragged_rows, stray_quotes;
 };
 
 static bool holds_all(const struct record *row, const struct strings *names)
@@ -46,22 +46,22 @@ static bool could_name_column(struct span number)
     return is_year || span_index(rest, '-') < rest.length || span_index(rest, '/') < rest.length;
 }
 
-static struct shape shape_of(const struct record *row)
+static struct row_shape shape_of(const struct record *row)
 {
-    struct shape shape = { .raw = row->raw,
-                           .is_spaced = row->cells.count > 1,
-                           .width = row->cells.count,
-                           .is_comment = span_starts_nocase(row->raw, "#") };
+    struct row_shape shape = { .raw = row->raw,
+                               .is_spaced = row->cells.count > 1,
+                               .width = row->cells.count,
+                               .is_comment = span_starts_nocase(row->raw, "#") };
     EACH (i, row->cells) {
         struct span text = span_trim(row->cells.items[i].text);
         if (!text.length)
             continue;
-        bool numeric = looks_numeric(text);
+        bool numeric = cell_looks_numeric(text);
         shape.is_spaced &=
             !i || (span_starts_nocase(row->cells.items[i].text, " ") && !row->cells.items[i].quoted);
-        shape.starts_with_label |= !shape.filled && is_title_label(text);
-        shape.usual_names += is_usual_column_name(text);
-        shape.identifiers += is_identifier(text);
+        shape.starts_with_label |= !shape.filled && cell_is_title_label(text);
+        shape.common_names += cell_is_common_column_name(text);
+        shape.identifiers += cell_is_identifier(text);
         shape.years += numeric && could_name_column(text);
         shape.number_columns |= numeric && i < 64 ? UINT64_C(1) << i : 0;
         shape.starts_with_number |= numeric && !shape.filled;
@@ -75,30 +75,30 @@ static struct shape shape_of(const struct record *row)
     return shape;
 }
 
-static size_t read_shapes(const struct layout_clues *clues, char delimiter, struct shape *shapes)
+static size_t read_shapes(const struct layout_input *input, char delimiter, struct row_shape *shapes)
 {
-    struct record row = { .no_quotes = clues->no_quotes };
+    struct record row = { .no_quotes = input->no_quotes };
     size_t count = 0;
     bool after_blank = false;
     for (size_t at = 0;
          count < SAMPLE_ROW_LIMIT &&
-         table_scan(span_from(clues->sample, at), clues->sample_is_all, delimiter, &row) == SCAN_RECORD;
+         table_scan(span_from(input->sample, at), input->sample_is_all, delimiter, &row) == SCAN_RECORD;
          at += row.raw.length + row.line_end.length) {
-        struct shape shape = shape_of(&row);
+        struct row_shape shape = shape_of(&row);
         shape.start = at;
         shape.after_blank = after_blank;
         after_blank = !shape.filled;
         if (!shape.filled)
             continue;
-        shape.has_expected = count <= TITLE_LIMIT && clues->expected && clues->expected->count &&
-                             holds_all(&row, clues->expected);
+        shape.has_expected = count <= TITLE_LIMIT && input->expected && input->expected->count &&
+                             holds_all(&row, input->expected);
         shapes[count++] = shape;
     }
     free(row.cells.items);
     return count;
 }
 
-static bool is_title(const struct shape *row, const struct shape *header)
+static bool is_title(const struct row_shape *row, const struct row_shape *header)
 {
     if (row->has_expected)
         return false;
@@ -116,7 +116,7 @@ static bool is_title(const struct shape *row, const struct shape *header)
            (header->after_blank || row->has_label || row->numbers || groups_columns);
 }
 
-static bool is_under_titles(const struct shape *shapes, size_t count, size_t header)
+static bool is_under_titles(const struct row_shape *shapes, size_t count, size_t header)
 {
     size_t narrow = 0;
     for (size_t i = 0; i < header; i++) {
@@ -129,11 +129,11 @@ static bool is_under_titles(const struct shape *shapes, size_t count, size_t hea
            (count - header >= MAX(narrow, 2) || shapes[header].after_blank || shapes[header].has_expected);
 }
 
-static size_t find_header(const struct shape *shapes, size_t count)
+static size_t find_header(const struct row_shape *shapes, size_t count)
 {
     size_t found = 0;
     for (size_t i = 1; i < count && i <= TITLE_LIMIT; i++) {
-        /* Once a full row stands over a row like it, what follows is data. */
+        /* Once a full header is followed by a row of the same width, the rest is data. */
         if (found && shapes[found].filled == shapes[found].width && shapes[i].width == shapes[found].width &&
             !shapes[i].has_expected)
             break;
@@ -143,24 +143,24 @@ static size_t find_header(const struct shape *shapes, size_t count)
     return found;
 }
 
-static struct trial try_delimiter(const struct layout_clues *clues, char delimiter)
+static struct trial try_delimiter(const struct layout_input *input, char delimiter)
 {
-    struct shape shapes[SAMPLE_ROW_LIMIT];
-    size_t count = read_shapes(clues, delimiter, shapes);
+    struct row_shape shapes[SAMPLE_ROW_LIMIT];
+    size_t count = read_shapes(input, delimiter, shapes);
     struct trial trial = { .layout.delimiter = delimiter };
     if (!count)
         return trial;
-    size_t header = clues->starts_at_top ? 0 : find_header(shapes, count);
+    size_t header = input->starts_at_top ? 0 : find_header(shapes, count);
     trial.layout.start = shapes[header].start;
-    trial.layout.title_count = trial.misfits = header;
+    trial.layout.title_count = trial.ragged_rows = header;
     trial.has_expected = shapes[header].has_expected;
     trial.layout.has_columns = shapes[header].width > 1;
     for (size_t i = header; i < count; i++) {
-        trial.misfits += shapes[i].width != shapes[header].width;
+        trial.ragged_rows += shapes[i].width != shapes[header].width;
         trial.stray_quotes += shapes[i].has_stray_quote;
         trial.layout.filled_width = MAX(trial.layout.filled_width, shapes[i].filled_width);
     }
-    layout_find_doubt(&trial.layout, clues, shapes, count);
+    layout_find_doubt(&trial.layout, input, shapes, count);
     return trial;
 }
 
@@ -168,7 +168,8 @@ static struct trial try_delimiter(const struct layout_clues *clues, char delimit
 static int compare_trials(const struct trial *a, const struct trial *b)
 {
     const int orders[] = { ORDER(a->has_expected, b->has_expected),
-                           ORDER(a->layout.has_columns, b->layout.has_columns), ORDER(b->misfits, a->misfits),
+                           ORDER(a->layout.has_columns, b->layout.has_columns),
+                           ORDER(b->ragged_rows, a->ragged_rows),
                            ORDER(b->layout.title_count, a->layout.title_count),
                            ORDER(b->stray_quotes, a->stray_quotes),
                            /* Values seldom hold tabs. */
@@ -179,20 +180,20 @@ static int compare_trials(const struct trial *a, const struct trial *b)
     return 0;
 }
 
-struct sheet_layout layout_find(const struct layout_clues *clues)
+struct sheet_layout layout_find(const struct layout_input *input)
 {
-    if (clues->delimiter)
-        return try_delimiter(clues, clues->delimiter).layout;
-    struct trial best = try_delimiter(clues, clues->usual_delimiter);
+    if (input->delimiter)
+        return try_delimiter(input, input->delimiter).layout;
+    struct trial best = try_delimiter(input, input->default_delimiter);
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        if (*delimiter == clues->usual_delimiter)
+        if (*delimiter == input->default_delimiter)
             continue;
-        struct trial trial = try_delimiter(clues, *delimiter);
+        struct trial trial = try_delimiter(input, *delimiter);
         int order = trial.layout.has_columns ? compare_trials(&trial, &best) : -1;
         if (order > 0)
             best = trial;
         else if (order == 0)
-            best.layout.rival = *delimiter;
+            best.layout.tied_delimiter = *delimiter;
     }
     return best.layout;
 }

@@ -1,17 +1,17 @@
-/* A second look at the layout that fits best, for signs that it would drop data or load a header. */
-#include "shape.h"
+/* Checking the detected layout for signs that it would drop data as a title, or take a header for data. */
+#include "row_shape.h"
 
 #include "cells.h"
 
 #include <inttypes.h>
 
-static bool holds(const struct shape *row, char c)
+static bool row_contains(const struct row_shape *row, char c)
 {
     return span_index(row->raw, c) < row->raw.length;
 }
 
 /* Whether rows above the header, with no empty line among them, are a table of their own. */
-static enum layout_doubt doubt_about_block(const struct shape *rows, size_t count)
+static enum layout_doubt doubt_about_block(const struct row_shape *rows, size_t count)
 {
     if (count < 2 || rows->is_comment || rows->has_label)
         return DOUBT_NONE;
@@ -23,7 +23,7 @@ static enum layout_doubt doubt_about_block(const struct shape *rows, size_t coun
         start_with_numbers &= rows[i].starts_with_number;
         have_numbers &= rows[i].numbers > 0;
     }
-    bool is_named = rows->usual_names || rows->identifiers == rows->filled;
+    bool is_named = rows->common_names || rows->identifiers == rows->filled;
     if (rows->filled == 1)
         return is_named || (start_with_numbers && count > 2) ? DOUBT_TABLE_ABOVE : DOUBT_NONE;
     /* Two columns may also be the properties of a report, one to a line. */
@@ -31,20 +31,20 @@ static enum layout_doubt doubt_about_block(const struct shape *rows, size_t coun
 }
 
 /* A row of names after an empty line, with rows under it. */
-static const struct shape *second_header(const struct shape *shapes, size_t header, size_t count)
+static const struct row_shape *second_header(const struct row_shape *shapes, size_t header, size_t count)
 {
     bool all_have_numbers = true;
     for (size_t i = header + 1; i + 1 < count; i++) {
-        const struct shape *row = &shapes[i], *below = &shapes[i + 1];
+        const struct row_shape *row = &shapes[i], *below = &shapes[i + 1];
         if (row->after_blank && i > header + 1 && !row->numbers && row->filled > 1 && !below->after_blank &&
             below->width == row->width) {
-            bool are_names = row->usual_names || row->identifiers == row->filled;
+            bool are_names = row->common_names || row->identifiers == row->filled;
             bool lacks_number = all_have_numbers && below->numbers;
             if (row->width != shapes[header].width || (are_names && lacks_number) ||
-                row->usual_names == row->filled)
+                row->common_names == row->filled)
                 return row;
         }
-        /* Where empty lines stand between rows of data, one more means nothing. */
+        /* If blank lines separate ordinary rows, a later one is no sign of a second table. */
         if (row->after_blank && i > header + 1)
             break;
         all_have_numbers &= row->numbers > 0;
@@ -52,41 +52,41 @@ static const struct shape *second_header(const struct shape *shapes, size_t head
     return NULL;
 }
 
-static enum layout_doubt doubt_about_title(const struct shape *header, const struct shape *below,
+static enum layout_doubt doubt_about_title(const struct row_shape *header, const struct row_shape *below,
                                            char delimiter)
 {
-    const struct shape *title = header - 1;
+    const struct row_shape *title = header - 1;
     if (header->has_expected || header->after_blank || title->is_comment || title->has_label ||
-        header->usual_names > title->usual_names)
+        header->common_names > title->common_names)
         return DOUBT_NONE;
     for (const char *other = ",;\t|"; *other; other++)
-        if (*other != delimiter && holds(title, *other) && holds(header, *other))
+        if (*other != delimiter && row_contains(title, *other) && row_contains(header, *other))
             return DOUBT_TITLE_OR_HEADER;
-    bool is_named = title->usual_names || title->identifiers == title->filled;
-    if (header->usual_names ||
+    bool is_named = title->common_names || title->identifiers == title->filled;
+    if (header->common_names ||
         (!header->numbers && below && below->numbers && !(is_named && header->is_spaced)))
         return DOUBT_NONE;
     bool is_prose = header->is_spaced && header->identifiers < header->filled;
     return is_named || is_prose ? DOUBT_TITLE_OR_HEADER : DOUBT_TITLE;
 }
 
-static enum layout_doubt doubt_about_numbers(const struct layout_clues *clues, const struct shape *header,
-                                             const struct shape *below)
+static enum layout_doubt doubt_about_numbers(const struct layout_input *input, const struct row_shape *header,
+                                             const struct row_shape *below)
 {
     /* "--key 1" finds its name in a first row that starts with 1. */
-    bool is_named = header->has_expected && !looks_numeric(span_of(clues->expected->items[0]));
-    if (!header->numbers || !has_digit(header->raw) || is_named)
+    bool is_named = header->has_expected && !cell_looks_numeric(span_of(input->expected->items[0]));
+    if (!header->numbers || !cell_has_digit(header->raw) || is_named)
         return DOUBT_NONE;
     if (header->numbers == header->filled)
         return DOUBT_NUMBERS;
-    if (header->usual_names || (below && (header->number_columns & ~below->number_columns)))
+    if (header->common_names || (below && (header->number_columns & ~below->number_columns)))
         return DOUBT_NONE;
     if (header->number_columns & 1)
         return DOUBT_NUMBERS;
     return below && header->years < header->numbers ? DOUBT_SOME_NUMBERS : DOUBT_NONE;
 }
 
-static void doubt(struct sheet_layout *layout, enum layout_doubt kind, const struct shape *row)
+static void doubt(struct sheet_layout *layout, enum layout_doubt kind, const struct row_shape *row)
 {
     if (row && kind > layout->doubt) {
         layout->doubt = kind;
@@ -94,7 +94,7 @@ static void doubt(struct sheet_layout *layout, enum layout_doubt kind, const str
     }
 }
 
-static void doubt_blocks(struct sheet_layout *layout, const struct shape *shapes, size_t titles)
+static void check_blocks_above(struct sheet_layout *layout, const struct row_shape *shapes, size_t titles)
 {
     for (size_t start = 0, end; start < titles; start = end) {
         for (end = start + 1; end < titles && !shapes[end].after_blank;)
@@ -106,25 +106,25 @@ static void doubt_blocks(struct sheet_layout *layout, const struct shape *shapes
     }
 }
 
-void layout_find_doubt(struct sheet_layout *layout, const struct layout_clues *clues,
-                       const struct shape *shapes, size_t count)
+void layout_find_doubt(struct sheet_layout *layout, const struct layout_input *input,
+                       const struct row_shape *shapes, size_t count)
 {
     size_t titles = layout->title_count;
-    const struct shape *header = &shapes[titles], *below = titles + 1 < count ? header + 1 : NULL;
+    const struct row_shape *header = &shapes[titles], *below = titles + 1 < count ? header + 1 : NULL;
     if (titles) {
-        doubt_blocks(layout, shapes, titles);
+        check_blocks_above(layout, shapes, titles);
         doubt(layout, doubt_about_title(header, below, layout->delimiter), header - 1);
     }
-    if (!clues->starts_at_top)
-        doubt(layout, doubt_about_numbers(clues, header, below), header);
-    const struct shape *second = clues->keeps_all_rows ? NULL : second_header(shapes, titles, count);
-    /* The reader names a repeated header itself. */
+    if (!input->starts_at_top)
+        doubt(layout, doubt_about_numbers(input, header, below), header);
+    const struct row_shape *second = input->keeps_all_rows ? NULL : second_header(shapes, titles, count);
+    /* An exact repeat of the header is reported later, by slice_next. */
     if (second && !span_equal(second->raw, header->raw))
         doubt(layout, DOUBT_TABLE_BELOW, second);
 }
 
-bool layout_explain_doubt(const char *name, enum layout_doubt kind, uint64_t line, uint64_t header_line,
-                          struct error *err)
+bool layout_describe_doubt(const char *name, enum layout_doubt kind, uint64_t line, uint64_t header_line,
+                           struct error *err)
 {
     switch (kind) {
     case DOUBT_NONE:

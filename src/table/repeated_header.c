@@ -13,7 +13,7 @@ static void add_to_filter(struct sheet *sheet, struct span text)
     sheet->cell_filter[other_case] |= UINT64_C(1) << text.length % 64;
 }
 
-void cell_filter_fill(struct sheet *sheet)
+void sheet_fill_cell_filter(struct sheet *sheet)
 {
     sheet->cell_filter[' '] = sheet->cell_filter[(unsigned char)*BYTE_ORDER_MARK] = UINT64_MAX;
     for (size_t i = 0; !sheet->options.no_header && i < sheet->columns.count; i++)

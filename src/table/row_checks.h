@@ -10,8 +10,8 @@
 /* stray_quotes.c: the column, from 1, whose quotes enclose what look like rows; else 0. */
 size_t row_stray_quote_column(const struct sheet *sheet, const struct record *row, size_t width);
 
-/* False for nearly every row of data, by the first byte and the length of its first cell. */
-static inline bool row_needs_second_look(const struct sheet *sheet, const struct record *row)
+/* A quick filter on the first cell's first byte and length. False for nearly every row of data. */
+static inline bool row_may_be_header_or_trailer(const struct sheet *sheet, const struct record *row)
 {
     struct span text = row->cells.items[0].text;
     if (!text.length)
@@ -22,8 +22,9 @@ static inline bool row_needs_second_look(const struct sheet *sheet, const struct
 
 /* repeated_header.c */
 
-/* Notes the texts that a header or a trailer could start with, once the columns are named. */
-void cell_filter_fill(struct sheet *sheet);
+/* Fills sheet->cell_filter with the cells that a header or a trailer could start with. The columns must be
+ * named. */
+void sheet_fill_cell_filter(struct sheet *sheet);
 bool row_repeats_header(const struct sheet *sheet, const struct record *row);
 
 /* last_row.c */

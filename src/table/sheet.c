@@ -1,6 +1,6 @@
 /* Opening a sheet: unpacking, decoding, and reading its header. */
-#include "formats.h"
 #include "layout.h"
+#include "not_csv.h"
 #include "row_checks.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 #define UNPACKED_LIMIT (16384 * GIB)
 
-struct namesakes {
+struct name_matches {
     size_t first, count;
 };
 
@@ -27,8 +27,8 @@ static void open_layers(struct sheet *sheet, struct stream *stream)
     reader_open(&sheet->text, decoder_stream(sheet->decoder));
 }
 
-void sheet_fail_to_read(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
-                        struct error *err)
+void sheet_read_error(const struct sheet *sheet, uint64_t line, struct span text, const struct error *cause,
+                      struct error *err)
 {
     if (line == 1 && !text.length)
         error_set(err, 0, "%s: %s", sheet->name, cause->text);
@@ -51,32 +51,32 @@ static size_t line_length(struct span text)
     return MIN(text.length, length + 1 + span_starts_nocase(span_from(text, length), "\r\n"));
 }
 
-/* Passes the lines that the user, or Excel's "sep=" line, says are not the table. */
-static void skip_preamble(struct sheet *sheet, struct layout_clues *clues)
+/* Skips Excel's "sep=" line, and the lines above --header-line. */
+static void skip_preamble(struct sheet *sheet, struct layout_input *input)
 {
-    struct span line = span_to(clues->sample, line_length(clues->sample));
+    struct span line = span_to(input->sample, line_length(input->sample));
     if (span_starts_nocase(line, "sep=") && line.length > 4 && strchr(",;\t|", line.at[4]) &&
         !span_trim(span_from(line, 5)).length && !sheet->options.header_line) {
-        if (!clues->delimiter)
-            clues->delimiter = line.at[4];
+        if (!input->delimiter)
+            input->delimiter = line.at[4];
         skip_text(sheet, line.length);
-        clues->sample = span_from(clues->sample, line.length);
+        input->sample = span_from(input->sample, line.length);
     }
-    while (sheet->first_line < (uint64_t)sheet->options.header_line && clues->sample.length) {
-        size_t length = line_length(clues->sample);
+    while (sheet->first_line < (uint64_t)sheet->options.header_line && input->sample.length) {
+        size_t length = line_length(input->sample);
         skip_text(sheet, length);
-        clues->sample = span_from(clues->sample, length);
+        input->sample = span_from(input->sample, length);
     }
 }
 
 static void index_name(struct sheet *sheet, struct map *names, struct span name, size_t column)
 {
-    void **place = map_put(names, name.at, name.length);
-    if (!*place)
-        *place = arena_alloc(&sheet->arena, sizeof(struct namesakes));
-    struct namesakes *namesakes = *place;
-    if (!namesakes->count++)
-        namesakes->first = column;
+    void **slot = map_put(names, name.at, name.length);
+    if (!*slot)
+        *slot = arena_alloc(&sheet->arena, sizeof(struct name_matches));
+    struct name_matches *matches = *slot;
+    if (!matches->count++)
+        matches->first = column;
 }
 
 static void name_columns(struct sheet *sheet, const struct record *row, size_t filled_width)
@@ -103,7 +103,7 @@ static void name_columns(struct sheet *sheet, const struct record *row, size_t f
     buffer_free(&folded);
 }
 
-static struct span keep(struct sheet *sheet, struct span text)
+static struct span copy_to_arena(struct sheet *sheet, struct span text)
 {
     return (struct span){ arena_copy(&sheet->arena, text.at, text.length), text.length };
 }
@@ -138,14 +138,14 @@ static bool check_header(const struct sheet *sheet, enum scan_result result, con
     return true;
 }
 
-static bool take_header(struct sheet *sheet, const struct layout_clues *clues, struct sheet_layout layout,
+static bool take_header(struct sheet *sheet, const struct layout_input *input, struct sheet_layout layout,
                         struct error *err)
 {
-    struct span text = span_from(clues->sample, layout.start);
-    if (clues->sample_is_all && !span_trim(text).length)
+    struct span text = span_from(input->sample, layout.start);
+    if (input->sample_is_all && !span_trim(text).length)
         return true;
     struct record row = sheet_record(sheet);
-    enum scan_result result = table_scan(text, clues->sample_is_all, sheet->delimiter, &row);
+    enum scan_result result = table_scan(text, input->sample_is_all, sheet->delimiter, &row);
     /* With no header, rows of bare separators at the top are rows like any other. */
     if (!sheet->options.no_header)
         skip_text(sheet, layout.start);
@@ -153,33 +153,33 @@ static bool take_header(struct sheet *sheet, const struct layout_clues *clues, s
     bool ok = check_header(sheet, result, &row, err);
     if (ok) {
         name_columns(sheet, &row, layout.filled_width);
-        cell_filter_fill(sheet);
-        sheet->header = keep(sheet, row.raw);
-        sheet->line_end = row.line_end.length ? keep(sheet, row.line_end) : span_of("\n");
+        sheet_fill_cell_filter(sheet);
+        sheet->header = copy_to_arena(sheet, row.raw);
+        sheet->line_end = row.line_end.length ? copy_to_arena(sheet, row.line_end) : span_of("\n");
         size_t header_length = sheet->options.no_header ? 0 : row.raw.length + row.line_end.length;
         skip_text(sheet, header_length);
         text = span_from(text, header_length);
         bool has_row =
-            table_scan(span_trim(text), clues->sample_is_all, sheet->delimiter, &row) == SCAN_RECORD;
-        sheet->first_row = keep(sheet, has_row ? row.raw : span_of(""));
+            table_scan(span_trim(text), input->sample_is_all, sheet->delimiter, &row) == SCAN_RECORD;
+        sheet->first_row = copy_to_arena(sheet, has_row ? row.raw : span_of(""));
     }
     free(row.cells.items);
     return ok;
 }
 
-static bool check_layout(struct sheet *sheet, const struct layout_clues *clues, struct sheet_layout layout,
+static bool check_layout(struct sheet *sheet, const struct layout_input *input, struct sheet_layout layout,
                          struct error *err)
 {
     /* Commas in the values of a fixed-width file make its top look like a title. */
     bool may_be_fixed = !layout.has_columns || (layout.title_count && layout.doubt);
-    if (!clues->delimiter && may_be_fixed && !format_check_fixed_width(sheet, clues->sample, err))
+    if (!input->delimiter && may_be_fixed && !sheet_check_not_fixed_width(sheet, input->sample, err))
         return false;
-    if (layout.rival)
+    if (layout.tied_delimiter)
         return FAIL(err, 0, "%s: both \"%c\" and \"%c\" could be the separator; say which with --delimiter",
-                    sheet->name, layout.delimiter, layout.rival);
-    uint64_t line = sheet->first_line + table_count_lines(span_to(clues->sample, layout.doubt_start));
-    uint64_t header_line = sheet->first_line + table_count_lines(span_to(clues->sample, layout.start));
-    if (!layout_explain_doubt(sheet->name, layout.doubt, line, header_line, err))
+                    sheet->name, layout.delimiter, layout.tied_delimiter);
+    uint64_t line = sheet->first_line + table_count_lines(span_to(input->sample, layout.doubt_start));
+    uint64_t header_line = sheet->first_line + table_count_lines(span_to(input->sample, layout.start));
+    if (!layout_describe_doubt(sheet->name, layout.doubt, line, header_line, err))
         return false;
     sheet->warning = layout.doubt ? arena_text(&sheet->arena, err->text) : NULL;
     return true;
@@ -192,28 +192,28 @@ static bool read_top(struct sheet *sheet, struct stream *stream, const struct st
     open_layers(sheet, stream);
     struct span head = reader_peek(&sheet->text, SAMPLE_LIMIT + 1);
     if (sheet->text.failed) {
-        sheet_fail_to_read(sheet, 1, head, &sheet->text.error, err);
+        sheet_read_error(sheet, 1, head, &sheet->text.error, err);
         return false;
     }
-    if (!format_check_start(sheet, head, err))
+    if (!sheet_check_is_csv(sheet, head, err))
         return false;
     struct span name = span_of(sheet->name);
-    struct layout_clues clues = { .sample = span_to(head, SAMPLE_LIMIT),
+    struct layout_input input = { .sample = span_to(head, SAMPLE_LIMIT),
                                   .sample_is_all = head.length <= SAMPLE_LIMIT,
                                   .expected = options->no_header ? NULL : expected,
                                   .delimiter = options->delimiter,
-                                  .usual_delimiter =
+                                  .default_delimiter =
                                       span_among_nocase(path_extension(name), "tsv tab") ? '\t' : ',',
                                   .starts_at_top = options->no_header || options->header_line,
                                   .no_quotes = options->no_quotes,
                                   .keeps_all_rows = options->keep_all_rows || options->no_header };
-    skip_preamble(sheet, &clues);
-    struct sheet_layout layout = layout_find(&clues);
-    if (!check_layout(sheet, &clues, layout, err))
+    skip_preamble(sheet, &input);
+    struct sheet_layout layout = layout_find(&input);
+    if (!check_layout(sheet, &input, layout, err))
         return false;
     sheet->delimiter = layout.delimiter;
     sheet->title_count = layout.title_count;
-    return take_header(sheet, &clues, layout, err);
+    return take_header(sheet, &input, layout, err);
 }
 
 static void start(struct sheet *sheet, const char *name, const struct sheet_options *options)
@@ -226,7 +226,7 @@ static void start(struct sheet *sheet, const char *name, const struct sheet_opti
     sheet->name = arena_text(&sheet->arena, name);
 }
 
-bool sheet_open_source(struct sheet *sheet, const char *name, struct stream *stream,
+bool sheet_open_stream(struct sheet *sheet, const char *name, struct stream *stream,
                        const struct sheet_options *options, const struct strings *expected, struct error *err)
 {
     start(sheet, name, options);
@@ -281,7 +281,7 @@ struct span sheet_stop_at(struct sheet *sheet, size_t row_limit)
     return span_to(text, length);
 }
 
-static bool same_moment(struct timespec a, struct timespec b)
+static bool same_time(struct timespec a, struct timespec b)
 {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
@@ -296,7 +296,7 @@ bool sheet_is_unchanged(const struct sheet *sheet, struct error *err)
         return FAIL(err, errno, "cannot read %s", sheet->name);
     /* Replacing a file changes the old one's count of links, and so its ctime. */
     return (now.st_size == then->st_size && now.st_nlink == then->st_nlink &&
-            same_moment(now.st_mtim, then->st_mtim) && same_moment(now.st_ctim, then->st_ctim)) ||
+            same_time(now.st_mtim, then->st_mtim) && same_time(now.st_ctim, then->st_ctim)) ||
            FAIL(err, 0, "%s changed while it was being read; try again once it is complete", sheet->name);
 }
 
@@ -319,7 +319,7 @@ void sheet_close(struct sheet *sheet)
 size_t sheet_find(const struct sheet *sheet, struct span name, size_t *column)
 {
     name = span_trim(name);
-    const struct namesakes *found = map_get(&sheet->by_name, name.at, name.length);
+    const struct name_matches *found = map_get(&sheet->by_name, name.at, name.length);
     if (!found) {
         struct buffer folded = { 0 };
         text_normalise(&folded, name, true);

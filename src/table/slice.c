@@ -13,7 +13,7 @@ static bool is_ascii_block(const char *block)
 }
 
 /* The length of the start that is UTF-8. Only the runs outside ASCII need the library. */
-static size_t utf8_length(struct span text)
+static size_t valid_utf8_length(struct span text)
 {
     for (size_t at = 0; at < text.length;) {
         while (text.length - at >= 32 && is_ascii_block(text.at + at))
@@ -34,7 +34,7 @@ void slice_start(struct slice *slice, const struct sheet *sheet, struct span tex
     slice->sheet = sheet;
     slice->text = text;
     slice->used = slice->line_count = slice->row_line = 0;
-    slice->sound_length = utf8_length(text);
+    slice->utf8_length = valid_utf8_length(text);
     slice->failed = false;
     slice->row_count = slice->quote_lines = 0;
     slice->advice = NULL;
@@ -71,7 +71,8 @@ void slice_error(const struct slice *slice, struct error *err)
     buffer_free(&text);
 }
 
-/* The line that is named is the quote's own, which an earlier field may have put below the row's first. */
+/* The error names the line of the quote, which is below the row's first line if an earlier field spans lines.
+ */
 static void fail_quote(struct slice *slice, size_t column, const char *problem, const char *advice)
 {
     struct span raw = slice->row.raw, field = slice->row.cells.items[column].text;
@@ -127,7 +128,7 @@ static bool check_row(struct slice *slice)
     const struct record *row = &slice->row;
     const struct sheet *sheet = slice->sheet;
     size_t stray = row->inner_lines ? row_stray_quote_column(sheet, row, sheet->width) : 0;
-    if (slice->used > slice->sound_length)
+    if (slice->used > slice->utf8_length)
         fail_encoding(slice);
     else if (row->runaway_column)
         fail_quote(slice, row->runaway_column - 1,
@@ -138,7 +139,7 @@ static bool check_row(struct slice *slice)
         return false;
     else if (row->cells.count != sheet->width)
         fail_width(slice);
-    else if (row_needs_second_look(sheet, row))
+    else if (row_may_be_header_or_trailer(sheet, row))
         check_is_data(slice);
     for (size_t i = sheet->columns.count; !slice->failed && i < sheet->width; i++)
         if (span_trim(row->cells.items[i].text).length)

@@ -15,7 +15,7 @@ struct field_lines {
     bool starts_with_digits; /* some later line does, up to its first separator */
 };
 
-/* False too for a text of one line. This settles nearly every true multi-line value. */
+/* False too for a text of one line. This check rules out nearly every real multi-line value. */
 static bool first_line_has(struct span text, char delimiter, size_t separators)
 {
     size_t count = 0;
@@ -81,11 +81,11 @@ static bool swallows_rows(const struct sheet *sheet, const struct record *row, s
     /* One comma and one line break are too little to go on, unless the other column has a number on both
      * lines. */
     if (width == 2 && sheet->delimiter == ',' && !lines.middle_count &&
-        !(has_digit(row->cells.items[!column].text) &&
+        !(cell_has_digit(row->cells.items[!column].text) &&
           (column ? lines.starts_with_digits : lines.first_ends_in_digit)))
         return false;
     bool starts_otherwise =
-        column && looks_numeric(span_trim(row->cells.items[0].text)) && !lines.starts_with_digits;
+        column && cell_looks_numeric(span_trim(row->cells.items[0].text)) && !lines.starts_with_digits;
     return !starts_otherwise && (lines.middle_rows || !has_escaped_quote(cell, sheet->delimiter)) &&
            !is_prose(cell.text, sheet->delimiter, sheet->spaced);
 }

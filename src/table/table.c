@@ -74,7 +74,7 @@ static const char *scan_field(const char *at, const char *end, char delimiter, s
 #ifdef __SSE2__
 enum { BLOCK = 32 };
 
-static uint32_t places_of(const char *block, char wanted)
+static uint32_t match_mask(const char *block, char wanted)
 {
     __m128i all = _mm_set1_epi8(wanted);
     __m128i low = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)block), all);
@@ -93,11 +93,11 @@ static bool scan_plain_fields(const char **at, const char *end, char delimiter, 
             record->cells.capacity = 2 * (record->cells.capacity + BLOCK);
             record->cells.items = xrealloc(record->cells.items, record->cells.capacity, sizeof(struct cell));
         }
-        uint32_t stops = places_of(block, '"') | places_of(block, '\n') | places_of(block, '\r');
+        uint32_t stops = match_mask(block, '"') | match_mask(block, '\n') | match_mask(block, '\r');
         const char *stop = stops ? block + __builtin_ctz(stops) : NULL;
         bool line_ends = stop && *stop != '"';
         uint32_t first_stop = stops & -stops;
-        uint32_t ends = (places_of(block, delimiter) & (first_stop - 1)) | (line_ends ? first_stop : 0);
+        uint32_t ends = (match_mask(block, delimiter) & (first_stop - 1)) | (line_ends ? first_stop : 0);
         struct cell *cell = record->cells.items + record->cells.count;
         for (; ends; ends &= ends - 1) {
             const char *after = block + __builtin_ctz(ends);

@@ -66,7 +66,7 @@ static void read_sheet(struct span text, bool no_header)
     struct span_stream stream = span_stream(text);
     struct sheet sheet;
     struct error err = { 0 };
-    require((sheet_open_source(&sheet, "input", &stream.stream, &options, &expected, &err) &&
+    require((sheet_open_stream(&sheet, "input", &stream.stream, &options, &expected, &err) &&
              sheet_require_header(&sheet, &err) && sheet_read(&sheet, &steps, NULL, &err)) ||
             span_starts_nocase(span_of(err.text), "input"));
     sheet_close(&sheet);

@@ -1,5 +1,6 @@
-/* The previous state is put in place before the next one, so that a crash between the two leaves both names
- * on the old state, and the next run reports the same changes again. */
+/* Replacing the state file, and keeping the one before as FILE.previous. That one is renamed into place
+ * first: after a crash between the two renames both names hold the old state, and the next run reports the
+ * same changes again. */
 #include "comparison.h"
 
 #include <errno.h>
@@ -50,16 +51,17 @@ static bool open_files(struct comparison *c, struct error *err)
                 other == c->fd ? c->path : c->previous_path);
 }
 
-static struct span terms_of(const struct comparison *c)
+static struct span settings_of(const struct comparison *c)
 {
-    return (struct span){ c->terms.data, c->terms.length };
+    return (struct span){ c->settings.data, c->settings.length };
 }
 
 static bool read_old(struct comparison *c, struct error *err)
 {
     bool again = c->change->again;
     const char *path = again ? c->previous_path : c->path;
-    if (c->fd >= 0 && !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->terms, &c->history, err))
+    if (c->fd >= 0 &&
+        !state_read(&c->old, path, again ? c->previous_fd : c->fd, &c->settings, &c->history, err))
         return false;
     /* The last run may still be retried after --again, which must also work when the state is damaged. */
     struct history current = { 0 };
@@ -67,55 +69,58 @@ static bool read_old(struct comparison *c, struct error *err)
         free(c->history.runs.items);
         c->history.runs = current.runs;
     }
-    if (!c->new.sheet.columns.count) /* it goes on under the terms that were saved */
+    if (!c->new.sheet.columns.count) /* an empty delivery keeps the saved settings */
         return c->fd >= 0 || sheet_require_header(&c->new.sheet, err);
-    struct buffer saved = c->terms;
-    c->terms = (struct buffer){ 0 };
-    state_describe(&c->terms, &c->new, c->options);
-    bool ok =
-        c->fd < 0 || state_check_terms(path, (struct span){ saved.data, saved.length }, terms_of(c), err);
+    struct buffer saved = c->settings;
+    c->settings = (struct buffer){ 0 };
+    state_describe_settings(&c->settings, &c->new, c->options);
+    bool ok = c->fd < 0 ||
+              state_check_settings(path, (struct span){ saved.data, saved.length }, settings_of(c), err);
     buffer_free(&saved);
     return ok;
 }
 
-bool succession_open_writer(struct comparison *c, struct state_writer *writer, const char *path, bool replace,
-                            struct error *err)
+bool rotation_open_writer(struct comparison *c, struct state_writer *writer, const char *path, bool replace,
+                          struct error *err)
 {
     return output_open(&writer->out, path, replace, err) && comparison_restrict(c, &writer->out, err) &&
-           state_begin(writer, terms_of(c), err);
+           state_begin(writer, settings_of(c), err);
 }
 
-bool succession_begin(struct comparison *c, struct error *err)
+bool rotation_begin(struct comparison *c, struct error *err)
 {
     return open_files(c, err) && read_old(c, err) &&
-           (c->change->dry_run || succession_open_writer(c, &c->next, c->path, c->fd >= 0, err));
+           (c->change->dry_run || rotation_open_writer(c, &c->next, c->path, c->fd >= 0, err));
 }
 
 static bool carry_over(void *context, struct difference difference, struct error *err)
 {
     struct comparison *c = context;
-    struct span print, key;
-    return state_fetch(&c->old, difference.place, &print, &key, err) && state_add(&c->next, print, err);
+    struct span fingerprint, key;
+    return state_fetch(&c->old, difference.offset, &fingerprint, &key, err) &&
+           state_add(&c->next, fingerprint, err);
 }
 
 /* Before the first run the state was empty, and --again compares with that. */
 static bool copy_to_previous(struct comparison *c, struct error *err)
 {
-    if (!succession_open_writer(c, &c->previous, c->previous_path, true, err))
+    if (!rotation_open_writer(c, &c->previous, c->previous_path, true, err))
         return false;
     struct span bytes;
-    for (int64_t place = c->old.first_place; place < c->old.window.size; place += (int64_t)bytes.length)
-        if (!window_at(&c->old.window, place, 1, &bytes, err) || !state_add(&c->previous, bytes, err))
+    for (int64_t offset = c->old.first_fingerprint_offset; offset < c->old.window.size;
+         offset += (int64_t)bytes.length)
+        if (!window_at(&c->old.window, offset, 1, &bytes, err) || !state_add(&c->previous, bytes, err))
             return false;
     return state_end(&c->previous, &c->history, err);
 }
 
-bool succession_prepare(struct comparison *c, struct error *err)
+bool rotation_prepare(struct comparison *c, struct error *err)
 {
     const struct change_options *change = c->change;
-    struct change_counts counts = c->outcome.counts;
+    struct change_counts counts = c->result.counts;
     bool has_changes = counts.added || counts.changed || counts.deleted;
-    /* Running twice by mistake must not take away what --again would repeat. */
+    /* A run with no changes keeps FILE.previous, so that running twice by mistake does not lose what --again
+     * would repeat. */
     if (!change->again && (has_changes || c->fd < 0 || c->previous_fd < 0) && !copy_to_previous(c, err))
         return false;
     if ((has_changes || change->again || change->run_id) && !retry_prepare(c, err))
@@ -123,7 +128,7 @@ bool succession_prepare(struct comparison *c, struct error *err)
     if (c->options->allow_unterminated)
         c->history.has_line_ends = false;
     c->history.has_line_ends |= c->new.sheet.last_row.offset >= 0 && c->new.sheet.last_row.has_line_end;
-    return (!change->partial || differences_each(&c->outcome.left, carry_over, c, err)) &&
+    return (!change->partial || differences_each(&c->result.deletes, carry_over, c, err)) &&
            state_end(&c->next, &c->history, err);
 }
 
@@ -132,7 +137,8 @@ static bool commit_if_written(struct state_writer *writer, struct error *err)
     return !writer->out.file || output_commit(&writer->out, err);
 }
 
-/* A previous state that is kept shares its keys with the next one, and so must be as private. */
+/* If FILE.previous is not rewritten, it holds the same keys as the new state, so its permissions are narrowed
+ * to match. */
 static void narrow_kept_previous(const struct comparison *c)
 {
     struct stat kept, next;
@@ -143,7 +149,7 @@ static void narrow_kept_previous(const struct comparison *c)
         fchmod(c->previous_fd, kept.st_mode & (S_IRWXU | (next.st_mode & (S_IRWXG | S_IRWXO))));
 }
 
-bool succession_commit(struct comparison *c, struct error *err)
+bool rotation_commit(struct comparison *c, struct error *err)
 {
     narrow_kept_previous(c);
     if (commit_if_written(&c->reported, err) && commit_if_written(&c->previous, err) &&
@@ -158,7 +164,7 @@ bool succession_commit(struct comparison *c, struct error *err)
         cause.errnum == EEXIST ? "another run made it first" : cause.text);
 }
 
-void succession_close(struct comparison *c)
+void rotation_close(struct comparison *c)
 {
     state_close(&c->next);
     state_close(&c->previous);
@@ -171,7 +177,7 @@ void succession_close(struct comparison *c)
     state_close(&c->reported);
     free(c->reported_path);
     free(c->history.runs.items);
-    buffer_free(&c->terms);
+    buffer_free(&c->settings);
     free(c->path);
     free(c->previous_path);
 }

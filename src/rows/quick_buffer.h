@@ -1,7 +1,7 @@
-/* Adding short texts to a buffer with no call. A row is some twenty of these, and calls to buffer_add and
- * memcpy cost more than the hashing does. */
-#ifndef SUMSIGHT_ROWS_COPY_H
-#define SUMSIGHT_ROWS_COPY_H
+/* Inline versions of the buffer calls, for short texts. A row takes some twenty of these, and calls to
+ * buffer_add and memcpy cost more than the hashing does. */
+#ifndef SUMSIGHT_ROWS_QUICK_BUFFER_H
+#define SUMSIGHT_ROWS_QUICK_BUFFER_H
 
 #include "sumsight/base.h"
 

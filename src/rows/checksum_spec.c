@@ -1,6 +1,6 @@
-#include "recipe.h"
+#include "checksum_spec.h"
 
-#include "copy.h"
+#include "quick_buffer.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -8,8 +8,9 @@
 
 const char *const checksum_type_names[] = { "md5",   "sha1",    "sha256",   "sha384", "sha512",
                                             "crc32", "adler32", "hashcode", NULL };
-const char *const result_type_names[] = { "hex", "string", "binary", NULL };
-const char *const convention_names[] = { "hop", "informatica", "dbt", "automatedv", "automatedv-key", NULL };
+const char *const checksum_result_type_names[] = { "hex", "string", "binary", NULL };
+const char *const checksum_convention_names[] = { "hop",        "informatica",    "dbt",
+                                                  "automatedv", "automatedv-key", NULL };
 
 static const enum algorithm algorithms[] = {
     [CHECKSUM_MD5] = ALG_MD5,         [CHECKSUM_SHA1] = ALG_SHA1,     [CHECKSUM_SHA256] = ALG_SHA256,
@@ -19,7 +20,7 @@ static const enum algorithm algorithms[] = {
 
 static const struct convention_rules {
     const char *separator;
-    const char *null_text; /* NULL if a null vanishes, and its separator with it */
+    const char *null_text; /* NULL if a null is skipped, along with its separator */
     bool nothing_is_null;  /* a row of nulls that leaves no text has a null result */
     bool standardises;     /* values lose outer spaces and are upper-cased */
     bool sorts;            /* columns go by name */
@@ -36,18 +37,18 @@ static const struct convention_rules {
 /* Jinja's sort, which AutomateDV uses, is stable and ignores letter case. */
 static int by_name(const void *a, const void *b)
 {
-    const struct pick *x = a, *y = b;
+    const struct selected_column *x = a, *y = b;
     int order = strcmp(x->heading->folded, y->heading->folded);
     return order ? order : ORDER(x->column, y->column);
 }
 
-static void sort_fields(struct picks *fields, const struct row_options *options)
+static void sort_fields(struct selection *fields, const struct row_options *options)
 {
     bool in_order = true;
     for (size_t i = 1; i < fields->count; i++)
         in_order &= by_name(&fields->items[i - 1], &fields->items[i]) <= 0;
     if (!in_order && options->fields.count)
-        row_options_tell(options,
+        row_options_note(options,
                          xstrdup("a hashdiff takes its fields in the order of their names; for a hash key, "
                                  "in the order given, use --like automatedv-key"));
     SORT(*fields, by_name);
@@ -58,39 +59,40 @@ static struct span text_or(const char *text, const char *otherwise)
     return span_of(text ? text : otherwise ? otherwise : "");
 }
 
-bool recipe_open(struct recipe *recipe, const struct sheet *sheet, const struct row_options *options,
-                 const struct checksum_options *checksum, struct error *err)
+bool checksum_spec_open(struct checksum_spec *spec, const struct sheet *sheet,
+                        const struct row_options *options, const struct checksum_options *checksum,
+                        struct error *err)
 {
     const struct convention_rules *rules = &conventions[checksum->like];
-    *recipe = (struct recipe){ .options = checksum,
-                               .rules = rules,
-                               .method = method_of(algorithms[checksum->type]),
-                               .prefix = text_or(checksum->prefix, ""),
-                               .separator = text_or(checksum->separator, rules->separator),
-                               .suffix = text_or(checksum->suffix, ""),
-                               .null_text = text_or(checksum->null_text, rules->null_text),
-                               .nulls_vanish = !checksum->null_text && !rules->null_text };
+    *spec = (struct checksum_spec){ .options = checksum,
+                                    .rules = rules,
+                                    .method = method_of(algorithms[checksum->type]),
+                                    .prefix = text_or(checksum->prefix, ""),
+                                    .separator = text_or(checksum->separator, rules->separator),
+                                    .suffix = text_or(checksum->suffix, ""),
+                                    .null_text = text_or(checksum->null_text, rules->null_text),
+                                    .skips_nulls = !checksum->null_text && !rules->null_text };
     if (checksum->type == CHECKSUM_HASHCODE) {
-        recipe->method.length = 4;
+        spec->method.length = 4;
         if (checksum->like != LIKE_HOP)
             return FAIL(err, 0,
                         "only Apache Hop has the type hashcode; leave out --like, or choose another type");
     }
-    if (!text_is_utf8(recipe->prefix) || !text_is_utf8(recipe->separator) || !text_is_utf8(recipe->suffix) ||
-        !text_is_utf8(recipe->null_text))
+    if (!text_is_utf8(spec->prefix) || !text_is_utf8(spec->separator) || !text_is_utf8(spec->suffix) ||
+        !text_is_utf8(spec->null_text))
         return FAIL(err, 0, "the prefix, separator, suffix and null text must be UTF-8");
     if (!options->fields.count)
-        columns_pick_all(sheet, &recipe->fields);
-    if (!columns_pick_lists(sheet, &options->fields, &recipe->fields, err))
+        columns_select_all(sheet, &spec->fields);
+    if (!columns_select_lists(sheet, &options->fields, &spec->fields, err))
         return false;
     if (rules->sorts)
-        sort_fields(&recipe->fields, options);
-    return columns_set_types(sheet, options, &recipe->fields, err);
+        sort_fields(&spec->fields, options);
+    return columns_set_types(sheet, options, &spec->fields, err);
 }
 
-void recipe_free(struct recipe *recipe)
+void checksum_spec_free(struct checksum_spec *spec)
 {
-    free(recipe->fields.items);
+    free(spec->fields.items);
 }
 
 /* As SQL's TRIM does: spaces only. */
@@ -123,23 +125,23 @@ static void add_upper_case(struct buffer *out, struct span text)
 }
 
 /* A cell of blanks that was trimmed is an empty string, as in Hop. */
-static inline bool is_null(const struct cell_reader *reader, const struct pick *pick, struct cell cell,
-                           struct span text)
+static inline bool is_null(const struct cell_reader *reader, const struct selected_column *selected,
+                           struct cell cell, struct span text)
 {
     return !text.length &&
-           (pick->type != TYPE_STRING || (!cell.text.length && !reader->options->empty_is_string));
+           (selected->type != TYPE_STRING || (!cell.text.length && !reader->options->empty_is_string));
 }
 
-static void add_value(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice,
-                      const struct pick *pick, struct span text, struct buffer *message)
+static void add_value(const struct checksum_spec *spec, struct cell_reader *reader, struct slice *slice,
+                      const struct selected_column *selected, struct span text, struct buffer *message)
 {
     struct value value;
     /* Only Hop takes every unknown word for false. */
-    if (!(recipe->options->like == LIKE_HOP ? cell_parse : cell_parse_strictly)(reader, slice, pick, text,
-                                                                                &value))
+    if (!(spec->options->like == LIKE_HOP ? cell_parse : cell_parse_strictly)(reader, slice, selected, text,
+                                                                              &value))
         return;
-    if (!recipe->rules->standardises) {
-        (recipe->rules->is_sql ? value_add_sql_text : value_add_java_text)(message, &value);
+    if (!spec->rules->standardises) {
+        (spec->rules->is_sql ? value_add_sql_text : value_add_java_text)(message, &value);
         return;
     }
     buffer_cut(&reader->plain, 0);
@@ -147,62 +149,65 @@ static void add_value(const struct recipe *recipe, struct cell_reader *reader, s
     add_upper_case(message, (struct span){ reader->plain.data, reader->plain.length });
 }
 
-/* AutomateDV knows a composite key of nulls by its text, so values that spell the null text count too. */
-static bool spells_nulls(const struct recipe *recipe, struct span message)
+/* AutomateDV detects an all-null composite key by comparing the joined text, so values equal to the null text
+ * count as null too. */
+static bool is_all_null_text(const struct checksum_spec *spec, struct span message)
 {
-    EACH (i, recipe->fields) {
-        if (!span_equal(span_to(message, recipe->null_text.length), recipe->null_text))
+    EACH (i, spec->fields) {
+        if (!span_equal(span_to(message, spec->null_text.length), spec->null_text))
             return false;
-        message = span_from(message, recipe->null_text.length);
-        if (i + 1 < recipe->fields.count)
-            message = span_from(message, recipe->separator.length);
+        message = span_from(message, spec->null_text.length);
+        if (i + 1 < spec->fields.count)
+            message = span_from(message, spec->separator.length);
     }
-    return recipe->fields.count > 1 && !message.length;
+    return spec->fields.count > 1 && !message.length;
 }
 
-bool recipe_add_message(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice,
-                        struct buffer *message)
+bool checksum_spec_add_message(const struct checksum_spec *spec, struct cell_reader *reader,
+                               struct slice *slice, struct buffer *message)
 {
-    const bool standardises = recipe->rules->standardises;
+    const bool standardises = spec->rules->standardises;
     size_t start = message->length;
     bool any_field = false, any_value = false;
-    quick_add(message, recipe->prefix);
-    EACH (i, recipe->fields) {
-        const struct pick *pick = &recipe->fields.items[i];
-        struct cell cell = slice->row.cells.items[pick->column];
+    quick_add(message, spec->prefix);
+    EACH (i, spec->fields) {
+        const struct selected_column *selected = &spec->fields.items[i];
+        struct cell cell = slice->row.cells.items[selected->column];
         struct span text = cell_text(reader, cell);
         if (standardises)
             text = without_spaces(text);
-        bool null = standardises ? !text.length : is_null(reader, pick, cell, text);
-        if (null && recipe->nulls_vanish)
+        bool null = standardises ? !text.length : is_null(reader, selected, cell, text);
+        if (null && spec->skips_nulls)
             continue;
-        if (any_field && recipe->separator.length)
-            quick_add(message, recipe->separator);
+        if (any_field && spec->separator.length)
+            quick_add(message, spec->separator);
         any_field = true;
         any_value |= !null;
         if (null)
-            quick_add(message, recipe->null_text);
-        else if (pick->type == TYPE_STRING && !standardises)
+            quick_add(message, spec->null_text);
+        else if (selected->type == TYPE_STRING && !standardises)
             quick_add(message, text);
         else
-            add_value(recipe, reader, slice, pick, text, message);
+            add_value(spec, reader, slice, selected, text, message);
     }
-    quick_add(message, recipe->suffix);
-    if (recipe->rules->is_key)
+    quick_add(message, spec->suffix);
+    if (spec->rules->is_key)
         return any_value &&
-               !spells_nulls(recipe, span_from((struct span){ message->data, message->length }, start));
-    return any_value || message->length > start || !recipe->rules->nothing_is_null;
+               !is_all_null_text(spec, span_from((struct span){ message->data, message->length }, start));
+    return any_value || message->length > start || !spec->rules->nothing_is_null;
 }
 
-uint32_t recipe_hash_code(const struct recipe *recipe, struct cell_reader *reader, struct slice *slice)
+uint32_t checksum_spec_hash_code(const struct checksum_spec *spec, struct cell_reader *reader,
+                                 struct slice *slice)
 {
     uint32_t hash = 1;
-    EACH (i, recipe->fields) {
-        const struct pick *pick = &recipe->fields.items[i];
-        struct span text = cell_text(reader, slice->row.cells.items[pick->column]);
+    EACH (i, spec->fields) {
+        const struct selected_column *selected = &spec->fields.items[i];
+        struct span text = cell_text(reader, slice->row.cells.items[selected->column]);
         struct value value;
-        hash = 31 * hash +
-               (text.length && cell_parse(reader, slice, pick, text, &value) ? value_java_hash(&value) : 0);
+        hash =
+            31 * hash +
+            (text.length && cell_parse(reader, slice, selected, text, &value) ? value_java_hash(&value) : 0);
     }
     return hash;
 }
@@ -221,10 +226,11 @@ static void add_hex(struct buffer *out, const uint8_t *bytes, size_t length, boo
     }
 }
 
-void recipe_add_result(const struct recipe *recipe, const uint8_t *digest, char delimiter, struct buffer *out)
+void checksum_spec_add_result(const struct checksum_spec *spec, const uint8_t *digest, char delimiter,
+                              struct buffer *out)
 {
-    const struct checksum_options *options = recipe->options;
-    size_t length = recipe->method.length;
+    const struct checksum_options *options = spec->options;
+    size_t length = spec->method.length;
     if (length == 4) {
         uint32_t number =
             (uint32_t)digest[0] << 24 | (uint32_t)digest[1] << 16 | (uint32_t)digest[2] << 8 | digest[3];

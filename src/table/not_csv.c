@@ -1,4 +1,4 @@
-#include "formats.h"
+#include "not_csv.h"
 
 #include <string.h>
 
@@ -43,7 +43,7 @@ static const char *text_format(struct span head)
     return span_starts_nocase(text, "<?xml") ? "XML" : NULL;
 }
 
-bool format_check_start(const struct sheet *sheet, struct span head, struct error *err)
+bool sheet_check_is_csv(const struct sheet *sheet, struct span head, struct error *err)
 {
     static const struct {
         struct span magic;
@@ -116,7 +116,7 @@ static bool is_fixed_width(struct span text)
     return false;
 }
 
-bool format_check_fixed_width(const struct sheet *sheet, struct span head, struct error *err)
+bool sheet_check_not_fixed_width(const struct sheet *sheet, struct span head, struct error *err)
 {
     return !is_fixed_width(head) ||
            FAIL(err, 0,
