@@ -328,20 +328,20 @@ void output_abandon_all(void);
 typedef void task_fn(void *context, void *item, size_t count);
 
 struct thread_pool *thread_pool_new(size_t thread_limit);
-void thread_pool_add(struct thread_pool *workers, task_fn *task, void *context, void *item, size_t count);
+void thread_pool_add(struct thread_pool *pool, task_fn *task, void *context, void *item, size_t count);
 /* Makes a task of every `step` pointers of an array, which must outlive them. */
-void thread_pool_add_batches(struct thread_pool *workers, task_fn *task, void *context, void *pointers,
+void thread_pool_add_batches(struct thread_pool *pool, task_fn *task, void *context, void *pointers,
                              size_t count, size_t step);
-void thread_pool_wait(struct thread_pool *workers);
+void thread_pool_wait(struct thread_pool *pool);
 /* False if tasks are left after that long. */
-bool thread_pool_wait_for(struct thread_pool *workers, double seconds);
+bool thread_pool_wait_for(struct thread_pool *pool, double seconds);
 /* A thread that is stuck in a system call can be abandoned, and another thread then runs its task again. If
  * the call does return, the task must check task_is_abandoned, and if so end without using its arguments. */
-bool thread_pool_has_thread(struct thread_pool *workers, pthread_t thread);
-void thread_pool_abandon(struct thread_pool *workers, pthread_t thread);
+bool thread_pool_has_thread(struct thread_pool *pool, pthread_t thread);
+void thread_pool_abandon(struct thread_pool *pool, pthread_t thread);
 bool task_is_abandoned(void);
 /* Waits for all tasks first, including stuck ones. */
-void thread_pool_free(struct thread_pool *workers);
+void thread_pool_free(struct thread_pool *pool);
 
 /* Wakes a thread that is in poll: listen_fd is readable from wakeup_send until wakeup_clear. */
 struct wakeup {

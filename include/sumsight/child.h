@@ -9,10 +9,10 @@
 #define CHILD_FD_COUNT 20
 
 struct child {
-    struct strings words, variables;
+    struct strings arguments, variables;
     struct arena text;
-    /* By the number that each has in the child. With 0, a standard one is /dev/null and any other is closed.
-     */
+    /* fds[n] becomes the child's descriptor n. If it is 0, a standard descriptor is /dev/null and any other
+     * is closed. */
     int fds[CHILD_FD_COUNT];
     bool own_session;
 };
@@ -21,7 +21,7 @@ void child_add_argument(struct child *child, const char *format, ...) PRINTF_LIK
 void child_set_variable(struct child *child, const char *name, const char *value);
 /* `sh -c COMMAND`, with its output going to standard error, since standard output is for the results. */
 struct child child_shell(const char *command);
-/* Frees the description, and returns 0 on failure. */
+/* Frees what *child holds. Returns the process id, or 0 on failure. */
 pid_t child_start(struct child *child, struct error *err);
 /* False if it is still running after that long. A negative time is no limit. */
 bool child_wait(pid_t pid, double seconds, int *status);

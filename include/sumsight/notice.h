@@ -1,5 +1,5 @@
-/* Notices: what a reader of a result must know that is no file's verdict. There is one for each kind and
- * reason, however many files it is about. An object belongs to one thread at a time. */
+/* Notices: what the reader of a result must know besides the verdicts, such as what was left out. There is
+ * one for each kind and reason, however many files it is about. An object belongs to one thread at a time. */
 #ifndef SUMSIGHT_NOTICE_H
 #define SUMSIGHT_NOTICE_H
 
@@ -7,8 +7,8 @@
 
 #define TALLY_PATH_LIMIT 100
 
-/* A count of paths, with the first of them in the order of their bytes, so that the order in which they were
- * added does not show. A zeroed one is empty. */
+/* A count of paths, and the first TALLY_PATH_LIMIT of them in byte order, so that the result does not depend
+ * on the order in which they were added. A zeroed one is empty. */
 struct path_tally {
     int64_t count;
     VECTOR(char *) paths;
@@ -32,7 +32,7 @@ struct notice_topic {
     enum notice_kind kind;
     const char *reason;
     const char *unit; /* takes an s in the plural; NULL if the reason is the whole text */
-    bool per_shard;   /* only the shard that reads a file finds it; all shards find the others alike */
+    bool per_shard;   /* found only by the shard that reads the file; otherwise every shard finds it */
 };
 
 struct notice {

@@ -1,4 +1,4 @@
-/* What Linux does better than POSIX, each with a POSIX way behind it. Any thread may call these. */
+/* Calls that use a Linux feature where there is one, and fall back on POSIX. Any thread may call these. */
 #ifndef SUMSIGHT_OS_H
 #define SUMSIGHT_OS_H
 
@@ -8,7 +8,7 @@
 
 enum storage {
     STORAGE_LOCAL,    /* solid state, memory or a virtual disk */
-    STORAGE_SPINNING, /* seeks are dear */
+    STORAGE_SPINNING, /* seeks are slow */
     STORAGE_REMOTE,   /* every call may be a round trip, or never return */
 };
 
@@ -51,7 +51,7 @@ void os_remove_acl(int fd);
 /* Visits the mounts that may hold files. It asks nothing of the file systems themselves. */
 void os_each_mount(void (*visit)(void *context, const char *path, const char *type), void *context);
 
-/* Being told of changes to the files in a folder. Where that is not possible, the descriptor is -1. */
+/* Watching a folder for changes to its files. Where that is not possible, the descriptor is -1. */
 int os_watch_open(void);
 int os_watch_add(int fd, const char *folder);
 void os_watch_remove(int fd, int watch);

@@ -6,7 +6,8 @@
 
 #include <unistd.h>
 
-/* Under another group anyone may change class, so both classes get only what both had. */
+/* If the file's group changes, a user may move between "group" and "others", so both get only the rights that
+ * both had. */
 static mode_t for_any_group(mode_t mode)
 {
     mode_t common = mode & mode >> 3 & S_IRWXO;
@@ -34,7 +35,7 @@ void access_copy(int fd, const char *path, const struct stat *status)
 {
     bool has_group;
     mode_t mode = set_owner(fd, status, &has_group);
-    os_remove_acl(fd); /* one that the folder handed down */
+    os_remove_acl(fd); /* one inherited from the folder */
     /* With an ACL the group's bits are its mask, which may allow more than the group had. */
     if (!has_group || !os_copy_acl(path, fd))
         mode = for_any_group(mode);

@@ -6,8 +6,8 @@
 
 #include <sys/stat.h>
 
-/* Gives a file, which so far only its creator may use, the access of the one at `path`. Where the owner or
- * the group cannot be set, nobody gains by it. */
+/* Gives a new, private file the owner, group, mode and ACL of the one at `path`. If the owner or the group
+ * cannot be set, the mode is narrowed so that nobody gains access. */
 void access_copy(int fd, const char *path, const struct stat *status);
 /* Narrows *status, that of the output at `fd`, to what an input allows. A new output may take the input's
  * group. False if it is narrow enough as it is. */

@@ -34,19 +34,19 @@ void buffer_char(struct buffer *buffer, char c)
 /* Not vasprintf: when its last allocation fails, glibc 2.36 can write one byte past the text's block. */
 void buffer_vformat(struct buffer *buffer, const char *format, va_list args)
 {
-    char usual[256], *text = usual;
+    char small[256], *text = small;
     va_list again;
     va_copy(again, args);
-    int length = vsnprintf(usual, sizeof usual, format, args);
+    int length = vsnprintf(small, sizeof small, format, args);
     if (length < 0)
         memory_exhausted();
-    if ((size_t)length >= sizeof usual) {
+    if ((size_t)length >= sizeof small) {
         text = xcalloc((size_t)length + 1, 1);
         vsnprintf(text, (size_t)length + 1, format, again);
     }
     va_end(again);
     buffer_add(buffer, text, (size_t)length);
-    if (text != usual)
+    if (text != small)
         free(text);
 }
 

@@ -13,13 +13,13 @@
 
 void child_add_argument(struct child *child, const char *format, ...)
 {
-    struct buffer word = { 0 };
+    struct buffer argument = { 0 };
     va_list args;
     va_start(args, format);
-    buffer_vformat(&word, format, args);
+    buffer_vformat(&argument, format, args);
     va_end(args);
-    PUSH(child->words, arena_text(&child->text, word.data));
-    buffer_free(&word);
+    PUSH(child->arguments, arena_text(&child->text, argument.data));
+    buffer_free(&argument);
 }
 
 void child_set_variable(struct child *child, const char *name, const char *value)
@@ -54,7 +54,7 @@ static void inherit_environment(struct strings *variables)
 
 static void child_free(struct child *child)
 {
-    free(child->words.items);
+    free(child->arguments.items);
     free(child->variables.items);
     arena_free(&child->text);
 }
@@ -67,7 +67,8 @@ static int unused_number_above(const int *fds, int number)
     return number + 1;
 }
 
-/* By way of higher numbers, since the descriptors may now have each other's final ones. Returns an errno. */
+/* Each descriptor is first copied to a high number, since one may now have the number that another is to get.
+ * Returns an errno. */
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
 {
     int copies[CHILD_FD_COUNT] = { 0 }, failure = 0;
@@ -104,11 +105,11 @@ pid_t child_start(struct child *child, struct error *err)
         memory_exhausted();
     int failure = arrange_descriptors(&actions, child->fds);
     inherit_environment(&child->variables);
-    PUSH(child->words, NULL);
+    PUSH(child->arguments, NULL);
     pid_t pid = 0;
-    if (failure || (failure = posix_spawnp(&pid, child->words.items[0], &actions, &attributes,
-                                           (char **)child->words.items, (char **)child->variables.items)))
-        error_set(err, failure, "cannot start %s", child->words.items[0]);
+    if (failure || (failure = posix_spawnp(&pid, child->arguments.items[0], &actions, &attributes,
+                                           (char **)child->arguments.items, (char **)child->variables.items)))
+        error_set(err, failure, "cannot start %s", child->arguments.items[0]);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     child_free(child);
@@ -117,7 +118,7 @@ pid_t child_start(struct child *child, struct error *err)
 
 bool child_wait(pid_t pid, double seconds, int *status)
 {
-    *status = SIGKILL; /* if it cannot be learnt, it counts as cut off */
+    *status = SIGKILL; /* if waitpid fails, the child counts as killed */
     for (double start = clock_seconds();;) {
         pid_t ended = waitpid(pid, status, seconds < 0 ? 0 : WNOHANG);
         double waited = clock_seconds() - start;
@@ -139,13 +140,13 @@ int child_capture(struct child *child, double seconds, struct buffer *printed, s
 {
     int fd = os_memory_file(), status = 0;
     if (fd < 0) {
-        error_set(err, errno, "cannot start %s", child->words.items[0]);
+        error_set(err, errno, "cannot start %s", child->arguments.items[0]);
         child_free(child);
         return -1;
     }
     child->fds[STDOUT_FILENO] = child->fds[STDERR_FILENO] = fd;
     child->own_session = true;
-    error_set(err, 0, "%s did not finish", child->words.items[0]);
+    error_set(err, 0, "%s did not finish", child->arguments.items[0]);
     pid_t pid = child_start(child, err);
     bool ended = pid && child_wait(pid, seconds, &status);
     if (pid && !ended)

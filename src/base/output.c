@@ -13,17 +13,18 @@
 
 #define LINK_LIMIT 40
 
-/* Temporary files that exist now, where a signal handler can find them. Whoever empties a place owns it. */
+/* The temporary files that exist now, where a signal handler can find them. Whoever swaps a pointer out of
+ * its slot owns it. */
 static _Atomic(char *) unfinished[8];
 
-static void remember(char *temporary)
+static void register_temporary(char *temporary)
 {
     for (size_t i = 0; i < COUNT(unfinished); i++)
         if (atomic_compare_exchange_strong(&unfinished[i], &(char *){ NULL }, temporary))
             return;
 }
 
-static void forget(struct output *out)
+static void release_output(struct output *out)
 {
     bool ours = false;
     for (size_t i = 0; out->temporary && !ours && i < COUNT(unfinished); i++)
@@ -60,7 +61,7 @@ static bool is_stream(const char *path)
     return !stat(path, &status) && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
 }
 
-static bool already_exists(const char *path, struct error *err)
+static bool fail_exists(const char *path, struct error *err)
 {
     error_set(err, 0, "%s already exists; choose another name, or replace it with --force", path);
     err->errnum = EEXIST;
@@ -84,7 +85,7 @@ bool output_check(const char *path, bool replace, struct error *err)
     free(folder);
     if (errnum)
         return FAIL(err, errnum, "cannot write %s", path);
-    return !exists || replace || already_exists(path, err);
+    return !exists || replace || fail_exists(path, err);
 }
 
 char *output_target(const char *path)
@@ -126,12 +127,12 @@ static int create_temporary(struct output *out, mode_t mode)
     char *folder = path_folder(out->path);
     out->temporary = xformat("%s/.sumsight-%016llx.tmp", folder, (unsigned long long)os_random());
     free(folder);
-    remember(out->temporary);
+    register_temporary(out->temporary);
     return open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
 /* `fd` is -1, with errno, if it could not be opened. */
-static bool attach(struct output *out, int fd, struct error *err)
+static bool attach_fd(struct output *out, int fd, struct error *err)
 {
     out->file = fd < 0 ? NULL : fdopen(fd, "w");
     if (out->file)
@@ -156,7 +157,7 @@ bool output_open(struct output *out, const char *path, bool replace, struct erro
     int fd = create_temporary(out, out->existed ? 0600 : 0666);
     if (fd >= 0 && out->existed)
         access_copy(fd, path, &old);
-    return attach(out, fd, err);
+    return attach_fd(out, fd, err);
 }
 
 bool output_open_named(struct output *out, const char *path, bool replace, struct error *err)
@@ -166,7 +167,7 @@ bool output_open_named(struct output *out, const char *path, bool replace, struc
         return true;
     if (is_stream(path)) {
         out->path = xstrdup(path);
-        return attach(out, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), err);
+        return attach_fd(out, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), err);
     }
     if (!output_check_named(path, replace, err))
         return false;
@@ -193,7 +194,7 @@ bool output_restrict(struct output *out, int input_fd, struct error *err)
     int fd = create_temporary(out, 0600);
     if (fd >= 0)
         access_set(fd, &status);
-    return attach(out, fd, err);
+    return attach_fd(out, fd, err);
 }
 
 /* Makes the new name durable where the file system can sync a folder. The content is durable already. */
@@ -235,7 +236,7 @@ bool output_commit(struct output *out, struct error *err)
         errnum = errno;
     if (errnum) {
         if (errnum == EEXIST)
-            already_exists(out->path, err);
+            fail_exists(out->path, err);
         else
             error_set(err, errnum, "cannot write %s", out->path ? out->path : "standard output");
         output_discard(out);
@@ -243,7 +244,7 @@ bool output_commit(struct output *out, struct error *err)
     }
     if (out->temporary)
         sync_folder(out->path);
-    forget(out);
+    release_output(out);
     return true;
 }
 
@@ -253,5 +254,5 @@ void output_discard(struct output *out)
         fclose(out->file);
     if (out->temporary)
         unlink(out->temporary);
-    forget(out);
+    release_output(out);
 }

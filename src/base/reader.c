@@ -48,7 +48,7 @@ struct span_stream span_stream(struct span bytes)
     return (struct span_stream){ { read_span }, bytes };
 }
 
-static ssize_t read_window(struct stream *stream, void *data, size_t size, struct error *err)
+static ssize_t read_buffered(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct reader *reader = (struct reader *)stream;
     if (reader->start == reader->end && !reader->ended) {
@@ -71,13 +71,13 @@ static ssize_t read_window(struct stream *stream, void *data, size_t size, struc
 void reader_open(struct reader *reader, struct stream *from)
 {
     *reader =
-        (struct reader){ .stream = { read_window }, .from = from, .line_end = '\n', .capacity = 4 * KIB };
+        (struct reader){ .stream = { read_buffered }, .from = from, .line_end = '\n', .capacity = 4 * KIB };
     reader->data = xmalloc(reader->capacity);
 }
 
 static void make_room(struct reader *reader, size_t size)
 {
-    /* A stream that is being consumed earns larger reads; one that is only peeked at does not. */
+    /* The buffer grows for a stream that is being consumed, but not for one that is only peeked at. */
     size_t wanted = MAX(size, reader->start ? MIN(reader->capacity * 2, 128 * KIB) : 0);
     memmove(reader->data, reader->data + reader->start, reader->end - reader->start);
     reader->end -= reader->start;

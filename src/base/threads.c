@@ -21,7 +21,7 @@ static _Thread_local const struct task *own_task;
 
 struct thread_pool {
     pthread_mutex_t lock;
-    pthread_cond_t work, rest;
+    pthread_cond_t has_work, all_done;
     struct task *first, *last, *running;
     size_t unfinished, thread_limit, abandoned;
     bool closing;
@@ -43,7 +43,7 @@ static void run_first_task(struct thread_pool *pool)
         link = &(*link)->next;
     *link = task->next;
     if (!task->abandoned && --pool->unfinished == 0)
-        pthread_cond_broadcast(&pool->rest);
+        pthread_cond_broadcast(&pool->all_done);
     free(task);
 }
 
@@ -55,7 +55,7 @@ static void *work(void *argument)
         if (pool->first)
             run_first_task(pool);
         else
-            pthread_cond_wait(&pool->work, &pool->lock);
+            pthread_cond_wait(&pool->has_work, &pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -65,8 +65,8 @@ struct thread_pool *thread_pool_new(size_t thread_limit)
 {
     struct thread_pool *pool = xcalloc(1, sizeof *pool);
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work, NULL);
-    condition_open(&pool->rest);
+    pthread_cond_init(&pool->has_work, NULL);
+    condition_open(&pool->all_done);
     pool->thread_limit = MAX(thread_limit, 1);
     return pool;
 }
@@ -94,7 +94,7 @@ static void queue_task(struct thread_pool *pool, task_fn *task, void *context, v
     if (pool->unfinished + pool->abandoned > pool->threads.count &&
         pool->threads.count < pool->thread_limit + pool->abandoned)
         add_thread(pool);
-    pthread_cond_signal(&pool->work);
+    pthread_cond_signal(&pool->has_work);
 }
 
 void thread_pool_add(struct thread_pool *pool, task_fn *task, void *context, void *item, size_t count)
@@ -149,7 +149,7 @@ void thread_pool_wait(struct thread_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     while (pool->unfinished)
-        pthread_cond_wait(&pool->rest, &pool->lock);
+        pthread_cond_wait(&pool->all_done, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -157,7 +157,7 @@ bool thread_pool_wait_for(struct thread_pool *pool, double seconds)
 {
     double deadline = clock_seconds() + seconds;
     pthread_mutex_lock(&pool->lock);
-    while (pool->unfinished && condition_wait_until(&pool->rest, &pool->lock, deadline))
+    while (pool->unfinished && condition_wait_until(&pool->all_done, &pool->lock, deadline))
         continue;
     bool finished = !pool->unfinished;
     pthread_mutex_unlock(&pool->lock);
@@ -171,13 +171,13 @@ void thread_pool_free(struct thread_pool *pool)
     thread_pool_wait(pool);
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->work);
+    pthread_cond_broadcast(&pool->has_work);
     pthread_mutex_unlock(&pool->lock);
     EACH (i, pool->threads)
         pthread_join(pool->threads.items[i], NULL);
     pthread_mutex_destroy(&pool->lock);
-    pthread_cond_destroy(&pool->work);
-    pthread_cond_destroy(&pool->rest);
+    pthread_cond_destroy(&pool->has_work);
+    pthread_cond_destroy(&pool->all_done);
     free(pool->threads.items);
     free(pool);
 }
@@ -194,15 +194,15 @@ bool wakeup_open(struct wakeup *wakeup, struct error *err)
 void wakeup_send(const struct wakeup *wakeup)
 {
     int saved = errno;
-    ssize_t written = write(wakeup->send_fd, "", 1); /* a full pipe is ringing already */
+    ssize_t written = write(wakeup->send_fd, "", 1); /* if the pipe is full, it is readable already */
     (void)written;
     errno = saved;
 }
 
 void wakeup_clear(const struct wakeup *wakeup)
 {
-    char rings[256];
-    while (read(wakeup->listen_fd, rings, sizeof rings) > 0)
+    char bytes[256];
+    while (read(wakeup->listen_fd, bytes, sizeof bytes) > 0)
         continue;
 }
 

@@ -56,7 +56,7 @@ setter_fn set_encoding; /* const char * */
     { \
         "help", 'h', ~0U, NULL, set_flag, offsetof(struct arguments, help), "show this help" \
     }
-bool arguments_parse(const struct command *command, int count, char **words, struct arguments *arguments,
+bool arguments_parse(const struct command *command, int argc, char **argv, struct arguments *arguments,
                      struct error *err);
 void arguments_free(const struct command *command, struct arguments *arguments);
 void options_print(const struct command *command);

@@ -23,9 +23,9 @@ struct ledger_arguments {
     bool unfinished, done, again;
 };
 
-/* What a subcommand works with. */
-struct desk {
-    const struct ledger_arguments *given;
+/* The open ledger and the output that a subcommand works with. */
+struct session {
+    const struct ledger_arguments *args;
     const struct strings *operands;
     struct ledger *ledger;
     struct feed feed; /* id 0 if none was named */
@@ -36,83 +36,87 @@ struct desk {
     bool found;
 };
 
-static bool open_desk(struct desk *desk, enum ledger_access access, const char *usual_format)
+static bool session_open(struct session *session, enum ledger_access access, const char *default_format)
 {
-    const struct ledger_arguments *given = desk->given;
-    const struct arguments *common = &given->common;
-    if (!layout_named(common->format ? common->format : usual_format, &desk->page.layout, &desk->err) ||
-        !(desk->ledger = ledger_open(given->ledger, access, &desk->err)))
+    const struct ledger_arguments *args = session->args;
+    const struct arguments *common = &args->common;
+    if (!page_layout_parse(common->format ? common->format : default_format, &session->page.layout,
+                           &session->err) ||
+        !(session->ledger = ledger_open(args->ledger, access, &session->err)))
         return false;
-    if (given->feed && !ledger_find_feed(desk->ledger, given->feed, &desk->feed))
-        return ledger_is_ok(desk->ledger, &desk->err) &&
-               FAIL(&desk->err, 0, "the ledger %s has no feed %s", ledger_path(desk->ledger), given->feed);
-    if (common->output && path_is_same(common->output, ledger_path(desk->ledger)))
-        return FAIL(&desk->err, 0, "%s is the ledger itself", common->output);
-    return output_open_named(&desk->output, common->output, common->force, &desk->err);
+    if (args->feed && !ledger_find_feed(session->ledger, args->feed, &session->feed))
+        return ledger_is_ok(session->ledger, &session->err) &&
+               FAIL(&session->err, 0, "the ledger %s has no feed %s", ledger_path(session->ledger),
+                    args->feed);
+    if (common->output && path_is_same(common->output, ledger_path(session->ledger)))
+        return FAIL(&session->err, 0, "%s is the ledger itself", common->output);
+    return output_open_named(&session->output, common->output, common->force, &session->err);
 }
 
-static int at_desk(struct arguments *arguments, enum ledger_access access, const char *usual_format,
-                   bool (*work)(struct desk *desk))
+static int run_in_session(struct arguments *arguments, enum ledger_access access, const char *default_format,
+                          bool (*work)(struct session *session))
 {
-    struct desk desk = { .given = (struct ledger_arguments *)arguments, .operands = &arguments->operands };
-    bool ok = open_desk(&desk, access, usual_format) && work(&desk) && ledger_is_ok(desk.ledger, &desk.err);
+    struct session session = { .args = (struct ledger_arguments *)arguments,
+                               .operands = &arguments->operands };
+    bool ok = session_open(&session, access, default_format) && work(&session) &&
+              ledger_is_ok(session.ledger, &session.err);
     if (ok) {
-        page_write(&desk.page, desk.output.file);
-        ok = output_commit(&desk.output, &desk.err);
+        page_write(&session.page, session.output.file);
+        ok = output_commit(&session.output, &session.err);
     }
-    output_discard(&desk.output);
-    buffer_free(&desk.page.text);
-    ledger_close(desk.ledger);
-    return ok ? (int)desk.code : complain("%s", desk.err.text);
+    output_discard(&session.output);
+    buffer_free(&session.page.text);
+    ledger_close(session.ledger);
+    return ok ? (int)session.code : complain("%s", session.err.text);
 }
 
-static bool has_operands(struct desk *desk, size_t most)
+static bool has_operands(struct session *session, size_t most)
 {
-    return desk->operands->count <= most ||
-           FAIL(&desk->err, 0, "\"%s\" was not expected; a feed is named with --feed",
-                desk->operands->items[most]);
+    return session->operands->count <= most ||
+           FAIL(&session->err, 0, "\"%s\" was not expected; a feed is named with --feed",
+                session->operands->items[most]);
 }
 
-static bool print_files(struct desk *desk)
+static bool print_files(struct session *session)
 {
-    struct ledger_file_filter filter = { desk->feed.id, NULL, desk->given->unfinished, 0, PAGE_ROWS };
-    if (!has_operands(desk, 0))
+    struct ledger_file_filter filter = { session->feed.id, NULL, session->args->unfinished, 0, PAGE_ROWS };
+    if (!has_operands(session, 0))
         return false;
-    for (; ledger_each(desk->ledger, &filter, page_add_file, &desk->page);
-         filter.after_id = desk->page.last_id)
-        page_write(&desk->page, desk->output.file);
+    for (; ledger_each(session->ledger, &filter, page_add_file, &session->page);
+         filter.after_id = session->page.last_id)
+        page_write(&session->page, session->output.file);
     return true;
 }
 
-static bool print_log(struct desk *desk)
+static bool print_log(struct session *session)
 {
-    const char *name = desk->operands->count ? desk->operands->items[0] : NULL;
-    struct log_filter filter = { desk->feed.id, name, desk->given->since, false, 0, PAGE_ROWS };
-    if (!has_operands(desk, 1))
+    const char *name = session->operands->count ? session->operands->items[0] : NULL;
+    struct log_filter filter = { session->feed.id, name, session->args->since, false, 0, PAGE_ROWS };
+    if (!has_operands(session, 1))
         return false;
-    for (; ledger_each_entry(desk->ledger, &filter, page_add_entry, &desk->page);
-         filter.after_id = desk->page.last_id)
-        page_write(&desk->page, desk->output.file);
+    for (; ledger_each_entry(session->ledger, &filter, page_add_entry, &session->page);
+         filter.after_id = session->page.last_id)
+        page_write(&session->page, session->output.file);
     return true;
 }
 
-/* A staged file is shown, but has not been delivered for certain. */
+/* A staged file is shown, but does not count as found, since it may not have been delivered. */
 static void show_found(void *context, const struct ledger_file *taken)
 {
-    struct desk *desk = context;
-    page_add_file(&desk->page, taken);
-    desk->found |= taken->stage != STAGE_STAGED;
+    struct session *session = context;
+    page_add_file(&session->page, taken);
+    session->found |= taken->stage != STAGE_STAGED;
 }
 
-static bool look_up_file(struct desk *desk, const char *path)
+static bool look_up_file(struct session *session, const char *path)
 {
     struct methods methods = { 0 };
     struct content_id content;
     struct hashing *hashing = hashing_new();
-    ledger_methods(desk->ledger, desk->feed.id, &methods);
-    bool read = hashing_of_file(hashing, path, &methods, &content, &desk->err);
+    ledger_methods(session->ledger, session->feed.id, &methods);
+    bool read = hashing_of_file(hashing, path, &methods, &content, &session->err);
     if (read)
-        ledger_lookup(desk->ledger, desk->feed.id, &content, show_found, desk);
+        ledger_lookup(session->ledger, session->feed.id, &content, show_found, session);
     hashing_free(hashing);
     free(methods.items);
     return read;
@@ -127,162 +131,166 @@ static bool is_strong_digest(const char *text, struct digest *digest)
     return digest->method.length >= STRONG_DIGEST_BYTES;
 }
 
-static bool look_up(struct desk *desk)
+static bool look_up(struct session *session)
 {
-    EACH (i, *desk->operands) {
-        const char *word = desk->operands->items[i];
+    EACH (i, *session->operands) {
+        const char *operand = session->operands->items[i];
         struct digest digest;
-        desk->found = false;
-        if (!path_exists(word) && is_strong_digest(word, &digest))
-            ledger_lookup(desk->ledger, desk->feed.id, &(struct content_id){ -1, &digest, 1 }, show_found,
-                          desk);
-        else if (!path_exists(word))
-            return FAIL(&desk->err, 0, "%s is neither a file nor a digest of 128 bits or more", word);
-        else if (!look_up_file(desk, word))
+        session->found = false;
+        if (!path_exists(operand) && is_strong_digest(operand, &digest))
+            ledger_lookup(session->ledger, session->feed.id, &(struct content_id){ -1, &digest, 1 },
+                          show_found, session);
+        else if (!path_exists(operand))
+            return FAIL(&session->err, 0, "%s is neither a file nor a digest of 128 bits or more", operand);
+        else if (!look_up_file(session, operand))
             return false;
-        if (!desk->found && ledger_is_ok(desk->ledger, &desk->err)) {
-            notify("%s has not been taken", word);
-            desk->code = EXIT_DIFFERS;
+        if (!session->found && ledger_is_ok(session->ledger, &session->err)) {
+            notify("%s has not been taken", operand);
+            session->code = EXIT_DIFFERS;
         }
     }
-    return desk->operands->count || FAIL(&desk->err, 0, "give a file or a digest to look up");
+    return session->operands->count || FAIL(&session->err, 0, "give a file or a digest to look up");
 }
 
 /* The rows that an operand means: by name, or failing that by digest. */
-static bool find_rows(struct desk *desk, const char *word, bool unfinished, struct ledger_files *takings)
+static bool find_rows(struct session *session, const char *operand, bool unfinished,
+                      struct ledger_files *files)
 {
-    struct ledger_file_filter filter = { .feed = desk->feed.id, .name = word, .unfinished = unfinished };
+    struct ledger_file_filter filter = { .feed = session->feed.id,
+                                         .name = operand,
+                                         .unfinished = unfinished };
     struct digest digest;
-    if (!ledger_each(desk->ledger, &filter, ledger_files_add, takings) && is_strong_digest(word, &digest))
-        ledger_lookup(desk->ledger, desk->feed.id, &(struct content_id){ -1, &digest, 1 }, ledger_files_add,
-                      takings);
+    if (!ledger_each(session->ledger, &filter, ledger_files_add, files) && is_strong_digest(operand, &digest))
+        ledger_lookup(session->ledger, session->feed.id, &(struct content_id){ -1, &digest, 1 },
+                      ledger_files_add, files);
     size_t kept = 0;
-    EACH (i, takings->rows) {
-        enum stage stage = takings->rows.items[i]->stage;
-        bool awaits_its_turn = kept && (stage == STAGE_DELIVERED || stage == STAGE_STAGED);
-        if (!unfinished || (stage != STAGE_DONE && !awaits_its_turn))
-            takings->rows.items[kept++] = takings->rows.items[i];
+    EACH (i, files->rows) {
+        enum stage stage = files->rows.items[i]->stage;
+        bool is_queued_behind = kept && (stage == STAGE_DELIVERED || stage == STAGE_STAGED);
+        if (!unfinished || (stage != STAGE_DONE && !is_queued_behind))
+            files->rows.items[kept++] = files->rows.items[i];
     }
-    takings->rows.count = kept;
-    return ledger_is_ok(desk->ledger, &desk->err) &&
-           (kept || FAIL(&desk->err, 0, "the feed %s has no %sfile %s; nothing was changed",
-                         desk->given->feed, unfinished ? "unfinished " : "", word));
+    files->rows.count = kept;
+    return ledger_is_ok(session->ledger, &session->err) &&
+           (kept || FAIL(&session->err, 0, "the feed %s has no %sfile %s; nothing was changed",
+                         session->args->feed, unfinished ? "unfinished " : "", operand));
 }
 
-static void change_row(struct desk *desk, struct ledger_file *taken, bool resolving)
+static void change_row(struct session *session, struct ledger_file *taken, bool resolving)
 {
     struct log_entry entry = { .event = resolving ? "resolve" : "forget",
                                .name = taken->name,
                                .sha256 = taken->digests[COLUMN_SHA256] };
     if (resolving) {
-        taken->stage = desk->given->done ? STAGE_DONE : STAGE_AGAIN;
+        taken->stage = session->args->done ? STAGE_DONE : STAGE_AGAIN;
         entry.detail = stage_name(taken->stage);
-        ledger_save(desk->ledger, desk->feed.id, taken);
+        ledger_save(session->ledger, session->feed.id, taken);
     } else {
-        ledger_forget(desk->ledger, taken->id);
+        ledger_forget(session->ledger, taken->id);
     }
-    ledger_log(desk->ledger, desk->feed.id, &entry);
-    buffer_text(&desk->page.text, resolving ? desk->given->done ? "done      " : "again     " : "forgotten ");
-    text_escape(&desk->page.text, span_of(taken->name), false);
-    buffer_char(&desk->page.text, '\n');
+    ledger_log(session->ledger, session->feed.id, &entry);
+    buffer_text(&session->page.text,
+                resolving ? session->args->done ? "done      " : "again     " : "forgotten ");
+    text_escape(&session->page.text, span_of(taken->name), false);
+    buffer_char(&session->page.text, '\n');
 }
 
 /* All or none: closing the ledger undoes a transaction that is left open. */
-static bool change_rows(struct desk *desk, bool resolving)
+static bool change_rows(struct session *session, bool resolving)
 {
-    if (!desk->given->feed || !desk->operands->count)
-        return FAIL(&desk->err, 0, "give --feed, and the names or digests of its files");
+    if (!session->args->feed || !session->operands->count)
+        return FAIL(&session->err, 0, "give --feed, and the names or digests of its files");
     struct arena arena = { 0 };
-    struct ledger_files takings = { .arena = &arena };
-    bool ok = ledger_lock_feed(desk->ledger, &desk->feed, desk->given->feed, &desk->err);
-    ledger_begin(desk->ledger, ok);
-    for (size_t i = 0; ok && i < desk->operands->count; i++) {
-        takings.rows.count = 0;
-        ok = find_rows(desk, desk->operands->items[i], resolving, &takings);
-        EACH (k, takings.rows)
-            change_row(desk, takings.rows.items[k], resolving);
+    struct ledger_files files = { .arena = &arena };
+    bool ok = ledger_lock_feed(session->ledger, &session->feed, session->args->feed, &session->err);
+    ledger_begin(session->ledger, ok);
+    for (size_t i = 0; ok && i < session->operands->count; i++) {
+        files.rows.count = 0;
+        ok = find_rows(session, session->operands->items[i], resolving, &files);
+        EACH (k, files.rows)
+            change_row(session, files.rows.items[k], resolving);
     }
-    free(takings.rows.items);
+    free(files.rows.items);
     arena_free(&arena);
-    return ok && ledger_commit(desk->ledger, &desk->err);
+    return ok && ledger_commit(session->ledger, &session->err);
 }
 
-static bool resolve_rows(struct desk *desk)
+static bool resolve_rows(struct session *session)
 {
-    if (desk->given->done == desk->given->again)
-        return FAIL(&desk->err, 0, "give --done if the file was processed, or --again if it was not");
-    return change_rows(desk, true);
+    if (session->args->done == session->args->again)
+        return FAIL(&session->err, 0, "give --done if the file was processed, or --again if it was not");
+    return change_rows(session, true);
 }
 
-static bool forget_rows(struct desk *desk)
+static bool forget_rows(struct session *session)
 {
-    return change_rows(desk, false);
+    return change_rows(session, false);
 }
 
-static void add_fault(void *text, const char *fault)
+static void add_escaped_line(void *text, const char *fault)
 {
     text_escape(text, span_of(fault), false);
     buffer_char(text, '\n');
 }
 
-static bool check_rows(struct desk *desk)
+static bool check_rows(struct session *session)
 {
-    if (!has_operands(desk, 0))
+    if (!has_operands(session, 0))
         return false;
-    size_t faults = ledger_check(desk->ledger, add_fault, &desk->page.text);
+    size_t faults = ledger_check(session->ledger, add_escaped_line, &session->page.text);
     char *conclusion =
-        xformat("the ledger %s is %s", ledger_path(desk->ledger), faults ? "damaged" : "sound");
-    add_fault(&desk->page.text, conclusion);
+        xformat("the ledger %s is %s", ledger_path(session->ledger), faults ? "damaged" : "sound");
+    add_escaped_line(&session->page.text, conclusion);
     free(conclusion);
-    desk->code = faults ? EXIT_TROUBLE : EXIT_GOOD;
+    session->code = faults ? EXIT_TROUBLE : EXIT_GOOD;
     return true;
 }
 
 static int run_list(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_READ, "text", print_files);
+    return run_in_session(arguments, LEDGER_READ, "text", print_files);
 }
 
 static int run_log(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_READ, "text", print_log);
+    return run_in_session(arguments, LEDGER_READ, "text", print_log);
 }
 
 static int run_lookup(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_READ, "text", look_up);
+    return run_in_session(arguments, LEDGER_READ, "text", look_up);
 }
 
 static int run_export(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_READ, "csv", print_files);
+    return run_in_session(arguments, LEDGER_READ, "csv", print_files);
 }
 
 static int run_resolve(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_EXISTING, "text", resolve_rows);
+    return run_in_session(arguments, LEDGER_EXISTING, "text", resolve_rows);
 }
 
 static int run_forget(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_EXISTING, "text", forget_rows);
+    return run_in_session(arguments, LEDGER_EXISTING, "text", forget_rows);
 }
 
 static int run_check(struct arguments *arguments)
 {
-    return at_desk(arguments, LEDGER_READ, "text", check_rows);
+    return run_in_session(arguments, LEDGER_READ, "text", check_rows);
 }
 
 static int run_import(struct arguments *arguments)
 {
-    const struct ledger_arguments *given = (struct ledger_arguments *)arguments;
-    if (!given->feed || !arguments->operands.count)
+    const struct ledger_arguments *args = (struct ledger_arguments *)arguments;
+    if (!args->feed || !arguments->operands.count)
         return complain("give --feed, and a folder or checksum file to import");
     EACH (i, arguments->operands) {
-        struct import import = { arguments->operands.items[i], given->feed, given->prefix,
+        struct import import = { arguments->operands.items[i], args->feed, args->prefix,
                                  arguments->run.encoding };
         struct error err;
-        if (!ledger_import(given->ledger, &import, &err))
+        if (!ledger_import(args->ledger, &import, &err))
             return complain("%s; nothing was imported from %s", err.text, import.path);
         printf("%s file%s imported, %s there already\n", label_count((int64_t)import.added).text,
                label_plural((int64_t)import.added), label_count((int64_t)(import.found - import.added)).text);
@@ -321,11 +329,11 @@ static const struct option_row options[] = {
     { 0 },
 };
 
-#define SUBCOMMAND(word, bit, operands, purpose, example) \
+#define SUBCOMMAND(operand, bit, operands, purpose, example) \
     &(const struct command) \
     { \
-        "ledger " #word, bit, run_##word, "ledger " #word operands, purpose, \
-            "  sumsight ledger " #word example "\n", options, sizeof(struct ledger_arguments) \
+        "ledger " #operand, bit, run_##operand, "ledger " #operand operands, purpose, \
+            "  sumsight ledger " #operand example "\n", options, sizeof(struct ledger_arguments) \
     }
 
 static const struct command *const subcommands[] = {

@@ -14,7 +14,7 @@ struct field {
     bool is_number;
 };
 
-bool layout_named(const char *name, enum layout *layout, struct error *err)
+bool page_layout_parse(const char *name, enum page_layout *layout, struct error *err)
 {
     static const char *const names[] = { "text", "jsonl", "csv" };
     for (*layout = LAYOUT_TEXT; *layout < COUNT(names); ++*layout)

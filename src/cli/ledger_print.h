@@ -4,17 +4,18 @@
 
 #include "sumsight/ledger.h"
 
-enum layout { LAYOUT_TEXT, LAYOUT_JSONL, LAYOUT_CSV };
+enum page_layout { LAYOUT_TEXT, LAYOUT_JSONL, LAYOUT_CSV };
 
-/* Output is gathered a page at a time, so that a reader who pauses never holds the ledger. */
+/* Output is gathered a page at a time and written between queries, so that a blocked pipe never keeps the
+ * ledger locked. */
 struct page {
-    enum layout layout;
+    enum page_layout layout;
     struct buffer text;
     bool has_header;
     int64_t last_id;
 };
 
-bool layout_named(const char *name, enum layout *layout, struct error *err);
+bool page_layout_parse(const char *name, enum page_layout *layout, struct error *err);
 /* A ledger_file_fn and a log_fn. */
 void page_add_file(void *page, const struct ledger_file *taken);
 void page_add_entry(void *page, const struct log_entry *entry);

@@ -27,8 +27,9 @@ void notify(const char *format, ...)
 
 static struct sigaction earlier_actions[NSIG];
 
-/* A fault is not raised again but repeats by itself, so that a debugger or a core dump shows where it was. */
-static void die_of_signal(int number, siginfo_t *info, void *context)
+/* A fault is not raised again: returning repeats the instruction, so a debugger or a core dump shows where it
+ * was. */
+static void on_fatal_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     output_abandon_all();
@@ -56,16 +57,17 @@ static void catch_fatal_signals(void)
     stack_t earlier_stack;
     if (!sigaltstack(NULL, &earlier_stack) && earlier_stack.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
-    /* nohup ignores SIGHUP on purpose. An ignored SIGPIPE is only a parent's carelessness. */
+    /* Ignored signals stay ignored, as nohup needs for SIGHUP. SIGPIPE is the exception, since parents often
+     * leave it ignored by accident. */
     signal(SIGPIPE, SIG_DFL);
-    const struct sigaction action = { .sa_sigaction = die_of_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+    const struct sigaction action = { .sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
     for (int number = 1; number < NSIG; number++)
         if (is_fatal(number) && !sigaction(number, NULL, &earlier_actions[number]) &&
             earlier_actions[number].sa_handler != SIG_IGN)
             sigaction(number, &action, NULL);
 }
 
-static void die_of_exhaustion(void)
+static void on_out_of_memory(void)
 {
     static const char message[] = "sumsight: out of memory or threads\n";
     output_abandon_all();
@@ -81,7 +83,7 @@ static void prepare_process(void)
     setlocale(LC_CTYPE, "");
     signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write like any other */
     signal(SIGCHLD, SIG_DFL);
-    memory_on_exhaustion(die_of_exhaustion);
+    memory_on_exhaustion(on_out_of_memory);
     json_set_alloc_funcs(xmalloc, free);
     os_tune_process();
 }
@@ -128,13 +130,13 @@ static const struct command *command_named(const struct command *const *list, co
     return NULL;
 }
 
-/* words[0] is the command's name, and is not looked at. */
-static int run_command(const struct command *command, int count, char **words)
+/* argv[0] is the command's name, and is ignored. */
+static int run_command(const struct command *command, int argc, char **argv)
 {
-    const struct command *inner = command->subcommands ? command_named(command->subcommands, words[1]) : NULL;
+    const struct command *inner = command->subcommands ? command_named(command->subcommands, argv[1]) : NULL;
     if (inner)
-        return run_command(inner, count - 1, words + 1);
-    if (command->subcommands && count > 1 && span_among_nocase(span_of(words[1]), "--help -h")) {
+        return run_command(inner, argc - 1, argv + 1);
+    if (command->subcommands && argc > 1 && span_among_nocase(span_of(argv[1]), "--help -h")) {
         print_help(command);
         return EXIT_GOOD;
     }
@@ -143,7 +145,7 @@ static int run_command(const struct command *command, int count, char **words)
     struct arguments *arguments = xcalloc(1, MAX(command->arguments_size, sizeof *arguments));
     struct error err;
     int code = EXIT_GOOD;
-    if (!arguments_parse(command, count, words, arguments, &err))
+    if (!arguments_parse(command, argc, argv, arguments, &err))
         code = complain("%s; see sumsight %s --help", err.text, command->name);
     else if (arguments->help)
         print_help(command);
@@ -153,29 +155,29 @@ static int run_command(const struct command *command, int count, char **words)
     return code;
 }
 
-static int dispatch(int count, char **words)
+static int dispatch(int argc, char **argv)
 {
-    struct span first = span_of(count > 1 ? words[1] : "");
+    struct span first = span_of(argc > 1 ? argv[1] : "");
     if (span_equals_nocase(first, "--version")) {
         printf("sumsight %s\nkernel: %s\n", PACKAGE_VERSION, kernel_name());
         return EXIT_GOOD;
     }
     if (span_among_nocase(first, "--help -h") ||
         (span_equals_nocase(first, "help") && !path_exists("help"))) {
-        if (command_named(commands, words[2]))
-            print_help(command_named(commands, words[2]));
+        if (command_named(commands, argv[2]))
+            print_help(command_named(commands, argv[2]));
         else
             print_overview();
         return EXIT_GOOD;
     }
     const struct command *named = command_named(commands, first.at);
-    return named ? run_command(named, count - 1, words + 1) : run_command(&browse_command, count, words);
+    return named ? run_command(named, argc - 1, argv + 1) : run_command(&browse_command, argc, argv);
 }
 
-int main(int count, char **words)
+int main(int argc, char **argv)
 {
     struct buffer answer = { 0 };
-    if (intake_answers_ssh(count > 1 ? words[1] : "", &answer)) {
+    if (intake_answers_ssh(argc > 1 ? argv[1] : "", &answer)) {
         bool answered = answer.length && puts(answer.data) >= 0 && !fflush(stdout);
         buffer_free(&answer);
         return !answered;
@@ -184,7 +186,7 @@ int main(int count, char **words)
     struct error err;
     if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))
         return complain("SUMSIGHT_KERNEL: %s", err.text);
-    int code = dispatch(count, words);
+    int code = dispatch(argc, argv);
     /* Closed here, since a thread that is stuck on a mount can keep the process from ending. */
     bool unwritten = ferror(stdout);
     if ((fclose(stdout) || unwritten) && !code)

@@ -72,7 +72,7 @@ static const struct option_row *row_for(const struct option_row *rows, unsigned 
     return NULL;
 }
 
-bool arguments_parse(const struct command *command, int count, char **words, struct arguments *arguments,
+bool arguments_parse(const struct command *command, int argc, char **argv, struct arguments *arguments,
                      struct error *err)
 {
     /* With no terminal the browser acts as verify, so it takes verify's options too. */
@@ -90,22 +90,22 @@ bool arguments_parse(const struct command *command, int count, char **words, str
         if (rows[i].letter && rows[i].value)
             letters[length++] = ':';
     }
-    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         const struct option_row *row = row_for(rows, bits, code);
         if (code == 1)
             PUSH(arguments->operands, optarg);
         else if (code == ':')
-            return FAIL(err, 0, "%s needs a value", words[optind - 1]);
+            return FAIL(err, 0, "%s needs a value", argv[optind - 1]);
         else if (!row && optopt && optopt < FIRST_LONG_ONLY)
             return FAIL(err, 0, "%s has no option -%c", command->name, optopt);
         else if (!row)
-            return FAIL(err, 0, "%s has no option %s", command->name, words[optind - 1]);
+            return FAIL(err, 0, "%s has no option %s", command->name, argv[optind - 1]);
         else if (!row->set(arguments, (char *)arguments + row->offset, optarg))
             return FAIL(err, 0, "\"%s\" is not valid for --%s %s (%s)", optarg, row->name, row->value,
                         row->help);
     }
-    for (int i = optind; i < count; i++)
-        PUSH(arguments->operands, words[i]);
+    for (int i = optind; i < argc; i++)
+        PUSH(arguments->operands, argv[i]);
     return true;
 }
 

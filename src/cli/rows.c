@@ -187,7 +187,7 @@ static int checksum(struct arguments *common)
 }
 
 /* Whether two names are one file, or would be once it is made. */
-static bool is_same_place(const char *a, const char *b)
+static bool is_same_destination(const char *a, const char *b)
 {
     char *folder_a = path_folder(a), *folder_b = path_folder(b);
     bool same =
@@ -197,7 +197,7 @@ static bool is_same_place(const char *a, const char *b)
     return same;
 }
 
-static const char *state_misuse(const struct rows_arguments *arguments)
+static const char *state_usage_error(const struct rows_arguments *arguments)
 {
     const char *state = arguments->change.state_path, *output = arguments->common.output;
     if (arguments->change.show_old)
@@ -205,12 +205,12 @@ static const char *state_misuse(const struct rows_arguments *arguments)
     if (!strcmp(state, "-"))
         return "--state needs a file";
     char *previous = rows_previous_state_path(state);
-    bool clash = output && (is_same_place(output, state) || is_same_place(output, previous));
+    bool clash = output && (is_same_destination(output, state) || is_same_destination(output, previous));
     free(previous);
     return clash ? "-o names a file of the state; choose another" : NULL;
 }
 
-static const char *changes_misuse(const struct rows_arguments *arguments)
+static const char *changes_usage_error(const struct rows_arguments *arguments)
 {
     const struct strings *files = &arguments->common.operands;
     if (files->count != (arguments->change.state_path ? 1 : 2))
@@ -218,7 +218,7 @@ static const char *changes_misuse(const struct rows_arguments *arguments)
     if (!arguments->rows.keys.count)
         return "rows changes needs --key, with the columns that identify a row";
     if (arguments->change.state_path)
-        return state_misuse(arguments);
+        return state_usage_error(arguments);
     if (!strcmp(files->items[0], "-") && !strcmp(files->items[1], "-"))
         return "only one of the files can be standard input";
     return arguments->change.again ? "--again needs --state" : NULL;
@@ -227,9 +227,9 @@ static const char *changes_misuse(const struct rows_arguments *arguments)
 static int changes(struct arguments *common)
 {
     struct rows_arguments *arguments = own_arguments(common);
-    const char *misuse = changes_misuse(arguments);
-    if (misuse)
-        return complain("%s; see sumsight rows changes --help", misuse);
+    const char *usage_error = changes_usage_error(arguments);
+    if (usage_error)
+        return complain("%s; see sumsight rows changes --help", usage_error);
     arguments->change.old_path = common->operands.count == 2 ? common->operands.items[0] : NULL;
     const char *id = getenv("SUMSIGHT_ID");
     arguments->change.run_id = arguments->change.state_path && id && *id ? id : NULL;

@@ -169,7 +169,7 @@ void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum)
     algorithm_rows[hasher->method.algorithm].backend->add_slice(hasher, sum);
 }
 
-void store_big_endian(uint8_t *bytes, size_t length, uint64_t value)
+void digest_store_big_endian(uint8_t *bytes, size_t length, uint64_t value)
 {
     for (; length; value >>= 8)
         bytes[--length] = (uint8_t)value;

@@ -30,6 +30,6 @@ extern const struct backend md5_backend, sha1_backend, sha256_backend, sha512_ba
 #define STATE(hasher, type) ((type *)(void *)(hasher)->state)
 #define HEAP_STATE(hasher) (*STATE(hasher, void *))
 
-void store_big_endian(uint8_t *bytes, size_t length, uint64_t value);
+void digest_store_big_endian(uint8_t *bytes, size_t length, uint64_t value);
 
 #endif

@@ -52,7 +52,7 @@ static void hash_node(const uint8_t *data, size_t length, uint64_t counter, uint
         out[i] = (uint8_t)(chain[i / 4] >> i % 4 * 8);
 }
 
-/* Any number of them. */
+/* Hashes any number of nodes, as many at a time as the kernel has lanes. */
 static void hash_nodes(struct blake3_nodes nodes)
 {
     const struct kernel *kernel = kernel_current();
@@ -70,7 +70,8 @@ static void hash_nodes(struct blake3_nodes nodes)
     }
 }
 
-/* Leaves their top value at the front. An odd one out moves up a level as it is. */
+/* Reduces the values to their root, which ends up at the front. An unpaired last value moves up a level
+ * unchanged. */
 static void merge_leaves(uint8_t *values, size_t count, uint32_t top_flags)
 {
     for (; count > 2; count = (count + 1) / 2) {
@@ -101,8 +102,8 @@ static void add_leaves(struct blake3 *state, const uint8_t *data, size_t count)
     state->leaf_count += count;
 }
 
-/* Settles what was held back, now that more is known to follow. */
-static void make_room(struct blake3 *state)
+/* Processes the chunk and the leaves that were held back as a possible root, now that more input follows. */
+static void flush_pending(struct blake3 *state)
 {
     if (state->last_length == BLAKE3_CHUNK) {
         add_leaves(state, state->last, 1);
@@ -125,7 +126,7 @@ static void blake3_update(struct hasher *hasher, const uint8_t *data, size_t len
 {
     struct blake3 *state = HEAP_STATE(hasher);
     for (size_t taken; length; data += taken, length -= taken) {
-        make_room(state);
+        flush_pending(state);
         if (!state->last_length && length > BLAKE3_CHUNK) {
             taken = MIN(length / BLAKE3_CHUNK, SLICE_LEAVES - state->leaf_count) * BLAKE3_CHUNK;
             add_leaves(state, data, taken / BLAKE3_CHUNK);
@@ -162,7 +163,7 @@ static void blake3_sum_slice(const uint8_t *data, uint64_t offset, struct slice_
 
 static void blake3_add_slice(struct hasher *hasher, const struct slice_sum *sum)
 {
-    make_room(HEAP_STATE(hasher));
+    flush_pending(HEAP_STATE(hasher));
     push_slice(HEAP_STATE(hasher), sum->bytes);
 }
 

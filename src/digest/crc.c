@@ -81,7 +81,7 @@ static void crc_finish(struct hasher *hasher, uint8_t *bytes)
     /* POSIX cksum also covers the length, low byte first, in as few bytes as hold it. */
     for (uint64_t rest = running->length; hasher->method.algorithm == ALG_CKSUM && rest; rest >>= 8)
         running->value = advance(ALG_CKSUM, running->value, &(uint8_t){ (uint8_t)rest }, 1);
-    store_big_endian(bytes, hasher->method.length, running->value);
+    digest_store_big_endian(bytes, hasher->method.length, running->value);
 }
 
 static void crc32_sum_slice(const uint8_t *data, uint64_t offset, struct slice_sum *sum)

@@ -48,7 +48,7 @@ static void etag_finish(struct hasher *hasher, uint8_t *bytes)
     end_part(etag);
     hasher_finish(&etag->whole, &digest);
     memcpy(bytes, digest.bytes, 16);
-    store_big_endian(bytes + 16, 4, etag->part_count);
+    digest_store_big_endian(bytes + 16, 4, etag->part_count);
     free(etag);
 }
 

@@ -35,7 +35,7 @@ static void blake2b_finish(struct hasher *hasher, uint8_t *bytes)
     free(HEAP_STATE(hasher));
 }
 
-static void *keep(struct hasher *hasher, void *state)
+static void *set_heap_state(struct hasher *hasher, void *state)
 {
     if (!state)
         memory_exhausted();
@@ -57,7 +57,7 @@ static void librhash_start(struct hasher *hasher)
     };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_librhash);
-    keep(hasher, rhash_init(numbers[hasher->method.algorithm]));
+    set_heap_state(hasher, rhash_init(numbers[hasher->method.algorithm]));
 }
 
 static void librhash_update(struct hasher *hasher, const uint8_t *data, size_t length)
@@ -73,7 +73,7 @@ static void librhash_finish(struct hasher *hasher, uint8_t *bytes)
 
 static void xxh32_start(struct hasher *hasher)
 {
-    XXH32_reset(keep(hasher, XXH32_createState()), 0);
+    XXH32_reset(set_heap_state(hasher, XXH32_createState()), 0);
 }
 
 static void xxh32_update(struct hasher *hasher, const uint8_t *data, size_t length)
@@ -83,13 +83,13 @@ static void xxh32_update(struct hasher *hasher, const uint8_t *data, size_t leng
 
 static void xxh32_finish(struct hasher *hasher, uint8_t *bytes)
 {
-    store_big_endian(bytes, 4, XXH32_digest(HEAP_STATE(hasher)));
+    digest_store_big_endian(bytes, 4, XXH32_digest(HEAP_STATE(hasher)));
     XXH32_freeState(HEAP_STATE(hasher));
 }
 
 static void xxh64_start(struct hasher *hasher)
 {
-    XXH64_reset(keep(hasher, XXH64_createState()), 0);
+    XXH64_reset(set_heap_state(hasher, XXH64_createState()), 0);
 }
 
 static void xxh64_update(struct hasher *hasher, const uint8_t *data, size_t length)
@@ -99,14 +99,14 @@ static void xxh64_update(struct hasher *hasher, const uint8_t *data, size_t leng
 
 static void xxh64_finish(struct hasher *hasher, uint8_t *bytes)
 {
-    store_big_endian(bytes, 8, XXH64_digest(HEAP_STATE(hasher)));
+    digest_store_big_endian(bytes, 8, XXH64_digest(HEAP_STATE(hasher)));
     XXH64_freeState(HEAP_STATE(hasher));
 }
 
 static void xxh3_start(struct hasher *hasher)
 {
     (hasher->method.algorithm == ALG_XXH3 ? XXH3_64bits_reset
-                                          : XXH3_128bits_reset)(keep(hasher, XXH3_createState()));
+                                          : XXH3_128bits_reset)(set_heap_state(hasher, XXH3_createState()));
 }
 
 static void xxh3_update(struct hasher *hasher, const uint8_t *data, size_t length)
@@ -118,11 +118,11 @@ static void xxh3_update(struct hasher *hasher, const uint8_t *data, size_t lengt
 static void xxh3_finish(struct hasher *hasher, uint8_t *bytes)
 {
     if (hasher->method.algorithm == ALG_XXH3) {
-        store_big_endian(bytes, 8, XXH3_64bits_digest(HEAP_STATE(hasher)));
+        digest_store_big_endian(bytes, 8, XXH3_64bits_digest(HEAP_STATE(hasher)));
     } else {
         XXH128_hash_t halves = XXH3_128bits_digest(HEAP_STATE(hasher));
-        store_big_endian(bytes, 8, halves.high64);
-        store_big_endian(bytes + 8, 8, halves.low64);
+        digest_store_big_endian(bytes, 8, halves.high64);
+        digest_store_big_endian(bytes + 8, 8, halves.low64);
     }
     XXH3_freeState(HEAP_STATE(hasher));
 }

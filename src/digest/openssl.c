@@ -1,5 +1,5 @@
 /* MD5, SHA-1 and SHA-2 use OpenSSL's plain contexts: the same assembly as EVP, but with no allocation for
- * each file, and with the chaining state in the open. Everything else goes through EVP. */
+ * each file, and with a chaining state that the lanes can reach. Everything else goes through EVP. */
 #define OPENSSL_API_COMPAT 10101
 #include "backend.h"
 

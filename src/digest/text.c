@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct raw {
+struct raw_digest {
     uint8_t bytes[DIGEST_MAX + 4]; /* room for a multihash's header */
     size_t length;
 };
@@ -15,7 +15,7 @@ static bool is_group_gap(char c)
 }
 
 /* Whole, or in groups of one even size up to 16 digits, so that a digest and a short name never fuse. */
-static bool from_hex(struct span text, struct raw *raw)
+static bool from_hex(struct span text, struct raw_digest *raw)
 {
     size_t group = 0, first_group = 0;
     raw->length = 0;
@@ -36,7 +36,7 @@ static bool from_hex(struct span text, struct raw *raw)
     return raw->length > 0;
 }
 
-static bool from_base32(struct span text, size_t length, struct raw *raw)
+static bool from_base32(struct span text, size_t length, struct raw_digest *raw)
 {
     if (text.length != (length * 8 + 4) / 5)
         return false;
@@ -53,7 +53,7 @@ static bool from_base32(struct span text, size_t length, struct raw *raw)
     return length >= 16;
 }
 
-static bool fit(struct method method, size_t length, struct method *fitted)
+static bool fit_method_to_length(struct method method, size_t length, struct method *fitted)
 {
     if (!method.algorithm || length > DIGEST_MAX)
         return false;
@@ -71,7 +71,7 @@ static bool fit(struct method method, size_t length, struct method *fitted)
 static bool accept(const uint8_t *bytes, size_t length, struct method hint, struct parsed_digest *out)
 {
     struct method method;
-    out->guessed = !fit(hint, length, &method);
+    out->guessed = !fit_method_to_length(hint, length, &method);
     if (out->guessed)
         method = (struct method){ .algorithm = (uint8_t)algorithm_next_of_length(ALG_NONE, length),
                                   .length = (uint8_t)length };
@@ -83,7 +83,7 @@ static bool accept(const uint8_t *bytes, size_t length, struct method hint, stru
 }
 
 /* A code from the multicodec table, a length, and the digest. */
-static bool accept_multihash(const struct raw *raw, struct parsed_digest *out)
+static bool accept_multihash(const struct raw_digest *raw, struct parsed_digest *out)
 {
     static const struct {
         const char *code;
@@ -118,12 +118,12 @@ static bool accept_multihash(const struct raw *raw, struct parsed_digest *out)
 
 static bool accept_etag(struct span text, struct parsed_digest *out)
 {
-    struct raw raw;
+    struct raw_digest raw;
     int64_t parts = 0;
     if (text.length < 34 || text.at[32] != '-' || !span_number(span_from(text, 33), &parts) || parts < 1 ||
         parts > 10000 || !from_hex(span_to(text, 32), &raw) || raw.length != 16)
         return false;
-    store_big_endian(raw.bytes + 16, 4, (uint64_t)parts);
+    digest_store_big_endian(raw.bytes + 16, 4, (uint64_t)parts);
     return accept(raw.bytes, 20, method_of(ALG_ETAG), out);
 }
 
@@ -131,17 +131,17 @@ static bool accept_etag(struct span text, struct parsed_digest *out)
  * that lost a digit can be base64 too, and must not pass for it. */
 static bool accept_base64(struct span text, struct method hint, struct parsed_digest *out)
 {
-    struct raw raw;
+    struct raw_digest raw;
     struct method fitted;
     raw.length = span_is_hex(text) ? 0 : text_from_base64(text, raw.bytes, DIGEST_MAX);
-    bool expected = raw.length >= 16 && hint.length && fit(hint, raw.length, &fitted);
+    bool expected = raw.length >= 16 && hint.length && fit_method_to_length(hint, raw.length, &fitted);
     return raw.length && (expected || span_ends_nocase(text, "=")) &&
            accept(raw.bytes, raw.length, hint, out);
 }
 
 static bool parse_unlabelled(struct span text, struct method hint, struct parsed_digest *out)
 {
-    struct raw raw;
+    struct raw_digest raw;
     int64_t number = 0;
     if (hint.algorithm == ALG_CKSUM || hint.algorithm == ALG_BSDSUM) {
         if (span_number(text, &number) && number >> (hint.length * 8) == 0) {
@@ -207,7 +207,7 @@ bool digest_parse_pasted(struct span text, struct parsed_digest *out)
     if (digest_parse(text, hint, out) || parse_without_blanks(text, out)) /* a mail may wrap it anywhere */
         return true;
     /* Unpadded base64 is taken only here, where the user has said that it is a digest. */
-    struct raw raw;
+    struct raw_digest raw;
     raw.length = span_is_hex(span_trim(text)) ? 0 : text_from_base64(span_trim(text), raw.bytes, DIGEST_MAX);
     if (raw.length == 16 || raw.length == 20 || raw.length == 32 || raw.length == 48 || raw.length == 64)
         return accept(raw.bytes, raw.length, hint, out);
@@ -226,7 +226,7 @@ bool digest_parse_pasted(struct span text, struct parsed_digest *out)
 struct digest digest_of_number(enum algorithm algorithm, uint64_t value)
 {
     struct digest digest = { .method = method_of(algorithm) };
-    store_big_endian(digest.bytes, digest.method.length, value);
+    digest_store_big_endian(digest.bytes, digest.method.length, value);
     return digest;
 }
 

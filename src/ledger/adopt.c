@@ -15,12 +15,12 @@ void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods
             methods_add(methods, method);
 }
 
-static const struct ledger_file *row_already_there(const struct ledger_files *same,
-                                                   const struct last_seen *sighting)
+static const struct ledger_file *find_existing_row(const struct ledger_files *same,
+                                                   const struct last_seen *seen)
 {
     const struct ledger_file *found = NULL;
     EACH (i, same->rows)
-        if (!found || same->rows.items[i]->id == sighting->file)
+        if (!found || same->rows.items[i]->id == seen->file)
             found = same->rows.items[i];
     return found;
 }
@@ -30,11 +30,11 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
 {
     struct arena arena = { 0 };
     struct ledger_files same = { .arena = &arena };
-    struct last_seen sighting;
-    ledger_get_last_seen(ledger, feed->id, name, &sighting, &arena);
+    struct last_seen seen;
+    ledger_get_last_seen(ledger, feed->id, name, &seen, &arena);
     ledger_lookup_named(ledger, feed->id, feed->identity == IDENTITY_NAME ? name : NULL, content,
                         ledger_files_add, &same);
-    const struct ledger_file *earlier = row_already_there(&same, &sighting);
+    const struct ledger_file *earlier = find_existing_row(&same, &seen);
     struct ledger_file taken = { .name = name, .origin = origin };
     if (!earlier) {
         ledger_file_describe(&taken, content, &arena);
@@ -43,12 +43,12 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
     if (taken.vendor_algorithm && !taken.digests[COLUMN_SHA256])
         DB_RUN(ledger, "INSERT OR IGNORE INTO imported_algorithm VALUES (?, ?)", "it", feed->id,
                taken.vendor_algorithm);
-    /* What intake itself saw under the name is later than any history. */
-    if (*name && !(sighting.file && *sighting.outcome)) {
-        sighting.file = earlier ? earlier->id : taken.id;
-        sighting.listed = sighting.outcome = "";
-        sighting.file_time = 0;
-        ledger_save_last_seen(ledger, feed->id, name, &sighting);
+    /* If intake has itself taken a file under this name, that is newer than the imported one and stays. */
+    if (*name && !(seen.file && *seen.outcome)) {
+        seen.file = earlier ? earlier->id : taken.id;
+        seen.listed = seen.outcome = "";
+        seen.file_time = 0;
+        ledger_save_last_seen(ledger, feed->id, name, &seen);
     }
     free(same.rows.items);
     arena_free(&arena);

@@ -3,7 +3,7 @@
 
 #define MALFORMED(column, length) "(length(" column ") <> " #length " OR " column " GLOB '*[^0-9a-f]*')"
 
-/* Each gives a sentence for every fault. */
+/* Each query returns one message for each fault. */
 static const char *const checks[] = {
     "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'",
     "SELECT 'a row of ' || \"table\" || ' refers to a ' || parent || ' that is not there' "

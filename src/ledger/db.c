@@ -1,4 +1,4 @@
-/* Statements, transactions, and the failure that sticks. */
+/* Statements, transactions, and the sticky error. */
 #include "db.h"
 
 #include "sumsight/os.h"
@@ -29,15 +29,15 @@ void db_fail(struct ledger *ledger)
     if (ledger->failed)
         return;
     int code = sqlite3_errcode(ledger->db);
-    const char *words = sqlite3_errmsg(ledger->db);
+    const char *message = sqlite3_errmsg(ledger->db);
     ledger->failed = true;
     if (code == SQLITE_BUSY)
         error_set(&ledger->error, 0, "the ledger %s is locked by another program", ledger->path);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         error_set(&ledger->error, 0, "the ledger %s is damaged (%s); restore it from a backup", ledger->path,
-                  words);
+                  message);
     else
-        error_set(&ledger->error, 0, "cannot use the ledger %s: %s", ledger->path, words);
+        error_set(&ledger->error, 0, "cannot use the ledger %s: %s", ledger->path, message);
 }
 
 void db_script(struct ledger *ledger, const char *sql)
@@ -59,10 +59,10 @@ static sqlite3_stmt *prepare(struct ledger *ledger, const char *sql)
     return statement;
 }
 
-static int bind_number(sqlite3_stmt *query, int place, char type, int64_t number)
+static int bind_number(sqlite3_stmt *query, int parameter, char type, int64_t number)
 {
     bool is_null = (type == 'z' && !number) || (type == 'n' && number < 0);
-    return is_null ? sqlite3_bind_null(query, place) : sqlite3_bind_int64(query, place, number);
+    return is_null ? sqlite3_bind_null(query, parameter) : sqlite3_bind_int64(query, parameter, number);
 }
 
 sqlite3_stmt *db_query(struct ledger *ledger, const char *sql, const char *types, ...)
@@ -102,7 +102,7 @@ const char *db_text(sqlite3_stmt *query, int column)
     if (sqlite3_column_type(query, column) == SQLITE_NULL)
         return NULL;
     const char *text = (const char *)sqlite3_column_text(query, column);
-    if (!text) /* to take it for NULL would make a known file look new */
+    if (!text) /* out of memory; returning NULL would make a known file look new */
         memory_exhausted();
     return text;
 }

@@ -1,4 +1,4 @@
-/* The inside of a ledger. */
+/* The ledger's connection, and the SQL helpers that its files share. */
 #ifndef SUMSIGHT_LEDGER_DB_H
 #define SUMSIGHT_LEDGER_DB_H
 
@@ -22,7 +22,7 @@ struct ledger {
     struct error error;
 };
 
-/* Makes SQLite's last error stick. */
+/* Records SQLite's last error as the ledger's sticky error, unless it has one. */
 void db_fail(struct ledger *ledger);
 void db_script(struct ledger *ledger, const char *sql);
 
@@ -46,6 +46,6 @@ bool schema_is_blank(struct ledger *ledger);
 /* Brings a blank database or an older ledger to LEDGER_VERSION, in one transaction. */
 void schema_update(struct ledger *ledger);
 /* Lets an older ledger be read as if it had been updated, and changes nothing in its file. */
-void schema_show_as_current(struct ledger *ledger);
+void schema_create_compat_views(struct ledger *ledger);
 
 #endif

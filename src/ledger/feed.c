@@ -1,4 +1,4 @@
-/* Feeds, and the lock that keeps two runs off one. */
+/* Feeds, and the lock that allows one process at a time on each. */
 #include "db.h"
 
 #include <errno.h>
@@ -76,16 +76,16 @@ bool ledger_feed_has_files(struct ledger *ledger, int64_t feed)
     return DB_RUN(ledger, "SELECT 1 FROM file WHERE feed = ? LIMIT 1", "i", feed);
 }
 
-static bool name_holder(int fd, off_t place, const char *feed, struct error *err)
+static bool fail_in_use(int fd, off_t offset, const char *feed, struct error *err)
 {
     char holder[HOLDER_BYTES + 1] = "";
-    if (pread(fd, holder, HOLDER_BYTES, place) <= 0 || !*holder)
+    if (pread(fd, holder, HOLDER_BYTES, offset) <= 0 || !*holder)
         snprintf(holder, sizeof holder, "another process");
     return FAIL(err, 0, "the feed %s is in use by %s", feed, holder);
 }
 
-/* Each feed has a range of the lock file, which holds its holder's name. Record locks work on NFS, end with
- * their process, and are not inherited by a handler that stays behind. */
+/* Each feed has a range of the lock file, where the process that holds the lock describes itself. POSIX
+ * record locks work on NFS, end with their process, and are not inherited by a handler that outlives it. */
 bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err)
 {
     struct stat status;
@@ -99,18 +99,19 @@ bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char
             (void)!fchown(ledger->lock_fd, status.st_uid, status.st_gid);
     }
     /* The lock itself is on a byte that nobody reads, since SMB makes locks mandatory. */
-    off_t place = (off_t)feed->id * (HOLDER_BYTES + 1);
-    struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = place - 1, .l_len = 1 };
+    off_t offset = (off_t)feed->id * (HOLDER_BYTES + 1);
+    struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset - 1, .l_len = 1 };
     bool locked = ledger->lock_fd >= 0 && !fcntl(ledger->lock_fd, F_SETLK, &lock);
     if (!locked && ledger->lock_fd >= 0 && (errno == EAGAIN || errno == EACCES)) {
-        name_holder(ledger->lock_fd, place, name, err);
+        fail_in_use(ledger->lock_fd, offset, name, err);
     } else if (!locked) {
         error_set(err, errno, "cannot lock %s", path);
     } else {
         char host[128] = "", holder[HOLDER_BYTES] = "";
         gethostname(host, sizeof host - 1);
         snprintf(holder, sizeof holder, "process %ld on %s, since %s", (long)getpid(), host, db_now().text);
-        (void)!pwrite(ledger->lock_fd, holder, sizeof holder, place); /* only a courtesy */
+        (void)!pwrite(ledger->lock_fd, holder, sizeof holder,
+                      offset); /* only used in another process's error message */
     }
     free(path);
     return locked;

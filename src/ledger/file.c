@@ -34,7 +34,7 @@ static struct ledger_file row_of(sqlite3_stmt *query)
         .size = db_number(query, 5, -1),
         .digests = { db_text(query, 6), db_text(query, 7), db_text(query, 8), db_text(query, 9) },
         .vendor_algorithm = db_text(query, 10),
-        .stage = STAGE_RUNNING, /* a state that nobody knows is in doubt */
+        .stage = STAGE_RUNNING, /* an unknown state counts as in doubt */
         .has_handler = db_number(query, 12, 0),
         .token = db_text(query, 13),
         .staging = db_text(query, 14),
@@ -71,9 +71,9 @@ static struct ledger_file *copy_row(const struct ledger_file *taken, struct aren
     return copy;
 }
 
-void ledger_files_add(void *takings, const struct ledger_file *taken)
+void ledger_files_add(void *files, const struct ledger_file *taken)
 {
-    struct ledger_files *all = takings;
+    struct ledger_files *all = files;
     PUSH(all->rows, copy_row(taken, all->arena));
 }
 
@@ -148,7 +148,8 @@ struct search {
     struct map seen;
 };
 
-/* Agreement goes by value alone, since the algorithm of an imported digest may have been a guess. */
+/* Digests agree if their values do, whatever the algorithm, since that of an imported digest may have been a
+ * guess. */
 static bool column_differs(const struct search *search, const struct ledger_file *taken,
                            enum digest_column column)
 {
@@ -161,7 +162,7 @@ static bool column_differs(const struct search *search, const struct ledger_file
     return comparable;
 }
 
-static void consider(void *context, const struct ledger_file *taken)
+static void add_if_matching(void *context, const struct ledger_file *taken)
 {
     struct search *search = context;
     bool differs = taken->size >= 0 && search->content->size >= 0 && taken->size != search->content->size;
@@ -196,7 +197,7 @@ static void search_by_digest(struct ledger *ledger, int64_t feed, const char *na
     const char *queries[] = { name ? taken_as[column] : any_name[column], name ? seen_as[column] : NULL };
     for (size_t i = 0; length >= STRONG_DIGEST_BYTES && i < COUNT(queries) && queries[i]; i++)
         visit_rows(ledger, db_query(ledger, queries[i], "itt", feed, search->values.items[index], name),
-                   consider, search);
+                   add_if_matching, search);
 }
 
 size_t ledger_lookup(struct ledger *ledger, int64_t feed, const struct content_id *content,

@@ -1,32 +1,32 @@
 /* What was last seen under each name at a source. */
 #include "db.h"
 
-static const char *kept_text(sqlite3_stmt *query, int column, struct arena *arena)
+static const char *copy_text(sqlite3_stmt *query, int column, struct arena *arena)
 {
     const char *text = db_text(query, column);
     return text && *text ? arena_text(arena, text) : "";
 }
 
-void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *sighting,
+void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name, struct last_seen *seen,
                           struct arena *arena)
 {
-    *sighting = (struct last_seen){ .listed = "", .size = -1, .outcome = "", .told = "" };
+    *seen = (struct last_seen){ .listed = "", .size = -1, .outcome = "", .told = "" };
     sqlite3_stmt *query =
         db_query(ledger,
                  "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
                  "outcome, told, file_time, exact_time, is_list FROM sighting WHERE feed = ? AND name = ?",
                  "it", feed, name);
     while (db_row(ledger, query))
-        *sighting = (struct last_seen){
+        *seen = (struct last_seen){
             .file = db_number(query, 0, 0),
-            .listed = kept_text(query, 1, arena),
+            .listed = copy_text(query, 1, arena),
             .size = db_number(query, 2, -1),
             .time = db_number(query, 3, 0),
             .since = db_number(query, 4, 0),
             .waiting_since = db_number(query, 5, 0),
             .trouble_run = db_number(query, 6, 0),
-            .outcome = kept_text(query, 7, arena),
-            .told = kept_text(query, 8, arena),
+            .outcome = copy_text(query, 7, arena),
+            .told = copy_text(query, 8, arena),
             .file_time = db_number(query, 9, 0),
             .exact_time = db_number(query, 10, 0),
             .is_list = db_number(query, 11, 0),
@@ -34,12 +34,12 @@ void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name,
 }
 
 void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name,
-                           const struct last_seen *sighting)
+                           const struct last_seen *seen)
 {
     DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "itztznzzzzttzi", feed, name, sighting->file, sighting->listed, sighting->file_time,
-           sighting->size, sighting->time, sighting->since, sighting->waiting_since, sighting->trouble_run,
-           sighting->outcome, sighting->told, sighting->exact_time, (int64_t)sighting->is_list);
+           "itztznzzzzttzi", feed, name, seen->file, seen->listed, seen->file_time, seen->size, seen->time,
+           seen->since, seen->waiting_since, seen->trouble_run, seen->outcome, seen->told, seen->exact_time,
+           (int64_t)seen->is_list);
 }
 
 void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena)
@@ -49,7 +49,7 @@ void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *
                                    "WHERE feed = ? AND trouble_run IS NOT NULL",
                                    "i", feed);
     while (db_row(ledger, query))
-        PUSH(*names, kept_text(query, 0, arena));
+        PUSH(*names, copy_text(query, 0, arena));
 }
 
 bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start)

@@ -1,4 +1,4 @@
-/* The audit log, which is also the queue of notices. */
+/* The audit log, which is also the queue of notifications to send. */
 #include "db.h"
 
 int64_t ledger_log(struct ledger *ledger, int64_t feed, const struct log_entry *entry)
@@ -18,7 +18,7 @@ int64_t ledger_start_run(struct ledger *ledger, int64_t feed, const char *detail
     return id;
 }
 
-/* An entry that a user has deleted is no sign of anything. */
+/* The user may have deleted the run's entry. The id sequence then shows whether the log ever got that far. */
 bool ledger_has_reached_run(struct ledger *ledger, int64_t feed, int64_t run)
 {
     return DB_RUN(ledger,

@@ -1,4 +1,4 @@
-/* Finding, creating and recognising a ledger. */
+/* Finding, creating and opening a ledger. */
 #include "db.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define USUAL_PATIENCE_SECONDS 10
+#define DEFAULT_BUSY_TIMEOUT_SECONDS 10
 
 char *ledger_default_path(void)
 {
@@ -22,14 +22,14 @@ char *ledger_default_path(void)
     return home ? path_join(home, ".local/share/sumsight/ledger.sqlite") : NULL;
 }
 
-static bool is_absent(const char *path, struct error *err)
+static bool fail_absent(const char *path, struct error *err)
 {
     error_set(err, 0, "there is no ledger at %s; name one with --ledger", path);
     err->errnum = ENOENT;
     return false;
 }
 
-static bool find_place(const char *path, enum ledger_access access, struct error *err)
+static bool prepare_path(const char *path, enum ledger_access access, struct error *err)
 {
     struct stat status;
     if (!stat(path, &status))
@@ -37,7 +37,7 @@ static bool find_place(const char *path, enum ledger_access access, struct error
     if (errno != ENOENT)
         return FAIL(err, errno, "cannot use the ledger %s", path);
     if (access <= LEDGER_EXISTING)
-        return is_absent(path, err);
+        return fail_absent(path, err);
     char *folder = path_folder(path);
     bool made = path_make_folders(folder, 0700) || FAIL(err, errno, "cannot make the folder %s", folder);
     free(folder);
@@ -46,9 +46,10 @@ static bool find_place(const char *path, enum ledger_access access, struct error
 
 /* A rollback journal, unlike a write-ahead log, works on NFS. EXTRA also syncs the journal's removal, which
  * is the moment of commit. */
-static bool attach(struct ledger *ledger, enum ledger_access access, int64_t seconds, struct error *err)
+static bool open_database(struct ledger *ledger, enum ledger_access access, int64_t seconds,
+                          struct error *err)
 {
-    /* With a folder in front, SQLite takes no name for a URI or for ":memory:". */
+    /* A leading folder keeps SQLite from reading the name as a URI or as ":memory:". */
     char *name = access == LEDGER_IN_MEMORY ? xstrdup(":memory:")
                                             : path_join(*ledger->path == '/' ? "" : ".", ledger->path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
@@ -68,11 +69,11 @@ static bool attach(struct ledger *ledger, enum ledger_access access, int64_t sec
     return ledger_is_ok(ledger, err);
 }
 
-static bool recognise(struct ledger *ledger, enum ledger_access access, struct error *err)
+static bool check_schema(struct ledger *ledger, enum ledger_access access, struct error *err)
 {
     if (schema_is_blank(ledger)) {
         if (access <= LEDGER_EXISTING)
-            return is_absent(ledger->path, err);
+            return fail_absent(ledger->path, err);
         schema_update(ledger);
     }
     int64_t application = DB_RUN(ledger, "PRAGMA application_id", "");
@@ -85,7 +86,7 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
         return FAIL(err, 0, "the ledger %s has version %" PRId64 ", from a newer release; upgrade sumsight",
                     ledger->path, version);
     if (version < LEDGER_VERSION && access == LEDGER_READ)
-        schema_show_as_current(ledger);
+        schema_create_compat_views(ledger);
     else if (version < LEDGER_VERSION)
         schema_update(ledger);
     for (sqlite3_stmt *query = db_query(ledger, "SELECT id FROM ledger", ""); db_row(ledger, query);)
@@ -97,7 +98,7 @@ static bool recognise(struct ledger *ledger, enum ledger_access access, struct e
 
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err)
 {
-    return ledger_open_with_timeout(path, access, USUAL_PATIENCE_SECONDS, err);
+    return ledger_open_with_timeout(path, access, DEFAULT_BUSY_TIMEOUT_SECONDS, err);
 }
 
 struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access access, int64_t seconds,
@@ -108,8 +109,8 @@ struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access acc
     ledger->path = path ? xstrdup(path) : ledger_default_path();
     if (!ledger->path)
         error_set(err, 0, "there is no home folder to keep the ledger in; give --ledger");
-    else if ((access == LEDGER_IN_MEMORY || find_place(ledger->path, access, err)) &&
-             attach(ledger, access, seconds, err) && recognise(ledger, access, err))
+    else if ((access == LEDGER_IN_MEMORY || prepare_path(ledger->path, access, err)) &&
+             open_database(ledger, access, seconds, err) && check_schema(ledger, access, err))
         return ledger;
     ledger_close(ledger);
     return NULL;

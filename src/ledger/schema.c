@@ -1,9 +1,9 @@
-/* The tables, and the way from each version to the next. A new ledger goes through every version, so that it
- * is the same as one that was updated. assets/docs/ledger.md explains the columns. */
+/* The tables, and the migration from each version to the next. A new ledger goes through every migration, so
+ * that it is the same as one that was updated. assets/docs/ledger.md explains the columns. */
 #include "db.h"
 
-#define WORDS(number) #number
-#define NUMBER(macro) WORDS(macro)
+#define STRINGIFY(number) #number
+#define NUMBER(macro) STRINGIFY(macro)
 
 static const char version_1[] =
     "CREATE TABLE ledger (id TEXT NOT NULL, created_at TEXT NOT NULL);\n"
@@ -60,7 +60,7 @@ static const char version_2[] =
     "  feed INTEGER NOT NULL REFERENCES feed, " KEPT_COLUMNS ",\n"
     "  PRIMARY KEY (feed, name)) WITHOUT ROWID;\n";
 
-/* Temporary names come before the file's own. */
+/* SQLite looks up a name among temporary tables and views first, so these hide the file's own. */
 static const char version_1_as_2[] =
     "PRAGMA temp_store = MEMORY;\n"
     "CREATE TEMP VIEW feed AS SELECT *, " LAST_SOURCE " AS source, " LAST_DESTINATION " AS destination,\n"
@@ -92,7 +92,7 @@ void schema_update(struct ledger *ledger)
     ledger_commit(ledger, &(struct error){ 0 });
 }
 
-void schema_show_as_current(struct ledger *ledger)
+void schema_create_compat_views(struct ledger *ledger)
 {
     db_script(ledger, version_1_as_2);
 }

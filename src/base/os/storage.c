@@ -15,7 +15,8 @@ static bool is_spinning(dev_t device)
     char *link = xformat("/sys/dev/block/%u:%u", major(device), minor(device));
     char *path = realpath(link, NULL);
     bool spinning = false;
-    /* Virtual disks claim to spin whatever is behind them. A partition's queue is its parent's. */
+    /* Virtual disks report "rotational" whatever hardware is behind them. A partition uses its parent's
+     * queue. */
     for (int up = 0; path && !strstr(path, "/virtio") && !strstr(path, "/vbd-") && up < 2; up++) {
         char *flag = xformat("%s/%squeue/rotational", path, up ? "../" : "");
         FILE *file = fopen(flag, "re");

@@ -18,12 +18,12 @@ static const struct kernel *chosen;
 static bool always;
 static atomic_size_t break_even_plus_one[FAMILY_COUNT];
 
-bool kernel_choose(const char *wish, struct error *err)
+bool kernel_choose(const char *requested, struct error *err)
 {
-    struct span manner = span_of(wish ? wish : ""), name = span_split(&manner, ':');
+    struct span mode = span_of(requested ? requested : ""), name = span_split(&mode, ':');
     struct buffer known = { 0 };
     chosen = NULL;
-    always = span_equals_nocase(manner, "always");
+    always = span_equals_nocase(mode, "always");
     for (size_t i = 0; i < COUNT(kernels) && !chosen; i++) {
         if (!kernels[i]->runs_here())
             continue;
@@ -33,9 +33,10 @@ bool kernel_choose(const char *wish, struct error *err)
     }
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         break_even_plus_one[i] = 0;
-    bool valid = (chosen || !name.length || span_equals_nocase(name, "none")) && (always || !manner.length);
+    bool valid = (chosen || !name.length || span_equals_nocase(name, "none")) && (always || !mode.length);
     if (!valid)
-        error_set(err, 0, "this processor has no kernel \"%s\"; it has %snone", wish, buffer_string(&known));
+        error_set(err, 0, "this processor has no kernel \"%s\"; it has %snone", requested,
+                  buffer_string(&known));
     buffer_free(&known);
     return valid;
 }
@@ -50,8 +51,8 @@ const char *kernel_name(void)
     return chosen ? chosen->name : "none";
 }
 
-/* The answer turns on whether the processor has SHA instructions and on how wide its vector units really are,
- * so it is timed, which takes a fifth of a millisecond. It changes no digest. */
+/* The break-even point depends on whether the processor has SHA instructions and on how wide its vector units
+ * really are, so it is measured, which takes a fifth of a millisecond. It affects only speed. */
 static size_t time_break_even(enum family family)
 {
     static const uint8_t sample[4 * KIB];

@@ -17,8 +17,8 @@ struct lanes {
         uint32_t narrow[LANE_LIMIT];
         uint64_t wide[LANE_LIMIT / 2];
     } chain[8];
-    const uint8_t *data[LANE_LIMIT]; /* idle lanes too must point at that many readable blocks */
-    size_t busy;                     /* the first so many */
+    const uint8_t *data[LANE_LIMIT]; /* idle lanes too must point at `blocks` readable blocks */
+    size_t busy;                     /* how many lanes are in use, from lane 0 on */
 };
 
 /* BLAKE3 nodes that lie one after another: whole chunks, or pairs of chaining values. */

@@ -1,4 +1,5 @@
-/* The one scheduler: it refills a lane as its input ends, and stops when too few are busy to pay. */
+/* The scheduler for every kernel. It refills a lane as its input ends, and stops when too few lanes are busy
+ * to be faster than a single stream. */
 #include "../backend.h"
 #include "kernel.h"
 
@@ -8,11 +9,11 @@
 
 struct job {
     uint8_t *chain;
-    const uint8_t *data, *then; /* the padding of a whole message follows from another place */
+    const uint8_t *data, *then; /* `then` is a message's padded tail, which is hashed after `data` */
     size_t blocks, then_blocks;
 };
 
-static void enter(struct lanes *lanes, size_t lane, const struct family_row *row, const uint8_t *chain)
+static void load_lane(struct lanes *lanes, size_t lane, const struct family_row *row, const uint8_t *chain)
 {
     for (size_t word = 0; word < row->words; word++) {
         if (row->word_bytes == 4)
@@ -22,7 +23,7 @@ static void enter(struct lanes *lanes, size_t lane, const struct family_row *row
     }
 }
 
-static void leave(const struct lanes *lanes, size_t lane, const struct family_row *row, uint8_t *chain)
+static void store_lane(const struct lanes *lanes, size_t lane, const struct family_row *row, uint8_t *chain)
 {
     for (size_t word = 0; word < row->words; word++) {
         if (row->word_bytes == 4)
@@ -43,45 +44,45 @@ static bool advance(struct job *job, size_t blocks, size_t block_bytes)
     return job->blocks;
 }
 
-/* Every job has blocks. Those that are still running when fewer than `least` are keep what is left of theirs.
- */
-static void run_jobs(enum family family, struct job *jobs, size_t count, size_t least)
+/* Runs the jobs, each of at least one block, until fewer than `min_busy` remain. Those keep their unhashed
+ * blocks. */
+static void run_jobs(enum family family, struct job *jobs, size_t count, size_t min_busy)
 {
     const struct family_row *row = &family_rows[family];
     size_t width = kernel_current()->families[family].lanes, next = 0;
-    struct job *held[LANE_LIMIT] = { jobs };
+    struct job *in_lane[LANE_LIMIT] = { jobs };
     struct lanes lanes = { .busy = 0 };
     for (; next < MIN(width, count); next++) {
-        held[next] = &jobs[next];
-        enter(&lanes, next, row, jobs[next].chain);
+        in_lane[next] = &jobs[next];
+        load_lane(&lanes, next, row, jobs[next].chain);
     }
     size_t busy = next;
-    while (busy >= least) {
+    while (busy >= min_busy) {
         size_t blocks = SIZE_MAX;
         for (size_t lane = 0; lane < width; lane++) {
-            const struct job *job = held[lane < busy ? lane : 0];
+            const struct job *job = in_lane[lane < busy ? lane : 0];
             lanes.data[lane] = job->data;
             blocks = MIN(blocks, job->blocks);
         }
         lanes.busy = busy;
         kernel_current()->families[family].run(&lanes, blocks);
         for (size_t lane = busy; lane-- > 0;) {
-            if (advance(held[lane], blocks, row->block_bytes))
+            if (advance(in_lane[lane], blocks, row->block_bytes))
                 continue;
-            leave(&lanes, lane, row, held[lane]->chain);
+            store_lane(&lanes, lane, row, in_lane[lane]->chain);
             if (next < count) {
-                held[lane] = &jobs[next++];
+                in_lane[lane] = &jobs[next++];
             } else { /* the busy lanes stay at the front */
-                held[lane] = held[--busy];
+                in_lane[lane] = in_lane[--busy];
                 if (lane == busy)
                     continue;
-                leave(&lanes, busy, row, held[lane]->chain);
+                store_lane(&lanes, busy, row, in_lane[lane]->chain);
             }
-            enter(&lanes, lane, row, held[lane]->chain);
+            load_lane(&lanes, lane, row, in_lane[lane]->chain);
         }
     }
     for (size_t lane = 0; lane < busy; lane++)
-        leave(&lanes, lane, row, held[lane]->chain);
+        store_lane(&lanes, lane, row, in_lane[lane]->chain);
 }
 
 static void consume(struct hasher_input *piece, size_t length)
@@ -90,7 +91,8 @@ static void consume(struct hasher_input *piece, size_t length)
     piece->length -= length;
 }
 
-/* Takes what whole blocks it can off the front of the pieces that are of one family. */
+/* Hashes in lanes as many whole blocks as is worthwhile from the pieces of one family, and advances those
+ * pieces. */
 static void feed_family(enum family family, struct hasher_input *pieces, size_t count)
 {
     size_t block_bytes = family_rows[family].block_bytes, job_count = 0;
@@ -138,7 +140,7 @@ static void digest_one(struct method method, struct span message, uint8_t *out)
 }
 
 /* The job for a whole message, with its last bytes and their padding in two blocks at `tail`. */
-static struct job padded(enum family family, struct span message, uint8_t *chain, uint8_t *tail)
+static struct job padded_job(enum family family, struct span message, uint8_t *chain, uint8_t *tail)
 {
     size_t shift = family == FAMILY_SHA512 ? 7 : 6, block_bytes = (size_t)1 << shift;
     size_t blocks = message.length >> shift, rest = message.length & (block_bytes - 1);
@@ -155,8 +157,8 @@ static struct job padded(enum family family, struct span message, uint8_t *chain
                   : (struct job){ chain, tail, NULL, tail_blocks, 0 };
 }
 
-/* Kernels run only on little-endian processors, which is MD5's order; the others' words are turned round. */
-static void spell_chain(enum family family, const uint32_t *chain, uint8_t *out, size_t length)
+/* Kernels run only on little-endian processors, which is MD5's byte order. The SHA words are byte-swapped. */
+static void chain_to_digest(enum family family, const uint32_t *chain, uint8_t *out, size_t length)
 {
     for (size_t i = 0; i < length / 4; i++) {
         uint32_t word =
@@ -173,27 +175,27 @@ static void digest_in_lanes(struct method method, const struct span *messages, s
     struct job jobs[JOB_LIMIT];
     uint32_t chains[JOB_LIMIT][16];
     _Alignas(64) uint8_t tails[JOB_LIMIT * 256];
-    size_t places[JOB_LIMIT], job_count = 0;
+    size_t message_indexes[JOB_LIMIT], job_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (messages[i].length > 64 * KIB) { /* it would end up alone in its lane */
             digest_one(method, messages[i], digests + i * method.length);
             continue;
         }
         memcpy(chains[job_count], hasher_chain(&fresh), sizeof chains[0]);
-        jobs[job_count] = padded(family, messages[i], (uint8_t *)chains[job_count],
-                                 tails + job_count * 2 * family_rows[family].block_bytes);
-        places[job_count++] = i;
+        jobs[job_count] = padded_job(family, messages[i], (uint8_t *)chains[job_count],
+                                     tails + job_count * 2 * family_rows[family].block_bytes);
+        message_indexes[job_count++] = i;
     }
     run_jobs(family, jobs, job_count, 1);
     for (size_t i = 0; i < job_count; i++)
-        spell_chain(family, chains[i], digests + places[i] * method.length, method.length);
+        chain_to_digest(family, chains[i], digests + message_indexes[i] * method.length, method.length);
     hasher_finish(&fresh, &(struct digest){ 0 });
 }
 
 void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests)
 {
-    size_t least = method_break_even(method), at = 0;
-    for (; least && at + least <= count; at += JOB_LIMIT)
+    size_t min_busy = method_break_even(method), at = 0;
+    for (; min_busy && at + min_busy <= count; at += JOB_LIMIT)
         digest_in_lanes(method, messages + at, MIN(JOB_LIMIT, count - at), digests + at * method.length);
     for (; at < count; at++)
         digest_one(method, messages[at], digests + at * method.length);
