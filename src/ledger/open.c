@@ -96,6 +96,15 @@ static bool check_schema(struct ledger *ledger, enum ledger_access access, struc
             FAIL(err, 0, "the ledger %s is damaged (it has no id); restore it from a backup", ledger->path));
 }
 
+static bool open_at_path(struct ledger *ledger, enum ledger_access access, int64_t seconds, struct error *err)
+{
+    if (!ledger->path)
+        return FAIL(err, 0, "there is no home folder to keep the ledger in; give --ledger");
+    if (access != LEDGER_IN_MEMORY && !prepare_path(ledger->path, access, err))
+        return false;
+    return open_database(ledger, access, seconds, err) && check_schema(ledger, access, err);
+}
+
 struct ledger *ledger_open(const char *path, enum ledger_access access, struct error *err)
 {
     return ledger_open_with_timeout(path, access, DEFAULT_BUSY_TIMEOUT_SECONDS, err);
@@ -107,10 +116,7 @@ struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access acc
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     ledger->lock_fd = -1;
     ledger->path = path ? xstrdup(path) : ledger_default_path();
-    if (!ledger->path)
-        error_set(err, 0, "there is no home folder to keep the ledger in; give --ledger");
-    else if ((access == LEDGER_IN_MEMORY || prepare_path(ledger->path, access, err)) &&
-             open_database(ledger, access, seconds, err) && check_schema(ledger, access, err))
+    if (open_at_path(ledger, access, seconds, err))
         return ledger;
     ledger_close(ledger);
     return NULL;

@@ -132,11 +132,15 @@ static bool choose_others(struct apply_job *job, struct error *err)
 static bool open_delivery(struct apply_job *job, const char *path, struct error *err)
 {
     const struct sheet *sheet = &job->sheet;
-    return columns_open_sheet(&job->sheet, path, job->options, err) && sheet_require_header(sheet, err) &&
-           column_roles_choose(sheet, NULL, job->options, &job->roles, err) && choose_others(job, err) &&
-           columns_set_types(sheet, job->options, &job->roles.keys, err) &&
-           columns_set_types(sheet, job->options, &job->roles.compared, err) &&
-           columns_set_types(sheet, job->options, &job->others, err);
+    if (!columns_open_sheet(&job->sheet, path, job->options, err) || !sheet_require_header(sheet, err))
+        return false;
+    if (!column_roles_choose(sheet, NULL, job->options, &job->roles, err) || !choose_others(job, err))
+        return false;
+    struct selection *const groups[] = { &job->roles.keys, &job->roles.compared, &job->others };
+    for (size_t i = 0; i < COUNT(groups); i++)
+        if (!columns_set_types(sheet, job->options, groups[i], err))
+            return false;
+    return true;
 }
 
 /* A table does not say whether earlier deliveries ended in a line end, so its own values are the evidence. */
@@ -161,17 +165,28 @@ static bool check_last_row(struct apply_job *job, struct error *err)
                 sheet->name, sheet->last_row.line);
 }
 
+static bool apply_delivery(struct apply_job *job, const char *path, struct change_counts *counts,
+                           struct error *err)
+{
+    static const struct slice_steps steps = { 1, prepare, deliver, NULL };
+    const struct apply_options *apply = job->target.options;
+    if (!database_name_check(apply->database, err) || !open_delivery(job, path, err))
+        return false;
+    if (!target_open(&job->target, &job->sheet, &job->roles, &job->others, err))
+        return false;
+    if (!sheet_read(&job->sheet, &steps, job, err) || !check_last_row(job, err))
+        return false;
+    if (!target_merge(&job->target, job->sheet.name, counts, err))
+        return false;
+    return apply->dry_run || target_commit(&job->target, err);
+}
+
 bool rows_apply(const char *path, const struct row_options *options, const struct apply_options *apply,
                 struct change_counts *counts, struct error *err)
 {
-    static const struct slice_steps steps = { 1, prepare, deliver, NULL };
     struct apply_job job = { .options = options, .target.options = apply, .reader.options = options };
     *counts = (struct change_counts){ 0 };
-    bool ok = database_name_check(apply->database, err) && open_delivery(&job, path, err) &&
-              target_open(&job.target, &job.sheet, &job.roles, &job.others, err) &&
-              sheet_read(&job.sheet, &steps, &job, err) && check_last_row(&job, err) &&
-              target_merge(&job.target, job.sheet.name, counts, err) &&
-              (apply->dry_run || target_commit(&job.target, err));
+    bool ok = apply_delivery(&job, path, counts, err);
     target_close(&job.target);
     slice_free(&job.slice);
     cell_reader_free(&job.reader);

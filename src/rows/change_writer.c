@@ -193,6 +193,17 @@ static void add_header(struct change_writer *writer, const struct selection *com
     buffer_char(&writer->out, '\n');
 }
 
+static bool write_rows(struct change_writer *writer, struct error *err)
+{
+    const struct comparison *c = writer->comparison;
+    difference_fn *write_deleted = c->path ? write_deleted_key : write_deleted_row;
+    if (!differences_each(&c->result.upserts, write_upsert, writer, err))
+        return false;
+    if (!c->change->partial && !differences_each(&c->result.deletes, write_deleted, writer, err))
+        return false;
+    return flush(writer, err);
+}
+
 bool comparison_write_changes(struct comparison *c, struct row_sink *sink, struct error *err)
 {
     struct change_writer writer = { .comparison = c,
@@ -206,11 +217,7 @@ bool comparison_write_changes(struct comparison *c, struct row_sink *sink, struc
         choose_shown(&writer, compared);
     if (!c->options->sheet.no_header)
         add_header(&writer, compared);
-    bool ok = differences_each(&c->result.upserts, write_upsert, &writer, err) &&
-              (c->change->partial ||
-               differences_each(&c->result.deletes, c->path ? write_deleted_key : write_deleted_row, &writer,
-                                err)) &&
-              flush(&writer, err);
+    bool ok = write_rows(&writer, err);
     free(writer.names.items);
     free(writer.old_columns);
     free(writer.is_typed[0]);

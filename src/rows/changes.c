@@ -89,9 +89,12 @@ static bool open_sides(struct comparison *c, const char *path, struct error *err
                         new->sheet.name);
         return !c->change->old_path || set_types(old, c->options, err);
     }
-    return choose_roles(new, &old->sheet, c->options, err) && set_types(new, c->options, err) &&
-           (!c->change->old_path || (pair_columns(c, &old->roles.keys, &new->roles.keys, err) &&
-                                     pair_columns(c, &old->roles.compared, &new->roles.compared, err)));
+    if (!choose_roles(new, &old->sheet, c->options, err) || !set_types(new, c->options, err))
+        return false;
+    if (!c->change->old_path)
+        return true;
+    return pair_columns(c, &old->roles.keys, &new->roles.keys, err) &&
+           pair_columns(c, &old->roles.compared, &new->roles.compared, err);
 }
 
 static bool remember_offset(void *context, struct difference difference, struct error *err)
@@ -130,8 +133,10 @@ static bool check_last_row(const struct comparison *c, struct error *err)
 static bool compare(struct comparison *c, struct error *err)
 {
     const struct change_options *change = c->change;
-    if (!(change->old_path ? side_read(&c->old, c->options, NULL, err) : rotation_begin(c, err)) ||
-        !side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err))
+    bool has_old = change->old_path ? side_read(&c->old, c->options, NULL, err) : rotation_begin(c, err);
+    if (!has_old)
+        return false;
+    if (!side_read(&c->new, c->options, c->next.out.file ? &c->next : NULL, err))
         return false;
     if (retry_is_repeat(c)) {
         state_close(&c->next);
@@ -167,9 +172,13 @@ static bool publish(struct comparison *c, struct row_sink *sink, struct error *e
         return false;
     if (sink->output && !comparison_restrict(c, sink->output, err))
         return false;
-    bool listed = comparison_write_changes(c, sink, err);
-    return sheet_is_unchanged(&c->old.sheet, err) && sheet_is_unchanged(&c->new.sheet, err) && listed &&
-           sink->finish(sink, err) && (!advances_state || rotation_commit(c, err));
+    bool written = comparison_write_changes(c, sink, err);
+    /* Checked even after a failure, since a file that changed is the likelier cause. */
+    if (!sheet_is_unchanged(&c->old.sheet, err) || !sheet_is_unchanged(&c->new.sheet, err))
+        return false;
+    if (!written || !sink->finish(sink, err))
+        return false;
+    return !advances_state || rotation_commit(c, err);
 }
 
 bool rows_changes(const char *path, const struct row_options *options, const struct change_options *change,

@@ -119,16 +119,28 @@ static bool make_header(struct checksum_job *job, struct error *err)
     return true;
 }
 
+static bool copy_sheet(struct checksum_job *job, struct sheet *sheet, const struct checksum_options *checksum,
+                       struct error *err)
+{
+    static const struct slice_steps steps = { sizeof(struct checksum_worker), prepare, deliver, release };
+    struct row_sink *sink = job->sink;
+    if (!sheet_require_header(sheet, err))
+        return false;
+    if (!checksum_spec_open(&job->spec, sheet, job->options, checksum, err) || !make_header(job, err))
+        return false;
+    if (sink->output && !output_restrict(sink->output, sheet->fd, err))
+        return false;
+    if (!sheet_read(sheet, &steps, job, err))
+        return false;
+    return write_header(job, err) && sink->finish(sink, err);
+}
+
 bool rows_checksum(const char *path, const struct row_options *options,
                    const struct checksum_options *checksum, struct row_sink *sink, struct error *err)
 {
-    static const struct slice_steps steps = { sizeof(struct checksum_worker), prepare, deliver, release };
     struct sheet sheet;
     struct checksum_job job = { .sheet = &sheet, .options = options, .sink = sink };
-    bool ok = columns_open_sheet(&sheet, path, options, err) && sheet_require_header(&sheet, err) &&
-              checksum_spec_open(&job.spec, &sheet, options, checksum, err) && make_header(&job, err) &&
-              (!sink->output || output_restrict(sink->output, sheet.fd, err)) &&
-              sheet_read(&sheet, &steps, &job, err) && write_header(&job, err) && sink->finish(sink, err);
+    bool ok = columns_open_sheet(&sheet, path, options, err) && copy_sheet(&job, &sheet, checksum, err);
     buffer_free(&job.header);
     checksum_spec_free(&job.spec);
     sheet_close(&sheet);

@@ -83,11 +83,25 @@ static bool make_folder(const char *path, struct error *err)
 {
     char *folder = path_folder(path);
     struct stat status;
-    bool ok = ((!mkdir(folder, 0777) || errno == EEXIST) && !lstat(folder, &status)) ||
-              FAIL(err, errno, "cannot make %s", folder);
-    ok = ok && (S_ISDIR(status.st_mode) || FAIL(err, 0, "%s must be a folder; move it away", folder));
+    bool ok = true;
+    if ((mkdir(folder, 0777) && errno != EEXIST) || lstat(folder, &status))
+        ok = FAIL(err, errno, "cannot make %s", folder);
+    else if (!S_ISDIR(status.st_mode))
+        ok = FAIL(err, 0, "%s must be a folder; move it away", folder);
     free(folder);
     return ok;
+}
+
+static bool save_keys(struct key_saver *saver, const char *path, struct error *err)
+{
+    struct comparison *c = saver->comparison;
+    if (!make_folder(path, err) || !rotation_open_writer(c, &c->reported, path, true, err))
+        return false;
+    if (!differences_each(&c->result.upserts, save_upsert, saver, err))
+        return false;
+    if (!c->change->partial && !differences_each(&c->result.deletes, save_delete, saver, err))
+        return false;
+    return state_end(&c->reported, &(struct history){ 0 }, err);
 }
 
 bool retry_prepare(struct comparison *c, struct error *err)
@@ -103,10 +117,7 @@ bool retry_prepare(struct comparison *c, struct error *err)
     PUSH(c->history.runs, run);
     struct key_saver saver = { c, .reader.options = c->options };
     char *path = keys_path(c, run);
-    bool ok = make_folder(path, err) && rotation_open_writer(c, &c->reported, path, true, err) &&
-              differences_each(&c->result.upserts, save_upsert, &saver, err) &&
-              (c->change->partial || differences_each(&c->result.deletes, save_delete, &saver, err)) &&
-              state_end(&c->reported, &(struct history){ 0 }, err);
+    bool ok = save_keys(&saver, path, err);
     free(path);
     cell_reader_free(&saver.reader);
     buffer_free(&saver.key);

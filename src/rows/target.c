@@ -100,28 +100,43 @@ static bool run(const struct target_table *target, const char *template, int64_t
     return ok;
 }
 
+/* A database that does not exist yet is built under a temporary name. */
+static bool open_database(struct target_table *target, const char *path, int input_fd, struct error *err)
+{
+    struct stat status;
+    if (lstat(path, &status)) {
+        if (errno != ENOENT)
+            return FAIL(err, errno, "cannot open %s", target->options->database);
+        if (!output_open(&target->new_file, path, false, err) ||
+            !output_restrict(&target->new_file, input_fd, err))
+            return false;
+        path = target->new_file.temporary;
+    }
+    if (sqlite3_open_v2(path, &target->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+        return target_fail(target, err);
+    sqlite3_busy_timeout(target->db, BUSY_MILLISECONDS);
+    return true;
+}
+
 static bool connect(struct target_table *target, int input_fd, struct error *err)
 {
     const char *database = target->options->database;
     /* With a folder in front, no name is a URI, ":memory:" or standard output. */
     char *path = database[0] == '/' ? xstrdup(database) : xformat("./%s", database);
-    struct stat status;
-    bool ok = !lstat(path, &status) || (errno == ENOENT ? output_open(&target->new_file, path, false, err)
-                                                        : FAIL(err, errno, "cannot open %s", database));
-    ok = ok && output_restrict(&target->new_file, input_fd, err);
-    const char *temporary = target->new_file.temporary;
-    ok = ok && (sqlite3_open_v2(temporary ? temporary : path, &target->db, SQLITE_OPEN_READWRITE, NULL) ==
-                    SQLITE_OK ||
-                target_fail(target, err));
+    bool opened = open_database(target, path, input_fd, err);
     free(path);
-    if (ok)
-        sqlite3_busy_timeout(target->db, BUSY_MILLISECONDS);
-    return ok &&
-           run(target, temporary ? "PRAGMA journal_mode = MEMORY" : "PRAGMA synchronous = EXTRA", NULL,
-               err) &&
-           run(target, "PRAGMA temp.cache_size = -65536", NULL, err) &&
-           run(target, "PRAGMA main.cache_size = -65536", NULL, err) &&
-           run(target, "BEGIN IMMEDIATE", NULL, err);
+    if (!opened)
+        return false;
+    const char *const setup[] = {
+        target->new_file.temporary ? "PRAGMA journal_mode = MEMORY" : "PRAGMA synchronous = EXTRA",
+        "PRAGMA temp.cache_size = -65536",
+        "PRAGMA main.cache_size = -65536",
+        "BEGIN IMMEDIATE",
+    };
+    for (size_t i = 0; i < COUNT(setup); i++)
+        if (!run(target, setup[i], NULL, err))
+            return false;
+    return true;
 }
 
 /* NULL for the column asks only for the table. */
@@ -183,22 +198,33 @@ static bool add_stored(struct target_table *target, const struct selection *sele
     return true;
 }
 
+static bool create_staging_table(struct target_table *target, struct error *err)
+{
+    if (!run(target, "CREATE TEMP TABLE staged AS SELECT {A t.@ AS c#} FROM $ AS t WHERE 0", NULL, err))
+        return false;
+    if (!run(target, "CREATE UNIQUE INDEX temp.staged_key ON staged ({K c#})", NULL, err))
+        return false;
+    if (!prepare(target, "INSERT INTO temp.staged (rowid, {A c#}) VALUES (?1, {A ?^})", &target->stage, err))
+        return false;
+    /* A unique index lets keys with a null repeat, so those are looked up with this. */
+    return prepare(target, "SELECT rowid FROM temp.staged WHERE ({K c#}) IS ({K ?^})", &target->find, err);
+}
+
 bool target_open(struct target_table *target, const struct sheet *sheet, const struct column_roles *roles,
                  const struct selection *others, struct error *err)
 {
     bool exists = false;
     target->key_count = roles->keys.count;
     target->compared_count = roles->compared.count;
-    return connect(target, sheet->fd, err) && find_column(target, NULL, &exists, err) &&
-           add_stored(target, &roles->keys, exists, sheet->name, err) &&
-           add_stored(target, &roles->compared, exists, sheet->name, err) &&
-           add_stored(target, others, exists, NULL, err) && (exists || create_table(target, err)) &&
-           run(target, "CREATE TEMP TABLE staged AS SELECT {A t.@ AS c#} FROM $ AS t WHERE 0", NULL, err) &&
-           /* A unique index lets nulls repeat, so that case is searched for. */
-           run(target, "CREATE UNIQUE INDEX temp.staged_key ON staged ({K c#})", NULL, err) &&
-           prepare(target, "INSERT INTO temp.staged (rowid, {A c#}) VALUES (?1, {A ?^})", &target->stage,
-                   err) &&
-           prepare(target, "SELECT rowid FROM temp.staged WHERE ({K c#}) IS ({K ?^})", &target->find, err);
+    if (!connect(target, sheet->fd, err) || !find_column(target, NULL, &exists, err))
+        return false;
+    if (!add_stored(target, &roles->keys, exists, sheet->name, err) ||
+        !add_stored(target, &roles->compared, exists, sheet->name, err) ||
+        !add_stored(target, others, exists, NULL, err))
+        return false;
+    if (!exists && !create_table(target, err))
+        return false;
+    return create_staging_table(target, err);
 }
 
 /* The staged side comes first, since its collation is used: bytes are compared, whatever the table says. */
@@ -223,16 +249,20 @@ static bool match_rows(const struct target_table *target, int64_t *old_count, in
                        struct error *err)
 {
     int64_t pairs = 0;
-    return run(target, "SELECT count(*) FROM $", old_count, err) && check_key_kinds(target, err) &&
-           run(target,
-               "CREATE TEMP TABLE matched AS SELECT s.rowid AS line FROM $ AS t CROSS JOIN temp.staged AS s "
-               "WHERE " SAME_KEY,
-               NULL, err) &&
-           run(target, "SELECT count(*) FROM temp.matched", &pairs, err) &&
-           run(target, "SELECT count(DISTINCT line) FROM temp.matched", matched, err) &&
-           (pairs == *matched ||
-            FAIL(err, 0, "%s: table \"%s\" has several rows with one key; is --key complete?",
-                 target->options->database, target->options->table));
+    if (!run(target, "SELECT count(*) FROM $", old_count, err) || !check_key_kinds(target, err))
+        return false;
+    if (!run(target,
+             "CREATE TEMP TABLE matched AS SELECT s.rowid AS line FROM $ AS t CROSS JOIN temp.staged AS s "
+             "WHERE " SAME_KEY,
+             NULL, err))
+        return false;
+    if (!run(target, "SELECT count(*) FROM temp.matched", &pairs, err) ||
+        !run(target, "SELECT count(DISTINCT line) FROM temp.matched", matched, err))
+        return false;
+    if (pairs != *matched)
+        return FAIL(err, 0, "%s: table \"%s\" has several rows with one key; is --key complete?",
+                    target->options->database, target->options->table);
+    return true;
 }
 
 bool target_check_value(struct target_table *target, uint64_t line, size_t column, enum staged_value *result,
@@ -274,14 +304,15 @@ bool target_merge(struct target_table *target, const char *delivery, struct chan
     int64_t old_count = 0, matched = 0;
     if (!match_rows(target, &old_count, &matched, err))
         return false;
-    if (old_count > matched &&
-        target->options->delete &&(
-            !deletion_limit_check(target->options->max_deleted, delivery, old_count - matched, old_count,
-                                  err) ||
-            !run(target,
+    if (old_count > matched && target->options->delete) {
+        if (!deletion_limit_check(target->options->max_deleted, delivery, old_count - matched, old_count,
+                                  err))
+            return false;
+        if (!run(target,
                  "DELETE FROM $ AS t WHERE NOT EXISTS (SELECT 1 FROM temp.staged AS s WHERE " SAME_KEY ")",
-                 &counts->deleted, err)))
-        return false;
+                 &counts->deleted, err))
+            return false;
+    }
     /* OR ABORT overrides a table's own ON CONFLICT, which could drop rows in silence. */
     if (target->compared_count &&
         !run(target,

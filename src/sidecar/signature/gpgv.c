@@ -96,6 +96,19 @@ static bool rewind_all(const int *files, struct error *err)
     return true;
 }
 
+static bool check_in_files(const int *files, const struct keyring *keyring, struct stream *text,
+                           struct stream *signature, struct buffer *signer, struct error *err)
+{
+    if (!write_all(files[KEYS], keyring->keys.data, keyring->keys.length, err) ||
+        !copy(text, files[TEXT], err))
+        return false;
+    if (signature && !copy(signature, files[SIGNATURE_OR_OUTPUT], err))
+        return false;
+    if (!rewind_all(files, err) || !run_gpgv(files, signature, err))
+        return false;
+    return rewind_all(files, err) && read_status(files[STATUS], signer, err);
+}
+
 int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
                     struct buffer *signer, struct error *err)
 {
@@ -104,10 +117,7 @@ int signature_check(const struct keyring *keyring, struct stream *text, struct s
     for (int i = 0; i < FILE_COUNT; i++)
         if ((files[i] = os_scratch_file()) < 0)
             good = FAIL(err, errno, "cannot make a temporary file");
-    good = good && write_all(files[KEYS], keyring->keys.data, keyring->keys.length, err) &&
-           copy(text, files[TEXT], err) && (!signature || copy(signature, files[SIGNATURE_OR_OUTPUT], err)) &&
-           rewind_all(files, err) && run_gpgv(files, signature, err) && rewind_all(files, err) &&
-           read_status(files[STATUS], signer, err);
+    good = good && check_in_files(files, keyring, text, signature, signer, err);
     int kept = !good ? -1 : files[signature ? TEXT : SIGNATURE_OR_OUTPUT];
     for (int i = 0; i < FILE_COUNT; i++)
         if (files[i] >= 0 && files[i] != kept)
