@@ -40,10 +40,7 @@ static void find_named(void *data)
     struct span rest = span_of(job->text);
     job->named = find(job, rest);
     for (struct span word; !job->named && (word = span_word(&rest)).length;) {
-        while (word.length && strchr("\"'`(", word.at[0]))
-            word = span_from(word, 1);
-        while (word.length && strchr("\"'`):;,.", word.at[word.length - 1]))
-            word.length--;
+        word = span_strip(word, "\"'`(", "\"'`):;,.");
         if (!file_name_is_unmistakable(word))
             continue;
         char *line = xformat("%032d  %.*s", 0, (int)word.length, word.at);

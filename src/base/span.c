@@ -27,6 +27,15 @@ struct span span_trim(struct span text)
     return text;
 }
 
+struct span span_strip(struct span text, const char *leading, const char *trailing)
+{
+    while (text.length && strchr(leading, text.at[0]))
+        text = span_from(text, 1);
+    while (text.length && strchr(trailing, text.at[text.length - 1]))
+        text.length--;
+    return text;
+}
+
 bool span_equal(struct span a, struct span b)
 {
     return a.length == b.length && (!a.length || !memcmp(a.at, b.at, a.length));

@@ -2,8 +2,6 @@
  * titles and prose. */
 #include "lines.h"
 
-#include <string.h>
-
 #define SHORT_MESSAGE_WORDS 5
 
 void lines_mention(struct lines *lines, uint32_t line, struct span name, enum mention_kind kind)
@@ -50,11 +48,7 @@ static bool mention_bare_word(struct lines *lines, struct span word)
 
 static struct span without_punctuation(struct span word)
 {
-    while (word.length && strchr("\"'`([<", word.at[0]))
-        word = span_from(word, 1);
-    while (word.length && strchr("\"'`)]>:;,.", word.at[word.length - 1]))
-        word.length--;
-    return word;
+    return span_strip(word, "\"'`([<", "\"'`)]>:;,.");
 }
 
 static bool has_phrase(struct span text, const char *const *phrases, size_t count)
