@@ -114,11 +114,22 @@ struct entry_counts {
 
 enum content { CONTENT_DATA, CONTENT_SIGNATURE, CONTENT_LIST };
 
+enum list_syntax {
+    SYNTAX_NONE,
+    SYNTAX_BAGIT_FETCH,
+    SYNTAX_HASHDEEP,
+    SYNTAX_XML,
+    SYNTAX_JSON,
+    SYNTAX_TABLE,
+    SYNTAX_LINES
+};
+
 /* A parsed sidecar. */
 struct parsed {
     enum content content;
-    const char *format;
-    bool declared; /* the format exists only for checksums, so it is a list even if no entry matches */
+    enum list_syntax syntax;
+    const char *format; /* its name for people; NULL with SYNTAX_NONE */
+    bool declared;      /* the format exists only for checksums, so it is a list even if no entry matches */
     bool unreadable;
     bool holds_more;                  /* it has data besides names, sizes, counts and digests */
     size_t signed_texts;              /* the number of clear-signed sections */

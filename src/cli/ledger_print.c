@@ -1,7 +1,6 @@
 #include "ledger_print.h"
-#include "sumsight/json.h"
 
-#include "sumsight/report.h"
+#include "sumsight/json.h"
 #include "sumsight/table.h"
 
 #include <inttypes.h>
@@ -12,6 +11,7 @@ struct field {
     const char *key;
     const char *text; /* NULL if it does not apply */
     bool is_number;
+    int64_t number; /* negative if it does not apply */
 };
 
 bool page_layout_parse(const char *name, enum page_layout *layout, struct error *err)
@@ -27,11 +27,10 @@ static void add_json(struct buffer *out, const struct field *fields, size_t coun
 {
     buffer_char(out, '{');
     for (size_t i = 0; i < count; i++) {
-        int64_t number = -1;
         if (!fields[i].is_number)
             json_add_path(out, fields[i].key, fields[i].text);
-        else if (fields[i].text && span_number(span_of(fields[i].text), &number))
-            json_add_count(out, fields[i].key, number);
+        else
+            json_add_count(out, fields[i].key, fields[i].number);
     }
     buffer_text(out, "}\n");
 }
@@ -43,7 +42,10 @@ static void add_csv(struct page *page, const struct field *fields, size_t count)
     page->has_header = true;
     struct buffer safe = { 0 };
     for (size_t i = 0; i < count; i++) {
-        text_escape(&safe, span_of(fields[i].text ? fields[i].text : ""), false);
+        if (fields[i].is_number && fields[i].number >= 0)
+            buffer_format(&safe, "%" PRId64, fields[i].number);
+        else if (fields[i].text)
+            text_escape(&safe, span_of(fields[i].text), false);
         table_write_path(&page->text, buffer_string(&safe));
         buffer_char(&page->text, i + 1 < count ? ',' : '\n');
         buffer_cut(&safe, 0);
@@ -73,7 +75,6 @@ void page_add_file(void *page, const struct ledger_file *taken)
 {
     struct page *to = page;
     char size[24], state[16], digest[13];
-    snprintf(size, sizeof size, "%" PRId64, taken->size);
     to->last_id = taken->id;
     if (to->layout == LAYOUT_TEXT) {
         enum digest_column best = COLUMN_SHA256;
@@ -92,7 +93,7 @@ void page_add_file(void *page, const struct ledger_file *taken)
     bool is_of_content = vendor && method_parse(span_of(algorithm), &method) && method.algorithm != ALG_ETAG;
     const struct field fields[] = {
         { "path", taken->name },
-        { "size", taken->size < 0 ? NULL : size, true },
+        { "size", .is_number = true, .number = taken->size },
         { "sha256", taken->digests[COLUMN_SHA256] },
         { "sha1", taken->digests[COLUMN_SHA1] },
         { "md5", taken->digests[COLUMN_MD5] },
@@ -112,8 +113,7 @@ void page_add_file(void *page, const struct ledger_file *taken)
 void page_add_entry(void *page, const struct log_entry *entry)
 {
     struct page *to = page;
-    char run[24], event[16];
-    snprintf(run, sizeof run, "%" PRId64, entry->run);
+    char event[16];
     to->last_id = entry->id;
     if (to->layout == LAYOUT_TEXT) {
         snprintf(event, sizeof event, "%-9s", entry->event ? entry->event : "");
@@ -122,9 +122,14 @@ void page_add_entry(void *page, const struct log_entry *entry)
         return;
     }
     const struct field fields[] = {
-        { "time", entry->time },   { "feed", entry->feed },     { "run", entry->run ? run : NULL, true },
-        { "event", entry->event }, { "path", entry->name },     { "sha256", entry->sha256 },
-        { "cause", entry->cause }, { "detail", entry->detail },
+        { "time", entry->time },
+        { "feed", entry->feed },
+        { "run", .is_number = true, .number = entry->run ? entry->run : -1 },
+        { "event", entry->event },
+        { "path", entry->name },
+        { "sha256", entry->sha256 },
+        { "cause", entry->cause },
+        { "detail", entry->detail },
     };
     add_fields(to, fields, COUNT(fields));
 }

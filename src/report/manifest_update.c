@@ -148,7 +148,7 @@ static const struct manifest_format *format_of(struct span text, const struct pa
     struct method tag;
     if (found || span_starts_nocase(line, "{\"path\":"))
         return found ? found : &jsonl_manifest;
-    if (strcmp(parsed->format, "list") != 0 || parsed->signed_texts)
+    if (parsed->syntax != SYNTAX_LINES || parsed->signed_texts)
         return NULL;
     if (method_parse(span_to(line, span_index(line, '(')), &tag))
         return &bsd_manifest;

@@ -9,15 +9,16 @@
 #define TRIAL_ENTRIES 1000
 
 static const struct {
+    enum list_syntax syntax;
     const char *name;
     bool (*read)(struct parse *parse);
 } formats[] = {
-    { "BagIt fetch list", bagit_fetch_read },
-    { "hashdeep", hashdeep_read },
-    { "XML", xml_read },
-    { "JSON", json_read },
-    { "table", delimited_read },
-    { "list", lines_read },
+    { SYNTAX_BAGIT_FETCH, "BagIt fetch list", bagit_fetch_read },
+    { SYNTAX_HASHDEEP, "hashdeep", hashdeep_read },
+    { SYNTAX_XML, "XML", xml_read },
+    { SYNTAX_JSON, "JSON", json_read },
+    { SYNTAX_TABLE, "table", delimited_read },
+    { SYNTAX_LINES, "list", lines_read },
 };
 
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size)
@@ -165,6 +166,18 @@ static bool is_zero_separated(struct span head)
            span_index(first, '\n') > span_index(first, ' ');
 }
 
+static void try_each_format(struct parse *parse)
+{
+    for (size_t i = 0; i < COUNT(formats); i++) {
+        if (!formats[i].read(parse))
+            continue;
+        parse->out->syntax = formats[i].syntax;
+        if (!parse->out->format) /* a reader may have given a more exact name */
+            parse->out->format = formats[i].name;
+        return;
+    }
+}
+
 static void read_formats(struct parse *parse)
 {
     struct buffer page = { 0 };
@@ -178,9 +191,7 @@ static void read_formats(struct parse *parse)
         parse_abort(parse, 1,
                     "it is not text; if it is UTF-16 with no byte order mark, give --encoding UTF-16LE");
     } else {
-        for (size_t i = 0; i < COUNT(formats) && !parse->out->format; i++)
-            if (formats[i].read(parse) && !parse->out->format)
-                parse->out->format = formats[i].name;
+        try_each_format(parse);
     }
     buffer_free(&page);
     if (parse->text->failed)

@@ -309,7 +309,7 @@ bool sidecar_is_convincing(const struct parsed *parsed)
         plausible += hit || file_name_is_plausible(span_of(entry->name)) || strchr(entry->name, '/');
     }
     /* However it is named, a table of customers with a digest column lists no files. */
-    bool tabular = parsed->format && (!strcmp(parsed->format, "table") || !strcmp(parsed->format, "JSON"));
+    bool tabular = parsed->syntax == SYNTAX_TABLE || parsed->syntax == SYNTAX_JSON;
     if (tabular && !found && !plausible &&
         (count > 1 || (count && !parsed->unmatched.count && parsed->counts.notices)))
         return false;
