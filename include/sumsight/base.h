@@ -230,6 +230,9 @@ struct fd_stream {
 struct fd_stream fd_stream(int fd);
 /* False and errno on failure. */
 bool fd_write_all(int fd, const void *data, size_t length);
+/* Reads exactly `size` bytes at an offset. False and errno on failure, which is EIO if the file is too short.
+ */
+bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size);
 
 struct span_stream {
     struct stream stream;

@@ -27,6 +27,19 @@ bool fd_write_all(int fd, const void *data, size_t length)
     return true;
 }
 
+bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, data + done, size - done, offset + (int64_t)done);
+        if (!got)
+            errno = EIO;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(got, 0);
+    }
+    return true;
+}
+
 struct fd_stream fd_stream(int fd)
 {
     return (struct fd_stream){ { read_fd }, fd };

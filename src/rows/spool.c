@@ -55,19 +55,6 @@ bool spool_add(struct spool *spool, struct span bytes, struct error *err)
     return true;
 }
 
-bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(fd, data + done, size - done, offset + (int64_t)done);
-        if (!got)
-            errno = EIO;
-        if (got <= 0 && errno != EINTR)
-            return false;
-        done += (size_t)MAX(got, 0);
-    }
-    return true;
-}
-
 bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t size, struct error *err)
 {
     size_t kept = kept_slabs(spool), last = (size_t)spool->length / SLAB_BYTES;

@@ -16,9 +16,6 @@ bool spool_add(struct spool *spool, struct span bytes, struct error *err);
 bool spool_read(const struct spool *spool, int64_t offset, char *data, size_t size, struct error *err);
 void spool_free(struct spool *spool);
 
-/* Reads exactly `size` bytes. False and errno on failure, which is EIO if the file is too short. */
-bool fd_read_exactly(int fd, int64_t offset, char *data, size_t size);
-
 /* Many growing byte sequences that share one spool, so that a large set can be handled one bin at a time. */
 
 #define BIN_COUNT 1024

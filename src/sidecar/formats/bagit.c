@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-bool bagit_fetch_read(struct parse *parse)
+bool sidecar_read_bagit_fetch(struct parse *parse)
 {
     if (!parse->options->in_bag || strcmp(parse->options->name, "fetch.txt") != 0)
         return false;

@@ -390,7 +390,7 @@ static void read_rows(struct parse *parse, const struct layout *layout)
     free(fields.items);
 }
 
-bool delimited_read(struct parse *parse)
+bool sidecar_read_table(struct parse *parse)
 {
     struct layout best = { 0 };
     for (const char *delimiter = ",\t;|"; *delimiter && parse->text->line_end; delimiter++) {

@@ -46,7 +46,7 @@ static void read_row(struct parse *parse, struct span line, const struct columns
         parse_damage(parse, draft.line, "the row is incomplete");
 }
 
-bool hashdeep_read(struct parse *parse)
+bool sidecar_read_hashdeep(struct parse *parse)
 {
     if (!span_starts_nocase(span_trim(parse->head), "%%%% HASHDEEP-"))
         return false;

@@ -105,7 +105,7 @@ static bool is_json_lines(struct span head, char line_end)
            !span_ends_nocase(first, ",") && span_starts_nocase(span_trim(head), "{");
 }
 
-bool json_read(struct parse *parse)
+bool sidecar_read_json(struct parse *parse)
 {
     struct span head = parse->head;
     size_t remarks = 0;

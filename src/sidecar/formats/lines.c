@@ -142,7 +142,7 @@ static bool read_line(struct lines *lines, struct span line)
     return false;
 }
 
-bool lines_read(struct parse *parse)
+bool sidecar_read_lines(struct parse *parse)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method };
     lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);

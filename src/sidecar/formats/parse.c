@@ -13,12 +13,12 @@ static const struct {
     const char *name;
     bool (*read)(struct parse *parse);
 } formats[] = {
-    { SYNTAX_BAGIT_FETCH, "BagIt fetch list", bagit_fetch_read },
-    { SYNTAX_HASHDEEP, "hashdeep", hashdeep_read },
-    { SYNTAX_XML, "XML", xml_read },
-    { SYNTAX_JSON, "JSON", json_read },
-    { SYNTAX_TABLE, "table", delimited_read },
-    { SYNTAX_LINES, "list", lines_read },
+    { SYNTAX_BAGIT_FETCH, "BagIt fetch list", sidecar_read_bagit_fetch },
+    { SYNTAX_HASHDEEP, "hashdeep", sidecar_read_hashdeep },
+    { SYNTAX_XML, "XML", sidecar_read_xml },
+    { SYNTAX_JSON, "JSON", sidecar_read_json },
+    { SYNTAX_TABLE, "table", sidecar_read_table },
+    { SYNTAX_LINES, "list", sidecar_read_lines },
 };
 
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size)

@@ -68,12 +68,12 @@ struct parse {
 };
 
 /* One reader for each format. It returns false, having consumed nothing, if the text is in another format. */
-bool bagit_fetch_read(struct parse *parse);
-bool hashdeep_read(struct parse *parse);
-bool xml_read(struct parse *parse);
-bool json_read(struct parse *parse);
-bool delimited_read(struct parse *parse);
-bool lines_read(struct parse *parse);
+bool sidecar_read_bagit_fetch(struct parse *parse);
+bool sidecar_read_hashdeep(struct parse *parse);
+bool sidecar_read_xml(struct parse *parse);
+bool sidecar_read_json(struct parse *parse);
+bool sidecar_read_table(struct parse *parse);
+bool sidecar_read_lines(struct parse *parse);
 
 /* An entry being built from one line or record. parse_emit copies it. */
 struct draft_entry {

@@ -168,7 +168,7 @@ static const char *encoding_override(const struct parse *parse)
     return wide || parse->options->encoding ? "UTF-8" : NULL;
 }
 
-bool xml_read(struct parse *parse)
+bool sidecar_read_xml(struct parse *parse)
 {
     struct span head = span_trim(parse->head);
     if (!span_starts_nocase(head, "<") ||
