@@ -288,7 +288,7 @@ static const struct command changes_command = {
     changes,
     "rows changes [OLD] NEW --key A,B",
     "List the new, changed and deleted rows of a delivery\n\n"
-    "It is compared with OLD, or with --state FILE, which then moves on.\n"
+    "It is compared with OLD, or with --state FILE, which is then updated.\n"
     "Exit status: 0 for no changes, 1 for changes, 2 for an error.",
     "  sumsight rows changes january.csv february.csv --key id --show-old\n"
     "  sumsight rows changes february.csv --key id --state customers.state -o delta.csv\n",
