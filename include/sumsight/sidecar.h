@@ -92,7 +92,7 @@ struct entry {
     uint16_t flags;
     uint8_t outcome, relocation;
     uint8_t group;  /* which column it is from, in a table with several columns of names */
-    uint8_t column; /* where a doubtful mention stands, or 0; if one there is a file, all are */
+    uint8_t column; /* of a doubtful mention, or 0; if one in a column finds a file, the others must too */
 };
 
 /* An entry that matched no file. */

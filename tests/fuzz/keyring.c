@@ -4,6 +4,7 @@
 
 #include "sumsight/os.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static struct keyring *keyring_of(const void *data, size_t size)
