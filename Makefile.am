@@ -18,6 +18,7 @@ noinst_HEADERS = \
 	include/sumsight/intake.h \
 	include/sumsight/json.h \
 	include/sumsight/ledger.h \
+	include/sumsight/node.h \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
 	include/sumsight/report.h \
@@ -27,10 +28,12 @@ noinst_HEADERS = \
 	include/sumsight/sidecar.h \
 	include/sumsight/sidecar_resolve.h \
 	include/sumsight/signature.h \
+	include/sumsight/store.h \
 	include/sumsight/survey.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
-	include/sumsight/verify.h
+	include/sumsight/verify.h \
+	include/sumsight/watchdog.h
 
 libsumsight_a_SOURCES = \
 	src/base/access.c \
@@ -82,19 +85,24 @@ libsumsight_a_SOURCES += \
 	src/digest/unrolled.h
 
 libsumsight_a_SOURCES += \
+	src/store/folder.c \
+	src/store/folder.h \
+	src/store/node.c \
+	src/store/store.c
+
+libsumsight_a_SOURCES += \
 	src/scan/active_read.c \
 	src/scan/active_read.h \
 	src/scan/budget.c \
 	src/scan/file.c \
+	src/scan/find.c \
 	src/scan/inspect.c \
-	src/scan/node.c \
 	src/scan/pool.c \
 	src/scan/slices.c \
-	src/scan/stamp.h \
 	src/scan/throttle.c \
 	src/scan/tree.c \
-	src/scan/watchdog.c \
-	src/scan/watchdog.h
+	src/scan/tree.h \
+	src/scan/watchdog.c
 
 libsumsight_a_SOURCES += \
 	src/table/cells.c \

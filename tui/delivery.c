@@ -76,7 +76,7 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
         delivery->journal = journal_open(path, &delivery->options);
     delivery->run = run_open(path, &delivery->options, err);
     if (delivery->run)
-        delivery->root = xstrdup(run_tree(delivery->run)->real_path);
+        delivery->root = xstrdup(run_tree(delivery->run)->store->location);
     return delivery->run;
 }
 
@@ -182,7 +182,7 @@ void delivery_update(struct browser *browser, struct delivery *delivery)
     run_lock(delivery->run);
     delivery->progress = run_progress(delivery->run);
     run_unlock(delivery->run);
-    delivery->stalls = tree_stalls(run_tree(delivery->run));
+    delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
     if (idle && delivery->summary_generation != delivery->progress.generation)
         delivery_summarise(browser, delivery);

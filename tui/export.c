@@ -320,5 +320,5 @@ void export_describe_progress(const struct export *export, struct buffer *out)
 void export_note_own_file(struct browser *browser, struct own_file own)
 {
     if (own.name)
-        PUSH(browser->written, (struct own_file){ own.device, own.inode, xstrdup(own.name) });
+        PUSH(browser->written, (struct own_file){ own.id, xstrdup(own.name) });
 }

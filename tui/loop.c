@@ -35,7 +35,7 @@ static void notice_stall(struct browser *browser, double now)
         browser->dirty = true;
         buffer_cut(&browser->waiting_for, 0);
     } else if (now > browser->active_at + STALL_SECONDS && !browser->waiting_for.length) {
-        const struct node *node = tree_awaited(run_tree(delivery->run));
+        const struct node *node = watchdog_awaited(&run_tree(delivery->run)->watchdog);
         if (node)
             node_path(&browser->waiting_for, node, NULL);
         browser->dirty |= node != NULL;

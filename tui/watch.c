@@ -18,20 +18,20 @@ struct type_job {
 static void find_type(void *data)
 {
     struct type_job *job = data;
-    struct opener opener = { .tree = run_tree(job->base.delivery->run) };
+    struct tree *tree = run_tree(job->base.delivery->run);
     struct file file;
     struct error err;
-    tree_inspect(opener.tree, &job->node, 1);
+    tree_inspect(tree, &job->node, 1);
     const struct node *node = job->node;
     if (node->kind == NODE_FILE && !(node->extra && node->extra->sequential && node->size) &&
-        file_open(&file, &opener, node, &err)) {
+        file_open(&file, tree, NULL, node, &err)) {
         char head[TYPE_HEAD_BYTES];
-        ssize_t got = file.regular ? file.stream.read(&file.stream, head, sizeof head, &err) : -1;
+        ssize_t got =
+            !file.stored.is_sequential ? file.stream.read(&file.stream, head, sizeof head, &err) : -1;
         if (got >= 0)
             content_type((struct span){ head, (size_t)got }, &job->type);
         file_close(&file);
     }
-    opener_close(&opener);
 }
 
 static void type_found(struct browser *browser, void *data)
@@ -54,19 +54,19 @@ static void restat(void *data)
 {
     const struct restat_job *job = data;
     struct run *run = job->base.delivery->run;
-    struct opener opener = { .tree = run_tree(run) };
+    struct folder_cache cache = { 0 };
     EACH (i, job->nodes) {
         struct node *node = job->nodes.items[i];
         if (!node->inspected || node->kind != NODE_FILE)
             continue;
         /* If a read ended meanwhile, its stamp is newer than this one. */
-        uint64_t before = node->stamp, stamp = file_current_stamp(&opener, node);
+        uint64_t before = node->stamp, stamp = tree_current_stamp(run_tree(run), &cache, node);
         run_lock(run);
         if (node->stamp == before)
             run_check_stamp(run, node, stamp);
         run_unlock(run);
     }
-    opener_close(&opener);
+    folder_cache_clear(&cache);
 }
 
 static void restated(struct browser *browser, void *data)

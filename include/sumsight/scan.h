@@ -1,187 +1,94 @@
-/* A folder tree held in memory, opening its files safely, and the pool of threads that hashes them. */
+/* The tree of a store held in memory, reading its files, and the pool of threads that hashes them. */
 #ifndef SUMSIGHT_SCAN_H
 #define SUMSIGHT_SCAN_H
 
-#include "sumsight/base.h"
 #include "sumsight/digest.h"
-#include "sumsight/os.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
-#include <sys/stat.h>
-
-#define DEPTH_LIMIT 4000
-
-enum node_kind {
-    NODE_FILE, /* also anything not inspected yet that is not known to be a folder */
-    NODE_FOLDER,
-    NODE_SPECIAL,  /* a FIFO, socket or device */
-    NODE_DANGLING, /* a link to nothing */
-    NODE_FAULTY,   /* could not be inspected, or a link that leaves the tree */
-    NODE_ABSENT,   /* listed but not on disk; its name may hold slashes, and it is not among the children */
-};
-
-/* There is one of these for every file, so what few files need is behind a pointer. */
-struct node {
-    struct node *parent;
-    _Atomic(struct node_extra *) extra; /* set before `inspected`, on all but plain files */
-    _Atomic int64_t size;
-    _Atomic uint64_t stamp; /* changes when the size, times or inode do */
-
-    /* These belong to the run that judges the tree, under its lock. */
-    struct claim *claims;
-    struct computed_digest *computed;
-    struct node_details *details;
-    uint8_t status, role, flags;
-
-    _Atomic uint8_t kind;
-    uint32_t disk_order; /* its inode number, which file systems keep near the order of the data */
-    atomic_bool inspected, excluded;
-    atomic_bool timed_out; /* a call on it stalled and was given up, so it is not opened again */
-    char name[];
-};
-
-struct node_extra {
-    const char *problem; /* why it is not a file or folder that can be read */
-    const char *target;  /* for a link that stays inside: the real path from the root */
-    bool follow;         /* opened as it is, wherever it leads */
-    bool given;          /* named by the user, so it may also be a pipe or device */
-    bool detached;       /* its name is a path from the working folder */
-    bool sequential;     /* it can be read only once, and its size is not known */
-
-    /* Folders only. */
-    dev_t device;
-    ino_t inode;
-    uint32_t depth;
-    bool linked;   /* reached through a link */
-    bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
-    bool scanning;
-    atomic_bool scanned; /* once set, the children never change */
-    enum storage storage;
-    const char *scan_problem;
-    struct node **children; /* in the order of their names' bytes */
-    size_t child_count;
-    _Atomic size_t last_bound;
-    _Atomic(struct map *) by_folded_name;
-};
-
-struct nodes {
-    struct node **items;
-    size_t count, capacity;
-};
+#include "sumsight/store.h"
+#include "sumsight/watchdog.h"
 
 /* A file that this program is writing, and that must not be judged or listed. */
 struct own_file {
-    dev_t device;
-    ino_t inode;
+    struct file_id id;
     const char *name; /* NULL if unknown */
 };
 
 struct tree_options {
-    bool follow_links;
-    bool bypass_cache; /* sync each file and drop its cached pages before reading it */
-    bool sum_times;    /* keep tree->times_sum */
+    struct store_options store;
+    bool follow_links;      /* also those that lead outside */
+    bool skip_folder_links; /* a link to a folder that the tree has anyway is a special file */
+    bool keep_attributes;   /* of every file, in node->extra; a server's are always kept */
+    bool sum_stamps;        /* keep tree->stamps_sum */
     struct strings excludes;
+    const char *skipped_folder_prefix; /* folders whose names start with this count as empty; may be NULL */
     struct own_file own_files[16];
     size_t own_file_count;
 };
 
-/* Calls that were given up, and those of them that have returned since. */
-struct stalls {
-    size_t given_up, answered;
-};
-
 struct tree {
     struct node *root;
-    char *real_path;
-    int fd;
-    enum storage storage;
+    struct store *store;
     struct tree_options options;
+    struct watchdog watchdog;
     pthread_mutex_t lock;
     pthread_cond_t scan_done;
     struct arena arena;
     VECTOR(struct map *) indexes;
-    const struct node *cached_folder; /* a deep folder that is kept open */
-    int cached_folder_fd;
-    pthread_mutex_t waits_lock;
-    struct watched_call *waits;
-    struct stalls stalls;
-    _Atomic uint64_t waits_ended;
-    _Atomic uint64_t times_sum; /* of the sizes and times of the files inspected, the same on every host */
+    _Atomic uint64_t stamps_sum; /* of the files inspected; the same on every host */
 };
 
-/* Any thread may call the tree and node functions. Nodes live until tree_close. The options' strings must
- * outlive the tree. */
-struct tree *tree_open(const char *path, const struct tree_options *options, struct error *err);
+/* Any thread may call the tree's functions. The options' strings must outlive the tree. */
+struct tree *tree_open(const char *place, const struct tree_options *options, struct error *err);
+/* Takes over the store. */
+struct tree *tree_open_store(struct store *store, const struct tree_options *options) NEVER_NULL;
 void tree_close(struct tree *tree);
+/* The store that has a node's bytes. */
+struct store *tree_store_of(const struct tree *tree, const struct node *node);
+
 /* False unless `path`, or standard output for NULL, is a regular file. */
 bool own_file_at(const char *path, struct own_file *own);
 /* Notes such a file, if there is one at `path` or where that leads. */
 void tree_options_add_own(struct tree_options *options, const char *path);
 
-/* These read the disk the first time and do nothing afterwards. Failures are left on the nodes. */
+/* These ask the store the first time and do nothing afterwards. Failures are left on the nodes. */
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count);
 /* Whether the node is a folder whose children are now known. */
 bool tree_scan(struct tree *tree, struct node *node);
-
-/* Reads a listed folder's names from the disk again, and changes nothing. Returns an errno, or 0. */
-int tree_scan_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
-                    void *context);
-/* Whether the root's path still leads to the folder that was opened. */
-bool tree_is_in_place(const struct tree *tree);
-
 /* Inspects a file that the user named, following links wherever they lead. It must come before tree_inspect.
  */
 void tree_inspect_given(struct tree *tree, struct node *node);
-/* A node for a file that the user named by its own path, or "-" for standard input. Its parent is the root,
- * but it is not among the children. */
+/* A node for a local file that the user named by its own path, or "-" for standard input. Its parent is the
+ * root, but it is not among the children. */
 struct node *tree_detached_file(struct tree *tree, const char *path);
-/* The node at an exact path from the root, listing folders on the way; NULL if there is none. */
-struct node *tree_find(struct tree *tree, const char *path);
 
-/* Likewise, but only through folders that are listed already. */
+/* These ask the store again, and change nothing. A cache may be NULL. */
+
+typedef void tree_entry_fn(void *context, const struct store_entry *entry);
+bool tree_scan_again(struct tree *tree, struct node *folder, tree_entry_fn *visit, void *context,
+                     struct error *err);
+/* What the node's path leads to now. The entry's strings are not set. */
+bool tree_inspect_again(struct tree *tree, struct folder_cache *cache, const struct node *node,
+                        struct store_entry *entry, struct error *err);
+/* The stamp that the node would get now; 0 if it is gone. In a store that lists facts, only tree_scan_again
+ * shows a change. */
+uint64_t tree_current_stamp(struct tree *tree, struct folder_cache *cache, const struct node *node);
+/* Whether the root's location still leads to what was opened. */
+bool tree_is_in_place(const struct tree *tree);
+
+/* The node at an exact path from the root, scanning folders on the way; NULL if there is none. */
+struct node *tree_find(struct tree *tree, const char *path);
+/* Likewise, but only through folders that are scanned already. */
 struct node *tree_find_scanned(const struct tree *tree, const char *path);
 
-/* Around a call that may stall; with a NULL node they do nothing. */
-struct watched_call {
-    struct watched_call *next;
-    struct tree *tree;
-    struct node *node;
-    pthread_t thread;
-    _Atomic double since; /* the waiting thread may renew it, on a sign of life */
-    bool given_up;
-};
-
-void watchdog_enter(struct watched_call *wait, struct tree *tree, const struct node *node);
-void watchdog_leave(struct watched_call *wait);
-/* The node that has been waited for longest, or NULL. */
-const struct node *tree_awaited(struct tree *tree);
-/* Makes errors of what the crew's threads have waited that long for, and writes those threads off. */
-void tree_give_up_stalled(struct tree *tree, struct thread_pool *workers, double seconds);
-struct stalls tree_stalls(struct tree *tree);
-
-/* These need a listed folder. */
-struct node *node_child(const struct node *folder, struct span name);
-/* The index of the first child whose name is not less than `name`. */
-size_t node_child_bound(const struct node *folder, struct span name);
-/* The children that equal `name` but for letter case and Unicode form, as a chain. */
+/* The children of a scanned folder that equal `name` but for letter case and Unicode form, as a chain. */
 struct name_match {
     struct node *node;
     const struct name_match *next;
 };
+
 const struct name_match *tree_find_ignoring_case(struct tree *tree, struct node *folder, struct span name);
 
-/* What node_new takes of an arena. */
-size_t node_bytes(size_t name_length);
-struct node *node_new(struct arena *arena, struct node *parent, struct span name, enum node_kind kind);
-bool node_is_scanned(const struct node *node);
-bool node_is_within(const struct node *node, const struct node *folder);
-/* Why an inspected node cannot be read or listed, or NULL. */
-const char *node_problem(const struct node *node);
-/* Adds the path from `top` (NULL for the root) down to the node. */
-void node_path(struct buffer *out, const struct node *node, const struct node *top);
-/* Adds the path from the root of a name in a folder, whether or not there is such a file. */
-void node_path_of_name(struct buffer *out, const struct node *folder, const char *name);
+/* Fails each path that has blocked one of the workers for `seconds`, and abandons that worker. */
+void tree_abandon_stalled(struct tree *tree, struct thread_pool *workers, double seconds);
 
 /* Pausing, cancelling, rate limiting and counting for everything that one run reads. Any thread. */
 struct throttle {
@@ -199,41 +106,30 @@ void throttle_pause(struct throttle *throttle, bool paused);
 void throttle_cancel(struct throttle *throttle);
 /* Counts bytes that were read, and waits as long as it must. False once cancelled. */
 bool throttle_admit(struct throttle *throttle, size_t bytes);
+/* How much to read at a time under the limit, for reads to come several times a second. */
+size_t throttle_step_bytes(const struct throttle *throttle);
 void throttle_close(struct throttle *throttle);
 
-/* Keeps one folder open for one thread, since files come a folder at a time. */
-struct opener {
-    struct tree *tree;
-    const struct node *folder;
-    int fd;
-};
-
-/* A descriptor that stays the opener's; -1 and errno on failure. No link is followed unless it was checked.
- */
-int opener_folder(struct opener *opener, const struct node *folder);
-void opener_close(struct opener *opener);
-
-/* An open file. As a source it fails at the end if the file changed meanwhile. */
+/* An open file, which belongs to one thread at a time. As a stream it fails at the end if the file changed
+ * meanwhile. A zeroed one is closed. */
 struct file {
     struct stream stream;
-    int fd;
-    bool regular;
-    int64_t size, offset;
-    uint64_t stamp;
+    struct store_file stored;
+    int64_t offset;
     struct throttle *throttle; /* optional */
     struct tree *tree;
     const struct node *may_stall; /* its node, unless it is on a local disk */
+    bool is_open;
 };
 
-bool file_open(struct file *file, struct opener *opener, const struct node *node, struct error *err);
+/* The cache may be NULL. */
+bool file_open(struct file *file, struct tree *tree, struct folder_cache *cache, const struct node *node,
+               struct error *err);
+/* Does not move the stream, and checks nothing. */
+ssize_t file_read_at(struct file *file, void *data, size_t size, int64_t offset, struct error *err);
 /* Whether exactly the whole file has been read, and it is as it was when it was opened. */
-bool file_check_end(const struct file *file, struct error *err);
+bool file_check_end(struct file *file, struct error *err);
 void file_close(struct file *file);
-/* What is now at the node's path, or at a name in a folder. These follow links. */
-bool file_stat(struct opener *opener, const struct node *node, struct stat *status);
-bool file_stat_at(struct opener *opener, const struct node *folder, const char *name, struct stat *status);
-/* The stamp that the node would get now; 0 if it is gone. */
-uint64_t file_current_stamp(struct opener *opener, const struct node *node);
 
 /* How many threads and descriptors a run may use for each kind of work. */
 struct budget {
@@ -242,7 +138,7 @@ struct budget {
 };
 
 /* `jobs` is the user's number of hashing threads, or 0; `shares` is how many runs work at the same time. */
-struct budget budget_for(enum storage storage, size_t jobs, size_t shares);
+struct budget budget_for(const struct store *store, size_t jobs, size_t shares);
 
 /* The pool reads each file once and feeds every digest that it needs. */
 
@@ -263,7 +159,8 @@ typedef void jobs_done_fn(void *context, struct read_job *const *jobs, size_t co
 
 struct read_pool *read_pool_open(struct tree *tree, const struct budget *budget, struct throttle *throttle,
                                  jobs_done_fn *done, void *context);
-struct read_job *read_job_new(struct node *node, const struct methods *methods, bool urgent);
+struct read_job *read_job_new(struct tree *tree, struct node *node, const struct methods *methods,
+                              bool urgent);
 /* Any thread. The caller keeps the number of unfinished jobs within the budget. */
 void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size_t count);
 /* Every job must have been reported done. */

@@ -63,7 +63,8 @@ static uint64_t activity_of(struct run *run, struct progress *progress)
     run_lock(run);
     *progress = run_progress(run);
     run_unlock(run);
-    return activity + progress->generation + (uint64_t)progress->bytes_read + run_tree(run)->waits_ended;
+    return activity + progress->generation + (uint64_t)progress->bytes_read +
+           run_tree(run)->watchdog.calls_ended;
 }
 
 static bool is_throttled(struct run *run)
@@ -117,7 +118,7 @@ void batch_wait(struct batch *batch, const struct arguments *arguments)
 
 static bool has_stuck_threads(const struct run *run)
 {
-    return run && (tree_stalls(run_tree(run)).given_up || has_stuck_threads(run_source(run)));
+    return run && (watchdog_stalls(&run_tree(run)->watchdog).given_up || has_stuck_threads(run_source(run)));
 }
 
 void batch_close(struct batch *batch, bool finished)

@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 /* A server that goes past these has a loop in it. */

@@ -12,7 +12,7 @@ struct folder {
     char *top;
     bool follow_links;
     struct tree *tree;
-    struct opener opener;
+    struct folder_cache cache;
     struct file file;
 
     struct buffer path;
@@ -32,31 +32,18 @@ struct folder {
     bool busy, succeeded, stalled;
 };
 
-static int64_t time_of(const struct stat *status)
+static void describe(struct remote_entry *entry, const struct store_entry *found)
 {
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec);
+    entry->size = found->size;
+    entry->time = found->attributes.time;
+    entry->denied = found->attributes.denied;
 }
 
-static void describe(struct remote_entry *entry, const struct stat *status)
-{
-    entry->size = status->st_size;
-    entry->time = time_of(status);
-    entry->denied = ~status->st_mode & 0777;
-}
-
-static struct remote_entry entry_of(struct folder *folder, const struct node *node)
+static struct remote_entry entry_of(const struct node *node)
 {
     struct remote_entry entry = { node->name, node->kind, node->size, 0, node_problem(node) };
-    struct stat status;
-    int fd = opener_folder(&folder->opener, node->parent);
-    if ((node->kind == NODE_FILE || node->kind == NODE_FOLDER) && fd >= 0 &&
-        !fstatat(fd, node->name, &status, 0)) {
-        describe(&entry, &status);
-    } else if (node->kind == NODE_FILE) {
-        error_set(&folder->error, errno, "cannot inspect it");
-        entry.kind = NODE_FAULTY;
-        entry.problem = arena_text(&folder->listing.text, folder->error.text);
-    }
+    if (node->kind == NODE_FILE || node->kind == NODE_FOLDER)
+        describe(&entry, &(struct store_entry){ .size = node->size, .attributes = node->extra->attributes });
     if (node->kind == NODE_FOLDER && (node->extra->target || node->extra->repeated)) {
         entry.kind = NODE_SPECIAL;
         entry.problem = LINK_TO_FOLDER;
@@ -66,9 +53,9 @@ static struct remote_entry entry_of(struct folder *folder, const struct node *no
 
 static bool attach_step(struct folder *folder)
 {
-    struct tree_options options = { .follow_links = folder->follow_links };
+    struct tree_options options = { .follow_links = folder->follow_links, .keep_attributes = true };
     if (!folder->tree)
-        folder->opener.tree = folder->tree = tree_open(folder->top, &options, &folder->error);
+        folder->tree = tree_open(folder->top, &options, &folder->error);
     return folder->tree;
 }
 
@@ -89,34 +76,36 @@ static bool inspect_step(struct folder *folder)
     size_t done = folder->listing.entries.count, count = MIN(extra->child_count - done, 64);
     tree_inspect(folder->tree, extra->children + done, count);
     for (size_t i = done; i < done + count; i++)
-        PUSH(folder->listing.entries, entry_of(folder, extra->children[i]));
+        PUSH(folder->listing.entries, entry_of(extra->children[i]));
     folder->size = count;
     return true;
 }
 
 static bool stat_step(struct folder *folder)
 {
-    struct stat status;
+    struct store_entry found;
     folder->found = (struct remote_entry){ .kind = NODE_ABSENT, .size = -1 };
-    if (!file_stat(&folder->opener, tree_find(folder->tree, folder->path.data), &status))
-        return errno == ENOENT || FAIL(&folder->error, errno, "cannot inspect it");
-    folder->found.kind = NODE_FILE;
-    describe(&folder->found, &status);
+    if (!tree_inspect_again(folder->tree, &folder->cache, tree_find(folder->tree, folder->path.data), &found,
+                            &folder->error))
+        return false;
+    if (found.kind != NODE_ABSENT) {
+        folder->found.kind = NODE_FILE;
+        describe(&folder->found, &found);
+    }
     return true;
 }
 
 static bool is_as_listed(struct folder *folder)
 {
-    struct stat status;
-    folder->changed = !fstat(folder->file.fd, &status) &&
-                      (status.st_size != folder->listed.size || time_of(&status) != folder->listed.time);
+    folder->changed =
+        folder->file.stored.size != folder->listed.size || folder->file.stored.time != folder->listed.time;
     return !folder->changed;
 }
 
 static bool open_step(struct folder *folder)
 {
     struct node *node = tree_find(folder->tree, folder->path.data);
-    if (!file_open(&folder->file, &folder->opener, node, &folder->error)) {
+    if (!file_open(&folder->file, folder->tree, &folder->cache, node, &folder->error)) {
         folder->changed = folder->error.errnum == ENOENT; /* as when an upload gets its final name */
         return false;
     }
@@ -190,7 +179,7 @@ static struct folder *folder_at(struct remote *remote, const char *path)
         remote->state = folder = xcalloc(1, sizeof *folder);
         folder->top = xstrdup(remote->address.path);
         folder->follow_links = remote->access->follow_links;
-        folder->file.fd = -1;
+
         folder->block = xmalloc(BLOCK_BYTES);
         folder->workers = thread_pool_new(1);
         pthread_mutex_init(&folder->lock, NULL);
@@ -208,7 +197,7 @@ const char *remote_local_path(struct remote *remote)
     const struct folder *folder = folder_at(remote, "");
     bool attached = call(remote, attach_step, true, &remote->last_error);
     remote->given_up = folder->stalled;
-    return attached ? folder->tree->real_path : NULL;
+    return attached ? folder->tree->store->location : NULL;
 }
 
 static bool folder_list(struct remote *remote, const char *path, struct remote_listing *listing,
@@ -219,7 +208,7 @@ static bool folder_list(struct remote *remote, const char *path, struct remote_l
     while (listed && (listed = call(remote, inspect_step, true, err)) && folder->size)
         continue;
     if (listed) {
-        remote->has_our_clock = folder->tree->storage != STORAGE_REMOTE;
+        remote->has_our_clock = folder->tree->store->storage != STORAGE_REMOTE;
         *listing = folder->listing;
         folder->listing = (struct remote_listing){ 0 };
     }
@@ -275,7 +264,7 @@ static void folder_close(struct remote *remote)
     if (folder->stalled)
         return; /* its thread is stuck in the kernel, and ends with the process */
     thread_pool_free(folder->workers);
-    opener_close(&folder->opener);
+    folder_cache_clear(&folder->cache);
     if (folder->tree)
         tree_close(folder->tree);
     pthread_mutex_destroy(&folder->lock);

@@ -123,7 +123,7 @@ static void exclude_beside(const char *path, struct span ending, struct tree_opt
     struct own_file own;
     if (options->own_file_count < COUNT(options->own_files) && own_file_at(beside, &own) &&
         (!signature_name(beside) || holds_signature(beside)))
-        options->own_files[options->own_file_count++] = (struct own_file){ own.device, own.inode, NULL };
+        options->own_files[options->own_file_count++] = (struct own_file){ own.id, NULL };
     free(beside);
 }
 

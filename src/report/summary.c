@@ -90,9 +90,9 @@ void summary_add(struct summary *summary, struct run *run, const struct nodes *c
         summary->fingerprints.times += run_times_fingerprint(run);
     }
     if (!summary->place)
-        summary->place = keep(summary, run_tree(run)->real_path);
+        summary->place = keep(summary, run_tree(run)->store->location);
     if (run_source(run) && !summary->source)
-        summary->source = keep(summary, run_tree(run_source(run))->real_path);
+        summary->source = keep(summary, run_tree(run_source(run))->store->location);
     summary->finished = keep(summary, label_time(time(NULL)).text);
 }
 

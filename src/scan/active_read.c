@@ -1,22 +1,24 @@
 #include "active_read.h"
 
 #include <errno.h>
-#include <fcntl.h>
+
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A seek takes as long as reading 2 MiB, so a spinning disk reads this much of one file before it moves on.
  */
 #define LONG_RUN_BYTES ((int64_t)(32 * MIB))
+/* What a slow store has sent is hashed after this long, so that progress shows. */
+#define LONGEST_FILL_SECONDS 0.1
 
-struct read_job *read_job_new(struct node *node, const struct methods *methods, bool urgent)
+struct read_job *read_job_new(struct tree *tree, struct node *node, const struct methods *methods,
+                              bool urgent)
 {
     size_t count = methods->count;
     struct active_read *active =
         xmalloc(sizeof *active + count * (sizeof(struct hasher) + sizeof(struct digest)));
-    *active = (struct active_read){ .file.fd = -1,
-                                    .bytes_left = node->size,
+    *active = (struct active_read){ .bytes_left = MAX(node->size, 0),
+                                    .file.tree = tree,
                                     .hashers = (struct hasher *)(active + 1) };
     active->job = (struct read_job){
         .node = node,
@@ -40,63 +42,68 @@ static void end(struct active_read *active, const struct error *failure)
     file_close(&active->file);
 }
 
-static bool open_once(struct active_read *active, struct opener *opener)
+static bool open_once(struct active_read *active, struct folder_cache *cache)
 {
     struct error err;
-    if (!active->opened && !file_open(&active->file, opener, active->job.node, &err))
+    if (!active->opened && !file_open(&active->file, active->file.tree, cache, active->job.node, &err))
         end(active, &err);
     active->opened = true;
     return !active->ended;
 }
 
 /* One read, which also opens the file at its start and checks it at its end. */
-static size_t read_next(struct active_read *active, struct opener *opener, uint8_t *data, size_t size,
+static size_t read_next(struct active_read *active, struct folder_cache *cache, uint8_t *data, size_t size,
                         bool may_wait)
 {
     struct error err;
     struct file *file = &active->file;
-    if (!open_once(active, opener))
+    const struct store_file *stored = &file->stored;
+    if (!open_once(active, cache))
         return 0;
-    ssize_t got = may_wait ? pread(file->fd, data, size, file->offset)
-                           : os_read_cached(file->fd, data, size, file->offset);
-    /* Linux 5.9 and 5.10 may answer a read that must not wait with 0 before the end. */
-    active->missed_cache = got < 0 ? errno == EINTR || (errno == EAGAIN && !may_wait)
-                                   : !got && !may_wait && file->offset < file->size;
-    if (active->missed_cache)
-        return 0;
+    ssize_t got = may_wait ? file_read_at(file, data, size, file->offset, &err)
+                           : stored->store->ops->read_cached(stored, data, size, file->offset);
+    active->missed_cache = got < 0 && !may_wait; /* any other failure shows again to a reading thread */
     if (got < 0) {
-        error_set(&err, errno, "cannot be read");
-        end(active, &err);
+        if (may_wait)
+            end(active, &err);
         return 0;
     }
     file->offset += got;
     /* A short read that reaches the size is the end, which saves a small file one call in six. */
-    if (!got || file->offset > file->size || (file->offset == file->size && (size_t)got < size))
+    bool is_at_end = file->offset == stored->size && (size_t)got < size && stored->store->ops->read_cached;
+    if (!got || is_at_end || (stored->size >= 0 && file->offset > stored->size))
         end(active, file_check_end(file, &err) ? NULL : &err);
     return (size_t)got;
 }
 
 /* Leaves the run in the page cache, where the hashing threads will find it. */
-static void read_long_run(const struct file *file, uint8_t *scratch, const struct throttle *throttle)
+static void read_long_run(struct file *file, uint8_t *scratch, const struct throttle *throttle)
 {
-    int64_t end = MIN(file->size, file->offset + LONG_RUN_BYTES);
+    struct error err;
+    int64_t end = MIN(file->stored.size, file->offset + LONG_RUN_BYTES);
     for (int64_t at = file->offset; at < end && !throttle->cancelled; at += (int64_t)CHUNK_BYTES)
-        if (pread(file->fd, scratch, CHUNK_BYTES, at) <= 0)
+        if (file_read_at(file, scratch, CHUNK_BYTES, at, &err) <= 0)
             return;
 }
 
-void active_read_fill(struct active_read *active, struct opener *opener, struct chunk *chunk,
+void active_read_fill(struct active_read *active, struct folder_cache *cache, struct chunk *chunk,
                       const struct throttle *throttle)
 {
     if (active->spinning && active->job.large && !throttle->bytes_per_second &&
         (active->missed_cache || active->slow) && active->file.offset >= active->run_end &&
-        open_once(active, opener)) {
+        open_once(active, cache)) {
         read_long_run(&active->file, chunk->data, throttle);
         active->run_end = active->file.offset + LONG_RUN_BYTES;
     }
-    chunk->used = 0;
-    chunk->length =
-        read_next(active, opener, chunk->data, CHUNK_BYTES - (size_t)active->file.offset % CHUNK_BYTES, true);
+    size_t wanted = CHUNK_BYTES - (size_t)active->file.offset % CHUNK_BYTES;
+    /* In small steps, so that a slow rate does not look to a server like a dead client. */
+    if (throttle->bytes_per_second && active->file.tree->store->is_server)
+        wanted = MIN(wanted, throttle_step_bytes(throttle));
+    double deadline = clock_seconds() + LONGEST_FILL_SECONDS;
+    chunk->used = chunk->length = 0;
+    do
+        chunk->length += read_next(active, cache, chunk->data + chunk->length, wanted - chunk->length, true);
+    while (!active->ended && chunk->length < wanted && clock_seconds() < deadline);
 }
 
 static bool has_chunk_data(const struct active_read *active)
@@ -130,7 +137,7 @@ static size_t hash_round(struct active_read *const *reads, size_t count, struct 
             length = MIN(share, active->current->length - active->current->used);
             active->current->used += length;
         } else {
-            length = read_next(active, &worker->opener, worker->scratch + scratch_used,
+            length = read_next(active, &worker->cache, worker->scratch + scratch_used,
                                share - (size_t)active->file.offset % share, false);
             scratch_used += (length + STAGGER_BYTES) & ~(size_t)63;
         }
@@ -176,8 +183,8 @@ void active_read_finish(struct active_read *active)
 {
     for (size_t i = 0; i < active->job.digest_count; i++)
         hasher_finish(&active->hashers[i], &active->job.digests[i]);
-    active->job.size = active->file.size;
-    active->job.stamp = active->file.stamp;
+    active->job.size = active->file.stored.size;
+    active->job.stamp = active->file.stored.stamp;
 }
 
 void active_read_free(struct active_read *active)

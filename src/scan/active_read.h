@@ -40,14 +40,14 @@ struct active_read {
 /* What a hashing thread works with. */
 struct hash_worker {
     struct hash_worker *next;
-    struct opener opener;
+    struct folder_cache cache;
     uint8_t *scratch;
     size_t scratch_bytes;
     VECTOR(struct hasher_input) pieces;
 };
 
 /* Reads the next chunk, waiting for the device. */
-void active_read_fill(struct active_read *active, struct opener *opener, struct chunk *chunk,
+void active_read_fill(struct active_read *active, struct folder_cache *cache, struct chunk *chunk,
                       const struct throttle *throttle);
 /* Hashes the streams side by side for a short turn, without waiting for a device. */
 void active_reads_hash(struct active_read *const *reads, size_t count, int rounds, struct hash_worker *worker,

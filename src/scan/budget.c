@@ -5,7 +5,7 @@ static size_t within(size_t wanted, size_t affordable)
     return MAX(1, MIN(wanted, affordable));
 }
 
-struct budget budget_for(enum storage storage, size_t jobs, size_t shares)
+struct budget budget_for(const struct store *store, size_t jobs, size_t shares)
 {
     /* A thread holds up to two descriptors of folders, and every job in the pool may hold one. Walking and
      * reading take turns, so each has the whole allowance. */
@@ -13,7 +13,7 @@ struct budget budget_for(enum storage storage, size_t jobs, size_t shares)
     size_t limit = os_descriptor_limit();
     size_t descriptors = (limit > reserved ? limit - reserved : 0) / shares;
     size_t cores = jobs ? jobs : os_core_count();
-    bool remote = storage == STORAGE_REMOTE, spinning = storage == STORAGE_SPINNING;
+    bool remote = store->storage == STORAGE_REMOTE, spinning = store->storage == STORAGE_SPINNING;
 
     struct budget budget;
     budget.walkers = within(remote ? 32 : spinning ? 2 : MIN(cores, 16), descriptors / 4);
@@ -23,5 +23,7 @@ struct budget budget_for(enum storage storage, size_t jobs, size_t shares)
     budget.small_jobs = within(128 * budget.hashers, descriptors / 5);
     budget.large_jobs = within(32 * budget.hashers, descriptors / 8);
     budget.urgent_jobs = within(64, descriptors / 16);
+    if (store->is_serial)
+        budget.walkers = budget.readers = budget.examiners = 1;
     return budget;
 }

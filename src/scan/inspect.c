@@ -1,178 +1,179 @@
-/* Finding out what a name is: its kind, its size, and where it leads if it is a link. */
-#include "stamp.h"
-#include "sumsight/scan.h"
-#include "watchdog.h"
+/* Giving a node its kind and size, and the one rule for links. */
+#include "tree.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-struct finding {
-    enum node_kind kind;
-    struct stat status;
-    char *target;
-    bool link, follow, given, detached;
-    struct error problem;
-};
+/* Who named a file. */
+enum origin { FOUND_IN_FOLDER, GIVEN_BY_USER, DETACHED };
 
-static void fault(struct finding *finding, enum node_kind kind, int errnum, const char *what)
+static void refuse(struct store_entry *entry, enum node_kind kind, const char *why)
 {
-    finding->kind = kind;
-    error_set(&finding->problem, errnum, "%s", what);
+    entry->kind = kind;
+    entry->problem = why;
+    entry->link = LINK_NONE;
+    entry->target = NULL;
 }
 
-static void follow_link(const struct tree *tree, const struct node *node, int folder_fd,
-                        struct finding *finding)
+/* Whether a folder that is or lies behind a link would repeat the tree without end. */
+static bool is_repeated(const struct node *node, const struct store_entry *entry)
 {
+    const struct node_extra *parent = node->parent->extra;
+    if (entry->link == LINK_ABOVE || (entry->target && parent->linked))
+        return true;
     struct buffer path = { 0 };
-    buffer_format(&path, "%s/", tree->real_path);
-    node_path(&path, node, NULL);
-    char *real = realpath(path.data, NULL);
-    int errnum = errno;
-    const char *inside = real ? path_below(tree->real_path, real) : NULL;
-    finding->link = true;
-    if (!real && (errnum == ENOENT || errnum == ENOTDIR)) {
-        fault(finding, NODE_DANGLING, 0, "it is a symbolic link to something that is not there");
-    } else if (!real && !tree->options.follow_links) {
-        fault(finding, NODE_FAULTY, errnum, "the symbolic link cannot be followed");
-    } else if (!inside && !tree->options.follow_links) {
-        fault(finding, NODE_FAULTY, 0,
-              "it is a symbolic link that leads outside the delivery; --follow-links reads it");
-    } else if (fstatat(folder_fd, node->name, &finding->status, 0)) {
-        fault(finding, NODE_FAULTY, errno, "the symbolic link cannot be followed");
-    } else {
-        finding->target = inside ? xstrdup(inside) : NULL;
-        finding->follow = !inside;
-    }
-    free(real);
+    if (entry->target)
+        node_path(&path, node, NULL);
+    bool repeated = entry->target && (!*entry->target || path_below(entry->target, path.data));
     buffer_free(&path);
+    for (const struct node *above = node->parent; above && (entry->link || parent->linked);
+         above = above->parent)
+        repeated |= file_id_equal(above->extra->id, entry->id);
+    return repeated;
 }
 
-static void classify(const struct node *node, struct finding *finding)
+static void apply_link_rule(const struct tree_options *options, const struct node *node,
+                            struct store_entry *entry)
 {
-    mode_t mode = finding->status.st_mode;
-    if (S_ISDIR(mode) && finding->given)
-        fault(finding, NODE_FAULTY, 0, "it is a folder, where a file was expected");
-    else if (S_ISDIR(mode) && node->parent->extra->depth >= DEPTH_LIMIT)
-        fault(finding, NODE_FAULTY, 0, "folders are nested past the limit of 4,000 levels");
-    else if (S_ISDIR(mode))
-        finding->kind = NODE_FOLDER;
-    else if (!S_ISREG(mode) && !finding->given)
-        fault(finding, NODE_SPECIAL, 0,
-              S_ISFIFO(mode)   ? "it is a FIFO, not a file"
-              : S_ISSOCK(mode) ? "it is a socket, not a file"
-                               : "it is a device, not a file");
+    if (entry->link == LINK_DANGLING)
+        refuse(entry, NODE_DANGLING, "it is a symbolic link to something that is not there");
+    else if (entry->link == LINK_UNKNOWN && !options->follow_links)
+        refuse(entry, NODE_FAULTY,
+               entry->problem ? entry->problem
+                              : "it is a symbolic link, and the server does not say to what; "
+                                "--follow-links reads it");
+    else if (entry->link > LINK_INSIDE && !options->follow_links)
+        refuse(entry, NODE_FAULTY,
+               "it is a symbolic link that leads outside the delivery; --follow-links reads it");
+    else if (entry->kind == NODE_FOLDER && options->skip_folder_links &&
+             (entry->target || is_repeated(node, entry)))
+        refuse(entry, NODE_SPECIAL, "it is a link to a folder whose files are taken under their own names");
 }
 
-static bool is_own(const struct tree *tree, const struct node *node, const struct finding *finding)
+static void apply_rules(const struct tree *tree, const struct node *node, enum origin origin,
+                        struct store_entry *entry)
+{
+    apply_link_rule(&tree->options, node, entry);
+    if (entry->kind == NODE_FOLDER && origin != FOUND_IN_FOLDER)
+        refuse(entry, NODE_FAULTY, "it is a folder, where a file was expected");
+    else if (entry->kind == NODE_FOLDER && node->parent->extra->depth >= DEPTH_LIMIT)
+        refuse(entry, NODE_FAULTY, "folders are nested past the limit of 4,000 levels");
+}
+
+static bool is_own(const struct tree *tree, const struct node *node, const struct store_entry *entry)
 {
     for (size_t i = 0; i < tree->options.own_file_count; i++) {
         const struct own_file *own = &tree->options.own_files[i];
-        if (own->device == finding->status.st_dev && own->inode == finding->status.st_ino &&
-            (!own->name || finding->link || !strcmp(own->name, node->name)))
+        if (file_id_equal(own->id, entry->id) &&
+            (!own->name || entry->link || !strcmp(own->name, node->name)))
             return true;
     }
     return false;
 }
 
-static void describe_folder(struct node_extra *folder, const struct node *node, const struct finding *finding)
-{
-    const struct node_extra *parent = node->parent->extra;
-    folder->device = finding->status.st_dev;
-    folder->inode = finding->status.st_ino;
-    folder->depth = parent->depth + 1;
-    folder->linked = finding->link || parent->linked;
-    /* Links inside linked folders could multiply a small tree without end. */
-    folder->repeated = finding->target && parent->linked;
-    for (const struct node *above = node->parent; folder->linked && above; above = above->parent)
-        folder->repeated |= above->extra->device == folder->device && above->extra->inode == folder->inode;
-}
-
-static struct node_extra *new_extra(struct tree *tree, const struct node *node, const struct finding *finding)
+static struct node_extra *new_extra(struct tree *tree, const struct node *node,
+                                    const struct store_entry *entry, enum origin origin)
 {
     struct node_extra *extra = arena_alloc(&tree->arena, sizeof *extra);
-    extra->problem = finding->kind > NODE_FOLDER ? arena_text(&tree->arena, finding->problem.text) : NULL;
-    extra->target = finding->target ? arena_text(&tree->arena, finding->target) : NULL;
-    extra->follow = finding->follow;
-    extra->given = finding->given;
-    extra->detached = finding->detached;
-    /* Files in /proc have content but no size. */
-    extra->sequential = finding->given && !(S_ISREG(finding->status.st_mode) && finding->status.st_size);
-    if (finding->kind == NODE_FOLDER)
-        describe_folder(extra, node, finding);
+    extra->problem = entry->kind > NODE_FOLDER ? arena_text(&tree->arena, entry->problem) : NULL;
+    extra->target = entry->target ? arena_text(&tree->arena, entry->target) : NULL;
+    extra->attributes = entry->attributes;
+    extra->given = origin != FOUND_IN_FOLDER;
+    extra->follow = extra->given || entry->link > LINK_INSIDE;
+    extra->detached = origin == DETACHED;
+    extra->store = extra->detached ? store_for_detached_files(tree->options.store.bypass_cache) : NULL;
+    if (entry->kind == NODE_FOLDER) {
+        extra->id = entry->id;
+        extra->depth = node->parent->extra->depth + 1;
+        extra->linked = entry->link || node->parent->extra->linked;
+        extra->repeated = is_repeated(node, entry);
+    }
     return extra;
 }
 
-static void publish(struct tree *tree, struct node *node, const struct finding *finding)
+static void set_file_facts(struct tree *tree, struct node *node, const struct store_entry *entry)
 {
+    atomic_store_explicit(&node->size, entry->size, memory_order_relaxed);
+    atomic_store_explicit(&node->stamp, entry->stamp, memory_order_relaxed);
+    if (is_own(tree, node, entry))
+        node->excluded = true;
+    if (tree->options.sum_stamps && !node->excluded)
+        tree->stamps_sum += entry->host_independent_stamp;
+}
+
+static void publish(struct tree *tree, struct node *node, struct store_entry entry, enum origin origin)
+{
+    apply_rules(tree, node, origin, &entry);
+    /* Files in /proc have content but no size. */
+    bool sequential =
+        origin != FOUND_IN_FOLDER && (entry.kind == NODE_SPECIAL || (entry.kind == NODE_FILE && !entry.size));
+    entry.kind = sequential ? NODE_FILE : entry.kind;
     pthread_mutex_lock(&tree->lock);
     if (!node->inspected) {
-        if (finding->kind != NODE_FILE || finding->link || finding->given)
-            node->extra = new_extra(tree, node, finding);
-        if (finding->kind == NODE_FILE) {
-            atomic_store_explicit(&node->size, finding->status.st_size, memory_order_relaxed);
-            atomic_store_explicit(&node->stamp, stamp_of(&finding->status), memory_order_relaxed);
-            if (is_own(tree, node, finding))
-                node->excluded = true;
-            if (tree->options.sum_times && !node->excluded)
-                tree->times_sum += times_of(&finding->status);
+        if (entry.kind != NODE_FILE || entry.link || origin != FOUND_IN_FOLDER ||
+            tree->options.keep_attributes) {
+            struct node_extra *extra = new_extra(tree, node, &entry, origin);
+            extra->sequential = sequential;
+            node->extra = extra;
         }
-        atomic_store_explicit(&node->kind, (uint8_t)finding->kind, memory_order_relaxed);
+        if (entry.kind == NODE_FILE)
+            set_file_facts(tree, node, &entry);
+        atomic_store_explicit(&node->kind, (uint8_t)entry.kind, memory_order_relaxed);
         atomic_store_explicit(&node->inspected, true, memory_order_release);
     }
     pthread_mutex_unlock(&tree->lock);
 }
 
-enum naming_party { FOUND, GIVEN, DETACHED };
-
-static void inspect(struct opener *opener, struct node *node, enum naming_party party)
+void tree_apply_entry(struct tree *tree, struct node *node, const struct store_entry *entry)
 {
-    struct finding finding;
-    memset(&finding, 0, offsetof(struct finding, problem));
-    finding.follow = finding.given = party != FOUND;
-    finding.detached = party == DETACHED;
-    int folder_fd = finding.detached ? AT_FDCWD : opener_folder(opener, node->parent);
-    bool standard_input = finding.detached && !strcmp(node->name, "-");
-    if (folder_fd == -1 || (!standard_input && fstatat(folder_fd, node->name, &finding.status,
-                                                       finding.given ? 0 : AT_SYMLINK_NOFOLLOW)))
-        fault(&finding, NODE_FAULTY, errno, "cannot be read");
-    else if (S_ISLNK(finding.status.st_mode))
-        follow_link(opener->tree, node, folder_fd, &finding);
-    if (finding.kind == NODE_FILE)
-        classify(node, &finding);
-    publish(opener->tree, node, &finding);
-    free(finding.target);
+    publish(tree, node, *entry, FOUND_IN_FOLDER);
+}
+
+void tree_fail_inspection(struct tree *tree, struct node *node, const char *why)
+{
+    tree_apply_entry(tree, node, &(struct store_entry){ .kind = NODE_FAULTY, .problem = why });
+}
+
+static void inspect(struct tree *tree, struct folder_cache *cache, struct node *node, enum origin origin)
+{
+    struct store *store = origin == DETACHED ? store_for_detached_files(false) : tree->store;
+    struct store_entry entry = { .kind = NODE_SPECIAL };
+    struct arena text = { 0 };
+    struct error err;
+    bool is_standard_input = origin == DETACHED && !strcmp(node->name, "-");
+    if (!is_standard_input && !store->ops->inspect(store, cache, node->parent, node->name,
+                                                   origin != FOUND_IN_FOLDER, &entry, &text, &err)) {
+        refuse(&entry, NODE_FAULTY, err.text);
+    } else if (entry.kind == NODE_ABSENT && !entry.link) {
+        error_set(&err, ENOENT, "cannot be read");
+        refuse(&entry, NODE_FAULTY, err.text);
+    }
+    publish(tree, node, entry, origin);
+    arena_free(&text);
 }
 
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count)
 {
-    struct opener opener = { .tree = tree };
+    struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count && !task_is_abandoned(); i++) {
         if (nodes[i]->inspected || nodes[i]->kind == NODE_ABSENT)
             continue;
         /* A local file never stalls, but a local folder may be a mount point. */
         bool may_stall = nodes[i]->parent->extra->storage == STORAGE_REMOTE || nodes[i]->kind == NODE_FOLDER;
-        struct watched_call wait;
-        watchdog_enter(&wait, tree, may_stall ? nodes[i] : NULL);
-        inspect(&opener, nodes[i], FOUND);
-        watchdog_leave(&wait);
+        struct watched_call call;
+        watchdog_enter(&tree->watchdog, &call, may_stall ? nodes[i] : NULL);
+        inspect(tree, &cache, nodes[i], FOUND_IN_FOLDER);
+        watchdog_leave(&call);
     }
-    opener_close(&opener);
-}
-
-void tree_fail_inspection(struct tree *tree, struct node *node)
-{
-    struct finding finding = { .kind = NODE_FAULTY, .problem.text = NO_ANSWER };
-    publish(tree, node, &finding);
+    folder_cache_clear(&cache);
 }
 
 void tree_inspect_given(struct tree *tree, struct node *node)
 {
-    struct opener opener = { .tree = tree };
-    inspect(&opener, node, GIVEN);
-    opener_close(&opener);
+    struct folder_cache cache = { 0 };
+    if (!node->inspected)
+        inspect(tree, &cache, node, GIVEN_BY_USER);
+    folder_cache_clear(&cache);
 }
 
 struct node *tree_detached_file(struct tree *tree, const char *path)
@@ -180,6 +181,29 @@ struct node *tree_detached_file(struct tree *tree, const char *path)
     pthread_mutex_lock(&tree->lock);
     struct node *node = node_new(&tree->arena, tree->root, span_of(path), NODE_FILE);
     pthread_mutex_unlock(&tree->lock);
-    inspect(&(struct opener){ .tree = tree }, node, DETACHED);
+    inspect(tree, NULL, node, DETACHED);
     return node;
+}
+
+bool tree_inspect_again(struct tree *tree, struct folder_cache *cache, const struct node *node,
+                        struct store_entry *entry, struct error *err)
+{
+    struct store *store = tree_store_of(tree, node);
+    struct folder_cache own_cache = { 0 };
+    struct arena text = { 0 };
+    bool answered = store->ops->inspect(store, cache ? cache : &own_cache, node->parent, node->name, true,
+                                        entry, &text, err);
+    entry->problem = entry->target = NULL;
+    arena_free(&text);
+    folder_cache_clear(&own_cache);
+    return answered;
+}
+
+uint64_t tree_current_stamp(struct tree *tree, struct folder_cache *cache, const struct node *node)
+{
+    struct store_entry entry;
+    struct error err;
+    if (tree_store_of(tree, node)->lists_facts)
+        return node->stamp;
+    return tree_inspect_again(tree, cache, node, &entry, &err) ? entry.stamp : 0;
 }

@@ -69,7 +69,7 @@ static struct hash_worker *take_worker(struct read_pool *pool)
         return worker;
     }
     worker = xcalloc(1, sizeof *worker);
-    worker->opener.tree = pool->tree;
+
     worker->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
     worker->scratch = xaligned(worker->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
     return worker;
@@ -146,12 +146,11 @@ static void read_task(void *context, void *item, size_t count)
     struct chunk *chunk = take_chunk(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    struct opener opener = { .tree = pool->tree };
-    struct watched_call wait;
-    watchdog_enter(&wait, pool->tree, active->job.node);
-    active_read_fill(active, &opener, chunk, pool->throttle);
-    watchdog_leave(&wait);
-    opener_close(&opener);
+    struct folder_cache cache = { 0 };
+
+    active_read_fill(active, &cache, chunk, pool->throttle);
+
+    folder_cache_clear(&cache);
 
     pthread_mutex_lock(&pool->lock);
     active->filled = chunk;
@@ -291,7 +290,7 @@ static void hash_task(void *context, void *item, size_t count)
     while (take_turn(pool, worker))
         if (pool->small.count + pool->large.count + pool->solo.count > 1)
             wake_hashers(pool);
-    opener_close(&worker->opener);
+    folder_cache_clear(&worker->cache);
     worker->next = pool->idle_workers;
     pool->idle_workers = worker;
     pool->hashers_busy--;
@@ -324,9 +323,10 @@ void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size
     for (size_t i = 0; i < count; i++) {
         struct active_read *active = (struct active_read *)jobs[i];
         const struct node_extra *folder = active->job.node->parent->extra;
-        enum storage storage = folder->scanned ? folder->storage : pool->tree->storage;
-        active->slow = pool->tree->options.bypass_cache || storage == STORAGE_REMOTE;
-        active->spinning = storage == STORAGE_SPINNING;
+        enum storage storage = folder->scanned ? folder->storage : pool->tree->store->storage;
+        bool has_cache = tree_store_of(pool->tree, active->job.node)->ops->read_cached;
+        active->slow = !has_cache || pool->tree->options.store.bypass_cache || storage == STORAGE_REMOTE;
+        active->spinning = has_cache && storage == STORAGE_SPINNING;
         route(pool, active);
     }
     wake_hashers(pool);

@@ -2,8 +2,6 @@
  * out: where the device is the limit, more threads gain nothing. */
 #include "active_read.h"
 
-#include "sumsight/os.h"
-
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -32,7 +30,7 @@ static void sum_slices(struct slice_work *share)
     _Alignas(64) uint8_t data[SLICE_BYTES];
     for (size_t slice; (slice = share->next++) < share->end;) {
         int64_t offset = file->offset + (int64_t)(slice * SLICE_BYTES);
-        if (os_read_cached(file->fd, data, SLICE_BYTES, offset) != SLICE_BYTES ||
+        if (file->stored.store->ops->read_cached(&file->stored, data, SLICE_BYTES, offset) != SLICE_BYTES ||
             !throttle_admit(share->throttle, SLICE_BYTES)) {
             for (size_t end = share->end;
                  slice < end && !atomic_compare_exchange_weak(&share->end, &end, slice);)
@@ -58,11 +56,11 @@ void active_read_hash_slices(struct active_read *active, struct thread_pool *wor
 {
     struct file *file = &active->file;
     if (!active->owned || !active->opened || active->ended || active->current ||
-        file->offset % (int64_t)SLICE_BYTES || file->offset >= file->size)
+        file->offset % (int64_t)SLICE_BYTES || file->offset >= file->stored.size)
         return;
     size_t digests = active->job.digest_count;
     size_t count =
-        MIN((size_t)(file->size - file->offset - 1) / SLICE_BYTES, SLICES_PER_THREAD * (helpers + 1));
+        MIN((size_t)(file->stored.size - file->offset - 1) / SLICE_BYTES, SLICES_PER_THREAD * (helpers + 1));
     struct slice_work share = { active, throttle, 0, count, xcalloc(count * digests, sizeof *share.sums) };
     sem_init(&share.helpers_done, 0, 0);
     for (size_t i = 0; i < helpers; i++)

@@ -50,6 +50,11 @@ bool throttle_admit(struct throttle *throttle, size_t bytes)
     return !throttle->cancelled;
 }
 
+size_t throttle_step_bytes(const struct throttle *throttle)
+{
+    return throttle->bytes_per_second ? (size_t)throttle->bytes_per_second / 8 + 1 : SIZE_MAX;
+}
+
 void throttle_close(struct throttle *throttle)
 {
     pthread_mutex_destroy(&throttle->lock);

@@ -1,60 +1,53 @@
-/* Opening a tree and listing its folders. */
-#include "watchdog.h"
+/* Opening a tree and scanning its folders. */
+#include "tree.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct tree *tree_open(const char *path, const struct tree_options *options, struct error *err)
+struct tree *tree_open_store(struct store *store, const struct tree_options *options)
 {
-    struct stat status;
-    char *real_path = realpath(path, NULL);
-    int fd = real_path ? open(real_path, os_search_flags()) : -1;
-    if (fd < 0 || fstat(fd, &status)) {
-        error_set(err, errno, "cannot open %s", path);
-        if (fd >= 0)
-            close(fd);
-        free(real_path);
-        return NULL;
-    }
     struct tree *tree = xmalloc(sizeof *tree);
-    *tree = (struct tree){ .real_path = real_path, .fd = fd, .storage = os_storage(fd), .options = *options };
+    *tree = (struct tree){ .store = store, .options = *options };
+    tree->options.keep_attributes |= store->is_server;
+    watchdog_open(&tree->watchdog);
     pthread_mutex_init(&tree->lock, NULL);
-    pthread_mutex_init(&tree->waits_lock, NULL);
     pthread_cond_init(&tree->scan_done, NULL);
     tree->root = node_new(&tree->arena, NULL, span_of(""), NODE_FOLDER);
     tree->root->extra = arena_alloc(&tree->arena, sizeof *tree->root->extra);
-    tree->root->extra->device = status.st_dev;
-    tree->root->extra->inode = status.st_ino;
+    tree->root->extra->id = store->id;
     tree->root->inspected = true;
     return tree;
 }
 
+struct tree *tree_open(const char *place, const struct tree_options *options, struct error *err)
+{
+    struct store *store = store_open(place, &options->store, err);
+    return store ? tree_open_store(store, options) : NULL;
+}
+
 void tree_close(struct tree *tree)
 {
+    store_close(tree->store);
     EACH (i, tree->indexes)
         map_free(tree->indexes.items[i]);
     free(tree->indexes.items);
     arena_free(&tree->arena);
+    watchdog_close(&tree->watchdog);
     pthread_mutex_destroy(&tree->lock);
-    pthread_mutex_destroy(&tree->waits_lock);
     pthread_cond_destroy(&tree->scan_done);
-    close(tree->fd);
-    if (tree->cached_folder)
-        close(tree->cached_folder_fd);
-    free(tree->real_path);
     free(tree);
+}
+
+struct store *tree_store_of(const struct tree *tree, const struct node *node)
+{
+    return node->extra && node->extra->store ? node->extra->store : tree->store;
 }
 
 bool tree_is_in_place(const struct tree *tree)
 {
-    struct stat status;
-    return !stat(tree->real_path, &status) && status.st_dev == tree->root->extra->device &&
-           status.st_ino == tree->root->extra->inode;
+    return !tree->store->ops->is_in_place || tree->store->ops->is_in_place(tree->store);
 }
 
 bool own_file_at(const char *path, struct own_file *own)
@@ -62,7 +55,7 @@ bool own_file_at(const char *path, struct own_file *own)
     struct stat status;
     if ((path ? lstat(path, &status) : fstat(STDOUT_FILENO, &status)) || !S_ISREG(status.st_mode))
         return false;
-    *own = (struct own_file){ status.st_dev, status.st_ino, path ? path_base(path) : NULL };
+    *own = (struct own_file){ { status.st_dev, status.st_ino }, path ? path_base(path) : NULL };
     return true;
 }
 
@@ -78,151 +71,163 @@ void tree_options_add_own(struct tree_options *options, const char *path)
     free(target);
 }
 
-struct listed_name {
-    uint32_t disk_order;
-    bool is_folder;
+/* A folder may have millions of these, so the entry is kept only if it says more than the rest. */
+struct scanned_name {
+    uint32_t order;
+    bool is_folder, has_entry; /* the entry lies just before this struct */
     char text[];
 };
 
-struct listing {
+struct scan {
+    struct store_listing listing;
+    bool keeps_entries;
     struct arena arena, scratch;
-    VECTOR(struct listed_name *) names;
+    VECTOR(struct scanned_name *) names;
     struct nodes children;
-    enum storage storage;
     const char *problem;
-    struct watched_call wait;
+    struct watched_call call;
 };
 
-static enum storage storage_of(const struct tree *tree, const struct node *folder, int fd)
+static struct store_entry *entry_of(struct scanned_name *name)
 {
-    const struct node *parent = folder->parent;
-    if (!parent)
-        return tree->storage;
-    return parent->extra->device == folder->extra->device ? parent->extra->storage : os_storage(fd);
+    return (struct store_entry *)name - 1;
 }
 
-/* Returns an errno, or 0. */
-static int read_folder(struct tree *tree, struct node *folder, struct listing *listing)
+static void keep_entry(struct scan *scan, struct scanned_name *name, const struct store_entry *entry)
 {
-    struct opener opener = { .tree = tree };
-    int place = opener_folder(&opener, folder);
-    int fd = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-    int errnum = errno;
-    opener_close(&opener);
-    if (!directory) {
-        if (fd >= 0)
-            close(fd);
-        return errnum;
-    }
-    listing->storage = storage_of(tree, folder, fd);
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(directory);
-        if (!entry)
-            break;
-        if (listing->storage == STORAGE_REMOTE || listing->names.count % 256 == 0)
-            listing->wait.since = clock_seconds();
-        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
-            continue;
-        size_t length = strlen(entry->d_name);
-        struct listed_name *name = arena_alloc(&listing->scratch, sizeof *name + length + 1);
-        name->disk_order = (uint32_t)entry->d_ino;
-        name->is_folder = entry->d_type == DT_DIR;
-        memcpy(name->text, entry->d_name, length);
-        PUSH(listing->names, name);
-    }
-    errnum = errno;
-    closedir(directory);
-    return errnum;
+    struct store_entry *kept = entry_of(name);
+    *kept = *entry;
+    kept->name = name->text;
+    kept->problem = entry->problem ? arena_text(&scan->scratch, entry->problem) : NULL;
+    kept->target = entry->target ? arena_text(&scan->scratch, entry->target) : NULL;
+    if (strchr(name->text, '/'))
+        *kept =
+            (struct store_entry){ name->text, NODE_FAULTY, "the server gives a name that no file can have" };
 }
 
-static int by_name(const void *a, const void *b)
+static void add_entry(struct store_listing *listing, const struct store_entry *entry)
 {
-    return strcmp((*(struct listed_name *const *)a)->text, (*(struct listed_name *const *)b)->text);
+    struct scan *scan = (struct scan *)listing;
+    if (listing->storage == STORAGE_REMOTE || scan->names.count % 256 == 0)
+        scan->call.since = clock_seconds();
+    if (!strcmp(entry->name, ".") || !strcmp(entry->name, ".."))
+        return;
+    const char *text = *entry->name ? entry->name : "/";
+    size_t length = strlen(text), before = scan->keeps_entries ? sizeof *entry : 0;
+    char *block = arena_alloc(&scan->scratch, before + sizeof(struct scanned_name) + length + 1);
+    struct scanned_name *name = (struct scanned_name *)(block + before);
+    *name = (struct scanned_name){ entry->order, entry->kind == NODE_FOLDER, scan->keeps_entries };
+    memcpy(name->text, text, length);
+    if (name->has_entry)
+        keep_entry(scan, name, entry);
+    PUSH(scan->names, name);
+}
+
+static bool list_folder(struct tree *tree, const struct node *folder, struct scan *scan, struct error *err)
+{
+    const char *skipped = tree->options.skipped_folder_prefix;
+    scan->listing.add = add_entry;
+    scan->listing.storage = folder->parent ? folder->parent->extra->storage : tree->store->storage;
+    scan->keeps_entries = tree->store->lists_facts;
+    if (skipped && span_starts_nocase(span_of(folder->name), skipped))
+        return true;
+    if (tree->store->ops->list(tree->store, folder, &scan->listing, err))
+        return true;
+    scan->names.count = 0; /* half a listing would make the other half look missing */
+    return false;
+}
+
+static int by_name_and_order(const void *first, const void *second)
+{
+    const struct scanned_name *a = *(struct scanned_name *const *)first,
+                              *b = *(struct scanned_name *const *)second;
+    int order = strcmp(a->text, b->text);
+    return order ? order : ORDER(a->order, b->order);
+}
+
+static bool is_excluded(const struct tree *tree, const struct node *node)
+{
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    bool excluded = path_matches(&tree->options.excludes, path.data);
+    buffer_free(&path);
+    return excluded;
 }
 
 /* Nodes are made in sorted order, so that every later pass over them runs forward through memory. */
-static void make_children(struct node *folder, struct listing *listing)
+static void make_children(struct tree *tree, struct node *folder, struct scan *scan)
 {
-    SORT(listing->names, by_name);
+    SORT(scan->names, by_name_and_order);
     size_t bytes = 0;
-    EACH (i, listing->names)
-        bytes += sizeof(struct node *) + node_bytes(strlen(listing->names.items[i]->text));
-    arena_reserve(&listing->arena, bytes);
-    listing->children.items = arena_alloc(&listing->arena, listing->names.count * sizeof(struct node *));
-    EACH (i, listing->names) {
-        const struct listed_name *name = listing->names.items[i];
-        if (i && !strcmp(listing->names.items[i - 1]->text, name->text))
+    EACH (i, scan->names)
+        bytes += sizeof(struct node *) + node_bytes(strlen(scan->names.items[i]->text));
+    arena_reserve(&scan->arena, bytes);
+    scan->children.items = arena_alloc(&scan->arena, scan->names.count * sizeof(struct node *));
+    EACH (i, scan->names) {
+        struct scanned_name *name = scan->names.items[i];
+        if (i && !strcmp(scan->names.items[i - 1]->text, name->text))
             continue; /* a folder that changes while it is read can give a name twice */
         struct node *child =
-            node_new(&listing->arena, folder, span_of(name->text), name->is_folder ? NODE_FOLDER : NODE_FILE);
-        child->disk_order = name->disk_order;
-        listing->children.items[listing->children.count++] = child;
+            node_new(&scan->arena, folder, span_of(name->text), name->is_folder ? NODE_FOLDER : NODE_FILE);
+        child->store_order = name->order;
+        if (tree->options.excludes.count)
+            child->excluded = is_excluded(tree, child);
+        if (name->has_entry)
+            tree_apply_entry(tree, child, entry_of(name));
+        scan->children.items[scan->children.count++] = child;
     }
-    free(listing->names.items);
-    arena_free(&listing->scratch);
 }
 
-static void mark_excluded(const struct tree *tree, const struct nodes *children)
+static void free_names(struct scan *scan)
 {
-    struct buffer path = { 0 };
-    EACH (i, *children) {
-        buffer_cut(&path, 0);
-        node_path(&path, children->items[i], NULL);
-        children->items[i]->excluded = path_matches(&tree->options.excludes, path.data);
-    }
-    buffer_free(&path);
+    free(scan->names.items);
+    arena_free(&scan->scratch);
 }
 
-static void publish(struct tree *tree, struct node_extra *folder, struct listing *listing)
+static void publish(struct tree *tree, struct node_extra *folder, struct scan *scan)
 {
     pthread_mutex_lock(&tree->lock);
-    arena_adopt(&tree->arena, &listing->arena);
+    arena_adopt(&tree->arena, &scan->arena);
     if (!folder->scanned) {
-        folder->storage = listing->storage;
-        folder->scan_problem = listing->problem;
-        folder->children = listing->children.items;
-        folder->child_count = listing->children.count;
+        folder->storage = scan->listing.storage;
+        folder->scan_problem = scan->problem;
+        folder->children = scan->children.items;
+        folder->child_count = scan->children.count;
         folder->scanned = true;
     }
     pthread_cond_broadcast(&tree->scan_done);
     pthread_mutex_unlock(&tree->lock);
 }
 
-static void list_now(struct tree *tree, struct node *node)
+static void scan_now(struct tree *tree, struct node *folder)
 {
-    struct listing listing = { 0 };
-    watchdog_enter(&listing.wait, tree, node);
-    int errnum = read_folder(tree, node, &listing);
-    watchdog_leave(&listing.wait);
-    if (errnum) { /* half a listing would make the other half look missing */
-        struct error err;
-        error_set(&err, errnum, "the folder cannot be listed");
-        listing.problem = arena_text(&listing.arena, err.text);
-        listing.names.count = 0;
+    struct scan scan = { 0 };
+    struct error err;
+    watchdog_enter(&tree->watchdog, &scan.call, folder);
+    if (!list_folder(tree, folder, &scan, &err))
+        scan.problem = arena_text(&scan.arena, err.text);
+    watchdog_leave(&scan.call);
+    make_children(tree, folder, &scan);
+    free_names(&scan);
+    publish(tree, folder->extra, &scan);
+}
+
+bool tree_scan_again(struct tree *tree, struct node *folder, tree_entry_fn *visit, void *context,
+                     struct error *err)
+{
+    struct scan scan = { 0 };
+    bool listed = list_folder(tree, folder, &scan, err);
+    EACH (i, scan.names) {
+        struct scanned_name *name = scan.names.items[i];
+        visit(context, name->has_entry ? entry_of(name) : &(struct store_entry){ .name = name->text });
     }
-    make_children(node, &listing);
-    if (tree->options.excludes.count)
-        mark_excluded(tree, &listing.children);
-    publish(tree, node->extra, &listing);
+    free_names(&scan);
+    return listed;
 }
 
-int tree_scan_again(struct tree *tree, struct node *folder, void (*visit)(void *context, const char *name),
-                    void *context)
+void tree_fail_scan(struct tree *tree, struct node *folder, const char *why)
 {
-    struct listing listing = { 0 };
-    int errnum = read_folder(tree, folder, &listing);
-    EACH (i, listing.names)
-        visit(context, listing.names.items[i]->text);
-    free(listing.names.items);
-    arena_free(&listing.scratch);
-    return errnum;
-}
-
-void tree_fail_scan(struct tree *tree, struct node *node)
-{
-    publish(tree, node->extra, &(struct listing){ .problem = NO_ANSWER });
+    publish(tree, folder->extra, &(struct scan){ .problem = why });
 }
 
 bool tree_scan(struct tree *tree, struct node *node)
@@ -239,17 +244,7 @@ bool tree_scan(struct tree *tree, struct node *node)
             pthread_cond_wait(&tree->scan_done, &tree->lock);
         pthread_mutex_unlock(&tree->lock);
         if (mine)
-            list_now(tree, node);
+            scan_now(tree, node);
     }
     return !node->extra->scan_problem;
-}
-
-struct node *tree_find(struct tree *tree, const char *path)
-{
-    struct node *node = tree->root;
-    for (struct span rest = span_of(path); node && rest.length;) {
-        struct span name = span_split(&rest, '/');
-        node = tree_scan(tree, node) ? node_child(node, name) : NULL;
-    }
-    return node;
 }

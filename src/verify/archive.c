@@ -5,7 +5,6 @@
 #include <archive_entry.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define ZIP_END_RECORD_BYTES 22
 
@@ -15,8 +14,8 @@ static const struct notice_topic
     encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "zip archive", true };
 
 struct feed {
-    struct stream *stream;   /* for a tar */
-    const struct file *file; /* for a zip, which is read from its end */
+    struct stream *stream; /* for a tar */
+    struct file *file;     /* for a zip, which is read from its end */
     int64_t offset, end;
     const struct notice_topic *unchecked;
     char block[64 * KIB];
@@ -40,12 +39,8 @@ static la_ssize_t next_block(struct archive *archive, void *context, const void 
     *block = feed->block;
     if (feed->stream)
         return feed->stream->read(feed->stream, feed->block, sizeof feed->block, &err);
-    struct watched_call wait;
-    watchdog_enter(&wait, feed->file->tree, feed->file->may_stall);
-    int64_t left = MAX(feed->end - feed->offset, 0);
-    ssize_t got =
-        pread(feed->file->fd, feed->block, (size_t)MIN(left, (int64_t)sizeof feed->block), feed->offset);
-    watchdog_leave(&wait);
+    size_t size = (size_t)MIN(MAX(feed->end - feed->offset, 0), (int64_t)sizeof feed->block);
+    ssize_t got = size ? file_read_at(feed->file, feed->block, size, feed->offset, &err) : 0;
     feed->offset += MAX(got, 0);
     return throttle_admit(feed->file->throttle, 0) ? got : -1;
 }
@@ -132,10 +127,11 @@ static int64_t zip_comment_bytes(struct span tail)
     return 0;
 }
 
-void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *evidence)
+void zip_check(struct file *file, int64_t limit_bytes, struct evidence *evidence)
 {
     struct feed feed = { .file = file };
-    feed.end = file->size - zip_comment_bytes((struct span){ evidence->tail.data, evidence->tail.length });
+    feed.end =
+        file->stored.size - zip_comment_bytes((struct span){ evidence->tail.data, evidence->tail.length });
     check(&feed, "zip", limit_bytes, &evidence->deep_error);
     evidence->unchecked = feed.unchecked;
 }

@@ -20,11 +20,11 @@ static bool read_facts(struct run *run, const struct supplier *supplier, const s
         supplier->close(supplier->context, stream);
         return read;
     }
-    struct opener opener = { .tree = run->tree };
+
     struct file file;
-    bool read = file_open(&file, &opener, node, err) && bag_read_facts(&file.stream, facts, err);
+    bool read = file_open(&file, run->tree, NULL, node, err) && bag_read_facts(&file.stream, facts, err);
     file_close(&file);
-    opener_close(&opener);
+
     return read;
 }
 

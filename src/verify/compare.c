@@ -16,7 +16,7 @@ struct pairing {
     struct request_state *pass;
     struct nodes originals;
     struct sidecar *sidecar;
-    struct opener in_source, in_copy;
+    struct folder_cache in_source, in_copy;
 };
 
 static void collect(void *context, struct node *node)
@@ -52,23 +52,21 @@ static void fail_for_source(struct run *run, struct node *node, const char *why)
     free(text);
 }
 
-static bool is_link(const struct node *node)
-{
-    return node->inspected && node->extra && !node->extra->given &&
-           (node->extra->target || node->extra->follow);
-}
-
 /* A hard or symbolic link to the source always equals it. A stamp holds the inode's number but not its
  * device, so only equal stamps need a closer look. */
 static bool is_same_file(struct pairing *pairing, const struct node *original, const struct node *copy)
 {
-    struct stat a, b;
-    if (!copy || original->kind != NODE_FILE || copy->kind != NODE_FILE ||
-        (original->stamp != copy->stamp && original->disk_order != copy->disk_order))
+    struct run *run = pairing->pass->run;
+    struct store_entry a, b;
+    struct error err;
+    if (!copy || run->tree->store->lists_facts || run->source->tree->store->lists_facts ||
+        original->kind != NODE_FILE || copy->kind != NODE_FILE ||
+        (original->stamp != copy->stamp && original->store_order != copy->store_order))
         return false;
-    return !file_stat(&pairing->in_source, original, &a) || !file_stat(&pairing->in_copy, copy, &b)
+    return !tree_inspect_again(run->source->tree, &pairing->in_source, original, &a, &err) ||
+                   !tree_inspect_again(run->tree, &pairing->in_copy, copy, &b, &err)
                ? original->stamp == copy->stamp
-               : a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+               : file_id_equal(a.id, b.id);
 }
 
 /* Locked. For what has no content to compare. `copy` is NULL if there is nothing at its path. */
@@ -80,11 +78,11 @@ static void compare_structure(struct run *run, const struct node *original, stru
             node_details_of(run, copy)->counterpart = (struct node *)original;
         else
             run_add_notice(run, original, &special_file);
-    } else if (is_there && is_link(original) != is_link(copy)) {
-        run_add_notice(run, copy, is_link(original) ? &link_followed : &link_made);
+    } else if (is_there && node_is_link(original) != node_is_link(copy)) {
+        run_add_notice(run, copy, node_is_link(original) ? &link_followed : &link_made);
     } else if (!is_there && original->kind == NODE_FOLDER &&
                !(node_is_scanned(original) && original->extra->child_count)) {
-        run_add_notice(run, original, is_link(original) ? &folder_link : &empty_folder);
+        run_add_notice(run, original, node_is_link(original) ? &folder_link : &empty_folder);
     }
 }
 
@@ -98,7 +96,7 @@ static void pair(struct pairing *pairing, struct node *original, struct node *co
     } else if (same_file) {
         run_set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
     } else {
-        bool sized = !(original->extra && original->extra->sequential);
+        bool sized = !node_is_sequential(original);
         node_add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
         pairing->sidecar->counts.claims++;
         if (copy->kind == NODE_FILE)
@@ -118,7 +116,7 @@ void compare_pair_up(struct request_state *pass)
                                            .detached = { &file, of_files, 1 } });
     while (!run_wait(source, 60))
         continue;
-    struct pairing pairing = { .pass = pass, .in_source.tree = source->tree, .in_copy.tree = run->tree };
+    struct pairing pairing = { .pass = pass };
     run_lock(source);
     run_visit(source->tree->root, collect, &pairing);
     run_unlock(source);
@@ -149,8 +147,8 @@ void compare_pair_up(struct request_state *pass)
         run_unlock(run);
     }
     buffer_free(&path);
-    opener_close(&pairing.in_source);
-    opener_close(&pairing.in_copy);
+    folder_cache_clear(&pairing.in_source);
+    folder_cache_clear(&pairing.in_copy);
     free(pairing.originals.items);
 }
 

@@ -40,7 +40,7 @@ static const char *change_of(uint64_t stamp)
 static bool is_relied_on(const struct node *node)
 {
     if (!node->inspected || node->kind != NODE_FILE || node->excluded ||
-        (node->extra && node->extra->sequential && (node->extra->detached || node->size)))
+        (node_is_sequential(node) && (node->extra->detached || node->size)))
         return false;
     return node->role || (node->status && node->status != STATUS_PENDING && node->status != STATUS_ERROR);
 }
@@ -74,18 +74,24 @@ static void report(const struct side *side, struct node *node, const char *name,
     run_unlock(run);
 }
 
-static bool was_written_here(const struct side *side, struct opener *opener, const struct node *folder,
-                             const char *name)
+static bool was_written_here(const struct side *side, const struct node *folder, const char *name)
 {
     const struct confirmation *confirmation = side->confirmation;
-    struct stat status;
-    EACH (i, confirmation->written) {
+    struct store *store = side->run->tree->store;
+    bool is_own = output_is_temporary(name);
+    for (size_t i = 0; !is_own && !store->lists_facts && i < confirmation->written.count; i++) {
         const struct own_file *own = &confirmation->written.items[i];
-        if (!strcmp(own->name, name) && file_stat_at(opener, folder, name, &status) &&
-            status.st_dev == own->device && status.st_ino == own->inode)
-            return true;
+        struct folder_cache cache = { 0 };
+        struct arena text = { 0 };
+        struct store_entry entry;
+        is_own =
+            !strcmp(own->name, name) &&
+            store->ops->inspect(store, &cache, folder, name, true, &entry, &text, &(struct error){ 0 }) &&
+            file_id_equal(entry.id, own->id);
+        folder_cache_clear(&cache);
+        arena_free(&text);
     }
-    return output_is_temporary(name);
+    return is_own;
 }
 
 static void check_folder(void *context, void *item, size_t count);
@@ -102,26 +108,26 @@ static void check_nodes(void *context, void *item, size_t count)
         may_be_replaced[i] = !nodes[i]->claims && !nodes[i]->role;
     }
     run_unlock(side->run);
-    struct opener opener = { .tree = side->run->tree };
+    struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count; i++) {
         struct node *node = nodes[i];
         if (node_is_scanned(node) && !node_problem(node) && !node->excluded)
             thread_pool_add(side->confirmation->workers, check_folder, side, node, 1);
-        uint64_t now = stamps[i] ? file_current_stamp(&opener, node) : 0;
+        uint64_t now = stamps[i] ? tree_current_stamp(side->run->tree, &cache, node) : 0;
         /* A read that ended meanwhile may have seen the file as it is now. */
         if (now != stamps[i] && now != node->stamp &&
-            !(may_be_replaced[i] && was_written_here(side, &opener, node->parent, node->name)))
+            !(may_be_replaced[i] && was_written_here(side, node->parent, node->name)))
             report(side, node, NULL, change_of(now));
         side->confirmation->progress++;
     }
-    opener_close(&opener);
+    folder_cache_clear(&cache);
 }
 
 struct relisting {
     struct side *side;
     struct node *folder;
-    struct opener opener;
-    bool wanted; /* else only its checksum files matter */
+    bool wanted;      /* else only its checksum files matter */
+    uint64_t *stamps; /* by child, as the listing gives them; NULL if it gives none */
 };
 
 static bool is_excluded(const struct relisting *job, const char *name)
@@ -133,12 +139,45 @@ static bool is_excluded(const struct relisting *job, const char *name)
     return excluded;
 }
 
-static void check_name(void *context, const char *name)
+static void check_entry(void *context, const struct store_entry *entry)
 {
     struct relisting *job = context;
-    if (!node_child(job->folder, span_of(name)) && (job->wanted || sidecar_name_of(name).naming) &&
-        !is_excluded(job, name) && !was_written_here(job->side, &job->opener, job->folder, name))
+    const char *name = entry->name;
+    if (node_child(job->folder, span_of(name))) {
+        if (job->stamps)
+            job->stamps[node_child_bound(job->folder, span_of(name))] = entry->stamp;
+    } else if ((job->wanted || sidecar_name_of(name).naming) && !is_excluded(job, name) &&
+               !was_written_here(job->side, job->folder, name)) {
         report(job->side, job->folder, name, "it has appeared since its folder was read");
+    }
+}
+
+static void compare_stamps(const struct relisting *job)
+{
+    const struct node_extra *folder = job->folder->extra;
+    for (size_t i = 0; i < folder->child_count; i++) {
+        struct node *node = folder->children[i];
+        run_lock(job->side->run);
+        bool has_changed = is_relied_on(node) && node->stamp != job->stamps[i];
+        run_unlock(job->side->run);
+        if (has_changed)
+            report(job->side, node, NULL, change_of(job->stamps[i]));
+    }
+}
+
+static void list_again(struct relisting *job)
+{
+    struct tree *tree = job->side->run->tree;
+    struct error err;
+    if (tree->store->lists_facts)
+        job->stamps = xcalloc(job->folder->extra->child_count, sizeof *job->stamps);
+    if (!tree_scan_again(tree, job->folder, check_entry, job, &err)) {
+        error_set(&err, 0, "since it was read: %s", err.text);
+        report(job->side, job->folder, NULL, err.text);
+    } else if (job->stamps) {
+        compare_stamps(job);
+    }
+    free(job->stamps);
 }
 
 static void check_folder(void *context, void *item, size_t count)
@@ -150,16 +189,11 @@ static void check_folder(void *context, void *item, size_t count)
                             folder->extra->child_count, MIN(walk_batch_size(side->run), NODES_PER_TASK));
     run_lock(side->run);
     const struct folder_state *state = folder->details ? folder->details->folder : NULL;
-    struct relisting job = { side, folder, { .tree = side->run->tree }, state && state->wanted };
+    struct relisting job = { side, folder, state && state->wanted };
     bool searched = state && state->searched;
     run_unlock(side->run);
-    struct error err;
-    int errnum = job.wanted || searched ? tree_scan_again(side->run->tree, folder, check_name, &job) : 0;
-    if (errnum) {
-        error_set(&err, errnum, "the folder can no longer be listed");
-        report(side, folder, NULL, err.text);
-    }
-    opener_close(&job.opener);
+    if (job.wanted || searched || side->run->tree->store->lists_facts)
+        list_again(&job);
     side->confirmation->progress++;
 }
 
@@ -192,8 +226,8 @@ struct confirmation *confirmation_start(struct run *run, const struct own_file *
         thread_pool_new(MAX(run->budget.walkers, run->source ? run->source->budget.walkers : 0));
     run_lock(run);
     for (size_t i = 0; i < written_count; i++)
-        PUSH(confirmation->written, (struct own_file){ written[i].device, written[i].inode,
-                                                       arena_text(&run->arena, written[i].name) });
+        PUSH(confirmation->written,
+             (struct own_file){ written[i].id, arena_text(&run->arena, written[i].name) });
     PUSH(run->confirmations, confirmation);
     run_unlock(run);
     for (struct side *side = confirmation->sides; run; run = run->source, side++) {

@@ -11,14 +11,14 @@ bool discover_wants(struct run *run, struct node *node)
     return first;
 }
 
-static void search(struct request_state *pass, struct opener *opener, struct node *node)
+static void search(struct request_state *pass, struct folder_cache *cache, struct node *node)
 {
     struct run *run = pass->run;
     if (node->excluded || run->throttle.cancelled)
         return;
     tree_inspect(run->tree, &node, 1);
     if (!task_is_abandoned() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
-        load_sidecar(pass, opener, node, false);
+        load_sidecar(pass, cache, node, false);
 }
 
 bool discover_by_name(const struct node *node)
@@ -31,20 +31,20 @@ static void search_named(void *context, void *item, size_t count)
 {
     struct request_state *pass = context;
     struct node **nodes = item;
-    struct opener opener = { .tree = pass->run->tree };
+    struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count && !task_is_abandoned(); i++)
         if (discover_by_name(nodes[i]))
-            search(pass, &opener, nodes[i]);
-    opener_close(&opener);
+            search(pass, &cache, nodes[i]);
+    folder_cache_clear(&cache);
 }
 
 static void search_all(void *context, void *item, size_t count)
 {
     struct request_state *pass = context;
-    struct opener opener = { .tree = pass->run->tree };
+    struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count && !task_is_abandoned(); i++)
-        search(pass, &opener, ((struct node **)item)[i]);
-    opener_close(&opener);
+        search(pass, &cache, ((struct node **)item)[i]);
+    folder_cache_clear(&cache);
 }
 
 struct nodes discover_unlisted(struct request_state *pass)
@@ -79,7 +79,7 @@ static void search_unlisted(struct request_state *pass)
 static struct node *node_for_list(struct run *run, const char *path)
 {
     char *folder = path_folder(path), *real = strcmp(path, "-") ? realpath(folder, NULL) : NULL;
-    const char *inside = real ? path_below(run->tree->real_path, real) : NULL;
+    const char *inside = real ? path_below(run->tree->store->location, real) : NULL;
     char *relative = inside ? path_join(inside, path_base(path)) : NULL;
     struct node *node = relative ? tree_find(run->tree, relative) : NULL;
     free(relative);
@@ -100,7 +100,7 @@ static struct node *node_for_list(struct run *run, const char *path)
 static void load_given_lists(struct request_state *pass)
 {
     struct run *run = pass->run;
-    struct opener opener = { .tree = run->tree };
+    struct folder_cache cache = { 0 };
     EACH (i, pass->request.lists) {
         struct node *node = node_for_list(run, pass->request.lists.items[i]);
         run_lock(run);
@@ -108,9 +108,9 @@ static void load_given_lists(struct request_state *pass)
         node->flags |= NODE_SEARCHED;
         run_unlock(run);
         if (!known)
-            load_sidecar(pass, &opener, node, true);
+            load_sidecar(pass, &cache, node, true);
     }
-    opener_close(&opener);
+    folder_cache_clear(&cache);
 }
 
 void discover_finish(struct request_state *pass)

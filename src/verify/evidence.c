@@ -204,7 +204,7 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     tap_open(&tap, &file->stream, &request->methods, false);
     tap.tail = request->for_cause || request->deep ? &evidence->tail : NULL;
     if (request->for_cause && is_distinctive(&request->expected) &&
-        (!file->regular || request->expected_size != file->size))
+        (file->stored.is_sequential || request->expected_size != file->stored.size))
         start_converting(&tap, request->expected.method);
     struct reader reader;
     reader_open(&reader, &tap.stream);
@@ -215,7 +215,7 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     if (!evidence->compression && wants_unpacked_digests(request))
         evidence->compression = compression_of_name(span_of(request->name));
     if (evidence->compression)
-        unpack(&reader, file->size, request, evidence);
+        unpack(&reader, file->stored.size, request, evidence);
     check_tar_and_drain(&reader, &tap, request->deep && !evidence->compression, evidence);
 
     evidence->size = tap.size;
@@ -228,8 +228,8 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     if (reader.failed || !request->deep)
         return !reader.failed;
     head = (struct span){ evidence->head.data, evidence->head.length };
-    if (is_zip(head) && file->regular) {
-        zip_check(file, unpack_limit(file->size, false), evidence);
+    if (is_zip(head) && !file->stored.is_sequential) {
+        zip_check(file, unpack_limit(file->stored.size, false), evidence);
         return file_check_end(file, err);
     }
     const struct file_type *kind =

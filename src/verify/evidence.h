@@ -45,7 +45,7 @@ bool is_tar(struct span head);
 bool is_zip(struct span head);
 void tar_check(struct stream *stream, struct buffer *deep_error);
 /* This uses the evidence's tail, and also says what it could not check. */
-void zip_check(const struct file *file, int64_t limit_bytes, struct evidence *evidence);
+void zip_check(struct file *file, int64_t limit_bytes, struct evidence *evidence);
 
 /* kinds.c: the kinds of file that a name promises and a signature proves. */
 struct file_type {

@@ -82,40 +82,38 @@ static int64_t offset_of_difference(struct file *files)
     return offset;
 }
 
-static int64_t find_first_difference(struct run *run, struct opener *opener, const struct examination *exam)
+static int64_t find_first_difference(struct run *run, const struct examination *exam)
 {
-    struct opener source_opener = { .tree = run->source->tree };
-    struct file files[2] = { { .fd = -1 }, { .fd = -1 } };
+
+    struct file files[2] = { 0 };
     struct error err;
     int64_t offset = -1;
-    if (file_open(&files[0], opener, exam->node, &err) &&
-        file_open(&files[1], &source_opener, exam->counterpart, &err) && files[0].regular &&
-        files[1].regular) {
+    if (file_open(&files[0], run->tree, NULL, exam->node, &err) &&
+        file_open(&files[1], run->source->tree, NULL, exam->counterpart, &err) &&
+        !files[0].stored.is_sequential && !files[1].stored.is_sequential) {
         files[1].throttle = &run->source->throttle;
         offset = offset_of_difference(files);
     }
     file_close(&files[0]);
     file_close(&files[1]);
-    opener_close(&source_opener);
+
     return offset;
 }
 
 static void perform(struct run *run, struct examination *exam)
 {
-    struct opener opener = { .tree = run->tree };
+
     struct file file;
-    exam->failed = !file_open(&file, &opener, exam->node, &exam->error);
+    exam->failed = !file_open(&file, run->tree, NULL, exam->node, &exam->error);
     file.throttle = &run->throttle;
     exam->failed = exam->failed || !evidence_gather(&file, &exam->request, &exam->evidence, &exam->error);
-    exam->stamp = file.stamp;
+    exam->stamp = file.stored.stamp;
     file_close(&file);
     if (!exam->failed && exam->request.for_cause)
         exam->cause = evidence_cause(&exam->request, &exam->evidence, &exam->reason);
     if (!exam->failed && exam->request.deep)
         evidence_deep_error(&exam->request, &exam->evidence, &exam->deep_error, &exam->deep_cause);
-    exam->first_difference =
-        !exam->failed && exam->counterpart ? find_first_difference(run, &opener, exam) : -1;
-    opener_close(&opener);
+    exam->first_difference = !exam->failed && exam->counterpart ? find_first_difference(run, exam) : -1;
 }
 
 /* Locked. */

@@ -213,7 +213,7 @@ void missing_methods(const struct run *run, const struct node *node, bool altern
 bool size_differs(const struct node *node, const struct claim *claim)
 {
     int64_t size = node->size;
-    if (claim->size < 0 || size < 0 || (node->extra && node->extra->sequential && !(node->flags & NODE_READ)))
+    if (claim->size < 0 || size < 0 || (node_is_sequential(node) && !(node->flags & NODE_READ)))
         return false;
     if (claim->flags & CLAIM_UNPACKED) {
         if (!node->details || !node->details->has_unpacked_size)

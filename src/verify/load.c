@@ -6,8 +6,8 @@
 
 struct load {
     struct run *run;
-    struct opener *opener;
-    const struct supplier *supplier; /* in place of the opener, for a tree that is not on disk */
+    struct folder_cache *cache;
+    const struct supplier *supplier; /* in place of the cache, for a tree that is not on disk */
     struct node *node;
     struct list_location setting;
     struct parse_options options;
@@ -32,7 +32,8 @@ static bool input_open(struct input *input, const struct load *load, const struc
     if (load->supplier)
         input->stream = load->supplier->open(load->supplier->context, node);
     else
-        input->stream = file_open(&input->file, load->opener, node, err) ? &input->file.stream : NULL;
+        input->stream =
+            file_open(&input->file, load->run->tree, load->cache, node, err) ? &input->file.stream : NULL;
     return input->stream;
 }
 
@@ -64,7 +65,7 @@ static void parse_file(struct load *load)
     struct error err;
     if (input_open(&input, load, load->node, &err)) {
         sidecar_parse(input.stream, &load->options, &load->parsed);
-        load->stamp = input.file.regular ? input.file.stamp : 0;
+        load->stamp = !input.file.stored.is_sequential ? input.file.stored.stamp : 0;
         input_close(&input, load);
     } else {
         refuse(load, err.text);
@@ -92,10 +93,9 @@ static struct nodes detached_signatures(struct load *load)
     const struct node *node = load->node;
     for (struct span rest = span_of(SIGNATURE_ENDINGS), ending; (ending = span_word(&rest)).length;) {
         char *name = xformat("%s.%.*s", node->name, (int)ending.length, ending.at);
-        struct node *signature = !(node->extra && node->extra->detached)
-                                     ? node_child(node->parent, span_of(name))
-                                 : path_exists(name) ? tree_detached_file(load->run->tree, name)
-                                                     : NULL;
+        struct node *signature = !node_is_detached(node) ? node_child(node->parent, span_of(name))
+                                 : path_exists(name)     ? tree_detached_file(load->run->tree, name)
+                                                         : NULL;
         if (signature && holds_signature(load, signature))
             PUSH(found, signature);
         free(name);
@@ -350,13 +350,13 @@ static void find_bag(struct load *load)
         load->options.encoding = load->bag.encoding;
 }
 
-static struct load load_for(struct run *run, struct opener *opener, struct node *node, bool insist)
+static struct load load_for(struct run *run, struct folder_cache *cache, struct node *node, bool insist)
 {
     const char *name = path_base(node->name);
-    bool detached = node->extra && node->extra->detached;
+    bool detached = node_is_detached(node);
     return (struct load){
         .run = run,
-        .opener = opener,
+        .cache = cache,
         .node = node,
         .setting = { run->tree, node->parent, detached ? NULL : node, name },
         .options = { .name = name,
@@ -380,9 +380,9 @@ static void load_and_publish(struct request_state *pass, struct load *load)
     buffer_free(&load->signer);
 }
 
-void load_sidecar(struct request_state *pass, struct opener *opener, struct node *node, bool insist)
+void load_sidecar(struct request_state *pass, struct folder_cache *cache, struct node *node, bool insist)
 {
-    struct load load = load_for(pass->run, opener, node, insist);
+    struct load load = load_for(pass->run, cache, node, insist);
     load_and_publish(pass, &load);
 }
 
@@ -395,11 +395,11 @@ void load_supplied(struct request_state *pass, const struct supplier *supplier, 
 
 bool load_finds_list(struct run *run, struct node *node)
 {
-    struct opener opener = { .tree = run->tree };
-    struct load load = load_for(run, &opener, node, false);
+    struct folder_cache cache = { 0 };
+    struct load load = load_for(run, &cache, node, false);
     load.options.context = &load.setting;
     enum role role = read_list(&load);
     parsed_free(&load.parsed);
-    opener_close(&opener);
+    folder_cache_clear(&cache);
     return role != ROLE_DATA && role != ROLE_SIGNATURE;
 }

@@ -31,7 +31,7 @@ void plan_reads(struct request_state *pass)
     struct cached_digests cached = { 0 };
     for (size_t i = 0; run->options.recall && i < pass->added.count; i++) {
         struct node *node = pass->added.items[i];
-        if (node->kind == NODE_FILE && !(node->extra && node->extra->sequential))
+        if (node->kind == NODE_FILE && !node_is_sequential(node))
             recall(run, node, &path, &cached);
     }
     buffer_free(&path);

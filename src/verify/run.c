@@ -12,14 +12,14 @@ static struct run *open_run(const char *root, const struct run_options *options,
     run->options = *options;
     run->is_source = is_source;
     run->options.no_sidecars |= options->source != NULL;
-    run->options.tree.sum_times |= options->selection.shard_count > 0;
-    run->options.tree.bypass_cache = options->source && !is_source;
+    run->options.tree.sum_stamps |= options->selection.shard_count > 0;
+    run->options.tree.store.bypass_cache = options->source && !is_source;
     run->tree = tree_open(root, &run->options.tree, err);
     if (!run->tree) {
         free(run);
         return NULL;
     }
-    run->budget = budget_for(run->tree->storage, options->jobs, options->source ? 2 : 1);
+    run->budget = budget_for(run->tree->store, options->jobs, options->source ? 2 : 1);
     throttle_open(&run->throttle, options->bytes_per_second);
     run->pool = read_pool_open(run->tree, &run->budget, &run->throttle, schedule_jobs_done, run);
     run->planner = thread_pool_new(1);

@@ -157,7 +157,7 @@ size_t walk_batch_size(const struct run *run);
 
 /* discover.c, load.c and bag.c */
 void discover_sidecars(struct request_state *pass);
-void load_sidecar(struct request_state *pass, struct opener *opener, struct node *node, bool insist);
+void load_sidecar(struct request_state *pass, struct folder_cache *cache, struct node *node, bool insist);
 /* Whether the file would be taken for a checksum file. Nothing is added to the run. */
 bool load_finds_list(struct run *run, struct node *node);
 /* Locked. */

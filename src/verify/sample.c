@@ -174,5 +174,5 @@ uint64_t run_fingerprint(const struct run *run)
 
 uint64_t run_times_fingerprint(const struct run *run)
 {
-    return run->tree->times_sum + (run->source ? 3 * run->source->tree->times_sum : 0);
+    return run->tree->stamps_sum + (run->source ? 3 * run->source->tree->stamps_sum : 0);
 }

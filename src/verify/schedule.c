@@ -6,8 +6,7 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
     bool unpacked = false;
     EACH (i, *methods)
         unpacked |= methods->items[i].unpacked;
-    return unpacked || (node->extra && node->extra->sequential) ||
-           (run->options.deep && !(node->flags & NODE_READ));
+    return unpacked || node_is_sequential(node) || (run->options.deep && !(node->flags & NODE_READ));
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
@@ -56,7 +55,7 @@ void schedule_update(struct run *run, struct node *node)
                     !(node->flags & NODE_READ);
     if ((run->scratch.count || unopened) && needs_examiner(run, node, &run->scratch)) {
         begin_read(run, node, NODE_BUSY);
-        examine_start(run, node, node->extra && node->extra->sequential);
+        examine_start(run, node, node_is_sequential(node));
     } else if (run->scratch.count) {
         enqueue(run, node);
     } else if (needs_second_look(run, node)) {
@@ -71,9 +70,9 @@ static int largest_first(const void *a, const void *b)
     return ORDER(second, first);
 }
 
-static int in_disk_order(const void *a, const void *b)
+static int in_store_order(const void *a, const void *b)
 {
-    return ORDER((*(struct node *const *)a)->disk_order, (*(struct node *const *)b)->disk_order);
+    return ORDER((*(struct node *const *)a)->store_order, (*(struct node *const *)b)->store_order);
 }
 
 static void sort_queue(struct queue *queue, int (*order)(const void *, const void *))
@@ -125,7 +124,7 @@ static void feed_from(struct run *run, struct queue *queue, struct submission *s
             continue;
         }
         struct read_job *job = submission->jobs[submission->count++] =
-            read_job_new(node, &run->scratch, urgent);
+            read_job_new(run->tree, node, &run->scratch, urgent);
         ++*(job->large ? &run->large_in_pool : &run->small_in_pool);
         if (submission->count == COUNT(submission->jobs)) {
             read_pool_submit(run->pool, submission->jobs, submission->count);
@@ -138,10 +137,10 @@ void schedule_submit(struct run *run)
 {
     if (run->planning)
         return;
-    bool spinning = run->tree->storage == STORAGE_SPINNING;
-    sort_queue(&run->large, spinning ? in_disk_order : largest_first);
+    bool spinning = run->tree->store->storage == STORAGE_SPINNING;
+    sort_queue(&run->large, spinning ? in_store_order : largest_first);
     if (spinning)
-        sort_queue(&run->small, in_disk_order);
+        sort_queue(&run->small, in_store_order);
     struct submission submission;
     submission.count = 0;
     feed_from(run, &run->focus, &submission);

@@ -20,7 +20,7 @@ struct survey *survey_open(const char *copies, const struct run_options *options
     survey->run = run;
     survey->pass = (struct request_state){ .run = run, .request = { .folder = "", .recursive = true } };
     run->requests_left = 1; /* so that it never concludes, which would read unlisted files */
-    run->tree->storage = STORAGE_LOCAL;
+    run->tree->store->storage = STORAGE_LOCAL;
     return survey;
 }
 
@@ -247,12 +247,12 @@ void survey_methods(struct survey *survey, struct node *node, struct methods *me
 static void examine_copy(struct run *run, struct node *node, const char *copy)
 {
     struct node_extra redirection = { .target = copy };
-    struct opener opener = { .tree = run->tree };
+    struct folder_cache cache = { 0 };
     struct file file;
     struct error err;
     node->extra = &redirection;
-    if (file_open(&file, &opener, node, &err)) {
-        node->stamp = file.stamp;
+    if (file_open(&file, run->tree, &cache, node, &err)) {
+        node->stamp = file.stored.stamp;
         file_close(&file);
         node->flags |= NODE_BUSY;
         run->progress.files_unread++;
@@ -263,7 +263,7 @@ static void examine_copy(struct run *run, struct node *node, const char *copy)
     } else {
         run_set_failure(run, node, err.text);
     }
-    opener_close(&opener);
+    folder_cache_clear(&cache);
     node->extra = NULL;
 }
 

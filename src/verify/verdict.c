@@ -245,8 +245,8 @@ void run_verdict(const struct run *run, const struct node *node, const char *pre
     struct buffer scratch = { 0 };
     node_path(&scratch, node, NULL);
     buffer_text(&scratch, node->parent || *prefix ? "" : ".");
-    verdict->path = prefixed(verdict, node->extra && node->extra->detached ? "" : prefix,
-                             keep(verdict, &scratch), &scratch);
+    verdict->path =
+        prefixed(verdict, node_is_detached(node) ? "" : prefix, keep(verdict, &scratch), &scratch);
     verdict->status = node->status;
     verdict->other_shard = node->status == STATUS_SKIPPED && shard_excludes(run, node);
     verdict->cause = node_cause(node);

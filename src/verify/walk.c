@@ -3,14 +3,14 @@
 
 size_t walk_batch_size(const struct run *run)
 {
-    return run->tree->storage == STORAGE_REMOTE ? 4 : 256;
+    return run->tree->store->storage == STORAGE_REMOTE ? 4 : 256;
 }
 
 void walk_wait(struct run *run)
 {
     while (!thread_pool_wait_for(run->walkers, 0.25))
         if (run->options.timeout_seconds)
-            tree_give_up_stalled(run->tree, run->walkers, (double)run->options.timeout_seconds);
+            tree_abandon_stalled(run->tree, run->walkers, (double)run->options.timeout_seconds);
 }
 
 void run_add_node(struct request_state *pass, struct node *node)
@@ -92,7 +92,7 @@ static void walk_folder(void *context, void *item, size_t count)
     /* A mount may answer one look-up at a time in each folder, so there the folders take turns. */
     size_t total = folder->extra->child_count,
            share = MAX(walk_batch_size(run),
-                       run->tree->storage == STORAGE_REMOTE ? total / run->budget.walkers : 0);
+                       run->tree->store->storage == STORAGE_REMOTE ? total / run->budget.walkers : 0);
     if (total <= share)
         walk_children(pass, folder->extra->children, total);
     else
@@ -125,7 +125,7 @@ static void walk_files(struct request_state *pass)
         /* A file system that ignores letter case let the user spell it otherwise. */
         const struct name_match *match =
             listed && !node ? tree_find_ignoring_case(run->tree, root, span_of(name)) : NULL;
-        char *path = path_join(run->tree->real_path, name);
+        char *path = path_join(run->tree->store->location, name);
         if (match && !match->next && path_exists(path))
             node = match->node;
         free(path);

@@ -174,7 +174,7 @@ bool prefix_rule_drops_real_path(struct prefix_rule *rule, const struct entry *e
                                                                                       : location->folder;
     struct buffer *path = &rule->scratch;
     buffer_cut(path, 0);
-    buffer_format(path, "%s/", location->tree->real_path);
+    buffer_format(path, "%s/", location->tree->store->location);
     node_path(path, folder, NULL);
     buffer_text(path, folder->parent ? "/" : "");
     struct span prefix = prefix_of(entry, entry->distance / DISTANCE_PER_DROPPED_FOLDER - 1);

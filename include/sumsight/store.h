@@ -1,0 +1,143 @@
+/* Stores: where bytes come from. A store lists folders and reads files, which it is given as nodes of the
+ * tree above it. It reports what it finds, links included, and leaves all policy to that tree.
+ *
+ * Any thread may call a store. An open file and a folder cache belong to one thread at a time. */
+#ifndef SUMSIGHT_STORE_H
+#define SUMSIGHT_STORE_H
+
+#include "sumsight/node.h"
+
+#define STORE_FILE_CHANGED "it changed while it was being read; verify it again once it is complete"
+
+/* The paths are optional, and must outlive the store. */
+struct store_options {
+    bool bypass_cache; /* sync each file and drop its cached pages before reading it */
+    const char *password_file, *netrc;
+    const char *ssh_config, *ssh_key, *known_hosts;
+    const char *ca_file;
+    bool allow_cleartext;
+    int64_t timeout_seconds; /* 0 for the usual one */
+    int64_t retries;
+    int64_t bytes_per_second; /* at which the caller will read, so that little is fetched ahead; or 0 */
+};
+
+enum link_kind {
+    LINK_NONE,
+    LINK_INSIDE,
+    LINK_OUTSIDE,
+    LINK_ABOVE,    /* outside, to a folder that holds the root */
+    LINK_UNKNOWN,  /* the store cannot tell where it leads */
+    LINK_DANGLING, /* to something that is not there */
+};
+
+/* What a store knows of one name. For a link, the facts are those of what it leads to. */
+struct store_entry {
+    const char *name;
+    enum node_kind kind;
+    const char *problem;             /* unless it is a file or a folder */
+    int64_t size;                    /* -1 if unknown */
+    uint64_t stamp;                  /* changes when the file does; never 0 */
+    uint64_t host_independent_stamp; /* likewise, but the same from every host that reaches the store */
+    struct file_attributes attributes;
+    struct file_id id;
+    uint32_t order; /* for node->store_order */
+    enum link_kind link;
+    const char *target; /* of LINK_INSIDE: the path from the root, with no link in it */
+};
+
+/* Receives the entries of a folder. They are borrowed for the call, and need be in no order. */
+struct store_listing {
+    void (*add)(struct store_listing *listing, const struct store_entry *entry);
+    enum storage storage; /* the parent's, unless the store changes it before it adds entries */
+};
+
+/* The folder that a thread used last, kept open because files come a folder at a time. A zeroed one is empty.
+ */
+struct folder_cache {
+    const struct node *folder;
+    int fd;
+};
+
+void folder_cache_clear(struct folder_cache *cache);
+
+/* Why opening or reading a file failed. */
+enum read_fault {
+    READ_REFUSED,     /* another try would end the same way */
+    READ_CHANGED,     /* the file has changed or gone since it was inspected */
+    READ_INTERRUPTED, /* by a lost connection or a failing device */
+};
+
+struct store_file {
+    struct store *store;
+    const struct node *node;
+    int64_t head_bytes; /* a hint: unless 0, probably no more than this will be read */
+
+    /* Set by `open`. */
+    int64_t size; /* -1 if unknown */
+    uint64_t stamp;
+    int64_t time;
+    bool is_sequential; /* a pipe: it has no size or stamp, and offsets are ignored */
+    int fd;             /* these two are the store's own */
+    void *state;
+
+    enum read_fault fault; /* of the last failure */
+};
+
+struct store_ops {
+    /* False if the listing is not whole; then its entries are dropped. */
+    bool (*list)(struct store *store, const struct node *folder, struct store_listing *listing,
+                 struct error *err);
+    /* What is at a name in a folder now; NODE_ABSENT if nothing is. With `follow`, a link is not told from
+     * its target. The entry's strings go into `text`. */
+    bool (*inspect)(struct store *store, struct folder_cache *cache, const struct node *folder,
+                    const char *name, bool follow, struct store_entry *entry, struct arena *text,
+                    struct error *err);
+    /* The caller sets the file's store, node and hint, and closes it only after a success. */
+    bool (*open)(struct store_file *file, struct folder_cache *cache, struct error *err);
+    /* Returns the count, 0 at the end, or -1. Any offset works, but one that does not follow the last read
+     * may be slow. */
+    ssize_t (*read)(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err);
+    void (*close)(struct store_file *file);
+    void (*free)(struct store *store);
+
+    /* The others are optional. */
+
+    /* Like `read`, but gives -1 and errno, EAGAIN if it would have to wait. Several threads may call it on
+     * one file. With it, a read that returns less than was asked for has met the end of the file. */
+    ssize_t (*read_cached)(const struct store_file *file, void *data, size_t size, int64_t offset);
+    /* After the last read: false if the file is no longer as it was opened. */
+    bool (*check_unchanged)(struct store_file *file, struct error *err);
+    /* This file will be opened soon, after the others that were named here. */
+    void (*prefetch)(struct store *store, const struct node *node, int64_t head_bytes);
+    /* For listings whose times are cut short: the time to the second, or 0 if the store does not tell. */
+    int64_t (*exact_time)(struct store *store, const struct node *node);
+    /* False if the store's location no longer leads to what was opened. */
+    bool (*is_in_place)(struct store *store);
+    /* True, with the reason, once no further call can succeed, as after a refused login. */
+    bool (*has_failed)(struct store *store, struct error *err);
+};
+
+/* The start of every store's own struct. Nothing in it changes once it is open. */
+struct store {
+    const struct store_ops *ops;
+    char *location; /* a real path, or a URL with no password */
+    struct file_id id;
+    enum storage storage;
+    int64_t ticks_per_second; /* of its times */
+    int64_t bytes_in_flight;  /* that a server may have sent, unasked, beyond what was read */
+    bool lists_facts;         /* `list` fills whole entries; otherwise just the name, order and kind */
+    bool is_serial;           /* going from one open file to another is slow, so they are read one by one */
+    bool is_server;           /* reading is downloading; every call has its own timeout and retries */
+};
+
+/* Whether a place is written as scheme://… */
+bool store_is_url(const char *place);
+/* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */
+struct store *store_open(const char *place, const struct store_options *options, struct error *err);
+void store_close(struct store *store);
+/* Reads the files whose node is detached. It needs no opening or closing. */
+struct store *store_for_detached_files(bool bypass_cache);
+/* A stamp made of some facts about a file. */
+uint64_t store_stamp(const int64_t *facts, size_t count);
+
+#endif
