@@ -11,6 +11,7 @@ noinst_LIBRARIES = libsumsight.a
 sumsight_LDADD = $(LDADD) $(CURSES_LIBS)
 
 noinst_HEADERS = \
+	include/sumsight/archive.h \
 	include/sumsight/base.h \
 	include/sumsight/child.h \
 	include/sumsight/digest.h \
@@ -85,6 +86,21 @@ libsumsight_a_SOURCES += \
 	src/digest/unrolled.h
 
 libsumsight_a_SOURCES += \
+	src/store/archive/archive_file.c \
+	src/store/archive/archive_file.h \
+	src/store/archive/cursors.c \
+	src/store/archive/index.c \
+	src/store/archive/index.h \
+	src/store/archive/library.c \
+	src/store/archive/library.h \
+	src/store/archive/listing.c \
+	src/store/archive/members.h \
+	src/store/archive/store.c \
+	src/store/archive/tar_7z.c \
+	src/store/archive/zip.h \
+	src/store/archive/zip_directory.c \
+	src/store/archive/zip_fields.c \
+	src/store/archive/zip_member.c \
 	src/store/folder.c \
 	src/store/folder.h \
 	src/store/node.c \
@@ -97,6 +113,7 @@ libsumsight_a_SOURCES += \
 	src/scan/file.c \
 	src/scan/find.c \
 	src/scan/inspect.c \
+	src/scan/place.c \
 	src/scan/pool.c \
 	src/scan/slices.c \
 	src/scan/throttle.c \

@@ -72,7 +72,9 @@ struct node_extra {
     uint32_t depth;
     enum storage storage;
     const char *scan_problem;
-    struct node **children; /* in the order of their names' bytes */
+    const char *damage; /* of the root: why any folder may lack children, as in an archive that is cut */
+    bool is_content_unreliable; /* of the root: that damage may also have changed what files hold */
+    struct node **children;     /* in the order of their names' bytes */
     size_t child_count;
     _Atomic size_t last_bound;
     _Atomic(struct map *) by_folded_name;
@@ -94,7 +96,7 @@ bool node_is_within(const struct node *node, const struct node *folder);
 bool node_is_link(const struct node *node);
 bool node_is_detached(const struct node *node);
 bool node_is_sequential(const struct node *node);
-/* Why an inspected node cannot be read or scanned, or NULL. */
+/* Why an inspected node cannot be read, or scanned in full; or NULL. */
 const char *node_problem(const struct node *node);
 /* Adds the path from `top` (NULL for the root) down to the node. */
 void node_path(struct buffer *out, const struct node *node, const struct node *top);

@@ -2,6 +2,7 @@
 #ifndef SUMSIGHT_SCAN_H
 #define SUMSIGHT_SCAN_H
 
+#include "sumsight/archive.h"
 #include "sumsight/digest.h"
 #include "sumsight/store.h"
 #include "sumsight/watchdog.h"
@@ -22,11 +23,13 @@ struct tree_options {
     const char *skipped_folder_prefix; /* folders whose names start with this count as empty; may be NULL */
     struct own_file own_files[16];
     size_t own_file_count;
+    struct archive_observer *archive_observer; /* for a place in an archive; may be NULL */
 };
 
 struct tree {
     struct node *root;
     struct store *store;
+    struct tree *outer; /* that has the archive which this one is in, if it was opened for this one */
     struct tree_options options;
     struct watchdog watchdog;
     pthread_mutex_t lock;
@@ -36,7 +39,14 @@ struct tree {
     _Atomic uint64_t stamps_sum; /* of the files inspected; the same on every host */
 };
 
-/* Any thread may call the tree's functions. The options' strings must outlive the tree. */
+/* How much of a place names the outermost archive that it is or leads into: 8 for "drop.zip/2031/", and 0 for
+ * a folder. Any local regular file counts, which takes a stat; in a URL, a name like an archive's before a
+ * slash. */
+size_t place_archive_length(const char *place);
+
+/* Any thread may call the tree's functions. The options' strings must outlive the tree. A place is a folder,
+ * a URL, or an archive in either with a path inside it. The store's location is such a place too, with no
+ * slash at its end. Opening an archive within another lists the outer one, which may take long. */
 struct tree *tree_open(const char *place, const struct tree_options *options, struct error *err);
 /* Takes over the store. */
 struct tree *tree_open_store(struct store *store, const struct tree_options *options) NEVER_NULL;

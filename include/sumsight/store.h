@@ -49,6 +49,10 @@ struct store_entry {
 struct store_listing {
     void (*add)(struct store_listing *listing, const struct store_entry *entry);
     enum storage storage; /* the parent's, unless the store changes it before it adds entries */
+
+    /* For the root of a damaged store: why any folder may lack entries. It lives as long as the store. */
+    const char *damage;
+    bool is_content_unreliable; /* the damage may also have changed what files hold */
 };
 
 /* The folder that a thread used last, kept open because files come a folder at a time. A zeroed one is empty.
@@ -76,8 +80,9 @@ struct store_file {
     int64_t size; /* -1 if unknown */
     uint64_t stamp;
     int64_t time;
-    bool is_sequential; /* a pipe: it has no size or stamp, and offsets are ignored */
-    int fd;             /* these two are the store's own */
+    bool is_sequential;   /* a pipe: it has no size or stamp, and offsets are ignored */
+    bool is_slow_to_seek; /* going back in it means unpacking it, or more, from the start */
+    int fd;               /* these two are the store's own */
     void *state;
 
     enum read_fault fault; /* of the last failure */
@@ -127,7 +132,8 @@ struct store {
     int64_t bytes_in_flight;  /* that a server may have sent, unasked, beyond what was read */
     bool lists_facts;         /* `list` fills whole entries; otherwise just the name, order and kind */
     bool is_serial;           /* going from one open file to another is slow, so they are read one by one */
-    bool is_server;           /* reading is downloading; every call has its own timeout and retries */
+    bool is_solid;  /* also serial; to list it or to go back, all that comes before must be unpacked */
+    bool is_server; /* reading is downloading; every call has its own timeout and retries */
 };
 
 /* Whether a place is written as scheme://… */

@@ -42,9 +42,11 @@ static bool add_operand(struct search *search, const char *path, bool is_list, s
     const struct arguments *arguments = search->arguments;
     struct stat status = { 0 };
     bool from_pipe = !strcmp(path, "-");
-    if (!from_pipe && stat(path, &status))
+    size_t archive_length = place_archive_length(path);
+    bool is_in_archive = archive_length && path[archive_length];
+    if (!from_pipe && !is_in_archive && stat(path, &status))
         return FAIL(err, errno, "cannot open %s", path);
-    if (S_ISDIR(status.st_mode)) {
+    if (is_in_archive || S_ISDIR(status.st_mode)) {
         if (arguments->expect || arguments->root)
             return FAIL(err, 0, "%s is a folder, but %s", path,
                         arguments->expect ? "--expect is for a file" : "--root is for a checksum file");

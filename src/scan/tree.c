@@ -21,15 +21,11 @@ struct tree *tree_open_store(struct store *store, const struct tree_options *opt
     return tree;
 }
 
-struct tree *tree_open(const char *place, const struct tree_options *options, struct error *err)
-{
-    struct store *store = store_open(place, &options->store, err);
-    return store ? tree_open_store(store, options) : NULL;
-}
-
 void tree_close(struct tree *tree)
 {
     store_close(tree->store);
+    if (tree->outer)
+        tree_close(tree->outer);
     EACH (i, tree->indexes)
         map_free(tree->indexes.items[i]);
     free(tree->indexes.items);
@@ -100,7 +96,7 @@ static void keep_entry(struct scan *scan, struct scanned_name *name, const struc
     kept->name = name->text;
     kept->problem = entry->problem ? arena_text(&scan->scratch, entry->problem) : NULL;
     kept->target = entry->target ? arena_text(&scan->scratch, entry->target) : NULL;
-    if (strchr(name->text, '/'))
+    if (strchr(name->text, '/') && entry->kind != NODE_FAULTY)
         *kept =
             (struct store_entry){ name->text, NODE_FAULTY, "the server gives a name that no file can have" };
 }
@@ -191,6 +187,8 @@ static void publish(struct tree *tree, struct node_extra *folder, struct scan *s
     if (!folder->scanned) {
         folder->storage = scan->listing.storage;
         folder->scan_problem = scan->problem;
+        folder->damage = scan->listing.damage;
+        folder->is_content_unreliable = scan->listing.is_content_unreliable;
         folder->children = scan->children.items;
         folder->child_count = scan->children.count;
         folder->scanned = true;

@@ -54,7 +54,9 @@ const char *node_problem(const struct node *node)
 {
     if (!node->inspected || !node->extra)
         return NULL;
-    return node->extra->scanned ? node->extra->scan_problem : node->extra->problem;
+    if (!node->extra->scanned)
+        return node->extra->problem;
+    return node->extra->scan_problem ? node->extra->scan_problem : node->extra->damage;
 }
 
 void node_path(struct buffer *out, const struct node *node, const struct node *top)

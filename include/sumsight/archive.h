@@ -1,0 +1,68 @@
+/* Archives as stores: zip, 7z, and tar with or without compression. Nothing is extracted, and the archive's
+ * own bytes come from another store, which may be an archive too. Any thread may call. */
+#ifndef SUMSIGHT_ARCHIVE_H
+#define SUMSIGHT_ARCHIVE_H
+
+#include "sumsight/store.h"
+
+#define ARCHIVE_NESTING_LIMIT 4
+/* In a solid archive, a file up to this size can be read a second time at once, for nothing. */
+#define ARCHIVE_REPLAY_BYTES ((int64_t)(64 * MIB))
+
+enum archive_type { ARCHIVE_NONE, ARCHIVE_ZIP, ARCHIVE_TAR, ARCHIVE_7Z };
+
+/* What a name promises: drop.zip, drop.tar.gz, drop.tgz, drop.7z. Documents that happen to be zips, such as
+ * .xlsx and .jar, give ARCHIVE_NONE. */
+enum archive_type archive_type_of_name(const char *name);
+/* What the first 512 bytes prove. A compressed tar gives ARCHIVE_NONE. */
+enum archive_type archive_type_of_content(struct span head);
+/* How many bytes a file of this size may unpack to. */
+int64_t archive_expansion_limit(int64_t size);
+
+/* A file of an archive that is being unpacked in order to list it. */
+struct archive_member {
+    const char *name; /* without its folder */
+    int64_t size;
+    uint32_t order; /* the store_order that its nodes will have */
+    struct stream *content;
+};
+
+/* Takes part in the work that an archive does unasked: listing, and unpacking what lies before a wanted file.
+ * It is called on the thread that does the work. Only `admit` is required. */
+struct archive_observer {
+    /* Counts bytes that were read, and may wait. False cancels the work. */
+    bool (*admit)(struct archive_observer *observer, size_t bytes);
+    /* May read the member. What it adds to `kept` must be the start of the content; the store serves that
+     * from memory from then on. */
+    void (*read_member)(struct archive_observer *observer, const struct archive_member *member,
+                        struct buffer *kept);
+    /* Sees every read of the archive's own bytes during the listing. */
+    void (*see_bytes)(struct archive_observer *observer, int64_t offset, struct span bytes);
+};
+
+/* What it points to must outlive the store, except for the two strings. */
+struct archive_place {
+    struct store *outer; /* that has the archive */
+    const struct node *file;
+    const char *location;              /* of the archive */
+    const char *folder;                /* in the archive, that is to be the root; "" for its top */
+    struct archive_observer *observer; /* may be NULL */
+    bool admits_only; /* the observer is not shown this archive, which only holds the one that it is about */
+};
+
+/* Reads only the start of the file. A fault further on shows when the root is listed. The error does not name
+ * the file. */
+struct store *archive_store_open(const struct archive_place *place, struct error *err);
+
+enum archive_finding {
+    ARCHIVE_SOUND,
+    ARCHIVE_ENCRYPTED,      /* sound as far as it could be read */
+    ARCHIVE_UNKNOWN_METHOD, /* likewise */
+    ARCHIVE_BROKEN,
+};
+
+/* Applies the checks that the archive carries, to every member whatever its name. With `reads_members` false
+ * it tells only what the listing showed. *err is set for ARCHIVE_BROKEN. */
+enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err);
+
+#endif

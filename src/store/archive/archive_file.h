@@ -1,0 +1,46 @@
+/* The bytes of an archive, read from the store that has it. Any thread may call. */
+#ifndef SUMSIGHT_STORE_ARCHIVE_FILE_H
+#define SUMSIGHT_STORE_ARCHIVE_FILE_H
+
+#include "sumsight/archive.h"
+
+struct archive_file {
+    struct store *store;
+    const struct node *node;
+    struct archive_observer *observer; /* may be NULL */
+    bool admits_only;
+    int64_t size;
+    uint64_t stamp;
+    bool is_slow_to_seek;
+    bool is_serial; /* it is opened only once, and threads take turns */
+    atomic_bool is_being_listed, has_changed;
+    _Atomic double next_check;
+
+    pthread_mutex_t lock;
+    pthread_cond_t handle_returned;
+    VECTOR(struct store_file *) idle_handles;
+};
+
+/* It needs closing even after a failure. */
+bool archive_file_open(struct archive_file *file, const struct archive_place *place, struct error *err);
+/* Reads exactly `size` bytes, which must lie within the file. */
+bool archive_file_read(struct archive_file *file, void *data, size_t size, int64_t offset, struct error *err);
+/* A server is asked at most once a second, unless `insist` is set. */
+bool archive_file_check_unchanged(struct archive_file *file, bool insist, struct error *err);
+/* Whether its name still leads to the file that was opened. */
+bool archive_file_is_in_place(struct archive_file *file);
+/* Tells the observer of bytes that were read. False once the work is cancelled. */
+bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err);
+void archive_file_close(struct archive_file *file);
+
+/* A part of the file as a stream. It belongs to one thread at a time. */
+struct archive_range {
+    struct stream stream;
+    struct archive_file *file;
+    int64_t offset, end;
+    bool is_observed; /* what is read counts as the archive's own work, and not as the reading of a member */
+};
+
+struct archive_range archive_range(struct archive_file *file, int64_t offset, int64_t end);
+
+#endif

@@ -1,0 +1,201 @@
+#include "library.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* After a seek it is mostly just a header that is wanted, so the reads start small. */
+#define FIRST_BLOCK_BYTES (4 * KIB)
+#define BLOCK_BYTES (128 * KIB)
+
+static locale_t utf8_locale;
+
+static void load_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* libarchive converts names to the thread's locale, and drops those that it cannot. Returns the former one.
+ */
+static locale_t use_utf8(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
+    return uselocale(utf8_locale);
+}
+
+static la_ssize_t feed(struct archive *library, void *context, const void **block)
+{
+    (void)library;
+    struct library_reader *reader = context;
+    if (reader->prefix.length) {
+        *block = reader->prefix.at;
+        la_ssize_t length = (la_ssize_t)reader->prefix.length;
+        reader->prefix.length = 0;
+        return length;
+    }
+    ssize_t got = -1;
+    if (!reader->has_input_failed && archive_file_admit(reader->file, 0, &reader->input_error))
+        got = reader->from->read(reader->from, reader->input, reader->block_bytes, &reader->input_error);
+    reader->has_input_failed = got < 0;
+    reader->block_bytes = MIN(2 * reader->block_bytes, BLOCK_BYTES);
+    ssize_t end = got;
+    while (end > 0 && !reader->input[end - 1])
+        end--;
+    if (end > 0)
+        reader->nonzero_end = reader->position + end;
+    reader->position += MAX(got, 0);
+    *block = reader->input;
+    return got;
+}
+
+/* It stops at the end of the file, so that libarchive finds out that the archive is cut. */
+static la_int64_t skip(struct archive *library, void *context, la_int64_t bytes)
+{
+    (void)library;
+    struct library_reader *reader = context;
+    bytes = MIN(bytes, MAX(reader->seekable->end - reader->seekable->offset, 0));
+    reader->seekable->offset += bytes;
+    reader->position += bytes;
+    reader->block_bytes = FIRST_BLOCK_BYTES;
+    return bytes;
+}
+
+static la_int64_t seek(struct archive *library, void *context, la_int64_t offset, int whence)
+{
+    (void)library;
+    struct archive_range *range = ((struct library_reader *)context)->seekable;
+    int64_t base = whence == SEEK_END ? range->end : whence == SEEK_CUR ? range->offset : 0;
+    if (offset < -base || offset > range->end - base)
+        return ARCHIVE_FATAL;
+    return range->offset = base + offset;
+}
+
+static bool fail(struct library_reader *reader, struct error *err)
+{
+    if (reader->has_input_failed) {
+        *err = reader->input_error;
+        return false;
+    }
+    const char *text = archive_error_string(reader->library);
+    struct span complaint = span_trim(span_of(text ? text : "no reason is given"));
+    return FAIL(err, 0, "%.*s", (int)complaint.length, complaint.at);
+}
+
+void library_open(struct library_reader *reader, struct archive_file *file, struct stream *from)
+{
+    *reader = (struct library_reader){ .library = archive_read_new(),
+                                       .from = from,
+                                       .file = file,
+                                       .block_bytes = FIRST_BLOCK_BYTES,
+                                       .input = xmalloc(BLOCK_BYTES) };
+    if (!reader->library)
+        memory_exhausted();
+}
+
+bool library_start(struct library_reader *reader, struct error *err)
+{
+    if (reader->seekable)
+        archive_read_set_seek_callback(reader->library, seek);
+    return archive_read_open2(reader->library, reader, NULL, feed, reader->seekable ? skip : NULL, NULL) ==
+               ARCHIVE_OK ||
+           fail(reader, err);
+}
+
+/* A name that is not valid in its stated encoding keeps its bytes. Any other warning means that part of a
+ * header was ignored, which may have been the name or the size. */
+static bool is_harmless_warning(struct library_reader *reader)
+{
+    const char *text = archive_error_string(reader->library);
+    return text && (strstr(text, "be converted") || strstr(text, "ACL") || strstr(text, "SCHILY."));
+}
+
+int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err)
+{
+    locale_t former = use_utf8();
+    int result = archive_read_next_header(reader->library, entry);
+    uselocale(former);
+    if (result == ARCHIVE_EOF && !reader->has_input_failed)
+        return 0;
+    if (result != ARCHIVE_OK && !(result == ARCHIVE_WARN && is_harmless_warning(reader))) {
+        fail(reader, err);
+        return -1;
+    }
+    reader->size = MAX(archive_entry_size(*entry), 0);
+    reader->is_sparse = archive_entry_sparse_count(*entry) > 0;
+    reader->offset = reader->block_offset = 0;
+    reader->block.length = 0;
+    reader->has_ended = false;
+    return 1;
+}
+
+struct span library_name(struct archive_entry *entry, const char *(*get)(struct archive_entry *))
+{
+    locale_t former = use_utf8();
+    const char *name = get(entry);
+    uselocale(former);
+    return span_of(name ? name : "");
+}
+
+/* A wrong CRC is only a warning to libarchive, so nothing but ARCHIVE_OK will do. */
+static bool next_block(struct library_reader *reader, struct error *err)
+{
+    const void *block = NULL;
+    size_t length = 0;
+    la_int64_t offset = reader->offset;
+    int result = archive_read_data_block(reader->library, &block, &length, &offset);
+    if (result != ARCHIVE_OK && result != ARCHIVE_EOF)
+        return fail(reader, err);
+    reader->has_ended = result == ARCHIVE_EOF;
+    if (!reader->has_ended && !length)
+        return archive_file_admit(reader->file, 0, err);
+    reader->block = (struct span){ block, reader->has_ended ? 0 : length };
+    reader->block_offset = reader->has_ended ? reader->size : offset;
+    bool fits = reader->block_offset >= reader->offset && reader->block_offset <= reader->size &&
+                (int64_t)reader->block.length <= reader->size - reader->block_offset;
+    return (fits && (reader->is_sparse || reader->block_offset == reader->offset)) ||
+           FAIL(err, 0, "the content does not have the size that its header gives");
+}
+
+static bool fill_block(struct library_reader *reader, struct error *err)
+{
+    while (!reader->block.length && !reader->has_ended)
+        if (!next_block(reader, err))
+            return false;
+    return true;
+}
+
+ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err)
+{
+    if (!fill_block(reader, err))
+        return -1;
+    if (reader->offset < reader->block_offset) {
+        size = (size_t)MIN((int64_t)size, reader->block_offset - reader->offset);
+        memset(data, 0, size);
+    } else {
+        size = MIN(size, reader->block.length);
+        if (size)
+            memcpy(data, reader->block.at, size);
+        reader->block = size ? span_from(reader->block, size) : reader->block;
+        reader->block_offset += (int64_t)size;
+    }
+    reader->offset += (int64_t)size;
+    return reader->offset < reader->size || fill_block(reader, err) ? (ssize_t)size : -1;
+}
+
+bool library_drain(struct library_reader *reader, struct error *err)
+{
+    const void *block;
+    while (feed(reader->library, reader, &block) > 0)
+        continue;
+    return !reader->has_input_failed || fail(reader, err);
+}
+
+void library_close(struct library_reader *reader)
+{
+    if (reader->library)
+        archive_read_free(reader->library);
+    free(reader->input);
+    reader->library = NULL;
+    reader->input = NULL;
+}

@@ -1,0 +1,44 @@
+/* libarchive, fed from our own streams. A reader belongs to one thread at a time. */
+#ifndef SUMSIGHT_STORE_ARCHIVE_LIBRARY_H
+#define SUMSIGHT_STORE_ARCHIVE_LIBRARY_H
+
+#include "archive_file.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+struct library_reader {
+    struct archive *library;
+    struct stream *from;
+    struct archive_range *seekable; /* the same stream, if it can seek; else NULL */
+    struct archive_file *file;
+    struct span prefix; /* fed before the stream */
+    bool has_input_failed;
+    struct error input_error;
+    int64_t position, nonzero_end; /* of what was fed: its length, and where its last nonzero byte ends */
+    size_t block_bytes;
+
+    /* The entry's content. */
+    int64_t size, offset, block_offset;
+    struct span block;
+    bool is_sparse, has_ended;
+
+    char *input;
+};
+
+/* The caller then enables a format on reader->library, and calls library_start. */
+void library_open(struct library_reader *reader, struct archive_file *file, struct stream *from);
+bool library_start(struct library_reader *reader, struct error *err);
+/* 1 for an entry, 0 at the end, or -1. Its names are in UTF-8, or as the archive has them. */
+int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err);
+/* As a format's `read`. The holes of a sparse file are read as zeros. */
+ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err);
+/* Reads what is left of the stream, for `position` and `nonzero_end`. */
+bool library_drain(struct library_reader *reader, struct error *err);
+/* A zeroed reader is closed. */
+void library_close(struct library_reader *reader);
+
+/* The text of one of an entry's names, by one of libarchive's functions; empty if there is none. */
+struct span library_name(struct archive_entry *entry, const char *(*get)(struct archive_entry *));
+
+#endif
