@@ -184,33 +184,54 @@ libsumsight_a_SOURCES += \
 
 libsumsight_a_SOURCES += \
 	src/verify/archive.c \
-	src/verify/bag.c \
 	src/verify/cause.c \
+	src/verify/claims.c \
+	src/verify/claims.h \
 	src/verify/compare.c \
+	src/verify/compare.h \
 	src/verify/confirm.c \
-	src/verify/discover.c \
+	src/verify/confirm.h \
+	src/verify/digests.c \
+	src/verify/digests.h \
 	src/verify/evidence.c \
 	src/verify/evidence.h \
 	src/verify/examine.c \
+	src/verify/examine.h \
 	src/verify/file_type.c \
 	src/verify/judge.c \
-	src/verify/load.c \
+	src/verify/judge.h \
+	src/verify/lists/bag.c \
+	src/verify/lists/bag.h \
+	src/verify/lists/discover.c \
+	src/verify/lists/discover.h \
+	src/verify/lists/input.c \
+	src/verify/lists/input.h \
+	src/verify/lists/load.c \
+	src/verify/lists/load.h \
+	src/verify/lists/relocations.c \
+	src/verify/lists/relocations.h \
 	src/verify/operands.c \
-	src/verify/plan.c \
-	src/verify/relocations.c \
 	src/verify/renames.c \
+	src/verify/renames.h \
 	src/verify/replay.c \
+	src/verify/request.c \
+	src/verify/request.h \
 	src/verify/run.c \
-	src/verify/run.h \
 	src/verify/sample.c \
+	src/verify/sample.h \
 	src/verify/schedule.c \
+	src/verify/schedule.h \
 	src/verify/scope.c \
+	src/verify/stall.c \
+	src/verify/stall.h \
 	src/verify/state.c \
+	src/verify/state.h \
 	src/verify/status.c \
 	src/verify/supply.h \
 	src/verify/survey.c \
 	src/verify/verdict.c \
-	src/verify/walk.c
+	src/verify/walk.c \
+	src/verify/walk.h
 
 libsumsight_a_SOURCES += \
 	src/report/conclusion.c \
@@ -381,11 +402,12 @@ sumsight_SOURCES += \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
-check_PROGRAMS += tests/tools/faulty_sumsight
+check_PROGRAMS += tests/unit/judge_test tests/tools/faulty_sumsight
 tests_tools_faulty_sumsight_SOURCES = $(sumsight_SOURCES) tests/tools/faults.c
 tests_tools_faulty_sumsight_LDFLAGS = $(AM_LDFLAGS) -rdynamic
 tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_judge_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 

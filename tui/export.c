@@ -85,7 +85,7 @@ static void write_manifest(struct export_job *job)
     methods_add(&manifest.methods, method_of(job->choice->algorithm));
     struct run_options options = {
         .tree = delivery->options.tree,
-        .no_sidecars = true,
+        .mode = RUN_MANIFEST,
         .always = manifest.methods,
         .selection.only = &job->paths,
         .jobs = delivery->options.jobs,

@@ -198,6 +198,7 @@ static struct run_options plain_options(const struct browser *browser)
 {
     struct run_options options = browser->start.options;
     options.selection = (struct selection){ 0 };
+    options.mode = RUN_VERIFY;
     options.source = NULL;
     return options;
 }
@@ -294,6 +295,7 @@ void navigate_compare(struct browser *browser, const char *source)
     struct run_options options = plain_options(browser);
     char *from = navigate_typed_path(browser, source),
          *copy = delivery_full_path(browser->view.delivery, browser->view.folder);
+    options.mode = RUN_COMPARE;
     options.source = from;
     struct delivery *delivery = delivery_new(browser, &options);
     delivery->chosen = true;

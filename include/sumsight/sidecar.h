@@ -36,13 +36,14 @@ bool file_name_is_plausible(struct span name);
 bool file_name_is_unmistakable(struct span text);
 
 enum claim_flag {
-    CLAIM_GUESSED = 1,      /* the algorithm was inferred from the length, so another may be meant */
-    CLAIM_ETAG = 2,         /* an MD5 that an object store called an ETag */
-    CLAIM_SIZE_IN_KIB = 4,  /* rounded up, as sum prints it */
-    CLAIM_UNPACKED = 8,     /* of the file's unpacked content */
-    CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
-    CLAIM_CONFIRMED = 32,   /* it matched, and doubles as the file's stored digest */
-    CLAIM_RELOCATED = 64,   /* its entry gives another path than the file's */
+    CLAIM_GUESSED = 1,              /* the algorithm was inferred from the length, so another may be meant */
+    CLAIM_ETAG = 2,                 /* an MD5 that an object store called an ETag */
+    CLAIM_SIZE_IN_KIB = 4,          /* rounded up, as sum prints it */
+    CLAIM_UNPACKED = 8,             /* of the file's unpacked content */
+    CLAIM_EITHER_FORM = 16,         /* of the file or of its unpacked content */
+    CLAIM_CONFIRMED = 32,           /* it matched, and doubles as the file's stored digest */
+    CLAIM_RELOCATED = 64,           /* its entry gives another path than the file's */
+    CLAIM_CONFIRMED_UNPACKED = 128, /* it was the unpacked content that matched */
 };
 
 /* One thing that a sidecar says about one file. */
@@ -54,6 +55,7 @@ struct claim {
     uint8_t algorithm; /* ALG_NONE for a size alone */
     uint8_t length;
     uint8_t flags;
+    uint8_t confirmed_algorithm;
     uint8_t bytes[];
 };
 

@@ -99,10 +99,22 @@ struct cached_digests {
     VECTOR(struct digest) digests;
 };
 
+enum run_mode {
+    RUN_VERIFY,         /* files are judged by the checksum files that are found or given */
+    RUN_MANIFEST,       /* files are only hashed, and checksum files are ordinary files */
+    RUN_COMPARE,        /* files are judged by their counterparts in a source */
+    RUN_COMPARE_SOURCE, /* the run over that source, which a comparison opens by itself */
+    RUN_INTAKE,         /* as RUN_VERIFY, but the caller has the files read in its own order */
+};
+
 /* Everything that it points to must outlive the run. */
 struct run_options {
+    enum run_mode mode;
+    const struct supplier *supplier;
     struct tree_options tree;
-    bool no_sidecars;      /* they are ordinary files */
+    /* Only files that are named like checksum files are read, until run_read_nodes, run_need or run_expect
+     * asks for others. Until then a listed file is pending, unless its size is wrong. Not for comparisons. */
+    bool on_demand;
     struct methods always; /* computed for every file */
     bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
     bool ignore_missing, deep;
@@ -113,14 +125,14 @@ struct run_options {
     struct selection selection;
     size_t jobs;
     int64_t bytes_per_second;
-    int64_t timeout_seconds; /* with one path, while listing and finding sidecars; 0 for no limit */
-    const char *source;      /* compare with this */
+    int64_t timeout_seconds; /* for one path, and for run_wait; 0 for no limit */
+    const char *source;      /* the place to compare with */
     bool source_is_file;     /* then the request names one detached file */
     bool log_reads;          /* for run_drain_reads */
     /* Optional. Called on the run's threads without its lock. */
     bool (*recall)(void *context, bool in_source, const char *path, struct cached_digests *cached);
     void *recall_context;
-    const struct wakeup *wakeup; /* optional: rung at the first change after each run_progress */
+    const struct wakeup *wakeup; /* optional: sent at the first change after each run_progress */
 };
 
 /* What to judge. The run copies it. */
@@ -134,16 +146,19 @@ struct request {
     const struct parsed_digest *expected; /* of the files; no sidecars are looked for */
 };
 
-struct run *run_open(const char *root, const struct run_options *options, struct error *err);
+struct run *run_open(const char *place, const struct run_options *options, struct error *err);
 void run_request(struct run *run, const struct request *request);
-/* False if there is still work after that long. */
+/* In a run that reads on demand: reads these files, and all that were asked about below these folders. */
+void run_read_nodes(struct run *run, struct node *const *nodes, size_t count);
+/* False if there is still work after that long. If nothing gets on for the run's timeout, everything that is
+ * awaited becomes an error; then only reading the verdicts may follow. One thread at a time may wait. */
 bool run_wait(struct run *run, double seconds);
+/* For that thread: whether the run was given up in that way. */
+bool run_has_stalled(const struct run *run);
 /* Stops the work for good, without waiting. What was read stays readable. */
 void run_cancel(struct run *run);
 void run_pause(struct run *run, bool paused);
-/* Whether a read is being held back to keep to the rate limit. */
-bool run_is_throttled(const struct run *run);
-/* Stops the work and waits for it, which takes as long as a stalled read does. */
+/* Stops the work and waits for it. A run whose threads are known to be stuck is left as it is. */
 void run_close(struct run *run);
 struct tree *run_tree(const struct run *run);
 /* The run over the source of a comparison, or NULL. */
@@ -176,8 +191,7 @@ typedef void visit_fn(void *context, struct node *node);
 bool run_drain_reads(struct run *run, visit_fn *visit, void *context);
 /* Visits every node with a status below a folder, in the order of their paths' bytes. */
 void run_visit(struct node *folder, visit_fn *visit, void *context);
-/* Makes an error of everything that is still awaited. Only reading the verdicts may follow, not run_close. */
-void run_give_up(struct run *run, const char *why);
+
 /* Equal for two runs that found the same files and the same claims on them. */
 uint64_t run_fingerprint(const struct run *run);
 /* For shards: equal if those files also had the same sizes and times. */

@@ -7,11 +7,6 @@
 #include <unistd.h>
 
 #define TICK_SECONDS 0.25
-/* Added to --timeout, so that a run which has just given up on one path has time to make progress on others.
- */
-#define GRACE_SECONDS 0.75
-/* Processor time in one tick that counts as work. Threads that only wake to look for stalls use far less. */
-#define WORKING_SECONDS 0.005
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
 {
@@ -57,68 +52,23 @@ static void show_progress(const struct progress *progress, double seconds)
     buffer_free(&line);
 }
 
-static uint64_t activity_of(struct run *run, struct progress *progress)
-{
-    uint64_t activity = run_source(run) ? activity_of(run_source(run), progress) : 0;
-    run_lock(run);
-    *progress = run_progress(run);
-    run_unlock(run);
-    return activity + progress->generation + (uint64_t)progress->bytes_read +
-           run_tree(run)->watchdog.calls_ended;
-}
-
-static bool is_throttled(struct run *run)
-{
-    return run && (run_is_throttled(run) || is_throttled(run_source(run)));
-}
-
-/* The processor time that the other threads have used. */
-static double seconds_worked(void)
-{
-    struct timespec all, own;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
-    return (double)(all.tv_sec - own.tv_sec) + (double)(all.tv_nsec - own.tv_nsec) / 1e9;
-}
-
 void batch_wait(struct batch *batch, const struct arguments *arguments)
 {
     bool showing = !arguments->quiet && isatty(STDERR_FILENO), shown = false;
-    double reading_since = clock_seconds(), active_at = reading_since, last_worked = seconds_worked();
-    uint64_t last_activity = 0;
-    while (!batch->stalled && !run_wait(batch->run, TICK_SECONDS)) {
-        struct progress progress;
-        uint64_t activity = activity_of(batch->run, &progress);
+    double reading_since = clock_seconds();
+    while (!run_wait(batch->run, TICK_SECONDS)) {
+        run_lock(batch->run);
+        struct progress progress = run_progress(batch->run);
+        run_unlock(batch->run);
         double now = clock_seconds();
         reading_since = progress.bytes_read ? reading_since : now;
-        /* Unpacking an archive or parsing a long list is work too, and --bwlimit is the user's own wait. */
-        double worked = seconds_worked();
-        if (activity != last_activity || worked > last_worked + WORKING_SECONDS || is_throttled(batch->run))
-            active_at = now;
-        last_activity = activity;
-        last_worked = worked;
         if (showing)
             show_progress(&progress, now - reading_since);
         shown = showing;
         journal_update(batch->journal, batch->run);
-        batch->stalled = arguments->timeout_seconds &&
-                         now - active_at >= (double)arguments->timeout_seconds + GRACE_SECONDS;
     }
     if (shown)
         fputs("\r\033[K", stderr);
-    if (batch->stalled) {
-        char *why = xformat("timed out: nothing could be read for %s seconds",
-                            label_count(arguments->timeout_seconds).text);
-        run_lock(batch->run);
-        run_give_up(batch->run, why);
-        run_unlock(batch->run);
-        free(why);
-    }
-}
-
-static bool has_stuck_threads(const struct run *run)
-{
-    return run && (watchdog_stalls(&run_tree(run)->watchdog).given_up || has_stuck_threads(run_source(run)));
 }
 
 void batch_close(struct batch *batch, bool finished)
@@ -127,8 +77,8 @@ void batch_close(struct batch *batch, bool finished)
         journal_remove(batch->journal);
     else if (batch->run)
         journal_update(batch->journal, batch->run);
-    if (batch->stalled || has_stuck_threads(batch->run))
-        return; /* its threads are stuck in the kernel, and end with the process */
+    if (batch->run && run_has_stalled(batch->run))
+        return; /* its threads may still use the journal */
     run_close(batch->run);
     journal_close(batch->journal);
 }

@@ -74,7 +74,6 @@ void notify(const char *format, ...) PRINTF_LIKE(1, 2);
 struct batch {
     struct run *run;
     struct journal *journal;
-    bool stalled;
 };
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err);

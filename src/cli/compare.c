@@ -23,6 +23,7 @@ static int compare(struct arguments *arguments)
     if (arguments->operands.count != 2)
         return complain("compare needs a SOURCE and a COPY; see sumsight compare --help");
     const char *copy = arguments->operands.items[1];
+    arguments->run.mode = RUN_COMPARE;
     arguments->run.source = arguments->operands.items[0];
     struct error err;
     bool folders = false;

@@ -52,7 +52,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
     free(data);
     if (job->bag && !has_data)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
-    arguments->run.no_sidecars = true;
+    arguments->run.mode = RUN_MANIFEST;
     arguments->run.always = job->manifest.methods;
     job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);

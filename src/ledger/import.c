@@ -54,7 +54,7 @@ static bool read_folder(struct importer *importer)
 {
     struct method methods[] = { method_of(ALG_SHA256), method_of(ALG_SHA1), method_of(ALG_MD5) };
     const char *own[] = { ".sumsight-*" }; /* staged and rejected files were not processed */
-    struct run_options options = { .no_sidecars = true,
+    struct run_options options = { .mode = RUN_MANIFEST,
                                    .always = { methods, COUNT(methods), COUNT(methods) },
                                    .tree.excludes = { own, 1, 1 } };
     struct run *run = run_open(importer->import->path, &options, importer->err);

@@ -58,8 +58,8 @@ struct journal *journal_open(const char *root, const struct run_options *options
          *source = options->source ? realpath(options->source, NULL) : NULL;
     if (folder && real && !is_inside(real, folder) && !is_inside(source, folder)) {
         char *identity =
-            xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->no_sidecars, options->deep,
-                    options->selection.shard_index, options->selection.shard_count);
+            xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->mode == RUN_MANIFEST,
+                    options->deep, options->selection.shard_index, options->selection.shard_count);
         XXH128_hash_t key = XXH3_128bits(identity, strlen(identity));
         journal->path = xformat("%s/%016" PRIx64 "%016" PRIx64 ".journal", folder, key.high64, key.low64);
         free(identity);

@@ -1,6 +1,6 @@
-/* Comparing two trees. The source has a run of its own, read at the same time as the copy, and each digest
- * that it yields becomes a claim on the twin in the copy. The copy's lock is taken before the source's. */
-#include "run.h"
+#include "compare.h"
+
+#include "schedule.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ static const struct notice_topic empty_folder = { NOTICE_NOT_COPIED, "the copy l
                                                "original" };
 
 struct pairing {
-    struct request_state *pass;
+    struct request_state *request;
     struct nodes originals;
     struct sidecar *sidecar;
     struct folder_cache in_source, in_copy;
@@ -56,7 +56,7 @@ static void fail_for_source(struct run *run, struct node *node, const char *why)
  * device, so only equal stamps need a closer look. */
 static bool is_same_file(struct pairing *pairing, const struct node *original, const struct node *copy)
 {
-    struct run *run = pairing->pass->run;
+    struct run *run = pairing->request->run;
     struct store_entry a, b;
     struct error err;
     if (!copy || run->tree->store->lists_facts || run->source->tree->store->lists_facts ||
@@ -89,7 +89,7 @@ static void compare_structure(struct run *run, const struct node *original, stru
 /* Locked. */
 static void pair(struct pairing *pairing, struct node *original, struct node *copy, bool same_file)
 {
-    struct run *run = pairing->pass->run;
+    struct run *run = pairing->request->run;
     node_details_of(run, copy)->counterpart = original;
     if (node_problem(original)) {
         fail_for_source(run, copy, node_problem(original));
@@ -97,26 +97,27 @@ static void pair(struct pairing *pairing, struct node *original, struct node *co
         run_set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
     } else {
         bool sized = !node_is_sequential(original);
-        node_add_claims(copy, claim_new(&run->arena, NULL, sized ? original->size : -1), pairing->sidecar);
+        run_add_claims(run, copy, claim_new(&run->arena, NULL, sized ? original->size : -1),
+                       pairing->sidecar);
         pairing->sidecar->counts.claims++;
         if (copy->kind == NODE_FILE)
             copy->flags |= NODE_AWAITED;
     }
     if (!copy->status)
-        PUSH(pairing->pass->claimed, copy);
+        PUSH(pairing->request->claimed, copy);
 }
 
-void compare_pair_up(struct request_state *pass)
+void compare_pair_up(struct request_state *request)
 {
-    struct run *run = pass->run, *source = run->source;
-    bool of_files = pass->request.detached.count;
+    struct run *run = request->run, *source = run->source;
+    bool of_files = request->what.detached.count;
     const char *file = run->options.source;
     run_request(source, &(struct request){ .folder = of_files ? NULL : "",
                                            .recursive = true,
                                            .detached = { &file, of_files, 1 } });
-    while (!run_wait(source, 60))
+    while (!run_wait_finished(source, 60))
         continue;
-    struct pairing pairing = { .pass = pass };
+    struct pairing pairing = { .request = request };
     run_lock(source);
     run_visit(source->tree->root, collect, &pairing);
     run_unlock(source);
@@ -141,8 +142,8 @@ void compare_pair_up(struct request_state *pass)
         }
         if (!of_files && original->parent)
             compare_structure(run, original, found);
-        if (has_content && (!of_files || pass->added.count))
-            pair(&pairing, original, of_files ? pass->added.items[0] : compare_counterpart(run, path.data),
+        if (has_content && (!of_files || request->added.count))
+            pair(&pairing, original, of_files ? request->added.items[0] : compare_counterpart(run, path.data),
                  same_file);
         run_unlock(run);
     }
@@ -153,18 +154,19 @@ void compare_pair_up(struct request_state *pass)
 }
 
 /* Both locked. A file that the copy lacks is read only if an extra one there could be it, renamed. */
-static size_t ask_source(struct request_state *pass)
+static size_t ask_source(struct request_state *request)
 {
-    struct run *run = pass->run, *source = run->source;
+    struct run *run = request->run, *source = run->source;
     struct map extra_sizes = { 0 };
     size_t asked = 0;
-    EACH (i, pass->added) {
-        int64_t size = pass->added.items[i]->size;
-        if (!pass->added.items[i]->claims && pass->added.items[i]->kind == NODE_FILE && !run->sample.count)
+    EACH (i, request->added) {
+        int64_t size = request->added.items[i]->size;
+        if (!request->added.items[i]->claims && request->added.items[i]->kind == NODE_FILE &&
+            !run->sample.count)
             *map_put(&extra_sizes, &size, sizeof size) = run;
     }
-    EACH (i, pass->added) {
-        struct node *copy = pass->added.items[i],
+    EACH (i, request->added) {
+        struct node *copy = request->added.items[i],
                     *original = copy->claims && copy->details ? copy->details->counterpart : NULL;
         int64_t size = original ? original->size : 0;
         if (copy->flags & NODE_SKIPPED && copy->flags & NODE_AWAITED) {
@@ -192,7 +194,7 @@ static void deliver(struct run *run, const struct node *original)
     struct parsed_digest listed = { .guessed = false };
     if (node_digest(original, method_of(ALG_SHA256), &listed.digest)) {
         copy->claims = NULL; /* the size alone */
-        node_add_claims(copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
+        run_add_claims(run, copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
         if (original->details->read_at && !copy->details->read_at)
             copy->details->read_at = original->details->read_at;
     } else if (copy->kind == NODE_FILE) {
@@ -202,12 +204,12 @@ static void deliver(struct run *run, const struct node *original)
     schedule_update(run, copy);
 }
 
-void compare_collect(struct request_state *pass)
+void compare_collect(struct request_state *request)
 {
-    struct run *run = pass->run, *source = run->source;
+    struct run *run = request->run, *source = run->source;
     run_lock(run);
     run_lock(source);
-    for (size_t awaited = ask_source(pass); awaited;) {
+    for (size_t awaited = ask_source(request); awaited;) {
         EACH (i, source->finished_reads)
             deliver(run, source->finished_reads.items[i]);
         awaited -= source->finished_reads.count;

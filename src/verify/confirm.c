@@ -1,6 +1,9 @@
 /* Examining a tree again, so that nothing which changed after it was read is certified. Only names, sizes and
  * times are looked at: they can withdraw a verdict, and never give one. */
-#include "run.h"
+#include "confirm.h"
+
+#include "compare.h"
+#include "walk.h"
 
 #include <string.h>
 

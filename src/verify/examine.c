@@ -1,6 +1,8 @@
-/* The slow way to read a file, on the examiners' threads: for unpacked digests, --deep, pipes, and causes. */
+#include "examine.h"
+
+#include "digests.h"
 #include "evidence.h"
-#include "run.h"
+#include "schedule.h"
 
 #include <string.h>
 
@@ -27,7 +29,7 @@ static void prepare(struct run *run, struct examination *exam)
 {
     struct node *node = exam->node;
     struct evidence_request *request = &exam->request;
-    missing_methods(run, node, request->for_cause, &request->methods);
+    digests_missing(run, node, request->for_cause, &request->methods);
     request->name = node->name;
     request->deep = run->options.deep && !(node->flags & NODE_READ);
     request->expected_size = -1;
@@ -39,12 +41,11 @@ static void prepare(struct run *run, struct examination *exam)
         if (claim->algorithm && !(claim->flags & CLAIM_CONFIRMED) &&
             method_is_available(claim_method(claim), NULL) && (!differing || comes_before(claim, differing)))
             differing = claim;
-        if (!(claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB)))
+        if (!claim_method(claim).unpacked && !(claim->flags & CLAIM_SIZE_IN_KIB))
             request->expected_size = MAX(request->expected_size, claim->size);
     }
     if (differing) {
-        request->expected.method = claim_method(differing);
-        memcpy(request->expected.bytes, differing->bytes, differing->length);
+        request->expected = claim_digest(differing);
     } else if (any_agrees) {
         request->for_cause = false; /* the content is right, so it is the listed size that is wrong */
     }
@@ -143,7 +144,7 @@ static void record(struct run *run, const struct examination *exam)
                               exam->stamp))
         return;
     EACH (i, exam->evidence.digests)
-        store_digest(run, node, &exam->evidence.digests.items[i]);
+        digests_store(run, node, &exam->evidence.digests.items[i]);
     record_unpacking(run, exam);
     if (exam->deep_error.length) {
         node_details_of(run, node)->deep_error = arena_text(&run->arena, exam->deep_error.data);
@@ -153,7 +154,7 @@ static void record(struct run *run, const struct examination *exam)
         run_add_notice(run, node, exam->evidence.unchecked);
     }
     /* Another algorithm may just have shown that nothing is wrong. */
-    if (exam->cause && judge(run, node) == STATUS_MISMATCH) {
+    if (exam->cause && run_judge(run, node) == STATUS_MISMATCH) {
         node_details_of(run, node)->cause = exam->cause;
         node->details->reason = arena_text(&run->arena, exam->reason.data);
     }
@@ -163,40 +164,35 @@ static void record(struct run *run, const struct examination *exam)
     }
 }
 
-static void examine_task(void *context, void *item, size_t for_cause)
+void examine_size(struct run *run, struct node *node)
 {
-    struct run *run = context;
-    struct examination exam = { .node = item, .request.for_cause = for_cause };
-    run_lock(run);
+    struct examination exam = { .node = node, .request.for_cause = true };
     prepare(run, &exam);
-    const struct claim *claims = exam.node->claims;
-    /* A file that the user chose not to read gets only the cause that its size gives. */
-    bool reads = !run->throttle.cancelled && !(exam.node->flags & NODE_SKIPPED && for_cause) &&
-                 (exam.request.for_cause || exam.request.deep || exam.request.methods.count);
-    run_unlock(run);
-    if (reads)
-        perform(run, &exam);
+    if (exam.request.for_cause && node->size >= 0 && node->size < exam.request.expected_size)
+        node_details_of(run, node)->cause = node->size ? CAUSE_TRUNCATED : CAUSE_EMPTY;
+    free(exam.request.methods.items);
+}
 
-    run_lock(run);
-    if (for_cause && exam.node->claims == claims)
-        exam.node->flags |= NODE_EXAMINED;
+void examine_file(struct run *run, struct node *node, bool for_cause)
+{
+    struct examination exam = { .node = node, .request.for_cause = for_cause };
+    prepare(run, &exam);
+    const struct claim *claims = node->claims;
+    bool reads = !run->throttle.cancelled &&
+                 (exam.request.for_cause || exam.request.deep || exam.request.methods.count);
     if (reads) {
-        record(run, &exam);
-    } else {
-        run->progress.bytes_to_read -= exam.node->size;
-        if (exam.request.for_cause && exam.node->size < exam.request.expected_size)
-            node_details_of(run, exam.node)->cause = exam.node->size ? CAUSE_TRUNCATED : CAUSE_EMPTY;
+        run_unlock(run);
+        perform(run, &exam);
+        run_lock(run);
     }
-    schedule_end_read(run, exam.node);
-    schedule_submit(run);
-    run_unlock(run);
+    if (for_cause && node->claims == claims)
+        node->flags |= NODE_EXAMINED;
+    if (reads)
+        record(run, &exam);
+    else
+        run->progress.bytes_to_read -= MAX(node->size, 0);
     free(exam.request.methods.items);
     evidence_free(&exam.evidence);
     buffer_free(&exam.reason);
     buffer_free(&exam.deep_error);
-}
-
-void examine_start(struct run *run, struct node *node, bool for_cause)
-{
-    thread_pool_add(run->examiners, examine_task, run, node, for_cause);
 }

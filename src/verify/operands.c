@@ -1,5 +1,6 @@
 /* Telling checksum files from data among the files that the user named. */
-#include "run.h"
+#include "lists/bag.h"
+#include "lists/load.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* The causes that involve two files: content under another listed name, or under a name that is not listed.
- */
-#include "run.h"
+#include "renames.h"
+
+#include "schedule.h"
 
 #include <string.h>
 
@@ -8,6 +8,12 @@ struct rename_search {
     struct run *run;
     struct nodes mismatched, missing, unlisted;
     struct map by_digest; /* method and bytes -> node */
+};
+
+/* One row of an index of the claims, which is sorted by the start of the digest and then by path. */
+struct listed_digest {
+    uint32_t start, position;
+    struct node *node;
 };
 
 struct key {
@@ -24,7 +30,7 @@ static struct key key_of(struct method method, const uint8_t *bytes)
 
 static bool is_distinctive(const struct claim *claim)
 {
-    return claim->length >= 4 && claim->algorithm != ALG_ETAG && !(claim->flags & CLAIM_UNPACKED);
+    return claim->length >= 4 && claim->algorithm != ALG_ETAG && !claim_method(claim).unpacked;
 }
 
 static void sort_out(void *context, struct node *node)
@@ -67,39 +73,72 @@ static struct node *file_with_digest(const struct rename_search *search, const s
     return is_distinctive(claim) ? map_get(&search->by_digest, key.bytes, key.length) : NULL;
 }
 
-/* Here the map's values are the first name that a digest is listed for, and start out as placeholders. */
-static void note_listed_name(void *context, struct node *node)
+static uint32_t start_of(const uint8_t *bytes)
 {
-    struct rename_search *search = context;
+    uint32_t start;
+    memcpy(&start, bytes, sizeof start);
+    return start;
+}
+
+static void index_claims(void *context, struct node *node)
+{
+    struct run *run = context;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
-        struct key key = key_of(claim_method(claim), claim->bytes);
-        if (is_distinctive(claim) && map_get(&search->by_digest, key.bytes, key.length) == search)
-            *map_put(&search->by_digest, key.bytes, key.length) = node;
+        uint32_t position = (uint32_t)run->listed_digests.count;
+        if (is_distinctive(claim))
+            PUSH(run->listed_digests, (struct listed_digest){ start_of(claim->bytes), position, node });
     }
 }
 
-static void find_swapped(struct rename_search *search)
+static int by_start(const void *first, const void *second)
 {
-    for (int pass = 0; pass < 2; pass++) {
-        EACH (i, search->mismatched) {
-            struct node *node = search->mismatched.items[i];
-            for (const struct claim *claim = node->claims; claim; claim = claim->next) {
-                struct digest actual;
-                if (claim->flags & CLAIM_CONFIRMED || !is_distinctive(claim) ||
-                    !node_digest(node, claim_method(claim), &actual))
-                    continue;
-                struct key key = key_of(actual.method, actual.bytes);
-                void **place = map_put(&search->by_digest, key.bytes, key.length);
-                if (!pass)
-                    *place = search;
-                else if (*place != search && *place != node)
-                    relate(search->run, node, CAUSE_SWAPPED, *place);
-            }
-        }
-        if (!pass)
-            run_visit(search->run->tree->root, note_listed_name, search);
+    const struct listed_digest *a = first, *b = second;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->position, b->position);
+}
+
+static bool lists_digest(const struct node *node, const struct digest *digest)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (is_distinctive(claim) && method_equal(claim_method(claim), digest->method) &&
+            !memcmp(claim->bytes, digest->bytes, claim->length))
+            return true;
+    return false;
+}
+
+/* The first, by path; NULL if there is none. */
+static struct node *file_listed_with(struct run *run, const struct digest *digest)
+{
+    if (!run->listed_digests.count) {
+        run_visit(run->tree->root, index_claims, run);
+        SORT(run->listed_digests, by_start);
     }
-    map_free(&search->by_digest);
+    const struct listed_digest *rows = run->listed_digests.items;
+    uint32_t start = start_of(digest->bytes);
+    size_t low = 0;
+    for (size_t high = run->listed_digests.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (rows[middle].start < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < run->listed_digests.count && rows[low].start == start; low++)
+        if (lists_digest(rows[low].node, digest))
+            return rows[low].node;
+    return NULL;
+}
+
+void renames_find_swapped(struct run *run, struct node *node)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        struct digest actual;
+        if (claim->flags & CLAIM_CONFIRMED || !is_distinctive(claim) ||
+            !node_digest(node, claim_method(claim), &actual))
+            continue;
+        const struct node *other = file_listed_with(run, &actual);
+        if (other && other != node)
+            relate(run, node, CAUSE_SWAPPED, other);
+    }
 }
 
 /* Unlisted files are read only now, and only if their size does not rule them out. */
@@ -147,8 +186,8 @@ bool renames_find(struct run *run)
         return true;
     struct rename_search search = { .run = run };
     run_visit(run->tree->root, sort_out, &search);
-    if (search.mismatched.count)
-        find_swapped(&search);
+    EACH (i, search.mismatched)
+        renames_find_swapped(run, search.mismatched.items[i]);
     bool done = !search.unlisted.count || run->sample.count || find_renamed(&search);
     free(search.mismatched.items);
     free(search.missing.items);

@@ -1,6 +1,6 @@
 /* A run that reads nothing and shows verdicts that were saved. Its rows are all extras of folders that have
  * no children. */
-#include "run.h"
+#include "state.h"
 
 static struct node *folder_in(struct run *run, struct node *parent, struct span name)
 {

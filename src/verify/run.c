@@ -1,30 +1,38 @@
-/* A run's life: requests go one at a time through walk, discovery and plan; reads follow on their own; and
- * when nothing is left, the questions that need every digest are answered. */
-#include "run.h"
+/* Opening, finishing and closing a run. */
+#include "confirm.h"
+#include "lists/bag.h"
+#include "renames.h"
+#include "schedule.h"
+#include "stall.h"
 
 #include <string.h>
 #include <time.h>
 
-static struct run *open_run(const char *root, const struct run_options *options, bool is_source,
-                            struct error *err)
+static struct run *open_run(const char *root, const struct run_options *options, struct error *err)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = *options;
-    run->is_source = is_source;
-    run->options.no_sidecars |= options->source != NULL;
+    bool compares = options->mode == RUN_COMPARE || options->mode == RUN_COMPARE_SOURCE;
+    run->options.on_demand &= !compares;
+    run->options.tree.store.timeout_seconds = options->timeout_seconds;
+    run->options.tree.store.bytes_per_second = options->bytes_per_second;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
-    run->options.tree.store.bypass_cache = options->source && !is_source;
+    run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
     run->tree = tree_open(root, &run->options.tree, err);
     if (!run->tree) {
         free(run);
         return NULL;
     }
-    run->budget = budget_for(run->tree->store, options->jobs, options->source ? 2 : 1);
+    run->budget = budget_for(run->tree->store, options->jobs, compares ? 2 : 1);
     throttle_open(&run->throttle, options->bytes_per_second);
-    run->pool = read_pool_open(run->tree, &run->budget, &run->throttle, schedule_jobs_done, run);
+    run->rules = (struct judge_rules){ .deep = options->deep,
+                                       .ignore_missing = options->ignore_missing,
+                                       .part_bytes = options->part_bytes };
+    run->schedule = schedule_new(run);
+    run->stall_detector = stall_detector_new();
     run->planner = thread_pool_new(1);
     run->walkers = thread_pool_new(run->budget.walkers);
-    run->examiners = thread_pool_new(run->budget.examiners);
+
     pthread_mutex_init(&run->turnstile, NULL);
     pthread_mutex_init(&run->lock, NULL);
     condition_open(&run->changed);
@@ -37,15 +45,16 @@ static struct run *open_run(const char *root, const struct run_options *options,
 
 struct run *run_open(const char *root, const struct run_options *options, struct error *err)
 {
-    struct run *run = open_run(root, options, false, err);
-    if (!run || !options->source)
+    struct run *run = open_run(root, options, err);
+    if (!run || options->mode != RUN_COMPARE)
         return run;
     struct run_options of_source = run->options;
+    of_source.mode = RUN_COMPARE_SOURCE;
     of_source.always = (struct methods){ 0 };
     of_source.selection = (struct selection){ 0 };
     of_source.hash_unlisted = of_source.deep = false;
     of_source.wakeup = NULL;
-    run->source = open_run(options->source_is_file ? "/" : options->source, &of_source, true, err);
+    run->source = open_run(options->source_is_file ? "/" : options->source, &of_source, err);
     if (run->source)
         return run;
     run_close(run);
@@ -80,82 +89,7 @@ void run_finish_when_idle(struct run *run)
     thread_pool_add(run->planner, finish, run, NULL, 0);
 }
 
-static void enter_phase(struct run *run, int phase)
-{
-    run_lock(run);
-    run->progress.phase = phase;
-    run_notify(run);
-    run_unlock(run);
-}
-
-static void pass_free(struct request_state *pass)
-{
-    free(pass->request.files.items);
-    free(pass->request.detached.items);
-    free(pass->request.lists.items);
-    free(pass->added.items);
-    free(pass->claimed.items);
-    free(pass->folders.items);
-    arena_free(&pass->text);
-    free(pass);
-}
-
-static void serve(void *context, void *item, size_t count)
-{
-    (void)count;
-    struct run *run = context;
-    struct request_state *pass = item;
-    enter_phase(run, PHASE_LISTING);
-    walk_request(pass);
-    enter_phase(run, PHASE_SIDECARS);
-    if (run->source)
-        compare_pair_up(pass);
-    else if (!run->options.no_sidecars)
-        discover_sidecars(pass);
-    walk_add_claimed(pass);
-    plan_reads(pass);
-    enter_phase(run, PHASE_READING);
-    if (run->source)
-        compare_collect(pass);
-    pass_free(pass);
-
-    run_lock(run);
-    run->requests_left--;
-    run_finish_when_idle(run);
-    run_unlock(run);
-}
-
-static struct strings copy_strings(struct arena *arena, const struct strings *strings)
-{
-    struct strings copy = { 0 };
-    EACH (i, *strings)
-        PUSH(copy, arena_text(arena, strings->items[i]));
-    return copy;
-}
-
-void run_request(struct run *run, const struct request *request)
-{
-    struct request_state *pass = xcalloc(1, sizeof *pass);
-    pass->run = run;
-    pass->request = *request;
-    pass->request.folder = request->folder ? arena_text(&pass->text, request->folder) : NULL;
-    pass->request.files = copy_strings(&pass->text, &request->files);
-    pass->request.detached = copy_strings(&pass->text, &request->detached);
-    pass->request.lists = copy_strings(&pass->text, &request->lists);
-    if (request->expected) {
-        pass->expected = *request->expected;
-        pass->request.expected = &pass->expected;
-    }
-    run_lock(run);
-    if (!run->requests_left++)
-        run->progress.phase = PHASE_LISTING;
-    run->finished = false;
-    run->reports_entries |= request->lists_only;
-    run_unlock(run);
-    thread_pool_add(run->planner, serve, run, pass, 1);
-}
-
-bool run_wait(struct run *run, double seconds)
+bool run_wait_finished(struct run *run, double seconds)
 {
     double deadline = clock_seconds() + seconds;
     run_lock(run);
@@ -172,11 +106,6 @@ void run_pause(struct run *run, bool paused)
         throttle_pause(&run->throttle, paused);
 }
 
-bool run_is_throttled(const struct run *run)
-{
-    return run->throttle.sleepers;
-}
-
 void run_cancel(struct run *run)
 {
     for (; run; run = run->source) {
@@ -189,10 +118,10 @@ void run_cancel(struct run *run)
 
 void run_close(struct run *run)
 {
-    if (!run)
-        return;
+    if (!run || stall_has_stuck_threads(run))
+        return; /* they end with the process */
     run_cancel(run);
-    while (!run_wait(run, 60))
+    while (!run_wait_finished(run, 60))
         continue;
     EACH (i, run->confirmations)
         confirmation_free(run->confirmations.items[i]);
@@ -201,23 +130,22 @@ void run_close(struct run *run)
             notices_free(run->sidecars.items[i]->notices);
     thread_pool_free(run->planner);
     thread_pool_free(run->walkers);
-    thread_pool_free(run->examiners);
-    read_pool_close(run->pool);
+    schedule_free(run->schedule);
+    free(run->stall_detector);
     run_close(run->source);
-    EACH (i, run->notes) {
-        struct node_details *details = run->notes.items[i];
+    EACH (i, run->details_to_free) {
+        struct node_details *details = run->details_to_free.items[i];
         free(details->needs.items);
-        details->needs.items = NULL; /* a note may be on the list twice */
+        details->needs.items = NULL; /* it may be on the list twice */
         if (details->folder) {
             free(details->folder->extras.items);
             details->folder = NULL;
         }
     }
-    void *vectors[] = { run->notes.items,          run->sidecars.items,    run->bags.items,
-                        run->small.nodes.items,    run->large.nodes.items, run->low_priority.nodes.items,
-                        run->focus.nodes.items,    run->scratch.items,     run->reads.items,
-                        run->finished_reads.items, run->sample.items,      run->left_out.items,
-                        run->noticed.items,        run->relocations.items, run->confirmations.items };
+    void *vectors[] = { run->details_to_free.items, run->sidecars.items,       run->bags.items,
+                        run->reads.items,           run->finished_reads.items, run->sample.items,
+                        run->left_out.items,        run->noticed.items,        run->relocations.items,
+                        run->confirmations.items,   run->listed_digests.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     map_free(&run->absent);
@@ -268,33 +196,4 @@ bool run_drain_reads(struct run *run, visit_fn *visit, void *context)
     for (size_t i = 0; i < count; i++)
         visit(context, run->reads.items[--run->reads.count]);
     return count;
-}
-
-struct give_up {
-    struct run *run;
-    const char *why;
-};
-
-static void give_up_on(void *context, struct node *node)
-{
-    const struct give_up *give_up = context;
-    bool unwalked =
-        node->kind == NODE_FOLDER && node->inspected && !node->extra->repeated && !node_is_scanned(node);
-    if (node->status == STATUS_PENDING ||
-        (node->flags & (NODE_QUEUED | NODE_BUSY) && node->status == STATUS_UNLISTED) ||
-        (unwalked && give_up->run->progress.phase == PHASE_LISTING)) {
-        run_set_failure(give_up->run, node, give_up->why);
-        run_set_status(give_up->run, node, STATUS_ERROR);
-    }
-}
-
-void run_give_up(struct run *run, const char *why)
-{
-    struct give_up give_up = { run, why };
-    run_visit(run->tree->root, give_up_on, &give_up);
-    /* An unfinished search may have left a sidecar unseen, so the run as a whole must not pass. */
-    if (run->progress.phase < PHASE_READING && !node_totals(run->tree->root)->files[STATUS_ERROR]) {
-        run_set_failure(run, run->tree->root, why);
-        run_set_status(run, run->tree->root, STATUS_ERROR);
-    }
 }

@@ -1,5 +1,5 @@
 /* Choosing which files to read, and what a sample proves. */
-#include "run.h"
+#include "sample.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,8 +60,7 @@ static bool has_passed(const struct node *node, const struct verdict *earlier)
     bool same = earlier && earlier->size == node->size;
     struct buffer text = { 0 };
     for (const struct claim *claim = node->claims; same && claim; claim = claim->next) {
-        struct digest listed = { .method = claim_method(claim) };
-        memcpy(listed.bytes, claim->bytes, claim->length);
+        struct digest listed = claim_digest(claim);
         buffer_cut(&text, 0);
         digest_format(&text, &listed);
         same = !claim->algorithm || has_expected(earlier, text.data);
@@ -90,18 +89,18 @@ static int by_lot(const void *a, const void *b)
     return ORDER(((const struct draw *)a)->lot, ((const struct draw *)b)->lot);
 }
 
-void sample_select_files(struct request_state *pass)
+void sample_select_files(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     const struct selection *selection = &run->options.selection;
     bool sampling = selection_is_sample(selection);
     if (!sampling && !selection->shard_count && !selection->only && !selection->passed)
         return;
     VECTOR(struct draw) draws = { 0 };
-    EACH (i, pass->added) {
-        struct node *node = pass->added.items[i];
+    EACH (i, request->added) {
+        struct node *node = request->added.items[i];
         bool readable = node->kind == NODE_FILE && node->role != ROLE_LIST &&
-                        (node_has_digest_claim(node) || node->flags & NODE_AWAITED);
+                        (claims_have_digest(node->claims) || node->flags & NODE_AWAITED);
         if (is_left_out(run, node))
             node->flags |= NODE_SKIPPED;
         else if (sampling && readable)

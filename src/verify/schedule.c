@@ -1,5 +1,24 @@
-/* Which file is read next, and what becomes of a read. */
-#include "run.h"
+#include "schedule.h"
+
+#include "digests.h"
+#include "examine.h"
+
+struct queue {
+    struct nodes nodes;
+    size_t next;
+    bool unsorted;
+};
+
+struct schedule {
+    struct read_pool *pool;
+    struct thread_pool *examiners;
+    struct queue focus, large, small, low_priority; /* for the pool, in the order in which they are served */
+    /* A serial store's examinations wait here until the pool is empty, and then have the store alone. */
+    struct queue to_examine;
+    size_t small_in_pool, large_in_pool, examining;
+    bool is_held;
+    struct methods scratch;
+};
 
 static bool needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
 {
@@ -10,7 +29,7 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
-static bool needs_second_look(const struct run *run, const struct node *node)
+static bool needs_cause(const struct run *run, const struct node *node)
 {
     if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
         (node->details && node->details->failure))
@@ -24,43 +43,98 @@ static void begin_read(struct run *run, struct node *node, enum node_flag state)
 {
     node->flags |= state;
     run->progress.files_unread++;
-    run->progress.bytes_to_read += node->size;
+    run->progress.bytes_to_read += MAX(node->size, 0);
     run->finished = false;
     if (run->progress.phase == PHASE_IDLE)
         run->progress.phase = PHASE_READING;
 }
 
-static void enqueue(struct run *run, struct node *node)
+static void end_read(struct run *run, struct node *node)
 {
-    begin_read(run, node, NODE_QUEUED);
-    bool low_priority = run->options.hash_unlisted && !node->claims && !(node->flags & NODE_AWAITED) &&
-                        !(node->details && node->details->needs.count);
-    struct queue *queue = low_priority                     ? &run->low_priority
-                          : node->size >= LARGE_FILE_BYTES ? &run->large
-                                                           : &run->small;
+    node->flags &= ~NODE_BUSY;
+    schedule_update(run, node);
+    if (run->options.log_reads)
+        PUSH(run->reads, node);
+    if (run->options.mode == RUN_COMPARE_SOURCE) {
+        PUSH(run->finished_reads, node);
+        pthread_cond_broadcast(&run->changed);
+    }
+    run->progress.files_unread--;
+    run_finish_when_idle(run);
+}
+
+static void queue_add(struct queue *queue, struct node *node)
+{
     PUSH(queue->nodes, node);
     queue->unsorted = true;
+}
+
+static void queue_for_pool(struct run *run, struct node *node)
+{
+    struct schedule *schedule = run->schedule;
+    bool is_optional = run->options.hash_unlisted && !node->claims && !(node->flags & NODE_AWAITED) &&
+                       !(node->details && node->details->needs.count);
+    bool is_large = node->size >= LARGE_FILE_BYTES && !run->tree->store->is_serial;
+    queue_add(is_optional ? &schedule->low_priority : is_large ? &schedule->large : &schedule->small, node);
+}
+
+/* What the node needs now. Only a file that has been read, or can be read but once, is searched for a cause.
+ */
+static bool is_examined_for_cause(struct run *run, const struct node *node)
+{
+    digests_missing(run, node, false, &run->schedule->scratch);
+    bool awaits_deep = run->options.deep && node->status == STATUS_PENDING && !(node->flags & NODE_READ);
+    return node_is_sequential(node) || (!run->schedule->scratch.count && !awaits_deep);
+}
+
+static void examine_task(void *context, void *item, size_t count)
+{
+    (void)count;
+    struct run *run = context;
+    run_lock(run);
+    examine_file(run, item, is_examined_for_cause(run, item));
+    run->schedule->examining--;
+    end_read(run, item);
+    schedule_submit(run);
+    run_unlock(run);
+}
+
+static void start_examining(struct run *run, struct node *node)
+{
+    run->schedule->examining++;
+    thread_pool_add(run->schedule->examiners, examine_task, run, node, 1);
+}
+
+static void queue_for_examiner(struct run *run, struct node *node)
+{
+    if (run->tree->store->is_serial)
+        queue_add(&run->schedule->to_examine, node);
+    else
+        start_examining(run, node);
 }
 
 void schedule_update(struct run *run, struct node *node)
 {
     if (!(node->flags & NODE_PLANNED))
         return;
-    confirm_claims(node);
-    run_set_status(run, node, judge(run, node));
+    digests_confirm_claims(node);
+    run_set_status(run, node, run_judge(run, node));
     if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
         return;
-    missing_methods(run, node, false, &run->scratch);
-    bool unopened = run->options.deep && node->kind == NODE_FILE && node->status == STATUS_PENDING &&
-                    !(node->flags & NODE_READ);
-    if ((run->scratch.count || unopened) && needs_examiner(run, node, &run->scratch)) {
+    bool may_read = !run->options.on_demand || node->flags & NODE_REQUESTED;
+    struct methods *missing = &run->schedule->scratch;
+    digests_missing(run, node, false, missing);
+    bool awaits_deep = run->options.deep && node->kind == NODE_FILE && node->status == STATUS_PENDING &&
+                       !(node->flags & NODE_READ);
+    if (may_read && missing->count && !needs_examiner(run, node, missing)) {
+        begin_read(run, node, NODE_QUEUED);
+        queue_for_pool(run, node);
+    } else if (may_read &&
+               (missing->count || awaits_deep || (needs_cause(run, node) && !(node->flags & NODE_SKIPPED)))) {
         begin_read(run, node, NODE_BUSY);
-        examine_start(run, node, node_is_sequential(node));
-    } else if (run->scratch.count) {
-        enqueue(run, node);
-    } else if (needs_second_look(run, node)) {
-        begin_read(run, node, NODE_BUSY);
-        examine_start(run, node, true);
+        queue_for_examiner(run, node);
+    } else if (needs_cause(run, node)) {
+        examine_size(run, node);
     }
 }
 
@@ -83,9 +157,10 @@ static void sort_queue(struct queue *queue, int (*order)(const void *, const voi
     queue->unsorted = false;
 }
 
-static struct node *peek(struct queue *queue)
+/* The next node that still has the flag, or NULL. */
+static struct node *peek(struct queue *queue, enum node_flag flag)
 {
-    while (queue->next < queue->nodes.count && !(queue->nodes.items[queue->next]->flags & NODE_QUEUED))
+    while (queue->next < queue->nodes.count && !(queue->nodes.items[queue->next]->flags & flag))
         queue->next++;
     if (queue->next < queue->nodes.count)
         return queue->nodes.items[queue->next];
@@ -96,11 +171,14 @@ static struct node *peek(struct queue *queue)
 static bool has_room(const struct run *run, const struct node *node, bool urgent)
 {
     const struct budget *budget = &run->budget;
-    if (urgent && run->small_in_pool + run->large_in_pool <
+    const struct schedule *schedule = run->schedule;
+    if (run->tree->store->is_serial && schedule->examining)
+        return false;
+    if (urgent && schedule->small_in_pool + schedule->large_in_pool <
                       budget->small_jobs + budget->large_jobs + budget->urgent_jobs)
         return true;
-    return node->size >= LARGE_FILE_BYTES ? run->large_in_pool < budget->large_jobs
-                                          : run->small_in_pool < budget->small_jobs;
+    return node->size >= LARGE_FILE_BYTES ? schedule->large_in_pool < budget->large_jobs
+                                          : schedule->small_in_pool < budget->small_jobs;
 }
 
 struct submission {
@@ -108,48 +186,82 @@ struct submission {
     size_t count;
 };
 
-static void feed_from(struct run *run, struct queue *queue, struct submission *submission)
+static void submit_from(struct run *run, struct queue *queue, struct submission *submission)
 {
-    bool urgent = queue == &run->focus;
+    struct schedule *schedule = run->schedule;
+    bool urgent = queue == &schedule->focus;
     for (struct node *node;
-         (node = peek(queue)) && (run->throttle.cancelled || has_room(run, node, urgent));) {
+         (node = peek(queue, NODE_QUEUED)) && (run->throttle.cancelled || has_room(run, node, urgent));) {
         node->flags ^= NODE_QUEUED | NODE_BUSY;
-        missing_methods(run, node, false, &run->scratch);
-        if (!run->scratch.count || run->throttle.cancelled) {
-            schedule_end_read(run, node);
+        digests_missing(run, node, false, &schedule->scratch);
+        if (!schedule->scratch.count || run->throttle.cancelled) {
+            end_read(run, node);
             continue;
         }
-        if (needs_examiner(run, node, &run->scratch)) {
-            examine_start(run, node, false);
+        if (needs_examiner(run, node, &schedule->scratch)) {
+            queue_for_examiner(run, node);
             continue;
         }
-        struct read_job *job = submission->jobs[submission->count++] =
-            read_job_new(run->tree, node, &run->scratch, urgent);
-        ++*(job->large ? &run->large_in_pool : &run->small_in_pool);
+        struct read_job *job = read_job_new(run->tree, node, &schedule->scratch, urgent);
+        submission->jobs[submission->count++] = job;
+        ++*(job->large ? &schedule->large_in_pool : &schedule->small_in_pool);
         if (submission->count == COUNT(submission->jobs)) {
-            read_pool_submit(run->pool, submission->jobs, submission->count);
+            read_pool_submit(schedule->pool, submission->jobs, submission->count);
             submission->count = 0;
         }
     }
 }
 
+static void sort_queues(struct run *run)
+{
+    struct schedule *schedule = run->schedule;
+    const struct store *store = run->tree->store;
+    if (store->storage != STORAGE_SPINNING && !store->is_serial) {
+        sort_queue(&schedule->large, largest_first);
+    } else if (run->options.mode !=
+               RUN_INTAKE) { /* which asks for files in the order in which it takes them */
+        sort_queue(&schedule->large, in_store_order);
+        sort_queue(&schedule->small, in_store_order);
+        sort_queue(&schedule->low_priority, in_store_order);
+    }
+}
+
+static void start_waiting_examination(struct run *run)
+{
+    struct schedule *schedule = run->schedule;
+    if (schedule->examining || schedule->small_in_pool || schedule->large_in_pool)
+        return;
+    if (run->options.mode != RUN_INTAKE)
+        sort_queue(&schedule->to_examine, in_store_order);
+    struct node *node = peek(&schedule->to_examine, NODE_BUSY);
+    if (node) {
+        schedule->to_examine.next++;
+        start_examining(run, node);
+    }
+}
+
 void schedule_submit(struct run *run)
 {
-    if (run->planning)
+    struct schedule *schedule = run->schedule;
+    if (schedule->is_held)
         return;
-    bool spinning = run->tree->store->storage == STORAGE_SPINNING;
-    sort_queue(&run->large, spinning ? in_store_order : largest_first);
-    if (spinning)
-        sort_queue(&run->small, in_store_order);
+    sort_queues(run);
     struct submission submission;
     submission.count = 0;
-    feed_from(run, &run->focus, &submission);
-    feed_from(run, &run->large, &submission);
-    feed_from(run, &run->small, &submission);
-    if (!peek(&run->large) && !peek(&run->small))
-        feed_from(run, &run->low_priority, &submission);
+    submit_from(run, &schedule->focus, &submission);
+    submit_from(run, &schedule->large, &submission);
+    submit_from(run, &schedule->small, &submission);
+    if (!peek(&schedule->large, NODE_QUEUED) && !peek(&schedule->small, NODE_QUEUED))
+        submit_from(run, &schedule->low_priority, &submission);
     if (submission.count)
-        read_pool_submit(run->pool, submission.jobs, submission.count);
+        read_pool_submit(schedule->pool, submission.jobs, submission.count);
+    start_waiting_examination(run);
+}
+
+void schedule_hold(struct run *run, bool held)
+{
+    run->schedule->is_held = held;
+    schedule_submit(run);
 }
 
 bool schedule_accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
@@ -170,41 +282,48 @@ bool schedule_accept_read(struct run *run, struct node *node, const struct error
     return true;
 }
 
-void schedule_end_read(struct run *run, struct node *node)
-{
-    node->flags &= ~NODE_BUSY;
-    schedule_update(run, node);
-    if (run->options.log_reads)
-        PUSH(run->reads, node);
-    if (run->is_source) {
-        PUSH(run->finished_reads, node);
-        pthread_cond_broadcast(&run->changed);
-    }
-    run->progress.files_unread--;
-    run_finish_when_idle(run);
-}
-
-void schedule_jobs_done(void *context, struct read_job *const *jobs, size_t count)
+static void take_finished_jobs(void *context, struct read_job *const *jobs, size_t count)
 {
     struct run *run = context;
     run_lock(run);
     for (size_t i = 0; i < count; i++) {
         const struct read_job *job = jobs[i];
-        --*(job->large ? &run->large_in_pool : &run->small_in_pool);
+        --*(job->large ? &run->schedule->large_in_pool : &run->schedule->small_in_pool);
         if (schedule_accept_read(run, job->node, job->failure, job->size, job->stamp))
             for (size_t k = 0; k < job->digest_count; k++)
-                store_digest(run, job->node, &job->digests[k]);
-        schedule_end_read(run, job->node);
+                digests_store(run, job->node, &job->digests[k]);
+        end_read(run, job->node);
     }
     schedule_submit(run);
     run_unlock(run);
 }
 
+struct schedule *schedule_new(struct run *run)
+{
+    struct schedule *schedule = xcalloc(1, sizeof *schedule);
+    schedule->pool = read_pool_open(run->tree, &run->budget, &run->throttle, take_finished_jobs, run);
+    schedule->examiners = thread_pool_new(run->budget.examiners);
+    return schedule;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    thread_pool_free(schedule->examiners);
+    read_pool_close(schedule->pool);
+    free(schedule->focus.nodes.items);
+    free(schedule->large.nodes.items);
+    free(schedule->small.nodes.items);
+    free(schedule->low_priority.nodes.items);
+    free(schedule->to_examine.nodes.items);
+    free(schedule->scratch.items);
+    free(schedule);
+}
+
 void run_focus(struct run *run, struct node *const *nodes, size_t count)
 {
-    run->focus.next = run->focus.nodes.count = 0;
+    run->schedule->focus.next = run->schedule->focus.nodes.count = 0;
     for (size_t i = 0; i < count; i++)
-        PUSH(run->focus.nodes, nodes[i]);
+        PUSH(run->schedule->focus.nodes, nodes[i]);
     schedule_submit(run);
 }
 
@@ -212,7 +331,7 @@ void schedule_add_method(struct run *run, struct node *node, struct method metho
 {
     struct node_details *details = node_details_of(run, node);
     if (!details->needs.items)
-        PUSH(run->notes, details);
+        PUSH(run->details_to_free, details);
     methods_add(&details->needs, method);
     schedule_update(run, node);
 }
@@ -220,6 +339,7 @@ void schedule_add_method(struct run *run, struct node *node, struct method metho
 void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method)
 {
     for (size_t i = 0; i < count; i++) {
+        nodes[i]->flags |= NODE_REQUESTED;
         schedule_add_method(run, nodes[i], method);
         run_yield_lock(run, i);
     }
@@ -234,9 +354,10 @@ void run_expect(struct run *run, struct node *node, const struct parsed_digest *
         else
             link = &(*link)->next;
     }
-    node->flags = (node->flags & ~NODE_SKIPPED) | NODE_EXAMINED; /* so that the old cause is dropped */
+    node->flags =
+        (node->flags & ~NODE_SKIPPED) | NODE_REQUESTED | NODE_EXAMINED; /* the old cause is dropped */
     run->user->learned[digest->digest.method.length] = ALG_NONE;
-    node_add_claims(node, claim_new(&run->arena, digest, -1), run->user);
+    run_add_claims(run, node, claim_new(&run->arena, digest, -1), run->user);
     schedule_update(run, node);
     schedule_submit(run);
 }

@@ -1,6 +1,6 @@
 /* What a run left out, and its notices. Both are worked out from the nodes when they are asked for, so that
  * they are about just the files that the result is about. */
-#include "run.h"
+#include "lists/relocations.h"
 
 #include <string.h>
 

@@ -1,5 +1,7 @@
 /* What a run keeps on its nodes. */
-#include "run.h"
+#include "state.h"
+
+#include "sample.h"
 
 #include <string.h>
 
@@ -15,7 +17,7 @@ struct folder_state *folder_state_of(struct run *run, struct node *folder)
     struct node_details *details = node_details_of(run, folder);
     if (!details->folder) {
         details->folder = arena_alloc(&run->arena, sizeof *details->folder);
-        PUSH(run->notes, details);
+        PUSH(run->details_to_free, details);
     }
     return details->folder;
 }
@@ -104,13 +106,14 @@ struct sidecar *run_new_sidecar(struct run *run, const char *path)
     return sidecar;
 }
 
-void node_add_claims(struct node *node, struct claim *claims, struct sidecar *sidecar)
+void run_add_claims(struct run *run, struct node *node, struct claim *claims, struct sidecar *sidecar)
 {
     struct claim *last = claims;
     for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
         last = last->next;
     last->next = node->claims;
     node->claims = claims;
+    run->listed_digests.count = 0;
     if (node->flags & NODE_EXAMINED) {
         node->flags &= ~NODE_EXAMINED;
         if (node->details)
@@ -118,12 +121,38 @@ void node_add_claims(struct node *node, struct claim *claims, struct sidecar *si
     }
 }
 
-bool node_has_digest_claim(const struct node *node)
+struct file_facts run_facts(const struct run *run, const struct node *node)
 {
-    for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->algorithm)
-            return true;
-    return false;
+    static const struct node_details none;
+    const struct node_details *details = node->details ? node->details : &none;
+    bool was_read = node->flags & NODE_READ, is_skipped = node->flags & NODE_SKIPPED;
+    return (struct file_facts){
+        .kind = node->kind,
+        .role = node->role,
+        .claims = node->claims,
+        .computed = node->computed,
+        .size = node_is_sequential(node) && !was_read ? -1 : node->size,
+        .unpacking = details->has_unpacked_size ? UNPACKING_DONE
+                     : details->unpack_problem  ? UNPACKING_FAILED
+                                                : UNPACKING_NOT_TRIED,
+        .unpacked_size = details->unpacked_size,
+        .was_read = was_read,
+        .was_examined = node->flags & NODE_EXAMINED,
+        .is_skipped = is_skipped,
+        /* Each path is reported by one shard, and a manifest is about its own files only. */
+        .is_out_of_scope = is_skipped && (run->options.mode == RUN_MANIFEST || shard_excludes(run, node)),
+        .awaits_source = node->flags & NODE_AWAITED,
+        .has_counterpart = details->counterpart,
+        .has_failed = details->failure || (node->kind == NODE_FOLDER && node_problem(node)),
+        .has_deep_error = details->deep_error,
+        .has_bag_mismatch = details->bag_mismatch,
+    };
+}
+
+enum status run_judge(const struct run *run, const struct node *node)
+{
+    struct file_facts facts = run_facts(run, node);
+    return judge(&facts, &run->rules);
 }
 
 const struct totals *node_totals(const struct node *folder)

@@ -1,5 +1,10 @@
 /* A run that is driven by hand. No node is ever planned, so the run reads nothing unless it is told to. */
+#include "digests.h"
+#include "examine.h"
+#include "lists/bag.h"
+#include "lists/load.h"
 #include "supply.h"
+#include "walk.h"
 
 #include <string.h>
 
@@ -18,7 +23,7 @@ struct survey *survey_open(const char *copies, const struct run_options *options
         return NULL;
     struct survey *survey = xcalloc(1, sizeof *survey);
     survey->run = run;
-    survey->pass = (struct request_state){ .run = run, .request = { .folder = "", .recursive = true } };
+    survey->pass = (struct request_state){ .run = run, .what = { .folder = "", .recursive = true } };
     run->requests_left = 1; /* so that it never concludes, which would read unlisted files */
     run->tree->store->storage = STORAGE_LOCAL;
     return survey;
@@ -124,7 +129,7 @@ static void search(struct survey *survey, const struct supplier *supplier, struc
     for (size_t i = 0, announced = 0; i < count; i++) {
         for (; announced < MIN(count, i + SURVEY_LOOKAHEAD); announced++)
             supplier->prefetch(supplier->context, nodes.items[announced]);
-        load_supplied(&survey->pass, supplier, nodes.items[i]);
+        load_sidecar(&survey->pass, NULL, nodes.items[i], false);
     }
     free(nodes.items);
 }
@@ -133,10 +138,11 @@ const struct nodes *survey_read_sidecars(struct survey *survey, const struct sup
 {
     struct request_state *pass = &survey->pass;
     struct nodes named = { 0 }, likely = { 0 };
+    survey->run->options.supplier = supplier;
     walk_request(pass);
     EACH (f, pass->folders) {
         const struct node_extra *folder = pass->folders.items[f]->extra;
-        bag_open(pass, supplier, pass->folders.items[f]);
+        bag_open(survey->run, pass->folders.items[f]);
         for (size_t i = 0; i < folder->child_count; i++) {
             struct node *node = folder->children[i];
             enum naming naming = sidecar_name_of(node->name).naming;
@@ -198,7 +204,7 @@ void survey_check_payload_size(struct survey *survey, struct node *node)
 enum status survey_status(struct survey *survey, struct node *node)
 {
     run_lock(survey->run);
-    enum status status = judge(survey->run, node);
+    enum status status = run_judge(survey->run, node);
     run_unlock(survey->run);
     return status;
 }
@@ -206,7 +212,7 @@ enum status survey_status(struct survey *survey, struct node *node)
 void survey_verdict(struct survey *survey, struct node *node, struct verdict *verdict)
 {
     run_lock(survey->run);
-    run_set_status(survey->run, node, judge(survey->run, node));
+    run_set_status(survey->run, node, run_judge(survey->run, node));
     run_verdict(survey->run, node, "", verdict);
     run_unlock(survey->run);
 }
@@ -214,15 +220,7 @@ void survey_verdict(struct survey *survey, struct node *node, struct verdict *ve
 /* Makes the node as it was before it was judged, or notes how that is. */
 static void start_afresh(struct survey *survey, struct node *node)
 {
-    if (survey->judged != node)
-        buffer_cut(&survey->claims_before, 0);
-    size_t at = 0;
-    for (struct claim *claim = node->claims; claim; claim = claim->next, at += 2) {
-        if (survey->judged != node)
-            buffer_add(&survey->claims_before, (uint8_t[]){ claim->algorithm, claim->flags }, 2);
-        claim->algorithm = (uint8_t)survey->claims_before.data[at];
-        claim->flags = (uint8_t)survey->claims_before.data[at + 1];
-    }
+    claims_unconfirm(node->claims);
     if (survey->judged == node && node->details)
         *node->details = (struct node_details){ .sidecar = node->details->sidecar };
     survey->judged = node;
@@ -234,7 +232,7 @@ void survey_methods(struct survey *survey, struct node *node, struct methods *me
 {
     run_lock(survey->run);
     start_afresh(survey, node);
-    missing_methods(survey->run, node, false, methods);
+    digests_missing(survey->run, node, false, methods);
     run_unlock(survey->run);
     size_t kept = 0;
     EACH (i, *methods)
@@ -254,12 +252,7 @@ static void examine_copy(struct run *run, struct node *node, const char *copy)
     if (file_open(&file, run->tree, &cache, node, &err)) {
         node->stamp = file.stored.stamp;
         file_close(&file);
-        node->flags |= NODE_BUSY;
-        run->progress.files_unread++;
-        examine_start(run, node, true);
-        run_unlock(run);
-        thread_pool_wait(run->examiners);
-        run_lock(run);
+        examine_file(run, node, true);
     } else {
         run_set_failure(run, node, err.text);
     }
@@ -274,14 +267,14 @@ enum status survey_judge(struct survey *survey, struct node *node, const char *c
     run_lock(run);
     start_afresh(survey, node);
     for (size_t i = 0; i < count; i++)
-        store_digest(run, node, &digests[i]);
+        digests_store(run, node, &digests[i]);
     node->flags |= NODE_READ;
-    enum status status = judge(run, node);
+    enum status status = run_judge(run, node);
     if (status == STATUS_PENDING || status == STATUS_MISMATCH)
         examine_copy(run, node, copy);
-    if (judge(run, node) == STATUS_PENDING)
+    if (run_judge(run, node) == STATUS_PENDING)
         run_set_failure(run, node, "its checksum could not be computed");
-    status = judge(run, node);
+    status = run_judge(run, node);
     run_unlock(run);
     return status;
 }

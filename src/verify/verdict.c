@@ -1,5 +1,5 @@
 /* A node's state in words. */
-#include "run.h"
+#include "sample.h"
 
 #include <string.h>
 
@@ -59,6 +59,7 @@ static bool actual_digest(const struct node *node, const struct claim *claim, st
 static struct check check_of(const struct run *run, const struct node *node, const struct claim *claim,
                              struct verdict *verdict, struct buffer *scratch)
 {
+    struct file_facts facts = run_facts(run, node);
     struct check check = {
         .expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size,
         .sidecar = claim->sidecar->path,
@@ -66,8 +67,8 @@ static struct check check_of(const struct run *run, const struct node *node, con
         .is_signed = claim->sidecar->is_signed,
         .from_user = claim->sidecar == run->user,
         .line = claim->line,
-        .unpacked = claim->flags & CLAIM_UNPACKED,
-        .differs = node->kind == NODE_FILE && size_differs(node, claim),
+        .unpacked = claim_method(claim).unpacked,
+        .differs = node->kind == NODE_FILE && judge_size_differs(&facts, claim),
     };
     if (!claim->algorithm)
         return check;
@@ -83,7 +84,7 @@ static struct check check_of(const struct run *run, const struct node *node, con
         digest_format(scratch, &actual);
         check.actual = keep(verdict, scratch);
     }
-    check.differs |= node->kind == NODE_FILE && digest_finding(run, node, claim) == FINDING_DIFFERS;
+    check.differs |= node->kind == NODE_FILE && judge_digest(&facts, &run->rules, claim) == FINDING_DIFFERS;
     return check;
 }
 
@@ -180,9 +181,10 @@ static void explain_error(const struct node *node, const struct verdict *verdict
         buffer_format(reason, "%s%s", details->sidecar->problem,
                       strstr(details->sidecar->problem, "; ") ? "" : "; ask for this list again");
     else if (details && details->deep_error)
-        buffer_format(
-            reason, "%s%s", details->deep_error,
-            node_has_digest_claim(node) ? "; it matches its checksum, so it was broken at the source" : "");
+        buffer_format(reason, "%s%s", details->deep_error,
+                      claims_have_digest(node->claims)
+                          ? "; it matches its checksum, so it was broken at the source"
+                          : "");
     else if (lacks_algorithm(node, &err))
         buffer_text(reason, err.text);
     else

@@ -1,5 +1,6 @@
-/* Bringing the files that a request names into the run. */
-#include "run.h"
+#include "walk.h"
+
+#include "schedule.h"
 
 size_t walk_batch_size(const struct run *run)
 {
@@ -13,24 +14,12 @@ void walk_wait(struct run *run)
             tree_abandon_stalled(run->tree, run->walkers, (double)run->options.timeout_seconds);
 }
 
-void run_add_node(struct request_state *pass, struct node *node)
-{
-    if (node->excluded && !(node->flags & NODE_SKIPPED)) {
-        node->flags |= NODE_SKIPPED;
-        PUSH(pass->run->left_out, node);
-    }
-    if (node->status || node->excluded)
-        return;
-    run_set_status(pass->run, node, node->kind == NODE_FOLDER ? STATUS_QUIET : STATUS_PENDING);
-    PUSH(pass->added, node);
-}
-
 static void walk_folder(void *context, void *item, size_t count);
 
 static void walk_children(void *context, void *item, size_t count)
 {
-    struct request_state *pass = context;
-    struct run *run = pass->run;
+    struct request_state *request = context;
+    struct run *run = request->run;
     struct node **children = item;
     if (run->throttle.cancelled)
         return;
@@ -40,39 +29,39 @@ static void walk_children(void *context, void *item, size_t count)
     if (task_is_abandoned())
         return;
     if (rest)
-        thread_pool_add(run->walkers, walk_children, pass, children + count, rest);
+        thread_pool_add(run->walkers, walk_children, request, children + count, rest);
     run_lock(run);
     for (size_t i = 0; i < count; i++)
-        run_add_node(pass, children[i]);
+        request_add_node(request, children[i]);
     run_unlock(run);
-    for (size_t i = 0; i < count && pass->request.recursive; i++)
+    for (size_t i = 0; i < count && request->what.recursive; i++)
         if (children[i]->kind == NODE_FOLDER && !children[i]->excluded && !children[i]->extra->repeated)
-            thread_pool_add(run->walkers, walk_folder, pass, children[i], 1);
+            thread_pool_add(run->walkers, walk_folder, request, children[i], 1);
 }
 
 /* Locked. */
-static void want_search(struct request_state *pass, struct node *folder)
+static void want_search(struct request_state *request, struct node *folder)
 {
-    struct folder_state *state = folder_state_of(pass->run, folder);
+    struct folder_state *state = folder_state_of(request->run, folder);
     if (!state->searched && node_is_scanned(folder))
-        PUSH(pass->folders, folder);
+        PUSH(request->folders, folder);
     state->searched = true;
 }
 
 /* Locked. A folder that cannot be listed is an error, whenever that comes to light. */
-static void add_scanned_folder(struct request_state *pass, struct node *folder)
+static void add_scanned_folder(struct request_state *request, struct node *folder)
 {
-    run_add_node(pass, folder);
+    request_add_node(request, folder);
     if (node_problem(folder))
-        schedule_update(pass->run, folder);
-    want_search(pass, folder);
+        schedule_update(request->run, folder);
+    want_search(request, folder);
 }
 
 static void walk_folder(void *context, void *item, size_t count)
 {
     (void)count;
-    struct request_state *pass = context;
-    struct run *run = pass->run;
+    struct request_state *request = context;
+    struct run *run = request->run;
     struct node *folder = item;
     if (run->throttle.cancelled)
         return;
@@ -82,10 +71,10 @@ static void walk_folder(void *context, void *item, size_t count)
     run_lock(run);
     struct folder_state *state = folder_state_of(run, folder);
     state->wanted = true;
-    state->wanted_recursively |= pass->request.recursive;
-    add_scanned_folder(pass, folder);
+    state->wanted_recursively |= request->what.recursive;
+    add_scanned_folder(request, folder);
     EACH (i, state->extras)
-        run_add_node(pass, state->extras.items[i]);
+        request_add_node(request, state->extras.items[i]);
     run_unlock(run);
     if (!listed)
         return;
@@ -94,33 +83,33 @@ static void walk_folder(void *context, void *item, size_t count)
            share = MAX(walk_batch_size(run),
                        run->tree->store->storage == STORAGE_REMOTE ? total / run->budget.walkers : 0);
     if (total <= share)
-        walk_children(pass, folder->extra->children, total);
+        walk_children(request, folder->extra->children, total);
     else
-        thread_pool_add_batches(run->walkers, walk_children, pass, folder->extra->children, total, share);
+        thread_pool_add_batches(run->walkers, walk_children, request, folder->extra->children, total, share);
 }
 
-static void add_named(struct request_state *pass, struct node *node, bool detached)
+static void add_named(struct request_state *request, struct node *node, bool detached)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     run_lock(run);
     if (detached) {
         struct folder_state *root = folder_state_of(run, run->tree->root);
         PUSH(root->extras, node);
     }
-    if (pass->request.expected)
-        node_add_claims(node, claim_new(&run->arena, pass->request.expected, -1), run->user);
+    if (request->what.expected)
+        run_add_claims(run, node, claim_new(&run->arena, request->what.expected, -1), run->user);
     node->flags |= NODE_SEARCHED; /* the user says that it is data */
-    run_add_node(pass, node);
+    request_add_node(request, node);
     run_unlock(run);
 }
 
-static void walk_files(struct request_state *pass)
+static void walk_files(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct node *root = run->tree->root;
     bool listed = tree_scan(run->tree, root);
-    EACH (i, pass->request.files) {
-        const char *name = pass->request.files.items[i];
+    EACH (i, request->what.files) {
+        const char *name = request->what.files.items[i];
         struct node *node = listed ? node_child(root, span_of(name)) : NULL;
         /* A file system that ignores letter case let the user spell it otherwise. */
         const struct name_match *match =
@@ -136,29 +125,29 @@ static void walk_files(struct request_state *pass)
             node = run_absent_node(run, root, name);
             run_unlock(run);
         }
-        add_named(pass, node, false);
+        add_named(request, node, false);
     }
     run_lock(run);
-    add_scanned_folder(pass, root);
+    add_scanned_folder(request, root);
     run_unlock(run);
 }
 
-void walk_request(struct request_state *pass)
+void walk_request(struct request_state *request)
 {
-    struct run *run = pass->run;
-    EACH (i, pass->request.detached)
-        add_named(pass, tree_detached_file(run->tree, pass->request.detached.items[i]), true);
-    if (pass->request.files.count)
-        walk_files(pass);
-    struct node *folder = pass->request.folder ? tree_find(run->tree, pass->request.folder) : NULL;
+    struct run *run = request->run;
+    EACH (i, request->what.detached)
+        add_named(request, tree_detached_file(run->tree, request->what.detached.items[i]), true);
+    if (request->what.files.count)
+        walk_files(request);
+    struct node *folder = request->what.folder ? tree_find(run->tree, request->what.folder) : NULL;
     if (!folder)
         return;
     tree_scan(run->tree, folder); /* there is no going on without this one, however long it takes */
-    thread_pool_add(run->walkers, walk_folder, pass, folder, 1);
+    thread_pool_add(run->walkers, walk_folder, request, folder, 1);
     walk_wait(run);
     run_lock(run);
     for (struct node *above = folder->parent; above; above = above->parent)
-        want_search(pass, above);
+        want_search(request, above);
     run_unlock(run);
 }
 
@@ -177,21 +166,21 @@ static void inspect_claimed(void *context, void *item, size_t count)
     tree_inspect(context, item, count);
 }
 
-void walk_add_claimed(struct request_state *pass)
+void walk_add_claimed(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     size_t kept = 0;
     run_lock(run);
-    EACH (i, pass->claimed)
-        if (pass->request.lists_only || is_wanted(pass->claimed.items[i]))
-            pass->claimed.items[kept++] = pass->claimed.items[i];
+    EACH (i, request->claimed)
+        if (request->what.lists_only || is_wanted(request->claimed.items[i]))
+            request->claimed.items[kept++] = request->claimed.items[i];
     run_unlock(run);
-    thread_pool_add_batches(run->walkers, inspect_claimed, run->tree, pass->claimed.items, kept,
+    thread_pool_add_batches(run->walkers, inspect_claimed, run->tree, request->claimed.items, kept,
                             walk_batch_size(run));
     walk_wait(run);
     run_lock(run);
     for (size_t i = 0; i < kept; i++) {
-        run_add_node(pass, pass->claimed.items[i]);
+        request_add_node(request, request->claimed.items[i]);
         run_yield_lock(run, i);
     }
     run_unlock(run);

@@ -1,5 +1,11 @@
-/* Finding sidecars: first the user's, then files with telling names, then files that nothing lists. */
-#include "supply.h"
+/* Finding sidecars: first the user's, then files named like lists, then files that nothing lists. */
+#include "discover.h"
+
+#include "../supply.h"
+#include "../walk.h"
+#include "bag.h"
+#include "load.h"
+#include "relocations.h"
 
 #include <string.h>
 
@@ -11,52 +17,52 @@ bool discover_wants(struct run *run, struct node *node)
     return first;
 }
 
-static void search(struct request_state *pass, struct folder_cache *cache, struct node *node)
+static void search(struct request_state *request, struct folder_cache *cache, struct node *node)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     if (node->excluded || run->throttle.cancelled)
         return;
     tree_inspect(run->tree, &node, 1);
     if (!task_is_abandoned() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
-        load_sidecar(pass, cache, node, false);
+        load_sidecar(request, cache, node, false);
 }
 
 bool discover_by_name(const struct node *node)
 {
-    return sidecar_name_of(node->name).naming ||
-           (bag_is_list_name(node->name) && node_child(node->parent, span_of("bagit.txt")));
+    return sidecar_name_of(node->name).naming || bag_declaration_for(node);
 }
 
 static void search_named(void *context, void *item, size_t count)
 {
-    struct request_state *pass = context;
+    struct request_state *request = context;
     struct node **nodes = item;
     struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count && !task_is_abandoned(); i++)
         if (discover_by_name(nodes[i]))
-            search(pass, &cache, nodes[i]);
+            search(request, &cache, nodes[i]);
     folder_cache_clear(&cache);
 }
 
 static void search_all(void *context, void *item, size_t count)
 {
-    struct request_state *pass = context;
+    struct request_state *request = context;
     struct folder_cache cache = { 0 };
     for (size_t i = 0; i < count && !task_is_abandoned(); i++)
-        search(pass, &cache, ((struct node **)item)[i]);
+        search(request, &cache, ((struct node **)item)[i]);
     folder_cache_clear(&cache);
 }
 
-struct nodes discover_unlisted(struct request_state *pass)
+struct nodes discover_unlisted(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct nodes unlisted = { 0 };
     run_lock(run);
-    EACH (f, pass->folders) {
-        const struct node_extra *folder = pass->folders.items[f]->extra;
+    EACH (f, request->folders) {
+        const struct node_extra *folder = request->folders.items[f]->extra;
         for (size_t i = 0; i < folder->child_count; i++) {
             struct node *node = folder->children[i];
-            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) && !node_has_digest_claim(node))
+            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) &&
+                !claims_have_digest(node->claims))
                 PUSH(unlisted, node);
         }
         run_yield_lock(run, f);
@@ -65,11 +71,23 @@ struct nodes discover_unlisted(struct request_state *pass)
     return unlisted;
 }
 
-static void search_unlisted(struct request_state *pass)
+/* The files that have just been asked for, and that nothing lists. */
+static struct nodes requested_unlisted(struct request_state *request)
 {
-    struct run *run = pass->run;
-    struct nodes unlisted = discover_unlisted(pass);
-    thread_pool_add_batches(run->walkers, search_all, pass, unlisted.items, unlisted.count,
+    struct nodes unlisted = { 0 };
+    run_lock(request->run);
+    EACH (i, request->to_read)
+        if (!claims_have_digest(request->to_read.items[i]->claims))
+            PUSH(unlisted, request->to_read.items[i]);
+    run_unlock(request->run);
+    return unlisted;
+}
+
+static void search_unlisted(struct request_state *request)
+{
+    struct run *run = request->run;
+    struct nodes unlisted = run->options.on_demand ? requested_unlisted(request) : discover_unlisted(request);
+    thread_pool_add_batches(run->walkers, search_all, request, unlisted.items, unlisted.count,
                             MIN(walk_batch_size(run), 32));
     walk_wait(run);
     free(unlisted.items);
@@ -97,50 +115,51 @@ static struct node *node_for_list(struct run *run, const char *path)
     return node;
 }
 
-static void load_given_lists(struct request_state *pass)
+static void load_given_lists(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct folder_cache cache = { 0 };
-    EACH (i, pass->request.lists) {
-        struct node *node = node_for_list(run, pass->request.lists.items[i]);
+    EACH (i, request->what.lists) {
+        struct node *node = node_for_list(run, request->what.lists.items[i]);
         run_lock(run);
         bool known = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
         node->flags |= NODE_SEARCHED;
         run_unlock(run);
         if (!known)
-            load_sidecar(pass, &cache, node, true);
+            load_sidecar(request, &cache, node, true);
     }
     folder_cache_clear(&cache);
 }
 
-void discover_finish(struct request_state *pass)
+void discover_finish(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     run_lock(run);
-    relocations_review(pass);
+    relocations_review(request);
     /* A file that is only named like a checksum file is data if a list covers it. */
     EACH (i, run->left_out) {
         struct node *node = run->left_out.items[i];
-        if (node->role == ROLE_IGNORED_LIST && node->details->has_no_entries && node_has_digest_claim(node))
+        if (node->role == ROLE_IGNORED_LIST && node->details->has_no_entries &&
+            claims_have_digest(node->claims))
             node->role = ROLE_DATA;
     }
     run_unlock(run);
 }
 
-void discover_sidecars(struct request_state *pass)
+void discover_sidecars(struct request_state *request)
 {
-    struct run *run = pass->run;
-    if (pass->request.expected)
+    struct run *run = request->run;
+    if (request->what.expected)
         return;
-    EACH (i, pass->folders)
-        bag_open(pass, NULL, pass->folders.items[i]);
-    load_given_lists(pass);
-    EACH (i, pass->folders) {
-        const struct node_extra *folder = pass->folders.items[i]->extra;
-        thread_pool_add_batches(run->walkers, search_named, pass, folder->children, folder->child_count,
+    EACH (i, request->folders)
+        bag_open(run, request->folders.items[i]);
+    load_given_lists(request);
+    EACH (i, request->folders) {
+        const struct node_extra *folder = request->folders.items[i]->extra;
+        thread_pool_add_batches(run->walkers, search_named, request, folder->children, folder->child_count,
                                 walk_batch_size(run));
     }
     walk_wait(run);
-    search_unlisted(pass);
-    discover_finish(pass);
+    search_unlisted(request);
+    discover_finish(request);
 }

@@ -1,5 +1,6 @@
-/* What a BagIt bag says beyond its manifests. */
-#include "supply.h"
+#include "bag.h"
+
+#include "input.h"
 
 #include <inttypes.h>
 
@@ -11,31 +12,28 @@ bool bag_is_list_name(const char *name)
             span_ends_nocase(text, ".txt"));
 }
 
-static bool read_facts(struct run *run, const struct supplier *supplier, const struct node *node,
-                       struct bag_facts *facts, struct error *err)
+struct node *bag_declaration_for(const struct node *list)
 {
-    if (supplier) {
-        struct stream *stream = supplier->open(supplier->context, node);
-        bool read = bag_read_facts(stream, facts, err);
-        supplier->close(supplier->context, stream);
-        return read;
-    }
+    if (!bag_is_list_name(list->name) || !node_is_scanned(list->parent))
+        return NULL;
+    return node_child(list->parent, span_of("bagit.txt"));
+}
 
-    struct file file;
-    bool read = file_open(&file, run->tree, NULL, node, err) && bag_read_facts(&file.stream, facts, err);
-    file_close(&file);
-
+bool bag_read_tag_file(struct run *run, const struct node *node, struct bag_facts *facts, struct error *err)
+{
+    struct input input;
+    bool read = input_open(&input, run, NULL, node, err) && bag_read_facts(input.stream, facts, err);
+    input_close(&input, run);
     return read;
 }
 
-static void read_tag_file(struct run *run, const struct supplier *supplier, struct node *node,
-                          struct bag_facts *facts)
+static void read_tag_file(struct run *run, struct node *node, struct bag_facts *facts)
 {
     struct error err;
     tree_inspect(run->tree, &node, 1);
     if (node->kind != NODE_FILE || node->excluded)
         return;
-    bool read = read_facts(run, supplier, node, facts, &err);
+    bool read = bag_read_tag_file(run, node, facts, &err);
     run_lock(run);
     if (!read)
         run_set_failure(run, node, err.text);
@@ -46,17 +44,17 @@ static void read_tag_file(struct run *run, const struct supplier *supplier, stru
     run_unlock(run);
 }
 
-void bag_open(struct request_state *pass, const struct supplier *supplier, struct node *folder)
+void bag_open(struct run *run, struct node *folder)
 {
-    struct run *run = pass->run;
+
     struct node *declaration = node_child(folder, span_of("bagit.txt")),
                 *info = node_child(folder, span_of("bag-info.txt"));
     if (!declaration)
         return;
     struct bag_facts facts = { 0 };
-    read_tag_file(run, supplier, declaration, &facts);
+    read_tag_file(run, declaration, &facts);
     if (facts.is_bag && info)
-        read_tag_file(run, supplier, info, &facts);
+        read_tag_file(run, info, &facts);
     if (!facts.has_oxum || !info || run->options.tree.excludes.count)
         return;
     run_lock(run);
@@ -107,5 +105,5 @@ void bag_check_oxum(struct run *run, struct node *folder)
                          facts->oxum_bytes, facts->oxum_files, payload.bytes, payload.files);
     node_details_of(run, info)->bag_mismatch = arena_text(&run->arena, text);
     free(text);
-    run_set_status(run, info, judge(run, info));
+    run_set_status(run, info, run_judge(run, info));
 }

@@ -1,5 +1,10 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
-#include "supply.h"
+#include "load.h"
+
+#include "../schedule.h"
+#include "bag.h"
+#include "input.h"
+#include "relocations.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -7,43 +12,17 @@
 struct load {
     struct run *run;
     struct folder_cache *cache;
-    const struct supplier *supplier; /* in place of the cache, for a tree that is not on disk */
     struct node *node;
-    struct list_location setting;
+    struct list_location location;
     struct parse_options options;
     struct parsed parsed;
     struct bag_facts bag;
     struct buffer signer;
     bool is_signed, untrusted, holds_more;
-    bool ignored_sidecars; /* if it turns out to be a checksum file */
-    uint64_t stamp;        /* of what was parsed; 0 if that is not known */
+    bool is_ignored; /* if it turns out to be a checksum file */
+    uint64_t stamp;  /* of what was parsed; 0 if that is not known */
     enum role role;
 };
-
-/* A file of the tree, wherever the tree is. A zeroed one is closed. */
-struct input {
-    struct stream *stream;
-    struct file file;
-};
-
-static bool input_open(struct input *input, const struct load *load, const struct node *node,
-                       struct error *err)
-{
-    if (load->supplier)
-        input->stream = load->supplier->open(load->supplier->context, node);
-    else
-        input->stream =
-            file_open(&input->file, load->run->tree, load->cache, node, err) ? &input->file.stream : NULL;
-    return input->stream;
-}
-
-static void input_close(struct input *input, const struct load *load)
-{
-    if (input->stream && load->supplier)
-        load->supplier->close(load->supplier->context, input->stream);
-    else if (input->stream)
-        file_close(&input->file);
-}
 
 static bool finds_something(void *context, struct parsed *so_far)
 {
@@ -63,10 +42,10 @@ static void parse_file(struct load *load)
 {
     struct input input = { 0 };
     struct error err;
-    if (input_open(&input, load, load->node, &err)) {
+    if (input_open(&input, load->run, load->cache, load->node, &err)) {
         sidecar_parse(input.stream, &load->options, &load->parsed);
         load->stamp = !input.file.stored.is_sequential ? input.file.stored.stamp : 0;
-        input_close(&input, load);
+        input_close(&input, load->run);
     } else {
         refuse(load, err.text);
         load->parsed.unreadable = true;
@@ -79,10 +58,10 @@ static bool holds_signature(struct load *load, struct node *node)
     struct error err;
     struct parsed parsed;
     tree_inspect(load->run->tree, &node, 1);
-    if (node->kind != NODE_FILE || !input_open(&input, load, node, &err))
+    if (node->kind != NODE_FILE || !input_open(&input, load->run, load->cache, node, &err))
         return false;
     sidecar_parse(input.stream, &(struct parse_options){ .name = "" }, &parsed);
-    input_close(&input, load);
+    input_close(&input, load->run);
     parsed_free(&parsed);
     return parsed.content == CONTENT_SIGNATURE;
 }
@@ -108,11 +87,11 @@ static int check_signature(struct load *load, const struct node *signature, stru
 {
     struct input text, detached = { 0 };
     int fd = -1;
-    if (input_open(&text, load, load->node, err) &&
-        (!signature || input_open(&detached, load, signature, err)))
+    if (input_open(&text, load->run, load->cache, load->node, err) &&
+        (!signature || input_open(&detached, load->run, load->cache, signature, err)))
         fd = signature_check(load->run->options.keyring, text.stream, detached.stream, &load->signer, err);
-    input_close(&text, load);
-    input_close(&detached, load);
+    input_close(&text, load->run);
+    input_close(&detached, load->run);
     return fd;
 }
 
@@ -149,19 +128,19 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
 /* A list that the user points to is relative to the root, unless it is inside and works better from there. */
 static void choose_folder(struct load *load)
 {
-    struct list_location from_root = load->setting;
+    struct list_location from_root = load->location;
     from_root.folder = load->run->tree->root;
-    if (load->setting.folder != from_root.folder &&
-        sidecar_count_found(&from_root, &load->parsed) >= sidecar_count_found(&load->setting, &load->parsed))
-        load->setting = from_root;
+    if (load->location.folder != from_root.folder &&
+        sidecar_count_found(&from_root, &load->parsed) >= sidecar_count_found(&load->location, &load->parsed))
+        load->location = from_root;
 }
 
 /* An ASC MHL history is kept in a folder of its own, inside the one that it describes. */
 static void step_out_of_history(struct load *load)
 {
-    struct node *folder = load->setting.folder;
+    struct node *folder = load->location.folder;
     if (folder->parent && !strcmp(folder->name, "ascmhl"))
-        load->setting.folder = folder->parent;
+        load->location.folder = folder->parent;
 }
 
 static bool resolve(struct load *load)
@@ -169,7 +148,7 @@ static bool resolve(struct load *load)
     if (load->options.assume_list)
         choose_folder(load);
     step_out_of_history(load);
-    sidecar_resolve(&load->setting, &load->parsed);
+    sidecar_resolve(&load->location, &load->parsed);
     return load->options.assume_list || sidecar_is_convincing(&load->parsed);
 }
 
@@ -186,7 +165,7 @@ static enum role read_list(struct load *load)
         if (!resolve(load))
             return parsed->declared ? ROLE_FAILED_LIST : ROLE_DATA;
     }
-    if (load->ignored_sidecars)
+    if (load->is_ignored)
         return ROLE_LIST;
     struct nodes signatures = detached_signatures(load);
     load->is_signed = signatures.count || parsed->signed_texts || once_only;
@@ -201,15 +180,15 @@ static enum role read_list(struct load *load)
                                                                                  : ROLE_FAILED_LIST;
 }
 
-void load_attach_claims(struct request_state *pass, struct node *node, struct claim *claims,
-                        struct sidecar *sidecar)
+static void attach_claims(struct request_state *request, struct node *node, struct claim *claims,
+                          struct sidecar *sidecar)
 {
-    node_add_claims(node, claims, sidecar);
+    run_add_claims(request->run, node, claims, sidecar);
     if (node->flags & NODE_PLANNED) {
         sidecar->in_scope = true;
-        schedule_update(pass->run, node);
+        schedule_update(request->run, node);
     } else if (!node->status) {
-        PUSH(pass->claimed, node);
+        PUSH(request->claimed, node);
     }
 }
 
@@ -224,36 +203,36 @@ static bool node_matches(const struct strings *globs, const struct node *node)
     return matches;
 }
 
-void load_attach_unmatched(struct request_state *pass, const struct unmatched_entry *stray,
+void load_attach_unmatched(struct request_state *request, const struct unmatched_entry *entry,
                            struct sidecar *sidecar)
 {
-    struct run *run = pass->run;
-    struct node *node = run_absent_node(run, stray->folder, stray->name);
+    struct run *run = request->run;
+    struct node *node = run_absent_node(run, entry->folder, entry->name);
     if (run->options.tree.excludes.count)
-        node->excluded = stray->excluded || node_matches(&run->options.tree.excludes, node);
-    if (!stray->missing && !node->excluded)
-        run_set_failure(run, node, stray->reason ? stray->reason : "the entry cannot be followed");
-    else if (stray->reason)
-        node_details_of(run, node)->reason = arena_text(&run->arena, stray->reason);
-    load_attach_claims(pass, node, stray->claims, sidecar);
+        node->excluded = entry->excluded || node_matches(&run->options.tree.excludes, node);
+    if (!entry->missing && !node->excluded)
+        run_set_failure(run, node, entry->reason ? entry->reason : "the entry cannot be followed");
+    else if (entry->reason)
+        node_details_of(run, node)->reason = arena_text(&run->arena, entry->reason);
+    attach_claims(request, node, entry->claims, sidecar);
 }
 
 /* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
-static bool could_cover_named_files(const struct request_state *pass, const struct node *node)
+static bool could_cover_named_files(const struct request_state *request, const struct node *node)
 {
     struct span subject = span_to(span_of(node->name), sidecar_name_of(node->name).subject_length);
-    if (!pass->request.files.count || !sidecar_name_of(node->name).naming)
+    if (!request->what.files.count || !sidecar_name_of(node->name).naming)
         return false;
-    EACH (i, pass->request.files)
-        if (!strncmp(pass->request.files.items[i], subject.at, subject.length))
+    EACH (i, request->what.files)
+        if (!strncmp(request->what.files.items[i], subject.at, subject.length))
             return true;
     return !node_child(node->parent, subject) && !file_name_is_plausible(subject);
 }
 
 /* Locked. */
-static void publish_list(struct request_state *pass, struct load *load)
+static void publish_list(struct request_state *request, struct load *load)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct parsed *parsed = &load->parsed;
     struct buffer path = { 0 };
     node_path(&path, load->node, NULL);
@@ -282,20 +261,20 @@ static void publish_list(struct request_state *pass, struct load *load)
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         if (entry->node && entry->relocation)
-            relocation_add(run, &load->setting, entry);
+            relocation_add(run, &load->location, entry);
         if (entry->node)
-            load_attach_claims(pass, entry->node, entry->claims, sidecar);
+            attach_claims(request, entry->node, entry->claims, sidecar);
         run_yield_lock(run, i);
     }
     EACH (i, parsed->unmatched) {
-        load_attach_unmatched(pass, &parsed->unmatched.items[i], sidecar);
+        load_attach_unmatched(request, &parsed->unmatched.items[i], sidecar);
         run_yield_lock(run, i);
     }
 }
 
-static void publish(struct request_state *pass, struct load *load)
+static void publish(struct request_state *request, struct load *load)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct node *node = load->node;
     run_lock(run);
     node->flags |= NODE_SEARCHED;
@@ -309,7 +288,7 @@ static void publish(struct request_state *pass, struct load *load)
                                            : load->role != ROLE_SIGNATURE;
     if (load->holds_more)
         node_details_of(run, node)->holds_more = true;
-    if (load->ignored_sidecars && is_list) {
+    if (load->is_ignored && is_list) {
         node->role = ROLE_IGNORED_LIST;
         node_details_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;
         PUSH(run->left_out, node);
@@ -322,11 +301,11 @@ static void publish(struct request_state *pass, struct load *load)
     if (load->parsed.unreadable)
         run_set_failure(run, node, load->parsed.problem.data);
     if (load->role && load->role != ROLE_SIGNATURE)
-        publish_list(pass, load);
+        publish_list(request, load);
     bool troubled =
         load->parsed.unreadable || load->role == ROLE_DAMAGED_LIST || load->role == ROLE_FAILED_LIST;
-    if (troubled && (load->options.assume_list || could_cover_named_files(pass, node)))
-        run_add_node(pass, node);
+    if (troubled && (load->options.assume_list || could_cover_named_files(request, node)))
+        request_add_node(request, node);
     schedule_update(run, node);
     schedule_submit(run);
     run_unlock(run);
@@ -334,23 +313,18 @@ static void publish(struct request_state *pass, struct load *load)
 
 static void find_bag(struct load *load)
 {
-    struct node *folder = load->node->parent,
-                *declaration = node_is_scanned(folder) ? node_child(folder, span_of("bagit.txt")) : NULL;
-    struct input input;
-    struct error err;
-    if (!bag_is_list_name(load->node->name) || !declaration || !tree_scan(load->run->tree, folder))
+    struct node *declaration = bag_declaration_for(load->node);
+    if (!declaration)
         return;
     tree_inspect(load->run->tree, &declaration, 1);
-    if (declaration->kind == NODE_FILE && input_open(&input, load, declaration, &err)) {
-        bag_read_facts(input.stream, &load->bag, &err);
-        input_close(&input, load);
-    }
+    if (declaration->kind == NODE_FILE)
+        bag_read_tag_file(load->run, declaration, &load->bag, &(struct error){ 0 });
     load->options.in_bag = true;
     if (*load->bag.encoding)
         load->options.encoding = load->bag.encoding;
 }
 
-static struct load load_for(struct run *run, struct folder_cache *cache, struct node *node, bool insist)
+static struct load load_for(struct run *run, struct folder_cache *cache, struct node *node, bool assume_list)
 {
     const char *name = path_base(node->name);
     bool detached = node_is_detached(node);
@@ -358,46 +332,34 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
         .run = run,
         .cache = cache,
         .node = node,
-        .setting = { run->tree, node->parent, detached ? NULL : node, name },
+        .location = { run->tree, node->parent, detached ? NULL : node, name },
         .options = { .name = name,
-                     .assume_list = insist,
+                     .assume_list = assume_list,
                      .size_bytes = node->size,
                      .encoding = run->options.encoding,
                      .worth_finishing = finds_something },
     };
 }
 
-static void load_and_publish(struct request_state *pass, struct load *load)
+void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
+                  bool assume_list)
 {
-    load->ignored_sidecars =
-        !load->options.assume_list && node_matches(&load->run->options.ignored_sidecars, load->node);
-    load->options.context = &load->setting;
-    find_bag(load);
-    load->role = read_list(load);
+    struct load load = load_for(request->run, cache, node, assume_list);
+    load.is_ignored = !assume_list && node_matches(&request->run->options.ignored_sidecars, node);
+    load.options.context = &load.location;
+    find_bag(&load);
+    load.role = read_list(&load);
     if (!task_is_abandoned())
-        publish(pass, load);
-    parsed_free(&load->parsed);
-    buffer_free(&load->signer);
-}
-
-void load_sidecar(struct request_state *pass, struct folder_cache *cache, struct node *node, bool insist)
-{
-    struct load load = load_for(pass->run, cache, node, insist);
-    load_and_publish(pass, &load);
-}
-
-void load_supplied(struct request_state *pass, const struct supplier *supplier, struct node *node)
-{
-    struct load load = load_for(pass->run, NULL, node, false);
-    load.supplier = supplier;
-    load_and_publish(pass, &load);
+        publish(request, &load);
+    parsed_free(&load.parsed);
+    buffer_free(&load.signer);
 }
 
 bool load_finds_list(struct run *run, struct node *node)
 {
     struct folder_cache cache = { 0 };
     struct load load = load_for(run, &cache, node, false);
-    load.options.context = &load.setting;
+    load.options.context = &load.location;
     enum role role = read_list(&load);
     parsed_free(&load.parsed);
     folder_cache_clear(&cache);

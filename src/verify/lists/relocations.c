@@ -1,7 +1,7 @@
-/* Entries that were taken to mean a file at another path than the one that they give: in another letter case,
- * or without a prefix. Such a file cannot also be the one that another entry gives by its own path. Lists are
- * read side by side, so that is settled once all of them are known. */
-#include "run.h"
+#include "relocations.h"
+
+#include "../schedule.h"
+#include "load.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ static const struct notice_topic
                    "file" },
     two_paths = { NOTICE_RELOCATED, "the lists give different paths for", "file" };
 
-void relocation_add(struct run *run, const struct list_location *setting, const struct entry *entry)
+void relocation_add(struct run *run, const struct list_location *location, const struct entry *entry)
 {
     struct claim *last = entry->claims;
     while (last->next)
@@ -21,7 +21,7 @@ void relocation_add(struct run *run, const struct list_location *setting, const 
                                .node = entry->node,
                                .first_claim = entry->claims,
                                .last_claim = last,
-                               .folder = entry_is_absolute(setting, entry) ? NULL : setting->folder,
+                               .folder = entry_is_absolute(location, entry) ? NULL : location->folder,
                                .name = arena_text(&run->arena, entry->name),
                                .notice = entry->relocation & RELOCATED_BY_NAME     ? &other_name
                                          : entry->relocation & RELOCATED_BY_FOLDER ? &other_folder
@@ -87,10 +87,10 @@ static const struct claim *review(struct run *run, struct relocation *relocated,
     return NULL;
 }
 
-static void make_missing(struct request_state *pass, const struct relocation *relocated,
+static void make_missing(struct request_state *request, const struct relocation *relocated,
                          const struct claim *rival)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     struct node *node = relocated->node;
     struct claim **link = &node->claims;
     while (*link && *link != relocated->first_claim)
@@ -98,24 +98,25 @@ static void make_missing(struct request_state *pass, const struct relocation *re
     *link = relocated->last_claim->next;
     relocated->last_claim->next = NULL;
     for (struct claim *claim = relocated->first_claim; claim; claim = claim->next)
-        claim->flags &= ~(CLAIM_CONFIRMED | CLAIM_UNPACKED | CLAIM_EITHER_FORM);
+        claim->flags &= ~(CLAIM_UNPACKED | CLAIM_EITHER_FORM);
+    claims_unconfirm(relocated->first_claim);
     schedule_update(run, node);
 
     struct buffer reason = { 0 };
     node_path(&reason, node, NULL);
     buffer_format(&reason, " does not stand in for it, having its own entry in %s", rival->sidecar->path);
-    struct unmatched_entry stray = { .missing = true,
+    struct unmatched_entry entry = { .missing = true,
                                      .claims = relocated->first_claim,
                                      .reason = reason.data };
-    unmatched_entry_place(&stray, run->tree, relocated->folder, span_of(relocated->name),
+    unmatched_entry_place(&entry, run->tree, relocated->folder, span_of(relocated->name),
                           relocated->entry_flags, &run->arena);
-    load_attach_unmatched(pass, &stray, relocated->first_claim->sidecar);
+    load_attach_unmatched(request, &entry, relocated->first_claim->sidecar);
     buffer_free(&reason);
 }
 
-void relocations_review(struct request_state *pass)
+void relocations_review(struct request_state *request)
 {
-    struct run *run = pass->run;
+    struct run *run = request->run;
     if (run->sidecars.count < 2 || !run->relocations.count)
         return;
     struct map closest = { 0 }; /* node -> struct relocated */
@@ -132,7 +133,7 @@ void relocations_review(struct request_state *pass)
         const struct claim *rival =
             review(run, relocated, map_get(&closest, &relocated->node, sizeof(struct node *)));
         if (rival && !(relocated->entry_flags & ENTRY_DOUBTFUL)) {
-            make_missing(pass, relocated, rival);
+            make_missing(request, relocated, rival);
             relocated->notice = NULL;
             relocated->lost = true;
         } else if (rival) {

@@ -1,0 +1,94 @@
+#include "digests.h"
+
+#include <string.h>
+
+bool node_digest(const struct node *node, struct method method, struct digest *digest)
+{
+    const uint8_t *bytes = node->details && node->details->failure
+                               ? NULL
+                               : claims_known_digest(node->claims, node->computed, method);
+    digest->method = method;
+    if (bytes)
+        memcpy(digest->bytes, bytes, method.length);
+    return bytes;
+}
+
+void digests_store(struct run *run, struct node *node, const struct digest *digest)
+{
+    bool confirms = claims_confirm(node->claims, digest);
+    /* The user's own claims come and go, so they cannot be where a digest is kept. */
+    bool claims_may_go = node->claims && node->claims->sidecar == run->user;
+    if (!claims_may_go && ((confirms && !digest->method.part_bytes) ||
+                           claims_known_digest(node->claims, node->computed, digest->method)))
+        return;
+    node->computed = computed_digest_new(&run->arena, digest, node->computed);
+}
+
+static void gather_known(const struct node *node, struct cached_digests *known)
+{
+    struct methods seen = { 0 };
+    for (const struct computed_digest *computed = node->computed; computed; computed = computed->next)
+        methods_add(&seen, computed_digest_method(computed));
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->flags & CLAIM_CONFIRMED && claim->algorithm != ALG_ETAG)
+            methods_add(&seen, claim_method(claim));
+    known->digests.count = 0;
+    EACH (i, seen) {
+        struct digest digest;
+        if (node_digest(node, seen.items[i], &digest))
+            PUSH(known->digests, digest);
+    }
+    free(seen.items);
+}
+
+bool node_cached_digests(const struct node *node, struct cached_digests *cached)
+{
+    if (!(node->flags & NODE_READ) ||
+        (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked)))
+        return false;
+    gather_known(node, cached);
+    /* Unpacked digests are no use without the unpacked size. */
+    size_t kept = 0;
+    EACH (i, cached->digests)
+        if (!cached->digests.items[i].method.unpacked)
+            cached->digests.items[kept++] = cached->digests.items[i];
+    cached->digests.count = kept;
+    cached->stamp = node->stamp;
+    cached->read_at = node->details ? node->details->read_at : 0;
+    return kept;
+}
+
+void digests_confirm_claims(struct node *node)
+{
+    const struct claim *open = node->claims;
+    while (open && (open->flags & CLAIM_CONFIRMED || !open->algorithm))
+        open = open->next;
+    if (!open || !(node->flags & NODE_READ))
+        return;
+    struct cached_digests known = { 0 };
+    gather_known(node, &known);
+    EACH (i, known.digests)
+        claims_confirm(node->claims, &known.digests.items[i]);
+    free(known.digests.items);
+}
+
+void digests_missing(const struct run *run, const struct node *node, bool alternatives, struct methods *set)
+{
+    set->count = 0;
+    if (node->kind != NODE_FILE || (node->details && node->details->failure))
+        return;
+    struct file_facts facts = run_facts(run, node);
+    for (size_t i = 0; node->details && i < node->details->needs.count; i++)
+        methods_add(set, node->details->needs.items[i]);
+    if (!(node->flags & NODE_SKIPPED)) {
+        for (const struct claim *claim = node->claims; claim; claim = claim->next)
+            if (!(claim->flags & CLAIM_CONFIRMED))
+                judge_add_methods(&facts, &run->rules, claim, alternatives, set);
+        EACH (i, run->options.always)
+            methods_add(set, run->options.always.items[i]);
+        if (node->flags & NODE_AWAITED ||
+            (run->options.hash_unlisted && !node->role && !claims_have_digest(node->claims)))
+            methods_add(set, method_of(ALG_SHA256));
+    }
+    judge_drop_known(&facts, set);
+}

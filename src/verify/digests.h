@@ -1,0 +1,14 @@
+/* The digests that a run keeps for a node, and those that it still needs. All of these are locked. */
+#ifndef SUMSIGHT_VERIFY_DIGESTS_H
+#define SUMSIGHT_VERIFY_DIGESTS_H
+
+#include "state.h"
+
+void digests_store(struct run *run, struct node *node, const struct digest *digest);
+/* Confirms the claims that were added after their digests were computed. */
+void digests_confirm_claims(struct node *node);
+/* Replaces the set with what has yet to be computed. With `alternatives`, that includes the other algorithms
+ * that an unlabelled digest may be of. */
+void digests_missing(const struct run *run, const struct node *node, bool alternatives, struct methods *set);
+
+#endif

@@ -1,0 +1,56 @@
+/* The judge: claims and facts in, a status out. It is the only place where a file becomes a match. These are
+ * pure functions, which change nothing, take no lock and know no tree. */
+#ifndef SUMSIGHT_VERIFY_JUDGE_H
+#define SUMSIGHT_VERIFY_JUDGE_H
+
+#include "claims.h"
+
+struct judge_rules {
+    bool deep, ignore_missing;
+    bool reports_listed_lists; /* a checksum file that another lists has a status, even if it matches */
+    int64_t part_bytes;        /* of multipart ETags; 0 tries the usual ones */
+};
+
+enum unpacking { UNPACKING_NOT_TRIED, UNPACKING_DONE, UNPACKING_FAILED };
+
+/* All that is known of one path. */
+struct file_facts {
+    enum node_kind kind;
+    enum role role;
+    const struct claim *claims;
+    const struct computed_digest *computed;
+    int64_t size; /* -1 if unknown */
+    enum unpacking unpacking;
+    int64_t unpacked_size;
+
+    bool was_read;
+    bool was_examined;    /* every algorithm worth trying for an unlabelled digest has been tried */
+    bool is_skipped;      /* the user chose not to read it */
+    bool is_out_of_scope; /* nor to hear of it, as with another shard's file */
+    bool awaits_source;   /* its counterpart in a comparison has yet to be hashed */
+    bool has_counterpart;
+    bool has_failed;     /* it could not be read or scanned, or has changed since */
+    bool has_deep_error; /* it is broken by its own account */
+    bool has_bag_mismatch;
+};
+
+/* What one claim comes to. */
+enum finding {
+    FINDING_AGREES,
+    FINDING_DIFFERS,
+    FINDING_UNKNOWN,   /* something has yet to be computed */
+    FINDING_UNDECIDED, /* nothing that can be computed would tell */
+};
+
+enum status judge(const struct file_facts *facts, const struct judge_rules *rules);
+enum finding judge_digest(const struct file_facts *facts, const struct judge_rules *rules,
+                          const struct claim *claim);
+bool judge_size_differs(const struct file_facts *facts, const struct claim *claim);
+
+/* Adds the methods that would decide a claim. With `alternatives`, also the less likely ones. */
+void judge_add_methods(const struct file_facts *facts, const struct judge_rules *rules,
+                       const struct claim *claim, bool alternatives, struct methods *set);
+/* Removes the methods that are known already, or cannot be computed. */
+void judge_drop_known(const struct file_facts *facts, struct methods *set);
+
+#endif

@@ -1,0 +1,17 @@
+/* Loading one checksum file. Any thread may call, without the run's lock unless a comment says so. */
+#ifndef SUMSIGHT_VERIFY_LISTS_LOAD_H
+#define SUMSIGHT_VERIFY_LISTS_LOAD_H
+
+#include "../request.h"
+
+/* Reads a file, and if it is a checksum file, puts its claims on the nodes. With `assume_list`, the user says
+ * that it is one. */
+void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
+                  bool assume_list);
+/* Whether the file would be taken for a checksum file. Nothing is added to the run. */
+bool load_finds_list(struct run *run, struct node *node);
+/* Locked. Makes an absent node of an entry that leads to no file. */
+void load_attach_unmatched(struct request_state *request, const struct unmatched_entry *entry,
+                           struct sidecar *sidecar);
+
+#endif

@@ -1,0 +1,182 @@
+#include "request.h"
+
+#include "compare.h"
+#include "digests.h"
+#include "lists/discover.h"
+#include "sample.h"
+#include "schedule.h"
+#include "walk.h"
+
+void request_add_node(struct request_state *request, struct node *node)
+{
+    if (node->excluded && !(node->flags & NODE_SKIPPED)) {
+        node->flags |= NODE_SKIPPED;
+        PUSH(request->run->left_out, node);
+    }
+    if (node->status || node->excluded)
+        return;
+    run_set_status(request->run, node, node->kind == NODE_FOLDER ? STATUS_QUIET : STATUS_PENDING);
+    PUSH(request->added, node);
+    request->run->listed_digests.count = 0;
+}
+
+static void recall(struct run *run, struct node *node, struct buffer *path, struct cached_digests *cached)
+{
+    buffer_cut(path, 0);
+    node_path(path, node, NULL);
+    cached->digests.count = 0;
+    if (!run->options.recall(run->options.recall_context, run->options.mode == RUN_COMPARE_SOURCE, path->data,
+                             cached) ||
+        cached->stamp != node->stamp)
+        return;
+    run_lock(run);
+    if (!(node->flags & (NODE_SKIPPED | NODE_READ))) {
+        EACH (i, cached->digests)
+            digests_store(run, node, &cached->digests.items[i]);
+        node->flags |= NODE_READ;
+        if (cached->read_at)
+            node_details_of(run, node)->read_at = cached->read_at;
+    }
+    run_unlock(run);
+}
+
+static void plan_reads(struct request_state *request)
+{
+    struct run *run = request->run;
+    run_lock(run);
+    sample_select_files(request);
+    run_unlock(run);
+
+    struct buffer path = { 0 };
+    struct cached_digests cached = { 0 };
+    for (size_t i = 0; run->options.recall && i < request->added.count; i++) {
+        struct node *node = request->added.items[i];
+        if (node->kind == NODE_FILE && !node_is_sequential(node))
+            recall(run, node, &path, &cached);
+    }
+    buffer_free(&path);
+    free(cached.digests.items);
+
+    run_lock(run);
+    schedule_hold(run, true);
+    EACH (i, request->added) {
+        struct node *node = request->added.items[i];
+        node->flags |= NODE_PLANNED;
+        for (struct claim *claim = node->claims; claim; claim = claim->next)
+            claim->sidecar->in_scope = true;
+        if (node->details && node->details->sidecar)
+            node->details->sidecar->in_scope = true;
+        schedule_update(run, node);
+        run_yield_lock(run, i);
+    }
+    EACH (i, request->to_read) {
+        request->to_read.items[i]->flags |= NODE_REQUESTED;
+        schedule_update(run, request->to_read.items[i]);
+        run_yield_lock(run, i);
+    }
+    schedule_hold(run, false);
+    run_unlock(run);
+}
+
+static void enter_phase(struct run *run, int phase)
+{
+    run_lock(run);
+    run->progress.phase = phase;
+    run_notify(run);
+    run_unlock(run);
+}
+
+static void request_free(struct request_state *request)
+{
+    free(request->what.files.items);
+    free(request->what.detached.items);
+    free(request->what.lists.items);
+    free(request->to_read.items);
+    free(request->added.items);
+    free(request->claimed.items);
+    free(request->folders.items);
+    arena_free(&request->text);
+    free(request);
+}
+
+static void serve(void *context, void *item, size_t count)
+{
+    (void)count;
+    struct run *run = context;
+    struct request_state *request = item;
+    enter_phase(run, PHASE_LISTING);
+    walk_request(request);
+    enter_phase(run, PHASE_SIDECARS);
+    if (run->options.mode == RUN_COMPARE)
+        compare_pair_up(request);
+    else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
+        discover_sidecars(request);
+    walk_add_claimed(request);
+    plan_reads(request);
+    enter_phase(run, PHASE_READING);
+    if (run->options.mode == RUN_COMPARE)
+        compare_collect(request);
+    request_free(request);
+
+    run_lock(run);
+    run->requests_left--;
+    run_finish_when_idle(run);
+    run_unlock(run);
+}
+
+static struct strings copy_strings(struct arena *arena, const struct strings *strings)
+{
+    struct strings copy = { 0 };
+    EACH (i, *strings)
+        PUSH(copy, arena_text(arena, strings->items[i]));
+    return copy;
+}
+
+static void enqueue(struct request_state *request)
+{
+    struct run *run = request->run;
+    run_lock(run);
+    if (!run->requests_left++)
+        run->progress.phase = PHASE_LISTING;
+    run->finished = false;
+    run->rules.reports_listed_lists |= request->what.lists_only;
+    run_unlock(run);
+    thread_pool_add(run->planner, serve, run, request, 1);
+}
+
+void run_request(struct run *run, const struct request *what)
+{
+    struct request_state *request = xcalloc(1, sizeof *request);
+    request->run = run;
+    request->what = *what;
+    request->what.folder = what->folder ? arena_text(&request->text, what->folder) : NULL;
+    request->what.files = copy_strings(&request->text, &what->files);
+    request->what.detached = copy_strings(&request->text, &what->detached);
+    request->what.lists = copy_strings(&request->text, &what->lists);
+    if (what->expected) {
+        request->expected = *what->expected;
+        request->what.expected = &request->expected;
+    }
+    enqueue(request);
+}
+
+static void add_to_read(void *context, struct node *node)
+{
+    struct request_state *request = context;
+    if (node->kind == NODE_FILE && !(node->flags & NODE_REQUESTED))
+        PUSH(request->to_read, node);
+}
+
+void run_read_nodes(struct run *run, struct node *const *nodes, size_t count)
+{
+    struct request_state *request = xcalloc(1, sizeof *request);
+    request->run = run;
+    run_lock(run);
+    for (size_t i = 0; i < count; i++) {
+        add_to_read(request, nodes[i]);
+        if (nodes[i]->kind == NODE_FOLDER)
+            run_visit(nodes[i], add_to_read, request);
+    }
+    run_unlock(run);
+    enqueue(request);
+}

@@ -1,0 +1,22 @@
+/* One request on its way through the planner's thread: walk, find the sidecars, select, plan. */
+#ifndef SUMSIGHT_VERIFY_REQUEST_H
+#define SUMSIGHT_VERIFY_REQUEST_H
+
+#include "state.h"
+
+struct request_state {
+    struct run *run;
+    struct request what;
+    struct parsed_digest expected;
+    struct arena text;
+    struct nodes to_read; /* by run_read_nodes */
+    /* Under the run's lock. */
+    struct nodes added;   /* to the run, and not planned yet */
+    struct nodes claimed; /* by a list, and not added so far */
+    struct nodes folders; /* to search for sidecars */
+};
+
+/* Locked. Brings an inspected node into the run. */
+void request_add_node(struct request_state *request, struct node *node);
+
+#endif

@@ -1,0 +1,118 @@
+/* What the modules of a run share: its lock, and what it keeps on its nodes. "Locked" means that the caller
+ * holds run->lock, which is never held across a call that can wait. */
+#ifndef SUMSIGHT_VERIFY_STATE_H
+#define SUMSIGHT_VERIFY_STATE_H
+
+#include "judge.h"
+
+#include <stdlib.h>
+
+enum node_flag {
+    NODE_PLANNED = 1, /* every sidecar that could cover it is known */
+    NODE_QUEUED = 2,
+    NODE_BUSY = 4,
+    NODE_EXAMINED = 8,  /* other algorithms and causes have been tried */
+    NODE_SKIPPED = 16,  /* not to be read; on an excluded node, it is in run->left_out */
+    NODE_SEARCHED = 32, /* it was looked into as a possible sidecar */
+    NODE_READ = 64,
+    NODE_AWAITED = 128,   /* its counterpart in the source of a comparison is being read */
+    NODE_REQUESTED = 256, /* it may be read, in a run that reads on demand */
+};
+
+struct folder_state {
+    struct totals totals;
+    struct nodes extras; /* rows that are not among its children, such as missing files */
+    bool wanted, wanted_recursively, searched;
+    struct bag_facts *bag;
+};
+
+/* Rarely set fields, kept out of struct node to save memory. */
+struct node_details {
+    const char *failure;      /* why it cannot be judged */
+    const char *deep_error;   /* what --deep found */
+    const char *bag_mismatch; /* why it is a mismatch though its digests are not at fault */
+    const char *reason;       /* that goes with the cause */
+    const char *other;        /* the path of the second file, for a cause that involves two */
+    const char *unpack_problem;
+    enum cause cause;
+    bool has_difference, has_unpacked_size;
+    bool unchecked;      /* --deep could not check all of it */
+    bool holds_more;     /* of a checksum file: than names, sizes, counts and digests */
+    bool has_no_entries; /* of an ignored sidecar: only its name makes it a checksum file */
+    int64_t first_difference, unpacked_size, read_at;
+    struct sidecar *sidecar;
+    struct folder_state *folder;
+    struct methods needs; /* to compute, beyond what its claims ask for */
+    const struct verdict *saved;
+    struct node *counterpart; /* on the other side of a comparison */
+};
+
+struct noticed {
+    const struct node *node;
+    const struct notice_topic *topic;
+};
+
+struct run {
+    /* These do not change. */
+    struct run_options options;
+    struct tree *tree;
+    struct budget budget;
+    struct schedule *schedule;
+    struct thread_pool *planner, *walkers;
+    struct run *source;   /* of a comparison; its lock is taken after this one's */
+    struct sidecar *user; /* stands for digests that were typed or pasted */
+
+    struct throttle throttle;
+    struct stall_detector *stall_detector; /* belongs to the thread that waits for the run */
+
+    pthread_mutex_t turnstile; /* held while waiting for the lock, so that long jobs can let others in */
+    pthread_mutex_t lock;      /* guards all that follows */
+    pthread_cond_t changed;
+    struct judge_rules rules;
+    struct arena arena;
+    VECTOR(struct node_details *) details_to_free; /* those that own memory outside the arena */
+    VECTOR(struct sidecar *) sidecars;
+    struct nodes bags;
+    struct map absent;     /* folder and name -> node */
+    struct nodes left_out; /* excluded files and folders, and ignored sidecars */
+    VECTOR(struct noticed) noticed;
+    VECTOR(struct relocation) relocations;
+    VECTOR(struct confirmation *) confirmations;
+    VECTOR(struct listed_digest)
+    listed_digests;              /* renames.c's index; emptied when claims or nodes are added */
+    struct nodes reads;          /* for run_drain_reads */
+    struct nodes finished_reads; /* of the source of a comparison, for the copy's run */
+    struct nodes sample;
+
+    size_t requests_left;
+    bool finishing, finished, wakeup_sent;
+    struct progress progress;
+};
+
+/* All of these are locked. */
+
+/* These two make it if need be. */
+struct node_details *node_details_of(struct run *run, struct node *node) NEVER_NULL;
+struct folder_state *folder_state_of(struct run *run, struct node *folder) NEVER_NULL;
+struct file_facts run_facts(const struct run *run, const struct node *node);
+enum status run_judge(const struct run *run, const struct node *node);
+void run_set_status(struct run *run, struct node *node, enum status status);
+void run_set_size(struct run *run, struct node *node, int64_t size);
+void run_set_failure(struct run *run, struct node *node, const char *why);
+/* Tells whoever shows the run that something has changed. */
+void run_notify(struct run *run);
+/* Lets a waiting thread have the lock, once in so many steps. */
+void run_yield_lock(struct run *run, size_t step);
+/* The node for a name that a folder does not have. */
+struct node *run_absent_node(struct run *run, struct node *folder, const char *name);
+struct sidecar *run_new_sidecar(struct run *run, const char *path);
+void run_add_claims(struct run *run, struct node *node, struct claim *claims, struct sidecar *sidecar);
+/* The topic must outlive the run. */
+void run_add_notice(struct run *run, const struct node *node, const struct notice_topic *topic);
+/* Call it when a request or a read has ended. After the last, the run finds the causes that need every
+ * digest, and is then finished. */
+void run_finish_when_idle(struct run *run);
+/* Unlocked. False if there is still work after that long. Unlike run_wait, it does not look for stalls. */
+bool run_wait_finished(struct run *run, double seconds);
+
+#endif
