@@ -23,6 +23,7 @@ noinst_HEADERS = \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
 	include/sumsight/report.h \
+	include/sumsight/results.h \
 	include/sumsight/rows.h \
 	include/sumsight/scan.h \
 	include/sumsight/sheet.h \
@@ -216,6 +217,7 @@ libsumsight_a_SOURCES += \
 	src/verify/replay.c \
 	src/verify/request.c \
 	src/verify/request.h \
+	src/verify/results.c \
 	src/verify/run.c \
 	src/verify/sample.c \
 	src/verify/sample.h \

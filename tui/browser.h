@@ -1,7 +1,7 @@
 /* The browser's state. Keys become actions, actions change this state, and drawing only reads it.
  *
- * All of it belongs to the main thread, which never touches a disk: whatever might wait is a job. The main
- * thread holds the lock of the run on screen only while it copies from it or draws. */
+ * All of it belongs to the main thread, which never touches a disk: whatever might wait is a job. It reads
+ * the run on screen through sumsight/results.h. */
 #ifndef SUMSIGHT_TUI_BROWSER_H
 #define SUMSIGHT_TUI_BROWSER_H
 
@@ -186,7 +186,7 @@ void navigate_begin(struct browser *browser, struct delivery *delivery);
 /* A typed path made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
 char *navigate_typed_path(const struct browser *browser, const char *typed);
 
-/* view.c. These take the run's lock themselves. */
+/* view.c */
 void view_refresh(struct view *view, bool now);
 struct node *view_current(const struct view *view);
 void view_move(struct view *view, int64_t rows);
@@ -199,11 +199,8 @@ void view_clear_marks(struct view *view);
 /* The marked rows, or else the folder; as nodes, or added to a set of paths. */
 void view_chosen(const struct view *view, struct nodes *chosen);
 void view_chosen_paths(const struct view *view, struct map *paths);
-/* Those of the chosen rows, and of all that is below them, which pass a test. The caller frees them. */
-struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node));
-/* Locked: the worst status of a file, or below a folder. */
-enum status view_row_status(const struct node *node);
-int64_t view_row_size(const struct node *node);
+/* The files at and below the chosen rows that have one of the statuses. The caller frees the list. */
+struct nodes view_chosen_files(const struct view *view, unsigned statuses);
 
 /* watch.c: the types of the rows on screen, and noticing that their files have changed. */
 void watch_rows(struct browser *browser);
@@ -219,8 +216,9 @@ struct ledger_mark {
 
 void ledger_marks_look_up(struct browser *browser, struct node *const *rows, size_t count);
 void ledger_marks_forget(struct browser *browser);
-/* Locked. NULL unless the ledger has seen the file's content. */
-const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node);
+/* NULL unless the ledger has seen the file's content. */
+const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node,
+                                         enum status status);
 void ledger_record_prompt(struct browser *browser);
 
 /* keys.c */

@@ -24,12 +24,7 @@ bool delivery_recall(void *context, bool in_source, const char *path, struct cac
     const struct delivery *delivery = context;
     struct run *run = in_source ? run_source(delivery->run) : delivery->run;
     const struct node *node = run ? tree_find_scanned(run_tree(run), path) : NULL;
-    if (!node)
-        return false;
-    run_lock(run);
-    bool known = node_cached_digests(node, cached);
-    run_unlock(run);
-    return known;
+    return node && results_digests(run, node, cached);
 }
 
 static bool recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
@@ -66,7 +61,7 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
             return false;
         delivery->saved->summary.strict |= delivery->strict;
         delivery->root = xstrdup(path);
-        delivery->run = run_replay(delivery->saved->verdicts.items, delivery->saved->verdicts.count, err);
+        delivery->run = results_replay(delivery->saved->verdicts.items, delivery->saved->verdicts.count, err);
         return delivery->run;
     }
     /* Only a recursive run has a journal. Browsing one folder would otherwise finish, and remove the journal
@@ -179,9 +174,7 @@ static void journal_written(struct browser *browser, void *data)
 
 void delivery_update(struct browser *browser, struct delivery *delivery)
 {
-    run_lock(delivery->run);
-    delivery->progress = run_progress(delivery->run);
-    run_unlock(delivery->run);
+    delivery->progress = results_progress(delivery->run);
     delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
     if (idle && delivery->summary_generation != delivery->progress.generation)
@@ -221,10 +214,8 @@ void delivery_summarise(const struct browser *browser, struct delivery *delivery
         return;
     summary_free(&delivery->summary);
     delivery_open_summary(browser, delivery, &delivery->summary);
-    run_lock(delivery->run);
-    delivery->progress = run_progress(delivery->run);
+    delivery->progress = results_progress(delivery->run);
     summary_add(&delivery->summary, delivery->run, NULL, "");
-    run_unlock(delivery->run);
     delivery->summary_generation = delivery->progress.generation;
 }
 

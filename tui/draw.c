@@ -47,7 +47,7 @@ static void draw_title(const struct browser *browser)
 
 static void draw_details(struct browser *browser, int y, int height)
 {
-    const struct node *node = view_current(&browser->view);
+    struct node *node = view_current(&browser->view);
     paint_fill(y, 0, COLS, A_DIM, paint_glyph("\u2500", "-"));
     if (!node)
         return;
@@ -72,7 +72,6 @@ void draw(struct browser *browser)
     view_scroll_to_cursor(&browser->view, (size_t)browser->list_height);
 
     erase();
-    run_lock(browser->view.delivery->run);
     draw_title(browser);
     draw_list(browser, with_headings);
     if (detail_lines)
@@ -83,6 +82,5 @@ void draw(struct browser *browser)
         draw_totals(browser, LINES - 2);
     draw_overlay(browser);
     draw_bottom_line(browser);
-    run_unlock(browser->view.delivery->run);
     refresh();
 }

@@ -1,4 +1,4 @@
-/* The parts of the screen. All are drawn with the run's lock held. */
+/* The parts of the screen.  */
 #ifndef SUMSIGHT_TUI_DRAW_H
 #define SUMSIGHT_TUI_DRAW_H
 
@@ -6,7 +6,7 @@
 #include "paint.h"
 
 void draw_list(const struct browser *browser, bool with_headings);
-void draw_describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines);
+void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines);
 void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */
 void draw_state(const struct browser *browser, int y);

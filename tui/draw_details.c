@@ -41,13 +41,14 @@ static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines,
     add_and_clear(lines, A_NORMAL, text);
 }
 
-static void describe_folder(const struct browser *browser, const struct node *folder, struct lines *lines,
+static void describe_folder(const struct browser *browser, struct node *folder, struct lines *lines,
                             struct buffer *text)
 {
-    const struct totals *totals = node_totals(folder);
-    for (enum status status = STATUS_MATCH; totals && status <= STATUS_PENDING; status++)
-        if (totals->files[status] > 0)
-            buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals->files[status]).text,
+    struct totals totals = { 0 };
+    results_states(browser->view.delivery->run, &folder, 1, &(struct node_state){ 0 }, &totals);
+    for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++)
+        if (totals.files[status] > 0)
+            buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals.files[status]).text,
                           paint_status_word(status));
     char *path = delivery_relative_path(folder);
     if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
@@ -57,14 +58,15 @@ static void describe_folder(const struct browser *browser, const struct node *fo
     add_and_clear(lines, A_NORMAL, text);
 }
 
-static void describe_other_digests(const struct node *node, const struct verdict *verdict,
+static void describe_other_digests(struct run *run, const struct node *node, const struct verdict *verdict,
                                    struct lines *lines, struct buffer *text)
 {
     struct cached_digests cached = { 0 };
-    for (size_t i = 0, count = node_cached_digests(node, &cached) ? cached.digests.count : 0; i < count;
+    for (size_t i = 0, count = results_digests(run, node, &cached) ? cached.digests.count : 0; i < count;
          i++) {
         struct label name = method_name(cached.digests.items[i].method);
-        bool shown = !node_asked_for(node, cached.digests.items[i].method) && verdict->checks.count;
+        bool shown =
+            !results_was_requested(run, node, cached.digests.items[i].method) && verdict->checks.count;
         EACH (k, verdict->checks)
             shown |=
                 verdict->checks.items[k].actual && !strcmp(verdict->checks.items[k].algorithm, name.text);
@@ -129,11 +131,12 @@ void draw_describe_result(const struct summary *summary, struct lines *lines)
     buffer_free(&text);
 }
 
-void draw_describe_row(struct browser *browser, const struct node *node, bool in_full, struct lines *lines)
+void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines)
 {
     struct verdict *verdict = &browser->verdict;
     struct buffer text = { 0 };
-    run_verdict(browser->view.delivery->run, node, "", verdict);
+    struct run *run = browser->view.delivery->run;
+    results_verdict(run, node, "", verdict);
     if (in_full) {
         buffer_text(&text, verdict->path);
         if (verdict->size >= 0)
@@ -148,16 +151,18 @@ void draw_describe_row(struct browser *browser, const struct node *node, bool in
         add_and_clear(lines, paint_status_style(verdict->status), &text);
     }
     describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
-    if (ledger_mark_of(browser->view.delivery, node))
-        lines_add(lines, A_BOLD, ledger_mark_of(browser->view.delivery, node)->description);
+    const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);
+    if (mark)
+        lines_add(lines, A_BOLD, mark->description);
     if (node->kind == NODE_FOLDER)
         describe_folder(browser, node, lines, &text);
-    if (node_sidecar(node) && node_sidecar(node)->counts.read)
-        describe_sidecar(node_sidecar(node), lines, &text);
+    struct sidecar sidecar = results_sidecar(run, node);
+    if (sidecar.counts.read)
+        describe_sidecar(&sidecar, lines, &text);
     const struct check *first = verdict_main_check(verdict);
     if (first)
         describe_check(first, lines, &text);
-    describe_other_digests(node, verdict, lines, &text);
+    describe_other_digests(run, node, verdict, lines, &text);
     EACH (i, verdict->checks)
         if (&verdict->checks.items[i] != first)
             describe_check(&verdict->checks.items[i], lines, &text);

@@ -40,7 +40,7 @@ static void draw_counts(int y, int x, int width, const struct totals *totals, at
     }
 }
 
-static const char *verdict_word(const struct browser *browser, const struct node *node)
+static const char *verdict_word(const struct browser *browser, const struct node_state *state)
 {
     static const char *const roles[] = {
         [ROLE_DATA] = "",
@@ -51,17 +51,17 @@ static const char *verdict_word(const struct browser *browser, const struct node
         [ROLE_BAG_TAG] = "bag tag file",
         [ROLE_IGNORED_LIST] = "set aside",
     };
-    if (node->status == STATUS_QUIET)
-        return roles[node->role];
-    if (node->status == STATUS_PENDING && node_is_being_read(node) && !browser->view.delivery->paused)
+    if (state->status == STATUS_QUIET)
+        return roles[state->role];
+    if (state->status == STATUS_PENDING && state->is_being_read && !browser->view.delivery->paused)
         return "reading";
-    if (node->status == STATUS_UNLISTED && browser->view.delivery->options.source)
+    if (state->status == STATUS_UNLISTED && browser->view.delivery->options.source)
         return "not in source";
-    return paint_status_word(node->status);
+    return paint_status_word(state->status);
 }
 
 static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
-                     bool current)
+                     const struct node_state *state, const struct totals *totals, bool current)
 {
     const struct view *view = &browser->view;
     attr_t base = current ? A_REVERSE : A_NORMAL, faint = current ? A_REVERSE : A_DIM;
@@ -74,25 +74,39 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
     buffer_text(&name, folder ? "/" : "");
     paint(y, 2, at->name_width, base | (folder || marked ? A_BOLD : A_NORMAL), CUT_MIDDLE, name.data);
     buffer_free(&name);
-    if (at->size_x < at->type_x && view_row_size(node) >= 0)
-        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS,
-                     label_size(view_row_size(node)).text);
+    if (at->size_x < at->type_x && state->size >= 0)
+        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS, label_size(state->size).text);
     const char *type = folder ? "folder" : watch_type_of(view->delivery, node);
     if (type)
         paint(y, at->type_x, at->type_width, faint, CUT_END, type);
 
-    if (node_totals(node) && node->status != STATUS_ERROR) {
-        draw_counts(y, at->verdict_x, at->verdict_width, node_totals(node), current ? A_REVERSE : A_NORMAL);
+    if (state->has_totals && state->status != STATUS_ERROR) {
+        draw_counts(y, at->verdict_x, at->verdict_width, totals, current ? A_REVERSE : A_NORMAL);
         return;
     }
     attr_t style =
-        current ? base | (paint_status_style(node->status) & A_BOLD) : paint_status_style(node->status);
-    int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, node));
-    if (node_cause(node) && at->verdict_width > 20)
-        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(node_cause(node)));
-    else if (ledger_mark_of(view->delivery, node))
-        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " taken: %s",
-                     ledger_mark_of(view->delivery, node)->feed);
+        current ? base | (paint_status_style(state->status) & A_BOLD) : paint_status_style(state->status);
+    int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, state));
+    const struct ledger_mark *mark = ledger_mark_of(view->delivery, node, state->status);
+    if (state->cause && at->verdict_width > 20)
+        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(state->cause));
+    else if (mark)
+        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " taken: %s", mark->feed);
+}
+
+static void draw_rows(const struct browser *browser, const struct columns *at)
+{
+    const struct view *view = &browser->view;
+    size_t count = MIN(view->rows.count - view->top, (size_t)browser->list_height);
+    struct node *const *rows = view->rows.items + view->top;
+    struct node_state *states = xcalloc(count, sizeof *states);
+    struct totals *totals = xcalloc(count, sizeof *totals);
+    results_states(view->delivery->run, rows, count, states, totals);
+    for (size_t i = 0; i < count; i++)
+        draw_row(browser, at, browser->list_top + (int)i, rows[i], &states[i], &totals[i],
+                 view->top + i == view->cursor);
+    free(states);
+    free(totals);
 }
 
 static const char *why_empty(const struct view *view)
@@ -124,10 +138,9 @@ void draw_list(const struct browser *browser, bool with_headings)
         paint_format(1, at.verdict_x, at.verdict_width, A_DIM, "Verdict%s",
                      view->order == BY_VERDICT ? sorted : "");
     }
-    for (size_t i = view->top; i < view->rows.count && i < view->top + (size_t)browser->list_height; i++)
-        draw_row(browser, &at, browser->list_top + (int)(i - view->top), view->rows.items[i],
-                 i == view->cursor);
-    if (!view->rows.count && browser->list_height)
+    if (view->rows.count)
+        draw_rows(browser, &at);
+    else if (browser->list_height)
         paint(browser->list_top, 2, COLS - 2,
               node_problem(view->folder) ? paint_status_style(STATUS_ERROR) : A_DIM, CUT_END,
               why_empty(view));

@@ -69,9 +69,7 @@ static void write_result(struct export_job *job, struct result *result, struct r
 static void follow(struct export_job *job, struct run *run)
 {
     while (!run_wait(run, 0.2)) {
-        run_lock(run);
-        struct progress progress = run_progress(run);
-        run_unlock(run);
+        struct progress progress = results_progress(run);
         job->percent = (int)(100.0 * (double)progress.bytes_read / (double)MAX(progress.bytes_to_read, 1));
         wakeup_send(&job->base.browser->wakeup);
     }
@@ -132,9 +130,7 @@ static struct summary summarise_chosen(struct export_job *job)
     if (!delivery->saved) {
         job->summary.scope.unconfirmed = !confirm(job, delivery->run);
         run_wait(delivery->run, 0.1); /* for the checks that follow the last read */
-        run_lock(delivery->run);
         summary_add(&job->summary, delivery->run, &job->chosen, "");
-        run_unlock(delivery->run);
     }
     struct summary summary = delivery->saved ? delivery->saved->summary : job->summary;
     if (!job->chosen.items[0]->parent)
@@ -222,9 +218,9 @@ static void launch(struct browser *browser, size_t replace)
     job_start(browser, job);
 }
 
-static void add_folders(void *context, struct node *node)
+static void note_unentered_folder(void *context, struct node *node, const struct node_state *state)
 {
-    *(bool *)context |= node->kind == NODE_FOLDER && !node_totals(node);
+    *(bool *)context |= node->kind == NODE_FOLDER && !state->has_totals;
 }
 
 /* NULL if there is no reason to hesitate. */
@@ -235,19 +231,20 @@ static char *warning_for(const struct browser *browser)
     struct totals totals = { 0 };
     bool unentered = false;
     view_chosen(view, &chosen);
-    run_lock(view->delivery->run);
     EACH (i, chosen) {
         char *path = delivery_relative_path(chosen.items[i]);
-        totals.files[chosen.items[i]->status]++;
-        if (node_totals(chosen.items[i]))
-            totals_add(&totals, node_totals(chosen.items[i]));
+        struct node_state state;
+        struct totals below = { 0 };
+        results_states(view->delivery->run, &chosen.items[i], 1, &state, &below);
+        totals.files[state.status]++;
+        totals_add(&totals, &below);
         if (!view->delivery->saved && !delivery_covers(view->delivery, path, true)) {
-            add_folders(&unentered, chosen.items[i]);
-            run_visit(chosen.items[i], add_folders, &unentered);
+            note_unentered_folder(&unentered, chosen.items[i], &state);
+            results_visit(view->delivery->run, chosen.items[i], STATUS_BIT(STATUS_QUIET),
+                          note_unentered_folder, &unentered);
         }
         free(path);
     }
-    run_unlock(view->delivery->run);
     free(chosen.items);
     int64_t problems =
         totals.files[STATUS_MISMATCH] + totals.files[STATUS_MISSING] + totals.files[STATUS_ERROR];

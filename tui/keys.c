@@ -169,19 +169,17 @@ static void act_copy(struct browser *browser)
     struct buffer text = { 0 };
     struct cached_digests cached = { 0 };
     struct label name = { "" };
-    run_lock(run);
     if (node) {
-        run_verdict(run, node, "", &browser->verdict);
+        results_verdict(run, node, "", &browser->verdict);
         const struct check *check = verdict_main_check(&browser->verdict);
         if (check && check->actual) {
             buffer_text(&text, check->actual);
             snprintf(name.text, sizeof name.text, "%s", check->algorithm);
-        } else if (node_cached_digests(node, &cached)) {
+        } else if (results_digests(run, node, &cached)) {
             digest_format(&text, &cached.digests.items[0]);
             name = method_name(cached.digests.items[0].method);
         }
     }
-    run_unlock(run);
     if (text.length) {
         terminal_copy(text.data);
         dialog_message(browser, false,

@@ -21,10 +21,11 @@ struct lookup_job {
     struct error error;
 };
 
-const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node)
+const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node,
+                                         enum status status)
 {
     const struct ledger_mark *mark = map_get(&delivery->ledger_marks, &node, sizeof(struct node *));
-    return mark && *mark->feed && node->status != STATUS_ERROR ? mark : NULL;
+    return mark && *mark->feed && status != STATUS_ERROR ? mark : NULL;
 }
 
 static void add_taken_file(void *context, const struct ledger_file *taken)
@@ -60,10 +61,8 @@ static void require_strong_digest(struct run *run, const struct file_lookup *fil
     bool strong = false;
     EACH (i, file->cached.digests)
         strong |= file->cached.digests.items[i].method.length >= STRONG_DIGEST_BYTES;
-    run_lock(run);
     if (!strong)
         run_need(run, &file->node, 1, method_of(ALG_SHA256));
-    run_unlock(run);
 }
 
 static void store_mark(struct delivery *delivery, struct file_lookup *file)
@@ -106,11 +105,10 @@ void ledger_marks_look_up(struct browser *browser, struct node *const *rows, siz
     struct lookup_job *job = NULL;
     if (browser->ledger.asking || browser->ledger.absent)
         return;
-    run_lock(delivery->run);
     for (size_t i = 0; i < count; i++) {
         const struct ledger_mark *mark = map_get(&delivery->ledger_marks, &rows[i], sizeof(struct node *));
         struct file_lookup file = { .node = rows[i], .size = rows[i]->size };
-        if (node_cached_digests(rows[i], &file.cached) &&
+        if (results_digests(delivery->run, rows[i], &file.cached) &&
             (!mark || mark->digest_count < file.cached.digests.count)) {
             job = job ? job : job_new(sizeof *job, delivery, look_up, looked_up);
             PUSH(job->files, file);
@@ -118,7 +116,6 @@ void ledger_marks_look_up(struct browser *browser, struct node *const *rows, siz
             free(file.cached.digests.items);
         }
     }
-    run_unlock(delivery->run);
     if (!job)
         return;
     job->epoch = browser->ledger.epoch;

@@ -12,24 +12,19 @@ struct record_job {
     struct error error;
 };
 
-static bool is_match(const struct node *node)
+static bool has_sha256(struct run *run, const struct node *node)
 {
-    return node->status == STATUS_MATCH;
+    return results_digest(run, node, method_of(ALG_SHA256), &(struct digest){ 0 });
 }
 
 /* The ledger identifies a file by its SHA-256. If the file has changed since it matched, the run makes it an
  * error. */
 static void read_sha256_digests(struct run *run, const struct nodes *files)
 {
-    run_lock(run);
     run_need(run, files->items, files->count, method_of(ALG_SHA256));
-    run_unlock(run);
     for (size_t known = 0; known < files->count;) {
         const struct node *node = files->items[known];
-        run_lock(run);
-        bool finished =
-            node->status != STATUS_MATCH || node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 });
-        run_unlock(run);
+        bool finished = has_sha256(run, node) || results_state(run, node).status != STATUS_MATCH;
         known += finished || run_wait(run, 0.1);
     }
 }
@@ -42,13 +37,14 @@ static void record_in(struct ledger *ledger, struct record_job *job)
     EACH (i, job->files) {
         const struct node *node = job->files.items[i];
         struct cached_digests cached = { 0 };
-        run_lock(run);
-        if (node->status == STATUS_MATCH && node_digest(node, method_of(ALG_SHA256), &(struct digest){ 0 }) &&
-            node_cached_digests(node, &cached))
+        /* The status is read last, so that it is no older than the digests. */
+        if (has_sha256(run, node) && results_digests(run, node, &cached) &&
+            results_state(run, node).status == STATUS_MATCH)
             files[job->recorded++] =
                 (struct named_content){ delivery_relative_path(node),
                                         { node->size, cached.digests.items, cached.digests.count } };
-        run_unlock(run);
+        else
+            free(cached.digests.items);
     }
     job->failed = !ledger_record_by_hand(ledger, job->feed, files, job->recorded, &job->added, &job->error);
     for (size_t i = 0; i < job->recorded; i++) {
@@ -104,7 +100,7 @@ static void launch(struct browser *browser, bool may_create)
     struct record_job *job = job_new(sizeof *job, browser->view.delivery, record, recorded);
     job->feed = xstrdup(browser->ledger.feed.data);
     job->may_create = may_create;
-    job->files = view_chosen_files(&browser->view, is_match);
+    job->files = view_chosen_files(&browser->view, STATUS_BIT(STATUS_MATCH));
     browser->ledger.recordings++;
     dialog_message(browser, false, "Recording %zu file%s...", job->files.count,
                    label_plural((int64_t)job->files.count));
@@ -125,7 +121,7 @@ static void feed_given(struct browser *browser, const char *feed)
 
 void ledger_record_prompt(struct browser *browser)
 {
-    struct nodes matches = view_chosen_files(&browser->view, is_match);
+    struct nodes matches = view_chosen_files(&browser->view, STATUS_BIT(STATUS_MATCH));
     char *title = xformat("Record %s matching file%s in feed:", label_count((int64_t)matches.count).text,
                           label_plural((int64_t)matches.count));
     if (matches.count)

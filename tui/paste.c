@@ -52,11 +52,9 @@ static void find_named(void *data)
 static bool expect(struct browser *browser, struct node *node, const struct parsed_digest *digest)
 {
     struct run *run = browser->view.delivery->run;
-    run_lock(run);
-    bool possible = node && node->kind == NODE_FILE && node->status;
+    bool possible = node && node->kind == NODE_FILE && results_state(run, node).status;
     if (possible)
         run_expect(run, node, digest);
-    run_unlock(run);
     browser->view.cursor_moved = true;
     return possible;
 }

@@ -125,11 +125,6 @@ void recheck_prompt_sample(struct browser *browser)
     dialog_prompt(browser, "Sample (N or P%, then a seed; or all):", "300", false, take_sample);
 }
 
-static bool is_file(const struct node *node)
-{
-    return node->kind == NODE_FILE;
-}
-
 static void hash_with(struct browser *browser, size_t index)
 {
     struct run *run = browser->view.delivery->run;
@@ -139,10 +134,8 @@ static void hash_with(struct browser *browser, size_t index)
         dialog_message(browser, true, "%s", err.text);
         return;
     }
-    struct nodes files = view_chosen_files(&browser->view, is_file);
-    run_lock(run);
+    struct nodes files = view_chosen_files(&browser->view, ANY_STATUS);
     run_need(run, files.items, files.count, method);
-    run_unlock(run);
     dialog_message(browser, false, "Hashing %s file%s with %s; the details show it.",
                    label_count((int64_t)files.count).text, label_plural((int64_t)files.count),
                    method_name(method).text);

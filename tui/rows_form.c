@@ -43,18 +43,15 @@ static void close_form(struct browser *browser)
 }
 
 /* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
-static bool is_file(const struct browser *browser, const struct node *node)
+static bool is_file(const struct node *node)
 {
-    run_lock(browser->view.delivery->run);
-    bool file = node && node->inspected && node->kind == NODE_FILE;
-    run_unlock(browser->view.delivery->run);
-    return file;
+    return node && node->inspected && node->kind == NODE_FILE;
 }
 
 void rows_form_open_checksums(struct browser *browser)
 {
     const struct node *node = view_current(&browser->view);
-    if (is_file(browser, node))
+    if (is_file(node))
         open_form(browser, CHECKSUM_FORM, node, NULL);
     else
         dialog_message(browser, true, "Put the cursor on a CSV file first.");
@@ -64,7 +61,7 @@ void rows_form_open_changes(struct browser *browser)
 {
     struct nodes chosen = { 0 };
     view_chosen(&browser->view, &chosen);
-    if (chosen.count == 2 && is_file(browser, chosen.items[0]) && is_file(browser, chosen.items[1]))
+    if (chosen.count == 2 && is_file(chosen.items[0]) && is_file(chosen.items[1]))
         open_form(browser, CHANGES_FORM, chosen.items[0], chosen.items[1]);
     else
         dialog_message(browser, true, "Mark two CSV files with Space first.");

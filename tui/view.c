@@ -1,24 +1,27 @@
 /* Which rows are shown, in which order, and where the cursor is. */
 #include "browser.h"
 
-enum status view_row_status(const struct node *node)
+/* Reads the states of a list of rows in order, some at a time, so that a huge folder needs little memory. */
+struct state_reader {
+    struct run *run;
+    const struct nodes *rows;
+    struct node_state *states;
+};
+
+#define STATES_AT_ONCE (16 * KIB)
+
+static struct state_reader state_reader_of(const struct view *view)
 {
-    static const enum status worst_first[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
-                                               STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
-    const struct totals *totals = node->status == STATUS_ERROR ? NULL : node_totals(node);
-    for (size_t i = 0; totals && i < COUNT(worst_first); i++)
-        if (totals->files[worst_first[i]] > 0)
-            return worst_first[i];
-    return node->status;
+    return (struct state_reader){ view->delivery->run, &view->all,
+                                  xcalloc(MIN(view->all.count, STATES_AT_ONCE), sizeof(struct node_state)) };
 }
 
-int64_t view_row_size(const struct node *node)
+static const struct node_state *state_at(const struct state_reader *reader, size_t index)
 {
-    const struct totals *totals = node_totals(node);
-    int64_t bytes = 0;
-    for (size_t i = STATUS_MATCH; totals && i < STATUS_COUNT; i++)
-        bytes += totals->bytes[i];
-    return totals ? bytes : node->kind == NODE_FILE && node->inspected ? node->size : -1;
+    if (index % STATES_AT_ONCE == 0)
+        results_states(reader->run, reader->rows->items + index,
+                       MIN(reader->rows->count - index, STATES_AT_ONCE), reader->states, NULL);
+    return &reader->states[index % STATES_AT_ONCE];
 }
 
 static size_t depth_of(const struct node *node)
@@ -48,7 +51,7 @@ static int tree_order(const struct node *a, const struct node *b)
     return order ? order : text_natural_order(a->name, b->name);
 }
 
-/* The key is copied under the lock, so that the sort can run without it. */
+/* The key is a copy, since the run may change a row during the sort. */
 struct ranked {
     int64_t key;
     struct node *node;
@@ -60,51 +63,37 @@ static int by_rank(const void *first, const void *second)
     return a->key != b->key ? ORDER(a->key, b->key) : tree_order(a->node, b->node);
 }
 
-static int64_t rank_of(const struct node *node, enum sort_order order)
+static int64_t rank_of(const struct node_state *state, enum sort_order order)
 {
     static const int8_t ranks[STATUS_COUNT] = {
         [STATUS_MISMATCH] = -7, [STATUS_MISSING] = -6, [STATUS_ERROR] = -5, [STATUS_UNLISTED] = -4,
         [STATUS_PENDING] = -3,  [STATUS_SKIPPED] = -2, [STATUS_MATCH] = -1
     };
-    return order == BY_SIZE ? -view_row_size(node) : order == BY_VERDICT ? ranks[view_row_status(node)] : 0;
+    return order == BY_SIZE ? -state->size : ranks[state->worst_status];
 }
 
-static void add_rows_of(const struct node *folder, struct nodes *rows)
+static void add_problems(const struct view *view, struct nodes *problems)
 {
-    const struct nodes *extras = node_extras(folder);
-    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++)
-        PUSH(*rows, folder->extra->children[i]);
-    for (size_t i = 0; extras && i < extras->count; i++)
-        if (extras->items[i]->status)
-            PUSH(*rows, extras->items[i]);
-}
-
-static void add_problems(const struct node *folder, struct nodes *problems)
-{
-    struct nodes rows = { 0 };
-    add_rows_of(folder, &rows);
-    EACH (i, rows) {
-        if (status_is_problem(rows.items[i]->status))
-            PUSH(*problems, rows.items[i]);
-        if (node_totals(rows.items[i]) && status_is_problem(view_row_status(rows.items[i])))
-            add_problems(rows.items[i], problems);
-    }
-    free(rows.items);
+    struct run *run = view->delivery->run;
+    struct node *root = run_tree(run)->root;
+    results_select(run, root, PROBLEM_STATUSES, problems);
+    if (problems->count && problems->items[0] == root) /* it is no row of any folder */
+        problems->items[0] = problems->items[--problems->count];
 }
 
 static void rebuild(struct view *view)
 {
-    struct run *run = view->delivery->run;
     view->all.count = 0;
-    run_lock(run);
     if (view->problems_only)
-        add_problems(run_tree(run)->root, &view->all);
+        add_problems(view, &view->all);
     else
-        add_rows_of(view->folder, &view->all);
+        results_folder_rows(view->delivery->run, view->folder, &view->all);
+    struct state_reader reader = state_reader_of(view);
     struct ranked *ranked = xcalloc(view->all.count, sizeof *ranked);
     EACH (i, view->all)
-        ranked[i] = (struct ranked){ rank_of(view->all.items[i], view->order), view->all.items[i] };
-    run_unlock(run);
+        ranked[i] = (struct ranked){ view->order == BY_NAME ? 0 : rank_of(state_at(&reader, i), view->order),
+                                     view->all.items[i] };
+    free(reader.states);
     size_t in_order = 1;
     while (in_order < view->all.count && by_rank(&ranked[in_order - 1], &ranked[in_order]) < 0)
         in_order++;
@@ -132,16 +121,17 @@ static void refilter(struct view *view, const struct node *under_cursor)
     struct buffer needle = { 0 }, scratch = { 0 };
     text_normalise(&needle, span_of(buffer_string(&view->filter)), true);
     view->rows.count = view->hidden_count = 0;
-    run_lock(view->delivery->run);
+    struct state_reader reader = state_reader_of(view);
     EACH (i, view->all) {
         struct node *node = view->all.items[i];
+        const struct node_state *state = state_at(&reader, i);
         bool wanted = view->name_to_select && !strcmp(node->name, view->name_to_select);
-        if (node->excluded || node->status == STATUS_IGNORED || (only_judged && !view_row_status(node)) ||
+        if (node->excluded || state->status == STATUS_IGNORED || (only_judged && !state->worst_status) ||
             (needle.length && !passes_filter(view, node, needle.data, &scratch)))
             continue;
         /* A problem is never hidden. */
         if (node->name[0] == '.' && !view->show_hidden && !wanted && node != under_cursor &&
-            !status_is_problem(view_row_status(node))) {
+            !status_is_problem(state->worst_status)) {
             view->hidden_count++;
             continue;
         }
@@ -155,7 +145,7 @@ static void refilter(struct view *view, const struct node *under_cursor)
         }
         PUSH(view->rows, node);
     }
-    run_unlock(view->delivery->run);
+    free(reader.states);
     view->cursor = MIN(view->cursor, MAX(view->rows.count, 1) - 1);
     buffer_free(&needle);
     buffer_free(&scratch);
@@ -169,12 +159,9 @@ void view_refresh(struct view *view, bool now)
     bool due = progress->phase == PHASE_IDLE || started > view->built_at + 200 * view->build_seconds;
     if (!now && !view->stale && (view->generation == progress->generation || !due))
         return;
-    run_lock(view->delivery->run);
-    const struct nodes *extras = node_extras(view->folder);
-    uint64_t row_set_key = node_is_scanned(view->folder) +
-                           2 * (progress->phase >= PHASE_READING && extras && extras->count) +
-                           4 * (extras ? extras->count : 0);
-    run_unlock(view->delivery->run);
+    uint64_t extra_rows = results_state(view->delivery->run, view->folder).extra_rows;
+    uint64_t row_set_key =
+        node_is_scanned(view->folder) + 2 * (progress->phase >= PHASE_READING && extra_rows) + 4 * extra_rows;
     bool follows_verdicts = view->problems_only || view->order != BY_NAME;
     const struct node *under_cursor = view->cursor_moved ? view_current(view) : NULL;
     if (view->stale || row_set_key != view->row_set_key ||
@@ -215,9 +202,7 @@ void view_scroll_to_cursor(struct view *view, size_t height)
 struct node *view_next_problem(struct view *view, bool backward)
 {
     struct nodes problems = { 0 };
-    run_lock(view->delivery->run);
-    add_problems(run_tree(view->delivery->run)->root, &problems);
-    run_unlock(view->delivery->run);
+    add_problems(view, &problems);
     const struct node *here = view_current(view) ? view_current(view) : view->folder;
     struct node *next = NULL, *first = NULL;
     int direction = backward ? -1 : 1;
@@ -271,29 +256,17 @@ void view_chosen_paths(const struct view *view, struct map *paths)
     free(chosen.items);
 }
 
-struct node_filter {
-    bool (*passes)(const struct node *node);
-    struct nodes passed;
-};
-
-static void add_if_passes(void *context, struct node *node)
+struct nodes view_chosen_files(const struct view *view, unsigned statuses)
 {
-    struct node_filter *filter = context;
-    if (filter->passes(node))
-        PUSH(filter->passed, node);
-}
-
-struct nodes view_chosen_files(const struct view *view, bool (*passes)(const struct node *node))
-{
-    struct nodes chosen = { 0 };
-    struct node_filter filter = { .passes = passes };
+    struct nodes chosen = { 0 }, files = { 0 };
     view_chosen(view, &chosen);
-    run_lock(view->delivery->run);
-    EACH (i, chosen) {
-        add_if_passes(&filter, chosen.items[i]);
-        run_visit(chosen.items[i], add_if_passes, &filter);
-    }
-    run_unlock(view->delivery->run);
+    EACH (i, chosen)
+        results_select(view->delivery->run, chosen.items[i], statuses, &files);
     free(chosen.items);
-    return filter.passed;
+    size_t kept = 0;
+    EACH (i, files)
+        if (files.items[i]->kind == NODE_FILE)
+            files.items[kept++] = files.items[i];
+    files.count = kept;
+    return files;
 }

@@ -59,12 +59,10 @@ static void restat(void *data)
         struct node *node = job->nodes.items[i];
         if (!node->inspected || node->kind != NODE_FILE)
             continue;
-        /* If a read ended meanwhile, its stamp is newer than this one. */
-        uint64_t before = node->stamp, stamp = tree_current_stamp(run_tree(run), &cache, node);
-        run_lock(run);
-        if (node->stamp == before)
-            run_check_stamp(run, node, stamp);
-        run_unlock(run);
+        
+        uint64_t before = node->stamp;
+uint64_t stamp = tree_current_stamp(run_tree(run), &cache, node);
+        run_check_stamp(run, node, before, stamp);
     }
     folder_cache_clear(&cache);
 }
@@ -85,9 +83,7 @@ void watch_rows(struct browser *browser)
     if (delivery->saved || !count)
         return;
     struct node *const *visible = view->rows.items + view->top;
-    run_lock(delivery->run);
     run_focus(delivery->run, visible, count);
-    run_unlock(delivery->run);
     ledger_marks_look_up(browser, visible, count);
     for (size_t i = 0; i < count && browser->types_in_flight < TYPES_AT_ONCE; i++) {
         if (visible[i]->kind != NODE_FILE || watch_type_of(delivery, visible[i]))

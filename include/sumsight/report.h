@@ -3,7 +3,7 @@
 #ifndef SUMSIGHT_REPORT_H
 #define SUMSIGHT_REPORT_H
 
-#include "sumsight/verify.h"
+#include "sumsight/results.h"
 
 #define REPORT_VERSION 1
 
@@ -41,7 +41,7 @@ struct policy {
 /* Starts the summary of a check on this host. */
 void summary_open(struct summary *summary, const struct run_options *options, const struct policy *policy,
                   int64_t started_at);
-/* Locked. Adds a run's totals, and its scope and notices as run_scope does. The check has finished now, and
+/* Adds a run's totals, and its scope and notices as results_scope does. The check has finished now, and
  * its place is the run's unless it has one. */
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix);
 /* Makes the place the deepest folder that also holds this one, which is a resolved path. */
@@ -109,9 +109,12 @@ bool saved_report_is_at(const char *path);
 /* Manifests. */
 
 struct manifest_row {
-    const struct node *node; /* gives the digests, and the path if that is NULL */
-    const char *path;
-    const struct verdict *saved; /* or this gives the digests */
+    const struct node *node; /* NULL for a row that was saved */
+    const char *path;        /* NULL if it is the node's */
+    union {                  /* which has the digests */
+        struct run *run;
+        const struct verdict *saved;
+    };
 };
 
 /* The line style of an existing list, which added lines must follow. */
@@ -211,7 +214,7 @@ size_t journal_load(struct journal *journal);
 size_t journal_read(struct journal *journal, struct stream *stream);
 /* A run_options.recall. Any thread, once loaded. */
 bool journal_recall(void *journal, bool in_source, const char *path, struct cached_digests *cached);
-/* Call now and then, without the run's lock. It starts to write once the run is a few seconds old. */
+/* Call now and then. It starts to write once the run is a few seconds old. */
 void journal_update(struct journal *journal, struct run *run);
 void journal_remove(struct journal *journal);
 void journal_close(struct journal *journal);

@@ -4,7 +4,7 @@
 #ifndef SUMSIGHT_SURVEY_H
 #define SUMSIGHT_SURVEY_H
 
-#include "sumsight/verify.h"
+#include "sumsight/results.h"
 
 /* Files are looked into in this order. */
 enum suspicion { SUSPECT_NAMED_AS_LIST, SUSPECT_LIKELY_LIST, SUSPECT_UNLISTED };
@@ -27,6 +27,7 @@ struct supplier {
 /* `copies` is the folder that files are brought to. The options must outlive the survey. */
 struct survey *survey_open(const char *copies, const struct run_options *options, struct error *err);
 void survey_close(struct survey *survey);
+struct run *survey_run(const struct survey *survey);
 struct node *survey_root(const struct survey *survey);
 bool survey_has(const struct survey *survey, const char *path);
 

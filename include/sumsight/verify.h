@@ -1,7 +1,7 @@
 /* A run: one tree, the sidecars found in it, and a verdict for every file that was asked about.
  *
- * A run works on threads of its own. Any thread may call these functions; those marked "locked" need
- * run_lock, which is never held across a system call that can wait. */
+ * A run works on threads of its own. Any thread may call these functions. What it has found is read
+ * through sumsight/results.h. */
 #ifndef SUMSIGHT_VERIFY_H
 #define SUMSIGHT_VERIFY_H
 
@@ -128,11 +128,11 @@ struct run_options {
     int64_t timeout_seconds; /* for one path, and for run_wait; 0 for no limit */
     const char *source;      /* the place to compare with */
     bool source_is_file;     /* then the request names one detached file */
-    bool log_reads;          /* for run_drain_reads */
+    bool log_reads;          /* for results_take_reads */
     /* Optional. Called on the run's threads without its lock. */
     bool (*recall)(void *context, bool in_source, const char *path, struct cached_digests *cached);
     void *recall_context;
-    const struct wakeup *wakeup; /* optional: sent at the first change after each run_progress */
+    const struct wakeup *wakeup; /* optional: sent at the first change after each results_progress */
 };
 
 /* What to judge. The run copies it. */
@@ -164,118 +164,25 @@ struct tree *run_tree(const struct run *run);
 /* The run over the source of a comparison, or NULL. */
 struct run *run_source(const struct run *run);
 
-void run_lock(struct run *run);
-void run_unlock(struct run *run);
-
-struct progress {
-    enum { PHASE_LISTING, PHASE_SIDECARS, PHASE_READING, PHASE_IDLE } phase;
-    struct totals totals;
-    int64_t bytes_read, bytes_to_read; /* the second includes the first */
-    int64_t files_unread;
-    int64_t sample_size, sample_population, sample_failures;
-    uint64_t generation; /* grows with every change */
-};
-
-/* Locked, all of the following. */
-struct progress run_progress(struct run *run);
 /* These files are read before any others. */
 void run_focus(struct run *run, struct node *const *nodes, size_t count);
-/* Computes one more digest of these files. It may let go of the lock meanwhile. */
+/* Computes one more digest of these files. */
 void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method);
 /* Checks a digest from the user against a file, in place of any given before. */
 void run_expect(struct run *run, struct node *node, const struct parsed_digest *digest);
-/* Withdraws the verdict on a file whose stamp is no longer the one that was read. */
-void run_check_stamp(struct run *run, struct node *node, uint64_t stamp);
-/* Visits some of the files that were read and not visited yet. False if there were none. */
-typedef void visit_fn(void *context, struct node *node);
-bool run_drain_reads(struct run *run, visit_fn *visit, void *context);
-/* Visits every node with a status below a folder, in the order of their paths' bytes. */
-void run_visit(struct node *folder, visit_fn *visit, void *context);
-
-/* Equal for two runs that found the same files and the same claims on them. */
-uint64_t run_fingerprint(const struct run *run);
-/* For shards: equal if those files also had the same sizes and times. */
-uint64_t run_times_fingerprint(const struct run *run);
-size_t run_sidecar_count(const struct run *run);
-const struct sidecar *run_sidecar(const struct run *run, size_t index);
-
-/* What a result does not cover, beyond the files that it counts as skipped. A zeroed one covers everything.
- */
-struct scope {
-    bool partial; /* only some files or folders were asked about */
-    bool unknown; /* it comes from a report that does not state its scope */
-    bool listing_unfinished;
-    bool unconfirmed;                         /* the tree could not be examined again in time */
-    int64_t excluded_files, excluded_folders; /* left out by options */
-    int64_t unread_files;                     /* asked about, and not judged yet */
-    struct path_tally unread_folders;
-    int64_t unread_entries;       /* listed files in those folders */
-    struct path_tally unverified; /* those of several operands in which nothing was verified */
-};
-
-/* Locked. Adds what the run left out at and below the chosen nodes (NULL for all), and its notices on them.
- */
-void run_scope(struct run *run, const struct nodes *chosen, const char *prefix, struct scope *scope,
-               struct notices *notices);
-void scope_free(struct scope *scope);
+/* Withdraws the verdict on a file whose stamp is now another than the one that was read. `before` is the
+ * node's stamp from before the store was asked: if a read has ended since, that saw the file later. */
+void run_check_stamp(struct run *run, struct node *node, uint64_t before, uint64_t now);
 
 /* Examines the tree again, without reading any content. Whatever has changed, gone or appeared since the run
  * saw it becomes an error. The work is done on threads of its own, which a stalled mount may keep for good.
- * `written` holds the files that this program has made since, and is copied. None of these needs the lock. */
+ * `written` holds the files that this program has made since, and is copied.  */
 struct confirmation *confirmation_start(struct run *run, const struct own_file *written,
                                         size_t written_count);
 /* False if there is still work after that long. */
 bool confirmation_wait(struct confirmation *confirmation, double seconds);
 /* Grows while the disk answers. */
 size_t confirmation_progress(const struct confirmation *confirmation);
-
-/* What is below a folder; NULL if nothing there was asked about. */
-const struct totals *node_totals(const struct node *folder);
-/* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
-const struct nodes *node_extras(const struct node *folder);
-const struct sidecar *node_sidecar(const struct node *node);
-enum cause node_cause(const struct node *node);
-/* Whether --deep found the file broken. */
-bool node_has_deep_error(const struct node *node);
-bool node_asked_for(const struct node *node, struct method method);
-bool node_is_being_read(const struct node *node);
-/* What is known of a file's content. False if nothing is, or if it cannot be relied on. */
-bool node_cached_digests(const struct node *node, struct cached_digests *cached);
-bool node_digest(const struct node *node, struct method method, struct digest *digest);
-
-/* A verdict in words, as reports and the screen show it. A zeroed one is ready to be filled, again and again.
- */
-
-struct check {
-    const char *algorithm, *expected; /* NULL for a size alone */
-    const char *actual;               /* NULL if it was not computed */
-    int64_t expected_size;            /* -1 if not listed */
-    const char *sidecar, *signer;
-    uint32_t line;
-    bool unpacked, is_signed, differs, from_user;
-};
-
-struct verdict {
-    const char *path;
-    enum status status;
-    enum cause cause;
-    const char *reason, *other;
-    int64_t size, first_difference; /* -1 if they do not apply */
-    const char *read_at;            /* set if the read was an earlier run's */
-    bool other_shard;
-    VECTOR(struct check) checks;
-    struct arena text;
-};
-
-/* Locked. `prefix` goes in front of every path; it may be empty. */
-void run_verdict(const struct run *run, const struct node *node, const char *prefix, struct verdict *verdict);
-void verdict_clear(struct verdict *verdict);
-void verdict_free(struct verdict *verdict);
-
-/* A finished run that shows saved verdicts, which must outlive it. */
-struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err);
-/* The check that says the most: one that differs, else one with a digest; the user's own before a list's. */
-const struct check *verdict_main_check(const struct verdict *verdict);
 
 /* For each path that the user named, whether it is a checksum file and not data. The caller frees the array.
  */

@@ -57,9 +57,7 @@ void batch_wait(struct batch *batch, const struct arguments *arguments)
     bool showing = !arguments->quiet && isatty(STDERR_FILENO), shown = false;
     double reading_since = clock_seconds();
     while (!run_wait(batch->run, TICK_SECONDS)) {
-        run_lock(batch->run);
-        struct progress progress = run_progress(batch->run);
-        run_unlock(batch->run);
+        struct progress progress = results_progress(batch->run);
         double now = clock_seconds();
         reading_since = progress.bytes_read ? reading_since : now;
         if (showing)

@@ -79,9 +79,7 @@ static bool read_part(void *context, size_t index, const char *temporary, struct
         run_request(batch->run, &(struct request){ .detached = job->files });
     batch_wait(batch, arguments);
     *part = (struct result_part){ .run = batch->run, .prefix = folder && !job->one_folder ? folder : "" };
-    run_lock(batch->run);
     summary_add(&job->summary, batch->run, NULL, part->prefix);
-    run_unlock(batch->run);
     return true;
 }
 

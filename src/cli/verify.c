@@ -114,11 +114,12 @@ static void find_passed(const struct saved_report *earlier, const char *prefix, 
     free(start);
 }
 
-/* Locked. One good operand must not hide another in which nothing was verified, such as a mount that is down.
+/* One good operand must not hide another in which nothing was verified, such as a mount that is down.
  */
 static void note_if_unverified(struct verification *job, const struct target *target, struct run *run)
 {
-    const int64_t *files = node_totals(run_tree(run)->root)->files;
+    const struct progress progress = results_progress(run);
+    const int64_t *files = progress.totals.files;
     const struct request *request = &target->request;
     if (files[STATUS_MATCH] || files[STATUS_MISMATCH] ||
         (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
@@ -175,11 +176,9 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
     struct run *run = job->batch.run;
     run_request(run, &target->request);
     batch_wait(&job->batch, arguments);
-    run_lock(run);
     summary_add(&job->summary, run, NULL, prefix);
     if (several)
         note_if_unverified(job, target, run);
-    run_unlock(run);
     *part = (struct result_part){ .run = run, .prefix = prefix };
     return true;
 }

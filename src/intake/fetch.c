@@ -128,7 +128,7 @@ static struct content_id all_digests(struct intake *intake, struct item *item, c
 {
     struct cached_digests cached = { 0 };
     struct content_id content = copy->content;
-    if (node_cached_digests(item->node, &cached)) {
+    if (results_digests(survey_run(intake->survey), item->node, &cached)) {
         size_t bytes = cached.digests.count * sizeof *cached.digests.items;
         content.digests = memcpy(arena_alloc(&intake->digest_arena, bytes), cached.digests.items, bytes);
         content.digest_count = cached.digests.count;

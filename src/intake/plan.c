@@ -100,7 +100,8 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     else if (unready)
         outcome_set(intake, item, OUTCOME_WAITING, "%s", unready);
     else if (node->role == ROLE_DAMAGED_LIST && verdict->status != STATUS_ERROR)
-        outcome_set(intake, item, OUTCOME_ERROR, "%s", node_sidecar(node)->problem);
+        outcome_set(intake, item, OUTCOME_ERROR, "%s",
+                    results_sidecar(survey_run(intake->survey), node).problem);
     else if (verdict->status == STATUS_MISSING)
         outcome_set(intake, item, OUTCOME_MISSING, "%s", reason);
     else if (verdict->status == STATUS_ERROR || node->kind != NODE_FILE)

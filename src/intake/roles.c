@@ -77,8 +77,9 @@ bool role_is_withheld(const struct item *item)
 /* Its damage as a list must not keep it from being delivered, and cannot be its outcome as well. */
 static void report_damaged_list(struct intake *intake, const struct item *item)
 {
-    char *reason = xformat("%s, read as a checksum file: %s; if it is only data, give --ignore-sidecar",
-                           item->result.path, node_sidecar(item->node)->problem);
+    char *reason =
+        xformat("%s, read as a checksum file: %s; if it is only data, give --ignore-sidecar",
+                item->result.path, results_sidecar(survey_run(intake->survey), item->node).problem);
     outcome_fail_run(intake, reason, true);
     free(reason);
 }

@@ -1,6 +1,6 @@
 /* Reading a folder or a checksum file of what was processed before. */
 #include "sumsight/ledger.h"
-#include "sumsight/verify.h"
+#include "sumsight/results.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@ struct importer {
     VECTOR(struct named_content) files;
     struct arena arena;
     struct buffer name;
-    const struct run *run;
+    struct run *run;
     struct error *err;
     bool failed;
 };
@@ -33,17 +33,17 @@ static void add_file(struct importer *importer, const struct content_id *content
     buffer_cut(&importer->name, 0);
 }
 
-static void add_node(void *context, struct node *node)
+static void add_node(void *context, struct node *node, const struct node_state *state)
 {
     struct importer *importer = context;
-    if (node->status == STATUS_ERROR && !importer->failed) {
+    if (state->status == STATUS_ERROR && !importer->failed) {
         struct verdict verdict = { 0 };
-        run_verdict(importer->run, node, importer->import->path, &verdict);
+        results_verdict(importer->run, node, importer->import->path, &verdict);
         importer->failed = !FAIL(importer->err, 0, "%s: %s", verdict.path, verdict.reason);
         verdict_free(&verdict);
     }
     struct cached_digests cached = { 0 };
-    if (node->kind == NODE_FILE && node_cached_digests(node, &cached)) {
+    if (node->kind == NODE_FILE && results_digests(importer->run, node, &cached)) {
         node_path(&importer->name, node, NULL);
         add_file(importer, &(struct content_id){ node->size, cached.digests.items, cached.digests.count });
     }
@@ -64,9 +64,7 @@ static bool read_folder(struct importer *importer)
     while (!run_wait(run, 60))
         continue;
     importer->run = run;
-    run_lock(run);
-    run_visit(run_tree(run)->root, add_node, importer);
-    run_unlock(run);
+    results_visit(run, run_tree(run)->root, ANY_STATUS, add_node, importer);
     run_close(run);
     return !importer->failed;
 }

@@ -26,7 +26,6 @@ struct journal {
     struct map lines; /* side and path -> the rest of its line */
     struct buffer pending;
     struct cached_digests cached;
-    char side;
 };
 
 static char *state_folder(void)
@@ -147,15 +146,14 @@ bool journal_recall(void *context, bool in_source, const char *path, struct cach
     return cached->digests.count;
 }
 
-static void add_line(void *context, struct node *node)
+static void add_line(struct journal *journal, struct run *run, char side, const struct node *node)
 {
-    struct journal *journal = context;
     struct cached_digests *cached = &journal->cached;
-    if (!node_cached_digests(node, cached))
+    if (!results_digests(run, node, cached))
         return;
     struct buffer path = { 0 }, line = { 0 };
     node_path(&path, node, NULL);
-    buffer_format(&line, "%c %" PRIx64 " %" PRId64 " ", journal->side, cached->stamp,
+    buffer_format(&line, "%c %" PRIx64 " %" PRId64 " ", side, cached->stamp,
                   cached->read_at ? cached->read_at : (int64_t)time(NULL));
     text_base64(&line, path.data, path.length);
     EACH (i, cached->digests) {
@@ -204,9 +202,16 @@ static void write_pending(struct journal *journal)
     buffer_cut(&journal->pending, 0);
 }
 
-static void skip_line(void *context, struct node *node)
+static void write_reads(struct journal *journal, struct run *run, char side)
 {
-    (void)context, (void)node;
+    struct nodes files = { 0 };
+    while (results_take_reads(run, &files)) {
+        for (size_t i = 0; journal->path && i < files.count; i++)
+            add_line(journal, run, side, files.items[i]);
+        write_pending(journal);
+    }
+    write_pending(journal);
+    free(files.items);
 }
 
 void journal_update(struct journal *journal, struct run *run)
@@ -216,14 +221,9 @@ void journal_update(struct journal *journal, struct run *run)
         return;
     if (journal->path && journal->fd < 0)
         start_writing(journal);
-    for (journal->side = 'f'; run; run = run_source(run), journal->side = 's') {
-        for (bool more = true; more;) {
-            run_lock(run);
-            more = run_drain_reads(run, journal->path ? add_line : skip_line, journal);
-            run_unlock(run);
-            write_pending(journal);
-        }
-    }
+    write_reads(journal, run, 'f');
+    if (run_source(run))
+        write_reads(journal, run_source(run), 's');
     if (journal->fd >= 0 && now > journal->synced + SYNC_EVERY_SECONDS) {
         fdatasync(journal->fd);
         journal->synced = now;

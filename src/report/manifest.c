@@ -21,7 +21,7 @@ void manifest_row_text(const struct manifest *manifest, size_t index, struct man
         buffer_cut(&file->digests[i], 0);
         if (!row->node)
             buffer_text(&file->digests[i], row->saved->checks.items[i].actual);
-        else if (node_digest(row->node, manifest->methods.items[i], &digest))
+        else if (results_digest(row->run, row->node, manifest->methods.items[i], &digest))
             digest_format(&file->digests[i], &digest);
         for (size_t k = 0; manifest->style.upper_case && k < file->digests[i].length; k++)
             file->digests[i].data[k] = (char)toupper((unsigned char)file->digests[i].data[k]);

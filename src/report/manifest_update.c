@@ -89,9 +89,7 @@ static enum algorithm try_file(const char *folder, const char *path, const struc
         run_request(run, &(struct request){ .lists = { &path, 1, 1 }, .lists_only = true });
         while (!run_wait(run, 60))
             continue;
-        run_lock(run);
-        learned = run_sidecar_count(run) ? run_sidecar(run, 0)->learned[length] : ALG_NONE;
-        run_unlock(run);
+        learned = results_learned_algorithm(run, length);
     }
     run_close(run);
     map_free(&only);

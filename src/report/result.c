@@ -1,6 +1,9 @@
 /* Writing a result, as a report or as a manifest. Every command and the browser come through here. */
 #include "manifest.h"
 
+#define REPORTED_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_QUIET))
+#define MANIFEST_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_SKIPPED))
+
 struct writing {
     struct result *result;
     const struct result_output *output;
@@ -17,75 +20,65 @@ static void add_to_report(struct writing *writing, const struct verdict *verdict
     report_add(writing->report, verdict);
 }
 
-static bool is_plain_match(const struct node *node)
-{
-    if (node->status != STATUS_MATCH || node->details)
-        return false;
-    for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->sidecar->is_signed)
-            return false;
-    return true;
-}
-
-static void report_node(void *context, struct node *node)
+static void report_node(void *context, struct node *node, const struct node_state *state)
 {
     struct writing *writing = context;
     const struct result_part *part = &writing->result->part;
     struct verdict *verdict = &writing->verdict;
-    if (!node->status || node->status > STATUS_PENDING)
-        return;
-    if (!report_shows_matches(writing->report) && is_plain_match(node)) {
+    if (state->is_plain_match && !report_shows_matches(writing->report)) {
         writing->files[STATUS_MATCH]++;
         return;
     }
-    run_verdict(part->run, node, part->prefix, verdict);
+    results_verdict(part->run, node, part->prefix, verdict);
     if (verdict->status == STATUS_PENDING) {
         verdict->status = STATUS_SKIPPED;
         verdict->reason = "it had not been read when the report was made";
     }
-    run_unlock(part->run);
-    add_to_report(writing, verdict);
-    run_lock(part->run);
+    if (STATUS_BIT(verdict->status) & REPORTED_STATUSES)
+        add_to_report(writing, verdict);
 }
 
-static void leave_out(struct writing *writing, const struct verdict *verdict)
+static void leave_out(struct writing *writing, const struct node *node)
 {
     struct result *result = writing->result;
-    result->failed_count += verdict->status != STATUS_SKIPPED;
+    struct verdict *verdict = &writing->verdict;
+    results_verdict(result->part.run, node, result->part.prefix, verdict);
+    /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
+    verdict->status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
+    verdict->reason = verdict->reason ? verdict->reason : "it was not read";
+    result->failed_count += verdict->status == STATUS_ERROR;
     result->on_left_out(result->context, verdict);
 }
 
-static void list_node(void *context, struct node *node)
+static bool has_digests(struct run *run, const struct node *node, const struct methods *methods)
+{
+    EACH (i, *methods)
+        if (!results_digest(run, node, methods->items[i], &(struct digest){ 0 }))
+            return false;
+    return true;
+}
+
+static void list_node(void *context, struct node *node, const struct node_state *state)
 {
     struct writing *writing = context;
     const struct result_part *part = &writing->result->part;
     struct manifest *manifest = writing->output->manifest;
-    struct verdict *verdict = &writing->verdict;
-    bool complete = node->kind == NODE_FILE;
-    for (size_t i = 0; i < manifest->methods.count && complete; i++)
-        complete = node_digest(node, manifest->methods.items[i], &(struct digest){ 0 });
-    bool detached = node->extra && node->extra->detached;
-    if (complete && node->status != STATUS_SKIPPED) {
-        struct manifest_row row = { .node = node };
-        if (*part->prefix || detached) {
-            run_verdict(part->run, node, part->prefix, verdict);
-            row.path = arena_text(&manifest->text, verdict->path);
-            manifest->unsorted = true;
-        }
-        PUSH(manifest->rows, row);
-    } else if (node->status != STATUS_SKIPPED && node->status != STATUS_IGNORED &&
-               node->kind != NODE_ABSENT &&
-               (node->kind != NODE_FOLDER || node_problem(node) || node->status == STATUS_ERROR)) {
-        run_verdict(part->run, node, part->prefix, verdict);
-        /* A FIFO has no content to miss. Anything else that is left out makes the manifest incomplete. */
-        verdict->status = node->kind == NODE_SPECIAL ? STATUS_SKIPPED : STATUS_ERROR;
-        verdict->reason = verdict->reason ? verdict->reason : "it was not read";
-        leave_out(writing, verdict);
+    bool is_sound_folder = node->kind == NODE_FOLDER && !node_problem(node) && state->status != STATUS_ERROR;
+    if (is_sound_folder || node->kind == NODE_ABSENT)
+        return;
+    if (node->kind != NODE_FILE || !has_digests(part->run, node, &manifest->methods)) {
+        leave_out(writing, node);
+        return;
     }
-    if (complete && node_has_deep_error(node)) {
-        run_verdict(part->run, node, part->prefix, verdict);
-        leave_out(writing, verdict);
+    struct manifest_row row = { .node = node, .run = part->run };
+    if (*part->prefix || (node->extra && node->extra->detached)) {
+        results_verdict(part->run, node, part->prefix, &writing->verdict);
+        row.path = arena_text(&manifest->text, writing->verdict.path);
+        manifest->unsorted = true;
     }
+    PUSH(manifest->rows, row);
+    if (state->has_deep_error)
+        leave_out(writing, node);
 }
 
 static void add_part(struct writing *writing)
@@ -101,15 +94,14 @@ static void add_part(struct writing *writing)
     }
     if (!part->run)
         return;
-    visit_fn *add = writing->report ? report_node : list_node;
-    run_lock(part->run);
-    for (size_t i = 0; i < (part->chosen ? part->chosen->count : 1); i++) {
-        struct node *top = part->chosen ? part->chosen->items[i] : run_tree(part->run)->root;
-        if (top->parent && top->status)
-            add(writing, top);
-        run_visit(top, add, writing);
+    struct node *root = run_tree(part->run)->root;
+    const struct nodes *tops = part->chosen ? part->chosen : &(struct nodes){ &root, 1, 1 };
+    EACH (i, *tops) {
+        if (writing->report)
+            results_visit(part->run, tops->items[i], REPORTED_STATUSES, report_node, writing);
+        else
+            results_visit(part->run, tops->items[i], MANIFEST_STATUSES, list_node, writing);
     }
-    run_unlock(part->run);
 }
 
 static bool add_parts(struct writing *writing, const char *temporary, struct error *err)

@@ -74,7 +74,7 @@ void summary_widen_place(struct summary *summary, const char *folder)
 
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix)
 {
-    struct progress progress = run_progress(run);
+    struct progress progress = results_scope(run, chosen, prefix, &summary->scope, &summary->notices);
     totals_add(&summary->totals, &progress.totals);
     summary->bytes_read += progress.bytes_read;
     summary->sample_size += progress.sample_size;
@@ -84,10 +84,10 @@ void summary_add(struct summary *summary, struct run *run, const struct nodes *c
     int64_t unread = MAX(progress.totals.files[STATUS_PENDING], progress.files_unread);
     summary->scope.unread_files += unread;
     summary->scope.unconfirmed |= !unread && progress.phase == PHASE_READING;
-    run_scope(run, chosen, prefix, &summary->scope, &summary->notices);
     if (summary->shard_count) {
-        summary->fingerprints.inputs += run_fingerprint(run);
-        summary->fingerprints.times += run_times_fingerprint(run);
+        struct fingerprints fingerprints = results_fingerprints(run);
+        summary->fingerprints.inputs += fingerprints.inputs;
+        summary->fingerprints.times += fingerprints.times;
     }
     if (!summary->place)
         summary->place = keep(summary, run_tree(run)->store->location);

@@ -1,5 +1,6 @@
 #include "compare.h"
 
+#include "digests.h"
 #include "schedule.h"
 
 #include <string.h>

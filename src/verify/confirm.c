@@ -48,10 +48,13 @@ static bool is_relied_on(const struct node *node)
     return node->role || (node->status && node->status != STATUS_PENDING && node->status != STATUS_ERROR);
 }
 
-void run_check_stamp(struct run *run, struct node *node, uint64_t stamp)
+void run_check_stamp(struct run *run, struct node *node, uint64_t before, uint64_t now)
 {
-    if (stamp != node->stamp && is_relied_on(node) && (node->flags & NODE_READ || node->role) && node->status)
-        withdraw(run, node, change_of(stamp));
+    run_lock(run);
+    bool has_changed = node->stamp == before && now != before;
+    if (has_changed && is_relied_on(node) && (node->flags & NODE_READ || node->role) && node->status)
+        withdraw(run, node, change_of(now));
+    run_unlock(run);
 }
 
 /* With a name, it is about that name in the folder `node`. */

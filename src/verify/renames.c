@@ -1,5 +1,6 @@
 #include "renames.h"
 
+#include "digests.h"
 #include "schedule.h"
 
 #include <string.h>

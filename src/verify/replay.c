@@ -36,7 +36,7 @@ static void replay(struct run *run, const struct verdict *verdict)
     run_set_status(run, node, verdict->status);
 }
 
-struct run *run_replay(const struct verdict *verdicts, size_t count, struct error *err)
+struct run *results_replay(const struct verdict *verdicts, size_t count, struct error *err)
 {
     struct run *run = run_open("/", &(struct run_options){ 0 }, err);
     if (!run)

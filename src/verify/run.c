@@ -179,21 +179,3 @@ struct progress run_progress(struct run *run)
     run->wakeup_sent = false;
     return progress;
 }
-
-size_t run_sidecar_count(const struct run *run)
-{
-    return run->sidecars.count;
-}
-
-const struct sidecar *run_sidecar(const struct run *run, size_t index)
-{
-    return run->sidecars.items[index];
-}
-
-bool run_drain_reads(struct run *run, visit_fn *visit, void *context)
-{
-    size_t count = MIN(run->reads.count, 1024);
-    for (size_t i = 0; i < count; i++)
-        visit(context, run->reads.items[--run->reads.count]);
-    return count;
-}

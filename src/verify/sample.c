@@ -164,14 +164,10 @@ static void add_to_fingerprint(void *context, struct node *node)
     }
 }
 
-uint64_t run_fingerprint(const struct run *run)
+struct fingerprints sample_fingerprints(const struct run *run)
 {
-    uint64_t sum = 0;
-    run_visit(run->tree->root, add_to_fingerprint, &sum);
-    return sum;
-}
-
-uint64_t run_times_fingerprint(const struct run *run)
-{
-    return run->tree->stamps_sum + (run->source ? 3 * run->source->tree->stamps_sum : 0);
+    struct fingerprints sums = { .times = run->tree->stamps_sum +
+                                          (run->source ? 3 * run->source->tree->stamps_sum : 0) };
+    run_visit(run->tree->root, add_to_fingerprint, &sums.inputs);
+    return sums;
 }

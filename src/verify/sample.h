@@ -8,4 +8,7 @@
 void sample_select_files(struct request_state *request);
 bool shard_excludes(const struct run *run, const struct node *node);
 
+/* Locked. */
+struct fingerprints sample_fingerprints(const struct run *run);
+
 #endif

@@ -321,10 +321,12 @@ void schedule_free(struct schedule *schedule)
 
 void run_focus(struct run *run, struct node *const *nodes, size_t count)
 {
+    run_lock(run);
     run->schedule->focus.next = run->schedule->focus.nodes.count = 0;
     for (size_t i = 0; i < count; i++)
         PUSH(run->schedule->focus.nodes, nodes[i]);
     schedule_submit(run);
+    run_unlock(run);
 }
 
 void schedule_add_method(struct run *run, struct node *node, struct method method)
@@ -338,16 +340,19 @@ void schedule_add_method(struct run *run, struct node *node, struct method metho
 
 void run_need(struct run *run, struct node *const *nodes, size_t count, struct method method)
 {
+    run_lock(run);
     for (size_t i = 0; i < count; i++) {
         nodes[i]->flags |= NODE_REQUESTED;
         schedule_add_method(run, nodes[i], method);
         run_yield_lock(run, i);
     }
     schedule_submit(run);
+    run_unlock(run);
 }
 
 void run_expect(struct run *run, struct node *node, const struct parsed_digest *digest)
 {
+    run_lock(run);
     for (struct claim **link = &node->claims; *link;) {
         if ((*link)->sidecar == run->user)
             *link = (*link)->next;
@@ -360,4 +365,5 @@ void run_expect(struct run *run, struct node *node, const struct parsed_digest *
     run_add_claims(run, node, claim_new(&run->arena, digest, -1), run->user);
     schedule_update(run, node);
     schedule_submit(run);
+    run_unlock(run);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct gathering {
+struct scope_builder {
     struct run *run;
     struct map chosen; /* node -> non-NULL; empty for the whole run */
     const char *prefix;
@@ -18,21 +18,21 @@ void run_add_notice(struct run *run, const struct node *node, const struct notic
     PUSH(run->noticed, (struct noticed){ node, topic });
 }
 
-static bool is_chosen(const struct gathering *job, const struct node *node)
+static bool is_chosen(const struct scope_builder *job, const struct node *node)
 {
     while (job->chosen.count && node && !map_get(&job->chosen, &node, sizeof(struct node *)))
         node = node->parent;
     return node;
 }
 
-static const char *own_path(struct gathering *job, const struct node *node)
+static const char *own_path(struct scope_builder *job, const struct node *node)
 {
     buffer_cut(&job->path, 0);
     node_path(&job->path, node, NULL);
     return job->path.data;
 }
 
-static void tally_node(struct gathering *job, struct path_tally *tally, const struct node *node)
+static void tally_node(struct scope_builder *job, struct path_tally *tally, const struct node *node)
 {
     const char *path = own_path(job, node);
     bool as_it_is = *path == '/' || (node_is_detached(node));
@@ -41,7 +41,7 @@ static void tally_node(struct gathering *job, struct path_tally *tally, const st
     free(reported);
 }
 
-static void note_exclusion(struct gathering *job, const struct node *node, const char *option,
+static void note_exclusion(struct scope_builder *job, const struct node *node, const char *option,
                            const char *glob, const char *unit)
 {
     buffer_cut(&job->reason, 0);
@@ -52,7 +52,7 @@ static void note_exclusion(struct gathering *job, const struct node *node, const
 }
 
 /* A file that this program is writing is excluded too. That is worth telling only if it is listed. */
-static void note_excluded(struct gathering *job, const struct node *node, bool listed)
+static void note_excluded(struct scope_builder *job, const struct node *node, bool listed)
 {
     const char *glob = path_matching_glob(&job->run->options.tree.excludes, own_path(job, node));
     const char *unit = node->kind == NODE_FOLDER ? "folder" : listed ? "listed file" : "file";
@@ -62,7 +62,7 @@ static void note_excluded(struct gathering *job, const struct node *node, bool l
         note_exclusion(job, node, "writing over it", NULL, unit);
 }
 
-static void gather_left_out(struct gathering *job)
+static void gather_left_out(struct scope_builder *job)
 {
     struct run *run = job->run, *source = run->source;
     EACH (i, run->left_out) {
@@ -89,7 +89,7 @@ static void gather_ignored(void *context, struct node *node)
         note_exclusion(context, node, "--ignore-missing", NULL, "missing file");
 }
 
-static void gather_from_lists(struct gathering *job)
+static void gather_from_lists(struct scope_builder *job)
 {
     EACH (i, job->run->sidecars) {
         const struct sidecar *sidecar = job->run->sidecars.items[i];
@@ -105,7 +105,7 @@ static void gather_from_lists(struct gathering *job)
     }
 }
 
-static void gather_noticed(struct gathering *job)
+static void gather_noticed(struct scope_builder *job)
 {
     EACH (i, job->run->noticed) {
         const struct noticed *noticed = &job->run->noticed.items[i];
@@ -127,23 +127,23 @@ static int64_t count_unjudged_entries(const struct node *folder)
     return count;
 }
 
-static const struct folder_state *branch_if_wanted(const struct node *folder)
+static const struct folder_state *state_if_wanted(const struct node *folder)
 {
     const struct folder_state *state = folder->details ? folder->details->folder : NULL;
     return state && state->wanted ? state : NULL;
 }
 
 /* A request for one folder without its subfolders shows those, and does not enter them. */
-static void gather_unread_folders(struct gathering *job, const struct node *folder)
+static void gather_unread_folders(struct scope_builder *job, const struct node *folder)
 {
-    const struct folder_state *state = branch_if_wanted(folder);
+    const struct folder_state *state = state_if_wanted(folder);
     if ((state && state->wanted_recursively) || !node_is_scanned(folder))
         return;
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
         if (child->kind != NODE_FOLDER || !child->inspected || child->excluded || child->extra->repeated)
             continue;
-        if (!state || branch_if_wanted(child)) {
+        if (!state || state_if_wanted(child)) {
             gather_unread_folders(job, child);
         } else if (is_chosen(job, child)) {
             tally_node(job, &job->scope->unread_folders, child);
@@ -152,24 +152,28 @@ static void gather_unread_folders(struct gathering *job, const struct node *fold
     }
 }
 
-void run_scope(struct run *run, const struct nodes *chosen, const char *prefix, struct scope *scope,
-               struct notices *notices)
+struct progress results_scope(struct run *run, const struct nodes *chosen, const char *prefix,
+                              struct scope *scope, struct notices *notices)
 {
     struct node *root = run->tree->root;
-    struct gathering job = { .run = run, .prefix = prefix, .scope = scope, .notices = notices };
+    struct scope_builder job = { .run = run, .prefix = prefix, .scope = scope, .notices = notices };
     for (size_t i = 0; chosen && i < chosen->count && chosen->items[i] != root; i++)
         *map_put(&job.chosen, &chosen->items[i], sizeof(struct node *)) = run;
-    scope->partial |= job.chosen.count || !branch_if_wanted(root);
-    scope->listing_unfinished |= run->progress.phase < PHASE_READING;
+    run_lock(run);
+    struct progress progress = run_progress(run);
+    scope->partial |= job.chosen.count || !state_if_wanted(root);
+    scope->listing_unfinished |= progress.phase < PHASE_READING;
     gather_unread_folders(&job, root);
     gather_left_out(&job);
     if (node_totals(root)->files[STATUS_IGNORED])
         run_visit(root, gather_ignored, &job);
     gather_from_lists(&job);
     gather_noticed(&job);
+    run_unlock(run);
     map_free(&job.chosen);
     buffer_free(&job.path);
     buffer_free(&job.reason);
+    return progress;
 }
 
 void scope_free(struct scope *scope)

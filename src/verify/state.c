@@ -165,36 +165,13 @@ const struct nodes *node_extras(const struct node *folder)
     return folder->details && folder->details->folder ? &folder->details->folder->extras : NULL;
 }
 
-const struct sidecar *node_sidecar(const struct node *node)
-{
-    return node->details ? node->details->sidecar : NULL;
-}
-
 enum cause node_cause(const struct node *node)
 {
     return node->details && status_is_problem(node->status) ? node->details->cause : CAUSE_NONE;
 }
 
-bool node_has_deep_error(const struct node *node)
-{
-    return node->details && node->details->deep_error;
-}
-
-bool node_asked_for(const struct node *node, struct method method)
-{
-    for (size_t i = 0; node->details && i < node->details->needs.count; i++)
-        if (method_equal(node->details->needs.items[i], method))
-            return true;
-    return false;
-}
-
-bool node_is_being_read(const struct node *node)
-{
-    return node->flags & NODE_BUSY;
-}
-
 /* A folder sorts as if its name ended in a slash. */
-static int by_path(const void *first, const void *second)
+int node_path_order(const void *first, const void *second)
 {
     const struct node *a = *(struct node *const *)first, *b = *(struct node *const *)second;
     size_t i = 0;
@@ -223,7 +200,7 @@ void run_visit(struct node *folder, visit_fn *visit, void *context)
     EACH (i, *extras)
         PUSH(rows, extras->items[i]);
     if (!sorted)
-        SORT(rows, by_path);
+        SORT(rows, node_path_order);
     EACH (i, rows) {
         if (rows.items[i]->status)
             visit(context, rows.items[i]);

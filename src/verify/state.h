@@ -4,6 +4,7 @@
 #define SUMSIGHT_VERIFY_STATE_H
 
 #include "judge.h"
+#include "sumsight/results.h"
 
 #include <stdlib.h>
 
@@ -80,7 +81,7 @@ struct run {
     VECTOR(struct confirmation *) confirmations;
     VECTOR(struct listed_digest)
     listed_digests;              /* renames.c's index; emptied when claims or nodes are added */
-    struct nodes reads;          /* for run_drain_reads */
+    struct nodes reads;          /* for results_take_reads */
     struct nodes finished_reads; /* of the source of a comparison, for the copy's run */
     struct nodes sample;
 
@@ -89,7 +90,22 @@ struct run {
     struct progress progress;
 };
 
+void run_lock(struct run *run);
+void run_unlock(struct run *run);
+
 /* All of these are locked. */
+
+/* What is below a folder; NULL if nothing there was asked about. */
+const struct totals *node_totals(const struct node *folder);
+/* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
+const struct nodes *node_extras(const struct node *folder);
+enum cause node_cause(const struct node *node);
+/* For sorting the rows of one folder in the order of their paths' bytes. */
+int node_path_order(const void *first, const void *second);
+/* Visits every node with a status below a folder, in that order. */
+typedef void visit_fn(void *context, struct node *node);
+void run_visit(struct node *folder, visit_fn *visit, void *context);
+struct progress run_progress(struct run *run);
 
 /* These two make it if need be. */
 struct node_details *node_details_of(struct run *run, struct node *node) NEVER_NULL;

@@ -213,8 +213,13 @@ void survey_verdict(struct survey *survey, struct node *node, struct verdict *ve
 {
     run_lock(survey->run);
     run_set_status(survey->run, node, run_judge(survey->run, node));
-    run_verdict(survey->run, node, "", verdict);
     run_unlock(survey->run);
+    results_verdict(survey->run, node, "", verdict);
+}
+
+struct run *survey_run(const struct survey *survey)
+{
+    return survey->run;
 }
 
 /* Makes the node as it was before it was judged, or notes how that is. */

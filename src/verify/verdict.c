@@ -1,4 +1,5 @@
 /* A node's state in words. */
+#include "digests.h"
 #include "sample.h"
 
 #include <string.h>
@@ -231,7 +232,8 @@ static void explain(const struct run *run, const struct node *node, const struct
                           verdict->checks.items[i].sidecar);
 }
 
-void run_verdict(const struct run *run, const struct node *node, const char *prefix, struct verdict *verdict)
+static void fill_verdict(const struct run *run, const struct node *node, const char *prefix,
+                         struct verdict *verdict)
 {
     verdict_clear(verdict);
     const struct node_details *details = node->details;
@@ -267,6 +269,13 @@ void run_verdict(const struct run *run, const struct node *node, const char *pre
     explain(run, node, verdict, &scratch);
     verdict->reason = scratch.length ? keep(verdict, &scratch) : NULL;
     buffer_free(&scratch);
+}
+
+void results_verdict(struct run *run, const struct node *node, const char *prefix, struct verdict *verdict)
+{
+    run_lock(run);
+    fill_verdict(run, node, prefix, verdict);
+    run_unlock(run);
 }
 
 static int merit(const struct check *check)

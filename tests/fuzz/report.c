@@ -8,11 +8,11 @@
 
 static struct run *replayed;
 
-static void add_node(void *context, struct node *node)
+static void add_node(void *context, struct node *node, const struct node_state *state)
 {
     struct verdict verdict = { 0 };
-    run_verdict(replayed, node, "", &verdict);
-    if (verdict.status <= STATUS_SKIPPED)
+    results_verdict(replayed, node, "", &verdict);
+    if (state->status <= STATUS_SKIPPED)
         report_add(context, &verdict);
     verdict_free(&verdict);
 }
@@ -24,7 +24,7 @@ static void write_as(const char *format, const struct summary *summary)
     FILE *file = open_memstream(&text, &length);
     struct report *report =
         report_open(file, &(struct report_options){ .format = report_format_named(format) });
-    run_visit(run_tree(replayed)->root, add_node, report);
+    results_visit(replayed, run_tree(replayed)->root, ANY_STATUS, add_node, report);
     report_finish(report, summary, &(struct error){ 0 });
     if (fclose(file) || (strcmp(format, "csv") != 0 && memchr(text, '\033', length)))
         abort();
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct saved_report saved;
     struct error err;
     if (saved_report_read(&stream.stream, "report", &saved, &err)) {
-        replayed = run_replay(saved.verdicts.items, saved.verdicts.count, &err);
+        replayed = results_replay(saved.verdicts.items, saved.verdicts.count, &err);
         write_as(formats[size % COUNT(formats)], &saved.summary);
         run_close(replayed);
     }
