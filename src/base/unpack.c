@@ -3,6 +3,7 @@
 
 #define ZLIB_CONST
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,10 @@ struct unpacker {
     enum unpack_fault fault;
     int64_t produced_bytes, limit_bytes;
     union {
-        z_stream gzip;
+        struct {
+            z_stream header;
+            struct inflate_state *body; /* NULL until the header has been read */
+        } gzip;
         bz_stream bzip2;
         lzma_stream xz;
         ZSTD_DCtx *zstd;
@@ -44,30 +48,55 @@ static void advance(struct transfer *t, size_t in_left, size_t out_left)
     t->out_left = out_left;
 }
 
+/* ISA-L inflates two to three times as fast as zlib. The header is left to zlib, since ISA-L 2.30 loses its
+ * place in one that comes in pieces. */
 static bool gzip_start(struct unpacker *u)
 {
-    return inflateInit2(&u->state.gzip, 16 + MAX_WBITS) == Z_OK;
+    return inflateInit2(&u->state.gzip.header, 16 + MAX_WBITS) == Z_OK;
+}
+
+static enum step gzip_read_header(struct unpacker *u, struct transfer *t)
+{
+    enum { AT_BLOCK_START = 128 };
+    z_stream *z = &u->state.gzip.header;
+    z->next_in = (const Bytef *)t->in;
+    z->avail_in = (uInt)t->in_left;
+    z->next_out = (Bytef *)t->out;
+    z->avail_out = 0;
+    int result = inflate(z, Z_BLOCK);
+    advance(t, z->avail_in, t->out_left);
+    if (result == Z_MEM_ERROR)
+        memory_exhausted();
+    if (result != Z_OK && result != Z_BUF_ERROR)
+        return STEP_DAMAGED;
+    if (z->data_type & AT_BLOCK_START) {
+        u->state.gzip.body = xmalloc(sizeof *u->state.gzip.body);
+        isal_inflate_init(u->state.gzip.body);
+        u->state.gzip.body->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    }
+    return STEP_MORE;
 }
 
 static enum step gzip_step(struct unpacker *u, struct transfer *t)
 {
-    z_stream *z = &u->state.gzip;
-    z->next_in = (const Bytef *)t->in;
-    z->avail_in = (uInt)t->in_left;
-    z->next_out = (Bytef *)t->out;
-    z->avail_out = (uInt)t->out_left;
-    int result = inflate(z, Z_NO_FLUSH);
+    struct inflate_state *z = u->state.gzip.body;
+    if (!z)
+        return gzip_read_header(u, t);
+    z->next_in = (uint8_t *)t->in;
+    z->avail_in = (uint32_t)t->in_left;
+    z->next_out = (uint8_t *)t->out;
+    z->avail_out = (uint32_t)t->out_left;
+    int result = isal_inflate(z);
     advance(t, z->avail_in, z->avail_out);
-    if (result == Z_MEM_ERROR)
-        memory_exhausted();
-    return result == Z_STREAM_END                    ? STEP_MEMBER_END
-           : result == Z_OK || result == Z_BUF_ERROR ? STEP_MORE
-                                                     : STEP_DAMAGED;
+    if (result != ISAL_DECOMP_OK)
+        return STEP_DAMAGED;
+    return z->block_state == ISAL_BLOCK_FINISH ? STEP_MEMBER_END : STEP_MORE;
 }
 
 static void gzip_stop(struct unpacker *u)
 {
-    inflateEnd(&u->state.gzip);
+    inflateEnd(&u->state.gzip.header);
+    free(u->state.gzip.body);
 }
 
 static bool zstd_start(struct unpacker *u)
@@ -259,10 +288,12 @@ static ssize_t read_unpacked(struct stream *stream, void *data, size_t size, str
             u->fault = UNPACK_DAMAGED;
         else if (u->produced_bytes > u->limit_bytes)
             u->fault = UNPACK_PAST_LIMIT;
-        else if (produced)
-            return (ssize_t)produced;
-        else if (step == STEP_MORE && !in.length)
+        else if (step == STEP_MORE && !in.length && !produced)
             u->fault = UNPACK_CUT_SHORT;
+        /* What came before the damage is given out first, so that it does not depend on the caller's buffer.
+         */
+        if (produced && u->fault != UNPACK_PAST_LIMIT)
+            return (ssize_t)produced;
     }
     return report_fault(u, err);
 }
