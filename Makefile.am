@@ -184,7 +184,8 @@ libsumsight_a_SOURCES += \
 	src/sidecar/signature/packet.c
 
 libsumsight_a_SOURCES += \
-	src/verify/archive.c \
+	src/verify/archive_look.c \
+	src/verify/archive_look.h \
 	src/verify/cause.c \
 	src/verify/claims.c \
 	src/verify/claims.h \
@@ -199,6 +200,8 @@ libsumsight_a_SOURCES += \
 	src/verify/examine.c \
 	src/verify/examine.h \
 	src/verify/file_type.c \
+	src/verify/first_pass.c \
+	src/verify/first_pass.h \
 	src/verify/judge.c \
 	src/verify/judge.h \
 	src/verify/lists/bag.c \

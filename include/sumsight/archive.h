@@ -54,15 +54,20 @@ struct archive_place {
  * the file. */
 struct store *archive_store_open(const struct archive_place *place, struct error *err);
 
+/* The stamp that the archive's file had when it was opened. */
+uint64_t archive_store_stamp(const struct store *store);
+
 enum archive_finding {
     ARCHIVE_SOUND,
     ARCHIVE_ENCRYPTED,      /* sound as far as it could be read */
     ARCHIVE_UNKNOWN_METHOD, /* likewise */
     ARCHIVE_BROKEN,
+    ARCHIVE_PAST_LIMIT,
 };
 
 /* Applies the checks that the archive carries, to every member whatever its name. With `reads_members` false
- * it tells only what the listing showed. *err is set for ARCHIVE_BROKEN. */
+ * it tells only what the listing showed. *err is set unless it is sound. No other thread may be using the
+ * store. Afterwards it holds nothing open in the outer store. */
 enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err);
 
 #endif

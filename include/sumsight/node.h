@@ -103,6 +103,9 @@ void node_path(struct buffer *out, const struct node *node, const struct node *t
 /* Adds the path from the root of a name in a folder, whether or not there is such a file. */
 void node_path_of_name(struct buffer *out, const struct node *folder, const char *name);
 
+/* For qsort, on pointers to nodes. */
+int node_compare_store_order(const void *a, const void *b);
+
 /* These need a scanned folder. */
 struct node *node_child(const struct node *folder, struct span name);
 /* The index of the first child whose name is not less than `name`. */

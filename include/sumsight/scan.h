@@ -109,6 +109,7 @@ struct throttle {
     _Atomic int64_t bytes_read;
     int64_t bytes_per_second; /* 0 for no limit */
     double next_turn;
+    struct throttle *outer; /* optional: what is admitted must also be admitted there */
 };
 
 void throttle_open(struct throttle *throttle, int64_t bytes_per_second);

@@ -153,6 +153,12 @@ void summary_merge(struct summary *summary, const struct summary *shard, bool is
         struct path_tally *tally = notices_tally(&summary->notices, &notice->topic);
         if (notice->topic.per_shard || !tally->count)
             path_tally_merge(tally, &notice->tally, "");
+        /* What was left out inside an archive is known only to the shard that read it. */
+        if (!is_first && notice->topic.per_shard && notice->topic.kind == NOTICE_EXCLUDED) {
+            bool is_folder = notice->topic.unit && !strcmp(notice->topic.unit, "folder");
+            *(is_folder ? &summary->scope.excluded_folders : &summary->scope.excluded_files) +=
+                notice->tally.count;
+        }
     }
 }
 

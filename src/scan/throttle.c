@@ -39,6 +39,8 @@ static void wait_for_turn(struct throttle *throttle, size_t bytes)
 bool throttle_admit(struct throttle *throttle, size_t bytes)
 {
     throttle->bytes_read += (int64_t)bytes;
+    if (throttle->outer && !throttle_admit(throttle->outer, bytes))
+        return false;
     if (throttle->paused || throttle->bytes_per_second) {
         pthread_mutex_lock(&throttle->lock);
         if (throttle->bytes_per_second)

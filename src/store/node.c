@@ -81,6 +81,11 @@ void node_path_of_name(struct buffer *out, const struct node *folder, const char
     buffer_format(out, "%s%s", out->length > start ? "/" : "", name);
 }
 
+int node_compare_store_order(const void *a, const void *b)
+{
+    return ORDER((*(struct node *const *)a)->store_order, (*(struct node *const *)b)->store_order);
+}
+
 static int order_against(const char *child, struct span name)
 {
     int order = strncmp(child, name.at, name.length);

@@ -27,7 +27,7 @@ static bool has_zero_tail(const struct facts *facts)
     if (span_among_nocase(path_extension(span_of(facts->request->name)), "iso img raw vhd vmdk") &&
         zeros < evidence->size / 2)
         return false;
-    if (is_tar(facts->head))
+    if (archive_type_of_content(facts->head) == ARCHIVE_TAR)
         return zeros >= 10240 + 1536;
     return zeros >= 4096 || (zeros >= 256 && zeros >= evidence->size / 8) ||
            (zeros >= 16 && zeros == evidence->size);
@@ -85,7 +85,7 @@ static bool is_truncated(const struct facts *facts, struct buffer *reason)
     if (evidence->unpack_fault == UNPACK_CUT_SHORT && !has_trailer(facts))
         buffer_format(reason, "the %s stream stops early: the transfer was cut short",
                       compression_name(evidence->compression));
-    else if (is_zip(facts->head) && !zip_has_end_record(facts->tail))
+    else if (archive_type_of_content(facts->head) == ARCHIVE_ZIP && !zip_has_end_record(facts->tail))
         buffer_text(reason, "the zip archive stops before its directory: the transfer was cut short");
     else
         return false;

@@ -44,7 +44,8 @@ static void gather_known(const struct node *node, struct cached_digests *known)
 bool node_cached_digests(const struct node *node, struct cached_digests *cached)
 {
     if (!(node->flags & NODE_READ) ||
-        (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked)))
+        (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked ||
+                           node->details->has_members)))
         return false;
     gather_known(node, cached);
     /* Unpacked digests are no use without the unpacked size. */

@@ -1,18 +1,13 @@
-/* One read that feeds the digests, the line-ending trials, the unpacker and the archive check. */
+/* One read that feeds the digests, the line-ending trials and the unpacker. */
 #include "evidence.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const struct notice_topic unknown_format = { NOTICE_UNUSED, "--deep has no check for the format of",
-                                                    "archive", true };
-
-/* How far a file is unpacked. Deflate cannot exceed 1,032 to 1, so only a deliberate bomb gets near the
- * second. */
 static int64_t unpack_limit(int64_t size, bool only_for_cause)
 {
-    size = MIN(size, (int64_t)1 << 50);
-    return only_for_cause ? (int64_t)(256 * MIB) + 50 * size : 4 * GIB + 2000 * size;
+    return only_for_cause ? (int64_t)(256 * MIB) + 50 * MIN(size, (int64_t)1 << 50)
+                          : archive_expansion_limit(size);
 }
 
 /* A source that hashes and measures what passes through it. */
@@ -127,18 +122,6 @@ static void drain(struct reader *reader)
         reader_skip(reader, window.length);
 }
 
-/* libarchive accepts a tar that ends between two members, but a whole one ends in a block of zeros. */
-static void check_tar_and_drain(struct reader *reader, const struct tap *tap, bool deep,
-                                struct evidence *evidence)
-{
-    bool tar = deep && is_tar(reader_peek(reader, 512));
-    if (tar)
-        tar_check(&reader->stream, &evidence->deep_error);
-    drain(reader);
-    if (tar && !evidence->deep_error.length && tap->zero_tail < 512)
-        buffer_text(&evidence->deep_error, "the tar archive stops early");
-}
-
 static bool wants_unpacked_digests(const struct evidence_request *request)
 {
     bool wanted = false;
@@ -168,7 +151,8 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
         tap_add(&tap, request->expected.method);
     struct reader reader;
     reader_open(&reader, &tap.stream);
-    check_tar_and_drain(&reader, &tap, request->deep, evidence);
+    evidence->holds_archive = archive_type_of_content(reader_peek(&reader, 512)) == ARCHIVE_TAR;
+    drain(&reader);
     evidence->unpack_fault = unpacker_fault(unpacker);
     evidence->unpack_error = reader.error;
     evidence->unpacked_size = tap.size;
@@ -214,9 +198,11 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
         evidence->compression = compression_of_content(head);
     if (!evidence->compression && wants_unpacked_digests(request))
         evidence->compression = compression_of_name(span_of(request->name));
-    if (evidence->compression)
+    evidence->holds_archive = archive_type_of_content(head);
+    if (evidence->compression &&
+        (!request->is_checked_archive || request->for_cause || wants_unpacked_digests(request)))
         unpack(&reader, file->stored.size, request, evidence);
-    check_tar_and_drain(&reader, &tap, request->deep && !evidence->compression, evidence);
+    drain(&reader);
 
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;
@@ -225,19 +211,7 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     tap_close(&tap, evidence, true);
     *err = reader.error;
     reader_close(&reader);
-    if (reader.failed || !request->deep)
-        return !reader.failed;
-    head = (struct span){ evidence->head.data, evidence->head.length };
-    if (is_zip(head) && !file->stored.is_sequential) {
-        zip_check(file, unpack_limit(file->stored.size, false), evidence);
-        return file_check_end(file, err);
-    }
-    const struct file_type *kind =
-        file_type_of_content(head) ? file_type_of_content(head) : file_type_of_name(request->name);
-    if (kind && kind->archive && !evidence->compression && !is_tar(head) &&
-        !span_starts_nocase(head, "PK\5\6"))
-        evidence->unchecked = &unknown_format;
-    return true;
+    return !reader.failed;
 }
 
 void evidence_free(struct evidence *evidence)

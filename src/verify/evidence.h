@@ -11,8 +11,9 @@ struct evidence_request {
     const char *name;
     struct methods methods;
     bool deep, for_cause;
-    struct digest expected; /* a listed digest that differs; ALG_NONE if there is none */
-    int64_t expected_size;  /* -1 if none is listed */
+    bool is_checked_archive; /* so --deep need not unpack it */
+    struct digest expected;  /* a listed digest that differs; ALG_NONE if there is none */
+    int64_t expected_size;   /* -1 if none is listed */
 };
 
 struct evidence {
@@ -25,8 +26,8 @@ struct evidence {
     enum unpack_fault unpack_fault;
     struct error unpack_error;
     int64_t unpacked_size;
-    struct buffer deep_error;             /* why an archive inside fails its own check */
-    const struct notice_topic *unchecked; /* why --deep could not check all of it; NULL if it could */
+    bool holds_archive;       /* a zip, a 7z, or a tar as it is or unpacked */
+    struct buffer deep_error; /* why that archive fails its own check; the caller sets it */
 };
 
 bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
@@ -39,13 +40,6 @@ enum cause evidence_cause(const struct evidence_request *request, const struct e
 /* Under --deep: adds what is wrong with a file by its own account, if anything is. */
 void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
                          struct buffer *reason, enum cause *cause);
-
-/* archive.c. These add to `flaw` if the archive fails its check. */
-bool is_tar(struct span head);
-bool is_zip(struct span head);
-void tar_check(struct stream *stream, struct buffer *deep_error);
-/* This uses the evidence's tail, and also says what it could not check. */
-void zip_check(struct file *file, int64_t limit_bytes, struct evidence *evidence);
 
 /* kinds.c: the kinds of file that a name promises and a signature proves. */
 struct file_type {

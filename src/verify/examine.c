@@ -1,15 +1,25 @@
 #include "examine.h"
 
+#include "archive_look.h"
 #include "digests.h"
 #include "evidence.h"
 #include "schedule.h"
 
 #include <string.h>
 
+static const struct notice_topic
+    unknown_format = { NOTICE_UNUSED, "--deep has no check for the format of", "archive", true },
+    piped_archive = { NOTICE_UNUSED, "--deep cannot check the members of", "piped archive", true },
+    unknown_method = { NOTICE_UNUSED, "--deep lacks a compression method, such as Deflate64, to check all of",
+                       "archive", true },
+    encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "archive", true };
+
 struct examination {
     struct node *node, *counterpart;
     struct evidence_request request;
     struct evidence evidence;
+    struct archive_look archive;
+    const struct notice_topic *unchecked; /* why --deep could not check all of it; NULL if it could */
     bool failed;
     struct error error;
     uint64_t stamp;
@@ -83,6 +93,11 @@ static int64_t offset_of_difference(struct file *files)
     return offset;
 }
 
+static bool can_be_read_again(const struct file *file)
+{
+    return !file->stored.is_sequential && !(file->stored.store->is_solid && file->stored.is_slow_to_seek);
+}
+
 static int64_t find_first_difference(struct run *run, const struct examination *exam)
 {
 
@@ -91,7 +106,7 @@ static int64_t find_first_difference(struct run *run, const struct examination *
     int64_t offset = -1;
     if (file_open(&files[0], run->tree, NULL, exam->node, &err) &&
         file_open(&files[1], run->source->tree, NULL, exam->counterpart, &err) &&
-        !files[0].stored.is_sequential && !files[1].stored.is_sequential) {
+        can_be_read_again(&files[0]) && can_be_read_again(&files[1])) {
         files[1].throttle = &run->source->throttle;
         offset = offset_of_difference(files);
     }
@@ -101,19 +116,84 @@ static int64_t find_first_difference(struct run *run, const struct examination *
     return offset;
 }
 
-static void perform(struct run *run, struct examination *exam)
+static void gather_evidence(struct run *run, struct examination *exam)
 {
-
     struct file file;
     exam->failed = !file_open(&file, run->tree, NULL, exam->node, &exam->error);
     file.throttle = &run->throttle;
     exam->failed = exam->failed || !evidence_gather(&file, &exam->request, &exam->evidence, &exam->error);
     exam->stamp = file.stored.stamp;
     file_close(&file);
+}
+
+/* Looking into an archive reads it, which may give all that is asked for. False if it did not. */
+static bool look_into_archive(struct run *run, struct examination *exam)
+{
+    struct evidence_request *request = &exam->request;
+    struct archive_look *look = &exam->archive;
+    bool needs_evidence = request->for_cause || run->options.mode == RUN_INTAKE;
+    EACH (i, request->methods)
+        needs_evidence |= request->methods.items[i].unpacked;
+    archive_look_into(run, exam->node, needs_evidence ? NULL : &request->methods, look);
+    request->is_checked_archive = look->finding != ARCHIVE_BROKEN;
+    if (!request->is_checked_archive || look->size < 0)
+        return false;
+    exam->stamp = look->whole.stamp;
+    exam->evidence.size = look->size;
+    EACH (i, look->whole.digests)
+        PUSH(exam->evidence.digests, look->whole.digests.items[i]);
+    return true;
+}
+
+static const struct notice_topic *why_unchecked(const struct examination *exam)
+{
+    const struct evidence *evidence = &exam->evidence;
+    if (exam->archive.is_made && (exam->archive.finding != ARCHIVE_BROKEN || evidence->holds_archive))
+        return exam->archive.members                             ? NULL
+               : exam->archive.finding == ARCHIVE_ENCRYPTED      ? &encrypted
+               : exam->archive.finding == ARCHIVE_UNKNOWN_METHOD ? &unknown_method
+                                                                 : NULL;
+    if (evidence->holds_archive)
+        return &piped_archive;
+    const struct file_type *type =
+        file_type_of_content((struct span){ evidence->head.data, evidence->head.length });
+    type = type ? type : file_type_of_name(exam->node->name);
+    return type && type->archive && !evidence->compression ? &unknown_format : NULL;
+}
+
+/* A file that is only named like an archive is left to the evidence, which can tell what it is instead. */
+static void find_deep_error(struct run *run, struct examination *exam, bool has_evidence)
+{
+    struct archive_look *look = &exam->archive;
+    struct evidence *evidence = &exam->evidence;
+    if (!look->is_made && evidence->holds_archive && !evidence->unpack_fault &&
+        !node_is_sequential(exam->node))
+        archive_look_into(run, exam->node, NULL, look);
+    if (look->whole.stamp && look->whole.stamp != exam->stamp)
+        exam->failed = !FAIL(&exam->error, 0, STORE_FILE_CHANGED);
+    bool has_failed = look->finding == ARCHIVE_PAST_LIMIT ||
+                      (look->finding == ARCHIVE_BROKEN && evidence->holds_archive) ||
+                      (look->members && look->members->tree->root->status == STATUS_ERROR);
+    if (has_failed)
+        buffer_text(has_evidence ? &evidence->deep_error : &exam->deep_error, look->error.text);
+    if (has_evidence && (has_failed || !exam->request.is_checked_archive))
+        evidence_deep_error(&exam->request, evidence, &exam->deep_error, &exam->deep_cause);
+    if (!exam->deep_error.length && look->members && run->options.mode != RUN_VERIFY)
+        archive_look_describe_problem(look, &exam->deep_error);
+    exam->unchecked = why_unchecked(exam);
+}
+
+static void perform(struct run *run, struct examination *exam)
+{
+    bool is_archive =
+        exam->request.deep && archive_type_of_name(exam->node->name) && !node_is_sequential(exam->node);
+    bool needs_evidence = !is_archive || !look_into_archive(run, exam);
+    if (needs_evidence)
+        gather_evidence(run, exam);
     if (!exam->failed && exam->request.for_cause)
         exam->cause = evidence_cause(&exam->request, &exam->evidence, &exam->reason);
     if (!exam->failed && exam->request.deep)
-        evidence_deep_error(&exam->request, &exam->evidence, &exam->deep_error, &exam->deep_cause);
+        find_deep_error(run, exam, needs_evidence);
     exam->first_difference = !exam->failed && exam->counterpart ? find_first_difference(run, exam) : -1;
 }
 
@@ -149,10 +229,12 @@ static void record(struct run *run, const struct examination *exam)
     if (exam->deep_error.length) {
         node_details_of(run, node)->deep_error = arena_text(&run->arena, exam->deep_error.data);
         node->details->cause = exam->deep_cause;
-    } else if (exam->evidence.unchecked) {
+    } else if (exam->unchecked) {
         node_details_of(run, node)->unchecked = true;
-        run_add_notice(run, node, exam->evidence.unchecked);
+        run_add_notice(run, node, exam->unchecked);
     }
+    if (exam->archive.members && run->options.mode == RUN_VERIFY)
+        archive_look_add_members(run, node, &exam->archive);
     /* Another algorithm may just have shown that nothing is wrong. */
     if (exam->cause && run_judge(run, node) == STATUS_MISMATCH) {
         node_details_of(run, node)->cause = exam->cause;
@@ -191,6 +273,11 @@ void examine_file(struct run *run, struct node *node, bool for_cause)
         record(run, &exam);
     else
         run->progress.bytes_to_read -= MAX(node->size, 0);
+    if (exam.archive.is_made) {
+        run_unlock(run);
+        archive_look_free(&exam.archive);
+        run_lock(run);
+    }
     free(exam.request.methods.items);
     evidence_free(&exam.evidence);
     buffer_free(&exam.reason);

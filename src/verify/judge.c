@@ -145,7 +145,7 @@ static enum status judge_file(const struct file_facts *facts, const struct judge
         return STATUS_ERROR;
     if (facts->role == ROLE_LIST)
         return facts->claims && rules->reports_listed_lists ? status : STATUS_QUIET;
-    return facts->role && !has_digest ? STATUS_QUIET : status;
+    return (facts->role || facts->has_members) && !has_digest ? STATUS_QUIET : status;
 }
 
 static enum status judge_by_kind(const struct file_facts *facts, const struct judge_rules *rules)

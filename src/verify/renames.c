@@ -37,12 +37,15 @@ static bool is_distinctive(const struct claim *claim)
 static void sort_out(void *context, struct node *node)
 {
     struct rename_search *search = context;
+    if (node->flags & NODE_MEMBER)
+        return;
     if (node->status == STATUS_MISMATCH && !node_cause(node))
         PUSH(search->mismatched, node);
     else if (node->status == STATUS_MISSING && !node_cause(node))
         PUSH(search->missing, node);
     else if (node->kind == NODE_FILE && node->size && !node->claims && !node->role &&
-             (node->status == STATUS_UNLISTED || node->status == STATUS_SKIPPED))
+             (node->status == STATUS_UNLISTED || node->status == STATUS_SKIPPED ||
+              (node->status == STATUS_PENDING && search->run->tree->store->is_solid)))
         PUSH(search->unlisted, node);
 }
 
@@ -180,6 +183,23 @@ static bool find_renamed(struct rename_search *search)
     return ready;
 }
 
+static void free_search(struct rename_search *search)
+{
+    free(search->mismatched.items);
+    free(search->missing.items);
+    free(search->unlisted.items);
+}
+
+void renames_queue_reads(struct run *run)
+{
+    if (!node_totals(run->tree->root)->files[STATUS_MISSING] || run->sample.count)
+        return;
+    struct rename_search search = { .run = run };
+    run_visit(run->tree->root, sort_out, &search);
+    find_renamed(&search);
+    free_search(&search);
+}
+
 bool renames_find(struct run *run)
 {
     const struct totals *totals = node_totals(run->tree->root);
@@ -190,8 +210,6 @@ bool renames_find(struct run *run)
     EACH (i, search.mismatched)
         renames_find_swapped(run, search.mismatched.items[i]);
     bool done = !search.unlisted.count || run->sample.count || find_renamed(&search);
-    free(search.mismatched.items);
-    free(search.missing.items);
-    free(search.unlisted.items);
+    free_search(&search);
     return done;
 }

@@ -2,7 +2,9 @@
 
 #include "compare.h"
 #include "digests.h"
+#include "first_pass.h"
 #include "lists/discover.h"
+#include "renames.h"
 #include "sample.h"
 #include "schedule.h"
 #include "walk.h"
@@ -44,7 +46,10 @@ static void plan_reads(struct request_state *request)
 {
     struct run *run = request->run;
     run_lock(run);
+    if (run_damaged_root(run))
+        request_add_node(request, run->tree->root); /* whatever was asked about, the result must show it */
     sample_select_files(request);
+    first_pass_apply(request);
     run_unlock(run);
 
     struct buffer path = { 0 };
@@ -74,6 +79,8 @@ static void plan_reads(struct request_state *request)
         schedule_update(run, request->to_read.items[i]);
         run_yield_lock(run, i);
     }
+    if (run->tree->store->is_solid)
+        renames_queue_reads(run);
     schedule_hold(run, false);
     run_unlock(run);
 }
@@ -82,6 +89,8 @@ static void enter_phase(struct run *run, int phase)
 {
     run_lock(run);
     run->progress.phase = phase;
+    /* Listing an archive takes reading too. */
+    run->progress.bytes_to_read = MAX(run->progress.bytes_to_read, run->throttle.bytes_read);
     run_notify(run);
     run_unlock(run);
 }
@@ -112,7 +121,8 @@ static void serve(void *context, void *item, size_t count)
     else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
         discover_sidecars(request);
     walk_add_claimed(request);
-    plan_reads(request);
+    if (!run->outer || run->sidecars.count)
+        plan_reads(request);
     enter_phase(run, PHASE_READING);
     if (run->options.mode == RUN_COMPARE)
         compare_collect(request);
@@ -120,6 +130,7 @@ static void serve(void *context, void *item, size_t count)
 
     run_lock(run);
     run->requests_left--;
+    schedule_submit(run);
     run_finish_when_idle(run);
     run_unlock(run);
 }

@@ -1,5 +1,6 @@
 /* Opening, finishing and closing a run. */
 #include "confirm.h"
+#include "first_pass.h"
 #include "lists/bag.h"
 #include "renames.h"
 #include "schedule.h"
@@ -8,23 +9,39 @@
 #include <string.h>
 #include <time.h>
 
-static struct run *open_run(const char *root, const struct run_options *options, struct error *err)
+static bool is_comparison(const struct run_options *options)
+{
+    return options->mode == RUN_COMPARE || options->mode == RUN_COMPARE_SOURCE;
+}
+
+/* As much of a run as opening its tree needs. */
+static struct run *new_run(const struct run_options *options)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = *options;
-    bool compares = options->mode == RUN_COMPARE || options->mode == RUN_COMPARE_SOURCE;
-    run->options.on_demand &= !compares;
+    run->options.on_demand &= !is_comparison(options);
     run->options.tree.store.timeout_seconds = options->timeout_seconds;
     run->options.tree.store.bytes_per_second = options->bytes_per_second;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
     run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
-    run->tree = tree_open(root, &run->options.tree, err);
-    if (!run->tree) {
+    throttle_open(&run->throttle, options->bytes_per_second);
+    run->first_pass = first_pass_new(run);
+    run->options.tree.archive_observer = first_pass_observer(run->first_pass);
+    return run;
+}
+
+/* Frees the run if it has no tree. */
+static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
+{
+    const struct run_options *options = &run->options;
+    if (!tree) {
+        first_pass_free(run->first_pass);
+        throttle_close(&run->throttle);
         free(run);
         return NULL;
     }
-    run->budget = budget_for(run->tree->store, options->jobs, compares ? 2 : 1);
-    throttle_open(&run->throttle, options->bytes_per_second);
+    run->tree = tree;
+    run->budget = budget_for(tree->store, options->jobs, shares);
     run->rules = (struct judge_rules){ .deep = options->deep,
                                        .ignore_missing = options->ignore_missing,
                                        .part_bytes = options->part_bytes };
@@ -41,6 +58,32 @@ static struct run *open_run(const char *root, const struct run_options *options,
     run->user = run_new_sidecar(run, "the digest you gave");
     folder_state_of(run, run->tree->root);
     return run;
+}
+
+static struct run *open_run(const char *place, const struct run_options *options, struct error *err)
+{
+    struct run *run = new_run(options);
+    return start_run(run, tree_open(place, &run->options.tree, err), is_comparison(options) ? 2 : 1);
+}
+
+struct run *run_open_archive(struct run *outer, const struct node *node, const struct run_options *options,
+                             struct error *err)
+{
+    struct run *run = new_run(options);
+    run->outer = outer;
+    run->throttle.outer = &outer->throttle;
+    struct archive_place place = { tree_store_of(outer->tree, node), node, node->name, "",
+                                   run->options.tree.archive_observer };
+    struct store *store = archive_store_open(&place, err);
+    struct buffer prefix = { 0 };
+    buffer_text(&prefix, outer->outer ? outer->list_prefix : "");
+    node_path(&prefix, node, NULL);
+    buffer_char(&prefix, '/');
+    run->list_prefix = store ? arena_text(&run->arena, prefix.data) : NULL;
+    buffer_free(&prefix);
+    /* Each of the outer run's examiners may have such a run. */
+    return start_run(run, store ? tree_open_store(store, &run->options.tree) : NULL,
+                     2 * outer->budget.examiners);
 }
 
 struct run *run_open(const char *root, const struct run_options *options, struct error *err)
@@ -68,7 +111,7 @@ static void finish(void *context, void *item, size_t count)
     run_lock(run);
     if (!run->requests_left && !run->progress.files_unread &&
         (run->throttle.cancelled || renames_find(run))) {
-        EACH (i, run->bags)
+        for (size_t i = 0; i < run->bags.count && !run_damaged_root(run); i++)
             bag_check_oxum(run, run->bags.items[i]);
         run->finished = !run->requests_left && !run->progress.files_unread;
     }
@@ -128,6 +171,8 @@ void run_close(struct run *run)
     EACH (i, run->sidecars)
         if (run->sidecars.items[i]->notices)
             notices_free(run->sidecars.items[i]->notices);
+    EACH (i, run->archive_scopes)
+        notices_free(&run->archive_scopes.items[i].notices);
     thread_pool_free(run->planner);
     thread_pool_free(run->walkers);
     schedule_free(run->schedule);
@@ -145,12 +190,13 @@ void run_close(struct run *run)
     void *vectors[] = { run->details_to_free.items, run->sidecars.items,       run->bags.items,
                         run->reads.items,           run->finished_reads.items, run->sample.items,
                         run->left_out.items,        run->noticed.items,        run->relocations.items,
-                        run->confirmations.items,   run->listed_digests.items };
+                        run->confirmations.items,   run->listed_digests.items, run->archive_scopes.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     map_free(&run->absent);
     arena_free(&run->arena);
     tree_close(run->tree);
+    first_pass_free(run->first_pass);
     throttle_close(&run->throttle);
     pthread_mutex_destroy(&run->turnstile);
     pthread_mutex_destroy(&run->lock);

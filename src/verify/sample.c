@@ -74,7 +74,8 @@ static bool is_left_out(const struct run *run, const struct node *node)
     const struct map *only = run->options.selection.only, *passed = run->options.selection.passed;
     if (shard_excludes(run, node))
         return true;
-    if (!only && !passed)
+    /* An archive that passed may have members that did not. */
+    if (!only && (!passed || (run->options.deep && archive_type_of_name(node->name))))
         return false;
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
@@ -155,6 +156,8 @@ int64_t sample_bound(int64_t population, int64_t size, int64_t failures)
 
 static void add_to_fingerprint(void *context, struct node *node)
 {
+    if (node->flags & NODE_MEMBER)
+        return; /* only the shard that reads the archive knows of it */
     uint64_t *sum = context, path = hash_of_path(node, 0);
     *sum += path;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {

@@ -25,7 +25,8 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
     bool unpacked = false;
     EACH (i, *methods)
         unpacked |= methods->items[i].unpacked;
-    return unpacked || node_is_sequential(node) || (run->options.deep && !(node->flags & NODE_READ));
+    return unpacked || node_is_sequential(node) || run->tree->store->is_solid ||
+           (run->options.deep && !(node->flags & NODE_READ));
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
@@ -37,6 +38,22 @@ static bool needs_cause(const struct run *run, const struct node *node)
     if (node->status == STATUS_MISMATCH)
         return !(node->details && node->details->bag_mismatch);
     return node->status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
+}
+
+static bool has_unreliable_content(const struct run *run)
+{
+    return run && run_damaged_root(run) && run_damaged_root(run)->is_content_unreliable;
+}
+
+static void rejudge(struct run *run, struct node *node)
+{
+    digests_confirm_claims(node);
+    enum status status = run_judge(run, node);
+    if (status == STATUS_MISMATCH && (has_unreliable_content(run) || has_unreliable_content(run->source))) {
+        run_set_failure(run, node, "it differs, but the damage in the archive may be what changed it");
+        status = run_judge(run, node);
+    }
+    run_set_status(run, node, status);
 }
 
 static void begin_read(struct run *run, struct node *node, enum node_flag state)
@@ -84,7 +101,10 @@ static bool is_examined_for_cause(struct run *run, const struct node *node)
 {
     digests_missing(run, node, false, &run->schedule->scratch);
     bool awaits_deep = run->options.deep && node->status == STATUS_PENDING && !(node->flags & NODE_READ);
-    return node_is_sequential(node) || (!run->schedule->scratch.count && !awaits_deep);
+    bool is_read_once =
+        node_is_sequential(node) ||
+        (run->tree->store->is_solid && node->size > ARCHIVE_REPLAY_BYTES && claims_have_digest(node->claims));
+    return is_read_once || (!run->schedule->scratch.count && !awaits_deep);
 }
 
 static void examine_task(void *context, void *item, size_t count)
@@ -93,6 +113,12 @@ static void examine_task(void *context, void *item, size_t count)
     struct run *run = context;
     run_lock(run);
     examine_file(run, item, is_examined_for_cause(run, item));
+    /* A solid archive has the file at hand now, and later would have to be unpacked again. */
+    if (run->tree->store->is_solid) {
+        rejudge(run, item);
+        if (needs_cause(run, item))
+            examine_file(run, item, true);
+    }
     run->schedule->examining--;
     end_read(run, item);
     schedule_submit(run);
@@ -117,8 +143,7 @@ void schedule_update(struct run *run, struct node *node)
 {
     if (!(node->flags & NODE_PLANNED))
         return;
-    digests_confirm_claims(node);
-    run_set_status(run, node, run_judge(run, node));
+    rejudge(run, node);
     if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
         return;
     bool may_read = !run->options.on_demand || node->flags & NODE_REQUESTED;
@@ -142,11 +167,6 @@ static int largest_first(const void *a, const void *b)
 {
     int64_t first = (*(struct node *const *)a)->size, second = (*(struct node *const *)b)->size;
     return ORDER(second, first);
-}
-
-static int in_store_order(const void *a, const void *b)
-{
-    return ORDER((*(struct node *const *)a)->store_order, (*(struct node *const *)b)->store_order);
 }
 
 static void sort_queue(struct queue *queue, int (*order)(const void *, const void *))
@@ -220,9 +240,9 @@ static void sort_queues(struct run *run)
         sort_queue(&schedule->large, largest_first);
     } else if (run->options.mode !=
                RUN_INTAKE) { /* which asks for files in the order in which it takes them */
-        sort_queue(&schedule->large, in_store_order);
-        sort_queue(&schedule->small, in_store_order);
-        sort_queue(&schedule->low_priority, in_store_order);
+        sort_queue(&schedule->large, node_compare_store_order);
+        sort_queue(&schedule->small, node_compare_store_order);
+        sort_queue(&schedule->low_priority, node_compare_store_order);
     }
 }
 
@@ -231,8 +251,11 @@ static void start_waiting_examination(struct run *run)
     struct schedule *schedule = run->schedule;
     if (schedule->examining || schedule->small_in_pool || schedule->large_in_pool)
         return;
+    if (run->tree->store->is_solid && run->requests_left)
+        return; /* a comparison's mismatches come in any order, and must all be known before the pass starts
+                 */
     if (run->options.mode != RUN_INTAKE)
-        sort_queue(&schedule->to_examine, in_store_order);
+        sort_queue(&schedule->to_examine, node_compare_store_order);
     struct node *node = peek(&schedule->to_examine, NODE_BUSY);
     if (node) {
         schedule->to_examine.next++;

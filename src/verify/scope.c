@@ -114,6 +114,20 @@ static void gather_noticed(struct scope_builder *job)
     }
 }
 
+static void gather_from_archives(struct scope_builder *job)
+{
+    EACH (i, job->run->archive_scopes) {
+        const struct archive_scope *inner = &job->run->archive_scopes.items[i];
+        if (!is_chosen(job, inner->node))
+            continue;
+        job->scope->excluded_files += inner->excluded_files;
+        job->scope->excluded_folders += inner->excluded_folders;
+        EACH (k, inner->notices)
+            path_tally_merge(notices_tally(job->notices, &inner->notices.items[k].topic),
+                             &inner->notices.items[k].tally, job->prefix);
+    }
+}
+
 static int64_t count_unjudged_entries(const struct node *folder)
 {
     const struct nodes *extras = node_extras(folder);
@@ -169,6 +183,7 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
         run_visit(root, gather_ignored, &job);
     gather_from_lists(&job);
     gather_noticed(&job);
+    gather_from_archives(&job);
     run_unlock(run);
     map_free(&job.chosen);
     buffer_free(&job.path);

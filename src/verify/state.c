@@ -84,17 +84,56 @@ void run_yield_lock(struct run *run, size_t step)
     }
 }
 
-struct node *run_absent_node(struct run *run, struct node *folder, const char *name)
+const struct node_extra *run_damaged_root(const struct run *run)
+{
+    const struct node *root = run->tree->root;
+    return node_is_scanned(root) && root->extra->damage ? root->extra : NULL;
+}
+
+static struct buffer absent_key(const struct node *folder, const char *name)
 {
     struct buffer key = { 0 };
     buffer_add(&key, &folder, sizeof(struct node *));
     buffer_text(&key, name);
+    return key;
+}
+
+struct node *run_find_absent(const struct run *run, const struct node *folder, const char *name)
+{
+    struct buffer key = absent_key(folder, name);
+    struct node *node = map_get(&run->absent, key.data, key.length);
+    buffer_free(&key);
+    return node;
+}
+
+/* An archive shows a member such as "../x" as a faulty child of the root, with that whole path as its name.
+ */
+static struct node *refused_member(const struct run *run, const struct node *folder, const char *name)
+{
+    const struct node *root = run->tree->root;
+    if (!run->tree->store->lists_facts || !strchr(name, '/') || !node_is_scanned(root))
+        return NULL;
+    struct buffer path = { 0 };
+    node_path_of_name(&path, folder, name);
+    struct node *node = node_child(root, span_of(path.data));
+    buffer_free(&path);
+    return node && node->kind == NODE_FAULTY ? node : NULL;
+}
+
+struct node *run_absent_node(struct run *run, struct node *folder, const char *name)
+{
+    struct node *refused = refused_member(run, folder, name);
+    if (refused)
+        return refused;
+    struct buffer key = absent_key(folder, name);
     struct node **place = (struct node **)map_put(&run->absent, key.data, key.length);
     buffer_free(&key);
     if (!*place) {
         *place = node_new(&run->arena, folder, span_of(name), NODE_ABSENT);
         struct folder_state *state = folder_state_of(run, folder);
         PUSH(state->extras, *place);
+        if (run_damaged_root(run))
+            run_set_failure(run, *place, "it was not seen, and may lie past the damage in the archive");
     }
     return *place;
 }
@@ -102,7 +141,9 @@ struct node *run_absent_node(struct run *run, struct node *folder, const char *n
 struct sidecar *run_new_sidecar(struct run *run, const char *path)
 {
     struct sidecar *sidecar = arena_alloc(&run->arena, sizeof *sidecar);
-    sidecar->path = arena_text(&run->arena, path);
+    char *whole_path = xformat("%s%s", run->outer ? run->list_prefix : "", path);
+    sidecar->path = arena_text(&run->arena, whole_path);
+    free(whole_path);
     return sidecar;
 }
 
@@ -145,6 +186,7 @@ struct file_facts run_facts(const struct run *run, const struct node *node)
         .has_counterpart = details->counterpart,
         .has_failed = details->failure || (node->kind == NODE_FOLDER && node_problem(node)),
         .has_deep_error = details->deep_error,
+        .has_members = details->has_members,
         .has_bag_mismatch = details->bag_mismatch,
     };
 }

@@ -18,6 +18,7 @@ enum node_flag {
     NODE_READ = 64,
     NODE_AWAITED = 128,   /* its counterpart in the source of a comparison is being read */
     NODE_REQUESTED = 256, /* it may be read, in a run that reads on demand */
+    NODE_MEMBER = 512,    /* a row for a file in an archive, with the verdict of that archive's run */
 };
 
 struct folder_state {
@@ -38,6 +39,7 @@ struct node_details {
     enum cause cause;
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
+    bool has_members;    /* of an archive: --deep judged its files by its own list */
     bool holds_more;     /* of a checksum file: than names, sizes, counts and digests */
     bool has_no_entries; /* of an ignored sidecar: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
@@ -53,6 +55,13 @@ struct noticed {
     const struct notice_topic *topic;
 };
 
+/* What the run over an archive left out, and its notices, with paths from the outer root. */
+struct archive_scope {
+    const struct node *node;
+    int64_t excluded_files, excluded_folders;
+    struct notices notices;
+};
+
 struct run {
     /* These do not change. */
     struct run_options options;
@@ -60,7 +69,10 @@ struct run {
     struct budget budget;
     struct schedule *schedule;
     struct thread_pool *planner, *walkers;
-    struct run *source;   /* of a comparison; its lock is taken after this one's */
+    struct run *source;      /* of a comparison; its lock is taken after this one's */
+    struct run *outer;       /* whose --deep opened this run on an archive; its lock is taken first */
+    const char *list_prefix; /* then the archive's path from the outermost root, for naming its lists */
+    struct first_pass *first_pass;
     struct sidecar *user; /* stands for digests that were typed or pasted */
 
     struct throttle throttle;
@@ -77,6 +89,7 @@ struct run {
     struct map absent;     /* folder and name -> node */
     struct nodes left_out; /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
+    VECTOR(struct archive_scope) archive_scopes;
     VECTOR(struct relocation) relocations;
     VECTOR(struct confirmation *) confirmations;
     VECTOR(struct listed_digest)
@@ -92,6 +105,11 @@ struct run {
 
 void run_lock(struct run *run);
 void run_unlock(struct run *run);
+
+/* Unlocked. A run on an archive that is a file of another run, whose rate limit and pause it shares. It reads
+ * no data unless it finds a list. */
+struct run *run_open_archive(struct run *outer, const struct node *node, const struct run_options *options,
+                             struct error *err);
 
 /* All of these are locked. */
 
@@ -119,8 +137,12 @@ void run_set_failure(struct run *run, struct node *node, const char *why);
 void run_notify(struct run *run);
 /* Lets a waiting thread have the lock, once in so many steps. */
 void run_yield_lock(struct run *run, size_t step);
-/* The node for a name that a folder does not have. */
+/* The node for a name that a folder does not have. In a damaged archive it is an error from the start. */
 struct node *run_absent_node(struct run *run, struct node *folder, const char *name);
+/* NULL if none has been made. */
+struct node *run_find_absent(const struct run *run, const struct node *folder, const char *name);
+/* The root of a damaged archive that the run is in, or NULL. */
+const struct node_extra *run_damaged_root(const struct run *run);
 struct sidecar *run_new_sidecar(struct run *run, const char *path);
 void run_add_claims(struct run *run, struct node *node, struct claim *claims, struct sidecar *sidecar);
 /* The topic must outlive the run. */

@@ -244,6 +244,10 @@ static void fill_verdict(const struct run *run, const struct node *node, const c
         copy.checks = verdict->checks;
         copy.text = verdict->text;
         *verdict = copy;
+        struct buffer path = { 0 };
+        verdict->path = prefixed(verdict, prefix, copy.path, &path);
+        verdict->other = copy.other ? prefixed(verdict, prefix, copy.other, &path) : NULL;
+        buffer_free(&path);
         return;
     }
     struct buffer scratch = { 0 };

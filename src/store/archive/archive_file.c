@@ -50,23 +50,29 @@ static struct store_file *open_again(struct archive_file *file, struct error *er
     return NULL;
 }
 
-static struct store_file *borrow_handle(struct archive_file *file, struct error *err)
-{
-    pthread_mutex_lock(&file->lock);
-    while (file->is_serial && !file->idle_handles.count)
-        pthread_cond_wait(&file->handle_returned, &file->lock);
-    struct store_file *handle =
-        file->idle_handles.count ? file->idle_handles.items[--file->idle_handles.count] : NULL;
-    pthread_mutex_unlock(&file->lock);
-    return handle ? handle : open_again(file, err);
-}
-
+/* The handle may be NULL. */
 static void return_handle(struct archive_file *file, struct store_file *handle)
 {
     pthread_mutex_lock(&file->lock);
-    PUSH(file->idle_handles, handle);
+    if (handle)
+        PUSH(file->idle_handles, handle);
+    file->is_in_use = false;
     pthread_cond_signal(&file->handle_returned);
     pthread_mutex_unlock(&file->lock);
+}
+
+static struct store_file *borrow_handle(struct archive_file *file, struct error *err)
+{
+    pthread_mutex_lock(&file->lock);
+    while (file->is_serial && file->is_in_use)
+        pthread_cond_wait(&file->handle_returned, &file->lock);
+    file->is_in_use = true;
+    struct store_file *handle =
+        file->idle_handles.count ? file->idle_handles.items[--file->idle_handles.count] : NULL;
+    pthread_mutex_unlock(&file->lock);
+    if (!handle && !(handle = open_again(file, err)))
+        return_handle(file, NULL);
+    return handle;
 }
 
 bool archive_file_open(struct archive_file *file, const struct archive_place *place, struct error *err)
@@ -85,7 +91,7 @@ bool archive_file_open(struct archive_file *file, const struct archive_place *pl
     file->stamp = handle->stamp;
     file->is_slow_to_seek = handle->is_slow_to_seek;
     file->is_serial = file->is_slow_to_seek || file->store->is_serial || file->store->is_server;
-    if (handle->is_sequential || handle->size < 0)
+    if (handle->size < 0 || (handle->is_sequential && handle->size))
         return FAIL(err, 0,
                     "an archive of unknown size cannot be opened as a folder; save it as a file first");
     return true;
@@ -152,10 +158,16 @@ bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *e
            FAIL(err, ECANCELED, "not read");
 }
 
-void archive_file_close(struct archive_file *file)
+void archive_file_release(struct archive_file *file)
 {
     EACH (i, file->idle_handles)
         close_handle(file->idle_handles.items[i]);
+    file->idle_handles.count = 0;
+}
+
+void archive_file_close(struct archive_file *file)
+{
+    archive_file_release(file);
     free(file->idle_handles.items);
     pthread_mutex_destroy(&file->lock);
     pthread_cond_destroy(&file->handle_returned);

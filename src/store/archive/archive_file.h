@@ -18,6 +18,7 @@ struct archive_file {
 
     pthread_mutex_t lock;
     pthread_cond_t handle_returned;
+    bool is_in_use; /* if it is serial */
     VECTOR(struct store_file *) idle_handles;
 };
 
@@ -31,6 +32,8 @@ bool archive_file_check_unchanged(struct archive_file *file, bool insist, struct
 bool archive_file_is_in_place(struct archive_file *file);
 /* Tells the observer of bytes that were read. False once the work is cancelled. */
 bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err);
+/* Closes the file in its store until it is next read. No other thread may be using it. */
+void archive_file_release(struct archive_file *file);
 void archive_file_close(struct archive_file *file);
 
 /* A part of the file as a stream. It belongs to one thread at a time. */

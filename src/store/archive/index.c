@@ -23,17 +23,18 @@ void allowance_open(struct allowance *allowance, int64_t archive_size)
     allowance->unpacked_bytes = allowance->unpacked_limit = archive_expansion_limit(archive_size);
 }
 
-static bool take(_Atomic int64_t *left, int64_t amount)
+static bool take(struct index *index, _Atomic int64_t *left, int64_t amount)
 {
     for (int64_t now = *left; amount <= now;)
         if (atomic_compare_exchange_weak(left, &now, now - amount))
             return true;
+    index->has_met_limit = true;
     return false;
 }
 
 static bool count_entry(struct index *index, struct error *err)
 {
-    return take(&index->allowance->entries, 1) ||
+    return take(index, &index->allowance->entries, 1) ||
            FAIL(err, 0, "the archive has more files and folders than the limit of %s for its size",
                 label_count(index->allowance->entry_limit).text);
 }
@@ -42,7 +43,7 @@ static bool count_name(struct index *index, size_t length, struct error *err)
 {
     if (length > MEMBER_PATH_LIMIT)
         return FAIL(err, 0, "a name in the archive is longer than the limit of 65,535 bytes");
-    return take(&index->allowance->name_bytes, (int64_t)length) ||
+    return take(index, &index->allowance->name_bytes, (int64_t)length) ||
            FAIL(err, 0, "the names in the archive take more than the limit of %s for its size",
                 label_size(index->allowance->name_limit).text);
 }
@@ -54,7 +55,7 @@ bool index_count_member(struct index *index, struct span path, struct error *err
 
 bool index_count_content(struct index *index, int64_t size, struct error *err)
 {
-    return take(&index->allowance->unpacked_bytes, size) ||
+    return take(index, &index->allowance->unpacked_bytes, size) ||
            FAIL(err, 0, "the archive unpacks to more than the limit of %s for its size",
                 label_size(index->allowance->unpacked_limit).text);
 }

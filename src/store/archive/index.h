@@ -49,6 +49,7 @@ struct index_entry {
 
 struct index {
     struct allowance *allowance;
+    bool has_met_limit;
     struct index_entry *root;
     struct index_entry
         *unsafe; /* a chain of those whose names lead outside; each has its whole path as name */

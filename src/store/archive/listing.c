@@ -113,17 +113,21 @@ static enum archive_finding check_member(struct archive_store *archive, struct c
                                                                                      : ARCHIVE_BROKEN;
 }
 
-enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err)
+static enum archive_finding check_archive(struct archive_store *archive, bool reads_members,
+                                          struct error *err)
 {
-    struct archive_store *archive = (struct archive_store *)store;
     archive_list_once(archive);
     if (archive->failure || archive->damage) {
         error_set(err, 0, "%s", archive->failure ? archive->failure : archive->damage);
-        return archive->failure ? ARCHIVE_BROKEN : archive->finding;
+        return !archive->failure              ? archive->finding
+               : archive->index.has_met_limit ? ARCHIVE_PAST_LIMIT
+                                              : ARCHIVE_BROKEN;
     }
     /* A solid archive was read while it was listed, and a plain tar has no check on its content. */
     bool reads = reads_members && !archive->is_solid && archive->format != &tar_format;
     struct cursor *cursor = reads ? cursor_open(archive) : NULL;
+    if (cursor)
+        cursor->input.is_observed = true;
     enum archive_finding worst = ARCHIVE_SOUND;
     for (uint32_t number = 0; number < archive->members.count && worst != ARCHIVE_BROKEN; number++) {
         enum archive_finding finding = check_member(archive, cursor, number, err);
@@ -133,4 +137,12 @@ enum archive_finding archive_store_check(struct store *store, bool reads_members
     if (worst == ARCHIVE_BROKEN)
         error_set(err, 0, "a file in the %s archive is broken: %s", archive->format->name, err->text);
     return archive_file_check_unchanged(&archive->file, true, err) ? worst : ARCHIVE_BROKEN;
+}
+
+enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err)
+{
+    struct archive_store *archive = (struct archive_store *)store;
+    enum archive_finding finding = check_archive(archive, reads_members, err);
+    archive_file_release(&archive->file);
+    return finding;
 }

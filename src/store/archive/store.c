@@ -294,3 +294,8 @@ struct store *archive_store_open(const struct archive_place *place, struct error
     describe_store(archive, place);
     return &archive->store;
 }
+
+uint64_t archive_store_stamp(const struct store *store)
+{
+    return ((const struct archive_store *)store)->file.stamp;
+}

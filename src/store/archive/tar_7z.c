@@ -203,8 +203,8 @@ static bool index_member(struct archive_store *archive, const struct index_membe
         return false;
     /* A hard link is read as a file of its own. */
     bool is_linked_file = member->kind == INDEX_HARD_LINK && entry && entry->kind == INDEX_FILE;
-    uint32_t number = is_linked_file ? entry->number : member->number;
-    return index_count_content(&archive->index, archive->members.items[number].size, err);
+    const struct member *content = &archive->members.items[is_linked_file ? entry->number : member->number];
+    return content->problem || index_count_content(&archive->index, content->size, err);
 }
 
 static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, struct error *err)
@@ -220,6 +220,12 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
                                      : archive_read_header_position(reader->library);
     if (member.has_content && archive_entry_is_encrypted(entry))
         archive_set_problem(archive, &member, ARCHIVE_ENCRYPTED, MEMBER_IS_ENCRYPTED);
+    /* Its holes take no time to pass over, so the rest of the archive need not suffer for it. */
+    if (reader->is_sparse && member.size > archive->index.allowance->unpacked_bytes) {
+        error_set(err, 0, "it is a sparse file that unpacks to more than the archive's limit of %s",
+                  label_size(archive->index.allowance->unpacked_limit).text);
+        archive_set_problem(archive, &member, ARCHIVE_SOUND, err->text);
+    }
     PUSH(archive->members, member);
     if (!index_member(archive, &described, err))
         return false;

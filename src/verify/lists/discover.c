@@ -1,6 +1,7 @@
 /* Finding sidecars: first the user's, then files named like lists, then files that nothing lists. */
 #include "discover.h"
 
+#include "../first_pass.h"
 #include "../supply.h"
 #include "../walk.h"
 #include "bag.h"
@@ -20,7 +21,8 @@ bool discover_wants(struct run *run, struct node *node)
 static void search(struct request_state *request, struct folder_cache *cache, struct node *node)
 {
     struct run *run = request->run;
-    if (node->excluded || run->throttle.cancelled)
+    if (node->excluded || run->throttle.cancelled ||
+        (first_pass_found_data(run, node) && !discover_by_name(node)))
         return;
     tree_inspect(run->tree, &node, 1);
     if (!task_is_abandoned() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
@@ -83,10 +85,42 @@ static struct nodes requested_unlisted(struct request_state *request)
     return unlisted;
 }
 
+/* The one walker of a solid archive must go forward through it. */
+static void search_in_store_order(struct request_state *request, struct nodes *nodes)
+{
+    SORT(*nodes, node_compare_store_order);
+    thread_pool_add(request->run->walkers, search_all, request, nodes->items, nodes->count);
+    walk_wait(request->run);
+    free(nodes->items);
+}
+
+static void search_by_name(struct request_state *request)
+{
+    struct run *run = request->run;
+    struct nodes named = { 0 };
+    EACH (i, request->folders) {
+        const struct node_extra *folder = request->folders.items[i]->extra;
+        for (size_t k = 0; run->tree->store->is_solid && k < folder->child_count; k++)
+            if (discover_by_name(folder->children[k]))
+                PUSH(named, folder->children[k]);
+        if (!run->tree->store->is_solid)
+            thread_pool_add_batches(run->walkers, search_named, request, folder->children,
+                                    folder->child_count, walk_batch_size(run));
+    }
+    if (named.count)
+        search_in_store_order(request, &named);
+    else
+        walk_wait(run);
+}
+
 static void search_unlisted(struct request_state *request)
 {
     struct run *run = request->run;
     struct nodes unlisted = run->options.on_demand ? requested_unlisted(request) : discover_unlisted(request);
+    if (run->tree->store->is_solid) {
+        search_in_store_order(request, &unlisted);
+        return;
+    }
     thread_pool_add_batches(run->walkers, search_all, request, unlisted.items, unlisted.count,
                             MIN(walk_batch_size(run), 32));
     walk_wait(run);
@@ -154,12 +188,7 @@ void discover_sidecars(struct request_state *request)
     EACH (i, request->folders)
         bag_open(run, request->folders.items[i]);
     load_given_lists(request);
-    EACH (i, request->folders) {
-        const struct node_extra *folder = request->folders.items[i]->extra;
-        thread_pool_add_batches(run->walkers, search_named, request, folder->children, folder->child_count,
-                                walk_batch_size(run));
-    }
-    walk_wait(run);
+    search_by_name(request);
     search_unlisted(request);
     discover_finish(request);
 }
