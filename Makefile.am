@@ -22,6 +22,7 @@ noinst_HEADERS = \
 	include/sumsight/node.h \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
+	include/sumsight/place.h \
 	include/sumsight/report.h \
 	include/sumsight/results.h \
 	include/sumsight/rows.h \
@@ -114,6 +115,7 @@ libsumsight_a_SOURCES += \
 	src/scan/file.c \
 	src/scan/find.c \
 	src/scan/inspect.c \
+	src/scan/location.c \
 	src/scan/place.c \
 	src/scan/pool.c \
 	src/scan/slices.c \
@@ -368,6 +370,7 @@ sumsight_SOURCES = \
 	src/cli/merge.c \
 	src/cli/options.c \
 	src/cli/rows.c \
+	src/cli/server_options.c \
 	src/cli/targets.c \
 	src/cli/verify.c \
 	src/cli/verify_options.c
@@ -377,6 +380,7 @@ sumsight_SOURCES += \
 	tui/complete.c \
 	tui/delivery.c \
 	tui/dialog.c \
+	tui/download.c \
 	tui/draw.c \
 	tui/draw.h \
 	tui/draw_details.c \

@@ -1,7 +1,7 @@
 /* The browser's state. Keys become actions, actions change this state, and drawing only reads it.
  *
- * All of it belongs to the main thread, which never touches a disk: whatever might wait is a job. It reads
- * the run on screen through sumsight/results.h. */
+ * All of it belongs to the main thread, which never touches a disk or a server: whatever might wait is a job.
+ * It reads the run on screen through sumsight/results.h. */
 #ifndef SUMSIGHT_TUI_BROWSER_H
 #define SUMSIGHT_TUI_BROWSER_H
 
@@ -21,8 +21,11 @@ struct folder_request {
 
 /* One run, and what is needed to start it again. */
 struct delivery {
-    int references; /* the browser's list, jobs, and a successor that reuses its digests */
-    char *root;     /* resolved */
+    int references;   /* the browser's list, jobs, and a successor that reuses its digests */
+    char *root;       /* a location */
+    char *entered_as; /* of an archive that was opened from its row: the place of that row, which may be a
+                         link */
+    bool is_on_server, is_in_archive;
     struct run *run;
     struct run_options options;
     struct request operands; /* files or lists from the command line */
@@ -31,10 +34,19 @@ struct delivery {
     struct arena text;
     bool chosen; /* the user asked to verify it, and did not just browse through it */
     bool paused, started;
+    struct nodes downloads; /* asked for, and perhaps not listed in full yet */
+    bool has_downloads;
+    enum status
+        archive_status; /* a problem that another delivery has with this one's archive, or STATUS_NONE */
+
+    /* A placeholder is on screen until the server that was named at the start has answered. It is an empty
+     * saved report, so nothing can be read through it. */
+    bool is_placeholder;
+    const char *failure; /* why that server could not be opened */
 
     struct saved_report *saved;
     struct journal *journal;
-    bool journal_busy, journal_done;
+    bool can_resume, journal_busy, journal_done;
     double journal_at;
     struct delivery *predecessor; /* its digests are reused, except for `paths_to_reread` */
     struct map paths_to_reread;
@@ -84,6 +96,7 @@ struct dialog {
     size_t caret;
     bool untouched; /* the input is still the suggestion, which typing replaces */
     bool completes, live;
+    bool takes_places; /* the answer is for navigate_typed_place, not for navigate_typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
     VECTOR(char *) items;
@@ -113,6 +126,7 @@ struct browser {
     } ledger;
     /* Exports, which do not count as new files when a tree is examined again. */
     VECTOR(struct own_file) written;
+    struct buffer postponed; /* what the open question is about, if it has to keep a text */
     struct buffer message;
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
@@ -155,10 +169,21 @@ void job_collect_finished(struct browser *browser);
 struct delivery *delivery_new(struct browser *browser, const struct run_options *options);
 /* Reads the disk, so it is for a job or for the time before the first frame. */
 bool delivery_open(struct delivery *delivery, const char *path, bool saved, struct error *err);
+/* The delivery that the command line asks for. */
+struct delivery *delivery_new_first(struct browser *browser);
+struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err);
+/* Whether its files have paths of their own on a local disk. */
+bool delivery_is_local(const struct delivery *delivery);
+/* Whether it is about some files or lists, and not about folders. */
+bool delivery_has_operands(const struct delivery *delivery);
+/* Why the top folder itself is an error, as in a damaged archive; or NULL. It lives in browser->verdict. */
+const char *delivery_root_problem(struct browser *browser);
 void delivery_release(struct browser *browser, struct delivery *delivery);
 void delivery_request_folder(struct delivery *delivery, const char *folder, bool recursive);
 bool delivery_covers(const struct delivery *delivery, const char *folder, bool recursive);
 void delivery_start(struct delivery *delivery);
+/* Starts the delivery on screen; or first asks, or loads the journal, if a run there was interrupted. */
+void delivery_start_or_resume(struct browser *browser);
 void delivery_update(struct browser *browser, struct delivery *delivery);
 /* Starts a summary of the delivery's run. */
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
@@ -169,7 +194,7 @@ const struct summary *delivery_summary(const struct delivery *delivery);
 
 /* A run_options.recall that gives the digests which a delivery's run has computed. */
 bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *cached);
-/* The caller frees these. The second is the path on disk. */
+/* The caller frees these. The second is a place. */
 char *delivery_relative_path(const struct node *node);
 char *delivery_full_path(const struct delivery *delivery, const struct node *node);
 
@@ -177,13 +202,18 @@ char *delivery_full_path(const struct delivery *delivery, const struct node *nod
 void navigate_into(struct browser *browser, struct node *folder, const char *select);
 /* Puts the cursor on a row of the delivery on screen, wherever it is. */
 void navigate_to_row(struct browser *browser, struct node *node);
+void navigate_into_archive(struct browser *browser, const struct node *file);
 void navigate_up(struct browser *browser);
 void navigate_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
 void navigate_restart(struct browser *browser, struct delivery *successor);
-void navigate_compare(struct browser *browser, const char *source);
+void navigate_compare(struct browser *browser, const char *typed);
 void navigate_begin(struct browser *browser, struct delivery *delivery);
-/* A typed path made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
+/* Replaces a placeholder by the server that it stands for. */
+void navigate_connect(struct browser *browser);
+/* A typed place made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
+char *navigate_typed_place(const struct browser *browser, const char *typed);
+/* Likewise for a local file. In an archive or on a server, it starts from the working folder. */
 char *navigate_typed_path(const struct browser *browser, const char *typed);
 
 /* view.c */
@@ -222,9 +252,15 @@ const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const 
 void ledger_record_prompt(struct browser *browser);
 
 /* keys.c */
+enum key_scope {
+    ANYWHERE,
+    NEEDS_FILES,  /* not in a saved report */
+    NEEDS_SERVER, /* likewise, and in the key bar only where files are downloaded on demand */
+};
+
 struct binding {
     int keys[3];
-    bool reads; /* not possible in a saved report */
+    enum key_scope scope;
     const char *label, *help;
     const char *in_bar; /* its word in the key bar, or NULL */
     void (*act)(struct browser *browser);
@@ -234,6 +270,8 @@ extern const struct binding key_bindings[];
 extern const size_t key_binding_count;
 void keys_press(struct browser *browser, int key);
 void keys_mouse_event(struct browser *browser, int row, int wheel);
+/* False, with a message, in a saved report or a placeholder. */
+bool keys_can_read(struct browser *browser);
 void keys_paste(struct browser *browser, const char *text);
 
 /* recheck.c: the actions that read more, or read again. */
@@ -244,6 +282,13 @@ void recheck_after_stall(struct browser *browser);
 void recheck_prompt_algorithm(struct browser *browser);
 void recheck_prompt_checksum_file(struct browser *browser);
 void recheck_prompt_sample(struct browser *browser);
+
+/* download.c */
+/* The marked rows, or else the one under the cursor. */
+void download_chosen(struct browser *browser);
+void download_all(struct browser *browser);
+/* Once the run is idle, downloads what was listed below the requested folders after they were asked for. */
+void download_rest(struct delivery *delivery);
 
 /* paste.c */
 void paste_check_digest(struct browser *browser, const char *text);
@@ -271,6 +316,8 @@ void dialog_prompt(struct browser *browser, const char *title, const char *sugge
 void dialog_question(struct browser *browser, const char *question, choice_fn *on_yes, choice_fn *on_no);
 /* `target` is where `path` leads. */
 void dialog_ask_to_replace(struct browser *browser, const char *path, const char *target, choice_fn *on_yes);
+/* Asks only if `downloads`; otherwise calls on_yes at once. */
+void dialog_ask_to_download(struct browser *browser, bool downloads, const char *action, choice_fn *on_yes);
 /* Then add items, which the dialog takes. A value may be NULL. */
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice);
 void dialog_add(struct browser *browser, char *item, char *value);

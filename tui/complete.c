@@ -27,13 +27,39 @@ static void consider(struct completion *job, const char *name)
         buffer_format(&job->candidates, "%s  ", name);
 }
 
+static bool completes(const char *start, const char *name)
+{
+    return !strncmp(name, start, strlen(start)) && (*start || name[0] != '.');
+}
+
+/* In an archive or on a server, only the folders that the delivery on screen has listed are known. */
+static void search_tree(struct completion *job, const char *start)
+{
+    const struct delivery *delivery = job->base.delivery;
+    char *path = place_below(delivery->root, job->folder);
+    const struct node *folder = path ? tree_find_scanned(run_tree(delivery->run), path) : NULL, *last = NULL;
+    for (size_t i = 0; folder && node_is_scanned(folder) && i < folder->extra->child_count; i++) {
+        if (completes(start, folder->extra->children[i]->name)) {
+            last = folder->extra->children[i];
+            consider(job, last->name);
+        }
+    }
+    if (last && job->count == 1 && last->kind == NODE_FOLDER)
+        buffer_char(&job->common, '/');
+    free(path);
+}
+
 static void search(void *data)
 {
     struct completion *job = data;
     const char *start = path_base(job->typed);
+    if (!path_is_folder(job->folder)) {
+        search_tree(job, start);
+        return;
+    }
     DIR *stream = opendir(job->folder);
     for (const struct dirent *entry; stream && (entry = readdir(stream));)
-        if (!strncmp(entry->d_name, start, strlen(start)) && (*start || entry->d_name[0] != '.'))
+        if (completes(start, entry->d_name))
             consider(job, entry->d_name);
     if (stream)
         closedir(stream);
@@ -65,10 +91,11 @@ static void searched(struct browser *browser, void *data)
 
 void complete_path(struct browser *browser)
 {
-    struct completion *job = job_new(sizeof *job, NULL, search, searched);
+    struct completion *job = job_new(sizeof *job, browser->view.delivery, search, searched);
     job->serial = browser->dialog.serial;
     job->typed = xstrdup(browser->dialog.input.data);
-    char *path = navigate_typed_path(browser, job->typed);
+    char *path = browser->dialog.takes_places ? navigate_typed_place(browser, job->typed)
+                                              : navigate_typed_path(browser, job->typed);
     job->folder = path_folder(path);
     free(path);
     job_start(browser, job);

@@ -14,7 +14,7 @@ char *delivery_relative_path(const struct node *node)
 
 char *delivery_full_path(const struct delivery *delivery, const struct node *node)
 {
-    char *relative = delivery_relative_path(node), *path = path_join(delivery->root, relative);
+    char *relative = delivery_relative_path(node), *path = place_join(delivery->root, relative);
     free(relative);
     return path;
 }
@@ -46,11 +46,83 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
-    delivery->options.timeout_seconds = MAX(options->timeout_seconds, FIRST_TIMEOUT_SECONDS);
+
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
     delivery->options.wakeup = &browser->wakeup;
     return delivery;
+}
+
+struct delivery *delivery_new_first(struct browser *browser)
+{
+    const struct request *request = &browser->start.request;
+    struct delivery *delivery = delivery_new(browser, &browser->start.options);
+    delivery->chosen = request->recursive;
+    EACH (i, request->lists)
+        PUSH(delivery->lists, request->lists.items[i]);
+    if (request->folder)
+        delivery_request_folder(delivery, "", request->recursive);
+    else
+        delivery->operands = *request;
+    return delivery;
+}
+
+struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err)
+{
+    struct delivery *delivery = delivery_new(browser, &browser->start.options);
+    delivery->is_placeholder = true;
+    delivery->root = xstrdup(browser->start.root);
+    delivery->saved = xcalloc(1, sizeof *delivery->saved);
+    delivery->saved->summary.place = delivery->root;
+    delivery->run = results_replay(NULL, 0, err);
+    return delivery;
+}
+
+bool delivery_is_local(const struct delivery *delivery)
+{
+    return !delivery->is_on_server && !delivery->is_in_archive;
+}
+
+bool delivery_has_operands(const struct delivery *delivery)
+{
+    return delivery->operands.files.count || delivery->operands.lists_only;
+}
+
+const char *delivery_root_problem(struct browser *browser)
+{
+    struct run *run = browser->view.delivery->run;
+    if (results_state(run, run_tree(run)->root).status != STATUS_ERROR)
+        return NULL;
+    results_verdict(run, run_tree(run)->root, "", &browser->verdict);
+    return browser->verdict.reason;
+}
+
+static void fit_options_to_place(struct run_options *options, const char *place)
+{
+    /* To ask for a sample or a comparison is to ask for its files. */
+    options->on_demand = store_is_url(place) && !options->source && !selection_is_sample(&options->selection);
+    /* A server has a timeout of its own, and needs longer than a mount to connect. */
+    if (!store_is_url(place) && !(options->source && store_is_url(options->source)))
+        options->timeout_seconds = MAX(options->timeout_seconds, FIRST_TIMEOUT_SECONDS);
+}
+
+static bool open_run(struct delivery *delivery, const char *place, struct error *err)
+{
+    fit_options_to_place(&delivery->options, place);
+    /* Only a recursive run has a journal. Browsing one folder would otherwise finish, and remove the journal
+     * of an interrupted run over the whole tree. */
+    delivery->options.log_reads = delivery_covers(delivery, "", true);
+    if (delivery->options.log_reads)
+        delivery->journal = journal_open(place, &delivery->options);
+    delivery->can_resume = delivery->journal && journal_exists(delivery->journal);
+    delivery->run = run_open(place, &delivery->options, err);
+    if (!delivery->run)
+        return false;
+    const struct tree *tree = run_tree(delivery->run);
+    delivery->root = xstrdup(tree->store->location);
+    delivery->is_on_server = tree->store->is_server;
+    delivery->is_in_archive = tree->outer;
+    return true;
 }
 
 bool delivery_open(struct delivery *delivery, const char *path, bool saved, struct error *err)
@@ -64,15 +136,10 @@ bool delivery_open(struct delivery *delivery, const char *path, bool saved, stru
         delivery->run = results_replay(delivery->saved->verdicts.items, delivery->saved->verdicts.count, err);
         return delivery->run;
     }
-    /* Only a recursive run has a journal. Browsing one folder would otherwise finish, and remove the journal
-     * of an interrupted run over the whole tree. */
-    delivery->options.log_reads = delivery_covers(delivery, "", true);
-    if (delivery->options.log_reads)
-        delivery->journal = journal_open(path, &delivery->options);
-    delivery->run = run_open(path, &delivery->options, err);
-    if (delivery->run)
-        delivery->root = xstrdup(run_tree(delivery->run)->store->location);
-    return delivery->run;
+    char *folder = store_is_url(path) ? place_as_folder(path) : xstrdup(path);
+    bool opened = open_run(delivery, folder, err);
+    free(folder);
+    return opened;
 }
 
 struct close_job {
@@ -97,6 +164,8 @@ static void free_delivery(struct browser *browser, void *data)
         delivery_release(browser, delivery->predecessor);
     summary_free(&delivery->summary);
     free(delivery->root);
+    free(delivery->entered_as);
+    free(delivery->downloads.items);
     free(delivery->lists.items);
     free(delivery->folder_requests.items);
     map_free(&delivery->paths_to_reread);
@@ -146,13 +215,49 @@ void delivery_request_folder(struct delivery *delivery, const char *folder, bool
 void delivery_start(struct delivery *delivery)
 {
     delivery->started = true;
-    if (delivery->operands.files.count || delivery->operands.lists_only) {
+    if (delivery_has_operands(delivery)) {
         struct request request = delivery->operands;
         request.lists = delivery->lists;
         run_request(delivery->run, &request);
     }
     EACH (i, delivery->folder_requests)
         request_folder(delivery, &delivery->folder_requests.items[i]);
+}
+
+static void load_journal(void *data)
+{
+    journal_load(((struct job *)data)->delivery->journal);
+}
+
+static void journal_loaded(struct browser *browser, void *data)
+{
+    (void)browser;
+    struct delivery *delivery = ((struct job *)data)->delivery;
+    delivery->resumed = true;
+    delivery_start(delivery);
+}
+
+static void resume(struct browser *browser, size_t index)
+{
+    (void)index;
+    job_start(browser, job_new(sizeof(struct job), browser->view.delivery, load_journal, journal_loaded));
+}
+
+static void start_afresh(struct browser *browser, size_t index)
+{
+    (void)index;
+    delivery_start(browser->view.delivery);
+}
+
+void delivery_start_or_resume(struct browser *browser)
+{
+    struct delivery *delivery = browser->view.delivery;
+    if (delivery->can_resume && browser->start.policy.resume)
+        resume(browser, 0);
+    else if (delivery->can_resume && !browser->dialog.kind)
+        dialog_question(browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);
+    else
+        delivery_start(delivery);
 }
 
 static void write_journal(void *data)
@@ -172,27 +277,64 @@ static void journal_written(struct browser *browser, void *data)
     ((struct job *)data)->delivery->journal_busy = false;
 }
 
+static void update_journal(struct browser *browser, struct delivery *delivery, bool idle)
+{
+    const int64_t *files = delivery->progress.totals.files;
+    /* Only to look at a server is no run to resume, and it does not finish one that was interrupted. */
+    bool only_looked = delivery->options.on_demand && !delivery->has_downloads;
+    bool finished = idle && !files[STATUS_PENDING];
+    double now = clock_seconds();
+    if (!delivery->journal || !delivery->started || only_looked || delivery->journal_busy ||
+        delivery->journal_done || (!finished && now < delivery->journal_at))
+        return;
+    delivery->journal_busy = true;
+    delivery->journal_done = finished;
+    delivery->journal_at = now + 0.5;
+    job_start(browser,
+              job_new(sizeof(struct job), delivery,
+                      finished && !files[STATUS_ERROR] ? remove_journal : write_journal, journal_written));
+}
+
+/* The status that a delivery gives to the file which a place is, or is in. */
+static enum status status_of_file_at(const struct delivery *delivery, const char *place)
+{
+    char *path = delivery->saved ? NULL : place_below(delivery->root, place);
+    const struct node *node = path ? run_tree(delivery->run)->root : NULL;
+    for (struct span rest = span_of(path ? path : ""); node && rest.length && node_is_scanned(node);)
+        node = node_child(node, span_split(&rest, '/'));
+    free(path);
+    return node && node->kind == NODE_FILE ? results_state(delivery->run, node).status : STATUS_NONE;
+}
+
+static enum status find_archive_status(const struct browser *browser, const struct delivery *delivery)
+{
+    for (size_t i = 0; delivery->is_in_archive && i < browser->deliveries.count; i++) {
+        enum status status = status_of_file_at(browser->deliveries.items[i],
+                                               delivery->entered_as ? delivery->entered_as : delivery->root);
+        if (status_is_problem(status))
+            return status;
+    }
+    return STATUS_NONE;
+}
+
 void delivery_update(struct browser *browser, struct delivery *delivery)
 {
+    download_rest(delivery);
     delivery->progress = results_progress(delivery->run);
     delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
+    enum status archive_status_before = delivery->archive_status;
+    delivery->archive_status = find_archive_status(browser, delivery);
     bool idle = delivery->started && delivery->progress.phase == PHASE_IDLE;
-    if (idle && delivery->summary_generation != delivery->progress.generation)
+    if (idle && (delivery->summary_generation != delivery->progress.generation ||
+                 delivery->archive_status != archive_status_before)) {
         delivery_summarise(browser, delivery);
+        browser->dirty |= delivery == browser->view.delivery;
+    }
     if (idle && delivery->predecessor) { /* no thread of the run is looking at it now */
         delivery_release(browser, delivery->predecessor);
         delivery->predecessor = NULL;
     }
-    double now = clock_seconds();
-    if (!delivery->journal || !delivery->started || delivery->journal_busy || delivery->journal_done ||
-        (!idle && now < delivery->journal_at))
-        return;
-    bool clean = idle && !delivery->progress.totals.files[STATUS_ERROR];
-    delivery->journal_busy = true;
-    delivery->journal_done = idle;
-    delivery->journal_at = now + 0.5;
-    job_start(browser,
-              job_new(sizeof(struct job), delivery, clean ? remove_journal : write_journal, journal_written));
+    update_journal(browser, delivery, idle);
 }
 
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
@@ -202,6 +344,8 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
     policy.resume = delivery->resumed;
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
     summary->scope.listing_unfinished = !delivery->started;
+    /* An archive that failed in the delivery around it is not called good, whatever its own lists say. */
+    summary->scope.partial = delivery->archive_status != STATUS_NONE;
     EACH (i, delivery->operands.files)
         path_tally_add(&summary->operands, delivery->operands.files.items[i]);
     for (size_t i = 0; delivery->operands.lists_only && i < delivery->lists.count; i++)

@@ -16,7 +16,10 @@ static void add_place(const struct browser *browser, struct buffer *out)
 static void add_modes(const struct browser *browser, struct buffer *out)
 {
     const struct view *view = &browser->view;
-    buffer_text(out, view->delivery->saved ? "  SAVED REPORT, not checked now" : "");
+    buffer_text(out, view->delivery->is_in_archive ? "  archive" : "");
+    buffer_text(out, view->delivery->saved && !view->delivery->is_placeholder
+                         ? "  SAVED REPORT, not checked now"
+                         : "");
     buffer_text(out, view->delivery->options.source ? "  comparing" : "");
     buffer_text(out, view->problems_only ? "  problems only" : "");
     if (view->filter.length)

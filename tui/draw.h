@@ -5,7 +5,9 @@
 #include "browser.h"
 #include "paint.h"
 
-void draw_list(const struct browser *browser, bool with_headings);
+/* The word for a status in that delivery. */
+const char *draw_status_word(const struct delivery *delivery, enum status status);
+void draw_list(struct browser *browser, bool with_headings);
 void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines);
 void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */

@@ -49,11 +49,12 @@ static void describe_folder(const struct browser *browser, struct node *folder, 
     for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++)
         if (totals.files[status] > 0)
             buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals.files[status]).text,
-                          paint_status_word(status));
+                          draw_status_word(browser->view.delivery, status));
     char *path = delivery_relative_path(folder);
     if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
-        buffer_format(text, "%sOpen it to verify its files, or press v for everything below here.",
-                      text->length ? " so far. " : "");
+        buffer_format(text, "%sOpen it to %s its files, or press v for everything below here.",
+                      text->length ? " so far. " : "",
+                      browser->view.delivery->options.on_demand ? "list" : "verify");
     free(path);
     add_and_clear(lines, A_NORMAL, text);
 }
@@ -144,8 +145,10 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
         add_and_clear(lines, A_BOLD, &text);
     }
     if (verdict->status && verdict->status <= STATUS_PENDING) {
-        buffer_format(&text, "%s%s%s", paint_status_word(verdict->status), verdict->reason ? ": " : "",
-                      verdict->reason ? verdict->reason : "");
+        buffer_format(&text, "%s%s%s", draw_status_word(browser->view.delivery, verdict->status),
+                      verdict->reason ? ": " : "", verdict->reason ? verdict->reason : "");
+        if (verdict->status == STATUS_PENDING && browser->view.delivery->options.on_demand)
+            buffer_text(&text, ": f downloads and verifies it, and F all files; nothing is kept");
         if (verdict->read_at)
             buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
         add_and_clear(lines, paint_status_style(verdict->status), &text);

@@ -2,14 +2,17 @@
 #include "draw.h"
 
 #define HELP_COLUMN 38
+#define ERROR_LINES 4
 
-static void draw_key_bar(int y)
+static void draw_key_bar(const struct delivery *delivery, int y)
 {
     /* Help and quit, the last two, are kept when the others do not fit. */
     const int kept = 16;
     int x = 1;
     for (size_t i = 0; i < key_binding_count; i++) {
         const struct binding *binding = &key_bindings[i];
+        if (binding->scope == NEEDS_SERVER && !delivery->options.on_demand)
+            continue;
         if (!binding->in_bar ||
             (i + 2 < key_binding_count && x + (int)strlen(binding->in_bar) + 4 + kept > COLS))
             continue;
@@ -28,8 +31,25 @@ static void draw_prompt(const struct dialog *dialog, int y)
     move(y, MIN(caret, COLS - 1));
 }
 
+/* Why a server or an archive cannot be opened may take several lines, which lie over those above. */
+static bool draw_long_error(const char *text, int y)
+{
+    struct lines lines = { .width = COLS - 2 };
+    lines_add(&lines, paint_status_style(STATUS_ERROR), text);
+    int height = (int)lines.count;
+    bool fits = height > 1 && height <= MIN(ERROR_LINES, y);
+    for (int i = 0; fits && i < height; i++)
+        paint_fill(y - i, 0, COLS, A_NORMAL, " ");
+    if (fits)
+        lines_paint(&lines, 0, y - height + 1, 1, height);
+    lines_free(&lines);
+    return fits;
+}
+
 static void draw_message(const struct browser *browser, int y)
 {
+    if (browser->message_is_bad && draw_long_error(browser->message.data, y))
+        return;
     paint_fill(y, 0, COLS, A_NORMAL, " ");
     paint(y, 1, COLS - 2, browser->message_is_bad ? paint_status_style(STATUS_ERROR) : A_BOLD, CUT_MIDDLE,
           browser->message.data);
@@ -59,7 +79,7 @@ void draw_bottom_line(const struct browser *browser)
         export_describe_progress(&browser->export, &text);
         paint(y, 1, COLS - 2, A_BOLD, CUT_MIDDLE, text.data);
     } else {
-        draw_key_bar(y);
+        draw_key_bar(browser->view.delivery, y);
     }
     buffer_free(&text);
 }

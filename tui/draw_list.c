@@ -17,8 +17,17 @@ static struct columns lay_out(void)
     return at;
 }
 
+const char *draw_status_word(const struct delivery *delivery, enum status status)
+{
+    if (status == STATUS_UNLISTED && delivery->options.source)
+        return "not in source";
+    return status == STATUS_PENDING && delivery->options.on_demand ? "not downloaded"
+                                                                   : paint_status_word(status);
+}
+
 /* Problems first, and as many as fit. */
-static void draw_counts(int y, int x, int width, const struct totals *totals, attr_t extra)
+static void draw_counts(const struct delivery *delivery, int y, int x, int width, const struct totals *totals,
+                        attr_t extra)
 {
     static const enum status order[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
                                          STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
@@ -27,7 +36,7 @@ static void draw_counts(int y, int x, int width, const struct totals *totals, at
         if (totals->files[order[i]] <= 0)
             continue;
         char *text = xformat("%s%s %s", x > start ? ", " : "", label_count(totals->files[order[i]]).text,
-                             paint_status_word(order[i]));
+                             draw_status_word(delivery, order[i]));
         bool fits = x == start || x + (int)strlen(text) <= end;
         x = paint(y, x, end - x,
                   extra  ? extra
@@ -54,10 +63,8 @@ static const char *verdict_word(const struct browser *browser, const struct node
     if (state->status == STATUS_QUIET)
         return roles[state->role];
     if (state->status == STATUS_PENDING && state->is_being_read && !browser->view.delivery->paused)
-        return "reading";
-    if (state->status == STATUS_UNLISTED && browser->view.delivery->options.source)
-        return "not in source";
-    return paint_status_word(state->status);
+        return browser->view.delivery->is_on_server ? "downloading" : "reading";
+    return draw_status_word(browser->view.delivery, state->status);
 }
 
 static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
@@ -81,7 +88,8 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
         paint(y, at->type_x, at->type_width, faint, CUT_END, type);
 
     if (state->has_totals && state->status != STATUS_ERROR) {
-        draw_counts(y, at->verdict_x, at->verdict_width, totals, current ? A_REVERSE : A_NORMAL);
+        draw_counts(view->delivery, y, at->verdict_x, at->verdict_width, totals,
+                    current ? A_REVERSE : A_NORMAL);
         return;
     }
     attr_t style =
@@ -111,37 +119,58 @@ static void draw_rows(const struct browser *browser, const struct columns *at)
 
 static const char *why_empty(const struct view *view)
 {
+    if (view->delivery->is_placeholder)
+        return "Connecting...";
     if (view->filter.length)
         return "No name has that in it. Esc clears the filter.";
     if (view->problems_only)
         return view->delivery->progress.phase == PHASE_IDLE ? "There are no problems."
                                                             : "There are no problems so far.";
-    if (node_problem(view->folder))
-        return node_problem(view->folder);
+
     if (!node_is_scanned(view->folder))
         return "Listing...";
     return view->hidden_count ? "There are only hidden files here. Press . to show them."
                               : "There is nothing here.";
 }
 
-void draw_list(const struct browser *browser, bool with_headings)
+static void draw_headings(const struct view *view, const struct columns *at)
+{
+    const char *sorted = paint_glyph(" \u25be", " v");
+    paint_format(1, 2, at->name_width, A_DIM, "Name%s", view->order == BY_NAME ? sorted : "");
+    if (at->size_x < at->type_x)
+        paint_format(1, at->size_x + SIZE_COLUMNS - 4, 6, A_DIM, "Size%s",
+                     view->order == BY_SIZE ? sorted : "");
+    paint(1, at->type_x, at->type_width, A_DIM, CUT_END, "Type");
+    paint_format(1, at->verdict_x, at->verdict_width, A_DIM, "Verdict%s",
+                 view->order == BY_VERDICT ? sorted : "");
+}
+
+/* A problem that has no row: that of the folder on screen, or of the whole delivery. */
+static const char *find_folder_problem(struct browser *browser)
 {
     const struct view *view = &browser->view;
+    if (view->delivery->failure)
+        return view->delivery->failure;
+    const char *problem = view->problems_only ? NULL : node_problem(view->folder);
+    return problem ? problem : delivery_root_problem(browser);
+}
+
+void draw_list(struct browser *browser, bool with_headings)
+{
+    const struct view *view = &browser->view;
+    const char *problem = find_folder_problem(browser);
     struct columns at = lay_out();
-    if (with_headings) {
-        const char *sorted = paint_glyph(" \u25be", " v");
-        paint_format(1, 2, at.name_width, A_DIM, "Name%s", view->order == BY_NAME ? sorted : "");
-        if (at.size_x < at.type_x)
-            paint_format(1, at.size_x + SIZE_COLUMNS - 4, 6, A_DIM, "Size%s",
-                         view->order == BY_SIZE ? sorted : "");
-        paint(1, at.type_x, at.type_width, A_DIM, CUT_END, "Type");
-        paint_format(1, at.verdict_x, at.verdict_width, A_DIM, "Verdict%s",
-                     view->order == BY_VERDICT ? sorted : "");
-    }
-    if (view->rows.count)
+    if (with_headings && problem && view->rows.count)
+        paint_format(1, 2, COLS - 2, paint_status_style(STATUS_ERROR), "error: %s", problem);
+    else if (with_headings)
+        draw_headings(view, &at);
+    if (view->rows.count) {
         draw_rows(browser, &at);
-    else if (browser->list_height)
-        paint(browser->list_top, 2, COLS - 2,
-              node_problem(view->folder) ? paint_status_style(STATUS_ERROR) : A_DIM, CUT_END,
-              why_empty(view));
+        return;
+    }
+    struct lines lines = { .width = COLS - 3 };
+    lines_add(&lines, problem ? paint_status_style(STATUS_ERROR) : A_DIM,
+              problem ? problem : why_empty(view));
+    lines_paint(&lines, 0, browser->list_top, 2, browser->list_height);
+    lines_free(&lines);
 }

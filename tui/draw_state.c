@@ -38,7 +38,7 @@ static void draw_strip(const struct browser *browser, int y)
     /* STATUS_NONE stands for the part of the pending files that has been read. */
     int64_t pending = progress->totals.bytes[STATUS_PENDING];
     int64_t begun = MAX(pending - (progress->bytes_to_read - progress->bytes_read), 0) *
-                    (progress->phase >= PHASE_READING);
+                    (progress->phase >= PHASE_READING && !browser->view.delivery->options.on_demand);
     double weights[COUNT(shades)], total = 0;
     size_t largest = COUNT(shades) - 1;
     for (size_t i = 0; i < COUNT(shades); i++) {
@@ -69,8 +69,7 @@ void draw_totals(const struct browser *browser, int y)
     const int64_t *files = delivery->progress.totals.files;
     int x = 1;
     for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++) {
-        const char *word = status == STATUS_UNLISTED && delivery->options.source ? "not in source"
-                                                                                 : paint_status_word(status);
+        const char *word = draw_status_word(delivery, status);
         if (files[status] > 0 || (status <= STATUS_MISSING && COLS >= 60))
             x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? paint_status_style(status) : A_DIM,
                                  "%s %s", label_count(files[status]).text, word);
@@ -104,6 +103,22 @@ static void describe_work(const struct browser *browser, struct buffer *text)
                       label_duration((double)left / browser->rate).text);
 }
 
+static void describe_result(const struct delivery *delivery, struct buffer *text)
+{
+    const struct summary *summary = delivery_summary(delivery);
+    if (delivery->is_in_archive) {
+        char *name = place_name(delivery->entered_as ? delivery->entered_as : delivery->root);
+        buffer_format(text, "In %s: ", name);
+        free(name);
+    }
+    if (summary->sample_size && !summary_exit_code(summary) && !summary->notices.count)
+        summary_sample(summary, text);
+    else
+        summary_conclusion(summary, text);
+    if (delivery->archive_status)
+        buffer_format(text, " The archive's own verdict is %s.", status_name(delivery->archive_status));
+}
+
 void draw_state(const struct browser *browser, int y)
 {
     const struct delivery *delivery = browser->view.delivery;
@@ -114,10 +129,7 @@ void draw_state(const struct browser *browser, int y)
         describe_work(browser, &text);
     } else if (delivery->started || delivery->saved) {
         style = paint_status_style(summary_colour(summary)) | A_BOLD;
-        if (summary->sample_size && !summary_exit_code(summary) && !summary->notices.count)
-            summary_sample(summary, &text);
-        else
-            summary_conclusion(summary, &text);
+        describe_result(delivery, &text);
     }
     /* A long statement takes the strip's place. */
     struct lines lines = { .width = COLS - 2 };

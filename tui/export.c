@@ -5,6 +5,7 @@
 
 /* A tree that does not answer for this long is reported as not confirmed. */
 #define CONFIRMATION_TIMEOUT_SECONDS 2
+#define SERVER_CONFIRMATION_TIMEOUT_SECONDS 30
 
 static const struct choice {
     const char *format;
@@ -68,7 +69,7 @@ static void write_result(struct export_job *job, struct result *result, struct r
 
 static void follow(struct export_job *job, struct run *run)
 {
-    while (!run_wait(run, 0.2)) {
+    while (!results_wait(run, 0.2)) {
         struct progress progress = results_progress(run);
         job->percent = (int)(100.0 * (double)progress.bytes_read / (double)MAX(progress.bytes_to_read, 1));
         wakeup_send(&job->base.browser->wakeup);
@@ -87,12 +88,15 @@ static void write_manifest(struct export_job *job)
         .always = manifest.methods,
         .selection.only = &job->paths,
         .jobs = delivery->options.jobs,
+        .timeout_seconds = delivery->is_on_server ? delivery->options.timeout_seconds : 0,
         .bytes_per_second = delivery->options.bytes_per_second,
         .recall = delivery_recall,
         .recall_context = delivery,
     };
     tree_options_add_own(&options.tree, job->path);
-    struct run *run = run_open(delivery->root, &options, &job->error);
+    char *place = place_as_folder(delivery->root);
+    struct run *run = run_open(place, &options, &job->error);
+    free(place);
     struct node *folder = run ? tree_find(run_tree(run), job->folder) : NULL;
     job->failed =
         !run || (!folder && !FAIL(&job->error, 0, "Nothing was written: %s is no longer there", job->folder));
@@ -115,7 +119,9 @@ static bool confirm(struct export_job *job, struct run *run)
 {
     struct confirmation *confirmation =
         confirmation_start(run, job->earlier_exports.items, job->earlier_exports.count);
-    for (size_t before = 0; !confirmation_wait(confirmation, CONFIRMATION_TIMEOUT_SECONDS);) {
+    double seconds =
+        job->base.delivery->is_on_server ? SERVER_CONFIRMATION_TIMEOUT_SECONDS : CONFIRMATION_TIMEOUT_SECONDS;
+    for (size_t before = 0; !confirmation_wait(confirmation, seconds);) {
         if (confirmation_progress(confirmation) == before)
             return false;
         before = confirmation_progress(confirmation);
@@ -129,7 +135,7 @@ static struct summary summarise_chosen(struct export_job *job)
     const struct delivery *delivery = job->base.delivery;
     if (!delivery->saved) {
         job->summary.scope.unconfirmed = !confirm(job, delivery->run);
-        run_wait(delivery->run, 0.1); /* for the checks that follow the last read */
+        results_wait(delivery->run, 0.1); /* for the checks that follow the last read */
         summary_add(&job->summary, delivery->run, &job->chosen, "");
     }
     struct summary summary = delivery->saved ? delivery->saved->summary : job->summary;
@@ -161,7 +167,7 @@ static void perform(void *data)
 {
     struct export_job *job = data;
     job->target = output_target(job->path);
-    job->failed = !output_check_named(job->path, job->replace, &job->error);
+    job->failed = !result_check_output(job->path, job->replace, &job->error);
     if (job->failed)
         return;
     if (!is_report(job->choice))
@@ -250,8 +256,10 @@ static char *warning_for(const struct browser *browser)
         totals.files[STATUS_MISMATCH] + totals.files[STATUS_MISSING] + totals.files[STATUS_ERROR];
     const char *subject = view->mark_count ? "The selection" : "This folder";
     if (problems && !is_report(&choices[browser->export.choice]))
-        return xformat("%s has %s problem%s. Export its manifest anyway?", subject,
-                       label_count(problems).text, label_plural(problems));
+        return xformat("%s has %s problem%s. %s its manifest anyway?", subject, label_count(problems).text,
+                       label_plural(problems), view->delivery->is_on_server ? "Download it for" : "Export");
+    if (view->delivery->is_on_server && !is_report(&choices[browser->export.choice]))
+        return xstrdup("A manifest downloads every file whose digest is not known yet. Go on?");
     if (totals.files[STATUS_PENDING] > 0 || unentered || view->delivery->progress.phase < PHASE_READING)
         return xformat("%s is not finished: not all of it is verified. Export anyway?", subject);
     return NULL;
@@ -285,11 +293,17 @@ static void format_chosen(struct browser *browser, size_t index)
         name = manifest_usual_name(&(struct manifest){ .format = manifest_format_named(choice->format),
                                                        .methods = { &method, 1, 1 } });
     }
-    dialog_prompt(browser, "Export to:", name.text, true, path_given);
+    /* Nothing is written into an archive or to a server, so the prompt says where the file will go. */
+    char *suggestion = delivery_is_local(browser->view.delivery) ? xstrdup(name.text)
+                                                                 : navigate_typed_path(browser, name.text);
+    dialog_prompt(browser, "Export to:", suggestion, true, path_given);
+    free(suggestion);
 }
 
 void export_prompt(struct browser *browser)
 {
+    if (browser->view.delivery->is_placeholder && !keys_can_read(browser))
+        return;
     if (browser->export.job) {
         dialog_message(browser, true, "An export is still being written.");
         return;

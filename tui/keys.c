@@ -51,6 +51,13 @@ static void act_result(struct browser *browser)
     dialog_open(browser, RESULT, "Scope and notices");
 }
 
+/* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
+static bool is_archive(const struct delivery *delivery, const struct node *node)
+{
+    return !delivery->saved && node->inspected && node->kind == NODE_FILE && !node_is_detached(node) &&
+           archive_type_of_name(node->name);
+}
+
 static void act_open(struct browser *browser)
 {
     struct node *node = view_current(&browser->view);
@@ -58,6 +65,8 @@ static void act_open(struct browser *browser)
         navigate_into(browser, node->parent, node->name);
     else if (node && node->kind == NODE_FOLDER)
         navigate_into(browser, node, NULL);
+    else if (node && is_archive(browser->view.delivery, node))
+        navigate_into_archive(browser, node);
     else
         act_details(browser);
 }
@@ -118,6 +127,8 @@ static void jump_to_problem(struct browser *browser, bool backward)
     struct node *node = view_next_problem(view, backward);
     if (node)
         navigate_to_row(browser, node);
+    else if (delivery_root_problem(browser))
+        dialog_message(browser, true, "%s", delivery_root_problem(browser));
     else
         dialog_message(browser, false, "There are no problems%s.",
                        view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
@@ -195,11 +206,13 @@ static void act_copy(struct browser *browser)
 static void act_go(struct browser *browser)
 {
     dialog_prompt(browser, "Go to:", "", true, navigate_to);
+    browser->dialog.takes_places = true;
 }
 
 static void act_compare(struct browser *browser)
 {
     dialog_prompt(browser, "Compare with the source folder:", "", true, navigate_compare);
+    browser->dialog.takes_places = true;
 }
 
 static void act_mouse(struct browser *browser)
@@ -226,43 +239,45 @@ static void act_quit(struct browser *browser)
 }
 
 const struct binding key_bindings[] = {
-    { { 'j', KEY_DOWN }, false, "j Down", "next row", NULL, act_down },
-    { { 'k', KEY_UP }, false, "k Up", "previous row", NULL, act_up },
-    { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, false, "PgDn ^F", "next page", NULL, act_page_down },
-    { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, false, "PgUp ^B", "previous page", NULL, act_page_up },
-    { { 'g', KEY_HOME }, false, "g Home", "first row", NULL, act_first },
-    { { 'G', KEY_END }, false, "G End", "last row", NULL, act_last },
-    { { 'l', KEY_RIGHT, '\n' }, false, "l Enter", "open a folder or file", NULL, act_open },
-    { { 'h', KEY_LEFT, KEY_BACKSPACE }, false, "h Left", "parent folder", NULL, act_back },
-    { { 'o', ':' }, false, "o", "go to a typed path", NULL, act_go },
-    { { 'm' }, false, "m", "pick a mounted file system", NULL, mounts_prompt },
-    { { 'p' }, false, "p", "problems only, of the tree", "problems", act_problems },
-    { { 'n' }, false, "n", "next problem", "next", act_next_problem },
-    { { 'N' }, false, "N", "previous problem", NULL, act_previous_problem },
-    { { '/' }, false, "/", "filter by name", "filter", act_filter },
-    { { 's' }, false, "s", "sort by name, size, verdict", "sort", act_sort },
-    { { '.' }, false, ".", "show or hide hidden files", NULL, act_hidden },
-    { { 'i' }, false, "i", "all details of a file", NULL, act_details },
-    { { 'I' }, false, "I", "scope and notices", NULL, act_result },
-    { { ' ' }, false, "Space", "mark, for r, a, e, d and L", NULL, act_mark },
-    { { 'v' }, true, "v", "verify the whole subtree", NULL, recheck_subtree },
-    { { 'r' }, true, "r", "verify again", "again", recheck_chosen },
-    { { 'a' }, true, "a", "hash with another algorithm", NULL, recheck_prompt_algorithm },
-    { { 'e' }, false, "e", "export a manifest or report", "export", export_prompt },
-    { { '=' }, true, "=", "check a digest (or paste it)", NULL, act_expect },
-    { { 'y' }, false, "y", "copy the digest", NULL, act_copy },
-    { { 'c' }, true, "c", "choose a checksum file", NULL, recheck_prompt_checksum_file },
-    { { 'C' }, true, "C", "compare with a source folder", NULL, act_compare },
-    { { 't' }, true, "t", "checksum the rows of a table", NULL, rows_form_open_checksums },
-    { { 'd' }, true, "d", "row changes of two tables", NULL, rows_form_open_changes },
-    { { 'L' }, true, "L", "record matches in a feed", NULL, ledger_record_prompt },
-    { { 'S' }, true, "S", "read only a sample", NULL, recheck_prompt_sample },
-    { { 'P' }, true, "P", "pause or resume hashing", NULL, act_pause },
-    { { 'M' }, false, "M", "mouse on or off", NULL, act_mouse },
-    { { CONTROL('l') }, false, "^L", "redraw the screen", NULL, act_redraw },
-    { { ESCAPE }, false, "Esc", "cancel filter or marks", NULL, act_cancel },
-    { { '?', KEY_F(1) }, false, "?", "help: list the keys", "help", act_help },
-    { { 'q' }, false, "q", "quit", "quit", act_quit },
+    { { 'j', KEY_DOWN }, ANYWHERE, "j Down", "next row", NULL, act_down },
+    { { 'k', KEY_UP }, ANYWHERE, "k Up", "previous row", NULL, act_up },
+    { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, ANYWHERE, "PgDn ^F", "next page", NULL, act_page_down },
+    { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, ANYWHERE, "PgUp ^B", "previous page", NULL, act_page_up },
+    { { 'g', KEY_HOME }, ANYWHERE, "g Home", "first row", NULL, act_first },
+    { { 'G', KEY_END }, ANYWHERE, "G End", "last row", NULL, act_last },
+    { { 'l', KEY_RIGHT, '\n' }, ANYWHERE, "l Enter", "open a folder, archive, file", NULL, act_open },
+    { { 'h', KEY_LEFT, KEY_BACKSPACE }, ANYWHERE, "h Left", "parent folder", NULL, act_back },
+    { { 'o', ':' }, ANYWHERE, "o", "go to a typed path or URL", NULL, act_go },
+    { { 'm' }, ANYWHERE, "m", "pick a mounted file system", NULL, mounts_prompt },
+    { { 'f' }, NEEDS_SERVER, "f", "download and verify a row", "download", download_chosen },
+    { { 'F' }, NEEDS_SERVER, "F", "download and verify all", "all", download_all },
+    { { 'p' }, ANYWHERE, "p", "problems only, of the tree", "problems", act_problems },
+    { { 'n' }, ANYWHERE, "n", "next problem", "next", act_next_problem },
+    { { 'N' }, ANYWHERE, "N", "previous problem", NULL, act_previous_problem },
+    { { '/' }, ANYWHERE, "/", "filter by name", "filter", act_filter },
+    { { 's' }, ANYWHERE, "s", "sort by name, size, verdict", "sort", act_sort },
+    { { '.' }, ANYWHERE, ".", "show or hide hidden files", NULL, act_hidden },
+    { { 'i' }, ANYWHERE, "i", "all details of a file", NULL, act_details },
+    { { 'I' }, ANYWHERE, "I", "scope and notices", NULL, act_result },
+    { { ' ' }, ANYWHERE, "Space", "mark, for r, a, e, d, f, L", NULL, act_mark },
+    { { 'v' }, NEEDS_FILES, "v", "verify the whole subtree", NULL, recheck_subtree },
+    { { 'r' }, NEEDS_FILES, "r", "verify again", "again", recheck_chosen },
+    { { 'a' }, NEEDS_FILES, "a", "hash with another algorithm", NULL, recheck_prompt_algorithm },
+    { { 'e' }, ANYWHERE, "e", "export a manifest or report", "export", export_prompt },
+    { { '=' }, NEEDS_FILES, "=", "check a digest (or paste it)", NULL, act_expect },
+    { { 'y' }, ANYWHERE, "y", "copy the digest", NULL, act_copy },
+    { { 'c' }, NEEDS_FILES, "c", "choose a checksum file", NULL, recheck_prompt_checksum_file },
+    { { 'C' }, NEEDS_FILES, "C", "compare with a source folder", NULL, act_compare },
+    { { 't' }, NEEDS_FILES, "t", "checksum the rows of a table", NULL, rows_form_open_checksums },
+    { { 'd' }, NEEDS_FILES, "d", "row changes of two tables", NULL, rows_form_open_changes },
+    { { 'L' }, NEEDS_FILES, "L", "record matches in a feed", NULL, ledger_record_prompt },
+    { { 'S' }, NEEDS_FILES, "S", "read only a sample", NULL, recheck_prompt_sample },
+    { { 'P' }, NEEDS_FILES, "P", "pause or resume hashing", NULL, act_pause },
+    { { 'M' }, ANYWHERE, "M", "mouse on or off", NULL, act_mouse },
+    { { CONTROL('l') }, ANYWHERE, "^L", "redraw the screen", NULL, act_redraw },
+    { { ESCAPE }, ANYWHERE, "Esc", "cancel filter or marks", NULL, act_cancel },
+    { { '?', KEY_F(1) }, ANYWHERE, "?", "help: list the keys", "help", act_help },
+    { { 'q' }, ANYWHERE, "q", "quit", "quit", act_quit },
 };
 const size_t key_binding_count = COUNT(key_bindings);
 
@@ -270,6 +285,17 @@ static void begin_input(struct browser *browser)
 {
     buffer_cut(&browser->message, 0);
     browser->dirty = browser->restat_wanted = true;
+}
+
+bool keys_can_read(struct browser *browser)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    if (delivery->is_placeholder)
+        dialog_message(browser, true, "Nothing is open yet; r connects again, and o goes elsewhere.");
+    else if (delivery->saved)
+        dialog_message(browser, true,
+                       "In a saved report nothing can be read; go to the folder itself with o.");
+    return !delivery->saved;
 }
 
 void keys_press(struct browser *browser, int key)
@@ -287,10 +313,9 @@ void keys_press(struct browser *browser, int key)
         const struct binding *binding = &key_bindings[i];
         if (key != binding->keys[0] && key != binding->keys[1] && key != binding->keys[2])
             continue;
-        if (binding->reads && browser->view.delivery->saved)
-            dialog_message(browser, true,
-                           "In a saved report nothing can be read; go to the folder itself with o.");
-        else
+        if (binding->act == recheck_chosen && browser->view.delivery->is_placeholder)
+            navigate_connect(browser);
+        else if (binding->scope == ANYWHERE || keys_can_read(browser))
             binding->act(browser);
     }
 }

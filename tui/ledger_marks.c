@@ -90,7 +90,8 @@ static void looked_up(struct browser *browser, void *data)
         struct file_lookup *file = &job->files.items[i];
         if (current && !job->failed) {
             store_mark(job->base.delivery, file);
-            require_strong_digest(job->base.delivery->run, file);
+            if (!job->base.delivery->is_on_server) /* which would be a download that nobody asked for */
+                require_strong_digest(job->base.delivery->run, file);
         }
         free(file->cached.digests.items);
         buffer_free(&file->feed);

@@ -25,7 +25,7 @@ static void read_sha256_digests(struct run *run, const struct nodes *files)
     for (size_t known = 0; known < files->count;) {
         const struct node *node = files->items[known];
         bool finished = has_sha256(run, node) || results_state(run, node).status != STATUS_MATCH;
-        known += finished || run_wait(run, 0.1);
+        known += finished || results_wait(run, 0.1);
     }
 }
 

@@ -71,7 +71,7 @@ static bool update_state(struct browser *browser)
 static void sleep_until(struct browser *browser, bool was_working, double deadline)
 {
     struct pollfd keys = { STDIN_FILENO, POLLIN, 0 };
-    while (clock_seconds() < deadline && !(was_working && run_wait(browser->view.delivery->run, 0)) &&
+    while (clock_seconds() < deadline && !(was_working && results_wait(browser->view.delivery->run, 0)) &&
            !poll(&keys, 1, 5))
         continue;
 }
@@ -111,44 +111,16 @@ static void loop(struct browser *browser)
     }
 }
 
-static void load_journal(void *data)
-{
-    journal_load(((struct job *)data)->delivery->journal);
-}
-
-static void journal_loaded(struct browser *browser, void *data)
-{
-    (void)browser;
-    struct delivery *delivery = ((struct job *)data)->delivery;
-    delivery->resumed = true;
-    delivery_start(delivery);
-}
-
-static void resume(struct browser *browser, size_t index)
-{
-    (void)index;
-    job_start(browser, job_new(sizeof(struct job), browser->view.delivery, load_journal, journal_loaded));
-}
-
-static void start_afresh(struct browser *browser, size_t index)
-{
-    (void)index;
-    delivery_start(browser->view.delivery);
-}
-
+/* NULL on failure. */
 static struct delivery *open_first(struct browser *browser, struct error *err)
 {
     const struct tui_start *start = &browser->start;
-    struct delivery *delivery = delivery_new(browser, &start->options);
-    delivery->chosen = start->request.recursive;
-    EACH (i, start->request.lists)
-        PUSH(delivery->lists, start->request.lists.items[i]);
-    if (start->request.folder)
-        delivery_request_folder(delivery, "", start->request.recursive);
-    else
-        delivery->operands = start->request;
+    bool is_url = store_is_url(start->root);
+    struct delivery *delivery = is_url ? delivery_new_placeholder(browser, err) : delivery_new_first(browser);
     PUSH(browser->deliveries, delivery);
-    return delivery_open(delivery, start->root, start->saved, err) ? delivery : NULL;
+    if (!is_url)
+        delivery_open(delivery, start->root, start->saved, err);
+    return delivery->run ? delivery : NULL;
 }
 
 void tui_run(const struct tui_start *start, struct error *err)
@@ -158,21 +130,16 @@ void tui_run(const struct tui_start *start, struct error *err)
                                       .mouse = true };
     browser.start = *start;
     struct delivery *delivery = wakeup_open(&browser.wakeup, err) ? open_first(&browser, err) : NULL;
-    if (!delivery)
-        return;
-    bool resumable = delivery->journal && journal_exists(delivery->journal);
-    if (!terminal_open(&browser.wakeup, err))
+    if (!delivery || !terminal_open(&browser.wakeup, err))
         return;
     terminal_set_mouse(true);
     browser.workers = thread_pool_new(JOB_THREADS);
     browser.watch_fd = os_watch_open();
     navigate_begin(&browser, delivery);
-    if (resumable && start->policy.resume)
-        resume(&browser, 0);
-    else if (resumable)
-        dialog_question(&browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);
+    if (delivery->is_placeholder)
+        navigate_connect(&browser);
     else
-        delivery_start(delivery);
+        delivery_start_or_resume(&browser);
     loop(&browser);
     quit_browser(&browser);
 }

@@ -1,7 +1,7 @@
 /* Going from one folder to another, within a delivery or to a new one. */
 #include "browser.h"
 
-#include <errno.h>
+#include <unistd.h>
 
 struct scan_job {
     struct job base;
@@ -46,7 +46,7 @@ static void show(struct browser *browser, struct delivery *delivery, struct node
     browser->navigation_serial++;
     if (!delivery->saved) {
         char *path = delivery_relative_path(folder);
-        if (!delivery->operands.files.count && !delivery->operands.lists_only)
+        if (!delivery_has_operands(delivery))
             delivery_request_folder(delivery, path, false);
         free(path);
         struct scan_job *job = job_new(sizeof *job, delivery, scan_folder, folder_scanned);
@@ -64,9 +64,12 @@ void navigate_begin(struct browser *browser, struct delivery *delivery)
 
 static struct delivery *delivery_at(const struct browser *browser, const char *path)
 {
-    for (size_t i = browser->deliveries.count; i-- > 0;)
-        if (!strcmp(browser->deliveries.items[i]->root, path))
-            return browser->deliveries.items[i];
+    for (size_t i = browser->deliveries.count; i-- > 0;) {
+        struct delivery *delivery = browser->deliveries.items[i];
+        if (!delivery->is_placeholder &&
+            (!strcmp(delivery->root, path) || (delivery->entered_as && !strcmp(delivery->entered_as, path))))
+            return delivery;
+    }
     return NULL;
 }
 
@@ -100,27 +103,56 @@ struct navigation {
     uint64_t navigation_serial;
     char *root, *folder, *select;
     bool opens, saved, failed;
+    bool is_first; /* what the command line asked for */
     struct delivery *replaces;
     struct node *found;
     struct error error;
 };
 
+static bool check_source(const struct run_options *options, const char *copy, struct error *err)
+{
+    struct place_info source;
+    if (!place_is_local(options->source) && !place_inspect(options->source, &options->tree, &source, err))
+        return false;
+    bool is_other_folder;
+    if (place_is_local(options->source)) {
+        is_other_folder = path_is_folder(options->source) && !path_is_same(options->source, copy);
+    } else {
+        is_other_folder = source.is_folder && strcmp(source.location, copy) != 0;
+        free(source.location);
+    }
+    return is_other_folder ||
+           FAIL(err, 0, "the source must be another folder, and %s is not", options->source);
+}
+
+/* A server that cannot be reached is a message, and what is on screen stays. A compressed tar is listed only
+ * once it is on screen, since that takes as long as reading it. */
+static bool check_server(const struct delivery *delivery, struct error *err)
+{
+    struct tree *tree = run_tree(delivery->run);
+    if (!delivery->is_on_server || tree->store->is_solid || tree_scan(tree, tree->root))
+        return true;
+    return FAIL(err, 0, "%s", node_problem(tree->root));
+}
+
+static bool open_delivery(struct navigation *navigation, struct error *err)
+{
+    struct delivery *delivery = navigation->base.delivery;
+    if (delivery->options.source && !check_source(&delivery->options, navigation->root, err))
+        return false;
+    return delivery_open(delivery, navigation->root, navigation->saved, err) && check_server(delivery, err);
+}
+
 static void open_destination(void *data)
 {
     struct navigation *navigation = data;
     struct delivery *delivery = navigation->base.delivery;
-    const char *source = delivery->options.source;
-    if (navigation->opens && source && (!path_is_folder(source) || path_is_same(source, navigation->root)))
-        navigation->failed =
-            !FAIL(&navigation->error, 0, "the source must be another folder, and %s is not", source);
-    else if (navigation->opens)
-        navigation->failed =
-            !delivery_open(delivery, navigation->root, navigation->saved, &navigation->error);
+    navigation->failed = navigation->opens && !open_delivery(navigation, &navigation->error);
     if (navigation->failed)
         return;
     struct tree *tree = run_tree(delivery->run);
     navigation->found = tree_find(tree, navigation->folder);
-    if (navigation->found)
+    if (navigation->found && navigation->found != tree->root)
         tree_inspect(tree, &navigation->found, 1);
     if (!navigation->found || navigation->found->kind != NODE_FOLDER) {
         error_set(&navigation->error, 0, "%s is no longer there", navigation->folder);
@@ -143,22 +175,36 @@ static void replace(struct browser *browser, struct delivery *old, struct delive
     PUSH(browser->deliveries, successor);
 }
 
+static void show_failure(struct browser *browser, const struct error *err)
+{
+    struct delivery *delivery = browser->view.delivery;
+    if (delivery->is_placeholder)
+        delivery->failure = arena_text(&delivery->text, err->text);
+    dialog_message(browser, true, "%s", delivery->is_placeholder ? "" : err->text);
+}
+
 static void show_destination(struct browser *browser, void *data)
 {
     struct navigation *navigation = data;
     struct delivery *delivery = navigation->base.delivery;
     bool current = navigation->navigation_serial == browser->navigation_serial;
     if (current && !navigation->found)
-        dialog_message(browser, true, "%s", navigation->error.text);
+        show_failure(browser, &navigation->error);
+    else if (current && !delivery_is_local(delivery))
+        buffer_cut(&browser->message, 0); /* that it is being opened */
     if (current && !navigation->failed) {
         bool problems_only = navigation->replaces && browser->view.problems_only;
-        if (navigation->opens) {
-            replace(browser, navigation->replaces, delivery);
+        if (navigation->opens)
+            replace(browser,
+                    browser->view.delivery->is_placeholder ? browser->view.delivery : navigation->replaces,
+                    delivery);
+        if (navigation->opens && !navigation->is_first)
             delivery_start(delivery);
-        }
         show(browser, delivery, navigation->found ? navigation->found : run_tree(delivery->run)->root,
              navigation->select);
         browser->view.problems_only = browser->view.stale = problems_only;
+        if (navigation->is_first)
+            delivery_start_or_resume(browser);
     } else if (navigation->opens) {
         delivery_release(browser, delivery);
     }
@@ -190,6 +236,7 @@ void navigate_restart(struct browser *browser, struct delivery *successor)
                                                    view_current(view) ? view_current(view)->name : NULL);
     navigation->replaces = view->delivery;
     view->delivery->references++;
+    successor->entered_as = view->delivery->entered_as ? xstrdup(view->delivery->entered_as) : NULL;
     free(folder);
     job_start(browser, navigation);
 }
@@ -203,100 +250,219 @@ static struct run_options plain_options(const struct browser *browser)
     return options;
 }
 
-static void go(struct browser *browser, const char *real_folder, const char *select, bool saved)
+/* The delivery that is at a location, or that already verifies the folder there. Sets *inside to the path. */
+static struct delivery *delivery_with(const struct browser *browser, const char *location, char **inside)
 {
-    struct delivery *delivery = saved ? NULL : delivery_at(browser, real_folder);
-    const char *inside = "";
-    for (size_t i = browser->deliveries.count; !saved && !delivery && i-- > 0;) {
+    *inside = NULL;
+    struct delivery *found = delivery_at(browser, location);
+    for (size_t i = browser->deliveries.count; !found && i-- > 0;) {
         struct delivery *other = browser->deliveries.items[i];
-        const char *below = path_below(other->root, real_folder);
-        if (below && delivery_covers(other, below, false)) {
-            delivery = other;
-            inside = below;
+        char *below = place_below(other->root, location);
+        const struct node *node = below ? tree_find_scanned(run_tree(other->run), below) : NULL;
+        if (node && node->kind == NODE_FOLDER && delivery_covers(other, below, false)) {
+            *inside = below;
+            return other;
         }
+        free(below);
     }
+    return found;
+}
+
+static struct navigation *navigation_to(struct browser *browser, const char *location, const char *select)
+{
+    char *inside;
+    struct delivery *known = delivery_with(browser, location, &inside);
     struct run_options options = plain_options(browser);
-    struct navigation *navigation =
-        navigation_new(browser, delivery ? delivery : delivery_new(browser, &options),
-                       delivery ? NULL : real_folder, inside, select);
-    navigation->saved = saved;
+    struct navigation *navigation = navigation_new(browser, known ? known : delivery_new(browser, &options),
+                                                   known ? NULL : location, inside ? inside : "", select);
+    free(inside);
+    return navigation;
+}
+
+static void go_to_parent(struct browser *browser, const char *location)
+{
+    char *parent = place_parent(location), *name = place_name(location);
+    if (parent && store_is_url(parent))
+        dialog_message(browser, false, "Opening %s...", parent);
+    if (parent)
+        job_start(browser, navigation_to(browser, parent, name));
+    free(parent);
+    free(name);
+}
+
+static void enter_archive(struct browser *browser, size_t index)
+{
+    (void)index;
+    const char *place = browser->postponed.data;
+    struct navigation *navigation = navigation_to(browser, place, NULL);
+    if (navigation->opens) {
+        navigation->base.delivery->entered_as = xstrdup(place);
+        delivery_request_folder(navigation->base.delivery, "", true);
+    }
+    dialog_message(browser, false, "Opening %s...", path_base(place));
     job_start(browser, navigation);
+}
+
+static void postpone(struct browser *browser, const char *text)
+{
+    buffer_cut(&browser->postponed, 0);
+    buffer_text(&browser->postponed, text);
+}
+
+void navigate_into_archive(struct browser *browser, const struct node *file)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    char *place = delivery_full_path(delivery, file);
+    /* A zip has an index. Inside another archive, the way to that index may lead through all of it. */
+    bool has_index = archive_type_of_name(file->name) == ARCHIVE_ZIP && !delivery->is_in_archive;
+    char *action = xformat("To list it may download all of its %s", label_size(MAX(file->size, 0)).text);
+    postpone(browser, place);
+    dialog_ask_to_download(browser, delivery->is_on_server && !has_index && !delivery_at(browser, place),
+                           action, enter_archive);
+    free(action);
+    free(place);
 }
 
 void navigate_up(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    const char *root = view->delivery->root;
-    if (view->folder->parent) {
+    const struct delivery *delivery = view->delivery;
+    if (view->folder->parent)
         navigate_into(browser, view->folder->parent, view->folder->name);
-    } else if (strcmp(root, "/") != 0 && !view->delivery->saved) {
-        char *parent = path_folder(root);
-        go(browser, parent, path_base(root), false);
-        free(parent);
-    }
+    else if (!delivery->saved)
+        go_to_parent(browser, delivery->entered_as ? delivery->entered_as : delivery->root);
 }
 
-char *navigate_typed_path(const struct browser *browser, const char *typed)
+/* NULL unless the text says by itself where it starts. */
+static char *absolute_place(const char *typed)
 {
     const char *home = getenv("HOME");
     if (home && typed[0] == '~' && (!typed[1] || typed[1] == '/'))
         return xformat("%s%s", home, typed + 1);
-    if (typed[0] == '/')
-        return xstrdup(typed);
-    const struct delivery *delivery = browser->view.delivery;
-    char *here =
-        delivery->saved ? path_folder(delivery->root) : delivery_full_path(delivery, browser->view.folder);
-    char *path = xformat("%s/%s", strcmp(here, "/") ? here : "", typed);
-    free(here);
-    return path;
+    return typed[0] == '/' || store_is_url(typed) ? xstrdup(typed) : NULL;
 }
 
-struct path_lookup {
+static bool starts_with_parent(const char *path)
+{
+    return !strcmp(path, "..") || !strncmp(path, "../", 3);
+}
+
+/* Takes `here`. Only a local disk knows ".." by itself. */
+static char *join_typed(char *here, bool is_local, const char *typed)
+{
+    for (char *parent; !is_local && starts_with_parent(typed) && (parent = place_parent(here));) {
+        free(here);
+        here = parent;
+        typed += typed[2] ? 3 : 2;
+    }
+    char *place = *typed ? place_join(here, typed) : place_as_folder(here);
+    free(here);
+    return place;
+}
+
+char *navigate_typed_place(const struct browser *browser, const char *typed)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    char *place = absolute_place(typed);
+    if (place)
+        return place;
+    if (delivery->is_placeholder)
+        return navigate_typed_path(browser, typed);
+    char *here =
+        delivery->saved ? path_folder(delivery->root) : delivery_full_path(delivery, browser->view.folder);
+    return join_typed(here, delivery_is_local(delivery), typed);
+}
+
+char *navigate_typed_path(const struct browser *browser, const char *typed)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    if (delivery_is_local(delivery) && !delivery->is_placeholder)
+        return navigate_typed_place(browser, typed);
+    char *path = absolute_place(typed);
+    char *working_folder = path ? NULL : getcwd(NULL, 0); /* the kernel knows it without asking a disk */
+    return path ? path : join_typed(working_folder ? working_folder : xstrdup("."), true, typed);
+}
+
+struct place_lookup {
     struct job base;
     uint64_t navigation_serial;
-    char *path, *real;
-    int errnum;
-    bool is_folder, is_report;
+    char *place;
+    struct place_info info;
+    bool is_first, is_report, found;
+    struct error error;
 };
 
 static void look_up(void *data)
 {
-    struct path_lookup *lookup = data;
-    lookup->real = realpath(lookup->path, NULL);
-    lookup->errnum = errno;
-    lookup->is_folder = path_is_folder(lookup->path);
-    lookup->is_report = saved_report_is_at(lookup->path);
+    struct place_lookup *lookup = data;
+    const struct tree_options *options = &lookup->base.browser->start.options.tree;
+    lookup->found = place_inspect(lookup->place, options, &lookup->info, &lookup->error);
+    lookup->is_report = lookup->found && lookup->info.is_local && saved_report_is_at(lookup->place);
+}
+
+static void go_to_found(struct browser *browser, const struct place_lookup *lookup)
+{
+    const char *location = lookup->info.location;
+    if (!lookup->info.is_folder && !lookup->is_report) {
+        go_to_parent(browser, location);
+        return;
+    }
+    struct navigation *navigation;
+    if (lookup->is_first || lookup->is_report) {
+        struct run_options options = plain_options(browser);
+        struct delivery *delivery =
+            lookup->is_first ? delivery_new_first(browser) : delivery_new(browser, &options);
+        navigation = navigation_new(browser, delivery, location, "", NULL);
+    } else {
+        navigation = navigation_to(browser, location, NULL);
+    }
+    navigation->saved = lookup->is_report;
+    navigation->is_first = lookup->is_first;
+    job_start(browser, navigation);
 }
 
 static void looked_up(struct browser *browser, void *data)
 {
-    struct path_lookup *lookup = data;
-    char *folder = lookup->real ? path_folder(lookup->real) : NULL;
-    bool whole = lookup->is_folder || lookup->is_report;
-    if (lookup->navigation_serial == browser->navigation_serial && !folder)
-        dialog_message(browser, true, "cannot open %s: %s", lookup->path, strerror(lookup->errnum));
+    struct place_lookup *lookup = data;
+    if (lookup->navigation_serial == browser->navigation_serial && lookup->found)
+        go_to_found(browser, lookup);
     else if (lookup->navigation_serial == browser->navigation_serial)
-        go(browser, whole ? lookup->real : folder, whole ? NULL : path_base(lookup->real), lookup->is_report);
-    free(folder);
-    free(lookup->path);
-    free(lookup->real);
+        show_failure(browser, &lookup->error);
+    free(lookup->place);
+    free(lookup->info.location);
+}
+
+/* Takes `place`. */
+static void start_lookup(struct browser *browser, char *place, bool is_first)
+{
+    struct place_lookup *lookup = job_new(sizeof *lookup, NULL, look_up, looked_up);
+    lookup->navigation_serial = ++browser->navigation_serial;
+    lookup->place = place;
+    lookup->is_first = is_first;
+    job_start(browser, lookup);
 }
 
 void navigate_to(struct browser *browser, const char *typed)
 {
-    struct path_lookup *lookup = job_new(sizeof *lookup, NULL, look_up, looked_up);
-    lookup->navigation_serial = ++browser->navigation_serial;
-    lookup->path = navigate_typed_path(browser, typed);
-    job_start(browser, lookup);
+    char *place = navigate_typed_place(browser, typed);
+    if (store_is_url(place)) /* which is not shown, since it may hold a password */
+        dialog_message(browser, false, "Connecting...");
+    start_lookup(browser, place, false);
 }
 
-void navigate_compare(struct browser *browser, const char *source)
+void navigate_connect(struct browser *browser)
 {
+    browser->view.delivery->failure = NULL;
+    start_lookup(browser, xstrdup(browser->start.root), true);
+}
+
+static void compare_with_postponed(struct browser *browser, size_t index)
+{
+    (void)index;
     struct run_options options = plain_options(browser);
-    char *from = navigate_typed_path(browser, source),
-         *copy = delivery_full_path(browser->view.delivery, browser->view.folder);
+    char *copy = delivery_full_path(browser->view.delivery, browser->view.folder);
     options.mode = RUN_COMPARE;
-    options.source = from;
+    options.source = browser->postponed.data;
     struct delivery *delivery = delivery_new(browser, &options);
     delivery->chosen = true;
     delivery_request_folder(delivery, "", true);
@@ -306,6 +472,14 @@ void navigate_compare(struct browser *browser, const char *source)
         navigation->replaces->references++;
     }
     job_start(browser, navigation);
-    free(from);
     free(copy);
+}
+
+void navigate_compare(struct browser *browser, const char *typed)
+{
+    char *source = navigate_typed_place(browser, typed);
+    postpone(browser, source);
+    dialog_ask_to_download(browser, browser->view.delivery->is_on_server || store_is_url(source),
+                           "To compare them downloads every file", compare_with_postponed);
+    free(source);
 }

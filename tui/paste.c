@@ -91,9 +91,8 @@ void paste_check_digest(struct browser *browser, const char *text)
     struct parsed_digest digest;
     if (!digest_parse_pasted(span_of(text), &digest)) {
         dialog_message(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
-    } else if (view->delivery->saved) {
-        dialog_message(browser, true,
-                       "In a saved report nothing can be read; go to the folder itself with o.");
+    } else if (!keys_can_read(browser)) {
+        return;
     } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct parsed_digest){ 0 })) {
         /* Looking a name up may list a folder. */
         struct paste_job *job = job_new(sizeof *job, view->delivery, find_named, named_found);

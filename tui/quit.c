@@ -15,13 +15,13 @@ static bool has_unread_files(const struct summary *summary)
     return summary->scope.unread_files || summary->scope.listing_unfinished;
 }
 
-/* A folder that the user only browsed through is left out if it would exit 3 with none of its files unread.
- */
+/* A folder that the user only browsed through is left out if it would exit 3, unless leaving cut its reads
+ * short. */
 static bool is_worth_printing(const struct delivery *delivery, bool first)
 {
     const struct summary *summary = delivery_summary(delivery);
     return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
-           has_unread_files(summary);
+           (has_unread_files(summary) && !delivery->options.on_demand);
 }
 
 static bool needs_confirming(const struct delivery *delivery)
@@ -42,8 +42,22 @@ static void add_unread(const struct scope *scope, struct buffer *text)
     buffer_format(text, " left unread%s\n", scope->listing_unfinished ? ", and the listing unfinished" : "");
 }
 
+static enum exit_code print_unopened(const struct delivery *placeholder)
+{
+    char *line = xformat("%s: %s", placeholder->root,
+                         placeholder->failure ? placeholder->failure : "it had not answered yet");
+    struct buffer text = { 0 };
+    text_escape(&text, span_of(line), false);
+    printf("%s\nNothing was verified.\n", text.data);
+    buffer_free(&text);
+    free(line);
+    return placeholder->failure ? EXIT_TROUBLE : EXIT_UNPROVEN;
+}
+
 static enum exit_code print_result(const struct delivery *delivery)
 {
+    if (delivery->is_placeholder)
+        return print_unopened(delivery);
     const struct summary *summary = delivery_summary(delivery);
     struct buffer text = { 0 };
     text_escape(&text, span_of(delivery->root), false);
@@ -85,7 +99,7 @@ static enum exit_code confirm_and_print(struct browser *browser, double deadline
         struct delivery *delivery = browser->deliveries.items[i];
         delivery_update(browser, delivery);
         if (delivery->progress.phase == PHASE_READING && !delivery->progress.files_unread)
-            run_wait(delivery->run, seconds_until(deadline) / 2);
+            results_wait(delivery->run, seconds_until(deadline) / 2);
         delivery_summarise(browser, delivery);
         if (is_worth_printing(delivery, !i))
             PUSH(results, (struct final_result){ delivery, needs_confirming(delivery)

@@ -46,8 +46,9 @@ void recheck_chosen(struct browser *browser)
 void recheck_after_stall(struct browser *browser)
 {
     struct delivery *delivery = browser->view.delivery;
-    if (!delivery->stalls.answered || delivery->retried || delivery->progress.phase != PHASE_IDLE ||
-        browser->dialog.kind || browser->view.mark_count || browser->view.filter.length)
+    if (!delivery->stalls.answered || delivery->is_on_server || delivery->retried ||
+        delivery->progress.phase != PHASE_IDLE || browser->dialog.kind || browser->view.mark_count ||
+        browser->view.filter.length)
         return;
     struct run_options options = delivery->options;
     options.timeout_seconds *= 4;
@@ -58,19 +59,23 @@ void recheck_after_stall(struct browser *browser)
 struct list_check {
     struct job base;
     char *path;
-    bool is_file;
+    bool is_local, is_file;
 };
 
 static void check_list(void *data)
 {
     struct list_check *check = data;
+    check->is_local = place_is_local(check->path);
     check->is_file = path_exists(check->path) && !path_is_folder(check->path);
 }
 
 static void list_checked(struct browser *browser, void *data)
 {
     struct list_check *check = data;
-    if (!check->is_file) {
+    if (!check->is_local) {
+        dialog_message(browser, true,
+                       "The checksum file must be a local file, not in an archive or on a server.");
+    } else if (!check->is_file) {
         dialog_message(browser, true, "%s is not a file", check->path);
     } else if (check->base.delivery == browser->view.delivery) {
         struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
@@ -142,9 +147,18 @@ static void hash_with(struct browser *browser, size_t index)
     free(files.items);
 }
 
-void recheck_prompt_algorithm(struct browser *browser)
+static void choose_algorithm(struct browser *browser, size_t index)
 {
+    (void)index;
     dialog_menu(browser, "Hash with", hash_with);
     for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
         dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text), NULL);
+}
+
+void recheck_prompt_algorithm(struct browser *browser)
+{
+    dialog_ask_to_download(browser, browser->view.delivery->is_on_server,
+                           browser->view.mark_count ? "To hash them downloads the marked files"
+                                                    : "To hash them downloads every file in this folder",
+                           choose_algorithm);
 }

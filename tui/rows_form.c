@@ -11,6 +11,10 @@ static void open_form(struct browser *browser, enum form_kind kind, const struct
                       const struct node *second)
 {
     const struct delivery *delivery = browser->view.delivery;
+    if (!delivery_is_local(delivery)) {
+        dialog_message(browser, true, "Rows are read only from local files; copy or unpack them first.");
+        return;
+    }
     struct rows_form *form = browser->rows_form = xcalloc(1, sizeof *form);
     form->kind = kind;
     form->paths[0] = delivery_full_path(delivery, first);

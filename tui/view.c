@@ -116,8 +116,7 @@ static bool passes_filter(const struct view *view, const struct node *node, cons
 
 static void refilter(struct view *view, const struct node *under_cursor)
 {
-    const struct request *named = &view->delivery->operands;
-    bool only_judged = named->files.count || named->lists_only;
+    bool only_judged = delivery_has_operands(view->delivery);
     struct buffer needle = { 0 }, scratch = { 0 };
     text_normalise(&needle, span_of(buffer_string(&view->filter)), true);
     view->rows.count = view->hidden_count = 0;

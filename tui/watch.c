@@ -59,9 +59,9 @@ static void restat(void *data)
         struct node *node = job->nodes.items[i];
         if (!node->inspected || node->kind != NODE_FILE)
             continue;
-        
+
         uint64_t before = node->stamp;
-uint64_t stamp = tree_current_stamp(run_tree(run), &cache, node);
+        uint64_t stamp = tree_current_stamp(run_tree(run), &cache, node);
         run_check_stamp(run, node, before, stamp);
     }
     folder_cache_clear(&cache);
@@ -73,37 +73,53 @@ static void restated(struct browser *browser, void *data)
     browser->restat_busy = false;
 }
 
-void watch_rows(struct browser *browser)
+static void find_types(struct browser *browser, struct node *const *rows, size_t count)
 {
-    struct view *view = &browser->view;
-    struct delivery *delivery = view->delivery;
-    view_scroll_to_cursor(view,
-                          (size_t)browser->list_height); /* the rows may have changed since the last frame */
-    size_t count = MIN(view->rows.count - view->top, (size_t)browser->list_height);
-    if (delivery->saved || !count)
-        return;
-    struct node *const *visible = view->rows.items + view->top;
-    run_focus(delivery->run, visible, count);
-    ledger_marks_look_up(browser, visible, count);
+    struct delivery *delivery = browser->view.delivery;
     for (size_t i = 0; i < count && browser->types_in_flight < TYPES_AT_ONCE; i++) {
-        if (visible[i]->kind != NODE_FILE || watch_type_of(delivery, visible[i]))
+        if (rows[i]->kind != NODE_FILE || watch_type_of(delivery, rows[i]))
             continue;
         struct type_job *job = job_new(sizeof *job, delivery, find_type, type_found);
-        job->node = visible[i];
+        job->node = rows[i];
         *map_put(&delivery->types, &job->node, sizeof(struct node *)) = "";
         browser->types_in_flight++;
         job_start(browser, job);
     }
+}
+
+static void check_stamps(struct browser *browser, struct node *const *rows, size_t count)
+{
     if (browser->restat_busy || !(browser->restat_wanted || browser->changed_files.count))
         return;
-    struct restat_job *job = job_new(sizeof *job, delivery, restat, restated);
+    struct restat_job *job = job_new(sizeof *job, browser->view.delivery, restat, restated);
     job->nodes = browser->changed_files;
     browser->changed_files = (struct nodes){ 0 };
     for (size_t i = 0; i < count; i++)
-        PUSH(job->nodes, visible[i]);
+        PUSH(job->nodes, rows[i]);
     browser->restat_busy = true;
     browser->restat_wanted = false;
     job_start(browser, job);
+}
+
+void watch_rows(struct browser *browser)
+{
+    struct view *view = &browser->view;
+    const struct delivery *delivery = view->delivery;
+    /* The rows may have changed since the last frame. */
+    view_scroll_to_cursor(view, (size_t)browser->list_height);
+    size_t count = MIN(view->rows.count - view->top, (size_t)browser->list_height);
+    if (delivery->saved || !count)
+        return;
+    struct node *const *visible = view->rows.items + view->top;
+    /* To read a solid archive out of order would unpack it again for each row. */
+    bool is_solid = run_tree(delivery->run)->store->is_solid;
+    if (!is_solid)
+        run_focus(delivery->run, visible, count);
+    ledger_marks_look_up(browser, visible, count);
+    if (!is_solid && !delivery->is_on_server)
+        find_types(browser, visible, count);
+    if (!delivery->is_on_server)
+        check_stamps(browser, visible, count);
 }
 
 struct watch_job {
@@ -132,6 +148,11 @@ static void watch_added(struct browser *browser, void *data)
 
 void watch_folder(struct browser *browser)
 {
+    if (!delivery_is_local(browser->view.delivery)) {
+        os_watch_remove(browser->watch_fd, browser->watch);
+        browser->watch = -1;
+        return;
+    }
     struct watch_job *job = job_new(sizeof *job, browser->view.delivery, add_watch, watch_added);
     job->path = delivery_full_path(browser->view.delivery, browser->view.folder);
     job->folder = browser->view.folder;

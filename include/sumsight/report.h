@@ -3,9 +3,12 @@
 #ifndef SUMSIGHT_REPORT_H
 #define SUMSIGHT_REPORT_H
 
+#include "sumsight/place.h"
 #include "sumsight/results.h"
 
 #define REPORT_VERSION 1
+/* The place of a result on places that no one folder holds, such as two servers. */
+#define SUMMARY_SEVERAL_PLACES "several places"
 
 /* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
  * was made. Every report and the screen describe a result from it. A zeroed one is empty. */
@@ -44,7 +47,7 @@ void summary_open(struct summary *summary, const struct run_options *options, co
 /* Adds a run's totals, and its scope and notices as results_scope does. The check has finished now, and
  * its place is the run's unless it has one. */
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix);
-/* Makes the place the deepest folder that also holds this one, which is a resolved path. */
+/* Makes the place the deepest folder that also holds this one, which is a location. */
 void summary_widen_place(struct summary *summary, const char *folder);
 /* Adds a saved shard, but for its totals by status. A whole report is its own only shard. It must outlive
  * the summary. */
@@ -150,7 +153,8 @@ void manifest_exclude_own_files(const char *path, struct tree_options *options);
  * closed; or -1, with ENOENT if there is no such list. */
 int manifest_lock(const char *path, struct error *err);
 /* Reads a list of `folder` that is to be added to, and takes on its form and algorithms. */
-bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err);
+bool manifest_continue(struct manifest *manifest, const char *path, const char *folder,
+                       const struct store_options *store, struct error *err);
 /* Excludes from a tree the files which that list has, and tallies the entries whose files are gone. */
 void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
                              struct path_tally *gone);
@@ -199,15 +203,17 @@ enum result_outcome {
     RESULT_NO_FILES,     /* the manifest would be empty, and was not written */
 };
 
+/* Lets a long run fail before it starts, if its output cannot be written. EEXIST: it needs `replace`. */
+bool result_check_output(const char *path, bool replace, struct error *err);
 /* Opens the output, writes every part and the summary, and commits it: a file appears whole or not at all.
  * Unless it returns RESULT_WRITTEN, *err says why. */
 enum result_outcome result_write(struct result *result, const struct result_output *output,
                                  struct error *err);
 
-/* The journal of one kind of run over one folder, under $XDG_STATE_HOME. It is an aid: if it cannot be
+/* The journal of one kind of run over one place, under $XDG_STATE_HOME. It is an aid: if it cannot be
  * written, the run goes on without it. */
 
-struct journal *journal_open(const char *root, const struct run_options *options);
+struct journal *journal_open(const char *place, const struct run_options *options);
 bool journal_exists(const struct journal *journal);
 /* Reads it, and returns the number of files that it knows. */
 size_t journal_load(struct journal *journal);

@@ -1,8 +1,8 @@
 /* What a run has found so far: the one way in which the screen, the reports and the ledger read it.
  *
  * Any thread may call, also while the run is working. Each call takes the run's lock itself and returns a
- * copy of one moment, so two calls may see different moments. None waits for a disk or a server, and none can
- * fail. Strings that a call does not put in the caller's own memory live as long as the run. */
+ * copy of one moment, so two calls may see different moments. Only results_wait waits for a disk or a server,
+ * and none can fail. Strings that a call does not put in the caller's own memory live as long as the run. */
 #ifndef SUMSIGHT_RESULTS_H
 #define SUMSIGHT_RESULTS_H
 
@@ -37,6 +37,8 @@ void scope_free(struct scope *scope);
 
 /* Also lets run_options.wakeup be sent again. */
 struct progress results_progress(struct run *run);
+/* False if there is still work after that long. Unlike run_wait, it never gives a stalled run up. */
+bool results_wait(struct run *run, double seconds);
 /* Adds what the run left out at and below the chosen nodes (NULL for all), and its notices on them. Returns
  * the progress of the same moment. */
 struct progress results_scope(struct run *run, const struct nodes *chosen, const char *prefix,

@@ -5,7 +5,7 @@
 #include "sumsight/report.h"
 
 struct tui_start {
-    const char *root;   /* a folder, or with `saved` a jsonl report */
+    const char *root;   /* a place with no password in it, or with `saved` a jsonl report */
     const char *ledger; /* NULL for the default one */
     struct request request;
     struct run_options options;

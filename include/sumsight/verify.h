@@ -187,6 +187,8 @@ size_t confirmation_progress(const struct confirmation *confirmation);
 /* For each path that the user named, whether it is a checksum file and not data. The caller frees the array.
  */
 bool *operands_find_lists(const struct strings *paths, const char *encoding);
+/* The same for a file in the top folder of a run, in any store. Nothing is added to the run. */
+bool operands_is_list(struct run *run, const char *name);
 
 /* The most damaged files that `population` can hold, at 95% confidence, when a uniform sample of `size`
  * showed `failures` of them: the exact hypergeometric bound. */

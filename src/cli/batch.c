@@ -13,7 +13,7 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
     struct run_options options = arguments->run;
     *batch = (struct batch){ .journal = journal_open(root, &options) };
     options.log_reads = true;
-    options.timeout_seconds = arguments->timeout_seconds;
+
     if (arguments->policy.resume && journal_load(batch->journal)) {
         options.recall = journal_recall;
         options.recall_context = batch->journal;

@@ -2,6 +2,7 @@
 #ifndef SUMSIGHT_CLI_H
 #define SUMSIGHT_CLI_H
 
+#include "sumsight/child.h"
 #include "sumsight/report.h"
 #include "sumsight/tui.h"
 
@@ -18,7 +19,6 @@ struct arguments {
     struct policy policy;
     const char *root, *format, *output, *keyring, *expect, *write_manifest, *browsed_ledger;
     bool quiet, force, update, has_seed, help;
-    int64_t timeout_seconds;
 };
 
 /* False if the value is not valid. `field` is the row's offset into the arguments. */
@@ -61,6 +61,30 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
 void arguments_free(const struct command *command, struct arguments *arguments);
 void options_print(const struct command *command);
 
+/* server_options.c. The rows of the options for reaching a server, for each table that takes a URL. They set
+ * arguments.run.tree.store. */
+#define USUAL_RETRIES 3
+setter_fn server_options_set_file, server_options_set_retries;
+#define IN_STORE(member) offsetof(struct arguments, run.tree.store.member)
+/* clang-format off */
+#define SERVER_OPTIONS(commands) \
+    { "password-file", 0, commands, "FILE", server_options_set_file, IN_STORE(password_file), \
+      "its first line is a server's password; or set " PASSWORD_VARIABLE }, \
+    { "netrc", 0, commands, "FILE", server_options_set_file, IN_STORE(netrc), "in place of ~/.netrc" }, \
+    { "ssh-key", 0, commands, "FILE", server_options_set_file, IN_STORE(ssh_key), \
+      "the private key to log in with" }, \
+    { "ssh-config", 0, commands, "FILE", server_options_set_file, IN_STORE(ssh_config), \
+      "in place of ~/.ssh/config" }, \
+    { "known-hosts", 0, commands, "FILE", server_options_set_file, IN_STORE(known_hosts), \
+      "in place of ~/.ssh/known_hosts" }, \
+    { "ca-file", 0, commands, "FILE", server_options_set_file, IN_STORE(ca_file), \
+      "the certificates to trust for FTP over TLS" }, \
+    { "allow-cleartext", 0, commands, NULL, set_flag, IN_STORE(allow_cleartext), \
+      "send the password to an FTP server that has no TLS" }, \
+    { "retries", 0, commands, "N", server_options_set_retries, IN_STORE(retries), \
+      "tries after a broken connection (the default is 3)" }
+/* clang-format on */
+
 /* verify_options.c */
 extern const struct option_row verify_options[];
 /* Equal for runs whose options give the same verdicts. */
@@ -93,18 +117,26 @@ void batch_print_left_out(void *context, const struct verdict *verdict);
 struct target {
     char *root;
     struct request request;
+    /* Set if `root` is an archive that was named as a file, and that nothing beside it covers. Unless it
+     * holds a checksum file, it is judged as that file after all. */
+    const char *archive_file;
 };
 
 struct targets {
     struct target *items;
     size_t count, capacity;
     struct parsed_digest expected;
+    struct arena text;
 };
 
+/* targets_find does this too. */
+bool targets_check_sums(const struct strings *sums, struct error *err);
 bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err);
+/* Turns a target that has an `archive_file` into one for that file. */
+void target_use_archive_file(struct target *target);
 void targets_free(struct targets *targets);
 
 /* verify.c */
-int verify_targets(struct arguments *arguments, const struct targets *targets);
+int verify_targets(struct arguments *arguments, struct targets *targets);
 
 #endif

@@ -1,9 +1,13 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
-static bool check_pair(const char *source, const char *copy, bool *folders, struct error *err)
+#define SLASH_HINT "; a slash after an archive's name makes it a folder"
+#define ONE_AND_THE_SAME "%s and %s are one and the same, so comparing them proves nothing"
+
+static bool check_local_pair(const char *source, const char *copy, bool *folders, struct error *err)
 {
     struct stat a, b;
     if (stat(source, &a))
@@ -11,11 +15,39 @@ static bool check_pair(const char *source, const char *copy, bool *folders, stru
     if (stat(copy, &b))
         return FAIL(err, errno, "cannot open %s", copy);
     if (S_ISDIR(a.st_mode) != S_ISDIR(b.st_mode))
-        return FAIL(err, 0, "%s and %s must both be folders, or both files", source, copy);
+        return FAIL(err, 0, "%s and %s must both be folders, or both files%s", source, copy,
+                    archive_type_of_name(S_ISDIR(a.st_mode) ? copy : source) ? SLASH_HINT : "");
     if (a.st_dev == b.st_dev && a.st_ino == b.st_ino)
-        return FAIL(err, 0, "%s and %s are one and the same, so comparing them proves nothing", source, copy);
+        return FAIL(err, 0, ONE_AND_THE_SAME, source, copy);
     *folders = S_ISDIR(a.st_mode);
     return true;
+}
+
+/* Returns its location, or NULL. */
+static char *find_folder(const char *place, const struct tree_options *options, struct error *err)
+{
+    struct place_info info;
+    if (!place_inspect(place, options, &info, err))
+        return NULL;
+    if (info.is_folder)
+        return info.location;
+    error_set(err, 0, "%s is a file, and with a server or an archive only folders can be compared%s", place,
+              archive_type_of_name(place) ? SLASH_HINT : "; name the folder that holds it");
+    free(info.location);
+    return NULL;
+}
+
+static bool check_pair(const struct run_options *options, const char *copy, bool *folders, struct error *err)
+{
+    if (place_is_local(options->source) && place_is_local(copy))
+        return check_local_pair(options->source, copy, folders, err);
+    char *first = find_folder(options->source, &options->tree, err);
+    char *second = first ? find_folder(copy, &options->tree, err) : NULL;
+    *folders =
+        second && (strcmp(first, second) != 0 || FAIL(err, 0, ONE_AND_THE_SAME, options->source, copy));
+    free(first);
+    free(second);
+    return *folders;
 }
 
 static int compare(struct arguments *arguments)
@@ -27,7 +59,7 @@ static int compare(struct arguments *arguments)
     arguments->run.source = arguments->operands.items[0];
     struct error err;
     bool folders = false;
-    if (!check_pair(arguments->run.source, copy, &folders, &err))
+    if (!check_pair(&arguments->run, copy, &folders, &err))
         return complain("%s", err.text);
     arguments->run.source_is_file = !folders;
     struct target target = {
@@ -46,6 +78,7 @@ const struct command compare_command = {
     "compare SOURCE COPY",
     "Check a copy against its source, by content\n\n"
     "The copy is read from its device, not from the cache. Files that only it has are \"unlisted\".\n"
+    "Either folder may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
     "Formats: text (the default), jsonl, csv, html, paths, paths0.",
     "  sumsight compare /mnt/card /backup/card\n"
     "  sumsight compare /data /mnt/replica --sample 1% --seed 7\n"

@@ -8,17 +8,49 @@ struct manifest_job {
     struct arguments *arguments;
     struct manifest manifest;
     struct summary summary;
-    VECTOR(struct batch) batches;  /* they stay open, since the manifest's rows point into them */
-    struct strings folders, files; /* the operands */
+    VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
+    struct targets targets;
+    bool reads_stores; /* an operand is on a server or in an archive */
     bool one_folder, into_folder, bag;
     int lock_fd;            /* on the list that is being added to; -1 if there is none */
     bool lost_race;         /* another --update has made the list meanwhile */
     struct path_tally gone; /* entries of that list */
 };
 
-static bool is_folder(const char *operand)
+static void add_stored_file(struct targets *targets, const char *location)
 {
-    return strcmp(operand, "-") != 0 && path_is_folder(operand);
+    char *parent = place_parent(location), *name = place_name(location);
+    struct target target = { .root = place_as_folder(parent) };
+    PUSH(target.request.files, arena_text(&targets->text, name));
+    PUSH(*targets, target);
+    free(name);
+    free(parent);
+}
+
+/* The local files are read together, and last. */
+static bool find_targets(struct manifest_job *job, struct error *err)
+{
+    const struct arguments *arguments = job->arguments;
+    struct request local_files = { 0 };
+    bool ok = true;
+    for (size_t i = 0; ok && i < arguments->operands.count; i++) {
+        const char *operand = arguments->operands.items[i];
+        struct place_info info = { .is_local = place_is_local(operand),
+                                   .is_folder = strcmp(operand, "-") != 0 && path_is_folder(operand) };
+        ok = info.is_local || place_inspect(operand, &arguments->run.tree, &info, err);
+        job->reads_stores |= !info.is_local;
+        if (info.is_folder)
+            PUSH(job->targets, (struct target){ xstrdup(operand), { .folder = "", .recursive = true } });
+        else if (info.is_local)
+            PUSH(local_files.detached, operand);
+        else if (ok)
+            add_stored_file(&job->targets, info.location);
+        free(info.location);
+    }
+    if (local_files.detached.count)
+        PUSH(job->targets, (struct target){ xstrdup("."), local_files });
+    job->one_folder = ok && job->targets.count == 1 && job->targets.items[0].request.folder;
+    return ok;
 }
 
 static bool prepare(struct manifest_job *job, struct error *err)
@@ -28,22 +60,25 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
-    EACH (i, arguments->operands) {
-        struct strings *kind = is_folder(arguments->operands.items[i]) ? &job->folders : &job->files;
-        PUSH(*kind, arguments->operands.items[i]);
-    }
-    job->one_folder = job->folders.count == 1 && !job->files.count;
+    if (!result_check_output(arguments->output, true, err) || !find_targets(job, err))
+        return false;
     if (arguments->update && (!arguments->output || !job->one_folder || arguments->run.selection.shard_count))
         return FAIL(err, 0, "--update needs one folder, and the list to add to as -o FILE");
     job->lock_fd = arguments->update ? manifest_lock(arguments->output, err) : -1;
     bool adding = job->lock_fd >= 0;
     if (arguments->update && !adding && err->errnum != ENOENT)
         return false;
-    if (!(adding ? manifest_continue(&job->manifest, arguments->output, arguments->operands.items[0], err)
+    if (!(adding ? manifest_continue(&job->manifest, arguments->output, arguments->operands.items[0],
+                                     &arguments->run.tree.store, err)
                  : manifest_choose(&job->manifest, arguments->format, arguments->output, err)))
         return false;
     job->bag = manifest_is_bag(&job->manifest);
     job->into_folder = manifest_writes_into_folder(&job->manifest);
+    if (job->into_folder && job->reads_stores)
+        return FAIL(err, 0,
+                    "the %s format writes its files into the folder, which cannot be done in an archive or "
+                    "on a server; choose another format",
+                    arguments->format);
     if (job->into_folder && (arguments->output || (job->bag && arguments->run.selection.shard_count)))
         return FAIL(err, 0, "the %s format writes its files into the folder, so it takes no %s",
                     arguments->format, arguments->output ? "-o" : "--shard");
@@ -56,29 +91,30 @@ static bool prepare(struct manifest_job *job, struct error *err)
     arguments->run.always = job->manifest.methods;
     job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);
-    return output_check_named(arguments->output, arguments->force || arguments->update, err);
+    return result_check_output(arguments->output, arguments->force || arguments->update, err);
 }
 
-/* Each folder is a part of the result, and the files together are the last. */
 static bool read_part(void *context, size_t index, const char *temporary, struct result_part *part,
                       struct error *err)
 {
     (void)temporary;
     struct manifest_job *job = context;
     const struct arguments *arguments = job->arguments;
-    const char *folder = index < job->folders.count ? job->folders.items[index] : NULL;
+    struct target *target = &job->targets.items[index];
     PUSH(job->batches, (struct batch){ 0 });
     struct batch *batch = &job->batches.items[job->batches.count - 1];
-    if (!batch_open(batch, folder ? folder : ".", arguments, err))
+    if (!batch_open(batch, target->root, arguments, err))
         return false;
     if (job->lock_fd >= 0)
         manifest_exclude_listed(&job->manifest, arguments->output, run_tree(batch->run), &job->gone);
-    if (folder)
-        run_request(batch->run, &(struct request){ .folder = job->bag ? "data" : "", .recursive = true });
-    else
-        run_request(batch->run, &(struct request){ .detached = job->files });
+    if (job->bag)
+        target->request.folder = "data";
+    run_request(batch->run, &target->request);
     batch_wait(batch, arguments);
-    *part = (struct result_part){ .run = batch->run, .prefix = folder && !job->one_folder ? folder : "" };
+    *part = (struct result_part){ .run = batch->run,
+                                  .prefix = job->targets.count > 1 && !target->request.detached.count
+                                                ? target->root
+                                                : "" };
     summary_add(&job->summary, batch->run, NULL, part->prefix);
     return true;
 }
@@ -102,9 +138,9 @@ static int read_and_write(struct manifest_job *job)
                                     .replace = arguments->update ? adding : arguments->force,
                                     .manifest = &job->manifest };
     if (job->into_folder)
-        output.path = job->one_folder ? job->folders.items[0] : "";
+        output.path = job->one_folder ? job->targets.items[0].root : "";
     struct result result = { .summary = &job->summary,
-                             .part_count = job->folders.count + (job->files.count > 0),
+                             .part_count = job->targets.count,
                              .make_part = read_part,
                              .on_left_out = batch_print_left_out,
                              .context = job };
@@ -136,8 +172,7 @@ static int manifest(struct arguments *arguments)
     EACH (i, job.batches)
         batch_close(&job.batches.items[i], code != EXIT_TROUBLE);
     free(job.batches.items);
-    free(job.folders.items);
-    free(job.files.items);
+    targets_free(&job.targets);
     manifest_free(&job.manifest);
     summary_free(&job.summary);
     arguments->run.always = (struct methods){ 0 }; /* they were the manifest's */
@@ -154,6 +189,7 @@ const struct command manifest_command = {
     "manifest PATH...",
     "Write the checksums of folders or files\n\n"
     "Paths are relative to the folder, and sorted by their bytes.\n"
+    "A PATH may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
     "The name after -o picks the algorithm and format, as in MD5SUMS or files.csv.\n"
     "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, jsonl;\n"
     "sidecars (one beside each file); bagit (the tag files, for a folder that has data/).",

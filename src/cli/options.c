@@ -78,6 +78,7 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
     /* With no terminal the browser acts as verify, so it takes verify's options too. */
     unsigned bits = command == &browse_command ? BROWSE | VERIFY : command->bit;
     const struct option_row *rows = rows_of(command);
+    arguments->run.tree.store.retries = USUAL_RETRIES;
     struct option options[OPTION_LIMIT + 1] = { { 0 } };
     char letters[2 * OPTION_LIMIT + 3] = "-:";
     for (size_t i = 0, used = 0, length = 2; rows[i].name; i++) {

@@ -1,4 +1,4 @@
-/* Telling folders, checksum files and data files apart on the command line. */
+/* Telling folders, archives, checksum files and data files apart on the command line. */
 #include "cli.h"
 
 #include <errno.h>
@@ -33,8 +33,53 @@ static struct request *request_for(struct search *search, enum target_kind kind,
     request.expected = arguments->expect ? &targets->expected : NULL;
     EACH (i, arguments->sums)
         PUSH(request.lists, arguments->sums.items[i]);
-    PUSH(*targets, (struct target){ root, request });
+    PUSH(*targets, (struct target){ .root = root, .request = request });
     return &targets->items[targets->count - 1].request;
+}
+
+static bool add_folder(struct search *search, const char *place, struct error *err)
+{
+    const struct arguments *arguments = search->arguments;
+    if (arguments->expect || arguments->root)
+        return FAIL(err, 0, "%s is a folder, but %s", place,
+                    arguments->expect ? "--expect is for a file" : "--root is for a checksum file");
+    request_for(search, A_FOLDER, xstrdup(place));
+    return true;
+}
+
+static bool is_stored_list(const struct arguments *arguments, const char *folder, const char *name)
+{
+    struct run *run = run_open(folder, &arguments->run, &(struct error){ 0 });
+    bool is_list = run && operands_is_list(run, name);
+    run_close(run);
+    return is_list;
+}
+
+/* A file on a server or in an archive can be read only as part of the folder that has it. */
+static bool add_stored_file(struct search *search, const char *location, struct error *err)
+{
+    const struct arguments *arguments = search->arguments;
+    if (arguments->root)
+        return FAIL(err, 0, "--root takes a local checksum file; copy %s here first", location);
+    char *parent = place_parent(location), *folder = place_as_folder(parent), *name = place_name(location);
+    bool is_list = !arguments->expect && !arguments->sums.count && is_stored_list(arguments, folder, name);
+    struct request *request = request_for(search, is_list ? A_LIST : A_FILE, folder);
+    struct strings *kind = is_list ? &request->lists : &request->files;
+    PUSH(*kind, arena_text(&search->targets->text, is_list ? location : name));
+    free(name);
+    free(parent);
+    return true;
+}
+
+static bool add_stored_operand(struct search *search, const char *place, struct error *err)
+{
+    struct place_info info;
+    if (!place_inspect(place, &search->arguments->run.tree, &info, err))
+        return false;
+    bool added =
+        info.is_folder ? add_folder(search, place, err) : add_stored_file(search, info.location, err);
+    free(info.location);
+    return added;
 }
 
 static bool add_operand(struct search *search, const char *path, bool is_list, struct error *err)
@@ -42,16 +87,14 @@ static bool add_operand(struct search *search, const char *path, bool is_list, s
     const struct arguments *arguments = search->arguments;
     struct stat status = { 0 };
     bool from_pipe = !strcmp(path, "-");
-    size_t archive_length = place_archive_length(path);
-    bool is_in_archive = archive_length && path[archive_length];
-    if (!from_pipe && !is_in_archive && stat(path, &status))
-        return FAIL(err, errno, "cannot open %s", path);
-    if (is_in_archive || S_ISDIR(status.st_mode)) {
-        if (arguments->expect || arguments->root)
-            return FAIL(err, 0, "%s is a folder, but %s", path,
-                        arguments->expect ? "--expect is for a file" : "--root is for a checksum file");
-        request_for(search, A_FOLDER, xstrdup(path));
-    } else if (arguments->expect) {
+    if (!from_pipe && stat(path, &status)) {
+        int errnum = errno;
+        return place_is_local(path) ? FAIL(err, errnum, "cannot open %s", path)
+                                    : add_stored_operand(search, path, err);
+    }
+    if (S_ISDIR(status.st_mode))
+        return add_folder(search, path, err);
+    if (arguments->expect) {
         struct request *request = request_for(search, A_DETACHED_FILE, xstrdup("/"));
         PUSH(request->detached, path);
     } else if (arguments->root || is_list) {
@@ -82,6 +125,131 @@ static void name_lone_file(struct targets *targets)
     target->root = path_folder(path);
 }
 
+/* Finds the checksum files that are beside a target's files, and reads none of those files. NULL on failure.
+ */
+static struct run *find_claims(const struct arguments *arguments, const struct target *target)
+{
+    static const struct map no_files;
+    struct run_options options = arguments->run;
+    options.selection = (struct selection){ .only = &no_files };
+    struct run *run = run_open(target->root, &options, &(struct error){ 0 });
+    if (run)
+        run_request(run, &target->request);
+    while (run && !run_wait(run, 60))
+        continue;
+    return run;
+}
+
+static bool is_uncovered_file(struct run *run, const char *name)
+{
+    const struct node *node = tree_find_scanned(run_tree(run), name);
+    if (!node || node->kind != NODE_FILE || node->excluded)
+        return false;
+    struct verdict verdict = { 0 };
+    results_verdict(run, node, "", &verdict);
+    bool is_uncovered = !verdict.checks.count;
+    verdict_free(&verdict);
+    return is_uncovered;
+}
+
+/* A file that is only named like an archive, such as an error page, stays a file. */
+static bool add_archive(const struct arguments *arguments, struct targets *targets, const char *folder,
+                        const char *name)
+{
+    char *file = place_join(strcmp(folder, ".") ? folder : "", name), *root = place_as_folder(file);
+    struct tree *tree = tree_open(root, &arguments->run.tree, &(struct error){ 0 });
+    if (tree) {
+        tree_close(tree);
+        PUSH(*targets, (struct target){ root, { .folder = "", .recursive = true }, name });
+    } else {
+        free(root);
+    }
+    free(file);
+    return tree;
+}
+
+/* Gives each archive that nothing beside it covers a target of its own. */
+static void split_off_archives(const struct arguments *arguments, struct targets *targets, size_t index)
+{
+    const struct target target = targets->items[index];
+    const struct strings *files = &target.request.files;
+    bool has_archive = false;
+    EACH (i, *files)
+        has_archive |= archive_type_of_name(files->items[i]) != ARCHIVE_NONE;
+    struct run *run = has_archive ? find_claims(arguments, &target) : NULL;
+    /* A checksum file that cannot be read may be the one that covers it. */
+    if (run && !results_progress(run).totals.files[STATUS_ERROR]) {
+        size_t kept = 0;
+        EACH (i, *files) {
+            const char *name = files->items[i];
+            if (!archive_type_of_name(name) || !is_uncovered_file(run, name) ||
+                !add_archive(arguments, targets, target.root, name))
+                files->items[kept++] = name;
+        }
+        targets->items[index].request.files.count = kept;
+    }
+    run_close(run);
+}
+
+static void target_free(struct target *target)
+{
+    free(target->root);
+    free(target->request.files.items);
+    free(target->request.detached.items);
+    free(target->request.lists.items);
+}
+
+static void look_into_archives(const struct arguments *arguments, struct targets *targets)
+{
+    for (size_t i = 0, count = targets->count; i < count; i++)
+        split_off_archives(arguments, targets, i);
+    size_t kept = 0;
+    EACH (i, *targets) {
+        const struct request *request = &targets->items[i].request;
+        if (request->folder || request->files.count || request->lists_only)
+            targets->items[kept++] = targets->items[i];
+        else
+            target_free(&targets->items[i]);
+    }
+    targets->count = kept;
+}
+
+void target_use_archive_file(struct target *target)
+{
+    target->root[strlen(target->root) - 1] = '\0';
+    char *folder = place_parent(target->root);
+    free(target->root);
+    target->root =
+        place_is_local(folder) && path_is_folder(folder) ? xstrdup(folder) : place_as_folder(folder);
+    free(folder);
+    target->request = (struct request){ 0 };
+    PUSH(target->request.files, target->archive_file);
+    target->archive_file = NULL;
+}
+
+bool targets_check_sums(const struct strings *sums, struct error *err)
+{
+    EACH (i, *sums) {
+        if (!place_is_local(sums->items[i]))
+            return FAIL(
+                err, 0,
+                "--sums takes a local file, not one on a server or in an archive; name that as the PATH");
+        if (strcmp(sums->items[i], "-") != 0 && !path_exists(sums->items[i]))
+            return FAIL(err, errno, "cannot open %s", sums->items[i]);
+    }
+    return true;
+}
+
+/* Comes before anything that may print a URL. */
+static bool check_root(const struct arguments *arguments, struct error *err)
+{
+    if (!arguments->root || !store_is_url(arguments->root))
+        return true;
+    char *location = place_location(arguments->root, &arguments->run.tree.store, err);
+    free(location);
+    return location;
+}
+
 bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err)
 {
     *targets = (struct targets){ 0 };
@@ -89,9 +257,8 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
         return FAIL(err, 0, "--expect: \"%s\" is not a whole digest in hex or base64", arguments->expect);
     if (arguments->expect && (!arguments->operands.count || arguments->sums.count || arguments->keyring))
         return FAIL(err, 0, "--expect needs a file to judge, and cannot be joined with --sums or --keyring");
-    EACH (i, arguments->sums)
-        if (strcmp(arguments->sums.items[i], "-") != 0 && !path_exists(arguments->sums.items[i]))
-            return FAIL(err, errno, "cannot open %s", arguments->sums.items[i]);
+    if (!targets_check_sums(&arguments->sums, err) || !check_root(arguments, err))
+        return false;
     struct search search = { arguments, targets };
     bool options_decide = arguments->expect || arguments->root || arguments->sums.count;
     bool *is_list =
@@ -103,6 +270,8 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
         ok = add_operand(&search, arguments->operands.items[i], is_list && is_list[i], err);
     free(is_list);
     map_free(&search.indexes);
+    if (ok && !options_decide)
+        look_into_archives(arguments, targets);
     if (ok)
         name_lone_file(targets);
     return ok;
@@ -110,11 +279,8 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
 
 void targets_free(struct targets *targets)
 {
-    EACH (i, *targets) {
-        free(targets->items[i].root);
-        free(targets->items[i].request.files.items);
-        free(targets->items[i].request.detached.items);
-        free(targets->items[i].request.lists.items);
-    }
+    EACH (i, *targets)
+        target_free(&targets->items[i]);
     free(targets->items);
+    arena_free(&targets->text);
 }

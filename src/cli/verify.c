@@ -5,7 +5,7 @@
 
 struct verification {
     struct arguments *arguments;
-    const struct targets *targets;
+    struct targets *targets;
     struct result_output output;
     struct summary summary;
     struct manifest manifest;
@@ -30,24 +30,28 @@ static bool prepare_manifest(struct verification *job, const struct targets *tar
         return false;
     arguments->run.always = job->manifest.methods;
     manifest_exclude_own_files(arguments->write_manifest, &arguments->run.tree);
-    return output_check_named(arguments->write_manifest, arguments->force, err);
+    return result_check_output(arguments->write_manifest, arguments->force, err);
 }
 
 static void add_operands(struct summary *summary, const char *folder, const struct strings *paths)
 {
     EACH (i, *paths) {
-        char *path = path_join(folder, paths->items[i]);
+        char *path = place_join(folder, paths->items[i]);
         path_tally_add(&summary->operands, path);
         free(path);
     }
 }
 
-static void describe_place(struct summary *summary, const struct targets *targets, const char *source)
+static void describe_place(struct summary *summary, const struct targets *targets,
+                           const struct run_options *options)
 {
+    const char *source = options->source;
+    struct error ignored;
     EACH (i, *targets) {
         const struct target *target = &targets->items[i];
         const struct request *request = &target->request;
-        char *folder = realpath(request->detached.count ? "." : target->root, NULL);
+        char *folder =
+            place_location(request->detached.count ? "." : target->root, &options->tree.store, &ignored);
         if (folder)
             summary_widen_place(summary, folder);
         free(folder);
@@ -56,7 +60,7 @@ static void describe_place(struct summary *summary, const struct targets *target
         add_operands(summary, strcmp(target->root, ".") ? target->root : "", &request->files);
         add_operands(summary, "", request->lists_only ? &request->lists : &request->detached);
     }
-    char *real_source = source ? realpath(source, NULL) : NULL;
+    char *real_source = source ? place_location(source, &options->tree.store, &ignored) : NULL;
     summary->source = source ? arena_text(&summary->text, real_source ? real_source : source) : NULL;
     free(real_source);
 }
@@ -76,6 +80,8 @@ static bool load_earlier(struct verification *job, struct error *err)
     tree_options_add_own(&job->arguments->run.tree, path);
     if (earlier->of_manifest || earlier->compared != now->compared)
         return FAIL(err, 0, "%s was made by another command; run this one without --recheck", path);
+    if (now->place && !strcmp(now->place, SUMMARY_SEVERAL_PLACES))
+        return FAIL(err, 0, "--recheck needs operands that one folder holds; check each place by itself");
     if (!is_same_place(earlier->place, now->place))
         return FAIL(err, 0, "%s is a report on %s, not on %s; run without --recheck", path, earlier->place,
                     now->place);
@@ -88,11 +94,12 @@ static bool prepare(struct verification *job, const struct targets *targets, str
 {
     struct arguments *arguments = job->arguments;
     if (!batch_choose_report(arguments, &job->output, err) || !batch_prepare_options(arguments, err) ||
-        !prepare_manifest(job, targets, err) || !output_check_named(arguments->output, arguments->force, err))
+        !prepare_manifest(job, targets, err) ||
+        !result_check_output(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
     job->summary = batch_open_summary(arguments);
-    describe_place(&job->summary, targets, arguments->run.source);
+    describe_place(&job->summary, targets, &arguments->run);
     if (arguments->policy.recheck && !load_earlier(job, err))
         return false;
     if (selection_is_sample(&arguments->run.selection) && !arguments->has_seed)
@@ -158,32 +165,72 @@ static void close_target(struct verification *job, bool written)
     map_free(&job->passed);
 }
 
+static const char *prefix_of(const struct verification *job, const struct target *target)
+{
+    return job->targets->count > 1 && strcmp(target->root, ".") != 0 ? target->root : "";
+}
+
+static bool run_target(struct verification *job, const struct target *target, struct error *err)
+{
+    struct arguments *arguments = job->arguments;
+    close_target(job, true);
+    find_passed(&job->earlier, prefix_of(job, target), &job->passed);
+    arguments->run.selection.passed = arguments->policy.recheck ? &job->passed : NULL;
+    if (!batch_open(&job->batch, target->root, arguments, err))
+        return false;
+    run_request(job->batch.run, &target->request);
+    batch_wait(&job->batch, arguments);
+    return true;
+}
+
+static void note_checksum_file(void *context, struct node *node, const struct node_state *state)
+{
+    (void)node;
+    *(bool *)context |= state->role != ROLE_DATA && state->role != ROLE_SIGNATURE;
+}
+
+/* Whether an archive holds a checksum file shows in the run over it. To find out beforehand would mean
+ * unpacking a compressed tar once more. */
+static bool keep_or_leave_archive(struct verification *job, struct target *target, struct error *err)
+{
+    struct run *run = job->batch.run;
+    bool holds_list = false;
+    results_visit(run, run_tree(run)->root, ANY_STATUS, note_checksum_file, &holds_list);
+    if (holds_list && !job->arguments->quiet)
+        notify("nothing beside %s covers it, so the files in it were judged by its own checksum files",
+               target->archive_file);
+    if (holds_list)
+        return true;
+    target_use_archive_file(target);
+    if (job->targets->count == 1) {
+        job->summary.place = NULL;
+        describe_place(&job->summary, job->targets, &job->arguments->run);
+        return run_target(job, target, err);
+    }
+    /* Nothing covers it, and to search its folder again for each of many archives would take long. */
+    job->arguments->run.mode = RUN_MANIFEST;
+    bool ran = run_target(job, target, err);
+    job->arguments->run.mode = RUN_VERIFY;
+    return ran;
+}
+
 static bool verify_target(void *context, size_t index, const char *temporary, struct result_part *part,
                           struct error *err)
 {
     struct verification *job = context;
-    struct arguments *arguments = job->arguments;
-    const struct target *target = &job->targets->items[index];
-    bool several = job->targets->count > 1;
-    const char *prefix = several && strcmp(target->root, ".") != 0 ? target->root : "";
-    close_target(job, true);
+    struct target *target = &job->targets->items[index];
     if (temporary && index == 1)
-        tree_options_add_own(&arguments->run.tree, temporary);
-    find_passed(&job->earlier, prefix, &job->passed);
-    arguments->run.selection.passed = arguments->policy.recheck ? &job->passed : NULL;
-    if (!batch_open(&job->batch, target->root, arguments, err))
+        tree_options_add_own(&job->arguments->run.tree, temporary);
+    if (!run_target(job, target, err) || (target->archive_file && !keep_or_leave_archive(job, target, err)))
         return false;
-    struct run *run = job->batch.run;
-    run_request(run, &target->request);
-    batch_wait(&job->batch, arguments);
-    summary_add(&job->summary, run, NULL, prefix);
-    if (several)
-        note_if_unverified(job, target, run);
-    *part = (struct result_part){ .run = run, .prefix = prefix };
+    *part = (struct result_part){ .run = job->batch.run, .prefix = prefix_of(job, target) };
+    summary_add(&job->summary, part->run, NULL, part->prefix);
+    if (job->targets->count > 1)
+        note_if_unverified(job, target, part->run);
     return true;
 }
 
-int verify_targets(struct arguments *arguments, const struct targets *targets)
+int verify_targets(struct arguments *arguments, struct targets *targets)
 {
     struct verification job = { .arguments = arguments, .targets = targets };
     struct result result = {
@@ -224,8 +271,11 @@ const struct command verify_command = {
     "A folder: find its checksum files at any depth, and judge every file.\n"
     "A checksum file: report every entry, and look for no other.\n"
     "A data file: judge it by the checksum files beside it, or by --expect.\n"
+    "Any of them may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
     "Formats: text (the default), jsonl, csv, html, paths, paths0.",
     "  sumsight verify --quiet deliveries/acme\n"
+    "  sumsight verify drop.tar.gz/\n"
+    "  sumsight verify sftp://acme@files.example.com/outgoing/\n"
     "  sumsight verify SHA256SUMS --root /mnt/data\n"
     "  sumsight verify disk.iso --expect sha256:9f2c...\n"
     "  sumsight verify deliveries/acme --sample 300\n"

@@ -41,6 +41,14 @@ static bool set_shard(struct arguments *arguments, void *field, const char *valu
     return valid;
 }
 
+/* A server may be asked about an operand before there is a run. */
+static bool set_timeout(struct arguments *arguments, void *field, const char *value)
+{
+    bool valid = set_count(arguments, field, value);
+    arguments->run.tree.store.timeout_seconds = *(int64_t *)field;
+    return valid;
+}
+
 #define AT(member) offsetof(struct arguments, member)
 #define JUDGING (BROWSE | VERIFY)
 #define READING (BROWSE | VERIFY | MANIFEST | COMPARE)
@@ -99,8 +107,9 @@ const struct option_row verify_options[] = {
       "threads that hash (the default is one for each core)" },
     { "bwlimit", 0, READING, "RATE", set_bytes, AT(run.bytes_per_second),
       "read at most this many bytes a second, such as 50M" },
-    { "timeout", 0, VERIFY | MANIFEST | COMPARE, "SECONDS", set_count, AT(timeout_seconds),
-      "give up on files after this long with no progress" },
+    { "timeout", 0, VERIFY | MANIFEST | COMPARE, "SECONDS", set_timeout, AT(run.timeout_seconds),
+      "give up on files after this long with no progress (for a server the default is 60)" },
+    SERVER_OPTIONS(READING),
     HELP_OPTION,
     { 0 },
 };

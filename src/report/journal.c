@@ -48,13 +48,14 @@ static bool is_inside(const char *tree, const char *folder)
     return inside;
 }
 
-struct journal *journal_open(const char *root, const struct run_options *options)
+struct journal *journal_open(const char *place, const struct run_options *options)
 {
     struct journal *journal = xcalloc(1, sizeof *journal);
     journal->fd = -1;
     journal->started = journal->synced = clock_seconds();
-    char *folder = state_folder(), *real = realpath(root, NULL),
-         *source = options->source ? realpath(options->source, NULL) : NULL;
+    struct error ignored;
+    char *folder = state_folder(), *real = place_location(place, &options->tree.store, &ignored);
+    char *source = options->source ? place_location(options->source, &options->tree.store, &ignored) : NULL;
     if (folder && real && !is_inside(real, folder) && !is_inside(source, folder)) {
         char *identity =
             xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->mode == RUN_MANIFEST,

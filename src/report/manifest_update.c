@@ -75,18 +75,26 @@ static struct nodes listed_files(struct tree *tree, struct parsed *parsed)
     return files;
 }
 
+/* The list that is being added to, and the folder that it lists. */
+struct listed_folder {
+    const char *list, *place;
+    const struct store_options *store;
+};
+
 /* Verifies one listed file, and returns the algorithm by which it matched; ALG_NONE if it did not. */
-static enum algorithm try_file(const char *folder, const char *path, const struct node *file, uint8_t length)
+static enum algorithm try_file(const struct listed_folder *folder, const struct node *file, uint8_t length)
 {
     struct buffer name = { 0 };
     struct map only = { 0 };
     node_path(&name, file, NULL);
     *map_put(&only, name.data, name.length) = &only;
-    struct run *run =
-        run_open(folder, &(struct run_options){ .selection.only = &only }, &(struct error){ 0 });
+    struct run *run = run_open(folder->place,
+                               &(struct run_options){ .tree.store = *folder->store, .selection.only = &only },
+                               &(struct error){ 0 });
     enum algorithm learned = ALG_NONE;
     if (run) {
-        run_request(run, &(struct request){ .lists = { &path, 1, 1 }, .lists_only = true });
+        run_request(
+            run, &(struct request){ .lists = { &(const char *){ folder->list }, 1, 1 }, .lists_only = true });
         while (!run_wait(run, 60))
             continue;
         learned = results_learned_algorithm(run, length);
@@ -98,15 +106,16 @@ static enum algorithm try_file(const char *folder, const char *path, const struc
 }
 
 /* A digest's length fits several algorithms, so only a file that matches can tell which it is of. */
-static enum algorithm find_algorithm(const char *folder, const char *path, struct parsed *parsed)
+static enum algorithm find_algorithm(const struct listed_folder *folder, struct parsed *parsed)
 {
-    struct tree *tree = tree_open(folder, &(struct tree_options){ 0 }, &(struct error){ 0 });
+    struct tree *tree =
+        tree_open(folder->place, &(struct tree_options){ .store = *folder->store }, &(struct error){ 0 });
     if (!tree)
         return ALG_NONE;
     struct nodes files = listed_files(tree, parsed);
     enum algorithm found = ALG_NONE;
     for (size_t i = 0; i < MIN(files.count, TRIAL_FILES) && !found; i++)
-        found = try_file(folder, path, files.items[i], parsed->entries.items[0].claims->length);
+        found = try_file(folder, files.items[i], parsed->entries.items[0].claims->length);
     free(files.items);
     tree_close(tree);
     return found;
@@ -156,9 +165,10 @@ static const struct manifest_format *format_of(struct span text, const struct pa
     return span_is_hex(first) && first.length == 2 * (size_t)methods->items[0].length ? &gnu_manifest : NULL;
 }
 
-static bool adopt_format(struct manifest *manifest, const char *path, const char *folder,
-                         struct parsed *parsed, struct error *err)
+static bool adopt_format(struct manifest *manifest, const struct listed_folder *folder, struct parsed *parsed,
+                         struct error *err)
 {
+    const char *path = folder->list;
     struct span text = { manifest->earlier.data, manifest->earlier.length };
     if (parsed->damage_count)
         return FAIL(err, 0, "%s is damaged, and was left alone: %s", path, parsed->problem.data);
@@ -169,7 +179,7 @@ static bool adopt_format(struct manifest *manifest, const char *path, const char
     take_methods(parsed, &manifest->methods);
     if (manifest->methods.count == 1 && parsed->entries.items[0].claims->flags & CLAIM_GUESSED) {
         struct method *method = &manifest->methods.items[0];
-        enum algorithm found = find_algorithm(folder, path, parsed);
+        enum algorithm found = find_algorithm(folder, parsed);
         if (found)
             method->algorithm = (uint8_t)found;
         else if (asked.count == 1 && asked.items[0].length == method->length)
@@ -198,13 +208,14 @@ static void parse_earlier(const struct manifest *manifest, const char *path, str
                   parsed);
 }
 
-bool manifest_continue(struct manifest *manifest, const char *path, const char *folder, struct error *err)
+bool manifest_continue(struct manifest *manifest, const char *path, const char *folder,
+                       const struct store_options *store, struct error *err)
 {
     if (!manifest_load_text(path, &manifest->earlier, err))
         return false;
     struct parsed parsed;
     parse_earlier(manifest, path, &parsed);
-    bool ok = adopt_format(manifest, path, folder, &parsed, err);
+    bool ok = adopt_format(manifest, &(struct listed_folder){ path, folder, store }, &parsed, err);
     parsed_free(&parsed);
     return ok;
 }

@@ -174,6 +174,14 @@ static enum result_outcome write_manifest(struct writing *writing, struct error 
     return RESULT_FILES_FAILED;
 }
 
+bool result_check_output(const char *path, bool replace, struct error *err)
+{
+    if (path && !place_is_local(path))
+        return FAIL(err, 0, "nothing can be written %s; name a file in a local folder",
+                    store_is_url(path) ? "to a server" : "into an archive or any other file");
+    return output_check_named(path, replace, err);
+}
+
 enum result_outcome result_write(struct result *result, const struct result_output *output, struct error *err)
 {
     struct writing writing = { .result = result, .output = output };

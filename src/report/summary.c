@@ -62,14 +62,17 @@ void summary_open(struct summary *summary, const struct run_options *options, co
 void summary_widen_place(struct summary *summary, const char *folder)
 {
     char *common = xstrdup(summary->place ? summary->place : folder);
-    while (!path_below(common, folder) && strcmp(common, ".") != 0) {
-        char *parent = path_folder(common);
+    char *below = NULL;
+    while (common && !(below = place_below(common, folder))) {
+        char *parent = strchr(common, '/') ? place_parent(common) : NULL;
         free(common);
         common = parent;
     }
-    if (!summary->place || strcmp(summary->place, common) != 0)
-        summary->place = keep(summary, common);
+    const char *place = common ? common : SUMMARY_SEVERAL_PLACES;
+    if (!summary->place || strcmp(summary->place, place) != 0)
+        summary->place = keep(summary, place);
     free(common);
+    free(below);
 }
 
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix)

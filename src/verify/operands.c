@@ -64,6 +64,15 @@ static void look_at_some(void *context, void *item, size_t count)
         job->looks[i] = look_at(job->paths->items[i], job->encoding);
 }
 
+bool operands_is_list(struct run *run, const char *name)
+{
+    struct node *node = tree_find(run->tree, name);
+    if (!node)
+        return false;
+    tree_inspect_given(run->tree, node);
+    return sidecar_name_of(name).naming == NAMED_SIDECAR || load_finds_list(run, node);
+}
+
 static bool is_list_of_its_folder(struct classification *job, const char *path)
 {
     char *folder = path_folder(path);
@@ -73,11 +82,7 @@ static bool is_list_of_its_folder(struct classification *job, const char *path)
     }
     free(job->folder);
     job->folder = folder;
-    struct node *node = job->run ? tree_find(job->run->tree, path_base(path)) : NULL;
-    if (!node)
-        return false;
-    tree_inspect_given(job->run->tree, node);
-    return load_finds_list(job->run, node);
+    return job->run && operands_is_list(job->run, path_base(path));
 }
 
 bool *operands_find_lists(const struct strings *paths, const char *encoding)

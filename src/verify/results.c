@@ -13,6 +13,11 @@ struct progress results_progress(struct run *run)
     return progress;
 }
 
+bool results_wait(struct run *run, double seconds)
+{
+    return run_wait_finished(run, seconds);
+}
+
 struct fingerprints results_fingerprints(struct run *run)
 {
     run_lock(run);

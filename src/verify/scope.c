@@ -89,6 +89,15 @@ static void gather_ignored(void *context, struct node *node)
         note_exclusion(context, node, "--ignore-missing", NULL, "missing file");
 }
 
+/* A file with no checksum that has not been read on demand may yet turn out to be a checksum file. */
+static void count_unrequested(void *context, struct node *node)
+{
+    struct scope_builder *job = context;
+    if (node->status == STATUS_UNLISTED && node->kind == NODE_FILE && !(node->flags & NODE_REQUESTED) &&
+        is_chosen(job, node))
+        job->scope->unread_files++;
+}
+
 static void gather_from_lists(struct scope_builder *job)
 {
     EACH (i, job->run->sidecars) {
@@ -181,6 +190,8 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     gather_left_out(&job);
     if (node_totals(root)->files[STATUS_IGNORED])
         run_visit(root, gather_ignored, &job);
+    if (run->options.on_demand && node_totals(root)->files[STATUS_UNLISTED])
+        run_visit(root, count_unrequested, &job);
     gather_from_lists(&job);
     gather_noticed(&job);
     gather_from_archives(&job);

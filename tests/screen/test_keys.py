@@ -312,6 +312,14 @@ def test_quit(term):
     assert "2 match, 2 mismatch, 1 missing, 2 unlisted; 0 files left unread" in term.farewell
 
 
+@key("f", "F")
+@pytest.mark.parametrize("download_key", ["f", "F"])
+def test_downloading_is_only_for_servers(term, download_key):
+    """test_servers.py has what the keys do there."""
+    assert "download" not in term.lines[-1]
+    term.press(download_key).shows("These files are not on a server")
+
+
 @key("?")
 @pytest.mark.parametrize("help_key", ["?", F1])
 def test_every_key_in_the_help_is_tested_and_in_the_manual(term, help_key):

@@ -7,6 +7,7 @@
 #include "bag.h"
 #include "load.h"
 #include "relocations.h"
+#include "sumsight/place.h"
 
 #include <string.h>
 
@@ -131,8 +132,10 @@ static void search_unlisted(struct request_state *request)
 static struct node *node_for_list(struct run *run, const char *path)
 {
     char *folder = path_folder(path), *real = strcmp(path, "-") ? realpath(folder, NULL) : NULL;
-    const char *inside = real ? path_below(run->tree->store->location, real) : NULL;
+    const char *inside = real && place_is_local(path) ? path_below(run->tree->store->location, real) : NULL;
     char *relative = inside ? path_join(inside, path_base(path)) : NULL;
+    if (!place_is_local(path))
+        relative = place_below(run->tree->store->location, path);
     struct node *node = relative ? tree_find(run->tree, relative) : NULL;
     free(relative);
     free(real);

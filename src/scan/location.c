@@ -1,0 +1,161 @@
+/* Taking places apart, and finding out what is at one. */
+#include "sumsight/place.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Where the path starts: after the host of a URL, and at 0 otherwise. */
+static size_t path_start(const char *place)
+{
+    if (!store_is_url(place))
+        return 0;
+    const char *host = strstr(place, "://") + strlen("://");
+    return (size_t)(host - place) + strcspn(host, "/");
+}
+
+static char *plain_path(const char *place, const char *path)
+{
+    struct buffer plain = { 0 };
+    if (store_is_url(place))
+        text_percent_decode(&plain, span_of(path));
+    else
+        buffer_text(&plain, path);
+    return buffer_string(&plain);
+}
+
+char *place_join(const char *place, const char *path)
+{
+    if (!store_is_url(place))
+        return path_join(place, path);
+    struct buffer encoded = { 0 };
+    for (const char *c = path; *c; c++)
+        buffer_text(&encoded, *c == '%' ? "%25" : (char[]){ *c, '\0' });
+    char *joined = path_join(place, buffer_string(&encoded));
+    buffer_free(&encoded);
+    return joined;
+}
+
+char *place_parent(const char *place)
+{
+    size_t start = path_start(place);
+    const char *path = place + start;
+    if (!*path || !strcmp(path, "/") || (start && (!strcmp(path, "/~") || !strcmp(path, "//"))))
+        return NULL;
+    if (!start)
+        return path_folder(place);
+    size_t length = (size_t)(strrchr(path, '/') - path);
+    bool is_top = strspn(path, "/") > length; /* whose slashes say which top it is */
+    return xformat("%.*s", (int)(start + length + is_top), place);
+}
+
+char *place_name(const char *place)
+{
+    return plain_path(place, path_base(place + path_start(place)));
+}
+
+char *place_below(const char *top, const char *location)
+{
+    size_t length = strlen(top);
+    bool is_top = span_ends_nocase(span_of(top), "/");
+    const char *below = !is_top                          ? path_below(top, location)
+                        : strncmp(top, location, length) ? NULL
+                                                         : location + length;
+    return below && *below != '/' ? plain_path(top, below) : NULL;
+}
+
+char *place_as_folder(const char *place)
+{
+    return xformat("%s%s", place, span_ends_nocase(span_of(place), "/") ? "" : "/");
+}
+
+bool place_is_local(const char *place)
+{
+    if (store_is_url(place))
+        return false;
+    size_t file_end = place_archive_length(place);
+    return !file_end || !place[file_end];
+}
+
+/* Follows a path from a location by its text alone. Takes `location`. */
+static char *follow_path(char *location, const char *path)
+{
+    for (struct span rest = span_of(path); rest.length;) {
+        struct span name = span_split(&rest, '/');
+        char *next = NULL;
+        if (span_equal(name, span_of("..")))
+            next = place_parent(location);
+        else if (name.length && !span_equal(name, span_of(".")))
+            next = xformat("%s%s%.*s", location, span_ends_nocase(span_of(location), "/") ? "" : "/",
+                           (int)name.length, name.at);
+        if (next) {
+            free(location);
+            location = next;
+        }
+    }
+    return location;
+}
+
+static char *url_location(const char *url, const struct store_options *options, struct error *err)
+{
+    struct store *store = store_open(url, options, err);
+    if (!store)
+        return NULL;
+    /* With no path it is the login folder, and a name could not be joined to it. */
+    const char *login_folder = span_starts_nocase(span_of(url), "sftp:") ? "/~" : "/";
+    char *location = xformat("%s%s", store->location, store->location[path_start(url)] ? "" : login_folder);
+    store_close(store);
+    return location;
+}
+
+char *place_location(const char *place, const struct store_options *options, struct error *err)
+{
+    if (store_is_url(place))
+        return url_location(place, options, err);
+    size_t file_end = place_archive_length(place);
+    char *on_disk = file_end ? xformat("%.*s", (int)file_end, place) : xstrdup(place);
+    char *real = realpath(on_disk, NULL);
+    if (!real)
+        error_set(err, errno, "cannot open %s", place);
+    free(on_disk);
+    return real && file_end ? follow_path(real, place + file_end) : real;
+}
+
+/* Fails only if trying the place itself would be no use, as after a refused login. */
+static bool ask_parent(const char *parent, const struct tree_options *options, struct place_info *info,
+                       struct error *err)
+{
+    char *folder = place_as_folder(parent), *name = place_name(info->location);
+    struct tree *tree = tree_open(folder, &(struct tree_options){ .store = options->store }, err);
+    bool can_go_on = tree;
+    if (tree) {
+        struct node *node = tree_find(tree, name);
+        if (node)
+            tree_inspect_given(tree, node);
+        info->is_folder = !node || node->kind != NODE_FILE;
+        can_go_on = !tree->store->ops->has_failed || !tree->store->ops->has_failed(tree->store, err);
+        tree_close(tree);
+    }
+    free(name);
+    free(folder);
+    return can_go_on;
+}
+
+bool place_inspect(const char *place, const struct tree_options *options, struct place_info *info,
+                   struct error *err)
+{
+    *info = (struct place_info){ place_location(place, &options->store, err), place_is_local(place) };
+    if (!info->location)
+        return false;
+    info->is_folder = !info->is_local || path_is_folder(place);
+    if (info->is_local || span_ends_nocase(span_of(place), "/") || !strcmp(path_base(place), "."))
+        return true;
+    char *parent = place_parent(info->location);
+    bool is_known = !parent || ask_parent(parent, options, info, err);
+    free(parent);
+    if (!is_known) {
+        free(info->location);
+        info->location = NULL;
+    }
+    return is_known;
+}

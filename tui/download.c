@@ -1,0 +1,62 @@
+/* Files on a server are downloaded only when the user asks for it. */
+#include "browser.h"
+
+static bool is_on_demand(struct browser *browser)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    if (!delivery->options.on_demand)
+        dialog_message(browser, false, "%s",
+                       delivery->is_on_server ? "A sample or a comparison downloads its files by itself."
+                                              : "These files are not on a server, so they are read anyway.");
+    return delivery->options.on_demand;
+}
+
+static void download(struct browser *browser, struct node *node)
+{
+    struct delivery *delivery = browser->view.delivery;
+    if (node->kind == NODE_FOLDER) {
+        char *path = delivery_relative_path(node);
+        if (!delivery_has_operands(delivery))
+            delivery_request_folder(delivery, path, true);
+        free(path);
+    }
+    PUSH(delivery->downloads, node);
+    delivery->chosen = delivery->has_downloads = true;
+}
+
+static void start(const struct delivery *delivery)
+{
+    run_read_nodes(delivery->run, delivery->downloads.items, delivery->downloads.count);
+}
+
+void download_chosen(struct browser *browser)
+{
+    const struct view *view = &browser->view;
+    if (!is_on_demand(browser) || (!view->mark_count && !view_current(view)))
+        return;
+    struct nodes chosen = { 0 };
+    if (view->mark_count)
+        view_chosen(view, &chosen);
+    else
+        PUSH(chosen, view_current(view));
+    EACH (i, chosen)
+        download(browser, chosen.items[i]);
+    free(chosen.items);
+    start(view->delivery);
+}
+
+void download_all(struct browser *browser)
+{
+    if (!is_on_demand(browser))
+        return;
+    download(browser, run_tree(browser->view.delivery->run)->root);
+    start(browser->view.delivery);
+}
+
+void download_rest(struct delivery *delivery)
+{
+    if (!delivery->downloads.count || !delivery->started || !results_wait(delivery->run, 0))
+        return;
+    start(delivery);
+    delivery->downloads.count = 0;
+}
