@@ -87,7 +87,8 @@ static enum step gzip_step(struct unpacker *u, struct transfer *t)
     z->next_out = (uint8_t *)t->out;
     z->avail_out = (uint32_t)t->out_left;
     int result = isal_inflate(z);
-    advance(t, z->avail_in, z->avail_out);
+    /* After an error ISA-L's counts are wrong, but its pointers are not. */
+    advance(t, result ? t->in_left : z->avail_in, t->out_left - (size_t)((char *)z->next_out - t->out));
     if (result != ISAL_DECOMP_OK)
         return STEP_DAMAGED;
     return z->block_state == ISAL_BLOCK_FINISH ? STEP_MEMBER_END : STEP_MORE;
@@ -290,8 +291,7 @@ static ssize_t read_unpacked(struct stream *stream, void *data, size_t size, str
             u->fault = UNPACK_PAST_LIMIT;
         else if (step == STEP_MORE && !in.length && !produced)
             u->fault = UNPACK_CUT_SHORT;
-        /* What came before the damage is given out first, so that it does not depend on the caller's buffer.
-         */
+        /* What came before the damage is given out first. */
         if (produced && u->fault != UNPACK_PAST_LIMIT)
             return (ssize_t)produced;
     }
