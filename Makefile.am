@@ -99,6 +99,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/members.h \
 	src/store/archive/store.c \
 	src/store/archive/tar_7z.c \
+	src/store/archive/thread_slots.c \
+	src/store/archive/thread_slots.h \
 	src/store/archive/zip.h \
 	src/store/archive/zip_directory.c \
 	src/store/archive/zip_fields.c \

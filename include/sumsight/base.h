@@ -263,6 +263,8 @@ struct span reader_peek(struct reader *reader, size_t size);
 void reader_skip(struct reader *reader, size_t size);
 /* False at the end and on failure, which includes a line past LINE_LIMIT. */
 bool reader_line(struct reader *reader, struct span *line);
+/* For a stream that has been moved: forgets what is buffered, and any end or failure. */
+void reader_restart(struct reader *reader);
 void reader_close(struct reader *reader);
 
 /* Turns text into UTF-8. A byte order mark names the encoding, else `encoding` does; with neither, the

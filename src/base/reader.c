@@ -145,6 +145,12 @@ bool reader_line(struct reader *reader, struct span *line)
     return true;
 }
 
+void reader_restart(struct reader *reader)
+{
+    reader->start = reader->end = 0;
+    reader->ended = reader->failed = false;
+}
+
 void reader_close(struct reader *reader)
 {
     free(reader->data);

@@ -51,15 +51,16 @@ def large() -> Path:
     return dataset(f"archives{TOTAL_MIB}", packed(tables, commands))
 
 
-def many() -> Path:
+def many(most_bytes: int) -> Path:
     def fill(folder: Path) -> None:
         chance = random.Random(5)
-        for number, size in enumerate(trees.small_sizes(MEMBERS)):
+        for number in range(MEMBERS):
             path = folder / f"d{number // 1000:03}" / f"f{number:07}.txt"
             path.parent.mkdir(exist_ok=True)
-            path.write_text(chance.randbytes(size // 4).hex(" ", 3))
+            path.write_text(chance.randbytes(chance.randint(1, most_bytes // 3)).hex(" "))
 
-    return dataset(f"zip{MEMBERS}", packed(fill, f"{PROGRAM} manifest . -o SHA256SUMS; zip -qr ../many.zip ."))
+    commands = f"{PROGRAM} manifest . -o SHA256SUMS; zip -qr ../many.zip ."
+    return dataset(f"zip{MEMBERS}-{most_bytes}", packed(fill, commands))
 
 
 def matches(timing: Timing) -> list[str]:
@@ -79,6 +80,14 @@ def beside_unpacking(work: str, archive: str, unpack: str, check: str) -> None:
     ratio_row(f"{TOTAL_MIB:,} MiB {work}", ours, {f"{unpack.split()[0]}, {check.split()[0]}": peer}, 1.5)
 
 
+def beside_unzip_test(most_bytes: int) -> None:
+    ours, peer = race({"ours": f"{PROGRAM} verify many.zip/", "peer": "unzip -t many.zip"}, many(most_bytes)).values()
+    tested = [line.split()[1] for line in peer.output.read_text().splitlines() if line.endswith(" OK")]
+    if matches(ours) != sorted(name for name in tested if name.endswith(".txt")):
+        raise SystemExit("the verdicts differ")
+    ratio_row(f"A zip of {MEMBERS:,} files of up to {most_bytes:,} bytes", ours, {"unzip -t": peer}, 0.5)
+
+
 def main() -> None:
     sha256 = "sha256sum -c SHA256SUMS"
     beside_unpacking("in a zip", "large.zip", "unzip -q large.zip -d", sha256)
@@ -86,9 +95,5 @@ def main() -> None:
     beside_unpacking("in a tar.gz, list last", "last.tar.gz", "tar -xzf last.tar.gz -C", sha256)
     beside_unpacking("in a tar.gz, MD5 list last", "md5.tar.gz", "tar -xzf md5.tar.gz -C", "md5sum -c MD5SUMS")
     shutil.rmtree(UNPACKED)
-
-    ours, peer = race({"ours": f"{PROGRAM} verify many.zip/", "peer": "unzip -t many.zip"}, many()).values()
-    tested = [line.split()[1] for line in peer.output.read_text().splitlines() if line.endswith(" OK")]
-    if matches(ours) != sorted(name for name in tested if name.endswith(".txt")):
-        raise SystemExit("the verdicts differ")
-    ratio_row(f"A zip of {MEMBERS:,} small files", ours, {"unzip -t": peer}, 0.5)
+    beside_unzip_test(4000)
+    beside_unzip_test(100)

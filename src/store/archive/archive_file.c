@@ -36,7 +36,8 @@ static struct store_file *open_handle(struct archive_file *file, struct error *e
 
 static void close_handle(struct store_file *handle)
 {
-    handle->store->ops->close(handle);
+    if (handle)
+        handle->store->ops->close(handle);
     free(handle);
 }
 
@@ -53,23 +54,20 @@ static struct store_file *open_again(struct archive_file *file, struct error *er
 /* The handle may be NULL. */
 static void return_handle(struct archive_file *file, struct store_file *handle)
 {
-    pthread_mutex_lock(&file->lock);
-    if (handle)
-        PUSH(file->idle_handles, handle);
-    file->is_in_use = false;
-    pthread_cond_signal(&file->handle_returned);
-    pthread_mutex_unlock(&file->lock);
+    if (file->is_serial) {
+        file->serial_handle = handle;
+        pthread_mutex_unlock(&file->serial_lock);
+    } else {
+        close_handle(thread_slots_swap(&file->handles, handle));
+    }
 }
 
 static struct store_file *borrow_handle(struct archive_file *file, struct error *err)
 {
-    pthread_mutex_lock(&file->lock);
-    while (file->is_serial && file->is_in_use)
-        pthread_cond_wait(&file->handle_returned, &file->lock);
-    file->is_in_use = true;
+    if (file->is_serial)
+        pthread_mutex_lock(&file->serial_lock);
     struct store_file *handle =
-        file->idle_handles.count ? file->idle_handles.items[--file->idle_handles.count] : NULL;
-    pthread_mutex_unlock(&file->lock);
+        file->is_serial ? file->serial_handle : thread_slots_swap(&file->handles, NULL);
     if (!handle && !(handle = open_again(file, err)))
         return_handle(file, NULL);
     return handle;
@@ -81,16 +79,18 @@ bool archive_file_open(struct archive_file *file, const struct archive_place *pl
                                    .node = place->file,
                                    .observer = place->observer,
                                    .admits_only = place->admits_only };
-    pthread_mutex_init(&file->lock, NULL);
-    pthread_cond_init(&file->handle_returned, NULL);
+    pthread_mutex_init(&file->serial_lock, NULL);
     struct store_file *handle = open_handle(file, err);
     if (!handle)
         return false;
-    return_handle(file, handle);
     file->size = handle->size;
     file->stamp = handle->stamp;
     file->is_slow_to_seek = handle->is_slow_to_seek;
     file->is_serial = file->is_slow_to_seek || file->store->is_serial || file->store->is_server;
+    if (file->is_serial)
+        file->serial_handle = handle;
+    else
+        thread_slots_swap(&file->handles, handle);
     if (handle->size < 0 || (handle->is_sequential && handle->size))
         return FAIL(err, 0,
                     "an archive of unknown size cannot be opened as a folder; save it as a file first");
@@ -147,9 +147,9 @@ bool archive_file_is_in_place(struct archive_file *file)
         return archive_file_check_unchanged(file, true, &err) &&
                (!store->ops->is_in_place || store->ops->is_in_place(store));
     struct store_file *handle = open_again(file, &err);
-    if (handle)
-        close_handle(handle);
-    return handle;
+    bool is_same = handle;
+    close_handle(handle);
+    return is_same;
 }
 
 bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err)
@@ -160,26 +160,37 @@ bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *e
 
 void archive_file_release(struct archive_file *file)
 {
-    EACH (i, file->idle_handles)
-        close_handle(file->idle_handles.items[i]);
-    file->idle_handles.count = 0;
+    for (struct store_file *handle; (handle = thread_slots_take_any(&file->handles));)
+        close_handle(handle);
+    close_handle(file->serial_handle);
+    file->serial_handle = NULL;
 }
 
 void archive_file_close(struct archive_file *file)
 {
     archive_file_release(file);
-    free(file->idle_handles.items);
-    pthread_mutex_destroy(&file->lock);
-    pthread_cond_destroy(&file->handle_returned);
+    pthread_mutex_destroy(&file->serial_lock);
+}
+
+static bool read_without_waiting(struct archive_file *file, void *data, size_t size, int64_t offset,
+                                 struct error *err)
+{
+    struct store_file *handle = borrow_handle(file, err);
+    if (!handle)
+        return false;
+    ssize_t got = file->store->ops->read_cached(handle, data, size, offset);
+    return_handle(file, handle);
+    return got == (ssize_t)size || FAIL(err, 0, "it is not cached");
 }
 
 static ssize_t read_range(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct archive_range *range = (struct archive_range *)stream;
-    if (range->offset >= range->end)
+    if (!size || range->offset >= range->end)
         return 0;
     size = (size_t)MIN((int64_t)size, range->end - range->offset);
-    if (!archive_file_read(range->file, data, size, range->offset, err))
+    if (!(range->must_not_wait ? read_without_waiting : archive_file_read)(range->file, data, size,
+                                                                           range->offset, err))
         return -1;
     range->offset += (int64_t)size;
     return !range->is_observed || archive_file_admit(range->file, size, err) ? (ssize_t)size : -1;

@@ -3,6 +3,7 @@
 #define SUMSIGHT_STORE_ARCHIVE_FILE_H
 
 #include "sumsight/archive.h"
+#include "thread_slots.h"
 
 struct archive_file {
     struct store *store;
@@ -16,10 +17,9 @@ struct archive_file {
     atomic_bool is_being_listed, has_changed;
     _Atomic double next_check;
 
-    pthread_mutex_t lock;
-    pthread_cond_t handle_returned;
-    bool is_in_use; /* if it is serial */
-    VECTOR(struct store_file *) idle_handles;
+    struct thread_slots handles;      /* idle ones, unless it is serial */
+    pthread_mutex_t serial_lock;      /* held while the one handle is in use */
+    struct store_file *serial_handle; /* NULL while it is closed */
 };
 
 /* It needs closing even after a failure. */
@@ -42,6 +42,7 @@ struct archive_range {
     struct archive_file *file;
     int64_t offset, end;
     bool is_observed; /* what is read counts as the archive's own work, and not as the reading of a member */
+    bool must_not_wait; /* a read fails unless the bytes are cached; the store must have read_cached */
 };
 
 struct archive_range archive_range(struct archive_file *file, int64_t offset, int64_t end);

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define SOLID_CURSOR_LIMIT 6
-#define CURSOR_LIMIT 64
 
 struct cursor *cursor_open(struct archive_store *archive)
 {
@@ -85,25 +84,38 @@ static bool can_reach(const struct cursor *cursor, uint32_t number, int64_t offs
     return !cursor->archive->is_solid || !is_past(cursor, number, offset);
 }
 
-/* The idle cursor that is nearest before the place, or a new one. */
-static struct cursor *take_cursor(struct archive_store *archive, uint32_t number, int64_t offset)
+static bool is_further(const struct cursor *a, const struct cursor *b)
+{
+    return a->member != b->member ? a->member > b->member : a->offset > b->offset;
+}
+
+/* Locked. */
+static struct cursor *remove_idle(struct archive_store *archive, size_t index)
+{
+    struct cursor **idle = archive->solid_cursors.items, *removed = idle[index];
+    memmove(idle + index, idle + index + 1, (--archive->solid_cursors.count - index) * sizeof *idle);
+    return removed;
+}
+
+/* The idle cursor that is nearest before the place, or NULL. */
+static struct cursor *take_nearest(struct archive_store *archive, uint32_t number, int64_t offset)
 {
     pthread_mutex_lock(&archive->cursor_lock);
-    struct cursor **idle = archive->idle_cursors.items, *best = NULL;
-    size_t best_index = 0;
-    for (size_t i = archive->idle_cursors.count; i-- > 0 && (archive->is_solid || !best);) {
-        if (can_reach(idle[i], number, offset) &&
-            (!best || idle[i]->member > best->member ||
-             (idle[i]->member == best->member && idle[i]->offset > best->offset))) {
-            best = idle[i];
-            best_index = i;
-        }
-    }
-    if (best)
-        memmove(idle + best_index, idle + best_index + 1,
-                (--archive->idle_cursors.count - best_index) * sizeof *idle);
+    struct cursor **idle = archive->solid_cursors.items;
+    size_t best = SIZE_MAX;
+    EACH (i, archive->solid_cursors)
+        if (can_reach(idle[i], number, offset) && (best == SIZE_MAX || is_further(idle[i], idle[best])))
+            best = i;
+    struct cursor *cursor = best == SIZE_MAX ? NULL : remove_idle(archive, best);
     pthread_mutex_unlock(&archive->cursor_lock);
-    return best ? best : cursor_open(archive);
+    return cursor;
+}
+
+static struct cursor *take_cursor(struct archive_store *archive, uint32_t number, int64_t offset)
+{
+    struct cursor *cursor = archive->is_solid ? take_nearest(archive, number, offset)
+                                              : thread_slots_swap(&archive->cursors, NULL);
+    return cursor ? cursor : cursor_open(archive);
 }
 
 void cursors_give_back(struct cursor *cursor)
@@ -111,14 +123,15 @@ void cursors_give_back(struct cursor *cursor)
     if (!cursor)
         return;
     struct archive_store *archive = cursor->archive;
-    struct cursor *oldest = NULL;
-    pthread_mutex_lock(&archive->cursor_lock);
-    struct cursor **idle = archive->idle_cursors.items;
-    if (archive->idle_cursors.count == (archive->is_solid ? SOLID_CURSOR_LIMIT : CURSOR_LIMIT)) {
-        oldest = idle[0];
-        memmove(idle, idle + 1, --archive->idle_cursors.count * sizeof *idle);
+    if (!archive->is_solid) {
+        cursor->is_on_member = false;
+        cursor_close(thread_slots_swap(&archive->cursors, cursor));
+        return;
     }
-    PUSH(archive->idle_cursors, cursor);
+    pthread_mutex_lock(&archive->cursor_lock);
+    struct cursor *oldest =
+        archive->solid_cursors.count == SOLID_CURSOR_LIMIT ? remove_idle(archive, 0) : NULL;
+    PUSH(archive->solid_cursors, cursor);
     pthread_mutex_unlock(&archive->cursor_lock);
     cursor_close(oldest);
 }
@@ -170,4 +183,21 @@ ssize_t cursors_read(struct archive_store *archive, struct cursor **cursor, uint
         *cursor = NULL;
     }
     return got;
+}
+
+bool cursors_read_cached(struct archive_store *archive, uint32_t number, char *data)
+{
+    struct error err;
+    size_t size = (size_t)archive->members.items[number].size;
+    struct cursor *cursor = take_cursor(archive, number, 0);
+    cursor->input.must_not_wait = true;
+    ssize_t got = cursor_start_member(cursor, number, &err) ? 1 : -1;
+    while (got > 0)
+        got = cursor_read(cursor, data + cursor->offset, size - (size_t)cursor->offset, &err);
+    cursor->input.must_not_wait = false;
+    if (got < 0)
+        cursor_close(cursor);
+    else
+        cursors_give_back(cursor);
+    return !got;
 }

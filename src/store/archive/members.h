@@ -49,6 +49,7 @@ extern const struct archive_format zip_format, tar_format, seven_zip_format;
 
 struct archive_store {
     struct store store;
+    struct store_ops ops;
     const struct archive_format *format;
     enum compression compression; /* of a tar */
     bool is_solid;                /* a member can be reached only by unpacking those before it */
@@ -70,8 +71,9 @@ struct archive_store {
     enum archive_finding finding;
     bool is_content_unreliable;
 
+    struct thread_slots cursors; /* idle ones, unless it is solid */
     pthread_mutex_t cursor_lock;
-    VECTOR(struct cursor *) idle_cursors; /* the one that was used last is at the end */
+    VECTOR(struct cursor *) solid_cursors; /* idle ones; the one that was used last is at the end */
 };
 
 /* listing.c. But for the first, these are for a format's `list`. */
@@ -89,6 +91,8 @@ void archive_set_damage(struct archive_store *archive, enum archive_finding find
 /* Reads at any offset. *cursor starts as NULL, and is given back when the caller is done with the member. */
 ssize_t cursors_read(struct archive_store *archive, struct cursor **cursor, uint32_t number, void *data,
                      size_t size, int64_t offset, struct error *err);
+/* Reads a whole member of an archive that is not solid. False if that would wait, or fails in any way. */
+bool cursors_read_cached(struct archive_store *archive, uint32_t number, char *data);
 void cursors_give_back(struct cursor *cursor);
 struct cursor *cursor_open(struct archive_store *archive) NEVER_NULL;
 bool cursor_start_member(struct cursor *cursor, uint32_t number, struct error *err);

@@ -1,6 +1,7 @@
 /* An archive as a store. A node's store_order is the number of its member, or of its folder in the index. */
 #include "members.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -179,12 +180,28 @@ static ssize_t read_member(struct store_file *file, void *data, size_t size, int
                            struct error *err)
 {
     struct cursor *cursor = file->state;
-    ssize_t got = cursors_read((struct archive_store *)file->store, &cursor, file->node->store_order, data,
-                               size, offset, err);
+    size_t length = 0;
+    ssize_t got;
+    do {
+        got = cursors_read((struct archive_store *)file->store, &cursor, file->node->store_order,
+                           (char *)data + length, size - length, offset + (int64_t)length, err);
+        length += (size_t)MAX(got, 0);
+    } while (got > 0 && length < size && file->store->ops->read_cached);
     file->state = cursor;
     if (got < 0)
         check_unchanged(file, err); /* a change is the better explanation */
-    return got;
+    return got < 0 ? -1 : (ssize_t)length;
+}
+
+/* Only a member that fits is read, which takes no state. For those, passing them between threads would cost
+ * more than reading them. */
+static ssize_t read_cached(const struct store_file *file, void *data, size_t size, int64_t offset)
+{
+    if (!offset && file->size < (int64_t)size &&
+        cursors_read_cached((struct archive_store *)file->store, file->node->store_order, data))
+        return file->size;
+    errno = EAGAIN;
+    return -1;
 }
 
 static void close_member(struct store_file *file)
@@ -206,11 +223,13 @@ static bool has_failed(struct store *store, struct error *err)
 static void free_store(struct store *store)
 {
     struct archive_store *archive = (struct archive_store *)store;
-    EACH (i, archive->idle_cursors)
-        cursor_close(archive->idle_cursors.items[i]);
+    for (struct cursor *cursor; (cursor = thread_slots_take_any(&archive->cursors));)
+        cursor_close(cursor);
+    EACH (i, archive->solid_cursors)
+        cursor_close(archive->solid_cursors.items[i]);
     EACH (i, archive->members)
         free((char *)archive->members.items[i].kept.at);
-    free(archive->idle_cursors.items);
+    free(archive->solid_cursors.items);
     free(archive->members.items);
     free(archive->zip_members);
     index_close(&archive->index);
@@ -270,14 +289,18 @@ static void describe_store(struct archive_store *archive, const struct archive_p
     store->is_solid = archive->is_solid;
     /* Unpacking up to a member may take long, which the watchdog would take for a stall on a remote disk. */
     store->storage = archive->is_solid ? STORAGE_LOCAL : outer->storage;
+    if (!store->is_serial && store->storage == STORAGE_LOCAL && archive->depth == 1 &&
+        outer->ops->read_cached)
+        archive->ops.read_cached = read_cached;
 }
 
 struct store *archive_store_open(const struct archive_place *place, struct error *err)
 {
     const struct archive_store *outer =
-        place->outer->ops == &archive_ops ? (const struct archive_store *)place->outer : NULL;
+        place->outer->ops->free == free_store ? (const struct archive_store *)place->outer : NULL;
     struct archive_store *archive = xcalloc(1, sizeof *archive);
-    archive->store.ops = &archive_ops;
+    archive->ops = archive_ops;
+    archive->store.ops = &archive->ops;
     archive->depth = outer ? outer->depth + 1 : 1;
     archive->folder = xstrdup(place->folder);
     pthread_mutex_init(&archive->listing_lock, NULL);

@@ -47,6 +47,7 @@ static struct cursor *open_cursor(struct archive_store *archive)
     (void)archive;
     struct zip_cursor *cursor = xcalloc(1, sizeof *cursor);
     cursor->packed = (struct packed_stream){ { read_packed }, cursor };
+    reader_open(&cursor->bytes, &cursor->base.input.stream);
     return &cursor->base;
 }
 
@@ -161,8 +162,7 @@ static bool start_member(struct cursor *base, uint32_t number, struct error *err
     base->input.offset = cursor->member->offset;
     base->input.end = cursor->zip->end;
     library_close(&cursor->reader);
-    reader_close(&cursor->bytes);
-    reader_open(&cursor->bytes, &base->input.stream);
+    reader_restart(&cursor->bytes);
     if (!read_local_header(cursor, err))
         return false;
     if (is_copied(cursor))
@@ -186,14 +186,14 @@ static ssize_t inflate_some(struct zip_cursor *cursor, void *data, size_t size, 
         state->next_in = (uint8_t *)in.at;
         state->avail_in = (uint32_t)in.length;
         int result = isal_inflate(state);
-        size_t used = in.length - state->avail_in;
-        reader_skip(&cursor->bytes, used);
-        cursor->packed_left -= (int64_t)used;
+        size_t used = in.length - state->avail_in; /* not valid after an error */
         bool is_stuck = !used && state->avail_out == size && state->block_state != ISAL_BLOCK_FINISH;
         if (result != ISAL_DECOMP_OK || is_stuck) {
             fail(cursor, CANNOT_BE_UNPACKED, err);
             return -1;
         }
+        reader_skip(&cursor->bytes, used);
+        cursor->packed_left -= (int64_t)used;
     }
     return (ssize_t)(size - state->avail_out);
 }
