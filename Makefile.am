@@ -15,7 +15,7 @@ noinst_HEADERS = \
 	include/sumsight/base.h \
 	include/sumsight/child.h \
 	include/sumsight/digest.h \
-	include/sumsight/hashing.h \
+	include/sumsight/fetch.h \
 	include/sumsight/intake.h \
 	include/sumsight/json.h \
 	include/sumsight/ledger.h \
@@ -32,7 +32,6 @@ noinst_HEADERS = \
 	include/sumsight/sidecar_resolve.h \
 	include/sumsight/signature.h \
 	include/sumsight/store.h \
-	include/sumsight/survey.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
 	include/sumsight/verify.h \
@@ -70,7 +69,7 @@ libsumsight_a_SOURCES += \
 	src/digest/blake3.h \
 	src/digest/crc.c \
 	src/digest/etag.c \
-	src/digest/hashing.c \
+	src/digest/file.c \
 	src/digest/lanes/avx2.c \
 	src/digest/lanes/avx512.c \
 	src/digest/lanes/choice.c \
@@ -88,6 +87,7 @@ libsumsight_a_SOURCES += \
 	src/digest/unrolled.h
 
 libsumsight_a_SOURCES += \
+	src/store/address.c \
 	src/store/archive/archive_file.c \
 	src/store/archive/archive_file.h \
 	src/store/archive/cursors.c \
@@ -107,7 +107,27 @@ libsumsight_a_SOURCES += \
 	src/store/archive/zip_member.c \
 	src/store/folder.c \
 	src/store/folder.h \
+	src/store/ftp/connection.c \
+	src/store/ftp/connection.h \
+	src/store/ftp/ftp.c \
+	src/store/ftp/ftp.h \
+	src/store/ftp/links.c \
+	src/store/ftp/listing.c \
+	src/store/ftp/listing.h \
 	src/store/node.c \
+	src/store/password.c \
+	src/store/server.c \
+	src/store/server.h \
+	src/store/sftp/connection.c \
+	src/store/sftp/connection.h \
+	src/store/sftp/list.c \
+	src/store/sftp/sftp.c \
+	src/store/sftp/sftp.h \
+	src/store/sftp/ssh.c \
+	src/store/sftp/ssh.h \
+	src/store/sftp/ssh_secret.c \
+	src/store/sftp/wire.c \
+	src/store/sftp/wire.h \
 	src/store/store.c
 
 libsumsight_a_SOURCES += \
@@ -115,12 +135,14 @@ libsumsight_a_SOURCES += \
 	src/scan/active_read.h \
 	src/scan/budget.c \
 	src/scan/file.c \
+	src/scan/file.h \
 	src/scan/find.c \
 	src/scan/inspect.c \
 	src/scan/location.c \
 	src/scan/place.c \
 	src/scan/pool.c \
 	src/scan/slices.c \
+	src/scan/tee.c \
 	src/scan/throttle.c \
 	src/scan/tree.c \
 	src/scan/tree.h \
@@ -203,6 +225,7 @@ libsumsight_a_SOURCES += \
 	src/verify/evidence.h \
 	src/verify/examine.c \
 	src/verify/examine.h \
+	src/verify/fetch.c \
 	src/verify/file_type.c \
 	src/verify/first_pass.c \
 	src/verify/first_pass.h \
@@ -236,8 +259,6 @@ libsumsight_a_SOURCES += \
 	src/verify/state.c \
 	src/verify/state.h \
 	src/verify/status.c \
-	src/verify/supply.h \
-	src/verify/survey.c \
 	src/verify/verdict.c \
 	src/verify/walk.c \
 	src/verify/walk.h
@@ -276,49 +297,31 @@ libsumsight_a_SOURCES += \
 	src/ledger/schema.c
 
 libsumsight_a_SOURCES += \
-	src/intake/address.c \
-	src/intake/catalogue.c \
 	src/intake/copy.c \
 	src/intake/copy.h \
 	src/intake/dedupe.c \
 	src/intake/deliver.c \
 	src/intake/destination.c \
 	src/intake/destination.h \
-	src/intake/fetch.c \
-	src/intake/folder.c \
-	src/intake/ftp.c \
-	src/intake/ftp_connection.c \
-	src/intake/ftp_connection.h \
-	src/intake/ftp_listing.c \
-	src/intake/ftp_listing.h \
+	src/intake/download.c \
 	src/intake/handler.c \
 	src/intake/kept.c \
-	src/intake/look.c \
+	src/intake/listing.c \
 	src/intake/losses.c \
 	src/intake/marker.c \
 	src/intake/notifications.c \
 	src/intake/outcome.c \
-	src/intake/password.c \
 	src/intake/plan.c \
 	src/intake/ready.c \
 	src/intake/record.c \
 	src/intake/recover.c \
-	src/intake/remote.c \
-	src/intake/remote.h \
 	src/intake/renames.c \
 	src/intake/repeats.c \
 	src/intake/roles.c \
 	src/intake/run.c \
-	src/intake/sftp.c \
-	src/intake/sftp.h \
-	src/intake/sftp_connection.c \
-	src/intake/sftp_connection.h \
-	src/intake/sftp_list.c \
-	src/intake/sftp_wire.c \
-	src/intake/sftp_wire.h \
-	src/intake/ssh.c \
-	src/intake/ssh.h \
-	src/intake/ssh_secret.c \
+	src/intake/search.c \
+	src/intake/source.c \
+	src/intake/source.h \
 	src/intake/staging.c \
 	src/intake/state.h \
 	src/intake/take.c \

@@ -55,6 +55,11 @@ struct digest {
     uint8_t bytes[DIGEST_MAX];
 };
 
+struct digests {
+    struct digest *items;
+    size_t count, capacity;
+};
+
 /* Identifies a file's content: its size and digests. */
 struct content_id {
     int64_t size; /* -1 if unknown */
@@ -117,6 +122,12 @@ void hasher_start(struct hasher *hasher, struct method method);
 void hasher_update(struct hasher *hasher, const void *data, size_t length);
 /* Every started hasher must be finished; that frees it. */
 void hasher_finish(struct hasher *hasher, struct digest *digest);
+
+/* Replaces `digests` with those of a local file, in the order of the methods, and points *content at them.
+ * For a single file of the program's own or the user's; a delivery is read by a run. A failure sets
+ * err->errnum. */
+bool digest_file(const char *path, const struct methods *methods, struct digests *digests,
+                 struct content_id *content, struct error *err);
 
 struct hasher_input {
     struct hasher *hasher;

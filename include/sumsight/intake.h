@@ -40,20 +40,10 @@ enum exit_code intake_exit_code(const struct intake_summary *summary);
 /* "3 new, 41 known; 1.5 MiB fetched". */
 void intake_summary_text(const struct intake_summary *summary, struct buffer *out);
 
-/* How to reach a source. The paths are optional. */
-struct access {
-    const char *password_file, *netrc;
-    const char *ssh_config, *ssh_key, *known_hosts;
-    const char *ca_file;
-    bool follow_links, allow_cleartext;
-    int64_t timeout_seconds, retries, bytes_per_second;
-};
-
 struct intake_options {
     const char *source, *feed, *to;
     const char *ledger, *handler, *notifier; /* optional */
-    struct access access;
-    struct run_options sidecars; /* how they are understood, and what is excluded */
+    struct run_options run;                  /* how the source is reached and judged; it needs a timeout */
     struct strings includes, ready_markers;
     enum identity identity;
     bool dry_run, allow_unlisted, skip_unchanged, refetch, handler_repeatable;
@@ -67,9 +57,5 @@ struct intake_options {
 
 /* Every failure is reported as a result. Results come on the calling thread, once they are in the ledger. */
 void intake_run(const struct intake_options *options, struct intake_summary *summary);
-
-/* ssh starts this very program to ask for a secret. True if that is why this process was started; then
- * `answer` gets what to print, or nothing to decline. */
-bool intake_answers_ssh(const char *prompt, struct buffer *answer);
 
 #endif

@@ -121,6 +121,21 @@ bool throttle_admit(struct throttle *throttle, size_t bytes);
 size_t throttle_step_bytes(const struct throttle *throttle);
 void throttle_close(struct throttle *throttle);
 
+/* A local copy that is written as a file is read. What the copy has is read from it, and not from the store.
+ * The owner sets the first group, and may look at the rest once the file is closed. */
+struct tee {
+    int fd;                    /* open for reading and appending; -1 to make no copy */
+    int64_t length;            /* of the copy */
+    bool is_whole;             /* the copy has all of the file, so the store is not asked at all */
+    bool is_optional;          /* if the copy fails, reading goes on without it */
+    struct throttle *throttle; /* for what comes from the store; a run sets its own */
+
+    int64_t bytes_fetched;
+    int errnum;            /* if the copy has failed */
+    bool has_failed;       /* the store has, or the file is not as it was inspected */
+    enum read_fault fault; /* if so */
+};
+
 /* An open file, which belongs to one thread at a time. As a stream it fails at the end if the file changed
  * meanwhile. A zeroed one is closed. */
 struct file {
@@ -130,17 +145,29 @@ struct file {
     struct throttle *throttle; /* optional */
     struct tree *tree;
     const struct node *may_stall; /* its node, unless it is on a local disk */
-    bool is_open;
+    struct tee *tee;
+    bool is_open; /* in its store */
 };
 
 /* The cache may be NULL. */
 bool file_open(struct file *file, struct tree *tree, struct folder_cache *cache, const struct node *node,
                struct error *err);
+/* Cannot fail, since the store is asked only when it is needed. The tree must keep attributes. */
+void file_open_with_tee(struct file *file, struct tree *tree, const struct node *node, struct tee *tee);
+/* Of what is being read. */
+uint64_t file_stamp(const struct file *file);
 /* Does not move the stream, and checks nothing. */
 ssize_t file_read_at(struct file *file, void *data, size_t size, int64_t offset, struct error *err);
 /* Whether exactly the whole file has been read, and it is as it was when it was opened. */
 bool file_check_end(struct file *file, struct error *err);
 void file_close(struct file *file);
+
+/* How many files ahead it pays to call file_prefetch. */
+#define PREFETCH_FILES 8
+
+/* A hint that a file will be opened soon, after the others that were named here. With a nonzero `head_bytes`,
+ * probably no more than that will be read. */
+void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes);
 
 /* How many threads and descriptors a run may use for each kind of work. */
 struct budget {
@@ -157,6 +184,7 @@ struct budget budget_for(const struct store *store, size_t jobs, size_t shares);
 
 struct read_job {
     struct node *node;
+    struct tee *tee; /* optional; set it before the job is submitted */
     bool urgent, large;
     size_t digest_count;
     struct digest *digests; /* their methods are set from the start, their bytes at the end */

@@ -7,6 +7,10 @@
 
 #include "sumsight/node.h"
 
+/* For the precision of times. */
+#define MINUTE 60
+#define DAY ((int64_t)86400)
+
 #define STORE_FILE_CHANGED "it changed while it was being read; verify it again once it is complete"
 
 /* The paths are optional, and must outlive the store. */
@@ -69,12 +73,13 @@ enum read_fault {
     READ_REFUSED,     /* another try would end the same way */
     READ_CHANGED,     /* the file has changed or gone since it was inspected */
     READ_INTERRUPTED, /* by a lost connection or a failing device */
+    READ_NOT_TRIED,   /* the whole store had failed before */
 };
 
 struct store_file {
     struct store *store;
     const struct node *node;
-    int64_t head_bytes; /* a hint: unless 0, probably no more than this will be read */
+    int64_t head_bytes; /* a hint, up to the first read: unless 0, probably no more than this will be read */
 
     /* Set by `open`. */
     int64_t size; /* -1 if unknown */
@@ -141,6 +146,11 @@ bool store_is_url(const char *place);
 /* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */
 struct store *store_open(const char *place, const struct store_options *options, struct error *err);
 void store_close(struct store *store);
+/* One spelling for all the ways to write a folder or a server. The caller frees it. */
+char *store_canonical_place(const char *place);
+/* ssh starts this very program to ask for a secret. True if that is why this process was started; then
+ * `answer` gets what to print, or nothing to decline. */
+bool store_answers_ssh(const char *prompt, struct buffer *answer);
 /* Reads the files whose node is detached. It needs no opening or closing. */
 struct store *store_for_detached_files(bool bypass_cache);
 /* A stamp made of some facts about a file. */

@@ -96,7 +96,7 @@ bool selection_is_sample(const struct selection *selection);
 struct cached_digests {
     uint64_t stamp;
     int64_t read_at; /* 0 if it was in this session */
-    VECTOR(struct digest) digests;
+    struct digests digests;
 };
 
 enum run_mode {
@@ -110,7 +110,7 @@ enum run_mode {
 /* Everything that it points to must outlive the run. */
 struct run_options {
     enum run_mode mode;
-    const struct supplier *supplier;
+    const struct fetch_hooks *hooks; /* for RUN_INTAKE */
     struct tree_options tree;
     /* Only files that are named like checksum files are read, until run_read_nodes, run_need or run_expect
      * asks for others. Until then a listed file is pending, unless its size is wrong. Not for comparisons. */
@@ -142,6 +142,7 @@ struct request {
     struct strings files;                 /* names in the root */
     struct strings detached;              /* paths as the user gave them */
     struct strings lists;                 /* likewise, of checksum files to use */
+    bool scan_only;                       /* only fill the tree; a later request judges */
     bool lists_only;                      /* report their entries, and look for no other sidecars */
     const struct parsed_digest *expected; /* of the files; no sidecars are looked for */
 };

@@ -123,11 +123,11 @@ static int run_intake(struct arguments *arguments)
     if (!check_usage(given, &err) || !batch_prepare_options(arguments, &err))
         return complain("%s", err.text);
     intake->source = arguments->operands.items[0];
-    intake->sidecars = arguments->run;
+    intake->run = arguments->run;
     intake->settle_seconds = given->settle.given ? given->settle.value : -1;
-    intake->access.retries = given->retries.given ? given->retries.value : USUAL_RETRIES;
-    if (!intake->access.timeout_seconds)
-        intake->access.timeout_seconds = USUAL_TIMEOUT_SECONDS;
+    intake->run.tree.store.retries = given->retries.given ? given->retries.value : USUAL_RETRIES;
+    if (!intake->run.timeout_seconds)
+        intake->run.timeout_seconds = USUAL_TIMEOUT_SECONDS;
     intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
     intake->warn = print_warning;
     intake->context = arguments;
@@ -234,22 +234,28 @@ static const struct option_row options[] = {
       "of checksum files with no byte order mark, such as windows-1252" },
     { "part-size", 0, ~0U, "SIZE", set_bytes, OWN(common.run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
-    { "follow-links", 0, ~0U, NULL, set_flag, AT(access.follow_links),
+    { "deep", 0, ~0U, NULL, set_flag, OWN(common.run.deep),
+      "also unpack archives and compressed files, and reject those that are broken" },
+    { "follow-links", 0, ~0U, NULL, set_flag, OWN(common.run.tree.follow_links),
       "also follow symbolic links that leave the source" },
-    { "password-file", 0, ~0U, "FILE", set_word, AT(access.password_file),
+    { "password-file", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.password_file),
       "its first line is the password; or set " PASSWORD_VARIABLE },
-    { "netrc", 0, ~0U, "FILE", set_word, AT(access.netrc), "in place of ~/.netrc" },
-    { "ssh-key", 0, ~0U, "FILE", set_word, AT(access.ssh_key), "the private key to log in with" },
-    { "ssh-config", 0, ~0U, "FILE", set_word, AT(access.ssh_config), "in place of ~/.ssh/config" },
-    { "known-hosts", 0, ~0U, "FILE", set_word, AT(access.known_hosts), "in place of ~/.ssh/known_hosts" },
-    { "ca-file", 0, ~0U, "FILE", set_word, AT(access.ca_file), "the certificates to trust for FTP over TLS" },
-    { "allow-cleartext", 0, ~0U, NULL, set_flag, AT(access.allow_cleartext),
+    { "netrc", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.netrc), "in place of ~/.netrc" },
+    { "ssh-key", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ssh_key),
+      "the private key to log in with" },
+    { "ssh-config", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ssh_config),
+      "in place of ~/.ssh/config" },
+    { "known-hosts", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.known_hosts),
+      "in place of ~/.ssh/known_hosts" },
+    { "ca-file", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ca_file),
+      "the certificates to trust for FTP over TLS" },
+    { "allow-cleartext", 0, ~0U, NULL, set_flag, OWN(common.run.tree.store.allow_cleartext),
       "send the password to an FTP server that has no TLS" },
-    { "timeout", 0, ~0U, "TIME", set_duration, AT(access.timeout_seconds),
+    { "timeout", 0, ~0U, "TIME", set_duration, OWN(common.run.timeout_seconds),
       "how long the source may be silent (the default is 60s)" },
     { "retries", 0, ~0U, "N", set_retries, OWN(retries),
       "tries after a broken connection (the default is 3)" },
-    { "bwlimit", 0, ~0U, "RATE", set_bytes, AT(access.bytes_per_second),
+    { "bwlimit", 0, ~0U, "RATE", set_bytes, OWN(common.run.bytes_per_second),
       "fetch at most this many bytes a second, such as 5M" },
     HELP_OPTION,
     { 0 },

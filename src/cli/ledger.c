@@ -1,6 +1,5 @@
 #include "cli.h"
 #include "ledger_print.h"
-#include "sumsight/hashing.h"
 
 #include <string.h>
 
@@ -112,12 +111,12 @@ static bool look_up_file(struct session *session, const char *path)
 {
     struct methods methods = { 0 };
     struct content_id content;
-    struct hashing *hashing = hashing_new();
+    struct digests digests = { 0 };
     ledger_methods(session->ledger, session->feed.id, &methods);
-    bool read = hashing_of_file(hashing, path, &methods, &content, &session->err);
+    bool read = digest_file(path, &methods, &digests, &content, &session->err);
     if (read)
         ledger_lookup(session->ledger, session->feed.id, &content, show_found, session);
-    hashing_free(hashing);
+    free(digests.items);
     free(methods.items);
     return read;
 }

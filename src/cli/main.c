@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "sumsight/intake.h"
+#include "sumsight/store.h"
 
 #include <jansson.h>
 #include <locale.h>
@@ -177,7 +177,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     struct buffer answer = { 0 };
-    if (intake_answers_ssh(argc > 1 ? argv[1] : "", &answer)) {
+    if (store_answers_ssh(argc > 1 ? argv[1] : "", &answer)) {
         bool answered = answer.length && puts(answer.data) >= 0 && !fflush(stdout);
         buffer_free(&answer);
         return !answered;

@@ -1,13 +1,9 @@
 #include "copy.h"
 
-#include "sumsight/os.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define WRITEBACK_BYTES ((int64_t)(8 * MIB))
 
 struct staged_name item_part(const struct item *item)
 {
@@ -19,99 +15,133 @@ void item_drop_part(struct intake *intake, const struct item *item)
     unlinkat(intake->to.staging_fd, item_part(item).text, 0);
 }
 
-static bool write_block(struct copy *copy, const char *block, size_t length)
+static void close_part(struct intake *intake, struct item *item)
 {
-    int64_t before = copy->length;
-    if (!fd_write_all(copy->fd, block, length))
-        return false;
-    copy->length += (int64_t)length;
-    if (before / WRITEBACK_BYTES != copy->length / WRITEBACK_BYTES)
-        os_start_writeback(copy->fd);
-    return true;
-}
-
-static enum copy_end cannot_write(const struct intake *intake, struct copy *copy, int errnum)
-{
-    error_set(&copy->error, errnum, "cannot write to %s", intake->to.path);
-    return COPY_WRITE_FAILED;
-}
-
-static enum copy_end append(struct intake *intake, struct stream *stream, struct copy *copy)
-{
-    const char *block;
-    ssize_t got;
-    while ((got = hashing_pull(intake->hashing, stream, &block, &copy->error)) > 0)
-        if (!write_block(copy, block, (size_t)got))
-            return cannot_write(intake, copy, errno);
-    return got ? COPY_INTERRUPTED : COPY_WHOLE;
-}
-
-static enum copy_end receive(struct intake *intake, struct item *item, struct copy *copy)
-{
-    struct remote_file file = item_file(item);
-    struct download download = download_of(&intake->remote, &file, copy->length);
-    int64_t start = copy->length;
-    enum copy_end end = append(intake, &download.stream, copy);
+    struct tee *tee = &item->copy->tee;
+    if (tee->fd >= 0 && close(tee->fd) && !tee->errnum)
+        tee->errnum = errno;
+    tee->fd = -1;
     *(item->non_data_event ? &intake->summary->list_bytes_fetched : &intake->summary->bytes_fetched) +=
-        download.offset - start;
-    download_close(&download);
-    return end == COPY_INTERRUPTED && download.changed ? COPY_CHANGED : end;
+        tee->bytes_fetched;
+    tee->bytes_fetched = 0;
+}
+
+void item_drop_copy(struct intake *intake, struct item *item)
+{
+    if (item->copy)
+        close_part(intake, item);
+    free(item->copy);
+    item->copy = NULL;
+}
+
+/* Returns an errno, or 0. */
+static int append_file(int from, struct tee *tee)
+{
+    char block[64 * KIB];
+    ssize_t got;
+    for (; (got = read(from, block, sizeof block)) > 0; tee->length += got)
+        if (!fd_write_all(tee->fd, block, (size_t)got))
+            return errno;
+    return got ? errno : 0;
+}
+
+static int start_from_kept(struct intake *intake, struct item *item)
+{
+    const struct kept_copy *kept = item->kept;
+    struct tee *tee = &item->copy->tee;
+    struct stat status;
+    int fd = kept_open(intake, kept, O_RDONLY);
+    if (fd < 0)
+        return errno;
+    if (item->is_gone && !fstat(fd, &status)) { /* only the copy still has its permissions */
+        item->mode = status.st_mode & 0666;
+        (void)!fchmod(tee->fd, item->mode);
+    }
+    int errnum = append_file(fd, tee);
+    close(fd);
+    tee->is_whole = kept->row.is_whole;
+    item->copy->has_older_bytes = !kept->is_fresh || !kept->row.is_whole;
+    return errnum || tee->length == kept->row.length ? errnum : EIO;
 }
 
 /* What an earlier run left is hashed from the disk, so the digests are always those of the whole copy. */
-static enum copy_end continue_part(struct intake *intake, struct item *item, struct copy *copy)
+static int start_from_part(struct copy *copy)
 {
     struct stat status;
-    if (fstat(copy->fd, &status))
-        return cannot_write(intake, copy, errno);
-    copy->length = status.st_size;
-    copy->has_older_bytes = copy->length;
-    if (copy->length && !hashing_pull_all(intake->hashing, copy->fd, &copy->error))
-        return cannot_write(intake, copy, copy->error.errnum);
-    return receive(intake, item, copy);
+    if (fstat(copy->tee.fd, &status))
+        return errno;
+    copy->tee.length = status.st_size;
+    copy->has_older_bytes = status.st_size;
+    return 0;
 }
 
-static enum copy_end continue_kept(struct intake *intake, struct item *item, struct copy *copy)
+void copy_start(struct intake *intake, struct item *item, enum copy_start start)
 {
-    const struct kept_copy *kept = item->kept;
-    struct fd_stream file = fd_stream(kept_open(intake, kept, O_RDONLY));
-    struct stat status;
-    if (file.fd < 0)
-        return cannot_write(intake, copy, errno);
-    if (item->is_gone && !fstat(file.fd, &status)) { /* only the copy still has its permissions */
-        item->mode = status.st_mode & 0666;
-        (void)!fchmod(copy->fd, item->mode);
+    struct copy *copy = item->copy = item->copy ? item->copy : xmalloc(sizeof *copy);
+    int flags = O_APPEND | (start == FROM_PART ? 0 : O_TRUNC);
+    *copy = (struct copy){ .tee.fd = staging_create(&intake->to, item_part(item).text, item->mode, flags) };
+    if (copy->tee.fd < 0)
+        copy->tee.errnum = errno;
+    else
+        copy->tee.errnum = start == FROM_KEPT ? start_from_kept(intake, item) : start_from_part(copy);
+    copy->is_under_way = !copy->tee.errnum;
+    if (copy->is_under_way)
+        fetch_start(intake->source.run, item->node, &copy->tee);
+}
+
+/* The run's threads may still write to the copy, so it is replaced, and never freed. */
+static enum copy_end give_up(struct intake *intake, struct item *item)
+{
+    source_give_up(&intake->source);
+    item->copy = xmalloc(sizeof *item->copy);
+    *item->copy = (struct copy){ .tee.fd = -1, .error = intake->source.error };
+    return COPY_INTERRUPTED;
+}
+
+static enum copy_end end_of_failed_copy(const struct intake *intake, struct copy *copy)
+{
+    const struct tee *tee = &copy->tee;
+    if (tee->has_failed && tee->fault == READ_CHANGED) {
+        error_set(&copy->error, 0, STILL_CHANGING);
+        return COPY_CHANGED;
     }
-    enum copy_end end = append(intake, &file.stream, copy);
-    close(file.fd);
-    copy->has_older_bytes = !kept->is_fresh || !kept->row.is_whole;
-    if (end || copy->length != kept->row.length)
-        return cannot_write(intake, copy, end ? copy->error.errnum : EIO);
-    return kept->row.is_whole ? COPY_WHOLE : receive(intake, item, copy);
+    error_set(&copy->error, 0, "%s", intake->verdict.reason ? intake->verdict.reason : "it cannot be judged");
+    return !tee->has_failed ? COPY_FAILED : tee->fault == READ_NOT_TRIED ? COPY_NOT_TRIED : COPY_INTERRUPTED;
 }
 
-enum copy_end copy_make(struct intake *intake, struct item *item, struct copy *copy, enum copy_start start)
+static const char *sha256_text(struct intake *intake)
 {
-    copy->fd = staging_create(&intake->to, copy->name.text, item->mode, start == FROM_PART ? 0 : O_TRUNC);
-    if (copy->fd < 0)
-        return cannot_write(intake, copy, errno);
-    survey_methods(intake->survey, item->node, &intake->methods);
-    EACH (i, intake->identifying)
-        methods_add(&intake->methods, intake->identifying.items[i]);
-    hashing_start(intake->hashing, &intake->methods);
-    copy->length = 0;
-    enum copy_end end =
-        start == FROM_KEPT ? continue_kept(intake, item, copy) : continue_part(intake, item, copy);
-    if (!end)
-        os_start_writeback(copy->fd);
-    copy->content = hashing_finish(intake->hashing);
-    if (close(copy->fd) && !end)
-        return cannot_write(intake, copy, errno);
-    if (end)
-        return end;
-    struct ledger_file described = { 0 };
-    ledger_file_describe(&described, &copy->content, &intake->digest_arena);
-    copy->sha256 = described.digests[COLUMN_SHA256];
-    survey_set_size(intake->survey, item->node, item->result.size = copy->length);
+    struct buffer text = { 0 };
+    EACH (i, intake->digests)
+        if (method_equal(intake->digests.items[i].method, method_of(ALG_SHA256)))
+            digest_format(&text, &intake->digests.items[i]);
+    const char *kept = text.length ? arena_text(&intake->arena, text.data) : NULL;
+    buffer_free(&text);
+    return kept;
+}
+
+enum copy_end copy_finish(struct intake *intake, struct item *item)
+{
+    struct run *run = intake->source.run;
+    struct copy *copy = item->copy;
+    if (copy->is_under_way && !fetch_wait(run, item->node))
+        return give_up(intake, item);
+    copy->is_under_way = false;
+    close_part(intake, item);
+    if (copy->tee.errnum) {
+        error_set(&copy->error, copy->tee.errnum, "cannot write to %s", intake->to.path);
+        return COPY_FAILED;
+    }
+    results_verdict(run, item->node, "", &intake->verdict);
+    fetch_computed_digests(run, item->node, &intake->digests);
+    if (!copy->tee.is_whole || copy->tee.has_failed || !(copy->sha256 = sha256_text(intake)))
+        return end_of_failed_copy(intake, copy);
+    item->result.size = copy->tee.length;
     return COPY_WHOLE;
+}
+
+enum copy_end copy_make(struct intake *intake, struct item *item, enum copy_start start)
+{
+    copy_start(intake, item, start);
+    return copy_finish(intake, item);
 }

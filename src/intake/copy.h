@@ -1,4 +1,4 @@
-/* One attempt to bring a file's bytes into the staging folder, hashed on the way. */
+/* One attempt to bring a file's bytes into the staging folder, where they are judged on the way. */
 #ifndef SUMSIGHT_INTAKE_COPY_H
 #define SUMSIGHT_INTAKE_COPY_H
 
@@ -6,19 +6,20 @@
 
 /* What a copy starts with. */
 enum copy_start { FROM_NOTHING, FROM_PART, FROM_KEPT };
-enum copy_end { COPY_WHOLE, COPY_CHANGED, COPY_INTERRUPTED, COPY_WRITE_FAILED };
+enum copy_end { COPY_WHOLE, COPY_CHANGED, COPY_INTERRUPTED, COPY_FAILED, COPY_NOT_TRIED };
 
 struct copy {
-    struct staged_name name;
-    int fd;
-    int64_t length;
+    struct tee tee;
+    bool is_under_way;
     bool has_older_bytes; /* that an earlier run read, or that were read before the rest */
-    struct content_id content;
-    const char *sha256;
-    struct error error;
+    const char *sha256;   /* after COPY_WHOLE; then intake->digests and intake->verdict are the file's too */
+    struct error error;   /* after any other end */
 };
 
-/* Set the name first. The content and SHA-256 are valid after COPY_WHOLE, and the error otherwise. */
-enum copy_end copy_make(struct intake *intake, struct item *item, struct copy *copy, enum copy_start start);
+/* These make item->copy if need be. Every start needs a finish, which waits for it. */
+void copy_start(struct intake *intake, struct item *item, enum copy_start start);
+enum copy_end copy_finish(struct intake *intake, struct item *item);
+/* Both in turn. */
+enum copy_end copy_make(struct intake *intake, struct item *item, enum copy_start start);
 
 #endif

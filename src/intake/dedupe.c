@@ -72,14 +72,8 @@ static struct ledger_files rows_with_listed_digests(struct intake *intake, const
                                                     int64_t size)
 {
     struct ledger_files found = { .arena = &intake->batch_arena };
-    VECTOR(struct digest) digests = { 0 };
-    EACH (i, intake->verdict.checks) {
-        const struct check *check = &intake->verdict.checks.items[i];
-        struct parsed_digest parsed_digest = { 0 };
-        if (check->expected && method_from_name(span_of(check->algorithm), &parsed_digest.digest.method) &&
-            digest_parse(span_of(check->expected), parsed_digest.digest.method, &parsed_digest))
-            PUSH(digests, parsed_digest.digest);
-    }
+    struct digests digests = { 0 };
+    fetch_listed_digests(intake->source.run, item->node, &digests);
     look_up(intake, item, &(struct content_id){ size, digests.items, digests.count }, &found);
     free(digests.items);
     return found;
@@ -96,7 +90,8 @@ static bool may_have_meant(struct intake *intake, const char *listed_path, const
     bool alike = !strcmp(buffer_string(&listed), buffer_string(&taken));
     buffer_free(&listed);
     buffer_free(&taken);
-    return alike && intake->feed.identity != IDENTITY_NAME && !survey_has(intake->survey, taken_path);
+    return alike && intake->feed.identity != IDENTITY_NAME &&
+           !tree_find_scanned(intake->source.tree, taken_path);
 }
 
 bool dedupe_was_taken_before_purge(struct intake *intake, const struct item *item,

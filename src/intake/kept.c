@@ -125,7 +125,8 @@ static bool is_worth_storing(const struct intake *intake, const struct item *ite
 {
     const struct node *node = item->node;
     return item->kept->is_usable &&
-           (!node->role || node->role == ROLE_FAILED_LIST || survey_holds_more(node)) &&
+           (!node->role || node->role == ROLE_FAILED_LIST ||
+            fetch_list_holds_more(intake->source.run, node)) &&
            !times_unchanged_since_taken(item) && !ready_is_marker(intake, node, item->result.path);
 }
 

@@ -37,9 +37,9 @@ static struct item *vanished_item(struct intake *intake, const char *name)
         return item->node->kind == NODE_ABSENT && !path_set_covers(&intake->unlisted_folders, name) ? item
                                                                                                     : NULL;
     if (path_set_covers(&intake->unlisted_folders, name) ||
-        path_matches(&intake->options->sidecars.tree.excludes, name))
+        path_matches(&intake->options->run.tree.excludes, name))
         return NULL;
-    item = item_add(intake, name, survey_absent_node(intake->survey, name));
+    item = item_add(intake, name, fetch_absent_node(intake->source.run, name));
     ledger_get_last_seen(intake->ledger, intake->feed.id, name, &item->seen, &intake->arena);
     item->non_data_event = "gone";
     item->is_selected = intake_includes(intake, name);

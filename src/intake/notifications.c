@@ -93,7 +93,7 @@ static bool run_notifier(const struct intake *intake, struct span json, struct e
     child.own_session = true;
     child_set_variable(&child, "SUMSIGHT_FEED", intake->options->feed);
     pid_t pid = child_start(&child, err);
-    double patience = (double)MAX(intake->options->access.timeout_seconds, LEAST_PATIENCE_SECONDS);
+    double patience = (double)MAX(intake->options->run.timeout_seconds, LEAST_PATIENCE_SECONDS);
     bool ended = pid && feed_and_wait(pid, fds[1], json, patience, &status);
     close(fds[0]);
     if (!pid) {

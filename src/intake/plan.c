@@ -79,9 +79,9 @@ static void plan_from_kept_copy(struct intake *intake, struct item *item, const 
     item->time = copy->row.time;
     item->non_data_event = NULL;
     item->to_fetch = true;
-    survey_treat_as_data(intake->survey, item->node);
-    survey_set_size(intake->survey, item->node, copy->row.length);
-    survey_verdict(intake->survey, item->node, &intake->verdict);
+    fetch_treat_as_data(intake->source.run, item->node);
+    fetch_set_size(intake->source.run, item->node, copy->row.length);
+    results_verdict(intake->source.run, item->node, "", &intake->verdict);
 }
 
 static void plan_item(struct intake *intake, struct item *item, const struct ledger_file *row,
@@ -100,8 +100,7 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     else if (unready)
         outcome_set(intake, item, OUTCOME_WAITING, "%s", unready);
     else if (node->role == ROLE_DAMAGED_LIST && verdict->status != STATUS_ERROR)
-        outcome_set(intake, item, OUTCOME_ERROR, "%s",
-                    results_sidecar(survey_run(intake->survey), node).problem);
+        outcome_set(intake, item, OUTCOME_ERROR, "%s", results_sidecar(intake->source.run, node).problem);
     else if (verdict->status == STATUS_MISSING)
         outcome_set(intake, item, OUTCOME_MISSING, "%s", reason);
     else if (verdict->status == STATUS_ERROR || node->kind != NODE_FILE)
@@ -122,7 +121,7 @@ static void plan_non_data(struct intake *intake, struct item *item, struct buffe
     if (item->node->kind == NODE_ABSENT || !item->node->claims || item->node->role == ROLE_IGNORED_LIST ||
         intake->options->dry_run || ready_why_not(intake, item->node))
         return;
-    survey_verdict(intake->survey, item->node, &intake->verdict);
+    results_verdict(intake->source.run, item->node, "", &intake->verdict);
     note_listed(intake, item, listed);
     item->to_fetch = *item->listed && (intake->options->refetch || !times_unchanged_since_seen(item) ||
                                        strcmp(seen->listed, item->listed) != 0 ||
@@ -136,7 +135,7 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
     if (row && row->digests[COLUMN_SHA256])
         item->taken_sha256 = arena_text(&intake->arena, row->digests[COLUMN_SHA256]);
     if (!item->non_data_event) {
-        survey_verdict(intake->survey, item->node, &intake->verdict);
+        results_verdict(intake->source.run, item->node, "", &intake->verdict);
         note_listed(intake, item, listed);
         plan_item(intake, item, row, held);
     }
@@ -146,7 +145,7 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
     if (item->file)
         item->result.sha256 = item->taken_sha256;
     if (item->file && row && item->size < 0 && item->node->kind == NODE_FILE)
-        survey_set_size(intake->survey, item->node, item->result.size = row->size);
+        fetch_set_size(intake->source.run, item->node, item->result.size = row->size);
     arena_reset(&intake->batch_arena);
 }
 
@@ -166,18 +165,23 @@ static void plan_some(struct intake *intake, struct item *items, size_t count, c
 }
 
 /* The files have their items already. */
-static void select_items(struct intake *intake, const struct nodes *nodes, struct map *held)
+static void select_items(struct intake *intake, struct map *held)
 {
     struct buffer path = { 0 };
-    EACH (i, *nodes) {
-        struct node *node = nodes->items[i];
-        if (node->kind == NODE_FOLDER && survey_status(intake->survey, node) == STATUS_QUIET)
+    struct nodes nodes = { 0 };
+    results_select(intake->source.run, intake->source.tree->root, ANY_STATUS, &nodes);
+    EACH (i, nodes) {
+        struct node *node = nodes.items[i];
+        if (node->kind == NODE_FOLDER && results_state(intake->source.run, node).status == STATUS_QUIET)
             continue;
         buffer_cut(&path, 0);
         node_path(&path, node, NULL);
         struct item *item = node->kind == NODE_FILE ? item_at(intake, path.data) : NULL;
-        role_assign(intake, item ? item : item_add(intake, path.data, node), held);
+        item = item ? item : item_add(intake, path.data, node);
+        role_assign(intake, item, held);
+        item->has_payload_size = fetch_has_payload_size(intake->source.run, node);
     }
+    free(nodes.items);
     buffer_free(&path);
 }
 
@@ -185,7 +189,7 @@ static void select_items(struct intake *intake, const struct nodes *nodes, struc
 static int by_turn(const void *first, const void *second)
 {
     const struct item *a = first, *b = second;
-    int order = ORDER(survey_has_payload_size(a->node), survey_has_payload_size(b->node));
+    int order = ORDER(a->has_payload_size, b->has_payload_size);
     return order ? order : text_natural_order(a->result.path, b->result.path);
 }
 
@@ -200,12 +204,12 @@ static void sort_selected_items(struct intake *intake)
     SORT(intake->items, by_turn);
 }
 
-bool plan_items(struct intake *intake, const struct nodes *nodes, struct error *err)
+bool plan_items(struct intake *intake, struct error *err)
 {
     struct map held = { 0 };
     ready_find_markers(intake);
     size_t file_count = intake->items.count;
-    select_items(intake, nodes, &held);
+    select_items(intake, &held);
     bool ok = items_load_last_seen(intake, file_count, err);
     losses_add_vanished(intake);
     sort_selected_items(intake);

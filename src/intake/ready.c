@@ -210,8 +210,8 @@ void ready_find_markers(struct intake *intake)
 {
     struct buffer path = { 0 };
     if (intake->options->ready_markers.count) {
-        add_markers(intake, survey_root(intake->survey), &path);
-        pass_down(intake, survey_root(intake->survey));
+        add_markers(intake, intake->source.tree->root, &path);
+        pass_down(intake, intake->source.tree->root);
     }
     buffer_free(&path);
 }

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 enum recovery {
-    FATE_DECIDED, /* the item has its outcome */
-    FATE_DELIVER,
-    FATE_FINISH, /* it was delivered, and only the ledger does not say so */
-    FATE_HANDLE,
-    FATE_FETCH,
+    RECOVERY_DECIDED, /* the item has its outcome */
+    RECOVERY_DELIVER,
+    RECOVERY_FINISH, /* it was delivered, and only the ledger does not say so */
+    RECOVERY_HANDLE,
+    RECOVERY_FETCH,
 };
 
 enum presence recover_find_content(struct intake *intake, const char *path, const struct ledger_file *row,
@@ -26,7 +26,7 @@ enum presence recover_find_content(struct intake *intake, const char *path, cons
     struct method method = method_of(ALG_SHA256);
     struct content_id content;
     struct ledger_file found = { 0 };
-    if (!hashing_of_file(intake->hashing, path, &(struct methods){ &method, 1, 1 }, &content, err))
+    if (!digest_file(path, &(struct methods){ &method, 1, 1 }, &intake->digests, &content, err))
         return err->errnum == ENOENT ? CONTENT_GONE : CONTENT_UNREADABLE;
     ledger_file_describe(&found, &content, &intake->batch_arena);
     return strcmp(found.digests[COLUMN_SHA256], row->digests[COLUMN_SHA256]) ? CONTENT_GONE : CONTENT_THERE;
@@ -35,13 +35,13 @@ enum presence recover_find_content(struct intake *intake, const char *path, cons
 static enum recovery recovery_for_error(struct intake *intake, struct item *item, const struct error *err)
 {
     outcome_set(intake, item, OUTCOME_ERROR, "%s", err->text);
-    return FATE_DECIDED;
+    return RECOVERY_DECIDED;
 }
 
 static enum recovery recovery_for_doubt(struct intake *intake, struct item *item, const char *why)
 {
     handler_set_in_doubt(intake, item, why);
-    return FATE_DECIDED;
+    return RECOVERY_DECIDED;
 }
 
 static bool may_repeat(const struct intake *intake, const struct ledger_file *row)
@@ -60,9 +60,9 @@ static enum recovery recovery_for_delivered(struct intake *intake, struct item *
     if (presence == CONTENT_UNREADABLE)
         return recovery_for_error(intake, item, &err);
     if (presence == CONTENT_THERE)
-        return row->has_handler ? FATE_HANDLE : FATE_FINISH;
+        return row->has_handler ? RECOVERY_HANDLE : RECOVERY_FINISH;
     if (may_repeat(intake, row))
-        return FATE_FETCH;
+        return RECOVERY_FETCH;
     row->stage = STAGE_RUNNING;
     return recovery_for_doubt(intake, item,
                               "the delivered file is gone or changed, and its handler had not succeeded");
@@ -76,9 +76,9 @@ static enum recovery recovery_for_orphan(struct intake *intake, struct item *ite
     if (presence == CONTENT_UNREADABLE)
         return recovery_for_error(intake, item, &err);
     if (presence == CONTENT_THERE)
-        return item->row->has_handler ? FATE_HANDLE : FATE_FINISH;
+        return item->row->has_handler ? RECOVERY_HANDLE : RECOVERY_FINISH;
     return may_repeat(intake, item->row)
-               ? FATE_FETCH
+               ? RECOVERY_FETCH
                : recovery_for_doubt(intake, item, "its delivery was cut off, and the staging folder is gone");
 }
 
@@ -91,7 +91,7 @@ static enum recovery recovery_for_staged(struct intake *intake, struct item *ite
         return recovery_for_orphan(intake, item);
     int errnum = staging_look(&intake->to, name.text);
     if (errnum == ENOENT)
-        return row->has_handler ? recovery_for_delivered(intake, item) : FATE_FINISH;
+        return row->has_handler ? recovery_for_delivered(intake, item) : RECOVERY_FINISH;
     char *path = path_join(intake->to.staging_path, name.text);
     enum presence presence = recover_find_content(intake, path, row, &err);
     free(path);
@@ -99,7 +99,7 @@ static enum recovery recovery_for_staged(struct intake *intake, struct item *ite
         error_set(&err, errnum, "cannot read %s", intake->to.staging_path);
     if (errnum || presence == CONTENT_UNREADABLE)
         return recovery_for_error(intake, item, &err);
-    return presence == CONTENT_THERE ? FATE_DELIVER : FATE_FETCH;
+    return presence == CONTENT_THERE ? RECOVERY_DELIVER : RECOVERY_FETCH;
 }
 
 static enum recovery recovery_for(struct intake *intake, struct item *item)
@@ -110,7 +110,7 @@ static enum recovery recovery_for(struct intake *intake, struct item *item)
     if (may_repeat(intake, row) && handler_is_running(intake, row)) {
         outcome_set(intake, item, OUTCOME_IN_DOUBT,
                     "the handler that an earlier run started is still running");
-        return FATE_DECIDED;
+        return RECOVERY_DECIDED;
     }
     if (row->has_handler && row->stage != STAGE_AGAIN &&
         ledger_other_versions(intake->ledger, intake->feed.id, row).later_is_done)
@@ -148,16 +148,16 @@ static bool deliver_staged(struct intake *intake, struct item *item, struct erro
 static bool apply_recovery(struct intake *intake, struct item *item, enum recovery recovery,
                            struct error *err)
 {
-    if (recovery == FATE_DELIVER)
+    if (recovery == RECOVERY_DELIVER)
         return deliver_staged(intake, item, err);
-    if (recovery == FATE_FETCH) {
+    if (recovery == RECOVERY_FETCH) {
         item->row->stage = STAGE_AGAIN;
         ledger_save(intake->ledger, intake->feed.id, item->row);
         return ledger_is_ok(intake->ledger, err);
     }
-    if (recovery == FATE_DECIDED || !sync_delivery(intake, item))
+    if (recovery == RECOVERY_DECIDED || !sync_delivery(intake, item))
         return outcome_commit(intake, item, err);
-    if (recovery == FATE_HANDLE)
+    if (recovery == RECOVERY_HANDLE)
         return handler_run(intake, item, err);
     item->row->stage = STAGE_DONE;
     return outcome_commit(intake, item, err); /* the log has not heard of it yet, so there it is new */
@@ -176,11 +176,11 @@ static bool recover_row(struct intake *intake, struct ledger_file *row, struct e
     enum recovery recovery = recovery_for(intake, &item);
     if (!intake->options->dry_run && !apply_recovery(intake, &item, recovery, err))
         return false;
-    if (recovery == FATE_FETCH)
+    if (recovery == RECOVERY_FETCH)
         return true;
-    if (recovery == FATE_FINISH && item.result.outcome == OUTCOME_NEW)
+    if (recovery == RECOVERY_FINISH && item.result.outcome == OUTCOME_NEW)
         outcome_set(intake, &item, OUTCOME_KNOWN, "a run that was cut off had delivered it");
-    else if (intake->options->dry_run && recovery != FATE_DECIDED)
+    else if (intake->options->dry_run && recovery != RECOVERY_DECIDED)
         outcome_set(intake, &item, OUTCOME_NEW, "what an earlier run began would be finished");
     SET_ADD(&intake->recovered, row->name);
     outcome_report(intake, &item.result);

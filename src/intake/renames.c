@@ -32,7 +32,7 @@ static struct content_id digests_of(struct intake *intake, const struct kept_cop
 {
     struct content_id content;
     char *path = path_join(intake->to.staging_path, staging_kept_name(copy->row.token).text);
-    bool read = hashing_of_file(intake->hashing, path, &intake->identifying, &content, &(struct error){ 0 });
+    bool read = digest_file(path, &intake->identifying, &intake->digests, &content, &(struct error){ 0 });
     free(path);
     return read ? content : (struct content_id){ 0 };
 }

@@ -22,7 +22,7 @@ static void check_name(void *context, const struct ledger_file *row)
     struct intake *intake = overlap->intake;
     overlap->last_id = row->id;
     if (!overlap->name && row->delivered_as && intake_includes(intake, row->name) &&
-        !path_matches(&intake->options->sidecars.tree.excludes, row->name))
+        !path_matches(&intake->options->run.tree.excludes, row->name))
         overlap->name = arena_text(&intake->arena, row->name);
 }
 
@@ -46,7 +46,8 @@ bool repeats_check_other_feeds(struct intake *intake, const char *source, const 
     bool ok = true;
     for (size_t i = 0; ok && i < routes.count; i++) {
         const struct route *other = &routes.items[i];
-        char *other_source = address_canonical(other->source); /* an older ledger has it as it was typed */
+        char *other_source =
+            store_canonical_place(other->source); /* an older ledger has it as it was typed */
         bool is_same = !strcmp(other->source, source) || !strcmp(other_source, source);
         const char *shared = is_same ? name_in_common(intake, other->feed) : NULL;
         if (shared)

@@ -11,7 +11,7 @@ static bool is_faulty_sidecar(struct intake *intake, struct node *node)
         return true;
     return node->kind != NODE_FOLDER && node->kind != NODE_ABSENT &&
            (node->role == ROLE_FAILED_LIST || sidecar_name_of(node->name).naming) &&
-           survey_status(intake->survey, node) == STATUS_ERROR;
+           results_state(intake->source.run, node).status == STATUS_ERROR;
 }
 
 /* A list need not be named like one, and this file could not be looked into. Unless that was by accident, or
@@ -20,7 +20,8 @@ static bool may_be_unread_sidecar(struct intake *intake, const struct item *item
 {
     struct node *node = item->node;
     return intake->options->allow_unlisted && node->kind == NODE_FILE && !node->claims &&
-           (item->interrupted || item->seen.is_list) && survey_status(intake->survey, node) == STATUS_ERROR;
+           (item->interrupted || item->seen.is_list) &&
+           results_state(intake->source.run, node).status == STATUS_ERROR;
 }
 
 /* A file must not pass for unlisted because its checksum could not be read. */
@@ -62,10 +63,10 @@ static bool is_included_by_name(const struct intake *intake, const char *path)
 }
 
 /* A table of patients with a digest column, or a README that gives one digest. */
-static bool is_data_as_well(const struct item *item)
+static bool is_data_as_well(struct intake *intake, const struct item *item)
 {
     const struct node *node = item->node;
-    return item->is_list && survey_holds_more(node) &&
+    return item->is_list && fetch_list_holds_more(intake->source.run, node) &&
            (node->claims || sidecar_name_of(node->name).naming <= NAMED_MAYBE);
 }
 
@@ -77,9 +78,8 @@ bool role_is_withheld(const struct item *item)
 /* Its damage as a list must not keep it from being delivered, and cannot be its outcome as well. */
 static void report_damaged_list(struct intake *intake, const struct item *item)
 {
-    char *reason =
-        xformat("%s, read as a checksum file: %s; if it is only data, give --ignore-sidecar",
-                item->result.path, results_sidecar(survey_run(intake->survey), item->node).problem);
+    char *reason = xformat("%s, read as a checksum file: %s; if it is only data, give --ignore-sidecar",
+                           item->result.path, results_sidecar(intake->source.run, item->node).problem);
     outcome_fail_run(intake, reason, true);
     free(reason);
 }
@@ -99,16 +99,16 @@ void role_assign(struct intake *intake, struct item *item, struct map *held)
         item->non_data_event || faulty || node->kind == NODE_FOLDER || intake_includes(intake, path);
     if (node->kind != NODE_FILE || (item->non_data_event && !strcmp(item->non_data_event, "ignored")))
         return;
-    bool is_wanted =
-        is_data_as_well(item) && intake_includes(intake, path) && !ready_is_marker(intake, node, path);
+    bool is_wanted = is_data_as_well(intake, item) && intake_includes(intake, path) &&
+                     !ready_is_marker(intake, node, path);
     if (faulty && is_wanted && node->claims) {
         report_damaged_list(intake, item);
-        survey_treat_as_data(intake->survey, node);
+        fetch_treat_as_data(intake->source.run, node);
     } else if (item->non_data_event && (is_included_by_name(intake, path) ||
                                         (is_wanted && (node->claims || intake->options->allow_unlisted)))) {
         item->non_data_event = NULL;
         item->needs_no_checksum = true;
-        survey_treat_as_data(intake->survey, node);
+        fetch_treat_as_data(intake->source.run, node);
     } else if (item->non_data_event && is_wanted && !times_unchanged_since_taken(item)) {
         item->non_data_event = WITHHELD;
         item->result.reason =

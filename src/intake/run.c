@@ -1,4 +1,4 @@
-/* One run, from opening the ledger to the last notice. */
+/* One run, from opening the ledger to the last notification. */
 #include "state.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 static bool is_outside_source(struct intake *intake, const char *path, const char *what, struct error *err)
 {
-    const char *source = remote_local_path(&intake->remote);
+    const char *source = source_local_path(&intake->source);
     char *real = source ? destination_resolve(path) : NULL;
     bool inside = real && path_below(source, real);
     free(real);
@@ -30,7 +30,7 @@ static bool open_ledger(struct intake *intake, const struct marker *marker, stru
                                      creates            ? LEDGER_CREATE
                                      : options->dry_run ? LEDGER_READ
                                                         : LEDGER_EXISTING,
-                                     MIN(options->access.timeout_seconds, LEDGER_TIMEOUT_SECONDS), err);
+                                     MIN(options->run.timeout_seconds, LEDGER_TIMEOUT_SECONDS), err);
     ok = ok && (intake->ledger || (path && !creates && err->errnum == ENOENT)) &&
          marker_admits(marker, intake->ledger, intake->ledger ? ledger_path(intake->ledger) : path, err) &&
          (intake->ledger || (intake->ledger = ledger_open(path, LEDGER_IN_MEMORY, err)));
@@ -64,9 +64,10 @@ static bool open_destination(struct intake *intake, const struct marker *marker,
                              struct error *err)
 {
     const struct intake_options *options = intake->options;
-    const char *local = remote_local_path(&intake->remote);
-    bool is_folder = !intake->remote.address.scheme;
-    char *source = is_folder ? xstrdup(local ? local : options->source) : address_canonical(options->source);
+    const char *local = source_local_path(&intake->source);
+    bool is_folder = !store_is_url(options->source);
+    char *source =
+        is_folder ? xstrdup(local ? local : options->source) : store_canonical_place(options->source);
     char *ledger_and_feed = xformat("%s %s", ledger_id(intake->ledger), options->feed);
     struct token owner = token_of(span_of(ledger_and_feed));
     bool ok = repeats_check_ledger(intake, to, owner, err) &&
@@ -78,11 +79,15 @@ static bool open_destination(struct intake *intake, const struct marker *marker,
     return ok;
 }
 
-static bool open_job(struct intake *intake, struct error *err)
+static bool open_intake(struct intake *intake, struct error *err)
 {
     const struct intake_options *options = intake->options;
+    struct run_options run = options->run;
+    run.tree.skip_folder_links = true;
+    run.tree.skipped_folder_prefix = OWN_PREFIX;
+    intake->hooks = search_hooks(intake);
     if (!feed_name_check(options->feed, err) ||
-        !remote_open(&intake->remote, options->source, &options->access, err) ||
+        !source_open(&intake->source, options->source, &run, &intake->hooks, err) ||
         !is_outside_source(intake, options->to, "the folder", err))
         return false;
     char *to = destination_resolve(options->to);
@@ -106,12 +111,12 @@ static bool check_freshness(const struct intake *intake, struct error *err)
 
 static bool work(struct intake *intake, struct error *err)
 {
-    intake->hashing = hashing_new();
+
     intake->syncers = thread_pool_new(SYNCING_THREADS);
-    if (!recover_unfinished(intake, err) || !remote_find_password(&intake->remote, err))
+    if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
-    const struct nodes *nodes = catalogue(intake, err);
-    if (!nodes || !plan_items(intake, nodes, err) || !take_items(intake, err))
+    fetch_always_compute(intake->source.run, &intake->identifying);
+    if (!plan_items(intake, err) || !take_items(intake, err))
         return false;
     intake->feed.listed_at = intake->listed_at;
     return (intake->options->dry_run ||
@@ -133,11 +138,10 @@ static bool log_end(struct intake *intake, struct error *err)
     return ledger_commit(intake->ledger, err);
 }
 
-static void close_job(struct intake *intake)
+static void close_intake(struct intake *intake)
 {
-    survey_close(intake->survey);
     thread_pool_free(intake->syncers);
-    hashing_free(intake->hashing);
+
     destination_close(&intake->to);
     ledger_close(intake->ledger);
     struct map *maps[] = { &intake->unlisted_folders, &intake->places, &intake->ready,
@@ -147,10 +151,10 @@ static void close_job(struct intake *intake)
         map_free(maps[i]);
     arena_free(&intake->arena);
     arena_free(&intake->batch_arena);
-    arena_free(&intake->digest_arena);
+
     verdict_free(&intake->verdict);
     free(intake->identifying.items);
-    free(intake->methods.items);
+    free(intake->digests.items);
     free(intake->items.items);
     free(intake->copies.items);
     free(intake->unlogged.items);
@@ -161,12 +165,14 @@ void intake_run(const struct intake_options *options, struct intake_summary *sum
     struct intake intake = { .options = options, .summary = summary, .to = DESTINATION_CLOSED };
     struct error err;
     *summary = (struct intake_summary){ 0 };
-    if (!open_job(&intake, &err) || !work(&intake, &err))
+    if (!open_intake(&intake, &err) || !work(&intake, &err))
         outcome_fail_run(&intake, err.text, true);
-    remote_close(&intake.remote);
+    if (source_close(&intake.source))
+        EACH (i, intake.items)
+            item_drop_copy(&intake, &intake.items.items[i]);
     if (!log_end(&intake, &err))
         outcome_fail_run(&intake, err.text, true);
     if (!notifications_send(&intake, &err))
         outcome_fail_run(&intake, err.text, false);
-    close_job(&intake);
+    close_intake(&intake);
 }

@@ -10,10 +10,9 @@
 #define SUMSIGHT_INTAKE_STATE_H
 
 #include "destination.h"
-#include "remote.h"
-#include "sumsight/hashing.h"
-#include "sumsight/survey.h"
+#include "source.h"
 
+#define STILL_CHANGING "it is still growing or changing"
 #define LONGEST_SETTLING_IN_A_RUN 60
 #define ITEMS_A_TRANSACTION 4096
 
@@ -43,6 +42,7 @@ struct item {
     const char *non_data_event; /* the event for a file that is logged but not reported, such as "sidecar" */
     const char *loss;           /* why content that was here can no longer be taken, until that is logged */
     struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
+    struct copy *copy;                 /* while it is being fetched */
     int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
     int64_t file;                      /* the row of its content, once that is known */
     struct ledger_file *row;           /* if that row is to be saved */
@@ -59,6 +59,7 @@ struct item {
     bool is_selected, is_list;
     bool needs_no_checksum; /* it is a checksum file that is to be delivered */
     bool has_strong_digest; /* one of the listed digests has 128 bits or more */
+    bool has_payload_size;  /* it is a bag-info.txt that gives one */
     bool to_fetch;
     bool to_deliver; /* it is in the staging folder */
 };
@@ -69,12 +70,13 @@ struct intake {
     struct ledger *ledger;
     struct feed feed;
     int64_t run; /* 0 until it has the feed to itself, and in a dry run */
-    struct remote remote;
+    struct source source;
+    struct fetch_hooks hooks;
     struct destination to;
-    struct survey *survey;
-    struct hashing *hashing;
+
     struct thread_pool *syncers;
-    struct methods identifying, methods;
+    struct methods identifying; /* computed for every file, to know it again */
+    struct digests digests;     /* of the file at hand */
     struct verdict verdict;
 
     int64_t listed_at;  /* in Unix seconds, as is the next; 0 until the source is listed */
@@ -88,7 +90,7 @@ struct intake {
     struct map recovered; /* names that were reported for an unfinished row */
     struct map keep;      /* staged names that the sweep must leave */
     VECTOR(struct item) items;
-    struct arena arena, batch_arena, digest_arena; /* for the run, a batch and a file */
+    struct arena arena, batch_arena; /* for the run, and for a batch */
     struct map batch_contents, batch_names;
     VECTOR(struct log_entry) unlogged; /* errors that the ledger could not take */
 };
@@ -127,18 +129,18 @@ bool repeats_check_ledger(struct intake *intake, const char *to, struct token ow
 /* Before the run delivers or handles anything. */
 void repeats_record_run(struct intake *intake);
 
-/* catalogue.c. Lists the source, makes an item of each file, and reads the sidecars. */
-const struct nodes *catalogue(struct intake *intake, struct error *err);
+/* listing.c. Lists the source, makes an item of each file, and reads the sidecars. */
+bool listing_read_source(struct intake *intake, struct error *err);
 /* These two are for the time before the items are sorted. Adding one moves the others. */
 struct item *item_at(const struct intake *intake, const char *path);
 struct item *item_add(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
 /* Of the items from that index on. */
 bool items_load_last_seen(struct intake *intake, size_t first, struct error *err);
-struct remote_file item_file(const struct item *item);
+
 bool intake_includes(const struct intake *intake, const char *path);
 
 /* times.c */
-/* Adjusts the sightings to the listing, and asks for the exact times that may show a change. */
+/* Adjusts the `seen` fields to the listing, and asks for the exact times that may show a change. */
 void times_reconcile(struct intake *intake);
 /* Whether a time from an earlier listing is the item's, though listings get coarser with age. */
 bool times_equal(const struct item *item, int64_t earlier);
@@ -152,12 +154,13 @@ double times_seconds_stable(const struct intake *intake, const struct item *item
 void times_wait_until_stable(const struct intake *intake, const struct item *item, int64_t seconds);
 /* Asks the source anew, and sets is_changing or is_gone. */
 bool times_check_again(struct intake *intake, struct item *item, struct error *err);
-/* Sets the times of the sighting that is to be saved. */
+/* Sets the times of the last_seen that is to be saved. */
 void times_set_last_seen(const struct intake *intake, const struct item *item, struct last_seen *now);
 
-/* look.c. Supplies the survey with the files that may be sidecars. */
-const struct nodes *read_sidecars(struct intake *intake);
-void count_as_data(struct intake *intake, struct item *item);
+/* search.c. Which files are looked into as possible sidecars, and what is kept of them. */
+struct fetch_hooks search_hooks(struct intake *intake);
+bool search_sidecars(struct intake *intake, struct error *err);
+void search_count_as_data(struct intake *intake, struct item *item);
 
 /* kept.c */
 /* `clock_shift` is how far the source's clock has moved since the last run. */
@@ -210,10 +213,10 @@ void role_assign(struct intake *intake, struct item *item, struct map *held);
 bool role_is_withheld(const struct item *item);
 
 /* plan.c. Makes the items, in natural order, and decides all that needs no download. */
-bool plan_items(struct intake *intake, const struct nodes *nodes, struct error *err);
+bool plan_items(struct intake *intake, struct error *err);
 bool plan_allows_unlisted(const struct intake *intake, const struct item *item);
 
-/* recognise.c. These go by the item's checks in job->verdict. `row` is that of its sighting, or NULL. */
+/* dedupe.c. These go by the item's checks in intake->verdict. `row` is that of its last_seen, or NULL. */
 bool dedupe_is_known(const struct intake *intake, const struct item *item, const struct ledger_file *row);
 bool dedupe_was_taken_before_purge(struct intake *intake, const struct item *item,
                                    const struct ledger_file *row);
@@ -222,12 +225,18 @@ void dedupe_predict(struct intake *intake, struct item *item, const struct ledge
 /* Decides whether validated content is new, known or a duplicate. */
 void dedupe_classify(struct intake *intake, struct item *item, const struct content_id *content);
 
-/* fetch.c. True if a validated data file is staged; then *content is valid until the next call. */
-bool fetch_item(struct intake *intake, struct item *item, struct content_id *content);
+/* download.c. True if a validated data file is staged; then *content is valid until the next call. An item
+ * that is still to be fetched afterwards was not tried, since the source had failed. */
+bool download_item(struct intake *intake, struct item *item, struct content_id *content);
+/* Whether its transfer may start before its turn comes; and starting it. */
+bool download_may_start_early(const struct item *item);
+void download_start_early(struct intake *intake, struct item *item);
 
 /* copy.c. The file that an item is downloaded to. */
 struct staged_name item_part(const struct item *item);
 void item_drop_part(struct intake *intake, const struct item *item);
+/* Once the source is closed: ends the transfer, if the item has one. */
+void item_drop_copy(struct intake *intake, struct item *item);
 
 /* take.c. Fetches, records, delivers and reports every item. */
 bool take_items(struct intake *intake, struct error *err);
@@ -248,7 +257,7 @@ bool handler_is_running(const struct intake *intake, const struct ledger_file *r
 bool handler_run(struct intake *intake, struct item *item, struct error *err);
 void handler_set_in_doubt(struct intake *intake, struct item *item, const char *why);
 
-/* notice.c */
+/* notifications.c */
 bool notifications_send(struct intake *intake, struct error *err);
 
 #endif

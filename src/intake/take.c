@@ -7,12 +7,22 @@
 #define BATCH_ITEMS 16384
 #define BATCH_BYTES ((int64_t)(32 * MIB))
 #define BATCH_SECONDS 1.0
+/* Enough to fill the lanes, and little enough to need no more room in the staging folder than one large file.
+ */
+#define LOOKAHEAD_FILES 64
+#define LOOKAHEAD_BYTES ((int64_t)(256 * MIB))
 
 struct batch {
     size_t first, files;
     int64_t bytes;
     double opened_at; /* when its first file was staged */
-    size_t announced, in_sight;
+};
+
+/* The transfers that were started before their turn. */
+struct lookahead {
+    size_t next; /* the first item that has not been considered */
+    size_t files, file_limit;
+    int64_t bytes;
 };
 
 /* Records the items before `end`. */
@@ -20,7 +30,7 @@ static bool close_batch(struct intake *intake, struct batch *batch, size_t end, 
 {
     bool ok = end == batch->first ||
               record_batch(intake, intake->items.items + batch->first, end - batch->first, err);
-    *batch = (struct batch){ .first = end, .announced = batch->announced, .in_sight = batch->in_sight };
+    *batch = (struct batch){ .first = end };
     arena_reset(&intake->batch_arena);
     map_free(&intake->batch_contents);
     map_free(&intake->batch_names);
@@ -32,7 +42,7 @@ static bool close_batch(struct intake *intake, struct batch *batch, size_t end, 
 static bool is_due(const struct intake *intake, const struct batch *batch, size_t next)
 {
     const struct item *item = &intake->items.items[next];
-    int64_t rate = intake->options->access.bytes_per_second;
+    int64_t rate = intake->options->run.bytes_per_second;
     if (next - batch->first >= BATCH_ITEMS)
         return true;
     return batch->files && item->to_fetch &&
@@ -40,32 +50,40 @@ static bool is_due(const struct intake *intake, const struct batch *batch, size_
             batch->bytes + item->result.size > (rate ? MIN(rate, BATCH_BYTES) : BATCH_BYTES));
 }
 
-/* An unlisted file must be opened only once it has had its time to settle, and one with a kept copy perhaps
- * not at all. */
-static bool may_be_announced(const struct item *item)
+/* Under a rate limit, files in parallel would only hold up the first. */
+static void start_ahead(struct intake *intake, struct lookahead *ahead, size_t index)
 {
-    return item->to_fetch && *item->listed && !item->kept;
-}
-
-static void announce_next(struct intake *intake, struct batch *batch)
-{
-    for (; batch->announced < intake->items.count && batch->in_sight < SURVEY_LOOKAHEAD; batch->announced++) {
-        const struct item *item = &intake->items.items[batch->announced];
-        struct remote_file file = item_file(item);
-        if (!may_be_announced(item))
+    if (intake->options->run.bytes_per_second || source_has_failed(&intake->source, &(struct error){ 0 }))
+        return;
+    for (ahead->next = MAX(ahead->next, index); ahead->next < intake->items.count; ahead->next++) {
+        struct item *item = &intake->items.items[ahead->next];
+        if (!item->to_fetch)
             continue;
-        remote_prefetch(&intake->remote, &file);
-        batch->in_sight++;
+        int64_t size = MAX(item->size, 0);
+        /* A server must be free for the questions that go with such a file. */
+        if (download_may_start_early(item)
+                ? ahead->files >= ahead->file_limit || ahead->bytes + size > LOOKAHEAD_BYTES
+                : intake->source.store->is_serial)
+            return;
+        if (download_may_start_early(item)) {
+            download_start_early(intake, item);
+            ahead->files++;
+            ahead->bytes += size;
+        }
     }
 }
 
-static bool take_item(struct intake *intake, struct batch *batch, size_t index, struct error *err)
+static bool take_item(struct intake *intake, struct batch *batch, struct lookahead *ahead, size_t index,
+                      struct error *err)
 {
     struct item *item = &intake->items.items[index];
     struct content_id content;
-    announce_next(intake, batch);
-    batch->in_sight -= may_be_announced(item);
-    if (!fetch_item(intake, item, &content))
+    start_ahead(intake, ahead, index);
+    if (item->copy) {
+        ahead->files--;
+        ahead->bytes -= MAX(item->size, 0);
+    }
+    if (!download_item(intake, item, &content))
         return true;
     /* Its twin must be in the ledger for it to be found a duplicate. */
     if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))
@@ -97,15 +115,15 @@ static void find_folders_that_wait(const struct intake *intake, struct map *fold
 /* The payload has had its turn. While some of it is on its way, its size says nothing. */
 static void check_payload_size(struct intake *intake, struct item *item, struct map *folders_that_wait)
 {
-    if (!item->non_data_event || !survey_has_payload_size(item->node) || ready_why_not(intake, item->node))
+    if (!item->non_data_event || !item->has_payload_size || ready_why_not(intake, item->node))
         return;
     if (!folders_that_wait->count)
         find_folders_that_wait(intake, folders_that_wait);
     const struct node *payload = node_child(item->node->parent, span_of("data"));
     if (map_get(folders_that_wait, &payload, sizeof(struct node *)))
         return;
-    survey_check_payload_size(intake->survey, item->node);
-    survey_verdict(intake->survey, item->node, &intake->verdict);
+    fetch_check_payload_size(intake->source.run, item->node);
+    results_verdict(intake->source.run, item->node, "", &intake->verdict);
     if (intake->verdict.status == STATUS_MISMATCH)
         outcome_set(intake, item, OUTCOME_REJECTED, "%s", intake->verdict.reason);
 }
@@ -113,22 +131,27 @@ static void check_payload_size(struct intake *intake, struct item *item, struct 
 bool take_items(struct intake *intake, struct error *err)
 {
     struct batch batch = { 0 };
+    struct lookahead ahead = { .file_limit = MIN(LOOKAHEAD_FILES, os_descriptor_limit() / 8) };
+    struct error failure = { 0 };
     int64_t untried = 0;
     struct map folders_that_wait = { 0 };
     bool ok = true;
     for (size_t i = 0; ok && i < intake->items.count; i++) {
         struct item *item = &intake->items.items[i];
         ok = !is_due(intake, &batch, i) || close_batch(intake, &batch, i, err);
-        if (ok && item->to_fetch && intake->remote.given_up)
-            untried++;
-        else if (ok && item->to_fetch)
-            ok = take_item(intake, &batch, i, err);
+        /* A transfer may have ended well before the server failed. */
+        bool may_fetch =
+            (item->copy && !intake->source.is_lost) || !source_has_failed(&intake->source, &failure);
+        if (ok && item->to_fetch && may_fetch)
+            ok = take_item(intake, &batch, &ahead, i, err);
+        untried += item->to_fetch;
         if (ok && !item->to_fetch)
             check_payload_size(intake, item, &folders_that_wait);
     }
     map_free(&folders_that_wait);
     if (!ok || !close_batch(intake, &batch, intake->items.count, err))
         return false;
+    source_has_failed(&intake->source, &failure);
     return !untried || FAIL(err, 0, "%s more file%s not tried: %s", label_count(untried).text,
-                            untried == 1 ? " was" : "s were", intake->remote.last_error.text);
+                            untried == 1 ? " was" : "s were", failure.text);
 }

@@ -13,7 +13,7 @@
 
 static int64_t ticks(const struct intake *intake)
 {
-    return intake->remote.transport->ticks_per_second;
+    return intake->source.store->ticks_per_second;
 }
 
 int64_t times_settle_seconds(const struct intake *intake)
@@ -113,10 +113,11 @@ static bool fits_listed_time(const struct item *item)
 
 void times_ask_exact(struct intake *intake, struct item *item)
 {
-    if (!intake->remote.transport->exact_time || item->asked_exact_time || item->is_gone)
+    struct store *store = intake->source.store;
+    if (!store->ops->exact_time || item->asked_exact_time || item->is_gone)
         return;
     item->asked_exact_time = true;
-    if (!(item->exact_time = remote_exact_time(&intake->remote, item->result.path)))
+    if (!(item->exact_time = store->ops->exact_time(store, item->node)))
         return;
     item->time_is_doubtful = !fits_listed_time(item);
     item->watched_since = clock_seconds();
@@ -172,15 +173,19 @@ void times_reconcile(struct intake *intake)
 
 bool times_check_again(struct intake *intake, struct item *item, struct error *err)
 {
-    struct remote_entry now;
+    struct store_entry now;
     if (item->is_gone)
         return true;
-    if (!remote_stat(&intake->remote, item->result.path, &now, err))
+    if (!source_inspect(&intake->source, item->node, &now, err))
         return false;
-    bool times_compare = now.time && (item->asked_exact_time || !intake->remote.transport->exact_time);
+    bool times_compare =
+        now.attributes.time && (item->asked_exact_time || !intake->source.store->ops->exact_time);
     item->is_gone = now.kind == NODE_ABSENT;
-    item->is_changing |= (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
-                         (times_compare && now.time != (item->exact_time ? item->exact_time : item->time));
+    if (item->is_gone)
+        return true;
+    item->is_changing |=
+        (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
+        (times_compare && now.attributes.time != (item->exact_time ? item->exact_time : item->time));
     return true;
 }
 

@@ -42,10 +42,19 @@ static void end(struct active_read *active, const struct error *failure)
     file_close(&active->file);
 }
 
+static void end_as_cancelled(struct active_read *active)
+{
+    struct error err;
+    error_set(&err, ECANCELED, "not read");
+    end(active, &err);
+}
+
 static bool open_once(struct active_read *active, struct folder_cache *cache)
 {
     struct error err;
-    if (!active->opened && !file_open(&active->file, active->file.tree, cache, active->job.node, &err))
+    if (!active->opened && active->job.tee)
+        file_open_with_tee(&active->file, active->file.tree, active->job.node, active->job.tee);
+    else if (!active->opened && !file_open(&active->file, active->file.tree, cache, active->job.node, &err))
         end(active, &err);
     active->opened = true;
     return !active->ended;
@@ -70,7 +79,8 @@ static size_t read_next(struct active_read *active, struct folder_cache *cache, 
     }
     file->offset += got;
     /* A short read that reaches the size is the end, which saves a small file one call in six. */
-    bool is_at_end = file->offset == stored->size && (size_t)got < size && stored->store->ops->read_cached;
+    bool is_at_end =
+        file->offset == stored->size && (size_t)got < size && stored->store->ops->read_cached && !file->tee;
     if (!got || is_at_end || (stored->size >= 0 && file->offset > stored->size))
         end(active, file_check_end(file, &err) ? NULL : &err);
     return (size_t)got;
@@ -95,12 +105,16 @@ void active_read_fill(struct active_read *active, struct folder_cache *cache, st
         read_long_run(&active->file, chunk->data, throttle);
         active->run_end = active->file.offset + LONG_RUN_BYTES;
     }
+    chunk->used = chunk->length = 0;
+    if (throttle->cancelled) {
+        end_as_cancelled(active);
+        return;
+    }
     size_t wanted = CHUNK_BYTES - (size_t)active->file.offset % CHUNK_BYTES;
     /* In small steps, so that a slow rate does not look to a server like a dead client. */
     if (throttle->bytes_per_second && active->file.tree->store->is_server)
         wanted = MIN(wanted, throttle_step_bytes(throttle));
     double deadline = clock_seconds() + LONGEST_FILL_SECONDS;
-    chunk->used = chunk->length = 0;
     do
         chunk->length += read_next(active, cache, chunk->data + chunk->length, wanted - chunk->length, true);
     while (!active->ended && chunk->length < wanted && clock_seconds() < deadline);
@@ -152,12 +166,10 @@ static size_t hash_round(struct active_read *const *reads, size_t count, struct 
 
 static void cancel(struct active_read *active)
 {
-    struct error err;
-    error_set(&err, ECANCELED, "not read");
     if (active->current)
         active->current->used = active->current->length;
     if (active->owned && !active->job.failure)
-        end(active, &err);
+        end_as_cancelled(active);
 }
 
 void active_reads_hash(struct active_read *const *reads, size_t count, int rounds, struct hash_worker *worker,
@@ -183,8 +195,8 @@ void active_read_finish(struct active_read *active)
 {
     for (size_t i = 0; i < active->job.digest_count; i++)
         hasher_finish(&active->hashers[i], &active->job.digests[i]);
-    active->job.size = active->file.stored.size;
-    active->job.stamp = active->file.stored.stamp;
+    active->job.size = active->file.offset;
+    active->job.stamp = file_stamp(&active->file);
 }
 
 void active_read_free(struct active_read *active)

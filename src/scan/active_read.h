@@ -19,6 +19,8 @@ struct active_read {
 
     /* Under the pool's lock. */
     struct active_read *next;
+    struct active_read *next_in_turn; /* for a serial store */
+    bool is_prefetched;
     struct chunk *filled; /* read ahead, and not yet given to a hashing thread */
     int64_t bytes_left;
     bool queued, held, reading;

@@ -23,7 +23,11 @@ struct budget budget_for(const struct store *store, size_t jobs, size_t shares)
     budget.small_jobs = within(128 * budget.hashers, descriptors / 5);
     budget.large_jobs = within(32 * budget.hashers, descriptors / 8);
     budget.urgent_jobs = within(64, descriptors / 16);
-    if (store->is_serial)
+    if (store->is_serial) {
         budget.walkers = budget.readers = budget.examiners = 1;
+        /* Enough to fetch ahead, and few enough for an urgent file to get its turn soon. */
+        budget.small_jobs = MIN(budget.small_jobs, 64);
+        budget.large_jobs = MIN(budget.large_jobs, PREFETCH_FILES);
+    }
     return budget;
 }

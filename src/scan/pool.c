@@ -35,6 +35,8 @@ struct read_pool {
     struct chunk *free_chunks;
     size_t chunk_count;
     struct hash_worker *idle_workers;
+    /* A serial store's files in the order in which they get it. The first has it, until it has been read. */
+    struct active_read *first_in_turn, *last_in_turn;
 };
 
 static void queue_add(struct ready_queue *queue, struct active_read *active)
@@ -116,6 +118,34 @@ static void start_reading(struct read_pool *pool, struct active_read *active, bo
     }
 }
 
+static void wait_for_turn(struct read_pool *pool, struct active_read *active)
+{
+    *(pool->first_in_turn ? &pool->last_in_turn->next_in_turn : &pool->first_in_turn) = active;
+    pool->last_in_turn = active;
+    active->reading = pool->first_in_turn != active;
+}
+
+/* For a read that has no more use for the store. */
+static void pass_turn_on(struct read_pool *pool, const struct active_read *active)
+{
+    if (pool->first_in_turn == active && (pool->first_in_turn = active->next_in_turn))
+        thread_pool_add(pool->readers, read_task, pool, pool->first_in_turn, 1);
+}
+
+/* The files that come next in turn, and that the store has not been told of. */
+static size_t take_upcoming(struct read_pool *pool, const struct node **nodes)
+{
+    size_t count = 0;
+    struct active_read *active = pool->first_in_turn;
+    for (size_t ahead = 0; active && ahead < PREFETCH_FILES; ahead++, active = active->next_in_turn) {
+        const struct tee *tee = active->job.tee;
+        if (!active->is_prefetched && !(tee && tee->length))
+            nodes[count++] = active->job.node;
+        active->is_prefetched = true;
+    }
+    return count;
+}
+
 /* Puts a stream that no thread holds where it can make progress. */
 static void route(struct read_pool *pool, struct active_read *active)
 {
@@ -144,17 +174,21 @@ static void read_task(void *context, void *item, size_t count)
     struct active_read *active = item;
     pthread_mutex_lock(&pool->lock);
     struct chunk *chunk = take_chunk(pool);
+    const struct node *upcoming[PREFETCH_FILES];
+    size_t upcoming_count = take_upcoming(pool, upcoming);
     pthread_mutex_unlock(&pool->lock);
 
+    for (size_t i = 0; i < upcoming_count && !pool->throttle->cancelled; i++)
+        file_prefetch(pool->tree, upcoming[i], 0);
     struct folder_cache cache = { 0 };
-
     active_read_fill(active, &cache, chunk, pool->throttle);
-
     folder_cache_clear(&cache);
 
     pthread_mutex_lock(&pool->lock);
     active->filled = chunk;
     active->reading = false;
+    if (active->ended)
+        pass_turn_on(pool, active);
     route(pool, active);
     wake_hashers(pool);
     pthread_mutex_unlock(&pool->lock);
@@ -228,10 +262,12 @@ static bool release(struct read_pool *pool, struct active_read *active, int64_t 
         active->current = NULL;
     }
     active->held = false;
-    if (finished)
+    if (finished) {
         --*(active->job.large ? &pool->large_count : &pool->small_count);
-    else
+        pass_turn_on(pool, active);
+    } else {
         route(pool, active);
+    }
     return finished;
 }
 
@@ -324,9 +360,13 @@ void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size
         struct active_read *active = (struct active_read *)jobs[i];
         const struct node_extra *folder = active->job.node->parent->extra;
         enum storage storage = folder->scanned ? folder->storage : pool->tree->store->storage;
-        bool has_cache = tree_store_of(pool->tree, active->job.node)->ops->read_cached;
+        bool has_cache = !active->job.tee && tree_store_of(pool->tree, active->job.node)->ops->read_cached;
         active->slow = !has_cache || pool->tree->options.store.bypass_cache || storage == STORAGE_REMOTE;
         active->spinning = has_cache && storage == STORAGE_SPINNING;
+        if (pool->tree->store->is_serial) {
+            active->slow = true;
+            wait_for_turn(pool, active);
+        }
         route(pool, active);
     }
     wake_hashers(pool);

@@ -325,8 +325,10 @@ static bool check_unchanged(struct store_file *file, struct error *err)
     struct stat status;
     if (fstat(file->fd, &status))
         return fail_with_errno(file, err);
+    if (stamp_of(&status) == file->stamp)
+        return true;
     file->fault = READ_CHANGED;
-    return stamp_of(&status) == file->stamp || FAIL(err, 0, STORE_FILE_CHANGED);
+    return FAIL(err, 0, STORE_FILE_CHANGED);
 }
 
 static void close_file(struct store_file *file)

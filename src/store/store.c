@@ -1,5 +1,6 @@
 /* Choosing the store for a place. */
 #include "folder.h"
+#include "server.h"
 
 #include <xxhash.h>
 
@@ -12,7 +13,8 @@ bool store_is_url(const char *place)
 
 struct store *store_open(const char *place, const struct store_options *options, struct error *err)
 {
-    return folder_store_open(place, options, err);
+    return store_is_url(place) ? server_store_open(place, options, err)
+                               : folder_store_open(place, options, err);
 }
 
 void store_close(struct store *store)

@@ -24,7 +24,7 @@ void digests_store(struct run *run, struct node *node, const struct digest *dige
     node->computed = computed_digest_new(&run->arena, digest, node->computed);
 }
 
-static void gather_known(const struct node *node, struct cached_digests *known)
+static void gather_known(const struct node *node, struct digests *known)
 {
     struct methods seen = { 0 };
     for (const struct computed_digest *computed = node->computed; computed; computed = computed->next)
@@ -32,13 +32,23 @@ static void gather_known(const struct node *node, struct cached_digests *known)
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->flags & CLAIM_CONFIRMED && claim->algorithm != ALG_ETAG)
             methods_add(&seen, claim_method(claim));
-    known->digests.count = 0;
+    known->count = 0;
     EACH (i, seen) {
         struct digest digest;
         if (node_digest(node, seen.items[i], &digest))
-            PUSH(known->digests, digest);
+            PUSH(*known, digest);
     }
     free(seen.items);
+}
+
+void digests_of_file(const struct node *node, struct digests *digests)
+{
+    gather_known(node, digests);
+    size_t kept = 0;
+    EACH (i, *digests)
+        if (!digests->items[i].method.unpacked)
+            digests->items[kept++] = digests->items[i];
+    digests->count = kept;
 }
 
 bool node_cached_digests(const struct node *node, struct cached_digests *cached)
@@ -47,16 +57,10 @@ bool node_cached_digests(const struct node *node, struct cached_digests *cached)
         (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked ||
                            node->details->has_members)))
         return false;
-    gather_known(node, cached);
-    /* Unpacked digests are no use without the unpacked size. */
-    size_t kept = 0;
-    EACH (i, cached->digests)
-        if (!cached->digests.items[i].method.unpacked)
-            cached->digests.items[kept++] = cached->digests.items[i];
-    cached->digests.count = kept;
+    digests_of_file(node, &cached->digests);
     cached->stamp = node->stamp;
     cached->read_at = node->details ? node->details->read_at : 0;
-    return kept;
+    return cached->digests.count;
 }
 
 void digests_confirm_claims(struct node *node)
@@ -66,11 +70,11 @@ void digests_confirm_claims(struct node *node)
         open = open->next;
     if (!open || !(node->flags & NODE_READ))
         return;
-    struct cached_digests known = { 0 };
+    struct digests known = { 0 };
     gather_known(node, &known);
-    EACH (i, known.digests)
-        claims_confirm(node->claims, &known.digests.items[i]);
-    free(known.digests.items);
+    EACH (i, known)
+        claims_confirm(node->claims, &known.items[i]);
+    free(known.items);
 }
 
 void digests_missing(const struct run *run, const struct node *node, bool alternatives, struct methods *set)

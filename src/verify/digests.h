@@ -7,6 +7,8 @@
 bool node_digest(const struct node *node, struct method method, struct digest *digest);
 /* What is known of a file's content. False if nothing is, or if it cannot be relied on. */
 bool node_cached_digests(const struct node *node, struct cached_digests *cached);
+/* Replaces the set with all that are known of its own bytes, and not of its unpacked content. */
+void digests_of_file(const struct node *node, struct digests *digests);
 void digests_store(struct run *run, struct node *node, const struct digest *digest);
 /* Confirms the claims that were added after their digests were computed. */
 void digests_confirm_claims(struct node *node);

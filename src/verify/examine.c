@@ -16,6 +16,7 @@ static const struct notice_topic
 
 struct examination {
     struct node *node, *counterpart;
+    struct tee *tee;
     struct evidence_request request;
     struct evidence evidence;
     struct archive_look archive;
@@ -40,6 +41,7 @@ static void prepare(struct run *run, struct examination *exam)
     struct node *node = exam->node;
     struct evidence_request *request = &exam->request;
     digests_missing(run, node, request->for_cause, &request->methods);
+    exam->tee = node->details ? node->details->tee : NULL;
     request->name = node->name;
     request->deep = run->options.deep && !(node->flags & NODE_READ);
     request->expected_size = -1;
@@ -119,10 +121,13 @@ static int64_t find_first_difference(struct run *run, const struct examination *
 static void gather_evidence(struct run *run, struct examination *exam)
 {
     struct file file;
-    exam->failed = !file_open(&file, run->tree, NULL, exam->node, &exam->error);
+    if (exam->tee)
+        file_open_with_tee(&file, run->tree, exam->node, exam->tee);
+    else
+        exam->failed = !file_open(&file, run->tree, NULL, exam->node, &exam->error);
     file.throttle = &run->throttle;
     exam->failed = exam->failed || !evidence_gather(&file, &exam->request, &exam->evidence, &exam->error);
-    exam->stamp = file.stored.stamp;
+    exam->stamp = file_stamp(&file);
     file_close(&file);
 }
 

@@ -135,7 +135,7 @@ static enum status judge_file(const struct file_facts *facts, const struct judge
         return STATUS_MISMATCH;
     if (status == STATUS_PENDING || status == STATUS_ERROR)
         return status;
-    if (rules->deep && status != STATUS_SKIPPED && !facts->was_read && !facts->role)
+    if (rules->deep && status != STATUS_SKIPPED && !facts->was_read && !facts->is_deferred && !facts->role)
         return STATUS_PENDING;
     bool has_digest = claims_have_digest(facts->claims);
     /* A file that is only named like a checksum file is data if a list vouches for it. */

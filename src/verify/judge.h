@@ -25,6 +25,7 @@ struct file_facts {
 
     bool was_read;
     bool was_examined;    /* every algorithm worth trying for an unlabelled digest has been tried */
+    bool is_deferred;     /* it is not read until someone asks for it */
     bool is_skipped;      /* the user chose not to read it */
     bool is_out_of_scope; /* nor to hear of it, as with another shard's file */
     bool awaits_source;   /* its counterpart in a comparison has yet to be hashed */

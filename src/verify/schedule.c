@@ -76,6 +76,8 @@ static void end_read(struct run *run, struct node *node)
         PUSH(run->finished_reads, node);
         pthread_cond_broadcast(&run->changed);
     }
+    if (run->options.mode == RUN_INTAKE)
+        pthread_cond_broadcast(&run->changed);
     run->progress.files_unread--;
     run_finish_when_idle(run);
 }
@@ -223,6 +225,7 @@ static void submit_from(struct run *run, struct queue *queue, struct submission 
             continue;
         }
         struct read_job *job = read_job_new(run->tree, node, &schedule->scratch, urgent);
+        job->tee = node->details ? node->details->tee : NULL;
         submission->jobs[submission->count++] = job;
         ++*(job->large ? &schedule->large_in_pool : &schedule->small_in_pool);
         if (submission->count == COUNT(submission->jobs)) {
@@ -236,10 +239,10 @@ static void sort_queues(struct run *run)
 {
     struct schedule *schedule = run->schedule;
     const struct store *store = run->tree->store;
+    /* Intake asks for files in the order in which it takes them. */
     if (store->storage != STORAGE_SPINNING && !store->is_serial) {
         sort_queue(&schedule->large, largest_first);
-    } else if (run->options.mode !=
-               RUN_INTAKE) { /* which asks for files in the order in which it takes them */
+    } else if (run->options.mode != RUN_INTAKE) {
         sort_queue(&schedule->large, node_compare_store_order);
         sort_queue(&schedule->small, node_compare_store_order);
         sort_queue(&schedule->low_priority, node_compare_store_order);

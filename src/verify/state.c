@@ -179,6 +179,7 @@ struct file_facts run_facts(const struct run *run, const struct node *node)
         .unpacked_size = details->unpacked_size,
         .was_read = was_read,
         .was_examined = node->flags & NODE_EXAMINED,
+        .is_deferred = run->options.on_demand && !(node->flags & NODE_REQUESTED),
         .is_skipped = is_skipped,
         /* Each path is reported by one shard, and a manifest is about its own files only. */
         .is_out_of_scope = is_skipped && (run->options.mode == RUN_MANIFEST || shard_excludes(run, node)),

@@ -46,6 +46,7 @@ struct node_details {
     struct sidecar *sidecar;
     struct folder_state *folder;
     struct methods needs; /* to compute, beyond what its claims ask for */
+    struct tee *tee;      /* while it is being fetched */
     const struct verdict *saved;
     struct node *counterpart; /* on the other side of a comparison */
 };
@@ -76,6 +77,8 @@ struct run {
     struct sidecar *user; /* stands for digests that were typed or pasted */
 
     struct throttle throttle;
+    struct throttle fetch_throttle; /* has the rate limit of RUN_INTAKE, where reading a copy is free */
+    atomic_bool is_in_hook;         /* the caller may take its time there */
     struct stall_detector *stall_detector; /* belongs to the thread that waits for the run */
 
     pthread_mutex_t turnstile; /* held while waiting for the lock, so that long jobs can let others in */

@@ -4,13 +4,15 @@
 
 size_t walk_batch_size(const struct run *run)
 {
-    return run->tree->store->storage == STORAGE_REMOTE ? 4 : 256;
+    const struct store *store = run->tree->store;
+    return store->storage == STORAGE_REMOTE && !store->lists_facts ? 4 : 256;
 }
 
 void walk_wait(struct run *run)
 {
     while (!thread_pool_wait_for(run->walkers, 0.25))
-        if (run->options.timeout_seconds)
+        /* Intake takes nothing from a source that is only partly known, and its hooks cannot be abandoned. */
+        if (run->options.timeout_seconds && run->options.mode != RUN_INTAKE)
             tree_abandon_stalled(run->tree, run->walkers, (double)run->options.timeout_seconds);
 }
 
@@ -31,8 +33,9 @@ static void walk_children(void *context, void *item, size_t count)
     if (rest)
         thread_pool_add(run->walkers, walk_children, request, children + count, rest);
     run_lock(run);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !request->what.scan_only; i++)
         request_add_node(request, children[i]);
+    run_notify(run);
     run_unlock(run);
     for (size_t i = 0; i < count && request->what.recursive; i++)
         if (children[i]->kind == NODE_FOLDER && !children[i]->excluded && !children[i]->extra->repeated)
@@ -57,6 +60,19 @@ static void add_scanned_folder(struct request_state *request, struct node *folde
     want_search(request, folder);
 }
 
+static void want_folder(struct request_state *request, struct node *folder)
+{
+    struct run *run = request->run;
+    run_lock(run);
+    struct folder_state *state = folder_state_of(run, folder);
+    state->wanted = true;
+    state->wanted_recursively |= request->what.recursive;
+    add_scanned_folder(request, folder);
+    EACH (i, state->extras)
+        request_add_node(request, state->extras.items[i]);
+    run_unlock(run);
+}
+
 static void walk_folder(void *context, void *item, size_t count)
 {
     (void)count;
@@ -68,14 +84,8 @@ static void walk_folder(void *context, void *item, size_t count)
     bool listed = tree_scan(run->tree, folder);
     if (task_is_abandoned())
         return;
-    run_lock(run);
-    struct folder_state *state = folder_state_of(run, folder);
-    state->wanted = true;
-    state->wanted_recursively |= request->what.recursive;
-    add_scanned_folder(request, folder);
-    EACH (i, state->extras)
-        request_add_node(request, state->extras.items[i]);
-    run_unlock(run);
+    if (!request->what.scan_only)
+        want_folder(request, folder);
     if (!listed)
         return;
     /* A mount may answer one look-up at a time in each folder, so there the folders take turns. */
@@ -146,7 +156,7 @@ void walk_request(struct request_state *request)
     thread_pool_add(run->walkers, walk_folder, request, folder, 1);
     walk_wait(run);
     run_lock(run);
-    for (struct node *above = folder->parent; above; above = above->parent)
+    for (struct node *above = folder->parent; above && !request->what.scan_only; above = above->parent)
         want_search(request, above);
     run_unlock(run);
 }

@@ -1,16 +1,15 @@
 /* All that an SFTP server sends while a folder is listed and its links are followed. */
-#include "../../src/intake/sftp.h"
+#include "../../src/store/sftp/sftp.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct access access = { 0 };
-    struct remote remote = { .access = &access, .address.host = "host" };
+    struct server server = { .address.host = "host" };
     struct span_stream replies = span_stream((struct span){ (const char *)data, size });
     struct sftp_connection connection = {
-        .ssh = { .remote = &remote, .fd = -1, .message_fd = -1, .secret_fd = -1 }, .is_openssh = true
+        .ssh = { .server = &server, .fd = -1, .message_fd = -1, .secret_fd = -1 }, .is_openssh = true
     };
-    struct remote_listing listing = { 0 };
+    struct server_listing listing = { 0 };
     struct error err;
     char *top = NULL;
     connection.end = &connection.unanswered;
@@ -18,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (sftp_real_path(&connection, ".", &top, &err))
         sftp_list_folder(&connection, top, "", &listing, &err);
     free(top);
-    remote_listing_free(&listing);
+    server_listing_free(&listing);
     sftp_disconnect(&connection);
     return 0;
 }

@@ -1,5 +1,6 @@
 """Times cause reads and waits, and never show that a file is known."""
 
+import contextlib
 import json
 import os
 import time
@@ -112,7 +113,8 @@ def test_with_no_exact_time_a_recent_minute_is_not_trusted(feed, ftp_with):
 
 
 def is_pausing(process):
-    return "nanosleep" in Path(f"/proc/{process.pid}/wchan").read_text()
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # a thread may end meanwhile
+        return any("nanosleep" in path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/wchan"))
 
 
 def outcomes_after(feed, change, *words):

@@ -22,7 +22,7 @@ struct node *bag_declaration_for(const struct node *list)
 bool bag_read_tag_file(struct run *run, const struct node *node, struct bag_facts *facts, struct error *err)
 {
     struct input input;
-    bool read = input_open(&input, run, NULL, node, err) && bag_read_facts(input.stream, facts, err);
+    bool read = input_open(&input, run, NULL, node, err) && bag_read_facts(&input.file.stream, facts, err);
     input_close(&input, run);
     return read;
 }

@@ -2,130 +2,143 @@
 #include "discover.h"
 
 #include "../first_pass.h"
-#include "../supply.h"
 #include "../walk.h"
 #include "bag.h"
+#include "input.h"
 #include "load.h"
 #include "relocations.h"
 #include "sumsight/place.h"
 
 #include <string.h>
 
-bool discover_wants(struct run *run, struct node *node)
+#define NAMES_PER_TASK 1024
+
+/* The files whose names are reason enough to look into them. */
+struct candidates {
+    struct run *run;
+    struct nodes named, likely; /* under the run's lock */
+};
+
+static bool is_unsearched(struct run *run, const struct node *node)
 {
     run_lock(run);
-    bool first = !(node->flags & NODE_SEARCHED);
+    bool unsearched = !(node->flags & NODE_SEARCHED);
     run_unlock(run);
-    return first;
+    return unsearched && node->kind == NODE_FILE && !node->excluded && !run->throttle.cancelled;
 }
 
-static void search(struct request_state *request, struct folder_cache *cache, struct node *node)
-{
-    struct run *run = request->run;
-    if (node->excluded || run->throttle.cancelled ||
-        (first_pass_found_data(run, node) && !discover_by_name(node)))
-        return;
-    tree_inspect(run->tree, &node, 1);
-    if (!task_is_abandoned() && node->kind == NODE_FILE && !node->excluded && discover_wants(run, node))
-        load_sidecar(request, cache, node, false);
-}
-
-bool discover_by_name(const struct node *node)
-{
-    return sidecar_name_of(node->name).naming || bag_declaration_for(node);
-}
-
-static void search_named(void *context, void *item, size_t count)
+static void search_files(void *context, void *item, size_t count)
 {
     struct request_state *request = context;
+    struct run *run = request->run;
     struct node **nodes = item;
     struct folder_cache cache = { 0 };
-    for (size_t i = 0; i < count && !task_is_abandoned(); i++)
-        if (discover_by_name(nodes[i]))
-            search(request, &cache, nodes[i]);
+    for (size_t i = 0, prefetched = 0; i < count && !task_is_abandoned() && !run->throttle.cancelled; i++) {
+        for (; prefetched < MIN(count, i + PREFETCH_FILES); prefetched++)
+            input_prefetch(run, nodes[prefetched]);
+        tree_inspect(run->tree, &nodes[i], 1);
+        if (!task_is_abandoned() && is_unsearched(run, nodes[i]))
+            load_sidecar(request, &cache, nodes[i], false);
+    }
     folder_cache_clear(&cache);
 }
 
-static void search_all(void *context, void *item, size_t count)
+static bool is_wanted(struct run *run, const struct node *node, enum search_reason reason)
 {
-    struct request_state *request = context;
-    struct folder_cache cache = { 0 };
-    for (size_t i = 0; i < count && !task_is_abandoned(); i++)
-        search(request, &cache, ((struct node **)item)[i]);
-    folder_cache_clear(&cache);
+    const struct fetch_hooks *hooks = run->options.hooks;
+    if (!is_unsearched(run, node) || (reason == SEARCH_UNLISTED && first_pass_found_data(run, node)))
+        return false;
+    run->is_in_hook = hooks;
+    bool wanted = !hooks || hooks->wants_search(hooks->context, node, reason);
+    run->is_in_hook = false;
+    return wanted;
 }
 
-struct nodes discover_unlisted(struct request_state *request)
+/* Frees the candidates. */
+static void search(struct request_state *request, struct nodes candidates, enum search_reason reason)
 {
     struct run *run = request->run;
-    struct nodes unlisted = { 0 };
-    run_lock(run);
-    EACH (f, request->folders) {
-        const struct node_extra *folder = request->folders.items[f]->extra;
-        for (size_t i = 0; i < folder->child_count; i++) {
-            struct node *node = folder->children[i];
-            if (node->kind == NODE_FILE && !(node->flags & NODE_SEARCHED) &&
-                !claims_have_digest(node->claims))
-                PUSH(unlisted, node);
-        }
-        run_yield_lock(run, f);
+    size_t count = 0;
+    EACH (i, candidates)
+        if (is_wanted(run, candidates.items[i], reason))
+            candidates.items[count++] = candidates.items[i];
+    candidates.count = count;
+    bool one_by_one = run->options.hooks || run->tree->store->is_serial;
+    if (run->tree->store->is_serial)
+        SORT(candidates, node_compare_store_order);
+    thread_pool_add_batches(run->walkers, search_files, request, candidates.items, count,
+                            one_by_one ? count : MIN(walk_batch_size(run), 32));
+    walk_wait(run);
+    free(candidates.items);
+}
+
+static void sort_by_name(void *context, void *item, size_t count)
+{
+    struct candidates *found = context;
+    struct node **nodes = item;
+    for (size_t i = 0; i < count; i++) {
+        enum naming naming =
+            bag_declaration_for(nodes[i]) ? NAMED_SIDECAR : sidecar_name_of(nodes[i]->name).naming;
+        if (!naming)
+            continue;
+        struct nodes *list = naming == NAMED_SIDECAR ? &found->named : &found->likely;
+        run_lock(found->run);
+        PUSH(*list, nodes[i]);
+        run_unlock(found->run);
     }
-    run_unlock(run);
-    return unlisted;
-}
-
-/* The files that have just been asked for, and that nothing lists. */
-static struct nodes requested_unlisted(struct request_state *request)
-{
-    struct nodes unlisted = { 0 };
-    run_lock(request->run);
-    EACH (i, request->to_read)
-        if (!claims_have_digest(request->to_read.items[i]->claims))
-            PUSH(unlisted, request->to_read.items[i]);
-    run_unlock(request->run);
-    return unlisted;
-}
-
-/* The one walker of a solid archive must go forward through it. */
-static void search_in_store_order(struct request_state *request, struct nodes *nodes)
-{
-    SORT(*nodes, node_compare_store_order);
-    thread_pool_add(request->run->walkers, search_all, request, nodes->items, nodes->count);
-    walk_wait(request->run);
-    free(nodes->items);
 }
 
 static void search_by_name(struct request_state *request)
 {
     struct run *run = request->run;
-    struct nodes named = { 0 };
+    struct candidates found = { .run = run };
     EACH (i, request->folders) {
         const struct node_extra *folder = request->folders.items[i]->extra;
-        for (size_t k = 0; run->tree->store->is_solid && k < folder->child_count; k++)
-            if (discover_by_name(folder->children[k]))
-                PUSH(named, folder->children[k]);
-        if (!run->tree->store->is_solid)
-            thread_pool_add_batches(run->walkers, search_named, request, folder->children,
-                                    folder->child_count, walk_batch_size(run));
+        thread_pool_add_batches(run->walkers, sort_by_name, &found, folder->children, folder->child_count,
+                                NAMES_PER_TASK);
     }
-    if (named.count)
-        search_in_store_order(request, &named);
-    else
-        walk_wait(run);
+    walk_wait(run);
+    search(request, found.named, SEARCH_NAMED_AS_LIST);
+    search(request, found.likely, SEARCH_LIKELY_LIST);
 }
 
-static void search_unlisted(struct request_state *request)
+static void add_unlisted(struct run *run, struct node *const *nodes, size_t count, struct nodes *unlisted)
+{
+    run_lock(run);
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i]->kind == NODE_FILE && !(nodes[i]->flags & NODE_SEARCHED) &&
+            !claims_have_digest(nodes[i]->claims))
+            PUSH(*unlisted, nodes[i]);
+        run_yield_lock(run, i);
+    }
+    run_unlock(run);
+}
+
+/* The files that nothing lists. Where reading is on demand, only those that have just been asked for; but
+ * hooks choose for themselves. */
+static struct nodes unlisted_files(struct request_state *request)
 {
     struct run *run = request->run;
-    struct nodes unlisted = run->options.on_demand ? requested_unlisted(request) : discover_unlisted(request);
-    if (run->tree->store->is_solid) {
-        search_in_store_order(request, &unlisted);
-        return;
+    struct nodes unlisted = { 0 };
+    add_unlisted(run, request->to_read.items, request->to_read.count, &unlisted);
+    for (size_t i = 0; i < request->folders.count && (!run->options.on_demand || run->options.hooks); i++) {
+        const struct node_extra *folder = request->folders.items[i]->extra;
+        add_unlisted(run, folder->children, folder->child_count, &unlisted);
     }
-    thread_pool_add_batches(run->walkers, search_all, request, unlisted.items, unlisted.count,
-                            MIN(walk_batch_size(run), 32));
-    walk_wait(run);
-    free(unlisted.items);
+    return unlisted;
+}
+
+static void search_earlier_lists(struct request_state *request)
+{
+    const struct fetch_hooks *hooks = request->run->options.hooks;
+    struct nodes unlisted = unlisted_files(request);
+    size_t count = 0;
+    EACH (i, unlisted)
+        if (is_unsearched(request->run, unlisted.items[i]) &&
+            hooks->was_list(hooks->context, unlisted.items[i]))
+            unlisted.items[count++] = unlisted.items[i];
+    unlisted.count = count;
+    search(request, unlisted, SEARCH_LIKELY_LIST);
 }
 
 /* A list that is inside the tree is that file, and is not to be found a second time. */
@@ -168,7 +181,7 @@ static void load_given_lists(struct request_state *request)
     folder_cache_clear(&cache);
 }
 
-void discover_finish(struct request_state *request)
+static void discover_finish(struct request_state *request)
 {
     struct run *run = request->run;
     run_lock(run);
@@ -186,12 +199,14 @@ void discover_finish(struct request_state *request)
 void discover_sidecars(struct request_state *request)
 {
     struct run *run = request->run;
-    if (request->what.expected)
+    if (request->what.expected || request->what.scan_only)
         return;
     EACH (i, request->folders)
         bag_open(run, request->folders.items[i]);
     load_given_lists(request);
     search_by_name(request);
-    search_unlisted(request);
+    if (run->options.hooks)
+        search_earlier_lists(request);
+    search(request, unlisted_files(request), SEARCH_UNLISTED);
     discover_finish(request);
 }

@@ -1,23 +1,60 @@
 #include "input.h"
 
-#include "sumsight/survey.h"
+/* How much of it will probably be read; 0 for all. */
+static int64_t head_bytes_of(const struct run *run, const struct node *node)
+{
+    const struct fetch_hooks *hooks = run->options.hooks;
+    bool is_list = hooks ? hooks->was_list(hooks->context, node)
+                         : sidecar_name_of(path_base(node->name)).naming == NAMED_SIDECAR;
+    return is_list ? 0 : SEARCH_HEAD_BYTES;
+}
 
 bool input_open(struct input *input, struct run *run, struct folder_cache *cache, const struct node *node,
                 struct error *err)
 {
-    const struct supplier *supplier = run->options.supplier;
+    const struct fetch_hooks *hooks = run->options.hooks;
     *input = (struct input){ 0 };
-    if (supplier)
-        input->stream = supplier->open(supplier->context, node);
-    else if (file_open(&input->file, run->tree, cache, node, err))
-        input->stream = &input->file.stream;
-    return input->stream;
+    if (hooks) {
+        struct tee *tee =
+            run->throttle.cancelled ? NULL : hooks->open_tee(hooks->context, node, &input->wanted_bytes);
+        if (!tee)
+            return FAIL(err, 0, "it is excluded");
+        tee->throttle = &run->fetch_throttle;
+        file_open_with_tee(&input->file, run->tree, node, tee);
+    } else if (!file_open(&input->file, run->tree, cache, node, err)) {
+        return false;
+    }
+    if (run->tree->store->ops->prefetch)
+        input->file.stored.head_bytes = head_bytes_of(run, node);
+    return true;
+}
+
+static void complete_copy(struct input *input)
+{
+    const struct tee *tee = input->file.tee;
+    char block[64 * KIB];
+    struct error err;
+    while (tee->fd >= 0 && !tee->errnum && !tee->has_failed && !tee->is_whole &&
+           tee->length < input->wanted_bytes) {
+        size_t size = (size_t)MIN((int64_t)sizeof block, input->wanted_bytes - tee->length);
+        file_read_at(&input->file, block, size, tee->length, &err);
+    }
 }
 
 void input_close(struct input *input, struct run *run)
 {
-    const struct supplier *supplier = run->options.supplier;
-    if (input->stream && supplier)
-        supplier->close(supplier->context, input->stream);
+    const struct fetch_hooks *hooks = run->options.hooks;
+    struct tee *tee = input->file.tee;
+    if (tee)
+        complete_copy(input);
     file_close(&input->file);
+    if (tee && !run->throttle.cancelled)
+        hooks->close_tee(hooks->context, tee);
+}
+
+void input_prefetch(struct run *run, const struct node *node)
+{
+    const struct fetch_hooks *hooks = run->options.hooks;
+    if (run->tree->store->ops->prefetch && (!hooks || hooks->needs_store(hooks->context, node)))
+        file_prefetch(run->tree, node, head_bytes_of(run, node));
 }

@@ -43,8 +43,8 @@ static void parse_file(struct load *load)
     struct input input = { 0 };
     struct error err;
     if (input_open(&input, load->run, load->cache, load->node, &err)) {
-        sidecar_parse(input.stream, &load->options, &load->parsed);
-        load->stamp = !input.file.stored.is_sequential ? input.file.stored.stamp : 0;
+        sidecar_parse(&input.file.stream, &load->options, &load->parsed);
+        load->stamp = !input.file.stored.is_sequential ? file_stamp(&input.file) : 0;
         input_close(&input, load->run);
     } else {
         refuse(load, err.text);
@@ -60,7 +60,7 @@ static bool holds_signature(struct load *load, struct node *node)
     tree_inspect(load->run->tree, &node, 1);
     if (node->kind != NODE_FILE || !input_open(&input, load->run, load->cache, node, &err))
         return false;
-    sidecar_parse(input.stream, &(struct parse_options){ .name = "" }, &parsed);
+    sidecar_parse(&input.file.stream, &(struct parse_options){ .name = "" }, &parsed);
     input_close(&input, load->run);
     parsed_free(&parsed);
     return parsed.content == CONTENT_SIGNATURE;
@@ -89,7 +89,8 @@ static int check_signature(struct load *load, const struct node *signature, stru
     int fd = -1;
     if (input_open(&text, load->run, load->cache, load->node, err) &&
         (!signature || input_open(&detached, load->run, load->cache, signature, err)))
-        fd = signature_check(load->run->options.keyring, text.stream, detached.stream, &load->signer, err);
+        fd = signature_check(load->run->options.keyring, &text.file.stream,
+                             signature ? &detached.file.stream : NULL, &load->signer, err);
     input_close(&text, load->run);
     input_close(&detached, load->run);
     return fd;

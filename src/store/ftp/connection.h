@@ -1,8 +1,8 @@
 /* One FTP connection, through libcurl, with transfers that are read as streams. */
-#ifndef SUMSIGHT_INTAKE_FTP_CONNECTION_H
-#define SUMSIGHT_INTAKE_FTP_CONNECTION_H
+#ifndef SUMSIGHT_STORE_FTP_CONNECTION_H
+#define SUMSIGHT_STORE_FTP_CONNECTION_H
 
-#include "remote.h"
+#include "../server.h"
 
 struct ftp_request {
     const char *path;    /* from the top of the source */
@@ -11,7 +11,7 @@ struct ftp_request {
     bool facts_only; /* its size and time */
 };
 
-struct ftp_connection *ftp_connect(struct remote *remote, struct error *err);
+struct ftp_connection *ftp_connect(struct server *server, struct error *err);
 void ftp_disconnect(struct ftp_connection *connection);
 /* Ends the transfer before it, and returns the new one's bytes. Failures show when they are read. */
 struct stream *ftp_transfer_start(struct ftp_connection *connection, const struct ftp_request *request);

@@ -31,7 +31,7 @@ static bool asks_for_password(const char *prompt)
 
 /* The ssh that this program starts leads its session. One for a jump host does not, and must not be given
  * the secret of the server behind it. */
-bool intake_answers_ssh(const char *prompt, struct buffer *answer)
+bool store_answers_ssh(const char *prompt, struct buffer *answer)
 {
     const char *place = getenv(PLACE_VARIABLE), *kind = getenv(KIND_VARIABLE);
     if (!place || !kind)
@@ -171,13 +171,13 @@ static void try_configured_key(struct key_trial *trial, struct span path)
 }
 
 /* A configuration that ssh refuses shows no keys here, and is reported when it connects. */
-static void try_configured_keys(struct key_trial *trial, const struct remote *remote)
+static void try_configured_keys(struct key_trial *trial, const struct server *server)
 {
     struct child child = { 0 };
     struct buffer settings = { 0 };
     child_add_argument(&child, "ssh");
     child_add_argument(&child, "-G");
-    ssh_add_arguments(&child, remote);
+    ssh_add_arguments(&child, server);
     trial->failed |= child_capture(&child, TOOL_PATIENCE_SECONDS, &settings, trial->err) < 0;
     struct span rest = span_of(buffer_string(&settings));
     bool uses_keys =
@@ -190,18 +190,18 @@ static void try_configured_keys(struct key_trial *trial, const struct remote *re
     buffer_free(&settings);
 }
 
-bool ssh_secret_open(int *fd, struct remote *remote, struct error *err)
+bool ssh_secret_open(int *fd, struct server *server, struct error *err)
 {
-    if ((*fd = os_memory_file()) < 0 || !fd_write_all(*fd, remote->password, strlen(remote->password)))
+    if ((*fd = os_memory_file()) < 0 || !fd_write_all(*fd, server->password, strlen(server->password)))
         return FAIL(err, errno, "cannot pass the password to ssh");
-    if (remote->secret_kind)
+    if (server->secret_kind)
         return true;
     struct key_trial trial = { .secret_fd = *fd, .err = err };
-    if (remote->access->ssh_key)
-        try_key(&trial, remote->access->ssh_key, true);
+    if (server->options.ssh_key)
+        try_key(&trial, server->options.ssh_key, true);
     if (!trial.is_passphrase && !trial.failed)
-        try_configured_keys(&trial, remote);
+        try_configured_keys(&trial, server);
     if (!trial.failed)
-        remote->secret_kind = trial.is_passphrase ? SECRET_PASSPHRASE : SECRET_PASSWORD;
+        server->secret_kind = trial.is_passphrase ? SECRET_PASSPHRASE : SECRET_PASSWORD;
     return !trial.failed;
 }

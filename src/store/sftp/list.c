@@ -17,7 +17,7 @@ bool sftp_real_path(struct sftp_connection *connection, const char *path, char *
     return found;
 }
 
-bool sftp_attributes(struct sftp_connection *connection, const char *path, struct remote_entry *entry,
+bool sftp_attributes(struct sftp_connection *connection, const char *path, struct store_entry *entry,
                      struct error *err)
 {
     struct sftp_request *request = sftp_send(connection, SFTP_STAT, span_of(path), 0, 0);
@@ -41,43 +41,45 @@ static bool opens_as_folder(struct sftp_connection *connection, const char *path
     return opens;
 }
 
+static void set_link(const char *top, const char *real, struct store_entry *entry, struct arena *text)
+{
+    const char *inside = path_below(top, real);
+    entry->link = inside ? LINK_INSIDE : path_below(real, top) ? LINK_ABOVE : LINK_OUTSIDE;
+    entry->target = inside ? arena_text(text, inside) : NULL;
+}
+
 /* For a link, or an entry of no known kind. */
 static void resolve_entry(struct sftp_connection *connection, const char *top, const char *path,
-                          struct remote_entry *entry, struct error *err)
+                          struct store_entry *entry, struct arena *text, struct error *err)
 {
     char *real = NULL;
     if (!sftp_attributes(connection, path, entry, err) || !sftp_real_path(connection, path, &real, err)) {
-        entry->kind = entry->kind == NODE_ABSENT ? NODE_DANGLING : NODE_FAULTY;
-        entry->problem = entry->kind == NODE_DANGLING ? LINK_DANGLES : "the symbolic link cannot be followed";
-    } else if (!path_below(top, real) && !connection->ssh.remote->access->follow_links) {
+        entry->link = entry->kind == NODE_ABSENT ? LINK_DANGLING : LINK_UNKNOWN;
         entry->kind = NODE_FAULTY;
-        entry->problem = LINK_LEAVES;
-    } else {
-        entry->linked = strcmp(real, path) != 0;
-        if (entry->kind == NODE_DANGLING) { /* a server that knows no kinds */
-            entry->kind = entry->size < 0 && opens_as_folder(connection, path, err) ? NODE_FOLDER : NODE_FILE;
-            entry->problem = NULL;
-        }
-        if (entry->kind == NODE_FOLDER && entry->linked && (path_below(top, real) || path_below(real, top))) {
-            entry->kind = NODE_SPECIAL;
-            entry->problem = LINK_TO_FOLDER;
-        }
+        entry->problem = "the symbolic link cannot be followed";
+        return;
+    }
+    if (strcmp(real, path) != 0)
+        set_link(top, real, entry, text);
+    if (entry->kind == NODE_DANGLING) { /* a server that knows no kinds */
+        entry->kind = entry->size < 0 && opens_as_folder(connection, path, err) ? NODE_FOLDER : NODE_FILE;
+        entry->problem = NULL;
     }
     free(real);
 }
 
-/* False only if the link broke. */
+/* False only if the connection broke. */
 static bool complete_entry(struct sftp_connection *connection, const char *top, const char *folder,
-                           struct remote_entry *entry, struct error *err)
+                           struct store_entry *entry, struct arena *text, struct error *err)
 {
     bool lacks_size = entry->kind == NODE_FILE && entry->size < 0;
     if ((entry->kind != NODE_DANGLING && !lacks_size) || strchr(entry->name, '/') ||
         span_among_nocase(span_of(entry->name), ". .."))
         return true;
     char *path = path_join(folder, entry->name);
-    struct remote_entry found = *entry;
+    struct store_entry found = *entry;
     if (!lacks_size)
-        resolve_entry(connection, top, path, entry, err);
+        resolve_entry(connection, top, path, entry, text, err);
     else if (sftp_attributes(connection, path, &found, err) && found.kind == NODE_FILE)
         *entry = found;
     free(path);
@@ -87,7 +89,7 @@ static bool complete_entry(struct sftp_connection *connection, const char *top, 
 /* Only the server's word that it has reached the end makes a listing whole. Some say it with replies that
  * hold no names, and some by finding "no such file" in an empty folder. */
 static bool read_entries(struct sftp_connection *connection, struct span handle,
-                         struct remote_listing *listing, struct error *err)
+                         struct server_listing *listing, struct error *err)
 {
     for (int empty_replies = 0; empty_replies < EMPTY_REPLY_LIMIT;) {
         size_t before = listing->entries.count;
@@ -118,11 +120,11 @@ static bool is_really_empty(struct sftp_connection *connection, const char *fold
     sftp_request_drop(request);
     free(self);
     /* An object store behind the server may know no ".". */
-    return searchable || (!refused && sftp_attributes(connection, folder, &(struct remote_entry){ 0 }, err));
+    return searchable || (!refused && sftp_attributes(connection, folder, &(struct store_entry){ 0 }, err));
 }
 
 bool sftp_list_folder(struct sftp_connection *connection, const char *top, const char *path,
-                      struct remote_listing *listing, struct error *err)
+                      struct server_listing *listing, struct error *err)
 {
     char *folder = path_join(top, path);
     struct sftp_request *opening = sftp_send(connection, SFTP_OPENDIR, span_of(folder), 0, 0);
@@ -134,7 +136,7 @@ bool sftp_list_folder(struct sftp_connection *connection, const char *top, const
     }
     listed = listed && (listing->entries.count || is_really_empty(connection, folder, err));
     for (size_t i = 0; listed && i < listing->entries.count; i++)
-        listed = complete_entry(connection, top, folder, &listing->entries.items[i], err);
+        listed = complete_entry(connection, top, folder, &listing->entries.items[i], &listing->text, err);
     sftp_request_drop(opening);
     free(folder);
     return listed;

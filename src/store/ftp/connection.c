@@ -1,4 +1,4 @@
-#include "ftp_connection.h"
+#include "connection.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
@@ -29,7 +29,7 @@ struct curl {
 
 struct ftp_connection {
     struct stream stream;
-    struct remote *remote;
+    struct server *server;
     struct curl curl;
     CURL *easy;
     CURLM *multi;
@@ -99,7 +99,7 @@ static void add_path(struct buffer *url, const char *path)
 
 static void begin(struct ftp_connection *connection)
 {
-    const struct address *address = &connection->remote->address;
+    const struct address *address = &connection->server->address;
     const struct ftp_request *request = &connection->request;
     struct buffer url = { 0 };
     bool numeric = strchr(address->host, ':');
@@ -133,7 +133,7 @@ void ftp_transfer_stop(struct ftp_connection *connection)
     if (connection->running)
         connection->curl.multi_remove_handle(connection->multi, connection->easy);
     connection->running = false;
-    SET(connection, SERVER_RESPONSE_TIMEOUT, (long)MIN(connection->remote->access->timeout_seconds, 86400));
+    SET(connection, SERVER_RESPONSE_TIMEOUT, (long)MIN(connection->server->options.timeout_seconds, 86400));
 }
 
 static bool is_anonymous(const struct address *address)
@@ -158,7 +158,7 @@ static void advance(struct ftp_connection *connection)
         connection->result = CURLE_FAILED_INIT;
     else if ((message = connection->curl.multi_info_read(connection->multi, &active)))
         connection->result = message->data.result;
-    else if (clock_seconds() - connection->heard_at > (double)connection->remote->access->timeout_seconds)
+    else if (clock_seconds() - connection->heard_at > (double)connection->server->options.timeout_seconds)
         connection->result = CURLE_OPERATION_TIMEDOUT;
     /* Briefly: libcurl 7.88 does not always watch the data connection that it is waiting for. */
     else if (!connection->received.length)
@@ -172,7 +172,7 @@ static void advance(struct ftp_connection *connection)
         connection->implicit_tls = false;
         begin(connection);
     } else if (connection->result == CURLE_USE_SSL_FAILED && connection->guards_password &&
-               is_anonymous(&connection->remote->address)) {
+               is_anonymous(&connection->server->address)) {
         withhold_password(connection);
         begin(connection);
     }
@@ -205,10 +205,10 @@ static enum fault fault_of(const struct ftp_connection *connection)
 
 static void explain(struct ftp_connection *connection, struct error *err)
 {
-    const char *host = connection->remote->address.host;
+    const char *host = connection->server->address.host;
     const char *words =
         *connection->words ? connection->words : connection->curl.easy_strerror(connection->result);
-    connection->remote->fault = fault_of(connection);
+    connection->server->fault = fault_of(connection);
     if (connection->result == CURLE_PEER_FAILED_VERIFICATION)
         error_set(err, 0,
                   "the certificate of %s is refused (%s); if it is the vendor's own, give it in --ca-file",
@@ -265,7 +265,7 @@ static bool listing_is_whole(const struct ftp_connection *connection, struct err
                                           NULL };
     const char *reply = connection->refusal.length ? connection->refusal.data : connection->last_reply.data;
     return (*reply == '2' && !reply_says(connection, reply, faults)) ||
-           REMOTE_FAIL(connection->remote, *reply == '4' ? FAULT_TRANSIENT : FAULT_OF_PATH, err, 0,
+           SERVER_FAIL(connection->server, *reply == '4' ? FAULT_TRANSIENT : FAULT_OF_PATH, err, 0,
                        "the server says: %s", reply);
 }
 
@@ -298,16 +298,16 @@ struct stream *ftp_transfer_start(struct ftp_connection *connection, const struc
 
 static void configure(struct ftp_connection *connection)
 {
-    const struct remote *remote = connection->remote;
-    const char *port = remote->address.port;
-    bool needs_tls = span_equals_nocase(span_of(remote->address.scheme), "ftps");
+    const struct server *server = connection->server;
+    const char *port = server->address.port;
+    bool needs_tls = span_equals_nocase(span_of(server->address.scheme), "ftps");
     connection->implicit_tls = needs_tls && port && strcmp(port, "21") != 0;
     connection->guards_password =
-        !needs_tls && remote->address.user && remote->password && !remote->access->allow_cleartext;
+        !needs_tls && server->address.user && server->password && !server->options.allow_cleartext;
     SET(connection, USE_SSL,
         (long)(needs_tls || connection->guards_password ? CURLUSESSL_ALL : CURLUSESSL_TRY));
-    SET(connection, USERNAME, remote->address.user);
-    SET(connection, PASSWORD, remote->address.user ? remote->password : NULL);
+    SET(connection, USERNAME, server->address.user);
+    SET(connection, PASSWORD, server->address.user ? server->password : NULL);
     SET(connection, PROXY,
         ""); /* one named in the environment would see the password, and list folders as HTML */
     SET(connection, FTP_FILEMETHOD, (long)CURLFTPMETHOD_SINGLECWD);
@@ -321,16 +321,16 @@ static void configure(struct ftp_connection *connection)
     SET(connection, WRITEDATA, connection);
     SET(connection, HEADERFUNCTION, take_reply);
     SET(connection, HEADERDATA, connection);
-    if (remote->access->ca_file)
-        SET(connection, CAINFO, remote->access->ca_file);
+    if (server->options.ca_file)
+        SET(connection, CAINFO, server->options.ca_file);
 }
 
-struct ftp_connection *ftp_connect(struct remote *remote, struct error *err)
+struct ftp_connection *ftp_connect(struct server *server, struct error *err)
 {
     struct ftp_connection *connection = xcalloc(1, sizeof *connection);
-    *connection = (struct ftp_connection){ .stream = { read_transfer }, .remote = remote };
+    *connection = (struct ftp_connection){ .stream = { read_transfer }, .server = server };
     if (!load_curl(&connection->curl)) {
-        (void)REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0, "FTP needs " CURL_LIBRARY " (Debian: libcurl4)");
+        (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0, "FTP needs " CURL_LIBRARY " (Debian: libcurl4)");
         free(connection);
         return NULL;
     }
@@ -370,7 +370,7 @@ int64_t ftp_transfer_time(const struct ftp_connection *connection)
 
 char *ftp_root_path(const struct ftp_connection *connection)
 {
-    const char *login_folder = NULL, *path = connection->remote->address.path;
+    const char *login_folder = NULL, *path = connection->server->address.path;
     connection->curl.easy_getinfo(connection->easy, CURLINFO_FTP_ENTRY_PATH, &login_folder);
     path += *path == '/';
     return path_join(*path == '/' || !login_folder ? "" : login_folder, path);

@@ -1,5 +1,5 @@
-/* scheme://[user@]host[:port][/path], or a folder. Unlike in a URL, "?" and "#" are ordinary characters. */
-#include "remote.h"
+/* scheme://[user@]host[:port][/path]. Unlike in a URL, "?" and "#" are ordinary characters. */
+#include "server.h"
 
 #include <string.h>
 
@@ -42,16 +42,12 @@ static bool parse_host(struct span text, struct address *address)
     return is_made_of(address->host, bracketed ? ":.%" : "._-");
 }
 
-bool address_parse(const char *text, struct address *address, struct error *err)
+bool address_parse(const char *url, struct address *address, struct error *err)
 {
     *address = (struct address){ 0 };
-    struct span rest = span_of(text);
+    struct span rest = span_of(url);
     size_t scheme_end = span_find(rest, "://");
-    if (scheme_end == rest.length || span_index(rest, '/') < scheme_end) {
-        address->path = xstrdup(text);
-        return *text || FAIL(err, 0, "the source is empty");
-    }
-    address->scheme = xformat("%.*s", (int)scheme_end, text);
+    address->scheme = xformat("%.*s", (int)scheme_end, url);
     rest = span_from(rest, scheme_end + 3);
     struct span authority = span_to(rest, span_index(rest, '/'));
     size_t at = span_last_index(authority, '@');
@@ -59,13 +55,13 @@ bool address_parse(const char *text, struct address *address, struct error *err)
     struct span user = span_to(authority, has_user ? at : 0);
     if (span_index(user, ':') < user.length)
         return FAIL(err, 0,
-                    "a password in the source can be seen by every user of this machine; give it in "
+                    "a password in the address can be seen by every user of this machine; give it in "
                     "--password-file, ~/.netrc or " PASSWORD_VARIABLE);
     address->user = has_user ? decoded(user) : NULL;
     address->path = decoded(span_from(rest, authority.length));
     if (!parse_host(span_from(authority, has_user ? at + 1 : 0), address) ||
         (has_user && span_equals_nocase(span_of(address->scheme), "sftp") && !is_plain_user(address->user)))
-        return FAIL(err, 0, "the source is not of the form %s://[user@]host[:port]/folder", address->scheme);
+        return FAIL(err, 0, "the address is not of the form %s://[user@]host[:port]/folder", address->scheme);
     return true;
 }
 
@@ -78,13 +74,13 @@ void address_free(struct address *address)
     free(address->path);
 }
 
-char *address_canonical(const char *text)
+char *store_canonical_place(const char *text)
 {
-    struct address address;
+    struct address address = { 0 };
     struct buffer out = { 0 };
-    bool parsed = address_parse(text, &address, &(struct error){ 0 });
-    char *real = parsed && !address.scheme ? realpath(text, NULL) : NULL;
-    if (parsed && address.scheme) {
+    bool parsed = store_is_url(text) && address_parse(text, &address, &(struct error){ 0 });
+    char *real = store_is_url(text) ? NULL : realpath(text, NULL);
+    if (parsed) {
         bool is_sftp = span_equals_nocase(span_of(address.scheme), "sftp");
         const char *usual_port = is_sftp ? "22" : "21";
         buffer_format(&out, "%s://%s%s", is_sftp ? "sftp" : "ftp", address.user ? address.user : "",

@@ -1,5 +1,5 @@
 /* Where a password comes from: a file, the environment, or netrc, in that order. */
-#include "remote.h"
+#include "server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -115,16 +115,16 @@ static bool from_netrc(const char *path, struct address *address, char **passwor
     return ok;
 }
 
-static bool find_anywhere(const struct access *access, struct address *address, char **password,
+static bool find_anywhere(const struct store_options *options, struct address *address, char **password,
                           struct error *err)
 {
     const char *given = getenv(PASSWORD_VARIABLE), *home = getenv("HOME");
-    if (access->password_file)
-        return from_file(access->password_file, password, err);
-    if (access->netrc)
-        return from_netrc(access->netrc, address, password, err) &&
+    if (options->password_file)
+        return from_file(options->password_file, password, err);
+    if (options->netrc)
+        return from_netrc(options->netrc, address, password, err) &&
                (*password ||
-                FAIL(err, 0, "%s has no password for this user of %s", access->netrc, address->host));
+                FAIL(err, 0, "%s has no password for this user of %s", options->netrc, address->host));
     if (given && *given)
         return (*password = xstrdup(given));
     char *usual = home && *home == '/' ? path_join(home, ".netrc") : NULL;
@@ -133,10 +133,11 @@ static bool find_anywhere(const struct access *access, struct address *address, 
     return ok;
 }
 
-bool password_find(const struct access *access, struct address *address, char **password, struct error *err)
+bool password_find(const struct store_options *options, struct address *address, char **password,
+                   struct error *err)
 {
     /* In FTP, a line end would start another command. */
-    return find_anywhere(access, address, password, err) &&
+    return find_anywhere(options, address, password, err) &&
            (!((*password && strpbrk(*password, "\r\n")) ||
               (address->user && strpbrk(address->user, "\r\n"))) ||
             FAIL(err, 0, "the user name or password has a line end in it"));

@@ -1,10 +1,11 @@
-#include "ftp_listing.h"
+#include "listing.h"
 
 #include <string.h>
 #include <time.h>
+#include <xxhash.h>
 
 struct line_entry {
-    struct remote_entry entry;
+    struct store_entry entry;
     struct span name, target, unique;
 };
 
@@ -62,9 +63,9 @@ static bool parse_facts(struct span line, struct line_entry *found)
         else if (span_equals_nocase(key, "unique"))
             found->unique = value;
         else if (span_equals_nocase(key, "unix.mode"))
-            found->entry.denied = denied_by_octal(value);
+            found->entry.attributes.denied = denied_by_octal(value);
         else if (span_equals_nocase(key, "modify"))
-            found->entry.time =
+            found->entry.attributes.time =
                 moment(number_in(value, 0, 4), number_in(value, 4, 2), number_in(value, 6, 2),
                        number_in(value, 8, 2), number_in(value, 10, 2), number_in(value, 12, 2));
     }
@@ -90,13 +91,13 @@ static struct span take_word(struct span *rest)
 }
 
 /* "Mar  1 08:00", "Mar  1  2031" or "2031-03-01 08:00". */
-static bool take_unix_date(struct span *rest, int64_t now, struct remote_entry *entry)
+static bool take_unix_date(struct span *rest, int64_t now, struct store_entry *entry)
 {
     static const char months[][4] = { "jan", "feb", "mar", "apr", "may", "jun",
                                       "jul", "aug", "sep", "oct", "nov", "dec" };
     struct span first = take_word(rest), second = take_word(rest);
-    int64_t *time = &entry->time;
-    entry->precision = MINUTE;
+    int64_t *time = &entry->attributes.time;
+    entry->attributes.precision = MINUTE;
     if (first.length == 10 && first.at[4] == '-' && second.length == 5)
         return (*time = moment(number_in(first, 0, 4), number_in(first, 5, 2), number_in(first, 8, 2),
                                number_in(second, 0, 2), number_in(second, 3, 2), 0));
@@ -108,7 +109,7 @@ static bool take_unix_date(struct span *rest, int64_t now, struct remote_entry *
     int hour = number_in(third, 0, colon), minute = number_in(third, colon + 1, 2);
     if (colon == third.length) {
         *time = moment(hour, month, day, 0, 0, 0);
-        entry->precision = DAY;
+        entry->attributes.precision = DAY;
         return month && day > 0 && third.length == 4 && hour >= 0;
     }
     int year = number_in(span_of(label_time(now + 2 * DAY).text), 0, 4);
@@ -130,7 +131,7 @@ static bool parse_unix(struct span rest, int64_t now, struct line_entry *found)
         if (!is_number || !take_unix_date(&after, now, &found->entry))
             continue;
         found->name = span_from(after, 1);
-        found->entry.denied = denied_by_letters(mode);
+        found->entry.attributes.denied = denied_by_letters(mode);
         found->entry.kind = mode.at[0] == '-'   ? NODE_FILE
                             : mode.at[0] == 'd' ? NODE_FOLDER
                             : mode.at[0] == 'l' ? NODE_DANGLING
@@ -153,9 +154,9 @@ static bool parse_dos(struct span rest, struct line_entry *found)
     if (span_ends_nocase(clock, "m") && hour >= 0)
         hour = hour % 12 + (span_ends_nocase(clock, "pm") ? 12 : 0);
     year += year < 0 || year >= 100 ? 0 : year < 70 ? 2000 : 1900;
-    found->entry.time =
+    found->entry.attributes.time =
         moment(year, number_in(date, 0, 2), number_in(date, 3, 2), hour, number_in(clock, 3, 2), 0);
-    found->entry.precision = MINUTE;
+    found->entry.attributes.precision = MINUTE;
     found->entry.kind = span_equals_nocase(size, "<DIR>") ? NODE_FOLDER : NODE_FILE;
     do
         rest = span_from(rest, 1);
@@ -165,7 +166,7 @@ static bool parse_dos(struct span rest, struct line_entry *found)
            (found->entry.kind == NODE_FOLDER || span_number(size, &found->entry.size));
 }
 
-bool ftp_listing_add(struct span line, bool machine_readable, int64_t now, struct remote_listing *listing)
+bool ftp_listing_add(struct span line, bool machine_readable, int64_t now, struct server_listing *listing)
 {
     int64_t blocks = 0;
     if (!line.length ||
@@ -176,11 +177,11 @@ bool ftp_listing_add(struct span line, bool machine_readable, int64_t now, struc
         !(machine_readable            ? parse_facts(line, &found)
           : char_is_digit(line.at[0]) ? parse_dos(line, &found)
                                       : parse_unix(line, now, &found)) ||
-        !found.name.length || found.name.length > REMOTE_NAME_LIMIT || found.entry.size > INT64_MAX / 2)
+        !found.name.length || found.name.length > SERVER_NAME_LIMIT || found.entry.size > INT64_MAX / 2)
         return false;
     found.entry.name = arena_copy(&listing->text, found.name.at, found.name.length);
     if (found.unique.length)
-        found.entry.unique = arena_copy(&listing->text, found.unique.at, found.unique.length);
+        found.entry.id.inode = XXH3_64bits(found.unique.at, found.unique.length) | 1;
     if (found.entry.kind == NODE_DANGLING)
         found.entry.problem = arena_copy(&listing->text, found.target.at, found.target.length);
     else if (found.entry.kind == NODE_SPECIAL)

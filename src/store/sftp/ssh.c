@@ -34,7 +34,7 @@ static void pin_host_key(struct child *child, const char *known_hosts)
 }
 
 /* Options on the command line come before the user's configuration, so these hold whatever that says. */
-void ssh_add_arguments(struct child *child, const struct remote *remote)
+void ssh_add_arguments(struct child *child, const struct server *server)
 {
     static const char *const fixed[] = {
         "-oStrictHostKeyChecking=yes",
@@ -50,20 +50,20 @@ void ssh_add_arguments(struct child *child, const struct remote *remote)
         "-oControlPath=none", /* a shared connection has not been checked against our known hosts */
         "-oLogLevel=ERROR",
     };
-    const struct access *access = remote->access;
-    const struct address *address = &remote->address;
+    const struct store_options *options = &server->options;
+    const struct address *address = &server->address;
     for (size_t i = 0; i < COUNT(fixed); i++)
         child_add_argument(child, "%s", fixed[i]);
     /* This program gives up first, but may be killed before it can end ssh. */
-    child_add_argument(child, "-oConnectTimeout=%d", (int)MIN(access->timeout_seconds, 86400) + 10);
-    if (access->ssh_config)
-        child_add_argument(child, "-F%s", access->ssh_config);
-    if (access->ssh_key) {
-        add_path_option(child, "IdentityFile", access->ssh_key);
+    child_add_argument(child, "-oConnectTimeout=%d", (int)MIN(options->timeout_seconds, 86400) + 10);
+    if (options->ssh_config)
+        child_add_argument(child, "-F%s", options->ssh_config);
+    if (options->ssh_key) {
+        add_path_option(child, "IdentityFile", options->ssh_key);
         child_add_argument(child, "-oIdentitiesOnly=yes");
     }
-    if (access->known_hosts)
-        pin_host_key(child, access->known_hosts);
+    if (options->known_hosts)
+        pin_host_key(child, options->known_hosts);
     if (address->user)
         child_add_argument(child, "-l%s", address->user);
     if (address->port)
@@ -92,8 +92,8 @@ static void explain_end(struct ssh *ssh, struct error *err)
                                             "subsystem request",  "ad configuration",
                                             "user config file",   "Bad owner",
                                             "Unable to negotiate" };
-    struct remote *remote = ssh->remote;
-    const char *host = remote->address.host;
+    struct server *server = ssh->server;
+    const char *host = server->address.host;
     if (child_wait(ssh->pid, 2, &(int){ 0 })) /* it may have last words */
         ssh->pid = 0;
     gather_messages(ssh);
@@ -104,20 +104,20 @@ static void explain_end(struct ssh *ssh, struct error *err)
         if (line.length && line.at[0] != '@')
             buffer_format(&said, "%s%.*s", said.length ? " " : "", (int)line.length, line.at);
     }
-    remote->fault = FAULT_TRANSIENT;
+    server->fault = FAULT_TRANSIENT;
     for (size_t i = 0; i < COUNT(refusals); i++)
-        remote->fault = strstr(all, refusals[i]) ? FAULT_PERMANENT : remote->fault;
+        server->fault = strstr(all, refusals[i]) ? FAULT_PERMANENT : server->fault;
     if (strstr(all, "IDENTIFICATION HAS CHANGED") || strstr(all, "REVOKED"))
-        (void)REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0,
+        (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0,
                           "the host key of %s has changed; if the vendor confirms the new one, put it in "
                           "known_hosts in place of the old",
                           host);
     else if (strstr(all, "Host key verification failed"))
-        (void)REMOTE_FAIL(remote, FAULT_PERMANENT, err, 0,
+        (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0,
                           "the host key of %s is unknown; connect once with sftp and compare its fingerprint "
                           "with the vendor's, or give --known-hosts",
                           host);
-    else if (remote->secret_kind == SECRET_PASSPHRASE && strstr(all, "Permission denied"))
+    else if (server->secret_kind == SECRET_PASSPHRASE && strstr(all, "Permission denied"))
         error_set(err, 0,
                   "%s refuses the key, or its passphrase is wrong: %s The passphrase was not tried as a "
                   "password; to "
@@ -142,8 +142,8 @@ void ssh_send(struct ssh *ssh)
 static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct ssh *ssh = (struct ssh *)stream;
-    struct remote *remote = ssh->remote;
-    for (double deadline = clock_seconds() + (double)remote->access->timeout_seconds;;) {
+    struct server *server = ssh->server;
+    for (double deadline = clock_seconds() + (double)server->options.timeout_seconds;;) {
         ssh_send(ssh);
         ssize_t got = recv(ssh->fd, data, size, MSG_DONTWAIT);
         if (got > 0)
@@ -154,8 +154,8 @@ static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct e
         }
         double left = deadline - clock_seconds();
         if (left <= 0) {
-            (void)REMOTE_FAIL(remote, FAULT_TRANSIENT, err, 0, "timed out: %s gave no answer for %s seconds",
-                              remote->address.host, label_count(remote->access->timeout_seconds).text);
+            (void)SERVER_FAIL(server, FAULT_TRANSIENT, err, 0, "timed out: %s gave no answer for %s seconds",
+                              server->address.host, label_count(server->options.timeout_seconds).text);
             return -1;
         }
         struct pollfd waits[] = { { ssh->fd, (short)(POLLIN | (ssh->queued.length ? POLLOUT : 0)), 0 },
@@ -166,30 +166,30 @@ static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct e
 }
 
 /* Sockets rather than pipes, so that writing to an ssh that has ended raises no signal. */
-bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err)
+bool ssh_open(struct ssh *ssh, struct server *server, struct error *err)
 {
     int data[2] = { -1, -1 }, messages[2] = { -1, -1 };
     bool made = !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, data) &&
                 !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, messages);
-    *ssh = (struct ssh){ { read_ssh }, remote, 0, data[0], messages[0], -1 };
+    *ssh = (struct ssh){ { read_ssh }, server, 0, data[0], messages[0], -1 };
     if (!made) {
         error_set(err, errno, "cannot start ssh");
-    } else if (!remote->password || ssh_secret_open(&ssh->secret_fd, remote, err)) {
+    } else if (!server->password || ssh_secret_open(&ssh->secret_fd, server, err)) {
         struct child child = { .fds = { data[1], data[1], messages[1] }, .own_session = true };
         setsockopt(data[1], SOL_SOCKET, SO_SNDBUF, &(int){ 2 * MIB }, sizeof(int));
         child_add_argument(&child, "ssh");
-        if (remote->password)
-            ssh_secret_offer(&child, ssh->secret_fd, remote->secret_kind);
+        if (server->password)
+            ssh_secret_offer(&child, ssh->secret_fd, server->secret_kind);
         else
             child_add_argument(&child, "-oBatchMode=yes");
-        ssh_add_arguments(&child, remote);
+        ssh_add_arguments(&child, server);
         ssh->pid = child_start(&child, err);
     }
     if (data[1] >= 0)
         close(data[1]);
     if (messages[1] >= 0)
         close(messages[1]);
-    remote->fault = ssh->pid ? remote->fault : FAULT_PERMANENT;
+    server->fault = ssh->pid ? server->fault : FAULT_PERMANENT;
     return ssh->pid;
 }
 

@@ -1,8 +1,8 @@
 /* The packets of SFTP version 3 (draft-ietf-secsh-filexfer-02), as far as reading needs them. */
-#ifndef SUMSIGHT_INTAKE_SFTP_WIRE_H
-#define SUMSIGHT_INTAKE_SFTP_WIRE_H
+#ifndef SUMSIGHT_STORE_SFTP_WIRE_H
+#define SUMSIGHT_STORE_SFTP_WIRE_H
 
-#include "remote.h"
+#include "../server.h"
 
 enum sftp_type {
     SFTP_INIT = 1,
@@ -38,8 +38,8 @@ void wire_add_string(struct buffer *out, struct span text);
 
 /* Sets all but the name. A link, or an entry whose kind is not given, is NODE_DANGLING: it needs a
  * closer look. */
-void wire_attributes(struct wire *wire, struct remote_entry *entry);
+void wire_attributes(struct wire *wire, struct store_entry *entry);
 /* Adds the entries of a SFTP_NAME packet. False if it is malformed. */
-bool wire_names(struct wire *wire, struct remote_listing *listing);
+bool wire_names(struct wire *wire, struct server_listing *listing);
 
 #endif

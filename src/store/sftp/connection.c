@@ -1,15 +1,15 @@
-#include "sftp_connection.h"
+#include "connection.h"
 
 #define PACKET_LIMIT (4 * MIB)
 #define OPEN_FOR_READING 1
 
 bool sftp_protocol_error(struct sftp_connection *connection, struct error *err)
 {
-    struct remote *remote = connection->ssh.remote;
+    struct server *server = connection->ssh.server;
     connection->broken = true;
-    return REMOTE_FAIL(remote, FAULT_TRANSIENT, err, 0,
+    return SERVER_FAIL(server, FAULT_TRANSIENT, err, 0,
                        "%s sent something that is not SFTP; if its login scripts print text, they must not",
-                       remote->address.host);
+                       server->address.host);
 }
 
 /* The packet is valid until the next call. */
@@ -30,11 +30,11 @@ static bool receive(struct sftp_connection *connection, struct wire *packet, str
     return true;
 }
 
-bool sftp_connect(struct sftp_connection *connection, struct remote *remote, struct error *err)
+bool sftp_connect(struct sftp_connection *connection, struct server *server, struct error *err)
 {
     *connection = (struct sftp_connection){ .end = &connection->unanswered };
     reader_open(&connection->reader, &connection->ssh.stream);
-    if (!ssh_open(&connection->ssh, remote, err))
+    if (!ssh_open(&connection->ssh, server, err))
         return false;
     wire_add_number(&connection->ssh.queued, 5, 4);
     wire_add_number(&connection->ssh.queued, SFTP_INIT, 1);
@@ -118,7 +118,7 @@ static bool take_reply(struct sftp_connection *connection, struct error *err)
 bool sftp_await(struct sftp_connection *connection, struct sftp_request *request, struct error *err)
 {
     if (connection->broken)
-        return REMOTE_FAIL(connection->ssh.remote, FAULT_TRANSIENT, err, 0, "the connection was lost");
+        return SERVER_FAIL(connection->ssh.server, FAULT_TRANSIENT, err, 0, "the connection was lost");
     while (!request->answered)
         if (!take_reply(connection, err))
             return false;

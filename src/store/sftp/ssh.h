@@ -1,30 +1,30 @@
 /* The system's ssh, running the SFTP subsystem of a server. It brings the user's keys, agent and
  * configuration, and is kept up to date with the rest of the system. */
-#ifndef SUMSIGHT_INTAKE_SSH_H
-#define SUMSIGHT_INTAKE_SSH_H
+#ifndef SUMSIGHT_STORE_SSH_H
+#define SUMSIGHT_STORE_SSH_H
 
-#include "remote.h"
+#include "../server.h"
 
 struct ssh {
     struct stream stream; /* reading also sends what is queued; any failure ends the connection */
-    struct remote *remote;
+    struct server *server;
     pid_t pid;
     int fd, message_fd, secret_fd;
     struct buffer queued, messages;
 };
 
 /* Close it either way. */
-bool ssh_open(struct ssh *ssh, struct remote *remote, struct error *err);
+bool ssh_open(struct ssh *ssh, struct server *server, struct error *err);
 /* Sends as much of the queue as can be sent without waiting. */
 void ssh_send(struct ssh *ssh);
 void ssh_close(struct ssh *ssh);
 
 /* Adds the options and the host, which come last. */
-void ssh_add_arguments(struct child *child, const struct remote *remote);
+void ssh_add_arguments(struct child *child, const struct server *server);
 
 /* ssh_secret.c. Finds the kind of the remote's secret, and sets *fd, which the caller closes, to a file with
  * it. */
-bool ssh_secret_open(int *fd, struct remote *remote, struct error *err);
+bool ssh_secret_open(int *fd, struct server *server, struct error *err);
 /* Lets ssh ask for that secret, by the one kind of prompt. */
 void ssh_secret_offer(struct child *child, int fd, enum secret_kind kind);
 

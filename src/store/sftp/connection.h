@@ -1,9 +1,9 @@
 /* Requests to an SFTP server and their replies, any number under way at once. */
-#ifndef SUMSIGHT_INTAKE_SFTP_CONNECTION_H
-#define SUMSIGHT_INTAKE_SFTP_CONNECTION_H
+#ifndef SUMSIGHT_STORE_SFTP_CONNECTION_H
+#define SUMSIGHT_STORE_SFTP_CONNECTION_H
 
-#include "sftp_wire.h"
 #include "ssh.h"
+#include "wire.h"
 
 struct sftp_request {
     struct sftp_request *next;
@@ -19,18 +19,18 @@ struct sftp_connection {
     struct reader reader;
     struct sftp_request *unanswered, **end;
     uint32_t last_id;
-    bool broken; /* for good; a new link is needed */
+    bool broken; /* for good; a new connection is needed */
     bool is_openssh;
 };
 
 /* Close it either way, after dropping every call. */
-bool sftp_connect(struct sftp_connection *connection, struct remote *remote, struct error *err);
+bool sftp_connect(struct sftp_connection *connection, struct server *server, struct error *err);
 void sftp_disconnect(struct sftp_connection *connection);
 
 /* `subject` is a path or a handle. Only SFTP_READ has a use for the offset and length. */
 struct sftp_request *sftp_send(struct sftp_connection *connection, enum sftp_type type, struct span subject,
                                int64_t offset, size_t length);
-/* False only if the link broke. */
+/* False only if the connection broke. */
 bool sftp_await(struct sftp_connection *connection, struct sftp_request *request, struct error *err);
 /* Also false, in the server's words, if the reply is of another type. */
 bool sftp_expect(struct sftp_connection *connection, struct sftp_request *request, enum sftp_type type,

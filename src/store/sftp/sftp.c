@@ -1,4 +1,4 @@
-/* SFTP as a source. A file's reads are under way many at a time, and so are the first reads of the files
+/* The SFTP protocol. A file's reads are under way many at a time, and so are the first reads of the files
  * that come next, so that neither large nor small files wait for round trips. */
 #include "sftp.h"
 
@@ -34,7 +34,7 @@ struct sftp {
     bool opens_one_at_a_time;
 };
 
-static struct transfer *transfer_open(struct sftp *sftp, const struct remote_file *file, int64_t offset)
+static struct transfer *transfer_open(struct sftp *sftp, const struct server_file *file, int64_t offset)
 {
     struct transfer *transfer = xmalloc(sizeof *transfer);
     char *path = path_join(sftp->top, file->path);
@@ -112,58 +112,58 @@ static struct transfer *skip_to(struct sftp *sftp, const char *path)
     return NULL;
 }
 
-static void sftp_stop(struct remote *remote)
+static void sftp_stop(struct server *server)
 {
-    struct sftp *sftp = remote->state;
+    struct sftp *sftp = server->state;
     if (sftp && sftp->current) {
         transfer_close(sftp, sftp->current);
         sftp->current = NULL;
     }
 }
 
-static void sftp_close(struct remote *remote)
+static void sftp_close(struct server *server)
 {
-    struct sftp *sftp = remote->state;
+    struct sftp *sftp = server->state;
     sftp->connection.broken = true; /* the server closes what is still open */
-    sftp_stop(remote);
+    sftp_stop(server);
     skip_to(sftp, NULL);
     sftp_disconnect(&sftp->connection);
     free(sftp->top);
     free(sftp);
-    remote->state = NULL;
+    server->state = NULL;
 }
 
-static struct sftp *connected(struct remote *remote, struct error *err)
+static struct sftp *connected(struct server *server, struct error *err)
 {
-    struct sftp *sftp = remote->state;
+    struct sftp *sftp = server->state;
     if (sftp && !sftp->connection.broken)
         return sftp;
     if (sftp)
-        sftp_close(remote);
-    remote->state = sftp = xcalloc(1, sizeof *sftp);
-    const char *path = remote->address.path;
+        sftp_close(server);
+    server->state = sftp = xcalloc(1, sizeof *sftp);
+    const char *path = server->address.path;
     bool from_home = !*path || !strcmp(path, "/~") || span_starts_nocase(span_of(path), "/~/");
     char *start = from_home ? xformat(".%s", *path ? path + 2 : "") : xstrdup(path);
-    bool ready = sftp_connect(&sftp->connection, remote, err) &&
+    bool ready = sftp_connect(&sftp->connection, server, err) &&
                  sftp_real_path(&sftp->connection, start, &sftp->top, err);
     free(start);
     sftp->chunk = sftp->connection.is_openssh ? OPENSSH_CHUNK : SAFE_CHUNK;
     if (ready)
         return sftp;
-    sftp_close(remote);
+    sftp_close(server);
     return NULL;
 }
 
-static bool sftp_list(struct remote *remote, const char *path, struct remote_listing *listing,
+static bool sftp_list(struct server *server, const char *path, struct server_listing *listing,
                       struct error *err)
 {
-    struct sftp *sftp = connected(remote, err);
+    struct sftp *sftp = connected(server, err);
     return sftp && sftp_list_folder(&sftp->connection, sftp->top, path, listing, err);
 }
 
-static bool sftp_stat(struct remote *remote, const char *path, struct remote_entry *entry, struct error *err)
+static bool sftp_stat(struct server *server, const char *path, struct store_entry *entry, struct error *err)
 {
-    struct sftp *sftp = connected(remote, err);
+    struct sftp *sftp = connected(server, err);
     if (!sftp)
         return false;
     char *whole = path_join(sftp->top, path);
@@ -172,15 +172,15 @@ static bool sftp_stat(struct remote *remote, const char *path, struct remote_ent
     return answered;
 }
 
-static void sftp_prefetch(struct remote *remote, const struct remote_file *file)
+static void sftp_prefetch(struct server *server, const struct server_file *file)
 {
-    struct sftp *sftp = remote->state;
+    struct sftp *sftp = server->state;
     struct transfer **end = &sftp->upcoming;
     size_t count = 0;
     for (; *end; end = &(*end)->next, count++)
         ask_ahead(sftp, *end);
     if (count < UPCOMING_LIMIT && !sftp->connection.broken && !sftp->opens_one_at_a_time &&
-        !remote->access->bytes_per_second)
+        !server->options.bytes_per_second)
         *end = transfer_open(sftp, file, 0);
     ssh_send(&sftp->connection.ssh);
 }
@@ -193,26 +193,26 @@ static bool is_upcoming(const struct sftp *sftp, const char *path)
     return transfer;
 }
 
-static bool sftp_start(struct remote *remote, const struct remote_file *file, int64_t offset,
+static bool sftp_start(struct server *server, const struct server_file *file, int64_t offset,
                        struct error *err)
 {
-    struct sftp *sftp = connected(remote, err);
+    struct sftp *sftp = connected(server, err);
     if (!sftp)
         return false;
     bool others_open = sftp->upcoming;
     sftp->current = is_upcoming(sftp, file->path) ? skip_to(sftp, file->path) : NULL;
     if (offset)
-        sftp_stop(remote);
+        sftp_stop(server);
     if (!sftp->current)
         sftp->current = transfer_open(sftp, file, offset);
     bool opened = sftp_expect(&sftp->connection, sftp->current->opening, SFTP_HANDLE, err);
     if (sftp_request_has_status(sftp->current->opening,
                                 SFTP_NO_SUCH_FILE)) /* as when an upload gets its final name */
-        return REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
+        return SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
     if (opened || !others_open || sftp->connection.broken)
         return opened;
     /* Some servers allow few open files. */
-    sftp_stop(remote);
+    sftp_stop(server);
     skip_to(sftp, NULL);
     sftp->current = transfer_open(sftp, file, offset);
     sftp->opens_one_at_a_time = sftp_expect(&sftp->connection, sftp->current->opening, SFTP_HANDLE, err);
@@ -220,10 +220,10 @@ static bool sftp_start(struct remote *remote, const struct remote_file *file, in
 }
 
 /* Other servers may describe an open file as they found it, or as if it were new. */
-static bool check_end(struct remote *remote, struct transfer *transfer, struct error *err)
+static bool check_end(struct server *server, struct transfer *transfer, struct error *err)
 {
-    struct sftp *sftp = remote->state;
-    struct remote_entry now = { .size = -1 };
+    struct sftp *sftp = server->state;
+    struct store_entry now = { .size = -1 };
     if (!transfer->inspection)
         return true; /* it ended early, which the caller sees for itself */
     if (!sftp_await(&sftp->connection, transfer->inspection, err))
@@ -231,14 +231,14 @@ static bool check_end(struct remote *remote, struct transfer *transfer, struct e
     struct wire reply = transfer->inspection->reply;
     if (transfer->inspection->type == SFTP_ATTRS && sftp->connection.is_openssh)
         wire_attributes(&reply, &now);
-    return now.size < 0 || (now.size == transfer->size && now.time == transfer->time) ||
-           REMOTE_FAIL(remote, FAULT_CHANGED, err, 0, STILL_CHANGING);
+    return now.size < 0 || (now.size == transfer->size && now.attributes.time == transfer->time) ||
+           SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
 }
 
 /* Leaves nothing unread at the end of the file. */
-static bool receive_chunk(struct remote *remote, struct transfer *transfer, struct error *err)
+static bool receive_chunk(struct server *server, struct transfer *transfer, struct error *err)
 {
-    struct sftp *sftp = remote->state;
+    struct sftp *sftp = server->state;
     if (transfer->offset >= transfer->head_bytes)
         transfer->head_bytes = 0;
     ask_ahead(sftp, transfer);
@@ -248,7 +248,7 @@ static bool receive_chunk(struct remote *remote, struct transfer *transfer, stru
         ssh_send(&sftp->connection.ssh);
     if (!sftp_expect(&sftp->connection, request, SFTP_DATA, err))
         return !sftp->connection.broken && sftp_request_has_status(request, SFTP_EOF) &&
-               check_end(remote, transfer, err);
+               check_end(server, transfer, err);
     struct span data = wire_string(&request->reply);
     if (request->reply.broken || data.length > transfer->lengths[slot])
         return sftp_protocol_error(&sftp->connection, err);
@@ -259,8 +259,8 @@ static bool receive_chunk(struct remote *remote, struct transfer *transfer, stru
     transfer->unread = data;
     transfer->offset += (int64_t)data.length;
     transfer->window = MIN(transfer->window + data.length, WIDEST_WINDOW);
-    if (remote->access->bytes_per_second)
-        transfer->window = MIN(transfer->window, (size_t)remote->access->bytes_per_second / 4 + 1);
+    if (server->options.bytes_per_second)
+        transfer->window = MIN(transfer->window, (size_t)server->options.bytes_per_second / 4 + 1);
     if (data.length == transfer->lengths[slot])
         return true;
     drop_requests(transfer);   /* the reads after a short one would leave a gap */
@@ -271,10 +271,10 @@ static bool receive_chunk(struct remote *remote, struct transfer *transfer, stru
     return true;
 }
 
-static ssize_t sftp_read(struct remote *remote, void *data, size_t size, struct error *err)
+static ssize_t sftp_read(struct server *server, void *data, size_t size, struct error *err)
 {
-    struct transfer *transfer = ((struct sftp *)remote->state)->current;
-    if (!transfer->unread.length && !receive_chunk(remote, transfer, err))
+    struct transfer *transfer = ((struct sftp *)server->state)->current;
+    if (!transfer->unread.length && !receive_chunk(server, transfer, err))
         return -1;
     struct span_stream unread = span_stream(transfer->unread);
     ssize_t got = unread.stream.read(&unread.stream, data, size, err);
@@ -282,9 +282,9 @@ static ssize_t sftp_read(struct remote *remote, void *data, size_t size, struct 
     return got;
 }
 
-const struct transport sftp_transport = {
+const struct protocol sftp_protocol = {
     .schemes = "sftp",
-    .ticks_per_second = 1,
+
     .list = sftp_list,
     .stat = sftp_stat,
     .prefetch = sftp_prefetch,

@@ -1,4 +1,4 @@
-#include "sftp_wire.h"
+#include "wire.h"
 
 enum { HAS_SIZE = 1, HAS_OWNER = 2, HAS_MODE = 4, HAS_TIMES = 8 };
 #define HAS_EXTENSIONS 0x80000000U
@@ -40,13 +40,13 @@ void wire_add_string(struct buffer *out, struct span text)
     buffer_add(out, text.at, text.length);
 }
 
-void wire_attributes(struct wire *wire, struct remote_entry *entry)
+void wire_attributes(struct wire *wire, struct store_entry *entry)
 {
     uint64_t flags = wire_number(wire, 4), size = wire_number(wire, flags & HAS_SIZE ? 8 : 0);
     wire_number(wire, flags & HAS_OWNER ? 8 : 0);
     uint64_t mode = wire_number(wire, flags & HAS_MODE ? 4 : 0), kind = mode & KIND_MASK;
-    entry->denied = mode & 0777 ? ~mode & 0777 : 0;
-    entry->time = (int64_t)(wire_number(wire, flags & HAS_TIMES ? 8 : 0) & UINT32_MAX);
+    entry->attributes.denied = mode & 0777 ? ~mode & 0777 : 0;
+    entry->attributes.time = (int64_t)(wire_number(wire, flags & HAS_TIMES ? 8 : 0) & UINT32_MAX);
     for (uint64_t left = 2 * wire_number(wire, flags & HAS_EXTENSIONS ? 4 : 0); left && !wire->broken; left--)
         wire_string(wire);
     wire->broken |= size > INT64_MAX / 2;
@@ -60,15 +60,15 @@ void wire_attributes(struct wire *wire, struct remote_entry *entry)
                                                     : NULL;
 }
 
-bool wire_names(struct wire *wire, struct remote_listing *listing)
+bool wire_names(struct wire *wire, struct server_listing *listing)
 {
     uint64_t count = wire_number(wire, 4);
     for (uint64_t i = 0; i < count && !wire->broken; i++) {
-        struct remote_entry entry = { 0 };
+        struct store_entry entry = { 0 };
         struct span name = wire_string(wire);
         wire_string(wire); /* the line that ls would print */
         wire_attributes(wire, &entry);
-        wire->broken |= name.length > REMOTE_NAME_LIMIT || span_index(name, '\0') < name.length;
+        wire->broken |= name.length > SERVER_NAME_LIMIT || span_index(name, '\0') < name.length;
         entry.name = arena_copy(&listing->text, name.at, wire->broken ? 0 : name.length);
         PUSH(listing->entries, entry);
     }

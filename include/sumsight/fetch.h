@@ -1,0 +1,54 @@
+/* Driving a run of the mode RUN_INTAKE, whose caller keeps a copy of what is read and chooses what is read
+ * when. Such a run reads on demand. These calls are for the one thread that waits for it. */
+#ifndef SUMSIGHT_FETCH_H
+#define SUMSIGHT_FETCH_H
+
+#include "sumsight/verify.h"
+
+/* Why a file is to be looked into as a possible checksum file. Files are taken in this order. */
+enum search_reason { SEARCH_NAMED_AS_LIST, SEARCH_LIKELY_LIST, SEARCH_UNLISTED };
+
+/* What the run asks while it finds the checksum files. The calls come from its threads, but one at a time,
+ * and never once it is cancelled. They may wait. */
+struct fetch_hooks {
+    /* Whether it was a checksum file the last time, whatever its name. */
+    bool (*was_list)(void *context, const struct node *node);
+    bool (*wants_search)(void *context, const struct node *node, enum search_reason reason);
+    /* Whether looking into it will need the store, and not just a copy. */
+    bool (*needs_store)(void *context, const struct node *node);
+    /* NULL refuses the file. However little the run needs, it reads on until the tee has *wanted_bytes. */
+    struct tee *(*open_tee)(void *context, const struct node *node, int64_t *wanted_bytes);
+    void (*close_tee)(void *context, struct tee *tee);
+    void *context;
+};
+
+/* How much is read of a file that shows no sign of being a checksum file. */
+#define SEARCH_HEAD_BYTES ((int64_t)(128 * KIB))
+
+/* Has these digests computed for every file that is read. The set must outlive the run. */
+void fetch_always_compute(struct run *run, const struct methods *methods);
+/* Starts to read a file through a tee, and forgets any earlier read of it. */
+void fetch_start(struct run *run, struct node *node, struct tee *tee);
+/* Waits until the file is judged, cause and all. False if the run has stalled; then the tee must never be
+ * freed.
+ */
+bool fetch_wait(struct run *run, struct node *node);
+/* Replaces the digests with all that the last read gave, whatever the verdict. The caller frees them. */
+void fetch_computed_digests(struct run *run, const struct node *node, struct digests *digests);
+/* Likewise, with those that the lists give for it. */
+void fetch_listed_digests(struct run *run, const struct node *node, struct digests *digests);
+
+/* A node for a path that is neither there nor listed. No result has it. */
+struct node *fetch_absent_node(struct run *run, const char *path) NEVER_NULL;
+/* Has a checksum file, or an absent file of which there is a whole copy, judged as any other. */
+void fetch_treat_as_data(struct run *run, struct node *node);
+/* For a file whose size the store does not give. */
+void fetch_set_size(struct run *run, struct node *node, int64_t size);
+/* Whether a checksum file holds more than names, sizes, counts and digests. */
+bool fetch_list_holds_more(struct run *run, const struct node *node);
+/* Whether it is a bag-info.txt that gives the size of its bag's payload. */
+bool fetch_has_payload_size(struct run *run, const struct node *node);
+/* Once that payload is judged: makes the node a mismatch if nothing explains a difference. */
+void fetch_check_payload_size(struct run *run, struct node *node);
+
+#endif

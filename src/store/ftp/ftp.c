@@ -1,0 +1,250 @@
+/* The FTP protocol, with or without TLS. */
+#include "ftp.h"
+
+#include <string.h>
+#include <time.h>
+
+/* Best first. Without -a, many servers leave out names that start with a dot. */
+static const char *const list_commands[] = { "MLSD", "LIST -a", "LIST" };
+
+static struct ftp *connected(struct server *server, struct error *err)
+{
+    struct ftp_connection *connection = server->state ? NULL : ftp_connect(server, err);
+    if (connection) {
+        server->state = xcalloc(1, sizeof(struct ftp));
+        ((struct ftp *)server->state)->connection = connection;
+    }
+    return server->state;
+}
+
+static bool read_listing(struct ftp *ftp, size_t command, const char *path, struct server_listing *listing,
+                         struct error *err)
+{
+    struct ftp_request request = { .path = path, .command = list_commands[command] };
+    struct reader reader;
+    struct span line;
+    int64_t now = time(NULL);
+    bool ok = true;
+    reader_open(&reader, ftp_transfer_start(ftp->connection, &request));
+    while (ok && reader_line(&reader, &line)) {
+        if (!reader.terminated)
+            ok = FAIL(err, 0, "the listing was cut short");
+        else if (!ftp_listing_add(line, !command, now, listing))
+            ok = FAIL(err, 0, "line %u of the listing is not understood: %.*s", reader.line,
+                      (int)MIN(line.length, 200), line.at);
+        else if (listing->entries.count > FOLDER_ENTRY_LIMIT)
+            ok = FAIL(err, 0, "it has more entries than the limit of %s",
+                      label_count(FOLDER_ENTRY_LIMIT).text);
+    }
+    if (reader.failed)
+        ok = FAIL(err, 0, "%s", reader.error.text);
+    reader_close(&reader);
+    ftp_transfer_stop(ftp->connection);
+    return ok;
+}
+
+bool ftp_ask_facts(struct server *server, const char *path, struct store_entry *entry, struct error *err)
+{
+    struct ftp *ftp = server->state;
+    char byte;
+    struct stream *nothing =
+        ftp_transfer_start(ftp->connection, &(struct ftp_request){ .path = path, .facts_only = true });
+    bool answered = !nothing->read(nothing, &byte, 1, err);
+    entry->size = answered ? ftp_transfer_size(ftp->connection) : -1;
+    entry->attributes.time = answered ? ftp_transfer_time(ftp->connection) : 0;
+    return answered || server->fault == FAULT_OF_PATH;
+}
+
+/* For a link to something in the same listing, which ProFTPD's LIST leaves out if that is "." or "..". */
+static void find_targets_by_identity(struct server_listing *listing)
+{
+    struct map by_unique = { 0 };
+    bool has_links = false;
+    EACH (i, listing->entries)
+        has_links |= ftp_is_link(&listing->entries.items[i]);
+    for (size_t i = 0; has_links && i < listing->entries.count; i++) {
+        struct store_entry *entry = &listing->entries.items[i];
+        if (entry->id.inode && !ftp_is_link(entry))
+            *map_put(&by_unique, &entry->id.inode, sizeof entry->id.inode) = entry;
+    }
+    EACH (i, listing->entries) {
+        struct store_entry *entry = &listing->entries.items[i];
+        const struct store_entry *same =
+            entry->id.inode ? map_get(&by_unique, &entry->id.inode, sizeof entry->id.inode) : NULL;
+        if (same && ftp_is_link(entry) && !*entry->problem)
+            entry->problem = same->name;
+    }
+    map_free(&by_unique);
+}
+
+/* The MLSD of some servers, such as ProFTPD, gives no targets, but their LIST does. False if the connection
+ * failed.
+ */
+static bool find_targets(struct server *server, const char *path, struct server_listing *listing,
+                         struct error *err)
+{
+    struct ftp *ftp = server->state;
+    struct map untold = { 0 };
+    struct server_listing lines = { 0 };
+    find_targets_by_identity(listing);
+    EACH (i, listing->entries) {
+        struct store_entry *entry = &listing->entries.items[i];
+        if (!ftp->command && ftp_is_link(entry) && !*entry->problem)
+            *map_put(&untold, entry->name, strlen(entry->name)) = entry;
+    }
+    bool connected =
+        !untold.count || read_listing(ftp, 1, path, &lines, err) || server->fault == FAULT_OF_PATH;
+    EACH (i, lines.entries) {
+        const struct store_entry *line = &lines.entries.items[i];
+        struct store_entry *entry = map_get(&untold, line->name, strlen(line->name));
+        if (entry && ftp_is_link(line))
+            entry->problem = arena_text(&listing->text, line->problem);
+    }
+    server_listing_free(&lines);
+    map_free(&untold);
+    return connected;
+}
+
+/* False if the connection failed. */
+static bool ask_size(struct server *server, const char *folder, struct store_entry *entry, struct error *err)
+{
+    struct store_entry facts;
+    char *path = path_join(folder, entry->name);
+    bool connected = ftp_ask_facts(server, path, &facts, err);
+    free(path);
+    entry->size = facts.size;
+    entry->attributes.time = entry->attributes.time ? entry->attributes.time : facts.attributes.time;
+    return connected;
+}
+
+/* A server that does not know "-a" may take it for a name, and list nothing. */
+static bool is_worth_next_command(const struct server *server, bool listed,
+                                  const struct server_listing *listing)
+{
+    const struct ftp *ftp = server->state;
+    long reply = ftp_last_reply(ftp->connection);
+    if (ftp->command_works || ftp->command + 1 == COUNT(list_commands) || server->fault == FAULT_PERMANENT)
+        return false;
+    return listed ? ftp->command && !listing->entries.count : reply >= 500 || (ftp->command && reply == 450);
+}
+
+bool ftp_list_as_sent(struct server *server, const char *path, struct server_listing *listing,
+                      struct error *err)
+{
+    struct ftp *ftp = connected(server, err);
+    if (!ftp)
+        return false;
+    bool listed = read_listing(ftp, ftp->command, path, listing, err);
+    while (is_worth_next_command(server, listed, listing)) {
+        ftp->command++;
+        server->fault = FAULT_OF_PATH;
+        server_listing_free(listing);
+        listed = read_listing(ftp, ftp->command, path, listing, err);
+    }
+    ftp->command_works |= listed;
+    ftp->command = ftp->command_works ? ftp->command : 0;
+    return listed && find_targets(server, path, listing, err);
+}
+
+static bool ftp_list(struct server *server, const char *path, struct server_listing *listing,
+                     struct error *err)
+{
+    bool listed =
+        ftp_list_as_sent(server, path, listing, err) && ftp_follow_links(server, path, listing, err);
+    for (size_t i = 0; listed && i < listing->entries.count; i++) {
+        struct store_entry *entry = &listing->entries.items[i];
+        if (entry->kind == NODE_FILE && entry->size < 0 && !strchr(entry->name, '/'))
+            listed = ask_size(server, path, entry, err);
+    }
+    return listed;
+}
+
+static bool ftp_exact_time(struct server *server, const char *path, struct store_entry *entry,
+                           struct error *err)
+{
+    struct ftp *ftp = connected(server, err);
+    if (!ftp || ftp->lacks_times)
+        return ftp;
+    if (!ftp_ask_facts(server, path, entry, err))
+        return false;
+    ftp->tells_times |= entry->attributes.time != 0;
+    ftp->lacks_times = !ftp->tells_times && entry->size >= 0;
+    return true;
+}
+
+/* A refusal does not show that the file is gone, so failing a time, its folder is listed again. */
+static bool ftp_stat(struct server *server, const char *path, struct store_entry *entry, struct error *err)
+{
+    if (!ftp_exact_time(server, path, entry, err))
+        return false;
+    if (entry->attributes.time) {
+        entry->kind = NODE_FILE;
+        return true;
+    }
+    struct server_listing listing = { 0 };
+    char *folder = strchr(path, '/') ? path_folder(path) : xstrdup("");
+    bool listed = ftp_list(server, folder, &listing, err);
+    EACH (i, listing.entries) {
+        const struct store_entry *line = &listing.entries.items[i];
+        if (!strcmp(line->name, path_base(path)))
+            *entry =
+                (struct store_entry){ .kind = NODE_FILE, .size = line->size, .attributes = line->attributes };
+    }
+    server_listing_free(&listing);
+    free(folder);
+    return listed;
+}
+
+static bool ftp_start(struct server *server, const struct server_file *file, int64_t offset,
+                      struct error *err)
+{
+    struct ftp *ftp = connected(server, err);
+    if (!ftp)
+        return false;
+    ftp->request = (struct ftp_request){ .path = file->path, .offset = offset };
+    ftp->transfer = ftp_transfer_start(ftp->connection, &ftp->request);
+    return true;
+}
+
+static ssize_t ftp_read(struct server *server, void *data, size_t size, struct error *err)
+{
+    struct ftp *ftp = server->state;
+    ssize_t got = ftp->transfer->read(ftp->transfer, data, size, err);
+    if (got >= 0 || !ftp->request.offset || server->fault != FAULT_OF_PATH)
+        return got;
+    /* The refusal may have been of REST. */
+    int64_t skip = ftp->request.offset;
+    ftp->request.offset = 0;
+    ftp->transfer = ftp_transfer_start(ftp->connection, &ftp->request);
+    for (; skip; skip -= got)
+        if ((got = ftp->transfer->read(ftp->transfer, data, (size_t)MIN((int64_t)size, skip), err)) <= 0)
+            return got;
+    return ftp->transfer->read(ftp->transfer, data, size, err);
+}
+
+static void ftp_stop(struct server *server)
+{
+    if (server->state)
+        ftp_transfer_stop(((struct ftp *)server->state)->connection);
+}
+
+static void ftp_close(struct server *server)
+{
+    struct ftp *ftp = server->state;
+    ftp_disconnect(ftp->connection);
+    map_free(&ftp->known);
+    free(ftp);
+}
+
+const struct protocol ftp_protocol = {
+    .schemes = "ftp ftps",
+
+    .bytes_in_flight = 10 * MIB, /* what Linux lets the two ends of a connection buffer */
+    .list = ftp_list,
+    .stat = ftp_stat,
+    .exact_time = ftp_exact_time,
+    .start = ftp_start,
+    .read = ftp_read,
+    .stop = ftp_stop,
+    .close = ftp_close,
+};

@@ -1,0 +1,363 @@
+/* A server as a store: one connection, retries, resumption, and keeping the password out of messages. */
+#include "server.h"
+
+#include <string.h>
+
+#define USUAL_TIMEOUT_SECONDS 60
+#define LONGEST_PAUSE_SECONDS 60
+#define FAILED_PATH_LIMIT 2
+#define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
+/* A server that goes past these has a loop in it. */
+#define PATH_LIMIT 3000
+#define LINK_DEPTH_LIMIT 4
+
+static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol };
+
+/* An open file. Its transfer starts at the first read, and again whenever another call has come between. */
+struct download {
+    struct server_file file;
+    int64_t offset;
+    int tries;
+};
+
+/* A server may repeat what it was sent. */
+static void hide_password(const struct server *server, struct error *err)
+{
+    size_t length = server->password ? strlen(server->password) : 0;
+    for (char *at = err->text; length >= SHORTEST_HIDDEN && (at = strstr(at, server->password)); at += 3) {
+        memmove(at + 3, at + length, strlen(at + length) + 1);
+        memset(at, '*', 3);
+    }
+}
+
+/* It may be meant, so it is not trimmed. */
+static void mention_stray_blank(const struct server *server, struct error *err)
+{
+    if (server->password && span_trim(span_of(server->password)).length < strlen(server->password))
+        error_set(err, 0, "%s (note that the password starts or ends with a space)", err->text);
+}
+
+/* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
+static bool should_retry(struct server *server, int *tries, struct error *err)
+{
+    hide_password(server, err);
+    if (server->given_up)
+        return false;
+    if (server->fault == FAULT_PERMANENT)
+        mention_stray_blank(server, err);
+    if (server->fault == FAULT_TRANSIENT && *tries < server->options.retries) {
+        clock_sleep(MIN(0.5 * (1 << MIN(*tries, 10)), LONGEST_PAUSE_SECONDS));
+        ++*tries;
+        return true;
+    }
+    /* One file that always breaks the connection must not hold up the others, but a dead server must not
+     * cost every file its retries. */
+    server->failed_paths = server->fault == FAULT_TRANSIENT ? server->failed_paths + 1 : 0;
+    server->last_error = *err;
+    server->given_up = server->fault == FAULT_PERMANENT || server->failed_paths >= FAILED_PATH_LIMIT;
+    return false;
+}
+
+/* The password is looked for only now, so that a run can do without it until it needs the server. */
+static bool is_usable(struct server *server, struct error *err)
+{
+    server->fault = FAULT_PERMANENT;
+    if (server->given_up)
+        return FAIL(err, 0, "not tried: %s", server->last_error.text);
+    bool is_first_call = !server->has_looked_for_password;
+    server->has_looked_for_password = true;
+    if (is_first_call && !password_find(&server->options, &server->address, &server->password, err))
+        return false;
+    server->fault = FAULT_OF_PATH;
+    return true;
+}
+
+static void stop_active(struct server *server)
+{
+    if (server->active)
+        server->protocol->stop(server);
+    server->active = NULL;
+}
+
+void server_listing_free(struct server_listing *listing)
+{
+    free(listing->entries.items);
+    arena_free(&listing->text);
+    *listing = (struct server_listing){ 0 };
+}
+
+static char *path_of(const struct node *node)
+{
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    return buffer_string(&path);
+}
+
+static bool is_within_limits(const struct node *folder, const char *path, struct error *err)
+{
+    int links = 0;
+    for (; folder->parent; folder = folder->parent)
+        links += node_is_link(folder);
+    if (links > LINK_DEPTH_LIMIT)
+        return FAIL(err, 0, "it is behind more than %d symbolic links to folders", LINK_DEPTH_LIMIT);
+    return strlen(path) <= PATH_LIMIT || FAIL(err, 0, "its path is longer than %d bytes", PATH_LIMIT);
+}
+
+static bool fetch_listing(struct server *server, const char *path, struct server_listing *listing,
+                          struct error *err)
+{
+    int tries = 0;
+    stop_active(server);
+    do {
+        if (is_usable(server, err) && server->protocol->list(server, path, listing, err)) {
+            server->failed_paths = 0;
+            return true;
+        }
+        server_listing_free(listing);
+    } while (should_retry(server, &tries, err));
+    return false;
+}
+
+static void set_stamps(struct store_entry *entry)
+{
+    const int64_t facts[] = { entry->size, entry->attributes.time };
+    entry->stamp = entry->host_independent_stamp = store_stamp(facts, COUNT(facts));
+    entry->id = (struct file_id){ 0 };
+}
+
+static bool list(struct store *store, const struct node *folder, struct store_listing *listing,
+                 struct error *err)
+{
+    struct server *server = (struct server *)store;
+    struct server_listing found = { 0 };
+    char *path = path_of(folder);
+    pthread_mutex_lock(&server->lock);
+    bool listed = is_within_limits(folder, path, err) && fetch_listing(server, path, &found, err);
+    uint32_t first = server->entries_listed;
+    server->entries_listed += (uint32_t)found.entries.count;
+    pthread_mutex_unlock(&server->lock);
+    EACH (i, found.entries) {
+        struct store_entry *entry = &found.entries.items[i];
+        set_stamps(entry);
+        entry->order = first + (uint32_t)i;
+        listing->add(listing, entry);
+    }
+    server_listing_free(&found);
+    free(path);
+    return listed;
+}
+
+typedef bool question_fn(struct server *server, const char *path, struct store_entry *entry,
+                         struct error *err);
+
+static bool ask(struct server *server, question_fn *question, const struct node *folder, const char *name,
+                struct store_entry *entry, struct error *err)
+{
+    struct buffer path = { 0 };
+    node_path_of_name(&path, folder, name);
+    int tries = 0;
+    bool answered;
+    pthread_mutex_lock(&server->lock);
+    stop_active(server);
+    do {
+        *entry = (struct store_entry){ .name = name, .kind = NODE_ABSENT, .size = -1 };
+        answered = is_usable(server, err) && question(server, path.data, entry, err);
+    } while (!answered && should_retry(server, &tries, err));
+    pthread_mutex_unlock(&server->lock);
+    buffer_free(&path);
+    set_stamps(entry);
+    return answered;
+}
+
+/* Listings say all about links, so this is only asked what a name leads to. */
+static bool inspect(struct store *store, struct folder_cache *cache, const struct node *folder,
+                    const char *name, bool follow, struct store_entry *entry, struct arena *text,
+                    struct error *err)
+{
+    (void)cache, (void)follow, (void)text;
+    struct server *server = (struct server *)store;
+    return ask(server, server->protocol->stat, folder, name, entry, err);
+}
+
+static int64_t exact_time(struct store *store, const struct node *node)
+{
+    struct server *server = (struct server *)store;
+    struct store_entry entry;
+    struct error err;
+    bool answered = ask(server, server->protocol->exact_time, node->parent, node->name, &entry, &err);
+    return answered ? entry.attributes.time : 0;
+}
+
+/* The caller frees the path. */
+static struct server_file file_of(const struct node *node, int64_t head_bytes)
+{
+    return (struct server_file){ path_of(node), node->size, node->extra->attributes.time, head_bytes };
+}
+
+static void prefetch(struct store *store, const struct node *node, int64_t head_bytes)
+{
+    struct server *server = (struct server *)store;
+    struct server_file file = file_of(node, head_bytes);
+    pthread_mutex_lock(&server->lock);
+    if (server->state && !server->given_up)
+        server->protocol->prefetch(server, &file);
+    pthread_mutex_unlock(&server->lock);
+    free((char *)file.path);
+}
+
+static bool open_file(struct store_file *file, struct folder_cache *cache, struct error *err)
+{
+    (void)cache, (void)err;
+    struct download *download = xmalloc(sizeof *download);
+    *download = (struct download){ .file = file_of(file->node, file->head_bytes) };
+    file->state = download;
+    file->size = download->file.size;
+    file->time = download->file.time;
+    file->stamp = file->node->stamp;
+    return true;
+}
+
+/* It fails unless the file ends at the listed size, if there is one. */
+static ssize_t read_once(struct server *server, struct download *download, void *data, size_t size,
+                         struct error *err)
+{
+    if (!is_usable(server, err))
+        return -1;
+    if (server->active != download) {
+        stop_active(server);
+        server->active = download;
+        if (!server->protocol->start(server, &download->file, download->offset, err))
+            return -1;
+    }
+    ssize_t got = server->protocol->read(server, data, size, err);
+    int64_t left = download->file.size - download->offset;
+    if (download->file.size >= 0 && (got > left || (!got && left))) {
+        (void)SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
+        return -1;
+    }
+    return got;
+}
+
+static ssize_t read_with_retries(struct server *server, struct store_file *file, void *data, size_t size,
+                                 struct error *err)
+{
+    static const enum read_fault faults[] = { [FAULT_OF_PATH] = READ_REFUSED,
+                                              [FAULT_CHANGED] = READ_CHANGED,
+                                              [FAULT_TRANSIENT] = READ_INTERRUPTED,
+                                              [FAULT_PERMANENT] = READ_REFUSED };
+    struct download *download = file->state;
+    bool had_given_up = server->given_up;
+    ssize_t got;
+    while ((got = read_once(server, download, data, size, err)) < 0) {
+        stop_active(server);
+        if (!should_retry(server, &download->tries, err)) {
+            file->fault = had_given_up ? READ_NOT_TRIED : faults[server->fault];
+            return -1;
+        }
+    }
+    download->offset += got;
+    if (got)
+        download->tries = server->failed_paths = 0;
+    return got;
+}
+
+static ssize_t read_file(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err)
+{
+    struct server *server = (struct server *)file->store;
+    struct download *download = file->state;
+    if (file->size >= 0 && offset > file->size)
+        return 0;
+    pthread_mutex_lock(&server->lock);
+    if (offset != download->offset && server->active == download)
+        stop_active(server);
+    download->offset = offset;
+    download->file.head_bytes = file->head_bytes;
+    ssize_t got = read_with_retries(server, file, data, size, err);
+    pthread_mutex_unlock(&server->lock);
+    return got;
+}
+
+static void close_file(struct store_file *file)
+{
+    struct server *server = (struct server *)file->store;
+    struct download *download = file->state;
+    pthread_mutex_lock(&server->lock);
+    if (server->active == download)
+        stop_active(server);
+    pthread_mutex_unlock(&server->lock);
+    free((char *)download->file.path);
+    free(download);
+}
+
+static bool has_failed(struct store *store, struct error *err)
+{
+    const struct server *server = (const struct server *)store;
+    if (!server->given_up)
+        return false;
+    *err = server->last_error;
+    return true;
+}
+
+static void free_server(struct store *store)
+{
+    struct server *server = (struct server *)store;
+    if (server->state)
+        server->protocol->close(server);
+    pthread_mutex_destroy(&server->lock);
+    address_free(&server->address);
+    free(server->password);
+    free(store->location);
+    free(server);
+}
+
+static bool choose_protocol(struct server *server, struct error *err)
+{
+    const char *scheme = server->address.scheme;
+    for (size_t i = 0; i < COUNT(protocols); i++)
+        if (span_among_nocase(span_of(scheme), protocols[i]->schemes))
+            server->protocol = protocols[i];
+    return server->protocol ||
+           FAIL(err, 0, "a server's address starts with sftp://, ftp:// or ftps://, not %s://", scheme);
+}
+
+/* Without a slash at its end, unless the path is the server's root, which no slash would make the home
+ * folder.
+ */
+static char *location_of(const char *url, const struct address *address)
+{
+    size_t length = strlen(url);
+    while (strspn(address->path, "/") < strlen(address->path) && url[length - 1] == '/')
+        length--;
+    return xformat("%.*s", (int)length, url);
+}
+
+struct store *server_store_open(const char *url, const struct store_options *options, struct error *err)
+{
+    struct server *server = xcalloc(1, sizeof *server);
+    pthread_mutex_init(&server->lock, NULL);
+    if (!address_parse(url, &server->address, err) || !choose_protocol(server, err)) {
+        free_server(&server->store);
+        return NULL;
+    }
+    server->options = *options;
+    if (!options->timeout_seconds)
+        server->options.timeout_seconds = USUAL_TIMEOUT_SECONDS;
+    server->ops = (struct store_ops){ .list = list,
+                                      .inspect = inspect,
+                                      .open = open_file,
+                                      .read = read_file,
+                                      .close = close_file,
+                                      .free = free_server,
+                                      .prefetch = server->protocol->prefetch ? prefetch : NULL,
+                                      .exact_time = server->protocol->exact_time ? exact_time : NULL,
+                                      .has_failed = has_failed };
+    server->store = (struct store){ .ops = &server->ops,
+                                    .location = location_of(url, &server->address),
+                                    .storage = STORAGE_REMOTE,
+                                    .ticks_per_second = 1,
+                                    .bytes_in_flight = server->protocol->bytes_in_flight,
+                                    .lists_facts = true,
+                                    .is_serial = true,
+                                    .is_server = true };
+    return &server->store;
+}

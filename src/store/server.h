@@ -1,0 +1,94 @@
+/* What the stores on servers share. A new kind of server is a struct protocol and a row in server.c. */
+#ifndef SUMSIGHT_STORE_SERVER_H
+#define SUMSIGHT_STORE_SERVER_H
+
+#include "sumsight/child.h"
+#include "sumsight/store.h"
+
+#include <stdlib.h>
+
+/* A server that goes past these is broken, and would otherwise use up the memory. */
+#define FOLDER_ENTRY_LIMIT 20000000
+#define SERVER_NAME_LIMIT 4096
+
+#define NOT_A_FILE "it is neither a file nor a folder"
+
+/* The user and port are NULL if absent. */
+struct address {
+    char *scheme, *user, *host, *port, *path;
+};
+
+/* The error never holds the URL, which may have a password in it. Free the address either way. */
+bool address_parse(const char *url, struct address *address, struct error *err);
+void address_free(struct address *address);
+
+/* Sets *password if there is one, and may give the address a user. */
+bool password_find(const struct store_options *options, struct address *address, char **password,
+                   struct error *err);
+
+struct server_listing {
+    VECTOR(struct store_entry) entries;
+    struct arena text;
+};
+
+void server_listing_free(struct server_listing *listing);
+
+/* As it was listed. The path is from the root of the store. */
+struct server_file {
+    const char *path;
+    int64_t size, time;
+    int64_t head_bytes; /* unless 0, no more than this is asked for in advance */
+};
+
+enum fault {
+    FAULT_OF_PATH,   /* other paths may do better */
+    FAULT_CHANGED,   /* the file is not as it was listed */
+    FAULT_TRANSIENT, /* worth another try */
+    FAULT_PERMANENT, /* nothing will work, as after a refused login */
+};
+
+enum secret_kind { SECRET_UNEXAMINED, SECRET_PASSWORD, SECRET_PASSPHRASE };
+
+struct server {
+    struct store store;
+    struct store_ops ops;
+    const struct protocol *protocol;
+    struct store_options options;
+
+    pthread_mutex_t lock; /* held for the whole of a call; guards all that follows */
+    struct address address;
+    bool has_looked_for_password;
+    char *password; /* or a key's passphrase */
+    enum secret_kind secret_kind;
+    void *state;      /* the protocol's */
+    enum fault fault; /* of the last failure */
+    const struct download *active;
+    uint32_t entries_listed;
+    int failed_paths;        /* in a row, that used up their retries */
+    struct error last_error; /* fixed once it has given up */
+    atomic_bool given_up;
+};
+
+/* A protocol connects when it is first needed, and again after FAULT_TRANSIENT. It reads one file at a time.
+ * On failure it sets server->fault, unless that is FAULT_OF_PATH. Its entries need no stamp or order. */
+struct protocol {
+    const char *schemes;
+    int64_t bytes_in_flight;
+    bool (*list)(struct server *server, const char *path, struct server_listing *listing, struct error *err);
+    bool (*stat)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
+    /* Only for a server whose listing and stat give times of different kinds. It sets stat's, or none. */
+    bool (*exact_time)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
+    void (*prefetch)(struct server *server, const struct server_file *file); /* optional */
+    bool (*start)(struct server *server, const struct server_file *file, int64_t offset, struct error *err);
+    ssize_t (*read)(struct server *server, void *data, size_t size, struct error *err);
+    void (*stop)(struct server *server); /* after every start, good or bad */
+    void (*close)(struct server *server);
+};
+
+extern const struct protocol sftp_protocol, ftp_protocol;
+
+#define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
+
+struct store *server_store_open(const char *url, const struct store_options *options, struct error *err);
+
+#endif

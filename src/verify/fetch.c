@@ -1,0 +1,128 @@
+#include "sumsight/fetch.h"
+
+#include "digests.h"
+#include "lists/bag.h"
+#include "renames.h"
+#include "schedule.h"
+#include "stall.h"
+
+#include <string.h>
+
+void fetch_always_compute(struct run *run, const struct methods *methods)
+{
+    run_lock(run);
+    run->options.always = *methods;
+    run_unlock(run);
+}
+
+void fetch_start(struct run *run, struct node *node, struct tee *tee)
+{
+    tee->throttle = &run->fetch_throttle;
+    run_lock(run);
+    struct node_details *details = node_details_of(run, node);
+    *details = (struct node_details){
+        .sidecar = details->sidecar, .holds_more = details->holds_more, .needs = details->needs, .tee = tee
+    };
+    claims_unconfirm(node->claims);
+    node->computed = NULL;
+    node->flags = (node->flags & ~(NODE_READ | NODE_EXAMINED)) | NODE_REQUESTED;
+    schedule_update(run, node);
+    schedule_submit(run);
+    run_unlock(run);
+}
+
+bool fetch_wait(struct run *run, struct node *node)
+{
+    run_lock(run);
+    while (node->flags & (NODE_QUEUED | NODE_BUSY)) {
+        if (condition_wait_until(&run->changed, &run->lock, clock_seconds() + STALL_CHECK_SECONDS))
+            continue;
+        run_unlock(run);
+        if (stall_check(run))
+            return false;
+        run_lock(run);
+    }
+    node->flags &= ~NODE_REQUESTED;
+    node->details->tee = NULL;
+    if (node->status == STATUS_MISMATCH && !node_cause(node))
+        renames_find_swapped(run, node);
+    run_unlock(run);
+    return true;
+}
+
+void fetch_computed_digests(struct run *run, const struct node *node, struct digests *digests)
+{
+    run_lock(run);
+    digests_of_file(node, digests);
+    run_unlock(run);
+}
+
+void fetch_listed_digests(struct run *run, const struct node *node, struct digests *digests)
+{
+    digests->count = 0;
+    run_lock(run);
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->algorithm)
+            PUSH(*digests, claim_digest(claim));
+    run_unlock(run);
+}
+
+struct node *fetch_absent_node(struct run *run, const char *path)
+{
+    struct node *folder = run->tree->root;
+    struct span rest = span_of(path);
+    for (size_t slash; (slash = span_index(rest, '/')) < rest.length; rest = span_from(rest, slash + 1)) {
+        struct node *inner = node_child(folder, span_to(rest, slash));
+        if (!inner || !node_is_scanned(inner))
+            break;
+        folder = inner;
+    }
+    run_lock(run);
+    struct node *node = node_new(&run->arena, folder, rest, NODE_ABSENT);
+    node->flags = NODE_PLANNED;
+    run_unlock(run);
+    return node;
+}
+
+void fetch_treat_as_data(struct run *run, struct node *node)
+{
+    run_lock(run);
+    node->role = ROLE_DATA;
+    node->kind = NODE_FILE;
+    node->inspected = true;
+    schedule_update(run, node);
+    run_unlock(run);
+}
+
+void fetch_set_size(struct run *run, struct node *node, int64_t size)
+{
+    run_lock(run);
+    run_set_size(run, node, size);
+    schedule_update(run, node);
+    run_unlock(run);
+}
+
+bool fetch_list_holds_more(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    bool holds_more = node->details && node->details->holds_more;
+    run_unlock(run);
+    return holds_more;
+}
+
+bool fetch_has_payload_size(struct run *run, const struct node *node)
+{
+    if (node->role != ROLE_BAG_TAG || strcmp(node->name, "bag-info.txt") != 0)
+        return false;
+    run_lock(run);
+    bool has_size = folder_state_of(run, node->parent)->bag;
+    run_unlock(run);
+    return has_size;
+}
+
+void fetch_check_payload_size(struct run *run, struct node *node)
+{
+    run_lock(run);
+    bag_check_oxum(run, node->parent);
+    run_unlock(run);
+}
