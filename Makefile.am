@@ -15,8 +15,10 @@ noinst_HEADERS = \
 	include/sumsight/base.h \
 	include/sumsight/child.h \
 	include/sumsight/digest.h \
+	include/sumsight/encrypted.h \
 	include/sumsight/fetch.h \
 	include/sumsight/intake.h \
+	include/sumsight/joined.h \
 	include/sumsight/json.h \
 	include/sumsight/ledger.h \
 	include/sumsight/node.h \
@@ -114,6 +116,7 @@ libsumsight_a_SOURCES += \
 	src/store/ftp/links.c \
 	src/store/ftp/listing.c \
 	src/store/ftp/listing.h \
+	src/store/joined.c \
 	src/store/node.c \
 	src/store/password.c \
 	src/store/server.c \
@@ -204,6 +207,8 @@ libsumsight_a_SOURCES += \
 	src/sidecar/resolve/resolver.h \
 	src/sidecar/resolve/subject.c \
 	src/sidecar/resolve/subject.h \
+	src/sidecar/signature/decrypt.c \
+	src/sidecar/signature/encrypted.c \
 	src/sidecar/signature/gpgv.c \
 	src/sidecar/signature/keyring.c \
 	src/sidecar/signature/openpgp.h \
@@ -235,6 +240,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/bag.h \
 	src/verify/lists/discover.c \
 	src/verify/lists/discover.h \
+	src/verify/lists/forms.c \
+	src/verify/lists/forms.h \
 	src/verify/lists/input.c \
 	src/verify/lists/input.h \
 	src/verify/lists/load.c \
@@ -254,6 +261,13 @@ libsumsight_a_SOURCES += \
 	src/verify/schedule.c \
 	src/verify/schedule.h \
 	src/verify/scope.c \
+	src/verify/split/counter.c \
+	src/verify/split/counter.h \
+	src/verify/split/explain.c \
+	src/verify/split/series.c \
+	src/verify/split/series.h \
+	src/verify/split/split.c \
+	src/verify/split/split.h \
 	src/verify/stall.c \
 	src/verify/stall.h \
 	src/verify/state.c \

@@ -13,8 +13,11 @@ static void describe_check(const struct check *check, struct lines *lines, struc
         lines_add_digest(lines, "expected", check->expected, NULL);
     if (check->actual)
         lines_add_digest(lines, "actual", check->actual, check->expected);
-    buffer_format(text, "%s%s from %s", check->algorithm ? check->algorithm : "size",
-                  check->unpacked ? " of the unpacked content" : "", check->sidecar);
+    buffer_format(text, "%s%s%s from %s", check->algorithm ? check->algorithm : "size",
+                  check->unpacked    ? " of the unpacked content"
+                  : check->decrypted ? " of the plain text"
+                                     : "",
+                  check->joined ? " of the joined parts" : "", check->sidecar);
     if (check->line)
         buffer_format(text, ", line %u", check->line);
     if (check->expected_size >= 0)

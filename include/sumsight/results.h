@@ -101,7 +101,9 @@ struct check {
     int64_t expected_size;            /* -1 if not listed */
     const char *sidecar, *signer;
     uint32_t line;
-    bool unpacked, is_signed, differs, from_user;
+    bool unpacked, decrypted; /* it is of the file's content in that form */
+    bool joined;              /* it is of the split file that this one is a part of */
+    bool is_signed, differs, from_user;
 };
 
 struct verdict {

@@ -39,7 +39,7 @@ enum claim_flag {
     CLAIM_GUESSED = 1,              /* the algorithm was inferred from the length, so another may be meant */
     CLAIM_ETAG = 2,                 /* an MD5 that an object store called an ETag */
     CLAIM_SIZE_IN_KIB = 4,          /* rounded up, as sum prints it */
-    CLAIM_UNPACKED = 8,             /* of the file's unpacked content */
+    CLAIM_UNPACKED = 8,             /* of the file's unpacked or decrypted content */
     CLAIM_EITHER_FORM = 16,         /* of the file or of its unpacked content */
     CLAIM_CONFIRMED = 32,           /* it matched, and doubles as the file's stored digest */
     CLAIM_RELOCATED = 64,           /* its entry gives another path than the file's */

@@ -6,12 +6,23 @@
 #include "sumsight/scan.h"
 #include "sumsight/sidecar.h"
 
+/* Finds a listed file that is split or encrypted, when nothing has its own name. The functions may block. A
+ * zeroed one finds neither. */
+struct other_forms {
+    void *context;
+    /* Returns how many series of parts the folder has for a name. For one, found[0] is a node that reads as
+     * the parts joined. For more it returns 2, with the first parts of two. */
+    size_t (*find_joined)(void *context, struct node *folder, struct span name, struct node *found[2]);
+    bool (*is_encrypted)(void *context, struct node *node);
+};
+
 /* Where a checksum file is in a tree. */
 struct list_location {
     struct tree *tree;
     struct node *folder;     /* the folder that its entries are relative to */
     const struct node *self; /* the checksum file; NULL if it is outside the tree */
     const char *name;        /* of the checksum file */
+    struct other_forms other_forms;
 };
 
 /* Fills in each entry's node, `unmatched` and `notices`. Call it once. It scans the folders that entries lead

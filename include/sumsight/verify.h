@@ -35,6 +35,7 @@ enum cause {
     CAUSE_LFS_POINTER,
     CAUSE_LINE_ENDINGS,
     CAUSE_COMPRESSED,
+    CAUSE_ENCRYPTED,
     CAUSE_WRONG_TYPE,
     CAUSE_ZERO_FILLED,
     CAUSE_SWAPPED,
@@ -118,6 +119,7 @@ struct run_options {
     struct methods always; /* computed for every file */
     bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
     bool ignore_missing, deep;
+    bool decrypt;                    /* a listed file that is there only encrypted is read through gpg */
     struct strings ignored_sidecars; /* globs of sidecars to ignore */
     const char *encoding;
     const struct keyring *keyring;

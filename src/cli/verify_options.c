@@ -83,6 +83,8 @@ const struct option_row verify_options[] = {
       "mark the files that this ledger has seen, in place of the default one" },
     { "deep", 0, READING, NULL, set_flag, AT(run.deep),
       "also run the integrity checks of archives and compressed files" },
+    { "decrypt", 0, JUDGING, NULL, set_flag, AT(run.decrypt),
+      "check a listed file that is here only encrypted, through gpg" },
     { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),
       "read only a random sample of the files" },
     { "seed", 0, JUDGING | COMPARE, "N", set_seed, AT(run.selection.seed),

@@ -18,6 +18,8 @@ static void add_check(struct buffer *out, const struct check *check)
     json_add_path(out, "sidecar", check->sidecar);
     json_add_count(out, "line", check->line ? (int64_t)check->line : -1);
     buffer_text(out, check->unpacked ? ",\"unpacked\":true" : "");
+    buffer_text(out, check->decrypted ? ",\"decrypted\":true" : "");
+    buffer_text(out, check->joined ? ",\"joined\":true" : "");
     json_add_member(out, "signature", check->signer ? "good" : check->is_signed ? "not checked" : NULL);
     json_add_member(out, "signer", check->signer);
     buffer_char(out, '}');

@@ -51,13 +51,17 @@ static struct check check_from(struct arena *arena, const json_t *object, int64_
         .signer = text_of(arena, object, "signer"),
         .line = (uint32_t)count_of(object, "line", 0),
         .unpacked = flag_of(object, "unpacked"),
+        .decrypted = flag_of(object, "decrypted"),
+        .joined = flag_of(object, "joined"),
         .is_signed = json_object_get(object, "signature"),
     };
     check.sidecar = check.sidecar ? check.sidecar : "";
     if (!check.algorithm || !check.expected)
         check.algorithm = check.expected = check.actual = NULL;
-    check.differs = (check.actual && strcmp(check.actual, check.expected) != 0) ||
-                    (!check.unpacked && size >= 0 && check.expected_size >= 0 && size != check.expected_size);
+    bool is_of_stored_bytes = !check.unpacked && !check.decrypted && !check.joined;
+    check.differs =
+        (check.actual && strcmp(check.actual, check.expected) != 0) ||
+        (is_of_stored_bytes && size >= 0 && check.expected_size >= 0 && size != check.expected_size);
     return check;
 }
 

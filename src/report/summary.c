@@ -39,6 +39,7 @@ static void list_options(struct summary *summary, const struct run_options *run,
     add_option(summary, policy->resume, "--resume");
     add_option(summary, run->tree.follow_links, "--follow-links");
     add_option(summary, run->deep, "--deep");
+    add_option(summary, run->decrypt, "--decrypt");
     add_option(summary, policy->strict, "--strict");
 }
 

@@ -25,6 +25,7 @@ static struct run_options options_for_members(const struct run *run, bool uses_l
                                  .ignored_sidecars = globs_for_any_folder(&outer->ignored_sidecars),
                                  .ignore_missing = outer->ignore_missing,
                                  .deep = true,
+                                 .decrypt = outer->decrypt,
                                  .encoding = outer->encoding,
                                  .keyring = outer->keyring,
                                  .part_bytes = outer->part_bytes,

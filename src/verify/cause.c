@@ -119,6 +119,11 @@ static bool is_lfs_pointer(const struct facts *facts, struct buffer *reason)
 
 static bool has_other_line_endings(const struct facts *facts, struct buffer *reason)
 {
+    if (facts->evidence->plain_text_matches_converted) {
+        buffer_text(reason,
+                    "its plain text matches with other line endings: it was probably encrypted in text mode");
+        return true;
+    }
     if (!facts->evidence->matches_as_lf && !facts->evidence->matches_as_crlf)
         return false;
     buffer_format(reason, "matches once %s: it was probably sent in FTP ASCII mode",
@@ -132,6 +137,18 @@ static bool is_compressed(const struct facts *facts, struct buffer *reason)
     if (facts->evidence->matches_unpacked)
         buffer_text(reason, "matches once it is unpacked with gunzip: it was compressed on the way");
     return facts->evidence->matches_unpacked;
+}
+
+/* A file that is listed under an encrypted file's name is meant to be one. */
+static bool is_encrypted(const struct facts *facts, struct buffer *reason)
+{
+    struct span name = span_of(facts->request->name);
+    if (facts->size_agrees || !encrypted_content(facts->head) ||
+        span_among_nocase(span_from(name, span_last_index(name, '.')), ENCRYPTED_ENDINGS))
+        return false;
+    buffer_text(reason, "this is an encrypted OpenPGP message; if its plain text is listed, add .gpg to its "
+                        "name and give --decrypt");
+    return true;
 }
 
 static bool is_wrong_type(const struct facts *facts, struct buffer *reason)
@@ -167,6 +184,7 @@ static bool (*const tests[])(const struct facts *facts, struct buffer *reason) =
     [CAUSE_LFS_POINTER] = is_lfs_pointer,
     [CAUSE_LINE_ENDINGS] = has_other_line_endings,
     [CAUSE_COMPRESSED] = is_compressed,
+    [CAUSE_ENCRYPTED] = is_encrypted,
     [CAUSE_WRONG_TYPE] = is_wrong_type,
     [CAUSE_ZERO_FILLED] = is_zero_filled,
 };

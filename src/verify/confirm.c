@@ -32,11 +32,21 @@ static void withdraw(struct run *run, struct node *node, const char *why)
     node->details->cause = CAUSE_NONE;
     node->flags |= NODE_PLANNED;
     run_set_status(run, node, STATUS_ERROR);
+    if (node_whole(node)) {
+        char *text = xformat("%s: %s", node->name, why);
+        withdraw(run, node_whole(node), text);
+        free(text);
+    }
 }
 
 static const char *change_of(uint64_t stamp)
 {
     return stamp ? "it has changed since it was read" : "it has been removed since it was read";
+}
+
+static bool is_part_of_read_file(const struct node *node)
+{
+    return node_whole(node) && node_whole(node)->flags & NODE_READ;
 }
 
 /* Locked. Whether a verdict rests on the file as it was. */
@@ -45,6 +55,8 @@ static bool is_relied_on(const struct node *node)
     if (!node->inspected || node->kind != NODE_FILE || node->excluded ||
         (node_is_sequential(node) && (node->extra->detached || node->size)))
         return false;
+    if (is_part_of_read_file(node))
+        return true;
     return node->role || (node->status && node->status != STATUS_PENDING && node->status != STATUS_ERROR);
 }
 
@@ -52,7 +64,8 @@ void run_check_stamp(struct run *run, struct node *node, uint64_t before, uint64
 {
     run_lock(run);
     bool has_changed = node->stamp == before && now != before;
-    if (has_changed && is_relied_on(node) && (node->flags & NODE_READ || node->role) && node->status)
+    bool was_used = ((node->flags & NODE_READ || node->role) && node->status) || is_part_of_read_file(node);
+    if (has_changed && is_relied_on(node) && was_used)
         withdraw(run, node, change_of(now));
     run_unlock(run);
 }
@@ -111,7 +124,7 @@ static void check_nodes(void *context, void *item, size_t count)
     run_lock(side->run);
     for (size_t i = 0; i < count; i++) {
         stamps[i] = is_relied_on(nodes[i]) ? nodes[i]->stamp : 0;
-        may_be_replaced[i] = !nodes[i]->claims && !nodes[i]->role;
+        may_be_replaced[i] = !nodes[i]->claims && !nodes[i]->role && !node_whole(nodes[i]);
     }
     run_unlock(side->run);
     struct folder_cache cache = { 0 };

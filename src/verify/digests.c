@@ -91,8 +91,8 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
                 judge_add_methods(&facts, &run->rules, claim, alternatives, set);
         EACH (i, run->options.always)
             methods_add(set, run->options.always.items[i]);
-        if (node->flags & NODE_AWAITED ||
-            (run->options.hash_unlisted && !node->role && !claims_have_digest(node->claims)))
+        if (node->flags & NODE_AWAITED || (run->options.hash_unlisted && !node->role &&
+                                           !claims_have_digest(node->claims) && !node_whole(node)))
             methods_add(set, method_of(ALG_SHA256));
     }
     judge_drop_known(&facts, set);

@@ -180,6 +180,39 @@ static void finish_converting(struct tap *tap, const struct digest *expected, st
     evidence->matches_as_crlf |= finishes_as(&tap->as_crlf_always, expected);
 }
 
+static bool tries_plain_text(const struct evidence_request *request)
+{
+    struct method method = request->expected.method;
+    return request->for_cause && method.unpacked && method.length >= 4 && method.algorithm != ALG_ETAG;
+}
+
+/* Nothing of the plain text is kept, so that no reason can quote it. */
+static void decrypt(struct reader *message, const struct file *file, const struct evidence_request *request,
+                    struct evidence *evidence)
+{
+    struct decryptor *decryptor = decryptor_open(message, unpack_limit(file->stored.size, false),
+                                                 file->throttle ? &file->throttle->cancelled : NULL);
+    struct tap tap;
+    tap_open(&tap, decryptor_stream(decryptor), &request->methods, true);
+    if (tries_plain_text(request))
+        start_converting(&tap, request->expected.method);
+    struct reader reader;
+    reader_open(&reader, &tap.stream);
+    drain(&reader);
+    evidence->decrypt_fault = decryptor_fault(decryptor);
+    evidence->unpack_error = reader.error;
+    evidence->unpacked_size = tap.size;
+    if (tap.converting) {
+        struct evidence trial = { 0 };
+        finish_converting(&tap, &request->expected, &trial);
+        evidence->plain_text_matches_converted =
+            !reader.failed && (trial.matches_as_lf || trial.matches_as_crlf);
+    }
+    tap_close(&tap, evidence, !reader.failed);
+    reader_close(&reader);
+    decryptor_close(decryptor);
+}
+
 bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
                      struct error *err)
 {
@@ -194,7 +227,7 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     reader_open(&reader, &tap.stream);
     struct span head = span_to(reader_peek(&reader, EVIDENCE_HEAD_BYTES), EVIDENCE_HEAD_BYTES);
     buffer_add(&evidence->head, head.at, head.length);
-    if (request->deep || request->for_cause || wants_unpacked_digests(request))
+    if (!request->is_encrypted && (request->deep || request->for_cause || wants_unpacked_digests(request)))
         evidence->compression = compression_of_content(head);
     if (!evidence->compression && wants_unpacked_digests(request))
         evidence->compression = compression_of_name(span_of(request->name));
@@ -202,6 +235,8 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     if (evidence->compression &&
         (!request->is_checked_archive || request->for_cause || wants_unpacked_digests(request)))
         unpack(&reader, file->stored.size, request, evidence);
+    if (request->is_encrypted && (wants_unpacked_digests(request) || tries_plain_text(request)))
+        decrypt(&reader, file, request, evidence);
     drain(&reader);
 
     evidence->size = tap.size;

@@ -2,6 +2,7 @@
 #ifndef SUMSIGHT_VERIFY_EVIDENCE_H
 #define SUMSIGHT_VERIFY_EVIDENCE_H
 
+#include "sumsight/encrypted.h"
 #include "sumsight/verify.h"
 
 #define EVIDENCE_HEAD_BYTES (16 * KIB)
@@ -11,6 +12,7 @@ struct evidence_request {
     const char *name;
     struct methods methods;
     bool deep, for_cause;
+    bool is_encrypted;       /* then its unpacked content is its plain text */
     bool is_checked_archive; /* so --deep need not unpack it */
     struct digest expected;  /* a listed digest that differs; ALG_NONE if there is none */
     int64_t expected_size;   /* -1 if none is listed */
@@ -26,8 +28,10 @@ struct evidence {
     enum unpack_fault unpack_fault;
     struct error unpack_error;
     int64_t unpacked_size;
-    bool holds_archive;       /* a zip, a 7z, or a tar as it is or unpacked */
-    struct buffer deep_error; /* why that archive fails its own check; the caller sets it */
+    enum decrypt_fault decrypt_fault;  /* its words are in unpack_error */
+    bool plain_text_matches_converted; /* with other line endings */
+    bool holds_archive;                /* a zip, a 7z, or a tar as it is or unpacked */
+    struct buffer deep_error;          /* why that archive fails its own check; the caller sets it */
 };
 
 bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,

@@ -43,7 +43,8 @@ static void prepare(struct run *run, struct examination *exam)
     digests_missing(run, node, request->for_cause, &request->methods);
     exam->tee = node->details ? node->details->tee : NULL;
     request->name = node->name;
-    request->deep = run->options.deep && !(node->flags & NODE_READ);
+    request->deep = node_awaits_deep(run, node);
+    request->is_encrypted = node->details && node->details->is_encrypted;
     request->expected_size = -1;
     exam->counterpart = request->for_cause && node->details ? node->details->counterpart : NULL;
     const struct claim *differing = NULL;
@@ -58,6 +59,9 @@ static void prepare(struct run *run, struct examination *exam)
     }
     if (differing) {
         request->expected = claim_digest(differing);
+        /* gpg is run only on request, and not again once it has failed. */
+        if (request->is_encrypted && request->expected.method.unpacked && !node->details->has_unpacked_size)
+            request->expected = (struct digest){ 0 };
     } else if (any_agrees) {
         request->for_cause = false; /* the content is right, so it is the listed size that is wrong */
     }
@@ -150,9 +154,19 @@ static bool look_into_archive(struct run *run, struct examination *exam)
     return true;
 }
 
+static bool is_named_as_encrypted_archive(const char *name)
+{
+    char *plain = xformat("%.*s", (int)span_last_index(span_of(name), '.'), name);
+    const struct file_type *type = file_type_of_name(plain);
+    free(plain);
+    return type && type->archive;
+}
+
 static const struct notice_topic *why_unchecked(const struct examination *exam)
 {
     const struct evidence *evidence = &exam->evidence;
+    if (exam->request.is_encrypted)
+        return is_named_as_encrypted_archive(exam->node->name) ? &encrypted : NULL;
     if (exam->archive.is_made && (exam->archive.finding != ARCHIVE_BROKEN || evidence->holds_archive))
         return exam->archive.members                             ? NULL
                : exam->archive.finding == ARCHIVE_ENCRYPTED      ? &encrypted
@@ -203,6 +217,18 @@ static void perform(struct run *run, struct examination *exam)
 }
 
 /* Locked. */
+static void record_decryption(struct run *run, struct node *node, const struct evidence *evidence)
+{
+    struct node_details *details = node->details;
+    details->has_unpacked_size = !evidence->decrypt_fault;
+    details->unpacked_size = evidence->unpacked_size;
+    if (evidence->decrypt_fault == DECRYPT_DAMAGED)
+        details->unpack_problem = arena_text(&run->arena, evidence->unpack_error.text);
+    else if (evidence->decrypt_fault)
+        details->decrypt_problem = arena_text(&run->arena, evidence->unpack_error.text);
+}
+
+/* Locked. */
 static void record_unpacking(struct run *run, const struct examination *exam)
 {
     const struct evidence *evidence = &exam->evidence;
@@ -211,6 +237,10 @@ static void record_unpacking(struct run *run, const struct examination *exam)
         asked |= exam->request.methods.items[i].unpacked;
     if (!asked)
         return;
+    if (exam->request.is_encrypted) {
+        record_decryption(run, exam->node, evidence);
+        return;
+    }
     struct node_details *details = node_details_of(run, exam->node);
     details->has_unpacked_size = evidence->compression && !evidence->unpack_fault;
     details->unpacked_size = evidence->unpacked_size;

@@ -354,7 +354,8 @@ bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct ca
 /* A member that could not be read to its end is not a file to the tree, so its digests are never used. */
 static const struct member_facts *facts_of(const struct run *run, const struct node *node)
 {
-    if (!run->tree->store->is_solid || node->kind != NODE_FILE || node_is_detached(node))
+    if (!run->tree->store->is_solid || node->kind != NODE_FILE ||
+        tree_store_of(run->tree, node) != run->tree->store)
         return NULL;
     const struct first_pass *pass = run->first_pass;
     return node->store_order < pass->members.count ? &pass->members.items[node->store_order] : NULL;

@@ -28,6 +28,14 @@ static void add_etag_methods(const struct judge_rules *rules, int64_t size, cons
     }
 }
 
+/* If the plain text cannot be had, the listed size may spare a read that could prove nothing. */
+static bool may_be_of_stored_bytes(const struct file_facts *facts, const struct claim *claim)
+{
+    bool has_other_size = claim->size >= 0 && facts->size >= 0 && claim->size != facts->size &&
+                          !(claim->flags & CLAIM_SIZE_IN_KIB);
+    return claim->flags & CLAIM_EITHER_FORM && !(facts->unpacking == UNPACKING_UNAVAILABLE && has_other_size);
+}
+
 void judge_add_methods(const struct file_facts *facts, const struct judge_rules *rules,
                        const struct claim *claim, bool alternatives, struct methods *set)
 {
@@ -45,7 +53,7 @@ void judge_add_methods(const struct file_facts *facts, const struct judge_rules 
     bool try_all = alternatives && claim->flags & CLAIM_GUESSED && !decided;
     for (enum algorithm next = ALG_NONE;; method.algorithm = (uint8_t)next) {
         methods_add(set, method);
-        if (claim->flags & CLAIM_EITHER_FORM)
+        if (may_be_of_stored_bytes(facts, claim))
             methods_add(set, (struct method){ method.algorithm, method.length, false, 0 });
         if (!try_all || !(next = algorithm_next_of_length(next, claim->length)))
             break;
@@ -54,11 +62,12 @@ void judge_add_methods(const struct file_facts *facts, const struct judge_rules 
 
 void judge_drop_known(const struct file_facts *facts, struct methods *set)
 {
+    bool cannot_unpack = facts->unpacking == UNPACKING_FAILED || facts->unpacking == UNPACKING_UNAVAILABLE;
     size_t kept = 0;
     EACH (i, *set) {
         struct method method = set->items[i];
         if (!claims_known_digest(facts->claims, facts->computed, method) &&
-            !(method.unpacked && facts->unpacking == UNPACKING_FAILED) && method_is_available(method, NULL))
+            !(method.unpacked && cannot_unpack) && method_is_available(method, NULL))
             set->items[kept++] = method;
     }
     set->count = kept;
@@ -95,7 +104,8 @@ enum finding judge_digest(const struct file_facts *facts, const struct judge_rul
         return FINDING_UNDECIDED;
     bool part_size_is_unknown =
         claim->algorithm == ALG_ETAG && etag_part_count(claim->bytes) > 1 && !rules->part_bytes;
-    if (!facts->was_read && !part_size_is_unknown)
+    bool is_out_of_reach = claim->flags & CLAIM_UNPACKED && facts->unpacking == UNPACKING_UNAVAILABLE;
+    if (!facts->was_read && !part_size_is_unknown && !is_out_of_reach)
         return FINDING_UNKNOWN;
     struct methods untried = { 0 };
     judge_add_methods(facts, rules, claim, !facts->was_examined, &untried);
@@ -103,12 +113,18 @@ enum finding judge_digest(const struct file_facts *facts, const struct judge_rul
     free(untried.items);
     if (untried.count)
         return FINDING_UNKNOWN;
+    if (is_out_of_reach)
+        return FINDING_UNDECIDED;
     return !claim->algorithm ? FINDING_AGREES : part_size_is_unknown ? FINDING_UNDECIDED : FINDING_DIFFERS;
 }
 
 static enum status judge_claims(const struct file_facts *facts, const struct judge_rules *rules)
 {
-    bool covered = false, differs = false, unknown = false, undecided = false;
+    /* The verdict on a split file counts as one more claim on each of its parts. */
+    enum status whole =
+        facts->is_part && facts->whole_status != STATUS_QUIET ? facts->whole_status : STATUS_UNLISTED;
+    bool covered = whole == STATUS_MATCH, differs = whole == STATUS_MISMATCH, undecided = false;
+    bool unknown = !covered && !differs && whole != STATUS_UNLISTED;
     for (const struct claim *claim = facts->claims; claim; claim = claim->next) {
         bool is_size_alone = !claim->algorithm && !(claim->flags & CLAIM_UNPACKED);
         enum finding finding = is_size_alone ? FINDING_AGREES : judge_digest(facts, rules, claim);
@@ -119,7 +135,9 @@ static enum status judge_claims(const struct file_facts *facts, const struct jud
     }
     if (differs)
         return STATUS_MISMATCH;
-    if (facts->is_skipped && (unknown || undecided || !covered))
+    if (whole == STATUS_ERROR)
+        return STATUS_ERROR;
+    if (whole == STATUS_SKIPPED || (facts->is_skipped && (unknown || undecided || !covered)))
         return STATUS_SKIPPED;
     if (unknown || facts->awaits_source)
         return STATUS_PENDING;
@@ -135,9 +153,10 @@ static enum status judge_file(const struct file_facts *facts, const struct judge
         return STATUS_MISMATCH;
     if (status == STATUS_PENDING || status == STATUS_ERROR)
         return status;
-    if (rules->deep && status != STATUS_SKIPPED && !facts->was_read && !facts->is_deferred && !facts->role)
+    if (rules->deep && status != STATUS_SKIPPED && !facts->was_read && !facts->is_deferred && !facts->role &&
+        !facts->is_part)
         return STATUS_PENDING;
-    bool has_digest = claims_have_digest(facts->claims);
+    bool has_digest = claims_have_digest(facts->claims) || facts->is_part;
     /* A file that is only named like a checksum file is data if a list vouches for it. */
     bool is_vouched_for = status == STATUS_MATCH || (status == STATUS_SKIPPED && has_digest);
     if (facts->role == ROLE_DAMAGED_LIST || (facts->role == ROLE_FAILED_LIST && !is_vouched_for) ||
@@ -156,12 +175,12 @@ static enum status judge_by_kind(const struct file_facts *facts, const struct ju
     case NODE_FOLDER:
         return facts->claims || facts->has_failed ? STATUS_ERROR : STATUS_QUIET;
     case NODE_SPECIAL:
-        if (facts->claims || facts->has_failed)
+        if (facts->claims || facts->is_part || facts->has_failed)
             return STATUS_ERROR;
         return facts->has_counterpart ? STATUS_QUIET : STATUS_UNLISTED;
     case NODE_ABSENT:
     case NODE_DANGLING:
-        if (!facts->claims || facts->has_failed)
+        if ((!facts->claims && !facts->is_part) || facts->has_failed)
             return STATUS_ERROR;
         return rules->ignore_missing ? STATUS_IGNORED : STATUS_MISSING;
     case NODE_FAULTY:

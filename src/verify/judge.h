@@ -11,7 +11,13 @@ struct judge_rules {
     int64_t part_bytes;        /* of multipart ETags; 0 tries the usual ones */
 };
 
-enum unpacking { UNPACKING_NOT_TRIED, UNPACKING_DONE, UNPACKING_FAILED };
+/* Of a compressed file, or of an encrypted one, whose unpacked content is its plain text. */
+enum unpacking {
+    UNPACKING_NOT_TRIED,
+    UNPACKING_DONE,
+    UNPACKING_FAILED,
+    UNPACKING_UNAVAILABLE, /* through no fault of the file, as for want of a key */
+};
 
 /* All that is known of one path. */
 struct file_facts {
@@ -22,6 +28,8 @@ struct file_facts {
     int64_t size; /* -1 if unknown */
     enum unpacking unpacking;
     int64_t unpacked_size;
+    bool is_part;             /* of a split file that is listed */
+    enum status whole_status; /* of that file */
 
     bool was_read;
     bool was_examined;    /* every algorithm worth trying for an unlabelled digest has been tried */

@@ -43,7 +43,7 @@ static void sort_out(void *context, struct node *node)
         PUSH(search->mismatched, node);
     else if (node->status == STATUS_MISSING && !node_cause(node))
         PUSH(search->missing, node);
-    else if (node->kind == NODE_FILE && node->size && !node->claims && !node->role &&
+    else if (node->kind == NODE_FILE && node->size && !node->claims && !node->role && !node_whole(node) &&
              (node->status == STATUS_UNLISTED || node->status == STATUS_SKIPPED ||
               (node->status == STATUS_PENDING && search->run->tree->store->is_solid)))
         PUSH(search->unlisted, node);

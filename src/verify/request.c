@@ -7,6 +7,7 @@
 #include "renames.h"
 #include "sample.h"
 #include "schedule.h"
+#include "split/split.h"
 #include "walk.h"
 
 void request_add_node(struct request_state *request, struct node *node)
@@ -48,6 +49,7 @@ static void plan_reads(struct request_state *request)
     run_lock(run);
     if (run_damaged_root(run))
         request_add_node(request, run->tree->root); /* whatever was asked about, the result must show it */
+    split_add_to_request(request);
     sample_select_files(request);
     first_pass_apply(request);
     run_unlock(run);

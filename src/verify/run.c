@@ -4,6 +4,7 @@
 #include "lists/bag.h"
 #include "renames.h"
 #include "schedule.h"
+#include "split/split.h"
 #include "stall.h"
 
 #include <string.h>
@@ -201,6 +202,7 @@ void run_close(struct run *run)
                         run->confirmations.items,   run->listed_digests.items, run->archive_scopes.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
+    split_free_all(run);
     map_free(&run->absent);
     arena_free(&run->arena);
     tree_close(run->tree);

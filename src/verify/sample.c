@@ -1,6 +1,8 @@
 /* Choosing which files to read, and what a sample proves. */
 #include "sample.h"
 
+#include "split/split.h"
+
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
@@ -43,7 +45,8 @@ bool shard_excludes(const struct run *run, const struct node *node)
     const struct selection *selection = &run->options.selection;
     const uint64_t seed = 0x7368617264; /* fixed for good, and unlike a sample's */
     return selection->shard_count &&
-           hash_of_path(node, seed) % selection->shard_count + 1 != selection->shard_index;
+           hash_of_path(node_whole(node) ? node_whole(node) : node, seed) % selection->shard_count + 1 !=
+               selection->shard_index;
 }
 
 static bool has_expected(const struct verdict *verdict, const char *digest)
@@ -54,12 +57,11 @@ static bool has_expected(const struct verdict *verdict, const char *digest)
     return false;
 }
 
-/* An earlier verdict is about this file only if the size and the listed digests are still the same. */
-static bool has_passed(const struct node *node, const struct verdict *earlier)
+static bool has_all_expected(const struct verdict *earlier, const struct claim *claims)
 {
-    bool same = earlier && earlier->size == node->size;
+    bool same = true;
     struct buffer text = { 0 };
-    for (const struct claim *claim = node->claims; same && claim; claim = claim->next) {
+    for (const struct claim *claim = claims; same && claim; claim = claim->next) {
         struct digest listed = claim_digest(claim);
         buffer_cut(&text, 0);
         digest_format(&text, &listed);
@@ -67,6 +69,13 @@ static bool has_passed(const struct node *node, const struct verdict *earlier)
     }
     buffer_free(&text);
     return same;
+}
+
+/* An earlier verdict is about this file only if the size and the listed digests are still the same. */
+static bool has_passed(const struct node *node, const struct verdict *earlier)
+{
+    return earlier && earlier->size == node->size && has_all_expected(earlier, node->claims) &&
+           (!node_whole(node) || has_all_expected(earlier, node_whole(node)->claims));
 }
 
 static bool is_left_out(const struct run *run, const struct node *node)
@@ -85,6 +94,25 @@ static bool is_left_out(const struct run *run, const struct node *node)
     return left_out;
 }
 
+/* A split file is read or left out as one. */
+static bool is_split_file_left_out(const struct run *run, const struct split_file *split)
+{
+    const struct map *passed = run->options.selection.passed;
+    if (shard_excludes(run, split->whole))
+        return true;
+    EACH (i, split->parts)
+        if (!is_left_out(run, split->parts.items[i]))
+            return false;
+    return !passed || !split_had_more_parts(split->whole, passed);
+}
+
+static void skip_parts_with_their_whole(const struct nodes *nodes)
+{
+    EACH (i, *nodes)
+        if (node_whole(nodes->items[i]))
+            nodes->items[i]->flags |= node_whole(nodes->items[i])->flags & NODE_SKIPPED;
+}
+
 static int by_lot(const void *a, const void *b)
 {
     return ORDER(((const struct draw *)a)->lot, ((const struct draw *)b)->lot);
@@ -100,9 +128,12 @@ void sample_select_files(struct request_state *request)
     VECTOR(struct draw) draws = { 0 };
     EACH (i, request->added) {
         struct node *node = request->added.items[i];
+        if (node_whole(node))
+            continue;
+        const struct split_file *split = node_split_file(node);
         bool readable = node->kind == NODE_FILE && node->role != ROLE_LIST &&
                         (claims_have_digest(node->claims) || node->flags & NODE_AWAITED);
-        if (is_left_out(run, node))
+        if (split ? is_split_file_left_out(run, split) : is_left_out(run, node))
             node->flags |= NODE_SKIPPED;
         else if (sampling && readable)
             PUSH(draws, (struct draw){ hash_of_path(node, selection->seed), node });
@@ -119,6 +150,7 @@ void sample_select_files(struct request_state *request)
         else
             draws.items[i].node->flags |= NODE_SKIPPED;
     }
+    skip_parts_with_their_whole(&request->added);
     run->progress.sample_size += (int64_t)size;
     run->progress.sample_population += (int64_t)draws.count;
     free(draws.items);
@@ -160,6 +192,8 @@ static void add_to_fingerprint(void *context, struct node *node)
         return; /* only the shard that reads the archive knows of it */
     uint64_t *sum = context, path = hash_of_path(node, 0);
     *sum += path;
+    if (node_whole(node))
+        add_to_fingerprint(sum, node_whole(node));
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         /* In a comparison, each shard learns the digests of its own files only. */
         size_t length = node->details && node->details->counterpart ? 0 : claim->length;

@@ -25,8 +25,7 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
     bool unpacked = false;
     EACH (i, *methods)
         unpacked |= methods->items[i].unpacked;
-    return unpacked || node_is_sequential(node) || run->tree->store->is_solid ||
-           (run->options.deep && !(node->flags & NODE_READ));
+    return unpacked || node_is_sequential(node) || run->tree->store->is_solid || node_awaits_deep(run, node);
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
@@ -35,9 +34,10 @@ static bool needs_cause(const struct run *run, const struct node *node)
     if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
         (node->details && node->details->failure))
         return false;
-    if (node->status == STATUS_MISMATCH)
+    enum status status = run_own_status(run, node);
+    if (status == STATUS_MISMATCH)
         return !(node->details && node->details->bag_mismatch);
-    return node->status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
+    return status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
 }
 
 static bool has_unreliable_content(const struct run *run)
@@ -102,7 +102,7 @@ static void queue_for_pool(struct run *run, struct node *node)
 static bool is_examined_for_cause(struct run *run, const struct node *node)
 {
     digests_missing(run, node, false, &run->schedule->scratch);
-    bool awaits_deep = run->options.deep && node->status == STATUS_PENDING && !(node->flags & NODE_READ);
+    bool awaits_deep = node->status == STATUS_PENDING && node_awaits_deep(run, node);
     bool is_read_once =
         node_is_sequential(node) ||
         (run->tree->store->is_solid && node->size > ARCHIVE_REPLAY_BYTES && claims_have_digest(node->claims));
@@ -141,18 +141,29 @@ static void queue_for_examiner(struct run *run, struct node *node)
         start_examining(run, node);
 }
 
+/* In a run that reads on demand, asking for a part is asking for its whole. */
+static void request_whole(struct run *run, const struct node *part)
+{
+    struct node *whole = node_whole(part);
+    if (whole && part->flags & NODE_REQUESTED && !(whole->flags & NODE_REQUESTED)) {
+        whole->flags |= NODE_REQUESTED;
+        schedule_update(run, whole);
+    }
+}
+
 void schedule_update(struct run *run, struct node *node)
 {
     if (!(node->flags & NODE_PLANNED))
         return;
+    request_whole(run, node);
     rejudge(run, node);
     if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
         return;
     bool may_read = !run->options.on_demand || node->flags & NODE_REQUESTED;
     struct methods *missing = &run->schedule->scratch;
     digests_missing(run, node, false, missing);
-    bool awaits_deep = run->options.deep && node->kind == NODE_FILE && node->status == STATUS_PENDING &&
-                       !(node->flags & NODE_READ);
+    bool awaits_deep =
+        node->kind == NODE_FILE && node->status == STATUS_PENDING && node_awaits_deep(run, node);
     if (may_read && missing->count && !needs_examiner(run, node, missing)) {
         begin_read(run, node, NODE_QUEUED);
         queue_for_pool(run, node);

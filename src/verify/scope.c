@@ -73,7 +73,7 @@ static void gather_left_out(struct scope_builder *job)
                            path_matching_glob(&run->options.ignored_sidecars, own_path(job, node)),
                            "checksum file");
         else if (node->excluded && is_chosen(job, node) && !(original && original->excluded))
-            note_excluded(job, node, node->claims || original);
+            note_excluded(job, node, node->claims || node_whole(node) || original);
     }
     if (!source || job->chosen.count)
         return;

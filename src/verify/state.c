@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "sample.h"
+#include "split/split.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ void run_notify(struct run *run)
 
 static void count(struct run *run, struct node *node, enum status from, enum status to)
 {
+    if (node_split_file(node))
+        return; /* its parts are counted */
     int64_t size = node->size;
     for (struct node *folder = node->parent ? node->parent : node; folder; folder = folder->parent) {
         struct totals *totals = &folder_state_of(run, folder)->totals;
@@ -44,9 +47,13 @@ static void count(struct run *run, struct node *node, enum status from, enum sta
 
 void run_set_status(struct run *run, struct node *node, enum status status)
 {
+    const struct split_file *split = node->status != status ? node_split_file(node) : NULL;
     if (node->status != status)
         count(run, node, node->status, status);
     node->status = (uint8_t)status;
+    for (size_t i = 0; split && i < split->parts.count; i++)
+        if (split->parts.items[i]->flags & NODE_PLANNED)
+            run_set_status(run, split->parts.items[i], run_judge(run, split->parts.items[i]));
     run_notify(run);
 }
 
@@ -149,6 +156,7 @@ struct sidecar *run_new_sidecar(struct run *run, const char *path)
 
 void run_add_claims(struct run *run, struct node *node, struct claim *claims, struct sidecar *sidecar)
 {
+    split_on_claimed(node);
     struct claim *last = claims;
     for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
         last = last->next;
@@ -167,6 +175,7 @@ struct file_facts run_facts(const struct run *run, const struct node *node)
     static const struct node_details none;
     const struct node_details *details = node->details ? node->details : &none;
     bool was_read = node->flags & NODE_READ, is_skipped = node->flags & NODE_SKIPPED;
+    const struct node *whole = node_whole(node);
     return (struct file_facts){
         .kind = node->kind,
         .role = node->role,
@@ -174,9 +183,12 @@ struct file_facts run_facts(const struct run *run, const struct node *node)
         .computed = node->computed,
         .size = node_is_sequential(node) && !was_read ? -1 : node->size,
         .unpacking = details->has_unpacked_size ? UNPACKING_DONE
+                     : details->decrypt_problem ? UNPACKING_UNAVAILABLE
                      : details->unpack_problem  ? UNPACKING_FAILED
                                                 : UNPACKING_NOT_TRIED,
         .unpacked_size = details->unpacked_size,
+        .is_part = whole,
+        .whole_status = whole ? whole->status : STATUS_NONE,
         .was_read = was_read,
         .was_examined = node->flags & NODE_EXAMINED,
         .is_deferred = run->options.on_demand && !(node->flags & NODE_REQUESTED),
@@ -198,6 +210,31 @@ enum status run_judge(const struct run *run, const struct node *node)
     return judge(&facts, &run->rules);
 }
 
+enum status run_own_status(const struct run *run, const struct node *node)
+{
+    if (!node_whole(node))
+        return node->status;
+    struct file_facts facts = run_facts(run, node);
+    facts.whole_status = STATUS_UNLISTED;
+    return judge(&facts, &run->rules);
+}
+
+struct node *node_whole(const struct node *node)
+{
+    struct node *whole = node->details ? node->details->whole : NULL;
+    return whole && whole->claims ? whole : NULL;
+}
+
+struct split_file *node_split_file(const struct node *node)
+{
+    return node->details ? node->details->split : NULL;
+}
+
+bool node_awaits_deep(const struct run *run, const struct node *node)
+{
+    return run->options.deep && !(node->flags & NODE_READ) && !node_whole(node);
+}
+
 const struct totals *node_totals(const struct node *folder)
 {
     return folder->details && folder->details->folder ? &folder->details->folder->totals : NULL;
@@ -208,9 +245,28 @@ const struct nodes *node_extras(const struct node *folder)
     return folder->details && folder->details->folder ? &folder->details->folder->extras : NULL;
 }
 
+static bool lacks_plain_text(const struct node *node)
+{
+    if (!node->details->decrypt_problem || node->details->failure || node->kind != NODE_FILE)
+        return false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim_method(claim).unpacked)
+            return true;
+    return false;
+}
+
 enum cause node_cause(const struct node *node)
 {
-    return node->details && status_is_problem(node->status) ? node->details->cause : CAUSE_NONE;
+    if (!node->details || !status_is_problem(node->status))
+        return CAUSE_NONE;
+    if (node->details->cause)
+        return node->details->cause;
+    if (node->status == STATUS_ERROR && lacks_plain_text(node))
+        return CAUSE_ENCRYPTED;
+    if (node->status == STATUS_MISMATCH && node_split_file(node) && split_lacks_end(node))
+        return CAUSE_TRUNCATED;
+    const struct node *whole = node_whole(node);
+    return whole && whole->status == node->status && !node->details->failure ? node_cause(whole) : CAUSE_NONE;
 }
 
 /* A folder sorts as if its name ended in a slash. */

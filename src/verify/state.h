@@ -36,6 +36,8 @@ struct node_details {
     const char *reason;       /* that goes with the cause */
     const char *other;        /* the path of the second file, for a cause that involves two */
     const char *unpack_problem;
+    const char *decrypt_problem;   /* why its plain text cannot be had, though it may be sound */
+    bool was_probed, is_encrypted; /* the second is known only once an entry has led to the first */
     enum cause cause;
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
@@ -49,6 +51,8 @@ struct node_details {
     struct tee *tee;      /* while it is being fetched */
     const struct verdict *saved;
     struct node *counterpart; /* on the other side of a comparison */
+    struct node *whole;       /* of a part of a split file */
+    struct split_file *split; /* of such a whole */
 };
 
 struct noticed {
@@ -92,6 +96,8 @@ struct run {
     struct map absent;     /* folder and name -> node */
     struct nodes left_out; /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
+    VECTOR(struct split_file *) split_files;
+    struct map split_answers; /* path -> what split_find gave for it */
     VECTOR(struct archive_scope) archive_scopes;
     VECTOR(struct relocation) relocations;
     VECTOR(struct confirmation *) confirmations;
@@ -121,6 +127,12 @@ const struct totals *node_totals(const struct node *folder);
 /* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
 const struct nodes *node_extras(const struct node *folder);
 enum cause node_cause(const struct node *node);
+/* The listed file that a node is a part of; NULL if there is none. */
+struct node *node_whole(const struct node *node);
+/* NULL unless the node is such a whole. */
+struct split_file *node_split_file(const struct node *node);
+/* Whether --deep has yet to look into it. A part is looked into only as its whole. */
+bool node_awaits_deep(const struct run *run, const struct node *node);
 /* For sorting the rows of one folder in the order of their paths' bytes. */
 int node_path_order(const void *first, const void *second);
 /* Visits every node with a status below a folder, in that order. */
@@ -133,6 +145,9 @@ struct node_details *node_details_of(struct run *run, struct node *node) NEVER_N
 struct folder_state *folder_state_of(struct run *run, struct node *folder) NEVER_NULL;
 struct file_facts run_facts(const struct run *run, const struct node *node);
 enum status run_judge(const struct run *run, const struct node *node);
+/* The status without regard to the whole that it may be a part of. */
+enum status run_own_status(const struct run *run, const struct node *node);
+/* For a whole, this judges its parts again. */
 void run_set_status(struct run *run, struct node *node, enum status status);
 void run_set_size(struct run *run, struct node *node, int64_t size);
 void run_set_failure(struct run *run, struct node *node, const char *why);

@@ -1,6 +1,7 @@
 /* A node's state in words. */
 #include "digests.h"
 #include "sample.h"
+#include "split/split.h"
 
 #include <string.h>
 
@@ -57,6 +58,11 @@ static bool actual_digest(const struct node *node, const struct claim *claim, st
     return tried == 1 && node_digest(node, likeliest, actual);
 }
 
+static bool is_encrypted(const struct node *node)
+{
+    return node->details && node->details->is_encrypted;
+}
+
 static struct check check_of(const struct run *run, const struct node *node, const struct claim *claim,
                              struct verdict *verdict, struct buffer *scratch)
 {
@@ -68,7 +74,8 @@ static struct check check_of(const struct run *run, const struct node *node, con
         .is_signed = claim->sidecar->is_signed,
         .from_user = claim->sidecar == run->user,
         .line = claim->line,
-        .unpacked = claim_method(claim).unpacked,
+        .unpacked = claim_method(claim).unpacked && !is_encrypted(node),
+        .decrypted = claim_method(claim).unpacked && is_encrypted(node),
         .differs = node->kind == NODE_FILE && judge_size_differs(&facts, claim),
     };
     if (!claim->algorithm)
@@ -116,10 +123,10 @@ static void explain_difference(const struct node *node, const struct verdict *ve
     }
     if (!differing)
         return;
-    int64_t size = !differing->unpacked                                ? node->size
+    int64_t size = !differing->unpacked && !differing->decrypted       ? node->size
                    : node->details && node->details->has_unpacked_size ? node->details->unpacked_size
                                                                        : -1;
-    buffer_text(reason, differing->unpacked ? "unpacked, " : "");
+    buffer_text(reason, differing->unpacked ? "unpacked, " : differing->decrypted ? "decrypted, " : "");
     if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
         buffer_format(reason, "it has %s bytes where ", label_count(size).text);
         add_origin(reason, differing);
@@ -142,7 +149,8 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     else if (details && verdict->cause && details->reason)
         buffer_text(reason, details->reason);
     else if (details && details->unpack_problem)
-        buffer_format(reason, "its unpacked content is listed, but %s", details->unpack_problem);
+        buffer_format(reason, "its %s is listed, but %s",
+                      is_encrypted(node) ? "plain text" : "unpacked content", details->unpack_problem);
     else
         explain_difference(node, verdict, reason);
     if (details && details->bag_mismatch && !reason->length)
@@ -150,6 +158,8 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     if (verdict->first_difference >= 0)
         buffer_format(reason, "; the first difference is at offset %s",
                       label_count(verdict->first_difference).text);
+    if (node_split_file(node) && verdict->cause <= CAUSE_TRUNCATED)
+        split_add_hint(node, reason);
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         if (claim->flags & CLAIM_ETAG && !(claim->flags & CLAIM_CONFIRMED)) {
             buffer_text(reason, "; note that the ETags of KMS-encrypted objects are not digests");
@@ -166,6 +176,17 @@ static bool lacks_algorithm(const struct node *node, struct error *err)
     return false;
 }
 
+static void explain_encrypted(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    size_t first = 0;
+    while (first + 1 < verdict->checks.count && !verdict->checks.items[first].decrypted)
+        first++;
+    buffer_text(reason, "it is encrypted, and ");
+    add_origin(reason, &verdict->checks.items[first]);
+    buffer_format(reason, " lists %.*s: %s", (int)span_last_index(span_of(node->name), '.'), node->name,
+                  node->details->decrypt_problem);
+}
+
 static void explain_error(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct node_details *details = node->details;
@@ -174,6 +195,8 @@ static void explain_error(const struct node *node, const struct verdict *verdict
         buffer_text(reason, details->failure);
     else if (node_problem(node))
         buffer_text(reason, node_problem(node));
+    else if (verdict->cause == CAUSE_ENCRYPTED && details && details->decrypt_problem)
+        explain_encrypted(node, verdict, reason);
     else if (node->kind == NODE_FOLDER)
         buffer_text(reason, "it is listed as a file, but is a folder");
     else if (node->kind == NODE_ABSENT)
@@ -211,6 +234,20 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
         buffer_format(reason, "; %s", more);
 }
 
+static void explain_match(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    for (size_t i = 0; !reason->length && i < verdict->checks.count; i++) {
+        const struct check *check = &verdict->checks.items[i];
+        if (check->unpacked || check->decrypted)
+            buffer_format(reason, "%s lists its %s, which agrees", check->sidecar,
+                          check->unpacked ? "unpacked content" : "plain text");
+    }
+    for (const struct claim *claim = node->claims; claim && !reason->length; claim = claim->next)
+        if (is_encrypted(node) && claim->flags & CLAIM_UNPACKED)
+            buffer_format(reason, "%s lists it as %.*s, with the digest of the encrypted bytes",
+                          claim->sidecar->path, (int)span_last_index(span_of(node->name), '.'), node->name);
+}
+
 static void explain(const struct run *run, const struct node *node, const struct verdict *verdict,
                     struct buffer *reason)
 {
@@ -226,10 +263,55 @@ static void explain(const struct run *run, const struct node *node, const struct
         buffer_format(reason, "%s lists it with no digest", verdict->checks.items[0].sidecar);
     else if (node->status == STATUS_UNLISTED && run->source)
         buffer_text(reason, "it is not in the source");
-    for (size_t i = 0; node->status == STATUS_MATCH && !reason->length && i < verdict->checks.count; i++)
-        if (verdict->checks.items[i].unpacked)
-            buffer_format(reason, "%s lists its unpacked content, which agrees",
-                          verdict->checks.items[i].sidecar);
+    else if (node->status == STATUS_MATCH)
+        explain_match(node, verdict, reason);
+}
+
+static void fill_verdict(const struct run *run, const struct node *node, const char *prefix,
+                         struct verdict *verdict);
+
+/* Whether a part has its status regardless of its whole. */
+static bool has_own_problem(const struct run *run, const struct node *part)
+{
+    bool is_named_only_by_series = part->status == STATUS_MISSING && !part->claims;
+    return status_is_problem(part->status) && run_own_status(run, part) == part->status &&
+           !is_named_only_by_series;
+}
+
+static void explain_part(const struct node *part, const struct verdict *of_whole, struct buffer *reason)
+{
+    const struct node *whole = node_whole(part);
+    size_t count = node_split_file(whole)->parts.count;
+    buffer_format(reason, "part of %s", whole->name);
+    if (part->status == STATUS_MISSING) {
+        buffer_text(reason, ", which is listed in ");
+        add_origin(reason, &of_whole->checks.items[0]);
+        return;
+    }
+    if (part->status == STATUS_MATCH || part->status == STATUS_MISMATCH)
+        buffer_format(reason, ", joined from %s part%s", label_count((int64_t)count).text,
+                      label_plural((int64_t)count));
+    if (of_whole->reason)
+        buffer_format(reason, ": %s", of_whole->reason);
+}
+
+/* Gives a part the checks of its whole too, and the whole's reason unless it has its own. */
+static void add_whole(const struct run *run, const struct node *part, struct verdict *verdict,
+                      struct buffer *reason)
+{
+    struct verdict of_whole = { 0 };
+    fill_verdict(run, node_whole(part), "", &of_whole);
+    if (has_own_problem(run, part))
+        explain(run, part, verdict, reason);
+    else if (part->status && part->status < STATUS_SKIPPED)
+        explain_part(part, &of_whole, reason);
+    EACH (i, of_whole.checks) {
+        of_whole.checks.items[i].joined = true;
+        PUSH(verdict->checks, of_whole.checks.items[i]);
+    }
+    verdict->read_at = verdict->read_at ? verdict->read_at : of_whole.read_at;
+    arena_adopt(&verdict->text, &of_whole.text);
+    verdict_free(&of_whole);
 }
 
 static void fill_verdict(const struct run *run, const struct node *node, const char *prefix,
@@ -270,7 +352,10 @@ static void fill_verdict(const struct run *run, const struct node *node, const c
             (verdict->checks.count < 2 * CHECK_LIMIT && !(claim->flags & CLAIM_CONFIRMED)))
             PUSH(verdict->checks, check_of(run, node, claim, verdict, &scratch));
     SORT(verdict->checks, by_origin);
-    explain(run, node, verdict, &scratch);
+    if (node_whole(node) && !verdict->other_shard)
+        add_whole(run, node, verdict, &scratch);
+    else
+        explain(run, node, verdict, &scratch);
     verdict->reason = scratch.length ? keep(verdict, &scratch) : NULL;
     buffer_free(&scratch);
 }

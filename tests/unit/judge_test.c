@@ -216,6 +216,40 @@ static void random_facts_match_exactly_when_every_claim_is_proved(void **state)
     assert_true(matches > 500);
 }
 
+static void a_part_matches_only_if_its_whole_and_its_own_claims_do(void **state)
+{
+    (void)state;
+    for (enum status whole = STATUS_NONE; whole <= STATUS_PENDING; whole++) {
+        struct file_facts bare = unread_file(), listed = matching_file(), stale = matching_file();
+        add_claim(&stale, ALG_NONE, NULL, CONTENT_BYTES + 1);
+        bare.is_part = listed.is_part = stale.is_part = true;
+        bare.whole_status = listed.whole_status = stale.whole_status = whole;
+        enum status expected = whole == STATUS_NONE || whole == STATUS_MISSING ? STATUS_PENDING : whole;
+        assert_int_equal(judge(&bare, &(struct judge_rules){ .deep = true }), expected);
+        assert_int_equal(judge(&listed, &usual), whole == STATUS_UNLISTED ? STATUS_MATCH : expected);
+        assert_int_equal(judge(&stale, &usual), STATUS_MISMATCH);
+    }
+    assert_int_equal(judge(&(struct file_facts){ .kind = NODE_ABSENT, .is_part = true }, &usual),
+                     STATUS_MISSING);
+}
+
+static void plain_text_that_cannot_be_had_is_an_error_unless_the_stored_bytes_match(void **state)
+{
+    (void)state;
+    struct file_facts facts = unread_file();
+    facts.unpacking = UNPACKING_UNAVAILABLE;
+    struct claim *claim = add_claim(&facts, ALG_SHA256, "plain text", 10);
+    claim->flags |= CLAIM_UNPACKED | CLAIM_EITHER_FORM;
+    assert_int_equal(judge(&facts, &usual), STATUS_ERROR);
+    claim->size = -1;
+    assert_int_equal(judge(&facts, &usual), STATUS_PENDING);
+    compute(&facts, method_of(ALG_SHA256), CONTENT);
+    assert_int_equal(judge(&facts, &usual), STATUS_ERROR);
+    facts.claims = NULL;
+    add_claim(&facts, ALG_SHA256, CONTENT, -1)->flags |= CLAIM_UNPACKED | CLAIM_EITHER_FORM;
+    assert_int_equal(judge(&facts, &usual), STATUS_MATCH);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +258,8 @@ int main(void)
         cmocka_unit_test(a_wrong_size_shows_without_a_read),
         cmocka_unit_test(an_unlabelled_digest_differs_only_once_its_other_algorithms_are_tried),
         cmocka_unit_test(a_claim_on_unpacked_content_is_not_met_by_the_packed_bytes),
+        cmocka_unit_test(a_part_matches_only_if_its_whole_and_its_own_claims_do),
+        cmocka_unit_test(plain_text_that_cannot_be_had_is_an_error_unless_the_stored_bytes_match),
         cmocka_unit_test(what_is_not_a_file_never_matches),
         cmocka_unit_test(a_checksum_file_is_reported_only_if_something_is_wrong),
         cmocka_unit_test(random_facts_match_exactly_when_every_claim_is_proved),

@@ -125,9 +125,12 @@ static void mark_relocation(struct resolver *resolver, struct entry *entry)
             !entry_name_is_url(span_of(entry->name)))
             entry->relocation |= RELOCATED_BY_FOLDER;
     }
+    /* Some senders list a file's own name with the digest of what they sent. */
+    uint8_t form = entry->outcome == LOOKUP_FOUND_ENCRYPTED    ? CLAIM_UNPACKED | CLAIM_EITHER_FORM
+                   : entry->outcome == LOOKUP_FOUND_COMPRESSED ? CLAIM_UNPACKED
+                                                               : 0;
     for (struct claim *claim = entry->claims; claim; claim = claim->next)
-        claim->flags |= (entry->relocation ? CLAIM_RELOCATED : 0) |
-                        (entry->outcome == LOOKUP_FOUND_COMPRESSED ? CLAIM_UNPACKED : 0);
+        claim->flags |= (entry->relocation ? CLAIM_RELOCATED : 0) | form;
 }
 
 static enum entry_class classify_found(struct resolver *resolver, struct entry *entry)

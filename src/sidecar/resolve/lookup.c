@@ -1,10 +1,12 @@
 #include "lookup.h"
 
+#include "sumsight/encrypted.h"
+
 #include <string.h>
 
 #define VISIT_LIMIT 256
 
-enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_PACKED = 200 };
+enum { COST_UNICODE_FORM = 8, COST_LETTER_CASE = 24, COST_OTHER_FORM = 200 };
 
 bool lookup_simplify_path(struct buffer *out, struct node **folder, struct span path)
 {
@@ -30,7 +32,8 @@ bool lookup_simplify_path(struct buffer *out, struct node **folder, struct span 
 
 struct search {
     struct tree *tree;
-    bool ignoring_case;
+    const struct other_forms *other_forms;
+    bool ignoring_case, in_other_forms;
     size_t case_changes; /* components of the current path that differ in case */
     size_t visits;
     struct lookup_result result;
@@ -66,6 +69,50 @@ static unsigned cost_of(const struct node *node, struct span name)
     return cost;
 }
 
+static bool has_name_starting_with(const struct node *folder, struct span start)
+{
+    size_t at = node_child_bound(folder, start);
+    return at < folder->extra->child_count &&
+           !strncmp(folder->extra->children[at]->name, start.at, start.length);
+}
+
+/* The name with an ending, as one file or in parts. */
+static void try_ending(struct search *search, struct node *folder, struct span name, struct span ending,
+                       enum lookup_outcome outcome, unsigned distance)
+{
+    const struct other_forms *forms = search->other_forms;
+    struct buffer text = { 0 };
+    buffer_add(&text, name.at, name.length);
+    buffer_add(&text, ending.at, ending.length);
+    name = (struct span){ text.data, text.length };
+    struct node *found[2] = { node_child(folder, name) };
+    size_t count = found[0] != NULL;
+    if (!count && forms->find_joined && has_name_starting_with(folder, name))
+        count = forms->find_joined(forms->context, folder, name, found);
+    if (count == 1 && outcome == LOOKUP_FOUND_ENCRYPTED && !forms->is_encrypted(forms->context, found[0]))
+        count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_candidate(search, outcome, found[i], distance);
+    buffer_free(&text);
+}
+
+/* Parts come first, since the 182nd part of data, as split names them, is data.gz. */
+static void try_other_forms(struct search *search, struct node *folder, struct span name, unsigned distance)
+{
+    if (!has_name_starting_with(folder, name))
+        return;
+    try_ending(search, folder, name, span_of(""), LOOKUP_FOUND, distance);
+    if (search->result.outcome)
+        return;
+    for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
+        try_ending(search, folder, name, span_of(compression_suffix(compression)), LOOKUP_FOUND_COMPRESSED,
+                   distance);
+    if (search->result.outcome || !search->other_forms->is_encrypted)
+        return;
+    for (struct span rest = span_of(ENCRYPTED_ENDINGS), ending; (ending = span_word(&rest)).length;)
+        try_ending(search, folder, name, ending, LOOKUP_FOUND_ENCRYPTED, distance);
+}
+
 static void descend(struct search *search, struct node *node, struct span path, unsigned distance)
 {
     if (!path.length || (node->excluded && node->kind == NODE_FOLDER)) {
@@ -78,6 +125,10 @@ static void descend(struct search *search, struct node *node, struct span path, 
         return;
     }
     struct span name = span_split(&path, '/');
+    if (search->in_other_forms && !path.length) {
+        try_other_forms(search, node, name, distance);
+        return;
+    }
     if (!search->ignoring_case) {
         struct node *child = node_child(node, name);
         if (child)
@@ -139,14 +190,12 @@ static void list_spellings(struct spellings *all, struct span name, unsigned fla
     }
 }
 
-static void try_path(struct search *search, struct node *folder, const struct buffer *path,
-                     const char *suffix, unsigned distance)
+static void try_path(struct search *search, struct node *folder, const struct buffer *path, unsigned distance)
 {
     struct buffer simple = { 0 };
     if (!lookup_simplify_path(&simple, &folder, (struct span){ path->data, path->length })) {
         search->result.outcome = LOOKUP_OUTSIDE;
-    } else if (simple.length || !*suffix) {
-        buffer_text(&simple, suffix);
+    } else if (simple.length || !search->in_other_forms) {
         search->visits = 0;
         descend(search, folder, (struct span){ simple.data, simple.length }, distance);
     }
@@ -165,10 +214,10 @@ static bool find_exact_path(struct search *search, struct node *folder, struct s
     return false;
 }
 
-struct lookup_result lookup_name(struct tree *tree, struct node *folder, struct span name,
+struct lookup_result lookup_name(const struct list_location *location, struct node *folder, struct span name,
                                  unsigned entry_flags)
 {
-    struct search search = { .tree = tree };
+    struct search search = { .tree = location->tree, .other_forms = &location->other_forms };
     if (find_exact_path(&search, folder, name, entry_flags))
         return search.result;
     struct spellings spellings = { .count = 0 };
@@ -176,15 +225,12 @@ struct lookup_result lookup_name(struct tree *tree, struct node *folder, struct 
     for (int ignoring_case = 0; ignoring_case < 2; ignoring_case++) {
         search.ignoring_case = ignoring_case;
         for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++)
-            try_path(&search, folder, &spellings.items[i], "", i);
+            try_path(&search, folder, &spellings.items[i], i);
     }
     search.ignoring_case = false;
-    for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++) {
-        for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
-            try_path(&search, folder, &spellings.items[i], compression_suffix(compression), COST_PACKED + i);
-        if (search.result.outcome == LOOKUP_FOUND)
-            search.result.outcome = LOOKUP_FOUND_COMPRESSED;
-    }
+    search.in_other_forms = true;
+    for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++)
+        try_path(&search, folder, &spellings.items[i], COST_OTHER_FORM + i);
     for (size_t i = 0; i < SPELLING_LIMIT; i++)
         buffer_free(&spellings.items[i]);
     return search.result;

@@ -9,6 +9,7 @@ enum lookup_outcome {
     LOOKUP_NOT_FOUND,
     LOOKUP_FOUND,
     LOOKUP_FOUND_COMPRESSED, /* found only with .gz or the like added */
+    LOOKUP_FOUND_ENCRYPTED,  /* found only with .gpg or the like added */
     LOOKUP_OUTSIDE,
     LOOKUP_UNREADABLE, /* a folder on the way cannot be listed or entered */
     LOOKUP_AMBIGUOUS,
@@ -27,9 +28,9 @@ struct lookup_result {
     size_t count;
 };
 
-/* Tries the name as it is; then tidied and decoded; then ignoring case and Unicode form; then with a
- * compression suffix. `distance` grows with each alteration. */
-struct lookup_result lookup_name(struct tree *tree, struct node *folder, struct span name,
+/* Tries the name as it is; then tidied and decoded; then ignoring case and Unicode form; then split,
+ * compressed or encrypted. `distance` grows with each alteration. */
+struct lookup_result lookup_name(const struct list_location *location, struct node *folder, struct span name,
                                  unsigned entry_flags);
 
 /* Adds the path without "." and inner "..", and moves *folder up for leading ones. False if it leaves the

@@ -36,8 +36,8 @@ static struct lookup_result look_up_without_prefix(const struct prefix_rule *rul
                                              entry_name_is_host(first)
                                          ? ENTRY_URL
                                          : 0);
-    struct lookup_result result = lookup_name(rule->location->tree, folder, without_folders(entry, dropped),
-                                              flags & ~ENTRY_OPTIONAL_FOLDER);
+    struct lookup_result result =
+        lookup_name(rule->location, folder, without_folders(entry, dropped), flags & ~ENTRY_OPTIONAL_FOLDER);
     result.distance += (unsigned)(dropped + 1) * DISTANCE_PER_DROPPED_FOLDER;
     if (result.outcome == LOOKUP_OUTSIDE)
         result.outcome = LOOKUP_NOT_FOUND;
@@ -186,9 +186,8 @@ struct lookup_result prefix_rule_look_up(struct prefix_rule *rule, const struct 
 {
     struct node *folder = rule->location->folder;
     if (!entry_is_absolute(rule->location, entry))
-        return rule->relative_drop
-                   ? look_up_without_prefix(rule, folder, entry, rule->relative_drop)
-                   : lookup_name(rule->location->tree, folder, span_of(entry->name), entry->flags);
+        return rule->relative_drop ? look_up_without_prefix(rule, folder, entry, rule->relative_drop)
+                                   : lookup_name(rule->location, folder, span_of(entry->name), entry->flags);
     if (rule->absolute_folder)
         return look_up_without_prefix(rule, rule->absolute_folder, entry, rule->absolute_drop);
     for (size_t dropped = 0; dropped <= folders_in_common(entry, entry, DROP_LIMIT); dropped++) {

@@ -30,7 +30,7 @@ struct node *prefix_rule_remainder(const struct prefix_rule *rule, const struct 
 
 static inline bool lookup_found_file(enum lookup_outcome outcome)
 {
-    return outcome == LOOKUP_FOUND || outcome == LOOKUP_FOUND_COMPRESSED;
+    return outcome == LOOKUP_FOUND || outcome == LOOKUP_FOUND_COMPRESSED || outcome == LOOKUP_FOUND_ENCRYPTED;
 }
 
 #endif

@@ -47,7 +47,7 @@ static size_t find_all(struct resolver *resolver)
         struct entry *entry = &parsed->entries.items[i];
         struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND };
         if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(location, entry))
-            result = lookup_name(location->tree, location->folder, span_of(entry->name), entry->flags);
+            result = lookup_name(location, location->folder, span_of(entry->name), entry->flags);
         set_result(entry, &result);
         if (result.outcome == LOOKUP_NOT_FOUND && !(entry->flags & ENTRY_MENTION) &&
             span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
@@ -128,15 +128,21 @@ static bool is_same_name(const struct entry *a, const struct entry *b)
     return alternatives || span_equal(bare_name(a, other_section), bare_name(b, other_section));
 }
 
-/* Two different names must not resolve to one file. The closer one keeps it, and the other is not found. */
-static void drop_looser_duplicates(struct parsed *parsed)
+static bool has_file(const struct entry *entry, bool encrypted)
+{
+    return entry->node && (entry->outcome == LOOKUP_FOUND_ENCRYPTED) == encrypted;
+}
+
+/* Two different names must not resolve to one file. The closer one keeps it, and the other is not found. A
+ * list may well give both x.csv and x.csv.gpg, so the entries for plain text are compared apart. */
+static void drop_looser_duplicates(struct parsed *parsed, bool encrypted)
 {
     struct map closest = { 0 };
     for (int pass = 0; pass < 2; pass++) {
         EACH (i, parsed->entries) {
             struct entry *entry = &parsed->entries.items[i];
             /* First the entries found by an altered name, then the exact ones that found the same files. */
-            if (!entry->node ||
+            if (!has_file(entry, encrypted) ||
                 (pass ? entry->distance || !map_get(&closest, &entry->node, sizeof(struct node *))
                       : !entry->distance))
                 continue;
@@ -147,7 +153,7 @@ static void drop_looser_duplicates(struct parsed *parsed)
     }
     for (size_t i = 0; closest.count && i < parsed->entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
-        if (entry->node && entry->distance &&
+        if (has_file(entry, encrypted) && entry->distance &&
             !is_same_name(entry, map_get(&closest, &entry->node, sizeof(struct node *))))
             set_result(entry, &(struct lookup_result){ .outcome = LOOKUP_NOT_FOUND });
     }
@@ -288,7 +294,8 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
             resolver = (struct resolver){ .location = location, .parsed = parsed };
             find_all(&resolver);
         }
-        drop_looser_duplicates(parsed);
+        drop_looser_duplicates(parsed, false);
+        drop_looser_duplicates(parsed, true);
         drop_false_ambiguities(&resolver);
         apply_subject(&resolver);
     }

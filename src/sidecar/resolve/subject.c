@@ -1,5 +1,6 @@
 #include "subject.h"
 
+#include "sumsight/encrypted.h"
 #include "sumsight/signature.h"
 
 #include <string.h>
@@ -25,9 +26,41 @@ static bool is_candidate(const struct node *node)
            !span_ends_nocase(span_of(node->name), "~");
 }
 
+/* The name without its last extension, if that is an encrypted file's; otherwise empty. */
+static struct span name_before_encryption(const struct node *node)
+{
+    struct span name = span_of(node->name);
+    size_t dot = span_last_index(name, '.');
+    return span_to(name, span_among_nocase(span_from(name, dot), ENCRYPTED_ENDINGS) ? dot : 0);
+}
+
+/* orders.md5 beside orders.csv.gpg and nothing else. */
+static void add_if_encrypted(const struct list_location *location, const struct node *node,
+                             struct lookup_result *result)
+{
+    struct span plain = name_before_encryption(node);
+    if (!plain.length || result->outcome || sidecar_name_of(node->name).naming)
+        return;
+    struct lookup_result found = lookup_name(location, location->folder, plain, ENTRY_LITERAL);
+    if (found.outcome == LOOKUP_FOUND_ENCRYPTED)
+        *result = found;
+}
+
+/* orders.md5 beside orders.tar.001 and orders.tar.002, when those are all the candidates. */
+static struct lookup_result find_whole(const struct list_location *location, struct lookup_result candidates)
+{
+    struct span first = span_of(candidates.nodes[0]->name);
+    size_t dot = span_last_index(first, '.');
+    for (size_t i = 1; i < candidates.count; i++)
+        if (strncmp(candidates.nodes[i]->name, first.at, dot + 1) != 0)
+            return candidates;
+    struct lookup_result whole = lookup_name(location, location->folder, span_to(first, dot), ENTRY_LITERAL);
+    return whole.outcome == LOOKUP_FOUND && whole.nodes[0]->kind != NODE_FOLDER ? whole : candidates;
+}
+
 static struct lookup_result find_by_stem(const struct list_location *location, struct span stem)
 {
-    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND };
+    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND }, encrypted = result;
     struct buffer start = { 0 };
     buffer_format(&start, "%.*s.", (int)stem.length, stem.at);
     const struct node_extra *folder = location->folder->extra;
@@ -37,10 +70,12 @@ static struct lookup_result find_by_stem(const struct list_location *location, s
          i++)
         if (folder->children[i] != location->self && is_candidate(folder->children[i]))
             result.nodes[result.count++] = folder->children[i];
+        else
+            add_if_encrypted(location, folder->children[i], &encrypted);
     if (result.count)
         result.outcome = result.count == 1 ? LOOKUP_FOUND : LOOKUP_AMBIGUOUS;
     buffer_free(&start);
-    return result;
+    return result.count > 1 ? find_whole(location, result) : result.count ? result : encrypted;
 }
 
 struct lookup_result subject_find(const struct list_location *location, bool by_stem)
@@ -48,7 +83,7 @@ struct lookup_result subject_find(const struct list_location *location, bool by_
     struct span subject = subject_name(location);
     if (!subject.length)
         return (struct lookup_result){ .outcome = LOOKUP_NOT_FOUND };
-    struct lookup_result result = lookup_name(location->tree, location->folder, subject, ENTRY_LITERAL);
+    struct lookup_result result = lookup_name(location, location->folder, subject, ENTRY_LITERAL);
     /* orders.md5 beside orders.tar.gz and the folder that it was unpacked into. */
     bool is_folder = result.outcome == LOOKUP_FOUND && result.nodes[0]->kind == NODE_FOLDER;
     if (result.outcome != LOOKUP_NOT_FOUND && !is_folder)

@@ -3,6 +3,7 @@
 
 #include "../schedule.h"
 #include "bag.h"
+#include "forms.h"
 #include "input.h"
 #include "relocations.h"
 
@@ -215,6 +216,8 @@ void load_attach_unmatched(struct request_state *request, const struct unmatched
         run_set_failure(run, node, entry->reason ? entry->reason : "the entry cannot be followed");
     else if (entry->reason)
         node_details_of(run, node)->reason = arena_text(&run->arena, entry->reason);
+    if (entry->missing)
+        forms_explain_missing(run, node);
     attach_claims(request, node, entry->claims, sidecar);
 }
 
@@ -333,7 +336,7 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
         .run = run,
         .cache = cache,
         .node = node,
-        .location = { run->tree, node->parent, detached ? NULL : node, name },
+        .location = { run->tree, node->parent, detached ? NULL : node, name, forms_of_run(run) },
         .options = { .name = name,
                      .assume_list = assume_list,
                      .size_bytes = node->size,

@@ -1,0 +1,84 @@
+#include "forms.h"
+
+#include "../split/split.h"
+#include "sumsight/encrypted.h"
+
+/* Intake delivers files one by one, each by a verdict on its own bytes. */
+static bool looks_for_other_forms(const struct run *run)
+{
+    return run->options.mode != RUN_INTAKE;
+}
+
+/* Most files named .asc are signatures. */
+static bool is_named_as_message(const struct node *node)
+{
+    return span_among_nocase(path_extension(span_of(node->name)), "gpg pgp");
+}
+
+/* A file that cannot be read is judged by its name, so that it is reported as unreadable. */
+static bool holds_message(struct run *run, const struct node *node)
+{
+    struct file file;
+    bool is_costly = run->options.on_demand || run->tree->store->is_solid;
+    if (is_costly || node->kind != NODE_FILE || node_is_sequential(node) ||
+        !file_open(&file, run->tree, NULL, node, &(struct error){ 0 }))
+        return is_named_as_message(node);
+    struct reader reader;
+    reader_open(&reader, &file.stream);
+    struct span head = span_to(reader_peek(&reader, ENCRYPTED_HEAD_BYTES), ENCRYPTED_HEAD_BYTES);
+    bool is_message = reader.failed ? is_named_as_message(node) : encrypted_content(head);
+    reader_close(&reader);
+    file_close(&file);
+    return is_message;
+}
+
+static bool is_encrypted(void *context, struct node *node)
+{
+    struct run *run = context;
+    run_lock(run);
+    bool is_known = node->details && node->details->was_probed,
+         is_message = is_known && node->details->is_encrypted;
+    run_unlock(run);
+    if (is_known)
+        return is_message;
+    tree_inspect(run->tree, &node, 1);
+    if (!node->inspected || node->excluded || node->kind == NODE_FOLDER)
+        return false;
+    is_message = holds_message(run, node);
+    run_lock(run);
+    struct node_details *details = node_details_of(run, node);
+    details->was_probed = true;
+    details->is_encrypted = is_message;
+    if (is_message && !run->options.decrypt)
+        details->decrypt_problem = "give --decrypt to check it through gpg";
+    run_unlock(run);
+    return is_message;
+}
+
+static size_t find_joined(void *run, struct node *folder, struct span name, struct node *found[2])
+{
+    return split_find(run, folder, name, found);
+}
+
+struct other_forms forms_of_run(struct run *run)
+{
+    return looks_for_other_forms(run) ? (struct other_forms){ run, find_joined, is_encrypted }
+                                      : (struct other_forms){ 0 };
+}
+
+void forms_explain_missing(struct run *run, struct node *missing)
+{
+    if (looks_for_other_forms(run) || !node_is_scanned(missing->parent))
+        return;
+    for (struct span rest = span_of(ENCRYPTED_ENDINGS), ending; (ending = span_word(&rest)).length;) {
+        char *name = xformat("%s%.*s", missing->name, (int)ending.length, ending.at);
+        const struct node *file = node_child(missing->parent, span_of(name));
+        if (file && file->kind == NODE_FILE && is_named_as_message(file)) {
+            char *reason = xformat("it is here only encrypted, as %s; decrypt it first", name);
+            node_details_of(run, missing)->cause = CAUSE_ENCRYPTED;
+            missing->details->reason = arena_text(&run->arena, reason);
+            free(reason);
+        }
+        free(name);
+    }
+}
