@@ -309,7 +309,8 @@ bool schedule_accept_read(struct run *run, struct node *node, const struct error
         return false;
     }
     bool was_parsed = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
-    if ((node->flags & NODE_READ || was_parsed) && stamp != node->stamp) {
+    /* A part's verdict also rests on the read of its whole, which holds it to its first stamp. */
+    if ((node->flags & NODE_READ || was_parsed || node_whole(node)) && stamp != node->stamp) {
         run_set_failure(run, node, "it changed between two reads; verify it again once it is complete");
         return false;
     }

@@ -259,12 +259,12 @@ enum cause node_cause(const struct node *node)
 {
     if (!node->details || !status_is_problem(node->status))
         return CAUSE_NONE;
+    if (split_is_incomplete(node))
+        return CAUSE_TRUNCATED;
     if (node->details->cause)
         return node->details->cause;
     if (node->status == STATUS_ERROR && lacks_plain_text(node))
         return CAUSE_ENCRYPTED;
-    if (node->status == STATUS_MISMATCH && node_split_file(node) && split_lacks_end(node))
-        return CAUSE_TRUNCATED;
     const struct node *whole = node_whole(node);
     return whole && whole->status == node->status && !node->details->failure ? node_cause(whole) : CAUSE_NONE;
 }

@@ -146,7 +146,7 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     const struct node_details *details = node->details;
     if (verdict->cause == CAUSE_SWAPPED)
         buffer_format(reason, "this is the content listed for %s: the names were mixed up", verdict->other);
-    else if (details && verdict->cause && details->reason)
+    else if (details && verdict->cause && verdict->cause == details->cause && details->reason)
         buffer_text(reason, details->reason);
     else if (details && details->unpack_problem)
         buffer_format(reason, "its %s is listed, but %s",
@@ -158,7 +158,7 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
     if (verdict->first_difference >= 0)
         buffer_format(reason, "; the first difference is at offset %s",
                       label_count(verdict->first_difference).text);
-    if (node_split_file(node) && verdict->cause <= CAUSE_TRUNCATED)
+    if (node_split_file(node))
         split_add_hint(node, reason);
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         if (claim->flags & CLAIM_ETAG && !(claim->flags & CLAIM_CONFIRMED)) {
@@ -281,7 +281,7 @@ static bool has_own_problem(const struct run *run, const struct node *part)
 static void explain_part(const struct node *part, const struct verdict *of_whole, struct buffer *reason)
 {
     const struct node *whole = node_whole(part);
-    size_t count = node_split_file(whole)->parts.count;
+    size_t count = node_split_file(whole)->series.members.count;
     buffer_format(reason, "part of %s", whole->name);
     if (part->status == STATUS_MISSING) {
         buffer_text(reason, ", which is listed in ");

@@ -127,9 +127,16 @@ def test_a_lacking_last_part_is_named(lists, kept):
         assert record["cause"] == "truncated" and NAMES[kept] in record["reason"]
 
 
+def test_a_lacking_last_part_comes_before_other_causes():
+    files = cut(bytes(2500), NAMES[:2]) | {"SHA256SUMS": gnu_list({"big.tar": bytes(2500)})}
+    assert verify(write("d", files), code=1).files[NAMES[0]]["cause"] == "truncated"
+
+
 def test_a_lacking_part_zero_or_a_short_part_is_named():
     parts = cut(WHOLE, [f"big.tar.part0{i}" for i in range(5)], 600)
     result = verify(write("a", SIZED_LIST | without(parts, "big.tar.part00")), code=1)
+    assert result.statuses == all_are("mismatch", parts) | {"big.tar.part00": "missing"}
+    result = verify(write("unsized", LIST | without(parts, "big.tar.part00")), code=1)
     assert "big.tar.part00" in result.files["big.tar.part01"]["reason"]
     result = verify(write("b", LIST | parts | {"big.tar.part02": b"short"}), code=1)
     assert "big.tar.part02 is shorter" in result.files["big.tar.part00"]["reason"]

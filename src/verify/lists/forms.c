@@ -23,6 +23,7 @@ static bool holds_message(struct run *run, const struct node *node)
     if (is_costly || node->kind != NODE_FILE || node_is_sequential(node) ||
         !file_open(&file, run->tree, NULL, node, &(struct error){ 0 }))
         return is_named_as_message(node);
+    file.stored.head_bytes = ENCRYPTED_HEAD_BYTES;
     struct reader reader;
     reader_open(&reader, &file.stream);
     struct span head = span_to(reader_peek(&reader, ENCRYPTED_HEAD_BYTES), ENCRYPTED_HEAD_BYTES);

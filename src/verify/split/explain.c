@@ -13,7 +13,8 @@ struct sizes {
 /* Allows for one part that was cut short. */
 static void find_usual_size(struct sizes *sizes)
 {
-    const struct nodes *parts = &sizes->split->parts;
+    const struct nodes *parts =
+        &(struct nodes){ sizes->split->parts.items, sizes->split->series.members.count };
     size_t short_count = 0;
     EACH (i, *parts)
         sizes->usual = MAX(sizes->usual, parts->items[i]->size);
@@ -33,7 +34,7 @@ static void find_usual_size(struct sizes *sizes)
 static struct sizes sizes_of(const struct node *whole)
 {
     const struct split_file *split = node_split_file(whole);
-    struct sizes sizes = { split, .last = split->parts.items[split->parts.count - 1] };
+    struct sizes sizes = { split, .last = split->parts.items[split->series.members.count - 1] };
     find_usual_size(&sizes);
     for (const struct claim *claim = whole->claims; claim; claim = claim->next) {
         if (claim->size >= 0 && !(claim->flags & CLAIM_SIZE_IN_KIB) && !claim_method(claim).unpacked) {
@@ -44,16 +45,45 @@ static struct sizes sizes_of(const struct node *whole)
     return sizes;
 }
 
+/* These causes are proved by the listed digest, or say what stands in the place of the data. */
+static bool has_other_explanation(const struct node *whole)
+{
+    enum cause cause = whole->details->cause;
+    return cause == CAUSE_LINE_ENDINGS || cause == CAUSE_COMPRESSED || cause == CAUSE_ERROR_PAGE ||
+           cause == CAUSE_LFS_POINTER;
+}
+
 static bool may_lack_bytes(const struct sizes *sizes)
 {
+    if (has_other_explanation(sizes->split->whole))
+        return false;
     return sizes->is_listed ? sizes->shortfall > 0 : !sizes->split->series.ending.total;
 }
 
 /* A file rarely ends just where a part does. */
-bool split_lacks_end(const struct node *whole)
+static bool lacks_end(const struct sizes *sizes)
+{
+    return may_lack_bytes(sizes) && !sizes->short_part && sizes->usual && sizes->last->size == sizes->usual;
+}
+
+/* The last part is there, since it is short, and yet the size of a full one is lacking. */
+static bool lacks_start(const struct sizes *sizes)
+{
+    return !sizes->short_part && sizes->last->size < sizes->usual && sizes->shortfall == sizes->usual;
+}
+
+bool split_is_incomplete(const struct node *node)
+{
+    if (node->status != STATUS_MISMATCH || !node_split_file(node))
+        return false;
+    struct sizes sizes = sizes_of(node);
+    return lacks_end(&sizes);
+}
+
+bool split_lacks_part_zero(const struct node *whole)
 {
     struct sizes sizes = sizes_of(whole);
-    return may_lack_bytes(&sizes) && !sizes.short_part && sizes.usual && sizes.last->size == sizes.usual;
+    return whole->kind == NODE_FILE && sizes.split->series.first_index == 1 && lacks_start(&sizes);
 }
 
 static void add_hint(struct buffer *reason, const struct split_file *split, int64_t index, const char *before,
@@ -68,20 +98,19 @@ static void add_hint(struct buffer *reason, const struct split_file *split, int6
 void split_add_hint(const struct node *whole, struct buffer *reason)
 {
     struct sizes sizes = sizes_of(whole);
-    const struct series *series = &sizes.split->series;
+    const struct split_file *split = sizes.split;
+    int64_t next = split->series.last_index + 1, previous = split->series.members.items[0].index - 1;
     if (!may_lack_bytes(&sizes))
         return;
     if (sizes.short_part) {
         buffer_format(reason, "; %s is shorter than the other parts", sizes.short_part->name);
-        return;
+    } else if (lacks_end(&sizes)) {
+        add_hint(reason, split, next, "the last part here is full, so ", " is probably missing");
+    } else if (lacks_start(&sizes) && previous >= 0) {
+        add_hint(reason, split, previous, "", " is missing");
+    } else {
+        if (!sizes.usual || sizes.is_listed) /* otherwise the last part is short, as a last one is */
+            add_hint(reason, split, next, "if there is a part ", ", it is missing");
+        add_hint(reason, split, previous, "if the parts count from 0, ", " is missing");
     }
-    bool lacks_end = split_lacks_end(whole);
-    if (lacks_end)
-        add_hint(reason, sizes.split, series->last_index + 1, "the last part here is full, so ",
-                 " is probably missing");
-    else if (!sizes.usual || sizes.shortfall != sizes.usual)
-        add_hint(reason, sizes.split, series->last_index + 1, "if there is a part ", ", it is missing");
-    if (!lacks_end && (!sizes.is_listed || !sizes.usual || sizes.shortfall == sizes.usual))
-        add_hint(reason, sizes.split, series->first_index - 1, "if the parts start with ",
-                 ", that is missing");
 }

@@ -204,8 +204,11 @@ static void add_absent_row(void *context, const char *name)
 static void add_split_file(struct request_state *request, struct split_file *split)
 {
     struct node *whole = split->whole;
-    if (!split->has_absent_rows)
+    if (!split->has_absent_rows) {
+        if (split_lacks_part_zero(whole))
+            split->series.first_index = 0;
         visit_absent(split, add_absent_row, &(struct absent_rows){ request->run, split });
+    }
     split->has_absent_rows = true;
     bool whole_was_asked_for = whole->status && !(whole->flags & NODE_PLANNED);
     EACH (i, split->parts) {

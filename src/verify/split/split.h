@@ -28,11 +28,13 @@ void split_add_to_request(struct request_state *request);
 /* Whether a part before the first or after the last is among the paths, which are from the root. */
 bool split_had_more_parts(const struct node *whole, const struct map *paths);
 
-/* explain.c, for a whole that is a mismatch. */
+/* explain.c */
 
-/* Whether the sizes show that the last part is absent. */
-bool split_lacks_end(const struct node *whole);
-/* Adds what the sizes suggest about absent or short parts, if anything. */
+/* Whether the node is a whole that is a mismatch, and the sizes show that its last part is absent. */
+bool split_is_incomplete(const struct node *node);
+/* Whether the parts start at 1, and the listed size shows that there was a part 0. */
+bool split_lacks_part_zero(const struct node *whole);
+/* For a whole that is a mismatch: adds what the sizes suggest about absent or short parts, if anything. */
 void split_add_hint(const struct node *whole, struct buffer *reason);
 
 #endif
