@@ -77,7 +77,7 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED, comment=b"", system=3):
 
 def archive_of(name, members):
     """The bytes of a zip, a tar or a compressed tar, as the name says."""
-    ending = name.rpartition(".")[2]
+    ending = str(name).rpartition(".")[2]
     return zip_of(members) if ending == "zip" else CODECS.get(ending, bytes)(tar_of(members))
 
 

@@ -35,6 +35,8 @@ static void show_progress(const struct progress *progress, double seconds)
         buffer_format(&line, "%s: %s files",
                       progress->phase == PHASE_LISTING ? "listing" : "finding checksums",
                       label_count(files[STATUS_PENDING]).text);
+        if (progress->phase == PHASE_LISTING && progress->bytes_read)
+            buffer_format(&line, ", %s of the archive read", label_size(progress->bytes_read).text);
     } else {
         double rate = (double)progress->bytes_read / seconds;
         buffer_format(&line, "%d%%  %s of %s  %s/s  %s left  %s files to go",

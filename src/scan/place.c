@@ -59,13 +59,14 @@ static char *simplify(const char *path)
     struct buffer simple = { 0 };
     for (struct span rest = span_of(path); rest.length;) {
         struct span name = span_split(&rest, '/');
-        if (span_equal(name, span_of("..")) && !simple.length) {
+        struct span so_far = span_of(buffer_string(&simple));
+        if (span_equal(name, span_of("..")) && !so_far.length) {
             buffer_free(&simple);
             return NULL;
         }
+        size_t slash = span_last_index(so_far, '/');
         if (span_equal(name, span_of("..")))
-            buffer_cut(&simple,
-                       strrchr(simple.data, '/') ? (size_t)(strrchr(simple.data, '/') - simple.data) : 0);
+            buffer_cut(&simple, slash < so_far.length ? slash : 0);
         else if (name.length && !span_equal(name, span_of(".")))
             buffer_format(&simple, "%s%.*s", simple.length ? "/" : "", (int)name.length, name.at);
     }

@@ -4,13 +4,14 @@ import gzip
 import os
 import random
 import struct
+import tarfile
 import zipfile
 import zlib
 from pathlib import Path
 
 import pytest
-from archives import PACKERS, pack, saved, tar_of, zip_of
-from support import SOURCE, gnu_list, verify, write
+from archives import PACKERS, pack, saved, special, tar_of, zip_of
+from support import SOURCE, gnu_list, sumsight, verify, write
 
 FILES = {"a.csv": "1,2\n" * 50, "empty": "", "sub/naïve é.bin": random.Random(1).randbytes(700_000)}
 LISTED = {"SHA256SUMS": gnu_list(FILES), **FILES}
@@ -150,3 +151,32 @@ def test_links_inside_are_judged_as_on_disk(name):
 def test_a_list_from_outside(name):
     write(".", {"list": gnu_list(FILES, "sha1")})
     assert verify(saved(name, FILES), "--sums", "list", code=0).statuses == ALL_MATCH
+
+
+@pytest.mark.parametrize("form", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])
+def test_a_tar_keeps_the_bytes_of_its_names(form):
+    files = {"e\u0301": "decomposed", "\u00e9": "composed", "latin\udce9": "not UTF-8"}
+    links = {"soft": special(tarfile.SYMTYPE, "e\u0301"), "hard": special(tarfile.LNKTYPE, "e\u0301")}
+    write("d", files | dict.fromkeys(links, "decomposed"))
+    sumsight("compare", "d", saved("x.tar", tar_of(files | links, form)), code=0)
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz", "x.7z"])
+def test_manifest_compare_and_sample(name):
+    place = pack(write("d", LISTED), name)
+    assert sumsight("manifest", place, "-a", "sha1", code=0).out == sumsight("manifest", "d", "-a", "sha1").out
+    sample = ["--sample", "1", "--seed", "5"]
+    assert verify(place, *sample).statuses == verify("d", *sample).statuses
+    sumsight("compare", place, "d", code=0)
+    write("d", {"a.csv": FILES["a.csv"][:-1] + "!"})
+    for sides in ((place, "d"), ("d", place)):
+        record = sumsight("compare", *sides, "--format", "jsonl", code=1).files["a.csv"]
+        assert (record["status"], record["offset"]) == ("mismatch", 199)
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_a_bag_in_a_top_folder(name):
+    sumsight("manifest", write("d/bag", {f"data/{path}": body for path, body in FILES.items()}), "--format", "bagit")
+    assert verify(pack("d", name), code=0).files == verify("d").files
+    os.remove(name), os.remove("d/bag/data/a.csv")
+    assert verdicts(verify(pack("d", name), code=1)) == verdicts(verify("d"))

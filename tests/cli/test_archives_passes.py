@@ -45,6 +45,7 @@ def test_once_when_the_list_comes_first(name, algorithm):
 
 def test_once_when_a_sha256_list_comes_last():
     assert verified(LARGE | {"SHA256SUMS": gnu_list(LARGE)}, code=0)[1] < 1.2
+    assert passes("x.tar.gz", "verify", "x.tar.gz", code=0)[1] < 1.2
 
 
 def test_twice_at_most_with_every_kind_of_fault():
@@ -95,3 +96,10 @@ def test_a_long_listing_keeps_to_the_rate_limit_and_is_no_stall():
     started = time.monotonic()
     result = verify(place, "--bwlimit", "200k", "--timeout", "1", code=0)
     assert time.monotonic() - started > 1.8 and result.summary["bytes_read"] >= os.path.getsize("x.tar.gz")
+
+
+def test_a_comparison_does_not_add_passes():
+    files = many_files()
+    saved("source.tar.gz", {name: files[name][:-1] + b"!" for name in sorted(files)})
+    result, count = passes("x.tar.gz", "compare", "source.tar.gz/", saved("x.tar.gz", files), code=1)
+    assert result.statuses == dict.fromkeys(files, "mismatch") and count < 1 + 2.3

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from archives import saved
 from support import gnu_list, sumsight, tool, verify, write
 
 FILES = {"a.csv": "1"}
@@ -42,6 +43,15 @@ def signer():
 def check(signer, sidecars, keys=None):
     write(".", {"keys": keys or signer.keys})
     return verify(write("d", FILES | sidecars), "--keyring", "keys")
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_a_signed_list_in_an_archive(signer, name):
+    write(".", {"keys": signer.keys})
+    for key, code in (("vendor", 0), ("stranger", 2)):
+        members = FILES | {"SHA256SUMS": LIST, "SHA256SUMS.sig": signer.sign("-b", key=key)}
+        verify(saved(write("d", {}) / name, members), "--keyring", "keys", code=code)
+        verify("d", "--deep", "--keyring", "keys", code=code)
 
 
 def test_good_signatures_show_the_signer(signer, private_home):

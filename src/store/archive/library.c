@@ -8,20 +8,21 @@
 #define FIRST_BLOCK_BYTES (4 * KIB)
 #define BLOCK_BYTES (128 * KIB)
 
-static locale_t utf8_locale;
+static locale_t ascii_locale, utf8_locale;
 
-static void load_locale(void)
+static void load_locales(void)
 {
+    ascii_locale = newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
     utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-/* libarchive converts names to the thread's locale, and drops those that it cannot. Returns the former one.
- */
-static locale_t use_utf8(void)
+/* libarchive converts names to the thread's locale, and to the composed Unicode form. A tar's names are to
+ * keep their bytes, which they do if the conversion fails. Returns the former locale. */
+static locale_t use_locale(const struct library_reader *reader)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_locale);
-    return uselocale(utf8_locale);
+    pthread_once(&once, load_locales);
+    return uselocale(reader->has_utf16_names ? utf8_locale : ascii_locale);
 }
 
 static la_ssize_t feed(struct archive *library, void *context, const void **block)
@@ -102,7 +103,7 @@ bool library_start(struct library_reader *reader, struct error *err)
            fail(reader, err);
 }
 
-/* A name that is not valid in its stated encoding keeps its bytes. Any other warning means that part of a
+/* A name that cannot be converted keeps its bytes. Any other warning means that part of a
  * header was ignored, which may have been the name or the size. */
 static bool is_harmless_warning(struct library_reader *reader)
 {
@@ -112,7 +113,7 @@ static bool is_harmless_warning(struct library_reader *reader)
 
 int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err)
 {
-    locale_t former = use_utf8();
+    locale_t former = use_locale(reader);
     int result = archive_read_next_header(reader->library, entry);
     uselocale(former);
     if (result == ARCHIVE_EOF && !reader->has_input_failed)
@@ -129,9 +130,10 @@ int library_next_entry(struct library_reader *reader, struct archive_entry **ent
     return 1;
 }
 
-struct span library_name(struct archive_entry *entry, const char *(*get)(struct archive_entry *))
+struct span library_name(const struct library_reader *reader, struct archive_entry *entry,
+                         const char *(*get)(struct archive_entry *))
 {
-    locale_t former = use_utf8();
+    locale_t former = use_locale(reader);
     const char *name = get(entry);
     uselocale(former);
     return span_of(name ? name : "");
@@ -183,10 +185,10 @@ ssize_t library_read(struct library_reader *reader, void *data, size_t size, str
     return reader->offset < reader->size || fill_block(reader, err) ? (ssize_t)size : -1;
 }
 
-bool library_drain(struct library_reader *reader, struct error *err)
+bool library_drain(struct library_reader *reader, int64_t limit, struct error *err)
 {
     const void *block;
-    while (feed(reader->library, reader, &block) > 0)
+    while (reader->position <= limit && feed(reader->library, reader, &block) > 0)
         continue;
     return !reader->has_input_failed || fail(reader, err);
 }

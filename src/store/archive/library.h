@@ -12,7 +12,8 @@ struct library_reader {
     struct stream *from;
     struct archive_range *seekable; /* the same stream, if it can seek; else NULL */
     struct archive_file *file;
-    struct span prefix; /* fed before the stream */
+    struct span prefix;   /* fed before the stream */
+    bool has_utf16_names; /* which are given in UTF-8; others keep their bytes */
     bool has_input_failed;
     struct error input_error;
     int64_t position, nonzero_end; /* of what was fed: its length, and where its last nonzero byte ends */
@@ -29,16 +30,17 @@ struct library_reader {
 /* The caller then enables a format on reader->library, and calls library_start. */
 void library_open(struct library_reader *reader, struct archive_file *file, struct stream *from);
 bool library_start(struct library_reader *reader, struct error *err);
-/* 1 for an entry, 0 at the end, or -1. Its names are in UTF-8, or as the archive has them. */
+/* 1 for an entry, 0 at the end, or -1. */
 int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err);
 /* As a format's `read`. The holes of a sparse file are read as zeros. */
 ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err);
-/* Reads what is left of the stream, for `position` and `nonzero_end`. */
-bool library_drain(struct library_reader *reader, struct error *err);
+/* Reads on, for `nonzero_end`, until the stream ends or `position` is past the limit. */
+bool library_drain(struct library_reader *reader, int64_t limit, struct error *err);
 /* A zeroed reader is closed. */
 void library_close(struct library_reader *reader);
 
 /* The text of one of an entry's names, by one of libarchive's functions; empty if there is none. */
-struct span library_name(struct archive_entry *entry, const char *(*get)(struct archive_entry *));
+struct span library_name(const struct library_reader *reader, struct archive_entry *entry,
+                         const char *(*get)(struct archive_entry *));
 
 #endif

@@ -46,13 +46,11 @@ static bool start_library(struct entry_cursor *cursor, struct error *err)
     }
     library_open(&cursor->reader, &archive->file, stream);
     cursor->reader.seekable = archive->compression ? NULL : &cursor->base.input;
-    if (archive->format == &seven_zip_format) {
+    cursor->reader.has_utf16_names = archive->format == &seven_zip_format;
+    if (archive->format == &seven_zip_format)
         archive_read_support_format_7zip(cursor->reader.library);
-    } else {
+    else
         archive_read_support_format_tar(cursor->reader.library);
-        /* This keeps the Unicode form of a name, which libarchive otherwise changes to the composed one. */
-        archive_read_set_format_option(cursor->reader.library, "tar", "compat-2x", "1");
-    }
     return library_start(&cursor->reader, err);
 }
 
@@ -140,10 +138,11 @@ static void skip(struct cursor *cursor, int64_t bytes)
     cursor->input.offset += bytes;
 }
 
-static struct index_member describe_entry(struct archive_entry *entry, uint32_t number)
+static struct index_member describe_entry(const struct library_reader *reader, struct archive_entry *entry,
+                                          uint32_t number)
 {
-    struct index_member member = { .path = library_name(entry, archive_entry_pathname),
-                                   .link_target = library_name(entry, archive_entry_hardlink),
+    struct index_member member = { .path = library_name(reader, entry, archive_entry_pathname),
+                                   .link_target = library_name(reader, entry, archive_entry_hardlink),
                                    .number = number };
     mode_t type = archive_entry_filetype(entry);
     if (member.link_target.length && archive_entry_size(entry) > 0) {
@@ -153,7 +152,7 @@ static struct index_member describe_entry(struct archive_entry *entry, uint32_t 
         member.kind = INDEX_HARD_LINK;
     } else if (type == AE_IFLNK) {
         member.kind = INDEX_SYMBOLIC_LINK;
-        member.link_target = library_name(entry, archive_entry_symlink);
+        member.link_target = library_name(reader, entry, archive_entry_symlink);
     } else if (type == AE_IFDIR) {
         member.kind = INDEX_FOLDER;
     } else if (type && type != AE_IFREG) {
@@ -211,7 +210,7 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
 {
     struct archive_store *archive = cursor->base.archive;
     struct library_reader *reader = &cursor->reader;
-    struct index_member described = describe_entry(entry, (uint32_t)archive->members.count);
+    struct index_member described = describe_entry(reader, entry, (uint32_t)archive->members.count);
     struct member member = { .size = reader->size,
                              .time = archive_entry_mtime(entry),
                              .has_content = described.kind == INDEX_FILE };
@@ -240,22 +239,21 @@ static bool check_tar_end(struct entry_cursor *cursor, struct error *err)
     struct library_reader *reader = &cursor->reader;
     int64_t mark_start = archive_read_header_position(reader->library);
     int64_t mark_end = archive_filter_bytes(reader->library, 0);
-    if (!library_drain(reader, err))
+    if (!library_drain(reader, mark_end + PADDING_LIMIT, err))
         return false;
     if (mark_end == mark_start || reader->nonzero_end > mark_end - 512) {
         bool has_more = reader->nonzero_end > mark_end;
         return FAIL(err, 0, "%s", has_more ? "there is data after its end mark" : "it stops early");
     }
     return reader->position - mark_end <= PADDING_LIMIT ||
-           FAIL(err, 0, "its last %s are zeros, as in a download that was not finished",
-                label_size(reader->position - reader->nonzero_end).text);
+           FAIL(err, 0, "a long run of zeros follows its last file, as in a download that was not finished");
 }
 
 static bool add_entries(struct entry_cursor *cursor, struct error *err)
 {
     struct archive_store *archive = cursor->base.archive;
     if (!start_library(cursor, err)) {
-        if (archive->compression && library_drain(&cursor->reader, err))
+        if (archive->compression && library_drain(&cursor->reader, PADDING_LIMIT, err))
             return FAIL(err, 0, "it holds %s data, but no tar archive",
                         compression_name(archive->compression));
         stop_at_damage(cursor, err);

@@ -303,7 +303,7 @@ static bool index_members(struct directory *directory, struct error *err)
     struct cursor *cursor = cursor_open(archive);
     cursor->input.is_observed = archive->is_solid;
     struct buffer target = { 0 };
-    for (uint32_t number = 0; fits && number < archive->members.count; number++) {
+    for (uint32_t number = 0; fits && number < directory->records.count; number++) {
         const struct record *record = &directory->records.items[number];
         const struct member *member = &archive->members.items[number];
         buffer_cut(&target, 0);
