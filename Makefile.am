@@ -449,6 +449,7 @@ dist-hook:
 
 dist_man_MANS = assets/sumsight.1
 doc_DATA = \
+	assets/docs/archives.md \
 	assets/docs/browser.md \
 	assets/docs/changelog.md \
 	assets/docs/formats.md \
