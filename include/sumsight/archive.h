@@ -5,6 +5,7 @@
 
 #include "sumsight/store.h"
 
+#define ARCHIVE_CHANGED "the archive changed while it was being read; verify it again once it is complete"
 #define ARCHIVE_NESTING_LIMIT 4
 /* In a solid archive, a file up to this size can be read a second time at once, for nothing. */
 #define ARCHIVE_REPLAY_BYTES ((int64_t)(64 * MIB))
@@ -47,6 +48,8 @@ struct archive_place {
     const char *location;              /* of the archive */
     const char *folder;                /* in the archive, that is to be the root; "" for its top */
     struct archive_observer *observer; /* may be NULL */
+    /* Of the tree that the file is in, if that is not `outer`, as for one that is joined from parts. */
+    const struct store *tree_store;
     bool admits_only; /* the observer is not shown this archive, which only holds the one that it is about */
 };
 

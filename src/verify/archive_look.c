@@ -2,7 +2,9 @@
 
 #include "first_pass.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CANCEL_CHECK_SECONDS 0.1
 
@@ -65,8 +67,38 @@ static void look_with(struct run *members, const struct node *node, const struct
         look->size = size;
 }
 
-void archive_look_into(struct run *run, const struct node *node, const struct methods *methods,
-                       struct archive_look *look)
+static bool open_copy(struct store_file *file, struct folder_cache *cache, struct error *err)
+{
+    (void)cache, (void)err;
+    file->size = ((struct copy_store *)file->store)->tee->length;
+    file->stamp = file->node->stamp;
+    return true;
+}
+
+static ssize_t read_copy(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err)
+{
+    ssize_t got = pread(((struct copy_store *)file->store)->tee->fd, data, size, offset);
+    if (got < 0)
+        error_set(err, errno, "its copy cannot be read");
+    return got;
+}
+
+static void close_copy(struct store_file *file)
+{
+    (void)file;
+}
+
+/* A copy spares a second download, and is the very bytes that will be delivered. */
+static struct store *store_to_read(struct run *run, const struct node *node, const struct tee *tee,
+                                   struct copy_store *copy)
+{
+    static const struct store_ops ops = { .open = open_copy, .read = read_copy, .close = close_copy };
+    *copy = (struct copy_store){ { .ops = &ops }, tee };
+    return tee && tee->is_whole && tee->fd >= 0 ? &copy->store : tree_store_of(run->tree, node);
+}
+
+void archive_look_into(struct run *run, const struct node *node, const struct tee *tee,
+                       const struct methods *methods, struct archive_look *look)
 {
     *look = (struct archive_look){ .is_made = true, .finding = ARCHIVE_BROKEN, .size = -1 };
     bool uses_lists = archive_type_of_name(node->name) &&
@@ -75,7 +107,8 @@ void archive_look_into(struct run *run, const struct node *node, const struct me
     /* Waiting for a server is not a stall. */
     struct watched_call call;
     watchdog_enter(&run->tree->watchdog, &call, run->tree->store->is_server ? node : NULL);
-    struct run *members = run_open_archive(run, node, &options, &look->error);
+    struct run *members =
+        run_open_archive(run, store_to_read(run, node, tee, &look->copy), node, &options, &look->error);
     if (members)
         look_with(members, node, methods, look);
     watchdog_leave(&call);

@@ -140,10 +140,10 @@ static bool look_into_archive(struct run *run, struct examination *exam)
 {
     struct evidence_request *request = &exam->request;
     struct archive_look *look = &exam->archive;
-    bool needs_evidence = request->for_cause || run->options.mode == RUN_INTAKE;
+    bool needs_evidence = request->for_cause;
     EACH (i, request->methods)
         needs_evidence |= request->methods.items[i].unpacked;
-    archive_look_into(run, exam->node, needs_evidence ? NULL : &request->methods, look);
+    archive_look_into(run, exam->node, NULL, needs_evidence ? NULL : &request->methods, look);
     request->is_checked_archive = look->finding != ARCHIVE_BROKEN;
     if (!request->is_checked_archive || look->size < 0)
         return false;
@@ -187,7 +187,7 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
     struct evidence *evidence = &exam->evidence;
     if (!look->is_made && evidence->holds_archive && !evidence->unpack_fault &&
         !node_is_sequential(exam->node))
-        archive_look_into(run, exam->node, NULL, look);
+        archive_look_into(run, exam->node, exam->tee, NULL, look);
     if (look->whole.stamp && look->whole.stamp != exam->stamp)
         exam->failed = !FAIL(&exam->error, 0, STORE_FILE_CHANGED);
     bool has_failed = look->finding == ARCHIVE_PAST_LIMIT ||
@@ -204,9 +204,10 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
 
 static void perform(struct run *run, struct examination *exam)
 {
-    bool is_archive =
-        exam->request.deep && archive_type_of_name(exam->node->name) && !node_is_sequential(exam->node);
-    bool needs_evidence = !is_archive || !look_into_archive(run, exam);
+    /* With a tee the file is read first, and then looked into in its copy. */
+    bool looks_first = exam->request.deep && archive_type_of_name(exam->node->name) &&
+                       !node_is_sequential(exam->node) && !exam->tee;
+    bool needs_evidence = !looks_first || !look_into_archive(run, exam);
     if (needs_evidence)
         gather_evidence(run, exam);
     if (!exam->failed && exam->request.for_cause)

@@ -69,14 +69,15 @@ static struct run *open_run(const char *place, const struct run_options *options
     return start_run(run, tree_open(place, &run->options.tree, err), is_comparison(options) ? 2 : 1);
 }
 
-struct run *run_open_archive(struct run *outer, const struct node *node, const struct run_options *options,
-                             struct error *err)
+struct run *run_open_archive(struct run *outer, struct store *bytes, const struct node *node,
+                             const struct run_options *options, struct error *err)
 {
     struct run *run = new_run(options);
     run->outer = outer;
     run->throttle.outer = &outer->throttle;
-    struct archive_place place = { tree_store_of(outer->tree, node), node, node->name, "",
-                                   run->options.tree.archive_observer };
+    struct archive_place place = {
+        bytes, node, node->name, "", run->options.tree.archive_observer, outer->tree->store
+    };
     struct store *store = archive_store_open(&place, err);
     struct buffer prefix = { 0 };
     buffer_text(&prefix, outer->outer ? outer->list_prefix : "");
@@ -107,11 +108,27 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     return NULL;
 }
 
+/* Members may have been judged long before the end, or from memory, with no look at the archive since. */
+static bool has_archive_changed(struct run *run)
+{
+    struct error err;
+    const struct store *store = run->tree->store;
+    if (!run->tree->outer || run->throttle.cancelled ||
+        (store->ops->has_failed && store->ops->has_failed(run->tree->store, &err)))
+        return false;
+    return !tree_is_in_place(run->tree);
+}
+
 static void finish(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
     struct run *run = context;
+    bool has_changed = has_archive_changed(run) || (run->source && has_archive_changed(run->source));
     run_lock(run);
+    if (has_changed) {
+        run_set_failure(run, run->tree->root, ARCHIVE_CHANGED);
+        run_set_status(run, run->tree->root, STATUS_ERROR);
+    }
     if (!run->requests_left && !run->progress.files_unread &&
         (run->throttle.cancelled || renames_find(run))) {
         for (size_t i = 0; i < run->bags.count && !run_damaged_root(run); i++)

@@ -116,9 +116,9 @@ void run_lock(struct run *run);
 void run_unlock(struct run *run);
 
 /* Unlocked. A run on an archive that is a file of another run, whose rate limit and pause it shares. It reads
- * no data unless it finds a list. */
-struct run *run_open_archive(struct run *outer, const struct node *node, const struct run_options *options,
-                             struct error *err);
+ * no data unless it finds a list. `bytes` is the store that the file is read from. */
+struct run *run_open_archive(struct run *outer, struct store *bytes, const struct node *node,
+                             const struct run_options *options, struct error *err);
 
 /* All of these are locked. */
 

@@ -245,7 +245,7 @@ def test_an_archive_that_changes_during_the_run(name):
             archive.write(Path(name).read_bytes()[:1])
         output = process.stdout.read()
     result = Result(process.returncode, output, "")
-    assert result.code == 2 and ["changed while" in record["reason"] for record in result.files.values()] == [True]
+    assert result.code == 2 and {"changed while" in record["reason"] for record in result.files.values()} == {True}
 
 
 def capped():

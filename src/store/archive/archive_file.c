@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define ARCHIVE_CHANGED "the archive changed while it was being read; verify it again once it is complete"
-#define SERVER_CHECK_SECONDS 1
+/* Up to this, reading through a gap takes less time than asking a server for a new transfer. */
+#define SERVER_GAP_BYTES ((int64_t)(256 * KIB))
 
 static bool fail_as_changed(struct archive_file *file, struct error *err)
 {
@@ -73,7 +73,21 @@ static struct store_file *borrow_handle(struct archive_file *file, struct error 
     return handle;
 }
 
-bool archive_file_open(struct archive_file *file, const struct archive_place *place, struct error *err)
+/* A server's listing may give a coarser time than this does, so the node's stamp is no use. 0 if it does not
+ * tell. */
+static uint64_t stamp_on_server(const struct archive_file *file)
+{
+    struct store_entry entry;
+    struct arena text = { 0 };
+    struct error err;
+    bool is_answered = file->store->ops->inspect(file->store, NULL, file->node->parent, file->node->name,
+                                                 true, &entry, &text, &err);
+    arena_free(&text);
+    return is_answered ? entry.stamp : 0;
+}
+
+bool archive_file_open(struct archive_file *file, const struct archive_place *place, bool is_server_itself,
+                       struct error *err)
 {
     *file = (struct archive_file){ .store = place->outer,
                                    .node = place->file,
@@ -87,6 +101,8 @@ bool archive_file_open(struct archive_file *file, const struct archive_place *pl
     file->stamp = handle->stamp;
     file->is_slow_to_seek = handle->is_slow_to_seek;
     file->is_serial = file->is_slow_to_seek || file->store->is_serial || file->store->is_server;
+    file->is_on_server = is_server_itself;
+    file->server_stamp = file->is_on_server ? stamp_on_server(file) : 0;
     if (file->is_serial)
         file->serial_handle = handle;
     else
@@ -97,38 +113,57 @@ bool archive_file_open(struct archive_file *file, const struct archive_place *pl
     return true;
 }
 
+static bool read_exactly(struct archive_file *file, struct store_file *handle, char *data, size_t size,
+                         int64_t offset, struct error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = file->store->ops->read(handle, data + done, size - done, offset + (int64_t)done, err);
+        if (!got)
+            return fail_as_changed(file, err);
+        if (got < 0) {
+            explain_failure(file, handle, err);
+            return false;
+        }
+        done += (size_t)got;
+    }
+    return true;
+}
+
+/* Keeps a transfer going where that pays, and otherwise asks for no more than is wanted. */
+static bool prepare_transfer(struct archive_file *file, struct store_file *handle, int64_t offset,
+                             int64_t end, struct error *err)
+{
+    int64_t gap_start = file->transfer_offset, gap = offset - gap_start;
+    file->transfer_offset = end;
+    handle->head_bytes = end;
+    if (gap <= 0 || gap > SERVER_GAP_BYTES)
+        return true;
+    char *discarded = xmalloc((size_t)gap);
+    bool is_read = read_exactly(file, handle, discarded, (size_t)gap, gap_start, err);
+    free(discarded);
+    return is_read;
+}
+
 bool archive_file_read(struct archive_file *file, void *data, size_t size, int64_t offset, struct error *err)
 {
     struct store_file *handle = borrow_handle(file, err);
     if (!handle)
         return false;
-    size_t done = 0;
-    ssize_t got = 1;
-    while (done < size && got > 0) {
-        got = file->store->ops->read(handle, (char *)data + done, size - done, offset + (int64_t)done, err);
-        done += (size_t)MAX(got, 0);
-    }
-    if (got < 0)
-        explain_failure(file, handle, err);
+    bool is_read =
+        (!file->is_on_server || prepare_transfer(file, handle, offset, offset + (int64_t)size, err)) &&
+        read_exactly(file, handle, data, size, offset, err);
     return_handle(file, handle);
-    if (got <= 0)
-        return got < 0 ? false : fail_as_changed(file, err);
-    if (file->is_being_listed && file->observer && !file->admits_only && file->observer->see_bytes)
+    if (is_read && file->is_being_listed && file->observer && !file->admits_only && file->observer->see_bytes)
         file->observer->see_bytes(file->observer, offset, (struct span){ data, size });
-    return true;
+    return is_read;
 }
 
-bool archive_file_check_unchanged(struct archive_file *file, bool insist, struct error *err)
+bool archive_file_check_unchanged(struct archive_file *file, struct error *err)
 {
     if (file->has_changed)
         return fail_as_changed(file, err);
     if (!file->store->ops->check_unchanged)
         return true;
-    if (file->store->is_server && !insist) {
-        if (clock_seconds() < file->next_check)
-            return true;
-        file->next_check = clock_seconds() + SERVER_CHECK_SECONDS;
-    }
     struct store_file *handle = borrow_handle(file, err);
     if (!handle)
         return false;
@@ -143,9 +178,10 @@ bool archive_file_is_in_place(struct archive_file *file)
 {
     struct store *store = file->store;
     struct error err;
-    if (store->lists_facts)
-        return archive_file_check_unchanged(file, true, &err) &&
-               (!store->ops->is_in_place || store->ops->is_in_place(store));
+    if (file->is_on_server)
+        return stamp_on_server(file) == file->server_stamp;
+    if (store->lists_facts && store->ops->is_in_place)
+        return store->ops->is_in_place(store);
     struct store_file *handle = open_again(file, &err);
     bool is_same = handle;
     close_handle(handle);

@@ -15,20 +15,23 @@ struct archive_file {
     bool is_slow_to_seek;
     bool is_serial; /* it is opened only once, and threads take turns */
     atomic_bool is_being_listed, has_changed;
-    _Atomic double next_check;
+    bool is_on_server; /* directly, and not inside another archive there */
+    uint64_t server_stamp;
 
     struct thread_slots handles;      /* idle ones, unless it is serial */
     pthread_mutex_t serial_lock;      /* held while the one handle is in use */
     struct store_file *serial_handle; /* NULL while it is closed */
+    int64_t transfer_offset;          /* on a server: where its last read ended */
 };
 
 /* It needs closing even after a failure. */
-bool archive_file_open(struct archive_file *file, const struct archive_place *place, struct error *err);
+bool archive_file_open(struct archive_file *file, const struct archive_place *place, bool is_server_itself,
+                       struct error *err);
 /* Reads exactly `size` bytes, which must lie within the file. */
 bool archive_file_read(struct archive_file *file, void *data, size_t size, int64_t offset, struct error *err);
-/* A server is asked at most once a second, unless `insist` is set. */
-bool archive_file_check_unchanged(struct archive_file *file, bool insist, struct error *err);
-/* Whether its name still leads to the file that was opened. */
+/* Cheap enough to call for each member. A server is not asked. */
+bool archive_file_check_unchanged(struct archive_file *file, struct error *err);
+/* Whether its name still leads to the file as it was opened. A server is asked. */
 bool archive_file_is_in_place(struct archive_file *file);
 /* Tells the observer of bytes that were read. False once the work is cancelled. */
 bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err);

@@ -83,9 +83,8 @@ static bool list_now(struct archive_store *archive, struct error *err)
     bool is_listed = archive->format->list(archive, err);
     archive->file.is_being_listed = false;
     /* A change or a cancellation would otherwise pass for damage. */
-    return archive_file_check_unchanged(&archive->file, true, err) &&
-           archive_file_admit(&archive->file, 0, err) && is_listed && index_finish(&archive->index, err) &&
-           find_root(archive, err);
+    return archive_file_check_unchanged(&archive->file, err) && archive_file_admit(&archive->file, 0, err) &&
+           is_listed && index_finish(&archive->index, err) && find_root(archive, err);
 }
 
 void archive_list_once(struct archive_store *archive)
@@ -136,13 +135,17 @@ static enum archive_finding check_archive(struct archive_store *archive, bool re
     cursor_close(cursor);
     if (worst == ARCHIVE_BROKEN)
         error_set(err, 0, "a file in the %s archive is broken: %s", archive->format->name, err->text);
-    return archive_file_check_unchanged(&archive->file, true, err) ? worst : ARCHIVE_BROKEN;
+    return archive_file_check_unchanged(&archive->file, err) ? worst : ARCHIVE_BROKEN;
 }
 
 enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err)
 {
     struct archive_store *archive = (struct archive_store *)store;
     enum archive_finding finding = check_archive(archive, reads_members, err);
+    if (archive->file.is_on_server && !archive_file_is_in_place(&archive->file)) {
+        error_set(err, 0, ARCHIVE_CHANGED);
+        finding = ARCHIVE_BROKEN;
+    }
     archive_file_release(&archive->file);
     return finding;
 }

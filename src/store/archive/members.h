@@ -52,7 +52,7 @@ struct archive_store {
     struct store_ops ops;
     const struct archive_format *format;
     enum compression compression; /* of a tar */
-    bool is_solid;                /* a member can be reached only by unpacking those before it */
+    bool is_solid; /* members are read from first to last, as unpacking a compressed tar or 7z needs */
     bool starts_with_zip_member;
     int depth; /* 1 unless it is inside another */
     char *folder;

@@ -171,7 +171,7 @@ static bool open_member(struct store_file *file, struct folder_cache *cache, str
 static bool check_unchanged(struct store_file *file, struct error *err)
 {
     struct archive_store *archive = (struct archive_store *)file->store;
-    bool is_unchanged = archive_file_check_unchanged(&archive->file, false, err);
+    bool is_unchanged = archive_file_check_unchanged(&archive->file, err);
     file->fault = archive->file.has_changed ? READ_CHANGED : READ_REFUSED;
     return is_unchanged;
 }
@@ -272,7 +272,9 @@ static bool choose_format(struct archive_store *archive, struct error *err)
     if (!type)
         type = archive->compression ? ARCHIVE_TAR : archive_type_of_name(archive->file.node->name);
     archive->format = formats[type];
-    archive->is_solid = type == ARCHIVE_7Z || archive->compression || archive->file.is_slow_to_seek;
+    /* On a server, going from header to header of a plain tar would take a new transfer for each. */
+    archive->is_solid = type == ARCHIVE_7Z || archive->compression || archive->file.is_slow_to_seek ||
+                        (type == ARCHIVE_TAR && archive->file.store->is_server);
     return type || FAIL(err, 0, "it is not a folder, nor a zip, tar or 7z archive");
 }
 
@@ -296,8 +298,9 @@ static void describe_store(struct archive_store *archive, const struct archive_p
 
 struct store *archive_store_open(const struct archive_place *place, struct error *err)
 {
+    const struct store *around = place->tree_store ? place->tree_store : place->outer;
     const struct archive_store *outer =
-        place->outer->ops->free == free_store ? (const struct archive_store *)place->outer : NULL;
+        around->ops->free == free_store ? (const struct archive_store *)around : NULL;
     struct archive_store *archive = xcalloc(1, sizeof *archive);
     archive->ops = archive_ops;
     archive->store.ops = &archive->ops;
@@ -305,7 +308,8 @@ struct store *archive_store_open(const struct archive_place *place, struct error
     archive->folder = xstrdup(place->folder);
     pthread_mutex_init(&archive->listing_lock, NULL);
     pthread_mutex_init(&archive->cursor_lock, NULL);
-    bool is_open = archive_file_open(&archive->file, place, err);
+    bool is_open =
+        archive_file_open(&archive->file, place, place->outer == around && around->is_server && !outer, err);
     if (is_open && archive->depth > ARCHIVE_NESTING_LIMIT)
         is_open = FAIL(err, 0, "archives are nested past the limit of %d", ARCHIVE_NESTING_LIMIT);
     if (!is_open || !choose_format(archive, err)) {
