@@ -390,6 +390,7 @@ sumsight_SOURCES = \
 	src/cli/options.c \
 	src/cli/rows.c \
 	src/cli/server_options.c \
+	src/cli/target_archives.c \
 	src/cli/targets.c \
 	src/cli/verify.c \
 	src/cli/verify_options.c
@@ -426,6 +427,7 @@ sumsight_SOURCES += \
 	tui/rows_request.c \
 	tui/rows_results.c \
 	tui/terminal.c \
+	tui/typed.c \
 	tui/view.c \
 	tui/watch.c
 

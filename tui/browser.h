@@ -96,7 +96,7 @@ struct dialog {
     size_t caret;
     bool untouched; /* the input is still the suggestion, which typing replaces */
     bool completes, live;
-    bool takes_places; /* the answer is for navigate_typed_place, not for navigate_typed_path */
+    bool takes_places; /* the answer is for typed_place, not for typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
     VECTOR(char *) items;
@@ -211,10 +211,12 @@ void navigate_compare(struct browser *browser, const char *typed);
 void navigate_begin(struct browser *browser, struct delivery *delivery);
 /* Replaces a placeholder by the server that it stands for. */
 void navigate_connect(struct browser *browser);
+
+/* typed.c. The caller frees these. */
 /* A typed place made absolute: "~" is the home folder, and the rest starts from the folder on screen. */
-char *navigate_typed_place(const struct browser *browser, const char *typed);
+char *typed_place(const struct browser *browser, const char *typed);
 /* Likewise for a local file. In an archive or on a server, it starts from the working folder. */
-char *navigate_typed_path(const struct browser *browser, const char *typed);
+char *typed_path(const struct browser *browser, const char *typed);
 
 /* view.c */
 void view_refresh(struct view *view, bool now);

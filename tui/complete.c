@@ -94,8 +94,8 @@ void complete_path(struct browser *browser)
     struct completion *job = job_new(sizeof *job, browser->view.delivery, search, searched);
     job->serial = browser->dialog.serial;
     job->typed = xstrdup(browser->dialog.input.data);
-    char *path = browser->dialog.takes_places ? navigate_typed_place(browser, job->typed)
-                                              : navigate_typed_path(browser, job->typed);
+    char *path =
+        browser->dialog.takes_places ? typed_place(browser, job->typed) : typed_path(browser, job->typed);
     job->folder = path_folder(path);
     free(path);
     job_start(browser, job);

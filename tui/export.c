@@ -268,7 +268,7 @@ static char *warning_for(const struct browser *browser)
 static void path_given(struct browser *browser, const char *typed)
 {
     free(browser->export.path);
-    browser->export.path = navigate_typed_path(browser, typed);
+    browser->export.path = typed_path(browser, typed);
     char *warning = warning_for(browser);
     if (warning)
         dialog_question(browser, warning, launch, NULL);
@@ -294,8 +294,8 @@ static void format_chosen(struct browser *browser, size_t index)
                                                        .methods = { &method, 1, 1 } });
     }
     /* Nothing is written into an archive or to a server, so the prompt says where the file will go. */
-    char *suggestion = delivery_is_local(browser->view.delivery) ? xstrdup(name.text)
-                                                                 : navigate_typed_path(browser, name.text);
+    char *suggestion =
+        delivery_is_local(browser->view.delivery) ? xstrdup(name.text) : typed_path(browser, name.text);
     dialog_prompt(browser, "Export to:", suggestion, true, path_given);
     free(suggestion);
 }

@@ -1,8 +1,6 @@
 /* Going from one folder to another, within a delivery or to a new one. */
 #include "browser.h"
 
-#include <unistd.h>
-
 struct scan_job {
     struct job base;
     struct node *folder;
@@ -112,15 +110,10 @@ struct navigation {
 static bool check_source(const struct run_options *options, const char *copy, struct error *err)
 {
     struct place_info source;
-    if (!place_is_local(options->source) && !place_inspect(options->source, &options->tree, &source, err))
+    if (!place_inspect(options->source, &options->tree, &source, err))
         return false;
-    bool is_other_folder;
-    if (place_is_local(options->source)) {
-        is_other_folder = path_is_folder(options->source) && !path_is_same(options->source, copy);
-    } else {
-        is_other_folder = source.is_folder && strcmp(source.location, copy) != 0;
-        free(source.location);
-    }
+    bool is_other_folder = source.is_folder && !place_is_same(source.location, copy);
+    free(source.location);
     return is_other_folder ||
            FAIL(err, 0, "the source must be another folder, and %s is not", options->source);
 }
@@ -132,7 +125,7 @@ static bool check_server(const struct delivery *delivery, struct error *err)
     struct tree *tree = run_tree(delivery->run);
     if (!delivery->is_on_server || tree->store->is_solid || tree_scan(tree, tree->root))
         return true;
-    return FAIL(err, 0, "%s", node_problem(tree->root));
+    return FAIL(err, 0, "cannot open %s: %s", delivery->root, node_problem(tree->root));
 }
 
 static bool open_delivery(struct navigation *navigation, struct error *err)
@@ -333,56 +326,6 @@ void navigate_up(struct browser *browser)
         go_to_parent(browser, delivery->entered_as ? delivery->entered_as : delivery->root);
 }
 
-/* NULL unless the text says by itself where it starts. */
-static char *absolute_place(const char *typed)
-{
-    const char *home = getenv("HOME");
-    if (home && typed[0] == '~' && (!typed[1] || typed[1] == '/'))
-        return xformat("%s%s", home, typed + 1);
-    return typed[0] == '/' || store_is_url(typed) ? xstrdup(typed) : NULL;
-}
-
-static bool starts_with_parent(const char *path)
-{
-    return !strcmp(path, "..") || !strncmp(path, "../", 3);
-}
-
-/* Takes `here`. Only a local disk knows ".." by itself. */
-static char *join_typed(char *here, bool is_local, const char *typed)
-{
-    for (char *parent; !is_local && starts_with_parent(typed) && (parent = place_parent(here));) {
-        free(here);
-        here = parent;
-        typed += typed[2] ? 3 : 2;
-    }
-    char *place = *typed ? place_join(here, typed) : place_as_folder(here);
-    free(here);
-    return place;
-}
-
-char *navigate_typed_place(const struct browser *browser, const char *typed)
-{
-    const struct delivery *delivery = browser->view.delivery;
-    char *place = absolute_place(typed);
-    if (place)
-        return place;
-    if (delivery->is_placeholder)
-        return navigate_typed_path(browser, typed);
-    char *here =
-        delivery->saved ? path_folder(delivery->root) : delivery_full_path(delivery, browser->view.folder);
-    return join_typed(here, delivery_is_local(delivery), typed);
-}
-
-char *navigate_typed_path(const struct browser *browser, const char *typed)
-{
-    const struct delivery *delivery = browser->view.delivery;
-    if (delivery_is_local(delivery) && !delivery->is_placeholder)
-        return navigate_typed_place(browser, typed);
-    char *path = absolute_place(typed);
-    char *working_folder = path ? NULL : getcwd(NULL, 0); /* the kernel knows it without asking a disk */
-    return path ? path : join_typed(working_folder ? working_folder : xstrdup("."), true, typed);
-}
-
 struct place_lookup {
     struct job base;
     uint64_t navigation_serial;
@@ -444,7 +387,7 @@ static void start_lookup(struct browser *browser, char *place, bool is_first)
 
 void navigate_to(struct browser *browser, const char *typed)
 {
-    char *place = navigate_typed_place(browser, typed);
+    char *place = typed_place(browser, typed);
     if (store_is_url(place)) /* which is not shown, since it may hold a password */
         dialog_message(browser, false, "Connecting...");
     start_lookup(browser, place, false);
@@ -477,7 +420,7 @@ static void compare_with_postponed(struct browser *browser, size_t index)
 
 void navigate_compare(struct browser *browser, const char *typed)
 {
-    char *source = navigate_typed_place(browser, typed);
+    char *source = typed_place(browser, typed);
     postpone(browser, source);
     dialog_ask_to_download(browser, browser->view.delivery->is_on_server || store_is_url(source),
                            "To compare them downloads every file", compare_with_postponed);

@@ -88,7 +88,7 @@ static void list_checked(struct browser *browser, void *data)
 static void use_checksum_file(struct browser *browser, const char *typed)
 {
     struct list_check *check = job_new(sizeof *check, browser->view.delivery, check_list, list_checked);
-    check->path = navigate_typed_path(browser, typed);
+    check->path = typed_path(browser, typed);
     job_start(browser, check);
 }
 

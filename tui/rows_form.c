@@ -155,7 +155,7 @@ static bool change_field(struct rows_form *form, struct field *field, int key)
 static void output_given(struct browser *browser, const char *typed)
 {
     free(browser->rows_form->output);
-    browser->rows_form->output = navigate_typed_path(browser, typed);
+    browser->rows_form->output = typed_path(browser, typed);
     rows_form_write(browser, false);
 }
 

@@ -118,7 +118,7 @@ void watch_rows(struct browser *browser)
     ledger_marks_look_up(browser, visible, count);
     if (!is_solid && !delivery->is_on_server)
         find_types(browser, visible, count);
-    if (!delivery->is_on_server)
+    if (delivery_is_local(delivery))
         check_stamps(browser, visible, count);
 }
 

@@ -23,9 +23,12 @@ char *place_as_folder(const char *place) NEVER_NULL;
 
 /* False for a URL and for whatever leads into an archive: only a store can open those, and only to read. */
 bool place_is_local(const char *place);
-/* NULL if a local path leads nowhere or a URL is not valid. The error never repeats a URL, which may hold a
- * password. */
+/* NULL if a local path leads nowhere or a URL is not valid. A URL with a password is refused,
+ * and the error does not repeat it. */
 char *place_location(const char *place, const struct store_options *options, struct error *err);
+
+/* Whether two locations are known to be one folder or file. */
+bool place_is_same(const char *first, const char *second);
 
 struct place_info {
     char *location;

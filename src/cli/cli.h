@@ -132,9 +132,16 @@ struct targets {
 /* targets_find does this too. */
 bool targets_check_sums(const struct strings *sums, struct error *err);
 bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err);
-/* Turns a target that has an `archive_file` into one for that file. */
-void target_use_archive_file(struct target *target);
+void target_free(struct target *target);
 void targets_free(struct targets *targets);
+
+/* target_archives.c */
+/* Gives a target of its own to each archive among the files that is to be looked into. */
+void target_archives_find(const struct arguments *arguments, struct targets *targets);
+/* Whether the finished run over an archive has found a checksum file in it. */
+bool target_archives_found_list(struct run *run);
+/* Turns a target that has an `archive_file` into one for that file. */
+void target_archives_use_file(struct target *target);
 
 /* verify.c */
 int verify_targets(struct arguments *arguments, struct targets *targets);

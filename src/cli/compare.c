@@ -1,7 +1,7 @@
 #include "cli.h"
 
 #include <errno.h>
-#include <string.h>
+
 #include <sys/stat.h>
 
 #define SLASH_HINT "; a slash after an archive's name makes it a folder"
@@ -44,7 +44,7 @@ static bool check_pair(const struct run_options *options, const char *copy, bool
     char *first = find_folder(options->source, &options->tree, err);
     char *second = first ? find_folder(copy, &options->tree, err) : NULL;
     *folders =
-        second && (strcmp(first, second) != 0 || FAIL(err, 0, ONE_AND_THE_SAME, options->source, copy));
+        second && (!place_is_same(first, second) || FAIL(err, 0, ONE_AND_THE_SAME, options->source, copy));
     free(first);
     free(second);
     return *folders;

@@ -125,108 +125,6 @@ static void name_lone_file(struct targets *targets)
     target->root = path_folder(path);
 }
 
-/* Finds the checksum files that are beside a target's files, and reads none of those files. NULL on failure.
- */
-static struct run *find_claims(const struct arguments *arguments, const struct target *target)
-{
-    static const struct map no_files;
-    struct run_options options = arguments->run;
-    options.selection = (struct selection){ .only = &no_files };
-    struct run *run = run_open(target->root, &options, &(struct error){ 0 });
-    if (run)
-        run_request(run, &target->request);
-    while (run && !run_wait(run, 60))
-        continue;
-    return run;
-}
-
-static bool is_uncovered_file(struct run *run, const char *name)
-{
-    const struct node *node = tree_find_scanned(run_tree(run), name);
-    if (!node || node->kind != NODE_FILE || node->excluded)
-        return false;
-    struct verdict verdict = { 0 };
-    results_verdict(run, node, "", &verdict);
-    bool is_uncovered = !verdict.checks.count;
-    verdict_free(&verdict);
-    return is_uncovered;
-}
-
-/* A file that is only named like an archive, such as an error page, stays a file. */
-static bool add_archive(const struct arguments *arguments, struct targets *targets, const char *folder,
-                        const char *name)
-{
-    char *file = place_join(strcmp(folder, ".") ? folder : "", name), *root = place_as_folder(file);
-    struct tree *tree = tree_open(root, &arguments->run.tree, &(struct error){ 0 });
-    if (tree) {
-        tree_close(tree);
-        PUSH(*targets, (struct target){ root, { .folder = "", .recursive = true }, name });
-    } else {
-        free(root);
-    }
-    free(file);
-    return tree;
-}
-
-/* Gives each archive that nothing beside it covers a target of its own. */
-static void split_off_archives(const struct arguments *arguments, struct targets *targets, size_t index)
-{
-    const struct target target = targets->items[index];
-    const struct strings *files = &target.request.files;
-    bool has_archive = false;
-    EACH (i, *files)
-        has_archive |= archive_type_of_name(files->items[i]) != ARCHIVE_NONE;
-    struct run *run = has_archive ? find_claims(arguments, &target) : NULL;
-    /* A checksum file that cannot be read may be the one that covers it. */
-    if (run && !results_progress(run).totals.files[STATUS_ERROR]) {
-        size_t kept = 0;
-        EACH (i, *files) {
-            const char *name = files->items[i];
-            if (!archive_type_of_name(name) || !is_uncovered_file(run, name) ||
-                !add_archive(arguments, targets, target.root, name))
-                files->items[kept++] = name;
-        }
-        targets->items[index].request.files.count = kept;
-    }
-    run_close(run);
-}
-
-static void target_free(struct target *target)
-{
-    free(target->root);
-    free(target->request.files.items);
-    free(target->request.detached.items);
-    free(target->request.lists.items);
-}
-
-static void look_into_archives(const struct arguments *arguments, struct targets *targets)
-{
-    for (size_t i = 0, count = targets->count; i < count; i++)
-        split_off_archives(arguments, targets, i);
-    size_t kept = 0;
-    EACH (i, *targets) {
-        const struct request *request = &targets->items[i].request;
-        if (request->folder || request->files.count || request->lists_only)
-            targets->items[kept++] = targets->items[i];
-        else
-            target_free(&targets->items[i]);
-    }
-    targets->count = kept;
-}
-
-void target_use_archive_file(struct target *target)
-{
-    target->root[strlen(target->root) - 1] = '\0';
-    char *folder = place_parent(target->root);
-    free(target->root);
-    target->root =
-        place_is_local(folder) && path_is_folder(folder) ? xstrdup(folder) : place_as_folder(folder);
-    free(folder);
-    target->request = (struct request){ 0 };
-    PUSH(target->request.files, target->archive_file);
-    target->archive_file = NULL;
-}
-
 bool targets_check_sums(const struct strings *sums, struct error *err)
 {
     EACH (i, *sums) {
@@ -271,10 +169,18 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
     free(is_list);
     map_free(&search.indexes);
     if (ok && !options_decide)
-        look_into_archives(arguments, targets);
+        target_archives_find(arguments, targets);
     if (ok)
         name_lone_file(targets);
     return ok;
+}
+
+void target_free(struct target *target)
+{
+    free(target->root);
+    free(target->request.files.items);
+    free(target->request.detached.items);
+    free(target->request.lists.items);
 }
 
 void targets_free(struct targets *targets)

@@ -183,35 +183,21 @@ static bool run_target(struct verification *job, const struct target *target, st
     return true;
 }
 
-static void note_checksum_file(void *context, struct node *node, const struct node_state *state)
-{
-    (void)node;
-    *(bool *)context |= state->role != ROLE_DATA && state->role != ROLE_SIGNATURE;
-}
-
-/* Whether an archive holds a checksum file shows in the run over it. To find out beforehand would mean
- * unpacking a compressed tar once more. */
+/* After the run over an archive that was named as a file. */
 static bool keep_or_leave_archive(struct verification *job, struct target *target, struct error *err)
 {
-    struct run *run = job->batch.run;
-    bool holds_list = false;
-    results_visit(run, run_tree(run)->root, ANY_STATUS, note_checksum_file, &holds_list);
-    if (holds_list && !job->arguments->quiet)
-        notify("nothing beside %s covers it, so the files in it were judged by its own checksum files",
-               target->archive_file);
-    if (holds_list)
+    if (target_archives_found_list(job->batch.run)) {
+        if (!job->arguments->quiet)
+            notify("nothing beside %s covers it, so the files in it were judged by its own checksum files",
+                   target->archive_file);
         return true;
-    target_use_archive_file(target);
-    if (job->targets->count == 1) {
-        job->summary.place = NULL;
-        describe_place(&job->summary, job->targets, &job->arguments->run);
-        return run_target(job, target, err);
     }
-    /* Nothing covers it, and to search its folder again for each of many archives would take long. */
-    job->arguments->run.mode = RUN_MANIFEST;
-    bool ran = run_target(job, target, err);
-    job->arguments->run.mode = RUN_VERIFY;
-    return ran;
+    target_archives_use_file(target);
+    job->summary.place = NULL;
+    path_tally_free(&job->summary.operands);
+    job->summary.operands = (struct path_tally){ 0 };
+    describe_place(&job->summary, job->targets, &job->arguments->run);
+    return run_target(job, target, err);
 }
 
 static bool verify_target(void *context, size_t index, const char *temporary, struct result_part *part,

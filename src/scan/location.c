@@ -121,6 +121,15 @@ char *place_location(const char *place, const struct store_options *options, str
     return real && file_end ? follow_path(real, place + file_end) : real;
 }
 
+bool place_is_same(const char *first, const char *second)
+{
+    char *a = store_canonical_place(first), *b = store_canonical_place(second);
+    bool is_same = !strcmp(a, b) || path_is_same(first, second);
+    free(a);
+    free(b);
+    return is_same;
+}
+
 /* Fails only if trying the place itself would be no use, as after a refused login. */
 static bool ask_parent(const char *parent, const struct tree_options *options, struct place_info *info,
                        struct error *err)
@@ -133,7 +142,8 @@ static bool ask_parent(const char *parent, const struct tree_options *options, s
         if (node)
             tree_inspect_given(tree, node);
         info->is_folder = !node || node->kind != NODE_FILE;
-        can_go_on = !tree->store->ops->has_failed || !tree->store->ops->has_failed(tree->store, err);
+        if (tree->store->ops->has_failed && tree->store->ops->has_failed(tree->store, err))
+            can_go_on = FAIL(err, 0, "cannot open %s: %s", info->location, err->text);
         tree_close(tree);
     }
     free(name);

@@ -55,6 +55,11 @@ def test_each_of_several_archives_is_judged_in_its_own_way():
     }
 
 
+def test_archives_with_no_list_stay_with_the_files_beside_them():
+    write("d", {"bare.zip": zip_of(FILES), **with_list({"a.csv": "1"})})
+    assert verify("d/bare.zip", "d/a.csv", code=3).statuses == {"a.csv": "match", "bare.zip": "unlisted"}
+
+
 def test_a_given_digest_or_list_is_about_the_file_itself():
     write(".", {"d/drop.zip": GOOD, "list": gnu_list({"drop.zip": "another"})})
     assert verify("d/drop.zip", "--expect", digest(GOOD), code=0).statuses == {"drop.zip": "match"}
@@ -70,7 +75,7 @@ def test_one_member_as_an_operand():
     assert verify("list", "--root", "drop.zip/", code=0).statuses == MATCHES
     assert verify("drop.zip/sub", code=3).statuses == {"b.csv": "unlisted"}
     assert sumsight("manifest", "drop.zip/sub/b.csv", code=0).out == gnu_list({"b.csv": FILES["sub/b.csv"]})
-    assert "nowhere" in (lambda result: result.out + result.err)(sumsight("verify", "drop.zip/nowhere", code=2))
+    assert verify("drop.zip/nowhere", code=2).statuses == {".": "error"}
 
 
 def test_compare_takes_an_archive_on_either_side():
