@@ -16,7 +16,7 @@ struct own_file {
 struct tree_options {
     struct store_options store;
     bool follow_links;      /* also those that lead outside */
-    bool skip_folder_links; /* a link to a folder that the tree has anyway is a special file */
+    bool skip_folder_links; /* a walk enters no link to a folder that the tree has anyway */
     bool keep_attributes;   /* of every file, in node->extra; a server's are always kept */
     bool sum_stamps;        /* keep tree->stamps_sum */
     struct strings excludes;

@@ -41,7 +41,7 @@ static mode_t effective_mode(const struct node *file)
     return mode;
 }
 
-static void add_file(struct intake *intake, struct node *node, const char *path)
+struct item *item_add_file(struct intake *intake, const char *path, struct node *node)
 {
     const struct node_extra *extra = node->extra;
     const struct node *target = extra->target ? tree_find_scanned(intake->source.tree, extra->target) : NULL;
@@ -51,6 +51,7 @@ static void add_file(struct intake *intake, struct node *node, const char *path)
     item->precision = extra->attributes.precision;
     item->mode = effective_mode(node) & (target && target->extra ? effective_mode(target) : 0666);
     item->watched_since = clock_seconds();
+    return item;
 }
 
 /* Raises *newest to the latest time, in seconds, that is not plainly in the future. */
@@ -68,7 +69,7 @@ static void add_items(struct intake *intake, const struct node *folder, struct b
         if (is_unlisted_folder || node->kind == NODE_FAULTY)
             SET_ADD(&intake->unlisted_folders, path->data);
         else if (node->kind == NODE_FILE && !node->excluded)
-            add_file(intake, node, path->data);
+            item_add_file(intake, path->data, node);
         else if (node->kind == NODE_FOLDER)
             add_items(intake, node, path, newest);
     }

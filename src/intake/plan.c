@@ -164,7 +164,7 @@ static void plan_some(struct intake *intake, struct item *items, size_t count, c
     buffer_free(&listed);
 }
 
-/* The files have their items already. */
+/* The files have their items already, but for those that a list reaches through a link to a folder. */
 static void select_items(struct intake *intake, struct map *held)
 {
     struct buffer path = { 0 };
@@ -177,7 +177,8 @@ static void select_items(struct intake *intake, struct map *held)
         buffer_cut(&path, 0);
         node_path(&path, node, NULL);
         struct item *item = node->kind == NODE_FILE ? item_at(intake, path.data) : NULL;
-        item = item ? item : item_add(intake, path.data, node);
+        if (!item)
+            item = (node->kind == NODE_FILE ? item_add_file : item_add)(intake, path.data, node);
         role_assign(intake, item, held);
         item->has_payload_size = fetch_has_payload_size(intake->source.run, node);
     }

@@ -131,9 +131,11 @@ void repeats_record_run(struct intake *intake);
 
 /* listing.c. Lists the source, makes an item of each file, and reads the sidecars. */
 bool listing_read_source(struct intake *intake, struct error *err);
-/* These two are for the time before the items are sorted. Adding one moves the others. */
+/* These three are for the time before the items are sorted. Adding one moves the others. */
 struct item *item_at(const struct intake *intake, const char *path);
 struct item *item_add(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
+/* Likewise, with the facts that the source gives for a file. */
+struct item *item_add_file(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
 /* Of the items from that index on. */
 bool items_load_last_seen(struct intake *intake, size_t first, struct error *err);
 

@@ -32,8 +32,7 @@ static bool is_repeated(const struct node *node, const struct store_entry *entry
     return repeated;
 }
 
-static void apply_link_rule(const struct tree_options *options, const struct node *node,
-                            struct store_entry *entry)
+static void apply_link_rule(const struct tree_options *options, struct store_entry *entry)
 {
     if (entry->link == LINK_DANGLING)
         refuse(entry, NODE_DANGLING, "it is a symbolic link to something that is not there");
@@ -45,15 +44,12 @@ static void apply_link_rule(const struct tree_options *options, const struct nod
     else if (entry->link > LINK_INSIDE && !options->follow_links)
         refuse(entry, NODE_FAULTY,
                "it is a symbolic link that leads outside the delivery; --follow-links reads it");
-    else if (entry->kind == NODE_FOLDER && options->skip_folder_links &&
-             (entry->target || is_repeated(node, entry)))
-        refuse(entry, NODE_SPECIAL, "it is a link to a folder whose files are taken under their own names");
 }
 
 static void apply_rules(const struct tree *tree, const struct node *node, enum origin origin,
                         struct store_entry *entry)
 {
-    apply_link_rule(&tree->options, node, entry);
+    apply_link_rule(&tree->options, entry);
     if (entry->kind == NODE_FOLDER && origin != FOUND_IN_FOLDER)
         refuse(entry, NODE_FAULTY, "it is a folder, where a file was expected");
     else if (entry->kind == NODE_FOLDER && node->parent->extra->depth >= DEPTH_LIMIT)
@@ -86,7 +82,7 @@ static struct node_extra *new_extra(struct tree *tree, const struct node *node,
         extra->id = entry->id;
         extra->depth = node->parent->extra->depth + 1;
         extra->linked = entry->link || node->parent->extra->linked;
-        extra->repeated = is_repeated(node, entry);
+        extra->repeated = (entry->target && tree->options.skip_folder_links) || is_repeated(node, entry);
     }
     return extra;
 }

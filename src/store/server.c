@@ -6,6 +6,8 @@
 #define USUAL_TIMEOUT_SECONDS 60
 #define LONGEST_PAUSE_SECONDS 60
 #define FAILED_PATH_LIMIT 2
+/* So much is under way anyhow, so reading past it is quicker than starting another transfer. */
+#define SKIP_BYTES ((int64_t)(2 * MIB))
 #define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
 /* A server that goes past these has a loop in it. */
 #define PATH_LIMIT 3000
@@ -261,6 +263,22 @@ static ssize_t read_with_retries(struct server *server, struct store_file *file,
     return got;
 }
 
+/* A failure shows again in the read that follows. */
+static void skip_forward(struct server *server, struct download *download, int64_t offset)
+{
+    char block[32 * KIB];
+    struct error err;
+    while (server->active == download && offset > download->offset &&
+           offset - download->offset <= SKIP_BYTES) {
+        size_t size = (size_t)MIN(offset - download->offset, (int64_t)sizeof block);
+        ssize_t got = read_once(server, download, block, size, &err);
+        if (got > 0)
+            download->offset += got;
+        else
+            stop_active(server);
+    }
+}
+
 static ssize_t read_file(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err)
 {
     struct server *server = (struct server *)file->store;
@@ -268,6 +286,7 @@ static ssize_t read_file(struct store_file *file, void *data, size_t size, int64
     if (file->size >= 0 && offset > file->size)
         return 0;
     pthread_mutex_lock(&server->lock);
+    skip_forward(server, download, offset);
     if (offset != download->offset && server->active == download)
         stop_active(server);
     download->offset = offset;

@@ -1,0 +1,167 @@
+"""Every example delivery gets the verdicts of its folder from each other store, and from intake."""
+
+import gzip
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from archives import PACKERS, archive_of, pack
+from intake.feeds import Feed
+from layouts import LAYOUTS, File
+from support import SOURCE, digest, gnu_list, verify, write
+from test_bags import bag
+from test_causes import CASES, PACKED, TEXT, flipped
+from test_formats import BAD, GONE, GOOD, on_disk
+
+LARGE = random.Random(5).randbytes(700_000)
+PAYLOAD = {"data/a": "1", "data/deep/b": "22"}
+OUTCOMES = {"match": "new", "mismatch": "rejected", "missing": "missing", "unlisted": "waiting", "error": "error"}
+
+
+def listed(files, **changes):
+    return {"SHA256SUMS": gnu_list(files), **files, **changes}
+
+
+def of_layouts():
+    for name, layout in LAYOUTS.items():
+        damaged = {BAD.path: b"id\n6\n", "extra.csv": b"id\n7\n", **layout([BAD, GONE, *GOOD])}
+        yield f"intact-{name}", {**on_disk(*GOOD), **layout(GOOD)}
+        yield f"damaged-{name}", {**on_disk(*GOOD), **damaged}
+
+
+def of_causes():
+    for number, (name, published, delivered, cause, _) in enumerate(CASES):
+        yield f"{cause}-{number}", {"SHA256SUMS": gnu_list({name: published}), name: delivered}
+    yield "swapped", listed({"a": "first", "b": "second"}, a="second", b="first")
+
+
+def of_other_kinds():
+    yield "bag", bag(PAYLOAD, info="Payload-Oxum: 3.2\n")
+    yield "bag-damaged", {**bag(PAYLOAD, info="Payload-Oxum: 3.2\n"), "data/a": "x", "data/stray": "s"}
+    yield "large", listed({"good": LARGE, "bad": LARGE[1:], "empty": ""}, bad=flipped(LARGE[1:], 600_000))
+    yield "unpacked", {"SHA256SUMS": gnu_list({"t.txt": TEXT}), "t.txt.gz": gzip.compress(TEXT)}
+    yield "unnamed-list", {"about": gnu_list({"p.csv": "p", "q.csv": "q"}), "p.csv": "p", "q.csv": "no"}
+    yield "other-algorithm", {"x.sum": f"{digest('sha3', 'sha3_256')}  x\n", "x": "sha3"}
+    yield "letter-case", {"SHA256SUMS": gnu_list({"Case.CSV": "case"}), "case.csv": "case"}
+    yield "cut-list", {"SHA256SUMS": gnu_list({"c": "c", "d": "d"})[:-30], "c": "c"}
+    yield "listed-folder", {"SHA256SUMS": gnu_list({"f": "f"}), "f/g": "g"}
+    yield "wrong-size", {"manifest.csv": f"path,size,md5\nw,9,{File('w', b'w').md5}\n", "w": "w"}
+
+
+EXAMPLES = dict([*of_layouts(), *of_causes(), *of_other_kinds()])
+LINKS = {"inside": "real", "by-way": "sub/../real", "nowhere": "nothing", "outside": "../../../outside"}
+THROUGH_LINK = {"real": "real", "sub/x": "x", "shortcut/x": "x"}
+BROKEN = {
+    "cut.gz": PACKED["f.gz"][:9000],
+    "bad-crc.zip": flipped(PACKED["f.zip"], 5000),
+    "sound.tar.gz": PACKED["f.tar.gz"],
+    "sound.zip": PACKED["f.zip"],
+}
+
+
+def write_examples(folder):
+    """Each in a folder of its own, so that one connection serves all."""
+    for name, files in EXAMPLES.items():
+        write(folder / name, files)
+    shutil.copytree(SOURCE / "assets/demo", folder / "demo")
+    write(
+        folder / "links",
+        {"SHA256SUMS": gnu_list(dict.fromkeys(LINKS, "real") | THROUGH_LINK), "real": "real", "sub/x": "x"},
+    )
+    for name, target in (LINKS | {"shortcut": "sub"}).items():
+        os.symlink(target, folder / "links" / name)
+    return folder
+
+
+def verdicts(result):
+    """Reasons differ for two links: some servers do not list one to nothing, and none is followed out of an archive."""
+    return {
+        path: record | {"reason": None} if path in ("links/nowhere", "links/outside") else record
+        for path, record in result.files.items()
+    }
+
+
+def assert_same(result, expected):
+    assert verdicts(result) == verdicts(expected)
+    assert (result.code, result.notices, result.conclusion) == (expected.code, expected.notices, expected.conclusion)
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    top = write(tmp_path_factory.mktemp("examples"), {"outside": "real"})
+    folder = write_examples(top / "of" / "all")
+    expected = verify(folder, code=1, env={"XDG_STATE_HOME": str(top / "state")})
+    assert set(expected.statuses.values()) == set(OUTCOMES) and len(expected.files) > 4 * len(LAYOUTS)
+    return folder, expected
+
+
+@pytest.mark.parametrize("name", [name for name in PACKERS if name != "streamed.zip"])  # which follows links
+def test_in_an_archive(examples, name):
+    folder, expected = examples
+    assert_same(verify(pack(folder, name)), expected)
+
+
+def served(feed):
+    write(feed.vendor, {"outside": "real"})
+    feed.source = f"{feed.source}/of/all"
+    feed.vendor = write_examples(feed.vendor / "of" / "all")
+    return feed
+
+
+def test_on_a_server(examples, remote):
+    assert_same(verify(served(remote).source, *remote.options), examples[1])
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_in_an_archive_on_a_server(examples, remote, name):
+    pack(examples[0], remote.vendor / name)
+    assert_same(verify(f"{remote.source}/{name}/", *remote.options), examples[1])
+
+
+def assert_taken_as_judged(feed, expected, *words):
+    """Only verify reads an unlisted file to see whether it is a missing one under another name."""
+    result = feed.run("--identity", "name", *words)
+    found = {path: (record["outcome"], record.get("cause")) for path, record in result.files.items()}
+    wanted = {
+        path: (OUTCOMES[record["status"]], None if record.get("cause") == "renamed" else record.get("cause"))
+        for path, record in expected.files.items()
+        if not (record["status"] == "match" and Path(path).name in ("bagit.txt", "bag-info.txt"))  # not data
+    }
+    assert found == wanted
+    assert set(feed.delivered()) == {path for path, (outcome, _) in found.items() if outcome == "new"}
+
+
+def test_through_intake(examples, any_source):
+    assert_taken_as_judged(served(any_source), examples[1])
+    assert all((any_source.vendor / path).read_bytes() == body for path, body in any_source.delivered().items())
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_through_intake_from_an_archive(examples, tmp_path, name):
+    assert_taken_as_judged(Feed(tmp_path, source=pack(examples[0], name)), examples[1])
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_one_by_one(tmp_path, name):
+    """Here the lists are at the top of their store."""
+    expected = verify(write("d", EXAMPLES[name]))
+    for archive in ("x.zip", "x.tar.gz"):
+        Path(archive).write_bytes(archive_of(archive, EXAMPLES[name]))
+        assert_same(verify(f"{archive}/"), expected)
+    assert_taken_as_judged(Feed(tmp_path, "d"), expected)
+
+
+def test_deep(any_source):
+    feed = any_source
+    inner = archive_of("x.zip", listed({"a": "a"}, a="b"))
+    feed.publish({**BROKEN, "fails-own-list.zip": inner})
+    expected = verify(feed.vendor, "--deep", code=1)
+    assert_same(verify(feed.source, *feed.options, "--deep"), expected)
+    assert expected.statuses["cut.gz"] == expected.statuses["bad-crc.zip"] == "error"
+    result = feed.run("--deep", code=1)
+    assert set(feed.delivered()) == {"sound.tar.gz", "sound.zip"}
+    assert result.files["cut.gz"]["cause"] == "truncated" and "own list" in result.files["fails-own-list.zip"]["reason"]
+    assert result.summary["rejected"] == 3
+    assert result.summary["bytes_fetched"] == len(inner) + sum(map(len, BROKEN.values()))
