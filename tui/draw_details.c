@@ -135,6 +135,22 @@ void draw_describe_result(const struct summary *summary, struct lines *lines)
     buffer_free(&text);
 }
 
+static void describe_status(const struct delivery *delivery, const struct node *node,
+                            const struct verdict *verdict, struct lines *lines, struct buffer *text)
+{
+    bool awaits_download = verdict->status == STATUS_PENDING && delivery->options.on_demand;
+    if (awaits_download && results_state(delivery->run, node).is_being_read)
+        buffer_text(text, "downloading");
+    else if (awaits_download)
+        buffer_text(text, "not downloaded: f downloads and verifies it, and F all files; nothing is kept");
+    else
+        buffer_format(text, "%s%s%s", draw_status_word(delivery, verdict->status),
+                      verdict->reason ? ": " : "", verdict->reason ? verdict->reason : "");
+    if (verdict->read_at)
+        buffer_format(text, " (read at %s by an earlier run)", verdict->read_at);
+    add_and_clear(lines, paint_status_style(verdict->status), text);
+}
+
 void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines)
 {
     struct verdict *verdict = &browser->verdict;
@@ -147,15 +163,8 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
             buffer_format(&text, ", %s bytes", label_count(verdict->size).text);
         add_and_clear(lines, A_BOLD, &text);
     }
-    if (verdict->status && verdict->status <= STATUS_PENDING) {
-        buffer_format(&text, "%s%s%s", draw_status_word(browser->view.delivery, verdict->status),
-                      verdict->reason ? ": " : "", verdict->reason ? verdict->reason : "");
-        if (verdict->status == STATUS_PENDING && browser->view.delivery->options.on_demand)
-            buffer_text(&text, ": f downloads and verifies it, and F all files; nothing is kept");
-        if (verdict->read_at)
-            buffer_format(&text, " (read at %s by an earlier run)", verdict->read_at);
-        add_and_clear(lines, paint_status_style(verdict->status), &text);
-    }
+    if (verdict->status && verdict->status <= STATUS_PENDING)
+        describe_status(browser->view.delivery, node, verdict, lines, &text);
     describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);
     if (mark)

@@ -77,21 +77,26 @@ bool place_is_local(const char *place)
     return !file_end || !place[file_end];
 }
 
-/* Follows a path from a location by its text alone. Takes `location`. */
+/* Takes `location`. An empty name and "." add nothing. */
+static char *add_name(char *location, struct span name)
+{
+    if (!name.length || span_equal(name, span_of(".")))
+        return location;
+    char *longer = xformat("%s%s%.*s", location, span_ends_nocase(span_of(location), "/") ? "" : "/",
+                           (int)name.length, name.at);
+    free(location);
+    return longer;
+}
+
+/* Follows a path in an archive by its text alone. Takes `location`. */
 static char *follow_path(char *location, const char *path)
 {
     for (struct span rest = span_of(path); rest.length;) {
         struct span name = span_split(&rest, '/');
-        char *next = NULL;
-        if (span_equal(name, span_of("..")))
-            next = place_parent(location);
-        else if (name.length && !span_equal(name, span_of(".")))
-            next = xformat("%s%s%.*s", location, span_ends_nocase(span_of(location), "/") ? "" : "/",
-                           (int)name.length, name.at);
-        if (next) {
+        char *parent = span_equal(name, span_of("..")) ? place_parent(location) : NULL;
+        if (parent)
             free(location);
-            location = next;
-        }
+        location = parent ? parent : add_name(location, name);
     }
     return location;
 }
@@ -103,7 +108,11 @@ static char *url_location(const char *url, const struct store_options *options, 
         return NULL;
     /* With no path it is the login folder, and a name could not be joined to it. */
     const char *login_folder = span_starts_nocase(span_of(url), "sftp:") ? "/~" : "/";
-    char *location = xformat("%s%s", store->location, store->location[path_start(url)] ? "" : login_folder);
+    const char *path = store->location + path_start(store->location);
+    size_t top_length = (size_t)(path - store->location) + strspn(path, "/");
+    char *location = xformat("%.*s%s", (int)top_length, store->location, *path ? "" : login_folder);
+    for (struct span rest = span_of(store->location + top_length); rest.length;)
+        location = add_name(location, span_split(&rest, '/'));
     store_close(store);
     return location;
 }

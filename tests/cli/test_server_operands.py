@@ -40,7 +40,7 @@ def test_one_file_or_one_list(server):
     one = verify(f"{server.url}/a.csv", *server.options, code=0)
     assert one.statuses == {"a.csv": "match"} and "Not checked: any other file" in one.conclusion
     assert verify(f"{server.url}/SHA256SUMS", *server.options, code=0).statuses == MATCHES
-    assert verify(f"{server.url}/50%2541/the%20list.csv", *server.options, code=1).statuses == {"b.csv": "mismatch"}
+    assert verify(f"{server.url}/./50%2541//the%20list.csv", *server.options, code=1).statuses == {"b.csv": "mismatch"}
     assert verify(f"{server.url}/loose", "--expect", digest("x"), *server.options, code=0).statuses == {
         "loose": "match"
     }
