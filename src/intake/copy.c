@@ -5,17 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct staged_name item_part(const struct item *item)
+struct staged_name item_partial_name(const struct item *item)
 {
-    return staging_part_name(item->result.path, item->size, item->time, item->listed);
+    return staging_partial_name(item->result.path, item->size, item->time, item->listed);
 }
 
-void item_drop_part(struct intake *intake, const struct item *item)
+void item_drop_partial(struct intake *intake, const struct item *item)
 {
-    unlinkat(intake->to.staging_fd, item_part(item).text, 0);
+    unlinkat(intake->to.staging_fd, item_partial_name(item).text, 0);
 }
 
-static void close_part(struct intake *intake, struct item *item)
+static void close_partial(struct intake *intake, struct item *item)
 {
     struct tee *tee = &item->copy->tee;
     if (tee->fd >= 0 && close(tee->fd) && !tee->errnum)
@@ -29,7 +29,7 @@ static void close_part(struct intake *intake, struct item *item)
 void item_drop_copy(struct intake *intake, struct item *item)
 {
     if (item->copy)
-        close_part(intake, item);
+        close_partial(intake, item);
     free(item->copy);
     item->copy = NULL;
 }
@@ -65,7 +65,7 @@ static int start_from_kept(struct intake *intake, struct item *item)
 }
 
 /* What an earlier run left is hashed from the disk, so the digests are always those of the whole copy. */
-static int start_from_part(struct copy *copy)
+static int start_from_partial(struct copy *copy)
 {
     struct stat status;
     if (fstat(copy->tee.fd, &status))
@@ -78,12 +78,13 @@ static int start_from_part(struct copy *copy)
 void copy_start(struct intake *intake, struct item *item, enum copy_start start)
 {
     struct copy *copy = item->copy = item->copy ? item->copy : xmalloc(sizeof *copy);
-    int flags = O_APPEND | (start == FROM_PART ? 0 : O_TRUNC);
-    *copy = (struct copy){ .tee.fd = staging_create(&intake->to, item_part(item).text, item->mode, flags) };
+    int flags = O_APPEND | (start == FROM_PARTIAL ? 0 : O_TRUNC);
+    *copy = (struct copy){ .tee.fd =
+                               staging_create(&intake->to, item_partial_name(item).text, item->mode, flags) };
     if (copy->tee.fd < 0)
         copy->tee.errnum = errno;
     else
-        copy->tee.errnum = start == FROM_KEPT ? start_from_kept(intake, item) : start_from_part(copy);
+        copy->tee.errnum = start == FROM_KEPT ? start_from_kept(intake, item) : start_from_partial(copy);
     copy->is_under_way = !copy->tee.errnum;
     if (copy->is_under_way)
         fetch_start(intake->source.run, item->node, &copy->tee);
@@ -127,7 +128,7 @@ enum copy_end copy_finish(struct intake *intake, struct item *item)
     if (copy->is_under_way && !fetch_wait(run, item->node))
         return give_up(intake, item);
     copy->is_under_way = false;
-    close_part(intake, item);
+    close_partial(intake, item);
     if (copy->tee.errnum) {
         error_set(&copy->error, copy->tee.errnum, "cannot write to %s", intake->to.path);
         return COPY_FAILED;

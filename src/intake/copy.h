@@ -5,7 +5,7 @@
 #include "state.h"
 
 /* What a copy starts with. */
-enum copy_start { FROM_NOTHING, FROM_PART, FROM_KEPT };
+enum copy_start { FROM_NOTHING, FROM_PARTIAL, FROM_KEPT };
 enum copy_end { COPY_WHOLE, COPY_CHANGED, COPY_INTERRUPTED, COPY_FAILED, COPY_NOT_TRIED };
 
 struct copy {

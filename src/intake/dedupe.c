@@ -33,7 +33,7 @@ static bool has_size_of(const struct item *item, const struct ledger_file *row)
 }
 
 /* With no strong digest the time is all there is to go by, so a move of the clock counts as a change. */
-static bool looks_unchanged(const struct item *item, const struct ledger_file *row)
+static bool has_same_size_and_time(const struct item *item, const struct ledger_file *row)
 {
     return row && has_size_of(item, row) && item->time && item->seen.file_time == item->time &&
            !item->clock_has_moved;
@@ -64,7 +64,7 @@ bool dedupe_is_known(const struct intake *intake, const struct item *item, const
         return false;
     return has_size_of(item, row) && meets_checks(&intake->verdict, row, item->seen.listed) &&
            (item->has_strong_digest ? !has_new_time(item)
-                                    : intake->options->skip_unchanged && looks_unchanged(item, row));
+                                    : intake->options->skip_unchanged && has_same_size_and_time(item, row));
 }
 
 /* The caller frees the vector. */
@@ -80,7 +80,7 @@ static struct ledger_files rows_with_listed_digests(struct intake *intake, const
 }
 
 /* While a file is there, a list may name it with another folder, letter case or Unicode form. */
-static bool may_have_meant(struct intake *intake, const char *listed_path, const char *taken_path)
+static bool may_be_same_file(struct intake *intake, const char *listed_path, const char *taken_path)
 {
     if (!strcmp(listed_path, taken_path))
         return true;
@@ -103,15 +103,16 @@ bool dedupe_was_taken_before_purge(struct intake *intake, const struct item *ite
     bool taken = false;
     EACH (i, same.rows)
         taken |= same.rows.items[i]->stage != STAGE_AGAIN &&
-                 may_have_meant(intake, item->result.path, same.rows.items[i]->name) &&
+                 may_be_same_file(intake, item->result.path, same.rows.items[i]->name) &&
                  !(row && intake->feed.identity == IDENTITY_NAME);
     free(same.rows.items);
     return taken;
 }
 
-/* Of the rows with an item's content, the one that makes it no news, or that is to be delivered again. */
-static struct ledger_file *row_that_counts(const struct intake *intake, const struct item *item,
-                                           const struct ledger_files *same)
+/* Of the rows with an item's content: the one that is to be delivered again, else the one that makes it known
+ * or a duplicate. */
+static struct ledger_file *deciding_row(const struct intake *intake, const struct item *item,
+                                        const struct ledger_files *same)
 {
     struct ledger_file *found = NULL;
     EACH (i, same->rows) {
@@ -155,12 +156,12 @@ static bool was_imported_by_other_digests(const struct intake *intake, const str
 void dedupe_predict(struct intake *intake, struct item *item, const struct ledger_file *row)
 {
     struct ledger_files same = rows_with_listed_digests(intake, item, item->result.size);
-    const struct ledger_file *earlier = row_that_counts(intake, item, &same);
+    const struct ledger_file *earlier = deciding_row(intake, item, &same);
     bool repeats = item->has_strong_digest && intake->feed.identity != IDENTITY_NAME &&
                    SET_HAS(&intake->batch_contents, item->listed);
     SET_ADD(&intake->batch_contents, item->listed);
     item->loss = NULL;
-    if (!item->has_strong_digest && looks_unchanged(item, row) &&
+    if (!item->has_strong_digest && has_same_size_and_time(item, row) &&
         meets_checks(&intake->verdict, row, item->seen.listed))
         earlier = row;
     if (was_imported_by_other_digests(intake, item, row))
@@ -176,7 +177,7 @@ void dedupe_predict(struct intake *intake, struct item *item, const struct ledge
     free(same.rows.items);
 }
 
-static void describe(struct intake *intake, struct ledger_file *row, const struct content_id *content)
+static void describe_row(struct intake *intake, struct ledger_file *row, const struct content_id *content)
 {
     ledger_file_describe(row, content, &intake->batch_arena);
     EACH (i, intake->verdict.checks) {
@@ -192,11 +193,11 @@ static void describe(struct intake *intake, struct ledger_file *row, const struc
     }
 }
 
-static void make_new(struct intake *intake, struct item *item, struct ledger_file *again,
-                     const struct content_id *content)
+static void stage_as_new(struct intake *intake, struct item *item, struct ledger_file *again,
+                         const struct content_id *content)
 {
     struct ledger_file *row = again ? again : arena_alloc(&intake->batch_arena, sizeof *row);
-    describe(intake, row, content);
+    describe_row(intake, row, content);
     row->name = item->result.path;
     row->origin = "intake";
     row->stage = STAGE_STAGED;
@@ -213,10 +214,10 @@ void dedupe_classify(struct intake *intake, struct item *item, const struct cont
 {
     struct ledger_files same = { .arena = &intake->batch_arena };
     look_up(intake, item, content, &same);
-    struct ledger_file *row = row_that_counts(intake, item, &same);
+    struct ledger_file *row = deciding_row(intake, item, &same);
     free(same.rows.items);
     if (!row || row->stage == STAGE_AGAIN) {
-        make_new(intake, item, row, content);
+        stage_as_new(intake, item, row, content);
         return;
     }
     item->file = row->id;
@@ -225,7 +226,7 @@ void dedupe_classify(struct intake *intake, struct item *item, const struct cont
     /* An imported row learns the rest, so that the next run need not fetch. */
     if (row->size < 0 || !row->digests[COLUMN_SHA256] || !row->digests[COLUMN_SHA1] ||
         !row->digests[COLUMN_MD5]) {
-        describe(intake, row, content);
+        describe_row(intake, row, content);
         item->row = row;
     }
 }

@@ -25,7 +25,7 @@ static void add_numbered(struct buffer *out, const char *path, int64_t number)
 }
 
 /* 0 if the name is free, or an errno. */
-static int look_at(struct intake *intake, int folder, const char *path)
+static int check_name_is_free(struct intake *intake, int folder, const char *path)
 {
     struct stat status;
     if (SET_HAS(&intake->batch_names, path) ||
@@ -41,8 +41,8 @@ bool deliver_choose_name(struct intake *intake, struct item *item)
     int folder = destination_folder(&intake->to, wanted, &err), errnum = 0;
     struct buffer path = { 0 };
     buffer_text(&path, wanted);
-    for (int64_t number = 2; folder >= 0 && (errnum = look_at(intake, folder, path.data)) == EEXIST;
-         number++) {
+    for (int64_t number = 2;
+         folder >= 0 && (errnum = check_name_is_free(intake, folder, path.data)) == EEXIST; number++) {
         buffer_cut(&path, 0);
         add_numbered(&path, wanted, number);
     }
@@ -60,7 +60,7 @@ bool deliver_choose_name(struct intake *intake, struct item *item)
     return item->to_deliver;
 }
 
-/* 0 or an errno; -1 if the item was concluded. */
+/* 0 or an errno; -1 if the item has been given its outcome. */
 static int try_move(struct intake *intake, struct item *item)
 {
     struct error err;
@@ -77,7 +77,7 @@ static int try_move(struct intake *intake, struct item *item)
 }
 
 /* The rename failed, yet the file has left. On NFS that may be a success; or someone took it away. */
-static void judge_departure(struct intake *intake, struct item *item)
+static void resolve_failed_move(struct intake *intake, struct item *item)
 {
     struct error err;
     if (recover_find_content(intake, item->row->delivered_as, item->row, &err) == CONTENT_THERE)
@@ -92,8 +92,8 @@ static bool move(struct intake *intake, struct item *item, struct error *err)
     int errnum;
     repeats_record_run(intake);
     for (int tries = 1; (errnum = try_move(intake, item)) > 0; tries++) {
-        if (staging_look(&intake->to, staging_ready_name(item->row->token).text) == ENOENT) {
-            judge_departure(intake, item);
+        if (staging_stat(&intake->to, staging_ready_name(item->row->token).text) == ENOENT) {
+            resolve_failed_move(intake, item);
             break;
         }
         if (tries == MOVE_TRIES || (errnum != EEXIST && errnum != ENOENT)) {

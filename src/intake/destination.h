@@ -63,12 +63,12 @@ bool destination_sync(struct destination *to, struct error *err);
 
 /* staging.c */
 
-/* A download is a "part" until it is validated and synced, and then "ready" under the token of its row. */
+/* A download is "partial" until it is validated and synced, and then "ready" under the token of its row. */
 struct staged_name {
     char text[48];
 };
 
-struct staged_name staging_part_name(const char *path, int64_t size, int64_t time, const char *listed);
+struct staged_name staging_partial_name(const char *path, int64_t size, int64_t time, const char *listed);
 struct staged_name staging_ready_name(const char *token);
 struct staged_name staging_kept_name(struct token token);
 /* A handler holds a lock on this file. */
@@ -78,9 +78,9 @@ int staging_create(const struct destination *to, const char *name, mode_t mode, 
 /* Any thread. Takes away the permissions that `mode` lacks, too. 0 or an errno. */
 int staging_sync_file(const struct destination *to, const char *name, mode_t mode);
 /* 0 if it is there, or an errno. */
-int staging_look(const struct destination *to, const char *name);
-/* Removes the files, but only with `parts_too` the parts, whose names are not in the set. */
-void staging_sweep(const struct destination *to, const struct map *keep, bool parts_too);
+int staging_stat(const struct destination *to, const char *name);
+/* Removes the files, but only with `partials_too` the partial ones, whose names are not in the set. */
+void staging_sweep(const struct destination *to, const struct map *keep, bool partials_too);
 /* Moves a staged file to the quarantine, in place of the last one with that path and `group`. Sets *kept,
  * which the caller frees. */
 bool staging_quarantine(const struct destination *to, const char *name, const char *feed, const char *group,

@@ -13,9 +13,9 @@ static enum copy_start start_of_listed(const struct intake *intake, const struct
     bool has_kept =
         kept && (kept->is_fresh || (kept->is_usable && item->has_strong_digest && !intake->options->refetch));
     if ((kept && item->is_gone) ||
-        (has_kept && (kept->row.is_whole || staging_look(&intake->to, item_part(item).text))))
+        (has_kept && (kept->row.is_whole || staging_stat(&intake->to, item_partial_name(item).text))))
         return FROM_KEPT;
-    return item->has_strong_digest ? FROM_PART : FROM_NOTHING;
+    return item->has_strong_digest ? FROM_PARTIAL : FROM_NOTHING;
 }
 
 /* An unlisted file must be opened only once it has had its time to settle. And to ask for an exact time would
@@ -44,7 +44,7 @@ static enum copy_end copy_listed(struct intake *intake, struct item *item)
     return end;
 }
 
-static enum copy_end note_change(struct item *item)
+static enum copy_end fail_as_changing(struct item *item)
 {
     error_set(&item->copy->error, 0, STILL_CHANGING);
     return COPY_CHANGED;
@@ -54,7 +54,7 @@ static enum copy_end check_unchanged(struct intake *intake, struct item *item)
 {
     if (!times_check_again(intake, item, &item->copy->error))
         return COPY_INTERRUPTED;
-    return item->is_changing ? note_change(item) : COPY_WHOLE;
+    return item->is_changing ? fail_as_changing(item) : COPY_WHOLE;
 }
 
 static bool is_what_was_taken(const struct item *item)
@@ -70,13 +70,13 @@ static enum copy_end copy_twice(struct intake *intake, struct item *item)
     enum copy_end end = copy_make(intake, item, has_first ? FROM_KEPT : FROM_NOTHING);
     if (end || is_what_was_taken(item))
         return end;
-    double seconds = (double)MIN(times_settle_seconds(intake), LONGEST_SETTLING_IN_A_RUN);
-    clock_sleep(has_first ? intake->looked_at + seconds - clock_seconds() : seconds);
+    double seconds = (double)MIN(times_settle_seconds(intake), MAX_SETTLE_SECONDS_PER_RUN);
+    clock_sleep(has_first ? intake->searched_at + seconds - clock_seconds() : seconds);
     const char *first = item->copy->sha256;
     if ((end = check_unchanged(intake, item)) || !seconds || item->is_gone)
         return end;
     end = copy_make(intake, item, FROM_NOTHING);
-    return !end && strcmp(first, item->copy->sha256) != 0 ? note_change(item) : end;
+    return !end && strcmp(first, item->copy->sha256) != 0 ? fail_as_changing(item) : end;
 }
 
 /* A copy counts if the file has kept its size and time from before the copy began until after its wait. One
@@ -90,16 +90,16 @@ static enum copy_end copy_once_settled(struct intake *intake, struct item *item)
     bool has_kept = kept && kept->is_usable && kept->row.rested >= MIN(settle, TIME_STEP_SECONDS) &&
                     (kept->is_fresh || !intake->options->refetch) && !item->time_is_doubtful;
     enum copy_end end = COPY_WHOLE;
-    times_wait_until_stable(intake, item, MIN(settle, LONGEST_SETTLING_IN_A_RUN));
+    times_wait_until_stable(intake, item, MIN(settle, MAX_SETTLE_SECONDS_PER_RUN));
     if (item->may_be_uploading && !(has_kept && kept->row.is_whole))
         end = check_unchanged(intake, item);
     if (!end)
-        end =
-            item->is_gone ? note_change(item) : copy_make(intake, item, has_kept ? FROM_KEPT : FROM_NOTHING);
+        end = item->is_gone ? fail_as_changing(item)
+                            : copy_make(intake, item, has_kept ? FROM_KEPT : FROM_NOTHING);
     if (!end && !is_what_was_taken(item))
         end = check_unchanged(intake, item);
     bool left_too_early = item->is_gone && has_kept && kept->row.rested < settle;
-    return !end && left_too_early ? note_change(item) : end;
+    return !end && left_too_early ? fail_as_changing(item) : end;
 }
 
 static enum copy_end copy_unlisted(struct intake *intake, struct item *item)
@@ -127,9 +127,9 @@ static void reject(struct intake *intake, struct item *item)
     outcome_set(intake, item, OUTCOME_REJECTED, "%s",
                 intake->verdict.reason ? intake->verdict.reason : "it differs");
     item->result.cause = intake->verdict.cause ? cause_name(intake->verdict.cause) : NULL;
-    staging_sync_file(&intake->to, item_part(item).text, item->mode);
-    if (staging_quarantine(&intake->to, item_part(item).text, intake->options->feed, "", &item->result, &kept,
-                           &err))
+    staging_sync_file(&intake->to, item_partial_name(item).text, item->mode);
+    if (staging_quarantine(&intake->to, item_partial_name(item).text, intake->options->feed, "",
+                           &item->result, &kept, &err))
         item->result.file = arena_text(&intake->arena, kept);
     else
         outcome_set(intake, item, OUTCOME_REJECTED, "%s; it was not kept: %s", item->result.reason, err.text);
@@ -167,11 +167,11 @@ static void set_unfetched(struct intake *intake, struct item *item, enum copy_en
                     item->copy->error.text);
     bool may_resume = (end == COPY_INTERRUPTED || end == COPY_NOT_TRIED) && item->has_strong_digest &&
                       (item->copy->tee.length || intake->source.is_lost);
-    struct staged_name part = item_part(item);
+    struct staged_name part = item_partial_name(item);
     if (may_resume)
         SET_ADD(&intake->keep, part.text);
     else
-        item_drop_part(intake, item);
+        item_drop_partial(intake, item);
 }
 
 bool download_item(struct intake *intake, struct item *item, struct content_id *content)
@@ -183,7 +183,7 @@ bool download_item(struct intake *intake, struct item *item, struct content_id *
     bool is_unlisted = !*item->listed && plan_allows_unlisted(intake, item);
     enum copy_end end = is_unlisted ? copy_unlisted(intake, item) : copy_listed(intake, item);
     if (!end)
-        losses_compare_with_outdated(intake, item, item_part(item).text);
+        losses_compare_with_outdated(intake, item, item_partial_name(item).text);
     bool accepted = !end && accept_copy(intake, item);
     if (!accepted)
         set_unfetched(intake, item, end);

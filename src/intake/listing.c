@@ -64,10 +64,10 @@ static void add_items(struct intake *intake, const struct node *folder, struct b
         *newest = seconds < latest ? MAX(*newest, seconds) : *newest;
         buffer_cut(path, 0);
         node_path(path, node, NULL);
-        bool is_unlisted_folder = node->kind == NODE_FOLDER && node_problem(node);
-        intake->saw_everything &= !is_unlisted_folder;
-        if (is_unlisted_folder || node->kind == NODE_FAULTY)
-            SET_ADD(&intake->unlisted_folders, path->data);
+        bool is_unreadable_folder = node->kind == NODE_FOLDER && node_problem(node);
+        intake->listed_every_folder &= !is_unreadable_folder;
+        if (is_unreadable_folder || node->kind == NODE_FAULTY)
+            SET_ADD(&intake->unreadable_folders, path->data);
         else if (node->kind == NODE_FILE && !node->excluded)
             item_add_file(intake, path->data, node);
         else if (node->kind == NODE_FOLDER)
@@ -99,7 +99,7 @@ static bool list_source(struct intake *intake, struct error *err)
         return FAIL(err, 0, "%s", node_problem(source->tree->root));
     struct buffer path = { 0 };
     intake->listed_at = time(NULL);
-    intake->saw_everything = true;
+    intake->listed_every_folder = true;
     add_items(intake, source->tree->root, &path, &newest);
     intake->source_now = MIN(source_clock(intake, newest), started_at);
     buffer_free(&path);
@@ -110,7 +110,7 @@ bool items_load_last_seen(struct intake *intake, size_t first, struct error *err
 {
     for (size_t at = first; at < intake->items.count;) {
         ledger_begin(intake->ledger, false);
-        for (size_t end = MIN(at + ITEMS_A_TRANSACTION, intake->items.count); at < end; at++)
+        for (size_t end = MIN(at + ITEMS_PER_TRANSACTION, intake->items.count); at < end; at++)
             ledger_get_last_seen(intake->ledger, intake->feed.id, intake->items.items[at].result.path,
                                  &intake->items.items[at].seen, &intake->arena);
         if (!ledger_commit(intake->ledger, err))

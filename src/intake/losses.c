@@ -1,5 +1,5 @@
 /* Content that stood at the source, was not taken, and is there no longer. Each loss is logged once, in the
- * transaction that forgets the wait. An upload that goes on, or gets its final name, is none. */
+ * transaction that forgets the wait. An upload that goes on, or gets its final name, is not a loss. */
 #include "state.h"
 
 #include <fcntl.h>
@@ -34,9 +34,9 @@ static struct item *vanished_item(struct intake *intake, const char *name)
 {
     struct item *item = item_at(intake, name);
     if (item)
-        return item->node->kind == NODE_ABSENT && !path_set_covers(&intake->unlisted_folders, name) ? item
-                                                                                                    : NULL;
-    if (path_set_covers(&intake->unlisted_folders, name) ||
+        return item->node->kind == NODE_ABSENT && !path_set_covers(&intake->unreadable_folders, name) ? item
+                                                                                                      : NULL;
+    if (path_set_covers(&intake->unreadable_folders, name) ||
         path_matches(&intake->options->run.tree.excludes, name))
         return NULL;
     item = item_add(intake, name, fetch_absent_node(intake->source.run, name));
@@ -70,16 +70,16 @@ void losses_add_vanished(struct intake *intake)
             continue;
         bool copy_was_current = item->kept && !item->kept->row.gone_at;
         /* A run that was cut off may have kept a copy, and recorded nothing else. */
-        bool is_news = held_new_content(item) || (copy_was_current && !*item->seen.outcome);
+        bool is_unreported = held_new_content(item) || (copy_was_current && !*item->seen.outcome);
         if (copy_was_current) {
             item->kept->row.gone_at = intake->listed_at;
             item->kept->is_changed = true;
         }
-        if ((is_news || copy_was_current) && arrivals_explain(intake, arrivals, item)) {
+        if ((is_unreported || copy_was_current) && arrivals_explain(intake, arrivals, item)) {
             if (item->kept)
                 item->kept->is_dropped = true;
             item->kept = NULL;
-        } else if (is_news && item->is_selected) {
+        } else if (is_unreported && item->is_selected) {
             describe_purge(intake, item);
         }
     }
@@ -88,7 +88,7 @@ void losses_add_vanished(struct intake *intake)
 
 /* Zero bytes are what an upload into a preallocated file had yet to fill. The later file may be only a head.
  */
-static bool goes_on_from(int earlier_fd, int later_fd)
+static bool is_continuation_of(int earlier_fd, int later_fd)
 {
     char earlier[16 * KIB], later[16 * KIB];
     for (off_t at = 0;;) {
@@ -111,7 +111,7 @@ static void lose_outdated_copy(struct intake *intake, struct item *item)
         return;
     const char *place = item->seen.is_list ? NULL : kept_quarantine(intake, item->outdated, OVERWRITTEN);
     char *reason = xformat(OVERWRITTEN "%s%s", place ? "; what it held is in " : "", place ? place : "");
-    if (!copy->gone_at && !item->seen.is_list) /* those have been told of */
+    if (!copy->gone_at && !item->seen.is_list) /* a purge has been notified already */
         item->loss = arena_text(&intake->arena, reason);
     free(reason);
 }
@@ -123,7 +123,7 @@ void losses_compare_with_outdated(struct intake *intake, struct item *item, cons
     int earlier = kept_open(intake, item->outdated, O_RDONLY),
         later = openat(intake->to.staging_fd, staged, O_RDONLY | O_CLOEXEC);
     bool has_shrunk = item->size >= 0 && item->size < MAX(item->outdated->row.length, item->seen.size);
-    if (has_shrunk || earlier < 0 || later < 0 || !goes_on_from(earlier, later))
+    if (has_shrunk || earlier < 0 || later < 0 || !is_continuation_of(earlier, later))
         lose_outdated_copy(intake, item);
     item->outdated->is_dropped = true;
     if (earlier >= 0)

@@ -1,4 +1,4 @@
-/* Telling --notify of the log's entries that are due. */
+/* Passing the log entries that have not been notified yet to the --notify command. */
 #include "state.h"
 #include "sumsight/json.h"
 
@@ -11,10 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NOTICE_VERSION 1
-#define EVENTS_A_NOTICE 1000
+#define NOTIFICATION_VERSION 1
+#define EVENTS_PER_NOTIFICATION 1000
 #define LINES_IN_TEXT 50
-#define LEAST_PATIENCE_SECONDS 60
+#define MIN_TIMEOUT_SECONDS 60
 
 struct notification {
     struct buffer events, text;
@@ -24,10 +24,10 @@ struct notification {
 
 static void add_event(void *context, const struct log_entry *entry)
 {
-    struct notification *notice = context;
-    struct buffer *out = &notice->events;
+    struct notification *notification = context;
+    struct buffer *out = &notification->events;
     struct label now = label_time(time(NULL));
-    buffer_text(out, notice->count ? ",{" : "{");
+    buffer_text(out, notification->count ? ",{" : "{");
     json_add_member(out, "time", entry->time ? entry->time : now.text);
     json_add_path(out, "path", entry->name);
     json_add_member(out, "outcome", entry->event);
@@ -35,39 +35,39 @@ static void add_event(void *context, const struct log_entry *entry)
     json_add_member(out, "cause", entry->cause);
     json_add_member(out, "reason", entry->detail);
     buffer_char(out, '}');
-    notice->last_id = MAX(notice->last_id, entry->id);
-    if (notice->count++ >= LINES_IN_TEXT)
+    notification->last_id = MAX(notification->last_id, entry->id);
+    if (notification->count++ >= LINES_IN_TEXT)
         return;
     char *line = xformat("%s %s: %s", entry->event, entry->name ? entry->name : ".",
                          entry->detail ? entry->detail : "");
-    buffer_char(&notice->text, '\n');
-    text_escape(&notice->text, span_of(line), false);
+    buffer_char(&notification->text, '\n');
+    text_escape(&notification->text, span_of(line), false);
     free(line);
 }
 
-static void compose(const struct intake *intake, const struct notification *notice, struct buffer *json)
+static void compose(const struct intake *intake, const struct notification *notification, struct buffer *json)
 {
     struct buffer text = { 0 };
-    buffer_format(&text, "sumsight feed %s:%s", intake->options->feed, notice->text.data);
-    if (notice->count > LINES_IN_TEXT)
-        buffer_format(&text, "\nand %zu more", notice->count - LINES_IN_TEXT);
+    buffer_format(&text, "sumsight feed %s:%s", intake->options->feed, notification->text.data);
+    if (notification->count > LINES_IN_TEXT)
+        buffer_format(&text, "\nand %zu more", notification->count - LINES_IN_TEXT);
     buffer_char(json, '{');
-    json_add_count(json, "version", NOTICE_VERSION);
+    json_add_count(json, "version", NOTIFICATION_VERSION);
     json_add_member(json, "feed", intake->options->feed);
     json_add_member(json, "text", text.data);
-    buffer_format(json, ",\"events\":[%s]}\n", notice->events.data);
+    buffer_format(json, ",\"events\":[%s]}\n", notification->events.data);
     buffer_free(&text);
 }
 
 /* Closes the pipe. Its other end is open here too, so a command that does not read raises no SIGPIPE. */
-static bool feed_and_wait(pid_t pid, int fd, struct span rest, double seconds, int *status)
+static bool write_and_wait(pid_t pid, int fd, struct span rest, double seconds, int *status)
 {
     double deadline = clock_seconds() + seconds;
     bool ended = false;
     while (rest.length && !ended && clock_seconds() < deadline) {
         ssize_t written = write(fd, rest.at, rest.length);
         if (written < 0 && errno != EAGAIN && errno != EINTR)
-            deadline = 0; /* the command must not take a part for the whole */
+            deadline = 0; /* the command must not act on half a notification */
         rest = span_from(rest, (size_t)MAX(written, 0));
         if (rest.length && poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, 20) <= 0)
             ended = child_wait(pid, 0, status);
@@ -93,8 +93,8 @@ static bool run_notifier(const struct intake *intake, struct span json, struct e
     child.own_session = true;
     child_set_variable(&child, "SUMSIGHT_FEED", intake->options->feed);
     pid_t pid = child_start(&child, err);
-    double patience = (double)MAX(intake->options->run.timeout_seconds, LEAST_PATIENCE_SECONDS);
-    bool ended = pid && feed_and_wait(pid, fds[1], json, patience, &status);
+    double patience = (double)MAX(intake->options->run.timeout_seconds, MIN_TIMEOUT_SECONDS);
+    bool ended = pid && write_and_wait(pid, fds[1], json, patience, &status);
     close(fds[0]);
     if (!pid) {
         close(fds[1]);
@@ -105,35 +105,39 @@ static bool run_notifier(const struct intake *intake, struct span json, struct e
     return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));
 }
 
-static bool send_notification(struct intake *intake, const struct notification *notice, struct error *err)
+static bool send_notification(struct intake *intake, const struct notification *notification,
+                              struct error *err)
 {
     struct buffer json = { 0 };
     struct error cause;
-    compose(intake, notice, &json);
+    compose(intake, notification, &json);
     bool sent = run_notifier(intake, span_of(json.data), &cause);
     buffer_free(&json);
     if (!sent)
         return FAIL(err, 0, "the --notify command failed (%s)%s", cause.text,
-                    notice->last_id ? "; the next run will send the notice" : "");
-    if (notice->last_id)
-        ledger_mark_notified(intake->ledger, intake->feed.id, notice->last_id);
-    return !notice->last_id || ledger_is_ok(intake->ledger, err);
+                    notification->last_id ? "; the next run will send the notice" : "");
+    if (notification->last_id)
+        ledger_mark_notified(intake->ledger, intake->feed.id, notification->last_id);
+    return !notification->last_id || ledger_is_ok(intake->ledger, err);
 }
 
 bool notifications_send(struct intake *intake, struct error *err)
 {
     bool ok = true;
     for (bool more = intake->options->notifier && !intake->options->dry_run; ok && more;) {
-        struct notification notice = { 0 };
-        struct log_filter due = { .feed = intake->feed.id, .to_notify = true, .limit = EVENTS_A_NOTICE };
-        more = intake->run && ledger_each_entry(intake->ledger, &due, add_event, &notice) == EVENTS_A_NOTICE;
+        struct notification notification = { 0 };
+        struct log_filter due = { .feed = intake->feed.id,
+                                  .to_notify = true,
+                                  .limit = EVENTS_PER_NOTIFICATION };
+        more = intake->run_number &&
+               ledger_each_entry(intake->ledger, &due, add_event, &notification) == EVENTS_PER_NOTIFICATION;
         EACH (i, intake->unlogged)
-            add_event(&notice, &intake->unlogged.items[i]);
-        ok = notice.count ? send_notification(intake, &notice, err)
-                          : !intake->run || ledger_is_ok(intake->ledger, err);
+            add_event(&notification, &intake->unlogged.items[i]);
+        ok = notification.count ? send_notification(intake, &notification, err)
+                                : !intake->run_number || ledger_is_ok(intake->ledger, err);
         intake->unlogged.count = 0;
-        buffer_free(&notice.events);
-        buffer_free(&notice.text);
+        buffer_free(&notification.events);
+        buffer_free(&notification.text);
     }
     return ok;
 }

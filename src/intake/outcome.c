@@ -53,7 +53,7 @@ void outcome_log(struct intake *intake, const struct item *item, bool to_notify)
 {
     const struct intake_result *result = &item->result;
     ledger_log(intake->ledger, intake->feed.id,
-               &(struct log_entry){ .run = intake->run,
+               &(struct log_entry){ .run = intake->run_number,
                                     .event = item->non_data_event ? item->non_data_event
                                                                   : intake_outcome_name(result->outcome),
                                     .name = result->path,
@@ -92,9 +92,9 @@ void outcome_fail_run(struct intake *intake, const char *reason, bool to_notify)
 {
     struct error err;
     struct item item = { .result = { ".", OUTCOME_ERROR, -1, .reason = arena_text(&intake->arena, reason) } };
-    if (intake->run)
+    if (intake->run_number)
         outcome_log(intake, &item, to_notify);
-    if (to_notify && !(intake->run && ledger_is_ok(intake->ledger, &err)))
+    if (to_notify && !(intake->run_number && ledger_is_ok(intake->ledger, &err)))
         PUSH(intake->unlogged,
              (struct log_entry){ .event = "error", .name = ".", .detail = item.result.reason });
     outcome_report(intake, &item.result);

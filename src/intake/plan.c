@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void note_listed(struct intake *intake, struct item *item, struct buffer *listed)
+static void set_listed_digests(struct intake *intake, struct item *item, struct buffer *listed)
 {
     buffer_cut(listed, 0);
     EACH (i, intake->verdict.checks) {
@@ -36,7 +36,7 @@ static bool may_be_upload(const struct intake *intake, const char *path)
 
 static bool needs_later_run_to_settle(const struct intake *intake, const struct item *item)
 {
-    return times_settle_seconds(intake) > LONGEST_SETTLING_IN_A_RUN && !times_unchanged_since_taken(item) &&
+    return times_settle_seconds(intake) > MAX_SETTLE_SECONDS_PER_RUN && !times_unchanged_since_taken(item) &&
            times_seconds_stable(intake, item) < (double)times_settle_seconds(intake);
 }
 
@@ -122,7 +122,7 @@ static void plan_non_data(struct intake *intake, struct item *item, struct buffe
         intake->options->dry_run || ready_why_not(intake, item->node))
         return;
     results_verdict(intake->source.run, item->node, "", &intake->verdict);
-    note_listed(intake, item, listed);
+    set_listed_digests(intake, item, listed);
     item->to_fetch = *item->listed && (intake->options->refetch || !times_unchanged_since_seen(item) ||
                                        strcmp(seen->listed, item->listed) != 0 ||
                                        strcmp(seen->outcome, item->non_data_event) != 0);
@@ -136,7 +136,7 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
         item->taken_sha256 = arena_text(&intake->arena, row->digests[COLUMN_SHA256]);
     if (!item->non_data_event) {
         results_verdict(intake->source.run, item->node, "", &intake->verdict);
-        note_listed(intake, item, listed);
+        set_listed_digests(intake, item, listed);
         plan_item(intake, item, row, held);
     }
     plan_from_kept_copy(intake, item, held);
@@ -187,7 +187,7 @@ static void select_items(struct intake *intake, struct map *held)
 }
 
 /* A bag's size is checked once its payload has been judged. */
-static int by_turn(const void *first, const void *second)
+static int by_processing_order(const void *first, const void *second)
 {
     const struct item *a = first, *b = second;
     int order = ORDER(a->has_payload_size, b->has_payload_size);
@@ -202,7 +202,7 @@ static void sort_selected_items(struct intake *intake)
             intake->items.items[count++] = intake->items.items[i];
     intake->items.count = count;
     map_free(&intake->places);
-    SORT(intake->items, by_turn);
+    SORT(intake->items, by_processing_order);
 }
 
 bool plan_items(struct intake *intake, struct error *err)
@@ -215,9 +215,9 @@ bool plan_items(struct intake *intake, struct error *err)
     losses_add_vanished(intake);
     sort_selected_items(intake);
     ok = ok && ledger_is_ok(intake->ledger, err);
-    for (size_t at = 0; ok && at < intake->items.count; at += ITEMS_A_TRANSACTION) {
+    for (size_t at = 0; ok && at < intake->items.count; at += ITEMS_PER_TRANSACTION) {
         ledger_begin(intake->ledger, false);
-        plan_some(intake, intake->items.items + at, MIN(intake->items.count - at, ITEMS_A_TRANSACTION),
+        plan_some(intake, intake->items.items + at, MIN(intake->items.count - at, ITEMS_PER_TRANSACTION),
                   &held);
         ok = ledger_commit(intake->ledger, err);
     }

@@ -189,7 +189,7 @@ static void add_markers(struct intake *intake, const struct node *folder, struct
     free(others.items);
 }
 
-static void pass_down(struct intake *intake, const struct node *folder)
+static void mark_subfolders(struct intake *intake, const struct node *folder)
 {
     struct node *const *children = folder->extra->children;
     bool reaches = is_marked(intake, folder);
@@ -202,7 +202,7 @@ static void pass_down(struct intake *intake, const struct node *folder)
             continue;
         if (reaches)
             add_mark(&intake->ready, MARK_FOLDER, children[i], span_of(""));
-        pass_down(intake, children[i]);
+        mark_subfolders(intake, children[i]);
     }
 }
 
@@ -211,7 +211,7 @@ void ready_find_markers(struct intake *intake)
     struct buffer path = { 0 };
     if (intake->options->ready_markers.count) {
         add_markers(intake, intake->source.tree->root, &path);
-        pass_down(intake, intake->source.tree->root);
+        mark_subfolders(intake, intake->source.tree->root);
     }
     buffer_free(&path);
 }

@@ -5,66 +5,66 @@
 #include <string.h>
 #include <time.h>
 
-struct syncing {
+struct sync_task {
     struct staged_name name;
     mode_t mode;
     int errnum;
 };
 
-static void sync_part(void *context, void *item, size_t count)
+static void sync_partial(void *context, void *item, size_t count)
 {
     (void)count;
-    struct syncing *syncing = item;
-    syncing->errnum = staging_sync_file(context, syncing->name.text, syncing->mode);
+    struct sync_task *task = item;
+    task->errnum = staging_sync_file(context, task->name.text, task->mode);
 }
 
-static void give_up_on(struct intake *intake, struct item *item, const char *reason)
+static void fail_item(struct intake *intake, struct item *item, const char *reason)
 {
     outcome_set(intake, item, OUTCOME_ERROR, "%s", reason);
-    item_drop_part(intake, item);
+    item_drop_partial(intake, item);
     item->row = NULL;
     item->result.id = item->result.file = NULL;
 }
 
-static void name_ready(struct intake *intake, struct item *item, const struct syncing *synced)
+static void rename_to_ready(struct intake *intake, struct item *item, const struct sync_task *synced)
 {
     struct error err;
     int fd = intake->to.staging_fd, errnum = synced->errnum;
     if (!errnum && !deliver_choose_name(intake, item)) {
-        give_up_on(intake, item, item->result.reason);
+        fail_item(intake, item, item->result.reason);
         return;
     }
     if (!errnum && renameat(fd, synced->name.text, fd, staging_ready_name(item->row->token).text))
         errnum = errno;
     if (errnum) {
         error_set(&err, errnum, "cannot write to %s", intake->to.path);
-        give_up_on(intake, item, err.text);
+        fail_item(intake, item, err.text);
     }
 }
 
 /* Step 1. The files are synced side by side, so that they share the file system's commits. */
 static void make_ready(struct intake *intake, struct item *items, size_t count)
 {
-    struct syncing *syncs = xcalloc(count, sizeof *syncs);
+    struct sync_task *syncs = xcalloc(count, sizeof *syncs);
     struct error err;
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         if (items[i].to_deliver) {
-            syncs[i] = (struct syncing){ item_part(&items[i]), items[i].mode };
-            thread_pool_add(intake->syncers, sync_part, &intake->to, &syncs[i], 1);
+            syncs[i] = (struct sync_task){ item_partial_name(&items[i]), items[i].mode };
+            thread_pool_add(intake->syncers, sync_partial, &intake->to, &syncs[i], 1);
         }
     }
     thread_pool_wait(intake->syncers);
     for (size_t i = 0; i < count; i++) {
         if (items[i].to_deliver)
-            name_ready(intake, &items[i], &syncs[i]);
+            rename_to_ready(intake, &items[i], &syncs[i]);
         any |= items[i].to_deliver;
     }
     free(syncs);
     if (any && !destination_sync(&intake->to, &err))
         for (size_t i = 0; i < count; i++)
             if (items[i].to_deliver)
-                give_up_on(intake, &items[i], err.text);
+                fail_item(intake, &items[i], err.text);
 }
 
 static void check_max_wait(struct intake *intake, struct item *item, struct last_seen *now)
@@ -86,7 +86,7 @@ static struct last_seen next_last_seen(struct intake *intake, struct item *item)
     times_set_last_seen(intake, item, &now);
     now.outcome = item->non_data_event ? item->non_data_event : intake_outcome_name(item->result.outcome);
     now.is_list = item->is_list;
-    now.trouble_run = intake->run;
+    now.trouble_run = intake->run_number;
     if (waits)
         now.told =
             *item->listed ? arena_text(&intake->batch_arena, token_of(span_of(item->listed)).text) : "";
@@ -97,7 +97,7 @@ static struct last_seen next_last_seen(struct intake *intake, struct item *item)
     if (item->non_data_event && !now.file)
         now.listed = item->listed;
     if (item->file && item->node->kind == NODE_FILE) {
-        /* What this content met stays true of it when the vendor stops listing it. */
+        /* The digests that this content matched stay valid when the vendor stops listing it. */
         now.listed = *item->listed || item->file != now.file ? item->listed : now.listed;
         now.file = item->file;
     }
@@ -112,7 +112,7 @@ static bool differs(const struct last_seen *a, const struct last_seen *b)
            strcmp(a->told, b->told) != 0;
 }
 
-/* A rejection or an absence is told once for as long as it stays the same. */
+/* A rejected or missing file is notified once, and again only if its content or listed digests change. */
 static bool needs_notification(struct intake *intake, const struct item *item, struct last_seen *now)
 {
     enum intake_outcome outcome = item->result.outcome;
@@ -142,13 +142,13 @@ static bool is_already_reported(const struct intake *intake, const struct item *
     return item->result.outcome == OUTCOME_KNOWN && SET_HAS(&intake->recovered, item->result.path);
 }
 
-/* Nothing lists it and it is not there, so all that is left is to end its wait. */
-static bool is_only_remembered(const struct item *item)
+/* It is neither listed nor at the source, so all that is left is to record that it no longer waits. */
+static bool exists_only_in_ledger(const struct item *item)
 {
     return item->non_data_event && item->is_gone && !item->node->claims;
 }
 
-static void record_departure(struct intake *intake, struct item *item)
+static void record_vanished(struct intake *intake, struct item *item)
 {
     struct last_seen now = item->seen;
     if (!now.trouble_run && !item->loss)
@@ -161,10 +161,11 @@ static void record_departure(struct intake *intake, struct item *item)
     ledger_save_last_seen(intake->ledger, intake->feed.id, item->result.path, &now);
 }
 
-/* It is told once for as long as it stays the same, when there is first someone to tell. */
-static void log_withheld(struct intake *intake, const struct item *item, struct last_seen *now, bool is_news)
+/* A withheld file is notified once while it is unchanged, by the first run that has --notify. */
+static void log_withheld(struct intake *intake, const struct item *item, struct last_seen *now,
+                         bool is_unreported)
 {
-    if (is_news || (intake->options->notifier && !*now->told))
+    if (is_unreported || (intake->options->notifier && !*now->told))
         outcome_log_warning(intake, item->non_data_event, item->result.path, item->result.reason);
     if (intake->options->notifier)
         now->told = item->non_data_event;
@@ -173,10 +174,11 @@ static void log_withheld(struct intake *intake, const struct item *item, struct 
 static void drop_needless_copies(struct intake *intake, struct item *item)
 {
     enum intake_outcome outcome = item->result.outcome;
-    bool is_settled = item->non_data_event ? !role_is_withheld(item)
-                                           : item->node->kind == NODE_FILE &&
-                                                 (outcome_is_good(outcome) || outcome == OUTCOME_REJECTED);
-    if (is_settled || (item->is_changing && !item->is_gone && item->kept && !item->kept->is_stored))
+    bool is_finished_with =
+        item->non_data_event
+            ? !role_is_withheld(item)
+            : item->node->kind == NODE_FILE && (outcome_is_good(outcome) || outcome == OUTCOME_REJECTED);
+    if (is_finished_with || (item->is_changing && !item->is_gone && item->kept && !item->kept->is_stored))
         kept_drop(intake, item->kept);
     if (item->outdated && item->outdated->is_dropped)
         kept_drop(intake, item->outdated);
@@ -185,8 +187,8 @@ static void drop_needless_copies(struct intake *intake, struct item *item)
 /* A file that stays known or waiting is logged when that begins, and counted at the end of every run. */
 static void record_item(struct intake *intake, struct item *item)
 {
-    if (is_only_remembered(item)) {
-        record_departure(intake, item);
+    if (exists_only_in_ledger(item)) {
+        record_vanished(intake, item);
         return;
     }
     if (item->row) {

@@ -89,7 +89,7 @@ static enum recovery recovery_for_staged(struct intake *intake, struct item *ite
     struct error err;
     if (!row->staging || strcmp(row->staging, intake->to.staging_id.text) != 0)
         return recovery_for_orphan(intake, item);
-    int errnum = staging_look(&intake->to, name.text);
+    int errnum = staging_stat(&intake->to, name.text);
     if (errnum == ENOENT)
         return row->has_handler ? recovery_for_delivered(intake, item) : RECOVERY_FINISH;
     char *path = path_join(intake->to.staging_path, name.text);
@@ -160,7 +160,7 @@ static bool apply_recovery(struct intake *intake, struct item *item, enum recove
     if (recovery == RECOVERY_HANDLE)
         return handler_run(intake, item, err);
     item->row->stage = STAGE_DONE;
-    return outcome_commit(intake, item, err); /* the log has not heard of it yet, so there it is new */
+    return outcome_commit(intake, item, err); /* it is not in the log yet, so it is logged as new */
 }
 
 static struct item item_of(struct ledger_file *row)
@@ -206,7 +206,7 @@ bool recover_unfinished(struct intake *intake, struct error *err)
     return ok;
 }
 
-static bool was_reported_as_trouble(const struct intake *intake, const char *name)
+static bool was_reported_as_problem(const struct intake *intake, const char *name)
 {
     EACH (i, intake->items)
         if (!intake->items.items[i].non_data_event && !strcmp(intake->items.items[i].result.path, name))
@@ -225,7 +225,7 @@ bool recover_review_unfinished(struct intake *intake, struct error *err)
                                                                       : staging_running_name(item.row->token);
             SET_ADD(&intake->keep, name.text);
         }
-        if (item.row->stage == STAGE_AGAIN && !was_reported_as_trouble(intake, item.row->name)) {
+        if (item.row->stage == STAGE_AGAIN && !was_reported_as_problem(intake, item.row->name)) {
             outcome_set(
                 intake, &item, OUTCOME_ERROR,
                 "it is to be taken again, but this content is no longer at the source; give it up with "
@@ -235,7 +235,7 @@ bool recover_review_unfinished(struct intake *intake, struct error *err)
         }
     }
     if (ok)
-        staging_sweep(&intake->to, &intake->keep, intake->saw_everything);
+        staging_sweep(&intake->to, &intake->keep, intake->listed_every_folder);
     free(unfinished.rows.items);
     return ok;
 }

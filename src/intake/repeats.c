@@ -68,19 +68,20 @@ static char *last_run_path(const char *staging_path)
     return xformat("%s-last-run", staging_path);
 }
 
-/* A file that is damaged or behind can only fail to show a restore, so it is neither synced nor checked. */
+/* If this file is damaged or out of date, the worst result is that a restore goes unnoticed. So it is neither
+ * synced nor checked. */
 void repeats_record_run(struct intake *intake)
 {
-    if (intake->has_noted_run)
+    if (intake->has_recorded_run)
         return;
     char *path = last_run_path(intake->to.staging_path),
-         *text = xformat(LAST_RUN_HEADING "%" PRId64 "\n", intake->run);
+         *text = xformat(LAST_RUN_HEADING "%" PRId64 "\n", intake->run_number);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd >= 0) {
         fd_write_all(fd, text, strlen(text));
         close(fd);
     }
-    intake->has_noted_run = true;
+    intake->has_recorded_run = true;
     free(path);
     free(text);
 }

@@ -25,7 +25,7 @@ static bool may_be_unread_sidecar(struct intake *intake, const struct item *item
 }
 
 /* A file must not pass for unlisted because its checksum could not be read. */
-static void hold_what_it_may_cover(const struct node *sidecar, struct map *held)
+static void hold_covered_paths(const struct node *sidecar, struct map *held)
 {
     struct span subject = span_to(span_of(sidecar->name), sidecar_name_of(sidecar->name).subject_length);
     const struct node *named =
@@ -92,7 +92,7 @@ void role_assign(struct intake *intake, struct item *item, struct map *held)
         node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST || node->role == ROLE_IGNORED_LIST;
     bool faulty = is_faulty_sidecar(intake, node) || may_be_unread_sidecar(intake, item);
     if (faulty)
-        hold_what_it_may_cover(node, held);
+        hold_covered_paths(node, held);
     item->is_list |= faulty && node->kind == NODE_FILE && item->seen.is_list;
     item->non_data_event = faulty ? NULL : non_data_event_of(intake, item);
     item->is_selected =

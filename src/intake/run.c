@@ -55,7 +55,7 @@ static bool open_feed(struct intake *intake, const char *source, const char *to,
     ledger_begin(intake->ledger, true);
     ledger_save_feed(intake->ledger, &intake->feed);
     ledger_save_route(intake->ledger, intake->feed.id, source, to);
-    intake->run = ledger_start_run(intake->ledger, intake->feed.id, detail);
+    intake->run_number = ledger_start_run(intake->ledger, intake->feed.id, detail);
     free(detail);
     return ledger_commit(intake->ledger, err);
 }
@@ -126,14 +126,14 @@ static bool work(struct intake *intake, struct error *err)
 
 static bool log_end(struct intake *intake, struct error *err)
 {
-    if (!intake->run || !ledger_is_ok(intake->ledger, err))
+    if (!intake->run_number || !ledger_is_ok(intake->ledger, err))
         return true; /* that failure has been reported */
     struct buffer counts = { 0 };
     intake_summary_text(intake->summary, &counts);
     ledger_begin(intake->ledger, true);
     ledger_save_feed(intake->ledger, &intake->feed);
     ledger_log(intake->ledger, intake->feed.id,
-               &(struct log_entry){ .run = intake->run, .event = "end", .detail = counts.data });
+               &(struct log_entry){ .run = intake->run_number, .event = "end", .detail = counts.data });
     buffer_free(&counts);
     return ledger_commit(intake->ledger, err);
 }
@@ -144,8 +144,8 @@ static void close_intake(struct intake *intake)
 
     destination_close(&intake->to);
     ledger_close(intake->ledger);
-    struct map *maps[] = { &intake->unlisted_folders, &intake->places, &intake->ready,
-                           &intake->recovered,        &intake->keep,   &intake->batch_contents,
+    struct map *maps[] = { &intake->unreadable_folders, &intake->places, &intake->ready,
+                           &intake->recovered,          &intake->keep,   &intake->batch_contents,
                            &intake->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);

@@ -140,7 +140,7 @@ static bool wait_for_upload(struct intake *intake, struct item *item)
 {
     const struct intake_options *options = intake->options;
     if (!item->may_be_uploading || !item->time || !options->allow_unlisted || options->ready_markers.count ||
-        times_settle_seconds(intake) > LONGEST_SETTLING_IN_A_RUN ||
+        times_settle_seconds(intake) > MAX_SETTLE_SECONDS_PER_RUN ||
         !intake_includes(intake, item->result.path) || upload_is_temporary_path(item->result.path) ||
         reads_kept_copy(intake, item))
         return true;
@@ -179,7 +179,7 @@ bool search_sidecars(struct intake *intake, struct error *err)
 {
     run_request(intake->source.run, &(struct request){ .folder = "", .recursive = true });
     bool searched = source_wait(&intake->source, err);
-    intake->looked_at = clock_seconds();
+    intake->searched_at = clock_seconds();
     EACH (i, intake->items) {
         struct item *item = &intake->items.items[i];
         if (item->list_bytes && !item->node->role && !sidecar_name_of(item->node->name).naming &&

@@ -10,16 +10,16 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PART ".part-"
+#define PARTIAL ".part-"
 #define READY ".ready-"
 #define KEPT ".kept-"
 #define RUNNING ".running-"
 
-struct staged_name staging_part_name(const char *path, int64_t size, int64_t time, const char *listed)
+struct staged_name staging_partial_name(const char *path, int64_t size, int64_t time, const char *listed)
 {
     struct staged_name name;
     char *facts = xformat("%" PRId64 " %" PRId64 " %s/%s", size, time, listed, path);
-    snprintf(name.text, sizeof name.text, PART "%s", token_of(span_of(facts)).text);
+    snprintf(name.text, sizeof name.text, PARTIAL "%s", token_of(span_of(facts)).text);
     free(facts);
     return name;
 }
@@ -69,7 +69,7 @@ int staging_sync_file(const struct destination *to, const char *name, mode_t mod
     return close(fd) && !errnum ? errno : errnum;
 }
 
-int staging_look(const struct destination *to, const char *name)
+int staging_stat(const struct destination *to, const char *name)
 {
     struct stat status;
     char *path = path_join(to->staging_path, name);
@@ -79,7 +79,7 @@ int staging_look(const struct destination *to, const char *name)
 }
 
 /* A failure costs only space, until the next run. */
-void staging_sweep(const struct destination *to, const struct map *keep, bool parts_too)
+void staging_sweep(const struct destination *to, const struct map *keep, bool partials_too)
 {
     DIR *folder = opendir(to->staging_path);
     if (!folder)
@@ -87,7 +87,7 @@ void staging_sweep(const struct destination *to, const struct map *keep, bool pa
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct span name = span_of(entry->d_name);
         if ((span_starts_nocase(name, READY) || span_starts_nocase(name, KEPT) ||
-             span_starts_nocase(name, RUNNING) || (parts_too && span_starts_nocase(name, PART))) &&
+             span_starts_nocase(name, RUNNING) || (partials_too && span_starts_nocase(name, PARTIAL))) &&
             !map_get(keep, name.at, name.length))
             unlinkat(to->staging_fd, name.at, 0);
     }

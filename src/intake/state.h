@@ -13,8 +13,8 @@
 #include "source.h"
 
 #define STILL_CHANGING "it is still growing or changing"
-#define LONGEST_SETTLING_IN_A_RUN 60
-#define ITEMS_A_TRANSACTION 4096
+#define MAX_SETTLE_SECONDS_PER_RUN 60
+#define ITEMS_PER_TRANSACTION 4096
 
 /* What was read of a file to see whether it is a checksum file. */
 struct kept_copy {
@@ -44,13 +44,13 @@ struct item {
     struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
     struct copy *copy;                 /* while it is being fetched */
     int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
-    int64_t file;                      /* the row of its content, once that is known */
+    int64_t file;                      /* the id of the row of its content, once that is known */
     struct ledger_file *row;           /* if that row is to be saved */
 
     bool asked_exact_time;
     bool time_is_doubtful; /* the exact time does not fit the listed one */
     bool clock_has_moved;  /* `seen` was adjusted for that */
-    bool seen_is_adjusted;
+    bool seen_is_adjusted; /* so it must be saved */
     bool may_be_uploading; /* it was not known to be at rest when it was listed */
     bool is_changing;      /* it changed during this run */
     bool interrupted;      /* its connection or device failed while it was looked into */
@@ -69,7 +69,7 @@ struct intake {
     struct intake_summary *summary;
     struct ledger *ledger;
     struct feed feed;
-    int64_t run; /* 0 until it has the feed to itself, and in a dry run */
+    int64_t run_number; /* in the log; 0 until it has the feed to itself, and in a dry run */
     struct source source;
     struct fetch_hooks hooks;
     struct destination to;
@@ -81,11 +81,11 @@ struct intake {
 
     int64_t listed_at;  /* in Unix seconds, as is the next; 0 until the source is listed */
     int64_t source_now; /* a time that the source's clock had certainly reached by then */
-    double looked_at;   /* when the last file had been looked into */
-    bool saw_everything, has_noted_run;
-    struct map unlisted_folders; /* whose listing failed */
-    struct map places;           /* path -> 1 + its index in `items`, until those are sorted */
-    struct map ready;            /* what the vendor has marked */
+    double searched_at; /* when the last file had been looked into */
+    bool listed_every_folder, has_recorded_run;
+    struct map unreadable_folders; /* a set of paths */
+    struct map places;             /* path -> 1 + its index in `items`, until those are sorted */
+    struct map ready;              /* what the vendor has marked */
     VECTOR(struct kept_copy *) copies;
     struct map recovered; /* names that were reported for an unfinished row */
     struct map keep;      /* staged names that the sweep must leave */
@@ -106,7 +106,8 @@ bool outcome_is_good(enum intake_outcome outcome);
 void outcome_log(struct intake *intake, const struct item *item, bool to_notify);
 /* Saves the item's row, if it has one, and logs its outcome, in a transaction of their own. */
 bool outcome_commit(struct intake *intake, struct item *item, struct error *err);
-/* Within a transaction. For an event that is no outcome, and that tells of data which was not delivered. */
+/* Within a transaction. For an event that is not an outcome, and that reports data which was not delivered.
+ */
 void outcome_log_warning(struct intake *intake, const char *event, const char *path, const char *reason);
 void outcome_report(struct intake *intake, const struct intake_result *result);
 /* Logs and reports an error of the run as a whole. */
@@ -126,7 +127,8 @@ bool recover_review_unfinished(struct intake *intake, struct error *err);
 /* repeats.c. Both refuse a run that would deliver again what has been delivered to the folder. */
 bool repeats_check_other_feeds(struct intake *intake, const char *source, const char *to, struct error *err);
 bool repeats_check_ledger(struct intake *intake, const char *to, struct token owner, struct error *err);
-/* Before the run delivers or handles anything. */
+/* Writes the run's number into the staging folder, so that a restored ledger shows. Call it before the run
+ * delivers or handles anything. */
 void repeats_record_run(struct intake *intake);
 
 /* listing.c. Lists the source, makes an item of each file, and reads the sidecars. */
@@ -136,7 +138,7 @@ struct item *item_at(const struct intake *intake, const char *path);
 struct item *item_add(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
 /* Likewise, with the facts that the source gives for a file. */
 struct item *item_add_file(struct intake *intake, const char *path, struct node *node) NEVER_NULL;
-/* Of the items from that index on. */
+/* Fills in `seen` for the items from that index on. */
 bool items_load_last_seen(struct intake *intake, size_t first, struct error *err);
 
 bool intake_includes(const struct intake *intake, const char *path);
@@ -151,7 +153,7 @@ void times_ask_exact(struct intake *intake, struct item *item);
 bool times_unchanged_since_seen(const struct item *item);
 bool times_unchanged_since_taken(const struct item *item);
 int64_t times_settle_seconds(const struct intake *intake);
-/* Since when it has not changed, provided that it still is as it was listed. */
+/* For how long it has been unchanged, provided that it still is as it was listed. */
 double times_seconds_stable(const struct intake *intake, const struct item *item);
 void times_wait_until_stable(const struct intake *intake, const struct item *item, int64_t seconds);
 /* Asks the source anew, and sets is_changing or is_gone. */
@@ -176,14 +178,14 @@ void kept_remove_if_dropped(struct intake *intake, const struct kept_copy *copy)
 /* Returns where it is now, or NULL. */
 const char *kept_quarantine(struct intake *intake, const struct kept_copy *copy, const char *reason);
 bool kept_store(struct intake *intake, struct error *err);
-/* Syncs the copies that stay, and tells the sweep of them. */
+/* Syncs the copies that stay, and keeps them from being swept out of the staging folder. */
 bool kept_review(struct intake *intake, struct error *err);
 
 /* losses.c */
 /* Makes items of the names that were waiting and are gone. */
 void losses_add_vanished(struct intake *intake);
-/* Sets item->loss if the staged file, which has what is at the source now, does not go on from the outdated
- * copy. */
+/* Sets item->loss if the staged file, which has what is at the source now, does not start with the outdated
+ * copy's bytes. */
 void losses_compare_with_outdated(struct intake *intake, struct item *item, const char *staged);
 /* Within a transaction. Logs the item's loss, if it has one. */
 void losses_log(struct intake *intake, struct item *item);
@@ -235,8 +237,8 @@ bool download_may_start_early(const struct item *item);
 void download_start_early(struct intake *intake, struct item *item);
 
 /* copy.c. The file that an item is downloaded to. */
-struct staged_name item_part(const struct item *item);
-void item_drop_part(struct intake *intake, const struct item *item);
+struct staged_name item_partial_name(const struct item *item);
+void item_drop_partial(struct intake *intake, const struct item *item);
 /* Once the source is closed: ends the transfer, if the item has one. */
 void item_drop_copy(struct intake *intake, struct item *item);
 
@@ -247,7 +249,7 @@ bool take_items(struct intake *intake, struct error *err);
 bool record_batch(struct intake *intake, struct item *items, size_t count, struct error *err);
 
 /* deliver.c */
-/* Sets row->delivered_as to a path that is free. On failure the item is concluded. */
+/* Sets row->delivered_as to a path that is free. On failure the item gets its outcome. */
 bool deliver_choose_name(struct intake *intake, struct item *item);
 /* Steps 3 and 4, for the items that are to be delivered. Either all of those have a handler, and then there
  * is only one, or none has. */

@@ -38,8 +38,8 @@ static bool close_batch(struct intake *intake, struct batch *batch, size_t end, 
     return ok;
 }
 
-/* Files that are staged do not wait for a download that will be long. */
-static bool is_due(const struct intake *intake, const struct batch *batch, size_t next)
+/* A batch is closed before a long download, so that the files in it are not held up. */
+static bool batch_is_full(const struct intake *intake, const struct batch *batch, size_t next)
 {
     const struct item *item = &intake->items.items[next];
     int64_t rate = intake->options->run.bytes_per_second;
@@ -85,12 +85,12 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
     }
     if (!download_item(intake, item, &content))
         return true;
-    /* Its twin must be in the ledger for it to be found a duplicate. */
+    /* An earlier file with the same content must be in the ledger for this one to be found a duplicate. */
     if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))
         return false;
     dedupe_classify(intake, item, &content);
     if (!item->to_deliver) {
-        item_drop_part(intake, item);
+        item_drop_partial(intake, item);
     } else {
         if (intake->feed.identity != IDENTITY_NAME)
             SET_ADD(&intake->batch_contents, item->result.sha256);
@@ -100,7 +100,7 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
     return ledger_is_ok(intake->ledger, err);
 }
 
-static void find_folders_that_wait(const struct intake *intake, struct map *folders)
+static void find_waiting_folders(const struct intake *intake, struct map *folders)
 {
     SET_ADD(folders, "/"); /* no folder's path, so that the set shows that it is made */
     EACH (i, intake->items) {
@@ -112,15 +112,15 @@ static void find_folders_that_wait(const struct intake *intake, struct map *fold
     }
 }
 
-/* The payload has had its turn. While some of it is on its way, its size says nothing. */
-static void check_payload_size(struct intake *intake, struct item *item, struct map *folders_that_wait)
+/* A bag's Payload-Oxum is checked after its payload, and not while some of that still waits. */
+static void check_payload_size(struct intake *intake, struct item *item, struct map *waiting_folders)
 {
     if (!item->non_data_event || !item->has_payload_size || ready_why_not(intake, item->node))
         return;
-    if (!folders_that_wait->count)
-        find_folders_that_wait(intake, folders_that_wait);
+    if (!waiting_folders->count)
+        find_waiting_folders(intake, waiting_folders);
     const struct node *payload = node_child(item->node->parent, span_of("data"));
-    if (map_get(folders_that_wait, &payload, sizeof(struct node *)))
+    if (map_get(waiting_folders, &payload, sizeof(struct node *)))
         return;
     fetch_check_payload_size(intake->source.run, item->node);
     results_verdict(intake->source.run, item->node, "", &intake->verdict);
@@ -134,11 +134,11 @@ bool take_items(struct intake *intake, struct error *err)
     struct lookahead ahead = { .file_limit = MIN(LOOKAHEAD_FILES, os_descriptor_limit() / 8) };
     struct error failure = { 0 };
     int64_t untried = 0;
-    struct map folders_that_wait = { 0 };
+    struct map waiting_folders = { 0 };
     bool ok = true;
     for (size_t i = 0; ok && i < intake->items.count; i++) {
         struct item *item = &intake->items.items[i];
-        ok = !is_due(intake, &batch, i) || close_batch(intake, &batch, i, err);
+        ok = !batch_is_full(intake, &batch, i) || close_batch(intake, &batch, i, err);
         /* A transfer may have ended well before the server failed. */
         bool may_fetch =
             (item->copy && !intake->source.is_lost) || !source_has_failed(&intake->source, &failure);
@@ -146,9 +146,9 @@ bool take_items(struct intake *intake, struct error *err)
             ok = take_item(intake, &batch, &ahead, i, err);
         untried += item->to_fetch;
         if (ok && !item->to_fetch)
-            check_payload_size(intake, item, &folders_that_wait);
+            check_payload_size(intake, item, &waiting_folders);
     }
-    map_free(&folders_that_wait);
+    map_free(&waiting_folders);
     if (!ok || !close_batch(intake, &batch, intake->items.count, err))
         return false;
     source_has_failed(&intake->source, &failure);

@@ -7,7 +7,7 @@
 
 /* A seek takes as long as reading 2 MiB, so a spinning disk reads this much of one file before it moves on.
  */
-#define LONG_RUN_BYTES ((int64_t)(32 * MIB))
+#define READ_AHEAD_BYTES ((int64_t)(32 * MIB))
 /* What a slow store has sent is hashed after this long, so that progress shows. */
 #define LONGEST_FILL_SECONDS 0.1
 
@@ -86,11 +86,11 @@ static size_t read_next(struct active_read *active, struct folder_cache *cache, 
     return (size_t)got;
 }
 
-/* Leaves the run in the page cache, where the hashing threads will find it. */
-static void read_long_run(struct file *file, uint8_t *scratch, const struct throttle *throttle)
+/* Leaves what it reads in the page cache, where the hashing threads will find it. */
+static void read_ahead(struct file *file, uint8_t *scratch, const struct throttle *throttle)
 {
     struct error err;
-    int64_t end = MIN(file->stored.size, file->offset + LONG_RUN_BYTES);
+    int64_t end = MIN(file->stored.size, file->offset + READ_AHEAD_BYTES);
     for (int64_t at = file->offset; at < end && !throttle->cancelled; at += (int64_t)CHUNK_BYTES)
         if (file_read_at(file, scratch, CHUNK_BYTES, at, &err) <= 0)
             return;
@@ -100,10 +100,10 @@ void active_read_fill(struct active_read *active, struct folder_cache *cache, st
                       const struct throttle *throttle)
 {
     if (active->spinning && active->job.large && !throttle->bytes_per_second &&
-        (active->missed_cache || active->slow) && active->file.offset >= active->run_end &&
-        open_once(active, cache)) {
-        read_long_run(&active->file, chunk->data, throttle);
-        active->run_end = active->file.offset + LONG_RUN_BYTES;
+        (active->missed_cache || active->needs_reading_thread) &&
+        active->file.offset >= active->read_ahead_end && open_once(active, cache)) {
+        read_ahead(&active->file, chunk->data, throttle);
+        active->read_ahead_end = active->file.offset + READ_AHEAD_BYTES;
     }
     chunk->used = chunk->length = 0;
     if (throttle->cancelled) {
@@ -127,16 +127,16 @@ static bool has_chunk_data(const struct active_read *active)
 
 bool active_read_is_finished(const struct active_read *active)
 {
-    return active->owned && active->ended && !has_chunk_data(active);
+    return active->hasher_may_read && active->ended && !has_chunk_data(active);
 }
 
 static bool can_go_on(const struct active_read *active)
 {
-    return has_chunk_data(active) ||
-           (active->owned && !active->ended && !active->missed_cache && !active->slow);
+    return has_chunk_data(active) || (active->hasher_may_read && !active->ended && !active->missed_cache &&
+                                      !active->needs_reading_thread);
 }
 
-/* Hashes one piece of each stream, and returns how many bytes that was. */
+/* Hashes one piece of each file, and returns how many bytes that was. */
 static size_t hash_round(struct active_read *const *reads, size_t count, struct hash_worker *worker)
 {
     size_t share = MIN(worker->scratch_bytes / count, CHUNK_BYTES), scratch_used = 0, total = 0;
@@ -168,7 +168,7 @@ static void cancel(struct active_read *active)
 {
     if (active->current)
         active->current->used = active->current->length;
-    if (active->owned && !active->job.failure)
+    if (active->hasher_may_read && !active->job.failure)
         end_as_cancelled(active);
 }
 

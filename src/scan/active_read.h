@@ -1,4 +1,4 @@
-/* A job on its way through the pool. pool.c decides who works on it next; stream.c does the work. */
+/* A job on its way through the pool. pool.c decides who works on it next; active_read.c does the work. */
 #ifndef SUMSIGHT_SCAN_ACTIVE_READ_H
 #define SUMSIGHT_SCAN_ACTIVE_READ_H
 
@@ -19,21 +19,22 @@ struct active_read {
 
     /* Under the pool's lock. */
     struct active_read *next;
-    struct active_read *next_in_turn; /* for a serial store */
+    struct active_read *next_for_store; /* in the queue for a serial store */
     bool is_prefetched;
     struct chunk *filled; /* read ahead, and not yet given to a hashing thread */
     int64_t bytes_left;
-    bool queued, held, reading;
+    bool queued, is_being_hashed, reading;
     bool spinning;
-    bool slow; /* even opening it may wait, so only reading threads touch the file */
+    bool needs_reading_thread; /* even opening it may wait, so only reading threads touch the file */
 
-    /* The reader's while `reading`, else the hashing thread's while `held` and `owned`. */
+    /* The reader's while `reading`, else the hashing thread's while `is_being_hashed` and `hasher_may_read`.
+     */
     struct file file;
     bool opened, ended, missed_cache;
-    int64_t run_end; /* on a spinning disk, how far it has been read ahead */
+    int64_t read_ahead_end; /* on a spinning disk, how far it has been read ahead */
 
-    /* The hashing thread's while `held`. */
-    bool owned; /* no read is under way or waiting, so it may read the file itself */
+    /* The hashing thread's while `is_being_hashed`. */
+    bool hasher_may_read; /* no read is under way or waiting, so it may read the file itself */
     struct chunk *current;
     int64_t bytes_hashed;
     struct hasher *hashers;
@@ -51,10 +52,10 @@ struct hash_worker {
 /* Reads the next chunk, waiting for the device. */
 void active_read_fill(struct active_read *active, struct folder_cache *cache, struct chunk *chunk,
                       const struct throttle *throttle);
-/* Hashes the streams side by side for a short turn, without waiting for a device. */
+/* Hashes the files side by side for a short turn, without waiting for a device. */
 void active_reads_hash(struct active_read *const *reads, size_t count, int rounds, struct hash_worker *worker,
                        struct throttle *throttle);
-/* slices.c. Takes a held stream a long way on, with that many of the crew's threads, if it can. */
+/* slices.c. Hashes a long stretch of one file on several threads, if its algorithms allow that. */
 bool active_read_takes_slices(const struct active_read *active);
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle);

@@ -1,8 +1,8 @@
 /* Who works on which file next.
  *
- * Hashing threads take a batch of streams for a short turn and read what the page cache holds themselves,
+ * Hashing threads take a batch of files for a short turn and read what the page cache holds themselves,
  * while it is hot in their own cache. Whatever would make them wait goes to the reading threads, so a
- * stalled read holds up no other file. Streams belong to no thread between turns. */
+ * stalled read holds up no other file. Files belong to no thread between turns. */
 #include "active_read.h"
 
 #include <stdlib.h>
@@ -29,14 +29,14 @@ struct read_pool {
 
     pthread_mutex_t lock;
     pthread_cond_t chunk_freed;
-    struct ready_queue small, large, solo; /* ready for a turn; a solo stream gets a thread to itself */
+    struct ready_queue small, large, solo; /* ready for a turn; a solo file gets a thread to itself */
     size_t small_count, large_count, solo_held, hashers_busy, turns;
     int64_t large_bytes_left;
     struct chunk *free_chunks;
     size_t chunk_count;
     struct hash_worker *idle_workers;
     /* A serial store's files in the order in which they get it. The first has it, until it has been read. */
-    struct active_read *first_in_turn, *last_in_turn;
+    struct active_read *first_for_store, *last_for_store;
 };
 
 static void queue_add(struct ready_queue *queue, struct active_read *active)
@@ -112,32 +112,32 @@ static void start_reading(struct read_pool *pool, struct active_read *active, bo
 {
     if (active->reading || active->filled || active->ended || pool->throttle->cancelled)
         return;
-    if (ahead || active->slow || active->missed_cache) {
+    if (ahead || active->needs_reading_thread || active->missed_cache) {
         active->reading = true;
         thread_pool_add(pool->readers, read_task, pool, active, 1);
     }
 }
 
-static void wait_for_turn(struct read_pool *pool, struct active_read *active)
+static void queue_for_store(struct read_pool *pool, struct active_read *active)
 {
-    *(pool->first_in_turn ? &pool->last_in_turn->next_in_turn : &pool->first_in_turn) = active;
-    pool->last_in_turn = active;
-    active->reading = pool->first_in_turn != active;
+    *(pool->first_for_store ? &pool->last_for_store->next_for_store : &pool->first_for_store) = active;
+    pool->last_for_store = active;
+    active->reading = pool->first_for_store != active;
 }
 
 /* For a read that has no more use for the store. */
-static void pass_turn_on(struct read_pool *pool, const struct active_read *active)
+static void release_store(struct read_pool *pool, const struct active_read *active)
 {
-    if (pool->first_in_turn == active && (pool->first_in_turn = active->next_in_turn))
-        thread_pool_add(pool->readers, read_task, pool, pool->first_in_turn, 1);
+    if (pool->first_for_store == active && (pool->first_for_store = active->next_for_store))
+        thread_pool_add(pool->readers, read_task, pool, pool->first_for_store, 1);
 }
 
-/* The files that come next in turn, and that the store has not been told of. */
+/* The files that get the store next, and that have not been prefetched. */
 static size_t take_upcoming(struct read_pool *pool, const struct node **nodes)
 {
     size_t count = 0;
-    struct active_read *active = pool->first_in_turn;
-    for (size_t ahead = 0; active && ahead < PREFETCH_FILES; ahead++, active = active->next_in_turn) {
+    struct active_read *active = pool->first_for_store;
+    for (size_t ahead = 0; active && ahead < PREFETCH_FILES; ahead++, active = active->next_for_store) {
         const struct tee *tee = active->job.tee;
         if (!active->is_prefetched && !(tee && tee->length))
             nodes[count++] = active->job.node;
@@ -146,10 +146,10 @@ static size_t take_upcoming(struct read_pool *pool, const struct node **nodes)
     return count;
 }
 
-/* Puts a stream that no thread holds where it can make progress. */
-static void route(struct read_pool *pool, struct active_read *active)
+/* Queues a file that is not being hashed for a reading thread, a hashing thread or both. */
+static void enqueue(struct read_pool *pool, struct active_read *active)
 {
-    if (active->held || active->queued)
+    if (active->is_being_hashed || active->queued)
         return;
     start_reading(pool, active, false);
     if (active->reading && !active->current)
@@ -188,8 +188,8 @@ static void read_task(void *context, void *item, size_t count)
     active->filled = chunk;
     active->reading = false;
     if (active->ended)
-        pass_turn_on(pool, active);
-    route(pool, active);
+        release_store(pool, active);
+    enqueue(pool, active);
     wake_hashers(pool);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -234,10 +234,10 @@ static size_t take_batch(struct read_pool *pool, struct active_read **batch, boo
     return count;
 }
 
-static void hold(struct read_pool *pool, struct active_read *active, bool solo)
+static void begin_turn(struct read_pool *pool, struct active_read *active, bool solo)
 {
     active->queued = false;
-    active->held = true;
+    active->is_being_hashed = true;
     if (!active->current) {
         active->current = active->filled;
         active->filled = NULL;
@@ -245,11 +245,11 @@ static void hold(struct read_pool *pool, struct active_read *active, bool solo)
     /* With a core to spare, the next chunk is copied while this one is hashed. */
     start_reading(pool, active,
                   solo && pool->large_count < pool->budget.hashers && !active_read_takes_slices(active));
-    active->owned = !active->reading && !active->filled;
+    active->hasher_may_read = !active->reading && !active->filled;
 }
 
-/* True if the stream is finished, and has left the pool. */
-static bool release(struct read_pool *pool, struct active_read *active, int64_t hashed_before)
+/* True if the file is finished, and has left the pool. */
+static bool end_turn(struct read_pool *pool, struct active_read *active, int64_t hashed_before)
 {
     bool finished = active_read_is_finished(active);
     int64_t progress =
@@ -261,12 +261,12 @@ static bool release(struct read_pool *pool, struct active_read *active, int64_t 
         free_chunk(pool, active->current);
         active->current = NULL;
     }
-    active->held = false;
+    active->is_being_hashed = false;
     if (finished) {
         --*(active->job.large ? &pool->large_count : &pool->small_count);
-        pass_turn_on(pool, active);
+        release_store(pool, active);
     } else {
-        route(pool, active);
+        enqueue(pool, active);
     }
     return finished;
 }
@@ -292,7 +292,7 @@ static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
     pool->solo_held += solo;
     for (size_t i = 0; i < count; i++) {
         hashed_before[i] = batch[i]->bytes_hashed;
-        hold(pool, batch[i], solo);
+        begin_turn(pool, batch[i], solo);
     }
     size_t threads = solo && active_read_takes_slices(batch[0])
                          ? pool->budget.hashers / (pool->large_count + !!pool->small_count)
@@ -307,7 +307,7 @@ static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
     struct read_job *finished[BATCH_LIMIT];
     size_t finished_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (release(pool, batch[i], hashed_before[i]))
+        if (end_turn(pool, batch[i], hashed_before[i]))
             finished[finished_count++] = &batch[i]->job;
     if (finished_count) {
         pthread_mutex_unlock(&pool->lock);
@@ -361,13 +361,14 @@ void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size
         const struct node_extra *folder = active->job.node->parent->extra;
         enum storage storage = folder->scanned ? folder->storage : pool->tree->store->storage;
         bool has_cache = !active->job.tee && tree_store_of(pool->tree, active->job.node)->ops->read_cached;
-        active->slow = !has_cache || pool->tree->options.store.bypass_cache || storage == STORAGE_REMOTE;
+        active->needs_reading_thread =
+            !has_cache || pool->tree->options.store.bypass_cache || storage == STORAGE_REMOTE;
         active->spinning = has_cache && storage == STORAGE_SPINNING;
         if (pool->tree->store->is_serial) {
-            active->slow = true;
-            wait_for_turn(pool, active);
+            active->needs_reading_thread = true;
+            queue_for_store(pool, active);
         }
-        route(pool, active);
+        enqueue(pool, active);
     }
     wake_hashers(pool);
     pthread_mutex_unlock(&pool->lock);

@@ -17,7 +17,7 @@ struct slice_work {
 
 bool active_read_takes_slices(const struct active_read *active)
 {
-    bool all = active->bytes_left >= (int64_t)(8 * SLICE_BYTES) && !active->slow;
+    bool all = active->bytes_left >= (int64_t)(8 * SLICE_BYTES) && !active->needs_reading_thread;
     for (size_t i = 0; all && i < active->job.digest_count; i++)
         all = method_takes_slices(active->job.digests[i].method);
     return all;
@@ -43,7 +43,7 @@ static void sum_slices(struct slice_work *share)
     }
 }
 
-static void help(void *context, void *item, size_t count)
+static void slice_task(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
     struct slice_work *share = context;
@@ -55,7 +55,7 @@ void active_read_hash_slices(struct active_read *active, struct thread_pool *wor
                              struct throttle *throttle)
 {
     struct file *file = &active->file;
-    if (!active->owned || !active->opened || active->ended || active->current ||
+    if (!active->hasher_may_read || !active->opened || active->ended || active->current ||
         file->offset % (int64_t)SLICE_BYTES || file->offset >= file->stored.size)
         return;
     size_t digests = active->job.digest_count;
@@ -64,7 +64,7 @@ void active_read_hash_slices(struct active_read *active, struct thread_pool *wor
     struct slice_work share = { active, throttle, 0, count, xcalloc(count * digests, sizeof *share.sums) };
     sem_init(&share.helpers_done, 0, 0);
     for (size_t i = 0; i < helpers; i++)
-        thread_pool_add(workers, help, &share, NULL, 0);
+        thread_pool_add(workers, slice_task, &share, NULL, 0);
     sum_slices(&share);
     while (helpers)
         helpers -= !sem_wait(&share.helpers_done);

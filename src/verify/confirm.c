@@ -119,7 +119,7 @@ static void check_nodes(void *context, void *item, size_t count)
 {
     struct side *side = context;
     struct node **nodes = item;
-    uint64_t stamps[NODES_PER_TASK]; /* 0 for a node that needs no look */
+    uint64_t stamps[NODES_PER_TASK]; /* 0 for a node that need not be checked */
     bool may_be_replaced[NODES_PER_TASK];
     run_lock(side->run);
     for (size_t i = 0; i < count; i++) {

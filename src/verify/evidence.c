@@ -10,7 +10,7 @@ static int64_t unpack_limit(int64_t size, bool only_for_cause)
                           : archive_expansion_limit(size);
 }
 
-/* A source that hashes and measures what passes through it. */
+/* A stream that hashes and measures what passes through it. */
 struct tap {
     struct stream stream;
     struct stream *from;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* libcurl brings thirty other libraries with it, which would slow the start of every command. So it is
- * loaded when an FTP source is opened. */
+ * loaded when an FTP server is first used. */
 #define CURL_LIBRARY "libcurl.so.4"
 #define CURL_FUNCTIONS(F) \
     F(global_init) \

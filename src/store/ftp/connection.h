@@ -5,7 +5,7 @@
 #include "../server.h"
 
 struct ftp_request {
-    const char *path;    /* from the top of the source */
+    const char *path;    /* from the root of the store */
     const char *command; /* that lists the folder; NULL for a file */
     int64_t offset;
     bool facts_only; /* its size and time */
@@ -20,7 +20,7 @@ void ftp_transfer_stop(struct ftp_connection *connection);
 int64_t ftp_transfer_size(const struct ftp_connection *connection);
 int64_t ftp_transfer_time(const struct ftp_connection *connection);
 long ftp_last_reply(const struct ftp_connection *connection);
-/* The path of the source's top from the server's root, once it is logged in. The caller frees it. */
+/* The path of the store's root from the server's root, once it is logged in. The caller frees it. */
 char *ftp_root_path(const struct ftp_connection *connection);
 
 #endif

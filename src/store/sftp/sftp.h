@@ -10,7 +10,7 @@ bool sftp_real_path(struct sftp_connection *connection, const char *path, char *
  */
 bool sftp_attributes(struct sftp_connection *connection, const char *path, struct store_entry *entry,
                      struct error *err);
-/* `top` is the real path of the source, and `path` is below it. */
+/* `top` is the real path of the root, and `path` is below it. */
 bool sftp_list_folder(struct sftp_connection *connection, const char *top, const char *path,
                       struct server_listing *listing, struct error *err);
 
