@@ -84,6 +84,13 @@ static void plan_from_kept_copy(struct intake *intake, struct item *item, const 
     results_verdict(intake->source.run, item->node, "", &intake->verdict);
 }
 
+static void plan_missing(struct intake *intake, struct item *item, const char *reason)
+{
+    outcome_set(intake, item, OUTCOME_MISSING, "%s", reason);
+    if (intake->verdict.cause == CAUSE_ENCRYPTED)
+        item->result.cause = cause_name(CAUSE_ENCRYPTED);
+}
+
 static void plan_item(struct intake *intake, struct item *item, const struct ledger_file *row,
                       const struct map *held)
 {
@@ -102,7 +109,7 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     else if (node->role == ROLE_DAMAGED_LIST && verdict->status != STATUS_ERROR)
         outcome_set(intake, item, OUTCOME_ERROR, "%s", results_sidecar(intake->source.run, node).problem);
     else if (verdict->status == STATUS_MISSING)
-        outcome_set(intake, item, OUTCOME_MISSING, "%s", reason);
+        plan_missing(intake, item, reason);
     else if (verdict->status == STATUS_ERROR || node->kind != NODE_FILE)
         outcome_set(intake, item, OUTCOME_ERROR, "%s", reason);
     else if (span_starts_nocase(span_of(node->name), OWN_PREFIX))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import digest, gnu_list, sumsight, tool, verify, write
+from terminal import Terminal
 
 SECRET = "account,balance\r\nvery-secret-row,12\r\n"
 PLAIN = SECRET.encode() + random.Random(1).randbytes(300_000)  # more than a pipe holds
@@ -183,3 +184,18 @@ def test_a_message_may_be_split_or_in_an_archive(vendor):
     for place in ("d", "drop.tar.gz/"):
         assert [record["cause"] for record in verify(place, code=2).files.values()] == ["encrypted"] * 2
         assert verify(place, "--decrypt", code=0).statuses == {"x.csv.gpg.00": "match", "x.csv.gpg.01": "match"}
+
+
+def test_a_solid_archive_tells_messages_from_signatures(vendor):
+    files = {"a.asc": vendor.encrypt("-a", content=b"1"), "b.gpg": gpg(vendor.home, "-b", input=b"1")}
+    with tarfile.open("drop.tar.gz", "w:gz") as archive:
+        archive.add(write("d", files | {"SHA256SUMS": gnu_list({"a": "1", "b": "1"})}), ".")
+    assert verify("drop.tar.gz/", "--decrypt", code=1).statuses == {"a.asc": "match", "b": "missing"}
+
+
+def test_a_gpg_that_hangs_holds_up_neither_a_timeout_nor_the_browser(vendor):
+    os.chmod(write("bin", {"gpg": "#!/bin/sh\ncat >/dev/null\nwhile echo >&2; do sleep 0.1; done\n"}) / "gpg", 0o755)
+    env = {"PATH": f"{os.path.abspath('bin')}:{os.environ['PATH']}"}
+    with Terminal(write("d", LIST | {"x.csv.gpg": vendor.encrypt()}), "--decrypt", env=env) as term:
+        assert term.says("x.csv.gpg", "reading").quit() == 3
+    assert "timed out" in only_record(verify("d", "--decrypt", "--timeout", "1", code=2, env=env))["reason"]

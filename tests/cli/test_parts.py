@@ -4,12 +4,14 @@ import gzip
 import io
 import os
 import random
+import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import digest, gnu_list, sumsight, tool, verify, write
+from support import PROGRAM, digest, gnu_list, sumsight, tool, verify, wait_until, write
+from terminal import Terminal
 
 WHOLE = random.Random(1).randbytes(2500)
 LIST = {"SHA256SUMS": gnu_list({"big.tar": WHOLE})}
@@ -268,3 +270,23 @@ def test_parts_in_an_archive(files, status):
             member.size = len(content)
             solid.addfile(member, io.BytesIO(os.fsencode(content)))
     assert verify("drop.zip/").statuses == verify("drop.tar.gz/").statuses == all_are(status)
+
+
+@pytest.mark.parametrize("change", [None, NAMES[2], "big.tar.004", "big.tar"])
+def test_the_browser_certifies_the_parts_only_as_they_still_are(change):
+    with Terminal(write("d", LIST | PARTS)) as term:
+        term.shows("is good", "part of big.tar", "sha256 of the joined parts")
+        write("d", {change: "x"} if change else {})
+        assert term.quit() == (2 if change else 0)
+
+
+def test_a_part_that_changes_while_a_later_one_is_read_is_an_error():
+    write("d", {NAMES[0]: "1", NAMES[1]: "2" * 3_000_000, "SHA256SUMS": gnu_list({"big.tar": "1" + "2" * 3_000_000})})
+    with subprocess.Popen([PROGRAM, "verify", "d", "--bwlimit", "1M"], stdout=subprocess.PIPE) as process:
+        wait_until(
+            lambda: (
+                NAMES[1].encode() in subprocess.run(["ls", "-l", f"/proc/{process.pid}/fd"], capture_output=True).stdout
+            )
+        )
+        write("d", {NAMES[0]: "changed"})
+        assert process.communicate()[0].count(b"big.tar.001: it changed") == 2

@@ -1,5 +1,6 @@
 #include "forms.h"
 
+#include "../first_pass.h"
 #include "../split/split.h"
 #include "sumsight/encrypted.h"
 
@@ -15,12 +16,15 @@ static bool is_named_as_message(const struct node *node)
     return span_among_nocase(path_extension(span_of(node->name)), "gpg pgp");
 }
 
-/* A file that cannot be read is judged by its name, so that it is reported as unreadable. */
+/* A file that may not or cannot be read yet is judged by its name. */
 static bool holds_message(struct run *run, const struct node *node)
 {
     struct file file;
-    bool is_costly = run->options.on_demand || run->tree->store->is_solid;
-    if (is_costly || node->kind != NODE_FILE || node_is_sequential(node) ||
+    /* Going back in a solid archive is slow, except to the signatures that its first pass kept. */
+    if (run->tree->store->is_solid &&
+        (first_pass_found_data(run, node) || node->size > (int64_t)ENCRYPTED_HEAD_BYTES))
+        return true;
+    if (run->options.on_demand || node->kind != NODE_FILE || node_is_sequential(node) ||
         !file_open(&file, run->tree, NULL, node, &(struct error){ 0 }))
         return is_named_as_message(node);
     file.stored.head_bytes = ENCRYPTED_HEAD_BYTES;

@@ -4,38 +4,19 @@
 
 struct sizes {
     const struct split_file *split;
-    int64_t usual;     /* of a part; 0 if they were not cut by size */
-    int64_t shortfall; /* from the listed size */
+    int64_t usual, last; /* of a part */
+    int64_t shortfall;   /* from the listed size */
     bool is_listed;
-    const struct node *last, *short_part; /* the second is one before the last, or NULL */
+    const struct node *short_part;
 };
-
-/* Allows for one part that was cut short. */
-static void find_usual_size(struct sizes *sizes)
-{
-    const struct nodes *parts =
-        &(struct nodes){ sizes->split->parts.items, sizes->split->series.members.count };
-    size_t short_count = 0;
-    EACH (i, *parts)
-        sizes->usual = MAX(sizes->usual, parts->items[i]->size);
-    for (size_t i = 0; i + 1 < parts->count; i++) {
-        if (parts->items[i]->size < sizes->usual) {
-            sizes->short_part = parts->items[i];
-            short_count++;
-        }
-    }
-    size_t full_count = parts->count - short_count - (sizes->last->size < sizes->usual);
-    if (short_count > 1 || (short_count && full_count < 2)) {
-        sizes->usual = 0;
-        sizes->short_part = NULL;
-    }
-}
 
 static struct sizes sizes_of(const struct node *whole)
 {
     const struct split_file *split = node_split_file(whole);
-    struct sizes sizes = { split, .last = split->parts.items[split->series.members.count - 1] };
-    find_usual_size(&sizes);
+    const struct series *series = &split->series;
+    struct sizes sizes = { split, series->usual_size,
+                           series->members.items[series->members.count - 1].node->size,
+                           .short_part = series->short_part };
     for (const struct claim *claim = whole->claims; claim; claim = claim->next) {
         if (claim->size >= 0 && !(claim->flags & CLAIM_SIZE_IN_KIB) && !claim_method(claim).unpacked) {
             sizes.is_listed = true;
@@ -63,13 +44,13 @@ static bool may_lack_bytes(const struct sizes *sizes)
 /* A file rarely ends just where a part does. */
 static bool lacks_end(const struct sizes *sizes)
 {
-    return may_lack_bytes(sizes) && !sizes->short_part && sizes->usual && sizes->last->size == sizes->usual;
+    return may_lack_bytes(sizes) && !sizes->short_part && sizes->usual && sizes->last == sizes->usual;
 }
 
 /* The last part is there, since it is short, and yet the size of a full one is lacking. */
 static bool lacks_start(const struct sizes *sizes)
 {
-    return !sizes->short_part && sizes->last->size < sizes->usual && sizes->shortfall == sizes->usual;
+    return !sizes->short_part && sizes->last < sizes->usual && sizes->shortfall == sizes->usual;
 }
 
 bool split_is_incomplete(const struct node *node)

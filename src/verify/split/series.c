@@ -84,17 +84,33 @@ static void set_range(struct series *series)
         series->last_index = promised;
 }
 
+/* Allows for one part that was cut short. */
+static void set_usual_size(struct series *series)
+{
+    const struct series_member *members = series->members.items;
+    size_t short_count = 0, full_count = 0;
+    EACH (i, series->members)
+        series->usual_size = MAX(series->usual_size, members[i].node->size);
+    EACH (i, series->members) {
+        if (members[i].node->size == series->usual_size) {
+            full_count++;
+        } else if (i + 1 < series->members.count) {
+            series->short_part = members[i].node;
+            short_count++;
+        }
+    }
+    if (short_count > 1 || (short_count && full_count < 2)) {
+        series->usual_size = 0;
+        series->short_part = NULL;
+    }
+}
+
 /* Whether all parts but the last have one size. For just two, that size must be a round one. */
 static bool is_evenly_cut(const struct series *series)
 {
     size_t count = series->members.count;
-    int64_t size = series->members.items[0].node->size;
-    bool is_even = size > 0 && (count > 2 || (count == 2 && (size % 1000 == 0 || size % 1024 == 0)));
-    for (size_t i = 1; i < count && is_even; i++) {
-        int64_t other = series->members.items[i].node->size;
-        is_even = i + 1 < count ? other == size : other <= size;
-    }
-    return is_even;
+    int64_t size = series->short_part ? 0 : series->usual_size;
+    return size && (count > 2 || (count == 2 && (size % 1000 == 0 || size % 1024 == 0)));
 }
 
 /* Rotated logs end in .1 and .2, months in .01 and .02, and other files in .ac or .264. Unless the names say
@@ -140,6 +156,7 @@ static void try_start(struct search *search, const struct candidate *candidate)
         if (index < 0 || index > gap_limit(&series) || was_tried(search, &series))
             continue;
         gather_members(search, &series);
+        set_usual_size(&series);
         if (is_convincing(&series))
             set_range(&series);
         else

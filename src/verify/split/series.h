@@ -15,6 +15,8 @@ struct series {
     struct numbering numbering;
     VECTOR(struct series_member) members; /* the parts that are there, in order */
     int64_t first_index, last_index;      /* of the parts that the names call for, there or not */
+    int64_t usual_size;                   /* of a part; 0 if they were not cut by size */
+    const struct node *short_part;        /* the only one before the last that is smaller, or NULL */
 };
 
 /* Looks in a scanned folder, and inspects the candidates, so it may block. Returns how many series there are:
