@@ -157,7 +157,7 @@ static void try_start(struct search *search, const struct candidate *candidate)
             continue;
         gather_members(search, &series);
         set_usual_size(&series);
-        if (is_convincing(&series))
+        if (series.members.count && is_convincing(&series))
             set_range(&series);
         else
             series.members.count = 0;
