@@ -182,6 +182,7 @@ complete -c sumsight -n '__fish_seen_subcommand_from intake' -l keyring -r -d 'u
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l ignore-sidecar -xa '' -d 'set matching checksum files aside'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l encoding -xa '' -d 'of checksum files with no byte order mark, such as windows-1252'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l part-size -xa '' -d 'of multipart S3 uploads, such as 8M'
+complete -c sumsight -n '__fish_seen_subcommand_from intake' -l deep -d 'also unpack archives and compressed files, and reject those that are broken'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l follow-links -d 'also follow symbolic links that leave the source'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l password-file -r -d 'its first line is the password; or set SUMSIGHT_PASSWORD'
 complete -c sumsight -n '__fish_seen_subcommand_from intake' -l netrc -r -d 'in place of ~/.netrc'
