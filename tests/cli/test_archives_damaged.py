@@ -284,6 +284,10 @@ def test_the_limits_on_members_and_names():
     deep_paths = {f"{number}/" + "a/" * 3000 + "f": "" for number in range(400)}
     assert "more files and folders" in past_limit("x.zip", zip_of(deep_paths))
     assert "longer than" in past_limit("x.tar.gz", {"n" * 70_000: ""})
+
+
+@pytest.mark.skipif(SANITIZED, reason="libarchive converts a name with one intercepted call for each character")
+def test_the_limit_on_all_names_together():
     one = gzip.compress(tar_of({"n" * 60_000: ""}).rstrip(b"\0").ljust(61_440, b"\0"))
     assert "names in the archive" in past_limit("x.tgz", one * 3000)
 

@@ -23,7 +23,8 @@ def feed(request, feed_from):
 def test_an_archive_on_a_server(feed, name):
     pack(write("d", GOOD | {"sub/f7": "wrong"}), str(feed.vendor / name))
     assert verify(f"{feed.source}/{name}/", *feed.options, code=1).files == verify("d").files
-    assert feed.relay.received < 2.2 * os.path.getsize(feed.vendor / name)
+    # An FTP server sends on until it is stopped, and on loopback that may be all of a small file.
+    assert feed.source.startswith("ftp") or feed.relay.received < 1.5 * os.path.getsize(feed.vendor / name)
     assert verify(feed.source + "/", *feed.options, "--deep", code=1).statuses[f"{name}/sub/f7"] == "mismatch"
 
 
