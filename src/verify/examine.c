@@ -5,6 +5,7 @@
 #include "evidence.h"
 #include "schedule.h"
 
+#include <errno.h>
 #include <string.h>
 
 static const struct notice_topic
@@ -190,6 +191,8 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
         archive_look_into(run, exam->node, exam->tee, NULL, look);
     if (look->whole.stamp && look->whole.stamp != exam->stamp)
         exam->failed = !FAIL(&exam->error, 0, STORE_FILE_CHANGED);
+    if (look->is_made && run->throttle.cancelled) /* its list may not have been found yet */
+        exam->failed = !FAIL(&exam->error, ECANCELED, "not read");
     bool has_failed = look->finding == ARCHIVE_PAST_LIMIT ||
                       (look->finding == ARCHIVE_BROKEN && evidence->holds_archive) ||
                       (look->members && look->members->tree->root->status == STATUS_ERROR);

@@ -78,13 +78,18 @@ static bool has_passed(const struct node *node, const struct verdict *earlier)
            (!node_whole(node) || has_all_expected(earlier, node_whole(node)->claims));
 }
 
+/* An archive that passed may have members that did not. */
+static bool is_always_rechecked(const struct run *run, const struct node *node)
+{
+    return run->options.selection.passed && run->options.deep && archive_type_of_name(node->name);
+}
+
 static bool is_left_out(const struct run *run, const struct node *node)
 {
     const struct map *only = run->options.selection.only, *passed = run->options.selection.passed;
     if (shard_excludes(run, node))
         return true;
-    /* An archive that passed may have members that did not. */
-    if (!only && (!passed || (run->options.deep && archive_type_of_name(node->name))))
+    if (!only && (!passed || is_always_rechecked(run, node)))
         return false;
     struct buffer path = { 0 };
     node_path(&path, node, NULL);
@@ -100,6 +105,8 @@ static bool is_split_file_left_out(const struct run *run, const struct split_fil
     const struct map *passed = run->options.selection.passed;
     if (shard_excludes(run, split->whole))
         return true;
+    if (is_always_rechecked(run, split->whole))
+        return false;
     EACH (i, split->parts)
         if (!is_left_out(run, split->parts.items[i]))
             return false;

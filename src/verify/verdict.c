@@ -206,7 +206,7 @@ static void explain_error(const struct node *node, const struct verdict *verdict
                       strstr(details->sidecar->problem, "; ") ? "" : "; ask for this list again");
     else if (details && details->deep_error)
         buffer_format(reason, "%s%s", details->deep_error,
-                      claims_have_digest(node->claims)
+                      claims_have_digest(node->claims) && !strstr(details->deep_error, "the limit of")
                           ? "; it matches its checksum, so it was broken at the source"
                           : "");
     else if (lacks_algorithm(node, &err))

@@ -64,8 +64,11 @@ def test_notices_and_options_reach_inside():
     assert verify("d", "--deep", "--exclude", "x.zip/[js]*", code=0).notices["excluded"]
 
 
-def test_a_recheck_does_not_pass_over_an_archive_whose_member_failed():
-    listed({"x.zip": zip_of(BAD)})
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_recheck_does_not_pass_over_an_archive_whose_member_failed(is_split):
+    body = zip_of(BAD)
+    files = {"x.zip.001": body[:99], "x.zip.002": body[99:]} if is_split else {"x.zip": body}
+    write("d", files | {"SHA256SUMS": gnu_list({"x.zip": body})})
     verify("d", "--deep", "-o", "first", code=1)
     assert verify("d", "--deep", "--recheck", "first", code=1).statuses["x.zip/a.csv"] == "mismatch"
 
