@@ -198,4 +198,5 @@ def test_a_gpg_that_hangs_holds_up_neither_a_timeout_nor_the_browser(vendor):
     env = {"PATH": f"{os.path.abspath('bin')}:{os.environ['PATH']}"}
     with Terminal(write("d", LIST | {"x.csv.gpg": vendor.encrypt()}), "--decrypt", env=env) as term:
         assert term.says("x.csv.gpg", "reading").quit() == 3
+    env["ASAN_OPTIONS"] = "detect_leaks=0"  # a run that has stalled is left to end with the process
     assert "timed out" in only_record(verify("d", "--decrypt", "--timeout", "1", code=2, env=env))["reason"]
