@@ -21,32 +21,19 @@ struct folder_request {
 
 /* One run, and what is needed to start it again. */
 struct delivery {
-    int references;   /* the browser's list, jobs, and a successor that reuses its digests */
     char *root;       /* a location */
-    char *entered_as; /* of an archive that was opened from its row: the place of that row, which may be a
-                         link */
-    bool is_on_server, is_in_archive;
+    char *entered_as; /* of an archive that was opened from its row: that row's place, which may be a link */
     struct run *run;
     struct run_options options;
     struct request operands; /* files or lists from the command line */
     struct strings lists;
     VECTOR(struct folder_request) folder_requests;
-    struct arena text;
-    bool chosen; /* the user asked to verify it, and did not just browse through it */
-    bool paused, started;
     struct nodes downloads; /* asked for, and perhaps not listed in full yet */
-    bool has_downloads;
-    enum status
-        archive_status; /* a problem that another delivery has with this one's archive, or STATUS_NONE */
-
-    /* A placeholder is on screen until the server that was named at the start has answered. It is an empty
-     * saved report, so nothing can be read through it. */
-    bool is_placeholder;
-    const char *failure; /* why that server could not be opened */
+    struct arena text;
 
     struct saved_report *saved;
+    const char *failure; /* of a placeholder: why its server could not be opened */
     struct journal *journal;
-    bool can_resume, journal_busy, journal_done;
     double journal_at;
     struct delivery *predecessor; /* its digests are reused, except for `paths_to_reread` */
     struct map paths_to_reread;
@@ -57,9 +44,17 @@ struct delivery {
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
     int64_t started_at;
-    bool resumed, strict;
     struct stalls stalls;
-    bool retried;
+    enum status archive_status; /* the problem that another delivery has with this one's archive, if any */
+    int references;             /* the browser's list, jobs, and a successor that reuses its digests */
+
+    bool is_on_server, is_in_archive;
+    /* A placeholder is on screen until the server that was named at the start has answered. It is an empty
+     * saved report, so nothing can be read through it. */
+    bool is_placeholder;
+    bool chosen; /* the user asked to verify it, and did not just browse through it */
+    bool started, paused, resumed, retried, strict, has_downloads;
+    bool can_resume, journal_busy, journal_done;
 };
 
 enum sort_order { BY_NAME, BY_SIZE, BY_VERDICT, SORT_ORDER_COUNT };

@@ -6,6 +6,7 @@ struct state_reader {
     struct run *run;
     const struct nodes *rows;
     struct node_state *states;
+    size_t first, end; /* the rows that `states` has */
 };
 
 #define STATES_AT_ONCE (16 * KIB)
@@ -16,12 +17,14 @@ static struct state_reader state_reader_of(const struct view *view)
                                   xcalloc(MIN(view->all.count, STATES_AT_ONCE), sizeof(struct node_state)) };
 }
 
-static const struct node_state *state_at(const struct state_reader *reader, size_t index)
+static const struct node_state *state_at(struct state_reader *reader, size_t index)
 {
-    if (index % STATES_AT_ONCE == 0)
-        results_states(reader->run, reader->rows->items + index,
-                       MIN(reader->rows->count - index, STATES_AT_ONCE), reader->states, NULL);
-    return &reader->states[index % STATES_AT_ONCE];
+    if (index >= reader->end) {
+        reader->first = index;
+        reader->end = MIN(index + STATES_AT_ONCE, reader->rows->count);
+        results_states(reader->run, reader->rows->items + index, reader->end - index, reader->states, NULL);
+    }
+    return &reader->states[index - reader->first];
 }
 
 static size_t depth_of(const struct node *node)
@@ -123,14 +126,15 @@ static void refilter(struct view *view, const struct node *under_cursor)
     struct state_reader reader = state_reader_of(view);
     EACH (i, view->all) {
         struct node *node = view->all.items[i];
-        const struct node_state *state = state_at(&reader, i);
+        /* Most rows are shown whatever their state, and to ask for it would double the time. */
+        bool is_ignored = node->kind != NODE_FILE && state_at(&reader, i)->status == STATUS_IGNORED;
         bool wanted = view->name_to_select && !strcmp(node->name, view->name_to_select);
-        if (node->excluded || state->status == STATUS_IGNORED || (only_judged && !state->worst_status) ||
+        if (node->excluded || is_ignored || (only_judged && !state_at(&reader, i)->worst_status) ||
             (needle.length && !passes_filter(view, node, needle.data, &scratch)))
             continue;
         /* A problem is never hidden. */
         if (node->name[0] == '.' && !view->show_hidden && !wanted && node != under_cursor &&
-            !status_is_problem(state->worst_status)) {
+            !status_is_problem(state_at(&reader, i)->worst_status)) {
             view->hidden_count++;
             continue;
         }

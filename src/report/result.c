@@ -86,7 +86,7 @@ static void add_part(struct writing *writing)
     const struct result_part *part = &writing->result->part;
     for (size_t i = 0; i < part->verdict_count; i++) {
         const struct verdict *verdict = part->verdicts[i];
-        if (writing->report)
+        if (!writing->output->manifest)
             add_to_report(writing, verdict);
         else
             PUSH(writing->output->manifest->rows,
@@ -97,7 +97,7 @@ static void add_part(struct writing *writing)
     struct node *root = run_tree(part->run)->root;
     const struct nodes *tops = part->chosen ? part->chosen : &(struct nodes){ &root, 1, 1 };
     EACH (i, *tops) {
-        if (writing->report)
+        if (!writing->output->manifest)
             results_visit(part->run, tops->items[i], REPORTED_STATUSES, report_node, writing);
         else
             results_visit(part->run, tops->items[i], MANIFEST_STATUSES, list_node, writing);
