@@ -65,7 +65,7 @@ struct node_state {
     bool has_totals;      /* a folder in which something was asked about */
     bool is_being_read;
     bool has_deep_error; /* --deep found it broken */
-    bool is_plain_match; /* its verdict has no signature, earlier read or anything else to remark on */
+    bool is_plain_match; /* with no signature or earlier read to mention; only results_visit sets it */
 };
 
 /* Fills one state for each node. `totals` may be NULL, and is filled only where a state has_totals. */

@@ -73,10 +73,8 @@ static struct node_state state_of(const struct node *node)
         .role = node->role,
         .is_being_read = node->flags & NODE_BUSY,
     };
-    if (!node->details) {
-        state.is_plain_match = node->status == STATUS_MATCH && !has_signed_claim(node);
+    if (!node->details)
         return state;
-    }
     state.is_being_read |= node_whole(node) && node_whole(node)->flags & NODE_BUSY;
     state.cause = (uint8_t)node_cause(node);
     state.has_deep_error = node->details->deep_error;
@@ -154,12 +152,24 @@ static struct nodes rows_to_visit(const struct visit *visit, const struct node *
     return rows;
 }
 
+static void fill_visited_states(struct run *run, struct node *const *rows, size_t count,
+                                struct node_state *states)
+{
+    run_lock(run);
+    for (size_t i = 0; i < count; i++) {
+        states[i] = state_of(rows[i]);
+        states[i].is_plain_match =
+            rows[i]->status == STATUS_MATCH && !rows[i]->details && !has_signed_claim(rows[i]);
+    }
+    run_unlock(run);
+}
+
 static void visit_rows(const struct visit *visit, struct node *const *rows, size_t count)
 {
     struct node_state *states = xcalloc(MIN(count, ROWS_PER_LOCK), sizeof *states);
     for (size_t i = 0; i < count; i++) {
         if (i % ROWS_PER_LOCK == 0)
-            results_states(visit->run, rows + i, MIN(count - i, ROWS_PER_LOCK), states, NULL);
+            fill_visited_states(visit->run, rows + i, MIN(count - i, ROWS_PER_LOCK), states);
         const struct node_state *state = &states[i % ROWS_PER_LOCK];
         if (visit->statuses & STATUS_BIT(state->status))
             visit->visit(visit->context, rows[i], state);
