@@ -336,6 +336,7 @@ libsumsight_a_SOURCES += \
 	src/intake/search.c \
 	src/intake/source.c \
 	src/intake/source.h \
+	src/intake/split.c \
 	src/intake/staging.c \
 	src/intake/state.h \
 	src/intake/take.c \

@@ -38,6 +38,14 @@ void fetch_computed_digests(struct run *run, const struct node *node, struct dig
 /* Likewise, with those that the lists give for it. */
 void fetch_listed_digests(struct run *run, const struct node *node, struct digests *digests);
 
+/* The listed file that a node is a part of; NULL if there is none. It is fetched like any file, and its parts
+ * are not. If some are absent it is not a NODE_FILE. */
+struct node *fetch_whole_of(struct run *run, const struct node *node);
+/* Those that are there, in order, and then the absent ones. */
+const struct nodes *fetch_parts_of(struct run *run, const struct node *whole);
+/* Has a part judged and fetched by itself from now on. */
+void fetch_separate_part(struct run *run, struct node *part);
+
 /* A node for a path that is neither there nor listed. No result has it. */
 struct node *fetch_absent_node(struct run *run, const char *path) NEVER_NULL;
 /* Has a checksum file, or an absent file of which there is a whole copy, judged as any other. */

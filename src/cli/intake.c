@@ -234,6 +234,8 @@ static const struct option_row options[] = {
       "of checksum files with no byte order mark, such as windows-1252" },
     { "part-size", 0, ~0U, "SIZE", set_bytes, OWN(common.run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
+    { "decrypt", 0, ~0U, NULL, set_flag, OWN(common.run.decrypt),
+      "check a listed file that is there only encrypted, through gpg; it is delivered encrypted" },
     { "deep", 0, ~0U, NULL, set_flag, OWN(common.run.deep),
       "also unpack archives and compressed files, and reject those that are broken" },
     { "follow-links", 0, ~0U, NULL, set_flag, OWN(common.run.tree.follow_links),

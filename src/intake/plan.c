@@ -97,10 +97,10 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     const struct verdict *verdict = &intake->verdict;
     const struct node *node = item->node;
     const char *reason = verdict->reason ? verdict->reason : "it cannot be judged";
-    const char *unready =
-        node->kind == NODE_FOLDER || node->kind == NODE_FAULTY ? NULL : ready_why_not(intake, node);
-    if (verdict->status == STATUS_MISSING ? dedupe_was_taken_before_purge(intake, item, row)
-                                          : dedupe_is_known(intake, item, row))
+    bool is_missing = verdict->status == STATUS_MISSING || split_lacks_parts(item);
+    bool is_unreadable = node->kind == NODE_FOLDER || (node->kind == NODE_FAULTY && !is_missing);
+    const char *unready = is_unreadable ? NULL : split_why_not_ready(intake, item);
+    if (is_missing ? dedupe_was_taken_before_purge(intake, item, row) : dedupe_is_known(intake, item, row))
         item->file = item->seen.file;
     else if (item->is_changing)
         outcome_set(intake, item, OUTCOME_WAITING, STILL_CHANGING);
@@ -108,7 +108,7 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
         outcome_set(intake, item, OUTCOME_WAITING, "%s", unready);
     else if (node->role == ROLE_DAMAGED_LIST && verdict->status != STATUS_ERROR)
         outcome_set(intake, item, OUTCOME_ERROR, "%s", results_sidecar(intake->source.run, node).problem);
-    else if (verdict->status == STATUS_MISSING)
+    else if (is_missing)
         plan_missing(intake, item, reason);
     else if (verdict->status == STATUS_ERROR || node->kind != NODE_FILE)
         outcome_set(intake, item, OUTCOME_ERROR, "%s", reason);
@@ -125,8 +125,9 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
 static void plan_non_data(struct intake *intake, struct item *item, struct buffer *listed)
 {
     const struct last_seen *seen = &item->seen;
-    if (item->node->kind == NODE_ABSENT || !item->node->claims || item->node->role == ROLE_IGNORED_LIST ||
-        intake->options->dry_run || ready_why_not(intake, item->node))
+    if (item->node->kind != NODE_FILE || !item->node->claims || item->whole ||
+        item->node->role == ROLE_IGNORED_LIST || intake->options->dry_run ||
+        split_why_not_ready(intake, item))
         return;
     results_verdict(intake->source.run, item->node, "", &intake->verdict);
     set_listed_digests(intake, item, listed);
@@ -160,8 +161,8 @@ static void plan_some(struct intake *intake, struct item *items, size_t count, c
 {
     struct buffer listed = { 0 };
     for (struct item *item = items; item < items + count; item++) {
-        if (item->node->kind == NODE_ABSENT && !item->non_data_event &&
-            span_among_nocase(span_of(item->seen.outcome), "sidecar signature marker"))
+        if ((item->node->kind == NODE_ABSENT || split_lacks_parts(item)) && !item->non_data_event &&
+            span_among_nocase(span_of(item->seen.outcome), "sidecar signature marker " SPLIT_JOINED))
             item->non_data_event = item->seen.outcome; /* listed and purged, but never something to take */
         if (item->non_data_event && !item->is_gone)
             plan_non_data(intake, item, &listed);
@@ -177,16 +178,18 @@ static void select_items(struct intake *intake, struct map *held)
     struct buffer path = { 0 };
     struct nodes nodes = { 0 };
     results_select(intake->source.run, intake->source.tree->root, ANY_STATUS, &nodes);
+    split_add_wholes(intake, &nodes);
     EACH (i, nodes) {
         struct node *node = nodes.items[i];
         if (node->kind == NODE_FOLDER && results_state(intake->source.run, node).status == STATUS_QUIET)
             continue;
         buffer_cut(&path, 0);
         node_path(&path, node, NULL);
-        struct item *item = node->kind == NODE_FILE ? item_at(intake, path.data) : NULL;
-        if (!item)
+        struct item *item = item_at(intake, path.data);
+        if (!item || item->node != node)
             item = (node->kind == NODE_FILE ? item_add_file : item_add)(intake, path.data, node);
-        role_assign(intake, item, held);
+        if (!split_assign_role(item))
+            role_assign(intake, item, held);
         item->has_payload_size = fetch_has_payload_size(intake->source.run, node);
     }
     free(nodes.items);

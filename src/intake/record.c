@@ -145,7 +145,7 @@ static bool is_already_reported(const struct intake *intake, const struct item *
 /* It is neither listed nor at the source, so all that is left is to record that it no longer waits. */
 static bool exists_only_in_ledger(const struct item *item)
 {
-    return item->non_data_event && item->is_gone && !item->node->claims;
+    return item->non_data_event && (item->is_gone || item->node->kind == NODE_ABSENT) && !item->node->claims;
 }
 
 static void record_vanished(struct intake *intake, struct item *item)
@@ -195,6 +195,7 @@ static void record_item(struct intake *intake, struct item *item)
         ledger_save(intake->ledger, intake->feed.id, item->row);
         item->file = item->row->id;
     }
+    split_record(intake, item);
     losses_find_by_listing(intake, item);
     if (item->result.outcome == OUTCOME_MISSING)
         item->loss = NULL; /* that outcome tells it */

@@ -144,9 +144,9 @@ static void close_intake(struct intake *intake)
 
     destination_close(&intake->to);
     ledger_close(intake->ledger);
-    struct map *maps[] = { &intake->unreadable_folders, &intake->places, &intake->ready,
-                           &intake->recovered,          &intake->keep,   &intake->batch_contents,
-                           &intake->batch_names };
+    struct map *maps[] = { &intake->unreadable_folders, &intake->places,       &intake->ready,
+                           &intake->recovered,          &intake->taken_wholes, &intake->keep,
+                           &intake->batch_contents,     &intake->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);
     arena_free(&intake->arena);

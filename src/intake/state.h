@@ -42,6 +42,8 @@ struct item {
     const char *non_data_event; /* the event for a file that is logged but not reported, such as "sidecar" */
     const char *loss;           /* why content that was here can no longer be taken, until that is logged */
     struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
+    const struct nodes *parts;         /* of a split file */
+    const struct node *whole;          /* of a part that is delivered only within it */
     struct copy *copy;                 /* while it is being fetched */
     int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
     int64_t file;                      /* the id of the row of its content, once that is known */
@@ -87,8 +89,9 @@ struct intake {
     struct map places;             /* path -> 1 + its index in `items`, until those are sorted */
     struct map ready;              /* what the vendor has marked */
     VECTOR(struct kept_copy *) copies;
-    struct map recovered; /* names that were reported for an unfinished row */
-    struct map keep;      /* staged names that the sweep must leave */
+    struct map taken_wholes; /* a set of nodes */
+    struct map recovered;    /* names that were reported for an unfinished row */
+    struct map keep;         /* staged names that the sweep must leave */
     VECTOR(struct item) items;
     struct arena arena, batch_arena; /* for the run, and for a batch */
     struct map batch_contents, batch_names;
@@ -210,6 +213,21 @@ void ready_find_markers(struct intake *intake);
 bool ready_has_own_marker(const struct intake *intake, const struct node *node);
 /* NULL if the vendor has marked it, or need not. */
 const char *ready_why_not(const struct intake *intake, const struct node *node);
+
+/* split.c */
+/* The event for a split file that is only validated, since its parts are delivered. */
+#define SPLIT_JOINED "joined"
+/* Makes an item of each split file that has a part among the nodes. */
+void split_add_wholes(struct intake *intake, const struct nodes *nodes);
+/* In place of role_assign, for a part that is not delivered by itself. False for any other item. */
+bool split_assign_role(struct item *item);
+bool split_lacks_parts(const struct item *item);
+/* For every item, as it is recorded. A whole comes before its parts. */
+void split_record(struct intake *intake, struct item *item);
+/* times_check_again, for a split file. */
+bool split_check_again(struct intake *intake, struct item *item, struct error *err);
+/* ready_why_not, for any item: a split file is also ready once all its parts are. */
+const char *split_why_not_ready(const struct intake *intake, const struct item *item);
 
 /* roles.c. Selects the item if this run is about it, and says whether it is data. A checksum file that cannot
  * be read adds what it may cover to `held`. */

@@ -176,6 +176,8 @@ bool times_check_again(struct intake *intake, struct item *item, struct error *e
     struct store_entry now;
     if (item->is_gone)
         return true;
+    if (item->parts)
+        return split_check_again(intake, item, err);
     if (!source_inspect(&intake->source, item->node, &now, err))
         return false;
     bool times_compare =

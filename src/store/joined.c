@@ -13,6 +13,7 @@ struct joined_store {
     struct store *inner;
     int64_t size;
     uint64_t stamp;
+    struct file_attributes attributes;
     size_t count;
     struct part parts[];
 };
@@ -102,6 +103,7 @@ static bool open_file(struct store_file *file, struct folder_cache *cache, struc
     (void)cache, (void)err;
     file->size = store_of(file)->size;
     file->stamp = store_of(file)->stamp;
+    file->time = store_of(file)->attributes.time;
     file->is_slow_to_seek = store_of(file)->inner->is_solid;
     file->state = xcalloc(1, sizeof(struct joined_file));
     return true;
@@ -180,7 +182,13 @@ struct store *joined_store_open(struct store *inner, const struct nodes *parts, 
         store->size += size;
         const int64_t facts[] = { (int64_t)store->stamp, (int64_t)store->parts[i].stamp, size };
         store->stamp = store_stamp(facts, COUNT(facts));
+        if (node->extra) {
+            store->attributes.time = MAX(store->attributes.time, node->extra->attributes.time);
+            store->attributes.denied |= node->extra->attributes.denied;
+        }
     }
-    *entry = (struct store_entry){ .kind = NODE_FILE, .size = store->size, .stamp = store->stamp };
+    *entry = (struct store_entry){
+        .kind = NODE_FILE, .size = store->size, .stamp = store->stamp, .attributes = store->attributes
+    };
     return &store->store;
 }

@@ -4,6 +4,7 @@
 #include "lists/bag.h"
 #include "renames.h"
 #include "schedule.h"
+#include "split/split.h"
 #include "stall.h"
 
 #include <string.h>
@@ -20,9 +21,13 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee)
     tee->throttle = &run->fetch_throttle;
     run_lock(run);
     struct node_details *details = node_details_of(run, node);
-    *details = (struct node_details){
-        .sidecar = details->sidecar, .holds_more = details->holds_more, .needs = details->needs, .tee = tee
-    };
+    *details = (struct node_details){ .sidecar = details->sidecar,
+                                      .holds_more = details->holds_more,
+                                      .needs = details->needs,
+                                      .split = details->split,
+                                      .was_probed = details->was_probed,
+                                      .is_encrypted = details->is_encrypted,
+                                      .tee = tee };
     claims_unconfirm(node->claims);
     node->computed = NULL;
     node->flags = (node->flags & ~(NODE_READ | NODE_EXAMINED)) | NODE_REQUESTED;
@@ -64,6 +69,30 @@ void fetch_listed_digests(struct run *run, const struct node *node, struct diges
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
         if (claim->algorithm)
             PUSH(*digests, claim_digest(claim));
+    run_unlock(run);
+}
+
+struct node *fetch_whole_of(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    struct node *whole = node_whole(node);
+    run_unlock(run);
+    return whole;
+}
+
+const struct nodes *fetch_parts_of(struct run *run, const struct node *whole)
+{
+    run_lock(run);
+    const struct nodes *parts = &node_split_file(whole)->parts;
+    run_unlock(run);
+    return parts;
+}
+
+void fetch_separate_part(struct run *run, struct node *part)
+{
+    run_lock(run);
+    part->details->whole = NULL;
+    schedule_update(run, part);
     run_unlock(run);
 }
 

@@ -4,10 +4,11 @@
 #include "../split/split.h"
 #include "sumsight/encrypted.h"
 
-/* Intake delivers files one by one, each by a verdict on its own bytes. */
-static bool looks_for_other_forms(const struct run *run)
+/* Without --decrypt, intake would download an encrypted file on every run, only to say that it cannot check
+ * it. */
+static bool looks_for_encrypted(const struct run *run)
 {
-    return run->options.mode != RUN_INTAKE;
+    return run->options.mode != RUN_INTAKE || run->options.decrypt;
 }
 
 /* Most files named .asc are signatures. */
@@ -67,19 +68,19 @@ static size_t find_joined(void *run, struct node *folder, struct span name, stru
 
 struct other_forms forms_of_run(struct run *run)
 {
-    return looks_for_other_forms(run) ? (struct other_forms){ run, find_joined, is_encrypted }
-                                      : (struct other_forms){ 0 };
+    return (struct other_forms){ run, find_joined, looks_for_encrypted(run) ? is_encrypted : NULL };
 }
 
 void forms_explain_missing(struct run *run, struct node *missing)
 {
-    if (looks_for_other_forms(run) || !node_is_scanned(missing->parent))
+    if (looks_for_encrypted(run) || !node_is_scanned(missing->parent))
         return;
     for (struct span rest = span_of(ENCRYPTED_ENDINGS), ending; (ending = span_word(&rest)).length;) {
         char *name = xformat("%s%.*s", missing->name, (int)ending.length, ending.at);
         const struct node *file = node_child(missing->parent, span_of(name));
         if (file && file->kind == NODE_FILE && is_named_as_message(file)) {
-            char *reason = xformat("it is here only encrypted, as %s; decrypt it first", name);
+            char *reason =
+                xformat("it is here only encrypted, as %s; give --decrypt to check it through gpg", name);
             node_details_of(run, missing)->cause = CAUSE_ENCRYPTED;
             missing->details->reason = arena_text(&run->arena, reason);
             free(reason);

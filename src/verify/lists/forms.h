@@ -4,10 +4,10 @@
 
 #include "../state.h"
 
-/* For resolving the run's lists. It is zeroed if the run does not look for other forms. */
+/* For resolving the run's lists.  */
 struct other_forms forms_of_run(struct run *run);
-/* Locked. Where the run does not look for them, gives a missing file the cause `encrypted` if the name of a
- * file beside it says so. */
+/* Locked. Where the run does not look for encrypted files, gives a missing file the cause `encrypted` if the
+ * name of a file beside it says so. */
 void forms_explain_missing(struct run *run, struct node *missing);
 
 #endif

@@ -72,6 +72,7 @@ static void open_whole(struct run *run, const struct split_file *split)
         whole->extra->store = joined_store_open(run->tree->store, &split->parts, &entry);
         whole->size = entry.size;
         whole->stamp = entry.stamp;
+        whole->extra->attributes = entry.attributes;
     }
     whole->store_order = split->parts.items[0]->store_order;
     whole->inspected = true;

@@ -1,0 +1,109 @@
+/* A listed file that the source has only in parts. It is delivered joined, so that one rename and one row of
+ * the ledger cover it, and equal parts of different files are not taken for duplicates. */
+#include "state.h"
+
+#include <string.h>
+
+/* The events under which what is not delivered is logged. */
+#define PART_OF_TAKEN "part"
+#define PART_OF_UNTAKEN "untaken-part"
+
+static struct item *item_of(struct intake *intake, struct node *node)
+{
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    struct item *item = item_at(intake, path.data);
+    if (!item)
+        item = (node->kind == NODE_FILE ? item_add_file : item_add)(intake, path.data, node);
+    buffer_free(&path);
+    return item;
+}
+
+/* Then the whole must not be delivered as well. */
+static bool is_taken_by_itself(struct intake *intake, struct node *part)
+{
+    struct digests listed = { 0 };
+    fetch_listed_digests(intake->source.run, part, &listed);
+    free(listed.items);
+    return listed.count || item_of(intake, part)->seen.file;
+}
+
+static void add_whole(struct intake *intake, struct node *whole)
+{
+    const struct nodes *parts = fetch_parts_of(intake->source.run, whole);
+    bool is_included = intake_includes(intake, item_of(intake, whole)->result.path);
+    bool delivers_parts = !is_included;
+    EACH (i, *parts)
+        delivers_parts |= is_taken_by_itself(intake, parts->items[i]);
+    EACH (i, *parts) {
+        struct node *part = parts->items[i];
+        if (delivers_parts && (part->kind != NODE_ABSENT || part->claims))
+            fetch_separate_part(intake->source.run, part);
+        else
+            item_of(intake, part)->whole = whole;
+    }
+    struct item *item = item_of(intake, whole);
+    item->parts = parts;
+    item->is_selected = is_included;
+    item->non_data_event = delivers_parts && whole->kind == NODE_FILE ? SPLIT_JOINED : NULL;
+}
+
+void split_add_wholes(struct intake *intake, const struct nodes *nodes)
+{
+    EACH (i, *nodes) {
+        struct node *whole = fetch_whole_of(intake->source.run, nodes->items[i]);
+        if (whole && !item_of(intake, whole)->parts)
+            add_whole(intake, whole);
+    }
+}
+
+bool split_assign_role(struct item *item)
+{
+    /* A part stays one if its list goes, or it would be delivered a second time as an unlisted file. */
+    bool was_part = item->node->kind == NODE_FILE && !item->node->claims &&
+                    !strcmp(item->seen.outcome, PART_OF_TAKEN) && times_unchanged_since_seen(item);
+    if (!item->whole && !was_part)
+        return false;
+    item->non_data_event = item->whole ? PART_OF_UNTAKEN : PART_OF_TAKEN;
+    item->is_selected = true;
+    return true;
+}
+
+bool split_lacks_parts(const struct item *item)
+{
+    for (size_t i = 0; item->parts && i < item->parts->count; i++)
+        if (item->parts->items[i]->kind == NODE_ABSENT)
+            return true;
+    return false;
+}
+
+void split_record(struct intake *intake, struct item *item)
+{
+    if (item->parts && item->file && outcome_is_good(item->result.outcome))
+        *map_put(&intake->taken_wholes, &item->node, sizeof(struct node *)) = intake;
+    if (item->whole && map_get(&intake->taken_wholes, &item->whole, sizeof(struct node *)))
+        item->non_data_event = PART_OF_TAKEN;
+}
+
+bool split_check_again(struct intake *intake, struct item *item, struct error *err)
+{
+    bool times_compare = !intake->source.store->ops->exact_time;
+    EACH (i, *item->parts) {
+        const struct node *part = item->parts->items[i];
+        struct store_entry now;
+        if (!source_inspect(&intake->source, part, &now, err))
+            return false;
+        item->is_changing |= now.kind == NODE_ABSENT || now.size != part->size ||
+                             (times_compare && now.attributes.time != part->extra->attributes.time);
+    }
+    return true;
+}
+
+const char *split_why_not_ready(const struct intake *intake, const struct item *item)
+{
+    const char *why = ready_why_not(intake, item->node);
+    bool parts_are_ready = item->parts;
+    for (size_t i = 0; why && parts_are_ready && i < item->parts->count; i++)
+        parts_are_ready = !ready_why_not(intake, item->parts->items[i]);
+    return parts_are_ready ? NULL : why;
+}
