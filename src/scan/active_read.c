@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 #define READ_AHEAD_BYTES ((int64_t)(32 * MIB))
 /* What a slow store has sent is hashed after this long, so that progress shows. */
 #define LONGEST_FILL_SECONDS 0.1
+#define WORTH_A_THREAD_BYTES (128 * KIB)
 
 struct read_job *read_job_new(struct tree *tree, struct node *node, const struct methods *methods,
                               bool urgent)
@@ -136,6 +138,34 @@ static bool can_go_on(const struct active_read *active)
                                       !active->needs_reading_thread);
 }
 
+static void hash_piece(void *done, void *item, size_t count)
+{
+    (void)count;
+    const struct hasher_input *piece = item;
+    hasher_update(piece->hasher, piece->data, piece->length);
+    sem_post(done);
+}
+
+/* One algorithm stays on this thread, where it starts at once. That should be the slowest, which is mostly
+ * MD5.
+ */
+static void hash_on_threads(const struct hash_worker *worker)
+{
+    struct hasher_input *pieces = worker->pieces.items;
+    size_t own = worker->pieces.count - 1;
+    while (own && pieces[own].hasher->method.algorithm != ALG_MD5)
+        own--;
+    sem_t done;
+    sem_init(&done, 0, 0);
+    EACH (i, worker->pieces)
+        if (i != own)
+            thread_pool_add(worker->helpers, hash_piece, &done, &pieces[i], 1);
+    hash_piece(&done, &pieces[own], 1);
+    for (size_t left = worker->pieces.count; left;)
+        left -= !sem_wait(&done);
+    sem_destroy(&done);
+}
+
 /* Hashes one piece of each file, and returns how many bytes that was. */
 static size_t hash_round(struct active_read *const *reads, size_t count, struct hash_worker *worker)
 {
@@ -160,7 +190,10 @@ static size_t hash_round(struct active_read *const *reads, size_t count, struct 
         active->bytes_hashed += (int64_t)length;
         total += length;
     }
-    hasher_update_many(worker->pieces.items, worker->pieces.count);
+    if (worker->helpers && total >= WORTH_A_THREAD_BYTES)
+        hash_on_threads(worker);
+    else
+        hasher_update_many(worker->pieces.items, worker->pieces.count);
     return total;
 }
 

@@ -47,6 +47,7 @@ struct hash_worker {
     uint8_t *scratch;
     size_t scratch_bytes;
     VECTOR(struct hasher_input) pieces;
+    struct thread_pool *helpers; /* set for a turn on one file whose algorithms get a thread each */
 };
 
 /* Reads the next chunk, waiting for the device. */

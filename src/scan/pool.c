@@ -101,7 +101,7 @@ static struct chunk *take_chunk(struct read_pool *pool)
 static bool is_solo(const struct read_pool *pool, const struct active_read *active)
 {
     size_t break_even = method_break_even(active->job.digests[0].method);
-    return !break_even ||
+    return !break_even || pool->tree->store->is_serial ||
            active->bytes_left > pool->large_bytes_left / (int64_t)(break_even * pool->budget.hashers);
 }
 
@@ -280,6 +280,12 @@ static void report(struct read_pool *pool, struct read_job *const *jobs, size_t 
         active_read_free((struct active_read *)jobs[i]);
 }
 
+/* The small files count as one, and so do all that wait for a serial store. */
+static size_t files_at_work(const struct read_pool *pool)
+{
+    return pool->tree->store->is_serial ? 1 : pool->large_count + !!pool->small_count;
+}
+
 /* Called and returns with the lock held. False if there was nothing to do. */
 static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
 {
@@ -294,9 +300,9 @@ static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
         hashed_before[i] = batch[i]->bytes_hashed;
         begin_turn(pool, batch[i], solo);
     }
-    size_t threads = solo && active_read_takes_slices(batch[0])
-                         ? pool->budget.hashers / (pool->large_count + !!pool->small_count)
-                         : 1;
+    size_t cores = solo ? pool->budget.hashers / files_at_work(pool) : 1;
+    size_t threads = cores > 1 && active_read_takes_slices(batch[0]) ? cores : 1;
+    worker->helpers = cores > 1 && batch[0]->job.digest_count > 1 ? pool->helpers : NULL;
     pthread_mutex_unlock(&pool->lock);
     if (threads > 1)
         active_read_hash_slices(batch[0], pool->helpers, MIN(threads, HELPER_LIMIT + 1) - 1, pool->throttle);

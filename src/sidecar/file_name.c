@@ -60,11 +60,12 @@ static size_t word_end(struct span text, size_t at)
 }
 
 /* A quick filter: every word that read_word accepts contains one of these fragments. Most names have none,
- * and there may be millions of names. */
+ * and there may be millions of names. "filereport" and "datapackage" have their middles here, since many
+ * names have "file" or "data". */
 static bool may_have_checksum_word(struct span stem)
 {
     static const char *const fragments[] = { "sum", "sha", "md5", "has", "crc", "xxh", "bla",
-                                             "man", "dig", "chk", "rel", "fil", "dat", "fix",
+                                             "man", "dig", "chk", "rel", "ler", "apa", "fix",
                                              "rip", "rmd", "whi", "tig", "adl", "sm3", "eta" };
     for (size_t at = 0; at + 3 <= stem.length; at++) {
         if (!char_is_letter(stem.at[at + 1]))

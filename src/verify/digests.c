@@ -82,7 +82,8 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
     set->count = 0;
     if (node->kind != NODE_FILE || (node->details && node->details->failure))
         return;
-    struct file_facts facts = run_facts(run, node);
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
     for (size_t i = 0; node->details && i < node->details->needs.count; i++)
         methods_add(set, node->details->needs.items[i]);
     if (!(node->flags & NODE_SKIPPED)) {

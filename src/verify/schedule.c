@@ -159,6 +159,8 @@ void schedule_update(struct run *run, struct node *node)
     rejudge(run, node);
     if (node->flags & (NODE_QUEUED | NODE_BUSY) || run->throttle.cancelled)
         return;
+    if (node->status == STATUS_MATCH && !node->details && !run->options.always.count)
+        return; /* as for nearly every file, once it is read */
     bool may_read = !run->options.on_demand || node->flags & NODE_REQUESTED;
     struct methods *missing = &run->schedule->scratch;
     digests_missing(run, node, false, missing);

@@ -170,43 +170,49 @@ void run_add_claims(struct run *run, struct node *node, struct claim *claims, st
     }
 }
 
-struct file_facts run_facts(const struct run *run, const struct node *node)
+static void add_details(const struct node *node, struct file_facts *facts)
 {
-    static const struct node_details none;
-    const struct node_details *details = node->details ? node->details : &none;
-    bool was_read = node->flags & NODE_READ, is_skipped = node->flags & NODE_SKIPPED;
+    const struct node_details *details = node->details;
     const struct node *whole = node_whole(node);
-    return (struct file_facts){
-        .kind = node->kind,
-        .role = node->role,
-        .claims = node->claims,
-        .computed = node->computed,
-        .size = node_is_sequential(node) && !was_read ? -1 : node->size,
-        .unpacking = details->has_unpacked_size ? UNPACKING_DONE
-                     : details->decrypt_problem ? UNPACKING_UNAVAILABLE
-                     : details->unpack_problem  ? UNPACKING_FAILED
-                                                : UNPACKING_NOT_TRIED,
-        .unpacked_size = details->unpacked_size,
-        .is_part = whole,
-        .whole_status = whole ? whole->status : STATUS_NONE,
-        .was_read = was_read,
-        .was_examined = node->flags & NODE_EXAMINED,
-        .is_deferred = run->options.on_demand && !(node->flags & NODE_REQUESTED),
-        .is_skipped = is_skipped,
-        /* Each path is reported by one shard, and a manifest is about its own files only. */
-        .is_out_of_scope = is_skipped && (run->options.mode == RUN_MANIFEST || shard_excludes(run, node)),
-        .awaits_source = node->flags & NODE_AWAITED,
-        .has_counterpart = details->counterpart,
-        .has_failed = details->failure || (node->kind == NODE_FOLDER && node_problem(node)),
-        .has_deep_error = details->deep_error,
-        .has_members = details->has_members,
-        .has_bag_mismatch = details->bag_mismatch,
-    };
+    facts->unpacking = details->has_unpacked_size ? UNPACKING_DONE
+                       : details->decrypt_problem ? UNPACKING_UNAVAILABLE
+                       : details->unpack_problem  ? UNPACKING_FAILED
+                                                  : UNPACKING_NOT_TRIED;
+    facts->unpacked_size = details->unpacked_size;
+    facts->is_part = whole;
+    facts->whole_status = whole ? whole->status : STATUS_NONE;
+    facts->has_counterpart = details->counterpart;
+    facts->has_failed |= details->failure != NULL;
+    facts->has_deep_error = details->deep_error;
+    facts->has_members = details->has_members;
+    facts->has_bag_mismatch = details->bag_mismatch;
+}
+
+void run_get_facts(const struct run *run, const struct node *node, struct file_facts *facts)
+{
+    *facts = (struct file_facts){ 0 };
+    facts->kind = node->kind;
+    facts->role = node->role;
+    facts->claims = node->claims;
+    facts->computed = node->computed;
+    facts->was_read = node->flags & NODE_READ;
+    facts->size = node_is_sequential(node) && !facts->was_read ? -1 : node->size;
+    facts->was_examined = node->flags & NODE_EXAMINED;
+    facts->is_deferred = run->options.on_demand && !(node->flags & NODE_REQUESTED);
+    facts->is_skipped = node->flags & NODE_SKIPPED;
+    /* Each path is reported by one shard, and a manifest is about its own files only. */
+    facts->is_out_of_scope =
+        facts->is_skipped && (run->options.mode == RUN_MANIFEST || shard_excludes(run, node));
+    facts->awaits_source = node->flags & NODE_AWAITED;
+    facts->has_failed = facts->kind == NODE_FOLDER && node_problem(node);
+    if (node->details)
+        add_details(node, facts);
 }
 
 enum status run_judge(const struct run *run, const struct node *node)
 {
-    struct file_facts facts = run_facts(run, node);
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
     return judge(&facts, &run->rules);
 }
 
@@ -214,7 +220,8 @@ enum status run_own_status(const struct run *run, const struct node *node)
 {
     if (!node_whole(node))
         return node->status;
-    struct file_facts facts = run_facts(run, node);
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
     facts.whole_status = STATUS_UNLISTED;
     return judge(&facts, &run->rules);
 }

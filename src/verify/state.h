@@ -143,7 +143,7 @@ struct progress run_progress(struct run *run);
 /* These two make it if need be. */
 struct node_details *node_details_of(struct run *run, struct node *node) NEVER_NULL;
 struct folder_state *folder_state_of(struct run *run, struct node *folder) NEVER_NULL;
-struct file_facts run_facts(const struct run *run, const struct node *node);
+void run_get_facts(const struct run *run, const struct node *node, struct file_facts *facts);
 enum status run_judge(const struct run *run, const struct node *node);
 /* The status without regard to the whole that it may be a part of. */
 enum status run_own_status(const struct run *run, const struct node *node);

@@ -66,7 +66,8 @@ static bool is_encrypted(const struct node *node)
 static struct check check_of(const struct run *run, const struct node *node, const struct claim *claim,
                              struct verdict *verdict, struct buffer *scratch)
 {
-    struct file_facts facts = run_facts(run, node);
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
     struct check check = {
         .expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size,
         .sidecar = claim->sidecar->path,
