@@ -300,3 +300,20 @@ def test_the_limit_on_nesting():
     verify(place * 4, code=0)
     assert "nested past the limit of 4" in verify(place * 5, code=2).err
     assert "nested past the limit of 4" in reason(".", "/".join(["x.zip"] * 5), "--deep")
+
+
+def with_global_header(fields, members, before=b""):
+    header = tarfile.TarInfo.create_pax_global_header(fields)
+    return before.rstrip(b"\0").ljust(-(-len(before.rstrip(b"\0")) // 512) * 512, b"\0") + header + tar_of(members)
+
+
+@pytest.mark.parametrize("name", ["x.tar", "x.tar.gz"])
+@pytest.mark.parametrize("padding", [1, 3400, 130_000, 300_000])
+def test_a_global_header_that_renames_members(name, padding):
+    """GNU tar would unpack b over a. The padding moves the header across the blocks that are read."""
+    first = {"a": "a" * padding}
+    before, comment = tar_of({"SHA256SUMS": gnu_list(first | {"b": "b"}), **first}), {"comment": "c" * padding}
+    packed = gzip.compress if name.endswith("gz") else bytes
+    result = verify(saved(name, packed(with_global_header(comment | {"path": "a"}, {"b": "b"}, before))), code=2)
+    assert "global header" in result.files["."]["reason"] and "match" not in result.statuses.values()
+    verify(saved(name, packed(with_global_header(comment, {"b": "b"}, before))), code=0)

@@ -7,6 +7,8 @@
 /* After a seek it is mostly just a header that is wanted, so the reads start small. */
 #define FIRST_BLOCK_BYTES (4 * KIB)
 #define BLOCK_BYTES (128 * KIB)
+/* libarchive allows 1 MiB for each of the headers before an entry. */
+#define KEPT_HEADER_BYTES (4 * MIB)
 
 static locale_t ascii_locale, utf8_locale;
 
@@ -25,6 +27,18 @@ static locale_t use_locale(const struct library_reader *reader)
     return uselocale(reader->has_utf16_names ? utf8_locale : ascii_locale);
 }
 
+static void keep_input(struct library_reader *reader)
+{
+    struct buffer *earlier = &reader->earlier;
+    if (earlier->length > 2 * KEPT_HEADER_BYTES) {
+        memmove(earlier->data, earlier->data + earlier->length - KEPT_HEADER_BYTES, KEPT_HEADER_BYTES);
+        buffer_cut(earlier, KEPT_HEADER_BYTES);
+    }
+    buffer_add(earlier, reader->input, reader->input_length);
+    reader->input_start += (int64_t)reader->input_length;
+    reader->input_length = 0;
+}
+
 static la_ssize_t feed(struct archive *library, void *context, const void **block)
 {
     (void)library;
@@ -35,6 +49,10 @@ static la_ssize_t feed(struct archive *library, void *context, const void **bloc
         reader->prefix.length = 0;
         return length;
     }
+    if (reader->is_in_header && reader->input_start + (int64_t)reader->input_length == reader->position)
+        keep_input(reader);
+    else
+        reader->earlier.length = 0;
     ssize_t got = -1;
     if (!reader->has_input_failed && archive_file_admit(reader->file, 0, &reader->input_error))
         got = reader->from->read(reader->from, reader->input, reader->block_bytes, &reader->input_error);
@@ -45,6 +63,8 @@ static la_ssize_t feed(struct archive *library, void *context, const void **bloc
         end--;
     if (end > 0)
         reader->nonzero_end = reader->position + end;
+    reader->input_start = reader->position;
+    reader->input_length = (size_t)MAX(got, 0);
     reader->position += MAX(got, 0);
     *block = reader->input;
     return got;
@@ -89,6 +109,7 @@ void library_open(struct library_reader *reader, struct archive_file *file, stru
                                        .from = from,
                                        .file = file,
                                        .block_bytes = FIRST_BLOCK_BYTES,
+                                       .is_in_header = true,
                                        .input = xmalloc(BLOCK_BYTES) };
     if (!reader->library)
         memory_exhausted();
@@ -114,7 +135,9 @@ static bool is_harmless_warning(struct library_reader *reader)
 int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err)
 {
     locale_t former = use_locale(reader);
+    reader->is_in_header = true;
     int result = archive_read_next_header(reader->library, entry);
+    reader->is_in_header = false;
     uselocale(former);
     if (result == ARCHIVE_EOF && !reader->has_input_failed)
         return 0;
@@ -128,6 +151,26 @@ int library_next_entry(struct library_reader *reader, struct archive_entry **ent
     reader->block.length = 0;
     reader->has_ended = false;
     return 1;
+}
+
+bool library_header_bytes(struct library_reader *reader, struct span *bytes)
+{
+    int64_t start = archive_read_header_position(reader->library),
+            end = archive_filter_bytes(reader->library, 0);
+    struct span kept = { reader->input, reader->input_length };
+    int64_t kept_start = reader->input_start;
+    if (start < kept_start && reader->earlier.length) {
+        /* The input is added for a moment only, since it will be kept again when it is replaced. */
+        size_t length = reader->earlier.length;
+        buffer_add(&reader->earlier, kept.at, kept.length);
+        kept = (struct span){ reader->earlier.data, reader->earlier.length };
+        kept_start -= (int64_t)length;
+        reader->earlier.length = length;
+    }
+    if (start < kept_start || end < start || end > kept_start + (int64_t)kept.length)
+        return false;
+    *bytes = (struct span){ kept.at + (start - kept_start), (size_t)(end - start) };
+    return true;
 }
 
 struct span library_name(const struct library_reader *reader, struct archive_entry *entry,
@@ -198,6 +241,7 @@ void library_close(struct library_reader *reader)
     if (reader->library)
         archive_read_free(reader->library);
     free(reader->input);
+    buffer_free(&reader->earlier);
     reader->library = NULL;
     reader->input = NULL;
 }

@@ -25,6 +25,11 @@ struct library_reader {
     bool is_sparse, has_ended;
 
     char *input;
+    int64_t input_start; /* the position of what `input` holds */
+    size_t input_length;
+    bool is_in_header;
+    struct buffer
+        earlier; /* what came just before `input`, if the header that is being read may start there */
 };
 
 /* The caller then enables a format on reader->library, and calls library_start. */
@@ -32,6 +37,9 @@ void library_open(struct library_reader *reader, struct archive_file *file, stru
 bool library_start(struct library_reader *reader, struct error *err);
 /* 1 for an entry, 0 at the end, or -1. */
 int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err);
+/* Just after library_next_entry: the bytes of all that entry's headers. False if they are too long to have
+ * been kept. */
+bool library_header_bytes(struct library_reader *reader, struct span *bytes);
 /* As a format's `read`. The holes of a sparse file are read as zeros. */
 ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err);
 /* Reads on, for `nonzero_end`, until the stream ends or `position` is past the limit. */
