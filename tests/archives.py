@@ -10,7 +10,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
-from support import as_bytes, tool
+from support import as_bytes, gnu_list, tool
 
 # Each is run in the folder to be packed, with the archive's path as $1.
 PACKERS = {
@@ -73,6 +73,14 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED, comment=b"", system=3):
                 info.external_attr, content = 0o120777 << 16, content["linkname"]
             archive.writestr(info, as_bytes(content), method)
     return out.getvalue()
+
+
+def tar_gz_of(members):
+    return CODECS["gz"](tar_of(members))
+
+
+def with_list(files):
+    return {"SHA256SUMS": gnu_list(files), **files}
 
 
 def archive_of(name, members):

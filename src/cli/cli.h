@@ -138,7 +138,7 @@ void targets_free(struct targets *targets);
 /* target_archives.c */
 /* Gives a target of its own to each archive among the files that is to be looked into. */
 void target_archives_find(const struct arguments *arguments, struct targets *targets);
-/* Whether the finished run over an archive has found a checksum file in it. */
+/* Whether the finished run over an archive has found a checksum file in it, or damage that may hide one. */
 bool target_archives_found_list(struct run *run);
 /* Turns a target that has an `archive_file` into one for that file. */
 void target_archives_use_file(struct target *target);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #define USUAL_TIMEOUT_SECONDS 60
-#define USUAL_RETRIES 3
 
 /* A number for which 0 is a value, and not the lack of one. */
 struct optional_number {
@@ -17,7 +16,7 @@ struct optional_number {
 struct intake_arguments {
     struct arguments common;
     struct intake_options intake;
-    struct optional_number retries, settle;
+    struct optional_number settle;
 };
 
 static void write_line(struct buffer *line)
@@ -125,7 +124,6 @@ static int run_intake(struct arguments *arguments)
     intake->source = arguments->operands.items[0];
     intake->run = arguments->run;
     intake->settle_seconds = given->settle.given ? given->settle.value : -1;
-    intake->run.tree.store.retries = given->retries.given ? given->retries.value : USUAL_RETRIES;
     if (!intake->run.timeout_seconds)
         intake->run.timeout_seconds = USUAL_TIMEOUT_SECONDS;
     intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
@@ -176,13 +174,6 @@ static bool set_settle(struct arguments *arguments, void *field, const char *val
     (void)arguments;
     struct optional_number *settle = field;
     return settle->given = parse_duration(value, &settle->value);
-}
-
-static bool set_retries(struct arguments *arguments, void *field, const char *value)
-{
-    (void)arguments;
-    struct optional_number *retries = field;
-    return retries->given = span_number(span_of(value), &retries->value) && retries->value <= INT32_MAX;
 }
 
 static bool set_identity(struct arguments *arguments, void *field, const char *value)
@@ -240,23 +231,9 @@ static const struct option_row options[] = {
       "also unpack archives and compressed files, and reject those that are broken" },
     { "follow-links", 0, ~0U, NULL, set_flag, OWN(common.run.tree.follow_links),
       "also follow symbolic links that leave the source" },
-    { "password-file", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.password_file),
-      "its first line is the password; or set " PASSWORD_VARIABLE },
-    { "netrc", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.netrc), "in place of ~/.netrc" },
-    { "ssh-key", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ssh_key),
-      "the private key to log in with" },
-    { "ssh-config", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ssh_config),
-      "in place of ~/.ssh/config" },
-    { "known-hosts", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.known_hosts),
-      "in place of ~/.ssh/known_hosts" },
-    { "ca-file", 0, ~0U, "FILE", set_word, OWN(common.run.tree.store.ca_file),
-      "the certificates to trust for FTP over TLS" },
-    { "allow-cleartext", 0, ~0U, NULL, set_flag, OWN(common.run.tree.store.allow_cleartext),
-      "send the password to an FTP server that has no TLS" },
+    SERVER_OPTIONS(~0U),
     { "timeout", 0, ~0U, "TIME", set_duration, OWN(common.run.timeout_seconds),
       "how long the source may be silent (the default is 60s)" },
-    { "retries", 0, ~0U, "N", set_retries, OWN(retries),
-      "tries after a broken connection (the default is 3)" },
     { "bwlimit", 0, ~0U, "RATE", set_bytes, OWN(common.run.bytes_per_second),
       "fetch at most this many bytes a second, such as 5M" },
     HELP_OPTION,

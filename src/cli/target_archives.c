@@ -38,7 +38,8 @@ static void note_checksum_file(void *context, struct node *node, const struct no
 
 bool target_archives_found_list(struct run *run)
 {
-    bool found = false;
+    const struct node *root = run_tree(run)->root;
+    bool found = node_is_scanned(root) && root->extra->damage;
     results_visit(run, run_tree(run)->root, ANY_STATUS, note_checksum_file, &found);
     return found;
 }

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from packing import tar_of, with_list, zip_of
+from archives import tar_gz_of, with_list, zip_of
 from support import digest, gnu_list, sumsight, verify, write
 
 FILES = {"a.csv": "1\n", "sub/b.csv": "2\n"}
@@ -13,7 +13,7 @@ MATCHES = dict.fromkeys(FILES, "match")
 GOOD = zip_of(with_list(FILES))
 
 
-@pytest.mark.parametrize("name, content", [("drop.zip", GOOD), ("drop.tar.gz", tar_of(with_list(FILES)))])
+@pytest.mark.parametrize("name, content", [("drop.zip", GOOD), ("drop.tar.gz", tar_gz_of(with_list(FILES)))])
 def test_an_archive_that_nothing_covers_is_looked_into(name, content):
     write("d", {name: content, "SHA256SUMS": gnu_list({"other": "x"}), "other": "x"})
     result = verify(f"d/{name}", code=0)
@@ -79,7 +79,7 @@ def test_one_member_as_an_operand():
 
 
 def test_compare_takes_an_archive_on_either_side():
-    write(".", {"drop.zip": zip_of(FILES), "drop.tar.gz": tar_of(FILES)})
+    write(".", {"drop.zip": zip_of(FILES), "drop.tar.gz": tar_gz_of(FILES)})
     write("copy", {**FILES, "a.csv": "9\n"})
     for pair in (("drop.zip/", "copy"), ("copy", "drop.tar.gz/")):
         assert sumsight("compare", *pair, "--format", "jsonl", code=1).statuses == {**MATCHES, "a.csv": "mismatch"}
@@ -99,7 +99,7 @@ def test_a_manifest_of_an_archive():
 
 def test_a_cut_archive_gives_no_manifest_and_no_good_copy():
     files = {"a": "1", "b": random.Random(1).randbytes(200_000), "c": "3"}
-    write(".", {"cut.tar.gz": tar_of(files)[:100_000], "copy/a": "1"})
+    write(".", {"cut.tar.gz": tar_gz_of(files)[:100_000], "copy/a": "1"})
     sumsight("manifest", "cut.tar.gz/", "-o", "list", code=2)
     assert not Path("list").exists()
     assert "is NOT" in sumsight("compare", "cut.tar.gz/", "copy", "--ignore-missing", code=2).out
@@ -128,3 +128,10 @@ def test_shards_and_rechecks_know_their_archive():
     sumsight("merge", "1.jsonl", "2.jsonl", "-o", "all.jsonl", code=1)
     assert verify("drop.zip", "--recheck", "all.jsonl", code=1).statuses["a.csv"] == "mismatch"
     assert "is a report on" in verify("other.zip/", "--recheck", "all.jsonl", code=2).err
+
+
+@pytest.mark.parametrize("name, pack", [("drop.zip", zip_of), ("drop.tar.gz", tar_gz_of)])
+def test_one_that_is_cut_before_its_list_is_an_error(name, pack):
+    files = {"a": random.Random(1).randbytes(200_000)}
+    write(".", {name: pack(files | {"SHA256SUMS": gnu_list(files)})[:100_000]})
+    assert "cut short" in verify(name, code=2).files["."]["reason"]

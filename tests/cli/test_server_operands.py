@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from archives import tar_gz_of, with_list, zip_of
 from intake.servers import PASSWORD
-from packing import tar_of, with_list, zip_of
 from served import served
 from support import PROGRAM, digest, gnu_list, sumsight, verify, wait_until, write
 
@@ -50,7 +50,7 @@ def test_one_file_or_one_list(server):
 
 
 def test_an_archive_on_a_server(server):
-    server.put({"open.zip": zip_of(with_list(FILES)), "bare.tar.gz": tar_of(FILES)})
+    server.put({"open.zip": zip_of(with_list(FILES)), "bare.tar.gz": tar_gz_of(FILES)})
     for place in ("open.zip", "open.zip/", "open.zip/SHA256SUMS"):
         assert verify(f"{server.url}/{place}", *server.options, code=0).statuses == MATCHES
     assert verify(f"{server.url}/bare.tar.gz", *server.options, code=3).statuses == {"bare.tar.gz": "unlisted"}

@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from packing import tar_of, with_list, zip_of
+from archives import tar_gz_of, with_list, zip_of
 from support import digest, gnu_list, write
 from terminal import DOWN, ENTER, TAB, Terminal, pasted
 
@@ -15,7 +15,7 @@ GOOD = zip_of(with_list(FILES))
 INSIDE = ["sub/", "a.csv", "b.csv", "SHA256SUMS"]
 
 
-@pytest.mark.parametrize("name, pack", [("drop.zip", zip_of), ("drop.tar.gz", tar_of)])
+@pytest.mark.parametrize("name, pack", [("drop.zip", zip_of), ("drop.tar.gz", tar_gz_of)])
 def test_enter_opens_an_archive_and_going_up_leaves_it(name, pack):
     archive = pack({**with_list(FILES), "b.csv": "9\n"})
     with Terminal(write("d", with_list({"before": "x", name: archive}))) as term:
@@ -46,7 +46,7 @@ def test_an_archive_that_failed_is_never_called_good():
 
 
 def test_archives_in_archives_and_typed_places():
-    write("d", {"outer.tar.gz": tar_of({"2031/inner.zip": GOOD})})
+    write("d", {"outer.tar.gz": tar_gz_of({"2031/inner.zip": GOOD})})
     with Terminal("d") as term:
         term.is_on("outer.tar.gz").press("o", "outer.tar.gz/2031/", ENTER).lists("inner.zip")
         term.says("inner.zip", "no checksum").press(ENTER).shows("In inner.zip: The delivery is good")
@@ -64,7 +64,7 @@ def test_going_up_from_a_link_to_an_archive_returns_to_the_link():
 
 
 def test_what_cannot_be_opened_says_why():
-    cut = tar_of(with_list({"a": "1", "b": random.Random(1).randbytes(200_000)}))[:100_000]
+    cut = tar_gz_of(with_list({"a": "1", "b": random.Random(1).randbytes(200_000)}))[:100_000]
     with Terminal(write("d", {"cut.tar.gz": cut, "empty.zip": ""})) as term:
         term.says("empty.zip", "no checksum").press("G", ENTER).shows("the file is empty")
         term.press("g", ENTER).shows("error: ", "In cut.tar.gz: The delivery is NOT verified")

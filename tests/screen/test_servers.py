@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from archives import tar_gz_of, with_list, zip_of
 from intake.servers import listening
-from packing import tar_of, with_list, zip_of
 from served import served
 from support import digest, gnu_list, sumsight, write
 from terminal import DOWN, ENTER, Terminal, pasted
@@ -111,7 +111,7 @@ def test_actions_that_download_everything_ask_first(server):
 
 
 def test_archives_on_a_server(server):
-    server.put({"drop.tar.gz": tar_of(with_list(FILES)), "drop.zip": zip_of(with_list({"a": "1"}))})
+    server.put({"drop.tar.gz": tar_gz_of(with_list(FILES)), "drop.zip": zip_of(with_list({"a": "1"}))})
     with browse(server) as term:
         term.says("drop.zip", "no checksum").press("G", ENTER).says("a", "not downloaded")
         term.press("F").shows("In drop.zip: The delivery is good").press("h").is_on("drop.zip")
