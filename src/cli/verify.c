@@ -188,8 +188,7 @@ static bool keep_or_leave_archive(struct verification *job, struct target *targe
 {
     if (target_archives_found_list(job->batch.run)) {
         if (!job->arguments->quiet)
-            notify("nothing beside %s covers it, so the files in it were judged by its own checksum files",
-                   target->archive_file);
+            notify("nothing beside %s covers it, so it was verified as a folder", target->archive_file);
         return true;
     }
     target_archives_use_file(target);

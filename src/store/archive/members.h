@@ -54,7 +54,8 @@ struct archive_store {
     enum compression compression; /* of a tar */
     bool is_solid; /* members are read from first to last, as unpacking a compressed tar or 7z needs */
     bool starts_with_zip_member;
-    int depth; /* 1 unless it is inside another */
+    bool has_signature; /* otherwise only its name says that it is an archive */
+    int depth;          /* 1 unless it is inside another */
     char *folder;
     struct archive_file file;
     struct allowance own_allowance;

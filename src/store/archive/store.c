@@ -125,6 +125,8 @@ static bool list(struct store *store, const struct node *node, struct store_list
     const struct index_entry *folder = folder_of(archive, node, err);
     if (!folder)
         return false;
+    if (archive->damage && !archive->has_signature && !archive->members.count) /* so it hides no members */
+        return FAIL(err, 0, "%s", archive->damage);
     add_chain(archive, folder->first_child, listing);
     if (!node->parent) {
         add_chain(archive, archive->index.unsafe, listing);
@@ -269,6 +271,7 @@ static bool choose_format(struct archive_store *archive, struct error *err)
     enum archive_type type = archive_type_of_content(head);
     archive->starts_with_zip_member = has_at(head, 0, "PK\3\4");
     archive->compression = type ? COMPRESSION_NONE : compression_of_content(head);
+    archive->has_signature = type || archive->compression;
     if (!type)
         type = archive->compression ? ARCHIVE_TAR : archive_type_of_name(archive->file.node->name);
     archive->format = formats[type];

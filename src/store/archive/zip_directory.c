@@ -89,6 +89,10 @@ static bool find_directory(struct directory *directory, struct error *err)
     if (!is_found && is_split)
         archive_set_damage(archive, ARCHIVE_BROKEN,
                            "it is one part of a split zip archive; join the parts with zip -s 0 first");
+    else if (!is_found && !archive->has_signature)
+        archive_set_damage(
+            archive, ARCHIVE_BROKEN,
+            "it is not a zip archive: it does not start like one, and has no usable directory");
     else if (!is_found)
         archive_set_damage(
             archive, ARCHIVE_BROKEN,
