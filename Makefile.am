@@ -303,7 +303,6 @@ libsumsight_a_SOURCES += \
 	src/ledger/db.h \
 	src/ledger/feed.c \
 	src/ledger/file.c \
-	src/ledger/import.c \
 	src/ledger/kept.c \
 	src/ledger/last_seen.c \
 	src/ledger/log.c \
@@ -319,6 +318,7 @@ libsumsight_a_SOURCES += \
 	src/intake/destination.h \
 	src/intake/download.c \
 	src/intake/handler.c \
+	src/intake/import.c \
 	src/intake/kept.c \
 	src/intake/listing.c \
 	src/intake/losses.c \

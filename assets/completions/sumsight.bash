@@ -96,7 +96,7 @@ _sumsight() {
     "intake "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --format) words="text jsonl" ;;
-        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --part-size --deep --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --timeout --retries --bwlimit --help" ;;
+        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --part-size --decrypt --deep --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --timeout --bwlimit --help" ;;
         esac
         ;;
     "ledger "*)

@@ -58,4 +58,15 @@ struct intake_options {
 /* Every failure is reported as a result. Results come on the calling thread, once they are in the ledger. */
 void intake_run(const struct intake_options *options, struct intake_summary *summary);
 
+/* Recording a folder or a checksum file as taken before, all or nothing. */
+
+struct import {
+    const char *path, *feed;
+    const char *prefix, *encoding; /* optional: the folder to put before each name; of a checksum file */
+    size_t found, added;
+};
+
+/* Opens, or makes, the ledger only once all of the input has been read. */
+bool intake_import(const char *ledger_file, struct import *import, struct error *err);
+
 #endif

@@ -259,15 +259,4 @@ void ledger_mark_notified(struct ledger *ledger, int64_t feed, int64_t last_id);
 /* Checks the file's structure and the rules between its rows, and returns the number of faults. */
 size_t ledger_check(struct ledger *ledger, void (*visit)(void *context, const char *fault), void *context);
 
-/* Importing a folder or a checksum file, all or nothing. */
-
-struct import {
-    const char *path, *feed;
-    const char *prefix, *encoding; /* optional: the folder to put before each name; of a checksum file */
-    size_t found, added;
-};
-
-/* Opens, or makes, the ledger only once all of the input has been read. */
-bool ledger_import(const char *ledger_file, struct import *import, struct error *err);
-
 #endif

@@ -1,5 +1,6 @@
 #include "cli.h"
 #include "ledger_print.h"
+#include "sumsight/intake.h"
 
 #include <string.h>
 
@@ -289,7 +290,7 @@ static int run_import(struct arguments *arguments)
         struct import import = { arguments->operands.items[i], args->feed, args->prefix,
                                  arguments->run.encoding };
         struct error err;
-        if (!ledger_import(args->ledger, &import, &err))
+        if (!intake_import(args->ledger, &import, &err))
             return complain("%s; nothing was imported from %s", err.text, import.path);
         printf("%s file%s imported, %s there already\n", label_count((int64_t)import.added).text,
                label_plural((int64_t)import.added), label_count((int64_t)(import.found - import.added)).text);

@@ -1,5 +1,5 @@
 /* Reading a folder or a checksum file of what was processed before. */
-#include "sumsight/ledger.h"
+#include "sumsight/intake.h"
 #include "sumsight/results.h"
 
 #include <errno.h>
@@ -141,7 +141,7 @@ static bool record_files(struct ledger *ledger, const struct importer *importer,
     return ledger_commit(ledger, err);
 }
 
-bool ledger_import(const char *ledger_file, struct import *import, struct error *err)
+bool intake_import(const char *ledger_file, struct import *import, struct error *err)
 {
     struct importer importer = { .import = import, .err = err };
     bool ok = feed_name_check(import->feed, err) &&
