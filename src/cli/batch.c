@@ -18,9 +18,9 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
         options.recall = journal_recall;
         options.recall_context = batch->journal;
     } else if (arguments->policy.resume && !arguments->quiet) {
-        notify("there is no interrupted run to resume for %s, so everything is read", root);
+        cli_notify("there is no interrupted run to resume for %s, so everything is read", root);
     } else if (!arguments->quiet && isatty(STDERR_FILENO) && journal_exists(batch->journal)) {
-        notify("an earlier run over %s was interrupted; --resume would continue it", root);
+        cli_notify("an earlier run over %s was interrupted; --resume would continue it", root);
     }
     batch->run = run_open(root, &options, err);
     return batch->run;
@@ -94,7 +94,8 @@ struct summary batch_open_summary(const struct arguments *arguments)
 void batch_print_left_out(void *context, const struct verdict *verdict)
 {
     (void)context;
-    notify("%s: %s%s", verdict->path, verdict->reason, verdict->status == STATUS_SKIPPED ? "; left out" : "");
+    cli_notify("%s: %s%s", verdict->path, verdict->reason,
+               verdict->status == STATUS_SKIPPED ? "; left out" : "");
 }
 
 bool batch_prepare_options(struct arguments *arguments, struct error *err)

@@ -31,7 +31,7 @@ static int open_browser(struct arguments *arguments, struct tui_start *start)
         start->ledger = arguments->browsed_ledger;
         tui_run(start, &err);
     }
-    return complain("%s", err.text);
+    return cli_complain("%s", err.text);
 }
 
 /* The browser finds out what is at the URL, so that its keys work while the server is silent. */
@@ -43,7 +43,7 @@ static int browse_server(struct arguments *arguments)
     bool is_valid = location && targets_check_sums(&arguments->sums, &err);
     free(location);
     if (!is_valid)
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     struct tui_start start = { .root = url,
                                .request = { .folder = "", .recursive = true, .lists = arguments->sums } };
     return open_browser(arguments, &start);
@@ -63,7 +63,7 @@ static int browse(struct arguments *arguments)
     struct error err;
     int code;
     if (!targets_find(arguments, &targets, &err)) {
-        code = complain("%s", err.text);
+        code = cli_complain("%s", err.text);
     } else if (targets.count > 1 || targets.items[0].request.detached.count) {
         code = verify_targets(arguments, &targets);
     } else {

@@ -49,12 +49,12 @@ extern const struct command browse_command, verify_command, manifest_command, co
     intake_command, ledger_command, rows_command;
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
-setter_fn set_flag, set_text, add_text, set_count, set_bytes;
-setter_fn set_jobs;     /* size_t */
-setter_fn set_encoding; /* const char * */
+setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
+setter_fn option_set_jobs;     /* size_t */
+setter_fn option_set_encoding; /* const char * */
 #define HELP_OPTION \
     { \
-        "help", 'h', ~0U, NULL, set_flag, offsetof(struct arguments, help), "show this help" \
+        "help", 'h', ~0U, NULL, option_set_flag, offsetof(struct arguments, help), "show this help" \
     }
 bool arguments_parse(const struct command *command, int argc, char **argv, struct arguments *arguments,
                      struct error *err);
@@ -79,7 +79,7 @@ setter_fn server_options_set_file, server_options_set_retries;
       "in place of ~/.ssh/known_hosts" }, \
     { "ca-file", 0, commands, "FILE", server_options_set_file, IN_STORE(ca_file), \
       "the certificates to trust for FTP over TLS" }, \
-    { "allow-cleartext", 0, commands, NULL, set_flag, IN_STORE(allow_cleartext), \
+    { "allow-cleartext", 0, commands, NULL, option_set_flag, IN_STORE(allow_cleartext), \
       "send the password to an FTP server that has no TLS" }, \
     { "retries", 0, commands, "N", server_options_set_retries, IN_STORE(retries), \
       "tries after a broken connection (the default is 3)" }
@@ -90,9 +90,9 @@ extern const struct option_row verify_options[];
 /* Equal for runs whose options give the same verdicts. */
 uint64_t verify_options_fingerprint(const struct arguments *arguments);
 
-/* main.c. One line on standard error, made safe for a terminal. `complain` returns EXIT_TROUBLE. */
-void notify(const char *format, ...) PRINTF_LIKE(1, 2);
-#define complain(...) (notify(__VA_ARGS__), EXIT_TROUBLE)
+/* main.c. One line on standard error, made safe for a terminal. `cli_complain` returns EXIT_TROUBLE. */
+void cli_notify(const char *format, ...) PRINTF_LIKE(1, 2);
+#define cli_complain(...) (cli_notify(__VA_ARGS__), EXIT_TROUBLE)
 
 /* batch.c: one run, from start to finish, with its progress line, time limit and journal. */
 struct batch {

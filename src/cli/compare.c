@@ -53,14 +53,14 @@ static bool check_pair(const struct run_options *options, const char *copy, bool
 static int compare(struct arguments *arguments)
 {
     if (arguments->operands.count != 2)
-        return complain("compare needs a SOURCE and a COPY; see sumsight compare --help");
+        return cli_complain("compare needs a SOURCE and a COPY; see sumsight compare --help");
     const char *copy = arguments->operands.items[1];
     arguments->run.mode = RUN_COMPARE;
     arguments->run.source = arguments->operands.items[0];
     struct error err;
     bool folders = false;
     if (!check_pair(&arguments->run, copy, &folders, &err))
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     arguments->run.source_is_file = !folders;
     struct target target = {
         xstrdup(folders ? copy : "/"),

@@ -49,14 +49,14 @@ static void print_json(void *context, const struct intake_result *result)
     write_line(&line);
     flush_unless_known(result);
     if (!strcmp(result->path, "."))
-        notify("%s", result->reason);
+        cli_notify("%s", result->reason);
 }
 
 static void print_text(void *context, const struct intake_result *result)
 {
     const struct arguments *arguments = context;
     if (!strcmp(result->path, ".")) {
-        notify("%s", result->reason);
+        cli_notify("%s", result->reason);
         return;
     }
     if (result->outcome == OUTCOME_KNOWN || (arguments->quiet && result->outcome <= OUTCOME_WAITING))
@@ -79,7 +79,7 @@ static void print_warning(void *context, const char *event, const char *path, co
 {
     (void)context;
     fflush(stdout);
-    notify("%s %s: %s", event, path, reason);
+    cli_notify("%s %s: %s", event, path, reason);
 }
 
 static void print_summary(const struct intake_arguments *given, const struct intake_summary *summary)
@@ -120,7 +120,7 @@ static int run_intake(struct arguments *arguments)
     struct intake_summary summary;
     struct error err;
     if (!check_usage(given, &err) || !batch_prepare_options(arguments, &err))
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     intake->source = arguments->operands.items[0];
     intake->run = arguments->run;
     intake->settle_seconds = given->settle.given ? given->settle.value : -1;
@@ -137,7 +137,7 @@ static int run_intake(struct arguments *arguments)
 /* An unset shell variable must not turn into the working folder, or into a handler that does nothing. */
 static bool set_word(struct arguments *arguments, void *field, const char *value)
 {
-    return span_trim(span_of(value)).length && set_text(arguments, field, value);
+    return span_trim(span_of(value)).length && option_set_text(arguments, field, value);
 }
 
 static bool parse_duration(const char *text, int64_t *seconds)
@@ -193,7 +193,7 @@ static const struct option_row options[] = {
     { "identity", 0, ~0U, "WHAT", set_identity, AT(identity),
       "content, or name to deliver old bytes under a new name; it is remembered" },
     { "exec", 0, ~0U, "CMD", set_word, AT(handler), "run this for each delivered file, $SUMSIGHT_FILE" },
-    { "exec-repeatable", 0, ~0U, NULL, set_flag, AT(handler_repeatable),
+    { "exec-repeatable", 0, ~0U, NULL, option_set_flag, AT(handler_repeatable),
       "it is safe to run that again after it was cut off" },
     { "notify", 0, ~0U, "CMD", set_word, AT(notifier),
       "run this with JSON on its input if anything is amiss" },
@@ -201,40 +201,41 @@ static const struct option_row options[] = {
       "a file that has waited this long is an error, such as 6h" },
     { "stale-after", 0, ~0U, "TIME", set_duration, AT(stale_after_seconds),
       "this long with nothing new is an error, such as 2d" },
-    { "include", 0, ~0U, "GLOB", add_text, AT(includes),
+    { "include", 0, ~0U, "GLOB", option_add_text, AT(includes),
       "take only matching files and folders; a checksum file if it is named" },
-    { "exclude", 0, ~0U, "GLOB", add_text, OWN(common.run.tree.excludes),
+    { "exclude", 0, ~0U, "GLOB", option_add_text, OWN(common.run.tree.excludes),
       "leave matching files and folders out" },
-    { "ready-marker", 0, ~0U, "GLOB", add_text, AT(ready_markers),
+    { "ready-marker", 0, ~0U, "GLOB", option_add_text, AT(ready_markers),
       "a file or folder waits until it has a marker, such as '*.done'" },
-    { "allow-unlisted", 0, ~0U, NULL, set_flag, AT(allow_unlisted),
+    { "allow-unlisted", 0, ~0U, NULL, option_set_flag, AT(allow_unlisted),
       "also take files with no checksum, once they have stopped growing" },
     { "settle", 0, ~0U, "TIME", set_settle, OWN(settle),
       "how long those must keep their size and time (the default is 1m)" },
-    { "skip-unchanged", 0, ~0U, NULL, set_flag, AT(skip_unchanged),
+    { "skip-unchanged", 0, ~0U, NULL, option_set_flag, AT(skip_unchanged),
       "do not read those again while their name, size and time are the same" },
-    { "refetch", 0, ~0U, NULL, set_flag, AT(refetch), "read every file, even if its checksum is known" },
-    { "dry-run", 'n', ~0U, NULL, set_flag, AT(dry_run), "say what would be done, and change nothing" },
-    { "format", 0, ~0U, "FORMAT", set_text, OWN(common.format), "text or jsonl" },
-    { "quiet", 'q', ~0U, NULL, set_flag, OWN(common.quiet), "in text, print only what is wrong" },
-    { "keyring", 0, ~0U, "FILE", set_text, OWN(common.keyring),
+    { "refetch", 0, ~0U, NULL, option_set_flag, AT(refetch),
+      "read every file, even if its checksum is known" },
+    { "dry-run", 'n', ~0U, NULL, option_set_flag, AT(dry_run), "say what would be done, and change nothing" },
+    { "format", 0, ~0U, "FORMAT", option_set_text, OWN(common.format), "text or jsonl" },
+    { "quiet", 'q', ~0U, NULL, option_set_flag, OWN(common.quiet), "in text, print only what is wrong" },
+    { "keyring", 0, ~0U, "FILE", option_set_text, OWN(common.keyring),
       "use only checksum files that are signed by a key in FILE" },
-    { "ignore-sidecar", 0, ~0U, "GLOB", add_text, OWN(common.run.ignored_sidecars),
+    { "ignore-sidecar", 0, ~0U, "GLOB", option_add_text, OWN(common.run.ignored_sidecars),
       "set matching checksum files aside" },
-    { "encoding", 0, ~0U, "NAME", set_encoding, OWN(common.run.encoding),
+    { "encoding", 0, ~0U, "NAME", option_set_encoding, OWN(common.run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },
-    { "part-size", 0, ~0U, "SIZE", set_bytes, OWN(common.run.part_bytes),
+    { "part-size", 0, ~0U, "SIZE", option_set_bytes, OWN(common.run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
-    { "decrypt", 0, ~0U, NULL, set_flag, OWN(common.run.decrypt),
+    { "decrypt", 0, ~0U, NULL, option_set_flag, OWN(common.run.decrypt),
       "check a listed file that is there only encrypted, through gpg; it is delivered encrypted" },
-    { "deep", 0, ~0U, NULL, set_flag, OWN(common.run.deep),
+    { "deep", 0, ~0U, NULL, option_set_flag, OWN(common.run.deep),
       "also unpack archives and compressed files, and reject those that are broken" },
-    { "follow-links", 0, ~0U, NULL, set_flag, OWN(common.run.tree.follow_links),
+    { "follow-links", 0, ~0U, NULL, option_set_flag, OWN(common.run.tree.follow_links),
       "also follow symbolic links that leave the source" },
     SERVER_OPTIONS(~0U),
     { "timeout", 0, ~0U, "TIME", set_duration, OWN(common.run.timeout_seconds),
       "how long the source may be silent (the default is 60s)" },
-    { "bwlimit", 0, ~0U, "RATE", set_bytes, OWN(common.run.bytes_per_second),
+    { "bwlimit", 0, ~0U, "RATE", option_set_bytes, OWN(common.run.bytes_per_second),
       "fetch at most this many bytes a second, such as 5M" },
     HELP_OPTION,
     { 0 },

@@ -67,7 +67,7 @@ static int run_in_session(struct arguments *arguments, enum ledger_access access
     output_discard(&session.output);
     buffer_free(&session.page.text);
     ledger_close(session.ledger);
-    return ok ? (int)session.code : complain("%s", session.err.text);
+    return ok ? (int)session.code : cli_complain("%s", session.err.text);
 }
 
 static bool has_operands(struct session *session, size_t most)
@@ -145,7 +145,7 @@ static bool look_up(struct session *session)
         else if (!look_up_file(session, operand))
             return false;
         if (!session->found && ledger_is_ok(session->ledger, &session->err)) {
-            notify("%s has not been taken", operand);
+            cli_notify("%s has not been taken", operand);
             session->code = EXIT_DIFFERS;
         }
     }
@@ -285,13 +285,13 @@ static int run_import(struct arguments *arguments)
 {
     const struct ledger_arguments *args = (struct ledger_arguments *)arguments;
     if (!args->feed || !arguments->operands.count)
-        return complain("give --feed, and a folder or checksum file to import");
+        return cli_complain("give --feed, and a folder or checksum file to import");
     EACH (i, arguments->operands) {
         struct import import = { arguments->operands.items[i], args->feed, args->prefix,
                                  arguments->run.encoding };
         struct error err;
         if (!intake_import(args->ledger, &import, &err))
-            return complain("%s; nothing was imported from %s", err.text, import.path);
+            return cli_complain("%s; nothing was imported from %s", err.text, import.path);
         printf("%s file%s imported, %s there already\n", label_count((int64_t)import.added).text,
                label_plural((int64_t)import.added), label_count((int64_t)(import.found - import.added)).text);
     }
@@ -305,26 +305,29 @@ static bool set_since(struct arguments *arguments, void *field, const char *valu
     size_t fit = 0;
     while (value[fit] && (shape[fit] == '0' ? char_is_digit(value[fit]) : value[fit] == shape[fit]))
         fit++;
-    return set_text(arguments, field, value) && fit >= 4 && !value[fit];
+    return option_set_text(arguments, field, value) && fit >= 4 && !value[fit];
 }
 
 #define AT(member) offsetof(struct ledger_arguments, member)
 
 static const struct option_row options[] = {
-    { "ledger", 0, ~0U, "FILE", set_text, AT(ledger), "the ledger, if it is not the default one" },
-    { "feed", 0, ~(unsigned)CHECK, "NAME", set_text, AT(feed), "the feed" },
-    { "unfinished", 0, LIST, NULL, set_flag, AT(unfinished),
+    { "ledger", 0, ~0U, "FILE", option_set_text, AT(ledger), "the ledger, if it is not the default one" },
+    { "feed", 0, ~(unsigned)CHECK, "NAME", option_set_text, AT(feed), "the feed" },
+    { "unfinished", 0, LIST, NULL, option_set_flag, AT(unfinished),
       "only files whose delivery or handler is not done" },
     { "since", 0, LOG, "DATE", set_since, AT(since), "only from this time in UTC, such as 2031-03-01" },
-    { "prefix", 0, IMPORT, "DIR", set_text, AT(prefix), "the folder that the files have at the source" },
-    { "encoding", 0, IMPORT, "NAME", set_encoding, AT(common.run.encoding),
+    { "prefix", 0, IMPORT, "DIR", option_set_text, AT(prefix),
+      "the folder that the files have at the source" },
+    { "encoding", 0, IMPORT, "NAME", option_set_encoding, AT(common.run.encoding),
       "of a checksum file with no byte order mark, such as windows-1252" },
-    { "done", 0, RESOLVE, NULL, set_flag, AT(done), "the files were processed" },
-    { "again", 0, RESOLVE, NULL, set_flag, AT(again), "they were not; the next run processes them again" },
-    { "format", 0, LIST | LOG | LOOKUP | EXPORT, "FORMAT", set_text, AT(common.format),
+    { "done", 0, RESOLVE, NULL, option_set_flag, AT(done), "the files were processed" },
+    { "again", 0, RESOLVE, NULL, option_set_flag, AT(again),
+      "they were not; the next run processes them again" },
+    { "format", 0, LIST | LOG | LOOKUP | EXPORT, "FORMAT", option_set_text, AT(common.format),
       "text, jsonl or csv" },
-    { "output", 'o', EXPORT, "FILE", set_text, AT(common.output), "write to FILE, whole or not at all" },
-    { "force", 0, EXPORT, NULL, set_flag, AT(common.force), "replace a file that exists" },
+    { "output", 'o', EXPORT, "FILE", option_set_text, AT(common.output),
+      "write to FILE, whole or not at all" },
+    { "force", 0, EXPORT, NULL, option_set_flag, AT(common.force), "replace a file that exists" },
     HELP_OPTION,
     { 0 },
 };

@@ -12,7 +12,7 @@ static const struct command *const commands[] = { &browse_command,  &verify_comm
                                                   &compare_command, &merge_command,  &intake_command,
                                                   &ledger_command,  &rows_command,   NULL };
 
-void notify(const char *format, ...)
+void cli_notify(const char *format, ...)
 {
     struct buffer text = { 0 }, safe = { 0 };
     va_list args;
@@ -141,12 +141,12 @@ static int run_command(const struct command *command, int argc, char **argv)
         return EXIT_GOOD;
     }
     if (command->subcommands)
-        return complain("use: sumsight %s; see sumsight %s --help", command->usage, command->name);
+        return cli_complain("use: sumsight %s; see sumsight %s --help", command->usage, command->name);
     struct arguments *arguments = xcalloc(1, MAX(command->arguments_size, sizeof *arguments));
     struct error err;
     int code = EXIT_GOOD;
     if (!arguments_parse(command, argc, argv, arguments, &err))
-        code = complain("%s; see sumsight %s --help", err.text, command->name);
+        code = cli_complain("%s; see sumsight %s --help", err.text, command->name);
     else if (arguments->help)
         print_help(command);
     else
@@ -185,11 +185,11 @@ int main(int argc, char **argv)
     prepare_process();
     struct error err;
     if (!kernel_choose(getenv("SUMSIGHT_KERNEL"), &err))
-        return complain("SUMSIGHT_KERNEL: %s", err.text);
+        return cli_complain("SUMSIGHT_KERNEL: %s", err.text);
     int code = dispatch(argc, argv);
     /* Closed here, since a thread that is stuck on a mount can keep the process from ending. */
     bool unwritten = ferror(stdout);
     if ((fclose(stdout) || unwritten) && !code)
-        return complain("cannot write standard output");
+        return cli_complain("cannot write standard output");
     return code;
 }

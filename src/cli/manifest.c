@@ -124,9 +124,9 @@ static void warn_of_gone_files(const struct manifest_job *job)
     struct buffer names = { 0 };
     path_tally_describe(&job->gone, 10, &names);
     if (job->gone.count)
-        notify("%s still lists %s file%s that %s gone: %s", job->arguments->output,
-               label_count(job->gone.count).text, label_plural(job->gone.count),
-               job->gone.count == 1 ? "is" : "are", names.data);
+        cli_notify("%s still lists %s file%s that %s gone: %s", job->arguments->output,
+                   label_count(job->gone.count).text, label_plural(job->gone.count),
+                   job->gone.count == 1 ? "is" : "are", names.data);
     buffer_free(&names);
 }
 
@@ -146,7 +146,7 @@ static int read_and_write(struct manifest_job *job)
                              .context = job };
     struct error err;
     if (!read_part(job, 0, NULL, &result.part, &err))
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     warn_of_gone_files(job);
     enum result_outcome outcome = result_write(&result, &output, &err);
     if (outcome == RESULT_WRITTEN)
@@ -155,7 +155,7 @@ static int read_and_write(struct manifest_job *job)
     job->lost_race = arguments->update && !adding && path_exists(output.path);
     if (job->lost_race)
         return EXIT_TROUBLE;
-    notify("%s", err.text);
+    cli_notify("%s", err.text);
     if (outcome != RESULT_NO_FILES)
         return EXIT_TROUBLE;
     return adding ? EXIT_GOOD : EXIT_UNPROVEN;
@@ -168,7 +168,7 @@ static int manifest(struct arguments *arguments)
                                 .lock_fd = -1 };
     job.summary.of_manifest = true;
     struct error err;
-    int code = prepare(&job, &err) ? read_and_write(&job) : complain("%s", err.text);
+    int code = prepare(&job, &err) ? read_and_write(&job) : cli_complain("%s", err.text);
     EACH (i, job.batches)
         batch_close(&job.batches.items[i], code != EXIT_TROUBLE);
     free(job.batches.items);

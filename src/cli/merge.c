@@ -87,11 +87,11 @@ static int merge_reports(struct merger *merger)
     struct result_output output;
     struct error err;
     if (!batch_choose_report(merger->arguments, &output, &err))
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     batch_print_notices(&output.report, &merger->summary);
     bool written = write_result(merger, &output, &err) == RESULT_WRITTEN;
     enum exit_code code = summary_exit_code(&merger->summary);
-    return (int)(written ? code : exit_code_worse(code, complain("%s", err.text)));
+    return (int)(written ? code : exit_code_worse(code, cli_complain("%s", err.text)));
 }
 
 /* The first row gives the algorithms, and every row must have a whole digest of each. */
@@ -120,7 +120,7 @@ static int merge_manifests(struct merger *merger)
     struct manifest manifest = { .format =
                                      arguments->format ? manifest_format_named(arguments->format) : NULL };
     if (arguments->format && (!manifest.format || manifest_writes_into_folder(&manifest)))
-        return complain(
+        return cli_complain(
             "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
     const struct result_output output = { .path = arguments->output,
                                           .replace = arguments->force,
@@ -133,14 +133,14 @@ static int merge_manifests(struct merger *merger)
     manifest_free(&manifest);
     if (outcome == RESULT_WRITTEN)
         return EXIT_GOOD;
-    notify("%s", err.text);
+    cli_notify("%s", err.text);
     return outcome == RESULT_NO_FILES ? EXIT_UNPROVEN : EXIT_TROUBLE;
 }
 
 static int merge(struct arguments *arguments)
 {
     if (!arguments->operands.count)
-        return complain("merge needs the jsonl reports of all shards; see sumsight merge --help");
+        return cli_complain("merge needs the jsonl reports of all shards; see sumsight merge --help");
     struct merger merger = { .arguments = arguments };
     struct error err;
     bool ok = true;
@@ -151,7 +151,7 @@ static int merge(struct arguments *arguments)
     ok = ok && check_shards(&merger, &err);
     if (ok)
         join(&merger);
-    int code = !ok                          ? complain("%s", err.text)
+    int code = !ok                          ? cli_complain("%s", err.text)
                : merger.summary.of_manifest ? merge_manifests(&merger)
                                             : merge_reports(&merger);
     EACH (i, merger.shards)

@@ -5,42 +5,42 @@
 #include <math.h>
 #include <string.h>
 
-bool set_flag(struct arguments *arguments, void *field, const char *value)
+bool option_set_flag(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments, (void)value;
     return *(bool *)field = true;
 }
 
-bool set_text(struct arguments *arguments, void *field, const char *value)
+bool option_set_text(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
     *(const char **)field = value;
     return true;
 }
 
-bool add_text(struct arguments *arguments, void *field, const char *value)
+bool option_add_text(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
     PUSH(*(struct strings *)field, value);
     return true;
 }
 
-bool set_count(struct arguments *arguments, void *field, const char *value)
+bool option_set_count(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
     return span_number(span_of(value), field) && *(int64_t *)field > 0 && *(int64_t *)field <= INT32_MAX;
 }
 
-bool set_jobs(struct arguments *arguments, void *field, const char *value)
+bool option_set_jobs(struct arguments *arguments, void *field, const char *value)
 {
     int64_t jobs = 0;
-    bool valid = set_count(arguments, &jobs, value);
+    bool valid = option_set_count(arguments, &jobs, value);
     *(size_t *)field = (size_t)MIN(jobs, 256);
     return valid;
 }
 
 /* "8M", "8MiB" and "8MB" are all 8 x 1024 x 1024, as in the AWS command line. */
-bool set_bytes(struct arguments *arguments, void *field, const char *value)
+bool option_set_bytes(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
     size_t digits = strspn(value, "0123456789.");
@@ -52,9 +52,9 @@ bool set_bytes(struct arguments *arguments, void *field, const char *value)
     return digits && *(int64_t *)field > 0 && (!rest.length || span_among_nocase(rest, "b ib b/s ib/s /s"));
 }
 
-bool set_encoding(struct arguments *arguments, void *field, const char *value)
+bool option_set_encoding(struct arguments *arguments, void *field, const char *value)
 {
-    return set_text(arguments, field, value) && *value && decoder_knows_encoding(value);
+    return option_set_text(arguments, field, value) && *value && decoder_knows_encoding(value);
 }
 
 enum { FIRST_LONG_ONLY = 256, OPTION_LIMIT = 64 };
@@ -126,7 +126,7 @@ void options_print(const struct command *command)
 void arguments_free(const struct command *command, struct arguments *arguments)
 {
     for (const struct option_row *row = rows_of(command); row->name; row++)
-        if (row->set == add_text && row->commands & (command == &browse_command ? ~0U : command->bit))
+        if (row->set == option_add_text && row->commands & (command == &browse_command ? ~0U : command->bit))
             free(((struct strings *)(void *)((char *)arguments + row->offset))->items);
     keyring_close((struct keyring *)arguments->run.keyring);
     free(arguments->operands.items);

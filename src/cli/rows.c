@@ -73,7 +73,7 @@ static bool set_delimiter(struct arguments *arguments, void *field, const char *
 
 static bool set_name(struct arguments *arguments, void *field, const char *value)
 {
-    return set_text(arguments, field, value) && span_trim(span_of(value)).length;
+    return option_set_text(arguments, field, value) && span_trim(span_of(value)).length;
 }
 
 static bool set_max_deleted(struct arguments *arguments, void *field, const char *value)
@@ -85,82 +85,88 @@ static bool set_max_deleted(struct arguments *arguments, void *field, const char
 #define AT(member) offsetof(struct rows_arguments, member)
 
 static const struct option_row options[] = {
-    { "key", 0, KEYED, "A,B", add_text, AT(rows.keys), "the columns that identify a row" },
+    { "key", 0, KEYED, "A,B", option_add_text, AT(rows.keys), "the columns that identify a row" },
     { "state", 0, CHANGES, "FILE", set_name, AT(change.state_path),
       "compare with the delivery that FILE remembers, then remember this one" },
     { "into", 0, APPLY, "DATABASE", set_name, AT(apply.database), "the SQLite file; it is made if need be" },
     { "table", 0, APPLY, "NAME", set_name, AT(apply.table), "the table in it; it is made if need be" },
     { "type", 0, CHECKSUM, "TYPE", set_type, AT(checksum.type),
       "md5 (the default), sha1, sha256, sha384, sha512, crc32, adler32 or hashcode" },
-    { "fields", 0, CHECKSUM, "A,B", add_text, AT(rows.fields),
+    { "fields", 0, CHECKSUM, "A,B", option_add_text, AT(rows.fields),
       "the columns to hash, in order (the default is all)" },
-    { "fields", 0, KEYED, "A,B", add_text, AT(rows.fields), "use only these columns, beside the key" },
-    { "ignore", 0, KEYED, "A,B", add_text, AT(rows.ignored), "a difference in these columns is no change" },
+    { "fields", 0, KEYED, "A,B", option_add_text, AT(rows.fields), "use only these columns, beside the key" },
+    { "ignore", 0, KEYED, "A,B", option_add_text, AT(rows.ignored),
+      "a difference in these columns is no change" },
     { "result-type", 0, CHECKSUM, "FORM", set_result_type, AT(checksum.result_type),
       "hex (the default), string or binary" },
     { "result-field", 0, CHECKSUM, "NAME", set_name, AT(checksum.result_field),
       "of the added column (the default is checksum)" },
     { "result-field", 0, CHANGES, "NAME", set_name, AT(change.change_field),
       "of the first column (the default is change)" },
-    { "prefix", 0, CHECKSUM, "TEXT", set_text, AT(checksum.prefix), "hashed before the values" },
-    { "separator", 0, CHECKSUM, "TEXT", set_text, AT(checksum.separator), "hashed between the values" },
-    { "suffix", 0, CHECKSUM, "TEXT", set_text, AT(checksum.suffix), "hashed after the values" },
+    { "prefix", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.prefix), "hashed before the values" },
+    { "separator", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.separator),
+      "hashed between the values" },
+    { "suffix", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.suffix), "hashed after the values" },
     { "like", 0, CHECKSUM, "TOOL", set_convention, AT(checksum.like),
       "whose conventions: hop (the default), informatica, dbt, automatedv (a hashdiff) or automatedv-key" },
-    { "null-text", 0, CHECKSUM, "TEXT", set_text, AT(checksum.null_text), "hashed in place of a null" },
-    { "upper", 0, CHECKSUM, NULL, set_flag, AT(checksum.upper_hex), "write hex in capitals" },
-    { "show-old", 0, CHANGES, NULL, set_flag, AT(change.show_old),
+    { "null-text", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.null_text),
+      "hashed in place of a null" },
+    { "upper", 0, CHECKSUM, NULL, option_set_flag, AT(checksum.upper_hex), "write hex in capitals" },
+    { "show-old", 0, CHANGES, NULL, option_set_flag, AT(change.show_old),
       "with two files, add the names of the changed columns and their old values" },
-    { "partial", 0, CHANGES, NULL, set_flag, AT(change.partial),
+    { "partial", 0, CHANGES, NULL, option_set_flag, AT(change.partial),
       "the delivery has only new and changed rows, so delete none" },
-    { "delete", 0, APPLY, NULL, set_flag, AT(apply.delete),
+    { "delete", 0, APPLY, NULL, option_set_flag, AT(apply.delete),
       "also delete the rows that the delivery does not have" },
     { "max-deleted", 0, CHANGES, "N|P%", set_max_deleted, AT(change.max_deleted),
       "refuse a delivery that deletes more rows (the default is 50%)" },
     { "max-deleted", 0, APPLY, "N|P%", set_max_deleted, AT(apply.max_deleted),
       "refuse to delete more rows (the default is 50%)" },
-    { "again", 0, CHANGES, NULL, set_flag, AT(change.again),
+    { "again", 0, CHANGES, NULL, option_set_flag, AT(change.again),
       "compare with the state as it was before the last run that found changes" },
-    { "dry-run", 0, CHANGES, NULL, set_flag, AT(change.dry_run), "leave the state alone" },
-    { "dry-run", 0, APPLY, NULL, set_flag, AT(apply.dry_run),
+    { "dry-run", 0, CHANGES, NULL, option_set_flag, AT(change.dry_run), "leave the state alone" },
+    { "dry-run", 0, APPLY, NULL, option_set_flag, AT(apply.dry_run),
       "count the changes, and leave the database alone" },
-    { "column", 0, ALL, "NAME:TYPE", add_text, AT(rows.types),
+    { "column", 0, ALL, "NAME:TYPE", option_add_text, AT(rows.types),
       "string (the default), integer, number, bignumber, boolean or date" },
     { "date-order", 0, ALL, "ORDER", set_date_order, AT(rows.date_order),
       "dmy or mdy, for dates such as 01/02/2024" },
-    { "trim", 0, ALL, NULL, set_flag, AT(rows.trim), "blanks around a value are not part of it" },
-    { "empty-is-string", 0, CHECKSUM | APPLY, NULL, set_flag, AT(rows.empty_is_string),
+    { "trim", 0, ALL, NULL, option_set_flag, AT(rows.trim), "blanks around a value are not part of it" },
+    { "empty-is-string", 0, CHECKSUM | APPLY, NULL, option_set_flag, AT(rows.empty_is_string),
       "an empty cell of a string column is an empty string, not null" },
     { "delimiter", 0, ALL, "CHAR", set_delimiter, AT(rows.sheet.delimiter),
       "between the file's fields, such as ; or tab" },
-    { "encoding", 0, ALL, "NAME", set_encoding, AT(rows.sheet.encoding),
+    { "encoding", 0, ALL, "NAME", option_set_encoding, AT(rows.sheet.encoding),
       "of a file with no byte order mark, such as windows-1252" },
-    { "no-header", 0, ALL, NULL, set_flag, AT(rows.sheet.no_header),
+    { "no-header", 0, ALL, NULL, option_set_flag, AT(rows.sheet.no_header),
       "the first row is data, and the columns are named 1, 2, 3..." },
-    { "header-line", 0, ALL, "N", set_count, AT(rows.sheet.header_line), "the table starts on this line" },
-    { "no-quotes", 0, ALL, NULL, set_flag, AT(rows.sheet.no_quotes), "a quote is an ordinary character" },
-    { "multiline", 0, ALL, NULL, set_flag, AT(rows.sheet.multiline),
+    { "header-line", 0, ALL, "N", option_set_count, AT(rows.sheet.header_line),
+      "the table starts on this line" },
+    { "no-quotes", 0, ALL, NULL, option_set_flag, AT(rows.sheet.no_quotes),
+      "a quote is an ordinary character" },
+    { "multiline", 0, ALL, NULL, option_set_flag, AT(rows.sheet.multiline),
       "a quoted value may hold lines that look like rows" },
-    { "skip-trailer", 0, ALL, NULL, set_flag, AT(rows.sheet.skip_trailer),
+    { "skip-trailer", 0, ALL, NULL, option_set_flag, AT(rows.sheet.skip_trailer),
       "the last row is a trailer or totals; leave it out" },
-    { "keep-all-rows", 0, ALL, NULL, set_flag, AT(rows.sheet.keep_all_rows),
+    { "keep-all-rows", 0, ALL, NULL, option_set_flag, AT(rows.sheet.keep_all_rows),
       "a row is data even if it looks like a header or a trailer" },
-    { "allow-unterminated", 0, KEYED, NULL, set_flag, AT(rows.allow_unterminated),
+    { "allow-unterminated", 0, KEYED, NULL, option_set_flag, AT(rows.allow_unterminated),
       "the last row is whole, though it has no line end" },
-    { "output", 'o', CHECKSUM | CHANGES, "FILE", set_text, AT(common.output),
+    { "output", 'o', CHECKSUM | CHANGES, "FILE", option_set_text, AT(common.output),
       "write to FILE, whole or not at all" },
-    { "force", 0, CHECKSUM | CHANGES, NULL, set_flag, AT(common.force), "replace FILE if it exists" },
-    { "quiet", 'q', ALL, NULL, set_flag, AT(common.quiet), "no counts or notes, only warnings" },
-    { "memory", 0, CHANGES, "SIZE", set_bytes, AT(change.memory_bytes),
+    { "force", 0, CHECKSUM | CHANGES, NULL, option_set_flag, AT(common.force), "replace FILE if it exists" },
+    { "quiet", 'q', ALL, NULL, option_set_flag, AT(common.quiet), "no counts or notes, only warnings" },
+    { "memory", 0, CHANGES, "SIZE", option_set_bytes, AT(change.memory_bytes),
       "for keys, past which they go to TMPDIR (the default is 256M)" },
-    { "jobs", 'j', ALL, "N", set_jobs, AT(rows.sheet.jobs), "threads (the default is one for each core)" },
+    { "jobs", 'j', ALL, "N", option_set_jobs, AT(rows.sheet.jobs),
+      "threads (the default is one for each core)" },
     HELP_OPTION,
     { 0 },
 };
 
 static void print_note(const char *text)
 {
-    notify("%s", text);
+    cli_notify("%s", text);
 }
 
 static struct rows_arguments *own_arguments(struct arguments *common)
@@ -175,7 +181,7 @@ static int checksum(struct arguments *common)
 {
     struct rows_arguments *arguments = own_arguments(common);
     if (common->operands.count != 1)
-        return complain(
+        return cli_complain(
             "rows checksum needs one file, or - for standard input; see sumsight rows checksum --help");
     struct file_sink file;
     struct error err;
@@ -183,7 +189,7 @@ static int checksum(struct arguments *common)
         file_sink_open(&file, common->output, common->force, &err) &&
         rows_checksum(common->operands.items[0], &arguments->rows, &arguments->checksum, &file.sink, &err);
     file_sink_close(&file);
-    return ok ? EXIT_GOOD : complain("%s", err.text);
+    return ok ? EXIT_GOOD : cli_complain("%s", err.text);
 }
 
 /* Whether two names are one file, or would be once it is made. */
@@ -229,7 +235,7 @@ static int changes(struct arguments *common)
     struct rows_arguments *arguments = own_arguments(common);
     const char *usage_error = changes_usage_error(arguments);
     if (usage_error)
-        return complain("%s; see sumsight rows changes --help", usage_error);
+        return cli_complain("%s; see sumsight rows changes --help", usage_error);
     arguments->change.old_path = common->operands.count == 2 ? common->operands.items[0] : NULL;
     const char *id = getenv("SUMSIGHT_ID");
     arguments->change.run_id = arguments->change.state_path && id && *id ? id : NULL;
@@ -242,10 +248,10 @@ static int changes(struct arguments *common)
                             &arguments->change, &file.sink, &counts, &err);
     file_sink_close(&file);
     if (!ok)
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     char *summary = change_counts_describe(counts);
     if (!common->quiet)
-        notify("%s", summary);
+        cli_notify("%s", summary);
     free(summary);
     return counts.added || counts.changed || counts.deleted ? EXIT_DIFFERS : EXIT_GOOD;
 }
@@ -255,12 +261,12 @@ static int apply(struct arguments *common)
     struct rows_arguments *arguments = own_arguments(common);
     if (common->operands.count != 1 || !arguments->rows.keys.count || !arguments->apply.database ||
         !arguments->apply.table)
-        return complain(
+        return cli_complain(
             "rows apply needs one file, --key, --into and --table; see sumsight rows apply --help");
     struct change_counts counts;
     struct error err;
     if (!rows_apply(common->operands.items[0], &arguments->rows, &arguments->apply, &counts, &err))
-        return complain("%s", err.text);
+        return cli_complain("%s", err.text);
     char *summary = change_counts_describe(counts);
     if (!common->quiet)
         printf("%s%s\n", summary, arguments->apply.dry_run ? " (a dry run)" : "");

@@ -3,7 +3,7 @@
 
 bool server_options_set_file(struct arguments *arguments, void *field, const char *value)
 {
-    return span_trim(span_of(value)).length && set_text(arguments, field, value);
+    return span_trim(span_of(value)).length && option_set_text(arguments, field, value);
 }
 
 bool server_options_set_retries(struct arguments *arguments, void *field, const char *value)

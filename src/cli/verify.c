@@ -103,7 +103,7 @@ static bool prepare(struct verification *job, const struct targets *targets, str
     if (arguments->policy.recheck && !load_earlier(job, err))
         return false;
     if (selection_is_sample(&arguments->run.selection) && !arguments->has_seed)
-        notify("sampling with --seed %" PRIu64, arguments->run.selection.seed);
+        cli_notify("sampling with --seed %" PRIu64, arguments->run.selection.seed);
     return true;
 }
 
@@ -150,9 +150,9 @@ static bool write_manifest(struct verification *job, const struct result_part *p
     if (!files[STATUS_MISMATCH] && !files[STATUS_MISSING] && !files[STATUS_ERROR])
         outcome = result_write(&result, &output, &err);
     if (outcome == RESULT_FILES_FAILED)
-        notify("%s was not written, because not every file is good", output.path);
+        cli_notify("%s was not written, because not every file is good", output.path);
     else if (outcome != RESULT_WRITTEN)
-        notify("%s", err.text);
+        cli_notify("%s", err.text);
     return outcome == RESULT_WRITTEN || outcome == RESULT_NO_FILES;
 }
 
@@ -188,7 +188,7 @@ static bool keep_or_leave_archive(struct verification *job, struct target *targe
 {
     if (target_archives_found_list(job->batch.run)) {
         if (!job->arguments->quiet)
-            notify("nothing beside %s covers it, so it was verified as a folder", target->archive_file);
+            cli_notify("nothing beside %s covers it, so it was verified as a folder", target->archive_file);
         return true;
     }
     target_archives_use_file(target);
@@ -229,7 +229,7 @@ int verify_targets(struct arguments *arguments, struct targets *targets)
     if (judged)
         batch_print_notices(&job.output.report, &job.summary);
     if (!written)
-        notify("%s", err.text);
+        cli_notify("%s", err.text);
     enum exit_code code = summary_exit_code(&job.summary);
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
@@ -242,7 +242,7 @@ static int verify(struct arguments *arguments)
     struct targets targets;
     struct error err;
     int code = targets_find(arguments, &targets, &err) ? verify_targets(arguments, &targets)
-                                                       : complain("%s", err.text);
+                                                       : cli_complain("%s", err.text);
     targets_free(&targets);
     return code;
 }
