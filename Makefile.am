@@ -101,6 +101,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/members.h \
 	src/store/archive/store.c \
 	src/store/archive/tar_7z.c \
+	src/store/archive/tar_headers.c \
+	src/store/archive/tar_headers.h \
 	src/store/archive/thread_slots.c \
 	src/store/archive/thread_slots.h \
 	src/store/archive/zip.h \

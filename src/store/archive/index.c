@@ -123,6 +123,12 @@ struct index_entry *index_find(const struct index *index, const struct index_ent
     return entry;
 }
 
+/* Whether it ends in "/" or "/.", which only the path of a folder may. */
+static bool demands_folder(struct span path)
+{
+    return span_ends_nocase(path, "/") || span_ends_nocase(path, "/.");
+}
+
 /* A drive letter makes a path absolute too. */
 static bool is_unsafe(struct span path)
 {
@@ -231,7 +237,8 @@ bool index_add(struct index *index, const struct index_member *member, struct in
     bool names_top = !take_component(&path).length;
     if (names_top && member->kind == INDEX_FOLDER)
         return true;
-    if (names_top || is_unsafe(member->path)) {
+    if (names_top || is_unsafe(member->path) ||
+        (member->kind != INDEX_FOLDER && demands_folder(member->path))) {
         add_unsafe(index, member->path);
         return true;
     }
@@ -280,6 +287,13 @@ static void refuse_what_it_replaces(struct index *index, const struct index_entr
         make_faulty(entry, REPEATED);
 }
 
+void index_add_alias(struct index *index, struct span path, struct span alias)
+{
+    struct index_entry *other = index_find(index, index->root, alias);
+    if (other && other->kind != INDEX_FOLDER && other != index_find(index, index->root, path))
+        make_faulty(other, REPEATED);
+}
+
 /* Afterwards the link has a target, or is of another kind. */
 static void resolve_link(struct index *index, struct index_entry *link, int depth)
 {
@@ -299,7 +313,8 @@ static void resolve_link(struct index *index, struct index_entry *link, int dept
             resolve_link(index, next, depth + 1);
         at = next && next->kind == INDEX_SYMBOLIC_LINK ? next->link_target : next;
     }
-    if (!at || at->kind == INDEX_DANGLING) {
+    if (!at || at->kind == INDEX_DANGLING ||
+        (at->kind == INDEX_FILE && demands_folder(span_of(link->link_text)))) {
         link->kind = INDEX_DANGLING;
     } else if (at->kind == INDEX_FAULTY) {
         link->problem = at->problem;

@@ -67,6 +67,9 @@ bool index_count_member(struct index *index, struct span path, struct error *err
 bool index_add(struct index *index, const struct index_member *member, struct index_entry **added,
                struct error *err);
 bool index_count_content(struct index *index, int64_t size, struct error *err);
+/* Once all members are added: some tools unpack the one at `path` as `alias`, where it may replace another.
+ */
+void index_add_alias(struct index *index, struct span path, struct span alias);
 bool index_finish(struct index *index, struct error *err);
 void index_close(struct index *index);
 

@@ -269,7 +269,7 @@ static bool choose_format(struct archive_store *archive, struct error *err)
     if (!archive_file_read(&archive->file, bytes, head.length, 0, err))
         return false;
     enum archive_type type = archive_type_of_content(head);
-    archive->starts_with_zip_member = has_at(head, 0, "PK\3\4");
+    archive->starts_with_zip_record = has_at(head, 0, "PK");
     archive->compression = type ? COMPRESSION_NONE : compression_of_content(head);
     archive->has_signature = type || archive->compression;
     if (!type)

@@ -2,6 +2,7 @@
  * because libarchive skips gzip's CRC. In a plain tar, a member is read straight from where it lies. */
 #include "library.h"
 #include "members.h"
+#include "tar_headers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -206,38 +207,11 @@ static bool index_member(struct archive_store *archive, const struct index_membe
     return content->problem || index_count_content(&archive->index, content->size, err);
 }
 
-/* libarchive ignores pax global headers, and GNU tar applies them to every member that follows. So the
- * members would be unpacked under other names, or with other content, than they are checked with. */
-static bool check_global_headers(struct library_reader *reader, struct error *err)
-{
-    enum { BLOCK = 512, SIZE_AT = 124, SIZE_DIGITS = 12, TYPE_AT = 156 };
-    static const char *const keywords[] = { " path=", " linkpath=", " size=", " GNU.sparse." };
-    struct span rest;
-    if (!library_header_bytes(reader, &rest))
-        return FAIL(err, 0, "a member of the tar archive has headers of more than 4 MiB");
-    /* The member's own header ends the chain; what follows it is the map of a sparse file. */
-    while (rest.length > BLOCK && rest.at[TYPE_AT] && strchr("gxXLKAV", rest.at[TYPE_AT])) {
-        char digits[SIZE_DIGITS + 1] = { 0 };
-        memcpy(digits, rest.at + SIZE_AT, SIZE_DIGITS);
-        size_t size = rest.at[TYPE_AT] == 'V' ? 0 : MIN(strtoull(digits, NULL, 8), rest.length);
-        struct span body = span_to(span_from(rest, BLOCK), size);
-        bool is_ambiguous = *digits & 0x80; /* a size in binary, which no header of under 8 GiB needs */
-        for (size_t i = 0; i < COUNT(keywords) && rest.at[TYPE_AT] == 'g'; i++)
-            is_ambiguous |= span_find(body, keywords[i]) < body.length;
-        if (is_ambiguous)
-            return FAIL(err, 0,
-                        "the tar archive has a global header that tar programs apply in different ways; "
-                        "unpack it, and verify the folder");
-        rest = span_from(rest, BLOCK + (size + BLOCK - 1) / BLOCK * BLOCK);
-    }
-    return true;
-}
-
 static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, struct error *err)
 {
     struct archive_store *archive = cursor->base.archive;
     struct library_reader *reader = &cursor->reader;
-    if (archive->format == &tar_format && !check_global_headers(reader, err))
+    if (archive->format == &tar_format && !tar_headers_check(reader, entry, err))
         return false;
     struct index_member described = describe_entry(reader, entry, (uint32_t)archive->members.count);
     struct member member = { .size = reader->size,

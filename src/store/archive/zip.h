@@ -11,7 +11,12 @@
 
 enum { ZIP_STORED = 0, ZIP_DEFLATE = 8 };
 enum { ZIP_FLAG_ENCRYPTED = 1, ZIP_FLAG_DESCRIPTOR = 8, ZIP_FLAG_UTF8 = 0x800 };
-enum { ZIP_EXTRA_ZIP64 = 1, ZIP_EXTRA_TIMES = 0x5455, ZIP_EXTRA_UNICODE_PATH = 0x7075 };
+enum {
+    ZIP_EXTRA_ZIP64 = 1,
+    ZIP_EXTRA_TIMES = 0x5455,
+    ZIP_EXTRA_UNICODE_PATH = 0x7075,
+    ZIP_EXTRA_ASI_UNIX = 0x756e
+};
 
 /* What the directory says of a member, beside its struct member. */
 struct zip_member {

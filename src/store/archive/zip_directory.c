@@ -11,20 +11,28 @@
 #define LOCATOR_BYTES 20
 #define ZIP64_END_RECORD_BYTES 56
 #define ENTRY_BYTES 46
+#define SPANNING_MARK_BYTES 4
 #define TAIL_BYTES (ZIP64_END_RECORD_BYTES + LOCATOR_BYTES + END_RECORD_BYTES + 65535)
 #define LINK_TARGET_LIMIT 4096
 
 #define DIRECTORY_IS_DAMAGED "the zip archive's directory is damaged"
 
-enum { HOST_UNIX = 3, HOST_MACOS = 19 };
+#define KIND_IS_AMBIGUOUS \
+    "zip programs disagree on whether it is a file; unpack the archive, and verify the folder"
+#define NAME_IS_AMBIGUOUS "it has two names in the zip archive, and zip programs disagree on which to use"
+
+enum { HOST_DOS = 0, HOST_UNIX = 3, HOST_ATARI = 5, HOST_OS2 = 6, HOST_NTFS = 11, HOST_MACOS = 19 };
+enum { DOS_VOLUME_LABEL = 8, DOS_FOLDER = 0x10 };
 
 /* One entry of the directory. */
 struct record {
     struct member member;
     struct zip_member zip;
     struct span name;
+    struct span
+        legacy_name; /* what a tool uses that ignores the Unicode field; empty if there is no such field */
     enum index_kind kind;
-    bool is_from_unix;
+    bool is_from_unix, has_ambiguous_name, has_ambiguous_kind;
 };
 
 struct directory {
@@ -34,6 +42,7 @@ struct directory {
     VECTOR(struct record) records;
     struct arena names;
     bool has_slashes;
+    bool has_rival;     /* some tools would find another directory than this one */
     iconv_t from_cp437; /* NULL until it is needed */
 };
 
@@ -47,11 +56,28 @@ static bool read_zip64_end(struct directory *directory, struct span tail, int64_
         !zip_has_signature(record, "PK\6\6"))
         return false;
     struct span numbers = span_from(record, 32);
+    int64_t narrow_size = *size, narrow_offset = *offset;
     directory->count = zip_wide_number(UINT32_MAX, &numbers);
     *size = zip_wide_number(UINT32_MAX, &numbers);
     *offset = zip_wide_number(UINT32_MAX, &numbers);
     directory->end -= (int64_t)record.length;
+    /* unzip goes where the locator points, and prefers a 32-bit number that is not all ones. */
+    uint64_t located = zip_number(record, ZIP64_END_RECORD_BYTES + 8, 8);
+    directory->has_rival = (located != (uint64_t)directory->end && located != (uint64_t)(*offset + *size)) ||
+                           (narrow_size != UINT32_MAX && narrow_size != (uint32_t)*size) ||
+                           (narrow_offset != UINT32_MAX && narrow_offset != (uint32_t)*offset);
     return true;
+}
+
+/* Whether what follows an end record holds more of a zip. Most tools take the last end record that they find,
+ * even one that is cut short. */
+static bool has_zip_records(struct span bytes)
+{
+    for (; bytes.length; bytes = span_from(bytes, 1))
+        if (zip_has_signature(bytes, "PK\3\4") || zip_has_signature(bytes, "PK\1\2") ||
+            (zip_has_signature(bytes, "PK\5\6") && !zip_number(bytes, 4, 2)))
+            return true;
+    return false;
 }
 
 /* A comment may hold the signature too, so the search goes on until the numbers fit. */
@@ -63,6 +89,7 @@ static bool try_end_record(struct directory *directory, struct span tail, size_t
     int64_t size = (int64_t)zip_number(record, 12, 4), offset = (int64_t)zip_number(record, 16, 4);
     directory->count = (int64_t)zip_number(record, 10, 2);
     directory->end = directory->archive->file.size - (int64_t)record.length;
+    directory->has_rival = false;
     bool is_zip64 = read_zip64_end(directory, span_to(tail, at), &size, &offset);
     uint64_t disk = zip_number(record, 4, 2);
     if (disk && !(is_zip64 && disk == UINT16_MAX)) {
@@ -71,7 +98,10 @@ static bool try_end_record(struct directory *directory, struct span tail, size_t
     }
     directory->start = directory->end - size;
     directory->shift = directory->start - offset;
-    return size >= 0 && offset >= 0 && directory->shift >= 0;
+    if (size < 0 || offset < 0 || directory->shift < 0)
+        return false;
+    directory->has_rival |= has_zip_records(span_from(record, END_RECORD_BYTES));
+    return true;
 }
 
 /* These return false if they could not read, and note damage themselves. */
@@ -86,7 +116,11 @@ static bool find_directory(struct directory *directory, struct error *err)
     for (size_t at = length; is_read && !is_found && at-- > 0;)
         is_found = try_end_record(directory, (struct span){ tail, length }, at, &is_split);
     free(tail);
-    if (!is_found && is_split)
+    if (is_found && directory->has_rival)
+        archive_set_damage(
+            archive, ARCHIVE_BROKEN,
+            "the zip archive has more than one end: it may be cut short, or two archives joined");
+    else if (!is_found && is_split)
         archive_set_damage(archive, ARCHIVE_BROKEN,
                            "it is one part of a split zip archive; join the parts with zip -s 0 first");
     else if (!is_found && !archive->has_signature)
@@ -135,14 +169,48 @@ static struct span decode_name(struct directory *directory, const struct record 
     return (struct span){ arena_copy(&directory->names, name.at, name.length), name.length };
 }
 
+/* All tools know a link from Unix, and a folder by its slash. On any other mark they differ. */
+static void read_attributes(struct record *record, struct span header, struct span extra)
+{
+    int host = (uint8_t)header.at[5];
+    mode_t mode = (mode_t)zip_number(header, 40, 2);
+    bool has_dos_attributes = host == HOST_DOS || host == HOST_ATARI || host == HOST_OS2 || host == HOST_NTFS;
+    if (host == HOST_UNIX && S_ISLNK(mode))
+        record->kind = INDEX_SYMBOLIC_LINK;
+    else if (!mode)
+        record->has_ambiguous_kind =
+            S_ISLNK((mode_t)zip_number(zip_extra_field(extra, ZIP_EXTRA_ASI_UNIX), 4, 2));
+    else
+        record->has_ambiguous_kind = S_ISLNK(mode) || (host == HOST_UNIX && S_ISDIR(mode));
+    record->has_ambiguous_kind |= has_dos_attributes && header.at[38] & (DOS_VOLUME_LABEL | DOS_FOLDER);
+}
+
+static void read_names(struct directory *directory, struct record *record, struct span name,
+                       struct span extra)
+{
+    struct span unicode_name = zip_unicode_name(name, extra);
+    record->zip.name_hash = zip_name_hash(name);
+    record->zip.unicode_name_hash = zip_name_hash(unicode_name);
+    record->name = decode_name(directory, record, unicode_name);
+    if (!span_equal(name, unicode_name)) {
+        record->legacy_name = decode_name(directory, record, name);
+        /* Only some tools look at the field when the name says that it is UTF-8 already. */
+        record->has_ambiguous_name = record->zip.flags & ZIP_FLAG_UTF8;
+    }
+    struct span field = zip_extra_field(extra, ZIP_EXTRA_UNICODE_PATH);
+    if (field.length) {
+        struct span later_fields = span_from(extra, (size_t)(field.at - extra.at) + field.length);
+        record->has_ambiguous_name |= zip_extra_field(later_fields, ZIP_EXTRA_UNICODE_PATH).length > 0;
+    }
+    directory->has_slashes |= span_index(name, '/') < name.length;
+}
+
 static void add_record(struct directory *directory, struct span header, struct span name, struct span extra)
 {
-    struct span zip64 = zip_extra_field(extra, ZIP_EXTRA_ZIP64), unicode_name = zip_unicode_name(name, extra);
+    struct span zip64 = zip_extra_field(extra, ZIP_EXTRA_ZIP64);
     struct record record = { .is_from_unix = header.at[5] == HOST_UNIX || header.at[5] == HOST_MACOS };
     record.member.size = zip_wide_number(zip_number(header, 24, 4), &zip64);
     record.zip = (struct zip_member){ .packed_size = zip_wide_number(zip_number(header, 20, 4), &zip64),
-                                      .name_hash = zip_name_hash(name),
-                                      .unicode_name_hash = zip_name_hash(unicode_name),
                                       .crc = (uint32_t)zip_number(header, 16, 4),
                                       .method = (uint16_t)zip_number(header, 10, 2),
                                       .flags = (uint16_t)zip_number(header, 8, 2) };
@@ -150,10 +218,8 @@ static void add_record(struct directory *directory, struct span header, struct s
     record.member.offset = offset + directory->shift;
     record.member.time = time_of(header, extra);
     record.member.is_stored = record.zip.method == ZIP_STORED;
-    record.name = decode_name(directory, &record, unicode_name);
-    if (record.is_from_unix && S_ISLNK((mode_t)zip_number(header, 40, 2)))
-        record.kind = INDEX_SYMBOLIC_LINK;
-    directory->has_slashes |= span_index(name, '/') < name.length;
+    read_names(directory, &record, name, extra);
+    read_attributes(&record, header, extra);
     if (offset < 0 || record.member.size < 0 || record.zip.packed_size < 0)
         archive_set_damage(directory->archive, ARCHIVE_BROKEN, DIRECTORY_IS_DAMAGED);
     else
@@ -212,6 +278,10 @@ static void find_problem(struct archive_store *archive, struct record *record, b
     struct error err;
     if (overlaps) {
         archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, ZIP_OVERLAPS);
+    } else if (record->has_ambiguous_name) {
+        archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, NAME_IS_AMBIGUOUS);
+    } else if (record->has_ambiguous_kind && record->kind != INDEX_FOLDER) {
+        archive_set_problem(archive, &record->member, ARCHIVE_SOUND, KIND_IS_AMBIGUOUS);
     } else if (record->zip.flags & ZIP_FLAG_ENCRYPTED) {
         archive_set_problem(archive, &record->member, ARCHIVE_ENCRYPTED, MEMBER_IS_ENCRYPTED);
     } else if (method) {
@@ -259,7 +329,7 @@ static void check_start(const struct directory *directory)
 {
     struct archive_store *archive = directory->archive;
     int64_t first = archive->members.count ? archive->members.items[0].offset : directory->start;
-    if (first && archive->starts_with_zip_member)
+    if (first > SPANNING_MARK_BYTES && archive->starts_with_zip_record)
         archive_set_damage(archive, ARCHIVE_BROKEN,
                            ZIP_HIDES_MEMBERS ": it may be cut short, or two archives joined");
 }
@@ -295,6 +365,35 @@ static void read_early(struct cursor *cursor, const struct record *record, uint3
         is_read = cursor_read_rest(cursor, &err);
     if (!is_read)
         archive_set_problem(archive, member, ARCHIVE_BROKEN, err.text);
+}
+
+/* unzip drops control characters from a name, and a VMS version such as ";1" from its end. */
+static struct span name_from_unzip(struct span name, struct buffer *out)
+{
+    size_t end = name.length;
+    while (end && char_is_digit(name.at[end - 1]))
+        end--;
+    name.length = end && name.at[end - 1] == ';' ? end - 1 : name.length;
+    buffer_cut(out, 0);
+    for (size_t i = 0; i < name.length; i++)
+        if ((uint8_t)name.at[i] >= ' ' && name.at[i] != 0x7f)
+            buffer_char(out, name.at[i]);
+    return (struct span){ buffer_string(out), out->length };
+}
+
+static void add_aliases(const struct directory *directory)
+{
+    struct index *index = &directory->archive->index;
+    struct buffer text = { 0 };
+    EACH (i, directory->records) {
+        const struct record *record = &directory->records.items[i];
+        struct span stripped = name_from_unzip(record->name, &text);
+        if (stripped.length != record->name.length)
+            index_add_alias(index, record->name, stripped);
+        if (record->legacy_name.length)
+            index_add_alias(index, record->name, record->legacy_name);
+    }
+    buffer_free(&text);
 }
 
 static bool index_members(struct directory *directory, struct error *err)
@@ -341,6 +440,7 @@ bool zip_list(struct archive_store *archive, struct error *err)
         number_members(&directory);
         check_start(&directory);
         is_listed = index_members(&directory, err);
+        add_aliases(&directory);
     }
     if (directory.from_cp437 && (intptr_t)directory.from_cp437 != -1)
         iconv_close(directory.from_cp437);

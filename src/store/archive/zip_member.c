@@ -230,11 +230,18 @@ static size_t descriptor_length(const struct zip_cursor *cursor, struct span byt
 /* A tool that reads the zip as a stream goes by what follows the data, and not by the directory. */
 static bool check_what_follows(struct zip_cursor *cursor, struct error *err)
 {
-    struct span after = reader_peek(&cursor->bytes, DESCRIPTOR_LIMIT + 4);
+    struct span after = reader_peek(&cursor->bytes, DESCRIPTOR_LIMIT);
     size_t length = cursor->has_descriptor ? descriptor_length(cursor, after) : 0;
     if (cursor->has_descriptor && !length)
         return fail(cursor, HEADERS_DISAGREE, err);
-    return !zip_has_signature(span_from(after, length), "PK\3\4") || fail(cursor, ZIP_HIDES_MEMBERS, err);
+    reader_skip(&cursor->bytes, length);
+    /* Such a tool searches the gap before the next member for a header. */
+    for (struct span gap; (gap = reader_peek(&cursor->bytes, 4)).length >= 4;) {
+        if (memmem(gap.at, gap.length, "PK\3\4", 4))
+            return fail(cursor, ZIP_HIDES_MEMBERS, err);
+        reader_skip(&cursor->bytes, gap.length - 3);
+    }
+    return !cursor->bytes.failed || fail(cursor, ZIP_HIDES_MEMBERS, err);
 }
 
 static bool check_end(struct zip_cursor *cursor, struct error *err)
