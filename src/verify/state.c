@@ -266,8 +266,6 @@ enum cause node_cause(const struct node *node)
 {
     if (!node->details || !status_is_problem(node->status))
         return CAUSE_NONE;
-    if (split_is_incomplete(node))
-        return CAUSE_TRUNCATED;
     if (node->details->cause)
         return node->details->cause;
     if (node->status == STATUS_ERROR && lacks_plain_text(node))

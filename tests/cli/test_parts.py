@@ -126,12 +126,20 @@ def test_a_lacking_last_part_is_named(lists, kept):
     result = verify(write("d", lists | without(PARTS, *NAMES[kept:])), code=1)
     assert result.statuses == all_are("mismatch", NAMES[:kept])
     for record in result.files.values():
-        assert record["cause"] == "truncated" and NAMES[kept] in record["reason"]
+        assert record.get("cause") == ("truncated" if lists is SIZED_LIST else None) and NAMES[kept] in record["reason"]
 
 
-def test_a_lacking_last_part_comes_before_other_causes():
-    files = cut(bytes(2500), NAMES[:2]) | {"SHA256SUMS": gnu_list({"big.tar": bytes(2500)})}
-    assert verify(write("d", files), code=1).files[NAMES[0]]["cause"] == "truncated"
+def test_a_full_last_part_is_no_evidence_of_a_cut():
+    whole = WHOLE[:2000]
+    files = cut(flipped(whole), NAMES[:2]) | {"SHA256SUMS": gnu_list({"big.tar": whole})}
+    assert not verify(write("d", files), code=1).files[NAMES[0]].get("cause")
+
+
+def test_a_cut_stream_is_evidence_of_a_lacking_last_part():
+    whole = gzip.compress(WHOLE)
+    files = cut(whole, ["x.gz.001", "x.gz.002"]) | {"SHA256SUMS": gnu_list({"x.gz": whole})}
+    record = verify(write("d", files), code=1).files["x.gz.001"]
+    assert record["cause"] == "truncated" and "x.gz.003" in record["reason"]
 
 
 def test_a_lacking_part_zero_or_a_short_part_is_named():
@@ -233,7 +241,7 @@ def test_a_recheck_sees_parts_that_came_or_went():
     verify("d", "--recheck", "first.jsonl", code=1)
     os.remove("d/big.tar.004")
     os.remove("d/big.tar.003")
-    assert verify("d", "--recheck", "first.jsonl", code=1).files[NAMES[0]]["cause"] == "truncated"
+    assert NAMES[2] in verify("d", "--recheck", "first.jsonl", code=1).files[NAMES[0]]["reason"]
 
 
 def test_resuming_reads_again_if_any_part_changed():

@@ -41,7 +41,7 @@ static bool may_lack_bytes(const struct sizes *sizes)
     return sizes->is_listed ? sizes->shortfall > 0 : !sizes->split->series.ending.total;
 }
 
-/* A file rarely ends just where a part does. */
+/* A file may end just where a part does, so this is a hint and never a cause. */
 static bool lacks_end(const struct sizes *sizes)
 {
     return may_lack_bytes(sizes) && !sizes->short_part && sizes->usual && sizes->last == sizes->usual;
@@ -51,14 +51,6 @@ static bool lacks_end(const struct sizes *sizes)
 static bool lacks_start(const struct sizes *sizes)
 {
     return !sizes->short_part && sizes->last < sizes->usual && sizes->shortfall == sizes->usual;
-}
-
-bool split_is_incomplete(const struct node *node)
-{
-    if (node->status != STATUS_MISMATCH || !node_split_file(node))
-        return false;
-    struct sizes sizes = sizes_of(node);
-    return lacks_end(&sizes);
 }
 
 bool split_lacks_part_zero(const struct node *whole)
@@ -86,7 +78,8 @@ void split_add_hint(const struct node *whole, struct buffer *reason)
     if (sizes.short_part) {
         buffer_format(reason, "; %s is shorter than the other parts", sizes.short_part->name);
     } else if (lacks_end(&sizes)) {
-        add_hint(reason, split, next, "the last part here is full, so ", " is probably missing");
+        add_hint(reason, split, next, "the last part here is full, so ",
+                 sizes.is_listed ? " is probably missing" : " may be missing");
     } else if (lacks_start(&sizes) && previous >= 0) {
         add_hint(reason, split, previous, "", " is missing");
     } else {

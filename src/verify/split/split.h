@@ -30,8 +30,6 @@ bool split_had_more_parts(const struct node *whole, const struct map *paths);
 
 /* explain.c */
 
-/* Whether the node is a whole that is a mismatch, and the sizes show that its last part is absent. */
-bool split_is_incomplete(const struct node *node);
 /* Whether the parts start at 1, and the listed size shows that there was a part 0. */
 bool split_lacks_part_zero(const struct node *whole);
 /* For a whole that is a mismatch: adds what the sizes suggest about absent or short parts, if anything. */
