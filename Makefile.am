@@ -99,6 +99,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/library.h \
 	src/store/archive/listing.c \
 	src/store/archive/members.h \
+	src/store/archive/seven_zip_limits.c \
+	src/store/archive/seven_zip_limits.h \
 	src/store/archive/store.c \
 	src/store/archive/tar_7z.c \
 	src/store/archive/tar_headers.c \

@@ -1,6 +1,7 @@
 """Archives that are cut, damaged, ambiguous or too large are never good, and never lead outside."""
 
 import gzip
+import lzma
 import os
 import random
 import resource
@@ -271,6 +272,37 @@ def test_the_limit_on_expansion_is_met_without_unpacking():
     write("d", {"sparse": ""})
     os.truncate("d/sparse", 1 << 40)
     assert "sparse file" in past_limit("x.tar", Path(pack("d", "x.tar", 'tar -Scf "$1" sparse')).read_bytes())
+
+
+def seven_zip_number(number):
+    return b"\xff" + struct.pack("<Q", number)
+
+
+def seven_zip_of(directory, is_packed, stated_size=0):
+    """A 7z that is nothing but a directory."""
+    packed = b""
+    if is_packed:
+        packed = lzma.compress(directory, lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2, "preset": 0}])
+        sizes = seven_zip_number(len(packed)), seven_zip_number(stated_size or len(directory))
+        directory = b"\x17\6\0\1\x09%b\0\7\x0b\1\0\1\x21\x21\1\x10\x0c%b\0\0" % sizes
+    place = struct.pack("<2QI", len(packed), len(directory), zlib.crc32(directory))
+    return b"7z\xbc\xaf\x27\x1c\0\4" + struct.pack("<I", zlib.crc32(place)) + place + packed + directory
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize(
+    "directory",
+    [b"\1\5%b", b"\1\4\6\0%b", b"\1\4\7\x0b%b", b"\1\4\7\x0b\1\0\1\1\0\x0c\0\0\x08\x0d%b"],
+    ids=["files", "packed streams", "blocks", "files in a block"],
+)
+def test_what_a_7z_announces_is_limited_before_memory_is_taken(directory, is_packed):
+    assert "more files and folders" in past_limit(
+        "x.7z", seven_zip_of(directory % seven_zip_number(99_000_000), is_packed)
+    )
+
+
+def test_the_limit_on_the_directory_of_a_7z():
+    assert "directory is larger" in past_limit("x.7z", seven_zip_of(b"\1\5\1", True, 1 << 35))
 
 
 def test_a_member_cannot_exceed_the_size_that_it_declares():

@@ -32,11 +32,21 @@ static bool take(struct index *index, _Atomic int64_t *left, int64_t amount)
     return false;
 }
 
+static bool fail_at_entry_limit(struct index *index, struct error *err)
+{
+    index->has_met_limit = true;
+    return FAIL(err, 0, "the archive has more files and folders than the limit of %s for its size",
+                label_count(index->allowance->entry_limit).text);
+}
+
 static bool count_entry(struct index *index, struct error *err)
 {
-    return take(index, &index->allowance->entries, 1) ||
-           FAIL(err, 0, "the archive has more files and folders than the limit of %s for its size",
-                label_count(index->allowance->entry_limit).text);
+    return take(index, &index->allowance->entries, 1) || fail_at_entry_limit(index, err);
+}
+
+bool index_has_room(struct index *index, uint64_t member_count, struct error *err)
+{
+    return member_count <= (uint64_t)index->allowance->entries || fail_at_entry_limit(index, err);
 }
 
 static bool count_name(struct index *index, size_t length, struct error *err)

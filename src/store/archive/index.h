@@ -63,6 +63,7 @@ struct index {
 void index_open(struct index *index, struct allowance *allowance);
 /* These fail only at a limit. A member is counted before it is added. *added is its entry, or NULL if it has
  * none of its own. */
+bool index_has_room(struct index *index, uint64_t member_count, struct error *err);
 bool index_count_member(struct index *index, struct span path, struct error *err);
 bool index_add(struct index *index, const struct index_member *member, struct index_entry **added,
                struct error *err);

@@ -2,6 +2,7 @@
  * because libarchive skips gzip's CRC. In a plain tar, a member is read straight from where it lies. */
 #include "library.h"
 #include "members.h"
+#include "seven_zip_limits.h"
 #include "tar_headers.h"
 
 #include <stdlib.h>
@@ -281,7 +282,12 @@ static bool list(struct archive_store *archive, struct error *err)
     return is_listed;
 }
 
+static bool list_7z(struct archive_store *archive, struct error *err)
+{
+    return seven_zip_check_limits(archive, err) && (archive->damage || list(archive, err));
+}
+
 const struct archive_format tar_format = { "tar",       list, open_cursor, start_member,
                                            read_member, skip, close_cursor };
-const struct archive_format seven_zip_format = { "7z",        list, open_cursor, start_member,
-                                                 read_member, skip, close_cursor };
+const struct archive_format seven_zip_format = { "7z",        list_7z, open_cursor, start_member,
+                                                 read_member, skip,    close_cursor };
