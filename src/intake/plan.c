@@ -100,7 +100,8 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     bool is_missing = verdict->status == STATUS_MISSING || split_lacks_parts(item);
     bool is_unreadable = node->kind == NODE_FOLDER || (node->kind == NODE_FAULTY && !is_missing);
     const char *unready = is_unreadable ? NULL : split_why_not_ready(intake, item);
-    if (is_missing ? dedupe_was_taken_before_purge(intake, item, row) : dedupe_is_known(intake, item, row))
+    bool may_be_purged = is_missing || split_is_partly_purged(item, row);
+    if (may_be_purged ? dedupe_was_taken_before_purge(intake, item, row) : dedupe_is_known(intake, item, row))
         item->file = item->seen.file;
     else if (item->is_changing)
         outcome_set(intake, item, OUTCOME_WAITING, STILL_CHANGING);
@@ -196,11 +197,13 @@ static void select_items(struct intake *intake, struct map *held)
     buffer_free(&path);
 }
 
-/* A bag's size is checked once its payload has been judged. */
+/* A bag's size is checked once its payload has been judged. And a server may send a file only once, so parts
+ * are fetched for their delivery before they are fetched to validate their whole. */
 static int by_processing_order(const void *first, const void *second)
 {
     const struct item *a = first, *b = second;
     int order = ORDER(a->has_payload_size, b->has_payload_size);
+    order = order ? order : ORDER(split_is_only_validated(a), split_is_only_validated(b));
     return order ? order : text_natural_order(a->result.path, b->result.path);
 }
 

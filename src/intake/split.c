@@ -19,6 +19,21 @@ static struct item *item_of(struct intake *intake, struct node *node)
     return item;
 }
 
+/* Whether it was delivered within its whole, and has not changed since. */
+static bool is_part_of_taken(const struct item *item)
+{
+    return item->node->kind == NODE_FILE && !strcmp(item->seen.outcome, PART_OF_TAKEN) &&
+           times_unchanged_since_seen(item);
+}
+
+static bool has_only_taken_parts(struct intake *intake, const struct nodes *parts)
+{
+    EACH (i, *parts)
+        if (parts->items[i]->kind != NODE_ABSENT && !is_part_of_taken(item_of(intake, parts->items[i])))
+            return false;
+    return true;
+}
+
 /* Then the whole must not be delivered as well. */
 static bool is_taken_by_itself(struct intake *intake, struct node *part)
 {
@@ -33,7 +48,9 @@ static void add_whole(struct intake *intake, struct node *whole)
     const struct nodes *parts = fetch_parts_of(intake->source.run, whole);
     bool is_included = intake_includes(intake, item_of(intake, whole)->result.path);
     bool delivers_parts = !is_included;
-    EACH (i, *parts)
+    /* Entries that come for the parts of a file that has been delivered must not deliver it again. */
+    bool was_taken = has_only_taken_parts(intake, parts);
+    for (size_t i = 0; i < parts->count && !was_taken; i++)
         delivers_parts |= is_taken_by_itself(intake, parts->items[i]);
     EACH (i, *parts) {
         struct node *part = parts->items[i];
@@ -44,6 +61,7 @@ static void add_whole(struct intake *intake, struct node *whole)
     }
     struct item *item = item_of(intake, whole);
     item->parts = parts;
+    item->has_only_taken_parts = was_taken;
     item->is_selected = is_included;
     item->non_data_event = delivers_parts && whole->kind == NODE_FILE ? SPLIT_JOINED : NULL;
 }
@@ -60,11 +78,9 @@ void split_add_wholes(struct intake *intake, const struct nodes *nodes)
 bool split_assign_role(struct item *item)
 {
     /* A part stays one if its list goes, or it would be delivered a second time as an unlisted file. */
-    bool was_part = item->node->kind == NODE_FILE && !item->node->claims &&
-                    !strcmp(item->seen.outcome, PART_OF_TAKEN) && times_unchanged_since_seen(item);
-    if (!item->whole && !was_part)
+    if (!item->whole && (item->node->claims || !is_part_of_taken(item)))
         return false;
-    item->non_data_event = item->whole ? PART_OF_UNTAKEN : PART_OF_TAKEN;
+    item->non_data_event = is_part_of_taken(item) ? PART_OF_TAKEN : PART_OF_UNTAKEN;
     item->is_selected = true;
     return true;
 }
@@ -75,6 +91,16 @@ bool split_lacks_parts(const struct item *item)
         if (item->parts->items[i]->kind == NODE_ABSENT)
             return true;
     return false;
+}
+
+bool split_is_partly_purged(const struct item *item, const struct ledger_file *row)
+{
+    return item->has_only_taken_parts && row && item->size < row->size;
+}
+
+bool split_is_only_validated(const struct item *item)
+{
+    return item->parts && item->non_data_event;
 }
 
 void split_record(struct intake *intake, struct item *item)

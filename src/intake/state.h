@@ -59,9 +59,11 @@ struct item {
     bool is_gone;          /* from the source */
     bool had_copy;         /* an earlier run kept one */
     bool is_selected, is_list;
-    bool needs_no_checksum; /* it is a checksum file that is to be delivered */
-    bool has_strong_digest; /* one of the listed digests has 128 bits or more */
-    bool has_payload_size;  /* it is a bag-info.txt that gives one */
+    bool needs_no_checksum;    /* it is a checksum file that is to be delivered */
+    bool has_strong_digest;    /* one of the listed digests has 128 bits or more */
+    bool has_payload_size;     /* it is a bag-info.txt that gives one */
+    bool has_only_taken_parts; /* it is a split file, and those parts that are there were delivered within it
+                                */
     bool to_fetch;
     bool to_deliver; /* it is in the staging folder */
 };
@@ -222,7 +224,11 @@ void split_add_wholes(struct intake *intake, const struct nodes *nodes);
 /* In place of role_assign, for a part that is not delivered by itself. False for any other item. */
 bool split_assign_role(struct item *item);
 bool split_lacks_parts(const struct item *item);
-/* For every item, as it is recorded. A whole comes before its parts. */
+/* Whether it is the start of the file that was taken as `row`. Its last parts leave no gap when they go. */
+bool split_is_partly_purged(const struct item *item, const struct ledger_file *row);
+/* Whether it is a split file whose parts are delivered in its place. */
+bool split_is_only_validated(const struct item *item);
+/* For every item, as it is recorded. A whole that is delivered comes before its parts. */
 void split_record(struct intake *intake, struct item *item);
 /* times_check_again, for a split file. */
 bool split_check_again(struct intake *intake, struct item *item, struct error *err);

@@ -67,6 +67,31 @@ def test_a_split_file_is_not_delivered_beside_parts_that_are(feed):
     assert set(feed.delivered()) == set(PARTS)
 
 
+def test_listed_parts_are_delivered_from_a_server_that_sends_each_file_once(feed, ftp_with):
+    ftp_with(removes_what_it_sent=True)
+    feed.publish(PARTS, PARTS | WHOLE)
+    assert feed.take(code=2) == dict.fromkeys(PARTS, "new") | {"big.tar": "error"}
+    assert set(feed.delivered()) == set(PARTS)
+
+
+def test_entries_that_come_for_its_parts_do_not_deliver_a_split_file_again(feed):
+    feed.publish(PARTS, WHOLE)
+    assert feed.take(code=0) == {"big.tar": "new"}
+    feed.publish({}, PARTS | WHOLE)
+    assert feed.take(code=0) == {"big.tar": "known"} and feed.delivered() == WHOLE
+
+
+def test_a_split_file_that_is_purged_from_its_end_stays_known(feed):
+    feed.publish(PARTS, WHOLE)
+    assert feed.take(code=0) == {"big.tar": "new"}
+    (feed.vendor / "big.tar.003").unlink()
+    assert feed.take(code=0) == {"big.tar": "known"}
+    feed.publish({}, {"big.tar": "a later version"})
+    assert feed.take(code=1) == {"big.tar": "rejected"}
+    (feed.vendor / "SHA256SUMS").unlink()
+    assert feed.take("--allow-unlisted", code=0) == {} and feed.delivered() == WHOLE
+
+
 def test_parts_that_were_taken_unlisted_are_not_delivered_again_joined(feed):
     feed.put(PARTS)
     assert feed.take("--allow-unlisted", code=0) == dict.fromkeys(PARTS, "new")
