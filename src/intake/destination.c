@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define STAGING OWN_PREFIX "staging"
@@ -162,4 +163,12 @@ void destination_close(struct destination *to)
     buffer_free(&to->folder);
     free(to->staging_path);
     free(to->path);
+}
+
+int64_t destination_free_bytes(const struct destination *to)
+{
+    struct statvfs status;
+    if (fstatvfs(to->staging_fd, &status) || !status.f_blocks || !status.f_frsize)
+        return INT64_MAX;
+    return (int64_t)(MIN(status.f_bavail, INT64_MAX / status.f_frsize) * status.f_frsize);
 }

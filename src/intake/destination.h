@@ -60,6 +60,8 @@ int destination_folder(struct destination *to, const char *path, struct error *e
 void destination_leave_folder(struct destination *to);
 /* Makes every move so far durable, at both ends. */
 bool destination_sync(struct destination *to, struct error *err);
+/* INT64_MAX if the file system does not say. */
+int64_t destination_free_bytes(const struct destination *to);
 
 /* staging.c */
 

@@ -11,6 +11,8 @@
  */
 #define LOOKAHEAD_FILES 64
 #define LOOKAHEAD_BYTES ((int64_t)(256 * MIB))
+/* Only small files gain much from sharing their round trips. */
+#define ROUND_BYTES ((int64_t)MIB)
 
 struct batch {
     size_t first, files;
@@ -22,7 +24,10 @@ struct batch {
 struct lookahead {
     size_t next; /* the first item that has not been considered */
     size_t files, file_limit;
-    int64_t bytes;
+    int64_t bytes, byte_limit;
+    /* A server may remove what it has sent, and a handler may run for hours, or be killed with the run. So
+     * all that were started are staged before a batch is closed, and only then are more started. */
+    bool in_rounds;
 };
 
 /* Records the items before `end`. */
@@ -50,26 +55,56 @@ static bool batch_is_full(const struct intake *intake, const struct batch *batch
             batch->bytes + item->result.size > (rate ? MIN(rate, BATCH_BYTES) : BATCH_BYTES));
 }
 
+/* Files that are written side by side must not all fail on a disk that has room for some of them. */
+static struct lookahead new_lookahead(const struct intake *intake)
+{
+    bool in_rounds = intake->options->handler && intake->source.store->is_server;
+    int64_t wanted_bytes = in_rounds ? ROUND_BYTES : LOOKAHEAD_BYTES;
+    return (struct lookahead){ .file_limit = MIN(LOOKAHEAD_FILES, os_descriptor_limit() / 8),
+                               .byte_limit = MIN(wanted_bytes, destination_free_bytes(&intake->to) / 4),
+                               .in_rounds = in_rounds };
+}
+
+static bool is_within_round(const struct lookahead *ahead)
+{
+    return ahead->in_rounds && ahead->files;
+}
+
+/* Returns whether the files after it may be started too. */
+static bool start_early(struct intake *intake, struct lookahead *ahead, struct item *item)
+{
+    /* A server must be free for the questions that go with such a file. */
+    if (!download_may_start_early(item))
+        return !intake->source.store->is_serial;
+    int64_t size = MAX(item->size, 0);
+    if (ahead->files >= ahead->file_limit || ahead->bytes + size > ahead->byte_limit)
+        return false;
+    download_start_early(intake, item);
+    ahead->files++;
+    ahead->bytes += size;
+    return true;
+}
+
+/* Content that the batch has already will close it, so it must be the last of its round. */
+static bool repeats_batch_content(struct intake *intake, const struct item *item)
+{
+    bool repeats = SET_HAS(&intake->batch_contents, item->listed);
+    SET_ADD(&intake->batch_contents, item->listed);
+    return repeats;
+}
+
 /* Under a rate limit, files in parallel would only hold up the first. */
 static void start_ahead(struct intake *intake, struct lookahead *ahead, size_t index)
 {
-    if (intake->options->run.bytes_per_second || source_has_failed(&intake->source, &(struct error){ 0 }))
+    if (intake->options->run.bytes_per_second || is_within_round(ahead) ||
+        source_has_failed(&intake->source, &(struct error){ 0 }))
         return;
     for (ahead->next = MAX(ahead->next, index); ahead->next < intake->items.count; ahead->next++) {
         struct item *item = &intake->items.items[ahead->next];
-        if (!item->to_fetch)
+        if (!item->to_fetch || item->copy)
             continue;
-        int64_t size = MAX(item->size, 0);
-        /* A server must be free for the questions that go with such a file. */
-        if (download_may_start_early(item)
-                ? ahead->files >= ahead->file_limit || ahead->bytes + size > LOOKAHEAD_BYTES
-                : intake->source.store->is_serial)
+        if (!start_early(intake, ahead, item) || (ahead->in_rounds && repeats_batch_content(intake, item)))
             return;
-        if (download_may_start_early(item)) {
-            download_start_early(intake, item);
-            ahead->files++;
-            ahead->bytes += size;
-        }
     }
 }
 
@@ -131,14 +166,15 @@ static void check_payload_size(struct intake *intake, struct item *item, struct 
 bool take_items(struct intake *intake, struct error *err)
 {
     struct batch batch = { 0 };
-    struct lookahead ahead = { .file_limit = MIN(LOOKAHEAD_FILES, os_descriptor_limit() / 8) };
+    struct lookahead ahead = new_lookahead(intake);
     struct error failure = { 0 };
     int64_t untried = 0;
     struct map waiting_folders = { 0 };
     bool ok = true;
     for (size_t i = 0; ok && i < intake->items.count; i++) {
         struct item *item = &intake->items.items[i];
-        ok = !batch_is_full(intake, &batch, i) || close_batch(intake, &batch, i, err);
+        if (!is_within_round(&ahead) && batch_is_full(intake, &batch, i))
+            ok = close_batch(intake, &batch, i, err);
         /* A transfer may have ended well before the server failed. */
         bool may_fetch =
             (item->copy && !intake->source.is_lost) || !source_has_failed(&intake->source, &failure);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,16 @@ RECORD = 'printf "%s\\0" "$SUMSIGHT_NAME" "$SUMSIGHT_ID" "$(cat "$SUMSIGHT_FILE"
 def calls():
     words = Path("calls").read_bytes().split(b"\0")[:-1] if Path("calls").exists() else []
     return [tuple(map(os.fsdecode, words[at : at + 3])) for at in range(0, len(words), 3)]
+
+
+def test_a_disk_with_room_for_one_file_at_a_time(feed):
+    own_mounts = ["unshare", "--map-root-user", "--mount"]
+    mount = f"mount -t tmpfs -o size=3m none '{write(feed.to, {})}'"
+    if subprocess.run([*own_mounts, "sh", "-c", mount], capture_output=True).returncode:
+        pytest.skip("this user may not mount a tmpfs")
+    feed.publish({str(number): str(number) * (2 << 20) for number in range(8)})
+    result = feed.run(prefix=[*own_mounts, "sh", "-c", f'{mount} && exec "$0" "$@"'], code=2)
+    assert [name for name, record in result.files.items() if record["outcome"] == "new"] == ["0"]
 
 
 def test_names_are_never_run(feed):

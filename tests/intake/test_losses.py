@@ -137,6 +137,17 @@ def test_a_server_that_removes_what_was_read(sends_once):
     assert feed.delivered()["q/late.csv"] == b"late"
 
 
+@pytest.mark.parametrize("second", ["first", "second"], ids=["closed by a duplicate", "closed by its size"])
+def test_a_run_that_is_killed_in_a_handler_loses_no_later_file(sends_once, second):
+    feed = sends_once
+    files = {"1": "first", "2": second, "3": "third", "4": "x" * (33 << 20), "5": "fifth"}
+    feed.publish(files)
+    feed.run("--exec", "kill -9 $PPID", code=-9)
+    feed.publish({}, files)
+    feed.run("--exec", "true", "--exec-repeatable")
+    assert set(feed.delivered()) == set(files) - ({"2"} if second == "first" else set())
+
+
 def test_a_copy_that_was_made_too_early_is_not_delivered(feed):
     (feed.vendor / "a").write_text("half")
     feed.run(code=3)
