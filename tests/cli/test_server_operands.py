@@ -68,6 +68,20 @@ def test_compare_and_manifest(server):
     assert "on a server" in sumsight("manifest", server.url, "--format", "sidecars", *server.options, code=2).err
 
 
+def test_a_link_to_the_folder_above_is_not_scanned(server):
+    (server.folder / "up").symlink_to("..")
+    as_folder = verify(server.folder, "--follow-links").statuses
+    assert verify(server.url, *server.options, "--follow-links").statuses == as_folder
+
+
+def test_a_lost_connection_is_an_error_or_is_resumed(server):
+    server.put(with_list({**FILES, "big": random.Random(1).randbytes(1_000_000)}))
+    for retries, code in (("0", 2), ("1", 0)):
+        server.relay.cuts[:] = [300_000]
+        result = verify(server.url, *server.options, "--retries", retries, code=code)
+        assert result.statuses["big"] == ("error" if code else "match")
+
+
 def test_a_server_beside_a_folder(server):
     write("local", with_list(FILES))
     sumsight("verify", "local", server.url, *server.options, "-o", "both.jsonl", code=0)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from intake.feeds import Feed, outcomes, reason, snapshot
 from intake.servers import PASSWORD, USER, listening, make_certificate, make_key, public_folder, vsftpd
-from support import PROGRAM, digest, tool, wait_until, write
+from support import PROGRAM, digest, tool, verify, wait_until, write
 
 BIG = random.Random(1).randbytes(3_000_000)
 
@@ -216,6 +216,10 @@ def test_tls(tmp_path, stack, monkeypatch, scheme, implicit):
     assert "certificate" in reason(feed.run(code=2))
     feed.run("--ca-file", folder / "server.pem", code=0)
     assert feed.delivered() == {"big": BIG, "q/a": b"a"}
+    assert "certificate" in verify(feed.source, code=2).err
+    write(feed.vendor, {"q/a": "b"})
+    result = verify(feed.source, "--ca-file", folder / "server.pem", code=1)
+    assert result.statuses == {"big": "match", "q/a": "mismatch"}
 
 
 def test_ftps_never_falls_back_to_plain_text(ftp):

@@ -69,26 +69,38 @@ static void go_up(struct buffer *path)
     buffer_cut(path, slash ? (size_t)(slash - path->data) : 0);
 }
 
-/* Puts a link's text in front of the rest of the way. False if it is an absolute path outside the root. */
-static bool take_link(struct resolution *job, const char *text)
+static bool only_goes_up(struct span path)
+{
+    while (path.length) {
+        struct span name = span_split(&path, '/');
+        if (name.length && !span_among_nocase(name, ". .."))
+            return false;
+    }
+    return true;
+}
+
+/* Puts a link's text in front of the rest of the way, unless it is an absolute path outside the root. */
+static enum link_kind take_link(struct resolution *job, const char *text)
 {
     const struct ftp *ftp = job->server->state;
+    bool is_above = false;
     go_up(&job->done);
     if (*text == '/') {
         char *root = ftp_root_path(ftp->connection);
         for (size_t end = strlen(root); end > 1 && root[end - 1] == '/';)
             root[--end] = '\0';
+        is_above = *root && path_below(text, root) && only_goes_up(span_of(buffer_string(&job->to_go)));
         text = *root ? path_below(root, text) : NULL;
         free(root);
         buffer_cut(&job->done, 0);
     }
     if (!text)
-        return false;
+        return is_above ? LINK_ABOVE : LINK_OUTSIDE;
     struct buffer to_go = { 0 };
     buffer_format(&to_go, "%s/%s", text, buffer_string(&job->to_go));
     buffer_free(&job->to_go);
     job->to_go = to_go;
-    return true;
+    return LINK_INSIDE;
 }
 
 /* Moves one component from the way to go to the way done. */
@@ -98,7 +110,7 @@ static enum link_kind take_component(struct resolution *job)
     struct span rest = span_of(job->to_go.data), name = span_split(&rest, '/');
     enum link_kind kind = LINK_INSIDE;
     if (span_equal(name, span_of(".."))) {
-        kind = job->done.length ? LINK_INSIDE : LINK_OUTSIDE;
+        kind = job->done.length ? LINK_INSIDE : only_goes_up(rest) ? LINK_ABOVE : LINK_OUTSIDE;
         go_up(&job->done);
     } else if (name.length && !span_equal(name, span_of("."))) {
         kind = learn_folder(job) ? LINK_INSIDE : LINK_UNKNOWN;
@@ -119,8 +131,8 @@ static enum link_kind resolve(struct resolution *job)
             return kind;
         if (text && (!*text || ++links > LINK_CHAIN_LIMIT))
             return LINK_UNKNOWN;
-        if (text && !take_link(job, text))
-            return LINK_OUTSIDE;
+        if (text && (kind = take_link(job, text)) != LINK_INSIDE)
+            return kind;
     }
     return LINK_INSIDE;
 }
