@@ -100,7 +100,7 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
     bool is_missing = verdict->status == STATUS_MISSING || split_lacks_parts(item);
     bool is_unreadable = node->kind == NODE_FOLDER || (node->kind == NODE_FAULTY && !is_missing);
     const char *unready = is_unreadable ? NULL : split_why_not_ready(intake, item);
-    bool may_be_purged = is_missing || split_is_partly_purged(item, row);
+    bool may_be_purged = is_missing || (row && split_is_partly_purged(item, row->size));
     if (may_be_purged ? dedupe_was_taken_before_purge(intake, item, row) : dedupe_is_known(intake, item, row))
         item->file = item->seen.file;
     else if (item->is_changing)
@@ -132,9 +132,11 @@ static void plan_non_data(struct intake *intake, struct item *item, struct buffe
         return;
     results_verdict(intake->source.run, item->node, "", &intake->verdict);
     set_listed_digests(intake, item, listed);
-    item->to_fetch = *item->listed && (intake->options->refetch || !times_unchanged_since_seen(item) ||
-                                       strcmp(seen->listed, item->listed) != 0 ||
-                                       strcmp(seen->outcome, item->non_data_event) != 0);
+    bool was_validated = !strcmp(seen->listed, item->listed) && !strcmp(seen->outcome, item->non_data_event);
+    if (was_validated && split_is_partly_purged(item, seen->size))
+        return;
+    item->to_fetch =
+        *item->listed && (intake->options->refetch || !times_unchanged_since_seen(item) || !was_validated);
 }
 
 static void plan_data(struct intake *intake, struct item *item, const struct map *held, struct buffer *listed)

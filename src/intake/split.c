@@ -19,17 +19,22 @@ static struct item *item_of(struct intake *intake, struct node *node)
     return item;
 }
 
+static bool is_unchanged(const struct item *item)
+{
+    return item->node->kind == NODE_FILE && times_unchanged_since_seen(item);
+}
+
 /* Whether it was delivered within its whole, and has not changed since. */
 static bool is_part_of_taken(const struct item *item)
 {
-    return item->node->kind == NODE_FILE && !strcmp(item->seen.outcome, PART_OF_TAKEN) &&
-           times_unchanged_since_seen(item);
+    return is_unchanged(item) && !strcmp(item->seen.outcome, PART_OF_TAKEN);
 }
 
-static bool has_only_taken_parts(struct intake *intake, const struct nodes *parts)
+static bool every_present_part(struct intake *intake, const struct nodes *parts,
+                               bool (*passes)(const struct item *item))
 {
     EACH (i, *parts)
-        if (parts->items[i]->kind != NODE_ABSENT && !is_part_of_taken(item_of(intake, parts->items[i])))
+        if (parts->items[i]->kind != NODE_ABSENT && !passes(item_of(intake, parts->items[i])))
             return false;
     return true;
 }
@@ -49,7 +54,7 @@ static void add_whole(struct intake *intake, struct node *whole)
     bool is_included = intake_includes(intake, item_of(intake, whole)->result.path);
     bool delivers_parts = !is_included;
     /* Entries that come for the parts of a file that has been delivered must not deliver it again. */
-    bool was_taken = has_only_taken_parts(intake, parts);
+    bool was_taken = every_present_part(intake, parts, is_part_of_taken);
     for (size_t i = 0; i < parts->count && !was_taken; i++)
         delivers_parts |= is_taken_by_itself(intake, parts->items[i]);
     EACH (i, *parts) {
@@ -59,9 +64,10 @@ static void add_whole(struct intake *intake, struct node *whole)
         else
             item_of(intake, part)->whole = whole;
     }
+    bool has_only_old_parts = delivers_parts ? every_present_part(intake, parts, is_unchanged) : was_taken;
     struct item *item = item_of(intake, whole);
     item->parts = parts;
-    item->has_only_taken_parts = was_taken;
+    item->has_only_old_parts = has_only_old_parts;
     item->is_selected = is_included;
     item->non_data_event = delivers_parts && whole->kind == NODE_FILE ? SPLIT_JOINED : NULL;
 }
@@ -93,9 +99,9 @@ bool split_lacks_parts(const struct item *item)
     return false;
 }
 
-bool split_is_partly_purged(const struct item *item, const struct ledger_file *row)
+bool split_is_partly_purged(const struct item *item, int64_t earlier_size)
 {
-    return item->has_only_taken_parts && row && item->size < row->size;
+    return item->has_only_old_parts && item->size < earlier_size;
 }
 
 bool split_is_only_validated(const struct item *item)
@@ -119,8 +125,10 @@ bool split_check_again(struct intake *intake, struct item *item, struct error *e
         struct store_entry now;
         if (!source_inspect(&intake->source, part, &now, err))
             return false;
-        item->is_changing |= now.kind == NODE_ABSENT || now.size != part->size ||
-                             (times_compare && now.attributes.time != part->extra->attributes.time);
+        if (now.kind == NODE_ABSENT)
+            continue; /* a server may remove what it has sent, and then the copy is all that is left */
+        item->is_changing |=
+            now.size != part->size || (times_compare && now.attributes.time != part->extra->attributes.time);
     }
     return true;
 }

@@ -59,11 +59,10 @@ struct item {
     bool is_gone;          /* from the source */
     bool had_copy;         /* an earlier run kept one */
     bool is_selected, is_list;
-    bool needs_no_checksum;    /* it is a checksum file that is to be delivered */
-    bool has_strong_digest;    /* one of the listed digests has 128 bits or more */
-    bool has_payload_size;     /* it is a bag-info.txt that gives one */
-    bool has_only_taken_parts; /* it is a split file, and those parts that are there were delivered within it
-                                */
+    bool needs_no_checksum;  /* it is a checksum file that is to be delivered */
+    bool has_strong_digest;  /* one of the listed digests has 128 bits or more */
+    bool has_payload_size;   /* it is a bag-info.txt that gives one */
+    bool has_only_old_parts; /* it is a split file, and no part has come or changed since it was validated */
     bool to_fetch;
     bool to_deliver; /* it is in the staging folder */
 };
@@ -224,8 +223,8 @@ void split_add_wholes(struct intake *intake, const struct nodes *nodes);
 /* In place of role_assign, for a part that is not delivered by itself. False for any other item. */
 bool split_assign_role(struct item *item);
 bool split_lacks_parts(const struct item *item);
-/* Whether it is the start of the file that was taken as `row`. Its last parts leave no gap when they go. */
-bool split_is_partly_purged(const struct item *item, const struct ledger_file *row);
+/* Whether it is smaller only because its last parts were purged, which leaves no gap in their numbers. */
+bool split_is_partly_purged(const struct item *item, int64_t earlier_size);
 /* Whether it is a split file whose parts are delivered in its place. */
 bool split_is_only_validated(const struct item *item);
 /* For every item, as it is recorded. A whole that is delivered comes before its parts. */

@@ -111,8 +111,9 @@ class SftpServer:
             return 102, string(path)
         if kind == 5:  # READ
             offset, length = struct.unpack(">QI", rest)
-            if data := Path(os.fsdecode(path)).read_bytes()[offset : offset + length]:
-                return 103, string(data)
+            with open(path, "rb") as file:
+                if data := os.pread(file.fileno(), length, offset):
+                    return 103, string(data)
             raise EOFError
         if kind == 12:  # READDIR
             return self.names(path)

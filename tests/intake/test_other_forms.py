@@ -1,5 +1,7 @@
 """Split and encrypted files on a server, and in an intake."""
 
+from pathlib import Path
+
 from intake.feeds import reason
 from support import gnu_list, verify, write
 from terminal import Terminal
@@ -72,6 +74,21 @@ def test_listed_parts_are_delivered_from_a_server_that_sends_each_file_once(feed
     feed.publish(PARTS, PARTS | WHOLE)
     assert feed.take(code=2) == dict.fromkeys(PARTS, "new") | {"big.tar": "error"}
     assert set(feed.delivered()) == set(PARTS)
+
+
+def test_a_purge_of_parts_that_were_delivered_is_no_alarm(feed):
+    feed.publish(PARTS, PARTS | WHOLE)
+    feed.run(code=0)
+    for name in ("big.tar.003", "big.tar.001", "big.tar.002"):
+        (feed.vendor / name).unlink()
+        assert feed.take(code=0) == feed.take(code=0) == dict.fromkeys(PARTS, "known")
+
+
+def test_parts_that_were_sent_once_and_do_not_match_are_quarantined(feed, ftp_with):
+    ftp_with(removes_what_it_sent=True)
+    feed.publish({"big.tar.001": "one", "big.tar.002": "two"}, {"big.tar": "onetwothree"})
+    record = feed.run(code=1).files["big.tar"]
+    assert record["outcome"] == "rejected" and Path(record["file"]).read_text() == "onetwo"
 
 
 def test_entries_that_come_for_its_parts_do_not_deliver_a_split_file_again(feed):
