@@ -6,8 +6,8 @@ import tarfile
 import zlib
 
 import pytest
-from archives import saved
-from support import gnu_list, verify
+from archives import saved, special, with_list
+from support import as_bytes, gnu_list, verify
 
 FILES = {"a": b"good\n", "b": b"evil\n"}
 LIST = gnu_list(FILES).encode()
@@ -143,3 +143,23 @@ def test_zips_that_programs_read_differently(body, path, words):
 def test_unusual_zips_that_programs_agree_on():
     for body in (zip_with(B, gap=bytes(200_000)), b"PK\7\10" + zip_with(B), b"MZ" + zip_with(B, end=zip64_end())):
         verify(saved("x.zip", body), code=0)
+
+
+@pytest.mark.parametrize("target", ["top", "other/../top", "second", "."])
+def test_a_member_that_is_unpacked_through_a_link_may_replace_another(target):
+    members = [(f"top/{name}", content) for name, content in with_list(FILES).items()]
+    members += [
+        ("other/x", ""),
+        ("second", special(tarfile.SYMTYPE, "top")),
+        ("link", special(tarfile.SYMTYPE, target)),
+    ]
+    path = "link/top/a" if target == "." else "link/a"
+    place = saved("x.tar", [*members, (path, "evil")])
+    assert verify(place + "top/", code=2).statuses == {"a": "error", "b": "match", path: "error"}
+
+
+def test_a_member_with_two_names_is_an_error_outside_the_folder_too():
+    twice_named = zip_member(b"c", b"evil\n", 0, unicode_path(b"c", b"c") + unicode_path(b"c", b"top/a"))
+    top = [zip_member(b"top/" + name.encode(), as_bytes(content)) for name, content in with_list(FILES).items()]
+    verify(saved("x.zip", zip_with(*top)) + "top/", code=0)
+    verify(saved("x.zip", zip_with(*top, twice_named)) + "top/", code=2)

@@ -12,6 +12,7 @@
 #define REPEATED "the archive holds this name more than once, so what it unpacks to is uncertain"
 #define FILE_AND_FOLDER "the archive holds both a folder and something else under this name"
 #define UNSAFE_NAME "its name is not a plain relative path, and may lead outside the archive; it is not read"
+#define BELOW_LINK "its name leads through a symbolic link, and so may lead anywhere; it is not read"
 #define LINK_LEAVES "it is a symbolic link that leads outside the archive"
 #define LINK_LOOPS "it is a symbolic link that leads in a circle"
 
@@ -49,13 +50,18 @@ bool index_has_room(struct index *index, uint64_t member_count, struct error *er
     return member_count <= (uint64_t)index->allowance->entries || fail_at_entry_limit(index, err);
 }
 
+static bool count_name_bytes(struct index *index, size_t length, struct error *err)
+{
+    return take(index, &index->allowance->name_bytes, (int64_t)length) ||
+           FAIL(err, 0, "the names in the archive take more than the limit of %s for its size",
+                label_size(index->allowance->name_limit).text);
+}
+
 static bool count_name(struct index *index, size_t length, struct error *err)
 {
     if (length > MEMBER_PATH_LIMIT)
         return FAIL(err, 0, "a name in the archive is longer than the limit of 65,535 bytes");
-    return take(index, &index->allowance->name_bytes, (int64_t)length) ||
-           FAIL(err, 0, "the names in the archive take more than the limit of %s for its size",
-                label_size(index->allowance->name_limit).text);
+    return count_name_bytes(index, length, err);
 }
 
 bool index_count_member(struct index *index, struct span path, struct error *err)
@@ -174,7 +180,7 @@ static void link_into(struct index_entry **chain, struct index_entry *entry)
     *chain = entry;
 }
 
-static void add_unsafe(struct index *index, struct span path)
+static void add_unsafe(struct index *index, struct span path, const char *problem)
 {
     struct buffer name = { 0 };
     buffer_add(&name, path.at, path.length);
@@ -185,7 +191,7 @@ static void add_unsafe(struct index *index, struct span path)
     bool is_new;
     struct index_entry *entry = find_or_add(index, index->root, span_of(name.data), &is_new);
     if (is_new) {
-        make_faulty(entry, UNSAFE_NAME);
+        make_faulty(entry, problem);
         link_into(&index->unsafe, entry);
     }
     buffer_free(&name);
@@ -214,14 +220,15 @@ static void describe(struct index *index, struct index_entry *entry, const struc
         PUSH(index->links, entry);
 }
 
-/* Makes the folders on the way, and leaves the last component in *name. *folder is NULL if one of them is
- * something else. */
+/* Makes the folders on the way, and leaves the last component in *name. If one of them is something else, it
+ * stops with that in *folder. */
 static bool add_folders(struct index *index, struct span path, struct index_entry **folder, struct span *name,
                         struct error *err)
 {
     *folder = index->root;
     *name = take_component(&path);
-    for (struct span next; *folder && (next = take_component(&path)).length; *name = next) {
+    for (struct span next; (*folder)->kind == INDEX_FOLDER && (next = take_component(&path)).length;
+         *name = next) {
         bool is_new;
         struct index_entry *entry = find_or_add(index, *folder, *name, &is_new);
         if (is_new) {
@@ -232,7 +239,7 @@ static bool add_folders(struct index *index, struct span path, struct index_entr
         }
         if (is_new && !count_entry(index, err))
             return false;
-        *folder = entry->kind == INDEX_FOLDER ? entry : NULL;
+        *folder = entry;
     }
     return true;
 }
@@ -249,7 +256,7 @@ bool index_add(struct index *index, const struct index_member *member, struct in
         return true;
     if (names_top || is_unsafe(member->path) ||
         (member->kind != INDEX_FOLDER && demands_folder(member->path))) {
-        add_unsafe(index, member->path);
+        add_unsafe(index, member->path, UNSAFE_NAME);
         return true;
     }
     const struct index_entry *original = member->kind == INDEX_HARD_LINK && !is_unsafe(member->link_target)
@@ -258,7 +265,9 @@ bool index_add(struct index *index, const struct index_member *member, struct in
     struct index_entry *folder;
     if (!add_folders(index, member->path, &folder, &name, err))
         return false;
-    if (!folder)
+    if (folder->link_text)
+        add_unsafe(index, member->path, BELOW_LINK);
+    if (folder->kind != INDEX_FOLDER)
         return true;
     bool is_new;
     struct index_entry *entry = find_or_add(index, folder, name, &is_new);
@@ -295,6 +304,34 @@ static void refuse_what_it_replaces(struct index *index, const struct index_entr
     }
     if (!depth_outside && entry != unsafe && entry->kind != INDEX_FOLDER)
         make_faulty(entry, REPEATED);
+}
+
+/* Walks a path as the system would while the archive is unpacked: a link is followed, even a faulty one,
+ * unless it is the last component. NULL if nothing is there. The links' text is added to *bytes_walked. */
+static struct index_entry *find_through_links(const struct index *index, struct index_entry *at,
+                                              struct span path, int *links_left, size_t *bytes_walked)
+{
+    for (struct span name; at && (name = take_component(&path)).length;) {
+        while (at && at->link_text && (*links_left)-- > 0) {
+            *bytes_walked += strlen(at->link_text);
+            at = find_through_links(index, at->parent, span_of(at->link_text), links_left, bytes_walked);
+        }
+        if (at)
+            at = is_parent_name(name) ? at->parent : child_of(index, at, name);
+    }
+    return at;
+}
+
+/* The walk counts toward the limit on names, so that many members below a long link cannot take long. */
+static bool refuse_what_it_reaches(struct index *index, const struct index_entry *unsafe, struct error *err)
+{
+    int links_left = LINK_CHAIN_LIMIT;
+    size_t bytes_walked = 0;
+    struct index_entry *entry =
+        find_through_links(index, index->root, span_of(unsafe->name), &links_left, &bytes_walked);
+    if (entry && entry != unsafe && entry->kind != INDEX_FOLDER)
+        make_faulty(entry, REPEATED);
+    return count_name_bytes(index, bytes_walked, err);
 }
 
 void index_add_alias(struct index *index, struct span path, struct span alias)
@@ -339,6 +376,8 @@ bool index_finish(struct index *index, struct error *err)
     for (const struct index_entry *unsafe = index->unsafe; unsafe; unsafe = unsafe->next) {
         refuse_what_it_replaces(index, unsafe, false);
         refuse_what_it_replaces(index, unsafe, true);
+        if (!refuse_what_it_reaches(index, unsafe, err))
+            return false;
     }
     EACH (i, index->links) {
         struct index_entry *link = index->links.items[i];

@@ -280,6 +280,8 @@ static void find_problem(struct archive_store *archive, struct record *record, b
         archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, ZIP_OVERLAPS);
     } else if (record->has_ambiguous_name) {
         archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, NAME_IS_AMBIGUOUS);
+        archive_set_damage(archive, ARCHIVE_BROKEN,
+                           "a file in the zip archive has two names, and may replace another");
     } else if (record->has_ambiguous_kind && record->kind != INDEX_FOLDER) {
         archive_set_problem(archive, &record->member, ARCHIVE_SOUND, KIND_IS_AMBIGUOUS);
     } else if (record->zip.flags & ZIP_FLAG_ENCRYPTED) {
