@@ -274,6 +274,15 @@ def test_the_limit_on_expansion_is_met_without_unpacking():
     assert "sparse file" in past_limit("x.tar", Path(pack("d", "x.tar", 'tar -Scf "$1" sparse')).read_bytes())
 
 
+@pytest.mark.parametrize("before", [b"", tar_of({"a": "a" * 512})[:1024]], ids=["first", "later"])
+def test_the_limit_on_the_map_of_a_sparse_file(before):
+    info = tarfile.TarInfo("sparse")
+    info.size = 1 << 32
+    info.pax_headers = {"GNU.sparse.major": "1", "GNU.sparse.minor": "0", "GNU.sparse.realsize": "10"}
+    start = gzip.compress(before + info.tobuf() + b"1000000000\n")
+    assert "headers of a member" in past_limit("x.tgz", start + gzip.compress(b"0\n" * 500_000, 1) * 500)
+
+
 def seven_zip_number(number):
     return b"\xff" + struct.pack("<Q", number)
 

@@ -39,6 +39,17 @@ static void keep_input(struct library_reader *reader)
     reader->input_length = 0;
 }
 
+/* libarchive reads the whole map of a sparse file into memory as part of the headers, however long it is. */
+static bool check_header_length(struct library_reader *reader, struct error *err)
+{
+    if (!reader->is_in_header || !reader->limits_headers)
+        return true;
+    /* Until this moves, libarchive is passing over the content of the entry before. */
+    int64_t start = archive_read_header_position(reader->library);
+    return start == reader->last_header_start || reader->position - start <= (int64_t)KEPT_HEADER_BYTES ||
+           FAIL(err, 0, LIBRARY_HEADERS_TOO_LONG);
+}
+
 static la_ssize_t feed(struct archive *library, void *context, const void **block)
 {
     (void)library;
@@ -54,7 +65,8 @@ static la_ssize_t feed(struct archive *library, void *context, const void **bloc
     else
         reader->earlier.length = 0;
     ssize_t got = -1;
-    if (!reader->has_input_failed && archive_file_admit(reader->file, 0, &reader->input_error))
+    if (!reader->has_input_failed && check_header_length(reader, &reader->input_error) &&
+        archive_file_admit(reader->file, 0, &reader->input_error))
         got = reader->from->read(reader->from, reader->input, reader->block_bytes, &reader->input_error);
     reader->has_input_failed = got < 0;
     reader->block_bytes = MIN(2 * reader->block_bytes, BLOCK_BYTES);
@@ -110,6 +122,7 @@ void library_open(struct library_reader *reader, struct archive_file *file, stru
                                        .file = file,
                                        .block_bytes = FIRST_BLOCK_BYTES,
                                        .is_in_header = true,
+                                       .last_header_start = -1,
                                        .input = xmalloc(BLOCK_BYTES) };
     if (!reader->library)
         memory_exhausted();
@@ -138,6 +151,7 @@ int library_next_entry(struct library_reader *reader, struct archive_entry **ent
     reader->is_in_header = true;
     int result = archive_read_next_header(reader->library, entry);
     reader->is_in_header = false;
+    reader->last_header_start = archive_read_header_position(reader->library);
     uselocale(former);
     if (result == ARCHIVE_EOF && !reader->has_input_failed)
         return 0;

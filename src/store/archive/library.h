@@ -7,6 +7,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#define LIBRARY_HEADERS_TOO_LONG \
+    "the headers of a member of the tar archive are longer than the limit of 4 MiB"
+
 struct library_reader {
     struct archive *library;
     struct stream *from;
@@ -14,6 +17,7 @@ struct library_reader {
     struct archive_file *file;
     struct span prefix;   /* fed before the stream */
     bool has_utf16_names; /* which are given in UTF-8; others keep their bytes */
+    bool limits_headers;  /* for a tar */
     bool has_input_failed;
     struct error input_error;
     int64_t position, nonzero_end; /* of what was fed: its length, and where its last nonzero byte ends */
@@ -28,6 +32,7 @@ struct library_reader {
     int64_t input_start; /* the position of what `input` holds */
     size_t input_length;
     bool is_in_header;
+    int64_t last_header_start; /* of the entry that was given last; -1 before the first */
     struct buffer
         earlier; /* what came just before `input`, if the header that is being read may start there */
 };

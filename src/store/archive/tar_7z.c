@@ -49,6 +49,7 @@ static bool start_library(struct entry_cursor *cursor, struct error *err)
     library_open(&cursor->reader, &archive->file, stream);
     cursor->reader.seekable = archive->compression ? NULL : &cursor->base.input;
     cursor->reader.has_utf16_names = archive->format == &seven_zip_format;
+    cursor->reader.limits_headers = archive->format == &tar_format;
     if (archive->format == &seven_zip_format)
         archive_read_support_format_7zip(cursor->reader.library);
     else

@@ -180,7 +180,7 @@ bool tar_headers_check(struct library_reader *reader, struct archive_entry *entr
 {
     struct span headers;
     if (!library_header_bytes(reader, &headers))
-        return FAIL(err, 0, "a member of the tar archive has headers of more than 4 MiB");
+        return FAIL(err, 0, LIBRARY_HEADERS_TOO_LONG);
     const char *ambiguity = find_ambiguity(reader, entry, headers);
     return !ambiguity || FAIL(err, 0,
                               "tar programs differ on how to read this archive, which has %s; unpack it, and "
