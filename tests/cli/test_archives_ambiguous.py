@@ -41,6 +41,7 @@ TAR_ENDINGS = {
     "another volume": tar_member("b", b"evil\n", b"M"),
     "an unknown version": tar_member("b", b"evil\n", at_262=b"X", at_345=b"folder"),
     "a hard link to nothing": GOOD_B + tar_member("c", kind=tarfile.LNKTYPE),
+    "a short sparse map": pax(b"GNU.sparse.size=9000", b"GNU.sparse.numblocks=1", b"GNU.sparse.map=512,5") + GOOD_B,
     "unaligned sparse data": pax(b"GNU.sparse.size=9", b"GNU.sparse.numblocks=2", b"GNU.sparse.map=0,2,6,3") + GOOD_B,
 }
 

@@ -123,17 +123,20 @@ static const char *check_names(const struct extensions *extensions, const char *
                : NULL;
 }
 
-/* GNU tar starts each piece of data at a new block, and libarchive where the one before ended. */
-static bool has_unaligned_pieces(struct archive_entry *entry)
+/* GNU tar starts each piece of data at a new block, and libarchive where the one before ended. And GNU tar
+ * ends the file where the map does, whatever size is given. */
+static bool is_map_ambiguous(struct archive_entry *entry)
 {
     bool is_aligned = true;
+    la_int64_t end = 0;
     archive_entry_sparse_reset(entry);
     for (la_int64_t offset, length; archive_entry_sparse_next(entry, &offset, &length) == ARCHIVE_OK;) {
         if (length && !is_aligned)
             return true;
         is_aligned &= length % BLOCK == 0;
+        end = offset + length;
     }
-    return false;
+    return end != archive_entry_size(entry);
 }
 
 /* `headers` is the member's own header, and then the map of a sparse file. */
@@ -150,7 +153,7 @@ static const char *check_size(const struct library_reader *reader, struct archiv
     if (archive_entry_filetype(entry) != AE_IFREG)
         return extensions->size > 0 ? "a size for what is not a file" : NULL;
     if (reader->is_sparse)
-        return has_unaligned_pieces(entry) ? "a sparse file" : NULL;
+        return is_map_ambiguous(entry) ? "a sparse file with an irregular map" : NULL;
     int64_t map_bytes = type == 'S' ? 0 : (int64_t)headers.length - BLOCK;
     return size - map_bytes != reader->size ? "a member with two sizes" : NULL;
 }
