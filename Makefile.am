@@ -95,8 +95,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/cursors.c \
 	src/store/archive/index.c \
 	src/store/archive/index.h \
-	src/store/archive/library.c \
-	src/store/archive/library.h \
+	src/store/archive/libarchive.c \
+	src/store/archive/libarchive.h \
 	src/store/archive/listing.c \
 	src/store/archive/members.h \
 	src/store/archive/seven_zip_limits.c \
@@ -219,8 +219,6 @@ libsumsight_a_SOURCES += \
 	src/sidecar/signature/packet.c
 
 libsumsight_a_SOURCES += \
-	src/verify/archive_look.c \
-	src/verify/archive_look.h \
 	src/verify/cause.c \
 	src/verify/claims.c \
 	src/verify/claims.h \
@@ -228,6 +226,8 @@ libsumsight_a_SOURCES += \
 	src/verify/compare.h \
 	src/verify/confirm.c \
 	src/verify/confirm.h \
+	src/verify/deep_archive.c \
+	src/verify/deep_archive.h \
 	src/verify/digests.c \
 	src/verify/digests.h \
 	src/verify/evidence.c \
@@ -265,9 +265,9 @@ libsumsight_a_SOURCES += \
 	src/verify/schedule.c \
 	src/verify/schedule.h \
 	src/verify/scope.c \
-	src/verify/split/counter.c \
-	src/verify/split/counter.h \
 	src/verify/split/explain.c \
+	src/verify/split/numbering.c \
+	src/verify/split/numbering.h \
 	src/verify/split/series.c \
 	src/verify/split/series.h \
 	src/verify/split/split.c \

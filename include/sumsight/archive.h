@@ -7,15 +7,15 @@
 
 #define ARCHIVE_CHANGED "the archive changed while it was being read; verify it again once it is complete"
 #define ARCHIVE_NESTING_LIMIT 4
-/* In a solid archive, a file up to this size can be read a second time at once, for nothing. */
+/* In a solid archive, a file up to this size can be read twice in a row without unpacking it again. */
 #define ARCHIVE_REPLAY_BYTES ((int64_t)(64 * MIB))
 
 enum archive_type { ARCHIVE_NONE, ARCHIVE_ZIP, ARCHIVE_TAR, ARCHIVE_7Z };
 
-/* What a name promises: drop.zip, drop.tar.gz, drop.tgz, drop.7z. Documents that happen to be zips, such as
- * .xlsx and .jar, give ARCHIVE_NONE. */
+/* The type that a name suggests: drop.zip, drop.tar.gz, drop.tgz, drop.7z. Documents that happen to be zips,
+ * such as .xlsx and .jar, give ARCHIVE_NONE. */
 enum archive_type archive_type_of_name(const char *name);
-/* What the first 512 bytes prove. A compressed tar gives ARCHIVE_NONE. */
+/* The type that the first 512 bytes show. A compressed tar gives ARCHIVE_NONE. */
 enum archive_type archive_type_of_content(struct span head);
 /* How many bytes a file of this size may unpack to. */
 int64_t archive_expansion_limit(int64_t size);
@@ -28,17 +28,17 @@ struct archive_member {
     struct stream *content;
 };
 
-/* Takes part in the work that an archive does unasked: listing, and unpacking what lies before a wanted file.
- * It is called on the thread that does the work. Only `admit` is required. */
+/* Callbacks for the reading that an archive does on its own: to list itself, and to reach a wanted file.
+ * They are called on the thread that does the work. Only `on_progress` is required. */
 struct archive_observer {
     /* Counts bytes that were read, and may wait. False cancels the work. */
-    bool (*admit)(struct archive_observer *observer, size_t bytes);
+    bool (*on_progress)(struct archive_observer *observer, size_t bytes);
     /* May read the member. What it adds to `kept` must be the start of the content; the store serves that
      * from memory from then on. */
     void (*read_member)(struct archive_observer *observer, const struct archive_member *member,
                         struct buffer *kept);
     /* Sees every read of the archive's own bytes during the listing. */
-    void (*see_bytes)(struct archive_observer *observer, int64_t offset, struct span bytes);
+    void (*on_archive_bytes)(struct archive_observer *observer, int64_t offset, struct span bytes);
 };
 
 /* What it points to must outlive the store, except for the two strings. */
@@ -50,7 +50,7 @@ struct archive_place {
     struct archive_observer *observer; /* may be NULL */
     /* Of the tree that the file is in, if that is not `outer`, as for one that is joined from parts. */
     const struct store *tree_store;
-    bool admits_only; /* the observer is not shown this archive, which only holds the one that it is about */
+    bool reports_progress_only; /* this archive only holds the observed one, so only on_progress is called */
 };
 
 /* Reads only the start of the file. A fault further on shows when the root is listed. The error does not name
@@ -60,16 +60,17 @@ struct store *archive_store_open(const struct archive_place *place, struct error
 /* The stamp that the archive's file had when it was opened. */
 uint64_t archive_store_stamp(const struct store *store);
 
+/* The result of checking an archive. Of two, the later one is the worse. */
 enum archive_finding {
-    ARCHIVE_SOUND,
-    ARCHIVE_ENCRYPTED,      /* sound as far as it could be read */
+    ARCHIVE_INTACT,
+    ARCHIVE_ENCRYPTED,      /* intact as far as it could be read */
     ARCHIVE_UNKNOWN_METHOD, /* likewise */
-    ARCHIVE_BROKEN,
+    ARCHIVE_DAMAGED,
     ARCHIVE_PAST_LIMIT,
 };
 
 /* Applies the checks that the archive carries, to every member whatever its name. With `reads_members` false
- * it tells only what the listing showed. *err is set unless it is sound. No other thread may be using the
+ * it tells only what the listing showed. *err is set unless it is intact. No other thread may be using the
  * store. Afterwards it holds nothing open in the outer store. */
 enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err);
 

@@ -99,7 +99,7 @@ static bool open_nested(const struct archive_place *place, const struct tree_opt
     size_t end = next_archive_name(path, 0);
     struct archive_place whole = *place;
     whole.folder = "";
-    whole.admits_only = true;
+    whole.reports_progress_only = true;
     struct store *store = end ? archive_store_open(&whole, err) : NULL;
     struct tree *outer = store ? open_outer_tree(store, options) : NULL;
     struct node *file = NULL;

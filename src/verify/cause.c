@@ -66,7 +66,7 @@ static bool has_trailer(const struct facts *facts)
 static bool zip_has_end_record(struct span tail)
 {
     for (size_t at = 0; at + 22 <= tail.length; at++)
-        if (bits_apart(tail.at + at, "PK\5\6", 4) <= (at + 22 == tail.length))
+        if (evidence_bit_distance(tail.at + at, "PK\5\6", 4) <= (at + 22 == tail.length))
             return true;
     return false;
 }

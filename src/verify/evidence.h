@@ -45,7 +45,7 @@ enum cause evidence_cause(const struct evidence_request *request, const struct e
 void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
                          struct buffer *reason, enum cause *cause);
 
-/* kinds.c: the kinds of file that a name promises and a signature proves. */
+/* file_type.c: the types of file that are known by their extension and by their signature. */
 struct file_type {
     const char *extensions, *noun;
     size_t offset;
@@ -58,6 +58,7 @@ const struct file_type *file_type_of_content(struct span head);
 /* Allowing for one flipped bit, which says nothing about the type. */
 bool file_type_fits(const struct file_type *kind, struct span head);
 bool file_type_is_text(const char *name);
-size_t bits_apart(const char *a, const char *b, size_t length);
+/* How many bits differ. */
+size_t evidence_bit_distance(const char *a, const char *b, size_t length);
 
 #endif

@@ -1,6 +1,6 @@
 #include "examine.h"
 
-#include "archive_look.h"
+#include "deep_archive.h"
 #include "digests.h"
 #include "evidence.h"
 #include "schedule.h"
@@ -20,7 +20,7 @@ struct examination {
     struct tee *tee;
     struct evidence_request request;
     struct evidence evidence;
-    struct archive_look archive;
+    struct deep_archive archive;
     const struct notice_topic *unchecked; /* why --deep could not check all of it; NULL if it could */
     bool failed;
     struct error error;
@@ -136,22 +136,22 @@ static void gather_evidence(struct run *run, struct examination *exam)
     file_close(&file);
 }
 
-/* Looking into an archive reads it, which may give all that is asked for. False if it did not. */
-static bool look_into_archive(struct run *run, struct examination *exam)
+/* Checking an archive reads it, which may give all that is asked for. False if it did not. */
+static bool check_archive_first(struct run *run, struct examination *exam)
 {
     struct evidence_request *request = &exam->request;
-    struct archive_look *look = &exam->archive;
+    struct deep_archive *deep = &exam->archive;
     bool needs_evidence = request->for_cause;
     EACH (i, request->methods)
         needs_evidence |= request->methods.items[i].unpacked;
-    archive_look_into(run, exam->node, NULL, needs_evidence ? NULL : &request->methods, look);
-    request->is_checked_archive = look->finding != ARCHIVE_BROKEN;
-    if (!request->is_checked_archive || look->size < 0)
+    deep_archive_check(run, exam->node, NULL, needs_evidence ? NULL : &request->methods, deep);
+    request->is_checked_archive = deep->finding != ARCHIVE_DAMAGED;
+    if (!request->is_checked_archive || deep->size < 0)
         return false;
-    exam->stamp = look->whole.stamp;
-    exam->evidence.size = look->size;
-    EACH (i, look->whole.digests)
-        PUSH(exam->evidence.digests, look->whole.digests.items[i]);
+    exam->stamp = deep->whole.stamp;
+    exam->evidence.size = deep->size;
+    EACH (i, deep->whole.digests)
+        PUSH(exam->evidence.digests, deep->whole.digests.items[i]);
     return true;
 }
 
@@ -168,7 +168,7 @@ static const struct notice_topic *why_unchecked(const struct examination *exam)
     const struct evidence *evidence = &exam->evidence;
     if (exam->request.is_encrypted)
         return is_named_as_encrypted_archive(exam->node->name) ? &encrypted : NULL;
-    if (exam->archive.is_made && (exam->archive.finding != ARCHIVE_BROKEN || evidence->holds_archive))
+    if (exam->archive.was_checked && (exam->archive.finding != ARCHIVE_DAMAGED || evidence->holds_archive))
         return exam->archive.members                             ? NULL
                : exam->archive.finding == ARCHIVE_ENCRYPTED      ? &encrypted
                : exam->archive.finding == ARCHIVE_UNKNOWN_METHOD ? &unknown_method
@@ -184,33 +184,33 @@ static const struct notice_topic *why_unchecked(const struct examination *exam)
 /* A file that is only named like an archive is left to the evidence, which can tell what it is instead. */
 static void find_deep_error(struct run *run, struct examination *exam, bool has_evidence)
 {
-    struct archive_look *look = &exam->archive;
+    struct deep_archive *deep = &exam->archive;
     struct evidence *evidence = &exam->evidence;
-    if (!look->is_made && evidence->holds_archive && !evidence->unpack_fault &&
+    if (!deep->was_checked && evidence->holds_archive && !evidence->unpack_fault &&
         !node_is_sequential(exam->node))
-        archive_look_into(run, exam->node, exam->tee, NULL, look);
-    if (look->whole.stamp && look->whole.stamp != exam->stamp)
+        deep_archive_check(run, exam->node, exam->tee, NULL, deep);
+    if (deep->whole.stamp && deep->whole.stamp != exam->stamp)
         exam->failed = !FAIL(&exam->error, 0, STORE_FILE_CHANGED);
-    if (look->is_made && run->throttle.cancelled) /* its list may not have been found yet */
+    if (deep->was_checked && run->throttle.cancelled) /* its list may not have been found yet */
         exam->failed = !FAIL(&exam->error, ECANCELED, "not read");
-    bool has_failed = look->finding == ARCHIVE_PAST_LIMIT ||
-                      (look->finding == ARCHIVE_BROKEN && evidence->holds_archive) ||
-                      (look->members && look->members->tree->root->status == STATUS_ERROR);
+    bool has_failed = deep->finding == ARCHIVE_PAST_LIMIT ||
+                      (deep->finding == ARCHIVE_DAMAGED && evidence->holds_archive) ||
+                      (deep->members && deep->members->tree->root->status == STATUS_ERROR);
     if (has_failed)
-        buffer_text(has_evidence ? &evidence->deep_error : &exam->deep_error, look->error.text);
+        buffer_text(has_evidence ? &evidence->deep_error : &exam->deep_error, deep->error.text);
     if (has_evidence && (has_failed || !exam->request.is_checked_archive))
         evidence_deep_error(&exam->request, evidence, &exam->deep_error, &exam->deep_cause);
-    if (!exam->deep_error.length && look->members && run->options.mode != RUN_VERIFY)
-        archive_look_describe_problem(look, &exam->deep_error);
+    if (!exam->deep_error.length && deep->members && run->options.mode != RUN_VERIFY)
+        deep_archive_describe_problem(deep, &exam->deep_error);
     exam->unchecked = why_unchecked(exam);
 }
 
 static void perform(struct run *run, struct examination *exam)
 {
     /* With a tee the file is read first, and then looked into in its copy. */
-    bool looks_first = exam->request.deep && archive_type_of_name(exam->node->name) &&
-                       !node_is_sequential(exam->node) && !exam->tee;
-    bool needs_evidence = !looks_first || !look_into_archive(run, exam);
+    bool checks_archive_first = exam->request.deep && archive_type_of_name(exam->node->name) &&
+                                !node_is_sequential(exam->node) && !exam->tee;
+    bool needs_evidence = !checks_archive_first || !check_archive_first(run, exam);
     if (needs_evidence)
         gather_evidence(run, exam);
     if (!exam->failed && exam->request.for_cause)
@@ -273,7 +273,7 @@ static void record(struct run *run, const struct examination *exam)
         run_add_notice(run, node, exam->unchecked);
     }
     if (exam->archive.members && run->options.mode == RUN_VERIFY)
-        archive_look_add_members(run, node, &exam->archive);
+        deep_archive_add_members(run, node, &exam->archive);
     /* Another algorithm may just have shown that nothing is wrong. */
     if (exam->cause && run_judge(run, node) == STATUS_MISMATCH) {
         node_details_of(run, node)->cause = exam->cause;
@@ -312,9 +312,9 @@ void examine_file(struct run *run, struct node *node, bool for_cause)
         record(run, &exam);
     else
         run->progress.bytes_to_read -= MAX(node->size, 0);
-    if (exam.archive.is_made) {
+    if (exam.archive.was_checked) {
         run_unlock(run);
-        archive_look_free(&exam.archive);
+        deep_archive_free(&exam.archive);
         run_lock(run);
     }
     free(exam.request.methods.items);

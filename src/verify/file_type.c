@@ -32,7 +32,7 @@ const struct file_type *file_type_of_name(const char *name)
     return NULL;
 }
 
-size_t bits_apart(const char *a, const char *b, size_t length)
+size_t evidence_bit_distance(const char *a, const char *b, size_t length)
 {
     size_t bits = 0;
     for (size_t i = 0; i < length; i++)
@@ -45,7 +45,7 @@ static size_t distance(const struct file_type *kind, struct span head)
     head = span_from(head, kind->offset);
     return head.length < kind->signature.length
                ? SIZE_MAX
-               : bits_apart(head.at, kind->signature.at, kind->signature.length);
+               : evidence_bit_distance(head.at, kind->signature.at, kind->signature.length);
 }
 
 const struct file_type *file_type_of_content(struct span head)

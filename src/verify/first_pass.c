@@ -10,8 +10,8 @@
 
 /* What is kept of checksum files, and of files that may be read again for the cause of a mismatch. */
 #define LIST_BUDGET ((int64_t)(512 * MIB))
-#define SPARE_BUDGET ((int64_t)(64 * MIB))
-#define SPARE_FILE_LIMIT ((int64_t)(16 * MIB))
+#define DATA_BUDGET ((int64_t)(64 * MIB))
+#define DATA_FILE_LIMIT ((int64_t)(16 * MIB))
 /* How much of a file is parsed to see whether it is a list: less if a list has its name. */
 #define TRIAL_BYTES (256 * KIB)
 #define LISTED_TRIAL_BYTES (32 * KIB)
@@ -36,7 +36,7 @@ struct first_pass {
     struct run *run;
     struct methods listed_methods; /* of the lists so far */
     struct map listed;             /* hashes of their entries' base names, alone and with each digest */
-    int64_t list_bytes_left, spare_bytes_left;
+    int64_t list_bytes_left, data_bytes_left;
     VECTOR(struct member_facts) members; /* by store_order */
     struct arena arena;
 
@@ -225,7 +225,7 @@ static void read_all(struct first_pass *pass, struct stream *content, struct spa
 static size_t bytes_to_keep(const struct first_pass *pass, int64_t size, enum guess guess,
                             bool is_name_listed)
 {
-    if (size <= (guess == IS_LIST ? pass->list_bytes_left : MIN(pass->spare_bytes_left, SPARE_FILE_LIMIT)))
+    if (size <= (guess == IS_LIST ? pass->list_bytes_left : MIN(pass->data_bytes_left, DATA_FILE_LIMIT)))
         return (size_t)size;
     bool will_be_parsed = guess == IS_LIST || (guess == MAY_BE_LIST && !is_name_listed);
     return will_be_parsed && (int64_t)TRIAL_BYTES <= pass->list_bytes_left ? TRIAL_BYTES : 0;
@@ -280,8 +280,8 @@ static void read_member(struct archive_observer *observer, const struct archive_
     read_all(pass, member->content, head, bytes_to_keep(pass, member->size, guess, is_name_listed), kept);
     if (record_digests(pass, name, &facts) && guess != IS_LIST && !facts.may_be_packed)
         buffer_free(kept);
-    bool is_spare = guess != IS_LIST && (int64_t)kept->length == member->size;
-    *(is_spare ? &pass->spare_bytes_left : &pass->list_bytes_left) -= (int64_t)kept->length;
+    bool is_kept_as_data = guess != IS_LIST && (int64_t)kept->length == member->size;
+    *(is_kept_as_data ? &pass->data_bytes_left : &pass->list_bytes_left) -= (int64_t)kept->length;
     if (guess == IS_LIST && kept->length)
         learn_list(pass, member->name, (struct span){ kept->data, kept->length });
     while (pass->members.count <= member->order)
@@ -289,12 +289,12 @@ static void read_member(struct archive_observer *observer, const struct archive_
     pass->members.items[member->order] = facts;
 }
 
-static bool admit(struct archive_observer *observer, size_t bytes)
+static bool on_progress(struct archive_observer *observer, size_t bytes)
 {
     return throttle_admit(&((struct first_pass *)observer)->run->throttle, bytes);
 }
 
-static void see_bytes(struct archive_observer *observer, int64_t offset, struct span bytes)
+static void on_archive_bytes(struct archive_observer *observer, int64_t offset, struct span bytes)
 {
     struct first_pass *pass = (struct first_pass *)observer;
     if (offset != pass->archive_bytes_hashed)
@@ -306,10 +306,10 @@ static void see_bytes(struct archive_observer *observer, int64_t offset, struct 
 struct first_pass *first_pass_new(struct run *run)
 {
     struct first_pass *pass = xmalloc(sizeof *pass);
-    *pass = (struct first_pass){ .observer = { admit, read_member, see_bytes },
+    *pass = (struct first_pass){ .observer = { on_progress, read_member, on_archive_bytes },
                                  .run = run,
                                  .list_bytes_left = LIST_BUDGET,
-                                 .spare_bytes_left = SPARE_BUDGET };
+                                 .data_bytes_left = DATA_BUDGET };
     return pass;
 }
 

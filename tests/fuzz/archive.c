@@ -53,7 +53,7 @@ static const struct store_ops memory_ops = { .open = open_memory,
 
 static int steps_left;
 
-static bool admit(struct archive_observer *observer, size_t bytes)
+static bool on_progress(struct archive_observer *observer, size_t bytes)
 {
     (void)observer, (void)bytes;
     return --steps_left > 0;
@@ -111,7 +111,7 @@ static void walk(struct tree *tree, struct node *node)
 static void open_archive(struct store *outer, const struct node *file)
 {
     struct error err;
-    struct archive_observer observer = { admit, keep_start };
+    struct archive_observer observer = { on_progress, keep_start };
     struct store *store = archive_store_open(&(struct archive_place){ outer, file, "", "", &observer }, &err);
     if (!store)
         return;

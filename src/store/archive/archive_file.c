@@ -92,7 +92,7 @@ bool archive_file_open(struct archive_file *file, const struct archive_place *pl
     *file = (struct archive_file){ .store = place->outer,
                                    .node = place->file,
                                    .observer = place->observer,
-                                   .admits_only = place->admits_only };
+                                   .reports_progress_only = place->reports_progress_only };
     pthread_mutex_init(&file->serial_lock, NULL);
     struct store_file *handle = open_handle(file, err);
     if (!handle)
@@ -153,8 +153,9 @@ bool archive_file_read(struct archive_file *file, void *data, size_t size, int64
         (!file->is_on_server || prepare_transfer(file, handle, offset, offset + (int64_t)size, err)) &&
         read_exactly(file, handle, data, size, offset, err);
     return_handle(file, handle);
-    if (is_read && file->is_being_listed && file->observer && !file->admits_only && file->observer->see_bytes)
-        file->observer->see_bytes(file->observer, offset, (struct span){ data, size });
+    if (is_read && file->is_being_listed && file->observer && !file->reports_progress_only &&
+        file->observer->on_archive_bytes)
+        file->observer->on_archive_bytes(file->observer, offset, (struct span){ data, size });
     return is_read;
 }
 
@@ -188,9 +189,9 @@ bool archive_file_is_in_place(struct archive_file *file)
     return is_same;
 }
 
-bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err)
+bool archive_file_report_progress(struct archive_file *file, size_t bytes, struct error *err)
 {
-    return !file->observer || file->observer->admit(file->observer, bytes) ||
+    return !file->observer || file->observer->on_progress(file->observer, bytes) ||
            FAIL(err, ECANCELED, "not read");
 }
 
@@ -229,7 +230,7 @@ static ssize_t read_range(struct stream *stream, void *data, size_t size, struct
                                                                            range->offset, err))
         return -1;
     range->offset += (int64_t)size;
-    return !range->is_observed || archive_file_admit(range->file, size, err) ? (ssize_t)size : -1;
+    return !range->is_observed || archive_file_report_progress(range->file, size, err) ? (ssize_t)size : -1;
 }
 
 struct archive_range archive_range(struct archive_file *file, int64_t offset, int64_t end)

@@ -9,7 +9,7 @@ struct archive_file {
     struct store *store;
     const struct node *node;
     struct archive_observer *observer; /* may be NULL */
-    bool admits_only;
+    bool reports_progress_only;
     int64_t size;
     uint64_t stamp;
     bool is_slow_to_seek;
@@ -34,7 +34,7 @@ bool archive_file_check_unchanged(struct archive_file *file, struct error *err);
 /* Whether its name still leads to the file as it was opened. A server is asked. */
 bool archive_file_is_in_place(struct archive_file *file);
 /* Tells the observer of bytes that were read. False once the work is cancelled. */
-bool archive_file_admit(struct archive_file *file, size_t bytes, struct error *err);
+bool archive_file_report_progress(struct archive_file *file, size_t bytes, struct error *err);
 /* Closes the file in its store until it is next read. No other thread may be using it. */
 void archive_file_release(struct archive_file *file);
 void archive_file_close(struct archive_file *file);

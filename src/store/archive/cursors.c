@@ -55,7 +55,7 @@ bool cursor_read_to(struct cursor *cursor, int64_t offset, struct error *err)
     char discarded[64 * KIB];
     ssize_t got = 1;
     while (cursor->offset < offset && got > 0) {
-        if (!archive_file_admit(cursor->input.file, 0, err))
+        if (!archive_file_report_progress(cursor->input.file, 0, err))
             return false;
         got = cursor_read(cursor, discarded, (size_t)MIN(offset - cursor->offset, (int64_t)sizeof discarded),
                           err);
@@ -118,7 +118,7 @@ static struct cursor *take_cursor(struct archive_store *archive, uint32_t number
     return cursor ? cursor : cursor_open(archive);
 }
 
-void cursors_give_back(struct cursor *cursor)
+void cursors_release(struct cursor *cursor)
 {
     if (!cursor)
         return;
@@ -169,7 +169,7 @@ ssize_t cursors_read(struct archive_store *archive, struct cursor **cursor, uint
     if (offset >= member->size && (member->size || archive->is_solid))
         return 0;
     if (*cursor && !can_reach(*cursor, number, offset)) {
-        cursors_give_back(*cursor);
+        cursors_release(*cursor);
         *cursor = NULL;
     }
     if (!*cursor)
@@ -198,6 +198,6 @@ bool cursors_read_cached(struct archive_store *archive, uint32_t number, char *d
     if (got < 0)
         cursor_close(cursor);
     else
-        cursors_give_back(cursor);
+        cursors_release(cursor);
     return !got;
 }

@@ -17,14 +17,14 @@
 #define LINK_LOOPS "it is a symbolic link that leads in a circle"
 
 /* The limits grow with the archive's size, so that a small one meets them early. */
-void allowance_open(struct allowance *allowance, int64_t archive_size)
+void index_budget_init(struct index_budget *budget, int64_t archive_size)
 {
-    allowance->entries = allowance->entry_limit = MIN(1000000 + archive_size / 32, 20000000);
-    allowance->name_bytes = allowance->name_limit = 128 * allowance->entry_limit;
-    allowance->unpacked_bytes = allowance->unpacked_limit = archive_expansion_limit(archive_size);
+    budget->entries = budget->entry_limit = MIN(1000000 + archive_size / 32, 20000000);
+    budget->name_bytes = budget->name_limit = 128 * budget->entry_limit;
+    budget->unpacked_bytes = budget->unpacked_limit = archive_expansion_limit(archive_size);
 }
 
-static bool take(struct index *index, _Atomic int64_t *left, int64_t amount)
+static bool take_from_budget(struct index *index, _Atomic int64_t *left, int64_t amount)
 {
     for (int64_t now = *left; amount <= now;)
         if (atomic_compare_exchange_weak(left, &now, now - amount))
@@ -37,24 +37,24 @@ static bool fail_at_entry_limit(struct index *index, struct error *err)
 {
     index->has_met_limit = true;
     return FAIL(err, 0, "the archive has more files and folders than the limit of %s for its size",
-                label_count(index->allowance->entry_limit).text);
+                label_count(index->budget->entry_limit).text);
 }
 
 static bool count_entry(struct index *index, struct error *err)
 {
-    return take(index, &index->allowance->entries, 1) || fail_at_entry_limit(index, err);
+    return take_from_budget(index, &index->budget->entries, 1) || fail_at_entry_limit(index, err);
 }
 
 bool index_has_room(struct index *index, uint64_t member_count, struct error *err)
 {
-    return member_count <= (uint64_t)index->allowance->entries || fail_at_entry_limit(index, err);
+    return member_count <= (uint64_t)index->budget->entries || fail_at_entry_limit(index, err);
 }
 
 static bool count_name_bytes(struct index *index, size_t length, struct error *err)
 {
-    return take(index, &index->allowance->name_bytes, (int64_t)length) ||
+    return take_from_budget(index, &index->budget->name_bytes, (int64_t)length) ||
            FAIL(err, 0, "the names in the archive take more than the limit of %s for its size",
-                label_size(index->allowance->name_limit).text);
+                label_size(index->budget->name_limit).text);
 }
 
 static bool count_name(struct index *index, size_t length, struct error *err)
@@ -71,9 +71,9 @@ bool index_count_member(struct index *index, struct span path, struct error *err
 
 bool index_count_content(struct index *index, int64_t size, struct error *err)
 {
-    return take(index, &index->allowance->unpacked_bytes, size) ||
+    return take_from_budget(index, &index->budget->unpacked_bytes, size) ||
            FAIL(err, 0, "the archive unpacks to more than the limit of %s for its size",
-                label_size(index->allowance->unpacked_limit).text);
+                label_size(index->budget->unpacked_limit).text);
 }
 
 static void make_folder(struct index *index, struct index_entry *entry)
@@ -89,9 +89,9 @@ static void make_faulty(struct index_entry *entry, const char *problem)
     entry->problem = problem;
 }
 
-void index_open(struct index *index, struct allowance *allowance)
+void index_open(struct index *index, struct index_budget *budget)
 {
-    *index = (struct index){ .allowance = allowance };
+    *index = (struct index){ .budget = budget };
     index->root = arena_alloc(&index->arena, sizeof *index->root);
     index->root->name = "";
     make_folder(index, index->root);
@@ -286,7 +286,7 @@ bool index_add(struct index *index, const struct index_member *member, struct in
 
 /* Tools drop the leading slash and the ".." of an unsafe name, or follow them. Either may replace another
  * member. */
-static void refuse_what_it_replaces(struct index *index, const struct index_entry *unsafe, bool follows)
+static void refuse_replaced_member(struct index *index, const struct index_entry *unsafe, bool follows)
 {
     struct index_entry *entry = index->root;
     size_t depth_outside = 0;
@@ -323,7 +323,8 @@ static struct index_entry *find_through_links(const struct index *index, struct 
 }
 
 /* The walk counts toward the limit on names, so that many members below a long link cannot take long. */
-static bool refuse_what_it_reaches(struct index *index, const struct index_entry *unsafe, struct error *err)
+static bool refuse_member_behind_links(struct index *index, const struct index_entry *unsafe,
+                                       struct error *err)
 {
     int links_left = LINK_CHAIN_LIMIT;
     size_t bytes_walked = 0;
@@ -374,9 +375,9 @@ static void resolve_link(struct index *index, struct index_entry *link, int dept
 bool index_finish(struct index *index, struct error *err)
 {
     for (const struct index_entry *unsafe = index->unsafe; unsafe; unsafe = unsafe->next) {
-        refuse_what_it_replaces(index, unsafe, false);
-        refuse_what_it_replaces(index, unsafe, true);
-        if (!refuse_what_it_reaches(index, unsafe, err))
+        refuse_replaced_member(index, unsafe, false);
+        refuse_replaced_member(index, unsafe, true);
+        if (!refuse_member_behind_links(index, unsafe, err))
             return false;
     }
     EACH (i, index->links) {

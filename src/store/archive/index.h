@@ -9,13 +9,13 @@
 
 #define MEMBER_PATH_LIMIT 65535
 
-/* What an archive and all those inside it may still use up. */
-struct allowance {
+/* The limits that an archive shares with all those inside it, and how much of each is left. */
+struct index_budget {
     _Atomic int64_t entries, name_bytes, unpacked_bytes;
     int64_t entry_limit, name_limit, unpacked_limit;
 };
 
-void allowance_open(struct allowance *allowance, int64_t archive_size);
+void index_budget_init(struct index_budget *budget, int64_t archive_size);
 
 enum index_kind {
     INDEX_FILE,
@@ -48,7 +48,7 @@ struct index_entry {
 };
 
 struct index {
-    struct allowance *allowance;
+    struct index_budget *budget;
     bool has_met_limit;
     struct index_entry *root;
     struct index_entry
@@ -60,7 +60,7 @@ struct index {
     struct arena arena;
 };
 
-void index_open(struct index *index, struct allowance *allowance);
+void index_open(struct index *index, struct index_budget *budget);
 /* These fail only at a limit. A member is counted before it is added. *added is its entry, or NULL if it has
  * none of its own. */
 bool index_has_room(struct index *index, uint64_t member_count, struct error *err);

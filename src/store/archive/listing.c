@@ -30,7 +30,7 @@ static ssize_t read_content(struct stream *stream, void *data, size_t size, stru
 {
     struct content *content = (struct content *)stream;
     ssize_t got = -1;
-    if (!content->has_failed && archive_file_admit(content->cursor->input.file, 0, content->error))
+    if (!content->has_failed && archive_file_report_progress(content->cursor->input.file, 0, content->error))
         got = cursor_read(content->cursor, data, size, content->error);
     content->has_failed = got < 0;
     if (got < 0)
@@ -45,7 +45,7 @@ bool archive_read_while_listing(struct cursor *cursor, struct span path, struct 
     struct member *member = &archive->members.items[cursor->member];
     struct content content = { { read_content }, cursor, false, err };
     struct buffer name = { 0 }, kept = { 0 };
-    if (observer && !archive->file.admits_only && observer->read_member) {
+    if (observer && !archive->file.reports_progress_only && observer->read_member) {
         buffer_add(&name, path.at, path.length);
         observer->read_member(
             observer,
@@ -83,8 +83,9 @@ static bool list_now(struct archive_store *archive, struct error *err)
     bool is_listed = archive->format->list(archive, err);
     archive->file.is_being_listed = false;
     /* A change or a cancellation would otherwise pass for damage. */
-    return archive_file_check_unchanged(&archive->file, err) && archive_file_admit(&archive->file, 0, err) &&
-           is_listed && index_finish(&archive->index, err) && find_root(archive, err);
+    return archive_file_check_unchanged(&archive->file, err) &&
+           archive_file_report_progress(&archive->file, 0, err) && is_listed &&
+           index_finish(&archive->index, err) && find_root(archive, err);
 }
 
 void archive_list_once(struct archive_store *archive)
@@ -97,7 +98,7 @@ void archive_list_once(struct archive_store *archive)
     pthread_mutex_unlock(&archive->listing_lock);
 }
 
-/* Returns the finding, and for ARCHIVE_BROKEN sets *err. */
+/* Returns the finding, and for ARCHIVE_DAMAGED sets *err. */
 static enum archive_finding check_member(struct archive_store *archive, struct cursor *cursor,
                                          uint32_t number, struct error *err)
 {
@@ -107,9 +108,9 @@ static enum archive_finding check_member(struct archive_store *archive, struct c
         return member->finding;
     }
     if (!cursor || !member->has_content)
-        return ARCHIVE_SOUND;
-    return cursor_start_member(cursor, number, err) && cursor_read_rest(cursor, err) ? ARCHIVE_SOUND
-                                                                                     : ARCHIVE_BROKEN;
+        return ARCHIVE_INTACT;
+    return cursor_start_member(cursor, number, err) && cursor_read_rest(cursor, err) ? ARCHIVE_INTACT
+                                                                                     : ARCHIVE_DAMAGED;
 }
 
 static enum archive_finding check_archive(struct archive_store *archive, bool reads_members,
@@ -120,22 +121,22 @@ static enum archive_finding check_archive(struct archive_store *archive, bool re
         error_set(err, 0, "%s", archive->failure ? archive->failure : archive->damage);
         return !archive->failure              ? archive->finding
                : archive->index.has_met_limit ? ARCHIVE_PAST_LIMIT
-                                              : ARCHIVE_BROKEN;
+                                              : ARCHIVE_DAMAGED;
     }
     /* A solid archive was read while it was listed, and a plain tar has no check on its content. */
     bool reads = reads_members && !archive->is_solid && archive->format != &tar_format;
     struct cursor *cursor = reads ? cursor_open(archive) : NULL;
     if (cursor)
         cursor->input.is_observed = true;
-    enum archive_finding worst = ARCHIVE_SOUND;
-    for (uint32_t number = 0; number < archive->members.count && worst != ARCHIVE_BROKEN; number++) {
+    enum archive_finding worst = ARCHIVE_INTACT;
+    for (uint32_t number = 0; number < archive->members.count && worst != ARCHIVE_DAMAGED; number++) {
         enum archive_finding finding = check_member(archive, cursor, number, err);
         worst = MAX(worst, finding);
     }
     cursor_close(cursor);
-    if (worst == ARCHIVE_BROKEN)
+    if (worst == ARCHIVE_DAMAGED)
         error_set(err, 0, "a file in the %s archive is broken: %s", archive->format->name, err->text);
-    return archive_file_check_unchanged(&archive->file, err) ? worst : ARCHIVE_BROKEN;
+    return archive_file_check_unchanged(&archive->file, err) ? worst : ARCHIVE_DAMAGED;
 }
 
 enum archive_finding archive_store_check(struct store *store, bool reads_members, struct error *err)
@@ -144,7 +145,7 @@ enum archive_finding archive_store_check(struct store *store, bool reads_members
     enum archive_finding finding = check_archive(archive, reads_members, err);
     if (archive->file.is_on_server && !archive_file_is_in_place(&archive->file)) {
         error_set(err, 0, ARCHIVE_CHANGED);
-        finding = ARCHIVE_BROKEN;
+        finding = ARCHIVE_DAMAGED;
     }
     archive_file_release(&archive->file);
     return finding;

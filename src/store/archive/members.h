@@ -13,7 +13,7 @@ struct member {
     int64_t size, time;
     int64_t offset;      /* where a format that can seek starts to read it */
     const char *problem; /* why its content cannot be had */
-    struct span kept;    /* the start of its content */
+    struct span kept;    /* the start of its content, if the observer had it kept in memory */
     uint8_t finding;     /* an enum archive_finding, for `problem` */
     bool is_stored;      /* its content lies in the archive as it is */
     bool has_content;    /* a file, and not a folder or a link */
@@ -58,7 +58,7 @@ struct archive_store {
     int depth;          /* 1 unless it is inside another */
     char *folder;
     struct archive_file file;
-    struct allowance own_allowance;
+    struct index_budget own_budget;
 
     /* The first listing sets these, under the lock. They do not change afterwards. */
     pthread_mutex_t listing_lock;
@@ -77,7 +77,7 @@ struct archive_store {
     VECTOR(struct cursor *) solid_cursors; /* idle ones; the one that was used last is at the end */
 };
 
-/* listing.c. But for the first, these are for a format's `list`. */
+/* listing.c. All but the first are for a format's `list`. */
 
 /* Lists the archive, the first time that it is called. Any thread. */
 void archive_list_once(struct archive_store *archive);
@@ -89,12 +89,12 @@ void archive_set_damage(struct archive_store *archive, enum archive_finding find
 
 /* cursors.c. Any thread. */
 
-/* Reads at any offset. *cursor starts as NULL, and is given back when the caller is done with the member. */
+/* Reads at any offset. *cursor starts as NULL, and is released when the caller is done with the member. */
 ssize_t cursors_read(struct archive_store *archive, struct cursor **cursor, uint32_t number, void *data,
                      size_t size, int64_t offset, struct error *err);
 /* Reads a whole member of an archive that is not solid. False if that would wait, or fails in any way. */
 bool cursors_read_cached(struct archive_store *archive, uint32_t number, char *data);
-void cursors_give_back(struct cursor *cursor);
+void cursors_release(struct cursor *cursor);
 struct cursor *cursor_open(struct archive_store *archive) NEVER_NULL;
 bool cursor_start_member(struct cursor *cursor, uint32_t number, struct error *err);
 ssize_t cursor_read(struct cursor *cursor, void *data, size_t size, struct error *err);

@@ -234,7 +234,7 @@ static void read_directory(struct parser *parser)
 /* Room for UTF-16 names, and for each file's sizes, times and CRC. */
 static void limit_directory_size(struct parser *parser, uint64_t size)
 {
-    int64_t limit = 2 * parser->index->allowance->name_limit + 64 * parser->index->allowance->entry_limit;
+    int64_t limit = 2 * parser->index->budget->name_limit + 64 * parser->index->budget->entry_limit;
     if (parser->has_failed || size <= (uint64_t)limit)
         return;
     error_set(parser->limit_error, 0,
@@ -337,7 +337,7 @@ static void read_from_start(struct archive_store *archive, struct parser *parser
 {
     struct span start = reader_peek(&parser->reader, START_HEADER_BYTES);
     if (archive_type_of_content(start) != ARCHIVE_7Z) {
-        archive_set_damage(archive, ARCHIVE_BROKEN, "it is not a 7z archive: it does not start like one");
+        archive_set_damage(archive, ARCHIVE_DAMAGED, "it is not a 7z archive: it does not start like one");
         return;
     }
     uint64_t offset = zip_number(start, 12, 8), size = zip_number(start, 20, 8);
@@ -345,7 +345,7 @@ static void read_from_start(struct archive_store *archive, struct parser *parser
     if (parser->has_failed || !size)
         return;
     if (!move_to(parser, range, offset, size)) {
-        archive_set_damage(archive, ARCHIVE_BROKEN,
+        archive_set_damage(archive, ARCHIVE_DAMAGED,
                            "the 7z archive stops early: the transfer was probably cut short");
         return;
     }
@@ -368,7 +368,7 @@ bool seven_zip_check_limits(struct archive_store *archive, struct error *err)
     if (!is_read)
         *err = parser.reader.error;
     else if (parser.has_failed && !parser.has_met_limit)
-        archive_set_damage(archive, ARCHIVE_BROKEN, "the 7z archive's directory is damaged");
+        archive_set_damage(archive, ARCHIVE_DAMAGED, "the 7z archive's directory is damaged");
     reader_close(&parser.reader);
     return is_read && !parser.has_met_limit;
 }

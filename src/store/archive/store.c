@@ -208,7 +208,7 @@ static ssize_t read_cached(const struct store_file *file, void *data, size_t siz
 
 static void close_member(struct store_file *file)
 {
-    cursors_give_back(file->state);
+    cursors_release(file->state);
 }
 
 static bool is_in_place(struct store *store)
@@ -319,8 +319,8 @@ struct store *archive_store_open(const struct archive_place *place, struct error
         free_store(&archive->store);
         return NULL;
     }
-    allowance_open(&archive->own_allowance, archive->file.size);
-    index_open(&archive->index, outer ? outer->index.allowance : &archive->own_allowance);
+    index_budget_init(&archive->own_budget, archive->file.size);
+    index_open(&archive->index, outer ? outer->index.budget : &archive->own_budget);
     describe_store(archive, place);
     return &archive->store;
 }

@@ -1,6 +1,6 @@
 /* tar and 7z, which libarchive reads one entry after another. A compressed tar goes through our own unpacker,
  * because libarchive skips gzip's CRC. In a plain tar, a member is read straight from where it lies. */
-#include "library.h"
+#include "libarchive.h"
 #include "members.h"
 #include "seven_zip_limits.h"
 #include "tar_headers.h"
@@ -15,7 +15,7 @@ struct entry_cursor {
     struct cursor base;
     struct reader packed;
     struct unpacker *unpacker;
-    struct library_reader reader;
+    struct libarchive_reader reader;
     uint32_t next_number;
     bool reads_directly;
 };
@@ -29,13 +29,13 @@ static struct cursor *open_cursor(struct archive_store *archive)
 static void close_cursor(struct cursor *base)
 {
     struct entry_cursor *cursor = (struct entry_cursor *)base;
-    library_close(&cursor->reader);
+    libarchive_close(&cursor->reader);
     unpacker_close(cursor->unpacker);
     reader_close(&cursor->packed);
     free(cursor);
 }
 
-static bool start_library(struct entry_cursor *cursor, struct error *err)
+static bool start_libarchive(struct entry_cursor *cursor, struct error *err)
 {
     struct archive_store *archive = cursor->base.archive;
     struct stream *stream = &cursor->base.input.stream;
@@ -43,10 +43,10 @@ static bool start_library(struct entry_cursor *cursor, struct error *err)
         reader_open(&cursor->packed, stream);
         /* The content is counted member by member. This is for what lies between and after them. */
         cursor->unpacker =
-            unpacker_open(&cursor->packed, archive->compression, archive->index.allowance->unpacked_limit);
+            unpacker_open(&cursor->packed, archive->compression, archive->index.budget->unpacked_limit);
         stream = unpacker_stream(cursor->unpacker);
     }
-    library_open(&cursor->reader, &archive->file, stream);
+    libarchive_open(&cursor->reader, &archive->file, stream);
     cursor->reader.seekable = archive->compression ? NULL : &cursor->base.input;
     cursor->reader.has_utf16_names = archive->format == &seven_zip_format;
     cursor->reader.limits_headers = archive->format == &tar_format;
@@ -54,7 +54,7 @@ static bool start_library(struct entry_cursor *cursor, struct error *err)
         archive_read_support_format_7zip(cursor->reader.library);
     else
         archive_read_support_format_tar(cursor->reader.library);
-    return library_start(&cursor->reader, err);
+    return libarchive_start(&cursor->reader, err);
 }
 
 static bool has_fault(const struct entry_cursor *cursor, enum unpack_fault fault)
@@ -77,7 +77,7 @@ static enum archive_finding explain(const struct entry_cursor *cursor, struct er
     if (is_cut(cursor, err)) {
         error_set(err, 0, "the %s archive stops early: the transfer was probably cut short", format);
     } else if (cursor->reader.has_input_failed) {
-        return ARCHIVE_BROKEN;
+        return ARCHIVE_DAMAGED;
     } else if (strstr(text, "is encrypted") || strstr(text, "Crypto codec")) {
         error_set(err, 0, "the %s archive is encrypted; unpack it with its password, and verify the folder",
                   format);
@@ -90,17 +90,17 @@ static enum archive_finding explain(const struct entry_cursor *cursor, struct er
     } else {
         error_set(err, 0, "the %s archive is damaged (%s)", format, text);
     }
-    return ARCHIVE_BROKEN;
+    return ARCHIVE_DAMAGED;
 }
 
 static bool read_header_of(struct entry_cursor *cursor, uint32_t number, struct error *err)
 {
     const struct member *member = &cursor->base.archive->members.items[number];
-    if (!cursor->reader.library && !start_library(cursor, err))
+    if (!cursor->reader.library && !start_libarchive(cursor, err))
         return false;
     int result = 1;
     for (struct archive_entry *entry; result > 0 && cursor->next_number <= number; cursor->next_number++)
-        result = library_next_entry(&cursor->reader, &entry, err);
+        result = libarchive_next_entry(&cursor->reader, &entry, err);
     if (result < 0)
         return false;
     return (result && cursor->reader.size == member->size) ||
@@ -112,7 +112,7 @@ static bool start_member(struct cursor *base, uint32_t number, struct error *err
     struct entry_cursor *cursor = (struct entry_cursor *)base;
     const struct member *member = &base->archive->members.items[number];
     if (!base->archive->is_solid) {
-        library_close(&cursor->reader);
+        libarchive_close(&cursor->reader);
         base->input.offset = member->offset;
         cursor->next_number = number;
         cursor->reads_directly = member->is_stored;
@@ -130,7 +130,7 @@ static ssize_t read_member(struct cursor *base, void *data, size_t size, struct 
         int64_t left = base->archive->members.items[base->member].size - base->offset;
         return base->input.stream.read(&base->input.stream, data, (size_t)MIN((int64_t)size, left), err);
     }
-    ssize_t got = library_read(&cursor->reader, data, size, err);
+    ssize_t got = libarchive_read(&cursor->reader, data, size, err);
     if (got < 0 && !base->archive->file.is_being_listed)
         explain(cursor, err);
     return got;
@@ -141,11 +141,11 @@ static void skip(struct cursor *cursor, int64_t bytes)
     cursor->input.offset += bytes;
 }
 
-static struct index_member describe_entry(const struct library_reader *reader, struct archive_entry *entry,
+static struct index_member describe_entry(const struct libarchive_reader *reader, struct archive_entry *entry,
                                           uint32_t number)
 {
-    struct index_member member = { .path = library_name(reader, entry, archive_entry_pathname),
-                                   .link_target = library_name(reader, entry, archive_entry_hardlink),
+    struct index_member member = { .path = libarchive_name(reader, entry, archive_entry_pathname),
+                                   .link_target = libarchive_name(reader, entry, archive_entry_hardlink),
                                    .number = number };
     mode_t type = archive_entry_filetype(entry);
     if (member.link_target.length && archive_entry_size(entry) > 0) {
@@ -155,7 +155,7 @@ static struct index_member describe_entry(const struct library_reader *reader, s
         member.kind = INDEX_HARD_LINK;
     } else if (type == AE_IFLNK) {
         member.kind = INDEX_SYMBOLIC_LINK;
-        member.link_target = library_name(reader, entry, archive_entry_symlink);
+        member.link_target = libarchive_name(reader, entry, archive_entry_symlink);
     } else if (type == AE_IFDIR) {
         member.kind = INDEX_FOLDER;
     } else if (type && type != AE_IFREG) {
@@ -190,7 +190,7 @@ static void read_content(struct entry_cursor *cursor, const struct index_member 
     else if (!archive->is_solid || archive_read_while_listing(&cursor->base, described->path, &err))
         return;
     if (strstr(err.text, "bad CRC")) {
-        archive_set_problem(archive, member, ARCHIVE_BROKEN, MEMBER_FAILS_CRC);
+        archive_set_problem(archive, member, ARCHIVE_DAMAGED, MEMBER_FAILS_CRC);
         return;
     }
     stop_at_damage(cursor, &err);
@@ -212,7 +212,7 @@ static bool index_member(struct archive_store *archive, const struct index_membe
 static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, struct error *err)
 {
     struct archive_store *archive = cursor->base.archive;
-    struct library_reader *reader = &cursor->reader;
+    struct libarchive_reader *reader = &cursor->reader;
     if (archive->format == &tar_format && !tar_headers_check(reader, entry, err))
         return false;
     struct index_member described = describe_entry(reader, entry, (uint32_t)archive->members.count);
@@ -225,10 +225,10 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
     if (member.has_content && archive_entry_is_encrypted(entry))
         archive_set_problem(archive, &member, ARCHIVE_ENCRYPTED, MEMBER_IS_ENCRYPTED);
     /* Its holes take no time to pass over, so the rest of the archive need not suffer for it. */
-    if (reader->is_sparse && member.size > archive->index.allowance->unpacked_bytes) {
+    if (reader->is_sparse && member.size > archive->index.budget->unpacked_bytes) {
         error_set(err, 0, "it is a sparse file that unpacks to more than the archive's limit of %s",
-                  label_size(archive->index.allowance->unpacked_limit).text);
-        archive_set_problem(archive, &member, ARCHIVE_SOUND, err->text);
+                  label_size(archive->index.budget->unpacked_limit).text);
+        archive_set_problem(archive, &member, ARCHIVE_INTACT, err->text);
     }
     PUSH(archive->members, member);
     if (!index_member(archive, &described, err))
@@ -241,10 +241,10 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
 /* libarchive takes the end of the file, or any block of zeros, for the end of the archive. */
 static bool check_tar_end(struct entry_cursor *cursor, struct error *err)
 {
-    struct library_reader *reader = &cursor->reader;
+    struct libarchive_reader *reader = &cursor->reader;
     int64_t mark_start = archive_read_header_position(reader->library);
     int64_t mark_end = archive_filter_bytes(reader->library, 0);
-    if (!library_drain(reader, mark_end + PADDING_LIMIT, err))
+    if (!libarchive_drain(reader, mark_end + PADDING_LIMIT, err))
         return false;
     if (mark_end == mark_start || reader->nonzero_end > mark_end - 512) {
         bool has_more = reader->nonzero_end > mark_end;
@@ -257,8 +257,8 @@ static bool check_tar_end(struct entry_cursor *cursor, struct error *err)
 static bool add_entries(struct entry_cursor *cursor, struct error *err)
 {
     struct archive_store *archive = cursor->base.archive;
-    if (!start_library(cursor, err)) {
-        if (archive->compression && library_drain(&cursor->reader, PADDING_LIMIT, err))
+    if (!start_libarchive(cursor, err)) {
+        if (archive->compression && libarchive_drain(&cursor->reader, PADDING_LIMIT, err))
             return FAIL(err, 0, "it holds %s data, but no tar archive",
                         compression_name(archive->compression));
         stop_at_damage(cursor, err);
@@ -266,7 +266,7 @@ static bool add_entries(struct entry_cursor *cursor, struct error *err)
     }
     int result = 0;
     for (struct archive_entry *entry;
-         !archive->damage && (result = library_next_entry(&cursor->reader, &entry, err)) > 0;)
+         !archive->damage && (result = libarchive_next_entry(&cursor->reader, &entry, err)) > 0;)
         if (!add_entry(cursor, entry, err))
             return false;
     if (result < 0 || (!result && archive->format == &tar_format && !check_tar_end(cursor, err)))

@@ -140,7 +140,7 @@ static bool is_map_ambiguous(struct archive_entry *entry)
 }
 
 /* `headers` is the member's own header, and then the map of a sparse file. */
-static const char *check_size(const struct library_reader *reader, struct archive_entry *entry,
+static const char *check_size(const struct libarchive_reader *reader, struct archive_entry *entry,
                               const struct extensions *extensions, struct span headers)
 {
     char type = headers.at[TYPE_AT];
@@ -158,7 +158,7 @@ static const char *check_size(const struct library_reader *reader, struct archiv
     return size - map_bytes != reader->size ? "a member with two sizes" : NULL;
 }
 
-static const char *find_ambiguity(const struct library_reader *reader, struct archive_entry *entry,
+static const char *find_ambiguity(const struct libarchive_reader *reader, struct archive_entry *entry,
                                   struct span headers)
 {
     struct extensions extensions = { .size = -1 };
@@ -179,11 +179,11 @@ static const char *find_ambiguity(const struct library_reader *reader, struct ar
     return "a malformed size";
 }
 
-bool tar_headers_check(struct library_reader *reader, struct archive_entry *entry, struct error *err)
+bool tar_headers_check(struct libarchive_reader *reader, struct archive_entry *entry, struct error *err)
 {
     struct span headers;
-    if (!library_header_bytes(reader, &headers))
-        return FAIL(err, 0, LIBRARY_HEADERS_TOO_LONG);
+    if (!libarchive_header_bytes(reader, &headers))
+        return FAIL(err, 0, LIBARCHIVE_HEADERS_TOO_LONG);
     const char *ambiguity = find_ambiguity(reader, entry, headers);
     return !ambiguity || FAIL(err, 0,
                               "tar programs differ on how to read this archive, which has %s; unpack it, and "

@@ -3,9 +3,9 @@
 #ifndef SUMSIGHT_STORE_ARCHIVE_TAR_HEADERS_H
 #define SUMSIGHT_STORE_ARCHIVE_TAR_HEADERS_H
 
-#include "library.h"
+#include "libarchive.h"
 
-/* Just after library_next_entry. False if the entry's headers can be read in more than one way. */
-bool tar_headers_check(struct library_reader *reader, struct archive_entry *entry, struct error *err);
+/* Just after libarchive_next_entry. False if the entry's headers can be read in more than one way. */
+bool tar_headers_check(struct libarchive_reader *reader, struct archive_entry *entry, struct error *err);
 
 #endif

@@ -42,8 +42,8 @@ struct directory {
     VECTOR(struct record) records;
     struct arena names;
     bool has_slashes;
-    bool has_rival;     /* some tools would find another directory than this one */
-    iconv_t from_cp437; /* NULL until it is needed */
+    bool has_second_end; /* some tools would find another directory than this one */
+    iconv_t from_cp437;  /* NULL until it is needed */
 };
 
 /* `tail` ends where the end record starts. False if it is not a zip64 archive. */
@@ -63,9 +63,10 @@ static bool read_zip64_end(struct directory *directory, struct span tail, int64_
     directory->end -= (int64_t)record.length;
     /* unzip goes where the locator points, and prefers a 32-bit number that is not all ones. */
     uint64_t located = zip_number(record, ZIP64_END_RECORD_BYTES + 8, 8);
-    directory->has_rival = (located != (uint64_t)directory->end && located != (uint64_t)(*offset + *size)) ||
-                           (narrow_size != UINT32_MAX && narrow_size != (uint32_t)*size) ||
-                           (narrow_offset != UINT32_MAX && narrow_offset != (uint32_t)*offset);
+    directory->has_second_end =
+        (located != (uint64_t)directory->end && located != (uint64_t)(*offset + *size)) ||
+        (narrow_size != UINT32_MAX && narrow_size != (uint32_t)*size) ||
+        (narrow_offset != UINT32_MAX && narrow_offset != (uint32_t)*offset);
     return true;
 }
 
@@ -89,7 +90,7 @@ static bool try_end_record(struct directory *directory, struct span tail, size_t
     int64_t size = (int64_t)zip_number(record, 12, 4), offset = (int64_t)zip_number(record, 16, 4);
     directory->count = (int64_t)zip_number(record, 10, 2);
     directory->end = directory->archive->file.size - (int64_t)record.length;
-    directory->has_rival = false;
+    directory->has_second_end = false;
     bool is_zip64 = read_zip64_end(directory, span_to(tail, at), &size, &offset);
     uint64_t disk = zip_number(record, 4, 2);
     if (disk && !(is_zip64 && disk == UINT16_MAX)) {
@@ -100,7 +101,7 @@ static bool try_end_record(struct directory *directory, struct span tail, size_t
     directory->shift = directory->start - offset;
     if (size < 0 || offset < 0 || directory->shift < 0)
         return false;
-    directory->has_rival |= has_zip_records(span_from(record, END_RECORD_BYTES));
+    directory->has_second_end |= has_zip_records(span_from(record, END_RECORD_BYTES));
     return true;
 }
 
@@ -116,20 +117,20 @@ static bool find_directory(struct directory *directory, struct error *err)
     for (size_t at = length; is_read && !is_found && at-- > 0;)
         is_found = try_end_record(directory, (struct span){ tail, length }, at, &is_split);
     free(tail);
-    if (is_found && directory->has_rival)
+    if (is_found && directory->has_second_end)
         archive_set_damage(
-            archive, ARCHIVE_BROKEN,
+            archive, ARCHIVE_DAMAGED,
             "the zip archive has more than one end: it may be cut short, or two archives joined");
     else if (!is_found && is_split)
-        archive_set_damage(archive, ARCHIVE_BROKEN,
+        archive_set_damage(archive, ARCHIVE_DAMAGED,
                            "it is one part of a split zip archive; join the parts with zip -s 0 first");
     else if (!is_found && !archive->has_signature)
         archive_set_damage(
-            archive, ARCHIVE_BROKEN,
+            archive, ARCHIVE_DAMAGED,
             "it is not a zip archive: it does not start like one, and has no usable directory");
     else if (!is_found)
         archive_set_damage(
-            archive, ARCHIVE_BROKEN,
+            archive, ARCHIVE_DAMAGED,
             "the zip archive has no usable directory at its end: the transfer was probably cut short");
     return is_read;
 }
@@ -221,7 +222,7 @@ static void add_record(struct directory *directory, struct span header, struct s
     read_names(directory, &record, name, extra);
     read_attributes(&record, header, extra);
     if (offset < 0 || record.member.size < 0 || record.zip.packed_size < 0)
-        archive_set_damage(directory->archive, ARCHIVE_BROKEN, DIRECTORY_IS_DAMAGED);
+        archive_set_damage(directory->archive, ARCHIVE_DAMAGED, DIRECTORY_IS_DAMAGED);
     else
         PUSH(directory->records, record);
 }
@@ -253,7 +254,7 @@ static bool read_records(struct directory *directory, struct error *err)
                                   directory->records.items[directory->records.count - 1].name, err);
     /* Old tools let the 16-bit count wrap around. */
     if (reader_peek(&reader, 1).length || (uint16_t)directory->count != (uint16_t)directory->records.count)
-        archive_set_damage(archive, ARCHIVE_BROKEN, DIRECTORY_IS_DAMAGED);
+        archive_set_damage(archive, ARCHIVE_DAMAGED, DIRECTORY_IS_DAMAGED);
     if (reader.failed)
         *err = reader.error;
     reader_close(&reader);
@@ -277,13 +278,13 @@ static void find_problem(struct archive_store *archive, struct record *record, b
     const char *method = zip_unsupported_method(record->zip.method, &label);
     struct error err;
     if (overlaps) {
-        archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, ZIP_OVERLAPS);
+        archive_set_problem(archive, &record->member, ARCHIVE_DAMAGED, ZIP_OVERLAPS);
     } else if (record->has_ambiguous_name) {
-        archive_set_problem(archive, &record->member, ARCHIVE_BROKEN, NAME_IS_AMBIGUOUS);
-        archive_set_damage(archive, ARCHIVE_BROKEN,
+        archive_set_problem(archive, &record->member, ARCHIVE_DAMAGED, NAME_IS_AMBIGUOUS);
+        archive_set_damage(archive, ARCHIVE_DAMAGED,
                            "a file in the zip archive has two names, and may replace another");
     } else if (record->has_ambiguous_kind && record->kind != INDEX_FOLDER) {
-        archive_set_problem(archive, &record->member, ARCHIVE_SOUND, KIND_IS_AMBIGUOUS);
+        archive_set_problem(archive, &record->member, ARCHIVE_INTACT, KIND_IS_AMBIGUOUS);
     } else if (record->zip.flags & ZIP_FLAG_ENCRYPTED) {
         archive_set_problem(archive, &record->member, ARCHIVE_ENCRYPTED, MEMBER_IS_ENCRYPTED);
     } else if (method) {
@@ -332,7 +333,7 @@ static void check_start(const struct directory *directory)
     struct archive_store *archive = directory->archive;
     int64_t first = archive->members.count ? archive->members.items[0].offset : directory->start;
     if (first > SPANNING_MARK_BYTES && archive->starts_with_zip_record)
-        archive_set_damage(archive, ARCHIVE_BROKEN,
+        archive_set_damage(archive, ARCHIVE_DAMAGED,
                            ZIP_HIDES_MEMBERS ": it may be cut short, or two archives joined");
 }
 
@@ -366,7 +367,7 @@ static void read_early(struct cursor *cursor, const struct record *record, uint3
     else if (is_read)
         is_read = cursor_read_rest(cursor, &err);
     if (!is_read)
-        archive_set_problem(archive, member, ARCHIVE_BROKEN, err.text);
+        archive_set_problem(archive, member, ARCHIVE_DAMAGED, err.text);
 }
 
 /* unzip drops control characters from a name, and a VMS version such as ";1" from its end. */
@@ -415,9 +416,9 @@ static bool index_members(struct directory *directory, struct error *err)
         read_early(cursor, record, number, &target);
         bool is_faulty =
             member->problem && (record->kind == INDEX_SYMBOLIC_LINK ||
-                                (record->kind == INDEX_FOLDER && member->finding == ARCHIVE_BROKEN));
+                                (record->kind == INDEX_FOLDER && member->finding == ARCHIVE_DAMAGED));
         if (is_faulty && record->kind == INDEX_FOLDER)
-            archive_set_damage(archive, ARCHIVE_BROKEN,
+            archive_set_damage(archive, ARCHIVE_DAMAGED,
                                "the zip archive is damaged at the entry of a folder");
         struct index_member described = { .path = record->name,
                                           .kind = is_faulty && record->kind != INDEX_FOLDER ? INDEX_FAULTY
@@ -426,8 +427,8 @@ static bool index_members(struct directory *directory, struct error *err)
                                           .problem = member->problem,
                                           .number = number };
         struct index_entry *entry;
-        fits =
-            index_add(&archive->index, &described, &entry, err) && archive_file_admit(&archive->file, 0, err);
+        fits = index_add(&archive->index, &described, &entry, err) &&
+               archive_file_report_progress(&archive->file, 0, err);
     }
     buffer_free(&target);
     cursor_close(cursor);

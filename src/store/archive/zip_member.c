@@ -1,6 +1,6 @@
 /* Reading a member of a zip. Deflate goes to ISA-L, which is two to three times as fast as zlib, and the rare
  * methods go to libarchive. */
-#include "library.h"
+#include "libarchive.h"
 #include "zip.h"
 
 #include <isa-l/crc.h>
@@ -25,7 +25,7 @@ struct zip_cursor {
     bool has_descriptor, has_skipped, has_ended;
 
     struct inflate_state *inflater;
-    struct library_reader reader;
+    struct libarchive_reader reader;
     struct packed_stream {
         struct stream stream;
         struct zip_cursor *cursor;
@@ -54,7 +54,7 @@ static struct cursor *open_cursor(struct archive_store *archive)
 static void close_cursor(struct cursor *base)
 {
     struct zip_cursor *cursor = (struct zip_cursor *)base;
-    library_close(&cursor->reader);
+    libarchive_close(&cursor->reader);
     reader_close(&cursor->bytes);
     free(cursor->inflater);
     free(cursor);
@@ -121,7 +121,7 @@ static void put_number(char *at, uint64_t number, size_t length)
 
 /* libarchive needs the sizes in front of the data, where a member with a data descriptor does not have them.
  * So it is shown a header made from the directory's entry. */
-static bool start_library(struct zip_cursor *cursor, struct error *err)
+static bool start_libarchive(struct zip_cursor *cursor, struct error *err)
 {
     char *header = cursor->made_header, *extra = header + ZIP_LOCAL_HEADER_BYTES + 1;
     memset(header, 0, sizeof cursor->made_header);
@@ -139,10 +139,11 @@ static bool start_library(struct zip_cursor *cursor, struct error *err)
     put_number(extra + 12, (uint64_t)cursor->zip->packed_size, 8);
 
     struct archive_entry *entry;
-    library_open(&cursor->reader, cursor->base.input.file, &cursor->packed.stream);
+    libarchive_open(&cursor->reader, cursor->base.input.file, &cursor->packed.stream);
     cursor->reader.prefix = (struct span){ header, sizeof cursor->made_header };
     archive_read_support_format_zip_streamable(cursor->reader.library);
-    return (library_start(&cursor->reader, err) && library_next_entry(&cursor->reader, &entry, err) > 0) ||
+    return (libarchive_start(&cursor->reader, err) &&
+            libarchive_next_entry(&cursor->reader, &entry, err) > 0) ||
            fail(cursor, CANNOT_BE_UNPACKED, err);
 }
 
@@ -161,14 +162,14 @@ static bool start_member(struct cursor *base, uint32_t number, struct error *err
     cursor->has_skipped = cursor->has_ended = false;
     base->input.offset = cursor->member->offset;
     base->input.end = cursor->zip->end;
-    library_close(&cursor->reader);
+    libarchive_close(&cursor->reader);
     reader_restart(&cursor->bytes);
     if (!read_local_header(cursor, err))
         return false;
     if (is_copied(cursor))
         return cursor->zip->packed_size == cursor->member->size || fail(cursor, HEADERS_DISAGREE, err);
     if (cursor->zip->method != ZIP_DEFLATE)
-        return start_library(cursor, err);
+        return start_libarchive(cursor, err);
     if (!cursor->inflater)
         cursor->inflater = xmalloc(sizeof *cursor->inflater);
     isal_inflate_init(cursor->inflater);
@@ -204,7 +205,7 @@ static ssize_t unpack_some(struct zip_cursor *cursor, void *data, size_t size, s
         return read_packed(&cursor->packed.stream, data, size, err);
     if (cursor->zip->method == ZIP_DEFLATE)
         return inflate_some(cursor, data, size, err);
-    ssize_t got = library_read(&cursor->reader, data, size, err);
+    ssize_t got = libarchive_read(&cursor->reader, data, size, err);
     if (got < 0 && !cursor->reader.has_input_failed)
         fail(cursor, strstr(err->text, "CRC") ? MEMBER_FAILS_CRC : CANNOT_BE_UNPACKED, err);
     return got;

@@ -66,7 +66,7 @@ static size_t find_joined(void *run, struct node *folder, struct span name, stru
     return split_find(run, folder, name, found);
 }
 
-struct other_forms forms_of_run(struct run *run)
+struct other_forms forms_for_run(struct run *run)
 {
     return (struct other_forms){ run, find_joined, looks_for_encrypted(run) ? is_encrypted : NULL };
 }

@@ -4,8 +4,8 @@
 
 #include "../state.h"
 
-/* For resolving the run's lists.  */
-struct other_forms forms_of_run(struct run *run);
+/* The callbacks by which the run's lists find split and encrypted files. */
+struct other_forms forms_for_run(struct run *run);
 /* Locked. Where the run does not look for encrypted files, gives a missing file the cause `encrypted` if the
  * name of a file beside it says so. */
 void forms_explain_missing(struct run *run, struct node *missing);

@@ -336,7 +336,7 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
         .run = run,
         .cache = cache,
         .node = node,
-        .location = { run->tree, node->parent, detached ? NULL : node, name, forms_of_run(run) },
+        .location = { run->tree, node->parent, detached ? NULL : node, name, forms_for_run(run) },
         .options = { .name = name,
                      .assume_list = assume_list,
                      .size_bytes = node->size,

@@ -149,7 +149,7 @@ static bool was_tried(const struct search *search, const struct series *series)
 static void try_start(struct search *search, const struct candidate *candidate)
 {
     struct numbering numberings[NUMBERING_LIMIT];
-    size_t count = numberings_for(candidate->ending.counter, numberings);
+    size_t count = numbering_candidates(candidate->ending.counter, numberings);
     for (size_t i = 0; i < count && search->series.count < STYLE_LIMIT; i++) {
         struct series series = { candidate->ending, numberings[i] };
         int64_t index = numbering_index(&series.numbering, candidate->ending.counter);

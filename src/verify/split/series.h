@@ -1,8 +1,8 @@
-/* Finding the parts of a split file in a folder, by their names and sizes. It knows no run. */
+/* Finding the parts of a split file in a folder, by their names and sizes. It does not depend on a run. */
 #ifndef SUMSIGHT_VERIFY_SPLIT_SERIES_H
 #define SUMSIGHT_VERIFY_SPLIT_SERIES_H
 
-#include "counter.h"
+#include "numbering.h"
 #include "sumsight/scan.h"
 
 struct series_member {

@@ -23,7 +23,7 @@ void split_free_all(struct run *run);
 
 /* Call it when a node gets claims. */
 void split_on_claimed(const struct node *node);
-/* Brings in the whole of each part that was asked about, and the parts of each whole that was. */
+/* Adds to the request the whole of each part in it, and the parts of each whole in it. */
 void split_add_to_request(struct request_state *request);
 /* Whether a part before the first or after the last is among the paths, which are from the root. */
 bool split_had_more_parts(const struct node *whole, const struct map *paths);

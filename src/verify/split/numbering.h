@@ -1,14 +1,14 @@
 /* The endings that number the parts of a split file, such as ".001", ".partab" and "-part-02-of-05". These
  * are pure functions of names. */
-#ifndef SUMSIGHT_VERIFY_SPLIT_COUNTER_H
-#define SUMSIGHT_VERIFY_SPLIT_COUNTER_H
+#ifndef SUMSIGHT_VERIFY_SPLIT_NUMBERING_H
+#define SUMSIGHT_VERIFY_SPLIT_NUMBERING_H
 
 #include "sumsight/base.h"
 
 /* The spans borrow the name. */
 struct part_ending {
     struct span before, counter, after;
-    bool has_word; /* such as "part", which leaves no doubt of what it is */
+    bool has_word; /* it has a word such as "part", so it is surely the ending of a part */
     int64_t total; /* from "-of-05"; 0 if it does not say */
 };
 
@@ -26,7 +26,7 @@ struct numbering {
 
 /* The numberings in which a series could start with a counter like this one, the likeliest first. Returns how
  * many there are. */
-size_t numberings_for(struct span counter, struct numbering numberings[NUMBERING_LIMIT]);
+size_t numbering_candidates(struct span counter, struct numbering numberings[NUMBERING_LIMIT]);
 bool numbering_is_decimal(const struct numbering *numbering);
 /* Counts from 0 for "aa" or "000". -1 if the counter is not of this numbering. */
 int64_t numbering_index(const struct numbering *numbering, struct span counter);

@@ -1,4 +1,4 @@
-#include "archive_look.h"
+#include "deep_archive.h"
 
 #include "first_pass.h"
 
@@ -50,34 +50,34 @@ static void verify_members(struct run *members)
             run_cancel(members);
 }
 
-static void look_with(struct run *members, const struct node *node, const struct methods *methods,
-                      struct archive_look *look)
+static void check_archive(struct run *members, const struct node *node, const struct methods *methods,
+                          struct deep_archive *deep)
 {
     if (methods)
         first_pass_hash_archive(members->first_pass, methods);
     if (members->options.mode == RUN_VERIFY)
         verify_members(members);
     bool has_list = members->sidecars.count;
-    look->finding = archive_store_check(members->tree->store, !has_list, &look->error);
-    look->members = has_list ? members : NULL;
-    look->whole.stamp = archive_store_stamp(members->tree->store);
+    deep->finding = archive_store_check(members->tree->store, !has_list, &deep->error);
+    deep->members = has_list ? members : NULL;
+    deep->whole.stamp = archive_store_stamp(members->tree->store);
     int64_t size = node->size;
-    if (methods && look->whole.stamp == node->stamp &&
-        (!methods->count || first_pass_archive_digests(members->first_pass, size, &look->whole)))
-        look->size = size;
+    if (methods && deep->whole.stamp == node->stamp &&
+        (!methods->count || first_pass_archive_digests(members->first_pass, size, &deep->whole)))
+        deep->size = size;
 }
 
 static bool open_copy(struct store_file *file, struct folder_cache *cache, struct error *err)
 {
     (void)cache, (void)err;
-    file->size = ((struct copy_store *)file->store)->tee->length;
+    file->size = ((struct deep_archive_copy *)file->store)->tee->length;
     file->stamp = file->node->stamp;
     return true;
 }
 
 static ssize_t read_copy(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err)
 {
-    ssize_t got = pread(((struct copy_store *)file->store)->tee->fd, data, size, offset);
+    ssize_t got = pread(((struct deep_archive_copy *)file->store)->tee->fd, data, size, offset);
     if (got < 0)
         error_set(err, errno, "its copy cannot be read");
     return got;
@@ -90,17 +90,17 @@ static void close_copy(struct store_file *file)
 
 /* A copy spares a second download, and is the very bytes that will be delivered. */
 static struct store *store_to_read(struct run *run, const struct node *node, const struct tee *tee,
-                                   struct copy_store *copy)
+                                   struct deep_archive_copy *copy)
 {
     static const struct store_ops ops = { .open = open_copy, .read = read_copy, .close = close_copy };
-    *copy = (struct copy_store){ { .ops = &ops }, tee };
+    *copy = (struct deep_archive_copy){ { .ops = &ops }, tee };
     return tee && tee->is_whole && tee->fd >= 0 ? &copy->store : tree_store_of(run->tree, node);
 }
 
-void archive_look_into(struct run *run, const struct node *node, const struct tee *tee,
-                       const struct methods *methods, struct archive_look *look)
+void deep_archive_check(struct run *run, const struct node *node, const struct tee *tee,
+                        const struct methods *methods, struct deep_archive *deep)
 {
-    *look = (struct archive_look){ .is_made = true, .finding = ARCHIVE_BROKEN, .size = -1 };
+    *deep = (struct deep_archive){ .was_checked = true, .finding = ARCHIVE_DAMAGED, .size = -1 };
     bool uses_lists = archive_type_of_name(node->name) &&
                       (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE);
     struct run_options options = options_for_members(run, uses_lists);
@@ -108,32 +108,32 @@ void archive_look_into(struct run *run, const struct node *node, const struct te
     struct watched_call call;
     watchdog_enter(&run->tree->watchdog, &call, run->tree->store->is_server ? node : NULL);
     struct run *members =
-        run_open_archive(run, store_to_read(run, node, tee, &look->copy), node, &options, &look->error);
+        run_open_archive(run, store_to_read(run, node, tee, &deep->copy), node, &options, &deep->error);
     if (members)
-        look_with(members, node, methods, look);
+        check_archive(members, node, methods, deep);
     watchdog_leave(&call);
     if (!members) {
         free(options.tree.excludes.items);
         free(options.ignored_sidecars.items);
-    } else if (!look->members) {
+    } else if (!deep->members) {
         close_members(members);
     }
 }
 
-void archive_look_free(struct archive_look *look)
+void deep_archive_free(struct deep_archive *deep)
 {
-    if (look->members)
-        close_members(look->members);
-    free(look->whole.digests.items);
+    if (deep->members)
+        close_members(deep->members);
+    free(deep->whole.digests.items);
 }
 
-void archive_look_describe_problem(const struct archive_look *look, struct buffer *problem)
+void deep_archive_describe_problem(const struct deep_archive *deep, struct buffer *problem)
 {
     struct nodes reported = { 0 };
     struct verdict verdict = { 0 };
-    results_select(look->members, look->members->tree->root, PROBLEM_STATUSES, &reported);
+    results_select(deep->members, deep->members->tree->root, PROBLEM_STATUSES, &reported);
     if (reported.count) {
-        results_verdict(look->members, reported.items[0], "", &verdict);
+        results_verdict(deep->members, reported.items[0], "", &verdict);
         buffer_format(problem, "the archive fails its own list (%s %s: %s)", status_name(verdict.status),
                       verdict.path, verdict.reason ? verdict.reason : "");
     }
@@ -240,7 +240,7 @@ static void leave_out(struct archive_scope *scope, const char *path, const char 
     free(reason);
 }
 
-void archive_look_add_members(struct run *run, struct node *node, const struct archive_look *look)
+void deep_archive_add_members(struct run *run, struct node *node, const struct deep_archive *deep)
 {
     struct buffer prefix = { 0 };
     node_path(&prefix, node, NULL);
@@ -248,14 +248,14 @@ void archive_look_add_members(struct run *run, struct node *node, const struct a
     struct nodes reported = { 0 };
     unsigned statuses = PROBLEM_STATUSES | STATUS_BIT(STATUS_MATCH) | STATUS_BIT(STATUS_UNLISTED) |
                         STATUS_BIT(STATUS_PENDING);
-    results_select(look->members, look->members->tree->root, statuses, &reported);
+    results_select(deep->members, deep->members->tree->root, statuses, &reported);
     struct verdict verdict = { 0 };
     struct map list_paths = { 0 };
-    struct archive_scope scope = scope_of(node, look->members, prefix.data);
+    struct archive_scope scope = scope_of(node, deep->members, prefix.data);
     EACH (i, reported) {
         if (!reported.items[i]->parent)
             continue; /* the root's error is reported on the archive itself */
-        results_verdict(look->members, reported.items[i], "", &verdict);
+        results_verdict(deep->members, reported.items[i], "", &verdict);
         const struct verdict *kept = keep_verdict(&run->arena, &verdict, prefix.data, &list_paths);
         const char *glob = path_matching_glob(&run->options.tree.excludes, kept->path);
         if (glob)

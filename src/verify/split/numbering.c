@@ -1,4 +1,4 @@
-#include "counter.h"
+#include "numbering.h"
 
 #include <string.h>
 
@@ -73,7 +73,7 @@ bool part_ending_parse(struct span text, struct part_ending *ending)
     return length && length <= COUNTER_LENGTH_LIMIT && parse_after(ending->after, ending);
 }
 
-size_t numberings_for(struct span counter, struct numbering numberings[NUMBERING_LIMIT])
+size_t numbering_candidates(struct span counter, struct numbering numberings[NUMBERING_LIMIT])
 {
     char first = counter.at[0];
     const char *digits = char_is_digit(first)            ? decimal

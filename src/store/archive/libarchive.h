@@ -1,16 +1,16 @@
 /* libarchive, fed from our own streams. A reader belongs to one thread at a time. */
-#ifndef SUMSIGHT_STORE_ARCHIVE_LIBRARY_H
-#define SUMSIGHT_STORE_ARCHIVE_LIBRARY_H
+#ifndef SUMSIGHT_STORE_ARCHIVE_LIBARCHIVE_H
+#define SUMSIGHT_STORE_ARCHIVE_LIBARCHIVE_H
 
 #include "archive_file.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
-#define LIBRARY_HEADERS_TOO_LONG \
+#define LIBARCHIVE_HEADERS_TOO_LONG \
     "the headers of a member of the tar archive are longer than the limit of 4 MiB"
 
-struct library_reader {
+struct libarchive_reader {
     struct archive *library;
     struct stream *from;
     struct archive_range *seekable; /* the same stream, if it can seek; else NULL */
@@ -37,23 +37,23 @@ struct library_reader {
         earlier; /* what came just before `input`, if the header that is being read may start there */
 };
 
-/* The caller then enables a format on reader->library, and calls library_start. */
-void library_open(struct library_reader *reader, struct archive_file *file, struct stream *from);
-bool library_start(struct library_reader *reader, struct error *err);
+/* The caller then enables a format on reader->library, and calls libarchive_start. */
+void libarchive_open(struct libarchive_reader *reader, struct archive_file *file, struct stream *from);
+bool libarchive_start(struct libarchive_reader *reader, struct error *err);
 /* 1 for an entry, 0 at the end, or -1. */
-int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err);
-/* Just after library_next_entry: the bytes of all that entry's headers. False if they are too long to have
+int libarchive_next_entry(struct libarchive_reader *reader, struct archive_entry **entry, struct error *err);
+/* Just after libarchive_next_entry: the bytes of all that entry's headers. False if they are too long to have
  * been kept. */
-bool library_header_bytes(struct library_reader *reader, struct span *bytes);
+bool libarchive_header_bytes(struct libarchive_reader *reader, struct span *bytes);
 /* As a format's `read`. The holes of a sparse file are read as zeros. */
-ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err);
+ssize_t libarchive_read(struct libarchive_reader *reader, void *data, size_t size, struct error *err);
 /* Reads on, for `nonzero_end`, until the stream ends or `position` is past the limit. */
-bool library_drain(struct library_reader *reader, int64_t limit, struct error *err);
+bool libarchive_drain(struct libarchive_reader *reader, int64_t limit, struct error *err);
 /* A zeroed reader is closed. */
-void library_close(struct library_reader *reader);
+void libarchive_close(struct libarchive_reader *reader);
 
 /* The text of one of an entry's names, by one of libarchive's functions; empty if there is none. */
-struct span library_name(const struct library_reader *reader, struct archive_entry *entry,
-                         const char *(*get)(struct archive_entry *));
+struct span libarchive_name(const struct libarchive_reader *reader, struct archive_entry *entry,
+                            const char *(*get)(struct archive_entry *));
 
 #endif

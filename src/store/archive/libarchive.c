@@ -1,4 +1,4 @@
-#include "library.h"
+#include "libarchive.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -20,14 +20,14 @@ static void load_locales(void)
 
 /* libarchive converts names to the thread's locale, and to the composed Unicode form. A tar's names are to
  * keep their bytes, which they do if the conversion fails. Returns the former locale. */
-static locale_t use_locale(const struct library_reader *reader)
+static locale_t use_locale(const struct libarchive_reader *reader)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_locales);
     return uselocale(reader->has_utf16_names ? utf8_locale : ascii_locale);
 }
 
-static void keep_input(struct library_reader *reader)
+static void keep_input(struct libarchive_reader *reader)
 {
     struct buffer *earlier = &reader->earlier;
     if (earlier->length > 2 * KEPT_HEADER_BYTES) {
@@ -40,20 +40,20 @@ static void keep_input(struct library_reader *reader)
 }
 
 /* libarchive reads the whole map of a sparse file into memory as part of the headers, however long it is. */
-static bool check_header_length(struct library_reader *reader, struct error *err)
+static bool check_header_length(struct libarchive_reader *reader, struct error *err)
 {
     if (!reader->is_in_header || !reader->limits_headers)
         return true;
     /* Until this moves, libarchive is passing over the content of the entry before. */
     int64_t start = archive_read_header_position(reader->library);
     return start == reader->last_header_start || reader->position - start <= (int64_t)KEPT_HEADER_BYTES ||
-           FAIL(err, 0, LIBRARY_HEADERS_TOO_LONG);
+           FAIL(err, 0, LIBARCHIVE_HEADERS_TOO_LONG);
 }
 
 static la_ssize_t feed(struct archive *library, void *context, const void **block)
 {
     (void)library;
-    struct library_reader *reader = context;
+    struct libarchive_reader *reader = context;
     if (reader->prefix.length) {
         *block = reader->prefix.at;
         la_ssize_t length = (la_ssize_t)reader->prefix.length;
@@ -66,7 +66,7 @@ static la_ssize_t feed(struct archive *library, void *context, const void **bloc
         reader->earlier.length = 0;
     ssize_t got = -1;
     if (!reader->has_input_failed && check_header_length(reader, &reader->input_error) &&
-        archive_file_admit(reader->file, 0, &reader->input_error))
+        archive_file_report_progress(reader->file, 0, &reader->input_error))
         got = reader->from->read(reader->from, reader->input, reader->block_bytes, &reader->input_error);
     reader->has_input_failed = got < 0;
     reader->block_bytes = MIN(2 * reader->block_bytes, BLOCK_BYTES);
@@ -86,7 +86,7 @@ static la_ssize_t feed(struct archive *library, void *context, const void **bloc
 static la_int64_t skip(struct archive *library, void *context, la_int64_t bytes)
 {
     (void)library;
-    struct library_reader *reader = context;
+    struct libarchive_reader *reader = context;
     bytes = MIN(bytes, MAX(reader->seekable->end - reader->seekable->offset, 0));
     reader->seekable->offset += bytes;
     reader->position += bytes;
@@ -97,14 +97,14 @@ static la_int64_t skip(struct archive *library, void *context, la_int64_t bytes)
 static la_int64_t seek(struct archive *library, void *context, la_int64_t offset, int whence)
 {
     (void)library;
-    struct archive_range *range = ((struct library_reader *)context)->seekable;
+    struct archive_range *range = ((struct libarchive_reader *)context)->seekable;
     int64_t base = whence == SEEK_END ? range->end : whence == SEEK_CUR ? range->offset : 0;
     if (offset < -base || offset > range->end - base)
         return ARCHIVE_FATAL;
     return range->offset = base + offset;
 }
 
-static bool fail(struct library_reader *reader, struct error *err)
+static bool fail(struct libarchive_reader *reader, struct error *err)
 {
     if (reader->has_input_failed) {
         *err = reader->input_error;
@@ -115,20 +115,20 @@ static bool fail(struct library_reader *reader, struct error *err)
     return FAIL(err, 0, "%.*s", (int)complaint.length, complaint.at);
 }
 
-void library_open(struct library_reader *reader, struct archive_file *file, struct stream *from)
+void libarchive_open(struct libarchive_reader *reader, struct archive_file *file, struct stream *from)
 {
-    *reader = (struct library_reader){ .library = archive_read_new(),
-                                       .from = from,
-                                       .file = file,
-                                       .block_bytes = FIRST_BLOCK_BYTES,
-                                       .is_in_header = true,
-                                       .last_header_start = -1,
-                                       .input = xmalloc(BLOCK_BYTES) };
+    *reader = (struct libarchive_reader){ .library = archive_read_new(),
+                                          .from = from,
+                                          .file = file,
+                                          .block_bytes = FIRST_BLOCK_BYTES,
+                                          .is_in_header = true,
+                                          .last_header_start = -1,
+                                          .input = xmalloc(BLOCK_BYTES) };
     if (!reader->library)
         memory_exhausted();
 }
 
-bool library_start(struct library_reader *reader, struct error *err)
+bool libarchive_start(struct libarchive_reader *reader, struct error *err)
 {
     if (reader->seekable)
         archive_read_set_seek_callback(reader->library, seek);
@@ -139,13 +139,13 @@ bool library_start(struct library_reader *reader, struct error *err)
 
 /* A name that cannot be converted keeps its bytes. Any other warning means that part of a
  * header was ignored, which may have been the name or the size. */
-static bool is_harmless_warning(struct library_reader *reader)
+static bool is_harmless_warning(struct libarchive_reader *reader)
 {
     const char *text = archive_error_string(reader->library);
     return text && (strstr(text, "be converted") || strstr(text, "ACL") || strstr(text, "SCHILY."));
 }
 
-int library_next_entry(struct library_reader *reader, struct archive_entry **entry, struct error *err)
+int libarchive_next_entry(struct libarchive_reader *reader, struct archive_entry **entry, struct error *err)
 {
     locale_t former = use_locale(reader);
     reader->is_in_header = true;
@@ -167,7 +167,7 @@ int library_next_entry(struct library_reader *reader, struct archive_entry **ent
     return 1;
 }
 
-bool library_header_bytes(struct library_reader *reader, struct span *bytes)
+bool libarchive_header_bytes(struct libarchive_reader *reader, struct span *bytes)
 {
     int64_t start = archive_read_header_position(reader->library),
             end = archive_filter_bytes(reader->library, 0);
@@ -187,8 +187,8 @@ bool library_header_bytes(struct library_reader *reader, struct span *bytes)
     return true;
 }
 
-struct span library_name(const struct library_reader *reader, struct archive_entry *entry,
-                         const char *(*get)(struct archive_entry *))
+struct span libarchive_name(const struct libarchive_reader *reader, struct archive_entry *entry,
+                            const char *(*get)(struct archive_entry *))
 {
     locale_t former = use_locale(reader);
     const char *name = get(entry);
@@ -197,7 +197,7 @@ struct span library_name(const struct library_reader *reader, struct archive_ent
 }
 
 /* A wrong CRC is only a warning to libarchive, so nothing but ARCHIVE_OK will do. */
-static bool next_block(struct library_reader *reader, struct error *err)
+static bool next_block(struct libarchive_reader *reader, struct error *err)
 {
     const void *block = NULL;
     size_t length = 0;
@@ -207,7 +207,7 @@ static bool next_block(struct library_reader *reader, struct error *err)
         return fail(reader, err);
     reader->has_ended = result == ARCHIVE_EOF;
     if (!reader->has_ended && !length)
-        return archive_file_admit(reader->file, 0, err);
+        return archive_file_report_progress(reader->file, 0, err);
     reader->block = (struct span){ block, reader->has_ended ? 0 : length };
     reader->block_offset = reader->has_ended ? reader->size : offset;
     bool fits = reader->block_offset >= reader->offset && reader->block_offset <= reader->size &&
@@ -216,7 +216,7 @@ static bool next_block(struct library_reader *reader, struct error *err)
            FAIL(err, 0, "the content does not have the size that its header gives");
 }
 
-static bool fill_block(struct library_reader *reader, struct error *err)
+static bool fill_block(struct libarchive_reader *reader, struct error *err)
 {
     while (!reader->block.length && !reader->has_ended)
         if (!next_block(reader, err))
@@ -224,7 +224,7 @@ static bool fill_block(struct library_reader *reader, struct error *err)
     return true;
 }
 
-ssize_t library_read(struct library_reader *reader, void *data, size_t size, struct error *err)
+ssize_t libarchive_read(struct libarchive_reader *reader, void *data, size_t size, struct error *err)
 {
     if (!fill_block(reader, err))
         return -1;
@@ -242,7 +242,7 @@ ssize_t library_read(struct library_reader *reader, void *data, size_t size, str
     return reader->offset < reader->size || fill_block(reader, err) ? (ssize_t)size : -1;
 }
 
-bool library_drain(struct library_reader *reader, int64_t limit, struct error *err)
+bool libarchive_drain(struct libarchive_reader *reader, int64_t limit, struct error *err)
 {
     const void *block;
     while (reader->position <= limit && feed(reader->library, reader, &block) > 0)
@@ -250,7 +250,7 @@ bool library_drain(struct library_reader *reader, int64_t limit, struct error *e
     return !reader->has_input_failed || fail(reader, err);
 }
 
-void library_close(struct library_reader *reader)
+void libarchive_close(struct libarchive_reader *reader)
 {
     if (reader->library)
         archive_read_free(reader->library);
