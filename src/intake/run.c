@@ -111,7 +111,6 @@ static bool check_freshness(const struct intake *intake, struct error *err)
 
 static bool work(struct intake *intake, struct error *err)
 {
-
     intake->syncers = thread_pool_new(SYNCING_THREADS);
     if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
@@ -141,7 +140,6 @@ static bool log_end(struct intake *intake, struct error *err)
 static void close_intake(struct intake *intake)
 {
     thread_pool_free(intake->syncers);
-
     destination_close(&intake->to);
     ledger_close(intake->ledger);
     struct map *maps[] = { &intake->unreadable_folders, &intake->places,       &intake->ready,

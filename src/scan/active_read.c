@@ -1,7 +1,6 @@
 #include "active_read.h"
 
 #include <errno.h>
-
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>

@@ -71,7 +71,6 @@ static struct hash_worker *take_worker(struct read_pool *pool)
         return worker;
     }
     worker = xcalloc(1, sizeof *worker);
-
     worker->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
     worker->scratch = xaligned(worker->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
     return worker;

@@ -79,11 +79,14 @@ def string(text):
 
 
 class SftpServer:
-    """Speaks on standard input and output. `habits` has some of no-sizes, no-modes, no-times, zero-names, removes."""
+    """Speaks on standard input and output.
+
+    `habits` has some of no-sizes, no-modes, no-times, zero-names, removes and one-handle."""
 
     def __init__(self, habits):
         self.habits = habits
         self.unlisted = set()
+        self.handles = 0
 
     def attributes(self, path):
         status = os.stat(path)
@@ -107,6 +110,9 @@ class SftpServer:
         """A handle is the path itself."""
         if kind in (3, 11):  # OPEN, OPENDIR
             os.listdir(path) if kind == 11 else os.stat(path)
+            if "one-handle" in self.habits and self.handles:
+                return 101, struct.pack(">I", 4) + bytes(8)
+            self.handles += 1
             self.unlisted.add(path)
             return 102, string(path)
         if kind == 5:  # READ
@@ -121,7 +127,8 @@ class SftpServer:
             return 104, struct.pack(">I", 1) + string(os.path.realpath(path)) + string(b"") + bytes(4)
         if kind != 4:  # the three kinds of STAT
             return 105, self.attributes(path)
-        if "removes" in self.habits and os.path.isfile(path):  # CLOSE
+        self.handles -= 1  # CLOSE
+        if "removes" in self.habits and os.path.isfile(path):
             os.unlink(path)
         return 101, bytes(12)
 

@@ -222,6 +222,15 @@ def test_tls(tmp_path, stack, monkeypatch, scheme, implicit):
     assert result.statuses == {"big": "match", "q/a": "mismatch"}
 
 
+def test_a_server_that_allows_one_open_file(feed, sftp_with):
+    sftp_with("one-handle")
+    files = {f"q{number % 2}/{number}": b"%d" % number for number in range(20)}
+    feed.publish(files | {"x.001": "x", "x.002": "y"}, files | {"x": "xy"})
+    verify(feed.source, code=0)
+    feed.run(code=0)
+    assert feed.delivered() == files | {"x": b"xy"}
+
+
 def test_ftps_never_falls_back_to_plain_text(ftp):
     ftp.source = ftp.source.replace("ftp:", "ftps:")
     assert "does not offer TLS" in reason(ftp.run(code=2))

@@ -238,7 +238,6 @@ static void ftp_close(struct server *server)
 
 const struct protocol ftp_protocol = {
     .schemes = "ftp ftps",
-
     .bytes_in_flight = 10 * MIB, /* what Linux lets the two ends of a connection buffer */
     .list = ftp_list,
     .stat = ftp_stat,

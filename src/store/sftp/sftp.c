@@ -284,7 +284,6 @@ static ssize_t sftp_read(struct server *server, void *data, size_t size, struct 
 
 const struct protocol sftp_protocol = {
     .schemes = "sftp",
-
     .list = sftp_list,
     .stat = sftp_stat,
     .prefetch = sftp_prefetch,
