@@ -4,7 +4,15 @@
 
 #define BLOCK 512
 
-enum { NAME_BYTES = 100, SIZE_AT = 124, SIZE_BYTES = 12, TYPE_AT = 156, MAGIC_AT = 257, PREFIX_AT = 345 };
+enum {
+    NAME_BYTES = 100,
+    SIZE_AT = 124,
+    SIZE_BYTES = 12,
+    TYPE_AT = 156,
+    MAGIC_AT = 257,
+    PREFIX_AT = 345,
+    PREFIX_BYTES = 155
+};
 
 /* What the headers before a member's own say of it. */
 struct extensions {
@@ -82,6 +90,12 @@ static bool changes_members(struct span global_header)
     return false;
 }
 
+static bool have_same_name(const char *header, const char *other)
+{
+    return !strncmp(header, other, NAME_BYTES) &&
+           !strncmp(header + PREFIX_AT, other + PREFIX_AT, PREFIX_BYTES);
+}
+
 /* These return what is ambiguous, or NULL. */
 
 static const char *add_extension(struct extensions *extensions, const char *header, struct span body)
@@ -113,10 +127,10 @@ static const char *check_names(const struct extensions *extensions, const char *
     if (extensions->names > 1 || extensions->link_names > 1)
         return "a member with two long names";
     /* GNU tar unpacks a Solaris ACL as a file, which is harmless if the member then replaces it. */
-    if (extensions->acl_header && (extensions->names || strncmp(extensions->acl_header, header, NAME_BYTES) ||
-                                   strncmp(extensions->acl_header + PREFIX_AT, header + PREFIX_AT, 155)))
+    if (extensions->acl_header && (extensions->names || !have_same_name(extensions->acl_header, header)))
         return "an ACL header";
-    if (!strncmp(magic, "ustar", 5) && magic[5] && strncmp(magic, "ustar  ", 8) != 0 && header[PREFIX_AT])
+    if (!strncmp(magic, "ustar", 5) && magic[5] && memcmp(magic, "ustar  ", sizeof "ustar  ") != 0 &&
+        header[PREFIX_AT])
         return "a header of an unknown version";
     return header[TYPE_AT] == '1' && !extensions->link_names && !header[TYPE_AT + 1]
                ? "a hard link with no target"
