@@ -14,6 +14,8 @@ enum storage {
 
 /* Call once, before any thread starts. */
 void os_tune_process(void);
+/* For ps, top and debuggers. The name has at most 15 bytes. */
+void os_name_thread(const char *name);
 enum storage os_storage(int fd);
 size_t os_core_count(void);
 /* Raises the soft limit as far as is useful, and returns it. */

@@ -1,4 +1,5 @@
 #include "sumsight/base.h"
+#include "sumsight/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +51,7 @@ static void run_first_task(struct thread_pool *pool)
 static void *work(void *argument)
 {
     struct thread_pool *pool = argument;
+    os_name_thread("sumsight-worker");
     pthread_mutex_lock(&pool->lock);
     while (pool->first || !pool->closing) {
         if (pool->first)

@@ -19,7 +19,7 @@ static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protoco
 struct download {
     struct server_file file;
     int64_t offset;
-    int tries;
+    unsigned tries;
 };
 
 /* A server may repeat what it was sent. */
@@ -40,7 +40,7 @@ static void mention_stray_blank(const struct server *server, struct error *err)
 }
 
 /* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
-static bool should_retry(struct server *server, int *tries, struct error *err)
+static bool should_retry(struct server *server, unsigned *tries, struct error *err)
 {
     hide_password(server, err);
     if (server->given_up)
@@ -48,7 +48,7 @@ static bool should_retry(struct server *server, int *tries, struct error *err)
     if (server->fault == FAULT_PERMANENT)
         mention_stray_blank(server, err);
     if (server->fault == FAULT_TRANSIENT && *tries < server->options.retries) {
-        clock_sleep(MIN(0.5 * (1 << MIN(*tries, 10)), LONGEST_PAUSE_SECONDS));
+        clock_sleep(MIN(0.5 * (1U << MIN(*tries, 10U)), LONGEST_PAUSE_SECONDS));
         ++*tries;
         return true;
     }
@@ -108,7 +108,7 @@ static bool is_within_limits(const struct node *folder, const char *path, struct
 static bool fetch_listing(struct server *server, const char *path, struct server_listing *listing,
                           struct error *err)
 {
-    int tries = 0;
+    unsigned tries = 0;
     stop_active(server);
     do {
         if (is_usable(server, err) && server->protocol->list(server, path, listing, err)) {
@@ -157,7 +157,7 @@ static bool ask(struct server *server, question_fn *question, const struct node 
 {
     struct buffer path = { 0 };
     node_path_of_name(&path, folder, name);
-    int tries = 0;
+    unsigned tries = 0;
     bool answered;
     pthread_mutex_lock(&server->lock);
     stop_active(server);

@@ -113,8 +113,13 @@ def test_with_no_exact_time_a_recent_minute_is_not_trusted(feed, ftp_with):
 
 
 def is_pausing(process):
+    """Only the program's own threads count, since a sanitizer has one that always sleeps."""
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # a thread may end meanwhile
-        return any("nanosleep" in path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/wchan"))
+        return any(
+            "nanosleep" in (thread / "wchan").read_text()
+            for thread in Path(f"/proc/{process.pid}/task").iterdir()
+            if thread.name == str(process.pid) or (thread / "comm").read_text() == "sumsight-worker\n"
+        )
 
 
 def outcomes_after(feed, change, *words):

@@ -1,6 +1,7 @@
 #include "sumsight/os.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -19,6 +20,15 @@ void os_tune_process(void)
 #ifdef M_ARENA_MAX
     /* glibc reserves 64 MiB of address space for each of up to eight arenas a core. */
     mallopt(M_ARENA_MAX, (int)MIN(os_core_count() + 2, 12));
+#endif
+}
+
+void os_name_thread(const char *name)
+{
+#ifdef __linux__
+    pthread_setname_np(pthread_self(), name);
+#else
+    (void)name;
 #endif
 }
 
