@@ -10,7 +10,8 @@
 
 static const struct notice_topic
     unknown_format = { NOTICE_UNUSED, "--deep has no check for the format of", "archive", true },
-    piped_archive = { NOTICE_UNUSED, "--deep cannot check the members of", "piped archive", true },
+    unknown_size = { NOTICE_UNUSED, "--deep needs the size, which a pipe or the server does not give, of",
+                     "archive", true },
     unknown_method = { NOTICE_UNUSED, "--deep lacks a compression method, such as Deflate64, to check all of",
                        "archive", true },
     encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "archive", true };
@@ -174,11 +175,17 @@ static const struct notice_topic *why_unchecked(const struct examination *exam)
                : exam->archive.finding == ARCHIVE_UNKNOWN_METHOD ? &unknown_method
                                                                  : NULL;
     if (evidence->holds_archive)
-        return &piped_archive;
+        return &unknown_size;
     const struct file_type *type =
         file_type_of_content((struct span){ evidence->head.data, evidence->head.length });
     type = type ? type : file_type_of_name(exam->node->name);
     return type && type->archive && !evidence->compression ? &unknown_format : NULL;
+}
+
+/* An archive is read at offsets, which takes a size. A tee's copy has one. */
+static bool can_open_as_archive(const struct examination *exam)
+{
+    return !node_is_sequential(exam->node) && (exam->node->size >= 0 || exam->tee);
 }
 
 /* A file that is only named like an archive is left to the evidence, which can tell what it is instead. */
@@ -186,8 +193,7 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
 {
     struct deep_archive *deep = &exam->archive;
     struct evidence *evidence = &exam->evidence;
-    if (!deep->was_checked && evidence->holds_archive && !evidence->unpack_fault &&
-        !node_is_sequential(exam->node))
+    if (!deep->was_checked && evidence->holds_archive && !evidence->unpack_fault && can_open_as_archive(exam))
         deep_archive_check(run, exam->node, exam->tee, NULL, deep);
     if (deep->whole.stamp && deep->whole.stamp != exam->stamp)
         exam->failed = !FAIL(&exam->error, 0, STORE_FILE_CHANGED);
@@ -209,7 +215,7 @@ static void perform(struct run *run, struct examination *exam)
 {
     /* With a tee the file is read first, and then looked into in its copy. */
     bool checks_archive_first = exam->request.deep && archive_type_of_name(exam->node->name) &&
-                                !node_is_sequential(exam->node) && !exam->tee;
+                                can_open_as_archive(exam) && !exam->tee;
     bool needs_evidence = !checks_archive_first || !check_archive_first(run, exam);
     if (needs_evidence)
         gather_evidence(run, exam);

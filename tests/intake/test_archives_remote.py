@@ -28,6 +28,15 @@ def test_an_archive_on_a_server(feed, name):
     assert verify(feed.source + "/", *feed.options, "--deep", code=1).statuses[f"{name}/sub/f7"] == "mismatch"
 
 
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_an_archive_whose_size_the_server_does_not_give_is_not_called_damaged(feed, sftp_with, name):
+    sftp_with("no-sizes")
+    archive = {name: archive_of(name, {"a": "alpha"})}
+    write(feed.vendor, archive | {"SHA256SUMS": gnu_list(archive)})
+    result = verify(feed.source + "/", "--deep", code=0)
+    assert result.statuses[name] == "match" and "--deep needs the size" in result.out
+
+
 def test_an_archive_inside_one_on_a_server(feed):
     write(feed.vendor, {"a b.zip/o.tar": archive_of("o.tar", {"c d/x.zip": zip_of(GOOD)})})
     verify(f"{feed.source}/a%20b.zip/o.tar/c%20d/x.zip/", *feed.options, code=0)
