@@ -108,11 +108,6 @@ static void learn_entry(struct first_pass *pass, const struct entry *entry, cons
     }
 }
 
-static bool is_bag_file(const char *name)
-{
-    return bag_is_list_name(name) || !strcmp(name, "bagit.txt") || !strcmp(name, "bag-info.txt");
-}
-
 static void learn_list(struct first_pass *pass, const char *name, struct span content)
 {
     struct span_stream stream = span_stream(content);
@@ -162,7 +157,7 @@ static enum guess guess_kind(const struct first_pass *pass, const struct archive
     enum run_mode mode = pass->run->options.mode;
     if (mode != RUN_VERIFY && mode != RUN_INTAKE)
         return IS_DATA;
-    if (sidecar_name_of(member->name).naming || is_bag_file(member->name))
+    if (sidecar_name_of(member->name).naming || bag_is_tag_name(member->name))
         return IS_LIST;
     return guess_from_head(pass, member, span_to(head, is_name_listed ? LISTED_TRIAL_BYTES : TRIAL_BYTES));
 }

@@ -3,6 +3,7 @@
 #include "input.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool bag_is_list_name(const char *name)
 {
@@ -10,6 +11,11 @@ bool bag_is_list_name(const char *name)
     return span_equals_nocase(text, "fetch.txt") ||
            ((span_starts_nocase(text, "manifest-") || span_starts_nocase(text, "tagmanifest-")) &&
             span_ends_nocase(text, ".txt"));
+}
+
+bool bag_is_tag_name(const char *name)
+{
+    return bag_is_list_name(name) || !strcmp(name, "bagit.txt") || !strcmp(name, "bag-info.txt");
 }
 
 struct node *bag_declaration_for(const struct node *list)

@@ -5,6 +5,8 @@
 #include "../state.h"
 
 bool bag_is_list_name(const char *name);
+/* Whether it is a list, or one of the two files that describe the bag. */
+bool bag_is_tag_name(const char *name);
 /* The bagit.txt that makes a file one of a bag's lists; NULL if it is not one. */
 struct node *bag_declaration_for(const struct node *list);
 /* Unlocked. Reads the tag files of a scanned folder, if it is a bag. */
