@@ -72,6 +72,7 @@ libsumsight_a_SOURCES += \
 	src/digest/crc.c \
 	src/digest/etag.c \
 	src/digest/file.c \
+	src/digest/hashers.c \
 	src/digest/lanes/avx2.c \
 	src/digest/lanes/avx512.c \
 	src/digest/lanes/choice.c \

@@ -23,7 +23,7 @@ static void find_type(void *data)
     struct error err;
     tree_inspect(tree, &job->node, 1);
     const struct node *node = job->node;
-    if (node->kind == NODE_FILE && !(node->extra && node->extra->sequential && node->size) &&
+    if (node->kind == NODE_FILE && !(node_is_sequential(node) && node->size) &&
         file_open(&file, tree, NULL, node, &err)) {
         char head[TYPE_HEAD_BYTES];
         ssize_t got =

@@ -123,6 +123,18 @@ void hasher_update(struct hasher *hasher, const void *data, size_t length);
 /* Every started hasher must be finished; that frees it. */
 void hasher_finish(struct hasher *hasher, struct digest *digest);
 
+/* Several hashers that are fed the same bytes. A zeroed set is empty. The caller frees its items. */
+struct hashers {
+    struct hasher *items;
+    size_t count, capacity;
+};
+
+void hashers_add(struct hashers *hashers, struct method method);
+void hashers_add_all(struct hashers *hashers, const struct methods *methods);
+void hashers_update(struct hashers *hashers, struct span bytes);
+/* Adds the results to `digests` in order, unless that is NULL, and leaves the set empty. */
+void hashers_finish(struct hashers *hashers, struct digests *digests);
+
 /* Replaces `digests` with those of a local file, in the order of the methods, and points *content at them.
  * For a single file of the program's own or the user's; a delivery is read by a run. A failure sets
  * err->errnum. */

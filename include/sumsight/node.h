@@ -103,6 +103,8 @@ void node_path(struct buffer *out, const struct node *node, const struct node *t
 /* Adds the path from the root of a name in a folder, whether or not there is such a file. */
 void node_path_of_name(struct buffer *out, const struct node *folder, const char *name);
 
+/* Whether its path from the root matches one of the globs. */
+bool node_matches(const struct strings *globs, const struct node *node);
 /* For qsort, on pointers to nodes. */
 int node_compare_store_order(const void *a, const void *b);
 

@@ -11,6 +11,8 @@
 #define MINUTE 60
 #define DAY ((int64_t)86400)
 
+#define STORE_USUAL_TIMEOUT_SECONDS 60
+
 #define STORE_FILE_CHANGED "it changed while it was being read; verify it again once it is complete"
 
 /* The paths are optional, and must outlive the store. */
@@ -146,6 +148,8 @@ bool store_is_url(const char *place);
 /* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */
 struct store *store_open(const char *place, const struct store_options *options, struct error *err);
 void store_close(struct store *store);
+/* As store_ops.has_failed; false for a store that has none. */
+bool store_has_failed(struct store *store, struct error *err);
 /* One spelling for all the ways to write a folder or a server. The caller frees it. */
 char *store_canonical_place(const char *place);
 /* ssh starts this very program to ask for a secret. True if that is why this process was started; then
@@ -153,6 +157,11 @@ char *store_canonical_place(const char *place);
 bool store_answers_ssh(const char *prompt, struct buffer *answer);
 /* Reads the files whose node is detached. It needs no opening or closing. */
 struct store *store_for_detached_files(bool bypass_cache);
+/* For stores. Sets the link and target of an entry that leads to `real_path`, in a store at `real_root`. */
+void store_entry_set_link(struct store_entry *entry, const char *real_root, const char *real_path,
+                          struct arena *text);
+/* The problem of a NODE_SPECIAL with this type of file. */
+const char *store_special_file_problem(mode_t mode);
 /* A stamp made of some facts about a file. */
 uint64_t store_stamp(const int64_t *facts, size_t count);
 

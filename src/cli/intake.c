@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USUAL_TIMEOUT_SECONDS 60
-
 /* A number for which 0 is a value, and not the lack of one. */
 struct optional_number {
     int64_t value;
@@ -125,7 +123,7 @@ static int run_intake(struct arguments *arguments)
     intake->run = arguments->run;
     intake->settle_seconds = given->settle.given ? given->settle.value : -1;
     if (!intake->run.timeout_seconds)
-        intake->run.timeout_seconds = USUAL_TIMEOUT_SECONDS;
+        intake->run.timeout_seconds = STORE_USUAL_TIMEOUT_SECONDS;
     intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
     intake->warn = print_warning;
     intake->context = arguments;

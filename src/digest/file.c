@@ -11,22 +11,17 @@ bool digest_file(const char *path, const struct methods *methods, struct digests
     struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC));
     if (file.fd < 0)
         return FAIL(err, errno, "cannot read %s", path);
-    struct hasher *hashers = xcalloc(methods->count, sizeof *hashers);
-    EACH (i, *methods)
-        hasher_start(&hashers[i], methods->items[i]);
+    struct hashers hashers = { 0 };
+    hashers_add_all(&hashers, methods);
     char block[128 * KIB];
     int64_t size = 0;
     ssize_t got;
     for (; (got = file.stream.read(&file.stream, block, sizeof block, err)) > 0; size += got)
-        EACH (i, *methods)
-            hasher_update(&hashers[i], block, (size_t)got);
+        hashers_update(&hashers, (struct span){ block, (size_t)got });
     digests->count = 0;
-    EACH (i, *methods) {
-        PUSH(*digests, (struct digest){ 0 });
-        hasher_finish(&hashers[i], &digests->items[i]);
-    }
+    hashers_finish(&hashers, digests);
     *content = (struct content_id){ size, digests->items, digests->count };
-    free(hashers);
+    free(hashers.items);
     close(file.fd);
     return !got || FAIL(err, err->errnum, "cannot read %s", path);
 }

@@ -74,7 +74,7 @@ const char *source_local_path(const struct source *source)
 bool source_has_failed(struct source *source, struct error *err)
 {
     if (!source->is_lost)
-        return source->store->ops->has_failed && source->store->ops->has_failed(source->store, err);
+        return store_has_failed(source->store, err);
     *err = source->error;
     return true;
 }

@@ -71,7 +71,7 @@ static void list_node(void *context, struct node *node, const struct node_state 
         return;
     }
     struct manifest_row row = { .node = node, .run = part->run };
-    if (*part->prefix || (node->extra && node->extra->detached)) {
+    if (*part->prefix || node_is_detached(node)) {
         results_verdict(part->run, node, part->prefix, &writing->verdict);
         row.path = arena_text(&manifest->text, writing->verdict.path);
         manifest->unsorted = true;

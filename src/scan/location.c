@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the path starts: after the host of a URL, and at 0 otherwise. */
-static size_t path_start(const char *place)
+size_t place_path_start(const char *place)
 {
     if (!store_is_url(place))
         return 0;
@@ -38,7 +37,7 @@ char *place_join(const char *place, const char *path)
 
 char *place_parent(const char *place)
 {
-    size_t start = path_start(place);
+    size_t start = place_path_start(place);
     const char *path = place + start;
     if (!*path || !strcmp(path, "/") || (start && (!strcmp(path, "/~") || !strcmp(path, "//"))))
         return NULL;
@@ -51,7 +50,7 @@ char *place_parent(const char *place)
 
 char *place_name(const char *place)
 {
-    return plain_path(place, path_base(place + path_start(place)));
+    return plain_path(place, path_base(place + place_path_start(place)));
 }
 
 char *place_below(const char *top, const char *location)
@@ -108,7 +107,7 @@ static char *url_location(const char *url, const struct store_options *options, 
         return NULL;
     /* With no path it is the login folder, and a name could not be joined to it. */
     const char *login_folder = span_starts_nocase(span_of(url), "sftp:") ? "/~" : "/";
-    const char *path = store->location + path_start(store->location);
+    const char *path = store->location + place_path_start(store->location);
     size_t top_length = (size_t)(path - store->location) + strspn(path, "/");
     char *location = xformat("%.*s%s", (int)top_length, store->location, *path ? "" : login_folder);
     for (struct span rest = span_of(store->location + top_length); rest.length;)
@@ -151,7 +150,7 @@ static bool ask_parent(const char *parent, const struct tree_options *options, s
         if (node)
             tree_inspect_given(tree, node);
         info->is_folder = !node || node->kind != NODE_FILE;
-        if (tree->store->ops->has_failed && tree->store->ops->has_failed(tree->store, err))
+        if (store_has_failed(tree->store, err))
             can_go_on = FAIL(err, 0, "cannot open %s: %s", info->location, err->text);
         tree_close(tree);
     }

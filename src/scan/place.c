@@ -1,5 +1,6 @@
 /* From a place as the user writes it to a tree. A place may lead through archives:
  * drop.zip/inner.tar.gz/2031/. */
+#include "sumsight/place.h"
 #include "sumsight/archive.h"
 #include "sumsight/scan.h"
 
@@ -40,17 +41,11 @@ static size_t local_file_end(const char *place)
     return end;
 }
 
-static size_t url_path_start(const char *url)
-{
-    const char *host = strstr(url, "://") + 3;
-    return (size_t)(host - url) + strcspn(host, "/");
-}
-
 size_t place_archive_length(const char *place)
 {
     if (!store_is_url(place))
         return local_file_end(place);
-    return next_archive_name(place, url_path_start(place));
+    return next_archive_name(place, place_path_start(place));
 }
 
 /* Drops ".", repeated slashes and the last one, and follows "..". NULL if that leads above the start. */

@@ -141,15 +141,6 @@ static int by_name_and_order(const void *first, const void *second)
     return order ? order : ORDER(a->order, b->order);
 }
 
-static bool is_excluded(const struct tree *tree, const struct node *node)
-{
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    bool excluded = path_matches(&tree->options.excludes, path.data);
-    buffer_free(&path);
-    return excluded;
-}
-
 /* Nodes are made in sorted order, so that every later pass over them runs forward through memory. */
 static void make_children(struct tree *tree, struct node *folder, struct scan *scan)
 {
@@ -167,7 +158,7 @@ static void make_children(struct tree *tree, struct node *folder, struct scan *s
             node_new(&scan->arena, folder, span_of(name->text), name->is_folder ? NODE_FOLDER : NODE_FILE);
         child->store_order = name->order;
         if (tree->options.excludes.count)
-            child->excluded = is_excluded(tree, child);
+            child->excluded = node_matches(&tree->options.excludes, child);
         if (name->has_entry)
             tree_apply_entry(tree, child, entry_of(name));
         scan->children.items[scan->children.count++] = child;

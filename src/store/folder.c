@@ -176,9 +176,7 @@ static void describe(struct store_entry *entry, const struct stat *status)
     mode_t mode = status->st_mode;
     entry->kind = S_ISREG(mode) ? NODE_FILE : S_ISDIR(mode) ? NODE_FOLDER : NODE_SPECIAL;
     if (entry->kind == NODE_SPECIAL)
-        entry->problem = S_ISFIFO(mode)   ? "it is a FIFO, not a file"
-                         : S_ISSOCK(mode) ? "it is a socket, not a file"
-                                          : "it is a device, not a file";
+        entry->problem = store_special_file_problem(mode);
     entry->size = status->st_size;
     entry->stamp = stamp_of(status);
     entry->host_independent_stamp = host_independent_stamp_of(status);
@@ -195,12 +193,10 @@ static int locate_target(const struct store *store, const struct node *folder, s
     node_path_of_name(&path, folder, entry->name);
     char *real = realpath(path.data, NULL);
     int errnum = real ? 0 : errno;
-    const char *inside = real ? path_below(store->location, real) : NULL;
-    if (!real)
-        entry->link = errnum == ENOENT || errnum == ENOTDIR ? LINK_DANGLING : LINK_UNKNOWN;
+    if (real)
+        store_entry_set_link(entry, store->location, real, text);
     else
-        entry->link = inside ? LINK_INSIDE : path_below(real, store->location) ? LINK_ABOVE : LINK_OUTSIDE;
-    entry->target = inside ? arena_text(text, inside) : NULL;
+        entry->link = errnum == ENOENT || errnum == ENOTDIR ? LINK_DANGLING : LINK_UNKNOWN;
     free(real);
     buffer_free(&path);
     return errnum;

@@ -81,6 +81,17 @@ void node_path_of_name(struct buffer *out, const struct node *folder, const char
     buffer_format(out, "%s%s", out->length > start ? "/" : "", name);
 }
 
+bool node_matches(const struct strings *globs, const struct node *node)
+{
+    if (!globs->count)
+        return false;
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    bool matches = path_matches(globs, path.data);
+    buffer_free(&path);
+    return matches;
+}
+
 int node_compare_store_order(const void *a, const void *b)
 {
     return ORDER((*(struct node *const *)a)->store_order, (*(struct node *const *)b)->store_order);

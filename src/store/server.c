@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#define USUAL_TIMEOUT_SECONDS 60
 #define LONGEST_PAUSE_SECONDS 60
 #define FAILED_PATH_LIMIT 2
 /* So much is under way anyhow, so reading past it is quicker than starting another transfer. */
@@ -360,7 +359,7 @@ struct store *server_store_open(const char *url, const struct store_options *opt
     }
     server->options = *options;
     if (!options->timeout_seconds)
-        server->options.timeout_seconds = USUAL_TIMEOUT_SECONDS;
+        server->options.timeout_seconds = STORE_USUAL_TIMEOUT_SECONDS;
     server->ops = (struct store_ops){ .list = list,
                                       .inspect = inspect,
                                       .open = open_file,

@@ -1,7 +1,8 @@
-/* Choosing the store for a place. */
+/* Choosing the store for a place, and what all stores share. */
 #include "folder.h"
 #include "server.h"
 
+#include <sys/stat.h>
 #include <xxhash.h>
 
 bool store_is_url(const char *place)
@@ -21,6 +22,26 @@ void store_close(struct store *store)
 {
     if (store)
         store->ops->free(store);
+}
+
+bool store_has_failed(struct store *store, struct error *err)
+{
+    return store->ops->has_failed && store->ops->has_failed(store, err);
+}
+
+void store_entry_set_link(struct store_entry *entry, const char *real_root, const char *real_path,
+                          struct arena *text)
+{
+    const char *inside = path_below(real_root, real_path);
+    entry->link = inside ? LINK_INSIDE : path_below(real_path, real_root) ? LINK_ABOVE : LINK_OUTSIDE;
+    entry->target = inside ? arena_text(text, inside) : NULL;
+}
+
+const char *store_special_file_problem(mode_t mode)
+{
+    return S_ISFIFO(mode)   ? "it is a FIFO, not a file"
+           : S_ISSOCK(mode) ? "it is a socket, not a file"
+                            : "it is a device, not a file";
 }
 
 uint64_t store_stamp(const int64_t *facts, size_t count)

@@ -229,7 +229,7 @@ static void check_tree(void *context, void *item, size_t count)
     run_lock(side->run);
     const struct nodes *extras = node_extras(root);
     EACH (i, *extras)
-        if (extras->items[i]->extra && extras->items[i]->extra->detached)
+        if (node_is_detached(extras->items[i]))
             PUSH(detached, extras->items[i]);
     run_unlock(side->run);
     EACH (i, detached)

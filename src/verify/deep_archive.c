@@ -63,7 +63,7 @@ static void check_archive(struct run *members, const struct node *node, const st
     deep->whole.stamp = archive_store_stamp(members->tree->store);
     int64_t size = node->size;
     if (methods && deep->whole.stamp == node->stamp &&
-        (!methods->count || first_pass_archive_digests(members->first_pass, size, &deep->whole)))
+        (!methods->count || first_pass_archive_digests(members->first_pass, size, &deep->whole.digests)))
         deep->size = size;
 }
 

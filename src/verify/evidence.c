@@ -14,7 +14,7 @@ static int64_t unpack_limit(int64_t size, bool only_for_cause)
 struct tap {
     struct stream stream;
     struct stream *from;
-    VECTOR(struct hasher) hashers;
+    struct hashers hashers;
     int64_t size, zero_tail;
     struct buffer *tail; /* optional */
 
@@ -70,8 +70,7 @@ static ssize_t read_tapped(struct stream *stream, void *data, size_t size, struc
     struct tap *tap = (struct tap *)stream;
     ssize_t got = tap->from->read(tap->from, data, size, err);
     struct span bytes = { data, got > 0 ? (size_t)got : 0 };
-    EACH (i, tap->hashers)
-        hasher_update(&tap->hashers.items[i], bytes.at, bytes.length);
+    hashers_update(&tap->hashers, bytes);
     if (tap->converting)
         convert(tap, bytes);
     if (tap->tail)
@@ -84,18 +83,12 @@ static ssize_t read_tapped(struct stream *stream, void *data, size_t size, struc
     return got;
 }
 
-static void tap_add(struct tap *tap, struct method method)
-{
-    PUSH(tap->hashers, (struct hasher){ .method = method });
-    hasher_start(&tap->hashers.items[tap->hashers.count - 1], method);
-}
-
 static void tap_open(struct tap *tap, struct stream *from, const struct methods *methods, bool unpacked)
 {
     *tap = (struct tap){ .stream = { read_tapped }, .from = from };
     EACH (i, *methods)
         if (methods->items[i].unpacked == unpacked)
-            tap_add(tap, methods->items[i]);
+            hashers_add(&tap->hashers, methods->items[i]);
 }
 
 static bool finishes_as(struct hasher *hasher, const struct digest *expected)
@@ -107,12 +100,7 @@ static bool finishes_as(struct hasher *hasher, const struct digest *expected)
 
 static void tap_close(struct tap *tap, struct evidence *evidence, bool keep)
 {
-    EACH (i, tap->hashers) {
-        struct digest digest;
-        hasher_finish(&tap->hashers.items[i], &digest);
-        if (keep)
-            PUSH(evidence->digests, digest);
-    }
+    hashers_finish(&tap->hashers, keep ? &evidence->digests : NULL);
     free(tap->hashers.items);
 }
 
@@ -148,7 +136,7 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
     bool trial =
         request->for_cause && is_distinctive(&request->expected) && evidence->compression == COMPRESSION_GZIP;
     if (trial)
-        tap_add(&tap, request->expected.method);
+        hashers_add(&tap.hashers, request->expected.method);
     struct reader reader;
     reader_open(&reader, &tap.stream);
     evidence->holds_archive = archive_type_of_content(reader_peek(&reader, 512)) == ARCHIVE_TAR;

@@ -21,7 +21,7 @@ struct evidence_request {
 struct evidence {
     int64_t size, zero_tail;
     struct buffer head, tail;
-    VECTOR(struct digest) digests; /* the unpacked ones only if the stream was intact */
+    struct digests digests; /* the unpacked ones only if the stream was intact */
     bool matches_as_lf, matches_as_crlf, matches_unpacked;
 
     enum compression compression; /* COMPRESSION_NONE unless it was unpacked */

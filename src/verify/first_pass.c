@@ -27,10 +27,6 @@ struct member_facts {
     bool is_data, may_be_packed;
 };
 
-struct hashers {
-    VECTOR(struct hasher) running;
-};
-
 struct first_pass {
     struct archive_observer observer;
     struct run *run;
@@ -49,31 +45,6 @@ struct first_pass {
     struct hashers archive_hashers;
     int64_t archive_bytes_hashed;
 };
-
-static void hashers_start(struct hashers *hashers, const struct methods *methods)
-{
-    hashers->running.count = 0;
-    EACH (i, *methods)
-        PUSH(hashers->running, (struct hasher){ .method = methods->items[i] });
-    EACH (i, *methods)
-        hasher_start(&hashers->running.items[i], methods->items[i]);
-}
-
-static void hashers_update(struct hashers *hashers, struct span bytes)
-{
-    EACH (i, hashers->running)
-        hasher_update(&hashers->running.items[i], bytes.at, bytes.length);
-}
-
-static void hashers_finish(struct hashers *hashers, struct cached_digests *out)
-{
-    EACH (i, hashers->running) {
-        struct digest digest;
-        hasher_finish(&hashers->running.items[i], &digest);
-        PUSH(out->digests, digest);
-    }
-    hashers->running.count = 0;
-}
 
 static uint64_t key_of(struct span name, const uint8_t *digest, size_t length)
 {
@@ -230,20 +201,21 @@ static size_t bytes_to_keep(const struct first_pass *pass, int64_t size, enum gu
 static bool record_digests(struct first_pass *pass, struct span name, struct member_facts *facts)
 {
     size_t length = 0;
-    EACH (i, pass->hashers.running)
-        length += 2 + (size_t)pass->hashers.running.items[i].method.length;
+    EACH (i, pass->hashers)
+        length += 2 + (size_t)pass->hashers.items[i].method.length;
     uint8_t *at = arena_alloc(&pass->arena, length);
     facts->digests = at;
-    facts->digest_count = (uint8_t)pass->hashers.running.count;
+    facts->digest_count = (uint8_t)pass->hashers.count;
     bool is_confirmed = false;
-    EACH (i, pass->hashers.running) {
+    EACH (i, pass->hashers) {
         struct digest digest;
-        hasher_finish(&pass->hashers.running.items[i], &digest);
+        hasher_finish(&pass->hashers.items[i], &digest);
         *at++ = digest.method.algorithm;
         *at++ = digest.method.length;
         at = mempcpy(at, digest.bytes, digest.method.length);
         is_confirmed |= is_listed(pass, key_of(name, digest.bytes, digest.method.length));
     }
+    pass->hashers.count = 0;
     return is_confirmed;
 }
 
@@ -271,7 +243,7 @@ static void read_member(struct archive_observer *observer, const struct archive_
                                   .may_be_packed =
                                       pass->run->options.deep && may_be_packed(member->name, head) };
     choose_methods(pass, is_name_listed);
-    hashers_start(&pass->hashers, &pass->methods);
+    hashers_add_all(&pass->hashers, &pass->methods);
     read_all(pass, member->content, head, bytes_to_keep(pass, member->size, guess, is_name_listed), kept);
     if (record_digests(pass, name, &facts) && guess != IS_LIST && !facts.may_be_packed)
         buffer_free(kept);
@@ -315,18 +287,13 @@ struct archive_observer *first_pass_observer(struct first_pass *pass)
 
 void first_pass_free(struct first_pass *pass)
 {
-    struct cached_digests unused = { 0 };
-    hashers_finish(&pass->archive_hashers, &unused);
+    hashers_finish(&pass->archive_hashers, NULL);
     if (pass->hashing)
         thread_pool_free(pass->hashing);
-    void *blocks[] = { unused.digests.items,
-                       pass->listed_methods.items,
-                       pass->members.items,
-                       pass->methods.items,
-                       pass->hashers.running.items,
-                       pass->archive_hashers.running.items,
-                       pass->blocks[0],
-                       pass->blocks[1] };
+    void *blocks[] = {
+        pass->listed_methods.items,  pass->members.items, pass->methods.items, pass->hashers.items,
+        pass->archive_hashers.items, pass->blocks[0],     pass->blocks[1]
+    };
     for (size_t i = 0; i < COUNT(blocks); i++)
         free(blocks[i]);
     map_free(&pass->listed);
@@ -336,10 +303,10 @@ void first_pass_free(struct first_pass *pass)
 
 void first_pass_hash_archive(struct first_pass *pass, const struct methods *methods)
 {
-    hashers_start(&pass->archive_hashers, methods);
+    hashers_add_all(&pass->archive_hashers, methods);
 }
 
-bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct cached_digests *digests)
+bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct digests *digests)
 {
     if (pass->archive_bytes_hashed == size)
         hashers_finish(&pass->archive_hashers, digests);

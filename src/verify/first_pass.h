@@ -14,7 +14,7 @@ void first_pass_free(struct first_pass *pass);
 /* Has the archive's own bytes hashed as the listing reads them. Call it before that. */
 void first_pass_hash_archive(struct first_pass *pass, const struct methods *methods);
 /* After the listing: false unless it read all `size` bytes in order. Call it once. */
-bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct cached_digests *digests);
+bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct digests *digests);
 
 /* These are for any run, once its root is scanned. */
 

@@ -112,9 +112,7 @@ struct run *run_open(const char *root, const struct run_options *options, struct
 static bool has_archive_changed(struct run *run)
 {
     struct error err;
-    const struct store *store = run->tree->store;
-    if (!run->tree->outer || run->throttle.cancelled ||
-        (store->ops->has_failed && store->ops->has_failed(run->tree->store, &err)))
+    if (!run->tree->outer || run->throttle.cancelled || store_has_failed(run->tree->store, &err))
         return false;
     return !tree_is_in_place(run->tree);
 }

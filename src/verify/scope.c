@@ -35,7 +35,7 @@ static const char *own_path(struct scope_builder *job, const struct node *node)
 static void tally_node(struct scope_builder *job, struct path_tally *tally, const struct node *node)
 {
     const char *path = own_path(job, node);
-    bool as_it_is = *path == '/' || (node_is_detached(node));
+    bool as_it_is = *path == '/' || node_is_detached(node);
     char *reported = path_join(as_it_is ? "" : job->prefix, path);
     path_tally_add(tally, reported);
     free(reported);

@@ -43,7 +43,7 @@ ssize_t cursor_read(struct cursor *cursor, void *data, size_t size, struct error
     ssize_t got = archive->format->read(cursor, data, size, err);
     if (got <= 0)
         return got;
-    if (archive->is_solid && !archive->file.is_being_listed &&
+    if (archive->store.is_solid && !archive->file.is_being_listed &&
         archive->members.items[cursor->member].size <= ARCHIVE_REPLAY_BYTES)
         buffer_add(&cursor->replay, data, (size_t)got);
     cursor->offset += got;
@@ -81,7 +81,7 @@ static bool is_past(const struct cursor *cursor, uint32_t number, int64_t offset
 
 static bool can_reach(const struct cursor *cursor, uint32_t number, int64_t offset)
 {
-    return !cursor->archive->is_solid || !is_past(cursor, number, offset);
+    return !cursor->archive->store.is_solid || !is_past(cursor, number, offset);
 }
 
 static bool is_further(const struct cursor *a, const struct cursor *b)
@@ -113,8 +113,8 @@ static struct cursor *take_nearest(struct archive_store *archive, uint32_t numbe
 
 static struct cursor *take_cursor(struct archive_store *archive, uint32_t number, int64_t offset)
 {
-    struct cursor *cursor = archive->is_solid ? take_nearest(archive, number, offset)
-                                              : thread_slots_swap(&archive->cursors, NULL);
+    struct cursor *cursor = archive->store.is_solid ? take_nearest(archive, number, offset)
+                                                    : thread_slots_swap(&archive->cursors, NULL);
     return cursor ? cursor : cursor_open(archive);
 }
 
@@ -123,7 +123,7 @@ void cursors_release(struct cursor *cursor)
     if (!cursor)
         return;
     struct archive_store *archive = cursor->archive;
-    if (!archive->is_solid) {
+    if (!archive->store.is_solid) {
         cursor->is_on_member = false;
         cursor_close(thread_slots_swap(&archive->cursors, cursor));
         return;
@@ -140,10 +140,10 @@ static bool move_to(struct cursor *cursor, uint32_t number, int64_t offset, stru
 {
     struct archive_store *archive = cursor->archive;
     bool is_in_member = cursor->is_on_member && cursor->member == number && cursor->offset <= offset;
-    cursor->input.is_observed = archive->is_solid;
+    cursor->input.is_observed = archive->store.is_solid;
     bool has_moved = is_in_member || cursor_start_member(cursor, number, err);
     if (has_moved && offset > cursor->offset && archive->members.items[number].is_stored &&
-        !archive->is_solid) {
+        !archive->store.is_solid) {
         archive->format->skip(cursor, offset - cursor->offset);
         cursor->offset = offset;
     }
@@ -166,7 +166,7 @@ ssize_t cursors_read(struct archive_store *archive, struct cursor **cursor, uint
     if (offset < (int64_t)member->kept.length)
         return copy_from(member->kept, data, size, offset);
     /* An empty member has a check too, which a solid archive's listing has made already. */
-    if (offset >= member->size && (member->size || archive->is_solid))
+    if (offset >= member->size && (member->size || archive->store.is_solid))
         return 0;
     if (*cursor && !can_reach(*cursor, number, offset)) {
         cursors_release(*cursor);

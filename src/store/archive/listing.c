@@ -124,7 +124,7 @@ static enum archive_finding check_archive(struct archive_store *archive, bool re
                                               : ARCHIVE_DAMAGED;
     }
     /* A solid archive was read while it was listed, and a plain tar has no check on its content. */
-    bool reads = reads_members && !archive->is_solid && archive->format != &tar_format;
+    bool reads = reads_members && !archive->store.is_solid && archive->format != &tar_format;
     struct cursor *cursor = reads ? cursor_open(archive) : NULL;
     if (cursor)
         cursor->input.is_observed = true;

@@ -52,7 +52,6 @@ struct archive_store {
     struct store_ops ops;
     const struct archive_format *format;
     enum compression compression; /* of a tar */
-    bool is_solid; /* members are read from first to last, as unpacking a compressed tar or 7z needs */
     bool starts_with_zip_record;
     bool has_signature; /* otherwise only its name says that it is an archive */
     int depth;          /* 1 unless it is inside another */

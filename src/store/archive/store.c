@@ -165,7 +165,7 @@ static bool open_member(struct store_file *file, struct folder_cache *cache, str
     file->time = member->time;
     file->stamp = member_stamp(archive, file->node->store_order);
     file->is_slow_to_seek =
-        (int64_t)member->kept.length < member->size && (archive->is_solid || !member->is_stored);
+        (int64_t)member->kept.length < member->size && (archive->store.is_solid || !member->is_stored);
     file->state = NULL;
     return true;
 }
@@ -218,8 +218,7 @@ static bool is_in_place(struct store *store)
 
 static bool has_failed(struct store *store, struct error *err)
 {
-    struct store *outer = ((struct archive_store *)store)->file.store;
-    return outer->ops->has_failed && outer->ops->has_failed(outer, err);
+    return store_has_failed(((struct archive_store *)store)->file.store, err);
 }
 
 static void free_store(struct store *store)
@@ -276,8 +275,8 @@ static bool choose_format(struct archive_store *archive, struct error *err)
         type = archive->compression ? ARCHIVE_TAR : archive_type_of_name(archive->file.node->name);
     archive->format = formats[type];
     /* On a server, going from header to header of a plain tar would take a new transfer for each. */
-    archive->is_solid = type == ARCHIVE_7Z || archive->compression || archive->file.is_slow_to_seek ||
-                        (type == ARCHIVE_TAR && archive->file.store->is_server);
+    archive->store.is_solid = type == ARCHIVE_7Z || archive->compression || archive->file.is_slow_to_seek ||
+                              (type == ARCHIVE_TAR && archive->file.store->is_server);
     return type || FAIL(err, 0, "it is not a folder, nor a zip, tar or 7z archive");
 }
 
@@ -290,10 +289,9 @@ static void describe_store(struct archive_store *archive, const struct archive_p
     store->lists_facts = true;
     store->is_server = outer->is_server;
     store->bytes_in_flight = outer->bytes_in_flight;
-    store->is_serial = archive->is_solid || archive->file.is_serial;
-    store->is_solid = archive->is_solid;
+    store->is_serial = archive->store.is_solid || archive->file.is_serial;
     /* Unpacking up to a member may take long, which the watchdog would take for a stall on a remote disk. */
-    store->storage = archive->is_solid ? STORAGE_LOCAL : outer->storage;
+    store->storage = archive->store.is_solid ? STORAGE_LOCAL : outer->storage;
     if (!store->is_serial && store->storage == STORAGE_LOCAL && archive->depth == 1 &&
         outer->ops->read_cached)
         archive->ops.read_cached = read_cached;

@@ -111,7 +111,7 @@ static bool start_member(struct cursor *base, uint32_t number, struct error *err
 {
     struct entry_cursor *cursor = (struct entry_cursor *)base;
     const struct member *member = &base->archive->members.items[number];
-    if (!base->archive->is_solid) {
+    if (!base->archive->store.is_solid) {
         libarchive_close(&cursor->reader);
         base->input.offset = member->offset;
         cursor->next_number = number;
@@ -160,9 +160,7 @@ static struct index_member describe_entry(const struct libarchive_reader *reader
         member.kind = INDEX_FOLDER;
     } else if (type && type != AE_IFREG) {
         member.kind = INDEX_SPECIAL;
-        member.problem = type == AE_IFIFO    ? "it is a FIFO, not a file"
-                         : type == AE_IFSOCK ? "it is a socket, not a file"
-                                             : "it is a device, not a file";
+        member.problem = store_special_file_problem(type);
     }
     return member;
 }
@@ -187,7 +185,7 @@ static void read_content(struct entry_cursor *cursor, const struct index_member 
     cursor->base.offset = 0;
     if (member->is_stored && member->size > archive->file.size - member->offset)
         error_set(&err, 0, "it stops early");
-    else if (!archive->is_solid || archive_read_while_listing(&cursor->base, described->path, &err))
+    else if (!archive->store.is_solid || archive_read_while_listing(&cursor->base, described->path, &err))
         return;
     if (strstr(err.text, "bad CRC")) {
         archive_set_problem(archive, member, ARCHIVE_DAMAGED, MEMBER_FAILS_CRC);
@@ -219,7 +217,7 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
     struct member member = { .size = reader->size,
                              .time = archive_entry_mtime(entry),
                              .has_content = described.kind == INDEX_FILE };
-    member.is_stored = !archive->is_solid && !reader->is_sparse;
+    member.is_stored = !archive->store.is_solid && !reader->is_sparse;
     member.offset = member.is_stored ? archive_filter_bytes(reader->library, 0)
                                      : archive_read_header_position(reader->library);
     if (member.has_content && archive_entry_is_encrypted(entry))

@@ -354,7 +354,7 @@ static void read_early(struct cursor *cursor, const struct record *record, uint3
 {
     struct archive_store *archive = cursor->archive;
     struct member *member = &archive->members.items[number];
-    bool is_wanted = archive->is_solid || record->kind == INDEX_SYMBOLIC_LINK ||
+    bool is_wanted = archive->store.is_solid || record->kind == INDEX_SYMBOLIC_LINK ||
                      (record->kind == INDEX_FOLDER && !archive->store.is_server);
     if (!is_wanted || member->problem)
         return;
@@ -407,7 +407,7 @@ static bool index_members(struct directory *directory, struct error *err)
         fits = archive->members.items[i].problem ||
                index_count_content(&archive->index, archive->members.items[i].size, err);
     struct cursor *cursor = cursor_open(archive);
-    cursor->input.is_observed = archive->is_solid;
+    cursor->input.is_observed = archive->store.is_solid;
     struct buffer target = { 0 };
     for (uint32_t number = 0; fits && number < directory->records.count; number++) {
         const struct record *record = &directory->records.items[number];

@@ -41,13 +41,6 @@ static bool opens_as_folder(struct sftp_connection *connection, const char *path
     return opens;
 }
 
-static void set_link(const char *top, const char *real, struct store_entry *entry, struct arena *text)
-{
-    const char *inside = path_below(top, real);
-    entry->link = inside ? LINK_INSIDE : path_below(real, top) ? LINK_ABOVE : LINK_OUTSIDE;
-    entry->target = inside ? arena_text(text, inside) : NULL;
-}
-
 /* For a link, or an entry of no known kind. */
 static void resolve_entry(struct sftp_connection *connection, const char *top, const char *path,
                           struct store_entry *entry, struct arena *text, struct error *err)
@@ -60,7 +53,7 @@ static void resolve_entry(struct sftp_connection *connection, const char *top, c
         return;
     }
     if (strcmp(real, path) != 0)
-        set_link(top, real, entry, text);
+        store_entry_set_link(entry, top, real, text);
     if (entry->kind == NODE_DANGLING) { /* a server that knows no kinds */
         entry->kind = entry->size < 0 && opens_as_folder(connection, path, err) ? NODE_FOLDER : NODE_FILE;
         entry->problem = NULL;

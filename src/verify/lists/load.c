@@ -158,7 +158,7 @@ static enum role read_list(struct load *load)
 {
     struct parsed *parsed = &load->parsed;
     const struct keyring *keyring = load->run->options.keyring;
-    bool once_only = keyring && load->node->extra && load->node->extra->sequential;
+    bool once_only = keyring && node_is_sequential(load->node);
     if (!once_only) {
         parse_file(load);
         load->holds_more = parsed->holds_more;
@@ -192,17 +192,6 @@ static void attach_claims(struct request_state *request, struct node *node, stru
     } else if (!node->status) {
         PUSH(request->claimed, node);
     }
-}
-
-static bool node_matches(const struct strings *globs, const struct node *node)
-{
-    if (!globs->count)
-        return false;
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    bool matches = path_matches(globs, path.data);
-    buffer_free(&path);
-    return matches;
 }
 
 void load_attach_unmatched(struct request_state *request, const struct unmatched_entry *entry,

@@ -194,10 +194,7 @@ static void add_absent_row(void *context, const char *name)
     if (node_child(whole->parent, span_of(name)))
         return; /* a folder has the name */
     struct node *part = run_absent_node(rows->run, whole->parent, name);
-    struct buffer path = { 0 };
-    node_path(&path, part, NULL);
-    part->excluded = path_matches(&rows->run->options.tree.excludes, path.data);
-    buffer_free(&path);
+    part->excluded = node_matches(&rows->run->options.tree.excludes, part);
     node_details_of(rows->run, part)->whole = whole;
     PUSH(rows->split->parts, part);
 }
