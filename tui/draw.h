@@ -1,4 +1,4 @@
-/* The parts of the screen.  */
+/* The parts of the screen. */
 #ifndef SUMSIGHT_TUI_DRAW_H
 #define SUMSIGHT_TUI_DRAW_H
 

@@ -96,7 +96,7 @@ bool selection_is_sample(const struct selection *selection);
 /* Digests from an earlier read, good while the file's stamp is the same. */
 struct cached_digests {
     uint64_t stamp;
-    int64_t read_at; /* 0 if it was in this session */
+    int64_t read_at; /* 0 if this process read it */
     struct digests digests;
 };
 
@@ -179,7 +179,7 @@ void run_check_stamp(struct run *run, struct node *node, uint64_t before, uint64
 
 /* Examines the tree again, without reading any content. Whatever has changed, gone or appeared since the run
  * saw it becomes an error. The work is done on threads of its own, which a stalled mount may keep for good.
- * `written` holds the files that this program has made since, and is copied.  */
+ * `written` holds the files that this program has made since, and is copied. */
 struct confirmation *confirmation_start(struct run *run, const struct own_file *written,
                                         size_t written_count);
 /* False if there is still work after that long. */

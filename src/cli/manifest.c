@@ -10,14 +10,14 @@ struct manifest_job {
     struct summary summary;
     VECTOR(struct batch) batches; /* they stay open, since the manifest's rows point into them */
     struct targets targets;
-    bool reads_stores; /* an operand is on a server or in an archive */
+    bool has_nonlocal_operand; /* an operand is on a server or in an archive */
     bool one_folder, into_folder, bag;
     int lock_fd;            /* on the list that is being added to; -1 if there is none */
     bool lost_race;         /* another --update has made the list meanwhile */
     struct path_tally gone; /* entries of that list */
 };
 
-static void add_stored_file(struct targets *targets, const char *location)
+static void add_nonlocal_file(struct targets *targets, const char *location)
 {
     char *parent = place_parent(location), *name = place_name(location);
     struct target target = { .root = place_as_folder(parent) };
@@ -38,13 +38,13 @@ static bool find_targets(struct manifest_job *job, struct error *err)
         struct place_info info = { .is_local = place_is_local(operand),
                                    .is_folder = strcmp(operand, "-") != 0 && path_is_folder(operand) };
         ok = info.is_local || place_inspect(operand, &arguments->run.tree, &info, err);
-        job->reads_stores |= !info.is_local;
+        job->has_nonlocal_operand |= !info.is_local;
         if (info.is_folder)
             PUSH(job->targets, (struct target){ xstrdup(operand), { .folder = "", .recursive = true } });
         else if (info.is_local)
             PUSH(local_files.detached, operand);
         else if (ok)
-            add_stored_file(&job->targets, info.location);
+            add_nonlocal_file(&job->targets, info.location);
         free(info.location);
     }
     if (local_files.detached.count)
@@ -74,7 +74,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return false;
     job->bag = manifest_is_bag(&job->manifest);
     job->into_folder = manifest_writes_into_folder(&job->manifest);
-    if (job->into_folder && job->reads_stores)
+    if (job->into_folder && job->has_nonlocal_operand)
         return FAIL(err, 0,
                     "the %s format writes its files into the folder, which cannot be done in an archive or "
                     "on a server; choose another format",

@@ -47,7 +47,7 @@ static bool add_folder(struct search *search, const char *place, struct error *e
     return true;
 }
 
-static bool is_stored_list(const struct arguments *arguments, const char *folder, const char *name)
+static bool is_nonlocal_list(const struct arguments *arguments, const char *folder, const char *name)
 {
     struct run *run = run_open(folder, &arguments->run, &(struct error){ 0 });
     bool is_list = run && operands_is_list(run, name);
@@ -56,13 +56,13 @@ static bool is_stored_list(const struct arguments *arguments, const char *folder
 }
 
 /* A file on a server or in an archive can be read only as part of the folder that has it. */
-static bool add_stored_file(struct search *search, const char *location, struct error *err)
+static bool add_nonlocal_file(struct search *search, const char *location, struct error *err)
 {
     const struct arguments *arguments = search->arguments;
     if (arguments->root)
         return FAIL(err, 0, "--root takes a local checksum file; copy %s here first", location);
     char *parent = place_parent(location), *folder = place_as_folder(parent), *name = place_name(location);
-    bool is_list = !arguments->expect && !arguments->sums.count && is_stored_list(arguments, folder, name);
+    bool is_list = !arguments->expect && !arguments->sums.count && is_nonlocal_list(arguments, folder, name);
     struct request *request = request_for(search, is_list ? A_LIST : A_FILE, folder);
     struct strings *kind = is_list ? &request->lists : &request->files;
     PUSH(*kind, arena_text(&search->targets->text, is_list ? location : name));
@@ -71,13 +71,13 @@ static bool add_stored_file(struct search *search, const char *location, struct 
     return true;
 }
 
-static bool add_stored_operand(struct search *search, const char *place, struct error *err)
+static bool add_nonlocal_operand(struct search *search, const char *place, struct error *err)
 {
     struct place_info info;
     if (!place_inspect(place, &search->arguments->run.tree, &info, err))
         return false;
     bool added =
-        info.is_folder ? add_folder(search, place, err) : add_stored_file(search, info.location, err);
+        info.is_folder ? add_folder(search, place, err) : add_nonlocal_file(search, info.location, err);
     free(info.location);
     return added;
 }
@@ -90,7 +90,7 @@ static bool add_operand(struct search *search, const char *path, bool is_list, s
     if (!from_pipe && stat(path, &status)) {
         int errnum = errno;
         return place_is_local(path) ? FAIL(err, errnum, "cannot open %s", path)
-                                    : add_stored_operand(search, path, err);
+                                    : add_nonlocal_operand(search, path, err);
     }
     if (S_ISDIR(status.st_mode))
         return add_folder(search, path, err);

@@ -10,8 +10,8 @@
 
 struct item *item_at(const struct intake *intake, const char *path)
 {
-    uintptr_t place = (uintptr_t)map_get(&intake->places, path, strlen(path));
-    return place ? &intake->items.items[place - 1] : NULL;
+    uintptr_t number = (uintptr_t)map_get(&intake->item_indexes, path, strlen(path));
+    return number ? &intake->items.items[number - 1] : NULL;
 }
 
 struct item *item_add(struct intake *intake, const char *path, struct node *node)
@@ -20,7 +20,7 @@ struct item *item_add(struct intake *intake, const char *path, struct node *node
                                        .node = node,
                                        .size = -1,
                                        .listed = "" });
-    *map_put(&intake->places, path, strlen(path)) =
+    *map_put(&intake->item_indexes, path, strlen(path)) =
         (void *)(uintptr_t)intake->items.count; // NOLINT(performance-no-int-to-ptr)
     return &intake->items.items[intake->items.count - 1];
 }

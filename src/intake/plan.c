@@ -216,7 +216,7 @@ static void sort_selected_items(struct intake *intake)
         if (intake->items.items[i].is_selected)
             intake->items.items[count++] = intake->items.items[i];
     intake->items.count = count;
-    map_free(&intake->places);
+    map_free(&intake->item_indexes);
     SORT(intake->items, by_processing_order);
 }
 

@@ -142,7 +142,7 @@ static void close_intake(struct intake *intake)
     thread_pool_free(intake->syncers);
     destination_close(&intake->to);
     ledger_close(intake->ledger);
-    struct map *maps[] = { &intake->unreadable_folders, &intake->places,       &intake->ready,
+    struct map *maps[] = { &intake->unreadable_folders, &intake->item_indexes, &intake->ready,
                            &intake->recovered,          &intake->taken_wholes, &intake->keep,
                            &intake->batch_contents,     &intake->batch_names };
     for (size_t i = 0; i < COUNT(maps); i++)

@@ -87,7 +87,7 @@ struct intake {
     double searched_at; /* when the last file had been looked into */
     bool listed_every_folder, has_recorded_run;
     struct map unreadable_folders; /* a set of paths */
-    struct map places;             /* path -> 1 + its index in `items`, until those are sorted */
+    struct map item_indexes;       /* path -> 1 + its index in `items`, until those are sorted */
     struct map ready;              /* what the vendor has marked */
     VECTOR(struct kept_copy *) copies;
     struct map taken_wholes; /* a set of nodes */

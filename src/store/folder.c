@@ -118,9 +118,10 @@ static int folder_fd(struct folder_store *store, struct folder_cache *cache, con
 
 static DIR *open_directory(struct folder_store *store, const struct node *folder)
 {
-    int place = open_folder(store, folder);
-    int fd =
-        place < 0 ? -1 : close_step(store, place, openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    int search_fd = open_folder(store, folder);
+    int fd = search_fd < 0
+                 ? -1
+                 : close_step(store, search_fd, openat(search_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
     if (!directory && fd >= 0)
         close_step(store, fd, -1);

@@ -5,7 +5,7 @@
 
 #define LONGEST_PAUSE_SECONDS 60
 #define FAILED_PATH_LIMIT 2
-/* So much is under way anyhow, so reading past it is quicker than starting another transfer. */
+/* A gap of up to this size is on its way already, so reading through it is quicker than a new transfer. */
 #define SKIP_BYTES ((int64_t)(2 * MIB))
 #define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
 /* A server that goes past these has a loop in it. */
@@ -31,7 +31,7 @@ static void hide_password(const struct server *server, struct error *err)
     }
 }
 
-/* It may be meant, so it is not trimmed. */
+/* A space around a password may be part of it, so it is not trimmed. */
 static void mention_stray_blank(const struct server *server, struct error *err)
 {
     if (server->password && span_trim(span_of(server->password)).length < strlen(server->password))

@@ -39,7 +39,7 @@ struct file_facts {
     bool awaits_source;   /* its counterpart in a comparison has yet to be hashed */
     bool has_counterpart;
     bool has_failed;     /* it could not be read or scanned, or has changed since */
-    bool has_deep_error; /* it is broken by its own account */
+    bool has_deep_error; /* it fails its own integrity check */
     bool has_members;    /* it is an archive whose files were judged by its own list */
     bool has_bag_mismatch;
 };

@@ -2,9 +2,10 @@
 
 #include <time.h>
 
-/* In which a run that gave up on one path shows that it goes on with the others. */
+/* Added to the timeout, so that a run which gave up one path has time to go on with the others. */
 #define GRACE_SECONDS 0.75
-/* Of processor time in one tick. Threads that only wake to look for stalls use far less. */
+/* More processor time than this between two checks counts as work. Threads that only wake to look for stalls
+ * use far less. */
 #define WORKING_SECONDS 0.005
 
 struct stall_detector {
@@ -20,7 +21,7 @@ struct stall_detector *stall_detector_new(void)
     return detector;
 }
 
-/* A number that changes whenever the run gets on. */
+/* A number that changes whenever the run makes progress. */
 static uint64_t activity_of(struct run *run)
 {
     if (!run)

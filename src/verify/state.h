@@ -36,13 +36,13 @@ struct node_details {
     const char *reason;       /* that goes with the cause */
     const char *other;        /* the path of the second file, for a cause that involves two */
     const char *unpack_problem;
-    const char *decrypt_problem;   /* why its plain text cannot be had, though it may be sound */
-    bool was_probed, is_encrypted; /* the second is known only once an entry has led to the first */
+    const char *decrypt_problem;   /* why its plain text cannot be had, though it may be intact */
+    bool was_probed, is_encrypted; /* is_encrypted is valid only once was_probed is set */
     enum cause cause;
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
     bool has_members;    /* of an archive: --deep judged its files by its own list */
-    bool holds_more;     /* of a checksum file: than names, sizes, counts and digests */
+    bool holds_more;     /* of a checksum file: it has data besides names, sizes, counts and digests */
     bool has_no_entries; /* of an ignored sidecar: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
