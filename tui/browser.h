@@ -330,6 +330,7 @@ void complete_path(struct browser *browser);
 /* terminal.c */
 bool terminal_open(const struct wakeup *wakeup, struct error *err);
 void terminal_close(void);
+void terminal_show_frame(void);
 /* Deals with signals that have come, and with all the input that is waiting. */
 void terminal_read(struct browser *browser);
 void terminal_set_mouse(bool on);

@@ -85,5 +85,5 @@ void draw(struct browser *browser)
         draw_totals(browser, LINES - 2);
     draw_overlay(browser);
     draw_bottom_line(browser);
-    refresh();
+    terminal_show_frame();
 }

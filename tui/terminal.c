@@ -11,6 +11,8 @@
 
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
+#define FRAME_BEGIN "\033[?2026h"
+#define FRAME_END "\033[?2026l"
 #define PASTE_LIMIT (64 * KIB)
 
 enum { KEY_PASTE_START = KEY_MAX + 1001, KEY_PASTE_END };
@@ -60,7 +62,7 @@ bool terminal_open(const struct wakeup *wakeup, struct error *err)
     if (tcgetattr(STDIN_FILENO, &original_modes) || !newterm(NULL, stdout, stdin))
         return FAIL(err, 0, "the terminal type \"%s\" is not known; set TERM, or use sumsight verify",
                     getenv("TERM") ? getenv("TERM") : "");
-    snprintf(leave_sequence, sizeof leave_sequence, PASTE_OFF "\033[?1006;1000l\033[m%s%s%s",
+    snprintf(leave_sequence, sizeof leave_sequence, FRAME_END PASTE_OFF "\033[?1006;1000l\033[m%s%s%s",
              capability("rmkx"), capability("cnorm"), capability("rmcup"));
     terminal_in_use = true;
     cbreak();
@@ -84,6 +86,15 @@ void terminal_close(void)
     terminal_in_use = false;
 }
 
+/* ncurses writes a frame line by line. A terminal that knows synchronized output (private mode 2026)
+ * shows nothing until the frame's end, so a new verdict never stands above the old details. */
+void terminal_show_frame(void)
+{
+    write_to_terminal(FRAME_BEGIN);
+    refresh();
+    write_to_terminal(FRAME_END);
+}
+
 static void suspend(void)
 {
     terminal_close();
@@ -92,7 +103,7 @@ static void suspend(void)
     catch_signal(SIGTSTP);
     terminal_in_use = resized = true;
     write_to_terminal(PASTE_ON);
-    refresh();
+    terminal_show_frame();
 }
 
 void terminal_set_mouse(bool on)

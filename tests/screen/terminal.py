@@ -15,6 +15,7 @@ from support import PROGRAM
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
 UP, DOWN, RIGHT, LEFT = "\x1bOA", "\x1bOB", "\x1bOC", "\x1bOD"
 HOME, END, PAGE_UP, PAGE_DOWN, F1 = "\x1bOH", "\x1bOF", "\x1b[5~", "\x1b[6~", "\x1bOP"
+FRAME_BEGIN, FRAME_END = b"\x1b[?2026h", b"\x1b[?2026l"
 
 
 def control(letter):
@@ -57,8 +58,19 @@ class Screen(pyte.Screen):
 
 
 class Stream(pyte.ByteStream):
+    """Holds a frame back until its end has come, as a terminal with synchronized output does."""
+
+    held = b""
     csi = {**pyte.ByteStream.csi, "b": "repeat", "S": "scroll_up", "T": "scroll_down"}
     events = pyte.ByteStream.events | {"repeat", "scroll_up", "scroll_down"}
+
+    def feed(self, data):
+        data = self.held + data
+        begin = data.rfind(FRAME_BEGIN)
+        if begin < 0 or FRAME_END in data[begin:]:
+            begin = len(data) - next(n for n in range(len(FRAME_BEGIN), -1, -1) if data.endswith(FRAME_BEGIN[:n]))
+        self.held = data[begin:]
+        super().feed(data[:begin])
 
 
 class Terminal:
@@ -166,7 +178,7 @@ class Terminal:
         while self.read(0.05):
             continue
         assert termios.tcgetattr(self.far_end) == self.modes
-        for mode in (b"?1049", b"?2004"):
+        for mode in (b"?1049", b"?2004", b"?2026"):
             assert self.raw.rfind(b"\x1b[" + mode + b"l") >= self.raw.rfind(b"\x1b[" + mode + b"h")
         return self.process.returncode
 

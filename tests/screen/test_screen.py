@@ -1,5 +1,6 @@
 """What the browser shows, on every kind of terminal, and how it ends."""
 
+import itertools
 import os
 import re
 import resource
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import SOURCE, digest, gnu_list, sumsight, verify, wait_until, write
-from terminal import ENTER, Terminal
+from terminal import ENTER, Screen, Stream, Terminal
 
 DEMO = SOURCE / "assets/demo"
 
@@ -91,6 +92,20 @@ def test_resizing_down_to_nothing_and_back():
         term.press("?x", "ix", "eq")
         term.resize(100, 30)
         term.until(lambda: "q quit" in term.lines[29]).says("west.csv", "missing")
+
+
+def test_a_frame_is_shown_whole_however_its_bytes_arrive():
+    with Terminal(write("d", {"first": "1", "second": "2"})) as term:
+        term.shows("Nothing was verified").press("j").is_on("second").press("k").is_on("first")
+        sent, term.screen = term.raw, Screen(80, 24)
+        stream, cursors = Stream(term.screen), []
+        for byte in sent:
+            term.screen.dirty.clear()
+            stream.feed(bytes([byte]))
+            if term.screen.dirty and term.current:
+                assert f" {term.current} " in term.lines[14], term.text
+                cursors.append(term.current)
+        assert [name for name, _ in itertools.groupby(cursors)] == ["first", "second", "first"]
 
 
 def test_progress_rate_and_time_left_then_q_in_the_middle_of_a_huge_file():
