@@ -79,8 +79,11 @@ size_t family_break_even(enum family family)
 {
     if (!chosen || family == FAMILY_COUNT)
         return 0;
-    if (!break_even_plus_one[family])
-        break_even_plus_one[family] = 1 + (always ? 1 : time_break_even(family));
+    if (!break_even_plus_one[family]) {
+        /* Threads that time the kernel at once may disagree. The first answer stands. */
+        size_t unset = 0, timed = always ? 1 : time_break_even(family);
+        atomic_compare_exchange_strong(&break_even_plus_one[family], &unset, 1 + timed);
+    }
     return break_even_plus_one[family] - 1;
 }
 

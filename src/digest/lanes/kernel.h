@@ -45,7 +45,8 @@ extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel;
 
 /* choice.c. The kernel in use; NULL if there is none. */
 const struct kernel *kernel_current(void);
-/* How many busy lanes beat OpenSSL's single stream; 0 if no number does. */
+/* How many busy lanes beat OpenSSL's single stream; 0 if no number does. Every call gets the same
+ * answer, on any thread. */
 size_t family_break_even(enum family family);
 
 /* family.c: what the scheduler must know of an algorithm. */

@@ -45,7 +45,7 @@ static bool advance(struct job *job, size_t blocks, size_t block_bytes)
 }
 
 /* Runs the jobs, each of at least one block, until fewer than `min_busy` remain. Those keep their unhashed
- * blocks. */
+ * blocks. `min_busy` must not be 0. */
 static void run_jobs(enum family family, struct job *jobs, size_t count, size_t min_busy)
 {
     const struct family_row *row = &family_rows[family];

@@ -1,0 +1,68 @@
+/* The timing of a kernel, on a scripted clock: the linker puts it in place of clock_seconds. */
+#include "sumsight/digest.h"
+
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+static double seconds_in_lanes;
+static void (*on_next_reading)(void);
+static size_t rival_answer;
+
+double __wrap_clock_seconds(void);
+
+/* A trial reads the clock three times: at its start, after the lanes, and after the single stream. */
+double __wrap_clock_seconds(void)
+{
+    static double now;
+    static unsigned readings;
+    void (*interruption)(void) = on_next_reading;
+    on_next_reading = NULL;
+    if (interruption)
+        interruption();
+    return now += readings++ % 3 == 1 ? seconds_in_lanes : 1;
+}
+
+static size_t break_even_when_lanes_take(double seconds)
+{
+    seconds_in_lanes = seconds;
+    return method_break_even(method_of(ALG_SHA256));
+}
+
+static int choose_kernel(void **state)
+{
+    (void)state;
+    return !kernel_choose("portable", &(struct error){ 0 });
+}
+
+static void slow_lanes_are_not_used(void **state)
+{
+    (void)state;
+    assert_int_equal(break_even_when_lanes_take(1000), 0);
+}
+
+/* As another thread would that starts later, finishes first and finds the lanes fast. */
+static void time_as_rival(void)
+{
+    double seconds = seconds_in_lanes;
+    rival_answer = break_even_when_lanes_take(1);
+    seconds_in_lanes = seconds;
+}
+
+static void the_first_answer_stands(void **state)
+{
+    (void)state;
+    on_next_reading = time_as_rival;
+    assert_int_equal(break_even_when_lanes_take(1000), 2);
+    assert_int_equal(rival_answer, 2);
+    assert_int_equal(break_even_when_lanes_take(1000), 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(slow_lanes_are_not_used, choose_kernel),
+        cmocka_unit_test_setup(the_first_answer_stands, choose_kernel),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
