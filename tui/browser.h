@@ -189,8 +189,7 @@ const struct summary *delivery_summary(const struct delivery *delivery);
 
 /* A run_options.recall that gives the digests which a delivery's run has computed. */
 bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *cached);
-/* The caller frees these. The second is a place. */
-char *delivery_relative_path(const struct node *node);
+/* As a place, which the caller frees. */
 char *delivery_full_path(const struct delivery *delivery, const struct node *node);
 
 /* navigate.c */

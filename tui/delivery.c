@@ -5,16 +5,9 @@
 
 #define FIRST_TIMEOUT_SECONDS 4
 
-char *delivery_relative_path(const struct node *node)
-{
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    return buffer_string(&path);
-}
-
 char *delivery_full_path(const struct delivery *delivery, const struct node *node)
 {
-    char *relative = delivery_relative_path(node), *path = place_join(delivery->root, relative);
+    char *relative = node_path_string(node), *path = place_join(delivery->root, relative);
     free(relative);
     return path;
 }

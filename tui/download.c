@@ -15,7 +15,7 @@ static void download(struct browser *browser, struct node *node)
 {
     struct delivery *delivery = browser->view.delivery;
     if (node->kind == NODE_FOLDER) {
-        char *path = delivery_relative_path(node);
+        char *path = node_path_string(node);
         if (!delivery_has_operands(delivery))
             delivery_request_folder(delivery, path, true);
         free(path);

@@ -53,7 +53,7 @@ static void describe_folder(const struct browser *browser, struct node *folder, 
         if (totals.files[status] > 0)
             buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals.files[status]).text,
                           draw_status_word(browser->view.delivery, status));
-    char *path = delivery_relative_path(folder);
+    char *path = node_path_string(folder);
     if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
         buffer_format(text, "%sOpen it to %s its files, or press v for everything below here.",
                       text->length ? " so far. " : "",

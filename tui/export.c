@@ -142,7 +142,7 @@ static struct summary summarise_chosen(struct export_job *job)
     if (!job->chosen.items[0]->parent)
         return summary;
     EACH (i, job->chosen) {
-        char *path = delivery_relative_path(job->chosen.items[i]);
+        char *path = node_path_string(job->chosen.items[i]);
         path_tally_add(&job->summary.operands, path);
         free(path);
     }
@@ -214,7 +214,7 @@ static void launch(struct browser *browser, size_t replace)
     struct export_job *job = browser->export.job = job_new(sizeof *job, view->delivery, perform, performed);
     job->choice = &choices[browser->export.choice];
     job->path = xstrdup(browser->export.path);
-    job->folder = view->problems_only ? xstrdup("") : delivery_relative_path(view->folder);
+    job->folder = view->problems_only ? xstrdup("") : node_path_string(view->folder);
     job->replace = replace;
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)
@@ -238,7 +238,7 @@ static char *warning_for(const struct browser *browser)
     bool unentered = false;
     view_chosen(view, &chosen);
     EACH (i, chosen) {
-        char *path = delivery_relative_path(chosen.items[i]);
+        char *path = node_path_string(chosen.items[i]);
         struct node_state state;
         struct totals below = { 0 };
         results_states(view->delivery->run, &chosen.items[i], 1, &state, &below);

@@ -41,7 +41,7 @@ static void record_in(struct ledger *ledger, struct record_job *job)
         if (has_sha256(run, node) && results_digests(run, node, &cached) &&
             results_state(run, node).status == STATUS_MATCH)
             files[job->recorded++] =
-                (struct named_content){ delivery_relative_path(node),
+                (struct named_content){ node_path_string(node),
                                         { node->size, cached.digests.items, cached.digests.count } };
         else
             free(cached.digests.items);

@@ -43,7 +43,7 @@ static void show(struct browser *browser, struct delivery *delivery, struct node
     browser->changed_files.count = 0;
     browser->navigation_serial++;
     if (!delivery->saved) {
-        char *path = delivery_relative_path(folder);
+        char *path = node_path_string(folder);
         if (!delivery_has_operands(delivery))
             delivery_request_folder(delivery, path, false);
         free(path);
@@ -224,7 +224,7 @@ static struct navigation *navigation_new(struct browser *browser, struct deliver
 void navigate_restart(struct browser *browser, struct delivery *successor)
 {
     const struct view *view = &browser->view;
-    char *folder = delivery_relative_path(view->folder);
+    char *folder = node_path_string(view->folder);
     struct navigation *navigation = navigation_new(browser, successor, view->delivery->root, folder,
                                                    view_current(view) ? view_current(view)->name : NULL);
     navigation->replaces = view->delivery;

@@ -6,7 +6,7 @@
 void recheck_subtree(struct browser *browser)
 {
     struct delivery *delivery = browser->view.delivery;
-    char *path = delivery_relative_path(browser->view.folder);
+    char *path = node_path_string(browser->view.folder);
     if (delivery_covers(delivery, path, true))
         dialog_message(browser, false,
                        "Everything below this folder is covered already; r verifies it again.");
@@ -117,7 +117,7 @@ static void take_sample(struct browser *browser, const char *text)
     }
     /* One request over the whole subtree, so that the sample is uniform over it. */
     struct delivery *successor = successor_of(browser, &options);
-    char *folder = delivery_relative_path(browser->view.folder);
+    char *folder = node_path_string(browser->view.folder);
     bool whole = delivery_covers(successor, "", true);
     successor->folder_requests.count = 0;
     delivery_request_folder(successor, whole ? "" : folder, true);

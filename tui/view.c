@@ -110,7 +110,7 @@ static void rebuild(struct view *view)
 static bool passes_filter(const struct view *view, const struct node *node, const char *needle,
                           struct buffer *scratch)
 {
-    char *path = view->problems_only ? delivery_relative_path(node) : NULL;
+    char *path = view->problems_only ? node_path_string(node) : NULL;
     buffer_cut(scratch, 0);
     text_normalise(scratch, span_of(path ? path : node->name), true);
     free(path);
@@ -252,7 +252,7 @@ void view_chosen_paths(const struct view *view, struct map *paths)
     struct nodes chosen = { 0 };
     view_chosen(view, &chosen);
     EACH (i, chosen) {
-        char *path = delivery_relative_path(chosen.items[i]);
+        char *path = node_path_string(chosen.items[i]);
         *map_put(paths, path, strlen(path)) = paths;
         free(path);
     }

@@ -100,6 +100,8 @@ bool node_is_sequential(const struct node *node);
 const char *node_problem(const struct node *node);
 /* Adds the path from `top` (NULL for the root) down to the node. */
 void node_path(struct buffer *out, const struct node *node, const struct node *top);
+/* The path from the root, which the caller frees. */
+char *node_path_string(const struct node *node) NEVER_NULL;
 /* Adds the path from the root of a name in a folder, whether or not there is such a file. */
 void node_path_of_name(struct buffer *out, const struct node *folder, const char *name);
 

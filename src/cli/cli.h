@@ -50,8 +50,8 @@ extern const struct command browse_command, verify_command, manifest_command, co
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
-setter_fn option_set_jobs;     /* size_t */
-setter_fn option_set_encoding; /* const char * */
+setter_fn option_set_jobs;                          /* size_t */
+setter_fn option_set_nonblank, option_set_encoding; /* const char * */
 #define HELP_OPTION \
     { \
         "help", 'h', ~0U, NULL, option_set_flag, offsetof(struct arguments, help), "show this help" \
@@ -64,20 +64,20 @@ void options_print(const struct command *command);
 /* server_options.c. The rows of the options for reaching a server, for each table that takes a URL. They set
  * arguments.run.tree.store. */
 #define USUAL_RETRIES 3
-setter_fn server_options_set_file, server_options_set_retries;
+setter_fn server_options_set_retries;
 #define IN_STORE(member) offsetof(struct arguments, run.tree.store.member)
 /* clang-format off */
 #define SERVER_OPTIONS(commands) \
-    { "password-file", 0, commands, "FILE", server_options_set_file, IN_STORE(password_file), \
+    { "password-file", 0, commands, "FILE", option_set_nonblank, IN_STORE(password_file), \
       "its first line is a server's password; or set " PASSWORD_VARIABLE }, \
-    { "netrc", 0, commands, "FILE", server_options_set_file, IN_STORE(netrc), "in place of ~/.netrc" }, \
-    { "ssh-key", 0, commands, "FILE", server_options_set_file, IN_STORE(ssh_key), \
+    { "netrc", 0, commands, "FILE", option_set_nonblank, IN_STORE(netrc), "in place of ~/.netrc" }, \
+    { "ssh-key", 0, commands, "FILE", option_set_nonblank, IN_STORE(ssh_key), \
       "the private key to log in with" }, \
-    { "ssh-config", 0, commands, "FILE", server_options_set_file, IN_STORE(ssh_config), \
+    { "ssh-config", 0, commands, "FILE", option_set_nonblank, IN_STORE(ssh_config), \
       "in place of ~/.ssh/config" }, \
-    { "known-hosts", 0, commands, "FILE", server_options_set_file, IN_STORE(known_hosts), \
+    { "known-hosts", 0, commands, "FILE", option_set_nonblank, IN_STORE(known_hosts), \
       "in place of ~/.ssh/known_hosts" }, \
-    { "ca-file", 0, commands, "FILE", server_options_set_file, IN_STORE(ca_file), \
+    { "ca-file", 0, commands, "FILE", option_set_nonblank, IN_STORE(ca_file), \
       "the certificates to trust for FTP over TLS" }, \
     { "allow-cleartext", 0, commands, NULL, option_set_flag, IN_STORE(allow_cleartext), \
       "send the password to an FTP server that has no TLS" }, \

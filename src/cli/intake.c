@@ -133,11 +133,6 @@ static int run_intake(struct arguments *arguments)
 }
 
 /* An unset shell variable must not turn into the working folder, or into a handler that does nothing. */
-static bool set_word(struct arguments *arguments, void *field, const char *value)
-{
-    return span_trim(span_of(value)).length && option_set_text(arguments, field, value);
-}
-
 static bool parse_duration(const char *text, int64_t *seconds)
 {
     static const struct {
@@ -185,15 +180,17 @@ static bool set_identity(struct arguments *arguments, void *field, const char *v
 #define OWN(member) offsetof(struct intake_arguments, member)
 
 static const struct option_row options[] = {
-    { "feed", 0, ~0U, "NAME", set_word, AT(feed), "the name under which the ledger keeps these files" },
-    { "to", 0, ~0U, "DIR", set_word, AT(to), "the folder to deliver to" },
-    { "ledger", 0, ~0U, "FILE", set_word, AT(ledger), "the ledger, if it is not the default one" },
+    { "feed", 0, ~0U, "NAME", option_set_nonblank, AT(feed),
+      "the name under which the ledger keeps these files" },
+    { "to", 0, ~0U, "DIR", option_set_nonblank, AT(to), "the folder to deliver to" },
+    { "ledger", 0, ~0U, "FILE", option_set_nonblank, AT(ledger), "the ledger, if it is not the default one" },
     { "identity", 0, ~0U, "WHAT", set_identity, AT(identity),
       "content, or name to deliver old bytes under a new name; it is remembered" },
-    { "exec", 0, ~0U, "CMD", set_word, AT(handler), "run this for each delivered file, $SUMSIGHT_FILE" },
+    { "exec", 0, ~0U, "CMD", option_set_nonblank, AT(handler),
+      "run this for each delivered file, $SUMSIGHT_FILE" },
     { "exec-repeatable", 0, ~0U, NULL, option_set_flag, AT(handler_repeatable),
       "it is safe to run that again after it was cut off" },
-    { "notify", 0, ~0U, "CMD", set_word, AT(notifier),
+    { "notify", 0, ~0U, "CMD", option_set_nonblank, AT(notifier),
       "run this with JSON on its input if anything is amiss" },
     { "max-wait", 0, ~0U, "TIME", set_duration, AT(max_wait_seconds),
       "a file that has waited this long is an error, such as 6h" },

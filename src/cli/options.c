@@ -18,6 +18,11 @@ bool option_set_text(struct arguments *arguments, void *field, const char *value
     return true;
 }
 
+bool option_set_nonblank(struct arguments *arguments, void *field, const char *value)
+{
+    return span_trim(span_of(value)).length && option_set_text(arguments, field, value);
+}
+
 bool option_add_text(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;

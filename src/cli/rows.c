@@ -71,11 +71,6 @@ static bool set_delimiter(struct arguments *arguments, void *field, const char *
            !strchr("\"\r\n-", *value);
 }
 
-static bool set_name(struct arguments *arguments, void *field, const char *value)
-{
-    return option_set_text(arguments, field, value) && span_trim(span_of(value)).length;
-}
-
 static bool set_max_deleted(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
@@ -86,10 +81,12 @@ static bool set_max_deleted(struct arguments *arguments, void *field, const char
 
 static const struct option_row options[] = {
     { "key", 0, KEYED, "A,B", option_add_text, AT(rows.keys), "the columns that identify a row" },
-    { "state", 0, CHANGES, "FILE", set_name, AT(change.state_path),
+    { "state", 0, CHANGES, "FILE", option_set_nonblank, AT(change.state_path),
       "compare with the delivery that FILE remembers, then remember this one" },
-    { "into", 0, APPLY, "DATABASE", set_name, AT(apply.database), "the SQLite file; it is made if need be" },
-    { "table", 0, APPLY, "NAME", set_name, AT(apply.table), "the table in it; it is made if need be" },
+    { "into", 0, APPLY, "DATABASE", option_set_nonblank, AT(apply.database),
+      "the SQLite file; it is made if need be" },
+    { "table", 0, APPLY, "NAME", option_set_nonblank, AT(apply.table),
+      "the table in it; it is made if need be" },
     { "type", 0, CHECKSUM, "TYPE", set_type, AT(checksum.type),
       "md5 (the default), sha1, sha256, sha384, sha512, crc32, adler32 or hashcode" },
     { "fields", 0, CHECKSUM, "A,B", option_add_text, AT(rows.fields),
@@ -99,9 +96,9 @@ static const struct option_row options[] = {
       "a difference in these columns is no change" },
     { "result-type", 0, CHECKSUM, "FORM", set_result_type, AT(checksum.result_type),
       "hex (the default), string or binary" },
-    { "result-field", 0, CHECKSUM, "NAME", set_name, AT(checksum.result_field),
+    { "result-field", 0, CHECKSUM, "NAME", option_set_nonblank, AT(checksum.result_field),
       "of the added column (the default is checksum)" },
-    { "result-field", 0, CHANGES, "NAME", set_name, AT(change.change_field),
+    { "result-field", 0, CHANGES, "NAME", option_set_nonblank, AT(change.change_field),
       "of the first column (the default is change)" },
     { "prefix", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.prefix), "hashed before the values" },
     { "separator", 0, CHECKSUM, "TEXT", option_set_text, AT(checksum.separator),

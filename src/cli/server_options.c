@@ -1,10 +1,5 @@
-/* The setters of SERVER_OPTIONS. */
+/* The setter that only SERVER_OPTIONS needs. */
 #include "cli.h"
-
-bool server_options_set_file(struct arguments *arguments, void *field, const char *value)
-{
-    return span_trim(span_of(value)).length && option_set_text(arguments, field, value);
-}
 
 bool server_options_set_retries(struct arguments *arguments, void *field, const char *value)
 {

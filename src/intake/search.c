@@ -15,10 +15,9 @@ struct search_tee {
 
 static struct item *item_of(const struct intake *intake, const struct node *node)
 {
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    struct item *item = item_at(intake, path.data);
-    buffer_free(&path);
+    char *path = node_path_string(node);
+    struct item *item = item_at(intake, path);
+    free(path);
     return item;
 }
 

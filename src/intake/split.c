@@ -8,14 +8,13 @@
 #define PART_OF_TAKEN "part"
 #define PART_OF_UNTAKEN "untaken-part"
 
-static struct item *item_of(struct intake *intake, struct node *node)
+static struct item *find_or_add_item(struct intake *intake, struct node *node)
 {
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    struct item *item = item_at(intake, path.data);
+    char *path = node_path_string(node);
+    struct item *item = item_at(intake, path);
     if (!item)
-        item = (node->kind == NODE_FILE ? item_add_file : item_add)(intake, path.data, node);
-    buffer_free(&path);
+        item = (node->kind == NODE_FILE ? item_add_file : item_add)(intake, path, node);
+    free(path);
     return item;
 }
 
@@ -34,7 +33,7 @@ static bool every_present_part(struct intake *intake, const struct nodes *parts,
                                bool (*passes)(const struct item *item))
 {
     EACH (i, *parts)
-        if (parts->items[i]->kind != NODE_ABSENT && !passes(item_of(intake, parts->items[i])))
+        if (parts->items[i]->kind != NODE_ABSENT && !passes(find_or_add_item(intake, parts->items[i])))
             return false;
     return true;
 }
@@ -45,13 +44,13 @@ static bool is_taken_by_itself(struct intake *intake, struct node *part)
     struct digests listed = { 0 };
     fetch_listed_digests(intake->source.run, part, &listed);
     free(listed.items);
-    return listed.count || item_of(intake, part)->seen.file;
+    return listed.count || find_or_add_item(intake, part)->seen.file;
 }
 
 static void add_whole(struct intake *intake, struct node *whole)
 {
     const struct nodes *parts = fetch_parts_of(intake->source.run, whole);
-    bool is_included = intake_includes(intake, item_of(intake, whole)->result.path);
+    bool is_included = intake_includes(intake, find_or_add_item(intake, whole)->result.path);
     bool delivers_parts = !is_included;
     /* Entries that come for the parts of a file that has been delivered must not deliver it again. */
     bool was_taken = every_present_part(intake, parts, is_part_of_taken);
@@ -62,10 +61,10 @@ static void add_whole(struct intake *intake, struct node *whole)
         if (delivers_parts && (part->kind != NODE_ABSENT || part->claims))
             fetch_separate_part(intake->source.run, part);
         else
-            item_of(intake, part)->whole = whole;
+            find_or_add_item(intake, part)->whole = whole;
     }
     bool has_only_old_parts = delivers_parts ? every_present_part(intake, parts, is_unchanged) : was_taken;
-    struct item *item = item_of(intake, whole);
+    struct item *item = find_or_add_item(intake, whole);
     item->parts = parts;
     item->has_only_old_parts = has_only_old_parts;
     item->is_selected = is_included;
@@ -76,7 +75,7 @@ void split_add_wholes(struct intake *intake, const struct nodes *nodes)
 {
     EACH (i, *nodes) {
         struct node *whole = fetch_whole_of(intake->source.run, nodes->items[i]);
-        if (whole && !item_of(intake, whole)->parts)
+        if (whole && !find_or_add_item(intake, whole)->parts)
             add_whole(intake, whole);
     }
 }

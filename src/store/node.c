@@ -1,6 +1,7 @@
 /* Questions about nodes that are answered from memory. */
 #include "sumsight/node.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool file_id_equal(struct file_id a, struct file_id b)
@@ -74,6 +75,13 @@ void node_path(struct buffer *out, const struct node *node, const struct node *t
     }
 }
 
+char *node_path_string(const struct node *node)
+{
+    struct buffer path = { 0 };
+    node_path(&path, node, NULL);
+    return buffer_string(&path);
+}
+
 void node_path_of_name(struct buffer *out, const struct node *folder, const char *name)
 {
     size_t start = out->length;
@@ -85,10 +93,9 @@ bool node_matches(const struct strings *globs, const struct node *node)
 {
     if (!globs->count)
         return false;
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    bool matches = path_matches(globs, path.data);
-    buffer_free(&path);
+    char *path = node_path_string(node);
+    bool matches = path_matches(globs, path);
+    free(path);
     return matches;
 }
 

@@ -87,13 +87,6 @@ void server_listing_free(struct server_listing *listing)
     *listing = (struct server_listing){ 0 };
 }
 
-static char *path_of(const struct node *node)
-{
-    struct buffer path = { 0 };
-    node_path(&path, node, NULL);
-    return buffer_string(&path);
-}
-
 static bool is_within_limits(const struct node *folder, const char *path, struct error *err)
 {
     int links = 0;
@@ -131,7 +124,7 @@ static bool list(struct store *store, const struct node *folder, struct store_li
 {
     struct server *server = (struct server *)store;
     struct server_listing found = { 0 };
-    char *path = path_of(folder);
+    char *path = node_path_string(folder);
     pthread_mutex_lock(&server->lock);
     bool listed = is_within_limits(folder, path, err) && fetch_listing(server, path, &found, err);
     uint32_t first = server->entries_listed;
@@ -192,7 +185,8 @@ static int64_t exact_time(struct store *store, const struct node *node)
 /* The caller frees the path. */
 static struct server_file file_of(const struct node *node, int64_t head_bytes)
 {
-    return (struct server_file){ path_of(node), node->size, node->extra->attributes.time, head_bytes };
+    return (struct server_file){ node_path_string(node), node->size, node->extra->attributes.time,
+                                 head_bytes };
 }
 
 static void prefetch(struct store *store, const struct node *node, int64_t head_bytes)

@@ -40,6 +40,7 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
     if (!tree) {
         first_pass_free(run->first_pass);
         throttle_close(&run->throttle);
+        throttle_close(&run->fetch_throttle);
         free(run);
         return NULL;
     }

@@ -10,11 +10,11 @@ import zlib
 from pathlib import Path
 
 import pytest
-from archives import PACKERS, pack, saved, special, tar_of, zip_of
+from archives import PACKERS, pack, saved, special, tar_of, with_list, zip_of
 from support import SOURCE, gnu_list, sumsight, verify, write
 
 FILES = {"a.csv": "1,2\n" * 50, "empty": "", "sub/naïve é.bin": random.Random(1).randbytes(700_000)}
-LISTED = {"SHA256SUMS": gnu_list(FILES), **FILES}
+LISTED = with_list(FILES)
 ALL_MATCH = dict.fromkeys(FILES, "match")
 
 

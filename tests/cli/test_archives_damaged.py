@@ -13,11 +13,11 @@ import zlib
 from pathlib import Path
 
 import pytest
-from archives import archive_of, pack, saved, special, tar_of, zip_of
+from archives import archive_of, pack, saved, special, tar_of, with_list, zip_of
 from support import PROGRAM, SANITIZED, Result, gnu_list, scale, sumsight, verify, wait_until, write
 
 FILES = {name: random.Random(name).randbytes(20_000).hex() for name in ("a", "b", "sub/c", "z")}
-LISTED = {"SHA256SUMS": gnu_list(FILES), **FILES}
+LISTED = with_list(FILES)
 NAMES = ["x.zip", "x.tar", "x.tar.gz", "x.tar.bz2", "x.tar.xz", "x.7z"]
 
 

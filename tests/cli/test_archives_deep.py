@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from archives import archive_of, pack, zip_of
+from archives import archive_of, pack, with_list, zip_of
 from support import SOURCE, gnu_list, sumsight, verify, write
 
 FILES = {"a.csv": "1", "sub/b.csv": "2"}
-GOOD = {"SHA256SUMS": gnu_list(FILES), **FILES}
+GOOD = with_list(FILES)
 BAD = GOOD | {"a.csv": "wrong"}
 
 

@@ -1,15 +1,14 @@
 """An entry for a file that is on disk only in parts."""
 
 import gzip
-import io
 import os
 import random
 import subprocess
-import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
+from archives import tar_gz_of, zip_of
 from support import PROGRAM, digest, gnu_list, sumsight, tool, verify, wait_until, write
 from terminal import Terminal
 
@@ -271,12 +270,7 @@ def test_a_written_manifest_has_each_parts_own_digest():
     [(LIST | PARTS, "match"), (PARTS | LIST, "match"), (LIST | PARTS | {NAMES[0]: WHOLE}, "mismatch")],
 )
 def test_parts_in_an_archive(files, status):
-    with zipfile.ZipFile("drop.zip", "w") as archive, tarfile.open("drop.tar.gz", "w:gz") as solid:
-        for name, content in files.items():
-            archive.writestr(name, content)
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            solid.addfile(member, io.BytesIO(os.fsencode(content)))
+    write(".", {"drop.zip": zip_of(files, zipfile.ZIP_STORED), "drop.tar.gz": tar_gz_of(files)})
     assert verify("drop.zip/").statuses == verify("drop.tar.gz/").statuses == all_are(status)
 
 

@@ -5,13 +5,13 @@ import random
 import subprocess
 
 import pytest
-from archives import archive_of, pack, zip_of
+from archives import archive_of, pack, with_list, zip_of
 from support import PROGRAM, Result, gnu_list, verify, wait_until, write
 
 FILES = {
     f"sub/f{number}": random.Random(number).randbytes(3000 + 900_000 * (number % 50 == 1)) for number in range(150)
 }
-GOOD = {"SHA256SUMS": gnu_list(FILES), **FILES}
+GOOD = with_list(FILES)
 
 
 @pytest.fixture(params=["openssh", "vsftpd"])

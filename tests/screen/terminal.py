@@ -67,7 +67,7 @@ class Stream(pyte.ByteStream):
     def feed(self, data):
         data = self.held + data
         begin = data.rfind(FRAME_BEGIN)
-        if begin < 0 or FRAME_END in data[begin:]:
+        if begin < 0 or FRAME_END in data[begin:]:  # no frame is open, but the data may end within a FRAME_BEGIN
             begin = len(data) - next(n for n in range(len(FRAME_BEGIN), -1, -1) if data.endswith(FRAME_BEGIN[:n]))
         self.held = data[begin:]
         super().feed(data[:begin])

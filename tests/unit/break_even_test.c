@@ -7,7 +7,7 @@
 
 static double seconds_in_lanes;
 static void (*on_next_reading)(void);
-static size_t rival_answer;
+static size_t other_threads_answer;
 
 double __wrap_clock_seconds(void);
 
@@ -42,19 +42,19 @@ static void slow_lanes_are_not_used(void **state)
 }
 
 /* As another thread would that starts later, finishes first and finds the lanes fast. */
-static void time_as_rival(void)
+static void time_as_other_thread(void)
 {
     double seconds = seconds_in_lanes;
-    rival_answer = break_even_when_lanes_take(1);
+    other_threads_answer = break_even_when_lanes_take(1);
     seconds_in_lanes = seconds;
 }
 
 static void the_first_answer_stands(void **state)
 {
     (void)state;
-    on_next_reading = time_as_rival;
+    on_next_reading = time_as_other_thread;
     assert_int_equal(break_even_when_lanes_take(1000), 2);
-    assert_int_equal(rival_answer, 2);
+    assert_int_equal(other_threads_answer, 2);
     assert_int_equal(break_even_when_lanes_take(1000), 2);
 }
 

@@ -22,7 +22,7 @@ void ssh_close(struct ssh *ssh);
 /* Adds the options and the host, which come last. */
 void ssh_add_arguments(struct child *child, const struct server *server);
 
-/* ssh_secret.c. Finds the kind of the remote's secret, and sets *fd, which the caller closes, to a file with
+/* ssh_secret.c. Finds the kind of the server's secret, and sets *fd, which the caller closes, to a file with
  * it. */
 bool ssh_secret_open(int *fd, struct server *server, struct error *err);
 /* Lets ssh ask for that secret, by the one kind of prompt. */

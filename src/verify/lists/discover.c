@@ -72,7 +72,7 @@ static void search(struct request_state *request, struct nodes candidates, enum 
     free(candidates.items);
 }
 
-static void sort_by_name(void *context, void *item, size_t count)
+static void pick_candidates_by_name(void *context, void *item, size_t count)
 {
     struct candidates *found = context;
     struct node **nodes = item;
@@ -94,8 +94,8 @@ static void search_by_name(struct request_state *request)
     struct candidates found = { .run = run };
     EACH (i, request->folders) {
         const struct node_extra *folder = request->folders.items[i]->extra;
-        thread_pool_add_batches(run->walkers, sort_by_name, &found, folder->children, folder->child_count,
-                                NAMES_PER_TASK);
+        thread_pool_add_batches(run->walkers, pick_candidates_by_name, &found, folder->children,
+                                folder->child_count, NAMES_PER_TASK);
     }
     walk_wait(run);
     search(request, found.named, SEARCH_NAMED_AS_LIST);
