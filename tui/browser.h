@@ -142,7 +142,7 @@ struct browser {
     uint64_t activity;
     struct buffer waiting_for;
 
-    int list_top, list_height; /* as last laid out */
+    int list_top, list_height, list_width; /* as last laid out */
     struct verdict verdict;
 };
 
@@ -166,6 +166,10 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
 bool delivery_open(struct delivery *delivery, const char *path, bool saved, struct error *err);
 /* The delivery that the command line asks for. */
 struct delivery *delivery_new_first(struct browser *browser);
+/* A new run over what the delivery on screen was asked for, to be given to navigate_restart. It finds the
+ * tree and its sidecars afresh, and keeps the digests of unchanged files but for those in its
+ * `paths_to_reread`. */
+struct delivery *delivery_new_successor(struct browser *browser, const struct run_options *options);
 struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err);
 /* Whether its files have paths of their own on a local disk. */
 bool delivery_is_local(const struct delivery *delivery);

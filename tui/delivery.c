@@ -60,6 +60,23 @@ struct delivery *delivery_new_first(struct browser *browser)
     return delivery;
 }
 
+struct delivery *delivery_new_successor(struct browser *browser, const struct run_options *options)
+{
+    struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
+    successor->operands = old->operands;
+    successor->chosen = old->chosen;
+    successor->started_at = old->started_at;
+    successor->resumed = old->resumed;
+    successor->predecessor = old;
+    old->references++;
+    EACH (i, old->lists)
+        PUSH(successor->lists, arena_text(&successor->text, old->lists.items[i]));
+    EACH (i, old->folder_requests)
+        delivery_request_folder(successor, old->folder_requests.items[i].folder,
+                                old->folder_requests.items[i].recursive);
+    return successor;
+}
+
 struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err)
 {
     struct delivery *delivery = delivery_new(browser, &browser->start.options);

@@ -69,6 +69,7 @@ void draw(struct browser *browser)
     int state_lines = LINES >= 12 ? 3 : LINES >= 6 ? 1 : 0;
     int detail_lines = LINES >= 40 ? DETAIL_LINES + 3 : LINES >= 18 ? DETAIL_LINES : 0;
     bool with_headings = LINES >= 8;
+    browser->list_width = COLS;
     browser->list_top = 1 + with_headings;
     browser->list_height =
         MAX(LINES - 1 - state_lines - (detail_lines ? detail_lines + 1 : 0) - browser->list_top, 0);

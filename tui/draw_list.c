@@ -6,15 +6,27 @@ struct columns {
     int name_width, size_x, type_x, type_width, verdict_x, verdict_width;
 };
 
-static struct columns lay_out(void)
+/* The part of a row's verdict column that is still free. */
+struct cell {
+    int y, x, end;
+    bool is_current;
+};
+
+static struct columns lay_out(int width)
 {
-    struct columns at = { .verdict_width = COLS >= 110 ? 34 : COLS >= 76 ? 22 : MIN(12, COLS / 2) };
-    at.type_width = COLS >= 110 ? 26 : COLS >= 76 ? 16 : 0;
-    at.verdict_x = MIN(COLS, 160) - at.verdict_width;
+    struct columns at = { .verdict_width = width >= 110 ? 34 : width >= 76 ? 22 : MIN(12, width / 2) };
+    at.type_width = width >= 110 ? 26 : width >= 76 ? 16 : 0;
+    at.verdict_x = MIN(width, 160) - at.verdict_width;
     at.type_x = at.verdict_x - at.type_width - (at.type_width ? 1 : 0);
-    at.size_x = at.type_x - (COLS >= 44 ? SIZE_COLUMNS + 2 : 0);
+    at.size_x = at.type_x - (width >= 44 ? SIZE_COLUMNS + 2 : 0);
     at.name_width = at.size_x - 3;
     return at;
+}
+
+static void cell_add(struct cell *cell, attr_t style, const char *text)
+{
+    cell->x = paint(cell->y, cell->x, cell->end - cell->x,
+                    cell->is_current ? A_REVERSE | (style & A_BOLD) : style, CUT_END, text);
 }
 
 const char *draw_status_word(const struct delivery *delivery, enum status status)
@@ -26,23 +38,18 @@ const char *draw_status_word(const struct delivery *delivery, enum status status
 }
 
 /* Problems first, and as many as fit. */
-static void draw_counts(const struct delivery *delivery, int y, int x, int width, const struct totals *totals,
-                        attr_t extra)
+static void draw_counts(const struct delivery *delivery, struct cell *cell, const struct totals *totals)
 {
     static const enum status order[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
                                          STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
-    int start = x, end = x + width;
+    int start = cell->x;
     for (size_t i = 0; i < COUNT(order); i++) {
         if (totals->files[order[i]] <= 0)
             continue;
-        char *text = xformat("%s%s %s", x > start ? ", " : "", label_count(totals->files[order[i]]).text,
-                             draw_status_word(delivery, order[i]));
-        bool fits = x == start || x + (int)strlen(text) <= end;
-        x = paint(y, x, end - x,
-                  extra  ? extra
-                  : fits ? paint_status_style(order[i])
-                         : A_DIM,
-                  CUT_END, fits ? text : paint_glyph("\u2026", "+"));
+        char *text = xformat("%s%s %s", cell->x > start ? ", " : "",
+                             label_count(totals->files[order[i]]).text, draw_status_word(delivery, order[i]));
+        bool fits = cell->x == start || cell->x + (int)strlen(text) <= cell->end;
+        cell_add(cell, fits ? paint_status_style(order[i]) : A_DIM, fits ? text : paint_glyph("\u2026", "+"));
         free(text);
         if (!fits)
             break;
@@ -67,13 +74,28 @@ static const char *verdict_word(const struct browser *browser, const struct node
     return draw_status_word(browser->view.delivery, state->status);
 }
 
+/* What follows a row's own verdict or totals, the most important first, since the column may cut it short. */
+static void draw_suffix(const struct browser *browser, const struct columns *at, struct cell *cell,
+                        const struct node *node, const struct node_state *state)
+{
+    const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, state->status);
+    if (state->cause && at->verdict_width > 20) {
+        cell_add(cell, A_DIM, " ");
+        cell_add(cell, A_DIM, cause_name(state->cause));
+    }
+    if (mark) {
+        cell_add(cell, A_DIM, " taken: ");
+        cell_add(cell, A_DIM, mark->feed);
+    }
+}
+
 static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
                      const struct node_state *state, const struct totals *totals, bool current)
 {
     const struct view *view = &browser->view;
     attr_t base = current ? A_REVERSE : A_NORMAL, faint = current ? A_REVERSE : A_DIM;
     bool folder = node->kind == NODE_FOLDER, marked = view_is_marked(view, node);
-    paint_fill(y, 0, COLS, base, " ");
+    paint_fill(y, 0, browser->list_width, base, " ");
     paint_format(y, 0, 2, base | A_BOLD, "%c%c", current ? '>' : ' ', marked ? '*' : ' ');
 
     struct buffer name = { 0 };
@@ -87,19 +109,12 @@ static void draw_row(const struct browser *browser, const struct columns *at, in
     if (type)
         paint(y, at->type_x, at->type_width, faint, CUT_END, type);
 
-    if (state->has_totals && state->status != STATUS_ERROR) {
-        draw_counts(view->delivery, y, at->verdict_x, at->verdict_width, totals,
-                    current ? A_REVERSE : A_NORMAL);
-        return;
-    }
-    attr_t style =
-        current ? base | (paint_status_style(state->status) & A_BOLD) : paint_status_style(state->status);
-    int x = paint(y, at->verdict_x, at->verdict_width, style, CUT_END, verdict_word(browser, state));
-    const struct ledger_mark *mark = ledger_mark_of(view->delivery, node, state->status);
-    if (state->cause && at->verdict_width > 20)
-        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " %s", cause_name(state->cause));
-    else if (mark)
-        paint_format(y, x, at->verdict_x + at->verdict_width - x, faint, " taken: %s", mark->feed);
+    struct cell cell = { y, at->verdict_x, at->verdict_x + at->verdict_width, current };
+    if (state->has_totals && state->status != STATUS_ERROR)
+        draw_counts(view->delivery, &cell, totals);
+    else
+        cell_add(&cell, paint_status_style(state->status), verdict_word(browser, state));
+    draw_suffix(browser, at, &cell, node, state);
 }
 
 static void draw_rows(const struct browser *browser, const struct columns *at)
@@ -159,16 +174,16 @@ void draw_list(struct browser *browser, bool with_headings)
 {
     const struct view *view = &browser->view;
     const char *problem = find_folder_problem(browser);
-    struct columns at = lay_out();
+    struct columns at = lay_out(browser->list_width);
     if (with_headings && problem && view->rows.count)
-        paint_format(1, 2, COLS - 2, paint_status_style(STATUS_ERROR), "error: %s", problem);
+        paint_format(1, 2, browser->list_width - 2, paint_status_style(STATUS_ERROR), "error: %s", problem);
     else if (with_headings)
         draw_headings(view, &at);
     if (view->rows.count) {
         draw_rows(browser, &at);
         return;
     }
-    struct lines lines = { .width = COLS - 3 };
+    struct lines lines = { .width = browser->list_width - 3 };
     lines_add(&lines, problem ? paint_status_style(STATUS_ERROR) : A_DIM,
               problem ? problem : why_empty(view));
     lines_paint(&lines, 0, browser->list_top, 2, browser->list_height);

@@ -16,28 +16,9 @@ void recheck_subtree(struct browser *browser)
     free(path);
 }
 
-/* A new run finds the tree and its sidecars afresh. It keeps the digests of unchanged files, but for those
- * that the caller adds to `paths_to_reread`. */
-static struct delivery *successor_of(struct browser *browser, const struct run_options *options)
-{
-    struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
-    successor->operands = old->operands;
-    successor->chosen = old->chosen;
-    successor->started_at = old->started_at;
-    successor->resumed = old->resumed;
-    successor->predecessor = old;
-    old->references++;
-    EACH (i, old->lists)
-        PUSH(successor->lists, arena_text(&successor->text, old->lists.items[i]));
-    EACH (i, old->folder_requests)
-        delivery_request_folder(successor, old->folder_requests.items[i].folder,
-                                old->folder_requests.items[i].recursive);
-    return successor;
-}
-
 void recheck_chosen(struct browser *browser)
 {
-    struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
+    struct delivery *successor = delivery_new_successor(browser, &browser->view.delivery->options);
     view_chosen_paths(&browser->view, &successor->paths_to_reread);
     ledger_marks_forget(browser);
     navigate_restart(browser, successor);
@@ -53,7 +34,7 @@ void recheck_after_stall(struct browser *browser)
     struct run_options options = delivery->options;
     options.timeout_seconds *= 4;
     delivery->retried = true;
-    navigate_restart(browser, successor_of(browser, &options));
+    navigate_restart(browser, delivery_new_successor(browser, &options));
 }
 
 struct list_check {
@@ -78,7 +59,7 @@ static void list_checked(struct browser *browser, void *data)
     } else if (!check->is_file) {
         dialog_message(browser, true, "%s is not a file", check->path);
     } else if (check->base.delivery == browser->view.delivery) {
-        struct delivery *successor = successor_of(browser, &browser->view.delivery->options);
+        struct delivery *successor = delivery_new_successor(browser, &browser->view.delivery->options);
         PUSH(successor->lists, arena_text(&successor->text, check->path));
         navigate_restart(browser, successor);
     }
@@ -116,7 +97,7 @@ static void take_sample(struct browser *browser, const char *text)
         return;
     }
     /* One request over the whole subtree, so that the sample is uniform over it. */
-    struct delivery *successor = successor_of(browser, &options);
+    struct delivery *successor = delivery_new_successor(browser, &options);
     char *folder = node_path_string(browser->view.folder);
     bool whole = delivery_covers(successor, "", true);
     successor->folder_requests.count = 0;
