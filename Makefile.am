@@ -33,6 +33,7 @@ noinst_HEADERS = \
 	include/sumsight/sidecar.h \
 	include/sumsight/sidecar_resolve.h \
 	include/sumsight/signature.h \
+	include/sumsight/state.h \
 	include/sumsight/store.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
@@ -60,6 +61,7 @@ libsumsight_a_SOURCES = \
 	src/base/path.c \
 	src/base/reader.c \
 	src/base/span.c \
+	src/base/state.c \
 	src/base/text.c \
 	src/base/threads.c \
 	src/base/unpack.c
@@ -304,6 +306,7 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/ledger/adopt.c \
 	src/ledger/check.c \
+	src/ledger/connection.h \
 	src/ledger/db.c \
 	src/ledger/db.h \
 	src/ledger/feed.c \
@@ -312,7 +315,9 @@ libsumsight_a_SOURCES += \
 	src/ledger/last_seen.c \
 	src/ledger/log.c \
 	src/ledger/open.c \
-	src/ledger/schema.c
+	src/ledger/schema.c \
+	src/ledger/state_db.c \
+	src/ledger/token.c
 
 libsumsight_a_SOURCES += \
 	src/intake/copy.c \

@@ -1,5 +1,5 @@
 /* Recording files that were processed by other means. */
-#include "db.h"
+#include "connection.h"
 
 #include <string.h>
 
@@ -9,8 +9,8 @@ void ledger_methods(struct ledger *ledger, int64_t feed, struct methods *methods
     methods_add(methods, method_of(ALG_SHA1));
     methods_add(methods, method_of(ALG_SHA256));
     sqlite3_stmt *query =
-        db_query(ledger, "SELECT algorithm FROM imported_algorithm WHERE ? IN (0, feed)", "i", feed);
-    for (struct method method; db_row(ledger, query);)
+        db_query(&ledger->db, "SELECT algorithm FROM imported_algorithm WHERE ? IN (0, feed)", "i", feed);
+    for (struct method method; db_row(&ledger->db, query);)
         if (db_text(query, 0) && method_from_name(span_of(db_text(query, 0)), &method))
             methods_add(methods, method);
 }
@@ -41,7 +41,7 @@ bool ledger_adopt(struct ledger *ledger, const struct feed *feed, const char *na
         ledger_save(ledger, feed->id, &taken);
     }
     if (taken.vendor_algorithm && !taken.digests[COLUMN_SHA256])
-        DB_RUN(ledger, "INSERT OR IGNORE INTO imported_algorithm VALUES (?, ?)", "it", feed->id,
+        DB_RUN(&ledger->db, "INSERT OR IGNORE INTO imported_algorithm VALUES (?, ?)", "it", feed->id,
                taken.vendor_algorithm);
     /* If intake has itself taken a file under this name, that is newer than the imported one and stays. */
     if (*name && !(seen.file && *seen.outcome)) {

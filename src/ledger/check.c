@@ -1,5 +1,5 @@
 /* Looking for damage, and for rows that no command would have written. */
-#include "db.h"
+#include "connection.h"
 
 #define MALFORMED(column, length) "(length(" column ") <> " #length " OR " column " GLOB '*[^0-9a-f]*')"
 
@@ -24,7 +24,7 @@ size_t ledger_check(struct ledger *ledger, void (*visit)(void *context, const ch
 {
     size_t faults = 0;
     for (size_t i = 0; i < COUNT(checks); i++)
-        for (sqlite3_stmt *query = db_query(ledger, checks[i], ""); db_row(ledger, query); faults++)
+        for (sqlite3_stmt *query = db_query(&ledger->db, checks[i], ""); db_row(&ledger->db, query); faults++)
             visit(context, db_text(query, 0) ? db_text(query, 0) : "a row is incomplete");
     return faults;
 }

@@ -1,61 +1,60 @@
-/* Statements, transactions, and the sticky error. */
+/* Connections, statements, transactions, and the sticky error. */
 #include "db.h"
 
-#include "sumsight/os.h"
-
-#include <inttypes.h>
-#include <string.h>
 #include <time.h>
 
-struct token token_random(void)
+bool db_connect(struct db *db, const char *name, int flags, int busy_ms)
 {
-    struct token token;
-    snprintf(token.text, sizeof token.text, "%016" PRIx64 "%016" PRIx64, os_random(), os_random());
-    return token;
+    if (sqlite3_open_v2(name, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL))
+        db_fail(db);
+    else
+        sqlite3_busy_timeout(db->handle, busy_ms);
+    db_script(db, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
+    return !db->failed;
 }
 
-struct token token_of(struct span text)
+void db_close(struct db *db)
 {
-    uint8_t bytes[32];
-    struct token token;
-    digest_many(method_of(ALG_SHA256), &text, 1, bytes);
-    for (size_t i = 0; i < 16; i++)
-        snprintf(token.text + 2 * i, 3, "%02x", bytes[i]);
-    return token;
+    EACH (i, db->statements)
+        sqlite3_finalize(db->statements.items[i].statement);
+    sqlite3_close(db->handle);
+    free(db->statements.items);
+    free(db->path);
+    *db = (struct db){ 0 };
 }
 
-void db_fail(struct ledger *ledger)
+void db_fail(struct db *db)
 {
-    if (ledger->failed)
+    if (db->failed)
         return;
-    int code = sqlite3_errcode(ledger->db);
-    const char *message = sqlite3_errmsg(ledger->db);
-    ledger->failed = true;
+    int code = sqlite3_errcode(db->handle);
+    const char *message = sqlite3_errmsg(db->handle);
+    db->failed = true;
     if (code == SQLITE_BUSY)
-        error_set(&ledger->error, 0, "the ledger %s is locked by another program", ledger->path);
+        error_set(&db->error, 0, "the %s %s is locked by another program", db->noun, db->path);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        error_set(&ledger->error, 0, "the ledger %s is damaged (%s); restore it from a backup", ledger->path,
-                  message);
+        error_set(&db->error, 0, "the %s %s is damaged (%s); %s", db->noun, db->path, message,
+                  db->if_damaged);
     else
-        error_set(&ledger->error, 0, "cannot use the ledger %s: %s", ledger->path, message);
+        error_set(&db->error, 0, "cannot use the %s %s: %s", db->noun, db->path, message);
 }
 
-void db_script(struct ledger *ledger, const char *sql)
+void db_script(struct db *db, const char *sql)
 {
-    if (!ledger->failed && sqlite3_exec(ledger->db, sql, NULL, NULL, NULL))
-        db_fail(ledger);
+    if (!db->failed && sqlite3_exec(db->handle, sql, NULL, NULL, NULL))
+        db_fail(db);
 }
 
-static sqlite3_stmt *prepare(struct ledger *ledger, const char *sql)
+static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
-    EACH (i, ledger->statements)
-        if (ledger->statements.items[i].sql == sql)
-            return ledger->statements.items[i].statement;
+    EACH (i, db->statements)
+        if (db->statements.items[i].sql == sql)
+            return db->statements.items[i].statement;
     sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v2(ledger->db, sql, -1, &statement, NULL))
-        db_fail(ledger);
+    if (sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL))
+        db_fail(db);
     else
-        PUSH(ledger->statements, (struct prepared){ sql, statement });
+        PUSH(db->statements, (struct prepared){ sql, statement });
     return statement;
 }
 
@@ -65,34 +64,34 @@ static int bind_number(sqlite3_stmt *query, int parameter, char type, int64_t nu
     return is_null ? sqlite3_bind_null(query, parameter) : sqlite3_bind_int64(query, parameter, number);
 }
 
-sqlite3_stmt *db_query(struct ledger *ledger, const char *sql, const char *types, ...)
+sqlite3_stmt *db_query(struct db *db, const char *sql, const char *types, ...)
 {
-    sqlite3_stmt *query = ledger->failed ? NULL : prepare(ledger, sql);
+    sqlite3_stmt *query = db->failed ? NULL : prepare(db, sql);
     va_list args;
     va_start(args, types);
     for (int i = 0; query && types[i]; i++)
         if (types[i] == 't' ? sqlite3_bind_text(query, i + 1, va_arg(args, const char *), -1, SQLITE_STATIC)
                             : bind_number(query, i + 1, types[i], va_arg(args, int64_t)))
-            db_fail(ledger);
+            db_fail(db);
     va_end(args);
     return query;
 }
 
-bool db_row(struct ledger *ledger, sqlite3_stmt *query)
+bool db_row(struct db *db, sqlite3_stmt *query)
 {
-    int code = ledger->failed ? SQLITE_DONE : sqlite3_step(query);
+    int code = db->failed ? SQLITE_DONE : sqlite3_step(query);
     if (code == SQLITE_ROW)
         return true;
     if (code != SQLITE_DONE)
-        db_fail(ledger);
+        db_fail(db);
     sqlite3_reset(query);
     return false;
 }
 
-int64_t db_finish(struct ledger *ledger, sqlite3_stmt *query)
+int64_t db_finish(struct db *db, sqlite3_stmt *query)
 {
     int64_t value = 0;
-    while (db_row(ledger, query))
+    while (db_row(db, query))
         value = sqlite3_column_int64(query, 0);
     return value;
 }
@@ -117,22 +116,28 @@ struct label db_now(void)
     return label_time(time(NULL));
 }
 
-bool ledger_is_ok(const struct ledger *ledger, struct error *err)
+bool db_is_blank(struct db *db)
 {
-    if (ledger->failed)
-        *err = ledger->error;
-    return !ledger->failed;
+    return !DB_RUN(db, "SELECT count(*) FROM sqlite_master", "") && !DB_RUN(db, "PRAGMA user_version", "") &&
+           !db->failed;
 }
 
-void ledger_begin(struct ledger *ledger, bool to_write)
+bool db_is_ok(const struct db *db, struct error *err)
 {
-    db_script(ledger, to_write ? "BEGIN IMMEDIATE" : "BEGIN");
+    if (db->failed)
+        *err = db->error;
+    return !db->failed;
 }
 
-bool ledger_commit(struct ledger *ledger, struct error *err)
+void db_begin(struct db *db, bool to_write)
 {
-    db_script(ledger, "COMMIT");
-    if (!sqlite3_get_autocommit(ledger->db))
-        sqlite3_exec(ledger->db, "ROLLBACK", NULL, NULL, NULL);
-    return ledger_is_ok(ledger, err);
+    db_script(db, to_write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+bool db_commit(struct db *db, struct error *err)
+{
+    db_script(db, "COMMIT");
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    return db_is_ok(db, err);
 }

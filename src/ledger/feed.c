@@ -1,5 +1,5 @@
 /* Feeds, and the lock that allows one process at a time on each. */
-#include "db.h"
+#include "connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,10 +23,11 @@ bool feed_name_check(const char *name, struct error *err)
 bool ledger_find_feed(struct ledger *ledger, const char *name, struct feed *feed)
 {
     *feed = (struct feed){ 0 };
-    sqlite3_stmt *query = db_query(
-        ledger, "SELECT id, identity = 'name', strftime('%s', fed_at), listed_at FROM feed WHERE name = ?",
-        "t", name);
-    while (db_row(ledger, query))
+    sqlite3_stmt *query =
+        db_query(&ledger->db,
+                 "SELECT id, identity = 'name', strftime('%s', fed_at), listed_at FROM feed WHERE name = ?",
+                 "t", name);
+    while (db_row(&ledger->db, query))
         *feed =
             (struct feed){ db_number(query, 0, 0), db_number(query, 1, 0) ? IDENTITY_NAME : IDENTITY_CONTENT,
                            db_number(query, 2, 0), db_number(query, 3, 0) };
@@ -39,8 +40,8 @@ bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed
         return false;
     if (!ledger_find_feed(ledger, name, feed)) {
         struct label now = db_now();
-        DB_RUN(ledger, "INSERT OR IGNORE INTO feed (name, identity, fed_at) VALUES (?, 'content', ?)", "tt",
-               name, now.text);
+        DB_RUN(&ledger->db, "INSERT OR IGNORE INTO feed (name, identity, fed_at) VALUES (?, 'content', ?)",
+               "tt", name, now.text);
         ledger_find_feed(ledger, name, feed);
     }
     return ledger_is_ok(ledger, err);
@@ -49,23 +50,23 @@ bool ledger_open_feed(struct ledger *ledger, const char *name, struct feed *feed
 void ledger_save_feed(struct ledger *ledger, const struct feed *feed)
 {
     struct label fed_at = label_time(feed->fed_at);
-    DB_RUN(ledger, "UPDATE feed SET identity = ?, fed_at = ?, listed_at = ? WHERE id = ?", "ttzi",
+    DB_RUN(&ledger->db, "UPDATE feed SET identity = ?, fed_at = ?, listed_at = ? WHERE id = ?", "ttzi",
            feed->identity == IDENTITY_NAME ? "name" : "content", fed_at.text, feed->listed_at, feed->id);
 }
 
 void ledger_save_route(struct ledger *ledger, int64_t feed, const char *source, const char *destination)
 {
-    DB_RUN(ledger, "UPDATE feed SET source = ?, destination = ? WHERE id = ?", "tti", source, destination,
-           feed);
+    DB_RUN(&ledger->db, "UPDATE feed SET source = ?, destination = ? WHERE id = ?", "tti", source,
+           destination, feed);
 }
 
 struct routes ledger_routes_to(struct ledger *ledger, const char *destination, struct arena *arena)
 {
     struct routes routes = { 0 };
-    sqlite3_stmt *query =
-        db_query(ledger, "SELECT id, name, source FROM feed WHERE destination = ? AND source IS NOT NULL",
-                 "t", destination);
-    while (db_row(ledger, query))
+    sqlite3_stmt *query = db_query(
+        &ledger->db, "SELECT id, name, source FROM feed WHERE destination = ? AND source IS NOT NULL", "t",
+        destination);
+    while (db_row(&ledger->db, query))
         PUSH(routes, (struct route){ db_number(query, 0, 0), arena_text(arena, db_text(query, 1)),
                                      arena_text(arena, db_text(query, 2)) });
     return routes;
@@ -73,7 +74,7 @@ struct routes ledger_routes_to(struct ledger *ledger, const char *destination, s
 
 bool ledger_feed_has_files(struct ledger *ledger, int64_t feed)
 {
-    return DB_RUN(ledger, "SELECT 1 FROM file WHERE feed = ? LIMIT 1", "i", feed);
+    return DB_RUN(&ledger->db, "SELECT 1 FROM file WHERE feed = ? LIMIT 1", "i", feed);
 }
 
 static bool fail_in_use(int fd, off_t offset, const char *feed, struct error *err)
@@ -89,8 +90,8 @@ static bool fail_in_use(int fd, off_t offset, const char *feed, struct error *er
 bool ledger_lock_feed(struct ledger *ledger, const struct feed *feed, const char *name, struct error *err)
 {
     struct stat status;
-    char *path = xformat("%s-lock", ledger->path);
-    if (ledger->lock_fd < 0 && !stat(ledger->path, &status)) {
+    char *path = xformat("%s-lock", ledger->db.path);
+    if (ledger->lock_fd < 0 && !stat(ledger->db.path, &status)) {
         /* Made with the ledger's owner and mode, so that one run under sudo does not shut its owner out. */
         ledger->lock_fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (ledger->lock_fd < 0 && errno == EEXIST)

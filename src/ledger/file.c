@@ -1,5 +1,5 @@
 /* The rows of files that were taken. */
-#include "db.h"
+#include "connection.h"
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static struct ledger_file row_of(sqlite3_stmt *query)
 static size_t visit_rows(struct ledger *ledger, sqlite3_stmt *query, ledger_file_fn *visit, void *context)
 {
     size_t count = 0;
-    for (; db_row(ledger, query); count++) {
+    for (; db_row(&ledger->db, query); count++) {
         struct ledger_file taken = row_of(query);
         visit(context, &taken);
     }
@@ -80,8 +80,8 @@ void ledger_files_add(void *files, const struct ledger_file *taken)
 struct ledger_file *ledger_get(struct ledger *ledger, int64_t id, struct arena *arena)
 {
     struct ledger_file *found = NULL;
-    for (sqlite3_stmt *query = db_query(ledger, SELECT_FILES "WHERE file.id = ?", "i", id);
-         db_row(ledger, query);) {
+    for (sqlite3_stmt *query = db_query(&ledger->db, SELECT_FILES "WHERE file.id = ?", "i", id);
+         db_row(&ledger->db, query);) {
         struct ledger_file taken = row_of(query);
         found = copy_row(&taken, arena);
     }
@@ -98,7 +98,7 @@ size_t ledger_each(struct ledger *ledger, const struct ledger_file_filter *filte
                           "WHERE file.id IN (SELECT id FROM file INDEXED BY file_unfinished "
                           "WHERE state <> 'done' AND (?1 = 0 OR feed = ?1)) AND " FILTER
                                          : SELECT_FILES "WHERE (?1 = 0 OR file.feed = ?1) AND " FILTER;
-    sqlite3_stmt *query = db_query(ledger, sql, "itii", filter->feed, filter->name, filter->after_id,
+    sqlite3_stmt *query = db_query(&ledger->db, sql, "itii", filter->feed, filter->name, filter->after_id,
                                    filter->limit ? filter->limit : -1);
     return visit_rows(ledger, query, visit, context);
 }
@@ -196,7 +196,7 @@ static void search_by_digest(struct ledger *ledger, int64_t feed, const char *na
                                                                                            : 2;
     const char *queries[] = { name ? taken_as[column] : any_name[column], name ? seen_as[column] : NULL };
     for (size_t i = 0; length >= STRONG_DIGEST_BYTES && i < COUNT(queries) && queries[i]; i++)
-        visit_rows(ledger, db_query(ledger, queries[i], "itt", feed, search->values.items[index], name),
+        visit_rows(ledger, db_query(&ledger->db, queries[i], "itt", feed, search->values.items[index], name),
                    add_if_matching, search);
 }
 
@@ -229,11 +229,11 @@ struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed,
                                             const struct ledger_file *row)
 {
     struct other_versions others = { 0 };
-    sqlite3_stmt *query = db_query(ledger,
+    sqlite3_stmt *query = db_query(&ledger->db,
                                    "SELECT max(id < ?1 AND state <> 'done'), max(id > ?1 AND state = 'done') "
                                    "FROM file WHERE feed = ?2 AND name = ?3 AND has_handler",
                                    "iit", row->id, feed, row->name);
-    while (db_row(ledger, query))
+    while (db_row(&ledger->db, query))
         others = (struct other_versions){ db_number(query, 0, 0), db_number(query, 1, 0) };
     return others;
 }
@@ -241,7 +241,7 @@ struct other_versions ledger_other_versions(struct ledger *ledger, int64_t feed,
 void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken)
 {
     struct label now = db_now();
-    DB_RUN(ledger,
+    DB_RUN(&ledger->db,
            "INSERT INTO file VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO "
            "UPDATE SET name = ?3, size = ?4, sha256 = ?5, sha1 = ?6, md5 = ?7, vendor_digest = ?8, "
            "vendor_algorithm = ?9, state = ?12, has_handler = ?13, token = ?14, staging = ?15, "
@@ -252,12 +252,12 @@ void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken)
            taken->digests[COLUMN_SHA1], taken->digests[COLUMN_MD5], taken->digests[COLUMN_VENDOR],
            taken->vendor_algorithm, now.text, taken->origin, stage_name(taken->stage),
            (int64_t)taken->has_handler, taken->token, taken->staging, taken->delivered_as);
-    if (!taken->id && !ledger->failed)
-        taken->id = sqlite3_last_insert_rowid(ledger->db);
+    if (!taken->id && !ledger->db.failed)
+        taken->id = sqlite3_last_insert_rowid(ledger->db.handle);
 }
 
 void ledger_forget(struct ledger *ledger, int64_t id)
 {
-    DB_RUN(ledger, "DELETE FROM sighting WHERE file = ?", "i", id);
-    DB_RUN(ledger, "DELETE FROM file WHERE id = ?", "i", id);
+    DB_RUN(&ledger->db, "DELETE FROM sighting WHERE file = ?", "i", id);
+    DB_RUN(&ledger->db, "DELETE FROM file WHERE id = ?", "i", id);
 }

@@ -1,15 +1,15 @@
 /* The rows of copies that are kept in the staging folder. */
-#include "db.h"
+#include "connection.h"
 
 void ledger_each_kept(struct ledger *ledger, int64_t feed,
                       void (*visit)(void *context, const struct kept_file *kept), void *context)
 {
     sqlite3_stmt *query =
-        db_query(ledger,
+        db_query(&ledger->db,
                  "SELECT name, token, size, time, length, rested, gone_at, is_whole, is_synced "
                  "FROM kept WHERE feed = ?",
                  "i", feed);
-    while (db_row(ledger, query)) {
+    while (db_row(&ledger->db, query)) {
         struct kept_file kept = {
             .name = db_text(query, 0),
             .size = db_number(query, 2, -1),
@@ -28,13 +28,13 @@ void ledger_each_kept(struct ledger *ledger, int64_t feed,
 
 void ledger_save_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept)
 {
-    DB_RUN(ledger, "REPLACE INTO kept VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ittnziizii", feed, kept->name,
-           kept->token.text, kept->size, kept->time, kept->length, kept->rested, kept->gone_at,
+    DB_RUN(&ledger->db, "REPLACE INTO kept VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ittnziizii", feed,
+           kept->name, kept->token.text, kept->size, kept->time, kept->length, kept->rested, kept->gone_at,
            (int64_t)kept->is_whole, (int64_t)kept->is_synced);
 }
 
 void ledger_remove_kept(struct ledger *ledger, int64_t feed, const struct kept_file *kept)
 {
-    DB_RUN(ledger, "DELETE FROM kept WHERE feed = ? AND name = ? AND token = ?", "itt", feed, kept->name,
+    DB_RUN(&ledger->db, "DELETE FROM kept WHERE feed = ? AND name = ? AND token = ?", "itt", feed, kept->name,
            kept->token.text);
 }

@@ -1,5 +1,5 @@
 /* What was last seen under each name at a source. */
-#include "db.h"
+#include "connection.h"
 
 static const char *copy_text(sqlite3_stmt *query, int column, struct arena *arena)
 {
@@ -12,11 +12,11 @@ void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name,
 {
     *seen = (struct last_seen){ .listed = "", .size = -1, .outcome = "", .told = "" };
     sqlite3_stmt *query =
-        db_query(ledger,
+        db_query(&ledger->db,
                  "SELECT file, listed, size, time, since, waiting_since, trouble_run, "
                  "outcome, told, file_time, exact_time, is_list FROM sighting WHERE feed = ? AND name = ?",
                  "it", feed, name);
-    while (db_row(ledger, query))
+    while (db_row(&ledger->db, query))
         *seen = (struct last_seen){
             .file = db_number(query, 0, 0),
             .listed = copy_text(query, 1, arena),
@@ -36,7 +36,7 @@ void ledger_get_last_seen(struct ledger *ledger, int64_t feed, const char *name,
 void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name,
                            const struct last_seen *seen)
 {
-    DB_RUN(ledger, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(&ledger->db, "REPLACE INTO sighting VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            "itztznzzzzttzi", feed, name, seen->file, seen->listed, seen->file_time, seen->size, seen->time,
            seen->since, seen->waiting_since, seen->trouble_run, seen->outcome, seen->told, seen->exact_time,
            (int64_t)seen->is_list);
@@ -44,17 +44,17 @@ void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name
 
 void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena)
 {
-    sqlite3_stmt *query = db_query(ledger,
+    sqlite3_stmt *query = db_query(&ledger->db,
                                    "SELECT name FROM main.sighting INDEXED BY sighting_trouble "
                                    "WHERE feed = ? AND trouble_run IS NOT NULL",
                                    "i", feed);
-    while (db_row(ledger, query))
+    while (db_row(&ledger->db, query))
         PUSH(*names, copy_text(query, 0, arena));
 }
 
 bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start)
 {
-    return DB_RUN(ledger,
+    return DB_RUN(&ledger->db,
                   "SELECT 1 FROM sighting WHERE feed = ?1 AND name >= ?2 AND name < ?2 || x'ff' "
                   "AND outcome NOT IN ('marker', 'sidecar', 'signature') LIMIT 1",
                   "it", feed, start);

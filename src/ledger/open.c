@@ -1,5 +1,5 @@
 /* Finding, creating and opening a ledger. */
-#include "db.h"
+#include "connection.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -51,56 +51,53 @@ static bool open_database(struct ledger *ledger, enum ledger_access access, int6
 {
     /* A leading folder keeps SQLite from reading the name as a URI or as ":memory:". */
     char *name = access == LEDGER_IN_MEMORY ? xstrdup(":memory:")
-                                            : path_join(*ledger->path == '/' ? "" : ".", ledger->path);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(name, &ledger->db, flags | (access <= LEDGER_EXISTING ? 0 : SQLITE_OPEN_CREATE),
-                        NULL))
-        db_fail(ledger);
-    else
-        sqlite3_busy_timeout(ledger->db, (int)MIN(seconds, 86400) * 1000);
+                                            : path_join(*ledger->db.path == '/' ? "" : ".", ledger->db.path);
+    int flags = SQLITE_OPEN_READWRITE | (access <= LEDGER_EXISTING ? 0 : SQLITE_OPEN_CREATE);
+    db_connect(&ledger->db, name, flags, (int)MIN(seconds, 86400) * 1000);
     free(name);
-    db_script(ledger, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
-                      "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
-    char *real = access == LEDGER_IN_MEMORY ? NULL : realpath(ledger->path, NULL);
+    db_script(&ledger->db, "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32768");
+    char *real = access == LEDGER_IN_MEMORY ? NULL : realpath(ledger->db.path, NULL);
     if (real) {
-        free(ledger->path);
-        ledger->path = real;
+        free(ledger->db.path);
+        ledger->db.path = real;
     }
     return ledger_is_ok(ledger, err);
 }
 
 static bool check_schema(struct ledger *ledger, enum ledger_access access, struct error *err)
 {
-    if (schema_is_blank(ledger)) {
+    if (db_is_blank(&ledger->db)) {
         if (access <= LEDGER_EXISTING)
-            return fail_absent(ledger->path, err);
+            return fail_absent(ledger->db.path, err);
         schema_update(ledger);
     }
-    int64_t application = DB_RUN(ledger, "PRAGMA application_id", "");
-    int64_t version = DB_RUN(ledger, "PRAGMA user_version", "");
+    int64_t application = DB_RUN(&ledger->db, "PRAGMA application_id", "");
+    int64_t version = DB_RUN(&ledger->db, "PRAGMA user_version", "");
     if (!ledger_is_ok(ledger, err))
         return false;
     if (application != APPLICATION_ID)
-        return FAIL(err, 0, "%s is a database, but not a sumsight ledger", ledger->path);
+        return FAIL(err, 0, "%s is a database, but not a sumsight ledger", ledger->db.path);
     if (version > LEDGER_VERSION)
         return FAIL(err, 0, "the ledger %s has version %" PRId64 ", from a newer release; upgrade sumsight",
-                    ledger->path, version);
+                    ledger->db.path, version);
     if (version < LEDGER_VERSION && access == LEDGER_READ)
         schema_create_compat_views(ledger);
     else if (version < LEDGER_VERSION)
         schema_update(ledger);
-    for (sqlite3_stmt *query = db_query(ledger, "SELECT id FROM ledger", ""); db_row(ledger, query);)
+    for (sqlite3_stmt *query = db_query(&ledger->db, "SELECT id FROM ledger", "");
+         db_row(&ledger->db, query);)
         snprintf(ledger->id.text, sizeof ledger->id.text, "%s", db_text(query, 0) ? db_text(query, 0) : "");
     return ledger_is_ok(ledger, err) &&
            ((strlen(ledger->id.text) == 32 && span_is_hex(span_of(ledger->id.text))) ||
-            FAIL(err, 0, "the ledger %s is damaged (it has no id); restore it from a backup", ledger->path));
+            FAIL(err, 0, "the ledger %s is damaged (it has no id); restore it from a backup",
+                 ledger->db.path));
 }
 
 static bool open_at_path(struct ledger *ledger, enum ledger_access access, int64_t seconds, struct error *err)
 {
-    if (!ledger->path)
+    if (!ledger->db.path)
         return FAIL(err, 0, "there is no home folder to keep the ledger in; give --ledger");
-    if (access != LEDGER_IN_MEMORY && !prepare_path(ledger->path, access, err))
+    if (access != LEDGER_IN_MEMORY && !prepare_path(ledger->db.path, access, err))
         return false;
     return open_database(ledger, access, seconds, err) && check_schema(ledger, access, err);
 }
@@ -115,7 +112,9 @@ struct ledger *ledger_open_with_timeout(const char *path, enum ledger_access acc
 {
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     ledger->lock_fd = -1;
-    ledger->path = path ? xstrdup(path) : ledger_default_path();
+    ledger->db.noun = "ledger";
+    ledger->db.if_damaged = "restore it from a backup";
+    ledger->db.path = path ? xstrdup(path) : ledger_default_path();
     if (open_at_path(ledger, access, seconds, err))
         return ledger;
     ledger_close(ledger);
@@ -126,22 +125,33 @@ void ledger_close(struct ledger *ledger)
 {
     if (!ledger)
         return;
-    EACH (i, ledger->statements)
-        sqlite3_finalize(ledger->statements.items[i].statement);
-    sqlite3_close(ledger->db);
+    db_close(&ledger->db);
     if (ledger->lock_fd >= 0)
         close(ledger->lock_fd);
-    free(ledger->statements.items);
-    free(ledger->path);
     free(ledger);
 }
 
 const char *ledger_path(const struct ledger *ledger)
 {
-    return ledger->path;
+    return ledger->db.path;
 }
 
 const char *ledger_id(const struct ledger *ledger)
 {
     return ledger->id.text;
+}
+
+bool ledger_is_ok(const struct ledger *ledger, struct error *err)
+{
+    return db_is_ok(&ledger->db, err);
+}
+
+void ledger_begin(struct ledger *ledger, bool to_write)
+{
+    db_begin(&ledger->db, to_write);
+}
+
+bool ledger_commit(struct ledger *ledger, struct error *err)
+{
+    return db_commit(&ledger->db, err);
 }

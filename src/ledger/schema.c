@@ -1,6 +1,6 @@
 /* The tables, and the migration from each version to the next. A new ledger goes through every migration, so
  * that it is the same as one that was updated. assets/docs/ledger.md explains the columns. */
-#include "db.h"
+#include "connection.h"
 
 #define STRINGIFY(number) #number
 #define NUMBER(macro) STRINGIFY(macro)
@@ -69,30 +69,24 @@ static const char version_1_as_2[] =
     "  FROM main.sighting;\n"
     "CREATE TEMP TABLE kept (feed INTEGER, " KEPT_COLUMNS ");\n";
 
-bool schema_is_blank(struct ledger *ledger)
-{
-    return !DB_RUN(ledger, "SELECT count(*) FROM sqlite_master", "") &&
-           !DB_RUN(ledger, "PRAGMA user_version", "") && !ledger->failed;
-}
-
 void schema_update(struct ledger *ledger)
 {
     ledger_begin(ledger, true); /* another process may have done it by now */
-    if (schema_is_blank(ledger)) {
+    if (db_is_blank(&ledger->db)) {
         struct token id = token_random();
         struct label now = db_now();
-        db_script(ledger, version_1);
-        db_script(ledger, "PRAGMA application_id = " NUMBER(APPLICATION_ID) "; PRAGMA user_version = 1");
-        DB_RUN(ledger, "INSERT INTO ledger VALUES (?, ?)", "tt", id.text, now.text);
+        db_script(&ledger->db, version_1);
+        db_script(&ledger->db, "PRAGMA application_id = " NUMBER(APPLICATION_ID) "; PRAGMA user_version = 1");
+        DB_RUN(&ledger->db, "INSERT INTO ledger VALUES (?, ?)", "tt", id.text, now.text);
     }
-    if (DB_RUN(ledger, "PRAGMA user_version", "") == 1) {
-        db_script(ledger, version_2);
-        db_script(ledger, "PRAGMA user_version = 2");
+    if (DB_RUN(&ledger->db, "PRAGMA user_version", "") == 1) {
+        db_script(&ledger->db, version_2);
+        db_script(&ledger->db, "PRAGMA user_version = 2");
     }
     ledger_commit(ledger, &(struct error){ 0 });
 }
 
 void schema_create_compat_views(struct ledger *ledger)
 {
-    db_script(ledger, version_1_as_2);
+    db_script(&ledger->db, version_1_as_2);
 }

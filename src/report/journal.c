@@ -4,6 +4,7 @@
  *
  * with the path and digests in base64. CHECK covers the rest of the line, so one that a crash tore is
  * ignored. A later line for a path replaces an earlier one. */
+#include "sumsight/state.h"
 #include "writer.h"
 
 #include <fcntl.h>
@@ -28,26 +29,6 @@ struct journal {
     struct cached_digests cached;
 };
 
-static char *state_folder(void)
-{
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (state && *state == '/')
-        return path_join(state, "sumsight");
-    return home && *home == '/' ? path_join(home, ".local/state/sumsight") : NULL;
-}
-
-/* The folder may not exist yet, so its nearest ancestor that does decides. */
-static bool is_inside(const char *tree, const char *folder)
-{
-    char *known = xstrdup(folder), *real;
-    while (!(real = realpath(known, NULL)) && strrchr(known, '/') != known)
-        *strrchr(known, '/') = '\0';
-    bool inside = tree && real && path_below(tree, real);
-    free(real);
-    free(known);
-    return inside;
-}
-
 struct journal *journal_open(const char *place, const struct run_options *options)
 {
     struct journal *journal = xcalloc(1, sizeof *journal);
@@ -56,7 +37,7 @@ struct journal *journal_open(const char *place, const struct run_options *option
     struct error ignored;
     char *folder = state_folder(), *real = place_location(place, &options->tree.store, &ignored);
     char *source = options->source ? place_location(options->source, &options->tree.store, &ignored) : NULL;
-    if (folder && real && !is_inside(real, folder) && !is_inside(source, folder)) {
+    if (folder && real && !state_is_inside(real) && !state_is_inside(source)) {
         char *identity =
             xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->mode == RUN_MANIFEST,
                     options->deep, options->selection.shard_index, options->selection.shard_count);
