@@ -287,6 +287,7 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/report/conclusion.c \
 	src/report/csv.c \
+	src/report/decision.c \
 	src/report/html.c \
 	src/report/journal.c \
 	src/report/jsonl.c \
@@ -408,6 +409,8 @@ sumsight_SOURCES = \
 
 sumsight_SOURCES += \
 	tui/browser.h \
+	tui/command.c \
+	tui/command.h \
 	tui/complete.c \
 	tui/delivery.c \
 	tui/dialog.c \
@@ -419,8 +422,11 @@ sumsight_SOURCES += \
 	tui/draw_list.c \
 	tui/draw_state.c \
 	tui/export.c \
+	tui/help.c \
 	tui/job.c \
+	tui/key_bar.c \
 	tui/keys.c \
+	tui/keys.h \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
 	tui/loop.c \

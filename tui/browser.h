@@ -43,6 +43,7 @@ struct delivery {
     struct progress progress;
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
+    struct decision decision;    /* the summary has it for as long as the result is the one that was signed */
     int64_t started_at;
     struct stalls stalls;
     enum status archive_status; /* the problem that another delivery has with this one's archive, if any */
@@ -91,6 +92,9 @@ struct dialog {
     size_t caret;
     bool untouched; /* the input is still the suggestion, which typing replaces */
     bool completes, live;
+    bool may_be_empty;
+    /* Optional. Adds what is shown above a prompt, for the input as it stands. */
+    void (*explain)(struct browser *browser, const char *input, struct buffer *out);
     bool takes_places; /* the answer is for typed_place, not for typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
@@ -251,23 +255,7 @@ const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const 
                                          enum status status);
 void ledger_record_prompt(struct browser *browser);
 
-/* keys.c */
-enum key_scope {
-    ANYWHERE,
-    NEEDS_FILES,  /* not in a saved report */
-    NEEDS_SERVER, /* likewise, and in the key bar only where files are downloaded on demand */
-};
-
-struct binding {
-    int keys[3];
-    enum key_scope scope;
-    const char *label, *help;
-    const char *in_bar; /* its word in the key bar, or NULL */
-    void (*act)(struct browser *browser);
-};
-
-extern const struct binding key_bindings[];
-extern const size_t key_binding_count;
+/* keys.c; keys.h has the table. */
 void keys_press(struct browser *browser, int key);
 void keys_mouse_event(struct browser *browser, int row, int wheel);
 /* False, with a message, in a saved report or a placeholder. */
@@ -303,6 +291,10 @@ void export_prompt(struct browser *browser);
 void export_note_own_file(struct browser *browser, struct own_file own);
 void export_describe_progress(const struct export *export, struct buffer *out);
 
+/* help.c */
+void help_open(struct browser *browser);
+void help_key(struct browser *browser, int key);
+
 /* rows_form.c */
 void rows_form_open_checksums(struct browser *browser);
 void rows_form_open_changes(struct browser *browser);
@@ -321,7 +313,10 @@ void dialog_ask_to_download(struct browser *browser, bool downloads, const char 
 /* Then add items, which the dialog takes. A value may be NULL. */
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice);
 void dialog_add(struct browser *browser, char *item, char *value);
+void dialog_close(struct browser *browser);
 void dialog_key(struct browser *browser, int key);
+/* A key that edits the open dialog's input. */
+void dialog_edit(struct browser *browser, int key);
 void dialog_insert(struct browser *browser, const char *text);
 
 /* mounts.c */

@@ -1,10 +1,8 @@
 /* Prompts, questions and menus: their state and their keys. */
-#include "browser.h"
+#include "keys.h"
 
 #include <curses.h>
 
-#define CONTROL(letter) ((letter)&0x1f)
-#define ESCAPE 27
 #define INPUT_LIMIT (16 * KIB)
 
 void dialog_message(struct browser *browser, bool bad, const char *format, ...)
@@ -39,10 +37,16 @@ static struct dialog dismiss(struct browser *browser)
     return dialog;
 }
 
+void dialog_close(struct browser *browser)
+{
+    struct dialog dialog = dismiss(browser);
+    dialog_free(&dialog);
+}
+
 void dialog_open(struct browser *browser, enum dialog_kind kind, const char *title)
 {
-    struct dialog previous = dismiss(browser);
-    dialog_free(&previous);
+    dialog_close(browser);
+    buffer_text(&browser->dialog.input, "");
     browser->dialog.kind = kind;
     browser->dialog.title = xstrdup(title);
 }
@@ -107,7 +111,7 @@ static void finish(struct browser *browser, bool accepted)
         dialog.on_refusal(browser, 0);
     else if (dialog.live)
         dialog.on_answer(browser, accepted ? dialog.input.data : "");
-    else if (accepted && dialog.kind == PROMPT && dialog.input.length)
+    else if (accepted && dialog.kind == PROMPT && (dialog.input.length || dialog.may_be_empty))
         dialog.on_answer(browser, dialog.input.data);
     else if (accepted && dialog.on_choice)
         dialog.on_choice(browser, dialog.selected);
@@ -162,7 +166,7 @@ static size_t word_start(const struct dialog *dialog)
     return at;
 }
 
-static void prompt_key(struct browser *browser, int key)
+void dialog_edit(struct browser *browser, int key)
 {
     struct dialog *dialog = &browser->dialog;
     if (key >= ' ' && key <= UINT8_MAX) {
@@ -212,14 +216,16 @@ void dialog_key(struct browser *browser, int key)
 {
     struct dialog *dialog = &browser->dialog;
     int movement = movement_of(key);
-    if (dialog->kind == QUESTION) {
+    if (dialog->kind == HELP) {
+        help_key(browser, key);
+    } else if (dialog->kind == QUESTION) {
         /* Enter is "no": it is the key most likely to be pressed once too often. */
         if (key > 0 && key <= UINT8_MAX && strchr("yYnNq\n\033", key))
             finish(browser, key == 'y' || key == 'Y');
     } else if (key == ESCAPE || key == '\n') {
         finish(browser, key == '\n');
     } else if (dialog->kind == PROMPT) {
-        prompt_key(browser, key);
+        dialog_edit(browser, key);
     } else if (movement && dialog->kind == MENU) {
         dialog->selected =
             (size_t)MAX(MIN((int64_t)dialog->selected + movement, (int64_t)dialog->items.count - 1), 0);

@@ -1,16 +1,6 @@
 /* Files on a server are downloaded only when the user asks for it. */
 #include "browser.h"
 
-static bool is_on_demand(struct browser *browser)
-{
-    const struct delivery *delivery = browser->view.delivery;
-    if (!delivery->options.on_demand)
-        dialog_message(browser, false, "%s",
-                       delivery->is_on_server ? "A sample or a comparison downloads its files by itself."
-                                              : "These files are not on a server, so they are read anyway.");
-    return delivery->options.on_demand;
-}
-
 static void download(struct browser *browser, struct node *node)
 {
     struct delivery *delivery = browser->view.delivery;
@@ -32,7 +22,7 @@ static void start(const struct delivery *delivery)
 void download_chosen(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    if (!is_on_demand(browser) || (!view->mark_count && !view_current(view)))
+    if (!view->mark_count && !view_current(view))
         return;
     struct nodes chosen = { 0 };
     if (view->mark_count)
@@ -47,8 +37,6 @@ void download_chosen(struct browser *browser)
 
 void download_all(struct browser *browser)
 {
-    if (!is_on_demand(browser))
-        return;
     download(browser, run_tree(browser->view.delivery->run)->root);
     start(browser->view.delivery);
 }

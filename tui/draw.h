@@ -13,7 +13,9 @@ void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */
 void draw_state(const struct browser *browser, int y);
 void draw_totals(const struct browser *browser, int y);
-void draw_bottom_line(const struct browser *browser);
+void help_draw(struct browser *browser);
+void key_bar_draw(struct browser *browser, int y);
+void draw_bottom_line(struct browser *browser);
 void draw_overlay(struct browser *browser);
 
 struct box {

@@ -1,25 +1,7 @@
 /* The bottom line, and the boxes that lie over the list. */
 #include "draw.h"
 
-#define HELP_COLUMN 38
 #define ERROR_LINES 4
-
-static void draw_key_bar(const struct delivery *delivery, int y)
-{
-    /* Help and quit, the last two, are kept when the others do not fit. */
-    const int kept = 16;
-    int x = 1;
-    for (size_t i = 0; i < key_binding_count; i++) {
-        const struct binding *binding = &key_bindings[i];
-        if (binding->scope == NEEDS_SERVER && !delivery->options.on_demand)
-            continue;
-        if (!binding->in_bar ||
-            (i + 2 < key_binding_count && x + (int)strlen(binding->in_bar) + 4 + kept > COLS))
-            continue;
-        x = paint(y, x, COLS - x, A_BOLD, CUT_END, binding->label);
-        x = 2 + paint_format(y, x, COLS - x, A_NORMAL, " %s", binding->in_bar);
-    }
-}
 
 static void draw_prompt(const struct dialog *dialog, int y)
 {
@@ -46,6 +28,22 @@ static bool draw_long_error(const char *text, int y)
     return fits;
 }
 
+/* What a prompt's input would do, in as many lines as it takes. */
+static void draw_explanation(struct browser *browser, int y)
+{
+    struct buffer text = { 0 };
+    struct lines lines = { .width = COLS - 2 };
+    browser->dialog.explain(browser, browser->dialog.input.data, &text);
+    for (char *rest = buffer_string(&text), *line; (line = strsep(&rest, "\n"));)
+        lines_add(&lines, A_NORMAL, line);
+    int height = MIN((int)lines.count, y - 1);
+    for (int i = 0; height && i <= height; i++)
+        paint_fill(y - i, 0, COLS, A_DIM, i < height ? " " : paint_glyph("\u2500", "-"));
+    lines_paint(&lines, 0, y - height + 1, 1, height);
+    lines_free(&lines);
+    buffer_free(&text);
+}
+
 static void draw_message(const struct browser *browser, int y)
 {
     if (browser->message_is_bad && draw_long_error(browser->message.data, y))
@@ -55,12 +53,14 @@ static void draw_message(const struct browser *browser, int y)
           browser->message.data);
 }
 
-void draw_bottom_line(const struct browser *browser)
+void draw_bottom_line(struct browser *browser)
 {
     const struct dialog *dialog = &browser->dialog;
     int y = LINES - 1;
     struct buffer text = { 0 };
     curs_set(dialog->kind == PROMPT);
+    if (dialog->explain && !browser->message.length)
+        draw_explanation(browser, y - 1);
     if (browser->message.length)
         draw_message(browser, dialog->kind == PROMPT || dialog->kind == QUESTION ? y - 1 : y);
     if (dialog->kind == PROMPT) {
@@ -71,15 +71,16 @@ void draw_bottom_line(const struct browser *browser)
         return;
     } else if (dialog->kind) {
         paint(y, 1, COLS - 1, A_NORMAL, CUT_END,
-              dialog->kind == MENU ? "Up and Down choose, Enter accepts, Esc cancels"
-                                   : "Up and Down scroll, any other key closes");
+              dialog->kind == HELP ? "Type to filter, Enter runs it, Tab copies its command line, Esc closes"
+              : dialog->kind == MENU ? "Up and Down choose, Enter accepts, Esc cancels"
+                                     : "Up and Down scroll, any other key closes");
     } else if (browser->rows_form) {
         paint(y, 1, COLS - 1, A_NORMAL, CUT_END, rows_form_hint(browser->rows_form));
     } else if (browser->export.job) {
         export_describe_progress(&browser->export, &text);
         paint(y, 1, COLS - 2, A_BOLD, CUT_MIDDLE, text.data);
     } else {
-        draw_key_bar(browser->view.delivery, y);
+        key_bar_draw(browser, y);
     }
     buffer_free(&text);
 }
@@ -127,21 +128,6 @@ static void draw_menu(struct dialog *dialog)
     }
 }
 
-static void draw_help(struct dialog *dialog)
-{
-    size_t columns = COLS >= 2 * HELP_COLUMN + 4 ? 2 : 1, rows = (key_binding_count + columns - 1) / columns;
-    struct box box = draw_box(dialog->title, (int)rows, (int)columns * HELP_COLUMN);
-    size_t first = clamp_scroll(dialog, rows, box.height);
-    for (size_t i = 0; i < key_binding_count; i++) {
-        int y = (int)(i % rows) - (int)first, x = (int)(i / rows) * HELP_COLUMN;
-        if (y < 0 || y >= box.height)
-            continue;
-        paint(box.y + y, box.x + x, MIN(8, box.width), A_BOLD, CUT_END, key_bindings[i].label);
-        paint(box.y + y, box.x + x + 9, MIN(HELP_COLUMN, box.width - x) - 9, A_NORMAL, CUT_END,
-              key_bindings[i].help);
-    }
-}
-
 static void draw_full_details(struct browser *browser)
 {
     struct lines lines = { .width = MIN(COLS - 4, 140) };
@@ -161,7 +147,7 @@ void draw_overlay(struct browser *browser)
     if (browser->dialog.kind == MENU)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
-        draw_help(&browser->dialog);
+        help_draw(browser);
     else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT)
         draw_full_details(browser);
 }

@@ -1,10 +1,8 @@
 /* One table drives the keys, the help and the key bar. */
-#include "browser.h"
+#include "keys.h"
+#include "command.h"
 
 #include <curses.h>
-
-#define CONTROL(letter) ((letter)&0x1f)
-#define ESCAPE 27
 
 static void act_down(struct browser *browser)
 {
@@ -228,58 +226,80 @@ static void act_redraw(struct browser *browser)
     clearok(curscr, TRUE);
 }
 
-static void act_help(struct browser *browser)
-{
-    dialog_open(browser, HELP, "Keys");
-}
-
 static void act_quit(struct browser *browser)
 {
     browser->quitting = true;
 }
 
-const struct binding key_bindings[] = {
-    { { 'j', KEY_DOWN }, ANYWHERE, "j Down", "next row", NULL, act_down },
-    { { 'k', KEY_UP }, ANYWHERE, "k Up", "previous row", NULL, act_up },
-    { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, ANYWHERE, "PgDn ^F", "next page", NULL, act_page_down },
-    { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, ANYWHERE, "PgUp ^B", "previous page", NULL, act_page_up },
-    { { 'g', KEY_HOME }, ANYWHERE, "g Home", "first row", NULL, act_first },
-    { { 'G', KEY_END }, ANYWHERE, "G End", "last row", NULL, act_last },
-    { { 'l', KEY_RIGHT, '\n' }, ANYWHERE, "l Enter", "open a folder, archive, file", NULL, act_open },
-    { { 'h', KEY_LEFT, KEY_BACKSPACE }, ANYWHERE, "h Left", "parent folder", NULL, act_back },
-    { { 'o', ':' }, ANYWHERE, "o", "go to a typed path or URL", NULL, act_go },
-    { { 'm' }, ANYWHERE, "m", "pick a mounted file system", NULL, mounts_prompt },
-    { { 'f' }, NEEDS_SERVER, "f", "download and verify a row", "download", download_chosen },
-    { { 'F' }, NEEDS_SERVER, "F", "download and verify all", "all", download_all },
-    { { 'p' }, ANYWHERE, "p", "problems only, of the tree", "problems", act_problems },
-    { { 'n' }, ANYWHERE, "n", "next problem", "next", act_next_problem },
-    { { 'N' }, ANYWHERE, "N", "previous problem", NULL, act_previous_problem },
-    { { '/' }, ANYWHERE, "/", "filter by name", "filter", act_filter },
-    { { 's' }, ANYWHERE, "s", "sort by name, size, verdict", "sort", act_sort },
-    { { '.' }, ANYWHERE, ".", "show or hide hidden files", NULL, act_hidden },
-    { { 'i' }, ANYWHERE, "i", "all details of a file", NULL, act_details },
-    { { 'I' }, ANYWHERE, "I", "scope and notices", NULL, act_result },
-    { { ' ' }, ANYWHERE, "Space", "mark, for r, a, e, d, f, L", NULL, act_mark },
-    { { 'v' }, NEEDS_FILES, "v", "verify the whole subtree", NULL, recheck_subtree },
-    { { 'r' }, NEEDS_FILES, "r", "verify again", "again", recheck_chosen },
-    { { 'a' }, NEEDS_FILES, "a", "hash with another algorithm", NULL, recheck_prompt_algorithm },
-    { { 'e' }, ANYWHERE, "e", "export a manifest or report", "export", export_prompt },
-    { { '=' }, NEEDS_FILES, "=", "check a digest (or paste it)", NULL, act_expect },
-    { { 'y' }, ANYWHERE, "y", "copy the digest", NULL, act_copy },
-    { { 'c' }, NEEDS_FILES, "c", "choose a checksum file", NULL, recheck_prompt_checksum_file },
-    { { 'C' }, NEEDS_FILES, "C", "compare with a source folder", NULL, act_compare },
-    { { 't' }, NEEDS_FILES, "t", "checksum the rows of a table", NULL, rows_form_open_checksums },
-    { { 'd' }, NEEDS_FILES, "d", "row changes of two tables", NULL, rows_form_open_changes },
-    { { 'L' }, NEEDS_FILES, "L", "record matches in a feed", NULL, ledger_record_prompt },
-    { { 'S' }, NEEDS_FILES, "S", "read only a sample", NULL, recheck_prompt_sample },
-    { { 'P' }, NEEDS_FILES, "P", "pause or resume hashing", NULL, act_pause },
-    { { 'M' }, ANYWHERE, "M", "mouse on or off", NULL, act_mouse },
-    { { CONTROL('l') }, ANYWHERE, "^L", "redraw the screen", NULL, act_redraw },
-    { { ESCAPE }, ANYWHERE, "Esc", "cancel filter or marks", NULL, act_cancel },
-    { { '?', KEY_F(1) }, ANYWHERE, "?", "help: list the keys", "help", act_help },
-    { { 'q' }, ANYWHERE, "q", "quit", "quit", act_quit },
+static const char *why_no_row(struct browser *browser)
+{
+    return view_current(&browser->view) ? NULL : "There is no row here.";
+}
+
+/* clang-format off */
+static const struct binding bindings[] = {
+    { { 'l', KEY_RIGHT, '\n' }, GROUP_LOOK, ANYWHERE, "l Enter", "open a folder, an archive or a file", act_open },
+    { { 'i' }, GROUP_LOOK, ANYWHERE, "i", "all details of a file", act_details, why_no_row, command_for_row },
+    { { 'I' }, GROUP_LOOK, ANYWHERE, "I", "scope and notices of the result", act_result, NULL, command_for_delivery },
+
+    { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", act_problems, NULL, command_for_problems },
+    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", act_next_problem },
+    { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", act_previous_problem },
+    { { '/' }, GROUP_FIND, ANYWHERE, "/", "filter by name", act_filter },
+    { { 's' }, GROUP_FIND, ANYWHERE, "s", "sort by name, size or verdict", act_sort },
+    { { '.' }, GROUP_FIND, ANYWHERE, ".", "show or hide hidden files", act_hidden },
+
+    { { ' ' }, GROUP_DECIDE, ANYWHERE, "Space", "mark a row, for the next action", act_mark, why_no_row },
+    { { 'e' }, GROUP_DECIDE, ANYWHERE, "e", "export a report or a manifest", export_prompt },
+
+    { { 'v' }, GROUP_VERIFY, NEEDS_FILES, "v", "verify the whole subtree", recheck_subtree, NULL, command_for_chosen },
+    { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify again", recheck_chosen, NULL, command_for_chosen },
+    { { 'f' }, GROUP_VERIFY, NEEDS_SERVER, "f", "download and verify a row", download_chosen, NULL, command_for_chosen },
+    { { 'F' }, GROUP_VERIFY, NEEDS_SERVER, "F", "download and verify all", download_all, NULL, command_for_delivery },
+    { { '=' }, GROUP_VERIFY, NEEDS_FILES, "=", "check a digest (or paste it)", act_expect, NULL, command_for_digest },
+    { { 'c' }, GROUP_VERIFY, NEEDS_FILES, "c", "use a checksum file from elsewhere", recheck_prompt_checksum_file, NULL, command_for_checksum_file },
+    { { 'C' }, GROUP_VERIFY, NEEDS_FILES, "C", "compare with a source folder", act_compare, NULL, command_for_comparison },
+    { { 'S' }, GROUP_VERIFY, NEEDS_FILES, "S", "read only a sample", recheck_prompt_sample, NULL, command_for_sample },
+    { { 'a' }, GROUP_VERIFY, NEEDS_FILES, "a", "hash with another algorithm", recheck_prompt_algorithm, NULL, command_for_algorithm },
+    { { 'y' }, GROUP_VERIFY, ANYWHERE, "y", "copy the digest", act_copy },
+    { { 'P' }, GROUP_VERIFY, NEEDS_FILES, "P", "pause or resume reading", act_pause },
+
+    { { 't' }, GROUP_TABLES, NEEDS_FILES, "t", "checksum the rows of a table", rows_form_open_checksums },
+    { { 'd' }, GROUP_TABLES, NEEDS_FILES, "d", "row changes between two marked tables", rows_form_open_changes },
+    { { 'L' }, GROUP_TABLES, NEEDS_FILES, "L", "record matching files in a feed's ledger", ledger_record_prompt },
+
+    { { 'j', KEY_DOWN }, GROUP_MOVE, ANYWHERE, "j Down", "next row", act_down },
+    { { 'k', KEY_UP }, GROUP_MOVE, ANYWHERE, "k Up", "previous row", act_up },
+    { { KEY_NPAGE, CONTROL('f'), CONTROL('d') }, GROUP_MOVE, ANYWHERE, "PgDn ^F", "next page", act_page_down },
+    { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, GROUP_MOVE, ANYWHERE, "PgUp ^B", "previous page", act_page_up },
+    { { 'g', KEY_HOME }, GROUP_MOVE, ANYWHERE, "g Home", "first row", act_first },
+    { { 'G', KEY_END }, GROUP_MOVE, ANYWHERE, "G End", "last row", act_last },
+    { { 'h', KEY_LEFT, KEY_BACKSPACE }, GROUP_MOVE, ANYWHERE, "h Left", "parent folder", act_back },
+    { { 'o', ':' }, GROUP_MOVE, ANYWHERE, "o", "go to a typed path or URL", act_go, NULL, command_for_place },
+    { { 'm' }, GROUP_MOVE, ANYWHERE, "m", "pick a mounted file system", mounts_prompt },
+
+    { { ESCAPE }, GROUP_SCREEN, ANYWHERE, "Esc", "cancel the filter or the marks", act_cancel },
+    { { 'M' }, GROUP_SCREEN, ANYWHERE, "M", "mouse on or off", act_mouse },
+    { { CONTROL('l') }, GROUP_SCREEN, ANYWHERE, "^L", "redraw the screen", act_redraw },
+    { { '?', KEY_F(1) }, GROUP_SCREEN, ANYWHERE, "?", "help: this menu", help_open },
+    { { 'q' }, GROUP_SCREEN, ANYWHERE, "q", "quit", act_quit },
 };
-const size_t key_binding_count = COUNT(key_bindings);
+/* clang-format on */
+
+struct key_table keys_in_use(const struct browser *browser)
+{
+    (void)browser;
+    return (struct key_table){ bindings, COUNT(bindings), key_bar_of_list };
+}
+
+const struct binding *keys_find(const struct browser *browser, int key)
+{
+    struct key_table table = keys_in_use(browser);
+    for (size_t i = 0; key && i < table.count; i++)
+        if (key == table.rows[i].keys[0] || key == table.rows[i].keys[1] || key == table.rows[i].keys[2])
+            return &table.rows[i];
+    return NULL;
+}
 
 static void begin_input(struct browser *browser)
 {
@@ -287,15 +307,48 @@ static void begin_input(struct browser *browser)
     browser->dirty = browser->restat_wanted = true;
 }
 
+static const char *why_nothing_is_read(const struct delivery *delivery)
+{
+    if (delivery->is_placeholder)
+        return "Nothing is open yet; r connects again, and o goes elsewhere.";
+    return delivery->saved ? "In a saved report nothing can be read; go to the folder itself with o." : NULL;
+}
+
 bool keys_can_read(struct browser *browser)
 {
+    const char *why = why_nothing_is_read(browser->view.delivery);
+    if (why)
+        dialog_message(browser, true, "%s", why);
+    return !why;
+}
+
+static bool connects_again(const struct browser *browser, const struct binding *binding)
+{
+    return binding->act == recheck_chosen && browser->view.delivery->is_placeholder;
+}
+
+const char *keys_why_not(struct browser *browser, const struct binding *binding)
+{
     const struct delivery *delivery = browser->view.delivery;
-    if (delivery->is_placeholder)
-        dialog_message(browser, true, "Nothing is open yet; r connects again, and o goes elsewhere.");
-    else if (delivery->saved)
-        dialog_message(browser, true,
-                       "In a saved report nothing can be read; go to the folder itself with o.");
-    return !delivery->saved;
+    if (connects_again(browser, binding))
+        return NULL;
+    if (binding->scope != ANYWHERE && why_nothing_is_read(delivery))
+        return why_nothing_is_read(delivery);
+    if (binding->scope == NEEDS_SERVER && !delivery->options.on_demand)
+        return delivery->is_on_server ? "A sample or a comparison downloads its files by itself."
+                                      : "These files are not on a server, so they are read anyway.";
+    return binding->why_not ? binding->why_not(browser) : NULL;
+}
+
+void keys_run(struct browser *browser, const struct binding *binding)
+{
+    const char *why_not = keys_why_not(browser, binding);
+    if (why_not)
+        dialog_message(browser, true, "%s", why_not);
+    else if (connects_again(browser, binding))
+        navigate_connect(browser);
+    else
+        binding->act(browser);
 }
 
 void keys_press(struct browser *browser, int key)
@@ -309,15 +362,9 @@ void keys_press(struct browser *browser, int key)
         rows_form_key(browser, key);
         return;
     }
-    for (size_t i = 0; key && i < key_binding_count; i++) {
-        const struct binding *binding = &key_bindings[i];
-        if (key != binding->keys[0] && key != binding->keys[1] && key != binding->keys[2])
-            continue;
-        if (binding->act == recheck_chosen && browser->view.delivery->is_placeholder)
-            navigate_connect(browser);
-        else if (binding->scope == ANYWHERE || keys_can_read(browser))
-            binding->act(browser);
-    }
+    const struct binding *binding = keys_find(browser, key);
+    if (binding)
+        keys_run(browser, binding);
 }
 
 void keys_mouse_event(struct browser *browser, int row, int wheel)
@@ -343,7 +390,7 @@ void keys_mouse_event(struct browser *browser, int row, int wheel)
 void keys_paste(struct browser *browser, const char *text)
 {
     begin_input(browser);
-    if (browser->dialog.kind == PROMPT)
+    if (browser->dialog.kind == PROMPT || browser->dialog.kind == HELP)
         dialog_insert(browser, text);
     else if (!browser->rows_form && (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS))
         paste_check_digest(browser, text);

@@ -10,6 +10,16 @@
 /* The place of a result on places that no one folder holds, such as two servers. */
 #define SUMMARY_SEVERAL_PLACES "several places"
 
+/* A person's sign-off on a result. A zeroed one is none. */
+struct decision {
+    enum decision_kind { DECISION_NONE, DECISION_ACCEPTED, DECISION_REJECTED } kind;
+    const char *by, *at;
+    const char *note; /* may be NULL */
+};
+
+/* "accepted" or "rejected"; NULL for none. */
+const char *decision_name(enum decision_kind kind);
+
 /* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
  * was made. Every report and the screen describe a result from it. A zeroed one is empty. */
 struct summary {
@@ -30,6 +40,7 @@ struct summary {
     struct path_tally operands; /* what was checked there, if it was not just that folder */
     const char *source;         /* of a comparison */
     const char *host, *started, *finished;
+    struct decision decision;
     struct strings options; /* those that decide what is checked and what counts, as they are typed */
     struct arena text;
 };
@@ -58,7 +69,7 @@ void summary_free(struct summary *summary);
 bool summary_is_unfinished(const struct summary *summary);
 /* Whether no file and no entry was left out. */
 bool summary_is_whole(const struct summary *summary);
-/* Whether it is whole, every file matches, and there is no notice. */
+/* Whether it is whole, every file matches, and there is no notice and no waiver. */
 bool summary_is_good(const struct summary *summary);
 enum exit_code summary_exit_code(const struct summary *summary);
 /* The status whose colour the closing line has. */

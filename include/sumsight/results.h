@@ -64,6 +64,7 @@ struct node_state {
     uint8_t role, cause;  /* enum role, enum cause */
     bool has_totals;      /* a folder in which something was asked about */
     bool is_being_read;
+    bool is_waived;
     bool has_deep_error; /* --deep found it broken */
     bool is_plain_match; /* with no signature or earlier read to mention; only results_visit sets it */
 };
@@ -113,6 +114,8 @@ struct verdict {
     const char *reason, *other;
     int64_t size, first_difference; /* -1 if they do not apply */
     const char *read_at;            /* set if the read was an earlier run's */
+    const struct waiver *waiver;    /* set while a waiver holds */
+    const char *lapsed;             /* why the file's waiver holds no longer; or NULL */
     bool other_shard;
     VECTOR(struct check) checks;
     struct arena text;

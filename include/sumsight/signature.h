@@ -16,6 +16,8 @@ bool signature_is_detached(struct span head, bool complete);
 
 /* Reads public keys, binary or armoured. NULL with the reason in *err. */
 struct keyring *keyring_open(const char *path, struct error *err);
+/* As it was given. */
+const char *keyring_path(const struct keyring *keyring);
 void keyring_close(struct keyring *keyring);
 
 /* Checks `text` against a detached signature, or as a clear-signed text if `signature` is NULL. On success,

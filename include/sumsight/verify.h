@@ -61,9 +61,13 @@ bool status_is_problem(enum status status);
 
 struct totals {
     int64_t files[STATUS_COUNT], bytes[STATUS_COUNT];
+    int64_t waived[STATUS_SKIPPED]; /* those of `files` whose waiver holds */
 };
 
 void totals_add(struct totals *sum, const struct totals *more);
+int64_t totals_waived(const struct totals *totals);
+/* The files with that status, less the waived ones. */
+int64_t totals_unwaived(const struct totals *totals, enum status status);
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted);
 enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
 
@@ -98,6 +102,13 @@ struct cached_digests {
     uint64_t stamp;
     int64_t read_at; /* 0 if this process read it */
     struct digests digests;
+};
+
+/* An operator's acceptance of one file's verdict. It holds while `content` and `claim` are the file's. */
+struct waiver {
+    const char *path; /* from the root of the run */
+    const char *content, *claim;
+    const char *reason, *by, *at;
 };
 
 enum run_mode {

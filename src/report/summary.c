@@ -193,7 +193,8 @@ bool summary_is_whole(const struct summary *summary)
 
 bool summary_is_good(const struct summary *summary)
 {
-    return summary_is_whole(summary) && !totals_exit_code(&summary->totals, false) && !summary->notices.count;
+    return summary_is_whole(summary) && !totals_exit_code(&summary->totals, false) &&
+           !summary->notices.count && !totals_waived(&summary->totals);
 }
 
 static bool fails_strictly(const struct summary *summary)

@@ -28,17 +28,32 @@ void totals_add(struct totals *sum, const struct totals *more)
         sum->files[i] += more->files[i];
         sum->bytes[i] += more->bytes[i];
     }
+    for (size_t i = 0; i < COUNT(sum->waived); i++)
+        sum->waived[i] += more->waived[i];
+}
+
+int64_t totals_waived(const struct totals *totals)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < COUNT(totals->waived); i++)
+        count += totals->waived[i];
+    return count;
+}
+
+int64_t totals_unwaived(const struct totals *totals, enum status status)
+{
+    return totals->files[status] - (status < COUNT(totals->waived) ? totals->waived[status] : 0);
 }
 
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted)
 {
     const int64_t *files = totals->files;
-    if (files[STATUS_MISMATCH] || files[STATUS_MISSING])
+    if (totals_unwaived(totals, STATUS_MISMATCH) || totals_unwaived(totals, STATUS_MISSING))
         return EXIT_DIFFERS;
-    if (files[STATUS_ERROR])
+    if (totals_unwaived(totals, STATUS_ERROR))
         return EXIT_TROUBLE;
-    bool unproven =
-        !files[STATUS_MATCH] || files[STATUS_PENDING] || (files[STATUS_UNLISTED] && !allow_unlisted);
+    bool unproven = !files[STATUS_MATCH] || files[STATUS_PENDING] ||
+                    (totals_unwaived(totals, STATUS_UNLISTED) && !allow_unlisted);
     return unproven ? EXIT_UNPROVEN : EXIT_GOOD;
 }
 

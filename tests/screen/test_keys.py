@@ -323,9 +323,12 @@ def test_downloading_is_only_for_servers(term, download_key):
 @key("?")
 @pytest.mark.parametrize("help_key", ["?", F1])
 def test_every_key_in_the_help_is_tested_and_in_the_manual(term, help_key):
-    term.press(help_key).shows("Keys", "any other key closes")
-    inside = [line[2:-1] for line in term.lines if line.startswith("│")]
-    labels = {part.split()[0] for line in inside for part in (line[:38], line[38:]) if part.strip()}
+    term.press(help_key).shows("Help (type a word", "Type to filter").press(ESCAPE).hides("Type to filter")
+    with Terminal("d", size=(80, 100)) as tall:
+        tall.press(help_key).shows("Legend")
+        inside = [line.partition("│ ")[2] for line in tall.lines]
+    actions = inside[: next(n for n, line in enumerate(inside) if line.startswith("Legend"))]
+    labels = {line[2:].split()[0] for line in actions if line[:2] in ("  ", "> ")}
     assert labels == TESTED
     manual = (SOURCE / "assets/docs/browser.md").read_text()
     assert not [label for label in labels if f"`{label}`" not in manual]

@@ -160,6 +160,6 @@ def test_the_keys_work_while_a_server_is_silent(place):
         port = stack.enter_context(listening(lambda _: finished.wait()))
         stack.callback(finished.set)
         term = stack.enter_context(Terminal(place.replace("HOST", f"127.0.0.1:{port}"), *options))
-        term.shows("Connecting...").press("?").shows("any other key closes").press("x")
+        term.shows("Connecting...").press("?").shows("Type to filter").press("?")
         assert term.quit() == 3
         assert "Nothing was verified" in term.farewell

@@ -31,7 +31,7 @@ def test_files_that_hang(mount):
 def test_a_folder_that_hangs(mount):
     files = FILES | {"hangs-list/x": "1"}
     with browsing(mount(write("d", files | {"SHA256SUMS": gnu_list(files)}))) as term:
-        term.shows("Waiting for hangs-list").press("?").shows("Keys").press("x")
+        term.shows("Waiting for hangs-list").press("?").shows("Type to filter").press("?")
         term.shows("50 match", "2 error", "Waiting for hangs-list", "does not answer")
         write(".", {"wake": ""})
         term.shows("is good: all 51 files")

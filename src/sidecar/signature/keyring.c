@@ -267,6 +267,7 @@ struct keyring *keyring_open(const char *path, struct error *err)
     struct reader reader;
     reader_open(&reader, &file.stream);
     struct keyring *keyring = xcalloc(1, sizeof *keyring);
+    keyring->path = xstrdup(path);
     if (!read_keys(path, &reader, &keyring->keys, err)) {
         keyring_close(keyring);
         keyring = NULL;
@@ -276,9 +277,16 @@ struct keyring *keyring_open(const char *path, struct error *err)
     return keyring;
 }
 
+const char *keyring_path(const struct keyring *keyring)
+{
+    return keyring->path;
+}
+
 void keyring_close(struct keyring *keyring)
 {
-    if (keyring)
-        buffer_free(&keyring->keys);
+    if (!keyring)
+        return;
+    buffer_free(&keyring->keys);
+    free(keyring->path);
     free(keyring);
 }

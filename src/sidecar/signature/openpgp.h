@@ -5,6 +5,7 @@
 #include "sumsight/signature.h"
 
 struct keyring {
+    char *path;
     struct buffer keys; /* binary, since gpgv refuses armour, and each key once */
 };
 

@@ -1,0 +1,220 @@
+#include "command.h"
+
+#include <inttypes.h>
+
+/* More marks than this make a line that nobody would read. */
+#define OPERAND_LIMIT 100
+
+static bool is_plain(const char *word)
+{
+    for (const char *c = word; *c; c++)
+        if (!char_is_letter(*c) && !char_is_digit(*c) && !strchr("%+,-./:=@_", *c))
+            return false;
+    return *word;
+}
+
+/* A control character would be acted on by the terminal that the line is pasted into, so it is spelled out.
+ */
+static bool needs_escapes(const char *word)
+{
+    struct buffer safe = { 0 };
+    text_escape(&safe, span_of(word), false);
+    bool differs = strcmp(buffer_string(&safe), word) != 0;
+    buffer_free(&safe);
+    return differs;
+}
+
+void command_add_word(struct buffer *line, const char *word)
+{
+    if (is_plain(word)) {
+        buffer_format(line, " %s", word);
+        return;
+    }
+    bool is_escaped = needs_escapes(word);
+    buffer_text(line, is_escaped ? " $'" : " '");
+    for (const unsigned char *c = (const unsigned char *)word; *c; c++) {
+        if (is_escaped && (*c < ' ' || *c > '~' || *c == '\'' || *c == '\\'))
+            buffer_format(line, "\\%03o", *c);
+        else if (*c == '\'')
+            buffer_text(line, "'\\''");
+        else
+            buffer_char(line, (char)*c);
+    }
+    buffer_char(line, '\'');
+}
+
+void command_add_place(struct buffer *line, const struct delivery *delivery, const struct node *node)
+{
+    char *place = delivery_full_path(delivery, node);
+    char *folder = node->kind == NODE_FOLDER && !delivery_is_local(delivery) ? place_as_folder(place) : NULL;
+    command_add_word(line, folder ? folder : place);
+    free(folder);
+    free(place);
+}
+
+static void add_option(struct buffer *line, const char *name, const char *value)
+{
+    if (value) {
+        buffer_format(line, " %s", name);
+        command_add_word(line, value);
+    }
+}
+
+static void add_server_options(struct buffer *line, const struct store_options *store)
+{
+    add_option(line, "--password-file", store->password_file);
+    add_option(line, "--netrc", store->netrc);
+    add_option(line, "--ssh-key", store->ssh_key);
+    add_option(line, "--ssh-config", store->ssh_config);
+    add_option(line, "--known-hosts", store->known_hosts);
+    add_option(line, "--ca-file", store->ca_file);
+    buffer_text(line, store->allow_cleartext ? " --allow-cleartext" : "");
+}
+
+/* A summary has each option as its name, a blank and its value. */
+static void add_summary_options(struct buffer *line, const struct browser *browser)
+{
+    struct summary summary;
+    delivery_open_summary(browser, browser->view.delivery, &summary);
+    EACH (i, summary.options) {
+        struct span value = span_of(summary.options.items[i]), name = span_split(&value, ' ');
+        buffer_format(line, " %.*s", (int)name.length, name.at);
+        if (value.length)
+            command_add_word(line, value.at);
+    }
+    summary_free(&summary);
+}
+
+void command_add_options(struct buffer *line, const struct browser *browser)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    const struct run_options *options = &delivery->options;
+    add_summary_options(line, browser);
+    if (selection_is_sample(&options->selection))
+        buffer_format(line, " --seed %" PRIu64, options->selection.seed);
+    add_server_options(line, &options->tree.store);
+    if (options->source)
+        return;
+    EACH (i, delivery->lists)
+        add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
+    add_option(line, "--keyring", options->keyring ? keyring_path(options->keyring) : NULL);
+    add_option(line, "--encoding", options->encoding);
+    if (options->part_bytes)
+        buffer_format(line, " --part-size %" PRId64, options->part_bytes);
+}
+
+static void add_operands(struct buffer *line, const struct delivery *delivery)
+{
+    const struct request *operands = &delivery->operands;
+    EACH (i, operands->files) {
+        char *place = place_join(delivery->root, operands->files.items[i]);
+        command_add_word(line, place);
+        free(place);
+    }
+    for (size_t i = 0; operands->lists_only && i < delivery->lists.count; i++)
+        command_add_word(line, delivery->lists.items[i]);
+    buffer_text(line, operands->lists_only ? " --root" : "");
+    if (!operands->files.count)
+        command_add_place(line, delivery, run_tree(delivery->run)->root);
+}
+
+void command_for_delivery(struct browser *browser, struct buffer *line)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    if (delivery->saved && !delivery->is_placeholder) {
+        buffer_text(line, "sumsight merge");
+        command_add_word(line, delivery->root);
+        return;
+    }
+    buffer_text(line, delivery->options.source ? "sumsight compare" : "sumsight verify");
+    if (delivery->options.source)
+        command_add_word(line, delivery->options.source);
+    add_operands(line, delivery);
+    command_add_options(line, browser);
+}
+
+/* False, with the line for the whole delivery, where files cannot be named one by one. */
+static bool start_for_files(struct browser *browser, struct buffer *line)
+{
+    const struct view *view = &browser->view;
+    bool can_name = !view->delivery->saved && !view->delivery->options.source && view_current(view) &&
+                    view->mark_count <= OPERAND_LIMIT;
+    if (can_name)
+        buffer_text(line, "sumsight verify");
+    else
+        command_for_delivery(browser, line);
+    return can_name;
+}
+
+void command_for_row(struct browser *browser, struct buffer *line)
+{
+    if (!start_for_files(browser, line))
+        return;
+    command_add_place(line, browser->view.delivery, view_current(&browser->view));
+    command_add_options(line, browser);
+    buffer_text(line, " --format jsonl");
+}
+
+void command_for_chosen(struct browser *browser, struct buffer *line)
+{
+    const struct view *view = &browser->view;
+    if (!start_for_files(browser, line))
+        return;
+    struct nodes chosen = { 0 };
+    if (view->mark_count)
+        view_chosen(view, &chosen);
+    else
+        PUSH(chosen, view_current(view));
+    EACH (i, chosen)
+        command_add_place(line, view->delivery, chosen.items[i]);
+    command_add_options(line, browser);
+    free(chosen.items);
+}
+
+void command_for_problems(struct browser *browser, struct buffer *line)
+{
+    command_for_delivery(browser, line);
+    buffer_text(line, " --quiet");
+}
+
+void command_for_digest(struct browser *browser, struct buffer *line)
+{
+    const struct node *node = view_current(&browser->view);
+    buffer_text(line, "sumsight verify");
+    if (node && node->kind == NODE_FILE)
+        command_add_place(line, browser->view.delivery, node);
+    else
+        buffer_text(line, " FILE");
+    buffer_text(line, " --expect DIGEST");
+}
+
+void command_for_checksum_file(struct browser *browser, struct buffer *line)
+{
+    command_for_delivery(browser, line);
+    buffer_text(line, " --sums FILE");
+}
+
+void command_for_comparison(struct browser *browser, struct buffer *line)
+{
+    buffer_text(line, "sumsight compare SOURCE");
+    command_add_place(line, browser->view.delivery, browser->view.folder);
+}
+
+void command_for_sample(struct browser *browser, struct buffer *line)
+{
+    command_for_delivery(browser, line);
+    buffer_text(line, selection_is_sample(&browser->view.delivery->options.selection) ? "" : " --sample 300");
+}
+
+void command_for_algorithm(struct browser *browser, struct buffer *line)
+{
+    buffer_text(line, "sumsight manifest");
+    command_add_place(line, browser->view.delivery, browser->view.folder);
+    buffer_text(line, " --algorithm NAME");
+}
+
+void command_for_place(struct browser *browser, struct buffer *line)
+{
+    (void)browser;
+    buffer_text(line, "sumsight PLACE");
+}

@@ -1,0 +1,28 @@
+/* The command lines that do what the browser's actions do. They are only shown and copied, never run. A word
+ * in capitals stands for what the action would ask for. */
+#ifndef SUMSIGHT_TUI_COMMAND_H
+#define SUMSIGHT_TUI_COMMAND_H
+
+#include "browser.h"
+
+/* Adds a blank and the word, quoted for a shell if it has to be. */
+void command_add_word(struct buffer *line, const char *word);
+/* Likewise a node's place. */
+void command_add_place(struct buffer *line, const struct delivery *delivery, const struct node *node);
+/* Adds the options with which the delivery is judged. */
+void command_add_options(struct buffer *line, const struct browser *browser);
+
+/* For binding.command. The first repeats the run on screen, and the caller may add options to it. */
+void command_for_delivery(struct browser *browser, struct buffer *line);
+void command_for_row(struct browser *browser, struct buffer *line);
+/* The marks, or else the row. */
+void command_for_chosen(struct browser *browser, struct buffer *line);
+void command_for_problems(struct browser *browser, struct buffer *line);
+void command_for_digest(struct browser *browser, struct buffer *line);
+void command_for_checksum_file(struct browser *browser, struct buffer *line);
+void command_for_comparison(struct browser *browser, struct buffer *line);
+void command_for_sample(struct browser *browser, struct buffer *line);
+void command_for_algorithm(struct browser *browser, struct buffer *line);
+void command_for_place(struct browser *browser, struct buffer *line);
+
+#endif
