@@ -89,7 +89,7 @@ def test_resizing_down_to_nothing_and_back():
             seen = len(term.raw)
             term.resize(*size)
             term.until(lambda seen=seen: b"\x1b[2J" in term.raw[seen:])
-        term.press("?x", "ix", "eq")
+        term.press("?x", "\b?", "ix", "eq")
         term.resize(100, 30)
         term.until(lambda: "q quit" in term.lines[29]).says("west.csv", "missing")
 
