@@ -38,6 +38,7 @@ noinst_HEADERS = \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
 	include/sumsight/verify.h \
+	include/sumsight/waiver_store.h \
 	include/sumsight/watchdog.h
 
 libsumsight_a_SOURCES = \
@@ -219,7 +220,8 @@ libsumsight_a_SOURCES += \
 	src/sidecar/signature/gpgv.c \
 	src/sidecar/signature/keyring.c \
 	src/sidecar/signature/openpgp.h \
-	src/sidecar/signature/packet.c
+	src/sidecar/signature/packet.c \
+	src/sidecar/signature/sign.c
 
 libsumsight_a_SOURCES += \
 	src/verify/cause.c \
@@ -281,6 +283,8 @@ libsumsight_a_SOURCES += \
 	src/verify/state.h \
 	src/verify/status.c \
 	src/verify/verdict.c \
+	src/verify/waivers.c \
+	src/verify/waivers.h \
 	src/verify/walk.c \
 	src/verify/walk.h
 
@@ -318,7 +322,8 @@ libsumsight_a_SOURCES += \
 	src/ledger/open.c \
 	src/ledger/schema.c \
 	src/ledger/state_db.c \
-	src/ledger/token.c
+	src/ledger/token.c \
+	src/ledger/waiver_store.c
 
 libsumsight_a_SOURCES += \
 	src/intake/copy.c \
@@ -402,10 +407,12 @@ sumsight_SOURCES = \
 	src/cli/options.c \
 	src/cli/rows.c \
 	src/cli/server_options.c \
+	src/cli/sign_off.c \
 	src/cli/target_archives.c \
 	src/cli/targets.c \
 	src/cli/verify.c \
-	src/cli/verify_options.c
+	src/cli/verify_options.c \
+	src/cli/waive.c
 
 sumsight_SOURCES += \
 	tui/browser.h \

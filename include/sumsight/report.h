@@ -19,6 +19,8 @@ struct decision {
 
 /* "accepted" or "rejected"; NULL for none. */
 const char *decision_name(enum decision_kind kind);
+/* The user's login name. */
+const char *decision_default_name(void);
 
 /* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
  * was made. Every report and the screen describe a result from it. A zeroed one is empty. */
@@ -50,6 +52,7 @@ struct policy {
     bool allow_unlisted, strict;
     const char *recheck; /* the report that chose what to read; may be NULL */
     bool resume;
+    bool waivers; /* the user's waivers count */
 };
 
 /* Starts the summary of a check on this host. */
@@ -74,6 +77,8 @@ bool summary_is_good(const struct summary *summary);
 enum exit_code summary_exit_code(const struct summary *summary);
 /* The status whose colour the closing line has. */
 enum status summary_colour(const struct summary *summary);
+/* Only a result that exits 0 can be accepted. result_write drops a decision that does not fit. */
+bool decision_fits(enum decision_kind kind, const struct summary *summary);
 
 /* These add text that may hold names, and is not escaped yet. */
 
@@ -81,10 +86,15 @@ enum status summary_colour(const struct summary *summary);
 void summary_counts(const struct summary *summary, struct buffer *out);
 /* The closing line: whether the delivery is good, and if not, what was checked and what was not. */
 void summary_conclusion(const struct summary *summary, struct buffer *out);
+/* "Signed off as accepted by ..."; nothing if there is no decision. */
+void decision_describe(const struct decision *decision, struct buffer *out);
+/* "waived by ...", or why its waiver has lapsed; nothing if it has none. */
+void verdict_describe_waiver(const struct verdict *verdict, struct buffer *out);
 /* What a sample proves; nothing if there was none. */
 void summary_sample(const struct summary *summary, struct buffer *out);
 
-/* These add whole lines that are safe for a terminal: one for each notice; the sample and the conclusion. */
+/* These add whole lines that are safe for a terminal: one for each notice; the sample, the decision and the
+ * conclusion. */
 void summary_print_notices(const struct summary *summary, const char *margin, struct buffer *out);
 void summary_print_closing(const struct summary *summary, struct buffer *out);
 

@@ -79,6 +79,7 @@ void results_folder_rows(struct run *run, const struct node *folder, struct node
 #define STATUS_BIT(status) (1U << (status))
 #define ANY_STATUS (~STATUS_BIT(STATUS_NONE))
 #define PROBLEM_STATUSES (STATUS_BIT(STATUS_MISMATCH) | STATUS_BIT(STATUS_MISSING) | STATUS_BIT(STATUS_ERROR))
+#define WAIVABLE_STATUSES (PROBLEM_STATUSES | STATUS_BIT(STATUS_UNLISTED))
 
 /* Visits `top` and the rows below it that have one of the statuses, in the order of their paths' bytes. The
  * lock is not held meanwhile, so `visit` may wait, and may call these functions. */

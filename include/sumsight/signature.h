@@ -1,5 +1,5 @@
-/* OpenPGP signatures on checksum files, checked by running gpgv. Any thread may call, and threads may share a
- * keyring once it is open. */
+/* OpenPGP signatures on checksum files, checked by running gpgv, and on reports, made by gpg. Any thread may
+ * call, and threads may share a keyring once it is open. */
 #ifndef SUMSIGHT_SIGNATURE_H
 #define SUMSIGHT_SIGNATURE_H
 
@@ -25,5 +25,11 @@ void keyring_close(struct keyring *keyring);
  * the signed text. Otherwise returns -1 with the reason in *err. */
 int signature_check(const struct keyring *keyring, struct stream *text, struct stream *signature,
                     struct buffer *signer, struct error *err);
+
+/* Where the signature of a file goes. The caller frees it. */
+char *signature_path_for(const char *path) NEVER_NULL;
+/* Has the user's gpg write an armoured, detached signature there, with its default key. gpg may ask for a
+ * passphrase on the terminal, and is waited for without a limit. */
+bool signature_write(const char *path, struct error *err);
 
 #endif

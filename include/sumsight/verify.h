@@ -111,6 +111,17 @@ struct waiver {
     const char *reason, *by, *at;
 };
 
+/* A zeroed list is empty. */
+struct waivers {
+    struct waiver *items;
+    size_t count, capacity;
+    struct arena text;
+};
+
+/* Copies it. */
+void waivers_add(struct waivers *waivers, const struct waiver *waiver);
+void waivers_free(struct waivers *waivers);
+
 enum run_mode {
     RUN_VERIFY,         /* files are judged by the checksum files that are found or given */
     RUN_MANIFEST,       /* files are only hashed, and checksum files are ordinary files */
@@ -187,6 +198,14 @@ void run_expect(struct run *run, struct node *node, const struct parsed_digest *
 /* Withdraws the verdict on a file whose stamp is now another than the one that was read. `before` is the
  * node's stamp from before the store was asked: if a read has ended since, that saw the file later. */
 void run_check_stamp(struct run *run, struct node *node, uint64_t before, uint64_t now);
+
+/* Makes these the run's waivers, in place of any before, and empties the list. They are applied now, and
+ * whenever the run has finished. A file that has one is read for its SHA-256. */
+void run_take_waivers(struct run *run, struct waivers *waivers);
+/* Adds a waiver for each file as it is now, with the reason, name and time of `statement`. Waits until they
+ * have been read. Fails for a file that has no problem, or whose content cannot be read. */
+bool run_make_waivers(struct run *run, const struct nodes *files, const struct waiver *statement,
+                      struct waivers *waivers, struct error *err);
 
 /* Examines the tree again, without reading any content. Whatever has changed, gone or appeared since the run
  * saw it becomes an error. The work is done on threads of its own, which a stalled mount may keep for good.

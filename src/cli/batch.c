@@ -1,6 +1,8 @@
 /* What the commands that write a result share: their runs, and the choice of a report. */
 #include "cli.h"
 
+#include "sumsight/waiver_store.h"
+
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -23,7 +25,7 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
         cli_notify("an earlier run over %s was interrupted; --resume would continue it", root);
     }
     batch->run = run_open(root, &options, err);
-    return batch->run;
+    return batch->run && (!arguments->policy.waivers || waiver_store_apply(batch->run, err));
 }
 
 static void show_progress(const struct progress *progress, double seconds)

@@ -14,7 +14,8 @@ static bool has_terminal(const struct arguments *arguments)
     bool batch_options = arguments->format || arguments->output || arguments->quiet ||
                          arguments->policy.recheck || arguments->write_manifest ||
                          (arguments->run.timeout_seconds && !names_one_url(arguments)) ||
-                         arguments->run.selection.shard_count;
+                         arguments->run.selection.shard_count || arguments->decision.kind ||
+                         arguments->decision.note || arguments->by || arguments->sign;
     EACH (i, arguments->sums)
         batch_options |= !strcmp(arguments->sums.items[i], "-");
     return !batch_options && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && terminal && *terminal &&

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum command_bit { BROWSE = 1, VERIFY = 2, MANIFEST = 4, COMPARE = 8, MERGE = 16 };
+enum command_bit { BROWSE = 1, VERIFY = 2, MANIFEST = 4, COMPARE = 8, MERGE = 16, WAIVE = 64 };
 
 /* The command line, parsed but not yet acted on. */
 struct arguments {
@@ -18,6 +18,10 @@ struct arguments {
     struct methods algorithms;
     struct policy policy;
     const char *root, *format, *output, *keyring, *expect, *write_manifest, *browsed_ledger;
+    const char *reason, *by; /* of a waiver; `by` is also who signs off */
+    struct decision decision;
+    char *signature; /* the path that --sign writes */
+    bool sign, list, withdraw;
     bool quiet, force, update, has_seed, help;
 };
 
@@ -46,7 +50,7 @@ struct command {
 };
 
 extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command,
-    intake_command, ledger_command, rows_command;
+    waive_command, intake_command, ledger_command, rows_command;
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
@@ -112,6 +116,12 @@ bool batch_choose_report(const struct arguments *arguments, struct result_output
 void batch_print_notices(const struct report_options *report, const struct summary *summary);
 /* For result.on_left_out. */
 void batch_print_left_out(void *context, const struct verdict *verdict);
+
+/* sign_off.c: --sign-off and --sign. */
+/* Checks the options, and completes arguments->decision but for its time. */
+bool sign_off_prepare(struct arguments *arguments, struct error *err);
+/* Once the report is written. False, with a message, if it was to be signed and is not. */
+bool sign_off_finish(const struct arguments *arguments, const struct summary *summary);
 
 /* targets.c: what the operands of verify ask for, with those that share a folder joined. */
 struct target {

@@ -130,6 +130,7 @@ void options_print(const struct command *command)
 
 void arguments_free(const struct command *command, struct arguments *arguments)
 {
+    free(arguments->signature);
     for (const struct option_row *row = rows_of(command); row->name; row++)
         if (row->set == option_add_text && row->commands & (command == &browse_command ? ~0U : command->bit))
             free(((struct strings *)(void *)((char *)arguments + row->offset))->items);

@@ -94,11 +94,12 @@ static bool prepare(struct verification *job, const struct targets *targets, str
 {
     struct arguments *arguments = job->arguments;
     if (!batch_choose_report(arguments, &job->output, err) || !batch_prepare_options(arguments, err) ||
-        !prepare_manifest(job, targets, err) ||
+        !prepare_manifest(job, targets, err) || !sign_off_prepare(arguments, err) ||
         !result_check_output(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);
     job->summary = batch_open_summary(arguments);
+    job->summary.decision = arguments->decision;
     describe_place(&job->summary, targets, &arguments->run);
     if (arguments->policy.recheck && !load_earlier(job, err))
         return false;
@@ -210,6 +211,7 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
         return false;
     *part = (struct result_part){ .run = job->batch.run, .prefix = prefix_of(job, target) };
     summary_add(&job->summary, part->run, NULL, part->prefix);
+    job->summary.decision.at = job->summary.finished;
     if (job->targets->count > 1)
         note_if_unverified(job, target, part->run);
     return true;
@@ -230,11 +232,12 @@ int verify_targets(struct arguments *arguments, struct targets *targets)
         batch_print_notices(&job.output.report, &job.summary);
     if (!written)
         cli_notify("%s", err.text);
+    bool signing_failed = written && !sign_off_finish(arguments, &job.summary);
     enum exit_code code = summary_exit_code(&job.summary);
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
     summary_free(&job.summary);
-    return (int)(!written || manifest_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
+    return (int)(!written || manifest_failed || signing_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
 }
 
 static int verify(struct arguments *arguments)

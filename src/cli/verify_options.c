@@ -1,4 +1,4 @@
-/* The options that browse, verify, manifest, compare and merge share. */
+/* The options that browse, verify, manifest, compare, merge and waive share. */
 #include "cli.h"
 
 #include <inttypes.h>
@@ -49,6 +49,16 @@ static bool set_timeout(struct arguments *arguments, void *field, const char *va
     return valid;
 }
 
+static bool set_decision(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    enum decision_kind *kind = field;
+    *kind = span_among_nocase(span_of(value), "accepted accept")   ? DECISION_ACCEPTED
+            : span_among_nocase(span_of(value), "rejected reject") ? DECISION_REJECTED
+                                                                   : DECISION_NONE;
+    return *kind;
+}
+
 #define AT(member) offsetof(struct arguments, member)
 #define JUDGING (BROWSE | VERIFY)
 #define READING (BROWSE | VERIFY | MANIFEST | COMPARE)
@@ -57,7 +67,11 @@ static bool set_timeout(struct arguments *arguments, void *field, const char *va
 const struct option_row verify_options[] = {
     { "algorithm", 'a', MANIFEST | VERIFY, "A[,B]", set_algorithms, AT(algorithms),
       "what to write: sha256 (the default), md5, sha1, sha512, blake3, crc32..." },
-    { "sums", 0, JUDGING, "FILE", option_add_text, AT(sums),
+    { "reason", 0, WAIVE, "TEXT", option_set_nonblank, AT(reason), "why the files are acceptable" },
+    { "withdraw", 0, WAIVE, NULL, option_set_flag, AT(withdraw), "remove the files' waivers" },
+    { "list", 0, WAIVE, NULL, option_set_flag, AT(list),
+      "print the folder's waivers, whether or not they still hold" },
+    { "sums", 0, JUDGING | WAIVE, "FILE", option_add_text, AT(sums),
       "also use this checksum file, kept elsewhere or oddly named (- is standard input)" },
     { "root", 0, JUDGING, "DIR", option_set_text, AT(root),
       "the folder that a checksum file's entries are relative to" },
@@ -67,25 +81,27 @@ const struct option_row verify_options[] = {
       "files with no checksum do not make the exit status 3" },
     { "strict", 0, JUDGING | COMPARE | MERGE, NULL, option_set_flag, AT(policy.strict),
       "exit 3 on any notice, except those on what your options left out" },
+    { "waivers", 0, JUDGING, NULL, option_set_flag, AT(policy.waivers),
+      "files that you have waived do not count toward the exit status" },
     { "ignore-missing", 0, JUDGING | COMPARE, NULL, option_set_flag, AT(run.ignore_missing),
       "do not report listed files that are absent" },
-    { "ignore-sidecar", 0, JUDGING, "GLOB", option_add_text, AT(run.ignored_sidecars),
+    { "ignore-sidecar", 0, JUDGING | WAIVE, "GLOB", option_add_text, AT(run.ignored_sidecars),
       "set matching checksum files aside" },
-    { "exclude", 0, READING, "GLOB", option_add_text, AT(run.tree.excludes),
+    { "exclude", 0, READING | WAIVE, "GLOB", option_add_text, AT(run.tree.excludes),
       "leave matching files and folders out" },
-    { "follow-links", 0, READING, NULL, option_set_flag, AT(run.tree.follow_links),
+    { "follow-links", 0, READING | WAIVE, NULL, option_set_flag, AT(run.tree.follow_links),
       "also follow symbolic links that leave the folder" },
-    { "keyring", 0, JUDGING, "FILE", option_set_text, AT(keyring),
+    { "keyring", 0, JUDGING | WAIVE, "FILE", option_set_text, AT(keyring),
       "use only checksum files that are signed by a key in FILE" },
-    { "encoding", 0, JUDGING, "NAME", option_set_encoding, AT(run.encoding),
+    { "encoding", 0, JUDGING | WAIVE, "NAME", option_set_encoding, AT(run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },
-    { "part-size", 0, JUDGING, "SIZE", option_set_bytes, AT(run.part_bytes),
+    { "part-size", 0, JUDGING | WAIVE, "SIZE", option_set_bytes, AT(run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
     { "ledger", 0, BROWSE, "FILE", option_set_text, AT(browsed_ledger),
       "mark the files that this ledger has seen, in place of the default one" },
-    { "deep", 0, READING, NULL, option_set_flag, AT(run.deep),
+    { "deep", 0, READING | WAIVE, NULL, option_set_flag, AT(run.deep),
       "also run the integrity checks of archives and compressed files" },
-    { "decrypt", 0, JUDGING, NULL, option_set_flag, AT(run.decrypt),
+    { "decrypt", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.decrypt),
       "check a listed file that is here only encrypted, through gpg" },
     { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),
       "read only a random sample of the files" },
@@ -101,6 +117,13 @@ const struct option_row verify_options[] = {
       "also write a list of your own, from the same read" },
     { "update", 0, MANIFEST, NULL, option_set_flag, AT(update),
       "add new files to the list named by -o, and leave its entries alone" },
+    { "sign-off", 0, VERIFY | COMPARE, "DECISION", set_decision, AT(decision.kind),
+      "put accepted or rejected in the report; accepted needs exit status 0" },
+    { "by", 0, VERIFY | COMPARE | WAIVE, "NAME", option_set_nonblank, AT(by),
+      "who decides (the default is your login name)" },
+    { "note", 0, VERIFY | COMPARE, "TEXT", option_set_nonblank, AT(decision.note), "a note for --sign-off" },
+    { "sign", 0, VERIFY | COMPARE, NULL, option_set_flag, AT(sign),
+      "sign the report of -o with your gpg key, as FILE.asc" },
     { "format", 0, BATCH, "FORMAT", option_set_text, AT(format), "one of the formats above" },
     { "output", 'o', BATCH, "FILE", option_set_text, AT(output),
       "write to FILE, whole or not at all; its name picks the format" },
@@ -113,7 +136,7 @@ const struct option_row verify_options[] = {
       "read at most this many bytes a second, such as 50M" },
     { "timeout", 0, VERIFY | MANIFEST | COMPARE, "SECONDS", set_timeout, AT(run.timeout_seconds),
       "give up on files after this long with no progress (for a server the default is 60)" },
-    SERVER_OPTIONS(READING),
+    SERVER_OPTIONS(READING | WAIVE),
     HELP_OPTION,
     { 0 },
 };
@@ -127,6 +150,7 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments)
                   run->tree.follow_links, run->keyring != NULL, arguments->policy.recheck != NULL,
                   run->part_bytes, run->selection.sample_count, run->selection.sample_percent,
                   run->selection.seed, run->encoding ? run->encoding : "");
+    buffer_text(&text, arguments->policy.waivers ? "\nwaivers" : "");
     EACH (i, run->tree.excludes)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
     EACH (i, run->ignored_sidecars)

@@ -13,9 +13,11 @@ void summary_counts(const struct summary *summary, struct buffer *out)
                           status_name(status));
     if (files[STATUS_IGNORED])
         buffer_format(out, " (%s more missing, ignored)", label_count(files[STATUS_IGNORED]).text);
+    if (totals_waived(&summary->totals))
+        buffer_format(out, " (%s waived)", label_count(totals_waived(&summary->totals)).text);
 }
 
-static void list_faults(const int64_t *files, struct buffer *out)
+static void list_faults(const struct totals *totals, struct buffer *out)
 {
     static const struct {
         enum status status;
@@ -27,7 +29,7 @@ static void list_faults(const int64_t *files, struct buffer *out)
     };
     bool first = true;
     for (size_t i = 0; i < COUNT(faults); i++) {
-        int64_t count = files[faults[i].status];
+        int64_t count = totals_unwaived(totals, faults[i].status);
         if (count)
             buffer_format(out, "%s%s %s%s", first ? "" : ", ", label_count(count).text,
                           !first       ? ""
@@ -46,11 +48,36 @@ static void add_matches(int64_t count, struct buffer *out)
 
 static void add_unlisted(const struct summary *summary, struct buffer *out)
 {
-    int64_t count = summary->totals.files[STATUS_UNLISTED];
+    int64_t count = totals_unwaived(&summary->totals, STATUS_UNLISTED);
     const char *one = summary->compared ? "is not in the source" : "has no checksum";
     const char *many = summary->compared ? "are not in the source" : "have no checksum";
     if (count)
         buffer_format(out, ", but %s %s", label_count(count).text, count == 1 ? one : many);
+}
+
+static void add_waived(const struct summary *summary, struct buffer *out)
+{
+    int64_t count = totals_waived(&summary->totals);
+    if (count)
+        buffer_format(out, " %s other file%s waived.", label_count(count).text, count == 1 ? " is" : "s are");
+}
+
+/* Whether the waivers are what makes it pass. */
+static bool passes_with_waivers(const struct summary *summary)
+{
+    return totals_waived(&summary->totals) && summary_exit_code(summary) == EXIT_GOOD;
+}
+
+static void add_exceptions(const struct summary *summary, struct buffer *out)
+{
+    int64_t count = totals_waived(&summary->totals);
+    buffer_format(out,
+                  summary->decision.kind == DECISION_REJECTED ? "Rejected, in spite of %s waiver%s: "
+                                                              : "Accepted with %s exception%s: ",
+                  label_count(count).text, label_plural(count));
+    add_matches(summary->totals.files[STATUS_MATCH], out);
+    add_unlisted(summary, out);
+    buffer_char(out, '.');
 }
 
 static void add_item(struct buffer *list, int64_t count, const char *noun, const char *rest)
@@ -140,10 +167,18 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
         buffer_char(out, '.');
     } else if (code == EXIT_DIFFERS || code == EXIT_TROUBLE) {
         buffer_format(out, "The %s is %s: ", subject, code == EXIT_DIFFERS ? "NOT good" : "NOT verified");
-        list_faults(files, out);
+        list_faults(&summary->totals, out);
+        add_waived(summary, out);
         add_omissions(summary, true, out);
     } else {
-        add_omissions(summary, !add_what_was_found(summary, out), out);
+        bool has_told_of_skipped = false;
+        if (passes_with_waivers(summary)) {
+            add_exceptions(summary, out);
+        } else {
+            has_told_of_skipped = add_what_was_found(summary, out);
+            add_waived(summary, out);
+        }
+        add_omissions(summary, !has_told_of_skipped, out);
         if (notices)
             buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
@@ -198,6 +233,8 @@ void summary_print_closing(const struct summary *summary, struct buffer *out)
 {
     struct buffer text = { 0 };
     summary_sample(summary, &text);
+    print_line("", &text, out);
+    decision_describe(&summary->decision, &text);
     print_line("", &text, out);
     summary_conclusion(summary, &text);
     print_line("", &text, out);

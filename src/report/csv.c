@@ -39,6 +39,10 @@ static void csv_add(struct report *report, const struct verdict *verdict)
     for (size_t i = 0; i < COUNT(cells); i++)
         add_cell(out, cells[i]);
     add_number(out, verdict->first_difference);
+    struct buffer waiver = { 0 };
+    verdict_describe_waiver(verdict, &waiver);
+    add_cell(out, waiver.data);
+    buffer_free(&waiver);
 }
 
 static void csv_finish(struct report *report, const struct summary *summary)
@@ -47,6 +51,8 @@ static void csv_finish(struct report *report, const struct summary *summary)
     if (!report->verdict_count)
         csv_add(report, &(struct verdict){ .path = "", .size = -1, .first_difference = -1 });
     summary_conclusion(summary, &text);
+    buffer_text(&text, summary->decision.kind ? " " : "");
+    decision_describe(&summary->decision, &text);
     add_cell(out, text.data);
     buffer_cut(&text, 0);
     EACH (i, summary->notices) {
@@ -60,7 +66,7 @@ static void csv_finish(struct report *report, const struct summary *summary)
 
 const struct report_format csv_format = {
     "csv",
-    "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,conclusion,"
+    "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,waiver,conclusion,"
     "notices\n",
     csv_add,
     csv_finish,

@@ -17,11 +17,17 @@ struct spool {
     int64_t lines;
 };
 
+/* The first TABLE_ROW_LIMIT files are rows, and the others are lines. */
+struct table {
+    struct buffer rows;
+    size_t row_count;
+    struct spool more;
+};
+
 struct page {
-    struct buffer table;
-    size_t table_rows;
-    struct spool more_problems, unlisted, skipped, matching;
-    struct buffer line, safe;
+    struct table problems, exceptions;
+    struct spool unlisted, skipped, matching;
+    struct buffer line, safe, waiver;
 };
 
 static const char style[] =
@@ -39,6 +45,9 @@ static const char style[] =
     ".bar{display:flex;gap:2px;height:1.6rem;margin:1rem 0 .5rem}.bar "
     "i{min-width:4px;background:currentColor}"
     ".legend span{margin-right:1.5rem;white-space:nowrap}summary{cursor:pointer}"
+    ".decision{border:2px solid;border-radius:.4rem;padding:0 1rem .5rem;margin:1.5rem 0}.decision "
+    "h2{margin:.7rem 0 .2rem}"
+    ".decision tr:last-child>*{border:0}td.waiver{min-width:12rem}"
     ".match{color:var(--match)}.mismatch{color:var(--mismatch)}.missing{color:var(--missing)}"
     ".unlisted{color:var(--unlisted)}.error{color:var(--error)}.skipped{color:var(--skipped)}";
 
@@ -75,30 +84,44 @@ static void add_pairs(struct page *page, struct buffer *out, const char *const *
 #define ADD_PAIRS(page, out, ...) \
     add_pairs(page, out, (const char *const[]){ __VA_ARGS__ }, COUNT(((const char *const[]){ __VA_ARGS__ })))
 
-static void add_pair_of_digests(struct page *page, const struct check *check)
+static void add_pair_of_digests(struct page *page, struct buffer *out, const struct check *check)
 {
-    ADD_PAIRS(page, &page->table, "<code>", check->algorithm, " from ", check->sidecar, "<br>expected&nbsp;",
+    ADD_PAIRS(page, out, "<code>", check->algorithm, " from ", check->sidecar, "<br>expected&nbsp;",
               check->expected, "<br>actual&nbsp;&nbsp;&nbsp;", check->actual);
-    buffer_text(&page->table, "</code>");
+    buffer_text(out, "</code>");
 }
 
-static void add_table_row(struct page *page, const struct verdict *verdict)
+static void add_waiver(struct page *page, struct buffer *out, const struct waiver *waiver)
 {
+    ADD_PAIRS(page, out, "<td class=waiver><b>", waiver->reason, "</b><br>", waiver->by, "<br>", waiver->at);
+}
+
+static void add_table_row(struct page *page, struct table *table, const struct verdict *verdict)
+{
+    struct buffer *out = &table->rows;
     const char *word = status_name(verdict->status);
-    buffer_format(&page->table, "<tr><td class=\"word %s\"><b>%s</b><br>%s", word, word,
-                  cause_name(verdict->cause));
-    ADD_PAIRS(page, &page->table, "<td class=path>", verdict->path, "<td>",
-              verdict->reason ? verdict->reason : "");
+    buffer_format(out, "<tr><td class=\"word %s\"><b>%s</b><br>%s", word, word, cause_name(verdict->cause));
+    ADD_PAIRS(page, out, "<td class=path>", verdict->path, "<td>",
+              verdict->reason                      ? verdict->reason
+              : verdict->status == STATUS_UNLISTED ? "no checksum covers it"
+                                                   : "",
+              "; ", verdict->lapsed);
     size_t shown = 0;
     for (int differing = 1; differing >= 0; differing--) {
         EACH (i, verdict->checks) {
             const struct check *check = &verdict->checks.items[i];
             if (check->algorithm && check->differs == differing && shown++ < CHECKS_PER_ROW)
-                add_pair_of_digests(page, check);
+                add_pair_of_digests(page, out, check);
         }
     }
-    buffer_char(&page->table, '\n');
-    page->table_rows++;
+    if (verdict->waiver) {
+        const char *content = verdict->waiver->content;
+        if (content && span_starts_nocase(span_of(content), "sha256:"))
+            ADD_PAIRS(page, out, "<code>the waiver holds only for<br>", content, "</code>", "");
+        add_waiver(page, out, verdict->waiver);
+    }
+    buffer_char(out, '\n');
+    table->row_count++;
 }
 
 static void spool_line(struct report *report, struct spool *spool, const struct verdict *verdict)
@@ -120,9 +143,12 @@ static void spool_line(struct report *report, struct spool *spool, const struct 
         buffer_text(line, "</summary><pre>\n");
     }
     const struct check *check = verdict_main_check(verdict);
+    buffer_cut(&page->waiver, 0);
+    verdict_describe_waiver(verdict, &page->waiver);
     buffer_format(line, "%-9s", status_name(verdict->status));
     ADD_PAIRS(page, line, " ", verdict->path, "  ", check && check->actual ? check->algorithm : NULL, ":",
-              check ? check->actual : NULL, "  ", verdict->reason, "  read at ", verdict->read_at);
+              check ? check->actual : NULL, "  ", verdict->reason, "  read at ", verdict->read_at, "  ",
+              page->waiver.length ? page->waiver.data : NULL);
     buffer_char(line, '\n');
     fwrite(line->data, 1, line->length, spool->file);
 }
@@ -137,16 +163,17 @@ static struct page *page_of(struct report *report)
 static void html_add(struct report *report, const struct verdict *verdict)
 {
     struct page *page = page_of(report);
-    if (!status_is_problem(verdict->status))
+    struct table *table = verdict->waiver ? &page->exceptions : &page->problems;
+    if (!status_is_problem(verdict->status) && !verdict->waiver)
         spool_line(report,
                    verdict->status == STATUS_UNLISTED  ? &page->unlisted
                    : verdict->status == STATUS_SKIPPED ? &page->skipped
                                                        : &page->matching,
                    verdict);
-    else if (page->table_rows < TABLE_ROW_LIMIT)
-        add_table_row(page, verdict);
+    else if (table->row_count < TABLE_ROW_LIMIT)
+        add_table_row(page, table, verdict);
     else
-        spool_line(report, &page->more_problems, verdict);
+        spool_line(report, &table->more, verdict);
 }
 
 static void add_spool(struct report *report, struct spool *spool, const char *heading)
@@ -165,6 +192,28 @@ static void add_spool(struct report *report, struct spool *spool, const char *he
     buffer_text(&report->line, "</pre></details>\n");
 }
 
+static void add_table(struct report *report, struct table *table, const char *heading,
+                      const char *more_columns, const char *heading_of_more)
+{
+    if (table->row_count)
+        buffer_format(&report->line, "<h2>%s</h2>\n<table><tr><th>Verdict<th>File<th>Why%s\n%s</table>\n",
+                      heading, more_columns, table->rows.data);
+    add_spool(report, &table->more, heading_of_more);
+    buffer_free(&table->rows);
+}
+
+static void add_decision(struct page *page, struct buffer *out, const struct decision *decision)
+{
+    if (!decision->kind)
+        return;
+    buffer_format(out, "<section class=decision style=\"border-color:var(--%s)\">",
+                  status_name(decision->kind == DECISION_ACCEPTED ? STATUS_MATCH : STATUS_MISMATCH));
+    ADD_PAIRS(page, out, "<h2>Signed off: ", decision_name(decision->kind),
+              "</h2><table class=facts><tr><th>By<td>", decision->by, "<tr><th>At<td>", decision->at,
+              "<tr><th>Note<td>", decision->note);
+    buffer_text(out, "</table></section>\n");
+}
+
 static void add_totals(struct buffer *out, const struct summary *summary)
 {
     const int64_t *files = summary->totals.files;
@@ -178,6 +227,9 @@ static void add_totals(struct buffer *out, const struct summary *summary)
         if (files[status] || status <= STATUS_MISSING)
             buffer_format(out, "<span><b class=%s>&#9632;</b> %s %s</span> ", status_name(status),
                           label_count(files[status]).text, status_name(status));
+    if (totals_waived(&summary->totals))
+        buffer_format(out, "<span>%s of these waived</span>",
+                      label_count(totals_waived(&summary->totals)).text);
     buffer_text(out, "</p>\n");
 }
 
@@ -295,12 +347,11 @@ static void html_finish(struct report *report, const struct summary *summary)
     add_text(page, out, conclusion.data);
     buffer_free(&conclusion);
     buffer_text(out, "</h1>\n");
+    add_decision(page, out, &summary->decision);
     add_totals(out, summary);
     add_facts(report, summary);
-    if (page->table_rows)
-        buffer_format(out, "<h2>Problems</h2>\n<table><tr><th>Verdict<th>File<th>Why\n%s</table>\n",
-                      page->table.data);
-    add_spool(report, &page->more_problems, "More problems");
+    add_table(report, &page->problems, "Problems", "", "More problems");
+    add_table(report, &page->exceptions, "Exceptions", "<th>Waived because", "More exceptions");
     add_notices(report, &summary->notices);
     add_spool(report, &page->unlisted,
               summary->compared ? "Files that are not in the source" : "Files with no checksum");
@@ -308,7 +359,7 @@ static void html_finish(struct report *report, const struct summary *summary)
     add_sidecars(report, summary);
     add_spool(report, &page->matching, "Files that match");
     buffer_text(out, "</html>\n");
-    buffer_free(&page->table);
+    buffer_free(&page->waiver);
     buffer_free(&page->line);
     buffer_free(&page->safe);
     free(page);

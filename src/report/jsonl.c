@@ -25,6 +25,15 @@ static void add_check(struct buffer *out, const struct check *check)
     buffer_char(out, '}');
 }
 
+static void add_waiver(struct buffer *out, const struct waiver *waiver)
+{
+    buffer_text(out, ",\"waived\":{");
+    json_add_member(out, "reason", waiver->reason);
+    json_add_member(out, "by", waiver->by);
+    json_add_member(out, "at", waiver->at);
+    buffer_char(out, '}');
+}
+
 static void jsonl_add(struct report *report, const struct verdict *verdict)
 {
     struct buffer *out = &report->line;
@@ -38,6 +47,9 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
     json_add_count(out, "offset", verdict->first_difference);
     json_add_member(out, "read_at", verdict->read_at);
     buffer_text(out, verdict->other_shard ? ",\"other_shard\":true" : "");
+    if (verdict->waiver)
+        add_waiver(out, verdict->waiver);
+    json_add_member(out, "waiver_lapsed", verdict->lapsed);
     EACH (i, verdict->checks) {
         buffer_text(out, i ? "," : ",\"checks\":[");
         add_check(out, &verdict->checks.items[i]);
@@ -129,6 +141,18 @@ static void add_notices(struct buffer *out, const struct summary *summary)
     buffer_free(&text);
 }
 
+static void add_decision(struct buffer *out, const struct decision *decision)
+{
+    if (!decision->kind)
+        return;
+    buffer_text(out, ",\"sign_off\":{");
+    json_add_member(out, "decision", decision_name(decision->kind));
+    json_add_member(out, "by", decision->by);
+    json_add_member(out, "at", decision->at);
+    json_add_member(out, "note", decision->note);
+    buffer_char(out, '}');
+}
+
 static void add_result(struct buffer *out, const struct summary *summary)
 {
     struct buffer conclusion = { 0 };
@@ -145,6 +169,7 @@ static void add_result(struct buffer *out, const struct summary *summary)
     if (summary->options.count)
         add_strings(out, "options", summary->options.items, summary->options.count);
     add_notices(out, summary);
+    add_decision(out, &summary->decision);
     json_add_member(out, "conclusion", conclusion.data);
     buffer_free(&conclusion);
 }
@@ -157,6 +182,7 @@ void jsonl_add_summary(struct buffer *out, const struct summary *summary)
     json_add_count(out, "bytes_read", summary->bytes_read);
     if (summary->totals.files[STATUS_IGNORED])
         json_add_count(out, "ignored", summary->totals.files[STATUS_IGNORED]);
+    add_count_unless_zero(out, "waived", totals_waived(&summary->totals));
     if (summary->sample_size) {
         struct buffer words = { 0 };
         summary_sample(summary, &words);

@@ -1,6 +1,8 @@
 /* Writing a result, as a report or as a manifest. Every command and the browser come through here. */
 #include "manifest.h"
 
+#include <string.h>
+
 #define REPORTED_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_QUIET))
 #define MANIFEST_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_SKIPPED))
 
@@ -8,13 +10,16 @@ struct writing {
     struct result *result;
     const struct result_output *output;
     struct report *report; /* NULL for a manifest */
-    int64_t files[STATUS_COUNT], unread_files;
+    struct totals written; /* its files; not their bytes */
+    int64_t unread_files;
     struct verdict verdict;
 };
 
 static void add_to_report(struct writing *writing, const struct verdict *verdict)
 {
-    writing->files[verdict->status]++;
+    writing->written.files[verdict->status]++;
+    if (verdict->waiver)
+        writing->written.waived[verdict->status]++;
     writing->unread_files += verdict->status == STATUS_SKIPPED && verdict->reason;
     writing->result->file_count++;
     report_add(writing->report, verdict);
@@ -26,7 +31,7 @@ static void report_node(void *context, struct node *node, const struct node_stat
     const struct result_part *part = &writing->result->part;
     struct verdict *verdict = &writing->verdict;
     if (state->is_plain_match && !report_shows_matches(writing->report)) {
-        writing->files[STATUS_MATCH]++;
+        writing->written.files[STATUS_MATCH]++;
         return;
     }
     results_verdict(part->run, node, part->prefix, verdict);
@@ -120,7 +125,8 @@ static bool add_parts(struct writing *writing, const char *temporary, struct err
 static void count_written(const struct writing *writing, struct summary *summary)
 {
     for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++)
-        summary->totals.files[status] = writing->files[status];
+        summary->totals.files[status] = writing->written.files[status];
+    memcpy(summary->totals.waived, writing->written.waived, sizeof summary->totals.waived);
     summary->scope.unread_files = MAX(summary->scope.unread_files, writing->unread_files);
 }
 
@@ -136,6 +142,8 @@ static bool write_report(struct writing *writing, struct error *err)
     count_written(writing, summary);
     /* Standard output cannot be discarded, so its closing line must not say that all is well. */
     summary->totals.files[STATUS_ERROR] += !has_all_parts;
+    if (!decision_fits(summary->decision.kind, summary))
+        summary->decision = (struct decision){ 0 };
     bool formatted = report_finish(writing->report, summary, has_all_parts ? err : &(struct error){ 0 });
     if (has_all_parts && formatted)
         return output_commit(&out, err);

@@ -79,6 +79,16 @@ static void read_manifest_row(struct arena *arena, json_t *object, struct verdic
     }
 }
 
+static const struct waiver *waiver_from(struct arena *arena, const json_t *object)
+{
+    struct waiver waiver = { .reason = text_of(arena, object, "reason"),
+                             .by = text_of(arena, object, "by"),
+                             .at = text_of(arena, object, "at") };
+    if (!waiver.reason || !waiver.by || !waiver.at)
+        return NULL;
+    return memcpy(arena_alloc(arena, sizeof waiver), &waiver, sizeof waiver);
+}
+
 static bool read_verdict(struct saved_report *saved, json_t *object)
 {
     if (flag_of(object, "other_shard"))
@@ -89,6 +99,7 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         .reason = text_of(arena, object, "reason"),
         .other = text_of(arena, object, "other"),
         .read_at = text_of(arena, object, "read_at"),
+        .lapsed = text_of(arena, object, "waiver_lapsed"),
         .size = count_of(object, "size", -1),
         .first_difference = count_of(object, "offset", -1),
     };
@@ -96,6 +107,8 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         verdict.status = has_word(object, "status", status_name(status)) ? status : verdict.status;
     for (enum cause cause = CAUSE_EMPTY; cause < CAUSE_COUNT; cause++)
         verdict.cause = has_word(object, "cause", cause_name(cause)) ? cause : verdict.cause;
+    if (STATUS_BIT(verdict.status) & WAIVABLE_STATUSES)
+        verdict.waiver = waiver_from(arena, json_object_get(object, "waived"));
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
         PUSH(verdict.checks, check_from(arena, json_array_get(checks, i), verdict.size));
@@ -152,6 +165,17 @@ static void read_notice(struct summary *summary, const json_t *object)
     read_tally(notices_tally(&summary->notices, &topic), object);
 }
 
+static struct decision decision_from(struct arena *arena, const json_t *object)
+{
+    struct decision decision = { .by = text_of(arena, object, "by"),
+                                 .at = text_of(arena, object, "at"),
+                                 .note = text_of(arena, object, "note") };
+    for (enum decision_kind kind = DECISION_ACCEPTED; decision.by && decision.at && kind <= DECISION_REJECTED;
+         kind++)
+        decision.kind = has_word(object, "decision", decision_name(kind)) ? kind : decision.kind;
+    return decision;
+}
+
 static void read_result(struct summary *summary, const json_t *line)
 {
     struct arena *arena = &summary->text;
@@ -162,6 +186,7 @@ static void read_result(struct summary *summary, const json_t *line)
     summary->host = text_of(arena, line, "host");
     summary->started = text_of(arena, line, "started");
     summary->finished = text_of(arena, line, "finished");
+    summary->decision = decision_from(arena, json_object_get(line, "sign_off"));
     read_tally(&summary->operands, json_object_get(line, "operands"));
     for (size_t i = 0; i < json_array_size(options); i++)
         if (json_is_string(json_array_get(options, i)))
@@ -208,6 +233,8 @@ static bool counts_agree(struct saved_report *saved)
         if (!verdict->status != saved->summary.of_manifest)
             return false;
         seen[verdict->status ? verdict->status : STATUS_UNLISTED]++;
+        if (verdict->waiver)
+            totals->waived[verdict->status]++;
         totals->bytes[verdict->status] +=
             MIN(MAX(verdict->size, 0), (INT64_MAX / 8 - totals->bytes[verdict->status]));
     }

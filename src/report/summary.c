@@ -41,6 +41,7 @@ static void list_options(struct summary *summary, const struct run_options *run,
     add_option(summary, run->deep, "--deep");
     add_option(summary, run->decrypt, "--decrypt");
     add_option(summary, policy->strict, "--strict");
+    add_option(summary, policy->waivers, "--waivers");
 }
 
 void summary_open(struct summary *summary, const struct run_options *options, const struct policy *policy,

@@ -10,6 +10,18 @@ static void add_safe(struct buffer *out, const char *text)
     text_escape(out, span_of(text), false);
 }
 
+static void add_waiver(struct buffer *out, const struct verdict *verdict)
+{
+    struct buffer text = { 0 };
+    verdict_describe_waiver(verdict, &text);
+    if (text.length) {
+        buffer_text(out, " (");
+        add_safe(out, text.data);
+        buffer_char(out, ')');
+    }
+    buffer_free(&text);
+}
+
 static void text_add(struct report *report, const struct verdict *verdict)
 {
     static const char *const colours[] = { "", "32", "1;31", "1;35", "33", "1;31", "" };
@@ -35,6 +47,7 @@ static void text_add(struct report *report, const struct verdict *verdict)
         add_safe(out, verdict->read_at);
         buffer_char(out, ')');
     }
+    add_waiver(out, verdict);
     buffer_char(out, '\n');
 }
 
@@ -58,7 +71,8 @@ static void add_signatures(struct report *report)
 static void text_finish(struct report *report, const struct summary *summary)
 {
     struct buffer *out = &report->line;
-    if (report->options.terse && !summary_exit_code(summary) && !summary->sample_size)
+    if (report->options.terse && !summary_exit_code(summary) && !summary->sample_size &&
+        !totals_waived(&summary->totals) && !summary->decision.kind)
         return;
     if (!report->options.terse)
         summary_print_notices(summary, report->options.colour ? "\033[33mnotice\033[m    " : "notice    ",
@@ -79,7 +93,7 @@ static void text_finish(struct report *report, const struct summary *summary)
 static bool is_to_be_fetched(const struct verdict *verdict)
 {
     struct span path = span_of(verdict->path);
-    return status_is_problem(verdict->status) && !span_starts_nocase(path, "/") &&
+    return status_is_problem(verdict->status) && !verdict->waiver && !span_starts_nocase(path, "/") &&
            !span_starts_nocase(path, "../") && span_find(path, "/../") == path.length;
 }
 

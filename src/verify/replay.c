@@ -34,6 +34,7 @@ static void replay(struct run *run, const struct verdict *verdict)
     node_details_of(run, node)->saved = verdict;
     node->details->cause = verdict->cause;
     run_set_status(run, node, verdict->status);
+    run_set_waiver(run, node, verdict->waiver);
 }
 
 struct run *results_replay(const struct verdict *verdicts, size_t count, struct error *err)

@@ -77,6 +77,7 @@ static struct node_state state_of(const struct node *node)
         return state;
     state.is_being_read |= node_whole(node) && node_whole(node)->flags & NODE_BUSY;
     state.cause = (uint8_t)node_cause(node);
+    state.is_waived = node->details->waiver;
     state.has_deep_error = node->details->deep_error;
     if (node_totals(node))
         add_folder_state(node, &state);

@@ -6,6 +6,7 @@
 #include "schedule.h"
 #include "split/split.h"
 #include "stall.h"
+#include "waivers.h"
 
 #include <string.h>
 #include <time.h>
@@ -132,6 +133,7 @@ static void finish(void *context, void *item, size_t count)
         (run->throttle.cancelled || renames_find(run))) {
         for (size_t i = 0; i < run->bags.count && !run_damaged_root(run); i++)
             bag_check_oxum(run, run->bags.items[i]);
+        waivers_apply(run);
         run->finished = !run->requests_left && !run->progress.files_unread;
     }
     run->finishing = false;
@@ -220,6 +222,7 @@ void run_close(struct run *run)
         free(vectors[i]);
     split_free_all(run);
     map_free(&run->absent);
+    map_free(&run->waivers);
     arena_free(&run->arena);
     tree_close(run->tree);
     first_pass_free(run->first_pass);

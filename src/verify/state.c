@@ -3,6 +3,7 @@
 
 #include "sample.h"
 #include "split/split.h"
+#include "waivers.h"
 
 #include <string.h>
 
@@ -48,8 +49,10 @@ static void count(struct run *run, struct node *node, enum status from, enum sta
 void run_set_status(struct run *run, struct node *node, enum status status)
 {
     const struct split_file *split = node->status != status ? node_split_file(node) : NULL;
-    if (node->status != status)
+    if (node->status != status) {
+        waivers_suspend(run, node);
         count(run, node, node->status, status);
+    }
     node->status = (uint8_t)status;
     for (size_t i = 0; split && i < split->parts.count; i++)
         if (split->parts.items[i]->flags & NODE_PLANNED)
@@ -68,6 +71,7 @@ void run_set_size(struct run *run, struct node *node, int64_t size)
 
 void run_set_failure(struct run *run, struct node *node, const char *why)
 {
+    waivers_suspend(run, node);
     node_details_of(run, node)->failure = arena_text(&run->arena, why);
 }
 
@@ -157,6 +161,7 @@ struct sidecar *run_new_sidecar(struct run *run, const char *path)
 void run_add_claims(struct run *run, struct node *node, struct claim *claims, struct sidecar *sidecar)
 {
     split_on_claimed(node);
+    waivers_suspend(run, node);
     struct claim *last = claims;
     for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
         last = last->next;

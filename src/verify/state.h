@@ -50,9 +50,11 @@ struct node_details {
     struct methods needs; /* to compute, beyond what its claims ask for */
     struct tee *tee;      /* while it is being fetched */
     const struct verdict *saved;
-    struct node *counterpart; /* on the other side of a comparison */
-    struct node *whole;       /* of a part of a split file */
-    struct split_file *split; /* of such a whole */
+    const struct waiver *waiver; /* while it holds */
+    const char *lapsed;          /* why the file's waiver does not hold */
+    struct node *counterpart;    /* on the other side of a comparison */
+    struct node *whole;          /* of a part of a split file */
+    struct split_file *split;    /* of such a whole */
 };
 
 struct noticed {
@@ -94,6 +96,7 @@ struct run {
     VECTOR(struct sidecar *) sidecars;
     struct nodes bags;
     struct map absent;     /* folder and name -> node */
+    struct map waivers;    /* path -> struct waiver */
     struct nodes left_out; /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
     VECTOR(struct split_file *) split_files;
@@ -151,6 +154,11 @@ enum status run_own_status(const struct run *run, const struct node *node);
 void run_set_status(struct run *run, struct node *node, enum status status);
 void run_set_size(struct run *run, struct node *node, int64_t size);
 void run_set_failure(struct run *run, struct node *node, const char *why);
+/* Counts the node as waived, or with NULL no longer. */
+void run_set_waiver(struct run *run, struct node *node, const struct waiver *waiver);
+/* What results_verdict gives. */
+void run_fill_verdict(const struct run *run, const struct node *node, const char *prefix,
+                      struct verdict *verdict);
 /* Tells whoever shows the run that something has changed. */
 void run_notify(struct run *run);
 /* Lets a waiting thread have the lock, once in so many steps. */

@@ -268,9 +268,6 @@ static void explain(const struct run *run, const struct node *node, const struct
         explain_match(node, verdict, reason);
 }
 
-static void fill_verdict(const struct run *run, const struct node *node, const char *prefix,
-                         struct verdict *verdict);
-
 /* Whether a part has its status regardless of its whole. */
 static bool has_own_problem(const struct run *run, const struct node *part)
 {
@@ -301,7 +298,7 @@ static void add_whole(const struct run *run, const struct node *part, struct ver
                       struct buffer *reason)
 {
     struct verdict of_whole = { 0 };
-    fill_verdict(run, node_whole(part), "", &of_whole);
+    run_fill_verdict(run, node_whole(part), "", &of_whole);
     if (has_own_problem(run, part))
         explain(run, part, verdict, reason);
     else if (part->status && part->status < STATUS_SKIPPED)
@@ -315,8 +312,8 @@ static void add_whole(const struct run *run, const struct node *part, struct ver
     verdict_free(&of_whole);
 }
 
-static void fill_verdict(const struct run *run, const struct node *node, const char *prefix,
-                         struct verdict *verdict)
+void run_fill_verdict(const struct run *run, const struct node *node, const char *prefix,
+                      struct verdict *verdict)
 {
     verdict_clear(verdict);
     const struct node_details *details = node->details;
@@ -326,6 +323,8 @@ static void fill_verdict(const struct run *run, const struct node *node, const c
             PUSH(verdict->checks, copy.checks.items[i]);
         copy.checks = verdict->checks;
         copy.text = verdict->text;
+        copy.waiver = details->waiver;
+        copy.lapsed = details->lapsed ? details->lapsed : copy.lapsed;
         *verdict = copy;
         struct buffer path = { 0 };
         verdict->path = prefixed(verdict, prefix, copy.path, &path);
@@ -341,6 +340,8 @@ static void fill_verdict(const struct run *run, const struct node *node, const c
     verdict->status = node->status;
     verdict->other_shard = node->status == STATUS_SKIPPED && shard_excludes(run, node);
     verdict->cause = node_cause(node);
+    verdict->waiver = details ? details->waiver : NULL;
+    verdict->lapsed = details ? details->lapsed : NULL;
     verdict->size = node->kind == NODE_FILE && node->inspected ? node->size : -1;
     if (details && verdict->cause >= CAUSE_SWAPPED)
         verdict->other = prefixed(verdict, prefix, details->other, &scratch);
@@ -364,7 +365,7 @@ static void fill_verdict(const struct run *run, const struct node *node, const c
 void results_verdict(struct run *run, const struct node *node, const char *prefix, struct verdict *verdict)
 {
     run_lock(run);
-    fill_verdict(run, node, prefix, verdict);
+    run_fill_verdict(run, node, prefix, verdict);
     run_unlock(run);
 }
 
