@@ -415,10 +415,13 @@ sumsight_SOURCES = \
 	src/cli/waive.c
 
 sumsight_SOURCES += \
+	tui/abbreviate.c \
+	tui/abbreviate.h \
 	tui/browser.h \
 	tui/command.c \
 	tui/command.h \
 	tui/complete.c \
+	tui/cursor.c \
 	tui/delivery.c \
 	tui/dialog.c \
 	tui/download.c \
@@ -426,9 +429,11 @@ sumsight_SOURCES += \
 	tui/draw.h \
 	tui/draw_details.c \
 	tui/draw_dialog.c \
+	tui/draw_groups.c \
 	tui/draw_list.c \
 	tui/draw_state.c \
 	tui/export.c \
+	tui/folds.c \
 	tui/help.c \
 	tui/job.c \
 	tui/key_bar.c \
@@ -437,22 +442,29 @@ sumsight_SOURCES += \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
 	tui/loop.c \
+	tui/marks.c \
 	tui/mounts.c \
 	tui/navigate.c \
 	tui/paint.c \
 	tui/paint.h \
 	tui/paste.c \
+	tui/problems.c \
 	tui/quit.c \
 	tui/recheck.c \
+	tui/row_filter.c \
+	tui/row_list.c \
+	tui/row_list.h \
 	tui/rows_draw.c \
 	tui/rows_form.c \
 	tui/rows_form.h \
 	tui/rows_jobs.c \
 	tui/rows_request.c \
 	tui/rows_results.c \
+	tui/search.c \
 	tui/terminal.c \
 	tui/typed.c \
 	tui/view.c \
+	tui/view.h \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test

@@ -7,6 +7,7 @@
 
 #include "sumsight/ledger.h"
 #include "sumsight/tui.h"
+#include "view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,7 @@ struct delivery {
 
     struct map types;        /* node -> its content type, as libmagic names it */
     struct map ledger_marks; /* node -> struct ledger_mark */
+    struct tree_listing listing;
     struct progress progress;
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
@@ -58,27 +60,6 @@ struct delivery {
     bool can_resume, journal_busy, journal_done;
 };
 
-enum sort_order { BY_NAME, BY_SIZE, BY_VERDICT, SORT_ORDER_COUNT };
-
-struct view {
-    struct delivery *delivery;
-    struct node *folder;
-    struct nodes all, rows; /* sorted; and of those, the ones shown */
-    size_t cursor, top, hidden_count;
-    char *name_to_select; /* to put the cursor on, once it is there */
-    bool cursor_moved;    /* until then it stays at the top as rows arrive */
-    enum sort_order order;
-    bool show_hidden, problems_only;
-    struct buffer filter;
-    struct map marks; /* node -> non-NULL while marked */
-    size_t mark_count;
-    bool stale;
-    uint64_t row_set_key; /* changes when the folder gains rows */
-    uint64_t generation;  /* of the run, when the rows were built */
-    double built_at, build_seconds;
-};
-
-struct browser;
 typedef void answer_fn(struct browser *browser, const char *text);
 typedef void choice_fn(struct browser *browser, size_t index);
 
@@ -98,6 +79,7 @@ struct dialog {
     bool takes_places; /* the answer is for typed_place, not for typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
+    choice_fn *on_tab; /* optional, for a prompt that does not complete */
     VECTOR(char *) items;
     VECTOR(char *) values;
     size_t selected, scroll;
@@ -219,22 +201,6 @@ void navigate_connect(struct browser *browser);
 char *typed_place(const struct browser *browser, const char *typed);
 /* Likewise for a local file. In an archive or on a server, it starts from the working folder. */
 char *typed_path(const struct browser *browser, const char *typed);
-
-/* view.c */
-void view_refresh(struct view *view, bool now);
-struct node *view_current(const struct view *view);
-void view_move(struct view *view, int64_t rows);
-void view_scroll_to_cursor(struct view *view, size_t height);
-/* NULL if there is no problem anywhere. */
-struct node *view_next_problem(struct view *view, bool backward);
-bool view_is_marked(const struct view *view, const struct node *node);
-void view_toggle_mark(struct view *view, const struct node *node);
-void view_clear_marks(struct view *view);
-/* The marked rows, or else the folder; as nodes, or added to a set of paths. */
-void view_chosen(const struct view *view, struct nodes *chosen);
-void view_chosen_paths(const struct view *view, struct map *paths);
-/* The files at and below the chosen rows that have one of the statuses. The caller frees the list. */
-struct nodes view_chosen_files(const struct view *view, unsigned statuses);
 
 /* watch.c: the types of the rows on screen, and noticing that their files have changed. */
 void watch_rows(struct browser *browser);

@@ -177,6 +177,7 @@ static void free_delivery(struct browser *browser, void *data)
     free(delivery->entered_as);
     free(delivery->downloads.items);
     free(delivery->lists.items);
+    free(delivery->listing.folders.items);
     free(delivery->folder_requests.items);
     map_free(&delivery->paths_to_reread);
     map_free(&delivery->types);

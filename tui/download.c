@@ -22,13 +22,10 @@ static void start(const struct delivery *delivery)
 void download_chosen(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    if (!view->mark_count && !view_current(view))
-        return;
     struct nodes chosen = { 0 };
-    if (view->mark_count)
-        view_chosen(view, &chosen);
-    else
-        PUSH(chosen, view_current(view));
+    view_marked_or_current(view, &chosen);
+    if (!chosen.count)
+        return;
     EACH (i, chosen)
         download(browser, chosen.items[i]);
     free(chosen.items);

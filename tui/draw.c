@@ -6,10 +6,11 @@
 static void add_place(const struct browser *browser, struct buffer *out)
 {
     const struct view *view = &browser->view;
-    char *path = delivery_full_path(view->delivery,
-                                    view->problems_only ? run_tree(view->delivery->run)->root : view->folder);
+    char *path = delivery_full_path(view->delivery, view_top(view));
     const char *home = getenv("HOME"), *below = home && strlen(home) > 1 ? path_below(home, path) : NULL;
     buffer_format(out, "%s%s", !below ? "" : *below ? "~/" : "~", below ? below : path);
+    if (view->open_fold)
+        buffer_format(out, "/%s", view_is_flat(view) ? view->open_fold->path : view->open_fold->name);
     free(path);
 }
 
@@ -21,7 +22,10 @@ static void add_modes(const struct browser *browser, struct buffer *out)
                          ? "  SAVED REPORT, not checked now"
                          : "");
     buffer_text(out, view->delivery->options.source ? "  comparing" : "");
-    buffer_text(out, view->problems_only ? "  problems only" : "");
+    if (view->whole_tree)
+        buffer_text(out, search_is_listing(view) ? "  whole tree, still listing" : "  whole tree");
+    else if (view->problems_only)
+        buffer_text(out, view->with_unlisted ? "  problems, unlisted, notices" : "  problems only");
     if (view->filter.length)
         buffer_format(out, "  /%.20s", view->filter.data);
     if (view->mark_count)
@@ -50,14 +54,17 @@ static void draw_title(const struct browser *browser)
 
 static void draw_details(struct browser *browser, int y, int height)
 {
-    struct node *node = view_current(&browser->view);
+    const struct view *view = &browser->view;
     paint_fill(y, 0, COLS, A_DIM, paint_glyph("\u2500", "-"));
-    if (!node)
+    if (!view->rows.count)
         return;
+    struct row row = view_row_at(view, view->cursor);
+    char *name = row.notice ? xstrdup("notice") : draw_row_name(view, row);
     paint(y, 1, 1, A_NORMAL, CUT_END, " ");
-    paint(y, paint(y, 2, COLS - 6, A_BOLD, CUT_MIDDLE, node->name), 1, A_NORMAL, CUT_END, " ");
+    paint(y, paint(y, 2, COLS - 6, A_BOLD, CUT_MIDDLE, name), 1, A_NORMAL, CUT_END, " ");
+    free(name);
     struct lines lines = { .width = COLS - 2 };
-    draw_describe_row(browser, node, false, &lines);
+    draw_describe_current(browser, false, &lines);
     lines_paint(&lines, 0, y + 1, 1, height);
     if (lines.count > (size_t)height && COLS > 40)
         paint(y, COLS - 14, 13, A_DIM, CUT_END, " i for more ");

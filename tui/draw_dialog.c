@@ -133,8 +133,8 @@ static void draw_full_details(struct browser *browser)
     struct lines lines = { .width = MIN(COLS - 4, 140) };
     if (browser->dialog.kind == RESULT)
         draw_describe_result(delivery_summary(browser->view.delivery), &lines);
-    else if (view_current(&browser->view))
-        draw_describe_row(browser, view_current(&browser->view), true, &lines);
+    else
+        draw_describe_current(browser, true, &lines);
     struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
     lines_paint(&lines, clamp_scroll(&browser->dialog, lines.count, box.height), box.y, box.x, box.height);
     lines_free(&lines);

@@ -1,6 +1,8 @@
+#include "abbreviate.h"
 #include "draw.h"
 
 #define SIZE_COLUMNS 10
+#define WIDEST_LIST 160 /* unless the names need more */
 
 struct columns {
     int name_width, size_x, type_x, type_width, verdict_x, verdict_width;
@@ -12,14 +14,37 @@ struct cell {
     bool is_current;
 };
 
-static struct columns lay_out(int width)
+/* A row on screen, with what is needed to draw it. */
+struct shown_row {
+    struct row row;
+    const char *name; /* shortened to fit */
+    const struct node_state *state;
+    const struct totals *totals;
+    int y;
+    bool is_current;
+};
+
+static struct columns place_columns(int width, bool with_type, bool with_size)
 {
     struct columns at = { .verdict_width = width >= 110 ? 34 : width >= 76 ? 22 : MIN(12, width / 2) };
-    at.type_width = width >= 110 ? 26 : width >= 76 ? 16 : 0;
-    at.verdict_x = MIN(width, 160) - at.verdict_width;
+    at.type_width = !with_type ? 0 : width >= 110 ? 26 : 16;
+    at.verdict_x = width - at.verdict_width;
     at.type_x = at.verdict_x - at.type_width - (at.type_width ? 1 : 0);
-    at.size_x = at.type_x - (width >= 44 ? SIZE_COLUMNS + 2 : 0);
-    at.name_width = at.size_x - 3;
+    at.size_x = at.type_x - (with_size ? SIZE_COLUMNS + 2 : 0);
+    at.name_width = at.size_x - (with_size ? 3 : 4);
+    return at;
+}
+
+/* Long names get the room of the type; and paths, unless they are sorted by it, that of the size too. */
+static struct columns lay_out(const struct view *view, int width)
+{
+    struct columns at = place_columns(MIN(width, WIDEST_LIST), width >= 76, width >= 44);
+    if (view->widest_name > at.name_width)
+        at = place_columns(width, width >= 76, width >= 44);
+    if (view->widest_name > at.name_width)
+        at = place_columns(width, false, width >= 44);
+    if (view->widest_name > at.name_width && view_is_flat(view) && view->order != BY_SIZE)
+        at = place_columns(width, false, false);
     return at;
 }
 
@@ -89,55 +114,144 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
     }
 }
 
-static void draw_row(const struct browser *browser, const struct columns *at, int y, const struct node *node,
-                     const struct node_state *state, const struct totals *totals, bool current)
+static struct cell verdict_cell(const struct columns *at, const struct shown_row *shown)
+{
+    return (struct cell){ shown->y, at->verdict_x, at->verdict_x + at->verdict_width, shown->is_current };
+}
+
+/* Returns the column after the name. */
+static int draw_name(const struct shown_row *shown, int width, char mark, bool is_bold)
+{
+    attr_t base = shown->is_current ? A_REVERSE : A_NORMAL;
+    paint_format(shown->y, 0, 2, base | A_BOLD, "%c%c", shown->is_current ? '>' : ' ', mark);
+    return paint(shown->y, 2, width, base | (is_bold ? A_BOLD : A_NORMAL), CUT_END, shown->name);
+}
+
+static void draw_node(const struct browser *browser, const struct columns *at, const struct shown_row *shown)
 {
     const struct view *view = &browser->view;
-    attr_t base = current ? A_REVERSE : A_NORMAL, faint = current ? A_REVERSE : A_DIM;
+    const struct node *node = shown->row.node;
+    const struct node_state *state = shown->state;
     bool folder = node->kind == NODE_FOLDER, marked = view_is_marked(view, node);
-    paint_fill(y, 0, browser->list_width, base, " ");
-    paint_format(y, 0, 2, base | A_BOLD, "%c%c", current ? '>' : ' ', marked ? '*' : ' ');
-
-    struct buffer name = { 0 };
-    node_path(&name, node, view->problems_only ? NULL : node->parent);
-    buffer_text(&name, folder ? "/" : "");
-    paint(y, 2, at->name_width, base | (folder || marked ? A_BOLD : A_NORMAL), CUT_MIDDLE, name.data);
-    buffer_free(&name);
+    draw_name(shown, at->name_width, marked ? '*' : ' ', folder || marked);
     if (at->size_x < at->type_x && state->size >= 0)
-        paint_format(y, at->size_x, SIZE_COLUMNS, base, "%*s", SIZE_COLUMNS, label_size(state->size).text);
+        paint_format(shown->y, at->size_x, SIZE_COLUMNS, shown->is_current ? A_REVERSE : A_NORMAL, "%*s",
+                     SIZE_COLUMNS, label_size(state->size).text);
     const char *type = folder ? "folder" : watch_type_of(view->delivery, node);
     if (type)
-        paint(y, at->type_x, at->type_width, faint, CUT_END, type);
+        paint(shown->y, at->type_x, at->type_width, shown->is_current ? A_REVERSE : A_DIM, CUT_END, type);
 
-    struct cell cell = { y, at->verdict_x, at->verdict_x + at->verdict_width, current };
+    struct cell cell = verdict_cell(at, shown);
     if (state->has_totals && state->status != STATUS_ERROR)
-        draw_counts(view->delivery, &cell, totals);
+        draw_counts(view->delivery, &cell, shown->totals);
     else
         cell_add(&cell, paint_status_style(state->status), verdict_word(browser, state));
     draw_suffix(browser, at, &cell, node, state);
 }
 
-static void draw_rows(const struct browser *browser, const struct columns *at)
+/* It has no size or type, so its new name takes their place. */
+static void draw_fold(const struct view *view, const struct columns *at, const struct shown_row *shown)
+{
+    const struct fold *fold = shown->row.fold;
+    size_t marks = view_marks_in_fold(view, fold);
+    int name_end = draw_name(shown, at->name_width, marks == fold->count ? '*' : marks ? '+' : ' ', true);
+    struct buffer rename = { 0 };
+    draw_fold_rename(fold, &rename);
+    cell_add(&(struct cell){ shown->y, name_end + 2, at->verdict_x - 2, shown->is_current }, A_NORMAL,
+             buffer_string(&rename));
+    buffer_free(&rename);
+    struct totals totals = { 0 };
+    totals.files[fold->status] = (int64_t)fold->count;
+    struct cell cell = verdict_cell(at, shown);
+    draw_counts(view->delivery, &cell, &totals);
+}
+
+static void draw_notice(const struct columns *at, const struct shown_row *shown)
+{
+    draw_name(shown, at->verdict_x - 4, ' ', false);
+    struct cell cell = verdict_cell(at, shown);
+    cell_add(&cell, paint_status_style(STATUS_UNLISTED), "notice");
+    cell_add(&cell, A_DIM, " ");
+    cell_add(&cell, A_DIM, notice_kind_name(shown->row.notice->topic.kind));
+}
+
+static void draw_row(const struct browser *browser, const struct columns *at, const struct shown_row *shown)
+{
+    paint_fill(shown->y, 0, browser->list_width, shown->is_current ? A_REVERSE : A_NORMAL, " ");
+    if (shown->row.node)
+        draw_node(browser, at, shown);
+    else if (shown->row.fold)
+        draw_fold(&browser->view, at, shown);
+    else if (shown->row.notice)
+        draw_notice(at, shown);
+}
+
+/* The names of the rows on screen, shortened for the columns that it chooses. The caller frees them all. */
+static char **fit_names(struct browser *browser, size_t count, struct columns *at)
+{
+    struct view *view = &browser->view;
+    char **names = xcalloc(count, sizeof *names);
+    size_t file_count = 0; /* the notices come after those */
+    for (size_t i = 0; i < count; i++) {
+        struct row row = view_row_at(view, view->top + i);
+        names[i] = draw_row_name(view, row);
+        if (row.node || row.fold) {
+            view->widest_name = MAX(view->widest_name, paint_text_width(names[i]));
+            file_count++;
+        }
+    }
+    *at = lay_out(view, browser->list_width);
+    abbreviate_all(names, file_count, at->name_width);
+    abbreviate_all(names + file_count, count - file_count, at->verdict_x - 4);
+    return names;
+}
+
+/* Returns the columns that it chose. */
+static struct columns draw_rows(struct browser *browser)
 {
     const struct view *view = &browser->view;
     size_t count = MIN(view->rows.count - view->top, (size_t)browser->list_height);
-    struct node *const *rows = view->rows.items + view->top;
+    struct columns at;
+    char **names = fit_names(browser, count, &at);
     struct node_state *states = xcalloc(count, sizeof *states);
     struct totals *totals = xcalloc(count, sizeof *totals);
-    results_states(view->delivery->run, rows, count, states, totals);
-    for (size_t i = 0; i < count; i++)
-        draw_row(browser, at, browser->list_top + (int)i, rows[i], &states[i], &totals[i],
-                 view->top + i == view->cursor);
+    if (count)
+        results_states(view->delivery->run, view->rows.items + view->top, count, states, totals);
+    for (size_t i = 0; i < count; i++) {
+        draw_row(browser, &at,
+                 &(struct shown_row){ view_row_at(view, view->top + i), names[i], &states[i], &totals[i],
+                                      browser->list_top + (int)i, view->top + i == view->cursor });
+        free(names[i]);
+    }
+    free(names);
     free(states);
     free(totals);
+    return at;
 }
 
-static const char *why_empty(const struct view *view)
+static const char *why_nothing_passes(const struct browser *browser)
 {
+    const struct view *view = &browser->view;
+    if (search_is_listing(view))
+        return "No name has that in it so far. The subfolders are still being listed.";
+    if (view->whole_tree && view->delivery->listing.unreadable_count)
+        return "No name has that in it, but some folders could not be listed. Esc ends the search.";
+    if (view->whole_tree)
+        return "No name in the whole tree has that in it. Esc ends the search.";
+    return browser->dialog.live ? "No name here has that in it. Tab searches the whole tree."
+                                : "No name here has that in it. / and then Tab searches the whole tree; Esc "
+                                  "clears the filter.";
+}
+
+static const char *why_empty(const struct browser *browser)
+{
+    const struct view *view = &browser->view;
     if (view->delivery->is_placeholder)
         return "Connecting...";
+    if (!view->list || view->is_awaited)
+        return "Listing...";
     if (view->filter.length)
-        return "No name has that in it. Esc clears the filter.";
+        return why_nothing_passes(browser);
     if (view->problems_only)
         return view->delivery->progress.phase == PHASE_IDLE ? "There are no problems."
                                                             : "There are no problems so far.";
@@ -166,7 +280,7 @@ static const char *find_folder_problem(struct browser *browser)
     const struct view *view = &browser->view;
     if (view->delivery->failure)
         return view->delivery->failure;
-    const char *problem = view->problems_only ? NULL : node_problem(view->folder);
+    const char *problem = view_is_flat(view) ? NULL : node_problem(view->folder);
     return problem ? problem : delivery_root_problem(browser);
 }
 
@@ -174,18 +288,16 @@ void draw_list(struct browser *browser, bool with_headings)
 {
     const struct view *view = &browser->view;
     const char *problem = find_folder_problem(browser);
-    struct columns at = lay_out(browser->list_width);
+    struct columns at = draw_rows(browser);
     if (with_headings && problem && view->rows.count)
         paint_format(1, 2, browser->list_width - 2, paint_status_style(STATUS_ERROR), "error: %s", problem);
     else if (with_headings)
         draw_headings(view, &at);
-    if (view->rows.count) {
-        draw_rows(browser, &at);
+    if (view->rows.count)
         return;
-    }
     struct lines lines = { .width = browser->list_width - 3 };
     lines_add(&lines, problem ? paint_status_style(STATUS_ERROR) : A_DIM,
-              problem ? problem : why_empty(view));
+              problem ? problem : why_empty(browser));
     lines_paint(&lines, 0, browser->list_top, 2, browser->list_height);
     lines_free(&lines);
 }

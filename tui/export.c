@@ -214,7 +214,7 @@ static void launch(struct browser *browser, size_t replace)
     struct export_job *job = browser->export.job = job_new(sizeof *job, view->delivery, perform, performed);
     job->choice = &choices[browser->export.choice];
     job->path = xstrdup(browser->export.path);
-    job->folder = view->problems_only ? xstrdup("") : node_path_string(view->folder);
+    job->folder = node_path_string(view_top(view));
     job->replace = replace;
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)

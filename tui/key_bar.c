@@ -16,11 +16,17 @@ static void add_for_row(struct browser *browser, struct key_bar *bar)
 {
     const struct view *view = &browser->view;
     const struct node *node = view_current(view);
+    if (view_row_at(view, view->cursor).fold) {
+        key_bar_add(bar, '\n', "open");
+        key_bar_add(bar, 'w', "waive");
+    }
     if (!node)
         return;
     struct node_state state = results_state(view->delivery->run, node);
     bool is_problem = status_is_problem(state.status);
-    if (node->kind == NODE_FILE && !view->delivery->saved)
+    if (view_is_flat(view))
+        key_bar_add(bar, '\n', "go to");
+    else if (node->kind == NODE_FILE && !view->delivery->saved)
         key_bar_add(bar, '\n', "view");
     if (is_problem)
         key_bar_add(bar, 'V', view->delivery->options.source ? "difference" : "list");
@@ -51,15 +57,13 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, 'd', "row changes");
         return;
     }
-    if (view->filter.length || view->problems_only || view->delivery->options.source)
-        key_bar_add(bar, ESCAPE,
-                    view->filter.length   ? "clear filter"
-                    : view->problems_only ? "back"
-                                          : "leave");
+    bool can_go_back = view_is_flat(view) || view->open_fold;
+    if (view->filter.length || can_go_back || view->delivery->options.source)
+        key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : can_go_back ? "back" : "leave");
     key_bar_add(bar, 'f', "download");
     key_bar_add(bar, 'F', "all");
     if (view->problems_only)
-        key_bar_add(bar, 'u', "unlisted");
+        key_bar_add(bar, 'u', view->with_unlisted ? "fewer" : "unlisted");
     else if (has_problems)
         key_bar_add(bar, 'p', "problems");
     add_for_row(browser, bar);

@@ -39,8 +39,7 @@ static void act_last(struct browser *browser)
 
 static void act_details(struct browser *browser)
 {
-    if (view_current(&browser->view))
-        dialog_open(browser, DETAILS, "Details");
+    dialog_open(browser, DETAILS, "Details");
 }
 
 static void act_result(struct browser *browser)
@@ -59,58 +58,27 @@ static bool is_archive(const struct delivery *delivery, const struct node *node)
 static void act_open(struct browser *browser)
 {
     struct node *node = view_current(&browser->view);
-    if (node && browser->view.problems_only)
-        navigate_into(browser, node->parent, node->name);
-    else if (node && node->kind == NODE_FOLDER)
+    if (problems_open_row(browser) || !node)
+        return;
+    if (node->kind == NODE_FOLDER)
         navigate_into(browser, node, NULL);
-    else if (node && is_archive(browser->view.delivery, node))
+    else if (is_archive(browser->view.delivery, node))
         navigate_into_archive(browser, node);
     else
         act_details(browser);
 }
 
-static void relist(struct browser *browser)
-{
-    browser->view.stale = true;
-    view_refresh(&browser->view, true);
-}
-
-static void act_problems(struct browser *browser)
-{
-    struct view *view = &browser->view;
-    view->problems_only = !view->problems_only;
-    view->cursor = 0;
-    view_clear_marks(view);
-    buffer_cut(&view->filter, 0);
-    relist(browser);
-}
-
 static void act_back(struct browser *browser)
 {
-    if (browser->view.problems_only)
-        act_problems(browser);
-    else
+    if (!problems_go_back(browser))
         navigate_up(browser);
-}
-
-static void set_filter(struct browser *browser, const char *text)
-{
-    buffer_cut(&browser->view.filter, 0);
-    buffer_text(&browser->view.filter, text);
-    browser->view.cursor = browser->view.cursor_moved ? browser->view.cursor : 0;
-    view_refresh(&browser->view, true);
-}
-
-static void act_filter(struct browser *browser)
-{
-    dialog_prompt(browser, "Filter:", buffer_string(&browser->view.filter), false, set_filter);
-    browser->dialog.live = true;
 }
 
 static void act_sort(struct browser *browser)
 {
     browser->view.order = (browser->view.order + 1) % SORT_ORDER_COUNT;
-    relist(browser);
+    browser->view.stale = true;
+    view_refresh(&browser->view, true);
 }
 
 static void act_hidden(struct browser *browser)
@@ -119,44 +87,20 @@ static void act_hidden(struct browser *browser)
     view_refresh(&browser->view, true);
 }
 
-static void jump_to_problem(struct browser *browser, bool backward)
-{
-    struct view *view = &browser->view;
-    struct node *node = view_next_problem(view, backward);
-    if (node)
-        navigate_to_row(browser, node);
-    else if (delivery_root_problem(browser))
-        dialog_message(browser, true, "%s", delivery_root_problem(browser));
-    else
-        dialog_message(browser, false, "There are no problems%s.",
-                       view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
-}
-
-static void act_next_problem(struct browser *browser)
-{
-    jump_to_problem(browser, false);
-}
-
-static void act_previous_problem(struct browser *browser)
-{
-    jump_to_problem(browser, true);
-}
-
 static void act_mark(struct browser *browser)
 {
-    if (view_current(&browser->view))
-        view_toggle_mark(&browser->view, view_current(&browser->view));
+    view_toggle_mark(&browser->view);
     view_move(&browser->view, 1);
 }
 
 static void act_cancel(struct browser *browser)
 {
     if (browser->view.filter.length)
-        set_filter(browser, "");
+        search_end(browser);
     else if (browser->view.mark_count)
         view_clear_marks(&browser->view);
-    else if (browser->view.problems_only)
-        act_problems(browser);
+    else
+        problems_go_back(browser);
 }
 
 static void act_pause(struct browser *browser)
@@ -233,7 +177,7 @@ static void act_quit(struct browser *browser)
 
 static const char *why_no_row(struct browser *browser)
 {
-    return view_current(&browser->view) ? NULL : "There is no row here.";
+    return browser->view.rows.count ? NULL : "There is no row here.";
 }
 
 /* clang-format off */
@@ -242,10 +186,11 @@ static const struct binding bindings[] = {
     { { 'i' }, GROUP_LOOK, ANYWHERE, "i", "all details of a file", act_details, why_no_row, command_for_row },
     { { 'I' }, GROUP_LOOK, ANYWHERE, "I", "scope and notices of the result", act_result, NULL, command_for_delivery },
 
-    { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", act_problems, NULL, command_for_problems },
-    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", act_next_problem },
-    { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", act_previous_problem },
-    { { '/' }, GROUP_FIND, ANYWHERE, "/", "filter by name", act_filter },
+    { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", problems_toggle, NULL, command_for_problems },
+    { { 'u' }, GROUP_FIND, ANYWHERE, "u", "problems, files with no checksum, and notices", problems_toggle_unlisted, NULL, command_for_problems },
+    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", problems_next },
+    { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", problems_previous },
+    { { '/' }, GROUP_FIND, ANYWHERE, "/", "filter by name; Tab searches the whole tree", search_prompt },
     { { 's' }, GROUP_FIND, ANYWHERE, "s", "sort by name, size or verdict", act_sort },
     { { '.' }, GROUP_FIND, ANYWHERE, ".", "show or hide hidden files", act_hidden },
 
@@ -381,7 +326,8 @@ void keys_mouse_event(struct browser *browser, int row, int wheel)
     else if (browser->dialog.kind || row < browser->list_top ||
              row >= browser->list_top + browser->list_height || index >= view->rows.count)
         return;
-    else if (index == view->cursor && view->rows.items[index]->kind == NODE_FOLDER)
+    else if (index == view->cursor &&
+             (view_row_at(view, index).fold || view->rows.items[index]->kind == NODE_FOLDER))
         act_open(browser);
     else
         view_move(view, (int64_t)index - (int64_t)view->cursor);

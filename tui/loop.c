@@ -62,7 +62,7 @@ static bool update_state(struct browser *browser)
         sample_rate(browser, now);
     else
         browser->sampled_at = 0;
-    view_refresh(&browser->view, false);
+    view_update(browser);
     browser->dirty |= browser->export.job != NULL;
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
@@ -84,7 +84,7 @@ static bool wait_for_events(struct browser *browser, bool working, double frame_
                             { browser->watch_fd, POLLIN, 0 } };
     int ready = poll(fds, COUNT(fds), working ? 250 : -1);
     if (ready > 0 && !fds[0].revents && (fds[2].revents || browser->view.rows.count) &&
-        !browser->types_in_flight)
+        !browser->types_in_flight && !browser->view.is_awaited)
         sleep_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
     if (fds[1].revents)
         wakeup_clear(&browser->wakeup);

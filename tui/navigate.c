@@ -33,13 +33,9 @@ static void show(struct browser *browser, struct delivery *delivery, struct node
     }
     view->delivery = delivery;
     view->folder = folder;
-    view->all.count = view->rows.count = view->cursor = view->top = 0;
-    view->problems_only = view->cursor_moved = false;
-    view->stale = browser->dirty = browser->restat_wanted = true;
-    free(view->name_to_select);
+    view_reset(view);
     view->name_to_select = wanted;
-    buffer_cut(&view->filter, 0);
-    view_clear_marks(view);
+    browser->dirty = browser->restat_wanted = true;
     browser->changed_files.count = 0;
     browser->navigation_serial++;
     if (!delivery->saved) {
@@ -86,9 +82,7 @@ void navigate_into(struct browser *browser, struct node *folder, const char *sel
 void navigate_to_row(struct browser *browser, struct node *node)
 {
     struct view *view = &browser->view;
-    size_t row = 0;
-    while (row < view->rows.count && view->rows.items[row] != node)
-        row++;
+    size_t row = view_row_of(view, node);
     if (row < view->rows.count)
         view_move(view, (int64_t)row - (int64_t)view->cursor);
     else
@@ -194,8 +188,11 @@ static void show_destination(struct browser *browser, void *data)
         if (navigation->opens && !navigation->is_first)
             delivery_start(delivery);
         show(browser, delivery, navigation->found ? navigation->found : run_tree(delivery->run)->root,
-             navigation->select);
-        browser->view.problems_only = browser->view.stale = problems_only;
+             problems_only ? NULL : navigation->select);
+        if (problems_only) {
+            browser->view.problems_only = true;
+            browser->view.name_to_select = navigation->select ? xstrdup(navigation->select) : NULL;
+        }
         if (navigation->is_first)
             delivery_start_or_resume(browser);
     } else if (navigation->opens) {
@@ -225,8 +222,9 @@ void navigate_restart(struct browser *browser, struct delivery *successor)
 {
     const struct view *view = &browser->view;
     char *folder = node_path_string(view->folder);
-    struct navigation *navigation = navigation_new(browser, successor, view->delivery->root, folder,
-                                                   view_current(view) ? view_current(view)->name : NULL);
+    char *select = view->whole_tree ? NULL : view_current_name(view);
+    struct navigation *navigation = navigation_new(browser, successor, view->delivery->root, folder, select);
+    free(select);
     navigation->replaces = view->delivery;
     view->delivery->references++;
     successor->entered_as = view->delivery->entered_as ? xstrdup(view->delivery->entered_as) : NULL;

@@ -47,8 +47,7 @@ const char *paint_status_word(enum status status)
     return status == STATUS_UNLISTED ? "no checksum" : status_name(status);
 }
 
-/* Of text that is already escaped. */
-static int character_width(const char *text, size_t *length)
+int paint_character_width(const char *text, size_t *length)
 {
     wchar_t wide = 0;
     size_t used = *text & 0x80 ? mbrtowc(&wide, text, 4, &(mbstate_t){ 0 }) : 1;
@@ -61,12 +60,13 @@ static size_t fitting(const char *text, int width, int *used)
 {
     size_t at = 0, length;
     *used = 0;
-    for (int next; text[at] && *used + (next = character_width(text + at, &length)) <= width; at += length)
+    for (int next; text[at] && *used + (next = paint_character_width(text + at, &length)) <= width;
+         at += length)
         *used += next;
     return at;
 }
 
-static char *escaped(const char *text)
+char *paint_escaped(const char *text)
 {
     struct buffer safe = { 0 };
     text_escape(&safe, span_of(text), !unicode);
@@ -75,7 +75,7 @@ static char *escaped(const char *text)
 
 int paint_text_width(const char *text)
 {
-    char *safe = escaped(text);
+    char *safe = paint_escaped(text);
     int width;
     fitting(safe, INT32_MAX - 2, &width);
     free(safe);
@@ -87,7 +87,7 @@ int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text)
     width = MIN(width, COLS - x);
     if (width < 1 || y < 0 || y >= LINES || x < 0)
         return x;
-    char *safe = escaped(text);
+    char *safe = paint_escaped(text);
     int whole, front, dropped;
     fitting(safe, INT32_MAX - 2, &whole);
     attrset(style);
@@ -99,7 +99,7 @@ int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text)
         mvaddnstr(y, x, safe, front_bytes);
         addstr(paint_glyph("\u2026", "~"));
         size_t skip = fitting(safe, whole - (kept - front), &dropped), length;
-        if (dropped < whole - (kept - front) && character_width(safe + skip, &length))
+        if (dropped < whole - (kept - front) && paint_character_width(safe + skip, &length))
             skip += length;
         addstr(cut == CUT_END ? "" : safe + skip);
     }
@@ -130,7 +130,7 @@ void paint_fill(int y, int x, int width, attr_t style, const char *character)
 
 void lines_add(struct lines *lines, attr_t style, const char *text)
 {
-    char *safe = escaped(text);
+    char *safe = paint_escaped(text);
     for (const char *rest = safe; *rest; rest += *rest == ' ') {
         int used;
         size_t length = MAX(fitting(rest, MAX(lines->width, 2), &used), 1);

@@ -15,6 +15,10 @@ const char *paint_status_word(enum status status);
 
 enum cut { CUT_END, CUT_MIDDLE, CUT_START };
 
+/* The text as it is shown, which the caller frees. To escape it again changes nothing. */
+char *paint_escaped(const char *text);
+/* The columns and the bytes that the first character of an escaped text takes. */
+int paint_character_width(const char *text, size_t *length);
 /* Columns that the text takes once it is escaped. */
 int paint_text_width(const char *text);
 /* Returns the column after the text. */

@@ -107,6 +107,12 @@ def test_problems_of_the_whole_tree(term):
     term.press("p").lists(*TOP).press("p", ENTER).lists("deep.txt", "ok.txt")
 
 
+@key("u")
+def test_problems_with_the_files_that_have_no_checksum(term):
+    term.press("u").lists("sub/deep.txt", ".hidden", "bad.txt", "gone.txt", "loose.txt").shows("2 files with no")
+    term.press("u").lists("sub/deep.txt", "bad.txt", "gone.txt")
+
+
 @key("n", "N")
 def test_next_and_previous_problem(term):
     term.press("n").is_on("deep.txt").press("n").is_on("bad.txt").press("n").is_on("gone.txt")
@@ -117,7 +123,7 @@ def test_next_and_previous_problem(term):
 def test_filter_as_you_type(term):
     term.press("/", "O").lists("gone.txt", "loose.txt").press("o").lists("loose.txt")
     term.press(ENTER).shows("/Oo", "q quit").press(ESCAPE).lists(*TOP)
-    term.press("/", "zzz").shows("No name has that").press(ESCAPE).lists(*TOP)
+    term.press("/", "zzz").shows("Tab searches the whole tree").press(ESCAPE).lists(*TOP)
 
 
 @key("s")
