@@ -17,6 +17,8 @@ noinst_HEADERS = \
 	include/sumsight/digest.h \
 	include/sumsight/encrypted.h \
 	include/sumsight/fetch.h \
+	include/sumsight/fingerprint.h \
+	include/sumsight/history.h \
 	include/sumsight/intake.h \
 	include/sumsight/joined.h \
 	include/sumsight/json.h \
@@ -148,6 +150,7 @@ libsumsight_a_SOURCES += \
 	src/scan/file.c \
 	src/scan/file.h \
 	src/scan/find.c \
+	src/scan/fingerprint.c \
 	src/scan/inspect.c \
 	src/scan/location.c \
 	src/scan/place.c \
@@ -292,6 +295,8 @@ libsumsight_a_SOURCES += \
 	src/report/conclusion.c \
 	src/report/csv.c \
 	src/report/decision.c \
+	src/report/history_entry.c \
+	src/report/history_rules.c \
 	src/report/html.c \
 	src/report/journal.c \
 	src/report/jsonl.c \
@@ -316,6 +321,10 @@ libsumsight_a_SOURCES += \
 	src/ledger/db.h \
 	src/ledger/feed.c \
 	src/ledger/file.c \
+	src/ledger/history_db.c \
+	src/ledger/history_db.h \
+	src/ledger/history_read.c \
+	src/ledger/history_save.c \
 	src/ledger/kept.c \
 	src/ledger/last_seen.c \
 	src/ledger/log.c \
@@ -397,6 +406,7 @@ sumsight_SOURCES = \
 	src/cli/browse.c \
 	src/cli/cli.h \
 	src/cli/compare.c \
+	src/cli/history.c \
 	src/cli/intake.c \
 	src/cli/ledger.c \
 	src/cli/ledger_print.c \
@@ -405,6 +415,8 @@ sumsight_SOURCES = \
 	src/cli/manifest.c \
 	src/cli/merge.c \
 	src/cli/options.c \
+	src/cli/recording.c \
+	src/cli/recording.h \
 	src/cli/rows.c \
 	src/cli/server_options.c \
 	src/cli/sign_off.c \

@@ -207,6 +207,9 @@ const char *path_below(const char *top, const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_same(const char *a, const char *b);
+/* Like realpath, but what does not exist is followed by its text, and a dangling link to its target. The
+ * caller frees it. NULL if even the working folder is gone. */
+char *path_resolve(const char *path);
 /* Like mkdir -p. False and errno on failure. */
 bool path_make_folders(const char *path, mode_t mode);
 /* Whether a set of relative paths holds this one, a folder above it, or "". */

@@ -66,7 +66,7 @@ struct node_extra {
     /* Folders only. */
     bool linked;   /* it or a folder above it is a link */
     bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
-    bool scanning;
+    bool scanning, has_subfolders;
     atomic_bool scanned; /* once set, the children never change */
     struct file_id id;
     uint32_t depth;
@@ -77,6 +77,9 @@ struct node_extra {
     struct node **children;     /* in the order of their names' bytes */
     size_t child_count;
     _Atomic size_t last_bound;
+    /* For its fingerprint; under the tree's lock. */
+    uint64_t children_hash;
+    size_t inspected_children;
     _Atomic(struct map *) by_folded_name;
 };
 

@@ -10,7 +10,7 @@ struct tui_start {
     struct request request;
     struct run_options options;
     struct policy policy;
-    bool saved;
+    bool saved, no_history;
 };
 
 /* Runs until the user leaves, prints the totals and ends the process, since threads may be stuck on a disk.

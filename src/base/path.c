@@ -54,6 +54,30 @@ bool path_is_folder(const char *path)
     return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+static char *resolve(const char *path, int links_left)
+{
+    char *real = realpath(path, NULL);
+    if (real || !strcmp(path, ".") || !strcmp(path, "/"))
+        return real;
+    const char *name = path_base(path);
+    char *folder = path_folder(path), *above = resolve(folder, links_left);
+    free(folder);
+    if (!above || !*name || !strcmp(name, "."))
+        return above;
+    char *joined = strcmp(name, "..") ? path_join(above, name) : path_folder(above);
+    char *target = output_target(joined);
+    real = links_left && strcmp(target, joined) != 0 ? resolve(target, links_left - 1) : xstrdup(joined);
+    free(target);
+    free(joined);
+    free(above);
+    return real;
+}
+
+char *path_resolve(const char *path)
+{
+    return resolve(path, 2);
+}
+
 bool path_make_folders(const char *path, mode_t mode)
 {
     if (path_is_folder(path))

@@ -29,6 +29,7 @@ static int open_browser(struct arguments *arguments, struct tui_start *start)
         start->options = arguments->run;
 
         start->policy = arguments->policy;
+        start->no_history = arguments->no_history;
         start->ledger = arguments->browsed_ledger;
         tui_run(start, &err);
     }

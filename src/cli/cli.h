@@ -22,7 +22,7 @@ struct arguments {
     struct decision decision;
     char *signature; /* the path that --sign writes */
     bool sign, list, withdraw;
-    bool quiet, force, update, has_seed, help;
+    bool quiet, force, update, has_seed, no_history, help;
 };
 
 /* False if the value is not valid. `field` is the row's offset into the arguments. */
@@ -50,7 +50,7 @@ struct command {
 };
 
 extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command,
-    waive_command, intake_command, ledger_command, rows_command;
+    waive_command, intake_command, history_command, ledger_command, rows_command;
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;

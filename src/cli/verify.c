@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "recording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,6 +12,7 @@ struct verification {
     struct saved_report earlier; /* for --recheck */
     struct batch batch;          /* of the latest target */
     struct map passed;           /* its files that --recheck need not read */
+    struct recording recording;
 };
 
 static bool prepare_manifest(struct verification *job, const struct targets *targets, struct error *err)
@@ -200,6 +201,19 @@ static bool keep_or_leave_archive(struct verification *job, struct target *targe
     return run_target(job, target, err);
 }
 
+static void record_target(struct verification *job, struct target *target, struct run *run)
+{
+    if (job->targets->count == 1) {
+        recording_add(&job->recording, job->arguments, target, run, NULL);
+        return;
+    }
+    struct summary own = batch_open_summary(job->arguments);
+    own.started = arena_text(&own.text, job->summary.started);
+    describe_place(&own, &(struct targets){ .items = target, .count = 1 }, &job->arguments->run);
+    summary_add(&own, run, NULL, "");
+    recording_add(&job->recording, job->arguments, target, run, &own);
+}
+
 static bool verify_target(void *context, size_t index, const char *temporary, struct result_part *part,
                           struct error *err)
 {
@@ -214,6 +228,7 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
     job->summary.decision.at = job->summary.finished;
     if (job->targets->count > 1)
         note_if_unverified(job, target, part->run);
+    record_target(job, target, part->run);
     return true;
 }
 
@@ -234,10 +249,15 @@ int verify_targets(struct arguments *arguments, struct targets *targets)
         cli_notify("%s", err.text);
     bool signing_failed = written && !sign_off_finish(arguments, &job.summary);
     enum exit_code code = summary_exit_code(&job.summary);
+    if (!written || manifest_failed || signing_failed)
+        code = exit_code_worse(code, EXIT_TROUBLE);
+    if (!written) /* a sign-off is made by its report */
+        job.summary.decision = (struct decision){ 0 };
+    recording_finish(&job.recording, arguments, &job.summary, code);
     manifest_free(&job.manifest);
     saved_report_free(&job.earlier);
     summary_free(&job.summary);
-    return (int)(!written || manifest_failed || signing_failed ? exit_code_worse(code, EXIT_TROUBLE) : code);
+    return (int)code;
 }
 
 static int verify(struct arguments *arguments)

@@ -130,6 +130,8 @@ const struct option_row verify_options[] = {
     { "force", 0, BATCH, NULL, option_set_flag, AT(force), "replace files that exist" },
     { "quiet", 'q', BATCH, NULL, option_set_flag, AT(quiet),
       "no progress, no line of text for a file that matches, and notices on standard error" },
+    { "no-history", 0, JUDGING | COMPARE, NULL, option_set_flag, AT(no_history),
+      "do not record this check in the history, nor show past ones" },
     { "jobs", 'j', READING, "N", option_set_jobs, AT(run.jobs),
       "threads that hash (the default is one for each core)" },
     { "bwlimit", 0, READING, "RATE", option_set_bytes, AT(run.bytes_per_second),

@@ -22,6 +22,7 @@
 
 struct journal {
     char *path; /* NULL if there is to be none */
+    char *place, *source;
     int fd;
     double started, synced;
     struct map lines; /* side and path -> the rest of its line */
@@ -37,7 +38,7 @@ struct journal *journal_open(const char *place, const struct run_options *option
     struct error ignored;
     char *folder = state_folder(), *real = place_location(place, &options->tree.store, &ignored);
     char *source = options->source ? place_location(options->source, &options->tree.store, &ignored) : NULL;
-    if (folder && real && !state_is_inside(real) && !state_is_inside(source)) {
+    if (folder && real) {
         char *identity =
             xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->mode == RUN_MANIFEST,
                     options->deep, options->selection.shard_index, options->selection.shard_count);
@@ -46,14 +47,21 @@ struct journal *journal_open(const char *place, const struct run_options *option
         free(identity);
     }
     free(folder);
-    free(real);
-    free(source);
+    journal->place = real;
+    journal->source = source;
     return journal;
+}
+
+/* A state folder that does not answer must not hold a run up, and nothing is written into a delivery. */
+static bool is_usable(const struct journal *journal)
+{
+    return journal->path && state_wait() && !state_is_inside(journal->place) &&
+           !state_is_inside(journal->source);
 }
 
 bool journal_exists(const struct journal *journal)
 {
-    return journal->path && path_exists(journal->path);
+    return is_usable(journal) && path_exists(journal->path);
 }
 
 static uint64_t checksum_of(struct span text)
@@ -93,7 +101,10 @@ size_t journal_read(struct journal *journal, struct stream *stream)
 
 size_t journal_load(struct journal *journal)
 {
-    struct fd_stream file = fd_stream(journal->path ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1);
+    /* The user has asked for it, so this waits for as long as it takes. */
+    bool is_outside = !state_is_inside(journal->place) && !state_is_inside(journal->source);
+    struct fd_stream file =
+        fd_stream(journal->path && is_outside ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1);
     if (file.fd < 0)
         return 0;
     size_t count = journal_read(journal, &file.stream);
@@ -199,8 +210,10 @@ static void write_reads(struct journal *journal, struct run *run, char side)
 void journal_update(struct journal *journal, struct run *run)
 {
     double now = clock_seconds();
-    if (journal->path && now < journal->started + START_AFTER_SECONDS)
+    if (journal->path && (now < journal->started + START_AFTER_SECONDS || !state_wait()))
         return;
+    if (!is_usable(journal))
+        stop_writing(journal);
     if (journal->path && journal->fd < 0)
         start_writing(journal);
     write_reads(journal, run, 'f');
@@ -214,7 +227,7 @@ void journal_update(struct journal *journal, struct run *run)
 
 void journal_remove(struct journal *journal)
 {
-    if (journal->path && journal->fd < 0)
+    if (is_usable(journal) && journal->fd < 0)
         journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);
     if (journal->path && journal->fd >= 0 && !flock(journal->fd, LOCK_EX | LOCK_NB))
         unlink(journal->path);
@@ -226,6 +239,8 @@ void journal_close(struct journal *journal)
     if (!journal)
         return;
     stop_writing(journal);
+    free(journal->place);
+    free(journal->source);
     map_free(&journal->lines);
     buffer_free(&journal->pending);
     free(journal->cached.digests.items);

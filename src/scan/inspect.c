@@ -112,6 +112,8 @@ static void publish(struct tree *tree, struct node *node, struct store_entry ent
             extra->sequential = sequential;
             node->extra = extra;
         }
+        if (origin != DETACHED)
+            fingerprint_add_child(node, &entry);
         if (entry.kind == NODE_FILE)
             set_file_facts(tree, node, &entry);
         atomic_store_explicit(&node->kind, (uint8_t)entry.kind, memory_order_relaxed);

@@ -68,10 +68,10 @@ static char *simplify(const char *path)
     return buffer_string(&simple);
 }
 
-/* A tree that is opened only to reach an archive in it. */
+/* A tree that is opened only to reach an archive in it. Its sum of stamps is the archive's fingerprint. */
 static struct tree *open_outer_tree(struct store *store, const struct tree_options *options)
 {
-    return tree_open_store(store, &(struct tree_options){ .store = options->store });
+    return tree_open_store(store, &(struct tree_options){ .store = options->store, .sum_stamps = true });
 }
 
 /* The file in `outer` at a path, NULL if that is a folder or nothing. */

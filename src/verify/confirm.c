@@ -3,6 +3,7 @@
 #include "confirm.h"
 
 #include "compare.h"
+#include "sumsight/state.h"
 #include "walk.h"
 
 #include <string.h>
@@ -93,11 +94,23 @@ static void report(const struct side *side, struct node *node, const char *name,
     run_unlock(run);
 }
 
+/* The program makes its state folder, and writes there, also while a folder around it is open. */
+static bool is_own_state(const struct store *store, const struct node *folder, const char *name)
+{
+    struct buffer path = { 0 };
+    node_path_of_name(&path, folder, name);
+    char *location = path_join(store->location, path.data);
+    bool is_own = state_overlaps(location);
+    free(location);
+    buffer_free(&path);
+    return is_own;
+}
+
 static bool was_written_here(const struct side *side, const struct node *folder, const char *name)
 {
     const struct confirmation *confirmation = side->confirmation;
     struct store *store = side->run->tree->store;
-    bool is_own = output_is_temporary(name);
+    bool is_own = output_is_temporary(name) || is_own_state(store, folder, name);
     for (size_t i = 0; !is_own && !store->lists_facts && i < confirmation->written.count; i++) {
         const struct own_file *own = &confirmation->written.items[i];
         struct folder_cache cache = { 0 };
