@@ -445,6 +445,8 @@ sumsight_SOURCES += \
 	tui/draw_list.c \
 	tui/draw_state.c \
 	tui/export.c \
+	tui/export.h \
+	tui/export_dialog.c \
 	tui/folds.c \
 	tui/help.c \
 	tui/job.c \
@@ -473,10 +475,12 @@ sumsight_SOURCES += \
 	tui/rows_request.c \
 	tui/rows_results.c \
 	tui/search.c \
+	tui/sign_off.c \
 	tui/terminal.c \
 	tui/typed.c \
 	tui/view.c \
 	tui/view.h \
+	tui/waive.c \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test

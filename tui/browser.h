@@ -45,7 +45,9 @@ struct delivery {
     struct progress progress;
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
-    struct decision decision;    /* the summary has it for as long as the result is the one that was signed */
+    struct decision decision;
+    struct totals signed_totals; /* when that decision was made */
+    char *waiver_trouble;        /* why the waivers could not be loaded, until that has been shown */
     int64_t started_at;
     struct stalls stalls;
     enum status archive_status; /* the problem that another delivery has with this one's archive, if any */
@@ -85,11 +87,21 @@ struct dialog {
     size_t selected, scroll;
 };
 
+struct export_format {
+    const char *name;
+    struct method method; /* zeroed for a report */
+};
+
+/* The export that is being asked about, or is running. */
 struct export
 {
-    size_t choice;
-    char *path;
-    struct export_job *job; /* while one runs */
+    size_t first_choice; /* at the top of the menu */
+    struct export_format format;
+    struct buffer suggestion;
+    char *path;               /* NULL for the clipboard */
+    struct decision decision; /* if it is a sign-off */
+    struct arena text;        /* names and notes, kept for as long as the browser runs */
+    struct export_job *job;   /* while one runs */
 };
 
 struct browser {
@@ -98,6 +110,11 @@ struct browser {
     struct view view;
     struct dialog dialog;
     struct export export;
+    const char *operator_name; /* who last signed off; NULL until then */
+    struct {
+        struct waiver_job *draft; /* while its question is open */
+        size_t changes;           /* under way */
+    } waivers;
     struct rows_form *rows_form; /* while a row dialog is open */
     struct {
         bool asking, absent;
@@ -159,6 +176,7 @@ struct delivery *delivery_new_successor(struct browser *browser, const struct ru
 struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err);
 /* Whether its files have paths of their own on a local disk. */
 bool delivery_is_local(const struct delivery *delivery);
+bool delivery_takes_waivers(const struct delivery *delivery);
 /* Whether it is about some files or lists, and not about folders. */
 bool delivery_has_operands(const struct delivery *delivery);
 /* Why the top folder itself is an error, as in a damaged archive; or NULL. It lives in browser->verdict. */
@@ -250,8 +268,13 @@ void paste_check_digest(struct browser *browser, const char *text);
 /* quit.c. Prints the results and ends the process. */
 _Noreturn void quit_browser(struct browser *browser);
 
+/* sign_off.c; export.h has its actions. */
+/* Who waives and signs off. */
+const char *operator_name(const struct browser *browser);
+/* Whether the summary's decision stands. An acceptance needs the totals that it was given with. */
+bool sign_off_holds(const struct totals *signed_totals, const struct summary *summary);
+
 /* export.c */
-void export_prompt(struct browser *browser);
 /* Remembers a file that the browser wrote, so that it does not count as new in a delivery. Does nothing if
  * `own` has no name. */
 void export_note_own_file(struct browser *browser, struct own_file own);
@@ -294,6 +317,9 @@ void complete_path(struct browser *browser);
 /* terminal.c */
 bool terminal_open(const struct wakeup *wakeup, struct error *err);
 void terminal_close(void);
+/* Gives the terminal to another program, and takes it back. Meanwhile Ctrl-C ends only that program. */
+void terminal_lend(void);
+void terminal_take_back(void);
 void terminal_show_frame(void);
 /* Deals with signals that have come, and with all the input that is waiting. */
 void terminal_read(struct browser *browser);

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* More marks than this make a line that nobody would read. */
-#define OPERAND_LIMIT 100
-
 static bool is_plain(const char *word)
 {
     for (const char *c = word; *c; c++)
@@ -72,12 +69,14 @@ static void add_server_options(struct buffer *line, const struct store_options *
 }
 
 /* A summary has each option as its name, a blank and its value. */
-static void add_summary_options(struct buffer *line, const struct browser *browser)
+static void add_summary_options(struct buffer *line, const struct browser *browser, const char *only)
 {
     struct summary summary;
     delivery_open_summary(browser, browser->view.delivery, &summary);
     EACH (i, summary.options) {
         struct span value = span_of(summary.options.items[i]), name = span_split(&value, ' ');
+        if (only && !span_among_nocase(name, only))
+            continue;
         buffer_format(line, " %.*s", (int)name.length, name.at);
         if (value.length)
             command_add_word(line, value.at);
@@ -85,12 +84,12 @@ static void add_summary_options(struct buffer *line, const struct browser *brows
     summary_free(&summary);
 }
 
-void command_add_options(struct buffer *line, const struct browser *browser)
+void command_add_options(struct buffer *line, const struct browser *browser, const char *only)
 {
     const struct delivery *delivery = browser->view.delivery;
     const struct run_options *options = &delivery->options;
-    add_summary_options(line, browser);
-    if (selection_is_sample(&options->selection))
+    add_summary_options(line, browser, only);
+    if (!only && selection_is_sample(&options->selection))
         buffer_format(line, " --seed %" PRIu64, options->selection.seed);
     add_server_options(line, &options->tree.store);
     if (options->source)
@@ -130,7 +129,7 @@ void command_for_delivery(struct browser *browser, struct buffer *line)
     if (delivery->options.source)
         command_add_word(line, delivery->options.source);
     add_operands(line, delivery);
-    command_add_options(line, browser);
+    command_add_options(line, browser, NULL);
 }
 
 /* False, with the line for the whole delivery, where files cannot be named one by one. */
@@ -138,7 +137,7 @@ static bool start_for_files(struct browser *browser, struct buffer *line)
 {
     const struct view *view = &browser->view;
     bool can_name = !view->delivery->saved && !view->delivery->options.source && view_current(view) &&
-                    view->mark_count <= OPERAND_LIMIT;
+                    view->mark_count <= COMMAND_OPERAND_LIMIT;
     if (can_name)
         buffer_text(line, "sumsight verify");
     else
@@ -151,7 +150,7 @@ void command_for_row(struct browser *browser, struct buffer *line)
     if (!start_for_files(browser, line))
         return;
     command_add_place(line, browser->view.delivery, view_current(&browser->view));
-    command_add_options(line, browser);
+    command_add_options(line, browser, NULL);
     buffer_text(line, " --format jsonl");
 }
 
@@ -167,7 +166,7 @@ void command_for_chosen(struct browser *browser, struct buffer *line)
         PUSH(chosen, view_current(view));
     EACH (i, chosen)
         command_add_place(line, view->delivery, chosen.items[i]);
-    command_add_options(line, browser);
+    command_add_options(line, browser, NULL);
     free(chosen.items);
 }
 

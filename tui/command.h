@@ -5,12 +5,16 @@
 
 #include "browser.h"
 
+/* More marks than this make a line that nobody would read. */
+#define COMMAND_OPERAND_LIMIT 100
+
 /* Adds a blank and the word, quoted for a shell if it has to be. */
 void command_add_word(struct buffer *line, const char *word);
 /* Likewise a node's place. */
 void command_add_place(struct buffer *line, const struct delivery *delivery, const struct node *node);
-/* Adds the options with which the delivery is judged. */
-void command_add_options(struct buffer *line, const struct browser *browser);
+/* Adds the options with which the delivery is judged. `only` lists, with blanks between, those of its
+ * summary's options that the command takes; NULL for all. */
+void command_add_options(struct buffer *line, const struct browser *browser, const char *only);
 
 /* For binding.command. The first repeats the run on screen, and the caller may add options to it. */
 void command_for_delivery(struct browser *browser, struct buffer *line);

@@ -1,5 +1,6 @@
 /* A run as the browser keeps it. */
 #include "browser.h"
+#include "sumsight/waiver_store.h"
 
 #include <time.h>
 
@@ -93,6 +94,11 @@ bool delivery_is_local(const struct delivery *delivery)
     return !delivery->is_on_server && !delivery->is_in_archive;
 }
 
+bool delivery_takes_waivers(const struct delivery *delivery)
+{
+    return !delivery->saved && !delivery->options.source;
+}
+
 bool delivery_has_operands(const struct delivery *delivery)
 {
     return delivery->operands.files.count || delivery->operands.lists_only;
@@ -132,6 +138,8 @@ static bool open_run(struct delivery *delivery, const char *place, struct error 
     delivery->root = xstrdup(tree->store->location);
     delivery->is_on_server = tree->store->is_server;
     delivery->is_in_archive = tree->outer;
+    if (delivery_takes_waivers(delivery) && !waiver_store_apply(delivery->run, err))
+        delivery->waiver_trouble = arena_text(&delivery->text, err->text);
     return true;
 }
 
@@ -330,6 +338,9 @@ static enum status find_archive_status(const struct browser *browser, const stru
 
 void delivery_update(struct browser *browser, struct delivery *delivery)
 {
+    if (delivery->waiver_trouble)
+        dialog_message(browser, true, "No waiver is shown: %s", delivery->waiver_trouble);
+    delivery->waiver_trouble = NULL;
     download_rest(delivery);
     delivery->progress = results_progress(delivery->run);
     delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
@@ -353,6 +364,7 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
 {
     struct policy policy = browser->start.policy;
     policy.resume = delivery->resumed;
+    policy.waivers = totals_waived(&delivery->progress.totals);
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
     summary->scope.listing_unfinished = !delivery->started;
     /* An archive that failed in the delivery around it is not called good, whatever its own lists say. */
@@ -368,9 +380,12 @@ void delivery_summarise(const struct browser *browser, struct delivery *delivery
     if (delivery->saved)
         return;
     summary_free(&delivery->summary);
-    delivery_open_summary(browser, delivery, &delivery->summary);
     delivery->progress = results_progress(delivery->run);
+    delivery_open_summary(browser, delivery, &delivery->summary);
     summary_add(&delivery->summary, delivery->run, NULL, "");
+    delivery->summary.decision = delivery->decision;
+    if (!sign_off_holds(&delivery->signed_totals, &delivery->summary))
+        delivery->summary.decision = delivery->decision = (struct decision){ 0 };
     delivery->summary_generation = delivery->progress.generation;
 }
 

@@ -110,6 +110,9 @@ void draw_describe_result(const struct summary *summary, struct lines *lines)
     struct buffer text = { 0 };
     summary_conclusion(summary, &text);
     add_and_clear(lines, paint_status_style(summary_colour(summary)) | A_BOLD, &text);
+    decision_describe(&summary->decision, &text);
+    if (text.length)
+        add_and_clear(lines, A_BOLD, &text);
     summary_sample(summary, &text);
     if (text.length)
         add_and_clear(lines, A_NORMAL, &text);
@@ -149,6 +152,9 @@ static void describe_status(const struct delivery *delivery, const struct node *
     if (verdict->read_at)
         buffer_format(text, " (read at %s by an earlier run)", verdict->read_at);
     add_and_clear(lines, paint_status_style(verdict->status), text);
+    verdict_describe_waiver(verdict, text);
+    if (text->length)
+        add_and_clear(lines, A_BOLD, text);
 }
 
 void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines)

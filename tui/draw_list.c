@@ -62,17 +62,18 @@ const char *draw_status_word(const struct delivery *delivery, enum status status
                                                                    : paint_status_word(status);
 }
 
-/* Problems first, and as many as fit. */
+/* Problems first, and as many as fit. STATUS_NONE stands for the waived files. */
 static void draw_counts(const struct delivery *delivery, struct cell *cell, const struct totals *totals)
 {
-    static const enum status order[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
-                                         STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
+    static const enum status order[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR, STATUS_PENDING,
+                                         STATUS_UNLISTED, STATUS_NONE,    STATUS_MATCH, STATUS_SKIPPED };
     int start = cell->x;
     for (size_t i = 0; i < COUNT(order); i++) {
-        if (totals->files[order[i]] <= 0)
+        int64_t count = order[i] ? totals_unwaived(totals, order[i]) : totals_waived(totals);
+        if (count <= 0)
             continue;
-        char *text = xformat("%s%s %s", cell->x > start ? ", " : "",
-                             label_count(totals->files[order[i]]).text, draw_status_word(delivery, order[i]));
+        char *text = xformat("%s%s %s", cell->x > start ? ", " : "", label_count(count).text,
+                             order[i] ? draw_status_word(delivery, order[i]) : "waived");
         bool fits = cell->x == start || cell->x + (int)strlen(text) <= cell->end;
         cell_add(cell, fits ? paint_status_style(order[i]) : A_DIM, fits ? text : paint_glyph("\u2026", "+"));
         free(text);
@@ -104,7 +105,9 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
                         const struct node *node, const struct node_state *state)
 {
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, state->status);
-    if (state->cause && at->verdict_width > 20) {
+    if (state->is_waived)
+        cell_add(cell, A_BOLD, ", waived");
+    if (state->cause && at->verdict_width > (state->is_waived ? 30 : 20)) {
         cell_add(cell, A_DIM, " ");
         cell_add(cell, A_DIM, cause_name(state->cause));
     }
@@ -149,6 +152,19 @@ static void draw_node(const struct browser *browser, const struct columns *at, c
     draw_suffix(browser, at, &cell, node, state);
 }
 
+static int64_t count_waived(const struct view *view, const struct fold *fold)
+{
+    if (!view->delivery->progress.totals.waived[fold->status])
+        return 0;
+    const struct nodes files = { view->list->nodes.items + fold->first, fold->count };
+    struct state_reader reader = { view->delivery->run, &files };
+    int64_t count = 0;
+    EACH (i, files)
+        count += state_reader_at(&reader, i)->is_waived;
+    free(reader.states);
+    return count;
+}
+
 /* It has no size or type, so its new name takes their place. */
 static void draw_fold(const struct view *view, const struct columns *at, const struct shown_row *shown)
 {
@@ -162,6 +178,7 @@ static void draw_fold(const struct view *view, const struct columns *at, const s
     buffer_free(&rename);
     struct totals totals = { 0 };
     totals.files[fold->status] = (int64_t)fold->count;
+    totals.waived[fold->status] = count_waived(view, fold);
     struct cell cell = verdict_cell(at, shown);
     draw_counts(view->delivery, &cell, &totals);
 }

@@ -74,6 +74,9 @@ void draw_totals(const struct browser *browser, int y)
             x = 2 + paint_format(y, x, COLS - x, files[status] > 0 ? paint_status_style(status) : A_DIM,
                                  "%s %s", label_count(files[status]).text, word);
     }
+    int64_t waived = totals_waived(&delivery->progress.totals);
+    if (waived)
+        x = 2 + paint_format(y, x, COLS - x, A_BOLD, "(%s waived)", label_count(waived).text);
     int64_t notices = is_working(delivery) ? 0 : (int64_t)delivery_summary(delivery)->notices.count;
     if (notices)
         paint_format(y, x, COLS - x, paint_status_style(STATUS_UNLISTED), "%s notice%s (I)",
@@ -115,6 +118,9 @@ static void describe_result(const struct delivery *delivery, struct buffer *text
         summary_sample(summary, text);
     else
         summary_conclusion(summary, text);
+    if (summary->decision.kind)
+        buffer_format(text, " Signed off as %s by %s.", decision_name(summary->decision.kind),
+                      summary->decision.by);
     if (delivery->archive_status)
         buffer_format(text, " The archive's own verdict is %s.", status_name(delivery->archive_status));
 }

@@ -1,34 +1,24 @@
-/* Exporting a manifest or a report: the questions, then a job that does what the batch commands do. */
-#include "browser.h"
+/* The job that exports a manifest or a report, as the batch commands do. */
+#include "export.h"
 
 #include <errno.h>
+#include <time.h>
 
 /* A tree that does not answer for this long is reported as not confirmed. */
 #define CONFIRMATION_TIMEOUT_SECONDS 2
 #define SERVER_CONFIRMATION_TIMEOUT_SECONDS 30
-
-static const struct choice {
-    const char *format;
-    enum algorithm algorithm; /* ALG_NONE for a report */
-    const char *about;
-} choices[] = {
-    { "gnu", ALG_SHA256, "manifest for sha256sum -c" },
-    { "gnu", ALG_MD5, "manifest for md5sum -c" },
-    { "bsd", ALG_SHA256, "manifest with tagged lines" },
-    { "sfv", ALG_CRC32, "manifest for SFV checkers" },
-    { "hashdeep", ALG_SHA256, "manifest for hashdeep -a" },
-    { "csv", ALG_SHA256, "manifest for spreadsheets" },
-    { "jsonl", ALG_SHA256, "manifest for scripts" },
-    { "html", ALG_NONE, "report to send to a vendor" },
-    { "csv", ALG_NONE, "report for spreadsheets" },
-    { "jsonl", ALG_NONE, "report that sumsight can open again" },
-};
+/* Terminals drop a longer selection without a word; hterm's limit is 100,000 bytes of base64. */
+#define CLIPBOARD_LIMIT (72 * KIB)
 
 struct export_job {
     struct job base;
-    const struct choice *choice;
-    char *path, *folder;
-    char *target; /* where `path` leads */
+    struct export_format format;
+    char *path; /* NULL for the clipboard */
+    char *folder;
+    struct buffer clipboard;
+    struct totals signed_totals; /* of the result that summary.decision is about */
+    bool signs_off;              /* that decision is made by this export */
+    char *target;                /* where `path` leads */
     bool replace, failed;
     struct summary summary; /* of a report on a run */
     VECTOR(struct own_file) earlier_exports;
@@ -39,11 +29,6 @@ struct export_job {
     size_t written;
     _Atomic int percent;
 };
-
-static bool is_report(const struct choice *choice)
-{
-    return choice->algorithm == ALG_NONE;
-}
 
 /* The first file that fails is the one to name. */
 static void note_left_out(void *context, const struct verdict *verdict)
@@ -57,6 +42,7 @@ static void write_result(struct export_job *job, struct result *result, struct r
 {
     output.path = job->path;
     output.replace = job->replace;
+    output.memory = job->path ? NULL : &job->clipboard;
     struct error err;
     enum result_outcome outcome = result_write(result, &output, &err);
     if (outcome == RESULT_NO_FILES)
@@ -80,8 +66,8 @@ static void follow(struct export_job *job, struct run *run)
 static void write_manifest(struct export_job *job)
 {
     struct delivery *delivery = job->base.delivery;
-    struct manifest manifest = { .format = manifest_format_named(job->choice->format) };
-    methods_add(&manifest.methods, method_of(job->choice->algorithm));
+    struct manifest manifest = { .format = manifest_format_named(job->format.name) };
+    methods_add(&manifest.methods, job->format.method);
     struct run_options options = {
         .tree = delivery->options.tree,
         .mode = RUN_MANIFEST,
@@ -139,6 +125,8 @@ static struct summary summarise_chosen(struct export_job *job)
         summary_add(&job->summary, delivery->run, &job->chosen, "");
     }
     struct summary summary = delivery->saved ? delivery->saved->summary : job->summary;
+    if (job->chosen.items[0]->parent || (!delivery->saved && !sign_off_holds(&job->signed_totals, &summary)))
+        summary.decision = (struct decision){ 0 };
     if (!job->chosen.items[0]->parent)
         return summary;
     EACH (i, job->chosen) {
@@ -156,34 +144,52 @@ static struct summary summarise_chosen(struct export_job *job)
 static void write_report(struct export_job *job)
 {
     struct summary summary = summarise_chosen(job);
+    if (job->signs_off && !summary.decision.kind) {
+        job->failed = !FAIL(&job->error, 0, "It was not signed off: the files were examined again, and %s.",
+                            summary.scope.unconfirmed ? "did not answer in time" : "some have changed");
+        return;
+    }
     struct result result = {
         .summary = &summary, .part = { .run = job->base.delivery->run, .chosen = &job->chosen, .prefix = "" }
     };
     write_result(job, &result,
-                 (struct result_output){ .report.format = report_format_named(job->choice->format) });
+                 (struct result_output){ .report.format = report_format_named(job->format.name) });
+    job->summary.totals = summary.totals;
+    job->summary.decision = summary.decision;
 }
 
 static void perform(void *data)
 {
     struct export_job *job = data;
-    job->target = output_target(job->path);
-    job->failed = !result_check_output(job->path, job->replace, &job->error);
+    job->target = job->path ? output_target(job->path) : NULL;
+    job->failed = job->path && !result_check_output(job->path, job->replace, &job->error);
     if (job->failed)
         return;
-    if (!is_report(job->choice))
+    if (!export_is_report(&job->format))
         write_manifest(job);
     else
         write_report(job);
-    if (!job->failed)
+    if (!job->failed && job->path)
         own_file_at(job->target, &job->own);
 }
 
-static void launch(struct browser *browser, size_t replace);
+static void launch(struct browser *browser, bool replace);
 
 static void replace_file(struct browser *browser, size_t index)
 {
     (void)index;
     launch(browser, true);
+}
+
+static void copy_to_clipboard(struct browser *browser, struct buffer *text)
+{
+    if (text->length > CLIPBOARD_LIMIT) {
+        dialog_message(browser, true, "The note has %s, too much for the clipboard; export it to a file.",
+                       label_size((int64_t)text->length).text);
+        return;
+    }
+    terminal_copy(buffer_string(text));
+    dialog_message(browser, false, "Copied the note, if this terminal allows it; else export it to a file.");
 }
 
 static void performed(struct browser *browser, void *data)
@@ -194,6 +200,13 @@ static void performed(struct browser *browser, void *data)
         dialog_ask_to_replace(browser, job->path, job->target, replace_file);
     } else if (job->failed) {
         dialog_message(browser, true, "%s", job->error.text);
+    } else if (!job->path) {
+        copy_to_clipboard(browser, &job->clipboard);
+    } else if (job->signs_off && job->summary.decision.kind) {
+        sign_off_written(browser, job->base.delivery, &job->summary);
+    } else if (job->signs_off) {
+        dialog_message(browser, true, "It was not signed off: a file changed while %s was written.",
+                       job->path);
     } else {
         dialog_message(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
                        label_plural((int64_t)job->written), job->path);
@@ -203,127 +216,55 @@ static void performed(struct browser *browser, void *data)
     free(job->earlier_exports.items);
     free(job->path);
     free(job->target);
+    buffer_free(&job->clipboard);
     free(job->folder);
     free(job->chosen.items);
     map_free(&job->paths);
 }
 
-static void launch(struct browser *browser, size_t replace)
+/* A sign-off is about the whole delivery as the screen has it, wherever the cursor is. */
+static void choose_for_sign_off(struct browser *browser, struct export_job *job)
+{
+    struct delivery *delivery = job->base.delivery;
+    job->signs_off = true;
+    job->signed_totals = delivery_summary(delivery)->totals;
+    job->summary.decision = browser->export.decision;
+    job->summary.decision.at = arena_text(&job->summary.text, label_time(time(NULL)).text);
+    PUSH(job->chosen, run_tree(delivery->run)->root);
+}
+
+static void launch(struct browser *browser, bool replace)
 {
     const struct view *view = &browser->view;
     struct export_job *job = browser->export.job = job_new(sizeof *job, view->delivery, perform, performed);
-    job->choice = &choices[browser->export.choice];
-    job->path = xstrdup(browser->export.path);
+    job->format = browser->export.format;
+    job->path = browser->export.path ? xstrdup(browser->export.path) : NULL;
     job->folder = node_path_string(view_top(view));
     job->replace = replace;
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)
         PUSH(job->earlier_exports, browser->written.items[i]);
-    view_chosen(view, &job->chosen);
-    view_chosen_paths(view, &job->paths);
+    if (browser->export.decision.kind) {
+        choose_for_sign_off(browser, job);
+    } else {
+        job->signed_totals = view->delivery->signed_totals;
+        job->summary.decision = view->delivery->decision;
+        view_chosen(view, &job->chosen);
+        view_chosen_paths(view, &job->paths);
+    }
     job_start(browser, job);
 }
 
-static void note_unentered_folder(void *context, struct node *node, const struct node_state *state)
+void export_start(struct browser *browser)
 {
-    *(bool *)context |= node->kind == NODE_FOLDER && !state->has_totals;
-}
-
-/* NULL if there is no reason to hesitate. */
-static char *warning_for(const struct browser *browser)
-{
-    const struct view *view = &browser->view;
-    struct nodes chosen = { 0 };
-    struct totals totals = { 0 };
-    bool unentered = false;
-    view_chosen(view, &chosen);
-    EACH (i, chosen) {
-        char *path = node_path_string(chosen.items[i]);
-        struct node_state state;
-        struct totals below = { 0 };
-        results_states(view->delivery->run, &chosen.items[i], 1, &state, &below);
-        totals.files[state.status]++;
-        totals_add(&totals, &below);
-        if (!view->delivery->saved && !delivery_covers(view->delivery, path, true)) {
-            note_unentered_folder(&unentered, chosen.items[i], &state);
-            results_visit(view->delivery->run, chosen.items[i], STATUS_BIT(STATUS_QUIET),
-                          note_unentered_folder, &unentered);
-        }
-        free(path);
-    }
-    free(chosen.items);
-    int64_t problems =
-        totals.files[STATUS_MISMATCH] + totals.files[STATUS_MISSING] + totals.files[STATUS_ERROR];
-    const char *subject = view->mark_count ? "The selection" : "This folder";
-    if (problems && !is_report(&choices[browser->export.choice]))
-        return xformat("%s has %s problem%s. %s its manifest anyway?", subject, label_count(problems).text,
-                       label_plural(problems), view->delivery->is_on_server ? "Download it for" : "Export");
-    if (view->delivery->is_on_server && !is_report(&choices[browser->export.choice]))
-        return xstrdup("A manifest downloads every file whose digest is not known yet. Go on?");
-    if (totals.files[STATUS_PENDING] > 0 || unentered || view->delivery->progress.phase < PHASE_READING)
-        return xformat("%s is not finished: not all of it is verified. Export anyway?", subject);
-    return NULL;
-}
-
-static void path_given(struct browser *browser, const char *typed)
-{
-    free(browser->export.path);
-    browser->export.path = typed_path(browser, typed);
-    char *warning = warning_for(browser);
-    if (warning)
-        dialog_question(browser, warning, launch, NULL);
-    else
-        launch(browser, false);
-    free(warning);
-}
-
-static void format_chosen(struct browser *browser, size_t index)
-{
-    const struct choice *choice = &choices[browser->export.choice = index];
-    if (!is_report(choice) && browser->view.delivery->saved) {
-        dialog_message(browser, true, "A manifest needs the files themselves, and this is a saved report.");
-        return;
-    }
-    struct method method = method_of(choice->algorithm);
-    struct label name;
-    if (is_report(choice)) {
-        snprintf(name.text, sizeof name.text, "report.%s", choice->format);
-    } else {
-
-        name = manifest_usual_name(&(struct manifest){ .format = manifest_format_named(choice->format),
-                                                       .methods = { &method, 1, 1 } });
-    }
-    /* Nothing is written into an archive or to a server, so the prompt says where the file will go. */
-    char *suggestion =
-        delivery_is_local(browser->view.delivery) ? xstrdup(name.text) : typed_path(browser, name.text);
-    dialog_prompt(browser, "Export to:", suggestion, true, path_given);
-    free(suggestion);
-}
-
-void export_prompt(struct browser *browser)
-{
-    if (browser->view.delivery->is_placeholder && !keys_can_read(browser))
-        return;
-    if (browser->export.job) {
-        dialog_message(browser, true, "An export is still being written.");
-        return;
-    }
-    dialog_menu(browser,
-                browser->view.mark_count ? "Export the marked files: format" : "Export this folder: format",
-                format_chosen);
-    for (size_t i = 0; i < COUNT(choices); i++)
-        dialog_add(browser,
-                   xformat("%-9s %-7s %s", choices[i].format,
-                           is_report(&choices[i]) ? "" : method_name(method_of(choices[i].algorithm)).text,
-                           choices[i].about),
-                   NULL);
-    browser->dialog.selected = browser->export.choice;
+    launch(browser, false);
 }
 
 void export_describe_progress(const struct export *export, struct buffer *out)
 {
-    if (is_report(export->job->choice))
-        buffer_format(out, "Examining the files again, then writing %s...", path_base(export->path));
+    if (export_is_report(&export->job->format))
+        buffer_format(out, "Examining the files again, then writing %s...",
+                      export->path ? path_base(export->path) : "the note");
     else
         buffer_format(out, "Exporting %s: %d%%", path_base(export->path), export->job->percent);
 }

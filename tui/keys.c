@@ -1,6 +1,7 @@
 /* One table drives the keys, the help and the key bar. */
 #include "keys.h"
 #include "command.h"
+#include "export.h"
 
 #include <curses.h>
 
@@ -195,7 +196,9 @@ static const struct binding bindings[] = {
     { { '.' }, GROUP_FIND, ANYWHERE, ".", "show or hide hidden files", act_hidden },
 
     { { ' ' }, GROUP_DECIDE, ANYWHERE, "Space", "mark a row, for the next action", act_mark, why_no_row },
-    { { 'e' }, GROUP_DECIDE, ANYWHERE, "e", "export a report or a manifest", export_prompt },
+    { { 'w' }, GROUP_DECIDE, NEEDS_FILES, "w", "waive a problem with a reason, or withdraw its waiver", waive_chosen, waive_why_not, waive_command_line },
+    { { 'A' }, GROUP_DECIDE, NEEDS_FILES, "A", "sign off: accept or reject, and write the report", sign_off_prompt, sign_off_why_not, sign_off_command },
+    { { 'e' }, GROUP_DECIDE, ANYWHERE, "e", "export a report, a note for the vendor or a manifest", export_prompt, export_why_not, export_command },
 
     { { 'v' }, GROUP_VERIFY, NEEDS_FILES, "v", "verify the whole subtree", recheck_subtree, NULL, command_for_chosen },
     { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify again", recheck_chosen, NULL, command_for_chosen },

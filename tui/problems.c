@@ -62,8 +62,9 @@ static const struct node *only_file_of(const struct view *view, const struct not
     if (notice->tally.count != 1 || !notice->tally.paths.count)
         return NULL;
     const struct node *node = tree_find_scanned(run_tree(view->delivery->run), notice->tally.paths.items[0]);
-    bool has_row = node && node->parent && !node->excluded &&
-                   (!delivery_has_operands(view->delivery) || results_state(view->delivery->run, node).status);
+    bool has_row =
+        node && node->parent && !node->excluded &&
+        (!delivery_has_operands(view->delivery) || results_state(view->delivery->run, node).status);
     return has_row ? node : NULL;
 }
 
@@ -103,9 +104,14 @@ struct problem_search {
     int direction; /* 1 or -1 */
 };
 
+static bool is_open_problem(const struct node_state *state)
+{
+    return status_is_problem(state->status) && !state->is_waived;
+}
+
 static bool has_problem(const struct node_state *state)
 {
-    return status_is_problem(state->worst_status);
+    return status_is_problem(state->worst_status) && !state->is_waived;
 }
 
 /* The nearest row of a folder that is or holds a problem, beyond its row `after`, which may be NULL. */
@@ -132,7 +138,8 @@ static struct node *nearest_row(const struct problem_search *search, const struc
 
 static bool is_problem(const struct problem_search *search, const struct node *node)
 {
-    return node->parent && status_is_problem(results_state(search->run, node).status);
+    struct node_state state = results_state(search->run, node);
+    return node->parent && is_open_problem(&state);
 }
 
 /* The nearest problem at or below a row. A folder comes before what is in it. */
@@ -147,7 +154,8 @@ static struct node *nearest_within(const struct problem_search *search, struct n
 /* It starts again at the other end. NULL if there is no problem anywhere. */
 static struct node *problem_beyond(const struct problem_search *search, struct node *here)
 {
-    struct node *row = search->direction > 0 && here->kind == NODE_FOLDER ? nearest_row(search, here, NULL) : NULL;
+    struct node *row =
+        search->direction > 0 && here->kind == NODE_FOLDER ? nearest_row(search, here, NULL) : NULL;
     for (; !row && here->parent; here = here->parent) {
         row = nearest_row(search, here->parent, here);
         if (!row && search->direction < 0 && is_problem(search, here->parent))
@@ -173,7 +181,7 @@ static bool move_to_listed_problem(struct view *view, int direction)
     bool found = false;
     for (size_t step = 0; step < count && !found; step++) {
         row = (row + count + (size_t)direction) % count;
-        found = row < count - view->row_notices.count && status_is_problem(state_reader_at(&reader, row)->status);
+        found = row < count - view->row_notices.count && is_open_problem(state_reader_at(&reader, row));
     }
     free(reader.states);
     if (found)
@@ -193,7 +201,8 @@ static void jump(struct browser *browser, int direction)
     else if (delivery_root_problem(browser))
         dialog_message(browser, true, "%s", delivery_root_problem(browser));
     else
-        dialog_message(browser, false, "There are no problems%s.",
+        dialog_message(browser, false, "There are no %sproblems%s.",
+                       totals_waived(&view->delivery->progress.totals) ? "unwaived " : "",
                        view->delivery->progress.phase == PHASE_IDLE ? "" : " so far");
 }
 

@@ -21,6 +21,8 @@ static atomic_bool terminal_in_use, resized, stop_requested;
 static struct termios original_modes;
 static char leave_sequence[256];
 static const struct wakeup *signal_wakeup;
+static const int keyboard_signals[] = { SIGINT, SIGQUIT };
+static struct sigaction keyboard_actions[COUNT(keyboard_signals)]; /* while the terminal is lent */
 
 static void write_to_terminal(const char *text)
 {
@@ -95,15 +97,37 @@ void terminal_show_frame(void)
     write_to_terminal(FRAME_END);
 }
 
-static void suspend(void)
+/* Not SIG_IGN, which a child would inherit. */
+static void pass_over_signal(int number)
+{
+    (void)number;
+}
+
+void terminal_lend(void)
 {
     terminal_close();
     signal(SIGTSTP, SIG_DFL);
-    raise(SIGTSTP);
+    for (size_t i = 0; i < COUNT(keyboard_signals); i++)
+        sigaction(keyboard_signals[i],
+                  &(struct sigaction){ .sa_handler = pass_over_signal, .sa_flags = SA_RESTART },
+                  &keyboard_actions[i]);
+}
+
+void terminal_take_back(void)
+{
+    for (size_t i = 0; i < COUNT(keyboard_signals); i++)
+        sigaction(keyboard_signals[i], &keyboard_actions[i], NULL);
     catch_signal(SIGTSTP);
     terminal_in_use = resized = true;
     write_to_terminal(PASTE_ON);
     terminal_show_frame();
+}
+
+static void suspend(void)
+{
+    terminal_lend();
+    raise(SIGTSTP);
+    terminal_take_back();
 }
 
 void terminal_set_mouse(bool on)

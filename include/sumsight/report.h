@@ -213,6 +213,7 @@ struct result {
 struct result_output {
     const char *path; /* NULL for standard output; the folder, for a manifest that is several files */
     bool replace;
+    struct buffer *memory; /* if set, a report is added to this, and no file is written */
     struct report_options report;
     struct manifest *manifest; /* if set, this is filled and written in place of a report */
 };

@@ -130,22 +130,44 @@ static void count_written(const struct writing *writing, struct summary *summary
     summary->scope.unread_files = MAX(summary->scope.unread_files, writing->unread_files);
 }
 
-static bool write_report(struct writing *writing, struct error *err)
+static bool format_report(struct writing *writing, FILE *file, const char *temporary, struct error *err)
 {
-    const struct result_output *output = writing->output;
     struct summary *summary = writing->result->summary;
-    struct output out;
-    if (!output_open_named(&out, output->path, output->replace, err))
-        return false;
-    writing->report = report_open(out.file, &output->report);
-    bool has_all_parts = add_parts(writing, out.temporary, err);
+    writing->report = report_open(file, &writing->output->report);
+    bool has_all_parts = add_parts(writing, temporary, err);
     count_written(writing, summary);
     /* Standard output cannot be discarded, so its closing line must not say that all is well. */
     summary->totals.files[STATUS_ERROR] += !has_all_parts;
     if (!decision_fits(summary->decision.kind, summary))
         summary->decision = (struct decision){ 0 };
-    bool formatted = report_finish(writing->report, summary, has_all_parts ? err : &(struct error){ 0 });
-    if (has_all_parts && formatted)
+    return report_finish(writing->report, summary, has_all_parts ? err : &(struct error){ 0 }) &&
+           has_all_parts;
+}
+
+static bool write_report_to_memory(struct writing *writing, struct error *err)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *file = open_memstream(&text, &length);
+    if (!file)
+        memory_exhausted();
+    bool formatted = format_report(writing, file, NULL, err);
+    if (fclose(file))
+        memory_exhausted();
+    buffer_add(writing->output->memory, text, length);
+    free(text);
+    return formatted;
+}
+
+static bool write_report(struct writing *writing, struct error *err)
+{
+    const struct result_output *output = writing->output;
+    if (output->memory)
+        return write_report_to_memory(writing, err);
+    struct output out;
+    if (!output_open_named(&out, output->path, output->replace, err))
+        return false;
+    if (format_report(writing, out.file, out.temporary, err))
         return output_commit(&out, err);
     output_discard(&out);
     return false;

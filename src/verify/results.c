@@ -39,7 +39,7 @@ static enum status worst_status(const struct totals *totals, enum status otherwi
     static const enum status worst_first[] = { STATUS_MISMATCH, STATUS_MISSING, STATUS_ERROR,  STATUS_PENDING,
                                                STATUS_UNLISTED, STATUS_MATCH,   STATUS_SKIPPED };
     for (size_t i = 0; i < COUNT(worst_first); i++)
-        if (totals->files[worst_first[i]] > 0)
+        if (totals_unwaived(totals, worst_first[i]) > 0)
             return worst_first[i];
     return otherwise;
 }

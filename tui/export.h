@@ -1,0 +1,35 @@
+/* Deciding on a delivery, and writing a manifest or a report from the browser. */
+#ifndef SUMSIGHT_TUI_EXPORT_H
+#define SUMSIGHT_TUI_EXPORT_H
+
+#include "browser.h"
+
+/* export.c: the job. */
+/* Writes what browser->export describes. */
+void export_start(struct browser *browser);
+
+static inline bool export_is_report(const struct export_format *format)
+{
+    return format->method.algorithm == ALG_NONE;
+}
+
+/* export_dialog.c: the questions. */
+void export_prompt(struct browser *browser);
+const char *export_why_not(struct browser *browser);
+void export_command(struct browser *browser, struct buffer *line);
+/* Asks where browser->export is to go, and suggests the folder's name and then `suffix`. */
+void export_ask_for_path(struct browser *browser, const char *suffix);
+
+/* sign_off.c */
+void sign_off_prompt(struct browser *browser);
+const char *sign_off_why_not(struct browser *browser);
+void sign_off_command(struct browser *browser, struct buffer *line);
+/* Once the report that carries a decision is written. */
+void sign_off_written(struct browser *browser, struct delivery *delivery, const struct summary *summary);
+
+/* waive.c */
+void waive_chosen(struct browser *browser);
+const char *waive_why_not(struct browser *browser);
+void waive_command_line(struct browser *browser, struct buffer *line);
+
+#endif
