@@ -150,6 +150,12 @@ class Terminal:
         os.write(self.fd, "".join(keys).encode())
         return self
 
+    def choose(self, key, text):
+        """Opens a menu with a key, and picks the item that has the text."""
+        self.press(key).shows(text, "Up and Down choose")
+        first, wanted = (next(y for y, line in enumerate(self.lines) if mark in line) for mark in ("│ > ", text))
+        return self.press(DOWN * (wanted - first), ENTER)
+
     def until(self, condition, seconds=30):
         deadline = time.monotonic() + seconds
         while self.read(0) or not condition():

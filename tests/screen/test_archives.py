@@ -39,10 +39,10 @@ def test_good_members_do_not_speak_for_the_folder_around_them():
 def test_an_archive_that_failed_is_never_called_good():
     with Terminal(write("d", {"drop.zip": GOOD, "drop.zip.sha256": digest("another")})) as term:
         term.says("drop.zip", "mismatch").press(ENTER).says("a.csv", "match").shows("own verdict is mismatch")
-        term.press("e", DOWN * 9, ENTER, ENTER).shows("Exported 3 files")
+        term.choose("e", "can open again").press(ENTER).shows("Exported 3 files")
         assert term.quit() == 1
         assert b"is good" not in term.raw
-    assert json.loads(Path("report.jsonl").read_text().splitlines()[-1])["whole"] is False
+    assert json.loads(next(Path().glob("*report.jsonl")).read_text().splitlines()[-1])["whole"] is False
 
 
 def test_archives_in_archives_and_typed_places():
@@ -79,8 +79,8 @@ def test_paste_and_export_inside():
         term.press("e", ENTER, os.path.abspath("d/drop.zip/list"), ENTER).shows(
             "nothing can be written into an archive"
         )
-        term.press("e", ENTER).shows(os.path.abspath("SHA256SUMS")).press(ENTER).shows("Exported 3 files")
-    assert Path("SHA256SUMS").read_text() == gnu_list(FILES) and os.listdir("d") == ["drop.zip"]
+        term.press("e", ENTER).shows("drop.zip-SHA256SUMS").press(ENTER).shows("Exported 3 files")
+    assert Path("drop.zip-SHA256SUMS").read_text() == gnu_list(FILES) and os.listdir("d") == ["drop.zip"]
 
 
 @pytest.mark.parametrize("in_place", [False, True])

@@ -180,7 +180,7 @@ def test_verify_again_rereads_files_and_sidecars(term):
 
 def test_verify_again_reads_only_the_marks(term):
     write("d", {"bad.txt": LISTED["bad.txt"]})
-    term.press("jj r").says("bad.txt", "match").shows("NOT good").press("e", "j" * 9, ENTER, "../r", ENTER)
+    term.press("jj r").says("bad.txt", "match").shows("NOT good").choose("e", "can open again").press("../r", ENTER)
     term.shows("Exported")
     assert json.loads(Path("r").read_text().splitlines()[-1])["summary"]["bytes_read"] == len(LISTED["bad.txt"])
 
@@ -190,27 +190,39 @@ def test_another_algorithm(term):
     term.press("j ka").shows("Hash with").press("j", ENTER).shows("Hashing 1 file", digest("alpha\n", "sha1"))
 
 
+@key("w", "A")
+def test_waiving_and_signing_off(term):
+    """test_deciding.py has more."""
+    term.press("jjw", "known", ENTER).says("bad.txt", "mismatch, waived").press("A").shows("Sign off d")
+
+
 @key("e")
 def test_export_asks_about_problems_and_before_replacing(term):
     before = Path("d/SHA256SUMS").read_bytes()
-    term.press("e", ENTER).shows("Export to: SHA256SUMS").press(ENTER).shows("has 3 problems").press("y")
+    term.choose("e", "sha256sum -c").press("SHA256SUMS", ENTER).shows("has 3 problems").press("y")
     term.shows("SHA256SUMS exists. Replace it?").press(ENTER).shows("q quit")
     assert Path("d/SHA256SUMS").read_bytes() == before
-    term.press("e", ENTER, "../ours", ENTER, "y").shows("Exported 7 files")
+    term.choose("e", "sha256sum -c").press("../ours", ENTER, "y").shows("Exported 7 files")
     assert Path("ours").read_bytes() == sumsight("manifest", "d").raw
     tool("sha256sum", "--strict", "-c", "../ours", cwd="d")
-    term.press("j e", ENTER, "../ours", ENTER).shows("Replace it?").press("y").shows("Exported 1 file")
+    term.press("j ").choose("e", "sha256sum -c").press("../ours", ENTER).shows("Replace it?").press("y").shows(
+        "Exported 1 file"
+    )
     assert Path("ours").read_text() == gnu_list({"a.txt": "alpha\n"})
 
 
-@pytest.mark.parametrize("steps, mark", [(7, "<h1"), (8, "path,status,"), (9, '"status":"missing"')])
-def test_export_reports(term, steps, mark):
-    term.press("e", "j" * steps, ENTER, "../report", ENTER).shows("Exported 7 files")
+@pytest.mark.parametrize(
+    "item, mark", [("for people", "<h1"), ("report for spread", "path,status,"), ("open again", '"status":"missing"')]
+)
+def test_export_reports(term, item, mark):
+    term.choose("e", item).press("../report", ENTER).shows("Exported 7 files")
     assert mark in Path("report").read_text() and "sub/deep.txt" in Path("report").read_text()
 
 
 def test_export_to_a_place_that_cannot_be_written(term):
-    term.press("e", ENTER, "/proc/nothing/here", ENTER, "y").shows("cannot write /proc/nothing/here").lists(*TOP)
+    term.choose("e", "sha256sum -c").press("/proc/nothing/here", ENTER, "y").shows(
+        "cannot write /proc/nothing/here"
+    ).lists(*TOP)
 
 
 @key("=")
@@ -236,7 +248,7 @@ def test_a_pasted_line_is_checked_against_the_file_that_it_names(term, text):
 
 def test_a_report_shows_the_failing_digest_before_a_pasted_one(term):
     term.press("jj", pasted(digest("wrong!\n"))).shows("digest you gave")
-    term.press("e", "j" * 7, ENTER, "../r", ENTER).shows("Exported")
+    term.choose("e", "for people").press("../r", ENTER).shows("Exported")
     row = next(line for line in Path("r").read_text().splitlines() if "<td class=path>bad.txt" in line)
     assert row.index(digest("right\n")) < row.index(digest("wrong!\n")) < row.index("from the digest you gave")
 

@@ -11,7 +11,6 @@ from support import SOURCE, gnu_list, scale, sumsight, tool, write
 from terminal import DOWN, END, ENTER, ESCAPE, HOME, PAGE_DOWN, PAGE_UP, UP, Terminal, mouse, pasted
 
 FILES = {"a": "1", "sub/c": "3"}
-HTML, JSONL = "e" + "j" * 7 + ENTER, "e" + "j" * 9 + ENTER
 
 
 def delivery():
@@ -20,8 +19,10 @@ def delivery():
 
 def test_a_folder_that_was_never_entered_is_told():
     with Terminal(cwd=write(delivery(), {"sub/c": "x"})) as term:
-        term.says("a", "match").shows("Not finished").press(HTML, "../page", ENTER, "y").shows("Exported")
-        term.press(JSONL, "../saved", ENTER, "y").shows("saved")
+        term.says("a", "match").shows("Not finished").choose("e", "for people").press("../page", ENTER, "y").shows(
+            "Exported"
+        )
+        term.choose("e", "can open again").press("../saved", ENTER, "y").shows("saved")
         assert term.quit() == 3
     conclusion = "Not finished: 1 file matches. Not checked: 1 folder left unread (sub), with 1 listed file."
     assert "1 file and 1 folder left unread" in term.farewell and conclusion in term.farewell
@@ -59,7 +60,7 @@ def test_what_changes_afterwards_is_not_certified(change, exports):
         term.shows("is good")
         CHANGES[change]()
         if exports:
-            term.press(HTML, os.path.abspath("page"), ENTER).shows("Exported", "NOT verified")
+            term.choose("e", "for people").press(os.path.abspath("page"), ENTER).shows("Exported", "NOT verified")
             assert "NOT verified" in Path("page").read_text() and " since " in Path("page").read_text()
         assert term.quit() == 2 and "NOT verified" in term.farewell
 
@@ -74,7 +75,8 @@ def test_a_change_in_the_source_of_a_comparison():
 
 def test_our_own_exports_are_no_news():
     with Terminal(delivery()) as term:
-        term.shows("is good").press(HTML, ENTER).shows("Exported").press(JSONL, ENTER).shows("report.jsonl")
+        term.shows("is good").choose("e", "for people").press("report.html", ENTER).shows("Exported")
+        term.choose("e", "can open again").press("report.jsonl", ENTER).shows("report.jsonl")
         term.shows("Exported")
         assert term.quit() == 0
     assert "The delivery is good" in sumsight("merge", "d/report.jsonl", code=0).out
@@ -82,14 +84,16 @@ def test_our_own_exports_are_no_news():
 
 def test_a_report_on_part_of_the_delivery():
     with Terminal(delivery()) as term:
-        term.shows("is good").press("l").says("c", "match").press(JSONL, "../../saved", ENTER).shows("Exported")
+        term.shows("is good").press("l").says("c", "match").choose("e", "can open again").press(
+            "../../saved", ENTER
+        ).shows("Exported")
     assert sumsight("merge", "saved", code=0).out.endswith("1 file read. Not checked: any other file.\n")
 
 
 def test_a_report_made_before_the_end():
     os.truncate(write(delivery(), {"huge": "", "huge.md5": "0" * 32}) / "huge", 200 << 30)
     with Terminal("d", "--bwlimit", "10M") as term:
-        term.shows("2 match").press(JSONL, "../saved", ENTER, "y").shows("Exported")
+        term.shows("2 match").choose("e", "can open again").press("../saved", ENTER, "y").shows("Exported")
     merged = sumsight("merge", "saved", "--format", "jsonl", code=3)
     assert merged.statuses["huge"] == "skipped" and "1 file left unread" in merged.conclusion
 

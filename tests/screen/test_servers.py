@@ -62,11 +62,11 @@ def test_only_lists_are_downloaded_until_a_key_asks_for_more(any_server):
 def test_it_is_good_only_once_everything_is_downloaded(any_server):
     with browse(any_server.put(with_list(FILES)), "/") as term:
         term.shows("Not finished: 0 files match. Not checked: 3 files left unread")
-        term.press(DOWN, "f").shows("Not finished: 1 file matches").press("e", DOWN * 9, ENTER, ENTER, "y")
+        term.press(DOWN, "f").shows("Not finished: 1 file matches").choose("e", "can open again").press(ENTER, "y")
         term.shows("Exported 3 files")
         assert b"is good" not in term.raw and files_downloaded(any_server) == 1
         term.press("F").shows("The delivery is good: all 3 files match")
-    last = json.loads(Path("report.jsonl").read_text().splitlines()[-1])
+    last = json.loads(next(Path().glob("*report.jsonl")).read_text().splitlines()[-1])
     assert (last["whole"], last["summary"]["skipped"], last["place"]) == (False, 2, any_server.url)
 
 
@@ -107,7 +107,7 @@ def test_actions_that_download_everything_ask_first(server):
         assert files_downloaded(server) == 1
         term.press("e", ENTER, ENTER, "y").shows("Exported 4 files")
         term.press("C", os.path.abspath("copy"), ENTER, "y").shows("The copy is good")
-    assert gnu_list(FILES) in Path("SHA256SUMS").read_text()
+    assert gnu_list(FILES) in next(Path().glob("*SHA256SUMS")).read_text()
 
 
 def test_archives_on_a_server(server):

@@ -49,7 +49,7 @@ def test_what_cannot_be_examined_again_is_no_success(mount):
     with browsing(mount(write("d", FILES | {"SHA256SUMS": gnu_list(FILES)}))) as term:
         term.shows("is good")
         write(".", {"stall": ""})
-        term.press("e", "j" * 9, ENTER, os.path.abspath("saved"), ENTER).shows("Exported")
+        term.choose("e", "can open again").press(os.path.abspath("saved"), ENTER).shows("Exported")
         assert "Not confirmed" in sumsight("merge", "saved", code=3).out
         term.press("q").until(lambda: "Not confirmed: 50 files match" in term.farewell)
         write(".", {"wake": ""})
