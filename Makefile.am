@@ -432,9 +432,13 @@ sumsight_SOURCES += \
 	tui/browser.h \
 	tui/command.c \
 	tui/command.h \
+	tui/comparison.c \
 	tui/complete.c \
 	tui/cursor.c \
+	tui/deliveries.c \
 	tui/delivery.c \
+	tui/destination.c \
+	tui/destination.h \
 	tui/dialog.c \
 	tui/download.c \
 	tui/draw.c \
@@ -448,6 +452,7 @@ sumsight_SOURCES += \
 	tui/export.h \
 	tui/export_dialog.c \
 	tui/folds.c \
+	tui/go_to.c \
 	tui/help.c \
 	tui/job.c \
 	tui/key_bar.c \
@@ -465,6 +470,8 @@ sumsight_SOURCES += \
 	tui/problems.c \
 	tui/quit.c \
 	tui/recheck.c \
+	tui/reconfigure.c \
+	tui/reconfigure.h \
 	tui/row_filter.c \
 	tui/row_list.c \
 	tui/row_list.h \

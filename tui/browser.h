@@ -36,8 +36,10 @@ struct delivery {
     const char *failure; /* of a placeholder: why its server could not be opened */
     struct journal *journal;
     double journal_at;
-    struct delivery *predecessor; /* its digests are reused, except for `paths_to_reread` */
+    struct delivery *predecessor;        /* its digests are reused, except for `paths_to_reread` */
+    struct delivery *second_predecessor; /* likewise: a comparison that was made meanwhile */
     struct map paths_to_reread;
+    const char *ordinary_root; /* of a comparison: the root of the delivery that Esc goes back to */
 
     struct map types;        /* node -> its content type, as libmagic names it */
     struct map ledger_marks; /* node -> struct ledger_mark */
@@ -57,7 +59,9 @@ struct delivery {
     /* A placeholder is on screen until the server that was named at the start has answered. It is an empty
      * saved report, so nothing can be read through it. */
     bool is_placeholder;
-    bool chosen; /* the user asked to verify it, and did not just browse through it */
+    bool chosen;          /* the user asked to verify it, and did not just browse through it */
+    bool is_retired;      /* a comparison that was left, and is kept for the exit status */
+    bool repeats_failure; /* a comparison that took the place of one with problems */
     bool started, paused, resumed, retried, strict, has_downloads;
     bool can_resume, journal_busy, journal_done;
 };
@@ -129,6 +133,9 @@ struct browser {
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
     struct buffer pasted;
+    uint64_t input_count;              /* keys, clicks and pastes so far */
+    uint64_t reread_widens_at;         /* r is about the whole folder at this count, which follows an r */
+    VECTOR(struct keyring *) keyrings; /* opened with K, and kept since any run may still use them */
 
     struct wakeup wakeup;
     struct thread_pool *workers;
@@ -173,6 +180,8 @@ struct delivery *delivery_new_first(struct browser *browser);
  * tree and its sidecars afresh, and keeps the digests of unchanged files but for those in its
  * `paths_to_reread`. */
 struct delivery *delivery_new_successor(struct browser *browser, const struct run_options *options);
+struct delivery *delivery_new_successor_of(struct browser *browser, struct delivery *old,
+                                           const struct run_options *options);
 struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err);
 /* Whether its files have paths of their own on a local disk. */
 bool delivery_is_local(const struct delivery *delivery);
@@ -200,7 +209,20 @@ bool delivery_recall(void *delivery, bool in_source, const char *path, struct ca
 /* As a place, which the caller frees. */
 char *delivery_full_path(const struct delivery *delivery, const struct node *node);
 
-/* navigate.c */
+/* deliveries.c */
+/* The latest one whose top is that place; or NULL. */
+struct delivery *delivery_at(const struct browser *browser, const char *place);
+/* The one that was opened on a row's folder or archive, and has a verdict of its own; or NULL. */
+const struct delivery *delivery_in_row(const struct browser *browser, const struct node *node);
+
+/* comparison.c */
+void comparison_start(struct browser *browser, const char *typed);
+/* Goes back to the ordinary verdicts. Does nothing outside a comparison. */
+void comparison_leave(struct browser *browser);
+/* Whether a delivery's whole folder is being compared instead. */
+bool comparison_stands_in_for(const struct browser *browser, const struct delivery *delivery);
+
+/* navigate.c, destination.c and go_to.c */
 void navigate_into(struct browser *browser, struct node *folder, const char *select);
 /* Puts the cursor on a row of the delivery on screen, wherever it is. */
 void navigate_to_row(struct browser *browser, struct node *node);
@@ -209,7 +231,6 @@ void navigate_up(struct browser *browser);
 void navigate_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
 void navigate_restart(struct browser *browser, struct delivery *successor);
-void navigate_compare(struct browser *browser, const char *typed);
 void navigate_begin(struct browser *browser, struct delivery *delivery);
 /* Replaces a placeholder by the server that it stands for. */
 void navigate_connect(struct browser *browser);

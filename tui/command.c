@@ -96,7 +96,6 @@ void command_add_options(struct buffer *line, const struct browser *browser, con
         return;
     EACH (i, delivery->lists)
         add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
-    add_option(line, "--keyring", options->keyring ? keyring_path(options->keyring) : NULL);
     add_option(line, "--encoding", options->encoding);
     if (options->part_bytes)
         buffer_format(line, " --part-size %" PRId64, options->part_bytes);

@@ -21,13 +21,31 @@ bool delivery_recall(void *context, bool in_source, const char *path, struct cac
     return node && results_digests(run, node, cached);
 }
 
+/* A recalled file counts as read, so --deep can take nothing from a run that did not look into its files. */
+static bool recall_from(struct delivery *earlier, const struct delivery *delivery, bool in_source,
+                        const char *path, struct cached_digests *cached)
+{
+    return earlier && (earlier->options.deep || !delivery->options.deep) &&
+           delivery_recall(earlier, in_source, path, cached);
+}
+
 static bool recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
 {
     const struct delivery *delivery = context;
+    if (!delivery->predecessor)
+        return delivery->journal && journal_recall(delivery->journal, in_source, path, cached);
+    return !path_set_covers(&delivery->paths_to_reread, path) &&
+           (recall_from(delivery->predecessor, delivery, in_source, path, cached) ||
+            recall_from(delivery->second_predecessor, delivery, in_source, path, cached));
+}
+
+static void release_predecessors(struct browser *browser, struct delivery *delivery)
+{
     if (delivery->predecessor)
-        return !path_set_covers(&delivery->paths_to_reread, path) &&
-               delivery_recall(delivery->predecessor, in_source, path, cached);
-    return delivery->journal && journal_recall(delivery->journal, in_source, path, cached);
+        delivery_release(browser, delivery->predecessor);
+    if (delivery->second_predecessor)
+        delivery_release(browser, delivery->second_predecessor);
+    delivery->predecessor = delivery->second_predecessor = NULL;
 }
 
 struct delivery *delivery_new(struct browser *browser, const struct run_options *options)
@@ -40,6 +58,10 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
+    delivery->options.ignored_sidecars = (struct strings){ 0 };
+    EACH (i, options->ignored_sidecars)
+        PUSH(delivery->options.ignored_sidecars,
+             arena_text(&delivery->text, options->ignored_sidecars.items[i]));
 
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
@@ -63,7 +85,16 @@ struct delivery *delivery_new_first(struct browser *browser)
 
 struct delivery *delivery_new_successor(struct browser *browser, const struct run_options *options)
 {
-    struct delivery *old = browser->view.delivery, *successor = delivery_new(browser, options);
+    return delivery_new_successor_of(browser, browser->view.delivery, options);
+}
+
+struct delivery *delivery_new_successor_of(struct browser *browser, struct delivery *old,
+                                           const struct run_options *options)
+{
+    struct delivery *successor = delivery_new(browser, options);
+    successor->ordinary_root = old->ordinary_root ? arena_text(&successor->text, old->ordinary_root) : NULL;
+    successor->repeats_failure =
+        old->repeats_failure || (old->options.source && totals_have_problems(&old->progress.totals));
     successor->operands = old->operands;
     successor->chosen = old->chosen;
     successor->started_at = old->started_at;
@@ -178,13 +209,13 @@ static void close_run(void *data)
 static void free_delivery(struct browser *browser, void *data)
 {
     struct delivery *delivery = ((struct close_job *)data)->delivery;
-    if (delivery->predecessor)
-        delivery_release(browser, delivery->predecessor);
+    release_predecessors(browser, delivery);
     summary_free(&delivery->summary);
     free(delivery->root);
     free(delivery->entered_as);
     free(delivery->downloads.items);
     free(delivery->lists.items);
+    free(delivery->options.ignored_sidecars.items);
     free(delivery->listing.folders.items);
     free(delivery->folder_requests.items);
     map_free(&delivery->paths_to_reread);
@@ -342,7 +373,9 @@ void delivery_update(struct browser *browser, struct delivery *delivery)
         dialog_message(browser, true, "No waiver is shown: %s", delivery->waiver_trouble);
     delivery->waiver_trouble = NULL;
     download_rest(delivery);
+    uint64_t generation_before = delivery->progress.generation;
     delivery->progress = results_progress(delivery->run);
+    browser->dirty |= delivery->progress.generation != generation_before; /* a row may show its totals */
     delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
     enum status archive_status_before = delivery->archive_status;
     delivery->archive_status = find_archive_status(browser, delivery);
@@ -350,12 +383,10 @@ void delivery_update(struct browser *browser, struct delivery *delivery)
     if (idle && (delivery->summary_generation != delivery->progress.generation ||
                  delivery->archive_status != archive_status_before)) {
         delivery_summarise(browser, delivery);
-        browser->dirty |= delivery == browser->view.delivery;
+        browser->dirty = true;
     }
-    if (idle && delivery->predecessor) { /* no thread of the run is looking at it now */
-        delivery_release(browser, delivery->predecessor);
-        delivery->predecessor = NULL;
-    }
+    if (idle) /* no thread of the run is looking at them now */
+        release_predecessors(browser, delivery);
     update_journal(browser, delivery, idle);
 }
 

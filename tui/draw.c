@@ -22,6 +22,8 @@ static void add_modes(const struct browser *browser, struct buffer *out)
                          ? "  SAVED REPORT, not checked now"
                          : "");
     buffer_text(out, view->delivery->options.source ? "  comparing" : "");
+    buffer_text(out, view->delivery->options.deep ? "  deep" : "");
+    buffer_text(out, view->delivery->options.keyring && !view->delivery->options.source ? "  keyring" : "");
     if (view->whole_tree)
         buffer_text(out, search_is_listing(view) ? "  whole tree, still listing" : "  whole tree");
     else if (view->problems_only)

@@ -40,7 +40,7 @@ static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines,
     if (sidecar->signer)
         buffer_format(text, " Good signature by %s.", sidecar->signer);
     else if (sidecar->is_signed && !sidecar->problem)
-        buffer_text(text, " A signature is present and was not checked; start with --keyring to check it.");
+        buffer_text(text, " A signature is present and was not checked; K checks it with a keyring.");
     add_and_clear(lines, A_NORMAL, text);
 }
 
@@ -54,12 +54,26 @@ static void describe_folder(const struct browser *browser, struct node *folder, 
             buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals.files[status]).text,
                           draw_status_word(browser->view.delivery, status));
     char *path = node_path_string(folder);
-    if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true))
-        buffer_format(text, "%sOpen it to %s its files, or press v for everything below here.",
+    if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true) &&
+        !delivery_in_row(browser, folder))
+        buffer_format(text, "%sOpen it to %s its files, or press v for everything in it.",
                       text->length ? " so far. " : "",
                       browser->view.delivery->options.on_demand ? "list" : "verify");
     free(path);
     add_and_clear(lines, A_NORMAL, text);
+}
+
+static void describe_inner_delivery(const struct delivery *inner, struct lines *lines, struct buffer *text)
+{
+    const struct summary *summary = delivery_summary(inner);
+    bool is_idle = inner->progress.phase == PHASE_IDLE;
+    buffer_text(text, inner->is_in_archive ? "Inside, and not counted below: "
+                                           : "By itself, and not counted below: ");
+    if (is_idle)
+        summary_conclusion(summary, text);
+    else
+        buffer_text(text, inner->chosen && !inner->paused ? "still being read." : "not finished.");
+    add_and_clear(lines, is_idle ? paint_status_style(summary_colour(summary)) : A_NORMAL, text);
 }
 
 static void describe_other_digests(struct run *run, const struct node *node, const struct verdict *verdict,
@@ -122,7 +136,7 @@ void draw_describe_result(const struct summary *summary, struct lines *lines)
     buffer_format(&text, "Started: %s", summary->started ? summary->started : "unknown");
     add_and_clear(lines, A_NORMAL, &text);
     describe_tally("Only: ", &summary->operands, lines, &text);
-    describe_tally("Not read (v reads them): ", &summary->scope.unread_folders, lines, &text);
+    describe_tally("Not read (v on a folder reads it): ", &summary->scope.unread_folders, lines, &text);
     EACH (i, summary->options)
         buffer_format(&text, "%s%s", i ? " " : "Options: ", summary->options.items[i]);
     if (text.length)
@@ -171,6 +185,9 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     }
     if (verdict->status && verdict->status <= STATUS_PENDING)
         describe_status(browser->view.delivery, node, verdict, lines, &text);
+    const struct delivery *inner = delivery_in_row(browser, node);
+    if (inner)
+        describe_inner_delivery(inner, lines, &text);
     describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);
     if (mark)

@@ -2,7 +2,8 @@
 #include "draw.h"
 
 #define SIZE_COLUMNS 10
-#define WIDEST_LIST 160 /* unless the names need more */
+#define INNER_COLUMNS 29 /* for "inside: 1 mismatch, 12 match" */
+#define WIDEST_LIST 160  /* unless the names need more */
 
 struct columns {
     int name_width, size_x, type_x, type_width, verdict_x, verdict_width;
@@ -130,26 +131,68 @@ static int draw_name(const struct shown_row *shown, int width, char mark, bool i
     return paint(shown->y, 2, width, base | (is_bold ? A_BOLD : A_NORMAL), CUT_END, shown->name);
 }
 
-static void draw_node(const struct browser *browser, const struct columns *at, const struct shown_row *shown)
+/* The totals of a delivery that was opened on a row. They are not among those of the delivery on screen. */
+static void draw_inner_counts(const struct delivery *inner, struct cell *cell, const char *label)
 {
-    const struct view *view = &browser->view;
-    const struct node *node = shown->row.node;
+    const struct totals *totals = &inner->progress.totals;
+    bool is_idle = inner->progress.phase == PHASE_IDLE;
+    bool is_partial = is_idle && !inner->archive_status && !summary_is_whole(delivery_summary(inner));
+    cell_add(cell, A_DIM, label);
+    cell_add(cell, A_DIM, inner->options.source ? "copy: " : "");
+    cell_add(cell, A_DIM, is_partial && !totals_have_problems(totals) ? "partly: " : "");
+    int start = cell->x;
+    draw_counts(inner, cell, totals);
+    if (cell->x == start)
+        cell_add(cell, A_DIM, is_idle ? "no files" : "not finished");
+}
+
+/* Returns whether the row shows the totals of `inner`, which may be NULL. Its own verdict always comes first.
+ */
+static bool draw_verdict(const struct browser *browser, const struct shown_row *shown,
+                         const struct delivery *inner, struct cell *cell)
+{
     const struct node_state *state = shown->state;
-    bool folder = node->kind == NODE_FOLDER, marked = view_is_marked(view, node);
-    draw_name(shown, at->name_width, marked ? '*' : ' ', folder || marked);
-    if (at->size_x < at->type_x && state->size >= 0)
+    bool is_folder = shown->row.node->kind == NODE_FOLDER && state->status != STATUS_ERROR;
+    if (inner && is_folder && !state->has_totals) {
+        draw_inner_counts(inner, cell, "");
+        return true;
+    }
+    if (state->has_totals && state->status != STATUS_ERROR)
+        draw_counts(browser->view.delivery, cell, shown->totals);
+    else
+        cell_add(cell, paint_status_style(state->status), verdict_word(browser, state));
+    return false;
+}
+
+static void draw_size_and_type(const struct view *view, const struct columns *at,
+                               const struct shown_row *shown)
+{
+    const struct node *node = shown->row.node;
+    if (at->size_x < at->type_x && shown->state->size >= 0)
         paint_format(shown->y, at->size_x, SIZE_COLUMNS, shown->is_current ? A_REVERSE : A_NORMAL, "%*s",
-                     SIZE_COLUMNS, label_size(state->size).text);
-    const char *type = folder ? "folder" : watch_type_of(view->delivery, node);
+                     SIZE_COLUMNS, label_size(shown->state->size).text);
+    const char *type = node->kind == NODE_FOLDER ? "folder" : watch_type_of(view->delivery, node);
     if (type)
         paint(shown->y, at->type_x, at->type_width, shown->is_current ? A_REVERSE : A_DIM, CUT_END, type);
+}
 
+static void draw_node(const struct browser *browser, const struct columns *at, const struct shown_row *shown)
+{
+    const struct node *node = shown->row.node;
+    const struct delivery *inner = delivery_in_row(browser, node);
+    bool is_folder = node->kind == NODE_FOLDER, marked = view_is_marked(&browser->view, node);
+    int name_end = draw_name(shown, at->name_width, marked ? '*' : ' ', is_folder || marked);
     struct cell cell = verdict_cell(at, shown);
-    if (state->has_totals && state->status != STATUS_ERROR)
-        draw_counts(view->delivery, &cell, shown->totals);
-    else
-        cell_add(&cell, paint_status_style(state->status), verdict_word(browser, state));
-    draw_suffix(browser, at, &cell, node, state);
+    bool has_inner_counts = draw_verdict(browser, shown, inner, &cell);
+    draw_suffix(browser, at, &cell, node, shown->state);
+    /* Of a folder that both deliveries have verified, the other one's totals matter only if they are worse.
+     */
+    if (!inner || has_inner_counts || (is_folder && !totals_have_problems(&inner->progress.totals))) {
+        draw_size_and_type(&browser->view, at, shown);
+        return;
+    }
+    int x = MAX(name_end + 2, MIN(at->size_x, at->verdict_x - INNER_COLUMNS));
+    draw_inner_counts(inner, &(struct cell){ shown->y, x, at->verdict_x - 2, shown->is_current }, "inside: ");
 }
 
 static int64_t count_waived(const struct view *view, const struct fold *fold)

@@ -2,6 +2,7 @@
 #include "keys.h"
 #include "command.h"
 #include "export.h"
+#include "reconfigure.h"
 
 #include <curses.h>
 
@@ -100,8 +101,8 @@ static void act_cancel(struct browser *browser)
         search_end(browser);
     else if (browser->view.mark_count)
         view_clear_marks(&browser->view);
-    else
-        problems_go_back(browser);
+    else if (!problems_go_back(browser))
+        comparison_leave(browser);
 }
 
 static void act_pause(struct browser *browser)
@@ -154,7 +155,7 @@ static void act_go(struct browser *browser)
 
 static void act_compare(struct browser *browser)
 {
-    dialog_prompt(browser, "Compare with the source folder:", "", true, navigate_compare);
+    dialog_prompt(browser, "Compare with the source folder:", "", true, comparison_start);
     browser->dialog.takes_places = true;
 }
 
@@ -200,12 +201,15 @@ static const struct binding bindings[] = {
     { { 'A' }, GROUP_DECIDE, NEEDS_FILES, "A", "sign off: accept or reject, and write the report", sign_off_prompt, sign_off_why_not, sign_off_command },
     { { 'e' }, GROUP_DECIDE, ANYWHERE, "e", "export a report, a note for the vendor or a manifest", export_prompt, export_why_not, export_command },
 
-    { { 'v' }, GROUP_VERIFY, NEEDS_FILES, "v", "verify the whole subtree", recheck_subtree, NULL, command_for_chosen },
-    { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify again", recheck_chosen, NULL, command_for_chosen },
+    { { 'v' }, GROUP_VERIFY, NEEDS_FILES, "v", "verify the marks or this row; twice, the whole folder", recheck_subtree, NULL, command_for_chosen },
+    { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify the marks or this row again; twice, the whole folder", recheck_chosen, NULL, command_for_chosen },
     { { 'f' }, GROUP_VERIFY, NEEDS_SERVER, "f", "download and verify a row", download_chosen, NULL, command_for_chosen },
     { { 'F' }, GROUP_VERIFY, NEEDS_SERVER, "F", "download and verify all", download_all, NULL, command_for_delivery },
     { { '=' }, GROUP_VERIFY, NEEDS_FILES, "=", "check a digest (or paste it)", act_expect, NULL, command_for_digest },
-    { { 'c' }, GROUP_VERIFY, NEEDS_FILES, "c", "use a checksum file from elsewhere", recheck_prompt_checksum_file, NULL, command_for_checksum_file },
+    { { 'c' }, GROUP_VERIFY, NEEDS_FILES, "c", "use a checksum file from elsewhere", recheck_prompt_checksum_file, reconfigure_why_no_lists, command_for_checksum_file },
+    { { 'X' }, GROUP_VERIFY, NEEDS_FILES, "X", "set this checksum file aside, or take it back", reconfigure_set_aside, reconfigure_why_not_aside, reconfigure_command_for_aside },
+    { { 'K' }, GROUP_VERIFY, NEEDS_FILES, "K", "check signatures with a keyring", reconfigure_prompt_keyring, reconfigure_why_no_lists, reconfigure_command_for_keyring },
+    { { 'D' }, GROUP_VERIFY, NEEDS_FILES, "D", "deep: look into archives and compressed files, or stop", reconfigure_deep, NULL, reconfigure_command_for_deep },
     { { 'C' }, GROUP_VERIFY, NEEDS_FILES, "C", "compare with a source folder", act_compare, NULL, command_for_comparison },
     { { 'S' }, GROUP_VERIFY, NEEDS_FILES, "S", "read only a sample", recheck_prompt_sample, NULL, command_for_sample },
     { { 'a' }, GROUP_VERIFY, NEEDS_FILES, "a", "hash with another algorithm", recheck_prompt_algorithm, NULL, command_for_algorithm },
@@ -226,7 +230,7 @@ static const struct binding bindings[] = {
     { { 'o', ':' }, GROUP_MOVE, ANYWHERE, "o", "go to a typed path or URL", act_go, NULL, command_for_place },
     { { 'm' }, GROUP_MOVE, ANYWHERE, "m", "pick a mounted file system", mounts_prompt },
 
-    { { ESCAPE }, GROUP_SCREEN, ANYWHERE, "Esc", "cancel the filter or the marks", act_cancel },
+    { { ESCAPE }, GROUP_SCREEN, ANYWHERE, "Esc", "cancel the filter or the marks; leave a comparison", act_cancel },
     { { 'M' }, GROUP_SCREEN, ANYWHERE, "M", "mouse on or off", act_mouse },
     { { CONTROL('l') }, GROUP_SCREEN, ANYWHERE, "^L", "redraw the screen", act_redraw },
     { { '?', KEY_F(1) }, GROUP_SCREEN, ANYWHERE, "?", "help: this menu", help_open },
@@ -253,6 +257,7 @@ static void begin_input(struct browser *browser)
 {
     buffer_cut(&browser->message, 0);
     browser->dirty = browser->restat_wanted = true;
+    browser->input_count++;
 }
 
 static const char *why_nothing_is_read(const struct delivery *delivery)

@@ -17,9 +17,11 @@ static bool has_unread_files(const struct summary *summary)
 
 /* A folder that the user only browsed through is left out if it would exit 3, unless leaving cut its reads
  * short. */
-static bool is_worth_printing(const struct delivery *delivery, bool first)
+static bool is_worth_printing(const struct browser *browser, const struct delivery *delivery, bool first)
 {
     const struct summary *summary = delivery_summary(delivery);
+    if (comparison_stands_in_for(browser, delivery))
+        return totals_have_problems(&summary->totals);
     return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
            (has_unread_files(summary) && !delivery->options.on_demand);
 }
@@ -101,7 +103,7 @@ static enum exit_code confirm_and_print(struct browser *browser, double deadline
         if (delivery->progress.phase == PHASE_READING && !delivery->progress.files_unread)
             results_wait(delivery->run, seconds_until(deadline) / 2);
         delivery_summarise(browser, delivery);
-        if (is_worth_printing(delivery, !i))
+        if (is_worth_printing(browser, delivery, !i))
             PUSH(results, (struct final_result){ delivery, needs_confirming(delivery)
                                                                ? confirmation_start(delivery->run,
                                                                                     browser->written.items,

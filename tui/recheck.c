@@ -3,25 +3,137 @@
 
 #include <inttypes.h>
 
+/* Someone who retries one file may press r twice. To read more than this again is worth a question. */
+#define UNASKED_REREAD_BYTES GIB
+
+/* For a message. The caller frees it. */
+static char *name_of_chosen(const struct view *view)
+{
+    struct row row = view_row_at(view, view->cursor);
+    if (view->mark_count)
+        return xformat("%s marked row%s", label_count((int64_t)view->mark_count).text,
+                       label_plural((int64_t)view->mark_count));
+    if (row.node)
+        return xformat("%s%s", row.node->name, row.node->kind == NODE_FOLDER ? "/" : "");
+    return xstrdup(row.fold ? row.fold->name : "the notices");
+}
+
+static const char *name_of_top(const struct view *view)
+{
+    return view_is_flat(view) ? "the whole tree" : "this whole folder";
+}
+
+/* Asks for a folder with all below it, or for the folder that a file is in. False if it is covered already.
+ */
+static bool request_node(struct delivery *delivery, const struct node *node)
+{
+    bool is_folder = node->kind == NODE_FOLDER;
+    char *path = node_path_string(is_folder ? node : node->parent);
+    bool is_new = !delivery_covers(delivery, path, is_folder);
+    delivery_request_folder(delivery, path, is_folder);
+    delivery->chosen |= is_new;
+    free(path);
+    return is_new;
+}
+
+static bool request_chosen(const struct view *view)
+{
+    struct nodes chosen = { 0 };
+    bool is_new = false;
+    view_marked_or_current(view, &chosen);
+    EACH (i, chosen)
+        if (chosen.items[i]->kind == NODE_FOLDER ||
+            !results_state(view->delivery->run, chosen.items[i]).status)
+            is_new |= request_node(view->delivery, chosen.items[i]);
+    free(chosen.items);
+    return is_new;
+}
+
+static void verify_top(struct browser *browser)
+{
+    struct view *view = &browser->view;
+    view->delivery->operands = (struct request){ 0 };
+    view->delivery->chosen = view->stale = true;
+    if (request_node(view->delivery, view_top(view)))
+        dialog_message(browser, false, "Verifying %s, with its subfolders.", name_of_top(view));
+    else
+        dialog_message(browser, false,
+                       "All of this is covered already; r verifies a row again, and r r all of it.");
+}
+
+/* What is covered already leads on to the whole folder, so the key widens when it is pressed again. */
 void recheck_subtree(struct browser *browser)
 {
-    struct delivery *delivery = browser->view.delivery;
-    char *path = node_path_string(browser->view.folder);
-    if (delivery_covers(delivery, path, true))
-        dialog_message(browser, false,
-                       "Everything below this folder is covered already; r verifies it again.");
-    delivery->operands = (struct request){ 0 };
-    delivery->chosen = browser->view.stale = true;
-    delivery_request_folder(delivery, path, true);
-    free(path);
+    struct view *view = &browser->view;
+    if (delivery_has_operands(view->delivery) || !request_chosen(view)) {
+        if (view->mark_count && !delivery_has_operands(view->delivery))
+            dialog_message(browser, false, "The marked rows are covered already; r verifies them again.");
+        else
+            verify_top(browser);
+        return;
+    }
+    char *name = name_of_chosen(view);
+    dialog_message(browser, false, "Verifying %s. Press v again for %s.", name, name_of_top(view));
+    free(name);
+    view_clear_marks(view);
+}
+
+static void reread(struct browser *browser, struct node *const *nodes, size_t count)
+{
+    struct delivery *successor = delivery_new_successor(browser, &browser->view.delivery->options);
+    struct buffer path = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i]->kind == NODE_ABSENT) /* nothing of it was read */
+            continue;
+        buffer_cut(&path, 0);
+        node_path(&path, nodes[i], NULL);
+        *map_put(&successor->paths_to_reread, buffer_string(&path), path.length) = successor;
+    }
+    buffer_free(&path);
+    ledger_marks_forget(browser);
+    navigate_restart(browser, successor);
+}
+
+static void reread_top(struct browser *browser, size_t index)
+{
+    (void)index;
+    struct node *top = view_top(&browser->view);
+    reread(browser, &top, 1);
+    dialog_message(browser, false, "Verifying %s again.", name_of_top(&browser->view));
+}
+
+static void ask_to_reread_top(struct browser *browser)
+{
+    const struct view *view = &browser->view;
+    int64_t bytes = results_state(view->delivery->run, view_top(view)).size;
+    char *question = xformat("Read %s again, %s?", name_of_top(view), label_size(MAX(bytes, 0)).text);
+    if (bytes > UNASKED_REREAD_BYTES)
+        dialog_question(browser, question, reread_top, NULL);
+    else
+        reread_top(browser, 0);
+    free(question);
 }
 
 void recheck_chosen(struct browser *browser)
 {
-    struct delivery *successor = delivery_new_successor(browser, &browser->view.delivery->options);
-    view_chosen_paths(&browser->view, &successor->paths_to_reread);
-    ledger_marks_forget(browser);
-    navigate_restart(browser, successor);
+    const struct view *view = &browser->view;
+    if (browser->input_count == browser->reread_widens_at || (!view->rows.count && !view->mark_count)) {
+        ask_to_reread_top(browser);
+        return;
+    }
+    struct nodes chosen = { 0 };
+    view_marked_or_current(view, &chosen);
+    reread(browser, chosen.items, chosen.count);
+    const struct node *only = chosen.count == 1 ? chosen.items[0] : NULL;
+    char *name = name_of_chosen(view);
+    if (only && only->kind == NODE_FOLDER && !results_state(view->delivery->run, only).has_totals)
+        dialog_message(browser, false, "v verifies %s from here. Press r again for %s.", name,
+                       name_of_top(view));
+    else
+        dialog_message(browser, false, "Verifying %s again. Press r again for %s.", name, name_of_top(view));
+    browser->reread_widens_at = browser->input_count + 1;
+    free(name);
+    free(chosen.items);
 }
 
 void recheck_after_stall(struct browser *browser)
@@ -75,10 +187,7 @@ static void use_checksum_file(struct browser *browser, const char *typed)
 
 void recheck_prompt_checksum_file(struct browser *browser)
 {
-    if (browser->view.delivery->options.source)
-        dialog_message(browser, true, "A comparison uses no checksum files.");
-    else
-        dialog_prompt(browser, "Checksum file:", "", true, use_checksum_file);
+    dialog_prompt(browser, "Checksum file:", "", true, use_checksum_file);
 }
 
 static void take_sample(struct browser *browser, const char *text)

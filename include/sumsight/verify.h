@@ -68,6 +68,8 @@ void totals_add(struct totals *sum, const struct totals *more);
 int64_t totals_waived(const struct totals *totals);
 /* The files with that status, less the waived ones. */
 int64_t totals_unwaived(const struct totals *totals, enum status status);
+/* Whether a file differs, is missing or is an error, and is not waived. */
+bool totals_have_problems(const struct totals *totals);
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted);
 enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
 
@@ -76,6 +78,7 @@ struct sidecar {
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
+    bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */
     bool in_scope;           /* it, or a file that it lists, was asked about */
     struct notices *notices; /* NULL if it gave none */
     struct entry_counts counts;

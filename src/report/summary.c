@@ -38,6 +38,8 @@ static void list_options(struct summary *summary, const struct run_options *run,
     add_option(summary, policy->recheck, "--recheck %s", policy->recheck ? policy->recheck : "");
     add_option(summary, policy->resume, "--resume");
     add_option(summary, run->tree.follow_links, "--follow-links");
+    if (run->keyring && !run->source)
+        add_option(summary, true, "--keyring %s", keyring_path(run->keyring));
     add_option(summary, run->deep, "--deep");
     add_option(summary, run->decrypt, "--decrypt");
     add_option(summary, policy->strict, "--strict");

@@ -224,7 +224,8 @@ static void check_folder(void *context, void *item, size_t count)
     struct relisting job = { side, folder, state && state->wanted };
     bool searched = state && state->searched;
     run_unlock(side->run);
-    if (job.wanted || searched || side->run->tree->store->lists_facts)
+    /* A folder with no state was only listed, as for a search, and no verdict rests on it. */
+    if (job.wanted || searched || (state && side->run->tree->store->lists_facts))
         list_again(&job);
     side->confirmation->progress++;
 }

@@ -45,6 +45,12 @@ int64_t totals_unwaived(const struct totals *totals, enum status status)
     return totals->files[status] - (status < COUNT(totals->waived) ? totals->waived[status] : 0);
 }
 
+bool totals_have_problems(const struct totals *totals)
+{
+    return totals_unwaived(totals, STATUS_MISMATCH) > 0 || totals_unwaived(totals, STATUS_MISSING) > 0 ||
+           totals_unwaived(totals, STATUS_ERROR) > 0;
+}
+
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted)
 {
     const int64_t *files = totals->files;

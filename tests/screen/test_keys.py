@@ -174,7 +174,7 @@ def test_with_no_path_only_the_folder_on_screen_is_read_until_v():
 @key("r")
 def test_verify_again_rereads_files_and_sidecars(term):
     write("d", {**LISTED, "more.md5": gnu_list({"loose.txt": "x" * 5000, ".hidden": "h"}, "md5")})
-    term.press("r").shows("The delivery is good: all 7 files match")
+    term.press("rr").shows("The delivery is good: all 7 files match")
     assert term.quit() == 0
 
 
@@ -268,6 +268,23 @@ def test_checksum_file_kept_elsewhere(term):
     write(".", {"mail.txt": gnu_list({"loose.txt": "x" * 5000}, "md5")})
     term.press("c", "../mail.txt", ENTER).says("loose.txt", "match")
     term.press("c", "../absent", ENTER).shows("is not a file")
+
+
+@key("X")
+def test_set_a_checksum_file_aside_and_take_it_back(term):
+    term.press("X").shows("Put the cursor on a checksum file").press("GX").says("SHA256SUMS", "set aside")
+    term.says("bad.txt", "no checksum").is_on("SHA256SUMS").press("X").says("bad.txt", "mismatch")
+
+
+@key("K")
+def test_a_keyring_that_cannot_be_read(term):
+    """test_finding.py checks signatures."""
+    term.press("K", "../absent", ENTER).shows("cannot read the keyring").says("a.txt", "match")
+
+
+@key("D")
+def test_deep_is_in_the_title(term):
+    term.press("D").until(lambda: "  deep" in term.lines[0]).press("D").until(lambda: "  deep" not in term.lines[0])
 
 
 @key("C")

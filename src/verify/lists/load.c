@@ -233,6 +233,7 @@ static void publish_list(struct request_state *request, struct load *load)
     buffer_free(&path);
     sidecar->format = parsed->format ? parsed->format : "list";
     sidecar->is_signed = load->is_signed;
+    sidecar->was_named = load->options.assume_list;
     sidecar->signer = load->signer.length ? arena_text(&run->arena, load->signer.data) : NULL;
     sidecar->problem =
         load->role == ROLE_LIST
