@@ -454,6 +454,11 @@ sumsight_SOURCES += \
 	tui/folds.c \
 	tui/go_to.c \
 	tui/help.c \
+	tui/history.h \
+	tui/history_dialog.c \
+	tui/history_draw.c \
+	tui/history_recall.c \
+	tui/history_record.c \
 	tui/job.c \
 	tui/key_bar.c \
 	tui/keys.c \

@@ -50,6 +50,11 @@ struct delivery {
     struct decision decision;
     struct totals signed_totals; /* when that decision was made */
     char *waiver_trouble;        /* why the waivers could not be loaded, until that has been shown */
+    struct {
+        struct map records;  /* folder -> what was last saved for it */
+        uint64_t generation; /* these two are as they were when it was last recorded */
+        enum status archive_status;
+    } history;
     int64_t started_at;
     struct stalls stalls;
     enum status archive_status; /* the problem that another delivery has with this one's archive, if any */
@@ -69,7 +74,7 @@ struct delivery {
 typedef void answer_fn(struct browser *browser, const char *text);
 typedef void choice_fn(struct browser *browser, size_t index);
 
-enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT };
+enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT, HISTORY };
 
 struct dialog {
     enum dialog_kind kind;
@@ -126,6 +131,10 @@ struct browser {
         size_t recordings;  /* under way */
         struct buffer feed; /* the last one recorded in */
     } ledger;
+    struct {
+        struct record_job *queue; /* the first is under way */
+        struct recall *recall;
+    } history;
     /* Exports, which do not count as new files when a tree is examined again. */
     VECTOR(struct own_file) written;
     struct buffer postponed; /* what the open question is about, if it has to keep a text */

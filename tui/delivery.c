@@ -220,6 +220,7 @@ static void free_delivery(struct browser *browser, void *data)
     free(delivery->folder_requests.items);
     map_free(&delivery->paths_to_reread);
     map_free(&delivery->types);
+    map_free(&delivery->history.records);
     map_free(&delivery->ledger_marks);
     arena_free(&delivery->text);
     free(delivery);

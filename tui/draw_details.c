@@ -1,5 +1,6 @@
 /* What is known about one row or the whole result, as lines for the pane and for the full views. */
 #include "draw.h"
+#include "history.h"
 
 static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
 {
@@ -192,8 +193,13 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);
     if (mark)
         lines_add(lines, A_BOLD, mark->description);
+    bool is_only_remembered = history_fills_row(browser, node);
+    if (is_only_remembered)
+        history_describe_row(browser, node, lines);
     if (node->kind == NODE_FOLDER)
         describe_folder(browser, node, lines, &text);
+    if (!is_only_remembered)
+        history_describe_row(browser, node, lines);
     struct sidecar sidecar = results_sidecar(run, node);
     if (sidecar.counts.read)
         describe_sidecar(&sidecar, lines, &text);

@@ -1,5 +1,6 @@
 /* The bottom line, and the boxes that lie over the list. */
 #include "draw.h"
+#include "history.h"
 
 #define ERROR_LINES 4
 
@@ -133,6 +134,8 @@ static void draw_full_details(struct browser *browser)
     struct lines lines = { .width = MIN(COLS - 4, 140) };
     if (browser->dialog.kind == RESULT)
         draw_describe_result(delivery_summary(browser->view.delivery), &lines);
+    else if (browser->dialog.kind == HISTORY)
+        history_dialog_describe(&browser->dialog, &lines);
     else
         draw_describe_current(browser, true, &lines);
     struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
@@ -148,6 +151,7 @@ void draw_overlay(struct browser *browser)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
         help_draw(browser);
-    else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT)
+    else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT ||
+             browser->dialog.kind == HISTORY)
         draw_full_details(browser);
 }

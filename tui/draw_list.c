@@ -1,5 +1,6 @@
 #include "abbreviate.h"
 #include "draw.h"
+#include "history.h"
 
 #define SIZE_COLUMNS 10
 #define INNER_COLUMNS 29 /* for "inside: 1 mismatch, 12 match" */
@@ -183,6 +184,13 @@ static void draw_node(const struct browser *browser, const struct columns *at, c
     bool is_folder = node->kind == NODE_FOLDER, marked = view_is_marked(&browser->view, node);
     int name_end = draw_name(shown, at->name_width, marked ? '*' : ' ', is_folder || marked);
     struct cell cell = verdict_cell(at, shown);
+    if (history_draw_row(browser, node,
+                         (struct history_columns){ cell.y, at->type_x, cell.x, cell.end, cell.is_current })) {
+        struct columns without_type = *at;
+        without_type.type_width = 0;
+        draw_size_and_type(&browser->view, &without_type, shown);
+        return;
+    }
     bool has_inner_counts = draw_verdict(browser, shown, inner, &cell);
     draw_suffix(browser, at, &cell, node, shown->state);
     /* Of a folder that both deliveries have verified, the other one's totals matter only if they are worse.

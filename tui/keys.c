@@ -2,6 +2,7 @@
 #include "keys.h"
 #include "command.h"
 #include "export.h"
+#include "history.h"
 #include "reconfigure.h"
 
 #include <curses.h>
@@ -187,6 +188,7 @@ static const struct binding bindings[] = {
     { { 'l', KEY_RIGHT, '\n' }, GROUP_LOOK, ANYWHERE, "l Enter", "open a folder, an archive or a file", act_open },
     { { 'i' }, GROUP_LOOK, ANYWHERE, "i", "all details of a file", act_details, why_no_row, command_for_row },
     { { 'I' }, GROUP_LOOK, ANYWHERE, "I", "scope and notices of the result", act_result, NULL, command_for_delivery },
+    { { 'H' }, GROUP_LOOK, NEEDS_FILES, "H", "history: past checks of the row or folder", history_dialog_open, history_dialog_why_not, history_dialog_command },
 
     { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", problems_toggle, NULL, command_for_problems },
     { { 'u' }, GROUP_FIND, ANYWHERE, "u", "problems, files with no checksum, and notices", problems_toggle_unlisted, NULL, command_for_problems },

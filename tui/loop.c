@@ -1,5 +1,6 @@
 /* The start, and the main loop. */
 #include "browser.h"
+#include "history.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -55,6 +56,7 @@ static bool update_state(struct browser *browser)
         working |= delivery->progress.phase != PHASE_IDLE && !delivery->paused &&
                    (delivery->chosen || delivery == browser->view.delivery);
     }
+    history_record_changes(browser);
     double now = clock_seconds();
     notice_stall(browser, now);
     recheck_after_stall(browser);

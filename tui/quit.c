@@ -1,11 +1,14 @@
 /* Quitting: the trees are examined once more, and the results are left on the terminal. */
 #include "browser.h"
+#include "history.h"
 
 #include <poll.h>
 #include <unistd.h>
 
 /* The time allowed for examining the trees, and for finishing an export, a recording or a journal. */
 #define QUIT_SECONDS 0.75
+/* The history gets this long once the results are printed, and up to half a second if that was soon. */
+#define HISTORY_SECONDS 0.2
 
 /* Present only under LeakSanitizer, whose own check does not run on _exit. */
 void __lsan_do_leak_check(void) __attribute__((weak));
@@ -78,15 +81,28 @@ static double seconds_until(double deadline)
     return MAX(deadline - clock_seconds(), 0);
 }
 
+static void collect_jobs(struct browser *browser)
+{
+    poll(&(struct pollfd){ browser->wakeup.listen_fd, POLLIN, 0 }, 1, 20);
+    wakeup_clear(&browser->wakeup);
+    job_collect_finished(browser);
+}
+
 static void finish_writing(struct browser *browser, double deadline, bool journal_too)
 {
     while ((browser->export.job || browser->ledger.recordings ||
             (journal_too && browser->deliveries.items[0]->journal_busy)) &&
-           seconds_until(deadline) > 0) {
-        poll(&(struct pollfd){ browser->wakeup.listen_fd, POLLIN, 0 }, 1, 20);
-        wakeup_clear(&browser->wakeup);
-        job_collect_finished(browser);
-    }
+           seconds_until(deadline) > 0)
+        collect_jobs(browser);
+}
+
+/* The results are recorded as they were printed. */
+static void finish_history(struct browser *browser, double deadline)
+{
+    EACH (i, browser->deliveries)
+        history_record_delivery(browser, browser->deliveries.items[i]);
+    while (browser->history.queue && seconds_until(deadline) > 0)
+        collect_jobs(browser);
 }
 
 struct final_result {
@@ -142,6 +158,7 @@ _Noreturn void quit_browser(struct browser *browser)
         code = exit_code_worse(code, EXIT_UNPROVEN);
     }
     fflush(stdout);
+    finish_history(browser, MAX(deadline - QUIT_SECONDS + 0.5, clock_seconds() + HISTORY_SECONDS));
     if (__lsan_do_leak_check)
         __lsan_do_leak_check();
     _exit((int)code);

@@ -1,6 +1,7 @@
 /* Signing a delivery off: the decision, who makes it, a note, the report, and its signature. */
 #include "command.h"
 #include "export.h"
+#include "history.h"
 
 #include <time.h>
 
@@ -148,6 +149,7 @@ void sign_off_written(struct browser *browser, struct delivery *delivery, const 
     delivery->decision.at = arena_text(&delivery->text, summary->decision.at);
     delivery->signed_totals = summary->totals;
     delivery_summarise(browser, delivery);
+    history_record_delivery(browser, delivery);
     leave_unsigned(browser, 0);
     if (!browser->dialog.kind && !browser->quitting)
         dialog_question(browser, "Sign the report with your gpg key?", sign_report, leave_unsigned);

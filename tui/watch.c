@@ -1,5 +1,6 @@
 /* Background work for the rows on screen: their types, and whether their files are still what was read. */
 #include "browser.h"
+#include "history.h"
 
 #define TYPES_AT_ONCE 2
 #define TYPE_HEAD_BYTES (2 * KIB)
@@ -116,6 +117,7 @@ void watch_rows(struct browser *browser)
     if (!is_solid)
         run_focus(delivery->run, visible, count);
     ledger_marks_look_up(browser, visible, count);
+    history_recall_rows(browser, visible, count);
     if (!is_solid && !delivery->is_on_server)
         find_types(browser, visible, count);
     if (delivery_is_local(delivery))

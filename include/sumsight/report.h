@@ -61,6 +61,9 @@ void summary_open(struct summary *summary, const struct run_options *options, co
 /* Adds a run's totals, and its scope and notices as results_scope does. The check has finished now, and
  * its place is the run's unless it has one. */
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix);
+/* Likewise for one folder of a run, as if that folder had been the whole delivery. The caller sets the place.
+ */
+void summary_add_folder(struct summary *summary, struct run *run, struct node *folder);
 /* Makes the place the deepest folder that also holds this one, which is a location. */
 void summary_widen_place(struct summary *summary, const char *folder);
 /* Adds a saved shard, but for its totals by status. A whole report is its own only shard. It must outlive

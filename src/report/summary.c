@@ -103,6 +103,44 @@ void summary_add(struct summary *summary, struct run *run, const struct nodes *c
     summary->finished = keep(summary, label_time(time(NULL)).text);
 }
 
+/* A notice that names a list is also about the folders beside that list. */
+static bool may_concern(const struct notice *notice, const char *folder)
+{
+    bool concerns = !notice->tally.count || notice->tally.count > (int64_t)notice->tally.paths.count;
+    EACH (i, notice->tally.paths) {
+        const char *path = notice->tally.paths.items[i];
+        char *above = path_folder(path);
+        concerns |=
+            *path == '/' || !strcmp(above, ".") || path_below(above, folder) || path_below(folder, path);
+        free(above);
+    }
+    return concerns;
+}
+
+void summary_add_folder(struct summary *summary, struct run *run, struct node *folder)
+{
+    struct notices notices = { 0 };
+    bool was_partial = summary->scope.partial;
+    struct progress progress =
+        results_scope(run, &(struct nodes){ &folder, 1, 1 }, "", &summary->scope, &notices);
+    struct node_state state;
+    results_states(run, &folder, 1, &state, &summary->totals);
+    if (state.status == STATUS_ERROR) /* the folder's own may be counted only above it */
+        summary->totals.files[STATUS_ERROR] = MAX(summary->totals.files[STATUS_ERROR], 1);
+    summary->scope.partial = was_partial;
+    summary->scope.unread_files += summary->totals.files[STATUS_PENDING];
+    summary->scope.unconfirmed |= !summary->scope.unread_files && progress.phase != PHASE_IDLE;
+    summary->bytes_read = summary->totals.bytes[STATUS_MATCH] + summary->totals.bytes[STATUS_MISMATCH];
+    char *path = node_path_string(folder);
+    EACH (i, notices)
+        if (may_concern(&notices.items[i], path))
+            path_tally_merge(notices_tally(&summary->notices, &notices.items[i].topic),
+                             &notices.items[i].tally, "");
+    free(path);
+    notices_free(&notices);
+    summary->finished = keep(summary, label_time(time(NULL)).text);
+}
+
 static void copy_shared_facts(struct summary *summary, const struct summary *shard)
 {
     *summary = *shard;
