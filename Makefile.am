@@ -14,6 +14,7 @@ noinst_HEADERS = \
 	include/sumsight/archive.h \
 	include/sumsight/base.h \
 	include/sumsight/child.h \
+	include/sumsight/content.h \
 	include/sumsight/digest.h \
 	include/sumsight/encrypted.h \
 	include/sumsight/fetch.h \
@@ -41,7 +42,8 @@ noinst_HEADERS = \
 	include/sumsight/tui.h \
 	include/sumsight/verify.h \
 	include/sumsight/waiver_store.h \
-	include/sumsight/watchdog.h
+	include/sumsight/watchdog.h \
+	include/sumsight/width.h
 
 libsumsight_a_SOURCES = \
 	src/base/access.c \
@@ -67,7 +69,8 @@ libsumsight_a_SOURCES = \
 	src/base/state.c \
 	src/base/text.c \
 	src/base/threads.c \
-	src/base/unpack.c
+	src/base/unpack.c \
+	src/base/width.c
 
 libsumsight_a_SOURCES += \
 	src/digest/algorithm.c \
@@ -401,6 +404,21 @@ libsumsight_a_SOURCES += \
 	src/rows/value.c \
 	src/rows/value.h
 
+libsumsight_a_SOURCES += \
+	src/content/blocks.c \
+	src/content/blocks.h \
+	src/content/cells.c \
+	src/content/content.c \
+	src/content/csv.c \
+	src/content/difference.c \
+	src/content/guess.c \
+	src/content/hex.c \
+	src/content/json_lines.c \
+	src/content/lines.c \
+	src/content/search.c \
+	src/content/state.h \
+	src/content/window.c
+
 sumsight_SOURCES = \
 	src/cli/batch.c \
 	src/cli/browse.c \
@@ -451,6 +469,8 @@ sumsight_SOURCES += \
 	tui/export.c \
 	tui/export.h \
 	tui/export_dialog.c \
+	tui/external.c \
+	tui/external.h \
 	tui/folds.c \
 	tui/go_to.c \
 	tui/help.c \
@@ -472,6 +492,7 @@ sumsight_SOURCES += \
 	tui/paint.c \
 	tui/paint.h \
 	tui/paste.c \
+	tui/preview.c \
 	tui/problems.c \
 	tui/quit.c \
 	tui/recheck.c \
@@ -492,6 +513,12 @@ sumsight_SOURCES += \
 	tui/typed.c \
 	tui/view.c \
 	tui/view.h \
+	tui/viewer.c \
+	tui/viewer.h \
+	tui/viewer_draw.c \
+	tui/viewer_evidence.c \
+	tui/viewer_keys.c \
+	tui/viewer_window.c \
 	tui/waive.c \
 	tui/watch.c
 

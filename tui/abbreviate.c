@@ -1,14 +1,15 @@
-/* A text that is too long keeps the places where it first differs from each of the others. The rest of the room
- * goes to what is around those places, and then to its two ends. */
+/* A text that is too long keeps the places where it first differs from each of the others. The rest of the
+ * room goes to what is around those places, and then to its two ends. */
 #include "abbreviate.h"
 
 #include "paint.h"
+#include "sumsight/width.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define WORD_REACH 6   /* characters kept on each side of a difference, within its word */
-#define SHORT_PART 16  /* a part of a path that is kept whole, such as month=03/ */
+#define WORD_REACH 6    /* characters kept on each side of a difference, within its word */
+#define SHORT_PART 16   /* a part of a path that is kept whole, such as month=03/ */
 #define NAME_END_KEPT 8 /* characters at each end of the file's own name */
 
 /* With the combining marks that follow it. */
@@ -28,7 +29,7 @@ struct abbreviation {
 static void split_characters(struct abbreviation *job)
 {
     for (size_t at = 0, length; job->text[at]; at += length) {
-        int width = paint_character_width(job->text + at, &length);
+        int width = width_of_character(job->text + at, &length);
         if (width || !at)
             PUSH(job->characters, (struct character){ at, width });
     }
@@ -194,7 +195,8 @@ void abbreviate_all(char **texts, size_t count, int width)
     struct map looks = { 0 };
     for (size_t i = 0; i < count; i++) {
         texts[i] = abbreviate(whole, count, i, width);
-        /* Names may differ only in their Unicode form, a closing blank, or the length of a run of one letter. */
+        /* Names may differ only in their Unicode form, a closing blank, or the length of a run of one letter.
+         */
         for (int number = 2; !is_new_look(&looks, texts[i]); number++) {
             char *shorter = abbreviate(whole, count, i, width - snprintf(NULL, 0, " #%d", number));
             free(texts[i]);

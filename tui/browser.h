@@ -124,6 +124,8 @@ struct browser {
         struct waiver_job *draft; /* while its question is open */
         size_t changes;           /* under way */
     } waivers;
+    struct viewer *viewer; /* while it is open */
+    struct preview *preview;
     struct rows_form *rows_form; /* while a row dialog is open */
     struct {
         bool asking, absent;

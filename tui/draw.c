@@ -1,5 +1,5 @@
 /* The layout: title, list, details, the delivery's state, and the bottom line. */
-#include "draw.h"
+#include "viewer.h"
 
 #define DETAIL_LINES 5
 
@@ -73,26 +73,35 @@ static void draw_details(struct browser *browser, int y, int height)
     lines_free(&lines);
 }
 
-void draw(struct browser *browser)
+static void draw_delivery(struct browser *browser)
 {
     int state_lines = LINES >= 12 ? 3 : LINES >= 6 ? 1 : 0;
     int detail_lines = LINES >= 40 ? DETAIL_LINES + 3 : LINES >= 18 ? DETAIL_LINES : 0;
     bool with_headings = LINES >= 8;
-    browser->list_width = COLS;
+    browser->list_width = preview_list_width(browser);
     browser->list_top = 1 + with_headings;
     browser->list_height =
         MAX(LINES - 1 - state_lines - (detail_lines ? detail_lines + 1 : 0) - browser->list_top, 0);
     view_scroll_to_cursor(&browser->view, (size_t)browser->list_height);
 
-    erase();
     draw_title(browser);
     draw_list(browser, with_headings);
+    preview_draw(browser);
     if (detail_lines)
         draw_details(browser, browser->list_top + browser->list_height, detail_lines);
     if (state_lines == 3)
         draw_state(browser, LINES - 4);
     else if (state_lines)
         draw_totals(browser, LINES - 2);
+}
+
+void draw(struct browser *browser)
+{
+    erase();
+    if (browser->viewer)
+        viewer_draw(browser);
+    else
+        draw_delivery(browser);
     draw_overlay(browser);
     draw_bottom_line(browser);
     terminal_show_frame();

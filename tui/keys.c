@@ -2,8 +2,10 @@
 #include "keys.h"
 #include "command.h"
 #include "export.h"
+#include "external.h"
 #include "history.h"
 #include "reconfigure.h"
+#include "viewer.h"
 
 #include <curses.h>
 
@@ -67,6 +69,8 @@ static void act_open(struct browser *browser)
         navigate_into(browser, node, NULL);
     else if (is_archive(browser->view.delivery, node))
         navigate_into_archive(browser, node);
+    else if (viewer_can_show(browser->view.delivery, node))
+        viewer_open(browser, node);
     else
         act_details(browser);
 }
@@ -160,14 +164,14 @@ static void act_compare(struct browser *browser)
     browser->dialog.takes_places = true;
 }
 
-static void act_mouse(struct browser *browser)
+void keys_toggle_mouse(struct browser *browser)
 {
     terminal_set_mouse(browser->mouse = !browser->mouse);
     dialog_message(browser, false,
                    browser->mouse ? "The mouse moves the cursor." : "The mouse selects text.");
 }
 
-static void act_redraw(struct browser *browser)
+void keys_redraw(struct browser *browser)
 {
     (void)browser;
     clearok(curscr, TRUE);
@@ -186,6 +190,9 @@ static const char *why_no_row(struct browser *browser)
 /* clang-format off */
 static const struct binding bindings[] = {
     { { 'l', KEY_RIGHT, '\n' }, GROUP_LOOK, ANYWHERE, "l Enter", "open a folder, an archive or a file", act_open },
+    { { 'V' }, GROUP_LOOK, NEEDS_FILES, "V", "its line in the list, or both sides of a comparison", viewer_open_evidence, viewer_why_no_evidence },
+    { { '|' }, GROUP_LOOK, NEEDS_FILES, "|", "hand the file to $PAGER", external_open_pager, external_why_no_pager, external_pager_command },
+    { { '!' }, GROUP_LOOK, NEEDS_FILES, "!", "open $SHELL in this folder", external_open_shell, external_why_no_shell, external_shell_command },
     { { 'i' }, GROUP_LOOK, ANYWHERE, "i", "all details of a file", act_details, why_no_row, command_for_row },
     { { 'I' }, GROUP_LOOK, ANYWHERE, "I", "scope and notices of the result", act_result, NULL, command_for_delivery },
     { { 'H' }, GROUP_LOOK, NEEDS_FILES, "H", "history: past checks of the row or folder", history_dialog_open, history_dialog_why_not, history_dialog_command },
@@ -233,8 +240,9 @@ static const struct binding bindings[] = {
     { { 'm' }, GROUP_MOVE, ANYWHERE, "m", "pick a mounted file system", mounts_prompt },
 
     { { ESCAPE }, GROUP_SCREEN, ANYWHERE, "Esc", "cancel the filter or the marks; leave a comparison", act_cancel },
-    { { 'M' }, GROUP_SCREEN, ANYWHERE, "M", "mouse on or off", act_mouse },
-    { { CONTROL('l') }, GROUP_SCREEN, ANYWHERE, "^L", "redraw the screen", act_redraw },
+    { { 'z' }, GROUP_SCREEN, NEEDS_FILES, "z", "preview beside the list on or off", preview_toggle, preview_why_not },
+    { { 'M' }, GROUP_SCREEN, ANYWHERE, "M", "mouse on or off", keys_toggle_mouse },
+    { { CONTROL('l') }, GROUP_SCREEN, ANYWHERE, "^L", "redraw the screen", keys_redraw },
     { { '?', KEY_F(1) }, GROUP_SCREEN, ANYWHERE, "?", "help: this menu", help_open },
     { { 'q' }, GROUP_SCREEN, ANYWHERE, "q", "quit", act_quit },
 };
@@ -242,7 +250,8 @@ static const struct binding bindings[] = {
 
 struct key_table keys_in_use(const struct browser *browser)
 {
-    (void)browser;
+    if (browser->viewer)
+        return viewer_keys();
     return (struct key_table){ bindings, COUNT(bindings), key_bar_of_list };
 }
 
@@ -329,6 +338,8 @@ void keys_mouse_event(struct browser *browser, int row, int wheel)
     begin_input(browser);
     if (browser->dialog.kind && wheel)
         dialog_key(browser, wheel > 0 ? KEY_DOWN : KEY_UP);
+    else if (browser->viewer)
+        viewer_scroll(browser, (int64_t)3 * wheel);
     else if (browser->rows_form)
         rows_form_key(browser, wheel > 0 ? KEY_NPAGE : wheel ? KEY_PPAGE : 0);
     else if (wheel)
@@ -348,6 +359,9 @@ void keys_paste(struct browser *browser, const char *text)
     begin_input(browser);
     if (browser->dialog.kind == PROMPT || browser->dialog.kind == HELP)
         dialog_insert(browser, text);
+    else if (browser->viewer)
+        dialog_message(browser, true,
+                       "To search for this text, press / first. To check a digest, close the viewer.");
     else if (!browser->rows_form && (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS))
         paste_check_digest(browser, text);
 }

@@ -59,6 +59,9 @@ struct key_table {
 
 /* The table of what is on screen. */
 struct key_table keys_in_use(const struct browser *browser);
+/* Actions that every table has. */
+void keys_toggle_mouse(struct browser *browser);
+void keys_redraw(struct browser *browser);
 /* NULL if that table does not have the key. */
 const struct binding *keys_find(const struct browser *browser, int key);
 /* NULL if it can run. */

@@ -1,6 +1,7 @@
 /* The start, and the main loop. */
-#include "browser.h"
+#include "external.h"
 #include "history.h"
+#include "viewer.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #define FRAME_SECONDS 0.05
 #define RATE_SAMPLE_SECONDS 0.5
 #define STALL_SECONDS 2
+#define CONTENT_WAIT_MS 2
 #define JOB_THREADS 24
 
 static void sample_rate(struct browser *browser, double now)
@@ -65,8 +67,26 @@ static bool update_state(struct browser *browser)
     else
         browser->sampled_at = 0;
     view_update(browser);
+    viewer_update(browser);
+    preview_update(browser);
     browser->dirty |= browser->export.job != NULL;
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
+}
+
+/* When the job began that the viewer or the preview is waiting for; 0 if there is none. */
+static double content_busy_since(const struct browser *browser)
+{
+    if (!browser->viewer)
+        return preview_busy_since(browser);
+    return browser->viewer->is_busy ? browser->viewer->busy_since : 0;
+}
+
+/* Content is mostly there in well under a millisecond, and to wait for it saves a frame without it. */
+static void await_content(struct browser *browser)
+{
+    if (clock_seconds() < content_busy_since(browser) + CONTENT_WAIT_MS / 1000.0 &&
+        poll(&(struct pollfd){ browser->wakeup.listen_fd, POLLIN, 0 }, 1, CONTENT_WAIT_MS) > 0)
+        job_collect_finished(browser);
 }
 
 /* Returns early when a key is pressed or the run finishes. */
@@ -81,12 +101,14 @@ static void sleep_until(struct browser *browser, bool was_working, double deadli
 /* False if the terminal has gone. Results are looked at once a frame, but a key at once. */
 static bool wait_for_events(struct browser *browser, bool working, double frame_at)
 {
-    struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
+    struct pollfd fds[] = { { terminal_is_lent() ? -1 : STDIN_FILENO, POLLIN, 0 },
                             { browser->wakeup.listen_fd, POLLIN, 0 },
                             { browser->watch_fd, POLLIN, 0 } };
-    int ready = poll(fds, COUNT(fds), working ? 250 : -1);
+    double busy_since = content_busy_since(browser);
+    int ready = poll(fds, COUNT(fds), busy_since ? 100 : working ? 250 : -1);
+    bool awaits_content = clock_seconds() < busy_since + VIEWER_SLOW_SECONDS;
     if (ready > 0 && !fds[0].revents && (fds[2].revents || browser->view.rows.count) &&
-        !browser->types_in_flight && !browser->view.is_awaited)
+        !browser->types_in_flight && !browser->view.is_awaited && !awaits_content)
         sleep_until(browser, browser->view.delivery->progress.phase != PHASE_IDLE, frame_at + FRAME_SECONDS);
     if (fds[1].revents)
         wakeup_clear(&browser->wakeup);
@@ -103,11 +125,13 @@ static void loop(struct browser *browser)
         bool working = update_state(browser);
         if (browser->quitting)
             break;
-        if (browser->dirty) {
+        await_content(browser);
+        if (browser->dirty && !terminal_is_lent()) {
             draw(browser);
             frame_at = clock_seconds();
             browser->dirty = false;
         }
+        preview_update(browser); /* the frame may have changed its size */
         watch_rows(browser);
         browser->quitting = !wait_for_events(browser, working, frame_at);
     }

@@ -1,9 +1,10 @@
 #include "paint.h"
 
+#include "sumsight/width.h"
+
 #include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #define LABEL_WIDTH 10
 
@@ -30,6 +31,11 @@ void paint_start(void)
         init_pair(status, (COLORS >= 256 && COLORS <= 32767 ? rich : basic)[status], -1);
 }
 
+bool paint_is_unicode(void)
+{
+    return unicode;
+}
+
 const char *paint_glyph(const char *in_unicode, const char *ascii)
 {
     return unicode ? in_unicode : ascii;
@@ -47,25 +53,6 @@ const char *paint_status_word(enum status status)
     return status == STATUS_UNLISTED ? "no checksum" : status_name(status);
 }
 
-int paint_character_width(const char *text, size_t *length)
-{
-    wchar_t wide = 0;
-    size_t used = *text & 0x80 ? mbrtowc(&wide, text, 4, &(mbstate_t){ 0 }) : 1;
-    *length = used >= 1 && used <= 4 ? used : 1;
-    return !(*text & 0x80) || wcwidth(wide) < 0 ? 1 : wcwidth(wide);
-}
-
-/* How many bytes fit in `width` columns. */
-static size_t fitting(const char *text, int width, int *used)
-{
-    size_t at = 0, length;
-    *used = 0;
-    for (int next; text[at] && *used + (next = paint_character_width(text + at, &length)) <= width;
-         at += length)
-        *used += next;
-    return at;
-}
-
 char *paint_escaped(const char *text)
 {
     struct buffer safe = { 0 };
@@ -76,8 +63,7 @@ char *paint_escaped(const char *text)
 int paint_text_width(const char *text)
 {
     char *safe = paint_escaped(text);
-    int width;
-    fitting(safe, INT32_MAX - 2, &width);
+    int width = width_of_text(safe);
     free(safe);
     return width;
 }
@@ -88,18 +74,17 @@ int paint(int y, int x, int width, attr_t style, enum cut cut, const char *text)
     if (width < 1 || y < 0 || y >= LINES || x < 0)
         return x;
     char *safe = paint_escaped(text);
-    int whole, front, dropped;
-    fitting(safe, INT32_MAX - 2, &whole);
+    int whole = width_of_text(safe), front, dropped;
     attrset(style);
     if (whole <= width) {
         mvaddstr(y, x, safe);
     } else {
         int kept = width - 1, at_front = cut == CUT_END ? kept : cut == CUT_START ? 0 : kept / 2;
-        int front_bytes = (int)fitting(safe, at_front, &front);
+        int front_bytes = (int)width_fitting(safe, at_front, &front);
         mvaddnstr(y, x, safe, front_bytes);
         addstr(paint_glyph("\u2026", "~"));
-        size_t skip = fitting(safe, whole - (kept - front), &dropped), length;
-        if (dropped < whole - (kept - front) && paint_character_width(safe + skip, &length))
+        size_t skip = width_fitting(safe, whole - (kept - front), &dropped), length;
+        if (dropped < whole - (kept - front) && width_of_character(safe + skip, &length))
             skip += length;
         addstr(cut == CUT_END ? "" : safe + skip);
     }
@@ -133,7 +118,7 @@ void lines_add(struct lines *lines, attr_t style, const char *text)
     char *safe = paint_escaped(text);
     for (const char *rest = safe; *rest; rest += *rest == ' ') {
         int used;
-        size_t length = MAX(fitting(rest, MAX(lines->width, 2), &used), 1);
+        size_t length = MAX(width_fitting(rest, MAX(lines->width, 2), &used), 1);
         size_t blank = span_last_index((struct span){ rest, length + 1 }, ' ');
         if (rest[length] && blank <= length && blank > length / 2)
             length = blank;

@@ -7,6 +7,7 @@
 #include <curses.h>
 
 void paint_start(void);
+bool paint_is_unicode(void);
 /* The first in a UTF-8 locale, else the second. */
 const char *paint_glyph(const char *unicode, const char *ascii);
 attr_t paint_status_style(enum status status);
@@ -17,8 +18,6 @@ enum cut { CUT_END, CUT_MIDDLE, CUT_START };
 
 /* The text as it is shown, which the caller frees. To escape it again changes nothing. */
 char *paint_escaped(const char *text);
-/* The columns and the bytes that the first character of an escaped text takes. */
-int paint_character_width(const char *text, size_t *length);
 /* Columns that the text takes once it is escaped. */
 int paint_text_width(const char *text);
 /* Returns the column after the text. */

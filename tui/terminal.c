@@ -1,7 +1,8 @@
 /* Setting up the terminal, reading its input, and restoring it however the program ends. */
-#include "browser.h"
+#include "external.h"
 #include "paint.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <term.h>
@@ -23,6 +24,8 @@ static char leave_sequence[256];
 static const struct wakeup *signal_wakeup;
 static const int keyboard_signals[] = { SIGINT, SIGQUIT };
 static struct sigaction keyboard_actions[COUNT(keyboard_signals)]; /* while the terminal is lent */
+static bool is_lent;
+static uint64_t key_count;
 
 static void write_to_terminal(const char *text)
 {
@@ -105,6 +108,7 @@ static void pass_over_signal(int number)
 
 void terminal_lend(void)
 {
+    is_lent = true;
     terminal_close();
     signal(SIGTSTP, SIG_DFL);
     for (size_t i = 0; i < COUNT(keyboard_signals); i++)
@@ -113,14 +117,38 @@ void terminal_lend(void)
                   &keyboard_actions[i]);
 }
 
+/* A shell that was killed has not given the foreground back. */
+static void take_foreground(void)
+{
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    if (foreground <= 0 || !kill(-foreground, 0) || errno != ESRCH)
+        return;
+    void (*before)(int) = signal(SIGTTOU, SIG_IGN);
+    tcsetpgrp(STDIN_FILENO, getpgrp());
+    signal(SIGTTOU, before);
+}
+
 void terminal_take_back(void)
 {
+    take_foreground();
+    is_lent = false;
     for (size_t i = 0; i < COUNT(keyboard_signals); i++)
         sigaction(keyboard_signals[i], &keyboard_actions[i], NULL);
     catch_signal(SIGTSTP);
     terminal_in_use = resized = true;
     write_to_terminal(PASTE_ON);
     terminal_show_frame();
+    wakeup_send(signal_wakeup); /* for terminal_read to look at the size */
+}
+
+bool terminal_is_lent(void)
+{
+    return is_lent;
+}
+
+uint64_t terminal_key_count(void)
+{
+    return key_count;
 }
 
 static void suspend(void)
@@ -168,6 +196,8 @@ static void read_pasted(struct browser *browser, int key)
 
 void terminal_read(struct browser *browser)
 {
+    if (is_lent)
+        return;
     if (atomic_exchange(&stop_requested, false))
         suspend();
     struct winsize size;
@@ -177,7 +207,8 @@ void terminal_read(struct browser *browser)
         clearok(curscr, TRUE);
         browser->dirty = true;
     }
-    for (int key; !browser->quitting && (key = getch()) != ERR;) {
+    for (int key; !browser->quitting && !is_lent && (key = getch()) != ERR;) {
+        key_count += key != KEY_RESIZE;
         if (browser->pasting)
             read_pasted(browser, key);
         else if (key == KEY_PASTE_START)

@@ -131,6 +131,10 @@ const struct check *verdict_main_check(const struct verdict *verdict);
 void results_verdict(struct run *run, const struct node *node, const char *prefix, struct verdict *verdict);
 /* Zeroed unless it was read as a checksum file. Its notices are left out; results_scope gives those. */
 struct sidecar results_sidecar(struct run *run, const struct node *node);
+/* The node that reads all the parts of the split file that this is a part of; or NULL. */
+struct node *results_whole(struct run *run, const struct node *node);
+/* In a comparison, the node in the source's tree that this one is judged by; or NULL. */
+struct node *results_counterpart(struct run *run, const struct node *node);
 /* False unless that digest is known. */
 bool results_digest(struct run *run, const struct node *node, struct method method, struct digest *digest);
 /* All that is known of its content. False if nothing is, or if it cannot be relied on. The caller frees

@@ -221,6 +221,22 @@ struct sidecar results_sidecar(struct run *run, const struct node *node)
     return sidecar;
 }
 
+struct node *results_whole(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    struct node *whole = node_whole(node);
+    run_unlock(run);
+    return whole;
+}
+
+struct node *results_counterpart(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    struct node *counterpart = node->details ? node->details->counterpart : NULL;
+    run_unlock(run);
+    return counterpart;
+}
+
 bool results_digest(struct run *run, const struct node *node, struct method method, struct digest *digest)
 {
     run_lock(run);

@@ -1,0 +1,121 @@
+/* Opening the viewer on what a verdict rests on: a line of a list, or the source of a comparison. */
+#include "viewer.h"
+
+struct citation {
+    struct node *list;
+    const char *path; /* if the list is outside the tree */
+    int64_t line;     /* 0 if none is known */
+};
+
+static const struct delivery *delivery_of(const struct browser *browser)
+{
+    return browser->viewer ? browser->viewer->delivery : browser->view.delivery;
+}
+
+/* A list's problem starts with its line, if it has one. */
+static int64_t line_of_problem(const char *problem)
+{
+    struct span rest = span_of(problem);
+    int64_t line = 0;
+    bool has_line = span_equals_nocase(span_word(&rest), "line") &&
+                    span_number(span_strip(span_word(&rest), "", ":,"), &line);
+    return has_line ? line : 0;
+}
+
+static const struct check *listed_check(const struct verdict *verdict)
+{
+    const struct check *best = verdict_main_check(verdict);
+    if (best && !best->from_user)
+        return best;
+    best = NULL;
+    EACH (i, verdict->checks)
+        if (!verdict->checks.items[i].from_user &&
+            (!best || verdict->checks.items[i].differs > best->differs))
+            best = &verdict->checks.items[i];
+    return best;
+}
+
+static const char *among(const struct strings *paths, const char *path)
+{
+    EACH (i, *paths)
+        if (!strcmp(paths->items[i], path))
+            return paths->items[i];
+    return NULL;
+}
+
+/* Returns why there is none, or NULL. */
+static const char *find_citation(struct browser *browser, struct node *row, struct citation *citation)
+{
+    const struct delivery *delivery = delivery_of(browser);
+    const char *problem = results_sidecar(delivery->run, row).problem;
+    if (problem && row->kind == NODE_FILE) {
+        *citation = (struct citation){ row, NULL, line_of_problem(problem) };
+        return NULL;
+    }
+    results_verdict(delivery->run, row, "", &browser->verdict);
+    const struct check *check = listed_check(&browser->verdict);
+    if (!check)
+        return "No checksum file lists this row.";
+    const char *given = among(&delivery->lists, check->sidecar);
+    *citation =
+        (struct citation){ tree_find_scanned(run_tree(delivery->run), check->sidecar),
+                           given ? given : among(&delivery->operands.lists, check->sidecar), check->line };
+    /* A file of the tree may have the same path as a list that the user gave. */
+    if (citation->list && citation->path &&
+        results_sidecar(delivery->run, citation->list).path != check->sidecar)
+        citation->list = NULL;
+    return citation->list || citation->path
+               ? NULL
+               : "Its list is not a file here. If that is in an archive, open the archive.";
+}
+
+const char *viewer_why_no_evidence(struct browser *browser)
+{
+    struct node *row = viewer_current_row(browser);
+    const struct delivery *delivery = delivery_of(browser);
+    if (!row)
+        return "There is no file under the cursor.";
+    if (!delivery->options.source)
+        return find_citation(browser, row, &(struct citation){ 0 });
+    const struct node *original = results_counterpart(delivery->run, row);
+    return original && original->kind == NODE_FILE ? NULL : "The source has no file for this row.";
+}
+
+static void open_list(struct browser *browser, struct node *row)
+{
+    struct citation citation = { 0 };
+    if (find_citation(browser, row, &citation))
+        return;
+    struct viewer *viewer = viewer_new(browser, row);
+    viewer->options.is_list = true;
+    viewer->options.encoding = viewer->delivery->options.encoding;
+    viewer_add_pane(viewer, viewer->delivery->run, citation.list)->list_path = citation.path;
+    /* A JSON or XML document cites no lines. */
+    if (citation.line)
+        viewer_add_step(browser, (struct viewer_step){ CONTENT_MARK_LINE, citation.line });
+    else if (citation.list != row)
+        viewer_add_step(browser, (struct viewer_step){ CONTENT_FIND_NEXT, 0, xstrdup(path_base(row->name)) });
+    else
+        viewer_add_step(browser, (struct viewer_step){ CONTENT_SCROLL });
+}
+
+static void open_both_sides(struct browser *browser, struct node *row)
+{
+    struct viewer *viewer = viewer_new(browser, row);
+    struct run *run = viewer->delivery->run;
+    bool has_copy = row->kind == NODE_FILE;
+    if (has_copy)
+        viewer_add_pane(viewer, run, row)->side = "copy";
+    viewer_add_pane(viewer, run_source(run), results_counterpart(run, row))->side = "source";
+    results_verdict(run, row, "", &browser->verdict);
+    viewer_add_step(browser, (struct viewer_step){ CONTENT_GO_TO_MARK, browser->verdict.first_difference,
+                                                   .finds_difference = has_copy });
+}
+
+void viewer_open_evidence(struct browser *browser)
+{
+    if (delivery_of(browser)->options.source)
+        open_both_sides(browser, viewer_current_row(browser));
+    else
+        open_list(browser, viewer_current_row(browser));
+}
