@@ -200,7 +200,7 @@ void abbreviate_all(char **texts, size_t count, int width)
         for (int number = 2; !is_new_look(&looks, texts[i]); number++) {
             char *shorter = abbreviate(whole, count, i, width - snprintf(NULL, 0, " #%d", number));
             free(texts[i]);
-            texts[i] = xformat("%s #%d", shorter, number);
+            texts[i] = xformat("%.*s #%d", (int)span_strip(span_of(shorter), "", " ").length, shorter, number);
             free(shorter);
         }
     }
