@@ -225,6 +225,8 @@ char *delivery_full_path(const struct delivery *delivery, const struct node *nod
 struct delivery *delivery_at(const struct browser *browser, const char *place);
 /* The one that was opened on a row's folder or archive, and has a verdict of its own; or NULL. */
 const struct delivery *delivery_in_row(const struct browser *browser, const struct node *node);
+/* Whether that delivery is about an archive as it was before the row's file changed. */
+bool delivery_is_outdated(const struct delivery *inner, const struct node *node);
 
 /* comparison.c */
 void comparison_start(struct browser *browser, const char *typed);
@@ -242,6 +244,8 @@ void navigate_up(struct browser *browser);
 void navigate_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */
 void navigate_restart(struct browser *browser, struct delivery *successor);
+/* Likewise for a delivery that is not on screen, and stays so. */
+void navigate_restart_off_screen(struct browser *browser, struct delivery *old, struct delivery *successor);
 void navigate_begin(struct browser *browser, struct delivery *delivery);
 /* Replaces a placeholder by the server that it stands for. */
 void navigate_connect(struct browser *browser);

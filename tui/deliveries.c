@@ -30,3 +30,9 @@ const struct delivery *delivery_in_row(const struct browser *browser, const stru
     free(place);
     return found && !found->saved ? found : NULL;
 }
+
+bool delivery_is_outdated(const struct delivery *inner, const struct node *node)
+{
+    return inner->is_in_archive && node->kind == NODE_FILE && node->inspected &&
+           node->stamp != archive_store_stamp(run_tree(inner->run)->store);
+}

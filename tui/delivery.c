@@ -21,11 +21,15 @@ bool delivery_recall(void *context, bool in_source, const char *path, struct cac
     return node && results_digests(run, node, cached);
 }
 
-/* A recalled file counts as read, so --deep can take nothing from a run that did not look into its files. */
+/* A recalled file counts as read, so --deep can take nothing from a run that did not look into its files in
+ * the same way. */
 static bool recall_from(struct delivery *earlier, const struct delivery *delivery, bool in_source,
                         const char *path, struct cached_digests *cached)
 {
-    return earlier && (earlier->options.deep || !delivery->options.deep) &&
+    if (!earlier)
+        return false;
+    bool has_looked_inside = earlier->options.deep && earlier->options.mode == delivery->options.mode;
+    return (has_looked_inside || !delivery->options.deep) &&
            delivery_recall(earlier, in_source, path, cached);
 }
 

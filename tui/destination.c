@@ -145,6 +145,34 @@ void navigate_restart(struct browser *browser, struct delivery *successor)
     job_start(browser, navigation);
 }
 
+static void restarted_off_screen(struct browser *browser, void *data)
+{
+    struct navigation *navigation = data;
+    struct delivery *old = navigation->replaces, *successor = navigation->base.delivery;
+    if (navigation->failed)
+        dialog_message(browser, true, "%s", navigation->error.text);
+    if (!navigation->failed && browser->view.delivery != old && delivery_at(browser, old->root) == old) {
+        replace(browser, old, successor);
+        delivery_start(successor);
+    } else {
+        delivery_release(browser, successor);
+    }
+    delivery_release(browser, old);
+    free(navigation->root);
+    free(navigation->folder);
+}
+
+void navigate_restart_off_screen(struct browser *browser, struct delivery *old, struct delivery *successor)
+{
+    struct navigation *navigation =
+        job_new(sizeof *navigation, successor, open_destination, restarted_off_screen);
+    navigation->opens = true;
+    navigation->root = xstrdup(old->root);
+    navigation->folder = xstrdup("");
+    navigation_replace(navigation, old);
+    job_start(browser, navigation);
+}
+
 struct run_options navigation_plain_options(const struct browser *browser)
 {
     struct run_options options = browser->start.options;

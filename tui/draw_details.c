@@ -68,8 +68,8 @@ static void describe_inner_delivery(const struct delivery *inner, struct lines *
 {
     const struct summary *summary = delivery_summary(inner);
     bool is_idle = inner->progress.phase == PHASE_IDLE;
-    buffer_text(text, inner->is_in_archive ? "Inside, and not counted below: "
-                                           : "By itself, and not counted below: ");
+    buffer_text(text,
+                inner->is_in_archive ? "Inside, as a delivery of its own: " : "As a delivery of its own: ");
     if (is_idle)
         summary_conclusion(summary, text);
     else
@@ -187,7 +187,9 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     if (verdict->status && verdict->status <= STATUS_PENDING)
         describe_status(browser->view.delivery, node, verdict, lines, &text);
     const struct delivery *inner = delivery_in_row(browser, node);
-    if (inner)
+    if (inner && delivery_is_outdated(inner, node))
+        lines_add(lines, A_NORMAL, "It has changed since it was opened; r verifies what is inside again.");
+    else if (inner)
         describe_inner_delivery(inner, lines, &text);
     describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);

@@ -200,7 +200,11 @@ static void draw_node(const struct browser *browser, const struct columns *at, c
         return;
     }
     int x = MAX(name_end + 2, MIN(at->size_x, at->verdict_x - INNER_COLUMNS));
-    draw_inner_counts(inner, &(struct cell){ shown->y, x, at->verdict_x - 2, shown->is_current }, "inside: ");
+    cell = (struct cell){ shown->y, x, at->verdict_x - 2, shown->is_current };
+    if (delivery_is_outdated(inner, node))
+        cell_add(&cell, A_DIM, "changed since it was opened");
+    else
+        draw_inner_counts(inner, &cell, "inside: ");
 }
 
 static int64_t count_waived(const struct view *view, const struct fold *fold)

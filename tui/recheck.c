@@ -94,6 +94,20 @@ static void reread(struct browser *browser, struct node *const *nodes, size_t co
     navigate_restart(browser, successor);
 }
 
+/* A row may show the verdict of a delivery of its own. One on a server would have to be downloaded again. */
+static void reread_inner_deliveries(struct browser *browser, const struct nodes *rows)
+{
+    EACH (i, *rows) {
+        const struct delivery *shown = delivery_in_row(browser, rows->items[i]);
+        struct delivery *inner = shown && !shown->is_on_server ? delivery_at(browser, shown->root) : NULL;
+        if (!inner)
+            continue;
+        struct delivery *successor = delivery_new_successor_of(browser, inner, &inner->options);
+        *map_put(&successor->paths_to_reread, "", 0) = successor;
+        navigate_restart_off_screen(browser, inner, successor);
+    }
+}
+
 static void reread_top(struct browser *browser, size_t index)
 {
     (void)index;
@@ -123,10 +137,12 @@ void recheck_chosen(struct browser *browser)
     }
     struct nodes chosen = { 0 };
     view_marked_or_current(view, &chosen);
+    reread_inner_deliveries(browser, &chosen);
     reread(browser, chosen.items, chosen.count);
     const struct node *only = chosen.count == 1 ? chosen.items[0] : NULL;
     char *name = name_of_chosen(view);
-    if (only && only->kind == NODE_FOLDER && !results_state(view->delivery->run, only).has_totals)
+    if (only && only->kind == NODE_FOLDER && !results_state(view->delivery->run, only).has_totals &&
+        !delivery_in_row(browser, only))
         dialog_message(browser, false, "v verifies %s from here. Press r again for %s.", name,
                        name_of_top(view));
     else

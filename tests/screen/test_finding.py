@@ -222,7 +222,7 @@ def test_leaving_a_comparison_finishes_the_ordinary_run_with_what_both_have_read
 def test_going_up_keeps_the_verdict_on_the_folder_without_counting_it():
     write("top", {"loose": "x", "acme/sub/b": "x", "acme/a": "1", "acme/MD5SUMS": gnu_list({"a": "1"}, "md5")})
     with Terminal(cwd="top/acme") as term:
-        term.says("a", "match").press("h").says("acme/", "partly: 1 match").shows("0 match", "By itself")
+        term.says("a", "match").press("h").says("acme/", "partly: 1 match").shows("0 match", "As a delivery of its own")
         term.press("l").is_on("sub/").press("v").shows("1 no checksum").press("h").says("acme/", "1 no checksum")
         term.shows("0 match  0 mismatch", "Not finished").press("v").shows("1 match  0 mismatch")
 
@@ -234,6 +234,22 @@ def test_an_archive_shows_what_is_inside_beside_its_own_verdict():
         term.until(lambda: re.search("inside: 1 mismatch +match", term.row("bad.zip")))
         term.press(DOWN, ENTER).says("a", "match").press("h").shows("1 match  1 mismatch")
         term.until(lambda: re.search("inside: 1 match +mismatch", term.row("good.zip")))
+
+
+def test_the_totals_inside_an_archive_do_not_outlive_it():
+    write("d", {"drop.zip": zip_of(with_list({"a": "1"})), "other": ""})
+    with Terminal("d") as term:
+        term.says("drop.zip", "no checksum").press(ENTER).says("a", "match").press("h").shows("inside: 1 match")
+        write("d", {"drop.zip": zip_of({**with_list({"a": "1"}), "a": "22"})})
+        term.press("jr").shows("changed since it was opened").hides("inside:").press("kr").shows("inside: 1 mismatch")
+
+
+def test_r_on_the_folder_just_left_verifies_it_again():
+    with Terminal(write("top/acme", {**with_list({"a": "1"}), "a": "2"})) as term:
+        term.shows("NOT good").press("h").says("acme/", "1 mismatch")
+        write("top/acme", {"a": "1"})
+        term.press("r").says("acme/", "1 match").shows("0 match  0 mismatch")
+        assert term.quit() == 0
 
 
 def test_deep_looks_into_files_that_were_read_before():
