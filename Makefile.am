@@ -27,6 +27,7 @@ noinst_HEADERS = \
 	include/sumsight/node.h \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
+	include/sumsight/overlay.h \
 	include/sumsight/place.h \
 	include/sumsight/report.h \
 	include/sumsight/results.h \
@@ -130,6 +131,7 @@ libsumsight_a_SOURCES += \
 	src/store/ftp/listing.c \
 	src/store/ftp/listing.h \
 	src/store/joined.c \
+	src/store/memory.c \
 	src/store/node.c \
 	src/store/password.c \
 	src/store/server.c \
@@ -156,6 +158,7 @@ libsumsight_a_SOURCES += \
 	src/scan/fingerprint.c \
 	src/scan/inspect.c \
 	src/scan/location.c \
+	src/scan/overlay.c \
 	src/scan/place.c \
 	src/scan/pool.c \
 	src/scan/slices.c \
@@ -203,6 +206,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/line_wrapped.c \
 	src/sidecar/formats/lines.c \
 	src/sidecar/formats/lines.h \
+	src/sidecar/formats/mail.c \
 	src/sidecar/formats/mentions.c \
 	src/sidecar/formats/parse.c \
 	src/sidecar/formats/parse.h \
@@ -269,6 +273,13 @@ libsumsight_a_SOURCES += \
 	src/verify/replay.c \
 	src/verify/request.c \
 	src/verify/request.h \
+	src/verify/resend/known_paths.c \
+	src/verify/resend/known_paths.h \
+	src/verify/resend/list_copies.c \
+	src/verify/resend/open.c \
+	src/verify/resend/placement.c \
+	src/verify/resend/resend.h \
+	src/verify/resend/supersede.c \
 	src/verify/results.c \
 	src/verify/run.c \
 	src/verify/sample.c \
@@ -309,6 +320,9 @@ libsumsight_a_SOURCES += \
 	src/report/manifest_folders.c \
 	src/report/manifest_lists.c \
 	src/report/manifest_update.c \
+	src/report/note.c \
+	src/report/note.h \
+	src/report/note_names.c \
 	src/report/report.c \
 	src/report/result.c \
 	src/report/saved.c \

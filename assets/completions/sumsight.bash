@@ -65,14 +65,14 @@ _sumsight() {
         ;;
     "browse "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
+        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
         esac
         ;;
     "verify "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
-        --format) words="text jsonl csv html paths paths0" ;;
-        *) [[ $current != -* ]] || words="--algorithm --sums --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --decrypt --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
+        --format) words="text jsonl csv html note paths paths0" ;;
+        *) [[ $current != -* ]] || words="--algorithm --sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --decrypt --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
         esac
         ;;
     "manifest "*)
@@ -124,7 +124,7 @@ _sumsight() {
         ;;
     *)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
+        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --ledger --deep --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
         esac
         [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare merge waive history intake ledger rows"
         ;;

@@ -54,9 +54,10 @@ struct node {
 };
 
 struct node_extra {
-    const char *problem; /* why it is not a file or folder that can be read */
-    const char *target;  /* for a link that stays inside: the real path from the root */
-    struct store *store; /* that has its bytes, if that is not the tree's store */
+    const char *problem;              /* why it is not a file or folder that can be read */
+    const char *target;               /* for a link that stays inside: the real path from the root */
+    struct store *store;              /* that has its bytes, if that is not the tree's store */
+    const struct resent_file *resent; /* see overlay.h */
     struct file_attributes attributes;
     bool follow;     /* opened as it is, wherever it leads */
     bool given;      /* named by the user, so it may also be a pipe or device */
@@ -66,6 +67,7 @@ struct node_extra {
     /* Folders only. */
     bool linked;   /* it or a folder above it is a link */
     bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
+    bool only_in_resends; /* the tree's store has no such folder */
     bool scanning, has_subfolders;
     atomic_bool scanned; /* once set, the children never change */
     struct file_id id;

@@ -22,7 +22,15 @@ bool path_tally_has(const struct path_tally *tally, const char *path);
 void path_tally_describe(const struct path_tally *tally, size_t most_paths, struct buffer *out);
 void path_tally_free(struct path_tally *tally);
 
-enum notice_kind { NOTICE_EXCLUDED, NOTICE_UNUSED, NOTICE_RELOCATED, NOTICE_NOT_COPIED, NOTICE_KIND_COUNT };
+enum notice_kind {
+    NOTICE_EXCLUDED,
+    NOTICE_UNUSED,
+    NOTICE_RELOCATED,
+    NOTICE_NOT_COPIED,
+    NOTICE_SUPERSEDED,
+    NOTICE_ADDED,
+    NOTICE_KIND_COUNT
+};
 
 const char *notice_kind_name(enum notice_kind kind);
 

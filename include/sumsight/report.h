@@ -41,6 +41,8 @@ struct summary {
     const char *place;          /* the folder that was checked; of several, the one that holds them all */
     struct path_tally operands; /* what was checked there, if it was not just that folder */
     const char *source;         /* of a comparison */
+    struct strings resends;     /* their locations, in order */
+    int64_t resent_files;       /* how many of the files came with those */
     const char *host, *started, *finished;
     struct decision decision;
     struct strings options; /* those that decide what is checked and what counts, as they are typed */

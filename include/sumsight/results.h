@@ -44,6 +44,9 @@ bool results_wait(struct run *run, double seconds);
 struct progress results_scope(struct run *run, const struct nodes *chosen, const char *prefix,
                               struct scope *scope, struct notices *notices);
 
+/* How many of the reported files at and below the chosen nodes (NULL for all) came with a resend. */
+int64_t results_count_resent(struct run *run, const struct nodes *chosen);
+
 /* Equal in two runs that found the same files with the same claims on them; and, for shards, in two whose
  * files also had the same sizes and times. */
 struct fingerprints {
@@ -112,11 +115,14 @@ struct verdict {
     const char *path;
     enum status status;
     enum cause cause;
+    enum fault_kind fault;
     const char *reason, *other;
     int64_t size, first_difference; /* -1 if they do not apply */
     const char *read_at;            /* set if the read was an earlier run's */
     const struct waiver *waiver;    /* set while a waiver holds */
     const char *lapsed;             /* why the file's waiver holds no longer; or NULL */
+    const char *from;               /* where the file really is, if it came with a resend; or NULL */
+    bool is_list_elsewhere;         /* a checksum file that the user gave, and that is not in the delivery */
     bool other_shard;
     VECTOR(struct check) checks;
     struct arena text;

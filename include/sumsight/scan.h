@@ -30,6 +30,7 @@ struct tree {
     struct node *root;
     struct store *store;
     struct tree *outer; /* that has the archive which this one is in, if it was opened for this one */
+    const struct overlay *overlay; /* optional; it is set before anything is scanned */
     struct tree_options options;
     struct watchdog watchdog;
     pthread_mutex_t lock;
@@ -69,6 +70,9 @@ void tree_inspect_given(struct tree *tree, struct node *node);
 /* A node for a local file that the user named by its own path, or "-" for standard input. Its parent is the
  * root, but it is not among the children. */
 struct node *tree_detached_file(struct tree *tree, const char *path);
+
+/* Likewise for bytes that are in no file. They must outlive the tree. */
+struct node *tree_file_in_memory(struct tree *tree, const char *name, struct span bytes);
 
 /* These ask the store again, and change nothing. A cache may be NULL. */
 

@@ -103,6 +103,7 @@ struct unmatched_entry {
     const char *name;    /* the rest of its path */
     const char *reason;  /* may be NULL for a missing file */
     bool missing;        /* otherwise it is an error */
+    bool unreadable;     /* its path runs through a folder that cannot be listed */
     bool excluded;       /* its path runs through an excluded folder */
     struct claim *claims;
 };
@@ -163,6 +164,10 @@ struct parse_options {
 /* Always fills *parsed, which the caller frees with parsed_free. Faults are recorded in it. */
 void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed);
 void parsed_free(struct parsed *parsed);
+
+/* Adds the list that a pasted text holds, for sidecar_parse: without a mail's quoting, wrapping and
+ * greetings, and with each entry on the line where it began. */
+void sidecar_text_of_mail(struct span text, struct buffer *out);
 
 /* Adds an entry's name as reports show it: unquoted, decoded, and with forward slashes. */
 void entry_name_for_report(struct buffer *out, struct span name, unsigned entry_flags);

@@ -30,6 +30,8 @@ struct list_location {
 void sidecar_resolve(const struct list_location *location, struct parsed *parsed);
 /* A trial: sets the entries' nodes and returns how many have one. sidecar_resolve may still follow. */
 size_t sidecar_count_found(const struct list_location *location, struct parsed *parsed);
+/* The file that an entry with just this name would lead to, in the form in which it is stored; or NULL. */
+struct node *sidecar_find_file(const struct list_location *location, struct span name);
 /* For a resolved file whose name does not mark it as a checksum file: whether its entries show that it is. */
 bool sidecar_is_convincing(const struct parsed *parsed);
 

@@ -157,6 +157,8 @@ char *store_canonical_place(const char *place);
 bool store_answers_ssh(const char *prompt, struct buffer *answer);
 /* Reads the files whose node is detached. It needs no opening or closing. */
 struct store *store_for_detached_files(bool bypass_cache);
+/* Gives these bytes for any node. It lives in the arena, is never listed or inspected, and is not closed. */
+struct store *store_in_memory(struct span bytes, struct arena *arena) NEVER_NULL;
 /* For stores. Sets the link and target of an entry that leads to `real_path`, in a store at `real_root`. */
 void store_entry_set_link(struct store_entry *entry, const char *real_root, const char *real_path,
                           struct arena *text);

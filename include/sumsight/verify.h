@@ -43,6 +43,17 @@ enum cause {
     CAUSE_COUNT
 };
 
+/* What is wrong with the delivery itself, for a file whose status is an error. */
+enum fault_kind {
+    FAULT_UNKNOWN, /* or on this side, as for a file that cannot be read */
+    FAULT_DAMAGED_LIST,
+    FAULT_SIGNATURE,
+    FAULT_ARCHIVE,
+    FAULT_ENTRY, /* it leads outside the delivery, or is ambiguous */
+    FAULT_NOT_A_FILE,
+    FAULT_KIND_COUNT
+};
+
 enum role {
     ROLE_DATA,
     ROLE_LIST,
@@ -57,6 +68,8 @@ enum exit_code { EXIT_GOOD, EXIT_DIFFERS, EXIT_TROUBLE, EXIT_UNPROVEN };
 
 const char *status_name(enum status status);
 const char *cause_name(enum cause cause);
+/* NULL for FAULT_UNKNOWN. */
+const char *fault_kind_name(enum fault_kind fault);
 bool status_is_problem(enum status status);
 
 struct totals {
@@ -78,7 +91,9 @@ struct sidecar {
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
+    bool is_untrusted;       /* the keyring does not vouch for it */
     bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */
+    unsigned resend_number;  /* of the resend that it came with; or 0 */
     bool in_scope;           /* it, or a file that it lists, was asked about */
     struct notices *notices; /* NULL if it gave none */
     struct entry_counts counts;
@@ -133,6 +148,18 @@ enum run_mode {
     RUN_INTAKE,         /* as RUN_VERIFY, but the caller has the files read in its own order */
 };
 
+/* A checksum file that exists only as text. */
+struct pasted_list {
+    const char *name;   /* by which verdicts cite it */
+    const char *folder; /* that its entries start from, as a path from the root */
+    struct span text;
+};
+
+struct pasted_lists {
+    struct pasted_list *items;
+    size_t count, capacity;
+};
+
 /* Everything that it points to must outlive the run. */
 struct run_options {
     enum run_mode mode;
@@ -146,6 +173,11 @@ struct run_options {
     bool ignore_missing, deep;
     bool decrypt;                    /* a listed file that is there only encrypted is read through gpg */
     struct strings ignored_sidecars; /* globs of sidecars to ignore */
+    /* For RUN_VERIFY: places whose files are laid over the tree, the later over the earlier. Opening the run
+     * then lists all of them and the delivery, which may take long. */
+    struct strings resends;
+    struct strings resend_lists; /* the lists that requests will name, which also show where files belong */
+    struct pasted_lists pasted_lists;
     const char *encoding;
     const struct keyring *keyring;
     int64_t part_bytes; /* of multipart ETags; 0 tries the usual ones */
@@ -164,13 +196,14 @@ struct run_options {
 
 /* What to judge. The run copies it. */
 struct request {
-    const char *folder;                   /* from the root; NULL for none */
-    bool recursive;                       /* its subfolders too */
-    struct strings files;                 /* names in the root */
-    struct strings detached;              /* paths as the user gave them */
-    struct strings lists;                 /* likewise, of checksum files to use */
-    bool scan_only;                       /* only fill the tree; a later request judges */
-    bool lists_only;                      /* report their entries, and look for no other sidecars */
+    const char *folder;      /* from the root; NULL for none */
+    bool recursive;          /* its subfolders too */
+    struct strings files;    /* names in the root */
+    struct strings detached; /* paths as the user gave them */
+    struct strings lists;    /* likewise, of checksum files to use */
+    bool scan_only;          /* only fill the tree; a later request judges */
+    bool claims_only;        /* find the lists and put their claims on the files, but judge nothing */
+    bool lists_only;         /* report their entries, and look for no other sidecars */
     const struct parsed_digest *expected; /* of the files; no sidecars are looked for */
 };
 

@@ -107,6 +107,7 @@ bool batch_prepare_options(struct arguments *arguments, struct error *err)
         return FAIL(err, 0, "--sample and --shard cannot be used together");
     if (selection_is_sample(selection) && !arguments->has_seed)
         selection->seed = os_random() % 1000000000;
+    arguments->run.resend_lists = arguments->sums;
     return !arguments->keyring || (arguments->run.keyring = keyring_open(arguments->keyring, err));
 }
 
@@ -124,7 +125,7 @@ bool batch_choose_report(const struct arguments *arguments, struct result_output
     };
     return output->report.format ||
            FAIL(err, 0,
-                "there is no report format \"%s\"; there are text, jsonl, csv, html, paths and paths0",
+                "there is no report format \"%s\"; there are text, jsonl, csv, html, note, paths and paths0",
                 arguments->format);
 }
 

@@ -172,6 +172,9 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
         target_archives_find(arguments, targets);
     if (ok)
         name_lone_file(targets);
+    if (ok && arguments->run.resends.count && (targets->count > 1 || !targets->items[0].request.folder))
+        return FAIL(err, 0,
+                    "--resend goes with one whole delivery: name just its folder, and a list with --sums");
     return ok;
 }
 

@@ -188,7 +188,7 @@ static bool run_target(struct verification *job, const struct target *target, st
 /* After the run over an archive that was named as a file. */
 static bool keep_or_leave_archive(struct verification *job, struct target *target, struct error *err)
 {
-    if (target_archives_found_list(job->batch.run)) {
+    if (target_archives_found_list(job->batch.run) || job->arguments->run.resends.count) {
         if (!job->arguments->quiet)
             cli_notify("nothing beside %s covers it, so it was verified as a folder", target->archive_file);
         return true;
@@ -280,8 +280,9 @@ const struct command verify_command = {
     "A checksum file: report every entry, and look for no other.\n"
     "A data file: judge it by the checksum files beside it, or by --expect.\n"
     "Any of them may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
-    "Formats: text (the default), jsonl, csv, html, paths, paths0.",
+    "Formats: text (the default), jsonl, csv, html, note (for the vendor), paths, paths0.",
     "  sumsight verify --quiet deliveries/acme\n"
+    "  sumsight verify deliveries/acme --resend deliveries/acme-again\n"
     "  sumsight verify drop.tar.gz/\n"
     "  sumsight verify sftp://acme@files.example.com/outgoing/\n"
     "  sumsight verify SHA256SUMS --root /mnt/data\n"

@@ -73,6 +73,8 @@ const struct option_row verify_options[] = {
       "print the folder's waivers, whether or not they still hold" },
     { "sums", 0, JUDGING | WAIVE, "FILE", option_add_text, AT(sums),
       "also use this checksum file, kept elsewhere or oddly named (- is standard input)" },
+    { "resend", 0, JUDGING, "DIR", option_add_text, AT(run.resends),
+      "judge the files that were sent again, in DIR, in place of the originals" },
     { "root", 0, JUDGING, "DIR", option_set_text, AT(root),
       "the folder that a checksum file's entries are relative to" },
     { "expect", 0, JUDGING, "DIGEST", option_set_text, AT(expect),
@@ -157,6 +159,8 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
     EACH (i, run->ignored_sidecars)
         buffer_format(&text, "\naside %s", run->ignored_sidecars.items[i]);
+    EACH (i, run->resends)
+        buffer_text(&text, "\nresend");
     EACH (i, run->always)
         buffer_format(&text, "\n%s", method_name(run->always.items[i]).text);
     uint64_t fingerprint = XXH64(text.data, text.length, 0);

@@ -156,6 +156,21 @@ static bool add_what_was_found(const struct summary *summary, struct buffer *out
     return true;
 }
 
+static void add_resent(const struct summary *summary, struct buffer *out)
+{
+    int64_t count = summary->resent_files, resends = (int64_t)summary->resends.count;
+    if (!resends)
+        return;
+    if (count)
+        buffer_format(out, " %s file%s came from ", label_count(count).text, label_plural(count));
+    else
+        buffer_text(out, " No data came from ");
+    if (resends == 1)
+        buffer_text(out, "the resend.");
+    else
+        buffer_format(out, "the %s resends.", label_count(resends).text);
+}
+
 void summary_conclusion(const struct summary *summary, struct buffer *out)
 {
     const int64_t *files = summary->totals.files, notices = (int64_t)summary->notices.count;
@@ -182,6 +197,7 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
         if (notices)
             buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
+    add_resent(summary, out);
 }
 
 void summary_sample(const struct summary *summary, struct buffer *out)

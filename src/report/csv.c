@@ -43,6 +43,7 @@ static void csv_add(struct report *report, const struct verdict *verdict)
     verdict_describe_waiver(verdict, &waiver);
     add_cell(out, waiver.data);
     buffer_free(&waiver);
+    add_cell(out, verdict->from);
 }
 
 static void csv_finish(struct report *report, const struct summary *summary)
@@ -66,7 +67,8 @@ static void csv_finish(struct report *report, const struct summary *summary)
 
 const struct report_format csv_format = {
     "csv",
-    "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,waiver,conclusion,"
+    "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,waiver,from,"
+    "conclusion,"
     "notices\n",
     csv_add,
     csv_finish,

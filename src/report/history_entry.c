@@ -36,13 +36,15 @@ static enum history_outcome outcome_of(const struct summary *summary)
     const struct totals *totals = &summary->totals;
     if (code == EXIT_DIFFERS || code == EXIT_TROUBLE)
         return code == EXIT_DIFFERS ? HISTORY_NOT_GOOD : HISTORY_NOT_VERIFIED;
-    if (summary_is_good(summary))
+    if (summary_is_good(summary) && !summary->resends.count)
         return summary->compared ? HISTORY_GOOD_COPY : HISTORY_GOOD;
     if (!totals->files[STATUS_MATCH] && !totals_waived(totals))
         return HISTORY_NOTHING_VERIFIED;
     if (!summary_is_whole(summary) || totals_unwaived(totals, STATUS_UNLISTED))
         return HISTORY_PARTIAL;
-    return totals_waived(totals) ? HISTORY_WAIVED : HISTORY_NOTICES;
+    if (totals_waived(totals))
+        return HISTORY_WAIVED;
+    return summary->resends.count ? HISTORY_RESENT : HISTORY_NOTICES;
 }
 
 static const char *keep(struct history_entry *entry, const char *text)

@@ -26,7 +26,7 @@ struct table {
 
 struct page {
     struct table problems, exceptions;
-    struct spool unlisted, skipped, matching;
+    struct spool unlisted, skipped, resent, matching;
     struct buffer line, safe, waiver;
 };
 
@@ -105,7 +105,7 @@ static void add_table_row(struct page *page, struct table *table, const struct v
               verdict->reason                      ? verdict->reason
               : verdict->status == STATUS_UNLISTED ? "no checksum covers it"
                                                    : "",
-              "; ", verdict->lapsed);
+              "; ", verdict->lapsed, "<br>from ", verdict->from);
     size_t shown = 0;
     for (int differing = 1; differing >= 0; differing--) {
         EACH (i, verdict->checks) {
@@ -147,8 +147,8 @@ static void spool_line(struct report *report, struct spool *spool, const struct 
     verdict_describe_waiver(verdict, &page->waiver);
     buffer_format(line, "%-9s", status_name(verdict->status));
     ADD_PAIRS(page, line, " ", verdict->path, "  ", check && check->actual ? check->algorithm : NULL, ":",
-              check ? check->actual : NULL, "  ", verdict->reason, "  read at ", verdict->read_at, "  ",
-              page->waiver.length ? page->waiver.data : NULL);
+              check ? check->actual : NULL, "  ", verdict->reason, "  from ", verdict->from, "  read at ",
+              verdict->read_at, "  ", page->waiver.length ? page->waiver.data : NULL);
     buffer_char(line, '\n');
     fwrite(line->data, 1, line->length, spool->file);
 }
@@ -168,6 +168,7 @@ static void html_add(struct report *report, const struct verdict *verdict)
         spool_line(report,
                    verdict->status == STATUS_UNLISTED  ? &page->unlisted
                    : verdict->status == STATUS_SKIPPED ? &page->skipped
+                   : verdict->from                     ? &page->resent
                                                        : &page->matching,
                    verdict);
     else if (table->row_count < TABLE_ROW_LIMIT)
@@ -267,6 +268,8 @@ static void add_facts(struct report *report, const struct summary *summary)
     buffer_text(out, "<table class=facts>");
     ADD_PAIRS(page, out, "<tr><th>Place<td>", or_unknown(summary->place), "<tr><th>Source<td>",
               summary->source);
+    EACH (i, summary->resends)
+        ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Resends<td>", summary->resends.items[i]);
     add_path_fact(report, "Only", &summary->operands);
     buffer_format(out, "<tr><th>Scope<td>%s",
                   summary->scope.unknown      ? "unknown"
@@ -357,6 +360,7 @@ static void html_finish(struct report *report, const struct summary *summary)
               summary->compared ? "Files that are not in the source" : "Files with no checksum");
     add_spool(report, &page->skipped, "Files that were not read");
     add_sidecars(report, summary);
+    add_spool(report, &page->resent, "Resent files that match");
     add_spool(report, &page->matching, "Files that match");
     buffer_text(out, "</html>\n");
     buffer_free(&page->waiver);

@@ -30,6 +30,20 @@ struct journal {
     struct cached_digests cached;
 };
 
+/* Returns whether the state folder is inside one of them. */
+static bool add_resends(struct buffer *identity, const struct run_options *options)
+{
+    bool holds_state = false;
+    EACH (i, options->resends) {
+        char *location =
+            place_location(options->resends.items[i], &options->tree.store, &(struct error){ 0 });
+        buffer_format(identity, "\n%s", location ? location : "");
+        holds_state |= state_is_inside(location);
+        free(location);
+    }
+    return holds_state;
+}
+
 struct journal *journal_open(const char *place, const struct run_options *options)
 {
     struct journal *journal = xcalloc(1, sizeof *journal);
@@ -39,12 +53,15 @@ struct journal *journal_open(const char *place, const struct run_options *option
     char *folder = state_folder(), *real = place_location(place, &options->tree.store, &ignored);
     char *source = options->source ? place_location(options->source, &options->tree.store, &ignored) : NULL;
     if (folder && real) {
-        char *identity =
-            xformat("%s\n%s\n%d %d %u/%u", real, source ? source : "", options->mode == RUN_MANIFEST,
-                    options->deep, options->selection.shard_index, options->selection.shard_count);
-        XXH128_hash_t key = XXH3_128bits(identity, strlen(identity));
-        journal->path = xformat("%s/%016" PRIx64 "%016" PRIx64 ".journal", folder, key.high64, key.low64);
-        free(identity);
+        struct buffer identity = { 0 };
+        buffer_format(&identity, "%s\n%s\n%d %d %u/%u", real, source ? source : "",
+                      options->mode == RUN_MANIFEST, options->deep, options->selection.shard_index,
+                      options->selection.shard_count);
+        bool is_in_resend = add_resends(&identity, options);
+        XXH128_hash_t key = XXH3_128bits(identity.data, identity.length);
+        if (!is_in_resend)
+            journal->path = xformat("%s/%016" PRIx64 "%016" PRIx64 ".journal", folder, key.high64, key.low64);
+        buffer_free(&identity);
     }
     free(folder);
     journal->place = real;

@@ -42,7 +42,10 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
     json_add_member(out, "status", status_name(verdict->status));
     json_add_count(out, "size", verdict->size);
     json_add_member(out, "cause", verdict->cause ? cause_name(verdict->cause) : NULL);
+    json_add_member(out, "fault", fault_kind_name(verdict->fault));
     json_add_member(out, "reason", verdict->reason);
+    json_add_path(out, "from", verdict->from);
+    buffer_text(out, verdict->is_list_elsewhere ? ",\"list_elsewhere\":true" : "");
     json_add_path(out, "other", verdict->other);
     json_add_count(out, "offset", verdict->first_difference);
     json_add_member(out, "read_at", verdict->read_at);
@@ -163,6 +166,10 @@ static void add_result(struct buffer *out, const struct summary *summary)
     json_add_path(out, "place", summary->place);
     add_tally(out, "operands", &summary->operands);
     json_add_path(out, "source", summary->source);
+    if (summary->resends.count) {
+        add_strings(out, "resends", summary->resends.items, summary->resends.count);
+        json_add_count(out, "resent_files", summary->resent_files);
+    }
     json_add_member(out, "host", summary->host);
     json_add_member(out, "started", summary->started);
     json_add_member(out, "finished", summary->finished);

@@ -3,7 +3,8 @@
 #include <string.h>
 
 static const struct report_format *const formats[] = { &text_format, &jsonl_format, &csv_format,
-                                                       &html_format, &paths_format, &paths0_format };
+                                                       &html_format, &paths_format, &paths0_format,
+                                                       &note_format };
 
 const struct report_format *report_format_named(const char *name)
 {
@@ -16,6 +17,8 @@ const struct report_format *report_format_named(const char *name)
 const struct report_format *report_format_for(const char *path)
 {
     struct span ending = path_extension(span_of(path ? path : ""));
+    if (span_equals_nocase(ending, "note") || span_ends_nocase(span_of(path ? path : ""), ".note.txt"))
+        return &note_format;
     return span_among_nocase(ending, "html htm")            ? &html_format
            : span_among_nocase(ending, "jsonl ndjson json") ? &jsonl_format
            : span_equals_nocase(ending, "csv")              ? &csv_format
@@ -24,7 +27,7 @@ const struct report_format *report_format_for(const char *path)
 
 bool report_format_has_notices(const struct report_format *format)
 {
-    return format->finish;
+    return format->finish && format != &note_format;
 }
 
 struct report *report_open(FILE *file, const struct report_options *options)

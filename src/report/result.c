@@ -1,5 +1,8 @@
 /* Writing a result, as a report or as a manifest. Every command and the browser come through here. */
 #include "manifest.h"
+#include "sumsight/overlay.h"
+
+#include <string.h>
 
 #include <string.h>
 
@@ -69,7 +72,9 @@ static void list_node(void *context, struct node *node, const struct node_state 
     const struct result_part *part = &writing->result->part;
     struct manifest *manifest = writing->output->manifest;
     bool is_sound_folder = node->kind == NODE_FOLDER && !node_problem(node) && state->status != STATUS_ERROR;
-    if (is_sound_folder || node->kind == NODE_ABSENT)
+    /* A second list of one name has a path that no copy of the delivery could have. */
+    bool is_second_list = state->role && strcmp(node->name, node_in_store(node)->name) != 0;
+    if (is_sound_folder || node->kind == NODE_ABSENT || is_second_list)
         return;
     if (node->kind != NODE_FILE || !has_digests(part->run, node, &manifest->methods)) {
         leave_out(writing, node);

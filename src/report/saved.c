@@ -98,6 +98,8 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         .path = text_of(arena, object, "path"),
         .reason = text_of(arena, object, "reason"),
         .other = text_of(arena, object, "other"),
+        .from = text_of(arena, object, "from"),
+        .is_list_elsewhere = flag_of(object, "list_elsewhere"),
         .read_at = text_of(arena, object, "read_at"),
         .lapsed = text_of(arena, object, "waiver_lapsed"),
         .size = count_of(object, "size", -1),
@@ -109,6 +111,8 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         verdict.cause = has_word(object, "cause", cause_name(cause)) ? cause : verdict.cause;
     if (STATUS_BIT(verdict.status) & WAIVABLE_STATUSES)
         verdict.waiver = waiver_from(arena, json_object_get(object, "waived"));
+    for (enum fault_kind fault = FAULT_DAMAGED_LIST; fault < FAULT_KIND_COUNT; fault++)
+        verdict.fault = has_word(object, "fault", fault_kind_name(fault)) ? fault : verdict.fault;
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
         PUSH(verdict.checks, check_from(arena, json_array_get(checks, i), verdict.size));
@@ -176,10 +180,17 @@ static struct decision decision_from(struct arena *arena, const json_t *object)
     return decision;
 }
 
+static void read_strings(struct arena *arena, const json_t *array, struct strings *strings)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            PUSH(*strings, arena_text(arena, json_string_value(json_array_get(array, i))));
+}
+
 static void read_result(struct summary *summary, const json_t *line)
 {
     struct arena *arena = &summary->text;
-    const json_t *options = json_object_get(line, "options"), *notices = json_object_get(line, "notices");
+    const json_t *notices = json_object_get(line, "notices");
     summary->strict = flag_of(line, "strict");
     summary->place = text_of(arena, line, "place");
     summary->source = text_of(arena, line, "source");
@@ -188,9 +199,9 @@ static void read_result(struct summary *summary, const json_t *line)
     summary->finished = text_of(arena, line, "finished");
     summary->decision = decision_from(arena, json_object_get(line, "sign_off"));
     read_tally(&summary->operands, json_object_get(line, "operands"));
-    for (size_t i = 0; i < json_array_size(options); i++)
-        if (json_is_string(json_array_get(options, i)))
-            PUSH(summary->options, arena_text(arena, json_string_value(json_array_get(options, i))));
+    read_strings(arena, json_object_get(line, "options"), &summary->options);
+    read_strings(arena, json_object_get(line, "resends"), &summary->resends);
+    summary->resent_files = count_of(line, "resent_files", 0);
     for (size_t i = 0; i < json_array_size(notices); i++)
         read_notice(summary, json_array_get(notices, i));
     read_scope(&summary->scope, json_object_get(line, "scope"));

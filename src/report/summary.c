@@ -1,4 +1,5 @@
 /* Putting a summary together, and what follows from it. */
+#include "sumsight/overlay.h"
 #include "writer.h"
 
 #include <inttypes.h>
@@ -79,6 +80,14 @@ void summary_widen_place(struct summary *summary, const char *folder)
     free(below);
 }
 
+static void add_resends(struct summary *summary, struct run *run, const struct nodes *chosen)
+{
+    const struct overlay *overlay = run_tree(run)->overlay;
+    for (size_t i = 0; overlay && i < overlay->resends.count; i++)
+        PUSH(summary->resends, keep(summary, overlay->resends.items[i]->tree->store->location));
+    summary->resent_files += results_count_resent(run, chosen);
+}
+
 void summary_add(struct summary *summary, struct run *run, const struct nodes *chosen, const char *prefix)
 {
     struct progress progress = results_scope(run, chosen, prefix, &summary->scope, &summary->notices);
@@ -96,6 +105,7 @@ void summary_add(struct summary *summary, struct run *run, const struct nodes *c
         summary->fingerprints.inputs += fingerprints.inputs;
         summary->fingerprints.times += fingerprints.times;
     }
+    add_resends(summary, run, chosen);
     if (!summary->place)
         summary->place = keep(summary, run_tree(run)->store->location);
     if (run_source(run) && !summary->source)
@@ -128,6 +138,7 @@ void summary_add_folder(struct summary *summary, struct run *run, struct node *f
     if (state.status == STATUS_ERROR) /* the folder's own may be counted only above it */
         summary->totals.files[STATUS_ERROR] = MAX(summary->totals.files[STATUS_ERROR], 1);
     summary->scope.partial = was_partial;
+    add_resends(summary, run, &(struct nodes){ &folder, 1, 1 });
     summary->scope.unread_files += summary->totals.files[STATUS_PENDING];
     summary->scope.unconfirmed |= !summary->scope.unread_files && progress.phase != PHASE_IDLE;
     summary->bytes_read = summary->totals.bytes[STATUS_MATCH] + summary->totals.bytes[STATUS_MISMATCH];
@@ -148,11 +159,13 @@ static void copy_shared_facts(struct summary *summary, const struct summary *sha
     summary->bytes_read = summary->shard_index = summary->shard_count = 0;
     summary->scope.unread_folders = summary->scope.unverified = summary->operands = (struct path_tally){ 0 };
     summary->notices = (struct notices){ 0 };
-    summary->options = (struct strings){ 0 };
+    summary->options = summary->resends = (struct strings){ 0 };
     summary->text = (struct arena){ 0 };
     path_tally_merge(&summary->scope.unread_folders, &shard->scope.unread_folders, "");
     path_tally_merge(&summary->scope.unverified, &shard->scope.unverified, "");
     path_tally_merge(&summary->operands, &shard->operands, "");
+    EACH (i, shard->resends)
+        PUSH(summary->resends, shard->resends.items[i]);
     EACH (i, shard->options)
         PUSH(summary->options, shard->options.items[i]);
 }
@@ -213,6 +226,7 @@ void summary_free(struct summary *summary)
     notices_free(&summary->notices);
     path_tally_free(&summary->operands);
     free(summary->options.items);
+    free(summary->resends.items);
     arena_free(&summary->text);
     *summary = (struct summary){ 0 };
 }

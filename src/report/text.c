@@ -42,6 +42,11 @@ static void text_add(struct report *report, const struct verdict *verdict)
     }
     if (verdict->cause)
         buffer_format(out, " [%s]", cause_name(verdict->cause));
+    if (verdict->from) {
+        buffer_text(out, " (from ");
+        add_safe(out, verdict->from);
+        buffer_char(out, ')');
+    }
     if (verdict->read_at) {
         buffer_text(out, " (read at ");
         add_safe(out, verdict->read_at);
@@ -77,6 +82,11 @@ static void text_finish(struct report *report, const struct summary *summary)
     if (!report->options.terse)
         summary_print_notices(summary, report->options.colour ? "\033[33mnotice\033[m    " : "notice    ",
                               out);
+    EACH (i, summary->resends) {
+        buffer_format(out, "resend %zu: ", i + 1);
+        add_safe(out, summary->resends.items[i]);
+        buffer_char(out, '\n');
+    }
     add_signatures(report);
     summary_counts(summary, out);
     buffer_format(out, "; %s read", label_size(summary->bytes_read).text);

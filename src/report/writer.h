@@ -34,7 +34,7 @@ struct report_format {
 };
 
 extern const struct report_format text_format, jsonl_format, csv_format, html_format, paths_format,
-    paths0_format;
+    paths0_format, note_format;
 
 struct report *report_open(FILE *file, const struct report_options *options);
 /* If not, a match needs report_add only if it is signed for or was read by an earlier run. */

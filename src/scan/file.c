@@ -1,6 +1,8 @@
 /* Reading one file of a tree from its store, under the watchdog. */
 #include "file.h"
 
+#include "sumsight/overlay.h"
+
 #include <errno.h>
 
 ssize_t file_read_stored(struct file *file, void *data, size_t size, int64_t offset, struct error *err)
@@ -37,14 +39,14 @@ static ssize_t read_stream(struct stream *stream, void *data, size_t size, struc
 static struct file closed_file(struct tree *tree, const struct node *node)
 {
     return (struct file){ .stream = { read_stream },
-                          .stored = { tree_store_of(tree, node), node },
+                          .stored = { tree_store_of(tree, node), node_in_store(node) },
                           .tree = tree,
                           .may_stall = node };
 }
 
 bool file_open_stored(struct file *file, struct folder_cache *cache, struct error *err)
 {
-    if (file->stored.node->timed_out) {
+    if (file->stored.node->timed_out || (file->may_stall && file->may_stall->timed_out)) {
         file->stored.fault = READ_INTERRUPTED;
         return FAIL(err, 0, WATCHDOG_NO_ANSWER);
     }
@@ -121,5 +123,5 @@ void file_prefetch(struct tree *tree, const struct node *node, int64_t head_byte
 {
     struct store *store = tree_store_of(tree, node);
     if (store->ops->prefetch && node->inspected && node->kind == NODE_FILE)
-        store->ops->prefetch(store, node, head_bytes);
+        store->ops->prefetch(store, node_in_store(node), head_bytes);
 }

@@ -1,6 +1,8 @@
 /* Giving a node its kind and size, and the one rule for links. */
 #include "tree.h"
 
+#include "sumsight/overlay.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -183,10 +185,25 @@ struct node *tree_detached_file(struct tree *tree, const char *path)
     return node;
 }
 
+struct node *tree_file_in_memory(struct tree *tree, const char *name, struct span bytes)
+{
+    pthread_mutex_lock(&tree->lock);
+    struct node *node = node_new(&tree->arena, tree->root, span_of(name), NODE_FILE);
+    node->extra = arena_alloc(&tree->arena, sizeof *node->extra);
+    node->extra->store = store_in_memory(bytes, &tree->arena);
+    pthread_mutex_unlock(&tree->lock);
+    node->extra->given = node->extra->detached = true;
+    node->size = (int64_t)bytes.length;
+    node->stamp = 1;
+    node->inspected = true;
+    return node;
+}
+
 bool tree_inspect_again(struct tree *tree, struct folder_cache *cache, const struct node *node,
                         struct store_entry *entry, struct error *err)
 {
     struct store *store = tree_store_of(tree, node);
+    node = node_in_store(node);
     struct folder_cache own_cache = { 0 };
     struct arena text = { 0 };
     bool answered = store->ops->inspect(store, cache ? cache : &own_cache, node->parent, node->name, true,

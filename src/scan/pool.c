@@ -4,6 +4,7 @@
  * while it is hot in their own cache. Whatever would make them wait goes to the reading threads, so a
  * stalled read holds up no other file. Files belong to no thread between turns. */
 #include "active_read.h"
+#include "sumsight/overlay.h"
 
 #include <stdlib.h>
 
@@ -363,7 +364,7 @@ void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size
     }
     for (size_t i = 0; i < count; i++) {
         struct active_read *active = (struct active_read *)jobs[i];
-        const struct node_extra *folder = active->job.node->parent->extra;
+        const struct node_extra *folder = node_in_store(active->job.node)->parent->extra;
         enum storage storage = folder->scanned ? folder->storage : pool->tree->store->storage;
         bool has_cache = !active->job.tee && tree_store_of(pool->tree, active->job.node)->ops->read_cached;
         active->needs_reading_thread =

@@ -1,6 +1,8 @@
 /* Opening a tree and scanning its folders. */
 #include "tree.h"
 
+#include "sumsight/overlay.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -71,6 +73,7 @@ void tree_options_add_own(struct tree_options *options, const char *path)
 struct scanned_name {
     uint32_t order;
     bool is_folder, has_entry; /* the entry lies just before this struct */
+    bool is_from_overlay;
     char text[];
 };
 
@@ -119,6 +122,64 @@ static void add_entry(struct store_listing *listing, const struct store_entry *e
     PUSH(scan->names, name);
 }
 
+static const struct overlay_name *overlay_name_of(const struct tree *tree, const struct node *folder,
+                                                  const char *name)
+{
+    struct buffer path = { 0 };
+    node_path_of_name(&path, folder, name);
+    const struct overlay_name *found = overlay_name_at(tree->overlay, path.data);
+    buffer_free(&path);
+    return found;
+}
+
+static void drop_covered_names(const struct tree *tree, const struct node *folder, struct scan *scan)
+{
+    if (!tree->overlay || !overlay_first_name_in(tree->overlay, folder))
+        return;
+    size_t kept = 0;
+    EACH (i, scan->names) {
+        const struct overlay_name *cover = overlay_name_of(tree, folder, scan->names.items[i]->text);
+        if (!cover || cover->kind == OVERLAY_FOLDER)
+            scan->names.items[kept++] = scan->names.items[i];
+    }
+    scan->names.count = kept;
+}
+
+static void add_overlay_names(const struct tree *tree, const struct node *folder, struct scan *scan)
+{
+    for (const struct overlay_name *added = overlay_first_name_in(tree->overlay, folder); added;
+         added = added->next) {
+        if (added->kind == OVERLAY_HIDDEN)
+            continue;
+        size_t length = strlen(added->text);
+        struct scanned_name *name = arena_alloc(&scan->scratch, sizeof *name + length + 1);
+        *name = (struct scanned_name){ .is_folder = added->kind == OVERLAY_FOLDER, .is_from_overlay = true };
+        memcpy(name->text, added->text, length);
+        PUSH(scan->names, name);
+    }
+}
+
+/* The resend's own tree has inspected the file, and has applied the rule for links to it. */
+static void describe_from_overlay(const struct tree *tree, struct node *node, struct arena *arena)
+{
+    const struct resent_file *file = overlay_name_of(tree, node->parent, node->name)->file;
+    struct node_extra *extra = node->extra = arena_alloc(arena, sizeof *extra);
+    if (file) {
+        extra->resent = file;
+        extra->store = file->resend->tree->store;
+        extra->problem = node_problem(file->node);
+        extra->attributes = file->node->extra ? file->node->extra->attributes : extra->attributes;
+        node->kind = file->node->kind;
+        node->size = file->node->size;
+        node->stamp = file->node->stamp;
+        node->store_order = file->node->store_order;
+    } else {
+        extra->only_in_resends = true;
+        extra->depth = node->parent->extra->depth + 1;
+    }
+    node->inspected = true;
+}
+
 static bool list_folder(struct tree *tree, const struct node *folder, struct scan *scan, struct error *err)
 {
     const char *skipped = tree->options.skipped_folder_prefix;
@@ -127,8 +188,12 @@ static bool list_folder(struct tree *tree, const struct node *folder, struct sca
     scan->keeps_entries = tree->store->lists_facts;
     if (skipped && span_starts_nocase(span_of(folder->name), skipped))
         return true;
-    if (tree->store->ops->list(tree->store, folder, &scan->listing, err))
+    if (folder->extra->only_in_resends)
         return true;
+    if (tree->store->ops->list(tree->store, folder, &scan->listing, err)) {
+        drop_covered_names(tree, folder, scan);
+        return true;
+    }
     scan->names.count = 0; /* half a listing would make the other half look missing */
     return false;
 }
@@ -138,6 +203,7 @@ static int by_name_and_order(const void *first, const void *second)
     const struct scanned_name *a = *(struct scanned_name *const *)first,
                               *b = *(struct scanned_name *const *)second;
     int order = strcmp(a->text, b->text);
+    order = order ? order : ORDER(a->is_from_overlay, b->is_from_overlay); /* the store's folder is kept */
     return order ? order : ORDER(a->order, b->order);
 }
 
@@ -161,6 +227,8 @@ static void make_children(struct tree *tree, struct node *folder, struct scan *s
             child->excluded = node_matches(&tree->options.excludes, child);
         if (name->has_entry)
             tree_apply_entry(tree, child, entry_of(name));
+        if (name->is_from_overlay)
+            describe_from_overlay(tree, child, &scan->arena);
         scan->children.items[scan->children.count++] = child;
     }
 }
@@ -195,6 +263,8 @@ static void scan_now(struct tree *tree, struct node *folder)
     watchdog_enter(&tree->watchdog, &scan.call, folder);
     if (!list_folder(tree, folder, &scan, &err))
         scan.problem = arena_text(&scan.arena, err.text);
+    else if (tree->overlay)
+        add_overlay_names(tree, folder, &scan);
     watchdog_leave(&scan.call);
     make_children(tree, folder, &scan);
     free_names(&scan);

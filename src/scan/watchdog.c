@@ -81,7 +81,8 @@ void tree_abandon_stalled(struct tree *tree, struct thread_pool *workers, double
         struct node *node = call->node;
         bool is_open_or_read = node->inspected && node->kind == NODE_FILE;
         /* The workers may also be held up by a scan that some other thread began. */
-        if (call->given_up || clock_seconds() < call->since + seconds ||
+        if (call->given_up || tree_store_of(tree, node)->is_server ||
+            clock_seconds() < call->since + seconds ||
             (is_open_or_read && !thread_pool_has_thread(workers, call->thread)))
             continue;
         if (!node->inspected)

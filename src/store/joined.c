@@ -1,9 +1,12 @@
 #include "sumsight/joined.h"
 
+#include "sumsight/overlay.h"
+
 #include <stdlib.h>
 
 struct part {
-    const struct node *node;
+    struct store *store;
+    const struct node *node; /* as that store knows it */
     int64_t start, size;
     uint64_t stamp;
 };
@@ -55,7 +58,7 @@ static void close_part(struct joined_file *joined)
 static bool open_part(struct store_file *file, const struct part *part, struct error *err)
 {
     struct joined_file *joined = file->state;
-    struct store *inner = store_of(file)->inner;
+    struct store *inner = part->store;
     close_part(joined);
     joined->stored = (struct store_file){ inner, part->node, file->head_bytes };
     bool is_open = inner->ops->open(&joined->stored, &joined->cache, err);
@@ -136,11 +139,13 @@ static bool check_unchanged(struct store_file *file, struct error *err)
     struct joined_file *joined = file->state;
     struct arena text = { 0 };
     bool is_unchanged = true;
-    for (size_t i = 0; i < store->count && is_unchanged && !store->inner->lists_facts; i++) {
+    for (size_t i = 0; i < store->count && is_unchanged; i++) {
         const struct part *part = &store->parts[i];
         struct store_entry entry;
-        if (!store->inner->ops->inspect(store->inner, &joined->cache, part->node->parent, part->node->name,
-                                        true, &entry, &text, err))
+        if (part->store->lists_facts)
+            continue;
+        if (!part->store->ops->inspect(part->store, &joined->cache, part->node->parent, part->node->name,
+                                       true, &entry, &text, err))
             is_unchanged = fail_in_part(file, part, READ_INTERRUPTED, err);
         else if (entry.stamp != part->stamp)
             is_unchanged = fail_as_changed(file, part, err);
@@ -178,7 +183,8 @@ struct store *joined_store_open(struct store *inner, const struct nodes *parts, 
         const struct node *node = parts->items[i];
         /* The sizes are an archive's or a server's word, and their sum must not overflow. */
         int64_t size = MIN(node->size, INT64_MAX - store->size);
-        store->parts[i] = (struct part){ node, store->size, size, node->stamp };
+        store->parts[i] = (struct part){ node_resent_file(node) ? node->extra->store : inner,
+                                         node_in_store(node), store->size, size, node->stamp };
         store->size += size;
         const int64_t facts[] = { (int64_t)store->stamp, (int64_t)store->parts[i].stamp, size };
         store->stamp = store_stamp(facts, COUNT(facts));

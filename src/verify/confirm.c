@@ -3,6 +3,7 @@
 #include "confirm.h"
 
 #include "compare.h"
+#include "resend/resend.h"
 #include "sumsight/state.h"
 #include "walk.h"
 
@@ -106,10 +107,10 @@ static bool is_own_state(const struct store *store, const struct node *folder, c
     return is_own;
 }
 
-static bool was_written_here(const struct side *side, const struct node *folder, const char *name)
+static bool was_written_here(const struct side *side, struct store *store, const struct node *folder,
+                             const char *name)
 {
     const struct confirmation *confirmation = side->confirmation;
-    struct store *store = side->run->tree->store;
     bool is_own = output_is_temporary(name) || is_own_state(store, folder, name);
     for (size_t i = 0; !is_own && !store->lists_facts && i < confirmation->written.count; i++) {
         const struct own_file *own = &confirmation->written.items[i];
@@ -148,7 +149,8 @@ static void check_nodes(void *context, void *item, size_t count)
         uint64_t now = stamps[i] ? tree_current_stamp(side->run->tree, &cache, node) : 0;
         /* A read that ended meanwhile may have seen the file as it is now. */
         if (now != stamps[i] && now != node->stamp &&
-            !(may_be_replaced[i] && was_written_here(side, node->parent, node->name)))
+            !(may_be_replaced[i] && was_written_here(side, tree_store_of(side->run->tree, node),
+                                                     node_in_store(node)->parent, node_in_store(node)->name)))
             report(side, node, NULL, change_of(now));
         side->confirmation->progress++;
     }
@@ -179,7 +181,7 @@ static void check_entry(void *context, const struct store_entry *entry)
         if (job->stamps)
             job->stamps[node_child_bound(job->folder, span_of(name))] = entry->stamp;
     } else if ((job->wanted || sidecar_name_of(name).naming) && !is_excluded(job, name) &&
-               !was_written_here(job->side, job->folder, name)) {
+               !was_written_here(job->side, job->side->run->tree->store, job->folder, name)) {
         report(job->side, job->folder, name, "it has appeared since its folder was read");
     }
 }
@@ -190,7 +192,7 @@ static void compare_stamps(const struct relisting *job)
     for (size_t i = 0; i < folder->child_count; i++) {
         struct node *node = folder->children[i];
         run_lock(job->side->run);
-        bool has_changed = is_relied_on(node) && node->stamp != job->stamps[i];
+        bool has_changed = !node_resent_file(node) && is_relied_on(node) && node->stamp != job->stamps[i];
         run_unlock(job->side->run);
         if (has_changed)
             report(job->side, node, NULL, change_of(job->stamps[i]));
@@ -230,6 +232,52 @@ static void check_folder(void *context, void *item, size_t count)
     side->confirmation->progress++;
 }
 
+/* One folder of a resend, listed again. */
+struct resend_relisting {
+    const struct side *side;
+    struct store *store;
+    const struct node *folder;
+    size_t unchanged;
+    bool has_new_name;
+};
+
+static void check_resent_entry(void *context, const struct store_entry *entry)
+{
+    struct resend_relisting *job = context;
+    const struct node *known = node_child(job->folder, span_of(entry->name));
+    if (known)
+        job->unchanged +=
+            !job->store->lists_facts || known->kind != NODE_FILE || known->stamp == entry->stamp;
+    else
+        job->has_new_name |= !was_written_here(job->side, job->store, job->folder, entry->name);
+}
+
+/* A local resent file's own stamp is checked with the nodes of the run. */
+static bool is_resend_unchanged(const struct side *side, struct tree *tree, struct node *folder)
+{
+    struct resend_relisting job = { side, tree->store, folder };
+    bool is_unchanged = tree_scan_again(tree, folder, check_resent_entry, &job, &(struct error){ 0 }) &&
+                        !job.has_new_name &&
+                        (!tree->store->lists_facts || job.unchanged >= folder->extra->child_count);
+    side->confirmation->progress++;
+    for (size_t i = 0; is_unchanged && i < folder->extra->child_count; i++)
+        if (node_is_scanned(folder->extra->children[i]))
+            is_unchanged = is_resend_unchanged(side, tree, folder->extra->children[i]);
+    return is_unchanged;
+}
+
+static void check_resend(void *context, void *item, size_t count)
+{
+    (void)count;
+    const struct side *side = context;
+    const struct resend *resend = item;
+    if (tree_is_in_place(resend->tree) && is_resend_unchanged(side, resend->tree, resend->tree->root))
+        return;
+    char *why = xformat("resend %u has changed since it was read", resend->number);
+    report(side, side->run->tree->root, NULL, why);
+    free(why);
+}
+
 static void check_tree(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
@@ -239,6 +287,9 @@ static void check_tree(void *context, void *item, size_t count)
         report(side, root, NULL, "the folder has been moved or replaced since it was read");
     if (node_is_scanned(root) && !node_problem(root))
         thread_pool_add(side->confirmation->workers, check_folder, side, root, 1);
+    const struct overlay *overlay = side->run->tree->overlay;
+    for (size_t i = 0; overlay && i < overlay->resends.count; i++)
+        thread_pool_add(side->confirmation->workers, check_resend, side, overlay->resends.items[i], 1);
     struct nodes detached = { 0 };
     run_lock(side->run);
     const struct nodes *extras = node_extras(root);

@@ -1,5 +1,7 @@
 #include "deep_archive.h"
 
+#include "sumsight/overlay.h"
+
 #include "first_pass.h"
 
 #include <errno.h>
@@ -106,7 +108,7 @@ void deep_archive_check(struct run *run, const struct node *node, const struct t
     struct run_options options = options_for_members(run, uses_lists);
     /* Waiting for a server is not a stall. */
     struct watched_call call;
-    watchdog_enter(&run->tree->watchdog, &call, run->tree->store->is_server ? node : NULL);
+    watchdog_enter(&run->tree->watchdog, &call, tree_store_of(run->tree, node)->is_server ? node : NULL);
     struct run *members =
         run_open_archive(run, store_to_read(run, node, tee, &deep->copy), node, &options, &deep->error);
     if (members)
@@ -177,6 +179,8 @@ static const struct verdict *keep_verdict(struct arena *arena, const struct verd
     *kept = (struct verdict){ .path = keep_below(arena, prefix, verdict->path),
                               .status = verdict->status,
                               .cause = verdict->cause,
+                              .fault = verdict->fault,
+                              .from = keep_below(arena, verdict->from, verdict->from ? verdict->path : NULL),
                               .reason = keep(arena, verdict->reason),
                               .other = keep_below(arena, prefix, verdict->other),
                               .size = verdict->size,
@@ -256,6 +260,7 @@ void deep_archive_add_members(struct run *run, struct node *node, const struct d
         if (!reported.items[i]->parent)
             continue; /* the root's error is reported on the archive itself */
         results_verdict(deep->members, reported.items[i], "", &verdict);
+        verdict.from = node_resent_file(node) ? node_resent_file(node)->from : NULL;
         const struct verdict *kept = keep_verdict(&run->arena, &verdict, prefix.data, &list_paths);
         const char *glob = path_matching_glob(&run->options.tree.excludes, kept->path);
         if (glob)

@@ -1,6 +1,9 @@
 #include "digests.h"
 
+#include "sumsight/overlay.h"
+
 #include <string.h>
+#include <xxhash.h>
 
 bool node_digest(const struct node *node, struct method method, struct digest *digest)
 {
@@ -51,6 +54,13 @@ void digests_of_file(const struct node *node, struct digests *digests)
     digests->count = kept;
 }
 
+uint64_t node_cache_stamp(const struct node *node)
+{
+    const struct resent_file *resent = node_resent_file(node);
+    return resent ? XXH3_64bits_withSeed(resent->location, strlen(resent->location), node->stamp)
+                  : node->stamp;
+}
+
 bool node_cached_digests(const struct node *node, struct cached_digests *cached)
 {
     if (!(node->flags & NODE_READ) ||
@@ -58,7 +68,7 @@ bool node_cached_digests(const struct node *node, struct cached_digests *cached)
                            node->details->has_members)))
         return false;
     digests_of_file(node, &cached->digests);
-    cached->stamp = node->stamp;
+    cached->stamp = node_cache_stamp(node);
     cached->read_at = node->details ? node->details->read_at : 0;
     return cached->digests.count;
 }

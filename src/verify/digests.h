@@ -16,4 +16,8 @@ void digests_confirm_claims(struct node *node);
  * that an unlabelled digest may be of. */
 void digests_missing(const struct run *run, const struct node *node, bool alternatives, struct methods *set);
 
+/* The stamp under which its digests are kept. It tells a resent file from the one that it replaces, which on
+ * a server may have the same size and time. */
+uint64_t node_cache_stamp(const struct node *node);
+
 #endif

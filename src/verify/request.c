@@ -30,7 +30,7 @@ static void recall(struct run *run, struct node *node, struct buffer *path, stru
     cached->digests.count = 0;
     if (!run->options.recall(run->options.recall_context, run->options.mode == RUN_COMPARE_SOURCE, path->data,
                              cached) ||
-        cached->stamp != node->stamp)
+        cached->stamp != node_cache_stamp(node))
         return;
     run_lock(run);
     if (!(node->flags & (NODE_SKIPPED | NODE_READ))) {
@@ -123,7 +123,7 @@ static void serve(void *context, void *item, size_t count)
     else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
         discover_sidecars(request);
     walk_add_claimed(request);
-    if (!run->outer || run->sidecars.count)
+    if (!request->what.claims_only && (!run->outer || run->sidecars.count))
         plan_reads(request);
     enter_phase(run, PHASE_READING);
     if (run->options.mode == RUN_COMPARE)

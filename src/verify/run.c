@@ -3,6 +3,7 @@
 #include "first_pass.h"
 #include "lists/bag.h"
 #include "renames.h"
+#include "resend/resend.h"
 #include "schedule.h"
 #include "split/split.h"
 #include "stall.h"
@@ -61,6 +62,7 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
     run->finished = true;
     run->progress.phase = PHASE_IDLE;
     run->user = run_new_sidecar(run, "the digest you gave");
+    run->user->was_named = true;
     folder_state_of(run, run->tree->root);
     return run;
 }
@@ -78,7 +80,7 @@ struct run *run_open_archive(struct run *outer, struct store *bytes, const struc
     run->outer = outer;
     run->throttle.outer = &outer->throttle;
     struct archive_place place = {
-        bytes, node, node->name, "", run->options.tree.archive_observer, outer->tree->store
+        bytes, node_in_store(node), node->name, "", run->options.tree.archive_observer, outer->tree->store
     };
     struct store *store = archive_store_open(&place, err);
     struct buffer prefix = { 0 };
@@ -92,9 +94,25 @@ struct run *run_open_archive(struct run *outer, struct store *bytes, const struc
                      2 * outer->budget.examiners);
 }
 
+/* The delivery is opened first, so that a fault of its own is the one that is reported. */
+static bool lay_resends_over(struct run *run, const char *root, struct error *err)
+{
+    run->resends = resends_open(root, &run->options, err);
+    if (!run->resends)
+        return false;
+    run->tree->overlay = &run->resends->overlay;
+    EACH (i, run->resends->listings)
+        run->tree->stamps_sum += run->resends->listings.items[i]->tree->stamps_sum;
+    return true;
+}
+
 struct run *run_open(const char *root, const struct run_options *options, struct error *err)
 {
     struct run *run = open_run(root, options, err);
+    if (run && options->mode == RUN_VERIFY && options->resends.count && !lay_resends_over(run, root, err)) {
+        run_close(run);
+        return NULL;
+    }
     if (!run || options->mode != RUN_COMPARE)
         return run;
     struct run_options of_source = run->options;
@@ -124,6 +142,8 @@ static void finish(void *context, void *item, size_t count)
     (void)item, (void)count;
     struct run *run = context;
     bool has_changed = has_archive_changed(run) || (run->source && has_archive_changed(run->source));
+    for (size_t i = 0; run->resends && !run->throttle.cancelled && i < run->resends->listings.count; i++)
+        has_changed |= has_archive_changed(run->resends->listings.items[i]);
     run_lock(run);
     if (has_changed) {
         run_set_failure(run, run->tree->root, ARCHIVE_CHANGED);
@@ -225,6 +245,7 @@ void run_close(struct run *run)
     map_free(&run->waivers);
     arena_free(&run->arena);
     tree_close(run->tree);
+    resends_close(run->resends);
     first_pass_free(run->first_pass);
     throttle_close(&run->throttle);
     throttle_close(&run->fetch_throttle);

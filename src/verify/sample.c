@@ -2,6 +2,7 @@
 #include "sample.h"
 
 #include "split/split.h"
+#include "sumsight/overlay.h"
 
 #include <math.h>
 #include <string.h>
@@ -71,10 +72,12 @@ static bool has_all_expected(const struct verdict *earlier, const struct claim *
     return same;
 }
 
-/* An earlier verdict is about this file only if the size and the listed digests are still the same. */
+/* An earlier verdict is about this file only if the size and the listed digests are still the same, and
+ * neither was of a resent file. */
 static bool has_passed(const struct node *node, const struct verdict *earlier)
 {
-    return earlier && earlier->size == node->size && has_all_expected(earlier, node->claims) &&
+    return earlier && !earlier->from && !node_resent_file(node) && earlier->size == node->size &&
+           has_all_expected(earlier, node->claims) &&
            (!node_whole(node) || has_all_expected(earlier, node_whole(node)->claims));
 }
 

@@ -2,6 +2,9 @@
 
 #include "digests.h"
 #include "examine.h"
+#include "resend/resend.h"
+
+#include <string.h>
 
 struct queue {
     struct nodes nodes;
@@ -15,17 +18,32 @@ struct schedule {
     struct queue focus, large, small, low_priority; /* for the pool, in the order in which they are served */
     /* A serial store's examinations wait here until the pool is empty, and then have the store alone. */
     struct queue to_examine;
+    /* The files of resends in serial stores are read one by one, beside the work on the rest. */
+    struct queue serial_resent;
+    const struct node *serial_resent_in_hand;
     size_t small_in_pool, large_in_pool, examining;
     bool is_held;
     struct methods scratch;
 };
+
+static bool is_serial_resent(const struct run *run, const struct node *node)
+{
+    return node_resent_file(node) && tree_store_of(run->tree, node)->is_serial &&
+           !run->tree->store->is_serial;
+}
+
+static bool is_in_solid_store(const struct run *run, const struct node *node)
+{
+    return tree_store_of(run->tree, node)->is_solid;
+}
 
 static bool needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
 {
     bool unpacked = false;
     EACH (i, *methods)
         unpacked |= methods->items[i].unpacked;
-    return unpacked || node_is_sequential(node) || run->tree->store->is_solid || node_awaits_deep(run, node);
+    return unpacked || node_is_sequential(node) || is_in_solid_store(run, node) ||
+           is_serial_resent(run, node) || node_awaits_deep(run, node);
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
@@ -49,6 +67,8 @@ static void rejudge(struct run *run, struct node *node)
 {
     digests_confirm_claims(node);
     enum status status = run_judge(run, node);
+    if (status == STATUS_MISMATCH && supersede_claims(run, node))
+        status = run_judge(run, node);
     if (status == STATUS_MISMATCH && (has_unreliable_content(run) || has_unreliable_content(run->source))) {
         run_set_failure(run, node, "it differs, but the damage in the archive may be what changed it");
         status = run_judge(run, node);
@@ -104,8 +124,8 @@ static bool is_examined_for_cause(struct run *run, const struct node *node)
     digests_missing(run, node, false, &run->schedule->scratch);
     bool awaits_deep = node->status == STATUS_PENDING && node_awaits_deep(run, node);
     bool is_read_once =
-        node_is_sequential(node) ||
-        (run->tree->store->is_solid && node->size > ARCHIVE_REPLAY_BYTES && claims_have_digest(node->claims));
+        node_is_sequential(node) || (is_in_solid_store(run, node) && node->size > ARCHIVE_REPLAY_BYTES &&
+                                     claims_have_digest(node->claims));
     return is_read_once || (!run->schedule->scratch.count && !awaits_deep);
 }
 
@@ -116,12 +136,14 @@ static void examine_task(void *context, void *item, size_t count)
     run_lock(run);
     examine_file(run, item, is_examined_for_cause(run, item));
     /* A solid archive has the file at hand now, and later would have to be unpacked again. */
-    if (run->tree->store->is_solid) {
+    if (is_in_solid_store(run, item)) {
         rejudge(run, item);
         if (needs_cause(run, item))
             examine_file(run, item, true);
     }
     run->schedule->examining--;
+    if (run->schedule->serial_resent_in_hand == item)
+        run->schedule->serial_resent_in_hand = NULL;
     end_read(run, item);
     schedule_submit(run);
     run_unlock(run);
@@ -137,6 +159,8 @@ static void queue_for_examiner(struct run *run, struct node *node)
 {
     if (run->tree->store->is_serial)
         queue_add(&run->schedule->to_examine, node);
+    else if (is_serial_resent(run, node))
+        queue_add(&run->schedule->serial_resent, node);
     else
         start_examining(run, node);
 }
@@ -279,6 +303,20 @@ static void start_waiting_examination(struct run *run)
     }
 }
 
+static void start_serial_resent(struct run *run)
+{
+    struct schedule *schedule = run->schedule;
+    if (schedule->serial_resent_in_hand)
+        return;
+    sort_queue(&schedule->serial_resent, node_compare_store_order);
+    struct node *node = peek(&schedule->serial_resent, NODE_BUSY);
+    if (node) {
+        schedule->serial_resent.next++;
+        schedule->serial_resent_in_hand = node;
+        start_examining(run, node);
+    }
+}
+
 void schedule_submit(struct run *run)
 {
     struct schedule *schedule = run->schedule;
@@ -295,6 +333,7 @@ void schedule_submit(struct run *run)
     if (submission.count)
         read_pool_submit(schedule->pool, submission.jobs, submission.count);
     start_waiting_examination(run);
+    start_serial_resent(run);
 }
 
 void schedule_hold(struct run *run, bool held)
@@ -308,6 +347,9 @@ bool schedule_accept_read(struct run *run, struct node *node, const struct error
 {
     if (failure) {
         run_set_failure(run, node, failure->text);
+        if (node_is_in_local_archive(run, node) && !failure->errnum &&
+            strcmp(failure->text, ARCHIVE_CHANGED) != 0)
+            node->details->fault = FAULT_ARCHIVE;
         return false;
     }
     bool was_parsed = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
@@ -355,6 +397,7 @@ void schedule_free(struct schedule *schedule)
     free(schedule->small.nodes.items);
     free(schedule->low_priority.nodes.items);
     free(schedule->to_examine.nodes.items);
+    free(schedule->serial_resent.nodes.items);
     free(schedule->scratch.items);
     free(schedule);
 }

@@ -1,6 +1,7 @@
 /* What a run left out, and its notices. Both are worked out from the nodes when they are asked for, so that
  * they are about just the files that the result is about. */
 #include "lists/relocations.h"
+#include "resend/resend.h"
 
 #include <string.h>
 
@@ -137,6 +138,37 @@ static void gather_from_archives(struct scope_builder *job)
     }
 }
 
+/* NULL if a later resend has replaced it, or the result is not about it. */
+static const struct node *node_of_resent(const struct scope_builder *job, const struct resent_file *file)
+{
+    const struct node *node = tree_find_scanned(job->run->tree, file->path);
+    return node && node_resent_file(node) == file && node->status && is_chosen(job, node) ? node : NULL;
+}
+
+static bool is_listed_only_by_resends(const struct node *node)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (!claim->sidecar->resend_number)
+            return false;
+    return node->claims && !node->role;
+}
+
+static void gather_from_resends(struct scope_builder *job)
+{
+    static const struct notice_topic added = { NOTICE_ADDED, "only a resend has or lists", "file" };
+    const struct resends *resends = job->run->resends;
+    EACH (i, resends->notices) {
+        const struct notice *notice = &resends->notices.items[i];
+        path_tally_merge(notices_tally(job->notices, &notice->topic), &notice->tally, job->prefix);
+    }
+    EACH (i, resends->overlay.files) {
+        const struct resent_file *file = resends->overlay.files.items[i];
+        const struct node *node = file->is_new ? node_of_resent(job, file) : NULL;
+        if (node && is_listed_only_by_resends(node))
+            tally_node(job, notices_tally(job->notices, &added), node);
+    }
+}
+
 static int64_t count_unjudged_entries(const struct node *folder)
 {
     const struct nodes *extras = node_extras(folder);
@@ -175,13 +207,35 @@ static void gather_unread_folders(struct scope_builder *job, const struct node *
     }
 }
 
+static void choose(struct scope_builder *job, const struct nodes *chosen)
+{
+    for (size_t i = 0; chosen && i < chosen->count && chosen->items[i]->parent; i++)
+        *map_put(&job->chosen, &chosen->items[i], sizeof(struct node *)) = job;
+}
+
+int64_t results_count_resent(struct run *run, const struct nodes *chosen)
+{
+    if (!run->resends)
+        return 0;
+    struct scope_builder job = { .run = run };
+    int64_t count = 0;
+    choose(&job, chosen);
+    run_lock(run);
+    EACH (i, run->resends->overlay.files) {
+        const struct node *node = node_of_resent(&job, run->resends->overlay.files.items[i]);
+        count += node && (node->status <= STATUS_PENDING || (node->details && node->details->has_members));
+    }
+    run_unlock(run);
+    map_free(&job.chosen);
+    return count;
+}
+
 struct progress results_scope(struct run *run, const struct nodes *chosen, const char *prefix,
                               struct scope *scope, struct notices *notices)
 {
     struct node *root = run->tree->root;
     struct scope_builder job = { .run = run, .prefix = prefix, .scope = scope, .notices = notices };
-    for (size_t i = 0; chosen && i < chosen->count && chosen->items[i] != root; i++)
-        *map_put(&job.chosen, &chosen->items[i], sizeof(struct node *)) = run;
+    choose(&job, chosen);
     run_lock(run);
     struct progress progress = run_progress(run);
     scope->partial |= job.chosen.count || !state_if_wanted(root);
@@ -195,6 +249,8 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     gather_from_lists(&job);
     gather_noticed(&job);
     gather_from_archives(&job);
+    if (run->resends)
+        gather_from_resends(&job);
     run_unlock(run);
     map_free(&job.chosen);
     buffer_free(&job.path);

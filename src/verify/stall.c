@@ -33,13 +33,17 @@ static uint64_t activity_of(struct run *run)
            activity_of(run->source);
 }
 
+static bool awaits_server(struct run *run)
+{
+    const struct node *awaited = watchdog_awaited(&run->tree->watchdog);
+    return awaited && tree_store_of(run->tree, awaited)->is_server;
+}
+
 /* --bwlimit is the user's own wait, and a server's calls have timeouts and retries of their own. */
 static bool is_waiting_by_design(struct run *run)
 {
-    return run &&
-           (run->throttle.sleepers || run->fetch_throttle.sleepers || run->throttle.paused ||
-            run->is_in_hook || (run->tree->store->is_server && watchdog_awaited(&run->tree->watchdog)) ||
-            is_waiting_by_design(run->source));
+    return run && (run->throttle.sleepers || run->fetch_throttle.sleepers || run->throttle.paused ||
+                   run->is_in_hook || awaits_server(run) || is_waiting_by_design(run->source));
 }
 
 /* The processor time that the other threads have used: unpacking or parsing is work too. */

@@ -73,6 +73,7 @@ void run_set_failure(struct run *run, struct node *node, const char *why)
 {
     waivers_suspend(run, node);
     node_details_of(run, node)->failure = arena_text(&run->arena, why);
+    node->details->fault = FAULT_UNKNOWN;
 }
 
 void run_lock(struct run *run)
@@ -143,8 +144,10 @@ struct node *run_absent_node(struct run *run, struct node *folder, const char *n
         *place = node_new(&run->arena, folder, span_of(name), NODE_ABSENT);
         struct folder_state *state = folder_state_of(run, folder);
         PUSH(state->extras, *place);
-        if (run_damaged_root(run))
+        if (run_damaged_root(run)) {
             run_set_failure(run, *place, "it was not seen, and may lie past the damage in the archive");
+            (*place)->details->fault = FAULT_ARCHIVE;
+        }
     }
     return *place;
 }
@@ -229,6 +232,12 @@ enum status run_own_status(const struct run *run, const struct node *node)
     run_get_facts(run, node, &facts);
     facts.whole_status = STATUS_UNLISTED;
     return judge(&facts, &run->rules);
+}
+
+bool node_is_in_local_archive(const struct run *run, const struct node *node)
+{
+    const struct store *store = tree_store_of(run->tree, node);
+    return store->lists_facts && !store->is_server;
 }
 
 struct node *node_whole(const struct node *node)

@@ -35,10 +35,12 @@ struct node_details {
     const char *bag_mismatch; /* why it is a mismatch though its digests are not at fault */
     const char *reason;       /* that goes with the cause */
     const char *other;        /* the path of the second file, for a cause that involves two */
+    const char *superseded;   /* which entry a resend's list has corrected */
     const char *unpack_problem;
     const char *decrypt_problem;   /* why its plain text cannot be had, though it may be intact */
     bool was_probed, is_encrypted; /* is_encrypted is valid only once was_probed is set */
     enum cause cause;
+    enum fault_kind fault; /* that goes with `failure` */
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
     bool has_members;    /* of an archive: --deep judged its files by its own list */
@@ -79,12 +81,14 @@ struct run {
     struct run *source;      /* of a comparison; its lock is taken after this one's */
     struct run *outer;       /* whose --deep opened this run on an archive; its lock is taken first */
     const char *list_prefix; /* then the archive's path from the outermost root, for naming its lists */
+    struct resends *resends; /* NULL if there are none */
     struct first_pass *first_pass;
     struct sidecar *user; /* stands for digests that were typed or pasted */
 
     struct throttle throttle;
     struct throttle fetch_throttle; /* has the rate limit of RUN_INTAKE, where reading a copy is free */
     atomic_bool is_in_hook;         /* the caller may take its time there */
+    size_t pasted_lists_loaded;     /* belongs to the planner's thread */
     struct stall_detector *stall_detector; /* belongs to the thread that waits for the run */
 
     pthread_mutex_t turnstile; /* held while waiting for the lock, so that long jobs can let others in */
@@ -134,6 +138,8 @@ enum cause node_cause(const struct node *node);
 struct node *node_whole(const struct node *node);
 /* NULL unless the node is such a whole. */
 struct split_file *node_split_file(const struct node *node);
+/* If so, a file that cannot be read is most likely damaged, and not just out of reach. */
+bool node_is_in_local_archive(const struct run *run, const struct node *node);
 /* Whether --deep has yet to look into it. A part is looked into only as its whole. */
 bool node_awaits_deep(const struct run *run, const struct node *node);
 /* For sorting the rows of one folder in the order of their paths' bytes. */

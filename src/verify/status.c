@@ -17,6 +17,13 @@ const char *cause_name(enum cause cause)
     return names[cause];
 }
 
+const char *fault_kind_name(enum fault_kind fault)
+{
+    static const char *const names[FAULT_KIND_COUNT] = { NULL,      "list",  "signature",
+                                                         "archive", "entry", "not-a-file" };
+    return names[fault];
+}
+
 bool status_is_problem(enum status status)
 {
     return status == STATUS_MISMATCH || status == STATUS_MISSING || status == STATUS_ERROR;

@@ -2,6 +2,7 @@
 #include "digests.h"
 #include "sample.h"
 #include "split/split.h"
+#include "sumsight/overlay.h"
 
 #include <string.h>
 
@@ -222,6 +223,24 @@ static void explain_error(const struct node *node, const struct verdict *verdict
     }
 }
 
+/* It goes through the same cases as explain_error. */
+static enum fault_kind fault_of(const struct run *run, const struct node *node)
+{
+    const struct node_details *details = node->details;
+    if (details && details->failure)
+        return details->fault;
+    if (node->kind == NODE_DANGLING || node->kind == NODE_SPECIAL)
+        return FAULT_NOT_A_FILE;
+    if (node_problem(node))
+        return node_is_in_local_archive(run, node) ? FAULT_ARCHIVE : FAULT_UNKNOWN;
+    if (node->kind == NODE_FOLDER)
+        return FAULT_NOT_A_FILE;
+    if (details && details->sidecar && details->sidecar->problem)
+        return details->sidecar->is_untrusted ? FAULT_SIGNATURE : FAULT_DAMAGED_LIST;
+    bool is_broken = details && details->deep_error && !strstr(details->deep_error, "the limit of");
+    return is_broken ? FAULT_ARCHIVE : FAULT_UNKNOWN;
+}
+
 static void explain_missing(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     if (verdict->cause == CAUSE_RENAMED) {
@@ -237,6 +256,8 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
 
 static void explain_match(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
+    if (node->details && node->details->superseded)
+        buffer_text(reason, node->details->superseded);
     for (size_t i = 0; !reason->length && i < verdict->checks.count; i++) {
         const struct check *check = &verdict->checks.items[i];
         if (check->unpacked || check->decrypted)
@@ -338,6 +359,9 @@ void run_fill_verdict(const struct run *run, const struct node *node, const char
     verdict->path =
         prefixed(verdict, node_is_detached(node) ? "" : prefix, keep(verdict, &scratch), &scratch);
     verdict->status = node->status;
+    verdict->fault = node->status == STATUS_ERROR ? fault_of(run, node) : FAULT_UNKNOWN;
+    verdict->is_list_elsewhere = node_is_detached(node) && node->role;
+    verdict->from = node_resent_file(node) ? node_resent_file(node)->from : NULL;
     verdict->other_shard = node->status == STATUS_SKIPPED && shard_excludes(run, node);
     verdict->cause = node_cause(node);
     verdict->waiver = details ? details->waiver : NULL;

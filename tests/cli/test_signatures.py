@@ -140,3 +140,16 @@ def test_an_appended_renewal_and_subkey_count(signer):
     assert [check(signer, lists, keys).code for lists in (signed, by_subkey) for keys in (old + new, new + old)] == [
         0
     ] * 4
+
+
+def test_a_resend_does_not_weaken_the_keyring(signer):
+    write(".", {"keys": signer.keys})
+    write("d", {"a.csv": "bad", "SHA256SUMS": LIST, "SHA256SUMS.asc": signer.sign("-ba")})
+    verify("d", "--keyring", "keys", "--resend", write("plain", FILES), code=0)
+    other = {"a.csv": "2", "SHA256SUMS": gnu_list({"a.csv": "2"})}
+    result = verify("d", "--keyring", "keys", "--resend", write("r", other), code=1)
+    assert result.statuses == {"a.csv": "mismatch", "SHA256SUMS (resend 1)": "error"}
+    for key, code in (("stranger", 1), ("vendor", 0)):
+        write("r", {"SHA256SUMS.asc": signer.gpg("-u", key, "-ba", input=other["SHA256SUMS"].encode())})
+        result = verify("d", "--keyring", "keys", "--resend", "r", code=code)
+    assert result.notices == {"superseded": ["a.csv"]}

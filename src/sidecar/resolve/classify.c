@@ -80,6 +80,7 @@ static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, cons
 {
     struct arena *names = &resolver->parsed->names;
     struct unmatched_entry unmatched = { .missing = entry->outcome == LOOKUP_NOT_FOUND,
+                                         .unreadable = entry->outcome == LOOKUP_UNREADABLE,
                                          .excluded = entry->outcome == LOOKUP_EXCLUDED,
                                          .claims = entry->claims };
     struct span name;

@@ -84,6 +84,16 @@ size_t sidecar_count_found(const struct list_location *location, struct parsed *
     return found;
 }
 
+struct node *sidecar_find_file(const struct list_location *location, struct span name)
+{
+    struct parsed one = { 0 };
+    PUSH(one.entries, (struct entry){ .name = arena_copy(&one.names, name.at, name.length) });
+    sidecar_count_found(location, &one);
+    struct node *node = one.entries.items[0].outcome == LOOKUP_FOUND ? one.entries.items[0].node : NULL;
+    parsed_free(&one);
+    return node && node->kind != NODE_FOLDER ? node : NULL;
+}
+
 /* In "digest 812 a.csv" the number is a size, but in "digest 01 intro.wav" it is not. Only the disk can tell.
  */
 static bool split_off_sizes(const struct list_location *location, struct parsed *parsed)

@@ -1,6 +1,7 @@
 #include "subject.h"
 
 #include "sumsight/encrypted.h"
+#include "sumsight/overlay.h"
 #include "sumsight/signature.h"
 
 #include <string.h>
@@ -19,11 +20,11 @@ struct span subject_name(const struct list_location *location)
 
 static bool is_candidate(const struct node *node)
 {
-    return node->kind != NODE_FOLDER && !node->excluded &&
-           sidecar_name_of(node->name).naming < NAMED_MANIFEST &&
-           !(signature_name(node->name) && strchr(node->name, '.') != strrchr(node->name, '.')) &&
-           !span_among_nocase(path_extension(span_of(node->name)), LEFTOVER_EXTENSIONS) &&
-           !span_ends_nocase(span_of(node->name), "~");
+    const char *name = node_in_store(node)->name;
+    return node->kind != NODE_FOLDER && !node->excluded && sidecar_name_of(name).naming < NAMED_MANIFEST &&
+           !(signature_name(name) && strchr(name, '.') != strrchr(name, '.')) &&
+           !span_among_nocase(path_extension(span_of(name)), LEFTOVER_EXTENSIONS) &&
+           !span_ends_nocase(span_of(name), "~");
 }
 
 /* The name without its last extension, if that is an encrypted file's; otherwise empty. */

@@ -1,6 +1,7 @@
 #include "bag.h"
 
 #include "input.h"
+#include "sumsight/overlay.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +21,7 @@ bool bag_is_tag_name(const char *name)
 
 struct node *bag_declaration_for(const struct node *list)
 {
-    if (!bag_is_list_name(list->name) || !node_is_scanned(list->parent))
+    if (!bag_is_list_name(node_in_store(list)->name) || !node_is_scanned(list->parent))
         return NULL;
     return node_child(list->parent, span_of("bagit.txt"));
 }

@@ -7,6 +7,7 @@
 #include "input.h"
 #include "load.h"
 #include "relocations.h"
+#include "sumsight/overlay.h"
 #include "sumsight/place.h"
 
 #include <string.h>
@@ -77,8 +78,9 @@ static void pick_candidates_by_name(void *context, void *item, size_t count)
     struct candidates *found = context;
     struct node **nodes = item;
     for (size_t i = 0; i < count; i++) {
-        enum naming naming =
-            bag_declaration_for(nodes[i]) ? NAMED_SIDECAR : sidecar_name_of(nodes[i]->name).naming;
+        enum naming naming = bag_declaration_for(nodes[i])
+                                 ? NAMED_SIDECAR
+                                 : sidecar_name_of(node_in_store(nodes[i])->name).naming;
         if (!naming)
             continue;
         struct nodes *list = naming == NAMED_SIDECAR ? &found->named : &found->likely;
@@ -181,6 +183,20 @@ static void load_given_lists(struct request_state *request)
     folder_cache_clear(&cache);
 }
 
+static void load_pasted_lists(struct request_state *request)
+{
+    struct run *run = request->run;
+    for (; run->pasted_lists_loaded < run->options.pasted_lists.count; run->pasted_lists_loaded++) {
+        const struct pasted_list *pasted = &run->options.pasted_lists.items[run->pasted_lists_loaded];
+        struct node *node = tree_file_in_memory(run->tree, pasted->name, pasted->text);
+        run_lock(run);
+        struct folder_state *root = folder_state_of(run, run->tree->root);
+        PUSH(root->extras, node);
+        run_unlock(run);
+        load_pasted(request, node, pasted);
+    }
+}
+
 static void discover_finish(struct request_state *request)
 {
     struct run *run = request->run;
@@ -204,6 +220,7 @@ void discover_sidecars(struct request_state *request)
     EACH (i, request->folders)
         bag_open(run, request->folders.items[i]);
     load_given_lists(request);
+    load_pasted_lists(request);
     search_by_name(request);
     if (run->options.hooks)
         search_earlier_lists(request);

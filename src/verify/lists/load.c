@@ -1,6 +1,7 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
 #include "load.h"
 
+#include "../resend/resend.h"
 #include "../schedule.h"
 #include "bag.h"
 #include "forms.h"
@@ -14,6 +15,7 @@ struct load {
     struct run *run;
     struct folder_cache *cache;
     struct node *node;
+    const struct pasted_list *pasted; /* if that is what the node holds */
     struct list_location location;
     struct parse_options options;
     struct parsed parsed;
@@ -45,6 +47,7 @@ static void parse_file(struct load *load)
     struct error err;
     if (input_open(&input, load->run, load->cache, load->node, &err)) {
         sidecar_parse(&input.file.stream, &load->options, &load->parsed);
+        list_copy_redirect_entries(load->node, &load->parsed);
         load->stamp = !input.file.stored.is_sequential ? file_stamp(&input.file) : 0;
         input_close(&input, load->run);
     } else {
@@ -71,8 +74,11 @@ static struct nodes detached_signatures(struct load *load)
 {
     struct nodes found = { 0 };
     const struct node *node = load->node;
-    for (struct span rest = span_of(SIGNATURE_ENDINGS), ending; (ending = span_word(&rest)).length;) {
-        char *name = xformat("%s.%.*s", node->name, (int)ending.length, ending.at);
+    /* A resend's list and its signature have the same number after their names. */
+    const char *own_name = node_in_store(node)->name, *number = node->name + strlen(own_name);
+    for (struct span rest = span_of(load->pasted ? "" : SIGNATURE_ENDINGS), ending;
+         (ending = span_word(&rest)).length;) {
+        char *name = xformat("%s.%.*s%s", own_name, (int)ending.length, ending.at, number);
         struct node *signature = !node_is_detached(node) ? node_child(node->parent, span_of(name))
                                  : path_exists(name)     ? tree_detached_file(load->run->tree, name)
                                                          : NULL;
@@ -121,6 +127,7 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
     load->parsed.unsigned_names = (struct path_tally){ 0 };
     parsed_free(&load->parsed);
     sidecar_parse(&text.stream, &load->options, &load->parsed);
+    list_copy_redirect_entries(load->node, &load->parsed);
     close(fd);
     if (!load->parsed.signed_texts) /* gpgv has passed on the signed part alone */
         path_tally_merge(&load->parsed.unsigned_names, &unsigned_names, "");
@@ -132,8 +139,11 @@ static void choose_folder(struct load *load)
 {
     struct list_location from_root = load->location;
     from_root.folder = load->run->tree->root;
-    if (load->location.folder != from_root.folder &&
-        sidecar_count_found(&from_root, &load->parsed) >= sidecar_count_found(&load->location, &load->parsed))
+    if (load->location.folder == from_root.folder)
+        return;
+    size_t at_root = sidecar_count_found(&from_root, &load->parsed);
+    size_t in_folder = sidecar_count_found(&load->location, &load->parsed);
+    if (at_root > in_folder || (at_root == in_folder && !load->pasted))
         load->location = from_root;
 }
 
@@ -205,6 +215,8 @@ void load_attach_unmatched(struct request_state *request, const struct unmatched
         run_set_failure(run, node, entry->reason ? entry->reason : "the entry cannot be followed");
     else if (entry->reason)
         node_details_of(run, node)->reason = arena_text(&run->arena, entry->reason);
+    if (!entry->missing && !node->excluded && !entry->unreadable)
+        node->details->fault = FAULT_ENTRY;
     if (entry->missing)
         forms_explain_missing(run, node);
     attach_claims(request, node, entry->claims, sidecar);
@@ -233,7 +245,9 @@ static void publish_list(struct request_state *request, struct load *load)
     buffer_free(&path);
     sidecar->format = parsed->format ? parsed->format : "list";
     sidecar->is_signed = load->is_signed;
+    sidecar->is_untrusted = load->untrusted;
     sidecar->was_named = load->options.assume_list;
+    sidecar->resend_number = node_resent_file(load->node) ? node_resent_file(load->node)->resend->number : 0;
     sidecar->signer = load->signer.length ? arena_text(&run->arena, load->signer.data) : NULL;
     sidecar->problem =
         load->role == ROLE_LIST
@@ -278,7 +292,7 @@ static void publish(struct request_state *request, struct load *load)
     }
     if (load->stamp && !(node->flags & NODE_READ))
         node->stamp = load->stamp;
-    bool is_list = load->parsed.unreadable ? sidecar_name_of(node->name).naming == NAMED_SIDECAR
+    bool is_list = load->parsed.unreadable ? sidecar_name_of(load->options.name).naming == NAMED_SIDECAR
                                            : load->role != ROLE_SIGNATURE;
     if (load->holds_more)
         node_details_of(run, node)->holds_more = true;
@@ -320,7 +334,7 @@ static void find_bag(struct load *load)
 
 static struct load load_for(struct run *run, struct folder_cache *cache, struct node *node, bool assume_list)
 {
-    const char *name = path_base(node->name);
+    const char *name = path_base(node_in_store(node)->name);
     bool detached = node_is_detached(node);
     return (struct load){
         .run = run,
@@ -335,18 +349,34 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
     };
 }
 
+static void read_and_publish(struct request_state *request, struct load *load)
+{
+    load->options.context = &load->location;
+    find_bag(load);
+    load->role = read_list(load);
+    if (!task_is_abandoned())
+        publish(request, load);
+    parsed_free(&load->parsed);
+    buffer_free(&load->signer);
+}
+
+void load_pasted(struct request_state *request, struct node *node, const struct pasted_list *pasted)
+{
+    struct load load = load_for(request->run, NULL, node, true);
+    struct node *folder = tree_find(request->run->tree, pasted->folder);
+    load.pasted = pasted;
+    load.options.encoding = NULL;
+    if (folder && tree_scan(request->run->tree, folder))
+        load.location.folder = folder;
+    read_and_publish(request, &load);
+}
+
 void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
                   bool assume_list)
 {
     struct load load = load_for(request->run, cache, node, assume_list);
     load.is_ignored = !assume_list && node_matches(&request->run->options.ignored_sidecars, node);
-    load.options.context = &load.location;
-    find_bag(&load);
-    load.role = read_list(&load);
-    if (!task_is_abandoned())
-        publish(request, &load);
-    parsed_free(&load.parsed);
-    buffer_free(&load.signer);
+    read_and_publish(request, &load);
 }
 
 bool load_finds_list(struct run *run, struct node *node)

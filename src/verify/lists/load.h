@@ -8,6 +8,8 @@
  * that it is one. */
 void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
                   bool assume_list);
+/* Likewise for the node that was made for a pasted list. */
+void load_pasted(struct request_state *request, struct node *node, const struct pasted_list *pasted);
 /* Whether the file would be taken for a checksum file. Nothing is added to the run. */
 bool load_finds_list(struct run *run, struct node *node);
 /* Locked. Makes an absent node of an entry that leads to no file. */

@@ -1,0 +1,68 @@
+/* Letting a resend's list correct an earlier one. Every list counts until the file agrees with the latest
+ * resend's and cannot agree with an earlier one. A list that the user gave is never overruled. */
+#include "resend.h"
+
+const struct notice_topic superseded_entries = { NOTICE_SUPERSEDED,
+                                                 "a resend's list corrects the earlier entry for", "file" };
+
+static bool differs(const struct run *run, const struct file_facts *facts, const struct claim *claim)
+{
+    return judge_size_differs(facts, claim) ||
+           (claim->algorithm && judge_digest(facts, &run->rules, claim) == FINDING_DIFFERS);
+}
+
+/* A digest from the latest resend that has one, if the file agrees with all that this resend says of it. A
+ * file that is left out of a sample need only have the right size. */
+static const struct claim *find_correction(const struct run *run, const struct file_facts *facts)
+{
+    const struct claim *latest = NULL;
+    for (const struct claim *claim = facts->claims; claim; claim = claim->next)
+        if (claim->algorithm && claim->sidecar->resend_number > (latest ? latest->sidecar->resend_number : 0))
+            latest = claim;
+    if (!latest || (!facts->is_skipped && judge_digest(facts, &run->rules, latest) != FINDING_AGREES))
+        return NULL;
+    for (const struct claim *claim = facts->claims; claim; claim = claim->next)
+        if (claim->sidecar->resend_number >= latest->sidecar->resend_number && differs(run, facts, claim))
+            return NULL;
+    return latest;
+}
+
+static void record(struct run *run, struct node *node, const struct claim *old,
+                   const struct claim *correction)
+{
+    struct node_details *details = node_details_of(run, node);
+    if (details->superseded)
+        return;
+    struct buffer text = { 0 };
+    buffer_format(&text, "%s supersedes %s", correction->sidecar->path, old->sidecar->path);
+    if (old->line)
+        buffer_format(&text, " line %u", old->line);
+    details->superseded = arena_text(&run->arena, text.data);
+    buffer_free(&text);
+    run_add_notice(run, node, &superseded_entries);
+}
+
+bool supersede_claims(struct run *run, struct node *node)
+{
+    const struct resent_file *resent = node_resent_file(node);
+    if (!run->resends || node->kind != NODE_FILE || (resent && resent->must_match_original))
+        return false;
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
+    const struct claim *correction = find_correction(run, &facts);
+    bool any = false;
+    for (struct claim *claim = node->claims; correction && claim; claim = claim->next) {
+        if (claim->sidecar->was_named ||
+            claim->sidecar->resend_number >= correction->sidecar->resend_number ||
+            !differs(run, &facts, claim))
+            continue;
+        record(run, node, claim, correction);
+        /* It stays in the chain, which others point into, and now claims only that the file exists. */
+        *claim =
+            (struct claim){ .next = claim->next, .sidecar = claim->sidecar, .size = -1, .line = claim->line };
+        any = true;
+    }
+    if (any)
+        run->listed_digests.count = 0;
+    return any;
+}
