@@ -14,8 +14,18 @@ struct box viewer_pane_box(const struct viewer *viewer, size_t index)
     return (struct box){ top + (int)index * each + headings, 0, MAX(each - headings, 0), COLS };
 }
 
-static void add_name(const struct pane *pane, struct buffer *out)
+/* The row comes first, since the verdict beside it is the row's. */
+static void add_name(const struct viewer *viewer, struct buffer *out)
 {
+    const struct pane *pane = &viewer->panes[0];
+    node_path(out, viewer->row, NULL);
+    if (pane->node == viewer->row)
+        return;
+    if (pane->side) {
+        buffer_text(out, ", as it is in the source");
+        return;
+    }
+    buffer_text(out, viewer->options.is_list ? ", as listed in " : " and the other parts of ");
     if (pane->node)
         node_path(out, pane->node, NULL);
     else
@@ -46,14 +56,8 @@ static void add_verdict(const struct browser *browser, struct buffer *out)
 static void draw_title(const struct browser *browser)
 {
     const struct viewer *viewer = browser->viewer;
-    const struct pane *pane = &viewer->panes[0];
     struct buffer name = { 0 }, verdict = { 0 };
-    add_name(pane, &name);
-    if (pane->side && viewer->pane_count == 1)
-        buffer_text(&name, " in the source");
-    else if (pane->node != viewer->row)
-        buffer_format(&name, viewer->options.is_list ? ", on %s" : ", joined from %s and its other parts",
-                      viewer->row->name);
+    add_name(viewer, &name);
     add_verdict(browser, &verdict);
     buffer_char(&verdict, ' ');
     enum status status = results_state(viewer->delivery->run, viewer->row).status;

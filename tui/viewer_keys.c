@@ -238,10 +238,9 @@ static const struct binding bindings[] = {
 };
 /* clang-format on */
 
-static const char *next_mode_word(const struct window *window)
-{
-    return window->mode == CONTENT_TABLE ? "text" : window->mode == CONTENT_TEXT ? "hex" : "mode";
-}
+static const char *const mode_names[] = {
+    [CONTENT_TABLE] = "table", [CONTENT_TEXT] = "text", [CONTENT_HEX] = "hex"
+};
 
 static void fill_bar(struct browser *browser, struct key_bar *bar)
 {
@@ -250,7 +249,7 @@ static void fill_bar(struct browser *browser, struct key_bar *bar)
     key_bar_add(bar, 'G', "end");
     key_bar_add(bar, '/', "find");
     key_bar_add(bar, 'n', "next");
-    key_bar_add(bar, 't', next_mode_word(window));
+    key_bar_add(bar, 't', mode_names[window->next_mode]);
     if (window->is_compressed)
         key_bar_add(bar, 'r', window->is_unpacking ? "raw" : "unpack");
     key_bar_add(bar, 'J', viewer->panes[0].node == viewer->row ? "joined" : "part");

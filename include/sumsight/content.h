@@ -68,7 +68,7 @@ enum window_end {
 
 /* A copy, which any one thread may keep. A zeroed one is empty. */
 struct window {
-    enum content_mode mode;
+    enum content_mode mode, next_mode;
     VECTOR(struct window_row) rows;
     VECTOR(struct window_cell) cells;
     struct window_row header; /* of a table */

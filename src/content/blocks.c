@@ -103,9 +103,10 @@ static struct block *read_block(struct blocks *blocks, struct stream *from, int6
     struct block *block = &blocks->cache[index % CACHED_BLOCKS];
     *block =
         (struct block){ block->data ? block->data : xmalloc(BLOCK_BYTES), index, .line_ends_before = -1 };
+    struct error err;
     ssize_t got = 1;
     while (block->length < BLOCK_BYTES && got > 0) {
-        got = from->read(from, block->data + block->length, BLOCK_BYTES - block->length, &blocks->error);
+        got = from->read(from, block->data + block->length, BLOCK_BYTES - block->length, &err);
         block->length += (size_t)MAX(got, 0);
     }
     if (got < 0 && blocks->control->cancelled) {
@@ -114,7 +115,10 @@ static struct block *read_block(struct blocks *blocks, struct stream *from, int6
         return NULL;
     }
     block->is_broken = got < 0;
-    blocks->has_broken |= block->is_broken;
+    if (block->is_broken) {
+        blocks->has_broken = true;
+        blocks->error = err;
+    }
     if (!index)
         blocks->line_end = line_end_of(bytes_of(block), blocks->options->is_list);
     block->line_ends = blocks_count_line_ends(blocks, bytes_of(block));

@@ -31,12 +31,20 @@ static int64_t row_length(const struct record *record)
     return (int64_t)(record->raw.length + record->line_end.length);
 }
 
+/* A row of a CSV file may also follow a lone CR. */
+static bool is_inside_line(struct file_content *content, int64_t offset)
+{
+    return !line_starts_at(content, offset) && *blocks_peek(&content->blocks, offset - 1, 1).at != '\r';
+}
+
 static int64_t start_before(struct file_content *content, int64_t offset)
 {
     const struct content_table *table = &content->table;
     if (offset < table->header.end + EXACT_BYTES)
         return table->first_row;
     int64_t nearest = line_start(content, offset - LEAD_BYTES), start = nearest;
+    if (is_inside_line(content, nearest))
+        return nearest;
     for (int tries = 0; tries < CANDIDATE_LINES && start > MAX(table->header.end, offset - EXACT_BYTES);
          tries++) {
         if (scan_row(content, start) && table->record.cells.count == table->column_count)
@@ -75,6 +83,8 @@ static int64_t read_row(struct file_content *content, int64_t offset, struct win
     const struct content_table *table = &content->table;
     if (offset < table->header.start)
         return read_line(content, offset, window, NULL);
+    if (is_inside_line(content, offset))
+        return read_line(content, offset, window, "a part of a row that is too long");
     if (!scan_row(content, offset))
         return read_line(content, offset, window, "a quote is not closed, or the row is too long");
     size_t count = table->record.cells.count;

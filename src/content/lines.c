@@ -41,9 +41,9 @@ static int64_t after_last_line_end(struct file_content *content, struct range ra
     for (int64_t end = range.end, start; end > lowest; end = start) {
         start = MAX(lowest, (end - 1) / BLOCK_BYTES * BLOCK_BYTES);
         struct span text = line_bytes(content, (struct range){ start, end });
-        size_t index = span_last_index(text, content->blocks.line_end);
-        if (index < text.length)
-            return start + (int64_t)index + 1;
+        const char *found = memrchr(text.at, content->blocks.line_end, text.length);
+        if (found)
+            return start + (found - text.at) + 1;
     }
     return range.start < first ? first : -1;
 }
@@ -93,8 +93,16 @@ int64_t line_start(struct file_content *content, int64_t offset)
     return start >= 0 ? start : line_piece_at(content, offset).start;
 }
 
+bool line_starts_at(struct file_content *content, int64_t offset)
+{
+    return offset <= content_text_start(content) ||
+           *blocks_peek(&content->blocks, offset - 1, 1).at == content->blocks.line_end;
+}
+
 int64_t line_end(struct file_content *content, int64_t start)
 {
+    if (!line_starts_at(content, start))
+        return MAX(line_piece_at(content, start).end, start);
     struct range longest = { start, start + (int64_t)TABLE_ROW_BYTES };
     int64_t end = after_first_line_end(content, longest);
     if (end >= 0)

@@ -87,7 +87,8 @@ void guess_describe(const struct file_content *content, struct buffer *out);
 struct range line_piece_at(struct file_content *content, int64_t offset);
 /* The start of the line that holds an offset; or of its piece, if the line is too long for a table. */
 int64_t line_start(struct file_content *content, int64_t offset);
-/* Likewise its end, from its start. */
+bool line_starts_at(struct file_content *content, int64_t offset);
+/* The end of the line or piece that line_start gave. */
 int64_t line_end(struct file_content *content, int64_t start);
 struct span line_bytes(struct file_content *content, struct range range);
 struct span line_without_end(const struct file_content *content, struct span line);

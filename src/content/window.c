@@ -96,8 +96,7 @@ static struct label label_of(struct file_content *content, int64_t offset, int64
     struct label label = { "" };
     if (content->mode == CONTENT_HEX)
         snprintf(label.text, sizeof label.text, "%0*" PRIx64, content->label_width, offset);
-    else if (line && (offset == first_row(content) ||
-                      *blocks_peek(&content->blocks, offset - 1, 1).at == content->blocks.line_end))
+    else if (line && line_starts_at(content, offset))
         snprintf(label.text, sizeof label.text, "%" PRId64, line);
     return label;
 }
@@ -162,10 +161,18 @@ static void describe_end(struct file_content *content, struct window *window, in
     window->is_end_marked = content->mark.start == offset;
 }
 
+static enum content_mode next_mode(const struct file_content *content)
+{
+    if (content->mode != CONTENT_HEX)
+        return content->mode + 1;
+    return content->table.format && !content->shows_stored ? CONTENT_TABLE : CONTENT_TEXT;
+}
+
 static void fill(struct file_content *content, struct window *window, int64_t top, int64_t height)
 {
     struct buffer text = { 0 };
     window->mode = content->mode;
+    window->next_mode = next_mode(content);
     window->label_width = content->label_width;
     content->shown = (struct range){ top, add_rows(content, window, top, height) };
     if ((int64_t)window->rows.count < height)
@@ -231,13 +238,6 @@ static bool move_mark(struct file_content *content, const struct content_request
     else
         window->failure = failure;
     return mark.start >= 0;
-}
-
-static enum content_mode next_mode(const struct file_content *content)
-{
-    if (content->mode != CONTENT_HEX)
-        return content->mode + 1;
-    return content->table.format && !content->shows_stored ? CONTENT_TABLE : CONTENT_TEXT;
 }
 
 static void toggle_stored(struct file_content *content)

@@ -95,7 +95,7 @@ def test_titles_and_a_wide_table():
     with viewing("t.csv", f"Sales report\n\n{header}\n" + (header.replace("column", "value") + "\n") * 50) as term:
         term.shows("Sales report", "value_0").until(lambda: "column_0" in term.lines[2])
         term.press("l").hides("column_0").press("$").shows("column_39").press("h").hides("value_39")
-        marks(term.press("0", "/", "value_22", ENTER), "value_22").press("t").shows("column_0,column_1")
+        marks(term.press("0", "/", "value_22", ENTER), "value_22").press("t").shows("value_0,value_1")
 
 
 def test_json_lines_show_values_as_they_are_written():
@@ -174,7 +174,7 @@ def test_joined_parts():
     parts = {"t.gz.001": packed[:9000], "t.gz.002": packed[9000:], "z.sha256": gnu_list({"t.gz": packed})}
     with Terminal(write("d", parts)) as term:
         term.says("t.gz.001", "match").press(ENTER, "G").shows("stops early", "J joined")
-        term.press("J", "G").shows("joined from t.gz.001", "line 30000", WHOLE)
+        term.press("J", "G").shows("the other parts of t.gz", "line 30000", WHOLE)
 
 
 @pytest.mark.parametrize("protocol", ["sftp", "ftp"])
@@ -183,7 +183,7 @@ def test_a_server_sends_only_what_is_looked_at(protocol):
     with served(protocol) as server:
         server.put({"big.txt": content})
         with Terminal(server.url, *server.options, size=WIDE) as term:
-            term.says("big.txt", "not downloaded").shows("Nothing is downloaded for a preview")
+            term.is_on("big.txt").shows("Nothing is downloaded for a preview")
             assert server.relay.received < 60_000
             term.press(ENTER).shows("1 first").press("G").shows("line 30000", "last\n", CUT)
             assert server.relay.received < len(content) / 2

@@ -74,8 +74,9 @@ static void close_sample(struct sample *sample)
 /* Short lines, and some around the lengths at which long ones are divided. */
 static void add_awkward_text(struct buffer *out)
 {
-    static const char *const parts[] = { "a",    "word ",    "\u540d",   "\u00e9", "\U0001f600", "\xff", "\x80",
-                                         "\x1b", "\"quote", "Needle", ",",      "\t",         "e\u0301" };
+    static const char *const parts[] = { "a",    "word ", "\u540d", "\u00e9",  "\U0001f600",
+                                         "\xff", "\x80",  "\x1b",   "\"quote", "Needle",
+                                         ",",    "\t",    "e\u0301" };
     buffer_text(out, "a,b\n");
     while (out->length < FILE_BYTES) {
         size_t end = out->length + (below(30) ? below(150) : 4096 * (1 + below(3)) - 8 + below(16));
@@ -140,7 +141,8 @@ static void check_both_directions(struct sample *sample)
     for (int64_t top = (int64_t)sample->bytes.length; top > first;
          show(sample, CONTENT_SCROLL, -(int64_t)sample->window.rows.count, NULL)) {
         const struct window *window = &sample->window;
-        assert_true(window->rows.items[0].offset < top && window->rows.items[window->rows.count - 1].end >= top);
+        assert_true(window->rows.items[0].offset < top &&
+                    window->rows.items[window->rows.count - 1].end >= top);
         EACH (i, window->rows)
             assert_true(starts[window->rows.items[i].offset]);
         top = window->rows.items[0].offset;
@@ -154,7 +156,10 @@ static void every_byte_is_in_the_same_row_from_either_end(void **state)
     for (int round = 0; round < ROUNDS; round++) {
         struct sample sample = { 0 };
         add_awkward_text(&sample.bytes);
-        open_sample(&sample, "awkward.csv", round % 8 == 7 ? CONTENT_HEX : round % 4 ? CONTENT_TEXT : CONTENT_TABLE);
+        open_sample(&sample, "awkward.csv",
+                    round % 8 == 7 ? CONTENT_HEX
+                    : round % 4    ? CONTENT_TEXT
+                                   : CONTENT_TABLE);
         check_both_directions(&sample);
         close_sample(&sample);
     }
@@ -163,8 +168,9 @@ static void every_byte_is_in_the_same_row_from_either_end(void **state)
 static void quoted_line_breaks_are_found_from_the_end(void **state)
 {
     (void)state;
-    static const char *const values[] = { "plain", "", "\"a,b\"", "\"one\ntwo\"", "\"say \"\"x\"\"\n\n\"",
-                                          "\"1,2,3\n4,5,6\nend\"" };
+    static const char *const values[] = {
+        "plain", "", "\"a,b\"", "\"one\ntwo\"", "\"say \"\"x\"\"\n\n\"", "\"1,2,3\n4,5,6\nend\""
+    };
     for (int round = 0; round < 3; round++) {
         struct sample sample = { 0 };
         buffer_text(&sample.bytes, "id,left,right\n0,a,b\n");
