@@ -537,12 +537,13 @@ sumsight_SOURCES += \
 	tui/watch.c
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
-check_PROGRAMS += tests/unit/judge_test tests/unit/break_even_test tests/tools/faulty_sumsight
+check_PROGRAMS += tests/unit/judge_test tests/unit/content_test tests/unit/break_even_test tests/tools/faulty_sumsight
 tests_tools_faulty_sumsight_SOURCES = $(sumsight_SOURCES) tests/tools/faults.c
 tests_tools_faulty_sumsight_LDFLAGS = $(AM_LDFLAGS) -rdynamic
 tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_judge_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_content_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_break_even_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_seconds
 tests_unit_break_even_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
@@ -572,7 +573,8 @@ doc_DATA = \
 	assets/docs/rows.md \
 	assets/docs/shards.md \
 	assets/docs/spot-checks.md \
-	assets/docs/verify.md
+	assets/docs/verify.md \
+	assets/docs/viewer.md
 
 bashdir = $(datadir)/bash-completion/completions
 zshdir = $(datadir)/zsh/site-functions
