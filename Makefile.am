@@ -493,6 +493,7 @@ sumsight_SOURCES += \
 	tui/history_draw.c \
 	tui/history_recall.c \
 	tui/history_record.c \
+	tui/inner_delivery.c \
 	tui/job.c \
 	tui/key_bar.c \
 	tui/keys.c \
@@ -559,6 +560,7 @@ dist-hook:
 
 dist_man_MANS = assets/sumsight.1
 doc_DATA = \
+	assets/docs/accepting.md \
 	assets/docs/archives.md \
 	assets/docs/browser.md \
 	assets/docs/changelog.md \

@@ -38,6 +38,7 @@ struct delivery {
     double journal_at;
     struct delivery *predecessor;        /* its digests are reused, except for `paths_to_reread` */
     struct delivery *second_predecessor; /* likewise: a comparison that was made meanwhile */
+    const char *path_in_predecessor;     /* of its root, if that is a subfolder there */
     struct map paths_to_reread;
     const char *ordinary_root; /* of a comparison: the root of the delivery that Esc goes back to */
 
@@ -48,6 +49,7 @@ struct delivery {
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
     struct decision decision;
+    uint64_t sign_off_at_input;  /* if no key follows that input, the sign-off opens once the run is idle */
     struct totals signed_totals; /* when that decision was made */
     char *waiver_trouble;        /* why the waivers could not be loaded, until that has been shown */
     struct {
@@ -304,7 +306,18 @@ void paste_check_digest(struct browser *browser, const char *text);
 /* quit.c. Prints the results and ends the process. */
 _Noreturn void quit_browser(struct browser *browser);
 
+/* inner_delivery.c */
+/* Whether one of the folder's own files has a role in that range. */
+bool folder_has_role(struct run *run, const struct node *folder, enum role first, enum role last);
+/* The folder on screen, or the highest above it that has a checksum file. NULL if that is the root. */
+struct node *inner_delivery_find(const struct view *view);
+/* Verifies all of it as a delivery of its own, with the digests that are known, and then offers the sign-off.
+ */
+void inner_delivery_open(struct browser *browser, const struct node *folder);
+
 /* sign_off.c; export.h has its actions. */
+/* For the main loop. */
+void sign_off_update(struct browser *browser);
 /* Who waives and signs off. */
 const char *operator_name(const struct browser *browser);
 /* Whether the summary's decision stands. An acceptance needs the totals that it was given with. */

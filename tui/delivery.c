@@ -29,8 +29,11 @@ static bool recall_from(struct delivery *earlier, const struct delivery *deliver
     if (!earlier)
         return false;
     bool has_looked_inside = earlier->options.deep && earlier->options.mode == delivery->options.mode;
-    return (has_looked_inside || !delivery->options.deep) &&
-           delivery_recall(earlier, in_source, path, cached);
+    char *longer = delivery->path_in_predecessor ? path_join(delivery->path_in_predecessor, path) : NULL;
+    bool is_known = (has_looked_inside || !delivery->options.deep) &&
+                    delivery_recall(earlier, in_source, longer ? longer : path, cached);
+    free(longer);
+    return is_known;
 }
 
 static bool recall(void *context, bool in_source, const char *path, struct cached_digests *cached)

@@ -51,26 +51,16 @@ static bool has_verified(const struct totals *totals)
     return files[STATUS_MATCH] || files[STATUS_MISMATCH] || files[STATUS_MISSING];
 }
 
-static bool has_file_in_role(struct run *run, const struct node *folder, enum role first, enum role last)
-{
-    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
-        enum role role = results_state(run, folder->extra->children[i]).role;
-        if (role >= first && role <= last)
-            return true;
-    }
-    return false;
-}
-
 static bool has_checksum_file(struct run *run, const struct node *folder)
 {
-    return has_file_in_role(run, folder, ROLE_LIST, ROLE_DAMAGED_LIST);
+    return folder_has_role(run, folder, ROLE_LIST, ROLE_DAMAGED_LIST);
 }
 
 /* Such a list may have lost entries for the folder. */
 static bool has_damaged_list_above(struct run *run, const struct node *folder)
 {
     for (const struct node *above = folder->parent; above; above = above->parent)
-        if (has_file_in_role(run, above, ROLE_DAMAGED_LIST, ROLE_FAILED_LIST))
+        if (folder_has_role(run, above, ROLE_DAMAGED_LIST, ROLE_FAILED_LIST))
             return true;
     return false;
 }

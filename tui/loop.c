@@ -62,6 +62,7 @@ static bool update_state(struct browser *browser)
     double now = clock_seconds();
     notice_stall(browser, now);
     recheck_after_stall(browser);
+    sign_off_update(browser);
     if (working)
         sample_rate(browser, now);
     else

@@ -5,6 +5,8 @@
 
 #include <time.h>
 
+enum { ITEM_ACCEPT, ITEM_REJECT, ITEM_INNER_DELIVERY };
+
 /* What stands in the way of accepting it; or NULL. */
 static const char *why_not_accepted(const struct delivery *delivery)
 {
@@ -57,12 +59,19 @@ static void name_given(struct browser *browser, const char *text)
 
 static void decision_chosen(struct browser *browser, size_t index)
 {
-    const char *why_not = index ? NULL : why_not_accepted(browser->view.delivery);
+    if (index == ITEM_INNER_DELIVERY) {
+        const struct node *inner = inner_delivery_find(&browser->view);
+        if (inner)
+            inner_delivery_open(browser, inner);
+        return;
+    }
+    const char *why_not = index == ITEM_REJECT ? NULL : why_not_accepted(browser->view.delivery);
     if (why_not) {
         dialog_message(browser, true, "It cannot be accepted: %s.", why_not);
         return;
     }
-    browser->export.decision = (struct decision){ .kind = index ? DECISION_REJECTED : DECISION_ACCEPTED };
+    browser->export.decision =
+        (struct decision){ .kind = index == ITEM_REJECT ? DECISION_REJECTED : DECISION_ACCEPTED };
     dialog_prompt(browser, "Signed off by:", operator_name(browser), false, name_given);
     browser->dialog.explain = explain_decision;
 }
@@ -92,8 +101,23 @@ void sign_off_prompt(struct browser *browser)
                    : xstrdup("Accept"),
                NULL);
     dialog_add(browser, xstrdup("Reject"), NULL);
+    const struct node *inner = inner_delivery_find(&browser->view);
+    if (inner)
+        dialog_add(browser, xformat("Sign off only %s/, as a delivery of its own", inner->name), NULL);
+    if (inner && !delivery_covers(delivery, "", true))
+        browser->dialog.selected = ITEM_INNER_DELIVERY;
     free(title);
     free(name);
+}
+
+void sign_off_update(struct browser *browser)
+{
+    struct delivery *delivery = browser->view.delivery;
+    if (!delivery->sign_off_at_input || delivery->progress.phase != PHASE_IDLE)
+        return;
+    if (delivery->sign_off_at_input == browser->input_count && !browser->dialog.kind)
+        sign_off_prompt(browser);
+    delivery->sign_off_at_input = 0;
 }
 
 void sign_off_command(struct browser *browser, struct buffer *line)

@@ -57,6 +57,25 @@ def test_problems_cannot_be_accepted_but_can_be_rejected(term):
     assert term.quit() == 1
 
 
+def test_one_delivery_on_a_mount_is_signed_off_by_itself():
+    files = {"sub/a": "a"}
+    write("mount/other", FILES), write("mount/one", files | {"SHA256SUMS": gnu_list(files)})
+    with Terminal(cwd="mount") as term:
+        term.lists("one/", "other/").press(ENTER).lists("sub/", "SHA256SUMS").press(ENTER).says("a", "match")
+        term.shows("Not finished").press("A").shows("> Sign off only one/").press(ENTER).shows("Sign off one", "is good")
+        term.press(ENTER, ENTER, ENTER, os.path.abspath("one.html"), ENTER).shows("gpg key?").press("n")
+        term.quit()
+    assert "The delivery is good: 1 file matches" in only_report().read_text()
+    with Terminal(cwd="mount") as term:
+        term.until(lambda: "accepted" in term.row("one/"))
+
+
+def test_a_subfolder_under_a_list_is_not_signed_off_alone():
+    with Terminal(write("d", {"sub/a": "a", "SHA256SUMS": gnu_list({"sub/a": "a", "sub/b": "b"})})) as term:
+        term.shows("NOT good").press(ENTER).lists("a", "b").press("A").shows("Sign off d")
+        assert "only" not in term.text
+
+
 def test_a_change_before_the_report_stops_the_acceptance():
     files = {"deep/a": "a"}
     with Terminal(write("d", files | {"SHA256SUMS": gnu_list(files)})) as term:
