@@ -69,7 +69,7 @@ static void check_found(struct browser *browser, struct paste_job *job)
         navigate_to_row(browser, node);
     else if (node != job->current)
         dialog_message(browser, true,
-                       "That digest is for %s, which is not being verified; v takes in the subfolders.",
+                       "That digest is for %s, which is not being verified; v on its folder does that.",
                        node->name);
     else if (!node || node->kind != NODE_FILE)
         dialog_message(browser, true, NEEDS_A_FILE);

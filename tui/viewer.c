@@ -81,7 +81,8 @@ void viewer_close(struct browser *browser)
     browser->viewer = NULL;
     if (!viewer)
         return;
-    viewer->is_closed = viewer->control.cancelled = true;
+    viewer->is_closed = true;
+    viewer->control.cancelled = true;
     if (!viewer->is_busy)
         start_closing(browser, viewer);
 }

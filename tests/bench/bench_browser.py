@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import statistics
 import time
+from functools import partial
+from pathlib import Path
 
 import trees
-from harness import DATA, PROGRAM, ROUNDS, race, row
+from harness import DATA, PROGRAM, ROUNDS, dataset, race, row
 from session import session
+
+FRAME_END = "\x1b[?2026l"
 
 
 def time_row(work: str, milliseconds: float, limit: int, beside: str = "") -> None:
@@ -45,7 +49,30 @@ def one_huge_folder() -> None:
         time_row("One folder of 100,000 files: first open", browser.milliseconds("l", "f0000020"), 100, beside)
         # Only changed characters are sent, so ^L asks for the whole screen.
         time_row("The same: jump to the end", browser.milliseconds("G\f", "f0099999"), 100)
-        time_row("The same: filter", browser.milliseconds("/4242\r\f", "f0014242"), 100)
+        time_row("The same: filter", browser.milliseconds("/4242x", "searches"), 100)
+
+
+def list_missing_files(prefix: str, folder: Path) -> None:
+    (folder / "SHA256SUMS").write_text("".join(f"{'1' * 64}  {prefix}part-{n}.csv\n" for n in range(100_000)))
+
+
+def finding() -> None:
+    """Each key is timed to the end of its frame. The rows of a list that is being built come in a later one."""
+    keys = "pg  GnNsssuu/12\t3\r\rppGNNnn"
+    folders = {
+        "100,000 files in one folder": trees.tiny(100_000, 100_000),
+        "100,000 problems": dataset("missing", partial(list_missing_files, "")),
+        "100,000 files in a lost folder": dataset("lost", partial(list_missing_files, "q3/")),
+    }
+    for work, folder in folders.items():
+        times: list[list[float]] = [[] for _ in keys]
+        with session(folder) as browser:
+            browser.wait_for("good")
+            for _ in range(ROUNDS):
+                for key, of_key in zip(keys, times, strict=True):
+                    browser.drain(0.15)
+                    of_key.append(browser.milliseconds(key, FRAME_END))
+        time_row(f"Slowest key to find, sort or mark: {work}", max(map(statistics.median, times)), 16)
 
 
 def leaving() -> None:
@@ -83,5 +110,6 @@ def main() -> None:
     first_frame()
     key_to_paint()
     one_huge_folder()
+    finding()
     leaving()
     memory_and_idling()

@@ -51,7 +51,14 @@ def test_names_that_differ_in_the_middle_take_the_room_of_the_type_first():
 
 def confusable_paths(chance):
     """Each is another of them with one small change."""
-    parts = ["year=2031", "day=07", "x" * 40, "日本語のファイル", "caf\u00e9", str(uuid.UUID(int=chance.getrandbits(128)))]
+    parts = [
+        "year=2031",
+        "day=07",
+        "x" * 40,
+        "日本語のファイル",
+        "caf\u00e9",
+        str(uuid.UUID(int=chance.getrandbits(128))),
+    ]
     paths = ["/".join("-".join(chance.sample(parts, 2)) for _ in range(chance.randint(1, 3)))]
     while len(paths) < 25:
         path = chance.choice(paths)

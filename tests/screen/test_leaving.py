@@ -98,7 +98,7 @@ def test_a_report_made_before_the_end():
     assert merged.statuses["huge"] == "skipped" and "1 file left unread" in merged.conclusion
 
 
-KEYS = [*"jkgGlhpnN/s.iI vraS?eyPMtd=cx5%y", ENTER, ENTER, UP, DOWN, HOME, END, PAGE_UP, PAGE_DOWN, PAGE_DOWN]
+KEYS = [*"jkgGlhpnN/s.iI vraS?eyPMtd=cx5%yuDX\t", ENTER, ENTER, UP, DOWN, HOME, END, PAGE_UP, PAGE_DOWN, PAGE_DOWN]
 KEYS += [mouse(0, 4), mouse(65, 6), pasted("0" * 32), pasted("0" * 32 + "  east.csv")]
 
 
