@@ -163,7 +163,8 @@ static void add_overlay_names(const struct tree *tree, const struct node *folder
 static void describe_from_overlay(const struct tree *tree, struct node *node, struct arena *arena)
 {
     const struct resent_file *file = overlay_name_of(tree, node->parent, node->name)->file;
-    struct node_extra *extra = node->extra = arena_alloc(arena, sizeof *extra);
+    struct node_extra *extra = arena_alloc(arena, sizeof *extra);
+    node->extra = extra;
     if (file) {
         extra->resent = file;
         extra->store = file->resend->tree->store;
