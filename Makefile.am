@@ -565,6 +565,7 @@ doc_DATA = \
 	assets/docs/browser.md \
 	assets/docs/changelog.md \
 	assets/docs/formats.md \
+	assets/docs/history.md \
 	assets/docs/intake.md \
 	assets/docs/ledger.md \
 	assets/docs/limits.md \

@@ -21,7 +21,7 @@ static const struct {
     [HISTORY_RESENT] = { "resent", "with a resend" },
     [HISTORY_NOTICES] = { "notices", "with notices" },
     [HISTORY_NOTHING_VERIFIED] = { "nothing-verified", "none verified" },
-    [HISTORY_PARTIAL] = { "partial", "in part only" },
+    [HISTORY_PARTIAL] = { "partial", "partial" },
 };
 
 bool history_is_off(void)

@@ -143,6 +143,12 @@ def test_details(term):
     term.press("x").hides("Details")
 
 
+@key("H")
+def test_history(term):
+    """test_history.py has more."""
+    term.until(lambda: sumsight("history").out).press("H").shows("Past checks of d", "Z  NOT good")
+
+
 @key("I")
 def test_scope_and_notices():
     files = {"Prices": "1", "bad": "2"}
