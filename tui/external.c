@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "sumsight/child.h"
+#include "sumsight/overlay.h"
 #include "viewer.h"
 
 #include <errno.h>
@@ -189,7 +190,7 @@ void external_pager_command(struct browser *browser, struct buffer *line)
 {
     struct target target = target_of(browser);
     if (!delivery_is_local(target.delivery) || target.run != target.delivery->run ||
-        node_is_detached(target.node))
+        node_resent_file(target.node) || node_is_detached(target.node))
         return;
     enum compression compression = compression_of_name(span_of(target.node->name));
     buffer_format(line, compression ? "%s -dc <" : "%s <",

@@ -86,10 +86,11 @@ static const char *why_not_read(const struct delivery *delivery, const struct no
 {
     if (!node || node->kind != NODE_FILE)
         return node && node->kind == NODE_FOLDER ? "A folder: Enter opens it." : "";
-    const struct store *store = run_tree(delivery->run)->store;
+    const struct tree *tree = run_tree(delivery->run);
+    const struct store *store = node->inspected ? tree_store_of(tree, node) : tree->store;
     if (archive_type_of_name(node->name))
         return "An archive: Enter opens it.";
-    if (store->is_server || (node->inspected && tree_store_of(run_tree(delivery->run), node)->is_server))
+    if (store->is_server)
         return "Nothing is downloaded for a preview. Enter shows the file.";
     return store->is_solid ? "To reach it, the archive has to be unpacked. Enter does that." : NULL;
 }

@@ -24,16 +24,16 @@ struct viewer *viewer_new(struct browser *browser, struct node *row)
     return browser->viewer = viewer;
 }
 
-struct pane *viewer_add_pane(struct viewer *viewer, struct run *run, struct node *node)
+void viewer_add_pane(struct viewer *viewer, struct run *run, struct node *node, const char *side)
 {
-    viewer->panes[viewer->pane_count] = (struct pane){ .run = run, .node = node };
-    return &viewer->panes[viewer->pane_count++];
+    struct file_content *content = content_new(run_tree(run), node, &viewer->options, &viewer->control);
+    viewer->panes[viewer->pane_count++] = (struct pane){ run, node, side, content };
 }
 
 void viewer_open(struct browser *browser, struct node *file)
 {
     struct viewer *viewer = viewer_new(browser, file);
-    viewer_add_pane(viewer, viewer->delivery->run, file);
+    viewer_add_pane(viewer, viewer->delivery->run, file, NULL);
     viewer_add_step(browser, (struct viewer_step){ CONTENT_SCROLL });
 }
 
@@ -99,7 +99,6 @@ struct step_job {
     struct content_request request;
     bool finds_difference;
     struct buffer difference;
-    struct node *nodes[2];
     struct window windows[2];
     bool is_shown[2];
 };
@@ -108,13 +107,6 @@ static void take_step(void *data)
 {
     struct step_job *job = data;
     struct viewer *viewer = job->viewer;
-    for (size_t i = 0; i < viewer->pane_count; i++) {
-        struct pane *pane = &viewer->panes[i];
-        struct tree *tree = run_tree(pane->run);
-        job->nodes[i] = pane->node ? pane->node : tree_detached_file(tree, pane->list_path);
-        if (!pane->content)
-            pane->content = content_new(tree, job->nodes[i], &viewer->options, &viewer->control);
-    }
     if (job->finds_difference)
         content_mark_difference(viewer->panes[0].content, viewer->panes[1].content, job->request.amount,
                                 &job->difference);
@@ -126,7 +118,6 @@ static void take_windows(struct viewer *viewer, struct step_job *job)
 {
     for (size_t i = 0; i < viewer->pane_count; i++) {
         struct pane *pane = &viewer->panes[i];
-        pane->node = job->nodes[i];
         window_free(job->is_shown[i] ? &pane->window : &job->windows[i]);
         if (job->is_shown[i])
             pane->window = job->windows[i];

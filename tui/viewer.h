@@ -11,9 +11,8 @@
 
 struct pane {
     struct run *run;
-    struct node *node;            /* NULL until `list_path` has been looked at */
-    const char *list_path;        /* of a checksum file outside the tree; it lives as long as the run */
-    const char *side;             /* "copy" or "source", in a comparison */
+    struct node *node;
+    const char *side;             /* "copy" or "source", in a comparison; else NULL */
     struct file_content *content; /* only jobs use it, one at a time */
     struct window window;
 };
@@ -45,7 +44,7 @@ struct viewer {
 /* viewer.c */
 /* Replaces any viewer that is open. The caller adds one or two panes, and then a step. */
 struct viewer *viewer_new(struct browser *browser, struct node *row);
-struct pane *viewer_add_pane(struct viewer *viewer, struct run *run, struct node *node);
+void viewer_add_pane(struct viewer *viewer, struct run *run, struct node *node, const char *side);
 void viewer_add_step(struct browser *browser, struct viewer_step step);
 void viewer_open(struct browser *browser, struct node *file);
 void viewer_close(struct browser *browser);

@@ -26,10 +26,7 @@ static void add_name(const struct viewer *viewer, struct buffer *out)
         return;
     }
     buffer_text(out, viewer->options.is_list ? ", as listed in " : " and the other parts of ");
-    if (pane->node)
-        node_path(out, pane->node, NULL);
-    else
-        buffer_text(out, pane->list_path);
+    node_path(out, pane->node, NULL);
 }
 
 /* A run that has been replaced no longer speaks for the file. */

@@ -3,8 +3,8 @@
 
 struct citation {
     struct node *list;
-    const char *path; /* if the list is outside the tree */
-    int64_t line;     /* 0 if none is known */
+
+    int64_t line; /* 0 if none is known */
 };
 
 static const struct delivery *delivery_of(const struct browser *browser)
@@ -35,38 +35,21 @@ static const struct check *listed_check(const struct verdict *verdict)
     return best;
 }
 
-static const char *among(const struct strings *paths, const char *path)
-{
-    EACH (i, *paths)
-        if (!strcmp(paths->items[i], path))
-            return paths->items[i];
-    return NULL;
-}
-
 /* Returns why there is none, or NULL. */
 static const char *find_citation(struct browser *browser, struct node *row, struct citation *citation)
 {
     const struct delivery *delivery = delivery_of(browser);
     const char *problem = results_sidecar(delivery->run, row).problem;
     if (problem && row->kind == NODE_FILE) {
-        *citation = (struct citation){ row, NULL, line_of_problem(problem) };
+        *citation = (struct citation){ row, line_of_problem(problem) };
         return NULL;
     }
     results_verdict(delivery->run, row, "", &browser->verdict);
     const struct check *check = listed_check(&browser->verdict);
     if (!check)
         return "No checksum file lists this row.";
-    const char *given = among(&delivery->lists, check->sidecar);
-    *citation =
-        (struct citation){ tree_find_scanned(run_tree(delivery->run), check->sidecar),
-                           given ? given : among(&delivery->operands.lists, check->sidecar), check->line };
-    /* A file of the tree may have the same path as a list that the user gave. */
-    if (citation->list && citation->path &&
-        results_sidecar(delivery->run, citation->list).path != check->sidecar)
-        citation->list = NULL;
-    return citation->list || citation->path
-               ? NULL
-               : "Its list is not a file here. If that is in an archive, open the archive.";
+    *citation = (struct citation){ check->list, check->line };
+    return check->list ? NULL : "Its list is inside the archive; open that with Enter first.";
 }
 
 const char *viewer_why_no_evidence(struct browser *browser)
@@ -89,8 +72,8 @@ static void open_list(struct browser *browser, struct node *row)
     struct viewer *viewer = viewer_new(browser, row);
     viewer->options.is_list = true;
     viewer->options.encoding = viewer->delivery->options.encoding;
-    viewer_add_pane(viewer, viewer->delivery->run, citation.list)->list_path = citation.path;
-    /* A JSON or XML document cites no lines. */
+    viewer_add_pane(viewer, viewer->delivery->run, citation.list, NULL);
+    /* A JSON document cites no lines. */
     if (citation.line)
         viewer_add_step(browser, (struct viewer_step){ CONTENT_MARK_LINE, citation.line });
     else if (citation.list != row)
@@ -105,8 +88,8 @@ static void open_both_sides(struct browser *browser, struct node *row)
     struct run *run = viewer->delivery->run;
     bool has_copy = row->kind == NODE_FILE;
     if (has_copy)
-        viewer_add_pane(viewer, run, row)->side = "copy";
-    viewer_add_pane(viewer, run_source(run), results_counterpart(run, row))->side = "source";
+        viewer_add_pane(viewer, run, row, "copy");
+    viewer_add_pane(viewer, run_source(run), results_counterpart(run, row), "source");
     results_verdict(run, row, "", &browser->verdict);
     viewer_add_step(browser, (struct viewer_step){ CONTENT_GO_TO_MARK, browser->verdict.first_difference,
                                                    .finds_difference = has_copy });

@@ -178,7 +178,7 @@ static void act_join(struct browser *browser)
     struct node *row = browser->viewer->row, *whole = results_whole(browser->viewer->delivery->run, row);
     struct node *shown = browser->viewer->panes[0].node == whole ? row : whole;
     struct viewer *viewer = viewer_new(browser, row);
-    viewer_add_pane(viewer, viewer->delivery->run, shown);
+    viewer_add_pane(viewer, viewer->delivery->run, shown, NULL);
     viewer_scroll(browser, 0);
 }
 

@@ -105,6 +105,7 @@ struct check {
     const char *actual;               /* NULL if it was not computed */
     int64_t expected_size;            /* -1 if not listed */
     const char *sidecar, *signer;
+    struct node *list; /* the sidecar's node, if that is in this run's tree */
     uint32_t line;
     bool unpacked, decrypted; /* it is of the file's content in that form */
     bool joined;              /* it is of the split file that this one is a part of */

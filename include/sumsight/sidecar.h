@@ -134,8 +134,9 @@ struct parsed {
     const char *format; /* its name for people; NULL with SYNTAX_NONE */
     bool declared;      /* the format exists only for checksums, so it is a list even if no entry matches */
     bool unreadable;
-    bool holds_more;                  /* it has data besides names, sizes, counts and digests */
-    size_t signed_texts;              /* the number of clear-signed sections */
+    bool holds_more;     /* it has data besides names, sizes, counts and digests */
+    size_t signed_texts; /* the number of clear-signed sections */
+    uint32_t lines_before_signed_text;
     struct path_tally unsigned_names; /* entries outside those sections */
     bool broken;                      /* unusable as a whole: empty, an error page, bad syntax */
     struct buffer problem;            /* the first damage, if any */
@@ -150,11 +151,12 @@ struct parsed {
 };
 
 struct parse_options {
-    const char *name;     /* of the checksum file, without its folder */
-    int64_t size_bytes;   /* 0 if it is not known */
-    bool assume_list;     /* the user says that it is a list */
-    bool in_bag;          /* bagit.txt is beside it */
-    const char *encoding; /* for text with no byte order mark; NULL leaves the bytes as they are */
+    const char *name;      /* of the checksum file, without its folder */
+    int64_t size_bytes;    /* 0 if it is not known */
+    bool assume_list;      /* the user says that it is a list */
+    bool in_bag;           /* bagit.txt is beside it */
+    uint32_t lines_before; /* that its file has before the stream starts, so that lines are cited rightly */
+    const char *encoding;  /* for text with no byte order mark; NULL leaves the bytes as they are */
     /* Optional. Called once, early in a long file whose name does not mark it as a list. False ends the
      * parse. */
     bool (*worth_finishing)(void *context, struct parsed *so_far);

@@ -87,6 +87,7 @@ enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted
 enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
 
 struct sidecar {
+    struct node *node; /* NULL for a typed digest, and for the source of a comparison */
     const char *path, *format;
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */

@@ -156,6 +156,7 @@ static struct check keep_check(struct arena *arena, struct check check, struct m
         *path = arena_text(arena, check.sidecar);
     bool is_same = check.actual == check.expected;
     check.sidecar = *path;
+    check.list = NULL;
     check.algorithm = keep(arena, check.algorithm);
     check.expected = keep(arena, check.expected);
     check.actual = is_same ? check.expected : keep(arena, check.actual);

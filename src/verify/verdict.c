@@ -72,6 +72,7 @@ static struct check check_of(const struct run *run, const struct node *node, con
     struct check check = {
         .expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size,
         .sidecar = claim->sidecar->path,
+        .list = claim->sidecar->node,
         .signer = claim->sidecar->signer,
         .is_signed = claim->sidecar->is_signed,
         .from_user = claim->sidecar == run->user,

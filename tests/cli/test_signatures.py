@@ -54,6 +54,13 @@ def test_a_signed_list_in_an_archive(signer, name):
         verify("d", "--deep", "--keyring", "keys", code=code)
 
 
+def test_a_clear_signed_list_is_cited_by_the_lines_of_its_file(signer):
+    signed = b"Dear customer\n" + signer.sign("--clearsign")
+    line = signed.splitlines(keepends=True).index(LIST) + 1
+    assert check(signer, {"SHA256SUMS": signed}).files["a.csv"]["checks"][0]["line"] == line
+    assert verify("d").files["a.csv"]["checks"][0]["line"] == line
+
+
 def test_good_signatures_show_the_signer(signer, private_home):
     forms = [
         {"SHA256SUMS": LIST, "SHA256SUMS.sig": signer.sign("-b")},

@@ -341,6 +341,13 @@ def test_mouse(long):
     assert long.raw.rfind(b"1000l") > long.raw.rfind(b"1000h")
 
 
+@key("V", "|", "!", "z")
+def test_looking_at_files(term):
+    """test_viewer.py has the rest of what these keys do."""
+    term.press("z").shows("at least 140 columns").press("|").shows("no file to read")
+    term.press("j", "V").shows("a.txt, as listed in SHA256SUMS").press("q").is_on("a.txt")
+
+
 @key("^L")
 def test_redraw(term):
     term.screen.reset()

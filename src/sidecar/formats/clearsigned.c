@@ -24,6 +24,7 @@ static bool take_line(struct clearsigned *filter, struct span line, struct error
         buffer_char(&filter->outside, '\n');
     } else if (filter->state == IN_HEADERS && digest_lookalike(line).length < 31) {
         filter->state = span_trim(line).length ? IN_HEADERS : IN_TEXT;
+        filter->lines_before_text = filter->from->line;
     } else if (filter->state == IN_SIGNATURE) {
         /* If two lists were concatenated and the first had no final newline, the second starts on this line.
          */

@@ -77,7 +77,7 @@ void parse_emit(struct parse *parse, const struct draft_entry *draft)
         struct claim *claim =
             claim_new(&out->claims, draft->digest_count ? &draft->digests[i] : NULL, draft->size);
         claim->flags |= draft->digest_count ? draft->claim_flags[i] : 0;
-        claim->line = draft->line;
+        claim->line = draft->line ? draft->line + parse->options->lines_before : 0;
         claim->next = entry.claims;
         entry.claims = claim;
     }
@@ -111,7 +111,7 @@ void parse_damage(struct parse *parse, uint32_t line, const char *format, ...)
     if (parse->out->damage_count++)
         return;
     if (line)
-        buffer_format(&parse->out->problem, "line %u: ", line);
+        buffer_format(&parse->out->problem, "line %u: ", line + parse->options->lines_before);
     va_list args;
     va_start(args, format);
     buffer_vformat(&parse->out->problem, format, args);
@@ -236,6 +236,7 @@ static void read_text(struct parse *parse, struct reader *text)
     peek_head(parse, &inner);
     read_formats(parse);
     parse->out->signed_texts = MAX(signed_part.text_count, 1);
+    parse->out->lines_before_signed_text = signed_part.lines_before_text;
     read_unsigned_text(parse, &signed_part.outside);
     parse->text = text;
     reader_close(&inner);

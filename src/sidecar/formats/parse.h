@@ -218,6 +218,7 @@ struct clearsigned {
     struct reader *from;
     enum { OUTSIDE_TEXT, IN_HEADERS, IN_TEXT, IN_SIGNATURE } state;
     size_t text_count;
+    uint32_t lines_before_text;
     struct buffer line;
     struct buffer outside; /* the lines that no signature covers */
     size_t sent;

@@ -111,6 +111,8 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
     int fd = -1;
     for (size_t i = 0; i < signatures->count && fd < 0; i++)
         fd = check_signature(load, signatures->items[i], &err);
+    struct parse_options options = load->options;
+    options.lines_before = fd < 0 ? load->parsed.lines_before_signed_text : 0;
     if (fd < 0 && load->parsed.signed_texts > 1)
         error_set(&err, 0,
                   "it holds several signed lists, and gpgv checks only one; save each as a file of its own");
@@ -126,7 +128,7 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
     struct path_tally unsigned_names = load->parsed.unsigned_names;
     load->parsed.unsigned_names = (struct path_tally){ 0 };
     parsed_free(&load->parsed);
-    sidecar_parse(&text.stream, &load->options, &load->parsed);
+    sidecar_parse(&text.stream, &options, &load->parsed);
     list_copy_redirect_entries(load->node, &load->parsed);
     close(fd);
     if (!load->parsed.signed_texts) /* gpgv has passed on the signed part alone */
@@ -244,6 +246,7 @@ static void publish_list(struct request_state *request, struct load *load)
     struct sidecar *sidecar = node_details_of(run, load->node)->sidecar = run_new_sidecar(run, path.data);
     buffer_free(&path);
     sidecar->format = parsed->format ? parsed->format : "list";
+    sidecar->node = load->node;
     sidecar->is_signed = load->is_signed;
     sidecar->is_untrusted = load->untrusted;
     sidecar->was_named = load->options.assume_list;
