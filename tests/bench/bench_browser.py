@@ -41,6 +41,32 @@ def key_to_paint() -> None:
     time_row("Key to paint while every core hashes, 99th percentile", statistics.quantiles(times, n=100)[98], 16)
 
 
+def looking_at_files() -> None:
+    """Each key is timed until content is painted that the screen did not have before."""
+    folder = DATA / "endless-tables"
+    folder.mkdir(exist_ok=True)
+    for number in range(200):
+        word = ("xxxxxx", "yyyyyy")[number % 2]
+        with (folder / f"f{number}.csv").open("w") as sparse:
+            sparse.write(f"id,word,price\n0,{word},1\n" + "".join(f"{n},some words,{n / 7}\n" for n in range(2000)))
+            sparse.seek(100 << 30)
+            sparse.write("\n1,zzzzzz,1\n")
+    with session(folder, columns=200) as browser:
+        browser.wait_for("left")
+        for work, there, back in (
+            ("The same, until the preview has followed", ("j", "yyyyyy"), ("k", "xxxxxx")),
+            ("The same, opening and closing a table of 100 GiB", ("\r", "offset"), ("q", "quit")),
+            ("The same, between its start and its end", ("G", "zzzzzz"), ("g", "xxxxxx")),
+        ):
+            if there[0] == "G":
+                browser.milliseconds("\r", "offset")
+            times = []
+            for _ in range(200):
+                times += [browser.milliseconds(*there), browser.milliseconds(*back)]
+                time.sleep(0.01)
+            time_row(work, statistics.quantiles(times, n=100)[98], 16, f"median {statistics.median(times):.1f} ms")
+
+
 def one_huge_folder() -> None:
     folder = trees.tiny(100_000, 100_000)
     beside = f"ls {race({'ls': 'ls d000'}, folder)['ls'].seconds * 1000:.0f} ms"
@@ -109,6 +135,7 @@ def memory_and_idling() -> None:
 def main() -> None:
     first_frame()
     key_to_paint()
+    looking_at_files()
     one_huge_folder()
     finding()
     leaving()

@@ -19,9 +19,9 @@ from harness import PROGRAM
 class Session:
     """Reads the terminal's raw bytes, since emulating a screen would take longer than drawing it."""
 
-    def __init__(self, *words: str | Path) -> None:
+    def __init__(self, *words: str | Path, columns: int) -> None:
         self.fd, far_end = os.openpty()
-        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
         env = {**os.environ, "TERM": "xterm-256color", "LANG": "C.UTF-8", "XDG_STATE_HOME": "/proc/none"}
         self.started = time.perf_counter()
         self.process = subprocess.Popen([PROGRAM, *words], stdin=far_end, stdout=far_end, stderr=far_end, env=env)
@@ -53,8 +53,8 @@ class Session:
 
 
 @contextmanager
-def session(*words: str | Path) -> Iterator[Session]:
-    opened = Session(*words)
+def session(*words: str | Path, columns: int = 120) -> Iterator[Session]:
+    opened = Session(*words, columns=columns)
     try:
         yield opened
     finally:
