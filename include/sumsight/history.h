@@ -47,7 +47,8 @@ struct history_entry {
     bool follows_links;
 
     /* These are needed for saving, and are not read back. */
-    bool is_elsewhere;     /* its files were named one by one, and `place` is only the working folder */
+    bool is_elsewhere; /* its files were named one by one, and `place` is only the working folder */
+    bool has_resend;
     bool has_read_all;     /* of what it asked about */
     struct strings files;  /* names in the place that it was limited to */
     struct strings faults; /* paths of the folders and archives below the place that hold its problems */

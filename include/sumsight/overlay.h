@@ -40,6 +40,7 @@ struct overlay {
     VECTOR(struct resent_file *) files; /* also those that a later one has replaced */
     struct map names;                   /* path -> struct overlay_name */
     struct map folders;                 /* path -> its first struct overlay_name */
+    uint64_t original_fingerprint;      /* of the delivery without its resends; or 0 */
     struct arena arena;
 };
 

@@ -109,6 +109,7 @@ void history_entry_add_summary(struct history_entry *entry, const struct summary
     entry->is_whole = summary_is_whole(summary);
     entry->tests |= summary->compared ? 0 : TESTED_LISTS;
     entry->scope = scope_of(summary);
+    entry->has_resend = summary->resends.count;
     entry->has_read_all = has_read_all(summary);
     entry->place = keep(entry, summary->place);
     entry->source = keep(entry, summary->source);
@@ -165,6 +166,7 @@ void history_entry_add_run(struct history_entry *entry, struct run *run, const s
                            struct node *folder)
 {
     entry->tests |= (options->deep ? TESTED_DEEP : 0) | (options->keyring ? TESTED_SIGNATURES : 0);
+    entry->tests |= options->pasted_lists.count ? TESTED_USER_DIGESTS : 0;
     entry->follows_links = options->tree.follow_links;
     entry->fingerprint = fingerprint_as_seen(run_tree(run), folder);
     if (holds_fault(run, folder))

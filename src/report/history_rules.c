@@ -18,6 +18,8 @@ static bool repeats(const struct history_entry *later, const struct history_entr
 {
     if (later->started_at < earlier->finished_at || later->outcome == HISTORY_NOTHING_VERIFIED)
         return false;
+    if (later->has_resend) /* the place itself is still damaged */
+        return false;
     bool has_same_tests = !(earlier->tests & ~later->tests);
     if (later->is_whole)
         return has_same_tests || saw_other_files(later, earlier);

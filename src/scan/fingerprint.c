@@ -1,6 +1,7 @@
 /* Fingerprints are stored in the history, so what goes into one must not change. */
 #include "sumsight/fingerprint.h"
 
+#include "sumsight/overlay.h"
 #include "tree.h"
 
 #include <stdlib.h>
@@ -54,6 +55,8 @@ uint64_t fingerprint_as_seen(struct tree *tree, const struct node *folder)
             tree = tree->outer;
         return tree->store->is_server ? 0 : tree->stamps_sum; /* a local one inspects only the archive */
     }
+    if (tree->overlay && tree->overlay->names.count)
+        return folder == tree->root ? tree->overlay->original_fingerprint : 0;
     pthread_mutex_lock(&tree->lock);
     uint64_t fingerprint = hash_folder(folder);
     pthread_mutex_unlock(&tree->lock);

@@ -168,7 +168,7 @@ def test_no_plain_text_is_written(vendor, private_home):
     write("d", LIST | {"x.csv.gpg": message})
     write(vendor.user_home, {"gpg.conf": "use-embedded-filename\n"})
     try:
-        result = verify("d", "--decrypt", "--deep", code=1, env={"TMPDIR": str(private_home)})
+        result = verify("d", "--decrypt", "--deep", "--no-history", code=1, env={"TMPDIR": str(private_home)})
     finally:
         os.remove(Path(vendor.user_home, "gpg.conf"))
     assert only_record(result)["checks"][0]["actual"] == digest(page)

@@ -67,7 +67,10 @@ def test_waivers_notices_and_decisions_are_never_plain_good():
 
 def test_each_operand_is_a_check_of_its_own():
     verify(delivery(), delivery("bad", a="x"), code=1)
-    assert [(Path(r["place"]).name, r["exit"], r["summary"]["match"]) for r in history()] == [("bad", 1, 1), ("d", 0, 2)]
+    assert [(Path(r["place"]).name, r["exit"], r["summary"]["match"]) for r in history()] == [
+        ("bad", 1, 1),
+        ("d", 0, 2),
+    ]
 
 
 def test_what_is_no_check_is_not_recorded(path):

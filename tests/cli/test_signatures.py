@@ -1,4 +1,3 @@
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -74,7 +73,7 @@ def test_good_signatures_show_the_signer(signer, private_home):
         assert "good signature by vendor key" in sumsight("verify", "d", "--keyring", "keys", code=0).out
         assert "present and was not checked" in sumsight("verify", "d", code=0).out
         tool("rm", "-r", "d")
-    assert not os.listdir(private_home)
+    assert [path.name for path in private_home.rglob("*")] == [".local", "state", "sumsight", "history.sqlite"]
 
 
 @pytest.mark.parametrize(

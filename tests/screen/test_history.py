@@ -90,6 +90,15 @@ def test_a_check_that_looked_at_less_hides_nothing():
         remembers(term, {"accepted/": "accepted", "rejected/": "rejected"})
 
 
+def test_a_resend_does_not_make_the_folder_good():
+    write("again", {"a": "1"})
+    verify(delivery("known", {"a": "x"}), code=1)
+    verify("m/known", "--resend", "again", code=0)
+    verify(delivery("first", {"a": "x"}), "--resend", "again", code=0)
+    with Terminal(cwd="m") as term:
+        remembers(term, {"first/": "with a resend", "known/": "NOT good"}).shows(SAME)
+
+
 def test_a_failure_that_a_check_above_or_below_found_overrules_good():
     verify(delivery("above"), delivery("below"), delivery("clean"), delivery("cleared"), code=0)
     write(".", {"all": gnu_list({"above/a": "x", "cleared/a": "x"}), "inner": gnu_list({"deep/b": "x"})})

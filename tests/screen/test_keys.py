@@ -318,7 +318,7 @@ def test_sample(long):
 def test_record_in_a_feed(term, private_home):
     term.press("L").shows("Record 2 matching files in feed:").press("acme", ENTER).shows("Create one?").press("n")
     term.hides("Create one?")
-    assert not list(private_home.rglob("*"))
+    assert not (private_home / ".local/share").exists()
     term.press("L", ENTER).shows("Create one?").press("y").shows("Recorded 2 files in feed acme")
     term.says("a.txt", "match taken: acme").press("j").shows("Taken by feed acme as a.txt on 20")
     assert "taken" not in term.row("bad.txt")

@@ -1,6 +1,7 @@
 /* Opening resends, and surveying the delivery to see where their files belong. */
 #include "resend.h"
 
+#include "sumsight/fingerprint.h"
 #include "sumsight/place.h"
 
 #include <string.h>
@@ -154,6 +155,8 @@ static bool survey_and_place(struct resends *resends, struct resend *resend, con
         resends->is_in_use = true;
         return FAIL(err, 0, "cannot list %s: " WATCHDOG_NO_ANSWER, place);
     }
+    if (!resends->overlay.names.count)
+        resends->overlay.original_fingerprint = fingerprint_as_seen(survey->tree, survey->tree->root);
     bool is_usable = check_not_listed(survey, resend, err);
     if (is_usable)
         placement_add_resend(resends, resend, survey);
