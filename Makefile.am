@@ -507,12 +507,16 @@ sumsight_SOURCES += \
 	tui/paint.c \
 	tui/paint.h \
 	tui/paste.c \
+	tui/paste.h \
+	tui/paste_list.c \
 	tui/preview.c \
 	tui/problems.c \
 	tui/quit.c \
 	tui/recheck.c \
 	tui/reconfigure.c \
 	tui/reconfigure.h \
+	tui/resend.c \
+	tui/resend.h \
 	tui/row_filter.c \
 	tui/row_list.c \
 	tui/row_list.h \

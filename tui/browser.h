@@ -198,6 +198,8 @@ struct delivery *delivery_new_successor_of(struct browser *browser, struct deliv
 struct delivery *delivery_new_placeholder(struct browser *browser, struct error *err);
 /* Whether its files have paths of their own on a local disk. */
 bool delivery_is_local(const struct delivery *delivery);
+/* Likewise for one row, which may have come with a resend. */
+bool delivery_node_is_local(const struct delivery *delivery, const struct node *node);
 bool delivery_takes_waivers(const struct delivery *delivery);
 /* Whether it is about some files or lists, and not about folders. */
 bool delivery_has_operands(const struct delivery *delivery);
@@ -219,7 +221,7 @@ const struct summary *delivery_summary(const struct delivery *delivery);
 
 /* A run_options.recall that gives the digests which a delivery's run has computed. */
 bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *cached);
-/* As a place, which the caller frees. */
+/* Where a row really is, as a place that the caller frees. For a resent file, that is in its resend. */
 char *delivery_full_path(const struct delivery *delivery, const struct node *node);
 
 /* deliveries.c */

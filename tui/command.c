@@ -96,6 +96,8 @@ void command_add_options(struct buffer *line, const struct browser *browser, con
         return;
     EACH (i, delivery->lists)
         add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
+    EACH (i, options->pasted_lists)
+        buffer_text(line, " --sums PASTED-LIST");
     add_option(line, "--encoding", options->encoding);
     if (options->part_bytes)
         buffer_format(line, " --part-size %" PRId64, options->part_bytes);
@@ -128,6 +130,8 @@ void command_for_delivery(struct browser *browser, struct buffer *line)
     if (delivery->options.source)
         command_add_word(line, delivery->options.source);
     add_operands(line, delivery);
+    EACH (i, delivery->options.resends)
+        add_option(line, "--resend", delivery->options.resends.items[i]);
     command_add_options(line, browser, NULL);
 }
 
@@ -135,7 +139,8 @@ void command_for_delivery(struct browser *browser, struct buffer *line)
 static bool start_for_files(struct browser *browser, struct buffer *line)
 {
     const struct view *view = &browser->view;
-    bool can_name = !view->delivery->saved && !view->delivery->options.source && view_current(view) &&
+    bool can_name = !view->delivery->saved && !view->delivery->options.resends.count &&
+                    !view->delivery->options.source && view_current(view) &&
                     view->mark_count <= COMMAND_OPERAND_LIMIT;
     if (can_name)
         buffer_text(line, "sumsight verify");

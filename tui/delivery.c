@@ -1,5 +1,7 @@
 /* A run as the browser keeps it. */
 #include "browser.h"
+#include "resend.h"
+#include "sumsight/overlay.h"
 #include "sumsight/waiver_store.h"
 
 #include <time.h>
@@ -8,6 +10,8 @@
 
 char *delivery_full_path(const struct delivery *delivery, const struct node *node)
 {
+    if (node_resent_file(node))
+        return xstrdup(node_resent_file(node)->location);
     char *relative = node_path_string(node), *path = place_join(delivery->root, relative);
     free(relative);
     return path;
@@ -55,6 +59,22 @@ static void release_predecessors(struct browser *browser, struct delivery *deliv
     delivery->predecessor = delivery->second_predecessor = NULL;
 }
 
+static void copy_resends_and_pasted_lists(struct delivery *delivery, const struct run_options *from)
+{
+    struct run_options *options = &delivery->options;
+    struct arena *text = &delivery->text;
+    options->resends = (struct strings){ 0 };
+    options->pasted_lists = (struct pasted_lists){ 0 };
+    EACH (i, from->resends)
+        PUSH(options->resends, arena_text(text, from->resends.items[i]));
+    EACH (i, from->pasted_lists) {
+        const struct pasted_list *list = &from->pasted_lists.items[i];
+        struct span content = { arena_copy(text, list->text.at, list->text.length), list->text.length };
+        PUSH(options->pasted_lists,
+             (struct pasted_list){ arena_text(text, list->name), arena_text(text, list->folder), content });
+    }
+}
+
 struct delivery *delivery_new(struct browser *browser, const struct run_options *options)
 {
     struct delivery *delivery = xcalloc(1, sizeof *delivery);
@@ -69,6 +89,7 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     EACH (i, options->ignored_sidecars)
         PUSH(delivery->options.ignored_sidecars,
              arena_text(&delivery->text, options->ignored_sidecars.items[i]));
+    copy_resends_and_pasted_lists(delivery, options);
 
     delivery->options.recall = recall;
     delivery->options.recall_context = delivery;
@@ -137,6 +158,14 @@ bool delivery_takes_waivers(const struct delivery *delivery)
     return !delivery->saved && !delivery->options.source;
 }
 
+bool delivery_node_is_local(const struct delivery *delivery, const struct node *node)
+{
+    const struct resent_file *resent = node_resent_file(node);
+    if (resent)
+        return !resent->resend->tree->store->is_server && !resent->resend->tree->outer;
+    return delivery_is_local(delivery) && !(node_is_detached(node) && node->extra->store->lists_facts);
+}
+
 bool delivery_has_operands(const struct delivery *delivery)
 {
     return delivery->operands.files.count || delivery->operands.lists_only;
@@ -156,13 +185,17 @@ static void fit_options_to_place(struct run_options *options, const char *place)
     /* To ask for a sample or a comparison is to ask for its files. */
     options->on_demand = store_is_url(place) && !options->source && !selection_is_sample(&options->selection);
     /* A server has a timeout of its own, and needs longer than a mount to connect. */
-    if (!store_is_url(place) && !(options->source && store_is_url(options->source)))
+    bool has_server = store_is_url(place) || (options->source && store_is_url(options->source));
+    EACH (i, options->resends)
+        has_server |= store_is_url(options->resends.items[i]);
+    if (!has_server)
         options->timeout_seconds = MAX(options->timeout_seconds, FIRST_TIMEOUT_SECONDS);
 }
 
 static bool open_run(struct delivery *delivery, const char *place, struct error *err)
 {
     fit_options_to_place(&delivery->options, place);
+    delivery->options.resend_lists = delivery->lists;
     /* Only a recursive run has a journal. Browsing one folder would otherwise finish, and remove the journal
      * of an interrupted run over the whole tree. */
     delivery->options.log_reads = delivery_covers(delivery, "", true);
@@ -222,6 +255,8 @@ static void free_delivery(struct browser *browser, void *data)
     free(delivery->entered_as);
     free(delivery->downloads.items);
     free(delivery->lists.items);
+    free(delivery->options.resends.items);
+    free(delivery->options.pasted_lists.items);
     free(delivery->options.ignored_sidecars.items);
     free(delivery->listing.folders.items);
     free(delivery->folder_requests.items);
@@ -361,6 +396,7 @@ static enum status status_of_file_at(const struct delivery *delivery, const char
     for (struct span rest = span_of(path ? path : ""); node && rest.length && node_is_scanned(node);)
         node = node_child(node, span_split(&rest, '/'));
     free(path);
+    node = resend_row_at(delivery, place) ? resend_row_at(delivery, place) : node;
     return node && node->kind == NODE_FILE ? results_state(delivery->run, node).status : STATUS_NONE;
 }
 

@@ -179,6 +179,7 @@ struct run_options navigation_plain_options(const struct browser *browser)
     options.selection = (struct selection){ 0 };
     options.mode = RUN_VERIFY;
     options.source = NULL;
+    options.resends = (struct strings){ 0 };
     return options;
 }
 

@@ -134,6 +134,10 @@ void draw_describe_result(const struct summary *summary, struct lines *lines)
     buffer_format(&text, "Place: %s, on %s", summary->place ? summary->place : "unknown",
                   summary->host ? summary->host : "an unknown host");
     add_and_clear(lines, A_NORMAL, &text);
+    EACH (i, summary->resends) {
+        buffer_format(&text, "Resend %zu: %s", i + 1, summary->resends.items[i]);
+        add_and_clear(lines, A_NORMAL, &text);
+    }
     buffer_format(&text, "Started: %s", summary->started ? summary->started : "unknown");
     add_and_clear(lines, A_NORMAL, &text);
     describe_tally("Only: ", &summary->operands, lines, &text);
@@ -186,6 +190,10 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     }
     if (verdict->status && verdict->status <= STATUS_PENDING)
         describe_status(browser->view.delivery, node, verdict, lines, &text);
+    if (verdict->from) {
+        buffer_format(&text, "resent: %s", verdict->from);
+        add_and_clear(lines, A_BOLD, &text);
+    }
     const struct delivery *inner = delivery_in_row(browser, node);
     if (inner && delivery_is_outdated(inner, node))
         lines_add(lines, A_NORMAL, "It has changed since it was opened; r verifies what is inside again.");

@@ -109,7 +109,9 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, state->status);
     if (state->is_waived)
         cell_add(cell, A_BOLD, ", waived");
-    if (state->cause && at->verdict_width > (state->is_waived ? 30 : 20)) {
+    if (state->is_resent)
+        cell_add(cell, A_BOLD, ", resent");
+    if (state->cause && at->verdict_width > (state->is_waived || state->is_resent ? 30 : 20)) {
         cell_add(cell, A_DIM, " ");
         cell_add(cell, A_DIM, cause_name(state->cause));
     }
@@ -139,7 +141,7 @@ static void draw_inner_counts(const struct delivery *inner, struct cell *cell, c
     bool is_idle = inner->progress.phase == PHASE_IDLE;
     bool is_partial = is_idle && !inner->archive_status && !summary_is_whole(delivery_summary(inner));
     cell_add(cell, A_DIM, label);
-    cell_add(cell, A_DIM, inner->options.source ? "copy: " : "");
+    cell_add(cell, A_DIM, inner->options.source ? "copy: " : inner->options.resends.count ? "resent: " : "");
     cell_add(cell, A_DIM, is_partial && !totals_have_problems(totals) ? "partly: " : "");
     int start = cell->x;
     draw_counts(inner, cell, totals);

@@ -76,6 +76,13 @@ static void write_manifest(struct export_job *job)
         .jobs = delivery->options.jobs,
         .timeout_seconds = delivery->is_on_server ? delivery->options.timeout_seconds : 0,
         .bytes_per_second = delivery->options.bytes_per_second,
+        /* With these, the files of a resend are put where they are on screen. */
+        .resends = delivery->options.resends,
+        .resend_lists = delivery->options.resend_lists,
+        .pasted_lists = delivery->options.pasted_lists,
+        .ignored_sidecars = delivery->options.ignored_sidecars,
+        .encoding = delivery->options.encoding,
+        .keyring = delivery->options.keyring,
         .recall = delivery_recall,
         .recall_context = delivery,
     };

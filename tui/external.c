@@ -189,7 +189,7 @@ void external_open_pager(struct browser *browser)
 void external_pager_command(struct browser *browser, struct buffer *line)
 {
     struct target target = target_of(browser);
-    if (!delivery_is_local(target.delivery) || target.run != target.delivery->run ||
+    if (!delivery_node_is_local(target.delivery, target.node) || target.run != target.delivery->run ||
         node_resent_file(target.node) || node_is_detached(target.node))
         return;
     enum compression compression = compression_of_name(span_of(target.node->name));
@@ -203,8 +203,10 @@ void external_pager_command(struct browser *browser, struct buffer *line)
 static char *shell_folder(const struct browser *browser)
 {
     const struct viewer *viewer = browser->viewer;
-    return delivery_full_path(target_of(browser).delivery,
-                              viewer && viewer->row->parent ? viewer->row->parent : browser->view.folder);
+    const struct node *folder = viewer && viewer->row->parent ? viewer->row->parent : browser->view.folder;
+    while (folder->extra->only_in_resends)
+        folder = folder->parent;
+    return delivery_full_path(target_of(browser).delivery, folder);
 }
 
 const char *external_why_no_shell(struct browser *browser)

@@ -211,7 +211,10 @@ static struct record_job *record_job_new(struct browser *browser, struct deliver
 {
     const struct summary *summary = delivery_summary(delivery);
     struct record_job *job = job_new(sizeof *job, delivery, record, recorded);
-    job->whole.tests = delivery->lists.count && !delivery->operands.lists_only ? TESTED_USER_DIGESTS : 0;
+    job->whole.tests =
+        (delivery->lists.count && !delivery->operands.lists_only) || delivery->options.pasted_lists.count
+            ? TESTED_USER_DIGESTS
+            : 0;
     history_entry_add_summary(&job->whole, summary);
     EACH (i, delivery->operands.files)
         history_entry_add_file(&job->whole, delivery->operands.files.items[i]);

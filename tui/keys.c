@@ -5,6 +5,7 @@
 #include "external.h"
 #include "history.h"
 #include "reconfigure.h"
+#include "resend.h"
 #include "viewer.h"
 
 #include <curses.h>
@@ -214,8 +215,9 @@ static const struct binding bindings[] = {
     { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify the marks or this row again; twice, the whole folder", recheck_chosen, NULL, command_for_chosen },
     { { 'f' }, GROUP_VERIFY, NEEDS_SERVER, "f", "download and verify a row", download_chosen, NULL, command_for_chosen },
     { { 'F' }, GROUP_VERIFY, NEEDS_SERVER, "F", "download and verify all", download_all, NULL, command_for_delivery },
-    { { '=' }, GROUP_VERIFY, NEEDS_FILES, "=", "check a digest (or paste it)", act_expect, NULL, command_for_digest },
+    { { '=' }, GROUP_VERIFY, NEEDS_FILES, "=", "check a digest (or paste one, or a whole list)", act_expect, NULL, command_for_digest },
     { { 'c' }, GROUP_VERIFY, NEEDS_FILES, "c", "use a checksum file from elsewhere", recheck_prompt_checksum_file, reconfigure_why_no_lists, command_for_checksum_file },
+    { { 'R' }, GROUP_VERIFY, NEEDS_FILES, "R", "judge it together with a resend", resend_prompt, resend_why_not, resend_command },
     { { 'X' }, GROUP_VERIFY, NEEDS_FILES, "X", "set this checksum file aside, or take it back", reconfigure_set_aside, reconfigure_why_not_aside, reconfigure_command_for_aside },
     { { 'K' }, GROUP_VERIFY, NEEDS_FILES, "K", "check signatures with a keyring", reconfigure_prompt_keyring, reconfigure_why_no_lists, reconfigure_command_for_keyring },
     { { 'D' }, GROUP_VERIFY, NEEDS_FILES, "D", "deep: look into archives and compressed files, or stop", reconfigure_deep, NULL, reconfigure_command_for_deep },

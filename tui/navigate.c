@@ -1,5 +1,7 @@
 /* Going from one folder to another, within a delivery or to a new one. */
 #include "destination.h"
+#include "resend.h"
+#include "sumsight/overlay.h"
 
 struct scan_job {
     struct job base;
@@ -125,12 +127,27 @@ void navigate_into_archive(struct browser *browser, const struct node *file)
     free(place);
 }
 
+/* It goes back to its row, and not to the folder that it really is in. */
+static bool leave_resent_archive(struct browser *browser)
+{
+    const char *place = browser->view.delivery->entered_as;
+    for (size_t i = browser->deliveries.count; place && i-- > 0;) {
+        struct delivery *outer = browser->deliveries.items[i];
+        struct node *row = outer->is_retired ? NULL : resend_row_at(outer, place);
+        if (row && !strcmp(node_resent_file(row)->location, place)) {
+            navigate_show(browser, outer, row->parent, row->name);
+            return true;
+        }
+    }
+    return false;
+}
+
 void navigate_up(struct browser *browser)
 {
     const struct view *view = &browser->view;
     const struct delivery *delivery = view->delivery;
     if (view->folder->parent)
         navigate_into(browser, view->folder->parent, view->folder->name);
-    else if (!delivery->saved)
+    else if (!delivery->saved && !leave_resent_archive(browser))
         navigate_to_parent(browser, delivery->entered_as ? delivery->entered_as : delivery->root);
 }

@@ -1,7 +1,8 @@
-/* Checking a digest that was pasted or typed: against the file that the text names, or else the one under the
- * cursor. */
-#include "browser.h"
+/* Checking what was pasted or typed. One digest is checked against the file that the text names, or else the
+ * one under the cursor. Several are a list. */
+#include "paste.h"
 
+#define NOT_A_DIGEST "That is not a digest or a list: expected whole digests, in hex or base64."
 #define NEEDS_A_FILE "Put the cursor on a file that can be read, then paste its digest."
 
 struct paste_job {
@@ -9,8 +10,12 @@ struct paste_job {
     char *text;
     struct node *folder, *current;
     struct parsed_digest digest;
-    struct node *named;  /* the file that the text names */
-    struct buffer other; /* a name in the text that leads to no single file */
+    bool has_one_digest;
+    const struct node *folder_on_screen;
+    struct buffer list;      /* the text as a checksum file */
+    size_t entries, damaged; /* in that list */
+    struct node *named;      /* the file that the text names */
+    struct buffer other;     /* a name in the text that leads to no single file */
 };
 
 static struct node *find_in(struct paste_job *job, struct node *folder, struct span line)
@@ -33,20 +38,49 @@ static struct node *find(struct paste_job *job, struct span line)
     return node || job->folder == root ? node : find_in(job, root, line);
 }
 
-/* A line of any list names its file. So does a sentence: "The MD5 of part3.csv is ...". */
-static void find_named(void *data)
+static struct node *find_by_name(struct paste_job *job, struct span name)
+{
+    struct tree *tree = run_tree(job->base.delivery->run);
+    struct node *node = sidecar_find_file(&(struct list_location){ tree, job->folder, NULL, "" }, name);
+    if (!node && job->folder != tree->root)
+        node = sidecar_find_file(&(struct list_location){ tree, tree->root, NULL, "" }, name);
+    if (!node && !job->other.length)
+        buffer_add(&job->other, name.at, name.length);
+    return node;
+}
+
+/* A line of any list names its file. So does a word of a sentence: "For part3.csv, use ...". */
+static void find_named(struct paste_job *job)
+{
+    job->named = find(job, span_of(job->list.data));
+    for (struct span rest = span_of(job->text), word; !job->named && (word = span_word(&rest)).length;) {
+        word = span_strip(word, "\"'`(", "\"'`):;,.");
+        if (file_name_is_unmistakable(word))
+            job->named = find_by_name(job, word);
+    }
+}
+
+static bool is_one_digest(const struct paste_job *job)
+{
+    return job->has_one_digest && job->entries + job->damaged <= 1;
+}
+
+static void read_text(void *data)
 {
     struct paste_job *job = data;
-    struct span rest = span_of(job->text);
-    job->named = find(job, rest);
-    for (struct span word; !job->named && (word = span_word(&rest)).length;) {
-        word = span_strip(word, "\"'`(", "\"'`):;,.");
-        if (!file_name_is_unmistakable(word))
-            continue;
-        char *line = xformat("%032d  %.*s", 0, (int)word.length, word.at);
-        job->named = find(job, span_of(line));
-        free(line);
-    }
+    sidecar_text_of_mail(span_of(job->text), &job->list);
+    struct span_stream stream = span_stream(span_of(buffer_string(&job->list)));
+    struct parsed parsed;
+    sidecar_parse(&stream.stream, &(struct parse_options){ .name = "", .assume_list = true }, &parsed);
+    EACH (i, parsed.entries)
+        job->entries += !(parsed.entries.items[i].flags & (ENTRY_NAMELESS | ENTRY_DOUBTFUL));
+    job->damaged = parsed.damage_count;
+    job->has_one_digest = digest_parse_pasted(span_of(job->text), &job->digest);
+    if (is_one_digest(job))
+        find_named(job);
+    else if (!job->entries && digest_lookalike(span_of(job->text)).length && parsed.problem.length)
+        buffer_text(&job->other, parsed.problem.data);
+    parsed_free(&parsed);
 }
 
 static bool expect(struct browser *browser, struct node *node, const struct parsed_digest *digest)
@@ -75,31 +109,55 @@ static void check_found(struct browser *browser, struct paste_job *job)
         dialog_message(browser, true, NEEDS_A_FILE);
 }
 
-static void named_found(struct browser *browser, void *data)
+static void act_on_text(struct browser *browser, struct paste_job *job)
+{
+    bool has_moved = job->base.delivery != browser->view.delivery ||
+                     (!is_one_digest(job) && job->folder_on_screen != browser->view.folder);
+    if (has_moved)
+        dialog_message(browser, true, "What you pasted was not used, since another folder is on screen now.");
+    else if (is_one_digest(job))
+        check_found(browser, job);
+    else if (job->entries)
+        paste_use_list(browser, job->list.data, job->entries, job->damaged);
+    else if (job->other.length)
+        dialog_message(browser, true, "That is not a digest or a list: %s", job->other.data);
+    else
+        dialog_message(browser, true, NOT_A_DIGEST);
+}
+
+static void text_read(struct browser *browser, void *data)
 {
     struct paste_job *job = data;
-    if (job->base.delivery == browser->view.delivery)
-        check_found(browser, job);
+    act_on_text(browser, job);
     browser->dirty = true;
     free(job->text);
+    buffer_free(&job->list);
     buffer_free(&job->other);
+}
+
+/* A mail may wrap a digest anywhere. */
+static bool is_bare_digest(struct span text, struct parsed_digest *digest)
+{
+    bool is_all_hex = true;
+    for (struct span rest = text, word; is_all_hex && (word = span_word(&rest)).length;)
+        is_all_hex = span_is_hex(word);
+    return digest_parse(text, method_of(ALG_NONE), digest) ||
+           (is_all_hex && digest_parse_pasted(text, digest));
 }
 
 void paste_check_digest(struct browser *browser, const char *text)
 {
     const struct view *view = &browser->view;
     struct parsed_digest digest;
-    if (!digest_parse_pasted(span_of(text), &digest)) {
-        dialog_message(browser, true, "That is not a digest: expected a whole one, in hex or base64.");
-    } else if (!keys_can_read(browser)) {
+    if (!keys_can_read(browser))
         return;
-    } else if (!digest_parse(span_of(text), method_of(ALG_NONE), &(struct parsed_digest){ 0 })) {
-        /* Looking a name up may list a folder. */
-        struct paste_job *job = job_new(sizeof *job, view->delivery, find_named, named_found);
+    if (!is_bare_digest(span_of(text), &digest)) {
+        /* The text may be long, and looking a name up may list a folder. */
+        struct paste_job *job = job_new(sizeof *job, view->delivery, read_text, text_read);
         job->text = xstrdup(text);
         job->current = view_current(view);
         job->folder = job->current ? job->current->parent : view->folder;
-        job->digest = digest;
+        job->folder_on_screen = view->folder;
         job_start(browser, job);
     } else if (!expect(browser, view_current(view), &digest)) {
         dialog_message(browser, true, NEEDS_A_FILE);

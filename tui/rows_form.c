@@ -11,7 +11,7 @@ static void open_form(struct browser *browser, enum form_kind kind, const struct
                       const struct node *second)
 {
     const struct delivery *delivery = browser->view.delivery;
-    if (!delivery_is_local(delivery)) {
+    if (!delivery_node_is_local(delivery, first) || (second && !delivery_node_is_local(delivery, second))) {
         dialog_message(browser, true, "Rows are read only from local files; copy or unpack them first.");
         return;
     }

@@ -1,6 +1,7 @@
 /* Setting up the terminal, reading its input, and restoring it however the program ends. */
 #include "external.h"
 #include "paint.h"
+#include "paste.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,11 +15,13 @@
 #define PASTE_OFF "\033[?2004l"
 #define FRAME_BEGIN "\033[?2026h"
 #define FRAME_END "\033[?2026l"
-#define PASTE_LIMIT (64 * KIB)
+#define PASTE_END "\033[201~"
+#define PASTE_BYTES_PER_TURN (8 * KIB)
 
 enum { KEY_PASTE_START = KEY_MAX + 1001, KEY_PASTE_END };
 
 static atomic_bool terminal_in_use, resized, stop_requested;
+static bool is_paste_too_long;
 static struct termios original_modes;
 static char leave_sequence[256];
 static const struct wakeup *signal_wakeup;
@@ -182,15 +185,57 @@ static void read_mouse(struct browser *browser)
     }
 }
 
-/* A paste may arrive in several reads, and none of it may run as keys. */
-static void read_pasted(struct browser *browser, int key)
+static void end_paste(struct browser *browser)
 {
-    if (key == KEY_PASTE_END) {
-        browser->pasting = false;
-        keys_paste(browser, buffer_string(&browser->pasted));
-        buffer_cut(&browser->pasted, 0);
-    } else if (key > 0 && key <= UINT8_MAX && browser->pasted.length < PASTE_LIMIT) {
-        buffer_char(&browser->pasted, (char)key);
+    struct buffer *text = &browser->pasted;
+    browser->pasting = false;
+    key_count++;
+    buffer_cut(text, text->length - strlen(PASTE_END));
+    browser->dirty = true;
+    if (is_paste_too_long)
+        dialog_message(browser, true,
+                       "Nothing was used: a paste may have %s. Save it to a file, and press c.",
+                       label_size(PASTE_LIMIT).text);
+    else
+        keys_paste(browser, text->data);
+    is_paste_too_long = false;
+    buffer_free(text);
+}
+
+/* How much of the closing sequence the text ends with. */
+static size_t end_seen(const struct buffer *text)
+{
+    size_t length = MIN(text->length, strlen(PASTE_END));
+    while (length && memcmp(text->data + text->length - length, PASTE_END, length) != 0)
+        length--;
+    return length;
+}
+
+/* A paste may arrive in many reads, and none of it may run as keys. It is read past ncurses, which makes
+ * several system calls for each byte. No read can go beyond the closing sequence, so the keys after it are
+ * left. */
+static void read_pasted(struct browser *browser)
+{
+    struct buffer *text = &browser->pasted;
+    int waiting = 0;
+    if (ioctl(STDIN_FILENO, FIONREAD, &waiting))
+        return;
+    for (size_t left = MIN((size_t)waiting, PASTE_BYTES_PER_TURN); left && browser->pasting;) {
+        char bytes[sizeof PASTE_END];
+        ssize_t got = read(STDIN_FILENO, bytes, MIN(left, strlen(PASTE_END) - end_seen(text)));
+        if (got <= 0)
+            return;
+        left -= (size_t)got;
+        for (ssize_t i = 0; i < got; i++)
+            buffer_add(text, bytes + i, bytes[i] != 0);
+        size_t seen = end_seen(text);
+        if (text->length - seen > PASTE_LIMIT) {
+            is_paste_too_long = true;
+            buffer_cut(text, 0);
+            buffer_add(text, PASTE_END, seen);
+        }
+        if (seen == strlen(PASTE_END))
+            end_paste(browser);
     }
 }
 
@@ -207,11 +252,11 @@ void terminal_read(struct browser *browser)
         clearok(curscr, TRUE);
         browser->dirty = true;
     }
-    for (int key; !browser->quitting && !is_lent && (key = getch()) != ERR;) {
+    if (browser->pasting)
+        read_pasted(browser);
+    for (int key; !browser->quitting && !browser->pasting && !is_lent && (key = getch()) != ERR;) {
         key_count += key != KEY_RESIZE;
-        if (browser->pasting)
-            read_pasted(browser, key);
-        else if (key == KEY_PASTE_START)
+        if (key == KEY_PASTE_START)
             browser->pasting = true;
         else if (key == KEY_MOUSE)
             read_mouse(browser);

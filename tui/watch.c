@@ -78,7 +78,9 @@ static void find_types(struct browser *browser, struct node *const *rows, size_t
 {
     struct delivery *delivery = browser->view.delivery;
     for (size_t i = 0; i < count && browser->types_in_flight < TYPES_AT_ONCE; i++) {
-        if (rows[i]->kind != NODE_FILE || watch_type_of(delivery, rows[i]))
+        const struct store *store = tree_store_of(run_tree(delivery->run), rows[i]); /* or that of a resend */
+        if (rows[i]->kind != NODE_FILE || store->is_solid || store->is_server ||
+            watch_type_of(delivery, rows[i]))
             continue;
         struct type_job *job = job_new(sizeof *job, delivery, find_type, type_found);
         job->node = rows[i];

@@ -20,7 +20,8 @@ struct resent_file {
     const char *path;        /* where it appears */
     const char *from;        /* the resend's place as it was written, and the path in it */
     const char *location;
-    bool is_new; /* the delivery neither had nor listed its path */
+    bool is_second_copy; /* of a checksum file or its signature, beside the first under a numbered name */
+    bool is_new;         /* the delivery neither had nor listed its path */
     /* It left a folder of the resend for another of the delivery, so only its content can show that it is
      * the file that was meant, and no list may change what that content has to be. */
     bool must_match_original;

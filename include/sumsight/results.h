@@ -67,7 +67,7 @@ struct node_state {
     uint8_t role, cause;  /* enum role, enum cause */
     bool has_totals;      /* a folder in which something was asked about */
     bool is_being_read;
-    bool is_waived;
+    bool is_waived, is_resent;
     bool has_deep_error; /* --deep found it broken */
     bool is_plain_match; /* with no signature or earlier read to mention; only results_visit sets it */
 };

@@ -174,8 +174,8 @@ struct run_options {
     bool ignore_missing, deep;
     bool decrypt;                    /* a listed file that is there only encrypted is read through gpg */
     struct strings ignored_sidecars; /* globs of sidecars to ignore */
-    /* For RUN_VERIFY: places whose files are laid over the tree, the later over the earlier. Opening the run
-     * then lists all of them and the delivery, which may take long. */
+    /* Except in a comparison: places whose files are laid over the tree, the later over the earlier. Opening
+     * the run then lists all of them and the delivery, which may take long. */
     struct strings resends;
     struct strings resend_lists; /* the lists that requests will name, which also show where files belong */
     struct pasted_lists pasted_lists;

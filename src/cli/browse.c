@@ -71,8 +71,9 @@ static int browse(struct arguments *arguments)
     } else {
         struct tui_start start = { .root = targets.items[0].root, .request = targets.items[0].request };
         /* With no path, only the folder on screen is read: it may be a home folder. */
-        start.request.recursive =
-            arguments->operands.count || arguments->root || selection_is_sample(&arguments->run.selection);
+        start.request.recursive = arguments->operands.count || arguments->root ||
+                                  arguments->run.resends.count ||
+                                  selection_is_sample(&arguments->run.selection);
         code = open_browser(arguments, &start);
     }
     targets_free(&targets);

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include <string.h>
-
 #define REPORTED_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_QUIET))
 #define MANIFEST_STATUSES (ANY_STATUS & ~STATUS_BIT(STATUS_IGNORED) & ~STATUS_BIT(STATUS_SKIPPED))
 
@@ -73,7 +71,7 @@ static void list_node(void *context, struct node *node, const struct node_state 
     struct manifest *manifest = writing->output->manifest;
     bool is_sound_folder = node->kind == NODE_FOLDER && !node_problem(node) && state->status != STATUS_ERROR;
     /* A second list of one name has a path that no copy of the delivery could have. */
-    bool is_second_list = state->role && strcmp(node->name, node_in_store(node)->name) != 0;
+    bool is_second_list = node_resent_file(node) && node_resent_file(node)->is_second_copy;
     if (is_sound_folder || node->kind == NODE_ABSENT || is_second_list)
         return;
     if (node->kind != NODE_FILE || !has_digests(part->run, node, &manifest->methods)) {

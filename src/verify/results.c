@@ -1,6 +1,7 @@
 /* Copies of a run's state, taken under its lock. */
 #include "digests.h"
 #include "sample.h"
+#include "sumsight/overlay.h"
 
 /* So many rows are copied at a time, which keeps the lock free for the run's own threads. */
 #define ROWS_PER_LOCK 256
@@ -72,6 +73,8 @@ static struct node_state state_of(const struct node *node)
         .worst_status = node->status,
         .role = node->role,
         .is_being_read = node->flags & NODE_BUSY,
+        .is_resent =
+            node_resent_file(node) || (node->details && node->details->saved && node->details->saved->from),
     };
     if (!node->details)
         return state;

@@ -109,7 +109,7 @@ static bool lay_resends_over(struct run *run, const char *root, struct error *er
 struct run *run_open(const char *root, const struct run_options *options, struct error *err)
 {
     struct run *run = open_run(root, options, err);
-    if (run && options->mode == RUN_VERIFY && options->resends.count && !lay_resends_over(run, root, err)) {
+    if (run && !is_comparison(options) && options->resends.count && !lay_resends_over(run, root, err)) {
         run_close(run);
         return NULL;
     }
@@ -240,6 +240,7 @@ void run_close(struct run *run)
                         run->confirmations.items,   run->listed_digests.items, run->archive_scopes.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
+    free(run->pasted_lists.items);
     split_free_all(run);
     map_free(&run->absent);
     map_free(&run->waivers);

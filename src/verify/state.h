@@ -88,7 +88,6 @@ struct run {
     struct throttle throttle;
     struct throttle fetch_throttle; /* has the rate limit of RUN_INTAKE, where reading a copy is free */
     atomic_bool is_in_hook;         /* the caller may take its time there */
-    size_t pasted_lists_loaded;     /* belongs to the planner's thread */
     struct stall_detector *stall_detector; /* belongs to the thread that waits for the run */
 
     pthread_mutex_t turnstile; /* held while waiting for the lock, so that long jobs can let others in */
@@ -99,9 +98,10 @@ struct run {
     VECTOR(struct node_details *) details_to_free; /* those that own memory outside the arena */
     VECTOR(struct sidecar *) sidecars;
     struct nodes bags;
-    struct map absent;     /* folder and name -> node */
-    struct map waivers;    /* path -> struct waiver */
-    struct nodes left_out; /* excluded files and folders, and ignored sidecars */
+    struct nodes pasted_lists; /* those that are loaded; only the planner adds to it */
+    struct map absent;         /* folder and name -> node */
+    struct map waivers;        /* path -> struct waiver */
+    struct nodes left_out;     /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
     VECTOR(struct split_file *) split_files;
     struct map split_answers; /* path -> what split_find gave for it */

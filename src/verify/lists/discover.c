@@ -186,12 +186,13 @@ static void load_given_lists(struct request_state *request)
 static void load_pasted_lists(struct request_state *request)
 {
     struct run *run = request->run;
-    for (; run->pasted_lists_loaded < run->options.pasted_lists.count; run->pasted_lists_loaded++) {
-        const struct pasted_list *pasted = &run->options.pasted_lists.items[run->pasted_lists_loaded];
+    while (run->pasted_lists.count < run->options.pasted_lists.count) {
+        const struct pasted_list *pasted = &run->options.pasted_lists.items[run->pasted_lists.count];
         struct node *node = tree_file_in_memory(run->tree, pasted->name, pasted->text);
         run_lock(run);
         struct folder_state *root = folder_state_of(run, run->tree->root);
         PUSH(root->extras, node);
+        PUSH(run->pasted_lists, node);
         run_unlock(run);
         load_pasted(request, node, pasted);
     }

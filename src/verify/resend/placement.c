@@ -204,6 +204,8 @@ static void put(struct placement *job, const struct candidate *file, const char 
     struct resent_file *placed =
         overlay_add(&job->resends->overlay, job->resend, file->node, free_path(job, wanted));
     placed->is_new = !known_paths_node(&job->known, path);
+    placed->is_second_copy =
+        !strchr(file->node->name, '/') && strcmp(path_base(wanted), file->node->name) != 0;
     placed->must_match_original = file->unwrapped != file->path && strcmp(file->unwrapped, path) != 0;
     if (strcmp(placed->path, wanted) != 0)
         add_notice(job, &clash, placed->path);
