@@ -183,14 +183,19 @@ static void start_next_step(struct browser *browser, struct viewer *viewer)
 }
 
 /* Scrolling in one direction adds up while it waits, so a key that is held does not run on afterwards. */
+static bool adds_to(const struct viewer_step *waiting, const struct viewer_step *step)
+{
+    return waiting->action == CONTENT_SCROLL && step->action == CONTENT_SCROLL &&
+           (waiting->amount < 0) == (step->amount < 0);
+}
+
 void viewer_add_step(struct browser *browser, struct viewer_step step)
 {
     struct viewer *viewer = browser->viewer;
-    struct viewer_step *last = viewer->steps.count > 1 ? &viewer->steps.items[viewer->steps.count - 1] : NULL;
-    if (last && last->action == CONTENT_SCROLL && step.action == CONTENT_SCROLL &&
-        (last->amount < 0) == (step.amount < 0))
-        last->amount += step.amount;
-    else if (viewer->steps.count < STEP_LIMIT)
+    size_t count = viewer->steps.count;
+    if (count > 1 && adds_to(&viewer->steps.items[count - 1], &step))
+        viewer->steps.items[count - 1].amount += step.amount;
+    else if (count < STEP_LIMIT)
         PUSH(viewer->steps, step);
     else
         free(step.pattern);

@@ -212,7 +212,11 @@ def test_the_list_at_the_cited_line():
     files = {f"f{n}": str(n) for n in range(200)}
     lines = gnu_list(files | {"gone": "x"}, "md5").splitlines()
     document = f'[\n{{"path": "doc", "md5": "{digest("x", "md5")}"}}\n]'
-    lists = {"MD5SUMS": "\r\n".join(lines).encode("utf-16"), "bad.md5": f"{lines[0]}\nabc  f1\n", "manifest.json": document}
+    lists = {
+        "MD5SUMS": "\r\n".join(lines).encode("utf-16"),
+        "bad.md5": f"{lines[0]}\nabc  f1\n",
+        "manifest.json": document,
+    }
     write(".", {"mail.txt": f"\n{gnu_list({'given': 'x'}, 'md5')}"})
     with Terminal(write("d", files | lists | {"f150": "!", "doc": "y", "given": "y"})) as term:
         term.shows("NOT good")
@@ -221,6 +225,13 @@ def test_the_list_at_the_cited_line():
         choose(term, "given").press("V").shows("No checksum file lists")
         term.press("c", os.path.abspath("mail.txt"), ENTER).says("given", "mismatch")
         marks(choose(term, "given").press("V"), f"{digest('x', 'md5')}  given")
+
+
+def test_a_resent_file_is_shown_in_place_of_the_original():
+    write("resend", {"a.txt": "sent again\n"})
+    folder = write("d", {"a.txt": "damaged\n", "SHA256SUMS": gnu_list({"a.txt": "sent again\n"})})
+    with Terminal(folder, "--resend", "resend") as term:
+        term.says("a.txt", "match").press(ENTER).shows("1 sent again")
 
 
 def test_both_sides_of_a_comparison():
