@@ -4,7 +4,8 @@
 #include "sumsight/width.h"
 
 #define COLUMN_WIDTH_LIMIT 64 /* a SHA-256 fits */
-#define LINE_WIDTH_LIMIT 4096
+#define LINE_WIDTH_LIMIT 1000
+#define CUT_MARGIN 8 /* bytes, so that a character that is cut in two lies beyond what is kept */
 
 static struct window_row *last_row(struct window *window)
 {
@@ -21,12 +22,19 @@ void cells_add_escaped(struct window *window, const char *text, bool is_marked)
 static int escape_within(struct file_content *content, struct span value, int limit)
 {
     struct buffer *out = &content->escaped;
-    size_t enough = 4 * ((size_t)limit + 2);
-    buffer_cut(out, 0);
-    text_escape(out, span_to(value, enough), content->options.ascii_only);
-    int width = width_of_text(out->data);
-    if (width <= limit && value.length <= enough)
-        return width;
+    /* A byte takes between a quarter of a column and four, and escaping is slow, so the least is tried first.
+     */
+    size_t length = (size_t)limit / 4, most = 4 * (size_t)limit;
+    int width;
+    for (;; length *= 4) {
+        buffer_cut(out, 0);
+        text_escape(out, span_to(value, length + CUT_MARGIN), content->options.ascii_only);
+        width = width_of_text(out->data);
+        if (width <= limit && value.length <= length + CUT_MARGIN)
+            return width;
+        if (width > limit + 4 * CUT_MARGIN || value.length <= length + CUT_MARGIN || length >= most)
+            break;
+    }
     buffer_cut(out, width_fitting(out->data, limit - 1, &width));
     buffer_text(out, content->options.ascii_only ? "~" : "\u2026");
     return width + 1;
