@@ -36,7 +36,7 @@ def key_to_paint() -> None:
         browser.wait_for("left")
         times = []
         for _ in range(500):
-            times += [browser.milliseconds("?", "any other key"), browser.milliseconds("x", "problems")]
+            times += [browser.milliseconds("?", "Type to filter"), browser.milliseconds("?", "Verdict")]
             time.sleep(0.01)
     time_row("Key to paint while every core hashes, 99th percentile", statistics.quantiles(times, n=100)[98], 16)
 
