@@ -486,6 +486,7 @@ sumsight_SOURCES += \
 	tui/external.c \
 	tui/external.h \
 	tui/folds.c \
+	tui/given_digests.c \
 	tui/go_to.c \
 	tui/help.c \
 	tui/history.h \
@@ -517,6 +518,7 @@ sumsight_SOURCES += \
 	tui/reconfigure.h \
 	tui/resend.c \
 	tui/resend.h \
+	tui/resume.c \
 	tui/row_filter.c \
 	tui/row_list.c \
 	tui/row_list.h \

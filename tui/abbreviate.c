@@ -26,11 +26,14 @@ struct abbreviation {
     int limit;
 };
 
+/* The text is not empty. */
 static void split_characters(struct abbreviation *job)
 {
-    for (size_t at = 0, length; job->text[at]; at += length) {
+    size_t length;
+    PUSH(job->characters, (struct character){ 0, width_of_character(job->text, &length) });
+    for (size_t at = length; job->text[at]; at += length) {
         int width = width_of_character(job->text + at, &length);
-        if (width || !at)
+        if (width)
             PUSH(job->characters, (struct character){ at, width });
     }
 }
@@ -200,7 +203,8 @@ void abbreviate_all(char **texts, size_t count, int width)
         for (int number = 2; !is_new_look(&looks, texts[i]); number++) {
             char *shorter = abbreviate(whole, count, i, width - snprintf(NULL, 0, " #%d", number));
             free(texts[i]);
-            texts[i] = xformat("%.*s #%d", (int)span_strip(span_of(shorter), "", " ").length, shorter, number);
+            texts[i] =
+                xformat("%.*s #%d", (int)span_strip(span_of(shorter), "", " ").length, shorter, number);
             free(shorter);
         }
     }

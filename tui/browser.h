@@ -20,6 +20,12 @@ struct folder_request {
     bool recursive;
 };
 
+struct given_digest {
+    const char *path;
+    struct parsed_digest digest;
+    bool is_applied; /* the run has it */
+};
+
 /* One run, and what is needed to start it again. */
 struct delivery {
     char *root;       /* a location */
@@ -28,6 +34,7 @@ struct delivery {
     struct run_options options;
     struct request operands; /* files or lists from the command line */
     struct strings lists;
+    VECTOR(struct given_digest) given_digests;
     VECTOR(struct folder_request) folder_requests;
     struct nodes downloads; /* asked for, and perhaps not listed in full yet */
     struct arena text;
@@ -209,8 +216,6 @@ void delivery_release(struct browser *browser, struct delivery *delivery);
 void delivery_request_folder(struct delivery *delivery, const char *folder, bool recursive);
 bool delivery_covers(const struct delivery *delivery, const char *folder, bool recursive);
 void delivery_start(struct delivery *delivery);
-/* Starts the delivery on screen; or first asks, or loads the journal, if a run there was interrupted. */
-void delivery_start_or_resume(struct browser *browser);
 void delivery_update(struct browser *browser, struct delivery *delivery);
 /* Starts a summary of the delivery's run. */
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,
@@ -223,6 +228,21 @@ const struct summary *delivery_summary(const struct delivery *delivery);
 bool delivery_recall(void *delivery, bool in_source, const char *path, struct cached_digests *cached);
 /* Where a row really is, as a place that the caller frees. For a resent file, that is in its resend. */
 char *delivery_full_path(const struct delivery *delivery, const struct node *node);
+
+/* given_digests.c */
+/* Checks a file against a digest from the user, in this run and its successors. */
+void given_digests_expect(struct delivery *delivery, struct node *node, const struct parsed_digest *digest);
+void given_digests_inherit(struct delivery *successor, const struct delivery *old);
+/* Drops those of its `paths_to_reread`, which is how a wrong one is taken back. Returns whether it had any.
+ */
+bool given_digests_forget_reread(struct delivery *successor);
+/* Gives the run those whose files it has found since the last call. Returns whether there were any. */
+bool given_digests_apply(struct delivery *delivery);
+
+/* resume.c */
+/* Starts the delivery on screen; or first asks, or loads the journal, if a run there was interrupted. */
+void delivery_start_or_resume(struct browser *browser);
+void delivery_update_journal(struct browser *browser, struct delivery *delivery, bool idle);
 
 /* deliveries.c */
 /* The latest one whose top is that place; or NULL. */

@@ -129,6 +129,7 @@ struct delivery *delivery_new_successor_of(struct browser *browser, struct deliv
     successor->resumed = old->resumed;
     successor->predecessor = old;
     old->references++;
+    given_digests_inherit(successor, old);
     EACH (i, old->lists)
         PUSH(successor->lists, arena_text(&successor->text, old->lists.items[i]));
     EACH (i, old->folder_requests)
@@ -255,6 +256,7 @@ static void free_delivery(struct browser *browser, void *data)
     free(delivery->entered_as);
     free(delivery->downloads.items);
     free(delivery->lists.items);
+    free(delivery->given_digests.items);
     free(delivery->options.resends.items);
     free(delivery->options.pasted_lists.items);
     free(delivery->options.ignored_sidecars.items);
@@ -317,77 +319,6 @@ void delivery_start(struct delivery *delivery)
         request_folder(delivery, &delivery->folder_requests.items[i]);
 }
 
-static void load_journal(void *data)
-{
-    journal_load(((struct job *)data)->delivery->journal);
-}
-
-static void journal_loaded(struct browser *browser, void *data)
-{
-    (void)browser;
-    struct delivery *delivery = ((struct job *)data)->delivery;
-    delivery->resumed = true;
-    delivery_start(delivery);
-}
-
-static void resume(struct browser *browser, size_t index)
-{
-    (void)index;
-    job_start(browser, job_new(sizeof(struct job), browser->view.delivery, load_journal, journal_loaded));
-}
-
-static void start_afresh(struct browser *browser, size_t index)
-{
-    (void)index;
-    delivery_start(browser->view.delivery);
-}
-
-void delivery_start_or_resume(struct browser *browser)
-{
-    struct delivery *delivery = browser->view.delivery;
-    if (delivery->can_resume && browser->start.policy.resume)
-        resume(browser, 0);
-    else if (delivery->can_resume && !browser->dialog.kind)
-        dialog_question(browser, "An earlier run here was interrupted. Resume it?", resume, start_afresh);
-    else
-        delivery_start(delivery);
-}
-
-static void write_journal(void *data)
-{
-    struct delivery *delivery = ((struct job *)data)->delivery;
-    journal_update(delivery->journal, delivery->run);
-}
-
-static void remove_journal(void *data)
-{
-    journal_remove(((struct job *)data)->delivery->journal);
-}
-
-static void journal_written(struct browser *browser, void *data)
-{
-    (void)browser;
-    ((struct job *)data)->delivery->journal_busy = false;
-}
-
-static void update_journal(struct browser *browser, struct delivery *delivery, bool idle)
-{
-    const int64_t *files = delivery->progress.totals.files;
-    /* Only to look at a server is no run to resume, and it does not finish one that was interrupted. */
-    bool only_looked = delivery->options.on_demand && !delivery->has_downloads;
-    bool finished = idle && !files[STATUS_PENDING];
-    double now = clock_seconds();
-    if (!delivery->journal || !delivery->started || only_looked || delivery->journal_busy ||
-        delivery->journal_done || (!finished && now < delivery->journal_at))
-        return;
-    delivery->journal_busy = true;
-    delivery->journal_done = finished;
-    delivery->journal_at = now + 0.5;
-    job_start(browser,
-              job_new(sizeof(struct job), delivery,
-                      finished && !files[STATUS_ERROR] ? remove_journal : write_journal, journal_written));
-}
-
 /* The status that a delivery gives to the file which a place is, or is in. */
 static enum status status_of_file_at(const struct delivery *delivery, const char *place)
 {
@@ -419,6 +350,8 @@ void delivery_update(struct browser *browser, struct delivery *delivery)
     download_rest(delivery);
     uint64_t generation_before = delivery->progress.generation;
     delivery->progress = results_progress(delivery->run);
+    if (given_digests_apply(delivery))
+        delivery->progress = results_progress(delivery->run);
     browser->dirty |= delivery->progress.generation != generation_before; /* a row may show its totals */
     delivery->stalls = watchdog_stalls(&run_tree(delivery->run)->watchdog);
     enum status archive_status_before = delivery->archive_status;
@@ -431,7 +364,7 @@ void delivery_update(struct browser *browser, struct delivery *delivery)
     }
     if (idle) /* no thread of the run is looking at them now */
         release_predecessors(browser, delivery);
-    update_journal(browser, delivery, idle);
+    delivery_update_journal(browser, delivery, idle);
 }
 
 void delivery_open_summary(const struct browser *browser, const struct delivery *delivery,

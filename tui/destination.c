@@ -74,7 +74,7 @@ static void arrive(struct browser *browser, const struct navigation *navigation)
 {
     struct view *view = &browser->view;
     struct delivery *delivery = navigation->base.delivery, *left = view->delivery;
-    bool problems_only = navigation->replaces == left && view->problems_only;
+    bool problems_only = view->problems_only && navigation->replaces && navigation->replaces == left;
     left->references++;
     if (navigation->opens)
         replace(browser, left->is_placeholder ? left : navigation->replaces, delivery);

@@ -127,7 +127,7 @@ static struct cell verdict_cell(const struct columns *at, const struct shown_row
 }
 
 /* Returns the column after the name. */
-static int draw_name(const struct shown_row *shown, int width, char mark, bool is_bold)
+static int draw_name(const struct shown_row *shown, int width, int mark, bool is_bold)
 {
     attr_t base = shown->is_current ? A_REVERSE : A_NORMAL;
     paint_format(shown->y, 0, 2, base | A_BOLD, "%c%c", shown->is_current ? '>' : ' ', mark);

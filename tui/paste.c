@@ -88,7 +88,7 @@ static bool expect(struct browser *browser, struct node *node, const struct pars
     struct run *run = browser->view.delivery->run;
     bool possible = node && node->kind == NODE_FILE && results_state(run, node).status;
     if (possible)
-        run_expect(run, node, digest);
+        given_digests_expect(browser->view.delivery, node, digest);
     browser->view.cursor_moved = true;
     return possible;
 }

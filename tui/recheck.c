@@ -78,7 +78,8 @@ void recheck_subtree(struct browser *browser)
     view_clear_marks(view);
 }
 
-static void reread(struct browser *browser, struct node *const *nodes, size_t count)
+/* Returns whether a digest from the user was dropped. */
+static bool reread(struct browser *browser, struct node *const *nodes, size_t count)
 {
     struct delivery *successor = delivery_new_successor(browser, &browser->view.delivery->options);
     struct buffer path = { 0 };
@@ -90,8 +91,10 @@ static void reread(struct browser *browser, struct node *const *nodes, size_t co
         *map_put(&successor->paths_to_reread, buffer_string(&path), path.length) = successor;
     }
     buffer_free(&path);
+    bool has_dropped = given_digests_forget_reread(successor);
     ledger_marks_forget(browser);
     navigate_restart(browser, successor);
+    return has_dropped;
 }
 
 /* A row may show the verdict of a delivery of its own. One on a server would have to be downloaded again. */
@@ -112,8 +115,9 @@ static void reread_top(struct browser *browser, size_t index)
 {
     (void)index;
     struct node *top = view_top(&browser->view);
-    reread(browser, &top, 1);
-    dialog_message(browser, false, "Verifying %s again.", name_of_top(&browser->view));
+    bool has_dropped = reread(browser, &top, 1);
+    dialog_message(browser, has_dropped, "Verifying %s again%s.", name_of_top(&browser->view),
+                   has_dropped ? ", without the digests that you gave" : "");
 }
 
 static void ask_to_reread_top(struct browser *browser)
@@ -138,11 +142,13 @@ void recheck_chosen(struct browser *browser)
     struct nodes chosen = { 0 };
     view_marked_or_current(view, &chosen);
     reread_inner_deliveries(browser, &chosen);
-    reread(browser, chosen.items, chosen.count);
+    bool has_dropped = reread(browser, chosen.items, chosen.count);
     const struct node *only = chosen.count == 1 ? chosen.items[0] : NULL;
     char *name = name_of_chosen(view);
-    if (only && only->kind == NODE_FOLDER && !results_state(view->delivery->run, only).has_totals &&
-        !delivery_in_row(browser, only))
+    if (has_dropped)
+        dialog_message(browser, true, "Verifying %s again, without the digest that you gave.", name);
+    else if (only && only->kind == NODE_FOLDER && !results_state(view->delivery->run, only).has_totals &&
+             !delivery_in_row(browser, only))
         dialog_message(browser, false, "v verifies %s from here. Press r again for %s.", name,
                        name_of_top(view));
     else

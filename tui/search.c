@@ -1,66 +1,72 @@
-/* The filter prompt, and listing the whole tree for it. The run is asked for nothing, so no file is read and the
- * scope of the result stays as it is. */
+/* The filter prompt, and listing the whole tree for it. The run is asked for nothing, so no file is read and
+ * the scope of the result stays as it is. */
 #include "browser.h"
 
 /* Several, so that a folder that stalls does not end the search, and a slow mount has calls side by side. */
 #define LISTING_JOBS 4
-/* A job then hands back what is left, which shows what it has found and lets the search be ended. */
+/* A job ends after this long, and the next one starts only if the search is still on screen. */
 #define LISTING_SECONDS 0.1
 
-struct listing_job {
-    struct job base;
-    struct nodes folders;
-    size_t node_count, unreadable_count;
-};
+/* Guards `folders` of every tree_listing. The jobs share that list, so that one which stalls holds up only
+ * its own folder. */
+static pthread_mutex_t folders_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void list_folder(struct listing_job *job, struct node *folder)
+static void add_folder(struct tree_listing *listing, struct node *folder)
 {
-    struct tree *tree = run_tree(job->base.delivery->run);
-    job->node_count++;
+    pthread_mutex_lock(&folders_lock);
+    PUSH(listing->folders, folder);
+    pthread_mutex_unlock(&folders_lock);
+}
+
+/* NULL if none is waiting. */
+static struct node *take_folder(struct tree_listing *listing)
+{
+    pthread_mutex_lock(&folders_lock);
+    struct node *folder = listing->folders.count ? listing->folders.items[--listing->folders.count] : NULL;
+    pthread_mutex_unlock(&folders_lock);
+    return folder;
+}
+
+static size_t count_folders(const struct tree_listing *listing)
+{
+    pthread_mutex_lock(&folders_lock);
+    size_t count = listing->folders.count;
+    pthread_mutex_unlock(&folders_lock);
+    return count;
+}
+
+static void list_folder(struct delivery *delivery, struct node *folder)
+{
+    struct tree *tree = run_tree(delivery->run);
     if (!tree_scan(tree, folder)) {
-        job->unreadable_count++;
+        delivery->listing.unreadable_count++;
         return;
     }
     /* Some file systems do not say in a listing which names are folders. */
     tree_inspect(tree, folder->extra->children, folder->extra->child_count);
-    job->node_count += folder->extra->child_count;
+    delivery->listing.node_count += folder->extra->child_count;
     for (size_t i = folder->extra->child_count; i-- > 0;) {
         struct node *child = folder->extra->children[i];
         if (child->kind == NODE_FOLDER && !child->excluded && !child->extra->repeated)
-            PUSH(job->folders, child);
+            add_folder(&delivery->listing, child);
     }
 }
 
 static void list_folders(void *data)
 {
-    struct listing_job *job = data;
+    struct job *job = data;
     double deadline = clock_seconds() + LISTING_SECONDS;
-    while (job->folders.count && clock_seconds() < deadline)
-        list_folder(job, job->folders.items[--job->folders.count]);
+    for (struct node *folder;
+         clock_seconds() < deadline && (folder = take_folder(&job->delivery->listing));) {
+        list_folder(job->delivery, folder);
+        wakeup_send(&job->browser->wakeup); /* now, since the next folder may stall */
+    }
 }
 
 static void folders_listed(struct browser *browser, void *data)
 {
-    struct listing_job *job = data;
-    struct tree_listing *listing = &job->base.delivery->listing;
-    EACH (i, job->folders)
-        PUSH(listing->folders, job->folders.items[i]);
-    free(job->folders.items);
-    listing->job_count--;
-    listing->node_count += job->node_count;
-    listing->unreadable_count += job->unreadable_count;
+    ((struct job *)data)->delivery->listing.job_count--;
     browser->dirty = true;
-}
-
-/* A job gets its share of the folders that wait. */
-static void start_job(struct browser *browser, struct tree_listing *listing)
-{
-    struct listing_job *job = job_new(sizeof *job, browser->view.delivery, list_folders, folders_listed);
-    size_t share = MAX(listing->folders.count / LISTING_JOBS, 1);
-    while (share--)
-        PUSH(job->folders, listing->folders.items[--listing->folders.count]);
-    listing->job_count++;
-    job_start(browser, job);
 }
 
 void search_update(struct browser *browser)
@@ -71,23 +77,27 @@ void search_update(struct browser *browser)
     if (!browser->view.whole_tree || delivery->saved || delivery_has_operands(delivery))
         return;
     if (!listing->has_started)
-        PUSH(listing->folders, run_tree(delivery->run)->root);
+        add_folder(listing, run_tree(delivery->run)->root);
     listing->has_started = true;
-    while (listing->folders.count && listing->job_count < LISTING_JOBS)
-        start_job(browser, listing);
+    for (size_t waiting = count_folders(listing); waiting && listing->job_count < LISTING_JOBS; waiting--) {
+        listing->job_count++;
+        job_start(browser, job_new(sizeof(struct job), delivery, list_folders, folders_listed));
+    }
 }
 
 bool search_is_listing(const struct view *view)
 {
     const struct tree_listing *listing = &view->delivery->listing;
-    return view->whole_tree && (listing->folders.count || listing->job_count);
+    return view->whole_tree && (listing->job_count || count_folders(listing));
 }
 
 static const char *prompt_title(const struct view *view)
 {
     if (view->whole_tree)
-        return view->problems_only ? "Search the whole tree (Tab: problems):" : "Search the whole tree (Tab: folder):";
-    return view->problems_only ? "Filter the problems (Tab: whole tree):" : "Filter this folder (Tab: whole tree):";
+        return view->problems_only ? "Search the whole tree (Tab: problems):"
+                                   : "Search the whole tree (Tab: folder):";
+    return view->problems_only ? "Filter the problems (Tab: whole tree):"
+                               : "Filter this folder (Tab: whole tree):";
 }
 
 static void set_filter(struct browser *browser, const char *text)

@@ -105,9 +105,9 @@ bool problems_go_back(struct browser *browser);
 
 /* How far a delivery's tree has been listed for a search. */
 struct tree_listing {
-    struct nodes folders; /* still to be listed */
-    size_t job_count;     /* under way */
-    size_t node_count, unreadable_count;
+    struct nodes folders; /* still to be listed; only search.c may use it while there are jobs */
+    atomic_size_t node_count, unreadable_count;
+    size_t job_count; /* under way */
     bool has_started;
 };
 

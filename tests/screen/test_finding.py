@@ -13,7 +13,7 @@ import pytest
 from archives import with_list, zip_of
 from gpg_home import gpg_home
 from support import digest, gnu_list, scale, sumsight, tool, write
-from terminal import DOWN, ENTER, ESCAPE, TAB, Terminal, control
+from terminal import DOWN, ENTER, ESCAPE, TAB, Terminal, control, pasted
 
 Q3 = {f"q3/part{n}.csv": f"row {n}\n" for n in range(1, 5)}
 
@@ -184,6 +184,23 @@ def test_r_takes_the_marks_or_the_row_and_then_the_whole_folder(steps, read):
             write("d", {f"new{count}": ""})  # which shows when the run has started again
             term.press(keys).says(f"new{count}", "no checksum").shows(f"3 files match, but {count} ha")
         assert bytes_read(term) == read
+
+
+def test_a_pasted_digest_counts_until_its_own_file_is_verified_again():
+    with Terminal(write("d", with_list({"a": "1", "b": "2"}))) as term:
+        term.shows("is good").press(pasted(digest("other", "md5"))).says("a", "mismatch")
+        write("d", {"new": ""})
+        term.press("jr").says("new", "no checksum").shows("NOT good").says("a", "mismatch")
+        term.press("kr").shows("without the digest that you gave").says("a", "match")
+
+
+def test_a_search_goes_on_past_a_folder_that_hangs(mount):
+    with Terminal(cwd=mount(write("d", {"a/hangs-list/x": "", "b/deep/needle": ""}))) as term:
+        try:
+            term.is_on("a/").press("/needle", TAB).lists("b/deep/needle").shows("still listing")
+            term.press(ENTER, ENTER).is_on("needle")
+        finally:
+            write(".", {"wake": ""})
 
 
 def test_r_asks_before_it_reads_a_large_folder_again():
