@@ -81,7 +81,7 @@ void comparison_start(struct browser *browser, const char *typed)
     char *source = typed_place(browser, typed);
     navigate_postpone(browser, source);
     dialog_ask_to_download(browser, browser->view.delivery->is_on_server || store_is_url(source),
-                           "To compare them downloads every file", compare_with_postponed);
+                           "Comparing them downloads every file", compare_with_postponed);
     free(source);
 }
 

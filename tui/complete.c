@@ -80,7 +80,7 @@ static void searched(struct browser *browser, void *data)
             dialog_insert(browser, job->common.data + typed_length);
         if (job->count != 1)
             dialog_message(browser, !job->count, "%s",
-                           job->count ? job->candidates.data : "Nothing starts like that.");
+                           job->count ? job->candidates.data : "No name starts like that.");
         browser->dirty = true;
     }
     free(job->typed);

@@ -22,7 +22,8 @@ static void describe_check(const struct check *check, struct lines *lines, struc
     if (check->line)
         buffer_format(text, ", line %u", check->line);
     if (check->expected_size >= 0)
-        buffer_format(text, "; listed with %s bytes", label_count(check->expected_size).text);
+        buffer_format(text, "; listed with %s byte%s", label_count(check->expected_size).text,
+                      label_plural(check->expected_size));
     if (check->is_signed)
         buffer_format(text, "; %s%s", check->signer ? "signed by " : "signature not checked",
                       check->signer ? check->signer : "");
@@ -185,7 +186,7 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     if (in_full) {
         buffer_text(&text, verdict->path);
         if (verdict->size >= 0)
-            buffer_format(&text, ", %s bytes", label_count(verdict->size).text);
+            buffer_format(&text, ", %s byte%s", label_count(verdict->size).text, label_plural(verdict->size));
         add_and_clear(lines, A_BOLD, &text);
     }
     if (verdict->status && verdict->status <= STATUS_PENDING)

@@ -119,7 +119,7 @@ void navigate_into_archive(struct browser *browser, const struct node *file)
     char *place = delivery_full_path(delivery, file);
     /* A zip has an index. Inside another archive, the way to that index may lead through all of it. */
     bool has_index = archive_type_of_name(file->name) == ARCHIVE_ZIP && !delivery->is_in_archive;
-    char *action = xformat("To list it may download all of its %s", label_size(MAX(file->size, 0)).text);
+    char *action = xformat("Listing it may download all of its %s", label_size(MAX(file->size, 0)).text);
     navigate_postpone(browser, place);
     dialog_ask_to_download(browser, delivery->is_on_server && !has_index && !delivery_at(browser, place),
                            action, enter_archive);

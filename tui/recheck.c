@@ -270,7 +270,7 @@ static void choose_algorithm(struct browser *browser, size_t index)
 void recheck_prompt_algorithm(struct browser *browser)
 {
     dialog_ask_to_download(browser, browser->view.delivery->is_on_server,
-                           browser->view.mark_count ? "To hash them downloads the marked files"
-                                                    : "To hash them downloads every file in this folder",
+                           browser->view.mark_count ? "Hashing them downloads the marked files"
+                                                    : "Hashing them downloads every file in this folder",
                            choose_algorithm);
 }

@@ -69,6 +69,10 @@ enum archive_finding {
     ARCHIVE_PAST_LIMIT,
 };
 
+/* Whether the words of a finding say that programs may unpack the archive differently, and not that it is
+ * broken. */
+bool archive_problem_is_ambiguity(const char *problem);
+
 /* Applies the checks that the archive carries, to every member whatever its name. With `reads_members` false
  * it tells only what the listing showed. *err is set unless it is intact. No other thread may be using the
  * store. Afterwards it holds nothing open in the outer store. */

@@ -66,4 +66,7 @@ void table_write_field(struct buffer *out, struct span value, char delimiter);
 /* Adds a path as a field, with "./" in front if a spreadsheet would take it for a formula. */
 void table_write_path(struct buffer *out, const char *path);
 
+/* What a table that is not text is, such as "an Excel workbook"; NULL if that is not known. */
+const char *table_binary_kind(struct span head);
+
 #endif

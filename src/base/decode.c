@@ -28,7 +28,8 @@ static const struct {
 static bool convert(struct decoder *decoder, struct error *err)
 {
     if (decoder->conversion == NO_CONVERSION)
-        return FAIL(err, 0, "the encoding %s is not known here", decoder->encoding);
+        return FAIL(err, 0, "the encoding %s is not known here; iconv --list names those that are",
+                    decoder->encoding);
     for (;;) {
         struct span raw = reader_peek(decoder->from, 16);
         char *in = (char *)raw.at, *out = decoder->ready;
@@ -44,7 +45,7 @@ static bool convert(struct decoder *decoder, struct error *err)
             *err = decoder->from->error;
             return false;
         }
-        return !raw.length || FAIL(err, 0, "it is not valid %s text to its end", decoder->encoding);
+        return !raw.length || FAIL(err, 0, "part of it is not valid %s text", decoder->encoding);
     }
 }
 

@@ -34,19 +34,19 @@ static void show_progress(const struct progress *progress, double seconds)
     int64_t problems = files[STATUS_MISMATCH] + files[STATUS_MISSING] + files[STATUS_ERROR];
     struct buffer line = { 0 };
     if (progress->phase < PHASE_READING || !progress->bytes_read) {
-        buffer_format(&line, "%s: %s files",
+        buffer_format(&line, "%s: %s file%s",
                       progress->phase == PHASE_LISTING ? "listing" : "finding checksums",
-                      label_count(files[STATUS_PENDING]).text);
+                      label_count(files[STATUS_PENDING]).text, label_plural(files[STATUS_PENDING]));
         if (progress->phase == PHASE_LISTING && progress->bytes_read)
             buffer_format(&line, ", %s of the archive read", label_size(progress->bytes_read).text);
     } else {
         double rate = (double)progress->bytes_read / seconds;
-        buffer_format(&line, "%d%%  %s of %s  %s/s  %s left  %s files to go",
+        buffer_format(&line, "%d%%  %s of %s  %s/s  %s left  %s file%s to go",
                       (int)(100.0 * (double)progress->bytes_read / (double)progress->bytes_to_read),
                       label_size(progress->bytes_read).text, label_size(progress->bytes_to_read).text,
                       label_size((int64_t)rate).text,
                       label_duration((double)(progress->bytes_to_read - progress->bytes_read) / rate).text,
-                      label_count(progress->files_unread).text);
+                      label_count(progress->files_unread).text, label_plural(progress->files_unread));
     }
     if (problems)
         buffer_format(&line, "  %s problem%s", label_count(problems).text, label_plural(problems));

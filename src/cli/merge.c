@@ -14,7 +14,7 @@ static const char *difference_between(const struct summary *a, const struct summ
     if (a->fingerprints.options != b->fingerprints.options)
         return "with different options";
     if (a->fingerprints.inputs != b->fingerprints.inputs)
-        return "from different files or sidecars";
+        return "from different files or checksum files";
     if (a->fingerprints.times != b->fingerprints.times)
         return "from two different folders, or a file changed between them";
     return NULL;
@@ -26,7 +26,7 @@ static bool check_shards(const struct merger *merger, struct error *err)
     const struct summary *first = &merger->shards.items[0].summary;
     uint32_t count = MAX(first->shard_count, 1); /* a report of a whole run is its own only shard */
     const char **report_of_shard = xcalloc(MIN(count, 1000000) + 1, sizeof *report_of_shard);
-    bool ok = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary", names[0]);
+    bool ok = count <= 1000000 || FAIL(err, 0, "%s has a damaged summary; run that shard again", names[0]);
     for (size_t i = 0; ok && i < merger->shards.count; i++) {
         const struct summary *shard = &merger->shards.items[i].summary;
         uint32_t index = shard->shard_count ? shard->shard_index : 1;
@@ -46,7 +46,8 @@ static bool check_shards(const struct merger *merger, struct error *err)
             report_of_shard[index] = names[i];
     }
     for (uint32_t index = 1; ok && index <= count; index++)
-        ok = report_of_shard[index] || FAIL(err, 0, "shard %u of %u is absent", index, count);
+        ok = report_of_shard[index] ||
+             FAIL(err, 0, "shard %u of %u is absent; give its report too", index, count);
     free(report_of_shard);
     return ok;
 }

@@ -102,6 +102,8 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
             PUSH(arguments->operands, optarg);
         else if (code == ':')
             return FAIL(err, 0, "%s needs a value", argv[optind - 1]);
+        else if (!row && optopt && row_for(rows, bits, optopt))
+            return FAIL(err, 0, "--%s takes no value", row_for(rows, bits, optopt)->name);
         else if (!row && optopt && optopt < FIRST_LONG_ONLY)
             return FAIL(err, 0, "%s has no option -%c", command->name, optopt);
         else if (!row)

@@ -135,7 +135,8 @@ static bool record_files(struct ledger *ledger, const struct importer *importer,
         const struct named_content *file = &importer->files.items[i];
         import->added += ledger_adopt(ledger, &feed, file->name, &file->content, "import");
     }
-    char *detail = xformat("%zu of %zu files from %s", import->added, import->found, import->path);
+    char *detail = xformat("%zu of %zu file%s from %s", import->added, import->found,
+                           label_plural((int64_t)import->found), import->path);
     ledger_log(ledger, feed.id, &(struct log_entry){ .event = "import", .detail = detail });
     free(detail);
     return ledger_commit(ledger, err);

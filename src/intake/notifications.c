@@ -101,7 +101,7 @@ static bool run_notifier(const struct intake *intake, struct span json, struct e
         return false;
     }
     if (!ended || WIFSIGNALED(status))
-        return FAIL(err, 0, "it was cut off, or did not finish in %.0f seconds", patience);
+        return FAIL(err, 0, "it was cut off, or did not finish in %.0f s", patience);
     return !status || FAIL(err, 0, "it exited with status %d", WEXITSTATUS(status));
 }
 

@@ -106,7 +106,8 @@ static enum recovery recovery_for(struct intake *intake, struct item *item)
 {
     const struct ledger_file *row = item->row;
     if (!row->token || !row->delivered_as || !row->digests[COLUMN_SHA256])
-        return recovery_for_doubt(intake, item, "its row in the ledger is incomplete");
+        return recovery_for_doubt(intake, item,
+                                  "its row in the ledger is incomplete; run sumsight ledger check");
     if (may_repeat(intake, row) && handler_is_running(intake, row)) {
         outcome_set(intake, item, OUTCOME_IN_DOUBT,
                     "the handler that an earlier run started is still running");

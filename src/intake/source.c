@@ -21,8 +21,8 @@ struct inspection {
 
 void source_give_up(struct source *source)
 {
-    error_set(&source->error, 0, "timed out: %s gave no answer for %s seconds", source->place,
-              label_count(source->timeout_seconds).text);
+    error_set(&source->error, 0, "timed out: %s gave no answer for %s second%s", source->place,
+              label_count(source->timeout_seconds).text, label_plural(source->timeout_seconds));
     source->is_lost = true;
     run_cancel(source->run);
 }

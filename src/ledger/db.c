@@ -31,7 +31,8 @@ void db_fail(struct db *db)
     const char *message = sqlite3_errmsg(db->handle);
     db->failed = true;
     if (code == SQLITE_BUSY)
-        error_set(&db->error, 0, "the %s %s is locked by another program", db->noun, db->path);
+        error_set(&db->error, 0, "the %s %s is locked by another program; try again when that has finished",
+                  db->noun, db->path);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         error_set(&db->error, 0, "the %s %s is damaged (%s); %s", db->noun, db->path, message,
                   db->if_damaged);

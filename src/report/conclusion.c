@@ -215,11 +215,13 @@ void summary_sample(const struct summary *summary, struct buffer *out)
         buffer_format(out, "%s failed in", label_count(failures).text);
     else
         buffer_text(out, "no damage in");
-    buffer_format(out, " %s of %s files", label_count(size).text, label_count(population).text);
+    buffer_format(out, " %s of %s file%s", label_count(size).text, label_count(population).text,
+                  label_plural(population));
     if (size == population)
         buffer_text(out, ", which is all of them.");
     else if (!bound || bound == population)
-        buffer_format(out, ": with 95%% confidence at most %s are damaged.", label_count(bound).text);
+        buffer_format(out, ": with 95%% confidence at most %s %s damaged.", label_count(bound).text,
+                      bound == 1 ? "is" : "are");
     else
         buffer_format(out, ": with 95%% confidence fewer than %g%% are damaged (at most %s).",
                       (floor(percent / step + 1e-9) + 1) * step, label_count(bound).text);

@@ -69,8 +69,9 @@ static void add_signatures(struct report *report)
         buffer_char(out, '\n');
     }
     if (report->sidecars.count > SIGNATURE_LINE_LIMIT)
-        buffer_format(out, "and %zu more signed checksum files\n",
-                      report->sidecars.count - SIGNATURE_LINE_LIMIT);
+        buffer_format(out, "and %zu more signed checksum file%s\n",
+                      report->sidecars.count - SIGNATURE_LINE_LIMIT,
+                      label_plural((int64_t)report->sidecars.count - SIGNATURE_LINE_LIMIT));
 }
 
 static void text_finish(struct report *report, const struct summary *summary)

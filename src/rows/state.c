@@ -185,7 +185,9 @@ static bool check_whole(struct window *window, bool *has_history, struct error *
         return state_fail_damaged(window->name, err);
     *has_history = span_equal(span_to(bytes, first_line.length), first_line);
     if (!*has_history && !span_equal(span_to(bytes, first_line.length), span_of(FIRST_LINE_1)))
-        return FAIL(err, 0, "the state file %s is of another version, which this sumsight cannot read",
+        return FAIL(err, 0,
+                    "the state file %s is of another version, which this sumsight cannot read; upgrade "
+                    "sumsight, or start a new state file",
                     window->name);
     XXH3_state_t *check = check_start();
     int64_t end = window->size - CHECK_BYTES;

@@ -16,7 +16,7 @@ static bool give_up_copy(struct tee *tee, int errnum, struct error *err)
 {
     tee->errnum = errnum;
     tee->is_whole = false;
-    return tee->is_optional || FAIL(err, errnum, "its copy cannot be kept");
+    return tee->is_optional || FAIL(err, errnum, "its local copy cannot be kept");
 }
 
 /* The copy's bytes and the store's belong together only if the file is still as it was inspected. */

@@ -39,7 +39,7 @@ void store_entry_set_link(struct store_entry *entry, const char *real_root, cons
 
 const char *store_special_file_problem(mode_t mode)
 {
-    return S_ISFIFO(mode)   ? "it is a FIFO, not a file"
+    return S_ISFIFO(mode)   ? "it is a named pipe (FIFO), not a file"
            : S_ISSOCK(mode) ? "it is a socket, not a file"
                             : "it is a device, not a file";
 }

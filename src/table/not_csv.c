@@ -43,7 +43,7 @@ static const char *text_format(struct span head)
     return span_starts_nocase(text, "<?xml") ? "XML" : NULL;
 }
 
-bool sheet_check_is_csv(const struct sheet *sheet, struct span head, struct error *err)
+const char *table_binary_kind(struct span head)
 {
     static const struct {
         struct span magic;
@@ -56,7 +56,14 @@ bool sheet_check_is_csv(const struct sheet *sheet, struct span head, struct erro
     };
     for (size_t i = 0; i < COUNT(others); i++)
         if (span_equal(span_to(head, others[i].magic.length), others[i].magic))
-            return FAIL(err, 0, "%s is %s; save the table as CSV first", sheet->name, others[i].kind);
+            return others[i].kind;
+    return NULL;
+}
+
+bool sheet_check_is_csv(const struct sheet *sheet, struct span head, struct error *err)
+{
+    if (table_binary_kind(head))
+        return FAIL(err, 0, "%s is %s; save the table as CSV first", sheet->name, table_binary_kind(head));
     const struct sheet_options *options = &sheet->options;
     bool is_meant = options->header_line || (options->delimiter && options->no_header);
     const char *format = is_meant ? NULL : text_format(head);

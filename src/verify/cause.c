@@ -83,10 +83,10 @@ static bool is_truncated(const struct facts *facts, struct buffer *reason)
     if (facts->size_agrees || has_zero_tail(facts) || evidence->matches_as_lf || evidence->matches_as_crlf)
         return false;
     if (evidence->unpack_fault == UNPACK_CUT_SHORT && !has_trailer(facts))
-        buffer_format(reason, "the %s stream stops early: the transfer was cut short",
+        buffer_format(reason, "the %s stream stops early: the file was cut short",
                       compression_name(evidence->compression));
     else if (archive_type_of_content(facts->head) == ARCHIVE_ZIP && !zip_has_end_record(facts->tail))
-        buffer_text(reason, "the zip archive stops before its directory: the transfer was cut short");
+        buffer_text(reason, "the zip archive stops before its directory: the file was cut short");
     else
         return false;
     return true;
@@ -126,7 +126,7 @@ static bool has_other_line_endings(const struct facts *facts, struct buffer *rea
     }
     if (!facts->evidence->matches_as_lf && !facts->evidence->matches_as_crlf)
         return false;
-    buffer_format(reason, "matches once %s: it was probably sent in FTP ASCII mode",
+    buffer_format(reason, "it only matches once %s: it was probably sent in FTP ASCII mode",
                   facts->evidence->matches_as_lf ? "CRLF is turned back into LF"
                                                  : "LF is turned back into CRLF");
     return true;
@@ -135,7 +135,7 @@ static bool has_other_line_endings(const struct facts *facts, struct buffer *rea
 static bool is_compressed(const struct facts *facts, struct buffer *reason)
 {
     if (facts->evidence->matches_unpacked)
-        buffer_text(reason, "matches once it is unpacked with gunzip: it was compressed on the way");
+        buffer_text(reason, "it only matches once it is unpacked with gunzip: it was compressed on the way");
     return facts->evidence->matches_unpacked;
 }
 

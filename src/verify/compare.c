@@ -8,8 +8,8 @@
 static const struct notice_topic empty_folder = { NOTICE_NOT_COPIED, "the copy lacks", "empty folder" },
                                  folder_link = { NOTICE_NOT_COPIED, "the copy lacks", "link" },
                                  special_file = { NOTICE_NOT_COPIED, "the copy lacks", "special file" },
-                                 link_followed = { NOTICE_NOT_COPIED, "the copy has the content in place of",
-                                                   "link" },
+                                 link_followed = { NOTICE_NOT_COPIED,
+                                                   "the copy has the target's content in place of", "link" },
                                  link_made = { NOTICE_NOT_COPIED, "the copy has a link in place of",
                                                "original" };
 

@@ -81,7 +81,7 @@ static ssize_t read_copy(struct store_file *file, void *data, size_t size, int64
 {
     ssize_t got = pread(((struct deep_archive_copy *)file->store)->tee->fd, data, size, offset);
     if (got < 0)
-        error_set(err, errno, "its copy cannot be read");
+        error_set(err, errno, "its local copy cannot be read");
     return got;
 }
 

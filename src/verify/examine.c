@@ -10,9 +10,11 @@
 
 static const struct notice_topic
     unknown_format = { NOTICE_UNUSED, "--deep has no check for the format of", "archive", true },
-    unknown_size = { NOTICE_UNUSED, "--deep needs the size, which a pipe or the server does not give, of",
-                     "archive", true },
-    unknown_method = { NOTICE_UNUSED, "--deep lacks a compression method, such as Deflate64, to check all of",
+    unknown_size = { NOTICE_UNUSED, "--deep needs the size, and the pipe or server gave none for", "archive",
+                     true },
+    unknown_method = { NOTICE_UNUSED,
+                       "--deep cannot check the members with an unsupported compression method, such as "
+                       "Deflate64, in",
                        "archive", true },
     encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "archive", true };
 

@@ -60,7 +60,7 @@ static void note_excluded(struct scope_builder *job, const struct node *node, bo
     if (glob || (listed && node->kind == NODE_ABSENT))
         note_exclusion(job, node, "--exclude", glob, unit);
     else if (listed)
-        note_exclusion(job, node, "writing over it", NULL, unit);
+        note_exclusion(job, node, "overwriting with this run's output", NULL, unit);
 }
 
 static void gather_left_out(struct scope_builder *job)

@@ -99,7 +99,8 @@ bool stall_check(struct run *run)
     detector->worked_seconds = worked;
     if (now - detector->active_at < (double)limit + GRACE_SECONDS)
         return false;
-    char *why = xformat("timed out: nothing could be read for %s seconds", label_count(limit).text);
+    char *why = xformat("timed out: nothing could be read for %s second%s", label_count(limit).text,
+                        label_plural(limit));
     run_lock(run);
     give_up_run(run, why);
     run_unlock(run);

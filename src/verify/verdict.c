@@ -131,7 +131,7 @@ static void explain_difference(const struct node *node, const struct verdict *ve
                                                                        : -1;
     buffer_text(reason, differing->unpacked ? "unpacked, " : differing->decrypted ? "decrypted, " : "");
     if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
-        buffer_format(reason, "it has %s bytes where ", label_count(size).text);
+        buffer_format(reason, "it has %s byte%s where ", label_count(size).text, label_plural(size));
         add_origin(reason, differing);
         buffer_format(reason, " has %s", label_count(differing->expected_size).text);
     } else {
@@ -190,6 +190,25 @@ static void explain_encrypted(const struct node *node, const struct verdict *ver
                   node->details->decrypt_problem);
 }
 
+/* Another copy helps only if this one was damaged. Some problems bring their own advice, after a semicolon.
+ */
+static const char *advice_on_list(const char *problem)
+{
+    bool is_damage = !strstr(problem, "; ") && !strstr(problem, "the limit of") &&
+                     !span_starts_nocase(span_of(problem), "cannot ");
+    return is_damage ? "; ask for this list again" : "";
+}
+
+/* For a file that matches its checksum and fails --deep. */
+static const char *blame_for(const char *deep_error)
+{
+    if (strstr(deep_error, "the limit of"))
+        return "";
+    return archive_problem_is_ambiguity(deep_error)
+               ? "; it matches its checksum, so it was made this way"
+               : "; it matches its checksum, so it was broken at the source";
+}
+
 static void explain_error(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct node_details *details = node->details;
@@ -203,15 +222,12 @@ static void explain_error(const struct node *node, const struct verdict *verdict
     else if (node->kind == NODE_FOLDER)
         buffer_text(reason, "it is listed as a file, but is a folder");
     else if (node->kind == NODE_ABSENT)
-        buffer_text(reason, "there is no such file, and no sidecar lists it");
+        buffer_text(reason, "there is no such file, and no checksum file lists it");
     else if (details && details->sidecar && details->sidecar->problem)
-        buffer_format(reason, "%s%s", details->sidecar->problem,
-                      strstr(details->sidecar->problem, "; ") ? "" : "; ask for this list again");
+        buffer_format(reason, "%s%s", details->sidecar->problem, advice_on_list(details->sidecar->problem));
     else if (details && details->deep_error)
         buffer_format(reason, "%s%s", details->deep_error,
-                      claims_have_digest(node->claims) && !strstr(details->deep_error, "the limit of")
-                          ? "; it matches its checksum, so it was broken at the source"
-                          : "");
+                      claims_have_digest(node->claims) ? blame_for(details->deep_error) : "");
     else if (lacks_algorithm(node, &err))
         buffer_text(reason, err.text);
     else
@@ -246,8 +262,11 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
 {
     if (verdict->cause == CAUSE_RENAMED) {
         buffer_format(reason, "it is here under the name %s", verdict->other);
+    } else if (node->details && node->details->counterpart) {
+        buffer_format(reason, "the source, %s, has it, and the copy does not",
+                      verdict->checks.items[0].sidecar);
     } else {
-        buffer_text(reason, node->details && node->details->counterpart ? "it is in " : "listed in ");
+        buffer_text(reason, "listed in ");
         add_origin(reason, &verdict->checks.items[0]);
     }
     const char *more = node_problem(node) ? node_problem(node) : node->details ? node->details->reason : NULL;
@@ -283,7 +302,7 @@ static void explain(const struct run *run, const struct node *node, const struct
     else if (node->status == STATUS_UNLISTED && node_problem(node))
         buffer_text(reason, node_problem(node));
     else if (node->status == STATUS_UNLISTED && node->claims)
-        buffer_format(reason, "%s lists it with no digest", verdict->checks.items[0].sidecar);
+        buffer_format(reason, "%s names it, but gives no digest", verdict->checks.items[0].sidecar);
     else if (node->status == STATUS_UNLISTED && run->source)
         buffer_text(reason, "it is not in the source");
     else if (node->status == STATUS_MATCH)

@@ -102,7 +102,7 @@ def test_an_empty_folder_is_not_a_good_delivery():
         ("a.csv.md5", f"<html><title>404</title><pre>\n{A.md5}  a.csv\n</pre></html>", "404"),
         ("a.csv.md5", '{"error": "expired"}', "error message"),
         ("a.csv.md5", "<Error><Code>AccessDenied</Code></Error>", "AccessDenied"),
-        ("MD5SUMS", "call us for the checksums\n", "line 1"),
+        ("MD5SUMS", "call us for the checksums\n", "no checksums in a known form"),
         ("MD5SUMS", f"{A.md5}  a.csv\n".encode("utf-16-le"), "--encoding"),
         ("CHECKSUMS", f"GOST (a.csv) = {A.sha256}\n", "GOST is not supported"),
         ("manifest.json", f'{{"files": [{{"path": "a.csv",\n"md5": "{A.md5}"', "line 2"),

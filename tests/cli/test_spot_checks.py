@@ -175,4 +175,4 @@ def test_merge_refuses_shards_that_do_not_make_a_whole():
     assert "options" in sumsight("merge", "other", *names[1:], code=2).err
     tool("sed", "-i", "1s/^..../0000/", "d/SHA256SUMS")
     verify("d", "--shard", "1/4", "-o", "later")
-    assert "sidecars" in sumsight("merge", "later", *names[1:], code=2).err
+    assert "checksum files" in sumsight("merge", "later", *names[1:], code=2).err

@@ -330,8 +330,8 @@ static void read_row(struct parse *parse, const struct layout *layout, const str
         if (!record_emit(parse, fields->items, fields->count, line, 0) &&
             parse->out->damage_count == damage_before && row->cells.count != layout->columns.count &&
             digest_lookalike(row->raw).length)
-            parse_damage(parse, line, "the row has %zu columns where the table has %zu", row->cells.count,
-                         layout->columns.count);
+            parse_damage(parse, line, "the row has %zu column%s where the table has %zu", row->cells.count,
+                         label_plural((int64_t)row->cells.count), layout->columns.count);
     }
 }
 

@@ -14,7 +14,8 @@ static void read_header(struct parse *parse, struct span line, struct columns *c
         struct method method = { 0 };
         if (columns->count == COUNT(columns->methods) ||
             (!span_equals_nocase(name, "size") && !method_parse(name, &method)))
-            parse_abort(parse, parse->text->line, "the hashdeep header names a column that is not known");
+            parse_abort(parse, parse->text->line,
+                        "the hashdeep header names a column that is not known; ask for a list with SHA-256");
         else
             columns->methods[columns->count++] = method;
     }

@@ -221,7 +221,8 @@ bool line_tagged(struct lines *lines, struct span line)
         if (!complete || span_index(tag, ' ') < tag.length || value.length < 8 ||
             span_index(value, ' ') < value.length)
             return false;
-        parse_damage(lines->parse, lines->number, "the algorithm %.*s is not supported", (int)tag.length,
+        parse_damage(lines->parse, lines->number,
+                     "the algorithm %.*s is not supported; ask for a list with SHA-256", (int)tag.length,
                      tag.at);
         return true;
     }
@@ -275,6 +276,7 @@ bool line_magnet(struct lines *lines, struct span line)
     if (draft.digest_count)
         lines_emit_draft(lines, &draft);
     else
-        parse_damage(lines->parse, lines->number, "the magnet link has no digest of a supported algorithm");
+        parse_damage(lines->parse, lines->number,
+                     "the magnet link has no digest of a supported algorithm; ask for a list with SHA-256");
     return true;
 }

@@ -1,5 +1,6 @@
 /* From bytes to entries: unpack, decode, drop the signature's armour, and hand the text to its format. */
 #include "parse.h"
+#include "sumsight/table.h"
 
 #include "sumsight/signature.h"
 
@@ -137,12 +138,13 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
     else if (!span_is_hex(text))
         parse_damage(parse, line, "\"%.*s\" is not a digest", shown, text.at);
     else if (expected.length && text.length != (size_t)expected.length * 2)
-        parse_damage(parse, line, "the digest has %zu digits where %s has %d", text.length,
-                     method_name(expected).text, expected.length * 2);
+        parse_damage(parse, line, "the digest has %zu digit%s where %s has %d", text.length,
+                     label_plural((int64_t)text.length), method_name(expected).text, expected.length * 2);
     else if (digest_parse(text, expected, &(struct parsed_digest){ 0 }))
         parse_damage(parse, line, "it is not clear which file the digest %.*s belongs to", shown, text.at);
     else
-        parse_damage(parse, line, "the digest has %zu digits, which fits no algorithm", text.length);
+        parse_damage(parse, line, "the digest has %zu digit%s, which fits no algorithm", text.length,
+                     label_plural((int64_t)text.length));
 }
 
 static void peek_head(struct parse *parse, struct reader *text)
@@ -178,6 +180,26 @@ static void try_each_format(struct parse *parse)
     }
 }
 
+static void abort_as_binary(struct parse *parse)
+{
+    const char *kind = table_binary_kind(parse->head);
+    char *why =
+        kind ? xformat("it is %s, not text; save the list in it as CSV or plain text", kind)
+             : xstrdup("it is not text; if it is UTF-16 with no byte order mark, give --encoding UTF-16LE");
+    parse_abort(parse, 0, why);
+    free(why);
+}
+
+/* Nothing shows that it is damaged, so another copy would not help. */
+static void abort_as_unknown(struct parse *parse)
+{
+    parse_abort(parse, 0,
+                parse->options->assume_list
+                    ? "it holds no checksums in a known form; ask for a list as sha256sum writes it"
+                    : "it is named like a checksum file, but holds no checksums in a known form; ask for a "
+                      "list as sha256sum writes it, or set it aside with --ignore-sidecar");
+}
+
 static void read_formats(struct parse *parse)
 {
     struct buffer page = { 0 };
@@ -188,8 +210,7 @@ static void read_formats(struct parse *parse)
         parse_abort(parse, 0, page.data);
     } else if (span_index(span_to(parse->head, 4 * KIB), '\0') < MIN(parse->head.length, 4 * KIB) &&
                parse->text->line_end) {
-        parse_abort(parse, 1,
-                    "it is not text; if it is UTF-16 with no byte order mark, give --encoding UTF-16LE");
+        abort_as_binary(parse);
     } else {
         try_each_format(parse);
     }
@@ -275,7 +296,7 @@ static void finish_parse(struct parse *parse)
     if (parse->has_more_pages && out->entries.count)
         parse_damage(parse, 0, "it is only one page of a longer listing; ask for the whole listing");
     if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
-        parse_abort(parse, 1, "it is named like a checksum file, but holds no checksums in a known form");
+        abort_as_unknown(parse);
     if (out->damage_count > 1)
         buffer_format(&out->problem, " (and %zu more damaged line%s)", out->damage_count - 1,
                       label_plural((int64_t)out->damage_count - 1));

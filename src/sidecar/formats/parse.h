@@ -11,7 +11,7 @@
 #define HEAD_BYTES (64 * KIB)
 #define DIGESTS_PER_ENTRY 16
 #define COUNTS_UNUSED "record counts were not checked"
-#define ZERO_BYTES "it holds zero bytes, as after a download that was not finished"
+#define ZERO_BYTES "part of it is filled with zero bytes, as after a download that was not finished"
 #define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
 
 /* A mention is a name with no digest beside it. This is what it is taken for, from least to most serious. */

@@ -419,8 +419,8 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
             digest->method = method;
             digest->etag = etag;
             if (!known) {
-                parse_damage(parse, line, "the algorithm %.*s is not supported", (int)MIN(name.length, 40),
-                             name.at);
+                parse_damage(parse, line, "the algorithm %.*s is not supported; ask for a list with SHA-256",
+                             (int)MIN(name.length, 40), name.at);
                 digest->role = COLUMN_OTHER;
                 fields[k].used = true;
             }

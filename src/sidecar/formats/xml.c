@@ -137,7 +137,9 @@ static void declare_entity(void *context, const char *name, int is_parameter, co
     (void)name, (void)is_parameter, (void)length, (void)base, (void)system_id, (void)public_id,
         (void)notation;
     if (!value) /* left unexpanded, it would silently change a name */
-        abort_parse(context, "it declares an external XML entity, and those are never loaded");
+        abort_parse(
+            context,
+            "it declares an external XML entity, and those are never loaded; ask for a list without one");
 }
 
 static void parse_blocks(struct builder *builder)

@@ -296,8 +296,8 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
     struct resolver resolver = { .location = location, .parsed = parsed };
     if (parsed->entries.count && !tree_scan(location->tree, location->folder)) {
         EACH (i, parsed->entries)
-            mark_damaged(parsed, &parsed->entries.items[i], "the folder that it describes cannot be listed",
-                         NULL);
+            mark_damaged(parsed, &parsed->entries.items[i],
+                         "the folder that it describes cannot be listed; see that folder's error", NULL);
     } else if (parsed->entries.count) {
         if (!find_all(&resolver) && split_off_sizes(location, parsed)) {
             resolver_free(&resolver);

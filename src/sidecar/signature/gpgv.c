@@ -46,7 +46,7 @@ static bool run_gpgv(const int *files, bool detached, struct error *err)
         return FAIL(err, err->errnum, "cannot run gpgv to check its signature");
     int status = 0;
     child_wait(pid, -1, &status);
-    return WIFEXITED(status) || FAIL(err, 0, "gpgv was killed while it checked the signature");
+    return WIFEXITED(status) || FAIL(err, 0, "gpgv was killed while it checked the signature; try again");
 }
 
 /* Reads gpgv's status lines. Its exit status cannot be used: it is 0 for an expired key, and 2 for a good
@@ -54,13 +54,16 @@ static bool run_gpgv(const int *files, bool detached, struct error *err)
 static bool read_status(int fd, struct buffer *signer, struct error *err)
 {
     static const struct {
-        const char *keyword, *meaning;
+        const char *keyword, *meaning, *advice;
     } refusals[] = {
-        { "BADSIG", "its signature is bad: the list was changed after it was signed by" },
-        { "REVKEYSIG", "it is signed by a revoked key:" },
-        { "EXPKEYSIG", "it is signed by an expired key:" },
-        { "EXPSIG", "its signature has expired:" },
-        { "NO_PUBKEY", "it is signed by a key that is not in the keyring:" },
+        { "BADSIG", "its signature is bad: the list was changed after it was signed by",
+          "do not use it, and tell the sender" },
+        { "REVKEYSIG", "it is signed by a revoked key:", "ask for it signed with a current key" },
+        { "EXPKEYSIG",
+          "it is signed by an expired key:", "update the keyring, or ask for it signed with a current key" },
+        { "EXPSIG", "it has an expired signature by", "ask for it signed anew" },
+        { "NO_PUBKEY", "it is signed by a key that is not in the keyring:",
+          "confirm that key with the sender before you add it" },
     };
     struct fd_stream status = fd_stream(fd);
     struct reader reader;
@@ -77,15 +80,16 @@ static bool read_status(int fd, struct buffer *signer, struct error *err)
         }
         for (size_t i = 0; i < worst; i++) {
             if (span_equals_nocase(keyword, refusals[i].keyword)) {
-                error_set(err, 0, "%s %.*s%.*s", refusals[i].meaning, (int)key.length, key.at,
-                          (int)line.length, line.at);
+                error_set(err, 0, "%s %.*s%.*s; %s", refusals[i].meaning, (int)key.length, key.at,
+                          (int)line.length, line.at, refusals[i].advice);
                 worst = i;
             }
         }
     }
     bool good = signer->length > before && worst > 0 && !reader.failed;
     reader_close(&reader);
-    return good && (texts <= 1 || FAIL(err, 0, "it holds more than one signed text"));
+    return good &&
+           (texts <= 1 || FAIL(err, 0, "it holds more than one signed text; save each as a file of its own"));
 }
 
 static bool rewind_all(const int *files, struct error *err)

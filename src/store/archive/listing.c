@@ -2,6 +2,7 @@
 #include "members.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void archive_set_problem(struct archive_store *archive, struct member *member, enum archive_finding finding,
                          const char *problem)
@@ -98,6 +99,17 @@ void archive_list_once(struct archive_store *archive)
     pthread_mutex_unlock(&archive->listing_lock);
 }
 
+bool archive_problem_is_ambiguity(const char *problem)
+{
+    static const char *const phrases[] = { "programs differ",     "programs disagree",
+                                           "has two names",       "its directory does not list",
+                                           "two archives joined", "part of a split zip" };
+    for (size_t i = 0; i < COUNT(phrases); i++)
+        if (strstr(problem, phrases[i]))
+            return true;
+    return false;
+}
+
 /* Returns the finding, and for ARCHIVE_DAMAGED sets *err. */
 static enum archive_finding check_member(struct archive_store *archive, struct cursor *cursor,
                                          uint32_t number, struct error *err)
@@ -135,7 +147,8 @@ static enum archive_finding check_archive(struct archive_store *archive, bool re
     }
     cursor_close(cursor);
     if (worst == ARCHIVE_DAMAGED)
-        error_set(err, 0, "a file in the %s archive is broken: %s", archive->format->name, err->text);
+        error_set(err, 0, "a file in the %s archive is %s: %s", archive->format->name,
+                  archive_problem_is_ambiguity(err->text) ? "ambiguous" : "broken", err->text);
     return archive_file_check_unchanged(&archive->file, err) ? worst : ARCHIVE_DAMAGED;
 }
 

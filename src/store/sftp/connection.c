@@ -8,7 +8,7 @@ bool sftp_protocol_error(struct sftp_connection *connection, struct error *err)
     struct server *server = connection->ssh.server;
     connection->broken = true;
     return SERVER_FAIL(server, FAULT_TRANSIENT, err, 0,
-                       "%s sent something that is not SFTP; if its login scripts print text, they must not",
+                       "%s sent something that is not SFTP; ask its owner whether a login script prints text",
                        server->address.host);
 }
 

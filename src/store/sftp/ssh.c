@@ -154,8 +154,9 @@ static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct e
         }
         double left = deadline - clock_seconds();
         if (left <= 0) {
-            (void)SERVER_FAIL(server, FAULT_TRANSIENT, err, 0, "timed out: %s gave no answer for %s seconds",
-                              server->address.host, label_count(server->options.timeout_seconds).text);
+            (void)SERVER_FAIL(server, FAULT_TRANSIENT, err, 0, "timed out: %s gave no answer for %s second%s",
+                              server->address.host, label_count(server->options.timeout_seconds).text,
+                              label_plural(server->options.timeout_seconds));
             return -1;
         }
         struct pollfd waits[] = { { ssh->fd, (short)(POLLIN | (ssh->queued.length ? POLLOUT : 0)), 0 },

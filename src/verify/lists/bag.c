@@ -107,9 +107,11 @@ void bag_check_oxum(struct run *run, struct node *folder)
     if (payload.explained || (payload.files == facts->oxum_files && payload.bytes == facts->oxum_bytes) ||
         (payload.listed_files == facts->oxum_files && payload.listed_bytes == facts->oxum_bytes))
         return;
-    char *text = xformat("Payload-Oxum promises %" PRId64 " bytes in %" PRId64
-                         " files, but data/ holds %" PRId64 " bytes in %" PRId64,
-                         facts->oxum_bytes, facts->oxum_files, payload.bytes, payload.files);
+    char *text = xformat("Payload-Oxum promises %" PRId64 " byte%s in %" PRId64
+                         " file%s, but data/ holds %" PRId64 " byte%s in %" PRId64 " file%s",
+                         facts->oxum_bytes, label_plural(facts->oxum_bytes), facts->oxum_files,
+                         label_plural(facts->oxum_files), payload.bytes, label_plural(payload.bytes),
+                         payload.files, label_plural(payload.files));
     node_details_of(run, info)->bag_mismatch = arena_text(&run->arena, text);
     free(text);
     run_set_status(run, info, run_judge(run, info));

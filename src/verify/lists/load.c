@@ -107,7 +107,7 @@ static int check_signature(struct load *load, const struct node *signature, stru
 static void parse_signed(struct load *load, const struct nodes *signatures, bool may_be_clearsigned)
 {
     struct error err;
-    error_set(&err, 0, "it has no signature, and --keyring asks for one");
+    error_set(&err, 0, "it has no signature, and --keyring asks for one; ask the sender to sign it");
     int fd = -1;
     for (size_t i = 0; i < signatures->count && fd < 0; i++)
         fd = check_signature(load, signatures->items[i], &err);
@@ -257,7 +257,8 @@ static void publish_list(struct request_state *request, struct load *load)
             ? NULL
             : arena_text(&run->arena, parsed->problem.length
                                           ? parsed->problem.data
-                                          : "it is named like a checksum file, but lists no files");
+                                          : "it is named like a checksum file, but lists no files; ask for "
+                                            "the whole list, or set it aside with --ignore-sidecar");
     if (load->role == ROLE_FAILED_LIST)
         return;
     PUSH(run->sidecars, sidecar);
