@@ -20,6 +20,9 @@ BODIES = {
     "wrapped": f"{LONG[:72]}\n{LONG[72:]}  east.csv\n{B}\nwest coast.csv\n{C}\nnorth.csv\n",
     "html spaces": gnu_list(FILES).replace("  ", "\xa0 "),
     "prose": f"The SHA-256 of east.csv is\n{A}.\n{B}  west coast.csv\nFor north.csv the checksum is {C}.\n",
+    "records": "".join(f"{name}\n  SHA256: {digest(text)}\n" for name, text in FILES.items()),
+    "cells": "File\n\nSHA-256\n\n" + "".join(f"{name}\n\n{digest(text)}\n\n" for name, text in FILES.items()),
+    "numbered": f'1. east.csv - {A}\n2. The hash of "west coast.csv" is {B}\n3) north.csv = {C}\n',
     "tabs": f"File\tSHA-256\neast.csv\t{A}\nwest coast.csv\t{B}\nnorth.csv\t{C}\n",
     "csv": f"name,bytes,sha256\neast.csv,1,{A}\nwest coast.csv,1,{B}\nnorth.csv,1,{C}\n",
     "bars": f"| File | SHA-256 |\n|---|---|\n| east.csv | {A} |\n| west coast.csv | {B} |\n| north.csv | {C} |\n",
@@ -45,7 +48,7 @@ def term():
 
 
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
-@pytest.mark.parametrize("quote", ["", "> > "])
+@pytest.mark.parametrize("quote", scale(["> > "], ["", ">", "> > "]))
 def test_a_mail_is_used_as_a_checksum_file(term, body, quote):
     mail = "".join(quote + line for line in (GREETING + body + CLOSING).splitlines(keepends=True))
     paste(term, mail).shows("The delivery is good: all 3 files match.")

@@ -1,5 +1,5 @@
 /* Undoing what mail does to a list: quoting, wrapping, greetings and sentences. The result is text for the
- * ordinary readers, with each entry on the line where it began. A line is emptied only if it has neither a
+ * ordinary readers, with each entry on the line where it began. Prose is emptied only if it has neither a
  * file name nor anything like a digest, so that those readers still see every damaged entry. */
 #include "parse.h"
 
@@ -8,6 +8,7 @@
 
 /* No mail program wraps a line sooner. */
 #define LEAST_WRAP_COLUMN 60
+#define JOINED_LINE_LIMIT (4 * KIB)
 
 struct mail {
     VECTOR(struct span) lines;
@@ -95,8 +96,8 @@ static void add_plain(struct buffer *out, struct span text)
 /* Every byte of these formats may count. */
 static bool is_document(struct span text)
 {
-    text = span_strip(text, "> \t\n", "");
-    return span_starts_nocase(text, "{") || span_starts_nocase(text, "[") || span_starts_nocase(text, "<") ||
+    text = span_strip(text, "> \t\n[", "");
+    return span_starts_nocase(text, "{") || span_starts_nocase(text, "<") ||
            span_starts_nocase(text, "%%%%") || span_find(text, "-----BEGIN PGP SIGNED") < text.length;
 }
 
@@ -138,18 +139,55 @@ static const char *joint(struct span line, struct span next)
     return NULL;
 }
 
+static bool is_lone_digest(struct span line)
+{
+    return span_index(line, ' ') == line.length && facts_of(line).digests == 1;
+}
+
+/* A name with no extension counts only where names have come before their digests so far. */
+static bool is_lone_name(struct span line, bool names_come_first)
+{
+    struct line_facts facts = facts_of(line);
+    if (facts.has_lookalike || span_index(line, ':') + 1 < line.length)
+        return false;
+    if (!facts.names)
+        return names_come_first && facts.words == 1;
+    return facts.names == 1 && facts.words <= 3 && !has_word(line, "of for is") &&
+           facts.name.at + facts.name.length + 1 >= line.at + line.length;
+}
+
+/* "MD5: digest". */
+static bool is_labelled_digest(struct span line)
+{
+    struct line_facts facts = facts_of(line);
+    return facts.words == 2 && facts.digests == 1 && facts.algorithm.at == line.at;
+}
+
+/* Also joins the cells of a table, which a web page gives one to a paragraph. */
 static void join_wrapped(struct mail *mail)
 {
     struct span *lines = mail->lines.items;
-    for (size_t at = 0, next = 1; next < mail->lines.count; next++) {
+    bool names_come_first = false;
+    for (size_t at = 0, next = 1, gap = 0; next < mail->lines.count; next++) {
         struct span line = span_trim(lines[at]), more = span_trim(lines[next]);
-        const char *between = line.length < LINE_LIMIT / 256 ? joint(line, more) : NULL;
-        if (!between) {
-            at = next;
+        gap += !more.length;
+        if (!more.length)
             continue;
+        bool is_cell = is_lone_digest(more) && is_lone_name(line, names_come_first);
+        const char *between = is_cell                                   ? " "
+                              : !gap && line.length < JOINED_LINE_LIMIT ? joint(line, more)
+                                                                        : NULL;
+        if (between) {
+            lines[at] = keep_joined(mail, line, between, more);
+            lines[next].length = 0;
+        } else if (!gap && !digest_lookalike(line).length && is_labelled_digest(more) &&
+                   is_lone_name(line, names_come_first)) {
+            lines[at] = keep_joined(mail, span_of("File:"), " ", span_strip(line, "", ":"));
+            is_cell = true;
         }
-        lines[at] = keep_joined(mail, line, between, more);
-        lines[next].length = 0;
+        names_come_first |= is_cell;
+        at = between ? at : next;
+        gap = 0;
     }
 }
 
@@ -169,28 +207,56 @@ static bool is_sentence(struct span line, const struct line_facts *facts)
            has_word(line, "checksum hash digest");
 }
 
+static struct span without_bullet(struct span line)
+{
+    struct span rest = line, first = span_word(&rest);
+    struct span number = span_to(first, first.length ? first.length - 1 : 0);
+    bool is_number =
+        number.length <= 4 && span_number(number, &(int64_t){ 0 }) && strchr(".)", first.at[number.length]);
+    return is_number || span_among_nocase(first, "- * \xe2\x80\xa2") ? span_trim(rest) : line;
+}
+
+/* A name with blanks in it is known by its quotes. */
+static struct span whole_name(struct span line, struct span last_word)
+{
+    size_t end = (size_t)(last_word.at - line.at) + last_word.length;
+    if (end == line.length || !strchr("\"'`", line.at[end]))
+        return last_word;
+    size_t quote = span_last_index(span_to(line, end), line.at[end]);
+    return quote < end ? span_from(span_to(line, end), quote + 1) : last_word;
+}
+
 static struct span as_entry(struct mail *mail, struct span line)
 {
-    static const char *const bullets[] = { "- ", "* ", "\xe2\x80\xa2 " };
-    struct span text = span_trim(line);
-    for (size_t i = 0; i < COUNT(bullets); i++)
-        if (span_starts_nocase(text, bullets[i]))
-            line = span_trim(span_from(text, strlen(bullets[i])));
+    line = without_bullet(line);
     struct line_facts facts = facts_of(line);
     if (!is_sentence(line, &facts))
         return line;
+    struct span name = whole_name(line, facts.name);
     if (!facts.algorithm.length)
-        return keep_joined(mail, facts.digest, "  ", facts.name);
-    return keep_joined(mail, keep_joined(mail, facts.algorithm, " (", facts.name), ") = ", facts.digest);
+        return keep_joined(mail, facts.digest, "  ", name);
+    return keep_joined(mail, keep_joined(mail, facts.algorithm, " (", name), ") = ", facts.digest);
 }
 
 /* These may hold long runs of hex digits that are not digests of files. */
 static bool is_header_or_signature(struct span line)
 {
     struct span rest = line, first = span_word(&rest);
-    return span_among_nocase(first,
-                             "from: to: cc: date: sent: reply-to: message-id: in-reply-to: references:") ||
-           (has_word(line, "fingerprint") && !facts_of(line).names);
+    if (span_among_nocase(bare(first), "pgp gpg openpgp key fingerprint") && has_word(line, "fingerprint"))
+        return !facts_of(line).names;
+    if (span_among_nocase(first, "from: to: cc: date: sent: reply-to: message-id: in-reply-to: references:"))
+        return !facts_of(line).digests;
+    struct span before_digits = span_to(line, (size_t)(digest_lookalike(line).at - line.at));
+    struct span link = span_last_word(&before_digits);
+    return span_find(link, "://") < link.length && !facts_of(line).digests && !facts_of(line).names;
+}
+
+/* "abc123  LICENSE" may be what is left of an entry. */
+static bool has_two_columns(struct span line)
+{
+    line = span_trim(line);
+    return facts_of(line).words == 2 &&
+           (span_find(line, "  ") < line.length || span_index(line, '\t') < line.length);
 }
 
 static bool is_closing(struct span line)
@@ -220,7 +286,8 @@ static void clean_paragraph(struct mail *mail, struct span *lines, size_t count)
             continue;
         }
         is_closed |= is_closing(lines[i]);
-        bool is_prose = !has_entries || is_closed || span_ends_nocase(span_trim(lines[i]), ",");
+        bool is_prose = (!has_entries && !has_two_columns(lines[i])) || is_closed ||
+                        span_ends_nocase(span_trim(lines[i]), ",");
         if ((is_prose && !facts_of(lines[i]).names && !is_rule(lines[i])) || (is_closed && is_rule(lines[i])))
             lines[i].length = 0;
     }
