@@ -128,6 +128,14 @@ def test_a_list_of_the_same_name_hides_no_entry(name):
     assert [check["sidecar"] for check in result.files["q1/b.csv"]["checks"]] == [name, f"{name} (resend 1)"]
 
 
+@pytest.mark.parametrize("original", ["", "/out/", "build/"])
+@pytest.mark.parametrize("prefix, layout", [("", FIX), ("/again/", FIX), ("/again/", {"b.csv": "2\n", "lost.csv": "5\n"})])
+def test_either_list_may_have_the_vendors_folders_in_front(original, prefix, layout):
+    write(damaged(), {"SHA256SUMS": LIST.replace("  ", "  " + original)})
+    own = gnu_list(layout).replace("  ", "  " + prefix)
+    assert with_resends(layout | {"SHA256SUMS": own}, code=0).statuses == MATCHES
+
+
 def test_an_earlier_resends_list_is_not_hidden_either():
     delivery()
     first = {"a.csv": "1\n", "SHA256SUMS": gnu_list({"a.csv": "1\n", "promised.csv": "7"})}

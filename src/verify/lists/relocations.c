@@ -37,12 +37,14 @@ static struct span prefix_of(const struct relocation *relocated)
     return span_to(span_of(relocated->name), relocated->prefix_length);
 }
 
-/* Prefers one whose digest is of the same length. */
+/* Prefers one whose digest is of the same length. A resend's lists name the same files again, so an entry has
+ * rivals only among the lists that came with it. */
 static const struct claim *own_claim(const struct run *run, const struct relocation *relocated)
 {
     const struct claim *found = NULL;
     for (const struct claim *claim = relocated->node->claims; claim; claim = claim->next)
         if (claim->algorithm && !(claim->flags & CLAIM_RELOCATED) && claim->sidecar != run->user &&
+            claim->sidecar->resend_number == relocated->first_claim->sidecar->resend_number &&
             (!found || claim->length == relocated->first_claim->length))
             found = claim;
     return found;
@@ -114,24 +116,29 @@ static void make_missing(struct request_state *request, const struct relocation 
     buffer_free(&reason);
 }
 
+/* Where the closest entry for its file is kept, among those that came together. */
+static struct relocation **closest_for(struct map *closest, const struct relocation *relocated)
+{
+    const uintptr_t key[] = { (uintptr_t)relocated->node, relocated->first_claim->sidecar->resend_number };
+    return (struct relocation **)map_put(closest, key, sizeof key);
+}
+
 void relocations_review(struct request_state *request)
 {
     struct run *run = request->run;
     if (run->sidecars.count < 2 || !run->relocations.count)
         return;
-    struct map closest = { 0 }; /* node -> struct relocated */
+    struct map closest = { 0 };
     EACH (i, run->relocations) {
         struct relocation *relocated = &run->relocations.items[i];
-        struct relocation **best =
-            (struct relocation **)map_put(&closest, &relocated->node, sizeof(struct node *));
+        struct relocation **best = closest_for(&closest, relocated);
         if (!*best || is_closer(relocated, *best))
             *best = relocated;
         run_yield_lock(run, i);
     }
     EACH (i, run->relocations) {
         struct relocation *relocated = &run->relocations.items[i];
-        const struct claim *rival =
-            review(run, relocated, map_get(&closest, &relocated->node, sizeof(struct node *)));
+        const struct claim *rival = review(run, relocated, *closest_for(&closest, relocated));
         if (rival && !(relocated->entry_flags & ENTRY_DOUBTFUL)) {
             make_missing(request, relocated, rival);
             relocated->notice = NULL;

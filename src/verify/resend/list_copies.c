@@ -199,15 +199,36 @@ bool list_copy_replaces(struct resends *resends, const struct resend *resend, co
     return replaces;
 }
 
+/* The length of the absolute folder that every entry is directly in; 0 if there is none. */
+static size_t shared_absolute_folder(const struct parsed *parsed)
+{
+    struct buffer first = { 0 }, path = { 0 };
+    if (parsed->entries.count)
+        list_copy_add_entry_path(&first, &parsed->entries.items[0]);
+    const char *text = buffer_string(&first);
+    size_t length = *text == '/' || strstr(text, ":/") ? (size_t)(path_base(text) - text) : 0;
+    for (size_t i = 1; length && i < parsed->entries.count; i++) {
+        buffer_cut(&path, 0);
+        list_copy_add_entry_path(&path, &parsed->entries.items[i]);
+        const char *other = buffer_string(&path);
+        if (strncmp(other, text, length) != 0 || strchr(other + length, '/'))
+            length = 0;
+    }
+    buffer_free(&first);
+    buffer_free(&path);
+    return length;
+}
+
 void list_copy_redirect_entries(const struct node *list, struct parsed *parsed)
 {
     const struct resent_file *own = node_resent_file(list);
+    size_t dropped = own ? shared_absolute_folder(parsed) : 0;
     struct buffer path = { 0 };
     for (size_t i = 0; own && i < parsed->entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
         buffer_cut(&path, 0);
         buffer_add(&path, own->path, (size_t)(path_base(own->path) - own->path));
-        size_t name_start = path.length;
+        size_t name_start = path.length + dropped;
         list_copy_add_entry_path(&path, entry);
         const struct node *named = node_below(own->node->parent, buffer_string(&path) + name_start);
         const struct resent_file *file = named ? resend_file_of(own->resend, named) : NULL;

@@ -79,7 +79,7 @@ static bool add_resend(struct resends *resends, const char *place, const char *d
 {
     struct run *listing = open_listing(place, options, err);
     if (!listing)
-        return FAIL(err, 0, "a resend must be a folder or an archive: %s", err->text);
+        return FAIL(err, 0, "cannot use the resend: %s", err->text);
     PUSH(resends->listings, listing);
     if (!list_resend(listing, delivery, err))
         return FAIL(err, 0, "cannot use the resend %s: %s", place, err->text);

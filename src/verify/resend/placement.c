@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* What macOS adds to a zip, beside the folder that was packed. */
+#define MACOS_FOLDER "__MACOSX"
+
 static const struct notice_topic
     moved = { NOTICE_RELOCATED, "the path in the resend differs from the delivery's for", "file" },
     ambiguous = { NOTICE_RELOCATED, "more than one place in the delivery fits, so none was chosen, for",
@@ -76,6 +79,8 @@ static const struct node *wrapper_in(const struct placement *job, const struct n
     const struct node *only = NULL;
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
+        if (!strcmp(child->name, MACOS_FOLDER))
+            continue;
         struct candidate file = { child, .match = known_paths_find(&job->known, child->name, folder->name) };
         if (child->kind == NODE_FOLDER ? only != NULL : is_data(job, &file))
             return NULL;
@@ -92,7 +97,8 @@ static bool match_files(struct placement *job, size_t wrappers)
     EACH (i, job->files) {
         struct candidate *file = &job->files.items[i];
         file->unwrapped = file->path;
-        for (size_t k = 0; k < wrappers && strchr(file->unwrapped, '/'); k++)
+        for (size_t k = 0;
+             k < wrappers && !path_below(MACOS_FOLDER, file->path) && strchr(file->unwrapped, '/'); k++)
             file->unwrapped = strchr(file->unwrapped, '/') + 1;
         file->match = known_paths_find(&job->known, file->unwrapped, job->folder_name);
         any_data |= is_data(job, file);
