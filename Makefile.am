@@ -579,6 +579,7 @@ doc_DATA = \
 	assets/docs/migrating.md \
 	assets/docs/performance.md \
 	assets/docs/reports.md \
+	assets/docs/resends.md \
 	assets/docs/rows.md \
 	assets/docs/shards.md \
 	assets/docs/spot-checks.md \

@@ -129,7 +129,9 @@ def test_a_list_of_the_same_name_hides_no_entry(name):
 
 
 @pytest.mark.parametrize("original", ["", "/out/", "build/"])
-@pytest.mark.parametrize("prefix, layout", [("", FIX), ("/again/", FIX), ("/again/", {"b.csv": "2\n", "lost.csv": "5\n"})])
+@pytest.mark.parametrize(
+    "prefix, layout", [("", FIX), ("/again/", FIX), ("/again/", {"b.csv": "2\n", "lost.csv": "5\n"})]
+)
 def test_either_list_may_have_the_vendors_folders_in_front(original, prefix, layout):
     write(damaged(), {"SHA256SUMS": LIST.replace("  ", "  " + original)})
     own = gnu_list(layout).replace("  ", "  " + prefix)
@@ -231,7 +233,9 @@ def test_what_is_no_resend_is_refused(words, complaint):
 def test_either_may_be_an_archive(name, pack):
     damaged()
     saved("fix-" + name, pack(FIX | {"SHA256SUMS": gnu_list(FIX)}))
-    saved(name, pack({"a.csv": "1\n", "q1/b.csv": "bad", "q1/same.csv": "3\n", "q2/same.csv": "4\n", "SHA256SUMS": LIST}))
+    saved(
+        name, pack({"a.csv": "1\n", "q1/b.csv": "bad", "q1/same.csv": "3\n", "q2/same.csv": "4\n", "SHA256SUMS": LIST})
+    )
     for original in ("d", name):
         for resend in ("fix-" + name, write("r", FIX)):
             result = verify(original, "--resend", resend, code=0)

@@ -288,6 +288,13 @@ def test_a_keyring_that_cannot_be_read(term):
     term.press("K", "../absent", ENTER).shows("cannot read the keyring").says("a.txt", "match")
 
 
+@key("R")
+def test_a_resend_takes_the_place_of_a_damaged_file(term):
+    """test_resend.py has the rest."""
+    write("again", {"bad.txt": LISTED["bad.txt"]})
+    term.press("R", "../again", ENTER).says("bad.txt", "match, resent").says("gone.txt", "missing")
+
+
 @key("D")
 def test_deep_is_in_the_title(term):
     term.press("D").until(lambda: "  deep" in term.lines[0]).press("D").until(lambda: "  deep" not in term.lines[0])

@@ -48,7 +48,9 @@ def test_the_resent_bytes_are_the_ones_shown(term):
 def test_exports_cover_the_resent_files(term):
     term.choose("e", "sha256sum").press("../ours", ENTER).shows("Exported")
     assert gnu_list(FILES) in Path("ours").read_text()
-    term.choose("e", "can open again").press("../saved.jsonl", ENTER).shows("saved.jsonl").until(Path("saved.jsonl").exists)
+    term.choose("e", "can open again").press("../saved.jsonl", ENTER).shows("saved.jsonl").until(
+        Path("saved.jsonl").exists
+    )
     with Terminal("saved.jsonl", size=(100, 30)) as again:
         again.says("a.csv", "match, resent").shows("2 files came from the resend")
 
