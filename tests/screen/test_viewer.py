@@ -186,7 +186,8 @@ def test_a_server_sends_only_what_is_looked_at(protocol):
             term.is_on("big.txt").shows("Nothing is downloaded for a preview")
             assert server.relay.received < 60_000
             term.press(ENTER).shows("1 first").press("G").shows("line 30000", "last\n", CUT)
-            assert server.relay.received < len(content) / 2
+            # FTP has no way to ask for a part, so its server sends until the network's buffers are full.
+            assert protocol == "ftp" or server.relay.received < 1_000_000
 
 
 def test_a_stalled_file_leaves_the_keys_working(mount):
