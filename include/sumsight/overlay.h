@@ -8,7 +8,7 @@
 #include "sumsight/scan.h"
 
 struct resend {
-    const char *place; /* as the user wrote it */
+    const char *place; /* as the user wrote it, but an absolute path is resolved */
     struct tree *tree; /* scanned and inspected in full */
     unsigned number;   /* from 1; a later resend has a higher one */
     struct map files;  /* node of that tree -> struct resent_file */

@@ -1,5 +1,6 @@
 /* A node's state in words. */
 #include "digests.h"
+#include "resend/resend.h"
 #include "sample.h"
 #include "split/split.h"
 #include "sumsight/overlay.h"
@@ -394,8 +395,8 @@ void run_fill_verdict(const struct run *run, const struct node *node, const char
     if (details && details->read_at)
         verdict->read_at = arena_text(&verdict->text, label_time(details->read_at).text);
     for (const struct claim *claim = verdict->other_shard ? NULL : node->claims; claim; claim = claim->next)
-        if (verdict->checks.count < CHECK_LIMIT ||
-            (verdict->checks.count < 2 * CHECK_LIMIT && !(claim->flags & CLAIM_CONFIRMED)))
+        if (verdict->checks.count < (claim->flags & CLAIM_CONFIRMED ? CHECK_LIMIT : 2 * CHECK_LIMIT) &&
+            !claim_was_superseded(node, claim))
             PUSH(verdict->checks, check_of(run, node, claim, verdict, &scratch));
     SORT(verdict->checks, by_origin);
     if (node_whole(node) && !verdict->other_shard)

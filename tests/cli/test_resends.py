@@ -138,6 +138,12 @@ def test_either_list_may_have_the_vendors_folders_in_front(original, prefix, lay
     assert with_resends(layout | {"SHA256SUMS": own}, code=0).statuses == MATCHES
 
 
+def test_nor_is_a_list_hidden_that_had_none_of_its_files():
+    write("d", {"what we sent.dat": gnu_list(FIX)})
+    part = {"q1/b.csv": "2\n"}
+    assert with_resends(part | {"what we sent.dat": gnu_list(part)}, code=1).statuses["q3/lost.csv"] == "missing"
+
+
 def test_an_earlier_resends_list_is_not_hidden_either():
     delivery()
     first = {"a.csv": "1\n", "SHA256SUMS": gnu_list({"a.csv": "1\n", "promised.csv": "7"})}
@@ -152,7 +158,7 @@ def test_a_corrected_entry_passes_only_with_a_notice(name, algorithm, sends_file
     delivery({} if sends_file else new)
     result = with_resends((new if sends_file else {}) | {name: gnu_list(new, algorithm)}, code=0)
     assert result.statuses == MATCHES and result.notices == {"superseded": ["a.csv"]}
-    assert result.files["a.csv"]["reason"].endswith(" supersedes SHA256SUMS line 1")
+    assert result.files["a.csv"]["reason"].endswith(f" supersedes SHA256SUMS line 1, which gave {LIST[:64]}")
     assert "good" not in result.conclusion
     verify("d", "--resend", "r1", "--strict", code=3)
     write(".", {"ours": LIST})

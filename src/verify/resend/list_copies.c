@@ -33,6 +33,20 @@ void list_copy_parse(const struct run *run, struct tree *tree, const struct node
     file_close(&file);
 }
 
+bool list_copy_may_have_entries(struct run *survey, const struct node *node)
+{
+    if (node_may_be_list(node))
+        return true;
+    if (node->kind != NODE_FILE || node->role || claims_have_digest(node->claims))
+        return false;
+    /* An oddly named list is taken for data while none of its files is there. */
+    struct parsed parsed;
+    list_copy_parse(survey, survey->tree, node, &parsed);
+    bool has_entries = parsed.entries.count;
+    parsed_free(&parsed);
+    return has_entries;
+}
+
 void list_copy_add_entry_path(struct buffer *out, const struct entry *entry)
 {
     struct buffer name = { 0 };
@@ -177,7 +191,7 @@ bool list_copy_replaces(struct resends *resends, const struct resend *resend, co
                         struct run *survey, const struct node *old)
 {
     if (old->kind != NODE_FILE || copy->kind != NODE_FILE || node_is_sequential(old) ||
-        !node_may_be_list(old))
+        !list_copy_may_have_entries(survey, old))
         return false;
     struct comparison job = { resend, copy, old };
     enum likeness likeness = compare_bytes(survey->tree, &job);

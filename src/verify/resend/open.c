@@ -85,7 +85,8 @@ static bool add_resend(struct resends *resends, const char *place, const char *d
         return FAIL(err, 0, "cannot use the resend %s: %s", place, err->text);
     struct overlay *overlay = &resends->overlay;
     struct resend *resend = arena_alloc(&overlay->arena, sizeof *resend);
-    *resend = (struct resend){ .place = arena_text(&overlay->arena, place),
+    const char *shown = *place == '/' ? listing->tree->store->location : place;
+    *resend = (struct resend){ .place = arena_text(&overlay->arena, shown),
                                .tree = listing->tree,
                                .number = (unsigned)overlay->resends.count + 1 };
     PUSH(overlay->resends, resend);

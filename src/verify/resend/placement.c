@@ -203,7 +203,8 @@ static void add_notice(struct placement *job, const struct notice_topic *topic, 
 static void put(struct placement *job, const struct candidate *file, const char *path)
 {
     const struct node *old = node_at(job, path);
-    const char *wanted = old && node_may_be_list(old) ? path_among_lists(job, file, path) : path;
+    const char *wanted =
+        old && list_copy_may_have_entries(job->survey, old) ? path_among_lists(job, file, path) : path;
     /* An archive shows a member such as ../x as one faulty file with that whole name. */
     if (strchr(file->node->name, '/'))
         wanted = keep(job, xformat("refused member %zu", (size_t)(file - job->files.items)));

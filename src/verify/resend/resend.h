@@ -27,6 +27,8 @@ void placement_add_resend(struct resends *resends, struct resend *resend, struct
  * hiding any entry. If so, it adds the notices that go with that. */
 bool list_copy_replaces(struct resends *resends, const struct resend *resend, const struct node *copy,
                         struct run *survey, const struct node *old);
+/* Whether to replace a node of the survey could hide entries. */
+bool list_copy_may_have_entries(struct run *survey, const struct node *node);
 /* Parses a file of a tree. The caller frees *parsed. */
 void list_copy_parse(const struct run *run, struct tree *tree, const struct node *node,
                      struct parsed *parsed);
@@ -40,5 +42,7 @@ void list_copy_redirect_entries(const struct node *list, struct parsed *parsed);
 extern const struct notice_topic superseded_entries;
 /* Locked. For a mismatch: drops the claims that a later resend's list has corrected. False if none were. */
 bool supersede_claims(struct run *run, struct node *node);
+/* Locked. If so, it says nothing any more. */
+bool claim_was_superseded(const struct node *node, const struct claim *claim);
 
 #endif

@@ -37,9 +37,19 @@ static void record(struct run *run, struct node *node, const struct claim *old,
     buffer_format(&text, "%s supersedes %s", correction->sidecar->path, old->sidecar->path);
     if (old->line)
         buffer_format(&text, " line %u", old->line);
+    if (old->algorithm) {
+        struct digest digest = claim_digest(old);
+        buffer_text(&text, ", which gave ");
+        digest_format(&text, &digest);
+    }
     details->superseded = arena_text(&run->arena, text.data);
     buffer_free(&text);
     run_add_notice(run, node, &superseded_entries);
+}
+
+bool claim_was_superseded(const struct node *node, const struct claim *claim)
+{
+    return node->details && node->details->superseded && !claim->algorithm && claim->size < 0;
 }
 
 bool supersede_claims(struct run *run, struct node *node)
