@@ -331,11 +331,12 @@ _Noreturn void quit_browser(struct browser *browser);
 /* inner_delivery.c */
 /* Whether one of the folder's own files has a role in that range. */
 bool folder_has_role(struct run *run, const struct node *folder, enum role first, enum role last);
-/* The folder on screen, or the highest above it that has a checksum file. NULL if that is the root. */
-struct node *inner_delivery_find(const struct view *view);
-/* Verifies all of it as a delivery of its own, with the digests that are known, and then offers the sign-off.
- */
-void inner_delivery_open(struct browser *browser, const struct node *folder);
+/* Where the delivery on screen starts: at the highest folder with a checksum file above the one on screen, or
+ * else at that one. It is the root if no subfolder can be judged by itself. */
+struct node *inner_delivery_top(const struct view *view);
+/* Verifies all of such a subfolder as a delivery of its own, with the digests that are known. */
+struct delivery *inner_delivery_open(struct browser *browser, const struct node *folder,
+                                     const struct run_options *options);
 
 /* sign_off.c; export.h has its actions. */
 /* For the main loop. */

@@ -120,6 +120,8 @@ static struct export_format format_for_name(const struct export *export, const c
     bool is_report = export_is_report(&chosen);
     if (!strcmp(path, export->suggestion.data))
         return chosen;
+    if (report_format_for(path) == report_format_named("note") && !export->decision.kind)
+        return (struct export_format){ "note" };
     if (span_among_nocase(ending, "html htm"))
         return (struct export_format){ "html" };
     if (span_among_nocase(ending, "csv jsonl ndjson json"))
@@ -246,7 +248,7 @@ static bool offers_report_first(const struct delivery *delivery)
 {
     const struct totals *totals = &delivery->progress.totals;
     return delivery->saved || delivery->decision.kind || totals_waived(totals) ||
-           totals->files[STATUS_MISMATCH] || totals->files[STATUS_MISSING] || totals->files[STATUS_ERROR];
+           totals_have_problems(totals);
 }
 
 void export_prompt(struct browser *browser)

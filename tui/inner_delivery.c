@@ -1,12 +1,6 @@
-/* Opening one of the deliveries on a mount as a delivery of its own, so that a verdict and a sign-off are
- * about it alone. */
+/* Opening one of the deliveries on a mount as a delivery of its own, so that a resend or a sign-off is about
+ * it alone. */
 #include "destination.h"
-
-static bool has_any_checksum_file(struct run *run, const struct node *folder)
-{
-    return folder_has_role(run, folder, ROLE_LIST, ROLE_FAILED_LIST) ||
-           folder_has_role(run, folder, ROLE_IGNORED_LIST, ROLE_IGNORED_LIST);
-}
 
 bool folder_has_role(struct run *run, const struct node *folder, enum role first, enum role last)
 {
@@ -18,37 +12,49 @@ bool folder_has_role(struct run *run, const struct node *folder, enum role first
     return false;
 }
 
-struct node *inner_delivery_find(const struct view *view)
+static bool has_any_checksum_file(struct run *run, const struct node *folder)
+{
+    return folder_has_role(run, folder, ROLE_LIST, ROLE_FAILED_LIST) ||
+           folder_has_role(run, folder, ROLE_IGNORED_LIST, ROLE_IGNORED_LIST);
+}
+
+/* What the user gave is tied to the root. In an archive, the archive's own verdict must stay in view. */
+static bool must_stay_whole(const struct delivery *delivery)
+{
+    const struct run_options *options = &delivery->options;
+    return delivery->lists.count || options->pasted_lists.count || options->resends.count ||
+           options->source || delivery_has_operands(delivery) || delivery->is_in_archive;
+}
+
+struct node *inner_delivery_top(const struct view *view)
 {
     const struct delivery *delivery = view->delivery;
-    bool has_outside_lists =
-        delivery->lists.count || delivery->options.source || delivery_has_operands(delivery);
-    if (has_outside_lists || delivery->is_in_archive || delivery->progress.phase < PHASE_READING)
-        return NULL;
+    if (must_stay_whole(delivery) || delivery->progress.phase < PHASE_READING)
+        return run_tree(delivery->run)->root;
     struct node *top = view->folder;
     for (struct node *above = top->parent; above; above = above->parent)
         top = has_any_checksum_file(delivery->run, above) ? above : top;
-    return top->parent ? top : NULL;
+    return top;
 }
 
-void inner_delivery_open(struct browser *browser, const struct node *folder)
+struct delivery *inner_delivery_open(struct browser *browser, const struct node *folder,
+                                     const struct run_options *options)
 {
-    struct delivery *outer = browser->view.delivery;
-    struct run_options options = navigation_inherited_options(browser);
+    struct delivery *outer = browser->view.delivery, *inner = delivery_new(browser, options);
     char *place = delivery_full_path(outer, folder), *path = node_path_string(folder);
-    struct delivery *known = delivery_at(browser, place),
-                    *inner = known ? known : delivery_new(browser, &options);
-    if (!known) {
-        inner->predecessor = outer;
-        inner->path_in_predecessor = arena_text(&inner->text, path);
-        inner->started_at = outer->started_at;
-        inner->resumed = outer->resumed;
-        outer->references++;
-    }
+    inner->predecessor = outer;
+    outer->references++;
+    inner->path_in_predecessor = arena_text(&inner->text, path);
+    inner->started_at = outer->started_at;
+    inner->resumed = outer->resumed;
     inner->chosen = true;
-    inner->sign_off_at_input = browser->input_count;
     delivery_request_folder(inner, "", true);
-    job_start(browser, navigation_new(browser, inner, known ? NULL : place, "", NULL));
+    struct navigation *navigation = navigation_new(browser, inner, place, "", NULL);
+    struct delivery *earlier = delivery_at(browser, place);
+    if (earlier && !earlier->options.source)
+        navigation_replace(navigation, earlier);
+    job_start(browser, navigation);
     free(path);
     free(place);
+    return inner;
 }

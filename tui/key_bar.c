@@ -1,6 +1,7 @@
 /* The bottom line's keys, which follow what is on screen. */
 #include "draw.h"
 #include "keys.h"
+#include "viewer.h"
 
 #define GAP 2
 
@@ -24,10 +25,10 @@ static void add_for_row(struct browser *browser, struct key_bar *bar)
         return;
     struct node_state state = results_state(view->delivery->run, node);
     bool is_problem = status_is_problem(state.status);
-    if (view_is_flat(view))
+    if (!view->whole_tree && viewer_can_show(view->delivery, node))
+        key_bar_add(bar, '\n', archive_type_of_name(node->name) && !view->problems_only ? "open" : "view");
+    else if (view_is_flat(view))
         key_bar_add(bar, '\n', "go to");
-    else if (node->kind == NODE_FILE && !view->delivery->saved)
-        key_bar_add(bar, '\n', "view");
     if (is_problem)
         key_bar_add(bar, 'V', view->delivery->options.source ? "difference" : "list");
     if (is_problem || state.status == STATUS_UNLISTED)
@@ -46,8 +47,7 @@ static void add_for_result(const struct delivery *delivery, struct key_bar *bar)
 void key_bar_of_list(struct browser *browser, struct key_bar *bar)
 {
     const struct view *view = &browser->view;
-    const int64_t *files = view->delivery->progress.totals.files;
-    bool has_problems = files[STATUS_MISMATCH] || files[STATUS_MISSING] || files[STATUS_ERROR];
+    bool has_problems = totals_have_problems(&view->delivery->progress.totals);
     if (view->mark_count) {
         key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : "unmark");
         key_bar_add(bar, 'f', "download");

@@ -54,11 +54,15 @@ static void act_result(struct browser *browser)
     dialog_open(browser, RESULT, "Scope and notices");
 }
 
-/* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
+/* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. What is known to be
+ * something else under an archive's name, such as an error page, is for the viewer. */
 static bool is_archive(const struct delivery *delivery, const struct node *node)
 {
-    return !delivery->saved && node->inspected && node->kind == NODE_FILE && !node_is_detached(node) &&
-           archive_type_of_name(node->name);
+    if (delivery->saved || !node->inspected || node->kind != NODE_FILE || node_is_detached(node) ||
+        !archive_type_of_name(node->name))
+        return false;
+    enum cause cause = results_state(delivery->run, node).cause;
+    return cause != CAUSE_ERROR_PAGE && cause != CAUSE_LFS_POINTER && cause != CAUSE_WRONG_TYPE;
 }
 
 static void act_open(struct browser *browser)
@@ -74,6 +78,17 @@ static void act_open(struct browser *browser)
         viewer_open(browser, node);
     else
         act_details(browser);
+}
+
+/* Among the problems, a file is looked at without leaving the list. */
+static void act_enter(struct browser *browser)
+{
+    const struct view *view = &browser->view;
+    struct node *node = view_current(view);
+    if (view->problems_only && !view->whole_tree && node && viewer_can_show(view->delivery, node))
+        viewer_open(browser, node);
+    else
+        act_open(browser);
 }
 
 static void act_back(struct browser *browser)
@@ -190,7 +205,7 @@ static const char *why_no_row(struct browser *browser)
 
 /* clang-format off */
 static const struct binding bindings[] = {
-    { { 'l', KEY_RIGHT, '\n' }, GROUP_LOOK, ANYWHERE, "l Enter", "open a folder, an archive or a file", act_open },
+    { { '\n' }, GROUP_LOOK, ANYWHERE, "Enter", "view a file, or open a folder or an archive", act_enter },
     { { 'V' }, GROUP_LOOK, NEEDS_FILES, "V", "its line in the list, or both sides of a comparison", viewer_open_evidence, viewer_why_no_evidence },
     { { '|' }, GROUP_LOOK, NEEDS_FILES, "|", "hand the file to $PAGER", external_open_pager, external_why_no_pager, external_pager_command },
     { { '!' }, GROUP_LOOK, NEEDS_FILES, "!", "open $SHELL in this folder", external_open_shell, external_why_no_shell, external_shell_command },
@@ -237,6 +252,7 @@ static const struct binding bindings[] = {
     { { KEY_PPAGE, CONTROL('b'), CONTROL('u') }, GROUP_MOVE, ANYWHERE, "PgUp ^B", "previous page", act_page_up },
     { { 'g', KEY_HOME }, GROUP_MOVE, ANYWHERE, "g Home", "first row", act_first },
     { { 'G', KEY_END }, GROUP_MOVE, ANYWHERE, "G End", "last row", act_last },
+    { { 'l', KEY_RIGHT }, GROUP_MOVE, ANYWHERE, "l Right", "open; among the problems, go to the row in its folder", act_open },
     { { 'h', KEY_LEFT, KEY_BACKSPACE }, GROUP_MOVE, ANYWHERE, "h Left", "parent folder", act_back },
     { { 'o', ':' }, GROUP_MOVE, ANYWHERE, "o", "go to a typed path or URL", act_go, NULL, command_for_place },
     { { 'm' }, GROUP_MOVE, ANYWHERE, "m", "pick a mounted file system", mounts_prompt },

@@ -6,43 +6,6 @@
 #include "reconfigure.h"
 #include "sumsight/overlay.h"
 
-static bool has_checksum_file(struct run *run, const struct node *folder)
-{
-    for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
-        const struct node *child = folder->extra->children[i];
-        enum role role = child->kind == NODE_FILE ? results_state(run, child).role : ROLE_DATA;
-        if (role == ROLE_LIST || role == ROLE_DAMAGED_LIST)
-            return true;
-    }
-    return false;
-}
-
-/* The run may cover a mount with many deliveries. The one on screen starts at the outermost list above. */
-static struct node *top_of_delivery(const struct view *view)
-{
-    const struct delivery *delivery = view->delivery;
-    if (delivery->options.resends.count || delivery->lists.count || delivery->options.pasted_lists.count)
-        return run_tree(delivery->run)->root;
-    struct node *top = view->folder;
-    for (struct node *above = top->parent; above; above = above->parent)
-        top = has_checksum_file(delivery->run, above) ? above : top;
-    return top;
-}
-
-static void open_subfolder(struct browser *browser, const struct node *top, const struct run_options *options)
-{
-    struct delivery *delivery = delivery_new(browser, options);
-    delivery->chosen = true;
-    delivery_request_folder(delivery, "", true);
-    char *place = delivery_full_path(browser->view.delivery, top);
-    struct navigation *navigation = navigation_new(browser, delivery, place, "", NULL);
-    struct delivery *earlier = delivery_at(browser, place);
-    if (earlier)
-        navigation_replace(navigation, earlier);
-    job_start(browser, navigation);
-    free(place);
-}
-
 /* A resend may hold a file for any folder, so the whole tree is verified. */
 static void restart(struct browser *browser, const struct run_options *options)
 {
@@ -65,9 +28,9 @@ static void add_resend(struct browser *browser, const char *typed)
     PUSH(options.resends, place);
     if (store_is_url(place)) /* the short one that suits a mount would not let a server connect */
         options.timeout_seconds = browser->start.options.timeout_seconds;
-    struct node *top = top_of_delivery(&browser->view);
+    struct node *top = inner_delivery_top(&browser->view);
     if (top->parent)
-        open_subfolder(browser, top, &options);
+        inner_delivery_open(browser, top, &options);
     else
         restart(browser, &options);
     dialog_message(browser, false, "Judging the delivery together with %s; neither is changed.", typed);
@@ -90,7 +53,7 @@ static void resend_given(struct browser *browser, const char *typed)
 void resend_prompt(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    char *place = delivery_full_path(view->delivery, top_of_delivery(view)), *name = place_name(place);
+    char *place = delivery_full_path(view->delivery, inner_delivery_top(view)), *name = place_name(place);
     char *title = view->delivery->options.resends.count
                       ? xstrdup("Another resend (Enter alone drops the last):")
                       : xformat("Resend for %.30s:", name);

@@ -60,9 +60,10 @@ static void name_given(struct browser *browser, const char *text)
 static void decision_chosen(struct browser *browser, size_t index)
 {
     if (index == ITEM_INNER_DELIVERY) {
-        const struct node *inner = inner_delivery_find(&browser->view);
-        if (inner)
-            inner_delivery_open(browser, inner);
+        const struct node *top = inner_delivery_top(&browser->view);
+        if (top->parent)
+            inner_delivery_open(browser, top, &browser->view.delivery->options)->sign_off_at_input =
+                browser->input_count;
         return;
     }
     const char *why_not = index == ITEM_REJECT ? NULL : why_not_accepted(browser->view.delivery);
@@ -101,10 +102,10 @@ void sign_off_prompt(struct browser *browser)
                    : xstrdup("Accept"),
                NULL);
     dialog_add(browser, xstrdup("Reject"), NULL);
-    const struct node *inner = inner_delivery_find(&browser->view);
-    if (inner)
-        dialog_add(browser, xformat("Sign off only %s/, as a delivery of its own", inner->name), NULL);
-    if (inner && !delivery_covers(delivery, "", true))
+    const struct node *top = inner_delivery_top(&browser->view);
+    if (top->parent)
+        dialog_add(browser, xformat("Sign off only %s/, as a delivery of its own", top->name), NULL);
+    if (top->parent && !delivery_covers(delivery, "", true))
         browser->dialog.selected = ITEM_INNER_DELIVERY;
     free(title);
     free(name);

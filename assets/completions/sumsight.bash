@@ -95,7 +95,7 @@ _sumsight() {
         ;;
     "waive "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--reason --withdraw --list --sums --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --decrypt --by --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
+        *) [[ $current != -* ]] || words="--reason --withdraw --list --sums --resend --ignore-sidecar --exclude --follow-links --keyring --encoding --part-size --deep --decrypt --by --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --retries --help" ;;
         esac
         ;;
     "history "*)

@@ -183,6 +183,7 @@ complete -c sumsight -n '__fish_seen_subcommand_from waive' -l reason -xa '' -d 
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l withdraw -d 'remove the files\' waivers'
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l list -d 'print the folder\'s waivers, whether or not they still hold'
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l sums -r -d 'also use this checksum file, kept elsewhere or oddly named (- is standard input)'
+complete -c sumsight -n '__fish_seen_subcommand_from waive' -l resend -r -d 'judge the files that were sent again, in DIR, in place of the originals'
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l ignore-sidecar -xa '' -d 'set matching checksum files aside'
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l exclude -xa '' -d 'leave matching files and folders out'
 complete -c sumsight -n '__fish_seen_subcommand_from waive' -l follow-links -d 'also follow symbolic links that leave the folder'

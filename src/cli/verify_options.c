@@ -73,7 +73,7 @@ const struct option_row verify_options[] = {
       "print the folder's waivers, whether or not they still hold" },
     { "sums", 0, JUDGING | WAIVE, "FILE", option_add_text, AT(sums),
       "also use this checksum file, kept elsewhere or oddly named (- is standard input)" },
-    { "resend", 0, JUDGING, "DIR", option_add_text, AT(run.resends),
+    { "resend", 0, JUDGING | WAIVE, "DIR", option_add_text, AT(run.resends),
       "judge the files that were sent again, in DIR, in place of the originals" },
     { "root", 0, JUDGING, "DIR", option_set_text, AT(root),
       "the folder that a checksum file's entries are relative to" },

@@ -13,7 +13,7 @@ static const char *const migrations[] = {
 };
 
 static const struct db_layout layout = {
-    .file_name = "waivers.db",
+    .file_name = "waivers.sqlite",
     .noun = "list of waivers",
     .if_damaged = "restore it from a backup, or delete it and waive the files again",
     .application_id = 1937075575, /* "sumw" */

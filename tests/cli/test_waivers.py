@@ -34,7 +34,7 @@ def accepted():
 
 @pytest.fixture
 def database(private_home):
-    return private_home / ".local/state/sumsight/waivers.db"
+    return private_home / ".local/state/sumsight/waivers.sqlite"
 
 
 def test_a_waived_file_keeps_its_status_and_the_result_is_never_good(accepted, database):
@@ -189,6 +189,13 @@ def test_every_part_of_a_split_file_is_bound():
     verify(write("d", {"x.002": "cf"}), "--waivers", code=1)
 
 
+def test_a_waiver_on_a_resent_file_is_bound_to_that_file(accepted):
+    assert "stale.csv" not in waived(verify("d", "--waivers", "--resend", write("again", {"stale.csv": "3"}), code=1))
+    waive("d", "stale.csv", "--resend", "again")
+    verify("d", "--waivers", "--resend", "again", code=0)
+    verify("d", "--waivers", code=1)
+
+
 def test_shards_merge_with_their_waivers(accepted):
     for shard in (1, 2):
         sumsight("verify", "d", "--waivers", "--shard", f"{shard}/2", "-o", f"{shard}.jsonl")
@@ -200,7 +207,7 @@ def test_trouble_with_the_database_is_an_error_only_with_the_option(accepted, da
         connection.execute("PRAGMA user_version = 2")
     assert "newer release" in verify("d", "--waivers", code=2).err
     database.write_text("not a database" * 100)
-    assert "waivers.db" in verify("d", "--waivers", code=2).err
+    assert "waivers.sqlite" in verify("d", "--waivers", code=2).err
     verify("d", code=1)
 
 

@@ -50,6 +50,13 @@ def test_from_damage_to_a_signed_report():
     verify("d", "--waivers", code=0)
 
 
+def test_a_problem_is_viewed_from_the_problems_and_so_is_an_error_page_named_zip():
+    page = "<!DOCTYPE html><html><title>403 Forbidden</title>Ask your administrator</html>"
+    with Terminal(write("d", {"x.zip": page, "SHA256SUMS": gnu_list({"x.zip": "PK"})})) as term:
+        term.shows("error-page").press("n", ENTER).shows("Ask your administrator").press("q").shows("p problems")
+        term.press("p", ENTER).shows("Ask your administrator").press("q").lists("x.zip").shows("problems only")
+
+
 def test_problems_cannot_be_accepted_but_can_be_rejected(term):
     term.press("A").shows("(Accept: it has problems").press(ENTER).shows("It cannot be accepted")
     term.press("A", DOWN, ENTER, ENTER, ENTER, ENTER).shows("gpg key?").press("n").shows("Signed off as rejected")
@@ -62,7 +69,9 @@ def test_one_delivery_on_a_mount_is_signed_off_by_itself():
     write("mount/other", FILES), write("mount/one", files | {"SHA256SUMS": gnu_list(files)})
     with Terminal(cwd="mount") as term:
         term.lists("one/", "other/").press(ENTER).lists("sub/", "SHA256SUMS").press(ENTER).says("a", "match")
-        term.shows("Not finished").press("A").shows("> Sign off only one/").press(ENTER).shows("Sign off one", "is good")
+        term.shows("Not finished").press("A").shows("> Sign off only one/").press(ENTER).shows(
+            "Sign off one", "is good"
+        )
         term.press(ENTER, ENTER, ENTER, os.path.abspath("one.html"), ENTER).shows("gpg key?").press("n")
         term.quit()
     assert "The delivery is good: 1 file matches" in only_report().read_text()
@@ -116,9 +125,9 @@ def test_a_lost_folder_is_waived_as_one_row():
 
 
 def test_damaged_waivers_are_reported_and_not_used(private_home):
-    write(private_home / ".local/state/sumsight", {"waivers.db": "damaged" * 100})
+    write(private_home / ".local/state/sumsight", {"waivers.sqlite": "damaged" * 100})
     with Terminal(write("d", FILES)) as term:
-        term.shows("No waiver is shown", "waivers.db")
+        term.shows("No waiver is shown", "waivers.sqlite")
         assert term.quit() == 1
 
 

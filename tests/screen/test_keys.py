@@ -76,7 +76,7 @@ def test_ends(long, last, first):
     long.press(last).is_on("SHA256SUMS").shows("file100", "101/101").press(first).is_on("file1")
 
 
-@key("l", "h")
+@key("Enter", "l", "h")
 @pytest.mark.parametrize("into, out", [("l", "h"), (RIGHT, LEFT), (ENTER, BACKSPACE)])
 def test_into_a_folder_and_out(term, into, out):
     term.press(into).lists("deep.txt", "ok.txt").says("ok.txt", "match").press(out).lists(*TOP).is_on("sub/")
@@ -104,7 +104,7 @@ def test_mount_picker(term):
 @key("p")
 def test_problems_of_the_whole_tree(term):
     term.press("p").lists("sub/deep.txt", "bad.txt", "gone.txt").shows("problems only")
-    term.press("p").lists(*TOP).press("p", ENTER).lists("deep.txt", "ok.txt")
+    term.press("p").lists(*TOP).press("pl").lists("deep.txt", "ok.txt")
 
 
 @key("u")
