@@ -126,7 +126,7 @@ void history_describe_row(const struct browser *browser, const struct node *node
         describe_entry(heading, &stored->failure, style_of(&recollection), lines);
         free(heading);
     }
-    describe_entry("Remembered from", &stored->own,
+    describe_entry("Remembered from a check", &stored->own,
                    stored->failure.token ? A_NORMAL : style_of(&recollection), lines);
     lines_add(lines, recollection.files == FILES_CHANGED ? style_of(&recollection) : A_NORMAL,
               describe_files(browser, &recollection));

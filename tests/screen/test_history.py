@@ -56,7 +56,7 @@ def test_a_mount_shows_each_delivery_s_last_result_and_counts_none(run_sql):
         words = {"good/": "good", "bad/": "NOT good", "extra/": "partial", "sampled/": "partial", "z.zip": "good"}
         words |= {"accepted/": "accepted", "rejected/": "rejected", "copy/": "good copy"}
         remembers(term, {name: f"{word}, 3 days ago" for name, word in words.items()} | {"changed/": "changed since"})
-        term.shows("Remembered from 3 days ago", "by Ada", SAME, "0 match  0 mismatch", "Not finished")
+        term.shows("Remembered from a check 3 days ago", "by Ada", SAME, "0 match  0 mismatch", "Not finished")
         assert term.row("new/").endswith("folder")
         term.resize(50, 24)
         term.says("good/", "was good").says("bad/", "was NOT good").says("changed/", "has changed")
