@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from archives import with_list, zip_of
 from served import served
-from support import PROGRAM, digest, gnu_list, sumsight, verify, write
+from support import PROGRAM, SANITIZED, digest, gnu_list, sumsight, verify, write
 
 FILES = {"a": "1", "sub/b": "2"}
 SIZE_PRAGMAS = ("page_count", "freelist_count", "page_size")
@@ -144,7 +144,8 @@ def test_no_other_trouble_shows_in_a_run(path):
     delivery()
     expected = outcome()
     assert outcome(env={"HOME": ""}) == outcome(env={"XDG_STATE_HOME": "/proc/none"}) == expected
-    assert outcome(prefix=["prlimit", "--fsize=0"]) == expected  # as on a full disk
+    if not SANITIZED:  # a sanitizer writes a file of its own
+        assert outcome(prefix=["prlimit", "--fsize=0"]) == expected  # as on a full disk
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert outcome(timeout=8) == expected
