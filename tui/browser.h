@@ -77,7 +77,7 @@ struct delivery {
     bool is_retired;      /* a comparison that was left, and is kept for the exit status */
     bool repeats_failure; /* a comparison that took the place of one with problems */
     bool started, paused, resumed, retried, strict, has_downloads;
-    bool can_resume, journal_busy, journal_done;
+    bool was_restarted, can_resume, journal_busy, journal_done;
 };
 
 typedef void answer_fn(struct browser *browser, const char *text);
@@ -298,6 +298,8 @@ void ledger_marks_forget(struct browser *browser);
 const struct ledger_mark *ledger_mark_of(const struct delivery *delivery, const struct node *node,
                                          enum status status);
 void ledger_record_prompt(struct browser *browser);
+const char *ledger_record_why_not(struct browser *browser);
+void ledger_record_command(struct browser *browser, struct buffer *line);
 
 /* keys.c; keys.h has the table. */
 void keys_press(struct browser *browser, int key);
@@ -358,7 +360,11 @@ void help_key(struct browser *browser, int key);
 
 /* rows_form.c */
 void rows_form_open_checksums(struct browser *browser);
+const char *rows_form_why_no_checksums(struct browser *browser);
+void rows_form_checksums_command(struct browser *browser, struct buffer *line);
 void rows_form_open_changes(struct browser *browser);
+const char *rows_form_why_no_changes(struct browser *browser);
+void rows_form_changes_command(struct browser *browser, struct buffer *line);
 void rows_form_key(struct browser *browser, int key);
 
 /* dialog.c */

@@ -310,6 +310,7 @@ void delivery_request_folder(struct delivery *delivery, const char *folder, bool
 void delivery_start(struct delivery *delivery)
 {
     delivery->started = true;
+    delivery->was_restarted = delivery->predecessor;
     if (delivery_has_operands(delivery)) {
         struct request request = delivery->operands;
         request.lists = delivery->lists;
@@ -374,6 +375,7 @@ void delivery_open_summary(const struct browser *browser, const struct delivery 
     policy.resume = delivery->resumed;
     policy.waivers = totals_waived(&delivery->progress.totals);
     summary_open(summary, &delivery->options, &policy, delivery->started_at);
+    summary->was_restarted = delivery->was_restarted;
     summary->scope.listing_unfinished = !delivery->started;
     /* An archive that failed in the delivery around it is not called good, whatever its own lists say. */
     summary->scope.partial = delivery->archive_status != STATUS_NONE;

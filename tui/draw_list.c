@@ -141,6 +141,10 @@ static void draw_inner_counts(const struct delivery *inner, struct cell *cell, c
     bool is_idle = inner->progress.phase == PHASE_IDLE;
     bool is_partial = is_idle && !inner->archive_status && !summary_is_whole(delivery_summary(inner));
     cell_add(cell, A_DIM, label);
+    if (inner->decision.kind) {
+        cell_add(cell, A_BOLD, decision_name(inner->decision.kind));
+        cell_add(cell, A_DIM, ": ");
+    }
     cell_add(cell, A_DIM, inner->options.source ? "copy: " : inner->options.resends.count ? "resent: " : "");
     cell_add(cell, A_DIM, is_partial && !totals_have_problems(totals) ? "partly: " : "");
     int start = cell->x;

@@ -78,9 +78,12 @@ void draw_totals(const struct browser *browser, int y)
     if (waived)
         x = 2 + paint_format(y, x, COLS - x, A_BOLD, "(%s waived)", label_count(waived).text);
     int64_t notices = is_working(delivery) ? 0 : (int64_t)delivery_summary(delivery)->notices.count;
+    char *text = xformat("%s notice%s (I)", label_count(notices).text, label_plural(notices));
+    int width = (int)strlen(text), short_width = width - (int)strlen(" (I)");
     if (notices)
-        paint_format(y, x, COLS - x, paint_status_style(STATUS_UNLISTED), "%s notice%s (I)",
-                     label_count(notices).text, label_plural(notices));
+        paint_format(y, x, COLS - x, paint_status_style(STATUS_UNLISTED), "%.*s",
+                     x + width > COLS ? short_width : width, text);
+    free(text);
 }
 
 static void describe_work(const struct browser *browser, struct buffer *text)

@@ -214,6 +214,8 @@ static void performed(struct browser *browser, void *data)
     } else if (job->signs_off) {
         dialog_message(browser, true, "It was not signed off: a file changed while %s was written.",
                        job->path);
+    } else if (!strcmp(job->format.name, "note")) {
+        dialog_message(browser, false, "Wrote the note to %s", job->path);
     } else {
         dialog_message(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
                        label_plural((int64_t)job->written), job->path);

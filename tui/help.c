@@ -175,10 +175,9 @@ static void describe(struct browser *browser, const struct binding *binding, str
     struct buffer line = { 0 };
     if (!why_not && binding->command)
         binding->command(browser, &line);
-    char *text = why_not ? xformat("Not now: %s", why_not)
-                 : line.length
-                     ? xformat("$ %s", line.data)
-                     : xstrdup("This only changes what the browser shows, and has no command line.");
+    char *text = why_not       ? xformat("Not now: %s", why_not)
+                 : line.length ? xformat("$ %s", line.data)
+                               : xstrdup("This is only about the browser, and has no command line.");
     lines_add(footer, why_not ? paint_status_style(STATUS_UNLISTED) : line.length ? A_NORMAL : A_DIM, text);
     free(text);
     buffer_free(&line);

@@ -239,12 +239,12 @@ static const struct binding bindings[] = {
     { { 'C' }, GROUP_VERIFY, NEEDS_FILES, "C", "compare with a source folder", act_compare, NULL, command_for_comparison },
     { { 'S' }, GROUP_VERIFY, NEEDS_FILES, "S", "read only a sample", recheck_prompt_sample, NULL, command_for_sample },
     { { 'a' }, GROUP_VERIFY, NEEDS_FILES, "a", "hash with another algorithm", recheck_prompt_algorithm, NULL, command_for_algorithm },
-    { { 'y' }, GROUP_VERIFY, ANYWHERE, "y", "copy the digest", act_copy },
+    { { 'y' }, GROUP_VERIFY, ANYWHERE, "y", "copy the digest", act_copy, why_no_row, command_for_row },
     { { 'P' }, GROUP_VERIFY, NEEDS_FILES, "P", "pause or resume reading", act_pause },
 
-    { { 't' }, GROUP_TABLES, NEEDS_FILES, "t", "checksum the rows of a table", rows_form_open_checksums },
-    { { 'd' }, GROUP_TABLES, NEEDS_FILES, "d", "row changes between two marked tables", rows_form_open_changes },
-    { { 'L' }, GROUP_TABLES, NEEDS_FILES, "L", "record matching files in a feed's ledger", ledger_record_prompt },
+    { { 't' }, GROUP_TABLES, NEEDS_FILES, "t", "checksum the rows of a table", rows_form_open_checksums, rows_form_why_no_checksums, rows_form_checksums_command },
+    { { 'd' }, GROUP_TABLES, NEEDS_FILES, "d", "row changes between two marked tables", rows_form_open_changes, rows_form_why_no_changes, rows_form_changes_command },
+    { { 'L' }, GROUP_TABLES, NEEDS_FILES, "L", "record matching files in a feed's ledger", ledger_record_prompt, ledger_record_why_not, ledger_record_command },
 
     { { 'j', KEY_DOWN }, GROUP_MOVE, ANYWHERE, "j Down", "next row", act_down },
     { { 'k', KEY_UP }, GROUP_MOVE, ANYWHERE, "k Up", "previous row", act_up },

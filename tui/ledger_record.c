@@ -1,7 +1,9 @@
 /* Recording verified files in a feed by hand, so that intake does not take them again. */
-#include "browser.h"
+#include "command.h"
 
 #include <errno.h>
+
+#define NO_MATCHES "Only files that match can be recorded, and there are none here."
 
 struct record_job {
     struct job base;
@@ -127,7 +129,25 @@ void ledger_record_prompt(struct browser *browser)
     if (matches.count)
         dialog_prompt(browser, title, buffer_string(&browser->ledger.feed), false, feed_given);
     else
-        dialog_message(browser, true, "Only files that match can be recorded, and there are none here.");
+        dialog_message(browser, true, NO_MATCHES);
     free(title);
     free(matches.items);
+}
+
+const char *ledger_record_why_not(struct browser *browser)
+{
+    return browser->view.delivery->progress.totals.files[STATUS_MATCH] ? NULL : NO_MATCHES;
+}
+
+/* `ledger import` takes every file, so it stands in for L only where all of them match. */
+void ledger_record_command(struct browser *browser, struct buffer *line)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    command_for_delivery(browser, line);
+    buffer_text(line, " --quiet && sumsight ledger import --feed NAME");
+    command_add_place(line, delivery, run_tree(delivery->run)->root);
+    if (browser->start.ledger) {
+        buffer_text(line, " --ledger");
+        command_add_word(line, browser->start.ledger);
+    }
 }

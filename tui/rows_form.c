@@ -1,20 +1,18 @@
 /* Opening and closing the row dialogs, and their keys. */
 #include "rows_form.h"
 
+#include "command.h"
+#include "keys.h"
+
 #include <curses.h>
 #include <unistd.h>
 
-#define ESCAPE 27
 #define PAGE_ROWS 5
 
 static void open_form(struct browser *browser, enum form_kind kind, const struct node *first,
                       const struct node *second)
 {
     const struct delivery *delivery = browser->view.delivery;
-    if (!delivery_node_is_local(delivery, first) || (second && !delivery_node_is_local(delivery, second))) {
-        dialog_message(browser, true, "Rows are read only from local files; copy or unpack them first.");
-        return;
-    }
     struct rows_form *form = browser->rows_form = xcalloc(1, sizeof *form);
     form->kind = kind;
     form->paths[0] = delivery_full_path(delivery, first);
@@ -52,24 +50,69 @@ static bool is_file(const struct node *node)
     return node && node->inspected && node->kind == NODE_FILE;
 }
 
-void rows_form_open_checksums(struct browser *browser)
+static const char *why_not_local(const struct delivery *delivery, const struct node *node)
+{
+    return delivery_node_is_local(delivery, node)
+               ? NULL
+               : "Rows are read only from local files; copy or unpack them first.";
+}
+
+const char *rows_form_why_no_checksums(struct browser *browser)
 {
     const struct node *node = view_current(&browser->view);
-    if (is_file(node))
-        open_form(browser, CHECKSUM_FORM, node, NULL);
-    else
-        dialog_message(browser, true, "Put the cursor on a CSV file first.");
+    return is_file(node) ? why_not_local(browser->view.delivery, node)
+                         : "Put the cursor on a CSV file first.";
+}
+
+void rows_form_open_checksums(struct browser *browser)
+{
+    open_form(browser, CHECKSUM_FORM, view_current(&browser->view), NULL);
+}
+
+void rows_form_checksums_command(struct browser *browser, struct buffer *line)
+{
+    buffer_text(line, "sumsight rows checksum");
+    command_add_place(line, browser->view.delivery, view_current(&browser->view));
+}
+
+/* False unless exactly two files are marked. */
+static bool find_marked_pair(const struct view *view, struct node *pair[2])
+{
+    struct nodes chosen = { 0 };
+    if (view->mark_count == 2)
+        view_chosen(view, &chosen);
+    bool found = chosen.count == 2 && is_file(chosen.items[0]) && is_file(chosen.items[1]);
+    for (size_t i = 0; found && i < 2; i++)
+        pair[i] = chosen.items[i];
+    free(chosen.items);
+    return found;
+}
+
+const char *rows_form_why_no_changes(struct browser *browser)
+{
+    struct node *pair[2];
+    if (!find_marked_pair(&browser->view, pair))
+        return "Mark two CSV files with Space first.";
+    const char *why_not = why_not_local(browser->view.delivery, pair[0]);
+    return why_not ? why_not : why_not_local(browser->view.delivery, pair[1]);
 }
 
 void rows_form_open_changes(struct browser *browser)
 {
-    struct nodes chosen = { 0 };
-    view_chosen(&browser->view, &chosen);
-    if (chosen.count == 2 && is_file(chosen.items[0]) && is_file(chosen.items[1]))
-        open_form(browser, CHANGES_FORM, chosen.items[0], chosen.items[1]);
-    else
-        dialog_message(browser, true, "Mark two CSV files with Space first.");
-    free(chosen.items);
+    struct node *pair[2];
+    if (find_marked_pair(&browser->view, pair))
+        open_form(browser, CHANGES_FORM, pair[0], pair[1]);
+}
+
+void rows_form_changes_command(struct browser *browser, struct buffer *line)
+{
+    struct node *pair[2];
+    if (!find_marked_pair(&browser->view, pair))
+        return;
+    buffer_text(line, "sumsight rows changes");
+    command_add_place(line, browser->view.delivery, pair[0]);
+    command_add_place(line, browser->view.delivery, pair[1]);
+    buffer_text(line, " --key COLUMN");
 }
 
 static enum form_setting current_setting(const struct rows_form *form)

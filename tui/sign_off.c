@@ -156,7 +156,7 @@ static void sign_report(struct browser *browser, size_t index)
     if (is_signed && own_file_at(signature, &own))
         export_note_own_file(browser, own);
     if (is_signed)
-        dialog_message(browser, false, "Wrote %s and its signature, %s", path, path_base(signature));
+        dialog_message(browser, false, "Signed it; the signature is %s", signature);
     else
         dialog_message(browser, true, "%s", err.text);
     free(signature);

@@ -36,6 +36,7 @@ struct summary {
         uint64_t inputs, times, options;
     } fingerprints; /* which all shards of one run share */
     bool allow_unlisted, strict, compared, of_manifest;
+    bool was_restarted; /* in the browser, so `bytes_read` lacks what was read before that */
 
     /* These are NULL or empty if they are not known, and the strings live in `text`. */
     const char *place;          /* the folder that was checked; of several, the one that holds them all */

@@ -47,7 +47,8 @@ static const char style[] =
     ".legend span{margin-right:1.5rem;white-space:nowrap}summary{cursor:pointer}"
     ".decision{border:2px solid;border-radius:.4rem;padding:0 1rem .5rem;margin:1.5rem 0}.decision "
     "h2{margin:.7rem 0 .2rem}"
-    ".decision tr:last-child>*{border:0}td.waiver{min-width:12rem}"
+    ".decision tr:last-child>*{border:0}.waiver{margin:.5rem 0 .2rem;border-left:3px solid "
+    "#8888;padding-left:.6rem}"
     ".match{color:var(--match)}.mismatch{color:var(--mismatch)}.missing{color:var(--missing)}"
     ".unlisted{color:var(--unlisted)}.error{color:var(--error)}.skipped{color:var(--skipped)}";
 
@@ -93,7 +94,10 @@ static void add_pair_of_digests(struct page *page, struct buffer *out, const str
 
 static void add_waiver(struct page *page, struct buffer *out, const struct waiver *waiver)
 {
-    ADD_PAIRS(page, out, "<td class=waiver><b>", waiver->reason, "</b><br>", waiver->by, "<br>", waiver->at);
+    bool has_digest = waiver->content && span_starts_nocase(span_of(waiver->content), "sha256:");
+    ADD_PAIRS(page, out, "<p class=waiver>Waived by ", waiver->by, " at ", waiver->at, ": <b>",
+              waiver->reason, "</b>", "", "<code>only for ", has_digest ? waiver->content : NULL);
+    buffer_text(out, has_digest ? "</code></p>" : "</p>");
 }
 
 static void add_table_row(struct page *page, struct table *table, const struct verdict *verdict)
@@ -114,12 +118,8 @@ static void add_table_row(struct page *page, struct table *table, const struct v
                 add_pair_of_digests(page, out, check);
         }
     }
-    if (verdict->waiver) {
-        const char *content = verdict->waiver->content;
-        if (content && span_starts_nocase(span_of(content), "sha256:"))
-            ADD_PAIRS(page, out, "<code>the waiver holds only for<br>", content, "</code>", "");
+    if (verdict->waiver)
         add_waiver(page, out, verdict->waiver);
-    }
     buffer_char(out, '\n');
     table->row_count++;
 }
@@ -194,11 +194,11 @@ static void add_spool(struct report *report, struct spool *spool, const char *he
 }
 
 static void add_table(struct report *report, struct table *table, const char *heading,
-                      const char *more_columns, const char *heading_of_more)
+                      const char *heading_of_more)
 {
     if (table->row_count)
-        buffer_format(&report->line, "<h2>%s</h2>\n<table><tr><th>Verdict<th>File<th>Why%s\n%s</table>\n",
-                      heading, more_columns, table->rows.data);
+        buffer_format(&report->line, "<h2>%s</h2>\n<table><tr><th>Verdict<th>File<th>Why\n%s</table>\n",
+                      heading, table->rows.data);
     add_spool(report, &table->more, heading_of_more);
     buffer_free(&table->rows);
 }
@@ -284,7 +284,9 @@ static void add_facts(struct report *report, const struct summary *summary)
     ADD_PAIRS(page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Started<td>",
               or_unknown(summary->started), "<tr><th>Finished<td>", or_unknown(summary->finished),
               "<tr><th>Host<td>", or_unknown(summary->host), "<tr><th>Read<td>",
-              label_size(summary->bytes_read).text, "; files read by an earlier run: ",
+              label_size(summary->bytes_read).text,
+              " since the check was last restarted; unchanged files had been read before that",
+              summary->was_restarted ? "" : NULL, "; files read by an earlier run: ",
               report->read_earlier_count ? label_count(report->read_earlier_count).text : NULL);
     buffer_text(out, "<tr><th>Page by<td>sumsight " PACKAGE_VERSION "</table>\n");
     buffer_free(&sample);
@@ -353,8 +355,8 @@ static void html_finish(struct report *report, const struct summary *summary)
     add_decision(page, out, &summary->decision);
     add_totals(out, summary);
     add_facts(report, summary);
-    add_table(report, &page->problems, "Problems", "", "More problems");
-    add_table(report, &page->exceptions, "Exceptions", "<th>Waived because", "More exceptions");
+    add_table(report, &page->problems, "Problems", "More problems");
+    add_table(report, &page->exceptions, "Exceptions", "More exceptions");
     add_notices(report, &summary->notices);
     add_spool(report, &page->unlisted,
               summary->compared ? "Files that are not in the source" : "Files with no checksum");
