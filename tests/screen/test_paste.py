@@ -21,6 +21,7 @@ BODIES = {
     "html spaces": gnu_list(FILES).replace("  ", "\xa0 "),
     "prose": f"The SHA-256 of east.csv is\n{A}.\n{B}  west coast.csv\nFor north.csv the checksum is {C}.\n",
     "records": "".join(f"{name}\n  SHA256: {digest(text)}\n" for name, text in FILES.items()),
+    "keys": "".join(f"File: {name}\nSHA256: {digest(text)}\n" for name, text in FILES.items()),
     "cells": "File\n\nSHA-256\n\n" + "".join(f"{name}\n\n{digest(text)}\n\n" for name, text in FILES.items()),
     "numbered": f'1. east.csv - {A}\n2. The hash of "west coast.csv" is {B}\n3) north.csv = {C}\n',
     "tabs": f"File\tSHA-256\neast.csv\t{A}\nwest coast.csv\t{B}\nnorth.csv\t{C}\n",

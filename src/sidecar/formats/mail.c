@@ -128,7 +128,10 @@ static const char *joint(struct span line, struct span next)
     bool is_full = line.length + 1 + next_word.length > LEAST_WRAP_COLUMN;
     if (first.digests == 1 && !first.names && !second.has_lookalike && first.words == 1)
         return second.names || (is_full && second.words == 1 && !span_ends_nocase(next, ",")) ? "  " : NULL;
-    if (first.digests == 1 && !first.names && second.names == 1 && is_full)
+    /* A digest that follows a name or a label is complete, and the next line starts another entry. */
+    bool awaits_name =
+        first.digest.at == line.at || span_ends_nocase(line, " of") || span_ends_nocase(line, " for");
+    if (first.digests == 1 && !first.names && second.names == 1 && is_full && awaits_name)
         return " ";
     bool asks_for_digest = first.names == 1 || span_ends_nocase(line, ") =");
     bool is_record =
