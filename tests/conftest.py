@@ -38,6 +38,11 @@ def mount(tmp_path):
         yield mounted
 
 
+def pytest_xdist_auto_num_workers():
+    """The tests spend much of their time waiting for servers and terminals."""
+    return min(3 * len(os.sched_getaffinity(0)), 24)
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):

@@ -96,6 +96,8 @@ void command_add_options(struct buffer *line, const struct browser *browser, con
         return;
     EACH (i, delivery->lists)
         add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
+    EACH (i, options->resends)
+        add_option(line, "--resend", options->resends.items[i]);
     EACH (i, options->pasted_lists)
         buffer_text(line, " --sums PASTED-LIST");
     add_option(line, "--encoding", options->encoding);
@@ -130,8 +132,6 @@ void command_for_delivery(struct browser *browser, struct buffer *line)
     if (delivery->options.source)
         command_add_word(line, delivery->options.source);
     add_operands(line, delivery);
-    EACH (i, delivery->options.resends)
-        add_option(line, "--resend", delivery->options.resends.items[i]);
     command_add_options(line, browser, NULL);
 }
 
