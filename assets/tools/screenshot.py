@@ -20,9 +20,10 @@ ASSETS = Path(__file__).resolve().parents[1]
 sys.dont_write_bytecode = True
 sys.path += [str(ASSETS.parent / "tests"), str(ASSETS.parent / "tests/screen")]
 
-from terminal import Terminal  # noqa: E402
+from terminal import ENTER, ESCAPE, Terminal  # noqa: E402
 
-COLUMNS, LINES, WIDTH, HEIGHT, MARGIN = 100, 24, 9, 19, 10
+COLUMNS, LINES, WIDTH, HEIGHT, MARGIN = 140, 24, 9, 19, 10
+MANUAL_COLUMNS = 106  # too few for the preview
 INK, PAPER = "#d8dadf", "#1b1d22"
 
 
@@ -57,12 +58,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         delivery = shutil.copytree(ASSETS / "demo", Path(home) / "deliveries/acme")
         os.environ.pop("NO_COLOR", None)
-        with Terminal(delivery, size=(COLUMNS, LINES), env={"HOME": home, "LC_ALL": "C.UTF-8"}) as term:
-            term.shows("NOT good").press("Gk").is_on("south.csv")
-            term.until(
-                lambda: all("text" in row or "folder" in row or "HTML" in row or "missing" in row for row in term.rows)
-            )
+        environment = {"HOME": home, "XDG_STATE_HOME": f"{home}/state", "LC_ALL": "C.UTF-8"}
+        with Terminal(delivery, size=(COLUMNS, LINES), env=environment) as term:
+            term.shows("NOT good").press("/notes", ENTER).is_on("notes.txt").press("w", "not data", ENTER)
+            term.shows("Waived 1 file").press(ESCAPE).shows("west.csv").press("Gk").is_on("south.csv").shows("units")
+            term.until(lambda: all(re.search("text|folder|HTML|missing", row) for row in term.rows[:11]))
             (ASSETS / "screen.svg").write_text(picture(term.screen))
+            term.resize(MANUAL_COLUMNS, LINES)
+            term.hides("units").shows("q quit", "1 other file is waived")
             capture = f"<!-- screen -->\n```\n{term.text}\n```\n<!-- /screen -->"
     manual = ASSETS / "docs/browser.md"
     manual.write_text(re.sub("<!-- screen -->.*<!-- /screen -->", lambda _: capture, manual.read_text(), flags=re.S))

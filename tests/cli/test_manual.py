@@ -12,7 +12,7 @@ import pytest
 from support import BUILD, PROGRAM, SOURCE, digest, gnu_list, tool, write
 
 DOCS = SOURCE / "assets/docs"
-PAGES = ["verify", "manifest", "spot-checks", "reports", "resends", "history", "shards", "intake", "rows"]
+PAGES = ["accepting", "verify", "manifest", "spot-checks", "reports", "resends", "history", "shards", "intake", "rows"]
 FILES = {"a.csv": "1\n", "b.tmp": "2\n", "sub/c.csv": "3\n"}
 
 

@@ -78,7 +78,7 @@ def write_examples(folder):
 def verdicts(result):
     """Reasons differ for two links: some servers do not list one to nothing, and none is followed out of an archive."""
     return {
-        path: record | {"reason": None} if path in ("links/nowhere", "links/outside") else record
+        path: record | {"reason": None, "fault": None} if path in ("links/nowhere", "links/outside") else record
         for path, record in result.files.items()
     }
 

@@ -105,7 +105,7 @@ def test_quoted_line_breaks_across_slices():
         (b'id,b\n1,"x\n2,"y"\n', "line 2, column 2 (b): a quote is never closed"),
         (b'id,"b\n1,2\n', "line 1, column 2: a quote is never closed"),
         (b"id,b\n1,caf\xe9\n", "line 2, column 2 (b): the text is not UTF-8"),
-        ("id,b\n1,2\n2,3".encode("utf-16")[:-1], "line 3: it is not valid UTF-16LE"),
+        ("id,b\n1,2\n2,3".encode("utf-16")[:-1], "line 3: part of it is not valid UTF-16LE"),
         (gzip.compress(b"id,b\n1,2\n")[:-6], "gzip"),
         (b"PK\3\4rest", "save the table as CSV"),
         (b"", "is empty"),
