@@ -277,6 +277,7 @@ libsumsight_a_SOURCES += \
 	src/verify/resend/known_paths.h \
 	src/verify/resend/list_copies.c \
 	src/verify/resend/open.c \
+	src/verify/resend/other_form.c \
 	src/verify/resend/placement.c \
 	src/verify/resend/resend.h \
 	src/verify/resend/supersede.c \

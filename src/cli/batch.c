@@ -67,7 +67,8 @@ void batch_wait(struct batch *batch, const struct arguments *arguments)
         if (showing)
             show_progress(&progress, now - reading_since);
         shown = showing;
-        journal_update(batch->journal, batch->run);
+        if (batch->journal)
+            journal_update(batch->journal, batch->run);
     }
     if (shown)
         fputs("\r\033[K", stderr);

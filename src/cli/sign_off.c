@@ -1,6 +1,14 @@
 /* Signing a result off, and signing its report, from the command line. */
 #include "cli.h"
 
+static bool can_hold_decision(const struct arguments *arguments)
+{
+    const struct report_format *format =
+        arguments->format ? report_format_named(arguments->format) : report_format_for(arguments->output);
+    return format != report_format_named("note") && format != report_format_named("paths") &&
+           format != report_format_named("paths0");
+}
+
 bool sign_off_prepare(struct arguments *arguments, struct error *err)
 {
     struct decision *decision = &arguments->decision;
@@ -8,6 +16,8 @@ bool sign_off_prepare(struct arguments *arguments, struct error *err)
         return FAIL(err, 0, "--by and --note go with --sign-off accepted or --sign-off rejected");
     if (decision->kind && arguments->run.selection.shard_count)
         return FAIL(err, 0, "a shard is only a part of a check, so it cannot be signed off");
+    if (decision->kind && !can_hold_decision(arguments))
+        return FAIL(err, 0, "this format has no place for a sign-off; use text, html, csv or jsonl");
     if (arguments->sign && output_is_standard(arguments->output))
         return FAIL(err, 0, "--sign needs a file to sign; name the report with -o");
     if (decision->kind)
@@ -22,10 +32,10 @@ bool sign_off_prepare(struct arguments *arguments, struct error *err)
 bool sign_off_finish(const struct arguments *arguments, const struct summary *summary)
 {
     if (arguments->decision.kind && !summary->decision.kind) {
-        cli_notify(
-            "it was not signed off as accepted%s, because the check did not pass; waive what is acceptable, "
-            "and give --waivers",
-            arguments->sign ? " or signed" : "");
+        cli_notify("it was not signed off as accepted%s, because %s", arguments->sign ? " or signed" : "",
+                   summary->totals.files[STATUS_MATCH]
+                       ? "the check did not pass; waive what is acceptable, and give --waivers"
+                       : "no file that this run read matches");
         return true; /* the exit status says so already */
     }
     struct error err;

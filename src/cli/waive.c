@@ -196,6 +196,9 @@ static int waive(struct arguments *arguments)
     if (operands->count < (arguments->list ? 1 : 2))
         return cli_complain(
             "give the folder, then the files in it: sumsight waive FOLDER PATH... --reason TEXT");
+    EACH (i, *operands)
+        if (!*operands->items[i]) /* as from a variable that is not set */
+            return cli_complain("a path is empty, so nothing was changed; . means the whole folder");
     struct error err;
     char *folder = place_as_folder(operands->items[0]);
     struct named named = { .root = place_location(folder, &arguments->run.tree.store, &err) };

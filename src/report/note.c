@@ -71,6 +71,11 @@ static const struct group {
                          "are not part of the delivery." },
 };
 
+/* For a result that may have left the vendor's list out. */
+#define UNLISTED_PERHAPS_BY_US \
+    "Received, but the lists that we read give no checksum. If you sent one, the cause is on our side. If " \
+    "not, please send checksums."
+
 struct folder_count {
     int64_t missing, others;
     bool is_written;
@@ -80,6 +85,7 @@ struct note {
     struct note_items items[GROUP_COUNT];
     struct map folders; /* path with its closing slash -> struct folder_count */
     int64_t unchecked;  /* errors that may be on our side */
+    bool may_lack_lists;
     struct note_names names;
     struct arena text;
 };
@@ -126,9 +132,19 @@ static const char *keep(struct note *note, const char *text)
     return text ? arena_text(&note->text, text) : NULL;
 }
 
+/* "SHA256SUMS (resend 1)" is a name of our making. */
+static const char *path_for_vendor(struct note *note, const struct verdict *verdict)
+{
+    const char *name = path_base(verdict->path);
+    size_t length = verdict->from ? span_find(span_of(name), " (resend ") : 0;
+    if (!length || !span_equal(span_to(span_of(name), length), span_of(path_base(verdict->from))))
+        return keep(note, verdict->path);
+    return arena_copy(&note->text, verdict->path, (size_t)(name - verdict->path) + length);
+}
+
 static struct note_item item_of(struct note *note, const struct verdict *verdict)
 {
-    struct note_item item = { .path = verdict->is_list_elsewhere ? NULL : keep(note, verdict->path),
+    struct note_item item = { .path = verdict->is_list_elsewhere ? NULL : path_for_vendor(note, verdict),
                               .other = keep(note, verdict->other),
                               .size = verdict->size,
                               .expected_size = -1,
@@ -311,7 +327,8 @@ static void add_group(struct report *report, size_t group, bool folds_folders)
     const struct note_items *items = &note->items[group];
     struct buffer *out = &report->line;
     buffer_format(out, "\n== %s (%s) ==\n\n", groups[group].title, label_count((int64_t)items->count).text);
-    add_paragraph(out, groups[group].request);
+    add_paragraph(out, group == GROUP_UNLISTED && note->may_lack_lists ? UNLISTED_PERHAPS_BY_US
+                                                                       : groups[group].request);
     EACH (i, *items) {
         const struct note_item *item = &items->items[i];
         if (!folds_folders || !item->path || !add_lost_folder(note, item->path, out))
@@ -334,6 +351,7 @@ static void note_finish(struct report *report, const struct summary *summary)
     bool knows_folders = !scope->partial && !scope->unknown && !scope->excluded_files &&
                          !scope->excluded_folders && !scope->listing_unfinished &&
                          !scope->unread_folders.count;
+    note->may_lack_lists = !knows_folders || note->unchecked;
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         if (note->items[group].count)
             add_group(report, group, group == GROUP_MISSING && knows_folders);

@@ -1,6 +1,7 @@
 /* Choosing which files to read, and what a sample proves. */
 #include "sample.h"
 
+#include "resend/resend.h"
 #include "split/split.h"
 #include "sumsight/overlay.h"
 
@@ -204,7 +205,10 @@ static void add_to_fingerprint(void *context, struct node *node)
     *sum += path;
     if (node_whole(node))
         add_to_fingerprint(sum, node_whole(node));
+    const struct claim *latest = claims_latest_resent(node->claims);
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        if (latest && claim_may_be_superseded(claim, latest))
+            continue; /* only the shard that reads the file withdraws it */
         /* In a comparison, each shard learns the digests of its own files only. */
         size_t length = node->details && node->details->counterpart ? 0 : claim->length;
         *sum += XXH64(claim->bytes, length, path ^ (uint64_t)claim->size);

@@ -2,6 +2,7 @@
 
 #include "digests.h"
 #include "schedule.h"
+#include "split/split.h"
 
 #include <string.h>
 
@@ -76,6 +77,9 @@ static void find_claim(const struct node *node, const struct verdict *verdict, s
         buffer_format(claim, "; %s", verdict->reason);
     if (node->details && node->details->deep_error)
         buffer_format(claim, "; %s", node->details->deep_error);
+    /* A part that is lost from the end has no row, and leaves the others as they were. */
+    if (node_whole(node))
+        buffer_format(claim, "; one of %zu parts", node_split_file(node_whole(node))->series.members.count);
     EACH (i, failed)
         free(failed.items[i]);
     free(failed.items);

@@ -66,6 +66,21 @@ def test_a_fault_of_ours_is_counted_and_not_asked_about():
     assert "could not check 1 file" in text and "a.csv" not in text and "==" not in text
 
 
+def test_the_vendor_is_not_blamed_for_a_list_that_we_left_out():
+    write("d", with_list(FILES))
+    assert "no list gives a checksum" in note(write("bare", FILES))
+    assert "the cause is on our side" in note("d", "--ignore-sidecar", "SHA256SUMS")
+    os.remove("d/SHA256SUMS")
+    os.symlink(write("outside", with_list(FILES)).resolve() / "SHA256SUMS", "d/SHA256SUMS")
+    assert "the cause is on our side" in note("d")
+
+
+def test_a_resent_list_has_the_name_that_the_vendor_gave_it():
+    write("d", with_list(FILES))
+    text = note("d", "--resend", write("r", {"SHA256SUMS": gnu_list({"a.csv": "1\n"}) + "12  b.csv\n"}))
+    assert " SHA256SUMS (as sent again): line 2" in text
+
+
 def test_a_waived_file_is_not_asked_for():
     write("d", with_list(FILES) | {"a.csv": "stale", "b.csv": "bad"})
     sumsight("waive", "d", "a.csv", "--reason", "known to PRIVATE", code=0)

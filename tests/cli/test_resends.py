@@ -1,15 +1,17 @@
 """verify --resend: an original and its resends, judged as one delivery."""
 
 import csv
+import gzip
 import io
 import os
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
 from archives import saved, tar_gz_of, zip_of
 from served import served
-from support import digest, gnu_list, scale, sumsight, tool, verify, write
+from support import PROGRAM, digest, gnu_list, scale, sumsight, tool, verify, wait_until, write
 
 FILES = {"a.csv": "1\n", "q1/b.csv": "2\n", "q1/same.csv": "3\n", "q2/same.csv": "4\n", "q3/lost.csv": "5\n"}
 LIST = gnu_list(FILES)
@@ -110,6 +112,7 @@ def test_a_file_of_another_folder_never_stands_in():
     for folder in ("q2", "q9"):
         resend = write(f"r-{folder}/{folder}", other | {"SHA256SUMS": gnu_list(other)}).parent
         assert verify("d", "--resend", resend, code=1).statuses["q1/b.csv"] == "mismatch"
+    assert verify("d", "--resend", "r-q2/q2", code=1).statuses["q1/b.csv"] == "mismatch"
 
 
 def test_files_that_belong_nowhere_are_accounted_for():
@@ -258,6 +261,105 @@ def test_either_may_be_on_a_server():
 def test_a_resent_part_completes_a_split_file():
     write("d", {"x.bin.001": "aa", "x.bin.002": "XX", "SHA256SUMS": gnu_list({"x.bin": "aabbcc"})})
     assert with_resends({"x.bin.002": "bb", "x.bin.003": "cc"}, code=0).summary["match"] == 3
+
+
+def test_lost_parts_are_found_a_place():
+    write("d", {"s/x.bin.001": "aa", "s/x.bin.003": "cc", "SHA256SUMS": gnu_list({"s/x.bin": "aabbccdde"})})
+    result = with_resends({"x.bin.002": "bb", "x.bin.004": "dd", "x.bin.005": "e"}, code=0)
+    assert sorted(origins(result)) == ["s/x.bin.002", "s/x.bin.004", "s/x.bin.005"]
+
+
+@pytest.mark.parametrize(
+    "stored, resent, notices",
+    [
+        ("q/caf\xe9.csv", "q/cafe\u0301.csv", []),
+        ("q/cafe\u0301.csv", "q/caf\xe9.csv", []),
+        ("q/caf\xe9.csv", "cafe\u0301.csv", ["relocated"]),
+        ("q/caf\xe9.csv", "Q/CAF\xc9.CSV", ["relocated"]),
+    ],
+)
+@pytest.mark.parametrize("has_list", [False, True])
+def test_a_name_may_come_in_another_case_or_unicode_form(stored, resent, notices, has_list):
+    write("d", {stored: "bad", "SHA256SUMS": gnu_list({"q/caf\xe9.csv": "1"})})
+    result = with_resends({resent: "1"} | ({"SHA256SUMS": gnu_list({resent: "1"})} if has_list else {}), code=0)
+    assert origins(result) == {stored: "r1/" + resent} and list(result.notices) == notices
+
+
+def test_a_name_in_another_case_corrects_no_entry():
+    delivery()
+    other = {"A.CSV": "another file"}
+    assert with_resends(other | {"SHA256SUMS": gnu_list(other)}, code=1).statuses["a.csv"] == "mismatch"
+
+
+@pytest.mark.parametrize(
+    "stored, resent",
+    [
+        ({}, {"x.csv.gz": gzip.compress(b"abcd")}),
+        ({"s/x.csv": "bad"}, {"s/x.csv.gz": gzip.compress(b"abcd")}),
+        ({"s/x.csv.gz": gzip.compress(b"bad")}, {"x.csv": "abcd"}),
+        ({"s/x.csv.001": "ab", "s/x.csv.002": "XX"}, {"s/x.csv": "abcd"}),
+    ],
+)
+def test_a_file_may_come_again_in_another_form(stored, resent):
+    write("d", stored | {"SHA256SUMS": gnu_list({"s/x.csv": "abcd"})})
+    result = with_resends(resent, code=0)
+    assert len(result.files) == 1 and result.notices.get("superseded", []) == list(stored)
+    wrong = {name: gzip.compress(b"no") if name.endswith("gz") else "no" for name in resent}
+    with_resends(wrong, code=1)
+
+
+def test_a_form_that_is_listed_itself_stays():
+    packed = gzip.compress(b"1")
+    write("d", {"x.csv.gz": gzip.compress(b"2"), "SHA256SUMS": gnu_list({"x.csv": "1"})})
+    write("d", {"MD5SUMS": gnu_list({"x.csv.gz": packed}, "md5")})
+    assert with_resends({"x.csv": "1"}, code=1).statuses == {"x.csv": "match", "x.csv.gz": "mismatch"}
+
+
+def bag_of(payload):
+    payload = {"data/" + name: text for name, text in payload.items()}
+    tags = {
+        "bagit.txt": "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n",
+        "bag-info.txt": f"Payload-Oxum: {sum(map(len, payload.values()))}.{len(payload)}\n",
+        "manifest-sha256.txt": gnu_list(payload),
+    }
+    return payload | tags | {"tagmanifest-sha256.txt": gnu_list(tags)}
+
+
+@pytest.mark.parametrize("resent", [FIX, FILES])
+def test_a_resend_may_be_a_bag_of_its_own(resent):
+    write("d", bag_of(FILES) | {"data/q1/b.csv": "bad"})
+    assert "is good" in with_resends(bag_of(resent), code=0).conclusion
+
+
+def test_one_resend_may_lie_in_another():
+    damaged()
+    write("r", {"q1/b.csv": "2\n", "later/q3/lost.csv": "5\n"})
+    assert verify("d", "--resend", "r", "--resend", "r/later", code=0).statuses == MATCHES
+
+
+def test_shards_merge_though_only_one_reads_a_corrected_file():
+    delivery()
+    new = {name: "made again\n" for name in FILES}
+    whole = with_resends(new | {"SHA256SUMS": gnu_list(new)}, code=0)
+    for shard in "123":
+        verify("d", "--resend", "r1", "--shard", f"{shard}/3", "-o", f"{shard}.jsonl")
+    merged = sumsight("merge", "1.jsonl", "2.jsonl", "3.jsonl", "--format", "jsonl", code=0)
+    assert merged.records[-1]["notices"] == whole.records[-1]["notices"] and merged.statuses == MATCHES
+
+
+def test_a_killed_run_is_resumed_only_with_the_same_resend(private_home):
+    files = {f"f{n:03}": f"{n:20000}" for n in range(900)}
+    write("d", {"f000": "bad", "SHA256SUMS": gnu_list(files)})
+    words = ["d", "--resend", write("r", files)]
+    with subprocess.Popen([PROGRAM, "verify", *words, "--bwlimit", "3M", "-j", "1"], stdout=subprocess.DEVNULL) as run:
+        wait_until(lambda: any(path.read_text().count(" f ") > 50 for path in private_home.rglob("*.journal")))
+        run.kill()
+    plain = verify("d", "--resume", code=1)
+    assert "no interrupted run" in plain.err and plain.statuses["f000"] == "mismatch"
+    write("r", {name: "y" * 20000 for name in list(files)[::2]})
+    resumed = verify(*words, "--resume", code=1)
+    assert resumed.statuses == {name: "match" if n % 2 else "mismatch" for n, name in enumerate(files)}
+    assert any("read_at" in record for record in resumed.files.values())
 
 
 def test_deep_looks_into_the_resent_archive():

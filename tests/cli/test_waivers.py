@@ -151,6 +151,16 @@ def test_one_wrong_path_changes_nothing(path):
     assert not waived(verify("d", "--waivers"))
 
 
+def test_an_empty_path_is_not_the_whole_folder():
+    assert "empty" in waive(write("d", FILES), "", code=2).err
+    assert not sumsight("waive", "d", "--list").out
+
+
+def test_files_that_take_a_while_to_read_can_be_waived():
+    os.truncate(write("d", FILES) / "README", 1 << 30)
+    assert "README (unlisted)" in waive("d", "README").out
+
+
 def test_a_reason_is_needed():
     assert "--reason" in sumsight("waive", write("d", FILES), "README", code=2).err
     waive("d", "README", reason=" ", code=2)
@@ -187,6 +197,14 @@ def test_every_part_of_a_split_file_is_bound():
     waive("d", "x.001", "x.002")
     verify("d", "--waivers", code=0)
     verify(write("d", {"x.002": "cf"}), "--waivers", code=1)
+
+
+def test_the_waivers_of_a_split_file_lapse_when_its_last_part_goes():
+    parts = {"x.bin.001": "aa", "x.bin.002": "XX", "x.bin.003": "cc"}
+    waive(write("d", parts | {"a": "a", "SHA256SUMS": gnu_list({"a": "a", "x.bin": "aabbcc"})}), ".")
+    verify("d", "--waivers", code=0)
+    os.remove("d/x.bin.003")
+    assert not waived(verify("d", "--waivers", code=1))
 
 
 def test_a_waiver_on_a_resent_file_is_bound_to_that_file(accepted):
@@ -293,6 +311,12 @@ def test_a_rejection_is_not_called_accepted(accepted):
 )
 def test_options_that_make_no_sense(words):
     assert not sumsight("verify", write("d", FILES), *words, code=2).out
+
+
+@pytest.mark.parametrize("words", [["--format", "paths"], ["--format", "note"], ["-o", "x.note"]])
+def test_a_sign_off_needs_a_report_that_shows_it(accepted, words):
+    assert "no place" in sumsight("verify", "d", "--waivers", "--sign-off", "accepted", *words, code=2).err
+    assert "accepted" not in sumsight("history").out
 
 
 def test_a_signed_report(accepted):

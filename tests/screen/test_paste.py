@@ -24,6 +24,8 @@ BODIES = {
     "keys": "".join(f"File: {name}\nSHA256: {digest(text)}\n" for name, text in FILES.items()),
     "cells": "File\n\nSHA-256\n\n" + "".join(f"{name}\n\n{digest(text)}\n\n" for name, text in FILES.items()),
     "numbered": f'1. east.csv - {A}\n2. The hash of "west coast.csv" is {B}\n3) north.csv = {C}\n',
+    "typography": f"east.csv \u2013 {A}\nThe hash of \u201cwest coast.csv\u201d is {B}.\nnorth.csv \u2014 {C}\n",
+    "signature": gnu_list(FILES) + "\nKind regards\n\nAnn Lee\nhttps://acme.example/privacy.html\n\n",
     "tabs": f"File\tSHA-256\neast.csv\t{A}\nwest coast.csv\t{B}\nnorth.csv\t{C}\n",
     "csv": f"name,bytes,sha256\neast.csv,1,{A}\nwest coast.csv,1,{B}\nnorth.csv,1,{C}\n",
     "bars": f"| File | SHA-256 |\n|---|---|\n| east.csv | {A} |\n| west coast.csv | {B} |\n| north.csv | {C} |\n",
@@ -66,7 +68,7 @@ def test_it_is_cited_survives_r_and_is_written_nowhere(term):
     assert term.quit() == 1
 
 
-@pytest.mark.parametrize("line", [f"{B[:-2]}  west coast.csv", "pending  west.csv", f"west.csv: {B[:20]}..."])
+@pytest.mark.parametrize("line", [f"{B[:-2]}  west coast.csv", "pending  west.csv", f"west.csv: {B[:20]}...", f"https://acme.example/west {B[:-4]}"])
 def test_a_line_that_cannot_be_read_is_an_error(term, line):
     paste(term, f"Hi,\n\n{A}  east.csv\n{line}\n\nThanks").says("east.csv", "match").says("pasted list", "error")
     assert term.quit() == 2

@@ -45,6 +45,21 @@ def test_the_resent_bytes_are_the_ones_shown(term):
     term.press("t").shows("first")
 
 
+def test_rows_are_compared_with_the_resent_copy(term):
+    term.press("gj").is_on("a.csv").press("  d").shows("Changes from").press(" ")
+    term.shows("r/a.csv", "d/b.csv", "would delete 1 of 1 row")
+
+
+def test_the_ledger_records_the_resent_copy(term):
+    term.press("L").shows("Record 3 matching files").press("acme", ENTER).shows("Create one?").press("y")
+    assert term.shows("Recorded 3 files").quit() == 0
+    with Terminal("r", size=(100, 30)) as again:
+        again.until(lambda: "taken" in again.row("a.csv"))
+    with Terminal("d", size=(100, 30)) as again:
+        again.says("a.csv", "mismatch").until(lambda: "taken" in again.row("b.csv"))
+        assert "taken" not in again.row("a.csv")
+
+
 def test_exports_cover_the_resent_files(term):
     term.choose("e", "sha256sum").press("../ours", ENTER).shows("Exported")
     assert gnu_list(FILES) in Path("ours").read_text()

@@ -12,6 +12,7 @@
 
 struct mail {
     VECTOR(struct span) lines;
+    bool has_ended; /* closing words have come since the last entry */
     struct arena text;
 };
 
@@ -229,9 +230,30 @@ static struct span whole_name(struct span line, struct span last_word)
     return quote < end ? span_from(span_to(line, end), quote + 1) : last_word;
 }
 
+static struct span replace_first(struct mail *mail, struct span line, const char *from, const char *to)
+{
+    size_t at = span_find(line, from);
+    return at < line.length ? keep_joined(mail, span_to(line, at), to, span_from(line, at + strlen(from))) : line;
+}
+
+/* A mail program makes quotes curly and a dash long as they are typed. A name may have them too, so only the
+ * dash just before a digest is changed, and only the quotes in a sentence. */
+static struct span without_typography(struct mail *mail, struct span line)
+{
+    struct span rest = line, last = span_last_word(&rest), dash = span_last_word(&rest);
+    if (span_among_nocase(dash, "\xe2\x80\x93 \xe2\x80\x94") && is_lone_digest(last))
+        return keep_joined(mail, span_trim(rest), " - ", last);
+    struct span plain = replace_first(mail, line, "\xe2\x80\x9c", "\"");
+    plain = replace_first(mail, plain, "\xe2\x80\x9d", "\"");
+    if (plain.at == line.at)
+        return line;
+    struct line_facts facts = facts_of(plain);
+    return is_sentence(plain, &facts) ? plain : line;
+}
+
 static struct span as_entry(struct mail *mail, struct span line)
 {
-    line = without_bullet(line);
+    line = without_typography(mail, without_bullet(line));
     struct line_facts facts = facts_of(line);
     if (!is_sentence(line, &facts))
         return line;
@@ -250,6 +272,8 @@ static bool is_header_or_signature(struct span line)
     if (span_among_nocase(first, "from: to: cc: date: sent: reply-to: message-id: in-reply-to: references:"))
         return !facts_of(line).digests;
     struct span before_digits = span_to(line, (size_t)(digest_lookalike(line).at - line.at));
+    if (span_ends_nocase(before_digits, " ") || span_ends_nocase(before_digits, "\t"))
+        return false;
     struct span link = span_last_word(&before_digits);
     return span_find(link, "://") < link.length && !facts_of(line).digests && !facts_of(line).names;
 }
@@ -273,6 +297,12 @@ static bool is_rule(struct span line)
     return !span_strip(line, "-=+|: \t", "").length;
 }
 
+/* Below the closing words, these belong to the sender's signature. */
+static bool has_link(struct span line)
+{
+    return span_find(line, "://") < line.length;
+}
+
 /* Among entries, any other line may be a heading or a damaged entry. */
 static void clean_paragraph(struct mail *mail, struct span *lines, size_t count)
 {
@@ -285,10 +315,13 @@ static void clean_paragraph(struct mail *mail, struct span *lines, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (digest_lookalike(lines[i]).length) {
             lines[i] = as_entry(mail, lines[i]);
-            is_closed = false;
+            is_closed = mail->has_ended = false;
             continue;
         }
         is_closed |= is_closing(lines[i]);
+        mail->has_ended |= is_closed;
+        if (mail->has_ended && has_link(lines[i]))
+            lines[i].length = 0;
         bool is_prose = (!has_entries && !has_two_columns(lines[i])) || is_closed ||
                         span_ends_nocase(span_trim(lines[i]), ",");
         if ((is_prose && !facts_of(lines[i]).names && !is_rule(lines[i])) || (is_closed && is_rule(lines[i])))

@@ -7,7 +7,9 @@
 
 static const struct notice_topic replaced_list = { NOTICE_SUPERSEDED,
                                                    "a complete copy from a resend was used in place of",
-                                                   "checksum file" };
+                                                   "checksum file" },
+                                 changed_entries = { NOTICE_SUPERSEDED,
+                                                     "that copy changes the earlier entry for", "file" };
 
 enum likeness { OTHER_BYTES, SAME_BYTES, OLD_IS_CUT };
 
@@ -171,7 +173,7 @@ static void add_notices(struct comparison *job, enum likeness likeness, struct n
         buffer_cut(&path, 0);
         node_path_of_name(&path, job->old->parent, job->path.data);
         if (old)
-            path_tally_add(notices_tally(notices, &superseded_entries), path.data);
+            path_tally_add(notices_tally(notices, &changed_entries), path.data);
     }
     buffer_free(&path);
 }
@@ -211,6 +213,41 @@ bool list_copy_replaces(struct resends *resends, const struct resend *resend, co
     map_free(&job.by_path);
     buffer_free(&job.path);
     return replaces;
+}
+
+static int64_t count_files(const struct node *node)
+{
+    int64_t count = node->kind != NODE_FOLDER;
+    for (size_t i = 0; node_is_scanned(node) && i < node->extra->child_count; i++)
+        count += count_files(node->extra->children[i]);
+    return count;
+}
+
+static void count_listed(void *count, struct node *node)
+{
+    *(int64_t *)count += node->claims != NULL;
+}
+
+bool list_copy_is_of_smaller_bag(const struct resend *resend, const struct node *copy, struct run *survey,
+                                 const struct node *old)
+{
+    if (strcmp(old->name, "bag-info.txt") != 0 || copy->kind != NODE_FILE || node_is_sequential(copy))
+        return false;
+    struct node *data = node_child(old->parent, span_of("data"));
+    const struct node *resent_data = node_child(copy->parent, span_of("data"));
+    struct file file;
+    struct error err;
+    if (!data || !resent_data || data->kind != NODE_FOLDER ||
+        !file_open(&file, resend->tree, NULL, copy, &err))
+        return false;
+    struct bag_facts facts = { 0 };
+    bag_read_facts(&file.stream, &facts, &err);
+    file_close(&file);
+    int64_t listed = 0;
+    run_lock(survey);
+    run_visit(data, count_listed, &listed);
+    run_unlock(survey);
+    return facts.has_oxum && facts.oxum_files == count_files(resent_data) && facts.oxum_files < listed;
 }
 
 /* The length of the absolute folder that every entry is directly in; 0 if there is none. */

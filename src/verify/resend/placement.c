@@ -21,6 +21,7 @@ struct candidate {
     const char *path;      /* in the resend */
     const char *unwrapped; /* the end of that path, without the wrapper folders */
     struct path_match match;
+    const struct node *known; /* what the delivery has or lists for it, perhaps in another form; or NULL */
 };
 
 struct placement {
@@ -29,6 +30,7 @@ struct placement {
     struct run *survey;
     struct known_paths known;
     VECTOR(struct candidate) files;
+    struct map names;        /* the set of those files' names */
     const char *folder_name; /* of the resend's innermost wrapper, or of the resend itself */
     const char *data_folder; /* that all data files went to or below, if it is not the top; or NULL */
     struct arena text;
@@ -46,27 +48,93 @@ static struct span folder_of(const char *path)
     return (struct span){ path, (size_t)(path_base(path) - path) };
 }
 
+static size_t count_folders(const char *path)
+{
+    size_t count = 0;
+    for (; (path = strchr(path, '/')); path++)
+        count++;
+    return count;
+}
+
+/* The folders of `path` that come before those which stand for `ending`, with a closing slash. */
+static struct span folders_before(const char *path, const char *ending)
+{
+    const char *end = path;
+    for (size_t count = count_folders(path); count > count_folders(ending); count--)
+        end = strchr(end, '/') + 1;
+    return (struct span){ path, (size_t)(end - path) };
+}
+
 static const char *beside(struct placement *job, const char *path, const char *name)
 {
     return keep(job, xformat("%.*s%s", (int)folder_of(path).length, path, name));
+}
+
+/* One resend may have been saved into the folder of another. */
+static bool is_other_resend(const struct placement *job, const struct node *node)
+{
+    const struct overlay *overlay = &job->resends->overlay;
+    if (overlay->resends.count < 2)
+        return false;
+    char *path = node_path_string(node);
+    bool is_other = false;
+    EACH (i, overlay->resends) {
+        char *inside =
+            place_below(job->resend->tree->store->location, overlay->resends.items[i]->tree->store->location);
+        is_other |= inside && !strcmp(inside, path);
+        free(inside);
+    }
+    free(path);
+    return is_other;
 }
 
 static void gather_files(struct placement *job, const struct node *folder)
 {
     for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
+        if ((child->kind == NODE_FOLDER || archive_type_of_name(child->name)) && is_other_resend(job, child))
+            continue;
         if (child->kind == NODE_FOLDER) {
             gather_files(job, child);
         } else if (!child->excluded) {
             const char *path = keep(job, node_path_string(child));
             PUSH(job->files, (struct candidate){ child, path, path });
+            *map_put(&job->names, child->name, strlen(child->name)) = job;
         }
     }
 }
 
-static bool is_data(const struct placement *job, const struct candidate *file)
+/* A list's entry for a.csv is also met by a.csv.gz. */
+static void match_compressed(struct placement *job, struct candidate *file, const char *folder_name)
 {
-    const struct node *known = file->match.path ? known_paths_node(&job->known, file->match.path) : NULL;
+    struct span path = span_of(file->unwrapped), name = span_of(file->node->name);
+    enum compression compression = compression_of_name(name);
+    struct span suffix = span_of(compression ? compression_suffix(compression) : "");
+    if (!compression || name.length <= suffix.length ||
+        !span_equal(span_from(name, name.length - suffix.length), suffix) ||
+        node_child(file->node->parent, span_to(name, name.length - suffix.length)))
+        return;
+    struct path_match match = known_paths_find(
+        &job->known, arena_copy(&job->text, path.at, path.length - suffix.length), folder_name);
+    const struct node *known = match.path ? known_paths_node(&job->known, match.path) : NULL;
+    if (!known || node_may_be_list(known) || !claims_have_digest(known->claims))
+        return;
+    match.path = keep(job, xformat("%s%s", match.path, suffix.at));
+    file->match = (struct path_match){ MATCH_BY_ENDING, match.path, match.in_other_case };
+    file->known = known;
+}
+
+static void match_file(struct placement *job, struct candidate *file, const char *folder_name)
+{
+    file->match = known_paths_find(&job->known, file->unwrapped, folder_name);
+    file->known = file->match.path ? known_paths_node(&job->known, file->match.path) : NULL;
+    if (file->match.kind == MATCH_NONE)
+        match_compressed(job, file, folder_name);
+}
+
+static bool is_data(const struct candidate *file)
+{
+    const struct node *known = file->known;
     if (known)
         return !node_may_be_list(known) && known->role != ROLE_SIGNATURE;
     return file->match.kind == MATCH_AMBIGUOUS && !sidecar_name_of(file->node->name).naming &&
@@ -74,15 +142,16 @@ static bool is_data(const struct placement *job, const struct candidate *file)
 }
 
 /* The only folder in a folder that has no data of the delivery, unless the delivery has such a folder too. */
-static const struct node *wrapper_in(const struct placement *job, const struct node *folder)
+static const struct node *wrapper_in(struct placement *job, const struct node *folder)
 {
     const struct node *only = NULL;
     for (size_t i = 0; i < folder->extra->child_count; i++) {
         const struct node *child = folder->extra->children[i];
         if (!strcmp(child->name, MACOS_FOLDER))
             continue;
-        struct candidate file = { child, .match = known_paths_find(&job->known, child->name, folder->name) };
-        if (child->kind == NODE_FOLDER ? only != NULL : is_data(job, &file))
+        struct candidate file = { child, child->name, child->name };
+        match_file(job, &file, folder->name);
+        if (child->kind == NODE_FOLDER ? only != NULL : is_data(&file))
             return NULL;
         only = child->kind == NODE_FOLDER ? child : only;
     }
@@ -100,8 +169,8 @@ static bool match_files(struct placement *job, size_t wrappers)
         for (size_t k = 0;
              k < wrappers && !path_below(MACOS_FOLDER, file->path) && strchr(file->unwrapped, '/'); k++)
             file->unwrapped = strchr(file->unwrapped, '/') + 1;
-        file->match = known_paths_find(&job->known, file->unwrapped, job->folder_name);
-        any_data |= is_data(job, file);
+        match_file(job, file, job->folder_name);
+        any_data |= is_data(file);
         all_match &= file->match.kind != MATCH_NONE;
     }
     return any_data || all_match;
@@ -131,9 +200,10 @@ static void drop_shared_matches(struct placement *job)
             *taker = *taker ? (void *)job : &job->files.items[i];
     }
     EACH (i, job->files) {
-        struct path_match *match = &job->files.items[i].match;
-        if (match->kind == MATCH_BY_ENDING && map_get(&takers, match->path, strlen(match->path)) == job)
-            *match = (struct path_match){ MATCH_AMBIGUOUS };
+        struct candidate *file = &job->files.items[i];
+        const char *path = file->match.path;
+        if (file->match.kind == MATCH_BY_ENDING && map_get(&takers, path, strlen(path)) == job)
+            *file = (struct candidate){ file->node, file->path, file->unwrapped, { MATCH_AMBIGUOUS } };
     }
     map_free(&takers);
 }
@@ -141,6 +211,13 @@ static void drop_shared_matches(struct placement *job)
 static const char *numbered(struct placement *job, const char *path, unsigned number)
 {
     return keep(job, xformat("%s (resend %u)", path, number));
+}
+
+/* What `numbered` has added to the name of a resent file; it may be empty. */
+static const char *number_in(const char *path, const struct node *node)
+{
+    const char *number = strstr(node->name, " (resend ") ? NULL : strstr(path_base(path), " (resend ");
+    return number ? number : "";
 }
 
 static const struct node *node_at(const struct placement *job, const char *path)
@@ -200,25 +277,50 @@ static void add_notice(struct placement *job, const struct notice_topic *topic, 
     path_tally_add(notices_tally(&job->resends->notices, topic), path);
 }
 
-static void put(struct placement *job, const struct candidate *file, const char *path)
+static const char *wanted_path(struct placement *job, const struct candidate *file, const char *path)
 {
     const struct node *old = node_at(job, path);
-    const char *wanted =
-        old && list_copy_may_have_entries(job->survey, old) ? path_among_lists(job, file, path) : path;
+    if (old && list_copy_is_of_smaller_bag(job->resend, file->node, job->survey, old))
+        return numbered(job, path, job->resend->number);
+    return old && list_copy_may_have_entries(job->survey, old) ? path_among_lists(job, file, path) : path;
+}
+
+static bool has_component(const char *path, const char *name)
+{
+    for (struct span rest = span_of(path); rest.length;)
+        if (span_equal(span_split(&rest, '/'), span_of(name)))
+            return true;
+    return false;
+}
+
+/* Whether the resend itself suggests that this is another file than the one at that path. */
+static bool is_doubtful(const struct placement *job, const struct candidate *file, const char *path)
+{
+    if (file->match.in_other_case)
+        return true;
+    if (file->unwrapped != file->path)
+        return count_folders(file->unwrapped) != count_folders(path);
+    return known_paths_has_folder_named(&job->known, job->folder_name) &&
+           !has_component(path, job->folder_name);
+}
+
+static void put(struct placement *job, const struct candidate *file, const char *path)
+{
+    const char *wanted = wanted_path(job, file, path);
     /* An archive shows a member such as ../x as one faulty file with that whole name. */
     if (strchr(file->node->name, '/'))
         wanted = keep(job, xformat("refused member %zu", (size_t)(file - job->files.items)));
     struct resent_file *placed =
         overlay_add(&job->resends->overlay, job->resend, file->node, free_path(job, wanted));
-    placed->is_new = !known_paths_node(&job->known, path);
-    placed->is_second_copy =
-        !strchr(file->node->name, '/') && strcmp(path_base(wanted), file->node->name) != 0;
-    placed->must_match_original = file->unwrapped != file->path && strcmp(file->unwrapped, path) != 0;
+    placed->is_new = !file->known && !known_paths_node(&job->known, path);
+    placed->is_second_copy = *number_in(wanted, file->node);
+    placed->must_match_original = is_doubtful(job, file, path);
     if (strcmp(placed->path, wanted) != 0)
         add_notice(job, &clash, placed->path);
     else if (file->match.kind == MATCH_AMBIGUOUS && placed->is_new)
         add_notice(job, &ambiguous, placed->path);
-    else if (!span_equal(folder_of(file->path), folder_of(path)))
+    else if (file->match.in_other_case || count_folders(file->path) != count_folders(path) ||
+             (file->unwrapped != file->path && !span_equal(folder_of(file->path), folder_of(path))))
         add_notice(job, &moved, placed->path);
 }
 
@@ -228,11 +330,11 @@ static void place_data(struct placement *job)
     bool is_shared = true;
     EACH (i, job->files) {
         const struct candidate *file = &job->files.items[i];
-        if (!file->match.path || !is_data(job, file))
+        if (!file->match.path || !is_data(file))
             continue;
         put(job, file, file->match.path);
-        const char *folder =
-            arena_copy(&job->text, file->match.path, strlen(file->match.path) - strlen(file->unwrapped));
+        struct span before = folders_before(file->match.path, file->unwrapped);
+        const char *folder = arena_copy(&job->text, before.at, before.length);
         is_shared &= !shared || !strcmp(shared, folder);
         shared = folder;
     }
@@ -300,8 +402,9 @@ static const char *path_for_signature(struct placement *job, const struct candid
     const struct resent_file *list = placed_sibling(job, file, span_last_index(span_of(name), '.'));
     if (!list)
         return path_for_other(job, file);
-    const char *number = path_base(list->path) + strlen(list->node->name);
-    return beside(job, list->path, keep(job, xformat("%s%s", name, number)));
+    const char *number = number_in(list->path, list->node);
+    int length = (int)(strlen(list->path) - strlen(number));
+    return keep(job, xformat("%.*s%s%s", length, list->path, name + strlen(list->node->name), number));
 }
 
 static void place_rest(struct placement *job, bool signatures)
@@ -313,16 +416,28 @@ static void place_rest(struct placement *job, bool signatures)
     }
 }
 
+static void hide_other_forms(struct placement *job)
+{
+    EACH (i, job->files) {
+        const struct candidate *file = &job->files.items[i];
+        const struct resent_file *placed = resend_file_of(job->resend, file->node);
+        if (file->known && !strcmp(placed->path, file->match.path))
+            other_form_hide(job->resends, job->survey, file->known, placed);
+    }
+}
+
 void placement_add_resend(struct resends *resends, struct resend *resend, struct run *survey)
 {
     struct placement job = { .resends = resends, .resend = resend, .survey = survey };
-    known_paths_gather(&job.known, survey);
     gather_files(&job, resend->tree->root);
+    known_paths_gather(&job.known, survey, &job.names);
     drop_wrappers_and_match(&job);
     drop_shared_matches(&job);
     place_data(&job);
     place_rest(&job, false);
     place_rest(&job, true);
+    hide_other_forms(&job);
+    map_free(&job.names);
     known_paths_free(&job.known);
     free(job.files.items);
     arena_free(&job.text);

@@ -29,6 +29,10 @@ bool list_copy_replaces(struct resends *resends, const struct resend *resend, co
                         struct run *survey, const struct node *old);
 /* Whether to replace a node of the survey could hide entries. */
 bool list_copy_may_have_entries(struct run *survey, const struct node *node);
+/* Whether a resend is a bag of only some files, and `copy` is its bag-info.txt. Its Payload-Oxum is then not
+ * the delivery's, so it must not replace `old`. */
+bool list_copy_is_of_smaller_bag(const struct resend *resend, const struct node *copy, struct run *survey,
+                                 const struct node *old);
 /* Parses a file of a tree. The caller frees *parsed. */
 void list_copy_parse(const struct run *run, struct tree *tree, const struct node *node,
                      struct parsed *parsed);
@@ -38,8 +42,15 @@ void list_copy_add_entry_path(struct buffer *out, const struct entry *entry);
  * a node of the run, and the entries are not resolved yet. */
 void list_copy_redirect_entries(const struct node *list, struct parsed *parsed);
 
+/* other_form.c. `old` is the survey's node for the listed file that `file` stands for. If that is stored in
+ * another form, this takes it out of the delivery, with a notice. No entry is lost by that. */
+void other_form_hide(struct resends *resends, struct run *survey, const struct node *old,
+                     const struct resent_file *file);
+
 /* supersede.c */
-extern const struct notice_topic superseded_entries;
+/* A digest from the latest resend that gives one; or NULL. */
+const struct claim *claims_latest_resent(const struct claim *claims);
+bool claim_may_be_superseded(const struct claim *claim, const struct claim *correction);
 /* Locked. For a mismatch: drops the claims that a later resend's list has corrected. False if none were. */
 bool supersede_claims(struct run *run, struct node *node);
 /* Locked. If so, it says nothing any more. */

@@ -1,9 +1,25 @@
 /* Letting a resend's list correct an earlier one. Every list counts until the file agrees with the latest
  * resend's and cannot agree with an earlier one. A list that the user gave is never overruled. */
+#include "../sample.h"
 #include "resend.h"
 
-const struct notice_topic superseded_entries = { NOTICE_SUPERSEDED,
-                                                 "a resend's list corrects the earlier entry for", "file" };
+static const struct notice_topic superseded_entries = { NOTICE_SUPERSEDED,
+                                                        "a resend's list corrects the earlier entry for",
+                                                        "file", .per_shard = true };
+
+const struct claim *claims_latest_resent(const struct claim *claims)
+{
+    const struct claim *latest = NULL;
+    for (const struct claim *claim = claims; claim; claim = claim->next)
+        if (claim->algorithm && claim->sidecar->resend_number > (latest ? latest->sidecar->resend_number : 0))
+            latest = claim;
+    return latest;
+}
+
+bool claim_may_be_superseded(const struct claim *claim, const struct claim *correction)
+{
+    return !claim->sidecar->was_named && claim->sidecar->resend_number < correction->sidecar->resend_number;
+}
 
 static bool differs(const struct run *run, const struct file_facts *facts, const struct claim *claim)
 {
@@ -15,10 +31,7 @@ static bool differs(const struct run *run, const struct file_facts *facts, const
  * file that is left out of a sample need only have the right size. */
 static const struct claim *find_correction(const struct run *run, const struct file_facts *facts)
 {
-    const struct claim *latest = NULL;
-    for (const struct claim *claim = facts->claims; claim; claim = claim->next)
-        if (claim->algorithm && claim->sidecar->resend_number > (latest ? latest->sidecar->resend_number : 0))
-            latest = claim;
+    const struct claim *latest = claims_latest_resent(facts->claims);
     if (!latest || (!facts->is_skipped && judge_digest(facts, &run->rules, latest) != FINDING_AGREES))
         return NULL;
     for (const struct claim *claim = facts->claims; claim; claim = claim->next)
@@ -44,7 +57,8 @@ static void record(struct run *run, struct node *node, const struct claim *old,
     }
     details->superseded = arena_text(&run->arena, text.data);
     buffer_free(&text);
-    run_add_notice(run, node, &superseded_entries);
+    if (!shard_excludes(run, node))
+        run_add_notice(run, node, &superseded_entries);
 }
 
 bool claim_was_superseded(const struct node *node, const struct claim *claim)
@@ -62,9 +76,7 @@ bool supersede_claims(struct run *run, struct node *node)
     const struct claim *correction = find_correction(run, &facts);
     bool any = false;
     for (struct claim *claim = node->claims; correction && claim; claim = claim->next) {
-        if (claim->sidecar->was_named ||
-            claim->sidecar->resend_number >= correction->sidecar->resend_number ||
-            !differs(run, &facts, claim))
+        if (!claim_may_be_superseded(claim, correction) || !differs(run, &facts, claim))
             continue;
         record(run, node, claim, correction);
         /* It stays in the chain, which others point into, and now claims only that the file exists. */
