@@ -98,8 +98,13 @@ def test_a_report_made_before_the_end():
     assert merged.statuses["huge"] == "skipped" and "1 file left unread" in merged.conclusion
 
 
-KEYS = [*"jkgGlhpnN/s.iI vraS?eyPMtd=cx5%yuDX\t", ENTER, ENTER, UP, DOWN, HOME, END, PAGE_UP, PAGE_DOWN, PAGE_DOWN]
-KEYS += [mouse(0, 4), mouse(65, 6), pasted("0" * 32), pasted("0" * 32 + "  east.csv")]
+# Esc closes whatever is open. The blank after it keeps it from starting a longer key.
+CLOSE = ESCAPE + "\0"
+KEYS = [*"jkgGlhpnNs.iI vraS?eyPMtd=x5%yuDX\tVzH|!wAKRLJb:$0fF", ENTER, ENTER, ENTER, CLOSE, CLOSE]
+KEYS += [UP, DOWN, HOME, END, PAGE_UP, PAGE_DOWN, PAGE_DOWN, mouse(0, 4), mouse(65, 6)]
+KEYS += [pasted("0" * 32), pasted("0" * 32 + "  east.csv"), pasted(gnu_list({"east.csv": "1", "new.csv": "2"}))]
+# A slash in a prompt could name a place outside the test's folder, so it is typed only where none is open.
+KEYS += [CLOSE * 2 + keys for keys in ("/", "/\te", "m" + CLOSE, "wreason\r", "Cq1\r", "Rq1\r", "oq1\r", "cSHA256SUMS\r")]
 
 
 def test_page_down_and_q_in_one_write():
@@ -113,11 +118,11 @@ def test_bursts_of_keys(seed):
     chance = random.Random(seed)
     place = Path("x/" * 30, "demo")  # so that going up never leaves this test's own folder
     tool("chmod", "-R", "u+w", shutil.copytree(SOURCE / "assets/demo", place))
-    keys = [key for key in KEYS if key not in "cC"]
-    with Terminal(place, size=chance.choice([(80, 24), (40, 9), (160, 50)])) as term:
+    size = chance.choice([(80, 24), (40, 9), (160, 50)])
+    with Terminal(place, size=size, env={"PAGER": "true", "SHELL": "true"}) as term:
         term.shows("mismatch" if seed % 2 else "sumsight")
         for _ in range(6):
-            term.press(*chance.choices(keys, k=chance.randint(1, 40))).read(0.03)
-        # Esc closes whatever is open. The blank after it keeps it from starting a longer key.
-        term.press(*chance.choices(keys, k=10), (ESCAPE + "\0") * 4, "q")
-        assert term.ended() in (1, 2, 3) and "left unread" in term.farewell
+            term.press(*chance.choices(KEYS, k=chance.randint(1, 40))).read(0.03)
+        # Keys that come while a pager or a shell has the terminal are theirs, so these may be needed again.
+        term.until(lambda: b"left unread" in term.raw or not term.press(CLOSE * 4, "q"))
+        assert term.ended() in (1, 2, 3)
