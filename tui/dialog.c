@@ -115,7 +115,7 @@ static void finish(struct browser *browser, bool accepted)
         dialog.on_answer(browser, dialog.input.data);
     else if (accepted && dialog.on_choice)
         dialog.on_choice(browser, dialog.selected);
-    else if (accepted && dialog.selected < dialog.values.count)
+    else if (accepted && dialog.kind == MENU && dialog.selected < dialog.values.count)
         dialog.on_answer(browser, dialog.values.items[dialog.selected]);
     dialog_free(&dialog);
 }

@@ -124,5 +124,5 @@ def test_bursts_of_keys(seed):
         for _ in range(6):
             term.press(*chance.choices(KEYS, k=chance.randint(1, 40))).read(0.03)
         # Keys that come while a pager or a shell has the terminal are theirs, so these may be needed again.
-        term.until(lambda: b"left unread" in term.raw or not term.press(CLOSE * 4, "q"))
-        assert term.ended() in (1, 2, 3)
+        term.until(lambda: term.process.poll() is not None or not term.press(CLOSE * 4, "q"))
+        assert term.ended() in (1, 2, 3) and "left unread" in term.farewell
