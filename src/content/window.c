@@ -146,16 +146,19 @@ static void describe_end(struct file_content *content, struct window *window, in
 {
     struct blocks *blocks = &content->blocks;
     bool has_lines = content->mode != CONTENT_HEX && offset > content_text_start(content);
+    /* Such a count must not be taken for the file's size, which a list may give. */
+    const char *form = blocks->decodes ? " as UTF-8" : blocks->unpacks ? " unpacked" : "";
     window->end = WINDOW_END;
     if (blocks_is_broken_at(blocks, offset)) {
         window->end = WINDOW_BROKEN;
-        buffer_format(text, "BROKEN after %s bytes: %s", label_count(offset).text, blocks->error.text);
+        buffer_format(text, "BROKEN after %s bytes%s: %s", label_count(offset).text, form,
+                      blocks->error.text);
     } else if (has_lines && *blocks_peek(blocks, offset - 1, 1).at != blocks->line_end) {
         window->end = WINDOW_END_IN_LINE;
         buffer_text(text, "End of file: the last line has no line end, and may be cut");
     } else {
-        buffer_format(text, "End of file, after %s byte%s%s", label_count(offset).text, label_plural(offset),
-                      has_lines ? "; the last line has its line end" : "");
+        buffer_format(text, "End of file, after %s byte%s%s%s", label_count(offset).text,
+                      label_plural(offset), form, has_lines ? "; the last line has its line end" : "");
     }
     window->end_text = keep(window, text);
     window->is_end_marked = content->mark.start == offset;

@@ -76,8 +76,13 @@ def test_compressed_files_and_their_ends(suffix):
     with Terminal(write("d", {f"a.{suffix}": packed, f"b.{suffix}": packed[:-3]})) as term:
         term.shows("2 no checksum").press(ENTER).shows("line 1\n").press("G").shows("30000 line 300\n", CUT)
         term.press("r").shows(f"00000000 {packed[:4].hex(' ')}", "as stored").press("r").shows("line 1\n")
-        term.press("q", "j", ENTER, "G").shows("BROKEN after", "stream stops early")
+        term.press("q", "j", ENTER, "G").shows("BROKEN after", " bytes unpacked: ", "stream stops early")
         term.press("/", "absent", ENTER).shows("in the part of the file that can be read")
+
+
+def test_a_count_of_decoded_bytes_is_not_given_as_the_size():
+    with viewing("a.txt", "one\n".encode("utf-16")) as term:
+        term.shows("End of file, after 4 bytes as UTF-8;")
 
 
 @pytest.mark.parametrize(("separator", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-16")])
