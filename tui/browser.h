@@ -153,8 +153,11 @@ struct browser {
     bool message_is_bad;
     bool quitting, mouse, dirty, pasting;
     struct buffer pasted;
-    uint64_t input_count;              /* keys, clicks and pastes so far */
-    uint64_t reread_widens_at;         /* r is about the whole folder at this count, which follows an r */
+    uint64_t input_count; /* keys, clicks and pastes so far */
+    struct {
+        uint64_t widens_at; /* r is about the whole folder at this count, which follows an r */
+        int64_t top_bytes; /* that folder's size before the first r, since the new run does not know it yet */
+    } reread;
     VECTOR(struct keyring *) keyrings; /* opened with K, and kept since any run may still use them */
 
     struct wakeup wakeup;
@@ -215,6 +218,8 @@ const char *delivery_root_problem(struct browser *browser);
 void delivery_release(struct browser *browser, struct delivery *delivery);
 void delivery_request_folder(struct delivery *delivery, const char *folder, bool recursive);
 bool delivery_covers(const struct delivery *delivery, const char *folder, bool recursive);
+/* Whether some of a folder, or of what is below it, has not been asked for. */
+bool delivery_leaves_unread(const struct delivery *delivery, const struct node *folder);
 void delivery_start(struct delivery *delivery);
 void delivery_update(struct browser *browser, struct delivery *delivery);
 /* Starts a summary of the delivery's run. */

@@ -290,6 +290,20 @@ bool delivery_covers(const struct delivery *delivery, const char *folder, bool r
     return false;
 }
 
+bool delivery_leaves_unread(const struct delivery *delivery, const struct node *folder)
+{
+    char *path = node_path_string(folder);
+    bool is_whole = delivery->saved || delivery_covers(delivery, path, true);
+    bool is_unread = !is_whole && (!delivery_covers(delivery, path, false) || !node_is_scanned(folder));
+    free(path);
+    for (size_t i = 0; !is_whole && !is_unread && i < folder->extra->child_count; i++) {
+        const struct node *child = folder->extra->children[i];
+        is_unread = child->inspected && child->kind == NODE_FOLDER && !child->excluded &&
+                    !child->extra->repeated && delivery_leaves_unread(delivery, child);
+    }
+    return is_unread;
+}
+
 static void request_folder(struct delivery *delivery, const struct folder_request *request)
 {
     run_request(delivery->run, &(struct request){ .folder = request->folder,

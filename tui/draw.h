@@ -12,8 +12,6 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
 /* draw_groups.c: these take any row, also a fold or a notice. The caller frees the name. */
 void draw_describe_current(struct browser *browser, bool in_full, struct lines *lines);
 char *draw_row_name(const struct view *view, struct row row) NEVER_NULL;
-/* Adds "renamed to Q3/" or the like, or nothing. */
-void draw_fold_rename(const struct fold *fold, struct buffer *out);
 void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */
 void draw_state(const struct browser *browser, int y);

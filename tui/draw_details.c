@@ -55,13 +55,10 @@ static void describe_folder(const struct browser *browser, struct node *folder, 
         if (totals.files[status] > 0)
             buffer_format(text, "%s%s %s", text->length ? ", " : "", label_count(totals.files[status]).text,
                           draw_status_word(browser->view.delivery, status));
-    char *path = node_path_string(folder);
-    if (!browser->view.delivery->saved && !delivery_covers(browser->view.delivery, path, true) &&
-        !delivery_in_row(browser, folder))
+    if (delivery_leaves_unread(browser->view.delivery, folder) && !delivery_in_row(browser, folder))
         buffer_format(text, "%sOpen it to %s its files, or press v for everything in it.",
                       text->length ? " so far. " : "",
                       browser->view.delivery->options.on_demand ? "list" : "verify");
-    free(path);
     add_and_clear(lines, A_NORMAL, text);
 }
 

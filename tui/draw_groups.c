@@ -1,15 +1,6 @@
 /* Words for the rows that stand for several files: a folded folder, and a notice. */
 #include "draw.h"
 
-void draw_fold_rename(const struct fold *fold, struct buffer *out)
-{
-    if (fold->renamed_count == fold->count)
-        buffer_format(out, "renamed to %s", fold->renamed_to);
-    else if (fold->renamed_to)
-        buffer_format(out, "%s of them found in %s", label_count((int64_t)fold->renamed_count).text,
-                      fold->renamed_to);
-}
-
 static void describe_fold(const struct delivery *delivery, const struct fold *fold, struct lines *lines)
 {
     struct buffer text = { 0 };
@@ -25,7 +16,8 @@ static void describe_fold(const struct delivery *delivery, const struct fold *fo
     if (fold->renamed_to) {
         buffer_cut(&text, 0);
         if (fold->renamed_count == fold->count)
-            buffer_format(&text, "It was renamed to %s, which has the content of all of them.", fold->renamed_to);
+            buffer_format(&text, "It was renamed to %s, which has the content of all of them.",
+                          fold->renamed_to);
         else
             buffer_format(&text, "%s has the content of %s of them.", fold->renamed_to,
                           label_count((int64_t)fold->renamed_count).text);

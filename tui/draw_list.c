@@ -164,10 +164,15 @@ static bool draw_verdict(const struct browser *browser, const struct shown_row *
         draw_inner_counts(inner, cell, "");
         return true;
     }
-    if (state->has_totals && state->status != STATUS_ERROR)
-        draw_counts(browser->view.delivery, cell, shown->totals);
-    else
+    if (!state->has_totals || state->status == STATUS_ERROR) {
         cell_add(cell, paint_status_style(state->status), verdict_word(browser, state));
+        return false;
+    }
+    const struct delivery *delivery = browser->view.delivery;
+    if (is_folder && shown->totals->files[STATUS_MATCH] && !totals_have_problems(shown->totals) &&
+        delivery_leaves_unread(delivery, shown->row.node))
+        cell_add(cell, A_DIM, "partly: ");
+    draw_counts(delivery, cell, shown->totals);
     return false;
 }
 
@@ -226,17 +231,24 @@ static int64_t count_waived(const struct view *view, const struct fold *fold)
     return count;
 }
 
+/* The end of the new path is what differs from the old one. */
+static void draw_rename(const struct fold *fold, struct cell cell)
+{
+    bool is_whole = fold->renamed_count == fold->count;
+    cell_add(&cell, A_NORMAL, is_whole ? "" : label_count((int64_t)fold->renamed_count).text);
+    cell_add(&cell, A_NORMAL, is_whole ? "renamed to " : " of them found in ");
+    paint(cell.y, cell.x, cell.end - cell.x, cell.is_current ? A_REVERSE : A_NORMAL, CUT_START,
+          fold->renamed_to);
+}
+
 /* It has no size or type, so its new name takes their place. */
 static void draw_fold(const struct view *view, const struct columns *at, const struct shown_row *shown)
 {
     const struct fold *fold = shown->row.fold;
     size_t marks = view_marks_in_fold(view, fold);
     int name_end = draw_name(shown, at->name_width, marks == fold->count ? '*' : marks ? '+' : ' ', true);
-    struct buffer rename = { 0 };
-    draw_fold_rename(fold, &rename);
-    cell_add(&(struct cell){ shown->y, name_end + 2, at->verdict_x - 2, shown->is_current }, A_NORMAL,
-             buffer_string(&rename));
-    buffer_free(&rename);
+    if (fold->renamed_to)
+        draw_rename(fold, (struct cell){ shown->y, name_end + 2, at->verdict_x - 2, shown->is_current });
     struct totals totals = { 0 };
     totals.files[fold->status] = (int64_t)fold->count;
     totals.waived[fold->status] = count_waived(view, fold);

@@ -91,6 +91,14 @@ static void act_enter(struct browser *browser)
         act_open(browser);
 }
 
+static void command_for_enter(struct browser *browser, struct buffer *line)
+{
+    const struct view *view = &browser->view;
+    const struct node *node = view_current(view);
+    if (viewer_can_show(view->delivery, node) && (view->problems_only || !is_archive(view->delivery, node)))
+        external_pager_command(browser, line);
+}
+
 static void act_back(struct browser *browser)
 {
     if (!problems_go_back(browser))
@@ -205,7 +213,7 @@ static const char *why_no_row(struct browser *browser)
 
 /* clang-format off */
 static const struct binding bindings[] = {
-    { { '\n' }, GROUP_LOOK, ANYWHERE, "Enter", "view a file, or open a folder or an archive", act_enter },
+    { { '\n' }, GROUP_LOOK, ANYWHERE, "Enter", "view a file, or open a folder or an archive", act_enter, NULL, command_for_enter },
     { { 'V' }, GROUP_LOOK, NEEDS_FILES, "V", "its line in the list, or both sides of a comparison", viewer_open_evidence, viewer_why_no_evidence },
     { { '|' }, GROUP_LOOK, NEEDS_FILES, "|", "hand the file to $PAGER", external_open_pager, external_why_no_pager, external_pager_command },
     { { '!' }, GROUP_LOOK, NEEDS_FILES, "!", "open $SHELL in this folder", external_open_shell, external_why_no_shell, external_shell_command },
@@ -215,8 +223,8 @@ static const struct binding bindings[] = {
 
     { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", problems_toggle, NULL, command_for_problems },
     { { 'u' }, GROUP_FIND, ANYWHERE, "u", "problems, files with no checksum, and notices", problems_toggle_unlisted, NULL, command_for_problems },
-    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", problems_next },
-    { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", problems_previous },
+    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", problems_next, NULL, command_for_problems },
+    { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", problems_previous, NULL, command_for_problems },
     { { '/' }, GROUP_FIND, ANYWHERE, "/", "filter by name; Tab searches the whole tree", search_prompt },
     { { 's' }, GROUP_FIND, ANYWHERE, "s", "sort by name, size or verdict", act_sort },
     { { '.' }, GROUP_FIND, ANYWHERE, ".", "show or hide hidden files", act_hidden },

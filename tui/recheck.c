@@ -120,11 +120,16 @@ static void reread_top(struct browser *browser, size_t index)
                    has_dropped ? ", without the digests that you gave" : "");
 }
 
-static void ask_to_reread_top(struct browser *browser)
+static int64_t bytes_in_top(const struct view *view)
+{
+    return MAX(results_state(view->delivery->run, view_top(view)).size, 0);
+}
+
+static void ask_to_reread_top(struct browser *browser, int64_t bytes_before)
 {
     const struct view *view = &browser->view;
-    int64_t bytes = results_state(view->delivery->run, view_top(view)).size;
-    char *question = xformat("Read %s again, %s?", name_of_top(view), label_size(MAX(bytes, 0)).text);
+    int64_t bytes = MAX(bytes_in_top(view), bytes_before);
+    char *question = xformat("Read %s again, %s?", name_of_top(view), label_size(bytes).text);
     if (bytes > UNASKED_REREAD_BYTES)
         dialog_question(browser, question, reread_top, NULL);
     else
@@ -135,10 +140,12 @@ static void ask_to_reread_top(struct browser *browser)
 void recheck_chosen(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    if (browser->input_count == browser->reread_widens_at || (!view->rows.count && !view->mark_count)) {
-        ask_to_reread_top(browser);
+    bool is_second = browser->input_count == browser->reread.widens_at;
+    if (is_second || (!view->rows.count && !view->mark_count)) {
+        ask_to_reread_top(browser, is_second ? browser->reread.top_bytes : 0);
         return;
     }
+    browser->reread.top_bytes = bytes_in_top(view);
     struct nodes chosen = { 0 };
     view_marked_or_current(view, &chosen);
     reread_inner_deliveries(browser, &chosen);
@@ -153,7 +160,7 @@ void recheck_chosen(struct browser *browser)
                        name_of_top(view));
     else
         dialog_message(browser, false, "Verifying %s again. Press r again for %s.", name, name_of_top(view));
-    browser->reread_widens_at = browser->input_count + 1;
+    browser->reread.widens_at = browser->input_count + 1;
     free(name);
     free(chosen.items);
 }

@@ -34,7 +34,8 @@ static bool node_has_needle(struct filtering *job, const struct node *node)
 {
     if (!job->needle.length)
         return true;
-    bool only_base = !job->matches_paths && job->list->request.kind == LIST_TREE;
+    /* A folder that is not there has no row of its own, so its name finds its files. */
+    bool only_base = !job->matches_paths && job->list->request.kind == LIST_TREE && node->kind != NODE_ABSENT;
     start_text_in(job, node->parent);
     text_normalise(&job->text, span_of(only_base ? path_base(node->name) : node->name), true);
     buffer_text(&job->text, node->kind == NODE_FOLDER ? "/" : "");

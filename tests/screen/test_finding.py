@@ -104,6 +104,18 @@ def test_a_renamed_folder():
         term.press("r").shows("q3/  3 of them found in Q3-final/").hides("renamed to")
 
 
+def test_a_lost_partition_shows_its_new_name_and_is_found_by_its_old_one():
+    listed = {f"events/year=2031/month=02/{name}": name for name in ("a.csv", "b.csv")}
+    with Terminal(delivery(listed, {name.replace("=02", "=2"): text for name, text in listed.items()})) as term:
+        term.shows("NOT good").press("p").until(lambda: re.search("renamed to .*/month=2/ ", term.text))
+        term.press("/", TAB, "month=02").shows("whole tree").lists(*listed)
+
+
+def test_the_help_has_a_command_line_for_viewing_a_file():
+    with Terminal(write("d", {"a.gz": "1"})) as term:
+        term.is_on("a.gz").press("?").shows("$ gzip -dc <")
+
+
 @pytest.mark.parametrize(
     "there, options",
     [
@@ -164,7 +176,7 @@ def test_a_list_too_long_for_the_main_thread():
     with Terminal(delivery(listed | Q3, {})) as term:
         term.shows("2,504 missing").press("p").shows("1/2,501").is_on("q3/").press("N").is_on("file2499")
         term.press("/", "2498").lists("file2498").press(ESCAPE).shows("/2,501").is_on("file2498")
-        term.press("pp" * 5, "p").shows("1/2,502").press("/q3", TAB, TAB, TAB).shows("No name in the whole tree")
+        term.press("pp" * 5, "p").shows("1/2,502").press("/q4", TAB, TAB, TAB).shows("No name in the whole tree")
 
 
 def test_v_takes_the_row_and_then_the_whole_folder():
@@ -206,8 +218,9 @@ def test_a_search_goes_on_past_a_folder_that_hangs(mount):
 def test_r_asks_before_it_reads_a_large_folder_again():
     os.truncate(write("d", {"huge": "", "huge.md5": "0" * 32}) / "huge", 200 << 30)
     with Terminal("d", "--bwlimit", "1M") as term:
-        term.shows("200.0 GiB").press("r").shows("Press r again", "200.0 GiB").says("huge", "reading")
-        term.press("r").shows("Read this whole folder again, 200.0 GiB?")
+        term.says("huge", "reading").press("r").shows("Press r again")
+        term.press("r").shows("Read this whole folder again, 200.0 GiB?").press("n").hides("200.0 GiB?")
+        term.says("huge", "reading").press("rr").shows("Read this whole folder again, 200.0 GiB?")
 
 
 @pytest.mark.parametrize("enter, source", [("", "../source"), ("l", "../../source/sub")])
