@@ -15,7 +15,8 @@ struct lines;
 bool history_is_on(const struct browser *browser);
 /* For the main loop: records the results that have changed, once their runs are idle. */
 void history_record_changes(struct browser *browser);
-/* Records the delivery's summary as it is, or updates its record. If a decision cannot be recorded, a message says so. */
+/* Records the delivery's summary as it is, or updates its record. If a decision cannot be recorded, a message
+ * says so. */
 void history_record_delivery(struct browser *browser, struct delivery *delivery);
 
 /* history_recall.c */
@@ -26,13 +27,14 @@ struct recollection {
     enum { FILES_NOT_COMPARED, FILES_CANNOT_BE_COMPARED, FILES_SAME, FILES_CHANGED } files;
 };
 
-/* For the main loop: looks up the folder on screen, and compares the files of its rows with what was checked. */
+/* For the main loop: looks up the folder on screen, and compares the files of its rows with what was checked.
+ */
 void history_recall_rows(struct browser *browser, struct node *const *rows, size_t count);
 /* After the history has changed. */
 void history_recall_again(struct browser *browser);
 /* `stored` is NULL if nothing is remembered. It is valid until the next job is collected. */
 struct recollection history_recollection_of(const struct browser *browser, const struct node *node);
-/* False once the row has a live result. */
+/* False once the row has a live result. A failure also stays while a part of the folder shows no problem. */
 bool history_fills_row(const struct browser *browser, const struct node *node);
 /* For jobs. The location of a place in the delivery, which may lead through a link. The caller frees it. */
 char *history_location(const struct delivery *delivery, const char *place);
@@ -45,7 +47,8 @@ struct history_columns {
     bool is_current;
 };
 
-/* False, with nothing drawn, unless the row is to show a remembered result in place of its type and verdict. */
+/* False, with nothing drawn, unless the row is to show a remembered result in place of its type and verdict.
+ */
 bool history_draw_row(const struct browser *browser, const struct node *node, struct history_columns at);
 void history_describe_row(const struct browser *browser, const struct node *node, struct lines *lines);
 

@@ -24,23 +24,32 @@ static void list_checks(void *data)
             continue;
         free(job->location);
         job->location = history_location(job->base.delivery, job->places[i]);
-        job->is_read = history_list(job->location, CHECKS_SHOWN + 1, HISTORY_BUSY_MS, &job->entries, &job->error);
+        job->is_read =
+            history_list(job->location, CHECKS_SHOWN + 1, HISTORY_BUSY_MS, &job->entries, &job->error);
     }
 }
 
 static void add_entry(struct browser *browser, const char *location, const struct history_entry *entry)
 {
-    char *below = place_below(location, entry->place);
-    const char *name = below ? below : entry->place;
+    char *name = place_below(location, entry->place);
+    if (!name) {
+        char *above = place_name(entry->place);
+        name = xformat("in a check of %s", *above ? above : entry->place);
+        free(above);
+    }
     struct buffer text = { 0 };
     history_describe(entry, &text);
-    dialog_add(browser, xformat("%s  %s%s%s", label_time(entry->finished_at).text, history_word(entry), *name ? "  " : "", name), buffer_string(&text));
-    free(below);
+    dialog_add(browser,
+               xformat("%s  %s%s%s", label_time(entry->finished_at).text, history_word(entry),
+                       *name ? "  " : "", name),
+               buffer_string(&text));
+    free(name);
 }
 
 static void show_checks(struct browser *browser, const struct list_job *job)
 {
-    char *name = place_name(job->location), *title = xformat("Past checks of %s", *name ? name : job->location);
+    char *name = place_name(job->location),
+         *title = xformat("Past checks of %s", *name ? name : job->location);
     dialog_open(browser, HISTORY, title);
     if (!job->is_read)
         dialog_add(browser, xstrdup("The history cannot be read."), xstrdup(job->error.text));
@@ -81,7 +90,8 @@ const char *history_dialog_why_not(struct browser *browser)
 {
     if (history_is_on(browser))
         return NULL;
-    return browser->start.no_history ? "The history is turned off by --no-history." : "The history is turned off by " NO_HISTORY_VARIABLE ".";
+    return browser->start.no_history ? "The history is turned off by --no-history."
+                                     : "The history is turned off by " NO_HISTORY_VARIABLE ".";
 }
 
 void history_dialog_command(struct browser *browser, struct buffer *line)
@@ -89,7 +99,8 @@ void history_dialog_command(struct browser *browser, struct buffer *line)
     const struct view *view = &browser->view;
     const struct node *row = view_current(view);
     buffer_text(line, "sumsight history");
-    command_add_place(line, view->delivery, row && history_recollection_of(browser, row).stored ? row : view_top(view));
+    command_add_place(line, view->delivery,
+                      row && history_recollection_of(browser, row).stored ? row : view_top(view));
 }
 
 void history_dialog_describe(const struct dialog *dialog, struct lines *lines)

@@ -32,17 +32,12 @@ static struct label label_age(int64_t then)
     return label;
 }
 
-static const struct history_entry *shown_entry(const struct remembered *stored)
-{
-    return stored->failure.token ? &stored->failure : &stored->own;
-}
-
 static attr_t style_of(const struct recollection *recollection)
 {
-    const struct history_entry *entry = shown_entry(recollection->stored);
+    const struct history_entry *entry = remembered_entry(recollection->stored);
     if (recollection->files == FILES_CHANGED)
         return paint_status_style(STATUS_UNLISTED);
-    if (entry->decision.kind ? entry->decision.kind == DECISION_REJECTED : history_is_failure(entry))
+    if (history_is_adverse(entry))
         return paint_status_style(STATUS_MISMATCH) & ~A_BOLD;
     return A_NORMAL;
 }
@@ -51,7 +46,7 @@ static attr_t style_of(const struct recollection *recollection)
 static void draw_short(const struct history_columns *at, attr_t style,
                        const struct recollection *recollection)
 {
-    const struct history_entry *entry = shown_entry(recollection->stored);
+    const struct history_entry *entry = remembered_entry(recollection->stored);
     int width = at->end - at->verdict_x;
     char *text = recollection->files == FILES_CHANGED
                      ? xstrdup(width >= 13 ? "changed since" : "has changed")
@@ -72,7 +67,7 @@ bool history_draw_row(const struct browser *browser, const struct node *node, st
         draw_short(&at, style, &recollection);
         return true;
     }
-    const struct history_entry *entry = shown_entry(recollection.stored);
+    const struct history_entry *entry = remembered_entry(recollection.stored);
     char *text = recollection.files == FILES_CHANGED
                      ? xstrdup("changed since")
                      : xformat("%s, %s", history_word(entry), label_age(entry->finished_at).text);
@@ -119,15 +114,16 @@ void history_describe_row(const struct browser *browser, const struct node *node
         return;
     /* The record of the live result would only repeat it. */
     if (!history_fills_row(browser, node) && !stored->own.decision.kind &&
-        shown_entry(stored)->finished_at >= browser->deliveries.items[0]->started_at)
+        remembered_entry(stored)->finished_at >= browser->deliveries.items[0]->started_at)
         return;
     if (stored->failure.token) {
         char *heading = xformat("Remembered: a check of %s found a problem in here", stored->failure.place);
         describe_entry(heading, &stored->failure, style_of(&recollection), lines);
         free(heading);
     }
-    describe_entry("Remembered from a check", &stored->own,
-                   stored->failure.token ? A_NORMAL : style_of(&recollection), lines);
+    if (stored->own.token)
+        describe_entry("Remembered from a check", &stored->own,
+                       stored->failure.token ? A_NORMAL : style_of(&recollection), lines);
     lines_add(lines, recollection.files == FILES_CHANGED ? style_of(&recollection) : A_NORMAL,
               describe_files(browser, &recollection));
 }

@@ -230,8 +230,15 @@ bool history_fills_row(const struct browser *browser, const struct node *node)
         return !state.status || (state.status == STATUS_UNLISTED && !state.is_waived) ||
                state.status == STATUS_PENDING;
     const int64_t *files = totals.files;
-    if (state.status == STATUS_ERROR || files[STATUS_MATCH] || files[STATUS_MISMATCH] ||
-        files[STATUS_MISSING] || files[STATUS_ERROR])
+    if (state.status == STATUS_ERROR || files[STATUS_MISMATCH] || files[STATUS_MISSING] ||
+        files[STATUS_ERROR])
+        return false;
+    /* A look at the top of a delivery says nothing of the damage that was found further down. */
+    const struct remembered *stored = stored_for(browser, node);
+    if (stored && history_is_adverse(remembered_entry(stored)) &&
+        delivery_leaves_unread(browser->view.delivery, node))
+        return true;
+    if (files[STATUS_MATCH])
         return false;
     return !state.has_totals || files[STATUS_PENDING] || !(files[STATUS_UNLISTED] || files[STATUS_SKIPPED]);
 }

@@ -5,6 +5,9 @@
 
 #include <xxhash.h>
 
+/* More records at once than this would push much else out of the history. */
+#define MOUNT_ROW_LIMIT 1000
+
 /* What was last saved for a folder. Only the job that is first in the queue uses these. */
 struct saved_record {
     int64_t token;
@@ -23,11 +26,13 @@ struct record_job {
 
     /* Copied from the delivery by the main thread. */
     struct history_entry whole; /* of the run's root */
+    struct request operands;    /* its strings are the command line's */
     struct totals totals;
     struct summary blank; /* for the subfolders to start from */
     VECTOR(struct folder_request) subfolders;
-    bool covers_all;      /* the root was asked for, with its subfolders, or some of its files were */
-    bool counts_if_empty; /* it is a check even if it found nothing to verify */
+    bool covers_all;          /* the root was asked for, with its subfolders, or some of its files were */
+    bool counts_if_empty;     /* it is a check even if it found nothing to verify */
+    bool may_hold_deliveries; /* it was browsed to and verified with v, and not named as one delivery */
 
     struct history_entries entries;
     VECTOR(struct pending_record) pending;
@@ -120,6 +125,30 @@ static void add_subfolder(struct record_job *job, struct node *folder)
     free(place);
 }
 
+/* Whether consider_subfolder updates the folder's record. */
+static bool is_kept_up_to_date(const struct record_job *job, const struct node *child)
+{
+    EACH (i, job->subfolders)
+        if (!strcmp(job->subfolders.items[i].folder, child->name))
+            return saved_record_of(job, child);
+    return false;
+}
+
+/* A mount that is verified at once has no checksum file itself, and each delivery on it has. */
+static void add_inner_deliveries(struct record_job *job)
+{
+    struct run *run = job->base.delivery->run;
+    const struct node *root = run_tree(run)->root;
+    if (!node_is_scanned(root) || root->extra->child_count > MOUNT_ROW_LIMIT || has_checksum_file(run, root))
+        return;
+    for (size_t i = 0; i < root->extra->child_count; i++) {
+        struct node *child = root->extra->children[i];
+        if (child->inspected && child->kind == NODE_FOLDER && has_checksum_file(run, child) &&
+            !is_kept_up_to_date(job, child))
+            add_subfolder(job, child);
+    }
+}
+
 /* Returns whether the folder has a record of its own. */
 static bool consider_subfolder(struct record_job *job, const struct folder_request *request)
 {
@@ -166,6 +195,9 @@ static void record(void *data)
 {
     struct record_job *job = data;
     bool has_subfolder_records = false;
+    history_entry_add_operands(&job->whole, &job->operands);
+    if (job->may_hold_deliveries)
+        add_inner_deliveries(job);
     EACH (i, job->subfolders)
         has_subfolder_records |= consider_subfolder(job, &job->subfolders.items[i]);
     if (is_root_checked(job, has_subfolder_records))
@@ -216,10 +248,11 @@ static struct record_job *record_job_new(struct browser *browser, struct deliver
             ? TESTED_USER_DIGESTS
             : 0;
     history_entry_add_summary(&job->whole, summary);
-    EACH (i, delivery->operands.files)
-        history_entry_add_file(&job->whole, delivery->operands.files.items[i]);
+    job->operands = delivery->operands;
     job->totals = summary->totals;
     job->covers_all = delivery_covers(delivery, "", true) || delivery_has_operands(delivery);
+    job->may_hold_deliveries = delivery_covers(delivery, "", true) && !browser->start.request.recursive &&
+                               !delivery->options.source && !delivery->options.resends.count;
     job->counts_if_empty = job->covers_all && delivery->chosen && !delivery->options.on_demand &&
                            !summary_is_unfinished(summary);
     if (!delivery_has_operands(delivery))

@@ -50,12 +50,12 @@ struct history_entry {
     bool is_elsewhere; /* its files were named one by one, and `place` is only the working folder */
     bool has_resend;
     bool has_read_all;     /* of what it asked about */
-    struct strings files;  /* names in the place that it was limited to */
+    struct strings files;  /* that it was limited to: names in the place, or resolved local paths */
     struct strings faults; /* paths of the folders and archives below the place that hold its problems */
     struct arena text;
 };
 
-/* Making and wording entries. These do not wait. */
+/* Making and wording entries. These do not wait, unless it is said. */
 
 /* Whether the environment turns the history off. */
 bool history_is_off(void);
@@ -64,10 +64,14 @@ void history_entry_add_summary(struct history_entry *entry, const struct summary
 /* Adds what only the run knows. `folder` is the entry's place in it. */
 void history_entry_add_run(struct history_entry *entry, struct run *run, const struct run_options *options,
                            struct node *folder);
-void history_entry_add_file(struct history_entry *entry, const char *name);
+/* Adds the files and lists that the user named in place of a folder. It resolves their paths, and so may
+ * wait. */
+void history_entry_add_operands(struct history_entry *entry, const struct request *request);
 void history_entry_free(struct history_entry *entry);
 
 bool history_is_failure(const struct history_entry *entry);
+/* Rejected; or a failure that nobody accepted. */
+bool history_is_adverse(const struct history_entry *entry);
 /* Whether a later check of the same place leaves nothing of an earlier one to be shown. */
 bool history_supersedes(const struct history_entry *later, const struct history_entry *earlier);
 /* Of a place's entries that are not superseded, the highest is shown. */
@@ -93,17 +97,21 @@ struct history_entries {
 
 /* Both find nothing if there is no history yet. Free the entries either way. */
 
-/* The checks at and below a location, or all for NULL; newest first. `limit` is negative for none. */
+/* The checks at and below a location, and those that named it or found a problem in it; all for NULL. The
+ * newest is first. `limit` is negative for none. */
 bool history_list(const char *location, int64_t limit, int busy_ms, struct history_entries *entries,
                   struct error *err);
 
 /* What is to be shown for one name in a folder. */
 struct remembered {
     char *name;
-    struct history_entry own; /* the check of that very place that stands */
+    struct history_entry own; /* the check of that very place that stands; empty if it has none */
     /* A later check of a place above or below it that found a problem in it. Empty if there is none. */
     struct history_entry failure;
 };
+
+/* The one of the two that its row shows. */
+const struct history_entry *remembered_entry(const struct remembered *remembered);
 
 struct remembered_names {
     struct remembered *items;

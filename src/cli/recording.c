@@ -11,15 +11,16 @@ static bool is_off(const struct arguments *arguments)
     return arguments->no_history || history_is_off();
 }
 
-void recording_add(struct recording *recording, const struct arguments *arguments, const struct target *target, struct run *run, struct summary *own)
+void recording_add(struct recording *recording, const struct arguments *arguments,
+                   const struct target *target, struct run *run, struct summary *own)
 {
     struct history_entry entry = { .is_elsewhere = target->request.detached.count };
     if (!entry.is_elsewhere && !is_off(arguments))
         history_entry_add_run(&entry, run, &arguments->run, run_tree(run)->root);
     if (arguments->sums.count || arguments->root || arguments->expect)
         entry.tests |= TESTED_USER_DIGESTS;
-    EACH (i, target->request.files)
-        history_entry_add_file(&entry, target->request.files.items[i]);
+    if (!is_off(arguments))
+        history_entry_add_operands(&entry, &target->request);
     PUSH(recording->entries, entry);
     if (own)
         PUSH(recording->summaries, *own);
@@ -34,7 +35,8 @@ static void save(void *context, void *item, size_t count)
     free(entries);
 }
 
-/* The state folder may be on a mount that has stalled, so another thread saves, and is left behind if need be. */
+/* The state folder may be on a mount that has stalled, so another thread saves, and is left behind if need
+ * be. */
 static void save_or_give_up(struct history_entries entries)
 {
     static struct thread_pool *pool;
@@ -46,7 +48,8 @@ static void save_or_give_up(struct history_entries entries)
         thread_pool_free(pool);
 }
 
-void recording_finish(struct recording *recording, const struct arguments *arguments, const struct summary *summary, enum exit_code code)
+void recording_finish(struct recording *recording, const struct arguments *arguments,
+                      const struct summary *summary, enum exit_code code)
 {
     struct history_entries *entries = &recording->entries;
     EACH (i, recording->summaries) {

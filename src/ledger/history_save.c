@@ -8,7 +8,8 @@
 /* In `superseded_by`, for a row that never spoke for its place. */
 #define NEVER_STOOD ((int64_t)-1)
 
-/* What the old version of the row had superseded stands again, unless a later check has superseded them both. */
+/* What the old version of the row had superseded stands again, unless a later check has superseded them both.
+ */
 static void remove_old_version(struct db *db, const char *key, int64_t token)
 {
     if (!DB_RUN(db, "SELECT 1 FROM result WHERE token = ?", "i", token))
@@ -23,7 +24,8 @@ static void remove_old_version(struct db *db, const char *key, int64_t token)
 static void supersede_earlier(struct db *db, const char *key, const struct history_entry *entry)
 {
     VECTOR(int64_t) tokens = { 0 };
-    sqlite3_stmt *query = db_query(db, "SELECT " ENTRY_COLUMNS " FROM result WHERE key = ? AND superseded_by IS NULL", "t", key);
+    sqlite3_stmt *query = db_query(
+        db, "SELECT " ENTRY_COLUMNS " FROM result WHERE key = ? AND superseded_by IS NULL", "t", key);
     while (db_row(db, query)) {
         struct history_entry earlier;
         history_read_entry(query, &earlier);
@@ -32,7 +34,8 @@ static void supersede_earlier(struct db *db, const char *key, const struct histo
         history_entry_free(&earlier);
     }
     EACH (i, tokens)
-        DB_RUN(db, "UPDATE result SET superseded_by = ? WHERE token = ?", "ii", entry->token, tokens.items[i]);
+        DB_RUN(db, "UPDATE result SET superseded_by = ? WHERE token = ?", "ii", entry->token,
+               tokens.items[i]);
     free(tokens.items);
 }
 
@@ -44,19 +47,25 @@ static int64_t insert(struct db *db, const char *key, const struct history_entry
     DB_RUN(db,
            "INSERT INTO result (key, parent_key, superseded_by, " ENTRY_COLUMNS ") "
            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "ttzittiiititttttiizit", key, parent_key, entry->is_elsewhere ? NEVER_STOOD : 0, entry->token, entry->place, entry->source,
-           entry->started_at, entry->finished_at, (int64_t)entry->exit_code, history_outcome_name(entry->outcome),
-           (int64_t)entry->is_whole, entry->conclusion, decision_name(decision->kind), decision->by, decision->at,
-           decision->note, (int64_t)entry->tests, (int64_t)entry->scope, (int64_t)entry->fingerprint,
-           (int64_t)entry->follows_links, entry->report);
+           "ttzittiiititttttiizit", key, parent_key, entry->is_elsewhere ? NEVER_STOOD : 0, entry->token,
+           entry->place, entry->source, entry->started_at, entry->finished_at, (int64_t)entry->exit_code,
+           history_outcome_name(entry->outcome), (int64_t)entry->is_whole, entry->conclusion,
+           decision_name(decision->kind), decision->by, decision->at, decision->note, (int64_t)entry->tests,
+           (int64_t)entry->scope, (int64_t)entry->fingerprint, (int64_t)entry->follows_links, entry->report);
     free(parent_key);
     return sqlite3_last_insert_rowid(db->handle);
 }
 
-static void add_mentions(struct db *db, int64_t id, const char *key, const struct strings *paths, bool are_faults)
+static void add_mentions(struct db *db, int64_t id, const char *key, const struct strings *paths,
+                         bool are_faults)
 {
-    EACH (i, *paths)
-        DB_RUN(db, "INSERT OR IGNORE INTO mention VALUES (?, ? || '/' || ?, ?)", "itti", id, key, paths->items[i], (int64_t)are_faults);
+    EACH (i, *paths) {
+        const char *path = paths->items[i];
+        char *mentioned = *path == '/' ? xstrdup(path) : xformat("%s/%s", key, path);
+        DB_RUN(db, "INSERT OR IGNORE INTO mention VALUES (?, ?, ?)", "iti", id, mentioned,
+               (int64_t)are_faults);
+        free(mentioned);
+    }
 }
 
 static int64_t save_entry(struct db *db, const struct history_entry *entry)
@@ -80,7 +89,8 @@ static bool is_too_large(struct db *db)
 
 /* Several rows go at once, so that few runs have to look for them. */
 #define DELETE_OLDEST(which) \
-    "DELETE FROM result WHERE id IN (SELECT id FROM result WHERE id < ? AND " which " ORDER BY id LIMIT 128)"
+    "DELETE FROM result WHERE id IN (SELECT id FROM result WHERE id < ? AND " which " ORDER BY id LIMIT " \
+    "128)"
 
 /* A place's latest check is never superseded, so the first step keeps it. */
 static void prune(struct db *db, int64_t newest_id)
@@ -109,7 +119,9 @@ bool history_save(const struct history_entry *entries, size_t count, int busy_ms
         has_decision |= entries[i].decision.kind != DECISION_NONE;
     }
     if (!has_any)
-        return FAIL(err, 0, "the history is inside the folder that was checked; set XDG_STATE_HOME to a folder outside it");
+        return FAIL(
+            err, 0,
+            "the history is inside the folder that was checked; set XDG_STATE_HOME to a folder outside it");
     struct db db;
     bool is_saved = history_open(&db, true, busy_ms, err);
     if (is_saved) {

@@ -1,6 +1,7 @@
 /* A result as the history keeps it, and its words. */
 #include "sumsight/fingerprint.h"
 #include "sumsight/history.h"
+#include "sumsight/place.h"
 #include "writer.h"
 
 #include <string.h>
@@ -173,10 +174,30 @@ void history_entry_add_run(struct history_entry *entry, struct run *run, const s
         find_faults(entry, run, folder);
 }
 
-void history_entry_add_file(struct history_entry *entry, const char *name)
+static void add_file(struct history_entry *entry, const char *name)
 {
-    if (entry->files.count < TALLY_PATH_LIMIT)
+    if (name && entry->files.count < TALLY_PATH_LIMIT)
         PUSH(entry->files, keep(entry, name));
+}
+
+/* One that is not local lies in the entry's place. */
+static void add_named_paths(struct history_entry *entry, const struct strings *paths)
+{
+    for (size_t i = 0; i < MIN(paths->count, TALLY_PATH_LIMIT); i++) {
+        char *path =
+            place_is_local(paths->items[i]) ? path_resolve(paths->items[i]) : place_name(paths->items[i]);
+        add_file(entry, path);
+        free(path);
+    }
+}
+
+void history_entry_add_operands(struct history_entry *entry, const struct request *request)
+{
+    EACH (i, request->files)
+        add_file(entry, request->files.items[i]);
+    add_named_paths(entry, &request->detached);
+    if (request->lists_only)
+        add_named_paths(entry, &request->lists);
 }
 
 void history_entry_free(struct history_entry *entry)

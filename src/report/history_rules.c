@@ -7,6 +7,16 @@ bool history_is_failure(const struct history_entry *entry)
     return entry->outcome == HISTORY_NOT_GOOD || entry->outcome == HISTORY_NOT_VERIFIED;
 }
 
+bool history_is_adverse(const struct history_entry *entry)
+{
+    return entry->decision.kind ? entry->decision.kind == DECISION_REJECTED : history_is_failure(entry);
+}
+
+const struct history_entry *remembered_entry(const struct remembered *remembered)
+{
+    return remembered->failure.token ? &remembered->failure : &remembered->own;
+}
+
 static bool saw_other_files(const struct history_entry *later, const struct history_entry *earlier)
 {
     return later->fingerprint && earlier->fingerprint && later->fingerprint != earlier->fingerprint &&

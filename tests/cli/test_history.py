@@ -99,6 +99,25 @@ def test_a_path_may_be_spelled_in_any_way_and_may_be_gone():
         shutil.rmtree("m", ignore_errors=True)
 
 
+def test_a_check_is_found_by_the_path_that_verify_was_given():
+    write(".", {"mail": gnu_list(FILES), "drop.zip": zip_of(with_list(FILES)), "x": "1", "y": "1"})
+    delivery()
+    for path, *options in (
+        ["d/SHA256SUMS"],
+        ["mail", "--root", "d"],
+        ["drop.zip/SHA256SUMS"],
+        ["x", "y", "--expect", digest("1")],
+    ):
+        run = verify(path, *options, code=0)
+        assert [record["summary"] for record in history(path)] == [run.summary], path
+
+
+def test_a_check_of_a_folder_above_is_listed_where_it_found_a_problem():
+    verify(delivery("m/d"), delivery("m/clean"), code=0)
+    verify(delivery("m/d", a="x").parent, code=1)
+    assert places("m/d") == ["m", "m/d"] and places("m/clean") == ["m/clean"]
+
+
 def test_a_server_is_recorded_without_its_password(path):
     with served("ftp") as server:
         server.put(FILES | {"SHA256SUMS": gnu_list(FILES)})

@@ -107,7 +107,18 @@ def test_a_failure_that_a_check_above_or_below_found_overrules_good():
     verify("m/cleared", code=0)
     with Terminal(cwd="m") as term:
         remembers(term, {"above/": "NOT good", "below/": "NOT good", "clean/": "good", "cleared/": "good"})
-        term.shows("Remembered: a check of", "problem in here")
+        term.shows("Remembered: a check of", "problem in here").press("H").shows("Z  NOT good", "Z  good")
+
+
+def test_damage_shows_on_a_delivery_that_was_checked_only_with_the_whole_mount():
+    delivery("bad", {"sub/deep/b": "x"}), delivery("clean")
+    verify("m", code=1)
+    with Terminal(cwd="m") as term:
+        remembers(term, {"bad/": "NOT good"}).shows("problem in here", "is not known").hides("Remembered from")
+        assert term.row("clean/").endswith("folder")
+    verify(delivery("bad"), code=0)
+    with Terminal(cwd="m") as term:
+        remembers(term, {"bad/": "good"})
 
 
 def rewrite_and_restore_time(path):
@@ -190,6 +201,28 @@ def test_each_delivery_that_is_verified_on_a_mount_gets_a_record_and_live_result
     with Terminal(cwd="m") as term:
         remembers(term, {"a/": "NOT good", "b/": "with notices", "c/": "good", "d/": "partial"}).shows(SAME)
         term.press("H").shows("Past checks of a", "Z  NOT good", "Z  good", "all 2 files match")
+        term.press(ENTER).hides("Past checks").is_on("a/")
+
+
+def test_a_mount_that_is_verified_at_once_is_remembered_by_delivery():
+    delivery("a"), delivery("b", {"sub/deep/b": "x"}), write("m", {"c/unlisted": "1"})
+    with Terminal(cwd="m") as term:
+        term.is_on("a/").press("v").says("a/", "2 match").press("v").shows("NOT good").says("c/", "1 no checksum")
+        assert term.quit() == 1
+    assert sorted(recorded()) == [("a", "good"), ("b", "not-good"), ("m", "not-good")]
+    with Terminal(cwd="m") as term:
+        remembers(term, {"a/": "good", "b/": "NOT good"}).shows(SAME)
+
+
+def test_a_look_at_the_top_of_a_delivery_does_not_hide_its_damage():
+    verify(delivery("bad", {"sub/deep/b": "x"}), code=1)
+    delivery("new"), write("m/whole", with_list({"a": "1"}))
+    with Terminal(cwd="m") as term:
+        for name in ("bad/", "new/", "whole/"):
+            term.is_on(name).press("l").says("a", "match").press("h").is_on(name).press("j")
+        term.says("new/", "partly: 1 match").says("whole/", "1 match").hides("so far")
+        assert "partly" not in term.row("whole/")
+        remembers(term, {"bad/": "NOT good"}).press("gv").says("bad/", "1 mismatch")
 
 
 def test_a_folder_under_a_damaged_list_is_not_recorded_as_good():

@@ -146,7 +146,8 @@ def test_details(term):
 @key("H")
 def test_history(term):
     """test_history.py has more."""
-    term.until(lambda: sumsight("history").out).press("H").shows("Past checks of d", "Z  NOT good")
+    term.until(lambda: sumsight("history").out).press("H").shows("Past checks of sub", "in a check of d")
+    term.press(ENTER, "jH").shows("Past checks of d", "Z  NOT good")
 
 
 @key("I")
