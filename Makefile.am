@@ -470,9 +470,11 @@ sumsight_SOURCES += \
 	tui/cursor.c \
 	tui/deliveries.c \
 	tui/delivery.c \
+	tui/delivery.h \
 	tui/destination.c \
 	tui/destination.h \
 	tui/dialog.c \
+	tui/dialog.h \
 	tui/download.c \
 	tui/draw.c \
 	tui/draw.h \
@@ -497,15 +499,18 @@ sumsight_SOURCES += \
 	tui/history_record.c \
 	tui/inner_delivery.c \
 	tui/job.c \
+	tui/job.h \
 	tui/key_bar.c \
 	tui/keys.c \
 	tui/keys.h \
+	tui/ledger.h \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
 	tui/loop.c \
 	tui/marks.c \
 	tui/mounts.c \
 	tui/navigate.c \
+	tui/navigate.h \
 	tui/paint.c \
 	tui/paint.h \
 	tui/paste.c \
@@ -515,6 +520,7 @@ sumsight_SOURCES += \
 	tui/problems.c \
 	tui/quit.c \
 	tui/recheck.c \
+	tui/recheck.h \
 	tui/reconfigure.c \
 	tui/reconfigure.h \
 	tui/resend.c \
@@ -532,6 +538,7 @@ sumsight_SOURCES += \
 	tui/search.c \
 	tui/sign_off.c \
 	tui/terminal.c \
+	tui/terminal.h \
 	tui/typed.c \
 	tui/view.c \
 	tui/view.h \
@@ -542,7 +549,8 @@ sumsight_SOURCES += \
 	tui/viewer_keys.c \
 	tui/viewer_window.c \
 	tui/waive.c \
-	tui/watch.c
+	tui/watch.c \
+	tui/watch.h
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
 check_PROGRAMS += tests/unit/judge_test tests/unit/content_test tests/unit/break_even_test tests/tools/faulty_sumsight

@@ -1,5 +1,6 @@
 /* Starting a comparison, and leaving it. The ordinary delivery is kept meanwhile, to come back to. */
 #include "destination.h"
+#include "navigate.h"
 
 static bool has_failed(const struct delivery *comparison)
 {

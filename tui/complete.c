@@ -1,5 +1,5 @@
 /* Completing a typed path. */
-#include "browser.h"
+#include "navigate.h"
 
 #include <dirent.h>
 

@@ -1,5 +1,6 @@
 /* A run as the browser keeps it. */
-#include "browser.h"
+#include "export.h"
+#include "recheck.h"
 #include "resend.h"
 #include "sumsight/overlay.h"
 #include "sumsight/waiver_store.h"

@@ -1,4 +1,5 @@
 #include "destination.h"
+#include "navigate.h"
 
 static bool check_source(const struct run_options *options, const char *copy, struct error *err)
 {

@@ -1,5 +1,5 @@
 /* Files on a server are downloaded only when the user asks for it. */
-#include "browser.h"
+#include "recheck.h"
 
 static void download(struct browser *browser, struct node *node)
 {

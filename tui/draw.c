@@ -1,4 +1,5 @@
 /* The layout: title, list, details, the delivery's state, and the bottom line. */
+#include "terminal.h"
 #include "viewer.h"
 
 #define DETAIL_LINES 5

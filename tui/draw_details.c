@@ -1,6 +1,7 @@
 /* What is known about one row or the whole result, as lines for the pane and for the full views. */
 #include "draw.h"
 #include "history.h"
+#include "ledger.h"
 
 static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
 {

@@ -1,5 +1,6 @@
 /* The bottom line, and the boxes that lie over the list. */
 #include "draw.h"
+#include "export.h"
 #include "history.h"
 
 #define ERROR_LINES 4

@@ -1,6 +1,8 @@
 #include "abbreviate.h"
 #include "draw.h"
 #include "history.h"
+#include "ledger.h"
+#include "watch.h"
 
 #define SIZE_COLUMNS 10
 #define INNER_COLUMNS 29 /* for "inside: 1 mismatch, 12 match" */

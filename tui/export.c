@@ -1,5 +1,6 @@
 /* The job that exports a manifest or a report, as the batch commands do. */
 #include "export.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <time.h>

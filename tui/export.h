@@ -7,6 +7,10 @@
 /* export.c: the job. */
 /* Writes what browser->export describes. */
 void export_start(struct browser *browser);
+/* Remembers a file that the browser wrote, so that it does not count as new in a delivery. Does nothing if
+ * `own` has no name. */
+void export_note_own_file(struct browser *browser, struct own_file own);
+void export_describe_progress(const struct export *export, struct buffer *out);
 
 static inline bool export_is_report(const struct export_format *format)
 {
@@ -26,6 +30,12 @@ const char *sign_off_why_not(struct browser *browser);
 void sign_off_command(struct browser *browser, struct buffer *line);
 /* Once the report that carries a decision is written. */
 void sign_off_written(struct browser *browser, struct delivery *delivery, const struct summary *summary);
+/* For the main loop. */
+void sign_off_update(struct browser *browser);
+/* Who waives and signs off. */
+const char *operator_name(const struct browser *browser);
+/* Whether the summary's decision stands. An acceptance needs the totals that it was given with. */
+bool sign_off_holds(const struct totals *signed_totals, const struct summary *summary);
 
 /* waive.c */
 void waive_chosen(struct browser *browser);

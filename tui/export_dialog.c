@@ -1,6 +1,7 @@
 /* The questions before an export: which format, where to, and whether to go on. */
 #include "command.h"
 #include "export.h"
+#include "navigate.h"
 
 #include <unistd.h>
 

@@ -5,6 +5,7 @@
 #include "command.h"
 #include "sumsight/child.h"
 #include "sumsight/overlay.h"
+#include "terminal.h"
 #include "viewer.h"
 
 #include <errno.h>

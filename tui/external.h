@@ -13,9 +13,4 @@ void external_open_shell(struct browser *browser);
 const char *external_why_no_shell(struct browser *browser);
 void external_shell_command(struct browser *browser, struct buffer *line);
 
-/* terminal.c. While the terminal is lent, nothing may be drawn or read. */
-bool terminal_is_lent(void);
-/* How many keys have been read so far. */
-uint64_t terminal_key_count(void);
-
 #endif

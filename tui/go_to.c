@@ -1,5 +1,6 @@
 /* Going to a typed place, which may turn out to be a folder, a file or a saved report. */
 #include "destination.h"
+#include "navigate.h"
 
 struct place_lookup {
     struct job base;

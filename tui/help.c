@@ -1,6 +1,7 @@
 /* The help: a menu of every action, and the legend, both filtered by typing. */
 #include "draw.h"
 #include "keys.h"
+#include "terminal.h"
 
 #define MENU_WIDTH 76
 #define KEY_COLUMNS 10

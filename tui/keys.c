@@ -4,8 +4,14 @@
 #include "export.h"
 #include "external.h"
 #include "history.h"
+#include "ledger.h"
+#include "navigate.h"
+#include "paste.h"
+#include "recheck.h"
 #include "reconfigure.h"
 #include "resend.h"
+#include "rows_form.h"
+#include "terminal.h"
 #include "viewer.h"
 
 #include <curses.h>

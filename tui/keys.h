@@ -69,4 +69,14 @@ const char *keys_why_not(struct browser *browser, const struct binding *binding)
 /* Runs it, or says why it cannot run. */
 void keys_run(struct browser *browser, const struct binding *binding);
 
+void keys_press(struct browser *browser, int key);
+void keys_mouse_event(struct browser *browser, int row, int wheel);
+/* False, with a message, in a saved report or a placeholder. */
+bool keys_can_read(struct browser *browser);
+void keys_paste(struct browser *browser, const char *text);
+
+/* help.c */
+void help_open(struct browser *browser);
+void help_key(struct browser *browser, int key);
+
 #endif

@@ -1,5 +1,5 @@
 /* Marking the rows on screen whose content the ledger has seen. It is only ever read here. */
-#include "browser.h"
+#include "ledger.h"
 
 #include <errno.h>
 

@@ -1,5 +1,6 @@
 /* Recording verified files in a feed by hand, so that intake does not take them again. */
 #include "command.h"
+#include "ledger.h"
 
 #include <errno.h>
 

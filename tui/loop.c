@@ -1,7 +1,12 @@
 /* The start, and the main loop. */
+#include "export.h"
 #include "external.h"
 #include "history.h"
+#include "navigate.h"
+#include "recheck.h"
+#include "terminal.h"
 #include "viewer.h"
+#include "watch.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The picker of mounted file systems. Each one's free space is asked for separately, since one may hang. */
-#include "browser.h"
+#include "navigate.h"
 
 #include <sys/statvfs.h>
 

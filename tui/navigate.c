@@ -1,7 +1,9 @@
 /* Going from one folder to another, within a delivery or to a new one. */
+#include "navigate.h"
 #include "destination.h"
 #include "resend.h"
 #include "sumsight/overlay.h"
+#include "watch.h"
 
 struct scan_job {
     struct job base;

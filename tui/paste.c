@@ -1,6 +1,8 @@
 /* Checking what was pasted or typed. One digest is checked against the file that the text names, or else the
  * one under the cursor. Several are a list. */
 #include "paste.h"
+#include "keys.h"
+#include "navigate.h"
 
 #define NOT_A_DIGEST "That is not a digest or a list: expected whole digests, in hex or base64."
 #define NEEDS_A_FILE "Put the cursor on a file that can be read, then paste its digest."

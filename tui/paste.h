@@ -11,4 +11,6 @@
  * entries, for the message. */
 void paste_use_list(struct browser *browser, const char *text, size_t entries, size_t damaged);
 
+void paste_check_digest(struct browser *browser, const char *text);
+
 #endif

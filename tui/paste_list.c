@@ -2,6 +2,7 @@
 #include "paste.h"
 
 #include "destination.h"
+#include "navigate.h"
 
 static bool has_pasted_list(const struct delivery *delivery, const char *folder)
 {

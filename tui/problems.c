@@ -1,5 +1,5 @@
 /* The problems view, opening its rows, and going from one problem to the next. */
-#include "browser.h"
+#include "navigate.h"
 
 void problems_toggle(struct browser *browser)
 {

@@ -1,6 +1,6 @@
 /* Quitting: the trees are examined once more, and the results are left on the terminal. */
-#include "browser.h"
 #include "history.h"
+#include "terminal.h"
 
 #include <poll.h>
 #include <unistd.h>

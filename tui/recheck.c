@@ -1,5 +1,7 @@
 /* The actions that read more, or read again. */
-#include "browser.h"
+#include "recheck.h"
+#include "ledger.h"
+#include "navigate.h"
 
 #include <inttypes.h>
 

@@ -2,6 +2,7 @@
 #include "reconfigure.h"
 
 #include "command.h"
+#include "navigate.h"
 
 static void restart_with(struct browser *browser, const struct run_options *options)
 {
@@ -16,14 +17,17 @@ void reconfigure_deep(struct browser *browser)
     if (!options.deep)
         dialog_message(browser, false, "Archives and compressed files are no longer looked into.");
     else if (options.on_demand)
-        dialog_message(browser, false, "Archives and compressed files are looked into as f and F download them.");
+        dialog_message(browser, false,
+                       "Archives and compressed files are looked into as f and F download them.");
     else
-        dialog_message(browser, false, "Reading the files again, to look into archives and compressed files.");
+        dialog_message(browser, false,
+                       "Reading the files again, to look into archives and compressed files.");
 }
 
 const char *reconfigure_why_no_lists(struct browser *browser)
 {
-    return browser->view.delivery->options.source ? "A comparison uses no checksum files; Esc leaves it." : NULL;
+    return browser->view.delivery->options.source ? "A comparison uses no checksum files; Esc leaves it."
+                                                  : NULL;
 }
 
 struct keyring_job {
@@ -62,7 +66,8 @@ static void keyring_opened(struct browser *browser, void *data)
         PUSH(browser->keyrings, job->keyring);
         use_keyring(browser, job->keyring);
         if (job->is_in_delivery)
-            dialog_message(browser, true, "That keyring is in the delivery, so it does not prove who sent it.");
+            dialog_message(browser, true,
+                           "That keyring is in the delivery, so it does not prove who sent it.");
         else
             dialog_message(browser, false, "Only checksum files signed by a key in %s count now.",
                            path_base(job->path));
@@ -87,8 +92,9 @@ void reconfigure_prompt_keyring(struct browser *browser)
     const struct keyring *keyring = browser->view.delivery->options.keyring;
     /* The one in use is suggested, so that a stray Enter does not drop it. */
     char *path = keyring ? xstrdup(keyring_path(keyring)) : xstrdup("");
-    dialog_prompt(browser, keyring ? "Keyring (^U and Enter for none):" : "Keyring with the sender's key:", path,
-                  true, keyring_given);
+    dialog_prompt(browser,
+                  keyring ? "Keyring (^U and Enter for none):" : "Keyring with the sender's key:", path, true,
+                  keyring_given);
     browser->dialog.may_be_empty = true;
     free(path);
 }
@@ -100,14 +106,15 @@ const char *reconfigure_why_not_aside(struct browser *browser)
     if (reconfigure_why_no_lists(browser))
         return reconfigure_why_no_lists(browser);
     struct node_state state = node ? results_state(run, node) : (struct node_state){ 0 };
-    bool is_list = state.role == ROLE_LIST || state.role == ROLE_DAMAGED_LIST || state.role == ROLE_FAILED_LIST ||
-                   state.role == ROLE_IGNORED_LIST;
+    bool is_list = state.role == ROLE_LIST || state.role == ROLE_DAMAGED_LIST ||
+                   state.role == ROLE_FAILED_LIST || state.role == ROLE_IGNORED_LIST;
     bool is_unreadable_list = state.status == STATUS_ERROR && node->kind == NODE_FILE &&
                               sidecar_name_of(node->name).naming == NAMED_SIDECAR;
     if (!is_list && !is_unreadable_list)
         return "Put the cursor on a checksum file first.";
-    return results_sidecar(run, node).was_named ? "This checksum file was asked for by name, so it is always used."
-                                                : NULL;
+    return results_sidecar(run, node).was_named
+               ? "This checksum file was asked for by name, so it is always used."
+               : NULL;
 }
 
 /* A glob that matches only this file. One with no slash would match in every folder. The caller frees it. */
@@ -123,7 +130,8 @@ static char *glob_for(const struct node *node)
 }
 
 /* Returns the globs that leave the node alone; *dropped is one of the others, if there are any. */
-static struct strings globs_without(const struct strings *globs, const struct node *node, const char **dropped)
+static struct strings globs_without(const struct strings *globs, const struct node *node,
+                                    const char **dropped)
 {
     struct strings kept = { 0 };
     *dropped = NULL;
@@ -145,7 +153,8 @@ void reconfigure_set_aside(struct browser *browser)
     options.ignored_sidecars = globs_without(&options.ignored_sidecars, node, &dropped);
     if (!dropped) {
         PUSH(options.ignored_sidecars, glob);
-        dialog_message(browser, false, "%s is set aside, and the result says so; X takes it back.", node->name);
+        dialog_message(browser, false, "%s is set aside, and the result says so; X takes it back.",
+                       node->name);
     } else if (!strcmp(dropped, glob)) {
         dialog_message(browser, false, "%s is used again.", node->name);
     } else {

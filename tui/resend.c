@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "destination.h"
+#include "navigate.h"
 #include "reconfigure.h"
 #include "sumsight/overlay.h"
 

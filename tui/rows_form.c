@@ -3,6 +3,8 @@
 
 #include "command.h"
 #include "keys.h"
+#include "navigate.h"
+#include "terminal.h"
 
 #include <curses.h>
 #include <unistd.h>

@@ -89,6 +89,15 @@ struct rows_request {
     struct arena arena;
 };
 
+/* rows_form.c */
+void rows_form_open_checksums(struct browser *browser);
+const char *rows_form_why_no_checksums(struct browser *browser);
+void rows_form_checksums_command(struct browser *browser, struct buffer *line);
+void rows_form_open_changes(struct browser *browser);
+const char *rows_form_why_no_changes(struct browser *browser);
+void rows_form_changes_command(struct browser *browser, struct buffer *line);
+void rows_form_key(struct browser *browser, int key);
+
 /* rows_request.c */
 void rows_request_from_form(struct rows_request *request, const struct rows_form *form);
 void rows_request_free(struct rows_request *request);

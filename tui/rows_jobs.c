@@ -1,4 +1,5 @@
 /* The jobs of the row dialogs: reading the top of the files, comparing them, and writing the result. */
+#include "export.h"
 #include "rows_form.h"
 
 #include <errno.h>

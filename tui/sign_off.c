@@ -2,6 +2,7 @@
 #include "command.h"
 #include "export.h"
 #include "history.h"
+#include "terminal.h"
 
 #include <time.h>
 

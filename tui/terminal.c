@@ -1,5 +1,7 @@
 /* Setting up the terminal, reading its input, and restoring it however the program ends. */
+#include "terminal.h"
 #include "external.h"
+#include "keys.h"
 #include "paint.h"
 #include "paste.h"
 

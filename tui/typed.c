@@ -1,5 +1,5 @@
 /* Making absolute what the user types at a prompt. */
-#include "browser.h"
+#include "navigate.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,7 @@
 /* Background work for the rows on screen: their types, and whether their files are still what was read. */
-#include "browser.h"
+#include "watch.h"
 #include "history.h"
+#include "ledger.h"
 
 #define TYPES_AT_ONCE 2
 #define TYPE_HEAD_BYTES (2 * KIB)

@@ -69,7 +69,6 @@ void history_entry_add_run(struct history_entry *entry, struct run *run, const s
 void history_entry_add_operands(struct history_entry *entry, const struct request *request);
 void history_entry_free(struct history_entry *entry);
 
-bool history_is_failure(const struct history_entry *entry);
 /* Rejected; or a failure that nobody accepted. */
 bool history_is_adverse(const struct history_entry *entry);
 /* Whether a later check of the same place leaves nothing of an earlier one to be shown. */

@@ -2,14 +2,14 @@
  */
 #include "sumsight/history.h"
 
-bool history_is_failure(const struct history_entry *entry)
+static bool is_failure(const struct history_entry *entry)
 {
     return entry->outcome == HISTORY_NOT_GOOD || entry->outcome == HISTORY_NOT_VERIFIED;
 }
 
 bool history_is_adverse(const struct history_entry *entry)
 {
-    return entry->decision.kind ? entry->decision.kind == DECISION_REJECTED : history_is_failure(entry);
+    return entry->decision.kind ? entry->decision.kind == DECISION_REJECTED : is_failure(entry);
 }
 
 const struct history_entry *remembered_entry(const struct remembered *remembered)
@@ -45,7 +45,7 @@ bool history_supersedes(const struct history_entry *later, const struct history_
     /* A sign-off is about the files as they were, however often they are checked again. */
     if (earlier->decision.kind)
         return later->is_whole && (!earlier->fingerprint || saw_other_files(later, earlier));
-    if (history_is_failure(earlier))
+    if (is_failure(earlier))
         return repeats(later, earlier);
     return later->is_whole || !earlier->is_whole || saw_other_files(later, earlier);
 }
@@ -54,7 +54,7 @@ int history_rank(const struct history_entry *entry)
 {
     if (entry->decision.kind)
         return entry->decision.kind == DECISION_REJECTED ? 5 : 2;
-    if (history_is_failure(entry))
+    if (is_failure(entry))
         return entry->outcome == HISTORY_NOT_GOOD ? 4 : 3;
     return entry->is_whole;
 }

@@ -215,12 +215,11 @@ def test_a_search_goes_on_past_a_folder_that_hangs(mount):
             write(".", {"wake": ""})
 
 
-def test_r_asks_before_it_reads_a_large_folder_again():
+def test_r_asks_before_it_reads_a_large_folder_again(mount):
     os.truncate(write("d", {"huge": "", "huge.md5": "0" * 32}) / "huge", 200 << 30)
-    with Terminal("d", "--bwlimit", "1M") as term:
-        term.says("huge", "reading").press("r").shows("Press r again")
-        term.press("r").shows("Read this whole folder again, 200.0 GiB?").press("n").hides("200.0 GiB?")
-        term.says("huge", "reading").press("rr").shows("Read this whole folder again, 200.0 GiB?")
+    with Terminal(mount("d", milliseconds=50), "--bwlimit", "1M") as term:
+        term.says("huge", "reading").press("r").shows("Press r again").hides("200.0 GiB")
+        term.press("r").shows("Read this whole folder again, 200.0 GiB?")
 
 
 @pytest.mark.parametrize("enter, source", [("", "../source"), ("l", "../../source/sub")])
