@@ -71,11 +71,6 @@ static const struct group {
                          "are not part of the delivery." },
 };
 
-/* For a result that may have left the vendor's list out. */
-#define UNLISTED_PERHAPS_BY_US \
-    "Received, but the lists that we read give no checksum. If you sent one, the cause is on our side. If " \
-    "not, please send checksums."
-
 struct folder_count {
     int64_t missing, others;
     bool is_written;
@@ -321,14 +316,29 @@ static bool add_lost_folder(const struct note *note, const char *path, struct bu
     return false;
 }
 
+/* A file may lack a checksum only because its list was not used. */
+static const char *request_for(const struct note *note, size_t group)
+{
+    if (group != GROUP_UNLISTED)
+        return groups[group].request;
+    if (note->items[GROUP_OF_FAULT + FAULT_DAMAGED_LIST].count ||
+        note->items[GROUP_OF_FAULT + FAULT_SIGNATURE].count)
+        return "Received, but we have no checksum that we can use. Please send checksums, unless a list that "
+               "we "
+               "ask for above has them.";
+    if (note->may_lack_lists)
+        return "Received, but the lists that we read give no checksum. If you sent one, the cause is on our "
+               "side. If not, please send checksums.";
+    return groups[group].request;
+}
+
 static void add_group(struct report *report, size_t group, bool folds_folders)
 {
     const struct note *note = report->state;
     const struct note_items *items = &note->items[group];
     struct buffer *out = &report->line;
     buffer_format(out, "\n== %s (%s) ==\n\n", groups[group].title, label_count((int64_t)items->count).text);
-    add_paragraph(out, group == GROUP_UNLISTED && note->may_lack_lists ? UNLISTED_PERHAPS_BY_US
-                                                                       : groups[group].request);
+    add_paragraph(out, request_for(note, group));
     EACH (i, *items) {
         const struct note_item *item = &items->items[i];
         if (!folds_folders || !item->path || !add_lost_folder(note, item->path, out))

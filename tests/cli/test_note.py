@@ -70,6 +70,8 @@ def test_the_vendor_is_not_blamed_for_a_list_that_we_left_out():
     write("d", with_list(FILES))
     assert "no list gives a checksum" in note(write("bare", FILES))
     assert "the cause is on our side" in note("d", "--ignore-sidecar", "SHA256SUMS")
+    write("d", {"SHA256SUMS": gnu_list(FILES)[:100]})
+    assert "unless a list that we ask for above has them" in note("d")
     os.remove("d/SHA256SUMS")
     os.symlink(write("outside", with_list(FILES)).resolve() / "SHA256SUMS", "d/SHA256SUMS")
     assert "the cause is on our side" in note("d")

@@ -192,6 +192,13 @@ def test_a_damaged_list_is_cured_only_by_a_whole_one(text):
     assert result.statuses == MATCHES and result.notices == {"superseded": ["SHA256SUMS"]}
 
 
+@pytest.mark.parametrize("text", ["", "<html><title>403 Forbidden</title></html>"])
+def test_a_damaged_signature_is_replaced(text):
+    delivery({"SHA256SUMS.asc": text})
+    signature = "-----BEGIN PGP SIGNATURE-----\n\niHUEABYIAB0WIQ==\n-----END PGP SIGNATURE-----\n"
+    assert with_resends({"SHA256SUMS.asc": signature}, code=0).statuses == MATCHES
+
+
 def test_a_list_that_cannot_be_read_is_not_replaced():
     delivery(leave_out=["SHA256SUMS"])
     os.symlink("/nowhere", "d/SHA256SUMS")

@@ -233,7 +233,8 @@ static struct span whole_name(struct span line, struct span last_word)
 static struct span replace_first(struct mail *mail, struct span line, const char *from, const char *to)
 {
     size_t at = span_find(line, from);
-    return at < line.length ? keep_joined(mail, span_to(line, at), to, span_from(line, at + strlen(from))) : line;
+    return at < line.length ? keep_joined(mail, span_to(line, at), to, span_from(line, at + strlen(from)))
+                            : line;
 }
 
 /* A mail program makes quotes curly and a dash long as they are typed. A name may have them too, so only the

@@ -189,6 +189,15 @@ static bool is_complete_copy(struct comparison *job, enum likeness likeness)
     return (likeness == OLD_IS_CUT || has_all_entries(job)) && !lists_only_resent_files(job);
 }
 
+/* A damaged signature looks like a damaged list, but a file that it is named after shows what it was. */
+static bool is_signature_again(const struct comparison *job)
+{
+    struct span name = span_of(job->old->name);
+    return signature_name(name.at) &&
+           node_child(job->old->parent, span_to(name, span_last_index(name, '.'))) &&
+           !job->earlier.unreadable && !job->earlier.entries.count && !job->fresh.entries.count;
+}
+
 bool list_copy_replaces(struct resends *resends, const struct resend *resend, const struct node *copy,
                         struct run *survey, const struct node *old)
 {
@@ -208,6 +217,7 @@ bool list_copy_replaces(struct resends *resends, const struct resend *resend, co
         replaces && likeness == OLD_IS_CUT && old->role == ROLE_LIST && has_all_entries(&job);
     if (replaces && !is_only_extended)
         add_notices(&job, likeness, &resends->notices);
+    replaces |= is_signature_again(&job);
     parsed_free(&job.fresh);
     parsed_free(&job.earlier);
     map_free(&job.by_path);
