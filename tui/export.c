@@ -151,10 +151,17 @@ static struct summary summarise_chosen(struct export_job *job)
 
 static void write_report(struct export_job *job)
 {
+    /* Another process may have withdrawn one since they were loaded. */
+    if (job->signs_off && totals_waived(&job->signed_totals) &&
+        !waivers_reload(job->base.delivery->run, &job->error)) {
+        job->failed = true;
+        return;
+    }
     struct summary summary = summarise_chosen(job);
     if (job->signs_off && !summary.decision.kind) {
-        job->failed = !FAIL(&job->error, 0, "It was not signed off: the files were examined again, and %s.",
-                            summary.scope.unconfirmed ? "did not answer in time" : "some have changed");
+        job->failed = !FAIL(&job->error, 0, "It was not signed off: on a second look, %s.",
+                            summary.scope.unconfirmed ? "the files did not answer in time"
+                                                      : "a file or waiver has changed");
         return;
     }
     struct result result = {

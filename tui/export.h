@@ -38,6 +38,8 @@ const char *operator_name(const struct browser *browser);
 bool sign_off_holds(const struct totals *signed_totals, const struct summary *summary);
 
 /* waive.c */
+/* For a job. Gives a run the waivers as they are stored now; on false it has none. */
+bool waivers_reload(struct run *run, struct error *err);
 void waive_chosen(struct browser *browser);
 const char *waive_why_not(struct browser *browser);
 void waive_command_line(struct browser *browser, struct buffer *line);

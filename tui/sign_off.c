@@ -14,6 +14,8 @@ static const char *why_not_accepted(const struct delivery *delivery)
     const struct summary *summary = delivery_summary(delivery);
     if (delivery->progress.phase != PHASE_IDLE)
         return "it is still being read";
+    if (status_is_problem(delivery->archive_status))
+        return "the archive itself has failed; h goes back to it";
     if (decision_fits(DECISION_ACCEPTED, summary))
         return NULL;
     if (summary_exit_code(summary) != EXIT_UNPROVEN)

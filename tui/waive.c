@@ -61,7 +61,7 @@ static bool withdraw(struct waiver_job *job, const char *root)
 }
 
 /* Two jobs must not give a run what they loaded in the wrong order. */
-static bool reload(struct run *run, struct error *err)
+bool waivers_reload(struct run *run, struct error *err)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
@@ -75,12 +75,12 @@ static void change_waivers(void *data)
     struct waiver_job *job = data;
     const struct delivery *delivery = job->base.delivery;
     bool changed = job->reason ? save(job, delivery->run, delivery->root) : withdraw(job, delivery->root);
-    job->failed = !changed || !reload(delivery->run, &job->error);
+    job->failed = !changed || !waivers_reload(delivery->run, &job->error);
 }
 
 static void reload_other(void *data)
 {
-    reload(((struct job *)data)->delivery->run, &(struct error){ 0 });
+    waivers_reload(((struct job *)data)->delivery->run, &(struct error){ 0 });
 }
 
 static void waivers_changed(struct browser *browser, void *data)

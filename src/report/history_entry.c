@@ -215,6 +215,8 @@ const char *history_outcome_name(enum history_outcome outcome)
 
 const char *history_word(const struct history_entry *entry)
 {
+    if (entry->decision.kind == DECISION_ACCEPTED && !entry->is_whole)
+        return "part accepted";
     return entry->decision.kind ? decision_name(entry->decision.kind) : outcomes[entry->outcome].word;
 }
 

@@ -157,8 +157,8 @@ def test_an_empty_path_is_not_the_whole_folder():
 
 
 def test_files_that_take_a_while_to_read_can_be_waived():
-    os.truncate(write("d", FILES) / "README", 1 << 30)
-    assert "README (unlisted)" in waive("d", "README").out
+    os.truncate(write("d", FILES) / "stale.csv", 1 << 30)
+    assert "stale.csv (mismatch)" in waive("d", "stale.csv").out
 
 
 def test_a_reason_is_needed():
@@ -293,6 +293,11 @@ def test_the_decision_is_in_every_report_and_is_read_back(accepted):
             sumsight(*start, "--format", form, code=0).out for start in (["verify", "d", *words], ["merge", "r.jsonl"])
         ):
             assert "Signed off" in text and "for the March load" in text and text.count("agreed by mail") == 3
+
+
+def test_the_acceptance_of_one_file_is_not_remembered_as_that_of_its_folder():
+    verify(write("d", FILES) / "a.csv", "--sign-off", "accepted", code=0)
+    assert "Z  part accepted " in sumsight("history", "d").out
 
 
 def test_a_failed_check_cannot_be_accepted():

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from archives import with_list, zip_of
 from gpg_home import gpg_home, is_signed
 from support import BUILD, gnu_list, sumsight, verify, write
 from terminal import DOWN, ENTER, ESCAPE, TAB, Terminal, control
@@ -92,6 +93,20 @@ def test_a_change_before_the_report_stops_the_acceptance():
         write("d", {"deep/a": "changed"})
         term.press(ENTER).shows("It was not signed off")
     assert os.listdir() == ["d"]
+
+
+def test_a_waiver_that_was_withdrawn_elsewhere_stops_the_acceptance(term):
+    waive_both(term)
+    sumsight("waive", "d", "stale.csv", "--withdraw", code=0)
+    term.press("A", ENTER, ENTER, ENTER, ENTER).shows("It was not signed off", "NOT good")
+    assert os.listdir() == ["d"]
+
+
+def test_an_archive_that_failed_cannot_be_accepted_from_inside():
+    write("d", {"x.zip": zip_of(with_list({"m.csv": "1"})), "SHA256SUMS": gnu_list({"x.zip": "something else"})})
+    with Terminal("d") as term:
+        term.says("x.zip", "mismatch").press("G", ENTER).says("m.csv", "match").shows("In x.zip")
+        term.press("A").shows("(Accept: the archive itself has failed")
 
 
 def test_a_change_afterwards_ends_the_waiver_and_the_acceptance(term):
