@@ -104,7 +104,9 @@ KEYS = [*"jkgGlhpnNs.iI vraS?eyPMtd=x5%yuDX\tVzH|!wAKRLJb:$0fF", ENTER, ENTER, E
 KEYS += [UP, DOWN, HOME, END, PAGE_UP, PAGE_DOWN, PAGE_DOWN, mouse(0, 4), mouse(65, 6)]
 KEYS += [pasted("0" * 32), pasted("0" * 32 + "  east.csv"), pasted(gnu_list({"east.csv": "1", "new.csv": "2"}))]
 # A slash in a prompt could name a place outside the test's folder, so it is typed only where none is open.
-KEYS += [CLOSE * 2 + keys for keys in ("/", "/\te", "m" + CLOSE, "wreason\r", "Cq1\r", "Rq1\r", "oq1\r", "cSHA256SUMS\r")]
+KEYS += [
+    CLOSE * 2 + keys for keys in ("/", "/\te", "m" + CLOSE, "wreason\r", "Cq1\r", "Rq1\r", "oq1\r", "cSHA256SUMS\r")
+]
 
 
 def test_page_down_and_q_in_one_write():
