@@ -305,6 +305,7 @@ def test_a_name_in_another_case_corrects_no_entry():
         ({"s/x.csv": "bad"}, {"s/x.csv.gz": gzip.compress(b"abcd")}),
         ({"s/x.csv.gz": gzip.compress(b"bad")}, {"x.csv": "abcd"}),
         ({"s/x.csv.001": "ab", "s/x.csv.002": "XX"}, {"s/x.csv": "abcd"}),
+        ({"s/x.csv.001": "ab", "s/x.csv.002": "XX"}, {"s/x.csv.gz": gzip.compress(b"abcd")}),
     ],
 )
 def test_a_file_may_come_again_in_another_form(stored, resent):

@@ -157,7 +157,7 @@ def test_an_empty_path_is_not_the_whole_folder():
 
 
 def test_files_that_take_a_while_to_read_can_be_waived():
-    os.truncate(write("d", FILES) / "stale.csv", 1 << 30)
+    os.truncate(write("d", FILES) / "stale.csv", 1 << 27)
     assert "stale.csv (mismatch)" in waive("d", "stale.csv").out
 
 

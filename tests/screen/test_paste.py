@@ -68,7 +68,10 @@ def test_it_is_cited_survives_r_and_is_written_nowhere(term):
     assert term.quit() == 1
 
 
-@pytest.mark.parametrize("line", [f"{B[:-2]}  west coast.csv", "pending  west.csv", f"west.csv: {B[:20]}...", f"https://acme.example/west {B[:-4]}"])
+@pytest.mark.parametrize(
+    "line",
+    [f"{B[:-2]}  west coast.csv", "pending  west.csv", f"west.csv: {B[:20]}...", f"https://acme.example/west {B[:-4]}"],
+)
 def test_a_line_that_cannot_be_read_is_an_error(term, line):
     paste(term, f"Hi,\n\n{A}  east.csv\n{line}\n\nThanks").says("east.csv", "match").says("pasted list", "error")
     assert term.quit() == 2

@@ -45,9 +45,12 @@ def test_the_resent_bytes_are_the_ones_shown(term):
     term.press("t").shows("first")
 
 
-def test_rows_are_compared_with_the_resent_copy(term):
-    term.press("gj").is_on("a.csv").press("  d").shows("Changes from").press(" ")
-    term.shows("r/a.csv", "d/b.csv", "would delete 1 of 1 row")
+def test_rows_are_compared_with_the_resent_copy():
+    files = {"a.csv": "id,city\n1,Lyon\n2,Graz\n", "b.csv": "id,city\n1,Turin\n2,Graz\n"}
+    write("d", with_list(files) | {"a.csv": files["b.csv"]})
+    with Terminal("d", "--resend", write("r", {"a.csv": files["a.csv"]}), size=(100, 30)) as term:
+        term.shows("is good").is_on("a.csv").press("  d").shows("[ ] city").press(" ")
+        term.shows("0 new, 1 changed, 0 deleted, 1 unchanged", "r/a.csv")
 
 
 def test_the_ledger_records_the_resent_copy(term):

@@ -35,8 +35,11 @@ void other_form_hide(struct resends *resends, struct run *survey, const struct n
     const char *name = path_base(file->path);
     bool extends_name = strlen(name) > strlen(old->name) && !strncmp(name, old->name, strlen(old->name));
     if (split) {
-        /* A longer name is that of a part. */
-        for (size_t i = 0; !extends_name && i < split->series.members.count; i++)
+        /* Any other longer name is that of a part. So is .gz, where parts are counted in letters. */
+        bool is_compressed =
+            compression_of_name(span_of(name)) && numbering_is_decimal(&split->series.numbering);
+        bool is_part = extends_name && !is_compressed;
+        for (size_t i = 0; !is_part && i < split->series.members.count; i++)
             if (!split->series.members.items[i].node->claims)
                 hide(resends, file->resend, split->series.members.items[i].node);
     } else if (old->kind == NODE_FILE && !old->excluded &&

@@ -202,7 +202,7 @@ static void drop_shared_matches(struct placement *job)
     EACH (i, job->files) {
         struct candidate *file = &job->files.items[i];
         const char *path = file->match.path;
-        if (file->match.kind == MATCH_BY_ENDING && map_get(&takers, path, strlen(path)) == job)
+        if (path && file->match.kind == MATCH_BY_ENDING && map_get(&takers, path, strlen(path)) == job)
             *file = (struct candidate){ file->node, file->path, file->unwrapped, { MATCH_AMBIGUOUS } };
     }
     map_free(&takers);
