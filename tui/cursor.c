@@ -36,7 +36,8 @@ static size_t row_with(const struct view *view, const struct node *node)
 size_t view_row_of(const struct view *view, const struct node *node)
 {
     size_t row = row_with(view, node);
-    const struct fold *fold = row == view->rows.count && view->list ? row_list_fold_of(view->list, node) : NULL;
+    const struct fold *fold =
+        row == view->rows.count && view->list ? row_list_fold_of(view->list, node) : NULL;
     if (!fold)
         return row;
     row = row_with(view, view->list->nodes.items[fold->first]);
@@ -77,7 +78,8 @@ static const struct node *node_named(const struct view *view, const char *name)
 
 bool view_select_by_name(struct view *view)
 {
-    const struct node *node = view->name_to_select && view->list ? node_named(view, view->name_to_select) : NULL;
+    const struct node *node =
+        view->name_to_select && view->list ? node_named(view, view->name_to_select) : NULL;
     size_t row = node ? view_row_of(view, node) : view->rows.count;
     if (row < view->rows.count)
         view_move(view, (int64_t)row - (int64_t)view->cursor);

@@ -34,7 +34,8 @@ struct run_options navigation_plain_options(const struct browser *browser);
 struct run_options navigation_inherited_options(const struct browser *browser);
 
 /* navigate.c */
-void navigate_show(struct browser *browser, struct delivery *delivery, struct node *folder, const char *select);
+void navigate_show(struct browser *browser, struct delivery *delivery, struct node *folder,
+                   const char *select);
 /* Shows the folder that holds a location, with the cursor on its row. */
 void navigate_to_parent(struct browser *browser, const char *location);
 /* Keeps a text in browser->postponed. */

@@ -17,8 +17,8 @@ struct fold_search {
 
 static char yes, no;
 
-/* Whether nothing is left in a folder but checksum files and other such folders. Totals cannot tell, since they
- * leave out what was excluded or not asked about. */
+/* Whether nothing is left in a folder but checksum files and other such folders. Totals cannot tell, since
+ * they leave out what was excluded or not asked about. */
 static bool has_no_data(struct fold_search *search, const struct node *folder)
 {
     const char *known = map_get(&search->has_no_data, &folder, sizeof(struct node *));
@@ -80,7 +80,8 @@ static void find_rename(struct fold_search *search, struct fold *fold)
     }
 }
 
-static void add_fold(struct fold_search *search, struct fold fold, const struct node *parent, struct span name)
+static void add_fold(struct fold_search *search, struct fold fold, const struct node *parent,
+                     struct span name)
 {
     buffer_cut(&search->path, 0);
     node_path_of_name(&search->path, parent, "");
@@ -117,8 +118,8 @@ static size_t fold_present_folder(struct fold_search *search, size_t first, enum
     return count;
 }
 
-/* Whether a folder has something of that name, which may hold the files that are not missing. A list's entries
- * are also found in another letter case. */
+/* Whether a folder has something of that name, which may hold the files that are not missing. A list's
+ * entries are also found in another letter case. */
 static bool has_similar_child(const struct fold_search *search, struct node *folder, struct span name)
 {
     return !node_is_scanned(folder) || tree_find_ignoring_case(run_tree(search->run), folder, name);
@@ -139,7 +140,8 @@ static size_t fold_absent_folder(struct fold_search *search, size_t first)
         missing += state->status == STATUS_MISSING;
     }
     if (count >= SMALLEST_FOLD && missing == count && !has_similar_child(search, node->parent, name))
-        add_fold(search, (struct fold){ first, count, STATUS_MISSING, .is_absent = true }, node->parent, name);
+        add_fold(search, (struct fold){ first, count, STATUS_MISSING, .is_absent = true }, node->parent,
+                 name);
     return count;
 }
 

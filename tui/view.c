@@ -209,7 +209,8 @@ static uint64_t row_set_key_of(const struct view *view)
     if (view->order != BY_NAME || (view->problems_only && !view->whole_tree))
         return progress->generation + listed;
     if (view->whole_tree)
-        return listed + (uint64_t)(progress->totals.files[STATUS_MISSING] + progress->totals.files[STATUS_ERROR]);
+        return listed +
+               (uint64_t)(progress->totals.files[STATUS_MISSING] + progress->totals.files[STATUS_ERROR]);
     /* Missing files get their status when the reading starts, and the cause `renamed` when it ends. */
     uint64_t extra_rows = results_state(view->delivery->run, view->folder).extra_rows;
     uint64_t stage = !extra_rows ? 0 : progress->phase == PHASE_IDLE ? progress->generation : progress->phase;

@@ -1,6 +1,7 @@
-/* A hash of the names, sizes and times of all that is below a folder. It holds no device or inode number, so it
- * is the same after a remount and on another host. It can show that files have changed, never that they have
- * not. For a place in an archive it is that of the archive's file. 0 stands for unknown. Any thread may call. */
+/* A hash of the names, sizes and times of all that is below a folder. It holds no device or inode number, so
+ * it is the same after a remount and on another host. It can show that files have changed, never that they
+ * have not. For a place in an archive it is that of the archive's file. 0 stands for unknown. Any thread may
+ * call. */
 #ifndef SUMSIGHT_FINGERPRINT_H
 #define SUMSIGHT_FINGERPRINT_H
 

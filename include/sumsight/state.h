@@ -8,7 +8,8 @@
  * not exist. The caller frees it. NULL if neither variable holds an absolute path. */
 char *state_folder(void);
 
-/* The folder's real path is looked up once, on a thread of its own, since it may be on a mount that has stalled. */
+/* The folder's real path is looked up once, on a thread of its own, since it may be on a mount that has
+ * stalled. */
 
 /* Waits for the lookup, until half a second after it began. False if it has not ended. */
 bool state_wait(void);

@@ -22,7 +22,8 @@ static void add_json(const struct history_entry *entry, struct buffer *out)
 static void add_text(const struct history_entry *entry, struct buffer *out)
 {
     struct buffer line = { 0 };
-    buffer_format(&line, "%s  %-13s  %s  ", label_time(entry->finished_at).text, history_word(entry), entry->place);
+    buffer_format(&line, "%s  %-13s  %s  ", label_time(entry->finished_at).text, history_word(entry),
+                  entry->place);
     history_describe(entry, &line);
     text_escape(out, span_of(line.data), false);
     buffer_char(out, '\n');
@@ -74,7 +75,8 @@ static int history(struct arguments *arguments)
 }
 
 static const struct option_row options[] = {
-    { "format", 0, ~0U, "FORMAT", option_set_text, offsetof(struct arguments, format), "text (the default) or jsonl" },
+    { "format", 0, ~0U, "FORMAT", option_set_text, offsetof(struct arguments, format),
+      "text (the default) or jsonl" },
     HELP_OPTION,
     { 0 },
 };

@@ -11,9 +11,12 @@ struct recording {
     VECTOR(struct summary) summaries; /* one for each entry; none if the command has just one target */
 };
 
-/* Call while the target's run is open. Takes `own`, the summary of that target alone, which is NULL if it is the only one. */
-void recording_add(struct recording *recording, const struct arguments *arguments, const struct target *target, struct run *run, struct summary *own);
+/* Call while the target's run is open. Takes `own`, the summary of that target alone, which is NULL if it is
+ * the only one. */
+void recording_add(struct recording *recording, const struct arguments *arguments,
+                   const struct target *target, struct run *run, struct summary *own);
 /* Saves and frees the recording, once the command's summary and exit status are final. */
-void recording_finish(struct recording *recording, const struct arguments *arguments, const struct summary *summary, enum exit_code code);
+void recording_finish(struct recording *recording, const struct arguments *arguments,
+                      const struct summary *summary, enum exit_code code);
 
 #endif

@@ -15,13 +15,14 @@ static const char *const migrations[] = {
     "CREATE INDEX result_key ON result (key, superseded_by);\n"
     "CREATE INDEX result_parent ON result (parent_key, key) WHERE superseded_by IS NULL;\n"
     "CREATE TABLE mention (\n"
-    "  result INTEGER NOT NULL REFERENCES result ON DELETE CASCADE, key TEXT NOT NULL, is_fault INTEGER NOT NULL,\n"
+    "  result INTEGER NOT NULL REFERENCES result ON DELETE CASCADE, key TEXT NOT NULL, is_fault INTEGER NOT "
+    "NULL,\n"
     "  PRIMARY KEY (result, key, is_fault)) WITHOUT ROWID;\n"
     "CREATE INDEX mention_key ON mention (key);\n",
 };
 
-/* A sync would cost a short run more than all its work. The rollback journal still undoes the writes of a process
- * that is killed, and unlike a write-ahead log it works on NFS. */
+/* A sync would cost a short run more than all its work. The rollback journal still undoes the writes of a
+ * process that is killed, and unlike a write-ahead log it works on NFS. */
 static const struct db_layout layout = {
     .file_name = "history.sqlite",
     .noun = "history",
@@ -44,7 +45,8 @@ char *history_key(const char *location)
     return xstrdup(strcmp(location, "/") ? location : "");
 }
 
-static const char *text_or(struct history_entry *entry, sqlite3_stmt *query, int column, const char *otherwise)
+static const char *text_or(struct history_entry *entry, sqlite3_stmt *query, int column,
+                           const char *otherwise)
 {
     return db_text(query, column) ? arena_text(&entry->text, db_text(query, column)) : otherwise;
 }

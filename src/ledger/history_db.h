@@ -14,7 +14,8 @@
 /* As db_open_state. */
 bool history_open(struct db *db, bool to_write, int busy_ms, struct error *err);
 void history_read_entry(sqlite3_stmt *query, struct history_entry *entry);
-/* The spelling of a location that rows are found by, with no closing slash, so that "/" is "". The caller frees it. */
+/* The spelling of a location that rows are found by, with no closing slash, so that "/" is "". The caller
+ * frees it. */
 char *history_key(const char *location);
 
 #endif
