@@ -109,14 +109,14 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
                         const struct node *node, const struct node_state *state)
 {
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, state->status);
+    if (state->cause && at->verdict_width > (state->is_waived || state->is_resent ? 32 : 20)) {
+        cell_add(cell, A_DIM, " ");
+        cell_add(cell, A_DIM, cause_name(state->cause));
+    }
     if (state->is_waived)
         cell_add(cell, A_BOLD, ", waived");
     if (state->is_resent)
         cell_add(cell, A_BOLD, ", resent");
-    if (state->cause && at->verdict_width > (state->is_waived || state->is_resent ? 30 : 20)) {
-        cell_add(cell, A_DIM, " ");
-        cell_add(cell, A_DIM, cause_name(state->cause));
-    }
     if (mark) {
         cell_add(cell, A_DIM, " taken: ");
         cell_add(cell, A_DIM, mark->feed);

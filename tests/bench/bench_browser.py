@@ -98,7 +98,8 @@ def finding() -> None:
                 for key, of_key in zip(keys, times, strict=True):
                     browser.drain(0.15)
                     of_key.append(browser.milliseconds(key, FRAME_END))
-        time_row(f"Slowest key to find, sort or mark: {work}", max(map(statistics.median, times)), 16)
+        medians = [statistics.median(of_key) for of_key in times]
+        time_row(f"Slowest key to find, sort or mark: {work}", max(medians), 16)
 
 
 def leaving() -> None:
