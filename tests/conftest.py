@@ -43,6 +43,11 @@ def pytest_xdist_auto_num_workers():
     return min(3 * len(os.sched_getaffinity(0)), 24)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and the bytes of an archive hold the time at which each made it."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
