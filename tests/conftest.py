@@ -40,7 +40,7 @@ def mount(tmp_path):
 
 def pytest_xdist_auto_num_workers():
     """The tests spend much of their time waiting for servers and terminals."""
-    return min(3 * len(os.sched_getaffinity(0)), 24)
+    return min(2 * len(os.sched_getaffinity(0)), 24)
 
 
 def pytest_make_parametrize_id(val, argname):

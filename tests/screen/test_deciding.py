@@ -142,7 +142,7 @@ def test_a_lost_folder_is_waived_as_one_row():
 def test_damaged_waivers_are_reported_and_not_used(private_home):
     write(private_home / ".local/state/sumsight", {"waivers.sqlite": "damaged" * 100})
     with Terminal(write("d", FILES)) as term:
-        term.shows("No waiver is shown", "waivers.sqlite")
+        term.shows("No waiver is shown", "waivers.sqlite").press("j").shows("NOT good")
         assert term.quit() == 1
 
 

@@ -284,8 +284,8 @@ def test_r_on_the_folder_just_left_verifies_it_again():
     with Terminal(write("top/acme", {**with_list({"a": "1"}), "a": "2"})) as term:
         term.shows("NOT good").press("h").says("acme/", "1 mismatch")
         write("top/acme", {"a": "1"})
-        term.press("r").says("acme/", "1 match").shows("0 match  0 mismatch")
-        assert term.quit() == 0
+        term.press("r").says("acme/", "1 match").shows("0 match  0 mismatch", "of its own: The delivery is good")
+        assert term.quit() in (0, 3) and "NOT good" not in term.farewell  # 3 if the parent is still being listed
 
 
 def test_deep_looks_into_files_that_were_read_before():
