@@ -8,7 +8,7 @@
 /* A tree that does not answer for this long is reported as not confirmed. */
 #define CONFIRMATION_TIMEOUT_SECONDS 2
 #define SERVER_CONFIRMATION_TIMEOUT_SECONDS 30
-/* Terminals drop a longer selection without a word; hterm's limit is 100,000 bytes of base64. */
+/* A terminal may drop a long selection and not say so. This much is under 100,000 bytes in base64. */
 #define CLIPBOARD_LIMIT (72 * KIB)
 
 struct export_job {

@@ -1,6 +1,7 @@
 /* The questions before an export: which format, where to, and whether to go on. */
 #include "command.h"
 #include "export.h"
+#include "keys.h"
 #include "navigate.h"
 
 #include <unistd.h>
@@ -25,7 +26,8 @@ static const struct choice {
     { "note", ALG_NONE, "the same, to the clipboard" },
 };
 
-#define FIRST_REPORT 7
+#define FIRST_REPORT 7 /* its index in `choices` */
+#define MANIFEST_NEEDS_FILES "A manifest needs the files themselves, and this is a saved report."
 
 /* Of the marks, or else of the folder. */
 struct coverage {
@@ -176,7 +178,7 @@ static void path_given(struct browser *browser, const char *typed)
     export->path = typed_path(browser, typed);
     export->format = format_for_name(export, export->path);
     if (!export_is_report(&export->format) && browser->view.delivery->saved)
-        dialog_message(browser, true, "A manifest needs the files themselves, and this is a saved report.");
+        dialog_message(browser, true, MANIFEST_NEEDS_FILES);
     else
         ask_to_go_on(browser);
 }
@@ -222,7 +224,7 @@ static void format_chosen(struct browser *browser, size_t index)
     export->format = (struct export_format){ choice->format };
     export->decision = (struct decision){ 0 };
     if (choice->algorithm && browser->view.delivery->saved) {
-        dialog_message(browser, true, "A manifest needs the files themselves, and this is a saved report.");
+        dialog_message(browser, true, MANIFEST_NEEDS_FILES);
     } else if (choice->algorithm) {
         export->format.method = method_of(choice->algorithm);
         const struct manifest manifest = { .format = manifest_format_named(choice->format),
@@ -240,7 +242,7 @@ static void format_chosen(struct browser *browser, size_t index)
 const char *export_why_not(struct browser *browser)
 {
     if (browser->view.delivery->is_placeholder)
-        return "Nothing is open yet; r connects again, and o goes elsewhere.";
+        return NOTHING_IS_OPEN;
     return browser->export.job ? "An export is still being written." : NULL;
 }
 

@@ -306,7 +306,7 @@ static void begin_input(struct browser *browser)
 static const char *why_nothing_is_read(const struct delivery *delivery)
 {
     if (delivery->is_placeholder)
-        return "Nothing is open yet; r connects again, and o goes elsewhere.";
+        return NOTHING_IS_OPEN;
     return delivery->saved ? "In a saved report nothing can be read; go to the folder itself with o." : NULL;
 }
 

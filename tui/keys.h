@@ -7,6 +7,9 @@
 #define CONTROL(letter) ((letter)&0x1f)
 #define ESCAPE 27
 
+/* Why an action cannot run in a placeholder. */
+#define NOTHING_IS_OPEN "Nothing is open yet; r connects again, and o goes elsewhere."
+
 /* In the order of the help. */
 enum key_group {
     GROUP_LOOK,

@@ -165,7 +165,7 @@ static void sign_report(struct browser *browser, size_t index)
     free(signature);
 }
 
-static void leave_unsigned(struct browser *browser, size_t index)
+static void say_report_is_written(struct browser *browser, size_t index)
 {
     (void)index;
     dialog_message(browser, false, "Wrote %s", browser->export.path);
@@ -178,7 +178,7 @@ void sign_off_written(struct browser *browser, struct delivery *delivery, const 
     delivery->signed_totals = summary->totals;
     delivery_summarise(browser, delivery);
     history_record_delivery(browser, delivery);
-    leave_unsigned(browser, 0);
+    say_report_is_written(browser, 0);
     if (!browser->dialog.kind && !browser->quitting)
-        dialog_question(browser, "Sign the report with your gpg key?", sign_report, leave_unsigned);
+        dialog_question(browser, "Sign the report with your gpg key?", sign_report, say_report_is_written);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PATIENCE_SECONDS 0.5
+#define LOOKUP_TIMEOUT_SECONDS 0.5
 
 static struct {
     pthread_once_t once;
@@ -40,7 +40,8 @@ static void begin_lookup(void)
 bool state_wait(void)
 {
     pthread_once(&lookup.once, begin_lookup);
-    return thread_pool_wait_for(lookup.pool, MAX(lookup.began_at + PATIENCE_SECONDS - clock_seconds(), 0));
+    return thread_pool_wait_for(lookup.pool,
+                                MAX(lookup.began_at + LOOKUP_TIMEOUT_SECONDS - clock_seconds(), 0));
 }
 
 static bool is_within(const char *top, const char *path)

@@ -119,7 +119,7 @@ void batch_print_left_out(void *context, const struct verdict *verdict);
 
 /* sign_off.c: --sign-off and --sign. */
 /* Checks the options, and completes arguments->decision but for its time. */
-bool sign_off_prepare(struct arguments *arguments, struct error *err);
+bool sign_off_prepare(struct arguments *arguments, const struct report_format *format, struct error *err);
 /* Once the report is written. False, with a message, if it was to be signed and is not. */
 bool sign_off_finish(const struct arguments *arguments, const struct summary *summary);
 

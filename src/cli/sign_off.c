@@ -1,22 +1,20 @@
 /* Signing a result off, and signing its report, from the command line. */
 #include "cli.h"
 
-static bool can_hold_decision(const struct arguments *arguments)
+static bool can_hold_decision(const struct report_format *format)
 {
-    const struct report_format *format =
-        arguments->format ? report_format_named(arguments->format) : report_format_for(arguments->output);
     return format != report_format_named("note") && format != report_format_named("paths") &&
            format != report_format_named("paths0");
 }
 
-bool sign_off_prepare(struct arguments *arguments, struct error *err)
+bool sign_off_prepare(struct arguments *arguments, const struct report_format *format, struct error *err)
 {
     struct decision *decision = &arguments->decision;
     if (!decision->kind && (decision->note || arguments->by))
         return FAIL(err, 0, "--by and --note go with --sign-off accepted or --sign-off rejected");
     if (decision->kind && arguments->run.selection.shard_count)
         return FAIL(err, 0, "a shard is only a part of a check, so it cannot be signed off");
-    if (decision->kind && !can_hold_decision(arguments))
+    if (decision->kind && !can_hold_decision(format))
         return FAIL(err, 0, "this format has no place for a sign-off; use text, html, csv or jsonl");
     if (arguments->sign && output_is_standard(arguments->output))
         return FAIL(err, 0, "--sign needs a file to sign; name the report with -o");

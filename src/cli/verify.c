@@ -95,7 +95,8 @@ static bool prepare(struct verification *job, const struct targets *targets, str
 {
     struct arguments *arguments = job->arguments;
     if (!batch_choose_report(arguments, &job->output, err) || !batch_prepare_options(arguments, err) ||
-        !prepare_manifest(job, targets, err) || !sign_off_prepare(arguments, err) ||
+        !prepare_manifest(job, targets, err) ||
+        !sign_off_prepare(arguments, job->output.report.format, err) ||
         !result_check_output(arguments->output, arguments->force, err))
         return false;
     tree_options_add_own(&arguments->run.tree, arguments->output);

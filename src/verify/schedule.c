@@ -20,7 +20,7 @@ struct schedule {
     struct queue to_examine;
     /* The files of resends in serial stores are read one by one, beside the work on the rest. */
     struct queue serial_resent;
-    const struct node *serial_resent_in_hand;
+    const struct node *serial_resent_being_read;
     size_t small_in_pool, large_in_pool, examining;
     bool is_held;
     struct methods scratch;
@@ -142,8 +142,8 @@ static void examine_task(void *context, void *item, size_t count)
             examine_file(run, item, true);
     }
     run->schedule->examining--;
-    if (run->schedule->serial_resent_in_hand == item)
-        run->schedule->serial_resent_in_hand = NULL;
+    if (run->schedule->serial_resent_being_read == item)
+        run->schedule->serial_resent_being_read = NULL;
     end_read(run, item);
     schedule_submit(run);
     run_unlock(run);
@@ -306,13 +306,13 @@ static void start_waiting_examination(struct run *run)
 static void start_serial_resent(struct run *run)
 {
     struct schedule *schedule = run->schedule;
-    if (schedule->serial_resent_in_hand)
+    if (schedule->serial_resent_being_read)
         return;
     sort_queue(&schedule->serial_resent, node_compare_store_order);
     struct node *node = peek(&schedule->serial_resent, NODE_BUSY);
     if (node) {
         schedule->serial_resent.next++;
-        schedule->serial_resent_in_hand = node;
+        schedule->serial_resent_being_read = node;
         start_examining(run, node);
     }
 }
