@@ -28,7 +28,9 @@ noinst_HEADERS = \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
 	include/sumsight/overlay.h \
+	include/sumsight/parquet.h \
 	include/sumsight/place.h \
+	include/sumsight/records.h \
 	include/sumsight/report.h \
 	include/sumsight/results.h \
 	include/sumsight/rows.h \

@@ -29,6 +29,8 @@ enum notice_kind {
     NOTICE_NOT_COPIED,
     NOTICE_SUPERSEDED,
     NOTICE_ADDED,
+    NOTICE_GAP,
+    NOTICE_SUSPECT,
     NOTICE_KIND_COUNT
 };
 

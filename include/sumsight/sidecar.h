@@ -44,6 +44,8 @@ enum claim_flag {
     CLAIM_CONFIRMED = 32,           /* it matched, and doubles as the file's stored digest */
     CLAIM_RELOCATED = 64,           /* its entry gives another path than the file's */
     CLAIM_CONFIRMED_UNPACKED = 128, /* it was the unpacked content that matched */
+    CLAIM_RECORDS = 256,            /* it is a count of records, with no digest and no size */
+    CLAIM_LINES = 512,              /* with CLAIM_RECORDS: the list calls it a count of lines */
 };
 
 /* One thing that a sidecar says about one file. */
@@ -54,13 +56,17 @@ struct claim {
     uint32_t line;     /* 0 if unknown */
     uint8_t algorithm; /* ALG_NONE for a size alone */
     uint8_t length;
-    uint8_t flags;
-    uint8_t confirmed_algorithm;
+    uint16_t flags : 10, confirmed_algorithm : 6;
     uint8_t bytes[];
 };
 
+_Static_assert(ALG_COUNT <= 64, "an algorithm must fit confirmed_algorithm");
+
 /* `digest` may be NULL. */
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size);
+struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_lines);
+/* -1 unless it is a count. */
+int64_t claim_records(const struct claim *claim);
 
 enum entry_flag {
     ENTRY_NAMELESS = 1,         /* it has no name, and describes the file that the sidecar is named after */

@@ -11,8 +11,8 @@ const char *status_name(enum status status)
 const char *cause_name(enum cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {
-        "",           "empty",     "truncated",  "error-page",  "lfs-pointer", "line-endings",
-        "compressed", "encrypted", "wrong-type", "zero-filled", "swapped",     "renamed",
+        "",          "empty",      "truncated",   "error-page",   "lfs-pointer", "line-endings", "compressed",
+        "encrypted", "wrong-type", "zero-filled", "record-count", "gap",         "swapped",      "renamed",
     };
     return names[cause];
 }

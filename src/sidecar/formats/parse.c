@@ -36,6 +36,23 @@ struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest,
     return claim;
 }
 
+struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_lines)
+{
+    struct claim *claim = arena_alloc(arena, offsetof(struct claim, bytes) + sizeof records);
+    claim->size = -1;
+    claim->flags = CLAIM_RECORDS | (is_of_lines ? CLAIM_LINES : 0);
+    memcpy(claim->bytes, &records, sizeof records);
+    return claim;
+}
+
+int64_t claim_records(const struct claim *claim)
+{
+    int64_t records = -1;
+    if (claim->flags & CLAIM_RECORDS)
+        memcpy(&records, claim->bytes, sizeof records);
+    return records;
+}
+
 void draft_entry_start(struct draft_entry *draft, uint32_t line)
 {
     draft->name = span_of("");
