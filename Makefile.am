@@ -436,6 +436,9 @@ libsumsight_a_SOURCES += \
 	src/content/state.h \
 	src/content/window.c
 
+libsumsight_a_SOURCES += \
+	src/records/counter.c
+
 sumsight_SOURCES = \
 	src/cli/batch.c \
 	src/cli/browse.c \
