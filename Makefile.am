@@ -437,6 +437,15 @@ libsumsight_a_SOURCES += \
 	src/content/window.c
 
 libsumsight_a_SOURCES += \
+	src/parquet/element.c \
+	src/parquet/footer.c \
+	src/parquet/footer.h \
+	src/parquet/pages.c \
+	src/parquet/schema.c \
+	src/parquet/thrift.c \
+	src/parquet/thrift.h
+
+libsumsight_a_SOURCES += \
 	src/records/counter.c
 
 sumsight_SOURCES = \

@@ -1,0 +1,101 @@
+/* The schema as a tree, and as people know it: without the levels that only encode a list or a map. */
+#include "footer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define NAME_SHOWN_BYTES ((size_t)200)
+
+enum parquet_state schema_link(struct footer *footer, struct error *err)
+{
+    struct element *elements = footer->elements.items;
+    int32_t left[PARQUET_DEPTH_LIMIT + 1] = { elements[0].children }; /* children to come, at each depth */
+    uint32_t parent = 0;
+    for (uint32_t i = 1; i < footer->elements.count; i++) {
+        int depth = elements[parent].depth;
+        if (depth == PARQUET_DEPTH_LIMIT)
+            return FAIL_AS(PARQUET_UNREADABLE, err, "has a Parquet schema that is nested more than %d deep",
+                           PARQUET_DEPTH_LIMIT);
+        if (!left[depth]-- || elements[i].repetition > REPEATED)
+            return FAIL_AS(PARQUET_DAMAGED, err, "has a damaged Parquet schema");
+        elements[i].parent = parent;
+        elements[i].depth = (uint8_t)(depth + 1);
+        footer->columns += element_is_column(&elements[i]);
+        left[depth + 1] = elements[i].children;
+        for (parent = i; parent && !left[elements[parent].depth];)
+            parent = elements[parent].parent;
+    }
+    return parent || left[0] ? FAIL_AS(PARQUET_DAMAGED, err, "has a damaged Parquet schema") : PARQUET_SOUND;
+}
+
+static const struct element *parent_of(const struct footer *footer, const struct element *element)
+{
+    return &footer->elements.items[element->parent];
+}
+
+/* Whether it is the repeated level inside a list or a map. */
+static bool is_entry(const struct footer *footer, const struct element *element)
+{
+    const struct element *parent = parent_of(footer, element);
+    bool in_collection = parent->logical.kind == LOGICAL_LIST || parent->logical.kind == LOGICAL_MAP;
+    return element->depth > 1 && in_collection && parent->children == 1 && element->repetition == REPEATED;
+}
+
+/* Whether it is an entry that only holds a list's item. In older files the entry may be the item itself. */
+static bool wraps_item(const struct footer *footer, const struct element *element)
+{
+    return is_entry(footer, element) && parent_of(footer, element)->logical.kind == LOGICAL_LIST &&
+           element->children == 1 && element[1].repetition != REPEATED &&
+           !span_equal(element->name, span_of("array")) && !span_ends_nocase(element->name, "_tuple");
+}
+
+static bool is_hidden(const struct footer *footer, const struct element *element)
+{
+    return !element->depth || wraps_item(footer, element) ||
+           (is_entry(footer, element) && parent_of(footer, element)->logical.kind == LOGICAL_MAP &&
+            element->children);
+}
+
+/* Writers differ on what they call a list's item, so it has no name here. */
+static bool has_own_name(const struct footer *footer, const struct element *element)
+{
+    return !is_entry(footer, element) && !wraps_item(footer, parent_of(footer, element));
+}
+
+uint64_t schema_hash(const struct footer *footer)
+{
+    uint64_t hash = 0;
+    EACH (i, footer->elements) {
+        const struct element *element = &footer->elements.items[i];
+        if (is_hidden(footer, element))
+            continue;
+        struct label type = element_type_name(element);
+        const uint8_t shape[] = { element->depth, element->repetition == REPEATED };
+        if (has_own_name(footer, element))
+            hash = XXH3_64bits_withSeed(element->name.at, element->name.length, hash);
+        hash = XXH3_64bits_withSeed(type.text, strlen(type.text), hash);
+        hash = XXH3_64bits_withSeed(shape, sizeof shape, hash);
+    }
+    return hash | 1;
+}
+
+static void add_path(const struct footer *footer, const struct element *element, struct buffer *out)
+{
+    if (element->depth > 1)
+        add_path(footer, parent_of(footer, element), out);
+    if (has_own_name(footer, element)) {
+        buffer_text(out, element->depth > 1 ? "." : "");
+        text_escape(out, span_to(element->name, MIN(element->name.length, NAME_SHOWN_BYTES)), false);
+        buffer_text(out, element->name.length > NAME_SHOWN_BYTES ? "..." : "");
+    }
+    if (element->repetition == REPEATED)
+        buffer_text(out, "[]");
+}
+
+void schema_column_path(const struct footer *footer, size_t column, struct buffer *out)
+{
+    EACH (i, footer->elements)
+        if (element_is_column(&footer->elements.items[i]) && column-- == 0)
+            add_path(footer, &footer->elements.items[i], out);
+}
