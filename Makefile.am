@@ -197,6 +197,8 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/bagit.c \
 	src/sidecar/formats/clearsigned.c \
 	src/sidecar/formats/column.c \
+	src/sidecar/formats/count_key.c \
+	src/sidecar/formats/counts.h \
 	src/sidecar/formats/delimited.c \
 	src/sidecar/formats/document.c \
 	src/sidecar/formats/hashdeep.c \
@@ -214,6 +216,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/parse.h \
 	src/sidecar/formats/record.c \
 	src/sidecar/formats/record.h \
+	src/sidecar/formats/record_counts.c \
 	src/sidecar/formats/record_pairs.c \
 	src/sidecar/formats/record_unused.c \
 	src/sidecar/formats/shape.c \

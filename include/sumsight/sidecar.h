@@ -21,11 +21,20 @@ enum naming {
     NAMED_SIDECAR,  /* an error unless it parses */
 };
 
+/* How strongly it suggests a control file, which may have counts and no digests. Such a name is NAMED_MAYBE.
+ */
+enum control_naming {
+    CONTROL_NONE,
+    CONTROL_WEAK,   /* a.done, a.meta, quality_control.csv */
+    CONTROL_STRONG, /* a.ctl, a.cnt, control_0105.txt */
+};
+
 struct sidecar_name {
     enum naming naming;
     struct method method;  /* ALG_NONE if the name does not say */
     size_t subject_length; /* of the prefix that may name a data file: 8 for data.csv.md5 */
     bool manifest;
+    enum control_naming control;
     enum compression compression;
 };
 
@@ -36,13 +45,13 @@ bool file_name_is_plausible(struct span name);
 bool file_name_is_unmistakable(struct span text);
 
 enum claim_flag {
-    CLAIM_GUESSED = 1,              /* the algorithm was inferred from the length, so another may be meant */
-    CLAIM_ETAG = 2,                 /* an MD5 that an object store called an ETag */
-    CLAIM_SIZE_IN_KIB = 4,          /* rounded up, as sum prints it */
-    CLAIM_UNPACKED = 8,             /* of the file's unpacked or decrypted content */
-    CLAIM_EITHER_FORM = 16,         /* of the file or of its unpacked content */
-    CLAIM_CONFIRMED = 32,           /* it matched, and doubles as the file's stored digest */
-    CLAIM_RELOCATED = 64,           /* its entry gives another path than the file's */
+    CLAIM_GUESSED = 1,      /* the algorithm was inferred from the length; or the number may be no count */
+    CLAIM_ETAG = 2,         /* an MD5 that an object store called an ETag */
+    CLAIM_SIZE_IN_KIB = 4,  /* rounded up, as sum prints it */
+    CLAIM_UNPACKED = 8,     /* of the file's unpacked or decrypted content */
+    CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
+    CLAIM_CONFIRMED = 32,   /* it matched, and doubles as the file's stored digest */
+    CLAIM_RELOCATED = 64,   /* its entry gives another path than the file's */
     CLAIM_CONFIRMED_UNPACKED = 128, /* it was the unpacked content that matched */
     CLAIM_RECORDS = 256,            /* it is a count of records, with no digest and no size */
     CLAIM_LINES = 512,              /* with CLAIM_RECORDS: the list calls it a count of lines */

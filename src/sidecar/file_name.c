@@ -5,6 +5,8 @@
 
 #define CHECKSUM_WORDS "checksum checksums chksum chksums chk cksums"
 #define VAGUE_WORDS "sum sums hash hashes hashsum hashsums hashlist digest digests crc fixity sha xxh"
+#define COUNT_WORDS "rowcount rowcounts recordcount recordcounts reccount linecount linecounts wc"
+#define MARKER_EXTENSIONS "done trg trig trigger meta metadata audit aud ok fin eot ready rdy flag flg"
 #define TEXT_EXTENSIONS "txt text csv tsv tab json jsonl ndjson xml lst list asc yml yaml safe"
 
 bool sidecar_word_method(struct span word, struct method *method)
@@ -144,6 +146,56 @@ static size_t subject_before_word(struct span stem)
     return end && sidecar_word_means_checksum(span_from(stem, end)) ? end - 1 : 0;
 }
 
+static bool may_have_control_word(struct span stem)
+{
+    for (size_t at = 0; at + 2 <= stem.length; at++) {
+        if (char_to_lower(stem.at[at]) != 'c')
+            continue;
+        struct span rest = span_from(stem, at);
+        if (span_starts_nocase(rest, "control") || span_starts_nocase(rest, "count") ||
+            span_starts_nocase(rest, "ctl") || span_starts_nocase(rest, "ctrl"))
+            return true;
+    }
+    return span_equals_nocase(stem, "wc");
+}
+
+/* Tables of data are called word_counts.csv and case_control.csv too. */
+static enum control_naming read_control_stem(struct span stem)
+{
+    enum control_naming control = CONTROL_NONE;
+    struct span before = span_of("");
+    for (size_t start = may_have_control_word(stem) ? 0 : stem.length, end; start < stem.length;
+         start = end + 1) {
+        end = word_end(stem, start);
+        struct span word = { stem.at + start, end - start };
+        while (word.length && char_is_digit(word.at[word.length - 1]))
+            word.length--;
+        bool says_count = span_among_nocase(word, "count counts");
+        if (span_among_nocase(word, "ctl controlfile " COUNT_WORDS) ||
+            (says_count && span_among_nocase(before, "row record rec line control")) ||
+            (!start && span_among_nocase(word, "control ctrl")))
+            return CONTROL_STRONG;
+        if (span_among_nocase(word, "control ctrl") || (says_count && !start))
+            control = CONTROL_WEAK;
+        before = word;
+    }
+    return control;
+}
+
+static void read_control_name(struct span stem, bool textual, struct sidecar_name *result)
+{
+    struct span extension = path_extension(stem);
+    if (span_among_nocase(extension, "ctl ctrl control cnt count counts " COUNT_WORDS))
+        result->control = CONTROL_STRONG;
+    else if (span_among_nocase(extension, MARKER_EXTENSIONS))
+        result->control = CONTROL_WEAK;
+    if (result->control)
+        result->subject_length = without_extension(stem).length;
+    else if (textual || !extension.length)
+        result->control = read_control_stem(stem);
+    result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
+}
+
 struct sidecar_name sidecar_name_of(const char *file_name)
 {
     struct sidecar_name result = { .compression = compression_of_name(span_of(file_name)) };
@@ -162,6 +214,8 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     } else if (read_stem(stem, &result) && !is_data_extension(extension)) {
         result.naming = NAMED_MAYBE; /* SHA256SUMS.old, but also checksum.py */
     }
+    if (!result.naming && !result.compression)
+        read_control_name(stem, textual || span_among_nocase(extension, "psv dat"), &result);
     if (result.compression && result.naming == NAMED_SIDECAR)
         result.naming = NAMED_MANIFEST;
     else if (result.compression && result.naming != NAMED_MANIFEST)

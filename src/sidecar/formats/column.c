@@ -1,5 +1,5 @@
 /* What a key or column heading means. "File Name", "file_name" and "fileName" are one key. */
-#include "parse.h"
+#include "counts.h"
 
 #include <string.h>
 
@@ -30,8 +30,6 @@ static const struct {
       "filebytes filelength "
       "contentlength contentsize objectsize lengthbytes gre grebytes groesse dateigre taille tamao",
       COLUMN_SIZE, 0, false, false },
-    { "rows records rowcount recordcount linecount numrows numrecords nrows numberofrows numberofrecords",
-      COLUMN_RECORD_COUNT, 0, false, false },
     { "profile", COLUMN_OTHER, 0, false, false },
     { "length", COLUMN_SIZE, 0, true, false },
     { "algorithm", COLUMN_ALGORITHM, 0, false, true },
@@ -113,7 +111,7 @@ static bool read_known_key(struct span key, bool qualified, struct column *colum
 static struct column classify(struct span key)
 {
     struct column column = { 0 };
-    if (read_known_key(key, false, &column))
+    if (read_known_key(key, false, &column) || count_key_read(key, &column))
         return column;
     if (!span_ends_nocase(key, "algorithm") && !span_ends_nocase(key, "file") &&
         !span_ends_nocase(key, "url") && read_digest_key(key, &column)) {
@@ -129,7 +127,13 @@ static struct column classify(struct span key)
         qualify(&column, span_from(key, word.length), span_of("")); /* file_2 */
         return column;
     }
-    return read_known_key(key, true, &column) ? column : (struct column){ 0 };
+    return read_known_key(key, true, &column) ? column : count_key_read_qualified(key);
+}
+
+static bool is_file_name(struct span key)
+{
+    return file_name_is_plausible(key) &&
+           !span_among_nocase(path_extension(key), "count records rows lines"); /* record.count, No.Rows */
 }
 
 struct column column_of(struct parse *parse, struct span key)
@@ -138,7 +142,7 @@ struct column column_of(struct parse *parse, struct span key)
     struct span plain = { letters, 0 };
     for (size_t i = 0; i < key.length; i++) {
         /* A dot or slash marks a file name, and "sha256.txt" must not pass for a heading. */
-        if (plain.length == sizeof letters || (key.at[i] == '.' && file_name_is_plausible(key)))
+        if (plain.length == sizeof letters || (key.at[i] == '.' && is_file_name(key)))
             return (struct column){ 0 };
         if (char_is_letter(key.at[i]) || char_is_digit(key.at[i]))
             letters[plain.length++] = char_to_lower(key.at[i]);

@@ -102,7 +102,8 @@ static void read_header(struct parse *parse, const struct record *row, struct la
 static bool header_is_enough(const struct parse *parse, const struct layout *layout)
 {
     return count_role(layout, COLUMN_NAME) &&
-           (count_role(layout, COLUMN_DIGEST) || (parse->name.manifest && count_role(layout, COLUMN_SIZE)));
+           (count_role(layout, COLUMN_DIGEST) || (parse->name.manifest && count_role(layout, COLUMN_SIZE)) ||
+            ((parse->name.manifest || parse->name.control) && count_role(layout, COLUMN_RECORD_COUNT)));
 }
 
 static bool could_be_name(struct span value)

@@ -57,8 +57,8 @@ void draft_entry_start(struct draft_entry *draft, uint32_t line)
 {
     draft->name = span_of("");
     draft->flags = draft->group = draft->column = 0;
-    draft->too_many_digests = false;
-    draft->size = -1;
+    draft->too_many_digests = draft->count_is_guessed = false;
+    draft->size = draft->records = draft->lines = -1;
     draft->line = line;
     draft->digest_count = 0;
 }
@@ -71,6 +71,33 @@ void draft_entry_add_digest(struct draft_entry *draft, const struct parsed_diges
         draft->claim_flags[draft->digest_count] = claim_flags;
         draft->digests[draft->digest_count++] = *digest;
     }
+}
+
+static struct claim *prepend(struct claim *claim, unsigned flags, uint32_t line, struct claim *rest)
+{
+    claim->flags |= flags;
+    claim->line = line;
+    claim->next = rest;
+    return claim;
+}
+
+/* Digests come first. There is always a claim, if only that the file exists. */
+static struct claim *claims_of(struct parse *parse, const struct draft_entry *draft)
+{
+    struct arena *arena = &parse->out->claims;
+    uint32_t line = draft->line ? draft->line + parse->options->lines_before : 0;
+    unsigned count_flags = draft->count_is_guessed ? CLAIM_GUESSED : 0;
+    struct claim *claims = NULL;
+    if (draft->lines >= 0)
+        claims = prepend(claim_new_count(arena, draft->lines, true), count_flags, line, claims);
+    if (draft->records >= 0)
+        claims = prepend(claim_new_count(arena, draft->records, false), count_flags, line, claims);
+    if (!draft->digest_count && (!claims || draft->size >= 0))
+        claims = prepend(claim_new(arena, NULL, draft->size), 0, line, claims);
+    for (size_t i = draft->digest_count; i-- > 0;)
+        claims =
+            prepend(claim_new(arena, &draft->digests[i], draft->size), draft->claim_flags[i], line, claims);
+    return claims;
 }
 
 void parse_emit(struct parse *parse, const struct draft_entry *draft)
@@ -91,14 +118,7 @@ void parse_emit(struct parse *parse, const struct draft_entry *draft)
         entry.flags |= ENTRY_NAMELESS;
     if (parse->options->in_bag)
         entry.flags |= ENTRY_BAG;
-    for (size_t i = MAX(draft->digest_count, 1); i-- > 0;) {
-        struct claim *claim =
-            claim_new(&out->claims, draft->digest_count ? &draft->digests[i] : NULL, draft->size);
-        claim->flags |= draft->digest_count ? draft->claim_flags[i] : 0;
-        claim->line = draft->line ? draft->line + parse->options->lines_before : 0;
-        claim->next = entry.claims;
-        entry.claims = claim;
-    }
+    entry.claims = claims_of(parse, draft);
     PUSH(out->entries, entry);
     if (entry.flags & ENTRY_MENTION)
         return;
@@ -256,7 +276,8 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
 
 static void read_text(struct parse *parse, struct reader *text)
 {
-    if (!parse->expects_list && !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
+    if (!parse->expects_list && !parse->name.control &&
+        !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
         return;
     peek_head(parse, text);
     size_t head_length = parse->head.length;
@@ -327,7 +348,8 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
 {
     *parsed = (struct parsed){ 0 };
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
-    parse.expects_list = options->assume_list || options->in_bag || parse.name.naming != NAMED_OTHER;
+    parse.expects_list =
+        options->assume_list || options->in_bag || (parse.name.naming && !parse.name.control);
     struct counting_stream counting = limit_count_stored_bytes(stream, &parse.totals);
     struct reader raw;
     reader_open(&raw, &counting.stream);

@@ -80,8 +80,9 @@ struct draft_entry {
     struct span name;
     uint16_t flags;
     uint8_t group, column;
-    int64_t size; /* -1 if not listed */
+    int64_t size, records, lines; /* -1 if not listed */
     uint32_t line;
+    bool count_is_guessed;
     bool too_many_digests;
     size_t digest_count;
     struct parsed_digest digests[DIGESTS_PER_ENTRY];
@@ -142,6 +143,8 @@ int shape_name_likeness(struct span text);
 size_t shape_word_count(struct span text);
 /* "Total", "Grand total:", "12 files". */
 bool shape_is_total_label(struct span text);
+/* As spreadsheets write them too: 1,234 or 1.234 or 1234.0. -1 for anything else, such as "1.2 MB". */
+int64_t whole_number_parse(struct span text);
 /* What scripts and people put in the place of a digest that they do not have. */
 bool shape_is_placeholder(struct span text);
 
@@ -155,7 +158,8 @@ enum column_role {
     COLUMN_DIGEST,
     COLUMN_ALGORITHM,
     COLUMN_SIZE,
-    COLUMN_RECORD_COUNT
+    COLUMN_RECORD_COUNT,
+    COLUMN_FILE_COUNT
 };
 enum name_kind { NAME_LINK, NAME_PLAIN, NAME_FILE, NAME_PATH, NAME_BASE64 }; /* the later, the better */
 
@@ -165,6 +169,9 @@ struct column {
     struct method method;
     bool etag;
     bool vague;         /* an ambiguous key such as "type" or "length" */
+    bool is_total;      /* it says "total", which may be of one file or of the whole list */
+    bool of_lines;      /* a count of lines */
+    bool may_count;     /* it has no role, but looks like a count of records */
     char qualifier[32]; /* "fastq" in fastq_md5 */
 };
 

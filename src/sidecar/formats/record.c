@@ -1,6 +1,8 @@
 /* From a record of named fields (a table row, a JSON object, a stanza) to entries. */
 #include "record.h"
 
+#include "counts.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,34 +92,12 @@ static size_t count_parts(struct span value)
     return parts;
 }
 
-/* Whole bytes, as spreadsheets write them too: 1,234 or 1.234 or 1234.0. A rounded "1.2 MB" is no use. */
 static int64_t parse_size(struct span text)
 {
     text = span_trim(text);
     if (span_ends_nocase(text, " bytes") || span_ends_nocase(text, " b"))
         span_last_word(&text);
-    text = span_trim(text);
-    static const char *const fractions[] = { ".0", ".00", ",0", ",00" };
-    for (size_t i = 0; i < COUNT(fractions); i++)
-        if (span_ends_nocase(text, fractions[i]))
-            text.length -= strlen(fractions[i]);
-    char digits[24];
-    size_t count = 0, in_group = 0;
-    bool grouped = false;
-    for (size_t i = 0; i < text.length; i++) {
-        if (char_is_digit(text.at[i]) && count < sizeof digits) {
-            digits[count++] = text.at[i];
-            in_group++;
-        } else if (!(text.at[i] & 0x80 || (text.at[i] && strchr(",. '", text.at[i]))) || !count ||
-                   (in_group && (grouped ? in_group != 3 : in_group > 3))) {
-            return -1;
-        } else {
-            grouped = true;
-            in_group = 0;
-        }
-    }
-    int64_t size = -1;
-    return (!grouped || in_group == 3) && span_number((struct span){ digits, count }, &size) ? size : -1;
+    return whole_number_parse(text);
 }
 
 static bool is_uuid(struct span text)
@@ -289,10 +269,22 @@ static void emit_without_digest(const struct record_view *record, const struct f
         (holds_records && !file_name_is_unmistakable(draft->name)))
         draft->flags |= ENTRY_DOUBTFUL;
     if (holds_records || span_ends_nocase(draft->name, "/") ||
-        !(has_digest_column || (sized && record->parse->name.manifest)))
+        !(has_digest_column || ((sized || draft->records >= 0 || draft->lines >= 0) &&
+                                (record->parse->name.manifest || record->parse->name.control))))
         record_mention_name(record, name, draft, has_digest_column);
     else
         parse_emit(record->parse, draft);
+}
+
+static int64_t take_count(const struct record_view *record, struct field *field, size_t part, size_t parts)
+{
+    if (!field)
+        return -1;
+    field->used = true;
+    int64_t count = count_parse(part_of(field->value, part, parts));
+    if (count == COUNT_UNREADABLE)
+        parse_unused(record->parse, UNREADABLE_COUNTS);
+    return MAX(count, -1);
 }
 
 static size_t emit_group(const struct record_view *record, const char *group, struct field *name)
@@ -315,6 +307,8 @@ static size_t emit_group(const struct record_view *record, const char *group, st
                       (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
         draft.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
         draft.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
+        draft.records = take_count(record, record_find_count(record, group, name, false), part, parts);
+        draft.lines = take_count(record, record_find_count(record, group, name, true), part, parts);
         buffer_cut(&text, 0);
         if (name)
             build_name(record, name, part_of(name->value, part, parts), &draft, &text);

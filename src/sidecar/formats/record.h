@@ -22,6 +22,10 @@ struct record_view {
 /* Whether the field has that role and a value. */
 bool record_field_is_filled(const struct field *field, enum column_role role);
 
+/* record_counts.c. The field that gives the records, or the lines, of the file that `name` names; or NULL. */
+struct field *record_find_count(const struct record_view *record, const char *group, const struct field *name,
+                                bool of_lines);
+
 /* record_unused.c. Makes mentions and notices of the fields that no entry used. */
 void record_report_unused_fields(const struct record_view *record);
 /* A name whose record has no digest. */

@@ -75,6 +75,32 @@ bool shape_is_total_label(struct span text)
                              "total totals subtotal grand sum trailer footer end eof summe gesamt totale");
 }
 
+int64_t whole_number_parse(struct span text)
+{
+    text = span_trim(text);
+    static const char *const fractions[] = { ".0", ".00", ",0", ",00" };
+    for (size_t i = 0; i < COUNT(fractions); i++)
+        if (span_ends_nocase(text, fractions[i]))
+            text.length -= strlen(fractions[i]);
+    char digits[24];
+    size_t count = 0, in_group = 0;
+    bool grouped = false;
+    for (size_t i = 0; i < text.length; i++) {
+        if (char_is_digit(text.at[i]) && count < sizeof digits) {
+            digits[count++] = text.at[i];
+            in_group++;
+        } else if (!(text.at[i] & 0x80 || (text.at[i] && strchr(",. '", text.at[i]))) || !count ||
+                   (in_group && (grouped ? in_group != 3 : in_group > 3))) {
+            return -1;
+        } else {
+            grouped = true;
+            in_group = 0;
+        }
+    }
+    int64_t number = -1;
+    return (!grouped || in_group == 3) && span_number((struct span){ digits, count }, &number) ? number : -1;
+}
+
 bool shape_is_placeholder(struct span text)
 {
     text = span_trim(text);

@@ -320,7 +320,8 @@ bool sidecar_is_convincing(const struct parsed *parsed)
         const struct entry *entry = &parsed->entries.items[i];
         if (entry->flags & ENTRY_MENTION)
             continue;
-        bool hit = entry->node && entry->node->kind != NODE_FOLDER && entry->claims->algorithm;
+        bool hit = entry->node && entry->node->kind != NODE_FOLDER &&
+                   (entry->claims->algorithm || entry->claims->flags & CLAIM_RECORDS);
         count++;
         found += hit;
         plausible += hit || file_name_is_plausible(span_of(entry->name)) || strchr(entry->name, '/');
