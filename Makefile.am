@@ -258,6 +258,25 @@ libsumsight_a_SOURCES += \
 	src/verify/file_type.c \
 	src/verify/first_pass.c \
 	src/verify/first_pass.h \
+	src/verify/gaps/calendar.c \
+	src/verify/gaps/calendar.h \
+	src/verify/gaps/counters.c \
+	src/verify/gaps/dates.c \
+	src/verify/gaps/dates.h \
+	src/verify/gaps/fields.c \
+	src/verify/gaps/fields.h \
+	src/verify/gaps/gaps.c \
+	src/verify/gaps/gaps.h \
+	src/verify/gaps/group.c \
+	src/verify/gaps/group.h \
+	src/verify/gaps/names.c \
+	src/verify/gaps/names.h \
+	src/verify/gaps/periods.c \
+	src/verify/gaps/promises.c \
+	src/verify/gaps/rhythm.c \
+	src/verify/gaps/rhythm.h \
+	src/verify/gaps/search.c \
+	src/verify/gaps/search.h \
 	src/verify/judge.c \
 	src/verify/judge.h \
 	src/verify/lists/bag.c \

@@ -16,7 +16,8 @@ struct progress {
     int64_t bytes_read, bytes_to_read; /* the second includes the first */
     int64_t files_unread;
     int64_t sample_size, sample_population, sample_failures;
-    uint64_t generation; /* grows with every change */
+    uint64_t generation;     /* grows with every change */
+    uint64_t gap_generation; /* grows when the gaps may have changed */
 };
 
 /* What a result does not cover, beyond the files that it counts as skipped. A zeroed one covers everything.
@@ -94,6 +95,26 @@ void results_select(struct run *run, struct node *top, unsigned statuses, struct
 /* With run_options.log_reads: replaces `files` by some of those that were read and have not been given yet.
  * False if there are none. */
 bool results_take_reads(struct run *run, struct nodes *files);
+
+/* Names that a dated or numbered series lacks, one after another. It lives as long as its run, and does not
+ * change. */
+struct gap {
+    struct node
+        *row; /* stands for it in a list: it has the first name, no status, and is in no folder's rows */
+    const char **names; /* paths from the row's parent, with * for what cannot be told */
+    size_t count;
+    struct notice_topic topic;
+    bool has_own_notice;          /* otherwise too many series have gaps, and this one shares theirs */
+    const struct node *neighbour; /* if the names are of folders, one of the series that is there; or NULL */
+};
+
+struct gaps {
+    struct gap **items;
+    size_t count, capacity;
+};
+
+/* Adds those of a folder, or with NULL all. */
+void results_gaps(struct run *run, const struct node *folder, struct gaps *gaps);
 
 /* One file. */
 

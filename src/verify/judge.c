@@ -180,7 +180,7 @@ static enum status judge_by_kind(const struct file_facts *facts, const struct ju
         return facts->has_counterpart ? STATUS_QUIET : STATUS_UNLISTED;
     case NODE_ABSENT:
     case NODE_DANGLING:
-        if ((!facts->claims && !facts->is_part) || facts->has_failed)
+        if ((!facts->claims && !facts->is_part && !facts->is_promised) || facts->has_failed)
             return STATUS_ERROR;
         return rules->ignore_missing ? STATUS_IGNORED : STATUS_MISSING;
     case NODE_FAULTY:

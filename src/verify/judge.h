@@ -38,6 +38,7 @@ struct file_facts {
     bool is_out_of_scope; /* nor to hear of it, as with another shard's file */
     bool awaits_source;   /* its counterpart in a comparison has yet to be hashed */
     bool has_counterpart;
+    bool is_promised;    /* by the names of the other parts */
     bool has_failed;     /* it could not be read or scanned, or has changed since */
     bool has_deep_error; /* it fails its own integrity check */
     bool has_members;    /* it is an archive whose files were judged by its own list */

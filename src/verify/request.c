@@ -3,6 +3,7 @@
 #include "compare.h"
 #include "digests.h"
 #include "first_pass.h"
+#include "gaps/gaps.h"
 #include "lists/discover.h"
 #include "renames.h"
 #include "sample.h"
@@ -123,6 +124,9 @@ static void serve(void *context, void *item, size_t count)
     else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
         discover_sidecars(request);
     walk_add_claimed(request);
+    if ((run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE) &&
+        (!run->outer || run->sidecars.count))
+        gaps_find(request);
     if (!request->what.claims_only && (!run->outer || run->sidecars.count))
         plan_reads(request);
     enter_phase(run, PHASE_READING);

@@ -241,6 +241,9 @@ void run_close(struct run *run)
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     free(run->pasted_lists.items);
+    free(run->gaps.items);
+    free(run->promised.items);
+    map_free(&run->kept_gaps);
     split_free_all(run);
     map_free(&run->absent);
     map_free(&run->waivers);

@@ -124,6 +124,22 @@ static void gather_noticed(struct scope_builder *job)
     }
 }
 
+static void gather_gaps(struct scope_builder *job)
+{
+    static const struct notice_topic others = { NOTICE_GAP, "further series lack", "name" };
+    EACH (i, job->run->gaps) {
+        const struct gap *gap = job->run->gaps.items[i];
+        for (size_t k = 0; k < gap->count && is_chosen(job, gap->row); k++) {
+            buffer_cut(&job->path, 0);
+            node_path_of_name(&job->path, gap->row->parent, gap->names[k]);
+            char *reported = path_join(job->prefix, job->path.data);
+            path_tally_add(notices_tally(job->notices, gap->has_own_notice ? &gap->topic : &others),
+                           reported);
+            free(reported);
+        }
+    }
+}
+
 static void gather_from_archives(struct scope_builder *job)
 {
     EACH (i, job->run->archive_scopes) {
@@ -248,6 +264,7 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
         run_visit(root, count_unrequested, &job);
     gather_from_lists(&job);
     gather_noticed(&job);
+    gather_gaps(&job);
     gather_from_archives(&job);
     if (run->resends)
         gather_from_resends(&job);

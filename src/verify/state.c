@@ -188,6 +188,7 @@ static void add_details(const struct node *node, struct file_facts *facts)
                                                   : UNPACKING_NOT_TRIED;
     facts->unpacked_size = details->unpacked_size;
     facts->is_part = whole;
+    facts->is_promised = details->promise;
     facts->whole_status = whole ? whole->status : STATUS_NONE;
     facts->has_counterpart = details->counterpart;
     facts->has_failed |= details->failure != NULL;
@@ -282,6 +283,8 @@ enum cause node_cause(const struct node *node)
         return CAUSE_NONE;
     if (node->details->cause)
         return node->details->cause;
+    if (node->status == STATUS_MISSING && node->details->promise && !node->claims && !node_whole(node))
+        return CAUSE_GAP;
     if (node->status == STATUS_ERROR && lacks_plain_text(node))
         return CAUSE_ENCRYPTED;
     const struct node *whole = node_whole(node);

@@ -36,6 +36,8 @@ struct node_details {
     const char *reason;       /* that goes with the cause */
     const char *other;        /* the path of the second file, for a cause that involves two */
     const char *superseded;   /* which entry a resend's list has corrected */
+    const char *promise;      /* of an absent part: which names promise it */
+    unsigned promise_round;   /* the last search for gaps that found it */
     const char *unpack_problem;
     const char *decrypt_problem;   /* why its plain text cannot be had, though it may be intact */
     bool was_probed, is_encrypted; /* is_encrypted is valid only once was_probed is set */
@@ -103,6 +105,11 @@ struct run {
     struct map waivers;        /* path -> struct waiver */
     struct nodes left_out;     /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
+    struct gaps gaps;
+    struct map kept_gaps; /* every gap that was ever found, by its description */
+    struct nodes promised;
+    unsigned gap_round;
+    struct strings past_names; /* paths that have left the source, and so are no gaps; borrowed */
     VECTOR(struct split_file *) split_files;
     struct map split_answers; /* path -> what split_find gave for it */
     VECTOR(struct archive_scope) archive_scopes;

@@ -263,6 +263,8 @@ static void explain_missing(const struct node *node, const struct verdict *verdi
 {
     if (verdict->cause == CAUSE_RENAMED) {
         buffer_format(reason, "it is here under the name %s", verdict->other);
+    } else if (verdict->cause == CAUSE_GAP && node->details) {
+        buffer_text(reason, node->details->promise);
     } else if (node->details && node->details->counterpart) {
         buffer_format(reason, "the source, %s, has it, and the copy does not",
                       verdict->checks.items[0].sidecar);

@@ -9,8 +9,8 @@ static int64_t round_down(int64_t value, int64_t step)
 int64_t calendar_day(int year, int month, int day_of_month)
 {
     int64_t months = (int64_t)year * 12 + month - 3, years = months / 12;
-    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * (months % 12) + 2) / 5 + day_of_month -
-           719469;
+    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * (months % 12) + 2) / 5 +
+           day_of_month - 719469;
 }
 
 int64_t calendar_day_of(int64_t time)
@@ -102,7 +102,8 @@ unsigned calendar_holidays(int64_t day)
     int64_t easter = easter_sunday(date.tm_year + 1900);
     unsigned sets = day == easter - 2 || day == easter + 1 ? HOLIDAYS_COMMON : 0;
     for (const struct holiday *holiday = holidays; holiday < holidays + COUNT(holidays); holiday++)
-        if (holiday->month == date.tm_mon + 1 && holiday->first <= date.tm_mday && date.tm_mday <= holiday->last &&
+        if (holiday->month == date.tm_mon + 1 && holiday->first <= date.tm_mday &&
+            date.tm_mday <= holiday->last &&
             (holiday->weekday == ANY_WEEKDAY || holiday->weekday == (int)weekday))
             sets |= holiday->sets;
     return is_juneteenth(&date, weekday) ? sets | HOLIDAYS_US : sets;

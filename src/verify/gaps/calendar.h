@@ -1,5 +1,5 @@
-/* Dates and public holidays. A time is in seconds since 1970, and a day in days since then; neither has a zone.
- * These are pure functions. */
+/* Dates and public holidays. A time is in seconds since 1970, and a day in days since then; neither has a
+ * zone. These are pure functions. */
 #ifndef SUMSIGHT_VERIFY_GAPS_CALENDAR_H
 #define SUMSIGHT_VERIFY_GAPS_CALENDAR_H
 
@@ -11,7 +11,16 @@
 #define DAY_SECONDS (24 * HOUR_SECONDS)
 
 /* From the coarsest. */
-enum time_unit { UNIT_NONE, UNIT_YEAR, UNIT_QUARTER, UNIT_MONTH, UNIT_WEEK, UNIT_DAY, UNIT_HOUR, UNIT_MINUTE };
+enum time_unit {
+    UNIT_NONE,
+    UNIT_YEAR,
+    UNIT_QUARTER,
+    UNIT_MONTH,
+    UNIT_WEEK,
+    UNIT_DAY,
+    UNIT_HOUR,
+    UNIT_MINUTE
+};
 enum weekday { MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY };
 
 /* The month counts from 1, and may be past 12. */

@@ -1,5 +1,5 @@
-/* Holes in a series of plain numbers. Most numbers in names are labels, so the less a name says that it counts,
- * the longer and denser its series must be. */
+/* Holes in a series of plain numbers. Most numbers in names are labels, so the less a name says that it
+ * counts, the longer and denser its series must be. */
 #include "search.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 struct counter {
     size_t field;
     bool counts_parts;
-    unsigned labels;   /* a bit for each field that tells one series from another */
+    unsigned labels; /* a bit for each field that tells one series from another */
 };
 
 /* Not a piece of a version (1.2), of a size (16x16) or of an ending (.mp3). */
@@ -20,11 +20,11 @@ static bool may_count(const struct fields *fields, size_t index)
 {
     const struct field *field = &fields->items[index];
     const char *name = fields->stem.at, *after = name + field->end;
-    bool is_in_version = (field->start > 1 && name[field->start - 1] == '.' && char_is_digit(name[field->start - 2]) &&
-                          field->end - field->start < 3) ||
+    bool is_in_version = (field->start > 1 && name[field->start - 1] == '.' &&
+                          char_is_digit(name[field->start - 2]) && field->end - field->start < 3) ||
                          (after[0] == '.' && char_is_digit(after[1]));
-    return field->kind == FIELD_NUMBER && field->end - field->start <= COUNTER_DIGITS_LIMIT && !is_in_version &&
-           !char_is_letter(*after) && !word_means_label(word_before(name, field->start));
+    return field->kind == FIELD_NUMBER && field->end - field->start <= COUNTER_DIGITS_LIMIT &&
+           !is_in_version && !char_is_letter(*after) && !word_means_label(word_before(name, field->start));
 }
 
 /* A few members are enough to tell. */
@@ -48,8 +48,9 @@ static bool choose_counter(struct group group, const struct date_layout *layout,
     for (size_t i = 0; i < fields.count; i++) {
         const struct field *field = &fields.items[i];
         bool is_in_date = field->start >= date.start && field->start < date.end;
-        bool is_label = is_in_date ? field->start < date.date_end
-                                   : field->kind != FIELD_ID && field->end - field->start <= LABEL_DIGITS_LIMIT;
+        bool is_label = is_in_date
+                            ? field->start < date.date_end
+                            : field->kind != FIELD_ID && field->end - field->start <= LABEL_DIGITS_LIMIT;
         counter->labels |= (unsigned)is_label << i;
         if (is_in_date || !(varying >> i & 1) || counter->counts_parts || !may_count(&fields, i))
             continue;
@@ -103,7 +104,8 @@ static bool is_series(struct census census, bool counts_parts, bool is_padded, b
 {
     int64_t present = census.present;
     if (counts_parts)
-        return present >= (is_from_start ? 3 : 5) && census.absent <= present / 2 && census.holes <= MAX(present / 4, 1);
+        return present >= (is_from_start ? 3 : 5) && census.absent <= present / 2 &&
+               census.holes <= MAX(present / 4, 1);
     if (is_padded && is_from_start)
         return present >= 5 && census.absent <= present / 4 && census.holes <= MAX(present / 8, 1);
     if (is_padded || is_from_start)
@@ -111,14 +113,16 @@ static bool is_series(struct census census, bool counts_parts, bool is_padded, b
     return present >= 20 && census.absent <= present / 20 && census.holes <= MAX(present / 100, 1);
 }
 
-static void add_holes(struct gap_search *search, struct group series, const struct counter *counter, int width)
+static void add_holes(struct gap_search *search, struct group series, const struct counter *counter,
+                      int width)
 {
     const struct member *first = &series.items[0];
     struct fields fields;
     struct buffer text = { 0 };
     struct label number = { "#" };
     fields_parse(first->name->text, &fields);
-    struct replacement replacement = { fields.items[counter->field].start, fields.items[counter->field].end, number.text };
+    struct replacement replacement = { fields.items[counter->field].start, fields.items[counter->field].end,
+                                       number.text };
     unsigned varying = group_varying_fields(series);
     buffer_text(&text, "the numbered series ");
     name_rewrite(first->name->text, replacement, varying, &text);
@@ -126,7 +130,8 @@ static void add_holes(struct gap_search *search, struct group series, const stru
     struct hole hole = { first->parent, .reason = arena_text(&search->arena, text.data), .unit = "number",
                          .neighbour = first->name->inner };
     for (size_t i = 1; i < series.count; i++) {
-        for (int64_t start = series.items[i - 1].value + 1, value = start; value < series.items[i].value; value++) {
+        for (int64_t start = series.items[i - 1].value + 1, value = start; value < series.items[i].value;
+             value++) {
             snprintf(number.text, sizeof number.text, "%0*lld", width, (long long)value);
             buffer_cut(&text, 0);
             name_rewrite(first->name->text, replacement, varying, &text);

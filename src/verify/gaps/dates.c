@@ -61,12 +61,12 @@ static const struct code {
     enum time_unit unit;
     const char *description;
 } codes[] = {
-    { 'Y', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },     { 'm', MONTH, 2, 1, 12, UNIT_MONTH, "MM" },
-    { 'd', DAY, 2, 1, 31, UNIT_DAY, "DD" },              { 'H', HOUR, 2, 0, 23, UNIT_HOUR, "hh" },
-    { 'M', MINUTE, 2, 0, 59, UNIT_MINUTE, "mm" },        { 'S', SECOND, 2, 0, 59, UNIT_MINUTE + 1, "ss" },
-    { 'y', YEAR, 2, 10, 69, UNIT_YEAR, "YY" },           { 'G', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },
-    { 'V', WEEK, 2, 1, 53, UNIT_WEEK, "ww" },            { 'j', DAY_OF_YEAR, 3, 1, 366, UNIT_DAY, "DDD" },
-    { 'q', QUARTER, 1, 1, 4, UNIT_QUARTER, "n" },        { 'b', MONTH, 0, 1, 12, UNIT_MONTH, "Mon" },
+    { 'Y', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" }, { 'm', MONTH, 2, 1, 12, UNIT_MONTH, "MM" },
+    { 'd', DAY, 2, 1, 31, UNIT_DAY, "DD" },          { 'H', HOUR, 2, 0, 23, UNIT_HOUR, "hh" },
+    { 'M', MINUTE, 2, 0, 59, UNIT_MINUTE, "mm" },    { 'S', SECOND, 2, 0, 59, UNIT_MINUTE + 1, "ss" },
+    { 'y', YEAR, 2, 10, 69, UNIT_YEAR, "YY" },       { 'G', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },
+    { 'V', WEEK, 2, 1, 53, UNIT_WEEK, "ww" },        { 'j', DAY_OF_YEAR, 3, 1, 366, UNIT_DAY, "DDD" },
+    { 'q', QUARTER, 1, 1, 4, UNIT_QUARTER, "n" },    { 'b', MONTH, 0, 1, 12, UNIT_MONTH, "Mon" },
     { '*', SECOND, 0, 0, 0, UNIT_MINUTE + 1, "*" }, /* further digits */
 };
 
@@ -130,7 +130,8 @@ static bool take_one_of(struct scan *scan, const char *characters)
 /* 2031-3-1 is a date, but 2031.3 is more likely a version. */
 static bool take_date(struct scan *scan, const struct date_form *form)
 {
-    bool may_be_short = form->outer ? form->pattern[1] != 'd' : form->unit >= UNIT_WEEK && form->pattern[1] == '-';
+    bool may_be_short =
+        form->outer ? form->pattern[1] != 'd' : form->unit >= UNIT_WEEK && form->pattern[1] == '-';
     for (const char *next = form->pattern; *next; next++) {
         bool taken = *next == '-'   ? take_one_of(scan, "-_. ")
                      : *next == 'Q' ? take_one_of(scan, "Qq")
@@ -223,7 +224,8 @@ static bool measure_fit(struct group group, const struct date_layout *layout, st
         }
         fit->earliest = MIN(fit->earliest, reading.time);
         fit->latest = MAX(fit->latest, reading.time);
-        fit->latest_hour = MAX(fit->latest_hour, (reading.time - calendar_floor(reading.time, UNIT_DAY)) / HOUR_SECONDS);
+        fit->latest_hour =
+            MAX(fit->latest_hour, (reading.time - calendar_floor(reading.time, UNIT_DAY)) / HOUR_SECONDS);
         fit->reading = reading;
         fit->name = group.items[i].name->text;
     }
@@ -249,7 +251,8 @@ static bool suits_word(const struct date_form *form, const struct fields *fields
 
 static bool is_better(const struct fit *a, const struct fit *b)
 {
-    return a->misfits != b->misfits ? a->misfits < b->misfits : a->latest - a->earliest < b->latest - b->earliest;
+    return a->misfits != b->misfits ? a->misfits < b->misfits
+                                    : a->latest - a->earliest < b->latest - b->earliest;
 }
 
 /* Of two forms that fit, as 01032031 to 12032031 do, the one that keeps the dates closer together. */
@@ -343,7 +346,11 @@ void date_write(const char *name, const struct date_reading *reading, int64_t ti
         if (code->unit <= style.unit && part->code == 'b')
             write_month_name(own, value_for('m', time), out);
         else if (code->unit <= style.unit)
-            buffer_format(out, "%0*d", style.is_unpadded && code->unit <= UNIT_HOUR && part->start < reading->date_end ? 1 : code->digits, value_for(part->code, time));
+            buffer_format(out, "%0*d",
+                          style.is_unpadded && code->unit <= UNIT_HOUR && part->start < reading->date_end
+                              ? 1
+                              : code->digits,
+                          value_for(part->code, time));
         else if (style.keeps_finer)
             buffer_add(out, own.at, own.length);
         else if (!out->length || out->data[out->length - 1] != '*')

@@ -148,10 +148,11 @@ bool word_means_part(struct span word)
 bool word_means_label(struct span word)
 {
     return span_among_nocase(
-        word, "id ids store shop branch site station region zone district ward county state fips zip zipcode "
-              "postcode dept department office plant warehouse room floor route line bus unit team "
-              "user customer cust client account acct vendor supplier employee patient subject sub sample "
-              "product item sku model device sensor host node server port channel ch band chr code type class "
-              "v ver version rev release build rc patch img image dsc dscn dscf pxl gopr mvi photo pic picture "
-              "screenshot icon size cp iso latin windows ibm man rfc pep issue bug pr ticket test case error");
+        word,
+        "id ids store shop branch site station region zone district ward county state fips zip zipcode "
+        "postcode dept department office plant warehouse room floor route line bus unit team "
+        "user customer cust client account acct vendor supplier employee patient subject sub sample "
+        "product item sku model device sensor host node server port channel ch band chr code type class "
+        "v ver version rev release build rc patch img image dsc dscn dscf pxl gopr mvi photo pic picture "
+        "screenshot icon size cp iso latin windows ibm man rfc pep issue bug pr ticket test case error");
 }

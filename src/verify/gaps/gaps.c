@@ -16,8 +16,9 @@ struct collector {
 /* Hidden files, and what goes with a data file or is not yet one, are in no series. */
 static bool is_data_name(const char *name)
 {
-    static const char *const endings[] = { "md5", "sha1", "sha256", "sha512",  "crc",      "sig",       "done",
-                                           "ok",  "tmp",  "ready",  "partial", "filepart", "crdownload" };
+    static const char *const endings[] = { "md5",     "sha1",     "sha256",    "sha512", "crc",
+                                           "sig",     "done",     "ok",        "tmp",    "ready",
+                                           "partial", "filepart", "crdownload" };
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && i < COUNT(endings); i++)
         if (dot[1] == endings[i][0] && !strcmp(dot + 1, endings[i]))
@@ -31,7 +32,8 @@ static bool is_data(const struct node *node)
     return !node->role && !(node->details && node_whole(node)) && is_data_name(path_base(node->name));
 }
 
-static void add_listed_names(struct collector *collector, const struct nodes *extras, struct name_folder *folder)
+static void add_listed_names(struct collector *collector, const struct nodes *extras,
+                             struct name_folder *folder)
 {
     EACH (i, *extras) {
         const struct node *node = extras->items[i];
@@ -170,8 +172,8 @@ static void limit_notices(const struct gaps *gaps)
 static struct gap *keep_gap(struct run *run, const struct gap *gap, struct buffer *key)
 {
     buffer_cut(key, 0);
-    buffer_format(key, "%p %zu %d %s/%s", (void *)gap->row->parent, gap->count, gap->has_own_notice, gap->row->name,
-                  gap->topic.reason);
+    buffer_format(key, "%p %zu %d %s/%s", (void *)gap->row->parent, gap->count, gap->has_own_notice,
+                  gap->row->name, gap->topic.reason);
     struct gap **kept = (struct gap **)map_put(&run->kept_gaps, key->data, key->length);
     if (*kept)
         return *kept;

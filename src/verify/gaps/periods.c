@@ -48,7 +48,8 @@ static struct name_template template_of(const struct dated_group *dated, struct 
         template.style.keeps_finer &= span_equal(time_of_day_in(template.name, &template.date, dated->unit),
                                                  time_of_day_in(fields.stem.at, &date, dated->unit));
         for (size_t k = 0; k < date.count; k++)
-            template.style.is_unpadded |= strchr("mdVH", date.parts[k].code) && date.parts[k].end - date.parts[k].start == 1;
+            template.style.is_unpadded |=
+                strchr("mdVH", date.parts[k].code) && date.parts[k].end - date.parts[k].start == 1;
     }
     if (!has_date)
         template.date = (struct date_reading){ 0 };
@@ -121,7 +122,8 @@ static void add_hole(struct gap_search *search, const struct path_template *path
     buffer_free(&text);
 }
 
-static const char *join_words(struct gap_search *search, const char *first, const char *second, const char *third)
+static const char *join_words(struct gap_search *search, const char *first, const char *second,
+                              const char *third)
 {
     char *text = xformat("%s%s%s", first, second, third);
     const char *kept = arena_text(&search->arena, text);
@@ -129,7 +131,8 @@ static const char *join_words(struct gap_search *search, const char *first, cons
     return kept;
 }
 
-static const char *describe_series(struct gap_search *search, const struct path_template *path, const char *rhythm)
+static const char *describe_series(struct gap_search *search, const struct path_template *path,
+                                   const char *rhythm)
 {
     struct buffer text = { 0 };
     buffer_format(&text, "the %s series ", rhythm);
@@ -170,7 +173,8 @@ static void find_absent_periods(struct gap_search *search, struct dated_group *d
     add_levels(&path, dated, rhythm.absent.count ? group : (struct group){ ends, COUNT(ends) });
     dated->series = describe_series(search, &path, rhythm.name.text);
     dated->period = rhythm.period;
-    struct hole hole = { .reason = join_words(search, dated->series, " lacks", ""), .unit = rhythm.period,
+    struct hole hole = { .reason = join_words(search, dated->series, " lacks", ""),
+                         .unit = rhythm.period,
                          .neighbour = group.items[0].name->inner };
     EACH (i, rhythm.absent)
         add_hole(search, &path, hole, rhythm.absent.items[i]);
@@ -199,8 +203,8 @@ static size_t count_periods(struct group group)
 }
 
 /* Adds a hole for each of the periods that a group lacks, if nearly all have it. */
-static void compare_with_periods(struct gap_search *search, const struct dated_group *dated, struct group group,
-                                 const struct times *periods)
+static void compare_with_periods(struct gap_search *search, const struct dated_group *dated,
+                                 struct group group, const struct times *periods)
 {
     size_t present = count_periods(group), next = 0;
     if (present >= periods->count || !is_usual(present, periods->count))
@@ -246,12 +250,13 @@ void periods_group_by_label(const struct dated_group *dated, struct group group)
     group_by_key(group);
 }
 
-/* Several names a period, such as one for each store. If they are parts, and their number varies, a period with
- * fewer lacks nothing. */
+/* Several names a period, such as one for each store. If they are parts, and their number varies, a period
+ * with fewer lacks nothing. */
 static void compare_labels(struct gap_search *search, const struct dated_group *dated)
 {
     struct times periods = times_of(dated->group);
-    struct group labelled = periods.count < dated->group.count ? group_copy(dated->group) : (struct group){ 0 };
+    struct group labelled =
+        periods.count < dated->group.count ? group_copy(dated->group) : (struct group){ 0 };
     bool may_count = set_label_keys(dated, labelled), is_uneven = false;
     group_by_key(labelled);
     for (struct group rest = labelled; may_count && rest.count;)
@@ -268,7 +273,8 @@ static struct times times_of_read_folders(const struct dated_group *dated)
     struct times times = { 0 };
     EACH (i, dated->group) {
         const struct member *member = &dated->group.items[i];
-        if (!member->name->inner->is_unread && (!times.count || times.items[times.count - 1] != member->value))
+        if (!member->name->inner->is_unread &&
+            (!times.count || times.items[times.count - 1] != member->value))
             PUSH(times, member->value);
     }
     return times;

@@ -78,7 +78,8 @@ static size_t id_length(struct span text)
         length++;
     if (length < 6 || !span_is_hex(span_to(text, length)))
         return 0;
-    bool is_uuid = length == 8 && text.length >= 36 && text.at[8] == '-' && text.at[13] == '-' && text.at[23] == '-';
+    bool is_uuid =
+        length == 8 && text.length >= 36 && text.at[8] == '-' && text.at[13] == '-' && text.at[23] == '-';
     if (is_uuid)
         return 36;
     return date_length(text) && length != 16 && length < 20 ? 0 : length;
@@ -192,7 +193,8 @@ static bool is_promise(const char *name, const struct numbered *numbered, int64_
                                             "photo picture image question copy draft attempt try");
     if (is_year || (is_title && !is_padded))
         return present >= 2 && 2 * present >= numbered->total;
-    bool is_prose = name[numbered->end] == ' ' && name[numbered->total_end] != ')' && name[numbered->total_end] != ']';
+    bool is_prose =
+        name[numbered->end] == ' ' && name[numbered->total_end] != ')' && name[numbered->total_end] != ']';
     return present >= 2 || is_padded || word_means_part(word) || !is_prose;
 }
 
@@ -222,7 +224,8 @@ static void add_common_text(struct group group, bool is_before, struct buffer *o
     EACH (i, group) {
         struct numbered numbered = numbered_of(&group.items[i]);
         const char *name = group.items[i].name->text;
-        struct span text = is_before ? (struct span){ name, numbered.start } : suffix_of(&group.items[i], &numbered);
+        struct span text =
+            is_before ? (struct span){ name, numbered.start } : suffix_of(&group.items[i], &numbered);
         first = i ? first : text;
         buffer_cut(&general[i > 0], 0);
         add_general_form(text, false, &general[i > 0]);
@@ -239,7 +242,8 @@ static void add_common_text(struct group group, bool is_before, struct buffer *o
     buffer_free(&general[1]);
 }
 
-static const char *describe(struct gap_search *search, const struct part_set *set, int64_t number, int64_t unshown)
+static const char *describe(struct gap_search *search, const struct part_set *set, int64_t number,
+                            int64_t unshown)
 {
     struct buffer text = { 0 };
     buffer_format(&text, "the names %s#%s promise %s parts", set->before.data, set->after.data,
@@ -313,7 +317,8 @@ static bool shares_a_key(struct group group)
 }
 
 /* The members are alike up to that level. */
-static void split_into_sets(struct gap_search *search, struct group group, enum level level, int64_t *spare_rows)
+static void split_into_sets(struct gap_search *search, struct group group, enum level level,
+                            int64_t *spare_rows)
 {
     if (level <= BY_FOLDER && !has_one_ending(group))
         drop_companions(&group);

@@ -102,8 +102,8 @@ static bool is_due(const struct grid *grid, int64_t time)
 static size_t add_between(const struct grid *grid, const int64_t pair[2], size_t limit, struct rhythm *rhythm)
 {
     size_t count = 0;
-    for (int64_t index = index_of(grid, pair[0]) + 1, end = index_of(grid, pair[1]); index < end && count <= limit;
-         index++) {
+    for (int64_t index = index_of(grid, pair[0]) + 1, end = index_of(grid, pair[1]);
+         index < end && count <= limit; index++) {
         int64_t time = time_of(grid, index);
         bool is_clock_change = pair[1] - pair[0] <= 2 * HOUR_SECONDS && may_be_skipped_by_clocks(time);
         if (is_due(grid, time) && !is_clock_change)
@@ -112,8 +112,8 @@ static size_t add_between(const struct grid *grid, const int64_t pair[2], size_t
     return count;
 }
 
-/* False unless the holes are few. A pause that is longer than the whole series is no hole: what lies beyond it
- * is a stray, or another series. */
+/* False unless the holes are few. A pause that is longer than the whole series is no hole: what lies beyond
+ * it is a stray, or another series. */
 static bool find_absent(const struct grid *grid, const struct times *times, struct rhythm *rhythm)
 {
     size_t count = times->count, holes = 0, pauses = 0, most_pauses = MIN(count / 8, 2);
@@ -199,7 +199,8 @@ static int64_t fixed_step(const struct times *times)
     return single >= 2 && 3 * single >= times->count ? step : 0;
 }
 
-/* Nights and lunch breaks: the times of day that several days lack, or that lie outside those of every day. */
+/* Nights and lunch breaks: the times of day that several days lack, or that lie outside those of every day.
+ */
 static void learn_idle_times(struct grid *grid, const struct times *times, size_t days)
 {
     size_t present[DAY_MINUTES] = { 0 }, earliest = DAY_MINUTES, latest = 0;

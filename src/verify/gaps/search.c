@@ -53,7 +53,8 @@ static struct group gather_names(struct group folders, bool are_dated)
                 continue;
             fields_parse(name->text, &fields);
             if (fields.count || name->inner || are_dated)
-                PUSH(names, (struct member){ name, folder, fields.shape + !name->inner, folders.items[i].value });
+                PUSH(names,
+                     (struct member){ name, folder, fields.shape + !name->inner, folders.items[i].value });
         }
     }
     group_by_key(names);
@@ -78,7 +79,8 @@ static struct group read_times(struct group group, const struct date_layout *lay
     return dated;
 }
 
-static void search_in(struct gap_search *search, struct group folders, const struct dated_group *dated, int depth);
+static void search_in(struct gap_search *search, struct group folders, const struct dated_group *dated,
+                      int depth);
 
 static void search_in_each(struct gap_search *search, struct group group, int depth)
 {
@@ -104,7 +106,8 @@ static void search_in_dated(struct gap_search *search, struct dated_group dated,
     } while (!is_one_series && rest.count);
 }
 
-static void search_group(struct gap_search *search, struct group group, const struct dated_group *outer, int depth)
+static void search_group(struct gap_search *search, struct group group, const struct dated_group *outer,
+                         int depth)
 {
     bool are_folders = group.items[0].name->inner;
     if (!are_folders && group.count < FEWEST_FILES)
@@ -118,7 +121,8 @@ static void search_group(struct gap_search *search, struct group group, const st
     if (dated.group.count >= FEWEST_FILES)
         counters_find_holes(search, dated.group, &dated.layout);
     size_t with_time = dated.unit ? dated.group.count : 0;
-    search_in_each(search, (struct group){ group.items + with_time, are_folders ? group.count - with_time : 0 }, depth);
+    search_in_each(
+        search, (struct group){ group.items + with_time, are_folders ? group.count - with_time : 0 }, depth);
     if (!with_time)
         return;
     group_sort_by_value(dated.group);
@@ -127,7 +131,8 @@ static void search_group(struct gap_search *search, struct group group, const st
         search_in_dated(search, dated, depth);
 }
 
-static void search_in(struct gap_search *search, struct group folders, const struct dated_group *dated, int depth)
+static void search_in(struct gap_search *search, struct group folders, const struct dated_group *dated,
+                      int depth)
 {
     if (depth > SEARCH_DEPTH_LIMIT)
         return;

@@ -1,5 +1,5 @@
-/* From names to what they lack: the parts that they promise, and the holes in their series. A search belongs to
- * one thread, and touches no run or disk. */
+/* From names to what they lack: the parts that they promise, and the holes in their series. A search belongs
+ * to one thread, and touches no run or disk. */
 #ifndef SUMSIGHT_VERIFY_GAPS_SEARCH_H
 #define SUMSIGHT_VERIFY_GAPS_SEARCH_H
 
@@ -54,7 +54,7 @@ struct dated_group {
     struct date_layout layout;
     enum time_unit unit;
     bool has_own_time;
-    size_t read_count; /* of folders: how many of them are not unread */
+    size_t read_count;           /* of folders: how many of them are not unread */
     const char *series, *period; /* "the daily series YYYYMMDD.csv", "day"; NULL if there is no rhythm */
 };
 

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Of the files in one folder that are expected in each absent one. */
+#define MODEL_FILE_LIMIT 100
+
 struct ending {
     const char *whole; /* the path that is nothing but this ending; or NULL */
     const char *path;  /* one of those that end so */
@@ -107,6 +110,30 @@ static void add_split_file(struct known_paths *known, const struct split_file *s
     buffer_free(&path);
 }
 
+/* A folder that is absent would most likely have the files that its neighbour has. */
+static void add_gap(struct known_paths *known, const struct gap *gap)
+{
+    const struct node *model = gap->neighbour && node_is_scanned(gap->neighbour) ? gap->neighbour : NULL;
+    struct buffer path = { 0 };
+    for (size_t i = 0; i < gap->count; i++) {
+        buffer_cut(&path, 0);
+        node_path_of_name(&path, gap->row->parent, gap->names[i]);
+        size_t length = path.length;
+        if (model)
+            *map_put(&known->folder_names, path_base(path.data), strlen(path_base(path.data))) = known;
+        else
+            add_path(known, gap->row, span_of(path.data));
+        for (size_t k = 0; model && k < MIN(model->extra->child_count, MODEL_FILE_LIMIT); k++) {
+            const struct node *file = model->extra->children[k];
+            buffer_cut(&path, length);
+            buffer_format(&path, "/%s", file->name);
+            if (file->kind == NODE_FILE && !file->role)
+                add_path(known, gap->row, span_of(path.data));
+        }
+    }
+    buffer_free(&path);
+}
+
 void known_paths_gather(struct known_paths *known, struct run *survey, const struct map *resent_names)
 {
     *known = (struct known_paths){ 0 };
@@ -118,6 +145,8 @@ void known_paths_gather(struct known_paths *known, struct run *survey, const str
     EACH (i, survey->split_files)
         if (survey->split_files.items[i]->whole->claims)
             add_split_file(known, survey->split_files.items[i], resent_names);
+    EACH (i, survey->gaps)
+        add_gap(known, survey->gaps.items[i]);
     run_unlock(survey);
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define SEPARATORS "._-"
-#define WORDS "part split chunk piece segment seg"
 #define COUNTER_LENGTH_LIMIT 12
 
 static const char decimal[] = "0123456789", hexadecimal[] = "0123456789abcdef",
@@ -17,7 +16,7 @@ static void skip_separator(struct span *rest)
 
 static bool skip_word(struct span *rest)
 {
-    for (struct span words = span_of(WORDS), word; (word = span_word(&words)).length;) {
+    for (struct span words = span_of(PART_WORDS), word; (word = span_word(&words)).length;) {
         size_t same = 0;
         while (same < MIN(word.length, rest->length) && char_to_lower(rest->at[same]) == word.at[same])
             same++;

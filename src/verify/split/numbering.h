@@ -5,6 +5,8 @@
 
 #include "sumsight/base.h"
 
+#define PART_WORDS "part split chunk piece segment seg"
+
 /* The spans borrow the name. */
 struct part_ending {
     struct span before, counter, after;
