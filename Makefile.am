@@ -384,6 +384,7 @@ libsumsight_a_SOURCES += \
 	src/intake/destination.c \
 	src/intake/destination.h \
 	src/intake/download.c \
+	src/intake/gaps.c \
 	src/intake/handler.c \
 	src/intake/import.c \
 	src/intake/kept.c \

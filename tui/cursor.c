@@ -16,6 +16,9 @@ struct row view_row_at(const struct view *view, size_t index)
         size_t notice = view->row_notices.items[index - first_notice_row(view)];
         return (struct row){ .notice = notice < notices->count ? &notices->items[notice] : NULL };
     }
+    const struct gap *gap = row_list_gap_of(view->list, view->rows.items[index]);
+    if (gap)
+        return (struct row){ .gap = gap };
     const struct fold *fold = view->row_folds.count ? view->row_folds.items[index] : NULL;
     return (struct row){ fold ? NULL : view->rows.items[index], fold };
 }

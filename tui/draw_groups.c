@@ -1,4 +1,4 @@
-/* Words for the rows that stand for several files: a folded folder, and a notice. */
+/* Words for the rows that stand for several files: a folded folder, a notice and a gap. */
 #include "draw.h"
 
 static void describe_fold(const struct delivery *delivery, const struct fold *fold, struct lines *lines)
@@ -40,6 +40,22 @@ static void describe_notice(const struct notice *notice, struct lines *lines)
     buffer_free(&text);
 }
 
+static void describe_gap(const struct gap *gap, struct lines *lines)
+{
+    struct buffer text = { 0 };
+    buffer_text(&text, "gap: ");
+    notice_text(&(struct notice){ gap->topic, { (int64_t)gap->count } }, &text);
+    buffer_text(&text, " here");
+    if (gap->count > 1)
+        buffer_format(&text, ", %s %s %s", gap->names[0], gap->count > 2 ? "to" : "and",
+                      gap->names[gap->count - 1]);
+    lines_add(lines, paint_status_style(STATUS_UNLISTED), text.data);
+    lines_add(lines, A_NORMAL,
+              "No list names it: only the other names suggest it. Unless it was a holiday or the like, ask "
+              "for it; e writes a note for the vendor.");
+    buffer_free(&text);
+}
+
 void draw_describe_current(struct browser *browser, bool in_full, struct lines *lines)
 {
     const struct view *view = &browser->view;
@@ -52,6 +68,8 @@ void draw_describe_current(struct browser *browser, bool in_full, struct lines *
         describe_fold(view->delivery, row.fold, lines);
     if (row.notice)
         describe_notice(row.notice, lines);
+    if (row.gap)
+        describe_gap(row.gap, lines);
 }
 
 char *draw_row_name(const struct view *view, struct row row)
@@ -62,6 +80,8 @@ char *draw_row_name(const struct view *view, struct row row)
         buffer_text(&name, row.node->kind == NODE_FOLDER ? "/" : "");
     } else if (row.fold) {
         buffer_text(&name, view_is_flat(view) ? row.fold->path : row.fold->name);
+    } else if (row.gap) {
+        node_path(&name, row.gap->row, view_is_flat(view) ? NULL : row.gap->row->parent);
     } else if (row.notice) {
         notice_text(row.notice, &name);
     }

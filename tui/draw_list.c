@@ -267,6 +267,18 @@ static void draw_notice(const struct columns *at, const struct shown_row *shown)
     cell_add(&cell, A_DIM, notice_kind_name(shown->row.notice->topic.kind));
 }
 
+static void draw_gap(const struct columns *at, const struct shown_row *shown)
+{
+    const struct gap *gap = shown->row.gap;
+    draw_name(shown, at->name_width, ' ', false);
+    struct cell cell = verdict_cell(at, shown);
+    char *size = xformat(": %s %s%s", label_count((int64_t)gap->count).text, gap->topic.unit,
+                         label_plural((int64_t)gap->count));
+    cell_add(&cell, paint_status_style(STATUS_UNLISTED) | A_BOLD, "gap");
+    cell_add(&cell, paint_status_style(STATUS_UNLISTED), size);
+    free(size);
+}
+
 static void draw_row(const struct browser *browser, const struct columns *at, const struct shown_row *shown)
 {
     paint_fill(shown->y, 0, browser->list_width, shown->is_current ? A_REVERSE : A_NORMAL, " ");
@@ -276,6 +288,8 @@ static void draw_row(const struct browser *browser, const struct columns *at, co
         draw_fold(&browser->view, at, shown);
     else if (shown->row.notice)
         draw_notice(at, shown);
+    else if (shown->row.gap)
+        draw_gap(at, shown);
 }
 
 /* The names of the rows on screen, shortened for the columns that it chooses. The caller frees them all. */
@@ -287,7 +301,7 @@ static char **fit_names(struct browser *browser, size_t count, struct columns *a
     for (size_t i = 0; i < count; i++) {
         struct row row = view_row_at(view, view->top + i);
         names[i] = draw_row_name(view, row);
-        if (row.node || row.fold) {
+        if (row.node || row.fold || row.gap) {
             view->widest_name = MAX(view->widest_name, paint_text_width(names[i]));
             file_count++;
         }

@@ -323,6 +323,15 @@ static bool connects_again(const struct browser *browser, const struct binding *
     return binding->act == recheck_chosen && browser->view.delivery->is_placeholder;
 }
 
+static bool needs_file_at_gap(const struct browser *browser, const struct binding *binding)
+{
+    const struct view *view = &browser->view;
+    int key = binding->keys[0];
+    if (browser->viewer || key <= 0 || key > '~' || !view_row_at(view, view->cursor).gap)
+        return false;
+    return strchr(view->mark_count ? " V|yXt" : " V|yXtwfa", key);
+}
+
 const char *keys_why_not(struct browser *browser, const struct binding *binding)
 {
     const struct delivery *delivery = browser->view.delivery;
@@ -333,6 +342,8 @@ const char *keys_why_not(struct browser *browser, const struct binding *binding)
     if (binding->scope == NEEDS_SERVER && !delivery->options.on_demand)
         return delivery->is_on_server ? "A sample or a comparison downloads its files by itself."
                                       : "These files are not on a server, so they are read anyway.";
+    if (needs_file_at_gap(browser, binding))
+        return "This row is a gap in a series: there is no file to act on.";
     return binding->why_not ? binding->why_not(browser) : NULL;
 }
 

@@ -72,13 +72,13 @@ bool problems_open_row(struct browser *browser)
 {
     struct view *view = &browser->view;
     struct row row = view_row_at(view, view->cursor);
-    const struct node *node = row.notice ? only_file_of(view, row.notice) : row.node;
+    const struct node *node = row.notice ? only_file_of(view, row.notice) : row.gap ? row.gap->row : row.node;
     if (row.fold)
         open_fold_of(view, view->rows.items[view->cursor]);
     else if (node && view_is_flat(view))
         go_to_node(browser, node);
-    else if (row.notice)
-        dialog_open(browser, DETAILS, "Notice");
+    else if (row.notice || row.gap)
+        dialog_open(browser, DETAILS, row.gap ? "Gap" : "Notice");
     else
         return false;
     return true;
@@ -170,7 +170,7 @@ static struct node *node_to_leave(const struct view *view, int direction)
     struct row row = view_row_at(view, view->cursor);
     if (row.fold)
         return view->list->nodes.items[row.fold->first + (direction > 0 ? row.fold->count - 1 : 0)];
-    return row.node ? row.node : view->folder;
+    return row.node ? row.node : row.gap ? row.gap->row : view->folder;
 }
 
 /* In the order on screen, and past the files with no checksum and the notices. */

@@ -17,7 +17,7 @@ static char *name_of_chosen(const struct view *view)
                        label_plural((int64_t)view->mark_count));
     if (row.node)
         return xformat("%s%s", row.node->name, row.node->kind == NODE_FOLDER ? "/" : "");
-    return xstrdup(row.fold ? row.fold->name : "the notices");
+    return xstrdup(row.fold ? row.fold->name : row.gap ? "the gap" : "the notices");
 }
 
 static const char *name_of_top(const struct view *view)

@@ -91,13 +91,15 @@ static int by_rank(const void *first, const void *second)
     return a->key != b->key ? ORDER(a->key, b->key) : row_list_order(a->node, b->node);
 }
 
-static int64_t rank_of(const struct node_state *state, enum sort_order order)
+/* A gap, which is absent and has no status, ranks with the files that have no checksum. */
+static int64_t rank_of(const struct node *node, const struct node_state *state, enum sort_order order)
 {
     static const int8_t ranks[STATUS_COUNT] = {
         [STATUS_MISMATCH] = -7, [STATUS_MISSING] = -6, [STATUS_ERROR] = -5, [STATUS_UNLISTED] = -4,
         [STATUS_PENDING] = -3,  [STATUS_SKIPPED] = -2, [STATUS_MATCH] = -1
     };
-    return order == BY_SIZE ? -state->size : ranks[state->worst_status];
+    bool is_gap = node->kind == NODE_ABSENT && !state->status;
+    return order == BY_SIZE ? -state->size : ranks[is_gap ? STATUS_UNLISTED : state->worst_status];
 }
 
 static void sort_nodes(struct run *run, struct nodes *nodes, enum sort_order order)
@@ -105,8 +107,10 @@ static void sort_nodes(struct run *run, struct nodes *nodes, enum sort_order ord
     struct state_reader reader = { run, nodes };
     struct ranked *ranked = xcalloc(nodes->count, sizeof *ranked);
     EACH (i, *nodes)
-        ranked[i] = (struct ranked){ order == BY_NAME ? 0 : rank_of(state_reader_at(&reader, i), order),
-                                     nodes->items[i] };
+        ranked[i] =
+            (struct ranked){ order == BY_NAME ? 0
+                                              : rank_of(nodes->items[i], state_reader_at(&reader, i), order),
+                             nodes->items[i] };
     free(reader.states);
     size_t in_order = 1;
     while (in_order < nodes->count && by_rank(&ranked[in_order - 1], &ranked[in_order]) < 0)
@@ -139,6 +143,34 @@ static void add_problem(void *nodes, struct node *node, const struct node_state 
         PUSH(*(struct nodes *)nodes, node);
 }
 
+/* With a NULL folder, all of them. */
+static void add_gaps(struct row_list *list, const struct node *folder, struct nodes *nodes)
+{
+    struct gaps gaps = { 0 };
+    results_gaps(list->request.run, folder, &gaps);
+    EACH (i, gaps) {
+        PUSH(*nodes, gaps.items[i]->row);
+        *map_put(&list->gaps, &gaps.items[i]->row, sizeof(struct node *)) = gaps.items[i];
+    }
+    free(gaps.items);
+}
+
+/* They are less certain than the problems, and would break up the folds. */
+static void add_gaps_after_problems(struct row_list *list)
+{
+    struct nodes rows = { 0 };
+    add_gaps(list, NULL, &rows);
+    sort_nodes(list->request.run, &rows, BY_NAME);
+    EACH (i, rows)
+        PUSH(list->nodes, rows.items[i]);
+    free(rows.items);
+}
+
+const struct gap *row_list_gap_of(const struct row_list *list, const struct node *node)
+{
+    return node->kind == NODE_ABSENT ? map_get(&list->gaps, &node, sizeof(struct node *)) : NULL;
+}
+
 struct row_list *row_list_build(const struct list_request *request)
 {
     struct row_list *list = xmalloc(sizeof *list);
@@ -149,10 +181,14 @@ struct row_list *row_list_build(const struct list_request *request)
         add_tree(request->run, request->folder, &list->nodes);
     else
         results_folder_rows(request->run, request->folder, &list->nodes);
+    if (request->kind == LIST_FOLDER)
+        add_gaps(list, request->folder, &list->nodes);
     if (request->kind != LIST_TREE || request->order != BY_NAME)
         sort_nodes(request->run, &list->nodes, request->order);
     if (request->kind != LIST_TREE)
         row_list_find_folds(list);
+    if (request->kind == LIST_PROBLEMS)
+        add_gaps_after_problems(list);
     return list;
 }
 
@@ -162,6 +198,7 @@ void row_list_release(struct row_list *list)
         return;
     free(list->nodes.items);
     free(list->folds.items);
+    map_free(&list->gaps);
     arena_free(&list->text);
     free(list);
 }

@@ -39,6 +39,7 @@ struct row_list {
     struct list_request request;
     struct nodes nodes;        /* sorted, with the files of each fold side by side */
     VECTOR(struct fold) folds; /* in the same order */
+    struct map gaps;           /* one of the nodes -> the struct gap that it stands for */
     struct arena text;
     int references; /* belongs to the main thread */
 };
@@ -49,6 +50,8 @@ struct row_list *row_list_build(const struct list_request *request) NEVER_NULL;
 void row_list_release(struct row_list *list);
 /* Folders first and natural order, at every level of the tree. */
 int row_list_order(const struct node *a, const struct node *b);
+/* The gap that a node stands for, or NULL. */
+const struct gap *row_list_gap_of(const struct row_list *list, const struct node *node);
 /* folds.c; for row_list_build. */
 void row_list_find_folds(struct row_list *list);
 /* The fold that a file is in, or NULL. */

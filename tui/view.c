@@ -214,7 +214,7 @@ static uint64_t row_set_key_of(const struct view *view)
     /* Missing files get their status when the reading starts, and the cause `renamed` when it ends. */
     uint64_t extra_rows = results_state(view->delivery->run, view->folder).extra_rows;
     uint64_t stage = !extra_rows ? 0 : progress->phase == PHASE_IDLE ? progress->generation : progress->phase;
-    return node_is_scanned(view->folder) + 2 * stage + (extra_rows << 32);
+    return node_is_scanned(view->folder) + 2 * stage + (extra_rows << 32) + (progress->gap_generation << 20);
 }
 
 void view_refresh(struct view *view, bool now)

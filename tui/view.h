@@ -47,6 +47,7 @@ struct row {
     struct node *node;
     const struct fold *fold;
     const struct notice *notice;
+    const struct gap *gap;
 };
 
 /* view.c */
@@ -64,7 +65,7 @@ struct node *view_top(const struct view *view);
 /* cursor.c */
 /* Zeroed if there is no such row. */
 struct row view_row_at(const struct view *view, size_t index);
-/* NULL if the cursor is on a fold or a notice. */
+/* NULL if the cursor is on a fold, a notice or a gap. */
 struct node *view_current(const struct view *view);
 /* The index of the row that is a node's own or its fold's; rows.count if there is none. */
 size_t view_row_of(const struct view *view, const struct node *node);

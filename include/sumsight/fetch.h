@@ -27,6 +27,9 @@ struct fetch_hooks {
 
 /* Has these digests computed for every file that is read. The set must outlive the run. */
 void fetch_always_compute(struct run *run, const struct methods *methods);
+/* Has these paths count as present when gaps are looked for. They must last until the next request is served.
+ */
+void fetch_set_past_names(struct run *run, const struct strings *paths);
 /* Starts to read a file through a tee, and forgets any earlier read of it. */
 void fetch_start(struct run *run, struct node *node, struct tee *tee);
 /* Waits until the file is judged, cause and all. False if the run has stalled; then the tee must never be

@@ -204,6 +204,11 @@ void ledger_save_last_seen(struct ledger *ledger, int64_t feed, const char *name
 /* Adds the names whose last outcome was not good. */
 void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *names, struct arena *arena);
 
+/* Visits the names under which files were taken or imported, some of them twice. `visit` must not use the
+ * ledger. */
+void ledger_each_taken_name(struct ledger *ledger, int64_t feed,
+                            void (*visit)(void *context, const char *name), void *context);
+
 /* Whether a data file whose name has this prefix was ever seen. Checksum files do not count. */
 bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start);
 

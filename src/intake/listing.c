@@ -127,6 +127,7 @@ bool listing_read_source(struct intake *intake, struct error *err)
     if (!items_load_last_seen(intake, 0, err))
         return false;
     times_reconcile(intake);
+    gaps_recall_names(intake);
     bool searched = search_sidecars(intake, &cause);
     if (!kept_store(intake, err))
         return false;

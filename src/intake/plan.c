@@ -87,8 +87,8 @@ static void plan_from_kept_copy(struct intake *intake, struct item *item, const 
 static void plan_missing(struct intake *intake, struct item *item, const char *reason)
 {
     outcome_set(intake, item, OUTCOME_MISSING, "%s", reason);
-    if (intake->verdict.cause == CAUSE_ENCRYPTED)
-        item->result.cause = cause_name(CAUSE_ENCRYPTED);
+    if (intake->verdict.cause == CAUSE_ENCRYPTED || intake->verdict.cause == CAUSE_GAP)
+        item->result.cause = cause_name(intake->verdict.cause);
 }
 
 static void plan_item(struct intake *intake, struct item *item, const struct ledger_file *row,

@@ -115,7 +115,7 @@ static bool work(struct intake *intake, struct error *err)
     if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
     fetch_always_compute(intake->source.run, &intake->identifying);
-    if (!plan_items(intake, err) || !take_items(intake, err))
+    if (!plan_items(intake, err) || !take_items(intake, err) || !gaps_report(intake, err))
         return false;
     intake->feed.listed_at = intake->listed_at;
     return (intake->options->dry_run ||
@@ -155,6 +155,7 @@ static void close_intake(struct intake *intake)
     free(intake->digests.items);
     free(intake->items.items);
     free(intake->copies.items);
+    free(intake->past_names.items);
     free(intake->unlogged.items);
 }
 

@@ -93,6 +93,7 @@ struct intake {
     struct map taken_wholes; /* a set of nodes */
     struct map recovered;    /* names that were reported for an unfinished row */
     struct map keep;         /* staged names that the sweep must leave */
+    struct strings past_names;
     VECTOR(struct item) items;
     struct arena arena, batch_arena; /* for the run, and for a batch */
     struct map batch_contents, batch_names;
@@ -201,6 +202,12 @@ void losses_find_by_listing(struct intake *intake, struct item *item);
 struct arrivals *arrivals_find(struct intake *intake);
 bool arrivals_explain(struct intake *intake, const struct arrivals *arrivals, const struct item *vanished);
 void arrivals_free(struct arrivals *arrivals);
+
+/* gaps.c */
+/* Before the sidecars are searched for: tells the run which names were taken and have left the source. */
+void gaps_recall_names(struct intake *intake);
+/* Logs and notifies the holes that are new. */
+bool gaps_report(struct intake *intake, struct error *err);
 
 /* uploads.c */
 /* Names that programs give to a file while they write it, and to what they keep beside one that is open. */

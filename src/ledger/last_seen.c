@@ -52,10 +52,21 @@ void ledger_troubled_names(struct ledger *ledger, int64_t feed, struct strings *
         PUSH(*names, copy_text(query, 0, arena));
 }
 
+void ledger_each_taken_name(struct ledger *ledger, int64_t feed,
+                            void (*visit)(void *context, const char *name), void *context)
+{
+    sqlite3_stmt *query = db_query(&ledger->db,
+                                   "SELECT name FROM sighting WHERE feed = ?1 AND file IS NOT NULL UNION ALL "
+                                   "SELECT name FROM file WHERE feed = ?1 AND name <> ''",
+                                   "i", feed);
+    while (db_row(&ledger->db, query))
+        visit(context, db_text(query, 0));
+}
+
 bool ledger_has_seen_name_starting(struct ledger *ledger, int64_t feed, const char *start)
 {
     return DB_RUN(&ledger->db,
                   "SELECT 1 FROM sighting WHERE feed = ?1 AND name >= ?2 AND name < ?2 || x'ff' "
-                  "AND outcome NOT IN ('marker', 'sidecar', 'signature') LIMIT 1",
+                  "AND outcome NOT IN ('marker', 'sidecar', 'signature', 'gap') LIMIT 1",
                   "it", feed, start);
 }

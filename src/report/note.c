@@ -14,6 +14,7 @@ enum {
     GROUP_OF_CAUSE = GROUP_MISSING + 1,
     GROUP_OF_FAULT = GROUP_OF_CAUSE + CAUSE_COUNT,
     GROUP_UNLISTED = GROUP_OF_FAULT + FAULT_KIND_COUNT,
+    GROUP_HOLES, /* from the notices */
     GROUP_COUNT
 };
 
@@ -44,6 +45,10 @@ static const struct group {
     [GROUP_OF_CAUSE + CAUSE_ZERO_FILLED] = { "Ending in zeros",
                                              "The end is filled with zeros, as after an unfinished transfer. "
                                              "Please send again." },
+    [GROUP_OF_CAUSE + CAUSE_GAP] = { "Missing parts", "The names of the other parts say how many there are, "
+                                                      "and these were not received. Please send them." },
+    [GROUP_HOLES] = { "Gaps in a series", "The dates or numbers of the other names suggest these, which were "
+                                          "not received. Please send them, or tell us that there are none." },
     [GROUP_OF_CAUSE + CAUSE_SWAPPED] = { "Names mixed up",
                                          "The content is that which is listed for another name. Please send "
                                          "again under the right names." },
@@ -78,8 +83,9 @@ struct folder_count {
 
 struct note {
     struct note_items items[GROUP_COUNT];
-    struct map folders; /* path with its closing slash -> struct folder_count */
-    int64_t unchecked;  /* errors that may be on our side */
+    struct map folders;           /* path with its closing slash -> struct folder_count */
+    int64_t unnamed[GROUP_COUNT]; /* how many more there are than items */
+    int64_t unchecked;            /* errors that may be on our side */
     bool may_lack_lists;
     struct note_names names;
     struct arena text;
@@ -99,7 +105,9 @@ static size_t group_of(const struct verdict *verdict)
         return GROUP_COUNT;
     switch (verdict->status) {
     case STATUS_MISSING:
-        return verdict->cause == CAUSE_RENAMED ? GROUP_OF_CAUSE + CAUSE_RENAMED : GROUP_MISSING;
+        return verdict->cause == CAUSE_RENAMED || verdict->cause == CAUSE_GAP
+                   ? GROUP_OF_CAUSE + verdict->cause
+                   : GROUP_MISSING;
     case STATUS_MISMATCH:
         return GROUP_OF_CAUSE + (groups[GROUP_OF_CAUSE + verdict->cause].title ? verdict->cause : CAUSE_NONE);
     case STATUS_ERROR:
@@ -189,6 +197,24 @@ static void drop_renamed_from_unlisted(struct note *note)
     map_free(&others);
 }
 
+static void add_holes(struct note *note, const struct notices *notices)
+{
+    EACH (i, *notices) {
+        const struct path_tally *tally = &notices->items[i].tally;
+        if (notices->items[i].topic.kind != NOTICE_GAP)
+            continue;
+        EACH (k, tally->paths)
+            PUSH(note->items[GROUP_HOLES],
+                 (struct note_item){ tally->paths.items[k], .size = -1, .expected_size = -1 });
+        note->unnamed[GROUP_HOLES] += tally->count - (int64_t)tally->paths.count;
+    }
+}
+
+static struct label size_of_group(const struct note *note, size_t group)
+{
+    return label_count((int64_t)note->items[group].count + note->unnamed[group]);
+}
+
 static void add_paragraph(struct buffer *out, const char *text)
 {
     size_t column = 0;
@@ -245,8 +271,7 @@ static void add_overview(const struct note *note, struct buffer *out)
     size_t heading_end = out->length;
     for (size_t group = 0; group < GROUP_COUNT; group++)
         if (note->items[group].count)
-            buffer_format(out, "%7s  %s\n", label_count((int64_t)note->items[group].count).text,
-                          groups[group].title);
+            buffer_format(out, "%7s  %s\n", size_of_group(note, group).text, groups[group].title);
     if (out->length == heading_end) {
         buffer_cut(out, start);
         buffer_text(out, "We have found nothing that you need to send again.\n");
@@ -337,7 +362,7 @@ static void add_group(struct report *report, size_t group, bool folds_folders)
     const struct note *note = report->state;
     const struct note_items *items = &note->items[group];
     struct buffer *out = &report->line;
-    buffer_format(out, "\n== %s (%s) ==\n\n", groups[group].title, label_count((int64_t)items->count).text);
+    buffer_format(out, "\n== %s (%s) ==\n\n", groups[group].title, size_of_group(note, group).text);
     add_paragraph(out, request_for(note, group));
     EACH (i, *items) {
         const struct note_item *item = &items->items[i];
@@ -345,6 +370,8 @@ static void add_group(struct report *report, size_t group, bool folds_folders)
             add_item(note, item, items->count <= DETAILED_GROUP_LIMIT, out);
         report_flush(report);
     }
+    if (note->unnamed[group])
+        buffer_format(out, "  and %s more\n", label_count(note->unnamed[group]).text);
 }
 
 static void note_finish(struct report *report, const struct summary *summary)
@@ -352,6 +379,7 @@ static void note_finish(struct report *report, const struct summary *summary)
     struct note *note = note_of(report);
     note_names_open(&note->names, summary);
     drop_renamed_from_unlisted(note);
+    add_holes(note, &summary->notices);
     if (summary->allow_unlisted || summary->compared)
         note->items[GROUP_UNLISTED].count = 0;
     add_opening(note, summary, &report->line);

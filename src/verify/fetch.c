@@ -16,6 +16,13 @@ void fetch_always_compute(struct run *run, const struct methods *methods)
     run_unlock(run);
 }
 
+void fetch_set_past_names(struct run *run, const struct strings *paths)
+{
+    run_lock(run);
+    run->past_names = *paths;
+    run_unlock(run);
+}
+
 void fetch_start(struct run *run, struct node *node, struct tee *tee)
 {
     tee->throttle = &run->fetch_throttle;

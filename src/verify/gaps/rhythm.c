@@ -211,10 +211,12 @@ static void learn_idle_times(struct grid *grid, const struct times *times, size_
         latest = MAX(latest, minute);
     }
     size_t start = minute_of_day(times->items[0]), end = minute_of_day(last_of(times));
+    bool has_nights = latest - earliest < DAY_MINUTES * 3 / 4;
     for (size_t minute = 0; minute < DAY_MINUTES; minute++) {
         size_t lacking = days - MIN(days, present[minute] + (minute < start) + (minute > end));
-        grid->is_idle[minute] = present[minute] ? lacking > MAX(days / 5, 1)
-                                                : lacking > 1 || minute < earliest || minute > latest;
+        grid->is_idle[minute] = present[minute]
+                                    ? lacking > MAX(days / 5, 1)
+                                    : lacking > 1 || (has_nights && (minute < earliest || minute > latest));
     }
 }
 
