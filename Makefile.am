@@ -455,6 +455,7 @@ libsumsight_a_SOURCES += \
 	src/content/hex.c \
 	src/content/json_lines.c \
 	src/content/lines.c \
+	src/content/schema.c \
 	src/content/search.c \
 	src/content/state.h \
 	src/content/window.c
@@ -597,6 +598,8 @@ tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_judge_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_content_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/parquet_test
+tests_unit_parquet_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_break_even_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_seconds
 tests_unit_break_even_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)

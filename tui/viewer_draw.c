@@ -111,7 +111,7 @@ static void add_progress(const struct viewer *viewer, struct buffer *out)
 static void add_position(const struct window *window, struct buffer *out)
 {
     const struct window_row *last = window->rows.count ? &window->rows.items[window->rows.count - 1] : NULL;
-    if (!last)
+    if (!last || window->mode == CONTENT_SCHEMA)
         return;
     buffer_format(out, "offset %s", label_count(window->rows.items[0].offset).text);
     if (window->size > 0)

@@ -207,7 +207,7 @@ static void act_escape(struct browser *browser)
 
 /* clang-format off */
 static const struct binding bindings[] = {
-    { { 't', '\t' }, GROUP_LOOK, ANYWHERE, "t Tab", "show as a table, as text or in hex", act_mode },
+    { { 't', '\t' }, GROUP_LOOK, ANYWHERE, "t Tab", "show as a table or schema, as text or in hex", act_mode },
     { { 'r' }, GROUP_LOOK, ANYWHERE, "r", "raw bytes of a compressed file, or its content", act_stored, why_not_compressed },
     { { 'J' }, GROUP_LOOK, ANYWHERE, "J", "the joined parts of a split file, or this part", act_join, why_no_whole },
     { { 'V' }, GROUP_LOOK, ANYWHERE, "V", "its line in the list, or the first difference", viewer_open_evidence, viewer_why_no_evidence },
@@ -239,7 +239,7 @@ static const struct binding bindings[] = {
 /* clang-format on */
 
 static const char *const mode_names[] = {
-    [CONTENT_TABLE] = "table", [CONTENT_TEXT] = "text", [CONTENT_HEX] = "hex"
+    [CONTENT_TABLE] = "table", [CONTENT_TEXT] = "text", [CONTENT_HEX] = "hex", [CONTENT_SCHEMA] = "schema"
 };
 
 static void fill_bar(struct browser *browser, struct key_bar *bar)

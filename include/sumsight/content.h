@@ -6,6 +6,7 @@
 #ifndef SUMSIGHT_CONTENT_H
 #define SUMSIGHT_CONTENT_H
 
+#include "sumsight/parquet.h"
 #include "sumsight/scan.h"
 
 struct file_content;
@@ -21,7 +22,8 @@ struct content_options {
     const char *encoding; /* of text with no byte order mark; may be NULL, and must outlive the content */
 };
 
-enum content_mode { CONTENT_TABLE, CONTENT_TEXT, CONTENT_HEX };
+/* In CONTENT_SCHEMA the rows are a Parquet file's fields, and their offsets are not the file's. */
+enum content_mode { CONTENT_TABLE, CONTENT_TEXT, CONTENT_HEX, CONTENT_SCHEMA };
 
 enum content_action {
     CONTENT_SCROLL, /* by `amount` rows, which may be 0 */
@@ -95,6 +97,10 @@ void content_close(struct file_content *content);
 /* Fills a zeroed window, which the caller frees either way. False only if it was cancelled, and then nothing
  * has moved but for a change of mode. A file that cannot be read gives a broken window with no rows. */
 bool content_show(struct file_content *content, const struct content_request *request, struct window *window);
+
+/* As parquet_schema_read, on a new content. Content of any other format is PARQUET_DAMAGED. */
+enum parquet_state content_read_schema(struct file_content *content, struct parquet_schema *schema,
+                                       struct error *err);
 
 /* Puts two contents in the same mode, marks the first byte at which they differ, and adds a sentence on that.
  * `stored_offset` is where their stored bytes are known to differ first, or -1. */

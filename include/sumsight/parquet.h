@@ -48,4 +48,28 @@ struct parquet_pages {
 enum parquet_state parquet_check_pages(struct span tail, int64_t size, const struct parquet_input *input,
                                        struct parquet_pages *pages, struct error *err);
 
+/* A column, or a struct, list or map that holds some. */
+struct parquet_field {
+    const char *path;  /* "address.city", "tags[]", "scores[].key" */
+    struct label type; /* "string", "decimal(9,2)", "timestamp(us,UTC)", "list" */
+    bool is_optional;
+};
+
+/* For people. It owns its texts, which are escaped for a terminal. */
+struct parquet_schema {
+    int64_t rows, columns, row_groups;
+    bool is_summary;    /* as a _metadata file is: its rows are in other files */
+    const char *writer; /* may be empty */
+    VECTOR(struct parquet_field) fields;
+    size_t fields_left_out; /* once the paths have taken 32 MiB */
+    struct arena text;
+};
+
+/* As for parquet_count. Unless it is sound, the schema is left zeroed. */
+enum parquet_state parquet_schema_read(struct span tail, int64_t size, struct parquet_schema *schema,
+                                       struct error *err);
+/* Adds "611 records, 5 columns, 1 row group". */
+void parquet_schema_totals(const struct parquet_schema *schema, struct buffer *out);
+void parquet_schema_free(struct parquet_schema *schema);
+
 #endif

@@ -153,6 +153,11 @@ static struct block *block_at(struct blocks *blocks, int64_t index)
         number_from_neighbours(blocks, block);
     if (block || blocks->control->cancelled || (blocks->size >= 0 && index > blocks->size / BLOCK_BYTES))
         return block;
+    if (blocks->substitutes) {
+        struct span text = { buffer_string(&blocks->substitute), blocks->substitute.length };
+        struct span_stream rest = span_stream(span_from(text, (size_t)(index * BLOCK_BYTES)));
+        return read_block(blocks, &rest.stream, index);
+    }
     if (blocks->is_stream)
         return stream_to(blocks, index);
     blocks->file.offset = index * BLOCK_BYTES;
@@ -224,7 +229,7 @@ int64_t blocks_find_line(struct blocks *blocks, int64_t line)
     return blocks_peek(blocks, offset, 1).length ? offset : -1;
 }
 
-static void start_layer(struct blocks *blocks, bool unpacks, bool decodes)
+static void start_layer(struct blocks *blocks, bool unpacks, bool decodes, bool substitutes)
 {
     const struct store_file *stored = &blocks->file.stored;
     stop_stream(blocks);
@@ -233,18 +238,20 @@ static void start_layer(struct blocks *blocks, bool unpacks, bool decodes)
     blocks->has_broken = false;
     blocks->unpacks = unpacks;
     blocks->decodes = decodes;
-    blocks->is_stream = unpacks || decodes || stored->is_slow_to_seek || stored->size < 0;
-    blocks->size = blocks->is_stream ? -1 : stored->size;
+    blocks->substitutes = substitutes;
+    blocks->is_stream = !substitutes && (unpacks || decodes || stored->is_slow_to_seek || stored->size < 0);
+    blocks->size = substitutes ? (int64_t)blocks->substitute.length : blocks->is_stream ? -1 : stored->size;
     block_at(blocks, 0); /* which tells how its lines end */
 }
 
 bool blocks_use_layer(struct blocks *blocks, enum layer layer)
 {
+    bool substitutes = layer == LAYER_SUBSTITUTE;
     bool unpacks = blocks->compression && layer >= LAYER_UNPACKED;
-    bool decodes = blocks->is_encoded && layer >= LAYER_DECODED;
-    if (unpacks == blocks->unpacks && decodes == blocks->decodes)
+    bool decodes = blocks->is_encoded && layer == LAYER_DECODED;
+    if (unpacks == blocks->unpacks && decodes == blocks->decodes && substitutes == blocks->substitutes)
         return false;
-    start_layer(blocks, unpacks, decodes);
+    start_layer(blocks, unpacks, decodes, substitutes);
     return true;
 }
 
@@ -275,7 +282,7 @@ static bool open_file(struct file *file, struct tree *tree, struct node *node, s
 
 static bool read_stored_head(struct blocks *blocks, struct error *err)
 {
-    start_layer(blocks, false, false);
+    start_layer(blocks, false, false, false);
     struct span head = rest_of_block(blocks, 0);
     if (!head.length && blocks_is_broken_at(blocks, 0))
         return FAIL(err, 0, "%s", blocks->error.text);
@@ -304,6 +311,7 @@ void blocks_close(struct blocks *blocks)
     for (size_t i = 0; i < CACHED_BLOCKS; i++)
         free(blocks->cache[i].data);
     buffer_free(&blocks->stored_head);
+    buffer_free(&blocks->substitute);
     buffer_free(&blocks->joined);
     *blocks = (struct blocks){ .control = blocks->control, .options = blocks->options };
 }

@@ -10,7 +10,7 @@
 #define BLOCK_BYTES ((int64_t)(64 * KIB))
 #define CACHED_BLOCKS 256
 
-enum layer { LAYER_STORED, LAYER_UNPACKED, LAYER_DECODED };
+enum layer { LAYER_STORED, LAYER_UNPACKED, LAYER_DECODED, LAYER_SUBSTITUTE };
 
 struct block {
     char *data; /* NULL if the slot was never used */
@@ -27,10 +27,11 @@ struct blocks {
     struct content_control *control;
     const struct content_options *options;
     enum compression compression;
-    bool is_encoded; /* once unpacked, it is text in another encoding than UTF-8 */
+    bool is_encoded;          /* once unpacked, it is text in another encoding than UTF-8 */
+    struct buffer substitute; /* the bytes of LAYER_SUBSTITUTE, which the caller makes */
 
     /* The layer in use. */
-    bool unpacks, decodes, is_stream;
+    bool unpacks, decodes, substitutes, is_stream;
     int64_t size; /* -1 until a stream has ended */
     char line_end;
     bool has_broken; /* some block has */

@@ -31,6 +31,8 @@ void content_close(struct file_content *content)
     if (!content)
         return;
     forget_file(content);
+    buffer_free(&content->schema.format);
+    buffer_free(&content->schema.end_text);
     buffer_free(&content->escaped);
     buffer_free(&content->scratch);
     free(content);
@@ -44,14 +46,17 @@ int64_t content_text_start(const struct file_content *content)
 
 void content_set_mode(struct file_content *content, enum content_mode mode, bool shows_stored)
 {
+    if (mode == CONTENT_SCHEMA && !schema_load(content))
+        mode = CONTENT_HEX;
     /* A binary file may start with what looks like a byte order mark. */
     bool decodes = mode != CONTENT_HEX && (content->is_text || content->options.is_list);
     content->mode = mode;
     content->shows_stored = shows_stored;
     content->width = content->label_width = 0;
-    if (blocks_use_layer(&content->blocks, shows_stored ? LAYER_STORED
-                                           : decodes    ? LAYER_DECODED
-                                                        : LAYER_UNPACKED)) {
+    if (blocks_use_layer(&content->blocks, shows_stored             ? LAYER_STORED
+                                           : mode == CONTENT_SCHEMA ? LAYER_SUBSTITUTE
+                                           : decodes                ? LAYER_DECODED
+                                                                    : LAYER_UNPACKED)) {
         content->shown = (struct range){ 0 };
         content->mark = NO_RANGE;
     }

@@ -27,6 +27,7 @@ static void set_modes(struct file_content *first, struct file_content *second, e
                       bool shows_stored)
 {
     first->table.format = second->table.format = NULL;
+    first->is_parquet = second->is_parquet = false;
     content_set_mode(first, mode, shows_stored);
     content_set_mode(second, mode, shows_stored);
 }

@@ -52,6 +52,14 @@ static bool detect_table(struct file_content *content, struct span head)
 enum content_mode guess_mode(struct file_content *content)
 {
     struct span head = blocks_peek(&content->blocks, 0, 1);
+    if (parquet_has_signature(head) && !content->options.is_list) {
+        /* To reach its footer, a stream has to be read to its end. A long one waits to be asked. */
+        int64_t stored_size = content->blocks.file.stored.size;
+        content->is_parquet = true;
+        content->schema.is_awaited =
+            !content->blocks.is_stream || (stored_size >= 0 && stored_size <= CACHED_BLOCKS * BLOCK_BYTES);
+        return CONTENT_HEX;
+    }
     content->is_text = looks_like_text(head) || !content->blocks.line_end;
     if (!content->is_text)
         return content->options.is_list ? CONTENT_TEXT : CONTENT_HEX;
@@ -64,9 +72,10 @@ enum content_mode guess_mode(struct file_content *content)
 void guess_describe(const struct file_content *content, struct buffer *out)
 {
     const struct blocks *blocks = &content->blocks;
-    buffer_text(out, content->mode == CONTENT_TABLE  ? content->table.name
-                     : content->mode == CONTENT_TEXT ? "text"
-                                                     : "hex");
+    buffer_text(out, content->mode == CONTENT_TABLE    ? content->table.name
+                     : content->mode == CONTENT_SCHEMA ? content->schema.format.data
+                     : content->mode == CONTENT_TEXT   ? "text"
+                                                       : "hex");
     if (blocks->compression)
         buffer_format(out, blocks->unpacks ? ", %s" : ", %s as stored",
                       compression_name(blocks->compression));

@@ -52,6 +52,12 @@ struct content_table {
     struct arena text;
 };
 
+struct content_schema {
+    bool is_awaited; /* the first window shows it */
+    bool is_loaded, is_broken;
+    struct buffer format, end_text; /* as in a window */
+};
+
 struct file_content {
     struct tree *tree;
     struct node *node;
@@ -60,9 +66,10 @@ struct file_content {
     bool is_open;
     struct error error; /* unless it is open */
 
-    bool is_text, has_crlf;
+    bool is_text, is_parquet, has_crlf;
     int64_t bom_length; /* of a UTF-8 byte order mark, which is not shown */
     struct content_table table;
+    struct content_schema schema;
 
     enum content_mode mode, unpacked_mode; /* the second is to return to from the stored bytes */
     bool shows_stored;
@@ -105,6 +112,9 @@ void cells_set_fault(struct window *window, const char *format, ...) PRINTF_LIKE
 /* csv.c and json_lines.c: these fill content->table, and are true if its rows are regular. */
 bool csv_detect(struct file_content *content, struct span sample, bool is_all, char usual_delimiter);
 bool json_lines_detect(struct file_content *content, struct span sample);
+
+/* schema.c: fills content->schema and the blocks' substitute, once. False if it was cancelled. */
+bool schema_load(struct file_content *content);
 
 /* search.c. These give NO_RANGE if it is not there. */
 struct range search_forward(struct blocks *blocks, const char *pattern, int64_t from);

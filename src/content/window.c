@@ -8,9 +8,9 @@
 
 static const struct row_format *format_of(const struct file_content *content)
 {
-    return content->mode == CONTENT_TABLE  ? content->table.format
-           : content->mode == CONTENT_TEXT ? &text_rows
-                                           : &hex_rows;
+    return content->mode == CONTENT_TABLE ? content->table.format
+           : content->mode == CONTENT_HEX ? &hex_rows
+                                          : &text_rows;
 }
 
 static int64_t first_row(const struct file_content *content)
@@ -149,7 +149,10 @@ static void describe_end(struct file_content *content, struct window *window, in
     /* Such a count must not be taken for the file's size, which a list may give. */
     const char *form = blocks->decodes ? " as UTF-8" : blocks->unpacks ? " unpacked" : "";
     window->end = WINDOW_END;
-    if (blocks_is_broken_at(blocks, offset)) {
+    if (content->mode == CONTENT_SCHEMA) {
+        window->end = content->schema.is_broken ? WINDOW_BROKEN : WINDOW_END;
+        buffer_text(text, content->schema.end_text.data);
+    } else if (blocks_is_broken_at(blocks, offset)) {
         window->end = WINDOW_BROKEN;
         buffer_format(text, "BROKEN after %s bytes%s: %s", label_count(offset).text, form,
                       blocks->error.text);
@@ -166,6 +169,8 @@ static void describe_end(struct file_content *content, struct window *window, in
 
 static enum content_mode next_mode(const struct file_content *content)
 {
+    if (content->is_parquet && !content->shows_stored)
+        return content->mode == CONTENT_HEX ? CONTENT_SCHEMA : CONTENT_HEX;
     if (content->mode != CONTENT_HEX)
         return content->mode + 1;
     return content->table.format && !content->shows_stored ? CONTENT_TABLE : CONTENT_TEXT;
@@ -281,6 +286,9 @@ bool content_show(struct file_content *content, const struct content_request *re
         window->end_text = arena_text(&window->text, content->error.text);
         return !control->cancelled;
     }
+    if (content->is_parquet && content->schema.is_awaited)
+        content_set_mode(content, CONTENT_SCHEMA, false);
+    content->schema.is_awaited = false;
     struct range shown = content->shown, mark = content->mark;
     content->piece = NO_RANGE;
     bool shows_mark = act(content, request, window);

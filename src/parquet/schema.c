@@ -6,6 +6,8 @@
 #include <xxhash.h>
 
 #define NAME_SHOWN_BYTES ((size_t)200)
+/* Each path repeats its parents' names, so a small footer can stand for much more text. */
+#define PATH_BYTES_LIMIT (32 * MIB)
 
 enum parquet_state schema_link(struct footer *footer, struct error *err)
 {
@@ -80,14 +82,19 @@ uint64_t schema_hash(const struct footer *footer)
     return hash | 1;
 }
 
+static void add_name(struct span name, struct buffer *out)
+{
+    text_escape(out, span_to(name, NAME_SHOWN_BYTES), false);
+    buffer_text(out, name.length > NAME_SHOWN_BYTES ? "..." : "");
+}
+
 static void add_path(const struct footer *footer, const struct element *element, struct buffer *out)
 {
     if (element->depth > 1)
         add_path(footer, parent_of(footer, element), out);
     if (has_own_name(footer, element)) {
         buffer_text(out, element->depth > 1 ? "." : "");
-        text_escape(out, span_to(element->name, MIN(element->name.length, NAME_SHOWN_BYTES)), false);
-        buffer_text(out, element->name.length > NAME_SHOWN_BYTES ? "..." : "");
+        add_name(element->name, out);
     }
     if (element->repetition == REPEATED)
         buffer_text(out, "[]");
@@ -98,4 +105,62 @@ void schema_column_path(const struct footer *footer, size_t column, struct buffe
     EACH (i, footer->elements)
         if (element_is_column(&footer->elements.items[i]) && column-- == 0)
             add_path(footer, &footer->elements.items[i], out);
+}
+
+static void add_fields(const struct footer *footer, struct parquet_schema *schema)
+{
+    struct buffer path = { 0 };
+    size_t path_bytes = 0;
+    EACH (i, footer->elements) {
+        const struct element *element = &footer->elements.items[i];
+        if (is_hidden(footer, element))
+            continue;
+        if (path_bytes > PATH_BYTES_LIMIT) {
+            schema->fields_left_out++;
+            continue;
+        }
+        buffer_cut(&path, 0);
+        add_path(footer, element, &path);
+        path_bytes += path.length;
+        PUSH(schema->fields,
+             (struct parquet_field){ arena_text(&schema->text, path.data), element_type_name(element),
+                                     element->repetition == OPTIONAL });
+    }
+    buffer_free(&path);
+}
+
+enum parquet_state parquet_schema_read(struct span tail, int64_t size, struct parquet_schema *schema,
+                                       struct error *err)
+{
+    struct footer footer;
+    enum parquet_state state = footer_read(&footer, tail, size, err);
+    *schema = (struct parquet_schema){ 0 };
+    if (state == PARQUET_SOUND) {
+        schema->rows = footer.rows;
+        schema->columns = (int64_t)footer.columns;
+        schema->row_groups = (int64_t)footer.row_groups;
+        schema->is_summary = footer.is_summary;
+        struct buffer writer = { 0 };
+        add_name(footer.writer.at ? footer.writer : span_of(""), &writer);
+        schema->writer = arena_text(&schema->text, buffer_string(&writer));
+        buffer_free(&writer);
+        add_fields(&footer, schema);
+    }
+    footer_free(&footer);
+    return state;
+}
+
+void parquet_schema_totals(const struct parquet_schema *schema, struct buffer *out)
+{
+    buffer_format(out, "%s record%s%s, %s column%s, %s row group%s", label_count(schema->rows).text,
+                  label_plural(schema->rows), schema->is_summary ? " in other files" : "",
+                  label_count(schema->columns).text, label_plural(schema->columns),
+                  label_count(schema->row_groups).text, label_plural(schema->row_groups));
+}
+
+void parquet_schema_free(struct parquet_schema *schema)
+{
+    free(schema->fields.items);
+    arena_free(&schema->text);
+    *schema = (struct parquet_schema){ 0 };
 }
