@@ -15,7 +15,7 @@ struct counter {
     unsigned labels; /* a bit for each field that tells one series from another */
 };
 
-/* Not a piece of a version (1.2), of a size (16x16) or of an ending (.mp3). */
+/* Not a piece of a version (1.2), a size (16x16), a character set (8859-2) or a byte in hexadecimal (d2). */
 static bool may_count(const struct fields *fields, size_t index)
 {
     const struct field *field = &fields->items[index];
@@ -23,6 +23,9 @@ static bool may_count(const struct fields *fields, size_t index)
     bool is_in_version = (field->start > 1 && name[field->start - 1] == '.' &&
                           char_is_digit(name[field->start - 2]) && field->end - field->start < 3) ||
                          (after[0] == '.' && char_is_digit(after[1]));
+    if ((index && span_equals_nocase(field_text(fields, index - 1), "8859")) ||
+        (fields->stem.length == 2 && char_is_letter(name[0])))
+        return false;
     return field->kind == FIELD_NUMBER && field->end - field->start <= COUNTER_DIGITS_LIMIT &&
            !is_in_version && !char_is_letter(*after) && !word_means_label(word_before(name, field->start));
 }
@@ -100,15 +103,16 @@ static struct census take_census(struct group *series)
     return census;
 }
 
-static bool is_series(struct census census, bool counts_parts, bool is_padded, bool is_from_start)
+/* `width` is that to which zeros pad the numbers. */
+static bool is_series(struct census census, bool counts_parts, int width, bool is_from_start)
 {
     int64_t present = census.present;
     if (counts_parts)
         return present >= (is_from_start ? 3 : 5) && census.absent <= present / 2 &&
                census.holes <= MAX(present / 4, 1);
-    if (is_padded && is_from_start)
+    if (width > 1 && is_from_start)
         return present >= 5 && census.absent <= present / 4 && census.holes <= MAX(present / 8, 1);
-    if (is_padded || is_from_start)
+    if (width > 2 || is_from_start)
         return present >= 8 && census.absent <= present / 8 && census.holes <= MAX(present / 16, 1);
     return present >= 20 && census.absent <= present / 20 && census.holes <= MAX(present / 100, 1);
 }
@@ -152,9 +156,9 @@ static void check_series(struct gap_search *search, struct group series, const s
     struct fields fields;
     fields_parse(series.items[0].name->text, &fields);
     struct span digits = field_text(&fields, counter->field);
-    bool is_padded = digits.length > 1 && digits.at[0] == '0';
-    if (is_series(census, counter->counts_parts, is_padded, series.items[0].value <= 1))
-        add_holes(search, series, counter, is_padded ? (int)digits.length : 1);
+    int width = digits.at[0] == '0' ? (int)digits.length : 1;
+    if (is_series(census, counter->counts_parts, width, series.items[0].value <= 1))
+        add_holes(search, series, counter, width);
 }
 
 /* A sequence number that runs on from one date to the next. */
