@@ -189,6 +189,7 @@ def test_holes_across_folders_and_beside_other_numbers():
         (without([f"t_{day:%Y%m%d}_{n}.csv" for day in days(6) for n in (1, 2)], 4, 5), ["t_20310305_*.csv"]),
         (without([f"{n}_{day}.csv" for n in "ab" for day in days(6)], 2, 9), ["a_2031-03-05.csv", "b_2031-03-06.csv"]),
         (without([f"t_{day:%Y%m%d}_{n + 711:06}.csv" for n, day in enumerate(days(9) * 2)], 3), ["t_*_000714.csv"]),
+        (without([f"t_{day}_{area}.csv" for day in days(6) for area in ("eu", "us")], 4), ["t_2031-03-05_eu.csv"]),
         (without(pairs, 5), ["2031-03-05/b.csv"]),
         ([*without(pairs, 4, 5), "2031-03-05/.keep"], ["2031-03-05/a.csv", "2031-03-05/b.csv"]),
         (
@@ -214,6 +215,8 @@ def test_labels_and_holidays_are_no_holes():
     names += [
         f"uneven/{day}_{n}.csv" for day, count in zip(days(6), (3, 2, 4, 5, 3, 4), strict=True) for n in range(count)
     ]
+    names += [f"rerun/t_{day}{'_v2' * (day.day == 9)}.csv" for day in days(12)]
+    names += [f"labels/iso8859_{n}.py" for n in range(1, 17) if n != 12]
     names += [f"packed/t_{day}.csv{'.gz' * (day.day % 3 == 0)}" for day in days(12)]
     assert holes(verify(delivery(names), code=0)) == []
 

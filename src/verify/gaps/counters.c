@@ -11,8 +11,8 @@
 
 struct counter {
     size_t field;
-    bool counts_parts;
-    unsigned labels; /* a bit for each field that tells one series from another */
+    bool counts_parts, counts_files; /* by the word before it */
+    unsigned labels;                 /* a bit for each field that tells one series from another */
 };
 
 /* Not a piece of a version (1.2), a size (16x16), a character set (8859-2) or a byte in hexadecimal (d2). */
@@ -58,7 +58,11 @@ static bool choose_counter(struct group group, const struct date_layout *layout,
         if (is_in_date || !(varying >> i & 1) || counter->counts_parts || !may_count(&fields, i))
             continue;
         counter->field = i;
-        counter->counts_parts = word_means_part(word_before(fields.stem.at, field->start));
+        struct span word = word_before(fields.stem.at, field->start);
+        if (word.length == 1) /* Hadoop's part-r-00000 */
+            word = word_before(fields.stem.at, (size_t)(word.at - fields.stem.at));
+        counter->counts_parts = word_means_part(word);
+        counter->counts_files = span_among_nocase(word, "file data export extract dump output");
     }
     counter->labels &= ~(1U << counter->field);
     return counter->field < FIELD_LIMIT;
@@ -104,14 +108,15 @@ static struct census take_census(struct group *series)
 }
 
 /* `width` is that to which zeros pad the numbers. */
-static bool is_series(struct census census, bool counts_parts, int width, bool is_from_start)
+static bool is_series(struct census census, const struct counter *counter, int width, bool is_from_start)
 {
     int64_t present = census.present;
-    if (counts_parts)
+    if (counter->counts_parts)
         return present >= (is_from_start ? 3 : 5) && census.absent <= present / 2 &&
                census.holes <= MAX(present / 4, 1);
-    if (width > 1 && is_from_start)
-        return present >= 5 && census.absent <= present / 4 && census.holes <= MAX(present / 8, 1);
+    if ((width > 1 || counter->counts_files) && is_from_start)
+        return present >= (width > 2 ? 4 : 5) && census.absent <= present / 4 &&
+               census.holes <= MAX(present / 8, 1);
     if (width > 2 || is_from_start)
         return present >= 8 && census.absent <= present / 8 && census.holes <= MAX(present / 16, 1);
     return present >= 20 && census.absent <= present / 20 && census.holes <= MAX(present / 100, 1);
@@ -147,7 +152,7 @@ static void add_holes(struct gap_search *search, struct group series, const stru
 
 static void check_series(struct gap_search *search, struct group series, const struct counter *counter)
 {
-    if (series.count < 3)
+    if (series.count < 3 || group_is_consecutive(series))
         return;
     group_sort_by_value(series);
     struct census census = take_census(&series);
@@ -157,7 +162,7 @@ static void check_series(struct gap_search *search, struct group series, const s
     fields_parse(series.items[0].name->text, &fields);
     struct span digits = field_text(&fields, counter->field);
     int width = digits.at[0] == '0' ? (int)digits.length : 1;
-    if (is_series(census, counter->counts_parts, width, series.items[0].value <= 1))
+    if (is_series(census, counter, width, series.items[0].value <= 1))
         add_holes(search, series, counter, width);
 }
 

@@ -146,7 +146,8 @@ static bool take_date(struct scan *scan, const struct date_form *form)
 static bool take_time(struct scan *scan)
 {
     take_one_of(scan, "T_-. ");
-    if (count_digits(scan->name + scan->at) % 2 && count_digits(scan->name + scan->at) < 6)
+    size_t digits = count_digits(scan->name + scan->at);
+    if ((digits % 2 && digits < 6) || digits == 8) /* eight are more likely a second date */
         return false;
     if (!take_part(scan, 'H', false))
         return false;
@@ -287,7 +288,9 @@ static void add_time_of_day(struct group group, struct date_layout *layout, size
     bool is_hour_alone = fit.reading.parts[fit.reading.count - 1].code == 'H';
     if (is_hour_alone)
         timed.unit = UNIT_HOUR;
-    if (fit.name[fit.reading.date_end] == 'T' || fit.latest_hour >= (is_hour_alone ? 12 : 1))
+    char separator = fit.name[fit.reading.date_end];
+    if (separator == 'T' || (is_hour_alone && char_is_digit(separator)) ||
+        fit.latest_hour >= (is_hour_alone ? 12 : 1))
         *layout = timed;
 }
 

@@ -28,14 +28,14 @@ const char *month_name(int month)
 
 int month_of_name(struct span word)
 {
+    static const char starts[12][4] = { "jan", "feb", "mar", "apr", "may", "jun",
+                                        "jul", "aug", "sep", "oct", "nov", "dec" };
     if (word.length < 3 || word.length > 9)
         return 0;
-    const char first = char_to_lower(word.at[0]), second = char_to_lower(word.at[1]);
+    const char start[4] = { char_to_lower(word.at[0]), char_to_lower(word.at[1]), char_to_lower(word.at[2]) };
     for (int i = 0; i < 12; i++)
-        if (first == char_to_lower(months[i][0]) && second == months[i][1] &&
-            (word.length == 3 ? char_to_lower(word.at[2]) == months[i][2]
-                              : span_equals_nocase(word, months[i])))
-            return i + 1;
+        if (!memcmp(start, starts[i], sizeof start))
+            return word.length == 3 || span_equals_nocase(word, months[i]) ? i + 1 : 0;
     return 0;
 }
 

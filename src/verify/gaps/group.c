@@ -76,18 +76,40 @@ static bool is_sorted(struct group group)
     return true;
 }
 
+/* Sets the lowest value, and returns how many there could be up to the highest. */
+static uint64_t value_range(struct group group, int64_t *low)
+{
+    int64_t high = INT64_MIN;
+    *low = INT64_MAX;
+    EACH (i, group) {
+        *low = MIN(*low, group.items[i].value);
+        high = MAX(high, group.items[i].value);
+    }
+    return (uint64_t)high - (uint64_t)*low + 1;
+}
+
+bool group_is_consecutive(struct group group)
+{
+    int64_t low;
+    if (value_range(group, &low) != group.count)
+        return false;
+    bool *seen = xcalloc(group.count, sizeof *seen);
+    size_t count = 0;
+    for (; count < group.count && !seen[group.items[count].value - low]; count++)
+        seen[group.items[count].value - low] = true;
+    free(seen);
+    return count == group.count;
+}
+
 /* For values with no repeats that lie close together, as 1, 10, 100, 2 do in the order of their names. False,
  * with nothing changed, for any others. */
 static bool sort_dense(struct group group)
 {
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    EACH (i, group) {
-        low = MIN(low, group.items[i].value);
-        high = MAX(high, group.items[i].value);
-    }
-    if ((uint64_t)high - (uint64_t)low > 2 * group.count)
+    int64_t low;
+    uint64_t size = value_range(group, &low);
+    if (size > 2 * group.count)
         return false;
-    size_t size = (size_t)(high - low) + 1, placed = 0;
+    size_t placed = 0;
     struct member *slots = xcalloc(size, sizeof *slots);
     for (; placed < group.count && !slots[group.items[placed].value - low].name; placed++)
         slots[group.items[placed].value - low] = group.items[placed];

@@ -27,6 +27,8 @@ struct group group_next(struct group *rest);
 void group_sort_by_value(struct group group);
 /* Whether no value comes twice, in any order. */
 bool group_has_unique_values(struct group group);
+/* Whether the values, in any order, are all those from the lowest to the highest, once each. */
+bool group_is_consecutive(struct group group);
 /* A bit for each field that is not the same in all. */
 unsigned group_varying_fields(struct group group);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Of names that are compared with one pattern, so that the work stays linear. */
-#define MATCH_LIMIT 2000
+#define MATCH_LIMIT 200
 
 void names_add_file(struct name_folder *folder, const char *text)
 {
@@ -95,22 +95,29 @@ void names_free(struct name_tree *tree)
     arena_free(&tree->arena);
 }
 
-bool names_has_match(const struct name_folder *folder, const char *pattern)
+struct name_range names_starting(const struct name_folder *folder, struct span start)
 {
-    size_t fixed = strcspn(pattern, "*"), low = 0;
+    size_t low = 0;
     for (size_t high = folder->names.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (strncmp(folder->names.items[middle].text, pattern, fixed) < 0)
+        if (strncmp(folder->names.items[middle].text, start.at, start.length) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    for (size_t i = low; i < MIN(folder->names.count, low + MATCH_LIMIT); i++) {
-        const char *text = folder->names.items[i].text;
-        if (strncmp(text, pattern, fixed) != 0)
-            break;
-        if (!fnmatch(pattern + fixed, text + fixed, FNM_NOESCAPE))
+    size_t end = low;
+    while (end < MIN(folder->names.count, low + MATCH_LIMIT) &&
+           !strncmp(folder->names.items[end].text, start.at, start.length))
+        end++;
+    return (struct name_range){ end > low ? folder->names.items + low : NULL, end - low };
+}
+
+bool names_has_match(const struct name_folder *folder, const char *pattern)
+{
+    size_t fixed = strcspn(pattern, "*");
+    struct name_range range = names_starting(folder, (struct span){ pattern, fixed });
+    EACH (i, range)
+        if (!fnmatch(pattern + fixed, range.items[i].text + fixed, FNM_NOESCAPE))
             return true;
-    }
     return false;
 }

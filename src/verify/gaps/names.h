@@ -37,6 +37,13 @@ void names_add_path(struct name_tree *tree, struct name_folder *folder, const ch
 void names_finish(struct name_tree *tree);
 void names_free(struct name_tree *tree);
 
+struct name_range {
+    const struct name *items;
+    size_t count;
+};
+
+/* If there are very many, only the first. */
+struct name_range names_starting(const struct name_folder *folder, struct span start);
 /* Whether the folder has that name, in which * stands for any text. */
 bool names_has_match(const struct name_folder *folder, const char *pattern);
 

@@ -6,10 +6,13 @@
 #include <string.h>
 
 #define FEWEST_PERIODS 4
+/* Of names that are tried in place of one. */
+#define STAND_IN_LIMIT 8
 
 /* How to spell the name that a group would have at another time. */
 struct name_template {
-    const char *name;
+    const char *name; /* of one member, which is in this folder */
+    const struct name_folder *folder;
     struct date_reading date; /* zeroed if the name has none that can be told */
     struct date_style style;
     unsigned varying;
@@ -33,7 +36,8 @@ static struct span time_of_day_in(const char *name, const struct date_reading *d
 
 static struct name_template template_of(const struct dated_group *dated, struct group group)
 {
-    struct name_template template = { group.items[0].name->text, .varying = group_varying_fields(group),
+    struct name_template template = { group.items[0].name->text, group.items[0].parent,
+                                      .varying = group_varying_fields(group),
                                       .style = { dated->unit, dated->unit >= UNIT_DAY } };
     struct fields fields;
     struct date_reading date;
@@ -101,6 +105,39 @@ static struct name_folder *folder_at(const struct dated_group *dated, int64_t ti
     return found ? dated->group.items[low].name->inner : NULL;
 }
 
+static bool has_shape(struct name_range range, const char *name)
+{
+    struct fields wanted, other;
+    fields_parse(name, &wanted);
+    EACH (i, range) {
+        fields_parse(range.items[i].text, &other);
+        if (other.shape == wanted.shape)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the period came under an unusual name, as t_20310309_v2.csv may for t_20310309.csv. A name of a
+ * kind that another period has too is of another series. */
+static bool has_stand_in(const struct name_template *template, const struct name_folder *folder,
+                         const char *name)
+{
+    size_t rest = strlen(template->name + template->date.end), length = strlen(name);
+    if (!template->date.count || strpbrk(name, "*/") || rest >= length)
+        return false;
+    struct name_range usual =
+        names_starting(template->folder, (struct span){ template->name, template->date.end });
+    struct name_range candidates = names_starting(folder, (struct span){ name, length - rest });
+    for (size_t i = 0; i < MIN(candidates.count, STAND_IN_LIMIT); i++) {
+        const char *text = candidates.items[i].text, *ending = strrchr(name + length - rest, '.');
+        if (!char_is_digit(text[length - rest]) &&
+            (ending ? span_ends_nocase(span_of(text), ending) : !strchr(text + length - rest, '.')) &&
+            !has_shape(usual, text))
+            return true;
+    }
+    return false;
+}
+
 /* The hole is in the innermost folder that is there. */
 static void add_hole(struct gap_search *search, const struct path_template *path, struct hole hole,
                      struct absent_time absent)
@@ -118,7 +155,8 @@ static void add_hole(struct gap_search *search, const struct path_template *path
             add_name(&level->name, &absent.time, &text);
         }
     }
-    gap_search_add(search, hole, buffer_string(&text), absent.follows_another);
+    if (!has_stand_in(&path->levels.items[path->levels.count - 1].name, hole.folder, buffer_string(&text)))
+        gap_search_add(search, hole, text.data, absent.follows_another);
     buffer_free(&text);
 }
 
@@ -250,13 +288,24 @@ void periods_group_by_label(const struct dated_group *dated, struct group group)
     group_by_key(group);
 }
 
+static bool has_equal_counts(struct group group, size_t periods)
+{
+    size_t each = group.count / periods;
+    for (size_t i = 0; group.count % periods == 0 && i < group.count; i += each)
+        if (group.items[i].value != group.items[i + each - 1].value ||
+            (i && group.items[i].value == group.items[i - 1].value))
+            return false;
+    return group.count % periods == 0;
+}
+
 /* Several names a period, such as one for each store. If they are parts, and their number varies, a period
  * with fewer lacks nothing. */
 static void compare_labels(struct gap_search *search, const struct dated_group *dated)
 {
+    if (has_equal_counts(dated->group, MAX(count_periods(dated->group), 1)))
+        return;
     struct times periods = times_of(dated->group);
-    struct group labelled =
-        periods.count < dated->group.count ? group_copy(dated->group) : (struct group){ 0 };
+    struct group labelled = group_copy(dated->group);
     bool may_count = set_label_keys(dated, labelled), is_uneven = false;
     group_by_key(labelled);
     for (struct group rest = labelled; may_count && rest.count;)

@@ -36,8 +36,9 @@ static bool parse_at(const char *name, size_t of, struct numbered *found)
 
 static bool parse(const char *name, struct numbered *found)
 {
-    for (const char *at = name; (at = strpbrk(at, "oO")); at++)
-        if (at > name && char_to_lower(at[1]) == 'f' && parse_at(name, (size_t)(at - name), found))
+    for (size_t at = 1; name[at - 1] && name[at]; at++)
+        if ((name[at] == 'o' || name[at] == 'O') && char_to_lower(name[at + 1]) == 'f' &&
+            parse_at(name, at, found))
             return true;
     return false;
 }
@@ -336,7 +337,8 @@ static void split_into_sets(struct gap_search *search, struct group group, enum 
 
 static void gather(struct name_folder *folder, struct group *group, struct buffer *text)
 {
-    struct numbered numbered, of_folder = { 0 };
+    struct numbered numbered, of_folder = { 0 }, of_last = { 0 };
+    const char *last = NULL;
     if (folder->text && !parse(folder->text, &of_folder))
         of_folder.total = 0;
     EACH (i, folder->names) {
@@ -345,7 +347,15 @@ static void gather(struct name_folder *folder, struct group *group, struct buffe
             (numbered.total == of_folder.total && numbered.number == of_folder.number))
             continue;
         struct member member = { name, folder, .value = numbered.number };
-        member.key = key_of(&member, &numbered, BY_START, text);
+        /* Most names differ from the one before only by their number. */
+        bool is_alike = last && numbered.start == of_last.start &&
+                        !strncmp(name->text, last, numbered.start) &&
+                        !strcmp(name->text + numbered.end, last + of_last.end) &&
+                        !name->inner == !group->items[group->count - 1].name->inner;
+        member.key =
+            is_alike ? group->items[group->count - 1].key : key_of(&member, &numbered, BY_START, text);
+        last = name->text;
+        of_last = numbered;
         PUSH(*group, member);
     }
 }

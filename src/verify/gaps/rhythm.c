@@ -127,7 +127,7 @@ static bool find_absent(const struct grid *grid, const struct times *times, stru
         } else {
             holes += added > 0;
         }
-        if (pauses > most_pauses || holes > MAX(count / 4, 1) || rhythm->absent.count > most_absent)
+        if (pauses > most_pauses || holes > (count + 1) / 4 || rhythm->absent.count > most_absent)
             return false;
     }
     return true;
@@ -241,7 +241,7 @@ static bool try_times_of_day(const struct times *times, const struct times *days
 }
 
 /* A holiday may move a weekly file by a day or two. */
-static bool try_weeks(const struct times *days, struct rhythm *rhythm)
+static bool try_weeks(const struct times *days, enum time_unit unit, struct rhythm *rhythm)
 {
     size_t present[7] = { 0 };
     enum weekday usual = MONDAY;
@@ -252,6 +252,7 @@ static bool try_weeks(const struct times *days, struct rhythm *rhythm)
     int64_t first = calendar_day_of(days->items[0]);
     int64_t origin = first + ((int)usual - (int)calendar_weekday(first) + 10) % 7 - 3;
     struct grid grid = { origin * DAY_SECONDS, 7 * DAY_SECONDS, .weekdays = EVERY_DAY };
+    grid.holidays = unit == UNIT_WEEK ? 0 : HOLIDAYS_COMMON;
     return 5 * present[usual] >= 4 * days->count && find_absent(&grid, days, rhythm) &&
            accept(rhythm, "weekly", "week", UNIT_DAY);
 }
@@ -323,7 +324,7 @@ bool rhythm_find(const struct times *times, enum time_unit unit, struct rhythm *
     struct times days = floor_all(times, UNIT_DAY);
     bool found = unit > UNIT_DAY && try_within_days(times, &days, rhythm);
     if (!found && days.count >= FEWEST_TIMES)
-        found = (unit >= UNIT_WEEK && try_weeks(&days, rhythm)) || try_months(&days, rhythm) ||
+        found = (unit >= UNIT_WEEK && try_weeks(&days, unit, rhythm)) || try_months(&days, rhythm) ||
                 (unit >= UNIT_DAY && try_days(&days, rhythm));
     free(days.items);
     if (!found) {
