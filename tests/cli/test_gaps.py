@@ -151,7 +151,7 @@ def test_each_rhythm_and_spelling_shows_its_hole():
         ("t_%Y%j.csv", days(12), "daily"),
         ("t_%Y%m%d_060000.csv", days(12), "daily"),
         *(("t_%Y-%m-%d.csv", days(21, weekdays=week), "working-day") for week in WORKING_WEEKS),
-        ("t_%Y%m%d.csv", days(70, weekdays=[4]), "weekly"),
+        ("t_%Y%m%d.csv", days(70, weekdays=[3]), "weekly"),
         ("t_%G-W%V.csv", days(70, date(2031, 12, 1), [0]), "weekly"),
         ("t_%Y%m%d.csv", days(140)[::14], "14-day"),
         ("t_%Y%m.csv", months(15), "monthly"),
