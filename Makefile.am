@@ -123,6 +123,7 @@ libsumsight_a_SOURCES += \
 	src/store/archive/zip_directory.c \
 	src/store/archive/zip_fields.c \
 	src/store/archive/zip_member.c \
+	src/store/archive/zip_stream.c \
 	src/store/folder.c \
 	src/store/folder.h \
 	src/store/ftp/connection.c \
@@ -246,6 +247,16 @@ libsumsight_a_SOURCES += \
 	src/verify/compare.h \
 	src/verify/confirm.c \
 	src/verify/confirm.h \
+	src/verify/content/content.h \
+	src/verify/content/counts.c \
+	src/verify/content/facts.c \
+	src/verify/content/parquet_file.c \
+	src/verify/content/probe.c \
+	src/verify/content/probe.h \
+	src/verify/content/rules.c \
+	src/verify/content/rules.h \
+	src/verify/content/sisters.c \
+	src/verify/content/suspicion.c \
 	src/verify/deep_archive.c \
 	src/verify/deep_archive.h \
 	src/verify/digests.c \

@@ -53,7 +53,7 @@ static struct saved_record *saved_record_of(const struct record_job *job, const 
 static bool has_verified(const struct totals *totals)
 {
     const int64_t *files = totals->files;
-    return files[STATUS_MATCH] || files[STATUS_MISMATCH] || files[STATUS_MISSING];
+    return files[STATUS_MATCH] || totals->counted || files[STATUS_MISMATCH] || files[STATUS_MISSING];
 }
 
 static bool has_checksum_file(struct run *run, const struct node *folder)

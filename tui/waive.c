@@ -234,7 +234,7 @@ void waive_command_line(struct browser *browser, struct buffer *line)
     }
     buffer_text(line, rows.count > COMMAND_OPERAND_LIMIT ? " PATH..." : "");
     command_add_options(line, browser,
-                        "--exclude --ignore-sidecar --follow-links --deep --decrypt --keyring");
+                        "--exclude --ignore-sidecar --follow-links --deep --no-counts --decrypt --keyring");
     buffer_text(line, " --reason TEXT");
     free(rows.items);
 }

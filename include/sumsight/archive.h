@@ -57,6 +57,18 @@ struct archive_place {
  * the file. */
 struct store *archive_store_open(const struct archive_place *place, struct error *err);
 
+enum lone_member {
+    LONE_MEMBER_READ,
+    LONE_MEMBER_UNREADABLE, /* there are several or none, or it is encrypted, unsupported or past the limit */
+    LONE_MEMBER_DAMAGED,
+};
+
+/* Gives the first file of a zip to `read_member` as the zip streams by, without a store. The name has no
+ * folder, and is valid for that call. The reader is left somewhere before its end. */
+typedef void lone_member_fn(void *context, const char *name, struct stream *content);
+enum lone_member zip_read_lone_member(struct reader *from, int64_t limit_bytes, lone_member_fn *read_member,
+                                      void *context);
+
 /* The stamp that the archive's file had when it was opened. */
 uint64_t archive_store_stamp(const struct store *store);
 

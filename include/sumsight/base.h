@@ -291,6 +291,8 @@ enum unpack_fault { UNPACK_OK, UNPACK_CUT_SHORT, UNPACK_DAMAGED, UNPACK_PAST_LIM
 
 enum compression compression_of_content(struct span head);
 enum compression compression_of_name(struct span name);
+/* The name without the suffix of its compression, if it has one. */
+struct span compression_strip_suffix(struct span name);
 const char *compression_name(enum compression compression);
 const char *compression_suffix(enum compression compression);
 

@@ -29,6 +29,7 @@ struct summary {
     struct scope scope;
     struct notices notices;
     int64_t bytes_read;
+    int64_t counted_files[COUNTED_KIND_COUNT]; /* by how their records were counted; result_write sets it */
     int64_t sample_size, sample_population, sample_failures;
     uint64_t seed;
     uint32_t shard_index, shard_count;
@@ -96,11 +97,13 @@ void summary_conclusion(const struct summary *summary, struct buffer *out);
 void decision_describe(const struct decision *decision, struct buffer *out);
 /* "waived by ...", or why its waiver has lapsed; nothing if it has none. */
 void verdict_describe_waiver(const struct verdict *verdict, struct buffer *out);
+/* By which rules the record counts were checked; nothing if none was. */
+void summary_record_counts(const struct summary *summary, struct buffer *out);
 /* What a sample proves; nothing if there was none. */
 void summary_sample(const struct summary *summary, struct buffer *out);
 
-/* These add whole lines that are safe for a terminal: one for each notice; the sample, the decision and the
- * conclusion. */
+/* These add whole lines that are safe for a terminal: one for each notice; the sample, the record counts, the
+ * decision and the conclusion. */
 void summary_print_notices(const struct summary *summary, const char *margin, struct buffer *out);
 void summary_print_closing(const struct summary *summary, struct buffer *out);
 
@@ -158,6 +161,7 @@ struct manifest {
     struct methods methods;
     const struct node *top; /* the folder that nodes' paths start from; NULL for the root */
     VECTOR(struct manifest_row) rows;
+    bool has_counts; /* it gives each table's number of records */
     bool unsorted;
     struct arena text;
 

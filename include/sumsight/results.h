@@ -28,6 +28,7 @@ struct scope {
     bool listing_unfinished;
     bool unconfirmed;                         /* the tree could not be examined again in time */
     int64_t excluded_files, excluded_folders; /* left out by options */
+    int64_t uncounted_files;                  /* whose listed record counts --no-counts left out */
     int64_t unread_files;                     /* asked about, and not judged yet */
     struct path_tally unread_folders;
     int64_t unread_entries;       /* listed files in those folders */
@@ -69,6 +70,7 @@ struct node_state {
     bool has_totals;      /* a folder in which something was asked about */
     bool is_being_read;
     bool is_waived, is_resent;
+    bool is_suspect;     /* it has no problem, but is plainly not what its name says */
     bool has_deep_error; /* --deep found it broken */
     bool is_plain_match; /* with no signature or earlier read to mention; only results_visit sets it */
 };
@@ -122,15 +124,19 @@ void results_gaps(struct run *run, const struct node *folder, struct gaps *gaps)
  */
 
 struct check {
-    const char *algorithm, *expected; /* NULL for a size alone */
+    const char *algorithm, *expected; /* NULL for a size or a count alone */
     const char *actual;               /* NULL if it was not computed */
     int64_t expected_size;            /* -1 if not listed */
+    int64_t expected_records;         /* if has_count */
+    int64_t records;                  /* if `counted` is set: the file's, counted in that way */
+    enum counted counted;
     const char *sidecar, *signer;
     struct node *list; /* the sidecar's node, if that is in this run's tree */
     uint32_t line;
     bool unpacked, decrypted; /* it is of the file's content in that form */
     bool joined;              /* it is of the split file that this one is a part of */
-    bool is_signed, differs, from_user;
+    bool is_signed, from_user, has_count;
+    bool differs, count_differs; /* the first includes the second */
 };
 
 struct verdict {
@@ -139,6 +145,7 @@ struct verdict {
     enum cause cause;
     enum fault_kind fault;
     const char *reason, *other;
+    const char *suspicion;          /* what it plainly is, if node_state.is_suspect: "an error page" */
     int64_t size, first_difference; /* -1 if they do not apply */
     const char *read_at;            /* set if the read was an earlier run's */
     const struct waiver *waiver;    /* set while a waiver holds */
@@ -155,6 +162,11 @@ void verdict_free(struct verdict *verdict);
 /* The check that says the most: one that differs, else one with a digest; the user's own before a list's. */
 const struct check *verdict_main_check(const struct verdict *verdict);
 
+/* Likewise, of those that have a record count; NULL if none has. */
+const struct check *verdict_count_check(const struct verdict *verdict);
+/* Whether it is unlisted, and has its listed number of records. */
+bool verdict_is_only_counted(const struct verdict *verdict);
+
 /* `prefix` goes in front of every path; it may be empty. */
 void results_verdict(struct run *run, const struct node *node, const char *prefix, struct verdict *verdict);
 /* Zeroed unless it was read as a checksum file. Its notices are left out; results_scope gives those. */
@@ -168,6 +180,8 @@ bool results_digest(struct run *run, const struct node *node, struct method meth
 /* All that is known of its content. False if nothing is, or if it cannot be relied on. The caller frees
  * cached->digests either way. */
 bool results_digests(struct run *run, const struct node *node, struct cached_digests *cached);
+/* False unless the run has counted its records. */
+bool results_records(struct run *run, const struct node *node, struct record_count *count);
 /* Whether run_need asked for that digest. */
 bool results_was_requested(struct run *run, const struct node *node, struct method method);
 

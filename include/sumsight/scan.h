@@ -186,9 +186,16 @@ struct budget budget_for(const struct store *store, size_t jobs, size_t shares);
 
 #define LARGE_FILE_BYTES ((int64_t)(256 * KIB))
 
+/* Sees a file's bytes in order, on the threads that hash them. */
+struct read_observer {
+    void (*see)(struct read_observer *observer, int64_t offset, struct span bytes);
+    bool needs_every_byte; /* otherwise some may be passed over, but not the first or the last few */
+};
+
 struct read_job {
     struct node *node;
-    struct tee *tee; /* optional; set it before the job is submitted */
+    struct tee *tee; /* these two are optional; set them before the job is submitted */
+    struct read_observer *observer;
     bool urgent, large;
     size_t digest_count;
     struct digest *digests; /* their methods are set from the start, their bytes at the end */

@@ -201,7 +201,16 @@ struct bag_facts {
 /* Parses bagit.txt or bag-info.txt, and adds what it declares to *facts. */
 bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error *err);
 
-/* If the text is a web page or an XML or JSON error body, adds what to call it: "a 403 error page". */
-bool error_page_describe(struct span head, bool complete, struct buffer *description);
+enum page_kind {
+    PAGE_NONE,
+    PAGE_WEB,
+    PAGE_MESSAGE, /* in the form of an error, but with no status or code */
+    PAGE_ERROR,
+};
+
+/* If the text is a web page or a server's error message, adds what to call it: "a 403 error page". */
+enum page_kind error_page_describe(struct span head, bool complete, struct buffer *description);
+/* A quick test that most data fails. */
+bool error_page_is_possible(struct span head);
 
 #endif

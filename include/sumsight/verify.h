@@ -8,6 +8,7 @@
 #include "sumsight/base.h"
 #include "sumsight/digest.h"
 #include "sumsight/notice.h"
+#include "sumsight/records.h"
 #include "sumsight/scan.h"
 #include "sumsight/sidecar_resolve.h"
 #include "sumsight/signature.h"
@@ -53,6 +54,7 @@ enum fault_kind {
     FAULT_ARCHIVE,
     FAULT_ENTRY, /* it leads outside the delivery, or is ambiguous */
     FAULT_NOT_A_FILE,
+    FAULT_CONTENT, /* by its own account, it is not whole or is not what its name says */
     FAULT_KIND_COUNT
 };
 
@@ -77,6 +79,7 @@ bool status_is_problem(enum status status);
 struct totals {
     int64_t files[STATUS_COUNT], bytes[STATUS_COUNT];
     int64_t waived[STATUS_SKIPPED]; /* those of `files` whose waiver holds */
+    int64_t counted;                /* unlisted files whose record counts agree */
 };
 
 void totals_add(struct totals *sum, const struct totals *more);
@@ -85,6 +88,8 @@ int64_t totals_waived(const struct totals *totals);
 int64_t totals_unwaived(const struct totals *totals, enum status status);
 /* Whether a file differs, is missing or is an error, and is not waived. */
 bool totals_have_problems(const struct totals *totals);
+/* Whether any file matches, or under --allow-unlisted has its listed number of records. */
+bool totals_verify_something(const struct totals *totals, bool allow_unlisted);
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted);
 enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
 
@@ -118,11 +123,65 @@ struct selection {
 bool selection_parse_sample(struct selection *selection, const char *text);
 bool selection_is_sample(const struct selection *selection);
 
+/* What a file plainly is, though its name says otherwise. */
+enum suspicion {
+    SUSPICION_NONE,
+    SUSPICION_ERROR_PAGE,
+    SUSPICION_WEB_PAGE,
+    SUSPICION_LFS_POINTER,
+    SUSPICION_CUT_PARQUET,
+    SUSPICION_DAMAGED_PARQUET,
+    SUSPICION_COUNT
+};
+
+/* "an error page"; NULL for none. */
+const char *suspicion_text(enum suspicion suspicion);
+
+enum counting {
+    COUNTING_NOT_TRIED,
+    COUNTING_NEEDS_EXAMINER, /* the pool cannot do it, as for compressed content */
+    COUNTING_DONE,           /* though its format may have no records */
+    COUNTING_FAILED,         /* its compressed stream, or its Parquet footer, is cut or broken */
+    COUNTING_UNAVAILABLE,    /* it is encrypted, an archive of several files, or past a limit */
+};
+
+/* What a read shows of a file's content, besides its digests. A zeroed one shows nothing. */
+struct content_facts {
+    struct record_count count; /* with COUNTING_DONE */
+    uint8_t counting;          /* enum counting */
+    uint8_t suspicion;         /* enum suspicion */
+};
+
+/* Counts a file's records, also if it is compressed or is a zip of one file. Of a Parquet file it reads only
+ * the ends. Any thread; it waits for the store, and ends once the throttle, which may be NULL, is cancelled.
+ */
+bool records_of_file(struct tree *tree, const struct node *node, struct throttle *throttle,
+                     struct content_facts *facts, struct error *err);
+/* Its records without headers and trailers. */
+int64_t record_count_data(const struct record_count *count);
+
+/* What a listed record count includes. */
+enum counted {
+    COUNTED_NOT, /* the file was not counted */
+    COUNTED_DATA,
+    COUNTED_WITH_HEADER,
+    COUNTED_WITH_TRAILER,
+    COUNTED_WITH_HEADER_AND_TRAILER,
+    COUNTED_DATA_LINES,
+    COUNTED_ALL_LINES,
+    COUNTED_KIND_COUNT
+};
+
+/* "with-header" for programs, and "with the header" for people. NULL for COUNTED_NOT. */
+const char *counted_name(enum counted counted);
+const char *counted_text(enum counted counted);
+
 /* Digests from an earlier read, good while the file's stamp is the same. */
 struct cached_digests {
     uint64_t stamp;
     int64_t read_at; /* 0 if this process read it */
     struct digests digests;
+    struct content_facts content;
 };
 
 /* An operator's acceptance of one file's verdict. It holds while `content` and `claim` are the file's. */
@@ -174,6 +233,8 @@ struct run_options {
     struct methods always; /* computed for every file */
     bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
     bool ignore_missing, deep;
+    bool no_counts;                  /* listed record counts are not checked */
+    bool counts_every_file;          /* for a manifest that gives record counts */
     bool decrypt;                    /* a listed file that is there only encrypted is read through gpg */
     struct strings ignored_sidecars; /* globs of sidecars to ignore */
     /* Except in a comparison: places whose files are laid over the tree, the later over the earlier. Opening

@@ -225,6 +225,11 @@ enum compression compression_of_name(struct span name)
     return COMPRESSION_NONE;
 }
 
+struct span compression_strip_suffix(struct span name)
+{
+    return compression_of_name(name) ? span_to(name, span_last_index(name, '.')) : name;
+}
+
 const char *compression_name(enum compression compression)
 {
     return codecs[compression].name;

@@ -60,6 +60,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
+    job->manifest.has_counts = arguments->run.counts_every_file;
     if (!result_check_output(arguments->output, true, err) || !find_targets(job, err))
         return false;
     if (arguments->update && (!arguments->output || !job->one_folder || arguments->run.selection.shard_count))
@@ -89,6 +90,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
     arguments->run.mode = RUN_MANIFEST;
     arguments->run.always = job->manifest.methods;
+    arguments->run.counts_every_file = job->manifest.has_counts;
     job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);
     return result_check_output(arguments->output, arguments->force || arguments->update, err);

@@ -128,6 +128,7 @@ static int merge_manifests(struct merger *merger)
                                           .manifest = &manifest };
     struct error err;
     enum result_outcome outcome = RESULT_NOT_WRITTEN;
+    manifest.has_counts = merger->verdicts.count && merger->verdicts.items[0]->checks.items[0].has_count;
     if (find_methods(merger, &manifest.methods, &err) &&
         manifest_choose(&manifest, arguments->format, arguments->output, &err))
         outcome = write_result(merger, &output, &err);

@@ -31,7 +31,7 @@ bool sign_off_finish(const struct arguments *arguments, const struct summary *su
 {
     if (arguments->decision.kind && !summary->decision.kind) {
         cli_notify("it was not signed off as accepted%s, because %s", arguments->sign ? " or signed" : "",
-                   summary->totals.files[STATUS_MATCH]
+                   totals_verify_something(&summary->totals, summary->allow_unlisted)
                        ? "the check did not pass; waive what is acceptable, and give --waivers"
                        : "no file that this run read matches");
         return true; /* the exit status says so already */

@@ -131,8 +131,8 @@ static void note_if_unverified(struct verification *job, const struct target *ta
     const struct progress progress = results_progress(run);
     const int64_t *files = progress.totals.files;
     const struct request *request = &target->request;
-    if (files[STATUS_MATCH] || files[STATUS_MISMATCH] ||
-        (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
+    if (totals_verify_something(&progress.totals, job->arguments->policy.allow_unlisted) ||
+        files[STATUS_MISMATCH] || (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
         return;
     if (request->folder || request->lists_only)
         path_tally_add(&job->summary.scope.unverified,

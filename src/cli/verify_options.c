@@ -102,7 +102,11 @@ const struct option_row verify_options[] = {
     { "ledger", 0, BROWSE, "FILE", option_set_text, AT(browsed_ledger),
       "mark the files that this ledger has seen, in place of the default one" },
     { "deep", 0, READING | WAIVE, NULL, option_set_flag, AT(run.deep),
-      "also run the integrity checks of archives and compressed files" },
+      "also check archives, compressed files, tables and Parquet by their own account" },
+    { "no-counts", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.no_counts),
+      "do not check the record counts that lists give" },
+    { "counts", 0, MANIFEST, NULL, option_set_flag, AT(run.counts_every_file),
+      "also write each table's number of records, in csv or jsonl" },
     { "decrypt", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.decrypt),
       "check a listed file that is here only encrypted, through gpg" },
     { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),
@@ -155,6 +159,7 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments)
                   run->part_bytes, run->selection.sample_count, run->selection.sample_percent,
                   run->selection.seed, run->encoding ? run->encoding : "");
     buffer_text(&text, arguments->policy.waivers ? "\nwaivers" : "");
+    buffer_text(&text, run->no_counts ? "\nno counts" : run->counts_every_file ? "\ncounts" : "");
     EACH (i, run->tree.excludes)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
     EACH (i, run->ignored_sidecars)

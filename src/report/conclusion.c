@@ -55,6 +55,32 @@ static void add_unlisted(const struct summary *summary, struct buffer *out)
         buffer_format(out, ", but %s %s", label_count(count).text, count == 1 ? one : many);
 }
 
+static void add_counted(const struct summary *summary, struct buffer *out)
+{
+    int64_t count = summary->totals.counted;
+    buffer_format(out, "%s file%s the listed number of records, but no checksum proved %s content",
+                  label_count(count).text, count == 1 ? " has" : "s have", count == 1 ? "its" : "their");
+}
+
+/* Adds a sentence, and another if counts are all that was checked of some files. */
+static void add_findings(const struct summary *summary, struct buffer *out)
+{
+    const struct totals *totals = &summary->totals;
+    int64_t others = totals_unwaived(totals, STATUS_UNLISTED) - totals->counted;
+    if (totals->files[STATUS_MATCH] || !totals->counted) {
+        add_matches(totals->files[STATUS_MATCH], out);
+        add_unlisted(summary, out);
+        buffer_text(out, totals->counted ? ". " : ".");
+    }
+    if (!totals->counted)
+        return;
+    add_counted(summary, out);
+    if (!totals->files[STATUS_MATCH] && others > 0)
+        buffer_format(out, "; %s more %s no checksum", label_count(others).text,
+                      others == 1 ? "has" : "have");
+    buffer_char(out, '.');
+}
+
 static void add_waived(const struct summary *summary, struct buffer *out)
 {
     int64_t count = totals_waived(&summary->totals);
@@ -75,9 +101,7 @@ static void add_exceptions(const struct summary *summary, struct buffer *out)
                   summary->decision.kind == DECISION_REJECTED ? "Rejected, in spite of %s waiver%s: "
                                                               : "Accepted with %s exception%s: ",
                   label_count(count).text, label_plural(count));
-    add_matches(summary->totals.files[STATUS_MATCH], out);
-    add_unlisted(summary, out);
-    buffer_char(out, '.');
+    add_findings(summary, out);
 }
 
 static void add_item(struct buffer *list, int64_t count, const char *noun, const char *rest)
@@ -107,6 +131,10 @@ static void add_omissions(const struct summary *summary, bool with_skipped, stru
     int64_t skipped = files[STATUS_SKIPPED] + files[STATUS_PENDING] - scope->unread_files;
     add_item(&list, with_skipped ? skipped : 0, "skipped file", "");
     add_item(&list, MAX(scope->excluded_files, files[STATUS_IGNORED]), "file", " left out by options");
+    if (scope->uncounted_files)
+        buffer_format(&list, "%sthe record count%s of %s file%s", list.length ? "; " : "",
+                      label_plural(scope->uncounted_files), label_count(scope->uncounted_files).text,
+                      label_plural(scope->uncounted_files));
     add_item(&list, scope->excluded_folders, "folder", " left out by options");
     const char *others = scope->listing_unfinished  ? "whatever had not been listed yet"
                          : scope->partial           ? "any other file"
@@ -116,7 +144,7 @@ static void add_omissions(const struct summary *summary, bool with_skipped, stru
         buffer_format(&list, "%s%s", list.length ? "; " : "", others);
     if (list.length)
         buffer_format(out, " Not checked: %s.", list.data);
-    if (scope->unverified.count && files[STATUS_MATCH]) {
+    if (scope->unverified.count && (files[STATUS_MATCH] || summary->totals.counted)) {
         buffer_text(out, " Nothing was verified in ");
         path_tally_describe(&scope->unverified, 5, out);
         buffer_char(out, '.');
@@ -133,7 +161,7 @@ static bool add_what_was_found(const struct summary *summary, struct buffer *out
 {
     const int64_t *files = summary->totals.files, matched = files[STATUS_MATCH];
     bool unfinished = summary_is_unfinished(summary);
-    if (!matched && !unfinished) {
+    if (!matched && !summary->totals.counted && !unfinished) {
         bool uncovered = files[STATUS_UNLISTED] && !summary->compared;
         buffer_text(out, uncovered ? "Nothing was verified: no checksum covers any file."
                                    : "Nothing was verified.");
@@ -146,9 +174,7 @@ static bool add_what_was_found(const struct summary *summary, struct buffer *out
                                                        : NULL;
     if (heading) {
         buffer_format(out, "%s: ", heading);
-        add_matches(matched, out);
-        add_unlisted(summary, out);
-        buffer_char(out, '.');
+        add_findings(summary, out);
         return false;
     }
     buffer_format(out, "No damage in the %s file%s read%s.", label_count(matched).text, label_plural(matched),
@@ -198,6 +224,19 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
             buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
     add_resent(summary, out);
+}
+
+void summary_record_counts(const struct summary *summary, struct buffer *out)
+{
+    size_t start = out->length;
+    for (enum counted way = COUNTED_DATA; way < COUNTED_KIND_COUNT; way++) {
+        int64_t count = summary->counted_files[way];
+        if (count)
+            buffer_format(out, "%s %s in %s file%s", out->length == start ? "Records were counted" : ";",
+                          counted_text(way), label_count(count).text, label_plural(count));
+    }
+    if (out->length > start)
+        buffer_char(out, '.');
 }
 
 void summary_sample(const struct summary *summary, struct buffer *out)
@@ -251,6 +290,8 @@ void summary_print_closing(const struct summary *summary, struct buffer *out)
 {
     struct buffer text = { 0 };
     summary_sample(summary, &text);
+    print_line("", &text, out);
+    summary_record_counts(summary, &text);
     print_line("", &text, out);
     decision_describe(&summary->decision, &text);
     print_line("", &text, out);

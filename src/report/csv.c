@@ -44,6 +44,10 @@ static void csv_add(struct report *report, const struct verdict *verdict)
     add_cell(out, waiver.data);
     buffer_free(&waiver);
     add_cell(out, verdict->from);
+    const struct check *count = verdict_count_check(verdict) ? verdict_count_check(verdict) : &none;
+    add_number(out, count->has_count ? count->expected_records : -1);
+    add_number(out, count->counted ? count->records : -1);
+    add_cell(out, counted_name(count->counted));
 }
 
 static void csv_finish(struct report *report, const struct summary *summary)
@@ -68,8 +72,7 @@ static void csv_finish(struct report *report, const struct summary *summary)
 const struct report_format csv_format = {
     "csv",
     "path,status,size,cause,reason,other,algorithm,expected,actual,sidecar,read_at,offset,waiver,from,"
-    "conclusion,"
-    "notices\n",
+    "expected_records,records,counted,conclusion,notices\n",
     csv_add,
     csv_finish,
 };

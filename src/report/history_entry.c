@@ -39,7 +39,7 @@ static enum history_outcome outcome_of(const struct summary *summary)
         return code == EXIT_DIFFERS ? HISTORY_NOT_GOOD : HISTORY_NOT_VERIFIED;
     if (summary_is_good(summary) && !summary->resends.count)
         return summary->compared ? HISTORY_GOOD_COPY : HISTORY_GOOD;
-    if (!totals->files[STATUS_MATCH] && !totals_waived(totals))
+    if (!totals_verify_something(totals, summary->allow_unlisted) && !totals_waived(totals))
         return HISTORY_NOTHING_VERIFIED;
     if (!summary_is_whole(summary) || totals_unwaived(totals, STATUS_UNLISTED))
         return HISTORY_PARTIAL;

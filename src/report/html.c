@@ -263,8 +263,9 @@ static void add_path_fact(struct report *report, const char *heading, const stru
 static void add_facts(struct report *report, const struct summary *summary)
 {
     struct page *page = report->state;
-    struct buffer *out = &report->line, sample = { 0 };
+    struct buffer *out = &report->line, sample = { 0 }, counts = { 0 };
     summary_sample(summary, &sample);
+    summary_record_counts(summary, &counts);
     buffer_text(out, "<table class=facts>");
     ADD_PAIRS(page, out, "<tr><th>Place<td>", or_unknown(summary->place), "<tr><th>Source<td>",
               summary->source);
@@ -281,15 +282,16 @@ static void add_facts(struct report *report, const struct summary *summary)
     add_path_fact(report, "Not verified", &summary->scope.unverified);
     EACH (i, summary->options)
         ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Options<td>", summary->options.items[i]);
-    ADD_PAIRS(page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Started<td>",
-              or_unknown(summary->started), "<tr><th>Finished<td>", or_unknown(summary->finished),
-              "<tr><th>Host<td>", or_unknown(summary->host), "<tr><th>Read<td>",
-              label_size(summary->bytes_read).text,
+    ADD_PAIRS(page, out, "<tr><th>Sample<td>", sample.data, "<tr><th>Counts<td>", counts.data,
+              "<tr><th>Started<td>", or_unknown(summary->started), "<tr><th>Finished<td>",
+              or_unknown(summary->finished), "<tr><th>Host<td>", or_unknown(summary->host),
+              "<tr><th>Read<td>", label_size(summary->bytes_read).text,
               " since the check was last restarted; unchanged files had been read before that",
               summary->was_restarted ? "" : NULL, "; files read by an earlier run: ",
               report->read_earlier_count ? label_count(report->read_earlier_count).text : NULL);
     buffer_text(out, "<tr><th>Page by<td>sumsight " PACKAGE_VERSION "</table>\n");
     buffer_free(&sample);
+    buffer_free(&counts);
 }
 
 static void add_notices(struct report *report, const struct notices *notices)

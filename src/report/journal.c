@@ -1,9 +1,9 @@
 /* The journal is text, and is only ever appended to. After its first line, each is
  *
- *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST...
+ *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST... [content:NUMBER:NUMBER...]
  *
- * with the path and digests in base64. CHECK covers the rest of the line, so one that a crash tore is
- * ignored. A later line for a path replaces an earlier one. */
+ * with the path and digests in base64, and the fields of struct content_facts if it has any. CHECK covers the
+ * rest of the line, so one that a crash tore is ignored. A later line for a path replaces an earlier one. */
 #include "sumsight/state.h"
 #include "writer.h"
 
@@ -129,6 +129,37 @@ size_t journal_load(struct journal *journal)
     return count;
 }
 
+#define CONTENT_FIELDS(FIELD) \
+    FIELD(counting) \
+    FIELD(suspicion) FIELD(count.format) FIELD(count.cut) FIELD(count.records) FIELD(count.lines) \
+        FIELD(count.trailer_count) FIELD(count.header_hash) FIELD(count.columns) FIELD(count.headers) \
+            FIELD(count.trailers) FIELD(count.may_have_header) FIELD(count.lacks_line_end)
+
+static void add_content(struct buffer *line, const struct content_facts *facts)
+{
+    if (!facts->counting && !facts->suspicion)
+        return;
+    buffer_text(line, " content");
+#define WRITE(field) buffer_format(line, ":%" PRIx64, (uint64_t)facts->field);
+    CONTENT_FIELDS(WRITE)
+#undef WRITE
+}
+
+static bool read_content(struct span fields, struct content_facts *facts)
+{
+    bool has_all = true;
+#define READ(field) \
+    has_all &= fields.length > 0; \
+    facts->field = (__typeof__(facts->field))(has_all ? strtoull(span_split(&fields, ':').at, NULL, 16) : 0);
+    CONTENT_FIELDS(READ)
+#undef READ
+    const struct record_count *count = &facts->count;
+    return has_all && !fields.length && facts->counting <= COUNTING_UNAVAILABLE &&
+           facts->suspicion < SUSPICION_COUNT && count->format <= RECORDS_PARQUET &&
+           count->cut <= CUT_FIXED_WIDTH && count->lines >= 0 &&
+           count->records >= count->headers + count->trailers;
+}
+
 bool journal_recall(void *context, bool in_source, const char *path, struct cached_digests *cached)
 {
     const struct journal *journal = context;
@@ -146,6 +177,9 @@ bool journal_recall(void *context, bool in_source, const char *path, struct cach
         struct span item = span_split(&rest, ' ');
         struct digest digest;
         int64_t part_bytes = 0;
+        if (span_starts_nocase(item, "content:"))
+            return cached->digests.count &&
+                   read_content(span_from(item, strlen("content:")), &cached->content);
         if (!method_from_name(span_split(&item, ':'), &digest.method) ||
             !span_number(span_split(&item, ':'), &part_bytes) ||
             text_from_base64(item, digest.bytes, sizeof digest.bytes) != digest.method.length)
@@ -171,6 +205,7 @@ static void add_line(struct journal *journal, struct run *run, char side, const 
         buffer_format(&line, " %s:%" PRIu64 ":", method_name(digest->method).text, digest->method.part_bytes);
         text_base64(&line, digest->bytes, digest->method.length);
     }
+    add_content(&line, &cached->content);
     buffer_format(&journal->pending, "%" PRIu64 " %s\n", checksum_of((struct span){ line.data, line.length }),
                   line.data);
     buffer_free(&path);

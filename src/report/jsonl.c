@@ -15,6 +15,9 @@ static void add_check(struct buffer *out, const struct check *check)
     json_add_member(out, "expected", check->expected);
     json_add_member(out, "actual", check->actual);
     json_add_count(out, "expected_size", check->expected_size);
+    json_add_count(out, "expected_records", check->has_count ? check->expected_records : -1);
+    json_add_count(out, "records", check->counted ? check->records : -1);
+    json_add_member(out, "counted", counted_name(check->counted));
     json_add_path(out, "sidecar", check->sidecar);
     json_add_count(out, "line", check->line ? (int64_t)check->line : -1);
     buffer_text(out, check->unpacked ? ",\"unpacked\":true" : "");
@@ -44,6 +47,7 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
     json_add_member(out, "cause", verdict->cause ? cause_name(verdict->cause) : NULL);
     json_add_member(out, "fault", fault_kind_name(verdict->fault));
     json_add_member(out, "reason", verdict->reason);
+    json_add_member(out, "suspect", verdict->suspicion);
     json_add_path(out, "from", verdict->from);
     buffer_text(out, verdict->is_list_elsewhere ? ",\"list_elsewhere\":true" : "");
     json_add_path(out, "other", verdict->other);
@@ -112,6 +116,7 @@ static void add_scope(struct buffer *out, const struct scope *scope)
     add_flag(out, "unconfirmed", scope->unconfirmed);
     add_count_unless_zero(out, "excluded_files", scope->excluded_files);
     add_count_unless_zero(out, "excluded_folders", scope->excluded_folders);
+    add_count_unless_zero(out, "uncounted_files", scope->uncounted_files);
     add_count_unless_zero(out, "unread_files", scope->unread_files);
     add_tally(out, "unread_folders", &scope->unread_folders);
     add_count_unless_zero(out, "unread_entries", scope->unread_entries);
@@ -190,6 +195,7 @@ void jsonl_add_summary(struct buffer *out, const struct summary *summary)
     if (summary->totals.files[STATUS_IGNORED])
         json_add_count(out, "ignored", summary->totals.files[STATUS_IGNORED]);
     add_count_unless_zero(out, "waived", totals_waived(&summary->totals));
+    add_count_unless_zero(out, "only_counted", summary->totals.counted);
     if (summary->sample_size) {
         struct buffer words = { 0 };
         summary_sample(summary, &words);

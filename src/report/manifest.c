@@ -6,6 +6,18 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Any text has lines, but those of a README are no records. */
+static int64_t records_of(const struct manifest_row *row)
+{
+    struct record_count count;
+    if (!row->node)
+        return row->saved->checks.items[0].records;
+    if (!results_records(row->run, row->node, &count) || count.format < RECORDS_LINES)
+        return -1;
+    struct span name = compression_strip_suffix(span_of(row->node->name));
+    return count.format > RECORDS_LINES || records_name_is_table(name) ? record_count_data(&count) : -1;
+}
+
 void manifest_row_text(const struct manifest *manifest, size_t index, struct manifest_line *file)
 {
     const struct manifest_row *row = &manifest->rows.items[index];
@@ -14,6 +26,8 @@ void manifest_row_text(const struct manifest *manifest, size_t index, struct man
         node_path(&file->path_text, row->node, manifest->top);
     file->path = row->path ? row->path : file->path_text.data;
     file->size = row->node ? row->node->size : row->saved->size;
+    file->has_counts = manifest->has_counts;
+    file->records = manifest->has_counts ? records_of(row) : -1;
     file->methods = &manifest->methods;
     file->style = &manifest->style;
     EACH (i, manifest->methods) {
@@ -82,7 +96,7 @@ static void write_rows(const struct manifest *manifest, const struct summary *sh
     if (manifest->earlier.length)
         fwrite(manifest->earlier.data, 1, manifest->earlier.length, to);
     else if (manifest->format->header)
-        manifest->format->header(&text, &manifest->methods);
+        manifest->format->header(&text, &manifest->methods, manifest->has_counts);
     EACH (i, manifest->rows) {
         manifest_row_text(manifest, i, &file);
         manifest->format->row(&text, &file);

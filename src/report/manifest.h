@@ -8,6 +8,8 @@
 struct manifest_line {
     const char *path;
     int64_t size;
+    bool has_counts;
+    int64_t records; /* -1 unless it is a table */
     const struct methods *methods;
     const struct list_style *style;
     struct buffer digests[ALG_COUNT]; /* as text, one for each method */
@@ -17,9 +19,9 @@ struct manifest_line {
 struct manifest_format {
     const char *name, *usual_name; /* the second is NULL if the algorithm gives it */
     const char *algorithms;        /* those that it can hold, the default first; NULL for any */
-    bool one_algorithm;
+    bool one_algorithm, holds_counts;
     const char *forbidden; /* characters that a name cannot have in it */
-    void (*header)(struct buffer *out, const struct methods *methods);
+    void (*header)(struct buffer *out, const struct methods *methods, bool has_counts);
     void (*row)(struct buffer *out, const struct manifest_line *file);
     /* In place of those two, for a format that writes several files into the folder. */
     bool (*save)(const struct manifest *manifest, const char *folder, bool replace, struct error *err);

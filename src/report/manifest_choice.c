@@ -41,6 +41,8 @@ bool manifest_check_methods(struct manifest *manifest, struct error *err)
     if (manifest->methods.count > (format->one_algorithm ? 1 : 16))
         return FAIL(err, 0, "too many algorithms for the %s format; bsd, csv and jsonl hold up to 16",
                     format->name);
+    if (manifest->has_counts && !format->holds_counts)
+        return FAIL(err, 0, "the %s format cannot hold record counts; csv and jsonl can", format->name);
     EACH (i, manifest->methods) {
         struct method method = manifest->methods.items[i];
         struct label name = method_name(method);
@@ -80,6 +82,8 @@ bool manifest_choose(struct manifest *manifest, const char *format, const char *
 {
     const char *name = path ? path_base(path) : "";
     manifest->format = format ? manifest_format_named(format) : format_for(name, &manifest->methods);
+    if (!format && !path && manifest->has_counts)
+        manifest->format = &csv_manifest;
     if (!manifest->format)
         return FAIL(err, 0,
                     "there is no manifest format \"%s\"; there are gnu, bsd, sfv, hashdeep, csv, jsonl, "

@@ -85,8 +85,9 @@ static void add_size_and_digests(struct buffer *out, const struct manifest_line 
     }
 }
 
-static void hashdeep_header(struct buffer *out, const struct methods *methods)
+static void hashdeep_header(struct buffer *out, const struct methods *methods, bool has_counts)
 {
+    (void)has_counts;
     buffer_text(out, "%%%% HASHDEEP-1.0\n%%%% size");
     add_algorithm_names(out, methods);
     buffer_text(out, ",filename\n");
@@ -99,11 +100,11 @@ static void hashdeep_row(struct buffer *out, const struct manifest_line *file)
     end_line(out, file->style);
 }
 
-static void csv_header(struct buffer *out, const struct methods *methods)
+static void csv_header(struct buffer *out, const struct methods *methods, bool has_counts)
 {
     buffer_text(out, "path,size");
     add_algorithm_names(out, methods);
-    buffer_char(out, '\n');
+    buffer_text(out, has_counts ? ",records\n" : "\n");
 }
 
 static void csv_row(struct buffer *out, const struct manifest_line *file)
@@ -111,6 +112,9 @@ static void csv_row(struct buffer *out, const struct manifest_line *file)
     table_write_path(out, file->path);
     buffer_char(out, ',');
     add_size_and_digests(out, file);
+    buffer_text(out, file->has_counts ? "," : "");
+    if (file->records >= 0)
+        buffer_format(out, "%" PRId64, file->records);
     end_line(out, file->style);
 }
 
@@ -121,6 +125,9 @@ static void jsonl_row(struct buffer *out, const struct manifest_line *file)
     json_add_count(out, "size", file->size);
     EACH (i, *file->methods)
         json_add_member(out, method_name(file->methods->items[i]).text, file->digests[i].data);
+    if (file->has_counts && file->records < 0)
+        buffer_text(out, ",\"records\":null");
+    json_add_count(out, "records", file->records);
     buffer_char(out, '}');
     end_line(out, file->style);
 }
@@ -143,8 +150,8 @@ const struct manifest_format hashdeep_manifest = {
     .row = hashdeep_row,
 };
 const struct manifest_format csv_manifest = {
-    .name = "csv", .usual_name = "manifest.csv", .header = csv_header, .row = csv_row
+    .name = "csv", .usual_name = "manifest.csv", .holds_counts = true, .header = csv_header, .row = csv_row
 };
-const struct manifest_format jsonl_manifest = { .name = "jsonl",
-                                                .usual_name = "manifest.jsonl",
-                                                .row = jsonl_row };
+const struct manifest_format jsonl_manifest = {
+    .name = "jsonl", .usual_name = "manifest.jsonl", .holds_counts = true, .row = jsonl_row
+};

@@ -136,14 +136,14 @@ static void take_methods(const struct parsed *parsed, struct methods *methods)
 
 /* The format that would have written the list's header, or its first entry, the way it stands. */
 static const struct manifest_format *format_of(struct span text, const struct parsed *parsed,
-                                               const struct methods *methods)
+                                               const struct methods *methods, bool has_counts)
 {
     static const struct manifest_format *const with_headers[] = { &hashdeep_manifest, &csv_manifest };
     text = span_from(text, span_starts_nocase(text, "\xef\xbb\xbf") ? 3 : 0);
     const struct manifest_format *found = NULL;
     for (size_t i = 0; i < COUNT(with_headers); i++) {
         struct buffer header = { 0 };
-        with_headers[i]->header(&header, methods);
+        with_headers[i]->header(&header, methods, has_counts);
         struct span wanted = { header.data, header.length - 1 };
         uint32_t line = span_index(wanted, '\n') < wanted.length ? 2 : 1;
         if (span_equal(span_trim(line_at(text, line)), line_at(wanted, line)))
@@ -191,8 +191,16 @@ static bool adopt_format(struct manifest *manifest, const struct listed_folder *
     free(asked.items);
     if (manifest->methods.count > count)
         return FAIL(err, 0, "%s uses another algorithm; leave out -a to keep to it", path);
-    manifest->format =
-        count && span_index(text, '\0') == text.length ? format_of(text, parsed, &manifest->methods) : NULL;
+    struct span first_line = span_trim(line_at(text, 1));
+    bool has_counts = span_ends_nocase(first_line, ",records") ||
+                      span_find(first_line, ",\"records\":") < first_line.length;
+    if (manifest->has_counts && !has_counts)
+        return FAIL(err, 0, "%s has no record counts; leave out --counts, or write it anew with --force",
+                    path);
+    manifest->has_counts = has_counts;
+    manifest->format = count && span_index(text, '\0') == text.length
+                           ? format_of(text, parsed, &manifest->methods, manifest->has_counts)
+                           : NULL;
     if (!manifest->format)
         return FAIL(err, 0, "%s is not in a form that sumsight writes, so nothing can be added to it", path);
     manifest->style = style_of(text, &parsed->entries.items[0]);

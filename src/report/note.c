@@ -49,6 +49,9 @@ static const struct group {
                                                       "and these were not received. Please send them." },
     [GROUP_HOLES] = { "Gaps in a series", "The dates or numbers of the other names suggest these, which were "
                                           "not received. Please send them, or tell us that there are none." },
+    [GROUP_OF_CAUSE + CAUSE_RECORD_COUNT] = { "Not the listed number of records",
+                                              "Please send again with every record, or send a corrected list "
+                                              "if it is the list that is wrong." },
     [GROUP_OF_CAUSE + CAUSE_SWAPPED] = { "Names mixed up",
                                          "The content is that which is listed for another name. Please send "
                                          "again under the right names." },
@@ -71,6 +74,10 @@ static const struct group {
         FAULT_NOT_A_FILE] = { "Not a file",
                               "A folder, a broken link or the like has this name. Please send the "
                               "file itself." },
+    [GROUP_OF_FAULT +
+        FAULT_CONTENT] = { "Incomplete, or not the data",
+                           "The file is cut or broken, disagrees with its own trailer, or is a page or a "
+                           "pointer in place of the data. Please check it at your end, and send it again." },
     [GROUP_UNLISTED] = { "No checksum",
                          "Received, but no list gives a checksum. Please send checksums, or tell us if these "
                          "are not part of the delivery." },
@@ -103,6 +110,8 @@ static size_t group_of(const struct verdict *verdict)
 {
     if (verdict->waiver)
         return GROUP_COUNT;
+    if (verdict->suspicion)
+        return GROUP_OF_FAULT + FAULT_CONTENT;
     switch (verdict->status) {
     case STATUS_MISSING:
         return verdict->cause == CAUSE_RENAMED || verdict->cause == CAUSE_GAP
@@ -155,7 +164,15 @@ static struct note_item item_of(struct note *note, const struct verdict *verdict
     /* This reason quotes only the vendor's own list. What follows a semicolon is advice to the user. */
     if (verdict->fault == FAULT_DAMAGED_LIST && item.path && verdict->reason)
         item.damage = arena_copy(&note->text, verdict->reason, span_find(span_of(verdict->reason), "; "));
-    const struct check *check = verdict_main_check(verdict);
+    if (verdict->suspicion)
+        item.damage = keep(note, verdict->suspicion);
+    else if (verdict->fault == FAULT_CONTENT && verdict->reason)
+        item.damage = arena_copy(&note->text, verdict->reason, span_find(span_of(verdict->reason), "; "));
+    const struct check *check = verdict_main_check(verdict), *count = verdict_count_check(verdict);
+    if (count && count->counted && !count->joined) {
+        item.records = count->records;
+        item.expected_records = count->expected_records;
+    }
     if (!check || check->joined || check->unpacked || check->decrypted)
         return item;
     item.expected_size = check->expected_size;
@@ -286,6 +303,9 @@ static void add_sizes(const struct note_item *item, struct buffer *out)
     else if (item->expected_size >= 0 && item->size < 0)
         buffer_format(out, " (%s byte%s)", label_count(item->expected_size).text,
                       label_plural(item->expected_size));
+    if (item->records != item->expected_records)
+        buffer_format(out, " (expected %s record%s, received %s)", label_count(item->expected_records).text,
+                      label_plural(item->expected_records), label_count(item->records).text);
 }
 
 static void add_item(const struct note *note, const struct note_item *item, bool with_digests,

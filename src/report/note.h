@@ -11,7 +11,8 @@ struct note_item {
     const char *other;  /* may be NULL, like the other strings */
     const char *damage; /* of a list in the delivery: what is wrong with it */
     const char *algorithm, *expected, *actual;
-    int64_t size, expected_size; /* -1 if unknown */
+    int64_t size, expected_size;       /* -1 if unknown */
+    int64_t records, expected_records; /* equal unless they are what is wrong */
     bool is_resent;
 };
 

@@ -12,7 +12,7 @@ struct writing {
     const struct result_output *output;
     struct report *report; /* NULL for a manifest */
     struct totals written; /* its files; not their bytes */
-    int64_t unread_files;
+    int64_t unread_files, counted_files[COUNTED_KIND_COUNT];
     struct verdict verdict;
 };
 
@@ -21,6 +21,9 @@ static void add_to_report(struct writing *writing, const struct verdict *verdict
     writing->written.files[verdict->status]++;
     if (verdict->waiver)
         writing->written.waived[verdict->status]++;
+    writing->written.counted += verdict_is_only_counted(verdict);
+    const struct check *count = verdict_count_check(verdict);
+    writing->counted_files[count ? count->counted : COUNTED_NOT]++;
     writing->unread_files += verdict->status == STATUS_SKIPPED && verdict->reason;
     writing->result->file_count++;
     report_add(writing->report, verdict);
@@ -130,6 +133,8 @@ static void count_written(const struct writing *writing, struct summary *summary
     for (enum status status = STATUS_MATCH; status <= STATUS_PENDING; status++)
         summary->totals.files[status] = writing->written.files[status];
     memcpy(summary->totals.waived, writing->written.waived, sizeof summary->totals.waived);
+    summary->totals.counted = writing->written.counted;
+    memcpy(summary->counted_files, writing->counted_files, sizeof summary->counted_files);
     summary->scope.unread_files = MAX(summary->scope.unread_files, writing->unread_files);
 }
 

@@ -40,6 +40,18 @@ static bool has_word(const json_t *object, const char *key, const char *word)
     return text && !strcmp(text, word);
 }
 
+static void read_count(struct check *check, const json_t *object)
+{
+    check->expected_records = count_of(object, "expected_records", -1);
+    check->records = count_of(object, "records", -1);
+    check->has_count = check->expected_records >= 0;
+    for (enum counted way = COUNTED_DATA; check->has_count && check->records >= 0 && way < COUNTED_KIND_COUNT;
+         way++)
+        check->counted = has_word(object, "counted", counted_name(way)) ? way : check->counted;
+    check->count_differs = check->counted && check->records != check->expected_records;
+    check->differs |= check->count_differs;
+}
+
 static struct check check_from(struct arena *arena, const json_t *object, int64_t size)
 {
     struct check check = {
@@ -62,6 +74,7 @@ static struct check check_from(struct arena *arena, const json_t *object, int64_
     check.differs =
         (check.actual && strcmp(check.actual, check.expected) != 0) ||
         (is_of_stored_bytes && size >= 0 && check.expected_size >= 0 && size != check.expected_size);
+    read_count(&check, object);
     return check;
 }
 
@@ -76,6 +89,10 @@ static void read_manifest_row(struct arena *arena, json_t *object, struct verdic
             PUSH(verdict->checks, (struct check){ .algorithm = arena_text(arena, key),
                                                   .actual = text_of(arena, object, key),
                                                   .sidecar = "" });
+    }
+    if (verdict->checks.count) {
+        verdict->checks.items[0].has_count = json_object_get(object, "records");
+        verdict->checks.items[0].records = count_of(object, "records", -1);
     }
 }
 
@@ -97,6 +114,7 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
     struct verdict verdict = {
         .path = text_of(arena, object, "path"),
         .reason = text_of(arena, object, "reason"),
+        .suspicion = text_of(arena, object, "suspect"),
         .other = text_of(arena, object, "other"),
         .from = text_of(arena, object, "from"),
         .is_list_elsewhere = flag_of(object, "list_elsewhere"),
@@ -152,6 +170,7 @@ static void read_scope(struct scope *scope, const json_t *object)
     scope->unconfirmed = flag_of(object, "unconfirmed");
     scope->excluded_files = count_of(object, "excluded_files", 0);
     scope->excluded_folders = count_of(object, "excluded_folders", 0);
+    scope->uncounted_files = count_of(object, "uncounted_files", 0);
     scope->unread_files = count_of(object, "unread_files", 0);
     scope->unread_entries = count_of(object, "unread_entries", 0);
     read_tally(&scope->unread_folders, json_object_get(object, "unread_folders"));
@@ -244,6 +263,7 @@ static bool counts_agree(struct saved_report *saved)
         if (!verdict->status != saved->summary.of_manifest)
             return false;
         seen[verdict->status ? verdict->status : STATUS_UNLISTED]++;
+        totals->counted += verdict_is_only_counted(verdict);
         if (verdict->waiver)
             totals->waived[verdict->status]++;
         totals->bytes[verdict->status] +=

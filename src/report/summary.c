@@ -42,6 +42,7 @@ static void list_options(struct summary *summary, const struct run_options *run,
     if (run->keyring && !run->source)
         add_option(summary, true, "--keyring %s", keyring_path(run->keyring));
     add_option(summary, run->deep, "--deep");
+    add_option(summary, run->no_counts, "--no-counts");
     add_option(summary, run->decrypt, "--decrypt");
     add_option(summary, policy->strict, "--strict");
     add_option(summary, policy->waivers, "--waivers");
@@ -242,8 +243,9 @@ bool summary_is_whole(const struct summary *summary)
     const struct scope *scope = &summary->scope;
     const int64_t *files = summary->totals.files;
     return !summary_is_unfinished(summary) && !scope->partial && !scope->unknown && !scope->unconfirmed &&
-           !scope->excluded_files && !scope->excluded_folders && !scope->unverified.count &&
-           !files[STATUS_SKIPPED] && !files[STATUS_IGNORED] && summary->shard_count <= 1;
+           !scope->excluded_files && !scope->excluded_folders && !scope->uncounted_files &&
+           !scope->unverified.count && !files[STATUS_SKIPPED] && !files[STATUS_IGNORED] &&
+           summary->shard_count <= 1;
 }
 
 bool summary_is_good(const struct summary *summary)

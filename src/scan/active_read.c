@@ -186,6 +186,9 @@ static size_t hash_round(struct active_read *const *reads, size_t count, struct 
         }
         for (size_t k = 0; length && k < active->job.digest_count; k++)
             PUSH(worker->pieces, (struct hasher_input){ &active->hashers[k], data, length });
+        if (length && active->job.observer)
+            active->job.observer->see(active->job.observer, active->bytes_hashed,
+                                      (struct span){ (const char *)data, length });
         active->bytes_hashed += (int64_t)length;
         total += length;
     }

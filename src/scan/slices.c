@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #define SLICES_PER_THREAD 256
+/* The ends of a file are left to the hashing thread, where its observer sees them. */
+#define OBSERVED_END_BYTES 64
 
 struct slice_work {
     const struct active_read *active;
@@ -17,7 +19,8 @@ struct slice_work {
 
 bool active_read_takes_slices(const struct active_read *active)
 {
-    bool all = active->bytes_left >= (int64_t)(8 * SLICE_BYTES) && !active->needs_reading_thread;
+    bool all = active->bytes_left >= (int64_t)(8 * SLICE_BYTES) && !active->needs_reading_thread &&
+               !(active->job.observer && active->job.observer->needs_every_byte);
     for (size_t i = 0; all && i < active->job.digest_count; i++)
         all = method_takes_slices(active->job.digests[i].method);
     return all;
@@ -55,12 +58,12 @@ void active_read_hash_slices(struct active_read *active, struct thread_pool *wor
                              struct throttle *throttle)
 {
     struct file *file = &active->file;
-    if (!active->hasher_may_read || !active->opened || active->ended || active->current ||
-        file->offset % (int64_t)SLICE_BYTES || file->offset >= file->stored.size)
+    if (!active->hasher_may_read || !active->opened || active->ended || active->current || !file->offset ||
+        file->offset % (int64_t)SLICE_BYTES || file->offset > file->stored.size - OBSERVED_END_BYTES)
         return;
     size_t digests = active->job.digest_count;
-    size_t count =
-        MIN((size_t)(file->stored.size - file->offset - 1) / SLICE_BYTES, SLICES_PER_THREAD * (helpers + 1));
+    size_t count = MIN((size_t)(file->stored.size - file->offset - OBSERVED_END_BYTES) / SLICE_BYTES,
+                       SLICES_PER_THREAD * (helpers + 1));
     struct slice_work share = { active, throttle, 0, count, xcalloc(count * digests, sizeof *share.sums) };
     sem_init(&share.helpers_done, 0, 0);
     for (size_t i = 0; i < helpers; i++)

@@ -53,6 +53,17 @@ bool claim_is_met_by(const struct claim *claim, struct method method, const uint
     return may_be_of(claim, method) && !memcmp(claim->bytes, bytes, claim->length);
 }
 
+struct check claim_as_check(const struct claim *claim)
+{
+    const struct sidecar *list = claim->sidecar;
+    return (struct check){ .expected_size = -1,
+                           .sidecar = list->path,
+                           .list = list->node,
+                           .signer = list->signer,
+                           .is_signed = list->is_signed,
+                           .line = claim->line };
+}
+
 bool claims_have_digest(const struct claim *claims)
 {
     for (const struct claim *claim = claims; claim; claim = claim->next)

@@ -2,7 +2,7 @@
 #ifndef SUMSIGHT_VERIFY_CLAIMS_H
 #define SUMSIGHT_VERIFY_CLAIMS_H
 
-#include "sumsight/verify.h"
+#include "sumsight/results.h"
 
 /* To save memory, a digest that a confirmed claim holds is not kept as one of these too. */
 struct computed_digest {
@@ -20,6 +20,9 @@ struct method claim_method(const struct claim *claim);
 struct digest claim_digest(const struct claim *claim);
 /* Whether a digest is the claimed one, and of an algorithm and a form of the file that the claim may mean. */
 bool claim_is_met_by(const struct claim *claim, struct method method, const uint8_t *bytes);
+
+/* A check that says only where the claim stands. */
+struct check claim_as_check(const struct claim *claim);
 
 /* These take a chain of claims. */
 

@@ -29,6 +29,7 @@ static struct run_options options_for_members(const struct run *run, bool uses_l
                                  .ignored_sidecars = globs_for_any_folder(&outer->ignored_sidecars),
                                  .ignore_missing = outer->ignore_missing,
                                  .deep = true,
+                                 .no_counts = outer->no_counts,
                                  .decrypt = outer->decrypt,
                                  .encoding = outer->encoding,
                                  .keyring = outer->keyring,
@@ -52,6 +53,13 @@ static void verify_members(struct run *members)
             run_cancel(members);
 }
 
+static bool has_one_file(struct tree *tree, struct node *folder)
+{
+    while (tree_scan(tree, folder) && folder->extra->child_count == 1)
+        folder = folder->extra->children[0];
+    return folder->kind == NODE_FILE;
+}
+
 static void check_archive(struct run *members, const struct node *node, const struct methods *methods,
                           struct deep_archive *deep)
 {
@@ -62,6 +70,8 @@ static void check_archive(struct run *members, const struct node *node, const st
     bool has_list = members->sidecars.count;
     deep->finding = archive_store_check(members->tree->store, !has_list, &deep->error);
     deep->members = has_list ? members : NULL;
+    deep->has_one_file = !has_list && archive_type_of_name(node->name) == ARCHIVE_ZIP &&
+                         has_one_file(members->tree, members->tree->root);
     deep->whole.stamp = archive_store_stamp(members->tree->store);
     int64_t size = node->size;
     if (methods && deep->whole.stamp == node->stamp &&
@@ -183,6 +193,7 @@ static const struct verdict *keep_verdict(struct arena *arena, const struct verd
                               .fault = verdict->fault,
                               .from = keep_below(arena, verdict->from, verdict->from ? verdict->path : NULL),
                               .reason = keep(arena, verdict->reason),
+                              .suspicion = verdict->suspicion,
                               .other = keep_below(arena, prefix, verdict->other),
                               .size = verdict->size,
                               .first_difference = -1 };
@@ -229,7 +240,8 @@ static struct archive_scope scope_of(const struct node *node, struct run *member
     struct scope scope = { 0 };
     struct notices notices = { 0 };
     results_scope(members, NULL, prefix, &scope, &notices);
-    struct archive_scope inner = { node, scope.excluded_files, scope.excluded_folders };
+    struct archive_scope inner = { node, scope.excluded_files, scope.excluded_folders,
+                                   scope.uncounted_files };
     EACH (i, notices)
         path_tally_merge(tally_in_archive(&inner, &notices.items[i].topic), &notices.items[i].tally, "");
     notices_free(&notices);

@@ -15,6 +15,7 @@ struct deep_archive_copy {
 /* The result for one archive. A zeroed one stands for an archive that was not checked. */
 struct deep_archive {
     bool was_checked;
+    bool has_one_file; /* it is a zip of one file, which may be a table */
     enum archive_finding finding;
     struct error error; /* for a finding other than ARCHIVE_INTACT */
     struct deep_archive_copy copy;

@@ -1,5 +1,6 @@
 #include "digests.h"
 
+#include "content/content.h"
 #include "sumsight/overlay.h"
 
 #include <string.h>
@@ -69,6 +70,7 @@ bool node_cached_digests(const struct node *node, struct cached_digests *cached)
         return false;
     digests_of_file(node, &cached->digests);
     cached->stamp = node_cache_stamp(node);
+    cached->content = node_content(node) ? node_content(node)->facts : (struct content_facts){ 0 };
     cached->read_at = node->details ? node->details->read_at : 0;
     return cached->digests.count;
 }

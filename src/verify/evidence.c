@@ -1,5 +1,7 @@
-/* One read that feeds the digests, the line-ending trials and the unpacker. */
+/* One read that feeds the digests, the line-ending trials, the unpacker and the probes. */
 #include "evidence.h"
+
+#include "content/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,8 @@ struct tap {
     struct stream *from;
     struct hashers hashers;
     int64_t size, zero_tail;
-    struct buffer *tail; /* optional */
+    struct buffer *tail; /* these two are optional */
+    struct probe *probe;
 
     bool converting, held_return;
     struct hasher as_lf, as_crlf, as_crlf_always;
@@ -75,6 +78,8 @@ static ssize_t read_tapped(struct stream *stream, void *data, size_t size, struc
         convert(tap, bytes);
     if (tap->tail)
         keep_tail(tap->tail, bytes);
+    if (tap->probe && bytes.length)
+        probe_add(tap->probe, bytes);
     size_t zeros = 0;
     while (zeros < bytes.length && !bytes.at[bytes.length - 1 - zeros])
         zeros++;
@@ -125,14 +130,56 @@ static bool is_distinctive(const struct digest *expected)
            expected->method.algorithm != ALG_ETAG;
 }
 
+static bool counts(const struct evidence_request *request)
+{
+    return request->counts || request->deep;
+}
+
+/* For the content inside a file, which is not unpacked once more. */
+static struct content_facts finish_inner_probe(struct probe *probe, enum counting failure)
+{
+    struct content_facts facts = probe_finish(probe);
+    if (failure)
+        return (struct content_facts){ .counting = (uint8_t)failure };
+    facts.counting = facts.counting == COUNTING_NEEDS_EXAMINER ? COUNTING_UNAVAILABLE : facts.counting;
+    return facts;
+}
+
+static void count_member(void *context, const char *name, struct stream *content)
+{
+    struct probe probe;
+    struct tap tap;
+    struct reader reader;
+    probe_open(&probe, span_of(name), -1, true);
+    tap_open(&tap, content, &(struct methods){ 0 }, true);
+    tap.probe = &probe;
+    reader_open(&reader, &tap.stream);
+    drain(&reader);
+    reader_close(&reader);
+    *(struct content_facts *)context = finish_inner_probe(&probe, COUNTING_NOT_TRIED);
+}
+
+static void count_in_zip(struct reader *zip, int64_t size, struct evidence *evidence)
+{
+    enum lone_member member =
+        zip_read_lone_member(zip, unpack_limit(size, false), count_member, &evidence->content);
+    if (member != LONE_MEMBER_READ)
+        evidence->content =
+            (struct content_facts){ .counting = member == LONE_MEMBER_DAMAGED ? COUNTING_FAILED
+                                                                              : COUNTING_UNAVAILABLE };
+}
+
 static void unpack(struct reader *packed, int64_t size, const struct evidence_request *request,
                    struct evidence *evidence)
 {
-    bool only_for_cause = !request->deep && !wants_unpacked_digests(request);
+    bool only_for_cause = !counts(request) && !wants_unpacked_digests(request);
     struct unpacker *unpacker =
         unpacker_open(packed, evidence->compression, unpack_limit(size, only_for_cause));
     struct tap tap;
     tap_open(&tap, unpacker_stream(unpacker), &request->methods, true);
+    struct probe probe;
+    probe_open(&probe, compression_strip_suffix(span_of(request->name)), -1, true);
+    tap.probe = counts(request) ? &probe : NULL;
     bool trial =
         request->for_cause && is_distinctive(&request->expected) && evidence->compression == COMPRESSION_GZIP;
     if (trial)
@@ -144,6 +191,11 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
     evidence->unpack_fault = unpacker_fault(unpacker);
     evidence->unpack_error = reader.error;
     evidence->unpacked_size = tap.size;
+    if (tap.probe)
+        evidence->content =
+            finish_inner_probe(&probe, evidence->unpack_fault == UNPACK_PAST_LIMIT ? COUNTING_UNAVAILABLE
+                                       : evidence->unpack_fault                    ? COUNTING_FAILED
+                                                                                   : COUNTING_NOT_TRIED);
     if (trial)
         evidence->matches_unpacked =
             finishes_as(&tap.hashers.items[--tap.hashers.count], &request->expected) && !reader.failed;
@@ -182,6 +234,10 @@ static void decrypt(struct reader *message, const struct file *file, const struc
                                                  file->throttle ? &file->throttle->cancelled : NULL);
     struct tap tap;
     tap_open(&tap, decryptor_stream(decryptor), &request->methods, true);
+    struct span name = span_of(request->name);
+    struct probe probe;
+    probe_open(&probe, span_to(name, span_last_index(name, '.')), -1, true);
+    tap.probe = request->counts ? &probe : NULL;
     if (tries_plain_text(request))
         start_converting(&tap, request->expected.method);
     struct reader reader;
@@ -190,6 +246,9 @@ static void decrypt(struct reader *message, const struct file *file, const struc
     evidence->decrypt_fault = decryptor_fault(decryptor);
     evidence->unpack_error = reader.error;
     evidence->unpacked_size = tap.size;
+    if (tap.probe)
+        evidence->content =
+            finish_inner_probe(&probe, reader.failed ? COUNTING_UNAVAILABLE : COUNTING_NOT_TRIED);
     if (tap.converting) {
         struct evidence trial = { 0 };
         finish_converting(&tap, &request->expected, &trial);
@@ -201,12 +260,56 @@ static void decrypt(struct reader *message, const struct file *file, const struc
     decryptor_close(decryptor);
 }
 
+/* If only a Parquet file's count is wanted, nothing between its ends is needed. */
+static void skip_to_footer(struct file *file, const struct evidence_request *request, struct tap *tap)
+{
+    int64_t start = file->stored.size - (int64_t)EVIDENCE_TAIL_BYTES;
+    if (!tap->probe->is_parquet || request->methods.count || request->deep || request->for_cause ||
+        file->tee || file->stored.is_sequential || start < file->offset + (int64_t)MIB)
+        return;
+    file->offset = tap->size = tap->probe->size = start;
+}
+
+static void look_inside(struct file *file, struct reader *reader, const struct evidence_request *request,
+                        struct evidence *evidence)
+{
+    struct span head = { evidence->head.data, evidence->head.length };
+    bool needs_unpacked = request->counts || request->for_cause || wants_unpacked_digests(request);
+    if (!request->is_encrypted && (request->deep || needs_unpacked))
+        evidence->compression = compression_of_content(head);
+    if (!evidence->compression && wants_unpacked_digests(request))
+        evidence->compression = compression_of_name(span_of(request->name));
+    evidence->holds_archive = archive_type_of_content(head);
+    if (evidence->compression && (!request->is_checked_archive || needs_unpacked))
+        unpack(reader, file->stored.size, request, evidence);
+    else if (request->counts && archive_type_of_content(head) == ARCHIVE_ZIP)
+        count_in_zip(reader, file->stored.size, evidence);
+    if (request->is_encrypted && (wants_unpacked_digests(request) || tries_plain_text(request)))
+        decrypt(reader, file, request, evidence);
+}
+
+/* What was found inside a file takes the place of what its own bytes show. */
+static void finish_probe(struct probe *probe, const struct evidence_request *request,
+                         struct evidence *evidence)
+{
+    struct content_facts own = probe_finish(probe);
+    bool is_wrapped = own.counting == COUNTING_NEEDS_EXAMINER || request->is_encrypted;
+    if (!is_wrapped)
+        evidence->content = own;
+    else if (!evidence->content.counting && request->counts)
+        evidence->content.counting = COUNTING_UNAVAILABLE;
+}
+
 bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
                      struct error *err)
 {
     *evidence = (struct evidence){ 0 };
     struct tap tap;
     tap_open(&tap, &file->stream, &request->methods, false);
+    struct probe probe;
+    probe_open(&probe, span_of(request->name), file->stored.is_sequential ? -1 : file->stored.size,
+               counts(request));
+    tap.probe = &probe;
     tap.tail = request->for_cause || request->deep ? &evidence->tail : NULL;
     if (request->for_cause && is_distinctive(&request->expected) &&
         (file->stored.is_sequential || request->expected_size != file->stored.size))
@@ -215,26 +318,38 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     reader_open(&reader, &tap.stream);
     struct span head = span_to(reader_peek(&reader, EVIDENCE_HEAD_BYTES), EVIDENCE_HEAD_BYTES);
     buffer_add(&evidence->head, head.at, head.length);
-    if (!request->is_encrypted && (request->deep || request->for_cause || wants_unpacked_digests(request)))
-        evidence->compression = compression_of_content(head);
-    if (!evidence->compression && wants_unpacked_digests(request))
-        evidence->compression = compression_of_name(span_of(request->name));
-    evidence->holds_archive = archive_type_of_content(head);
-    if (evidence->compression &&
-        (!request->is_checked_archive || request->for_cause || wants_unpacked_digests(request)))
-        unpack(&reader, file->stored.size, request, evidence);
-    if (request->is_encrypted && (wants_unpacked_digests(request) || tries_plain_text(request)))
-        decrypt(&reader, file, request, evidence);
+    look_inside(file, &reader, request, evidence);
+    skip_to_footer(file, request, &tap);
     drain(&reader);
+    *err = reader.error;
+    bool is_read = !reader.failed && evidence_add_parquet(file, &probe, request->deep, evidence, err);
+    finish_probe(&probe, request, evidence);
 
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;
     if (tap.converting)
         finish_converting(&tap, &request->expected, evidence);
     tap_close(&tap, evidence, true);
-    *err = reader.error;
     reader_close(&reader);
-    return !reader.failed;
+    return is_read;
+}
+
+bool records_of_file(struct tree *tree, const struct node *node, struct throttle *throttle,
+                     struct content_facts *facts, struct error *err)
+{
+    struct file file;
+    struct evidence evidence = { 0 };
+    bool is_read = file_open(&file, tree, NULL, node, err);
+    file.throttle = throttle;
+    is_read =
+        is_read &&
+        evidence_gather(&file,
+                        &(struct evidence_request){ .name = node->name, .counts = true, .expected_size = -1 },
+                        &evidence, err);
+    file_close(&file);
+    *facts = evidence.content;
+    evidence_free(&evidence);
+    return is_read;
 }
 
 void evidence_free(struct evidence *evidence)
@@ -242,5 +357,6 @@ void evidence_free(struct evidence *evidence)
     buffer_free(&evidence->head);
     buffer_free(&evidence->tail);
     buffer_free(&evidence->deep_error);
+    buffer_free(&evidence->parquet_error);
     free(evidence->digests.items);
 }

@@ -12,6 +12,7 @@ struct evidence_request {
     const char *name;
     struct methods methods;
     bool deep, for_cause;
+    bool counts;             /* its records are wanted; --deep counts them too, but not in a zip */
     bool is_encrypted;       /* then its unpacked content is its plain text */
     bool is_checked_archive; /* so --deep need not unpack it */
     struct digest expected;  /* a listed digest that differs; ALG_NONE if there is none */
@@ -32,11 +33,21 @@ struct evidence {
     bool plain_text_matches_converted; /* with other line endings */
     bool holds_archive;                /* a zip, a 7z, or a tar as it is or unpacked */
     struct buffer deep_error;          /* why that archive fails its own check; the caller sets it */
+
+    struct content_facts content;
+    struct buffer parquet_error; /* under --deep: which page is broken */
+    bool has_unchecked_pages;
 };
 
 bool evidence_gather(struct file *file, const struct evidence_request *request, struct evidence *evidence,
                      struct error *err);
 void evidence_free(struct evidence *evidence);
+
+/* content/parquet_file.c. For a file that the probe has seen to its end: gets the rest of a long footer, and
+ * under --deep checks the pages. False if the file cannot be read. */
+struct probe;
+bool evidence_add_parquet(struct file *file, struct probe *probe, bool deep, struct evidence *evidence,
+                          struct error *err);
 
 /* The first cause that the evidence supports, with a sentence for the operator. */
 enum cause evidence_cause(const struct evidence_request *request, const struct evidence *evidence,

@@ -1,5 +1,6 @@
 #include "examine.h"
 
+#include "content/content.h"
 #include "deep_archive.h"
 #include "digests.h"
 #include "evidence.h"
@@ -16,7 +17,10 @@ static const struct notice_topic
                        "--deep cannot check the members with an unsupported compression method, such as "
                        "Deflate64, in",
                        "archive", true },
-    encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "archive", true };
+    encrypted = { NOTICE_UNUSED, "--deep cannot check the encrypted members of", "archive", true },
+    unchecked_pages = { NOTICE_UNUSED,
+                        "--deep cannot check pages that are encrypted, past a limit, or in a pipe, in",
+                        "Parquet file", true };
 
 struct examination {
     struct node *node, *counterpart;
@@ -29,6 +33,7 @@ struct examination {
     struct error error;
     uint64_t stamp;
     enum cause cause, deep_cause;
+    enum fault_kind deep_fault;
     struct buffer reason, deep_error;
     int64_t first_difference;
 };
@@ -48,6 +53,7 @@ static void prepare(struct run *run, struct examination *exam)
     exam->tee = node->details ? node->details->tee : NULL;
     request->name = node->name;
     request->deep = node_awaits_deep(run, node);
+    request->counts = content_needs_count(run, node);
     request->is_encrypted = node->details && node->details->is_encrypted;
     request->expected_size = -1;
     exam->counterpart = request->for_cause && node->details ? node->details->counterpart : NULL;
@@ -144,12 +150,13 @@ static bool check_archive_first(struct run *run, struct examination *exam)
 {
     struct evidence_request *request = &exam->request;
     struct deep_archive *deep = &exam->archive;
-    bool needs_evidence = request->for_cause;
+    bool needs_evidence = request->for_cause || request->counts;
     EACH (i, request->methods)
         needs_evidence |= request->methods.items[i].unpacked;
     deep_archive_check(run, exam->node, NULL, needs_evidence ? NULL : &request->methods, deep);
     request->is_checked_archive = deep->finding != ARCHIVE_DAMAGED;
-    if (!request->is_checked_archive || deep->size < 0)
+    request->counts |= deep->has_one_file;
+    if (!request->is_checked_archive || deep->size < 0 || request->counts)
         return false;
     exam->stamp = deep->whole.stamp;
     exam->evidence.size = deep->size;
@@ -178,6 +185,8 @@ static const struct notice_topic *why_unchecked(const struct examination *exam)
                                                                  : NULL;
     if (evidence->holds_archive)
         return &unknown_size;
+    if (evidence->has_unchecked_pages)
+        return &unchecked_pages;
     const struct file_type *type =
         file_type_of_content((struct span){ evidence->head.data, evidence->head.length });
     type = type ? type : file_type_of_name(exam->node->name);
@@ -208,6 +217,10 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
         buffer_text(has_evidence ? &evidence->deep_error : &exam->deep_error, deep->error.text);
     if (has_evidence && (has_failed || !exam->request.is_checked_archive))
         evidence_deep_error(&exam->request, evidence, &exam->deep_error, &exam->deep_cause);
+    if (!exam->deep_error.length && evidence->parquet_error.length) {
+        buffer_text(&exam->deep_error, evidence->parquet_error.data);
+        exam->deep_fault = FAULT_CONTENT;
+    }
     if (!exam->deep_error.length && deep->members && run->options.mode != RUN_VERIFY)
         deep_archive_describe_problem(deep, &exam->deep_error);
     exam->unchecked = why_unchecked(exam);
@@ -216,6 +229,8 @@ static void find_deep_error(struct run *run, struct examination *exam, bool has_
 static void perform(struct run *run, struct examination *exam)
 {
     /* With a tee the file is read first, and then looked into in its copy. */
+    exam->request.counts |=
+        exam->request.deep && exam->tee && archive_type_of_name(exam->node->name) == ARCHIVE_ZIP;
     bool checks_archive_first = exam->request.deep && archive_type_of_name(exam->node->name) &&
                                 can_open_as_archive(exam) && !exam->tee;
     bool needs_evidence = !checks_archive_first || !check_archive_first(run, exam);
@@ -273,9 +288,11 @@ static void record(struct run *run, const struct examination *exam)
     EACH (i, exam->evidence.digests)
         digests_store(run, node, &exam->evidence.digests.items[i]);
     record_unpacking(run, exam);
+    content_store(run, node, &exam->evidence.content);
     if (exam->deep_error.length) {
         node_details_of(run, node)->deep_error = arena_text(&run->arena, exam->deep_error.data);
         node->details->cause = exam->deep_cause;
+        node->details->deep_fault = exam->deep_fault;
     } else if (exam->unchecked) {
         node_details_of(run, node)->unchecked = true;
         run_add_notice(run, node, exam->unchecked);
@@ -304,11 +321,11 @@ void examine_size(struct run *run, struct node *node)
 
 void examine_file(struct run *run, struct node *node, bool for_cause)
 {
-    struct examination exam = { .node = node, .request.for_cause = for_cause };
+    struct examination exam = { .node = node, .request.for_cause = for_cause, .deep_fault = FAULT_ARCHIVE };
     prepare(run, &exam);
     const struct claim *claims = node->claims;
-    bool reads = !run->throttle.cancelled &&
-                 (exam.request.for_cause || exam.request.deep || exam.request.methods.count);
+    bool reads = !run->throttle.cancelled && (exam.request.for_cause || exam.request.deep ||
+                                              exam.request.counts || exam.request.methods.count);
     if (reads) {
         run_unlock(run);
         perform(run, &exam);

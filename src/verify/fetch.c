@@ -1,5 +1,6 @@
 #include "sumsight/fetch.h"
 
+#include "content/content.h"
 #include "digests.h"
 #include "lists/bag.h"
 #include "renames.h"
@@ -34,7 +35,10 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee)
                                       .split = details->split,
                                       .was_probed = details->was_probed,
                                       .is_encrypted = details->is_encrypted,
+                                      .content = details->content,
                                       .tee = tee };
+    if (details->content)
+        details->content->facts = (struct content_facts){ 0 };
     claims_unconfirm(node->claims);
     node->computed = NULL;
     node->flags = (node->flags & ~(NODE_READ | NODE_EXAMINED)) | NODE_REQUESTED;

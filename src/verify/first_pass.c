@@ -1,6 +1,8 @@
 /* No verdict rests on the guesses that are made here. A wrong one only costs a read in the second pass. */
 #include "first_pass.h"
 
+#include "content/content.h"
+#include "content/probe.h"
 #include "digests.h"
 #include "evidence.h"
 #include "lists/bag.h"
@@ -22,7 +24,8 @@ enum guess { IS_DATA, MAY_BE_LIST, IS_LIST };
 
 /* What was found of one member. */
 struct member_facts {
-    const uint8_t *digests; /* for each: the algorithm, the length and the bytes */
+    const uint8_t *digests;              /* for each: the algorithm, the length and the bytes */
+    const struct content_facts *content; /* NULL if it was not counted and is not suspect */
     uint8_t digest_count;
     bool is_data, may_be_packed;
 };
@@ -38,6 +41,7 @@ struct first_pass {
 
     struct methods methods; /* of the present member */
     struct hashers hashers;
+    struct probe probe;
     struct thread_pool *hashing; /* hashes one block while the next is unpacked */
     struct span block_to_hash;
     char *blocks[2];
@@ -169,6 +173,7 @@ static void hash_block(void *context, void *item, size_t count)
     (void)item, (void)count;
     struct first_pass *pass = context;
     hashers_update(&pass->hashers, pass->block_to_hash);
+    probe_add(&pass->probe, pass->block_to_hash);
 }
 
 /* Hashes the first block and all that follow, and keeps the first `kept_bytes` of them. */
@@ -186,6 +191,7 @@ static void read_all(struct first_pass *pass, struct stream *content, struct spa
         thread_pool_wait(pass->hashing);
     }
     hashers_update(&pass->hashers, block);
+    probe_add(&pass->probe, block);
 }
 
 static size_t bytes_to_keep(const struct first_pass *pass, int64_t size, enum guess guess,
@@ -223,7 +229,25 @@ static bool may_be_packed(const char *name, struct span head)
 {
     const struct file_type *promised = file_type_of_name(name),
                            *found = file_type_of_content(span_to(head, EVIDENCE_HEAD_BYTES));
-    return (promised && promised->archive) || (found && found->archive) || compression_of_content(head);
+    return (promised && promised->archive) || (found && found->archive) || compression_of_content(head) ||
+           parquet_has_signature(head);
+}
+
+/* A list with counts may come last, and another pass would cost far more than counting does. */
+static bool is_worth_counting(const struct first_pass *pass, struct span name, enum guess guess)
+{
+    const struct run_options *options = &pass->run->options;
+    bool may_be_listed = options->mode == RUN_VERIFY && !options->no_counts && guess != IS_LIST;
+    return options->deep || options->counts_every_file ||
+           (may_be_listed && (records_name_is_table(name) || name_is_parquet(name)));
+}
+
+static const struct content_facts *record_content(struct first_pass *pass)
+{
+    struct content_facts facts = probe_finish(&pass->probe);
+    if (!facts.counting && !facts.suspicion)
+        return NULL;
+    return memcpy(arena_alloc(&pass->arena, sizeof facts), &facts, sizeof facts);
 }
 
 static void read_member(struct archive_observer *observer, const struct archive_member *member,
@@ -244,7 +268,9 @@ static void read_member(struct archive_observer *observer, const struct archive_
                                       pass->run->options.deep && may_be_packed(member->name, head) };
     choose_methods(pass, is_name_listed);
     hashers_add_all(&pass->hashers, &pass->methods);
+    probe_open(&pass->probe, name, member->size, is_worth_counting(pass, name, guess));
     read_all(pass, member->content, head, bytes_to_keep(pass, member->size, guess, is_name_listed), kept);
+    facts.content = record_content(pass);
     if (record_digests(pass, name, &facts) && guess != IS_LIST && !facts.may_be_packed)
         buffer_free(kept);
     bool is_kept_as_data = guess != IS_LIST && (int64_t)kept->length == member->size;
@@ -337,6 +363,8 @@ static void apply_digests(struct run *run, struct node *node, const struct membe
         memcpy(digest.bytes, at + 2, at[1]);
         digests_store(run, node, &digest);
     }
+    if (facts->content)
+        content_store(run, node, facts->content);
     node->flags |= NODE_READ;
 }
 

@@ -133,7 +133,9 @@ static enum status judge_claims(const struct file_facts *facts, const struct jud
         unknown |= finding == FINDING_UNKNOWN;
         undecided |= finding == FINDING_UNDECIDED;
     }
-    if (differs)
+    /* A count that agrees covers nothing. */
+    unknown |= facts->counts == FINDING_UNKNOWN;
+    if (differs || facts->counts == FINDING_DIFFERS)
         return STATUS_MISMATCH;
     if (whole == STATUS_ERROR)
         return STATUS_ERROR;
@@ -155,6 +157,8 @@ static enum status judge_file(const struct file_facts *facts, const struct judge
         return status;
     if (rules->deep && status != STATUS_SKIPPED && !facts->was_read && !facts->is_deferred && !facts->role &&
         !facts->is_part)
+        return STATUS_PENDING;
+    if (facts->awaits_trailer_rule && !facts->has_deep_error)
         return STATUS_PENDING;
     bool has_digest = claims_have_digest(facts->claims) || facts->is_part;
     /* A file that is only named like a checksum file is data if a list vouches for it. */

@@ -19,6 +19,14 @@ enum unpacking {
     UNPACKING_UNAVAILABLE, /* through no fault of the file, as for want of a key */
 };
 
+/* What one claim comes to. */
+enum finding {
+    FINDING_AGREES,
+    FINDING_DIFFERS,
+    FINDING_UNKNOWN,   /* something has yet to be computed */
+    FINDING_UNDECIDED, /* nothing that can be computed would tell */
+};
+
 /* All that is known of one path. */
 struct file_facts {
     enum node_kind kind;
@@ -30,6 +38,8 @@ struct file_facts {
     int64_t unpacked_size;
     bool is_part;             /* of a split file that is listed */
     enum status whole_status; /* of that file */
+    enum finding counts;      /* of all the record counts that are listed for it */
+    bool awaits_trailer_rule; /* its trailer is right or wrong by what its sisters will show */
 
     bool was_read;
     bool was_examined;    /* every algorithm worth trying for an unlabelled digest has been tried */
@@ -43,14 +53,6 @@ struct file_facts {
     bool has_deep_error; /* it fails its own integrity check */
     bool has_members;    /* it is an archive whose files were judged by its own list */
     bool has_bag_mismatch;
-};
-
-/* What one claim comes to. */
-enum finding {
-    FINDING_AGREES,
-    FINDING_DIFFERS,
-    FINDING_UNKNOWN,   /* something has yet to be computed */
-    FINDING_UNDECIDED, /* nothing that can be computed would tell */
 };
 
 enum status judge(const struct file_facts *facts, const struct judge_rules *rules);

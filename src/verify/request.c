@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "compare.h"
+#include "content/content.h"
 #include "digests.h"
 #include "first_pass.h"
 #include "gaps/gaps.h"
@@ -29,6 +30,7 @@ static void recall(struct run *run, struct node *node, struct buffer *path, stru
     buffer_cut(path, 0);
     node_path(path, node, NULL);
     cached->digests.count = 0;
+    cached->content = (struct content_facts){ 0 };
     if (!run->options.recall(run->options.recall_context, run->options.mode == RUN_COMPARE_SOURCE, path->data,
                              cached) ||
         cached->stamp != node_cache_stamp(node))
@@ -37,6 +39,7 @@ static void recall(struct run *run, struct node *node, struct buffer *path, stru
     if (!(node->flags & (NODE_SKIPPED | NODE_READ))) {
         EACH (i, cached->digests)
             digests_store(run, node, &cached->digests.items[i]);
+        content_store(run, node, &cached->content);
         node->flags |= NODE_READ;
         if (cached->read_at)
             node_details_of(run, node)->read_at = cached->read_at;

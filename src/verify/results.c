@@ -1,4 +1,5 @@
 /* Copies of a run's state, taken under its lock. */
+#include "content/content.h"
 #include "digests.h"
 #include "sample.h"
 #include "sumsight/overlay.h"
@@ -81,6 +82,9 @@ static struct node_state state_of(const struct node *node)
     state.is_being_read |= node_whole(node) && node_whole(node)->flags & NODE_BUSY;
     state.cause = (uint8_t)node_cause(node);
     state.is_waived = node->details->waiver;
+    state.is_suspect = node->details->saved ? node->details->saved->suspicion != NULL
+                                            : node_suspicion(node) && (node->status == STATUS_MATCH ||
+                                                                       node->status == STATUS_UNLISTED);
     state.has_deep_error = node->details->deep_error;
     if (node_totals(node))
         add_folder_state(node, &state);

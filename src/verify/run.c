@@ -1,5 +1,6 @@
 /* Opening, finishing and closing a run. */
 #include "confirm.h"
+#include "content/content.h"
 #include "first_pass.h"
 #include "lists/bag.h"
 #include "renames.h"
@@ -52,6 +53,7 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
                                        .ignore_missing = options->ignore_missing,
                                        .part_bytes = options->part_bytes };
     run->schedule = schedule_new(run);
+    run->counts = counts_new();
     run->stall_detector = stall_detector_new();
     run->planner = thread_pool_new(1);
     run->walkers = thread_pool_new(run->budget.walkers);
@@ -137,6 +139,12 @@ static bool has_archive_changed(struct run *run)
     return !tree_is_in_place(run->tree);
 }
 
+/* The browser downloads nothing that it was not asked for. */
+static bool may_read_unasked(const struct run *run, const struct node *node)
+{
+    return !run->options.on_demand || !tree_store_of(run->tree, node)->is_server;
+}
+
 static void finish(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
@@ -148,6 +156,11 @@ static void finish(void *context, void *item, size_t count)
     if (has_changed) {
         run_set_failure(run, run->tree->root, ARCHIVE_CHANGED);
         run_set_status(run, run->tree->root, STATUS_ERROR);
+    }
+    if (!run->requests_left && !run->progress.files_unread) {
+        counts_settle(run, NULL, may_read_unasked);
+        sisters_compare_columns(run);
+        schedule_submit(run);
     }
     if (!run->requests_left && !run->progress.files_unread &&
         (run->throttle.cancelled || renames_find(run))) {
@@ -241,6 +254,8 @@ void run_close(struct run *run)
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     free(run->pasted_lists.items);
+    free(run->with_content.items);
+    counts_free(run->counts);
     free(run->gaps.items);
     free(run->promised.items);
     map_free(&run->kept_gaps);

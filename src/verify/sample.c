@@ -1,6 +1,7 @@
 /* Choosing which files to read, and what a sample proves. */
 #include "sample.h"
 
+#include "content/content.h"
 #include "resend/resend.h"
 #include "split/split.h"
 #include "sumsight/overlay.h"
@@ -59,6 +60,14 @@ static bool has_expected(const struct verdict *verdict, const char *digest)
     return false;
 }
 
+static bool has_agreeing_count(const struct verdict *verdict, int64_t records)
+{
+    EACH (i, verdict->checks)
+        if (verdict->checks.items[i].counted && verdict->checks.items[i].expected_records == records)
+            return true;
+    return false;
+}
+
 static bool has_all_expected(const struct verdict *earlier, const struct claim *claims)
 {
     bool same = true;
@@ -67,14 +76,15 @@ static bool has_all_expected(const struct verdict *earlier, const struct claim *
         struct digest listed = claim_digest(claim);
         buffer_cut(&text, 0);
         digest_format(&text, &listed);
-        same = !claim->algorithm || has_expected(earlier, text.data);
+        same = claim->flags & CLAIM_RECORDS ? has_agreeing_count(earlier, claim_records(claim))
+                                            : !claim->algorithm || has_expected(earlier, text.data);
     }
     buffer_free(&text);
     return same;
 }
 
-/* An earlier verdict is about this file only if the size and the listed digests are still the same, and
- * neither was of a resent file. */
+/* An earlier verdict is about this file only if the size and the listed digests and counts are still the
+ * same, and neither was of a resent file. */
 static bool has_passed(const struct node *node, const struct verdict *earlier)
 {
     return earlier && !earlier->from && !node_resent_file(node) && earlier->size == node->size &&
@@ -143,7 +153,8 @@ void sample_select_files(struct request_state *request)
             continue;
         const struct split_file *split = node_split_file(node);
         bool readable = node->kind == NODE_FILE && node->role != ROLE_LIST &&
-                        (claims_have_digest(node->claims) || node->flags & NODE_AWAITED);
+                        (claims_have_digest(node->claims) || node->flags & NODE_AWAITED ||
+                         (counts_are_listed(node) && !run->options.no_counts));
         if (split ? is_split_file_left_out(run, split) : is_left_out(run, node))
             node->flags |= NODE_SKIPPED;
         else if (sampling && readable)
@@ -211,7 +222,7 @@ static void add_to_fingerprint(void *context, struct node *node)
             continue; /* only the shard that reads the file withdraws it */
         /* In a comparison, each shard learns the digests of its own files only. */
         size_t length = node->details && node->details->counterpart ? 0 : claim->length;
-        *sum += XXH64(claim->bytes, length, path ^ (uint64_t)claim->size);
+        *sum += XXH64(claim->bytes, length, path ^ (uint64_t)MAX(claim->size, claim_records(claim)));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "schedule.h"
 
+#include "content/content.h"
+#include "content/probe.h"
 #include "digests.h"
 #include "examine.h"
 #include "resend/resend.h"
@@ -37,13 +39,19 @@ static bool is_in_solid_store(const struct run *run, const struct node *node)
     return tree_store_of(run->tree, node)->is_solid;
 }
 
+static bool needs_examiner_to_count(const struct run *run, const struct node *node)
+{
+    return content_needs_count(run, node) &&
+           (probe_name_is_packed(node->name) || (node_content(node) && node_content(node)->facts.counting));
+}
+
 static bool needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
 {
     bool unpacked = false;
     EACH (i, *methods)
         unpacked |= methods->items[i].unpacked;
     return unpacked || node_is_sequential(node) || is_in_solid_store(run, node) ||
-           is_serial_resent(run, node) || node_awaits_deep(run, node);
+           is_serial_resent(run, node) || node_awaits_deep(run, node) || needs_examiner_to_count(run, node);
 }
 
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
@@ -52,7 +60,7 @@ static bool needs_cause(const struct run *run, const struct node *node)
     if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
         (node->details && node->details->failure))
         return false;
-    enum status status = run_own_status(run, node);
+    enum status status = run_status_of_bytes(run, node);
     if (status == STATUS_MISMATCH)
         return !(node->details && node->details->bag_mismatch);
     return status == STATUS_PENDING && node->flags & NODE_READ && !run->throttle.cancelled;
@@ -66,9 +74,12 @@ static bool has_unreliable_content(const struct run *run)
 static void rejudge(struct run *run, struct node *node)
 {
     digests_confirm_claims(node);
+    content_update(run, node);
     enum status status = run_judge(run, node);
-    if (status == STATUS_MISMATCH && supersede_claims(run, node))
+    if (status == STATUS_MISMATCH && supersede_claims(run, node)) {
+        content_update(run, node);
         status = run_judge(run, node);
+    }
     if (status == STATUS_MISMATCH && (has_unreliable_content(run) || has_unreliable_content(run->source))) {
         run_set_failure(run, node, "it differs, but the damage in the archive may be what changed it");
         status = run_judge(run, node);
@@ -126,7 +137,7 @@ static bool is_examined_for_cause(struct run *run, const struct node *node)
     bool is_read_once =
         node_is_sequential(node) || (is_in_solid_store(run, node) && node->size > ARCHIVE_REPLAY_BYTES &&
                                      claims_have_digest(node->claims));
-    return is_read_once || (!run->schedule->scratch.count && !awaits_deep);
+    return is_read_once || (!run->schedule->scratch.count && !awaits_deep && !content_needs_count(run, node));
 }
 
 static void examine_task(void *context, void *item, size_t count)
@@ -193,8 +204,8 @@ void schedule_update(struct run *run, struct node *node)
     if (may_read && missing->count && !needs_examiner(run, node, missing)) {
         begin_read(run, node, NODE_QUEUED);
         queue_for_pool(run, node);
-    } else if (may_read &&
-               (missing->count || awaits_deep || (needs_cause(run, node) && !(node->flags & NODE_SKIPPED)))) {
+    } else if (may_read && (missing->count || awaits_deep || content_needs_count(run, node) ||
+                            (needs_cause(run, node) && !(node->flags & NODE_SKIPPED)))) {
         begin_read(run, node, NODE_BUSY);
         queue_for_examiner(run, node);
     } else if (needs_cause(run, node)) {
@@ -262,6 +273,9 @@ static void submit_from(struct run *run, struct queue *queue, struct submission 
             continue;
         }
         struct read_job *job = read_job_new(run->tree, node, &schedule->scratch, urgent);
+        struct probe *probe = xmalloc(sizeof *probe);
+        probe_open(probe, span_of(node->name), node->size, content_needs_count(run, node));
+        job->observer = &probe->observer;
         job->tee = node->details ? node->details->tee : NULL;
         submission->jobs[submission->count++] = job;
         ++*(job->large ? &schedule->large_in_pool : &schedule->small_in_pool);
@@ -367,17 +381,23 @@ bool schedule_accept_read(struct run *run, struct node *node, const struct error
 static void take_finished_jobs(void *context, struct read_job *const *jobs, size_t count)
 {
     struct run *run = context;
+    for (size_t i = 0; i < count; i++)
+        probe_finish((struct probe *)jobs[i]->observer);
     run_lock(run);
     for (size_t i = 0; i < count; i++) {
         const struct read_job *job = jobs[i];
         --*(job->large ? &run->schedule->large_in_pool : &run->schedule->small_in_pool);
-        if (schedule_accept_read(run, job->node, job->failure, job->size, job->stamp))
+        if (schedule_accept_read(run, job->node, job->failure, job->size, job->stamp)) {
             for (size_t k = 0; k < job->digest_count; k++)
                 digests_store(run, job->node, &job->digests[k]);
+            content_store(run, job->node, &((struct probe *)job->observer)->facts);
+        }
         end_read(run, job->node);
     }
     schedule_submit(run);
     run_unlock(run);
+    for (size_t i = 0; i < count; i++)
+        free(jobs[i]->observer);
 }
 
 struct schedule *schedule_new(struct run *run)

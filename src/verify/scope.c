@@ -1,5 +1,6 @@
 /* What a run left out, and its notices. Both are worked out from the nodes when they are asked for, so that
  * they are about just the files that the result is about. */
+#include "content/content.h"
 #include "lists/relocations.h"
 #include "resend/resend.h"
 
@@ -140,6 +141,21 @@ static void gather_gaps(struct scope_builder *job)
     }
 }
 
+static void gather_from_content(struct scope_builder *job)
+{
+    static const enum notice_kind kinds[] = { NOTICE_EXCLUDED, NOTICE_UNUSED, NOTICE_SUSPECT };
+    EACH (i, job->run->with_content) {
+        const struct node *node = job->run->with_content.items[i];
+        for (size_t k = 0; k < COUNT(kinds); k++) {
+            const struct notice_topic *topic = content_notice(job->run, node, kinds[k]);
+            if (!topic || !is_chosen(job, node))
+                continue;
+            tally_node(job, notices_tally(job->notices, topic), node);
+            job->scope->uncounted_files += kinds[k] == NOTICE_EXCLUDED;
+        }
+    }
+}
+
 static void gather_from_archives(struct scope_builder *job)
 {
     EACH (i, job->run->archive_scopes) {
@@ -148,6 +164,7 @@ static void gather_from_archives(struct scope_builder *job)
             continue;
         job->scope->excluded_files += inner->excluded_files;
         job->scope->excluded_folders += inner->excluded_folders;
+        job->scope->uncounted_files += inner->uncounted_files;
         EACH (k, inner->notices)
             path_tally_merge(notices_tally(job->notices, &inner->notices.items[k].topic),
                              &inner->notices.items[k].tally, job->prefix);
@@ -264,6 +281,7 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
         run_visit(root, count_unrequested, &job);
     gather_from_lists(&job);
     gather_noticed(&job);
+    gather_from_content(&job);
     gather_gaps(&job);
     gather_from_archives(&job);
     if (run->resends)

@@ -1,6 +1,7 @@
 /* What a run keeps on its nodes. */
 #include "state.h"
 
+#include "content/content.h"
 #include "sample.h"
 #include "split/split.h"
 #include "waivers.h"
@@ -46,6 +47,23 @@ static void count(struct run *run, struct node *node, enum status from, enum sta
     }
 }
 
+static bool is_only_counted(const struct run *run, const struct node *node)
+{
+    if (node->status != STATUS_UNLISTED || !node->details || node_split_file(node))
+        return false;
+    if (node->details->saved)
+        return verdict_is_only_counted(node->details->saved);
+    return counts_agree(run, node_whole(node) ? node_whole(node) : node);
+}
+
+static void update_counted_total(struct run *run, struct node *node)
+{
+    int change = is_only_counted(run, node) - !!(node->flags & NODE_ONLY_COUNTED);
+    node->flags ^= change ? NODE_ONLY_COUNTED : 0;
+    for (struct node *folder = node->parent; change && folder; folder = folder->parent)
+        folder_state_of(run, folder)->totals.counted += change;
+}
+
 void run_set_status(struct run *run, struct node *node, enum status status)
 {
     const struct split_file *split = node->status != status ? node_split_file(node) : NULL;
@@ -54,6 +72,7 @@ void run_set_status(struct run *run, struct node *node, enum status status)
         count(run, node, node->status, status);
     }
     node->status = (uint8_t)status;
+    update_counted_total(run, node);
     for (size_t i = 0; split && i < split->parts.count; i++)
         if (split->parts.items[i]->flags & NODE_PLANNED)
             run_set_status(run, split->parts.items[i], run_judge(run, split->parts.items[i]));
@@ -170,6 +189,7 @@ void run_add_claims(struct run *run, struct node *node, struct claim *claims, st
         last = last->next;
     last->next = node->claims;
     node->claims = claims;
+    counts_add_claims(run, node, claims, last->next);
     run->listed_digests.count = 0;
     if (node->flags & NODE_EXAMINED) {
         node->flags &= ~NODE_EXAMINED;
@@ -178,7 +198,7 @@ void run_add_claims(struct run *run, struct node *node, struct claim *claims, st
     }
 }
 
-static void add_details(const struct node *node, struct file_facts *facts)
+static void add_details(const struct run *run, const struct node *node, struct file_facts *facts)
 {
     const struct node_details *details = node->details;
     const struct node *whole = node_whole(node);
@@ -195,6 +215,8 @@ static void add_details(const struct node *node, struct file_facts *facts)
     facts->has_deep_error = details->deep_error;
     facts->has_members = details->has_members;
     facts->has_bag_mismatch = details->bag_mismatch;
+    facts->counts = counts_finding(run, node);
+    facts->awaits_trailer_rule = counts_trailer_finding(run, node) == FINDING_UNKNOWN;
 }
 
 void run_get_facts(const struct run *run, const struct node *node, struct file_facts *facts)
@@ -215,7 +237,7 @@ void run_get_facts(const struct run *run, const struct node *node, struct file_f
     facts->awaits_source = node->flags & NODE_AWAITED;
     facts->has_failed = facts->kind == NODE_FOLDER && node_problem(node);
     if (node->details)
-        add_details(node, facts);
+        add_details(run, node, facts);
 }
 
 enum status run_judge(const struct run *run, const struct node *node)
@@ -232,6 +254,18 @@ enum status run_own_status(const struct run *run, const struct node *node)
     struct file_facts facts;
     run_get_facts(run, node, &facts);
     facts.whole_status = STATUS_UNLISTED;
+    return judge(&facts, &run->rules);
+}
+
+enum status run_status_of_bytes(const struct run *run, const struct node *node)
+{
+    if (!node_content(node))
+        return run_own_status(run, node);
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
+    facts.whole_status = STATUS_UNLISTED;
+    facts.counts = FINDING_AGREES;
+    facts.awaits_trailer_rule = false;
     return judge(&facts, &run->rules);
 }
 
@@ -285,6 +319,10 @@ enum cause node_cause(const struct node *node)
         return node->details->cause;
     if (node->status == STATUS_MISSING && node->details->promise && !node->claims && !node_whole(node))
         return CAUSE_GAP;
+    if (node->status == STATUS_MISMATCH && counts_differ(node))
+        return CAUSE_RECORD_COUNT;
+    if (node->details->deep_error && node->details->deep_cause && !node->details->failure)
+        return node->details->deep_cause;
     if (node->status == STATUS_ERROR && lacks_plain_text(node))
         return CAUSE_ENCRYPTED;
     const struct node *whole = node_whole(node);

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#define CHECK_LIMIT 1000 /* of one verdict's checks that agree */
+
 enum node_flag {
     NODE_PLANNED = 1, /* every sidecar that could cover it is known */
     NODE_QUEUED = 2,
@@ -16,9 +18,11 @@ enum node_flag {
     NODE_SKIPPED = 16,  /* not to be read; on an excluded node, it is in run->left_out */
     NODE_SEARCHED = 32, /* it was looked into as a possible sidecar */
     NODE_READ = 64,
-    NODE_AWAITED = 128,   /* its counterpart in the source of a comparison is being read */
-    NODE_REQUESTED = 256, /* it may be read, in a run that reads on demand */
-    NODE_MEMBER = 512,    /* a row for a file in an archive, with the verdict of that archive's run */
+    NODE_AWAITED = 128,       /* its counterpart in the source of a comparison is being read */
+    NODE_REQUESTED = 256,     /* it may be read, in a run that reads on demand */
+    NODE_MEMBER = 512,        /* a row for a file in an archive, with the verdict of that archive's run */
+    NODE_ONLY_COUNTED = 4096, /* it is among its folders' totals.counted */
+    NODE_TAKEN = 8192, /* intake has it already, so a server that removes what it sends can do no harm */
 };
 
 struct folder_state {
@@ -43,6 +47,8 @@ struct node_details {
     bool was_probed, is_encrypted; /* is_encrypted is valid only once was_probed is set */
     enum cause cause;
     enum fault_kind fault; /* that goes with `failure` */
+    enum cause deep_cause; /* these two go with `deep_error` */
+    enum fault_kind deep_fault;
     bool has_difference, has_unpacked_size;
     bool unchecked;      /* --deep could not check all of it */
     bool has_members;    /* of an archive: --deep judged its files by its own list */
@@ -51,6 +57,7 @@ struct node_details {
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
     struct folder_state *folder;
+    struct file_content *content;
     struct methods needs; /* to compute, beyond what its claims ask for */
     struct tee *tee;      /* while it is being fetched */
     const struct verdict *saved;
@@ -69,7 +76,7 @@ struct noticed {
 /* What the run over an archive left out, and its notices, with paths from the outer root. */
 struct archive_scope {
     const struct node *node;
-    int64_t excluded_files, excluded_folders;
+    int64_t excluded_files, excluded_folders, uncounted_files;
     struct notices notices;
 };
 
@@ -105,6 +112,8 @@ struct run {
     struct map waivers;        /* path -> struct waiver */
     struct nodes left_out;     /* excluded files and folders, and ignored sidecars */
     VECTOR(struct noticed) noticed;
+    struct nodes with_content; /* those that have details->content */
+    struct counts *counts;
     struct gaps gaps;
     struct map kept_gaps; /* every gap that was ever found, by its description */
     struct nodes promised;
@@ -163,6 +172,8 @@ void run_get_facts(const struct run *run, const struct node *node, struct file_f
 enum status run_judge(const struct run *run, const struct node *node);
 /* The status without regard to the whole that it may be a part of. */
 enum status run_own_status(const struct run *run, const struct node *node);
+/* And without regard to its records. */
+enum status run_status_of_bytes(const struct run *run, const struct node *node);
 /* For a whole, this judges its parts again. */
 void run_set_status(struct run *run, struct node *node, enum status status);
 void run_set_size(struct run *run, struct node *node, int64_t size);

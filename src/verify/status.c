@@ -19,9 +19,30 @@ const char *cause_name(enum cause cause)
 
 const char *fault_kind_name(enum fault_kind fault)
 {
-    static const char *const names[FAULT_KIND_COUNT] = { NULL,      "list",  "signature",
-                                                         "archive", "entry", "not-a-file" };
+    static const char *const names[FAULT_KIND_COUNT] = { NULL,    "list",       "signature", "archive",
+                                                         "entry", "not-a-file", "content" };
     return names[fault];
+}
+
+static const struct {
+    const char *name, *text;
+} ways_to_count[COUNTED_KIND_COUNT] = {
+    [COUNTED_DATA] = { "data-only", "without header or trailer" },
+    [COUNTED_WITH_HEADER] = { "with-header", "with the header" },
+    [COUNTED_WITH_TRAILER] = { "with-trailer", "with the trailer" },
+    [COUNTED_WITH_HEADER_AND_TRAILER] = { "with-header-and-trailer", "with header and trailer" },
+    [COUNTED_DATA_LINES] = { "data-lines", "by lines, without header or trailer" },
+    [COUNTED_ALL_LINES] = { "all-lines", "by lines, with header and trailer" },
+};
+
+const char *counted_name(enum counted counted)
+{
+    return ways_to_count[counted].name;
+}
+
+const char *counted_text(enum counted counted)
+{
+    return ways_to_count[counted].text;
 }
 
 bool status_is_problem(enum status status)
@@ -37,6 +58,7 @@ void totals_add(struct totals *sum, const struct totals *more)
     }
     for (size_t i = 0; i < COUNT(sum->waived); i++)
         sum->waived[i] += more->waived[i];
+    sum->counted += more->counted;
 }
 
 int64_t totals_waived(const struct totals *totals)
@@ -58,6 +80,11 @@ bool totals_have_problems(const struct totals *totals)
            totals_unwaived(totals, STATUS_ERROR) > 0;
 }
 
+bool totals_verify_something(const struct totals *totals, bool allow_unlisted)
+{
+    return totals->files[STATUS_MATCH] || (allow_unlisted && totals->counted);
+}
+
 enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted)
 {
     const int64_t *files = totals->files;
@@ -65,7 +92,7 @@ enum exit_code totals_exit_code(const struct totals *totals, bool allow_unlisted
         return EXIT_DIFFERS;
     if (totals_unwaived(totals, STATUS_ERROR))
         return EXIT_TROUBLE;
-    bool unproven = !files[STATUS_MATCH] || files[STATUS_PENDING] ||
+    bool unproven = !totals_verify_something(totals, allow_unlisted) || files[STATUS_PENDING] ||
                     (totals_unwaived(totals, STATUS_UNLISTED) && !allow_unlisted);
     return unproven ? EXIT_UNPROVEN : EXIT_GOOD;
 }

@@ -1,4 +1,5 @@
 /* A node's state in words. */
+#include "content/content.h"
 #include "digests.h"
 #include "resend/resend.h"
 #include "sample.h"
@@ -6,8 +7,6 @@
 #include "sumsight/overlay.h"
 
 #include <string.h>
-
-#define CHECK_LIMIT 1000
 
 void verdict_clear(struct verdict *verdict)
 {
@@ -70,18 +69,12 @@ static struct check check_of(const struct run *run, const struct node *node, con
 {
     struct file_facts facts;
     run_get_facts(run, node, &facts);
-    struct check check = {
-        .expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size,
-        .sidecar = claim->sidecar->path,
-        .list = claim->sidecar->node,
-        .signer = claim->sidecar->signer,
-        .is_signed = claim->sidecar->is_signed,
-        .from_user = claim->sidecar == run->user,
-        .line = claim->line,
-        .unpacked = claim_method(claim).unpacked && !is_encrypted(node),
-        .decrypted = claim_method(claim).unpacked && is_encrypted(node),
-        .differs = node->kind == NODE_FILE && judge_size_differs(&facts, claim),
-    };
+    struct check check = claim_as_check(claim);
+    check.expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size;
+    check.from_user = claim->sidecar == run->user;
+    check.unpacked = claim_method(claim).unpacked && !is_encrypted(node);
+    check.decrypted = claim_method(claim).unpacked && is_encrypted(node);
+    check.differs = node->kind == NODE_FILE && judge_size_differs(&facts, claim);
     if (!claim->algorithm)
         return check;
     struct digest expected = { .method = claim_method(claim) }, actual;
@@ -105,6 +98,8 @@ static int by_origin(const void *first, const void *second)
     const struct check *a = first, *b = second;
     int order = strcmp(a->sidecar, b->sidecar);
     order = order ? order : ORDER(a->line, b->line);
+    order = order ? order : ORDER(a->has_count, b->has_count);
+    order = order ? order : ORDER(a->expected_records, b->expected_records);
     return order ? order : strcmp(a->algorithm ? a->algorithm : "", b->algorithm ? b->algorithm : "");
 }
 
@@ -120,7 +115,7 @@ static void explain_difference(const struct node *node, const struct verdict *ve
     const struct check *differing = NULL, *agreeing = NULL;
     EACH (i, verdict->checks) {
         const struct check *check = &verdict->checks.items[i];
-        if (check->differs && !differing)
+        if (check->differs && !check->has_count && !differing)
             differing = check;
         if (!check->differs && check->actual)
             agreeing = check;
@@ -145,6 +140,33 @@ static void explain_difference(const struct node *node, const struct verdict *ve
         buffer_format(reason, ", though it agrees with %s: one of the lists may be stale", agreeing->sidecar);
 }
 
+static void explain_count(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    const struct check *differing = verdict_count_check(verdict);
+    if (!differing || !differing->count_differs || (reason->length && !differing->counted))
+        return;
+    bool is_only_fault = !reason->length;
+    if (differing->counted)
+        buffer_format(
+            reason, "%sit has %s %s%s", is_only_fault ? "" : "; ", label_count(differing->records).text,
+            differing->counted >= COUNTED_DATA_LINES ? "line" : "record", label_plural(differing->records));
+    else if (node_suspicion(node))
+        buffer_format(reason, "it is %s, so it has no records", suspicion_text(node_suspicion(node)));
+    else
+        buffer_text(reason, "it is cut or broken, so its records cannot be read");
+    buffer_text(reason, " where ");
+    add_origin(reason, differing);
+    buffer_format(reason, " has %s", label_count(differing->expected_records).text);
+    if (!is_only_fault)
+        return;
+    if (differing->counted && node_suspicion(node))
+        buffer_format(reason, "; it is %s", suspicion_text(node_suspicion(node)));
+    size_t length = reason->length;
+    counts_explain(node, reason);
+    if (claims_have_digest(node->claims) && length == reason->length)
+        buffer_text(reason, "; it matches its checksum, so it left the vendor this way");
+}
+
 static void explain_mismatch(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct node_details *details = node->details;
@@ -157,6 +179,7 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
                       is_encrypted(node) ? "plain text" : "unpacked content", details->unpack_problem);
     else
         explain_difference(node, verdict, reason);
+    explain_count(node, verdict, reason);
     if (details && details->bag_mismatch && !reason->length)
         buffer_text(reason, details->bag_mismatch);
     if (verdict->first_difference >= 0)
@@ -256,7 +279,7 @@ static enum fault_kind fault_of(const struct run *run, const struct node *node)
     if (details && details->sidecar && details->sidecar->problem)
         return details->sidecar->is_untrusted ? FAULT_SIGNATURE : FAULT_DAMAGED_LIST;
     bool is_broken = details && details->deep_error && !strstr(details->deep_error, "the limit of");
-    return is_broken ? FAULT_ARCHIVE : FAULT_UNKNOWN;
+    return is_broken ? details->deep_fault : FAULT_UNKNOWN;
 }
 
 static void explain_missing(const struct node *node, const struct verdict *verdict, struct buffer *reason)
@@ -293,6 +316,16 @@ static void explain_match(const struct node *node, const struct verdict *verdict
                           claim->sidecar->path, (int)span_last_index(span_of(node->name), '.'), node->name);
 }
 
+static void explain_unlisted(const struct verdict *verdict, struct buffer *reason)
+{
+    const struct check *check = verdict_count_check(verdict);
+    if (check && check->counted)
+        buffer_format(reason, "its count of %s agrees with %s, which gives no digest",
+                      label_count(check->records).text, check->sidecar);
+    else
+        buffer_format(reason, "%s names it, but gives no digest", verdict->checks.items[0].sidecar);
+}
+
 static void explain(const struct run *run, const struct node *node, const struct verdict *verdict,
                     struct buffer *reason)
 {
@@ -304,12 +337,18 @@ static void explain(const struct run *run, const struct node *node, const struct
         explain_missing(node, verdict, reason);
     else if (node->status == STATUS_UNLISTED && node_problem(node))
         buffer_text(reason, node_problem(node));
-    else if (node->status == STATUS_UNLISTED && node->claims)
-        buffer_format(reason, "%s names it, but gives no digest", verdict->checks.items[0].sidecar);
+    else if (node->status == STATUS_UNLISTED && verdict->checks.count)
+        explain_unlisted(verdict, reason);
     else if (node->status == STATUS_UNLISTED && run->source)
         buffer_text(reason, "it is not in the source");
     else if (node->status == STATUS_MATCH)
         explain_match(node, verdict, reason);
+    if (verdict->suspicion)
+        buffer_format(reason, "%sit is %s",
+                      reason->length                 ? "; but "
+                      : node->status == STATUS_MATCH ? "it has the listed checksum, but "
+                                                     : "",
+                      verdict->suspicion);
 }
 
 /* Whether a part has its status regardless of its whole. */
@@ -356,6 +395,41 @@ static void add_whole(const struct run *run, const struct node *part, struct ver
     verdict_free(&of_whole);
 }
 
+/* An entry is shown as one check, with its digest, size and count. */
+static void join_counts_to_entries(struct verdict *verdict)
+{
+    size_t kept = 0, first_of_entry = 0;
+    EACH (i, verdict->checks) {
+        const struct check *check = &verdict->checks.items[i];
+        struct check *entry = &verdict->checks.items[first_of_entry];
+        if (!kept || entry->sidecar != check->sidecar || entry->line != check->line ||
+            entry->joined != check->joined) {
+            first_of_entry = kept;
+        } else if (check->has_count && !entry->has_count) {
+            entry->has_count = true;
+            entry->expected_records = check->expected_records;
+            entry->records = check->records;
+            entry->counted = check->counted;
+            entry->count_differs = check->count_differs;
+            entry->differs |= check->differs;
+            continue;
+        }
+        verdict->checks.items[kept++] = *check;
+    }
+    verdict->checks.count = kept;
+}
+
+static void add_checks(const struct run *run, const struct node *node, struct verdict *verdict,
+                       struct buffer *scratch)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (verdict->checks.count < (claim->flags & CLAIM_CONFIRMED ? CHECK_LIMIT : 2 * CHECK_LIMIT) &&
+            !(claim->flags & CLAIM_RECORDS) && !claim_was_superseded(node, claim))
+            PUSH(verdict->checks, check_of(run, node, claim, verdict, scratch));
+    counts_add_checks(run, node, verdict);
+    SORT(verdict->checks, by_origin);
+}
+
 void run_fill_verdict(const struct run *run, const struct node *node, const char *prefix,
                       struct verdict *verdict)
 {
@@ -396,15 +470,15 @@ void run_fill_verdict(const struct run *run, const struct node *node, const char
         verdict->first_difference = details->first_difference;
     if (details && details->read_at)
         verdict->read_at = arena_text(&verdict->text, label_time(details->read_at).text);
-    for (const struct claim *claim = verdict->other_shard ? NULL : node->claims; claim; claim = claim->next)
-        if (verdict->checks.count < (claim->flags & CLAIM_CONFIRMED ? CHECK_LIMIT : 2 * CHECK_LIMIT) &&
-            !claim_was_superseded(node, claim))
-            PUSH(verdict->checks, check_of(run, node, claim, verdict, &scratch));
-    SORT(verdict->checks, by_origin);
+    if (node->status == STATUS_MATCH || node->status == STATUS_UNLISTED)
+        verdict->suspicion = suspicion_text(node_suspicion(node));
+    if (!verdict->other_shard)
+        add_checks(run, node, verdict, &scratch);
     if (node_whole(node) && !verdict->other_shard)
         add_whole(run, node, verdict, &scratch);
     else
         explain(run, node, verdict, &scratch);
+    join_counts_to_entries(verdict);
     verdict->reason = scratch.length ? keep(verdict, &scratch) : NULL;
     buffer_free(&scratch);
 }
@@ -416,9 +490,26 @@ void results_verdict(struct run *run, const struct node *node, const char *prefi
     run_unlock(run);
 }
 
+const struct check *verdict_count_check(const struct verdict *verdict)
+{
+    const struct check *best = NULL;
+    EACH (i, verdict->checks) {
+        const struct check *check = &verdict->checks.items[i];
+        if (check->has_count && (!best || (!best->count_differs && (check->count_differs || !best->counted))))
+            best = check;
+    }
+    return best;
+}
+
+bool verdict_is_only_counted(const struct verdict *verdict)
+{
+    const struct check *check = verdict_count_check(verdict);
+    return check && check->counted && verdict->status == STATUS_UNLISTED;
+}
+
 static int merit(const struct check *check)
 {
-    return 4 * check->differs + 2 * check->from_user + (check->algorithm != NULL);
+    return 8 * check->differs + 4 * check->from_user + 2 * (check->algorithm != NULL) + check->has_count;
 }
 
 const struct check *verdict_main_check(const struct verdict *verdict)

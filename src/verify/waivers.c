@@ -57,7 +57,8 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* The digests and sizes that failed, but not where they stand: a list may be renamed, or gain lines. */
+/* The digests, sizes and counts that failed, but not where they stand: a list may be renamed, or gain lines.
+ */
 static void find_claim(const struct node *node, const struct verdict *verdict, struct buffer *claim)
 {
     VECTOR(char *) failed = { 0 };
@@ -66,6 +67,8 @@ static void find_claim(const struct node *node, const struct verdict *verdict, s
         if (check->differs || verdict->status != STATUS_MISMATCH)
             PUSH(failed, xformat("%s, %s bytes", check->expected ? check->expected : "no digest",
                                  check->expected_size < 0 ? "any" : label_count(check->expected_size).text));
+        if (check->count_differs || (check->has_count && verdict->status != STATUS_MISMATCH))
+            PUSH(failed, xformat("%s records", label_count(check->expected_records).text));
     }
     SORT(failed, by_text);
     buffer_text(claim, status_name(verdict->status));

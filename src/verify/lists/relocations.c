@@ -1,5 +1,6 @@
 #include "relocations.h"
 
+#include "../content/content.h"
 #include "../schedule.h"
 #include "load.h"
 
@@ -102,6 +103,7 @@ static void make_missing(struct request_state *request, const struct relocation 
     for (struct claim *claim = relocated->first_claim; claim; claim = claim->next)
         claim->flags &= ~(CLAIM_UNPACKED | CLAIM_EITHER_FORM);
     claims_unconfirm(relocated->first_claim);
+    counts_remove_claims(run, node, relocated->first_claim);
     schedule_update(run, node);
 
     struct buffer reason = { 0 };
