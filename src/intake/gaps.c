@@ -37,6 +37,19 @@ static bool mark_as_told(struct intake *intake, const char *path, bool is_folder
     return is_new;
 }
 
+/* The file is on its way, as day9.csv.filepart. */
+static bool is_being_uploaded(const struct node *folder, const char *name)
+{
+    for (size_t i = node_child_bound(folder, span_of(name)); i < folder->extra->child_count; i++) {
+        const char *other = folder->extra->children[i]->name;
+        if (strncmp(other, name, strlen(name)) != 0)
+            break;
+        if (upload_is_temporary_name(other))
+            return true;
+    }
+    return false;
+}
+
 static void report_gap(struct intake *intake, const struct gap *gap)
 {
     struct notice news = { gap->topic };
@@ -44,7 +57,8 @@ static void report_gap(struct intake *intake, const struct gap *gap)
     for (size_t i = 0; i < gap->count; i++) {
         buffer_cut(&text, 0);
         node_path_of_name(&text, gap->row->parent, gap->names[i]);
-        if (mark_as_told(intake, text.data, gap->neighbour))
+        if (!is_being_uploaded(gap->row->parent, gap->names[i]) &&
+            mark_as_told(intake, text.data, gap->neighbour))
             path_tally_add(&news.tally, text.data);
     }
     if (news.tally.count) {

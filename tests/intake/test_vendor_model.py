@@ -132,7 +132,9 @@ class Audit:
             if outcome == "lost":
                 earlier = self.seen_last_time.get(path)
                 assert earlier and earlier is not vendor.files.get(path), f"nothing was lost at {path}"
-            assert outcome in ("lost", "rejected", "missing", "replaced", "failed"), (outcome, path)
+            if outcome == "gap":
+                assert all(file.name != path for file in vendor.files.values()), f"{path} is there"
+            assert outcome in ("gap", "lost", "rejected", "missing", "replaced", "failed"), (outcome, path)
         self.seen_last_time |= vendor.files
 
     def conclude(self, vendor, handled):

@@ -116,7 +116,7 @@ bool names_has_match(const struct name_folder *folder, const char *pattern)
 {
     size_t fixed = strcspn(pattern, "*");
     struct name_range range = names_starting(folder, (struct span){ pattern, fixed });
-    EACH (i, range)
+    for (size_t i = 0; range.items && i < range.count; i++)
         if (!fnmatch(pattern + fixed, range.items[i].text + fixed, FNM_NOESCAPE))
             return true;
     return false;

@@ -33,11 +33,14 @@ void gap_search_add(struct gap_search *search, struct hole hole, const char *pat
     if (hole.folder->is_unread || names_has_match(hole.folder, path) ||
         !gap_search_note(search, hole.folder, path))
         return;
-    const struct hole *last = search->holes.count ? &search->holes.items[search->holes.count - 1] : NULL;
-    if (!follows || !last || last->folder != hole.folder || last->reason != hole.reason)
-        PUSH(search->holes, hole);
-    struct strings *names = &search->holes.items[search->holes.count - 1].names;
-    PUSH(*names, arena_text(&search->arena, path));
+    struct hole *last = search->holes.count ? &search->holes.items[search->holes.count - 1] : NULL;
+    if (follows && last && last->folder == hole.folder && last->reason == hole.reason) {
+        PUSH(last->names, arena_text(&search->arena, path));
+        return;
+    }
+    hole.names = (struct strings){ 0 };
+    PUSH(hole.names, arena_text(&search->arena, path));
+    PUSH(search->holes, hole);
 }
 
 /* Those that could be in a series, grouped by their shapes, with the times of their folders. */
