@@ -127,11 +127,13 @@ static void serve(void *context, void *item, size_t count)
     else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
         discover_sidecars(request);
     walk_add_claimed(request);
+    struct gap_job *gaps = NULL;
     if ((run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE) &&
         (!run->outer || run->sidecars.count))
-        gaps_find(request);
+        gaps = gaps_find_parts(request);
     if (!request->what.claims_only && (!run->outer || run->sidecars.count))
         plan_reads(request);
+    gaps_find_holes(gaps);
     enter_phase(run, PHASE_READING);
     if (run->options.mode == RUN_COMPARE)
         compare_collect(request);

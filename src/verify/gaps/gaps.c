@@ -7,10 +7,11 @@
 /* Any further series share one notice. */
 #define NOTICE_LIMIT 8
 
-struct collector {
+struct gap_job {
     struct run *run;
     struct name_tree tree;
-    size_t steps;
+    struct gap_search search;
+    size_t steps; /* under the lock so far */
 };
 
 /* Hidden files, and what goes with a data file or is not yet one, are in no series. */
@@ -32,20 +33,19 @@ static bool is_data(const struct node *node)
     return !node->role && !(node->details && node_whole(node)) && is_data_name(path_base(node->name));
 }
 
-static void add_listed_names(struct collector *collector, const struct nodes *extras,
-                             struct name_folder *folder)
+static void add_listed_names(struct gap_job *job, const struct nodes *extras, struct name_folder *folder)
 {
     EACH (i, *extras) {
         const struct node *node = extras->items[i];
         if (node->kind == NODE_ABSENT && node->claims && is_data(node) &&
             sidecar_name_of(path_base(node->name)).naming != NAMED_SIDECAR)
-            names_add_path(&collector->tree, folder, node->name, false);
-        run_yield_lock(collector->run, collector->steps++);
+            names_add_path(&job->tree, folder, node->name, false);
+        run_yield_lock(job->run, job->steps++);
     }
 }
 
 /* Locked. A folder that was not asked about is only the way to those that were. */
-static void collect(struct collector *collector, struct node *node, struct name_folder *folder)
+static void collect(struct gap_job *job, struct node *node, struct name_folder *folder)
 {
     const struct folder_state *state = node->details ? node->details->folder : NULL;
     folder->owner = node;
@@ -53,13 +53,13 @@ static void collect(struct collector *collector, struct node *node, struct name_
     for (size_t i = 0; state && node_is_scanned(node) && i < node->extra->child_count; i++) {
         struct node *child = node->extra->children[i];
         if (child->kind == NODE_FOLDER)
-            collect(collector, child, names_add_folder(&collector->tree, folder, child->name));
+            collect(job, child, names_add_folder(&job->tree, folder, child->name));
         else if (!folder->is_unread && is_data(child))
             names_add_file(folder, child->name);
-        run_yield_lock(collector->run, collector->steps++);
+        run_yield_lock(job->run, job->steps++);
     }
     if (state && !folder->is_unread)
-        add_listed_names(collector, &state->extras, folder);
+        add_listed_names(job, &state->extras, folder);
 }
 
 /* Returns the innermost folder that is in the run's tree, and adds the path from there. */
@@ -207,33 +207,43 @@ static void replace_gaps(struct run *run, struct gap_search *search)
         run->progress.gap_generation++;
     free(run->gaps.items);
     run->gaps = gaps;
+    run_notify(run);
     run_unlock(run);
     buffer_free(&key);
 }
 
-void gaps_find(struct request_state *request)
+struct gap_job *gaps_find_parts(struct request_state *request)
 {
     struct run *run = request->run;
     /* What a damaged archive seems to lack may lie past the damage. */
     if (!request->what.folder || request->what.scan_only || run_damaged_root(run) || run->throttle.cancelled)
-        return;
-    struct collector collector = { run };
-    struct gap_search search = { 0 };
+        return NULL;
+    struct gap_job *job = xcalloc(1, sizeof *job);
+    job->run = run;
     run_lock(run);
-    collect(&collector, run->tree->root, &collector.tree.root);
+    collect(job, run->tree->root, &job->tree.root);
     const struct strings past = run->past_names;
     run_unlock(run);
     EACH (i, past)
-        names_add_path(&collector.tree, &collector.tree.root, past.items[i], true);
-    names_finish(&collector.tree);
-    gap_search_run(&search, &collector.tree);
-    replace_gaps(run, &search);
+        names_add_path(&job->tree, &job->tree.root, past.items[i], true);
+    names_finish(&job->tree);
+    gap_search_parts(&job->search, &job->tree);
     run_lock(run);
     run->gap_round++;
-    replace_parts(request, &search);
+    replace_parts(request, &job->search);
     run_unlock(run);
-    gap_search_free(&search);
-    names_free(&collector.tree);
+    return job;
+}
+
+void gaps_find_holes(struct gap_job *job)
+{
+    if (!job)
+        return;
+    gap_search_holes(&job->search, &job->tree);
+    replace_gaps(job->run, &job->search);
+    gap_search_free(&job->search);
+    names_free(&job->tree);
+    free(job);
 }
 
 void results_gaps(struct run *run, const struct node *folder, struct gaps *gaps)

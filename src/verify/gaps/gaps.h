@@ -5,8 +5,12 @@
 
 #include "../request.h"
 
-/* Unlocked, on the planner's thread, once the lists are read. Searches all that has been asked about so far,
- * and replaces what earlier requests found. */
-void gaps_find(struct request_state *request);
+/* Both are unlocked, on the planner's thread. They search all that has been asked about so far, and replace
+ * what earlier requests found. */
+
+/* Once the lists are read, and before the request is planned. NULL if there is nothing to search. */
+struct gap_job *gaps_find_parts(struct request_state *request);
+/* Afterwards, so that files are read meanwhile. Frees the job, which may be NULL. */
+void gaps_find_holes(struct gap_job *job);
 
 #endif

@@ -360,7 +360,7 @@ static void gather(struct name_folder *folder, struct group *group, struct buffe
     }
 }
 
-void promises_find(struct gap_search *search, struct name_tree *tree)
+void gap_search_parts(struct gap_search *search, struct name_tree *tree)
 {
     struct group all = { 0 };
     struct buffer text = { 0 };

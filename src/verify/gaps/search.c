@@ -145,9 +145,8 @@ static void search_in(struct gap_search *search, struct group folders, const str
     free(names.items);
 }
 
-void gap_search_run(struct gap_search *search, struct name_tree *tree)
+void gap_search_holes(struct gap_search *search, struct name_tree *tree)
 {
-    promises_find(search, tree);
     struct member root = { &(struct name){ "", &tree->root } };
     search_in(search, (struct group){ &root, 1 }, NULL, 0);
 }

@@ -28,7 +28,9 @@ struct gap_search {
     struct arena arena;
 };
 
-void gap_search_run(struct gap_search *search, struct name_tree *tree);
+/* In this order, so that a part is not a hole too. */
+void gap_search_parts(struct gap_search *search, struct name_tree *tree);
+void gap_search_holes(struct gap_search *search, struct name_tree *tree);
 void gap_search_free(struct gap_search *search);
 
 /* The rest is for the search's own files. */
@@ -39,7 +41,6 @@ bool gap_search_note(struct gap_search *search, struct name_folder *folder, cons
 void gap_search_add(struct gap_search *search, struct hole hole, const char *path, bool follows);
 
 /* promises.c */
-void promises_find(struct gap_search *search, struct name_tree *tree);
 bool name_has_total(const char *name);
 
 /* counters.c. Each member's value is its time. */
