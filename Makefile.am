@@ -586,6 +586,9 @@ sumsight_SOURCES += \
 	tui/rows_results.c \
 	tui/search.c \
 	tui/sign_off.c \
+	tui/table_info.c \
+	tui/table_info.h \
+	tui/table_info_draw.c \
 	tui/terminal.c \
 	tui/terminal.h \
 	tui/typed.c \

@@ -47,6 +47,7 @@ struct browser {
     } waivers;
     struct viewer *viewer; /* while it is open */
     struct preview *preview;
+    struct table_cache *tables;
     struct rows_form *rows_form; /* while a row dialog is open */
     struct {
         bool asking, absent;

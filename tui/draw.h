@@ -7,6 +7,7 @@
 
 /* The word for a status in that delivery. */
 const char *draw_status_word(const struct delivery *delivery, enum status status);
+attr_t draw_suspect_style(void);
 void draw_list(struct browser *browser, bool with_headings);
 void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines);
 /* draw_groups.c: these take any row, also a fold or a notice. The caller frees the name. */

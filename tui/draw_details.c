@@ -2,6 +2,7 @@
 #include "draw.h"
 #include "history.h"
 #include "ledger.h"
+#include "table_info.h"
 
 static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
 {
@@ -9,26 +10,74 @@ static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text
     buffer_cut(text, 0);
 }
 
-static void describe_check(const struct check *check, struct lines *lines, struct buffer *text)
+attr_t draw_suspect_style(void)
+{
+    return paint_status_style(STATUS_UNLISTED) | A_BOLD;
+}
+
+static void add_source(const struct check *check, struct buffer *text)
+{
+    buffer_format(text, " from %s", check->sidecar);
+    if (check->line)
+        buffer_format(text, ", line %u", check->line);
+}
+
+static void add_signer(const struct check *check, struct buffer *text)
+{
+    if (check->is_signed)
+        buffer_format(text, "; %s%s", check->signer ? "signed by " : "signature not checked",
+                      check->signer ? check->signer : "");
+}
+
+static bool has_digest_or_size(const struct check *check)
+{
+    return check->algorithm || check->expected_size >= 0 || !check->has_count;
+}
+
+static void describe_count(const struct check *check, struct lines *lines, struct buffer *text)
+{
+    buffer_format(text, "%s record%s listed, ", label_count(check->expected_records).text,
+                  label_plural(check->expected_records));
+    if (check->counted)
+        buffer_format(text, "%s found %s", label_count(check->records).text, counted_text(check->counted));
+    else
+        buffer_text(text, "not counted");
+    if (!has_digest_or_size(check)) {
+        buffer_char(text, ';');
+        add_source(check, text);
+        add_signer(check, text);
+    }
+    add_and_clear(lines, check->count_differs ? A_BOLD : A_NORMAL, text);
+}
+
+static void describe_digest_and_size(const struct check *check, struct lines *lines, struct buffer *text)
 {
     if (check->expected)
         lines_add_digest(lines, "expected", check->expected, NULL);
     if (check->actual)
         lines_add_digest(lines, "actual", check->actual, check->expected);
-    buffer_format(text, "%s%s%s from %s", check->algorithm ? check->algorithm : "size",
+    buffer_format(text, "%s%s%s", check->algorithm ? check->algorithm : "size",
                   check->unpacked    ? " of the unpacked content"
                   : check->decrypted ? " of the plain text"
                                      : "",
-                  check->joined ? " of the joined parts" : "", check->sidecar);
-    if (check->line)
-        buffer_format(text, ", line %u", check->line);
+                  check->joined ? " of the joined parts" : "");
+    add_source(check, text);
     if (check->expected_size >= 0)
         buffer_format(text, "; listed with %s byte%s", label_count(check->expected_size).text,
                       label_plural(check->expected_size));
-    if (check->is_signed)
-        buffer_format(text, "; %s%s", check->signer ? "signed by " : "signature not checked",
-                      check->signer ? check->signer : "");
+    add_signer(check, text);
     add_and_clear(lines, A_NORMAL, text);
+}
+
+/* A count that differs comes first, since a short pane may have no room below the digests. */
+static void describe_check(const struct check *check, struct lines *lines, struct buffer *text)
+{
+    if (check->count_differs)
+        describe_count(check, lines, text);
+    if (has_digest_or_size(check))
+        describe_digest_and_size(check, lines, text);
+    if (check->has_count && !check->count_differs)
+        describe_count(check, lines, text);
 }
 
 static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines, struct buffer *text)
@@ -97,11 +146,14 @@ static void describe_other_digests(struct run *run, const struct node *node, con
     free(cached.digests.items);
 }
 
-static void describe_notices(const struct summary *summary, const char *path, struct lines *lines,
-                             struct buffer *text)
+static void describe_notices(const struct summary *summary, const struct verdict *verdict,
+                             struct lines *lines, struct buffer *text)
 {
     EACH (i, summary->notices) {
-        if (!path_tally_has(&summary->notices.items[i].tally, path))
+        /* A notice names only its first files, so describe_status speaks for each suspect one. */
+        if (summary->notices.items[i].topic.kind == NOTICE_SUSPECT && verdict->suspicion)
+            continue;
+        if (!path_tally_has(&summary->notices.items[i].tally, verdict->path))
             continue;
         buffer_text(text, "notice: ");
         notice_text(&summary->notices.items[i], text);
@@ -165,11 +217,13 @@ static void describe_status(const struct delivery *delivery, const struct node *
     else if (awaits_download)
         buffer_text(text, "not downloaded: f downloads and verifies it, and F all files; nothing is kept");
     else
-        buffer_format(text, "%s%s%s", draw_status_word(delivery, verdict->status),
-                      verdict->reason ? ": " : "", verdict->reason ? verdict->reason : "");
+        buffer_format(text, "%s%s%s%s", draw_status_word(delivery, verdict->status),
+                      verdict->suspicion ? ", suspect" : "", verdict->reason ? ": " : "",
+                      verdict->reason ? verdict->reason : "");
     if (verdict->read_at)
         buffer_format(text, " (read at %s by an earlier run)", verdict->read_at);
-    add_and_clear(lines, paint_status_style(verdict->status), text);
+    add_and_clear(lines, verdict->suspicion ? draw_suspect_style() : paint_status_style(verdict->status),
+                  text);
     verdict_describe_waiver(verdict, text);
     if (text->length)
         add_and_clear(lines, A_BOLD, text);
@@ -198,7 +252,7 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
         lines_add(lines, A_NORMAL, "It has changed since it was opened; r verifies what is inside again.");
     else if (inner)
         describe_inner_delivery(inner, lines, &text);
-    describe_notices(delivery_summary(browser->view.delivery), verdict->path, lines, &text);
+    describe_notices(delivery_summary(browser->view.delivery), verdict, lines, &text);
     const struct ledger_mark *mark = ledger_mark_of(browser->view.delivery, node, verdict->status);
     if (mark)
         lines_add(lines, A_BOLD, mark->description);
@@ -219,5 +273,6 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     EACH (i, verdict->checks)
         if (&verdict->checks.items[i] != first)
             describe_check(&verdict->checks.items[i], lines, &text);
+    table_info_describe(browser, node, in_full, lines);
     buffer_free(&text);
 }

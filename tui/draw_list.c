@@ -113,6 +113,8 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
         cell_add(cell, A_DIM, " ");
         cell_add(cell, A_DIM, cause_name(state->cause));
     }
+    if (state->is_suspect)
+        cell_add(cell, draw_suspect_style(), ", suspect");
     if (state->is_waived)
         cell_add(cell, A_BOLD, ", waived");
     if (state->is_resent)
@@ -167,7 +169,8 @@ static bool draw_verdict(const struct browser *browser, const struct shown_row *
         return true;
     }
     if (!state->has_totals || state->status == STATUS_ERROR) {
-        cell_add(cell, paint_status_style(state->status), verdict_word(browser, state));
+        cell_add(cell, state->is_suspect ? draw_suspect_style() : paint_status_style(state->status),
+                 verdict_word(browser, state));
         return false;
     }
     const struct delivery *delivery = browser->view.delivery;

@@ -4,6 +4,7 @@
 #include "history.h"
 #include "navigate.h"
 #include "recheck.h"
+#include "table_info.h"
 #include "terminal.h"
 #include "viewer.h"
 #include "watch.h"
@@ -75,6 +76,7 @@ static bool update_state(struct browser *browser)
     view_update(browser);
     viewer_update(browser);
     preview_update(browser);
+    table_info_update(browser);
     browser->dirty |= browser->export.job != NULL;
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }

@@ -47,6 +47,7 @@ static void add_verdict(const struct browser *browser, struct buffer *out)
         buffer_text(out, state.status ? draw_status_word(viewer->delivery, state.status) : "not judged");
     if (has_current_verdict(browser) && state.cause)
         buffer_format(out, " %s", cause_name(state.cause));
+    buffer_text(out, has_current_verdict(browser) && state.is_suspect ? ", suspect" : "");
     buffer_text(out, has_current_verdict(browser) && state.is_waived ? ", waived" : "");
 }
 
@@ -57,8 +58,9 @@ static void draw_title(const struct browser *browser)
     add_name(viewer, &name);
     add_verdict(browser, &verdict);
     buffer_char(&verdict, ' ');
-    enum status status = results_state(viewer->delivery->run, viewer->row).status;
-    attr_t colour = has_current_verdict(browser) ? paint_status_style(status) & A_COLOR : A_NORMAL;
+    struct node_state state = results_state(viewer->delivery->run, viewer->row);
+    attr_t style = state.is_suspect ? draw_suspect_style() : paint_status_style(state.status);
+    attr_t colour = has_current_verdict(browser) ? style & A_COLOR : A_NORMAL;
     int right = MAX(COLS - paint_text_width(verdict.data) - 1, COLS / 2);
     paint_fill(0, 0, COLS, A_REVERSE, " ");
     paint(0, 1, right - 2, A_REVERSE | A_BOLD, CUT_MIDDLE, name.data);

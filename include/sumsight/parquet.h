@@ -72,4 +72,14 @@ enum parquet_state parquet_schema_read(struct span tail, int64_t size, struct pa
 void parquet_schema_totals(const struct parquet_schema *schema, struct buffer *out);
 void parquet_schema_free(struct parquet_schema *schema);
 
+/* In a terminal's columns, for lining the fields up. */
+struct parquet_widths {
+    int path, type;
+};
+
+struct parquet_widths parquet_schema_widths(const struct parquet_schema *schema);
+/* Adds "amount  decimal(9,2)  optional". */
+void parquet_field_describe(const struct parquet_field *field, struct parquet_widths widths,
+                            struct buffer *out);
+
 #endif

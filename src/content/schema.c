@@ -1,10 +1,6 @@
 /* A Parquet file's schema, as lines of text that stand in for its bytes. */
 #include "state.h"
 
-#include "sumsight/width.h"
-
-#define PATH_COLUMN_LIMIT 48 /* a longer path moves only its own line's type */
-
 static struct span last_bytes(struct blocks *blocks, int64_t size, int64_t count)
 {
     count = MIN(count, size);
@@ -42,15 +38,10 @@ enum parquet_state content_read_schema(struct file_content *content, struct parq
 
 static void add_fields(const struct parquet_schema *schema, struct buffer *out)
 {
-    int path_width = 0, type_width = 0;
+    struct parquet_widths widths = parquet_schema_widths(schema);
     EACH (i, schema->fields) {
-        path_width = MAX(path_width, MIN(width_of_text(schema->fields.items[i].path), PATH_COLUMN_LIMIT));
-        type_width = MAX(type_width, (int)strlen(schema->fields.items[i].type.text));
-    }
-    EACH (i, schema->fields) {
-        const struct parquet_field *field = &schema->fields.items[i];
-        buffer_format(out, "%s%*s  %-*s  %s\n", field->path, MAX(path_width - width_of_text(field->path), 0),
-                      "", type_width, field->type.text, field->is_optional ? "optional" : "required");
+        parquet_field_describe(&schema->fields.items[i], widths, out);
+        buffer_char(out, '\n');
     }
 }
 

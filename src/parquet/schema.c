@@ -1,11 +1,13 @@
 /* The schema as a tree, and as people know it: without the levels that only encode a list or a map. */
 #include "footer.h"
+#include "sumsight/width.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #define NAME_SHOWN_BYTES ((size_t)200)
+#define PATH_WIDTH_LIMIT 48 /* a longer path moves only its own line's type */
 /* Each path repeats its parents' names, so a small footer can stand for much more text. */
 #define PATH_BYTES_LIMIT (32 * MIB)
 
@@ -163,4 +165,23 @@ void parquet_schema_free(struct parquet_schema *schema)
     free(schema->fields.items);
     arena_free(&schema->text);
     *schema = (struct parquet_schema){ 0 };
+}
+
+struct parquet_widths parquet_schema_widths(const struct parquet_schema *schema)
+{
+    struct parquet_widths widths = { 0 };
+    EACH (i, schema->fields) {
+        int path_width = width_of_text(schema->fields.items[i].path);
+        widths.path = MAX(widths.path, MIN(path_width, PATH_WIDTH_LIMIT));
+        widths.type = MAX(widths.type, (int)strlen(schema->fields.items[i].type.text));
+    }
+    return widths;
+}
+
+void parquet_field_describe(const struct parquet_field *field, struct parquet_widths widths,
+                            struct buffer *out)
+{
+    int padding = widths.path - width_of_text(field->path);
+    buffer_format(out, "%s%*s  %-*s  %s", field->path, MAX(padding, 0), "", widths.type, field->type.text,
+                  field->is_optional ? "optional" : "required");
 }
