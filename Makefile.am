@@ -187,6 +187,7 @@ libsumsight_a_SOURCES += \
 	src/table/sheet.c \
 	src/table/slice.c \
 	src/table/stray_quotes.c \
+	src/table/stray_quotes.h \
 	src/table/table.c
 
 libsumsight_a_SOURCES += \
@@ -481,7 +482,32 @@ libsumsight_a_SOURCES += \
 	src/parquet/thrift.h
 
 libsumsight_a_SOURCES += \
-	src/records/counter.c
+	src/records/body.c \
+	src/records/body.h \
+	src/records/counter.c \
+	src/records/ending.c \
+	src/records/ending.h \
+	src/records/first_row.c \
+	src/records/format.c \
+	src/records/head.c \
+	src/records/head.h \
+	src/records/json_records.c \
+	src/records/json_records.h \
+	src/records/preamble.c \
+	src/records/sample.c \
+	src/records/sample.h \
+	src/records/scan/avx2.c \
+	src/records/scan/avx512.c \
+	src/records/scan/line_scan.c \
+	src/records/scan/line_scan.h \
+	src/records/scan/portable.c \
+	src/records/scan/template.h \
+	src/records/scan/x86.h \
+	src/records/trailer.c \
+	src/records/trailer.h \
+	src/records/trailer_text.c \
+	src/records/wide_text.c \
+	src/records/wide_text.h
 
 sumsight_SOURCES = \
 	src/cli/batch.c \
@@ -606,6 +632,8 @@ sumsight_SOURCES += \
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
 check_PROGRAMS += tests/unit/judge_test tests/unit/content_test tests/unit/break_even_test tests/tools/faulty_sumsight
+check_PROGRAMS += tests/unit/records_test
+tests_unit_records_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_faulty_sumsight_SOURCES = $(sumsight_SOURCES) tests/tools/faults.c
 tests_tools_faulty_sumsight_LDFLAGS = $(AM_LDFLAGS) -rdynamic
 tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)

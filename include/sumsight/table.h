@@ -40,6 +40,9 @@ size_t table_whole_records(struct span text, char delimiter);
 /* Likewise where quotes mean nothing. */
 size_t table_whole_lines(struct span text);
 uint32_t table_count_lines(struct span text);
+size_t table_count_byte(struct span text, char wanted);
+/* Takes the text up to the next LF or CR off *rest, so a CRLF also gives an empty line. */
+struct span table_take_line(struct span *rest);
 
 struct table {
     struct reader *from;
@@ -68,5 +71,12 @@ void table_write_path(struct buffer *out, const char *path);
 
 /* What a table that is not text is, such as "an Excel workbook"; NULL if that is not known. */
 const char *table_binary_kind(struct span head);
+/* Likewise for a text that is no CSV: "JSON", "JSON Lines", "XML" or "a web page". */
+const char *table_text_kind(struct span head);
+
+#define TEXT_SAMPLE_BYTES (4 * KIB)
+
+/* Judges by the first TEXT_SAMPLE_BYTES. One zero byte makes it binary, unless `allows_zeros`. */
+bool table_looks_like_text(struct span head, bool allows_zeros);
 
 #endif

@@ -1,25 +1,7 @@
 /* Telling text, tables and other files apart, by their start and their name. */
 #include "state.h"
 
-#define TEXT_SAMPLE_BYTES (4 * KIB)
 #define UTF8_BOM "\xef\xbb\xbf"
-
-/* Bytes past ASCII are no evidence, since text may be in any legacy encoding. Zeros that fill the rest of the
- * sample are none either: that is how an unfinished download of text looks. */
-static bool looks_like_text(struct span head)
-{
-    struct span text = span_to(head, TEXT_SAMPLE_BYTES);
-    bool has_line = span_index(text, '\n') < text.length;
-    while (has_line && !text.at[text.length - 1])
-        text.length--;
-    size_t controls = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        if (!text.at[i])
-            return false;
-        controls += (unsigned char)text.at[i] < ' ' && !strchr("\t\n\r\f\033", text.at[i]);
-    }
-    return controls <= text.length / 20 + has_line;
-}
 
 static struct span extension_of(const char *name)
 {
@@ -60,7 +42,7 @@ enum content_mode guess_mode(struct file_content *content)
             !content->blocks.is_stream || (stored_size >= 0 && stored_size <= CACHED_BLOCKS * BLOCK_BYTES);
         return CONTENT_HEX;
     }
-    content->is_text = looks_like_text(head) || !content->blocks.line_end;
+    content->is_text = table_looks_like_text(head, false) || !content->blocks.line_end;
     if (!content->is_text)
         return content->options.is_list ? CONTENT_TEXT : CONTENT_HEX;
     content->has_crlf =

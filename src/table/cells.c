@@ -5,7 +5,7 @@
 bool cell_looks_numeric(struct span text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!char_is_digit(text.at[i]) && !strchr("+-.,:/ ", text.at[i]))
+        if (!char_is_digit(text.at[i]) && (char_is_letter(text.at[i]) || !strchr("+-.,:/ ", text.at[i])))
             return false;
     return text.length > 0;
 }
@@ -49,4 +49,39 @@ bool cell_is_title_label(struct span text)
            span_among_nocase(span_word(&text),
                              "report export exported generated created printed prepared updated run date "
                              "period from to author source version filter account currency");
+}
+
+struct span cell_take_run(struct span *rest, bool (*is_member)(char))
+{
+    size_t start = 0;
+    while (start < rest->length && !is_member(rest->at[start]))
+        start++;
+    size_t end = start;
+    while (end < rest->length && is_member(rest->at[end]))
+        end++;
+    struct span run = span_from(span_to(*rest, end), start);
+    *rest = span_from(*rest, end);
+    return run;
+}
+
+bool cell_is_in_capitals(struct span word)
+{
+    for (size_t i = 0; i < word.length; i++)
+        if (word.at[i] == char_to_lower(word.at[i]))
+            return false;
+    return true;
+}
+
+bool cell_is_figure(struct span text)
+{
+    return !text.length || cell_looks_numeric(text) || (text.length >= 8 && span_is_hex(text)) ||
+           (span_index(text, '=') < text.length && cell_has_digit(text));
+}
+
+bool cell_could_name_period(struct span number)
+{
+    bool is_year =
+        number.length == 4 && (span_starts_nocase(number, "19") || span_starts_nocase(number, "20"));
+    struct span rest = span_from(number, 1);
+    return is_year || span_index(rest, '-') < rest.length || span_index(rest, '/') < rest.length;
 }

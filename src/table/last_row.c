@@ -9,36 +9,14 @@
 #define TRAILER_SCORE 3
 #define EXPECTED_TRAILER_SCORE 2 /* once the user has said that there is one */
 
-/* Takes the next run of letters, or of digits. */
-static struct span take_run(struct span *rest, bool (*is_member)(char))
-{
-    size_t start = 0;
-    while (start < rest->length && !is_member(rest->at[start]))
-        start++;
-    size_t end = start;
-    while (end < rest->length && is_member(rest->at[end]))
-        end++;
-    struct span run = span_from(span_to(*rest, end), start);
-    *rest = span_from(*rest, end);
-    return run;
-}
-
-static bool is_in_capitals(struct span word)
-{
-    for (size_t i = 0; i < word.length; i++)
-        if (word.at[i] == char_to_lower(word.at[i]))
-            return false;
-    return true;
-}
-
 static int word_score(struct span word)
 {
     if (span_among_nocase(word, "total totals rowcount recordcount"))
         return 3;
     if (span_among_nocase(word, TRAILER_WORDS))
-        return 2 + is_in_capitals(word);
+        return 2 + cell_is_in_capitals(word);
     if (span_among_nocase(word, "end count rows records sum checksum summe gesamt"))
-        return 1 + is_in_capitals(word);
+        return 1 + cell_is_in_capitals(word);
     return span_among_nocase(word, "t z grand of file data row record lines number selected affected") ? 1
                                                                                                        : 0;
 }
@@ -47,7 +25,7 @@ static int word_score(struct span word)
 static int label_score(struct span label)
 {
     int score = 0, words = 0;
-    for (struct span word; (word = take_run(&label, char_is_letter)).length; words++) {
+    for (struct span word; (word = cell_take_run(&label, char_is_letter)).length; words++) {
         if (!word_score(word))
             return 0;
         score = MAX(score, word_score(word));
@@ -58,16 +36,10 @@ static int label_score(struct span label)
 /* The count may include the header and the trailer itself. */
 static bool holds_count(struct span text, int64_t rows)
 {
-    struct span digits = take_run(&text, char_is_digit);
+    struct span digits = cell_take_run(&text, char_is_digit);
     int64_t number;
     return rows && !cell_has_digit(text) && span_number(digits, &number) && number >= rows &&
            number <= rows + 2;
-}
-
-static bool is_figure(struct span text)
-{
-    return !text.length || cell_looks_numeric(text) || (text.length >= 8 && span_is_hex(text)) ||
-           (span_index(text, '=') < text.length && cell_has_digit(text));
 }
 
 static struct span text_at(const struct record *row, size_t column)
@@ -88,9 +60,9 @@ static int trailer_score(const struct sheet *sheet, const struct record *row, co
     bool lacks_words = row->cells.count != sheet->width;
     for (size_t i = 1; i < row->cells.count; i++) {
         struct span text = text_at(row, i);
-        has_count |= is_figure(text) && holds_count(text, rows);
-        has_words |= !is_figure(text);
-        lacks_words |= is_figure(text) && !is_figure(text_at(above, i));
+        has_count |= cell_is_figure(text) && holds_count(text, rows);
+        has_words |= !cell_is_figure(text);
+        lacks_words |= cell_is_figure(text) && !cell_is_figure(text_at(above, i));
     }
     if (!label.length || (has_words && score < TRAILER_SCORE))
         return 0;

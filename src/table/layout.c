@@ -37,15 +37,6 @@ static bool holds_all(const struct record *row, const struct strings *names)
     return all;
 }
 
-/* A year, a date or a range, as the columns of a pivot table have. */
-static bool could_name_column(struct span number)
-{
-    bool is_year =
-        number.length == 4 && (span_starts_nocase(number, "19") || span_starts_nocase(number, "20"));
-    struct span rest = span_from(number, 1);
-    return is_year || span_index(rest, '-') < rest.length || span_index(rest, '/') < rest.length;
-}
-
 static struct row_shape shape_of(const struct record *row)
 {
     struct row_shape shape = { .raw = row->raw,
@@ -62,7 +53,7 @@ static struct row_shape shape_of(const struct record *row)
         shape.starts_with_label |= !shape.filled && cell_is_title_label(text);
         shape.common_names += cell_is_common_column_name(text);
         shape.identifiers += cell_is_identifier(text);
-        shape.years += numeric && could_name_column(text);
+        shape.years += numeric && cell_could_name_period(text);
         shape.number_columns |= numeric && i < 64 ? UINT64_C(1) << i : 0;
         shape.starts_with_number |= numeric && !shape.filled;
         shape.first_is_filled |= i == 0;
@@ -185,7 +176,7 @@ struct sheet_layout layout_find(const struct layout_input *input)
     if (input->delimiter)
         return try_delimiter(input, input->delimiter).layout;
     struct trial best = try_delimiter(input, input->default_delimiter);
-    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+    for (const char *delimiter = input->candidates ? input->candidates : ",;\t|"; *delimiter; delimiter++) {
         if (*delimiter == input->default_delimiter)
             continue;
         struct trial trial = try_delimiter(input, *delimiter);

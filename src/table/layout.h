@@ -10,6 +10,7 @@ struct layout_input {
     const struct strings *expected;
     char delimiter;         /* 0 if it is to be detected */
     char default_delimiter; /* for a table of one column */
+    const char *candidates; /* the separators to try; NULL for the usual four */
     bool starts_at_top;     /* there are no titles to look for */
     bool no_quotes, keeps_all_rows;
 };

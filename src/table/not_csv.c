@@ -5,21 +5,11 @@
 #define SAMPLE_LINES 200
 #define POSITION_LIMIT 1024
 
-static struct span take_line(struct span *rest)
-{
-    size_t length = 0;
-    while (length < rest->length && rest->at[length] != '\n' && rest->at[length] != '\r')
-        length++;
-    struct span line = span_to(*rest, length);
-    *rest = span_from(*rest, length + 1);
-    return line;
-}
-
 /* A header may start with a bracket too, as in "[id],[name]". */
 static bool is_json(struct span text)
 {
     struct span inside = span_trim(span_from(text, 1)),
-                line = span_trim(take_line(&(struct span){ text.at, text.length }));
+                line = span_trim(table_take_line(&(struct span){ text.at, text.length }));
     if (!inside.length)
         return false;
     if (span_starts_nocase(text, "{"))
@@ -30,9 +20,9 @@ static bool is_json(struct span text)
              span_index(line, ']') == line.length - 1));
 }
 
-static const char *text_format(struct span head)
+const char *table_text_kind(struct span head)
 {
-    struct span text = span_trim(head), rest = text, line = span_trim(take_line(&rest));
+    struct span text = span_trim(head), rest = text, line = span_trim(table_take_line(&rest));
     if (is_json(text))
         return (span_starts_nocase(line, "{") && span_ends_nocase(line, "}")) ||
                        (span_ends_nocase(line, "]") && rest.length)
@@ -41,6 +31,38 @@ static const char *text_format(struct span head)
     if (span_starts_nocase(text, "<!doctype html") || span_starts_nocase(text, "<html"))
         return "a web page";
     return span_starts_nocase(text, "<?xml") ? "XML" : NULL;
+}
+
+/* A quick filter for 64 bytes, in a form that compilers vectorise. */
+static bool has_rare_control(const char *block)
+{
+    uint8_t found = 0;
+    for (size_t i = 0; i < 64; i++)
+        found |= ((uint8_t)block[i] < ' ') & (block[i] != '\n') & (block[i] != '\r') & (block[i] != '\t');
+    return found;
+}
+
+/* Bytes past ASCII are no evidence, since text may be in any legacy encoding. Zeros that fill the rest of the
+ * sample are none either: that is how an unfinished download of text looks. */
+bool table_looks_like_text(struct span head, bool allows_zeros)
+{
+    struct span text = span_to(head, TEXT_SAMPLE_BYTES);
+    bool has_line = span_index(text, '\n') < text.length;
+    while ((has_line || allows_zeros) && text.length && !text.at[text.length - 1])
+        text.length--;
+    if (!allows_zeros && span_index(text, '\0') < text.length)
+        return false;
+    /* Ctrl-A and the unit separator stand between fields. */
+    const char *usual = has_line ? "\t\n\r\f\033\001\037" : "\t\n\r\f\033";
+    size_t controls = 0;
+    for (size_t start = 0; start < text.length; start += 64) {
+        if (start + 64 <= text.length && !has_rare_control(text.at + start))
+            continue;
+        for (size_t i = start; i < MIN(start + 64, text.length); i++)
+            if ((uint8_t)text.at[i] < ' ') /* a run of zeros counts once */
+                controls += text.at[i] ? !strchr(usual, text.at[i]) : !i || text.at[i - 1];
+    }
+    return controls <= text.length / 20 + has_line;
 }
 
 const char *table_binary_kind(struct span head)
@@ -66,7 +88,7 @@ bool sheet_check_is_csv(const struct sheet *sheet, struct span head, struct erro
         return FAIL(err, 0, "%s is %s; save the table as CSV first", sheet->name, table_binary_kind(head));
     const struct sheet_options *options = &sheet->options;
     bool is_meant = options->header_line || (options->delimiter && options->no_header);
-    const char *format = is_meant ? NULL : text_format(head);
+    const char *format = is_meant ? NULL : table_text_kind(head);
     return !format || FAIL(err, 0,
                            "%s is %s, not CSV; convert it first, or give --delimiter and --no-header to read "
                            "its lines as rows",
@@ -107,7 +129,7 @@ static bool is_fixed_width(struct span text)
 {
     struct gaps gaps = { 0 };
     while (text.length && gaps.lines < SAMPLE_LINES) {
-        struct span line = take_line(&text);
+        struct span line = table_take_line(&text);
         if (span_trim(line).length)
             add_gaps(&gaps, line);
     }

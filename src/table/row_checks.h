@@ -2,6 +2,7 @@
 #ifndef SUMSIGHT_TABLE_ROW_CHECKS_H
 #define SUMSIGHT_TABLE_ROW_CHECKS_H
 
+#include "cells.h"
 #include "sumsight/sheet.h"
 
 #define NO_QUOTES_ADVICE "if quotes are ordinary characters in this file, give --no-quotes"
@@ -28,8 +29,6 @@ void sheet_fill_cell_filter(struct sheet *sheet);
 bool row_repeats_header(const struct sheet *sheet, const struct record *row);
 
 /* last_row.c */
-
-#define TRAILER_WORDS "trailer trl trlr tlr footer ftr eof"
 
 /* Whether a row that is not the last is a trailer, as where files are joined end to end. */
 bool row_is_early_trailer(const struct sheet *sheet, const struct record *row);

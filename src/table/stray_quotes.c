@@ -1,9 +1,9 @@
 /* Where a file's writer never quotes, "Big Joe in one row and 3" in a later one make one valid quoted field
  * of all the rows between. That is told from a true multi-line value by the separators: read with no quoting,
  * its lines are rows as wide as the table. */
-#include "row_checks.h"
+#include "stray_quotes.h"
 
-#include "cells.h"
+#include "row_checks.h"
 
 #include <string.h>
 
@@ -67,12 +67,12 @@ static bool has_escaped_quote(struct cell cell, char delimiter)
     return cell.doubled_quotes && (!quote || cell.text.at[quote - 1] != delimiter);
 }
 
-static bool swallows_rows(const struct sheet *sheet, const struct record *row, size_t column, size_t width)
+static bool swallows_rows(const struct record *row, size_t column, size_t width, char delimiter, bool spaced)
 {
     struct cell cell = row->cells.items[column];
-    if (!cell.quoted || !first_line_has(cell.text, sheet->delimiter, width - column - 1))
+    if (!cell.quoted || !first_line_has(cell.text, delimiter, width - column - 1))
         return false;
-    struct field_lines lines = measure_lines(cell.text, sheet->delimiter, width);
+    struct field_lines lines = measure_lines(cell.text, delimiter, width);
     if (lines.last_separators + row->cells.count - column != width ||
         lines.middle_rows * 2 < lines.middle_count)
         return false;
@@ -80,22 +80,45 @@ static bool swallows_rows(const struct sheet *sheet, const struct record *row, s
         return true;
     /* One comma and one line break are too little to go on, unless the other column has a number on both
      * lines. */
-    if (width == 2 && sheet->delimiter == ',' && !lines.middle_count &&
+    if (width == 2 && delimiter == ',' && !lines.middle_count &&
         !(cell_has_digit(row->cells.items[!column].text) &&
           (column ? lines.starts_with_digits : lines.first_ends_in_digit)))
         return false;
     bool starts_otherwise =
         column && cell_looks_numeric(span_trim(row->cells.items[0].text)) && !lines.starts_with_digits;
-    return !starts_otherwise && (lines.middle_rows || !has_escaped_quote(cell, sheet->delimiter)) &&
-           !is_prose(cell.text, sheet->delimiter, sheet->spaced);
+    return !starts_otherwise && (lines.middle_rows || !has_escaped_quote(cell, delimiter)) &&
+           !is_prose(cell.text, delimiter, spaced);
+}
+
+size_t stray_quote_column(const struct record *row, size_t width, char delimiter, bool spaced)
+{
+    if (!row->inner_lines || width < 2)
+        return 0;
+    for (size_t i = row->first_multiline; i <= row->last_multiline && i < MIN(row->cells.count, width); i++)
+        if (swallows_rows(row, i, width, delimiter, spaced))
+            return i + 1;
+    return 0;
 }
 
 size_t row_stray_quote_column(const struct sheet *sheet, const struct record *row, size_t width)
 {
-    if (!row->inner_lines || width < 2 || sheet->options.multiline)
-        return 0;
-    for (size_t i = row->first_multiline; i <= row->last_multiline && i < MIN(row->cells.count, width); i++)
-        if (swallows_rows(sheet, row, i, width))
-            return i + 1;
-    return 0;
+    return sheet->options.multiline ? 0 : stray_quote_column(row, width, sheet->delimiter, sheet->spaced);
+}
+
+size_t stray_quote_rows(struct span text, size_t width, char delimiter)
+{
+    size_t line_count = 0, row_count = 0;
+    for (struct span rest = text; rest.length;) {
+        struct span line = table_take_line(&rest);
+        bool is_row = table_count_byte(line, delimiter) + 1 >= width;
+        if (!is_row && !line_count)
+            return 0;
+        line_count += line.length > 0;
+        row_count += line.length && is_row;
+    }
+    /* Some lines may be trailers, or be cut off by the end of the text. Commas are weaker evidence than tabs.
+     */
+    bool are_rows = line_count - row_count <= 1 + line_count / (strchr(",;", delimiter) ? 10 : 2);
+    struct span value = span_from(text, span_index(text, '"') + 1);
+    return are_rows && (width < 2 || !is_prose(value, delimiter, false)) ? row_count : 0;
 }

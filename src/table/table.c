@@ -36,6 +36,28 @@ uint32_t table_count_lines(struct span text)
     return lines;
 }
 
+struct span table_take_line(struct span *rest)
+{
+    /* In steps, or each line of a text with only CRs would be a search to the end for an LF. */
+    size_t length = 0, step;
+    do {
+        struct span part = span_to(span_from(*rest, length), KIB);
+        step = span_index(span_to(part, span_index(part, '\n')), '\r');
+        length += step;
+    } while (step == KIB);
+    struct span line = span_to(*rest, length);
+    *rest = span_from(*rest, length + 1);
+    return line;
+}
+
+size_t table_count_byte(struct span text, char wanted)
+{
+    size_t count = 0;
+    for (size_t at; (at = span_index(text, wanted)) < text.length; text = span_from(text, at + 1))
+        count++;
+    return count;
+}
+
 /* Returns the end of the field, or NULL if its quote is not closed. */
 static const char *scan_field(const char *at, const char *end, char delimiter, struct record *record)
 {
