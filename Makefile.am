@@ -403,6 +403,7 @@ libsumsight_a_SOURCES += \
 	src/intake/listing.c \
 	src/intake/losses.c \
 	src/intake/marker.c \
+	src/intake/notices.c \
 	src/intake/notifications.c \
 	src/intake/outcome.c \
 	src/intake/plan.c \

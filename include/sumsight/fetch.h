@@ -41,6 +41,22 @@ void fetch_computed_digests(struct run *run, const struct node *node, struct dig
 /* Likewise, with those that the lists give for it. */
 void fetch_listed_digests(struct run *run, const struct node *node, struct digests *digests);
 
+/* Whether a file that has been read is pending until more of its list's files show how records are counted.
+ */
+bool fetch_awaits_count_rule(struct run *run, const struct node *node);
+bool fetch_shares_count_rule(struct run *run, const struct node *a, const struct node *b);
+/* Allows a file to be read without a tee, to learn that rule. */
+void fetch_mark_as_taken(struct run *run, struct node *node);
+/* Starts to decide the rule by the files that have been read, and by a few that are marked as taken. run_wait
+ * waits for it. */
+void fetch_settle_count_rule(struct run *run, struct node *node);
+/* All that has come from the store so far. */
+int64_t fetch_bytes_received(struct run *run);
+/* Adds the notices on the content of some files. Their columns are compared with those of `neighbours`, which
+ * includes them or is empty. */
+void fetch_content_notices(struct run *run, const struct nodes *files, const struct nodes *neighbours,
+                           struct notices *notices);
+
 /* The listed file that a node is a part of; NULL if there is none. It is fetched like any file, and its parts
  * are not. If some are absent it is not a NODE_FILE. */
 struct node *fetch_whole_of(struct run *run, const struct node *node);

@@ -121,6 +121,12 @@ static const char *sha256_text(struct intake *intake)
     return kept;
 }
 
+void copy_load_results(struct intake *intake, const struct item *item)
+{
+    results_verdict(intake->source.run, item->node, "", &intake->verdict);
+    fetch_computed_digests(intake->source.run, item->node, &intake->digests);
+}
+
 enum copy_end copy_finish(struct intake *intake, struct item *item)
 {
     struct run *run = intake->source.run;
@@ -133,8 +139,7 @@ enum copy_end copy_finish(struct intake *intake, struct item *item)
         error_set(&copy->error, copy->tee.errnum, "cannot write to %s", intake->to.path);
         return COPY_FAILED;
     }
-    results_verdict(run, item->node, "", &intake->verdict);
-    fetch_computed_digests(run, item->node, &intake->digests);
+    copy_load_results(intake, item);
     if (!copy->tee.is_whole || copy->tee.has_failed || !(copy->sha256 = sha256_text(intake)))
         return end_of_failed_copy(intake, copy);
     item->result.size = copy->tee.length;

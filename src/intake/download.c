@@ -38,7 +38,9 @@ static enum copy_end copy_listed(struct intake *intake, struct item *item)
         copy_start(intake, item, start_of_listed(intake, item));
     enum copy_end end = copy_finish(intake, item);
     enum status status = intake->verdict.status;
-    bool matches = !end && (status == STATUS_MATCH || (item->non_data_event && status == STATUS_QUIET));
+    bool matches =
+        !end && (status == STATUS_MATCH || (item->non_data_event && status == STATUS_QUIET) ||
+                 (status == STATUS_PENDING && fetch_awaits_count_rule(intake->source.run, item->node)));
     if (item->copy->has_older_bytes && !matches && end <= COPY_CHANGED && !item->is_gone)
         end = copy_make(intake, item, FROM_NOTHING);
     return end;
@@ -136,9 +138,48 @@ static void reject(struct intake *intake, struct item *item)
     free(kept);
 }
 
+struct earlier_rejection {
+    struct intake *intake;
+    const char *sha256;
+    char *listed_count; /* as a reason quotes it */
+    const char *reason;
+};
+
+static void find_rejection(void *context, const struct log_entry *entry)
+{
+    struct earlier_rejection *search = context;
+    if (entry->cause && !strcmp(entry->cause, cause_name(CAUSE_RECORD_COUNT)) && entry->sha256 &&
+        !strcmp(entry->sha256, search->sha256) && entry->detail &&
+        strstr(entry->detail, search->listed_count))
+        search->reason = arena_text(&search->intake->arena, entry->detail);
+}
+
+/* The sisters that showed a file to be short may have left the source since. By itself it would now pass,
+ * with its header taken for the record that it lacks. */
+static void keep_rejection_by_count(struct intake *intake, const struct item *item)
+{
+    struct verdict *verdict = &intake->verdict;
+    const struct check *check = verdict_count_check(verdict);
+    if (!check || check->counted <= COUNTED_DATA || verdict->status == STATUS_MISMATCH ||
+        strcmp(item->seen.outcome, intake_outcome_name(OUTCOME_REJECTED)) != 0)
+        return;
+    struct earlier_rejection search = { intake, item->copy->sha256,
+                                        xformat(" has %s;", label_count(check->expected_records).text) };
+    ledger_each_entry(intake->ledger,
+                      &(struct log_filter){ .feed = intake->feed.id, .name = item->result.path },
+                      find_rejection, &search);
+    free(search.listed_count);
+    if (search.reason) {
+        verdict->status = STATUS_MISMATCH;
+        verdict->cause = CAUSE_RECORD_COUNT;
+        verdict->reason = search.reason;
+    }
+}
+
 static bool accept_copy(struct intake *intake, struct item *item)
 {
     item->result.sha256 = item->copy->sha256;
+    keep_rejection_by_count(intake, item);
     enum status status = intake->verdict.status;
     if (item->non_data_event && (status == STATUS_MATCH || status == STATUS_QUIET))
         return false;
@@ -174,20 +215,38 @@ static void set_unfetched(struct intake *intake, struct item *item, enum copy_en
         item_drop_partial(intake, item);
 }
 
-bool download_item(struct intake *intake, struct item *item, struct content_id *content)
+bool download_fetch(struct intake *intake, struct item *item)
 {
+    if (item->copy && item->copy->is_fetched)
+        return !item->copy->end;
     bool is_purged = item->is_gone;
-    item->to_fetch = false;
     if (!item->non_data_event)
         search_count_as_data(intake, item);
     bool is_unlisted = !*item->listed && plan_allows_unlisted(intake, item);
     enum copy_end end = is_unlisted ? copy_unlisted(intake, item) : copy_listed(intake, item);
-    if (!end)
+    item->copy->is_fetched = true;
+    item->copy->was_purged = is_purged;
+    item->copy->end = end;
+    return !end;
+}
+
+bool download_accept(struct intake *intake, struct item *item, struct content_id *content)
+{
+    enum copy_end end = item->copy->end;
+    item->to_fetch = false;
+    if (!end && fetch_awaits_count_rule(intake->source.run, item->node)) {
+        error_set(&item->copy->error, 0,
+                  "the source failed before other files could show how its records are counted");
+        end = COPY_INTERRUPTED;
+    }
+    if (!end) {
+        copy_load_results(intake, item);
         losses_compare_with_outdated(intake, item, item_partial_name(item).text);
+    }
     bool accepted = !end && accept_copy(intake, item);
     if (!accepted)
         set_unfetched(intake, item, end);
-    else if (is_purged)
+    else if (item->copy->was_purged)
         item->loss = NULL; /* its kept copy has saved it */
     *content = (struct content_id){ item->result.size, intake->digests.items, intake->digests.count };
     item_drop_copy(intake, item);

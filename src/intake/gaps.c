@@ -61,15 +61,8 @@ static void report_gap(struct intake *intake, const struct gap *gap)
             mark_as_told(intake, text.data, gap->neighbour))
             path_tally_add(&news.tally, text.data);
     }
-    if (news.tally.count) {
-        buffer_cut(&text, 0);
-        notice_text(&news, &text);
-        if (news.tally.count > 1) {
-            buffer_text(&text, ": ");
-            path_tally_describe(&news.tally, 10, &text);
-        }
-        outcome_log_warning(intake, GAP, news.tally.paths.items[0], text.data);
-    }
+    if (news.tally.count)
+        notice_log(intake, &news);
     path_tally_free(&news.tally);
     buffer_free(&text);
     arena_reset(&intake->batch_arena);

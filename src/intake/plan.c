@@ -115,7 +115,7 @@ static void plan_item(struct intake *intake, struct item *item, const struct led
         outcome_set(intake, item, OUTCOME_ERROR, "%s", reason);
     else if (span_starts_nocase(span_of(node->name), OWN_PREFIX))
         outcome_set(intake, item, OUTCOME_ERROR, "names that start with " OWN_PREFIX " are not delivered");
-    else if (verdict->status == STATUS_UNLISTED)
+    else if (verdict->status == STATUS_UNLISTED || (verdict->status == STATUS_PENDING && !*item->listed))
         plan_unlisted(intake, item, held);
     else
         item->to_fetch = true;
@@ -153,6 +153,8 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
     plan_from_kept_copy(intake, item, held);
     if (item->to_fetch && intake->options->dry_run)
         dedupe_predict(intake, item, row);
+    if (item->file && item->node->claims && verdict_count_check(&intake->verdict))
+        fetch_mark_as_taken(intake->source.run, item->node);
     if (item->file)
         item->result.sha256 = item->taken_sha256;
     if (item->file && row && item->size < 0 && item->node->kind == NODE_FILE)

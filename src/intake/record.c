@@ -228,6 +228,7 @@ static bool commit_items(struct intake *intake, struct item *items, size_t count
         fed |= items[i].to_deliver;
     }
     if (fed) {
+        notices_log_content(intake, items, count);
         intake->feed.fed_at = time(NULL);
         ledger_save_feed(intake->ledger, &intake->feed);
     }

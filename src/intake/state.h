@@ -259,9 +259,12 @@ void dedupe_predict(struct intake *intake, struct item *item, const struct ledge
 /* Decides whether validated content is new, known or a duplicate. */
 void dedupe_classify(struct intake *intake, struct item *item, const struct content_id *content);
 
-/* download.c. True if a validated data file is staged; then *content is valid until the next call. An item
- * that is still to be fetched afterwards was not tried, since the source had failed. */
-bool download_item(struct intake *intake, struct item *item, struct content_id *content);
+/* download.c. Brings the item's bytes into the staging folder, unless that has been tried. True if they are
+ * whole. */
+bool download_fetch(struct intake *intake, struct item *item);
+/* Then: true if a validated data file is staged, and *content is valid until the next call. An item that is
+ * still to be fetched afterwards was not tried, since the source had failed. */
+bool download_accept(struct intake *intake, struct item *item, struct content_id *content);
 /* Whether its transfer may start before its turn comes; and starting it. */
 bool download_may_start_early(const struct item *item);
 void download_start_early(struct intake *intake, struct item *item);
@@ -274,6 +277,10 @@ void item_drop_copy(struct intake *intake, struct item *item);
 
 /* take.c. Fetches, records, delivers and reports every item. */
 bool take_items(struct intake *intake, struct error *err);
+
+/* notices.c. Both are for within a transaction. */
+void notice_log(struct intake *intake, const struct notice *notice);
+void notices_log_content(struct intake *intake, const struct item *items, size_t count);
 
 /* record.c. Steps 1 to 4 for some items, which are then reported. */
 bool record_batch(struct intake *intake, struct item *items, size_t count, struct error *err);

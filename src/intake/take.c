@@ -14,6 +14,10 @@
 /* Only small files gain much from sharing their round trips. */
 #define ROUND_BYTES ((int64_t)MIB)
 
+/* How far ahead, and how many, files of a list are fetched to learn how it counts records. */
+#define SISTER_DISTANCE 256
+#define SISTER_LIMIT 8
+
 struct batch {
     size_t first, files;
     int64_t bytes;
@@ -108,6 +112,49 @@ static void start_ahead(struct intake *intake, struct lookahead *ahead, size_t i
     }
 }
 
+/* The index of the next item to fetch that the same rule counts; or 0. */
+static size_t next_sister(const struct intake *intake, size_t index, size_t after)
+{
+    const struct item *items = intake->items.items;
+    for (size_t i = after + 1; i < MIN(index + SISTER_DISTANCE, intake->items.count); i++)
+        if (items[i].to_fetch &&
+            fetch_shares_count_rule(intake->source.run, items[index].node, items[i].node))
+            return i;
+    return 0;
+}
+
+static void fetch_before_its_turn(struct intake *intake, struct lookahead *ahead, struct item *item)
+{
+    if (!item->to_fetch || source_has_failed(&intake->source, &(struct error){ 0 }))
+        return;
+    if (!item->copy) {
+        ahead->files++;
+        ahead->bytes += MAX(item->size, 0);
+    }
+    download_fetch(intake, item);
+}
+
+/* One file cannot show whether it lacks a record or its list counts the header, so it waits in the staging
+ * folder while its sisters are fetched. The files between are fetched too, which keeps a server's order. */
+static void settle_count_rule(struct intake *intake, struct lookahead *ahead, size_t index)
+{
+    struct run *run = intake->source.run;
+    struct node *node = intake->items.items[index].node;
+    size_t last = index;
+    for (size_t sisters = 0, sister; sisters < SISTER_LIMIT && fetch_awaits_count_rule(run, node) &&
+                                     (sister = next_sister(intake, index, last));
+         sisters++)
+        while (last < sister)
+            fetch_before_its_turn(intake, ahead, &intake->items.items[++last]);
+    if (!fetch_awaits_count_rule(run, node) || source_has_failed(&intake->source, &(struct error){ 0 }) ||
+        !source_wait(&intake->source, &(struct error){ 0 }))
+        return;
+    int64_t received = fetch_bytes_received(run);
+    fetch_settle_count_rule(run, node);
+    source_wait(&intake->source, &(struct error){ 0 });
+    intake->summary->bytes_fetched += fetch_bytes_received(run) - received;
+}
+
 static bool take_item(struct intake *intake, struct batch *batch, struct lookahead *ahead, size_t index,
                       struct error *err)
 {
@@ -118,7 +165,9 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
         ahead->files--;
         ahead->bytes -= MAX(item->size, 0);
     }
-    if (!download_item(intake, item, &content))
+    if (download_fetch(intake, item))
+        settle_count_rule(intake, ahead, index);
+    if (!download_accept(intake, item, &content))
         return true;
     /* An earlier file with the same content must be in the ledger for this one to be found a duplicate. */
     if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))

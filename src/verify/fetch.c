@@ -83,6 +83,78 @@ void fetch_listed_digests(struct run *run, const struct node *node, struct diges
     run_unlock(run);
 }
 
+bool fetch_awaits_count_rule(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    bool awaits = counts_await_rule(node);
+    run_unlock(run);
+    return awaits;
+}
+
+bool fetch_shares_count_rule(struct run *run, const struct node *a, const struct node *b)
+{
+    run_lock(run);
+    bool shares = counts_share_rule(a, b);
+    run_unlock(run);
+    return shares;
+}
+
+void fetch_mark_as_taken(struct run *run, struct node *node)
+{
+    run_lock(run);
+    node->flags |= NODE_TAKEN;
+    run_unlock(run);
+}
+
+static bool is_taken(const struct run *run, const struct node *node)
+{
+    (void)run;
+    return node->flags & NODE_TAKEN;
+}
+
+static void settle_count_rule(void *context, void *node, size_t count)
+{
+    (void)count;
+    struct run *run = context;
+    run_lock(run);
+    counts_settle(run, node, is_taken);
+    run->requests_left--;
+    run_finish_when_idle(run);
+    run_unlock(run);
+}
+
+void fetch_settle_count_rule(struct run *run, struct node *node)
+{
+    run_lock(run);
+    run->requests_left++;
+    run->finished = false;
+    run_unlock(run);
+    thread_pool_add(run->planner, settle_count_rule, run, node, 1);
+}
+
+int64_t fetch_bytes_received(struct run *run)
+{
+    return run->fetch_throttle.bytes_read;
+}
+
+void fetch_content_notices(struct run *run, const struct nodes *files, const struct nodes *neighbours,
+                           struct notices *notices)
+{
+    static const enum notice_kind kinds[] = { NOTICE_UNUSED, NOTICE_SUSPECT };
+    run_lock(run);
+    sisters_compare_columns(neighbours);
+    EACH (i, *files) {
+        for (size_t k = 0; k < COUNT(kinds); k++) {
+            const struct notice_topic *topic = content_notice(run, files->items[i], kinds[k]);
+            char *path = topic ? node_path_string(files->items[i]) : NULL;
+            if (topic)
+                path_tally_add(notices_tally(notices, topic), path);
+            free(path);
+        }
+    }
+    run_unlock(run);
+}
+
 struct node *fetch_whole_of(struct run *run, const struct node *node)
 {
     run_lock(run);

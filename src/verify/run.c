@@ -159,7 +159,8 @@ static void finish(void *context, void *item, size_t count)
     }
     if (!run->requests_left && !run->progress.files_unread) {
         counts_settle(run, NULL, may_read_unasked);
-        sisters_compare_columns(run);
+        if (run->options.deep)
+            sisters_compare_columns(&run->with_content);
         schedule_submit(run);
     }
     if (!run->requests_left && !run->progress.files_unread &&

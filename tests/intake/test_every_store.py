@@ -10,12 +10,15 @@ import pytest
 from archives import PACKERS, archive_of, pack
 from intake.feeds import Feed
 from layouts import LAYOUTS, File
+from parquet_files import FAILS_CRC, ORDERS, SITES, WITH_CRCS
+from record_files import FORBIDDEN, PACKED_ENDINGS, counted, packed, table
 from support import SOURCE, digest, gnu_list, verify, write
 from test_bags import bag
 from test_causes import CASES, PACKED, TEXT, flipped
 from test_formats import BAD, GONE, GOOD, on_disk
 
 LARGE = random.Random(5).randbytes(700_000)
+SISTERS = ["b.csv", "c.csv", "d.csv"]
 PAYLOAD = {"data/a": "1", "data/deep/b": "22"}
 OUTCOMES = {"match": "new", "mismatch": "rejected", "missing": "missing", "unlisted": "waiting", "error": "error"}
 
@@ -50,7 +53,15 @@ def of_other_kinds():
     yield "wrong-size", {"manifest.csv": f"path,size,md5\nw,9,{File('w', b'w').md5}\n", "w": "w"}
 
 
-EXAMPLES = dict([*of_layouts(), *of_causes(), *of_other_kinds()])
+def of_counts():
+    yield "one-row-short", counted({"a.csv": (table(4), 5), **{name: (table(n), n) for n, name in enumerate(SISTERS, 6)}})
+    yield "header-counted", counted({"e.csv": (table(11), 12), "f.csv": (table(12), 13)})
+    yield "packed-counts", counted({f"t{end}": (packed(end, table(20 + n)), 20) for n, end in enumerate(PACKED_ENDINGS)})
+    yield "parquet", counted({"o.parquet": (ORDERS.data, 611), "s.parquet": (SITES.data, 8)})
+    yield "suspect", listed({"page.csv": FORBIDDEN, "cut.parquet": ORDERS.data[:900]})
+
+
+EXAMPLES = dict([*of_layouts(), *of_causes(), *of_other_kinds(), *of_counts()])
 LINKS = {"inside": "real", "by-way": "sub/../real", "nowhere": "nothing", "outside": "../../../outside"}
 THROUGH_LINK = {"real": "real", "sub/x": "x", "shortcut/x": "x"}
 BROKEN = {
@@ -58,6 +69,10 @@ BROKEN = {
     "bad-crc.zip": flipped(PACKED["f.zip"], 5000),
     "sound.tar.gz": PACKED["f.tar.gz"],
     "sound.zip": PACKED["f.zip"],
+    "bad-crc.parquet": FAILS_CRC.data,
+    "sound.parquet": WITH_CRCS.data,
+    "bad-trailer.csv": table(5) + b"TRAILER,9\n",
+    "bad-trailer.zip": packed(".zip", table(6) + b"TRAILER,19\n"),
 }
 
 

@@ -70,7 +70,7 @@ bool counts_share_rule(const struct node *a, const struct node *b);
 
 /* Adds a key that the parts of one table share: the path, with its numbers and identifiers left out. */
 void sisters_key(struct buffer *key, const struct node *node);
-/* Under --deep: sets has_other_columns on each part whose columns are not those of most of its sisters. */
-void sisters_compare_columns(struct run *run);
+/* Sets has_other_columns on each file whose columns are not those of most of its sisters among them. */
+void sisters_compare_columns(const struct nodes *files);
 
 #endif

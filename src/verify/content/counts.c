@@ -34,13 +34,18 @@ struct count_class {
     VECTOR(struct count_check *) members; /* and those that have left it */
 };
 
+struct range {
+    int64_t least, most;
+};
+
 /* The counts that one rule is to fit. */
 struct count_group {
     struct rule_votes votes;
     size_t awaited, cast; /* of its checks */
     struct count_class *classes;
     VECTOR(struct count_check *) checks;
-    bool joins_lists; /* each of its counts has a list, or a trailer, to itself */
+    struct range listed, counted; /* of the lists' numbers, and of the voters' data records */
+    bool joins_lists;             /* each of its counts has a list, or a trailer, to itself */
     bool is_of_trailers;
     bool is_unsettled;
 };
@@ -69,6 +74,11 @@ void counts_free(struct counts *counts)
     free(counts);
 }
 
+static void widen(struct range *range, int64_t value)
+{
+    *range = (struct range){ MIN(range->least, value), MAX(range->most, value) };
+}
+
 /* Frees the key. */
 static struct count_group *group_for(struct run *run, struct buffer *key, bool joins_lists)
 {
@@ -77,6 +87,7 @@ static struct count_group *group_for(struct run *run, struct buffer *key, bool j
     if (!*group) {
         *group = arena_alloc(&run->arena, sizeof **group);
         (*group)->joins_lists = joins_lists;
+        (*group)->listed = (*group)->counted = (struct range){ INT64_MAX, -1 };
         PUSH(run->counts->groups, *group);
     }
     return *group;
@@ -125,6 +136,7 @@ void counts_add_claims(struct run *run, struct node *node, const struct claim *c
         struct file_content *content = node_content_of(run, node);
         struct count_check *check = new_check(run, node, claim, group_of_list(run, claim));
         check->group->votes.is_of_lines = claim->flags & CLAIM_LINES;
+        widen(&check->group->listed, claim_records(claim));
         check->next = content->checks;
         content->checks = check;
     }
@@ -188,8 +200,20 @@ static enum finding finding_of(const struct count_check *check)
     return facts->counting == COUNTING_FAILED ? FINDING_DIFFERS : FINDING_UNDECIDED;
 }
 
+/* Whether a list gives one number for all its files, and each that was counted has more records. If the files
+ * also differ from each other, that number is a placeholder, such as 0, or is of something else. */
+static bool may_list_placeholder(const struct count_group *group)
+{
+    return !group->joins_lists && group->checks.count > 1 && group->listed.least == group->listed.most &&
+           group->counted.least > group->listed.most;
+}
+
 static enum finding decide(const struct count_group *group, const struct count_class *class, bool is_final)
 {
+    if (!class->rules && may_list_placeholder(group) && !is_final)
+        return class->finding;
+    if (!class->rules && may_list_placeholder(group) && group->counted.least < group->counted.most)
+        return FINDING_UNDECIDED;
     if (!class->rules || class->rules == EVERY_RULE)
         return class->rules ? FINDING_AGREES : FINDING_DIFFERS;
     if (group->is_of_trailers && class->rules & DATA_RULES)
@@ -248,8 +272,10 @@ static void set_vote(struct count_check *check, enum vote_state state, const str
     rule_votes_remove(&group->votes, check->voted_rules);
     check->state = (uint8_t)state;
     check->voted_rules = (uint8_t)(state >= VOTE_CAST ? fitting_rules(check, facts) : 0);
-    if (state >= VOTE_CAST)
-        rule_votes_add(&group->votes, &facts->count, check->voted_rules);
+    if (state < VOTE_CAST)
+        return;
+    rule_votes_add(&group->votes, &facts->count, check->voted_rules);
+    widen(&group->counted, rule_records(RULE_DATA_AFTER_DOUBTFUL_HEADER, &facts->count));
 }
 
 /* The count of a damaged file says nothing about the vendor's rule. */
@@ -272,9 +298,9 @@ static enum vote_state state_of(const struct run *run, const struct count_check 
     return check->claim && content_needs_count(run, check->node) ? VOTE_AWAITED : VOTE_NONE;
 }
 
-/* Whether some files agree only if their headers or trailers are counted, and the votes leave that in doubt.
- */
-static bool may_excuse_short_file(const struct count_group *group)
+/* Whether some files agree only if their headers or trailers are counted, and the votes leave that in doubt;
+ * or they may yet show a placeholder. */
+static bool needs_more_votes(const struct count_group *group)
 {
     for (const struct count_class *class = group->classes; class; class = class->next) {
         int64_t lead = class->rules && !(class->rules & DATA_RULES) ? rules_lead(&group->votes, class->rules)
@@ -282,7 +308,7 @@ static bool may_excuse_short_file(const struct count_group *group)
         if (lead < DECISIVE_LEAD && lead > -DECISIVE_LEAD)
             return true;
     }
-    return false;
+    return group->cast && may_list_placeholder(group) && group->counted.least == group->counted.most;
 }
 
 /* Which files have trailers is known only when all are read. */
@@ -290,7 +316,7 @@ static bool has_every_vote(const struct run *run, const struct count_group *grou
 {
     if (group->is_of_trailers || group->awaited || run->requests_left || run->throttle.cancelled)
         return false;
-    return group->cast == group->checks.count || !may_excuse_short_file(group);
+    return group->cast == group->checks.count || !needs_more_votes(group);
 }
 
 static void update_check(struct run *run, struct count_check *check, bool is_sound)
@@ -474,16 +500,16 @@ static struct count_check *smallest_unread(const struct run *run, const struct c
 
 static void read_more_votes(struct run *run, struct count_group *group, may_read_fn *may_read)
 {
+    struct throttle *throttle = run->options.mode == RUN_INTAKE ? &run->fetch_throttle : &run->throttle;
     struct count_check *check;
-    for (size_t reads = 0; reads < EXTRA_READ_LIMIT && may_excuse_short_file(group) &&
+    for (size_t reads = 0; reads < EXTRA_READ_LIMIT && needs_more_votes(group) &&
                            (check = smallest_unread(run, group, may_read));
          reads++) {
         struct content_facts facts;
         check->was_read_aside = true;
         run_unlock(run);
         tree_inspect(run->tree, &check->node, 1);
-        bool is_counted =
-            records_of_file(run->tree, check->node, &run->throttle, &facts, &(struct error){ 0 });
+        bool is_counted = records_of_file(run->tree, check->node, throttle, &facts, &(struct error){ 0 });
         run_lock(run);
         if (is_counted && has_records(&facts) && check->state < VOTE_CAST)
             set_vote(check, VOTE_CAST_ASIDE, &facts);

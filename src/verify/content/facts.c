@@ -144,13 +144,18 @@ static const struct notice_topic *unused_notice(const struct node *node)
     static const struct notice_topic
         no_table = { NOTICE_UNUSED, "a record count is listed, but the format has no records to count, in",
                      "file", .per_shard = true },
+        placeholder = { NOTICE_UNUSED,
+                        "the record count is taken for a placeholder, being the same for every file and "
+                        "below each one's, in",
+                        "file", .per_shard = true },
         unavailable = { NOTICE_UNUSED,
                         "a record count is listed, but the content is encrypted, in an archive of several "
                         "files, or past a limit, in",
                         "file", .per_shard = true };
     if (!counts_are_unchecked(node))
         return NULL;
-    return node_content(node)->facts.counting == COUNTING_DONE ? &no_table : &unavailable;
+    const struct content_facts *facts = &node_content(node)->facts;
+    return is_table(facts) ? &placeholder : facts->counting == COUNTING_DONE ? &no_table : &unavailable;
 }
 
 const struct notice_topic *content_notice(const struct run *run, const struct node *node,

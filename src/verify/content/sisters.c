@@ -81,13 +81,15 @@ static void compare(struct nodes *parts)
             usual && !have_same_columns(usual, count_of(parts->items[i]));
 }
 
-void sisters_compare_columns(struct run *run)
+void sisters_compare_columns(const struct nodes *files)
 {
     struct map by_key = { 0 };
     VECTOR(struct nodes *) tables = { 0 };
     struct buffer key = { 0 };
-    for (size_t i = 0; run->options.deep && i < run->with_content.count; i++) {
-        struct node *node = run->with_content.items[i];
+    EACH (i, *files) {
+        struct node *node = files->items[i];
+        if (!node_content(node))
+            continue;
         const struct content_facts *facts = &node_content(node)->facts;
         bool is_sound = node->status == STATUS_MATCH || node->status == STATUS_UNLISTED;
         if (!is_sound || node_whole(node) || facts->counting != COUNTING_DONE || !facts->count.columns ||
