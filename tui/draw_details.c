@@ -34,12 +34,14 @@ static bool has_digest_or_size(const struct check *check)
     return check->algorithm || check->expected_size >= 0 || !check->has_count;
 }
 
-static void describe_count(const struct check *check, struct lines *lines, struct buffer *text)
+static void describe_count(const struct check *check, bool is_parquet, struct lines *lines,
+                           struct buffer *text)
 {
     buffer_format(text, "%s record%s listed, ", label_count(check->expected_records).text,
                   label_plural(check->expected_records));
     if (check->counted)
-        buffer_format(text, "%s found %s", label_count(check->records).text, counted_text(check->counted));
+        buffer_format(text, "%s found %s", label_count(check->records).text,
+                      is_parquet ? "in its footer" : counted_text(check->counted));
     else
         buffer_text(text, "not counted");
     if (!has_digest_or_size(check)) {
@@ -70,14 +72,15 @@ static void describe_digest_and_size(const struct check *check, struct lines *li
 }
 
 /* A count that differs comes first, since a short pane may have no room below the digests. */
-static void describe_check(const struct check *check, struct lines *lines, struct buffer *text)
+static void describe_check(const struct check *check, bool is_parquet, struct lines *lines,
+                           struct buffer *text)
 {
     if (check->count_differs)
-        describe_count(check, lines, text);
+        describe_count(check, is_parquet, lines, text);
     if (has_digest_or_size(check))
         describe_digest_and_size(check, lines, text);
     if (check->has_count && !check->count_differs)
-        describe_count(check, lines, text);
+        describe_count(check, is_parquet, lines, text);
 }
 
 static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines, struct buffer *text)
@@ -266,13 +269,15 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     struct sidecar sidecar = results_sidecar(run, node);
     if (sidecar.counts.read)
         describe_sidecar(&sidecar, lines, &text);
+    struct record_count count;
+    bool is_parquet = results_records(run, node, &count) && count.format == RECORDS_PARQUET;
     const struct check *first = verdict_main_check(verdict);
     if (first)
-        describe_check(first, lines, &text);
+        describe_check(first, is_parquet, lines, &text);
     describe_other_digests(run, node, verdict, lines, &text);
     EACH (i, verdict->checks)
         if (&verdict->checks.items[i] != first)
-            describe_check(&verdict->checks.items[i], lines, &text);
+            describe_check(&verdict->checks.items[i], is_parquet, lines, &text);
     table_info_describe(browser, node, in_full, lines);
     buffer_free(&text);
 }

@@ -104,6 +104,9 @@ static enum table_progress look_up(const struct browser *browser, const struct n
     /* The pane says what these are instead. */
     if (state.role || state.is_suspect)
         return TABLE_NOT_WANTED;
+    /* It cannot be read, or it has changed; its node then keeps the old stamp, so a count would be stale. */
+    if (state.status == STATUS_ERROR && !state.has_deep_error)
+        return TABLE_NOT_WANTED;
     const struct table_info *cached = cached_info(browser, node);
     *info = cached ? *cached : (struct table_info){ 0 };
     if (cached)
@@ -242,7 +245,7 @@ static bool is_being_read(struct table_cache *cache, const struct node *node)
     bool found = false;
     for (size_t i = 0; i < cache->job_count; i++) {
         struct table_job *job = cache->jobs[i];
-        if (job->node == node && job->info.stamp == node->stamp && !job->control.cancelled) {
+        if (node && job->node == node && job->info.stamp == node->stamp && !job->control.cancelled) {
             found = true;
         } else {
             job->control.cancelled = true;

@@ -33,23 +33,26 @@ def test_the_table_under_the_cursor_is_counted():
     }
     folder = write("d", files)
     with Terminal(folder) as term:
-        term.shows("Table: 1,200 records, 3 columns; also 1 header line")
+        term.shows("6 no checksum", "Table: 1,200 records, 3 columns; also 1 header line")
         write(folder, {"a.csv": table(5)})
-        term.shows("Table: 5 records").press("j").shows("Table: 7 records").press("j").shows("Table: 9 records")
+        term.shows("it has changed").hides("1,200").press("r").shows("Table: 5 records")
+        term.press("j").shows("Table: 7 records").press("j").shows("Table: 9 records")
         term.press("j").shows("JSON Lines: 3 records", "the last record is cut").press("j").shows("Not counted: ")
         term.press("j").is_on("f.txt")
         assert "records" not in term.text
 
 
 def test_listed_counts_are_checks():
-    files = {"a.csv": table(3), "b.csv": table(4), "c.csv": table(5)}
+    files = {"a.csv": table(3), "b.csv": table(4), "c.csv": table(5), "d.parquet": ORDERS.data}
+    control = "file,rows\nc.csv,5\nd.parquet,611\n"
     manifest = f"file,md5,rows\na.csv,{digest(files['a.csv'], 'md5')},611\nb.csv,{digest(files['b.csv'], 'md5')},4\n"
-    with Terminal(write("d", files | {"manifest.csv": manifest, "z.ctl": "file,rows\nc.csv,5\n"})) as term:
+    with Terminal(write("d", files | {"manifest.csv": manifest, "z.ctl": control})) as term:
         term.says("a.csv", "mismatch").shows("611 records listed, 3 found without header or trailer")
         assert term.cell("611 records listed").bold
         term.press("j").shows("4 records listed, 4 found", "md5 from manifest.csv, line 3")
         term.press("j").shows("5 records listed, 5 found", "from z.ctl, line 2", "Table: 5 records, 3 columns")
         assert "size from" not in term.text
+        term.press("j").shows("611 records listed, 611 found in its footer", "amount decimal(9,2)")
 
 
 def test_parquet_shows_its_schema():
