@@ -63,7 +63,7 @@ static bool has_trailer(const struct facts *facts)
     return stated && stated > seen - 4096 - seen / 64 && stated < seen + 4096 + seen / 64;
 }
 
-static bool zip_has_end_record(struct span tail)
+bool zip_has_end_record(struct span tail)
 {
     for (size_t at = 0; at + 22 <= tail.length; at++)
         if (evidence_bit_distance(tail.at + at, "PK\5\6", 4) <= (at + 22 == tail.length))

@@ -310,7 +310,8 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     probe_open(&probe, span_of(request->name), file->stored.is_sequential ? -1 : file->stored.size,
                counts(request));
     tap.probe = &probe;
-    tap.tail = request->for_cause || request->deep ? &evidence->tail : NULL;
+    bool counts_in_zip = request->counts && archive_type_of_name(request->name) == ARCHIVE_ZIP;
+    tap.tail = request->for_cause || request->deep || counts_in_zip ? &evidence->tail : NULL;
     if (request->for_cause && is_distinctive(&request->expected) &&
         (file->stored.is_sequential || request->expected_size != file->stored.size))
         start_converting(&tap, request->expected.method);
@@ -324,6 +325,10 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     *err = reader.error;
     bool is_read = !reader.failed && evidence_add_parquet(file, &probe, request->deep, evidence, err);
     finish_probe(&probe, request, evidence);
+    /* Its member may be whole, but no program will open it. */
+    if (counts_in_zip && evidence->holds_archive &&
+        !zip_has_end_record((struct span){ evidence->tail.data, evidence->tail.length }))
+        evidence->content = (struct content_facts){ .counting = COUNTING_FAILED };
 
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;

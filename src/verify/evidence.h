@@ -52,6 +52,7 @@ bool evidence_add_parquet(struct file *file, struct probe *probe, bool deep, str
 /* The first cause that the evidence supports, with a sentence for the operator. */
 enum cause evidence_cause(const struct evidence_request *request, const struct evidence *evidence,
                           struct buffer *reason);
+bool zip_has_end_record(struct span tail);
 /* Under --deep: adds what is wrong with a file by its own account, if anything is. */
 void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
                          struct buffer *reason, enum cause *cause);

@@ -57,7 +57,7 @@ struct node_details {
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
     struct folder_state *folder;
-    struct file_content *content;
+    struct known_content *content;
     struct methods needs; /* to compute, beyond what its claims ask for */
     struct tee *tee;      /* while it is being fetched */
     const struct verdict *saved;

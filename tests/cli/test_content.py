@@ -43,7 +43,7 @@ def test_a_checksummed_impostor_matches_with_a_notice():
     result = judge({name: body for name, (body, _) in SUSPECT.items()} | INNOCENT, code=0)
     assert sorted(result.notices["suspect"]) == sorted(SUSPECT) and "good" not in result.conclusion
     assert result.files["a.csv"]["suspect"] == "an error page"
-    assert verify(pack("d", "d.tar.gz")).notices == result.notices
+    assert verify(pack("d", "x.tar.gz")).notices == result.notices
     assert "a.csv: an error page" in sumsight("verify", "d", "--format", "note", code=0).out
     verify("d", "--strict", code=3)
 
@@ -53,13 +53,13 @@ def test_under_deep_it_is_an_error():
     failed = {path: record.get("cause") for path, record in result.files.items() if record["status"] != "match"}
     assert failed == {name: cause for name, (_, cause) in SUSPECT.items()}
     assert result.files["f.parquet"]["fault"] == "content" and not result.notices
-    assert verify(pack("d", "d.tar.gz"), "--deep").files == result.files
+    assert verify(pack("d", "x.tar.gz"), "--deep").files == result.files
 
 
 def test_the_ends_are_seen_when_threads_share_a_large_file():
     sound = ORDERS.data[:4] + bytes(40 * 2**20 - len(ORDERS.data) + 3) + ORDERS.data[4:]
     folder = write("d", {"sound.parquet": sound, "cut.parquet": sound[:-3]})
-    for name, notices in (("sound.parquet", {}), ("cut.parquet", {"suspect": ["d/cut.parquet"]})):
+    for name, notices in (("sound.parquet", {}), ("cut.parquet", {"suspect": ["cut.parquet"]})):
         sumsight("manifest", folder, "-a", "blake3", "-o", "d/B3SUMS", "--force", code=0)
         assert verify(f"d/{name}", code=0).notices == notices
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import shutil
 
 import pytest
 from archives import pack
@@ -18,6 +19,7 @@ ONE_SHORT = {**SOUND, "d.csv": (table(8), 9)}
 
 
 def judge(files, *words, code=None, **how):
+    shutil.rmtree("d", ignore_errors=True)
     return verify(write("d", counted(files, **how)), *words, code=code)
 
 
@@ -107,7 +109,7 @@ def test_two_lists_keep_their_own_rules():
 
 def test_a_narrower_run_does_not_excuse_a_short_file():
     folder = write("d", counted(ONE_SHORT))
-    assert verify("d/d.csv", code=1).statuses == {"d/d.csv": "mismatch"}
+    assert verify("d/d.csv", code=1).statuses == {"d.csv": "mismatch"}
     write(".", {"first.jsonl": verify(folder, code=1).raw})
     assert verify(folder, "--recheck", "first.jsonl", code=1).statuses["d.csv"] == "mismatch"
     shards = {f"{n}.jsonl": verify(folder, "--shard", f"{n}/8").raw for n in range(1, 9)}
@@ -211,7 +213,7 @@ def test_a_count_that_was_not_checked_verifies_nothing():
 
 
 def test_a_solid_archive_is_counted_in_its_first_pass():
-    archive = pack(write("d", counted(ONE_SHORT)), "d.tar.gz")
+    archive = pack(write("d", counted(ONE_SHORT)), "x.tar.gz")
     assert verify(archive, code=1).files == verify("d").files
 
 
@@ -238,6 +240,7 @@ def test_a_resend_corrects_a_count():
     judge({"a.csv": (table(5), 5), "b.csv": (table(3), 9)}, code=1)
     again = write("again", counted({"b.csv": (table(3), 3)}, name="manifest_2.csv"))
     assert verify("d", "--resend", again, code=0).notices == {"superseded": ["b.csv"]}
+    verify("d", "--resend", write("third", {"b.csv": table(3), "b.csv.md5": digest(table(3), "md5")}), code=1)
 
 
 def test_the_note_gives_both_counts():

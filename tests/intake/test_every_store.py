@@ -176,7 +176,7 @@ def test_deep(any_source):
     assert_same(verify(feed.source, *feed.options, "--deep"), expected)
     assert expected.statuses["cut.gz"] == expected.statuses["bad-crc.zip"] == "error"
     result = feed.run("--deep", code=1)
-    assert set(feed.delivered()) == {"sound.tar.gz", "sound.zip"}
+    assert set(feed.delivered()) == {name for name in BROKEN if name.startswith("sound")}
     assert result.files["cut.gz"]["cause"] == "truncated" and "own list" in result.files["fails-own-list.zip"]["reason"]
-    assert result.summary["rejected"] == 3
+    assert result.summary["rejected"] == 6
     assert result.summary["bytes_fetched"] == len(inner) + sum(map(len, BROKEN.values()))

@@ -6,7 +6,7 @@
 #include "../state.h"
 
 /* Only a file that is counted or suspect has one. */
-struct file_content {
+struct known_content {
     struct content_facts facts;
     struct count_check *checks; /* of the counts that lists give for it */
     struct count_check *trailer_check;
@@ -17,8 +17,8 @@ struct file_content {
 /* facts.c */
 
 /* NULL if it has none. */
-struct file_content *node_content(const struct node *node);
-struct file_content *node_content_of(struct run *run, struct node *node) NEVER_NULL;
+struct known_content *node_content(const struct node *node);
+struct known_content *node_content_of(struct run *run, struct node *node) NEVER_NULL;
 enum suspicion node_suspicion(const struct node *node);
 /* Whether its records have yet to be counted. */
 bool content_needs_count(const struct run *run, const struct node *node);
@@ -50,6 +50,7 @@ bool counts_agree(const struct run *run, const struct node *node);
 bool counts_are_unchecked(const struct node *node);
 /* Whether one differs, and not just because damage on the way keeps the records from being read. */
 bool counts_differ(const struct node *node);
+bool counts_claim_differs(const struct run *run, const struct node *node, const struct claim *claim);
 /* Adds a check for each listed count. */
 void counts_add_checks(const struct run *run, const struct node *node, struct verdict *verdict);
 /* For a count that differs: adds why another way of counting does not excuse it, if one would fit. */

@@ -133,7 +133,7 @@ void counts_add_claims(struct run *run, struct node *node, const struct claim *c
     for (const struct claim *claim = claims; claim != end; claim = claim->next) {
         if (!(claim->flags & CLAIM_RECORDS))
             continue;
-        struct file_content *content = node_content_of(run, node);
+        struct known_content *content = node_content_of(run, node);
         struct count_check *check = new_check(run, node, claim, group_of_list(run, claim));
         check->group->votes.is_of_lines = claim->flags & CLAIM_LINES;
         widen(&check->group->listed, claim_records(claim));
@@ -144,7 +144,7 @@ void counts_add_claims(struct run *run, struct node *node, const struct claim *c
 
 void counts_remove_claims(struct run *run, struct node *node, const struct claim *claims)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     for (struct count_check *check = content ? content->checks : NULL; check; check = check->next)
         for (const struct claim *claim = claims; claim; claim = claim->next)
             check->is_withdrawn |= check->claim == claim;
@@ -337,7 +337,7 @@ static void update_check(struct run *run, struct count_check *check, bool is_sou
     decide_classes(run, group, has_every_vote(run, group), check->node);
 }
 
-static void add_trailer_check(struct run *run, struct node *node, struct file_content *content)
+static void add_trailer_check(struct run *run, struct node *node, struct known_content *content)
 {
     struct buffer key = { 0 };
     buffer_char(&key, 'T');
@@ -348,7 +348,7 @@ static void add_trailer_check(struct run *run, struct node *node, struct file_co
 
 void counts_update(struct run *run, struct node *node)
 {
-    struct file_content *content = node_content(node);
+    struct known_content *content = node_content(node);
     bool has_trailer = run->options.deep && has_records(&content->facts) &&
                        content->facts.count.trailer_count >= 0 && !node->role && !node_whole(node);
     if (has_trailer && !content->trailer_check)
@@ -364,7 +364,7 @@ void counts_update(struct run *run, struct node *node)
 
 static unsigned findings_of(const struct node *node)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     unsigned findings = 0;
     for (const struct count_check *check = content ? content->checks : NULL; check; check = check->next)
         findings |= is_in_force(check) ? 1U << finding_of(check) : 0;
@@ -381,7 +381,7 @@ enum finding counts_finding(const struct run *run, const struct node *node)
 
 enum finding counts_trailer_finding(const struct run *run, const struct node *node)
 {
-    const struct file_content *content = run->options.deep ? node_content(node) : NULL;
+    const struct known_content *content = run->options.deep ? node_content(node) : NULL;
     if (!content || !content->trailer_check || !content->trailer_check->class)
         return FINDING_AGREES;
     return content->trailer_check->class->finding;
@@ -404,6 +404,16 @@ bool counts_differ(const struct node *node)
            (node_content(node)->facts.counting == COUNTING_DONE || meets_its_digests(node));
 }
 
+bool counts_claim_differs(const struct run *run, const struct node *node, const struct claim *claim)
+{
+    const struct known_content *content =
+        claim->flags & CLAIM_RECORDS && !run->options.no_counts ? node_content(node) : NULL;
+    for (const struct count_check *check = content ? content->checks : NULL; check; check = check->next)
+        if (check->claim == claim && is_in_force(check))
+            return finding_of(check) == FINDING_DIFFERS;
+    return false;
+}
+
 bool counts_are_unchecked(const struct node *node)
 {
     return findings_of(node) & 1U << FINDING_UNDECIDED;
@@ -420,7 +430,7 @@ static enum count_rule rule_of(const struct count_check *check)
 
 void counts_add_checks(const struct run *run, const struct node *node, struct verdict *verdict)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     for (const struct count_check *check = content ? content->checks : NULL; check; check = check->next) {
         enum finding finding =
             run->options.no_counts || node->kind != NODE_FILE ? FINDING_UNKNOWN : finding_of(check);
@@ -457,13 +467,13 @@ void counts_explain(const struct node *node, struct buffer *reason)
 
 int64_t counts_beside_trailer(const struct node *node)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     return rule_records(rule_of(content->trailer_check), &content->facts.count);
 }
 
 bool counts_await_rule(const struct node *node)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     if (!content || node->status != STATUS_PENDING)
         return false;
     bool awaits = content->trailer_check && finding_of(content->trailer_check) == FINDING_UNKNOWN;
@@ -474,7 +484,7 @@ bool counts_await_rule(const struct node *node)
 
 bool counts_share_rule(const struct node *a, const struct node *b)
 {
-    const struct file_content *ours = node_content(a), *theirs = node_content(b);
+    const struct known_content *ours = node_content(a), *theirs = node_content(b);
     for (const struct count_check *check = ours ? ours->checks : NULL; check && theirs; check = check->next)
         for (const struct count_check *other = theirs->checks; other; other = other->next)
             if (check->group == other->group)
@@ -526,7 +536,7 @@ static void settle_group(struct run *run, struct count_group *group, may_read_fn
 void counts_settle(struct run *run, struct node *only, may_read_fn *may_read)
 {
     struct counts *counts = run->counts;
-    const struct file_content *content = only ? node_content(only) : NULL;
+    const struct known_content *content = only ? node_content(only) : NULL;
     for (const struct count_check *check = content ? content->checks : NULL; check; check = check->next)
         settle_group(run, check->group, may_read);
     if (content && content->trailer_check)

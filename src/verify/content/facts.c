@@ -1,11 +1,11 @@
 #include "content.h"
 
-struct file_content *node_content(const struct node *node)
+struct known_content *node_content(const struct node *node)
 {
     return node->details ? node->details->content : NULL;
 }
 
-struct file_content *node_content_of(struct run *run, struct node *node)
+struct known_content *node_content_of(struct run *run, struct node *node)
 {
     struct node_details *details = node_details_of(run, node);
     if (!details->content) {
@@ -19,13 +19,13 @@ struct file_content *node_content_of(struct run *run, struct node *node)
 enum suspicion node_suspicion(const struct node *node)
 {
     const struct node *whole = node_whole(node);
-    const struct file_content *content = node_content(whole ? whole : node);
+    const struct known_content *content = node_content(whole ? whole : node);
     return content && !node->details->failure ? content->facts.suspicion : SUSPICION_NONE;
 }
 
 bool content_needs_count(const struct run *run, const struct node *node)
 {
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     if (!content && !run->options.counts_every_file)
         return false;
     if (node->kind != NODE_FILE || node->flags & NODE_SKIPPED || (node->details && node->details->failure) ||
@@ -41,9 +41,9 @@ static bool is_table(const struct content_facts *facts)
 
 void content_store(struct run *run, struct node *node, const struct content_facts *facts)
 {
-    bool is_worth_keeping =
-        facts->suspicion || content_needs_count(run, node) ||
-        (run->options.deep && is_table(facts) && (facts->count.columns || facts->count.trailer_count >= 0));
+    bool is_worth_keeping = facts->suspicion || content_needs_count(run, node) ||
+                            (run->options.deep && is_table(facts) &&
+                             (facts->count.columns || facts->count.cut || facts->count.trailer_count >= 0));
     if (!is_worth_keeping)
         return;
     struct content_facts *kept = &node_content_of(run, node)->facts;
@@ -88,7 +88,7 @@ static enum cause find_deep_error(const struct run *run, const struct node *node
 }
 
 /* The error on a trailer comes and goes with the rule that its sisters show. */
-static void update_deep_error(struct run *run, struct node *node, struct file_content *content)
+static void update_deep_error(struct run *run, struct node *node, struct known_content *content)
 {
     struct node_details *details = node->details;
     if (node->role || node_whole(node) || (details->deep_error && !content->owns_deep_error))
@@ -109,7 +109,7 @@ static void update_deep_error(struct run *run, struct node *node, struct file_co
 
 void content_update(struct run *run, struct node *node)
 {
-    struct file_content *content = node_content(node);
+    struct known_content *content = node_content(node);
     if (!content)
         return;
     counts_update(run, node);
@@ -133,7 +133,7 @@ static const struct notice_topic *suspect_notice(const struct node *node)
     static const struct notice_topic other_columns =
         SUSPECT("the columns are not those of the other parts in");
 #undef SUSPECT
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     return content->facts.suspicion && !node_whole(node) ? &topics[content->facts.suspicion]
            : content->has_other_columns                  ? &other_columns
                                                          : NULL;
@@ -181,7 +181,7 @@ const struct notice_topic *content_notice(const struct run *run, const struct no
 bool results_records(struct run *run, const struct node *node, struct record_count *count)
 {
     run_lock(run);
-    const struct file_content *content = node_content(node);
+    const struct known_content *content = node_content(node);
     bool is_known = content && content->facts.counting == COUNTING_DONE && !node->details->failure;
     if (is_known)
         *count = content->facts.count;

@@ -1,5 +1,6 @@
 /* Letting a resend's list correct an earlier one. Every list counts until the file agrees with the latest
  * resend's and cannot agree with an earlier one. A list that the user gave is never overruled. */
+#include "../content/content.h"
 #include "../sample.h"
 #include "resend.h"
 
@@ -21,21 +22,24 @@ bool claim_may_be_superseded(const struct claim *claim, const struct claim *corr
     return !claim->sidecar->was_named && claim->sidecar->resend_number < correction->sidecar->resend_number;
 }
 
-static bool differs(const struct run *run, const struct file_facts *facts, const struct claim *claim)
+static bool differs(const struct run *run, const struct node *node, const struct file_facts *facts,
+                    const struct claim *claim)
 {
-    return judge_size_differs(facts, claim) ||
+    return judge_size_differs(facts, claim) || counts_claim_differs(run, node, claim) ||
            (claim->algorithm && judge_digest(facts, &run->rules, claim) == FINDING_DIFFERS);
 }
 
 /* A digest from the latest resend that has one, if the file agrees with all that this resend says of it. A
  * file that is left out of a sample need only have the right size. */
-static const struct claim *find_correction(const struct run *run, const struct file_facts *facts)
+static const struct claim *find_correction(const struct run *run, const struct node *node,
+                                           const struct file_facts *facts)
 {
     const struct claim *latest = claims_latest_resent(facts->claims);
     if (!latest || (!facts->is_skipped && judge_digest(facts, &run->rules, latest) != FINDING_AGREES))
         return NULL;
     for (const struct claim *claim = facts->claims; claim; claim = claim->next)
-        if (claim->sidecar->resend_number >= latest->sidecar->resend_number && differs(run, facts, claim))
+        if (claim->sidecar->resend_number >= latest->sidecar->resend_number &&
+            differs(run, node, facts, claim))
             return NULL;
     return latest;
 }
@@ -66,6 +70,13 @@ bool claim_was_superseded(const struct node *node, const struct claim *claim)
     return node->details && node->details->superseded && !claim->algorithm && claim->size < 0;
 }
 
+static bool has_count_from(const struct claim *claims, unsigned resend_number)
+{
+    while (claims && !(claims->flags & CLAIM_RECORDS && claims->sidecar->resend_number >= resend_number))
+        claims = claims->next;
+    return claims;
+}
+
 bool supersede_claims(struct run *run, struct node *node)
 {
     const struct resent_file *resent = node_resent_file(node);
@@ -73,10 +84,13 @@ bool supersede_claims(struct run *run, struct node *node)
         return false;
     struct file_facts facts;
     run_get_facts(run, node, &facts);
-    const struct claim *correction = find_correction(run, &facts);
+    const struct claim *correction = find_correction(run, node, &facts);
     bool any = false;
     for (struct claim *claim = node->claims; correction && claim; claim = claim->next) {
-        if (!claim_may_be_superseded(claim, correction) || !differs(run, &facts, claim))
+        /* A digest does not show that the records are all there, so only a count corrects a count. */
+        if (claim->flags & CLAIM_RECORDS && !has_count_from(node->claims, correction->sidecar->resend_number))
+            continue;
+        if (!claim_may_be_superseded(claim, correction) || !differs(run, node, &facts, claim))
             continue;
         record(run, node, claim, correction);
         /* It stays in the chain, which others point into, and now claims only that the file exists. */
