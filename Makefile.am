@@ -199,6 +199,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/bagit.c \
 	src/sidecar/formats/clearsigned.c \
 	src/sidecar/formats/column.c \
+	src/sidecar/formats/control.c \
 	src/sidecar/formats/count_key.c \
 	src/sidecar/formats/counts.h \
 	src/sidecar/formats/delimited.c \
@@ -207,6 +208,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/json.c \
 	src/sidecar/formats/limits.c \
 	src/sidecar/formats/line_columns.c \
+	src/sidecar/formats/line_counts.c \
 	src/sidecar/formats/line_stanza.c \
 	src/sidecar/formats/line_without_digest.c \
 	src/sidecar/formats/line_wrapped.c \
@@ -222,10 +224,17 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/record_pairs.c \
 	src/sidecar/formats/record_unused.c \
 	src/sidecar/formats/shape.c \
+	src/sidecar/formats/totals.c \
+	src/sidecar/formats/totals.h \
+	src/sidecar/formats/totals_check.c \
+	src/sidecar/formats/totals_compare.c \
+	src/sidecar/formats/totals_tally.c \
+	src/sidecar/formats/totals_text.c \
 	src/sidecar/formats/xml.c \
 	src/sidecar/resolve/classify.c \
 	src/sidecar/resolve/lookup.c \
 	src/sidecar/resolve/lookup.h \
+	src/sidecar/resolve/numbers.c \
 	src/sidecar/resolve/prefix.c \
 	src/sidecar/resolve/prefix.h \
 	src/sidecar/resolve/resolve.c \

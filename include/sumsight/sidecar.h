@@ -35,6 +35,7 @@ struct sidecar_name {
     size_t subject_length; /* of the prefix that may name a data file: 8 for data.csv.md5 */
     bool manifest;
     enum control_naming control;
+    bool says_counts;
     enum compression compression;
 };
 
@@ -142,6 +143,22 @@ enum list_syntax {
     SYNTAX_LINES
 };
 
+#define BARE_COLUMN_LIMIT 32
+
+enum bare_flag {
+    BARE_CALLED_COUNT = 1, /* a word beside it says so */
+    BARE_OF_LINES = 2,     /* if it is a count */
+    BARE_LIKELY_SIZE = 4,  /* it stands where some program writes a size */
+};
+
+/* A value with no heading in an entry's row. sidecar_resolve finds whether its column has sizes or counts. */
+struct bare_number {
+    uint32_t entry;
+    uint8_t column, flags;
+    bool looks_like_date;
+    int64_t value; /* negative if it is not a number */
+};
+
 /* A parsed sidecar. */
 struct parsed {
     enum content content;
@@ -149,8 +166,14 @@ struct parsed {
     const char *format; /* its name for people; NULL with SYNTAX_NONE */
     bool declared;      /* the format exists only for checksums, so it is a list even if no entry matches */
     bool unreadable;
-    bool holds_more;     /* it has data besides names, sizes, counts and digests */
-    size_t signed_texts; /* the number of clear-signed sections */
+    bool holds_more; /* it has data besides names, sizes, counts and digests */
+    enum control_naming control;
+    bool is_named_after_file;                /* as a control file */
+    bool says_counts;                        /* its name says that its numbers are counts, as a.cnt does */
+    bool has_other_keys;                     /* its entries have fields that a control file would not have */
+    int64_t total_bytes;                     /* that it gives, if its entries' sizes cannot show it; or 0 */
+    VECTOR(struct bare_number) bare_numbers; /* in the order of the entries */
+    size_t signed_texts;                     /* the number of clear-signed sections */
     uint32_t lines_before_signed_text;
     struct path_tally unsigned_names; /* entries outside those sections */
     bool broken;                      /* unusable as a whole: empty, an error page, bad syntax */
@@ -181,6 +204,10 @@ struct parse_options {
 /* Always fills *parsed, which the caller frees with parsed_free. Faults are recorded in it. */
 void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed);
 void parsed_free(struct parsed *parsed);
+/* Adds a notice that something in the list is not checked. The text is followed by "in 1 checksum file". */
+void parsed_add_unused(struct parsed *parsed, const char *text);
+#define UNREADABLE_COUNTS "counts that are not whole numbers were not checked"
+#define BARE_NUMBERS_UNUSED "numbers with no heading, which may be sizes or counts, were not checked"
 
 /* Adds the list that a pasted text holds, for sidecar_parse: without a mail's quoting, wrapping and
  * greetings, and with each entry on the line where it began. */

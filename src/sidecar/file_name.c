@@ -159,6 +159,13 @@ static bool may_have_control_word(struct span stem)
     return span_equals_nocase(stem, "wc");
 }
 
+/* What follows "control" in control_20310105 or control-totals, but not in control_group. */
+static bool is_plain_suffix(struct span rest)
+{
+    rest = span_strip(rest, "_-. 0123456789", "_-. 0123456789");
+    return !rest.length || span_among_nocase(rest, "file total totals list report");
+}
+
 /* Tables of data are called word_counts.csv and case_control.csv too. */
 static enum control_naming read_control_stem(struct span stem)
 {
@@ -173,7 +180,7 @@ static enum control_naming read_control_stem(struct span stem)
         bool says_count = span_among_nocase(word, "count counts");
         if (span_among_nocase(word, "ctl controlfile " COUNT_WORDS) ||
             (says_count && span_among_nocase(before, "row record rec line control")) ||
-            (!start && span_among_nocase(word, "control ctrl")))
+            (!start && span_among_nocase(word, "control ctrl") && is_plain_suffix(span_from(stem, end))))
             return CONTROL_STRONG;
         if (span_among_nocase(word, "control ctrl") || (says_count && !start))
             control = CONTROL_WEAK;
@@ -193,6 +200,7 @@ static void read_control_name(struct span stem, bool textual, struct sidecar_nam
         result->subject_length = without_extension(stem).length;
     else if (textual || !extension.length)
         result->control = read_control_stem(stem);
+    result->says_counts = span_among_nocase(extension, "cnt count counts " COUNT_WORDS);
     result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
 }
 

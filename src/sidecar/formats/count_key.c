@@ -119,7 +119,7 @@ int64_t count_parse(struct span text)
 {
     text = span_trim(span_strip(span_trim(text), "\"'=", "\"';,"));
     struct span number = text;
-    if (span_among_nocase(span_last_word(&number), "records record rows row lines line files file"))
+    if (span_among_nocase(span_last_word(&number), "records record rows row lines line files file bytes"))
         text = span_trim(number);
     if (!text.length || span_among_nocase(text, "-1 -1.0 - n/a na none null nan nil unknown \\N"))
         return COUNT_NOT_GIVEN;

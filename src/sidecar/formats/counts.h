@@ -4,7 +4,7 @@
 
 #include "parse.h"
 
-#define UNREADABLE_COUNTS "counts that are not whole numbers were not checked"
+#define WC_TOTALS "total insgesamt totale totaal totalt razem"
 
 /* count_key.c. A key here is its letters and digits alone, in lower case. */
 bool count_key_read(struct span key, struct column *column);
@@ -15,5 +15,21 @@ bool count_key_is_of_other_things(struct span qualifier);
 
 enum { COUNT_NOT_GIVEN = -1, COUNT_UNREADABLE = -2 };
 int64_t count_parse(struct span text);
+
+/* control.c. Whether the list's name, or the user, says that counts alone make entries; or suggests it. */
+bool control_is_declared(const struct parse *parse);
+bool control_is_likely(const struct parse *parse);
+bool control_is_named_after_file(const struct parse *parse);
+/* SQL*Loader and GrADS have .ctl files too. */
+bool control_is_of_another_program(struct span head);
+/* Lines that start with a number, down to one that ends in "total". */
+bool control_is_wc_output(struct span head);
+/* Whether a file whose name says nothing is worth parsing for counts. */
+bool control_has_marks(struct parse *parse, struct span head);
+/* Whether control files have such a key or column, besides names, sizes and counts. */
+bool control_may_have_key(struct span key);
+bool count_looks_like_date(struct span text);
+/* Adds a value with no heading to the last entry. `flags` are of enum bare_flag. */
+void parse_bare_number(struct parse *parse, size_t column, struct span text, unsigned flags);
 
 #endif

@@ -1,6 +1,6 @@
 /* CSV and TSV manifests. The separator and the columns are found from the header, else from the values. */
-#include "parse.h"
 #include "sumsight/table.h"
+#include "totals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,10 @@ struct layout {
     VECTOR(struct span) headings; /* "column 1" and so on if there is no header */
     struct buffer header;         /* its raw text, to skip it where it is repeated */
     int score;
-    bool inferred; /* from a row's values, so the rows above that one may be data too */
+    bool by_counts;         /* a header with names and counts is enough */
+    bool header_has_number; /* as in "H|20310105|3", which is no header then */
+    bool is_headless;       /* the last row above the entries is not their header */
+    bool inferred;          /* from a row's values, so the rows above that one may be data too */
 };
 
 static size_t count_role(const struct layout *layout, enum column_role role)
@@ -88,8 +91,11 @@ static void pair_headings(struct parse *parse, struct layout *layout)
 static void read_header(struct parse *parse, const struct record *row, struct layout *layout)
 {
     layout->columns.count = layout->headings.count = 0;
+    layout->header_has_number = false;
     EACH (i, row->cells) {
         struct span heading = span_trim(row->cells.items[i].text);
+        layout->header_has_number |=
+            span_number(heading, &(int64_t){ 0 }) && !count_role(layout, COLUMN_DIGEST);
         PUSH(layout->columns, column_of(parse, heading));
         heading.at = arena_copy(&parse->arena, heading.at, heading.length);
         PUSH(layout->headings, heading);
@@ -101,9 +107,10 @@ static void read_header(struct parse *parse, const struct record *row, struct la
 
 static bool header_is_enough(const struct parse *parse, const struct layout *layout)
 {
-    return count_role(layout, COLUMN_NAME) &&
-           (count_role(layout, COLUMN_DIGEST) || (parse->name.manifest && count_role(layout, COLUMN_SIZE)) ||
-            ((parse->name.manifest || parse->name.control) && count_role(layout, COLUMN_RECORD_COUNT)));
+    bool has_value = layout->by_counts ? count_role(layout, COLUMN_RECORD_COUNT)
+                                       : count_role(layout, COLUMN_DIGEST) ||
+                                             (parse->name.manifest && count_role(layout, COLUMN_SIZE));
+    return count_role(layout, COLUMN_NAME) && has_value;
 }
 
 static bool could_be_name(struct span value)
@@ -146,12 +153,13 @@ static bool infer_pairs(const struct record *row, struct layout *layout)
     return true;
 }
 
-/* Infers from a row's values the roles that the headings did not give. A number is never taken for a size: it
- * may be a row count. */
+/* Infers from a row's values the roles that the headings did not give. A number gets none: only the files
+ * can show whether it is a size or a count. */
 static bool infer_from_values(struct parse *parse, const struct record *row, struct layout *layout)
 {
-    if (layout->columns.count != row->cells.count) {
+    if (layout->columns.count != row->cells.count || layout->header_has_number) {
         layout->columns.count = layout->headings.count = 0;
+        layout->is_headless = true;
         EACH (i, row->cells) {
             char heading[32];
             snprintf(heading, sizeof heading, NO_HEADING "%zu", i + 1);
@@ -220,7 +228,7 @@ static void try_delimiter(struct parse *parse, struct layout *layout)
         seen += !record_is_blank(&row);
         if (row_has_digest(&row) && !span_starts_nocase(row.raw, "#")) {
             /* A digest and a name with a tab between are an ordinary list. */
-            if (row.cells.count > (layout->delimiter == '\t' ? 2 : 1) &&
+            if (!layout->by_counts && row.cells.count > (layout->delimiter == '\t' ? 2 : 1) &&
                 infer_from_values(parse, &row, layout))
                 layout->score = 1;
             break;
@@ -311,13 +319,43 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
         parse->out->holds_more = true;
 }
 
+/* A file may be called "total". */
+static bool has_short_digest(const struct layout *layout, const struct record *row)
+{
+    for (size_t i = 0; i < row->cells.count && row->cells.count == layout->columns.count; i++)
+        if (layout->columns.items[i].role == COLUMN_DIGEST && layout->columns.items[i].method.algorithm &&
+            digest_parse(row->cells.items[i].text, layout->columns.items[i].method,
+                         &(struct parsed_digest){ 0 }))
+            return true;
+    return false;
+}
+
+static bool read_totals(struct parse *parse, const struct layout *layout, const struct record *row,
+                        uint32_t line)
+{
+    struct span cells[COLUMN_LIMIT];
+    size_t count = MIN(row->cells.count, COLUMN_LIMIT);
+    bool is_aligned = count == layout->columns.count && !layout->is_headless;
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = row->cells.items[i].text;
+        bool is_name = i < layout->columns.count && layout->columns.items[i].role == COLUMN_NAME;
+        if (is_name && file_name_is_plausible(cells[i]) &&
+            !span_equal(cells[i], span_of(parse->options->name)))
+            return false;
+    }
+    return !digest_lookalike(row->raw).length && !has_short_digest(layout, row) &&
+           totals_read_cells(parse, cells, is_aligned ? layout->columns.items : NULL, count, line);
+}
+
 static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
                      uint32_t line, struct fields *fields)
 {
     bool is_comment =
         span_starts_nocase(row->raw, "# ") || (row->cells.count == 1 && span_starts_nocase(row->raw, "#"));
     parse->out->holds_more |= is_comment;
-    if (is_comment || is_separator_line(row->raw))
+    if (is_comment)
+        totals_read_line(parse, row->raw, line);
+    if (is_comment || is_separator_line(row->raw) || read_totals(parse, layout, row, line))
         return;
     size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
@@ -358,6 +396,16 @@ static bool is_row_without_digest(const struct layout *layout, const struct reco
     return (has_name && has_no_heading) || (ends_like_name && has_text);
 }
 
+static bool is_header(const struct layout *layout, const struct record *row)
+{
+    return span_equal(row->raw, (struct span){ layout->header.data, layout->header.length });
+}
+
+static void read_title(struct parse *parse, const struct record *row, uint32_t line)
+{
+    parse->out->holds_more |= !totals_read_line(parse, row->raw, line);
+}
+
 static void read_row_above(struct parse *parse, const struct layout *layout, const struct record *row,
                            uint32_t line, struct fields *fields)
 {
@@ -366,21 +414,20 @@ static void read_row_above(struct parse *parse, const struct layout *layout, con
     else if (layout->inferred && row->cells.count == 1 && shape_word_count(row->raw) == 1 &&
              file_name_is_unmistakable(row->raw))
         read_lone_cell(parse, layout, row, line);
-    else if (!is_separator_line(row->raw) &&
-             !span_equal(row->raw, (struct span){ layout->header.data, layout->header.length }))
-        parse->out->holds_more = true;
+    else if (!is_separator_line(row->raw) && (!is_header(layout, row) || layout->is_headless))
+        read_title(parse, row, line);
 }
 
 static void read_rows(struct parse *parse, const struct layout *layout)
 {
     struct fields fields = { 0 };
     struct table table;
-    struct span header = { layout->header.data, layout->header.length };
+    parse->has_place_for_entries = true;
     table_open(&table, parse->text, layout->delimiter);
     for (size_t row = 0; !parse->stopped && table_next(&table); row++) {
         if (row < layout->rows_above)
             read_row_above(parse, layout, &table.record, (uint32_t)table.line, &fields);
-        else if (!span_equal(table.record.raw, header))
+        else if (!is_header(layout, &table.record))
             read_row(parse, layout, &table.record, (uint32_t)table.line, &fields);
         limit_lines_without_entry(parse, (uint32_t)row);
         parse->stopped |= !parse->expects_list && row > 1000 && !parse->out->entries.count;
@@ -391,19 +438,28 @@ static void read_rows(struct parse *parse, const struct layout *layout)
     free(fields.items);
 }
 
-bool sidecar_read_table(struct parse *parse)
+static struct layout best_layout(struct parse *parse, bool by_counts)
 {
     struct layout best = { 0 };
     for (const char *delimiter = ",\t;|"; *delimiter && parse->text->line_end; delimiter++) {
         if (span_index(parse->head, *delimiter) == parse->head.length)
             continue;
-        struct layout layout = { .delimiter = *delimiter };
+        struct layout layout = { .delimiter = *delimiter, .by_counts = by_counts };
         try_delimiter(parse, &layout);
         bool better = layout.score > best.score;
         layout_free(better ? &best : &layout);
         if (better)
             best = layout;
     }
+    return best;
+}
+
+bool sidecar_read_table(struct parse *parse)
+{
+    /* Counts come second, since a column of digests may show only from its values. */
+    struct layout best = best_layout(parse, false);
+    if (!best.score && (control_is_likely(parse) || parse->name.naming < NAMED_SIDECAR))
+        best = best_layout(parse, true);
     if (best.score && best.columns.count > COLUMN_LIMIT) {
         parse_abort(parse, 0, "the table has more columns than the limit of 512");
     } else if (best.score) {

@@ -3,7 +3,7 @@
  * An object's fields are its scalars and those of the nested objects that are not records themselves, so
  * {"path": p, "meta": {"size": n}, "hashes": [{"type": t, "value": v}]} is one record. Every field ends in a
  * call of record_emit. */
-#include "parse.h"
+#include "totals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -115,6 +115,51 @@ static bool visit_named_scalar(struct walk *walk, const struct place *place, str
     return is_file || lacks_digest;
 }
 
+/* The key of a count or of a name may mean something else, by where it stands or what it holds. */
+static struct column scalar_column(const struct place *place, const json_t *value, struct span *text)
+{
+    struct column column = place->column;
+    const struct column *above = &place->parent->column;
+    bool is_count = column.role == COLUMN_RECORD_COUNT || column.role == COLUMN_FILE_COUNT;
+    if (is_count && place->in_array)
+        return (struct column){ 0 };
+    if (is_count && json_is_number(value) && !text->length && json_number_value(value) != -1)
+        *text = span_of("not a whole number");
+    if (is_count && column.vague && above->role == COLUMN_RECORD_COUNT) /* {"rows": {"count": 5}} */
+        return *above;
+    bool says_files =
+        span_equals_nocase(place->key, "files") || (is_count && column.vague && !place->parent->in_array &&
+                                                    span_equals_nocase(place->parent->key, "files"));
+    if (says_files && !place->in_array && span_number(span_trim(*text), &(int64_t){ 0 }))
+        return (struct column){ .role = COLUMN_FILE_COUNT };
+    return column;
+}
+
+/* {"a.csv": 611} */
+static bool visit_named_number(struct walk *walk, const struct place *place, struct span text)
+{
+    const struct column *above = &place->parent->column;
+    bool is_count = above->role == COLUMN_RECORD_COUNT && !above->vague;
+    if (count_parse(text) < 0 || place->in_array || !file_name_is_unmistakable(place->key) ||
+        !(is_count ||
+          (control_is_likely(walk->parse) && above->role != COLUMN_DIGEST && !walk->parse->name.manifest)))
+        return false;
+    size_t first = walk->fields.count, entries_before = walk->parse->out->entries.count;
+    if (is_count) {
+        push_keyless_name(walk, place, NAME_PATH, place->key);
+        push(walk, place, *above, text);
+        emit(walk, first, place->line, RECORD_IS_INNER);
+        return true;
+    }
+    struct draft_entry draft;
+    draft_entry_start(&draft, place->line);
+    draft.name = place->key;
+    parse_emit(walk->parse, &draft);
+    if (walk->parse->out->entries.count > entries_before)
+        parse_bare_number(walk->parse, 0, text, 0);
+    return true;
+}
+
 static void visit_scalar(struct walk *walk, const struct place *place, const json_t *value)
 {
     const struct place *parent = place->parent;
@@ -122,7 +167,8 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     struct column digest =
         parent->column.role == COLUMN_DIGEST ? parent->column : (struct column){ .role = COLUMN_DIGEST };
     size_t first = walk->fields.count;
-    if (place->key_is_name && visit_named_scalar(walk, place, digest, value, text))
+    if (place->key_is_name &&
+        (visit_named_number(walk, place, text) || visit_named_scalar(walk, place, digest, value, text)))
         return;
     if (place->key.length >= 32 && json_is_string(value) && is_digest_text(place->key, digest.method) &&
         (place->in_array || file_name_is_unmistakable(text))) {
@@ -131,9 +177,11 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
         emit(walk, first, place->line, 0);
         return;
     }
-    struct column column = place->column;
+    struct column column = scalar_column(place, value, &text);
     bool is_own_text = span_among_nocase(place->key, DOCUMENT_TEXT_KEY " value");
-    if (is_own_text)
+    if (place->depth <= 3 && !parent->in_array)
+        totals_note_paging(walk->parse, place->key, text);
+    if (is_own_text && !(parent->in_array && parent->column.role == COLUMN_RECORD_COUNT))
         column = parent->column;
     else if (parent->column.role == COLUMN_DIGEST && span_equals_nocase(place->key, "name") &&
              !file_name_is_plausible(text))
@@ -196,30 +244,55 @@ static bool infer_name(struct walk *walk, const struct place *place, size_t firs
     return true;
 }
 
+static bool has_digest_key(struct walk *walk, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        if (column_of(walk->parse, span_of(key)).role == COLUMN_DIGEST)
+            return true;
+    }
+    return false;
+}
+
+/* A name and a count are a record, unless the file's digest is in the object above. */
+static bool is_counted_file(struct walk *walk, const struct place *place, size_t first)
+{
+    json_t *above = place->parent->object;
+    return has_role(walk, first, COLUMN_RECORD_COUNT) && names_a_file(walk, place->object) &&
+           (json_object_size(above) > 64 || !has_digest_key(walk, above));
+}
+
 /* Decides whether an object is a record, or a part of its parent's. */
 static void close_object(struct walk *walk, const struct place *place, size_t first, bool holds_records)
 {
     struct field *fields = walk->fields.items + first;
     record_apply_algorithm(walk->parse, fields, walk->fields.count - first, place->line);
     bool has_digest = has_role(walk, first, COLUMN_DIGEST), has_size = has_role(walk, first, COLUMN_SIZE);
+    bool has_count = has_role(walk, first, COLUMN_RECORD_COUNT);
     if (has_digest)
         record_pair_fields(walk->parse, fields, walk->fields.count - first);
     bool has_name = has_role(walk, first, COLUMN_NAME);
     bool key_is_file = place->key_is_name && file_name_is_plausible(place->key);
     bool describes_subject = !place->depth && !holds_records && walk->parse->name.subject_length;
-    if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) && !describes_subject)
+    if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) &&
+        (!describes_subject || walk->parse->name.control))
         has_name = infer_name(walk, place, first);
-    if ((has_digest || has_size) && (key_is_file || (place->key_is_name && !has_name && !holds_records))) {
+    if ((has_digest || has_size || (has_count && key_is_file)) &&
+        (key_is_file || (place->key_is_name && !has_name && !holds_records))) {
         push_keyless_name(walk, place, NAME_PLAIN, place->key);
         has_name = true;
     } else if (place->key_is_name && !has_name && !holds_records) {
         mention_key(walk, place, MENTION_FILE);
     }
     bool stands_alone = place->in_array || place->key_is_name || !place->depth;
-    if ((has_name && has_digest) || holds_records ||
+    walk->parse->object_depth = place->depth;
+    if ((has_name && (has_digest || is_counted_file(walk, place, first))) || holds_records ||
         (stands_alone && (has_name || place->column.role != COLUMN_DIGEST)))
         emit(walk, first, place->line,
-             (holds_records ? RECORD_HOLDS_RECORDS : 0) | (describes_subject ? 0 : RECORD_NEEDS_NAME));
+             (holds_records ? RECORD_HOLDS_RECORDS : 0) | (describes_subject ? 0 : RECORD_NEEDS_NAME) |
+                 (place->depth ? RECORD_IS_INNER : 0));
 }
 
 /* A key with no extension names a file only where keys are expected to: under "files" or "md5", or at the
@@ -248,13 +321,19 @@ static bool says_more_pages(struct span key, const json_t *value)
            span_among_nocase(key, "nextcontinuationtoken nexttoken nextmarker nextpagetoken next_page_token");
 }
 
+static size_t entries_in(struct list_range range)
+{
+    return range.to.entries - range.from.entries;
+}
+
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
 {
     struct place place = *outer;
     const json_t *line = json_object_get(object, DOCUMENT_LINE_KEY);
     place.line = json_is_integer(line) ? (uint32_t)json_integer_value(line) : outer->line;
     place.object = object;
-    size_t first = walk->fields.count, entries_before = walk->parse->out->entries.count;
+    size_t first = walk->fields.count;
+    struct list_group group = { .all.from = list_position_now(walk->parse) };
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value)
@@ -268,11 +347,17 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
             inner.column = (struct column){ 0 };
         if (place.depth <= 1 && !place.in_array && !json_is_number(value))
             walk->parse->has_more_pages |= says_more_pages(inner.key, value);
+        struct list_range member = { .from = list_position_now(walk->parse) };
         if (!walk->parse->stopped &&
             !(walk->skipped_keys && span_among_nocase(inner.key, walk->skipped_keys)))
             visit(walk, &inner, value);
+        member.to = list_position_now(walk->parse);
+        if (entries_in(member) > entries_in(group.main))
+            group.main = member;
     }
-    close_object(walk, &place, first, walk->parse->out->entries.count > entries_before);
+    group.all.to = list_position_now(walk->parse);
+    walk->parse->object = group;
+    close_object(walk, &place, first, entries_in(group.all));
 }
 
 /* ["a.csv", 812, digest] */
@@ -294,8 +379,12 @@ static bool visit_tuple(struct walk *walk, const struct place *place, const json
             digests++;
         }
     }
+    size_t entries_before = walk->parse->out->entries.count;
     if (names == 1 && digests)
         emit(walk, first, place->line, 0);
+    for (size_t i = 0; i < size && walk->parse->out->entries.count > entries_before; i++)
+        if (json_is_number(json_array_get(array, i)))
+            parse_bare_number(walk->parse, i, scalar_text(walk, json_array_get(array, i)), 0);
     walk->fields.count = first;
     return names == 1 && digests;
 }
@@ -307,6 +396,7 @@ static void visit_array(struct walk *walk, const struct place *place, const json
     element.depth++;
     if (place->key_is_name && !json_array_size(array))
         mention_key(walk, place, MENTION_FILE);
+    walk->parse->has_place_for_entries |= span_among_nocase(place->key, FILE_MAP_KEYS);
     if (visit_tuple(walk, &element, array))
         return;
     for (size_t i = 0; i < json_array_size(array) && !walk->parse->stopped; i++)
@@ -332,6 +422,7 @@ void document_walk(struct parse *parse, json_t *root, uint32_t line, const char 
     parse->has_more_pages = false;
     PUSH(walk.fields, (struct field){ 0 }); /* so that the stack always has an address */
     visit(&walk, &top, root);
+    parse->object = (struct list_group){ 0 };
     if (walk.fields.count > 1) /* the scalars of an array at the top */
         emit(&walk, 1, line, RECORD_NEEDS_NAME | RECORD_HOLDS_RECORDS);
     free(walk.fields.items);

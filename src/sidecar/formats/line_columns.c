@@ -1,4 +1,5 @@
 /* Lines of a digest and a name with blanks between: coreutils, SFV, cksum, sum and PowerShell's table. */
+#include "counts.h"
 #include "lines.h"
 
 #include <string.h>
@@ -162,11 +163,14 @@ bool line_prefixed(struct lines *lines, struct span line)
         return false;
     bool shortened =
         span_ends_nocase(span_trim(name), "...") || span_ends_nocase(span_trim(name), "\xe2\x80\xa6");
+    size_t entries_before = lines->parse->out->entries.count;
     if (shortened && !lines->parse->name.subject_length)
         parse_damage(lines->parse, lines->number,
                      "the path was shortened to fit a screen; ask for the list as CSV");
     else
-        lines_emit(lines, shortened ? span_of("") : span_trim(name), &digest, size, 0);
+        lines_emit(lines, shortened ? span_of("") : span_trim(name), &digest, -1, 0);
+    if (size >= 0 && lines->parse->out->entries.count > entries_before)
+        parse_bare_number(lines->parse, 0, prefix, BARE_LIKELY_SIZE);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* "Key: value" lines, as PowerShell's Format-List, feed manifests and simple YAML have them, and the
  * headings of a Debian Release file. */
 #include "lines.h"
+#include "totals.h"
 
 #include <string.h>
 
@@ -29,7 +30,8 @@ void stanza_flush(struct lines *lines, bool even_unfinished)
     if (!count || (!even_unfinished && count == 1 && has(lines, COLUMN_NAME)))
         return;
     record_apply_algorithm(lines->parse, lines->stanza.fields.items, count, lines->stanza.line);
-    record_emit(lines->parse, lines->stanza.fields.items, count, lines->stanza.line, 0);
+    lines->parse->has_open_entry = false;
+    record_emit(lines->parse, lines->stanza.fields.items, count, lines->stanza.line, RECORD_IS_STANZA);
     lines->stanza.fields.count = 0;
     arena_free(&lines->stanza.values);
 }
@@ -43,8 +45,8 @@ static bool starts_record(const struct lines *lines, const struct column *column
     EACH (i, lines->stanza.fields) {
         const struct column *earlier = &lines->stanza.fields.items[i].column;
         if (earlier->role == column->role && earlier->name_kind == column->name_kind &&
-            earlier->vague == column->vague && method_equal(earlier->method, column->method) &&
-            !strcmp(earlier->qualifier, column->qualifier))
+            earlier->vague == column->vague && earlier->of_lines == column->of_lines &&
+            method_equal(earlier->method, column->method) && !strcmp(earlier->qualifier, column->qualifier))
             return true;
     }
     return lines->stanza.fields.count > 64;
@@ -60,14 +62,21 @@ static bool is_heading(struct lines *lines, struct span key, const struct column
     return lines->in_section = true;
 }
 
-/* A key that is not part of an entry. Within a record, it may still give a count or name another file. */
+/* A key that is not part of an entry. Within a record, it may still name another file. */
 static bool read_other_key(struct lines *lines, struct span line, char separator, struct span key,
                            struct span value)
 {
     struct span rest = value;
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
-    if (in_record && column_of(lines->parse, key).role == COLUMN_RECORD_COUNT) {
-        parse_unused(lines->parse, COUNTS_UNUSED);
+    totals_note_paging(lines->parse, key, value);
+    if (column_of(lines->parse, key).may_count && count_parse(value) >= 0) {
+        parse_unused(lines->parse, "counts under \"%.*s\" were not checked", (int)key.length, key.at);
+        return true;
+    }
+    if (lines->is_control && (!digest_lookalike(value).length || span_ends_nocase(key, "id"))) {
+        if (!totals_read_line(lines->parse, line, lines->number) && in_record &&
+            file_name_is_unmistakable(value))
+            lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
         return true;
     }
     if (separator != ':' || digest_lookalike(value).length || span_is_hex(span_word(&rest)) ||
@@ -80,41 +89,98 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
     return true;
 }
 
+static bool last_entry_lacks_count(const struct parsed *parsed)
+{
+    const struct claim *claim =
+        parsed->entries.count ? parsed->entries.items[parsed->entries.count - 1].claims : NULL;
+    while (claim && !(claim->flags & CLAIM_RECORDS))
+        claim = claim->next;
+    return parsed->entries.count && !claim;
+}
+
+/* "Total records" in a file's stanza is that file's, unless it has a count or the file before it had none. */
+static bool is_total_of_list(const struct lines *lines, const struct column *column)
+{
+    if (column->role != COLUMN_RECORD_COUNT || !column->is_total)
+        return column->role == COLUMN_FILE_COUNT || column->is_total;
+    return column->vague || !has(lines, COLUMN_NAME) || has(lines, COLUMN_RECORD_COUNT) ||
+           last_entry_lacks_count(lines->parse->out);
+}
+
+static void add_field(struct lines *lines, struct column column, struct span key, struct span value)
+{
+    if (starts_record(lines, &column))
+        stanza_flush(lines, true);
+    if (!lines->stanza.fields.count || (column.role == COLUMN_DIGEST && !has(lines, COLUMN_DIGEST)))
+        lines->stanza.line = lines->number;
+    value.at = arena_copy(&lines->stanza.values, value.at, value.length);
+    key.at = arena_copy(&lines->stanza.values, key.at, key.length);
+    PUSH(lines->stanza.fields, (struct field){ column, value, key });
+    lines->parse->has_open_entry =
+        has(lines, COLUMN_NAME) && (has(lines, COLUMN_DIGEST) || has(lines, COLUMN_RECORD_COUNT));
+    lines->in_section = false;
+}
+
+static bool is_total_of_files(struct span key, struct span value)
+{
+    return span_among_nocase(key, "files data-files data_files datafiles") && count_parse(value) >= 0;
+}
+
+/* False unless the value became a field of the stanza. */
+static bool add_value(struct lines *lines, struct column column, struct span key, struct span value)
+{
+    if (is_total_of_files(key, value))
+        column = (struct column){ .role = COLUMN_FILE_COUNT };
+    if (is_total_of_list(lines, &column)) {
+        /* "Total: 3 files, 1833 rows" */
+        if (whole_number_parse(value) >= 0 || !totals_read_line(lines->parse, value, lines->number))
+            totals_keep_field(lines->parse, &(struct field){ column, value, key },
+                             (struct total){ .line = lines->number });
+        return false;
+    }
+    if (!column.role || (column.role == COLUMN_NAME && span_number(value, &(int64_t){ 0 })))
+        return false;
+    if (lines->is_control && value.length > 2 && strchr("\"'", value.at[0]) &&
+        value.at[value.length - 1] == value.at[0])
+        value = (struct span){ value.at + 1, value.length - 2 };
+    add_field(lines, column, key, value);
+    return true;
+}
+
+bool stanza_add(struct lines *lines, struct span key, struct span value)
+{
+    add_value(lines, column_of(lines->parse, key), key, value);
+    return true;
+}
+
 bool line_stanza(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);
     text = span_from(text, span_starts_nocase(text, "- ") ? 2 : 0);
     size_t separator = MIN(span_index(text, ':'), span_index(text, '='));
     struct span key = span_trim(span_to(text, separator)), value = span_trim(span_from(text, separator + 1));
-    if (separator == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length ||
-        file_name_is_plausible(key))
+    if (separator == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length)
         return false;
     struct column column = column_of(lines->parse, key);
+    if (!column.role && file_name_is_plausible(key))
+        return false;
     lines->stanza.value_column = 0;
     if (!value.length)
-        return is_heading(lines, key, &column);
-    if (column.role == COLUMN_OTHER || column.role == COLUMN_RECORD_COUNT)
+        return is_heading(lines, key, &column) || (lines->is_control && column.role);
+    if (column.role == COLUMN_OTHER && !is_total_of_files(key, value))
         return read_other_key(lines, line, text.at[separator], key, value);
     struct parsed_digest digest;
     bool is_digest = digest_parse(value, column.method, &digest);
-    /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and "File: 3" counts files.
-     */
-    if (column.role == COLUMN_DIGEST && !is_digest &&
-        (span_index(value, ' ') < value.length || value.length < 8))
+    bool is_count = column.role == COLUMN_RECORD_COUNT || column.role == COLUMN_FILE_COUNT;
+    /* "MD5: digest name" is another grammar's, "Checksums: see below" is a title, and a file may be called
+     * "rows". */
+    if ((column.role == COLUMN_DIGEST && !is_digest &&
+         (span_index(value, ' ') < value.length || value.length < 8)) ||
+        (is_count && digest_lookalike(value).length))
         return false;
-    if (column.role == COLUMN_NAME && span_number(value, &(int64_t){ 0 }))
-        return true;
-    if (starts_record(lines, &column))
-        stanza_flush(lines, true);
-    if (!lines->stanza.fields.count || (column.role == COLUMN_DIGEST && !has(lines, COLUMN_DIGEST)))
-        lines->stanza.line = lines->number;
-    if (span_find(text, " : ") ==
-        separator - 1) /* Format-List pads its keys, and wraps at the window's edge */
+    /* Format-List pads its keys, and wraps at the window's edge. */
+    if (add_value(lines, column, key, value) && span_find(text, " : ") == separator - 1)
         lines->stanza.value_column = (size_t)(value.at - line.at);
-    value.at = arena_copy(&lines->stanza.values, value.at, value.length);
-    key.at = arena_copy(&lines->stanza.values, key.at, key.length);
-    PUSH(lines->stanza.fields, (struct field){ column, value, key });
-    lines->in_section = false;
     return true;
 }
 

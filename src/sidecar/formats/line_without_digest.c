@@ -20,7 +20,7 @@ static bool follows_entry(const struct lines *lines)
     return lines->last_entry_line && lines->last_entry_line + 1 == lines->number;
 }
 
-static void mention_if_entry_follows(struct lines *lines, struct span name, enum mention_kind kind)
+void lines_mention_if_entry_follows(struct lines *lines, struct span name, enum mention_kind kind)
 {
     lines->above.line = lines->number;
     lines->above.kind = kind;
@@ -32,7 +32,7 @@ static void mention_if_entry_follows(struct lines *lines, struct span name, enum
  * or below an entry. */
 static bool mention_by_position(struct lines *lines, struct span name)
 {
-    mention_if_entry_follows(lines, name, MENTION_DAMAGE);
+    lines_mention_if_entry_follows(lines, name, MENTION_DAMAGE);
     return mention(lines, name, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
 }
 
@@ -41,8 +41,8 @@ static bool mention_bare_word(struct lines *lines, struct span word)
 {
     if (lines->last_entry_line)
         return mention(lines, word, follows_entry(lines) ? MENTION_DAMAGE : MENTION_DOUBTFUL);
-    mention_if_entry_follows(lines, word,
-                             shape_name_likeness(word) >= LIKENESS_PATH ? MENTION_DAMAGE : MENTION_DOUBTFUL);
+    lines_mention_if_entry_follows(
+        lines, word, shape_name_likeness(word) >= LIKENESS_PATH ? MENTION_DAMAGE : MENTION_DOUBTFUL);
     return false;
 }
 
@@ -153,7 +153,7 @@ static bool read_word_for_digest(struct lines *lines, struct span text)
         (span_is_hex(last) && (lines->name_came_first || !span_number(last, &(int64_t){ 0 })));
     if (!stands_for_digest || shape_of(front) != SHAPE_FILE || is_heading_word(front))
         return false;
-    mention_if_entry_follows(lines, front, MENTION_DAMAGE);
+    lines_mention_if_entry_follows(lines, front, MENTION_DAMAGE);
     return follows_entry(lines) && mention(lines, front, MENTION_DAMAGE);
 }
 

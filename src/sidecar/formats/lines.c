@@ -1,11 +1,12 @@
 /* Reading a list line by line: trying each grammar, and recognising damaged entries among the other lines. */
 #include "lines.h"
+#include "totals.h"
 
 #include <stdlib.h>
 
 static bool (*const grammars[])(struct lines *lines, struct span line) = {
-    line_digest_first, line_bare,    line_tagged,   line_certutil,   line_magnet,
-    line_stanza,       line_decimal, line_prefixed, line_name_colon, line_name_first,
+    line_counts, line_digest_first, line_bare,     line_tagged,     line_certutil,   line_magnet,
+    line_stanza, line_decimal,      line_prefixed, line_name_colon, line_name_first,
 };
 
 bool lines_digest(const struct lines *lines, struct span text, struct parsed_digest *digest)
@@ -131,11 +132,14 @@ static bool read_line(struct lines *lines, struct span line)
     if (is_comment(trimmed)) {
         lines->parse->out->holds_more = true;
         check_comment(lines, trimmed);
+        totals_read_line(lines->parse, trimmed, lines->number);
         return true;
     }
     for (size_t i = 0; i < COUNT(grammars); i++)
         if (grammars[i](lines, line))
             return true;
+    if (!digest_lookalike(trimmed).length && totals_read_line(lines->parse, trimmed, lines->number))
+        return true;
     if (!check_for_damage(lines, trimmed))
         line_without_digest(lines, line);
     lines->parse->out->holds_more |= shape_word_count(trimmed) > 1 || !file_name_is_unmistakable(trimmed);
@@ -147,20 +151,22 @@ bool sidecar_read_lines(struct parse *parse)
     struct lines lines = { .parse = parse, .hint = parse->name.method };
     lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
-    size_t lines_without_entry = 0;
+    lines_detect_control(&lines);
+    size_t lines_without_entry = 0, allowance = parse->name.control ? 200 : 12;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;
         lines_without_entry += !read_line(&lines, line);
         limit_lines_without_entry(parse, lines.number);
         /* Prose or data with a digest here and there is not a list, unless its name says so. */
         if (!declared)
-            parse->stopped |= lines_without_entry > 12 + 4 * parse->out->entries.count ||
-                              lines.number > 1000 + 100 * parse->out->entries.count;
+            parse->stopped |=
+                lines_without_entry + lines.lines_of_prose > allowance + 4 * parse->out->entries.count ||
+                lines.number > 1000 + 100 * parse->out->entries.count;
     }
     wrapped_flush(&lines);
     stanza_flush(&lines, true);
-    parse->mostly_prose =
-        !declared && lines_without_entry > parse->mentions.count + parse->out->entries.count + 1;
+    parse->mostly_prose = !declared && lines_without_entry + lines.lines_of_prose >
+                                           parse->mentions.count + parse->out->entries.count + 1;
     buffer_free(&lines.scratch);
     buffer_free(&lines.above.name);
     buffer_free(&lines.wrapped.name);

@@ -15,6 +15,16 @@ struct lines {
     uint32_t last_entry_line;
     struct buffer scratch;
 
+    bool is_control;     /* it may give counts in a control file's forms */
+    bool has_no_digests; /* with is_control: so a name and a number make an entry */
+    bool is_wc;
+    size_t lines_of_prose; /* that line_counts accepted */
+    /* The shape of the last line that line_counts made an entry of. */
+    struct {
+        size_t width, name;
+        char delimiter;
+    } counted;
+
     /* A line that becomes a mention of this kind if an entry follows right below it. */
     struct {
         uint32_t line;
@@ -47,10 +57,13 @@ bool line_prefixed(struct lines *lines, struct span line);
 bool line_decimal(struct lines *lines, struct span line);
 bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
+bool line_counts(struct lines *lines, struct span line);
+void lines_detect_control(struct lines *lines);
 
 /* For a line that has no digest. False if it is prose. */
 bool line_without_digest(struct lines *lines, struct span line);
 void lines_mention(struct lines *lines, uint32_t line, struct span name, enum mention_kind kind);
+void lines_mention_if_entry_follows(struct lines *lines, struct span name, enum mention_kind kind);
 
 bool line_certutil(struct lines *lines, struct span line);
 bool line_name_colon(struct lines *lines, struct span line);
@@ -58,6 +71,8 @@ bool wrapped_continue(struct lines *lines, struct span line);
 void wrapped_flush(struct lines *lines);
 
 bool line_stanza(struct lines *lines, struct span line);
+/* For a key and a value that another grammar has split. */
+bool stanza_add(struct lines *lines, struct span key, struct span value);
 bool stanza_has_name(const struct lines *lines);
 bool stanza_continue(struct lines *lines, struct span line);
 void stanza_flush(struct lines *lines, bool even_unfinished);

@@ -116,10 +116,12 @@ void mentions_emit(struct parse *parse)
     }
     cover_by_entries(parse, &uncovered);
     EACH (i, parse->mentions) {
-        const struct mention *mention = &parse->mentions.items[i];
+        struct mention *mention = &parse->mentions.items[i];
         struct span name = plain_name(mention->name);
-        if (mention->kind && map_get(&uncovered, name.at, name.length) == mention)
-            emit(parse, mention, mention->kind);
+        if (!mention->kind || map_get(&uncovered, name.at, name.length) != mention)
+            continue;
+        emit(parse, mention, mention->kind);
+        mention->is_entry = mention->kind == MENTION_FILE;
     }
     map_free(&uncovered);
 }

@@ -1,6 +1,6 @@
 /* From bytes to entries: unpack, decode, drop the signature's armour, and hand the text to its format. */
-#include "parse.h"
 #include "sumsight/table.h"
+#include "totals.h"
 
 #include "sumsight/signature.h"
 
@@ -130,6 +130,13 @@ void parse_emit(struct parse *parse, const struct draft_entry *draft)
         parse->stopped = true;
 }
 
+void parsed_add_unused(struct parsed *parsed, const char *text)
+{
+    char *reason = xformat("%s in", text);
+    notices_tally(&parsed->unused, &(struct notice_topic){ NOTICE_UNUSED, reason, "checksum file" });
+    free(reason);
+}
+
 void parse_unused(struct parse *parse, const char *format, ...)
 {
     struct buffer reason = { 0 };
@@ -137,8 +144,7 @@ void parse_unused(struct parse *parse, const char *format, ...)
     va_start(args, format);
     buffer_vformat(&reason, format, args);
     va_end(args);
-    buffer_text(&reason, " in");
-    notices_tally(&parse->out->unused, &(struct notice_topic){ NOTICE_UNUSED, reason.data, "checksum file" });
+    parsed_add_unused(parse->out, reason.data);
     buffer_free(&reason);
 }
 
@@ -274,10 +280,17 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
     parsed_free(&outside);
 }
 
+static bool is_worth_parsing(struct parse *parse, struct reader *text)
+{
+    struct span head = span_to(reader_peek(text, 16 * KIB), 16 * KIB);
+    if (parse->name.control && control_is_of_another_program(head))
+        return false;
+    return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head);
+}
+
 static void read_text(struct parse *parse, struct reader *text)
 {
-    if (!parse->expects_list && !parse->name.control &&
-        !has_marks_of_a_list(span_to(reader_peek(text, 16 * KIB), 16 * KIB)))
+    if (!parse->expects_list && !is_worth_parsing(parse, text))
         return;
     peek_head(parse, text);
     size_t head_length = parse->head.length;
@@ -321,7 +334,7 @@ static void read_bytes(struct parse *parse, struct reader *bytes)
 static void discard_entries(struct parsed *parsed)
 {
     parsed->counts.errors += (int64_t)parsed->entries.count;
-    parsed->entries.count = 0;
+    parsed->entries.count = parsed->bare_numbers.count = 0;
 }
 
 static void finish_parse(struct parse *parse)
@@ -330,9 +343,16 @@ static void finish_parse(struct parse *parse)
     bool must_be_list = parse->options->assume_list || parse->name.naming == NAMED_SIDECAR;
     if ((parse->stopped && !out->broken) || parse->totals.past_limit)
         discard_entries(out);
+    struct list_position end = list_position_now(parse);
     mentions_emit(parse);
     if (parse->has_more_pages && out->entries.count)
         parse_damage(parse, 0, "it is only one page of a longer listing; ask for the whole listing");
+    totals_check(parse, end);
+    out->control = parse->name.control;
+    out->is_named_after_file = parse->name.control && parse->name.subject_length;
+    out->says_counts = parse->name.says_counts;
+    /* A control file that another list covers is delivered like any listed file. */
+    out->holds_more |= parse->name.control;
     if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
         abort_as_unknown(parse);
     if (out->damage_count > 1)
@@ -386,6 +406,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     map_free(&parse.origins);
     map_free(&parse.totals.seen);
     free(parse.mentions.items);
+    free(parse.given.items);
     arena_free(&parse.arena);
 }
 
@@ -393,6 +414,7 @@ void parsed_free(struct parsed *parsed)
 {
     buffer_free(&parsed->problem);
     free(parsed->entries.items);
+    free(parsed->bare_numbers.items);
     free(parsed->unmatched.items);
     path_tally_free(&parsed->unsigned_names);
     notices_free(&parsed->unused);

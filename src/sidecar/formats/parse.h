@@ -10,7 +10,6 @@
 
 #define HEAD_BYTES (64 * KIB)
 #define DIGESTS_PER_ENTRY 16
-#define COUNTS_UNUSED "record counts were not checked"
 #define ZERO_BYTES "part of it is filled with zero bytes, as after a download that was not finished"
 #define TOO_LARGE "it is larger than the limit of 16 GiB for a checksum file"
 
@@ -38,6 +37,21 @@ struct mention {
     enum mention_kind kind_among_entries; /* raises `kind`, if either of the origins has digests */
     const struct origin *origins[2];
     const struct origin *column;
+    bool is_entry; /* it became one, and not a doubtful one */
+};
+
+/* How many entries and mentions come before a place in a list. */
+struct list_position {
+    size_t entries, mentions;
+};
+
+struct list_range {
+    struct list_position from, to;
+};
+
+/* The entries in an object of a document, and those in its member that has most of them. */
+struct list_group {
+    struct list_range all, main;
 };
 
 /* Running totals for the limits in limits.c. */
@@ -64,6 +78,16 @@ struct parse {
     VECTOR(struct mention) mentions;
     bool mostly_prose;
     bool has_more_pages; /* the last document says that it is one page of a longer listing */
+
+    /* The list's own totals, and what is needed to place them; see totals.h. */
+    VECTOR(struct total) given;
+    struct list_group object; /* whose record is being emitted */
+    size_t object_depth;
+    bool has_open_entry;        /* a stanza has begun that will be an entry */
+    bool has_place_for_entries; /* a header, or an array of files, which may be empty */
+    bool is_paged;
+    int64_t page_size;
+
     struct arena arena;
 };
 
@@ -193,6 +217,8 @@ struct field {
 enum record_flag {
     RECORD_HOLDS_RECORDS = 1,
     RECORD_NEEDS_NAME = 2, /* a digest alone does not describe the file that the list is named after */
+    RECORD_IS_INNER = 4,   /* it is not the top of its document */
+    RECORD_IS_STANZA = 8,
 };
 
 /* Makes entries of one record's fields, and mentions or notices of what is left. It reorders the fields.

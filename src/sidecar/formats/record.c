@@ -1,8 +1,6 @@
 /* From a record of named fields (a table row, a JSON object, a stanza) to entries. */
 #include "record.h"
 
-#include "counts.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,8 +73,7 @@ static bool digest_is_in_group(const struct record_view *record, const struct fi
            !span_among_nocase(span_of(qualifier), OTHER_THINGS);
 }
 
-/* One of several values that share a cell, as ENA writes them. */
-static struct span part_of(struct span value, size_t index, size_t parts)
+struct span record_part_of(struct span value, size_t index, size_t parts)
 {
     struct span part = value;
     for (size_t i = 0; parts > 1 && i <= index; i++)
@@ -194,7 +191,7 @@ static void add_digests(const struct record_view *record, const char *group, siz
             struct field *field = &record->fields[i];
             if (record_field_is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
                 digest_is_in_group(record, field, group) && !is_of_inner_object(record, field))
-                field->used = add_digest(record, field, part_of(field->value, part, parts), draft);
+                field->used = add_digest(record, field, record_part_of(field->value, part, parts), draft);
         }
     }
 }
@@ -206,7 +203,7 @@ static size_t parts_in_group(const struct record_view *record, const char *group
         if (record_field_is_filled(&record->fields[i], COLUMN_DIGEST) &&
             digest_is_in_group(record, &record->fields[i], group))
             return count_parts(record->fields[i].value) == parts ? parts : 1;
-    return parts > 1 && file_name_is_unmistakable(part_of(name->value, 0, parts)) ? parts : 1;
+    return parts > 1 && file_name_is_unmistakable(record_part_of(name->value, 0, parts)) ? parts : 1;
 }
 
 static bool has_word(const struct record_view *record, const char *keys, const char *values)
@@ -256,35 +253,24 @@ static void emit_with_digest(const struct record_view *record, const struct fiel
 }
 
 static void emit_without_digest(const struct record_view *record, const struct field *name,
-                                struct draft_entry *draft, bool has_digest_column)
+                                struct draft_entry *draft, bool has_digest_column, bool is_counted)
 {
     bool sized = draft->size >= 0, holds_records = record->flags & RECORD_HOLDS_RECORDS;
     enum shape shape = shape_of(draft->name);
     if (shape_is_total_label(draft->name) || (shape == SHAPE_PROSE && !sized && !name->depth) ||
         (*name->column.qualifier && shape_is_placeholder(draft->name)))
         return;
-    bool is_file = shape == SHAPE_FILE || (sized && !span_number(span_trim(draft->name), &(int64_t){ 0 })) ||
+    bool is_file = shape == SHAPE_FILE || (is_counted && name->column.name_kind == NAME_FILE) ||
+                   (sized && !span_number(span_trim(draft->name), &(int64_t){ 0 })) ||
                    (name->depth && name->column.name_kind >= NAME_FILE);
     if (!is_file || says_folder(record, draft->name) ||
         (holds_records && !file_name_is_unmistakable(draft->name)))
         draft->flags |= ENTRY_DOUBTFUL;
     if (holds_records || span_ends_nocase(draft->name, "/") ||
-        !(has_digest_column || ((sized || draft->records >= 0 || draft->lines >= 0) &&
-                                (record->parse->name.manifest || record->parse->name.control))))
+        !(has_digest_column || is_counted || (sized && record->parse->name.manifest)))
         record_mention_name(record, name, draft, has_digest_column);
     else
         parse_emit(record->parse, draft);
-}
-
-static int64_t take_count(const struct record_view *record, struct field *field, size_t part, size_t parts)
-{
-    if (!field)
-        return -1;
-    field->used = true;
-    int64_t count = count_parse(part_of(field->value, part, parts));
-    if (count == COUNT_UNREADABLE)
-        parse_unused(record->parse, UNREADABLE_COUNTS);
-    return MAX(count, -1);
 }
 
 static size_t emit_group(const struct record_view *record, const char *group, struct field *name)
@@ -306,18 +292,20 @@ static size_t emit_group(const struct record_view *record, const char *group, st
                       (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
                       (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
         draft.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
-        draft.size = size ? parse_size(part_of(size->value, part, parts)) : -1;
-        draft.records = take_count(record, record_find_count(record, group, name, false), part, parts);
-        draft.lines = take_count(record, record_find_count(record, group, name, true), part, parts);
+        draft.size = size ? parse_size(record_part_of(size->value, part, parts)) : -1;
         buffer_cut(&text, 0);
         if (name)
-            build_name(record, name, part_of(name->value, part, parts), &draft, &text);
+            build_name(record, name, record_part_of(name->value, part, parts), &draft, &text);
         size_t damage_before = parse->out->damage_count;
         add_digests(record, group, part, parts, &draft);
+        bool is_counted = !draft.digest_count && record_count_makes_entry(record, group, name);
+        bool may_be_folder = record->flags & RECORD_HOLDS_RECORDS && !file_name_is_unmistakable(draft.name);
+        if (is_counted || (draft.digest_count && !may_be_folder))
+            record_take_counts(record, group, name, part, parts, &draft);
         if (draft.digest_count)
             emit_with_digest(record, name, &draft);
         else if (name && draft.name.length && parse->out->damage_count == damage_before)
-            emit_without_digest(record, name, &draft, has_column(record, COLUMN_DIGEST, group));
+            emit_without_digest(record, name, &draft, has_column(record, COLUMN_DIGEST, group), is_counted);
         if (draft.digest_count && size && !size->column.vague && draft.size < 0)
             parse_unused(parse, "sizes that are not a whole number of bytes were not checked");
         with_digest += draft.digest_count > 0;

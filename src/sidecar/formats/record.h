@@ -22,9 +22,15 @@ struct record_view {
 /* Whether the field has that role and a value. */
 bool record_field_is_filled(const struct field *field, enum column_role role);
 
-/* record_counts.c. The field that gives the records, or the lines, of the file that `name` names; or NULL. */
-struct field *record_find_count(const struct record_view *record, const char *group, const struct field *name,
-                                bool of_lines);
+/* One of several values that share a cell, as ENA writes them. */
+struct span record_part_of(struct span value, size_t index, size_t parts);
+
+/* record_counts.c. Whether a name with no digest is an entry for the sake of its count. */
+bool record_count_makes_entry(const struct record_view *record, const char *group, const struct field *name);
+void record_take_counts(const struct record_view *record, const char *group, const struct field *name,
+                        size_t part, size_t parts, struct draft_entry *draft);
+/* Makes a total or a notice of a field that no entry used, if it is a count. */
+void record_report_unused_count(const struct record_view *record, const struct field *field);
 
 /* record_unused.c. Makes mentions and notices of the fields that no entry used. */
 void record_report_unused_fields(const struct record_view *record);

@@ -1,8 +1,15 @@
-/* The counts among a record's fields. */
-#include "counts.h"
+/* The counts among a record's fields: those of its file, and the totals that are left. */
 #include "record.h"
+#include "totals.h"
 
 #include <string.h>
+
+/* Keys of objects that hold the totals of the object above. */
+#define SUMMARY_KEYS \
+    "summary totals total meta metadata header trailer footer stats statistics control counts info " \
+    "manifest " \
+    "delivery batch audit controltotals control_totals pagination"
+#define ARCHIVE_EXTENSIONS "zip tar tgz 7z rar gz bz2 xz zst iso"
 
 static bool is_count_of(const struct field *field, const char *group, const struct field *name)
 {
@@ -21,7 +28,7 @@ static int rank_of(const struct field *field)
     return field->depth + (field->column.is_total ? 1000 : 0) + (field->column.vague ? 2000 : 0);
 }
 
-struct field *record_find_count(const struct record_view *record, const char *group, const struct field *name,
+static struct field *find_count(const struct record_view *record, const char *group, const struct field *name,
                                 bool of_lines)
 {
     struct field *best = NULL;
@@ -35,4 +42,115 @@ struct field *record_find_count(const struct record_view *record, const char *gr
             best = field;
     }
     return best && best->column.vague && (has_plain_count || best->column.is_total) ? NULL : best;
+}
+
+bool record_count_makes_entry(const struct record_view *record, const char *group, const struct field *name)
+{
+    const struct parse *parse = record->parse;
+    const struct field *count = find_count(record, group, name, false);
+    count = count ? count : find_count(record, group, name, true);
+    if (!count || !name || record->flags & RECORD_HOLDS_RECORDS ||
+        (count->column.vague && !control_is_declared(parse) && !control_is_named_after_file(parse)))
+        return false;
+    if (file_name_is_unmistakable(name->value))
+        return true;
+    bool is_in_table = !name->depth && !(record->flags & RECORD_IS_STANZA);
+    return control_is_declared(parse) && (name->column.name_kind >= NAME_FILE || is_in_table) &&
+           shape_of(name->value) != SHAPE_PROSE;
+}
+
+void record_take_counts(const struct record_view *record, const char *group, const struct field *name,
+                        size_t part, size_t parts, struct draft_entry *draft)
+{
+    struct parse *parse = record->parse;
+    for (int of_lines = 0; of_lines < 2; of_lines++) {
+        struct field *field = find_count(record, group, name, of_lines);
+        if (!field)
+            continue;
+        int64_t count = count_parse(record_part_of(field->value, part, parts));
+        field->used = count != COUNT_UNREADABLE;
+        *(of_lines ? &draft->lines : &draft->records) = MAX(count, -1);
+        bool is_named = control_is_declared(parse) || control_is_named_after_file(parse);
+        draft->count_is_guessed |=
+            field->column.vague ? !control_is_declared(parse) : !draft->digest_count && !is_named;
+    }
+}
+
+/* Whether it says again what the entry's own count says, perhaps with a header and a trailer. */
+static bool repeats_own_count(const struct entry *entry, const struct field *field)
+{
+    int64_t value = count_parse(field->value);
+    for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
+        int64_t own = field->column.role == COLUMN_SIZE ? claim->size : claim_records(claim);
+        if (own >= 0 && value >= own && value - own <= (field->column.is_total ? 2 : 0))
+            return field->column.role != COLUMN_FILE_COUNT;
+    }
+    return false;
+}
+
+static void report_count_in_entry(const struct record_view *record, const struct field *field)
+{
+    struct parse *parse = record->parse;
+    const struct entry *entry = &parse->out->entries.items[record->first_entry];
+    const struct column *column = &field->column;
+    int64_t value = count_parse(field->value);
+    bool is_archive = span_among_nocase(path_extension(span_of(entry->name)), ARCHIVE_EXTENSIONS);
+    if (column->vague || value == COUNT_NOT_GIVEN || count_key_is_of_other_things(field->container) ||
+        repeats_own_count(entry, field))
+        return;
+    if (column->role == COLUMN_FILE_COUNT || column->is_total) {
+        bool is_sure = column->role == COLUMN_RECORD_COUNT || (!is_archive && column->role != COLUMN_SIZE);
+        totals_keep_field(
+            parse, field,
+            (struct total){ .line = record->line, .flags = TOTAL_IN_ENTRY | (is_sure ? 0 : TOTAL_DOUBTFUL) });
+    } else if (value == COUNT_UNREADABLE) {
+        parse_unused(parse, UNREADABLE_COUNTS);
+    } else {
+        struct span key = span_to(span_trim(field->key), 60);
+        parse_unused(parse, "counts under \"%.*s\" were not checked", (int)key.length, key.at);
+    }
+}
+
+static bool has_name(const struct record_view *record)
+{
+    for (size_t i = 0; i < record->count; i++)
+        if (record_field_is_filled(&record->fields[i], COLUMN_NAME))
+            return true;
+    return false;
+}
+
+static void add_total(const struct record_view *record, const struct field *field)
+{
+    struct parse *parse = record->parse;
+    const struct column *column = &field->column;
+    bool holds_records = record->flags & RECORD_HOLDS_RECORDS;
+    bool is_own =
+        field->depth <= parse->object_depth + 1 || span_among_nocase(field->container, SUMMARY_KEYS);
+    bool is_of_other_thing = !holds_records && (record->flags & RECORD_IS_INNER ||
+                                                (has_name(record) && !parse->name.subject_length));
+    struct total total = { .line = record->line, .flags = is_own && !is_of_other_thing ? 0 : TOTAL_DOUBTFUL };
+    if (holds_records)
+        total.within = parse->object;
+    if (count_key_is_of_other_things(field->container) || (column->vague && total.flags))
+        return;
+    if (column->role == COLUMN_SIZE && !column->is_total)
+        total.flags |= TOTAL_OPTIONAL;
+    if (column->vague && !control_is_declared(parse))
+        total.flags |= TOTAL_DOUBTFUL;
+    totals_keep_field(parse, field, total);
+}
+
+void record_report_unused_count(const struct record_view *record, const struct field *field)
+{
+    const struct column *column = &field->column;
+    bool has_entries = record->parse->out->entries.count > record->first_entry;
+    bool is_count =
+        column->role == COLUMN_RECORD_COUNT || column->role == COLUMN_FILE_COUNT || column->is_total;
+    if (has_entries && !(record->flags & RECORD_HOLDS_RECORDS)) {
+        if (is_count || (column->may_count && count_parse(field->value) >= 0))
+            report_count_in_entry(record, field);
+    } else if (is_count || (column->role == COLUMN_SIZE && !*column->qualifier && !column->vague &&
+                            control_is_named_after_file(record->parse))) {
+        add_total(record, field);
+    }
 }

@@ -1,5 +1,6 @@
 /* The fields of a record that no entry used. A name becomes a mention, and a digest or count a notice, so
  * that nothing in a table or document is dropped silently. */
+#include "counts.h"
 #include "record.h"
 
 #include <string.h>
@@ -225,6 +226,21 @@ static bool may_be_size_or_name(const struct field *field)
     return field->one_of_many || (has_no_heading && span_number(span_trim(field->value), &(int64_t){ 0 }));
 }
 
+static void note_other_field(const struct record_view *record, const struct field *field)
+{
+    struct parsed *out = record->parse->out;
+    int64_t column = 0;
+    if (span_starts_nocase(field->key, NO_HEADING) &&
+        span_number(span_from(field->key, strlen(NO_HEADING)), &column) && column) {
+        if (out->entries.count == record->first_entry + 1)
+            parse_bare_number(record->parse, (size_t)column - 1, field->value, 0);
+        else if (count_parse(field->value) >= 0)
+            parse_unused(record->parse, BARE_NUMBERS_UNUSED);
+    } else if (!out->has_other_keys) {
+        out->has_other_keys = !control_may_have_key(field->key);
+    }
+}
+
 void record_report_unused_fields(const struct record_view *record)
 {
     bool has_entries = record->parse->out->entries.count > record->first_entry;
@@ -233,13 +249,17 @@ void record_report_unused_fields(const struct record_view *record)
         enum column_role role = field->column.role;
         if (field->used || !span_trim(field->value).length)
             continue;
-        if (role == COLUMN_RECORD_COUNT && has_entries) {
-            parse_unused(record->parse, COUNTS_UNUSED);
-        } else if ((role == COLUMN_DIGEST || role == COLUMN_OTHER) && is_digest(field)) {
+        record_report_unused_count(record, field);
+        if ((role == COLUMN_DIGEST || role == COLUMN_OTHER) && is_digest(field)) {
             /* Outside a file's record, a long number under an unknown key is a commit or an order. */
             if ((role == COLUMN_DIGEST || has_entries) && !repeats_used_digest(record, field))
                 note_unused_digest(record, field);
+        } else if (role == COLUMN_RECORD_COUNT || role == COLUMN_FILE_COUNT) {
+            if (file_name_is_unmistakable(field->value))
+                mention_unused_text(record, field);
         } else if (role == COLUMN_NAME || role == COLUMN_OTHER || role == COLUMN_ID) {
+            if (role == COLUMN_OTHER && has_entries)
+                note_other_field(record, field);
             record->parse->out->holds_more |= role != COLUMN_NAME && !may_be_size_or_name(field);
             mention_unused_text(record, field);
         }

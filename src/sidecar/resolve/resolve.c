@@ -94,8 +94,8 @@ struct node *sidecar_find_file(const struct list_location *location, struct span
     return node && node->kind != NODE_FOLDER ? node : NULL;
 }
 
-/* In "digest 812 a.csv" the number is a size, but in "digest 01 intro.wav" it is not. Only the disk can tell.
- */
+/* In "digest 812 a.csv" the number is a size or a count, but in "digest 01 intro.wav" it is not. Only the
+ * disk can tell. */
 static bool split_off_sizes(const struct list_location *location, struct parsed *parsed)
 {
     struct parsed trial = { 0 };
@@ -116,8 +116,9 @@ static bool split_off_sizes(const struct list_location *location, struct parsed 
         struct entry *entry = &parsed->entries.items[i];
         struct span name = span_of(entry->name),
                     number = (entry->flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(&name);
-        for (struct claim *claim = entry->claims; claim; claim = claim->next)
-            span_number(number, &claim->size);
+        struct bare_number bare = { .entry = (uint32_t)i, .flags = BARE_LIKELY_SIZE };
+        span_number(number, &bare.value);
+        PUSH(parsed->bare_numbers, bare);
         entry->name = trial.entries.items[i].name;
     }
     parsed_free(&trial);
@@ -254,20 +255,56 @@ static void assign_to_subject(struct resolver *resolver, struct entry *entry,
         claim->flags |= CLAIM_EITHER_FORM;
 }
 
+static bool has_count(const struct entry *entry)
+{
+    const struct claim *claim = entry->claims;
+    while (claim && !(claim->flags & CLAIM_RECORDS))
+        claim = claim->next;
+    return claim;
+}
+
+/* Other programs keep .meta and .done files too, with digests that are not those of the file beside them. */
+static bool may_describe_subject(const struct parsed *parsed)
+{
+    bool has_counts = parsed->bare_numbers.count;
+    for (size_t i = 0; parsed->control && i < parsed->entries.count && !has_counts; i++)
+        has_counts = has_count(&parsed->entries.items[i]);
+    return !parsed->control || has_counts;
+}
+
+/* batch.ctl may be named after no file, and count the records of them all. */
+static bool is_count_of_unknown_file(const struct list_location *location, const struct entry *entry,
+                                     const struct lookup_result *subject)
+{
+    return entry->flags & ENTRY_NAMELESS && !entry->claims->algorithm &&
+           (subject->outcome == LOOKUP_AMBIGUOUS ||
+            (subject->outcome == LOOKUP_FOUND && subject->nodes[0]->kind == NODE_FOLDER) ||
+            (subject->outcome == LOOKUP_NOT_FOUND && !file_name_is_unmistakable(subject_name(location))));
+}
+
+static void doubt_subject(struct resolver *resolver, struct entry *entry)
+{
+    struct span name = subject_name(resolver->location);
+    entry->name = arena_copy(&resolver->parsed->names, name.at, name.length);
+    entry->flags = ENTRY_LITERAL | ENTRY_DOUBTFUL;
+}
+
 /* Entries with no name, and the only entry of a sidecar that is named after a file, describe that file. */
 static void apply_subject(struct resolver *resolver)
 {
     const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
     const struct entry *named;
-    bool single = names_one_file(parsed, &named), has_subject = single && subject_name(location).length;
+    bool single = names_one_file(parsed, &named),
+         has_subject = single && subject_name(location).length && may_describe_subject(parsed);
     bool not_found_as_named = named && single &&
                               (named->outcome == LOOKUP_NOT_FOUND ||
                                (named->outcome == LOOKUP_OUTSIDE &&
                                 span_equal(span_of(path_base(named->name)), subject_name(location))));
     struct lookup_result subject = { .outcome = LOOKUP_NOT_FOUND };
     if (has_subject && (!named || not_found_as_named))
-        subject = subject_find(location, !named);
+        subject = subject_find(location, !named || (parsed->control && span_equal(span_of(named->name),
+                                                                                  subject_name(location))));
     /* If the list is damaged and its subject is absent, a nameless digest has probably lost its name. */
     bool usable = has_subject && (!named || lookup_found_file(subject.outcome)) &&
                   !(subject.outcome == LOOKUP_NOT_FOUND && parsed->damage_count);
@@ -281,7 +318,9 @@ static void apply_subject(struct resolver *resolver)
             continue;
         if (named_file && entry->node == named_file)
             entry->distance = 0; /* the list is named after this file, so the entry's folders do not matter */
-        if (usable)
+        if (usable && is_count_of_unknown_file(location, entry, &subject))
+            doubt_subject(resolver, entry);
+        else if (usable)
             assign_to_subject(resolver, entry, &subject);
         else if (entry->flags & ENTRY_NAMELESS && named_file)
             set_result(entry, &(struct lookup_result){ .outcome = LOOKUP_FOUND,
@@ -308,20 +347,47 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
         drop_looser_duplicates(parsed, true);
         drop_false_ambiguities(&resolver);
         apply_subject(&resolver);
+        resolver_explain_numbers(&resolver);
     }
     resolver_classify_entries(&resolver);
     resolver_free(&resolver);
 }
 
+/* A summary of logs has names and counts too. Unless its name says that it is a control file, it must have
+ * little else, name each file once, and find most of them. */
+static bool is_control_file(const struct parsed *parsed)
+{
+    size_t count = 0, found = 0, plausible = 0;
+    struct map files = { 0 };
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        if ((entry->claims->algorithm && !parsed->control) ||
+            !(has_count(entry) || (parsed->control == CONTROL_STRONG && entry->claims->size >= 0)))
+            continue;
+        count++;
+        plausible += file_name_is_unmistakable(span_of(entry->name)) || parsed->control == CONTROL_STRONG;
+        if (entry->node && entry->node->kind != NODE_FOLDER) {
+            found++;
+            map_put(&files, &entry->node, sizeof(struct node *));
+        }
+    }
+    bool repeats = files.count < found;
+    map_free(&files);
+    if (parsed->control == CONTROL_STRONG || parsed->is_named_after_file)
+        return found || plausible;
+    return found && found * 2 >= count && (parsed->control || !(repeats || parsed->has_other_keys));
+}
+
 bool sidecar_is_convincing(const struct parsed *parsed)
 {
+    if (is_control_file(parsed))
+        return true;
     size_t count = 0, found = 0, plausible = 0;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         if (entry->flags & ENTRY_MENTION)
             continue;
-        bool hit = entry->node && entry->node->kind != NODE_FOLDER &&
-                   (entry->claims->algorithm || entry->claims->flags & CLAIM_RECORDS);
+        bool hit = entry->node && entry->node->kind != NODE_FOLDER && entry->claims->algorithm;
         count++;
         found += hit;
         plausible += hit || file_name_is_plausible(span_of(entry->name)) || strchr(entry->name, '/');

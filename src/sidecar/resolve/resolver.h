@@ -15,6 +15,9 @@ struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group);
 /* Adds "a, b or c". */
 void lookup_describe_candidates(struct buffer *out, const struct lookup_result *result);
 
+/* numbers.c. Once the entries have their files: makes claims or notices of the numbers that are left. */
+void resolver_explain_numbers(const struct resolver *resolver);
+
 /* classify.c. The last step: every entry becomes a claim, an error or a notice. */
 void resolver_classify_entries(struct resolver *resolver);
 

@@ -27,6 +27,12 @@ static bool is_candidate(const struct node *node)
            !span_ends_nocase(span_of(name), "~");
 }
 
+static bool is_control_of_another(const char *file_name)
+{
+    struct sidecar_name name = sidecar_name_of(file_name);
+    return name.control && name.subject_length;
+}
+
 /* The name without its last extension, if that is an encrypted file's; otherwise empty. */
 static struct span name_before_encryption(const struct node *node)
 {
@@ -61,7 +67,7 @@ static struct lookup_result find_whole(const struct list_location *location, str
 
 static struct lookup_result find_by_stem(const struct list_location *location, struct span stem)
 {
-    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND }, encrypted = result;
+    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND }, encrypted = result, control = result;
     struct buffer start = { 0 };
     buffer_format(&start, "%.*s.", (int)stem.length, stem.at);
     const struct node_extra *folder = location->folder->extra;
@@ -69,10 +75,14 @@ static struct lookup_result find_by_stem(const struct list_location *location, s
          i < folder->child_count && result.count < CANDIDATE_LIMIT &&
          !strncmp(folder->children[i]->name, start.data, start.length);
          i++)
-        if (folder->children[i] != location->self && is_candidate(folder->children[i]))
-            result.nodes[result.count++] = folder->children[i];
-        else
+        if (folder->children[i] == location->self || !is_candidate(folder->children[i]))
             add_if_encrypted(location, folder->children[i], &encrypted);
+        else if (!is_control_of_another(folder->children[i]->name))
+            result.nodes[result.count++] = folder->children[i];
+        else if (control.count < CANDIDATE_LIMIT && !sidecar_name_of(location->name).control)
+            control.nodes[control.count++] = folder->children[i];
+    if (!result.count && !encrypted.outcome)
+        result = control;
     if (result.count)
         result.outcome = result.count == 1 ? LOOKUP_FOUND : LOOKUP_AMBIGUOUS;
     buffer_free(&start);

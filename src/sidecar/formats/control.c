@@ -1,0 +1,143 @@
+/* Telling a control file, which has names and counts but no digests, from data. */
+#include "counts.h"
+
+#include <string.h>
+
+#define MARK_BYTES 768
+
+bool control_is_declared(const struct parse *parse)
+{
+    return parse->name.control == CONTROL_STRONG || parse->name.manifest ||
+           (parse->options->assume_list && parse->name.naming <= NAMED_MAYBE &&
+            !parse->name.method.algorithm);
+}
+
+bool control_is_likely(const struct parse *parse)
+{
+    return parse->name.control || control_is_declared(parse);
+}
+
+bool control_is_named_after_file(const struct parse *parse)
+{
+    return parse->name.subject_length && (parse->name.control || parse->name.manifest);
+}
+
+static bool has_words(struct span text, const char *first, const char *second)
+{
+    for (struct span word, before = span_of(""); (word = span_word(&text)).length; before = word)
+        if (span_equals_nocase(before, first) && span_starts_nocase(word, second))
+            return true;
+    return false;
+}
+
+bool control_is_of_another_program(struct span head)
+{
+    for (struct span rest = span_to(head, 16 * KIB); rest.length;) {
+        struct span line = span_trim(span_split(&rest, '\n')), words = line, first = span_word(&words);
+        if (span_among_nocase(first, "infile dset xdef endvars") || has_words(line, "into", "table") ||
+            span_equals_nocase(line, "load data"))
+            return true;
+    }
+    return false;
+}
+
+bool control_is_wc_output(struct span head)
+{
+    for (size_t lines = 0; head.length; lines++) {
+        struct span line = span_trim(span_split(&head, '\n'));
+        if (!span_number(span_word(&line), &(int64_t){ 0 }) || !line.length)
+            return false;
+        if (span_among_nocase(span_last_word(&line), WC_TOTALS))
+            return lines;
+        if (!lines && line.length > 40)
+            return false;
+    }
+    return false;
+}
+
+static bool is_key_character(char c)
+{
+    return char_is_letter(c) || char_is_digit(c) || c == '_' || c == '-' || c == '.' || c == ' ';
+}
+
+/* Every file that nothing lists comes here, so most must leave after one look at their first bytes. */
+static bool has_count_noun(struct span text)
+{
+    for (size_t i = 0; i + 4 <= text.length && text.at[i]; i++) {
+        char first = (char)(text.at[i] | 0x20);
+        if (first != 'r' && first != 'l')
+            continue;
+        const char three[4] = { first, (char)(text.at[i + 1] | 0x20), (char)(text.at[i + 2] | 0x20) };
+        if (!memcmp(three, "row", 4) || !memcmp(three, "rec", 4) || !memcmp(three, "lin", 4))
+            return true;
+    }
+    return false;
+}
+
+bool control_has_marks(struct parse *parse, struct span head)
+{
+    if (control_is_wc_output(head) && file_name_is_unmistakable(span_to(head, span_index(head, '\n'))))
+        return true;
+    head = span_to(head, MARK_BYTES);
+    if (!memchr(head.at, '.', head.length) || !has_count_noun(head))
+        return false;
+    bool has_count = false, has_name = false;
+    for (int pass = 0; pass < 2 && (!pass || has_name); pass++) {
+        for (size_t start = 0, end; start < head.length; start = end + 1) {
+            for (end = start; end < head.length && is_key_character(head.at[end]);)
+                end++;
+            struct span word = { head.at + start, end - start };
+            if (!pass && word.length > 3)
+                has_name |= !char_is_digit(word.at[word.length - 2]) && file_name_is_unmistakable(word);
+            else if (pass &&
+                     has_count_noun((struct span){ word.at, MIN(word.length + 1, head.length - start) }))
+                has_count |= column_of(parse, word).role == COLUMN_RECORD_COUNT;
+        }
+    }
+    return has_name && has_count;
+}
+
+bool control_may_have_key(struct span key)
+{
+    static const char *const parts[] = { "date",    "time",   "stamp",   "creat",  "modif",
+                                         "generat", "seq",    "batch",   "table",  "feed",
+                                         "entity",  "format", "version", "encod",  "delim",
+                                         "column",  "field",  "period",  "asof",   "as_of",
+                                         "dataset", "vendor", "source",  "schema", "header" };
+    for (size_t at = 0; at < key.length; at++)
+        for (size_t i = 0; i < COUNT(parts); i++)
+            if (span_starts_nocase(span_from(key, at), parts[i]))
+                return true;
+    return span_ends_nocase(key, "_dt") || span_ends_nocase(key, "_ts");
+}
+
+bool count_looks_like_date(struct span text)
+{
+    int64_t number = 0;
+    text = span_trim(text);
+    if (!span_number(text, &number) || text.at[0] == '0')
+        return false;
+    if (text.length == 10 || text.length == 13) /* seconds or milliseconds since 1970, from 2014 to 2065 */
+        return text.at[0] == '2' || (text.at[0] == '1' && text.at[1] >= '4');
+    if (text.length != 8 && text.length != 12 && text.length != 14)
+        return false;
+    span_number(span_to(text, 8), &number);
+    int64_t year = number / 10000, month = number / 100 % 100, day = number % 100;
+    return year >= 1970 && year < 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+void parse_bare_number(struct parse *parse, size_t column, struct span text, unsigned flags)
+{
+    struct parsed *out = parse->out;
+    int64_t value = count_parse(text);
+    if (value == COUNT_NOT_GIVEN || !out->entries.count)
+        return;
+    if (column < BARE_COLUMN_LIMIT)
+        PUSH(out->bare_numbers, (struct bare_number){ .entry = (uint32_t)(out->entries.count - 1),
+                                                      .column = (uint8_t)column,
+                                                      .flags = (uint8_t)flags,
+                                                      .looks_like_date = count_looks_like_date(text),
+                                                      .value = value });
+    else if (value >= 0)
+        parse_unused(parse, BARE_NUMBERS_UNUSED);
+}

@@ -1,0 +1,70 @@
+/* A list's own totals. Readers add them as they come, and they are checked once all entries are known. */
+#ifndef SUMSIGHT_SIDECAR_TOTALS_H
+#define SUMSIGHT_SIDECAR_TOTALS_H
+
+#include "counts.h"
+
+enum total_kind { TOTAL_FILES, TOTAL_RECORDS, TOTAL_LINES, TOTAL_BYTES, TOTAL_UNLABELLED, TOTAL_KINDS };
+
+enum total_flag {
+    TOTAL_DOUBTFUL = 1,   /* it may be of something else, so a difference is only a notice */
+    TOTAL_OPTIONAL = 2,   /* nothing calls it a total, so a difference is nothing */
+    TOTAL_IN_ENTRY = 4,   /* it stands in an entry's record, where a table repeats it on every row */
+    TOTAL_IN_TRAILER = 8, /* it may count the list's lines */
+    TOTAL_ALONE = 16,     /* no other number is on its row */
+};
+
+struct total {
+    enum total_kind kind;
+    unsigned flags;
+    int64_t value;
+    uint32_t line;
+    const char *key;          /* cited where there is no line; may be NULL */
+    struct list_position at;  /* where it stands among the entries */
+    struct list_group within; /* in a document, the object that has it; otherwise empty */
+};
+
+/* totals.c */
+struct list_position list_position_now(const struct parse *parse);
+enum total_kind total_kind_of(const struct column *column);
+/* A key's value, which need not be a number. Only the line, the flags and `within` of `total` are used. */
+void totals_keep_field(struct parse *parse, const struct field *field, struct total total);
+void totals_keep(struct parse *parse, struct total total);
+/* Notes a key that shows the list to be one page of several. */
+void totals_note_paging(struct parse *parse, struct span key, struct span value);
+
+/* totals_text.c. These return whether the text held nothing but totals. */
+bool totals_read_line(struct parse *parse, struct span text, uint32_t line);
+/* A table's row. `columns` is NULL unless the cells are under them. */
+bool totals_read_cells(struct parse *parse, const struct span *cells, const struct column *columns,
+                       size_t count, uint32_t line);
+
+/* totals_tally.c: what the entries of a part of the list add up to. */
+struct sum {
+    int64_t of_files, of_entries; /* they differ if a file is listed twice */
+    int64_t files;                /* that have a value */
+};
+
+struct tally {
+    int64_t files, entries, rows;
+    int64_t optional_files; /* not among `files`: folders, the list itself, and doubtful names */
+    struct sum sums[TOTAL_KINDS];
+    struct sum bare[BARE_COLUMN_LIMIT];
+    size_t last_entry; /* the index of the last that is among `files`; SIZE_MAX if none is */
+};
+
+struct tally tally_of(const struct parse *parse, struct list_range range);
+
+/* totals_compare.c */
+struct comparison {
+    enum { TOTAL_UNCHECKED, TOTAL_AGREES, TOTAL_DIFFERS, TOTAL_IS_OF_ONE_FILE } outcome;
+    enum total_kind kind; /* what it was taken for */
+    int64_t listed;       /* what the entries give, if it differs */
+};
+
+struct comparison total_compare(const struct total *total, const struct tally *tally);
+
+/* totals_check.c. `end` is the position before the mentions became entries. */
+void totals_check(struct parse *parse, struct list_position end);
+
+#endif

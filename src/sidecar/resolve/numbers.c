@@ -1,0 +1,168 @@
+/* The numbers of a list that only the files can explain: those with no heading, which may be sizes or counts,
+ * and a total of bytes over entries that have no sizes. */
+#include "resolver.h"
+
+#include <stdlib.h>
+
+/* What one column of bare numbers is like, over the whole list. */
+struct evidence {
+    int64_t numbers, unreadable, dates;
+    int64_t ascending; /* numbers that are one more than the one before */
+    int64_t previous;
+    int64_t found, equal; /* of files that are here and not empty */
+    int64_t too_high;     /* for a count of a plain file's records, each of which takes two bytes */
+    int64_t packed;       /* files whose size says nothing of their content */
+    unsigned flags;
+};
+
+enum meaning { MEANS_NOTHING, MEANS_UNKNOWN, MEANS_SIZE, MEANS_COUNT };
+
+static bool is_stored_as_listed(const struct entry *entry)
+{
+    return entry->node && entry->outcome == LOOKUP_FOUND && entry->node->kind == NODE_FILE &&
+           entry->node->size >= 0;
+}
+
+static void inspect_files(const struct resolver *resolver)
+{
+    struct nodes files = { 0 };
+    EACH (i, resolver->parsed->entries)
+        if (resolver->parsed->entries.items[i].node)
+            PUSH(files, resolver->parsed->entries.items[i].node);
+    tree_inspect(resolver->location->tree, files.items, files.count);
+    free(files.items);
+}
+
+static void add_evidence(struct evidence *column, const struct bare_number *number, const struct entry *entry)
+{
+    if (number->value < 0) {
+        column->unreadable++;
+        return;
+    }
+    column->ascending += column->numbers++ ? number->value - 1 == column->previous : number->value <= 1;
+    column->previous = number->value;
+    column->dates += number->looks_like_date;
+    column->flags |= number->flags;
+    bool is_packed =
+        entry->node && (!is_stored_as_listed(entry) || compression_of_name(span_of(entry->node->name)));
+    column->packed += is_packed;
+    if (!is_stored_as_listed(entry) || (!entry->node->size && !number->value))
+        return;
+    column->found++;
+    column->equal += number->value == entry->node->size;
+    column->too_high += !is_packed && number->value > entry->node->size / 2;
+}
+
+static enum meaning meaning_of(const struct evidence *column)
+{
+    if (!column->numbers)
+        return MEANS_NOTHING;
+    if (column->flags & BARE_CALLED_COUNT)
+        return MEANS_COUNT;
+    /* One count in a hundred may equal the size of its file when that is compressed. */
+    if (column->equal && column->equal * 10 >= column->found)
+        return MEANS_SIZE;
+    if (column->flags & BARE_LIKELY_SIZE && (column->too_high || column->found <= column->packed))
+        return MEANS_SIZE;
+    if (column->dates == column->numbers || column->unreadable > column->numbers)
+        return column->dates == column->numbers ? MEANS_NOTHING : MEANS_UNKNOWN;
+    return MEANS_COUNT;
+}
+
+/* Only one column can be the count. One that numbers the rows gives way to any other. */
+static void choose_meanings(const struct evidence *columns, enum meaning *meanings)
+{
+    size_t counts = 0, row_numbers = 0;
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++) {
+        meanings[i] = meaning_of(&columns[i]);
+        counts += meanings[i] == MEANS_COUNT;
+        row_numbers += meanings[i] == MEANS_COUNT && columns[i].ascending == columns[i].numbers;
+    }
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++) {
+        if (meanings[i] != MEANS_COUNT || columns[i].flags & BARE_CALLED_COUNT)
+            continue;
+        if (columns[i].ascending == columns[i].numbers &&
+            (counts > row_numbers || (!i && columns[i].numbers > 2)))
+            meanings[i] = MEANS_NOTHING;
+        else if (counts - (counts > row_numbers ? row_numbers : 0) > 1)
+            meanings[i] = MEANS_UNKNOWN;
+    }
+}
+
+static void add_count(struct parsed *parsed, const struct bare_number *number, bool is_guessed)
+{
+    struct claim **link = &parsed->entries.items[number->entry].claims;
+    struct claim *count = claim_new_count(&parsed->claims, number->value, number->flags & BARE_OF_LINES);
+    count->line = (*link)->line;
+    count->flags |= is_guessed ? CLAIM_GUESSED : 0;
+    while (*link && ((*link)->algorithm || (*link)->size >= 0 || (*link)->flags & CLAIM_RECORDS))
+        link = &(*link)->next;
+    count->next = *link ? (*link)->next : NULL; /* it replaces a claim that only says that the file exists */
+    *link = count;
+}
+
+static void add_size(struct parsed *parsed, const struct bare_number *number)
+{
+    for (struct claim *claim = parsed->entries.items[number->entry].claims; claim; claim = claim->next)
+        if (!(claim->flags & CLAIM_RECORDS))
+            claim->size = number->value;
+}
+
+static void explain_bare_numbers(const struct resolver *resolver)
+{
+    struct parsed *parsed = resolver->parsed;
+    struct evidence columns[BARE_COLUMN_LIMIT] = { 0 };
+    enum meaning meanings[BARE_COLUMN_LIMIT];
+    EACH (i, parsed->bare_numbers) {
+        const struct bare_number *number = &parsed->bare_numbers.items[i];
+        add_evidence(&columns[number->column], number, &parsed->entries.items[number->entry]);
+    }
+    choose_meanings(columns, meanings);
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++)
+        if (meanings[i] == MEANS_UNKNOWN || (meanings[i] && columns[i].unreadable))
+            parsed_add_unused(parsed, meanings[i] == MEANS_UNKNOWN ? BARE_NUMBERS_UNUSED : UNREADABLE_COUNTS);
+    for (enum meaning meaning = MEANS_SIZE; meaning <= MEANS_COUNT; meaning++) {
+        EACH (i, parsed->bare_numbers) {
+            const struct bare_number *number = &parsed->bare_numbers.items[i];
+            const struct evidence *column = &columns[number->column];
+            if (meanings[number->column] != meaning || number->value < 0)
+                continue;
+            /* In a control file, a number that is not a plain file's size shows a fault either way. */
+            bool is_sure = column->flags & BARE_CALLED_COUNT ||
+                           (parsed->control == CONTROL_STRONG && (!column->packed || parsed->says_counts));
+            if (meaning == MEANS_SIZE)
+                add_size(parsed, number);
+            else
+                add_count(parsed, number, !is_sure);
+        }
+    }
+}
+
+/* A difference is only a notice: it may as well be a damaged file's, which gets its own verdict. */
+static void check_total_bytes(const struct resolver *resolver)
+{
+    struct parsed *parsed = resolver->parsed;
+    struct map seen = { 0 };
+    int64_t bytes_left = parsed->total_bytes;
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        if (!is_stored_as_listed(entry) || entry->node == resolver->location->self || bytes_left < 0)
+            continue;
+        void **is_seen = map_put(&seen, &entry->node, sizeof(struct node *));
+        bytes_left -= *is_seen ? 0 : entry->node->size;
+        *is_seen = parsed;
+    }
+    map_free(&seen);
+    if (bytes_left)
+        parsed_add_unused(parsed, "the total of bytes is not that of the listed files that are here");
+}
+
+void resolver_explain_numbers(const struct resolver *resolver)
+{
+    if (!resolver->parsed->bare_numbers.count && !resolver->parsed->total_bytes)
+        return;
+    inspect_files(resolver);
+    explain_bare_numbers(resolver);
+    if (resolver->parsed->total_bytes)
+        check_total_bytes(resolver);
+}
