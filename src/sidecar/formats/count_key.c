@@ -49,7 +49,6 @@ static const struct {
 /* Splits a key that has no separators into known words. False if it has any other. */
 static bool read_words(struct span key, unsigned so_far, unsigned *traits)
 {
-    *traits = so_far;
     for (size_t length = MIN(key.length, 15); length; length--) {
         for (size_t i = 0; i < COUNT(key_words); i++) {
             if (!span_among_nocase(span_to(key, length), key_words[i].words))
@@ -57,11 +56,13 @@ static bool read_words(struct span key, unsigned so_far, unsigned *traits)
             unsigned own = key_words[i].traits;
             if (own == SAYS_NUMBER)
                 own = so_far & (OF_RECORDS | OF_LINES) || length == key.length ? 0 : SAYS_COUNT;
-            if (own & NOUNS && so_far & OF_FILES) /* file_row_count */
-                so_far &= ~(unsigned)(OF_FILES | NEEDS_COUNT | PLURAL);
-            return read_words(span_from(key, length), so_far | own, traits);
+            bool replaces_noun = own & NOUNS && so_far & OF_FILES; /* file_row_count */
+            unsigned kept = replaces_noun ? so_far & ~(unsigned)(OF_FILES | NEEDS_COUNT | PLURAL) : so_far;
+            if (read_words(span_from(key, length), kept | own, traits))
+                return true;
         }
     }
+    *traits = so_far;
     return !key.length;
 }
 

@@ -322,10 +322,10 @@ static void read_lone_cell(struct parse *parse, const struct layout *layout, con
 /* A file may be called "total". */
 static bool has_short_digest(const struct layout *layout, const struct record *row)
 {
+    struct parsed_digest digest;
     for (size_t i = 0; i < row->cells.count && row->cells.count == layout->columns.count; i++)
-        if (layout->columns.items[i].role == COLUMN_DIGEST && layout->columns.items[i].method.algorithm &&
-            digest_parse(row->cells.items[i].text, layout->columns.items[i].method,
-                         &(struct parsed_digest){ 0 }))
+        if (layout->columns.items[i].role == COLUMN_DIGEST &&
+            digest_parse(row->cells.items[i].text, layout->columns.items[i].method, &digest) && !digest.guessed)
             return true;
     return false;
 }

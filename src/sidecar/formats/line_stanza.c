@@ -89,22 +89,47 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
     return true;
 }
 
-static bool last_entry_lacks_count(const struct parsed *parsed)
+static bool is_key_of_files(struct span key)
 {
-    const struct claim *claim =
-        parsed->entries.count ? parsed->entries.items[parsed->entries.count - 1].claims : NULL;
-    while (claim && !(claim->flags & CLAIM_RECORDS))
-        claim = claim->next;
-    return parsed->entries.count && !claim;
+    return span_among_nocase(key, "files data-files data_files datafiles");
 }
 
-/* "Total records" in a file's stanza is that file's, unless it has a count or the file before it had none. */
+static bool is_total_of_files(struct span key, struct span value)
+{
+    return is_key_of_files(key) && count_parse(value) >= 0;
+}
+
+void stanza_survey(struct lines *lines)
+{
+    struct parse *parse = lines->parse;
+    struct span name_key = span_of("");
+    for (struct span rest = parse->head; rest.length;) {
+        struct span line = span_strip(span_split(&rest, parse->text->line_end), "- 	", "");
+        struct span key = span_trim(span_to(line, MIN(span_index(line, ':'), span_index(line, '='))));
+        if (key.length == line.length || key.length > 40)
+            continue;
+        struct column column = column_of(parse, key);
+        if (column.role == COLUMN_NAME && column.name_kind >= NAME_PLAIN && !is_key_of_files(key)) {
+            name_key = name_key.length ? name_key : key;
+            lines->keys.names += span_equal(key, name_key);
+        } else if (column.role == COLUMN_RECORD_COUNT && !column.vague && !column.of_lines) {
+            ++*(column.is_total ? &lines->keys.totals : &lines->keys.counts);
+        }
+    }
+    lines->keys.is_partial = !parse->head_is_all;
+}
+
+/* "Total records" is each file's own if each has one, and "Records" is the list's if it comes before the
+ * first file's. */
 static bool is_total_of_list(const struct lines *lines, const struct column *column)
 {
-    if (column->role != COLUMN_RECORD_COUNT || !column->is_total)
+    if (column->role != COLUMN_RECORD_COUNT || column->vague)
         return column->role == COLUMN_FILE_COUNT || column->is_total;
-    return column->vague || !has(lines, COLUMN_NAME) || has(lines, COLUMN_RECORD_COUNT) ||
-           last_entry_lacks_count(lines->parse->out);
+    size_t names = lines->keys.names, counts = lines->keys.counts, totals = lines->keys.totals;
+    bool is_first = !lines->parse->out->entries.count && !lines->stanza.fields.count && !lines->keys.has_list_total;
+    if (column->is_total)
+        return counts || !names || totals + lines->keys.is_partial < names || (is_first && totals > names && !lines->keys.is_partial);
+    return is_first && names && !lines->keys.is_partial && (counts == names + 1 || (counts == 1 && names > 1));
 }
 
 static void add_field(struct lines *lines, struct column column, struct span key, struct span value)
@@ -121,17 +146,13 @@ static void add_field(struct lines *lines, struct column column, struct span key
     lines->in_section = false;
 }
 
-static bool is_total_of_files(struct span key, struct span value)
-{
-    return span_among_nocase(key, "files data-files data_files datafiles") && count_parse(value) >= 0;
-}
-
 /* False unless the value became a field of the stanza. */
 static bool add_value(struct lines *lines, struct column column, struct span key, struct span value)
 {
     if (is_total_of_files(key, value))
         column = (struct column){ .role = COLUMN_FILE_COUNT };
     if (is_total_of_list(lines, &column)) {
+        lines->keys.has_list_total |= column.role == COLUMN_RECORD_COUNT;
         /* "Total: 3 files, 1833 rows" */
         if (whole_number_parse(value) >= 0 || !totals_read_line(lines->parse, value, lines->number))
             totals_keep_field(lines->parse, &(struct field){ column, value, key },

@@ -152,6 +152,7 @@ bool sidecar_read_lines(struct parse *parse)
     lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
     lines_detect_control(&lines);
+    stanza_survey(&lines);
     size_t lines_without_entry = 0, allowance = parse->name.control ? 200 : 12;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;

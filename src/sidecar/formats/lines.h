@@ -40,6 +40,13 @@ struct lines {
         struct buffer name, digits;
     } wrapped;
 
+    /* How often the list's head has a key for a name, for a count, and for a total of records. */
+    struct {
+        size_t names, counts, totals;
+        bool is_partial;     /* the list is longer than its head */
+        bool has_list_total; /* one of them has been read as the list's */
+    } keys;
+
     /* "Key: value" lines that are not yet a record. */
     struct {
         uint32_t line;
@@ -70,6 +77,7 @@ bool line_name_colon(struct lines *lines, struct span line);
 bool wrapped_continue(struct lines *lines, struct span line);
 void wrapped_flush(struct lines *lines);
 
+void stanza_survey(struct lines *lines);
 bool line_stanza(struct lines *lines, struct span line);
 /* For a key and a value that another grammar has split. */
 bool stanza_add(struct lines *lines, struct span key, struct span value);

@@ -131,7 +131,7 @@ static void add_total(const struct record_view *record, const struct field *fiel
     struct total total = { .line = record->line, .flags = is_own && !is_of_other_thing ? 0 : TOTAL_DOUBTFUL };
     if (holds_records)
         total.within = parse->object;
-    if (count_key_is_of_other_things(field->container) || (column->vague && total.flags))
+    if ((!is_own && count_key_is_of_other_things(field->container)) || (column->vague && total.flags))
         return;
     if (column->role == COLUMN_SIZE && !column->is_total)
         total.flags |= TOTAL_OPTIONAL;

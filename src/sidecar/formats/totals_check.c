@@ -126,21 +126,16 @@ static void report_difference(struct parse *parse, const struct total *total, st
     buffer_free(&text);
 }
 
-/* A trailer may count the lines of the list, with its header and itself. One too many is also what a lost
- * entry looks like, so that needs a sum to bear it out. */
+/* A trailer may count the lines of the list, with its header and itself. Lost entries look the same, so it
+ * needs a sum to bear it out. With none, two too many is a notice, and one too many an error. */
 static bool excuse_trailer(const struct check *check, const struct total *total)
 {
-    bool counts_lines = total->value == total->line || total->value + 1 == total->line;
-    if (!(total->flags & TOTAL_IN_TRAILER) || total->kind == TOTAL_FILES || !counts_lines ||
-        total->value < check->whole.rows)
+    if (!(total->flags & TOTAL_IN_TRAILER) || total->kind == TOTAL_FILES || total->value != total->line)
         return false;
-    if (check->a_sum_agrees)
-        return true;
-    if (total->value < check->whole.rows + 2)
-        return false;
-    parse_unused(check->parse, "a trailer that agrees only if it counts itself and the header proves no "
-                               "number of files");
-    return true;
+    int signs = check->a_sum_agrees + (total->value >= check->whole.rows + 2);
+    if (signs == 1)
+        parse_unused(check->parse, "a trailer that agrees only if it counts every line may hide a lost entry");
+    return signs;
 }
 
 static bool row_gives_files(const struct check *check, const struct finding *findings, size_t index)
@@ -218,7 +213,7 @@ void totals_check(struct parse *parse, struct list_position end)
     /* A damaged line is an entry that is not counted, and the list is an error already. */
     if (!parse->given.count || parse->stopped || parse->out->damage_count)
         return;
-    if (!end.entries && parse->name.subject_length && (parse->name.control || parse->name.manifest)) {
+    if (!end.entries && !parse->has_place_for_entries && control_is_named_after_file(parse)) {
         describe_subject(parse);
         end.entries = parse->out->entries.count;
     }

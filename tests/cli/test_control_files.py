@@ -1,0 +1,294 @@
+"""What lists and control files say about counts: of each file's records, and their own totals."""
+
+import gzip
+import json
+import random
+
+import pytest
+from layouts import File
+from support import scale, verify, write
+
+
+def table(name, rows):
+    return File(name, ("id,price\n" + "".join(f"{n},{n * 7}.25\n" for n in range(rows))).encode())
+
+
+A, B, C = table("a.csv", 1200), table("b.csv", 40), table("c.csv", 300)
+VALUES = {"a": A, "b": B, "c": C, "bytes": A.size + B.size}
+
+
+def check(name, text, *files, folder="d", **values):
+    """`text` is a template, in which `<` and `>` stand for JSON's braces."""
+    text = text.format(**VALUES, **values)
+    if "json" in name:
+        text = text.replace("<", "{").replace(">", "}").replace("'", '"')
+    return verify(write(folder, {**{f.path: f.body for f in files}, name: text}))
+
+
+def listed(result, path):
+    return [c["expected_records"] for c in result.files[path].get("checks", []) if "expected_records" in c]
+
+
+def faults(result):
+    return {path: status for path, status in result.statuses.items() if status not in ("match", "unlisted")}
+
+
+KEYS = "record_count rows ROW_COUNT num_records nrows RecordCount rec_cnt count total_rows data_rows".split()
+TWO_FILES = [
+    *(("manifest.csv", f"file,{key},md5\na.csv,1200,{{a.md5}}\nb.csv,{{n}},{{b.md5}}\n") for key in KEYS),
+    ("manifest.csv", 'File Name;No. of Records\na.csv;"1,200"\nb.csv;{n}.0\n'),
+    ("x_0105.ctl", "file_name|record_count|business_date\na.csv|0000001200|2031-01-05\nb.csv|{n:010}|2031-01-05\n"),
+    ("x.ctl", "a.csv|1200|2031-01-05 08:00:00\nb.csv|{n}|2031-01-05 08:00:00\n"),
+    ("x.ctl", "H|20310105|7\nD|a.csv|20310105|1200\nD|b.csv|20310105|{n}\nT|2\n"),
+    ("x.ctl", "1,a.csv,{a.size},1200\n2,b.csv,{b.size},{n}\n"),
+    ("x.ctl", "FILE_NAME   RECORDS\n---------   -------\na.csv       1,200\nb.csv       {n}\n"),
+    ("x.ctl", "FILE=a.csv|ROWS=1200|DATE=20310105\nFILE=b.csv|ROWS={n}|DATE=20310105\n"),
+    ("x.ctl", "FILE_NAME=a.csv\nRECORD_COUNT=1200\nSTATUS=OK\nFILE_NAME=\"b.csv\"\nRECORD_COUNT='{n}'\n"),
+    ("x.ctl", "Total Records: 1200\nFile: a.csv\n\nTotal Records: {n}\nFile: b.csv\n"),
+    ("x.ctl", "File: a.csv\nTotal Records: 1200\n\nFile: b.csv\nTotal Records: {n}\n"),
+    ("control.txt", "a.csv: 1200 records\nb.csv: {n} records\n"),
+    ("row_counts.json", "<'a.csv': 1200, 'b.csv': {n}>"),
+    ("manifest.txt", "a.csv|1200|{a.md5}\nb.csv|{n}|{b.md5}\n"),
+    ("manifest.txt", "a.csv|1200\nb.csv|{n}\n"),
+    ("MD5SUMS", "{a.md5} 1200 a.csv\n{b.md5} {n} b.csv\n"),
+    ("sent.csv", "file_name,record_count,load_date\na.csv,1200,2031-01-05\nb.csv,{n},2031-01-05\n"),
+    ("manifest.json", "<'entries': [<'url': 's3://x/a.csv', 'meta': <'record_count': 1200>>, "
+     "<'url': 's3://x/b.csv', 'meta': <'record_count': {n}>>]>"),
+    ("manifest-files.json", "<'itemCount': 1200, 'md5Checksum': '{a.md5}', 'dataFileS3Key': 'a.csv'>\n"
+     "<'itemCount': {n}, 'md5Checksum': '{b.md5}', 'dataFileS3Key': 'b.csv'>\n"),
+    ("manifest.json", "<'x': <'file': 'a.csv', 'rows': 1200>, 'y': <'file': 'b.csv', 'rows': {n}>>"),
+    ("manifest.json", "<'files': <'a.csv': <'rows': 1200>, 'b.csv': <'rows': {n}, 'rejected': <'rows': 3>>>>"),
+    ("manifest.json", "<'md5': <'a.csv': '{a.md5}', 'b.csv': '{b.md5}'>, 'row_counts': <'a.csv': 1200, 'b.csv': {n}>>"),
+    ("manifest.json", "[['a.csv', 1200, '{a.md5}'], ['b.csv', {n}, '{b.md5}']]"),
+    ("control.xml", '<d><f name="a.csv" records="1200"/><f><name>b.csv</name><RowCount>{n}</RowCount></f></d>'),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name, text", TWO_FILES, ids=range(len(TWO_FILES)))
+def test_a_count_shows_a_short_file_and_an_absent_one(name, text):
+    sound = check(name, text, A, B, n=40)
+    assert (faults(sound), sound.notices, listed(sound, "a.csv")) == ({}, {}, [1200])
+    assert name not in sound.files
+    assert faults(check(name, text, A, B, n=49)) == {"b.csv": "mismatch"}
+    absent = faults(check(name, text, A, folder="e", n=40))
+    assert [(path[-5:], status) for path, status in absent.items()] == [("b.csv", "missing")]
+
+
+ONE_FILE = [
+    ("b.csv.cnt", "{n}\n"),
+    ("b.cnt", "  {n} b.csv\n"),
+    ("b.ctl", "{n}|20310105\n"),
+    ("b.ctl", "{n} {b.md5}\n"),
+    ("b.ctl", "b|{n}|2031-01-05\n"),
+    ("b.ctl", "FILE_NAME=b\nRECORD_COUNT={n}\n"),
+    ("b.ctl", "RECORD_COUNT|{n}\nBATCH|7\n"),
+    ("b.csv.ctl", f"RUN_ID={C.md5}\nBUSINESS_DATE=20310105\nCOUNT={{n}}\nERROR_COUNT=2\nCOLUMN_COUNT=2\n"),
+    ("b.done", "Records: {n}\n"),
+    ("b.trg", "TOTAL_RECORDS={n}\nFILE_COUNT=1\n"),
+    ("b.csv.audit", "MD5={b.md5}\n\nROWS={n}\n"),
+    ("b.csv.meta.json", "<'name': 'prices', 'record_count': {n}>"),
+    ("b.csv.meta", "<audit><RecordCount>{n}</RecordCount></audit>"),
+    ("b.csv.md5", "# {n} records\n{b.md5}  b.csv\n"),
+    ("manifest.json", "<'total_records': {n}, 'files': [<'name': 'b.csv', 'md5': '{b.md5}'>]>"),
+]
+
+
+@pytest.mark.parametrize("name, text", ONE_FILE, ids=range(len(ONE_FILE)))
+def test_a_count_with_no_name_is_of_the_one_file(name, text):
+    sound = check(name, text, B, n=40)
+    assert (faults(sound), sound.notices, listed(sound, "b.csv")) == ({}, {}, [40])
+    assert faults(check(name, text, B, n=49)) == {"b.csv": "mismatch"}
+
+
+def test_a_control_file_shows_that_its_file_is_absent_only_if_it_is_named_after_one():
+    assert faults(check("b.csv.done", "ROWS=40\n", A)) == {"b.csv": "missing"}
+    batch = check("batch.ctl", "RECORD_COUNT=1240\n", A, B, folder="e")
+    assert (faults(batch), batch.notices) == ({}, {"unused": ["batch"]})
+
+
+def test_the_files_that_describe_one_file_do_not_hide_it_from_each_other():
+    result = verify(write("d", {"b.csv": B.body, "b.md5": B.md5, "b.cnt": "40", "b.done": ""}))
+    assert (result.statuses["b.csv"], listed(result, "b.csv")) == ("match", [40])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [" 1201 a.csv\n {n} b.csv\n {sum} total\n", " 1201 1201 {a.size} a.csv\n {n} 41 {b.size} b.csv\n {sum} 9 9 total\n"],
+)
+def test_the_output_of_wc_is_a_list(text):
+    sound = check("out.txt", text, A, B, n=41, sum=1242)
+    assert (faults(sound), sound.notices, listed(sound, "b.csv")) == ({}, {}, [41])
+    assert faults(check("out.txt", text, A, B, n=50, sum=1251)) == {"b.csv": "mismatch"}
+    assert faults(check("out.txt", text, A, B, n=41, sum=1542)) == {"out.txt": "error"}
+
+
+@pytest.mark.parametrize("name", ["x.ctl", "manifest.txt"])
+def test_a_number_that_is_the_size_of_some_file_is_a_size(name):
+    text = "a.csv|{a.size}\nb.csv|{b.size}\n"
+    sound = check(name, text, A, B)
+    assert (faults(sound), sound.notices, listed(sound, "a.csv")) == ({}, {}, [])
+    assert faults(check(name, text, A, File("b.csv", B.body[:-9]))) == {"b.csv": "mismatch"}
+
+
+@pytest.mark.parametrize("numbers", [("17", "17"), ("90|7", "12|3")])
+def test_a_number_that_fits_no_file_is_a_notice(numbers):
+    result = check("manifest.txt", "a.csv|{x}|{a.md5}\nb.csv|{y}|{b.md5}\n", A, B, x=numbers[0], y=numbers[1])
+    assert (result.code, list(result.notices)) == (0, ["unused"])
+
+
+@pytest.mark.parametrize("value, is_notice", [("", 0), ("-1", 0), ("NULL", 0), ("about 40", 1), ("40.5", 1), ("-7", 1)])
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("manifest.csv", "file,rows,md5\na.csv,1200,{a.md5}\nb.csv,{n},{b.md5}\n"),
+        ("x.ctl", "a.csv|1200|2031-01-05\nb.csv|{n}|2031-01-05\n"),
+    ],
+)
+def test_a_count_that_is_no_number_is_a_notice_unless_it_says_none(name, text, value, is_notice):
+    result = check(name, text, A, B, n=value)
+    assert (faults(result), listed(result, "b.csv")) == ({}, [])
+    assert result.notices == ({"unused": [name]} if is_notice else {})
+
+
+def test_other_counts_are_not_of_records():
+    keys = "column_count,error_count,rejected_records,page_count,part_count,row_num,line,header_rows"
+    result = check("manifest.csv", f"file,md5,{keys}\nb.csv,{{b.md5}},2,3,4,5,6,7,8,1\n", B)
+    assert (result.code, result.notices, listed(result, "b.csv")) == (0, {}, [])
+
+
+def test_both_counts_of_a_file_that_is_listed_twice_must_hold():
+    assert faults(check("x.ctl", "file|rows\nb.csv|40\nb.csv|49\n", B)) == {"b.csv": "mismatch"}
+
+
+def test_a_count_goes_to_the_compressed_form():
+    packed = File("b.csv.gz", gzip.compress(B.body))
+    assert faults(check("x.ctl", "file|rows\nb.csv|40\n", packed)) == {}
+    assert faults(check("x.ctl", "file|rows\nb.csv|49\n", packed)) == {"b.csv.gz": "mismatch"}
+
+
+DATA = [
+    ("summary.csv", "file,lines,errors\na.csv,7,1\nb.csv,9,0\ngone.log,3,3\n"),
+    ("daily.csv", "date,file,rows\n2031-01-05,a.csv,7\n2031-01-06,a.csv,9\n"),
+    ("logs.csv", "file,rows\nx.log,7\ny.log,9\n"),
+    ("word_counts.csv", "file,count\na.csv,2402\nb.csv,82\n"),
+    ("control_group.csv", "sample,file,count\n1,x.png,4\n2,y.png,8\n"),
+    ("b.ctl", "OPTIONS (\nROWS=5000\n)\nLOAD DATA\nINFILE 'b.csv'\nINTO TABLE prices\n(id, price)\n"),
+    ("b.ctl", "DSET ^b.csv\nUNDEF -9.99E33\nXDEF 180 LINEAR 0 2\nVARS 1\nt 0 99 temperature\nENDVARS\n"),
+    ("b.csv.meta", f"fileFormatVersion: 2\nguid: {C.md5}\n"),
+    ("b.csv.done", f"{C.md5}\n"),
+    ("b.csv.done", "0\n"),
+    ("b.done", ""),
+    ("batch.ctl", "FILE_COUNT=2\nTOTAL_RECORDS=1240\n"),
+]
+
+
+@pytest.mark.parametrize("name, text", DATA, ids=range(len(DATA)))
+def test_data_that_looks_like_a_control_file_stays_data(name, text):
+    result = check(name, text, A, B)
+    assert (result.statuses, result.notices) == (dict.fromkeys(["a.csv", "b.csv", name], "unlisted"), {})
+
+
+ROWS = "a.csv,1200,{a.size},{a.md5}\nb.csv,40,{b.size},{b.md5}\n"
+TABLE = "file,rows,size,md5\n" + ROWS
+LINES = "{a.md5}  a.csv\n{b.md5}  b.csv\n"
+STANZAS = "FILE=a.csv\nROWS=1200\nFILE=b.csv\nROWS=40\n"
+FILES = "[<'name': 'a.csv', 'rows': 1200, 'size': {a.size}>, <'name': 'b.csv', 'rows': 40, 'size': {b.size}>]"
+XML = '<file name="a.csv" md5="{a.md5}"/>\n<file name="b.csv" md5="{b.md5}"/>\n'
+TOTALS = [
+    ("manifest.csv", TABLE + "TRAILER,{files}\n", "line 4", "files"),
+    ("manifest.csv", TABLE + "T,{files},1240\n", "line 4", "files"),
+    ("manifest.csv", TABLE + "T,2,{records},20310105\n", "line 4", "records"),
+    ("manifest.csv", TABLE + "TOTAL,{records},,\n", "line 4", "records"),
+    ("manifest.csv", TABLE + "Total (2 files),1240,{size},\nEND\n", "line 4", "size"),
+    ("manifest.csv", TABLE + "file_count,{files}\n", "line 4", "files"),
+    ("manifest.csv", "Number of files:,{files}\n" + TABLE, "line 1", "files"),
+    ("manifest.csv", "# {files} files\n" + TABLE, "line 1", "files"),
+    ("manifest.csv", ROWS + "TOTAL,,{records}\n", "line 3", "records"),
+    ("x.ctl", "file|rows|total_files\na.csv|1200|{files}\nb.csv|40|{files}\n", "line 2", "files"),
+    ("x.ctl", "a.csv|1200\nb.csv|40\nTRAILER|{files:09}\n", "line 3", "files"),
+    ("x.ctl", "TOTAL_FILE_COUNT={files}\n" + STANZAS, "line 1", "files"),
+    ("x.ctl", STANZAS + "TOTAL_RECORDS={records}\n", "line 5", "records"),
+    ("MD5SUMS", LINES + "# Total: {files} files, {bytes:,} bytes\n", "line 3", "files"),
+    ("MD5SUMS", "Files: {files}\n" + LINES, "line 1", "files"),
+    ("MD5SUMS", LINES + "Total: {files} files\n", "line 3", "files"),
+    ("MD5SUMS", LINES + LINES.replace("md5", "sha1") + "EOF {files}\n", "line 5", "files"),
+    ("manifest.json", "<'file_count': {files}, 'files': " + FILES + ">", "file_count", "files"),
+    ("manifest.json", "<'count': {files}, 'files': " + FILES + ">", "count", "files"),
+    ("manifest.json", "<'files': " + FILES + ", 'summary': <'totalBytes': {size}>>", "totalBytes", "size"),
+    ("manifest.json", "<'entries': " + FILES + ", 'meta': <'record_count': {records}>>", "record_count", "records"),
+    ("manifest.jsonl", FILES[1:-1].replace(">, ", ">\n") + "\n<'type': 'end', 'files': {files}>\n", "line 3", "files"),
+    ("manifest.xml", '<m>\n<files count="{files}">\n' + XML + "</files></m>", "line 2", "files"),
+    ("manifest.xml", "<m><header><FileCount>{files}</FileCount></header>" + XML + "</m>", "line 1", "files"),
+]
+RIGHT = {"files": 2, "records": 1240, "size": A.size + B.size}
+WITH_C = {"files": 3, "records": 1540, "size": A.size + B.size + C.size}
+
+
+@pytest.mark.parametrize("name, text, where, kind", TOTALS, ids=range(len(TOTALS)))
+def test_a_total_shows_that_an_entry_was_lost(name, text, where, kind):
+    sound = check(name, text, A, B, **RIGHT)
+    assert (faults(sound), sound.notices, sorted(sound.files)) == ({}, {}, ["a.csv", "b.csv"])
+    lost = check(name, text, A, **WITH_C, folder="e")
+    assert faults(lost) == {name: "error", "b.csv": "missing"}
+    assert all(str(part) in lost.files[name]["reason"] for part in (where, f" {RIGHT[kind]};", f" {WITH_C[kind]}"))
+
+
+def group(*files, count):
+    return {"file_count": count, "files": [{"name": f.path, "md5": f.md5} for f in files]}
+
+
+def test_a_total_may_be_of_a_group():
+    def statuses(document):
+        return faults(check("manifest", json.dumps(document).replace("{", "{{").replace("}", "}}"), A, B, C))
+
+    assert statuses({"file_count": 3, "days": [group(A, B, count=2), group(C, count=1)]}) == {}
+    assert statuses({**group(A, B, count=2), "docs": group(C, count=1)["files"]}) == {}
+    assert statuses({"days": [group(A, B, count=2), group(C, count=2)]}) == {"manifest": "error"}
+    sections = "# 2 files\n" + LINES + "# {n} files\n{c.md5}  c.csv\n"
+    assert faults(check("MD5SUMS", sections, A, B, C, folder="e", n=1)) == {}
+    assert faults(check("MD5SUMS", sections, A, B, C, folder="e", n=2)) == {"MD5SUMS": "error"}
+
+
+def test_a_trailer_that_counts_every_line_needs_a_sum_to_bear_it_out():
+    assert check("manifest.csv", TABLE + "T,4,1240\n", A, B).notices == {}
+    alone = check("manifest.csv", TABLE + "T,4\n", A, B)
+    assert (alone.code, alone.notices) == (0, {"unused": ["manifest.csv"]})
+
+
+UNCHECKED = [
+    ("MD5SUMS", LINES + "# 1240 records\n"),
+    ("MD5SUMS", LINES + "# 99999 bytes\n"),
+    ("manifest.json", "<'total_files': 9, 'page': 1, 'total_pages': 5, 'files': " + FILES + ">"),
+    ("manifest.json", "<'total_files': 'many', 'files': " + FILES + ">"),
+]
+
+
+@pytest.mark.parametrize("name, text", UNCHECKED, ids=range(len(UNCHECKED)))
+def test_a_total_that_cannot_be_checked_is_a_notice(name, text):
+    result = check(name, text, A, B)
+    assert (faults(result), result.notices) == ({}, {"unused": [name]})
+
+
+def test_prose_with_numbers_is_no_total():
+    result = check("MD5SUMS", "# 7 files were dropped\n# parts of 5000 rows\nTotal: 1.2 GB\n" + LINES + "END\n", A, B)
+    assert (result.code, faults(result)) == (0, {})
+
+
+def test_a_list_that_lost_all_its_entries_is_an_error():
+    assert faults(check("manifest.json", "<'file_count': 2, 'files': []>", A)) == {"manifest.json": "error"}
+    assert faults(check("x.ctl", "file|rows\nTRAILER|1\n", A, folder="e")) == {"x.ctl": "error"}
+
+
+def test_no_entry_can_be_dropped_above_a_trailer():
+    rng = random.Random(15)
+    for turn in range(scale(12, 500)):
+        files = [table(f"{rng.randbytes(4).hex()}.csv", rng.randrange(3, 60)) for _ in range(rng.randrange(2, 7))]
+        counts = [f.body.count(b"\n") - 1 for f in files]
+        rows = [[f.path, count, f.md5][: 2 + turn % 2] for f, count in zip(files, counts, strict=True)]
+        header = [["file", "records", "md5"][: 2 + turn % 2]] * rng.randrange(2)
+        trailer = rng.choice([["T", len(files)], ["TRL", len(files), sum(counts)], ["TOTAL", sum(counts)]])
+        separator = rng.choice(",|;\t")
+        for expected in ({}, {"x.ctl": "error"}):
+            text = "".join(separator.join(map(str, row)) + "\n" for row in [*header, *rows, trailer])
+            assert faults(check("x.ctl", text, *files, folder=str(turn))) == expected, text
+            rows.pop(rng.randrange(len(rows)))
