@@ -66,8 +66,10 @@ static bool is_included_by_name(const struct intake *intake, const char *path)
 static bool is_data_as_well(struct intake *intake, const struct item *item)
 {
     const struct node *node = item->node;
+    struct sidecar_name name = sidecar_name_of(node->name);
+    bool is_control_file = name.control == CONTROL_STRONG || (name.control && name.subject_length);
     return item->is_list && fetch_list_holds_more(intake->source.run, node) &&
-           (node->claims || sidecar_name_of(node->name).naming <= NAMED_MAYBE);
+           (node->claims || (name.naming <= NAMED_MAYBE && !is_control_file));
 }
 
 bool role_is_withheld(const struct item *item)

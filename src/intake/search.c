@@ -130,7 +130,7 @@ static bool is_surely_not_data(const struct item *item, enum search_reason reaso
     }
     bool is_named_after_file =
         name.subject_length && node_child(node->parent, span_to(span_of(node->name), name.subject_length));
-    return !node->claims && !item->seen.file && name.naming &&
+    return !node->claims && !item->seen.file && name.naming && !name.control &&
            (name.manifest || name.method.algorithm || is_named_after_file);
 }
 

@@ -184,8 +184,12 @@ static bool is_of_subject(const struct lines *lines, struct span line, struct ce
     bool has_number = false;
     for (size_t i = 0; i < cells->count; i++) {
         struct span cell = cells->items[i];
+        if (!i && cell.length && char_is_letter(cell.at[0]) && !digest_lookalike(cell).length)
+            return false;
         has_number |= is_number(cell) && !count_looks_like_date(cell);
-        if (cell.length && !char_is_digit(cell.at[0]) && !digest_lookalike(cell).length &&
+        if (file_name_is_plausible(cell))
+            return false;
+        if (span_strip(cell, "0123456789-/:.,+ TZ", "").length && !digest_lookalike(cell).length &&
             !(i && span_among_nocase(cell, "records rows lines bytes -")))
             return false;
     }

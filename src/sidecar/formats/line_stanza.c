@@ -91,7 +91,7 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
 
 static bool is_key_of_files(struct span key)
 {
-    return span_among_nocase(key, "files data-files data_files datafiles");
+    return span_among_nocase(key, "files data-files lookup-files");
 }
 
 static bool is_total_of_files(struct span key, struct span value)
@@ -149,6 +149,10 @@ static void add_field(struct lines *lines, struct column column, struct span key
 /* False unless the value became a field of the stanza. */
 static bool add_value(struct lines *lines, struct column column, struct span key, struct span value)
 {
+    if (is_total_of_files(key, value) && !span_equals_nocase(key, "files")) {
+        totals_keep_part_of_files(lines->parse, count_parse(value), lines->number);
+        return false;
+    }
     if (is_total_of_files(key, value))
         column = (struct column){ .role = COLUMN_FILE_COUNT };
     if (is_total_of_list(lines, &column)) {

@@ -56,6 +56,18 @@ void totals_keep_field(struct parse *parse, const struct field *field, struct to
     totals_keep(parse, total);
 }
 
+void totals_keep_part_of_files(struct parse *parse, int64_t files, uint32_t line)
+{
+    for (size_t i = parse->given.count; i > 0 && parse->given.count - i < TOTAL_KINDS; i--) {
+        struct total *earlier = &parse->given.items[i - 1];
+        if (earlier->flags & TOTAL_OF_SOME && earlier->at.entries == list_position_now(parse).entries) {
+            earlier->value += MIN(files, INT64_MAX - earlier->value);
+            return;
+        }
+    }
+    totals_keep(parse, (struct total){ TOTAL_FILES, TOTAL_OF_SOME, files, line });
+}
+
 void totals_note_paging(struct parse *parse, struct span key, struct span value)
 {
     int64_t number = -1;

@@ -11,7 +11,8 @@ enum total_flag {
     TOTAL_OPTIONAL = 2,   /* nothing calls it a total, so a difference is nothing */
     TOTAL_IN_ENTRY = 4,   /* it stands in an entry's record, where a table repeats it on every row */
     TOTAL_IN_TRAILER = 8, /* it may count the list's lines */
-    TOTAL_ALONE = 16,     /* no other number is on its row */
+    TOTAL_OF_SOME = 16, /* it counts the files of some kinds, so the list may have more */
+    TOTAL_ALONE = 32,     /* no other number is on its row */
 };
 
 struct total {
@@ -30,6 +31,8 @@ enum total_kind total_kind_of(const struct column *column);
 /* A key's value, which need not be a number. Only the line, the flags and `within` of `total` are used. */
 void totals_keep_field(struct parse *parse, const struct field *field, struct total total);
 void totals_keep(struct parse *parse, struct total total);
+/* For "Data-Files: 2" and "Lookup-Files: 1", which add up. */
+void totals_keep_part_of_files(struct parse *parse, int64_t files, uint32_t line);
 /* Notes a key that shows the list to be one page of several. */
 void totals_note_paging(struct parse *parse, struct span key, struct span value);
 

@@ -105,5 +105,7 @@ struct comparison total_compare(const struct total *total, const struct tally *t
         return compare_unlabelled(total, tally);
     if (total->kind != TOTAL_FILES)
         return compare_labelled(total, tally);
+    if (total->flags & TOTAL_OF_SOME && total->value < tally->files)
+        return agrees(TOTAL_FILES);
     return is_number_of_files(total->value, tally) ? agrees(TOTAL_FILES) : differs(TOTAL_FILES, tally->files);
 }

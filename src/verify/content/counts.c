@@ -47,6 +47,7 @@ struct count_group {
     struct range listed, counted; /* of the lists' numbers, and of the voters' data records */
     bool joins_lists;             /* each of its counts has a list, or a trailer, to itself */
     bool is_of_trailers;
+    bool is_guessed; /* its numbers may be no counts at all */
     bool is_unsettled;
 };
 
@@ -101,6 +102,7 @@ static struct count_group *group_of_list(struct run *run, const struct claim *cl
     bool is_of_one_file = list->counts.claims == 1;
     struct buffer key = { 0 };
     buffer_char(&key, claim->flags & CLAIM_LINES ? 'L' : 'R');
+    buffer_char(&key, claim->flags & CLAIM_GUESSED ? '?' : '=');
     buffer_char(&key, is_of_one_file ? '1' : 'n');
     if (!is_of_one_file) {
         buffer_add(&key, &list, sizeof(struct sidecar *));
@@ -137,6 +139,7 @@ void counts_add_claims(struct run *run, struct node *node, const struct claim *c
         struct count_check *check = new_check(run, node, claim, group_of_list(run, claim));
         check->group->votes.is_of_lines = claim->flags & CLAIM_LINES;
         widen(&check->group->listed, claim_records(claim));
+        check->group->is_guessed = claim->flags & CLAIM_GUESSED;
         check->next = content->checks;
         content->checks = check;
     }
@@ -194,7 +197,9 @@ static enum finding finding_of(const struct count_check *check)
     if (check->class)
         return check->class->finding;
     if (is_of_lines_only(check))
-        return fitting_rules(check, facts) & RULE_BIT(RULE_LINES) ? FINDING_AGREES : FINDING_DIFFERS;
+        return fitting_rules(check, facts) & RULE_BIT(RULE_LINES) ? FINDING_AGREES
+               : check->group->is_guessed                         ? FINDING_UNDECIDED
+                                                                  : FINDING_DIFFERS;
     if (facts->counting < COUNTING_DONE || has_records(facts))
         return FINDING_UNKNOWN;
     return facts->counting == COUNTING_FAILED ? FINDING_DIFFERS : FINDING_UNDECIDED;
@@ -208,12 +213,23 @@ static bool may_list_placeholder(const struct count_group *group)
            group->counted.least > group->listed.most;
 }
 
+/* One file in ten is too many to agree by chance. */
+static bool are_surely_counts(const struct count_group *group)
+{
+    int64_t agreeing = 0;
+    for (enum count_rule rule = 0; rule < RULE_COUNT; rule++)
+        agreeing = MAX(agreeing, group->votes.files[rule]);
+    return !group->is_guessed || (size_t)agreeing * 10 >= group->checks.count;
+}
+
 static enum finding decide(const struct count_group *group, const struct count_class *class, bool is_final)
 {
     if (!class->rules && may_list_placeholder(group) && !is_final)
         return class->finding;
     if (!class->rules && may_list_placeholder(group) && group->counted.least < group->counted.most)
         return FINDING_UNDECIDED;
+    if (!class->rules && !are_surely_counts(group))
+        return is_final ? FINDING_UNDECIDED : class->finding;
     if (!class->rules || class->rules == EVERY_RULE)
         return class->rules ? FINDING_AGREES : FINDING_DIFFERS;
     if (group->is_of_trailers && class->rules & DATA_RULES)
