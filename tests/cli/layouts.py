@@ -162,9 +162,9 @@ listing(
     "stanzas",
     "feed_2026-05-06.txt",
     lambda f: f"\nData-File: {f.path}\nMD5-Digest: {f.md5}\nFile-Size: {f.size}",
-    "Datafeed-Manifest-Version: 1.0\nData-Files: 3\n",
+    "Datafeed-Manifest-Version: 1.0\nLookup-Files: 0\n",
 )
-listing("csv", "manifest.csv", lambda f: f'"{f.path}",12,{f.size},{f.md5}', "filename,row_count,size,md5\n")
+listing("csv", "manifest.csv", lambda f: f'"{f.path}",12,{f.size},{f.md5}', "filename,column_count,size,md5\n")
 listing(
     "csv-spreadsheet",
     "packing_slip.csv",

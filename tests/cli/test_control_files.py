@@ -130,7 +130,7 @@ def test_a_number_that_is_the_size_of_some_file_is_a_size(name):
     assert faults(check(name, text, A, File("b.csv", B.body[:-9]))) == {"b.csv": "mismatch"}
 
 
-@pytest.mark.parametrize("numbers", [("17", "17"), ("90|7", "12|3")])
+@pytest.mark.parametrize("numbers", [("1700", "17"), ("90|7", "12|3")])
 def test_a_number_that_fits_no_file_is_a_notice(numbers):
     result = check("manifest.txt", "a.csv|{x}|{a.md5}\nb.csv|{y}|{b.md5}\n", A, B, x=numbers[0], y=numbers[1])
     assert (result.code, list(result.notices)) == (0, ["unused"])
@@ -158,6 +158,14 @@ def test_other_counts_are_not_of_records():
 
 def test_both_counts_of_a_file_that_is_listed_twice_must_hold():
     assert faults(check("x.ctl", "file|rows\nb.csv|40\nb.csv|49\n", B)) == {"b.csv": "mismatch"}
+
+
+def test_one_count_for_all_files_is_a_filler_only_if_they_all_exceed_it():
+    text = "file,rows,md5\na.csv,{n},{a.md5}\nb.csv,{n},{b.md5}\n"
+    filler = check("manifest.csv", text, A, B, n=7)
+    assert (faults(filler), filler.notices) == ({}, {"unused": ["a.csv", "b.csv"]})
+    assert faults(check("manifest.csv", text, A, B, n=100)) == {"a.csv": "mismatch", "b.csv": "mismatch"}
+    assert faults(check("manifest.csv", text, A, B, n=40)) == {"a.csv": "mismatch"}
 
 
 def test_a_count_goes_to_the_compressed_form():
@@ -209,6 +217,7 @@ TOTALS = [
     ("x.ctl", "TOTAL_FILE_COUNT={files}\n" + STANZAS, "line 1", "files"),
     ("x.ctl", STANZAS + "TOTAL_RECORDS={records}\n", "line 5", "records"),
     ("MD5SUMS", LINES + "# Total: {files} files, {bytes:,} bytes\n", "line 3", "files"),
+    ("feed.txt", "Lookup-Files: 0\nData-Files: {files}\n" + LINES, "line 1", "files"),
     ("MD5SUMS", "Files: {files}\n" + LINES, "line 1", "files"),
     ("MD5SUMS", LINES + "Total: {files} files\n", "line 3", "files"),
     ("MD5SUMS", LINES + LINES.replace("md5", "sha1") + "EOF {files}\n", "line 5", "files"),
