@@ -62,14 +62,18 @@ static bool is_included_by_name(const struct intake *intake, const char *path)
     return false;
 }
 
-/* A table of patients with a digest column, or a README that gives one digest. */
+/* A table of patients with a digest column, a README that gives one digest, or a control file that the
+ * vendor lists among the data. */
 static bool is_data_as_well(struct intake *intake, const struct item *item)
 {
     const struct node *node = item->node;
     struct sidecar_name name = sidecar_name_of(node->name);
-    bool is_control_file = name.control == CONTROL_STRONG || (name.control && name.subject_length);
-    return item->is_list && fetch_list_holds_more(intake->source.run, node) &&
-           (node->claims || (name.naming <= NAMED_MAYBE && !is_control_file));
+    if (!item->is_list)
+        return false;
+    if (name.control && node->claims)
+        return true;
+    return fetch_list_holds_more(intake->source.run, node) &&
+           (node->claims || (name.naming <= NAMED_MAYBE && name.control != CONTROL_STRONG));
 }
 
 bool role_is_withheld(const struct item *item)

@@ -139,6 +139,14 @@ static const struct notice_topic *suspect_notice(const struct node *node)
                                                          : NULL;
 }
 
+static bool has_guessed_count(const struct node *node)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->flags & CLAIM_RECORDS && claim->flags & CLAIM_GUESSED)
+            return true;
+    return false;
+}
+
 static const struct notice_topic *unused_notice(const struct node *node)
 {
     static const struct notice_topic
@@ -148,6 +156,9 @@ static const struct notice_topic *unused_notice(const struct node *node)
                         "the record count is taken for a placeholder, being the same for every file and "
                         "below each one's, in",
                         "file", .per_shard = true },
+        no_count = { NOTICE_UNUSED,
+                     "a listed number that may be a record count fits no file, and was not used for", "file",
+                     .per_shard = true },
         unavailable = { NOTICE_UNUSED,
                         "a record count is listed, but the content is encrypted, in an archive of several "
                         "files, or past a limit, in",
@@ -155,7 +166,9 @@ static const struct notice_topic *unused_notice(const struct node *node)
     if (!counts_are_unchecked(node))
         return NULL;
     const struct content_facts *facts = &node_content(node)->facts;
-    return is_table(facts) ? &placeholder : facts->counting == COUNTING_DONE ? &no_table : &unavailable;
+    return is_table(facts)                    ? (has_guessed_count(node) ? &no_count : &placeholder)
+           : facts->counting == COUNTING_DONE ? &no_table
+                                              : &unavailable;
 }
 
 const struct notice_topic *content_notice(const struct run *run, const struct node *node,
