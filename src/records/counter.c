@@ -112,6 +112,7 @@ struct record_count record_counter_finish(struct record_counter *counter)
             count.lacks_line_end = body->last_byte != '\n' && body->last_byte != '\r';
         count.lines += body->scan.line_ends + count.lacks_line_end;
         ending_read(&count, &counter->head, body);
+        count.may_have_header &= count.records > count.headers + count.trailers;
         body_close(body);
     }
     free(counter);

@@ -29,6 +29,12 @@ static void double_escaped_quotes(struct buffer *text)
     }
 }
 
+/* Files with tabs or pipes are often written with no quoting at all. */
+static bool expects_quotes(const struct head *head)
+{
+    return head->has_quoted_field || head->delimiter == ',' || head->delimiter == ';';
+}
+
 static size_t count_stray_rows(const struct head *head, struct span text)
 {
     return stray_quote_rows(text, head->is_regular ? head->width : MIN(head->width, 2), head->delimiter);
@@ -45,7 +51,7 @@ static bool open_quote_is_stray(const struct head *head, struct span text)
     if (rows > 1 && head->width > 1)
         return true;
     /* One line proves nothing, so it goes by whether this kind of file is written with quotes. */
-    return !head->has_quoted_field && (head->width > 1 ? rows && !strchr(",;", head->delimiter) : rows > 2);
+    return head->width > 1 ? rows && !expects_quotes(head) : rows > 2 && !head->has_quoted_field;
 }
 
 /* A writer either quotes or does not, so the first values that span lines decide for the whole file. */
@@ -54,8 +60,10 @@ static bool has_stray_quotes(const struct head *head, struct span sample, bool i
     struct record row = { 0 };
     size_t stray = 0, real = 0;
     while (stray + real < JUDGED_VALUES && table_scan(sample, is_all, head->delimiter, &row) == SCAN_RECORD) {
-        bool is_stray = row.runaway_column ? count_stray_rows(head, row.raw) > 1
-                                           : stray_quote_column(&row, head->width, head->delimiter, false);
+        bool is_stray =
+            row.runaway_column
+                ? count_stray_rows(head, row.raw) > 1
+                : !expects_quotes(head) && stray_quote_column(&row, head->width, head->delimiter, false);
         stray += is_stray;
         real += row.inner_lines && !is_stray;
         sample = span_from(sample, row.raw.length + row.line_end.length);
@@ -127,7 +135,6 @@ static void set_trailers(struct record_count *count, struct trailers trailers)
     count->trailers = (uint16_t)trailers.count;
     if (trailers.stated_count >= 0)
         count->trailer_count = trailers.stated_count;
-    count->may_have_header &= count->records > count->headers + count->trailers;
 }
 
 static void read_table_end(struct record_count *count, const struct head *head, struct last_text last,
@@ -146,7 +153,9 @@ static void read_table_end(struct record_count *count, const struct head *head, 
                      .range = { count->records - count->headers - count->may_have_header, count->records },
                      .width = head->width,
                      .is_regular = head->is_regular,
-                     .is_known_table = head->delimiter || count->header_hash || head->has_header_record,
+                     .is_known_table = head->delimiter || head->has_header_record ||
+                                       (count->header_hash && count->headers > 1),
+                     .is_unended = last.is_unended,
                      .has_header_record = head->has_header_record }));
     if (!last.is_unended || count->trailers)
         return;
@@ -178,8 +187,7 @@ static bool quotes_are_data(const struct head *head, struct body *body, const st
     struct buffer *sample = &body->quote_sample;
     /* Without a table's name, an open quote is likelier to show that the file is no CSV than that it is cut.
      */
-    bool is_csv =
-        head->is_named_table || (head->is_regular && (head->has_quoted_field || head->delimiter == ','));
+    bool is_csv = head->is_named_table || (head->is_regular && expects_quotes(head));
     if (body->scan.in_quotes && !is_csv)
         return true;
     if (body->scan.has_escapes)

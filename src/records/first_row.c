@@ -14,6 +14,7 @@
 struct column {
     size_t count, numbers, periods, with_digits;
     size_t same_pattern; /* cells with the first one's length, and its digits and capitals in their places */
+    size_t same_start;
     bool repeats_first;
 };
 
@@ -69,6 +70,7 @@ static struct column measure_column(struct span first, const struct sample_row *
         column.periods += is_numeric && char_is_digit(first.at[0]) && cell_could_name_period(cell);
         column.with_digits += is_numeric || cell_has_digit(cell);
         column.same_pattern += has_same_pattern(first, cell);
+        column.same_start += first.at[0] == cell.at[0];
         column.repeats_first |= span_equal(first, cell);
     }
     return column;
@@ -96,10 +98,13 @@ static void add_vote(struct votes *votes, struct span first, struct column colum
     } else if (column.count && (column.numbers == column.count ||
                                 (column.with_digits == column.count && !cell_has_digit(first)))) {
         votes->names++;
-    } else if (column.repeats_first || is_value(first) || (is_uniform && cell_has_digit(first))) {
+    } else if (column.repeats_first || is_value(first) ||
+               (is_uniform && cell_has_digit(first) && column.same_start == column.count)) {
         votes->data++;
     } else {
-        votes->alike += is_uniform && column.count >= 3;
+        /* Small letters are how programs name columns, whatever is below. */
+        votes->alike +=
+            is_uniform && (column.count >= 3 || cell_has_digit(first)) && !cell_is_identifier(first);
     }
 }
 
@@ -122,16 +127,34 @@ static bool is_numbered(const struct sample_row *row)
     return row->width > 2 && (!first.length || !char_is_digit(first.at[0]) || span_equals_nocase(first, "0"));
 }
 
+/* col1,col2 or V1,V2. */
+static bool has_numbered_names(const struct sample_row *row)
+{
+    struct span stem = span_strip(row->cells[0], "", "0123456789");
+    int64_t first = 0, number;
+    if (row->width < 2 || !stem.length || !span_number(span_from(row->cells[0], stem.length), &first) ||
+        first > 1)
+        return false;
+    for (size_t i = 1; i < MIN(row->width, SAMPLE_COLUMNS); i++) {
+        struct span cell = row->cells[i];
+        if (!span_equal(span_to(cell, stem.length), stem) ||
+            !span_number(span_from(cell, stem.length), &number) || number != first + (int64_t)i)
+            return false;
+    }
+    return true;
+}
+
 static enum first_row decide(const struct sample_row *row, struct votes votes)
 {
-    if (votes.names && votes.names >= votes.data)
+    if ((votes.names && votes.names >= votes.data) || has_numbered_names(row))
         return FIRST_ROW_NAMES;
     size_t common_names = count_common_names(row);
-    if (common_names && (votes.names || common_names > votes.data))
+    if (common_names && (votes.names || !votes.data))
         return FIRST_ROW_NAMES;
     if (votes.data)
-        return votes.names || votes.periods > votes.data || is_numbered(row) ? FIRST_ROW_UNSURE
-                                                                             : FIRST_ROW_DATA;
+        return votes.names || MAX(votes.periods, common_names) > votes.data || is_numbered(row)
+                   ? FIRST_ROW_UNSURE
+                   : FIRST_ROW_DATA;
     return votes.periods || votes.alike || row->width == 1 ? FIRST_ROW_UNSURE : FIRST_ROW_PRESUMED_NAMES;
 }
 

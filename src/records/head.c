@@ -202,6 +202,17 @@ static bool comment_names_columns(struct span comment, const struct table_top *t
            first_row_judge(names.rows, &top->sample, 0, top->width) >= FIRST_ROW_PRESUMED_NAMES;
 }
 
+/* A title or a header record with no known label. The search for the layout leaves one that is above data. */
+static bool starts_with_short_row(const struct table_top *top)
+{
+    const struct sample *sample = &top->sample;
+    size_t width = sample->rows[0].width;
+    if (sample->count < 2 || width * 2 > top->width)
+        return false;
+    size_t fitting = count_of_width(sample, top->width);
+    return width == 1 || (fitting >= 2 && fitting + 2 >= sample->count);
+}
+
 /* Returns how many rows of the sample are headers. */
 static size_t find_names(struct record_count *count, const struct table_top *top,
                          const struct preamble *preamble)
@@ -210,8 +221,7 @@ static size_t find_names(struct record_count *count, const struct table_top *top
     if (preamble->data_follows || !sample->count)
         return 0;
     bool has_rule = sample->count > 1 && line_is_rule(sample->rows[1].raw);
-    /* A title that the search for the layout left, since it is above numbers or could be a column's name. */
-    size_t titles = !has_rule && sample->rows[0].width == 1 && top->width > 1 && sample->count > 1;
+    size_t titles = !has_rule && starts_with_short_row(top);
     const struct sample_row *row = &sample->rows[titles];
     enum first_row kind = has_rule ? FIRST_ROW_NAMES : first_row_judge(row, sample, titles + 1, top->width);
     if (kind != FIRST_ROW_NAMES && !titles && comment_names_columns(preamble->last_comment, top)) {

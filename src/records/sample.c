@@ -53,7 +53,10 @@ static size_t last_row_start(struct span text, struct dialect dialect)
     size_t start = span_strip(text, "", "\r\n").length;
     while (start && text.at[start - 1] != '\n' && text.at[start - 1] != '\r')
         start--;
-    /* The last line of a longer row has the quote that closes a value. */
+    size_t blanks = start - span_strip(span_to(text, start), "", "\r\n").length;
+    if (blanks > 2 || (blanks == 2 && text.at[start - 2] == text.at[start - 1]))
+        return 0; /* so that the empty line above it is seen */
+                  /* The last line of a longer row has the quote that closes a value. */
     struct span line = span_from(text, start);
     return !dialect.delimiter || dialect.no_quotes || span_index(line, '"') == line.length ? start : 0;
 }

@@ -48,11 +48,20 @@ static bool starts_with_digit(struct span cell)
     return cell.length && char_is_digit(cell.at[0]);
 }
 
-/* As in a line of prose, or "name=value" in a control file. */
+/* A control file has lines such as "name=value", and its count is that of another file. */
+static bool is_no_setting(struct span cell)
+{
+    return span_index(cell, '=') == cell.length && span_find(cell, ": ") == cell.length;
+}
+
+static bool has_no_delimiter(struct span cell)
+{
+    return span_index(cell, ',') == cell.length && span_index(cell, '|') == cell.length;
+}
+
 static bool is_one_value(struct span cell)
 {
-    return span_index(cell, ' ') == cell.length && span_index(cell, '=') == cell.length &&
-           span_index(cell, ':') == cell.length;
+    return span_index(cell, ' ') == cell.length && is_no_setting(cell);
 }
 
 static bool all_are(const struct rows_above *above, size_t column, bool (*test)(struct span))
@@ -112,6 +121,8 @@ static struct differences compare_row(const struct trailer_input *input, const s
         found.figure |= cell_has_digit(cell) && cell_is_figure(cell) && all_are(above, i, is_words);
         found.integer |= is_integer(cell) && all_are(above, i, is_other_number);
     }
+    if (input->width == 1 && !has_no_delimiter(row->raw))
+        found.width |= all_are(above, 0, has_no_delimiter);
     if (input->width == 1 && have_one_length(above))
         found.width |= span_trim(row->raw).length * 3 < span_trim(above->rows[0]->raw).length * 2;
     return found;
@@ -136,7 +147,9 @@ static bool is_sure_count(const struct trailer_input *input, struct trailer_labe
         return false;
     if (label.kind == LABEL_TYPE && label.strength == 3)
         return input->is_known_table || above->count;
-    if (!input->is_known_table && !have_one_length(above) && !all_are(above, 0, is_one_value))
+    bool is_list = above->count > 1 && all_are(above, 0, is_one_value);
+    bool is_fixed_width = have_one_length(above) && all_are(above, 0, is_no_setting);
+    if (!input->is_known_table && !is_list && !is_fixed_width)
         return false;
     if (label.kind == LABEL_COUNT)
         return label.strength == 3 || found.width || found.key || found.emptied;
@@ -177,14 +190,16 @@ static bool is_labelled_trailer(const struct trailer_input *input, size_t index,
     struct rows_above above = data_above(input, index);
     struct differences found = compare_row(input, row, label, &above);
     int64_t stated = trailer_number(row, label, range);
-    /* T,,, is a row with no values. */
-    if (label.strength == 1 && stated < 0 && !found.width && !found.key && label.word.length != 3)
+    /* "T,," is a row with no values, and "T,17.2" may be one that is cut. */
+    bool has_figures = cell_has_digit(row->raw) && (found.key || (found.width && !input->is_unended));
+    if (label.strength == 1 && stated < 0 && !has_figures && !span_equals_nocase(label.word, "end"))
         return false;
     if (label.kind == LABEL_NINES && (stated < 0 || (found.has_words && !found.key)))
         return false;
     int score = score_of(input, label, found);
     if (score > 0 && index + 1 == input->last_rows->count)
-        score += fits(stated, range) + input->has_header_record;
+        score += fits(stated, range) + (stated == range.least && label.kind == LABEL_TYPE) +
+                 input->has_header_record;
     if (score < TRAILER_SCORE)
         return false;
     *number = fits(stated, range) || is_sure_count(input, label, found, &above) ? stated : -1;
@@ -196,7 +211,8 @@ static bool is_footnote(const struct trailer_input *input, size_t index)
 {
     const struct sample_row *row = &input->last_rows->rows[index];
     struct span first = sample_cell(row, 0);
-    if (input->is_known_table && line_is_rule(row->raw) && row->width != input->width)
+    if (input->is_known_table && line_is_rule(row->raw) &&
+        (row->width != input->width || (input->width == 1 && first.length > 4)))
         return true;
     if (!input->is_regular || input->width < 2 || !is_words(first))
         return false;
@@ -209,9 +225,21 @@ static bool is_footnote(const struct trailer_input *input, size_t index)
            (is_set_off || all_are(&above, 0, cell_looks_numeric));
 }
 
+/* A short last row, such as "F|600" or "600", that has the very number of rows above it. */
+static bool is_bare_count(const struct trailer_input *input, size_t index)
+{
+    const struct sample_row *row = &input->last_rows->rows[index];
+    int64_t number;
+    if (index + 1 < input->last_rows->count || input->is_unended || !input->is_regular || row->width > 2 ||
+        row->width >= input->width || data_above(input, index).count != index || index < 2)
+        return false;
+    return span_number(row->cells[row->width - 1], &number) && number == range_from(input, index).least;
+}
+
 bool trailer_is_possible(const struct sample_row *last, size_t width)
 {
-    return last->width != width || (last->filled == 1 && width > 1) || trailer_label_of(last).kind;
+    return last->width != width || last->after_blank || (last->filled == 1 && width > 1) ||
+           trailer_label_of(last).kind;
 }
 
 /* The first row of the trailers. Other lines may stand between and after them, if they are unlike data. */
@@ -226,9 +254,10 @@ static size_t find_first_trailer(const struct trailer_input *input)
         const struct sample_row *row = &sample->rows[i];
         bool is_unlike_data =
             input->is_regular && input->width > 1 && (row->width != input->width || row->filled == 1);
-        if (is_labelled_trailer(input, i, range_from(input, i), &(int64_t){ 0 }) || is_footnote(input, i))
+        if (is_labelled_trailer(input, i, range_from(input, i), &(int64_t){ 0 }) || is_footnote(input, i) ||
+            is_bare_count(input, i))
             first = i;
-        else if (!is_unlike_data)
+        else if (!is_unlike_data && !(input->width == 1 && row->after_blank && i + 1 == sample->count))
             break;
     }
     return first;

@@ -43,7 +43,8 @@ struct trailer_input {
     struct count_range range;       /* as it would be with no trailer */
     size_t width;                   /* of the table; 1 for lines */
     bool is_regular;                /* its rows have one width */
-    bool is_known_table;            /* it has a delimiter, the columns' names or a header record */
+    bool is_known_table;            /* it has a delimiter, a header record, or names with a rule or a title */
+    bool is_unended;                /* the last row has no line end */
     bool has_header_record;
 };
 

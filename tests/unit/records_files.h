@@ -48,6 +48,7 @@ static const struct {
     { "a.csv", TEXT("sep=;\nid;name\n1;a,b\n;\n;\n \n"), "table 1+2+0" },
     { "a.csv", TEXT("id,name\n1,a\0b\n,\n2,c\n\0\0\0\0"), "table 3+1+0" },
     /* Quotes. */
+    { "a.csv", TEXT("id,a,b\n1,\"x,y\n2,z\",w\n3,c,d\n"), "table 2+1+0" },
     { "a.csv", TEXT("id,note\n1,\"one\ntwo\nthree\"\n2, \"four\n\nfive\"\n3,six"), "table 3+1+0" },
     { "a.csv", TEXT("note\n\"one\ntwo\"\nthree\n"), "table 2+1+0" },
     { "a.csv", TEXT("id,note\n1,\"a \\\"b\\\"\nc\"\n2,\"5\\\"\"\n3,d\n"), "table 3+1+0" },
@@ -75,7 +76,11 @@ static const struct {
     { "a.csv", TEXT("H,17.5,100\nIBM,9.25,800\nT,3.5,450\n"), "table 3+0+0" },
     { "a.csv", TEXT("1,\"a,b\"\n2,c\n2,d\n2,e\n"), "table 4+0+0" },
     { "a.csv", TEXT("Ann,,\nBob,1,2\nCy,3,4\n"), "table 3+0+0?" },
+    { "a.csv", TEXT("c1,c2\na1,b1\na2,b2\n"), "table 2+1+0" },
+    { "a.csv", TEXT("x,y\na,b\nc,d\ne,f\n"), "table 3+1+0" },
+    { "a.csv", TEXT("US,United States\nDE,Germany\nFR,France\nIT,Italy\n"), "table 4+0+0?" },
     /* Headers above it. */
+    { "a.psv", TEXT("20310105|2\nA|x|1|2\nB|y|3|4\n"), "table 2+1+0" },
     { "a.csv", TEXT("Daily prices,,\n,,\n" PRICES), "table 3+2+0" },
     { "a.csv", TEXT("Daily prices\nAs of:,2031-01-05\n\n" PRICES), "table 3+3+0" },
     { "a.csv", TEXT("# made by \"x, \"y\n# Record count: 3\n" PRICES), "table 3+3+0 =3" },
@@ -114,7 +119,13 @@ static const struct {
     { "a.dat", TEXT(FIXED "T0000003000000001275\n"), "lines 3+0+1 =3" },
     { "a.jsonl", TEXT(EVENTS "{\"type\":\"trailer\",\"count\":5}\n"), "json 2+0+1 =5" },
     { "a.jsonl", TEXT("{\"type\":\"header\"}\n" EVENTS "{\"record_count\": 2}"), "json 2+1+1 =2" },
+    { "a.csv", TEXT("ticker,n\nAA,10\nBB,20\nT,2\n"), "table 2+1+1 =2" },
+    { "a.csv", TEXT(PRICES "3\n"), "table 3+1+1" },
+    { "a.txt", TEXT("one\ntwo\nthree\nT,5\n"), "lines 3+0+1? =5" },
+    { "a.txt", TEXT("id name\n-- ----\n1  Ann\n\n(1 row affected)\n\nCompletion time: 08:00\n"),
+      "lines 1+2+2 =1" },
     /* Data that looks like one. */
+    { "a.ctl", TEXT("NAME=a.csv\nDATE=203101\nSIZE=123456\nRECORDS=500\n"), "lines 2+1+1" },
     { "a.csv", TEXT(PRICES "T,17.25,4\n"), "table 4+1+0" },
     { "a.csv", TEXT(PRICES "T,,\n"), "table 4+1+0" },
     { "a.csv", TEXT(PRICES "TRL,1.25,90\n"), "table 4+1+0" },
@@ -128,6 +139,7 @@ static const struct {
     { "a.jsonl", TEXT("{\"type\":\"film\",\"count\":9}\n{\"type\":\"trailer\",\"count\":5}\n"),
       "json 2+0+0" },
     /* Cuts. */
+    { "a.csv", TEXT(PRICES "T,17.2"), "table 4+1+0 fields" },
     { "a.psv", TEXT(PEOPLE "4|Di"), "table 4+1+0 fields" },
     { "a.psv", TEXT(PEOPLE "4|\0\0\0\0"), "table 4+1+0 fields" },
     { "a.psv", TEXT(PEOPLE "4|Di|"), "table 4+1+0" },
