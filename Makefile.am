@@ -671,6 +671,7 @@ doc_DATA = \
 	assets/docs/archives.md \
 	assets/docs/browser.md \
 	assets/docs/changelog.md \
+	assets/docs/completeness.md \
 	assets/docs/formats.md \
 	assets/docs/history.md \
 	assets/docs/intake.md \

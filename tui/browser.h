@@ -20,6 +20,7 @@
 struct export_format {
     const char *name;
     struct method method; /* zeroed for a report */
+    bool has_counts;
 };
 
 /* The export that is being asked about, or is running. */

@@ -67,12 +67,14 @@ static void follow(struct export_job *job, struct run *run)
 static void write_manifest(struct export_job *job)
 {
     struct delivery *delivery = job->base.delivery;
-    struct manifest manifest = { .format = manifest_format_named(job->format.name) };
+    struct manifest manifest = { .format = manifest_format_named(job->format.name),
+                                 .has_counts = job->format.has_counts };
     methods_add(&manifest.methods, job->format.method);
     struct run_options options = {
         .tree = delivery->options.tree,
         .mode = RUN_MANIFEST,
         .always = manifest.methods,
+        .counts_every_file = manifest.has_counts,
         .selection.only = &job->paths,
         .jobs = delivery->options.jobs,
         .timeout_seconds = delivery->is_on_server ? delivery->options.timeout_seconds : 0,

@@ -11,6 +11,7 @@ static const struct choice {
     enum algorithm algorithm; /* ALG_NONE for a report */
     const char *about;
     const char *suffix; /* of a report's suggested name; NULL for the clipboard */
+    bool has_counts;
 } choices[] = {
     { "gnu", ALG_SHA256, "manifest for sha256sum -c" },
     { "gnu", ALG_MD5, "manifest for md5sum -c" },
@@ -19,6 +20,7 @@ static const struct choice {
     { "hashdeep", ALG_SHA256, "manifest for hashdeep -a" },
     { "csv", ALG_SHA256, "manifest for spreadsheets" },
     { "jsonl", ALG_SHA256, "manifest for scripts" },
+    { "csv", ALG_SHA256, "manifest with record counts", NULL, true },
     { "html", ALG_NONE, "report for people to read", "report.html" },
     { "csv", ALG_NONE, "report for spreadsheets", "report.csv" },
     { "jsonl", ALG_NONE, "report that sumsight can open again", "report.jsonl" },
@@ -26,7 +28,7 @@ static const struct choice {
     { "note", ALG_NONE, "the same, to the clipboard" },
 };
 
-#define FIRST_REPORT 7 /* its index in `choices` */
+#define FIRST_REPORT 8 /* its index in `choices` */
 #define MANIFEST_NEEDS_FILES "A manifest needs the files themselves, and this is a saved report."
 
 /* Of the marks, or else of the folder. */
@@ -128,7 +130,8 @@ static struct export_format format_for_name(const struct export *export, const c
     if (span_among_nocase(ending, "html htm"))
         return (struct export_format){ "html" };
     if (span_among_nocase(ending, "csv jsonl ndjson json"))
-        return (struct export_format){ span_equals_nocase(ending, "csv") ? "csv" : "jsonl", chosen.method };
+        return (struct export_format){ span_equals_nocase(ending, "csv") ? "csv" : "jsonl", chosen.method,
+                                       chosen.has_counts };
     if (is_report && span_equals_nocase(ending, "txt"))
         return (struct export_format){ strcmp(chosen.name, "note") ? "text" : "note" };
     return export->decision.kind ? chosen : manifest_for_name(chosen, path_base(path));
@@ -221,7 +224,7 @@ static void format_chosen(struct browser *browser, size_t index)
 {
     struct export *export = &browser->export;
     const struct choice *choice = &choices[(export->first_choice + index) % COUNT(choices)];
-    export->format = (struct export_format){ choice->format };
+    export->format = (struct export_format){ choice->format, .has_counts = choice->has_counts };
     export->decision = (struct decision){ 0 };
     if (choice->algorithm && browser->view.delivery->saved) {
         dialog_message(browser, true, MANIFEST_NEEDS_FILES);

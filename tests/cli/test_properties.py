@@ -11,6 +11,7 @@ from itertools import product
 
 import pytest
 from layouts import LAYOUTS, File
+from record_files import counted, packed
 from support import scale, sumsight, verify, write
 from test_formats import A, B, C, judged
 
@@ -158,3 +159,40 @@ def test_damage_is_judged_as_the_model_says(layout):
             else:
                 assert got == model, (batch, folder, sidecars)
             shutil.rmtree(folder)
+
+
+def random_feed(chance):
+    """Tables in parts, as one vendor writes and counts them, and what is lost before the checksums are made."""
+    total, digests = chance.randint(5, 8), chance.random() < 0.7
+    separator, end = chance.choice(",;|\t"), chance.choice(["\n", "\r\n"])
+    ending = chance.choice([".csv", ".txt", ".dat", ".csv.gz", ".csv.bz2", ".zip"])
+    has_header, has_trailer, counts_all = (chance.random() < share for share in (0.7, 0.4, 0.5))
+    notes = ["plain", "two words", 'a "quote"', *["two\nlines"] * (chance.random() < 0.5)]
+    files, model = {}, {}
+    losses = [None] * 3 + chance.choices([None, "rows", "part"], k=total - 3)
+    for number, loss in enumerate(chance.sample(losses, total)):
+        name = f"sales-{number:05}-of-{total:05}{ending}"
+        rows = [[n, chance.choice(notes), f"2031-03-{n % 28 + 1:02}"] for n in range(chance.randint(8, 60))]
+        count = len(rows) + (has_header + has_trailer) * counts_all
+        trailer = [["TRAILER", len(rows)]] * has_trailer
+        for _ in range(chance.choice([1, 1, 2, 5]) * (loss == "rows")):
+            del rows[chance.randrange(len(rows))]
+        out = io.StringIO()
+        writer = csv.writer(out, delimiter=separator, lineterminator=end)
+        writer.writerows([["id", "note", "day"]] * has_header + rows + trailer)
+        model[name] = {None: "match" if digests else "unlisted", "rows": "mismatch", "part": "missing"}[loss]
+        if loss != "part":
+            files[name] = (packed(name, out.getvalue().encode()), count)
+    short = list(model.values()).count("mismatch")
+    return (counted(files, digests=digests), model) if short < 3 else random_feed(chance)
+
+
+def test_rows_and_parts_that_were_lost_before_the_checksums_are_found():
+    for batch in range(scale(2, 200)):
+        cases = {f"v{n}x": random_feed(random.Random(f"{batch} {n}")) for n in range(40)}
+        for folder, (files, _) in cases.items():
+            write(f"d/{folder}", files)
+        model = {f"{folder}/{name}": status for folder, (_, some) in cases.items() for name, status in some.items()}
+        result = verify("d")
+        assert result.statuses == model and not result.notices, batch
+        shutil.rmtree("d")

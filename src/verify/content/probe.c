@@ -4,6 +4,8 @@
 
 /* Longer footers are rare, and take a second look at the file. */
 #define KEPT_FOOTER_BYTES ((int64_t)(512 * KIB))
+/* A few lines of prose may have as many commas each, or be of one length. */
+#define LEAST_RECORDS_TO_SHOW_TABLE 10
 
 static void see(struct read_observer *observer, int64_t offset, struct span bytes)
 {
@@ -120,6 +122,9 @@ struct content_facts probe_finish(struct probe *probe)
     if (probe->counter) {
         facts->count = record_counter_finish(probe->counter);
         facts->counting = COUNTING_DONE;
+        if (facts->count.records < LEAST_RECORDS_TO_SHOW_TABLE &&
+            !records_name_is_table(compression_strip_suffix(probe->name)))
+            facts->count.cut = CUT_NONE;
     } else if (probe->is_parquet && counts(probe) && !facts->counting) {
         facts->counting = (uint8_t)(is_cut ? COUNTING_FAILED : count_parquet(probe));
     }
