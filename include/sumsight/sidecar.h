@@ -149,6 +149,7 @@ enum bare_flag {
     BARE_CALLED_COUNT = 1, /* a word beside it says so */
     BARE_OF_LINES = 2,     /* if it is a count */
     BARE_LIKELY_SIZE = 4,  /* it stands where some program writes a size */
+    BARE_UNSURE = 8,       /* it has a heading, but not a known one */
 };
 
 /* A value with no heading in an entry's row. sidecar_resolve finds whether its column has sizes or counts. */
@@ -170,6 +171,7 @@ struct parsed {
     enum control_naming control;
     bool is_named_after_file;                /* as a control file */
     bool says_counts;                        /* its name says that its numbers are counts, as a.cnt does */
+    bool has_unused_count;                   /* one that is not a number, or of something unknown */
     bool has_other_keys;                     /* its entries have fields that a control file would not have */
     int64_t total_bytes;                     /* that it gives, if its entries' sizes cannot show it; or 0 */
     VECTOR(struct bare_number) bare_numbers; /* in the order of the entries */

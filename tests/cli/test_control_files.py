@@ -46,6 +46,10 @@ TWO_FILES = [
     ("x.ctl", "FILE_NAME=a.csv\nRECORD_COUNT=1200\nSTATUS=OK\nFILE_NAME=\"b.csv\"\nRECORD_COUNT='{n}'\n"),
     ("x.ctl", "Total Records: 1200\nFile: a.csv\n\nTotal Records: {n}\nFile: b.csv\n"),
     ("x.ctl", "File: a.csv\nTotal Records: 1200\n\nFile: b.csv\nTotal Records: {n}\n"),
+    ("x.ctl", "Extract|Rows|Columns\na.csv|1200|2\nb.csv|{n}|2\n"),
+    ("x.ctl", "[a.csv]\nrows=1200\n[b.csv]\nrows={n}\n"),
+    ("x.ctl", "FILE_1=a.csv\nROWS_1=1200\nFILE_2=b.csv\nROWS_2={n}\n"),
+    ("manifest.csv", "file,Records (without header)\na.csv,1200\nb.csv,{n}\n"),
     ("control.txt", "a.csv: 1200 records\nb.csv: {n} records\n"),
     ("row_counts.json", "<'a.csv': 1200, 'b.csv': {n}>"),
     ("manifest.txt", "a.csv|1200|{a.md5}\nb.csv|{n}|{b.md5}\n"),
@@ -83,6 +87,7 @@ ONE_FILE = [
     ("b.ctl", "FILE_NAME=b\nRECORD_COUNT={n}\n"),
     ("b.ctl", "RECORD_COUNT|{n}\nBATCH|7\n"),
     ("b.csv.ctl", f"RUN_ID={C.md5}\nBUSINESS_DATE=20310105\nCOUNT={{n}}\nERROR_COUNT=2\nCOLUMN_COUNT=2\n"),
+    ("manifest.txt", "b.csv|{n}|{b.md5}\n"),
     ("b.done", "Records: {n}\n"),
     ("b.trg", "TOTAL_RECORDS={n}\nFILE_COUNT=1\n"),
     ("b.csv.audit", "MD5={b.md5}\n\nROWS={n}\n"),
@@ -130,7 +135,7 @@ def test_a_number_that_is_the_size_of_some_file_is_a_size(name):
     assert faults(check(name, text, A, File("b.csv", B.body[:-9]))) == {"b.csv": "mismatch"}
 
 
-@pytest.mark.parametrize("numbers", [("1700", "17"), ("90|7", "12|3")])
+@pytest.mark.parametrize("numbers", [("2031", "2031"), ("501", "502"), ("14", "1"), ("90|7", "12|3")])
 def test_a_number_that_fits_no_file_is_a_notice(numbers):
     result = check("manifest.txt", "a.csv|{x}|{a.md5}\nb.csv|{y}|{b.md5}\n", A, B, x=numbers[0], y=numbers[1])
     assert (result.code, list(result.notices)) == (0, ["unused"])
@@ -150,10 +155,17 @@ def test_a_count_that_is_no_number_is_a_notice_unless_it_says_none(name, text, v
     assert result.notices == ({"unused": [name]} if is_notice else {})
 
 
+@pytest.mark.parametrize("text", ["RECORD_COUNT=4O\n", "FILE=b.csv\nROWS=many\n", "TRADE_RECORD_COUNT=9\n"])
+def test_a_control_file_whose_only_count_is_of_no_use_says_so(text):
+    result = check("b.ctl", text, B)
+    assert (result.statuses, result.notices) == ({"b.csv": "unlisted"}, {"unused": ["b.ctl"]})
+
+
 def test_other_counts_are_not_of_records():
     keys = "column_count,error_count,rejected_records,page_count,part_count,row_num,line,header_rows"
     result = check("manifest.csv", f"file,md5,{keys}\nb.csv,{{b.md5}},2,3,4,5,6,7,8,1\n", B)
     assert (result.code, result.notices, listed(result, "b.csv")) == (0, {}, [])
+    assert listed(check("x.ctl", "file|error_count\nb.csv|3\n", B, folder="e"), "b.csv") == []
 
 
 def test_both_counts_of_a_file_that_is_listed_twice_must_hold():
@@ -179,6 +191,7 @@ DATA = [
     ("daily.csv", "date,file,rows\n2031-01-05,a.csv,7\n2031-01-06,a.csv,9\n"),
     ("logs.csv", "file,rows\nx.log,7\ny.log,9\n"),
     ("word_counts.csv", "file,count\na.csv,2402\nb.csv,82\n"),
+    ("words.txt", " 2402 a.csv\n   82 b.csv\n 2484 total\n"),
     ("control_group.csv", "sample,file,count\n1,x.png,4\n2,y.png,8\n"),
     ("b.ctl", "OPTIONS (\nROWS=5000\n)\nLOAD DATA\nINFILE 'b.csv'\nINTO TABLE prices\n(id, price)\n"),
     ("b.ctl", "DSET ^b.csv\nUNDEF -9.99E33\nXDEF 180 LINEAR 0 2\nVARS 1\nt 0 99 temperature\nENDVARS\n"),

@@ -140,10 +140,13 @@ struct column column_of(struct parse *parse, struct span key)
 {
     char letters[48];
     struct span plain = { letters, 0 };
+    size_t before_remark = 0;
     for (size_t i = 0; i < key.length; i++) {
         /* A dot or slash marks a file name, and "sha256.txt" must not pass for a heading. */
         if (plain.length == sizeof letters || (key.at[i] == '.' && is_file_name(key)))
             return (struct column){ 0 };
+        if (key.at[i] == '(' && !before_remark)
+            before_remark = plain.length;
         if (char_is_letter(key.at[i]) || char_is_digit(key.at[i]))
             letters[plain.length++] = char_to_lower(key.at[i]);
     }
@@ -153,6 +156,8 @@ struct column column_of(struct parse *parse, struct span key)
     if (known)
         return *known;
     struct column column = classify(plain);
+    if (!column.role && before_remark) /* "Records (without header)" */
+        count_key_read(span_to(plain, before_remark), &column);
     if (parse->columns.count < COLUMN_CACHE_LIMIT)
         *map_put(&parse->columns, plain.at, plain.length) =
             memcpy(arena_alloc(&parse->arena, sizeof column), &column, sizeof column);

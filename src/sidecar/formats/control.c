@@ -76,8 +76,8 @@ static bool has_count_noun(struct span text)
 
 bool control_has_marks(struct parse *parse, struct span head)
 {
-    if (control_is_wc_output(head) && file_name_is_unmistakable(span_to(head, span_index(head, '\n'))))
-        return true;
+    if (control_is_wc_output(head)) /* wc -w looks the same */
+        return !strcasestr(parse->options->name, "word");
     head = span_to(head, MARK_BYTES);
     if (!memchr(head.at, '.', head.length) || !has_count_noun(head))
         return false;
@@ -124,6 +124,16 @@ bool count_looks_like_date(struct span text)
     span_number(span_to(text, 8), &number);
     int64_t year = number / 10000, month = number / 100 % 100, day = number % 100;
     return year >= 1970 && year < 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+void parse_unused_count(struct parse *parse, struct span key)
+{
+    key = span_to(span_trim(key), 60);
+    parse->out->has_unused_count = true;
+    if (key.length)
+        parse_unused(parse, "counts under \"%.*s\" were not checked", (int)key.length, key.at);
+    else
+        parse_unused(parse, UNREADABLE_COUNTS);
 }
 
 void parse_bare_number(struct parse *parse, size_t column, struct span text, unsigned flags)

@@ -10,7 +10,8 @@
     "duplicates dup null blank empty comment header headers head trailer footer max min avg commit page " \
     "group groups sample preview insert inserted update updated delete deleted new changed warning " \
     "warnings " \
-    "schema column columns filtered excluded previous prev perpage perfile pergroup"
+    "part parts field fields word words schema column columns filtered excluded previous prev perpage " \
+    "perfile pergroup"
 
 enum word_trait {
     OF_RECORDS = 1,
@@ -42,7 +43,7 @@ static const struct {
     { "number num nbr no nr nb n nombre numero", SAYS_NUMBER },
     { "total tot ttl grand", SAYS_TOTAL },
     { "of de in data detail expected actual exported export extracted extract written sent delivered source "
-      "src control ctl content unloaded",
+      "src control ctl content unloaded this list listed manifest delivery",
       0 },
 };
 

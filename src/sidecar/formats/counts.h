@@ -29,6 +29,8 @@ bool control_has_marks(struct parse *parse, struct span head);
 /* Whether control files have such a key or column, besides names, sizes and counts. */
 bool control_may_have_key(struct span key);
 bool count_looks_like_date(struct span text);
+/* Adds a notice of a count that is not a number, or with a key, of one that may be of something else. */
+void parse_unused_count(struct parse *parse, struct span key);
 /* Adds a value with no heading to the last entry. `flags` are of enum bare_flag. */
 void parse_bare_number(struct parse *parse, size_t column, struct span text, unsigned flags);
 

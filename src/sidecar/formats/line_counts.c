@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define CELL_LIMIT BARE_COLUMN_LIMIT
+#define NOT_A_COUNT UINT8_MAX /* in place of a heading's flags */
 
 struct cells {
     struct span items[CELL_LIMIT];
@@ -85,12 +86,64 @@ static size_t find_name(const struct lines *lines, const struct cells *cells)
                : CELL_LIMIT;
 }
 
+static uint8_t flags_of_heading(struct parse *parse, struct span heading)
+{
+    struct column column = column_of(parse, heading);
+    if (column.role == COLUMN_RECORD_COUNT && !column.vague)
+        return BARE_CALLED_COUNT | (column.of_lines ? BARE_OF_LINES : 0);
+    if (column.role == COLUMN_SIZE)
+        return BARE_LIKELY_SIZE;
+    size_t length = 0;
+    while (length < heading.length && char_is_letter(heading.at[length]))
+        length++;
+    struct span word =
+        span_to(heading, length - (span_ends_nocase(span_to(heading, length), "count") ? 5 : 0));
+    bool is_other = count_key_is_of_other_things(word) ||
+                    (!column.may_count && control_may_have_key(heading)) || column.role == COLUMN_ID ||
+                    column.role == COLUMN_FILE_COUNT;
+    return is_other ? NOT_A_COUNT : BARE_UNSURE;
+}
+
+/* Tables whose headings are all known have been read as tables. */
+static void read_headings(struct lines *lines, struct span line, const struct cells *delimited)
+{
+    struct cells cells = { 0 };
+    for (struct span word; (word = span_word(&line)).length;)
+        add_cell(&cells, word);
+    if (delimited->delimiter)
+        cells = *delimited;
+    for (size_t i = 0; i < cells.count; i++)
+        if (!cells.items[i].length || !char_is_letter(cells.items[i].at[0]))
+            return;
+    lines->headings.width = cells.count;
+    for (size_t i = 0; i < cells.count; i++)
+        lines->headings.flags[i] = flags_of_heading(lines->parse, cells.items[i]);
+}
+
+static unsigned flags_of_cell(const struct lines *lines, const struct cells *cells, size_t index)
+{
+    struct span unit = index + 1 < cells->count ? cells->items[index + 1] : span_of("");
+    bool is_like_wc = !cells->delimiter && cells->name + 1 == cells->count;
+    if (index == cells->name)
+        return NOT_A_COUNT;
+    if (span_among_nocase(unit, "records record rows row"))
+        return BARE_CALLED_COUNT;
+    if (span_among_nocase(unit, "lines line"))
+        return BARE_CALLED_COUNT | BARE_OF_LINES;
+    if (span_equals_nocase(unit, "bytes"))
+        return BARE_LIKELY_SIZE;
+    if (lines->headings.width == cells->count)
+        return lines->headings.flags[index];
+    if (is_like_wc && cells->count == 4) /* lines, words and bytes */
+        return index == 0 ? BARE_OF_LINES : index == 1 ? NOT_A_COUNT : BARE_LIKELY_SIZE;
+    return is_like_wc && lines->is_wc ? BARE_OF_LINES : 0;
+}
+
 static void emit(struct lines *lines, const struct cells *cells)
 {
     struct parse *parse = lines->parse;
     bool has_name = cells->name < CELL_LIMIT,
          is_like_wc = !cells->delimiter && cells->name + 1 == cells->count;
-    bool is_all_of_wc = is_like_wc && cells->count == 4; /* lines, words and bytes */
     struct draft_entry draft;
     draft_entry_start(&draft, lines->number);
     draft.name = has_name ? cells->items[cells->name] : span_of("");
@@ -103,16 +156,9 @@ static void emit(struct lines *lines, const struct cells *cells)
             draft_entry_add_digest(&draft, &digest, 0);
     size_t entries_before = parse->out->entries.count;
     lines_emit_draft(lines, &draft);
-    for (size_t i = 0; i < cells->count && parse->out->entries.count > entries_before; i++) {
-        struct span unit = i + 1 < cells->count ? cells->items[i + 1] : span_of("");
-        unsigned flags = span_among_nocase(unit, "records record rows row") ? BARE_CALLED_COUNT
-                         : span_among_nocase(unit, "lines line") ? BARE_CALLED_COUNT | BARE_OF_LINES
-                         : span_among_nocase(unit, "bytes")      ? BARE_LIKELY_SIZE
-                         : is_like_wc && lines->is_wc            ? BARE_OF_LINES
-                                                                 : 0;
-        if (i != cells->name && !(is_all_of_wc && i == 1))
-            parse_bare_number(parse, i, cells->items[i], is_all_of_wc && i == 2 ? BARE_LIKELY_SIZE : flags);
-    }
+    for (size_t i = 0; i < cells->count && parse->out->entries.count > entries_before; i++)
+        if (flags_of_cell(lines, cells, i) != NOT_A_COUNT)
+            parse_bare_number(parse, i, cells->items[i], flags_of_cell(lines, cells, i));
     lines->counted.width = cells->count;
     lines->counted.name = has_name ? cells->name : 0;
     lines->counted.delimiter = cells->delimiter;
@@ -157,6 +203,14 @@ static bool read_key_and_value(struct lines *lines, struct span line, const stru
                                         : role && is_number(value);
     bool is_other_key = !role && delimited->delimiter && lines->stanza.fields.count;
     return (fits || is_other_key) && !span_equals_nocase(key, "total") && stanza_add(lines, key, value);
+}
+
+/* "[a.csv]", as in an INI file. */
+static bool read_section(struct lines *lines, struct span line)
+{
+    struct span name = span_strip(line, "[", "]");
+    return name.length + 2 == line.length && file_name_is_unmistakable(name) &&
+           stanza_add(lines, span_of("file"), name);
 }
 
 static bool starts_with_key(struct span line)
@@ -213,7 +267,7 @@ static bool read_cells(struct lines *lines, struct span line, struct cells *cell
         lines_mention(lines, lines->number, name,
                       shape_word_count(name) > 1 ? MENTION_DOUBTFUL : MENTION_FILE);
     if (!has_number && cells->count > 1 && count_parse(cells->items[cells->name ? 0 : 1]) == COUNT_UNREADABLE)
-        parse_unused(lines->parse, UNREADABLE_COUNTS);
+        parse_unused_count(lines->parse, span_of(""));
     return true;
 }
 
@@ -238,7 +292,8 @@ bool line_counts(struct lines *lines, struct span line)
     struct cells cells = { .name = CELL_LIMIT };
     if (!lines->is_wc)
         split_delimited(line, &cells);
-    if (read_pairs(lines, line, &cells) || read_key_and_value(lines, line, &cells))
+    if (read_section(lines, line) || read_pairs(lines, line, &cells) ||
+        read_key_and_value(lines, line, &cells))
         return true;
     if (starts_with_key(line))
         return false;
@@ -253,6 +308,8 @@ bool line_counts(struct lines *lines, struct span line)
         return true;
     if (read_cells(lines, line, &cells))
         return true;
+    if (!lines->last_entry_line)
+        read_headings(lines, line, &cells);
     /* Whether it is a header or a file with no extension shows only from the disk. */
     if (cells.count > 1 && !lines->last_entry_line && is_number(cells.items[!is_number(cells.items[0])]) &&
         !count_looks_like_date(cells.items[1]))

@@ -70,10 +70,11 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
     totals_note_paging(lines->parse, key, value);
     if (column_of(lines->parse, key).may_count && count_parse(value) >= 0) {
-        parse_unused(lines->parse, "counts under \"%.*s\" were not checked", (int)key.length, key.at);
+        parse_unused_count(lines->parse, key);
         return true;
     }
     if (lines->is_control && (!digest_lookalike(value).length || span_ends_nocase(key, "id"))) {
+        lines->parse->out->holds_more |= !control_may_have_key(key);
         if (!totals_read_line(lines->parse, line, lines->number) && in_record &&
             file_name_is_unmistakable(value))
             lines_mention(lines, lines->number, value, MENTION_DOUBTFUL);
@@ -126,10 +127,13 @@ static bool is_total_of_list(const struct lines *lines, const struct column *col
     if (column->role != COLUMN_RECORD_COUNT || column->vague)
         return column->role == COLUMN_FILE_COUNT || column->is_total;
     size_t names = lines->keys.names, counts = lines->keys.counts, totals = lines->keys.totals;
-    bool is_first = !lines->parse->out->entries.count && !lines->stanza.fields.count && !lines->keys.has_list_total;
+    bool is_first =
+        !lines->parse->out->entries.count && !lines->stanza.fields.count && !lines->keys.has_list_total;
     if (column->is_total)
-        return counts || !names || totals + lines->keys.is_partial < names || (is_first && totals > names && !lines->keys.is_partial);
-    return is_first && names && !lines->keys.is_partial && (counts == names + 1 || (counts == 1 && names > 1));
+        return counts || !names || totals + lines->keys.is_partial < names ||
+               (is_first && totals > names && !lines->keys.is_partial);
+    return is_first && names && !lines->keys.is_partial &&
+           (counts == names + 1 || (counts == 1 && names > 1));
 }
 
 static void add_field(struct lines *lines, struct column column, struct span key, struct span value)
@@ -160,7 +164,7 @@ static bool add_value(struct lines *lines, struct column column, struct span key
         /* "Total: 3 files, 1833 rows" */
         if (whole_number_parse(value) >= 0 || !totals_read_line(lines->parse, value, lines->number))
             totals_keep_field(lines->parse, &(struct field){ column, value, key },
-                             (struct total){ .line = lines->number });
+                              (struct total){ .line = lines->number });
         return false;
     }
     if (!column.role || (column.role == COLUMN_NAME && span_number(value, &(int64_t){ 0 })))
@@ -170,6 +174,15 @@ static bool add_value(struct lines *lines, struct column column, struct span key
         value = (struct span){ value.at + 1, value.length - 2 };
     add_field(lines, column, key, value);
     return true;
+}
+
+/* FILE_1, ROWS_1, FILE_2 and ROWS_2 are two stanzas. */
+static struct column column_of_key(const struct lines *lines, struct span key)
+{
+    struct column plain = column_of(lines->parse, span_strip(key, "", "0123456789"));
+    bool may_be_numbered =
+        lines->is_control && lines->has_no_digests && plain.role && !file_name_is_plausible(key);
+    return may_be_numbered ? plain : column_of(lines->parse, key);
 }
 
 bool stanza_add(struct lines *lines, struct span key, struct span value)
@@ -186,7 +199,7 @@ bool line_stanza(struct lines *lines, struct span line)
     struct span key = span_trim(span_to(text, separator)), value = span_trim(span_from(text, separator + 1));
     if (separator == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length)
         return false;
-    struct column column = column_of(lines->parse, key);
+    struct column column = column_of_key(lines, key);
     if (!column.role && file_name_is_plausible(key))
         return false;
     lines->stanza.value_column = 0;

@@ -24,6 +24,11 @@ struct lines {
         size_t width, name;
         char delimiter;
     } counted;
+    /* What the line above the first entry calls each column, if it is a header: enum bare_flag. */
+    struct {
+        size_t width;
+        uint8_t flags[BARE_COLUMN_LIMIT];
+    } headings;
 
     /* A line that becomes a mention of this kind if an entry follows right below it. */
     struct {

@@ -351,8 +351,9 @@ static void finish_parse(struct parse *parse)
     out->control = parse->name.control;
     out->is_named_after_file = parse->name.control && parse->name.subject_length;
     out->says_counts = parse->name.says_counts;
-    /* A control file that another list covers is delivered like any listed file. */
-    out->holds_more |= parse->name.control;
+    /* Names and counts under another name than a control file's may be someone's data too. */
+    out->holds_more |=
+        !control_is_likely(parse) && out->entries.count && !out->entries.items[0].claims->algorithm;
     if (must_be_list && !out->entries.count && !out->damage_count && !out->declared)
         abort_as_unknown(parse);
     if (out->damage_count > 1)

@@ -8,7 +8,7 @@
 #define SUMMARY_KEYS \
     "summary totals total meta metadata header trailer footer stats statistics control counts info " \
     "manifest " \
-    "delivery batch audit controltotals control_totals pagination"
+    "dataset package export extract shipment delivery batch audit controltotals control_totals pagination"
 #define ARCHIVE_EXTENSIONS "zip tar tgz 7z rar gz bz2 xz zst iso"
 
 static bool is_count_of(const struct field *field, const char *group, const struct field *name)
@@ -41,7 +41,8 @@ static struct field *find_count(const struct record_view *record, const char *gr
         if (field->column.of_lines == of_lines && (!best || rank_of(field) < rank_of(best)))
             best = field;
     }
-    return best && best->column.vague && (has_plain_count || best->column.is_total) ? NULL : best;
+    bool is_vague_total = best && best->column.is_total && (!name || !control_is_declared(record->parse));
+    return best && best->column.vague && (has_plain_count || is_vague_total) ? NULL : best;
 }
 
 bool record_count_makes_entry(const struct record_view *record, const char *group, const struct field *name)
@@ -71,8 +72,8 @@ void record_take_counts(const struct record_view *record, const char *group, con
         field->used = count != COUNT_UNREADABLE;
         *(of_lines ? &draft->lines : &draft->records) = MAX(count, -1);
         bool is_named = control_is_declared(parse) || control_is_named_after_file(parse);
-        draft->count_is_guessed |=
-            field->column.vague ? !control_is_declared(parse) : !draft->digest_count && !is_named;
+        draft->count_is_guessed |= field->column.vague ? field->column.is_total || !control_is_declared(parse)
+                                                       : !draft->digest_count && !is_named;
     }
 }
 
@@ -95,19 +96,17 @@ static void report_count_in_entry(const struct record_view *record, const struct
     const struct column *column = &field->column;
     int64_t value = count_parse(field->value);
     bool is_archive = span_among_nocase(path_extension(span_of(entry->name)), ARCHIVE_EXTENSIONS);
-    if (column->vague || value == COUNT_NOT_GIVEN || count_key_is_of_other_things(field->container) ||
-        repeats_own_count(entry, field))
+    bool is_spoiled = value == COUNT_UNREADABLE && !column->is_total && control_is_declared(parse);
+    if ((column->vague && !is_spoiled) || value == COUNT_NOT_GIVEN ||
+        count_key_is_of_other_things(field->container) || repeats_own_count(entry, field))
         return;
     if (column->role == COLUMN_FILE_COUNT || column->is_total) {
         bool is_sure = column->role == COLUMN_RECORD_COUNT || (!is_archive && column->role != COLUMN_SIZE);
         totals_keep_field(
             parse, field,
             (struct total){ .line = record->line, .flags = TOTAL_IN_ENTRY | (is_sure ? 0 : TOTAL_DOUBTFUL) });
-    } else if (value == COUNT_UNREADABLE) {
-        parse_unused(parse, UNREADABLE_COUNTS);
     } else {
-        struct span key = span_to(span_trim(field->key), 60);
-        parse_unused(parse, "counts under \"%.*s\" were not checked", (int)key.length, key.at);
+        parse_unused_count(parse, value == COUNT_UNREADABLE ? span_of("") : field->key);
     }
 }
 

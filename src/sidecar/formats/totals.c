@@ -47,7 +47,7 @@ void totals_keep_field(struct parse *parse, const struct field *field, struct to
     total.kind = total_kind_of(&field->column);
     total.value = count_parse(field->value);
     if (total.value == COUNT_UNREADABLE && !(total.flags & TOTAL_OPTIONAL) && !field->column.vague)
-        parse_unused(parse, UNREADABLE_COUNTS);
+        parse_unused_count(parse, span_of(""));
     if (total.value < 0)
         return;
     if (!total.line)

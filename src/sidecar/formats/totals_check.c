@@ -134,7 +134,8 @@ static bool excuse_trailer(const struct check *check, const struct total *total)
         return false;
     int signs = check->a_sum_agrees + (total->value >= check->whole.rows + 2);
     if (signs == 1)
-        parse_unused(check->parse, "a trailer that agrees only if it counts every line may hide a lost entry");
+        parse_unused(check->parse,
+                     "a trailer that agrees only if it counts every line may hide a lost entry");
     return signs;
 }
 
@@ -190,7 +191,7 @@ static void describe_subject(struct parse *parse)
         draft.line = total->line;
         draft.count_is_guessed = total->flags & TOTAL_DOUBTFUL || (!is_sure && !control_is_declared(parse));
     }
-    if (draft.records >= 0 || draft.lines >= 0)
+    if (draft.records >= 0 || draft.lines >= 0 || parse->out->has_unused_count)
         parse_emit(parse, &draft);
 }
 
@@ -211,13 +212,14 @@ static void find_all(struct check *check, struct finding *findings)
 void totals_check(struct parse *parse, struct list_position end)
 {
     /* A damaged line is an entry that is not counted, and the list is an error already. */
-    if (!parse->given.count || parse->stopped || parse->out->damage_count)
+    if (!(parse->given.count || parse->out->has_unused_count) || parse->stopped || parse->out->damage_count)
         return;
     if (!end.entries && !parse->has_place_for_entries && control_is_named_after_file(parse)) {
         describe_subject(parse);
         end.entries = parse->out->entries.count;
     }
-    if (!end.entries && !(parse->has_place_for_entries && control_is_declared(parse)))
+    if (!parse->given.count ||
+        (!end.entries && !(parse->has_place_for_entries && control_is_declared(parse))))
         return;
     struct check check = { parse, end, tally_of(parse, (struct list_range){ .to = end }) };
     struct finding *findings = xcalloc(parse->given.count, sizeof *findings);

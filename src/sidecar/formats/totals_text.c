@@ -7,7 +7,7 @@
 #define CELL_LIMIT 32
 #define TRAILER_LABELS "t tr trl tlr trlr trailer footer ftr end eof z"
 #define TOTAL_LABELS "total totals subtotal grand sum summe gesamt totale"
-#define FILLERS "in of and this the list manifest file contains has listed lists delivered sent all"
+#define FILLERS "in of and this the list manifest file contains has listed lists delivered sent all s"
 
 struct row {
     struct parse *parse;

@@ -7,8 +7,10 @@
 /* What one column of bare numbers is like, over the whole list. */
 struct evidence {
     int64_t numbers, unreadable, dates;
-    int64_t ascending; /* numbers that are one more than the one before */
+    int64_t ascending;      /* numbers that are one more than the one before */
+    int64_t steps, repeats; /* that follow on, whatever the first is; that equal the one before */
     int64_t previous;
+    int64_t like_kib;
     int64_t found, equal; /* of files that are here and not empty */
     int64_t too_high;     /* for a count of a plain file's records, each of which takes two bytes */
     int64_t packed;       /* files whose size says nothing of their content */
@@ -39,6 +41,8 @@ static void add_evidence(struct evidence *column, const struct bare_number *numb
         column->unreadable++;
         return;
     }
+    column->steps += column->numbers && number->value - 1 == column->previous;
+    column->repeats += column->numbers && number->value == column->previous;
     column->ascending += column->numbers++ ? number->value - 1 == column->previous : number->value <= 1;
     column->previous = number->value;
     column->dates += number->looks_like_date;
@@ -50,6 +54,7 @@ static void add_evidence(struct evidence *column, const struct bare_number *numb
         return;
     column->found++;
     column->equal += number->value == entry->node->size;
+    column->like_kib += llabs(number->value - entry->node->size / 1024) <= 1 + entry->node->size / 40000;
     column->too_high += !is_packed && number->value > entry->node->size / 2;
 }
 
@@ -89,6 +94,20 @@ static void choose_meanings(const struct evidence *columns, enum meaning *meanin
     }
 }
 
+/* A number after a name that is not a plain file's size shows a fault, whether it is a count or a size. It is
+ * only a guess if it could be something else: a serial number, kibibytes, or an unpacked size. */
+static bool is_surely_count(const struct parsed *parsed, const struct evidence *column, size_t index)
+{
+    if (column->flags & BARE_CALLED_COUNT || parsed->says_counts)
+        return true;
+    bool is_serial = column->numbers > 1 && column->steps + 1 == column->numbers;
+    bool is_constant = column->numbers > 1 && column->repeats + 1 == column->numbers;
+    if (column->flags & (BARE_UNSURE | BARE_LIKELY_SIZE) || column->packed || is_serial ||
+        (column->found && column->like_kib == column->found))
+        return false;
+    return parsed->control == CONTROL_STRONG || (parsed->declared && index && !is_constant);
+}
+
 static void add_count(struct parsed *parsed, const struct bare_number *number, bool is_guessed)
 {
     struct claim **link = &parsed->entries.items[number->entry].claims;
@@ -124,16 +143,12 @@ static void explain_bare_numbers(const struct resolver *resolver)
     for (enum meaning meaning = MEANS_SIZE; meaning <= MEANS_COUNT; meaning++) {
         EACH (i, parsed->bare_numbers) {
             const struct bare_number *number = &parsed->bare_numbers.items[i];
-            const struct evidence *column = &columns[number->column];
             if (meanings[number->column] != meaning || number->value < 0)
                 continue;
-            /* In a control file, a number that is not a plain file's size shows a fault either way. */
-            bool is_sure = column->flags & BARE_CALLED_COUNT ||
-                           (parsed->control == CONTROL_STRONG && (!column->packed || parsed->says_counts));
             if (meaning == MEANS_SIZE)
                 add_size(parsed, number);
             else
-                add_count(parsed, number, !is_sure);
+                add_count(parsed, number, !is_surely_count(parsed, &columns[number->column], number->column));
         }
     }
 }

@@ -266,7 +266,7 @@ static bool has_count(const struct entry *entry)
 /* Other programs keep .meta and .done files too, with digests that are not those of the file beside them. */
 static bool may_describe_subject(const struct parsed *parsed)
 {
-    bool has_counts = parsed->bare_numbers.count;
+    bool has_counts = parsed->bare_numbers.count || parsed->has_unused_count;
     for (size_t i = 0; parsed->control && i < parsed->entries.count && !has_counts; i++)
         has_counts = has_count(&parsed->entries.items[i]);
     return !parsed->control || has_counts;
@@ -361,8 +361,9 @@ static bool is_control_file(const struct parsed *parsed)
     struct map files = { 0 };
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        if ((entry->claims->algorithm && !parsed->control) ||
-            !(has_count(entry) || (parsed->control == CONTROL_STRONG && entry->claims->size >= 0)))
+        bool is_counted = has_count(entry) || parsed->has_unused_count ||
+                          (parsed->control == CONTROL_STRONG && !entry->claims->algorithm);
+        if (!is_counted || entry->flags & ENTRY_MENTION || (entry->claims->algorithm && !parsed->control))
             continue;
         count++;
         plausible += file_name_is_unmistakable(span_of(entry->name)) || parsed->control == CONTROL_STRONG;
