@@ -77,3 +77,24 @@ def test_a_bag_has_the_size_that_it_says(any_source, oxum, code):
     for words in (["--dry-run"], [], []):
         found = any_source.run(*words, code=code)
         assert not code or "Payload-Oxum" in reason(found, "bag/bag-info.txt")
+
+
+ROWS = {"a.csv": "id,price\n1,2\n3,4\n5,6\n"}
+CONTROL = "file|rows|business_date\na.csv|3|2031-01-05\n"
+
+
+def test_a_control_file_is_a_list_and_is_delivered_if_another_covers_it(feed):
+    feed.put({**ROWS, "day.ctl": CONTROL})
+    assert feed.take("--allow-unlisted", *feed.notify, code=0) == {"a.csv": "new"} and not feed.told()
+    feed.publish({**ROWS, "day.ctl": CONTROL})
+    assert feed.take(code=0) == {"a.csv": "known", "day.ctl": "new"}
+
+
+def test_a_marker_with_a_count_keeps_a_short_file_back(feed):
+    feed.put({**ROWS, "a.csv.done": "RECORD_COUNT=30\n"})
+    assert feed.take("--allow-unlisted", "--ready-marker", "*.done", code=1) == {"a.csv": "rejected"}
+
+
+def test_a_table_of_names_and_counts_may_be_data_too(feed):
+    feed.put({**ROWS, "loads.csv": "file,rows\na.csv,3\n"})
+    assert feed.take("--allow-unlisted", code=0) == {"a.csv": "new", "loads.csv": "new"}
