@@ -207,8 +207,11 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/hashdeep.c \
 	src/sidecar/formats/json.c \
 	src/sidecar/formats/limits.c \
+	src/sidecar/formats/line_cells.c \
+	src/sidecar/formats/line_cells.h \
 	src/sidecar/formats/line_columns.c \
 	src/sidecar/formats/line_counts.c \
+	src/sidecar/formats/line_keys.c \
 	src/sidecar/formats/line_stanza.c \
 	src/sidecar/formats/line_without_digest.c \
 	src/sidecar/formats/line_wrapped.c \

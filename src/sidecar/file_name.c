@@ -66,16 +66,17 @@ static size_t word_end(struct span text, size_t at)
  * names have "file" or "data". */
 static bool may_have_checksum_word(struct span stem)
 {
-    static const char *const fragments[] = { "sum", "sha", "md5", "has", "crc", "xxh", "bla",
-                                             "man", "dig", "chk", "rel", "ler", "apa", "fix",
-                                             "rip", "rmd", "whi", "tig", "adl", "sm3", "eta" };
-    for (size_t at = 0; at + 3 <= stem.length; at++) {
-        if (!char_is_letter(stem.at[at + 1]))
+    static const char fragments[] =
+        "sum sha md5 has crc xxh bla man dig chk rel ler apa fix rip rmd whi tig adl sm3 eta ";
+    for (size_t at = 0, letters = 0; at < stem.length; at++) {
+        char c = stem.at[at];
+        letters = char_is_letter(c) || ((c == '5' || c == '3') && letters >= 2) ? letters + 1 : 0;
+        if (letters < 3)
             continue;
-        const char three[4] = { char_to_lower(stem.at[at]), char_to_lower(stem.at[at + 1]),
-                                char_to_lower(stem.at[at + 2]) };
-        for (size_t i = 0; i < COUNT(fragments); i++)
-            if (!memcmp(three, fragments[i], 4))
+        const char three[4] = { char_to_lower(stem.at[at - 2]), char_to_lower(stem.at[at - 1]),
+                                char_to_lower(c), ' ' };
+        for (size_t i = 0; i + 4 < sizeof fragments; i += 4)
+            if (!memcmp(three, fragments + i, 4))
                 return true;
     }
     return false;
@@ -148,12 +149,13 @@ static size_t subject_before_word(struct span stem)
 
 static bool may_have_control_word(struct span stem)
 {
-    for (size_t at = 0; at + 2 <= stem.length; at++) {
+    for (size_t at = 0; at + 3 <= stem.length; at++) {
         if (char_to_lower(stem.at[at]) != 'c')
             continue;
-        struct span rest = span_from(stem, at);
-        if (span_starts_nocase(rest, "control") || span_starts_nocase(rest, "count") ||
-            span_starts_nocase(rest, "ctl") || span_starts_nocase(rest, "ctrl"))
+        char next = char_to_lower(stem.at[at + 1]), third = char_to_lower(stem.at[at + 2]);
+        bool begins_word =
+            next == 'o' ? third == 'n' || third == 'u' : next == 't' && (third == 'l' || third == 'r');
+        if (begins_word && (at < 2 || !span_starts_nocase(span_from(stem, at - 2), "account")))
             return true;
     }
     return span_equals_nocase(stem, "wc");
@@ -192,7 +194,8 @@ static enum control_naming read_control_stem(struct span stem)
 static void read_control_name(struct span stem, bool textual, struct sidecar_name *result)
 {
     struct span extension = path_extension(stem);
-    if (span_among_nocase(extension, "ctl ctrl control cnt count counts " COUNT_WORDS))
+    result->says_counts = span_among_nocase(extension, "cnt count counts " COUNT_WORDS);
+    if (result->says_counts || span_among_nocase(extension, "ctl ctrl control"))
         result->control = CONTROL_STRONG;
     else if (span_among_nocase(extension, MARKER_EXTENSIONS))
         result->control = CONTROL_WEAK;
@@ -200,7 +203,6 @@ static void read_control_name(struct span stem, bool textual, struct sidecar_nam
         result->subject_length = without_extension(stem).length;
     else if (textual || !extension.length)
         result->control = read_control_stem(stem);
-    result->says_counts = span_among_nocase(extension, "cnt count counts " COUNT_WORDS);
     result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
 }
 

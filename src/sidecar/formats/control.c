@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MARK_BYTES 768
+#define NAME_TRIES 8
 
 bool control_is_declared(const struct parse *parse)
 {
@@ -60,10 +61,9 @@ static bool is_key_character(char c)
     return char_is_letter(c) || char_is_digit(c) || c == '_' || c == '-' || c == '.' || c == ' ';
 }
 
-/* Every file that nothing lists comes here, so most must leave after one look at their first bytes. */
 static bool has_count_noun(struct span text)
 {
-    for (size_t i = 0; i + 4 <= text.length && text.at[i]; i++) {
+    for (size_t i = 0; i + 3 <= text.length; i++) {
         char first = (char)(text.at[i] | 0x20);
         if (first != 'r' && first != 'l')
             continue;
@@ -74,27 +74,53 @@ static bool has_count_noun(struct span text)
     return false;
 }
 
+/* The run of key characters that has the one at `index`. */
+static struct span word_around(struct span text, size_t index)
+{
+    size_t start = index, end = index;
+    while (start && is_key_character(text.at[start - 1]))
+        start--;
+    while (end < text.length && is_key_character(text.at[end]))
+        end++;
+    return (struct span){ text.at + start, end - start };
+}
+
+/* Addresses and hosts have dots too, so only the first few are tried. */
+static bool has_file_name(struct span text)
+{
+    size_t tries = 0;
+    const char *last = text.at + text.length - 1;
+    for (const char *dot = text.at;
+         dot < last && tries < NAME_TRIES && (dot = memchr(dot, '.', (size_t)(last - dot))); dot++) {
+        if (!char_is_letter(dot[1]))
+            continue;
+        if (file_name_is_unmistakable(word_around(text, (size_t)(dot - text.at))))
+            return true;
+        tries++;
+    }
+    return false;
+}
+
+static bool has_count_key(struct parse *parse, struct span text)
+{
+    while (text.length) {
+        struct span word = word_around(text, 0);
+        if (has_count_noun(word) && column_of(parse, word).role == COLUMN_RECORD_COUNT)
+            return true;
+        text = span_from(text, word.length + 1);
+    }
+    return false;
+}
+
+/* Every file that nothing lists comes here, so most must leave after one look at their first bytes. */
 bool control_has_marks(struct parse *parse, struct span head)
 {
+    struct span start = span_to(head, MARK_BYTES);
+    if (!start.length || span_index(start, '\0') < start.length || !has_file_name(start))
+        return false;
     if (control_is_wc_output(head)) /* wc -w looks the same */
         return !strcasestr(parse->options->name, "word");
-    head = span_to(head, MARK_BYTES);
-    if (!memchr(head.at, '.', head.length) || !has_count_noun(head))
-        return false;
-    bool has_count = false, has_name = false;
-    for (int pass = 0; pass < 2 && (!pass || has_name); pass++) {
-        for (size_t start = 0, end; start < head.length; start = end + 1) {
-            for (end = start; end < head.length && is_key_character(head.at[end]);)
-                end++;
-            struct span word = { head.at + start, end - start };
-            if (!pass && word.length > 3)
-                has_name |= !char_is_digit(word.at[word.length - 2]) && file_name_is_unmistakable(word);
-            else if (pass &&
-                     has_count_noun((struct span){ word.at, MIN(word.length + 1, head.length - start) }))
-                has_count |= column_of(parse, word).role == COLUMN_RECORD_COUNT;
-        }
-    }
-    return has_name && has_count;
+    return has_count_key(parse, start);
 }
 
 bool control_may_have_key(struct span key)

@@ -1,70 +1,9 @@
-/* The lines of a control file that has no header: "a.csv|611|2031-01-05", the output of wc, a number alone,
- * and keys in other forms than "key: value". */
-#include "counts.h"
-#include "lines.h"
-#include "sumsight/table.h"
+/* The lines of a control file that is not a table with known headings: "a.csv|611|2031-01-05", the output of
+ * wc, or a number alone. */
+#include "line_cells.h"
 #include "totals.h"
 
-#include <stdlib.h>
-
-#define CELL_LIMIT BARE_COLUMN_LIMIT
 #define NOT_A_COUNT UINT8_MAX /* in place of a heading's flags */
-
-struct cells {
-    struct span items[CELL_LIMIT];
-    size_t count;
-    size_t name;    /* CELL_LIMIT if there is none */
-    char delimiter; /* 0 for blanks */
-};
-
-static void add_cell(struct cells *cells, struct span text)
-{
-    if (cells->count < CELL_LIMIT)
-        cells->items[cells->count++] = span_trim(text);
-}
-
-static bool is_number(struct span text)
-{
-    return whole_number_parse(text) >= 0;
-}
-
-static bool split_delimited(struct span line, struct cells *cells)
-{
-    const char *delimiter = "|\t;,";
-    while (*delimiter && span_index(line, *delimiter) == line.length)
-        delimiter++;
-    struct span rest = line, first = span_word(&rest), last = span_last_word(&rest);
-    bool has_thousands = *delimiter == ',' && span_index(rest, ',') == rest.length &&
-                         (span_index(first, ',') == first.length || is_number(first)) &&
-                         (span_index(last, ',') == last.length || is_number(last));
-    struct record row = { 0 };
-    bool is_split = *delimiter && !has_thousands && table_scan(line, true, *delimiter, &row) == SCAN_RECORD;
-    for (size_t i = 0; is_split && i < row.cells.count; i++)
-        add_cell(cells, row.cells.items[i].text);
-    free(row.cells.items);
-    cells->delimiter = is_split ? *delimiter : 0;
-    return is_split;
-}
-
-/* The name may have blanks in it. It runs from the first word that is no number to one that ends a name. */
-static void split_at_blanks(struct span line, struct cells *cells)
-{
-    struct span rest = line, word = span_word(&rest);
-    for (; is_number(word) && span_trim(rest).length; word = span_word(&rest))
-        add_cell(cells, word);
-    struct span name = span_from(line, (size_t)(word.at - line.at));
-    for (bool number_came_first = cells->count; word.length && !number_came_first; word = span_word(&rest)) {
-        word = span_to(word, MIN(span_last_index(word, '='), span_last_index(word, ':')));
-        if (file_name_is_unmistakable(span_strip(word, "\"", "\""))) {
-            name = span_to(name, (size_t)(word.at - name.at) + word.length);
-            break;
-        }
-    }
-    add_cell(cells, span_strip(name, "\"", "\""));
-    rest = span_strip(span_from(line, (size_t)(name.at - line.at) + name.length), ":=-> \t", "");
-    while ((word = span_word(&rest)).length)
-        add_cell(cells, word);
-}
 
 /* A name with no extension counts only where other entries have theirs, or if the list is named after it. */
 static size_t find_name(const struct lines *lines, const struct cells *cells)
@@ -81,7 +20,7 @@ static size_t find_name(const struct lines *lines, const struct cells *cells)
     bool is_like_last = lines->last_entry_line && cells->count == lines->counted.width &&
                         cells->delimiter == lines->counted.delimiter;
     return is_like_last && shape_of(cells->items[lines->counted.name]) == SHAPE_FILE &&
-                   !is_number(cells->items[lines->counted.name])
+                   !cell_is_number(cells->items[lines->counted.name])
                ? lines->counted.name
                : CELL_LIMIT;
 }
@@ -109,7 +48,7 @@ static void read_headings(struct lines *lines, struct span line, const struct ce
 {
     struct cells cells = { 0 };
     for (struct span word; (word = span_word(&line)).length;)
-        add_cell(&cells, word);
+        cells_add(&cells, word);
     if (delimited->delimiter)
         cells = *delimited;
     for (size_t i = 0; i < cells.count; i++)
@@ -164,55 +103,6 @@ static void emit(struct lines *lines, const struct cells *cells)
     lines->counted.delimiter = cells->delimiter;
 }
 
-/* "FILE=a.csv|ROWS=611", or "file=a.csv rows=611". */
-static bool read_pairs(struct lines *lines, struct span line, const struct cells *delimited)
-{
-    struct cells pairs = *delimited;
-    if (!pairs.delimiter)
-        for (struct span word; (word = span_word(&line)).length;)
-            add_cell(&pairs, word);
-    while (pairs.count && !pairs.items[pairs.count - 1].length)
-        pairs.count--;
-    for (size_t i = 0; i < pairs.count; i++) {
-        struct span pair = pairs.items[i];
-        size_t separator = MIN(span_index(pair, '='), pairs.delimiter ? span_index(pair, ':') : pair.length);
-        if (separator + 1 >= pair.length || !char_is_letter(pair.at[0]) ||
-            file_name_is_plausible(span_to(pair, separator)))
-            return false;
-    }
-    for (size_t i = 0; pairs.count > 1 && i < pairs.count; i++)
-        line_stanza(lines, pairs.items[i]);
-    return pairs.count > 1;
-}
-
-/* "RECORD_COUNT|611", or "RECORD_COUNT 611". */
-static bool read_key_and_value(struct lines *lines, struct span line, const struct cells *delimited)
-{
-    struct span key = line, value = span_last_word(&key);
-    if (delimited->delimiter && delimited->count != 2)
-        return false;
-    if (delimited->delimiter)
-        key = delimited->items[0], value = delimited->items[1];
-    key = span_trim(key);
-    if (!key.length || !value.length || span_index(key, ':') < key.length ||
-        span_index(key, '=') < key.length)
-        return false;
-    enum column_role role = column_of(lines->parse, key).role;
-    bool fits = role == COLUMN_NAME     ? file_name_is_unmistakable(value)
-                : role == COLUMN_DIGEST ? digest_lookalike(value).length
-                                        : role && is_number(value);
-    bool is_other_key = !role && delimited->delimiter && lines->stanza.fields.count;
-    return (fits || is_other_key) && !span_equals_nocase(key, "total") && stanza_add(lines, key, value);
-}
-
-/* "[a.csv]", as in an INI file. */
-static bool read_section(struct lines *lines, struct span line)
-{
-    struct span name = span_strip(line, "[", "]");
-    return name.length + 2 == line.length && file_name_is_unmistakable(name) &&
-           stanza_add(lines, span_of("file"), name);
-}
-
 static bool starts_with_key(struct span line)
 {
     size_t end = 0;
@@ -230,17 +120,17 @@ static bool is_of_subject(const struct lines *lines, struct span line, struct ce
     if (parse->name.control != CONTROL_STRONG || !parse->name.subject_length || parse->out->entries.count ||
         lines->stanza.fields.count)
         return false;
-    if (!cells->delimiter || is_number(line)) {
+    if (!cells->delimiter || cell_is_number(line)) {
         *cells = (struct cells){ .name = CELL_LIMIT, .delimiter = ' ' };
         for (struct span word; (word = span_word(&line)).length;)
-            add_cell(cells, word);
+            cells_add(cells, word);
     }
     bool has_number = false;
     for (size_t i = 0; i < cells->count; i++) {
         struct span cell = cells->items[i];
         if (!i && cell.length && char_is_letter(cell.at[0]) && !digest_lookalike(cell).length)
             return false;
-        has_number |= is_number(cell) && !count_looks_like_date(cell);
+        has_number |= cell_is_number(cell) && !count_looks_like_date(cell);
         if (file_name_is_plausible(cell))
             return false;
         if (span_strip(cell, "0123456789-/:.,+ TZ", "").length && !digest_lookalike(cell).length &&
@@ -253,13 +143,13 @@ static bool is_of_subject(const struct lines *lines, struct span line, struct ce
 static bool read_cells(struct lines *lines, struct span line, struct cells *cells)
 {
     if (!cells->delimiter)
-        split_at_blanks(line, cells);
+        cells_split_at_blanks(line, cells);
     cells->name = find_name(lines, cells);
     if (cells->name == CELL_LIMIT)
         return false;
     bool has_number = false;
     for (size_t i = 0; i < cells->count; i++)
-        has_number |= i != cells->name && is_number(cells->items[i]);
+        has_number |= i != cells->name && cell_is_number(cells->items[i]);
     struct span name = cells->items[cells->name];
     if (has_number || (cells->delimiter && lines->last_entry_line))
         emit(lines, cells);
@@ -291,9 +181,8 @@ bool line_counts(struct lines *lines, struct span line)
         return true;
     struct cells cells = { .name = CELL_LIMIT };
     if (!lines->is_wc)
-        split_delimited(line, &cells);
-    if (read_section(lines, line) || read_pairs(lines, line, &cells) ||
-        read_key_and_value(lines, line, &cells))
+        cells_split_delimited(line, &cells);
+    if (line_control_keys(lines, line, &cells))
         return true;
     if (starts_with_key(line))
         return false;
@@ -311,9 +200,10 @@ bool line_counts(struct lines *lines, struct span line)
     if (!lines->last_entry_line)
         read_headings(lines, line, &cells);
     /* Whether it is a header or a file with no extension shows only from the disk. */
-    if (cells.count > 1 && !lines->last_entry_line && is_number(cells.items[!is_number(cells.items[0])]) &&
+    if (cells.count > 1 && !lines->last_entry_line &&
+        cell_is_number(cells.items[!cell_is_number(cells.items[0])]) &&
         !count_looks_like_date(cells.items[1]))
-        lines_mention_if_entry_follows(lines, cells.items[is_number(cells.items[0])], MENTION_DOUBTFUL);
+        lines_mention_if_entry_follows(lines, cells.items[cell_is_number(cells.items[0])], MENTION_DOUBTFUL);
     lines->lines_of_prose++;
     return true;
 }
@@ -327,7 +217,7 @@ static bool may_have_short_digests(struct span head, char line_end)
         if (span_ends_nocase(first, ":") || !last.length)
             continue;
         if ((first.length >= 8 && span_is_hex(first)) || (last.length >= 8 && span_is_hex(last)) ||
-            (is_number(first) && is_number(span_word(&rest))))
+            (cell_is_number(first) && cell_is_number(span_word(&rest))))
             return true;
     }
     return false;
