@@ -118,7 +118,10 @@ def test_the_files_that_describe_one_file_do_not_hide_it_from_each_other():
 
 @pytest.mark.parametrize(
     "text",
-    [" 1201 a.csv\n {n} b.csv\n {sum} total\n", " 1201 1201 {a.size} a.csv\n {n} 41 {b.size} b.csv\n {sum} 9 9 total\n"],
+    [
+        " 1201 a.csv\n {n} b.csv\n {sum} total\n",
+        " 1201 1201 {a.size} a.csv\n {n} 41 {b.size} b.csv\n {sum} 9 9 total\n",
+    ],
 )
 def test_the_output_of_wc_is_a_list(text):
     sound = check("out.txt", text, A, B, n=41, sum=1242)
@@ -294,6 +297,10 @@ def test_a_total_that_cannot_be_checked_is_a_notice(name, text):
 def test_prose_with_numbers_is_no_total():
     result = check("MD5SUMS", "# 7 files were dropped\n# parts of 5000 rows\nTotal: 1.2 GB\n" + LINES + "END\n", A, B)
     assert (result.code, faults(result)) == (0, {})
+
+
+def test_a_cut_control_file_is_an_error_and_no_data():
+    assert faults(check("control.json", "<'files': " + FILES[:60], A, B)) == {"control.json": "error"}
 
 
 def test_a_list_that_lost_all_its_entries_is_an_error():

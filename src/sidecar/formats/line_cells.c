@@ -29,7 +29,8 @@ bool cells_split_delimited(struct span line, struct cells *cells)
     for (size_t i = 0; is_split && i < row.cells.count; i++)
         cells_add(cells, row.cells.items[i].text);
     free(row.cells.items);
-    cells->delimiter = is_split ? *delimiter : 0;
+    if (is_split)
+        cells->delimiter = *delimiter;
     return is_split;
 }
 

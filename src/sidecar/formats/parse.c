@@ -285,6 +285,7 @@ static bool is_worth_parsing(struct parse *parse, struct reader *text)
     struct span head = span_to(reader_peek(text, 16 * KIB), 16 * KIB);
     if (parse->name.control && control_is_of_another_program(head))
         return false;
+    parse->is_surely_control = parse->name.control == CONTROL_STRONG && control_has_marks(parse, head);
     return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head);
 }
 
@@ -361,6 +362,7 @@ static void finish_parse(struct parse *parse)
                       label_plural((int64_t)out->damage_count - 1));
     out->declared |=
         must_be_list || (parse->name.naming == NAMED_MANIFEST && (out->entries.count || out->damage_count));
+    out->declared |= parse->is_surely_control && out->broken;
     if (out->declared || out->entries.count)
         out->content = CONTENT_LIST;
 }

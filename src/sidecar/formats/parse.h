@@ -77,7 +77,8 @@ struct parse {
     struct map origins; /* container and key -> struct origin */
     VECTOR(struct mention) mentions;
     bool mostly_prose;
-    bool has_more_pages; /* the last document says that it is one page of a longer listing */
+    bool is_surely_control; /* by both its name and its first bytes */
+    bool has_more_pages;    /* the last document says that it is one page of a longer listing */
 
     /* The list's own totals, and what is needed to place them; see totals.h. */
     VECTOR(struct total) given;
