@@ -195,6 +195,8 @@ DATA = [
     ("logs.csv", "file,rows\nx.log,7\ny.log,9\n"),
     ("word_counts.csv", "file,count\na.csv,2402\nb.csv,82\n"),
     ("words.txt", " 2402 a.csv\n   82 b.csv\n 2484 total\n"),
+    ("manifest.1", ".TH MANIFEST 1\n.RS 2\n"),
+    ("about-manifests.txt", "Some words on them\n" * 20 + "x.csv 5\n"),
     ("control_group.csv", "sample,file,count\n1,x.png,4\n2,y.png,8\n"),
     ("b.ctl", "OPTIONS (\nROWS=5000\n)\nLOAD DATA\nINFILE 'b.csv'\nINTO TABLE prices\n(id, price)\n"),
     ("b.ctl", "DSET ^b.csv\nUNDEF -9.99E33\nXDEF 180 LINEAR 0 2\nVARS 1\nt 0 99 temperature\nENDVARS\n"),

@@ -5,20 +5,25 @@
 
 #define NOT_A_COUNT UINT8_MAX /* in place of a heading's flags */
 
+/* ".TH 1" is a line of a manual page. */
+static bool is_clear_name(struct span text)
+{
+    return file_name_is_unmistakable(text) && span_last_index(text, '.');
+}
+
 /* A name with no extension counts only where other entries have theirs, or if the list is named after it. */
 static size_t find_name(const struct lines *lines, const struct cells *cells)
 {
     const struct parse *parse = lines->parse;
     struct span subject = span_to(span_of(parse->options->name), parse->name.subject_length);
     for (size_t i = 0; i < cells->count; i++)
-        if (file_name_is_unmistakable(cells->items[i]) ||
-            (subject.length && span_equal(cells->items[i], subject)))
+        if (is_clear_name(cells->items[i]) || (subject.length && span_equal(cells->items[i], subject)))
             return i;
     size_t last = cells->count - 1;
     if (lines->is_wc)
         return last;
-    bool is_like_last = lines->last_entry_line && cells->count == lines->counted.width &&
-                        cells->delimiter == lines->counted.delimiter;
+    bool is_like_last = lines->last_entry_line && lines->last_entry_line + 1 == lines->number &&
+                        cells->count == lines->counted.width && cells->delimiter == lines->counted.delimiter;
     return is_like_last && shape_of(cells->items[lines->counted.name]) == SHAPE_FILE &&
                    !cell_is_number(cells->items[lines->counted.name])
                ? lines->counted.name

@@ -166,6 +166,8 @@ bool sidecar_read_lines(struct parse *parse)
     }
     wrapped_flush(&lines);
     stanza_flush(&lines, true);
+    /* A document about manifests may have a name and a number on some line. */
+    parse->stopped |= !parse->name.control && lines.lines_of_prose > 12 + parse->out->entries.count;
     parse->mostly_prose = !declared && lines_without_entry + lines.lines_of_prose >
                                            parse->mentions.count + parse->out->entries.count + 1;
     buffer_free(&lines.scratch);
