@@ -163,8 +163,14 @@ static inline char char_to_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+/* A table, because digits and letters alternate at random in a digest and defeat branch prediction. */
+extern const uint8_t hex_values_plus_one[256];
+
 /* -1 for anything but a hexadecimal digit. */
-int char_hex_value(char c);
+static inline int char_hex_value(char c)
+{
+    return hex_values_plus_one[(unsigned char)c] - 1;
+}
 
 /* Text for people and for other programs. */
 

@@ -57,17 +57,27 @@ bool span_equals_nocase(struct span text, const char *word)
     return !word[text.length];
 }
 
+static bool is_among_with_initial(struct span text, const char *words, char initial)
+{
+    for (const char *at = words; (at = strchr(at, initial)); at++) {
+        if (at != words && at[-1] != ' ')
+            continue;
+        size_t length = 1;
+        while (at[length] && at[length] != ' ')
+            length++;
+        if (length == text.length && same_letters(at, text.at, length))
+            return true;
+    }
+    return false;
+}
+
 bool span_among_nocase(struct span text, const char *words)
 {
-    if (!text.length)
+    if (!text.length || !text.at[0] || text.at[0] == ' ')
         return false;
-    const char lower = char_to_lower(text.at[0]),
-               initials[] = { lower, (char)(char_is_letter(lower) ? lower ^ 0x20 : 0), 0 };
-    for (const char *at = words; (at = strpbrk(at, initials)); at++)
-        if ((at == words || at[-1] == ' ') && strcspn(at, " ") == text.length &&
-            same_letters(at, text.at, text.length))
-            return true;
-    return false;
+    char lower = char_to_lower(text.at[0]);
+    return is_among_with_initial(text, words, lower) ||
+           (char_is_letter(lower) && is_among_with_initial(text, words, (char)(lower - 'a' + 'A')));
 }
 
 bool span_starts_nocase(struct span text, const char *prefix)
@@ -132,14 +142,9 @@ struct span span_last_word(struct span *rest)
     return span_from(whole, rest->length);
 }
 
-int char_hex_value(char c)
-{
-    /* A table, because digits and letters alternate at random in a digest and defeat branch prediction. */
-    static const uint8_t plus_one[256] = {
-        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
-    };
-    return plus_one[(unsigned char)c] - 1;
-}
+const uint8_t hex_values_plus_one[256] = {
+    ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
 
 bool span_is_hex(struct span text)
 {

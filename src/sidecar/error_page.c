@@ -1,5 +1,6 @@
 /* Recognising a web page or an error body that a server sent in place of the requested file. */
 #include "sumsight/sidecar.h"
+#include "sumsight/table.h"
 
 #include <jansson.h>
 
@@ -47,6 +48,11 @@ static enum page_kind describe_markup(struct span text, struct buffer *descripti
     while (end < rest.length && char_is_letter(rest.at[end]))
         end++;
     struct span root = span_from(span_to(rest, end), 1);
+    /* Binary data may start with "<h" by chance. */
+    end += span_equals_nocase(root, "h") && end < rest.length && char_is_digit(rest.at[end]);
+    bool is_tag = end < rest.length && (char_is_blank(rest.at[end]) || strchr(">/:", rest.at[end]));
+    if ((root.length && !is_tag) || !table_looks_like_text(text, false))
+        return PAGE_NONE;
     if (span_among_nocase(root, "error errors errorresponse exceptionreport")) {
         struct span code = element_text(rest, "<code");
         buffer_format(description, "an XML error message%s%.*s%s", code.length ? " (" : "", (int)code.length,

@@ -43,7 +43,9 @@ def beside_zcat(work: str, folder: Path) -> None:
     each = "zcat $0 | wc -l; md5sum $0"
     peer = f"ls *.gz | xargs -P {CORES} -n 1 sh -c '{each}'"
     times = race({"ours": VERIFY, "zcat, wc and md5sum": peer}, folder)
-    counted = sorted(int(line) - 1 for line in times["zcat, wc and md5sum"].output.read_text().splitlines() if " " not in line)
+    counted = sorted(
+        int(line) - 1 for line in times["zcat, wc and md5sum"].output.read_text().splitlines() if " " not in line
+    )
     listed = sorted(int(line.rpartition(",")[2]) for line in (folder / "manifest.csv").read_text().splitlines()[1:])
     if counted != listed:
         raise SystemExit("wc counts other records than are listed")

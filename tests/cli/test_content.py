@@ -30,6 +30,7 @@ INNOCENT = {
     "errors.xml": b"<errors><error><code>7</code></error></errors>",
     "quotes.csv": b"id,body\n1," + FORBIDDEN.replace(b"\n", b"") + b"\n",
     "about-lfs.md": b"Pointers start so:\n" + POINTER,
+    "noise.bin": b"<h>" + bytes(range(256)),
     "parents.csv": b"PAR1,PAR2\n1,2\n",
     "o.parquet": ORDERS.data,
 }
@@ -65,7 +66,13 @@ def test_the_ends_are_seen_when_threads_share_a_large_file():
 
 
 @pytest.mark.parametrize(
-    "text", ["{rows}TRAILER|{n}\n", "H|2031\n{rows}T|{n}\n", "{rows}END|20310105|{n}\n", "START-OF-DATA\n{rows}END-OF-DATA\nDATARECORDS={n}\nEND-OF-FILE\n"]
+    "text",
+    [
+        "{rows}TRAILER|{n}\n",
+        "H|2031\n{rows}T|{n}\n",
+        "{rows}END|20310105|{n}\n",
+        "START-OF-DATA\n{rows}END-OF-DATA\nDATARECORDS={n}\nEND-OF-FILE\n",
+    ],
 )
 def test_a_trailer_must_have_the_right_count(text):
     def file(rows, stated):
@@ -90,8 +97,17 @@ def test_sisters_show_what_a_trailer_counts():
 
 
 def test_a_cut_last_record_is_an_error_under_deep():
-    cut = {"a.csv": table(9)[:-8], "q.csv": b'id,note\n1,"x"\n2,"one\ntw', "e.jsonl": b'{"a":1}\n{"a":2}\n{"a', "z.zip": packed(".zip", table(9)[:-8])}
-    whole = {"b.csv": table(9)[:-1], "f.jsonl": b'{"a":1}\n{"a":2}', "README.txt": b"One, two, three.\nFour, five, six.\nBye"}
+    cut = {
+        "a.csv": table(9)[:-8],
+        "q.csv": b'id,note\n1,"x"\n2,"one\ntw',
+        "e.jsonl": b'{"a":1}\n{"a":2}\n{"a',
+        "z.zip": packed(".zip", table(9)[:-8]),
+    }
+    whole = {
+        "b.csv": table(9)[:-1],
+        "f.jsonl": b'{"a":1}\n{"a":2}',
+        "README.txt": b"One, two, three.\nFour, five, six.\nBye",
+    }
     judge(cut | whole, code=0)
     result = verify("d", "--deep", code=2)
     assert result.statuses == dict.fromkeys(cut, "error") | dict.fromkeys(whole, "match")
@@ -108,7 +124,17 @@ def test_a_parquet_page_must_meet_its_crc():
 
 def test_a_part_with_other_columns_is_a_notice():
     files = {f"day=0{n}/t.csv": table(n, "day,reading,site\n" if n == 2 else "day,site,reading\n") for n in (1, 2, 3)}
-    files |= {"part-0-9f2c.parquet": ORDERS.data, "part-1-77ab.parquet": SITES.data, "part-2-0c1d.parquet": FEW_ORDERS.data}
-    files |= {"table1.csv": table(3), "table2.csv": table(3, "a,b,c\n"), "x0.csv": table(4), "x1.csv": table(4, ""), "x2.csv": table(4, "")}
+    files |= {
+        "part-0-9f2c.parquet": ORDERS.data,
+        "part-1-77ab.parquet": SITES.data,
+        "part-2-0c1d.parquet": FEW_ORDERS.data,
+    }
+    files |= {
+        "table1.csv": table(3),
+        "table2.csv": table(3, "a,b,c\n"),
+        "x0.csv": table(4),
+        "x1.csv": table(4, ""),
+        "x2.csv": table(4, ""),
+    }
     assert not judge(files, code=0).notices
     assert verify("d", "--deep", code=0).notices == {"suspect": ["day=02/t.csv", "part-1-77ab.parquet"]}

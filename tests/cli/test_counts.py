@@ -135,19 +135,33 @@ def test_packed_records_are_counted_in_the_one_read(ending):
 def test_content_decides_how_a_file_is_unpacked():
     joined = gzip.compress(table(4)) + gzip.compress(table(3, header=""))
     mac = zipped({"in/": b"", "in/t.csv": table(5), "__MACOSX/in/._t.csv": b"\0\5"})
-    judge({"a.csv": (gzip.compress(table(6)), 6), "b.csv.gz": (table(2), 2), "c.gz": (joined, 7), "m.zip": (mac, 5)}, code=0)
+    judge(
+        {"a.csv": (gzip.compress(table(6)), 6), "b.csv.gz": (table(2), 2), "c.gz": (joined, 7), "m.zip": (mac, 5)},
+        code=0,
+    )
     assert not verify("d").notices
 
 
 def test_a_count_goes_with_its_entry_to_the_compressed_file():
     files = counted({"a.csv": (table(5), 5), "b.csv": (table(5), 50)})
-    write("d", {name + ".gz" * (name != "manifest.csv"): packed(".gz", body) if name != "manifest.csv" else body for name, body in files.items()})
+    write(
+        "d",
+        {
+            name + ".gz" * (name != "manifest.csv"): packed(".gz", body) if name != "manifest.csv" else body
+            for name, body in files.items()
+        },
+    )
     assert verify("d").statuses == {"a.csv.gz": "match", "b.csv.gz": "mismatch"}
 
 
 def test_json_lines_and_parquet_have_no_header():
     lines = "".join(json.dumps({"n": n, "text": "a\nb"}) + "\n" for n in range(9)).encode()
-    files = {"o.parquet": ORDERS, "none.parquet": NO_ORDERS, "e.jsonl": (lines, 9), "p.parquet.gz": (gzip.compress(ORDERS.data), 611)}
+    files = {
+        "o.parquet": ORDERS,
+        "none.parquet": NO_ORDERS,
+        "e.jsonl": (lines, 9),
+        "p.parquet.gz": (gzip.compress(ORDERS.data), 611),
+    }
     assert not judge(files | {"h.csv": (table(5), 6)}, code=0).notices
     result = judge({"o.parquet": (FEW_ORDERS.data, 4), "e.jsonl": (lines, 10), "cut.parquet": (ORDERS.data[:-9], 611)})
     assert {result.files[name]["cause"] for name in ("o.parquet", "e.jsonl", "cut.parquet")} == {"record-count"}
@@ -250,7 +264,12 @@ def test_the_note_gives_both_counts():
 
 @pytest.mark.parametrize("name", ["manifest.csv", "manifest.jsonl"])
 def test_a_manifest_gives_counts_that_are_read_back(name):
-    files = {"t.csv": with_trailer(5), "g.csv.gz": packed(".gz", table(6)), "o.parquet": ORDERS.data, "README": "a\nb\n"}
+    files = {
+        "t.csv": with_trailer(5),
+        "g.csv.gz": packed(".gz", table(6)),
+        "o.parquet": ORDERS.data,
+        "README": "a\nb\n",
+    }
     sumsight("manifest", write("d", files), "--counts", "-o", f"d/{name}", code=0)
     write("d", {"new.csv": table(2)})
     sumsight("manifest", "d", "--update", "-o", f"d/{name}", code=0)

@@ -54,9 +54,15 @@ def of_other_kinds():
 
 
 def of_counts():
-    yield "one-row-short", counted({"a.csv": (table(4), 5), **{name: (table(n), n) for n, name in enumerate(SISTERS, 6)}})
+    yield (
+        "one-row-short",
+        counted({"a.csv": (table(4), 5), **{name: (table(n), n) for n, name in enumerate(SISTERS, 6)}}),
+    )
     yield "header-counted", counted({"e.csv": (table(11), 12), "f.csv": (table(12), 13)})
-    yield "packed-counts", counted({f"t{end}": (packed(end, table(20 + n)), 20) for n, end in enumerate(PACKED_ENDINGS)})
+    yield (
+        "packed-counts",
+        counted({f"t{end}": (packed(end, table(20 + n)), 20) for n, end in enumerate(PACKED_ENDINGS)}),
+    )
     yield "parquet", counted({"o.parquet": (ORDERS.data, 611), "s.parquet": (SITES.data, 8)})
     yield "suspect", listed({"page.csv": FORBIDDEN, "cut.parquet": ORDERS.data[:900]})
 
