@@ -24,7 +24,7 @@ static const struct legend_row {
     const char *meaning;
 } legend[] = {
     { STATUS_MATCH, "\u2588 match", "# match", "read in full, and equal to every checksum for it" },
-    { STATUS_MISMATCH, "X mismatch", "X mismatch", "its digest or size differs from the listed one" },
+    { STATUS_MISMATCH, "X mismatch", "X mismatch", "its digest, size or record count is not as listed" },
     { STATUS_MISSING, "? missing", "? missing", "listed or promised by other names, but not there" },
     { STATUS_ERROR, "! error", "! error", "it could not be judged; the pane says why" },
     { STATUS_UNLISTED, "\u2592 no checksum", "- no checksum", "nothing lists it, so nothing is proved" },

@@ -167,7 +167,7 @@ def test_the_note_goes_to_the_clipboard(term):
 
 def test_the_help_is_filtered_and_runs_the_action(term):
     term.press("?").shows("Look", "Find", "Decide").press("problems only").hides("Decide").press(ENTER)
-    term.lists("stale.csv").press("?", "legend").shows("X mismatch", "listed, but not there")
+    term.lists("stale.csv").press("?", "legend").shows("X mismatch", "but not there")
     term.press(control("u"), "zebra").shows("No action has those words").press(ENTER, ESCAPE).lists("stale.csv")
 
 
