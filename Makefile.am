@@ -261,15 +261,19 @@ libsumsight_a_SOURCES += \
 	src/verify/confirm.c \
 	src/verify/confirm.h \
 	src/verify/content/content.h \
-	src/verify/content/counts.c \
+	src/verify/content/counts.h \
 	src/verify/content/facts.c \
+	src/verify/content/findings.c \
+	src/verify/content/groups.c \
 	src/verify/content/parquet_file.c \
 	src/verify/content/probe.c \
 	src/verify/content/probe.h \
 	src/verify/content/rules.c \
 	src/verify/content/rules.h \
+	src/verify/content/settle.c \
 	src/verify/content/sisters.c \
 	src/verify/content/suspicion.c \
+	src/verify/content/votes.c \
 	src/verify/deep_archive.c \
 	src/verify/deep_archive.h \
 	src/verify/digests.c \

@@ -20,6 +20,8 @@ struct known_content {
 struct known_content *node_content(const struct node *node);
 struct known_content *node_content_of(struct run *run, struct node *node) NEVER_NULL;
 enum suspicion node_suspicion(const struct node *node);
+/* Whether it has been counted, and is of a format that has records. */
+bool facts_have_records(const struct content_facts *facts);
 /* Whether its records have yet to be counted. */
 bool content_needs_count(const struct run *run, const struct node *node);
 /* Takes what a read has shown. A read that did not count leaves an earlier count as it is. */
@@ -30,7 +32,8 @@ void content_update(struct run *run, struct node *node);
 const struct notice_topic *content_notice(const struct run *run, const struct node *node,
                                           enum notice_kind kind);
 
-/* counts.c: listed counts beside the files' own, by one rule for each list. */
+/* groups.c, votes.c, findings.c and settle.c: listed counts beside the files' own, by one rule for each list.
+ */
 
 struct counts *counts_new(void) NEVER_NULL;
 void counts_free(struct counts *counts);

@@ -34,7 +34,7 @@ bool content_needs_count(const struct run *run, const struct node *node)
     return run->options.counts_every_file || (counts_are_listed(node) && !run->options.no_counts);
 }
 
-static bool is_table(const struct content_facts *facts)
+bool facts_have_records(const struct content_facts *facts)
 {
     return facts->counting == COUNTING_DONE && facts->count.format >= RECORDS_LINES;
 }
@@ -42,7 +42,7 @@ static bool is_table(const struct content_facts *facts)
 void content_store(struct run *run, struct node *node, const struct content_facts *facts)
 {
     bool is_worth_keeping = facts->suspicion || content_needs_count(run, node) ||
-                            (run->options.deep && is_table(facts) &&
+                            (run->options.deep && facts_have_records(facts) &&
                              (facts->count.columns || facts->count.cut || facts->count.trailer_count >= 0));
     if (!is_worth_keeping)
         return;
@@ -75,7 +75,7 @@ static enum cause find_deep_error(const struct run *run, const struct node *node
         buffer_format(problem, "this is %s", suspicion_text(facts->suspicion));
         return cause_of(facts->suspicion);
     }
-    if (is_table(facts) && facts->count.cut) {
+    if (facts_have_records(facts) && facts->count.cut) {
         buffer_format(problem, "its last record is cut: %s", cuts[facts->count.cut]);
         return CAUSE_TRUNCATED;
     }
@@ -166,7 +166,7 @@ static const struct notice_topic *unused_notice(const struct node *node)
     if (!counts_are_unchecked(node))
         return NULL;
     const struct content_facts *facts = &node_content(node)->facts;
-    return is_table(facts)                    ? (has_guessed_count(node) ? &no_count : &placeholder)
+    return facts_have_records(facts)          ? (has_guessed_count(node) ? &no_count : &placeholder)
            : facts->counting == COUNTING_DONE ? &no_table
                                               : &unavailable;
 }
