@@ -407,6 +407,7 @@ libsumsight_a_SOURCES += \
 libsumsight_a_SOURCES += \
 	src/intake/copy.c \
 	src/intake/copy.h \
+	src/intake/count_rules.c \
 	src/intake/dedupe.c \
 	src/intake/deliver.c \
 	src/intake/destination.c \

@@ -45,6 +45,16 @@ void fetch_listed_digests(struct run *run, const struct node *node, struct diges
  */
 bool fetch_awaits_count_rule(struct run *run, const struct node *node);
 bool fetch_shares_count_rule(struct run *run, const struct node *a, const struct node *b);
+/* What a file that agrees with its listed count shows of its vendor. Of several lists, the highest holds. */
+enum header_use {
+    HEADER_USE_UNKNOWN,
+    HEADER_MAY_BE_COUNTED, /* or the file lacks as many records: no other file bears it out */
+    HEADER_COUNTED,
+    HEADER_NOT_COUNTED,
+};
+enum header_use fetch_header_use(struct run *run, const struct node *node);
+/* Adds a key that the parts of one table share: the path, with its numbers and identifiers left out. */
+void sisters_key(struct buffer *key, const char *path);
 /* Allows a file to be read without a tee, to learn that rule. */
 void fetch_mark_as_taken(struct run *run, struct node *node);
 /* Starts to decide the rule by the files that have been read, and by a few that are marked as taken. run_wait

@@ -136,7 +136,8 @@ struct ledger_file_filter {
     int64_t feed;     /* 0 for all */
     const char *name; /* taken under this name, or last seen under it; needs a feed */
     bool unfinished;
-    int64_t after_id, limit; /* for reading a page at a time; 0 for neither */
+    int64_t after_id, limit;
+    const char *event; /* for reading a page at a time; 0 for neither */
 };
 
 size_t ledger_each(struct ledger *ledger, const struct ledger_file_filter *filter, ledger_file_fn *visit,
@@ -255,6 +256,7 @@ struct log_filter {
     const char *name, *since;
     bool to_notify;
     int64_t after_id, limit;
+    const char *event;
 };
 
 size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter, log_fn *visit,

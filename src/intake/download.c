@@ -138,48 +138,10 @@ static void reject(struct intake *intake, struct item *item)
     free(kept);
 }
 
-struct earlier_rejection {
-    struct intake *intake;
-    const char *sha256;
-    char *listed_count; /* as a reason quotes it */
-    const char *reason;
-};
-
-static void find_rejection(void *context, const struct log_entry *entry)
-{
-    struct earlier_rejection *search = context;
-    if (entry->cause && !strcmp(entry->cause, cause_name(CAUSE_RECORD_COUNT)) && entry->sha256 &&
-        !strcmp(entry->sha256, search->sha256) && entry->detail &&
-        strstr(entry->detail, search->listed_count))
-        search->reason = arena_text(&search->intake->arena, entry->detail);
-}
-
-/* The sisters that showed a file to be short may have left the source since. By itself it would now pass,
- * with its header taken for the record that it lacks. */
-static void keep_rejection_by_count(struct intake *intake, const struct item *item)
-{
-    struct verdict *verdict = &intake->verdict;
-    const struct check *check = verdict_count_check(verdict);
-    if (!check || check->counted <= COUNTED_DATA || verdict->status == STATUS_MISMATCH ||
-        strcmp(item->seen.outcome, intake_outcome_name(OUTCOME_REJECTED)) != 0)
-        return;
-    struct earlier_rejection search = { intake, item->copy->sha256,
-                                        xformat(" has %s;", label_count(check->expected_records).text) };
-    ledger_each_entry(intake->ledger,
-                      &(struct log_filter){ .feed = intake->feed.id, .name = item->result.path },
-                      find_rejection, &search);
-    free(search.listed_count);
-    if (search.reason) {
-        verdict->status = STATUS_MISMATCH;
-        verdict->cause = CAUSE_RECORD_COUNT;
-        verdict->reason = search.reason;
-    }
-}
-
 static bool accept_copy(struct intake *intake, struct item *item)
 {
     item->result.sha256 = item->copy->sha256;
-    keep_rejection_by_count(intake, item);
+    count_rules_apply(intake, item);
     enum status status = intake->verdict.status;
     if (item->non_data_event && (status == STATUS_MATCH || status == STATUS_QUIET))
         return false;
@@ -239,6 +201,9 @@ bool download_accept(struct intake *intake, struct item *item, struct content_id
                   "the source failed before other files could show how its records are counted");
         end = COPY_INTERRUPTED;
     }
+    /* The source may have removed what it sent. */
+    if (end == COPY_INTERRUPTED && item->copy->sha256 && item->node->claims)
+        kept_adopt_download(intake, item);
     if (!end) {
         copy_load_results(intake, item);
         losses_compare_with_outdated(intake, item, item_partial_name(item).text);

@@ -137,6 +137,22 @@ static void save_copy(struct intake *intake, struct kept_copy *copy)
     copy->is_changed = false;
 }
 
+void kept_adopt_download(struct intake *intake, struct item *item)
+{
+    bool has_copy = item->kept && item->kept->is_stored && item->kept->row.is_whole;
+    int fd = has_copy ? -1 : kept_create(intake, item);
+    if (fd < 0)
+        return;
+    close(fd);
+    struct kept_file *row = &item->kept->row;
+    struct staged_name name = staging_kept_name(row->token);
+    if (renameat(intake->to.staging_fd, item_partial_name(item).text, intake->to.staging_fd, name.text))
+        return;
+    row->length = item->result.size;
+    row->is_whole = true;
+    save_copy(intake, item->kept);
+}
+
 bool kept_store(struct intake *intake, struct error *err)
 {
     if (intake->options->dry_run || !intake->copies.count)

@@ -200,6 +200,7 @@ static void record_item(struct intake *intake, struct item *item)
     if (item->result.outcome == OUTCOME_MISSING)
         item->loss = NULL; /* that outcome tells it */
     losses_log(intake, item);
+    count_rules_log(intake, item);
     drop_needless_copies(intake, item);
     if (item->to_deliver && item->seen.file && item->seen.file != item->file)
         log_replacement(intake, item);

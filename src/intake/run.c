@@ -115,8 +115,15 @@ static bool work(struct intake *intake, struct error *err)
     if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
     fetch_always_compute(intake->source.run, &intake->identifying);
-    if (!plan_items(intake, err) || !take_items(intake, err) || !gaps_report(intake, err))
+    if (!plan_items(intake, err))
         return false;
+    if (!take_items(intake, err) || !gaps_report(intake, err)) {
+        /* A source that has failed may have removed what it sent, and a copy with no digest counts only if it
+         * is synced. */
+        if (!intake->options->dry_run && ledger_is_ok(intake->ledger, &(struct error){ 0 }))
+            kept_review(intake, &(struct error){ 0 });
+        return false;
+    }
     intake->feed.listed_at = intake->listed_at;
     return (intake->options->dry_run ||
             (kept_review(intake, err) && recover_review_unfinished(intake, err))) &&
@@ -144,7 +151,7 @@ static void close_intake(struct intake *intake)
     ledger_close(intake->ledger);
     struct map *maps[] = { &intake->unreadable_folders, &intake->item_indexes, &intake->ready,
                            &intake->recovered,          &intake->taken_wholes, &intake->keep,
-                           &intake->batch_contents,     &intake->batch_names };
+                           &intake->batch_contents,     &intake->batch_names,  &intake->count_rules };
     for (size_t i = 0; i < COUNT(maps); i++)
         map_free(maps[i]);
     arena_free(&intake->arena);

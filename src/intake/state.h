@@ -41,6 +41,7 @@ struct item {
     const char *taken_sha256;   /* of the content last taken under this name, or NULL */
     const char *non_data_event; /* the event for a file that is logged but not reported, such as "sidecar" */
     const char *loss;           /* why content that was here can no longer be taken, until that is logged */
+    const char *new_count_rule; /* how its series is now known to be counted, if that is to be logged */
     struct kept_copy *kept, *outdated; /* of the file as it is, and as it was */
     const struct nodes *parts;         /* of a split file */
     const struct node *whole;          /* of a part that is delivered only within it */
@@ -93,6 +94,7 @@ struct intake {
     struct map taken_wholes; /* a set of nodes */
     struct map recovered;    /* names that were reported for an unfinished row */
     struct map keep;         /* staged names that the sweep must leave */
+    struct map count_rules;  /* by series; empty until one is needed */
     struct strings past_names;
     VECTOR(struct item) items;
     struct arena arena, batch_arena; /* for the run, and for a batch */
@@ -176,6 +178,8 @@ void search_count_as_data(struct intake *intake, struct item *item);
 void kept_load(struct intake *intake, int64_t clock_shift);
 /* Makes an empty copy the item's, and returns it open; or -1. */
 int kept_create(struct intake *intake, struct item *item);
+/* Makes the item's whole download its kept copy, unless it has a whole one. */
+void kept_adopt_download(struct intake *intake, struct item *item);
 int kept_open(const struct intake *intake, const struct kept_copy *copy, int flags);
 /* The first is for within a transaction, and the second for after its commit. Both take NULL. */
 void kept_drop(struct intake *intake, struct kept_copy *copy);
@@ -268,6 +272,13 @@ bool download_accept(struct intake *intake, struct item *item, struct content_id
 /* Whether its transfer may start before its turn comes; and starting it. */
 bool download_may_start_early(const struct item *item);
 void download_start_early(struct intake *intake, struct item *item);
+
+/* count_rules.c */
+/* For a file that has been fetched. Makes intake->verdict a mismatch if earlier runs show that it is short.
+ */
+void count_rules_apply(struct intake *intake, struct item *item);
+/* Within a transaction. */
+void count_rules_log(struct intake *intake, const struct item *item);
 
 /* copy.c. The file that an item is downloaded to. */
 struct staged_name item_partial_name(const struct item *item);

@@ -1,5 +1,5 @@
 /* Going through the items in order. They are recorded in batches, since every commit waits for the disk. */
-#include "state.h"
+#include "copy.h"
 
 #include <string.h>
 
@@ -134,6 +134,29 @@ static void fetch_before_its_turn(struct intake *intake, struct lookahead *ahead
     download_fetch(intake, item);
 }
 
+/* Whether the item at `last` has the content of one before it, from `first` on or in the batch. */
+static bool repeats_content(const struct intake *intake, size_t first, size_t last)
+{
+    const struct item *items = intake->items.items;
+    const char *sha256 = items[last].copy ? items[last].copy->sha256 : NULL;
+    for (size_t i = first; sha256 && i < last; i++)
+        if (items[i].copy && items[i].copy->sha256 && !strcmp(items[i].copy->sha256, sha256))
+            return true;
+    return sha256 && SET_HAS(&intake->batch_contents, sha256);
+}
+
+/* Fetches the items after *last, up to the next sister. False if there is none, or the round must end. */
+static bool fetch_next_sister(struct intake *intake, struct lookahead *ahead, size_t index, size_t *last)
+{
+    size_t sister = next_sister(intake, index, *last);
+    while (*last < sister) {
+        if (ahead->in_rounds && repeats_content(intake, index, *last))
+            return false;
+        fetch_before_its_turn(intake, ahead, &intake->items.items[++*last]);
+    }
+    return sister;
+}
+
 /* One file cannot show whether it lacks a record or its list counts the header, so it waits in the staging
  * folder while its sisters are fetched. The files between are fetched too, which keeps a server's order. */
 static void settle_count_rule(struct intake *intake, struct lookahead *ahead, size_t index)
@@ -141,11 +164,9 @@ static void settle_count_rule(struct intake *intake, struct lookahead *ahead, si
     struct run *run = intake->source.run;
     struct node *node = intake->items.items[index].node;
     size_t last = index;
-    for (size_t sisters = 0, sister; sisters < SISTER_LIMIT && fetch_awaits_count_rule(run, node) &&
-                                     (sister = next_sister(intake, index, last));
-         sisters++)
-        while (last < sister)
-            fetch_before_its_turn(intake, ahead, &intake->items.items[++last]);
+    for (size_t sisters = 0; sisters < SISTER_LIMIT && fetch_awaits_count_rule(run, node); sisters++)
+        if (!fetch_next_sister(intake, ahead, index, &last))
+            break;
     if (!fetch_awaits_count_rule(run, node) || source_has_failed(&intake->source, &(struct error){ 0 }) ||
         !source_wait(&intake->source, &(struct error){ 0 }))
         return;

@@ -32,11 +32,11 @@ size_t ledger_each_entry(struct ledger *ledger, const struct log_filter *filter,
 #define SELECT_ENTRIES(which) \
     "SELECT log.id, run, time, feed.name, event, log.name, sha256, cause, detail, notice = 'due' " \
     "FROM log CROSS JOIN feed ON feed.id = log.feed WHERE " which " AND (?2 IS NULL OR log.name = ?2) " \
-    "AND (?3 IS NULL OR time >= ?3) AND log.id > ?4 ORDER BY log.id LIMIT ?5"
+    "AND (?3 IS NULL OR time >= ?3) AND (?6 IS NULL OR event = ?6) AND log.id > ?4 ORDER BY log.id LIMIT ?5"
     const char *sql = filter->to_notify ? SELECT_ENTRIES("notice = 'due' AND log.feed = ?1")
                                         : SELECT_ENTRIES("(?1 = 0 OR log.feed = ?1)");
-    sqlite3_stmt *query = db_query(&ledger->db, sql, "ittii", filter->feed, filter->name, filter->since,
-                                   filter->after_id, filter->limit ? filter->limit : -1);
+    sqlite3_stmt *query = db_query(&ledger->db, sql, "ittiit", filter->feed, filter->name, filter->since,
+                                   filter->after_id, filter->limit ? filter->limit : -1, filter->event);
     size_t count = 0;
     for (; db_row(&ledger->db, query); count++)
         visit(context, &(struct log_entry){

@@ -94,9 +94,17 @@ bool fetch_awaits_count_rule(struct run *run, const struct node *node)
 bool fetch_shares_count_rule(struct run *run, const struct node *a, const struct node *b)
 {
     run_lock(run);
-    bool shares = counts_share_rule(a, b);
+    bool shares = counts_share_rule(run, a, b);
     run_unlock(run);
     return shares;
+}
+
+enum header_use fetch_header_use(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    enum header_use use = counts_header_use(node);
+    run_unlock(run);
+    return use;
 }
 
 void fetch_mark_as_taken(struct run *run, struct node *node)

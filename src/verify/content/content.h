@@ -4,6 +4,7 @@
 #define SUMSIGHT_VERIFY_CONTENT_CONTENT_H
 
 #include "../state.h"
+#include "sumsight/fetch.h"
 
 /* Only a file that is counted or suspect has one. */
 struct known_content {
@@ -68,12 +69,14 @@ typedef bool may_read_fn(const struct run *run, const struct node *node);
 void counts_settle(struct run *run, struct node *only, may_read_fn *may_read);
 /* Whether a node has been counted, and is pending until more of its list's files are. */
 bool counts_await_rule(const struct node *node);
-bool counts_share_rule(const struct node *a, const struct node *b);
+/* Whether reading `b` may help to decide a rule of `a`. */
+bool counts_share_rule(struct run *run, const struct node *a, const struct node *b);
+enum header_use counts_header_use(const struct node *node);
 
 /* sisters.c */
 
-/* Adds a key that the parts of one table share: the path, with its numbers and identifiers left out. */
-void sisters_key(struct buffer *key, const struct node *node);
+/* sisters_key, of its path. */
+void sisters_key_of_node(struct buffer *key, const struct node *node);
 /* Sets has_other_columns on each file whose columns are not those of most of its sisters among them. */
 void sisters_compare_columns(const struct nodes *files);
 

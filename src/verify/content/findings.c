@@ -142,3 +142,23 @@ bool counts_await_rule(const struct node *node)
         awaits |= check->class && check->class->finding == FINDING_UNKNOWN;
     return awaits;
 }
+
+static enum header_use header_use_of(const struct count_check *check)
+{
+    if (!check_is_in_force(check) || !check->class || check->class->finding != FINDING_AGREES)
+        return HEADER_USE_UNKNOWN;
+    unsigned rules = check->class->rules;
+    if (rules & RULE_BIT(RULE_DATA_AFTER_DOUBTFUL_HEADER))
+        return rules & RULE_BIT(RULE_ALL_RECORDS) ? HEADER_USE_UNKNOWN : HEADER_NOT_COUNTED;
+    return rules_lead(&check->group->votes, rules) < LEAD_OF_TWO_FILES ? HEADER_MAY_BE_COUNTED
+                                                                       : HEADER_COUNTED;
+}
+
+enum header_use counts_header_use(const struct node *node)
+{
+    const struct known_content *content = node_content(node);
+    enum header_use use = HEADER_USE_UNKNOWN;
+    for (const struct count_check *check = content ? content->checks : NULL; check; check = check->next)
+        use = MAX(use, header_use_of(check));
+    return use;
+}

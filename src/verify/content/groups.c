@@ -100,13 +100,19 @@ void counts_remove_claims(struct run *run, struct node *node, const struct claim
         counts_update(run, node);
 }
 
-void groups_add_trailer_check(struct run *run, struct node *node, struct known_content *content)
+static struct count_group *group_of_trailer(struct run *run, const struct node *node)
 {
     struct buffer key = { 0 };
     buffer_char(&key, 'T');
-    sisters_key(&key, node);
-    content->trailer_check = new_check(run, node, NULL, group_for(run, &key, true));
-    content->trailer_check->group->is_of_trailers = true;
+    sisters_key_of_node(&key, node);
+    struct count_group *group = group_for(run, &key, true);
+    group->is_of_trailers = true;
+    return group;
+}
+
+void groups_add_trailer_check(struct run *run, struct node *node, struct known_content *content)
+{
+    content->trailer_check = new_check(run, node, NULL, group_of_trailer(run, node));
 }
 
 bool check_is_in_force(const struct count_check *check)
@@ -131,12 +137,13 @@ unsigned check_fitting_rules(const struct count_check *check, const struct conte
     return !check->claim && !facts->count.headers ? rules & ~RULE_BIT(RULE_ALL_RECORDS) : rules;
 }
 
-bool counts_share_rule(const struct node *a, const struct node *b)
+bool counts_share_rule(struct run *run, const struct node *a, const struct node *b)
 {
     const struct known_content *ours = node_content(a), *theirs = node_content(b);
     for (const struct count_check *check = ours ? ours->checks : NULL; check && theirs; check = check->next)
         for (const struct count_check *other = theirs->checks; other; other = other->next)
             if (check->group == other->group)
                 return true;
-    return false;
+    return ours && counts_trailer_finding(run, a) == FINDING_UNKNOWN &&
+           ours->trailer_check->group == group_of_trailer(run, b);
 }

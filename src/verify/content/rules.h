@@ -28,6 +28,7 @@ enum count_rule {
 
 /* A lead of so much is not waited on: it is that of three files. */
 #define DECISIVE_LEAD 6
+#define LEAD_OF_TWO_FILES 4
 
 /* How many of a list's files each rule fits. A zeroed one has no files. */
 struct rule_votes {

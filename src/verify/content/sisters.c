@@ -28,14 +28,19 @@ static void add_word(struct buffer *key, struct span word)
             buffer_char(key, '#');
 }
 
-void sisters_key(struct buffer *key, const struct node *node)
+void sisters_key(struct buffer *key, const char *path)
 {
-    char *path = node_path_string(node);
     for (struct span rest = span_of(path); rest.length;) {
         size_t length = MAX(word_length(rest), 1);
         add_word(key, span_to(rest, length));
         rest = span_from(rest, length);
     }
+}
+
+void sisters_key_of_node(struct buffer *key, const struct node *node)
+{
+    char *path = node_path_string(node);
+    sisters_key(key, path);
     free(path);
 }
 
@@ -96,7 +101,7 @@ void sisters_compare_columns(const struct nodes *files)
             facts->count.format == RECORDS_JSON_LINES)
             continue;
         buffer_cut(&key, 0);
-        sisters_key(&key, node);
+        sisters_key_of_node(&key, node);
         struct nodes **parts = (struct nodes **)map_put(&by_key, key.data, key.length);
         if (!*parts) {
             *parts = xcalloc(1, sizeof **parts);
