@@ -237,6 +237,8 @@ static size_t find_names(struct record_count *count, const struct table_top *top
     if (kind < FIRST_ROW_PRESUMED_NAMES)
         return titles;
     name_columns(count, row->raw, top->dialect);
+    /* In a table of words with no header, each part would seem to have names of its own. */
+    count->header_hash = kind == FIRST_ROW_NAMES ? count->header_hash : 0;
     return titles + 1 + has_rule;
 }
 

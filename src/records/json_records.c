@@ -24,7 +24,8 @@ static struct span take_string(struct span *rest)
     return length < text.length ? span_to(text, length) : (struct span){ 0 };
 }
 
-bool json_is_cut(struct span line)
+/* How many objects and arrays are open at its end. INT64_MAX if a string is. */
+static int64_t open_depth(struct span line)
 {
     int64_t depth = 0;
     while (line.length) {
@@ -33,9 +34,14 @@ bool json_is_cut(struct span line)
         if (c != '"')
             line = (struct span){ line.at + 1, line.length - 1 };
         else if (!take_string(&line).at)
-            return true;
+            return INT64_MAX;
     }
-    return depth > 0;
+    return depth;
+}
+
+bool json_is_cut(struct span line)
+{
+    return open_depth(line) > 0;
 }
 
 bool json_has_value_on_each_line(struct span text)
@@ -54,12 +60,15 @@ static struct span find_word(struct span line, const char *words)
     return span_of("");
 }
 
-/* The first of those keys that has a whole number for its value; else empty. */
+/* The first of those keys that has a whole number for its value; else empty. One that lies deeper than in
+ * {"trailer":{"count":5}} counts something else. */
 static struct span find_count(struct span line, const char *keys, int64_t *count)
 {
+    const struct span whole = line;
     for (struct span key; (key = take_string(&line)).at;) {
         struct span value = span_trim(line);
-        if (!span_starts_nocase(value, ":") || !span_among_nocase(key, keys))
+        if (!span_starts_nocase(value, ":") || !span_among_nocase(key, keys) ||
+            open_depth(span_to(whole, whole.length - line.length)) > 2)
             continue;
         value = span_strip(value, ": \"", "");
         struct span rest = value, digits = cell_take_run(&rest, char_is_digit);

@@ -70,6 +70,13 @@ static size_t width_of(struct span line, char delimiter)
     return width;
 }
 
+/* By a figure or a record type in the first. */
+static bool are_data(struct span lines)
+{
+    struct span rest = lines, first = take_line(&rest), type = record_type(first, &(char){ 0 });
+    return cell_has_digit(first) || (span_among_nocase(type, DETAIL_TYPES) && has_one_type(lines, type));
+}
+
 /* "H" may as well be a ticker and "01" a key, so the lines below must be of another kind. */
 static bool is_short_header_record(struct span line, struct span below)
 {
@@ -89,7 +96,7 @@ static bool is_short_header_record(struct span line, struct span below)
     /* Padded to the table's width. */
     if (char_is_digit(type.at[0]) || !cell_has_digit(line))
         return false;
-    bool is_over_names = line.at[line.length - 1] == delimiter && !cell_has_digit(next);
+    bool is_over_names = !cell_has_digit(next) && (line.at[line.length - 1] == delimiter || are_data(rest));
     return is_over_names || (is_typed && span_among_nocase(next_type, DETAIL_TYPES)) ||
            (span_equals_nocase(next_type, "t") && !span_trim(rest).length &&
             !span_strip(next, "T\"0" DELIMITERS, "").length);

@@ -6,6 +6,7 @@
 
 #define TRAILER_SCORE 3
 #define TRAILER_LIMIT 8
+#define CODE_LENGTH 3 /* of a ticker or a currency */
 
 /* How a row differs from all of the data above it. */
 struct differences {
@@ -172,6 +173,17 @@ static bool fits(int64_t number, struct count_range range)
     return number >= range.least && number <= range.most;
 }
 
+/* Where rows are numbered, the last one has the number of rows too. */
+static bool continues_numbering(const struct sample_row *row, const struct rows_above *above, int64_t stated)
+{
+    int64_t number, previous;
+    for (size_t i = 1; above->count && i < MIN(row->width, SAMPLE_COLUMNS); i++)
+        if (span_number(row->cells[i], &number) && number == stated &&
+            span_number(sample_cell(above->rows[above->count - 1], i), &previous) && previous == number - 1)
+            return true;
+    return false;
+}
+
 /* The range if the rows from `index` on are trailers. */
 static struct count_range range_from(const struct trailer_input *input, size_t index)
 {
@@ -196,10 +208,14 @@ static bool is_labelled_trailer(const struct trailer_input *input, size_t index,
         return false;
     if (label.kind == LABEL_NINES && (stated < 0 || (found.has_words && !found.key)))
         return false;
+    bool is_like_data = !found.width && !found.key && !found.figure && !found.integer && !found.emptied;
+    if (is_like_data && label.word.length <= CODE_LENGTH && continues_numbering(row, &above, stated))
+        return false;
+    /* Taken for data, a trailer that gives one more would stand in for the record that was lost. */
+    bool is_close = stated == range.least || (stated - 1 == range.least && label.word.length > 2);
     int score = score_of(input, label, found);
     if (score > 0 && index + 1 == input->last_rows->count)
-        score += fits(stated, range) + (stated == range.least && label.kind == LABEL_TYPE) +
-                 input->has_header_record;
+        score += fits(stated, range) + (is_close && label.kind == LABEL_TYPE) + input->has_header_record;
     if (score < TRAILER_SCORE)
         return false;
     *number = fits(stated, range) || is_sure_count(input, label, found, &above) ? stated : -1;

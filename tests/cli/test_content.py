@@ -138,3 +138,8 @@ def test_a_part_with_other_columns_is_a_notice():
     }
     assert not judge(files, code=0).notices
     assert verify("d", "--deep", code=0).notices == {"suspect": ["day=02/t.csv", "part-1-77ab.parquet"]}
+
+
+def test_parts_with_only_words_and_no_header_have_the_same_columns():
+    rows = ["Oslo,Norway\nLima,Peru\n", "Quito,Ecuador\nBern,Switzerland\n", "Accra,Ghana\nRome,Italy\n"]
+    assert not judge({f"part-{n}.csv": text for n, text in enumerate(rows)}, "--deep", code=0).notices

@@ -11,7 +11,7 @@ import pytest
 from archives import pack
 from parquet_files import FEW_ORDERS, NO_ORDERS, ORDERS
 from record_files import FORBIDDEN, PACKED_ENDINGS, counted, packed, table, zipped
-from support import digest, sumsight, verify, write
+from support import digest, sumsight, tool, verify, write
 
 QUOTED = b'id,note\n1,"one\ntwo\nthree"\n2,"four\nfive"\n3,six'
 SOUND = {f"{name}.csv": (table(rows), rows) for rows, name in enumerate("abc", 5)}
@@ -202,8 +202,34 @@ def test_one_low_number_for_files_of_any_length_is_a_placeholder():
     judge({"a.csv": (table(10), 10), "b.csv": (table(20), 10)}, code=1)
 
 
-def test_an_error_page_has_not_the_listed_records():
-    assert "an error page" in judge({"a.csv": (FORBIDDEN, 611)}, code=1).files["a.csv"]["reason"]
+@pytest.mark.parametrize("name", ["a.csv", "a.dat"])
+def test_an_error_page_has_not_the_listed_records(name):
+    assert "an error page" in judge({name: (FORBIDDEN, 611)}, code=1).files[name]["reason"]
+
+
+@pytest.mark.parametrize("body", [table(5)[:-6], b'id,note\n1,"a"\n2,"b"\n3,"c"\n4,"d"\n5,"e'])
+def test_a_count_that_agrees_only_with_a_cut_record_is_a_notice(body):
+    result = judge({"a.csv": (body, 5), "b.csv": (table(3)[:-1], 3)}, code=0)
+    assert result.notices == {"suspect": ["a.csv"]} and "good" not in result.conclusion
+
+
+def test_a_resumed_run_has_the_counts_of_the_files_that_it_does_not_read(private_home):
+    files = counted(ONE_SHORT | {"e.csv": (table(2200), 2200)})
+    folder = write("d", files)
+    (folder / "error").symlink_to("nowhere")  # which keeps the journal
+    first = verify(folder, "--bwlimit", "12K", "-j", "1", code=1)
+    (journal,) = private_home.rglob("*.journal")
+    text = journal.read_text()
+    resumed = verify(folder, "--resume", code=1)
+    assert resumed.statuses == first.statuses and "read_at" in resumed.files["d.csv"]
+    assert count_of(resumed, "d.csv") == (9, 8, "data-only")
+    # As earlier releases wrote it. Its lines have digests only, so the files are read for their counts.
+    title, *lines = text.splitlines()
+    bare = [line.split(" ", 1)[1].partition(" content:")[0] for line in lines]
+    checks = [int(tool("xxhsum", "-H3", input=line.encode()).split()[-1], 16) >> 1 for line in bare]
+    journal.write_text(title + "\n" + "".join(f"{check} {line}\n" for check, line in zip(checks, bare, strict=True)))
+    older = verify(folder, "--resume", code=1)
+    assert older.statuses == first.statuses and "no interrupted run" not in older.err
 
 
 def test_counting_can_be_turned_off_and_the_scope_says_so():

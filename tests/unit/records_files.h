@@ -47,6 +47,13 @@ static const struct {
     { "a.txt", TEXT("\xfe\xff\0n\0\t\0m\0\n\001\n\0\t\0x"), "table 1+1+0" },
     { "a.csv", TEXT("sep=;\nid;name\n1;a,b\n;\n;\n \n"), "table 1+2+0" },
     { "a.csv", TEXT("id,name\n1,a\0b\n,\n2,c\n\0\0\0\0"), "table 3+1+0" },
+    /* Rows that are like others. */
+    { "a.psv", TEXT("H|20310105\nhour|count\n1|70\n2|15\nT|2\n"), "table 2+2+1 =2" },
+    { "a.csv", TEXT("isin,n\nUS01,1\nUS02,2\nTRAILER,3\n"), "table 2+1+1 =3" },
+    { "a.psv", TEXT("name|isin|key\nAnn|US01|71\nBob|US02|15\nEND|20310105|3\n"), "table 2+1+1 =3" },
+    { "a.psv", TEXT("ccy|n|units\nUSD|1|70\nEUR|2|15\nTRL|3|42\n"), "table 3+1+0" },
+    { "a.psv", TEXT("H|ACME|20310105\ntype|sku|qty\nD|US01|7\nD|US02|9\nT|2\n"), "table 2+2+1 =2" },
+    { "a.jsonl", TEXT(EVENTS "{\"summary\":{\"shard\":{\"count\":8}}}\n"), "json 3+0+0" },
     /* Quotes. */
     { "a.csv", TEXT("id,a,b\n1,\"x,y\n2,z\",w\n3,c,d\n"), "table 2+1+0" },
     { "a.csv", TEXT("id,note\n1,\"one\ntwo\nthree\"\n2, \"four\n\nfive\"\n3,six"), "table 3+1+0" },

@@ -117,7 +117,14 @@ void content_update(struct run *run, struct node *node)
         update_deep_error(run, node, content);
 }
 
-static const struct notice_topic *suspect_notice(const struct node *node)
+/* A cut record still counts as one, so the count can agree. */
+static bool is_counted_but_cut(const struct run *run, const struct node *node)
+{
+    const struct content_facts *facts = &node_content(node)->facts;
+    return facts_have_records(facts) && facts->count.cut && counts_agree(run, node);
+}
+
+static const struct notice_topic *suspect_notice(const struct run *run, const struct node *node)
 {
 #define SUSPECT(reason) \
     { \
@@ -131,10 +138,12 @@ static const struct notice_topic *suspect_notice(const struct node *node)
         [SUSPICION_DAMAGED_PARQUET] = SUSPECT("the Parquet footer is broken in"),
     };
     static const struct notice_topic other_columns =
-        SUSPECT("the columns are not those of the other parts in");
+                                         SUSPECT("the columns are not those of the other parts in"),
+                                     cut = SUSPECT("the last record is cut in");
 #undef SUSPECT
     const struct known_content *content = node_content(node);
     return content->facts.suspicion && !node_whole(node) ? &topics[content->facts.suspicion]
+           : is_counted_but_cut(run, node)               ? &cut
            : content->has_other_columns                  ? &other_columns
                                                          : NULL;
 }
@@ -188,7 +197,7 @@ const struct notice_topic *content_notice(const struct run *run, const struct no
     /* The browser also reads files that no list names, and is to give the result that verify gives. */
     bool is_checked = run->options.deep || run->options.mode == RUN_INTAKE ||
                       (run->options.mode == RUN_VERIFY && node->claims);
-    return kind == NOTICE_SUSPECT && is_checked ? suspect_notice(node) : NULL;
+    return kind == NOTICE_SUSPECT && is_checked ? suspect_notice(run, node) : NULL;
 }
 
 bool results_records(struct run *run, const struct node *node, struct record_count *count)

@@ -20,7 +20,9 @@ static enum finding finding_of(const struct count_check *check)
                                                                         : FINDING_DIFFERS;
     if (facts->counting < COUNTING_DONE || facts_have_records(facts))
         return FINDING_UNKNOWN;
-    return facts->counting == COUNTING_FAILED ? FINDING_DIFFERS : FINDING_UNDECIDED;
+    bool is_no_data =
+        facts->suspicion && !check->group->is_guessed && check->claim && claim_records(check->claim);
+    return facts->counting == COUNTING_FAILED || is_no_data ? FINDING_DIFFERS : FINDING_UNDECIDED;
 }
 
 static unsigned findings_of(const struct node *node)
@@ -102,7 +104,7 @@ void counts_add_checks(const struct run *run, const struct node *node, struct ve
         shown.has_count = true;
         shown.expected_records = claim_records(check->claim);
         shown.differs = shown.count_differs = finding == FINDING_DIFFERS;
-        if (finding <= FINDING_DIFFERS && content->facts.counting == COUNTING_DONE) {
+        if (finding <= FINDING_DIFFERS && (facts_have_records(&content->facts) || is_of_lines_only(check))) {
             enum count_rule rule = rule_of(check);
             shown.counted = rule_as_reported(&check->group->votes, rule);
             shown.records =

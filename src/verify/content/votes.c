@@ -34,7 +34,11 @@ static enum finding decide(const struct count_group *group, const struct count_c
     if (group->is_of_trailers && class->rules & DATA_RULES)
         return FINDING_AGREES;
     int64_t lead = rules_lead(&group->votes, class->rules);
-    if (lead >= DECISIVE_LEAD || lead <= -DECISIVE_LEAD)
+    /* A change judges the whole class again, so votes that swing must not be able to do that often. */
+    int64_t needed = class->finding == FINDING_UNKNOWN
+                         ? DECISIVE_LEAD
+                         : MAX(DECISIVE_LEAD, (int64_t) class->members.count / 4);
+    if (lead >= needed || lead <= -needed)
         return lead > 0 ? FINDING_AGREES : FINDING_DIFFERS;
     if (!is_final)
         return class->finding;
