@@ -164,6 +164,29 @@ static struct node *problem_beyond(const struct problem_search *search, struct n
     return nearest_within(search, row ? row : here);
 }
 
+/* Of two rows, the one that a search from `here` comes to first. Either may be NULL. */
+static struct node *reached_first(int direction, const struct node *here, struct node *a, struct node *b)
+{
+    if (!a || !b)
+        return a ? a : b;
+    bool a_is_ahead = direction * row_list_order(a, here) > 0,
+         b_is_ahead = direction * row_list_order(b, here) > 0;
+    if (a_is_ahead != b_is_ahead)
+        return a_is_ahead ? a : b;
+    return direction * row_list_order(a, b) < 0 ? a : b;
+}
+
+static struct node *problem_or_gap_beyond(const struct problem_search *search, struct node *here)
+{
+    struct node *nearest = problem_beyond(search, here);
+    struct gaps gaps = { 0 };
+    results_gaps(search->run, NULL, &gaps);
+    EACH (i, gaps)
+        nearest = reached_first(search->direction, here, nearest, gaps.items[i]->row);
+    free(gaps.items);
+    return nearest;
+}
+
 /* A fold is left at its far end. */
 static struct node *node_to_leave(const struct view *view, int direction)
 {
@@ -181,7 +204,8 @@ static bool move_to_listed_problem(struct view *view, int direction)
     bool found = false;
     for (size_t step = 0; step < count && !found; step++) {
         row = (row + count + (size_t)direction) % count;
-        found = row < count - view->row_notices.count && is_open_problem(state_reader_at(&reader, row));
+        found = row < count - view->row_notices.count && (is_open_problem(state_reader_at(&reader, row)) ||
+                                                          row_list_gap_of(view->list, view->rows.items[row]));
     }
     free(reader.states);
     if (found)
@@ -195,7 +219,7 @@ static void jump(struct browser *browser, int direction)
     if (view->problems_only && !view->whole_tree && (!view->list || move_to_listed_problem(view, direction)))
         return;
     struct problem_search search = { view->delivery->run, direction };
-    struct node *node = problem_beyond(&search, node_to_leave(view, direction));
+    struct node *node = problem_or_gap_beyond(&search, node_to_leave(view, direction));
     if (node)
         navigate_to_row(browser, node);
     else if (delivery_root_problem(browser))

@@ -2,7 +2,7 @@
 
 import random
 import uuid
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -63,6 +63,7 @@ def test_names_promise_their_parts():
         (["part-00000-of-00003.psv", "part-00002-of-00003.psv"], ["part-00001-of-00003.psv"]),
         (["x_1of3"], ["x_2of3", "x_3of3"]),
         (["x.part1of3.csv.gz", "x.part3of3.csv.gz"], ["x.part2of3.csv.gz"]),
+        (["x_1_out_of_2.csv"], ["x_2_out_of_2.csv"]),
         (["x (1 of 3).csv", "x (3 of 3).csv"], ["x (2 of 3).csv"]),
         (
             ["model-00001-of-00003.safetensors", "model-00002-of-00003.safetensors"],
@@ -148,20 +149,37 @@ def test_each_rhythm_and_spelling_shows_its_hole():
         ("t_%m-%d-%Y.csv", days(20), "daily"),
         ("t%y%m%d.csv", days(20), "daily"),
         ("t_%d%b%Y.csv", days(12, date(2031, 11, 27)), "daily"),
+        ("t_%d-%m-%y.csv", days(9), "daily"),
+        ("%B %-d, %Y.csv", days(9), "daily"),
+        ("%Y年%m月%d日.csv", days(9), "daily"),
+        ("y%Ym%md%d.csv", days(9), "daily"),
+        ("%Y/%j", days(9), "daily"),
         ("t_%Y%j.csv", days(12), "daily"),
         ("t_%Y%m%d_060000.csv", days(12), "daily"),
         *(("t_%Y-%m-%d.csv", days(21, weekdays=week), "working-day") for week in WORKING_WEEKS),
         ("t_%Y%m%d.csv", days(70, weekdays=[3]), "weekly"),
         ("t_%G-W%V.csv", days(70, date(2031, 12, 1), [0]), "weekly"),
+        ("t_%Y%m%d.csv", days(70, date(2031, 3, 10), [0]), "weekly"),  # the hole is Easter Monday
+        ("t_%G_wk%V.csv", days(70, date(2031, 12, 1), [0]), "weekly"),
+        ("year=%G/week=%V", days(70, weekdays=[0]), "weekly"),
+        ("t_%Y%m%d.csv", sorted(months(5) + months(5, day=15)), "twice-monthly"),
+        ("t_%Y%m%d.csv", sorted(month_ends + months(9, day=15)), "twice-monthly"),
         ("t_%Y%m%d.csv", days(140)[::14], "14-day"),
         ("t_%Y%m.csv", months(15), "monthly"),
         ("t_%Y-%b.csv", months(15), "monthly"),
+        ("t_%b-%y.csv", months(15), "monthly"),
+        ("t_%Y_%-m.csv", months(15), "monthly"),
+        ("t_%B.csv", months(8), "monthly"),
+        ("customer_%Y%m.csv", months(8), "monthly"),
         ("%B %Y.csv", months(15), "monthly"),
         ("t_%Y%m%d.csv", month_ends, "monthly"),
         ("t_%Y%m%d.csv", [last_working_day(day) for day in month_ends], "monthly"),
         ("t_%Y%m%d.csv", months(9, 3, 15), "quarterly"),
         ("t_%Y.csv", months(8, 12), "yearly"),
         ("t_%Y%m%d%H.csv", hours(30), "hourly"),
+        ("%Y-%m-%d-%-H.json.gz", hours(30)[14:], "hourly"),
+        ("%Y%m%d/t_%H%M.csv", hours(30), "hourly"),
+        ("t_%Y%m%d_h%H.csv", hours(7), "hourly"),
         ("t_%Y-%m-%dT%H:%M:00Z.csv", hours(30, 15), "15-minute"),
         ("t_%Y%m%d_%H%M.csv", [hour for hour in hours(100) if 9 <= hour.hour <= 16], "hourly"),
     ]
@@ -173,6 +191,7 @@ def test_each_rhythm_and_spelling_shows_its_hole():
 
 def test_holes_across_folders_and_beside_other_numbers():
     edge, ids = days(10, date(2031, 3, 27)), [uuid.UUID(digest(str(n))[:32]) for n in range(10)]
+    noon = int(datetime(2031, 3, 3, 12, tzinfo=UTC).timestamp())
     pairs = [f"{day}/{name}" for day in days(6) for name in ("a.csv", "b.csv")]
     cases = [
         (without(spelled("%Y/%m/%d/t.csv", edge), 4, 5), ["2031/03/31", "2031/04/01"]),
@@ -197,6 +216,12 @@ def test_holes_across_folders_and_beside_other_numbers():
             ["2031-03-09/*"],
         ),
         (["t_20190101.csv", *without(spelled("t_%Y%m%d.csv", days(12)), 3)], ["t_20310306.csv"]),
+        (without([f"t_{noon + n * 86400}.csv" for n in range(6)], 3), [f"t_{noon + 3 * 86400}.csv"]),
+        (without(spelled("t_%Y%m%d_%a.csv", days(6)), 3), ["t_20310306_*.csv"]),
+        (without([f"t_{day}_{day + timedelta(1)}.csv" for day in days(9)], 3), ["t_2031-03-06_2031-03-*.csv"]),
+        ([*without(spelled("t_%Y%m%d.csv", days(6)), 3), "t_20310306.log"], ["t_20310306.csv"]),
+        (without(spelled("t_%Y%m%dT%H.csv", hours(5)), 2), ["t_20310401T07.csv"]),
+        ([f"t_{n}.csv" for n in (1, 2, 4, 5)], ["t_3.csv"]),
         (["x.part1.csv", "x.part2.csv", "x.part4.csv"], ["x.part3.csv"]),
         (without([f"f{n}.csv" for n in range(1, 15)], 9), ["f10.csv"]),
     ]
@@ -208,6 +233,7 @@ def test_labels_and_holidays_are_no_holes():
     closed = {date(2031, 12, 25), date(2031, 12, 26), date(2032, 1, 1), date(2031, 4, 11), date(2031, 4, 14)}
     closed |= {date(2031, 5, 26), date(2031, 7, 4), date(2031, 9, 1), date(2031, 11, 27), date(2031, 6, 19)}
     labels = ["store_%d.csv", "IMG_%04d.JPG", "zip_%05d.csv", "lib-1.%d.tar", "cp%d.py", "v%d.json", "%dx16.png"]
+    labels += ["shop_no_%02d.csv", "meter_%03d.csv"]
     names = [f"market/t_{day}.csv" for day in days(310, weekdays=range(5)) if day not in closed]
     names += [f"labels/{form % n}" for form in labels for n in range(1, 25) if n != 7]
     names += [f"sparse/x_{n}.csv" for n in (1, 2, 3, 5, 8, 13, 21, 34, 55)]
@@ -217,6 +243,10 @@ def test_labels_and_holidays_are_no_holes():
     ]
     names += [f"rerun/t_{day}{'_v2' * (day.day == 9)}.csv" for day in days(12)]
     names += [f"labels/iso8859_{n}.py" for n in range(1, 17) if n != 12]
+    names += [f"format/t_{day}.{'xlsx' if day.day == 9 else 'csv'}" for day in days(12)]
+    names += [f"figures/fig{n}.png" for n in (1, 2, 4, 5)]
+    names += spelled("yearless/t_%b-%d.csv", days(21, date(2031, 3, 10), range(5)))
+    names += spelled("across/t_%Y_a%m_b%d.csv", days(30))
     names += [f"packed/t_{day}.csv{'.gz' * (day.day % 3 == 0)}" for day in days(12)]
     assert holes(verify(delivery(names), code=0)) == []
 

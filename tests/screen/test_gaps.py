@@ -31,6 +31,15 @@ def test_the_problems_view_has_promised_parts_and_then_gaps():
         term.press(DOWN).is_on("a/t_20310305.csv").press(ENTER).is_on("t_20310305.csv").shows("t_20310304.csv")
 
 
+def test_n_stops_at_gaps_and_problems_in_their_order():
+    with Terminal(delivery([*(f"{top}/{name}" for top in "ac" for name in days(5)), "b/x_1of2.csv"])) as term:
+        term.shows("NOT good").press("n").is_on("t_20310305.csv").shows("d/a")
+        term.press("n").is_on("x_2of2.csv").press("n").is_on("t_20310305.csv").shows("d/c")
+        term.press("n").shows("d/a").press("N").shows("d/c").is_on("t_20310305.csv")
+        term.press("p").lists("b/x_2of2.csv", "a/t_20310305.csv", "c/t_20310305.csv")
+        term.press("g").is_on("b/x_2of2.csv").press("n").is_on("a/t_20310305.csv")
+
+
 def test_a_folder_that_arrives_fills_its_gap():
     folder = write("d", {f"2031-03-{day:02}/t.csv": "1" for day in range(3, 12) if day != 5})
     with Terminal(folder) as term:

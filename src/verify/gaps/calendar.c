@@ -64,12 +64,12 @@ static const struct holiday {
     int weekday;
     unsigned sets;
 } holidays[] = {
-    { 1, 1, 1, ANY_WEEKDAY, HOLIDAYS_COMMON },
-    { 1, 2, 3, MONDAY, HOLIDAYS_COMMON },
-    { 12, 25, 26, ANY_WEEKDAY, HOLIDAYS_COMMON },
-    { 12, 27, 28, MONDAY, HOLIDAYS_COMMON },
-    { 12, 27, 28, TUESDAY, HOLIDAYS_COMMON },
-    { 12, 24, 24, FRIDAY, HOLIDAYS_COMMON },
+    { 1, 1, 1, ANY_WEEKDAY, HOLIDAYS_YEAR_END },
+    { 1, 2, 3, MONDAY, HOLIDAYS_YEAR_END },
+    { 12, 25, 26, ANY_WEEKDAY, HOLIDAYS_YEAR_END },
+    { 12, 27, 28, MONDAY, HOLIDAYS_YEAR_END },
+    { 12, 27, 28, TUESDAY, HOLIDAYS_YEAR_END },
+    { 12, 24, 24, FRIDAY, HOLIDAYS_YEAR_END },
     { 12, 24, 24, ANY_WEEKDAY, HOLIDAYS_EVES },
     { 12, 31, 31, ANY_WEEKDAY, HOLIDAYS_EVES },
     { 5, 1, 1, ANY_WEEKDAY, HOLIDAYS_MAY_DAY },
@@ -100,7 +100,7 @@ unsigned calendar_holidays(int64_t day)
     struct tm date = calendar_date(day * DAY_SECONDS);
     enum weekday weekday = calendar_weekday(day);
     int64_t easter = easter_sunday(date.tm_year + 1900);
-    unsigned sets = day == easter - 2 || day == easter + 1 ? HOLIDAYS_COMMON : 0;
+    unsigned sets = day == easter - 2 || day == easter + 1 ? HOLIDAYS_EASTER : 0;
     for (const struct holiday *holiday = holidays; holiday < holidays + COUNT(holidays); holiday++)
         if (holiday->month == date.tm_mon + 1 && holiday->first <= date.tm_mday &&
             date.tm_mday <= holiday->last &&

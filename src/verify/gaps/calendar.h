@@ -33,13 +33,15 @@ int calendar_month_length(int year, int month);
 int64_t calendar_floor(int64_t time, enum time_unit unit);
 
 enum holidays {
-    HOLIDAYS_COMMON = 1, /* New Year, Good Friday, Easter Monday, 25 and 26 December */
-    HOLIDAYS_EVES = 2,   /* 24 and 31 December */
+    HOLIDAYS_YEAR_END = 1, /* 25 and 26 December, and New Year */
+    HOLIDAYS_EVES = 2,     /* 24 and 31 December */
     HOLIDAYS_MAY_DAY = 4,
     HOLIDAYS_US_MARKETS = 8,
     HOLIDAYS_US_BANKS = 16,
     HOLIDAYS_ENGLAND = 32,
-    HOLIDAYS_ALL = 63,
+    HOLIDAYS_EASTER = 64, /* Good Friday and Easter Monday */
+    HOLIDAYS_COMMON = HOLIDAYS_YEAR_END | HOLIDAYS_EASTER,
+    HOLIDAYS_ALL = 127,
 };
 
 /* The sets that have the day, or that move a holiday to it from a weekend. */

@@ -11,7 +11,8 @@
 
 struct counter {
     size_t field;
-    bool counts_parts, counts_files; /* by the word before it */
+    bool counts_parts, counts_files; /* by the word before it, or the name's ending */
+    bool has_other_labels;           /* some of those below change, and are not in the date */
     unsigned labels;                 /* a bit for each field that tells one series from another */
 };
 
@@ -27,7 +28,7 @@ static bool may_count(const struct fields *fields, size_t index)
         (fields->stem.length == 2 && char_is_letter(name[0])))
         return false;
     return field->kind == FIELD_NUMBER && field->end - field->start <= COUNTER_DIGITS_LIMIT &&
-           !is_in_version && !char_is_letter(*after) && !word_means_label(word_before(name, field->start));
+           !is_in_version && !char_is_letter(*after) && !number_is_label(name, field->start);
 }
 
 /* A few members are enough to tell. */
@@ -38,6 +39,15 @@ static unsigned sample_varying_fields(struct group group)
     return group_varying_fields((struct group){ sample, COUNT(sample) });
 }
 
+/* The end of a range, as in t_2031-03-01_2031-03-07, is no counter either. */
+static void read_later_date(const struct date_layout *first, const struct fields *fields, size_t field,
+                            struct date_reading *date)
+{
+    struct date_reading later;
+    if (date_read(&(struct date_layout){ first->form, field }, fields, date->time, &later))
+        *date = later;
+}
+
 /* The number after a word such as "part", or else the last one that changes. */
 static bool choose_counter(struct group group, const struct date_layout *layout, struct counter *counter)
 {
@@ -46,25 +56,30 @@ static bool choose_counter(struct group group, const struct date_layout *layout,
     fields_parse(group.items[0].name->text, &fields);
     if (!layout->form || !date_read(layout, &fields, group.items[0].value, &date))
         date = (struct date_reading){ 0 };
-    unsigned varying = sample_varying_fields(group);
+    unsigned varying = sample_varying_fields(group), changing_labels = 0;
     *counter = (struct counter){ FIELD_LIMIT };
     for (size_t i = 0; i < fields.count; i++) {
         const struct field *field = &fields.items[i];
+        if (date.count >= 3 && field->start >= date.end)
+            read_later_date(layout, &fields, i, &date);
         bool is_in_date = field->start >= date.start && field->start < date.end;
         bool is_label = is_in_date
                             ? field->start < date.date_end
                             : field->kind != FIELD_ID && field->end - field->start <= LABEL_DIGITS_LIMIT;
         counter->labels |= (unsigned)is_label << i;
+        changing_labels |= (unsigned)(is_label && !is_in_date) << i & varying;
         if (is_in_date || !(varying >> i & 1) || counter->counts_parts || !may_count(&fields, i))
             continue;
         counter->field = i;
         struct span word = word_before(fields.stem.at, field->start);
         if (word.length == 1) /* Hadoop's part-r-00000 */
             word = word_before(fields.stem.at, (size_t)(word.at - fields.stem.at));
-        counter->counts_parts = word_means_part(word);
-        counter->counts_files = span_among_nocase(word, "file data export extract dump output");
+        counter->counts_parts = word_means_part(word) || span_among_nocase(word, "week wk hour hr delta");
+        counter->counts_files = span_among_nocase(word, "file data export extract dump output day") ||
+                                name_is_of_data(fields.stem.at);
     }
     counter->labels &= ~(1U << counter->field);
+    counter->has_other_labels = counter->labels & changing_labels;
     return counter->field < FIELD_LIMIT;
 }
 
@@ -112,13 +127,13 @@ static bool is_series(struct census census, const struct counter *counter, int w
 {
     int64_t present = census.present;
     if (counter->counts_parts)
-        return present >= (is_from_start ? 3 : 5) && census.absent <= present / 2 &&
+        return present >= (is_from_start ? 3 : 4) && census.absent <= present / 2 &&
                census.holes <= MAX(present / 4, 1);
     if ((width > 1 || counter->counts_files) && is_from_start)
-        return present >= (width > 2 ? 4 : 5) && census.absent <= present / 4 &&
-               census.holes <= MAX(present / 8, 1);
-    if (width > 2 || is_from_start)
-        return present >= 8 && census.absent <= present / 8 && census.holes <= MAX(present / 16, 1);
+        return present >= 4 && census.absent <= present / 4 && census.holes <= MAX(present / 8, 1);
+    if (width > (counter->counts_files ? 1 : 2) || is_from_start)
+        return present >= (counter->counts_files ? 6 : 8) && census.absent <= MAX(present / 8, 1) &&
+               census.holes <= MAX(present / 16, 1);
     return present >= 20 && census.absent <= present / 20 && census.holes <= MAX(present / 100, 1);
 }
 
@@ -180,7 +195,7 @@ void counters_find_holes(struct gap_search *search, struct group group, const st
         return;
     struct group numbered = group_copy(group);
     read_numbers(&numbered, &counter);
-    if (runs_across_dates(numbered, layout)) {
+    if (!counter.has_other_labels && runs_across_dates(numbered, layout)) {
         check_series(search, numbered, &counter);
     } else {
         group_by_key(numbered);

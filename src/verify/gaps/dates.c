@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-/* The letters are those of strftime, with q for the quarter; Q and W stand for themselves, and - for any
- * separator. */
+/* For dates that have no year. */
+#define LEAP_YEAR 2000
+
+/* The letters are those of strftime, with q for the quarter, and - for any separator. */
 struct date_form {
     const char *pattern;
     enum time_unit unit;
@@ -25,12 +27,12 @@ static const struct date_form forms[] = {
     { "d-b-Y", UNIT_DAY },
     { "dbY", UNIT_DAY },
     { "b-d-Y", UNIT_DAY },
+    { "bd-Y", UNIT_DAY },
     { "d-b-y", UNIT_DAY },
     { "dby", UNIT_DAY },
-    { "G-WV", UNIT_WEEK },
-    { "GWV", UNIT_WEEK },
-    { "Y-Qq", UNIT_QUARTER },
-    { "YQq", UNIT_QUARTER },
+    { "G-V", UNIT_WEEK },
+    { "V-G", UNIT_WEEK },
+    { "Y-q", UNIT_QUARTER },
     { "q-Y", UNIT_QUARTER },
     { "Ym", UNIT_MONTH, true },
     { "Y-m", UNIT_MONTH },
@@ -43,14 +45,25 @@ static const struct date_form forms[] = {
     { "ymd", UNIT_DAY, true },
     { "dmy", UNIT_DAY, true, true },
     { "mdy", UNIT_DAY, true, true },
+    { "y-m-d", UNIT_DAY, true },
+    { "d-m-y", UNIT_DAY, true, true },
+    { "m-d-y", UNIT_DAY, true, true },
+    { "b-y", UNIT_MONTH, true },
+    { "by", UNIT_MONTH, true },
+    { "s", UNIT_MINUTE, true },
     { "m-d", UNIT_DAY, .outer = UNIT_YEAR },
     { "md", UNIT_DAY, .outer = UNIT_YEAR },
+    { "j", UNIT_DAY, .outer = UNIT_YEAR },
+    { "V", UNIT_WEEK, .outer = UNIT_YEAR },
     { "q", UNIT_QUARTER, .outer = UNIT_YEAR },
     { "m", UNIT_MONTH, .outer = UNIT_YEAR },
     { "b", UNIT_MONTH, .outer = UNIT_YEAR },
     { "d", UNIT_DAY, .outer = UNIT_MONTH },
     { "H", UNIT_HOUR, .outer = UNIT_DAY },
+    { "HM", UNIT_MINUTE, true, .outer = UNIT_DAY },
+    { "HMS", UNIT_MINUTE, true, .outer = UNIT_DAY },
     { "Y", UNIT_YEAR, true },
+    { "b", UNIT_MONTH, true },
 };
 
 enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, WEEK, DAY_OF_YEAR, QUARTER, VALUE_COUNT };
@@ -60,13 +73,21 @@ static const struct code {
     int value, digits, least, most;
     enum time_unit unit;
     const char *description;
+    const char *words; /* which may stand before it; a week or a quarter needs one */
 } codes[] = {
-    { 'Y', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" }, { 'm', MONTH, 2, 1, 12, UNIT_MONTH, "MM" },
-    { 'd', DAY, 2, 1, 31, UNIT_DAY, "DD" },          { 'H', HOUR, 2, 0, 23, UNIT_HOUR, "hh" },
-    { 'M', MINUTE, 2, 0, 59, UNIT_MINUTE, "mm" },    { 'S', SECOND, 2, 0, 59, UNIT_MINUTE + 1, "ss" },
-    { 'y', YEAR, 2, 10, 69, UNIT_YEAR, "YY" },       { 'G', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },
-    { 'V', WEEK, 2, 1, 53, UNIT_WEEK, "ww" },        { 'j', DAY_OF_YEAR, 3, 1, 366, UNIT_DAY, "DDD" },
-    { 'q', QUARTER, 1, 1, 4, UNIT_QUARTER, "n" },    { 'b', MONTH, 0, 1, 12, UNIT_MONTH, "Mon" },
+    { 'Y', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },
+    { 'm', MONTH, 2, 1, 12, UNIT_MONTH, "MM", "m mm mo mon month" },
+    { 'd', DAY, 2, 1, 31, UNIT_DAY, "DD", "d dd day" },
+    { 'H', HOUR, 2, 0, 23, UNIT_HOUR, "hh", "h hh hr hour" },
+    { 'M', MINUTE, 2, 0, 59, UNIT_MINUTE, "mm" },
+    { 'S', SECOND, 2, 0, 59, UNIT_MINUTE + 1, "ss" },
+    { 'y', YEAR, 2, 10, 69, UNIT_YEAR, "YY" },
+    { 'G', YEAR, 4, 1900, 2099, UNIT_YEAR, "YYYY" },
+    { 'V', WEEK, 2, 1, 53, UNIT_WEEK, "ww", "w wk week cw kw" },
+    { 'j', DAY_OF_YEAR, 3, 1, 366, UNIT_DAY, "DDD", "d day doy" },
+    { 'q', QUARTER, 1, 1, 4, UNIT_QUARTER, "n", "q qtr quarter" },
+    { 'b', MONTH, 0, 1, 12, UNIT_MONTH, "Mon" },
+    { 's', SECOND, 0, 0, 0, UNIT_NONE, "SECONDS" }, /* since 1970 */
     { '*', SECOND, 0, 0, 0, UNIT_MINUTE + 1, "*" }, /* further digits */
 };
 
@@ -82,6 +103,7 @@ struct scan {
     const char *name;
     size_t at;
     int values[VALUE_COUNT];
+    int64_t seconds; /* since 1970, if the name gives those instead */
     struct date_reading *reading;
 };
 
@@ -97,6 +119,19 @@ static void add_part(struct scan *scan, char letter, size_t length)
 {
     scan->reading->parts[scan->reading->count++] = (struct date_part){ letter, scan->at, scan->at + length };
     scan->at += length;
+}
+
+/* From 2008 to 2039. Milliseconds may follow. */
+static bool take_seconds(struct scan *scan)
+{
+    size_t digits = count_digits(scan->name + scan->at);
+    if ((digits != 10 && digits != 13) ||
+        !span_number((struct span){ scan->name + scan->at, 10 }, &scan->seconds))
+        return false;
+    add_part(scan, 's', 10);
+    if (digits > 10)
+        add_part(scan, '*', digits - 10);
+    return scan->seconds >= 1200000000 && scan->seconds < 2200000000;
 }
 
 static bool take_part(struct scan *scan, char letter, bool may_be_short)
@@ -127,16 +162,51 @@ static bool take_one_of(struct scan *scan, const char *characters)
     return found;
 }
 
-/* 2031-3-1 is a date, but 2031.3 is more likely a version. */
+/* A word that names the part that follows it, as in 2031_week_05 and 2031M03. */
+static bool take_word(struct scan *scan, char letter)
+{
+    struct span word = { scan->name + scan->at };
+    while (char_is_letter(word.at[word.length]))
+        word.length++;
+    if (!word.length || !code_of(letter)->words || !span_among_nocase(word, code_of(letter)->words))
+        return false;
+    scan->at += word.length;
+    take_one_of(scan, "-_= ");
+    return true;
+}
+
+static bool needs_word(char letter)
+{
+    return letter == 'V' || letter == 'q';
+}
+
+/* What stands before a part: also ", ", a word for it, or the Chinese character for the part before. */
+static bool take_separator(struct scan *scan, char letter)
+{
+    size_t start = scan->at;
+    while (scan->at < start + 3 && scan->name[scan->at] & 0x80)
+        scan->at++;
+    take_one_of(scan, ",");
+    take_one_of(scan, "-_. ");
+    return take_word(scan, letter) || (scan->at > start && !needs_word(letter));
+}
+
+/* 2031-3 is a date, but 2031.3 and 12-1-10 are more likely versions. */
+static bool may_be_unpadded(const struct scan *scan, const struct date_form *form)
+{
+    if (form->outer)
+        return !char_is_letter(form->pattern[1]);
+    if (form->unit == UNIT_MONTH)
+        return !strcmp(form->pattern, "Y-m") && scan->at && scan->name[scan->at - 1] != '.';
+    return !form->may_be_label && strchr(form->pattern, '-');
+}
+
 static bool take_date(struct scan *scan, const struct date_form *form)
 {
-    bool may_be_short =
-        form->outer ? form->pattern[1] != 'd' : form->unit >= UNIT_WEEK && form->pattern[1] == '-';
     for (const char *next = form->pattern; *next; next++) {
-        bool taken = *next == '-'   ? take_one_of(scan, "-_. ")
-                     : *next == 'Q' ? take_one_of(scan, "Qq")
-                     : *next == 'W' ? take_one_of(scan, "Ww")
-                                    : take_part(scan, *next, may_be_short);
+        bool taken = *next == '-'   ? take_separator(scan, next[1])
+                     : *next == 's' ? take_seconds(scan)
+                                    : take_part(scan, *next, may_be_unpadded(scan, form));
         if (!taken)
             return false;
     }
@@ -146,10 +216,13 @@ static bool take_date(struct scan *scan, const struct date_form *form)
 static bool take_time(struct scan *scan)
 {
     take_one_of(scan, "T_-. ");
+    take_word(scan, 'H');
+    struct scan as_date = *scan;
+    as_date.reading = &(struct date_reading){ 0 };
     size_t digits = count_digits(scan->name + scan->at);
-    if ((digits % 2 && digits < 6) || digits == 8) /* eight are more likely a second date */
-        return false;
-    if (!take_part(scan, 'H', false))
+    bool is_second_date =
+        digits == 8 || (digits == 4 && take_date(&as_date, &(struct date_form){ "Y-m-d", UNIT_DAY }));
+    if (digits == 3 || digits == 5 || is_second_date || !take_part(scan, 'H', true))
         return false;
     for (const char *next = "MS"; *next; next++) {
         const char *rest = scan->name + scan->at;
@@ -166,6 +239,10 @@ static bool take_time(struct scan *scan)
 static bool set_time(const struct scan *scan)
 {
     const int *values = scan->values;
+    if (scan->seconds) {
+        scan->reading->time = calendar_floor(scan->seconds, UNIT_MINUTE);
+        return true;
+    }
     int month = values[QUARTER] ? 3 * values[QUARTER] - 2 : values[MONTH];
     int64_t day = calendar_day(values[YEAR], month, values[DAY_OF_YEAR] ? values[DAY_OF_YEAR] : values[DAY]);
     if (values[WEEK]) /* the first has 4 January */
@@ -179,9 +256,13 @@ bool date_read(const struct date_layout *layout, const struct fields *fields, in
 {
     if (layout->field >= fields->count || fields->items[layout->field].kind == FIELD_ID)
         return false;
-    struct scan scan = { fields->stem.at, fields->items[layout->field].start, { 0, 1, 1 }, reading };
+    struct scan scan = {
+        fields->stem.at, fields->items[layout->field].start, { LEAP_YEAR, 1, 1 }, .reading = reading
+    };
     if (layout->form->outer) {
-        struct tm date = calendar_date(folder_time);
+        /* The time may be the name's own, and a week belongs to the year of its Thursday. */
+        int64_t time = folder_time + (layout->form->unit == UNIT_WEEK ? 3 * DAY_SECONDS : 0);
+        struct tm date = calendar_date(calendar_floor(time, layout->form->outer));
         scan.values[YEAR] = date.tm_year + 1900;
         scan.values[MONTH] = date.tm_mon + 1;
         scan.values[DAY] = date.tm_mday;
@@ -206,6 +287,7 @@ bool date_read(const struct date_layout *layout, const struct fields *fields, in
 struct fit {
     size_t misfits;
     int64_t earliest, latest, latest_hour;
+    bool has_short_hour;         /* of one digit */
     struct date_reading reading; /* of one member */
     const char *name;            /* that member's */
 };
@@ -227,6 +309,9 @@ static bool measure_fit(struct group group, const struct date_layout *layout, st
         fit->latest = MAX(fit->latest, reading.time);
         fit->latest_hour =
             MAX(fit->latest_hour, (reading.time - calendar_floor(reading.time, UNIT_DAY)) / HOUR_SECONDS);
+        for (size_t k = 0; k < reading.count; k++)
+            fit->has_short_hour |=
+                reading.parts[k].code == 'H' && reading.parts[k].end == reading.parts[k].start + 1;
         fit->reading = reading;
         fit->name = group.items[i].name->text;
     }
@@ -238,16 +323,26 @@ static bool measure_fit(struct group group, const struct date_layout *layout, st
 static bool suits_word(const struct date_form *form, const struct fields *fields, size_t field)
 {
     struct span word = word_before(fields->stem.at, fields->items[field].start);
-    bool is_bare = !fields->items[field].start;
-    if (form->pattern[0] == 'q')
-        return span_among_nocase(word, "q quarter");
-    if (form->outer == UNIT_YEAR)
-        return is_bare || form->pattern[0] == 'b' || span_among_nocase(word, "m mm mo mon month");
-    if (form->outer == UNIT_MONTH)
-        return is_bare || span_among_nocase(word, "d dd day");
-    if (form->outer)
-        return is_bare || span_among_nocase(word, "h hh hr hour");
-    return !form->may_be_label || !(word_means_label(word) || word_means_part(word));
+    size_t start = fields->items[field].start;
+    const struct code *first = code_of(form->pattern[0]);
+    if (first->letter == 'b' || !strcmp(form->pattern, "Ym")) /* customer_203103 is a month too */
+        return true;
+    if (form->may_be_label)
+        return !number_is_label(fields->stem.at, start) && !word_means_part(word);
+    if (!form->outer && !needs_word(first->letter))
+        return true;
+    return span_among_nocase(word, first->words) || (!start && !needs_word(first->letter));
+}
+
+/* Some forms fit other things as well: Mar-17 to Mar-21 are days and not years, and 0001 to 0009 are not
+ * minutes. Folders with a month and no year would give their days the wrong weekdays. */
+static bool is_plausible(const struct date_form *form, struct group group, const struct fit *fit)
+{
+    if (form->pattern[0] == 'b' && form->may_be_label && form->pattern[1])
+        return fit->latest - fit->earliest < (int64_t)group.count * 200 * DAY_SECONDS;
+    if (form->pattern[0] == 'b' && form->may_be_label)
+        return !group.items[0].name->inner && __builtin_popcount(group_varying_fields(group)) == 1;
+    return !form->may_be_label || form->pattern[0] != 'H' || fit->latest_hour > 0;
 }
 
 static bool is_better(const struct fit *a, const struct fit *b)
@@ -268,7 +363,8 @@ static struct date_layout layout_at(struct group group, const struct fields *mid
         struct fit fit;
         if ((form->outer && form->outer != outer) ||
             !date_read(&layout, middle, group.items[group.count / 2].value, &fit.reading) ||
-            !suits_word(form, middle, field) || !measure_fit(group, &layout, &fit))
+            !suits_word(form, middle, field) || !measure_fit(group, &layout, &fit) ||
+            !is_plausible(form, group, &fit))
             continue;
         if (!found.form || is_better(&fit, best)) {
             found = layout;
@@ -289,8 +385,10 @@ static void add_time_of_day(struct group group, struct date_layout *layout, size
     if (is_hour_alone)
         timed.unit = UNIT_HOUR;
     char separator = fit.name[fit.reading.date_end];
-    if (separator == 'T' || (is_hour_alone && char_is_digit(separator)) ||
-        fit.latest_hour >= (is_hour_alone ? 12 : 1))
+    const struct date_part *last = &fit.reading.parts[fit.reading.count - 1];
+    bool is_named = is_hour_alone && (char_is_digit(separator) || char_is_letter(fit.name[last->start - 1]));
+    int64_t least_hour = fit.has_short_hour ? 20 : is_hour_alone ? 12 : 1;
+    if (separator == 'T' || is_named || fit.latest_hour >= least_hour)
         *layout = timed;
 }
 
@@ -346,14 +444,15 @@ void date_write(const char *name, const struct date_reading *reading, int64_t ti
         struct span own = { name + part->start, part->end - part->start };
         buffer_add(out, name + at, part->start - at);
         at = part->end;
-        if (code->unit <= style.unit && part->code == 'b')
+        bool is_unpadded = part->start < reading->date_end ? style.is_unpadded && code->unit <= UNIT_HOUR
+                                                           : style.has_short_hour && part->code == 'H';
+        if (part->code == 's')
+            buffer_format(out, "%lld",
+                          (long long)(time + reading->time - calendar_floor(reading->time, style.unit)));
+        else if (code->unit <= style.unit && part->code == 'b')
             write_month_name(own, value_for('m', time), out);
         else if (code->unit <= style.unit)
-            buffer_format(out, "%0*d",
-                          style.is_unpadded && code->unit <= UNIT_HOUR && part->start < reading->date_end
-                              ? 1
-                              : code->digits,
-                          value_for(part->code, time));
+            buffer_format(out, "%0*d", is_unpadded ? 1 : code->digits, value_for(part->code, time));
         else if (style.keeps_finer)
             buffer_add(out, own.at, own.length);
         else if (!out->length || out->data[out->length - 1] != '*')

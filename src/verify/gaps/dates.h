@@ -31,9 +31,9 @@ bool date_read(const struct date_layout *layout, const struct fields *fields, in
                struct date_reading *reading);
 
 struct date_style {
-    enum time_unit unit; /* finer parts become * */
-    bool keeps_finer;    /* or stay as they are */
-    bool is_unpadded;
+    enum time_unit unit;              /* finer parts become * */
+    bool keeps_finer;                 /* or stay as they are */
+    bool is_unpadded, has_short_hour; /* the date; an hour that follows it */
 };
 
 /* Adds another time, spelled as `name` spells its own. */

@@ -1,6 +1,7 @@
 #include "fields.h"
 
 #include "../split/numbering.h"
+#include "sumsight/records.h"
 
 #include <string.h>
 
@@ -75,13 +76,27 @@ static size_t id_length(const char *word)
 
 static struct span stem_of(const char *name)
 {
-    static const char *const endings[] = { "gz", "zst", "bz2", "xz", "zip", "gpg", "pgp" };
+    static const char *const endings[] = { "gz", "zst", "bz2", "xz", "zip", "lz4", "7z", "Z", "gpg", "pgp" };
     struct span stem = span_of(name);
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && i < COUNT(endings); i++)
         if (dot[1] == endings[i][0] && !strcmp(dot + 1, endings[i]))
             stem.length = (size_t)(dot - name);
     return stem;
+}
+
+bool name_is_of_data(const char *name)
+{
+    struct span stem = stem_of(name);
+    return records_name_is_table(stem) || span_ends_nocase(span_of(name), ".zip") ||
+           span_among_nocase(path_extension(stem), "parquet avro orc xls xlsx dat nc tar tgz");
+}
+
+static bool is_weekday(struct span word)
+{
+    return (word.length == 3 || span_ends_nocase(word, "day")) &&
+           span_among_nocase(word, "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday "
+                                   "saturday sunday");
 }
 
 /* Sets the end of the run of digits, of letters or of one other byte that starts there. False if it is no
@@ -100,7 +115,10 @@ static bool read_field(const char *name, struct field *field)
         field->end++;
     while (field->kind == FIELD_MONTH_NAME && char_is_letter(name[field->end]))
         field->end++;
-    return field->kind != FIELD_MONTH_NAME || month_of_name((struct span){ name + at, field->end - at });
+    struct span word = { name + at, field->end - at };
+    if (field->kind == FIELD_MONTH_NAME && is_weekday(word))
+        field->kind = FIELD_ID;
+    return field->kind != FIELD_MONTH_NAME || month_of_name(word);
 }
 
 void fields_parse(const char *name, struct fields *fields)
@@ -145,14 +163,20 @@ bool word_means_part(struct span word)
     return span_among_nocase(word, PART_WORDS " pt shard batch seq sequence vol volume slice");
 }
 
-bool word_means_label(struct span word)
+bool number_is_label(const char *name, size_t offset)
 {
+    struct span word = word_before(name, offset);
+    if (span_among_nocase(word, "no nr num number"))
+        word = word_before(name, (size_t)(word.at - name));
     return span_among_nocase(
         word,
-        "id ids store shop branch site station region zone district ward county state fips zip zipcode "
+        "id ids store shop outlet dealer clinic hospital school country city area cell tile meter fund "
+        "portfolio merchant company agent member branch site station region zone district ward county state "
+        "fips zip zipcode "
         "postcode dept department office plant warehouse room floor route line bus unit team "
         "user customer cust client account acct vendor supplier employee patient subject sub sample "
         "product item sku model device sensor host node server port channel ch band chr code type class "
-        "v ver version rev release build rc patch img image dsc dscn dscf pxl gopr mvi photo pic picture "
+        "v ver version rev release build rc patch img image dsc dscn dscf dji gx gh pxl gopr mvi photo pic "
+        "picture "
         "screenshot icon size cp iso latin windows ibm man rfc pep issue bug pr ticket test case error");
 }

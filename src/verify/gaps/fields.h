@@ -6,7 +6,7 @@
 
 #define FIELD_LIMIT 24
 
-enum field_kind { FIELD_NUMBER, FIELD_MONTH_NAME, FIELD_ID /* a UUID or a hash */ };
+enum field_kind { FIELD_NUMBER, FIELD_MONTH_NAME, FIELD_ID /* a UUID, a hash or a weekday */ };
 
 struct field {
     size_t start, end;
@@ -25,9 +25,13 @@ void fields_parse(const char *name, struct fields *fields);
 struct span field_text(const struct fields *fields, size_t index);
 /* The word that ends at an offset or one separator before it, as "part" does in part-7. It may be empty. */
 struct span word_before(const char *name, size_t offset);
-/* Such a word says that the number counts the pieces of something; or that it only labels something. */
+/* Such a word says that the number counts the pieces of something. */
 bool word_means_part(struct span word);
-bool word_means_label(struct span word);
+/* By the words before it, as in store_7 and shop_no_7. */
+bool number_is_label(const char *name, size_t offset);
+
+/* Whether a name ends as a table, an archive or the like does, and not as a log or a program. */
+bool name_is_of_data(const char *name);
 
 /* From 1; 0 if it is not the English name of a month, whole or in three letters. */
 int month_of_name(struct span word);

@@ -51,9 +51,11 @@ static struct name_template template_of(const struct dated_group *dated, struct 
             break;
         template.style.keeps_finer &= span_equal(time_of_day_in(template.name, &template.date, dated->unit),
                                                  time_of_day_in(fields.stem.at, &date, dated->unit));
-        for (size_t k = 0; k < date.count; k++)
-            template.style.is_unpadded |=
-                strchr("mdVH", date.parts[k].code) && date.parts[k].end - date.parts[k].start == 1;
+        for (const struct date_part *part = date.parts; part < date.parts + date.count; part++) {
+            bool is_short = strchr("mdVH", part->code) && part->end - part->start == 1;
+            template.style.is_unpadded |= is_short && part->start < date.date_end;
+            template.style.has_short_hour |= is_short && part->start >= date.date_end;
+        }
     }
     if (!has_date)
         template.date = (struct date_reading){ 0 };
@@ -117,8 +119,8 @@ static bool has_shape(struct name_range range, const char *name)
     return false;
 }
 
-/* Whether the period came under an unusual name, as t_20310309_v2.csv may for t_20310309.csv. A name of a
- * kind that another period has too is of another series. */
+/* Whether the period came under an unusual name, as t_20310309_v2.csv or t_20310309.xlsx may for
+ * t_20310309.csv. A name of a kind that another period has too is of another series. */
 static bool has_stand_in(const struct name_template *template, const struct name_folder *folder,
                          const char *name)
 {
@@ -130,8 +132,9 @@ static bool has_stand_in(const struct name_template *template, const struct name
     struct name_range candidates = names_starting(folder, (struct span){ name, length - rest });
     for (size_t i = 0; i < MIN(candidates.count, STAND_IN_LIMIT); i++) {
         const char *text = candidates.items[i].text, *ending = strrchr(name + length - rest, '.');
-        if (!char_is_digit(text[length - rest]) &&
-            (ending ? span_ends_nocase(span_of(text), ending) : !strchr(text + length - rest, '.')) &&
+        bool ends_alike =
+            ending ? span_ends_nocase(span_of(text), ending) : !strchr(text + length - rest, '.');
+        if (!char_is_digit(text[length - rest]) && (ends_alike || name_is_of_data(text)) &&
             !has_shape(usual, text))
             return true;
     }

@@ -22,6 +22,8 @@ static bool is_separator(char c)
 static bool parse_at(const char *name, size_t of, struct numbered *found)
 {
     found->end = of - is_separator(name[of - 1]);
+    if (found->end > 3 && span_ends_nocase((struct span){ name, found->end }, "out"))
+        found->end -= 3 + is_separator(name[found->end - 4]);
     for (found->start = found->end; found->start && char_is_digit(name[found->start - 1]);)
         found->start--;
     found->total_start = of + 2 + is_separator(name[of + 2]);

@@ -14,7 +14,8 @@ struct grid {
     int64_t step;   /* in seconds, or 0 */
     int months;     /* the step otherwise */
     enum month_day month_day;
-    unsigned weekdays; /* a bit for each */
+    const struct grid *halves; /* or else the two monthly grids that take turns, the earlier day first */
+    unsigned weekdays;         /* a bit for each */
     unsigned holidays;
     bool is_idle[DAY_MINUTES]; /* the times of day at which nothing is due */
 };
@@ -65,6 +66,8 @@ static int64_t time_in_month(const struct grid *grid, int number)
 
 static int64_t index_of(const struct grid *grid, int64_t time)
 {
+    if (grid->halves)
+        return 2 * (int64_t)month_number(time) + (time > time_in_month(grid->halves, month_number(time)));
     if (grid->step)
         return (time - grid->origin + grid->step / 2) / grid->step;
     return (month_number(time) - month_number(grid->origin)) / grid->months;
@@ -72,6 +75,8 @@ static int64_t index_of(const struct grid *grid, int64_t time)
 
 static int64_t time_of(const struct grid *grid, int64_t index)
 {
+    if (grid->halves)
+        return time_in_month(&grid->halves[index % 2], (int)(index / 2));
     if (grid->step)
         return grid->origin + index * grid->step;
     return time_in_month(grid, month_number(grid->origin) + (int)index * grid->months);
@@ -224,7 +229,8 @@ static bool try_times_of_day(const struct times *times, const struct times *days
                              struct rhythm *rhythm)
 {
     struct grid grid = { times->items[0], fixed_step(times) };
-    if (times->count < 6 || 2 * times->count < 3 * days->count || !grid.step || grid.step >= DAY_SECONDS)
+    size_t fewest = grid.step == HOUR_SECONDS ? FEWEST_TIMES : 6;
+    if (times->count < fewest || 2 * times->count < 3 * days->count || !grid.step || grid.step >= DAY_SECONDS)
         return false;
     learn_working_days(&grid, days);
     if (DAY_SECONDS % grid.step == 0)
@@ -240,7 +246,7 @@ static bool try_times_of_day(const struct times *times, const struct times *days
                                     : accept_step(rhythm, grid.step / HOUR_SECONDS, "hour", unit);
 }
 
-/* A holiday may move a weekly file by a day or two. */
+/* A holiday may move a weekly file by a day or two, and Christmas may cancel it. */
 static bool try_weeks(const struct times *days, enum time_unit unit, struct rhythm *rhythm)
 {
     size_t present[7] = { 0 };
@@ -252,7 +258,7 @@ static bool try_weeks(const struct times *days, enum time_unit unit, struct rhyt
     int64_t first = calendar_day_of(days->items[0]);
     int64_t origin = first + ((int)usual - (int)calendar_weekday(first) + 10) % 7 - 3;
     struct grid grid = { origin * DAY_SECONDS, 7 * DAY_SECONDS, .weekdays = EVERY_DAY };
-    grid.holidays = unit == UNIT_WEEK ? 0 : HOLIDAYS_COMMON;
+    grid.holidays = unit == UNIT_WEEK ? 0 : HOLIDAYS_YEAR_END;
     return 5 * present[usual] >= 4 * days->count && find_absent(&grid, days, rhythm) &&
            accept(rhythm, "weekly", "week", UNIT_DAY);
 }
@@ -305,6 +311,27 @@ static bool try_months(const struct times *days, struct rhythm *rhythm)
                                : accept_step(rhythm, grid.months, "month", unit);
 }
 
+/* Such as the 1st and the 15th, or the 15th and the last. */
+static bool try_half_months(const struct times *days, struct rhythm *rhythm)
+{
+    struct grid halves[2] = { 0 }, grid = { .halves = halves, .weekdays = EVERY_DAY };
+    struct times members[2] = { 0 };
+    int earliest = 31;
+    EACH (i, *days)
+        earliest = MIN(earliest, calendar_date(days->items[i]).tm_mday);
+    EACH (i, *days) {
+        struct times *half = &members[calendar_date(days->items[i]).tm_mday > earliest + 6];
+        PUSH(*half, days->items[i]);
+    }
+    bool fits = days->count >= 6;
+    for (size_t i = 0; i < COUNT(halves); i++) {
+        halves[i].origin = members[i].count ? members[i].items[0] : 0;
+        fits = fits && learn_months(&halves[i], &members[i]) && halves[i].month_day != ANY_DAY;
+        free(members[i].items);
+    }
+    return fits && find_absent(&grid, days, rhythm) && accept(rhythm, "twice-monthly", "day", UNIT_DAY);
+}
+
 /* The seconds or minutes in a name may be only those at which the file happened to be written. */
 static bool try_within_days(const struct times *times, const struct times *days, struct rhythm *rhythm)
 {
@@ -325,7 +352,7 @@ bool rhythm_find(const struct times *times, enum time_unit unit, struct rhythm *
     bool found = unit > UNIT_DAY && try_within_days(times, &days, rhythm);
     if (!found && days.count >= FEWEST_TIMES)
         found = (unit >= UNIT_WEEK && try_weeks(&days, unit, rhythm)) || try_months(&days, rhythm) ||
-                (unit >= UNIT_DAY && try_days(&days, rhythm));
+                (unit >= UNIT_DAY && (try_days(&days, rhythm) || try_half_months(&days, rhythm)));
     free(days.items);
     if (!found) {
         free(rhythm->absent.items);
