@@ -215,8 +215,13 @@ static void describe_status(const struct delivery *delivery, const struct node *
                             const struct verdict *verdict, struct lines *lines, struct buffer *text)
 {
     bool awaits_download = verdict->status == STATUS_PENDING && delivery->options.on_demand;
-    if (awaits_download && results_state(delivery->run, node).is_being_read)
+    struct node_state state = results_state(delivery->run, node);
+    if (awaits_download && state.is_being_read)
         buffer_text(text, "downloading");
+    else if (state.awaits_rule)
+        buffer_text(
+            text,
+            "pending: it is counted, and more files of its list must show whether the vendor counts headers");
     else if (awaits_download)
         buffer_text(text, "not downloaded: f downloads and verifies it, and F all files; nothing is kept");
     else

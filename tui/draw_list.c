@@ -101,7 +101,17 @@ static const char *verdict_word(const struct browser *browser, const struct node
         return roles[state->role];
     if (state->status == STATUS_PENDING && state->is_being_read && !browser->view.delivery->paused)
         return browser->view.delivery->is_on_server ? "downloading" : "reading";
-    return draw_status_word(browser->view.delivery, state->status);
+    return state->awaits_rule ? "counted, pending" : draw_status_word(browser->view.delivery, state->status);
+}
+
+static void draw_gaps_below(const struct view *view, struct cell *cell, const struct node *folder)
+{
+    int64_t count = row_list_gaps_below(view->list, folder);
+    if (!count)
+        return;
+    char *text = xformat(", %s gap%s", label_count(count).text, label_plural(count));
+    cell_add(cell, paint_status_style(STATUS_UNLISTED) | A_BOLD, text);
+    free(text);
 }
 
 /* What follows a row's own verdict or totals, the most important first, since the column may cut it short. */
@@ -115,6 +125,7 @@ static void draw_suffix(const struct browser *browser, const struct columns *at,
     }
     if (state->is_suspect)
         cell_add(cell, draw_suspect_style(), ", suspect");
+    draw_gaps_below(&browser->view, cell, node);
     if (state->is_waived)
         cell_add(cell, A_BOLD, ", waived");
     if (state->is_resent)

@@ -254,7 +254,7 @@ static bool offers_report_first(const struct delivery *delivery)
 {
     const struct totals *totals = &delivery->progress.totals;
     return delivery->saved || delivery->decision.kind || totals_waived(totals) ||
-           totals_have_problems(totals);
+           totals_have_problems(totals) || delivery->progress.has_gaps;
 }
 
 void export_prompt(struct browser *browser)

@@ -47,7 +47,8 @@ static void add_for_result(const struct delivery *delivery, struct key_bar *bar)
 void key_bar_of_list(struct browser *browser, struct key_bar *bar)
 {
     const struct view *view = &browser->view;
-    bool has_problems = totals_have_problems(&view->delivery->progress.totals);
+    bool has_problems =
+        totals_have_problems(&view->delivery->progress.totals) || view->delivery->progress.has_gaps;
     if (view->mark_count) {
         key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : "unmark");
         key_bar_add(bar, 'f', "download");

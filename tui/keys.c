@@ -229,7 +229,7 @@ static const struct binding bindings[] = {
 
     { { 'p' }, GROUP_FIND, ANYWHERE, "p", "problems only, of the whole tree", problems_toggle, NULL, command_for_problems },
     { { 'u' }, GROUP_FIND, ANYWHERE, "u", "problems, files with no checksum, and notices", problems_toggle_unlisted, NULL, command_for_problems },
-    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem", problems_next, NULL, command_for_problems },
+    { { 'n' }, GROUP_FIND, ANYWHERE, "n", "next problem or gap", problems_next, NULL, command_for_problems },
     { { 'N' }, GROUP_FIND, ANYWHERE, "N", "previous problem", problems_previous, NULL, command_for_problems },
     { { '/' }, GROUP_FIND, ANYWHERE, "/", "filter by name; Tab searches the whole tree", search_prompt },
     { { 's' }, GROUP_FIND, ANYWHERE, "s", "sort by name, size or verdict", act_sort },
@@ -249,7 +249,7 @@ static const struct binding bindings[] = {
     { { 'R' }, GROUP_VERIFY, NEEDS_FILES, "R", "judge it together with a resend", resend_prompt, resend_why_not, resend_command },
     { { 'X' }, GROUP_VERIFY, NEEDS_FILES, "X", "set this checksum file aside, or take it back", reconfigure_set_aside, reconfigure_why_not_aside, reconfigure_command_for_aside },
     { { 'K' }, GROUP_VERIFY, NEEDS_FILES, "K", "check signatures with a keyring", reconfigure_prompt_keyring, reconfigure_why_no_lists, reconfigure_command_for_keyring },
-    { { 'D' }, GROUP_VERIFY, NEEDS_FILES, "D", "deep: look into archives and compressed files, or stop", reconfigure_deep, NULL, reconfigure_command_for_deep },
+    { { 'D' }, GROUP_VERIFY, NEEDS_FILES, "D", "deep: look into archives and tables, or stop", reconfigure_deep, NULL, reconfigure_command_for_deep },
     { { 'C' }, GROUP_VERIFY, NEEDS_FILES, "C", "compare with a source folder", act_compare, NULL, command_for_comparison },
     { { 'S' }, GROUP_VERIFY, NEEDS_FILES, "S", "read only a sample", recheck_prompt_sample, NULL, command_for_sample },
     { { 'a' }, GROUP_VERIFY, NEEDS_FILES, "a", "hash with another algorithm", recheck_prompt_algorithm, NULL, command_for_algorithm },

@@ -15,13 +15,11 @@ void reconfigure_deep(struct browser *browser)
     options.deep = !options.deep;
     restart_with(browser, &options);
     if (!options.deep)
-        dialog_message(browser, false, "Archives and compressed files are no longer looked into.");
+        dialog_message(browser, false, "Archives and tables are no longer looked into.");
     else if (options.on_demand)
-        dialog_message(browser, false,
-                       "Archives and compressed files are looked into as f and F download them.");
+        dialog_message(browser, false, "Archives and tables are looked into as f and F download them.");
     else
-        dialog_message(browser, false,
-                       "Reading the files again, to look into archives and compressed files.");
+        dialog_message(browser, false, "Reading the files again, to look into archives and tables.");
 }
 
 const char *reconfigure_why_no_lists(struct browser *browser)

@@ -155,6 +155,29 @@ static void add_gaps(struct row_list *list, const struct node *folder, struct no
     free(gaps.items);
 }
 
+static void count_gaps_in_subfolders(struct row_list *list)
+{
+    struct gaps gaps = { 0 };
+    results_gaps(list->request.run, NULL, &gaps);
+    EACH (i, gaps) {
+        const struct node *folder = gaps.items[i]->row->parent;
+        while (folder && folder->parent != list->request.folder)
+            folder = folder->parent;
+        if (!folder)
+            continue;
+        int64_t **count = (int64_t **)map_put(&list->gaps_below, &folder, sizeof(struct node *));
+        *count = *count ? *count : arena_alloc(&list->text, sizeof **count);
+        ++**count;
+    }
+    free(gaps.items);
+}
+
+int64_t row_list_gaps_below(const struct row_list *list, const struct node *folder)
+{
+    const int64_t *count = map_get(&list->gaps_below, &folder, sizeof(struct node *));
+    return count ? *count : 0;
+}
+
 /* They are less certain than the problems, and would break up the folds. */
 static void add_gaps_after_problems(struct row_list *list)
 {
@@ -181,8 +204,10 @@ struct row_list *row_list_build(const struct list_request *request)
         add_tree(request->run, request->folder, &list->nodes);
     else
         results_folder_rows(request->run, request->folder, &list->nodes);
-    if (request->kind == LIST_FOLDER)
+    if (request->kind == LIST_FOLDER) {
         add_gaps(list, request->folder, &list->nodes);
+        count_gaps_in_subfolders(list);
+    }
     if (request->kind != LIST_TREE || request->order != BY_NAME)
         sort_nodes(request->run, &list->nodes, request->order);
     if (request->kind != LIST_TREE)
@@ -199,6 +224,7 @@ void row_list_release(struct row_list *list)
     free(list->nodes.items);
     free(list->folds.items);
     map_free(&list->gaps);
+    map_free(&list->gaps_below);
     arena_free(&list->text);
     free(list);
 }

@@ -40,6 +40,7 @@ struct row_list {
     struct nodes nodes;        /* sorted, with the files of each fold side by side */
     VECTOR(struct fold) folds; /* in the same order */
     struct map gaps;           /* one of the nodes -> the struct gap that it stands for */
+    struct map gaps_below; /* a folder among the nodes -> the int64_t number of gaps in it, at any depth */
     struct arena text;
     int references; /* belongs to the main thread */
 };
@@ -52,6 +53,8 @@ void row_list_release(struct row_list *list);
 int row_list_order(const struct node *a, const struct node *b);
 /* The gap that a node stands for, or NULL. */
 const struct gap *row_list_gap_of(const struct row_list *list, const struct node *node);
+/* 0 unless the list is of a folder. */
+int64_t row_list_gaps_below(const struct row_list *list, const struct node *folder);
 /* folds.c; for row_list_build. */
 void row_list_find_folds(struct row_list *list);
 /* The fold that a file is in, or NULL. */

@@ -25,11 +25,11 @@ static const char *why_not_accepted(const struct delivery *delivery)
                                            : "not all of it is read; v verifies the rest";
     if (!summary->totals.files[STATUS_MATCH] && !summary->totals.counted)
         return "nothing was verified";
+    if (!totals_verify_something(&summary->totals, summary->allow_unlisted))
+        return "only record counts were checked, which takes --allow-unlisted";
     if (totals_unwaived(&summary->totals, STATUS_UNLISTED) && !summary->allow_unlisted)
         return delivery->options.source ? "it has files that are not in the source"
                                         : "some files have no checksum; p and u list them, and w waives one";
-    if (!totals_verify_something(&summary->totals, summary->allow_unlisted))
-        return "only record counts were checked, which takes --allow-unlisted";
     return "--strict allows no notice; I shows them";
 }
 

@@ -18,6 +18,7 @@ struct progress {
     int64_t sample_size, sample_population, sample_failures;
     uint64_t generation;     /* grows with every change */
     uint64_t gap_generation; /* grows when the gaps may have changed */
+    bool has_gaps;
 };
 
 /* What a result does not cover, beyond the files that it counts as skipped. A zeroed one covers everything.
@@ -69,6 +70,7 @@ struct node_state {
     uint8_t role, cause;  /* enum role, enum cause */
     bool has_totals;      /* a folder in which something was asked about */
     bool is_being_read;
+    bool awaits_rule; /* it is counted, and pending until other files show how its list counts */
     bool is_waived, is_resent;
     bool is_suspect;     /* it has no problem, but is plainly not what its name says */
     bool has_deep_error; /* --deep found it broken */

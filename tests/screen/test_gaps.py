@@ -1,5 +1,7 @@
 """A gap as a row of the browser."""
 
+from pathlib import Path
+
 from support import gnu_list, write
 from terminal import DOWN, ENTER, ESCAPE, Terminal
 
@@ -38,6 +40,13 @@ def test_n_stops_at_gaps_and_problems_in_their_order():
         term.press("n").shows("d/a").press("N").shows("d/c").is_on("t_20310305.csv")
         term.press("p").lists("b/x_2of2.csv", "a/t_20310305.csv", "c/t_20310305.csv")
         term.press("g").is_on("b/x_2of2.csv").press("n").is_on("a/t_20310305.csv")
+
+
+def test_a_gap_alone_shows_on_its_folder_and_leads_to_the_note():
+    with Terminal(delivery(f"a/b/{name}" for name in days(5))) as term:
+        term.says("a/", "13 match, 1 gap").shows("p problems", "n next").press("e").shows("> html").press(ESCAPE)
+        term.hides("> html").choose("e", "for the vendor").shows("d-note.txt").press(ENTER).shows("Wrote the note")
+    assert "a/b/t_20310305.csv" in Path("d-note.txt").read_text()
 
 
 def test_a_folder_that_arrives_fills_its_gap():

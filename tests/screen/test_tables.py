@@ -7,7 +7,7 @@ from pathlib import Path
 from archives import tar_gz_of, zip_of
 from parquet_files import MANY_TYPES, NESTED, ORDERS
 from served import served
-from support import digest, gnu_list, write
+from support import digest, gnu_list, sumsight, write
 from terminal import ENTER, Terminal
 
 WIDE = (200, 50)
@@ -94,6 +94,41 @@ def test_nothing_is_downloaded_to_be_counted():
             assert "counting" not in term.text
             term.press("j", ENTER).shows("Parquet: 611 records")
             assert server.relay.received < 60_000
+
+
+def test_a_file_that_awaits_its_rule_says_so():
+    sizes = {"a.csv": 5, "b.csv": 200_000}
+    rows = "".join(f"{name},{digest(table(n))},{n + 1}\n" for name, n in sizes.items())
+    files = {name: table(n) for name, n in sizes.items()} | {"manifest.csv": "file,sha256,records\n" + rows}
+    with Terminal(write("d", files), "--bwlimit", "1M") as term:
+        term.says("a.csv", "counted, pending").shows("more files of its list must show")
+        assert term.quit() == 3
+
+
+def test_one_download_gets_its_verdict_though_the_vendor_counts_headers():
+    files = {f"{name}.csv": table(5 + n) for n, name in enumerate("abcdefghijklmnop")}
+    rows = "".join(f"{name},{digest(text)},{6 + n}\n" for n, (name, text) in enumerate(files.items()))
+    with served("sftp") as server:
+        server.put(files | {"manifest.csv": "file,sha256,records\n" + rows})
+        with Terminal(server.url, *server.options) as term:
+            term.says("a.csv", "not downloaded").press("f").says("a.csv", "match").shows("found with the header")
+            assert term.press("F").shows("is good").quit() == 0
+
+
+def test_a_manifest_with_counts_is_exported():
+    with Terminal(write("d", {"a.csv": table(12), "b.parquet": ORDERS.data, "c.bin": b"\0\1"})) as term:
+        term.shows("3 no checksum").choose("e", "with record counts").shows("Export to").press(ENTER).shows("Exported")
+    (exported,) = Path().glob("d-*.csv")
+    assert exported.read_text() == sumsight("manifest", "d", "--format", "csv", "--counts").out
+    assert ",12\n" in exported.read_text()
+
+
+def test_counts_alone_are_signed_off_only_when_allowed():
+    folder = write("d", {"a.csv": table(3), "b.csv": table(4), "control.ctl": "file|records\na.csv|3\nb.csv|4\n"})
+    with Terminal(folder) as term:
+        term.shows("Not fully verified").press("A").shows("which takes --allow-unlisted")
+    with Terminal(folder, "--allow-unlisted") as term:
+        term.shows("No damage found").press("A").shows("> Accept")
 
 
 def test_a_long_count_holds_up_nothing():

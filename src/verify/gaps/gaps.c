@@ -205,6 +205,7 @@ static void replace_gaps(struct run *run, struct gap_search *search)
     }
     if (gaps.count || run->gaps.count)
         run->progress.gap_generation++;
+    run->progress.has_gaps = gaps.count > 0;
     free(run->gaps.items);
     run->gaps = gaps;
     run_notify(run);
