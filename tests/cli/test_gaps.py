@@ -191,7 +191,7 @@ def test_each_rhythm_and_spelling_shows_its_hole():
 
 def test_holes_across_folders_and_beside_other_numbers():
     edge, ids = days(10, date(2031, 3, 27)), [uuid.UUID(digest(str(n))[:32]) for n in range(10)]
-    noon = int(datetime(2031, 3, 3, 12, tzinfo=UTC).timestamp())
+    noon = int(datetime(2031, 3, 3, 12, 0, 7, tzinfo=UTC).timestamp())
     pairs = [f"{day}/{name}" for day in days(6) for name in ("a.csv", "b.csv")]
     cases = [
         (without(spelled("%Y/%m/%d/t.csv", edge), 4, 5), ["2031/03/31", "2031/04/01"]),

@@ -425,6 +425,15 @@ static void write_month_name(struct span example, int month, struct buffer *out)
     }
 }
 
+/* They lie as far into their day or hour as the example's do. */
+static void write_seconds(struct span example, int64_t time, enum time_unit unit, struct buffer *out)
+{
+    int64_t seconds = 0;
+    span_number(example, &seconds);
+    time += seconds - calendar_floor(seconds, MAX(unit, UNIT_DAY));
+    buffer_format(out, "%lld", (long long)time);
+}
+
 static int value_for(char letter, int64_t time)
 {
     bool is_of_week = letter == 'G' || letter == 'V'; /* which belongs to the year of its Thursday */
@@ -447,8 +456,7 @@ void date_write(const char *name, const struct date_reading *reading, int64_t ti
         bool is_unpadded = part->start < reading->date_end ? style.is_unpadded && code->unit <= UNIT_HOUR
                                                            : style.has_short_hour && part->code == 'H';
         if (part->code == 's')
-            buffer_format(out, "%lld",
-                          (long long)(time + reading->time - calendar_floor(reading->time, style.unit)));
+            write_seconds(own, time, style.unit, out);
         else if (code->unit <= style.unit && part->code == 'b')
             write_month_name(own, value_for('m', time), out);
         else if (code->unit <= style.unit)

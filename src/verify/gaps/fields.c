@@ -171,7 +171,8 @@ bool number_is_label(const char *name, size_t offset)
     return span_among_nocase(
         word,
         "id ids store shop outlet dealer clinic hospital school country city area cell tile meter fund "
-        "portfolio merchant company agent member branch site station region zone district ward county state "
+        "terminal till depot gauge well vehicle cohort portfolio merchant company agent member branch site "
+        "station region zone district ward county state "
         "fips zip zipcode "
         "postcode dept department office plant warehouse room floor route line bus unit team "
         "user customer cust client account acct vendor supplier employee patient subject sub sample "
