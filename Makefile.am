@@ -289,6 +289,9 @@ libsumsight_a_SOURCES += \
 	src/verify/gaps/calendar.c \
 	src/verify/gaps/calendar.h \
 	src/verify/gaps/counters.c \
+	src/verify/gaps/date_forms.h \
+	src/verify/gaps/date_layout.c \
+	src/verify/gaps/date_text.c \
 	src/verify/gaps/dates.c \
 	src/verify/gaps/dates.h \
 	src/verify/gaps/fields.c \

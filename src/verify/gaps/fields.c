@@ -171,13 +171,11 @@ bool number_is_label(const char *name, size_t offset)
     return span_among_nocase(
         word,
         "id ids store shop outlet dealer clinic hospital school country city area cell tile meter fund "
-        "terminal till depot gauge well vehicle cohort portfolio merchant company agent member branch site "
-        "station region zone district ward county state "
-        "fips zip zipcode "
-        "postcode dept department office plant warehouse room floor route line bus unit team "
-        "user customer cust client account acct vendor supplier employee patient subject sub sample "
-        "product item sku model device sensor host node server port channel ch band chr code type class "
-        "v ver version rev release build rc patch img image dsc dscn dscf dji gx gh pxl gopr mvi photo pic "
-        "picture "
-        "screenshot icon size cp iso latin windows ibm man rfc pep issue bug pr ticket test case error");
+        "terminal till depot gauge well vehicle cohort portfolio merchant company agent member branch "
+        "site station region zone district ward county state fips zip zipcode postcode dept department "
+        "office plant warehouse room floor route line bus unit team user customer cust client account "
+        "acct vendor supplier employee patient subject sub sample product item sku model device sensor "
+        "host node server port channel ch band chr code type class v ver version rev release build rc "
+        "patch img image dsc dscn dscf dji gx gh pxl gopr mvi photo pic picture screenshot icon size cp "
+        "iso latin windows ibm man rfc pep issue bug pr ticket test case error");
 }
