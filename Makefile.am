@@ -244,6 +244,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/resolve/resolver.h \
 	src/sidecar/resolve/subject.c \
 	src/sidecar/resolve/subject.h \
+	src/sidecar/resolve/table_names.c \
 	src/sidecar/signature/decrypt.c \
 	src/sidecar/signature/encrypted.c \
 	src/sidecar/signature/gpgv.c \

@@ -21,8 +21,8 @@ enum naming {
     NAMED_SIDECAR,  /* an error unless it parses */
 };
 
-/* How strongly it suggests a control file, which may have counts and no digests. Such a name is NAMED_MAYBE.
- */
+/* How strongly it suggests a control file, which may have counts and no digests. Such a name is NAMED_MAYBE,
+ * but for one like a.csv.json, which is looked into only if nothing lists it. */
 enum control_naming {
     CONTROL_NONE,
     CONTROL_WEAK,   /* a.done, a.meta, quality_control.csv */
@@ -195,6 +195,7 @@ struct parse_options {
     int64_t size_bytes;    /* 0 if it is not known */
     bool assume_list;      /* the user says that it is a list */
     bool in_bag;           /* bagit.txt is beside it */
+    bool no_counts;        /* a total that differs is only a notice */
     uint32_t lines_before; /* that its file has before the stream starts, so that lines are cited rightly */
     const char *encoding;  /* for text with no byte order mark; NULL leaves the bytes as they are */
     /* Optional. Called once, early in a long file whose name does not mark it as a list. False ends the

@@ -114,3 +114,13 @@ bool entry_name_looks_absolute(struct span name)
     struct span tidy = entry_name_tidied(name), rest = tidy;
     return starts_like_absolute(tidy, entry_name_take_folder(&rest));
 }
+
+int64_t entry_name_take_number(unsigned entry_flags, struct span *name)
+{
+    int64_t number;
+    if (!(entry_flags & (ENTRY_SIZE_FIRST | ENTRY_SIZE_LAST)))
+        return -1;
+    struct span word = (entry_flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(name);
+    *name = span_trim(*name);
+    return span_number(word, &number) ? number : -1;
+}

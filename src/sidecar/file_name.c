@@ -6,7 +6,8 @@
 #define CHECKSUM_WORDS "checksum checksums chksum chksums chk cksums"
 #define VAGUE_WORDS "sum sums hash hashes hashsum hashsums hashlist digest digests crc fixity sha xxh"
 #define COUNT_WORDS "rowcount rowcounts recordcount recordcounts reccount linecount linecounts wc"
-#define MARKER_EXTENSIONS "done trg trig trigger meta metadata audit aud ok fin eot ready rdy flag flg"
+#define MARKER_EXTENSIONS \
+    "done trg trig trigger meta metadata audit aud ok fin eot ready rdy flag flg tag toc"
 #define TEXT_EXTENSIONS "txt text csv tsv tab json jsonl ndjson xml lst list asc yml yaml safe"
 
 bool sidecar_word_method(struct span word, struct method *method)
@@ -147,6 +148,11 @@ static size_t subject_before_word(struct span stem)
     return end && sidecar_word_means_checksum(span_from(stem, end)) ? end - 1 : 0;
 }
 
+static bool is_table_name(struct span name)
+{
+    return span_among_nocase(path_extension(name), "csv tsv psv dat txt jsonl parquet gz zst bz2 xz");
+}
+
 static bool may_have_control_word(struct span stem)
 {
     for (size_t at = 0; at + 3 <= stem.length; at++) {
@@ -191,10 +197,24 @@ static enum control_naming read_control_stem(struct span stem)
     return control;
 }
 
+/* orders_ctl.txt and orders_0105_control.txt are named after a file, but quality_control.txt is not. */
+static size_t subject_before_control_word(struct span stem)
+{
+    size_t start = stem.length;
+    while (start && char_is_letter(stem.at[start - 1]))
+        start--;
+    bool is_dated = start > 1 && char_is_digit(stem.at[start - 2]);
+    return start > 1 && span_among_nocase(span_from(stem, start), is_dated ? "ctl ctrl control" : "ctl")
+               ? start - 1
+               : 0;
+}
+
 static void read_control_name(struct span stem, bool textual, struct sidecar_name *result)
 {
     struct span extension = path_extension(stem);
-    result->says_counts = span_among_nocase(extension, "cnt count counts " COUNT_WORDS);
+    result->says_counts =
+        span_among_nocase(extension, "cnt count counts " COUNT_WORDS) ||
+        (span_among_nocase(extension, "rows records") && is_table_name(without_extension(stem)));
     if (result->says_counts || span_among_nocase(extension, "ctl ctrl control"))
         result->control = CONTROL_STRONG;
     else if (span_among_nocase(extension, MARKER_EXTENSIONS))
@@ -203,6 +223,8 @@ static void read_control_name(struct span stem, bool textual, struct sidecar_nam
         result->subject_length = without_extension(stem).length;
     else if (textual || !extension.length)
         result->control = read_control_stem(stem);
+    if (result->control && !result->subject_length)
+        result->subject_length = subject_before_control_word(stem);
     result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
 }
 
@@ -226,6 +248,11 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     }
     if (!result.naming && !result.compression)
         read_control_name(stem, textual || span_among_nocase(extension, "psv dat"), &result);
+    if (!result.naming && !result.compression && textual && extension.length && is_table_name(stem) &&
+        span_among_nocase(path_extension(name), "json xml yml yaml")) {
+        result.control = CONTROL_WEAK;
+        result.subject_length = stem.length;
+    }
     if (result.compression && result.naming == NAMED_SIDECAR)
         result.naming = NAMED_MANIFEST;
     else if (result.compression && result.naming != NAMED_MANIFEST)

@@ -64,6 +64,18 @@ TWO_FILES = [
     ("manifest.json", "<'files': <'a.csv': <'rows': 1200>, 'b.csv': <'rows': {n}, 'rejected': <'rows': 3>>>>"),
     ("manifest.json", "<'md5': <'a.csv': '{a.md5}', 'b.csv': '{b.md5}'>, 'row_counts': <'a.csv': 1200, 'b.csv': {n}>>"),
     ("manifest.json", "[['a.csv', 1200, '{a.md5}'], ['b.csv', {n}, '{b.md5}']]"),
+    ("x.ctl", "a.csv~1200~20310105\nb.csv~{n}~20310105\n"),
+    ("x.ctl", "a.csv|1200|20310105|083000\nb.csv|{n}|20310105|083000\n"),
+    ("x.ctl", "file1.name=a.csv\nfile1.rows=1200\nfile2.name=b.csv\nfile2.rows={n}\n"),
+    ("x.ctl", "a.csv.size={a.size}\na.csv.rows=1200\nb.csv.rows={n}\n"),
+    ("counts.csv", "file,count\na.csv,1200\nb.csv,{n}\n"),
+    ("audit.csv", "file,rows,status\na.csv,1200,OK\nb.csv,{n},OK\n"),
+    ("manifest.csv", "file,md5,rows_excl_header\na.csv,{a.md5},1200\nb.csv,{b.md5},{n}\n"),
+    ("manifest.psv", "H|ACME|20310105|2\nD|a.csv|1200|{a.md5}\nD|b.csv|{n}|{b.md5}\n"),
+    ("manifest.txt", "a.csv {a.size} 1200 {a.md5}\nb.csv {b.size} {n} {b.md5}\n"),
+    ("manifest.txt", "a.csv rows=1200 md5={a.md5}\nfile=b.csv rows={n} md5={b.md5}\n"),
+    ("manifest.yaml", "files:\n  - name: a.csv\n    rows: 1200\n  - name: b.csv\n    rows: {n}\n"),
+    ("manifest.yaml", "files:\n  a.csv:\n    rows: 1200\n  b.csv:\n    rows: {n}\n"),
     ("control.xml", '<d><f name="a.csv" records="1200"/><f><name>b.csv</name><RowCount>{n}</RowCount></f></d>'),
 ]  # fmt: skip
 
@@ -89,6 +101,17 @@ ONE_FILE = [
     ("b.csv.ctl", f"RUN_ID={C.md5}\nBUSINESS_DATE=20310105\nCOUNT={{n}}\nERROR_COUNT=2\nCOLUMN_COUNT=2\n"),
     ("manifest.txt", "b.csv|{n}|{b.md5}\n"),
     ("b.done", "Records: {n}\n"),
+    ("b.done", "b.csv|{n}\n"),
+    ("b.ctl", "ACME|20310105|{n}\n"),
+    ("b.ctl", "Number of records in file: {n}\n"),
+    ("b.ctl", "{n} rows exported\n"),
+    ("b.ctl", "$$RecordCount={n}\n"),
+    ("b.ctl", "table_name|rows\nPRICES|{n}\n"),
+    ("b_ctl.txt", "{n}\n"),
+    ("b.csv.rows", "{n}\n"),
+    ("b.csv.json", "<'rows': {n}>"),
+    ("acme_control.csv", "file_name,record_count\nb.csv,{n}\n"),
+    ("sent.json", "<'files': [<'name': 'b.csv', 'rows': {n}>]>"),
     ("b.trg", "TOTAL_RECORDS={n}\nFILE_COUNT=1\n"),
     ("b.csv.audit", "MD5={b.md5}\n\nROWS={n}\n"),
     ("b.csv.meta.json", "<'name': 'prices', 'record_count': {n}>"),
@@ -109,6 +132,29 @@ def test_a_control_file_shows_that_its_file_is_absent_only_if_it_is_named_after_
     assert faults(check("b.csv.done", "ROWS=40\n", A)) == {"b.csv": "missing"}
     batch = check("batch.ctl", "RECORD_COUNT=1240\n", A, B, folder="e")
     assert (faults(batch), batch.notices) == ({}, {"unused": ["batch"]})
+
+
+def test_a_control_file_may_name_tables():
+    text = "table_name|count\nA|1200\nb|{n}\n"
+    dated = File("b_20310105.csv.gz", gzip.compress(B.body))
+    sound = check("x.ctl", text, A, dated, n=40)
+    assert (faults(sound), sound.notices, listed(sound, "a.csv")) == ({}, {}, [1200])
+    assert faults(check("x.ctl", text, A, dated, n=49)) == {dated.path: "mismatch"}
+    assert faults(check("x.ctl", text, A, folder="e", n=40)) == {"b": "missing"}
+    for folder, files in (("none", [C]), ("two", [A, dated, File("b_20310106.csv", B.body)])):
+        unclear = check("x.ctl", text, *files, folder=folder, n=49)
+        assert (faults(unclear), list(unclear.notices)) == ({}, ["unused"])
+
+
+def test_a_number_too_small_for_an_unpacked_size_is_a_count():
+    packed = File("b.csv.gz", gzip.compress(B.body))
+    assert faults(check("x.ctl", "b.csv.gz|49\n", packed)) == {"b.csv.gz": "mismatch"}
+    assert faults(check("x.ctl", "b.csv.gz|{b.size}\n", packed)) == {}
+
+
+def test_two_fields_of_fixed_width_raise_no_alarm():
+    result = check("x.ctl", "b.csv   00000004020310105\n", B)
+    assert (faults(result), list(result.notices)) == ({}, ["unused"])
 
 
 def test_the_files_that_describe_one_file_do_not_hide_it_from_each_other():
@@ -203,6 +249,8 @@ DATA = [
     ("b.csv.meta", f"fileFormatVersion: 2\nguid: {C.md5}\n"),
     ("b.csv.done", f"{C.md5}\n"),
     ("b.csv.done", "0\n"),
+    ("b.csv.json", "[<'id': 1, 'rows': 7>, <'id': 2, 'rows': 9>]"),
+    ("b.csv.json", f"<'id': 1, 'md5': '{C.md5}'>"),
     ("b.done", ""),
     ("batch.ctl", "FILE_COUNT=2\nTOTAL_RECORDS=1240\n"),
 ]
@@ -236,6 +284,17 @@ TOTALS = [
     ("x.ctl", STANZAS + "TOTAL_RECORDS={records}\n", "line 5", "records"),
     ("MD5SUMS", LINES + "# Total: {files} files, {bytes:,} bytes\n", "line 3", "files"),
     ("feed.txt", "Lookup-Files: 0\nData-Files: {files}\n" + LINES, "line 1", "files"),
+    ("MD5SUMS", "# Prices of 2031-01-05, {files} files\n" + LINES, "line 1", "files"),
+    ("manifest.csv", TABLE + "TRAILER|{files}\n", "line 4", "files"),
+    ("manifest.csv", TABLE + "TRL{files:06}\n", "line 4", "files"),
+    ("manifest.csv", TABLE + "99,{files},1240\n", "line 4", "files"),
+    ("x.ctl", "a.csv|1200\nb.csv|40\nTOTAL_RECORDS={records}\n", "line 3", "records"),
+    ("x.ctl", "a.csv|1200\nb.csv|40\nDATARECORDS={files}\n", "line 3", "files"),
+    ("manifest.txt", "a.csv 1200 {a.md5}\nb.csv 40 {b.md5}\nTOTAL_RECORDS={records}\n", "line 3", "records"),
+    ("manifest.json", "<'part_count': {files}, 'parts': " + FILES + ">", "part_count", "files"),
+    ("manifest.json", "<'expected_files': {files}, 'files': " + FILES + ">", "expected_files", "files"),
+    ("sent.json", "<'count': {files}, 'files': " + FILES + ">", "count", "files"),
+    ("manifest.json", "<'files': " + FILES + ", 'totals': <'bytes': {size}>>", "bytes", "size"),
     ("MD5SUMS", "Files: {files}\n" + LINES, "line 1", "files"),
     ("MD5SUMS", LINES + "Total: {files} files\n", "line 3", "files"),
     ("MD5SUMS", LINES + LINES.replace("md5", "sha1") + "EOF {files}\n", "line 5", "files"),
@@ -278,13 +337,29 @@ def test_a_total_may_be_of_a_group():
 
 def test_a_trailer_that_counts_every_line_needs_a_sum_to_bear_it_out():
     assert check("manifest.csv", TABLE + "T,4,1240\n", A, B).notices == {}
-    alone = check("manifest.csv", TABLE + "T,4\n", A, B)
-    assert (alone.code, alone.notices) == (0, {"unused": ["manifest.csv"]})
+    assert "--no-counts" in check("manifest.csv", TABLE + "T,4\n", A, B).files["manifest.csv"]["reason"]
+    excused = verify("d", "--no-counts")
+    assert (excused.code, excused.notices["unused"]) == (0, ["manifest.csv"])
+
+
+@pytest.mark.parametrize("text", [TABLE + "T,2,91240\n", "Lookup-Files: 0\nData-Files: 1\n" + LINES])
+def test_a_total_may_be_far_off_or_too_low(text):
+    assert faults(check("manifest.txt", text, A, B)) == {"manifest.txt": "error"}
+
+
+def test_a_total_of_bytes_is_compared_with_the_files_if_the_entries_have_no_sizes():
+    text = LINES + "# {n} bytes\n"
+    assert faults(check("MD5SUMS", text, A, B, n=A.size + B.size + 9)) == {"MD5SUMS": "error"}
+    assert faults(check("MD5SUMS", text, A, folder="e", n=A.size + B.size)) == {"b.csv": "missing"}
+    packed = File("a.csv.gz", gzip.compress(A.body))
+    unpacked = check("MD5SUMS", f"{packed.md5}  a.csv.gz\n# {A.size} bytes\n", packed, folder="f")
+    assert (unpacked.code, list(unpacked.notices)) == (0, ["unused"])
 
 
 UNCHECKED = [
     ("MD5SUMS", LINES + "# 1240 records\n"),
-    ("MD5SUMS", LINES + "# 99999 bytes\n"),
+    ("x.ctl", "H|20310105|3\nD|a.csv|1200\nD|b.csv|40\n"),
+    ("manifest.csv", "file,md5,event_count\na.csv,{a.md5},7\nb.csv,{b.md5},9\n"),
     ("manifest.json", "<'total_files': 9, 'page': 1, 'total_pages': 5, 'files': " + FILES + ">"),
     ("manifest.json", "<'total_files': 'many', 'files': " + FILES + ">"),
 ]

@@ -123,13 +123,21 @@ bool control_has_marks(struct parse *parse, struct span head)
     return has_count_key(parse, start);
 }
 
+bool control_is_note_with_count(struct parse *parse, struct span head)
+{
+    struct span text = span_trim(head);
+    bool has_many_values = span_starts_nocase(text, "[") || span_find(text, "}\n{") < text.length ||
+                           span_find(text, "}\r\n{") < text.length;
+    return head.length <= 4 * KIB && !has_many_values && has_count_key(parse, head);
+}
+
 bool control_may_have_key(struct span key)
 {
-    static const char *const parts[] = { "date",    "time",   "stamp",   "creat",  "modif",
-                                         "generat", "seq",    "batch",   "table",  "feed",
-                                         "entity",  "format", "version", "encod",  "delim",
-                                         "column",  "field",  "period",  "asof",   "as_of",
-                                         "dataset", "vendor", "source",  "schema", "header" };
+    static const char *const parts[] = { "date",    "time",   "stamp",   "creat",  "modif",  "generat",
+                                         "seq",     "batch",  "table",   "feed",   "entity", "format",
+                                         "version", "encod",  "delim",   "column", "field",  "period",
+                                         "asof",    "as_of",  "dataset", "vendor", "source", "schema",
+                                         "header",  "status", "descr" };
     for (size_t at = 0; at < key.length; at++)
         for (size_t i = 0; i < COUNT(parts); i++)
             if (span_starts_nocase(span_from(key, at), parts[i]))
@@ -168,6 +176,8 @@ void parse_bare_number(struct parse *parse, size_t column, struct span text, uns
     int64_t value = count_parse(text);
     if (value == COUNT_NOT_GIVEN || !out->entries.count)
         return;
+    if (span_trim(text).length > 12 && value > 10000000) /* a timestamp, or two fields of fixed width */
+        flags |= BARE_UNSURE;
     if (column < BARE_COLUMN_LIMIT)
         PUSH(out->bare_numbers, (struct bare_number){ .entry = (uint32_t)(out->entries.count - 1),
                                                       .column = (uint8_t)column,

@@ -3,6 +3,7 @@
 #include "counts.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* What a list may count besides a file's records. */
 #define OTHER_COUNTS \
@@ -12,6 +13,11 @@
     "warnings " \
     "part parts field fields word words schema column columns filtered excluded previous prev perpage " \
     "perfile pergroup"
+
+/* A record may be one of these things, or a part of one. */
+#define COUNTS_OF_LIKELY_RECORDS \
+    "eventcount numevents messagecount nummessages transactioncount numtransactions tradecount numtrades " \
+    "examplecount numexamples documentcount numdocuments doccount numdocs"
 
 enum word_trait {
     OF_RECORDS = 1,
@@ -23,6 +29,7 @@ enum word_trait {
     SAYS_NUMBER = 64, /* counts before a noun, as in num_rec, but not after it, as in row_num */
     SAYS_TOTAL = 128,
     NEEDS_COUNT = 256, /* "items" alone is a container */
+    SAYS_EXPECTED = 512,
 };
 #define NOUNS (OF_RECORDS | OF_LINES | OF_FILES | OF_BYTES)
 
@@ -42,7 +49,11 @@ static const struct {
     { "count counts cnt ct qty anzahl", SAYS_COUNT },
     { "number num nbr no nr nb n nombre numero", SAYS_NUMBER },
     { "total tot ttl grand", SAYS_TOTAL },
-    { "of de in data detail expected actual exported export extracted extract written sent delivered source "
+    { "expected sent", SAYS_EXPECTED },
+    { "infile inthefile inthisfile uncompressed exclheader excludingheader withoutheader noheader inclheader "
+      "includingheader withheader",
+      0 },
+    { "of de in data detail actual exported export extracted extract written delivered source "
       "src control ctl content unloaded this list listed manifest delivery",
       0 },
 };
@@ -84,7 +95,7 @@ bool count_key_read(struct span key, struct column *column)
         *column = (struct column){ .role = COLUMN_RECORD_COUNT,
                                    .is_total = is_total,
                                    .of_lines = traits & OF_LINES };
-    } else if (counts && traits & OF_FILES && (is_total || traits & SAYS_COUNT)) {
+    } else if (counts && traits & OF_FILES && (is_total || traits & (SAYS_COUNT | SAYS_EXPECTED))) {
         *column = (struct column){ .role = COLUMN_FILE_COUNT, .is_total = is_total };
     } else if (span_among_nocase(key, "count cnt totalcount total anzahl")) {
         *column = (struct column){ .role = COLUMN_RECORD_COUNT, .is_total = is_total, .vague = true };
@@ -92,6 +103,22 @@ bool count_key_read(struct span key, struct column *column)
         return false;
     }
     return true;
+}
+
+bool count_key_counts(struct span key, struct span plural)
+{
+    struct span noun = span_to(plural, plural.length - span_ends_nocase(plural, "s"));
+    for (size_t at = 0; noun.length > 2 && at + noun.length <= key.length; at++) {
+        if (strncasecmp(key.at + at, noun.at, noun.length) != 0)
+            continue;
+        struct span before = span_strip(span_to(key, at), "", "_- ");
+        struct span after = span_strip(span_from(key, at + noun.length), "sS_- ", "");
+        if (before.length)
+            return span_among_nocase(before, "total num n number_of numberof expected") &&
+                   (!after.length || span_equals_nocase(after, "count"));
+        return span_among_nocase(after, "count cnt total");
+    }
+    return false;
 }
 
 bool count_key_is_of_other_things(struct span qualifier)
@@ -114,7 +141,7 @@ struct column count_key_read_qualified(struct span key)
         snprintf(column.qualifier, sizeof column.qualifier, "%.*s", (int)qualifier.length, qualifier.at);
         return column;
     }
-    return (struct column){ 0 };
+    return (struct column){ .may_count = span_among_nocase(key, COUNTS_OF_LIKELY_RECORDS) };
 }
 
 int64_t count_parse(struct span text)

@@ -4,12 +4,15 @@
 
 #include "parse.h"
 
+#define HEADER_LABELS "h hdr header"
 #define WC_TOTALS "total insgesamt totale totaal totalt razem"
 
 /* count_key.c. A key here is its letters and digits alone, in lower case. */
 bool count_key_read(struct span key, struct column *column);
 /* For r1_rows or trade_records. The column has no role, since only a name with its qualifier explains it. */
 struct column count_key_read_qualified(struct span key);
+/* Whether a key, as it is written, gives the number of those things: part_count or numParts, of "parts". */
+bool count_key_counts(struct span key, struct span plural);
 /* "rejected" in rejected_records. */
 bool count_key_is_of_other_things(struct span qualifier);
 
@@ -26,6 +29,8 @@ bool control_is_of_another_program(struct span head);
 bool control_is_wc_output(struct span head);
 /* Whether a file whose name says nothing is worth parsing for counts. */
 bool control_has_marks(struct parse *parse, struct span head);
+/* Whether a.csv.json is about a.csv and gives a count, and is not its data in another form. */
+bool control_is_note_with_count(struct parse *parse, struct span head);
 /* Whether control files have such a key or column, besides names, sizes and counts. */
 bool control_may_have_key(struct span key);
 bool count_looks_like_date(struct span text);

@@ -88,6 +88,18 @@ static void pair_headings(struct parse *parse, struct layout *layout)
     free(fields);
 }
 
+/* A control file with no column of files may have one of tables, which may or may not come as files. */
+static void find_column_of_tables(struct layout *layout)
+{
+    for (size_t i = 0; i < layout->columns.count && !count_role(layout, COLUMN_NAME); i++) {
+        struct span heading = layout->headings.items[i];
+        if (span_ends_nocase(heading, "name"))
+            heading = span_strip(span_to(heading, heading.length - strlen("name")), "", "_- ");
+        if (span_among_nocase(heading, "table entity dataset"))
+            layout->columns.items[i] = (struct column){ COLUMN_NAME, NAME_PLAIN, .vague = true };
+    }
+}
+
 static void read_header(struct parse *parse, const struct record *row, struct layout *layout)
 {
     layout->columns.count = layout->headings.count = 0;
@@ -101,6 +113,8 @@ static void read_header(struct parse *parse, const struct record *row, struct la
         PUSH(layout->headings, heading);
     }
     pair_headings(parse, layout);
+    if (layout->by_counts && parse->name.control == CONTROL_STRONG)
+        find_column_of_tables(layout);
     buffer_cut(&layout->header, 0);
     buffer_add(&layout->header, row->raw.at, row->raw.length);
 }
@@ -292,6 +306,8 @@ static void gather_fields(struct parse *parse, const struct layout *layout, cons
         field.value = i >= row->cells.count ? span_of("")
                       : field.column.role   ? value_in_column(parse, layout, row, i)
                                             : row->cells.items[i].text;
+        field.doubtful =
+            field.column.role == COLUMN_NAME && field.column.vague && !file_name_is_unmistakable(field.value);
         PUSH(*fields, field);
     }
     if (!width || row->cells.count <= width ||
@@ -325,7 +341,8 @@ static bool has_short_digest(const struct layout *layout, const struct record *r
     struct parsed_digest digest;
     for (size_t i = 0; i < row->cells.count && row->cells.count == layout->columns.count; i++)
         if (layout->columns.items[i].role == COLUMN_DIGEST &&
-            digest_parse(row->cells.items[i].text, layout->columns.items[i].method, &digest) && !digest.guessed)
+            digest_parse(row->cells.items[i].text, layout->columns.items[i].method, &digest) &&
+            !digest.guessed)
             return true;
     return false;
 }
@@ -357,6 +374,10 @@ static void read_row(struct parse *parse, const struct layout *layout, const str
         totals_read_line(parse, row->raw, line);
     if (is_comment || is_separator_line(row->raw) || read_totals(parse, layout, row, line))
         return;
+    /* A trailer may have another separator than its table. */
+    if (row->cells.count == 1 && span_index(row->raw, '|') < row->raw.length &&
+        !digest_lookalike(row->raw).length && totals_read_line(parse, row->raw, line))
+        return;
     size_t damage_before = parse->out->damage_count;
     if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
         file_name_is_plausible(row->cells.items[0].text)) {
@@ -379,6 +400,7 @@ static bool is_row_without_digest(const struct layout *layout, const struct reco
 {
     if (!layout->inferred || row->cells.count != layout->columns.count)
         return false;
+    bool is_header_record = span_among_nocase(span_trim(row->cells.items[0].text), HEADER_LABELS);
     bool has_name = false, ends_like_name = false, has_no_heading = false, has_text = false;
     EACH (i, row->cells) {
         struct span value = span_trim(row->cells.items[i].text);
@@ -393,7 +415,7 @@ static bool is_row_without_digest(const struct layout *layout, const struct reco
         has_text |= role == COLUMN_DIGEST && value.length;
     }
     /* A title may end in a file name too, but its other cells are empty. */
-    return (has_name && has_no_heading) || (ends_like_name && has_text);
+    return (has_name && has_no_heading && !is_header_record) || (ends_like_name && has_text);
 }
 
 static bool is_header(const struct layout *layout, const struct record *row)

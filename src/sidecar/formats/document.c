@@ -326,6 +326,20 @@ static size_t entries_in(struct list_range range)
     return range.to.entries - range.from.entries;
 }
 
+/* "part_count" beside "parts" is a total of files, if each part is one. */
+static void find_count_of_array(struct walk *walk, const struct place *place, size_t first, const char *key,
+                                size_t entries)
+{
+    if (!entries || json_array_size(json_object_get(place->object, key)) != entries)
+        return;
+    for (size_t i = first; i < walk->fields.count; i++) {
+        struct field *field = &walk->fields.items[i];
+        if (field->depth == place->depth + 1 && count_parse(field->value) >= 0 &&
+            count_key_counts(field->key, span_of(key)))
+            field->column = (struct column){ .role = COLUMN_FILE_COUNT };
+    }
+}
+
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
 {
     struct place place = *outer;
@@ -334,7 +348,7 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     place.object = object;
     size_t first = walk->fields.count;
     struct list_group group = { .all.from = list_position_now(walk->parse) };
-    const char *key;
+    const char *key, *main_key = "";
     json_t *value;
     json_object_foreach(object, key, value)
     {
@@ -352,9 +366,12 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
             !(walk->skipped_keys && span_among_nocase(inner.key, walk->skipped_keys)))
             visit(walk, &inner, value);
         member.to = list_position_now(walk->parse);
-        if (entries_in(member) > entries_in(group.main))
+        if (entries_in(member) > entries_in(group.main)) {
             group.main = member;
+            main_key = key;
+        }
     }
+    find_count_of_array(walk, &place, first, main_key, entries_in(group.main));
     group.all.to = list_position_now(walk->parse);
     walk->parse->object = group;
     close_object(walk, &place, first, entries_in(group.all));

@@ -17,7 +17,7 @@ bool cell_is_number(struct span text)
 
 bool cells_split_delimited(struct span line, struct cells *cells)
 {
-    const char *delimiter = "|\t;,";
+    const char *delimiter = span_index(line, ' ') < line.length ? "|\t;," : "|\t;,~^";
     while (*delimiter && span_index(line, *delimiter) == line.length)
         delimiter++;
     struct span rest = line, first = span_word(&rest), last = span_last_word(&rest);

@@ -22,5 +22,7 @@ bool cell_is_number(struct span text);
 /* line_keys.c. Adds keys that are in another form than "key: value" to the stanza. False if there are none.
  */
 bool line_control_keys(struct lines *lines, struct span line, const struct cells *delimited);
+/* "FILE=a.csv|ROWS=611" or "a.csv rows=611". With a count, such a line may stand in any manifest. */
+bool line_pairs(struct lines *lines, struct span line, const struct cells *delimited);
 
 #endif

@@ -110,12 +110,22 @@ static void emit(struct lines *lines, const struct cells *cells)
 
 static bool starts_with_key(struct span line)
 {
+    line = span_strip(line, "-$ ", ""); /* an item in YAML, or Informatica's $$ROWS=611 */
     size_t end = 0;
     while (end < line.length && (char_is_letter(line.at[end]) || char_is_digit(line.at[end]) ||
                                  line.at[end] == '_' || line.at[end] == '-' || line.at[end] == ' '))
         end++;
     return end > 1 && end < line.length && char_is_letter(line.at[0]) &&
            (line.at[end] == '=' || (line.at[end] == ':' && !span_starts_nocase(span_from(line, end), "://")));
+}
+
+/* "PRICES|20310105|611", alone in its file. A word such as "batch" would give the number another meaning. */
+static bool is_feed_label(const struct lines *lines, const struct cells *cells)
+{
+    return lines->is_one_line && cells->count > 2 && shape_word_count(cells->items[0]) == 1 &&
+           !control_may_have_key(cells->items[0]) && !shape_is_total_label(cells->items[0]) &&
+           !span_among_nocase(cells->items[0], HEADER_LABELS " t trl") &&
+           !file_name_is_plausible(cells->items[0]);
 }
 
 /* The first line of a.cnt: a number, perhaps with a date or a digest. */
@@ -125,13 +135,14 @@ static bool is_of_subject(const struct lines *lines, struct span line, struct ce
     if (parse->name.control != CONTROL_STRONG || !parse->name.subject_length || parse->out->entries.count ||
         lines->stanza.fields.count)
         return false;
+    bool has_label = cells->delimiter && is_feed_label(lines, cells);
     if (!cells->delimiter || cell_is_number(line)) {
         *cells = (struct cells){ .name = CELL_LIMIT, .delimiter = ' ' };
         for (struct span word; (word = span_word(&line)).length;)
             cells_add(cells, word);
     }
     bool has_number = false;
-    for (size_t i = 0; i < cells->count; i++) {
+    for (size_t i = has_label; i < cells->count; i++) {
         struct span cell = cells->items[i];
         if (!i && cell.length && char_is_letter(cell.at[0]) && !digest_lookalike(cell).length)
             return false;
@@ -179,14 +190,16 @@ static bool read_wc_total(struct lines *lines, struct span line)
 
 bool line_counts(struct lines *lines, struct span line)
 {
-    if (!lines->is_control)
+    if (!lines->is_control && !(lines->parse->name.manifest && span_index(line, '=') < line.length))
         return false;
     line = span_trim(line);
-    if (read_wc_total(lines, line))
-        return true;
     struct cells cells = { .name = CELL_LIMIT };
     if (!lines->is_wc)
         cells_split_delimited(line, &cells);
+    if (!lines->is_control)
+        return line_pairs(lines, line, &cells);
+    if (read_wc_total(lines, line))
+        return true;
     if (line_control_keys(lines, line, &cells))
         return true;
     if (starts_with_key(line))
@@ -238,4 +251,6 @@ void lines_detect_control(struct lines *lines)
     has_digests |= lines->short_digests && may_have_short_digests(parse->head, parse->text->line_end);
     lines->is_control = lines->is_wc || parse->name.control || (control_is_likely(parse) && !has_digests);
     lines->has_no_digests = !has_digests;
+    struct span text = span_trim(parse->head);
+    lines->is_one_line = span_index(text, parse->text->line_end) == text.length;
 }

@@ -23,6 +23,12 @@ bool stanza_has_name(const struct lines *lines)
     return has(lines, COLUMN_NAME);
 }
 
+bool stanza_is_named(const struct lines *lines, struct span name)
+{
+    return has(lines, COLUMN_NAME) &&
+           span_equal(lines->stanza.fields.items[index_of(lines, COLUMN_NAME)].value, name);
+}
+
 void stanza_flush(struct lines *lines, bool even_unfinished)
 {
     lines->stanza.value_column = 0;

@@ -17,7 +17,7 @@ struct lines {
 
     bool is_control;     /* it may give counts in a control file's forms */
     bool has_no_digests; /* with is_control: so a name and a number make an entry */
-    bool is_wc;
+    bool is_wc, is_one_line;
     size_t lines_of_prose; /* that line_counts accepted */
     /* The shape of the last line that line_counts made an entry of. */
     struct {
@@ -87,6 +87,7 @@ bool line_stanza(struct lines *lines, struct span line);
 /* For a key and a value that another grammar has split. */
 bool stanza_add(struct lines *lines, struct span key, struct span value);
 bool stanza_has_name(const struct lines *lines);
+bool stanza_is_named(const struct lines *lines, struct span name);
 bool stanza_continue(struct lines *lines, struct span line);
 void stanza_flush(struct lines *lines, bool even_unfinished);
 

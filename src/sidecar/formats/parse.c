@@ -285,6 +285,8 @@ static bool is_worth_parsing(struct parse *parse, struct reader *text)
     struct span head = span_to(reader_peek(text, 16 * KIB), 16 * KIB);
     if (parse->name.control && control_is_of_another_program(head))
         return false;
+    if (parse->name.control && !parse->name.naming && !control_is_note_with_count(parse, head))
+        parse->name = (struct sidecar_name){ 0 };
     parse->is_surely_control = parse->name.control == CONTROL_STRONG && control_has_marks(parse, head);
     return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head);
 }

@@ -51,7 +51,7 @@ bool record_count_makes_entry(const struct record_view *record, const char *grou
     const struct field *count = find_count(record, group, name, false);
     count = count ? count : find_count(record, group, name, true);
     if (!count || !name || record->flags & RECORD_HOLDS_RECORDS ||
-        (count->column.vague && !control_is_declared(parse) && !control_is_named_after_file(parse)))
+        (count->column.vague && !control_is_likely(parse)))
         return false;
     if (file_name_is_unmistakable(name->value))
         return true;
@@ -71,9 +71,10 @@ void record_take_counts(const struct record_view *record, const char *group, con
         int64_t count = count_parse(record_part_of(field->value, part, parts));
         field->used = count != COUNT_UNREADABLE;
         *(of_lines ? &draft->lines : &draft->records) = MAX(count, -1);
-        bool is_named = control_is_declared(parse) || control_is_named_after_file(parse);
-        draft->count_is_guessed |= field->column.vague ? field->column.is_total || !control_is_declared(parse)
-                                                       : !draft->digest_count && !is_named;
+        /* A summary of logs may give the lines that it found something in. */
+        draft->count_is_guessed |= field->column.vague
+                                       ? field->column.is_total || !control_is_declared(parse)
+                                       : of_lines && !draft->digest_count && !control_is_likely(parse);
     }
 }
 
@@ -118,6 +119,19 @@ static bool has_name(const struct record_view *record)
     return false;
 }
 
+/* {"totals": {"bytes": n}, "files": [...]}, or Redshift's {"meta": {"content_length": n}}. A "size" beside
+ * the files may be that of a page. */
+static bool is_size_of_list(const struct record_view *record, const struct field *field)
+{
+    const struct column *column = &field->column;
+    if (column->role != COLUMN_SIZE || column->vague || *column->qualifier ||
+        !(record->flags & RECORD_HOLDS_RECORDS))
+        return false;
+    if (field->depth > record->parse->object_depth + 1)
+        return span_among_nocase(field->container, "totals total summary meta trailer");
+    return !span_equals_nocase(field->key, "size") && !(record->flags & RECORD_IS_INNER) && !has_name(record);
+}
+
 static void add_total(const struct record_view *record, const struct field *field)
 {
     struct parse *parse = record->parse;
@@ -132,9 +146,9 @@ static void add_total(const struct record_view *record, const struct field *fiel
         total.within = parse->object;
     if ((!is_own && count_key_is_of_other_things(field->container)) || (column->vague && total.flags))
         return;
-    if (column->role == COLUMN_SIZE && !column->is_total)
+    if (column->role == COLUMN_SIZE && !column->is_total && !is_size_of_list(record, field))
         total.flags |= TOTAL_OPTIONAL;
-    if (column->vague && !control_is_declared(parse))
+    if (column->vague && !control_is_declared(parse) && !(holds_records && parse->has_place_for_entries))
         total.flags |= TOTAL_DOUBTFUL;
     totals_keep_field(parse, field, total);
 }
@@ -148,8 +162,9 @@ void record_report_unused_count(const struct record_view *record, const struct f
     if (has_entries && !(record->flags & RECORD_HOLDS_RECORDS)) {
         if (is_count || (column->may_count && count_parse(field->value) >= 0))
             report_count_in_entry(record, field);
-    } else if (is_count || (column->role == COLUMN_SIZE && !*column->qualifier && !column->vague &&
-                            control_is_named_after_file(record->parse))) {
+    } else if (is_count || is_size_of_list(record, field) ||
+               (column->role == COLUMN_SIZE && !*column->qualifier && !column->vague &&
+                control_is_named_after_file(record->parse))) {
         add_total(record, field);
     }
 }

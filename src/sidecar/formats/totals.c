@@ -62,6 +62,7 @@ void totals_keep_part_of_files(struct parse *parse, int64_t files, uint32_t line
         struct total *earlier = &parse->given.items[i - 1];
         if (earlier->flags & TOTAL_OF_SOME && earlier->at.entries == list_position_now(parse).entries) {
             earlier->value += MIN(files, INT64_MAX - earlier->value);
+            earlier->flags &= ~(unsigned)TOTAL_OF_SOME; /* there are only the two kinds */
             return;
         }
     }

@@ -7,12 +7,14 @@
 enum total_kind { TOTAL_FILES, TOTAL_RECORDS, TOTAL_LINES, TOTAL_BYTES, TOTAL_UNLABELLED, TOTAL_KINDS };
 
 enum total_flag {
-    TOTAL_DOUBTFUL = 1,   /* it may be of something else, so a difference is only a notice */
-    TOTAL_OPTIONAL = 2,   /* nothing calls it a total, so a difference is nothing */
-    TOTAL_IN_ENTRY = 4,   /* it stands in an entry's record, where a table repeats it on every row */
-    TOTAL_IN_TRAILER = 8, /* it may count the list's lines */
-    TOTAL_OF_SOME = 16, /* it counts the files of some kinds, so the list may have more */
-    TOTAL_ALONE = 32,     /* no other number is on its row */
+    TOTAL_DOUBTFUL = 1,    /* it may be of something else, so a difference is only a notice */
+    TOTAL_OPTIONAL = 2,    /* nothing calls it a total, so a difference is nothing */
+    TOTAL_IN_ENTRY = 4,    /* it stands in an entry's record, where a table repeats it on every row */
+    TOTAL_IN_TRAILER = 8,  /* it may count the list's lines */
+    TOTAL_OF_SOME = 16,    /* it counts the files of some kinds, so the list may have more */
+    TOTAL_ALONE = 32,      /* no other number is on its row */
+    TOTAL_OF_PAIR = 64,    /* one other is */
+    TOTAL_IN_HEADER = 128, /* it has no label there, and is optional too */
 };
 
 struct total {

@@ -16,6 +16,7 @@ struct check {
     struct parse *parse;
     struct list_position end;
     struct tally whole;
+    size_t totals_of_bytes;
     bool a_sum_agrees; /* over the whole list, which shows that it has lost no entry */
 };
 
@@ -92,20 +93,21 @@ static bool find_in_sections(const struct check *check, enum total_kind kind, bo
     return true;
 }
 
-static void give_to_file(struct parse *parse, const struct total *total, size_t entry)
+static void give_count_to_file(struct parse *parse, const struct total *total, size_t entry)
 {
     struct claim **link = &parse->out->entries.items[entry].claims;
     bool is_sure = !(total->flags & (TOTAL_DOUBTFUL | TOTAL_OPTIONAL));
-    if (total->kind == TOTAL_BYTES && is_sure && !parse->out->total_bytes)
-        parse->out->total_bytes = total->value;
-    if (total->kind == TOTAL_BYTES)
-        return;
     while (*link)
         link = &(*link)->next;
     *link = claim_new_count(&parse->out->claims, total->value, total->kind == TOTAL_LINES);
     (*link)->line = total->line ? total->line + parse->options->lines_before : 0;
     /* "record_count: 1" may well count the list's one entry. */
     (*link)->flags |= !is_sure || total->value == 1 ? CLAIM_GUESSED : 0;
+}
+
+static bool may_count_every_line(const struct total *total)
+{
+    return total->flags & TOTAL_IN_TRAILER && total->kind != TOTAL_FILES && total->value == total->line;
 }
 
 static void report_difference(struct parse *parse, const struct total *total, struct comparison comparison)
@@ -122,21 +124,29 @@ static void report_difference(struct parse *parse, const struct total *total, st
     buffer_format(&text, ", but %s %" PRId64 "; ask for a whole list whose totals agree",
                   comparison.kind == TOTAL_FILES ? "the list has" : "the entries add up to",
                   comparison.listed);
+    if (may_count_every_line(total))
+        buffer_text(&text, ", or give --no-counts if this vendor's trailer counts every line");
     parse_damage(parse, total->line, "%s", text.data);
     buffer_free(&text);
 }
 
-/* A trailer may count the lines of the list, with its header and itself. Lost entries look the same, so it
- * needs a sum to bear it out. With none, two too many is a notice, and one too many an error. */
+/* A trailer that counts its header and itself looks like one over lost entries, so it needs a sum to bear it
+ * out. One too many is the usual fault, and still gets a notice. */
 static bool excuse_trailer(const struct check *check, const struct total *total)
 {
-    if (!(total->flags & TOTAL_IN_TRAILER) || total->kind == TOTAL_FILES || total->value != total->line)
+    if (!may_count_every_line(total) || !check->a_sum_agrees)
         return false;
-    int signs = check->a_sum_agrees + (total->value >= check->whole.rows + 2);
-    if (signs == 1)
-        parse_unused(check->parse,
-                     "a trailer that agrees only if it counts every line may hide a lost entry");
-    return signs;
+    if (total->value < check->whole.rows + 2)
+        parse_unused(check->parse, "a trailer agrees only if it counts itself");
+    return true;
+}
+
+/* In "H|20310105|4" the number is more often a serial one, so only a near miss is told of. */
+static void report_header(const struct check *check, const struct total *total)
+{
+    int64_t files = check->whole.files;
+    if (check->parse->given.count == 1 && total->value > files && total->value <= 2 * files)
+        parse_unused(check->parse, "a number in the header, which may count the files, is above the entries");
 }
 
 static bool row_gives_files(const struct check *check, const struct finding *findings, size_t index)
@@ -149,23 +159,45 @@ static bool row_gives_files(const struct check *check, const struct finding *fin
     return false;
 }
 
+/* In "T,3,547" the second number can only be the sum, however far off it is. */
+static struct comparison compare_beside_files(const struct check *check, const struct total *total)
+{
+    struct total alone = *total;
+    alone.flags |= TOTAL_ALONE;
+    return total_compare(&alone, &check->whole);
+}
+
+/* Only such a total of bytes can be compared with the files on disk. */
+static bool is_of_all_files(const struct check *check, const struct total *total)
+{
+    struct list_range within = total->within.all;
+    return check->totals_of_bytes == 1 &&
+           (!is_in_object(total) || within.to.entries - within.from.entries == check->end.entries);
+}
+
 static void report(const struct check *check, const struct finding *findings, size_t index)
 {
     struct parse *parse = check->parse;
     const struct total *total = &parse->given.items[index];
     struct comparison comparison = findings[index].comparison;
     if (comparison.outcome == TOTAL_IS_OF_ONE_FILE)
-        give_to_file(parse, total, findings[index].entry);
+        give_count_to_file(parse, total, findings[index].entry);
+    if (total->flags & TOTAL_IN_HEADER && !is_settled(findings[index]))
+        report_header(check, total);
     if (is_settled(findings[index]) || total->flags & TOTAL_OPTIONAL || excuse_trailer(check, total))
         return;
     bool is_page = parse->is_paged || (parse->page_size && parse->page_size == check->whole.files);
-    bool is_sure = !(total->flags & TOTAL_DOUBTFUL) &&
-                   !(comparison.kind == TOTAL_FILES && row_gives_files(check, findings, index));
+    bool is_beside_files = row_gives_files(check, findings, index);
+    if (comparison.outcome == TOTAL_UNCHECKED && is_beside_files && total->flags & TOTAL_OF_PAIR &&
+        !check->a_sum_agrees)
+        comparison = compare_beside_files(check, total);
+    bool is_sure = !(total->flags & TOTAL_DOUBTFUL) && !(comparison.kind == TOTAL_FILES && is_beside_files) &&
+                   !parse->options->no_counts;
     if (comparison.outcome == TOTAL_DIFFERS && is_page && total->value > comparison.listed)
         parse_unused(parse, "totals that take in other pages of the list were not checked");
     else if (comparison.outcome == TOTAL_DIFFERS && is_sure)
         report_difference(parse, total, comparison);
-    else if (total->kind == TOTAL_BYTES && is_sure && !parse->out->total_bytes)
+    else if (total->kind == TOTAL_BYTES && is_sure && !is_page && is_of_all_files(check, total))
         parse->out->total_bytes = total->value;
     else
         parse_unused(parse, "a total could not be checked against the entries");
@@ -200,6 +232,7 @@ static void find_all(struct check *check, struct finding *findings)
     EACH (i, check->parse->given) {
         const struct total *total = &check->parse->given.items[i];
         findings[i] = is_in_object(total) ? find_in_object(check, total) : find(total, &check->whole);
+        check->totals_of_bytes += total->kind == TOTAL_BYTES && !(total->flags & TOTAL_OPTIONAL);
         check->a_sum_agrees |=
             findings[i].comparison.outcome == TOTAL_AGREES && findings[i].comparison.kind != TOTAL_FILES;
     }

@@ -42,29 +42,6 @@ static bool is_sum_with_headers(int64_t value, const struct sum *sum)
     return is_sum(value, sum) || is_sum(value - sum->files, sum) || is_sum(value - 2 * sum->files, sum);
 }
 
-static struct comparison compare_labelled(const struct total *total, const struct tally *tally)
-{
-    enum total_kind kind = total->kind;
-    const struct sum *sum = &tally->sums[kind];
-    bool has_bare = false;
-    if (is_sum(total->value, sum) || is_bare_sum(total->value, tally, &has_bare))
-        return agrees(kind);
-    if (tally->files == 1 && tally->last_entry != SIZE_MAX && !sum->files && !has_bare)
-        return (struct comparison){ TOTAL_IS_OF_ONE_FILE, kind };
-    if (kind != TOTAL_BYTES) {
-        bool may_have_headers = kind == TOTAL_LINES || tally->files == 1;
-        if (may_have_headers && is_sum_with_headers(total->value, &tally->sums[TOTAL_RECORDS]))
-            return agrees(kind);
-        if (is_number_of_files(total->value, tally)) /* the records of the list itself */
-            return agrees(TOTAL_FILES);
-        if (total->flags & TOTAL_IN_TRAILER && !sum->files && !has_bare &&
-            total->value / NEAR_FACTOR <= tally->files)
-            return differs(TOTAL_FILES, tally->files);
-    }
-    bool is_whole = sum->files >= tally->files || total->value < sum->of_files;
-    return sum->files && is_whole ? differs(kind, sum->of_files) : unchecked;
-}
-
 static double ratio(int64_t a, int64_t b)
 {
     return ((double)MAX(a, b) + 1) / ((double)MIN(a, b) + 1);
@@ -74,6 +51,42 @@ static void keep_nearer(struct comparison *nearest, int64_t value, struct compar
 {
     if (nearest->outcome != TOTAL_DIFFERS || ratio(value, other.listed) < ratio(value, nearest->listed))
         *nearest = other;
+}
+
+/* The numbers with no heading may be sizes, which are far above any total of records. */
+static struct comparison compare_with_bare_sums(const struct total *total, const struct tally *tally)
+{
+    struct comparison nearest = unchecked;
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++)
+        if (tally->bare[i].files >= tally->files && total->value >= tally->bare[i].of_files / 2)
+            keep_nearer(&nearest, total->value, differs(total->kind, tally->bare[i].of_files));
+    return nearest;
+}
+
+static struct comparison compare_labelled(const struct total *total, const struct tally *tally)
+{
+    enum total_kind kind = total->kind;
+    const struct sum *sum = &tally->sums[kind];
+    bool has_bare = false;
+    if (is_sum(total->value, sum) || is_bare_sum(total->value, tally, &has_bare))
+        return agrees(kind);
+    if (kind != TOTAL_BYTES && tally->files == 1 && tally->last_entry != SIZE_MAX && !sum->files && !has_bare)
+        return (struct comparison){ TOTAL_IS_OF_ONE_FILE, kind };
+    if (kind != TOTAL_BYTES) {
+        bool may_have_headers = kind == TOTAL_LINES || tally->files == 1;
+        if (may_have_headers && is_sum_with_headers(total->value, &tally->sums[TOTAL_RECORDS]))
+            return agrees(kind);
+        if (is_number_of_files(total->value, tally)) /* the records of the list itself */
+            return agrees(TOTAL_FILES);
+        bool is_near = total->flags & TOTAL_IN_TRAILER ? total->value / NEAR_FACTOR <= tally->files
+                                                       : total->value && total->value / 2 <= tally->files;
+        if (is_near && !sum->files)
+            return differs(TOTAL_FILES, tally->files);
+        if (has_bare && !sum->files)
+            return compare_with_bare_sums(total, tally);
+    }
+    bool is_whole = sum->files >= tally->files || total->value < sum->of_files;
+    return sum->files && is_whole ? differs(kind, sum->of_files) : unchecked;
 }
 
 static struct comparison compare_unlabelled(const struct total *total, const struct tally *tally)

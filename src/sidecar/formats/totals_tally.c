@@ -77,6 +77,9 @@ static void add_entry(struct adder *adder, size_t index)
         enum total_kind kind = claim->flags & CLAIM_LINES ? TOTAL_LINES : TOTAL_RECORDS;
         add_value(&tally->sums[kind], claim_records(claim), seen, kind);
     }
+    struct span name = span_of(entry->name);
+    for (unsigned i = 0; i < 2; i++) /* "a.csv 611 digest", which only the resolver splits */
+        add_value(&tally->bare[i], entry_name_take_number(entry->flags, &name), seen, TOTAL_KINDS + i);
     for (size_t i = first_bare_number(parsed, index);
          i < parsed->bare_numbers.count && parsed->bare_numbers.items[i].entry == index; i++) {
         const struct bare_number *number = &parsed->bare_numbers.items[i];

@@ -7,13 +7,16 @@
 #define CELL_LIMIT 32
 #define TRAILER_LABELS "t tr trl tlr trlr trailer footer ftr end eof z"
 #define TOTAL_LABELS "total totals subtotal grand sum summe gesamt totale"
-#define FILLERS "in of and this the list manifest file contains has listed lists delivered sent all s"
+#define FILLERS \
+    "in of and this the list manifest file contains has listed lists delivered sent all s " \
+    "exported extracted selected unloaded written"
 
 struct row {
     struct parse *parse;
     struct total totals[CELL_LIMIT];
     size_t count;
-    bool is_trailer, is_total, has_prose;
+    bool is_header, is_trailer, is_total, has_prose;
+    bool is_of_other_things;   /* its prose has a word such as "skipped" */
     enum total_kind next_kind; /* what an earlier cell calls the next number */
 };
 
@@ -29,7 +32,9 @@ static struct span take_word(struct span *rest)
     size_t length = 0;
     while (length < rest->length && !strchr(" \t:=()[]\"", rest->at[length]))
         length++;
-    struct span word = span_to(*rest, MAX(length, 1));
+    struct span word = span_to(*rest, MAX(length, 1)), letters = span_strip(word, "", "0123456789");
+    if (span_among_nocase(letters, "trl tlr trlr trailer")) /* TRL000003 */
+        word = letters;
     *rest = span_from(*rest, word.length);
     return span_strip(word, "-", ".,*-");
 }
@@ -110,15 +115,28 @@ static bool is_date_or_time(struct span cell)
     return marks >= 2 && digits * 2 > cell.length;
 }
 
+/* "99|3|1833", where each row starts with the number of its type. */
+static bool is_numbered_trailer(const struct span *cells, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (span_strip(cells[i], "0123456789-/: ", "").length)
+            return false;
+    return count > 1 && span_among_nocase(span_trim(cells[0]), "9 99 999");
+}
+
 static void add_to_list(struct row *row, uint32_t line)
 {
     bool has_label = row->is_trailer || row->is_total;
+    bool is_title = line == 1 && !row->is_of_other_things; /* "# Prices of 5 January, 3 files" */
     for (size_t i = 0; i < row->count; i++) {
         struct total total = row->totals[i];
         total.line = line;
         total.flags = (row->is_trailer ? TOTAL_IN_TRAILER : 0) | (row->count == 1 ? TOTAL_ALONE : 0) |
-                      (row->has_prose && !has_label ? TOTAL_DOUBTFUL : 0);
-        if (has_label || total.kind != TOTAL_UNLABELLED)
+                      (row->count == 2 ? TOTAL_OF_PAIR : 0) |
+                      (row->has_prose && !has_label && !is_title ? TOTAL_DOUBTFUL : 0);
+        bool is_in_header = row->is_header && total.kind == TOTAL_UNLABELLED;
+        total.flags |= is_in_header ? TOTAL_IN_HEADER | TOTAL_OPTIONAL : 0;
+        if (has_label || is_in_header || total.kind != TOTAL_UNLABELLED)
             totals_keep(row->parse, total);
     }
 }
@@ -128,7 +146,9 @@ bool totals_read_cells(struct parse *parse, const struct span *cells, const stru
 {
     struct row row = { .parse = parse, .next_kind = TOTAL_UNLABELLED };
     bool has_unit = false;
-    for (size_t i = 0; i < count; i++) {
+    row.is_header = count > 1 && span_among_nocase(span_trim(cells[0]), HEADER_LABELS);
+    row.is_trailer = is_numbered_trailer(cells, count);
+    for (size_t i = row.is_trailer; i < count; i++) {
         struct span cell = span_trim(cells[i]);
         if (file_name_is_unmistakable(cell) && !span_equal(cell, span_of(parse->options->name)))
             return false;
@@ -138,6 +158,8 @@ bool totals_read_cells(struct parse *parse, const struct span *cells, const stru
             continue;
         row = before;
         row.has_prose = true;
+        while (cell.length)
+            row.is_of_other_things |= count_key_is_of_other_things(take_word(&cell));
         row.next_kind = TOTAL_UNLABELLED;
     }
     for (size_t i = 0; i < row.count; i++)

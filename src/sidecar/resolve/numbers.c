@@ -2,6 +2,7 @@
  * and a total of bytes over entries that have no sizes. */
 #include "resolver.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* What one column of bare numbers is like, over the whole list. */
@@ -11,9 +12,10 @@ struct evidence {
     int64_t steps, repeats; /* that follow on, whatever the first is; that equal the one before */
     int64_t previous;
     int64_t like_kib;
-    int64_t found, equal; /* of files that are here and not empty */
-    int64_t too_high;     /* for a count of a plain file's records, each of which takes two bytes */
-    int64_t packed;       /* files whose size says nothing of their content */
+    int64_t found, equal;  /* of files that are here and not empty */
+    int64_t too_high;      /* for a count of a plain file's records, each of which takes two bytes */
+    int64_t packed;        /* files whose size says nothing of their content */
+    int64_t like_unpacked; /* of those, the ones whose number is large enough to be an unpacked size */
     unsigned flags;
 };
 
@@ -50,6 +52,7 @@ static void add_evidence(struct evidence *column, const struct bare_number *numb
     bool is_packed =
         entry->node && (!is_stored_as_listed(entry) || compression_of_name(span_of(entry->node->name)));
     column->packed += is_packed;
+    column->like_unpacked += is_packed && number->value >= entry->node->size;
     if (!is_stored_as_listed(entry) || (!entry->node->size && !number->value))
         return;
     column->found++;
@@ -74,12 +77,38 @@ static enum meaning meaning_of(const struct evidence *column)
     return MEANS_COUNT;
 }
 
-/* Only one column can be the count. One that numbers the rows gives way to any other. */
-static void choose_meanings(const struct evidence *columns, enum meaning *meanings)
+static bool is_constant(const struct evidence *column)
 {
+    return column->numbers > 1 && column->repeats + 1 == column->numbers;
+}
+
+/* A column with one value is a time, a batch or a version, if just one other could be the count. That one is
+ * only a guess, since all files may have the same number of records. */
+static void set_constants_aside(struct evidence *columns, enum meaning *meanings)
+{
+    size_t varying = 0, constants = 0;
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++) {
+        bool is_row_number = !i && columns[i].ascending == columns[i].numbers;
+        if (meanings[i] == MEANS_COUNT && !is_row_number)
+            ++*(is_constant(&columns[i]) && !(columns[i].flags & BARE_CALLED_COUNT) ? &constants : &varying);
+    }
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT && constants && varying == 1; i++) {
+        if (meanings[i] != MEANS_COUNT || columns[i].flags & BARE_CALLED_COUNT)
+            continue;
+        columns[i].flags |= BARE_UNSURE;
+        if (is_constant(&columns[i]))
+            meanings[i] = MEANS_NOTHING;
+    }
+}
+
+/* Only one column can be the count. One that numbers the rows gives way to any other. */
+static void choose_meanings(struct evidence *columns, enum meaning *meanings)
+{
+    for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++)
+        meanings[i] = meaning_of(&columns[i]);
+    set_constants_aside(columns, meanings);
     size_t counts = 0, row_numbers = 0;
     for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++) {
-        meanings[i] = meaning_of(&columns[i]);
         counts += meanings[i] == MEANS_COUNT;
         row_numbers += meanings[i] == MEANS_COUNT && columns[i].ascending == columns[i].numbers;
     }
@@ -101,11 +130,10 @@ static bool is_surely_count(const struct parsed *parsed, const struct evidence *
     if (column->flags & BARE_CALLED_COUNT || parsed->says_counts)
         return true;
     bool is_serial = column->numbers > 1 && column->steps + 1 == column->numbers;
-    bool is_constant = column->numbers > 1 && column->repeats + 1 == column->numbers;
-    if (column->flags & (BARE_UNSURE | BARE_LIKELY_SIZE) || column->packed || is_serial ||
+    if (column->flags & (BARE_UNSURE | BARE_LIKELY_SIZE) || column->like_unpacked || is_serial ||
         (column->found && column->like_kib == column->found))
         return false;
-    return parsed->control == CONTROL_STRONG || (parsed->declared && index && !is_constant);
+    return parsed->control || (parsed->declared && index && !is_constant(column));
 }
 
 static void add_count(struct parsed *parsed, const struct bare_number *number, bool is_guessed)
@@ -153,23 +181,48 @@ static void explain_bare_numbers(const struct resolver *resolver)
     }
 }
 
-/* A difference is only a notice: it may as well be a damaged file's, which gets its own verdict. */
+struct listed_files {
+    int64_t bytes;
+    bool has_absent, has_unknown_size, has_packed;
+};
+
+static struct listed_files add_up_files(const struct resolver *resolver)
+{
+    struct listed_files files = { 0 };
+    struct map seen = { 0 };
+    EACH (i, resolver->parsed->entries) {
+        const struct entry *entry = &resolver->parsed->entries.items[i];
+        const struct node *node = entry->node;
+        if (node ? node == resolver->location->self || node->kind == NODE_FOLDER
+                 : entry->flags & (ENTRY_DOUBTFUL | ENTRY_OTHER_VERSION))
+            continue;
+        files.has_absent |= entry_is_absent(entry);
+        files.has_unknown_size |= !is_stored_as_listed(entry);
+        if (!is_stored_as_listed(entry) || map_get(&seen, &node, sizeof(struct node *)))
+            continue;
+        *map_put(&seen, &entry->node, sizeof(struct node *)) = resolver->parsed;
+        files.bytes += MIN(node->size, INT64_MAX - files.bytes);
+        files.has_packed |= compression_of_name(span_of(node->name)) != COMPRESSION_NONE;
+    }
+    map_free(&seen);
+    return files;
+}
+
 static void check_total_bytes(const struct resolver *resolver)
 {
     struct parsed *parsed = resolver->parsed;
-    struct map seen = { 0 };
-    int64_t bytes_left = parsed->total_bytes;
-    EACH (i, parsed->entries) {
-        const struct entry *entry = &parsed->entries.items[i];
-        if (!is_stored_as_listed(entry) || entry->node == resolver->location->self || bytes_left < 0)
-            continue;
-        void **is_seen = map_put(&seen, &entry->node, sizeof(struct node *));
-        bytes_left -= *is_seen ? 0 : entry->node->size;
-        *is_seen = parsed;
-    }
-    map_free(&seen);
-    if (bytes_left)
+    struct listed_files files = add_up_files(resolver);
+    int64_t surplus = parsed->total_bytes - files.bytes;
+    if (!surplus || (files.has_absent && surplus > 0))
+        return;
+    bool may_be_unpacked = files.has_packed && surplus > files.bytes / 2;
+    if (files.has_unknown_size || may_be_unpacked)
         parsed_add_unused(parsed, "the total of bytes is not that of the listed files that are here");
+    else if (!parsed->damage_count++)
+        buffer_format(&parsed->problem,
+                      "it gives a total of %" PRId64 " bytes, but its files add up to %" PRId64
+                      "; if they all match, ask for a whole list whose totals agree",
+                      parsed->total_bytes, files.bytes);
 }
 
 void resolver_explain_numbers(const struct resolver *resolver)

@@ -96,7 +96,7 @@ struct node *sidecar_find_file(const struct list_location *location, struct span
 
 /* In "digest 812 a.csv" the number is a size or a count, but in "digest 01 intro.wav" it is not. Only the
  * disk can tell. */
-static bool split_off_sizes(const struct list_location *location, struct parsed *parsed)
+static bool split_off_numbers(const struct list_location *location, struct parsed *parsed, uint8_t columns)
 {
     struct parsed trial = { 0 };
     size_t count = parsed->entries.count;
@@ -105,20 +105,24 @@ static bool split_off_sizes(const struct list_location *location, struct parsed 
     for (size_t i = 0; i < count; i++) {
         struct entry entry = parsed->entries.items[i];
         struct span name = span_of(entry.name);
-        if (!(entry.flags & (ENTRY_SIZE_FIRST | ENTRY_SIZE_LAST)))
+        uint8_t taken = 0;
+        while (taken < columns && entry_name_take_number(entry.flags, &name) >= 0)
+            taken++;
+        if (taken < columns)
             break;
-        (entry.flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(&name);
-        entry.name = arena_copy(&parsed->names, span_trim(name).at, span_trim(name).length);
+        entry.name = arena_copy(&parsed->names, name.at, name.length);
         PUSH(trial.entries, entry);
     }
     bool better = trial.entries.count == count && sidecar_count_found(location, &trial);
     for (size_t i = 0; better && i < trial.entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
-        struct span name = span_of(entry->name),
-                    number = (entry->flags & ENTRY_SIZE_FIRST ? span_word : span_last_word)(&name);
-        struct bare_number bare = { .entry = (uint32_t)i, .flags = BARE_LIKELY_SIZE };
-        span_number(number, &bare.value);
-        PUSH(parsed->bare_numbers, bare);
+        struct span name = span_of(entry->name);
+        for (uint8_t column = 0; column < columns; column++)
+            PUSH(parsed->bare_numbers,
+                 (struct bare_number){ .entry = (uint32_t)i,
+                                       .column = column,
+                                       .flags = BARE_LIKELY_SIZE,
+                                       .value = entry_name_take_number(entry->flags, &name) });
         entry->name = trial.entries.items[i].name;
     }
     parsed_free(&trial);
@@ -232,6 +236,14 @@ static bool names_one_file(const struct parsed *parsed, const struct entry **nam
     return true;
 }
 
+/* In orders.ctl, the name "orders" or that of a table. */
+static bool is_label_of_subject(const struct resolver *resolver, const struct entry *entry)
+{
+    return resolver->parsed->control &&
+           ((entry->flags & ENTRY_DOUBTFUL && !file_name_is_unmistakable(span_of(entry->name))) ||
+            span_equal(span_of(entry->name), subject_name(resolver->location)));
+}
+
 static void assign_to_subject(struct resolver *resolver, struct entry *entry,
                               const struct lookup_result *subject)
 {
@@ -243,7 +255,8 @@ static void assign_to_subject(struct resolver *resolver, struct entry *entry,
     }
     set_result(entry, subject);
     entry->distance = 0;
-    if (entry->flags & ENTRY_NAMELESS || span_equal(span_of(path_base(entry->name)), name)) {
+    if (entry->flags & ENTRY_NAMELESS || span_equal(span_of(path_base(entry->name)), name) ||
+        is_label_of_subject(resolver, entry)) {
         entry->name = arena_copy(&parsed->names, name.at, name.length);
         entry->flags = ENTRY_LITERAL;
     } else {
@@ -303,8 +316,7 @@ static void apply_subject(struct resolver *resolver)
                                 span_equal(span_of(path_base(named->name)), subject_name(location))));
     struct lookup_result subject = { .outcome = LOOKUP_NOT_FOUND };
     if (has_subject && (!named || not_found_as_named))
-        subject = subject_find(location, !named || (parsed->control && span_equal(span_of(named->name),
-                                                                                  subject_name(location))));
+        subject = subject_find(location, !named || is_label_of_subject(resolver, named));
     /* If the list is damaged and its subject is absent, a nameless digest has probably lost its name. */
     bool usable = has_subject && (!named || lookup_found_file(subject.outcome)) &&
                   !(subject.outcome == LOOKUP_NOT_FOUND && parsed->damage_count);
@@ -338,7 +350,8 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
             mark_damaged(parsed, &parsed->entries.items[i],
                          "the folder that it describes cannot be listed; see that folder's error", NULL);
     } else if (parsed->entries.count) {
-        if (!find_all(&resolver) && split_off_sizes(location, parsed)) {
+        if (!find_all(&resolver) &&
+            (split_off_numbers(location, parsed, 1) || split_off_numbers(location, parsed, 2))) {
             resolver_free(&resolver);
             resolver = (struct resolver){ .location = location, .parsed = parsed };
             find_all(&resolver);
@@ -346,6 +359,7 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
         drop_looser_duplicates(parsed, false);
         drop_looser_duplicates(parsed, true);
         drop_false_ambiguities(&resolver);
+        resolver_find_tables(&resolver);
         apply_subject(&resolver);
         resolver_explain_numbers(&resolver);
     }

@@ -21,4 +21,7 @@ void resolver_explain_numbers(const struct resolver *resolver);
 /* classify.c. The last step: every entry becomes a claim, an error or a notice. */
 void resolver_classify_entries(struct resolver *resolver);
 
+/* table_names.c. Finds the files of a control file's entries that give no extension. */
+void resolver_find_tables(const struct resolver *resolver);
+
 #endif

@@ -8,7 +8,7 @@
 
 /* After one of these the name is complete: x.bam.md5 means x.bam, and never its index x.bam.bai. */
 #define DATA_EXTENSIONS \
-    "csv tsv txt json jsonl xml parquet avro orc zip gz bz2 xz zst tgz 7z rar tar iso img bin dat " \
+    "csv tsv psv txt json jsonl xml parquet avro orc zip gz bz2 xz zst tgz 7z rar tar iso img bin dat " \
     "bam cram vcf fa fna fasta fastq tif tiff png jpg pdf jar pom nc h5 xlsx db sql mov mp4 wav"
 #define LEFTOVER_EXTENSIONS \
     "part partial filepart crdownload download tmp temp bak old orig done fin ok ready lock"
@@ -31,6 +31,16 @@ static bool is_control_of_another(const char *file_name)
 {
     struct sidecar_name name = sidecar_name_of(file_name);
     return name.control && name.subject_length;
+}
+
+bool subject_has_data_extension(struct span name)
+{
+    return span_among_nocase(path_extension(name), DATA_EXTENSIONS);
+}
+
+bool subject_may_be_data(const struct node *node)
+{
+    return is_candidate(node) && !is_control_of_another(node->name);
 }
 
 /* The name without its last extension, if that is an encrypted file's; otherwise empty. */
@@ -99,7 +109,7 @@ struct lookup_result subject_find(const struct list_location *location, bool by_
     bool is_folder = result.outcome == LOOKUP_FOUND && result.nodes[0]->kind == NODE_FOLDER;
     if (result.outcome != LOOKUP_NOT_FOUND && !is_folder)
         return result;
-    if (by_stem && !span_among_nocase(path_extension(subject), DATA_EXTENSIONS)) {
+    if (by_stem && !subject_has_data_extension(subject)) {
         struct lookup_result other = find_by_stem(location, subject);
         if (other.outcome != LOOKUP_NOT_FOUND)
             return other;

@@ -347,6 +347,7 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
         .location = { run->tree, node->parent, detached ? NULL : node, name, forms_for_run(run) },
         .options = { .name = name,
                      .assume_list = assume_list,
+                     .no_counts = run->options.no_counts,
                      .size_bytes = node->size,
                      .encoding = run->options.encoding,
                      .worth_finishing = finds_something },
