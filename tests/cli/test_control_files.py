@@ -371,6 +371,15 @@ def test_a_total_that_cannot_be_checked_is_a_notice(name, text):
     assert (faults(result), result.notices) == ({}, {"unused": [name]})
 
 
+def test_a_file_takes_a_limited_number_of_totals_as_its_counts():
+    result = check("MD5SUMS", "{b.md5}  b.csv\n" + "# 40 records\n" * 50, B)
+    assert (result.code, result.notices) == (0, {"unused": ["MD5SUMS"]})
+
+
+def test_a_long_control_file_shows_that_none_of_its_files_came():
+    assert len(faults(check("x.ctl", "".join(f"{n:x}x.csv|7\n" for n in range(1100)), A))) == 1100
+
+
 def test_prose_with_numbers_is_no_total():
     result = check("MD5SUMS", "# 7 files were dropped\n# parts of 5000 rows\nTotal: 1.2 GB\n" + LINES + "END\n", A, B)
     assert (result.code, faults(result)) == (0, {})

@@ -126,7 +126,8 @@ void parse_emit(struct parse *parse, const struct draft_entry *draft)
     const struct parse_options *options = parse->options;
     limit_entries(parse, draft);
     if (out->entries.count == TRIAL_ENTRIES && !parse->expects_list && !out->declared &&
-        options->worth_finishing && !options->worth_finishing(options->context, out))
+        parse->name.control != CONTROL_STRONG && options->worth_finishing &&
+        !options->worth_finishing(options->context, out))
         parse->stopped = true;
 }
 

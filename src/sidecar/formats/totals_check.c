@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define COUNTS_PER_FILE 16
+
 static const char *const units[TOTAL_KINDS] = { "file", "record", "line", "byte", NULL };
 
 struct finding {
@@ -97,8 +99,13 @@ static void give_count_to_file(struct parse *parse, const struct total *total, s
 {
     struct claim **link = &parse->out->entries.items[entry].claims;
     bool is_sure = !(total->flags & (TOTAL_DOUBTFUL | TOTAL_OPTIONAL));
-    while (*link)
-        link = &(*link)->next;
+    size_t counts = 0;
+    for (; *link; link = &(*link)->next)
+        counts += claim_records(*link) >= 0;
+    if (counts == COUNTS_PER_FILE) {
+        parse_unused(parse, "counts past the limit of 16 for one file were not checked");
+        return;
+    }
     *link = claim_new_count(&parse->out->claims, total->value, total->kind == TOTAL_LINES);
     (*link)->line = total->line ? total->line + parse->options->lines_before : 0;
     /* "record_count: 1" may well count the list's one entry. */
