@@ -124,28 +124,26 @@ static bool is_counted_but_cut(const struct run *run, const struct node *node)
     return facts_have_records(facts) && facts->count.cut && counts_agree(run, node);
 }
 
+#define SUSPECT(reason) (&(const struct notice_topic){ NOTICE_SUSPECT, reason, "file", .per_shard = true })
+static const struct notice_topic *const suspicion_topics[SUSPICION_COUNT] = {
+    [SUSPICION_ERROR_PAGE] = SUSPECT("an error page stands in place of the data in"),
+    [SUSPICION_WEB_PAGE] = SUSPECT("a web page stands in place of the data in"),
+    [SUSPICION_LFS_POINTER] = SUSPECT("a Git LFS pointer stands in place of the data in"),
+    [SUSPICION_CUT_PARQUET] = SUSPECT("the Parquet footer is missing from"),
+    [SUSPICION_DAMAGED_PARQUET] = SUSPECT("the Parquet footer is broken in"),
+};
+static const struct notice_topic *const cut_record = SUSPECT("the last record is cut in");
+static const struct notice_topic *const other_columns =
+    SUSPECT("the columns are not those of the other parts in");
+
 static const struct notice_topic *suspect_notice(const struct run *run, const struct node *node)
 {
-#define SUSPECT(reason) \
-    { \
-        NOTICE_SUSPECT, reason, "file", .per_shard = true \
-    }
-    static const struct notice_topic topics[SUSPICION_COUNT] = {
-        [SUSPICION_ERROR_PAGE] = SUSPECT("an error page stands in place of the data in"),
-        [SUSPICION_WEB_PAGE] = SUSPECT("a web page stands in place of the data in"),
-        [SUSPICION_LFS_POINTER] = SUSPECT("a Git LFS pointer stands in place of the data in"),
-        [SUSPICION_CUT_PARQUET] = SUSPECT("the Parquet footer is missing from"),
-        [SUSPICION_DAMAGED_PARQUET] = SUSPECT("the Parquet footer is broken in"),
-    };
-    static const struct notice_topic other_columns =
-                                         SUSPECT("the columns are not those of the other parts in"),
-                                     cut = SUSPECT("the last record is cut in");
-#undef SUSPECT
     const struct known_content *content = node_content(node);
-    return content->facts.suspicion && !node_whole(node) ? &topics[content->facts.suspicion]
-           : is_counted_but_cut(run, node)               ? &cut
-           : content->has_other_columns                  ? &other_columns
-                                                         : NULL;
+    if (content->facts.suspicion && !node_whole(node))
+        return suspicion_topics[content->facts.suspicion];
+    if (is_counted_but_cut(run, node))
+        return cut_record;
+    return content->has_other_columns ? other_columns : NULL;
 }
 
 static bool has_guessed_count(const struct node *node)
