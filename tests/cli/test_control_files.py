@@ -380,6 +380,11 @@ def test_a_long_control_file_shows_that_none_of_its_files_came():
     assert len(faults(check("x.ctl", "".join(f"{n:x}x.csv|7\n" for n in range(1100)), A))) == 1100
 
 
+def test_a_file_may_be_named_like_a_trailer_record():
+    assert faults(check("x.ctl", "file|rows\nb.csv|40\n99|7\n", B, table("99", 7))) == {}
+    assert faults(check("x.ctl", "file|rows\nb.csv|40\n99|7\n", B, folder="e")) == {"99": "missing"}
+
+
 def test_prose_with_numbers_is_no_total():
     result = check("MD5SUMS", "# 7 files were dropped\n# parts of 5000 rows\nTotal: 1.2 GB\n" + LINES + "END\n", A, B)
     assert (result.code, faults(result)) == (0, {})

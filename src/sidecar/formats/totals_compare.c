@@ -58,7 +58,7 @@ static struct comparison compare_with_bare_sums(const struct total *total, const
 {
     struct comparison nearest = unchecked;
     for (size_t i = 0; i < BARE_COLUMN_LIMIT; i++)
-        if (tally->bare[i].files >= tally->files && total->value >= tally->bare[i].of_files / 2)
+        if (tally->bare[i].files >= MAX(tally->files, 1) && total->value >= tally->bare[i].of_files / 2)
             keep_nearer(&nearest, total->value, differs(total->kind, tally->bare[i].of_files));
     return nearest;
 }

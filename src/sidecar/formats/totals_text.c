@@ -147,7 +147,7 @@ bool totals_read_cells(struct parse *parse, const struct span *cells, const stru
     struct row row = { .parse = parse, .next_kind = TOTAL_UNLABELLED };
     bool has_unit = false;
     row.is_header = count > 1 && span_among_nocase(span_trim(cells[0]), HEADER_LABELS);
-    row.is_trailer = is_numbered_trailer(cells, count);
+    row.is_trailer = !(columns && columns[0].role == COLUMN_NAME) && is_numbered_trailer(cells, count);
     for (size_t i = row.is_trailer; i < count; i++) {
         struct span cell = span_trim(cells[i]);
         if (file_name_is_unmistakable(cell) && !span_equal(cell, span_of(parse->options->name)))
