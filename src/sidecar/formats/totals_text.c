@@ -124,6 +124,14 @@ static bool is_numbered_trailer(const struct span *cells, size_t count)
     return count > 1 && span_among_nocase(span_trim(cells[0]), "9 99 999");
 }
 
+static bool has_number_for_name(const struct span *cells, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].role == COLUMN_NAME && span_number(span_trim(cells[i]), &(int64_t){ 0 }))
+            return true;
+    return false;
+}
+
 static void add_to_list(struct row *row, uint32_t line)
 {
     bool has_label = row->is_trailer || row->is_total;
@@ -165,7 +173,8 @@ bool totals_read_cells(struct parse *parse, const struct span *cells, const stru
     for (size_t i = 0; i < row.count; i++)
         has_unit |= row.totals[i].kind != TOTAL_UNLABELLED;
     /* Under headings, a row with no label is an entry, whatever its file is called. */
-    if (columns && row.has_prose && !(row.is_trailer || row.is_total))
+    if (columns && (row.has_prose || has_number_for_name(cells, columns, count)) &&
+        !(row.is_trailer || row.is_total))
         return false;
     add_to_list(&row, line);
     return ((row.is_trailer || row.is_total) && (row.count || !row.has_prose)) ||
