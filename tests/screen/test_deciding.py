@@ -96,7 +96,7 @@ def test_a_change_before_the_report_stops_the_acceptance():
 
 
 def test_a_waiver_that_was_withdrawn_elsewhere_stops_the_acceptance(term):
-    waive_both(term)
+    waive_both(term).shows("Waived 2 files")
     sumsight("waive", "d", "stale.csv", "--withdraw", code=0)
     term.press("A", ENTER, ENTER, ENTER, ENTER).shows("It was not signed off", "NOT good")
     assert os.listdir() == ["d"]
