@@ -219,8 +219,12 @@ enum compression compression_of_content(struct span head)
 
 enum compression compression_of_name(struct span name)
 {
+    struct span extension = path_extension(name);
+    /* This is asked of every name in a tree, so most are turned away by their first letter. */
+    if (!extension.length || !strchr("bgtxz", char_to_lower(extension.at[0])))
+        return COMPRESSION_NONE;
     for (enum compression compression = COMPRESSION_GZIP; compression < COMPRESSION_COUNT; compression++)
-        if (span_among_nocase(path_extension(name), codecs[compression].extensions))
+        if (span_among_nocase(extension, codecs[compression].extensions))
             return compression;
     return COMPRESSION_NONE;
 }

@@ -67,6 +67,8 @@ struct span entry_name_take_folder(struct span *path)
 
 bool entry_name_is_host(struct span word)
 {
+    if (span_index(word, '.') == word.length)
+        return false;
     size_t dots = 0;
     for (size_t i = 0; i < word.length; i++) {
         if (!char_is_letter(word.at[i]) && !char_is_digit(word.at[i]) && word.at[i] != '.' &&

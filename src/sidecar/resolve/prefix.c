@@ -16,13 +16,13 @@ static struct span without_folders(const struct entry *entry, size_t dropped)
 
 bool entry_is_absolute(const struct list_location *location, const struct entry *entry)
 {
-    struct span name = entry_name_tidied(span_of(entry->name)), rest = name,
-                first = entry_name_take_folder(&rest);
+    struct span name = entry_name_tidied(span_of(entry->name));
     if (span_starts_nocase(name, "/"))
         return true;
     if (!entry_name_looks_absolute(span_of(entry->name)))
         return false;
     /* All of these are also legal relative names. */
+    struct span first = entry_name_take_folder(&name);
     return !node_child(location->folder, first) &&
            !node_child(location->folder,
                        span_to(span_of(entry->name), span_index(span_of(entry->name), '/')));

@@ -94,7 +94,7 @@ bool name_is_of_data(const char *name)
 
 static bool is_weekday(struct span word)
 {
-    return (word.length == 3 || span_ends_nocase(word, "day")) &&
+    return (word.length == 3 || (word.length >= strlen("monday") && span_ends_nocase(word, "day"))) &&
            span_among_nocase(word, "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday "
                                    "saturday sunday");
 }
