@@ -129,35 +129,55 @@ size_t journal_load(struct journal *journal)
     return count;
 }
 
-#define CONTENT_FIELDS(FIELD) \
-    FIELD(counting) \
-    FIELD(suspicion) FIELD(count.format) FIELD(count.cut) FIELD(count.records) FIELD(count.lines) \
-        FIELD(count.trailer_count) FIELD(count.header_hash) FIELD(count.columns) FIELD(count.headers) \
-            FIELD(count.trailers) FIELD(count.may_have_header) FIELD(count.lacks_line_end)
+#define CONTENT_FIELD_COUNT 13
 
 static void add_content(struct buffer *line, const struct content_facts *facts)
 {
-    if (!facts->counting && !facts->suspicion)
-        return;
-    buffer_text(line, " content");
-#define WRITE(field) buffer_format(line, ":%" PRIx64, (uint64_t)facts->field);
-    CONTENT_FIELDS(WRITE)
-#undef WRITE
+    const struct record_count *count = &facts->count;
+    const uint64_t fields[CONTENT_FIELD_COUNT] = {
+        facts->counting,
+        facts->suspicion,
+        count->format,
+        count->cut,
+        (uint64_t)count->records,
+        (uint64_t)count->lines,
+        (uint64_t)count->trailer_count,
+        count->header_hash,
+        count->columns,
+        count->headers,
+        count->trailers,
+        count->may_have_header,
+        count->lacks_line_end,
+    };
+    for (size_t i = 0; (facts->counting || facts->suspicion) && i < COUNT(fields); i++)
+        buffer_format(line, "%s:%" PRIx64, i ? "" : " content", fields[i]);
 }
 
-static bool read_content(struct span fields, struct content_facts *facts)
+/* The text must be followed by something that is not a digit. */
+static bool read_content(struct span text, struct content_facts *facts)
 {
-    bool has_all = true;
-#define READ(field) \
-    has_all &= fields.length > 0; \
-    facts->field = (__typeof__(facts->field))(has_all ? strtoull(span_split(&fields, ':').at, NULL, 16) : 0);
-    CONTENT_FIELDS(READ)
-#undef READ
-    const struct record_count *count = &facts->count;
-    return has_all && !fields.length && facts->counting <= COUNTING_UNAVAILABLE &&
-           facts->suspicion < SUSPICION_COUNT && count->format <= RECORDS_PARQUET &&
-           count->cut <= CUT_FIXED_WIDTH && count->lines >= 0 &&
-           count->records >= count->headers + count->trailers;
+    uint64_t fields[CONTENT_FIELD_COUNT];
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        struct span field = span_split(&text, ':');
+        if (!span_is_hex(field))
+            return false;
+        fields[i] = strtoull(field.at, NULL, 16);
+    }
+    struct record_count count = { .format = (uint8_t)fields[2],
+                                  .cut = (uint8_t)fields[3],
+                                  .records = (int64_t)fields[4],
+                                  .lines = (int64_t)fields[5],
+                                  .trailer_count = (int64_t)fields[6],
+                                  .header_hash = fields[7],
+                                  .columns = (uint32_t)fields[8],
+                                  .headers = (uint16_t)fields[9],
+                                  .trailers = (uint16_t)fields[10],
+                                  .may_have_header = fields[11],
+                                  .lacks_line_end = fields[12] };
+    *facts = (struct content_facts){ count, .counting = (uint8_t)fields[0], .suspicion = (uint8_t)fields[1] };
+    return !text.length && facts->counting <= COUNTING_UNAVAILABLE && facts->suspicion < SUSPICION_COUNT &&
+           count.format <= RECORDS_PARQUET && count.cut <= CUT_FIXED_WIDTH && count.lines >= 0 &&
+           count.records >= count.headers + count.trailers;
 }
 
 bool journal_recall(void *context, bool in_source, const char *path, struct cached_digests *cached)

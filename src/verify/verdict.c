@@ -154,6 +154,8 @@ static void explain_count(const struct node *node, const struct verdict *verdict
         buffer_format(reason, "it is %s, so it has no records", suspicion_text(node_suspicion(node)));
     else
         buffer_text(reason, "it is cut or broken, so its records cannot be read");
+    if (differing->counted > COUNTED_DATA && differing->counted < COUNTED_DATA_LINES)
+        buffer_format(reason, " %s", counted_text(differing->counted));
     buffer_text(reason, " where ");
     add_origin(reason, differing);
     buffer_format(reason, " has %s", label_count(differing->expected_records).text);
