@@ -8,24 +8,24 @@
 
 static const struct choice {
     const char *format;
-    enum algorithm algorithm; /* ALG_NONE for a report */
     const char *about;
-    const char *suffix; /* of a report's suggested name; NULL for the clipboard */
+    const char *suffix;       /* of a report's suggested name; NULL for the clipboard */
+    enum algorithm algorithm; /* ALG_NONE for a report */
     bool has_counts;
 } choices[] = {
-    { "gnu", ALG_SHA256, "manifest for sha256sum -c" },
-    { "gnu", ALG_MD5, "manifest for md5sum -c" },
-    { "bsd", ALG_SHA256, "manifest with tagged lines" },
-    { "sfv", ALG_CRC32, "manifest for SFV checkers" },
-    { "hashdeep", ALG_SHA256, "manifest for hashdeep -a" },
-    { "csv", ALG_SHA256, "manifest for spreadsheets" },
-    { "jsonl", ALG_SHA256, "manifest for scripts" },
-    { "csv", ALG_SHA256, "manifest with record counts", NULL, true },
-    { "html", ALG_NONE, "report for people to read", "report.html" },
-    { "csv", ALG_NONE, "report for spreadsheets", "report.csv" },
-    { "jsonl", ALG_NONE, "report that sumsight can open again", "report.jsonl" },
-    { "note", ALG_NONE, "for the vendor: what to send again, and why", "note.txt" },
-    { "note", ALG_NONE, "the same, to the clipboard" },
+    { "gnu", "manifest for sha256sum -c", NULL, ALG_SHA256 },
+    { "gnu", "manifest for md5sum -c", NULL, ALG_MD5 },
+    { "bsd", "manifest with tagged lines", NULL, ALG_SHA256 },
+    { "sfv", "manifest for SFV checkers", NULL, ALG_CRC32 },
+    { "hashdeep", "manifest for hashdeep -a", NULL, ALG_SHA256 },
+    { "csv", "manifest for spreadsheets", NULL, ALG_SHA256 },
+    { "jsonl", "manifest for scripts", NULL, ALG_SHA256 },
+    { "csv", "manifest with record counts", NULL, ALG_SHA256, true },
+    { "html", "report for people to read", "report.html" },
+    { "csv", "report for spreadsheets", "report.csv" },
+    { "jsonl", "report that sumsight can open again", "report.jsonl" },
+    { "note", "for the vendor: what to send again, and why", "note.txt" },
+    { "note", "the same, to the clipboard" },
 };
 
 #define FIRST_REPORT 8 /* its index in `choices` */
