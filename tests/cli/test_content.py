@@ -14,7 +14,7 @@ LOGIN = b"<!doctype html><html><head><title>Sign in</title></head><body></body><
 SUSPECT = {
     "a.csv": (FORBIDDEN, "error-page"),
     "b.tar.gz": (DENIED, "error-page"),
-    "c.json": (b'{"error": "Forbidden", "status": 403}', "error-page"),
+    "default.json": (b'{"error": "Forbidden", "status": 403}', "error-page"),
     "d.tsv": (b"404: Not Found", "error-page"),
     "e.nc": (b"\xef\xbb\xbf\n" + LOGIN, "error-page"),
     "weights": (POINTER, "lfs-pointer"),

@@ -12,8 +12,7 @@
     "html htm xhtml shtml mht php asp aspx jsp cgi tmpl tpl template erb ejs hbs j2 jinja twig vue in inc"
 #define BINARY_DATA_EXTENSIONS \
     "nc nc4 h5 hdf hdf5 he5 grb grib grb2 grib2 fits tif tiff npy feather arrow dta sav sas7bdat rds dbf " \
-    "shp " \
-    "bin dat safetensors pt onnx tfrecord iso mp4 mov wav gpg pgp lz4"
+    "shp bin dat safetensors pt onnx tfrecord iso mp4 mov wav gpg pgp lz4"
 
 bool name_is_parquet(struct span name)
 {
@@ -33,9 +32,12 @@ static bool is_named_as_data(struct span name)
 /* A file called 404.json or error.xml is meant to be one. */
 static bool is_named_as_error(struct span name)
 {
-    for (struct span rest = name; rest.length; rest = span_from(rest, 1))
-        if (span_starts_nocase(rest, "error") || span_starts_nocase(rest, "fault"))
+    for (size_t at = 0; at < name.length; at++) {
+        struct span rest = span_from(name, at);
+        bool starts_word = !at || !char_is_letter(name.at[at - 1]);
+        if (span_starts_nocase(rest, "error") || (starts_word && span_starts_nocase(rest, "fault")))
             return true;
+    }
     return span_index(name, '.') == 3 && (name.at[0] == '4' || name.at[0] == '5');
 }
 
