@@ -324,6 +324,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
 	src/verify/operands.c \
+	src/verify/reason.c \
+	src/verify/reason.h \
 	src/verify/renames.c \
 	src/verify/renames.h \
 	src/verify/replay.c \

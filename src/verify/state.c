@@ -269,6 +269,11 @@ enum status run_status_of_bytes(const struct run *run, const struct node *node)
     return judge(&facts, &run->rules);
 }
 
+bool node_is_encrypted(const struct node *node)
+{
+    return node->details && node->details->is_encrypted;
+}
+
 bool node_is_in_local_archive(const struct run *run, const struct node *node)
 {
     const struct store *store = tree_store_of(run->tree, node);

@@ -149,6 +149,7 @@ struct run *run_open_archive(struct run *outer, struct store *bytes, const struc
 const struct totals *node_totals(const struct node *folder);
 /* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
 const struct nodes *node_extras(const struct node *folder);
+bool node_is_encrypted(const struct node *node);
 enum cause node_cause(const struct node *node);
 /* The listed file that a node is a part of; NULL if there is none. */
 struct node *node_whole(const struct node *node);
