@@ -54,7 +54,7 @@ static void prepare(struct run *run, struct examination *exam)
     request->name = node->name;
     request->deep = node_awaits_deep(run, node);
     request->counts = content_needs_count(run, node);
-    request->is_encrypted = node_is_encrypted(node);
+    request->is_encrypted = node->details && node->details->is_encrypted;
     request->expected_size = -1;
     exam->counterpart = request->for_cause && node->details ? node->details->counterpart : NULL;
     const struct claim *differing = NULL;
