@@ -158,6 +158,11 @@ static inline bool char_is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline bool char_is_alphanumeric(char c)
+{
+    return char_is_digit(c) || char_is_letter(c);
+}
+
 static inline char char_to_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);

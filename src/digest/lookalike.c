@@ -1,14 +1,9 @@
 /* Finding what looks like a digest in a text, even one that is damaged and would not parse. */
 #include "sumsight/digest.h"
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_letter(c) || char_is_digit(c);
-}
-
 static bool is_base64_character(char c)
 {
-    return is_alphanumeric(c) || c == '+' || c == '/';
+    return char_is_alphanumeric(c) || c == '+' || c == '/';
 }
 
 /* Takes the next stretch of at least `shortest` members from `rest`; empty if there is none. Looking from the
@@ -33,7 +28,7 @@ static inline struct span take_stretch(struct span *rest, size_t shortest, bool 
 struct span digest_lookalike(struct span text)
 {
     struct span best = { text.at, 0 };
-    for (struct span rest = text, word; (word = take_stretch(&rest, 16, is_alphanumeric)).length;) {
+    for (struct span rest = text, word; (word = take_stretch(&rest, 16, char_is_alphanumeric)).length;) {
         size_t hex = 0, digits = 0;
         for (size_t i = 0; i < word.length; i++) {
             hex += char_hex_value(word.at[i]) >= 0;

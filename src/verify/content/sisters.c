@@ -10,7 +10,7 @@
 static size_t word_length(struct span text)
 {
     size_t length = 0;
-    while (length < text.length && (char_is_letter(text.at[length]) || char_is_digit(text.at[length])))
+    while (length < text.length && char_is_alphanumeric(text.at[length]))
         length++;
     return length;
 }

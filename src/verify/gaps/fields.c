@@ -40,14 +40,9 @@ int month_of_name(struct span word)
     return 0;
 }
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_digit(c) || char_is_letter(c);
-}
-
 static bool is_hex(char c)
 {
-    return char_is_digit(c) || (char_to_lower(c) >= 'a' && char_to_lower(c) <= 'f');
+    return char_hex_value(c) >= 0;
 }
 
 static bool is_uuid(const char *text)
@@ -64,7 +59,7 @@ static size_t id_length(const char *word)
     size_t length = 0, changes = 0;
     while (is_hex(word[length]))
         length++;
-    if (length < 7 || is_alphanumeric(word[length]))
+    if (length < 7 || char_is_alphanumeric(word[length]))
         return 0;
     if (length == 8 && word[length] == '-' && is_uuid(word))
         return UUID_LENGTH;
@@ -105,9 +100,9 @@ static bool read_field(const char *name, struct field *field)
 {
     size_t at = field->start;
     field->end = at + 1;
-    if (!is_alphanumeric(name[at]))
+    if (!char_is_alphanumeric(name[at]))
         return false;
-    size_t id = !at || !is_alphanumeric(name[at - 1]) ? id_length(name + at) : 0;
+    size_t id = !at || !char_is_alphanumeric(name[at - 1]) ? id_length(name + at) : 0;
     field->kind = id ? FIELD_ID : char_is_digit(name[at]) ? FIELD_NUMBER : FIELD_MONTH_NAME;
     if (id)
         field->end = at + id;
@@ -148,7 +143,7 @@ struct span field_text(const struct fields *fields, size_t index)
 
 struct span word_before(const char *name, size_t offset)
 {
-    size_t end = offset - (offset && !is_alphanumeric(name[offset - 1])), start = end;
+    size_t end = offset - (offset && !char_is_alphanumeric(name[offset - 1])), start = end;
     while (start && char_is_letter(name[start - 1])) {
         start--;
         bool starts_inner_word = start && name[start] <= 'Z' && name[start - 1] >= 'a'; /* as in salesPart7 */

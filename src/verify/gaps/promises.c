@@ -57,11 +57,6 @@ static struct numbered numbered_of(const struct member *member)
     return found;
 }
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_digit(c) || char_is_letter(c);
-}
-
 /* Of the date at the start of a text, as 20310301 or 2031-03-01; or 0. */
 static size_t date_length(struct span text)
 {
@@ -77,7 +72,7 @@ static size_t date_length(struct span text)
 static size_t id_length(struct span text)
 {
     size_t length = 0;
-    while (length < text.length && is_alphanumeric(text.at[length]))
+    while (length < text.length && char_is_alphanumeric(text.at[length]))
         length++;
     if (length < 6 || !span_is_hex(span_to(text, length)))
         return 0;
@@ -93,7 +88,8 @@ static size_t id_length(struct span text)
 static void add_general_form(struct span text, bool only_dates, struct buffer *out)
 {
     for (size_t at = 0; at < text.length;) {
-        bool starts_word = is_alphanumeric(text.at[at]) && (!at || !is_alphanumeric(text.at[at - 1]));
+        bool starts_word =
+            char_is_alphanumeric(text.at[at]) && (!at || !char_is_alphanumeric(text.at[at - 1]));
         size_t id = starts_word ? id_length(span_from(text, at)) : 0;
         size_t date = starts_word && !id ? date_length(span_from(text, at)) : 0, time = 0;
         while (date && at + date + time < text.length && strchr("0123456789T:_-", text.at[at + date + time]))
