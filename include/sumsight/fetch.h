@@ -55,10 +55,10 @@ enum header_use {
 enum header_use fetch_header_use(struct run *run, const struct node *node);
 /* Adds a key that the parts of one table share: the path, with its numbers and identifiers left out. */
 void sisters_key(struct buffer *key, const char *path);
-/* Allows a file to be read without a tee, to learn that rule. */
+/* Allows a file to be read without a tee, to learn how its list counts records. */
 void fetch_mark_as_taken(struct run *run, struct node *node);
-/* Starts to decide the rule by the files that have been read, and by a few that are marked as taken. run_wait
- * waits for it. */
+/* Starts to decide how the node's lists count, by the files that have been read, and by a few that are marked
+ * as taken. run_wait waits for it. */
 void fetch_settle_count_rule(struct run *run, struct node *node);
 /* All that has come from the store so far. */
 int64_t fetch_bytes_received(struct run *run);

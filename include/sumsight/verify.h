@@ -54,7 +54,7 @@ enum fault_kind {
     FAULT_ARCHIVE,
     FAULT_ENTRY, /* it leads outside the delivery, or is ambiguous */
     FAULT_NOT_A_FILE,
-    FAULT_CONTENT, /* by its own account, it is not whole or is not what its name says */
+    FAULT_CONTENT, /* its own content shows that it is cut, or is not what its name says */
     FAULT_KIND_COUNT
 };
 

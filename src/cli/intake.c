@@ -224,7 +224,7 @@ static const struct option_row options[] = {
     { "decrypt", 0, ~0U, NULL, option_set_flag, OWN(common.run.decrypt),
       "check a listed file that is there only encrypted, through gpg; it is delivered encrypted" },
     { "deep", 0, ~0U, NULL, option_set_flag, OWN(common.run.deep),
-      "also unpack archives and compressed files, and reject those that are broken" },
+      "also look inside archives, compressed files, tables and Parquet, and reject the broken" },
     { "no-counts", 0, ~0U, NULL, option_set_flag, OWN(common.run.no_counts),
       "do not check the record counts that lists give" },
     { "follow-links", 0, ~0U, NULL, option_set_flag, OWN(common.run.tree.follow_links),

@@ -102,7 +102,7 @@ const struct option_row verify_options[] = {
     { "ledger", 0, BROWSE, "FILE", option_set_text, AT(browsed_ledger),
       "mark the files that this ledger has seen, in place of the default one" },
     { "deep", 0, READING | WAIVE, NULL, option_set_flag, AT(run.deep),
-      "also check archives, compressed files, tables and Parquet by their own account" },
+      "also look inside archives, compressed files, tables and Parquet for damage" },
     { "no-counts", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.no_counts),
       "do not check the record counts that lists give" },
     { "counts", 0, MANIFEST, NULL, option_set_flag, AT(run.counts_every_file),

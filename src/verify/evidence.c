@@ -130,7 +130,7 @@ static bool is_distinctive(const struct digest *expected)
            expected->method.algorithm != ALG_ETAG;
 }
 
-static bool counts(const struct evidence_request *request)
+static bool wants_records(const struct evidence_request *request)
 {
     return request->counts || request->deep;
 }
@@ -172,14 +172,14 @@ static void count_in_zip(struct reader *zip, int64_t size, struct evidence *evid
 static void unpack(struct reader *packed, int64_t size, const struct evidence_request *request,
                    struct evidence *evidence)
 {
-    bool only_for_cause = !counts(request) && !wants_unpacked_digests(request);
+    bool only_for_cause = !wants_records(request) && !wants_unpacked_digests(request);
     struct unpacker *unpacker =
         unpacker_open(packed, evidence->compression, unpack_limit(size, only_for_cause));
     struct tap tap;
     tap_open(&tap, unpacker_stream(unpacker), &request->methods, true);
     struct probe probe;
     probe_open(&probe, compression_strip_suffix(span_of(request->name)), -1, true);
-    tap.probe = counts(request) ? &probe : NULL;
+    tap.probe = wants_records(request) ? &probe : NULL;
     bool trial =
         request->for_cause && is_distinctive(&request->expected) && evidence->compression == COMPRESSION_GZIP;
     if (trial)
@@ -308,7 +308,7 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     tap_open(&tap, &file->stream, &request->methods, false);
     struct probe probe;
     probe_open(&probe, span_of(request->name), file->stored.is_sequential ? -1 : file->stored.size,
-               counts(request));
+               wants_records(request));
     tap.probe = &probe;
     bool counts_in_zip = request->counts && archive_type_of_name(request->name) == ARCHIVE_ZIP;
     tap.tail = request->for_cause || request->deep || counts_in_zip ? &evidence->tail : NULL;

@@ -21,8 +21,8 @@ enum node_flag {
     NODE_AWAITED = 128,       /* its counterpart in the source of a comparison is being read */
     NODE_REQUESTED = 256,     /* it may be read, in a run that reads on demand */
     NODE_MEMBER = 512,        /* a row for a file in an archive, with the verdict of that archive's run */
-    NODE_ONLY_COUNTED = 4096, /* it is among its folders' totals.counted */
-    NODE_TAKEN = 8192, /* intake has it already, so a server that removes what it sends can do no harm */
+    NODE_ONLY_COUNTED = 1024, /* it is among its folders' totals.counted */
+    NODE_TAKEN = 2048, /* intake has it already, so a server that removes what it sends can do no harm */
 };
 
 struct folder_state {
