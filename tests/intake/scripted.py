@@ -2,10 +2,12 @@
 
 import os
 import socket
+import ssl
 import stat
 import struct
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +21,8 @@ class FtpServer:
     done: str = "226 Done"
     when_empty: str = ""
     removes_what_it_sent: bool = False
+    cuts: list = field(default_factory=list)  # how many lines of each next listing get through, with None for all
+    tls: ssl.SSLContext | None = None  # implicit
     sent: list = field(default_factory=list)
     passwords: list = field(default_factory=list)
 
@@ -49,10 +53,23 @@ class FtpServer:
             if self.when_empty and not lines:
                 return self.when_empty, None
             return self.done.format(path=f"/{path.relative_to(self.folder)}"), lines.encode()
-        plain = {"USER": "331 Go on", "PASS": "230 In", "PWD": '257 "/"', "TYPE": "200 Done", "QUIT": "221 Bye"}
+        plain = {"USER": "331 Go on", "PASS": "230 In", "PWD": '257 "/"', "QUIT": "221 Bye"}
+        plain |= dict.fromkeys(["TYPE", "PBSZ", "PROT"], "200 Done")
         return plain.get(command, "550 No such file" if command == "RETR" else "502 No"), None
 
+    def secured(self, connection):
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection
+
+    def send(self, transfer, data, cut):
+        """A cut is what a proxy on the way makes: the connection closes in good order, and the server is not told."""
+        with self.secured(transfer) as connection:
+            connection.sendall(b"".join(data.splitlines(keepends=True)[:cut]))
+            if self.tls and cut is None:
+                with suppress(OSError):
+                    connection.unwrap()
+
     def serve(self, client):
+        client = self.secured(client)
         client.sendall(b"220 Ready\r\n")
         here, transfer = self.folder, None
         with socket.create_server(("127.0.0.1", 0)) as passive:
@@ -67,8 +84,7 @@ class FtpServer:
                     reply, here = ("250 Done", path) if path.is_dir() else ("550 No such folder", here)
                 elif data is not None:
                     client.sendall(b"150 Here\r\n")
-                    with transfer:
-                        transfer.sendall(data)
+                    self.send(transfer, data, self.cuts.pop(0) if self.cuts and command != "RETR" else None)
                 client.sendall(f"{reply}\r\n".encode())
                 if command == "EPSV":
                     transfer = passive.accept()[0]

@@ -210,7 +210,7 @@ class Relay:
             server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=forward, daemon=True).start()
             passed = 0
-            while data := server.recv(1 << 14):
+            while data := server.recv(min([1 << 14, *(max(cut - passed, 1) for cut in self.cuts[:1])])):
                 client.sendall(re.sub(rb"^(229 .*)\(\|\|\|(\d+)\|\)", self.redirect, data))  # FTP's data connection
                 passed += len(data)
                 self.received += len(data)

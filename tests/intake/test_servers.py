@@ -6,6 +6,7 @@ import re
 import select
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 from intake.feeds import Feed, outcomes, reason, snapshot
 from intake.servers import PASSWORD, USER, listening, make_certificate, make_key, public_folder, vsftpd
-from support import PROGRAM, digest, tool, verify, wait_until, write
+from support import PROGRAM, digest, sumsight, tool, verify, wait_until, write
 
 BIG = random.Random(1).randbytes(3_000_000)
 
@@ -52,9 +53,38 @@ def test_the_next_run_resumes(remote):
 
 
 def test_a_listing_cut_short(remote):
-    remote.publish({f"{'x' * 100}{number}": str(number) for number in range(400)})
+    """Where the cut falls in a line depends on the order of the files, and an FTP listing can be cut between two."""
+    files = {f"{'x' * 100}{number}": b"%d" % number for number in range(200)}
+    remote.publish(files)
     remote.relay.cuts = [20_000]
-    assert remote.take("--retries", "0", code=2) == {".": "error"} and not remote.delivered()
+    found = remote.take("--retries", "0")
+    assert not remote.relay.cuts
+    assert (found, remote.delivered()) in [({".": "error"}, {}), (dict.fromkeys(files, "new"), files)]
+
+
+@pytest.mark.parametrize("facts", ["type size", ""])
+@pytest.mark.parametrize("cuts", [[0], [2], [None, 0], [None, 2], [1, 2], [2, 1, 0]])
+def test_an_ftp_listing_cut_between_lines_hides_no_file(feed, ftp_with, facts, cuts):
+    server = ftp_with(facts=facts)
+    files = dict.fromkeys("abc", "same")
+    feed.put(files)
+    for lost in files:
+        server.cuts = list(cuts)
+        copy = write(f"without-{lost}", {name: files[name] for name in files if name != lost})
+        result = sumsight("compare", "--format", "jsonl", feed.source, copy, code=1)
+        assert result.statuses == {**dict.fromkeys(files, "match"), lost: "missing"} and not server.cuts
+
+
+def test_tls_does_not_save_confirming_a_listing(feed, ftp_with, stack):
+    keys = stack.enter_context(public_folder())
+    make_certificate(keys, "server")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(keys / "server.pem", keys / "server.key")
+    server = ftp_with(tls=tls, cuts=[2])
+    feed.source = feed.source.replace("ftp:", "ftps:")
+    feed.put({"a": "a", "b": "b", "c": "c"})
+    assert feed.take("--ca-file", keys / "server.pem", "--allow-unlisted", code=0) == dict.fromkeys("abc", "new")
+    assert not server.cuts
 
 
 @pytest.mark.parametrize("name", ["SHA256SUMS", "sent.txt"])

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#define LISTING_REPEAT_LIMIT 3
+
 /* Best first. Without -a, many servers leave out names that start with a dot. */
 static const char *const list_commands[] = { "MLSD", "LIST -a", "LIST" };
 
@@ -41,6 +43,27 @@ static bool read_listing(struct ftp *ftp, size_t command, const char *path, stru
     reader_close(&reader);
     ftp_transfer_stop(ftp->connection);
     return ok;
+}
+
+/* A listing has no length. If a proxy closes the data connection between two lines, the server still reports
+ * success, and libcurl sees no fault even under TLS. So the folder is listed again until two listings have
+ * as many entries as the longest. One that keeps changing is taken at its longest. */
+static bool read_confirmed_listing(struct ftp *ftp, const char *path, struct server_listing *longest,
+                                   struct error *err)
+{
+    bool listed = read_listing(ftp, ftp->command, path, longest, err), confirmed = false;
+    for (int repeats = 0; listed && !confirmed && repeats < LISTING_REPEAT_LIMIT; repeats++) {
+        struct server_listing again = { 0 };
+        listed = read_listing(ftp, ftp->command, path, &again, err);
+        confirmed = again.entries.count == longest->entries.count;
+        if (again.entries.count < longest->entries.count) {
+            server_listing_free(&again);
+        } else {
+            server_listing_free(longest);
+            *longest = again;
+        }
+    }
+    return listed;
 }
 
 bool ftp_ask_facts(struct server *server, const char *path, struct store_entry *entry, struct error *err)
@@ -134,12 +157,12 @@ bool ftp_list_as_sent(struct server *server, const char *path, struct server_lis
     struct ftp *ftp = connected(server, err);
     if (!ftp)
         return false;
-    bool listed = read_listing(ftp, ftp->command, path, listing, err);
+    bool listed = read_confirmed_listing(ftp, path, listing, err);
     while (is_worth_next_command(server, listed, listing)) {
         ftp->command++;
         server->fault = FAULT_OF_PATH;
         server_listing_free(listing);
-        listed = read_listing(ftp, ftp->command, path, listing, err);
+        listed = read_confirmed_listing(ftp, path, listing, err);
     }
     ftp->command_works |= listed;
     ftp->command = ftp->command_works ? ftp->command : 0;
