@@ -41,7 +41,7 @@ static enum table_kind kind_by_name(struct span name)
     struct span extension = path_extension(name);
     if (compression_of_name(name) || span_equals_nocase(extension, "zip"))
         name = span_to(name, name.length - extension.length - 1);
-    if (span_among_nocase(path_extension(name), "parquet parq pq"))
+    if (name_is_parquet(name))
         return KIND_PARQUET;
     return records_name_is_table(name) ? KIND_TEXT : KIND_NONE;
 }

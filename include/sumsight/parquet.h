@@ -21,6 +21,8 @@ enum parquet_state {
     PARQUET_READ_FAILED, /* a parquet_input failed, and the error is its own */
 };
 
+/* Not for ".pq", which Power Query's text files have too. */
+bool name_is_parquet(struct span name);
 /* Whether content starts with Parquet's signature, and is not text that happens to, such as "PARENT_ID,".
  * Give it 64 bytes if there are that many. */
 bool parquet_has_signature(struct span head);

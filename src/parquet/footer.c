@@ -24,6 +24,12 @@ static bool starts_with(struct span bytes, const char *signature)
     return bytes.length >= SIGNATURE_BYTES && memcmp(bytes.at, signature, SIGNATURE_BYTES) == 0;
 }
 
+bool name_is_parquet(struct span name)
+{
+    /* macOS keeps a file's attributes in a second one, whose name starts so. */
+    return span_among_nocase(path_extension(name), "parquet parq pqt") && !span_starts_nocase(name, "._");
+}
+
 bool parquet_has_signature(struct span head)
 {
     if (!starts_with(head, PLAIN_SIGNATURE) && !starts_with(head, ENCRYPTED_SIGNATURE))

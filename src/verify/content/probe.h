@@ -38,6 +38,5 @@ bool probe_name_is_packed(const char *name);
 
 /* `head` is the first PROBE_HEAD_BYTES, or all there is. */
 enum suspicion suspicion_of_head(struct span name, struct span head);
-bool name_is_parquet(struct span name);
 
 #endif

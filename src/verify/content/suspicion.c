@@ -14,12 +14,6 @@
     "nc nc4 h5 hdf hdf5 he5 grb grib grb2 grib2 fits tif tiff npy feather arrow dta sav sas7bdat rds dbf " \
     "shp bin dat safetensors pt onnx tfrecord iso mp4 mov wav gpg pgp lz4"
 
-bool name_is_parquet(struct span name)
-{
-    /* macOS keeps a file's attributes in a second one, whose name starts so. */
-    return span_among_nocase(path_extension(name), "parquet parq pqt") && !span_starts_nocase(name, "._");
-}
-
 static bool is_named_as_data(struct span name)
 {
     char *text = xformat("%.*s", (int)name.length, name.at);
