@@ -11,8 +11,9 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SUMSIGHT_BUILD", SOURCE / "build"))
 PROGRAM = str(BUILD / "sumsight")
+THREAD_SANITIZED = b"__tsan_init" in Path(PROGRAM).read_bytes()
 # A sanitizer reserves terabytes of address space.
-SANITIZED = any(mark in Path(PROGRAM).read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
+SANITIZED = THREAD_SANITIZED or b"__asan_init" in Path(PROGRAM).read_bytes()
 
 
 def scale(quick, thorough):

@@ -8,6 +8,8 @@ from layouts import SIGNATURE, File
 from support import sumsight, verify, write
 from test_formats import A, B, C, on_disk
 
+pytestmark = pytest.mark.text_only
+
 
 def check(files, *options):
     return verify(write("d", files), *options)

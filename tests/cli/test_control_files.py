@@ -8,6 +8,8 @@ import pytest
 from layouts import File
 from support import scale, verify, write
 
+pytestmark = pytest.mark.text_only
+
 
 def table(name, rows):
     return File(name, ("id,price\n" + "".join(f"{n},{n * 7}.25\n" for n in range(rows))).encode())

@@ -7,6 +7,8 @@ from layouts import LAYOUTS, File
 from support import verify, write
 from test_formats import A, B, C, judged, on_disk
 
+pytestmark = pytest.mark.text_only
+
 
 def test_unicode_forms():
     statuses = judged(

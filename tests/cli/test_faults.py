@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from support import BUILD, digest, gnu_list, scale, sumsight, write
+from support import BUILD, THREAD_SANITIZED, digest, gnu_list, scale, sumsight, write
 
 KINDS = ["open", "read", "stat", "readdir", "write", "fsync", "rename", "close", "thread", "allocation"]
 FILES = {"a.csv": "a,1\n", "big.bin": bytes(range(256)) * 1200, "sub/b.csv": "b,2\n", "empty": ""}
@@ -188,13 +188,13 @@ def intake_with_a_used_ledger():
 
 
 def numbers(kind):
-    """Unless thorough, the first few calls of a kind and then ever fewer."""
+    """Unless thorough, the first few calls of a kind and then ever fewer. The thread sanitizer gets fewest."""
     if scale(False, True):
         yield from count(1)
     number = 1
     while True:
         yield number
-        number += 1 + number // (4 if kind == "allocation" else 12)
+        number += 1 + number // (1 if THREAD_SANITIZED else 4 if kind == "allocation" else 12)
 
 
 # The kinds of call that a scene never makes. Every other injection must fire.

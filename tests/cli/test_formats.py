@@ -7,6 +7,8 @@ import pytest
 from layouts import LAYOUTS, SIGNATURE, File, gdc_id, spaced
 from support import verify, write
 
+pytestmark = pytest.mark.text_only
+
 GOOD = [
     File("z\u00fcrich, old town.csv", b"id\n1\n"),
     File("runs/n1/rain (mm).csv", b"id\n2\n"),

@@ -7,6 +7,8 @@ import resource
 import pytest
 from support import SANITIZED, digest, gnu_list, sumsight, tool, verify, write
 
+pytestmark = pytest.mark.text_only
+
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer needs more address space")
 @pytest.mark.parametrize(

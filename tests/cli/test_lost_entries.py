@@ -9,6 +9,8 @@ import pytest
 from shapes import SHAPES, draw_files, spoiled
 from support import scale, sumsight, verify, write
 
+pytestmark = pytest.mark.text_only
+
 
 def noticed(result):
     return {path for paths in result.notices.values() for path in paths}

@@ -4,6 +4,8 @@ import pytest
 from archives import zip_of
 from support import digest, gnu_list, sumsight, verify, write
 
+pytestmark = pytest.mark.text_only
+
 WORKBOOK = zip_of({"xl/workbook.xml": "<a/>"})
 
 

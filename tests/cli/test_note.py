@@ -11,6 +11,8 @@ from archives import saved, with_list, zip_of
 from served import served
 from support import SOURCE, digest, gnu_list, scale, sumsight, write
 
+pytestmark = pytest.mark.text_only
+
 FILES = {"a.csv": "1\n", "b.csv": "2\n", "sub/c.csv": "3\n"}
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support import scale, sumsight, tool, verify, write
 
+pytestmark = pytest.mark.text_only
+
 FILES = {"a b.csv": b"one\n" * 700, "sub/c.bin": bytes(range(256)) * 9, "z.txt": b""}
 NAMES = "'a b.csv' sub/c.bin z.txt"
 ODD = {

@@ -164,6 +164,7 @@ def test_through_intake_from_an_archive(examples, tmp_path, name):
     assert_taken_as_judged(Feed(tmp_path, source=pack(examples[0], name)), examples[1])
 
 
+@pytest.mark.text_only
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_one_by_one(tmp_path, name):
     """Here the lists are at the top of their store."""
