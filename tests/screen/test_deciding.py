@@ -24,7 +24,7 @@ def term():
 
 def waive_both(term):
     term.press("gj G w").shows("Waiving README, stale.csv (1 mismatch, 1 no checksum)").press("agreed", ENTER)
-    return term.shows("Accepted with 2 exceptions", "(2 waived)")
+    return term.shows("Accepted with 2 exceptions", "(2 waived)", "Waived 2 files")
 
 
 def clipboard(term):
@@ -96,7 +96,7 @@ def test_a_change_before_the_report_stops_the_acceptance():
 
 
 def test_a_waiver_that_was_withdrawn_elsewhere_stops_the_acceptance(term):
-    waive_both(term).shows("Waived 2 files")
+    waive_both(term)
     sumsight("waive", "d", "stale.csv", "--withdraw", code=0)
     term.press("A", ENTER, ENTER, ENTER, ENTER).shows("It was not signed off", "NOT good")
     assert os.listdir() == ["d"]

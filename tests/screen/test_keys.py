@@ -200,7 +200,8 @@ def test_another_algorithm(term):
 @key("w", "A")
 def test_waiving_and_signing_off(term):
     """test_deciding.py has more."""
-    term.press("jjw", "known", ENTER).says("bad.txt", "mismatch, waived").press("A").shows("Sign off d")
+    term.press("jjw", "known", ENTER).says("bad.txt", "mismatch, waived").shows("Waived 1 file")
+    term.press("A").shows("Sign off d")
 
 
 @key("e")

@@ -81,7 +81,7 @@ def test_parquet_in_an_archive():
     with Terminal("x.zip/") as term:
         term.shows("Parquet: 611 records").press("j").shows("Parquet: 12 records, 8 columns", "tags[] string")
     with Terminal("x.tar.gz/") as term:
-        term.shows("2 no checksum")
+        term.is_on("a.parquet").shows("2 no checksum")
         assert "records" not in term.text
         term.press(ENTER).shows("Parquet: 611 records", "decimal(9,2)")
 

@@ -21,7 +21,7 @@ WIDE = (160, 30)
 
 def viewing(name, content, **options):
     term = Terminal(write("d", {name: content}), **options)
-    return term.shows("1 no checksum").press(ENTER).shows("q close")
+    return term.is_on(name).shows("1 no checksum").press(ENTER).shows("q close")
 
 
 def choose(term, name):
@@ -74,7 +74,8 @@ def test_compressed_files_and_their_ends(suffix):
     packers = {"gz": gzip.compress, "bz2": lambda data: bz2.compress(data, 1), "xz": lzma.compress}
     packed = packers.get(suffix, lambda data: tool("zstd", "-c", input=data))(LINES[:-3])
     with Terminal(write("d", {f"a.{suffix}": packed, f"b.{suffix}": packed[:-3]})) as term:
-        term.shows("2 no checksum").press(ENTER).shows("line 1\n").press("G").shows("30000 line 300\n", CUT)
+        term.is_on(f"a.{suffix}").shows("2 no checksum")
+        term.press(ENTER).shows("line 1\n").press("G").shows("30000 line 300\n", CUT)
         term.press("r").shows(f"00000000 {packed[:4].hex(' ')}", "as stored").press("r").shows("line 1\n")
         term.press("q", "j", ENTER, "G").shows("BROKEN after", " bytes unpacked: ", "stream stops early")
         term.press("/", "absent", ENTER).shows("in the part of the file that can be read")
@@ -133,7 +134,7 @@ def test_unpacking_is_cancelled_and_not_repeated_for_each_key():
     piece = random.Random(1).randbytes(500_000).hex("\n", 32).encode() + b"\n"
     packed, endless = gzip.compress(piece, 1), bz2.compress(b"line\n" + bytes(40 << 20))
     with Terminal(write("d", {"a.gz": packed * 24 + gzip.compress(b"trailer\n"), "b.bz2": endless * 5000})) as term:
-        term.shows("2 no checksum").press(ENTER, "G").shows("trailer", WHOLE)
+        term.is_on("a.gz").shows("2 no checksum").press(ENTER, "G").shows("trailer", WHOLE)
         before, top = process_figure(term, "io", "rchar"), int(term.lines[2].split()[0])
         for page in range(1, 11):
             term.press("b").shows(f"{top - 20 * page} ")
