@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from support import SOURCE, digest, gnu_list, sumsight, verify, wait_until, write
+from support import SOURCE, THREAD_SANITIZED, digest, gnu_list, sumsight, verify, wait_until, write
 from terminal import ENTER, Screen, Stream, Terminal
 
 DEMO = SOURCE / "assets/demo"
@@ -126,6 +126,8 @@ def test_what_is_on_screen_is_read_first():
 
 @pytest.mark.parametrize("number", ["INT", "TERM", "HUP", "SEGV", "BUS", "ABRT", "USR1", "XCPU"])
 def test_a_signal_gives_the_terminal_back(number):
+    if THREAD_SANITIZED and number in ("SEGV", "BUS", "ABRT"):
+        pytest.skip("the thread sanitizer fails its own checks if one of these reaches a thread that starts or ends")
     number, quiet = signal.Signals[f"SIG{number}"], "handle_segv=0:handle_sigbus=0:halt_on_error=1"
     with Terminal(DEMO, env={"ASAN_OPTIONS": quiet, "TSAN_OPTIONS": quiet}) as term:
         resource.prlimit(term.process.pid, resource.RLIMIT_CORE, (0, 0))
