@@ -84,8 +84,8 @@ class Terminal:
         # The browser leaves without waiting for its jobs, so a thread that one was about to join is no leak.
         sanitizer = {"TSAN_OPTIONS": f"{os.environ.get('TSAN_OPTIONS', '')}:report_thread_leaks=0"}
         self.process = subprocess.Popen(
-            # A shell ignores SIGINT in a background job, and the suite may be run as one.
-            ["setsid", "--ctty", "env", "--default-signal=INT", PROGRAM, *map(os.fspath, words)],
+            # The suite may be run as a background job, which ignores SIGINT, or under nohup.
+            ["setsid", "--ctty", "env", "--default-signal=INT,HUP", PROGRAM, *map(os.fspath, words)],
             stdin=self.far_end,
             stdout=self.far_end,
             stderr=self.far_end,
