@@ -16,9 +16,12 @@ THREAD_SANITIZED = b"__tsan_init" in Path(PROGRAM).read_bytes()
 SANITIZED = THREAD_SANITIZED or b"__asan_init" in Path(PROGRAM).read_bytes()
 
 
-def scale(quick, thorough):
-    """How many rounds a seeded test makes: few, unless SUMSIGHT_THOROUGH is set."""
-    return thorough if os.environ.get("SUMSIGHT_THOROUGH") else quick
+def scale(quick, thorough, sanitized=None):
+    """How many rounds a seeded test makes: few, unless SUMSIGHT_THOROUGH is set. A test that starts the program
+    hundreds of times names fewer still for a sanitizer, which makes each start slow."""
+    if os.environ.get("SUMSIGHT_THOROUGH"):
+        return thorough
+    return sanitized if SANITIZED and sanitized else quick
 
 
 @dataclass

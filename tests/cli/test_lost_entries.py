@@ -19,7 +19,7 @@ def noticed(result):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_listed_file_that_is_gone_is_always_told(shape):
     """An exit of 3 for the other files would prove nothing, so the file itself must be named, or its list fail."""
-    rounds, understood = scale(150, 5000), 0
+    rounds, understood = scale(150, 5000, sanitized=50), 0
     for seed in range(rounds):
         chance = random.Random(f"{shape}{seed}")
         algorithm, files, gone = draw_files(chance, chance.choice([2, 3, 4, 6]))
@@ -38,7 +38,7 @@ def test_a_listed_file_that_is_gone_is_always_told(shape):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_sound_delivery_in_any_shape_is_not_called_damaged(shape):
-    rounds, good = scale(80, 3000), 0
+    rounds, good = scale(80, 3000, sanitized=30), 0
     for seed in range(rounds):
         chance = random.Random(f"sound {shape}{seed}")
         algorithm, files, _ = draw_files(chance, chance.choice([2, 3, 4, 6]))
@@ -72,7 +72,7 @@ def spoil_list(chance, lines):
 def test_we_fail_whenever_sha256sum_strict_does():
     """Two classes pass: a list in which we checked every entry, as with other blanks; and one whose first line is a
     single word with no ending, which may be a title, and is named in a notice."""
-    rounds, failures = scale(400, 20000), 0
+    rounds, failures = scale(400, 20000, sanitized=120), 0
     for seed in range(rounds):
         chance = random.Random(seed)
         _, files, gone = draw_files(chance, chance.randint(2, 5))

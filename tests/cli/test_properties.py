@@ -43,7 +43,7 @@ def random_tree(chance, forbidden):
 
 @pytest.mark.parametrize("form", ["gnu", "bsd", "sfv", "hashdeep", "csv", "jsonl", "sidecars", "bagit"])
 def test_what_we_export_is_read_back(form):
-    for seed in range(scale(25, 2000)):
+    for seed in range(scale(25, 2000, sanitized=8)):
         chance = random.Random(f"{form}{seed}")
         files = {
             ("data/" if form == "bagit" else "") + name: body

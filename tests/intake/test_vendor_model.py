@@ -189,7 +189,7 @@ UNLISTED = ["--allow-unlisted", "--skip-unchanged"]
 @pytest.mark.parametrize("seed", range(scale(1, 20)))
 @pytest.mark.parametrize("words", [[], UNLISTED], ids=["listed", "unlisted"])
 def test_a_year_from_a_folder(feed, seed, words):
-    assert simulate(feed, seed, scale(250, 1000), words) > 0, "the vendor never made a loss"
+    assert simulate(feed, seed, scale(250, 1000, sanitized=80), words) > 0, "the vendor never made a loss"
 
 
 @pytest.mark.parametrize("seed", range(scale(1, 5)))
