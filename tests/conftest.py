@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 from slow_mount import NoFuse, slow_mount
-from support import BUILD
+from support import BUILD, scale
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +41,12 @@ def mount(tmp_path):
 def pytest_xdist_auto_num_workers():
     """The tests spend much of their time waiting for servers and terminals."""
     return min(2 * len(os.sched_getaffinity(0)), 24)
+
+
+def pytest_collection_modifyitems(items):
+    """A test that hangs fails by its name, and the others still run. A thorough one may take any time."""
+    for item in items:
+        item.add_marker(pytest.mark.timeout(scale(300, 0)))
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from rows.tables import DELTA, FEBRUARY, JANUARY, deliver, numbered, snapshot
-from support import PROGRAM, SOURCE, wait_until
+from support import PROGRAM, SOURCE, THREAD_SANITIZED, wait_until
 
 FROM_STATE = DELTA.replace("3,Cy,Zürich", "3,,")
 COMMAND = [PROGRAM, "rows", "changes", "new.csv", "--key", "id", "--state", "state"]
@@ -151,6 +151,8 @@ def test_a_run_that_is_cut_off_leaves_the_state(january, ending):
     with subprocess.Popen(COMMAND, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"change,id,name,city\n"
         process.stdout.close() if ending == signal.SIGPIPE else process.terminate()
+        if THREAD_SANITIZED and ending == signal.SIGTERM:
+            process.stdout.read()  # it runs no signal handler until a blocked fwrite has returned
         assert process.wait() == -ending
     assert snapshot() == january
 
