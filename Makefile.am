@@ -210,6 +210,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/line_cells.c \
 	src/sidecar/formats/line_cells.h \
 	src/sidecar/formats/line_columns.c \
+	src/sidecar/formats/line_comment_counts.c \
 	src/sidecar/formats/line_counts.c \
 	src/sidecar/formats/line_keys.c \
 	src/sidecar/formats/line_stanza.c \

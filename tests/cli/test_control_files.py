@@ -212,6 +212,59 @@ def test_a_control_file_whose_only_count_is_of_no_use_says_so(text):
     assert (result.statuses, result.notices) == ({"b.csv": "unlisted"}, {"unused": ["b.ctl"]})
 
 
+BESIDE_DIGESTS = [
+    ("MD5SUMS", "# a.csv: 1,200 rows\n{a.md5}  a.csv\n# b.csv: {n} rows\n{b.md5}  b.csv\n"),
+    ("MD5SUMS", "{a.md5}  ./a.csv\n{b.md5}  ./b.csv\n# a.csv (rows=1200)\n# b.csv (rows={n})\n# 2 files\n"),
+    ("x.md5", "; 1200 records in a.csv\n; {n} records in b.csv\n{a.md5} *a.csv\n{b.md5} *b.csv\n"),
+    ("MD5SUMS", '# "a.csv", 1200 rows, 2 columns\n# "b.csv", {n} rows, 2 columns\n{a.md5}  a.csv\n{b.md5}  b.csv\n'),
+    *(
+        ("manifest.csv", f"file,md5,{key}\na.csv,{{a.md5}},1200\nb.csv,{{b.md5}},{{n}}\n")
+        for key in ("n", "Entries", "items", "observations")
+    ),
+    ("manifest.json", "[<'key': 'a.csv', 'md5': '{a.md5}', 'n': 1200>, <'key': 'b.csv', 'md5': '{b.md5}', 'n': {n}>]"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name, text", BESIDE_DIGESTS, ids=range(len(BESIDE_DIGESTS)))
+def test_a_count_may_be_in_a_comment_or_under_a_short_heading(name, text):
+    sound = check(name, text, A, B, n=40)
+    assert (sound.code, sound.notices, listed(sound, "a.csv")) == (0, {}, [1200])
+    assert faults(check(name, text, A, B, n=49)) == {"b.csv": "mismatch"}
+
+
+def test_a_comment_finds_its_file_in_a_folder_or_by_a_name_with_blanks():
+    text = "# a.csv: 1209 rows\n# old b.csv: 49 rows\n{a.md5}  x/a.csv\n{b.md5}  old b.csv\n{c.md5}  b.csv\n"
+    files = File("x/a.csv", A.body), File("old b.csv", B.body), File("b.csv", C.body)
+    assert faults(check("MD5SUMS", text, *files)) == {"x/a.csv": "mismatch", "old b.csv": "mismatch"}
+    assert faults(check("b.csv.md5", "# b.csv: 49 rows\n{b.md5}\n", B, folder="e")) == {"b.csv": "mismatch"}
+
+
+@pytest.mark.parametrize("comment", ["b.csv: 3 rows were dropped", "c.csv: 300 rows", "a.csv: 7 rows"])
+def test_a_count_in_a_comment_that_is_not_clear_is_a_notice(comment):
+    text = f"# {comment}\n" + "{a.md5}  x/a.csv\n{a.md5}  y/a.csv\n{b.md5}  b.csv\n"
+    result = check("MD5SUMS", text, File("x/a.csv", A.body), File("y/a.csv", A.body), B)
+    assert (result.code, result.notices) == (0, {"unused": ["MD5SUMS"]})
+
+
+def test_a_comment_that_names_a_program_may_still_give_totals():
+    assert faults(check("MD5SUMS", "# export.py 2.1, 3 files, 1540 rows\n" + LINES, A, B)) == {"MD5SUMS": "error"}
+
+
+def test_a_short_heading_may_be_of_something_else():
+    numbered = "n,file,md5\n1,a.csv,{a.md5}\n2,b.csv,{b.md5}\n3,c.csv,{c.md5}\n"
+    beside_rows = "file,md5,rows,items\na.csv,{a.md5},1200,7\nb.csv,{b.md5},40,40\nc.csv,{c.md5},300,2\n"
+    for text in numbered, beside_rows:
+        assert "is good" in check("manifest.csv", text, A, B, C).conclusion
+    unfit = check("manifest.csv", "file,md5,entries\na.csv,{a.md5},7\nb.csv,{b.md5},9\n", A, B, folder="e")
+    assert (unfit.code, list(unfit.notices)) == (0, ["unused"])
+
+
+def test_a_size_beside_the_files_is_their_total_or_that_of_a_page():
+    text = "<'size': {n}, 'files': [<'name': 'a.csv', 'size': {a.size}, 'md5': '{a.md5}'>]>"
+    notices = [check("manifest.json", text, A, n=size).notices for size in (A.size, 100, A.size + B.size)]
+    assert notices == [{}, {}, {"unused": ["manifest.json"]}]
+
+
 def test_other_counts_are_not_of_records():
     keys = "column_count,error_count,rejected_records,page_count,part_count,row_num,line,header_rows"
     result = check("manifest.csv", f"file,md5,{keys}\nb.csv,{{b.md5}},2,3,4,5,6,7,8,1\n", B)
@@ -363,6 +416,8 @@ UNCHECKED = [
     ("x.ctl", "H|20310105|3\nD|a.csv|1200\nD|b.csv|40\n"),
     ("manifest.csv", "file,md5,event_count\na.csv,{a.md5},7\nb.csv,{b.md5},9\n"),
     ("manifest.json", "<'total_files': 9, 'page': 1, 'total_pages': 5, 'files': " + FILES + ">"),
+    ("manifest.csv", "file,md5,events\na.csv,{a.md5},7\nb.csv,{b.md5},9\n"),
+    ("manifest.txt", "File: a.csv\nObservations: 7\nMD5: {a.md5}\n\nFile: b.csv\nMD5: {b.md5}\n"),
     ("manifest.json", "<'total_files': 'many', 'files': " + FILES + ">"),
 ]
 

@@ -17,7 +17,8 @@
 /* A record may be one of these things, or a part of one. */
 #define COUNTS_OF_LIKELY_RECORDS \
     "eventcount numevents messagecount nummessages transactioncount numtransactions tradecount numtrades " \
-    "examplecount numexamples documentcount numdocuments doccount numdocs"
+    "examplecount numexamples documentcount numdocuments doccount numdocs events messages transactions " \
+    "trades examples documents"
 
 enum word_trait {
     OF_RECORDS = 1,
@@ -119,6 +120,16 @@ bool count_key_counts(struct span key, struct span plural)
         return span_among_nocase(after, "count cnt total");
     }
     return false;
+}
+
+size_t count_key_as_bare_column(struct span key)
+{
+    static const char *const keys[] = { "entries", "items", "observations", "obs" };
+    key = span_trim(key);
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (span_equals_nocase(key, keys[i]))
+            return BARE_COLUMN_LIMIT - 1 - i;
+    return span_equals_nocase(key, "n") ? 0 : BARE_COLUMN_LIMIT; /* the first column may number the rows */
 }
 
 bool count_key_is_of_other_things(struct span qualifier)

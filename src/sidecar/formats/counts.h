@@ -13,6 +13,9 @@ bool count_key_read(struct span key, struct column *column);
 struct column count_key_read_qualified(struct span key);
 /* Whether a key, as it is written, gives the number of those things: part_count or numParts, of "parts". */
 bool count_key_counts(struct span key, struct span plural);
+/* A key such as "n" or "entries" says too little, so its numbers are judged as those with no heading are.
+ * Returns a column for them, or BARE_COLUMN_LIMIT for any other key. */
+size_t count_key_as_bare_column(struct span key);
 /* "rejected" in rejected_records. */
 bool count_key_is_of_other_things(struct span qualifier);
 

@@ -75,7 +75,9 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
     struct span rest = value;
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
     totals_note_paging(lines->parse, key, value);
-    if (column_of(lines->parse, key).may_count && count_parse(value) >= 0) {
+    bool may_count = column_of(lines->parse, key).may_count ||
+                     (in_record && count_key_as_bare_column(key) < BARE_COLUMN_LIMIT);
+    if (may_count && count_parse(value) >= 0) {
         parse_unused_count(lines->parse, key);
         return true;
     }

@@ -132,7 +132,8 @@ static bool read_line(struct lines *lines, struct span line)
     if (is_comment(trimmed)) {
         lines->parse->out->holds_more = true;
         check_comment(lines, trimmed);
-        totals_read_line(lines->parse, trimmed, lines->number);
+        if (!comment_count_read(lines, trimmed))
+            totals_read_line(lines->parse, trimmed, lines->number);
         return true;
     }
     for (size_t i = 0; i < COUNT(grammars); i++)
@@ -166,6 +167,7 @@ bool sidecar_read_lines(struct parse *parse)
     }
     wrapped_flush(&lines);
     stanza_flush(&lines, true);
+    comment_counts_apply(&lines);
     /* A document about manifests may have a name and a number on some line. */
     parse->stopped |= !parse->name.control && lines.lines_of_prose > 12 + parse->out->entries.count;
     parse->mostly_prose = !declared && lines_without_entry + lines.lines_of_prose >

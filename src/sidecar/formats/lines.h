@@ -30,6 +30,8 @@ struct lines {
         uint8_t flags[BARE_COLUMN_LIMIT];
     } headings;
 
+    VECTOR(struct comment_count) comment_counts;
+
     /* A line that becomes a mention of this kind if an entry follows right below it. */
     struct {
         uint32_t line;
@@ -71,6 +73,11 @@ bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
 bool line_counts(struct lines *lines, struct span line);
 void lines_detect_control(struct lines *lines);
+
+/* False unless the comment names a file and gives a number of records or lines. */
+bool comment_count_read(struct lines *lines, struct span comment);
+/* Gives those counts to their entries, and frees them. */
+void comment_counts_apply(struct lines *lines);
 
 /* For a line that has no digest. False if it is prose. */
 bool line_without_digest(struct lines *lines, struct span line);

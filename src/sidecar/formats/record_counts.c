@@ -9,6 +9,7 @@
     "summary totals total meta metadata header trailer footer stats statistics control counts info " \
     "manifest " \
     "dataset package export extract shipment delivery batch audit controltotals control_totals pagination"
+#define LARGEST_PAGE 10000
 #define ARCHIVE_EXTENSIONS "zip tar tgz 7z rar gz bz2 xz zst iso"
 
 static bool is_count_of(const struct field *field, const char *group, const struct field *name)
@@ -111,6 +112,23 @@ static void report_count_in_entry(const struct record_view *record, const struct
     }
 }
 
+static void guess_count_in_entry(const struct record_view *record, const struct field *field)
+{
+    struct parse *parse = record->parse;
+    size_t column = count_key_as_bare_column(field->key);
+    if (column == BARE_COLUMN_LIMIT || count_parse(field->value) < 0 ||
+        count_key_is_of_other_things(field->container))
+        return;
+    const struct entry *entry = &parse->out->entries.items[record->first_entry];
+    for (const struct claim *claim = entry->claims; claim; claim = claim->next)
+        if (claim_records(claim) >= 0)
+            return;
+    if (parse->out->entries.count == record->first_entry + 1)
+        parse_bare_number(parse, column, field->value, BARE_UNSURE);
+    else
+        parse_unused_count(parse, field->key);
+}
+
 static bool has_name(const struct record_view *record)
 {
     for (size_t i = 0; i < record->count; i++)
@@ -119,8 +137,8 @@ static bool has_name(const struct record_view *record)
     return false;
 }
 
-/* {"totals": {"bytes": n}, "files": [...]}, or Redshift's {"meta": {"content_length": n}}. A "size" beside
- * the files may be that of a page. */
+/* {"totals": {"bytes": n}, "files": [...]}, or Redshift's {"meta": {"content_length": n}}. A small "size"
+ * beside the files may be that of a page. */
 static bool is_size_of_list(const struct record_view *record, const struct field *field)
 {
     const struct column *column = &field->column;
@@ -129,7 +147,8 @@ static bool is_size_of_list(const struct record_view *record, const struct field
         return false;
     if (field->depth > record->parse->object_depth + 1)
         return span_among_nocase(field->container, "totals total summary meta trailer");
-    return !span_equals_nocase(field->key, "size") && !(record->flags & RECORD_IS_INNER) && !has_name(record);
+    bool may_be_of_page = span_equals_nocase(field->key, "size") && count_parse(field->value) <= LARGEST_PAGE;
+    return !may_be_of_page && !(record->flags & RECORD_IS_INNER) && !has_name(record);
 }
 
 static void add_total(const struct record_view *record, const struct field *field)
@@ -148,6 +167,9 @@ static void add_total(const struct record_view *record, const struct field *fiel
         return;
     if (column->role == COLUMN_SIZE && !column->is_total && !is_size_of_list(record, field))
         total.flags |= TOTAL_OPTIONAL;
+    else if (holds_records && field->depth == parse->object_depth + 1 &&
+             span_equals_nocase(field->key, "size"))
+        total.flags |= TOTAL_DOUBTFUL; /* it may be that of an archive of the files */
     if (column->vague && !control_is_declared(parse) && !(holds_records && parse->has_place_for_entries))
         total.flags |= TOTAL_DOUBTFUL;
     totals_keep_field(parse, field, total);
@@ -162,6 +184,8 @@ void record_report_unused_count(const struct record_view *record, const struct f
     if (has_entries && !(record->flags & RECORD_HOLDS_RECORDS)) {
         if (is_count || (column->may_count && count_parse(field->value) >= 0))
             report_count_in_entry(record, field);
+        else if (column->role == COLUMN_OTHER)
+            guess_count_in_entry(record, field);
     } else if (is_count || is_size_of_list(record, field) ||
                (column->role == COLUMN_SIZE && !*column->qualifier && !column->vague &&
                 control_is_named_after_file(record->parse))) {

@@ -2,6 +2,7 @@
 #include "totals.h"
 
 #define TOTAL_LIMIT 1000000
+#define COUNTS_PER_FILE 16
 
 struct list_position list_position_now(const struct parse *parse)
 {
@@ -40,6 +41,23 @@ void totals_keep(struct parse *parse, struct total total)
         PUSH(parse->given, total);
     else if (!(total.flags & TOTAL_OPTIONAL))
         parse_unused(parse, "totals past the limit of 1,000,000 were not checked");
+}
+
+void totals_give_count_to_file(struct parse *parse, const struct total *total, size_t entry)
+{
+    struct claim **link = &parse->out->entries.items[entry].claims;
+    bool is_sure = !(total->flags & (TOTAL_DOUBTFUL | TOTAL_OPTIONAL));
+    size_t counts = 0;
+    for (; *link; link = &(*link)->next)
+        counts += claim_records(*link) >= 0;
+    if (counts == COUNTS_PER_FILE) {
+        parse_unused(parse, "counts past the limit of 16 for one file were not checked");
+        return;
+    }
+    *link = claim_new_count(&parse->out->claims, total->value, total->kind == TOTAL_LINES);
+    (*link)->line = total->line ? total->line + parse->options->lines_before : 0;
+    /* "record_count: 1" may well count the list's one entry. */
+    (*link)->flags |= !is_sure || total->value == 1 ? CLAIM_GUESSED : 0;
 }
 
 void totals_keep_field(struct parse *parse, const struct field *field, struct total total)

@@ -33,6 +33,7 @@ enum total_kind total_kind_of(const struct column *column);
 /* A key's value, which need not be a number. Only the line, the flags and `within` of `total` are used. */
 void totals_keep_field(struct parse *parse, const struct field *field, struct total total);
 void totals_keep(struct parse *parse, struct total total);
+void totals_give_count_to_file(struct parse *parse, const struct total *total, size_t entry);
 /* For "Data-Files: 2" and "Lookup-Files: 1", which add up. */
 void totals_keep_part_of_files(struct parse *parse, int64_t files, uint32_t line);
 /* Notes a key that shows the list to be one page of several. */
@@ -43,6 +44,10 @@ bool totals_read_line(struct parse *parse, struct span text, uint32_t line);
 /* A table's row. `columns` is NULL unless the cells are under them. */
 bool totals_read_cells(struct parse *parse, const struct span *cells, const struct column *columns,
                        size_t count, uint32_t line);
+
+/* Whether the text has a number of records or lines, and none of files. The count is filled in only if the
+ * words around that number are known, and is doubtful if there is prose elsewhere. */
+bool totals_read_count(struct parse *parse, struct span text, struct total *count);
 
 /* totals_tally.c: what the entries of a part of the list add up to. */
 struct sum {

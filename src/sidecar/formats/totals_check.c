@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define COUNTS_PER_FILE 16
-
 static const char *const units[TOTAL_KINDS] = { "file", "record", "line", "byte", NULL };
 
 struct finding {
@@ -95,23 +93,6 @@ static bool find_in_sections(const struct check *check, enum total_kind kind, bo
     return true;
 }
 
-static void give_count_to_file(struct parse *parse, const struct total *total, size_t entry)
-{
-    struct claim **link = &parse->out->entries.items[entry].claims;
-    bool is_sure = !(total->flags & (TOTAL_DOUBTFUL | TOTAL_OPTIONAL));
-    size_t counts = 0;
-    for (; *link; link = &(*link)->next)
-        counts += claim_records(*link) >= 0;
-    if (counts == COUNTS_PER_FILE) {
-        parse_unused(parse, "counts past the limit of 16 for one file were not checked");
-        return;
-    }
-    *link = claim_new_count(&parse->out->claims, total->value, total->kind == TOTAL_LINES);
-    (*link)->line = total->line ? total->line + parse->options->lines_before : 0;
-    /* "record_count: 1" may well count the list's one entry. */
-    (*link)->flags |= !is_sure || total->value == 1 ? CLAIM_GUESSED : 0;
-}
-
 static bool may_count_every_line(const struct total *total)
 {
     return total->flags & TOTAL_IN_TRAILER && total->kind != TOTAL_FILES && total->value == total->line;
@@ -188,7 +169,7 @@ static void report(const struct check *check, const struct finding *findings, si
     const struct total *total = &parse->given.items[index];
     struct comparison comparison = findings[index].comparison;
     if (comparison.outcome == TOTAL_IS_OF_ONE_FILE)
-        give_count_to_file(parse, total, findings[index].entry);
+        totals_give_count_to_file(parse, total, findings[index].entry);
     if (total->flags & TOTAL_IN_HEADER && !is_settled(findings[index]))
         report_header(check, total);
     if (is_settled(findings[index]) || total->flags & TOTAL_OPTIONAL || excuse_trailer(check, total))

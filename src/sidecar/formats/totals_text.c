@@ -208,3 +208,44 @@ bool totals_read_line(struct parse *parse, struct span text, uint32_t line)
     }
     return !text.length && totals_read_cells(parse, cells, NULL, count, line);
 }
+
+static bool is_of_records(enum total_kind kind)
+{
+    return kind == TOTAL_RECORDS || kind == TOTAL_LINES;
+}
+
+static bool has_number_of_records(struct parse *parse, struct span text)
+{
+    for (struct span last = span_of(""), word; text.length; last = word) {
+        word = take_word(&text);
+        if ((whole_number_parse(last) >= 0 && is_of_records(kind_of_unit(word))) ||
+            (whole_number_parse(word) >= 0 && is_of_records(kind_of_key(parse, last))))
+            return true;
+    }
+    return false;
+}
+
+bool totals_read_count(struct parse *parse, struct span text, struct total *count)
+{
+    struct row row = { .parse = parse, .next_kind = TOTAL_UNLABELLED };
+    for (struct span rest = text; rest.length;) {
+        size_t length = MIN(cell_length(rest, false), MIN(span_index(rest, '('), span_index(rest, ')')));
+        struct row before = row;
+        if (!read_cell(&row, span_to(rest, length), NULL)) {
+            row = before;
+            row.has_prose = true;
+        }
+        rest = span_from(rest, length + 1);
+    }
+    size_t found = 0;
+    for (size_t i = 0; i < row.count; i++) {
+        if (row.totals[i].kind == TOTAL_FILES)
+            return false;
+        if (!is_of_records(row.totals[i].kind))
+            continue;
+        count->kind = row.totals[i].kind;
+        count->value = found++ ? -1 : row.totals[i].value;
+        count->flags = row.has_prose ? TOTAL_DOUBTFUL : 0;
+    }
+    return found || has_number_of_records(parse, text);
+}
