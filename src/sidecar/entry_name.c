@@ -45,6 +45,11 @@ static bool is_separator(char c)
     return c == '/' || c == '\\';
 }
 
+struct span entry_name_skip_dot_slash(struct span name)
+{
+    return span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
+}
+
 struct span entry_name_skip_separators(struct span path)
 {
     while (path.length &&

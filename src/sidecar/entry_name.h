@@ -11,6 +11,7 @@ void entry_name_add_with_slashes(struct buffer *out, struct span name);
 /* Adds the name with the percent-encoding of a BagIt manifest undone. */
 void entry_name_add_bag_decoded(struct buffer *out, struct span name);
 
+struct span entry_name_skip_dot_slash(struct span name);
 /* Drops leading slashes, backslashes and "./". */
 struct span entry_name_skip_separators(struct span path);
 /* Takes one folder off the front of *path; empty if only the file's own name is left. */

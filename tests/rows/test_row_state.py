@@ -152,7 +152,7 @@ def test_a_run_that_is_cut_off_leaves_the_state(january, ending):
         assert process.stdout.readline() == b"change,id,name,city\n"
         process.stdout.close() if ending == signal.SIGPIPE else process.terminate()
         if THREAD_SANITIZED and ending == signal.SIGTERM:
-            process.stdout.read()  # it runs no signal handler until a blocked fwrite has returned
+            process.stdout.read()  # that sanitizer runs no signal handler until a blocked fwrite has returned
         assert process.wait() == -ending
     assert snapshot() == january
 

@@ -40,11 +40,6 @@ bool comment_count_read(struct lines *lines, struct span comment)
     return true;
 }
 
-static struct span without_leading_dot(struct span name)
-{
-    return span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
-}
-
 struct names {
     struct map paths, base_names; /* -> struct entry; in base_names, `several` if files share one */
     struct entry several;
@@ -56,13 +51,12 @@ static void index_names(struct parse *parse, struct names *names)
         struct entry *entry = &parse->out->entries.items[i];
         struct span path = entry->flags & ENTRY_NAMELESS
                                ? span_to(span_of(parse->options->name), parse->name.subject_length)
-                               : without_leading_dot(span_of(entry->name));
+                               : entry_name_skip_dot_slash(span_of(entry->name));
         void **first = map_put(&names->paths, path.at, path.length);
         if (*first)
             continue;
         *first = entry;
-        size_t slash = span_last_index(path, '/');
-        struct span base = slash < path.length ? span_from(path, slash + 1) : path;
+        struct span base = entry->flags & ENTRY_NAMELESS ? path : span_of(path_base(entry->name));
         void **owner = map_put(&names->base_names, base.at, base.length);
         *owner = *owner ? &names->several : entry;
     }
@@ -70,7 +64,7 @@ static void index_names(struct parse *parse, struct names *names)
 
 static const struct entry *find_entry(const struct names *names, struct span name)
 {
-    name = without_leading_dot(name);
+    name = entry_name_skip_dot_slash(name);
     const struct entry *entry = map_get(&names->paths, name.at, name.length);
     return entry ? entry : map_get(&names->base_names, name.at, name.length);
 }

@@ -46,7 +46,7 @@ void parse_mention(struct parse *parse, const struct mention *mention)
 static struct span plain_name(struct span name)
 {
     name = entry_name_tidied(name);
-    name = span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
+    name = entry_name_skip_dot_slash(name);
     name.length -= span_ends_nocase(name, "/");
     return name;
 }

@@ -35,7 +35,7 @@ static void add_value(struct sum *sum, int64_t value, struct seen *seen, unsigne
 static struct seen *add_file(struct adder *adder, struct span name, unsigned flags)
 {
     name = span_trim(name);
-    name = span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
+    name = entry_name_skip_dot_slash(name);
     bool is_optional = flags & (ENTRY_DOUBTFUL | ENTRY_OTHER_VERSION) || span_ends_nocase(name, "/") ||
                        span_equal(name, span_of(adder->parse->options->name));
     struct seen **seen = (struct seen **)map_put(&adder->files, name.at, name.length);

@@ -244,7 +244,7 @@ bool totals_read_count(struct parse *parse, struct span text, struct total *coun
         if (!is_of_records(row.totals[i].kind))
             continue;
         count->kind = row.totals[i].kind;
-        count->value = found++ ? -1 : row.totals[i].value;
+        count->value = found++ ? -1 : row.totals[i].value; /* of two, either may be the file's */
         count->flags = row.has_prose ? TOTAL_DOUBTFUL : 0;
     }
     return found || has_number_of_records(parse, text);

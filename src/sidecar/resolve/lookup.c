@@ -207,7 +207,7 @@ static bool find_exact_path(struct search *search, struct node *folder, struct s
 {
     if (flags & ENTRY_BAG && span_index(name, '%') < name.length)
         return false;
-    descend(search, folder, span_from(name, span_starts_nocase(name, "./") ? 2 : 0), 0);
+    descend(search, folder, entry_name_skip_dot_slash(name), 0);
     if (search->result.outcome == LOOKUP_FOUND)
         return true;
     search->result.outcome = LOOKUP_NOT_FOUND;

@@ -132,7 +132,7 @@ static bool split_off_numbers(const struct list_location *location, struct parse
 static struct span bare_name(const struct entry *entry, bool tidied)
 {
     struct span name = tidied ? entry_name_tidied(span_of(entry->name)) : span_of(entry->name);
-    return span_from(name, span_starts_nocase(name, "./") ? 2 : 0);
+    return entry_name_skip_dot_slash(name);
 }
 
 /* Sections of one list may pad a name differently, but then they are of different algorithms. */
