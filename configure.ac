@@ -11,7 +11,7 @@ AC_SYS_LARGEFILE
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
 PKG_CHECK_MODULES([ENGINE], [libcrypto >= 3 libmagic libutf8proc zlib libzstd liblzma jansson expat libxxhash
-                             libarchive libsodium librhash libisal sqlite3])
+                             libarchive libsodium librhash libisal sqlite3 yaml-0.1])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 AC_SEARCH_LIBS([BZ2_bzDecompress], [bz2], [], [AC_MSG_ERROR([libbz2 is needed (Debian: libbz2-dev)])])
 AC_SEARCH_LIBS([log10], [m])
