@@ -220,6 +220,10 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/lines.h \
 	src/sidecar/formats/mail.c \
 	src/sidecar/formats/mentions.c \
+	src/sidecar/formats/named.c \
+	src/sidecar/formats/named.h \
+	src/sidecar/formats/named_formats.c \
+	src/sidecar/formats/named_mhl.c \
 	src/sidecar/formats/parse.c \
 	src/sidecar/formats/parse.h \
 	src/sidecar/formats/record.c \
@@ -234,6 +238,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/totals_compare.c \
 	src/sidecar/formats/totals_tally.c \
 	src/sidecar/formats/totals_text.c \
+	src/sidecar/formats/tree.c \
 	src/sidecar/formats/xml.c \
 	src/sidecar/resolve/classify.c \
 	src/sidecar/resolve/lookup.c \

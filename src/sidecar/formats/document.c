@@ -1,8 +1,9 @@
-/* Finding records at any depth of a JSON or XML document.
+/* Finding records at any depth of a JSON, XML or YAML document.
  *
  * An object's fields are its scalars and those of the nested objects that are not records themselves, so
  * {"path": p, "meta": {"size": n}, "hashes": [{"type": t, "value": v}]} is one record. Every field ends in a
  * call of record_emit. */
+#include "named.h"
 #include "totals.h"
 
 #include <inttypes.h>
@@ -13,17 +14,17 @@
 
 struct walk {
     struct parse *parse;
-    const char *skipped_keys;
     VECTOR(struct field) fields; /* a stack: each open object's, outermost first */
     struct arena numbers;
 };
 
 /* Where a value is in the document. */
 struct place {
-    const struct place *parent; /* of the object that holds it; the top is its own parent */
-    json_t *object;             /* the value itself, if it is an object */
-    struct span key;
-    struct column column; /* of the key */
+    const struct place *parent;  /* of the object that holds it; the top is its own parent */
+    json_t *object;              /* the value itself, if it is an object */
+    const struct key_path *path; /* with the keys as they are written */
+    struct span key;             /* as it is read */
+    struct column column;        /* of the key */
     bool key_is_name;
     bool in_array;
     size_t depth;
@@ -286,6 +287,10 @@ static void close_object(struct walk *walk, const struct place *place, size_t fi
     } else if (place->key_is_name && !has_name && !holds_records) {
         mention_key(walk, place, MENTION_FILE);
     }
+    /* With a blank digest, the mapper makes an entry of the name. */
+    if (has_name && !has_digest && !holds_records && (place->in_array || place->key_is_name) &&
+        named_format_has_flag(walk->parse, FORMAT_DIGESTS_OPTIONAL))
+        push(walk, place, (struct column){ .role = COLUMN_DIGEST }, span_of(""));
     bool stands_alone = place->in_array || place->key_is_name || !place->depth;
     walk->parse->object_depth = place->depth;
     if ((has_name && (has_digest || is_counted_file(walk, place, first))) || holds_records ||
@@ -352,9 +357,14 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     json_t *value;
     json_object_foreach(object, key, value)
     {
-        struct place inner = {
-            .parent = &place, .key = span_of(key), .depth = place.depth + 1, .line = place.line
-        };
+        struct key_path path = { place.path, span_of(key) };
+        if (walk->parse->stopped || named_format_skips(walk->parse->format, &path))
+            continue;
+        struct place inner = { .parent = &place,
+                               .path = &path,
+                               .key = named_format_key(walk->parse->format, &path),
+                               .depth = place.depth + 1,
+                               .line = place.line };
         inner.column = column_of(walk->parse, inner.key);
         inner.key_is_name = is_file_key(walk, &inner, value);
         if (inner.key_is_name)
@@ -362,9 +372,7 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
         if (place.depth <= 1 && !place.in_array && !json_is_number(value))
             walk->parse->has_more_pages |= says_more_pages(inner.key, value);
         struct list_range member = { .from = list_position_now(walk->parse) };
-        if (!walk->parse->stopped &&
-            !(walk->skipped_keys && span_among_nocase(inner.key, walk->skipped_keys)))
-            visit(walk, &inner, value);
+        visit(walk, &inner, value);
         member.to = list_position_now(walk->parse);
         if (entries_in(member) > entries_in(group.main)) {
             group.main = member;
@@ -432,10 +440,10 @@ static void visit(struct walk *walk, const struct place *place, json_t *value)
         visit_scalar(walk, place, value);
 }
 
-void document_walk(struct parse *parse, json_t *root, uint32_t line, const char *skipped_keys)
+static void walk_from_top(struct parse *parse, json_t *root, uint32_t line)
 {
-    struct walk walk = { .parse = parse, .skipped_keys = skipped_keys };
-    struct place top = { .parent = &top, .key = span_of(""), .line = line };
+    struct walk walk = { .parse = parse };
+    struct place top = { .parent = &top, .path = &(struct key_path){ 0 }, .key = span_of(""), .line = line };
     parse->has_more_pages = false;
     PUSH(walk.fields, (struct field){ 0 }); /* so that the stack always has an address */
     visit(&walk, &top, root);
@@ -444,4 +452,30 @@ void document_walk(struct parse *parse, json_t *root, uint32_t line, const char 
         emit(&walk, 1, line, RECORD_NEEDS_NAME | RECORD_HOLDS_RECORDS);
     free(walk.fields.items);
     arena_free(&walk.numbers);
+}
+
+static void apply_format_flags(struct parse *parse, struct list_position from)
+{
+    struct parsed *out = parse->out;
+    if (named_format_has_flag(parse, FORMAT_URL_ENCODED)) {
+        for (size_t i = from.entries; i < out->entries.count; i++)
+            out->entries.items[i].flags |= ENTRY_URL;
+        for (size_t i = from.mentions; i < parse->mentions.count; i++)
+            parse->mentions.items[i].flags |= ENTRY_URL;
+    }
+    out->declared |=
+        named_format_has_flag(parse, FORMAT_ALWAYS_LIST) && (out->entries.count || out->damage_count);
+}
+
+void document_walk(struct parse *parse, json_t *root, uint32_t line)
+{
+    struct list_position from = list_position_now(parse);
+    named_format_recognise(parse, root);
+    json_object_del(root, DOCUMENT_NAMESPACES_KEY);
+    if (parse->format && !parse->out->format)
+        parse->out->format = parse->format->name;
+    if (parse->format && parse->format->reshape)
+        parse->format->reshape(parse, root);
+    walk_from_top(parse, root, line);
+    apply_format_flags(parse, from);
 }

@@ -30,12 +30,6 @@ static size_t next_block(void *data, size_t size, void *context)
                                                                                            : block.length;
 }
 
-/* The links of a STAC item lead to other catalogues, not to its files. */
-static void walk(struct parse *parse, json_t *root, uint32_t line)
-{
-    document_walk(parse, root, line, json_object_get(root, "stac_version") ? "links stac_extensions" : NULL);
-}
-
 static void report(struct parse *parse, const json_error_t *error, uint32_t line, bool whole)
 {
     if (json_error_code(error) == json_error_out_of_memory)
@@ -68,7 +62,7 @@ static void read_whole(struct parse *parse, bool fenced)
     json_t *root =
         json_load_callback(next_block, &input, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
     if (root)
-        walk(parse, root, 0);
+        document_walk(parse, root, 0);
     else if (!parse->stopped)
         report(parse, &error, parse->text->line + (uint32_t)MAX(error.line, 0), true);
     json_decref(root);
@@ -89,7 +83,7 @@ static void read_lines(struct parse *parse)
         json_error_t error;
         json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
         if (root)
-            walk(parse, root, parse->text->line);
+            document_walk(parse, root, parse->text->line);
         else
             report(parse, &error, parse->text->line, false);
         json_decref(root);

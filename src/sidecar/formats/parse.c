@@ -1,4 +1,5 @@
 /* From bytes to entries: unpack, decode, drop the signature's armour, and hand the text to its format. */
+#include "named.h"
 #include "sumsight/table.h"
 #include "totals.h"
 
@@ -200,8 +201,8 @@ static void peek_head(struct parse *parse, struct reader *text)
 
 static bool has_marks_of_a_list(struct span head)
 {
-    return digest_lookalike(head).length || span_find(head, "\"stac_version\"") < head.length ||
-           span_find(head, "<hashlist") < head.length || span_starts_nocase(head, "%%%% HASHDEEP");
+    return digest_lookalike(head).length || named_format_marks_head(head) ||
+           span_starts_nocase(head, "%%%% HASHDEEP");
 }
 
 /* Lists from `sha256sum -z` end their lines with zero bytes. Other text has none. */
@@ -344,7 +345,10 @@ static void discard_entries(struct parsed *parsed)
 static void finish_parse(struct parse *parse)
 {
     struct parsed *out = parse->out;
-    bool must_be_list = parse->options->assume_list || parse->name.naming == NAMED_SIDECAR;
+    bool must_be_list =
+        parse->options->assume_list ||
+        (parse->name.naming == NAMED_SIDECAR &&
+         (out->entries.count || out->damage_count || !named_format_has_flag(parse, FORMAT_DIGESTS_OPTIONAL)));
     if ((parse->stopped && !out->broken) || parse->totals.past_limit)
         discard_entries(out);
     struct list_position end = list_position_now(parse);

@@ -77,8 +77,10 @@ struct parse {
     struct map origins; /* container and key -> struct origin */
     VECTOR(struct mention) mentions;
     bool mostly_prose;
-    bool is_surely_control; /* by both its name and its first bytes */
-    bool has_more_pages;    /* the last document says that it is one page of a longer listing */
+    bool is_surely_control;            /* by both its name and its first bytes */
+    const struct named_format *format; /* of the last document, or NULL; see named.h */
+    size_t unnamed_documents;          /* how many in a row had none */
+    bool has_more_pages;               /* the last document says that it is one page of a longer listing */
 
     /* The list's own totals, and what is needed to place them; see totals.h. */
     VECTOR(struct total) given;
@@ -234,16 +236,15 @@ struct field *record_likeliest_name(struct parse *parse, struct field *fields, s
 /* Gives unlabelled digests the algorithm that a field beside them names. */
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line);
 
-/* Finds the records in a JSON value, or in XML that was turned into one. */
+/* Finds the records in a JSON value, or in XML or YAML that was turned into one. */
 #define DOCUMENT_TEXT_KEY "#text"
 #define DOCUMENT_LINE_KEY "#line"
+#define DOCUMENT_NAMESPACES_KEY "#xmlns" /* at the top, beside the root element */
 #define DOCUMENT_SIZE_LIMIT (4 * GIB)
 #define UNNAMED_DOCUMENT_SIZE_LIMIT ((int64_t)(64 * MIB))
 #define NESTING_LIMIT 256
 #define TOO_DEEP "it is nested deeper than the limit of 256 levels"
-/* `skipped_keys` lists the keys to ignore, under which a known format keeps other things than files; or NULL.
- */
-void document_walk(struct parse *parse, json_t *root, uint32_t line, const char *skipped_keys);
+void document_walk(struct parse *parse, json_t *root, uint32_t line);
 
 /* A stream of the signed parts of a clear-signed text. Other lines come out blank, to keep the line numbers.
  */

@@ -1,13 +1,11 @@
 /* XML: Media Hash Lists, Sentinel SAFE manifests, bucket listings, Metalink. The document is turned into JSON
  * values and searched as JSON is. Expat loads no external entity unless asked to. */
-#include "parse.h"
+#include "named.h"
 
 #include <expat.h>
-#include <inttypes.h>
 #include <string.h>
 
-/* In a Media Hash List, these hold the digests of folders, other histories, and facts about the copying. */
-#define MHL_SKIPPED_KEYS "directoryhash roothash references ignore creatorinfo processinfo"
+#define NAMESPACES_KEPT 64
 
 struct builder {
     struct parse *parse;
@@ -16,35 +14,12 @@ struct builder {
     size_t depth;
     int64_t values;
     struct buffer text;
-    bool media_hash_list;
 };
-
-static json_t *checked(json_t *value)
-{
-    if (!value)
-        memory_exhausted();
-    return value;
-}
 
 static const char *local_name(const char *name)
 {
     const char *colon = strrchr(name, ':');
     return colon ? colon + 1 : name;
-}
-
-/* A repeated element becomes an array. */
-static void attach(json_t *parent, const char *key, json_t *value)
-{
-    json_t *earlier = json_object_get(parent, key);
-    int failed = 0;
-    if (earlier && !json_is_array(earlier)) {
-        json_t *array = checked(json_array());
-        failed = json_array_append(array, earlier) | json_object_set_new_nocheck(parent, key, array);
-        earlier = array;
-    }
-    if (failed ||
-        (earlier ? json_array_append_new(earlier, value) : json_object_set_new_nocheck(parent, key, value)))
-        memory_exhausted();
 }
 
 static void abort_parse(struct builder *builder, const char *why)
@@ -53,8 +28,18 @@ static void abort_parse(struct builder *builder, const char *why)
     XML_StopParser(builder->parser, XML_FALSE);
 }
 
+static void add_attribute(struct builder *builder, const char *name, const char *value)
+{
+    json_t *top = builder->open[0];
+    if (strcmp(name, "xmlns") != 0 && !span_starts_nocase(span_of(name), "xmlns:"))
+        tree_attach(builder->open[builder->depth], local_name(name), tree_string(span_of(value)));
+    else if (tree_count(json_object_get(top, DOCUMENT_NAMESPACES_KEY)) < NAMESPACES_KEPT)
+        tree_attach(top, DOCUMENT_NAMESPACES_KEY, tree_string(span_of(value)));
+}
+
 static void start_element(void *context, const char *name, const char **attributes)
 {
+    (void)name; /* the element joins its parent when it ends */
     struct builder *builder = context;
     if (builder->depth + 1 == COUNT(builder->open)) {
         abort_parse(builder, "it is nested deeper than the limit of 128 elements");
@@ -62,43 +47,19 @@ static void start_element(void *context, const char *name, const char **attribut
     }
     /* As in <file>a.csv<md5>...</md5></file>. */
     if (span_trim(span_of(buffer_string(&builder->text))).length)
-        attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
-               checked(json_string_nocheck(builder->text.data)));
+        tree_attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
+                    tree_checked(json_string_nocheck(builder->text.data)));
     builder->values += 1 + XML_GetSpecifiedAttributeCount(builder->parser) / 2;
     if (!limit_document(builder->parse, builder->values)) {
         XML_StopParser(builder->parser, XML_FALSE);
         return;
     }
-    builder->media_hash_list |= !builder->depth && !strcmp(local_name(name), "hashlist");
-    json_t *element = builder->open[++builder->depth] = checked(json_object());
-    attach(element, DOCUMENT_LINE_KEY,
-           checked(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
+    json_t *element = builder->open[++builder->depth] = tree_checked(json_object());
+    tree_attach(element, DOCUMENT_LINE_KEY,
+                tree_checked(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
     for (; *attributes; attributes += 2)
-        attach(element, local_name(attributes[0]), checked(json_string_nocheck(attributes[1])));
+        add_attribute(builder, attributes[0], attributes[1]);
     buffer_cut(&builder->text, 0);
-}
-
-/* MHL 1 has XXH64 with its bytes reversed under <xxhash64>, and XXH32 in decimal under <xxhash>. */
-static const char *translate_mhl(const char *name, struct buffer *text)
-{
-    struct span value = span_trim(span_of(buffer_string(text)));
-    int64_t number = 0;
-    char digits[17] = "";
-    if (!strcmp(name, "xxhash64") && value.length == 16) {
-        for (size_t i = 0; i < 16; i += 2)
-            memcpy(digits + i, value.at + 14 - i, 2);
-    } else if (!strcmp(name, "xxhash") && span_number(value, &number)) {
-        snprintf(digits, sizeof digits, "%08" PRIx64, (uint64_t)number);
-        name = "xxh32";
-    }
-    if (*digits) {
-        buffer_cut(text, 0);
-        buffer_text(text, digits);
-    }
-    return !strcmp(name, "hashdate") || !strcmp(name, "hash") || !strcmp(name, "hashes") ||
-                   !strcmp(name, "hashlist")
-               ? "item"
-               : name;
 }
 
 static void end_element(void *context, const char *name)
@@ -106,18 +67,18 @@ static void end_element(void *context, const char *name)
     struct builder *builder = context;
     if (builder->parse->stopped)
         return;
-    name = builder->media_hash_list ? translate_mhl(local_name(name), &builder->text) : local_name(name);
+    name = local_name(name);
     json_t *element = builder->open[builder->depth--];
     if (span_trim(span_of(buffer_string(&builder->text))).length || json_object_size(element) == 1) {
-        json_t *text = checked(json_string_nocheck(builder->text.data));
+        json_t *text = tree_checked(json_string_nocheck(builder->text.data));
         if (json_object_size(element) > 1) {
-            attach(element, DOCUMENT_TEXT_KEY, text);
+            tree_attach(element, DOCUMENT_TEXT_KEY, text);
         } else {
             json_decref(element);
             element = text;
         }
     }
-    attach(builder->open[builder->depth], name, element);
+    tree_attach(builder->open[builder->depth], name, element);
     buffer_cut(&builder->text, 0);
 }
 
@@ -180,16 +141,14 @@ bool sidecar_read_xml(struct parse *parse)
     struct builder builder = { .parse = parse, .parser = XML_ParserCreate(encoding_override(parse)) };
     if (!builder.parser)
         memory_exhausted();
-    builder.open[0] = checked(json_object());
+    builder.open[0] = tree_checked(json_object());
     XML_SetUserData(builder.parser, &builder);
     XML_SetElementHandler(builder.parser, start_element, end_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_SetEntityDeclHandler(builder.parser, declare_entity);
     parse_blocks(&builder);
     if (!parse->stopped)
-        document_walk(parse, builder.open[0], 0, builder.media_hash_list ? MHL_SKIPPED_KEYS : NULL);
-    if (builder.media_hash_list)
-        parse->out->format = "Media Hash List";
+        document_walk(parse, builder.open[0], 0);
     for (size_t i = 0; i <= builder.depth; i++)
         json_decref(builder.open[i]);
     buffer_free(&builder.text);

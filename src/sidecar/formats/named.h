@@ -1,0 +1,83 @@
+/* Named formats: what a specification says about a JSON, XML or YAML document that the general rules in
+ * document.c cannot know. Each is one row of the table in named_formats.c.
+ *
+ * A key path is keys with slashes between, in any letter case. Arrays are not steps, and * is any key. An XML
+ * document's first key is its root element, and attributes are keys like any other. */
+#ifndef SUMSIGHT_SIDECAR_NAMED_H
+#define SUMSIGHT_SIDECAR_NAMED_H
+
+#include "parse.h"
+
+enum named_format_flag {
+    FORMAT_DIGESTS_OPTIONAL = 1, /* a name alone is an entry, and a document with no entries is data */
+    FORMAT_URL_ENCODED = 2,      /* names may be percent-encoded */
+    FORMAT_ALWAYS_LIST = 4,      /* if it has entries, it is a list even if none of its files came */
+};
+
+/* The lists in it have single spaces between their members. Only `name` and `marks` are required. */
+struct named_format {
+    const char *name; /* for people */
+    /* Exact text near the start, for which a file is parsed though no digest is in sight. Every file that
+     * starts like a document is searched for it, so give one only if digests may be absent or come late. */
+    const char *head_mark;
+    /* Key paths from the top, which must all exist. "path=text" must also hold that text, and "a|b" is
+     * either. "#xmlns" has the namespaces that an XML document declares. */
+    const char *marks;
+    /* These two match the end of a value's path, or the whole path if they start with a slash. */
+    const char *skipped; /* what is under them is not read */
+    const char *renamed; /* "lfs/oid=sha256" is read as if its key were sha256 */
+    unsigned flags;
+    /* Changes the tree in place before it is read, where the lists above cannot say it. It may also call
+     * parse_damage, parse_unused or parse_emit. */
+    void (*reshape)(struct parse *parse, json_t *root);
+};
+
+/* The first row whose marks a document has is its format. */
+extern const struct named_format named_formats[];
+extern const size_t named_format_count;
+
+/* The keys from a value up to the top of its document, which has no `above`. */
+struct key_path {
+    const struct key_path *above;
+    struct span key;
+};
+
+/* Sets parse->format, to NULL if the document has no known format's marks. */
+void named_format_recognise(struct parse *parse, json_t *root);
+bool named_format_skips(const struct named_format *format, const struct key_path *path);
+/* The key that the value is read under: the format's word for it, or else its own. */
+struct span named_format_key(const struct named_format *format, const struct key_path *path);
+/* A quick test on the first bytes of any file. */
+bool named_format_marks_head(struct span head);
+bool named_format_has_flag(const struct parse *parse, enum named_format_flag flag);
+
+/* tree.c: for building and reshaping documents. Allocation succeeds or exits. */
+
+json_t *tree_checked(json_t *value) NEVER_NULL;
+json_t *tree_string(struct span text) NEVER_NULL;
+/* These three take over the reference to `value`. With tree_attach, a repeated key becomes an array. */
+void tree_set(json_t *object, const char *key, json_t *value);
+void tree_attach(json_t *object, const char *key, json_t *value);
+void tree_append(json_t *array, json_t *value);
+/* The member with that key in any letter case, or NULL. `object` may be anything, or NULL. */
+json_t *tree_get(json_t *object, struct span key);
+/* The trimmed text of a string, or of an XML element that has attributes. Empty for anything else. */
+struct span tree_text(const json_t *value);
+/* The same, of a member. */
+struct span tree_text_at(json_t *object, const char *key);
+/* The line of an object in XML or YAML; otherwise 0. */
+uint32_t tree_line(const json_t *object);
+
+/* An array's elements, or else the value alone, as XML gives an element that is not repeated. */
+size_t tree_count(const json_t *value);
+json_t *tree_item(json_t *value, size_t index);
+
+/* Calls `visit` for each value at a key path from `root`, and for each element where that is an array. It may
+ * change the value's members, but not its parents'. */
+typedef void tree_visit_fn(void *context, json_t *value);
+void tree_each(json_t *root, struct span path, tree_visit_fn *visit, void *context);
+
+/* The formats' reshape functions. */
+void mhl_reshape(struct parse *parse, json_t *root);
+
+#endif

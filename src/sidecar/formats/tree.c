@@ -1,0 +1,115 @@
+/* Building, searching and changing the jansson tree that JSON, XML and YAML all become. */
+#include "named.h"
+
+#include <string.h>
+
+json_t *tree_checked(json_t *value)
+{
+    if (!value)
+        memory_exhausted();
+    return value;
+}
+
+json_t *tree_string(struct span text)
+{
+    return tree_checked(json_stringn_nocheck(text.length ? text.at : "", text.length));
+}
+
+void tree_set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, key, value))
+        memory_exhausted();
+}
+
+void tree_append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value))
+        memory_exhausted();
+}
+
+void tree_attach(json_t *object, const char *key, json_t *value)
+{
+    json_t *earlier = json_object_get(object, key);
+    if (!earlier) {
+        tree_set(object, key, value);
+        return;
+    }
+    if (!json_is_array(earlier)) {
+        json_t *array = tree_checked(json_array());
+        tree_append(array, json_incref(earlier));
+        tree_set(object, key, array);
+        earlier = array;
+    }
+    tree_append(earlier, value);
+}
+
+json_t *tree_get(json_t *object, struct span key)
+{
+    char exact[64] = "";
+    memcpy(exact, key.at, MIN(key.length, sizeof exact - 1));
+    json_t *value = json_object_get(object, exact);
+    /* An object with many keys is a map of names, which a format's own keys are not among. */
+    if (value || json_object_size(object) > 64)
+        return value;
+    const char *own;
+    json_object_foreach(object, own, value)
+    {
+        if (span_equals_nocase(key, own))
+            return value;
+    }
+    return NULL;
+}
+
+struct span tree_text(const json_t *value)
+{
+    if (json_is_object(value))
+        value = json_object_get(value, DOCUMENT_TEXT_KEY);
+    if (!json_is_string(value))
+        return span_of("");
+    return span_trim((struct span){ json_string_value(value), json_string_length(value) });
+}
+
+struct span tree_text_at(json_t *object, const char *key)
+{
+    return tree_text(tree_get(object, span_of(key)));
+}
+
+uint32_t tree_line(const json_t *object)
+{
+    return (uint32_t)json_integer_value(json_object_get(object, DOCUMENT_LINE_KEY));
+}
+
+size_t tree_count(const json_t *value)
+{
+    return json_is_array(value) ? json_array_size(value) : value != NULL;
+}
+
+json_t *tree_item(json_t *value, size_t index)
+{
+    return json_is_array(value) ? json_array_get(value, index) : value;
+}
+
+static void each_in_member(json_t *value, struct span path, tree_visit_fn *visit, void *context)
+{
+    struct span step = span_split(&path, '/');
+    if (!span_equals_nocase(step, "*")) {
+        tree_each(tree_get(value, step), path, visit, context);
+        return;
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach(value, key, member)
+    {
+        tree_each(member, path, visit, context);
+    }
+}
+
+void tree_each(json_t *root, struct span path, tree_visit_fn *visit, void *context)
+{
+    for (size_t i = 0; i < tree_count(root); i++) {
+        if (path.length)
+            each_in_member(tree_item(root, i), path, visit, context);
+        else
+            visit(context, tree_item(root, i));
+    }
+}
