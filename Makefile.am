@@ -239,6 +239,11 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/totals_tally.c \
 	src/sidecar/formats/totals_text.c \
 	src/sidecar/formats/tree.c \
+	src/sidecar/formats/workbook/package.c \
+	src/sidecar/formats/workbook/package.h \
+	src/sidecar/formats/workbook/sheet_text.c \
+	src/sidecar/formats/workbook/sheet_text.h \
+	src/sidecar/formats/workbook/workbook.c \
 	src/sidecar/formats/xml.c \
 	src/sidecar/resolve/classify.c \
 	src/sidecar/resolve/lookup.c \

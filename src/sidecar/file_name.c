@@ -228,13 +228,20 @@ static void read_control_name(struct span stem, bool textual, struct sidecar_nam
     result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
 }
 
+bool file_name_is_workbook(struct span name)
+{
+    return span_among_nocase(path_extension(name), "xlsx xlsm");
+}
+
 struct sidecar_name sidecar_name_of(const char *file_name)
 {
     struct sidecar_name result = { .compression = compression_of_name(span_of(file_name)) };
     struct span name = result.compression ? without_extension(span_of(file_name)) : span_of(file_name);
-    if (span_starts_nocase(name, "._")) /* what macOS keeps beside a file on a foreign disk */
+    /* What macOS keeps beside a file on a foreign disk, and Excel beside one that is open. */
+    if (span_starts_nocase(name, "._") || span_starts_nocase(name, "~$"))
         return result;
-    bool textual = span_among_nocase(path_extension(name), TEXT_EXTENSIONS);
+    bool is_workbook = file_name_is_workbook(name);
+    bool textual = is_workbook || span_among_nocase(path_extension(name), TEXT_EXTENSIONS);
     struct span stem = textual ? without_extension(name) : name;
     struct span extension = path_extension(stem);
     read_extension(extension, &result);
@@ -253,7 +260,7 @@ struct sidecar_name sidecar_name_of(const char *file_name)
         result.control = CONTROL_WEAK;
         result.subject_length = stem.length;
     }
-    if (result.compression && result.naming == NAMED_SIDECAR)
+    if ((result.compression || is_workbook) && result.naming == NAMED_SIDECAR)
         result.naming = NAMED_MANIFEST;
     else if (result.compression && result.naming != NAMED_MANIFEST)
         result.naming = NAMED_OTHER;

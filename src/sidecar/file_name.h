@@ -10,4 +10,6 @@ bool sidecar_word_method(struct span word, struct method *method);
 /* Whether a word means "checksums" or names an algorithm. */
 bool sidecar_word_means_checksum(struct span word);
 
+bool file_name_is_workbook(struct span name);
+
 #endif

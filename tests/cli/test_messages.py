@@ -14,7 +14,7 @@ WORKBOOK = zip_of({"xl/workbook.xml": "<a/>"})
     [
         ("checksums.csv", "file,md5\na,1\n", "the digest has 1 digit where md5 has 32; ask for this list again"),
         ("checksums.csv", "name,owner\nfoo,bar\n", "or set it aside with --ignore-sidecar"),
-        ("SHA256SUMS", WORKBOOK, "not text; save the list in it as CSV or plain text"),
+        ("SHA256SUMS", WORKBOOK, "with no sheets; save the list in it as CSV or plain text"),
         ("checksums.json", "[" * 300 + f'"{digest("1")}"' + "]" * 300, "the limit of 256 levels"),
     ],
 )

@@ -156,7 +156,9 @@ void parse_damage(struct parse *parse, uint32_t line, const char *format, ...)
     parse->out->counts.errors++;
     if (parse->out->damage_count++)
         return;
-    if (line)
+    if (line && parse->sheet)
+        buffer_format(&parse->out->problem, "sheet \"%.40s\", row %u: ", parse->sheet, line);
+    else if (line)
         buffer_format(&parse->out->problem, "line %u: ", line + parse->options->lines_before);
     va_list args;
     va_start(args, format);
@@ -192,7 +194,7 @@ void parse_bad_digest(struct parse *parse, uint32_t line, struct span text, stru
                      label_plural((int64_t)text.length));
 }
 
-static void peek_head(struct parse *parse, struct reader *text)
+void parse_start_text(struct parse *parse, struct reader *text)
 {
     parse->text = text;
     parse->head = reader_peek(text, HEAD_BYTES);
@@ -282,7 +284,7 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
     parsed_free(&outside);
 }
 
-static bool is_worth_parsing(struct parse *parse, struct reader *text)
+bool parse_is_worthwhile(struct parse *parse, struct reader *text)
 {
     struct span head = span_to(reader_peek(text, 16 * KIB), 16 * KIB);
     if (parse->name.control && control_is_of_another_program(head))
@@ -295,9 +297,9 @@ static bool is_worth_parsing(struct parse *parse, struct reader *text)
 
 static void read_text(struct parse *parse, struct reader *text)
 {
-    if (!parse->expects_list && !is_worth_parsing(parse, text))
+    if (!parse->expects_list && !parse_is_worthwhile(parse, text))
         return;
-    peek_head(parse, text);
+    parse_start_text(parse, text);
     size_t head_length = parse->head.length;
     if (span_index(parse->head, '\0') < head_length && is_zero_separated(parse->head))
         text->line_end = '\0';
@@ -310,7 +312,7 @@ static void read_text(struct parse *parse, struct reader *text)
     struct clearsigned signed_part = clearsigned_stream(text);
     struct reader inner;
     reader_open(&inner, &signed_part.stream);
-    peek_head(parse, &inner);
+    parse_start_text(parse, &inner);
     read_formats(parse);
     parse->out->signed_texts = MAX(signed_part.text_count, 1);
     parse->out->lines_before_signed_text = signed_part.lines_before_text;
@@ -392,6 +394,8 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
         parsed->content = CONTENT_SIGNATURE;
     } else if (parse.expects_list && options->size_bytes > SIDECAR_SIZE_LIMIT) {
         parse_abort(&parse, 0, TOO_LARGE);
+    } else if (workbook_detect(&parse, head)) {
+        sidecar_read_workbook(&parse, &raw);
     } else if (compression) {
         parse.totals.packed = true;
         struct unpacker *unpacker = unpacker_open(&raw, compression, SIDECAR_SIZE_LIMIT);

@@ -70,7 +70,8 @@ struct parse {
     struct reader *text; /* UTF-8; only the signed part if it is clear-signed */
     struct span head;    /* the start of the text, valid until a format begins to read */
     bool head_is_all;
-    bool stopped; /* the readers must stop */
+    const char *sheet; /* the name of the workbook's sheet that the text is of; or NULL */
+    bool stopped;      /* the readers must stop */
     struct parsed *out;
     struct read_totals totals;
     struct map columns; /* key -> struct column, for keys that recur */
@@ -101,6 +102,15 @@ bool sidecar_read_xml(struct parse *parse);
 bool sidecar_read_json(struct parse *parse);
 bool sidecar_read_table(struct parse *parse);
 bool sidecar_read_lines(struct parse *parse);
+
+/* workbook/. `head` is the start of the file's bytes. */
+bool workbook_detect(const struct parse *parse, struct span head);
+void sidecar_read_workbook(struct parse *parse, struct reader *bytes);
+
+/* For a file whose name does not say that it is a list: whether the start of its text shows signs of one. */
+bool parse_is_worthwhile(struct parse *parse, struct reader *text);
+/* Sets the text that the formats read, and its head. */
+void parse_start_text(struct parse *parse, struct reader *text);
 
 /* An entry being built from one line or record. parse_emit copies it. */
 struct draft_entry {
