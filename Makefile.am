@@ -80,6 +80,7 @@ libsumsight_a_SOURCES += \
 	src/digest/backend.h \
 	src/digest/blake3.c \
 	src/digest/blake3.h \
+	src/digest/chunk_crcs.c \
 	src/digest/crc.c \
 	src/digest/etag.c \
 	src/digest/file.c \
@@ -204,6 +205,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/counts.h \
 	src/sidecar/formats/delimited.c \
 	src/sidecar/formats/document.c \
+	src/sidecar/formats/hadoop.c \
 	src/sidecar/formats/hashdeep.c \
 	src/sidecar/formats/json.c \
 	src/sidecar/formats/limits.c \

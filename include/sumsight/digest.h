@@ -36,18 +36,27 @@ enum algorithm {
     ALG_XXH3,
     ALG_XXH128,
     ALG_CRC64NVME,
-    ALG_CKSUM,
+    ALG_CKSUM, /* from here on they are checked, but never written */
     ALG_BSDSUM,
-    ALG_ETAG, /* a multipart S3 ETag: the MD5 of the parts' MD5s, then the number of parts */
+    ALG_SYSVSUM,
+    ALG_MD4,
+    ALG_ED2K,
+    ALG_CRC64XZ,
+    ALG_XXH32_LE, /* with the bytes in reverse, as from xxhsum --little-endian */
+    ALG_XXH64_LE,
+    ALG_XXH3_LE,
+    ALG_XXH128_LE,
+    ALG_HADOOP_CRC, /* a sum of the CRC-32s of a file's chunks, then the size of a chunk */
+    ALG_ETAG,       /* a multipart S3 ETag: the MD5 of the parts' MD5s, then the number of parts */
     ALG_COUNT
 };
 
 /* What to compute. */
 struct method {
     uint8_t algorithm;
-    uint8_t length;      /* of the digest, in bytes; only BLAKE2b has a choice */
+    uint8_t length;      /* of the digest, in bytes; BLAKE2b has a choice, and a multihash may be cut */
     bool unpacked;       /* over the file's unpacked content */
-    uint64_t part_bytes; /* for ALG_ETAG */
+    uint64_t part_bytes; /* for ALG_ETAG and ALG_HADOOP_CRC */
 };
 
 struct digest {
@@ -80,6 +89,11 @@ bool method_from_name(struct span name, struct method *method);
 /* The algorithms that an unlabelled digest of this length may be from, likeliest first. Start with
  * ALG_NONE; ALG_NONE comes back after the last. */
 enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length);
+/* Likewise for a digest that was guessed to be by `guess`. A decimal checksum has just one alternative. */
+enum algorithm algorithm_next_candidate(enum algorithm guess, enum algorithm previous, size_t length);
+/* cksum's and sum's. */
+bool algorithm_is_decimal(enum algorithm algorithm);
+bool method_can_be_written(struct method method);
 
 /* False, with the reason, if this system's OpenSSL lacks it. No hasher may be started with such a method.
  * `err` may be NULL. */
@@ -99,17 +113,23 @@ struct parsed_digest {
     bool guessed; /* only its length suggests the algorithm */
 };
 
-/* Reads hex (any case, whole or in groups), base64, base32, a multihash or a multipart ETag, in quotes or
- * after a label such as "sha256:". `hint` is the method that the context suggests, or ALG_NONE. A label
- * overrides it, as does a length that does not fit it. */
+/* Reads hex (any case, whole or in groups), base64, base32, a multihash, a C4 identifier or a multipart ETag,
+ * in quotes or after a label such as "sha256:". `hint` is the method that the context suggests, or ALG_NONE.
+ * A label overrides it, as does a length that does not fit it. */
 bool digest_parse(struct span text, struct method hint, struct parsed_digest *out);
-/* Likewise, but also one digest among other words, as in a line of sha256sum or of a mail. */
+/* Base32 or unpadded base64 with no label. Words can look the same, so this is for a place where nothing but
+ * a digest can stand. */
+bool digest_parse_unmarked(struct span text, struct parsed_digest *out);
+/* `length` bytes in base32, by the algorithm of that length that `hint` names. */
+bool digest_parse_base32(struct span text, struct method hint, struct parsed_digest *out);
+/* Like digest_parse, but also one digest among other words, as in a line of sha256sum or of a mail. */
 bool digest_parse_pasted(struct span text, struct parsed_digest *out);
 /* The longest part of the text that looks like a digest, whole or damaged; empty if there is none. */
 struct span digest_lookalike(struct span text);
-/* Hex, but decimal for cksum and sum, and "hex-parts" for an ETag. */
+/* Hex, but decimal for cksum and sum, "hex-parts" for an ETag, and "hex/chunk size" for Hadoop's CRCs. */
 void digest_format(struct buffer *out, const struct digest *digest);
 struct digest digest_of_number(enum algorithm algorithm, uint64_t value);
+uint64_t digest_load_big_endian(const uint8_t *bytes, size_t length);
 uint32_t etag_part_count(const uint8_t *bytes);
 
 /* One running computation. Its state is private to src/digest. */
@@ -122,6 +142,12 @@ void hasher_start(struct hasher *hasher, struct method method);
 void hasher_update(struct hasher *hasher, const void *data, size_t length);
 /* Every started hasher must be finished; that frees it. */
 void hasher_finish(struct hasher *hasher, struct digest *digest);
+
+/* For ALG_HADOOP_CRC: a hasher of this method is fed the stored CRCs, and is finished by chunk_crcs_digest.
+ */
+struct method chunk_crcs_method(void);
+struct digest chunk_crcs_digest(struct hasher *crcs, uint32_t chunk_bytes);
+uint32_t chunk_crcs_chunk_bytes(const uint8_t *bytes);
 
 /* Several hashers that are fed the same bytes. A zeroed set is empty. The caller frees its items. */
 struct hashers {

@@ -46,13 +46,13 @@ bool file_name_is_plausible(struct span name);
 bool file_name_is_unmistakable(struct span text);
 
 enum claim_flag {
-    CLAIM_GUESSED = 1,      /* the algorithm was inferred from the length; or the number may be no count */
-    CLAIM_ETAG = 2,         /* an MD5 that an object store called an ETag */
-    CLAIM_SIZE_IN_KIB = 4,  /* rounded up, as sum prints it */
-    CLAIM_UNPACKED = 8,     /* of the file's unpacked or decrypted content */
-    CLAIM_EITHER_FORM = 16, /* of the file or of its unpacked content */
-    CLAIM_CONFIRMED = 32,   /* it matched, and doubles as the file's stored digest */
-    CLAIM_RELOCATED = 64,   /* its entry gives another path than the file's */
+    CLAIM_GUESSED = 1,        /* the algorithm was inferred from the length; or the number may be no count */
+    CLAIM_ETAG = 2,           /* an MD5 that an object store called an ETag */
+    CLAIM_SIZE_IN_BLOCKS = 4, /* rounded up, as from sum; see claim_block_bytes */
+    CLAIM_UNPACKED = 8,       /* of the file's unpacked or decrypted content */
+    CLAIM_EITHER_FORM = 16,   /* of the file or of its unpacked content */
+    CLAIM_CONFIRMED = 32,     /* it matched, and doubles as the file's stored digest */
+    CLAIM_RELOCATED = 64,     /* its entry gives another path than the file's */
     CLAIM_CONFIRMED_UNPACKED = 128, /* it was the unpacked content that matched */
     CLAIM_RECORDS = 256,            /* it is a count of records, with no digest and no size */
     CLAIM_LINES = 512,              /* with CLAIM_RECORDS: the list calls it a count of lines */
@@ -75,6 +75,8 @@ _Static_assert(ALG_COUNT <= 64, "an algorithm must fit confirmed_algorithm");
 /* `digest` may be NULL. */
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size);
 struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_lines);
+/* The method that it is listed with, over the stored bytes. */
+struct method claim_listed_method(const struct claim *claim);
 /* -1 unless it is a count. */
 int64_t claim_records(const struct claim *claim);
 
@@ -136,6 +138,7 @@ enum content { CONTENT_DATA, CONTENT_SIGNATURE, CONTENT_LIST };
 enum list_syntax {
     SYNTAX_NONE,
     SYNTAX_BAGIT_FETCH,
+    SYNTAX_HADOOP_CRC,
     SYNTAX_HASHDEEP,
     SYNTAX_XML,
     SYNTAX_JSON,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define CUT_MARK "-cut" /* sha256-cut128 is the first half of a SHA-256 */
+
 const struct algorithm_row algorithm_rows[ALG_COUNT] = {
     [ALG_NONE] = { "none", "", "", 0, false, NULL },
     [ALG_MD5] = { "md5", "MD5", "md5", 16, true, &md5_backend },
@@ -35,6 +37,15 @@ const struct algorithm_row algorithm_rows[ALG_COUNT] = {
     [ALG_CRC64NVME] = { "crc64nvme", "CRC64NVME", "crc64nvme", 8, true, &crc_backend },
     [ALG_CKSUM] = { "cksum", "CKSUM", "cksum", 4, false, &crc_backend },
     [ALG_BSDSUM] = { "bsdsum", "BSDSUM", "bsdsum", 2, false, &crc_backend },
+    [ALG_SYSVSUM] = { "sysvsum", "SYSVSUM", "sysvsum sysv", 2, false, &crc_backend },
+    [ALG_MD4] = { "md4", "MD4", "md4", 16, true, &librhash_backend },
+    [ALG_ED2K] = { "ed2k", "ED2K", "ed2k", 16, true, &librhash_backend },
+    [ALG_CRC64XZ] = { "crc64xz", "CRC64XZ", "crc64xz", 8, true, &crc_backend },
+    [ALG_XXH32_LE] = { "xxh32-le", "XXH32_LE", "xxh32le", 4, true, &reversed_backend },
+    [ALG_XXH64_LE] = { "xxh64-le", "XXH64_LE", "xxh64le xxhash64le", 8, true, &reversed_backend },
+    [ALG_XXH3_LE] = { "xxh3-le", "XXH3_LE", "xxh3le", 8, true, &reversed_backend },
+    [ALG_XXH128_LE] = { "xxh128-le", "XXH128_LE", "xxh128le", 16, true, &reversed_backend },
+    [ALG_HADOOP_CRC] = { "hadoop-crc", "HADOOP-CRC", "", 12, false, &chunk_crcs_backend },
     [ALG_ETAG] = { "etag", "ETAG", "", 20, false, &etag_backend },
 };
 
@@ -49,11 +60,19 @@ bool method_equal(struct method a, struct method b)
            a.part_bytes == b.part_bytes;
 }
 
+static bool is_cut(struct method method)
+{
+    return method.algorithm != ALG_BLAKE2B && method.length &&
+           method.length < algorithm_rows[method.algorithm].length;
+}
+
 static struct label with_length(const char *name, struct method method)
 {
     struct label label;
     if (method.algorithm == ALG_BLAKE2B && method.length != 64)
         snprintf(label.text, sizeof label.text, "%s-%d", name, method.length * 8);
+    else if (is_cut(method))
+        snprintf(label.text, sizeof label.text, "%s" CUT_MARK "%d", name, method.length * 8);
     else
         memcpy(label.text, name, strlen(name) + 1);
     return label;
@@ -107,14 +126,40 @@ bool method_parse(struct span name, struct method *method)
     return parse_open_length(plain, method);
 }
 
+static bool parse_cut_name(struct span name, struct method *method)
+{
+    size_t mark = span_find(name, CUT_MARK);
+    int64_t bits = 0;
+    if (!method_parse(span_to(name, mark), method) ||
+        !span_number(span_from(name, mark + strlen(CUT_MARK)), &bits) || bits % 8 || !bits ||
+        bits / 8 >= method->length)
+        return false;
+    method->length = (uint8_t)(bits / 8);
+    return is_cut(*method);
+}
+
 bool method_from_name(struct span name, struct method *method)
 {
-    *method = method_of(ALG_ETAG);
-    if (!span_equals_nocase(name, "etag") && !method_parse(name, method))
-        return false;
+    for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_COUNT; algorithm++) {
+        *method = method_of(algorithm);
+        if (span_equals_nocase(name, algorithm_rows[algorithm].name))
+            return true;
+    }
+    if (!method_parse(name, method))
+        return parse_cut_name(name, method);
     if (!method->length)
         *method = method_of(method->algorithm);
     return true;
+}
+
+bool method_can_be_written(struct method method)
+{
+    return method.algorithm < ALG_CKSUM && !is_cut(method);
+}
+
+bool algorithm_is_decimal(enum algorithm algorithm)
+{
+    return algorithm == ALG_CKSUM || algorithm == ALG_BSDSUM || algorithm == ALG_SYSVSUM;
 }
 
 enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length)
@@ -126,6 +171,16 @@ enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length)
             return next;
     }
     return ALG_NONE;
+}
+
+enum algorithm algorithm_next_candidate(enum algorithm guess, enum algorithm previous, size_t length)
+{
+    if (!algorithm_is_decimal(guess))
+        return algorithm_next_of_length(previous, length);
+    if (previous != guess)
+        return previous ? ALG_NONE : guess;
+    /* cksum -a crc32b prints a CRC-32 just as cksum prints its own. */
+    return guess == ALG_CKSUM ? ALG_CRC32 : guess == ALG_SYSVSUM ? ALG_BSDSUM : ALG_SYSVSUM;
 }
 
 void methods_add(struct methods *set, struct method method)
@@ -173,4 +228,12 @@ void digest_store_big_endian(uint8_t *bytes, size_t length, uint64_t value)
 {
     for (; length; value >>= 8)
         bytes[--length] = (uint8_t)value;
+}
+
+uint64_t digest_load_big_endian(const uint8_t *bytes, size_t length)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < length; i++)
+        value = value << 8 | bytes[i];
+    return value;
 }

@@ -24,12 +24,13 @@ struct algorithm_row {
 extern const struct algorithm_row algorithm_rows[ALG_COUNT];
 extern const struct backend md5_backend, sha1_backend, sha256_backend, sha512_backend, evp_backend,
     blake2b_backend, librhash_backend, xxh32_backend, xxh64_backend, xxh3_backend, blake3_backend,
-    crc_backend, crc32_backend, etag_backend;
+    crc_backend, crc32_backend, etag_backend, reversed_backend, chunk_crcs_backend;
 
 /* The hasher's state as a type that fits it, or as a pointer to one that does not. */
 #define STATE(hasher, type) ((type *)(void *)(hasher)->state)
 #define HEAP_STATE(hasher) (*STATE(hasher, void *))
 
+bool digest_has_shape_of_c4(struct span word);
 void digest_store_big_endian(uint8_t *bytes, size_t length, uint64_t value);
 
 #endif

@@ -1,7 +1,8 @@
-/* The checksums whose whole state is one number. ISA-L has all but CRC-64/NVME and BSD sum. */
+/* The checksums whose whole state is one number. ISA-L has all but CRC-64/NVME and those of sum. */
 #include "backend.h"
 
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <zlib.h>
@@ -54,6 +55,12 @@ static uint64_t advance(enum algorithm algorithm, uint64_t value, const uint8_t 
         return crc32_ieee((uint32_t)value, data, length);
     case ALG_CRC64NVME:
         return crc64_nvme(value, data, length);
+    case ALG_CRC64XZ:
+        return crc64_ecma_refl(value, data, length);
+    case ALG_SYSVSUM:
+        for (size_t i = 0; i < length; i++)
+            value += data[i];
+        return (uint32_t)value;
     default:
         for (size_t i = 0; i < length; i++)
             value = (uint16_t)((value >> 1 | value << 15) + data[i]);
@@ -81,6 +88,8 @@ static void crc_finish(struct hasher *hasher, uint8_t *bytes)
     /* POSIX cksum also covers the length, low byte first, in as few bytes as hold it. */
     for (uint64_t rest = running->length; hasher->method.algorithm == ALG_CKSUM && rest; rest >>= 8)
         running->value = advance(ALG_CKSUM, running->value, &(uint8_t){ (uint8_t)rest }, 1);
+    while (hasher->method.algorithm == ALG_SYSVSUM && running->value > UINT16_MAX)
+        running->value = (running->value & UINT16_MAX) + (running->value >> 16);
     digest_store_big_endian(bytes, hasher->method.length, running->value);
 }
 

@@ -54,7 +54,7 @@ static void etag_finish(struct hasher *hasher, uint8_t *bytes)
 
 uint32_t etag_part_count(const uint8_t *bytes)
 {
-    return (uint32_t)bytes[16] << 24 | (uint32_t)bytes[17] << 16 | (uint32_t)bytes[18] << 8 | bytes[19];
+    return (uint32_t)digest_load_big_endian(bytes + 16, 4);
 }
 
 const struct backend etag_backend = { etag_start, etag_update, etag_finish };

@@ -1,5 +1,5 @@
-/* What OpenSSL's default provider lacks: BLAKE2b of any length, hashdeep's Tiger and Whirlpool, and xxHash.
- */
+/* What OpenSSL's default provider lacks: BLAKE2b of any length, hashdeep's Tiger and Whirlpool, MD4, and
+ * xxHash. */
 #include "backend.h"
 
 #include <pthread.h>
@@ -51,9 +51,9 @@ static void start_librhash(void)
 static void librhash_start(struct hasher *hasher)
 {
     static const unsigned numbers[ALG_COUNT] = {
-        [ALG_RIPEMD160] = RHASH_RIPEMD160,
-        [ALG_TIGER] = RHASH_TIGER,
-        [ALG_WHIRLPOOL] = RHASH_WHIRLPOOL,
+        [ALG_RIPEMD160] = RHASH_RIPEMD160, [ALG_TIGER] = RHASH_TIGER,
+        [ALG_WHIRLPOOL] = RHASH_WHIRLPOOL, [ALG_MD4] = RHASH_MD4,
+        [ALG_ED2K] = RHASH_ED2K,
     };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_librhash);
@@ -127,6 +127,33 @@ static void xxh3_finish(struct hasher *hasher, uint8_t *bytes)
     XXH3_freeState(HEAP_STATE(hasher));
 }
 
+static void reversed_start(struct hasher *hasher)
+{
+    static const enum algorithm plain[ALG_COUNT] = {
+        [ALG_XXH32_LE] = ALG_XXH32,
+        [ALG_XXH64_LE] = ALG_XXH64,
+        [ALG_XXH3_LE] = ALG_XXH3,
+        [ALG_XXH128_LE] = ALG_XXH128,
+    };
+    HEAP_STATE(hasher) = xmalloc(sizeof *hasher);
+    hasher_start(HEAP_STATE(hasher), method_of(plain[hasher->method.algorithm]));
+}
+
+static void reversed_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    hasher_update(HEAP_STATE(hasher), data, length);
+}
+
+static void reversed_finish(struct hasher *hasher, uint8_t *bytes)
+{
+    struct digest digest;
+    hasher_finish(HEAP_STATE(hasher), &digest);
+    for (size_t i = 0; i < digest.method.length; i++)
+        bytes[i] = digest.bytes[digest.method.length - 1 - i];
+    free(HEAP_STATE(hasher));
+}
+
+const struct backend reversed_backend = { reversed_start, reversed_update, reversed_finish };
 const struct backend blake2b_backend = { blake2b_start, blake2b_update, blake2b_finish };
 const struct backend librhash_backend = { librhash_start, librhash_update, librhash_finish };
 const struct backend xxh32_backend = { xxh32_start, xxh32_update, xxh32_finish };

@@ -1,5 +1,5 @@
 /* Finding what looks like a digest in a text, even one that is damaged and would not parse. */
-#include "sumsight/digest.h"
+#include "backend.h"
 
 static bool is_base64_character(char c)
 {
@@ -25,6 +25,11 @@ static inline struct span take_stretch(struct span *rest, size_t shortest, bool 
     return span_to(*rest, 0);
 }
 
+bool digest_has_shape_of_c4(struct span word)
+{
+    return word.length == 90 && word.at[0] == 'c' && word.at[1] == '4';
+}
+
 struct span digest_lookalike(struct span text)
 {
     struct span best = { text.at, 0 };
@@ -36,7 +41,8 @@ struct span digest_lookalike(struct span text)
         }
         /* A long number in a title is a date or an order; 31 digits is longer than either. */
         bool mixed = digits && digits < word.length;
-        if (word.length > best.length && hex * 10 >= word.length * 8 && (mixed || word.length >= 31))
+        bool is_like_hex = hex * 10 >= word.length * 8 && (mixed || word.length >= 31);
+        if (word.length > best.length && (is_like_hex || digest_has_shape_of_c4(word)))
             best = word;
     }
     for (struct span rest = text, word;

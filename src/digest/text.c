@@ -4,6 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define BLAKE2B_CODES 0xb200
+#define SHORTEST_MULTIHASH 8
+
 struct raw_digest {
     uint8_t bytes[DIGEST_MAX + 4]; /* room for a multihash's header */
     size_t length;
@@ -50,7 +53,7 @@ static bool from_base32(struct span text, size_t length, struct raw_digest *raw)
         if ((held += 5) >= 8)
             raw->bytes[raw->length++] = (uint8_t)(bits >> (held -= 8));
     }
-    return length >= 16;
+    return length && !(bits & ((1U << held) - 1));
 }
 
 static bool fit_method_to_length(struct method method, size_t length, struct method *fitted)
@@ -82,38 +85,82 @@ static bool accept(const uint8_t *bytes, size_t length, struct method hint, stru
     return true;
 }
 
-/* A code from the multicodec table, a length, and the digest. */
-static bool accept_multihash(const struct raw_digest *raw, struct parsed_digest *out)
+/* By its code in the multicodec table, which has one for each length of BLAKE2b. */
+static struct method method_of_multicodec(uint32_t code)
 {
     static const struct {
-        const char *code;
+        uint32_t code;
         enum algorithm algorithm;
-        uint8_t length;
     } codes[] = {
-        { "\x11", ALG_SHA1, 20 },
-        { "\x12", ALG_SHA256, 32 },
-        { "\x13", ALG_SHA512, 64 },
-        { "\x14", ALG_SHA3_512, 64 },
-        { "\x15", ALG_SHA3_384, 48 },
-        { "\x16", ALG_SHA3_256, 32 },
-        { "\x17", ALG_SHA3_224, 28 },
-        { "\x1e", ALG_BLAKE3, 32 },
-        { "\x20", ALG_SHA384, 48 },
-        { "\xd5\x01", ALG_MD5, 16 },
-        { "\xd5", ALG_MD5, 16 },
-        { "\x93\x20", ALG_SHA224, 28 },
-        { "\xa0\xe4\x02", ALG_BLAKE2B, 32 },
-        { "\xc0\xe4\x02", ALG_BLAKE2B, 64 },
-        { "\xe0\xe4\x02", ALG_BLAKE2S, 32 },
+        { 0x11, ALG_SHA1 },         { 0x12, ALG_SHA256 },       { 0x13, ALG_SHA512 },
+        { 0x14, ALG_SHA3_512 },     { 0x15, ALG_SHA3_384 },     { 0x16, ALG_SHA3_256 },
+        { 0x17, ALG_SHA3_224 },     { 0x1e, ALG_BLAKE3 },       { 0x20, ALG_SHA384 },
+        { 0xd4, ALG_MD4 },          { 0xd5, ALG_MD5 },          { 0x1013, ALG_SHA224 },
+        { 0x1014, ALG_SHA512_224 }, { 0x1015, ALG_SHA512_256 }, { 0x1053, ALG_RIPEMD160 },
+        { 0x534d, ALG_SM3 },        { 0xb260, ALG_BLAKE2S },
     };
-    for (size_t i = 0; i < COUNT(codes); i++) {
-        size_t header = strlen(codes[i].code) + 1;
-        struct method method = { .algorithm = (uint8_t)codes[i].algorithm, .length = codes[i].length };
-        if (raw->length == header + method.length && !memcmp(raw->bytes, codes[i].code, header - 1) &&
-            raw->bytes[header - 1] == method.length)
-            return accept(raw->bytes + header, method.length, method, out);
+    if (code > BLAKE2B_CODES && code <= BLAKE2B_CODES + DIGEST_MAX)
+        return (struct method){ .algorithm = ALG_BLAKE2B, .length = (uint8_t)(code - BLAKE2B_CODES) };
+    for (size_t i = 0; i < COUNT(codes); i++)
+        if (codes[i].code == code)
+            return method_of(codes[i].algorithm);
+    return method_of(ALG_NONE);
+}
+
+/* A code of seven bits to the byte, a length, and that much of the digest. */
+static bool accept_multihash(const struct raw_digest *raw, struct parsed_digest *out)
+{
+    if (raw->length < 2 + SHORTEST_MULTIHASH)
+        return false;
+    uint32_t code = raw->bytes[0];
+    size_t at = 1;
+    bool is_plain_md5 = code == 0xd5 && raw->bytes[1] == 16; /* some write this code as one byte */
+    for (; !is_plain_md5 && at < 3 && raw->bytes[at - 1] & 0x80; at++)
+        code = (code & ~(1U << 7 * at)) | (uint32_t)raw->bytes[at] << 7 * at;
+    struct method method = method_of_multicodec(code);
+    size_t length = raw->bytes[at++];
+    if (at + length != raw->length || length > method.length || length < SHORTEST_MULTIHASH ||
+        (length < method.length && method.algorithm == ALG_BLAKE2B))
+        return false;
+    method.length = (uint8_t)length;
+    return accept(raw->bytes + at, length, method, out);
+}
+
+/* The multihash of BLAKE2b-128 is as long as a SHA-1. Its header of four bytes is enough to tell them apart,
+ * but a shorter one would be met by chance. */
+static bool accept_hex(const struct raw_digest *raw, struct method hint, struct parsed_digest *out)
+{
+    bool is_multihash = accept_multihash(raw, out);
+    if (is_multihash && raw->length - out->digest.method.length == 4)
+        return true;
+    return accept(raw->bytes, raw->length, hint, out) || (is_multihash && accept_multihash(raw, out));
+}
+
+/* SMPTE ST 2114: "c4", and a SHA-512 as 88 digits of base 58. */
+static bool accept_c4(struct span text, struct parsed_digest *out)
+{
+    static const char digits[] = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
+    uint8_t bytes[64] = { 0 };
+    if (!digest_has_shape_of_c4(text))
+        return false;
+    for (size_t i = 2; i < text.length; i++) {
+        size_t carry = span_index(span_of(digits), text.at[i]);
+        if (carry == strlen(digits))
+            return false;
+        for (size_t k = sizeof bytes; k-- > 0; carry >>= 8) {
+            carry += bytes[k] * strlen(digits);
+            bytes[k] = (uint8_t)carry;
+        }
+        if (carry)
+            return false;
     }
-    return false;
+    return accept(bytes, sizeof bytes, method_of(ALG_SHA512), out);
+}
+
+bool digest_parse_base32(struct span text, struct method hint, struct parsed_digest *out)
+{
+    struct raw_digest raw;
+    return from_base32(text, hint.length, &raw) && accept(raw.bytes, hint.length, hint, out);
 }
 
 static bool accept_etag(struct span text, struct parsed_digest *out)
@@ -143,7 +190,7 @@ static bool parse_unlabelled(struct span text, struct method hint, struct parsed
 {
     struct raw_digest raw;
     int64_t number = 0;
-    if (hint.algorithm == ALG_CKSUM || hint.algorithm == ALG_BSDSUM) {
+    if (algorithm_is_decimal(hint.algorithm)) {
         if (span_number(text, &number) && number >> (hint.length * 8) == 0) {
             *out = (struct parsed_digest){ digest_of_number(hint.algorithm, (uint64_t)number), false };
             return true;
@@ -151,10 +198,9 @@ static bool parse_unlabelled(struct span text, struct method hint, struct parsed
         hint = method_of(ALG_NONE);
     }
     if (from_hex(span_from(text, span_starts_nocase(text, "0x") ? 2 : 0), &raw))
-        return accept(raw.bytes, raw.length, hint, out) || accept_multihash(&raw, out);
-    if (from_base32(text, hint.length, &raw))
-        return accept(raw.bytes, hint.length, hint, out);
-    return accept_etag(text, out) || accept_base64(text, hint, out);
+        return accept_hex(&raw, hint, out);
+    return (hint.length >= 16 && digest_parse_base32(text, hint, out)) || accept_c4(text, out) ||
+           accept_etag(text, out) || accept_base64(text, hint, out);
 }
 
 static struct span unquote(struct span text)
@@ -185,6 +231,42 @@ bool digest_parse(struct span text, struct method hint, struct parsed_digest *ou
             return !out->guessed;
     }
     return false;
+}
+
+/* A digest's characters change between digits, capitals and small letters far more often than a name's. */
+static size_t count_changes_of_kind(struct span text)
+{
+    size_t changes = 0;
+    for (size_t i = 1; i < text.length; i++) {
+        char a = text.at[i - 1], b = text.at[i];
+        changes += char_is_digit(a) != char_is_digit(b) || (a == char_to_lower(a)) != (b == char_to_lower(b));
+    }
+    return changes;
+}
+
+static bool has_both_cases(struct span text)
+{
+    bool upper = false, lower = false;
+    for (size_t i = 0; i < text.length; i++) {
+        upper |= text.at[i] != char_to_lower(text.at[i]);
+        lower |= text.at[i] >= 'a' && text.at[i] <= 'z';
+    }
+    return upper && lower;
+}
+
+bool digest_parse_unmarked(struct span text, struct parsed_digest *out)
+{
+    struct raw_digest raw = { .length = 0 };
+    if (span_is_hex(text) || text.length > 2 * DIGEST_MAX)
+        return false;
+    if (!has_both_cases(text)) {
+        if (!from_base32(text, text.length * 5 / 8, &raw))
+            return false;
+    } else if (count_changes_of_kind(text) >= text.length / 5) {
+        raw.length = text_from_base64(text, raw.bytes, DIGEST_MAX);
+    }
+    /* 24 bytes are RHash's TTH, which is not Tiger's plain digest. */
+    return raw.length >= 16 && raw.length != 24 && accept(raw.bytes, raw.length, method_of(ALG_NONE), out);
 }
 
 static bool parse_without_blanks(struct span text, struct parsed_digest *out)
@@ -233,11 +315,12 @@ struct digest digest_of_number(enum algorithm algorithm, uint64_t value)
 void digest_format(struct buffer *out, const struct digest *digest)
 {
     enum algorithm algorithm = digest->method.algorithm;
-    if (algorithm == ALG_CKSUM || algorithm == ALG_BSDSUM) {
-        uint32_t value = 0;
-        for (size_t i = 0; i < digest->method.length; i++)
-            value = value << 8 | digest->bytes[i];
-        buffer_format(out, "%0*" PRIu32, algorithm == ALG_BSDSUM ? 5 : 1, value);
+    if (algorithm_is_decimal(algorithm)) {
+        buffer_format(out, "%0*" PRIu64, algorithm == ALG_BSDSUM ? 5 : 1,
+                      digest_load_big_endian(digest->bytes, digest->method.length));
+    } else if (algorithm == ALG_HADOOP_CRC) {
+        text_hex(out, digest->bytes, chunk_crcs_method().length);
+        buffer_format(out, "/%" PRIu32, chunk_crcs_chunk_bytes(digest->bytes));
     } else if (algorithm == ALG_ETAG) {
         text_hex(out, digest->bytes, 16);
         buffer_format(out, "-%" PRIu32, etag_part_count(digest->bytes));

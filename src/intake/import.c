@@ -77,7 +77,7 @@ static bool add_entry(struct importer *importer, const struct entry *entry, bool
     if (entry->flags & ENTRY_OTHER_VERSION)
         return true;
     for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
-        if (claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_KIB))
+        if (claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_BLOCKS))
             continue;
         content.size = MAX(content.size, claim->size);
         if (claim->length < STRONG_DIGEST_BYTES || claim->algorithm == ALG_ETAG ||

@@ -49,7 +49,7 @@ bool manifest_check_methods(struct manifest *manifest, struct error *err)
         if (format->algorithms && !span_among_nocase(span_of(name.text), format->algorithms))
             return FAIL(err, 0, "the %s format cannot hold %s; it takes: %s", format->name, name.text,
                         format->algorithms);
-        if (method.algorithm >= ALG_CKSUM)
+        if (!method_can_be_written(method))
             return FAIL(err, 0, "%s can be checked but not written; use sha256", name.text);
         if (!method_is_available(method, err))
             return false;

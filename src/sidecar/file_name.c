@@ -25,7 +25,7 @@ bool sidecar_word_method(struct span word, struct method *method)
 /* B2 and B3 are also bands of satellite images, and Tiger and Adler are also names. */
 static bool is_surely_algorithm(struct span word)
 {
-    return !span_among_nocase(word, "b2 b3 b2s b3s tiger tigers adler adlers sm3 whirlpool whirlpools");
+    return !span_among_nocase(word, "b2 b3 b2s b3s tiger tigers adler adlers sm3 whirlpool whirlpools sysv");
 }
 
 static bool is_data_extension(struct span extension)
@@ -68,10 +68,10 @@ static size_t word_end(struct span text, size_t at)
 static bool may_have_checksum_word(struct span stem)
 {
     static const char fragments[] =
-        "sum sha md5 has crc xxh bla man dig chk rel ler apa fix rip rmd whi tig adl sm3 eta ";
+        "sum sha md5 has crc xxh bla man dig chk rel ler apa fix rip rmd whi tig adl sm3 eta md4 sys ";
     for (size_t at = 0, letters = 0; at < stem.length; at++) {
         char c = stem.at[at];
-        letters = char_is_letter(c) || ((c == '5' || c == '3') && letters >= 2) ? letters + 1 : 0;
+        letters = char_is_letter(c) || ((c >= '3' && c <= '5') && letters >= 2) ? letters + 1 : 0;
         if (letters < 3)
             continue;
         const char three[4] = { char_to_lower(stem.at[at - 2]), char_to_lower(stem.at[at - 1]),
@@ -233,10 +233,19 @@ bool file_name_is_workbook(struct span name)
     return span_among_nocase(path_extension(name), "xlsx xlsm");
 }
 
+struct span file_name_under_hidden_crc(struct span name)
+{
+    size_t ending = strlen(".crc");
+    bool is_hidden_crc = name.length > ending && name.at[0] == '.' && span_ends_nocase(name, ".crc");
+    return is_hidden_crc ? span_from(span_to(name, name.length - ending), 1) : span_of("");
+}
+
 struct sidecar_name sidecar_name_of(const char *file_name)
 {
     struct sidecar_name result = { .compression = compression_of_name(span_of(file_name)) };
     struct span name = result.compression ? without_extension(span_of(file_name)) : span_of(file_name);
+    if (span_starts_nocase(name, "._") && file_name_under_hidden_crc(span_of(file_name)).length)
+        return (struct sidecar_name){ .naming = NAMED_MAYBE }; /* Hadoop's ._SUCCESS.crc */
     /* What macOS keeps beside a file on a foreign disk, and Excel beside one that is open. */
     if (span_starts_nocase(name, "._") || span_starts_nocase(name, "~$"))
         return result;

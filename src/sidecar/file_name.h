@@ -9,6 +9,8 @@ bool sidecar_word_method(struct span word, struct method *method);
 
 /* Whether a word means "checksums" or names an algorithm. */
 bool sidecar_word_means_checksum(struct span word);
+/* NAME in .NAME.crc, as Hadoop calls its checksum files; otherwise empty. */
+struct span file_name_under_hidden_crc(struct span name);
 
 bool file_name_is_workbook(struct span name);
 

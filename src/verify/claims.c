@@ -18,14 +18,35 @@ struct method computed_digest_method(const struct computed_digest *computed)
     return (struct method){ computed->algorithm, computed->length, computed->unpacked, computed->part_bytes };
 }
 
+static bool is_candidate(const struct claim *claim, enum algorithm algorithm)
+{
+    enum algorithm candidate = ALG_NONE;
+    do
+        candidate = algorithm_next_candidate(claim->algorithm, candidate, claim->length);
+    while (candidate && candidate != algorithm);
+    return candidate;
+}
+
 struct method claim_method(const struct claim *claim)
 {
-    if (claim->flags & CLAIM_CONFIRMED)
-        return (struct method){ claim->confirmed_algorithm, claim->length,
-                                claim->flags & CLAIM_CONFIRMED_UNPACKED, 0 };
+    struct method method = claim_listed_method(claim);
     uint8_t learned = claim->flags & CLAIM_GUESSED ? claim->sidecar->learned[claim->length] : ALG_NONE;
-    return (struct method){ learned ? learned : claim->algorithm, claim->length,
-                            claim->flags & CLAIM_UNPACKED, 0 };
+    if (claim->flags & CLAIM_CONFIRMED)
+        method.algorithm = claim->confirmed_algorithm;
+    else if (learned && learned != claim->algorithm && is_candidate(claim, learned))
+        method.algorithm = learned;
+    method.unpacked =
+        claim->flags & (claim->flags & CLAIM_CONFIRMED ? CLAIM_CONFIRMED_UNPACKED : CLAIM_UNPACKED);
+    return method;
+}
+
+int64_t claim_block_bytes(const struct claim *claim, enum algorithm algorithm)
+{
+    if (!(claim->flags & CLAIM_SIZE_IN_BLOCKS))
+        return 1;
+    return algorithm == ALG_HADOOP_CRC ? chunk_crcs_chunk_bytes(claim->bytes)
+           : algorithm == ALG_SYSVSUM  ? 512
+                                       : 1024;
 }
 
 struct digest claim_digest(const struct claim *claim)
@@ -40,12 +61,8 @@ static bool may_be_of(const struct claim *claim, struct method method)
     bool form_fits = claim->flags & CLAIM_EITHER_FORM || method.unpacked == !!(claim->flags & CLAIM_UNPACKED);
     if (!form_fits || !claim->algorithm || claim->length != method.length)
         return false;
-    if (!(claim->flags & CLAIM_GUESSED))
-        return claim->algorithm == method.algorithm;
-    enum algorithm candidate = ALG_NONE;
-    while ((candidate = algorithm_next_of_length(candidate, claim->length)) && candidate != method.algorithm)
-        continue;
-    return candidate;
+    return claim->flags & CLAIM_GUESSED ? is_candidate(claim, method.algorithm)
+                                        : claim->algorithm == method.algorithm;
 }
 
 bool claim_is_met_by(const struct claim *claim, struct method method, const uint8_t *bytes)

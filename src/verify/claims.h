@@ -17,6 +17,8 @@ struct method computed_digest_method(const struct computed_digest *computed);
 
 /* The method that a claim is taken to be of, by what is known so far. */
 struct method claim_method(const struct claim *claim);
+/* The unit of its size, if its digest is by that algorithm. */
+int64_t claim_block_bytes(const struct claim *claim, enum algorithm algorithm);
 struct digest claim_digest(const struct claim *claim);
 /* Whether a digest is the claimed one, and of an algorithm and a form of the file that the claim may mean. */
 bool claim_is_met_by(const struct claim *claim, struct method method, const uint8_t *bytes);

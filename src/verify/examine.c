@@ -64,7 +64,7 @@ static void prepare(struct run *run, struct examination *exam)
         if (claim->algorithm && !(claim->flags & CLAIM_CONFIRMED) &&
             method_is_available(claim_method(claim), NULL) && (!differing || comes_before(claim, differing)))
             differing = claim;
-        if (!claim_method(claim).unpacked && !(claim->flags & CLAIM_SIZE_IN_KIB))
+        if (!claim_method(claim).unpacked && !(claim->flags & CLAIM_SIZE_IN_BLOCKS))
             request->expected_size = MAX(request->expected_size, claim->size);
     }
     if (differing) {

@@ -32,8 +32,33 @@ static void add_etag_methods(const struct judge_rules *rules, int64_t size, cons
 static bool may_be_of_stored_bytes(const struct file_facts *facts, const struct claim *claim)
 {
     bool has_other_size = claim->size >= 0 && facts->size >= 0 && claim->size != facts->size &&
-                          !(claim->flags & CLAIM_SIZE_IN_KIB);
+                          !(claim->flags & CLAIM_SIZE_IN_BLOCKS);
     return claim->flags & CLAIM_EITHER_FORM && !(facts->unpacking == UNPACKING_UNAVAILABLE && has_other_size);
+}
+
+static bool size_fits(const struct claim *claim, enum algorithm algorithm, int64_t size)
+{
+    int64_t block = claim_block_bytes(claim, algorithm);
+    return claim->size == size / block + (size % block != 0);
+}
+
+/* The BSD and System V sums count blocks of different sizes, so past 512 bytes only one of them can be meant.
+ * ALG_NONE if the size fits neither. */
+static enum algorithm algorithm_by_size(const struct claim *claim, int64_t size)
+{
+    enum algorithm likeliest = claim_method(claim).algorithm;
+    bool is_open = claim->flags & CLAIM_GUESSED && !(claim->flags & CLAIM_CONFIRMED);
+    if (size_fits(claim, likeliest, size))
+        return likeliest;
+    enum algorithm other = algorithm_next_candidate(likeliest, likeliest, claim->length);
+    return is_open && other && size_fits(claim, other, size) ? other : ALG_NONE;
+}
+
+/* A small file's ed2k digest is its MD4, so that tells nothing of a large one's. */
+static bool has_learned_algorithm(const struct claim *claim)
+{
+    enum algorithm learned = claim->sidecar->learned[claim->length];
+    return learned && learned != ALG_MD4 && learned != ALG_ED2K && learned == claim_method(claim).algorithm;
 }
 
 void judge_add_methods(const struct file_facts *facts, const struct judge_rules *rules,
@@ -49,13 +74,15 @@ void judge_add_methods(const struct file_facts *facts, const struct judge_rules 
         add_etag_methods(rules, MAX(facts->size, 0), claim, set);
         return;
     }
-    bool decided = claim->sidecar->learned[claim->length] && facts->size > ALWAYS_TRY_ALL_BYTES;
+    if (claim->flags & CLAIM_SIZE_IN_BLOCKS && !method.unpacked && algorithm_by_size(claim, facts->size))
+        method.algorithm = algorithm_by_size(claim, facts->size);
+    bool decided = has_learned_algorithm(claim) && facts->size > ALWAYS_TRY_ALL_BYTES;
     bool try_all = alternatives && claim->flags & CLAIM_GUESSED && !decided;
     for (enum algorithm next = ALG_NONE;; method.algorithm = (uint8_t)next) {
         methods_add(set, method);
         if (may_be_of_stored_bytes(facts, claim))
-            methods_add(set, (struct method){ method.algorithm, method.length, false, 0 });
-        if (!try_all || !(next = algorithm_next_of_length(next, claim->length)))
+            methods_add(set, (struct method){ method.algorithm, method.length, false, method.part_bytes });
+        if (!try_all || !(next = algorithm_next_candidate(claim->algorithm, next, claim->length)))
             break;
     }
 }
@@ -83,7 +110,7 @@ bool judge_size_differs(const struct file_facts *facts, const struct claim *clai
             return facts->unpacking == UNPACKING_FAILED;
         size = facts->unpacked_size;
     }
-    return claim->size != (claim->flags & CLAIM_SIZE_IN_KIB ? (size + 1023) / 1024 : size);
+    return claim->flags & CLAIM_SIZE_IN_BLOCKS ? !algorithm_by_size(claim, size) : claim->size != size;
 }
 
 static bool is_met(const struct file_facts *facts, const struct claim *claim)

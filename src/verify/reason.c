@@ -12,6 +12,31 @@ static void add_origin(struct buffer *reason, const struct check *check)
         buffer_format(reason, " line %u", check->line);
 }
 
+/* The claim behind a check, if its size is in blocks. */
+static const struct claim *claim_in_blocks(const struct node *node, const struct check *check)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->flags & CLAIM_SIZE_IN_BLOCKS && claim->line == check->line &&
+            !strcmp(claim->sidecar->path, check->sidecar))
+            return claim;
+    return NULL;
+}
+
+static void explain_chunks(const struct claim *claim, const struct check *check, int64_t size,
+                           struct buffer *reason)
+{
+    int64_t chunk = claim_block_bytes(claim, ALG_HADOOP_CRC), chunks = size / chunk + (size % chunk != 0);
+    if (size < 0 || chunks == claim->size) {
+        buffer_format(reason, "the CRC-32 of one of its %s-byte chunks differs from %s",
+                      label_count(chunk).text, check->sidecar);
+        return;
+    }
+    buffer_format(reason, "it has %s chunk%s of %s bytes where %s has CRCs for %s: %s",
+                  label_count(chunks).text, label_plural(chunks), label_count(chunk).text, check->sidecar,
+                  label_count(claim->size).text,
+                  chunks < claim->size ? "the file may be cut short" : "that list may be cut short or stale");
+}
+
 static void explain_difference(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct check *differing = NULL, *agreeing = NULL;
@@ -28,7 +53,10 @@ static void explain_difference(const struct node *node, const struct verdict *ve
                    : node->details && node->details->has_unpacked_size ? node->details->unpacked_size
                                                                        : -1;
     buffer_text(reason, differing->unpacked ? "unpacked, " : differing->decrypted ? "decrypted, " : "");
-    if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
+    const struct claim *in_blocks = claim_in_blocks(node, differing);
+    if (in_blocks && in_blocks->algorithm == ALG_HADOOP_CRC) {
+        explain_chunks(in_blocks, differing, size, reason);
+    } else if (differing->expected_size >= 0 && size >= 0 && size != differing->expected_size) {
         buffer_format(reason, "it has %s byte%s where ", label_count(size).text, label_plural(size));
         add_origin(reason, differing);
         buffer_format(reason, " has %s", label_count(differing->expected_size).text);

@@ -65,7 +65,7 @@ static struct check check_of(const struct run *run, const struct node *node, con
     struct file_facts facts;
     run_get_facts(run, node, &facts);
     struct check check = claim_as_check(claim);
-    check.expected_size = claim->flags & CLAIM_SIZE_IN_KIB ? -1 : claim->size;
+    check.expected_size = claim->flags & CLAIM_SIZE_IN_BLOCKS ? -1 : claim->size;
     check.from_user = claim->sidecar == run->user;
     check.unpacked = claim_method(claim).unpacked && !node_is_encrypted(node);
     check.decrypted = claim_method(claim).unpacked && node_is_encrypted(node);

@@ -99,7 +99,7 @@ static void a_wrong_size_shows_without_a_read(void **state)
     struct claim *claim = add_claim(&facts, ALG_SHA256, CONTENT, 1);
     facts.is_skipped = true;
     assert_int_equal(judge(&facts, &usual), STATUS_MISMATCH);
-    claim->flags |= CLAIM_SIZE_IN_KIB;
+    claim->flags |= CLAIM_SIZE_IN_BLOCKS;
     assert_int_equal(judge(&facts, &usual), STATUS_SKIPPED);
 }
 

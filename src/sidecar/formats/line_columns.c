@@ -62,9 +62,9 @@ static bool is_better_read_otherwise(const struct lines *lines, struct span line
     if (digest_parse(line, lines->hint, &digest))
         return true;
     if (lines->hint.algorithm == ALG_CRC32)
-        return lines_digest(lines, span_last_word(&whole), &digest);
-    bool decimal = lines->hint.algorithm == ALG_CKSUM || lines->hint.algorithm == ALG_BSDSUM;
-    return decimal || (!lines->hint.algorithm && span_number(first, &number) && span_number(second, &number));
+        return lines_digest(lines, span_last_word(&whole), &digest) || lines->has_decimal_crcs;
+    return algorithm_is_decimal(lines->hint.algorithm) ||
+           (!lines->hint.algorithm && span_number(first, &number) && span_number(second, &number));
 }
 
 bool line_digest_first(struct lines *lines, struct span line)
@@ -174,24 +174,51 @@ bool line_prefixed(struct lines *lines, struct span line)
     return true;
 }
 
-/* cksum prints a CRC and bytes; sum prints five digits and kibibytes. Neither names a pipe. */
+/* A CRC-32 in hex may have no letter, but it has eight digits. */
+bool lines_have_decimal_crcs(struct span head, char line_end)
+{
+    bool is_decimal = false;
+    for (size_t count = 0; head.length && count < 20; count++) {
+        struct span line = span_split(&head, line_end), first = span_word(&line);
+        int64_t value = 0;
+        if (!first.length || first.at[0] == '#')
+            continue;
+        if (!span_number(first, &value) || !span_number(span_word(&line), &(int64_t){ 0 }))
+            return false;
+        is_decimal |= first.length != 8 && value > UINT16_MAX;
+    }
+    return is_decimal;
+}
+
+/* cksum and sum name no algorithm. One CRC in 65,536 fits 16 bits, so such a line is cksum's only among
+ * others. GNU pads a BSD sum; other sums are told apart by their count of blocks, when they are judged. */
+static struct parsed_digest guess_decimal(const struct lines *lines, struct span first, struct span second,
+                                          uint32_t value)
+{
+    enum algorithm hinted = lines->hint.algorithm;
+    bool is_padded = first.length == 5 && (first.at[0] == '0' || second.at > first.at + first.length + 1);
+    if (hinted && hinted != ALG_CKSUM) /* x.cksum may be from any algorithm of cksum -a */
+        return (struct parsed_digest){ digest_of_number(hinted, value), false };
+    if (value > UINT16_MAX || (lines->has_decimal_crcs && !is_padded))
+        return (struct parsed_digest){ digest_of_number(ALG_CKSUM, value), true };
+    return (struct parsed_digest){ digest_of_number(is_padded ? ALG_BSDSUM : ALG_SYSVSUM, value),
+                                   !is_padded };
+}
+
+/* cksum prints a CRC and bytes; sum prints 16 bits and blocks. Neither names a pipe. */
 bool line_decimal(struct lines *lines, struct span line)
 {
     struct span rest = line, first = span_word(&rest), second = span_word(&rest);
     int64_t value = 0, size = 0;
+    if (!lines->short_digests || !span_number(first, &value) || !span_number(second, &size))
+        return false;
     enum algorithm hinted = lines->hint.algorithm;
-    if (!lines->short_digests || (hinted && hinted != ALG_CKSUM && hinted != ALG_BSDSUM) ||
-        !span_number(first, &value) || value > UINT32_MAX || !span_number(second, &size))
+    bool is_crc32b = hinted == ALG_CRC32 && lines->has_decimal_crcs;
+    if ((hinted && !algorithm_is_decimal(hinted) && !is_crc32b) ||
+        value >> 8 * (hinted ? lines->hint.length : 4))
         return false;
-    bool padded = second.at - first.at >= 7 || second.length >= 5;
-    bool is_sum =
-        hinted == ALG_BSDSUM || (!hinted && first.length == 5 && value <= UINT16_MAX &&
-                                 (padded || !lines->parse->out->entries.count ||
-                                  lines->parse->out->entries.items[0].claims->algorithm == ALG_BSDSUM));
-    if (is_sum && value > UINT16_MAX)
-        return false;
-    struct parsed_digest digest = { digest_of_number(is_sum ? ALG_BSDSUM : ALG_CKSUM, (uint64_t)value),
-                                    false };
+    struct parsed_digest digest = guess_decimal(lines, first, second, (uint32_t)value);
+    lines->has_decimal_crcs |= value > UINT16_MAX;
     lines_emit(lines, span_from(rest, 1), &digest, size, 0);
     return true;
 }

@@ -37,8 +37,8 @@ void lines_emit(struct lines *lines, struct span name, const struct parsed_diges
     draft.name = name;
     draft.size = size;
     draft.flags = (uint16_t)flags;
-    draft_entry_add_digest(&draft, digest,
-                           digest->digest.method.algorithm == ALG_BSDSUM ? CLAIM_SIZE_IN_KIB : 0);
+    bool is_sum = algorithm_is_decimal(digest->digest.method.algorithm) && digest->digest.method.length == 2;
+    draft_entry_add_digest(&draft, digest, is_sum ? CLAIM_SIZE_IN_BLOCKS : 0);
     lines_emit_draft(lines, &draft);
 }
 
@@ -151,6 +151,7 @@ bool sidecar_read_lines(struct parse *parse)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method };
     lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);
+    lines.has_decimal_crcs = lines_have_decimal_crcs(parse->head, parse->text->line_end);
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
     lines_detect_control(&lines);
     stanza_survey(&lines);

@@ -8,10 +8,11 @@
 struct lines {
     struct parse *parse;
     uint32_t number;
-    struct method hint;   /* from the file's name or the last heading */
-    bool short_digests;   /* eight hex digits are a digest here, not a date */
-    bool name_came_first; /* on the last entry */
-    bool in_section;      /* under a heading such as "SHA256:" */
+    struct method hint;    /* from the file's name or the last heading */
+    bool short_digests;    /* eight hex digits are a digest here, not a date */
+    bool name_came_first;  /* on the last entry */
+    bool has_decimal_crcs; /* it has lines of cksum */
+    bool in_section;       /* under a heading such as "SHA256:" */
     uint32_t last_entry_line;
     struct buffer scratch;
 
@@ -69,6 +70,7 @@ bool line_digest_first(struct lines *lines, struct span line);
 bool line_name_first(struct lines *lines, struct span line);
 bool line_prefixed(struct lines *lines, struct span line);
 bool line_decimal(struct lines *lines, struct span line);
+bool lines_have_decimal_crcs(struct span head, char line_end);
 bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
 bool line_counts(struct lines *lines, struct span line);

@@ -46,6 +46,12 @@ struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_l
     return claim;
 }
 
+struct method claim_listed_method(const struct claim *claim)
+{
+    return (struct method){ claim->algorithm, claim->length, false,
+                            claim->algorithm == ALG_HADOOP_CRC ? chunk_crcs_chunk_bytes(claim->bytes) : 0 };
+}
+
 int64_t claim_records(const struct claim *claim)
 {
     int64_t records = -1;
@@ -404,7 +410,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
         read_bytes(&parse, &unpacked);
         reader_close(&unpacked);
         unpacker_close(unpacker);
-    } else {
+    } else if (!sidecar_read_hadoop_crc(&parse, &raw)) {
         read_bytes(&parse, &raw);
     }
     if (raw.failed) {

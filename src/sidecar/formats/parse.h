@@ -102,6 +102,7 @@ bool sidecar_read_xml(struct parse *parse);
 bool sidecar_read_json(struct parse *parse);
 bool sidecar_read_table(struct parse *parse);
 bool sidecar_read_lines(struct parse *parse);
+bool sidecar_read_hadoop_crc(struct parse *parse, struct reader *bytes);
 
 /* workbook/. `head` is the start of the file's bytes. */
 bool workbook_detect(const struct parse *parse, struct span head);

@@ -71,7 +71,7 @@ static void add_entry(struct adder *adder, size_t index)
     struct seen *seen = add_file(adder, span_of(entry->name), entry->flags);
     if (tally->entries > entries_before)
         tally->last_entry = index;
-    if (!(entry->claims->flags & CLAIM_SIZE_IN_KIB))
+    if (!(entry->claims->flags & CLAIM_SIZE_IN_BLOCKS))
         add_value(&tally->sums[TOTAL_BYTES], entry->claims->size, seen, TOTAL_BYTES);
     for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
         enum total_kind kind = claim->flags & CLAIM_LINES ? TOTAL_LINES : TOTAL_RECORDS;

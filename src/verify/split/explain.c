@@ -18,7 +18,7 @@ static struct sizes sizes_of(const struct node *whole)
                            series->members.items[series->members.count - 1].node->size,
                            .short_part = series->short_part };
     for (const struct claim *claim = whole->claims; claim; claim = claim->next) {
-        if (claim->size >= 0 && !(claim->flags & CLAIM_SIZE_IN_KIB) && !claim_method(claim).unpacked) {
+        if (claim->size >= 0 && !(claim->flags & CLAIM_SIZE_IN_BLOCKS) && !claim_method(claim).unpacked) {
             sizes.is_listed = true;
             sizes.shortfall = MAX(sizes.shortfall, claim->size - whole->size);
         }
