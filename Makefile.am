@@ -231,9 +231,13 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/record.c \
 	src/sidecar/formats/record.h \
 	src/sidecar/formats/record_counts.c \
+	src/sidecar/formats/record_digests.c \
 	src/sidecar/formats/record_pairs.c \
 	src/sidecar/formats/record_unused.c \
 	src/sidecar/formats/shape.c \
+	src/sidecar/formats/table_headless.c \
+	src/sidecar/formats/table_layout.c \
+	src/sidecar/formats/table_layout.h \
 	src/sidecar/formats/totals.c \
 	src/sidecar/formats/totals.h \
 	src/sidecar/formats/totals_check.c \
@@ -241,6 +245,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/totals_tally.c \
 	src/sidecar/formats/totals_text.c \
 	src/sidecar/formats/tree.c \
+	src/sidecar/formats/user_columns.c \
 	src/sidecar/formats/workbook/package.c \
 	src/sidecar/formats/workbook/package.h \
 	src/sidecar/formats/workbook/sheet_text.c \

@@ -34,6 +34,7 @@ struct sidecar_name {
     struct method method;  /* ALG_NONE if the name does not say */
     size_t subject_length; /* of the prefix that may name a data file: 8 for data.csv.md5 */
     bool manifest;
+    bool is_file_list; /* filelist.txt, which may have names alone */
     enum control_naming control;
     bool says_counts;
     enum compression compression;
@@ -169,6 +170,10 @@ struct parsed {
     enum list_syntax syntax;
     const char *format; /* its name for people; NULL with SYNTAX_NONE */
     bool declared;      /* the format exists only for checksums, so it is a list even if no entry matches */
+    struct buffer columns; /* the keys that gave its entries, in the form of parse_options.columns */
+    bool has_user_columns; /* some of them are those that the user named */
+    bool has_names_only;
+    bool needs_sizes; /* its digests may be ids, unless the numbers beside them prove to be sizes */
     bool unreadable;
     bool holds_more; /* it has data besides names, sizes, counts and digests */
     enum control_naming control;
@@ -201,6 +206,7 @@ struct parse_options {
     bool no_counts;        /* a total that differs is only a notice */
     uint32_t lines_before; /* that its file has before the stream starts, so that lines are cited rightly */
     const char *encoding;  /* for text with no byte order mark; NULL leaves the bytes as they are */
+    const char *columns;   /* "path=File Name,md5=Sum", for the lists that have those keys; may be NULL */
     /* Optional. Called once, early in a long file whose name does not mark it as a list. False ends the
      * parse. */
     bool (*worth_finishing)(void *context, struct parsed *so_far);
@@ -210,6 +216,8 @@ struct parse_options {
 /* Always fills *parsed, which the caller frees with parsed_free. Faults are recorded in it. */
 void sidecar_parse(struct stream *stream, const struct parse_options *options, struct parsed *parsed);
 void parsed_free(struct parsed *parsed);
+/* Whether a text can be parse_options.columns. */
+bool sidecar_columns_are_valid(const char *columns, struct error *err);
 /* Adds a notice that something in the list is not checked. The text is followed by "in 1 checksum file". */
 void parsed_add_unused(struct parsed *parsed, const char *text);
 #define UNREADABLE_COUNTS "counts that are not whole numbers were not checked"

@@ -228,6 +228,15 @@ static void read_control_name(struct span stem, bool textual, struct sidecar_nam
     result->naming = result->control ? NAMED_MAYBE : NAMED_OTHER;
 }
 
+/* filelist, file_list_20310105, acme-file-listing. */
+static bool is_file_list(struct span stem)
+{
+    stem = span_strip(stem, "", "_-. 0123456789");
+    size_t word = span_ends_nocase(stem, "list") ? 4 : span_ends_nocase(stem, "listing") ? 7 : 0;
+    stem = span_strip(span_to(stem, word ? stem.length - word : 0), "", "_- sS");
+    return span_ends_nocase(stem, "file") && !span_ends_nocase(stem, "profile");
+}
+
 bool file_name_is_workbook(struct span name)
 {
     return span_among_nocase(path_extension(name), "xlsx xlsm");
@@ -261,6 +270,10 @@ struct sidecar_name sidecar_name_of(const char *file_name)
         result.subject_length = result.naming ? subject_before_word(stem) : 0;
     } else if (read_stem(stem, &result) && !is_data_extension(extension)) {
         result.naming = NAMED_MAYBE; /* SHA256SUMS.old, but also checksum.py */
+    }
+    if (!result.naming && !result.compression && (textual || !extension.length) && is_file_list(stem)) {
+        result.naming = NAMED_MAYBE;
+        result.is_file_list = true;
     }
     if (!result.naming && !result.compression)
         read_control_name(stem, textual || span_among_nocase(extension, "psv dat"), &result);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define COLUMN_CACHE_LIMIT 4096
+/* A bucket's name may look like a file's, and a version's id like a digest. */
+#define IGNORED_KEYS "bucket bucketname sourcebucket destinationbucket s3bucket versionid"
 
 static const struct {
     const char *keys;
@@ -19,7 +21,7 @@ static const struct {
     { "filenames files dateiname datei nomdufichier fichier archivo bestandsnaam bestand rfilename basename",
       COLUMN_NAME, NAME_FILE, false, false },
     { "name object nom nombre", COLUMN_NAME, NAME_PLAIN, false, false },
-    { "link locator", COLUMN_NAME, NAME_LINK, false, false },
+    { "link locator contenturl", COLUMN_NAME, NAME_LINK, false, false },
     { "folder directory dir dirname foldername directoryname directorylabel subfolder ordner dossier",
       COLUMN_FOLDER, 0, false, false },
     { "id uuid fileid", COLUMN_ID, 0, false, false },
@@ -110,12 +112,13 @@ static bool read_known_key(struct span key, bool qualified, struct column *colum
 
 static struct column classify(struct span key)
 {
-    struct column column = { 0 };
-    if (read_known_key(key, false, &column) || count_key_read(key, &column))
+    struct column column = { .is_ignored = span_among_nocase(key, IGNORED_KEYS) };
+    if (column.is_ignored || read_known_key(key, false, &column) || count_key_read(key, &column))
         return column;
     if (!span_ends_nocase(key, "algorithm") && !span_ends_nocase(key, "file") &&
         !span_ends_nocase(key, "url") && read_digest_key(key, &column)) {
         column.role = COLUMN_DIGEST;
+        column.of_content = span_find(key, "content") < key.length;
         if (span_equals_nocase(key, "crc"))
             column.qualifier[0] = '\0';
         return column;
@@ -136,7 +139,7 @@ static bool is_file_name(struct span key)
            !span_among_nocase(path_extension(key), "count records rows lines"); /* record.count, No.Rows */
 }
 
-struct column column_of(struct parse *parse, struct span key)
+struct column column_of_word(struct parse *parse, struct span key)
 {
     char letters[48];
     struct span plain = { letters, 0 };
@@ -162,4 +165,10 @@ struct column column_of(struct parse *parse, struct span key)
         *map_put(&parse->columns, plain.at, plain.length) =
             memcpy(arena_alloc(&parse->arena, sizeof column), &column, sizeof column);
     return column;
+}
+
+struct column column_of(struct parse *parse, struct span key)
+{
+    const struct column *given = parse->user_columns.count ? user_column_with_key(parse, key) : NULL;
+    return given ? *given : column_of_word(parse, key);
 }

@@ -1,267 +1,8 @@
-/* CSV and TSV manifests. The separator and the columns are found from the header, else from the values. */
-#include "sumsight/table.h"
+/* Reading the rows of a CSV or TSV manifest, once its layout is known. */
+#include "table_layout.h"
 #include "totals.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#define TITLE_ROW_LIMIT 50
-#define COLUMN_LIMIT 512
-
-struct layout {
-    char delimiter;
-    size_t rows_above; /* titles, and the header if there is one */
-    VECTOR(struct column) columns;
-    VECTOR(struct span) headings; /* "column 1" and so on if there is no header */
-    struct buffer header;         /* its raw text, to skip it where it is repeated */
-    int score;
-    bool by_counts;         /* a header with names and counts is enough */
-    bool header_has_number; /* as in "H|20310105|3", which is no header then */
-    bool is_headless;       /* the last row above the entries is not their header */
-    bool inferred;          /* from a row's values, so the rows above that one may be data too */
-};
-
-static size_t count_role(const struct layout *layout, enum column_role role)
-{
-    size_t count = 0;
-    EACH (i, layout->columns)
-        count += layout->columns.items[i].role == role;
-    return count;
-}
-
-static bool is_digest_cell(struct span value)
-{
-    struct parsed_digest digest;
-    return digest_lookalike(value).length && digest_parse(value, method_of(ALG_NONE), &digest);
-}
-
-static bool row_has_digest(const struct record *row)
-{
-    EACH (i, row->cells)
-        if (is_digest_cell(row->cells.items[i].text))
-            return true;
-    return false;
-}
-
-static bool is_same_key(const struct column *a, const struct column *b)
-{
-    return a->role == b->role && a->name_kind == b->name_kind && a->vague == b->vague && a->etag == b->etag &&
-           method_equal(a->method, b->method) && !strcmp(a->qualifier, b->qualifier);
-}
-
-static size_t count_same_keys(const struct column *columns, size_t count, const struct column *column)
-{
-    size_t same = 0;
-    for (size_t i = 0; i < count; i++)
-        same += is_same_key(&columns[i], column);
-    return same;
-}
-
-/* In "file,md5,file,md5", the second digest and size are the second name's. */
-static void number_repeated_columns(struct layout *layout)
-{
-    struct column *columns = layout->columns.items;
-    size_t count = layout->columns.count, names = 1;
-    for (size_t i = 0; i < count; i++)
-        if (columns[i].role == COLUMN_NAME && !*columns[i].qualifier)
-            names = MAX(names, count_same_keys(columns, count, &columns[i]));
-    bool paired = false;
-    for (size_t i = 0; i < count && names > 1; i++)
-        paired |= columns[i].role == COLUMN_DIGEST && count_same_keys(columns, count, &columns[i]) == names;
-    for (size_t i = count; paired && i-- > 0;) {
-        size_t earlier =
-            columns[i].role && !*columns[i].qualifier ? count_same_keys(columns, i, &columns[i]) : 0;
-        if (earlier)
-            snprintf(columns[i].qualifier, sizeof columns[i].qualifier, "#%zu", earlier + 1);
-    }
-}
-
-/* Some headings are names or sizes only beside a digest's, as path_r2 is beside md5_r2. */
-static void pair_headings(struct parse *parse, struct layout *layout)
-{
-    struct field *fields = xcalloc(layout->columns.count, sizeof *fields);
-    EACH (i, layout->columns)
-        fields[i] = (struct field){ layout->columns.items[i], span_of(""), layout->headings.items[i] };
-    record_pair_fields(parse, fields, layout->columns.count);
-    EACH (i, layout->columns)
-        layout->columns.items[i] = fields[i].column;
-    free(fields);
-}
-
-/* A control file with no column of files may have one of tables, which may or may not come as files. */
-static void find_column_of_tables(struct layout *layout)
-{
-    for (size_t i = 0; i < layout->columns.count && !count_role(layout, COLUMN_NAME); i++) {
-        struct span heading = layout->headings.items[i];
-        if (span_ends_nocase(heading, "name"))
-            heading = span_strip(span_to(heading, heading.length - strlen("name")), "", "_- ");
-        if (span_among_nocase(heading, "table entity dataset"))
-            layout->columns.items[i] = (struct column){ COLUMN_NAME, NAME_PLAIN, .vague = true };
-    }
-}
-
-static void read_header(struct parse *parse, const struct record *row, struct layout *layout)
-{
-    layout->columns.count = layout->headings.count = 0;
-    layout->header_has_number = false;
-    EACH (i, row->cells) {
-        struct span heading = span_trim(row->cells.items[i].text);
-        layout->header_has_number |=
-            span_number(heading, &(int64_t){ 0 }) && !count_role(layout, COLUMN_DIGEST);
-        PUSH(layout->columns, column_of(parse, heading));
-        heading.at = arena_copy(&parse->arena, heading.at, heading.length);
-        PUSH(layout->headings, heading);
-    }
-    pair_headings(parse, layout);
-    if (layout->by_counts && parse->name.control == CONTROL_STRONG)
-        find_column_of_tables(layout);
-    buffer_cut(&layout->header, 0);
-    buffer_add(&layout->header, row->raw.at, row->raw.length);
-}
-
-static bool header_is_enough(const struct parse *parse, const struct layout *layout)
-{
-    bool has_value = layout->by_counts ? count_role(layout, COLUMN_RECORD_COUNT)
-                                       : count_role(layout, COLUMN_DIGEST) ||
-                                             (parse->name.manifest && count_role(layout, COLUMN_SIZE));
-    return count_role(layout, COLUMN_NAME) && has_value;
-}
-
-static bool could_be_name(struct span value)
-{
-    struct method method;
-    int64_t number;
-    return value.length && !span_number(value, &number) && !method_parse(value, &method);
-}
-
-static bool has_heading_for(const struct layout *layout, const char *qualifier)
-{
-    EACH (i, layout->headings)
-        if (layout->columns.items[i].role == COLUMN_OTHER &&
-            record_key_has_qualifier(layout->headings.items[i], qualifier))
-            return true;
-    return false;
-}
-
-/* If a row has as many file names as digests, they form pairs. Headings that pair them take precedence. */
-static bool infer_pairs(const struct record *row, struct layout *layout)
-{
-    size_t names = 0, digests = 0;
-    EACH (i, row->cells) {
-        names += file_name_is_unmistakable(row->cells.items[i].text);
-        digests += is_digest_cell(row->cells.items[i].text);
-    }
-    EACH (i, layout->columns)
-        if (layout->columns.items[i].role == COLUMN_DIGEST && *layout->columns.items[i].qualifier)
-            return count_role(layout, COLUMN_DIGEST) > 1 &&
-                   has_heading_for(layout, layout->columns.items[i].qualifier);
-    if (names < 2 || names != digests)
-        return false;
-    EACH (i, row->cells) {
-        struct column *column = &layout->columns.items[i];
-        if (file_name_is_unmistakable(row->cells.items[i].text))
-            *column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
-        else if (is_digest_cell(row->cells.items[i].text) && column->role != COLUMN_DIGEST)
-            *column = (struct column){ .role = COLUMN_DIGEST };
-    }
-    return true;
-}
-
-/* Infers from a row's values the roles that the headings did not give. A number gets none: only the files
- * can show whether it is a size or a count. */
-static bool infer_from_values(struct parse *parse, const struct record *row, struct layout *layout)
-{
-    if (layout->columns.count != row->cells.count || layout->header_has_number) {
-        layout->columns.count = layout->headings.count = 0;
-        layout->is_headless = true;
-        EACH (i, row->cells) {
-            char heading[32];
-            snprintf(heading, sizeof heading, NO_HEADING "%zu", i + 1);
-            PUSH(layout->columns, (struct column){ 0 });
-            PUSH(layout->headings, span_of(arena_text(&parse->arena, heading)));
-        }
-    }
-    layout->inferred = true;
-    if (infer_pairs(row, layout))
-        return true;
-    bool needs_digest = !count_role(layout, COLUMN_DIGEST);
-    struct column *name = NULL;
-    int likeness = -1;
-    bool convincing = false;
-    EACH (i, layout->columns) {
-        struct column *column = &layout->columns.items[i];
-        struct span value = span_trim(row->cells.items[i].text);
-        struct method method;
-        if (column->role != COLUMN_OTHER)
-            continue;
-        if (is_digest_cell(value)) {
-            column->role = needs_digest ? COLUMN_DIGEST : COLUMN_OTHER;
-        } else if (method_parse(value, &method)) {
-            column->role = COLUMN_ALGORITHM;
-        } else if (could_be_name(value) && !convincing &&
-                   (file_name_is_plausible(value) || shape_name_likeness(value) > likeness)) {
-            name = column;
-            likeness = shape_name_likeness(value);
-            convincing = file_name_is_plausible(value);
-        }
-    }
-    if (!count_role(layout, COLUMN_NAME) && name && (convincing || parse->expects_list))
-        *name = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
-    /* Two unexplained digests may be "expected" and "actual", as in a report. */
-    return count_role(layout, COLUMN_NAME) &&
-           (parse->name.naming >= NAMED_MANIFEST || count_role(layout, COLUMN_DIGEST) == 1);
-}
-
-static bool is_padded_bar(struct span text)
-{
-    return span_equals_nocase(span_word(&text), "|");
-}
-
-/* Whether sha256sum wrote the line, whatever the name holds. Lines that go "digest  | name" one after another
- * are a padded table. */
-static bool is_gnu_line(struct span line, struct span below)
-{
-    struct span digest = span_split(&line, ' ');
-    if (digest.length < 32 || !span_is_hex(digest) ||
-        !(span_starts_nocase(line, " ") || span_starts_nocase(line, "*")))
-        return false;
-    span_split(&below, ' ');
-    return !is_padded_bar(line) || !is_padded_bar(below);
-}
-
-static void try_delimiter(struct parse *parse, struct layout *layout)
-{
-    struct record row = { 0 };
-    struct span rest = parse->head;
-    for (size_t seen = 0; !layout->score && seen < TITLE_ROW_LIMIT; layout->rows_above++) {
-        if (table_scan(rest, parse->head_is_all, layout->delimiter, &row) != SCAN_RECORD)
-            break;
-        rest = span_from(rest, row.raw.length + row.line_end.length);
-        if (is_gnu_line(row.raw, rest))
-            break;
-        seen += !record_is_blank(&row);
-        if (row_has_digest(&row) && !span_starts_nocase(row.raw, "#")) {
-            /* A digest and a name with a tab between are an ordinary list. */
-            if (!layout->by_counts && row.cells.count > (layout->delimiter == '\t' ? 2 : 1) &&
-                infer_from_values(parse, &row, layout))
-                layout->score = 1;
-            break;
-        }
-        if (row.cells.count > 1 && !record_is_blank(&row)) {
-            read_header(parse, &row, layout);
-            if (header_is_enough(parse, layout))
-                layout->score = 1 + (int)(row.cells.count - count_role(layout, COLUMN_OTHER));
-        }
-    }
-    free(row.cells.items);
-}
-
-static void layout_free(struct layout *layout)
-{
-    free(layout->columns.items);
-    free(layout->headings.items);
-    buffer_free(&layout->header);
-}
 
 static bool is_separator_line(struct span text)
 {
@@ -379,7 +120,7 @@ static void read_row(struct parse *parse, const struct layout *layout, const str
         !digest_lookalike(row->raw).length && totals_read_line(parse, row->raw, line))
         return;
     size_t damage_before = parse->out->damage_count;
-    if (!row->line_end.length && row->cells.count < layout->columns.count && !row_has_digest(row) &&
+    if (!row->line_end.length && row->cells.count < layout->columns.count && !table_row_has_digest(row) &&
         file_name_is_plausible(row->cells.items[0].text)) {
         parse_damage(parse, line, "the table stops in the middle of a row");
     } else if (row->cells.count == 1) {
@@ -460,34 +201,16 @@ static void read_rows(struct parse *parse, const struct layout *layout)
     free(fields.items);
 }
 
-static struct layout best_layout(struct parse *parse, bool by_counts)
-{
-    struct layout best = { 0 };
-    for (const char *delimiter = ",\t;|"; *delimiter && parse->text->line_end; delimiter++) {
-        if (span_index(parse->head, *delimiter) == parse->head.length)
-            continue;
-        struct layout layout = { .delimiter = *delimiter, .by_counts = by_counts };
-        try_delimiter(parse, &layout);
-        bool better = layout.score > best.score;
-        layout_free(better ? &best : &layout);
-        if (better)
-            best = layout;
-    }
-    return best;
-}
-
 bool sidecar_read_table(struct parse *parse)
 {
-    /* Counts come second, since a column of digests may show only from its values. */
-    struct layout best = best_layout(parse, false);
-    if (!best.score && (control_is_likely(parse) || parse->name.naming < NAMED_SIDECAR))
-        best = best_layout(parse, true);
-    if (best.score && best.columns.count > COLUMN_LIMIT) {
+    struct layout layout = table_layout_find(parse);
+    if (layout.score && layout.columns.count > COLUMN_LIMIT) {
         parse_abort(parse, 0, "the table has more columns than the limit of 512");
-    } else if (best.score) {
-        number_repeated_columns(&best);
-        read_rows(parse, &best);
+    } else if (layout.score) {
+        parse->out->format = layout.format;
+        parse->out->needs_sizes |= layout.needs_sizes;
+        read_rows(parse, &layout);
     }
-    layout_free(&best);
-    return best.score;
+    table_layout_free(&layout);
+    return layout.score;
 }

@@ -35,7 +35,8 @@ struct origin *origin_of_key(struct parse *parse, struct span key)
 
 void parse_mention(struct parse *parse, const struct mention *mention)
 {
-    if (!span_trim(mention->name).length || !(mention->kind || mention->kind_among_entries))
+    if (!span_trim(mention->name).length ||
+        !(mention->kind || mention->kind_among_entries || mention->is_listed))
         return;
     struct mention kept = *mention;
     kept.name.at = arena_copy(&parse->arena, mention->name.at, mention->name.length);
@@ -57,6 +58,8 @@ static enum mention_kind kind_of(const struct parse *parse, const struct mention
     for (size_t i = 0; i < COUNT(mention->origins); i++)
         if (mention->origins[i] && mention->origins[i]->has_digests)
             kind = MAX(kind, mention->kind_among_entries);
+    if (parse->out->has_names_only)
+        return MIN(kind, MENTION_FILE);
     /* A README with a digest in it may name other files without listing them. */
     return parse->mostly_prose && kind ? MENTION_DOUBTFUL : kind;
 }
@@ -124,4 +127,43 @@ void mentions_emit(struct parse *parse)
         mention->is_entry = mention->kind == MENTION_FILE;
     }
     map_free(&uncovered);
+}
+
+bool mentions_may_be_entries(const struct parse *parse)
+{
+    const struct sidecar_name *name = &parse->name;
+    if (name->method.algorithm || parse->options->in_bag)
+        return false;
+    return name->is_file_list || (name->manifest && name->naming >= NAMED_MANIFEST) ||
+           (parse->options->assume_list && name->naming <= NAMED_MAYBE);
+}
+
+/* A line's mention has no column, and is a sure one only if the line holds just a name. */
+static bool is_listed(const struct mention *mention)
+{
+    return mention->is_listed ||
+           (!mention->column && mention->kind >= MENTION_FILE && file_name_is_unmistakable(mention->name));
+}
+
+void mentions_emit_as_entries(struct parse *parse)
+{
+    if (parse->out->entries.count || parse->out->damage_count || parse->stopped || parse->mostly_prose ||
+        !mentions_may_be_entries(parse))
+        return;
+    struct span own_name = span_of(parse->options->name);
+    parse->expects_list = true;
+    EACH (i, parse->mentions) {
+        const struct mention *mention = &parse->mentions.items[i];
+        if (!is_listed(mention) || span_equal(plain_name(mention->name), own_name))
+            continue;
+        struct draft_entry draft;
+        draft_entry_start(&draft, mention->line);
+        draft.name = mention->name;
+        draft.size = mention->size;
+        draft.flags = mention->flags;
+        parse_emit(parse, &draft);
+        if (mention->column) /* so that a README in the same column is an entry too */
+            mention->column->has_digests = true;
+    }
+    parse->out->has_names_only = parse->out->entries.count;
 }

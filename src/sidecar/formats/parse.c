@@ -209,7 +209,7 @@ void parse_start_text(struct parse *parse, struct reader *text)
 
 static bool has_marks_of_a_list(struct span head)
 {
-    return digest_lookalike(head).length || named_format_marks_head(head) ||
+    return digest_lookalike(head).length || named_format_marks_head(head) || table_may_hold_crcs(head) ||
            span_starts_nocase(head, "%%%% HASHDEEP");
 }
 
@@ -298,7 +298,8 @@ bool parse_is_worthwhile(struct parse *parse, struct reader *text)
     if (parse->name.control && !parse->name.naming && !control_is_note_with_count(parse, head))
         parse->name = (struct sidecar_name){ 0 };
     parse->is_surely_control = parse->name.control == CONTROL_STRONG && control_has_marks(parse, head);
-    return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head);
+    return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head) ||
+           user_columns_may_be_in(parse, head);
 }
 
 static void read_text(struct parse *parse, struct reader *text)
@@ -353,6 +354,7 @@ static void discard_entries(struct parsed *parsed)
 static void finish_parse(struct parse *parse)
 {
     struct parsed *out = parse->out;
+    mentions_emit_as_entries(parse);
     bool must_be_list =
         parse->options->assume_list ||
         (parse->name.naming == NAMED_SIDECAR &&
@@ -388,6 +390,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
     parse.expects_list =
         options->assume_list || options->in_bag || (parse.name.naming && !parse.name.control);
+    user_columns_read(&parse);
     struct counting_stream counting = limit_count_stored_bytes(stream, &parse.totals);
     struct reader raw;
     reader_open(&raw, &counting.stream);
@@ -427,12 +430,14 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     map_free(&parse.totals.seen);
     free(parse.mentions.items);
     free(parse.given.items);
+    free(parse.user_columns.items);
     arena_free(&parse.arena);
 }
 
 void parsed_free(struct parsed *parsed)
 {
     buffer_free(&parsed->problem);
+    buffer_free(&parsed->columns);
     free(parsed->entries.items);
     free(parsed->bare_numbers.items);
     free(parsed->unmatched.items);

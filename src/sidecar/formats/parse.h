@@ -36,8 +36,9 @@ struct mention {
     enum mention_kind kind;
     enum mention_kind kind_among_entries; /* raises `kind`, if either of the origins has digests */
     const struct origin *origins[2];
-    const struct origin *column;
-    bool is_entry; /* it became one, and not a doubtful one */
+    struct origin *column;
+    bool is_listed; /* it stands where a manifest of names alone has its files */
+    bool is_entry;  /* it became one, and not a doubtful one */
 };
 
 /* How many entries and mentions come before a place in a list. */
@@ -76,6 +77,7 @@ struct parse {
     struct read_totals totals;
     struct map columns; /* key -> struct column, for keys that recur */
     struct map origins; /* container and key -> struct origin */
+    VECTOR(struct user_column) user_columns;
     VECTOR(struct mention) mentions;
     bool mostly_prose;
     bool is_surely_control;            /* by both its name and its first bytes */
@@ -102,6 +104,8 @@ bool sidecar_read_xml(struct parse *parse);
 bool sidecar_read_json(struct parse *parse);
 bool sidecar_read_table(struct parse *parse);
 bool sidecar_read_lines(struct parse *parse);
+/* A quick test for a table whose only digests are too short to stand out. */
+bool table_may_hold_crcs(struct span head);
 bool sidecar_read_hadoop_crc(struct parse *parse, struct reader *bytes);
 
 /* workbook/. `head` is the start of the file's bytes. */
@@ -150,6 +154,10 @@ struct origin *origin_of(struct parse *parse, struct span container, struct span
 /* The origin that all uses of a key share, in whatever container. */
 struct origin *origin_of_key(struct parse *parse, struct span key) NEVER_NULL;
 void mentions_emit(struct parse *parse);
+/* Whether the file's name, or the user, says that it may list files with no digests. */
+bool mentions_may_be_entries(const struct parse *parse);
+/* In such a file, if it has no entries, the mentions that stand in a list of files become its entries. */
+void mentions_emit_as_entries(struct parse *parse);
 
 /* limits.c. Streams that add the bytes they pass on to the totals. The text one fails past a limit. */
 struct counting_stream {
@@ -206,14 +214,19 @@ struct column {
     enum name_kind name_kind;
     struct method method;
     bool etag;
-    bool vague;         /* an ambiguous key such as "type" or "length" */
-    bool is_total;      /* it says "total", which may be of one file or of the whole list */
-    bool of_lines;      /* a count of lines */
-    bool may_count;     /* it has no role, but looks like a count of records */
-    char qualifier[32]; /* "fastq" in fastq_md5 */
+    bool vague;          /* an ambiguous key such as "type" or "length" */
+    bool is_total;       /* it says "total", which may be of one file or of the whole list */
+    bool of_lines;       /* a count of lines */
+    bool of_content;     /* a digest whose key says "content" */
+    bool is_ignored;     /* it has no role, and is no name or digest whatever it looks like */
+    uint8_t user_column; /* from 1, if the user gave its role */
+    bool may_count;      /* it has no role, but looks like a count of records */
+    char qualifier[32];  /* "fastq" in fastq_md5 */
 };
 
 struct column column_of(struct parse *parse, struct span key);
+/* Likewise, but without regard to the columns that the user named. */
+struct column column_of_word(struct parse *parse, struct span key);
 
 #define NO_HEADING "column " /* and its number, as the key of a table with no header */
 
@@ -225,8 +238,24 @@ struct field {
     uint16_t depth;        /* in a document */
     bool one_of_many;      /* it is an element of an array of names */
     bool doubtful;         /* taken for a name only because its key resembles a digest's */
-    bool used;
+    bool used, gave_size, gave_folder;
 };
+
+/* user_columns.c: the roles that the user gave to keys, or to a table's columns by number. */
+struct user_column {
+    struct span key; /* empty if nothing is to have that role */
+    int64_t number;  /* from 1; 0 for a key */
+    struct column column;
+};
+
+void user_columns_read(struct parse *parse);
+bool user_columns_are_numbers(const struct parse *parse);
+/* NULL if the user did not name it. */
+const struct column *user_column_with_key(const struct parse *parse, struct span key);
+/* Whether the start of a text has all of their keys. */
+bool user_columns_may_be_in(const struct parse *parse, struct span head);
+/* In a record that has some of them, takes their roles from all other fields. */
+void user_columns_take_precedence(struct parse *parse, struct field *fields, size_t count);
 
 enum record_flag {
     RECORD_HOLDS_RECORDS = 1,

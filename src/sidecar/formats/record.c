@@ -7,10 +7,6 @@
 #define FIELD_LIMIT 256
 #define PART_LIMIT 1000
 
-/* Qualifiers of a digest that is not the file's own, unless a name has the same one. */
-#define OTHER_THINGS \
-    OTHER_VERSIONS " parent row record commit git schema description header password tree torrent info"
-
 bool record_field_is_filled(const struct field *field, enum column_role role)
 {
     return field->column.role == role && span_trim(field->value).length &&
@@ -37,6 +33,23 @@ static int name_score(const struct field *field)
            (file_name_is_plausible(field->value) ? 16 : 0);
 }
 
+/* In {"name": "a.zip", "contentUrl": "data/a.zip"} the name is a label. A link may be to a page about the
+ * file too, so it must end as the name does. */
+static struct field *path_of_label(const struct record_view *record, const struct field *label)
+{
+    struct span extension = path_extension(span_trim(label->value));
+    for (size_t i = 0; label->column.name_kind == NAME_PLAIN && i < record->count; i++) {
+        struct field *link = &record->fields[i];
+        struct span path = span_trim(link->value);
+        if (link->column.role == COLUMN_NAME && link->column.name_kind == NAME_LINK && !link->used &&
+            link->depth == label->depth && !strcmp(link->column.qualifier, label->column.qualifier) &&
+            file_name_is_unmistakable(path) && span_equal(path_extension(path), extension) &&
+            !entry_name_looks_absolute(path) && span_index(path, '?') == path.length)
+            return link;
+    }
+    return NULL;
+}
+
 /* NULL for `qualifier` takes any that no other entry has used. */
 static struct field *best_name(const struct record_view *record, const char *qualifier)
 {
@@ -50,27 +63,18 @@ static struct field *best_name(const struct record_view *record, const char *qua
         if (order > 0 || (!order && field->depth < best->depth))
             best = field;
     }
-    return best;
+    struct field *path = best ? path_of_label(record, best) : NULL;
+    if (path)
+        best->column.is_ignored = true;
+    return path ? path : best;
 }
 
-static bool has_column(const struct record_view *record, enum column_role role, const char *qualifier)
+bool record_has_column(const struct record_view *record, enum column_role role, const char *qualifier)
 {
     for (size_t i = 0; i < record->count; i++)
         if (record->fields[i].column.role == role && !strcmp(record->fields[i].column.qualifier, qualifier))
             return true;
     return false;
-}
-
-/* With fastq_md5 and fastq_ftp, "fastq" is a group of its own. Every other digest is the main group's, but
- * source_md5 counts only where there is no plain md5. */
-static bool digest_is_in_group(const struct record_view *record, const struct field *digest,
-                               const char *group)
-{
-    const char *qualifier = digest->column.qualifier;
-    if (*group || !*qualifier)
-        return !strcmp(qualifier, group);
-    return !has_column(record, COLUMN_NAME, qualifier) && !has_column(record, COLUMN_DIGEST, "") &&
-           !span_among_nocase(span_of(qualifier), OTHER_THINGS);
 }
 
 struct span record_part_of(struct span value, size_t index, size_t parts)
@@ -106,14 +110,15 @@ static bool is_uuid(struct span text)
 static struct span folder_for(const struct record_view *record, const struct field *name, uint16_t *flags)
 {
     struct field *folder = find(record, COLUMN_FOLDER, ""), *id = find(record, COLUMN_ID, "");
-    if (name->column.name_kind >= NAME_PATH || name->column.name_kind == NAME_LINK ||
-        span_index(name->value, '/') < name->value.length)
+    bool is_whole_path = name->column.name_kind >= NAME_PATH || name->column.name_kind == NAME_LINK ||
+                         span_index(name->value, '/') < name->value.length;
+    if (is_whole_path && !(folder && folder->column.user_column))
         return span_of("");
     for (size_t i = 0; i < record->count && !folder; i++)
         if (record_field_is_filled(&record->fields[i], COLUMN_NAME) &&
             record->fields[i].column.name_kind == NAME_PATH && !*record->fields[i].column.qualifier &&
             !file_name_is_unmistakable(record->fields[i].value) &&
-            !(*name->column.qualifier && has_column(record, COLUMN_DIGEST, "")))
+            !(*name->column.qualifier && record_has_column(record, COLUMN_DIGEST, "")))
             folder = &record->fields[i];
     if (!folder && id && is_uuid(span_trim(id->value))) { /* the GDC's client makes a folder for each id */
         folder = id;
@@ -121,7 +126,7 @@ static struct span folder_for(const struct record_view *record, const struct fie
     }
     if (!folder)
         return span_of("");
-    folder->used = true;
+    folder->used = folder->gave_folder = true;
     return span_trim(folder->value);
 }
 
@@ -145,63 +150,12 @@ static void build_name(const struct record_view *record, const struct field *nam
     draft->name = (struct span){ text->data, text->length };
 }
 
-/* False if the value is not used, so that it later gets a notice. */
-static bool add_digest(const struct record_view *record, const struct field *field, struct span value,
-                       struct draft_entry *draft)
-{
-    struct method hint = field->column.method.algorithm ? field->column.method : record->parse->name.method;
-    struct parsed_digest digest;
-    value = span_trim(value);
-    if (!value.length)
-        return true;
-    if (field->column.etag) {
-        /* Only S3 and its imitators make ETags of digests. */
-        if (digest_lookalike(value).length < 32 || !digest_parse(value, method_of(ALG_MD5), &digest) ||
-            (digest.digest.method.algorithm != ALG_MD5 && digest.digest.method.algorithm != ALG_ETAG))
-            return false;
-        draft_entry_add_digest(draft, &digest, CLAIM_ETAG);
-    } else if (digest_parse(value, hint, &digest) && !(digest.guessed && field->column.method.algorithm)) {
-        draft_entry_add_digest(draft, &digest, 0);
-    } else if (span_find(value, "=-") < value.length) {
-        parse_unused(record->parse, "checksums of a multipart upload's checksums were not checked");
-    } else if (!*field->column.qualifier || digest_lookalike(value).length) {
-        parse_bad_digest(record->parse, record->line, value, hint);
-    }
-    return true;
-}
-
-/* An inner object that repeats the record's own key for a digest is about something else. */
-static bool is_of_inner_object(const struct record_view *record, const struct field *digest)
-{
-    for (size_t i = 0; digest->depth && i < record->count; i++)
-        if (record->fields[i].depth < digest->depth && span_equal(record->fields[i].key, digest->key))
-            return true;
-    return false;
-}
-
-static void add_digests(const struct record_view *record, const char *group, size_t part, size_t parts,
-                        struct draft_entry *draft)
-{
-    /* An ETag may not be a digest at all, so it is used only where nothing stronger is listed. */
-    for (int etags = 0; etags < 2; etags++) {
-        for (size_t i = 0; etags && i < draft->digest_count; i++)
-            if (draft->digests[i].digest.method.length >= 16)
-                return;
-        for (size_t i = 0; i < record->count; i++) {
-            struct field *field = &record->fields[i];
-            if (record_field_is_filled(field, COLUMN_DIGEST) && field->column.etag == etags &&
-                digest_is_in_group(record, field, group) && !is_of_inner_object(record, field))
-                field->used = add_digest(record, field, record_part_of(field->value, part, parts), draft);
-        }
-    }
-}
-
 static size_t parts_in_group(const struct record_view *record, const char *group, const struct field *name)
 {
     size_t parts = name ? count_parts(name->value) : 1;
     for (size_t i = 0; parts > 1 && i < record->count; i++)
         if (record_field_is_filled(&record->fields[i], COLUMN_DIGEST) &&
-            digest_is_in_group(record, &record->fields[i], group))
+            record_digest_is_in_group(record, &record->fields[i], group))
             return count_parts(record->fields[i].value) == parts ? parts : 1;
     return parts > 1 && file_name_is_unmistakable(record_part_of(name->value, 0, parts)) ? parts : 1;
 }
@@ -229,6 +183,16 @@ static bool says_folder(const struct record_view *record, struct span name)
     return span_ends_nocase(name, "/") || span_ends_nocase(name, "\\") ||
            has_word(record, "type kind", "dir directory folder tree") ||
            has_word(record, "isdir is_dir isdirectory is_directory isfolder is_folder", "true");
+}
+
+/* A listing of a bucket with versions has every earlier one, and a marker for each deletion. */
+static bool is_other_version(const struct record_view *record, const char *group)
+{
+    if (*group && span_among_nocase(span_of(group), OTHER_VERSIONS))
+        return true;
+    return record->total > record->count + 1 && has_word(record, "versionid version_id", NULL) &&
+           (has_word(record, "islatest is_latest", "false") ||
+            has_word(record, "isdeletemarker is_delete_marker", "true"));
 }
 
 static void emit_with_digest(const struct record_view *record, const struct field *name,
@@ -276,7 +240,7 @@ static void emit_without_digest(const struct record_view *record, const struct f
 static size_t emit_group(const struct record_view *record, const char *group, struct field *name)
 {
     struct parse *parse = record->parse;
-    const struct field *size = find(record, COLUMN_SIZE, group);
+    struct field *size = find(record, COLUMN_SIZE, group);
     size_t parts = parts_in_group(record, group, name), with_digest = 0;
     if (name)
         name->used = true;
@@ -290,14 +254,14 @@ static size_t emit_group(const struct record_view *record, const char *group, st
         draft_entry_start(&draft, record->line);
         draft.flags = (name && name->doubtful ? ENTRY_DOUBTFUL : 0) |
                       (*group && is_ena_alternative(record, group) ? ENTRY_ALTERNATIVE : 0) |
-                      (span_among_nocase(span_of(group), OTHER_VERSIONS) ? ENTRY_OTHER_VERSION : 0);
+                      (is_other_version(record, group) ? ENTRY_OTHER_VERSION : 0);
         draft.group = *group ? origin_of(parse, span_of("#"), span_of(group))->number : 0;
         draft.size = size ? parse_size(record_part_of(size->value, part, parts)) : -1;
         buffer_cut(&text, 0);
         if (name)
             build_name(record, name, record_part_of(name->value, part, parts), &draft, &text);
         size_t damage_before = parse->out->damage_count;
-        add_digests(record, group, part, parts, &draft);
+        record_take_digests(record, group, name, part, parts, &draft);
         bool is_counted = !draft.digest_count && record_count_makes_entry(record, group, name);
         bool may_be_folder = record->flags & RECORD_HOLDS_RECORDS && !file_name_is_unmistakable(draft.name);
         if (is_counted || (draft.digest_count && !may_be_folder))
@@ -305,9 +269,12 @@ static size_t emit_group(const struct record_view *record, const char *group, st
         if (draft.digest_count)
             emit_with_digest(record, name, &draft);
         else if (name && draft.name.length && parse->out->damage_count == damage_before)
-            emit_without_digest(record, name, &draft, has_column(record, COLUMN_DIGEST, group), is_counted);
+            emit_without_digest(record, name, &draft, record_has_column(record, COLUMN_DIGEST, group),
+                                is_counted);
         if (draft.digest_count && size && !size->column.vague && draft.size < 0)
             parse_unused(parse, "sizes that are not a whole number of bytes were not checked");
+        if (size && draft.size >= 0)
+            size->gave_size = true;
         with_digest += draft.digest_count > 0;
     }
     buffer_free(&text);
@@ -346,7 +313,7 @@ static size_t emit_groups(struct record_view *record)
     for (size_t i = 0; i < record->count; i++) {
         const struct field *field = &record->fields[i];
         const char *group = field->column.qualifier;
-        if (!*group || field->column.role != COLUMN_DIGEST || !has_column(record, COLUMN_NAME, group))
+        if (!*group || field->column.role != COLUMN_DIGEST || !record_has_column(record, COLUMN_NAME, group))
             continue;
         grouped = true;
         const struct field *first = record->fields;
@@ -356,7 +323,7 @@ static size_t emit_groups(struct record_view *record)
             with_digest += emit_group(record, group, best_name(record, group));
     }
     struct field *name = best_name(record, NULL);
-    bool has_digest = has_column(record, COLUMN_DIGEST, "") ||
+    bool has_digest = record_has_column(record, COLUMN_DIGEST, "") ||
                       (has_filled(record->fields, record->count, COLUMN_DIGEST) && (name || !grouped));
     if (!name && has_digest && record->flags & RECORD_NEEDS_NAME)
         record->lacks_name = !(record->flags & RECORD_HOLDS_RECORDS);
@@ -367,6 +334,7 @@ static size_t emit_groups(struct record_view *record)
 
 size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint32_t line, unsigned flags)
 {
+    user_columns_take_precedence(parse, fields, count);
     record_pair_fields(parse, fields, count);
     struct record_view record = { .parse = parse,
                                   .fields = fields,
@@ -380,6 +348,8 @@ size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint
         with_digest = emit_groups(&record);
     else if (has_filled(fields, count, COLUMN_DIGEST) && has_filled(fields, count, COLUMN_NAME))
         parse_damage(parse, line, "one record has more names, digests and sizes than the limit of 256");
+    if (parse->out->entries.count > record.first_entry)
+        record_note_columns(&record);
     record_report_unused_fields(&record);
     return with_digest;
 }

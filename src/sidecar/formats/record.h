@@ -22,8 +22,16 @@ struct record_view {
 /* Whether the field has that role and a value. */
 bool record_field_is_filled(const struct field *field, enum column_role role);
 
+bool record_has_column(const struct record_view *record, enum column_role role, const char *qualifier);
+
 /* One of several values that share a cell, as ENA writes them. */
 struct span record_part_of(struct span value, size_t index, size_t parts);
+
+/* record_digests.c. A group is the fields that share a qualifier, and describe one file. */
+bool record_digest_is_in_group(const struct record_view *record, const struct field *digest,
+                               const char *group);
+void record_take_digests(const struct record_view *record, const char *group, const struct field *name,
+                         size_t part, size_t parts, struct draft_entry *draft);
 
 /* record_counts.c. Whether a name with no digest is an entry for the sake of its count. */
 bool record_count_makes_entry(const struct record_view *record, const char *group, const struct field *name);
@@ -31,6 +39,9 @@ void record_take_counts(const struct record_view *record, const char *group, con
                         size_t part, size_t parts, struct draft_entry *draft);
 /* Makes a total or a notice of a field that no entry used, if it is a count. */
 void record_report_unused_count(const struct record_view *record, const struct field *field);
+
+/* user_columns.c. Adds the keys that gave the record's entries to parsed.columns. */
+void record_note_columns(const struct record_view *record);
 
 /* record_unused.c. Makes mentions and notices of the fields that no entry used. */
 void record_report_unused_fields(const struct record_view *record);

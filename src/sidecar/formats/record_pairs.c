@@ -95,6 +95,67 @@ struct field *record_likeliest_name(struct parse *parse, struct field *fields, s
     return found;
 }
 
+static bool is_unpaired_digest(const struct field *fields, size_t count, const struct field *field)
+{
+    return record_field_is_filled(field, COLUMN_DIGEST) && !has_name(fields, count, field->column.qualifier);
+}
+
+static bool is_unpaired_name(const struct field *field)
+{
+    return field->column.role == COLUMN_OTHER && !field->used && !field->column.is_ignored &&
+           file_name_is_unmistakable(field->value);
+}
+
+static char last_digit(struct span text)
+{
+    while (text.length && !char_is_digit(text.at[text.length - 1]))
+        text.length--;
+    return (char)(text.length ? text.at[text.length - 1] : 0);
+}
+
+/* fq2 suits r2_md5, and reverse suits md5_rev. Negative if their numbers differ. */
+static int suitability(struct span key, const char *qualifier)
+{
+    char of_name = last_digit(key), of_digest = last_digit(span_of(qualifier));
+    if (of_name && of_digest)
+        return of_name == of_digest ? 2 : -1;
+    return key.length && char_to_lower(key.at[0]) == qualifier[0];
+}
+
+/* Two digests of one algorithm are of two files. If the keys do not say which, and just as many names are
+ * left, they pair in order. */
+static void pair_in_order(struct field *fields, size_t count)
+{
+    size_t names = 0, digests = 0, keys = 0;
+    const struct field *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (is_unpaired_digest(fields, count, &fields[i])) {
+            first = first ? first : &fields[i];
+            digests++;
+        }
+    }
+    for (size_t i = 0; first && i < count; i++) {
+        const struct column *column = &fields[i].column;
+        if (column->role == COLUMN_DIGEST && !method_equal(column->method, first->column.method) &&
+            is_unpaired_digest(fields, count, &fields[i]))
+            return;
+        keys += column->role == COLUMN_DIGEST && method_equal(column->method, first->column.method);
+        names += is_unpaired_name(&fields[i]);
+    }
+    for (size_t i = 0; keys > 1 && names == digests && i < count; i++) {
+        if (!is_unpaired_digest(fields, count, &fields[i]))
+            continue;
+        const char *qualifier = fields[i].column.qualifier;
+        struct field *name = NULL;
+        for (size_t k = 0; k < count; k++)
+            if (is_unpaired_name(&fields[k]) &&
+                suitability(fields[k].key, qualifier) > (name ? suitability(name->key, qualifier) : -1))
+                name = &fields[k];
+        if (name)
+            assign_column(name, (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH }, qualifier);
+    }
+}
+
 void record_pair_fields(struct parse *parse, struct field *fields, size_t count)
 {
     size_t digests = 0, qualified = 0;
@@ -108,4 +169,6 @@ void record_pair_fields(struct parse *parse, struct field *fields, size_t count)
             !has_name(fields, count, column->qualifier))
             pair_with(parse, fields, count, column->qualifier, digests > 1);
     }
+    if (qualified && digests > 1 && digests <= DIGESTS_PER_ENTRY && !has_name(fields, count, ""))
+        pair_in_order(fields, count);
 }

@@ -20,6 +20,28 @@ static bool says_file(const struct field *field)
     return field->column.role == COLUMN_NAME && field->column.name_kind >= NAME_FILE;
 }
 
+/* "dataFiles", "reportKeys", or no key at all: the top of a document, or a table. */
+static bool is_key_of_files(struct span key)
+{
+    static const char *const endings[] = { "files",   "filenames", "filelist", "file_list", "keys",
+                                           "parts",   "paths",     "urls",     "uris",      "objects",
+                                           "entries", "shards",    "outputs" };
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (span_ends_nocase(key, endings[i]))
+            return true;
+    return !key.length;
+}
+
+/* Whether it stands where a manifest lists its files, and is not some setting that holds a path. */
+static bool is_in_list_of_files(const struct record_view *record, const struct field *field)
+{
+    if (field->one_of_many || (field->column.role == COLUMN_OTHER && field->depth))
+        return field->one_of_many || is_key_of_files(field->key);
+    bool is_in_list = field->depth ? record->flags & RECORD_IS_INNER && is_key_of_files(field->container)
+                                   : !(record->flags & RECORD_IS_STANZA);
+    return field->column.role == COLUMN_NAME && (is_in_list || field->column.name_kind == NAME_FILE);
+}
+
 static struct mention mention_of(const struct record_view *record, const struct field *field,
                                  struct span name)
 {
@@ -30,6 +52,7 @@ static struct mention mention_of(const struct record_view *record, const struct 
         mention.kind = MENTION_DOUBTFUL;
     mention.flags = field->column.role == COLUMN_NAME && field->column.name_kind == NAME_LINK ? ENTRY_URL : 0;
     mention.column = origin_of(record->parse, field->container, field->key);
+    mention.is_listed = clear && !record->parse->out->entries.count && is_in_list_of_files(record, field);
     return mention;
 }
 
@@ -171,7 +194,8 @@ static void mention_unused_name(const struct record_view *record, const struct f
         mention.origins[0] = NULL;
     /* Most words are not file names. A word is kept, up to a limit, because a later record may show that its
      * key names files. */
-    bool may_matter = mention.kind || is_name || (mention.origins[1] && mention.origins[1]->has_digests) ||
+    bool may_matter = mention.kind || mention.is_listed || is_name ||
+                      (mention.origins[1] && mention.origins[1]->has_digests) ||
                       parse->mentions.count < WORDS_KEPT;
     if (may_matter && !is_former_name(field) && !is_another_spelling(record, name))
         parse_mention(parse, &mention);
@@ -247,7 +271,7 @@ void record_report_unused_fields(const struct record_view *record)
     for (size_t i = 0; i < record->total; i++) {
         const struct field *field = &record->fields[i];
         enum column_role role = field->column.role;
-        if (field->used || !span_trim(field->value).length)
+        if (field->used || field->column.is_ignored || !span_trim(field->value).length)
             continue;
         record_report_unused_count(record, field);
         if ((role == COLUMN_DIGEST || role == COLUMN_OTHER) && is_digest(field)) {

@@ -393,8 +393,20 @@ static bool is_control_file(const struct parsed *parsed)
     return found && found * 2 >= count && (parsed->control || !(repeats || parsed->has_other_keys));
 }
 
+static bool any_entry_has_size(const struct parsed *parsed)
+{
+    EACH (i, parsed->entries)
+        if (parsed->entries.items[i].claims->size >= 0)
+            return true;
+    return false;
+}
+
 bool sidecar_is_convincing(const struct parsed *parsed)
 {
+    if (parsed->needs_sizes && !any_entry_has_size(parsed))
+        return false;
+    if (parsed->has_names_only)
+        return true;
     if (is_control_file(parsed))
         return true;
     size_t count = 0, found = 0, plausible = 0;

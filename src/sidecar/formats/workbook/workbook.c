@@ -108,11 +108,13 @@ static void read_as_list(struct parse *parse, struct worksheet *sheet)
 {
     struct parsed *out = parse->out;
     size_t entries_before = out->entries.count, damage_before = out->damage_count;
+    size_t mentions_before = parse->mentions.count;
     bool may_be_list = parse->expects_list || parse_is_worthwhile(parse, parse->text);
     parse_start_text(parse, parse->text);
     if (may_be_list && !sidecar_read_table(parse) && is_mostly_digests(parse->head))
         sidecar_read_lines(parse);
-    sheet->is_list = out->entries.count > entries_before || out->damage_count > damage_before;
+    sheet->is_list = out->entries.count > entries_before || out->damage_count > damage_before ||
+                     (parse->mentions.count > mentions_before && !parse->stopped);
     /* A reader that gives up on a sheet of data must not end the search of the others. */
     if (!sheet->is_list && !out->broken)
         parse->stopped = parse->mostly_prose = false;
@@ -132,7 +134,8 @@ static void read_names(struct parse *parse, struct worksheet *sheet)
                 parse_mention(parse, &(struct mention){ .name = text,
                                                         .size = -1,
                                                         .line = (uint32_t)table.line,
-                                                        .kind = MENTION_DOUBTFUL });
+                                                        .kind = MENTION_DOUBTFUL,
+                                                        .is_listed = true });
             else if (digest_lookalike(text).length >= 32)
                 parse_unused(parse, "digests in a sheet that is no list were not checked");
         }
@@ -170,7 +173,7 @@ static void read_package(struct workbook *book)
     struct parse *parse = book->parse;
     find_sheets(book);
     read_other_sheets(book, read_as_list);
-    if (parse->out->entries.count && !parse->stopped) {
+    if ((parse->out->entries.count || mentions_may_be_entries(parse)) && !parse->stopped) {
         read_other_sheets(book, read_names);
         while (part_parse_block(&book->strings.part)) /* to its end, where its CRC is checked */
             continue;
