@@ -252,6 +252,9 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/workbook/sheet_text.h \
 	src/sidecar/formats/workbook/workbook.c \
 	src/sidecar/formats/xml.c \
+	src/sidecar/formats/yaml.c \
+	src/sidecar/formats/yaml_tree.c \
+	src/sidecar/formats/yaml_tree.h \
 	src/sidecar/resolve/classify.c \
 	src/sidecar/resolve/lookup.c \
 	src/sidecar/resolve/lookup.h \

@@ -284,6 +284,7 @@ void reader_close(struct reader *reader);
 /* Turns text into UTF-8. A byte order mark names the encoding, else `encoding` does; with neither, the
  * bytes pass unchanged. */
 struct decoder *decoder_open(struct reader *from, const char *encoding);
+bool decoder_finds_mark(struct reader *from);
 struct stream *decoder_stream(struct decoder *decoder);
 void decoder_close(struct decoder *decoder);
 bool decoder_knows_encoding(const char *encoding);

@@ -143,6 +143,7 @@ enum list_syntax {
     SYNTAX_HASHDEEP,
     SYNTAX_XML,
     SYNTAX_JSON,
+    SYNTAX_YAML,
     SYNTAX_TABLE,
     SYNTAX_LINES
 };

@@ -60,15 +60,27 @@ static ssize_t read_decoded(struct stream *stream, void *data, size_t size, stru
     return (ssize_t)size;
 }
 
-struct decoder *decoder_open(struct reader *from, const char *encoding)
+/* COUNT(marks) if there is none. */
+static size_t index_of_mark(struct reader *from)
 {
     struct span head = reader_peek(from, 4);
-    for (size_t i = 0; i < COUNT(marks); i++) {
-        if (span_equal(span_to(head, marks[i].mark.length), marks[i].mark)) {
-            encoding = marks[i].encoding;
-            reader_skip(from, marks[i].mark.length);
-            break;
-        }
+    size_t i = 0;
+    while (i < COUNT(marks) && !span_equal(span_to(head, marks[i].mark.length), marks[i].mark))
+        i++;
+    return i;
+}
+
+bool decoder_finds_mark(struct reader *from)
+{
+    return index_of_mark(from) < COUNT(marks);
+}
+
+struct decoder *decoder_open(struct reader *from, const char *encoding)
+{
+    size_t found = index_of_mark(from);
+    if (found < COUNT(marks)) {
+        encoding = marks[found].encoding;
+        reader_skip(from, marks[found].mark.length);
     }
     struct decoder *decoder = xcalloc(1, sizeof *decoder);
     decoder->stream.read = read_decoded;

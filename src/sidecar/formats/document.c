@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FILE_MAP_KEYS "files checksums hashes digests entries objects contents manifest"
 #define TUPLE_LIMIT 16
@@ -187,6 +188,9 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     else if (parent->column.role == COLUMN_DIGEST && span_equals_nocase(place->key, "name") &&
              !file_name_is_plausible(text))
         column = (struct column){ .role = COLUMN_ALGORITHM, .vague = true };
+    else if (column.role == COLUMN_DIGEST && !column.method.algorithm && !column.etag &&
+             sidecar_word_method(span_trim(text), &(struct method){ 0 })) /* "hash": "md5" */
+        column = (struct column){ .role = COLUMN_ALGORITHM };
     if (column.role == COLUMN_DIGEST && json_is_number(value) && column.method.length == 4 && text.length) {
         char digits[16]; /* a CRC as a number */
         snprintf(digits, sizeof digits, "%08" PRIx64, (uint64_t)json_number_value(value));
@@ -194,11 +198,10 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
     }
     if (json_is_true(value) && column.role == COLUMN_OTHER)
         text = span_of("true");
-    if (!(text.length || column.role == COLUMN_DIGEST) || span_equals_nocase(place->key, DOCUMENT_LINE_KEY) ||
+    if (!(text.length || column.role == COLUMN_DIGEST) ||
         (place->in_array && json_is_number(value) && column.role == COLUMN_OTHER)) {
-        walk->parse->out->holds_more |= column.role == COLUMN_OTHER && !json_is_string(value) &&
-                                        !json_is_null(value) &&
-                                        !span_equals_nocase(place->key, DOCUMENT_LINE_KEY);
+        walk->parse->out->holds_more |=
+            column.role == COLUMN_OTHER && !json_is_string(value) && !json_is_null(value);
         return;
     }
     bool one_of_many = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
@@ -307,8 +310,8 @@ static bool is_file_key(const struct walk *walk, const struct place *place, cons
     const struct place *parent = place->parent;
     if (file_name_is_plausible(place->key) || span_index(place->key, '/') < place->key.length)
         return true;
-    if (place->column.role != COLUMN_OTHER ||
-        span_among_nocase(place->key, "value " DOCUMENT_TEXT_KEY " " DOCUMENT_LINE_KEY) || parent->in_array)
+    if (place->column.role != COLUMN_OTHER || span_among_nocase(place->key, "value " DOCUMENT_TEXT_KEY) ||
+        parent->in_array)
         return false;
     if (parent->depth)
         return span_among_nocase(parent->key, FILE_MAP_KEYS) || parent->column.method.algorithm;
@@ -345,11 +348,18 @@ static void find_count_of_array(struct walk *walk, const struct place *place, si
     }
 }
 
+/* What the readers add to the tree, and JSON-LD's definitions of its terms, such as "md5": "cr:md5". Numbers
+ * in a document are reals, so an integer is a reader's. */
+static bool is_annotation(const char *key, const json_t *value)
+{
+    return json_is_integer(value) || !strcmp(key, DOCUMENT_KEY_LINES_KEY) || !strcmp(key, "@context");
+}
+
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
 {
     struct place place = *outer;
-    const json_t *line = json_object_get(object, DOCUMENT_LINE_KEY);
-    place.line = json_is_integer(line) ? (uint32_t)json_integer_value(line) : outer->line;
+    place.line = tree_line(object) ? tree_line(object) : outer->line;
+    const json_t *key_lines = json_object_get(object, DOCUMENT_KEY_LINES_KEY);
     place.object = object;
     size_t first = walk->fields.count;
     struct list_group group = { .all.from = list_position_now(walk->parse) };
@@ -358,13 +368,16 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     json_object_foreach(object, key, value)
     {
         struct key_path path = { place.path, span_of(key) };
-        if (walk->parse->stopped || named_format_skips(walk->parse->format, &path))
+        if (walk->parse->stopped || is_annotation(key, value) ||
+            named_format_skips(walk->parse->format, &path))
             continue;
         struct place inner = { .parent = &place,
                                .path = &path,
                                .key = named_format_key(walk->parse->format, &path),
                                .depth = place.depth + 1,
                                .line = place.line };
+        if (json_is_integer(json_object_get(key_lines, key)))
+            inner.line = (uint32_t)json_integer_value(json_object_get(key_lines, key));
         inner.column = column_of(walk->parse, inner.key);
         inner.key_is_name = is_file_key(walk, &inner, value);
         if (inner.key_is_name)

@@ -1,27 +1,68 @@
 /* JSON and JSON Lines. */
 #include "parse.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Reals hold every size exactly, and an id too long for an integer is then no error. */
 #define FLAGS (JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
+struct string_state {
+    bool is_inside, is_escaped;
+};
+
 struct json_input {
     struct parse *parse;
     int64_t bytes_left, values;
+    struct string_state string;
     bool by_lines; /* so that what follows the document stays in the reader */
 };
+
+/* Python writes these, though JSON has no such numbers. */
+static size_t length_of_non_number(struct span text)
+{
+    static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (span_starts_nocase(text, words[i]))
+            return strlen(words[i]);
+    return 0;
+}
+
+/* Copies the text, with an empty string for NaN and its kin, and returns the bytes copied. It stops
+ * early rather than divide such a word. */
+static size_t copy_as_json(char *to, struct span text, struct string_state *string)
+{
+    size_t size = text.length;
+    memcpy(to, text.at, size);
+    for (size_t i = 0; i < size; i++) {
+        char c = to[i];
+        if (string->is_inside) {
+            string->is_inside = string->is_escaped || c != '"';
+            string->is_escaped = !string->is_escaped && c == '\\';
+        } else if (c == 'N' || c == 'I' || c == '-') {
+            if (i && size - i < strlen("-Infinity"))
+                return i;
+            size_t length = length_of_non_number((struct span){ to + i, size - i });
+            memset(to + i, ' ', length);
+            memset(to + i, '"', MIN(length, 2));
+            i += length ? length - 1 : 0;
+        } else {
+            string->is_inside = c == '"';
+        }
+    }
+    return size;
+}
 
 static size_t next_block(void *data, size_t size, void *context)
 {
     struct json_input *input = context;
     struct reader *text = input->parse->text;
-    struct span block = span_to(reader_peek(text, 1), size);
+    struct span block = span_to(reader_peek(text, 16), size);
     if (input->by_lines)
         block = span_to(block, span_index(block, text->line_end) + 1);
+    block.length = copy_as_json(data, block, &input->string);
     for (size_t i = 0; i < block.length; i++)
         input->values += block.at[i] == ',' || block.at[i] == '{' || block.at[i] == '[';
-    memcpy(data, block.at, block.length);
     reader_skip(text, block.length);
     input->bytes_left -= (int64_t)block.length;
     if (input->bytes_left < 0)
@@ -55,9 +96,10 @@ static bool is_comment_or_fence(struct span line)
 
 static void read_whole(struct parse *parse, bool fenced)
 {
-    struct json_input input = { parse,
-                                parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT, 0,
-                                fenced };
+    struct json_input input = { .parse = parse,
+                                .bytes_left =
+                                    parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT,
+                                .by_lines = fenced };
     json_error_t error;
     json_t *root =
         json_load_callback(next_block, &input, FLAGS | (fenced ? JSON_DISABLE_EOF_CHECK : 0), &error);
@@ -74,6 +116,20 @@ static void read_whole(struct parse *parse, bool fenced)
     }
 }
 
+static json_t *load_line(struct span line, json_error_t *error)
+{
+    json_t *root = json_loadb(line.at, line.length, FLAGS, error);
+    if (root)
+        return root;
+    char *copy = xmalloc(line.length);
+    struct string_state string = { 0 };
+    for (size_t done = 0; done < line.length;)
+        done += copy_as_json(copy + done, span_from(line, done), &string);
+    root = json_loadb(copy, line.length, FLAGS, error);
+    free(copy);
+    return root;
+}
+
 static void read_lines(struct parse *parse)
 {
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
@@ -81,7 +137,7 @@ static void read_lines(struct parse *parse)
         if (is_comment_or_fence(line))
             continue;
         json_error_t error;
-        json_t *root = json_loadb(line.at, line.length, FLAGS, &error);
+        json_t *root = load_line(line, &error);
         if (root)
             document_walk(parse, root, parse->text->line);
         else

@@ -86,13 +86,16 @@ void limit_lines_without_entry(struct parse *parse, uint32_t line)
         abort_past_limit(parse, line, "it has more lines without an entry than the limit of 1,000,000");
 }
 
-bool limit_document(struct parse *parse, int64_t values)
+int64_t limit_of_document_values(const struct parse *parse)
 {
     const struct read_totals *totals = &parse->totals;
-    int64_t proportional =
-        MIN(totals->text_bytes / TEXT_BYTES_PER_VALUE, totals->stored_bytes * VALUES_PER_PACKED_BYTE);
-    if (values > VALUE_ALLOWANCE + proportional)
-        abort_past_limit(parse, 0,
-                         "it has more values than the limit of 500,000 beyond what a list of its size holds");
+    return VALUE_ALLOWANCE +
+           MIN(totals->text_bytes / TEXT_BYTES_PER_VALUE, totals->stored_bytes * VALUES_PER_PACKED_BYTE);
+}
+
+bool limit_document(struct parse *parse, int64_t values)
+{
+    if (values > limit_of_document_values(parse))
+        abort_past_limit(parse, 0, TOO_MANY_VALUES);
     return !parse->out->broken;
 }

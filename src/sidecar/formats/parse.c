@@ -18,6 +18,7 @@ static const struct {
     { SYNTAX_BAGIT_FETCH, "BagIt fetch list", sidecar_read_bagit_fetch },
     { SYNTAX_HASHDEEP, "hashdeep", sidecar_read_hashdeep },
     { SYNTAX_XML, "XML", sidecar_read_xml },
+    { SYNTAX_YAML, "YAML", sidecar_read_yaml },
     { SYNTAX_JSON, "JSON", sidecar_read_json },
     { SYNTAX_TABLE, "table", sidecar_read_table },
     { SYNTAX_LINES, "list", sidecar_read_lines },
@@ -332,6 +333,7 @@ static void read_text(struct parse *parse, struct reader *text)
 
 static void read_bytes(struct parse *parse, struct reader *bytes)
 {
+    parse->has_known_encoding = parse->options->encoding || decoder_finds_mark(bytes);
     struct decoder *decoder = decoder_open(bytes, parse->options->encoding);
     struct counting_stream counting = limit_count_text_bytes(decoder_stream(decoder), &parse->totals);
     struct reader text;

@@ -71,8 +71,9 @@ struct parse {
     struct reader *text; /* UTF-8; only the signed part if it is clear-signed */
     struct span head;    /* the start of the text, valid until a format begins to read */
     bool head_is_all;
-    const char *sheet; /* the name of the workbook's sheet that the text is of; or NULL */
-    bool stopped;      /* the readers must stop */
+    bool has_known_encoding; /* by its byte order mark, or from the user */
+    const char *sheet;       /* the name of the workbook's sheet that the text is of; or NULL */
+    bool stopped;            /* the readers must stop */
     struct parsed *out;
     struct read_totals totals;
     struct map columns; /* key -> struct column, for keys that recur */
@@ -101,6 +102,7 @@ struct parse {
 bool sidecar_read_bagit_fetch(struct parse *parse);
 bool sidecar_read_hashdeep(struct parse *parse);
 bool sidecar_read_xml(struct parse *parse);
+bool sidecar_read_yaml(struct parse *parse);
 bool sidecar_read_json(struct parse *parse);
 bool sidecar_read_table(struct parse *parse);
 bool sidecar_read_lines(struct parse *parse);
@@ -173,6 +175,8 @@ void limit_entries(struct parse *parse, const struct draft_entry *draft);
 void limit_lines_without_entry(struct parse *parse, uint32_t line);
 /* `values` counts what the document has so far. False past the limit. */
 bool limit_document(struct parse *parse, int64_t values);
+int64_t limit_of_document_values(const struct parse *parse);
+#define TOO_MANY_VALUES "it has more values than the limit of 500,000 beyond what a list of its size holds"
 
 /* shape.c: whether a text with no digest beside it looks like a file name. */
 enum shape { SHAPE_PROSE, SHAPE_DOUBTFUL, SHAPE_FILE };
@@ -279,6 +283,7 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 /* Finds the records in a JSON value, or in XML or YAML that was turned into one. */
 #define DOCUMENT_TEXT_KEY "#text"
 #define DOCUMENT_LINE_KEY "#line"
+#define DOCUMENT_KEY_LINES_KEY "#lines"  /* the lines of an object's keys that may be names */
 #define DOCUMENT_NAMESPACES_KEY "#xmlns" /* at the top, beside the root element */
 #define DOCUMENT_SIZE_LIMIT (4 * GIB)
 #define UNNAMED_DOCUMENT_SIZE_LIMIT ((int64_t)(64 * MIB))

@@ -103,32 +103,61 @@ static void declare_entity(void *context, const char *name, int is_parameter, co
             "it declares an external XML entity, and those are never loaded; ask for a list without one");
 }
 
-static void parse_blocks(struct builder *builder)
+static void parse_blocks(struct builder *builder, struct reader *text)
 {
     struct parse *parse = builder->parse;
     int64_t bytes_left = parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT;
-    reader_skip(parse->text, span_index(parse->head, '<'));
     for (bool last = false; !last && !parse->stopped;) {
-        struct span block = reader_peek(parse->text, HEAD_BYTES);
+        struct span block = reader_peek(text, HEAD_BYTES);
         last = !block.length;
-        if ((bytes_left -= (int64_t)block.length) < 0) {
+        if (last && text->failed) {
+            abort_parse(builder, text->error.text);
+        } else if ((bytes_left -= (int64_t)block.length) < 0) {
             parse_abort(parse, 0, "it is larger than the limit of 4 GiB for one XML document");
         } else if (!XML_Parse(builder->parser, block.at, (int)block.length, last) && !parse->stopped) {
             struct error why;
             error_set(&why, 0, "it is not valid XML: %s", XML_ErrorString(XML_GetErrorCode(builder->parser)));
             abort_parse(builder, why.text);
         }
-        reader_skip(parse->text, block.length);
+        reader_skip(text, block.length);
     }
 }
 
-/* The XML declaration's encoding is used, unless the text has already been converted to UTF-8. */
-static const char *encoding_override(const struct parse *parse)
+/* What the declaration names, or NULL. A text that can be read this far as bytes is not in UTF-16 or UTF-32,
+ * whatever it says. */
+static const char *declared_encoding(struct parse *parse)
 {
-    struct span declaration = span_to(parse->head, span_index(parse->head, '>'));
-    bool wide = span_find(declaration, "-16") < declaration.length ||
-                span_find(declaration, "-32") < declaration.length;
-    return wide || parse->options->encoding ? "UTF-8" : NULL;
+    struct span declaration = span_trim(span_to(parse->head, span_index(parse->head, '>')));
+    if (parse->has_known_encoding || !span_starts_nocase(declaration, "<?xml"))
+        return NULL;
+    struct span rest = span_from(declaration, span_find(declaration, "encoding") + strlen("encoding"));
+    rest = span_strip(rest, "= \t\r\n", "");
+    struct span name = rest.length ? span_from(rest, 1) : rest;
+    name = span_to(name, MIN(span_index(name, '"'), span_index(name, '\'')));
+    bool is_unicode = span_starts_nocase(name, "utf") || span_starts_nocase(name, "ucs") ||
+                      span_equals_nocase(name, "unicode");
+    if (!name.length || is_unicode ||
+        span_index(name, '/') < name.length) /* iconv has options after a slash */
+        return NULL;
+    return arena_copy(&parse->arena, name.at, MIN(name.length, 40));
+}
+
+/* Expat knows few encodings, so iconv turns the text into UTF-8 first. */
+static void parse_text(struct builder *builder)
+{
+    struct parse *parse = builder->parse;
+    const char *encoding = declared_encoding(parse);
+    reader_skip(parse->text, span_index(parse->head, '<'));
+    if (!encoding) {
+        parse_blocks(builder, parse->text);
+        return;
+    }
+    struct decoder *decoder = decoder_open(parse->text, encoding);
+    struct reader decoded;
+    reader_open(&decoded, decoder_stream(decoder));
+    parse_blocks(builder, &decoded);
+    reader_close(&decoded);
+    decoder_close(decoder);
 }
 
 bool sidecar_read_xml(struct parse *parse)
@@ -138,7 +167,7 @@ bool sidecar_read_xml(struct parse *parse)
         !(span_starts_nocase(head, "<?xml") || span_find(head, "</") < head.length ||
           span_find(head, "/>") < head.length))
         return false;
-    struct builder builder = { .parse = parse, .parser = XML_ParserCreate(encoding_override(parse)) };
+    struct builder builder = { .parse = parse, .parser = XML_ParserCreate("UTF-8") };
     if (!builder.parser)
         memory_exhausted();
     builder.open[0] = tree_checked(json_object());
@@ -146,7 +175,7 @@ bool sidecar_read_xml(struct parse *parse)
     XML_SetElementHandler(builder.parser, start_element, end_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_SetEntityDeclHandler(builder.parser, declare_entity);
-    parse_blocks(&builder);
+    parse_text(&builder);
     if (!parse->stopped)
         document_walk(parse, builder.open[0], 0);
     for (size_t i = 0; i <= builder.depth; i++)

@@ -420,7 +420,8 @@ bool sidecar_is_convincing(const struct parsed *parsed)
         plausible += hit || file_name_is_plausible(span_of(entry->name)) || strchr(entry->name, '/');
     }
     /* However it is named, a table of customers with a digest column lists no files. */
-    bool tabular = parsed->syntax == SYNTAX_TABLE || parsed->syntax == SYNTAX_JSON;
+    bool tabular =
+        parsed->syntax == SYNTAX_TABLE || parsed->syntax == SYNTAX_JSON || parsed->syntax == SYNTAX_YAML;
     if (tabular && !found && !plausible &&
         (count > 1 || (count && !parsed->unmatched.count && parsed->counts.notices)))
         return false;

@@ -1,0 +1,96 @@
+/* YAML, which is searched as JSON is. Lists that only look like YAML are left to the line grammar. */
+#include "yaml_tree.h"
+
+#include <string.h>
+
+static bool is_named_as_yaml(const struct parse *parse)
+{
+    struct span name = compression_strip_suffix(span_of(parse->options->name));
+    return span_among_nocase(path_extension(name), "yaml yml dvc") ||
+           span_among_nocase(name, "dvc.lock dvcfile");
+}
+
+/* Markdown may start with a block of YAML too. */
+static bool starts_like_yaml(const struct parse *parse)
+{
+    struct span rest = parse->head, line;
+    do
+        line = span_trim(span_split(&rest, parse->text->line_end));
+    while (rest.length && (!line.length || line.at[0] == '#'));
+    return span_among_nocase(span_word(&line), "%YAML ---") &&
+           !span_among_nocase(path_extension(span_of(parse->options->name)), "md markdown rmd qmd");
+}
+
+static bool starts_like_json(struct span head)
+{
+    struct span inside = span_strip(head, "[{ \t\r\n", "");
+    return span_among_nocase(span_to(span_trim(head), 1), "[ {") && span_starts_nocase(inside, "\"");
+}
+
+static uint32_t count_lines(struct span text, char line_end)
+{
+    uint32_t lines = 0;
+    for (; text.length; lines++)
+        span_split(&text, line_end);
+    return lines;
+}
+
+/* Scripts write "Key: value" stanzas that repeat their keys or lack quotes, and save sha256sum's lines under
+ * a heading. The line grammar reads those, so the head is tried before anything is consumed. */
+static bool head_is_yaml(struct parse *parse, bool by_name)
+{
+    struct span head = parse->head;
+    char line_end = parse->text->line_end;
+    if (!parse->head_is_all)
+        head = span_to(head, span_last_index(head, line_end));
+    struct yaml_builder builder;
+    yaml_builder_open(&builder, parse);
+    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)head.at, head.length);
+    bool has_bare_text = false;
+    for (json_t *root; (root = yaml_builder_next(&builder)); json_decref(root))
+        has_bare_text |= json_is_string(root) || json_is_number(root);
+    bool ran_out = !parse->head_is_all && builder.fault_line >= count_lines(head, line_end);
+    bool is_yaml = !has_bare_text && (builder.needs_yaml || !builder.has_list_lines);
+    if (*builder.fault.text && !ran_out && !builder.is_past_limit)
+        is_yaml = by_name && builder.needs_yaml && !starts_like_json(head);
+    yaml_builder_close(&builder);
+    return is_yaml;
+}
+
+struct yaml_input {
+    struct parse *parse;
+    int64_t bytes_left;
+};
+
+static int next_block(void *context, unsigned char *data, size_t size, size_t *length)
+{
+    struct yaml_input *input = context;
+    struct reader *text = input->parse->text;
+    struct span block = span_to(reader_peek(text, 1), size);
+    memcpy(data, block.at, block.length);
+    reader_skip(text, block.length);
+    *length = block.length;
+    input->bytes_left -= (int64_t)block.length;
+    if (input->bytes_left < 0)
+        parse_abort(input->parse, 0, "it is larger than the limit of 4 GiB for YAML");
+    return input->bytes_left >= 0 && (block.length || !text->failed);
+}
+
+bool sidecar_read_yaml(struct parse *parse)
+{
+    bool by_name = is_named_as_yaml(parse);
+    if (!(by_name || starts_like_yaml(parse)) || !head_is_yaml(parse, by_name))
+        return false;
+    struct yaml_input input = { parse,
+                                parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };
+    struct yaml_builder builder;
+    yaml_builder_open(&builder, parse);
+    yaml_parser_set_input(&builder.parser, next_block, &input);
+    for (json_t *root; !parse->stopped && (root = yaml_builder_next(&builder)); json_decref(root))
+        document_walk(parse, root, 0);
+    parse->totals.past_limit |= builder.is_past_limit;
+    if (*builder.fault.text && !parse->stopped)
+        parse_abort(parse, builder.fault_line, builder.fault.text);
+    yaml_builder_close(&builder);
+    return true;
+}
