@@ -37,6 +37,7 @@ noinst_HEADERS = \
 	include/sumsight/scan.h \
 	include/sumsight/sheet.h \
 	include/sumsight/sidecar.h \
+	include/sumsight/sidecar_placement.h \
 	include/sumsight/sidecar_resolve.h \
 	include/sumsight/signature.h \
 	include/sumsight/state.h \
@@ -256,9 +257,19 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/yaml_tree.c \
 	src/sidecar/formats/yaml_tree.h \
 	src/sidecar/resolve/classify.c \
+	src/sidecar/resolve/debian.c \
+	src/sidecar/resolve/encoding.c \
+	src/sidecar/resolve/folder_names.c \
+	src/sidecar/resolve/folder_names.h \
+	src/sidecar/resolve/listed_path.c \
 	src/sidecar/resolve/lookup.c \
 	src/sidecar/resolve/lookup.h \
+	src/sidecar/resolve/name_index.c \
 	src/sidecar/resolve/numbers.c \
+	src/sidecar/resolve/orphan.c \
+	src/sidecar/resolve/placement.c \
+	src/sidecar/resolve/placement.h \
+	src/sidecar/resolve/placement_lookup.c \
 	src/sidecar/resolve/prefix.c \
 	src/sidecar/resolve/prefix.h \
 	src/sidecar/resolve/resolve.c \
@@ -344,6 +355,12 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/load.h \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
+	src/verify/lists/sister_lists.c \
+	src/verify/lists/sister_lists.h \
+	src/verify/lists/stray_scan.c \
+	src/verify/lists/stray_scan.h \
+	src/verify/lists/strays.c \
+	src/verify/lists/strays.h \
 	src/verify/operands.c \
 	src/verify/reason.c \
 	src/verify/reason.h \

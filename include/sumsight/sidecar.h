@@ -102,7 +102,9 @@ enum relocation_flag {
     RELOCATED_BY_CASE = 1,
     RELOCATED_BY_PREFIX = 2,
     RELOCATED_BY_FOLDER = 4,
-    RELOCATED_BY_NAME = 8
+    RELOCATED_BY_NAME = 8,
+    RELOCATED_BY_DECODING = 16,
+    RELOCATED_BY_PLACEMENT = 32,
 };
 
 struct entry {
@@ -177,6 +179,9 @@ struct parsed {
     bool needs_sizes; /* its digests may be ids, unless the numbers beside them prove to be sizes */
     bool unreadable;
     bool holds_more; /* it has data besides names, sizes, counts and digests */
+    bool has_comments;
+    bool has_only_entries;      /* and perhaps comments, which count towards holds_more */
+    bool is_list_without_files; /* it stays a list though no entry finds a file */
     enum control_naming control;
     bool is_named_after_file;                /* as a control file */
     bool says_counts;                        /* its name says that its numbers are counts, as a.cnt does */

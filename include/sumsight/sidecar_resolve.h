@@ -23,6 +23,7 @@ struct list_location {
     const struct node *self; /* the checksum file; NULL if it is outside the tree */
     const char *name;        /* of the checksum file */
     struct other_forms other_forms;
+    struct placement *placement; /* NULL unless it leads nowhere as written; see sidecar_placement.h */
 };
 
 /* Fills in each entry's node, `unmatched` and `notices`. Call it once. It scans the folders that entries lead

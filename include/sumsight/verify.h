@@ -101,6 +101,7 @@ struct sidecar {
     bool is_signed;
     bool is_untrusted;       /* the keyring does not vouch for it */
     bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */
+    bool is_placed;          /* it leads nowhere as written, so its files were looked for elsewhere */
     unsigned resend_number;  /* of the resend that it came with; or 0 */
     bool in_scope;           /* it, or a file that it lists, was asked about */
     struct notices *notices; /* NULL if it gave none */

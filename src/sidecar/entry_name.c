@@ -27,6 +27,28 @@ void entry_name_add_bag_decoded(struct buffer *out, struct span name)
     }
 }
 
+bool entry_name_may_be_encoded(struct span name)
+{
+    return span_index(name, '%') < name.length || span_index(name, '+') < name.length;
+}
+
+void entry_name_add_url_decoded(struct buffer *out, struct span name, bool plus_is_blank)
+{
+    buffer_extend(out, 0);
+    if (span_find(name, "%00") < name.length) {
+        buffer_add(out, name.at, name.length);
+        return;
+    }
+    if (entry_name_is_url(name))
+        name = span_to(name, span_index(name, '?'));
+    for (size_t plus; plus_is_blank && (plus = span_index(name, '+')) < name.length;
+         name = span_from(name, plus + 1)) {
+        text_percent_decode(out, span_to(name, plus));
+        buffer_char(out, ' ');
+    }
+    text_percent_decode(out, name);
+}
+
 void entry_name_for_report(struct buffer *out, struct span name, unsigned entry_flags)
 {
     if (entry_flags & ENTRY_OPTIONAL_FOLDER)

@@ -10,6 +10,11 @@ struct span entry_name_tidied(struct span name);
 void entry_name_add_with_slashes(struct buffer *out, struct span name);
 /* Adds the name with the percent-encoding of a BagIt manifest undone. */
 void entry_name_add_bag_decoded(struct buffer *out, struct span name);
+/* Whether it has a % or a +. */
+bool entry_name_may_be_encoded(struct span name);
+/* Adds the name with URL-encoding undone, and for a URL without its query. A name that would get a zero byte
+ * is added as it is. */
+void entry_name_add_url_decoded(struct buffer *out, struct span name, bool plus_is_blank);
 
 struct span entry_name_skip_dot_slash(struct span name);
 /* Drops leading slashes, backslashes and "./". */

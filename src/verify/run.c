@@ -3,6 +3,7 @@
 #include "content/content.h"
 #include "first_pass.h"
 #include "lists/bag.h"
+#include "lists/strays.h"
 #include "renames.h"
 #include "resend/resend.h"
 #include "schedule.h"
@@ -54,6 +55,7 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
                                        .part_bytes = options->part_bytes };
     run->schedule = schedule_new(run);
     run->counts = counts_new();
+    run->strays = strays_new();
     run->stall_detector = stall_detector_new();
     run->planner = thread_pool_new(1);
     run->walkers = thread_pool_new(run->budget.walkers);
@@ -257,6 +259,7 @@ void run_close(struct run *run)
     free(run->pasted_lists.items);
     free(run->with_content.items);
     counts_free(run->counts);
+    strays_free(run->strays);
     free(run->gaps.items);
     free(run->promised.items);
     map_free(&run->kept_gaps);

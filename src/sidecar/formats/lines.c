@@ -130,7 +130,7 @@ static bool read_line(struct lines *lines, struct span line)
         return true;
     }
     if (is_comment(trimmed)) {
-        lines->parse->out->holds_more = true;
+        lines->parse->out->has_comments = true;
         check_comment(lines, trimmed);
         if (!comment_count_read(lines, trimmed))
             totals_read_line(lines->parse, trimmed, lines->number);

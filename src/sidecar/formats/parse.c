@@ -371,6 +371,8 @@ static void finish_parse(struct parse *parse)
     out->control = parse->name.control;
     out->is_named_after_file = parse->name.control && parse->name.subject_length;
     out->says_counts = parse->name.says_counts;
+    out->has_only_entries = !out->holds_more;
+    out->holds_more |= out->has_comments;
     /* Names and counts under another name than a control file's may be someone's data too. */
     out->holds_more |=
         !control_is_likely(parse) && out->entries.count && !out->entries.items[0].claims->algorithm;

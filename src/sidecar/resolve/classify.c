@@ -1,6 +1,6 @@
 /* The last step of resolving. Each entry that was looked up becomes exactly one of: a claim on a file,
  * present or missing; an error on its list; or a notice. */
-#include "resolver.h"
+#include "placement.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +76,42 @@ bool unmatched_entry_place(struct unmatched_entry *unmatched, struct tree *tree,
     return rest.length && !on_disk;
 }
 
+/* For a URL that none in its column shows the place of: that of another column's, or else its last part. */
+static struct node *place_url(struct resolver *resolver, const struct entry *entry, struct span *name)
+{
+    struct node *folder = NULL;
+    for (size_t i = 0; i < resolver->rules.count && !folder; i++)
+        folder = prefix_rule_remainder(&resolver->rules.items[i], entry, name);
+    *name = span_to(*name, span_index(*name, '?'));
+    size_t slash = span_last_index(*name, '/');
+    if (folder || slash + 1 >= name->length)
+        return folder;
+    *name = span_from(*name, slash + 1);
+    return resolver->location->folder;
+}
+
+/* Adds the path at which an entry with no file is reported. Returns the folder that it starts at, or NULL for
+ * an absolute one. */
+static struct node *add_path_of_unmatched(struct resolver *resolver, const struct entry *entry,
+                                          struct buffer *out)
+{
+    const struct list_location *location = resolver->location;
+    struct span name;
+    if (location->placement && location->placement->missing.folder) {
+        struct node *placed = placement_missing_path(location, entry, out);
+        if (placed)
+            return placed;
+    }
+    struct node *folder = prefix_rule_remainder(resolver_rule_for(resolver, entry->group), entry, &name);
+    if (!(entry->flags & ENTRY_DOUBTFUL) && entry_name_is_url(span_of(entry->name)) &&
+        entry_is_absolute(location, entry)) {
+        name = span_to(name, span_index(name, '?'));
+        folder = folder ? folder : place_url(resolver, entry, &name);
+    }
+    buffer_add(out, name.at, name.length);
+    return folder;
+}
+
 static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, const struct entry *entry)
 {
     struct arena *names = &resolver->parsed->names;
@@ -83,9 +119,9 @@ static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, cons
                                          .unreadable = entry->outcome == LOOKUP_UNREADABLE,
                                          .excluded = entry->outcome == LOOKUP_EXCLUDED,
                                          .claims = entry->claims };
-    struct span name;
-    struct node *folder = prefix_rule_remainder(resolver_rule_for(resolver, entry->group), entry, &name);
-    struct buffer reason = { 0 };
+    struct buffer path = { 0 }, reason = { 0 };
+    struct node *folder = add_path_of_unmatched(resolver, entry, &path);
+    struct span name = span_of(buffer_string(&path));
     explain_unmatched(resolver, entry, !folder, &reason);
     unmatched.reason = reason.length ? arena_text(names, reason.data) : NULL;
     buffer_free(&reason);
@@ -95,6 +131,7 @@ static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, cons
         unmatched.folder = resolver->location->folder;
         unmatched.name = entry->name;
     }
+    buffer_free(&path);
     return unmatched;
 }
 

@@ -145,11 +145,12 @@ static void descend(struct search *search, struct node *node, struct span path, 
     }
 }
 
-enum { SPELLING_LIMIT = 6 };
+enum { SPELLING_LIMIT = 8 };
 
 struct spellings {
     struct buffer items[SPELLING_LIMIT];
     size_t count;
+    size_t first_decoded; /* from here on they are URL-decoded, though nothing says that they are encoded */
 };
 
 /* Keeps the spelling just written, unless an earlier one is the same. */
@@ -179,19 +180,30 @@ static void list_spellings(struct spellings *all, struct span name, unsigned fla
     keep_spelling(all);
     entry_name_add_with_slashes(&all->items[all->count], tidy);
     keep_spelling(all);
-    if (flags & ENTRY_URL) {
-        text_percent_decode(&all->items[all->count], span_to(tidy, span_index(tidy, '?')));
+    if (flags & ENTRY_OPTIONAL_FOLDER) {
+        struct span rest = tidy;
+        span_split(&rest, '/');
+        buffer_add(&all->items[all->count], rest.at, rest.length);
         keep_spelling(all);
     }
-    if (flags & ENTRY_OPTIONAL_FOLDER) {
-        span_split(&tidy, '/');
-        buffer_add(&all->items[all->count], tidy.at, tidy.length);
+    if (flags & ENTRY_URL) {
+        tidy = span_to(tidy, span_index(tidy, '?'));
+        entry_name_add_url_decoded(&all->items[all->count], tidy, false);
+        keep_spelling(all);
+    }
+    all->first_decoded = all->count;
+    for (int plus_is_blank = 0; plus_is_blank < 2 && !(flags & ENTRY_BAG) && entry_name_may_be_encoded(tidy);
+         plus_is_blank++) {
+        entry_name_add_url_decoded(&all->items[all->count], tidy, plus_is_blank);
         keep_spelling(all);
     }
 }
 
-static void try_path(struct search *search, struct node *folder, const struct buffer *path, unsigned distance)
+static void try_spelling(struct search *search, struct node *folder, const struct spellings *spellings,
+                         unsigned index)
 {
+    const struct buffer *path = &spellings->items[index];
+    unsigned distance = index + (search->in_other_forms ? COST_OTHER_FORM : 0);
     struct buffer simple = { 0 };
     if (!lookup_simplify_path(&simple, &folder, (struct span){ path->data, path->length })) {
         search->result.outcome = LOOKUP_OUTSIDE;
@@ -199,6 +211,7 @@ static void try_path(struct search *search, struct node *folder, const struct bu
         search->visits = 0;
         descend(search, folder, (struct span){ simple.data, simple.length }, distance);
     }
+    search->result.was_decoded = search->result.outcome && index >= spellings->first_decoded;
     buffer_free(&simple);
 }
 
@@ -225,12 +238,12 @@ struct lookup_result lookup_name(const struct list_location *location, struct no
     for (int ignoring_case = 0; ignoring_case < 2; ignoring_case++) {
         search.ignoring_case = ignoring_case;
         for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++)
-            try_path(&search, folder, &spellings.items[i], i);
+            try_spelling(&search, folder, &spellings, i);
     }
     search.ignoring_case = false;
     search.in_other_forms = true;
     for (unsigned i = 0; i < spellings.count && !search.result.outcome; i++)
-        try_path(&search, folder, &spellings.items[i], COST_OTHER_FORM + i);
+        try_spelling(&search, folder, &spellings, i);
     for (size_t i = 0; i < SPELLING_LIMIT; i++)
         buffer_free(&spellings.items[i]);
     return search.result;

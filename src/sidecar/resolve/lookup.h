@@ -23,7 +23,7 @@ enum lookup_outcome {
 struct lookup_result {
     enum lookup_outcome outcome;
     unsigned distance;
-    bool other_case;
+    bool other_case, was_decoded;
     struct node *nodes[CANDIDATE_LIMIT]; /* the file, the unreadable folder, or the candidates */
     size_t count;
 };

@@ -1,5 +1,5 @@
 /* Matching all of a sidecar's entries to files. */
-#include "resolver.h"
+#include "placement.h"
 #include "subject.h"
 
 #include <stdlib.h>
@@ -10,7 +10,8 @@ static void set_result(struct entry *entry, const struct lookup_result *result)
     entry->outcome = (uint8_t)result->outcome;
     entry->node = lookup_found_file(result->outcome) ? result->nodes[0] : NULL;
     entry->distance = (uint16_t)result->distance;
-    entry->relocation = result->other_case ? RELOCATED_BY_CASE : 0;
+    entry->relocation =
+        (result->other_case ? RELOCATED_BY_CASE : 0) | (result->was_decoded ? RELOCATED_BY_DECODING : 0);
 }
 
 struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group)
@@ -36,11 +37,33 @@ static bool is_found(const struct entry *entry)
     return entry->node && !(entry->flags & ENTRY_MENTION);
 }
 
+static bool names_standard_input(const struct entry *entry)
+{
+    return !(entry->flags & ENTRY_MENTION) &&
+           span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-");
+}
+
+static size_t find_all_placed(const struct list_location *location, struct parsed *parsed)
+{
+    bool has_one_subject = resolver_has_one_subject(location, parsed);
+    size_t found = 0;
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        struct lookup_result result = placement_look_up(location, entry, has_one_subject);
+        set_result(entry, &result);
+        entry->relocation = entry->node ? RELOCATED_BY_PLACEMENT : 0;
+        found += is_found(entry);
+    }
+    return found;
+}
+
 /* Returns how many entries found a file. Mentions are not counted, and do not affect the choice of prefix. */
 static size_t find_all(struct resolver *resolver)
 {
     const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
+    if (location->placement && location->placement->base.folder)
+        return find_all_placed(location, parsed);
     bool found_as_listed[256] = { false };
     size_t found = 0;
     EACH (i, parsed->entries) {
@@ -49,8 +72,7 @@ static size_t find_all(struct resolver *resolver)
         if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(location, entry))
             result = lookup_name(location, location->folder, span_of(entry->name), entry->flags);
         set_result(entry, &result);
-        if (result.outcome == LOOKUP_NOT_FOUND && !(entry->flags & ENTRY_MENTION) &&
-            span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-"))
+        if (result.outcome == LOOKUP_NOT_FOUND && names_standard_input(entry))
             entry->flags |= ENTRY_NAMELESS;
         found_as_listed[entry->group] |= result.outcome != LOOKUP_NOT_FOUND &&
                                          !(entry->flags & ENTRY_MENTION) &&
@@ -96,7 +118,8 @@ struct node *sidecar_find_file(const struct list_location *location, struct span
 
 /* In "digest 812 a.csv" the number is a size or a count, but in "digest 01 intro.wav" it is not. Only the
  * disk can tell. */
-static bool split_off_numbers(const struct list_location *location, struct parsed *parsed, uint8_t columns)
+static bool split_off_numbers(const struct list_location *location, struct parsed *parsed, uint8_t columns,
+                              count_found_fn *count_found)
 {
     struct parsed trial = { 0 };
     size_t count = parsed->entries.count;
@@ -113,7 +136,7 @@ static bool split_off_numbers(const struct list_location *location, struct parse
         entry.name = arena_copy(&parsed->names, name.at, name.length);
         PUSH(trial.entries, entry);
     }
-    bool better = trial.entries.count == count && sidecar_count_found(location, &trial);
+    bool better = trial.entries.count == count && count_found(location, &trial);
     for (size_t i = 0; better && i < trial.entries.count; i++) {
         struct entry *entry = &parsed->entries.items[i];
         struct span name = span_of(entry->name);
@@ -127,6 +150,13 @@ static bool split_off_numbers(const struct list_location *location, struct parse
     }
     parsed_free(&trial);
     return better;
+}
+
+bool resolver_split_off_numbers(const struct list_location *location, struct parsed *parsed,
+                                count_found_fn *count_found)
+{
+    return split_off_numbers(location, parsed, 1, count_found) ||
+           split_off_numbers(location, parsed, 2, count_found);
 }
 
 static struct span bare_name(const struct entry *entry, bool tidied)
@@ -285,6 +315,12 @@ static bool may_describe_subject(const struct parsed *parsed)
     return !parsed->control || has_counts;
 }
 
+bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed)
+{
+    const struct entry *named;
+    return subject_name(location).length && names_one_file(parsed, &named) && may_describe_subject(parsed);
+}
+
 /* batch.ctl may be named after no file, and count the records of them all. */
 static bool is_count_of_unknown_file(const struct list_location *location, const struct entry *entry,
                                      const struct lookup_result *subject)
@@ -308,8 +344,7 @@ static void apply_subject(struct resolver *resolver)
     const struct list_location *location = resolver->location;
     struct parsed *parsed = resolver->parsed;
     const struct entry *named;
-    bool single = names_one_file(parsed, &named),
-         has_subject = single && subject_name(location).length && may_describe_subject(parsed);
+    bool single = names_one_file(parsed, &named), has_subject = resolver_has_one_subject(location, parsed);
     bool not_found_as_named = named && single &&
                               (named->outcome == LOOKUP_NOT_FOUND ||
                                (named->outcome == LOOKUP_OUTSIDE &&
@@ -342,6 +377,19 @@ static void apply_subject(struct resolver *resolver)
     }
 }
 
+/* Their file was found in another folder, so apply_subject must not look for it beside the list. */
+static void name_placed_entries(struct resolver *resolver)
+{
+    struct span name = subject_name(resolver->location);
+    EACH (i, resolver->parsed->entries) {
+        struct entry *entry = &resolver->parsed->entries.items[i];
+        if (!(entry->flags & ENTRY_NAMELESS) || !entry->node)
+            continue;
+        entry->name = arena_copy(&resolver->parsed->names, name.at, name.length);
+        entry->flags = ENTRY_LITERAL;
+    }
+}
+
 void sidecar_resolve(const struct list_location *location, struct parsed *parsed)
 {
     struct resolver resolver = { .location = location, .parsed = parsed };
@@ -350,8 +398,7 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
             mark_damaged(parsed, &parsed->entries.items[i],
                          "the folder that it describes cannot be listed; see that folder's error", NULL);
     } else if (parsed->entries.count) {
-        if (!find_all(&resolver) &&
-            (split_off_numbers(location, parsed, 1) || split_off_numbers(location, parsed, 2))) {
+        if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found)) {
             resolver_free(&resolver);
             resolver = (struct resolver){ .location = location, .parsed = parsed };
             find_all(&resolver);
@@ -359,12 +406,70 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
         drop_looser_duplicates(parsed, false);
         drop_looser_duplicates(parsed, true);
         drop_false_ambiguities(&resolver);
+        resolver_find_packed_indexes(&resolver);
         resolver_find_tables(&resolver);
+        if (location->placement)
+            name_placed_entries(&resolver);
         apply_subject(&resolver);
+        resolver_decode_missing(parsed);
         resolver_explain_numbers(&resolver);
     }
     resolver_classify_entries(&resolver);
     resolver_free(&resolver);
+}
+
+/* Their names are those of files that a program installs or fetches. */
+static bool is_record_of_packages(const struct list_location *location)
+{
+    struct span name = span_of(location->name), folder = span_of(location->folder->name);
+    return span_among_nocase(path_extension(name), "lock") || span_find(name, "-lock.") < name.length ||
+           span_find(name, ".lock.") < name.length ||
+           span_among_nocase(path_extension(folder), "dist-info egg-info") ||
+           span_equals_nocase(folder, "conda-meta");
+}
+
+static bool leads_somewhere(const struct list_location *location, const struct parsed *parsed,
+                            bool has_entries)
+{
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        bool is_telling = !entry->node || (entry->node != location->self && entry->node->kind != NODE_FOLDER);
+        if (entry->outcome != LOOKUP_NOT_FOUND && is_telling &&
+            !(has_entries && entry->flags & ENTRY_MENTION))
+            return true;
+    }
+    return false;
+}
+
+static bool has_subject_beside_it(const struct list_location *location, const struct parsed *parsed)
+{
+    const struct entry *named;
+    if (!resolver_has_one_subject(location, parsed) || !names_one_file(parsed, &named))
+        return false;
+    bool by_stem = !named || !file_name_is_unmistakable(span_of(named->name));
+    return subject_find(location, by_stem).outcome != LOOKUP_NOT_FOUND;
+}
+
+bool sidecar_is_stray(const struct list_location *location, struct parsed *parsed)
+{
+    if (!parsed->entries.count || !tree_scan(location->tree, location->folder))
+        return false;
+    /* Nearly every list finds its first file, and is spared a second look at all the others. */
+    const struct entry *first = &parsed->entries.items[0];
+    bool has_entries = !(first->flags & ENTRY_MENTION);
+    const struct node *file = node_child(location->folder, span_of(first->name));
+    if (first->flags & ENTRY_BAG || (file && file != location->self && file->kind == NODE_FILE))
+        return false;
+    bool may_be_list = parsed->declared || parsed->control ||
+                       (!is_record_of_packages(location) && orphan_may_name_files(parsed));
+    if (!may_be_list)
+        return false;
+    struct resolver resolver = { .location = location, .parsed = parsed };
+    if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found))
+        find_all(&resolver);
+    resolver_find_tables(&resolver);
+    resolver_free(&resolver);
+    return !leads_somewhere(location, parsed, has_entries) && !has_subject_beside_it(location, parsed);
 }
 
 /* A summary of logs has names and counts too. Unless its name says that it is a control file, it must have
@@ -405,9 +510,7 @@ bool sidecar_is_convincing(const struct parsed *parsed)
 {
     if (parsed->needs_sizes && !any_entry_has_size(parsed))
         return false;
-    if (parsed->has_names_only)
-        return true;
-    if (is_control_file(parsed))
+    if (parsed->has_names_only || parsed->is_list_without_files || is_control_file(parsed))
         return true;
     size_t count = 0, found = 0, plausible = 0;
     EACH (i, parsed->entries) {

@@ -12,6 +12,12 @@ struct resolver {
 
 /* resolve.c */
 struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group);
+/* Whether all its entries are about one file, and it is named after a file. */
+bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed);
+/* Takes one or two numbers off every name, if `count_found` then finds a file. */
+typedef size_t count_found_fn(const struct list_location *location, struct parsed *parsed);
+bool resolver_split_off_numbers(const struct list_location *location, struct parsed *parsed,
+                                count_found_fn *count_found);
 /* Adds "a, b or c". */
 void lookup_describe_candidates(struct buffer *out, const struct lookup_result *result);
 
@@ -23,5 +29,11 @@ void resolver_classify_entries(struct resolver *resolver);
 
 /* table_names.c. Finds the files of a control file's entries that give no extension. */
 void resolver_find_tables(const struct resolver *resolver);
+
+/* debian.c. Gives a Release file's entries for plain indexes to the compressed ones. */
+void resolver_find_packed_indexes(const struct resolver *resolver);
+
+/* encoding.c. Decodes the names of missing files, if the list shows that it is URL-encoded. */
+void resolver_decode_missing(struct parsed *parsed);
 
 #endif

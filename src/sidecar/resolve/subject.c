@@ -4,6 +4,7 @@
 #include "sumsight/overlay.h"
 #include "sumsight/signature.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* After one of these the name is complete: x.bam.md5 means x.bam, and never its index x.bam.bai. */
@@ -99,6 +100,37 @@ static struct lookup_result find_by_stem(const struct list_location *location, s
     return result.count > 1 ? find_whole(location, result) : result.count ? result : encrypted;
 }
 
+static bool is_named_after_list(struct span subject)
+{
+    char *name = xformat("%.*s", (int)subject.length, subject.at);
+    bool is_list = sidecar_name_of(name).naming >= NAMED_MANIFEST;
+    free(name);
+    return is_list;
+}
+
+/* manifest.checksum beside manifest.json. Otherwise a list is no candidate, since x.md5 is not about x.sha1.
+ */
+static struct lookup_result find_list_by_stem(const struct list_location *location, struct span stem)
+{
+    struct lookup_result result = { .outcome = LOOKUP_NOT_FOUND };
+    struct span rest = span_of("json jsonl xml csv tsv txt yaml yml"), extension;
+    while ((extension = span_word(&rest)).length && result.count < CANDIDATE_LIMIT) {
+        char *name = xformat("%.*s.%.*s", (int)stem.length, stem.at, (int)extension.length, extension.at);
+        const struct name_match *match =
+            tree_find_ignoring_case(location->tree, location->folder, span_of(name));
+        if (match && match->node != location->self && match->node->kind != NODE_FOLDER &&
+            sidecar_name_of(name).naming >= NAMED_MANIFEST)
+            result.nodes[result.count++] = match->node;
+        free(name);
+        /* The services that write such a digest keep their manifest as JSON, and may add other forms. */
+        if (result.count && span_equals_nocase(extension, "json"))
+            break;
+    }
+    if (result.count)
+        result.outcome = result.count == 1 ? LOOKUP_FOUND : LOOKUP_AMBIGUOUS;
+    return result;
+}
+
 struct lookup_result subject_find(const struct list_location *location, bool by_stem)
 {
     struct span subject = subject_name(location);
@@ -110,7 +142,11 @@ struct lookup_result subject_find(const struct list_location *location, bool by_
     if (result.outcome != LOOKUP_NOT_FOUND && !is_folder)
         return result;
     if (by_stem && !subject_has_data_extension(subject)) {
-        struct lookup_result other = find_by_stem(location, subject);
+        struct lookup_result other = { .outcome = LOOKUP_NOT_FOUND };
+        if (is_named_after_list(subject))
+            other = find_list_by_stem(location, subject);
+        if (other.outcome == LOOKUP_NOT_FOUND)
+            other = find_by_stem(location, subject);
         if (other.outcome != LOOKUP_NOT_FOUND)
             return other;
     }

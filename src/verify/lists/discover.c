@@ -7,6 +7,7 @@
 #include "input.h"
 #include "load.h"
 #include "relocations.h"
+#include "strays.h"
 #include "sumsight/overlay.h"
 #include "sumsight/place.h"
 
@@ -201,6 +202,7 @@ static void load_pasted_lists(struct request_state *request)
 static void discover_finish(struct request_state *request)
 {
     struct run *run = request->run;
+    strays_publish(request);
     run_lock(run);
     relocations_review(request);
     /* A file that is only named like a checksum file is data if a list covers it. */
@@ -218,6 +220,7 @@ void discover_sidecars(struct request_state *request)
     struct run *run = request->run;
     if (request->what.expected || request->what.scan_only)
         return;
+    strays_add_side_folders(request);
     EACH (i, request->folders)
         bag_open(run, request->folders.items[i]);
     load_given_lists(request);

@@ -7,6 +7,7 @@
 #include "forms.h"
 #include "input.h"
 #include "relocations.h"
+#include "strays.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -25,11 +26,14 @@ struct load {
     bool is_ignored; /* if it turns out to be a checksum file */
     uint64_t stamp;  /* of what was parsed; 0 if that is not known */
     enum role role;
+    bool may_wait, is_stray; /* see strays.h */
 };
 
 static bool finds_something(void *context, struct parsed *so_far)
 {
-    return sidecar_count_found(context, so_far);
+    struct load *load = context;
+    return sidecar_count_found(&load->location, so_far) ||
+           strays_may_be_list(load->run, &load->location, so_far);
 }
 
 static void refuse(struct load *load, const char *why)
@@ -159,9 +163,15 @@ static void step_out_of_history(struct load *load)
 
 static bool resolve(struct load *load)
 {
-    if (load->options.assume_list)
+    if (load->options.assume_list && !load->is_stray)
         choose_folder(load);
     step_out_of_history(load);
+    bool is_at_home = load->location.folder == load->node->parent || load->options.assume_list;
+    if (load->may_wait && is_at_home && sidecar_is_stray(&load->location, &load->parsed))
+        load->is_stray = true;
+    if (load->may_wait && load->is_stray)
+        return false;
+    load->may_wait = false;
     sidecar_resolve(&load->location, &load->parsed);
     return load->options.assume_list || sidecar_is_convincing(&load->parsed);
 }
@@ -171,9 +181,12 @@ static enum role read_list(struct load *load)
     struct parsed *parsed = &load->parsed;
     const struct keyring *keyring = load->run->options.keyring;
     bool once_only = keyring && node_is_sequential(load->node);
-    if (!once_only) {
+    load->may_wait &= !once_only;
+    if (!once_only && !load->is_stray) {
         parse_file(load);
         load->holds_more = parsed->holds_more;
+    }
+    if (!once_only) {
         if (parsed->content != CONTENT_LIST || (parsed->unreadable && !load->options.assume_list))
             return parsed->content == CONTENT_SIGNATURE ? ROLE_SIGNATURE : ROLE_DATA;
         if (!resolve(load))
@@ -262,6 +275,8 @@ static void publish_list(struct request_state *request, struct load *load)
     if (load->role == ROLE_FAILED_LIST)
         return;
     PUSH(run->sidecars, sidecar);
+    sidecar->is_placed = load->is_stray;
+    strays_note_list(run, &load->location, parsed);
     arena_adopt(&run->arena, &parsed->claims);
     sidecar->counts = parsed->counts;
     sidecar->in_scope = load->options.assume_list || load->node->status;
@@ -354,11 +369,43 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
     };
 }
 
+static void set_aside_as_stray(struct load *load)
+{
+    struct load *kept = xmalloc(sizeof *kept);
+    *kept = *load;
+    kept->cache = NULL;
+    kept->options.context = kept;
+    kept->may_wait = false;
+    run_lock(load->run);
+    load->node->flags |= NODE_SEARCHED;
+    strays_add(load->run, &(struct stray_list){ kept, &kept->location, &kept->parsed, kept->node,
+                                                kept->is_ignored, kept->options.assume_list });
+    run_unlock(load->run);
+}
+
+void load_resume(struct request_state *request, struct load *load)
+{
+    load->role = read_list(load);
+    publish(request, load);
+}
+
+void load_discard(struct load *load)
+{
+    parsed_free(&load->parsed);
+    buffer_free(&load->signer);
+    free(load);
+}
+
 static void read_and_publish(struct request_state *request, struct load *load)
 {
-    load->options.context = &load->location;
+    load->options.context = load;
     find_bag(load);
+    load->may_wait = !load->pasted && !load->options.in_bag;
     load->role = read_list(load);
+    if (load->is_stray && !task_is_abandoned()) {
+        set_aside_as_stray(load);
+        return;
+    }
     if (!task_is_abandoned())
         publish(request, load);
     parsed_free(&load->parsed);
@@ -388,8 +435,11 @@ bool load_finds_list(struct run *run, struct node *node)
 {
     struct folder_cache cache = { 0 };
     struct load load = load_for(run, &cache, node, false);
-    load.options.context = &load.location;
+    load.options.context = &load;
+    load.may_wait = true;
     enum role role = read_list(&load);
+    if (load.is_stray && strays_is_list_by_itself(&load.location, &load.parsed))
+        role = ROLE_LIST;
     parsed_free(&load.parsed);
     folder_cache_clear(&cache);
     return role != ROLE_DATA && role != ROLE_SIGNATURE;

@@ -10,6 +10,11 @@ void load_sidecar(struct request_state *request, struct folder_cache *cache, str
                   bool assume_list);
 /* Likewise for the node that was made for a pasted list. */
 void load_pasted(struct request_state *request, struct node *node, const struct pasted_list *pasted);
+/* For a stray list that has been placed: checks its signature, and puts its claims on the nodes. */
+struct load;
+void load_resume(struct request_state *request, struct load *load);
+/* Frees a stray list, published or not. */
+void load_discard(struct load *load);
 /* Whether the file would be taken for a checksum file. Nothing is added to the run. */
 bool load_finds_list(struct run *run, struct node *node);
 /* Locked. Makes an absent node of an entry that leads to no file. */

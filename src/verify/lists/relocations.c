@@ -3,6 +3,7 @@
 #include "../content/content.h"
 #include "../schedule.h"
 #include "load.h"
+#include "strays.h"
 
 #include <string.h>
 
@@ -11,7 +12,20 @@ static const struct notice_topic
     other_folder = { NOTICE_RELOCATED, "the folder differs from the list's for", "file" },
     other_name = { NOTICE_RELOCATED, "the checksum file that is named after it gives another name for",
                    "file" },
+    placed = { NOTICE_RELOCATED, "the list leads nowhere as written, so another folder was used for",
+               "file" },
     two_paths = { NOTICE_RELOCATED, "the lists give different paths for", "file" };
+
+static const struct notice_topic *notice_for(const struct entry *entry)
+{
+    if (entry->relocation & RELOCATED_BY_PLACEMENT)
+        return &placed;
+    if (entry->relocation & RELOCATED_BY_NAME)
+        return &other_name;
+    if (entry->relocation & RELOCATED_BY_FOLDER)
+        return &other_folder;
+    return entry->relocation & RELOCATED_BY_CASE ? &other_case : NULL;
+}
 
 void relocation_add(struct run *run, const struct list_location *location, const struct entry *entry)
 {
@@ -24,10 +38,7 @@ void relocation_add(struct run *run, const struct list_location *location, const
                                .last_claim = last,
                                .folder = entry_is_absolute(location, entry) ? NULL : location->folder,
                                .name = arena_text(&run->arena, entry->name),
-                               .notice = entry->relocation & RELOCATED_BY_NAME     ? &other_name
-                                         : entry->relocation & RELOCATED_BY_FOLDER ? &other_folder
-                                         : entry->relocation & RELOCATED_BY_CASE   ? &other_case
-                                                                                   : NULL,
+                               .notice = notice_for(entry),
                                .prefix_length = (uint32_t)entry_prefix_length(entry),
                                .entry_flags = entry->flags,
                            });
@@ -51,6 +62,15 @@ static const struct claim *own_claim(const struct run *run, const struct relocat
     return found;
 }
 
+/* A list that was placed gives way to any that has been found since and reaches the file by itself. */
+static const struct claim *later_cover(const struct run *run, const struct relocation *relocated)
+{
+    const struct claim *claim = relocated->node->claims;
+    while (claim && !strays_claim_covers(run, claim, relocated->first_claim->sidecar->resend_number))
+        claim = claim->next;
+    return claim;
+}
+
 static bool is_closer(const struct relocation *a, const struct relocation *b)
 {
     return a->prefix_length != b->prefix_length ? a->prefix_length < b->prefix_length
@@ -69,6 +89,8 @@ static bool may_be_same_file(const struct relocation *relocated, const struct cl
 static const struct claim *review(struct run *run, struct relocation *relocated,
                                   const struct relocation *closest)
 {
+    if (relocated->first_claim->sidecar->is_placed)
+        return later_cover(run, relocated);
     const struct claim *rival = own_claim(run, relocated);
     if (rival && rival->sidecar == relocated->first_claim->sidecar)
         return NULL; /* the resolver has allowed it */
@@ -134,7 +156,7 @@ void relocations_review(struct request_state *request)
     EACH (i, run->relocations) {
         struct relocation *relocated = &run->relocations.items[i];
         struct relocation **best = closest_for(&closest, relocated);
-        if (!*best || is_closer(relocated, *best))
+        if (!relocated->first_claim->sidecar->is_placed && (!*best || is_closer(relocated, *best)))
             *best = relocated;
         run_yield_lock(run, i);
     }
