@@ -233,6 +233,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/record.h \
 	src/sidecar/formats/record_counts.c \
 	src/sidecar/formats/record_digests.c \
+	src/sidecar/formats/record_keys.c \
 	src/sidecar/formats/record_pairs.c \
 	src/sidecar/formats/record_unused.c \
 	src/sidecar/formats/shape.c \
@@ -345,6 +346,8 @@ libsumsight_a_SOURCES += \
 	src/verify/judge.h \
 	src/verify/lists/bag.c \
 	src/verify/lists/bag.h \
+	src/verify/lists/description.c \
+	src/verify/lists/description.h \
 	src/verify/lists/discover.c \
 	src/verify/lists/discover.h \
 	src/verify/lists/forms.c \
@@ -643,6 +646,8 @@ sumsight_SOURCES += \
 	tui/ledger.h \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
+	tui/list_columns.c \
+	tui/list_columns.h \
 	tui/loop.c \
 	tui/marks.c \
 	tui/mounts.c \
@@ -737,6 +742,7 @@ doc_DATA = \
 	assets/docs/rows.md \
 	assets/docs/shards.md \
 	assets/docs/spot-checks.md \
+	assets/docs/vendors.md \
 	assets/docs/verify.md \
 	assets/docs/viewer.md
 

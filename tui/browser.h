@@ -46,7 +46,8 @@ struct browser {
         struct waiver_job *draft; /* while its question is open */
         size_t changes;           /* under way */
     } waivers;
-    struct viewer *viewer; /* while it is open */
+    struct list_columns *list_columns; /* while its menus are open */
+    struct viewer *viewer;             /* while it is open */
     struct preview *preview;
     struct table_cache *tables;
     struct rows_form *rows_form; /* while a row dialog is open */

@@ -84,6 +84,7 @@ struct delivery *delivery_new(struct browser *browser, const struct run_options 
     delivery->strict = browser->start.policy.strict;
     delivery->options = *options;
     delivery->options.source = options->source ? arena_text(&delivery->text, options->source) : NULL;
+    delivery->options.columns = options->columns ? arena_text(&delivery->text, options->columns) : NULL;
     delivery->options.hash_unlisted = !selection_is_sample(&options->selection) && !options->source;
     delivery->options.log_reads = false;
     delivery->options.ignored_sidecars = (struct strings){ 0 };

@@ -189,6 +189,7 @@ struct run_options navigation_inherited_options(const struct browser *browser)
     struct run_options options = navigation_plain_options(browser);
     options.deep = browser->view.delivery->options.deep;
     options.keyring = browser->view.delivery->options.keyring;
+    options.columns = browser->view.delivery->options.columns;
     return options;
 }
 

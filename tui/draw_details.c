@@ -85,13 +85,7 @@ static void describe_check(const struct check *check, bool is_parquet, struct li
 
 static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines, struct buffer *text)
 {
-    const struct entry_counts *counts = &sidecar->counts;
-    buffer_format(text, "A checksum file (%s) with %s entr%s", sidecar->format,
-                  label_count(counts->read).text, counts->read == 1 ? "y" : "ies");
-    if (counts->claims < counts->read)
-        buffer_format(text, ": %s used, %s damaged, %s in notices", label_count(counts->claims).text,
-                      label_count(counts->errors).text, label_count(counts->notices).text);
-    buffer_char(text, '.');
+    sidecar_describe(sidecar, text);
     if (sidecar->signer)
         buffer_format(text, " Good signature by %s.", sidecar->signer);
     else if (sidecar->is_signed && !sidecar->problem)

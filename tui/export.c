@@ -85,6 +85,7 @@ static void write_manifest(struct export_job *job)
         .pasted_lists = delivery->options.pasted_lists,
         .ignored_sidecars = delivery->options.ignored_sidecars,
         .encoding = delivery->options.encoding,
+        .columns = delivery->options.columns,
         .keyring = delivery->options.keyring,
         .recall = delivery_recall,
         .recall_context = delivery,

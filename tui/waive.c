@@ -233,8 +233,9 @@ void waive_command_line(struct browser *browser, struct buffer *line)
         free(path);
     }
     buffer_text(line, rows.count > COMMAND_OPERAND_LIMIT ? " PATH..." : "");
-    command_add_options(line, browser,
-                        "--exclude --ignore-sidecar --follow-links --deep --no-counts --decrypt --keyring");
+    command_add_options(
+        line, browser,
+        "--exclude --ignore-sidecar --follow-links --deep --no-counts --decrypt --keyring --columns");
     buffer_text(line, " --reason TEXT");
     free(rows.items);
 }

@@ -173,6 +173,8 @@ bool verdict_is_only_counted(const struct verdict *verdict);
 void results_verdict(struct run *run, const struct node *node, const char *prefix, struct verdict *verdict);
 /* Zeroed unless it was read as a checksum file. Its notices are left out; results_scope gives those. */
 struct sidecar results_sidecar(struct run *run, const struct node *node);
+/* Adds the checksum files that were used for what the run was asked about, in no order. */
+void results_lists(struct run *run, struct nodes *lists);
 /* The node that reads all the parts of the split file that this is a part of; or NULL. */
 struct node *results_whole(struct run *run, const struct node *node);
 /* In a comparison, the node in the source's tree that this one is judged by; or NULL. */

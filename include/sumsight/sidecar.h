@@ -167,6 +167,11 @@ struct bare_number {
     int64_t value; /* negative if it is not a number */
 };
 
+/* A heading or key of a file, or the number of a column that has none. */
+struct surveyed_key {
+    const char *key, *example;
+};
+
 /* A parsed sidecar. */
 struct parsed {
     enum content content;
@@ -174,7 +179,8 @@ struct parsed {
     const char *format; /* its name for people; NULL with SYNTAX_NONE */
     bool declared;      /* the format exists only for checksums, so it is a list even if no entry matches */
     struct buffer columns; /* the keys that gave its entries, in the form of parse_options.columns */
-    bool has_user_columns; /* some of them are those that the user named */
+    VECTOR(struct surveyed_key) keys; /* with parse_options.is_survey */
+    bool has_user_columns;            /* some of them are those that the user named */
     bool has_names_only;
     bool needs_sizes; /* its digests may be ids, unless the numbers beside them prove to be sizes */
     bool unreadable;
@@ -208,6 +214,7 @@ struct parse_options {
     const char *name;      /* of the checksum file, without its folder */
     int64_t size_bytes;    /* 0 if it is not known */
     bool assume_list;      /* the user says that it is a list */
+    bool is_survey;        /* only the first records are read, for their keys, whether or not it is a list */
     bool in_bag;           /* bagit.txt is beside it */
     bool no_counts;        /* a total that differs is only a notice */
     uint32_t lines_before; /* that its file has before the stream starts, so that lines are cited rightly */

@@ -96,6 +96,11 @@ enum exit_code exit_code_worse(enum exit_code a, enum exit_code b);
 struct sidecar {
     struct node *node; /* NULL for a typed digest, and for the source of a comparison */
     const char *path, *format;
+    const char *columns; /* the keys that gave its entries, as --columns takes them; or NULL */
+    /* Of its first entries: a bit for each algorithm that it names, and one for each length less 1 of the
+     * digests whose algorithm it does not name. */
+    uint64_t named_algorithms, unnamed_lengths;
+    bool has_user_columns;
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
@@ -109,6 +114,9 @@ struct sidecar {
     uint8_t
         learned[DIGEST_MAX + 1]; /* by length: the algorithm that its unlabelled digests turned out to be */
 };
+
+/* Adds how it was read: "A checksum file (table) with 3 entries. Columns: path=File,md5=Sum." */
+void sidecar_describe(const struct sidecar *sidecar, struct buffer *out);
 
 /* Which files are read. The others are still checked for presence and size, except those of another shard. */
 struct selection {
@@ -243,7 +251,7 @@ struct run_options {
     struct strings resends;
     struct strings resend_lists; /* the lists that requests will name, which also show where files belong */
     struct pasted_lists pasted_lists;
-    const char *encoding;
+    const char *encoding, *columns; /* as in struct parse_options */
     const struct keyring *keyring;
     int64_t part_bytes; /* of multipart ETags; 0 tries the usual ones */
     struct selection selection;
@@ -320,7 +328,7 @@ size_t confirmation_progress(const struct confirmation *confirmation);
 
 /* For each path that the user named, whether it is a checksum file and not data. The caller frees the array.
  */
-bool *operands_find_lists(const struct strings *paths, const char *encoding);
+bool *operands_find_lists(const struct strings *paths, const struct run_options *options);
 /* The same for a file in the top folder of a run, in any store. Nothing is added to the run. */
 bool operands_is_list(struct run *run, const char *name);
 

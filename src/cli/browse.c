@@ -11,7 +11,7 @@ static bool names_one_url(const struct arguments *arguments)
 static bool has_terminal(const struct arguments *arguments)
 {
     const char *terminal = getenv("TERM");
-    bool batch_options = arguments->format || arguments->output || arguments->quiet ||
+    bool batch_options = arguments->format || arguments->output || arguments->quiet || arguments->verbose ||
                          arguments->policy.recheck || arguments->write_manifest ||
                          (arguments->run.timeout_seconds && !names_one_url(arguments)) ||
                          arguments->run.selection.shard_count || arguments->decision.kind ||

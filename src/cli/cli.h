@@ -15,6 +15,8 @@ struct arguments {
     struct strings operands;
     struct run_options run;
     struct strings sums;
+    struct error bad_value; /* from a setter that can say what is wrong */
+    bool verbose;
     struct methods algorithms;
     struct policy policy;
     const char *root, *format, *output, *keyring, *expect, *write_manifest, *browsed_ledger;
@@ -54,8 +56,8 @@ extern const struct command browse_command, verify_command, manifest_command, co
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
-setter_fn option_set_jobs;                          /* size_t */
-setter_fn option_set_nonblank, option_set_encoding; /* const char * */
+setter_fn option_set_jobs;                                              /* size_t */
+setter_fn option_set_nonblank, option_set_encoding, option_set_columns; /* const char * */
 #define HELP_OPTION \
     { \
         "help", 'h', ~0U, NULL, option_set_flag, offsetof(struct arguments, help), "show this help" \

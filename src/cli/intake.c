@@ -219,6 +219,8 @@ static const struct option_row options[] = {
       "set matching checksum files aside" },
     { "encoding", 0, ~0U, "NAME", option_set_encoding, OWN(common.run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },
+    { "columns", 0, ~0U, "ROLE=KEY,...", option_set_columns, OWN(common.run.columns),
+      "name a list's columns or keys, as in 'path=File Name,size=Bytes,md5=Sum'" },
     { "part-size", 0, ~0U, "SIZE", option_set_bytes, OWN(common.run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
     { "decrypt", 0, ~0U, NULL, option_set_flag, OWN(common.run.decrypt),

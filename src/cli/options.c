@@ -62,6 +62,12 @@ bool option_set_encoding(struct arguments *arguments, void *field, const char *v
     return option_set_text(arguments, field, value) && *value && decoder_knows_encoding(value);
 }
 
+bool option_set_columns(struct arguments *arguments, void *field, const char *value)
+{
+    return option_set_text(arguments, field, value) &&
+           sidecar_columns_are_valid(value, &arguments->bad_value);
+}
+
 enum { FIRST_LONG_ONLY = 256, OPTION_LIMIT = 64 };
 
 static const struct option_row *rows_of(const struct command *command)
@@ -110,7 +116,7 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
             return FAIL(err, 0, "%s has no option %s", command->name, argv[optind - 1]);
         else if (!row->set(arguments, (char *)arguments + row->offset, optarg))
             return FAIL(err, 0, "\"%s\" is not valid for --%s %s (%s)", optarg, row->name, row->value,
-                        row->help);
+                        *arguments->bad_value.text ? arguments->bad_value.text : row->help);
     }
     for (int i = optind; i < argc; i++)
         PUSH(arguments->operands, argv[i]);

@@ -159,8 +159,7 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
         return false;
     struct search search = { arguments, targets };
     bool options_decide = arguments->expect || arguments->root || arguments->sums.count;
-    bool *is_list =
-        options_decide ? NULL : operands_find_lists(&arguments->operands, arguments->run.encoding);
+    bool *is_list = options_decide ? NULL : operands_find_lists(&arguments->operands, &arguments->run);
     bool ok = true;
     if (!arguments->operands.count)
         request_for(&search, A_FOLDER, xstrdup(arguments->root ? arguments->root : "."));

@@ -215,6 +215,36 @@ static void record_target(struct verification *job, struct target *target, struc
     recording_add(&job->recording, job->arguments, target, run, &own);
 }
 
+static int compare_lines(const void *a, const void *b)
+{
+    return text_natural_order(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void print_how_lists_were_read(const struct result_part *part)
+{
+    struct nodes lists = { 0 };
+    struct strings lines = { 0 };
+    results_lists(part->run, &lists);
+    EACH (i, lists) {
+        const struct sidecar sidecar = results_sidecar(part->run, lists.items[i]);
+        char *path = path_join(node_is_detached(lists.items[i]) ? "" : part->prefix, sidecar.path);
+        struct buffer line = { 0 };
+        buffer_format(&line, "%s: ", path);
+        sidecar_describe(&sidecar, &line);
+        PUSH(lines, line.data);
+        free(path);
+    }
+    SORT(lines, compare_lines);
+    EACH (i, lines) {
+        cli_notify("%s", lines.items[i]);
+        free((char *)lines.items[i]);
+    }
+    if (!lines.count)
+        cli_notify("no checksum file was used; --sums names one, and --columns its columns");
+    free(lines.items);
+    free(lists.items);
+}
+
 static bool verify_target(void *context, size_t index, const char *temporary, struct result_part *part,
                           struct error *err)
 {
@@ -225,6 +255,8 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
     if (!run_target(job, target, err) || (target->archive_file && !keep_or_leave_archive(job, target, err)))
         return false;
     *part = (struct result_part){ .run = job->batch.run, .prefix = prefix_of(job, target) };
+    if (job->arguments->verbose)
+        print_how_lists_were_read(part);
     summary_add(&job->summary, part->run, NULL, part->prefix);
     job->summary.decision.at = job->summary.finished;
     if (job->targets->count > 1)

@@ -97,6 +97,8 @@ const struct option_row verify_options[] = {
       "use only checksum files that are signed by a key in FILE" },
     { "encoding", 0, JUDGING | WAIVE, "NAME", option_set_encoding, AT(run.encoding),
       "of checksum files with no byte order mark, such as windows-1252" },
+    { "columns", 0, JUDGING | WAIVE, "ROLE=KEY,...", option_set_columns, AT(run.columns),
+      "name a list's columns or keys, as in 'path=File Name,size=Bytes,md5=Sum'" },
     { "part-size", 0, JUDGING | WAIVE, "SIZE", option_set_bytes, AT(run.part_bytes),
       "of multipart S3 uploads, such as 8M" },
     { "ledger", 0, BROWSE, "FILE", option_set_text, AT(browsed_ledger),
@@ -136,6 +138,8 @@ const struct option_row verify_options[] = {
     { "force", 0, BATCH, NULL, option_set_flag, AT(force), "replace files that exist" },
     { "quiet", 'q', BATCH, NULL, option_set_flag, AT(quiet),
       "no progress, no line of text for a file that matches, and notices on standard error" },
+    { "verbose", 'v', VERIFY, NULL, option_set_flag, AT(verbose),
+      "say on standard error how each checksum file was read" },
     { "no-history", 0, JUDGING | COMPARE, NULL, option_set_flag, AT(no_history),
       "do not record this check in the history, nor show past ones" },
     { "jobs", 'j', READING, "N", option_set_jobs, AT(run.jobs),
@@ -160,6 +164,8 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments)
                   run->selection.seed, run->encoding ? run->encoding : "");
     buffer_text(&text, arguments->policy.waivers ? "\nwaivers" : "");
     buffer_text(&text, run->no_counts ? "\nno counts" : run->counts_every_file ? "\ncounts" : "");
+    if (run->columns)
+        buffer_format(&text, "\ncolumns %s", run->columns);
     EACH (i, run->tree.excludes)
         buffer_format(&text, "\nexclude %s", run->tree.excludes.items[i]);
     EACH (i, run->ignored_sidecars)

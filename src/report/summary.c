@@ -43,6 +43,8 @@ static void list_options(struct summary *summary, const struct run_options *run,
         add_option(summary, true, "--keyring %s", keyring_path(run->keyring));
     add_option(summary, run->deep, "--deep");
     add_option(summary, run->no_counts, "--no-counts");
+    if (run->columns && !run->source)
+        add_option(summary, true, "--columns %s", run->columns);
     add_option(summary, run->decrypt, "--decrypt");
     add_option(summary, policy->strict, "--strict");
     add_option(summary, policy->waivers, "--waivers");

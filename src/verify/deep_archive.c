@@ -32,6 +32,7 @@ static struct run_options options_for_members(const struct run *run, bool uses_l
                                  .no_counts = outer->no_counts,
                                  .decrypt = outer->decrypt,
                                  .encoding = outer->encoding,
+                                 .columns = outer->columns,
                                  .keyring = outer->keyring,
                                  .part_bytes = outer->part_bytes,
                                  .jobs = run->outer ? 1 : outer->jobs };

@@ -88,7 +88,10 @@ static void learn_list(struct first_pass *pass, const char *name, struct span co
     struct span_stream stream = span_stream(content);
     struct parsed parsed;
     sidecar_parse(&stream.stream,
-                  &(struct parse_options){ .name = name, .encoding = pass->run->options.encoding }, &parsed);
+                  &(struct parse_options){ .name = name,
+                                           .encoding = pass->run->options.encoding,
+                                           .columns = pass->run->options.columns },
+                  &parsed);
     EACH (i, parsed.entries)
         learn_entry(pass, &parsed.entries.items[i], name);
     parsed_free(&parsed);
@@ -115,7 +118,9 @@ static enum guess guess_from_head(const struct first_pass *pass, const struct ar
     struct trial trial = { { read_trial }, span_stream(head), false };
     struct parsed parsed;
     sidecar_parse(&trial.stream,
-                  &(struct parse_options){ .name = member->name, .encoding = pass->run->options.encoding },
+                  &(struct parse_options){ .name = member->name,
+                                           .encoding = pass->run->options.encoding,
+                                           .columns = pass->run->options.columns },
                   &parsed);
     bool names_files = parsed.declared || parsed.content == CONTENT_SIGNATURE;
     for (size_t i = 0; i < parsed.entries.count && !names_files; i++)

@@ -229,6 +229,15 @@ struct sidecar results_sidecar(struct run *run, const struct node *node)
     return sidecar;
 }
 
+void results_lists(struct run *run, struct nodes *lists)
+{
+    run_lock(run);
+    EACH (i, run->sidecars)
+        if (run->sidecars.items[i]->node && run->sidecars.items[i]->in_scope)
+            PUSH(*lists, run->sidecars.items[i]->node);
+    run_unlock(run);
+}
+
 struct node *results_whole(struct run *run, const struct node *node)
 {
     run_lock(run);

@@ -116,6 +116,16 @@ static void gather_from_lists(struct scope_builder *job)
     }
 }
 
+static void gather_unused_columns(struct scope_builder *job)
+{
+    static const struct notice_topic topic = { NOTICE_UNUSED, "--columns fits no checksum file in",
+                                               "folder" };
+    EACH (i, job->run->sidecars)
+        if (job->run->sidecars.items[i]->has_user_columns)
+            return;
+    path_tally_add(notices_tally(job->notices, &topic), *job->prefix ? job->prefix : ".");
+}
+
 static void gather_noticed(struct scope_builder *job)
 {
     EACH (i, job->run->noticed) {
@@ -280,6 +290,8 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     if (run->options.on_demand && node_totals(root)->files[STATUS_UNLISTED])
         run_visit(root, count_unrequested, &job);
     gather_from_lists(&job);
+    if (run->options.columns && !run->outer && !run->source && progress.phase == PHASE_IDLE)
+        gather_unused_columns(&job);
     gather_noticed(&job);
     gather_from_content(&job);
     gather_gaps(&job);

@@ -284,6 +284,14 @@ def test_set_a_checksum_file_aside_and_take_it_back(term):
     term.says("bad.txt", "no checksum").is_on("SHA256SUMS").press("X").says("bad.txt", "mismatch")
 
 
+@key("T")
+def test_columns_can_be_typed_for_a_file_that_shows_none(term):
+    """test_list_columns.py has the menus."""
+    term.is_on("sub/").press("T").shows("Put the cursor on the table")
+    term.says("a.txt", "match").press("jT").shows("Columns (path=KEY").press("path=x,md5=y", ENTER)
+    term.shows("Now with --columns path=x,md5=y").says("a.txt", "match")
+
+
 @key("K")
 def test_a_keyring_that_cannot_be_read(term):
     """test_finding.py checks signatures."""

@@ -300,7 +300,7 @@ bool parse_is_worthwhile(struct parse *parse, struct reader *text)
         parse->name = (struct sidecar_name){ 0 };
     parse->is_surely_control = parse->name.control == CONTROL_STRONG && control_has_marks(parse, head);
     return parse->name.control || has_marks_of_a_list(head) || control_has_marks(parse, head) ||
-           user_columns_may_be_in(parse, head);
+           user_columns_may_be_in(parse, head) || parse->options->is_survey;
 }
 
 static void read_text(struct parse *parse, struct reader *text)
@@ -442,6 +442,7 @@ void parsed_free(struct parsed *parsed)
 {
     buffer_free(&parsed->problem);
     buffer_free(&parsed->columns);
+    free(parsed->keys.items);
     free(parsed->entries.items);
     free(parsed->bare_numbers.items);
     free(parsed->unmatched.items);

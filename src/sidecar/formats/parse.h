@@ -90,6 +90,7 @@ struct parse {
     VECTOR(struct total) given;
     struct list_group object; /* whose record is being emitted */
     size_t object_depth;
+    size_t surveyed_records;
     bool has_open_entry;        /* a stanza has begun that will be an entry */
     bool has_place_for_entries; /* a header, or an array of files, which may be empty */
     bool is_paged;
@@ -253,6 +254,8 @@ struct user_column {
 };
 
 void user_columns_read(struct parse *parse);
+/* Adds the word that gives a column its role: "path", "md5". */
+void user_columns_describe_role(struct buffer *out, const struct column *column);
 bool user_columns_are_numbers(const struct parse *parse);
 /* NULL if the user did not name it. */
 const struct column *user_column_with_key(const struct parse *parse, struct span key);

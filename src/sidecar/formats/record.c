@@ -269,7 +269,8 @@ static size_t emit_group(const struct record_view *record, const char *group, st
         if (draft.digest_count)
             emit_with_digest(record, name, &draft);
         else if (name && draft.name.length && parse->out->damage_count == damage_before)
-            emit_without_digest(record, name, &draft, record_has_column(record, COLUMN_DIGEST, group),
+            emit_without_digest(record, name, &draft,
+                                name->column.user_column || record_has_column(record, COLUMN_DIGEST, group),
                                 is_counted);
         if (draft.digest_count && size && !size->column.vague && draft.size < 0)
             parse_unused(parse, "sizes that are not a whole number of bytes were not checked");
@@ -334,6 +335,8 @@ static size_t emit_groups(struct record_view *record)
 
 size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint32_t line, unsigned flags)
 {
+    if (parse->options->is_survey)
+        record_survey_keys(parse, fields, count);
     user_columns_take_precedence(parse, fields, count);
     record_pair_fields(parse, fields, count);
     struct record_view record = { .parse = parse,

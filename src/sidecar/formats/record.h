@@ -40,8 +40,10 @@ void record_take_counts(const struct record_view *record, const char *group, con
 /* Makes a total or a notice of a field that no entry used, if it is a count. */
 void record_report_unused_count(const struct record_view *record, const struct field *field);
 
-/* user_columns.c. Adds the keys that gave the record's entries to parsed.columns. */
+/* record_keys.c. Adds the keys that gave the record's entries to parsed.columns. */
 void record_note_columns(const struct record_view *record);
+/* Adds all keys to parsed.keys, and ends the parse after the first records. */
+void record_survey_keys(struct parse *parse, const struct field *fields, size_t count);
 
 /* record_unused.c. Makes mentions and notices of the fields that no entry used. */
 void record_report_unused_fields(const struct record_view *record);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DELIMITERS ",\t;|"
+
 static size_t count_role(const struct layout *layout, enum column_role role)
 {
     size_t count = 0;
@@ -125,9 +127,13 @@ static void read_header(struct parse *parse, const struct record *row, struct la
 static bool header_is_enough(const struct parse *parse, const struct layout *layout)
 {
     if (layout->needs == NEEDS_NOTHING) {
-        EACH (i, layout->columns)
-            if (layout->columns.items[i].role == COLUMN_NAME && !*layout->columns.items[i].qualifier)
+        EACH (i, layout->columns) {
+            const struct column *column = &layout->columns.items[i];
+            if (column->role == COLUMN_NAME && !*column->qualifier &&
+                (column->user_column ||
+                 (mentions_may_be_entries(parse) && !digest_lookalike(parse->head).length)))
                 return true;
+        }
         return false;
     }
     bool has_value =
@@ -285,7 +291,7 @@ void table_layout_free(struct layout *layout)
 static struct layout best_layout(struct parse *parse, enum header_need needs)
 {
     struct layout best = { 0 };
-    for (const char *delimiter = ",\t;|"; *delimiter && parse->text->line_end; delimiter++) {
+    for (const char *delimiter = DELIMITERS; *delimiter && parse->text->line_end; delimiter++) {
         if (span_index(parse->head, *delimiter) == parse->head.length)
             continue;
         struct layout layout = { .delimiter = *delimiter, .needs = needs };
@@ -298,14 +304,58 @@ static struct layout best_layout(struct parse *parse, enum header_need needs)
     return best;
 }
 
+static bool holds_only_words(const struct record *row)
+{
+    EACH (i, row->cells) {
+        struct span text = span_trim(row->cells.items[i].text);
+        if (span_number(text, &(int64_t){ 0 }) || file_name_is_unmistakable(text) ||
+            table_cell_is_digest(text))
+            return false;
+    }
+    return true;
+}
+
+/* For a survey of any table: it starts at the first of the widest rows that the next row is as wide as. */
+static struct layout widest_layout(struct parse *parse)
+{
+    struct layout best = { 0 };
+    struct record row = { 0 }, next = { 0 };
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        struct span rest = parse->head;
+        for (size_t above = 0;
+             above < TITLE_ROW_LIMIT && table_scan(rest, parse->head_is_all, *delimiter, &row) == SCAN_RECORD;
+             above++) {
+            rest = span_from(rest, row.raw.length + row.line_end.length);
+            bool is_last = table_scan(rest, parse->head_is_all, *delimiter, &next) != SCAN_RECORD;
+            if (row.cells.count <= (size_t)MAX(best.score, 1) || record_is_blank(&row) ||
+                is_gnu_line(row.raw, rest) || (is_last ? above : next.cells.count != row.cells.count))
+                continue;
+            bool is_header = holds_only_words(&row);
+            best.is_headless = false;
+            if (is_header)
+                read_header(parse, &row, &best);
+            else
+                table_layout_number_columns(parse, &best, row.cells.count);
+            best.delimiter = *delimiter;
+            best.score = (int)row.cells.count;
+            best.rows_above = above + is_header;
+        }
+    }
+    free(row.cells.items);
+    free(next.cells.items);
+    return best;
+}
+
 struct layout table_layout_find(struct parse *parse)
 {
     /* Counts come second, since a column of digests may show only from its values. */
     struct layout best = best_layout(parse, NEEDS_DIGESTS);
     if (!best.score && (control_is_likely(parse) || parse->name.naming < NAMED_SIDECAR))
         best = best_layout(parse, NEEDS_COUNTS);
-    if (!best.score && mentions_may_be_entries(parse) && !digest_lookalike(parse->head).length)
+    if (!best.score && (mentions_may_be_entries(parse) || parse->user_columns.count))
         best = best_layout(parse, NEEDS_NOTHING);
+    if (!best.score && parse->options->is_survey)
+        best = widest_layout(parse);
     if (best.columns.count <= COLUMN_LIMIT)
         number_repeated_columns(&best);
     return best;

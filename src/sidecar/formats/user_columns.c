@@ -1,13 +1,11 @@
-/* Columns in the form "path=File Name,size=Bytes,md5=Sum": those that the user names for lists whose keys the
- * vocabulary lacks, and those that a list turned out to be read by. */
+/* The columns that the user names, as in "path=File Name,size=Bytes,md5=Sum", for lists whose keys the
+ * vocabulary lacks. */
 #include "record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define USER_COLUMN_LIMIT 32
-#define NOTED_ENTRY_LIMIT 100 /* later ones seldom have other keys */
-#define NOTED_BYTES_LIMIT 400
 
 /* Any algorithm's name is a role too. */
 static const struct {
@@ -200,15 +198,30 @@ static bool is_role_given(const struct parse *parse, const struct field *fields,
     return false;
 }
 
+/* A document leaves out what a record lacks, so a path and any one digest will do. */
+static bool has_user_columns(const struct parse *parse, const struct field *fields, size_t count)
+{
+    unsigned wanted = 0, found = 0;
+    EACH (i, parse->user_columns)
+        wanted |=
+            parse->user_columns.items[i].key.length ? 1U << parse->user_columns.items[i].column.role : 0;
+    for (size_t i = 0; i < count; i++)
+        found |= fields[i].column.user_column ? 1U << fields[i].column.role : 0;
+    unsigned needed = wanted & (1U << COLUMN_NAME | 1U << COLUMN_DIGEST);
+    return found && (found & needed) == needed;
+}
+
 void user_columns_take_precedence(struct parse *parse, struct field *fields, size_t count)
 {
-    bool has_any = false;
-    for (size_t i = 0; parse->user_columns.count && i < count; i++) {
+    if (!parse->user_columns.count)
+        return;
+    for (size_t i = 0; i < count; i++)
         if (fields[i].column.user_column && !is_in_named_object(parse, &fields[i]))
             fields[i].column = column_of_word(parse, fields[i].key);
-        has_any |= fields[i].column.user_column != 0;
-    }
-    for (enum column_role role = COLUMN_NAME; has_any && role < COLUMN_FILE_COUNT; role++) {
+    bool has_them = has_user_columns(parse, fields, count);
+    for (size_t i = 0; i < count && !has_them; i++)
+        fields[i].column.user_column = 0;
+    for (enum column_role role = COLUMN_NAME; has_them && role < COLUMN_FILE_COUNT; role++) {
         if (!is_role_given(parse, fields, count, role))
             continue;
         /* A digest that is passed over still gets its notice. */
@@ -218,7 +231,7 @@ void user_columns_take_precedence(struct parse *parse, struct field *fields, siz
     }
 }
 
-static void describe_role(struct buffer *out, const struct column *column)
+void user_columns_describe_role(struct buffer *out, const struct column *column)
 {
     if (column->role == COLUMN_DIGEST && column->method.length && !column->etag) {
         buffer_text(out, method_name(column->method).text);
@@ -228,62 +241,4 @@ static void describe_role(struct buffer *out, const struct column *column)
         if (roles[i].column.role == column->role && roles[i].column.of_lines == column->of_lines &&
             roles[i].column.etag == column->etag)
             buffer_text(out, roles[i].word);
-}
-
-static void note_column(struct parsed *out, const struct field *field, enum column_role as)
-{
-    struct column column = field->column;
-    struct span key = span_to(span_trim(field->key), 60);
-    struct buffer item = { 0 };
-    column.role = as;
-    buffer_char(&item, ',');
-    describe_role(&item, &column);
-    buffer_char(&item, '=');
-    key = span_from(key, span_starts_nocase(key, NO_HEADING) && !field->depth ? strlen(NO_HEADING) : 0);
-    buffer_add(&item, key.at, key.length);
-    struct span all = span_of(buffer_string(&out->columns));
-    bool is_new = span_find(all, item.data + 1) == all.length;
-    if (key.length && item.data[1] != '=' && is_new && all.length < NOTED_BYTES_LIMIT)
-        buffer_text(&out->columns, item.data + !all.length);
-    buffer_free(&item);
-}
-
-static void note_columns_of_group(const struct record_view *record, const struct field *name,
-                                  bool is_only_name)
-{
-    struct parsed *out = record->parse->out;
-    if (name)
-        note_column(out, name, COLUMN_NAME);
-    for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        bool is_in_group = is_only_name || !strcmp(field->column.qualifier, name->column.qualifier);
-        if (is_in_group &&
-            (field->gave_size || field->gave_folder || (field->used && field->column.role != COLUMN_NAME)))
-            note_column(out, field, field->gave_folder ? COLUMN_FOLDER : field->column.role);
-    }
-}
-
-static bool gave_name(const struct field *field)
-{
-    return field->used && field->column.role == COLUMN_NAME && !field->gave_folder;
-}
-
-void record_note_columns(const struct record_view *record)
-{
-    struct parsed *out = record->parse->out;
-    size_t names = 0;
-    for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        names += gave_name(field);
-        out->has_user_columns |= field->column.user_column != 0;
-        out->declared |=
-            field->column.user_column && gave_name(field) && !user_columns_are_numbers(record->parse);
-    }
-    if (record->first_entry >= NOTED_ENTRY_LIMIT)
-        return;
-    for (size_t i = 0; i < record->count; i++)
-        if (gave_name(&record->fields[i]))
-            note_columns_of_group(record, &record->fields[i], names == 1);
-    if (!names)
-        note_columns_of_group(record, NULL, true);
 }

@@ -510,7 +510,8 @@ bool sidecar_is_convincing(const struct parsed *parsed)
 {
     if (parsed->needs_sizes && !any_entry_has_size(parsed))
         return false;
-    if (parsed->has_names_only || parsed->is_list_without_files || is_control_file(parsed))
+    if (parsed->has_names_only || parsed->is_list_without_files ||
+        (parsed->has_user_columns && parsed->declared) || is_control_file(parsed))
         return true;
     size_t count = 0, found = 0, plausible = 0;
     EACH (i, parsed->entries) {

@@ -4,6 +4,7 @@
 #include "../resend/resend.h"
 #include "../schedule.h"
 #include "bag.h"
+#include "description.h"
 #include "forms.h"
 #include "input.h"
 #include "relocations.h"
@@ -258,7 +259,7 @@ static void publish_list(struct request_state *request, struct load *load)
     node_path(&path, load->node, NULL);
     struct sidecar *sidecar = node_details_of(run, load->node)->sidecar = run_new_sidecar(run, path.data);
     buffer_free(&path);
-    sidecar->format = parsed->format ? parsed->format : "list";
+    description_keep(run, sidecar, parsed);
     sidecar->node = load->node;
     sidecar->is_signed = load->is_signed;
     sidecar->is_untrusted = load->untrusted;
@@ -365,6 +366,7 @@ static struct load load_for(struct run *run, struct folder_cache *cache, struct 
                      .no_counts = run->options.no_counts,
                      .size_bytes = node->size,
                      .encoding = run->options.encoding,
+                     .columns = run->options.columns,
                      .worth_finishing = finds_something },
     };
 }

@@ -30,7 +30,8 @@ void list_copy_parse(const struct run *run, struct tree *tree, const struct node
         return;
     const struct parse_options options = { .name = node_in_store(node)->name,
                                            .size_bytes = node->size,
-                                           .encoding = run->options.encoding };
+                                           .encoding = run->options.encoding,
+                                           .columns = run->options.columns };
     sidecar_parse(&file.stream, &options, parsed);
     file_close(&file);
 }

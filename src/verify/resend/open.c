@@ -13,6 +13,7 @@ static struct run_options options_for_survey(const struct run_options *options)
     return (struct run_options){ .tree = options->tree,
                                  .ignored_sidecars = options->ignored_sidecars,
                                  .encoding = options->encoding,
+                                 .columns = options->columns,
                                  .keyring = options->keyring,
                                  .jobs = options->jobs,
                                  .timeout_seconds = options->timeout_seconds,
