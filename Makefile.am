@@ -206,6 +206,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/counts.h \
 	src/sidecar/formats/delimited.c \
 	src/sidecar/formats/document.c \
+	src/sidecar/formats/file_records.c \
 	src/sidecar/formats/hadoop.c \
 	src/sidecar/formats/hashdeep.c \
 	src/sidecar/formats/json.c \
@@ -225,8 +226,11 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/mentions.c \
 	src/sidecar/formats/named.c \
 	src/sidecar/formats/named.h \
+	src/sidecar/formats/named_archives.c \
+	src/sidecar/formats/named_descriptors.c \
 	src/sidecar/formats/named_formats.c \
 	src/sidecar/formats/named_mhl.c \
+	src/sidecar/formats/named_storage.c \
 	src/sidecar/formats/parse.c \
 	src/sidecar/formats/parse.h \
 	src/sidecar/formats/record.c \

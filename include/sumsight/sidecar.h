@@ -94,6 +94,8 @@ enum entry_flag {
     ENTRY_ALTERNATIVE = 512,    /* from one of an ENA report's alternative download columns */
     ENTRY_MAY_BE_FOLDER = 1024, /* its record holds other records */
     ENTRY_OTHER_VERSION = 2048, /* an earlier or unpacked form of a file, which is never looked for */
+    ENTRY_KEPT_ELSEWHERE =
+        16384, /* doubtful, for a link or an archive's member; its column decides, whatever its name */
 };
 
 /* How the path of the file that was found differs from the listed one. Separators and Unicode forms do not

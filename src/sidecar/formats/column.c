@@ -42,11 +42,11 @@ static const struct {
 };
 
 /* Words that add nothing beside an algorithm's name. The first few also mean a digest by themselves. */
-static const char *const fillers[] = { "checksums", "checksum", "multihash", "hashes",  "hash",   "digests",
-                                       "digest",    "prfsumme", "sums",      "sum",     "value",  "hex",
-                                       "base64",    "b64",      "file",      "content", "object", "expected",
-                                       "xamz",      "xgoog",    "code" };
-enum { DIGEST_WORD_COUNT = 8 };
+static const char *const fillers[] = { "checksums", "checksum", "multihash", "hashes", "hash",    "digests",
+                                       "digest",    "prfsumme", "fixity",    "sums",   "sum",     "value",
+                                       "hex",       "base64",   "b64",       "file",   "content", "object",
+                                       "expected",  "xamz",     "xgoog",     "code",   "message" };
+enum { DIGEST_WORD_COUNT = 9 };
 
 static struct span strip_fillers(struct span text, bool *says_digest)
 {

@@ -28,6 +28,7 @@ struct place {
     struct column column;        /* of the key */
     bool key_is_name;
     bool in_array;
+    bool is_record; /* a named format says that it is a file's record */
     size_t depth;
     uint32_t line;
 };
@@ -268,10 +269,63 @@ static bool is_counted_file(struct walk *walk, const struct place *place, size_t
            (json_object_size(above) > 64 || !has_digest_key(walk, above));
 }
 
+/* S3's checksum of a multipart upload may be one of its parts' checksums, with nothing in it to show that. */
+static void set_aside_composite_digests(struct walk *walk, const struct place *place, size_t first)
+{
+    bool is_composite = false;
+    for (size_t i = first; i < walk->fields.count; i++) {
+        const struct field *field = &walk->fields.items[i];
+        is_composite |= field->column.role == COLUMN_ALGORITHM && field->depth == place->depth + 1 &&
+                        span_equals_nocase(span_trim(field->value), "composite");
+    }
+    for (size_t i = first; is_composite && i < walk->fields.count; i++) {
+        struct field *field = &walk->fields.items[i];
+        bool is_s3_checksum = !field->column.etag && field->column.method.algorithm != ALG_MD5;
+        if (field->column.role == COLUMN_DIGEST && is_s3_checksum && field->value.length) {
+            field->value = span_of("");
+            parse_unused(walk->parse, "checksums of a multipart upload's checksums were not checked");
+        }
+    }
+}
+
+/* The text of a member that names a folder; empty if there is none. */
+static struct span folder_in(struct walk *walk, json_t *object, struct span *folder_key)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        *folder_key = span_of(key);
+        struct column column = column_of(walk->parse, *folder_key);
+        if (column.role == COLUMN_FOLDER && json_is_string(value) && tree_text(value).length)
+            return tree_text(value);
+    }
+    return span_of("");
+}
+
+/* In {"folder": f, "files": [...]} the files are in that folder. At the top of a document, though, such a
+ * field mostly says where the list was made. */
+static void inherit_folder(struct walk *walk, const struct place *place, size_t first)
+{
+    if (has_role(walk, first, COLUMN_FOLDER))
+        return;
+    for (const struct place *above = place->parent; above->depth > 1 || above->in_array;
+         above = above->parent) {
+        struct place at = *place;
+        struct span folder =
+            json_object_size(above->object) > 64 ? span_of("") : folder_in(walk, above->object, &at.key);
+        if (folder.length) {
+            push(walk, &at, column_of(walk->parse, at.key), folder);
+            return;
+        }
+    }
+}
+
 /* Decides whether an object is a record, or a part of its parent's. */
 static void close_object(struct walk *walk, const struct place *place, size_t first, bool holds_records)
 {
     struct field *fields = walk->fields.items + first;
+    set_aside_composite_digests(walk, place, first);
     record_apply_algorithm(walk->parse, fields, walk->fields.count - first, place->line);
     bool has_digest = has_role(walk, first, COLUMN_DIGEST), has_size = has_role(walk, first, COLUMN_SIZE);
     bool has_count = has_role(walk, first, COLUMN_RECORD_COUNT);
@@ -290,11 +344,12 @@ static void close_object(struct walk *walk, const struct place *place, size_t fi
     } else if (place->key_is_name && !has_name && !holds_records) {
         mention_key(walk, place, MENTION_FILE);
     }
+    if (has_name && !holds_records && (has_digest || place->in_array))
+        inherit_folder(walk, place, first);
     /* With a blank digest, the mapper makes an entry of the name. */
-    if (has_name && !has_digest && !holds_records && (place->in_array || place->key_is_name) &&
-        named_format_has_flag(walk->parse, FORMAT_DIGESTS_OPTIONAL))
+    if (place->is_record && has_name && !has_digest && !holds_records)
         push(walk, place, (struct column){ .role = COLUMN_DIGEST }, span_of(""));
-    bool stands_alone = place->in_array || place->key_is_name || !place->depth;
+    bool stands_alone = place->is_record || place->in_array || place->key_is_name || !place->depth;
     walk->parse->object_depth = place->depth;
     if ((has_name && (has_digest || is_counted_file(walk, place, first))) || holds_records ||
         (stands_alone && (has_name || place->column.role != COLUMN_DIGEST)))
@@ -303,15 +358,27 @@ static void close_object(struct walk *walk, const struct place *place, size_t fi
                  (place->depth ? RECORD_IS_INNER : 0));
 }
 
+/* In {"path": p, "hashes": {"md5": m, "dropbox": d}} every key under "hashes" is an algorithm. */
+static bool is_set_of_hashes(struct walk *walk, const struct place *place)
+{
+    if (place->column.role != COLUMN_DIGEST || place->column.method.algorithm ||
+        json_object_size(place->object) > 64 || json_object_size(place->parent->object) > 64)
+        return false;
+    return has_digest_key(walk, place->object) &&
+           (place->parent->key_is_name || names_a_file(walk, place->parent->object));
+}
+
 /* A key with no extension names a file only where keys are expected to: under "files" or "md5", or at the
  * top of a checksums.json. */
-static bool is_file_key(const struct walk *walk, const struct place *place, const json_t *value)
+static bool is_file_key(struct walk *walk, const struct place *place, const json_t *value)
 {
     const struct place *parent = place->parent;
     if (file_name_is_plausible(place->key) || span_index(place->key, '/') < place->key.length)
         return true;
     if (place->column.role != COLUMN_OTHER || span_among_nocase(place->key, "value " DOCUMENT_TEXT_KEY) ||
         parent->in_array)
+        return false;
+    if (parent->depth && is_set_of_hashes(walk, parent))
         return false;
     if (parent->depth)
         return span_among_nocase(parent->key, FILE_MAP_KEYS) || parent->column.method.algorithm;
@@ -355,10 +422,36 @@ static bool is_annotation(const char *key, const json_t *value)
     return json_is_integer(value) || !strcmp(key, DOCUMENT_KEY_LINES_KEY) || !strcmp(key, "@context");
 }
 
+/* False if the member is not to be read. A key that the user named means what the user said. */
+static bool place_member(struct walk *walk, const struct place *object, const struct key_path *path,
+                         const json_t *value, struct place *member)
+{
+    const struct named_format *format = walk->parse->format;
+    if (format && column_of(walk->parse, path->key).user_column)
+        format = NULL;
+    if (named_format_skips(format, path))
+        return false;
+    *member = (struct place){ .parent = object,
+                              .path = path,
+                              .key = named_format_key(format, path),
+                              .depth = object->depth + 1,
+                              .line = object->line };
+    member->column = column_of(walk->parse, member->key);
+    member->key_is_name = is_file_key(walk, member, value);
+    if (member->key_is_name)
+        member->column = (struct column){ 0 };
+    return true;
+}
+
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
 {
     struct place place = *outer;
     place.line = tree_line(object) ? tree_line(object) : outer->line;
+    place.is_record = named_format_has_records_at(walk->parse->format, place.path);
+    if (place.is_record && named_format_is_former(walk->parse, object)) {
+        parse_unused(walk->parse, "earlier and deleted versions of objects were not checked");
+        return;
+    }
     const json_t *key_lines = json_object_get(object, DOCUMENT_KEY_LINES_KEY);
     place.object = object;
     size_t first = walk->fields.count;
@@ -368,20 +461,12 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     json_object_foreach(object, key, value)
     {
         struct key_path path = { place.path, span_of(key) };
+        struct place inner;
         if (walk->parse->stopped || is_annotation(key, value) ||
-            named_format_skips(walk->parse->format, &path))
+            !place_member(walk, &place, &path, value, &inner))
             continue;
-        struct place inner = { .parent = &place,
-                               .path = &path,
-                               .key = named_format_key(walk->parse->format, &path),
-                               .depth = place.depth + 1,
-                               .line = place.line };
         if (json_is_integer(json_object_get(key_lines, key)))
             inner.line = (uint32_t)json_integer_value(json_object_get(key_lines, key));
-        inner.column = column_of(walk->parse, inner.key);
-        inner.key_is_name = is_file_key(walk, &inner, value);
-        if (inner.key_is_name)
-            inner.column = (struct column){ 0 };
         if (place.depth <= 1 && !place.in_array && !json_is_number(value))
             walk->parse->has_more_pages |= says_more_pages(inner.key, value);
         struct list_range member = { .from = list_position_now(walk->parse) };
@@ -396,6 +481,8 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     group.all.to = list_position_now(walk->parse);
     walk->parse->object = group;
     close_object(walk, &place, first, entries_in(group.all));
+    if (place.is_record)
+        file_record_flag_entries(walk->parse, object, group.all.from.entries);
 }
 
 /* ["a.csv", 812, digest] */
@@ -467,19 +554,6 @@ static void walk_from_top(struct parse *parse, json_t *root, uint32_t line)
     arena_free(&walk.numbers);
 }
 
-static void apply_format_flags(struct parse *parse, struct list_position from)
-{
-    struct parsed *out = parse->out;
-    if (named_format_has_flag(parse, FORMAT_URL_ENCODED)) {
-        for (size_t i = from.entries; i < out->entries.count; i++)
-            out->entries.items[i].flags |= ENTRY_URL;
-        for (size_t i = from.mentions; i < parse->mentions.count; i++)
-            parse->mentions.items[i].flags |= ENTRY_URL;
-    }
-    out->declared |=
-        named_format_has_flag(parse, FORMAT_ALWAYS_LIST) && (out->entries.count || out->damage_count);
-}
-
 void document_walk(struct parse *parse, json_t *root, uint32_t line)
 {
     struct list_position from = list_position_now(parse);
@@ -490,5 +564,5 @@ void document_walk(struct parse *parse, json_t *root, uint32_t line)
     if (parse->format && parse->format->reshape)
         parse->format->reshape(parse, root);
     walk_from_top(parse, root, line);
-    apply_format_flags(parse, from);
+    named_format_apply_flags(parse, from);
 }

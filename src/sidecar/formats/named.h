@@ -9,23 +9,27 @@
 #include "parse.h"
 
 enum named_format_flag {
-    FORMAT_DIGESTS_OPTIONAL = 1, /* a name alone is an entry, and a document with no entries is data */
+    FORMAT_DIGESTS_OPTIONAL = 1, /* names alone make it a list, and with no entries it is data */
     FORMAT_URL_ENCODED = 2,      /* names may be percent-encoded */
-    FORMAT_ALWAYS_LIST = 4,      /* if it has entries, it is a list even if none of its files came */
+    FORMAT_ALWAYS_LIST = 4,      /* it is a list even if none of its files came */
 };
 
 /* The lists in it have single spaces between their members. Only `name` and `marks` are required. */
 struct named_format {
     const char *name; /* for people */
-    /* Exact text near the start, for which a file is parsed though no digest is in sight. Every file that
-     * starts like a document is searched for it, so give one only if digests may be absent or come late. */
+    /* Exact text near the start, for which a file is parsed though no digest is in sight. It starts with <
+     * for XML or a quote for JSON. Every such file is searched for it, so give one only if digests may be
+     * absent or come late. */
     const char *head_mark;
-    /* Key paths from the top, which must all exist. "path=text" must also hold that text, and "a|b" is
-     * either. "#xmlns" has the namespaces that an XML document declares. */
+    /* Key paths from the top, which must all lead to a value that is not null or blank. "path=text" must
+     * also hold that text, "!path" must not, and "a|b" is either. "#xmlns" has the namespaces that an XML
+     * document declares, and "#name" is the file's own name. */
     const char *marks;
-    /* These two match the end of a value's path, or the whole path if they start with a slash. */
+    /* These three match the end of a value's path, or the whole path if they start with a slash. */
     const char *skipped; /* what is under them is not read */
     const char *renamed; /* "lfs/oid=sha256" is read as if its key were sha256 */
+    const char *records; /* each object there is a file's record, and an entry even if it has no digest */
+    const char *former;  /* the marks of such a record that is of an earlier or deleted version */
     unsigned flags;
     /* Changes the tree in place before it is read, where the lists above cannot say it. It may also call
      * parse_damage, parse_unused or parse_emit. */
@@ -47,9 +51,13 @@ void named_format_recognise(struct parse *parse, json_t *root);
 bool named_format_skips(const struct named_format *format, const struct key_path *path);
 /* The key that the value is read under: the format's word for it, or else its own. */
 struct span named_format_key(const struct named_format *format, const struct key_path *path);
+bool named_format_has_records_at(const struct named_format *format, const struct key_path *path);
+bool named_format_is_former(struct parse *parse, json_t *record);
 /* A quick test on the first bytes of any file. */
 bool named_format_marks_head(struct span head);
 bool named_format_has_flag(const struct parse *parse, enum named_format_flag flag);
+/* For what a document has added to the list since `from`. */
+void named_format_apply_flags(struct parse *parse, struct list_position from);
 
 /* tree.c: for building and reshaping documents. Allocation succeeds or exits. */
 
@@ -76,8 +84,51 @@ json_t *tree_item(json_t *value, size_t index);
  * change the value's members, but not its parents'. */
 typedef void tree_visit_fn(void *context, json_t *value);
 void tree_each(json_t *root, struct span path, tree_visit_fn *visit, void *context);
+/* The same for the values under any of the keys, at any depth, but not within one another. */
+void tree_search(json_t *root, const char *keys, tree_visit_fn *visit, void *context);
+
+/* file_records.c: a reshape function may gather plain records in an array, and have only those read. */
+
+#define DOCUMENT_FILES_KEY "#files"
+#define DOCUMENT_OPTIONAL_KEY "#optional"
+#define DOCUMENT_ALTERNATIVE_KEY "#alternative"
+
+/* These add a record to `files`, on the line of `source`. Its name, unless that is empty, is under "path". */
+json_t *file_record_new(json_t *files, const json_t *source, struct span name) NEVER_NULL;
+json_t *file_record_new_in(json_t *files, const json_t *source, struct span folder,
+                           struct span name) NEVER_NULL;
+/* Copies the members that have those keys, and all digests and algorithms. */
+void file_record_copy(struct parse *parse, json_t *record, json_t *source, const char *keys);
+/* `value` may be NULL. */
+void file_record_copy_as(json_t *record, const char *key, json_t *value);
+/* Its file need not be delivered, and is a notice if absent; but it is missing if another of its group is
+ * here. An empty `group` is none. */
+void file_record_set_optional(struct parse *parse, json_t *record, struct span group);
+/* A link is such a file, in the group of all links. */
+void file_record_set_optional_if_remote(struct parse *parse, json_t *record);
+/* It is one form of a file that is delivered in either. */
+void file_record_set_alternative(struct parse *parse, json_t *record, const char *form);
+/* Passes those marks on to the entries that were made from the record. */
+void file_record_flag_entries(struct parse *parse, const json_t *record, size_t first_entry);
+/* Takes over the reference to `files`. */
+void tree_replace_by_files(json_t *root, json_t *files);
 
 /* The formats' reshape functions. */
+void croissant_reshape(struct parse *parse, json_t *root);
+void dataverse_reshape(struct parse *parse, json_t *root);
+void dvc_reshape(struct parse *parse, json_t *root);
+void dynamodb_summary_reshape(struct parse *parse, json_t *root);
+void frictionless_reshape(struct parse *parse, json_t *root);
+void hugging_face_reshape(struct parse *parse, json_t *root);
+void metalink_reshape(struct parse *parse, json_t *root);
+void mets_reshape(struct parse *parse, json_t *root);
+void pds_reshape(struct parse *parse, json_t *root);
+void premis_reshape(struct parse *parse, json_t *root);
+void rclone_reshape(struct parse *parse, json_t *root);
+void redshift_reshape(struct parse *parse, json_t *root);
+void report_reshape(struct parse *parse, json_t *root);
+void ro_crate_reshape(struct parse *parse, json_t *root);
+void s3_object_reshape(struct parse *parse, json_t *root);
 void mhl_reshape(struct parse *parse, json_t *root);
 
 #endif

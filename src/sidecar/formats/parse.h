@@ -83,7 +83,7 @@ struct parse {
     bool mostly_prose;
     bool is_surely_control;            /* by both its name and its first bytes */
     const struct named_format *format; /* of the last document, or NULL; see named.h */
-    size_t unnamed_documents;          /* how many in a row had none */
+    uint64_t keys_of_no_format;        /* a fingerprint of the last that had none */
     bool has_more_pages;               /* the last document says that it is one page of a longer listing */
 
     /* The list's own totals, and what is needed to place them; see totals.h. */

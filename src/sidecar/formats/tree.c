@@ -113,3 +113,18 @@ void tree_each(json_t *root, struct span path, tree_visit_fn *visit, void *conte
             visit(context, tree_item(root, i));
     }
 }
+
+void tree_search(json_t *root, const char *keys, tree_visit_fn *visit, void *context)
+{
+    for (size_t i = 0; i < json_array_size(root); i++)
+        tree_search(json_array_get(root, i), keys, visit, context);
+    const char *key;
+    json_t *member;
+    json_object_foreach(root, key, member)
+    {
+        if (span_among_nocase(span_of(key), keys))
+            tree_each(member, span_of(""), visit, context);
+        else
+            tree_search(member, keys, visit, context);
+    }
+}

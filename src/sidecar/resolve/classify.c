@@ -199,7 +199,8 @@ static enum entry_class classify_entry(struct resolver *resolver, const struct c
         return make_notice(resolver, entry, &not_fetched);
     bool column_is_delivered =
         entry->column && present->column[entry->column] && entry->outcome == LOOKUP_NOT_FOUND &&
-        file_name_is_unmistakable(span_of(entry->name)) && !entry_name_looks_absolute(span_of(entry->name));
+        (entry->flags & ENTRY_KEPT_ELSEWHERE || (file_name_is_unmistakable(span_of(entry->name)) &&
+                                                 !entry_name_looks_absolute(span_of(entry->name))));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
         return make_notice(resolver, entry, &not_found);
     struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry);

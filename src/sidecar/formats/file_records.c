@@ -1,0 +1,97 @@
+/* Building plain records of files, for the reshape functions of named formats. */
+#include "named.h"
+
+json_t *file_record_new_in(json_t *files, const json_t *source, struct span folder, struct span name)
+{
+    json_t *record = tree_checked(json_object());
+    tree_append(files, record);
+    if (tree_line(source))
+        tree_set(record, DOCUMENT_LINE_KEY, tree_checked(json_integer(tree_line(source))));
+    if (!name.length)
+        return record;
+    struct buffer path = { 0 };
+    if (folder.length && !span_equals_nocase(folder, ".") && !entry_name_looks_absolute(name)) {
+        buffer_add(&path, folder.at, folder.length);
+        buffer_text(&path, span_ends_nocase(folder, "/") ? "" : "/");
+    }
+    buffer_add(&path, name.at, name.length);
+    tree_set(record, "path", tree_string((struct span){ path.data, path.length }));
+    buffer_free(&path);
+    return record;
+}
+
+json_t *file_record_new(json_t *files, const json_t *source, struct span name)
+{
+    return file_record_new_in(files, source, span_of(""), name);
+}
+
+void file_record_copy_as(json_t *record, const char *key, json_t *value)
+{
+    if (value)
+        tree_set(record, key, json_incref(value));
+}
+
+void file_record_copy(struct parse *parse, json_t *record, json_t *source, const char *keys)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(source, key, value)
+    {
+        struct column column = column_of(parse, span_of(key));
+        if (column.role == COLUMN_DIGEST || (column.role == COLUMN_ALGORITHM && !column.vague) ||
+            column.user_column || span_among_nocase(span_of(key), keys))
+            file_record_copy_as(record, key, value);
+    }
+}
+
+static void set_group(struct parse *parse, json_t *record, const char *key, struct span group)
+{
+    json_int_t number = group.length ? origin_of(parse, span_of(key), group)->number : 0;
+    tree_set(record, key, tree_checked(json_integer(number)));
+}
+
+void file_record_set_optional(struct parse *parse, json_t *record, struct span group)
+{
+    set_group(parse, record, DOCUMENT_OPTIONAL_KEY, group);
+}
+
+void file_record_set_optional_if_remote(struct parse *parse, json_t *record)
+{
+    struct span name = tree_text_at(record, "path");
+    if (entry_name_has_scheme(name) && !span_starts_nocase(name, "file:"))
+        file_record_set_optional(parse, record, span_of("remote"));
+}
+
+void file_record_set_alternative(struct parse *parse, json_t *record, const char *form)
+{
+    set_group(parse, record, DOCUMENT_ALTERNATIVE_KEY, span_of(form));
+}
+
+void file_record_flag_entries(struct parse *parse, const json_t *record, size_t first_entry)
+{
+    const json_t *optional = json_object_get(record, DOCUMENT_OPTIONAL_KEY);
+    const json_t *alternative = json_object_get(record, DOCUMENT_ALTERNATIVE_KEY);
+    for (size_t i = first_entry; (optional || alternative) && i < parse->out->entries.count; i++) {
+        struct entry *entry = &parse->out->entries.items[i];
+        if (json_is_integer(optional)) {
+            entry->flags |= ENTRY_DOUBTFUL | ENTRY_KEPT_ELSEWHERE;
+            entry->column = (uint8_t)json_integer_value(optional);
+        } else if (json_is_integer(alternative)) {
+            entry->flags |= ENTRY_ALTERNATIVE;
+            entry->group = (uint8_t)json_integer_value(alternative);
+        }
+    }
+}
+
+void tree_replace_by_files(json_t *root, json_t *files)
+{
+    json_object_clear(root);
+    json_array_clear(root);
+    if (json_is_object(root)) {
+        tree_set(root, DOCUMENT_FILES_KEY, files);
+        return;
+    }
+    json_t *holder = tree_checked(json_object());
+    tree_set(holder, DOCUMENT_FILES_KEY, files);
+    tree_append(root, holder);
+}

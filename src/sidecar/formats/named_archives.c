@@ -1,0 +1,175 @@
+/* XML that archives and download sites write: Metalink, PDS4 labels, and PREMIS, alone or inside METS. */
+#include "named.h"
+
+/* The parts of a reshape that tree_each and tree_find pass on. */
+struct reshape {
+    struct parse *parse;
+    json_t *files;
+    struct map locations; /* in METS: the id of a section -> the FLocat of the file that it describes */
+};
+
+/* Version 3 has the hashes in <verification>. Those in <pieces> are of other bytes. */
+static void add_metalink_file(void *context, json_t *listed)
+{
+    struct reshape *reshape = context;
+    json_t *file = file_record_new(reshape->files, listed, tree_text_at(listed, "name"));
+    json_t *holder = json_object_get(listed, "verification");
+    holder = holder ? holder : listed;
+    json_t *hashes = json_object_get(holder, "hash");
+    file_record_copy_as(file, "size", json_object_get(listed, "size"));
+    for (size_t i = 0; i < tree_count(hashes); i++) {
+        json_t *hash = tree_item(hashes, i);
+        struct span type = tree_text_at(hash, "type");
+        if (!type.length || method_parse(type, &(struct method){ 0 }))
+            tree_attach(file, "hash", json_incref(hash));
+    }
+    if (!json_object_get(file, "hash") && (hashes || json_object_get(holder, "pieces")))
+        parse_unused(reshape->parse, "digests of pieces, and of unknown algorithms, were not checked");
+}
+
+void metalink_reshape(struct parse *parse, json_t *root)
+{
+    struct reshape reshape = { parse, tree_checked(json_array()) };
+    tree_each(root, span_of("metalink/file"), add_metalink_file, &reshape);
+    tree_each(root, span_of("metalink/files/file"), add_metalink_file, &reshape);
+    tree_replace_by_files(root, reshape.files);
+}
+
+/* Its <records> may be the fixed-length records of a binary file, so they are not counted. */
+static void add_pds_file(void *context, json_t *listed)
+{
+    struct reshape *reshape = context;
+    json_t *file = file_record_new_in(reshape->files, listed, tree_text_at(listed, "directory_path_name"),
+                                      tree_text_at(listed, "file_name"));
+    file_record_copy(reshape->parse, file, listed, "file_size");
+}
+
+void pds_reshape(struct parse *parse, json_t *root)
+{
+    struct reshape reshape = { parse, tree_checked(json_array()) };
+    tree_search(root, "File Document_File", add_pds_file, &reshape);
+    tree_replace_by_files(root, reshape.files);
+}
+
+/* A packed or encrypted file has characteristics for each layer. The highest is the file as it is stored. */
+static json_t *stored_characteristics(json_t *object)
+{
+    json_t *layers = json_object_get(object, "objectCharacteristics"), *stored = NULL;
+    int64_t highest = -1;
+    for (size_t i = 0; i < tree_count(layers); i++) {
+        int64_t level = MAX(whole_number_parse(tree_text_at(tree_item(layers, i), "compositionLevel")), 0);
+        if (level > highest) {
+            highest = level;
+            stored = tree_item(layers, i);
+        }
+    }
+    return stored;
+}
+
+static void keep_first_file_name(void *context, json_t *value)
+{
+    struct span *name = context;
+    if (!name->length && file_name_is_unmistakable(tree_text(value)) &&
+        !span_starts_nocase(tree_text(value), "urn:"))
+        *name = tree_text(value);
+}
+
+/* Where the file is now, or else what it was called, or else an identifier that is a file's name. */
+static struct span premis_name(json_t *object)
+{
+    struct span name = span_of("");
+    tree_each(object, span_of("storage/contentLocation/contentLocationValue"), keep_first_file_name, &name);
+    if (!name.length)
+        name = tree_text_at(object, "originalName");
+    tree_each(object, span_of("objectIdentifier/objectIdentifierValue"), keep_first_file_name, &name);
+    /* Archivematica starts with a variable, as in %transferDirectory%objects/a.tif. */
+    size_t variable_end = span_find(name, "Directory%");
+    return name.length && name.at[0] == '%' && variable_end < name.length
+               ? span_from(name, variable_end + sizeof "Directory%" - 1)
+               : name;
+}
+
+static void add_fixity(json_t *file, json_t *fixity)
+{
+    json_t *checksum = tree_checked(json_object());
+    tree_set(checksum, "algorithm", tree_string(tree_text_at(fixity, "messageDigestAlgorithm")));
+    tree_set(checksum, "value", tree_string(tree_text_at(fixity, "messageDigest")));
+    tree_attach(file, "checksum", checksum);
+}
+
+struct premis_section {
+    struct reshape *reshape;
+    struct span location; /* from METS, or empty */
+};
+
+/* Other objects are representations, intellectual entities, and bitstreams within files. */
+static void add_premis_object(void *context, json_t *object)
+{
+    const struct premis_section *section = context;
+    struct span type =
+        tree_text_at(object, json_object_get(object, "objectCategory") ? "objectCategory" : "type");
+    json_t *stored = stored_characteristics(object), *fixities = json_object_get(stored, "fixity");
+    if (type.length ? !span_ends_nocase(type, "file") : !stored)
+        return;
+    json_t *file = file_record_new(section->reshape->files, object,
+                                   section->location.length ? section->location : premis_name(object));
+    file_record_copy_as(file, "size", json_object_get(stored, "size"));
+    for (size_t i = 0; i < tree_count(fixities); i++)
+        add_fixity(file, tree_item(fixities, i));
+}
+
+void premis_reshape(struct parse *parse, json_t *root)
+{
+    struct reshape reshape = { parse, tree_checked(json_array()) };
+    tree_search(root, "object", add_premis_object, &(struct premis_section){ &reshape, span_of("") });
+    tree_replace_by_files(root, reshape.files);
+}
+
+/* A <file> has its place in <FLocat>, and an <mdRef> has its own. */
+static void add_mets_file(void *context, json_t *listed)
+{
+    struct reshape *reshape = context;
+    json_t *location = json_object_get(listed, "FLocat");
+    location = location ? tree_item(location, 0) : listed;
+    struct span name = tree_text_at(location, json_object_get(location, "href") ? "href" : "LOCREF");
+    tree_each(listed, span_of("file"), add_mets_file, reshape);
+    if (!name.length)
+        return;
+    json_t *file = file_record_new(reshape->files, listed, name);
+    file_record_copy(reshape->parse, file, listed, "SIZE");
+    file_record_copy_as(file, "algorithm", json_object_get(listed, "CHECKSUMTYPE"));
+    file_record_set_optional_if_remote(reshape->parse, file);
+    if (location == listed && !json_object_get(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
+        file_record_set_optional(reshape->parse, file, span_of(""));
+    struct span ids = tree_text_at(listed, json_object_get(listed, "ADMID") ? "ADMID" : "MDID");
+    for (struct span id; (id = span_word(&ids)).length;)
+        *map_put(&reshape->locations, id.at, id.length) = file;
+}
+
+/* A file may have been renamed since PREMIS noted its original name, so METS says where it is. */
+static void add_mets_section(struct reshape *reshape, json_t *element, struct span location)
+{
+    struct span id = tree_text_at(element, "ID");
+    json_t *file = id.length ? map_get(&reshape->locations, id.at, id.length) : NULL, *member;
+    struct premis_section section = { reshape, file ? tree_text_at(file, "path") : location };
+    const char *key;
+    json_object_foreach(element, key, member)
+    {
+        for (size_t i = 0; span_among_nocase(span_of(key), "amdSec techMD digiprovMD mdSec mdGrp md") &&
+                           i < tree_count(member);
+             i++)
+            add_mets_section(reshape, tree_item(member, i), section.location);
+    }
+    tree_search(json_object_get(element, "mdWrap"), "object", add_premis_object, &section);
+}
+
+void mets_reshape(struct parse *parse, json_t *root)
+{
+    struct reshape reshape = { parse, tree_checked(json_array()) };
+    json_t *mets = tree_get(root, span_of("mets"));
+    tree_search(json_object_get(mets, "fileSec"), "file", add_mets_file, &reshape);
+    tree_search(mets, "mdRef", add_mets_file, &reshape);
+    add_mets_section(&reshape, mets, span_of(""));
+    map_free(&reshape.locations);
+    tree_replace_by_files(root, reshape.files);
+}

@@ -1,0 +1,240 @@
+/* Descriptors of datasets: Frictionless, Croissant, RO-Crate and Dataverse. */
+#include "named.h"
+
+/* The hash and size of a resource in several parts are of the parts joined. */
+static void add_parts(struct parse *parse, json_t *resource, json_t *paths, json_t *files)
+{
+    if (tree_text_at(resource, "hash").length || json_object_get(resource, "stats"))
+        parse_unused(parse, "the digests of resources in several parts were not checked");
+    for (size_t i = 0; i < tree_count(paths); i++) {
+        json_t *part = file_record_new(files, resource, tree_text(tree_item(paths, i)));
+        file_record_set_optional_if_remote(parse, part);
+    }
+}
+
+static void add_resource(struct parse *parse, json_t *resource, json_t *files)
+{
+    json_t *path = json_object_get(resource, "path"), *more = json_object_get(resource, "extrapaths");
+    if (!tree_count(path) || json_is_null(path))
+        path = json_object_get(resource, "url");
+    if (tree_count(path) + json_array_size(more) > 1) {
+        add_parts(parse, resource, path, files);
+        add_parts(parse, resource, more, files);
+        return;
+    }
+    struct span name = tree_text(tree_item(path, 0));
+    if (!name.length && json_object_get(resource, "data")) /* it is inline */
+        return;
+    json_t *file = file_record_new(files, resource, name);
+    file_record_set_optional_if_remote(parse, file);
+    file_record_copy(parse, file, resource, name.length ? "bytes rows hashing stats" : "name bytes");
+}
+
+void frictionless_reshape(struct parse *parse, json_t *root)
+{
+    json_t *resources = json_object_get(root, "resources"), *files = tree_checked(json_array());
+    resources = resources ? resources : root;
+    for (size_t i = 0; i < tree_count(resources); i++)
+        add_resource(parse, tree_item(resources, i), files);
+    tree_replace_by_files(root, files);
+}
+
+/* JSON-LD may give a term with or without a prefix, or as a whole address. */
+static struct span term_of(struct span text)
+{
+    size_t start = text.length;
+    while (start && text.at[start - 1] != ':' && text.at[start - 1] != '/')
+        start--;
+    return span_from(text, start);
+}
+
+static json_t *property(json_t *node, const char *term)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(node, key, value)
+    {
+        if (span_equals_nocase(term_of(span_of(key)), term))
+            return value;
+    }
+    return NULL;
+}
+
+/* The first value, which may be text, {"@id": text} or {"@value": text}. */
+static struct span property_text(json_t *node, const char *term)
+{
+    json_t *value = tree_item(property(node, term), 0);
+    return json_is_object(value) ? tree_text_at(value, json_object_get(value, "@id") ? "@id" : "@value")
+                                 : tree_text(value);
+}
+
+static bool has_type(json_t *node, const char *terms)
+{
+    json_t *types = json_object_get(node, "@type");
+    for (size_t i = 0; i < tree_count(types); i++)
+        if (span_among_nocase(term_of(tree_text(tree_item(types, i))), terms))
+            return true;
+    return false;
+}
+
+/* Croissant's validator demands a sha256 or md5, so publishers who have none write "main" or a link there,
+ * and some write an MD5 under sha256. Returns whether there is a digest, if only a spoiled one. */
+static bool add_croissant_digest(struct parse *parse, json_t *file, json_t *object, const char *key)
+{
+    struct span text = property_text(object, key);
+    struct parsed_digest digest;
+    if (!digest_lookalike(text).length || entry_name_has_scheme(text)) {
+        if (text.length)
+            parse_unused(parse, "placeholders in the place of digests were not checked");
+        return false;
+    }
+    bool is_md5 =
+        digest_parse(text, method_of(ALG_MD5), &digest) && digest.digest.method.algorithm == ALG_MD5;
+    tree_attach(file, is_md5 ? "md5" : key, tree_string(text));
+    return true;
+}
+
+static void add_file_object(struct parse *parse, json_t *object, json_t *files)
+{
+    struct span name = property_text(object, "contentUrl");
+    /* A FileSet is a pattern, and a repository is no file. */
+    if (has_type(object, "FileSet") || span_starts_nocase(property_text(object, "encodingFormat"), "git+"))
+        return;
+    json_t *file = file_record_new(files, object, name.length ? name : property_text(object, "name"));
+    bool has_digest = add_croissant_digest(parse, file, object, "sha256");
+    has_digest |= add_croissant_digest(parse, file, object, "md5");
+    /* The size is text for people, which no tool checks, and is often copied from another file. */
+    if (!has_digest)
+        file_record_copy_as(file, "size", property(object, "contentSize"));
+    json_t *container = property(object, "containedIn");
+    if (tree_count(container) && !json_is_null(container)) /* an archive, which may have been unpacked */
+        file_record_set_optional(parse, file, property_text(object, "containedIn"));
+    else if (!name.length)
+        file_record_set_optional(parse, file, span_of(""));
+    else
+        file_record_set_optional_if_remote(parse, file);
+}
+
+void croissant_reshape(struct parse *parse, json_t *root)
+{
+    json_t *distribution = property(root, "distribution"), *files = tree_checked(json_array());
+    json_t *graph = json_object_get(root, "@graph");
+    for (size_t i = 0; i < tree_count(distribution); i++)
+        add_file_object(parse, tree_item(distribution, i), files);
+    for (size_t i = 0; i < tree_count(graph); i++)
+        if (has_type(tree_item(graph, i), "FileObject"))
+            add_file_object(parse, tree_item(graph, i), files);
+    tree_replace_by_files(root, files);
+}
+
+static bool has_digest_property(struct parse *parse, json_t *entity)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(entity, key, value)
+    {
+        if (column_of(parse, span_of(key)).role == COLUMN_DIGEST)
+            return true;
+    }
+    return false;
+}
+
+static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
+{
+    struct span id = tree_text_at(entity, "@id"), local = property_text(entity, "localPath");
+    bool is_file = has_type(entity, "File MediaObject");
+    if (!is_file && !has_digest_property(parse, entity))
+        return;
+    /* A fragment or a blank node's id stands for something that is only described. */
+    bool is_path = span_index(id, '#') == id.length && !span_starts_nocase(id, "_:");
+    json_t *file = file_record_new(files, entity, local.length ? local : id);
+    file_record_copy(parse, file, entity, "contentSize");
+    if (!is_file || !is_path)
+        file_record_set_optional(parse, file, span_of(""));
+    else
+        file_record_set_optional_if_remote(parse, file);
+}
+
+void ro_crate_reshape(struct parse *parse, json_t *root)
+{
+    json_t *graph = json_object_get(root, "@graph"), *files = tree_checked(json_array());
+    for (size_t i = 0; i < tree_count(graph); i++)
+        add_crate_entity(parse, tree_item(graph, i), files);
+    tree_replace_by_files(root, files);
+}
+
+/* Before version 5, Dataverse kept the original's type and not its name. */
+static void add_original_name(struct buffer *out, json_t *data_file, struct span label)
+{
+    static const struct {
+        const char *type, *extension;
+    } types[] = { { "csv", "csv" },
+                  { "comma-separated", "csv" },
+                  { "stata", "dta" },
+                  { "spss-sav", "sav" },
+                  { "spss-por", "por" },
+                  { "rlang", "RData" },
+                  { "spreadsheetml", "xlsx" },
+                  { "tsv", "tsv" } };
+    struct span name = tree_text_at(data_file, "originalFileName");
+    struct span type = tree_text_at(data_file, "originalFileFormat");
+    for (size_t i = 0; i < COUNT(types) && !name.length; i++) {
+        if (span_find(type, types[i].type) < type.length && path_extension(label).length) {
+            buffer_add(out, label.at, label.length - path_extension(label).length);
+            buffer_text(out, types[i].extension);
+            return;
+        }
+    }
+    name = name.length ? name : label;
+    buffer_add(out, name.at, name.length);
+}
+
+/* Dataverse turns an uploaded table into a .tab file, but keeps the checksum of the upload. A download has
+ * one form or the other. */
+static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files)
+{
+    json_t *inner = json_object_get(outer, "dataFile");
+    struct span folder = tree_text_at(outer, "directoryLabel"), label = tree_text_at(outer, "label");
+    label = label.length ? label : tree_text_at(inner, "filename");
+    json_t *file = file_record_new_in(files, outer, folder, label);
+    file_record_copy_as(file, "size", json_object_get(inner, "filesize"));
+    if (tree_text_at(inner, "originalFileFormat").length) {
+        struct buffer name = { 0 };
+        add_original_name(&name, inner, label);
+        struct span original = span_of(buffer_string(&name));
+        if (span_equal(original, label)) {
+            json_object_del(file, "size");
+        } else {
+            file_record_set_alternative(parse, file, "ingested");
+            file = file_record_new_in(files, outer, folder, original);
+            file_record_set_alternative(parse, file, "original");
+        }
+        file_record_copy_as(file, "size", json_object_get(inner, "originalFileSize"));
+        buffer_free(&name);
+    }
+    file_record_copy(parse, file, inner, "");
+}
+
+/* The API wraps a version in one or two objects, and lists several versions newest first. */
+static json_t *dataverse_files_in(struct parse *parse, json_t *value)
+{
+    json_t *first = tree_item(value, 0);
+    if (!json_is_object(first) || json_object_get(first, "dataFile"))
+        return value;
+    if (tree_count(value) > 1)
+        parse_unused(parse, "the files of a dataset's earlier versions were not checked");
+    for (struct span rest = span_of("files latestVersion datasetVersion data"); rest.length;) {
+        json_t *inner = tree_get(first, span_word(&rest));
+        if (inner)
+            return dataverse_files_in(parse, inner);
+    }
+    return NULL;
+}
+
+void dataverse_reshape(struct parse *parse, json_t *root)
+{
+    json_t *listed = dataverse_files_in(parse, root), *files = tree_checked(json_array());
+    for (size_t i = 0; i < tree_count(listed); i++)
+        add_dataverse_file(parse, tree_item(listed, i), files);
+    tree_replace_by_files(root, files);
+}

@@ -1,0 +1,178 @@
+/* Listings and pointers of tools that store files: S3, DynamoDB, Redshift, rclone, Hugging Face, DVC, and
+ * this program's own reports. */
+#include "named.h"
+
+/* What head-object and get-object-attributes print has no key, so it is of the file that it is named after.
+ */
+void s3_object_reshape(struct parse *parse, json_t *root)
+{
+    struct span name = span_of(parse->options->name);
+    if (!parse->name.subject_length && path_extension(name).length)
+        parse->name.subject_length = name.length - path_extension(name).length - 1;
+    bool has_own_key = span_starts_nocase(tree_text_at(root, "ServerSideEncryption"), "aws:kms") ||
+                       tree_text_at(root, "SSECustomerAlgorithm").length;
+    if (has_own_key && !json_object_del(root, "ETag"))
+        parse_unused(parse, "ETags of encrypted objects, which are not their MD5s, were not checked");
+    /* Before there was a ChecksumType, the checksum of every multipart upload was composite. */
+    json_t *checksum = json_object_get(root, "Checksum");
+    bool has_parts = json_object_get(root, "ObjectParts") ||
+                     span_index(tree_text_at(root, "ETag"), '-') < tree_text_at(root, "ETag").length;
+    if (has_parts && json_is_object(checksum) && !json_object_get(checksum, "ChecksumType") &&
+        !json_object_get(checksum, "ChecksumCRC64NVME"))
+        tree_set(checksum, "ChecksumType", tree_string(span_of("COMPOSITE")));
+}
+
+/* Its counts are of the whole table. The manifest that it names is beside it. */
+void dynamodb_summary_reshape(struct parse *parse, json_t *root)
+{
+    (void)parse;
+    json_t *files = tree_checked(json_array());
+    const char *key = json_string_value(tree_get(root, span_of("manifestFilesS3Key")));
+    if (key)
+        file_record_new(files, root, span_of(path_base(key)));
+    tree_replace_by_files(root, files);
+}
+
+static void mark_unless_mandatory(void *parse, json_t *entry)
+{
+    if (json_is_false(json_object_get(entry, "mandatory")))
+        file_record_set_optional(parse, entry, span_of(""));
+}
+
+void redshift_reshape(struct parse *parse, json_t *root)
+{
+    tree_each(root, span_of("entries"), mark_unless_mandatory, parse);
+}
+
+/* A provider's own hash adds nothing beside a standard one. */
+static void drop_provider_hashes(void *parse, json_t *hashes)
+{
+    bool has_standard = false, has_other = false;
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(hashes, next, key, value)
+    {
+        bool is_filled = tree_text(value).length,
+             is_standard = method_parse(span_of(key), &(struct method){ 0 });
+        *(is_standard ? &has_standard : &has_other) |= is_filled;
+        if (!is_standard || !is_filled)
+            json_object_del(hashes, key);
+    }
+    if (has_other && !has_standard)
+        parse_unused(parse, "a storage provider's own hashes were not checked");
+}
+
+void rclone_reshape(struct parse *parse, json_t *root)
+{
+    tree_each(root, span_of("Hashes"), drop_provider_hashes, parse);
+}
+
+/* Only a file in LFS has a SHA-256. Any other has its Git blob id, which is a SHA-1 of more than its bytes.
+ */
+static void add_hub_file(struct parse *parse, json_t *listed, json_t *files)
+{
+    struct span name = tree_text_at(listed, json_object_get(listed, "path") ? "path" : "rfilename");
+    if (span_equals_nocase(tree_text_at(listed, "type"), "directory") || json_object_get(listed, "tree_id"))
+        return;
+    json_t *file = file_record_new(files, listed, name), *lfs = json_object_get(listed, "lfs");
+    json_t *digest = json_object_get(lfs, json_object_get(lfs, "oid") ? "oid" : "sha256");
+    file_record_copy_as(file, "size", json_object_get(json_object_get(lfs, "size") ? lfs : listed, "size"));
+    if (span_starts_nocase(tree_text(digest), "*")) /* a gated repository hides it */
+        digest = NULL;
+    file_record_copy_as(file, "sha256", digest);
+    if (!digest && (json_object_get(listed, "oid") || json_object_get(listed, "blobId") ||
+                    json_object_get(listed, "blob_id")))
+        parse_unused(parse, "Git blob ids were not checked");
+}
+
+void hugging_face_reshape(struct parse *parse, json_t *root)
+{
+    json_t *listed = json_object_get(root, "siblings"), *files = tree_checked(json_array());
+    listed = listed ? listed : root;
+    for (size_t i = 0; i < tree_count(listed); i++)
+        add_hub_file(parse, tree_item(listed, i), files);
+    tree_replace_by_files(root, files);
+}
+
+/* The digest of a folder, which ends in .dir, is that of a listing in DVC's cache. */
+static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, json_t *files)
+{
+    json_t *file = file_record_new_in(files, item, folder, tree_text_at(item, "path"));
+    json_t *members = json_object_get(item, "files");
+    if (json_array_size(members)) {
+        json_incref(file);
+        json_array_remove(files, json_array_size(files) - 1);
+        for (size_t i = 0; i < json_array_size(members); i++) {
+            json_t *member = json_array_get(members, i);
+            file_record_copy(parse,
+                             file_record_new_in(files, member, tree_text_at(file, "path"),
+                                                tree_text_at(member, "relpath")),
+                             member, "size");
+        }
+        json_decref(file);
+    } else if (span_ends_nocase(tree_text_at(item, "md5"), ".dir")) {
+        parse_unused(parse, "the digests of folders were not checked");
+    } else {
+        file_record_copy_as(file, "md5", json_object_get(item, "md5"));
+        file_record_copy_as(file, "size", json_object_get(item, "size"));
+    }
+}
+
+/* A stage's own md5 is of its definition. Its inputs need not be delivered with its outputs, and the input of
+ * an import, which has no command, is a path in another repository. */
+static void add_dvc_stage(struct parse *parse, json_t *stage, json_t *files)
+{
+    struct span folder = tree_text_at(stage, "wdir");
+    for (struct span keys = span_of(json_object_get(stage, "cmd") ? "outs deps" : "outs"); keys.length;) {
+        struct span key = span_word(&keys);
+        json_t *items = tree_get(stage, key);
+        size_t first = json_array_size(files);
+        for (size_t i = 0; i < json_array_size(items); i++)
+            add_dvc_path(parse, json_array_get(items, i), folder, files);
+        for (size_t i = first; i < json_array_size(files); i++) {
+            json_t *file = json_array_get(files, i);
+            if (span_equals_nocase(key, "deps") || entry_name_has_scheme(tree_text_at(file, "path")))
+                file_record_set_optional(parse, file, span_of(""));
+        }
+    }
+}
+
+void dvc_reshape(struct parse *parse, json_t *root)
+{
+    json_t *stages = json_object_get(root, "stages"), *files = tree_checked(json_array()), *stage;
+    const char *name;
+    add_dvc_stage(parse, root, files);
+    json_object_foreach(stages ? stages : root, name, stage)
+    {
+        if (json_object_get(stage, "cmd"))
+            add_dvc_stage(parse, stage, files);
+    }
+    tree_replace_by_files(root, files);
+}
+
+/* What a file was expected to have, never what it had: a mismatch must stay one. */
+static void add_check(struct parse *parse, json_t *verdict, json_t *check, json_t *files)
+{
+    json_t *file = file_record_new(files, verdict, span_of(""));
+    file_record_copy_as(file, "path", json_object_get(verdict, "path"));
+    file_record_copy_as(file, "path_base64", json_object_get(verdict, "path_base64"));
+    if (json_object_get(check, "unpacked") || json_object_get(check, "decrypted") ||
+        json_object_get(check, "joined")) {
+        parse_unused(parse, "digests of unpacked, decrypted or joined content were not checked");
+        return;
+    }
+    file_record_copy_as(file, "algorithm", json_object_get(check, "algorithm"));
+    file_record_copy_as(file, "digest", json_object_get(check, "expected"));
+    file_record_copy_as(file, "size", json_object_get(check, "expected_size"));
+    file_record_copy_as(file, "records", json_object_get(check, "expected_records"));
+}
+
+/* A report that lies in a delivery is data. It counts only if the user gives it as a list. */
+void report_reshape(struct parse *parse, json_t *root)
+{
+    json_t *files = tree_checked(json_array()), *checks = json_object_get(root, "checks");
+    for (size_t i = 0; parse->options->assume_list && i < json_array_size(checks); i++)
+        add_check(parse, root, json_array_get(checks, i), files);
+    tree_replace_by_files(root, files);
+}
