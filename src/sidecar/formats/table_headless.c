@@ -90,14 +90,15 @@ static bool is_flag(struct span text)
 }
 
 /* A file's name would pass for a bucket's, so it must be the same in the next row, or be unlike one. */
-static bool starts_with_bucket(const struct parse *parse, const struct record *row, struct span below)
+static bool starts_with_bucket(const struct parse *parse, const struct record *row, struct span below,
+                               char delimiter)
 {
     struct span bucket = text_of(row, 0), key = text_of(row, 1);
     if (!is_bucket_name(bucket) || !key.length || is_number(key) || is_utc_time(key) ||
         table_cell_is_digest(key) || span_index(key, ' ') < key.length)
         return false;
     struct record next = { 0 };
-    bool is_bucket = take_row(parse, &below, ',', &next)
+    bool is_bucket = take_row(parse, &below, delimiter, &next)
                          ? span_equal(text_of(&next, 0), bucket)
                          : !file_name_is_unmistakable(bucket) || file_name_is_unmistakable(key);
     free(next.cells.items);
@@ -116,12 +117,13 @@ static void name_column(struct parse *parse, struct layout *layout, size_t colum
 /* The column of an S3 Inventory's field, in the first row that has a value for it: a delete marker has few.
  */
 static size_t find_inventory_field(const struct parse *parse, const struct record *first, struct span below,
-                                   size_t from, bool (*is_field)(struct span))
+                                   char delimiter, size_t from, bool (*is_field)(struct span))
 {
     struct record next = { 0 };
     size_t found = 0;
     const struct record *row = first;
-    for (size_t rows = 0; !found && rows < SAMPLE_ROWS && (!rows || take_row(parse, &below, ',', &next));
+    for (size_t rows = 0;
+         !found && rows < SAMPLE_ROWS && (!rows || take_row(parse, &below, delimiter, &next));
          rows++, row = &next)
         for (size_t i = from; !found && i < MIN(first->cells.count, from + 3); i++)
             found = is_field(text_of(row, i)) ? i : 0;
@@ -138,10 +140,11 @@ bool table_is_inventory(struct parse *parse, const struct record *row, struct sp
     size_t after_key = has_versions ? 5 : 2;
     for (size_t i = after_key; i < after_key + 4; i++)
         has_marks |= is_utc_time(text_of(row, i)) || span_among_nocase(text_of(row, i), STORAGE_CLASSES);
-    if (layout->delimiter != ',' || !has_marks || !starts_with_bucket(parse, row, below))
+    if (!has_marks || !starts_with_bucket(parse, row, below, layout->delimiter))
         return false;
-    size_t etag = find_inventory_field(parse, row, below, after_key, table_cell_is_digest);
-    bool has_size = find_inventory_field(parse, row, below, after_key, is_number) == after_key;
+    size_t etag = find_inventory_field(parse, row, below, layout->delimiter, after_key, table_cell_is_digest);
+    bool has_size =
+        find_inventory_field(parse, row, below, layout->delimiter, after_key, is_number) == after_key;
     if (etag ? digest_lookalike(text_of(row, etag)).length >= 40 : !control_is_declared(parse))
         return false;
     table_layout_number_columns(parse, layout, row->cells.count);
@@ -198,7 +201,7 @@ bool table_has_crcs(struct parse *parse, const struct record *row, struct span b
         else if (span_starts_nocase(text, "\\") && span_ends_nocase(text, "\\"))
             folder = i + 1;
         else
-            numbers += is_number(text);
+            numbers += whole_number_parse(text) >= 0;
     }
     bool is_named =
         parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list || parse->name.method.algorithm;
@@ -219,7 +222,8 @@ bool table_has_crcs(struct parse *parse, const struct record *row, struct span b
 
 static bool is_cell_edge(struct span text, size_t at)
 {
-    return at >= text.length || strchr(",;|\t\"\r\n", text.at[at]);
+    bool is_padding = at && at < text.length && text.at[at] == ' ' && strchr(",;|", text.at[at - 1]);
+    return at >= text.length || is_padding || strchr(",;|\t\"\r\n", text.at[at]);
 }
 
 /* Every file that nothing lists comes here. It needs a word for a short digest, or a cell of eight digits
