@@ -1,4 +1,5 @@
-/* A sidecar, parsed and then resolved against the demo delivery. The input's first line is its name. */
+/* A sidecar, parsed and then resolved against the demo delivery. The input's first line is its name.
+ * After a tab it may have the user's columns; or nothing, for a survey. */
 #include "fuzz.h"
 
 #include "sumsight/sidecar_resolve.h"
@@ -31,9 +32,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     struct span text = { (const char *)data, size }, first = span_split(&text, '\n');
     char *name = xformat("%.*s", (int)MIN(first.length, 255), size ? first.at : "");
+    char *columns = strchr(name, '\t');
+    if (columns)
+        *columns++ = '\0';
     struct span_stream stream = span_stream(text);
     struct parsed parsed;
-    struct parse_options options = { .name = path_base(name), .in_bag = strchr(name, '/') };
+    struct parse_options options = { .name = path_base(name),
+                                     .in_bag = strchr(name, '/'),
+                                     .columns = columns,
+                                     .is_survey = columns && !*columns };
     sidecar_parse(&stream.stream, &options, &parsed);
     struct node *folder = size % 2 ? tree->root : tree_find(tree, "q1");
     sidecar_resolve(&(struct list_location){ tree, folder, NULL, options.name }, &parsed);
