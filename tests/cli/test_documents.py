@@ -45,7 +45,7 @@ def test_damaged_and_absent_files_are_found():
     assert found == dict.fromkeys(DOCUMENTS, ["match", "mismatch", "missing"])
 
 
-@pytest.mark.parametrize("name", ["dvc_pointers", "pds4_labels", "croissant", "hub_tree", "premis_2", "s3_listing"])
+@pytest.mark.parametrize("name", ["dvc_pointers", "pds4_labels", "croissant", "hub_tree", "dataverse", "s3_listing"])
 def test_a_named_format_is_a_list_though_none_of_its_files_came(name):
     assert list(verify(write("d", DOCUMENTS[name](files_of(name)))).statuses.values()) == ["missing"] * 3
 
@@ -199,6 +199,7 @@ def test_faults_and_limits():
         entry + f"- &n0 {'x' * 9000}\n" + doubling: "aliases expand",
         entry + "- " + "[" * 300 + "]" * 300: "limit of 256 levels",
         entry + "- &n0 x\n" + "".join(f"- &n{n + 1} [*n{n}]\n" for n in range(300)): "limit of 256 levels",
+        f"wdir: {'x' * 60000}\nouts:\n" + "- path: a\n" * 1500: "paths add up",
         entry * 2000 + "- path: b: c\n": "line 2001: it is not valid YAML",
         '<?xml version="1.0" encoding="klingon"?><a/>': "encoding klingon is not known",
     }

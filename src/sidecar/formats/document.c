@@ -249,24 +249,12 @@ static bool infer_name(struct walk *walk, const struct place *place, size_t firs
     return true;
 }
 
-static bool has_digest_key(struct walk *walk, json_t *object)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        if (column_of(walk->parse, span_of(key)).role == COLUMN_DIGEST)
-            return true;
-    }
-    return false;
-}
-
 /* A name and a count are a record, unless the file's digest is in the object above. */
 static bool is_counted_file(struct walk *walk, const struct place *place, size_t first)
 {
     json_t *above = place->parent->object;
     return has_role(walk, first, COLUMN_RECORD_COUNT) && names_a_file(walk, place->object) &&
-           (json_object_size(above) > 64 || !has_digest_key(walk, above));
+           (json_object_size(above) > 64 || !tree_has_digest_key(walk->parse, above));
 }
 
 /* S3's checksum of a multipart upload may be one of its parts' checksums, with nothing in it to show that. */
@@ -364,7 +352,7 @@ static bool is_set_of_hashes(struct walk *walk, const struct place *place)
     if (place->column.role != COLUMN_DIGEST || place->column.method.algorithm ||
         json_object_size(place->object) > 64 || json_object_size(place->parent->object) > 64)
         return false;
-    return has_digest_key(walk, place->object) &&
+    return tree_has_digest_key(walk->parse, place->object) &&
            (place->parent->key_is_name || names_a_file(walk, place->parent->object));
 }
 

@@ -1,13 +1,14 @@
 /* Building plain records of files, for the reshape functions of named formats. */
 #include "named.h"
 
-json_t *file_record_new_in(json_t *files, const json_t *source, struct span folder, struct span name)
+json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *source, struct span folder,
+                           struct span name)
 {
     json_t *record = tree_checked(json_object());
     tree_append(files, record);
     if (tree_line(source))
         tree_set(record, DOCUMENT_LINE_KEY, tree_checked(json_integer(tree_line(source))));
-    if (!name.length)
+    if (!name.length || !limit_name_bytes(parse, folder.length + name.length))
         return record;
     struct buffer path = { 0 };
     if (folder.length && !span_equals_nocase(folder, ".") && !entry_name_looks_absolute(name)) {
@@ -20,9 +21,9 @@ json_t *file_record_new_in(json_t *files, const json_t *source, struct span fold
     return record;
 }
 
-json_t *file_record_new(json_t *files, const json_t *source, struct span name)
+json_t *file_record_new(struct parse *parse, json_t *files, const json_t *source, struct span name)
 {
-    return file_record_new_in(files, source, span_of(""), name);
+    return file_record_new_in(parse, files, source, span_of(""), name);
 }
 
 void file_record_copy_as(json_t *record, const char *key, json_t *value)

@@ -9,6 +9,9 @@
 #define UNPACKED_ALLOWANCE ((int64_t)(8 * MIB))
 #define UNPACK_RATIO 1000
 #define REPEAT_LIMIT 100000
+/* A folder that is written once becomes part of the path of each file in it. */
+#define NAME_BYTES_ALLOWANCE ((int64_t)(64 * MIB))
+#define NAME_BYTES_PER_TEXT_BYTE 20
 #define NON_ENTRY_LINE_ALLOWANCE 1000000
 #define NON_ENTRY_LINES_PER_ENTRY 100
 /* A value takes up to 230 bytes of memory. In a manifest it takes more than 4 of text. */
@@ -62,12 +65,22 @@ static void abort_past_limit(struct parse *parse, uint32_t line, const char *why
     parse_abort(parse, line, why);
 }
 
+bool limit_name_bytes(struct parse *parse, size_t length)
+{
+    struct read_totals *totals = &parse->totals;
+    totals->name_bytes += (int64_t)length;
+    if (totals->name_bytes > NAME_BYTES_ALLOWANCE + NAME_BYTES_PER_TEXT_BYTE * totals->text_bytes)
+        abort_past_limit(parse, 0,
+                         "its paths add up to more than the limit of 64 MiB plus 20 times its size");
+    return !totals->past_limit;
+}
+
 void limit_entries(struct parse *parse, const struct draft_entry *draft)
 {
     struct read_totals *totals = &parse->totals;
     if (parse->out->entries.count + parse->mentions.count > ENTRY_LIMIT)
         abort_past_limit(parse, draft->line, "it has more entries than the limit of 100,000,000");
-    if (!totals->packed)
+    if (!limit_name_bytes(parse, draft->name.length) || !totals->packed)
         return;
     uint64_t fingerprint = XXH3_64bits(draft->name.at, draft->name.length);
     if (draft->digest_count)

@@ -69,10 +69,12 @@ void tree_attach(json_t *object, const char *key, json_t *value);
 void tree_append(json_t *array, json_t *value);
 /* The member with that key in any letter case, or NULL. `object` may be anything, or NULL. */
 json_t *tree_get(json_t *object, struct span key);
+json_t *tree_at(json_t *object, const char *key);
 /* The trimmed text of a string, or of an XML element that has attributes. Empty for anything else. */
 struct span tree_text(const json_t *value);
 /* The same, of a member. */
 struct span tree_text_at(json_t *object, const char *key);
+bool tree_has_digest_key(struct parse *parse, json_t *object);
 /* The line of an object in XML or YAML; otherwise 0. */
 uint32_t tree_line(const json_t *object);
 
@@ -94,8 +96,9 @@ void tree_search(json_t *root, const char *keys, tree_visit_fn *visit, void *con
 #define DOCUMENT_ALTERNATIVE_KEY "#alternative"
 
 /* These add a record to `files`, on the line of `source`. Its name, unless that is empty, is under "path". */
-json_t *file_record_new(json_t *files, const json_t *source, struct span name) NEVER_NULL;
-json_t *file_record_new_in(json_t *files, const json_t *source, struct span folder,
+json_t *file_record_new(struct parse *parse, json_t *files, const json_t *source,
+                        struct span name) NEVER_NULL;
+json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *source, struct span folder,
                            struct span name) NEVER_NULL;
 /* Copies the members that have those keys, and all digests and algorithms. */
 void file_record_copy(struct parse *parse, json_t *record, json_t *source, const char *keys);

@@ -12,18 +12,18 @@ struct reshape {
 static void add_metalink_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *file = file_record_new(reshape->files, listed, tree_text_at(listed, "name"));
-    json_t *holder = json_object_get(listed, "verification");
+    json_t *file = file_record_new(reshape->parse, reshape->files, listed, tree_text_at(listed, "name"));
+    json_t *holder = tree_at(listed, "verification");
     holder = holder ? holder : listed;
-    json_t *hashes = json_object_get(holder, "hash");
-    file_record_copy_as(file, "size", json_object_get(listed, "size"));
+    json_t *hashes = tree_at(holder, "hash");
+    file_record_copy_as(file, "size", tree_at(listed, "size"));
     for (size_t i = 0; i < tree_count(hashes); i++) {
         json_t *hash = tree_item(hashes, i);
         struct span type = tree_text_at(hash, "type");
         if (!type.length || method_parse(type, &(struct method){ 0 }))
             tree_attach(file, "hash", json_incref(hash));
     }
-    if (!json_object_get(file, "hash") && (hashes || json_object_get(holder, "pieces")))
+    if (!tree_at(file, "hash") && (hashes || tree_at(holder, "pieces")))
         parse_unused(reshape->parse, "digests of pieces, and of unknown algorithms, were not checked");
 }
 
@@ -39,8 +39,9 @@ void metalink_reshape(struct parse *parse, json_t *root)
 static void add_pds_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *file = file_record_new_in(reshape->files, listed, tree_text_at(listed, "directory_path_name"),
-                                      tree_text_at(listed, "file_name"));
+    json_t *file =
+        file_record_new_in(reshape->parse, reshape->files, listed,
+                           tree_text_at(listed, "directory_path_name"), tree_text_at(listed, "file_name"));
     file_record_copy(reshape->parse, file, listed, "file_size");
 }
 
@@ -54,7 +55,7 @@ void pds_reshape(struct parse *parse, json_t *root)
 /* A packed or encrypted file has characteristics for each layer. The highest is the file as it is stored. */
 static json_t *stored_characteristics(json_t *object)
 {
-    json_t *layers = json_object_get(object, "objectCharacteristics"), *stored = NULL;
+    json_t *layers = tree_at(object, "objectCharacteristics"), *stored = NULL;
     int64_t highest = -1;
     for (size_t i = 0; i < tree_count(layers); i++) {
         int64_t level = MAX(whole_number_parse(tree_text_at(tree_item(layers, i), "compositionLevel")), 0);
@@ -106,14 +107,13 @@ struct premis_section {
 static void add_premis_object(void *context, json_t *object)
 {
     const struct premis_section *section = context;
-    struct span type =
-        tree_text_at(object, json_object_get(object, "objectCategory") ? "objectCategory" : "type");
-    json_t *stored = stored_characteristics(object), *fixities = json_object_get(stored, "fixity");
+    struct span type = tree_text_at(object, tree_at(object, "objectCategory") ? "objectCategory" : "type");
+    json_t *stored = stored_characteristics(object), *fixities = tree_at(stored, "fixity");
     if (type.length ? !span_ends_nocase(type, "file") : !stored)
         return;
-    json_t *file = file_record_new(section->reshape->files, object,
+    json_t *file = file_record_new(section->reshape->parse, section->reshape->files, object,
                                    section->location.length ? section->location : premis_name(object));
-    file_record_copy_as(file, "size", json_object_get(stored, "size"));
+    file_record_copy_as(file, "size", tree_at(stored, "size"));
     for (size_t i = 0; i < tree_count(fixities); i++)
         add_fixity(file, tree_item(fixities, i));
 }
@@ -129,19 +129,19 @@ void premis_reshape(struct parse *parse, json_t *root)
 static void add_mets_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *location = json_object_get(listed, "FLocat");
+    json_t *location = tree_at(listed, "FLocat");
     location = location ? tree_item(location, 0) : listed;
-    struct span name = tree_text_at(location, json_object_get(location, "href") ? "href" : "LOCREF");
+    struct span name = tree_text_at(location, tree_at(location, "href") ? "href" : "LOCREF");
     tree_each(listed, span_of("file"), add_mets_file, reshape);
     if (!name.length)
         return;
-    json_t *file = file_record_new(reshape->files, listed, name);
+    json_t *file = file_record_new(reshape->parse, reshape->files, listed, name);
     file_record_copy(reshape->parse, file, listed, "SIZE");
-    file_record_copy_as(file, "algorithm", json_object_get(listed, "CHECKSUMTYPE"));
+    file_record_copy_as(file, "algorithm", tree_at(listed, "CHECKSUMTYPE"));
     file_record_set_optional_if_remote(reshape->parse, file);
-    if (location == listed && !json_object_get(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
+    if (location == listed && !tree_at(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
         file_record_set_optional(reshape->parse, file, span_of(""));
-    struct span ids = tree_text_at(listed, json_object_get(listed, "ADMID") ? "ADMID" : "MDID");
+    struct span ids = tree_text_at(listed, tree_at(listed, "ADMID") ? "ADMID" : "MDID");
     for (struct span id; (id = span_word(&ids)).length;)
         *map_put(&reshape->locations, id.at, id.length) = file;
 }
@@ -160,14 +160,14 @@ static void add_mets_section(struct reshape *reshape, json_t *element, struct sp
              i++)
             add_mets_section(reshape, tree_item(member, i), section.location);
     }
-    tree_search(json_object_get(element, "mdWrap"), "object", add_premis_object, &section);
+    tree_search(tree_at(element, "mdWrap"), "object", add_premis_object, &section);
 }
 
 void mets_reshape(struct parse *parse, json_t *root)
 {
     struct reshape reshape = { parse, tree_checked(json_array()) };
-    json_t *mets = tree_get(root, span_of("mets"));
-    tree_search(json_object_get(mets, "fileSec"), "file", add_mets_file, &reshape);
+    json_t *mets = tree_at(root, "mets");
+    tree_search(tree_at(mets, "fileSec"), "file", add_mets_file, &reshape);
     tree_search(mets, "mdRef", add_mets_file, &reshape);
     add_mets_section(&reshape, mets, span_of(""));
     map_free(&reshape.locations);

@@ -4,35 +4,35 @@
 /* The hash and size of a resource in several parts are of the parts joined. */
 static void add_parts(struct parse *parse, json_t *resource, json_t *paths, json_t *files)
 {
-    if (tree_text_at(resource, "hash").length || json_object_get(resource, "stats"))
+    if (tree_text_at(resource, "hash").length || tree_at(resource, "stats"))
         parse_unused(parse, "the digests of resources in several parts were not checked");
     for (size_t i = 0; i < tree_count(paths); i++) {
-        json_t *part = file_record_new(files, resource, tree_text(tree_item(paths, i)));
+        json_t *part = file_record_new(parse, files, resource, tree_text(tree_item(paths, i)));
         file_record_set_optional_if_remote(parse, part);
     }
 }
 
 static void add_resource(struct parse *parse, json_t *resource, json_t *files)
 {
-    json_t *path = json_object_get(resource, "path"), *more = json_object_get(resource, "extrapaths");
+    json_t *path = tree_at(resource, "path"), *more = tree_at(resource, "extrapaths");
     if (!tree_count(path) || json_is_null(path))
-        path = json_object_get(resource, "url");
+        path = tree_at(resource, "url");
     if (tree_count(path) + json_array_size(more) > 1) {
         add_parts(parse, resource, path, files);
         add_parts(parse, resource, more, files);
         return;
     }
     struct span name = tree_text(tree_item(path, 0));
-    if (!name.length && json_object_get(resource, "data")) /* it is inline */
+    if (!name.length && tree_at(resource, "data")) /* it is inline */
         return;
-    json_t *file = file_record_new(files, resource, name);
+    json_t *file = file_record_new(parse, files, resource, name);
     file_record_set_optional_if_remote(parse, file);
     file_record_copy(parse, file, resource, name.length ? "bytes rows hashing stats" : "name bytes");
 }
 
 void frictionless_reshape(struct parse *parse, json_t *root)
 {
-    json_t *resources = json_object_get(root, "resources"), *files = tree_checked(json_array());
+    json_t *resources = tree_at(root, "resources"), *files = tree_checked(json_array());
     resources = resources ? resources : root;
     for (size_t i = 0; i < tree_count(resources); i++)
         add_resource(parse, tree_item(resources, i), files);
@@ -48,29 +48,31 @@ static struct span term_of(struct span text)
     return span_from(text, start);
 }
 
+/* Empty if the node lacks it. */
+static const char *key_of_property(json_t *node, const char *term)
+{
+    for (void *member = json_object_iter(node); member; member = json_object_iter_next(node, member))
+        if (span_equals_nocase(term_of(span_of(json_object_iter_key(member))), term))
+            return json_object_iter_key(member);
+    return "";
+}
+
 static json_t *property(json_t *node, const char *term)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(node, key, value)
-    {
-        if (span_equals_nocase(term_of(span_of(key)), term))
-            return value;
-    }
-    return NULL;
+    return json_object_get(node, key_of_property(node, term));
 }
 
 /* The first value, which may be text, {"@id": text} or {"@value": text}. */
 static struct span property_text(json_t *node, const char *term)
 {
     json_t *value = tree_item(property(node, term), 0);
-    return json_is_object(value) ? tree_text_at(value, json_object_get(value, "@id") ? "@id" : "@value")
+    return json_is_object(value) ? tree_text_at(value, tree_at(value, "@id") ? "@id" : "@value")
                                  : tree_text(value);
 }
 
 static bool has_type(json_t *node, const char *terms)
 {
-    json_t *types = json_object_get(node, "@type");
+    json_t *types = tree_at(node, "@type");
     for (size_t i = 0; i < tree_count(types); i++)
         if (span_among_nocase(term_of(tree_text(tree_item(types, i))), terms))
             return true;
@@ -83,6 +85,7 @@ static bool add_croissant_digest(struct parse *parse, json_t *file, json_t *obje
 {
     struct span text = property_text(object, key);
     struct parsed_digest digest;
+    json_object_del(file, key_of_property(object, key));
     if (!digest_lookalike(text).length || entry_name_has_scheme(text)) {
         if (text.length)
             parse_unused(parse, "placeholders in the place of digests were not checked");
@@ -100,9 +103,10 @@ static void add_file_object(struct parse *parse, json_t *object, json_t *files)
     /* A FileSet is a pattern, and a repository is no file. */
     if (has_type(object, "FileSet") || span_starts_nocase(property_text(object, "encodingFormat"), "git+"))
         return;
-    json_t *file = file_record_new(files, object, name.length ? name : property_text(object, "name"));
-    bool has_digest = add_croissant_digest(parse, file, object, "sha256");
-    has_digest |= add_croissant_digest(parse, file, object, "md5");
+    json_t *file = file_record_new(parse, files, object, name.length ? name : property_text(object, "name"));
+    file_record_copy(parse, file, object, "");
+    bool has_digest = add_croissant_digest(parse, file, object, "md5");
+    has_digest |= add_croissant_digest(parse, file, object, "sha256");
     /* The size is text for people, which no tool checks, and is often copied from another file. */
     if (!has_digest)
         file_record_copy_as(file, "size", property(object, "contentSize"));
@@ -118,7 +122,7 @@ static void add_file_object(struct parse *parse, json_t *object, json_t *files)
 void croissant_reshape(struct parse *parse, json_t *root)
 {
     json_t *distribution = property(root, "distribution"), *files = tree_checked(json_array());
-    json_t *graph = json_object_get(root, "@graph");
+    json_t *graph = tree_at(root, "@graph");
     for (size_t i = 0; i < tree_count(distribution); i++)
         add_file_object(parse, tree_item(distribution, i), files);
     for (size_t i = 0; i < tree_count(graph); i++)
@@ -127,27 +131,15 @@ void croissant_reshape(struct parse *parse, json_t *root)
     tree_replace_by_files(root, files);
 }
 
-static bool has_digest_property(struct parse *parse, json_t *entity)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(entity, key, value)
-    {
-        if (column_of(parse, span_of(key)).role == COLUMN_DIGEST)
-            return true;
-    }
-    return false;
-}
-
 static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
 {
     struct span id = tree_text_at(entity, "@id"), local = property_text(entity, "localPath");
     bool is_file = has_type(entity, "File MediaObject");
-    if (!is_file && !has_digest_property(parse, entity))
+    if (!is_file && !tree_has_digest_key(parse, entity))
         return;
     /* A fragment or a blank node's id stands for something that is only described. */
     bool is_path = span_index(id, '#') == id.length && !span_starts_nocase(id, "_:");
-    json_t *file = file_record_new(files, entity, local.length ? local : id);
+    json_t *file = file_record_new(parse, files, entity, local.length ? local : id);
     file_record_copy(parse, file, entity, "contentSize");
     if (!is_file || !is_path)
         file_record_set_optional(parse, file, span_of(""));
@@ -157,7 +149,7 @@ static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
 
 void ro_crate_reshape(struct parse *parse, json_t *root)
 {
-    json_t *graph = json_object_get(root, "@graph"), *files = tree_checked(json_array());
+    json_t *graph = tree_at(root, "@graph"), *files = tree_checked(json_array());
     for (size_t i = 0; i < tree_count(graph); i++)
         add_crate_entity(parse, tree_item(graph, i), files);
     tree_replace_by_files(root, files);
@@ -193,11 +185,11 @@ static void add_original_name(struct buffer *out, json_t *data_file, struct span
  * one form or the other. */
 static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files)
 {
-    json_t *inner = json_object_get(outer, "dataFile");
+    json_t *inner = tree_at(outer, "dataFile");
     struct span folder = tree_text_at(outer, "directoryLabel"), label = tree_text_at(outer, "label");
     label = label.length ? label : tree_text_at(inner, "filename");
-    json_t *file = file_record_new_in(files, outer, folder, label);
-    file_record_copy_as(file, "size", json_object_get(inner, "filesize"));
+    json_t *file = file_record_new_in(parse, files, outer, folder, label);
+    file_record_copy_as(file, "size", tree_at(inner, "filesize"));
     if (tree_text_at(inner, "originalFileFormat").length) {
         struct buffer name = { 0 };
         add_original_name(&name, inner, label);
@@ -206,10 +198,10 @@ static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files
             json_object_del(file, "size");
         } else {
             file_record_set_alternative(parse, file, "ingested");
-            file = file_record_new_in(files, outer, folder, original);
+            file = file_record_new_in(parse, files, outer, folder, original);
             file_record_set_alternative(parse, file, "original");
         }
-        file_record_copy_as(file, "size", json_object_get(inner, "originalFileSize"));
+        file_record_copy_as(file, "size", tree_at(inner, "originalFileSize"));
         buffer_free(&name);
     }
     file_record_copy(parse, file, inner, "");
@@ -219,7 +211,7 @@ static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files
 static json_t *dataverse_files_in(struct parse *parse, json_t *value)
 {
     json_t *first = tree_item(value, 0);
-    if (!json_is_object(first) || json_object_get(first, "dataFile"))
+    if (!json_is_object(first) || tree_at(first, "dataFile"))
         return value;
     if (tree_count(value) > 1)
         parse_unused(parse, "the files of a dataset's earlier versions were not checked");

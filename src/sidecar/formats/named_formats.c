@@ -28,8 +28,7 @@ const struct named_format named_formats[] = {
     },
     {
         .name = "sumsight report",
-        .marks = "checks/sidecar|checks/expected|checks/expected_size|summary/bytes_read path|command "
-                 "status|version",
+        .marks = "checks/sidecar|summary/bytes_read path|command status|version",
         .flags = FORMAT_DIGESTS_OPTIONAL,
         .reshape = report_reshape,
     },
@@ -141,7 +140,8 @@ const struct named_format named_formats[] = {
     /* Descriptors of datasets. */
     {
         .name = "Frictionless data package",
-        .marks = "resources #name=datapackage|#name=.package.|profile=data-package|$schema=datapackage",
+        .marks = "resources resources/path|resources/url|resources/data|!resources/* "
+                 "#name=datapackage|#name=.package.|profile=data-package|$schema=datapackage",
         .skipped = "stats/fields",
         .renamed = "hashing=algorithm",
         .flags = DESCRIPTOR,
@@ -195,18 +195,19 @@ const struct named_format named_formats[] = {
         .flags = DESCRIPTOR,
         .reshape = pds_reshape,
     },
+    /* An archive keeps these from earlier stages too, so they are lists only if they lead to files. */
     {
         .name = "METS",
         .head_mark = "<mets",
         .marks = "mets/fileSec|mets/amdSec|mets/mdSec",
-        .flags = FORMAT_ALWAYS_LIST | FORMAT_URL_ENCODED,
+        .flags = FORMAT_URL_ENCODED,
         .reshape = mets_reshape,
     },
     {
         .name = "PREMIS",
         .head_mark = "<premis",
         .marks = "premis/object|object/objectCharacteristics",
-        .flags = FORMAT_ALWAYS_LIST | FORMAT_URL_ENCODED,
+        .flags = FORMAT_URL_ENCODED,
         .reshape = premis_reshape,
     },
 };

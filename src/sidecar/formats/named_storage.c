@@ -7,35 +7,35 @@
 void s3_object_reshape(struct parse *parse, json_t *root)
 {
     struct span name = span_of(parse->options->name);
-    if (!parse->name.subject_length && path_extension(name).length)
-        parse->name.subject_length = name.length - path_extension(name).length - 1;
+    struct span stem = span_to(name, span_last_index(name, '.'));
+    if (!parse->name.subject_length && path_extension(stem).length)
+        parse->name.subject_length = stem.length;
     bool has_own_key = span_starts_nocase(tree_text_at(root, "ServerSideEncryption"), "aws:kms") ||
                        tree_text_at(root, "SSECustomerAlgorithm").length;
     if (has_own_key && !json_object_del(root, "ETag"))
         parse_unused(parse, "ETags of encrypted objects, which are not their MD5s, were not checked");
     /* Before there was a ChecksumType, the checksum of every multipart upload was composite. */
-    json_t *checksum = json_object_get(root, "Checksum");
-    bool has_parts = json_object_get(root, "ObjectParts") ||
+    json_t *checksum = tree_at(root, "Checksum");
+    bool has_parts = tree_at(root, "ObjectParts") ||
                      span_index(tree_text_at(root, "ETag"), '-') < tree_text_at(root, "ETag").length;
-    if (has_parts && json_is_object(checksum) && !json_object_get(checksum, "ChecksumType") &&
-        !json_object_get(checksum, "ChecksumCRC64NVME"))
+    if (has_parts && json_is_object(checksum) && !tree_at(checksum, "ChecksumType") &&
+        !tree_at(checksum, "ChecksumCRC64NVME"))
         tree_set(checksum, "ChecksumType", tree_string(span_of("COMPOSITE")));
 }
 
 /* Its counts are of the whole table. The manifest that it names is beside it. */
 void dynamodb_summary_reshape(struct parse *parse, json_t *root)
 {
-    (void)parse;
     json_t *files = tree_checked(json_array());
-    const char *key = json_string_value(tree_get(root, span_of("manifestFilesS3Key")));
+    const char *key = json_string_value(tree_at(root, "manifestFilesS3Key"));
     if (key)
-        file_record_new(files, root, span_of(path_base(key)));
+        file_record_new(parse, files, root, span_of(path_base(key)));
     tree_replace_by_files(root, files);
 }
 
 static void mark_unless_mandatory(void *parse, json_t *entry)
 {
-    if (json_is_false(json_object_get(entry, "mandatory")))
+    if (json_is_false(tree_at(entry, "mandatory")))
         file_record_set_optional(parse, entry, span_of(""));
 }
 
@@ -72,23 +72,25 @@ void rclone_reshape(struct parse *parse, json_t *root)
  */
 static void add_hub_file(struct parse *parse, json_t *listed, json_t *files)
 {
-    struct span name = tree_text_at(listed, json_object_get(listed, "path") ? "path" : "rfilename");
-    if (span_equals_nocase(tree_text_at(listed, "type"), "directory") || json_object_get(listed, "tree_id"))
+    struct span name = tree_text_at(listed, tree_at(listed, "path") ? "path" : "rfilename");
+    if (span_equals_nocase(tree_text_at(listed, "type"), "directory") || tree_at(listed, "tree_id"))
         return;
-    json_t *file = file_record_new(files, listed, name), *lfs = json_object_get(listed, "lfs");
-    json_t *digest = json_object_get(lfs, json_object_get(lfs, "oid") ? "oid" : "sha256");
-    file_record_copy_as(file, "size", json_object_get(json_object_get(lfs, "size") ? lfs : listed, "size"));
+    json_t *file = file_record_new(parse, files, listed, name), *lfs = tree_at(listed, "lfs");
+    json_t *digest = tree_at(lfs, tree_at(lfs, "oid") ? "oid" : "sha256");
+    file_record_copy_as(file, "size", tree_at(tree_at(lfs, "size") ? lfs : listed, "size"));
     if (span_starts_nocase(tree_text(digest), "*")) /* a gated repository hides it */
         digest = NULL;
+    json_object_del(listed, "xetHash");
+    json_object_del(listed, "xet_hash");
+    file_record_copy(parse, file, listed, "");
     file_record_copy_as(file, "sha256", digest);
-    if (!digest && (json_object_get(listed, "oid") || json_object_get(listed, "blobId") ||
-                    json_object_get(listed, "blob_id")))
+    if (!digest && (tree_at(listed, "oid") || tree_at(listed, "blobId") || tree_at(listed, "blob_id")))
         parse_unused(parse, "Git blob ids were not checked");
 }
 
 void hugging_face_reshape(struct parse *parse, json_t *root)
 {
-    json_t *listed = json_object_get(root, "siblings"), *files = tree_checked(json_array());
+    json_t *listed = tree_at(root, "siblings"), *files = tree_checked(json_array());
     listed = listed ? listed : root;
     for (size_t i = 0; i < tree_count(listed); i++)
         add_hub_file(parse, tree_item(listed, i), files);
@@ -98,15 +100,15 @@ void hugging_face_reshape(struct parse *parse, json_t *root)
 /* The digest of a folder, which ends in .dir, is that of a listing in DVC's cache. */
 static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, json_t *files)
 {
-    json_t *file = file_record_new_in(files, item, folder, tree_text_at(item, "path"));
-    json_t *members = json_object_get(item, "files");
+    json_t *file = file_record_new_in(parse, files, item, folder, tree_text_at(item, "path"));
+    json_t *members = tree_at(item, "files");
     if (json_array_size(members)) {
         json_incref(file);
         json_array_remove(files, json_array_size(files) - 1);
         for (size_t i = 0; i < json_array_size(members); i++) {
             json_t *member = json_array_get(members, i);
             file_record_copy(parse,
-                             file_record_new_in(files, member, tree_text_at(file, "path"),
+                             file_record_new_in(parse, files, member, tree_text_at(file, "path"),
                                                 tree_text_at(member, "relpath")),
                              member, "size");
         }
@@ -114,8 +116,7 @@ static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, 
     } else if (span_ends_nocase(tree_text_at(item, "md5"), ".dir")) {
         parse_unused(parse, "the digests of folders were not checked");
     } else {
-        file_record_copy_as(file, "md5", json_object_get(item, "md5"));
-        file_record_copy_as(file, "size", json_object_get(item, "size"));
+        file_record_copy(parse, file, item, "size");
     }
 }
 
@@ -124,7 +125,7 @@ static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, 
 static void add_dvc_stage(struct parse *parse, json_t *stage, json_t *files)
 {
     struct span folder = tree_text_at(stage, "wdir");
-    for (struct span keys = span_of(json_object_get(stage, "cmd") ? "outs deps" : "outs"); keys.length;) {
+    for (struct span keys = span_of(tree_at(stage, "cmd") ? "outs deps" : "outs"); keys.length;) {
         struct span key = span_word(&keys);
         json_t *items = tree_get(stage, key);
         size_t first = json_array_size(files);
@@ -140,12 +141,12 @@ static void add_dvc_stage(struct parse *parse, json_t *stage, json_t *files)
 
 void dvc_reshape(struct parse *parse, json_t *root)
 {
-    json_t *stages = json_object_get(root, "stages"), *files = tree_checked(json_array()), *stage;
+    json_t *stages = tree_at(root, "stages"), *files = tree_checked(json_array()), *stage;
     const char *name;
     add_dvc_stage(parse, root, files);
     json_object_foreach(stages ? stages : root, name, stage)
     {
-        if (json_object_get(stage, "cmd"))
+        if (tree_at(stage, "cmd"))
             add_dvc_stage(parse, stage, files);
     }
     tree_replace_by_files(root, files);
@@ -154,24 +155,24 @@ void dvc_reshape(struct parse *parse, json_t *root)
 /* What a file was expected to have, never what it had: a mismatch must stay one. */
 static void add_check(struct parse *parse, json_t *verdict, json_t *check, json_t *files)
 {
-    json_t *file = file_record_new(files, verdict, span_of(""));
-    file_record_copy_as(file, "path", json_object_get(verdict, "path"));
-    file_record_copy_as(file, "path_base64", json_object_get(verdict, "path_base64"));
-    if (json_object_get(check, "unpacked") || json_object_get(check, "decrypted") ||
-        json_object_get(check, "joined")) {
+    json_t *path = tree_at(verdict, "path"); /* its blanks count, so it is not trimmed */
+    json_t *file = file_record_new(parse, files, verdict,
+                                   (struct span){ json_string_value(path), json_string_length(path) });
+    file_record_copy_as(file, "path_base64", tree_at(verdict, "path_base64"));
+    if (tree_at(check, "unpacked") || tree_at(check, "decrypted") || tree_at(check, "joined")) {
         parse_unused(parse, "digests of unpacked, decrypted or joined content were not checked");
         return;
     }
-    file_record_copy_as(file, "algorithm", json_object_get(check, "algorithm"));
-    file_record_copy_as(file, "digest", json_object_get(check, "expected"));
-    file_record_copy_as(file, "size", json_object_get(check, "expected_size"));
-    file_record_copy_as(file, "records", json_object_get(check, "expected_records"));
+    file_record_copy_as(file, "algorithm", tree_at(check, "algorithm"));
+    file_record_copy_as(file, "digest", tree_at(check, "expected"));
+    file_record_copy_as(file, "size", tree_at(check, "expected_size"));
+    file_record_copy_as(file, "records", tree_at(check, "expected_records"));
 }
 
 /* A report that lies in a delivery is data. It counts only if the user gives it as a list. */
 void report_reshape(struct parse *parse, json_t *root)
 {
-    json_t *files = tree_checked(json_array()), *checks = json_object_get(root, "checks");
+    json_t *files = tree_checked(json_array()), *checks = tree_at(root, "checks");
     for (size_t i = 0; parse->options->assume_list && i < json_array_size(checks); i++)
         add_check(parse, root, json_array_get(checks, i), files);
     tree_replace_by_files(root, files);

@@ -60,7 +60,7 @@ struct read_totals {
     int64_t stored_bytes, text_bytes;
     bool packed, has_zero_byte;
     bool past_limit; /* then none of its entries count */
-    int64_t repeats;
+    int64_t repeats, name_bytes;
     struct map seen; /* fingerprints of a packed list's entries */
 };
 
@@ -173,6 +173,8 @@ struct counting_stream limit_count_stored_bytes(struct stream *from, struct read
 struct counting_stream limit_count_text_bytes(struct stream *from, struct read_totals *totals);
 /* These abort the parse past their limits. */
 void limit_entries(struct parse *parse, const struct draft_entry *draft);
+/* Adds a name that is about to be copied. False past the limit. */
+bool limit_name_bytes(struct parse *parse, size_t length);
 void limit_lines_without_entry(struct parse *parse, uint32_t line);
 /* `values` counts what the document has so far. False past the limit. */
 bool limit_document(struct parse *parse, int64_t values);

@@ -60,6 +60,11 @@ json_t *tree_get(json_t *object, struct span key)
     return NULL;
 }
 
+json_t *tree_at(json_t *object, const char *key)
+{
+    return tree_get(object, span_of(key));
+}
+
 struct span tree_text(const json_t *value)
 {
     if (json_is_object(value))
@@ -71,7 +76,7 @@ struct span tree_text(const json_t *value)
 
 struct span tree_text_at(json_t *object, const char *key)
 {
-    return tree_text(tree_get(object, span_of(key)));
+    return tree_text(tree_at(object, key));
 }
 
 uint32_t tree_line(const json_t *object)
@@ -127,4 +132,16 @@ void tree_search(json_t *root, const char *keys, tree_visit_fn *visit, void *con
         else
             tree_search(member, keys, visit, context);
     }
+}
+
+bool tree_has_digest_key(struct parse *parse, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        if (column_of(parse, span_of(key)).role == COLUMN_DIGEST)
+            return true;
+    }
+    return false;
 }
