@@ -206,6 +206,9 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/counts.h \
 	src/sidecar/formats/delimited.c \
 	src/sidecar/formats/document.c \
+	src/sidecar/formats/document.h \
+	src/sidecar/formats/document_records.c \
+	src/sidecar/formats/dom.c \
 	src/sidecar/formats/file_records.c \
 	src/sidecar/formats/hadoop.c \
 	src/sidecar/formats/hashdeep.c \
@@ -250,7 +253,6 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/totals_compare.c \
 	src/sidecar/formats/totals_tally.c \
 	src/sidecar/formats/totals_text.c \
-	src/sidecar/formats/tree.c \
 	src/sidecar/formats/user_columns.c \
 	src/sidecar/formats/workbook/package.c \
 	src/sidecar/formats/workbook/package.h \

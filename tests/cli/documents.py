@@ -310,6 +310,21 @@ def fixities_below_the_name(files):
 
 
 @document
+def yaml_flow_by_another_name(files):
+    return {"set.manifest": "files:\n" + each(files, "- {{path: {f.path}, md5: {f.md5}}}\n")}
+
+
+@document
+def path_as_id(files):
+    return as_json("set.json", [{"@id": f.path, "name": "Readings", "lfs": {"oid": f.sha256}} for f in files])
+
+
+@document
+def pairs_under_labels(files):
+    return as_json("set.json", {"files": {f"take{n}": [f.path, f.md5] for n, f in enumerate(files)}})
+
+
+@document
 def not_a_number(files):
     more = {"low": float("-inf"), "mean": float("nan"), "high": float("inf"), "note": 'NaN \\" NaN \\'}
     return as_json(

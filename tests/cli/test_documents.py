@@ -92,6 +92,10 @@ UNCHECKED = {
     "composite": as_json("set.json", [{"Key": "a.csv", "ETag": A.md5, "Checksum": COMPOSITE}]),
     "head-object": as_json("a.csv.json", {"AcceptRanges": "bytes", "ContentLength": 5, "ETag": A.md5, **COMPOSITE}),
     "provider": as_json("set.json", [{"path": "a.csv", "hashes": {"acme": OTHER, "md5": A.md5}}]),
+    "unknown algorithm": as_json(
+        "set.json", [{"path": "a.csv", "hashes": [{"type": "acme", "value": B.md5}, {"type": "md5", "value": A.md5}]}]
+    ),
+    "pieces": as_json("set.json", [{"path": "a.csv", "md5": A.md5, "pieces": {"length": 4, "sha1": [B.sha1]}}]),
     "inputs": {
         "dvc.lock": f"go:\n  cmd: go\n  deps:\n  - {{path: go.py, md5: {B.md5}}}\n"
         f"  outs:\n  - {{path: a.csv, md5: {A.md5}}}\n  - {{path: ., md5: {C.md5}.dir, size: 1}}\n"

@@ -3,7 +3,7 @@
  * An object's fields are its scalars and those of the nested objects that are not records themselves, so
  * {"path": p, "meta": {"size": n}, "hashes": [{"type": t, "value": v}]} is one record. Every field ends in a
  * call of record_emit. */
-#include "named.h"
+#include "document.h"
 #include "totals.h"
 
 #include <inttypes.h>
@@ -12,26 +12,6 @@
 
 #define FILE_MAP_KEYS "files checksums hashes digests entries objects contents manifest"
 #define TUPLE_LIMIT 16
-
-struct walk {
-    struct parse *parse;
-    VECTOR(struct field) fields; /* a stack: each open object's, outermost first */
-    struct arena numbers;
-};
-
-/* Where a value is in the document. */
-struct place {
-    const struct place *parent;  /* of the object that holds it; the top is its own parent */
-    json_t *object;              /* the value itself, if it is an object */
-    const struct key_path *path; /* with the keys as they are written */
-    struct span key;             /* as it is read */
-    struct column column;        /* of the key */
-    bool key_is_name;
-    bool in_array;
-    bool is_record; /* a named format says that it is a file's record */
-    size_t depth;
-    uint32_t line;
-};
 
 static struct span scalar_text(struct walk *walk, const json_t *value)
 {
@@ -45,56 +25,10 @@ static struct span scalar_text(struct walk *walk, const json_t *value)
     return span_of(arena_text(&walk->numbers, digits));
 }
 
-static bool has_role(const struct walk *walk, size_t first, enum column_role role)
-{
-    for (size_t i = first; i < walk->fields.count; i++)
-        if (walk->fields.items[i].column.role == role)
-            return true;
-    return false;
-}
-
-static void emit(struct walk *walk, size_t first, uint32_t line, unsigned flags)
-{
-    record_emit(walk->parse, walk->fields.items + first, walk->fields.count - first, line, flags);
-    walk->fields.count = first;
-}
-
-static void push(struct walk *walk, const struct place *place, struct column column, struct span value)
-{
-    PUSH(walk->fields, (struct field){ .column = column,
-                                       .value = value,
-                                       .key = place->key,
-                                       .container = place->parent->key,
-                                       .depth = (uint16_t)place->depth });
-}
-
-/* A name that is a key, or an array's element, has no key of its own. */
-static void push_keyless_name(struct walk *walk, const struct place *place, enum name_kind kind,
-                              struct span name)
-{
-    push(walk, place, (struct column){ .role = COLUMN_NAME, .name_kind = kind }, name);
-    walk->fields.items[walk->fields.count - 1].key = span_of("");
-}
-
 static bool is_digest_text(struct span text, struct method hint)
 {
     struct parsed_digest digest;
     return digest_parse(text, hint, &digest) && (digest.digest.method.length >= 16 || !digest.guessed);
-}
-
-/* For a key that may be a file's name, and whose value gives no digest. */
-static void mention_key(struct walk *walk, const struct place *place, enum mention_kind kind_among_entries)
-{
-    const struct origin *origin = origin_of(walk->parse, place->parent->key, span_of(""));
-    parse_mention(walk->parse, &(struct mention){ .name = place->key,
-                                                  .size = -1,
-                                                  .line = place->line,
-                                                  .kind = file_name_is_unmistakable(place->key) &&
-                                                                  !entry_name_is_url(place->key)
-                                                              ? MENTION_DOUBTFUL
-                                                              : MENTION_NONE,
-                                                  .kind_among_entries = kind_among_entries,
-                                                  .origins = { origin } });
 }
 
 /* {"a.csv": digest} */
@@ -105,16 +39,16 @@ static bool visit_named_scalar(struct walk *walk, const struct place *place, str
     bool is_file = file_name_is_plausible(place->key);
     if (json_is_string(value) &&
         (is_digest_text(text, digest.method) || (place->parent->column.role == COLUMN_DIGEST && is_file))) {
-        push_keyless_name(walk, place, NAME_PATH, place->key);
-        push(walk, place, digest, text);
-        emit(walk, first, place->line, 0);
+        walk_push_keyless_name(walk, place, NAME_PATH, place->key);
+        walk_push(walk, place, digest, text);
+        walk_emit(walk, first, place->line, 0);
         return true;
     }
     bool lacks_digest = !json_is_number(value) && !json_is_true(value) &&
                         (shape_is_placeholder(text) || digest_lookalike(text).length ||
                          (span_is_hex(text) && text.length > 10));
     if (is_file || lacks_digest)
-        mention_key(walk, place, span_trim(text).length ? MENTION_DAMAGE : MENTION_FILE);
+        walk_mention_key(walk, place, span_trim(text).length ? MENTION_DAMAGE : MENTION_FILE);
     return is_file || lacks_digest;
 }
 
@@ -123,6 +57,8 @@ static struct column scalar_column(const struct place *place, const json_t *valu
 {
     struct column column = place->column;
     const struct column *above = &place->parent->column;
+    if (span_equals_nocase(place->key, "oid") && span_equals_nocase(place->parent->key, "lfs")) /* Git LFS */
+        return (struct column){ .role = COLUMN_DIGEST, .method = method_of(ALG_SHA256) };
     bool is_count = column.role == COLUMN_RECORD_COUNT || column.role == COLUMN_FILE_COUNT;
     if (is_count && place->in_array)
         return (struct column){ 0 };
@@ -149,9 +85,9 @@ static bool visit_named_number(struct walk *walk, const struct place *place, str
         return false;
     size_t first = walk->fields.count, entries_before = walk->parse->out->entries.count;
     if (is_count) {
-        push_keyless_name(walk, place, NAME_PATH, place->key);
-        push(walk, place, *above, text);
-        emit(walk, first, place->line, RECORD_IS_INNER);
+        walk_push_keyless_name(walk, place, NAME_PATH, place->key);
+        walk_push(walk, place, *above, text);
+        walk_emit(walk, first, place->line, RECORD_IS_INNER);
         return true;
     }
     struct draft_entry draft;
@@ -175,9 +111,9 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
         return;
     if (place->key.length >= 32 && json_is_string(value) && is_digest_text(place->key, digest.method) &&
         (place->in_array || file_name_is_unmistakable(text))) {
-        push_keyless_name(walk, place, NAME_PATH, text); /* {digest: ["a.csv"]} */
-        push(walk, place, digest, place->key);
-        emit(walk, first, place->line, 0);
+        walk_push_keyless_name(walk, place, NAME_PATH, text); /* {digest: ["a.csv"]} */
+        walk_push(walk, place, digest, place->key);
+        walk_emit(walk, first, place->line, 0);
         return;
     }
     struct column column = scalar_column(place, value, &text);
@@ -206,7 +142,7 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
         return;
     }
     bool one_of_many = place->in_array && column.role == COLUMN_NAME && column.name_kind != NAME_LINK;
-    push(walk, place, one_of_many ? (struct column){ 0 } : column, text);
+    walk_push(walk, place, one_of_many ? (struct column){ 0 } : column, text);
     struct field *field = &walk->fields.items[first];
     field->one_of_many = one_of_many;
     if (is_own_text || one_of_many) /* so that <file>a</file> and <file md5="...">b</file> have one origin */
@@ -215,145 +151,15 @@ static void visit_scalar(struct walk *walk, const struct place *place, const jso
 
 static void visit(struct walk *walk, const struct place *place, json_t *value);
 
-static bool names_a_file(struct walk *walk, json_t *object)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        struct column column = column_of(walk->parse, span_of(key));
-        if (column.role == COLUMN_NAME && json_is_string(value) &&
-            (column.name_kind >= NAME_FILE || file_name_is_unmistakable(scalar_text(walk, value))))
-            return true;
-    }
-    return false;
-}
-
-/* A digest's file may be named under a key that the vocabulary lacks. In {"path": p, "meta": {"md5": m,
- * "from": "x.csv"}}, though, the digest is the outer record's. */
-static bool infer_name(struct walk *walk, const struct place *place, size_t first)
-{
-    int likeness;
-    struct field *name =
-        record_likeliest_name(walk->parse, walk->fields.items + first, walk->fields.count - first, &likeness);
-    bool is_element = place->in_array && place->column.role != COLUMN_DIGEST;
-    if (!name || (likeness < LIKENESS_CLEAR && (place->key_is_name || (place->depth && !is_element))))
-        return false;
-    for (const struct place *above = place; likeness < LIKENESS_KNOWN_KEY && above->depth && !is_element;
-         above = above->parent)
-        if (file_name_is_plausible(above->parent->key) ||
-            (json_object_size(above->parent->object) <= 64 && names_a_file(walk, above->parent->object)))
-            return false;
-    name->column = (struct column){ .role = COLUMN_NAME, .name_kind = NAME_PATH };
-    name->doubtful = likeness < LIKENESS_CLEAR;
-    return true;
-}
-
-/* A name and a count are a record, unless the file's digest is in the object above. */
-static bool is_counted_file(struct walk *walk, const struct place *place, size_t first)
-{
-    json_t *above = place->parent->object;
-    return has_role(walk, first, COLUMN_RECORD_COUNT) && names_a_file(walk, place->object) &&
-           (json_object_size(above) > 64 || !tree_has_digest_key(walk->parse, above));
-}
-
-/* S3's checksum of a multipart upload may be one of its parts' checksums, with nothing in it to show that. */
-static void set_aside_composite_digests(struct walk *walk, const struct place *place, size_t first)
-{
-    bool is_composite = false;
-    for (size_t i = first; i < walk->fields.count; i++) {
-        const struct field *field = &walk->fields.items[i];
-        is_composite |= field->column.role == COLUMN_ALGORITHM && field->depth == place->depth + 1 &&
-                        span_equals_nocase(span_trim(field->value), "composite");
-    }
-    for (size_t i = first; is_composite && i < walk->fields.count; i++) {
-        struct field *field = &walk->fields.items[i];
-        bool is_s3_checksum = !field->column.etag && field->column.method.algorithm != ALG_MD5;
-        if (field->column.role == COLUMN_DIGEST && is_s3_checksum && field->value.length) {
-            field->value = span_of("");
-            parse_unused(walk->parse, "checksums of a multipart upload's checksums were not checked");
-        }
-    }
-}
-
-/* The text of a member that names a folder; empty if there is none. */
-static struct span folder_in(struct walk *walk, json_t *object, struct span *folder_key)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        *folder_key = span_of(key);
-        struct column column = column_of(walk->parse, *folder_key);
-        if (column.role == COLUMN_FOLDER && json_is_string(value) && tree_text(value).length)
-            return tree_text(value);
-    }
-    return span_of("");
-}
-
-/* In {"folder": f, "files": [...]} the files are in that folder. At the top of a document, though, such a
- * field mostly says where the list was made. */
-static void inherit_folder(struct walk *walk, const struct place *place, size_t first)
-{
-    if (has_role(walk, first, COLUMN_FOLDER))
-        return;
-    for (const struct place *above = place->parent; above->depth > 1 || above->in_array;
-         above = above->parent) {
-        struct place at = *place;
-        struct span folder =
-            json_object_size(above->object) > 64 ? span_of("") : folder_in(walk, above->object, &at.key);
-        if (folder.length) {
-            push(walk, &at, column_of(walk->parse, at.key), folder);
-            return;
-        }
-    }
-}
-
-/* Decides whether an object is a record, or a part of its parent's. */
-static void close_object(struct walk *walk, const struct place *place, size_t first, bool holds_records)
-{
-    struct field *fields = walk->fields.items + first;
-    set_aside_composite_digests(walk, place, first);
-    record_apply_algorithm(walk->parse, fields, walk->fields.count - first, place->line);
-    bool has_digest = has_role(walk, first, COLUMN_DIGEST), has_size = has_role(walk, first, COLUMN_SIZE);
-    bool has_count = has_role(walk, first, COLUMN_RECORD_COUNT);
-    if (has_digest)
-        record_pair_fields(walk->parse, fields, walk->fields.count - first);
-    bool has_name = has_role(walk, first, COLUMN_NAME);
-    bool key_is_file = place->key_is_name && file_name_is_plausible(place->key);
-    bool describes_subject = !place->depth && !holds_records && walk->parse->name.subject_length;
-    if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) &&
-        (!describes_subject || walk->parse->name.control))
-        has_name = infer_name(walk, place, first);
-    if ((has_digest || has_size || (has_count && key_is_file)) &&
-        (key_is_file || (place->key_is_name && !has_name && !holds_records))) {
-        push_keyless_name(walk, place, NAME_PLAIN, place->key);
-        has_name = true;
-    } else if (place->key_is_name && !has_name && !holds_records) {
-        mention_key(walk, place, MENTION_FILE);
-    }
-    if (has_name && !holds_records && (has_digest || place->in_array))
-        inherit_folder(walk, place, first);
-    /* With a blank digest, the mapper makes an entry of the name. */
-    if (place->is_record && has_name && !has_digest && !holds_records)
-        push(walk, place, (struct column){ .role = COLUMN_DIGEST }, span_of(""));
-    bool stands_alone = place->is_record || place->in_array || place->key_is_name || !place->depth;
-    walk->parse->object_depth = place->depth;
-    if ((has_name && (has_digest || is_counted_file(walk, place, first))) || holds_records ||
-        (stands_alone && (has_name || place->column.role != COLUMN_DIGEST)))
-        emit(walk, first, place->line,
-             (holds_records ? RECORD_HOLDS_RECORDS : 0) | (describes_subject ? 0 : RECORD_NEEDS_NAME) |
-                 (place->depth ? RECORD_IS_INNER : 0));
-}
-
 /* In {"path": p, "hashes": {"md5": m, "dropbox": d}} every key under "hashes" is an algorithm. */
 static bool is_set_of_hashes(struct walk *walk, const struct place *place)
 {
     if (place->column.role != COLUMN_DIGEST || place->column.method.algorithm ||
-        json_object_size(place->object) > 64 || json_object_size(place->parent->object) > 64)
+        json_object_size(place->object) > SMALL_OBJECT_KEYS ||
+        json_object_size(place->parent->object) > SMALL_OBJECT_KEYS)
         return false;
-    return tree_has_digest_key(walk->parse, place->object) &&
-           (place->parent->key_is_name || names_a_file(walk, place->parent->object));
+    return *dom_key_with_role(walk->parse, place->object, COLUMN_DIGEST) &&
+           (place->parent->key_is_name || walk_names_a_file(walk, place->parent->object));
 }
 
 /* A key with no extension names a file only where keys are expected to: under "files" or "md5", or at the
@@ -434,7 +240,7 @@ static bool place_member(struct walk *walk, const struct place *object, const st
 static void visit_object(struct walk *walk, const struct place *outer, json_t *object)
 {
     struct place place = *outer;
-    place.line = tree_line(object) ? tree_line(object) : outer->line;
+    place.line = dom_line(object) ? dom_line(object) : outer->line;
     place.is_record = named_format_has_records_at(walk->parse->format, place.path);
     if (place.is_record && named_format_is_former(walk->parse, object)) {
         parse_unused(walk->parse, "earlier and deleted versions of objects were not checked");
@@ -468,7 +274,7 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
     find_count_of_array(walk, &place, first, main_key, entries_in(group.main));
     group.all.to = list_position_now(walk->parse);
     walk->parse->object = group;
-    close_object(walk, &place, first, entries_in(group.all));
+    walk_close_object(walk, &place, first, entries_in(group.all));
     if (place.is_record)
         file_record_flag_entries(walk->parse, object, group.all.from.entries);
 }
@@ -477,7 +283,8 @@ static void visit_object(struct walk *walk, const struct place *outer, json_t *o
 static bool visit_tuple(struct walk *walk, const struct place *place, const json_t *array)
 {
     size_t first = walk->fields.count, names = 0, digests = 0, size = json_array_size(array);
-    for (size_t i = 0; i < size && size <= TUPLE_LIMIT && !place->key_is_name; i++) {
+    bool key_is_file = place->key_is_name && shape_name_likeness(place->key) > LIKENESS_WORD;
+    for (size_t i = 0; i < size && size <= TUPLE_LIMIT && !key_is_file; i++) {
         const json_t *value = json_array_get(array, i);
         if (json_is_object(value) || json_is_array(value)) {
             names = 0;
@@ -485,21 +292,44 @@ static bool visit_tuple(struct walk *walk, const struct place *place, const json
         }
         struct span text = scalar_text(walk, value);
         if (file_name_is_unmistakable(text)) {
-            push_keyless_name(walk, place, NAME_PATH, text);
+            walk_push_keyless_name(walk, place, NAME_PATH, text);
             names++;
         } else if (text.length >= 32 && is_digest_text(text, place->column.method)) {
-            push(walk, place, (struct column){ .role = COLUMN_DIGEST, .method = place->column.method }, text);
+            walk_push(walk, place, (struct column){ .role = COLUMN_DIGEST, .method = place->column.method },
+                      text);
             digests++;
         }
     }
     size_t entries_before = walk->parse->out->entries.count;
     if (names == 1 && digests)
-        emit(walk, first, place->line, 0);
+        walk_emit(walk, first, place->line, 0);
     for (size_t i = 0; i < size && walk->parse->out->entries.count > entries_before; i++)
         if (json_is_number(json_array_get(array, i)))
             parse_bare_number(walk->parse, i, scalar_text(walk, json_array_get(array, i)), 0);
     walk->fields.count = first;
     return names == 1 && digests;
+}
+
+/* The t of {"type": t, "value": v}; empty for anything else, such as a file's own record. */
+static struct span algorithm_of_hash(struct walk *walk, json_t *hash)
+{
+    if (json_object_size(hash) > SMALL_OBJECT_KEYS || walk_names_a_file(walk, hash))
+        return span_of("");
+    return dom_text(json_object_get(hash, dom_key_with_role(walk->parse, hash, COLUMN_ALGORITHM)));
+}
+
+static bool is_algorithm(struct span name)
+{
+    return span_ends_nocase(name, "etag") || sidecar_word_method(name, &(struct method){ 0 });
+}
+
+/* Beside a known algorithm, an unknown one is no fault, and its digest is not guessed at. */
+static bool has_known_algorithm(struct walk *walk, const json_t *hashes)
+{
+    for (size_t i = 0; i < MIN(json_array_size(hashes), DIGESTS_PER_ENTRY); i++)
+        if (is_algorithm(algorithm_of_hash(walk, json_array_get(hashes, i))))
+            return true;
+    return false;
 }
 
 static void visit_array(struct walk *walk, const struct place *place, const json_t *array)
@@ -508,12 +338,20 @@ static void visit_array(struct walk *walk, const struct place *place, const json
     element.in_array = true;
     element.depth++;
     if (place->key_is_name && !json_array_size(array))
-        mention_key(walk, place, MENTION_FILE);
+        walk_mention_key(walk, place, MENTION_FILE);
     walk->parse->has_place_for_entries |= span_among_nocase(place->key, FILE_MAP_KEYS);
     if (visit_tuple(walk, &element, array))
         return;
-    for (size_t i = 0; i < json_array_size(array) && !walk->parse->stopped; i++)
-        visit(walk, &element, json_array_get(array, i));
+    bool has_known_hash = place->column.role == COLUMN_DIGEST && has_known_algorithm(walk, array);
+    for (size_t i = 0; i < json_array_size(array) && !walk->parse->stopped; i++) {
+        json_t *value = json_array_get(array, i);
+        struct span algorithm = has_known_hash ? algorithm_of_hash(walk, value) : span_of("");
+        if (algorithm.length && !is_algorithm(algorithm))
+            parse_unused(walk->parse, "digests by the algorithm \"%.*s\" were not checked",
+                         (int)MIN(algorithm.length, 40), algorithm.at);
+        else
+            visit(walk, &element, value);
+    }
 }
 
 static void visit(struct walk *walk, const struct place *place, json_t *value)
@@ -537,7 +375,7 @@ static void walk_from_top(struct parse *parse, json_t *root, uint32_t line)
     visit(&walk, &top, root);
     parse->object = (struct list_group){ 0 };
     if (walk.fields.count > 1) /* the scalars of an array at the top */
-        emit(&walk, 1, line, RECORD_NEEDS_NAME | RECORD_HOLDS_RECORDS);
+        walk_emit(&walk, 1, line, RECORD_NEEDS_NAME | RECORD_HOLDS_RECORDS);
     free(walk.fields.items);
     arena_free(&walk.numbers);
 }

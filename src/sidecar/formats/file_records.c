@@ -4,10 +4,10 @@
 json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *source, struct span folder,
                            struct span name)
 {
-    json_t *record = tree_checked(json_object());
-    tree_append(files, record);
-    if (tree_line(source))
-        tree_set(record, DOCUMENT_LINE_KEY, tree_checked(json_integer(tree_line(source))));
+    json_t *record = dom_checked(json_object());
+    dom_append(files, record);
+    if (dom_line(source))
+        dom_set(record, DOCUMENT_LINE_KEY, dom_checked(json_integer(dom_line(source))));
     if (!name.length || !limit_name_bytes(parse, folder.length + name.length))
         return record;
     struct buffer path = { 0 };
@@ -16,7 +16,7 @@ json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *sou
         buffer_text(&path, span_ends_nocase(folder, "/") ? "" : "/");
     }
     buffer_add(&path, name.at, name.length);
-    tree_set(record, "path", tree_string((struct span){ path.data, path.length }));
+    dom_set(record, "path", dom_string((struct span){ path.data, path.length }));
     buffer_free(&path);
     return record;
 }
@@ -29,7 +29,7 @@ json_t *file_record_new(struct parse *parse, json_t *files, const json_t *source
 void file_record_copy_as(json_t *record, const char *key, json_t *value)
 {
     if (value)
-        tree_set(record, key, json_incref(value));
+        dom_set(record, key, json_incref(value));
 }
 
 void file_record_copy(struct parse *parse, json_t *record, json_t *source, const char *keys)
@@ -48,7 +48,7 @@ void file_record_copy(struct parse *parse, json_t *record, json_t *source, const
 static void set_group(struct parse *parse, json_t *record, const char *key, struct span group)
 {
     json_int_t number = group.length ? origin_of(parse, span_of(key), group)->number : 0;
-    tree_set(record, key, tree_checked(json_integer(number)));
+    dom_set(record, key, dom_checked(json_integer(number)));
 }
 
 void file_record_set_optional(struct parse *parse, json_t *record, struct span group)
@@ -58,7 +58,7 @@ void file_record_set_optional(struct parse *parse, json_t *record, struct span g
 
 void file_record_set_optional_if_remote(struct parse *parse, json_t *record)
 {
-    struct span name = tree_text_at(record, "path");
+    struct span name = dom_text_at(record, "path");
     if (entry_name_has_scheme(name) && !span_starts_nocase(name, "file:"))
         file_record_set_optional(parse, record, span_of("remote"));
 }
@@ -84,15 +84,15 @@ void file_record_flag_entries(struct parse *parse, const json_t *record, size_t 
     }
 }
 
-void tree_replace_by_files(json_t *root, json_t *files)
+void dom_replace_by_files(json_t *root, json_t *files)
 {
     json_object_clear(root);
     json_array_clear(root);
     if (json_is_object(root)) {
-        tree_set(root, DOCUMENT_FILES_KEY, files);
+        dom_set(root, DOCUMENT_FILES_KEY, files);
         return;
     }
-    json_t *holder = tree_checked(json_object());
-    tree_set(holder, DOCUMENT_FILES_KEY, files);
-    tree_append(root, holder);
+    json_t *holder = dom_checked(json_object());
+    dom_set(holder, DOCUMENT_FILES_KEY, files);
+    dom_append(root, holder);
 }

@@ -28,7 +28,7 @@ static bool holds_text(json_t *value, struct span text, int levels)
 {
     if (json_is_boolean(value))
         return span_equals_nocase(text, json_is_true(value) ? "true" : "false");
-    if (contains_nocase(tree_text(value), text))
+    if (contains_nocase(dom_text(value), text))
         return true;
     if (!levels)
         return false;
@@ -50,13 +50,13 @@ static bool has_path(json_t *value, struct span path, struct span text)
     if (!value || json_is_null(value))
         return false;
     if (!path.length)
-        return text.length ? holds_text(value, text, 2) : !json_is_string(value) || tree_text(value).length;
+        return text.length ? holds_text(value, text, 2) : !json_is_string(value) || dom_text(value).length;
     struct span step = span_split(&path, '/');
-    for (size_t i = 0; i < MIN(tree_count(value), ELEMENTS_TRIED); i++) {
-        json_t *object = tree_item(value, i), *member;
+    for (size_t i = 0; i < MIN(dom_count(value), ELEMENTS_TRIED); i++) {
+        json_t *object = dom_item(value, i), *member;
         const char *key;
         if (!span_equals_nocase(step, "*")) {
-            if (has_path(tree_get(object, step), path, text))
+            if (has_path(dom_get(object, step), path, text))
                 return true;
             continue;
         }

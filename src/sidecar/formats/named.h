@@ -59,35 +59,39 @@ bool named_format_has_flag(const struct parse *parse, enum named_format_flag fla
 /* For what a document has added to the list since `from`. */
 void named_format_apply_flags(struct parse *parse, struct list_position from);
 
-/* tree.c: for building and reshaping documents. Allocation succeeds or exits. */
+/* dom.c: for building and reshaping documents. Allocation succeeds or exits. */
 
-json_t *tree_checked(json_t *value) NEVER_NULL;
-json_t *tree_string(struct span text) NEVER_NULL;
-/* These three take over the reference to `value`. With tree_attach, a repeated key becomes an array. */
-void tree_set(json_t *object, const char *key, json_t *value);
-void tree_attach(json_t *object, const char *key, json_t *value);
-void tree_append(json_t *array, json_t *value);
+/* An object with more keys is a map of names, and is not searched for a key of its own. */
+#define SMALL_OBJECT_KEYS 64
+
+json_t *dom_checked(json_t *value) NEVER_NULL;
+json_t *dom_string(struct span text) NEVER_NULL;
+/* These three take over the reference to `value`. With dom_attach, a repeated key becomes an array. */
+void dom_set(json_t *object, const char *key, json_t *value);
+void dom_attach(json_t *object, const char *key, json_t *value);
+void dom_append(json_t *array, json_t *value);
 /* The member with that key in any letter case, or NULL. `object` may be anything, or NULL. */
-json_t *tree_get(json_t *object, struct span key);
-json_t *tree_at(json_t *object, const char *key);
+json_t *dom_get(json_t *object, struct span key);
+json_t *dom_at(json_t *object, const char *key);
 /* The trimmed text of a string, or of an XML element that has attributes. Empty for anything else. */
-struct span tree_text(const json_t *value);
+struct span dom_text(const json_t *value);
 /* The same, of a member. */
-struct span tree_text_at(json_t *object, const char *key);
-bool tree_has_digest_key(struct parse *parse, json_t *object);
+struct span dom_text_at(json_t *object, const char *key);
+/* The first such key; empty if there is none. */
+const char *dom_key_with_role(struct parse *parse, json_t *object, enum column_role role);
 /* The line of an object in XML or YAML; otherwise 0. */
-uint32_t tree_line(const json_t *object);
+uint32_t dom_line(const json_t *object);
 
 /* An array's elements, or else the value alone, as XML gives an element that is not repeated. */
-size_t tree_count(const json_t *value);
-json_t *tree_item(json_t *value, size_t index);
+size_t dom_count(const json_t *value);
+json_t *dom_item(json_t *value, size_t index);
 
 /* Calls `visit` for each value at a key path from `root`, and for each element where that is an array. It may
  * change the value's members, but not its parents'. */
-typedef void tree_visit_fn(void *context, json_t *value);
-void tree_each(json_t *root, struct span path, tree_visit_fn *visit, void *context);
+typedef void dom_visit_fn(void *context, json_t *value);
+void dom_each(json_t *root, struct span path, dom_visit_fn *visit, void *context);
 /* The same for the values under any of the keys, at any depth, but not within one another. */
-void tree_search(json_t *root, const char *keys, tree_visit_fn *visit, void *context);
+void dom_find(json_t *root, const char *keys, dom_visit_fn *visit, void *context);
 
 /* file_records.c: a reshape function may gather plain records in an array, and have only those read. */
 
@@ -114,7 +118,7 @@ void file_record_set_alternative(struct parse *parse, json_t *record, const char
 /* Passes those marks on to the entries that were made from the record. */
 void file_record_flag_entries(struct parse *parse, const json_t *record, size_t first_entry);
 /* Takes over the reference to `files`. */
-void tree_replace_by_files(json_t *root, json_t *files);
+void dom_replace_by_files(json_t *root, json_t *files);
 
 /* The formats' reshape functions. */
 void croissant_reshape(struct parse *parse, json_t *root);

@@ -1,7 +1,7 @@
 /* XML that archives and download sites write: Metalink, PDS4 labels, and PREMIS, alone or inside METS. */
 #include "named.h"
 
-/* The parts of a reshape that tree_each and tree_find pass on. */
+/* The parts of a reshape that dom_each and tree_find pass on. */
 struct reshape {
     struct parse *parse;
     json_t *files;
@@ -12,27 +12,27 @@ struct reshape {
 static void add_metalink_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *file = file_record_new(reshape->parse, reshape->files, listed, tree_text_at(listed, "name"));
-    json_t *holder = tree_at(listed, "verification");
+    json_t *file = file_record_new(reshape->parse, reshape->files, listed, dom_text_at(listed, "name"));
+    json_t *holder = dom_at(listed, "verification");
     holder = holder ? holder : listed;
-    json_t *hashes = tree_at(holder, "hash");
-    file_record_copy_as(file, "size", tree_at(listed, "size"));
-    for (size_t i = 0; i < tree_count(hashes); i++) {
-        json_t *hash = tree_item(hashes, i);
-        struct span type = tree_text_at(hash, "type");
+    json_t *hashes = dom_at(holder, "hash");
+    file_record_copy_as(file, "size", dom_at(listed, "size"));
+    for (size_t i = 0; i < dom_count(hashes); i++) {
+        json_t *hash = dom_item(hashes, i);
+        struct span type = dom_text_at(hash, "type");
         if (!type.length || method_parse(type, &(struct method){ 0 }))
-            tree_attach(file, "hash", json_incref(hash));
+            dom_attach(file, "hash", json_incref(hash));
     }
-    if (!tree_at(file, "hash") && (hashes || tree_at(holder, "pieces")))
+    if (!dom_at(file, "hash") && (hashes || dom_at(holder, "pieces")))
         parse_unused(reshape->parse, "digests of pieces, and of unknown algorithms, were not checked");
 }
 
 void metalink_reshape(struct parse *parse, json_t *root)
 {
-    struct reshape reshape = { parse, tree_checked(json_array()) };
-    tree_each(root, span_of("metalink/file"), add_metalink_file, &reshape);
-    tree_each(root, span_of("metalink/files/file"), add_metalink_file, &reshape);
-    tree_replace_by_files(root, reshape.files);
+    struct reshape reshape = { parse, dom_checked(json_array()) };
+    dom_each(root, span_of("metalink/file"), add_metalink_file, &reshape);
+    dom_each(root, span_of("metalink/files/file"), add_metalink_file, &reshape);
+    dom_replace_by_files(root, reshape.files);
 }
 
 /* Its <records> may be the fixed-length records of a binary file, so they are not counted. */
@@ -40,28 +40,28 @@ static void add_pds_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
     json_t *file =
-        file_record_new_in(reshape->parse, reshape->files, listed,
-                           tree_text_at(listed, "directory_path_name"), tree_text_at(listed, "file_name"));
+        file_record_new_in(reshape->parse, reshape->files, listed, dom_text_at(listed, "directory_path_name"),
+                           dom_text_at(listed, "file_name"));
     file_record_copy(reshape->parse, file, listed, "file_size");
 }
 
 void pds_reshape(struct parse *parse, json_t *root)
 {
-    struct reshape reshape = { parse, tree_checked(json_array()) };
-    tree_search(root, "File Document_File", add_pds_file, &reshape);
-    tree_replace_by_files(root, reshape.files);
+    struct reshape reshape = { parse, dom_checked(json_array()) };
+    dom_find(root, "File Document_File", add_pds_file, &reshape);
+    dom_replace_by_files(root, reshape.files);
 }
 
 /* A packed or encrypted file has characteristics for each layer. The highest is the file as it is stored. */
 static json_t *stored_characteristics(json_t *object)
 {
-    json_t *layers = tree_at(object, "objectCharacteristics"), *stored = NULL;
+    json_t *layers = dom_at(object, "objectCharacteristics"), *stored = NULL;
     int64_t highest = -1;
-    for (size_t i = 0; i < tree_count(layers); i++) {
-        int64_t level = MAX(whole_number_parse(tree_text_at(tree_item(layers, i), "compositionLevel")), 0);
+    for (size_t i = 0; i < dom_count(layers); i++) {
+        int64_t level = MAX(whole_number_parse(dom_text_at(dom_item(layers, i), "compositionLevel")), 0);
         if (level > highest) {
             highest = level;
-            stored = tree_item(layers, i);
+            stored = dom_item(layers, i);
         }
     }
     return stored;
@@ -70,19 +70,19 @@ static json_t *stored_characteristics(json_t *object)
 static void keep_first_file_name(void *context, json_t *value)
 {
     struct span *name = context;
-    if (!name->length && file_name_is_unmistakable(tree_text(value)) &&
-        !span_starts_nocase(tree_text(value), "urn:"))
-        *name = tree_text(value);
+    if (!name->length && file_name_is_unmistakable(dom_text(value)) &&
+        !span_starts_nocase(dom_text(value), "urn:"))
+        *name = dom_text(value);
 }
 
 /* Where the file is now, or else what it was called, or else an identifier that is a file's name. */
 static struct span premis_name(json_t *object)
 {
     struct span name = span_of("");
-    tree_each(object, span_of("storage/contentLocation/contentLocationValue"), keep_first_file_name, &name);
+    dom_each(object, span_of("storage/contentLocation/contentLocationValue"), keep_first_file_name, &name);
     if (!name.length)
-        name = tree_text_at(object, "originalName");
-    tree_each(object, span_of("objectIdentifier/objectIdentifierValue"), keep_first_file_name, &name);
+        name = dom_text_at(object, "originalName");
+    dom_each(object, span_of("objectIdentifier/objectIdentifierValue"), keep_first_file_name, &name);
     /* Archivematica starts with a variable, as in %transferDirectory%objects/a.tif. */
     size_t variable_end = span_find(name, "Directory%");
     return name.length && name.at[0] == '%' && variable_end < name.length
@@ -92,10 +92,10 @@ static struct span premis_name(json_t *object)
 
 static void add_fixity(json_t *file, json_t *fixity)
 {
-    json_t *checksum = tree_checked(json_object());
-    tree_set(checksum, "algorithm", tree_string(tree_text_at(fixity, "messageDigestAlgorithm")));
-    tree_set(checksum, "value", tree_string(tree_text_at(fixity, "messageDigest")));
-    tree_attach(file, "checksum", checksum);
+    json_t *checksum = dom_checked(json_object());
+    dom_set(checksum, "algorithm", dom_string(dom_text_at(fixity, "messageDigestAlgorithm")));
+    dom_set(checksum, "value", dom_string(dom_text_at(fixity, "messageDigest")));
+    dom_attach(file, "checksum", checksum);
 }
 
 struct premis_section {
@@ -107,41 +107,41 @@ struct premis_section {
 static void add_premis_object(void *context, json_t *object)
 {
     const struct premis_section *section = context;
-    struct span type = tree_text_at(object, tree_at(object, "objectCategory") ? "objectCategory" : "type");
-    json_t *stored = stored_characteristics(object), *fixities = tree_at(stored, "fixity");
+    struct span type = dom_text_at(object, dom_at(object, "objectCategory") ? "objectCategory" : "type");
+    json_t *stored = stored_characteristics(object), *fixities = dom_at(stored, "fixity");
     if (type.length ? !span_ends_nocase(type, "file") : !stored)
         return;
     json_t *file = file_record_new(section->reshape->parse, section->reshape->files, object,
                                    section->location.length ? section->location : premis_name(object));
-    file_record_copy_as(file, "size", tree_at(stored, "size"));
-    for (size_t i = 0; i < tree_count(fixities); i++)
-        add_fixity(file, tree_item(fixities, i));
+    file_record_copy_as(file, "size", dom_at(stored, "size"));
+    for (size_t i = 0; i < dom_count(fixities); i++)
+        add_fixity(file, dom_item(fixities, i));
 }
 
 void premis_reshape(struct parse *parse, json_t *root)
 {
-    struct reshape reshape = { parse, tree_checked(json_array()) };
-    tree_search(root, "object", add_premis_object, &(struct premis_section){ &reshape, span_of("") });
-    tree_replace_by_files(root, reshape.files);
+    struct reshape reshape = { parse, dom_checked(json_array()) };
+    dom_find(root, "object", add_premis_object, &(struct premis_section){ &reshape, span_of("") });
+    dom_replace_by_files(root, reshape.files);
 }
 
 /* A <file> has its place in <FLocat>, and an <mdRef> has its own. */
 static void add_mets_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *location = tree_at(listed, "FLocat");
-    location = location ? tree_item(location, 0) : listed;
-    struct span name = tree_text_at(location, tree_at(location, "href") ? "href" : "LOCREF");
-    tree_each(listed, span_of("file"), add_mets_file, reshape);
+    json_t *location = dom_at(listed, "FLocat");
+    location = location ? dom_item(location, 0) : listed;
+    struct span name = dom_text_at(location, dom_at(location, "href") ? "href" : "LOCREF");
+    dom_each(listed, span_of("file"), add_mets_file, reshape);
     if (!name.length)
         return;
     json_t *file = file_record_new(reshape->parse, reshape->files, listed, name);
     file_record_copy(reshape->parse, file, listed, "SIZE");
-    file_record_copy_as(file, "algorithm", tree_at(listed, "CHECKSUMTYPE"));
+    file_record_copy_as(file, "algorithm", dom_at(listed, "CHECKSUMTYPE"));
     file_record_set_optional_if_remote(reshape->parse, file);
-    if (location == listed && !tree_at(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
+    if (location == listed && !dom_at(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
         file_record_set_optional(reshape->parse, file, span_of(""));
-    struct span ids = tree_text_at(listed, tree_at(listed, "ADMID") ? "ADMID" : "MDID");
+    struct span ids = dom_text_at(listed, dom_at(listed, "ADMID") ? "ADMID" : "MDID");
     for (struct span id; (id = span_word(&ids)).length;)
         *map_put(&reshape->locations, id.at, id.length) = file;
 }
@@ -149,27 +149,27 @@ static void add_mets_file(void *context, json_t *listed)
 /* A file may have been renamed since PREMIS noted its original name, so METS says where it is. */
 static void add_mets_section(struct reshape *reshape, json_t *element, struct span location)
 {
-    struct span id = tree_text_at(element, "ID");
+    struct span id = dom_text_at(element, "ID");
     json_t *file = id.length ? map_get(&reshape->locations, id.at, id.length) : NULL, *member;
-    struct premis_section section = { reshape, file ? tree_text_at(file, "path") : location };
+    struct premis_section section = { reshape, file ? dom_text_at(file, "path") : location };
     const char *key;
     json_object_foreach(element, key, member)
     {
         for (size_t i = 0; span_among_nocase(span_of(key), "amdSec techMD digiprovMD mdSec mdGrp md") &&
-                           i < tree_count(member);
+                           i < dom_count(member);
              i++)
-            add_mets_section(reshape, tree_item(member, i), section.location);
+            add_mets_section(reshape, dom_item(member, i), section.location);
     }
-    tree_search(tree_at(element, "mdWrap"), "object", add_premis_object, &section);
+    dom_find(dom_at(element, "mdWrap"), "object", add_premis_object, &section);
 }
 
 void mets_reshape(struct parse *parse, json_t *root)
 {
-    struct reshape reshape = { parse, tree_checked(json_array()) };
-    json_t *mets = tree_at(root, "mets");
-    tree_search(tree_at(mets, "fileSec"), "file", add_mets_file, &reshape);
-    tree_search(mets, "mdRef", add_mets_file, &reshape);
+    struct reshape reshape = { parse, dom_checked(json_array()) };
+    json_t *mets = dom_at(root, "mets");
+    dom_find(dom_at(mets, "fileSec"), "file", add_mets_file, &reshape);
+    dom_find(mets, "mdRef", add_mets_file, &reshape);
     add_mets_section(&reshape, mets, span_of(""));
     map_free(&reshape.locations);
-    tree_replace_by_files(root, reshape.files);
+    dom_replace_by_files(root, reshape.files);
 }

@@ -4,26 +4,26 @@
 /* The hash and size of a resource in several parts are of the parts joined. */
 static void add_parts(struct parse *parse, json_t *resource, json_t *paths, json_t *files)
 {
-    if (tree_text_at(resource, "hash").length || tree_at(resource, "stats"))
+    if (dom_text_at(resource, "hash").length || dom_at(resource, "stats"))
         parse_unused(parse, "the digests of resources in several parts were not checked");
-    for (size_t i = 0; i < tree_count(paths); i++) {
-        json_t *part = file_record_new(parse, files, resource, tree_text(tree_item(paths, i)));
+    for (size_t i = 0; i < dom_count(paths); i++) {
+        json_t *part = file_record_new(parse, files, resource, dom_text(dom_item(paths, i)));
         file_record_set_optional_if_remote(parse, part);
     }
 }
 
 static void add_resource(struct parse *parse, json_t *resource, json_t *files)
 {
-    json_t *path = tree_at(resource, "path"), *more = tree_at(resource, "extrapaths");
-    if (!tree_count(path) || json_is_null(path))
-        path = tree_at(resource, "url");
-    if (tree_count(path) + json_array_size(more) > 1) {
+    json_t *path = dom_at(resource, "path"), *more = dom_at(resource, "extrapaths");
+    if (!dom_count(path) || json_is_null(path))
+        path = dom_at(resource, "url");
+    if (dom_count(path) + json_array_size(more) > 1) {
         add_parts(parse, resource, path, files);
         add_parts(parse, resource, more, files);
         return;
     }
-    struct span name = tree_text(tree_item(path, 0));
-    if (!name.length && tree_at(resource, "data")) /* it is inline */
+    struct span name = dom_text(dom_item(path, 0));
+    if (!name.length && dom_at(resource, "data")) /* it is inline */
         return;
     json_t *file = file_record_new(parse, files, resource, name);
     file_record_set_optional_if_remote(parse, file);
@@ -32,11 +32,11 @@ static void add_resource(struct parse *parse, json_t *resource, json_t *files)
 
 void frictionless_reshape(struct parse *parse, json_t *root)
 {
-    json_t *resources = tree_at(root, "resources"), *files = tree_checked(json_array());
+    json_t *resources = dom_at(root, "resources"), *files = dom_checked(json_array());
     resources = resources ? resources : root;
-    for (size_t i = 0; i < tree_count(resources); i++)
-        add_resource(parse, tree_item(resources, i), files);
-    tree_replace_by_files(root, files);
+    for (size_t i = 0; i < dom_count(resources); i++)
+        add_resource(parse, dom_item(resources, i), files);
+    dom_replace_by_files(root, files);
 }
 
 /* JSON-LD may give a term with or without a prefix, or as a whole address. */
@@ -65,16 +65,16 @@ static json_t *property(json_t *node, const char *term)
 /* The first value, which may be text, {"@id": text} or {"@value": text}. */
 static struct span property_text(json_t *node, const char *term)
 {
-    json_t *value = tree_item(property(node, term), 0);
-    return json_is_object(value) ? tree_text_at(value, tree_at(value, "@id") ? "@id" : "@value")
-                                 : tree_text(value);
+    json_t *value = dom_item(property(node, term), 0);
+    return json_is_object(value) ? dom_text_at(value, dom_at(value, "@id") ? "@id" : "@value")
+                                 : dom_text(value);
 }
 
 static bool has_type(json_t *node, const char *terms)
 {
-    json_t *types = tree_at(node, "@type");
-    for (size_t i = 0; i < tree_count(types); i++)
-        if (span_among_nocase(term_of(tree_text(tree_item(types, i))), terms))
+    json_t *types = dom_at(node, "@type");
+    for (size_t i = 0; i < dom_count(types); i++)
+        if (span_among_nocase(term_of(dom_text(dom_item(types, i))), terms))
             return true;
     return false;
 }
@@ -93,7 +93,7 @@ static bool add_croissant_digest(struct parse *parse, json_t *file, json_t *obje
     }
     bool is_md5 =
         digest_parse(text, method_of(ALG_MD5), &digest) && digest.digest.method.algorithm == ALG_MD5;
-    tree_attach(file, is_md5 ? "md5" : key, tree_string(text));
+    dom_attach(file, is_md5 ? "md5" : key, dom_string(text));
     return true;
 }
 
@@ -111,7 +111,7 @@ static void add_file_object(struct parse *parse, json_t *object, json_t *files)
     if (!has_digest)
         file_record_copy_as(file, "size", property(object, "contentSize"));
     json_t *container = property(object, "containedIn");
-    if (tree_count(container) && !json_is_null(container)) /* an archive, which may have been unpacked */
+    if (dom_count(container) && !json_is_null(container)) /* an archive, which may have been unpacked */
         file_record_set_optional(parse, file, property_text(object, "containedIn"));
     else if (!name.length)
         file_record_set_optional(parse, file, span_of(""));
@@ -121,21 +121,21 @@ static void add_file_object(struct parse *parse, json_t *object, json_t *files)
 
 void croissant_reshape(struct parse *parse, json_t *root)
 {
-    json_t *distribution = property(root, "distribution"), *files = tree_checked(json_array());
-    json_t *graph = tree_at(root, "@graph");
-    for (size_t i = 0; i < tree_count(distribution); i++)
-        add_file_object(parse, tree_item(distribution, i), files);
-    for (size_t i = 0; i < tree_count(graph); i++)
-        if (has_type(tree_item(graph, i), "FileObject"))
-            add_file_object(parse, tree_item(graph, i), files);
-    tree_replace_by_files(root, files);
+    json_t *distribution = property(root, "distribution"), *files = dom_checked(json_array());
+    json_t *graph = dom_at(root, "@graph");
+    for (size_t i = 0; i < dom_count(distribution); i++)
+        add_file_object(parse, dom_item(distribution, i), files);
+    for (size_t i = 0; i < dom_count(graph); i++)
+        if (has_type(dom_item(graph, i), "FileObject"))
+            add_file_object(parse, dom_item(graph, i), files);
+    dom_replace_by_files(root, files);
 }
 
 static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
 {
-    struct span id = tree_text_at(entity, "@id"), local = property_text(entity, "localPath");
+    struct span id = dom_text_at(entity, "@id"), local = property_text(entity, "localPath");
     bool is_file = has_type(entity, "File MediaObject");
-    if (!is_file && !tree_has_digest_key(parse, entity))
+    if (!is_file && !*dom_key_with_role(parse, entity, COLUMN_DIGEST))
         return;
     /* A fragment or a blank node's id stands for something that is only described. */
     bool is_path = span_index(id, '#') == id.length && !span_starts_nocase(id, "_:");
@@ -149,10 +149,10 @@ static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
 
 void ro_crate_reshape(struct parse *parse, json_t *root)
 {
-    json_t *graph = tree_at(root, "@graph"), *files = tree_checked(json_array());
-    for (size_t i = 0; i < tree_count(graph); i++)
-        add_crate_entity(parse, tree_item(graph, i), files);
-    tree_replace_by_files(root, files);
+    json_t *graph = dom_at(root, "@graph"), *files = dom_checked(json_array());
+    for (size_t i = 0; i < dom_count(graph); i++)
+        add_crate_entity(parse, dom_item(graph, i), files);
+    dom_replace_by_files(root, files);
 }
 
 /* Before version 5, Dataverse kept the original's type and not its name. */
@@ -168,8 +168,8 @@ static void add_original_name(struct buffer *out, json_t *data_file, struct span
                   { "rlang", "RData" },
                   { "spreadsheetml", "xlsx" },
                   { "tsv", "tsv" } };
-    struct span name = tree_text_at(data_file, "originalFileName");
-    struct span type = tree_text_at(data_file, "originalFileFormat");
+    struct span name = dom_text_at(data_file, "originalFileName");
+    struct span type = dom_text_at(data_file, "originalFileFormat");
     for (size_t i = 0; i < COUNT(types) && !name.length; i++) {
         if (span_find(type, types[i].type) < type.length && path_extension(label).length) {
             buffer_add(out, label.at, label.length - path_extension(label).length);
@@ -185,12 +185,12 @@ static void add_original_name(struct buffer *out, json_t *data_file, struct span
  * one form or the other. */
 static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files)
 {
-    json_t *inner = tree_at(outer, "dataFile");
-    struct span folder = tree_text_at(outer, "directoryLabel"), label = tree_text_at(outer, "label");
-    label = label.length ? label : tree_text_at(inner, "filename");
+    json_t *inner = dom_at(outer, "dataFile");
+    struct span folder = dom_text_at(outer, "directoryLabel"), label = dom_text_at(outer, "label");
+    label = label.length ? label : dom_text_at(inner, "filename");
     json_t *file = file_record_new_in(parse, files, outer, folder, label);
-    file_record_copy_as(file, "size", tree_at(inner, "filesize"));
-    if (tree_text_at(inner, "originalFileFormat").length) {
+    file_record_copy_as(file, "size", dom_at(inner, "filesize"));
+    if (dom_text_at(inner, "originalFileFormat").length) {
         struct buffer name = { 0 };
         add_original_name(&name, inner, label);
         struct span original = span_of(buffer_string(&name));
@@ -201,7 +201,7 @@ static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files
             file = file_record_new_in(parse, files, outer, folder, original);
             file_record_set_alternative(parse, file, "original");
         }
-        file_record_copy_as(file, "size", tree_at(inner, "originalFileSize"));
+        file_record_copy_as(file, "size", dom_at(inner, "originalFileSize"));
         buffer_free(&name);
     }
     file_record_copy(parse, file, inner, "");
@@ -210,13 +210,13 @@ static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files
 /* The API wraps a version in one or two objects, and lists several versions newest first. */
 static json_t *dataverse_files_in(struct parse *parse, json_t *value)
 {
-    json_t *first = tree_item(value, 0);
-    if (!json_is_object(first) || tree_at(first, "dataFile"))
+    json_t *first = dom_item(value, 0);
+    if (!json_is_object(first) || dom_at(first, "dataFile"))
         return value;
-    if (tree_count(value) > 1)
+    if (dom_count(value) > 1)
         parse_unused(parse, "the files of a dataset's earlier versions were not checked");
     for (struct span rest = span_of("files latestVersion datasetVersion data"); rest.length;) {
-        json_t *inner = tree_get(first, span_word(&rest));
+        json_t *inner = dom_get(first, span_word(&rest));
         if (inner)
             return dataverse_files_in(parse, inner);
     }
@@ -225,8 +225,8 @@ static json_t *dataverse_files_in(struct parse *parse, json_t *value)
 
 void dataverse_reshape(struct parse *parse, json_t *root)
 {
-    json_t *listed = dataverse_files_in(parse, root), *files = tree_checked(json_array());
-    for (size_t i = 0; i < tree_count(listed); i++)
-        add_dataverse_file(parse, tree_item(listed, i), files);
-    tree_replace_by_files(root, files);
+    json_t *listed = dataverse_files_in(parse, root), *files = dom_checked(json_array());
+    for (size_t i = 0; i < dom_count(listed); i++)
+        add_dataverse_file(parse, dom_item(listed, i), files);
+    dom_replace_by_files(root, files);
 }

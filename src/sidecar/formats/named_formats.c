@@ -51,7 +51,7 @@ const struct named_format named_formats[] = {
         .name = "S3 version listing",
         .marks = "Versions/IsLatest|DeleteMarkers/IsLatest|ListVersionsResult",
         .records = "Versions Version DeleteMarkers DeleteMarker",
-        .former = "IsLatest=false|!Size",
+        .former = "IsLatest=false|!Size IsLatest=false|!ETag",
         .skipped = S3_SKIPPED_KEYS,
         .flags = FORMAT_ALWAYS_LIST | FORMAT_URL_ENCODED,
     },

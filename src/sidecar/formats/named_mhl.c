@@ -8,24 +8,24 @@
 static void translate_xxhashes(void *context, json_t *hash)
 {
     (void)context;
-    struct span reversed = tree_text_at(hash, "xxhash64");
+    struct span reversed = dom_text_at(hash, "xxhash64");
     char digits[17] = "";
     if (reversed.length == 16) {
         for (size_t i = 0; i < 16; i += 2)
             memcpy(digits + i, reversed.at + 14 - i, 2);
-        tree_set(hash, "xxhash64", tree_string(span_of(digits)));
+        dom_set(hash, "xxhash64", dom_string(span_of(digits)));
     }
     int64_t number;
-    if (span_number(tree_text_at(hash, "xxhash"), &number)) {
+    if (span_number(dom_text_at(hash, "xxhash"), &number)) {
         snprintf(digits, sizeof digits, "%08" PRIx64, (uint64_t)number);
         json_object_del(hash, "xxhash");
-        tree_attach(hash, "xxh32", tree_string(span_of(digits)));
+        dom_attach(hash, "xxh32", dom_string(span_of(digits)));
     }
 }
 
 void mhl_reshape(struct parse *parse, json_t *root)
 {
     (void)parse;
-    tree_each(root, span_of("hashlist/hash"), translate_xxhashes, NULL);
-    tree_each(root, span_of("hashlist/hashes/hash"), translate_xxhashes, NULL);
+    dom_each(root, span_of("hashlist/hash"), translate_xxhashes, NULL);
+    dom_each(root, span_of("hashlist/hashes/hash"), translate_xxhashes, NULL);
 }

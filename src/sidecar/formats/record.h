@@ -8,6 +8,11 @@
 #define OTHER_VERSIONS \
     "previous prev old original orig uncompressed unpacked decompressed unencrypted decrypted"
 
+/* Keys of inner objects whose digests and sizes are not the file's. */
+#define OTHER_OBJECTS \
+    "pieces piece chunks chunk parts blocks stage uncompressed unpacked decompressed unencrypted decrypted " \
+    "previous thumbnail preview"
+
 struct record_view {
     struct parse *parse;
     struct field *fields; /* those with a role come first */

@@ -10,10 +10,7 @@
     "previous uncompressed unpacked decompressed unencrypted decrypted parent commit schema description " \
     "password torrent piece chunk block stage gitblob pointer thumbnail preview perceptual sequence " \
     "dropbox quickxor xet mailru hidrive"
-/* Keys of inner objects whose digests are not the file's, or are only where it has no other. */
-#define OTHER_OBJECTS \
-    "pieces piece chunks chunk parts blocks stage uncompressed unpacked decompressed unencrypted decrypted " \
-    "previous thumbnail preview"
+/* Keys of inner objects whose digests are the file's only where it has no other. */
 #define FALLBACK_OBJECTS "content contents source original"
 #define STRONG_DIGEST_BYTES 16
 

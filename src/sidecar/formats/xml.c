@@ -32,9 +32,9 @@ static void add_attribute(struct builder *builder, const char *name, const char 
 {
     json_t *top = builder->open[0];
     if (strcmp(name, "xmlns") != 0 && !span_starts_nocase(span_of(name), "xmlns:"))
-        tree_attach(builder->open[builder->depth], local_name(name), tree_string(span_of(value)));
-    else if (tree_count(json_object_get(top, DOCUMENT_NAMESPACES_KEY)) < NAMESPACES_KEPT)
-        tree_attach(top, DOCUMENT_NAMESPACES_KEY, tree_string(span_of(value)));
+        dom_attach(builder->open[builder->depth], local_name(name), dom_string(span_of(value)));
+    else if (dom_count(json_object_get(top, DOCUMENT_NAMESPACES_KEY)) < NAMESPACES_KEPT)
+        dom_attach(top, DOCUMENT_NAMESPACES_KEY, dom_string(span_of(value)));
 }
 
 static void start_element(void *context, const char *name, const char **attributes)
@@ -47,16 +47,16 @@ static void start_element(void *context, const char *name, const char **attribut
     }
     /* As in <file>a.csv<md5>...</md5></file>. */
     if (span_trim(span_of(buffer_string(&builder->text))).length)
-        tree_attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
-                    tree_checked(json_string_nocheck(builder->text.data)));
+        dom_attach(builder->open[builder->depth], DOCUMENT_TEXT_KEY,
+                   dom_checked(json_string_nocheck(builder->text.data)));
     builder->values += 1 + XML_GetSpecifiedAttributeCount(builder->parser) / 2;
     if (!limit_document(builder->parse, builder->values)) {
         XML_StopParser(builder->parser, XML_FALSE);
         return;
     }
-    json_t *element = builder->open[++builder->depth] = tree_checked(json_object());
-    tree_attach(element, DOCUMENT_LINE_KEY,
-                tree_checked(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
+    json_t *element = builder->open[++builder->depth] = dom_checked(json_object());
+    dom_attach(element, DOCUMENT_LINE_KEY,
+               dom_checked(json_integer((json_int_t)XML_GetCurrentLineNumber(builder->parser))));
     for (; *attributes; attributes += 2)
         add_attribute(builder, attributes[0], attributes[1]);
     buffer_cut(&builder->text, 0);
@@ -70,15 +70,15 @@ static void end_element(void *context, const char *name)
     name = local_name(name);
     json_t *element = builder->open[builder->depth--];
     if (span_trim(span_of(buffer_string(&builder->text))).length || json_object_size(element) == 1) {
-        json_t *text = tree_checked(json_string_nocheck(builder->text.data));
+        json_t *text = dom_checked(json_string_nocheck(builder->text.data));
         if (json_object_size(element) > 1) {
-            tree_attach(element, DOCUMENT_TEXT_KEY, text);
+            dom_attach(element, DOCUMENT_TEXT_KEY, text);
         } else {
             json_decref(element);
             element = text;
         }
     }
-    tree_attach(builder->open[builder->depth], name, element);
+    dom_attach(builder->open[builder->depth], name, element);
     buffer_cut(&builder->text, 0);
 }
 
@@ -170,7 +170,7 @@ bool sidecar_read_xml(struct parse *parse)
     struct builder builder = { .parse = parse, .parser = XML_ParserCreate("UTF-8") };
     if (!builder.parser)
         memory_exhausted();
-    builder.open[0] = tree_checked(json_object());
+    builder.open[0] = dom_checked(json_object());
     XML_SetUserData(builder.parser, &builder);
     XML_SetElementHandler(builder.parser, start_element, end_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);

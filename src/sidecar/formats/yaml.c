@@ -21,6 +21,15 @@ static bool starts_like_yaml(const struct parse *parse)
            !span_among_nocase(path_extension(span_of(parse->options->name)), "md markdown rmd qmd");
 }
 
+/* Under any other name, only a list in flow style is worth trying: the line grammar reads the rest. */
+static bool has_flow_entries(const struct parse *parse)
+{
+    struct span start = span_to(parse->head, 4 * KIB);
+    bool has_item = span_find(start, "- {") < start.length;
+    return (has_item || span_find(start, ": {") < start.length) &&
+           (char_is_letter(start.at[0]) || (has_item && start.at[0] == '-'));
+}
+
 static bool starts_like_json(struct span head)
 {
     struct span inside = span_strip(head, "[{ \t\r\n", "");
@@ -79,7 +88,7 @@ static int next_block(void *context, unsigned char *data, size_t size, size_t *l
 bool sidecar_read_yaml(struct parse *parse)
 {
     bool by_name = is_named_as_yaml(parse);
-    if (!(by_name || starts_like_yaml(parse)) || !head_is_yaml(parse, by_name))
+    if (!(by_name || starts_like_yaml(parse) || has_flow_entries(parse)) || !head_is_yaml(parse, by_name))
         return false;
     struct yaml_input input = { parse,
                                 parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };

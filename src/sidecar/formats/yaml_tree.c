@@ -69,15 +69,15 @@ static json_t *scalar_value(const yaml_event_t *event)
     struct span text = text_of(event);
     int64_t number;
     if (!is_plain(event))
-        return tree_string(text);
+        return dom_string(text);
     if (!text.length || span_among_nocase(text, "~ null"))
         return json_null();
     if (span_among_nocase(text, "true false"))
         return json_boolean(span_equals_nocase(text, "true"));
     if (text.length < 16 && text.length != 8 && (text.at[0] != '0' || text.length == 1) &&
         span_number(text, &number))
-        return tree_checked(json_real((double)number));
-    return tree_string(text);
+        return dom_checked(json_real((double)number));
+    return dom_string(text);
 }
 
 static struct yaml_node read_alias(struct yaml_builder *builder, const yaml_event_t *event, size_t depth)
@@ -95,7 +95,7 @@ static struct yaml_node read_alias(struct yaml_builder *builder, const yaml_even
                                "list of its size holds; ask for it without aliases");
     /* A copy, because a named format may change each use of it. */
     struct yaml_node copy = *anchored;
-    copy.value = tree_checked(json_deep_copy(anchored->value));
+    copy.value = dom_checked(json_deep_copy(anchored->value));
     return copy;
 }
 
@@ -118,9 +118,9 @@ static json_t *read_child(struct yaml_builder *builder, struct yaml_node *parent
 
 static struct yaml_node read_sequence(struct yaml_builder *builder, size_t depth)
 {
-    struct yaml_node node = { tree_checked(json_array()), 1, 0 };
+    struct yaml_node node = { dom_checked(json_array()), 1, 0 };
     for (json_t *element; (element = read_child(builder, &node, depth));)
-        tree_append(node.value, element);
+        dom_append(node.value, element);
     return node;
 }
 
@@ -130,8 +130,8 @@ static void note_key_line(json_t *object, const char *key, uint32_t line)
     if (!strpbrk(key, "./"))
         return;
     if (!json_is_object(json_object_get(object, DOCUMENT_KEY_LINES_KEY)))
-        tree_set(object, DOCUMENT_KEY_LINES_KEY, tree_checked(json_object()));
-    tree_set(json_object_get(object, DOCUMENT_KEY_LINES_KEY), key, tree_checked(json_integer(line)));
+        dom_set(object, DOCUMENT_KEY_LINES_KEY, dom_checked(json_object()));
+    dom_set(json_object_get(object, DOCUMENT_KEY_LINES_KEY), key, dom_checked(json_integer(line)));
 }
 
 /* `merged` gathers the mappings under "<<". */
@@ -153,12 +153,12 @@ static void read_member(struct yaml_builder *builder, struct yaml_node *node, co
     node->weight += (int64_t)(event->data.scalar.length / BYTES_PER_ALIASED_VALUE);
     json_t *value = read_child(builder, node, depth);
     if (value && merges) {
-        *merged = *merged ? *merged : tree_checked(json_array());
-        for (size_t i = 0; i < tree_count(value); i++)
-            tree_append(*merged, json_incref(tree_item(value, i)));
+        *merged = *merged ? *merged : dom_checked(json_array());
+        for (size_t i = 0; i < dom_count(value); i++)
+            dom_append(*merged, json_incref(dom_item(value, i)));
         json_decref(value);
     } else if (value) {
-        tree_set(node->value, key, value);
+        dom_set(node->value, key, value);
         note_key_line(node->value, key, line_of(event));
     }
 }
@@ -169,7 +169,7 @@ static void merge(struct yaml_builder *builder, json_t *object, json_t *merged)
     for (size_t i = 0; i < json_array_size(merged) && !*builder->fault.text; i++) {
         json_t *other = json_array_get(merged, i);
         if (!json_is_object(other))
-            fail(builder, tree_line(object), "what << merges is not a mapping");
+            fail(builder, dom_line(object), "what << merges is not a mapping");
         else if (json_object_update_missing(object, other))
             memory_exhausted();
     }
@@ -177,8 +177,8 @@ static void merge(struct yaml_builder *builder, json_t *object, json_t *merged)
 
 static struct yaml_node read_mapping(struct yaml_builder *builder, uint32_t line, size_t depth)
 {
-    struct yaml_node node = { tree_checked(json_object()), 1, 0 };
-    tree_set(node.value, DOCUMENT_LINE_KEY, tree_checked(json_integer(line)));
+    struct yaml_node node = { dom_checked(json_object()), 1, 0 };
+    dom_set(node.value, DOCUMENT_LINE_KEY, dom_checked(json_integer(line)));
     json_t *merged = NULL;
     yaml_event_t event;
     for (bool ended = false; !ended && !*builder->fault.text && next_event(builder, &event);) {
