@@ -364,6 +364,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/load.h \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
+	src/verify/lists/rivals.c \
+	src/verify/lists/rivals.h \
 	src/verify/lists/sister_lists.c \
 	src/verify/lists/sister_lists.h \
 	src/verify/lists/stray_scan.c \

@@ -250,6 +250,7 @@ bool entry_name_is_url(struct span name);
 /* What bagit.txt and bag-info.txt declare. */
 struct bag_facts {
     bool is_bag, has_oxum;
+    bool needs_whole_manifests; /* from version 1.0 on, each must list all of the payload */
     char encoding[64];
     int64_t oxum_bytes, oxum_files;
 };

@@ -32,8 +32,9 @@ struct placement {
     /* The caller sets these. */
     const struct name_index *index;
     struct file_filter filter;
-    bool has_settled_sisters; /* lists like it find their files as they are written */
+    bool has_settled_sisters; /* lists like it, or beside it, find their files as they are written */
 
+    struct node *named_folder; /* ann for ann.md5, beside it or its side folder; or NULL */
     struct entry_base base;    /* its folder is NULL if no file was found */
     bool searches;             /* each file is looked for anywhere below that folder */
     struct entry_base missing; /* where an entry that finds no file is reported */
@@ -46,10 +47,10 @@ bool sidecar_is_stray(const struct list_location *location, struct parsed *parse
 size_t placement_choose(const struct list_location *location, struct parsed *parsed);
 /* Makes *base fit the files of another list as well. */
 void entry_base_merge(struct entry_base *base, const struct entry_base *other);
-/* Adds a key that two entries share only if they mean one file, wherever that is. For a URL, which gives no
- * place in the delivery, it adds nothing. */
-void placement_add_entry_key(struct buffer *key, const struct list_location *location,
-                             const struct entry *entry);
+/* For an entry that has found a file: adds the path that it gives for it, from the folder that its list
+ * describes. */
+void placement_add_listed_path(struct buffer *key, const struct list_location *location,
+                               const struct entry *entry);
 
 /* Notes the names and folders that a list will ask about. Call it for every list before name_index_fill. */
 void name_index_expect(struct name_index *index, const struct list_location *location,

@@ -1,6 +1,8 @@
 /* Which files are data, to be delivered, and which only describe it. */
 #include "state.h"
 
+#include "sumsight/sidecar_placement.h"
+
 #include <string.h>
 
 #define WITHHELD "withheld"
@@ -24,14 +26,15 @@ static bool may_be_unread_sidecar(struct intake *intake, const struct item *item
            results_state(intake->source.run, node).status == STATUS_ERROR;
 }
 
-/* A file must not pass for unlisted because its checksum could not be read. */
+/* A file must not pass for unlisted because its checksum could not be read. That may be kept in a side
+ * folder. */
 static void hold_covered_paths(const struct node *sidecar, struct map *held)
 {
     struct span subject = span_to(span_of(sidecar->name), sidecar_name_of(sidecar->name).subject_length);
     const struct node *named =
         subject.length < strlen(sidecar->name) ? node_child(sidecar->parent, subject) : NULL;
     struct buffer path = { 0 };
-    node_path(&path, named ? named : sidecar->parent, NULL);
+    node_path(&path, named ? named : described_folder_of(sidecar->parent), NULL);
     buffer_string(&path);
     SET_ADD(held, path.data);
     buffer_free(&path);

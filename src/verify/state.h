@@ -29,6 +29,7 @@ struct folder_state {
     struct totals totals;
     struct nodes extras; /* rows that are not among its children, such as missing files */
     bool wanted, wanted_recursively, searched;
+    bool needs_whole_manifests; /* it is a bag whose version says so */
     struct bag_facts *bag;
 };
 

@@ -68,3 +68,15 @@ def test_writing_a_bag():
     assert judged({}) == dict.fromkeys(PAYLOAD, "match") | TAGS
     assert "--force" in sumsight("manifest", "--format", "bagit", "d", code=2).err
     assert "data/" in sumsight("manifest", "--format", "bagit", write("flat", {"a": "1"}), code=2).err
+
+
+@pytest.mark.parametrize("version, status", [("1.0", "error"), ("0.97", None)])
+def test_a_payload_manifest_that_omits_a_file(version, status):
+    files = bag(version=version, **{"manifest-md5.txt": gnu_list({"data/deep/c.wav": "333"}, "md5")})
+    assert judged(files).get("manifest-md5.txt") == status
+
+
+def test_folded_lines_in_bag_info():
+    folded = "Payload-Oxum:\r\n 6.3\r\nExternal-Description: it replaces a bag with\r\n\tPayload-Oxum: 9.9\r\n"
+    assert judged(bag(info=folded))["bag-info.txt"] == "match"
+    assert judged(bag(info=folded.replace("6.3", "7.4")))["bag-info.txt"] == "mismatch"

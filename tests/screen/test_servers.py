@@ -163,3 +163,12 @@ def test_the_keys_work_while_a_server_is_silent(place):
         term.shows("Connecting...").press("?").shows("Type to filter").press("?")
         assert term.quit() == 3
         assert "Nothing was verified" in term.farewell
+
+
+def test_lists_in_a_side_folder_cover_files_that_are_downloaded_on_demand(server):
+    lists = {f"md5/{name}.md5": gnu_list({Path(name).name: FILES[name]}, "md5") for name in FILES}
+    with browse(server.put({**FILES, **lists, "md5/gone.bin.md5": gnu_list({"gone.bin": "x"}, "md5")}), "/") as term:
+        term.says("gone.bin", "missing").says("a.bin", "not downloaded")
+        assert files_downloaded(server) == 0
+        term.press("F").says("a.bin", "match").says("sub/", "1 match")
+        assert term.quit() == 1

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define TAG_LINE_LIMIT 100000
+
 bool sidecar_read_bagit_fetch(struct parse *parse)
 {
     if (!parse->options->in_bag || strcmp(parse->options->name, "fetch.txt") != 0)
@@ -26,13 +28,35 @@ static void read_tag(struct span line, struct bag_facts *facts)
 {
     struct span key = span_trim(span_split(&line, ':')), value = span_trim(line);
     if (span_equals_nocase(key, "BagIt-Version")) {
+        int64_t major;
         facts->is_bag = true;
+        facts->needs_whole_manifests = span_number(span_split(&value, '.'), &major) && major >= 1;
     } else if (span_equals_nocase(key, "Tag-File-Character-Encoding")) {
         snprintf(facts->encoding, sizeof facts->encoding, "%.*s", (int)value.length, value.at);
     } else if (span_equals_nocase(key, "Payload-Oxum")) {
         struct span bytes = span_split(&value, '.');
         facts->has_oxum = span_number(bytes, &facts->oxum_bytes) && span_number(value, &facts->oxum_files);
     }
+}
+
+/* A line that starts with a blank continues the tag above it, whatever it looks like. */
+static void read_tags(struct reader *text, struct bag_facts *facts)
+{
+    struct buffer tag = { 0 };
+    for (struct span lines; text->line < TAG_LINE_LIMIT && reader_line(text, &lines);) {
+        while (lines.length) {
+            struct span line = span_split(&lines, '\r');
+            if (line.length && !char_is_blank(line.at[0])) {
+                read_tag(span_of(buffer_string(&tag)), facts);
+                buffer_cut(&tag, 0);
+            }
+            line = span_trim(line);
+            if (tag.length < LINE_LIMIT)
+                buffer_add(&tag, line.at, line.length);
+        }
+    }
+    read_tag(span_of(buffer_string(&tag)), facts);
+    buffer_free(&tag);
 }
 
 bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error *err)
@@ -43,9 +67,7 @@ bool bag_read_facts(struct stream *stream, struct bag_facts *facts, struct error
     reader_open(&raw, stream);
     struct decoder *decoder = decoder_open(&raw, *encoding ? encoding : NULL);
     reader_open(&text, decoder_stream(decoder));
-    for (struct span lines; text.line < 100000 && reader_line(&text, &lines);)
-        while (lines.length)
-            read_tag(span_split(&lines, '\r'), facts);
+    read_tags(&text, facts);
     if (text.failed)
         *err = text.error;
     reader_close(&text);

@@ -227,8 +227,9 @@ bool line_bare(struct lines *lines, struct span line)
 {
     struct parsed_digest digest;
     struct span text = span_trim(line);
-    /* "SHA1: digest" below "File: name" is the rest of that record. */
-    if (stanza_has_name(lines) && span_find(text, ": ") < text.length)
+    /* "SHA1: digest" below "File: name" is the rest of that record. Base64 may end in two = signs. */
+    if (stanza_has_name(lines) &&
+        (span_find(text, ": ") < text.length || span_index(text, '=') + 2 < text.length))
         return false;
     if (!lines_digest(lines, text, &digest) ||
         (digest.guessed && digest.digest.method.length < 16 && !lines->parse->name.subject_length))

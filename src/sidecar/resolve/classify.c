@@ -91,9 +91,9 @@ static struct node *place_url(struct resolver *resolver, const struct entry *ent
 }
 
 /* Adds the path at which an entry with no file is reported. Returns the folder that it starts at, or NULL for
- * an absolute one. */
+ * an absolute one. A link to a file that was not expected here is left whole. */
 static struct node *add_path_of_unmatched(struct resolver *resolver, const struct entry *entry,
-                                          struct buffer *out)
+                                          bool is_expected, struct buffer *out)
 {
     const struct list_location *location = resolver->location;
     struct span name;
@@ -103,8 +103,7 @@ static struct node *add_path_of_unmatched(struct resolver *resolver, const struc
             return placed;
     }
     struct node *folder = prefix_rule_remainder(resolver_rule_for(resolver, entry->group), entry, &name);
-    if (!(entry->flags & ENTRY_DOUBTFUL) && entry_name_is_url(span_of(entry->name)) &&
-        entry_is_absolute(location, entry)) {
+    if (is_expected && entry_name_is_url(span_of(entry->name)) && entry_is_absolute(location, entry)) {
         name = span_to(name, span_index(name, '?'));
         folder = folder ? folder : place_url(resolver, entry, &name);
     }
@@ -112,7 +111,8 @@ static struct node *add_path_of_unmatched(struct resolver *resolver, const struc
     return folder;
 }
 
-static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, const struct entry *entry)
+static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, const struct entry *entry,
+                                                 bool is_expected)
 {
     struct arena *names = &resolver->parsed->names;
     struct unmatched_entry unmatched = { .missing = entry->outcome == LOOKUP_NOT_FOUND,
@@ -120,7 +120,7 @@ static struct unmatched_entry unmatched_entry_of(struct resolver *resolver, cons
                                          .excluded = entry->outcome == LOOKUP_EXCLUDED,
                                          .claims = entry->claims };
     struct buffer path = { 0 }, reason = { 0 };
-    struct node *folder = add_path_of_unmatched(resolver, entry, &path);
+    struct node *folder = add_path_of_unmatched(resolver, entry, is_expected, &path);
     struct span name = span_of(buffer_string(&path));
     explain_unmatched(resolver, entry, !folder, &reason);
     unmatched.reason = reason.length ? arena_text(names, reason.data) : NULL;
@@ -142,7 +142,7 @@ static enum entry_class make_notice(struct resolver *resolver, struct entry *ent
     if (entry->node) {
         node_path(&path, entry->node, NULL);
     } else {
-        struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry);
+        struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry, false);
         node_path_of_name(&path, unmatched.folder, unmatched.name);
     }
     path_tally_add(notices_tally(&resolver->parsed->notices, topic), buffer_string(&path));
@@ -203,7 +203,7 @@ static enum entry_class classify_entry(struct resolver *resolver, const struct c
                                                  !entry_name_looks_absolute(span_of(entry->name))));
     if (entry->flags & ENTRY_DOUBTFUL && !column_is_delivered)
         return make_notice(resolver, entry, &not_found);
-    struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry);
+    struct unmatched_entry unmatched = unmatched_entry_of(resolver, entry, true);
     PUSH(resolver->parsed->unmatched, unmatched);
     return BECOMES_CLAIM;
 }

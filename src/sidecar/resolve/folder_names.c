@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define SIDE_WORDS \
-    "meta metadata manifest manifests index indexes inventory control ctl sidecars integrity verification"
+#define SIDE_WORDS "meta metadata manifest manifests index indexes ctl sidecars integrity verification"
 #define STALE_WORDS \
     "old older backup backups bak bkp archive archived archives previous prev prior yesterday copy copies " \
     "orig tmp temp trash superseded obsolete stale history quarantine rejected failed processed done macosx"
@@ -83,11 +82,11 @@ unsigned folder_traits(const char *name)
                           !char_is_digit(word.at[0]);
         traits |= of_word;
     }
-    /* control_1 and index_7 are samples, and acme_manifest is a delivery. */
+    /* index_7 is a sample, and acme_manifest is a delivery. */
     if (has_other_word || (traits & (FOLDER_NUMBERED | FOLDER_DATED)) == FOLDER_NUMBERED)
         traits &= ~(unsigned)FOLDER_SIDE;
     bool is_hidden = *name == '.' || span_ends_nocase(span_of(name), "~");
-    return is_hidden && !(traits & FOLDER_SIDE) ? traits | FOLDER_STALE : traits;
+    return is_hidden ? traits | FOLDER_HIDDEN : traits;
 }
 
 static void add_digits(struct buffer *out, struct span text)

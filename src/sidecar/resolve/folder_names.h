@@ -9,11 +9,12 @@
     "data files raw rawdata raw_data payload content objects download downloads fastq fastqs reads"
 
 enum folder_trait {
-    FOLDER_SIDE = 1,     /* md5, metadata */
-    FOLDER_DATA = 2,     /* one of DATA_FOLDER_NAMES */
-    FOLDER_STALE = 4,    /* old, backup, .snapshot */
-    FOLDER_DATED = 8,    /* one of a series of deliveries: 2031-01-05, jan, v2, latest */
-    FOLDER_NUMBERED = 16 /* it has a digit, as the folders of samples do */
+    FOLDER_SIDE = 1,      /* md5, metadata */
+    FOLDER_DATA = 2,      /* one of DATA_FOLDER_NAMES */
+    FOLDER_STALE = 4,     /* old, backup */
+    FOLDER_DATED = 8,     /* one of a series of deliveries: 2031-01-05, jan, v2, latest */
+    FOLDER_NUMBERED = 16, /* it has a digit, as the folders of samples do */
+    FOLDER_HIDDEN = 32,   /* a program's own, which may hold lists or copies but no delivered data */
 };
 
 unsigned folder_traits(const char *name);

@@ -51,22 +51,20 @@ void entry_add_file_name(struct buffer *out, const struct list_location *locatio
     buffer_free(&path.text);
 }
 
-void placement_add_entry_key(struct buffer *key, const struct list_location *location,
-                             const struct entry *entry)
+void placement_add_listed_path(struct buffer *out, const struct list_location *location,
+                               const struct entry *entry)
 {
-    if (entry_name_is_url(span_of(entry->name)))
-        return;
     struct node *side = side_folder_of(location->folder);
     if (side && side != location->folder) {
-        node_path(key, location->folder, side);
-        buffer_char(key, '/');
+        node_path(out, location->folder, side);
+        buffer_char(out, '/');
     }
     struct listed_path path;
     listed_path_read(&path, location, entry, true);
     for (size_t i = path.count; i > 1; i--) {
-        buffer_add(key, path.parts[i - 1].at, path.parts[i - 1].length);
-        buffer_char(key, '/');
+        buffer_add(out, path.parts[i - 1].at, path.parts[i - 1].length);
+        buffer_char(out, '/');
     }
-    buffer_text(key, entry->node->name);
+    buffer_text(out, entry->node->name);
     buffer_free(&path.text);
 }

@@ -1,8 +1,7 @@
 /* Choosing one base for all the entries of a stray list, and the place where its missing files are reported.
  */
 #include "placement.h"
-
-#include <stdlib.h>
+#include "subject.h"
 
 #define SAMPLE_SIZE 500
 
@@ -85,12 +84,22 @@ static void try_data_folders(struct choice *choice, struct node *outer)
     }
 }
 
+static struct node *find_named_folder(const struct list_location *location)
+{
+    struct span name = span_of(location->name), subject = subject_name(location);
+    name = subject.length ? subject : span_to(name, span_last_index(name, '.'));
+    struct node *folder = node_child(described_folder_of(location->folder), name);
+    return folder && folder->kind == NODE_FOLDER && !folder_name_is_side(folder->name) ? folder : NULL;
+}
+
 static void try_everywhere(struct choice *choice)
 {
     const struct list_location *location = choice->location;
     struct node *outer = placement_outer_folder(location), *folder = location->folder;
     for (size_t depth = 0; folder && depth <= PLACEMENT_DEPTH_LIMIT; folder = folder->parent, depth++)
         (folder == outer ? try_with_mirror : try_folder)(choice, folder);
+    choice->placement->named_folder = find_named_folder(location);
+    try_folder(choice, choice->placement->named_folder);
     if (outer && tree_scan(location->tree, outer))
         try_data_folders(choice, outer);
     /* Where the sisters of x.md5 have their files beside them, so would it. */
@@ -182,7 +191,10 @@ size_t placement_choose(const struct list_location *location, struct parsed *par
 {
     if (!choose_base(location, parsed) && !resolver_split_off_numbers(location, parsed, choose_base))
         return 0;
-    size_t found = sidecar_count_found(location, parsed);
+    sidecar_count_found(location, parsed);
+    size_t found = 0; /* with the names that have no digest */
+    EACH (i, parsed->entries)
+        found += parsed->entries.items[i].node != NULL;
     choose_place_of_missing(location, parsed, found);
     return found;
 }

@@ -72,7 +72,7 @@ static bool may_enter(const struct list_location *location, const struct node *f
                       const struct node *file, bool lacks_a_folder)
 {
     unsigned traits = folder_traits(folder->name);
-    if (traits & FOLDER_STALE)
+    if (traits & (FOLDER_STALE | FOLDER_HIDDEN))
         return false;
     if (traits & FOLDER_DATA || folder_name_recurs_in(folder->name, span_of(file->name)))
         return true;
@@ -113,7 +113,9 @@ static struct node *search(const struct list_location *location, struct listed_p
          folder = folder->parent)
         path->parts[path->count++] = span_of(folder->name);
     struct node *file = name_index_find(location->placement->index, top, path);
-    bool fits = file && may_enter_folders(location, path, file, top) &&
+    const struct node *named = location->placement->named_folder;
+    bool fits = file && (!named || node_is_within(file, named)) &&
+                may_enter_folders(location, path, file, top) &&
                 !listed_path_has_folder_at(path, location->tree, top, parts_in_common(path, file, top));
     path->count = own_count;
     return fits && may_leave_own_folders(location, path, file, top) ? file : NULL;
@@ -170,8 +172,7 @@ static struct lookup_result look_up_at_base(const struct list_location *location
     if (!result.outcome && is_only_file && path.count) {
         struct list_location moved = *location;
         moved.folder = base->folder;
-        if (entry->flags & ENTRY_NAMELESS || span_equal(path.parts[0], subject_name(location)))
-            result = subject_find(&moved, entry->flags & ENTRY_NAMELESS);
+        result = subject_find(&moved, entry->flags & ENTRY_NAMELESS);
     }
     bool fits = lookup_found_file(result.outcome) || result.outcome == LOOKUP_EXCLUDED;
     fits = fits && !listed_path_has_folder_at(&path, location->tree, base->folder, kept) &&

@@ -45,6 +45,9 @@ static bool names_standard_input(const struct entry *entry)
 
 static size_t find_all_placed(const struct list_location *location, struct parsed *parsed)
 {
+    EACH (i, parsed->entries)
+        if (names_standard_input(&parsed->entries.items[i]))
+            parsed->entries.items[i].flags |= ENTRY_NAMELESS;
     bool has_one_subject = resolver_has_one_subject(location, parsed);
     size_t found = 0;
     EACH (i, parsed->entries) {
@@ -287,7 +290,8 @@ static void assign_to_subject(struct resolver *resolver, struct entry *entry,
     entry->distance = 0;
     if (entry->flags & ENTRY_NAMELESS || span_equal(span_of(path_base(entry->name)), name) ||
         is_label_of_subject(resolver, entry)) {
-        entry->name = arena_copy(&parsed->names, name.at, name.length);
+        entry->name = subject->outcome ? arena_copy(&parsed->names, name.at, name.length)
+                                       : subject_name_if_missing(resolver->location, &parsed->names);
         entry->flags = ENTRY_LITERAL;
     } else {
         entry->relocation = RELOCATED_BY_NAME;
@@ -460,7 +464,7 @@ bool sidecar_is_stray(const struct list_location *location, struct parsed *parse
     const struct node *file = node_child(location->folder, span_of(first->name));
     if (first->flags & ENTRY_BAG || (file && file != location->self && file->kind == NODE_FILE))
         return false;
-    bool may_be_list = parsed->declared || parsed->control ||
+    bool may_be_list = parsed->declared || parsed->control || parsed->has_names_only ||
                        (!is_record_of_packages(location) && orphan_may_name_files(parsed));
     if (!may_be_list)
         return false;

@@ -19,6 +19,16 @@ struct span subject_name(const struct list_location *location)
     return span_to(span_of(location->name), sidecar_name_of(location->name).subject_length);
 }
 
+const char *subject_name_if_missing(const struct list_location *location, struct arena *arena)
+{
+    struct span subject = subject_name(location);
+    bool is_manifest = span_starts_nocase(subject, "manifest") && !path_extension(subject).length;
+    char *name = xformat("%.*s%s", (int)subject.length, subject.at, is_manifest ? ".json" : "");
+    const char *kept = arena_text(arena, name);
+    free(name);
+    return kept;
+}
+
 static bool is_candidate(const struct node *node)
 {
     const char *name = node_in_store(node)->name;

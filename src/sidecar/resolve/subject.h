@@ -6,6 +6,8 @@
 
 /* "data.csv" for data.csv.md5; empty if the name has no such part. */
 struct span subject_name(const struct list_location *location);
+/* The same, but manifest.json for manifest.checksum. */
+const char *subject_name_if_missing(const struct list_location *location, struct arena *arena) NEVER_NULL;
 /* Whether a name ends as that of a data file does, and so is complete. */
 bool subject_has_data_extension(struct span name);
 /* False for lists, control files, signatures and leftovers. */

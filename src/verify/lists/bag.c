@@ -1,5 +1,6 @@
 #include "bag.h"
 
+#include "../schedule.h"
 #include "input.h"
 #include "sumsight/overlay.h"
 
@@ -53,7 +54,6 @@ static void read_tag_file(struct run *run, struct node *node, struct bag_facts *
 
 void bag_open(struct run *run, struct node *folder)
 {
-
     struct node *declaration = node_child(folder, span_of("bagit.txt")),
                 *info = node_child(folder, span_of("bag-info.txt"));
     if (!declaration)
@@ -62,14 +62,78 @@ void bag_open(struct run *run, struct node *folder)
     read_tag_file(run, declaration, &facts);
     if (facts.is_bag && info)
         read_tag_file(run, info, &facts);
-    if (!facts.has_oxum || !info || run->options.tree.excludes.count)
-        return;
     run_lock(run);
     struct folder_state *state = folder_state_of(run, folder);
-    state->bag = arena_alloc(&run->arena, sizeof facts);
-    *state->bag = facts;
-    PUSH(run->bags, folder);
+    state->needs_whole_manifests = facts.needs_whole_manifests;
+    if (facts.has_oxum && info && !run->options.tree.excludes.count) {
+        state->bag = arena_alloc(&run->arena, sizeof facts);
+        *state->bag = facts;
+        PUSH(run->bags, folder);
+    }
     run_unlock(run);
+}
+
+/* The payload files that one manifest lacks, though another has them. */
+struct omissions {
+    const struct sidecar *manifest;
+    const struct node *first;
+    int64_t count;
+};
+
+/* A resend's manifests list only what was resent. */
+static bool is_payload_manifest(const struct node *node, const struct node *bag)
+{
+    return node && node->parent == bag && node->role == ROLE_LIST && !node_resent_file(node) &&
+           bag_is_list_name(node->name) && span_starts_nocase(span_of(node->name), "manifest-");
+}
+
+static void find_omissions(struct omissions *omissions, const struct node *node)
+{
+    bool is_in_this = false, is_in_another = false;
+    for (const struct claim *claim = node->claims; claim; claim = claim->next) {
+        is_in_this |= claim->sidecar == omissions->manifest;
+        is_in_another |= is_payload_manifest(claim->sidecar->node, omissions->manifest->node->parent);
+    }
+    if (is_in_another && !is_in_this && !omissions->count++)
+        omissions->first = node;
+    for (size_t i = 0; node_is_scanned(node) && i < node->extra->child_count; i++)
+        find_omissions(omissions, node->extra->children[i]);
+}
+
+static void report_omissions(struct run *run, struct node *manifest, const struct omissions *omissions)
+{
+    struct buffer text = { 0 };
+    buffer_text(&text, "it does not list ");
+    node_path(&text, omissions->first, manifest->parent);
+    if (omissions->count > 1)
+        buffer_format(&text, " and %" PRId64 " more", omissions->count - 1);
+    buffer_text(&text,
+                ", but each payload manifest of a BagIt 1.0 bag must list every file; ask for it again");
+    manifest->details->sidecar->problem = arena_text(&run->arena, text.data);
+    manifest->role = ROLE_DAMAGED_LIST;
+    buffer_free(&text);
+    schedule_update(run, manifest);
+}
+
+void bag_check_manifests(struct run *run, struct node *folder)
+{
+    const struct node *data = node_child(folder, span_of("data"));
+    if (!data || !folder_state_of(run, folder)->needs_whole_manifests)
+        return;
+    /* All are compared before any is marked, since two may each lack a file. */
+    VECTOR(struct omissions) found = { 0 };
+    for (size_t i = 0; i < folder->extra->child_count; i++) {
+        const struct node *node = folder->extra->children[i];
+        if (!is_payload_manifest(node, folder))
+            continue;
+        struct omissions omissions = { .manifest = node->details->sidecar };
+        find_omissions(&omissions, data);
+        if (omissions.count)
+            PUSH(found, omissions);
+    }
+    EACH (i, found)
+        report_omissions(run, found.items[i].manifest->node, &found.items[i]);
+    free(found.items);
 }
 
 struct payload {

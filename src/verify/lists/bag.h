@@ -13,6 +13,9 @@ struct node *bag_declaration_for(const struct node *list);
 void bag_open(struct run *run, struct node *folder);
 /* Unlocked. Adds what one tag file says. */
 bool bag_read_tag_file(struct run *run, const struct node *node, struct bag_facts *facts, struct error *err);
+/* Locked. Once its lists are read: makes an error of a payload manifest that lacks a file which another has.
+ */
+void bag_check_manifests(struct run *run, struct node *folder);
 /* Locked. Once the payload is judged: makes bag-info.txt a mismatch if nothing explains a difference. */
 void bag_check_oxum(struct run *run, struct node *folder);
 

@@ -205,6 +205,8 @@ static void discover_finish(struct request_state *request)
     strays_publish(request);
     run_lock(run);
     relocations_review(request);
+    EACH (i, request->folders)
+        bag_check_manifests(run, request->folders.items[i]);
     /* A file that is only named like a checksum file is data if a list covers it. */
     EACH (i, run->left_out) {
         struct node *node = run->left_out.items[i];

@@ -27,8 +27,12 @@ static struct buffer key_of(enum shape_key kind, const struct list_location *loc
                             const struct parsed *parsed, const struct entry *entry)
 {
     const struct node *folder = kind == IN_ONE_FOLDER ? location->folder : location->folder->parent;
-    const uintptr_t shape[] = { kind, (uintptr_t)folder, parsed->syntax, entry->claims->algorithm,
-                                parsed->has_other_keys };
+    const uintptr_t shape[] = { kind,
+                                (uintptr_t)folder,
+                                parsed->syntax,
+                                entry->claims->algorithm,
+                                parsed->has_other_keys,
+                                entry_name_is_url(span_of(entry->name)) };
     struct buffer key = { 0 };
     buffer_add(&key, shape, sizeof shape);
     struct span own = span_of(location->name);
@@ -45,9 +49,31 @@ static struct buffer key_of(enum shape_key kind, const struct list_location *loc
     return key;
 }
 
+/* The value is the one file of its own that the folder's lists have found, or the map if there are more. */
+static void note_own_files(struct map *shapes, const struct list_location *location,
+                           const struct parsed *parsed)
+{
+    const void *known = map_get(shapes, &location->folder, sizeof(struct node *));
+    for (size_t i = 0; i < parsed->entries.count && known != shapes; i++) {
+        struct node *file = parsed->entries.items[i].node;
+        if (!file || file == known || !node_is_within(file, location->folder) ||
+            sidecar_name_of(file->name).naming >= NAMED_MANIFEST)
+            continue;
+        known = *map_put(shapes, &location->folder, sizeof(struct node *)) = known ? (void *)shapes : file;
+    }
+}
+
+bool sister_lists_cover_own_folder(const struct map *shapes, const struct list_location *location)
+{
+    const void *known = map_get(shapes, &location->folder, sizeof(struct node *));
+    return known && known != location->self;
+}
+
 void sister_lists_add(struct map *shapes, const struct list_location *location, const struct parsed *parsed)
 {
     const struct entry *entry = first_entry(parsed);
+    if (!location->placement)
+        note_own_files(shapes, location, parsed);
     char *mark = &marks[location->placement ? SISTER_RELOCATED : SISTER_AS_WRITTEN];
     for (enum shape_key kind = 0; entry && kind < SHAPE_KEY_COUNT; kind++) {
         struct buffer key = key_of(kind, location, parsed, entry);

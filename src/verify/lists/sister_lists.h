@@ -15,5 +15,7 @@ enum sisterhood {
 void sister_lists_add(struct map *shapes, const struct list_location *location, const struct parsed *parsed);
 enum sisterhood sister_lists_find(const struct map *shapes, const struct list_location *location,
                                   const struct parsed *parsed);
+/* Whether other lists in a list's folder find data there, which shows that it is no side folder. */
+bool sister_lists_cover_own_folder(const struct map *shapes, const struct list_location *location);
 
 #endif

@@ -71,10 +71,14 @@ static bool is_searched(struct run *run, const struct node *folder)
 static bool has_unread_list(struct run *run, const struct node *folder)
 {
     bool has_list = false;
-    if (is_searched(run, folder))
-        return false;
-    for (size_t i = 0; i < folder->extra->child_count && !has_list; i++)
-        has_list = sidecar_name_of(folder->extra->children[i]->name).naming >= NAMED_MANIFEST;
+    for (size_t i = 0; i < folder->extra->child_count && !has_list; i++) {
+        const struct node *child = folder->extra->children[i];
+        if (sidecar_name_of(child->name).naming < NAMED_MANIFEST)
+            continue;
+        run_lock(run);
+        has_list = !(child->flags & NODE_SEARCHED);
+        run_unlock(run);
+    }
     return has_list;
 }
 

@@ -3,10 +3,12 @@
 #include "strays.h"
 
 #include "load.h"
+#include "rivals.h"
 #include "sister_lists.h"
 #include "stray_scan.h"
 #include "sumsight/overlay.h"
 
+#include <limits.h>
 #include <string.h>
 
 struct waiting_list {
@@ -26,19 +28,10 @@ struct strays {
     struct waiting_lists waiting;
     struct map shapes; /* see sister_lists.h */
 
-    /* The planner's. */
-    struct map wishes; /* file and resend -> struct wish */
-    struct arena arena;
+    struct rivals rivals; /* the planner's */
 
     pthread_mutex_t names_lock;
     struct map file_names; /* of the whole tree; made when it is first needed, and kept until the next pass */
-};
-
-/* What the stray lists that want one file take it for. */
-struct wish {
-    const struct node *folder; /* that they describe */
-    const char *path;          /* from there; NULL while only URLs have named it */
-    bool is_contested;
 };
 
 struct pass {
@@ -46,7 +39,7 @@ struct pass {
     struct waiting_lists lists;
     struct name_index index;
     struct map unread_lists; /* for stray_scan_may_be_covered */
-    bool heeds_wishes;
+    bool heeds_rivals;
 };
 
 struct strays *strays_new(void)
@@ -64,9 +57,8 @@ void strays_free(struct strays *strays)
         load_discard(strays->waiting.items[i].list.load);
     free(strays->waiting.items);
     map_free(&strays->shapes);
-    map_free(&strays->wishes);
+    rivals_free(&strays->rivals);
     map_free(&strays->file_names);
-    arena_free(&strays->arena);
     pthread_mutex_destroy(&strays->names_lock);
     free(strays);
 }
@@ -132,7 +124,7 @@ static unsigned resend_number_of(const struct node *list)
 }
 
 /* A resend's lists name the same files again, and one that the user gave is a second opinion. Whether two
- * stray lists may share a file is up to their wishes. */
+ * stray lists may share a file is decided in rivals.c. */
 bool strays_claim_covers(const struct run *run, const struct claim *claim, unsigned resend_number)
 {
     const struct sidecar *list = claim->sidecar;
@@ -148,7 +140,10 @@ static bool is_covered(struct pass *pass, const struct node *file, unsigned rese
     for (const struct claim *claim = file->claims; claim && !covered; claim = claim->next)
         covered = strays_claim_covers(run, claim, resend_number);
     run_unlock(run);
-    return covered || stray_scan_may_be_covered(run, file, &pass->unread_lists);
+    /* Other requests read a folder's lists before they judge its files, and relocations_review then decides.
+     */
+    return covered ||
+           (pass->request->what.lists_only && stray_scan_may_be_covered(run, file, &pass->unread_lists));
 }
 
 static bool may_index(void *pass, const struct node *file)
@@ -156,53 +151,19 @@ static bool may_index(void *pass, const struct node *file)
     return !is_covered(pass, file, 0);
 }
 
-struct wish_key {
-    uintptr_t file, resend_number;
-};
-
-static struct wish_key wish_key_of(const struct waiting_list *waiting, const struct node *file)
+static unsigned origin_of_list(const struct stray_list *list)
 {
-    return (struct wish_key){ (uintptr_t)file, resend_number_of(waiting->list.node) };
+    return list->was_named ? UINT_MAX : resend_number_of(list->node);
 }
 
 static bool may_take(void *context, const struct node *file)
 {
     const struct waiting_list *waiting = context;
-    struct wish_key key = wish_key_of(waiting, file);
-    const struct wish *wish = map_get(&waiting->pass->request->run->strays->wishes, &key, sizeof key);
-    if (waiting->pass->heeds_wishes && wish && wish->is_contested)
+    struct pass *pass = waiting->pass;
+    const struct rivals *rivals = &pass->request->run->strays->rivals;
+    if (pass->heeds_rivals && rivals_contest(rivals, file, origin_of_list(&waiting->list)))
         return false;
-    return !is_covered(waiting->pass, file, (unsigned)key.resend_number);
-}
-
-static void add_wish(struct strays *strays, const struct waiting_list *waiting, const struct entry *entry,
-                     struct buffer *path)
-{
-    const struct node *folder = described_folder_of(waiting->list.location->folder);
-    struct wish_key key = wish_key_of(waiting, entry->node);
-    struct wish **slot = (struct wish **)map_put(&strays->wishes, &key, sizeof key);
-    if (!*slot) {
-        *slot = arena_alloc(&strays->arena, sizeof **slot);
-        (*slot)->folder = folder;
-    }
-    struct wish *wish = *slot;
-    buffer_cut(path, 0);
-    placement_add_entry_key(path, waiting->list.location, entry);
-    if (path->length && !wish->path)
-        wish->path = arena_text(&strays->arena, path->data);
-    wish->is_contested |= wish->folder != folder || (path->length && strcmp(wish->path, path->data) != 0);
-}
-
-static void add_wishes(struct strays *strays, const struct waiting_list *waiting)
-{
-    const struct parsed *parsed = waiting->list.parsed;
-    struct buffer path = { 0 };
-    EACH (i, parsed->entries) {
-        const struct entry *entry = &parsed->entries.items[i];
-        if (entry->node && entry->claims->algorithm)
-            add_wish(strays, waiting, entry, &path);
-    }
-    buffer_free(&path);
+    return !is_covered(pass, file, resend_number_of(waiting->list.node));
 }
 
 static void build_index(struct pass *pass)
@@ -229,6 +190,14 @@ static enum sisterhood sisterhood_of(struct run *run, const struct stray_list *l
     return found;
 }
 
+static bool has_settled_sisters(struct run *run, const struct stray_list *list)
+{
+    run_lock(run);
+    bool holds_data = sister_lists_cover_own_folder(&run->strays->shapes, list->location);
+    run_unlock(run);
+    return holds_data || sisterhood_of(run, list) == SISTER_AS_WRITTEN;
+}
+
 static void place(struct pass *pass, struct waiting_list *waiting)
 {
     struct run *run = pass->request->run;
@@ -237,12 +206,13 @@ static void place(struct pass *pass, struct waiting_list *waiting)
     waiting->placement = (struct placement){
         .index = &pass->index,
         .filter = { may_take, waiting },
-        .has_settled_sisters = sisterhood_of(run, list) == SISTER_AS_WRITTEN,
+        .has_settled_sisters = has_settled_sisters(run, list),
     };
     list->location->placement = &waiting->placement;
     waiting->found = placement_choose(list->location, list->parsed);
     /* A catalogue does not become a list because a few of its many names turn up somewhere. */
-    bool is_convincing = list->parsed->declared || waiting->found * 2 >= list->parsed->entries.count ||
+    bool is_convincing = list->parsed->declared || list->parsed->has_names_only ||
+                         waiting->found * 2 >= list->parsed->entries.count ||
                          orphan_is_list(list->location, list->parsed);
     if (!is_convincing) {
         waiting->placement.base = waiting->placement.missing = (struct entry_base){ 0 };
@@ -250,8 +220,7 @@ static void place(struct pass *pass, struct waiting_list *waiting)
     }
     if (!waiting->found || list->is_ignored)
         return;
-    if (!list->was_named)
-        add_wishes(run->strays, waiting);
+    rivals_add_list(&run->strays->rivals, list->location, list->parsed, origin_of_list(list));
     run_lock(run);
     strays_note_list(run, list->location, list->parsed);
     run_unlock(run);
@@ -314,7 +283,7 @@ void strays_publish(struct request_state *request)
     share_places_of_missing(&pass);
     EACH (i, pass.lists)
         recognise_orphan(run, &pass.lists.items[i]);
-    pass.heeds_wishes = true;
+    pass.heeds_rivals = true;
     EACH (i, pass.lists) {
         if (!run->throttle.cancelled)
             load_resume(request, pass.lists.items[i].list.load);
