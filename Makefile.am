@@ -219,7 +219,12 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/line_columns.c \
 	src/sidecar/formats/line_comment_counts.c \
 	src/sidecar/formats/line_counts.c \
+	src/sidecar/formats/line_headed.c \
+	src/sidecar/formats/line_headed.h \
+	src/sidecar/formats/line_headed_kinds.c \
 	src/sidecar/formats/line_keys.c \
+	src/sidecar/formats/line_links.c \
+	src/sidecar/formats/line_spellings.c \
 	src/sidecar/formats/line_stanza.c \
 	src/sidecar/formats/line_without_digest.c \
 	src/sidecar/formats/line_wrapped.c \
@@ -243,6 +248,15 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/record_keys.c \
 	src/sidecar/formats/record_pairs.c \
 	src/sidecar/formats/record_unused.c \
+	src/sidecar/formats/saved/mtree.c \
+	src/sidecar/formats/saved/odl.c \
+	src/sidecar/formats/saved/odl.h \
+	src/sidecar/formats/saved/odl_syntax.c \
+	src/sidecar/formats/saved/pds3.c \
+	src/sidecar/formats/saved/saved.c \
+	src/sidecar/formats/saved/saved.h \
+	src/sidecar/formats/saved/script.c \
+	src/sidecar/formats/saved/seven_zip.c \
 	src/sidecar/formats/shape.c \
 	src/sidecar/formats/table_headless.c \
 	src/sidecar/formats/table_layout.c \

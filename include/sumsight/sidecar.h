@@ -96,6 +96,7 @@ enum entry_flag {
     ENTRY_OTHER_VERSION = 2048, /* an earlier or unpacked form of a file, which is never looked for */
     ENTRY_KEPT_ELSEWHERE =
         16384, /* doubtful, for a link or an archive's member; its column decides, whatever its name */
+    ENTRY_MODE_FIRST = 32768, /* the first letter of the name may be shasum's mark of a mode */
 };
 
 /* How the path of the file that was found differs from the listed one. Separators and Unicode forms do not
@@ -145,6 +146,7 @@ enum list_syntax {
     SYNTAX_BAGIT_FETCH,
     SYNTAX_HADOOP_CRC,
     SYNTAX_HASHDEEP,
+    SYNTAX_SAVED_TEXT,
     SYNTAX_XML,
     SYNTAX_JSON,
     SYNTAX_YAML,

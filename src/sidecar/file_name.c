@@ -45,9 +45,9 @@ static void read_extension(struct span extension, struct sidecar_name *result)
     } else if (sidecar_word_method(extension, &method)) {
         result->method = method;
         result->naming = is_surely_algorithm(extension) ? NAMED_SIDECAR : NAMED_MAYBE;
-    } else if (span_among_nocase(extension, CHECKSUM_WORDS " mhl hashdeep md5deep")) {
+    } else if (span_among_nocase(extension, CHECKSUM_WORDS " mhl hashdeep md5deep exf mtree")) {
         result->naming = span_equals_nocase(extension, "chk") ? NAMED_MAYBE : NAMED_SIDECAR;
-    } else if (span_among_nocase(extension, VAGUE_WORDS " etag magnet meta4 metalink dsc")) {
+    } else if (span_among_nocase(extension, VAGUE_WORDS " etag magnet meta4 metalink dsc pdr")) {
         result->naming = NAMED_MAYBE;
     } else if (span_equals_nocase(extension, "manifest")) {
         result->naming = NAMED_MANIFEST;

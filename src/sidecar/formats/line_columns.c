@@ -84,8 +84,16 @@ bool line_digest_first(struct lines *lines, struct span line)
         return false;
     if (word.length <= 16 && is_better_read_otherwise(lines, line))
         return false;
+    /* Where sha256sum has that second character, shasum may have U for --UNIVERSAL or ^ for --01. */
+    bool may_have_mode = word.length >= 40 && name.at == rest.at + 1 && name.length > 1;
+    if (may_have_mode && name.at[0] == '^') {
+        parse_damage(lines->parse, lines->number,
+                     "shasum -0 hashes only a file's characters 0 and 1; ask for a list made without it");
+        return true;
+    }
     int64_t size = -1;
-    unsigned flags = escaped ? ENTRY_LITERAL : 0;
+    unsigned flags =
+        (escaped ? ENTRY_LITERAL : 0) | (may_have_mode && name.at[0] == 'U' ? ENTRY_MODE_FIRST : 0);
     if (!(lines->in_section && indented && take_size(&name, &size)) &&
         take_size(&(struct span){ name.at, name.length }, &(int64_t){ 0 }))
         flags |= ENTRY_SIZE_FIRST;
@@ -253,9 +261,7 @@ bool line_tagged(struct lines *lines, struct span line)
         if (!complete || span_index(tag, ' ') < tag.length || value.length < 8 ||
             span_index(value, ' ') < value.length)
             return false;
-        parse_damage(lines->parse, lines->number,
-                     "the algorithm %.*s is not supported; ask for a list with SHA-256", (int)tag.length,
-                     tag.at);
+        lines_unknown_algorithm(lines, tag, span_from(span_to(line, close), open + 1));
         return true;
     }
     struct parsed_digest digest;
@@ -273,42 +279,5 @@ bool line_tagged(struct lines *lines, struct span line)
     } else {
         return false;
     }
-    return true;
-}
-
-/* magnet:?xl=size&dn=name&xt=urn:sha1:digest, as RHash writes it. */
-bool line_magnet(struct lines *lines, struct span line)
-{
-    line = span_trim(line);
-    if (!span_starts_nocase(line, "magnet:?"))
-        return false;
-    struct draft_entry draft;
-    draft_entry_start(&draft, lines->number);
-    buffer_cut(&lines->scratch, 0);
-    for (struct span rest = span_from(line, 8); rest.length;) {
-        struct span value = span_split(&rest, '&'), key = span_split(&value, '=');
-        struct method method;
-        struct parsed_digest digest;
-        if (span_equals_nocase(key, "xl")) {
-            span_number(value, &draft.size);
-        } else if (span_equals_nocase(key, "dn")) {
-            text_percent_decode(&lines->scratch, value);
-        } else if (span_equals_nocase(key, "xt") && span_equals_nocase(span_split(&value, ':'), "urn")) {
-            struct span algorithm = span_split(&value, ':');
-            if (!method_parse(algorithm, &method))
-                parse_unused(lines->parse, "digests by %.*s, which is not supported, were not checked",
-                             (int)MIN(algorithm.length, 40), algorithm.at);
-            else if (digest_parse(value, method, &digest) && !digest.guessed)
-                draft_entry_add_digest(&draft, &digest, 0);
-            else
-                parse_bad_digest(lines->parse, lines->number, value, method);
-        }
-    }
-    draft.name = (struct span){ lines->scratch.data, lines->scratch.length };
-    if (draft.digest_count)
-        lines_emit_draft(lines, &draft);
-    else
-        parse_damage(lines->parse, lines->number,
-                     "the magnet link has no digest of a supported algorithm; ask for a list with SHA-256");
     return true;
 }

@@ -207,7 +207,10 @@ bool line_stanza(struct lines *lines, struct span line)
     struct span key = span_trim(span_to(text, separator)), value = span_trim(span_from(text, separator + 1));
     if (separator == text.length || key.length < 2 || key.length > 40 || span_index(key, '/') < key.length)
         return false;
-    struct column column = column_of_key(lines, key);
+    bool is_statement = text.at[separator] == '=' && span_ends_nocase(value, ";"); /* KEY = "value"; */
+    if (is_statement)
+        value = span_strip(value, "\"'", "\"'; \t");
+    struct column column = is_statement ? odl_column_of(lines->parse, key) : column_of_key(lines, key);
     if (!column.role && file_name_is_plausible(key))
         return false;
     lines->stanza.value_column = 0;

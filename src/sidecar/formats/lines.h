@@ -3,7 +3,7 @@
 #ifndef SUMSIGHT_SIDECAR_LINES_H
 #define SUMSIGHT_SIDECAR_LINES_H
 
-#include "parse.h"
+#include "line_headed.h"
 
 struct lines {
     struct parse *parse;
@@ -12,7 +12,9 @@ struct lines {
     bool short_digests;    /* eight hex digits are a digest here, not a date */
     bool name_came_first;  /* on the last entry */
     bool has_decimal_crcs; /* it has lines of cksum */
-    bool in_section;       /* under a heading such as "SHA256:" */
+    bool is_from_rhash;
+    bool is_headed;  /* its names stand above their digests */
+    bool in_section; /* under a heading such as "SHA256:" */
     uint32_t last_entry_line;
     struct buffer scratch;
 
@@ -31,6 +33,7 @@ struct lines {
         uint8_t flags[BARE_COLUMN_LIMIT];
     } headings;
 
+    struct headed headed;
     VECTOR(struct comment_count) comment_counts;
 
     /* A line that becomes a mention of this kind if an entry follows right below it. */
@@ -64,6 +67,8 @@ struct lines {
     } stanza;
 };
 
+bool lines_read(struct parse *parse, bool is_headed);
+
 /* A grammar returns whether it accepted the line, as an entry or as damage. */
 bool line_tagged(struct lines *lines, struct span line);
 bool line_digest_first(struct lines *lines, struct span line);
@@ -73,6 +78,11 @@ bool line_decimal(struct lines *lines, struct span line);
 bool lines_have_decimal_crcs(struct span head, char line_end);
 bool line_bare(struct lines *lines, struct span line);
 bool line_magnet(struct lines *lines, struct span line);
+bool line_ed2k(struct lines *lines, struct span line);
+bool line_registry(struct lines *lines, struct span line);
+bool line_algorithm_before_star(struct lines *lines, struct span line);
+bool line_rhash_all(struct lines *lines, struct span line);
+bool line_unmarked_digest(struct lines *lines, struct span line);
 bool line_counts(struct lines *lines, struct span line);
 void lines_detect_control(struct lines *lines);
 
@@ -91,6 +101,10 @@ bool line_name_colon(struct lines *lines, struct span line);
 bool wrapped_continue(struct lines *lines, struct span line);
 void wrapped_flush(struct lines *lines);
 
+bool line_headed(struct lines *lines, struct span text);
+void headed_flush(struct lines *lines);
+void headed_finish(struct lines *lines);
+
 void stanza_survey(struct lines *lines);
 bool line_stanza(struct lines *lines, struct span line);
 /* For a key and a value that another grammar has split. */
@@ -102,6 +116,8 @@ void stanza_flush(struct lines *lines, bool even_unfinished);
 
 /* Parses a digest that has no label on its line, using the list's hint. */
 bool lines_digest(const struct lines *lines, struct span text, struct parsed_digest *digest);
+/* Damage, or a notice if the last entry gave that file another digest. */
+void lines_unknown_algorithm(struct lines *lines, struct span algorithm, struct span name);
 void lines_emit_draft(struct lines *lines, const struct draft_entry *draft);
 void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags);

@@ -8,6 +8,7 @@
 
 /* No mail program wraps a line sooner. */
 #define LEAST_WRAP_COLUMN 60
+#define MAIL_LIMIT (16 * MIB)
 #define JOINED_LINE_LIMIT (4 * KIB)
 
 struct mail {
@@ -211,15 +212,6 @@ static bool is_sentence(struct span line, const struct line_facts *facts)
            has_word(line, "checksum hash digest");
 }
 
-static struct span without_bullet(struct span line)
-{
-    struct span rest = line, first = span_word(&rest);
-    struct span number = span_to(first, first.length ? first.length - 1 : 0);
-    bool is_number =
-        number.length <= 4 && span_number(number, &(int64_t){ 0 }) && strchr(".)", first.at[number.length]);
-    return is_number || span_among_nocase(first, "- * \xe2\x80\xa2") ? span_trim(rest) : line;
-}
-
 /* A name with blanks in it is known by its quotes. */
 static struct span whole_name(struct span line, struct span last_word)
 {
@@ -254,7 +246,7 @@ static struct span without_typography(struct mail *mail, struct span line)
 
 static struct span as_entry(struct mail *mail, struct span line)
 {
-    line = without_typography(mail, without_bullet(line));
+    line = without_typography(mail, line_without_bullet(line));
     struct line_facts facts = facts_of(line);
     if (!is_sentence(line, &facts))
         return line;
@@ -365,4 +357,49 @@ void sidecar_text_of_mail(struct span text, struct buffer *out)
     free(mail.lines.items);
     arena_free(&mail.text);
     buffer_free(&plain);
+}
+
+/* ">chr1" starts a sequence in FASTA, and lines after "< " are from diff. */
+static bool has_quoted_digest(struct span head, char line_end)
+{
+    bool found = false;
+    if (!span_starts_nocase(head, ">") && span_find(head, "\n>") == head.length)
+        return false;
+    while (head.length) {
+        struct span line = span_split(&head, line_end);
+        if (span_starts_nocase(line, "< "))
+            return false;
+        found |= span_starts_nocase(line, ">") && span_starts_nocase(span_strip(line, ">", ""), " ") &&
+                 digest_lookalike(line).length >= 20;
+    }
+    return found;
+}
+
+static bool is_all_quoted(struct span head, char line_end)
+{
+    for (head = span_trim(head); head.length;) {
+        struct span line = span_trim(span_split(&head, line_end));
+        if (line.length && !span_starts_nocase(line, "> ") && span_strip(line, ">", "").length)
+            return false;
+    }
+    return true;
+}
+
+bool mail_read_quoted(struct parse *parse, struct buffer *list)
+{
+    char line_end = parse->text->line_end;
+    struct span start = span_trim(parse->head);
+    if (!line_end || !start.length || strchr("{[<", start.at[0]) ||
+        !(has_quoted_digest(parse->head, line_end) ||
+          (parse->expects_list && is_all_quoted(parse->head, line_end))))
+        return false;
+    struct span text = reader_peek(parse->text, MAIL_LIMIT + 1);
+    parse_start_text(parse, parse->text);
+    if (text.length > MAIL_LIMIT)
+        parse_damage(parse, 0, "it is quoted with \">\", and is larger than the limit of 16 MiB for a mail");
+    if (text.length > MAIL_LIMIT || parse->text->failed)
+        return false;
+    parse->out->holds_more = true;
+    sidecar_text_of_mail(text, list);
+    return true;
 }

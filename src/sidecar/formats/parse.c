@@ -17,6 +17,8 @@ static const struct {
 } formats[] = {
     { SYNTAX_BAGIT_FETCH, "BagIt fetch list", sidecar_read_bagit_fetch },
     { SYNTAX_HASHDEEP, "hashdeep", sidecar_read_hashdeep },
+    { SYNTAX_SAVED_TEXT, "saved text", sidecar_read_saved_text },
+    { SYNTAX_LINES, "list", sidecar_read_headed },
     { SYNTAX_XML, "XML", sidecar_read_xml },
     { SYNTAX_YAML, "YAML", sidecar_read_yaml },
     { SYNTAX_JSON, "JSON", sidecar_read_json },
@@ -211,7 +213,7 @@ void parse_start_text(struct parse *parse, struct reader *text)
 static bool has_marks_of_a_list(struct span head)
 {
     return digest_lookalike(head).length || named_format_marks_head(head) || table_may_hold_crcs(head) ||
-           span_starts_nocase(head, "%%%% HASHDEEP");
+           span_starts_nocase(head, "%%%% HASHDEEP") || saved_text_has_mark(head);
 }
 
 /* Lists from `sha256sum -z` end their lines with zero bytes. Other text has none. */
@@ -303,16 +305,9 @@ bool parse_is_worthwhile(struct parse *parse, struct reader *text)
            user_columns_may_be_in(parse, head) || parse->options->is_survey;
 }
 
-static void read_text(struct parse *parse, struct reader *text)
+/* The head has been peeked at. */
+static void read_perhaps_signed(struct parse *parse, struct reader *text)
 {
-    if (!parse->expects_list && !parse_is_worthwhile(parse, text))
-        return;
-    parse_start_text(parse, text);
-    size_t head_length = parse->head.length;
-    if (span_index(parse->head, '\0') < head_length && is_zero_separated(parse->head))
-        text->line_end = '\0';
-    else if (span_index(parse->head, '\n') == head_length && span_index(parse->head, '\r') < head_length)
-        text->line_end = '\r';
     if (!clearsigned_detect(parse->head)) {
         read_formats(parse);
         return;
@@ -329,6 +324,31 @@ static void read_text(struct parse *parse, struct reader *text)
     reader_close(&inner);
     buffer_free(&signed_part.line);
     buffer_free(&signed_part.outside);
+}
+
+static void read_text(struct parse *parse, struct reader *text)
+{
+    if (!parse->expects_list && !parse_is_worthwhile(parse, text))
+        return;
+    parse_start_text(parse, text);
+    size_t head_length = parse->head.length;
+    if (span_index(parse->head, '\0') < head_length && is_zero_separated(parse->head))
+        text->line_end = '\0';
+    else if (span_index(parse->head, '\n') == head_length && span_index(parse->head, '\r') < head_length)
+        text->line_end = '\r';
+    struct buffer list = { 0 };
+    if (!mail_read_quoted(parse, &list)) {
+        read_perhaps_signed(parse, text);
+        return;
+    }
+    struct span_stream stream = span_stream((struct span){ buffer_string(&list), list.length });
+    struct reader unquoted;
+    reader_open(&unquoted, &stream.stream);
+    parse_start_text(parse, &unquoted);
+    read_perhaps_signed(parse, &unquoted);
+    parse->text = text;
+    reader_close(&unquoted);
+    buffer_free(&list);
 }
 
 static void read_bytes(struct parse *parse, struct reader *bytes)
@@ -399,7 +419,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     struct reader raw;
     reader_open(&raw, &counting.stream);
     struct span head = reader_peek(&raw, 4);
-    if (head.length && (head.at[0] == '-' || head.at[0] & 0x80))
+    if (head.length && (head.at[0] == '-' || head.at[0] & 0x80 || char_is_blank(head.at[0])))
         head = reader_peek(&raw, 16 * KIB);
     enum compression compression = parse.expects_list ? compression_of_content(head) : COMPRESSION_NONE;
 

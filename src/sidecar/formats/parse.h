@@ -110,6 +110,17 @@ bool sidecar_read_lines(struct parse *parse);
 /* A quick test for a table whose only digests are too short to stand out. */
 bool table_may_hold_crcs(struct span head);
 bool sidecar_read_hadoop_crc(struct parse *parse, struct reader *bytes);
+bool sidecar_read_saved_text(struct parse *parse);
+bool sidecar_read_headed(struct parse *parse);
+
+/* Quick tests of a file's first bytes, for layouts that may have no long digest there. */
+bool saved_text_has_mark(struct span head);
+bool headed_is_cloud_listing(struct span head);
+/* Like column_of, but it knows the keys of a product delivery record too. */
+struct column odl_column_of(struct parse *parse, struct span key);
+struct span line_without_bullet(struct span line);
+/* Adds the list that a mail holds, if the text is one whose entries are quoted with "> ". */
+bool mail_read_quoted(struct parse *parse, struct buffer *list);
 
 /* workbook/. `head` is the start of the file's bytes. */
 bool workbook_detect(const struct parse *parse, struct span head);

@@ -162,6 +162,25 @@ bool resolver_split_off_numbers(const struct list_location *location, struct par
            split_off_numbers(location, parsed, 2, count_found);
 }
 
+/* "digest Ua.csv" is from shasum -U, but "digest USA.csv" may be from md5 -r. Only the disk can tell. */
+static void drop_mode_marks(const struct list_location *location, struct parsed *parsed)
+{
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        if (!(entry->flags & (ENTRY_MODE_FIRST | ENTRY_MENTION)))
+            return;
+    }
+    size_t as_listed = sidecar_count_found(location, parsed);
+    EACH (i, parsed->entries)
+        parsed->entries.items[i].name += !!(parsed->entries.items[i].flags & ENTRY_MODE_FIRST);
+    size_t without_mark = sidecar_count_found(location, parsed);
+    EACH (i, parsed->entries) {
+        struct entry *entry = &parsed->entries.items[i];
+        entry->name -= entry->flags & ENTRY_MODE_FIRST && without_mark <= as_listed;
+        entry->flags &= ~ENTRY_MODE_FIRST;
+    }
+}
+
 static struct span bare_name(const struct entry *entry, bool tidied)
 {
     struct span name = tidied ? entry_name_tidied(span_of(entry->name)) : span_of(entry->name);
@@ -402,6 +421,7 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
             mark_damaged(parsed, &parsed->entries.items[i],
                          "the folder that it describes cannot be listed; see that folder's error", NULL);
     } else if (parsed->entries.count) {
+        drop_mode_marks(location, parsed);
         if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found)) {
             resolver_free(&resolver);
             resolver = (struct resolver){ .location = location, .parsed = parsed };
@@ -468,6 +488,7 @@ bool sidecar_is_stray(const struct list_location *location, struct parsed *parse
                        (!is_record_of_packages(location) && orphan_may_name_files(parsed));
     if (!may_be_list)
         return false;
+    drop_mode_marks(location, parsed);
     struct resolver resolver = { .location = location, .parsed = parsed };
     if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found))
         find_all(&resolver);

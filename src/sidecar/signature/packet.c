@@ -38,8 +38,9 @@ bool signature_is_detached(struct span head, bool complete)
 {
     if (!complete || !head.length)
         return false;
-    if (span_starts_nocase(head, SIGNATURE_BEGIN_LINE))
-        return span_ends_nocase(span_trim(head), SIGNATURE_END_LINE);
+    struct span text = span_trim(span_from(head, span_starts_nocase(head, "\xef\xbb\xbf") ? 3 : 0));
+    if (span_starts_nocase(text, SIGNATURE_BEGIN_LINE))
+        return span_ends_nocase(text, SIGNATURE_END_LINE);
     for (struct pgp_packet packet; pgp_take_packet(&head, &packet);)
         if (!is_signature_packet(&packet))
             return false;
