@@ -386,6 +386,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/stray_scan.h \
 	src/verify/lists/strays.c \
 	src/verify/lists/strays.h \
+	src/verify/markers.c \
+	src/verify/markers.h \
 	src/verify/operands.c \
 	src/verify/reason.c \
 	src/verify/reason.h \

@@ -176,6 +176,13 @@ struct surveyed_key {
     const char *key, *example;
 };
 
+/* Of a file such as a.csv.done that has digests, and neither a name nor a count. */
+enum marker_content {
+    MARKER_NONE,
+    MARKER_WITH_DIGEST_OR_ID,
+    MARKER_WITH_DIGEST, /* it has nothing else, and names the algorithm */
+};
+
 /* A parsed sidecar. */
 struct parsed {
     enum content content;
@@ -192,6 +199,7 @@ struct parsed {
     bool has_comments;
     bool has_only_entries;      /* and perhaps comments, which count towards holds_more */
     bool is_list_without_files; /* it stays a list though no entry finds a file */
+    enum marker_content marker;
     enum control_naming control;
     bool is_named_after_file;                /* as a control file */
     bool says_counts;                        /* its name says that its numbers are counts, as a.cnt does */

@@ -104,6 +104,7 @@ struct sidecar {
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
+    bool may_hold_id;        /* it is a marker, whose digest may be of something else */
     bool is_untrusted;       /* the keyring does not vouch for it */
     bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */
     bool is_placed;          /* it leads nowhere as written, so its files were looked for elsewhere */

@@ -244,6 +244,14 @@ static size_t count_changes_of_kind(struct span text)
     return changes;
 }
 
+static size_t count_distinct(struct span text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += span_index(text, text.at[i]) == i;
+    return count;
+}
+
 static bool has_both_cases(struct span text)
 {
     bool upper = false, lower = false;
@@ -257,7 +265,7 @@ static bool has_both_cases(struct span text)
 bool digest_parse_unmarked(struct span text, struct parsed_digest *out)
 {
     struct raw_digest raw = { .length = 0 };
-    if (span_is_hex(text) || text.length > 2 * DIGEST_MAX)
+    if (span_is_hex(text) || text.length > 2 * (size_t)DIGEST_MAX || count_distinct(text) < 10)
         return false;
     if (!has_both_cases(text)) {
         if (!from_base32(text, text.length * 5 / 8, &raw))

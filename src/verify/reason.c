@@ -248,12 +248,16 @@ static void explain_match(const struct node *node, const struct verdict *verdict
                           claim->sidecar->path, (int)span_last_index(span_of(node->name), '.'), node->name);
 }
 
-static void explain_unlisted(const struct verdict *verdict, struct buffer *reason)
+static void explain_unlisted(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct check *check = verdict_count_check(verdict);
     if (check && check->counted)
         buffer_format(reason, "its count of %s agrees with %s, which gives no digest",
                       label_count(check->records).text, check->sidecar);
+    else if (node->claims && node->claims->sidecar->may_hold_id)
+        buffer_format(reason,
+                      "%s holds a value that is not its digest: that is an id, or else the file is damaged",
+                      node->claims->sidecar->path);
     else
         buffer_format(reason, "%s names it, but gives no digest", verdict->checks.items[0].sidecar);
 }
@@ -270,7 +274,7 @@ void reason_of_verdict(const struct run *run, const struct node *node, const str
     else if (node->status == STATUS_UNLISTED && node_problem(node))
         buffer_text(reason, node_problem(node));
     else if (node->status == STATUS_UNLISTED && verdict->checks.count)
-        explain_unlisted(verdict, reason);
+        explain_unlisted(node, verdict, reason);
     else if (node->status == STATUS_UNLISTED && run->source)
         buffer_text(reason, "it is not in the source");
     else if (node->status == STATUS_MATCH)

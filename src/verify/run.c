@@ -4,6 +4,7 @@
 #include "first_pass.h"
 #include "lists/bag.h"
 #include "lists/strays.h"
+#include "markers.h"
 #include "renames.h"
 #include "resend/resend.h"
 #include "schedule.h"
@@ -259,6 +260,7 @@ void run_close(struct run *run)
     free(run->pasted_lists.items);
     free(run->with_content.items);
     counts_free(run->counts);
+    markers_free(run->markers);
     strays_free(run->strays);
     free(run->gaps.items);
     free(run->promised.items);

@@ -4,6 +4,7 @@
 #include "content/probe.h"
 #include "digests.h"
 #include "examine.h"
+#include "markers.h"
 #include "resend/resend.h"
 
 #include <string.h>
@@ -74,6 +75,7 @@ static bool has_unreliable_content(const struct run *run)
 static void rejudge(struct run *run, struct node *node)
 {
     digests_confirm_claims(node);
+    markers_review(run, node);
     content_update(run, node);
     enum status status = run_judge(run, node);
     if (status == STATUS_MISMATCH && supersede_claims(run, node)) {

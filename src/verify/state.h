@@ -115,6 +115,7 @@ struct run {
     VECTOR(struct noticed) noticed;
     struct nodes with_content; /* those that have details->content */
     struct counts *counts;
+    struct markers *markers; /* NULL if there are none */
     struct strays *strays;
     struct gaps gaps;
     struct map kept_gaps; /* every gap that was ever found, by its description */

@@ -302,7 +302,6 @@ DATA = [
     ("b.ctl", "OPTIONS (\nROWS=5000\n)\nLOAD DATA\nINFILE 'b.csv'\nINTO TABLE prices\n(id, price)\n"),
     ("b.ctl", "DSET ^b.csv\nUNDEF -9.99E33\nXDEF 180 LINEAR 0 2\nVARS 1\nt 0 99 temperature\nENDVARS\n"),
     ("b.csv.meta", f"fileFormatVersion: 2\nguid: {C.md5}\n"),
-    ("b.csv.done", f"{C.md5}\n"),
     ("b.csv.done", "0\n"),
     ("b.csv.json", "[<'id': 1, 'rows': 7>, <'id': 2, 'rows': 9>]"),
     ("b.csv.json", f"<'id': 1, 'md5': '{C.md5}'>"),

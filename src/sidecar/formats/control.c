@@ -23,6 +23,27 @@ bool control_is_named_after_file(const struct parse *parse)
     return parse->name.subject_length && (parse->name.control || parse->name.manifest);
 }
 
+void control_detect_marker(struct parse *parse)
+{
+    struct parsed *out = parse->out;
+    if (!parse->name.control || !parse->name.subject_length || !out->entries.count || out->damage_count ||
+        out->bare_numbers.count || out->has_unused_count)
+        return;
+    bool is_sure = !out->holds_more && out->syntax == SYNTAX_LINES;
+    EACH (i, out->entries) {
+        const struct entry *entry = &out->entries.items[i];
+        for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
+            if (!(entry->flags & ENTRY_NAMELESS) || !claim->algorithm)
+                return;
+            is_sure &= !(claim->flags & CLAIM_GUESSED);
+        }
+    }
+    out->marker = is_sure || parse->options->assume_list ? MARKER_WITH_DIGEST : MARKER_WITH_DIGEST_OR_ID;
+    out->declared |=
+        file_name_is_unmistakable(span_to(span_of(parse->options->name), parse->name.subject_length)) &&
+        !span_among_nocase(path_extension(span_of(parse->options->name)), "meta metadata");
+}
+
 static bool has_words(struct span text, const char *first, const char *second)
 {
     for (struct span word, before = span_of(""); (word = span_word(&text)).length; before = word)

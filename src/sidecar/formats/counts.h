@@ -24,6 +24,8 @@ int64_t count_parse(struct span text);
 
 /* control.c. Whether the list's name, or the user, says that counts alone make entries; or suggests it. */
 bool control_is_declared(const struct parse *parse);
+/* Call it once the entries are known. */
+void control_detect_marker(struct parse *parse);
 bool control_is_likely(const struct parse *parse);
 bool control_is_named_after_file(const struct parse *parse);
 /* SQL*Loader and GrADS have .ctl files too. */

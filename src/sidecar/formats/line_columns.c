@@ -267,6 +267,8 @@ bool line_tagged(struct lines *lines, struct span line)
     struct parsed_digest digest;
     if (method.algorithm == ALG_BLAKE2B && !method.length && value.length < 32)
         method.length = 64;
+    else if (method.algorithm == ALG_BLAKE2B && !method.length && !span_is_hex(value)) /* unpadded base64 */
+        method.length = (uint8_t)text_from_base64(value, digest.digest.bytes, DIGEST_MAX);
     if (complete && digest_parse(value, method, &digest) && !digest.guessed) {
         struct span name = span_from(span_to(line, close), open + 1);
         lines_emit(lines, escaped ? unescape(lines, name) : name, &digest, -1, escaped ? ENTRY_LITERAL : 0);

@@ -89,3 +89,19 @@ bool line_unmarked_digest(struct lines *lines, struct span line)
         return false;
     return true;
 }
+
+/* As from rclone hashsum crc32 or xxhsum. A date in that place has no letter. */
+bool lines_start_with_short_digests(struct span head)
+{
+    bool has_letter = false, has_name = false;
+    struct span rest = head;
+    for (size_t count = 0; rest.length && count < 8; count++) {
+        struct span digest = span_to(rest, span_index(span_to(rest, 17), ' '));
+        if ((digest.length != 8 && digest.length != 16) || !span_is_hex(digest) ||
+            !span_starts_nocase(span_from(rest, digest.length), "  "))
+            return false;
+        has_letter |= span_strip(digest, "0123456789", "").length != 0;
+        has_name |= file_name_is_unmistakable(span_from(span_split(&rest, '\n'), digest.length));
+    }
+    return has_letter && has_name;
+}

@@ -5,13 +5,11 @@
 #include <stdlib.h>
 
 static bool (*const grammars[])(struct lines *lines, struct span line) = {
-    line_counts,     line_algorithm_before_star,
-    line_rhash_all,  line_digest_first,
-    line_bare,       line_tagged,
-    line_certutil,   line_magnet,
-    line_ed2k,       line_registry,
-    line_stanza,     line_decimal,
-    line_prefixed,   line_name_colon,
+    line_name_alone, line_counts,          line_algorithm_before_star,
+    line_rhash_all,  line_digest_first,    line_bare,
+    line_tagged,     line_certutil,        line_magnet,
+    line_ed2k,       line_registry,        line_stanza,
+    line_decimal,    line_prefixed,        line_name_colon,
     line_name_first, line_unmarked_digest,
 };
 
@@ -48,6 +46,15 @@ void lines_emit_draft(struct lines *lines, const struct draft_entry *draft)
     parse_emit(lines->parse, draft);
 }
 
+static uint8_t claim_flags_of(const struct lines *lines, struct method method)
+{
+    if (algorithm_is_decimal(method.algorithm) && method.length == 2)
+        return CLAIM_SIZE_IN_BLOCKS;
+    /* A list called x.xxh64 does not say whether it was made with --little-endian. */
+    bool is_xxhash = method.algorithm >= ALG_XXH32 && method.algorithm <= ALG_XXH128;
+    return is_xxhash && method.algorithm == lines->hint.algorithm ? CLAIM_GUESSED : 0;
+}
+
 void lines_emit(struct lines *lines, struct span name, const struct parsed_digest *digest, int64_t size,
                 unsigned flags)
 {
@@ -56,8 +63,7 @@ void lines_emit(struct lines *lines, struct span name, const struct parsed_diges
     draft.name = name;
     draft.size = size;
     draft.flags = (uint16_t)flags;
-    bool is_sum = algorithm_is_decimal(digest->digest.method.algorithm) && digest->digest.method.length == 2;
-    draft_entry_add_digest(&draft, digest, is_sum ? CLAIM_SIZE_IN_BLOCKS : 0);
+    draft_entry_add_digest(&draft, digest, claim_flags_of(lines, digest->digest.method));
     lines_emit_draft(lines, &draft);
 }
 
@@ -116,21 +122,76 @@ static bool check_for_damage(struct lines *lines, struct span line)
     return true;
 }
 
-/* A line that looks like a comment may be an entry whose name starts with #, or one with a damaged digest. */
-static void check_comment(struct lines *lines, struct span line)
+/* What is left of a line without the digests and the link at its end. */
+static struct span name_before_digests(struct span line)
+{
+    struct span name = line;
+    for (struct span last; (last = span_last_word(&line)).length && span_trim(line).length; name = line)
+        if (file_name_is_unmistakable(name)
+                ? !entry_name_has_scheme(last)
+                : !span_is_hex(last) && !digest_lookalike(last).length && !entry_name_has_scheme(last) &&
+                      !span_among_nocase(last, "= - :"))
+            break;
+    return span_trim(name);
+}
+
+/* "#1 Take.wav 89AB01CD" is an entry. "#old.csv digest" may be one that was put out of use, so it is
+ * doubtful, but for SFV, which has no such comments. */
+static bool read_name_like_comment(struct lines *lines, struct span line)
+{
+    struct span name = name_before_digests(span_to(line, 4 * KIB));
+    bool is_sfv = lines->hint.algorithm == ALG_CRC32, has_colon = span_ends_nocase(name, ":");
+    name.length -= has_colon;
+    bool may_lack_extension = is_sfv || lines->name_came_first || span_index(name, '/') < name.length;
+    bool is_word = name.length > 1 && !has_colon && shape_word_count(name) == 1 &&
+                   !sidecar_word_means_checksum(span_from(name, 1));
+    if (!file_name_is_unmistakable(name) && !(is_word && may_lack_extension))
+        return false;
+    struct parsed *out = lines->parse->out;
+    size_t before = out->entries.count;
+    bool name_came_first = lines->name_came_first;
+    bool is_read = line_rhash_all(lines, line) || line_registry(lines, line);
+    if (!is_read && has_colon && line_name_colon(lines, line))
+        wrapped_flush(lines);
+    else if (!is_read)
+        line_name_first(lines, line);
+    lines->name_came_first = name_came_first;
+    if (out->entries.count > before && !is_sfv)
+        out->entries.items[before].flags |= ENTRY_DOUBTFUL;
+    return out->entries.count > before;
+}
+
+/* "#1.csv|611" in a control file, or "#1.csv" in a list of names. Only the disk tells these from comments. */
+static bool read_name_without_digest(struct lines *lines, struct span line)
+{
+    struct span name = span_to(line, MIN(span_index(line, '|'), span_index(line, '\t')));
+    struct parsed *out = lines->parse->out;
+    size_t before = out->entries.count;
+    if (!lines->has_no_digests || !file_name_is_unmistakable(name) || shape_word_count(name) > 2)
+        return false;
+    if (name.length + 1 < line.length && char_is_digit(line.at[name.length + 1]))
+        line_counts(lines, line);
+    if (out->entries.count > before)
+        out->entries.items[before].flags |= ENTRY_DOUBTFUL;
+    else
+        lines_mention(lines, lines->number, name, MENTION_DOUBTFUL);
+    return true;
+}
+
+/* A line that looks like a comment may be an entry whose name starts with #, or one with a damaged digest.
+ * True for an entry. */
+static bool check_comment(struct lines *lines, struct span line)
 {
     struct span rest = span_from(line, 1), first = span_word(&rest);
-    struct span name = line, last = span_last_word(&name);
-    struct parsed_digest digest;
-    if (first.at != line.at + 1)
-        return;
+    if (first.at != line.at + 1 || line.at[0] == '/')
+        return false;
     if (first.length >= 31 && span_is_hex(first)) {
-        if (line.at[0] == ';' || !digest_parse(first, lines->hint, &digest))
+        if (line.at[0] == ';' || !digest_parse(first, lines->hint, &(struct parsed_digest){ 0 }))
             parse_damage(lines->parse, lines->number, "the digest has a \"%c\" in front", line.at[0]);
-    } else if (line.at[0] == '#' && file_name_is_unmistakable(name) && lines_digest(lines, last, &digest)) {
-        lines_emit(lines, span_trim(name), &digest, -1,
-                   lines->hint.algorithm == ALG_CRC32 ? 0 : ENTRY_DOUBTFUL);
+        return false;
     }
+    return line.at[0] == '#' &&
+           (read_name_like_comment(lines, line) || read_name_without_digest(lines, line));
 }
 
 /* False if the line is neither blank, a comment, nor accepted by a grammar. */
@@ -151,8 +212,9 @@ static bool read_line(struct lines *lines, struct span line)
         return true;
     }
     if (is_comment(trimmed)) {
+        if (check_comment(lines, trimmed))
+            return true;
         lines->parse->out->has_comments = true;
-        check_comment(lines, trimmed);
         if (!comment_count_read(lines, trimmed))
             totals_read_line(lines->parse, trimmed, lines->number);
         return true;
@@ -172,7 +234,8 @@ bool lines_read(struct parse *parse, bool is_headed)
 {
     struct lines lines = { .parse = parse, .hint = parse->name.method, .is_headed = is_headed };
     lines.is_from_rhash = span_starts_nocase(parse->head, "; Generated by RHash");
-    lines.short_digests = parse->expects_list && !has_long_digests(parse->head, parse->text->line_end);
+    lines.short_digests = (parse->expects_list || lines_start_with_short_digests(parse->head)) &&
+                          !has_long_digests(parse->head, parse->text->line_end);
     lines.has_decimal_crcs = lines_have_decimal_crcs(parse->head, parse->text->line_end);
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
     lines_detect_control(&lines);

@@ -390,6 +390,7 @@ static void finish_parse(struct parse *parse)
     totals_check(parse, end);
     out->control = parse->name.control;
     out->is_named_after_file = parse->name.control && parse->name.subject_length;
+    control_detect_marker(parse);
     out->says_counts = parse->name.says_counts;
     out->has_only_entries = !out->holds_more;
     out->holds_more |= out->has_comments;

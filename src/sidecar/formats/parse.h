@@ -115,6 +115,7 @@ bool sidecar_read_headed(struct parse *parse);
 
 /* Quick tests of a file's first bytes, for layouts that may have no long digest there. */
 bool saved_text_has_mark(struct span head);
+bool lines_start_with_short_digests(struct span head);
 bool headed_is_cloud_listing(struct span head);
 /* Like column_of, but it knows the keys of a product delivery record too. */
 struct column odl_column_of(struct parse *parse, struct span key);

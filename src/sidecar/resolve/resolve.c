@@ -335,7 +335,7 @@ static bool may_describe_subject(const struct parsed *parsed)
     bool has_counts = parsed->bare_numbers.count || parsed->has_unused_count;
     for (size_t i = 0; parsed->control && i < parsed->entries.count && !has_counts; i++)
         has_counts = has_count(&parsed->entries.items[i]);
-    return !parsed->control || has_counts;
+    return !parsed->control || has_counts || parsed->marker;
 }
 
 bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed)

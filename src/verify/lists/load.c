@@ -1,6 +1,7 @@
 /* Reading one sidecar, checking its signature, and putting its claims on the files. */
 #include "load.h"
 
+#include "../markers.h"
 #include "../resend/resend.h"
 #include "../schedule.h"
 #include "bag.h"
@@ -276,6 +277,8 @@ static void publish_list(struct request_state *request, struct load *load)
     if (load->role == ROLE_FAILED_LIST)
         return;
     PUSH(run->sidecars, sidecar);
+    if (parsed->marker == MARKER_WITH_DIGEST_OR_ID)
+        markers_add(run, sidecar);
     sidecar->is_placed = load->is_stray;
     strays_note_list(run, &load->location, parsed);
     arena_adopt(&run->arena, &parsed->claims);

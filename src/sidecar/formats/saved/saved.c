@@ -16,7 +16,7 @@ bool saved_text_has_mark(struct span head)
     for (size_t i = 0; i < COUNT(layouts); i++)
         if (layouts[i].has_mark(head))
             return true;
-    return headed_is_cloud_listing(head);
+    return headed_is_cloud_listing(head) || lines_start_with_short_digests(head);
 }
 
 bool sidecar_read_saved_text(struct parse *parse)
