@@ -191,6 +191,20 @@ def test_yaml_keeps_digits_as_text_and_knows_its_lines():
     assert checks == [(digits[0], 3), (digits[1], 5), (C.md5, 7)]
 
 
+def test_yaml_comments_may_hold_totals_or_the_rest_of_a_name():
+    entry = f"files:\n- md5: {A.md5}\n  path: a.csv\n"
+    lists = {
+        "0": "# 2 files\n" + entry,
+        "1": entry + "# Total: 2 files\n",
+        "2": "# 1 file\n" + entry + "# a.csv: 1 row\n",
+    }
+    for folder, text in lists.items():
+        write(f"d/{folder}", {**on_disk(A), "manifest.yaml": text})
+    write("d/3", {"take #2.csv": A.body, "manifest.yaml": entry.replace("a.csv", "take #2.csv")})
+    sound = dict.fromkeys(["0/a.csv", "1/a.csv", "2/a.csv", "3/take #2.csv"], "match")
+    assert verify("d").statuses == {**sound, "0/manifest.yaml": "error", "1/manifest.yaml": "error"}
+
+
 def test_faults_and_limits():
     entry = f"- {{path: a.csv, md5: {A.md5}}}\n"
     doubling = "".join(f"- &n{n + 1} [*n{n}, *n{n}]\n" for n in range(40))

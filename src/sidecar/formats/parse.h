@@ -70,21 +70,21 @@ struct parse {
     bool expects_list;   /* the file's name, or the user, says that it is a list */
     struct reader *text; /* UTF-8; only the signed part if it is clear-signed */
     struct span head;    /* the start of the text, valid until a format begins to read */
+    bool stopped;        /* the readers must stop */
     bool head_is_all;
     bool has_known_encoding; /* by its byte order mark, or from the user */
     const char *sheet;       /* the name of the workbook's sheet that the text is of; or NULL */
-    bool stopped;            /* the readers must stop */
     struct parsed *out;
     struct read_totals totals;
     struct map columns; /* key -> struct column, for keys that recur */
     struct map origins; /* container and key -> struct origin */
     VECTOR(struct user_column) user_columns;
     VECTOR(struct mention) mentions;
-    bool mostly_prose;
-    bool is_surely_control;            /* by both its name and its first bytes */
     const struct named_format *format; /* of the last document, or NULL; see named.h */
     uint64_t keys_of_no_format;        /* a fingerprint of the last that had none */
-    bool has_more_pages;               /* the last document says that it is one page of a longer listing */
+    bool mostly_prose;
+    bool is_surely_control; /* by both its name and its first bytes */
+    bool has_more_pages;    /* the last document says that it is one page of a longer listing */
 
     /* The list's own totals, and what is needed to place them; see totals.h. */
     VECTOR(struct total) given;

@@ -1,4 +1,5 @@
 /* YAML, which is searched as JSON is. Lists that only look like YAML are left to the line grammar. */
+#include "totals.h"
 #include "yaml_tree.h"
 
 #include <string.h>
@@ -44,6 +45,22 @@ static uint32_t count_lines(struct span text, char line_end)
     return lines;
 }
 
+/* In "file: take #2.wav", YAML would take half of the name for a comment. */
+static bool has_unquoted_hash_sign(struct span head, char line_end)
+{
+    while (head.length) {
+        struct span value = span_split(&head, line_end);
+        span_split(&value, ':');
+        size_t sign = span_find(value, " #");
+        struct span rest = span_from(value, sign + 2);
+        if (sign < value.length && rest.length && !char_is_blank(rest.at[0]) &&
+            file_name_is_unmistakable(rest) && !file_name_is_unmistakable(span_to(value, sign)) &&
+            !span_among_nocase(span_to(span_trim(value), 1), "\" '"))
+            return true;
+    }
+    return false;
+}
+
 /* Scripts write "Key: value" stanzas that repeat their keys or lack quotes, and save sha256sum's lines under
  * a heading. The line grammar reads those, so the head is tried before anything is consumed. */
 static bool head_is_yaml(struct parse *parse, bool by_name)
@@ -59,7 +76,8 @@ static bool head_is_yaml(struct parse *parse, bool by_name)
     for (json_t *root; (root = yaml_builder_next(&builder)); json_decref(root))
         has_bare_text |= json_is_string(root) || json_is_number(root);
     bool ran_out = !parse->head_is_all && builder.fault_line >= count_lines(head, line_end);
-    bool is_yaml = !has_bare_text && (builder.needs_yaml || !builder.has_list_lines);
+    bool is_yaml = !has_bare_text && (builder.needs_yaml ||
+                                      !(builder.has_list_lines || has_unquoted_hash_sign(head, line_end)));
     if (*builder.fault.text && !ran_out && !builder.is_past_limit)
         is_yaml = by_name && builder.needs_yaml && !starts_like_json(head);
     yaml_builder_close(&builder);
@@ -85,11 +103,8 @@ static int next_block(void *context, unsigned char *data, size_t size, size_t *l
     return input->bytes_left >= 0 && (block.length || !text->failed);
 }
 
-bool sidecar_read_yaml(struct parse *parse)
+static void read_documents(struct parse *parse)
 {
-    bool by_name = is_named_as_yaml(parse);
-    if (!(by_name || starts_like_yaml(parse) || has_flow_entries(parse)) || !head_is_yaml(parse, by_name))
-        return false;
     struct yaml_input input = { parse,
                                 parse->expects_list ? DOCUMENT_SIZE_LIMIT : UNNAMED_DOCUMENT_SIZE_LIMIT };
     struct yaml_builder builder;
@@ -101,5 +116,47 @@ bool sidecar_read_yaml(struct parse *parse)
     if (*builder.fault.text && !parse->stopped)
         parse_abort(parse, builder.fault_line, builder.fault.text);
     yaml_builder_close(&builder);
+}
+
+/* Reads totals such as "# 3 files" from the comments at the start of the text, which begins on `line`. A
+ * count beside a name is that file's, and no total. */
+static void read_comments(struct parse *parse, struct span text, uint32_t line)
+{
+    for (; text.length; line++) {
+        struct span comment = span_trim(span_split(&text, parse->text->line_end)), rest = comment, word;
+        if (comment.length && comment.at[0] != '#' && !span_among_nocase(comment, "--- ..."))
+            return;
+        do
+            word = span_word(&rest);
+        while (word.length && !file_name_is_unmistakable(span_strip(word, "#", ":,")));
+        if (!word.length && span_starts_nocase(comment, "#"))
+            totals_read_line(parse, comment, line);
+    }
+}
+
+/* Where the comments that end the text begin. */
+static size_t start_of_last_comments(struct span text, char line_end)
+{
+    size_t start = 0;
+    for (struct span rest = text; rest.length;) {
+        struct span line = span_trim(span_split(&rest, line_end));
+        if (line.length && line.at[0] != '#')
+            start = text.length - rest.length;
+    }
+    return start;
+}
+
+bool sidecar_read_yaml(struct parse *parse)
+{
+    bool by_name = is_named_as_yaml(parse);
+    if (!(by_name || starts_like_yaml(parse) || has_flow_entries(parse)) || !head_is_yaml(parse, by_name))
+        return false;
+    size_t end = parse->head_is_all ? start_of_last_comments(parse->head, parse->text->line_end) : 0;
+    struct span trailer = span_from(parse->head, end ? end : parse->head.length);
+    trailer.at = arena_copy(&parse->arena, trailer.at, trailer.length);
+    uint32_t trailer_line = count_lines(span_to(parse->head, end), parse->text->line_end) + 1;
+    read_comments(parse, parse->head, 1);
+    read_documents(parse);
+    read_comments(parse, trailer, trailer_line);
     return true;
 }
