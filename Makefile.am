@@ -223,6 +223,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/line_headed.h \
 	src/sidecar/formats/line_headed_kinds.c \
 	src/sidecar/formats/line_keys.c \
+	src/sidecar/formats/line_like_comment.c \
 	src/sidecar/formats/line_links.c \
 	src/sidecar/formats/line_spellings.c \
 	src/sidecar/formats/line_stanza.c \

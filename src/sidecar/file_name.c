@@ -7,7 +7,8 @@
 #define VAGUE_WORDS "sum sums hash hashes hashsum hashsums hashlist digest digests crc fixity sha xxh"
 #define COUNT_WORDS "rowcount rowcounts recordcount recordcounts reccount linecount linecounts wc"
 #define MARKER_EXTENSIONS \
-    "done trg trig trigger meta metadata audit aud ok fin eot ready rdy flag flg tag toc"
+    "done complete completed success trg trig trigger meta metadata audit aud ok fin eot ready rdy flag " \
+    "flg tag toc"
 #define TEXT_EXTENSIONS "txt text csv tsv tab json jsonl ndjson xml lst list asc yml yaml safe"
 
 bool sidecar_word_method(struct span word, struct method *method)
@@ -68,7 +69,7 @@ static size_t word_end(struct span text, size_t at)
 static bool may_have_checksum_word(struct span stem)
 {
     static const char fragments[] =
-        "sum sha md5 has crc xxh bla man dig chk rel ler apa fix rip rmd whi tig adl sm3 eta md4 sys ";
+        "sum sha md5 has crc xxh bla man dig chk rel ler apa fix rip rmd whi tig adl sm3 eta md4 ";
     for (size_t at = 0, letters = 0; at < stem.length; at++) {
         char c = stem.at[at];
         letters = char_is_letter(c) || ((c >= '3' && c <= '5') && letters >= 2) ? letters + 1 : 0;

@@ -54,7 +54,7 @@ def labels(body):
 def seven_zip(files=THREE, count=3):
     rule = f"{'-' * 8} {'-' * 13}  {'-' * 12}\n"
     rows = each("{f.crc32} {f.size:13}  {f.path}\n", files)
-    head = f"\n7-Zip [64] 16.02\n\nScanning\n\nCRC32             Size  Name\n{rule}{' ' * 24}sub\n"
+    head = f"\n7-Zip [64] 16.02\n\nScanning\n\nCRC32             Size  Name\n{rule}"
     return f"{head}{rows}{rule}0A1B2C3D          1234  \n\nFiles: {count}\n"
 
 
@@ -97,6 +97,11 @@ LISTS = {
         + each("### [{f.path}](https://d.invalid/{f.path})\n\n**SHA-256:**\n\n```\n{f.sha256}\n```\n\n")
     },
     "markdown-keys": {"NOTES.md": each("* **File:** `{f.path}`\n* **Size:** {f.size} bytes\n* **MD5:** `{f.md5}`\n\n")},
+    "described": {
+        "README.md": "A line about the tides.\n" * 30 + each("## {f.path}\n\nFor the shore.\n\n{f.sha256}\n\n")
+    },
+    "phrases": {"CHECKSUMS": each("Checksums for {f.path}:\n{f.size} bytes\n{f.sha256}\n\n")},
+    "done-from-pipe": {f"{f.path}.complete": f"{f.md5}  -\n" for f in THREE},
     "sections": {"CHECKSUMS": each("[{f.path}]\nsize={f.size}\nsha256={f.sha256}\n")},
     "record": {"t.PDR": delivery_record(MD5_SPEC)},
     "record-cksum": {"t.txt": delivery_record("    FILE_CKSUM_VALUE={f.cksum}; FILE_CKSUM_TYPE=CKSUM;\n")},
@@ -110,7 +115,8 @@ LISTS = {
     ),
     "label-file": labels('OBJECT = FILE\n  FILE_NAME = "{f.path}"\n  MD5_CHECKSUM = "{f.md5}"\nEND_OBJECT = FILE\n'),
     "commander": {
-        f.path.replace(".dat", ".crc"): f"filename={f.path}\r\nsize={f.size}\r\ncrc32={f.crc32}\r\n" for f in THREE
+        f.path.replace(".dat", ".crc"): f"filename=?\r\nfilenameutf8={f.path}\r\nsize={f.size}\r\ncrc32={f.crc32}\r\n"
+        for f in THREE
     },
     "mtree": {
         "spec": "#mtree\n/set type=file uid=0\n" + each("./{f.path} size={f.size} \\\n    sha256digest={f.sha256}\n")
@@ -158,6 +164,12 @@ BROKEN = {
         "".join(map(gsutil_long, BOTH)) + "TOTAL: 3 objects, 9 bytes (9 B)\n",
         "total of 3 files",
     ),
+    "gsutil-cut": (
+        "out.txt",
+        each("Hashes [hex] for {f.path}:\n Hash (md5): {f.md5}\n", BOTH) + "Hashes [he",
+        "line 5",
+    ),
+    "sfv-hash-name": ("a.sfv", each("{f.path} {f.crc32}\n", BOTH) + "#1 west.dat 1234ABC\n", "#1 west.dat"),
     "7z-lost-row": ("out.txt", seven_zip(BOTH), "total of 3 files"),
     "7z-cut": ("out.txt", seven_zip(BOTH).rpartition("\n-------- ")[0], "cut short"),
     "7z-warning": ("out.txt", seven_zip(BOTH, 2) + "WARNING: Cannot open 1 file\n", "could not read"),

@@ -33,7 +33,8 @@ void control_detect_marker(struct parse *parse)
     EACH (i, out->entries) {
         const struct entry *entry = &out->entries.items[i];
         for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
-            if (!(entry->flags & ENTRY_NAMELESS) || !claim->algorithm)
+            bool is_of_pipe = span_among_nocase(span_of(entry->name), "- stdin");
+            if (!(entry->flags & ENTRY_NAMELESS || is_of_pipe) || !claim->algorithm)
                 return;
             is_sure &= !(claim->flags & CLAIM_GUESSED);
         }

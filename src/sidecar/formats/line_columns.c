@@ -209,8 +209,10 @@ static struct parsed_digest guess_decimal(const struct lines *lines, struct span
         return (struct parsed_digest){ digest_of_number(hinted, value), false };
     if (value > UINT16_MAX || (lines->has_decimal_crcs && !is_padded))
         return (struct parsed_digest){ digest_of_number(ALG_CKSUM, value), true };
+    /* With one block or none, a second try would double the odds of a false match. */
+    bool is_surely_bsd = is_padded && second.length == 1 && second.at[0] <= '1' && second.at == first.at + 10;
     return (struct parsed_digest){ digest_of_number(is_padded ? ALG_BSDSUM : ALG_SYSVSUM, value),
-                                   !is_padded };
+                                   !is_surely_bsd };
 }
 
 /* cksum prints a CRC and bytes; sum prints 16 bits and blocks. Neither names a pipe. */

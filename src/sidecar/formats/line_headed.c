@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define SURVEYED_LINES 300
+#define DESCRIPTION_LINE_LIMIT 3
 #define BLOCK_FIELD_LIMIT 64
 
 bool headed_is_cloud_listing(struct span head)
@@ -126,7 +127,7 @@ void headed_flush(struct lines *lines)
     }
     block->kind = HEADED_BLANK;
     block->has_digest = block->is_noncurrent = block->is_transcoded = false;
-    block->fields.count = block->field_margin = 0;
+    block->fields.count = block->field_margin = block->description_lines = 0;
     arena_reset(&block->text);
 }
 
@@ -211,14 +212,29 @@ static bool read_fact_of_object(struct lines *lines, struct headed_line *line)
     return true;
 }
 
-/* A word with no extension heads a block, unless it only describes the name above it. */
-static bool read_word(struct lines *lines, const struct headed_line *line)
+/* Text that is further in than a name is about that file. So are a few lines before its digest, unless they
+ * could head another file. */
+static bool describes_file(struct headed *block, const struct headed_line *line)
 {
-    const struct headed *block = &lines->headed;
-    bool describes = block->kind && line->margin > block->margin;
-    if (!describes)
-        open_block(lines, line);
-    lines->parse->out->holds_more |= describes || shape_of(line->value) != SHAPE_FILE;
+    if (!block->kind || (line->kind != HEADED_WORD && line->kind != HEADED_PROSE))
+        return false;
+    if (line->margin > block->margin)
+        return true;
+    bool may_be_heading = line->is_title || (line->kind == HEADED_WORD && shape_word_count(line->value) == 1);
+    for (struct span rest = line->value, word; (word = span_word(&rest)).length;)
+        may_be_heading |= file_name_is_unmistakable(span_strip(word, "\"'`(", "\"'`):,."));
+    return block->kind == HEADED_NAME && !block->has_digest && !may_be_heading &&
+           block->description_lines++ < DESCRIPTION_LINE_LIMIT;
+}
+
+/* It may still name another file, or tell of one that could not be read. */
+static bool read_remark(struct lines *lines, const struct headed_line *line, struct span text)
+{
+    lines->parse->out->holds_more = true;
+    if (line->kind != HEADED_WORD && !line_without_digest(lines, text) &&
+        shape_word_count(line->value) == 1 && file_name_is_unmistakable(line->value) &&
+        !entry_name_is_url(line->value))
+        lines_mention(lines, lines->number, line->value, MENTION_DOUBTFUL);
     return true;
 }
 
@@ -238,22 +254,33 @@ bool line_headed(struct lines *lines, struct span text)
         return read_fact_of_object(lines, &line);
     if (line.kind == HEADED_NAME || line.kind == HEADED_OBJECT)
         return open_block(lines, &line);
-    if (line.kind == HEADED_WORD)
-        return read_word(lines, &line);
+    if (describes_file(block, &line))
+        return read_remark(lines, &line, text);
+    if (span_starts_nocase(text, "Hashes [") ||
+        span_ends_nocase(span_word(&(struct span){ text.at, text.length }), "Exception:")) {
+        parse_damage(lines->parse, lines->number,
+                     "gsutil failed or was stopped, so the list may not be whole");
+        return true;
+    }
+    if (line.kind == HEADED_WORD) {
+        lines->parse->out->holds_more |= shape_of(line.value) != SHAPE_FILE;
+        return open_block(lines, &line);
+    }
     if (line.kind == HEADED_DIGEST)
         return read_digest(lines, &line);
     if (line.kind == HEADED_LABEL) {
         block->label = line.column.method;
         return true;
     }
-    bool is_fact = line.kind == HEADED_FACT && block->kind &&
-                   (!block->has_digest || line.margin > block->margin || !follows_blank);
-    if (is_fact && line.column.role)
-        add_field(block, line.column, line.key, line.value);
-    if (is_fact || (block->kind && line.kind == HEADED_PROSE && line.margin > block->margin))
-        return lines->parse->out->holds_more = true;
-    headed_flush(lines);
-    return false;
+    if (line.kind != HEADED_FACT || !block->kind ||
+        (block->has_digest && follows_blank && line.margin <= block->margin)) {
+        headed_flush(lines);
+        return false;
+    }
+    if (!line.column.role)
+        return read_remark(lines, &line, text);
+    add_field(block, line.column, line.key, line.value);
+    return true;
 }
 
 void headed_finish(struct lines *lines)

@@ -5,7 +5,7 @@
 #include "parse.h"
 
 enum headed_kind {
-    HEADED_BLANK,  /* or a rule, or a fence around code */
+    HEADED_BLANK,  /* or a rule, a fence around code, or a command */
     HEADED_NAME,   /* clearly a file's */
     HEADED_WORD,   /* a title, or a name with no extension */
     HEADED_OBJECT, /* the heading that gsutil or gcloud gives an object */
@@ -19,7 +19,7 @@ enum headed_kind {
 struct headed_line {
     enum headed_kind kind;
     size_t margin; /* the width of its indent and bullet */
-    bool is_marked_up, has_colon;
+    bool is_marked_up, is_title, has_colon;
     struct span key, value;
     struct column column;
 };
@@ -32,6 +32,7 @@ struct headed {
     uint32_t line;
     size_t margin, field_margin;
     bool has_digest;
+    size_t description_lines;
     bool is_noncurrent, is_transcoded; /* of an object in a bucket */
     VECTOR(struct field) fields;
     struct arena text;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define KEY_LIMIT 40
+#define NAME_WORD_LIMIT 6
 #define LINE_BYTES_LIMIT (8 * KIB)
 
 struct span line_without_bullet(struct span line)
@@ -20,7 +21,7 @@ static struct span without_emphasis(struct span text)
     return span_strip(text, "*`\"' \t", "*`\"' \t");
 }
 
-/* The text of "[a.zip](link)", and "a.zip (12 MB)" without its remark. */
+/* The text of "[a.zip](link)", and "a.zip (12 MB)" or "a.zip - 12 MB" without its remark. */
 static struct span bare_name(struct span text)
 {
     text = without_emphasis(text);
@@ -29,7 +30,13 @@ static struct span bare_name(struct span text)
         (close + 1 == text.length || span_starts_nocase(span_from(text, close), "](")))
         return without_emphasis(span_from(span_to(text, close), 1));
     struct span before = without_emphasis(span_to(text, span_last_index(text, '(')));
-    return span_ends_nocase(text, ")") && file_name_is_unmistakable(before) ? before : text;
+    if (span_ends_nocase(text, ")") && file_name_is_unmistakable(before))
+        return before;
+    before = without_emphasis(span_to(text, span_find(text, " - ")));
+    return !file_name_is_unmistakable(text) && file_name_is_unmistakable(before) &&
+                   !digest_lookalike(span_from(text, before.length)).length
+               ? before
+               : text;
 }
 
 /* "Hashes [hex] for a.csv:" from gsutil hash, and "gs://bucket/a.csv:" from ls -L and stat. */
@@ -88,7 +95,8 @@ static enum headed_kind kind_with_key(struct headed_line *line)
         return file_name_is_unmistakable(line->value) ? HEADED_NAME : HEADED_WORD;
     }
     if (is_own_digest_key(*column) &&
-        (is_digest(line->value, column->method) || (has_lookalike && shape_word_count(line->value) == 1)))
+        (is_digest(line->value, column->method) ||
+         ((has_lookalike || column->method.algorithm) && shape_word_count(line->value) == 1)))
         return HEADED_DIGEST;
     if (has_lookalike && column->role != COLUMN_NAME && column->role != COLUMN_DIGEST)
         return HEADED_ENTRY;
@@ -101,12 +109,43 @@ static enum headed_kind kind_with_key(struct headed_line *line)
     return HEADED_FACT;
 }
 
+/* The name in "SHA-256 of a.zip" or "Checksums for a.zip"; otherwise empty. */
+static struct span name_after_phrase(struct parse *parse, struct span text)
+{
+    size_t end = MIN(span_find(text, " of "), span_find(text, " for "));
+    struct span name = span_from(text, end);
+    span_word(&name);
+    bool is_phrase = end <= KEY_LIMIT && is_own_digest_key(column_of(parse, span_to(text, end)));
+    return is_phrase ? without_emphasis(name) : span_of("");
+}
+
+static enum headed_kind kind_of_words(struct parse *parse, struct headed_line *line)
+{
+    struct span rest = line->value, name = name_after_phrase(parse, line->value), first = span_word(&rest);
+    /* certutil's heading has a grammar of its own. */
+    if (span_starts_nocase(rest, " hash of ") || span_starts_nocase(rest, " du fichier ") ||
+        span_find(first, "-Hash") < first.length || span_equals_nocase(first, "hachage"))
+        return HEADED_PROSE;
+    if (whole_number_parse(first) >= 0 && span_equals_nocase(rest, " bytes")) {
+        line->key = span_of("size");
+        line->column = column_of(parse, line->key);
+        return HEADED_FACT;
+    }
+    if (file_name_is_unmistakable(name)) {
+        line->value = name;
+        line->is_marked_up = true;
+    }
+    if (file_name_is_unmistakable(line->value))
+        return shape_word_count(line->value) <= NAME_WORD_LIMIT ? HEADED_NAME : HEADED_PROSE;
+    return shape_of(line->value) == SHAPE_PROSE ? HEADED_PROSE : HEADED_WORD;
+}
+
 static enum headed_kind kind_without_key(struct parse *parse, struct span text, struct headed_line *line)
 {
     text = without_emphasis(text);
     line->has_colon = span_ends_nocase(text, ":");
     line->value = bare_name(span_to(text, text.length - line->has_colon));
-    struct span lookalike = digest_lookalike(line->value), rest = line->value;
+    struct span lookalike = digest_lookalike(line->value);
     line->column = column_of(parse, span_to(line->value, KEY_LIMIT));
     if (is_own_digest_key(line->column) && line->value.length <= KEY_LIMIT)
         return HEADED_LABEL;
@@ -115,29 +154,23 @@ static enum headed_kind kind_without_key(struct parse *parse, struct span text, 
         (lookalike.length >= 31 && lookalike.length == line->value.length))
         return HEADED_DIGEST;
     bool is_one_name = shape_word_count(line->value) == 1 && file_name_is_unmistakable(line->value);
-    if (lookalike.length && !is_one_name)
-        return HEADED_ENTRY;
-    /* certutil's "SHA256 hash of a.csv:" has a grammar of its own. */
-    if (shape_word_count(line->value) > 2 && method_parse(span_word(&rest), &(struct method){ 0 }))
-        return HEADED_PROSE;
-    if (file_name_is_unmistakable(line->value))
-        return shape_word_count(line->value) <= 6 ? HEADED_NAME : HEADED_PROSE;
-    return shape_of(line->value) == SHAPE_PROSE ? HEADED_PROSE : HEADED_WORD;
+    return lookalike.length && !is_one_name ? HEADED_ENTRY : kind_of_words(parse, line);
 }
 
 struct headed_line headed_line_of(struct parse *parse, struct span text)
 {
     struct span trimmed = span_trim(text), rest = trimmed;
     struct headed_line line = { .kind = HEADED_OBJECT, .key = span_of(""), .value = object_name(trimmed) };
-    if (line.value.length && trimmed.at == text.at)
+    if (line.value.length)
         return line;
     line.kind = text.length > LINE_BYTES_LIMIT ? HEADED_ENTRY : HEADED_BLANK;
-    if (line.kind || !span_strip(trimmed, "-=*_~ ", "").length ||
+    if (line.kind || span_starts_nocase(trimmed, "$ ") || !span_strip(trimmed, "-=*_~ ", "").length ||
         (span_starts_nocase(trimmed, "```") && shape_word_count(trimmed) == 1 && trimmed.length < 16))
         return line;
     bool is_title = !span_strip(span_word(&rest), "#", "").length;
     struct span body = is_title ? span_trim(rest) : line_without_bullet(trimmed);
     line.margin = is_title ? 0 : (size_t)(trimmed.at - text.at) + (body.at != trimmed.at);
+    line.is_title = is_title;
     line.is_marked_up =
         is_title || span_index(trimmed, '`') < trimmed.length || span_find(trimmed, "**") < trimmed.length;
     line.kind = read_key(parse, body, &line) ? kind_with_key(&line) : kind_without_key(parse, body, &line);

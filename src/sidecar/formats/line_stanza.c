@@ -73,6 +73,11 @@ static bool read_other_key(struct lines *lines, struct span line, char separator
                            struct span value)
 {
     struct span rest = value;
+    if (span_equals_nocase(key, "filenameutf8") && has(lines, COLUMN_NAME)) { /* in Total Commander's .crc */
+        lines->stanza.fields.items[index_of(lines, COLUMN_NAME)].value =
+            (struct span){ arena_copy(&lines->stanza.values, value.at, value.length), value.length };
+        return true;
+    }
     bool in_record = has(lines, COLUMN_NAME) || has(lines, COLUMN_DIGEST);
     totals_note_paging(lines->parse, key, value);
     bool may_count = column_of(lines->parse, key).may_count ||

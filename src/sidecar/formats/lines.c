@@ -122,78 +122,6 @@ static bool check_for_damage(struct lines *lines, struct span line)
     return true;
 }
 
-/* What is left of a line without the digests and the link at its end. */
-static struct span name_before_digests(struct span line)
-{
-    struct span name = line;
-    for (struct span last; (last = span_last_word(&line)).length && span_trim(line).length; name = line)
-        if (file_name_is_unmistakable(name)
-                ? !entry_name_has_scheme(last)
-                : !span_is_hex(last) && !digest_lookalike(last).length && !entry_name_has_scheme(last) &&
-                      !span_among_nocase(last, "= - :"))
-            break;
-    return span_trim(name);
-}
-
-/* "#1 Take.wav 89AB01CD" is an entry. "#old.csv digest" may be one that was put out of use, so it is
- * doubtful, but for SFV, which has no such comments. */
-static bool read_name_like_comment(struct lines *lines, struct span line)
-{
-    struct span name = name_before_digests(span_to(line, 4 * KIB));
-    bool is_sfv = lines->hint.algorithm == ALG_CRC32, has_colon = span_ends_nocase(name, ":");
-    name.length -= has_colon;
-    bool may_lack_extension = is_sfv || lines->name_came_first || span_index(name, '/') < name.length;
-    bool is_word = name.length > 1 && !has_colon && shape_word_count(name) == 1 &&
-                   !sidecar_word_means_checksum(span_from(name, 1));
-    if (!file_name_is_unmistakable(name) && !(is_word && may_lack_extension))
-        return false;
-    struct parsed *out = lines->parse->out;
-    size_t before = out->entries.count;
-    bool name_came_first = lines->name_came_first;
-    bool is_read = line_rhash_all(lines, line) || line_registry(lines, line);
-    if (!is_read && has_colon && line_name_colon(lines, line))
-        wrapped_flush(lines);
-    else if (!is_read)
-        line_name_first(lines, line);
-    lines->name_came_first = name_came_first;
-    if (out->entries.count > before && !is_sfv)
-        out->entries.items[before].flags |= ENTRY_DOUBTFUL;
-    return out->entries.count > before;
-}
-
-/* "#1.csv|611" in a control file, or "#1.csv" in a list of names. Only the disk tells these from comments. */
-static bool read_name_without_digest(struct lines *lines, struct span line)
-{
-    struct span name = span_to(line, MIN(span_index(line, '|'), span_index(line, '\t')));
-    struct parsed *out = lines->parse->out;
-    size_t before = out->entries.count;
-    if (!lines->has_no_digests || !file_name_is_unmistakable(name) || shape_word_count(name) > 2)
-        return false;
-    if (name.length + 1 < line.length && char_is_digit(line.at[name.length + 1]))
-        line_counts(lines, line);
-    if (out->entries.count > before)
-        out->entries.items[before].flags |= ENTRY_DOUBTFUL;
-    else
-        lines_mention(lines, lines->number, name, MENTION_DOUBTFUL);
-    return true;
-}
-
-/* A line that looks like a comment may be an entry whose name starts with #, or one with a damaged digest.
- * True for an entry. */
-static bool check_comment(struct lines *lines, struct span line)
-{
-    struct span rest = span_from(line, 1), first = span_word(&rest);
-    if (first.at != line.at + 1 || line.at[0] == '/')
-        return false;
-    if (first.length >= 31 && span_is_hex(first)) {
-        if (line.at[0] == ';' || !digest_parse(first, lines->hint, &(struct parsed_digest){ 0 }))
-            parse_damage(lines->parse, lines->number, "the digest has a \"%c\" in front", line.at[0]);
-        return false;
-    }
-    return line.at[0] == '#' &&
-           (read_name_like_comment(lines, line) || read_name_without_digest(lines, line));
-}
-
 /* False if the line is neither blank, a comment, nor accepted by a grammar. */
 static bool read_line(struct lines *lines, struct span line)
 {
@@ -212,7 +140,7 @@ static bool read_line(struct lines *lines, struct span line)
         return true;
     }
     if (is_comment(trimmed)) {
-        if (check_comment(lines, trimmed))
+        if (line_like_comment(lines, trimmed))
             return true;
         lines->parse->out->has_comments = true;
         if (!comment_count_read(lines, trimmed))
@@ -240,7 +168,7 @@ bool lines_read(struct parse *parse, bool is_headed)
     bool declared = parse->name.naming >= NAMED_MANIFEST || parse->options->assume_list;
     lines_detect_control(&lines);
     stanza_survey(&lines);
-    size_t lines_without_entry = 0, allowance = parse->name.control ? 200 : 12;
+    size_t lines_without_entry = 0, allowance = parse->name.control || is_headed ? 200 : 12;
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         lines.number = parse->text->line;
         lines_without_entry += !read_line(&lines, line);

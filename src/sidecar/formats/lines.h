@@ -88,6 +88,8 @@ bool line_name_alone(struct lines *lines, struct span line);
 bool line_counts(struct lines *lines, struct span line);
 void lines_detect_control(struct lines *lines);
 
+/* For a line that starts like a comment. True if it was an entry. */
+bool line_like_comment(struct lines *lines, struct span line);
 /* False unless the comment names a file and gives a number of records or lines. */
 bool comment_count_read(struct lines *lines, struct span comment);
 /* Gives those counts to their entries, and frees them. */

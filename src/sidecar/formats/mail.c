@@ -363,7 +363,8 @@ void sidecar_text_of_mail(struct span text, struct buffer *out)
 static bool has_quoted_digest(struct span head, char line_end)
 {
     bool found = false;
-    if (!span_starts_nocase(head, ">") && span_find(head, "\n>") == head.length)
+    if (!span_starts_nocase(head, ">") &&
+        span_find(head, (const char[]){ line_end, '>', '\0' }) == head.length)
         return false;
     while (head.length) {
         struct span line = span_split(&head, line_end);
@@ -379,7 +380,7 @@ static bool is_all_quoted(struct span head, char line_end)
 {
     for (head = span_trim(head); head.length;) {
         struct span line = span_trim(span_split(&head, line_end));
-        if (line.length && !span_starts_nocase(line, "> ") && span_strip(line, ">", "").length)
+        if (line.length && line.at[0] != '>')
             return false;
     }
     return true;

@@ -19,7 +19,7 @@ struct odl_block {
     struct odl_block *parent;
 };
 
-/* odl_syntax.c. Reads up to END or the end of the text, into the parse's arena. Faults become damage. */
+/* odl_syntax.c. Reads the text, or a label up to its END, into the parse's arena. Faults become damage. */
 struct odl_block *odl_parse(struct parse *parse) NEVER_NULL;
 /* Without its quotes, and without a unit such as <BYTES>. */
 struct span odl_plain_value(struct span value);

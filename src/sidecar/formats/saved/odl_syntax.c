@@ -1,5 +1,5 @@
-/* From text to a tree of blocks. A statement ends at a semicolon or with its line, unless a quote, a bracket or
- * a comment is open. */
+/* From text to a tree of blocks. A statement ends at a semicolon or with its line, unless a quote, a bracket
+ * or a comment is open. */
 #include "odl.h"
 
 #define STATEMENT_LIMIT 1000000
@@ -8,7 +8,7 @@ struct scanner {
     struct parse *parse;
     struct odl_block *block;
     size_t depth, statements;
-    bool has_ended;
+    bool is_label, has_ended;
 
     struct buffer text; /* of the statement so far */
     uint32_t line;
@@ -22,7 +22,8 @@ struct span odl_plain_value(struct span value)
     value = span_trim(value);
     if (span_ends_nocase(value, ">"))
         value = span_trim(span_to(value, span_last_index(value, '<')));
-    bool is_quoted = value.length >= 2 && (value.at[0] == '"' || value.at[0] == '\'') && value.at[value.length - 1] == value.at[0];
+    bool is_quoted = value.length >= 2 && (value.at[0] == '"' || value.at[0] == '\'') &&
+                     value.at[value.length - 1] == value.at[0];
     return is_quoted ? span_trim((struct span){ value.at + 1, value.length - 2 }) : value;
 }
 
@@ -51,7 +52,8 @@ static struct odl_statement *add_statement(struct scanner *scanner, struct span 
 static void open_block(struct scanner *scanner, struct odl_statement *statement)
 {
     statement->block = arena_alloc(&scanner->parse->arena, sizeof *statement->block);
-    *statement->block = (struct odl_block){ odl_plain_value(statement->value), statement->line, .parent = scanner->block };
+    *statement->block =
+        (struct odl_block){ odl_plain_value(statement->value), statement->line, .parent = scanner->block };
     scanner->block = statement->block;
     if (++scanner->depth > NESTING_LIMIT)
         parse_abort(scanner->parse, scanner->line, TOO_DEEP);
@@ -62,7 +64,8 @@ static void end_statement(struct scanner *scanner)
     struct span text = span_trim((struct span){ buffer_string(&scanner->text), scanner->text.length });
     struct span key = span_trim(span_to(text, span_index(text, '=')));
     if (span_equals_nocase(text, "end")) {
-        scanner->has_ended = true;
+        /* Data may follow a label. Any other text may be several, joined. */
+        scanner->has_ended = scanner->is_label;
     } else if (span_among_nocase(key, "end_object end_group") && scanner->depth) {
         scanner->block = scanner->block->parent;
         scanner->depth--;
@@ -70,7 +73,9 @@ static void end_statement(struct scanner *scanner)
         open_block(scanner, add_statement(scanner, text));
     } else if (key.length < text.length) {
         add_statement(scanner, text);
-    } else if (text.length && (scanner->statements || digest_lookalike(text).length >= 32) && !span_starts_nocase(text, "CCSD")) {
+        scanner->is_label |= span_equals_nocase(key, "PDS_VERSION_ID");
+    } else if (text.length && (scanner->statements || digest_lookalike(text).length >= 32) &&
+               !span_starts_nocase(text, "CCSD")) {
         parse_damage(scanner->parse, scanner->line, "the statement is not of the form KEY = value");
     }
     buffer_cut(&scanner->text, 0);
@@ -92,7 +97,8 @@ static size_t scan_character(struct scanner *scanner, struct span rest)
         scanner->line = scanner->parse->text->line;
     if (scanner->quote)
         scanner->quote = (char)(c == scanner->quote ? 0 : scanner->quote);
-    else if (c == '"' || (c == '\'' && scanner->text.length && !char_is_alphanumeric(scanner->text.data[scanner->text.length - 1])))
+    else if (c == '"' || (c == '\'' && scanner->text.length &&
+                          !char_is_alphanumeric(scanner->text.data[scanner->text.length - 1])))
         scanner->quote = c;
     else if (c == '(' || c == '{')
         scanner->brackets++;
@@ -109,7 +115,8 @@ static void scan_line(struct scanner *scanner, struct span line)
 {
     while (line.length && !scanner->has_ended && !scanner->parse->stopped)
         line = span_from(line, scan_character(scanner, line));
-    bool awaits_value = span_ends_nocase(span_trim((struct span){ buffer_string(&scanner->text), scanner->text.length }), "=");
+    bool awaits_value = span_ends_nocase(
+        span_trim((struct span){ buffer_string(&scanner->text), scanner->text.length }), "=");
     if (scanner->text.length > LINE_LIMIT)
         parse_abort(scanner->parse, scanner->line, "a statement is longer than the limit of 1 MiB");
     else if (!scanner->quote && !scanner->brackets && !awaits_value)
@@ -129,7 +136,8 @@ struct odl_block *odl_parse(struct parse *parse)
         limit_lines_without_entry(parse, parse->text->line);
     }
     if (!parse->stopped && (scanner.depth || scanner.text.length || scanner.in_comment))
-        parse_damage(parse, parse->text->line, "it stops inside a block, a value or a comment, so it may be cut short");
+        parse_damage(parse, parse->text->line,
+                     "it stops inside a block, a value or a comment, so it may be cut short");
     buffer_free(&scanner.text);
     return top;
 }

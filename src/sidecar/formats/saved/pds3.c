@@ -1,6 +1,6 @@
 /* A detached PDS3 label. A pointer such as ^IMAGE = ("a.img", 3) says where the OBJECT of that name is. A
- * checksum beside the pointers is of their file. One inside an object is of that object's bytes, which are the
- * file's only if it is alone there. */
+ * checksum beside the pointers is of their file. One inside an object is of that object's bytes, which are
+ * the file's only if it is alone there. */
 #include "odl.h"
 
 #define LABEL_STATEMENT_LIMIT 5000 /* in one scope, whose statements are searched for each of its objects */
@@ -59,19 +59,27 @@ static bool is_digest(struct parse *parse, const struct odl_statement *statement
            !span_among_nocase(odl_plain_value(statement->value), "n/a unk null");
 }
 
-static void emit_digests(struct parse *parse, const struct odl_block *block, struct span file, bool are_of_file)
+/* A label also describes what a compressed file unpacks to, which need not be here. */
+static bool is_of_unpacked_file(const struct odl_block *block)
+{
+    while (block && !span_equals_nocase(block->name, "UNCOMPRESSED_FILE"))
+        block = block->parent;
+    return block;
+}
+
+static void emit_digests(struct parse *parse, const struct odl_block *block, struct span file,
+                         bool are_of_file)
 {
     for (const struct odl_statement *at = block->first; at; at = at->next) {
         if (!is_digest(parse, at))
             continue;
-        struct field fields[] = { saved_field(parse, "path", file), saved_field(parse, "checksum", span_of("")) };
+        struct field fields[] = { saved_field(parse, "path", file),
+                                  saved_field(parse, "checksum", span_of("")) };
         if (are_of_file && file.length)
             fields[1] = (struct field){ column_of(parse, at->key), odl_plain_value(at->value), at->key };
         else
             parse_unused(parse, "digests of objects that are not a whole file were not checked");
-        /* A label also describes what a compressed file unpacks to, which need not be here. */
-        for (const struct odl_block *outer = block; outer; outer = outer->parent)
-            fields[0].doubtful |= span_equals_nocase(outer->name, "UNCOMPRESSED_FILE");
+        fields[0].doubtful = is_of_unpacked_file(block);
         parse->out->declared |= file.length != 0;
         if (file.length)
             record_emit(parse, fields, COUNT(fields), at->line, 0);
@@ -87,11 +95,15 @@ static const struct odl_statement *pointer_to(const struct odl_block *scope, con
     return at;
 }
 
-static void emit_object(struct parse *parse, const struct odl_block *scope, const struct odl_statement *pointer, const struct odl_block *object)
+static void emit_object(struct parse *parse, const struct odl_block *scope,
+                        const struct odl_statement *pointer, const struct odl_block *object)
 {
     struct span file = file_of_pointer(pointer->value, &(bool){ false });
     struct pointers pointers = pointers_of(scope, file);
     emit_digests(parse, object, file, pointers.count == 1 && !pointers.has_offset);
+    if (is_data_pointer(pointer->key) && !is_of_unpacked_file(scope))
+        parse_mention(parse, &(struct mention){
+                                 .name = file, .size = -1, .line = pointer->line, .kind = MENTION_FILE });
 }
 
 static size_t count_statements(const struct odl_block *block)

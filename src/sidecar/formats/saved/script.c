@@ -7,10 +7,8 @@
 
 bool script_has_mark(struct span head)
 {
-    if (!span_starts_nocase(head, "#!"))
-        return false;
-    return span_find(head, "ESG") < head.length || span_find(head, "wget") < head.length ||
-           span_find(head, "ownload") < head.length;
+    struct span first = span_to(head, span_index(span_to(head, 80), '\n'));
+    return span_starts_nocase(first, "#!") && span_find(first, "sh") < first.length;
 }
 
 static bool split_row(struct span line, struct span words[ROW_WORDS])
@@ -65,7 +63,8 @@ static void read_here_document(struct parse *parse, struct span end)
 {
     uint32_t first_other_line = 0;
     bool has_rows = false, has_end = false;
-    for (struct span line, words[ROW_WORDS]; !has_end && !parse->stopped && reader_line(parse->text, &line);) {
+    for (struct span line, words[ROW_WORDS];
+         !has_end && !parse->stopped && reader_line(parse->text, &line);) {
         line = span_trim(line);
         has_end = span_equal(line, end);
         if (split_row(line, words)) {
@@ -84,7 +83,7 @@ static void read_here_document(struct parse *parse, struct span end)
 
 bool script_read(struct parse *parse)
 {
-    if (!span_starts_nocase(parse->head, "#!"))
+    if (!script_has_mark(parse->head) && span_find(parse->head, "<<EOF--dataset.") == parse->head.length)
         return false;
     uint32_t opening = find_list(reader_peek(parse->text, SEARCHED_BYTES), parse->text->line_end);
     parse_start_text(parse, parse->text);
@@ -94,7 +93,9 @@ bool script_read(struct parse *parse)
     parse->out->declared = parse->out->holds_more = true;
     struct buffer end = { 0 };
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
-        struct span word = here_document_end(line);
+        struct span word = here_document_end(line), words[ROW_WORDS];
+        if (split_row(line, words))
+            emit_row(parse, words);
         limit_lines_without_entry(parse, parse->text->line);
         if (parse->text->line < opening || !word.length)
             continue;

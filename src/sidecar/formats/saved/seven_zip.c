@@ -37,8 +37,10 @@ static bool has_table(struct span head, char line_end)
     if (span_find(head, " Size  Name") == head.length)
         return false;
     while (head.length) {
-        struct span line = span_split(&head, line_end), first = span_word(&(struct span){ line.at, line.length });
-        bool names_algorithm = method_parse(first, &(struct method){ 0 }) || span_among_nocase(first, "crc64 blake2sp");
+        struct span line = span_split(&head, line_end),
+                    first = span_word(&(struct span){ line.at, line.length });
+        bool names_algorithm =
+            method_parse(first, &(struct method){ 0 }) || span_among_nocase(first, "crc64 blake2sp");
         if (names_algorithm && is_header(line) && is_rule(span_to(head, span_index(head, line_end))))
             return true;
     }
@@ -50,10 +52,12 @@ static void read_header(struct parse *parse, struct span line, struct hash_table
     *table = (struct hash_table){ .place = ABOVE_RULE, .name_start = span_find(line, " Size  Name") + 7 };
     table->rows.from = list_position_now(parse);
     bool any_is_known = false;
-    for (struct span word; table->count < DIGESTS_PER_ENTRY && !span_equals_nocase(word = span_word(&line), "size");) {
+    for (struct span word;
+         table->count < DIGESTS_PER_ENTRY && !span_equals_nocase(word = span_word(&line), "size");) {
         struct column column = { .role = COLUMN_DIGEST };
         if (!method_parse(span_equals_nocase(word, "crc64") ? span_of("crc64xz") : word, &column.method)) {
-            parse_unused(parse, "digests by %.*s, which is not supported, were not checked", (int)MIN(word.length, 40), word.at);
+            parse_unused(parse, "digests by %.*s, which is not supported, were not checked",
+                         (int)MIN(word.length, 40), word.at);
             column.role = COLUMN_OTHER;
         }
         any_is_known |= column.role;
@@ -61,14 +65,20 @@ static void read_header(struct parse *parse, struct span line, struct hash_table
         table->headings[table->count++] = span_of(arena_copy(&parse->arena, word.at, word.length));
     }
     if (!any_is_known)
-        parse_damage(parse, parse->text->line, "its algorithm is not supported; ask for a list with -scrcSHA256");
+        parse_damage(parse, parse->text->line,
+                     "its algorithm is not supported; ask for a list with -scrcSHA256");
 }
 
 /* A folder has blanks up to its name. */
 static void read_row(struct parse *parse, struct span line, const struct hash_table *table)
 {
-    if (!span_trim(span_to(line, table->name_start)).length)
+    if (!span_trim(span_to(line, table->name_start)).length) {
+        parse_mention(parse, &(struct mention){ .name = span_strip(line, " ", "\\"),
+                                                .size = -1,
+                                                .line = parse->text->line,
+                                                .kind = MENTION_DOUBTFUL });
         return;
+    }
     struct field fields[DIGESTS_PER_ENTRY + 2];
     size_t count = 0;
     for (size_t i = 0; i < table->count; i++) {
@@ -78,7 +88,8 @@ static void read_row(struct parse *parse, struct span line, const struct hash_ta
     }
     struct span size = span_word(&line), name = span_from(line, 2);
     if (!span_number(size, &(int64_t){ 0 }) || !span_starts_nocase(line, "  ") || !name.length) {
-        parse_damage(parse, parse->text->line, "the row does not have a digest for each column, a size and a name");
+        parse_damage(parse, parse->text->line,
+                     "the row does not have a digest for each column, a size and a name");
         return;
     }
     fields[count++] = saved_field(parse, "size", size);
@@ -93,8 +104,10 @@ static void read_outside_rows(struct parse *parse, struct span line, const struc
                            .line = parse->text->line,
                            .within = { table->rows, table->rows } };
     if (span_among_nocase(key, "warning: warnings: error: errors:"))
-        parse_damage(parse, total.line, "7-Zip could not read every file; ask for a list that was made with no warning");
-    else if (table->place == BELOW_RULE && span_among_nocase(key, "files: size:") && span_number(span_trim(line), &total.value))
+        parse_damage(parse, total.line,
+                     "7-Zip could not read every file; ask for a list that was made with no warning");
+    else if (table->place == BELOW_RULE && span_among_nocase(key, "files: size:") &&
+             span_number(span_trim(line), &total.value))
         totals_keep(parse, total);
     else if (digest_lookalike(text).length >= 32 && span_find(text, " for data") == text.length)
         parse_damage(parse, total.line, "the digest stands outside the table");
