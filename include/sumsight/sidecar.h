@@ -195,7 +195,8 @@ struct parsed {
     bool has_names_only;
     bool needs_sizes; /* its digests may be ids, unless the numbers beside them prove to be sizes */
     bool unreadable;
-    bool holds_more; /* it has data besides names, sizes, counts and digests */
+    bool holds_more;   /* it has data besides names, sizes, counts and digests */
+    size_t tool_lines; /* entries in a form that only checksum tools write, such as sha256sum's */
     bool has_comments;
     bool has_only_entries;      /* and perhaps comments, which count towards holds_more */
     bool is_list_without_files; /* it stays a list though no entry finds a file */

@@ -34,6 +34,7 @@ struct placement {
     struct file_filter filter;
     bool has_settled_sisters; /* lists like it, or beside it, find their files as they are written */
 
+    bool is_of_lines;          /* it is no table or document */
     struct node *named_folder; /* ann for ann.md5, beside it or its side folder; or NULL */
     struct entry_base base;    /* its folder is NULL if no file was found */
     bool searches;             /* each file is looked for anywhere below that folder */

@@ -136,6 +136,7 @@ ELSEWHERE = {
         match="fastq/a.fq",
         missing="fastq/b.fq",
     ),
+    "the sender's paths, and sample folders": case({"MD5.txt": lines("/out/K1_1.fq")}, match="Sample_K1/K1_1.fq"),
     "encoded, and bare": case({"MD5SUMS": f"{md5('a b.csv')}  a+b.csv\n"}, match="tables/a b.csv"),
 }
 
@@ -152,6 +153,12 @@ NAMESAKES = {
     ),
     "yesterday's folder, from a side folder": case(beside("a.csv"), unlisted="day4/a.csv", missing="md5/a.csv"),
     "above a dated folder": case({"feb/MD5SUMS": lines("a.csv")}, unlisted="a.csv", missing="feb/a.csv"),
+    "above a dated folder, with paths": case(
+        {"feb/MD5SUMS": lines("data/a.csv")}, unlisted="data/a.csv", missing="feb/data/a.csv"
+    ),
+    "above a side folder's own delivery": case(
+        {"ann/md5/MD5SUMS": lines("data/a.csv")}, unlisted="data/a.csv", missing="ann/md5/data/a.csv"
+    ),
     "an old copy": case({"MD5SUMS": lines("a.csv")}, unlisted="old/a.csv", missing="a.csv"),
     "an old copy of the one that is gone": case(
         beside("a.csv", "b.csv"), match="a.csv", unlisted="backup_1/b.csv|old/a.csv", missing="b.csv"
@@ -216,6 +223,12 @@ def label(name):
 
 ORPHANS = {
     "lines": case({"acme_0105.txt": "# made on Friday\n" + lines("a.csv", "b.xyz")}, missing="a.csv|b.xyz"),
+    "names with no extension": case(
+        {"acme_0105.txt": lines("out/part-0", "out/part-1")}, missing="out/part-0|out/part-1"
+    ),
+    "a listing with dates": case(
+        {"acme.tsv": f"file\tsize\tmd5\tcreated\na.csv\t5\t{md5('a')}\t2031-01-05\n"}, missing="a.csv"
+    ),
     "tagged lines": case({"sent": f"MD5 (a b.csv) = {md5('a b.csv')}\r\n"}, missing="a b.csv"),
     "a plain table": case({"acme_0105.csv": table("a.csv", "x/b.csv")}, missing="a.csv|x/b.csv"),
     "a plain document": case({"acme_0105.json": document("a.csv")}, missing="a.csv"),
@@ -409,7 +422,8 @@ def test_a_file_that_did_not_come_is_missing_whatever_else_is_there():
         copy = chance.choice(["old/", "bak/", "2030-12-31/", "v1/", ".trash/"]) + chance.choice([gone, Path(gone).name])
         files[copy] = files.pop(gone)
         whole |= {f"n{number}x/{path}": text for path, text in files.items()}
-    statuses = verify(write("d", whole), code=1).statuses
-    failed = {path.partition("/")[0] for path, status in statuses.items() if status == "missing"}
+    result = verify(write("d", whole), code=1)
+    missing = [record for record in result.files.values() if record["status"] == "missing"]
+    failed = {check["sidecar"].partition("/")[0] for record in missing for check in record["checks"]}
     assert failed == {path.partition("/")[0] for path in whole}
-    assert verify("d", "--jobs", "1", code=1).statuses == statuses
+    assert verify("d", "--jobs", "1", code=1).statuses == result.statuses

@@ -91,6 +91,7 @@ bool line_digest_first(struct lines *lines, struct span line)
                      "shasum -0 hashes only a file's characters 0 and 1; ask for a list made without it");
         return true;
     }
+    lines->parse->out->tool_lines += !indented && name.at == rest.at + 2 && !char_is_blank(name.at[0]);
     int64_t size = -1;
     unsigned flags =
         (escaped ? ENTRY_LITERAL : 0) | (may_have_mode && name.at[0] == 'U' ? ENTRY_MODE_FIRST : 0);
@@ -273,6 +274,7 @@ bool line_tagged(struct lines *lines, struct span line)
         method.length = (uint8_t)text_from_base64(value, digest.digest.bytes, DIGEST_MAX);
     if (complete && digest_parse(value, method, &digest) && !digest.guessed) {
         struct span name = span_from(span_to(line, close), open + 1);
+        lines->parse->out->tool_lines++;
         lines_emit(lines, escaped ? unescape(lines, name) : name, &digest, -1, escaped ? ENTRY_LITERAL : 0);
     } else if (complete) {
         parse_bad_digest(lines->parse, lines->number, value, method);

@@ -113,6 +113,15 @@ bool folder_name_recurs_in(const char *folder, struct span file_name)
     return has_date || has_word(file_name, folder);
 }
 
+bool folder_id_recurs_in(const char *folder, struct span file_name)
+{
+    const char *id = folder + strlen(folder);
+    while (id > folder && char_is_alphanumeric(id[-1]))
+        id--;
+    /* The 1 of lane_1 is not that of reads_1.fq. */
+    return span_strip(span_of(id), "0123456789", "").length && has_word(file_name, id);
+}
+
 bool folder_name_is_side(const char *name)
 {
     return folder_traits(name) & FOLDER_SIDE;

@@ -20,5 +20,7 @@ enum folder_trait {
 unsigned folder_traits(const char *name);
 /* Whether a file's name repeats the folder's name or date, as K1_R1.fq does for K1. */
 bool folder_name_recurs_in(const char *folder, struct span file_name);
+/* Likewise for the last word of its name, as for Sample_K1. */
+bool folder_id_recurs_in(const char *folder, struct span file_name);
 
 #endif

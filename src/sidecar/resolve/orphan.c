@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define SHORT_EXTENSION 4
+#define SHORTEST_LONG_DIGEST 16
 #define NAME_WORD_LIMIT 6
 
 static bool is_weighed(const struct entry *entry)
@@ -34,6 +35,21 @@ static bool has_likely_extension(const struct parsed *parsed, struct span name, 
             extension.length <= SHORT_EXTENSION);
 }
 
+/* Its names may then be anything, such as part-00000, short of sentences: git log writes a digest and a
+ * title. */
+static bool is_written_by_tool(const struct parsed *parsed)
+{
+    if (parsed->tool_lines < parsed->entries.count)
+        return false;
+    size_t words = 0;
+    EACH (i, parsed->entries) {
+        const struct entry *entry = &parsed->entries.items[i];
+        bool is_word = !strchr(entry->name, ' ') && strcmp(entry->name, "-") != 0;
+        words += is_word && !(entry->flags & ENTRY_NAMELESS) && entry->claims->length >= SHORTEST_LONG_DIGEST;
+    }
+    return words && words * 2 >= parsed->entries.count;
+}
+
 bool orphan_may_name_files(const struct parsed *parsed)
 {
     size_t count = 0, paths = 0;
@@ -43,7 +59,7 @@ bool orphan_may_name_files(const struct parsed *parsed)
         paths += is_weighed(entry) && (file_name_is_plausible(entry_name_tidied(span_of(entry->name))) ||
                                        strchr(entry->name, '/'));
     }
-    return paths && paths * 2 >= count;
+    return (paths && paths * 2 >= count) || is_written_by_tool(parsed);
 }
 
 bool orphan_names_files(const struct parsed *parsed)
@@ -58,20 +74,23 @@ bool orphan_names_files(const struct parsed *parsed)
         files += is_file_name(name) && has_likely_extension(parsed, name, earlier);
         earlier = name;
     }
-    return files && files * 2 >= count;
+    return (files && files * 2 >= count) || is_written_by_tool(parsed);
 }
 
 /* A table or document of links and digests says what to download, and not what was delivered. */
 static bool is_wholly_a_list(const struct parsed *parsed)
 {
+    /* Dates, batches and the like may stand beside a size and a digest. */
+    bool is_listing = parsed->syntax != SYNTAX_LINES && !parsed->has_other_keys;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         bool is_link = span_starts_nocase(span_of(entry->name), "http") && parsed->syntax != SYNTAX_LINES &&
                        entry_name_has_scheme(span_of(entry->name));
         if (!is_weighed(entry) || !entry->claims->algorithm || is_link)
             return false;
+        is_listing &= entry->claims->size >= 0;
     }
-    return parsed->has_only_entries && !parsed->damage_count;
+    return (parsed->has_only_entries || is_listing) && !parsed->damage_count;
 }
 
 static struct span without_extension(struct span name)

@@ -120,6 +120,7 @@ static size_t choose_base(const struct list_location *location, struct parsed *p
         choice.most_folders = MAX(choice.most_folders + 1, path.count) - 1;
         buffer_free(&path.text);
     }
+    choice.placement->is_of_lines = parsed->syntax == SYNTAX_LINES;
     try_everywhere(&choice);
     choice.placement->base = choice.is_tied ? (struct entry_base){ 0 } : choice.best;
     choice.placement->searches = choice.searches;

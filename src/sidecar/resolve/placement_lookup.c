@@ -35,8 +35,26 @@ static bool keeps_own_folder(const struct listed_path *path, const struct node *
     return path->count > 1 && file->parent != top && span_equals_nocase(path->parts[1], file->parent->name);
 }
 
+/* Whether the path has a folder that the file is not in. */
+static bool lacks_a_folder(const struct listed_path *path, const struct node *file, const struct node *top)
+{
+    for (size_t i = 1; i < path->count; i++)
+        if (!is_below_folder_named(file, top, path->parts[i]))
+            return true;
+    return false;
+}
+
+/* A bucket's keys start above their list. The paths that a checksum tool writes do so only if they show it,
+ * since each day's folder may have a data/a.csv. */
+static bool starts_above(const struct list_location *location, const struct node *folder,
+                         const struct listed_path *path, const struct node *file, const struct node *top)
+{
+    bool names_parent = folder->parent->parent && has_folder(path, folder->parent->name);
+    return !location->placement->is_of_lines || names_parent || lacks_a_folder(path, file, top);
+}
+
 /* Whether the file may be outside one of the folders that its list is in. */
-static bool may_leave(const struct list_location *location, const struct node *folder,
+static bool may_leave(const struct list_location *location, struct node *folder,
                       const struct listed_path *path, const struct node *file, const struct node *top)
 {
     unsigned traits = folder_traits(folder->name);
@@ -44,13 +62,14 @@ static bool may_leave(const struct list_location *location, const struct node *f
         return true;
     if (traits & FOLDER_STALE || has_folder(path, folder->name))
         return false;
-    bool is_in_side_folder = side_folder_of(location->folder);
+    bool is_in_side_folder = side_folder_of(folder);
     if (!is_in_side_folder && (location->placement->has_settled_sisters ||
-                               listed_path_has_folder_at(path, location->tree, location->folder, 1)))
+                               listed_path_has_folder_at(path, location->tree, folder, 1)))
         return false;
-    if (keeps_own_folder(path, file, top))
+    if (keeps_own_folder(path, file, top) &&
+        (is_in_side_folder || starts_above(location, folder, path, file, top)))
         return true;
-    if (top != placement_outer_folder(location) && top->parent != placement_outer_folder(location))
+    if (!node_is_within(top, placement_outer_folder(location)))
         return false;
     /* md5/sub/x.md5 is about sub/x, if there is a folder sub. */
     const struct node *twin = is_in_side_folder ? node_child(top, span_of(folder->name)) : NULL;
@@ -61,34 +80,33 @@ static bool may_leave(const struct list_location *location, const struct node *f
 static bool may_leave_own_folders(const struct list_location *location, const struct listed_path *path,
                                   const struct node *file, const struct node *top)
 {
-    for (const struct node *folder = location->folder; !node_is_within(file, folder); folder = folder->parent)
+    for (struct node *folder = location->folder; !node_is_within(file, folder); folder = folder->parent)
         if (!may_leave(location, folder, path, file, top))
             return false;
     return true;
 }
 
-/* Whether the file may be in a folder that its entry does not give. */
+/* Whether the file may be in a folder that its entry does not give, perhaps in exchange for one that it
+ * gives. */
 static bool may_enter(const struct list_location *location, const struct node *folder,
-                      const struct node *file, bool lacks_a_folder)
+                      const struct node *file, bool is_exchange)
 {
     unsigned traits = folder_traits(folder->name);
     if (traits & (FOLDER_STALE | FOLDER_HIDDEN))
         return false;
     if (traits & FOLDER_DATA || folder_name_recurs_in(folder->name, span_of(file->name)))
         return true;
-    if (lacks_a_folder)
-        return false;
+    if (is_exchange)
+        return !(traits & FOLDER_DATED) && folder_id_recurs_in(folder->name, span_of(file->name));
     return !(traits & FOLDER_DATED) || folder_name_recurs_in(folder->name, span_of(location->name));
 }
 
 static bool may_enter_folders(const struct list_location *location, const struct listed_path *path,
                               const struct node *file, const struct node *top)
 {
-    bool lacks_a_folder = false;
-    for (size_t i = 1; i < path->count; i++)
-        lacks_a_folder |= !is_below_folder_named(file, top, path->parts[i]);
+    bool is_exchange = lacks_a_folder(path, file, top);
     for (const struct node *folder = file->parent; folder != top; folder = folder->parent)
-        if (!has_folder(path, folder->name) && !may_enter(location, folder, file, lacks_a_folder))
+        if (!has_folder(path, folder->name) && !may_enter(location, folder, file, is_exchange))
             return false;
     return true;
 }
