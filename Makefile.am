@@ -296,6 +296,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/resolve/prefix.h \
 	src/sidecar/resolve/resolve.c \
 	src/sidecar/resolve/resolver.h \
+	src/sidecar/resolve/stray.c \
 	src/sidecar/resolve/subject.c \
 	src/sidecar/resolve/subject.h \
 	src/sidecar/resolve/table_names.c \

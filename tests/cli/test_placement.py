@@ -258,6 +258,7 @@ DATA = {
     "a-1.0.dist-info/RECORD": table("a/__init__.py", "a/gone.py"),
     "upload.log": "".join(f"2031-01-05 08:00:0{n} sent a{n}.csv {md5('a')}\n" for n in range(3)),
     "packed-refs": "".join(f"{digest(ref, 'sha1')} refs/{ref}\n" for ref in ("heads/main", "tags/v1.2")),
+    "trustlist.txt": "".join(f"{digest(key, 'sha1')}  S\n" for key in "ab"),
     "catalogue.csv": table(*(f"p{n}.png" for n in range(9)), more=",Lyon"),
 }
 

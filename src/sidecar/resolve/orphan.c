@@ -44,7 +44,7 @@ static bool is_written_by_tool(const struct parsed *parsed)
     size_t words = 0;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        bool is_word = !strchr(entry->name, ' ') && strcmp(entry->name, "-") != 0;
+        bool is_word = !strchr(entry->name, ' ') && strlen(entry->name) > 2; /* GnuPG has a flag, such as S */
         words += is_word && !(entry->flags & ENTRY_NAMELESS) && entry->claims->length >= SHORTEST_LONG_DIGEST;
     }
     return words && words * 2 >= parsed->entries.count;

@@ -442,30 +442,7 @@ void sidecar_resolve(const struct list_location *location, struct parsed *parsed
     resolver_free(&resolver);
 }
 
-/* Their names are those of files that a program installs or fetches. */
-static bool is_record_of_packages(const struct list_location *location)
-{
-    struct span name = span_of(location->name), folder = span_of(location->folder->name);
-    return span_among_nocase(path_extension(name), "lock") || span_find(name, "-lock.") < name.length ||
-           span_find(name, ".lock.") < name.length ||
-           span_among_nocase(path_extension(folder), "dist-info egg-info") ||
-           span_equals_nocase(folder, "conda-meta");
-}
-
-static bool leads_somewhere(const struct list_location *location, const struct parsed *parsed,
-                            bool has_entries)
-{
-    EACH (i, parsed->entries) {
-        const struct entry *entry = &parsed->entries.items[i];
-        bool is_telling = !entry->node || (entry->node != location->self && entry->node->kind != NODE_FOLDER);
-        if (entry->outcome != LOOKUP_NOT_FOUND && is_telling &&
-            !(has_entries && entry->flags & ENTRY_MENTION))
-            return true;
-    }
-    return false;
-}
-
-static bool has_subject_beside_it(const struct list_location *location, const struct parsed *parsed)
+bool resolver_finds_subject(const struct list_location *location, const struct parsed *parsed)
 {
     const struct entry *named;
     if (!resolver_has_one_subject(location, parsed) || !names_one_file(parsed, &named))
@@ -474,27 +451,13 @@ static bool has_subject_beside_it(const struct list_location *location, const st
     return subject_find(location, by_stem).outcome != LOOKUP_NOT_FOUND;
 }
 
-bool sidecar_is_stray(const struct list_location *location, struct parsed *parsed)
+void resolver_try_as_written(const struct list_location *location, struct parsed *parsed)
 {
-    if (!parsed->entries.count || !tree_scan(location->tree, location->folder))
-        return false;
-    /* Nearly every list finds its first file, and is spared a second look at all the others. */
-    const struct entry *first = &parsed->entries.items[0];
-    bool has_entries = !(first->flags & ENTRY_MENTION);
-    const struct node *file = node_child(location->folder, span_of(first->name));
-    if (first->flags & ENTRY_BAG || (file && file != location->self && file->kind == NODE_FILE))
-        return false;
-    bool may_be_list = parsed->declared || parsed->control || parsed->has_names_only ||
-                       (!is_record_of_packages(location) && orphan_may_name_files(parsed));
-    if (!may_be_list)
-        return false;
-    drop_mode_marks(location, parsed);
     struct resolver resolver = { .location = location, .parsed = parsed };
     if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found))
         find_all(&resolver);
     resolver_find_tables(&resolver);
     resolver_free(&resolver);
-    return !leads_somewhere(location, parsed, has_entries) && !has_subject_beside_it(location, parsed);
 }
 
 /* A summary of logs has names and counts too. Unless its name says that it is a control file, it must have

@@ -14,6 +14,10 @@ struct resolver {
 struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group);
 /* Whether all its entries are about one file, and it is named after a file. */
 bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed);
+/* Whether that file is beside it. */
+bool resolver_finds_subject(const struct list_location *location, const struct parsed *parsed);
+/* Sets the entries' outcomes by their names alone. sidecar_resolve may still follow. */
+void resolver_try_as_written(const struct list_location *location, struct parsed *parsed);
 /* Takes one or two numbers off every name, if `count_found` then finds a file. */
 typedef size_t count_found_fn(const struct list_location *location, struct parsed *parsed);
 bool resolver_split_off_numbers(const struct list_location *location, struct parsed *parsed,
