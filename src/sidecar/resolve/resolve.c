@@ -453,6 +453,7 @@ bool resolver_finds_subject(const struct list_location *location, const struct p
 
 void resolver_try_as_written(const struct list_location *location, struct parsed *parsed)
 {
+    drop_mode_marks(location, parsed);
     struct resolver resolver = { .location = location, .parsed = parsed };
     if (!find_all(&resolver) && resolver_split_off_numbers(location, parsed, sidecar_count_found))
         find_all(&resolver);

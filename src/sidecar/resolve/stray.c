@@ -38,7 +38,6 @@ bool sidecar_is_stray(const struct list_location *location, struct parsed *parse
                        (!is_record_of_packages(location) && orphan_may_name_files(parsed));
     if (!may_be_list)
         return false;
-    drop_mode_marks(location, parsed);
     resolver_try_as_written(location, parsed);
     return !leads_somewhere(location, parsed, has_entries) && !resolver_finds_subject(location, parsed);
 }
