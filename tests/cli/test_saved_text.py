@@ -200,6 +200,8 @@ DATA = {
     "plain.lbl": 'PDS_VERSION_ID = PDS3\n^TABLE = "north.dat"\nOBJECT = TABLE\nROWS = 3\nEND_OBJECT\nEND\n',
     "scene.met": f'GROUP = SCENE\n  NAME = "shore"\n  HASH = "{ABSENT.md5}"\nEND_GROUP = SCENE\nEND\n',
     "users.txt": f"ana\n{SOUND.md5}\nbo\n{ABSENT.md5}\n",
+    "folders.txt": "#mtree\n. type=dir\nbin type=dir\n..\n",
+    "bucket.txt": "gs://tides/2031/:\ngs://tides/2031/north.dat\n",
     "reads.fa": f">north.dat {SOUND.md5}\nACGT\n",
     "changes.txt": f"1c1\n< {ABSENT.md5}  north.dat\n---\n> {SOUND.md5}  north.dat\n",
     "north.dat.meta": f"guid: {ABSENT.md5}\n",
@@ -212,6 +214,18 @@ def test_data_that_looks_like_these_stays_data():
     run = Run({f"case{index}": INTACT | {path: text} for index, (path, text) in enumerate(DATA.items())})
     run.expect({f"case{index}": dict.fromkeys([*INTACT, path], "unlisted") for index, path in enumerate(DATA)})
     assert run.result.notices == {}
+
+
+def test_limits():
+    lists = {
+        "deep.mtree": ("folder type=dir\n" * 3000, "limit of 64 times"),
+        "long.mtree": ("a.dat \\\n" + "uid=0 \\\n" * 200_000, "limit of 1 MiB"),
+        "deep.manifest": ("TOTAL_FILE_COUNT = 1;\n" + "OBJECT = A;\n" * 300, "limit of 256 levels"),
+        "many.manifest": ("TOTAL_FILE_COUNT = 1;\nOBJECT = A;\n" + "A=1;" * 200_000, "limit of 200,000"),
+        "wide.manifest": ("PDS_VERSION_ID = PDS3\n" + "A = 1\n" * 2000, "limit of 2,000"),
+    }
+    files = verify(write("d", {name: text for name, (text, _) in lists.items()}), code=2).files
+    assert [name for name, (_, words) in lists.items() if words not in files[name]["reason"]] == []
 
 
 def test_digests_above_their_names_are_not_paired_with_the_names_before():

@@ -104,6 +104,7 @@ static void emit_object(struct lines *lines)
                      "digests of objects that are unpacked when they are downloaded were not checked");
         block->fields.count = 1;
     }
+    lines->parse->out->declared = true;
     PUSH(block->fields, (struct field){ { .role = COLUMN_DIGEST }, span_of(""), span_of("") });
     record_emit(lines->parse, block->fields.items, block->fields.count, block->line, 0);
 }
@@ -141,10 +142,8 @@ static bool open_block(struct lines *lines, const struct headed_line *line)
     block->margin = line->margin;
     add_field(block, column_of(lines->parse, span_of("path")), span_of("path"), line->value);
     block->fields.items[0].doubtful = line->kind == HEADED_WORD && shape_of(line->value) != SHAPE_FILE;
-    if (line->kind == HEADED_OBJECT) {
+    if (line->kind == HEADED_OBJECT)
         lines->parse->out->format = "Google Cloud Storage listing";
-        lines->parse->out->declared = true;
-    }
     return true;
 }
 
@@ -231,10 +230,12 @@ static bool describes_file(struct headed *block, const struct headed_line *line)
 static bool read_remark(struct lines *lines, const struct headed_line *line, struct span text)
 {
     lines->parse->out->holds_more = true;
-    if (line->kind != HEADED_WORD && !line_without_digest(lines, text) &&
-        shape_word_count(line->value) == 1 && file_name_is_unmistakable(line->value) &&
-        !entry_name_is_url(line->value))
+    bool is_name = shape_word_count(line->value) == 1 && file_name_is_unmistakable(line->value);
+    if (is_name && !entry_name_is_url(line->value) &&
+        !span_equal(line->value, span_of(path_base(lines->headed.fields.items[0].value.at))))
         lines_mention(lines, lines->number, line->value, MENTION_DOUBTFUL);
+    else if (!is_name && line->kind != HEADED_WORD)
+        line_without_digest(lines, text);
     return true;
 }
 

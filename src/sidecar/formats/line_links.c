@@ -69,7 +69,8 @@ static struct span shell_word(struct lines *lines, struct span text)
         return entry_name_tidied(text);
     buffer_cut(&lines->scratch, 0);
     for (size_t i = 0; i < text.length; i++)
-        buffer_char(&lines->scratch, text.at[i] == '\\' && i + 1 < text.length ? text.at[++i] : text.at[i]);
+        buffer_char(&lines->scratch,
+                    (char)(text.at[i] == '\\' && i + 1 < text.length ? text.at[++i] : text.at[i]));
     return (struct span){ lines->scratch.data, lines->scratch.length };
 }
 

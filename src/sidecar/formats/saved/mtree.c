@@ -4,16 +4,18 @@
 
 #include <string.h>
 
-#define FOLDER_PATH_LIMIT (64 * KIB)
+/* Each short name repeats its folder's path, so a small file could fill the memory. */
+#define PATH_BYTES_PER_TEXT_BYTE 64
 
 enum keyword { KEY_TYPE, KEY_SIZE, KEY_OPTIONAL, KEY_NOCHANGE, FIRST_DIGEST_KEY };
 
 /* Those that bear on a file's content. A digest's keyword may also end in "digest". */
-static const char *const keywords[] = { "type",  "size",   "optional", "nochange", "md5",    "sha1",
+static const char *const keywords[] = { "type",   "size",   "optional", "nochange", "md5",       "sha1",
                                         "sha256", "sha384", "sha512",   "rmd160",   "ripemd160", "cksum" };
 
 #define OTHER_KEYWORDS \
-    "contents device flags gid gname ignore inode link mode nlink resdevice tags time uid uname xattrsdigest acldigest"
+    "contents device flags gid gname ignore inode link mode nlink resdevice tags time uid uname " \
+    "xattrsdigest acldigest"
 
 struct values {
     struct span of[COUNT(keywords)]; /* `at` is NULL where a keyword is not given */
@@ -25,6 +27,7 @@ struct mtree {
     struct values defaults;
     struct buffer default_text[COUNT(keywords)];
     struct buffer folder, path;
+    int64_t path_bytes;
 };
 
 static size_t keyword_index(struct span key)
@@ -54,8 +57,9 @@ static bool starts_like_mtree(struct span head, char line_end)
         struct span key = span_split(&value, '=');
         if (keyword_index(key) == COUNT(keywords) && !span_among_nocase(key, OTHER_KEYWORDS))
             return false;
-        is_own |= value.length && (span_ends_nocase(key, "digest") || span_among_nocase(key, "mode uid nlink") ||
-                                   (span_equals_nocase(key, "type") && span_among_nocase(value, "file dir link")));
+        is_own |=
+            value.length && (span_ends_nocase(key, "digest") || span_among_nocase(key, "mode uid nlink") ||
+                             (span_equals_nocase(key, "type") && span_among_nocase(value, "file dir link")));
     }
     return is_own;
 }
@@ -105,13 +109,15 @@ static bool read_values(struct mtree *mtree, struct span words, struct values *v
         size_t index = keyword_index(key);
         bool is_flag = index == KEY_OPTIONAL || index == KEY_NOCHANGE || span_equals_nocase(key, "ignore");
         if (key.length == word.length && !is_flag) {
-            parse_damage(mtree->parse, mtree->line, "\"%.*s\" is not a keyword with a value", (int)MIN(word.length, 140), word.at);
+            parse_damage(mtree->parse, mtree->line, "\"%.*s\" is not a keyword with a value",
+                         (int)MIN(word.length, 140), word.at);
             return false;
         }
         if (index < COUNT(keywords))
             values->of[index] = (struct span){ word.at + word.length - value.length, value.length };
         else if (!span_among_nocase(key, OTHER_KEYWORDS))
-            parse_unused(mtree->parse, "values under \"%.*s\" were not checked", (int)MIN(key.length, 40), key.at);
+            parse_unused(mtree->parse, "values under \"%.*s\" were not checked", (int)MIN(key.length, 40),
+                         key.at);
     }
     return true;
 }
@@ -144,7 +150,8 @@ static void emit_file(struct mtree *mtree, struct span path, const struct values
 {
     struct parse *parse = mtree->parse;
     /* The empty digest tells record_emit that this is a list of files, which may lack digests. */
-    struct field fields[COUNT(keywords) + 2] = { saved_field(parse, "path", path), saved_field(parse, "checksum", span_of("")) };
+    struct field fields[COUNT(keywords) + 2] = { saved_field(parse, "path", path),
+                                                 saved_field(parse, "checksum", span_of("")) };
     size_t count = 2;
     fields[0].doubtful = values->of[KEY_OPTIONAL].at;
     for (size_t i = 0; i < COUNT(keywords) && !values->of[KEY_NOCHANGE].at; i++) {
@@ -176,12 +183,18 @@ static void read_entry(struct mtree *mtree, struct span name, struct span words)
         buffer_char(&mtree->folder, '/');
     }
     bool must_exist = span_equals_nocase(type, "link") && !values.of[KEY_OPTIONAL].at;
-    if (mtree->folder.length > FOLDER_PATH_LIMIT)
-        parse_abort(mtree->parse, mtree->line, "a folder's path is longer than the limit of 64 KiB");
+    mtree->path_bytes += (int64_t)whole.length;
+    if (mtree->path_bytes > (int64_t)MIB + PATH_BYTES_PER_TEXT_BYTE * mtree->parse->totals.text_bytes)
+        parse_abort(mtree->parse, mtree->line,
+                    "its paths add up to more than the limit of 64 times its size");
     else if (!is_folder && !span_among_nocase(type, "link block char fifo socket"))
         emit_file(mtree, path, &values);
     else if (!is_top)
-        parse_mention(mtree->parse, &(struct mention){ .name = path, .size = -1, .line = mtree->line, .kind = must_exist ? MENTION_FILE : MENTION_DOUBTFUL });
+        parse_mention(mtree->parse,
+                      &(struct mention){ .name = path,
+                                         .size = -1,
+                                         .line = mtree->line,
+                                         .kind = must_exist ? MENTION_FILE : MENTION_DOUBTFUL });
 }
 
 /* mtree -c ends with one ".." more than it needs. */
@@ -233,7 +246,8 @@ static bool next_statement(struct mtree *mtree, struct buffer *text)
 bool mtree_read(struct parse *parse)
 {
     bool is_named = span_ends_nocase(compression_strip_suffix(span_of(parse->options->name)), ".mtree");
-    if (!is_named && !span_starts_nocase(parse->head, "#mtree") && !starts_like_mtree(parse->head, parse->text->line_end))
+    if (!is_named && !span_starts_nocase(parse->head, "#mtree") &&
+        !starts_like_mtree(parse->head, parse->text->line_end))
         return false;
     parse->out->format = "mtree specification";
     parse->out->declared = true;

@@ -2,7 +2,7 @@
  * or a comment is open. */
 #include "odl.h"
 
-#define STATEMENT_LIMIT 1000000
+#define STATEMENT_LIMIT 200000 /* a delivery record has up to 9,999 files */
 
 struct scanner {
     struct parse *parse;
@@ -45,7 +45,7 @@ static struct odl_statement *add_statement(struct scanner *scanner, struct span 
     statement->line = scanner->line;
     *(scanner->block->last ? &scanner->block->last->next : &scanner->block->first) = statement;
     if (++scanner->statements > STATEMENT_LIMIT)
-        parse_abort(scanner->parse, scanner->line, "it has more statements than the limit of 1,000,000");
+        parse_abort(scanner->parse, scanner->line, "it has more statements than the limit of 200,000");
     return scanner->block->last = statement;
 }
 

@@ -3,7 +3,7 @@
  * the file's only if it is alone there. */
 #include "odl.h"
 
-#define LABEL_STATEMENT_LIMIT 5000 /* in one scope, whose statements are searched for each of its objects */
+#define LABEL_STATEMENT_LIMIT 2000 /* in one scope, whose statements are searched for each of its objects */
 
 /* Where the objects of a label, or of one of its FILE objects, are kept. */
 struct pointers {
@@ -122,7 +122,7 @@ static void emit_scope(struct parse *parse, const struct odl_block *scope)
     if (pointers.is_attached && !scope->parent)
         return;
     if (count_statements(scope) > LABEL_STATEMENT_LIMIT) {
-        parse_abort(parse, scope->line, "a block of the label has more statements than the limit of 5,000");
+        parse_abort(parse, scope->line, "a block of the label has more statements than the limit of 2,000");
         return;
     }
     bool is_named = named.length && (scope->parent || !pointers.file.length);

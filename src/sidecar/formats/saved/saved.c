@@ -21,9 +21,13 @@ bool saved_text_has_mark(struct span head)
 
 bool sidecar_read_saved_text(struct parse *parse)
 {
-    for (size_t i = 0; i < COUNT(layouts); i++)
-        if (layouts[i].read(parse))
-            return true;
+    struct parsed *out = parse->out;
+    for (size_t i = 0; i < COUNT(layouts); i++) {
+        if (!layouts[i].read(parse))
+            continue;
+        out->declared &= out->entries.count || out->damage_count; /* one of folders alone lists nothing */
+        return true;
+    }
     return false;
 }
 
