@@ -159,3 +159,11 @@ def test_a_resend_does_not_weaken_the_keyring(signer):
         write("r", {"SHA256SUMS.asc": signer.gpg("-u", key, "-ba", input=other["SHA256SUMS"].encode())})
         result = verify("d", "--keyring", "keys", "--resend", "r", code=code)
     assert result.notices == {"superseded": ["a.csv"]}
+
+
+def test_a_list_in_a_side_folder_needs_its_signature_too(signer):
+    assert check(signer, {"checksums/SHA256SUMS": LIST}).statuses == {
+        "a.csv": "unlisted",
+        "checksums/SHA256SUMS": "error",
+    }
+    assert check(signer, {"checksums/SHA256SUMS.sig": signer.sign("-b")}).statuses == {"a.csv": "match"}
