@@ -1,5 +1,6 @@
 """Which field of a record is a file's name, and which digest is that file's."""
 
+import base64
 import gzip
 import json
 import zlib
@@ -87,7 +88,7 @@ def test_a_digest_of_other_bytes_is_not_the_files():
     lists = {}
     for key in (
         "content_md5sum contentMD5 content_sha256 content_hash uncompressed_md5 stage_md5 piece_hash chunk_sha1 "
-        "dropbox_hash quickXorHash xetHash git_blob_sha1 thumbnail_md5 sequence_md5 md5_of_content"
+        "dropbox_hash quickXorHash xetHash git_blob_sha1 thumbnail_md5 sequence_md5 md5_of_content raw_md5"
     ).split():
         algorithm = "md5" if "md5" in key.lower() else "sha1" if "sha1" in key else "sha256"
         rows = [[name, other(name, algorithm), md5(name)] for name in SENT]
@@ -130,6 +131,52 @@ def test_a_relative_link_is_the_path_and_a_name_beside_it_a_label():
 def test_a_name_wins_over_a_link_to_a_server():
     rows = [[name, f"https://files.invalid/get/{n}.bin", md5(name)] for n, name in enumerate(SENT)]
     assert_all(as_table_and_json(["name", "url", "md5"], rows))
+
+
+def test_a_digest_under_an_unknown_key_counts_if_it_or_its_list_says_what_it_is():
+    def records(key, value):
+        return json.dumps([{"path": name, key: value(name)} for name in SENT])
+
+    def spdx(name):
+        return {"algorithm": "spdx:checksumAlgorithm_md5", "checksumValue": md5(name)}
+
+    def integrity(name):
+        return "sha256-" + base64.b64encode(bytes.fromhex(digest(SENT[name]))).decode()
+
+    assert_all(
+        {
+            "labelled": ("sheet.json", records("integrity", integrity)),
+            "lfs": ("sheet.json", records("oid", lambda name: digest(SENT[name]))),
+            "named": ("manifest.json", records("fingerprint", md5)),
+            "spdx": ("sheet.json", records("checksum", spdx)),
+        }
+    )
+    ids = {
+        "unnamed": ("sheet.json", records("fingerprint", other)),
+        "id": ("manifest.json", records("upload_id", other)),
+    }
+    assert all(got["s1_1.fq"] == "unlisted" for name, got in verdicts_of(ids).items() if name in ids)
+
+
+def test_files_may_stand_inside_the_objects_of_their_folders():
+    def files(template):
+        return [template(name) for name in SENT]
+
+    elements = "".join(files(lambda name: f'<file name="{name}" md5="{md5(name)}"/>'))
+    inner = {"type": "directory", "name": "y", "contents": files(lambda name: {"name": name, "md5": md5(name)})}
+    lists = {
+        "xml": ("sheet.xml", f'<set><folder name="x"><folder name="y">{elements}</folder></folder></set>'),
+        "json": ("sheet.json", json.dumps([{"type": "directory", "name": "x", "contents": [inner]}])),
+    }
+    came = {f"x/y/{name}": content for name, content in CAME.items()}
+    assert_all(lists, {f"x/y/{name}": status for name, status in VERDICTS.items()}, came)
+    assert not verify("d").notices
+
+
+def test_a_row_that_starts_like_a_comment_is_an_entry_if_its_file_is_there():
+    table = f"name,md5\na.wav,{digest('1', 'md5')}\n# 2.wav,{digest('2', 'md5')}\n# old.wav,{digest('3', 'md5')}\n"
+    result = verify(write("d", {"a.wav": "1", "# 2.wav": "x", "l.csv": table}), code=1)
+    assert (result.statuses, result.notices) == ({"a.wav": "match", "# 2.wav": "mismatch"}, {"unused": ["# old.wav"]})
 
 
 def test_an_inventory_of_a_bucket_has_no_header():
@@ -188,6 +235,7 @@ def test_a_manifest_of_names_alone_shows_what_is_missing():
     lists = {
         "urls": ("bill-Manifest.json", json.dumps({"id": "x.y", "dataFiles": [f"s3://b/bill/{n}" for n in names]})),
         "keys": ("Manifest.json", json.dumps({"bucket": "b", "reportKeys": [f"cur/2031/{n}" for n in names]})),
+        "blobs": ("manifest.json", json.dumps({"blobs": [{"blobName": f"export/{n}"} for n in names]})),
         "parts": ("export.manifest", json.dumps({"parts": names})),
         "array": ("manifest.json", json.dumps(names)),
         "records": ("manifest.json", json.dumps({"files": [{"path": n, "kind": "reads"} for n in names]})),

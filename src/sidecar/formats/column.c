@@ -21,7 +21,7 @@ static const struct {
     { "filenames files dateiname datei nomdufichier fichier archivo bestandsnaam bestand rfilename basename",
       COLUMN_NAME, NAME_FILE, false, false },
     { "name object nom nombre", COLUMN_NAME, NAME_PLAIN, false, false },
-    { "link locator contenturl", COLUMN_NAME, NAME_LINK, false, false },
+    { "link locator contenturl downloadurl", COLUMN_NAME, NAME_LINK, false, false },
     { "folder directory dir dirname foldername directoryname directorylabel subfolder ordner dossier",
       COLUMN_FOLDER, 0, false, false },
     { "id uuid fileid", COLUMN_ID, 0, false, false },

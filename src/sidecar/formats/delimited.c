@@ -105,12 +105,28 @@ static bool read_totals(struct parse *parse, const struct layout *layout, const 
            totals_read_cells(parse, cells, is_aligned ? layout->columns.items : NULL, count, line);
 }
 
+/* A whole row that starts with "# " is an entry that was commented out, unless there is such a file. */
+static bool read_name_like_comment(struct parse *parse, const struct layout *layout, const struct record *row,
+                                   uint32_t line, struct fields *fields)
+{
+    if (row->cells.count != layout->columns.count || layout->columns.items[0].role != COLUMN_NAME ||
+        !table_row_has_digest(row))
+        return false;
+    gather_fields(parse, layout, row, fields);
+    fields->items[0].doubtful = true;
+    record_apply_algorithm(parse, fields->items, fields->count, line);
+    record_emit(parse, fields->items, fields->count, line, 0);
+    return true;
+}
+
 static void read_row(struct parse *parse, const struct layout *layout, const struct record *row,
                      uint32_t line, struct fields *fields)
 {
     bool is_comment =
         span_starts_nocase(row->raw, "# ") || (row->cells.count == 1 && span_starts_nocase(row->raw, "#"));
     parse->out->holds_more |= is_comment;
+    if (is_comment && read_name_like_comment(parse, layout, row, line, fields))
+        return;
     if (is_comment)
         totals_read_line(parse, row->raw, line);
     if (is_comment || is_separator_line(row->raw) || read_totals(parse, layout, row, line))

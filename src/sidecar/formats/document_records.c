@@ -109,11 +109,46 @@ static void set_aside_composite_digests(struct walk *walk, const struct place *p
     }
 }
 
+/* As in <folder name="x">, or {"type": "directory", "name": "x", "contents": [...]}. Otherwise empty. */
+static struct span name_as_folder(const struct place *place)
+{
+    if (json_object_size(place->object) > SMALL_OBJECT_KEYS)
+        return span_of("");
+    bool is_folder = span_among_nocase(place->key, "folder folders directory directories dir dirs") ||
+                     span_among_nocase(dom_text_at(place->object, "type"), "folder directory dir");
+    return is_folder ? dom_text_at(place->object, "name") : span_of("");
+}
+
+/* Adds the path of a folder that stands inside the objects of other folders. */
+static void add_nested_folders(struct buffer *path, const struct place *folder)
+{
+    struct span name = name_as_folder(folder);
+    if (folder->depth && name_as_folder(folder->parent).length && span_index(name, '/') == name.length) {
+        add_nested_folders(path, folder->parent);
+        buffer_char(path, '/');
+    }
+    buffer_add(path, name.at, name.length);
+}
+
+static bool inherit_nested_folders(struct walk *walk, const struct place *place)
+{
+    if (!place->depth || !name_as_folder(place->parent).length || name_as_folder(place).length)
+        return false;
+    struct buffer path = { 0 };
+    struct place at = *place;
+    at.key = span_of("");
+    add_nested_folders(&path, place->parent);
+    walk_push(walk, &at, (struct column){ .role = COLUMN_FOLDER },
+              (struct span){ arena_copy(&walk->numbers, path.data, path.length), path.length });
+    buffer_free(&path);
+    return true;
+}
+
 /* In {"folder": f, "files": [...]} the files are in that folder. At the top of a document, though, such a
  * field mostly says where the list was made. */
 static void inherit_folder(struct walk *walk, const struct place *place, size_t first)
 {
-    if (has_role(walk, first, COLUMN_FOLDER))
+    if (has_role(walk, first, COLUMN_FOLDER) || inherit_nested_folders(walk, place))
         return;
     for (const struct place *above = place->parent; above->depth > 1 || above->in_array;
          above = above->parent) {
@@ -154,11 +189,46 @@ static void take_id_as_name(struct walk *walk, const struct place *place, size_t
         title->column = (struct column){ .is_ignored = true };
 }
 
-/* The length of a piece, or the size of what a file unpacks to, is not the file's. */
-static void ignore_sizes(struct walk *walk, size_t first)
+/* Ids, commits and keys look like digests too. */
+static bool may_be_key_of_digest(struct span key)
+{
+    static const char *const endings[] = { "id",       "key",     "token", "commit", "rev",
+                                           "revision", "version", "ref",   "tag" };
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (span_ends_nocase(key, endings[i]))
+            return false;
+    return key.length;
+}
+
+/* A file's record may have its digest under a key that the vocabulary lacks. The value must be the only one
+ * of its kind, and say what it is, as sha256-... does, unless the file is named as a list. */
+static bool infer_digest(struct walk *walk, size_t first)
+{
+    struct field *found = NULL;
+    for (size_t i = first; i < walk->fields.count; i++) {
+        struct field *field = &walk->fields.items[i];
+        struct parsed_digest digest;
+        if (field->column.role != COLUMN_OTHER || field->column.is_ignored || field->value.length < 32 ||
+            !digest_lookalike(field->value).length ||
+            !digest_parse(field->value, method_of(ALG_NONE), &digest))
+            continue;
+        bool is_lfs_oid = span_equals_nocase(field->key, "oid") && field->value.length == 64;
+        bool is_labelled = !digest.guessed && !span_is_hex(field->value);
+        if (found ||
+            !(is_lfs_oid || (may_be_key_of_digest(field->key) &&
+                             (is_labelled || (walk->parse->expects_list && span_is_hex(field->value))))))
+            return false;
+        found = field;
+    }
+    if (found)
+        found->column = (struct column){ .role = COLUMN_DIGEST };
+    return found;
+}
+
+static void ignore_role(struct walk *walk, size_t first, enum column_role role)
 {
     for (size_t i = first; i < walk->fields.count; i++)
-        if (walk->fields.items[i].column.role == COLUMN_SIZE)
+        if (walk->fields.items[i].column.role == role)
             walk->fields.items[i].column = (struct column){ .is_ignored = true };
 }
 
@@ -174,7 +244,12 @@ void walk_close_object(struct walk *walk, const struct place *place, size_t firs
     bool key_is_file = place->key_is_name && file_name_is_plausible(place->key);
     if (has_digest && !holds_records && !key_is_file)
         take_id_as_name(walk, place, first);
+    if (holds_records && !has_digest && name_as_folder(place).length) /* it is in its files' paths */
+        ignore_role(walk, first, COLUMN_NAME);
     bool has_name = has_role(walk, first, COLUMN_NAME);
+    if (!has_digest && !holds_records && !walk->parse->format &&
+        (key_is_file || (has_name && place->in_array && walk_names_a_file(walk, place->object))))
+        has_digest = infer_digest(walk, first);
     bool describes_subject = !place->depth && !holds_records && walk->parse->name.subject_length;
     if (has_digest && !has_name && !key_is_file && (place->depth || !holds_records) &&
         (!describes_subject || walk->parse->name.control))
@@ -199,5 +274,5 @@ void walk_close_object(struct walk *walk, const struct place *place, size_t firs
                   (holds_records ? RECORD_HOLDS_RECORDS : 0) | (describes_subject ? 0 : RECORD_NEEDS_NAME) |
                       (place->depth ? RECORD_IS_INNER : 0));
     else if (!has_name && span_among_nocase(place->key, OTHER_OBJECTS))
-        ignore_sizes(walk, first);
+        ignore_role(walk, first, COLUMN_SIZE); /* of a piece, or of what a file unpacks to */
 }

@@ -357,13 +357,24 @@ size_t record_emit(struct parse *parse, struct field *fields, size_t count, uint
     return with_digest;
 }
 
+/* Linked data names it as spdx:checksumAlgorithm_sha256, or by an address that ends in /sha256 or #sha256. */
+static struct span algorithm_without_vocabulary(struct span name)
+{
+    const char *spdx = "checksumAlgorithm_";
+    if (span_find(name, spdx) < name.length)
+        return span_from(name, span_find(name, spdx) + strlen(spdx));
+    if (!entry_name_has_scheme(name))
+        return name;
+    return span_from(name, span_last_index(name, span_index(name, '#') < name.length ? '#' : '/') + 1);
+}
+
 void record_apply_algorithm(struct parse *parse, struct field *fields, size_t count, uint32_t line)
 {
     for (size_t i = 0; i < count; i++) {
         if (!record_field_is_filled(&fields[i], COLUMN_ALGORITHM) ||
             span_among_nocase(span_of(fields[i].column.qualifier), "compression encryption"))
             continue;
-        struct span name = span_trim(fields[i].value);
+        struct span name = algorithm_without_vocabulary(span_trim(fields[i].value));
         struct method method = { 0 };
         bool etag = span_ends_nocase(name, "etag"), known = etag || sidecar_word_method(name, &method);
         for (size_t k = 0; k < count && (known || !fields[i].column.vague); k++) {

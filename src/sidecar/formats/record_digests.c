@@ -12,6 +12,8 @@
     "dropbox quickxor xet mailru hidrive"
 /* Keys of inner objects whose digests are the file's only where it has no other. */
 #define FALLBACK_OBJECTS "content contents source original"
+/* Beside gz_md5, raw_md5 is of what the file unpacks to. */
+#define FALLBACK_QUALIFIERS "raw plain plaintext decoded inner unzipped extracted open"
 #define STRONG_DIGEST_BYTES 16
 
 enum digest_rank {
@@ -77,6 +79,7 @@ static enum digest_rank rank_of(const struct record_view *record, const struct f
     if (field->column.etag)
         return RANK_ETAG;
     bool is_fallback = is_inner && span_among_nocase(field->container, FALLBACK_OBJECTS);
+    is_fallback |= !*group && span_among_nocase(span_of(field->column.qualifier), FALLBACK_QUALIFIERS);
     return field->column.of_content || is_fallback ? RANK_OF_CONTENT : RANK_OWN;
 }
 

@@ -23,9 +23,10 @@ static bool says_file(const struct field *field)
 /* "dataFiles", "reportKeys", or no key at all: the top of a document, or a table. */
 static bool is_key_of_files(struct span key)
 {
-    static const char *const endings[] = { "files",   "filenames", "filelist", "file_list", "keys",
-                                           "parts",   "paths",     "urls",     "uris",      "objects",
-                                           "entries", "shards",    "outputs" };
+    static const char *const endings[] = { "files",   "filenames", "filelist", "file_list",
+                                           "keys",    "parts",     "paths",    "urls",
+                                           "uris",    "objects",   "entries",  "shards",
+                                           "outputs", "blobs",     "segments", "documents" };
     for (size_t i = 0; i < COUNT(endings); i++)
         if (span_ends_nocase(key, endings[i]))
             return true;

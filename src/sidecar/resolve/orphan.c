@@ -80,7 +80,7 @@ bool orphan_names_files(const struct parsed *parsed)
 /* A table or document of links and digests says what to download, and not what was delivered. */
 static bool is_wholly_a_list(const struct parsed *parsed)
 {
-    /* Dates, batches and the like may stand beside a size and a digest. */
+    /* Dates, batches and the like may stand beside the digests. One file with no size may be a setting. */
     bool is_listing = parsed->syntax != SYNTAX_LINES && !parsed->has_other_keys;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
@@ -88,7 +88,7 @@ static bool is_wholly_a_list(const struct parsed *parsed)
                        entry_name_has_scheme(span_of(entry->name));
         if (!is_weighed(entry) || !entry->claims->algorithm || is_link)
             return false;
-        is_listing &= entry->claims->size >= 0;
+        is_listing &= entry->claims->size >= 0 || parsed->entries.count > 1;
     }
     return (parsed->has_only_entries || is_listing) && !parsed->damage_count;
 }
