@@ -198,6 +198,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/error_page.c \
 	src/sidecar/file_name.c \
 	src/sidecar/file_name.h \
+	src/sidecar/first_bytes.c \
 	src/sidecar/formats/bagit.c \
 	src/sidecar/formats/clearsigned.c \
 	src/sidecar/formats/column.c \
@@ -370,6 +371,10 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/bag.h \
 	src/verify/lists/description.c \
 	src/verify/lists/description.h \
+	src/verify/lists/covered.c \
+	src/verify/lists/covered.h \
+	src/verify/lists/covered_rules.c \
+	src/verify/lists/covered_rules.h \
 	src/verify/lists/discover.c \
 	src/verify/lists/discover.h \
 	src/verify/lists/forms.c \

@@ -6,7 +6,7 @@
 #include "sumsight/verify.h"
 
 /* Why a file is to be looked into as a possible checksum file. Files are taken in this order. */
-enum search_reason { SEARCH_NAMED_AS_LIST, SEARCH_LIKELY_LIST, SEARCH_UNLISTED };
+enum search_reason { SEARCH_NAMED_AS_LIST, SEARCH_LIKELY_LIST, SEARCH_UNLISTED, SEARCH_COVERED };
 
 /* What the run asks while it finds the checksum files. The calls come from its threads, but one at a time,
  * and never once it is cancelled. They may wait. */
@@ -83,6 +83,8 @@ void fetch_treat_as_data(struct run *run, struct node *node);
 void fetch_set_size(struct run *run, struct node *node, int64_t size);
 /* Whether a checksum file holds more than names, sizes, counts and digests. */
 bool fetch_list_holds_more(struct run *run, const struct node *node);
+/* Whether a file that a list covers is a list too, or may prove to be one once its files have come. */
+bool fetch_may_be_covered_list(struct run *run, const struct node *node);
 /* Whether it is a bag-info.txt that gives the size of its bag's payload. */
 bool fetch_has_payload_size(struct run *run, const struct node *node);
 /* Once that payload is judged: makes the node a mismatch if nothing explains a difference. */

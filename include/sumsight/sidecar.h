@@ -46,6 +46,14 @@ bool file_name_is_plausible(struct span name);
 /* Stricter, for text that nothing else marks as a name: not a host, an address, a version or a time. */
 bool file_name_is_unmistakable(struct span text);
 
+#define LIST_HEAD_BYTES (16 * KIB)
+
+/* False for a name such as a.jpg, whose file is never opened to see whether it is a list. */
+bool sidecar_name_allows_list(struct span name);
+/* For a file that a list covers: whether it is worth parsing, by its name and its first LIST_HEAD_BYTES, or
+ * all that it has. It is quick, and nearly all data fails it. */
+bool sidecar_head_may_be_list(struct span name, struct span head);
+
 enum claim_flag {
     CLAIM_GUESSED = 1,        /* the algorithm was inferred from the length; or the number may be no count */
     CLAIM_ETAG = 2,           /* an MD5 that an object store called an ETag */

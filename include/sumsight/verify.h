@@ -160,6 +160,7 @@ struct content_facts {
     struct record_count count; /* with COUNTING_DONE */
     uint8_t counting;          /* enum counting */
     uint8_t suspicion;         /* enum suspicion */
+    bool is_plain_data;        /* its first bytes were tested, and are not a checksum file's */
 };
 
 /* Counts a file's records, also if it is compressed or is a zip of one file. Of a Parquet file it reads only

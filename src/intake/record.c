@@ -85,7 +85,7 @@ static struct last_seen next_last_seen(struct intake *intake, struct item *item)
     check_max_wait(intake, item, &now);
     times_set_last_seen(intake, item, &now);
     now.outcome = item->non_data_event ? item->non_data_event : intake_outcome_name(item->result.outcome);
-    now.is_list = item->is_list;
+    now.is_list = item->is_list || fetch_may_be_covered_list(intake->source.run, item->node);
     now.trouble_run = intake->run_number;
     if (waits)
         now.told =

@@ -73,7 +73,9 @@ static bool is_data_as_well(struct intake *intake, const struct item *item)
     struct sidecar_name name = sidecar_name_of(node->name);
     if (!item->is_list)
         return false;
-    if (name.control && node->claims)
+    /* Few vendors write a list in these forms only for machines to check. */
+    bool is_for_people = span_among_nocase(path_extension(span_of(node->name)), "xlsx xlsm yaml yml");
+    if ((name.control || is_for_people) && node->claims)
         return true;
     return fetch_list_holds_more(intake->source.run, node) &&
            (node->claims || (name.naming <= NAMED_MAYBE && name.control != CONTROL_STRONG));

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#define LEAST_LIST_LIMIT ((int64_t)MIB)
+#define BYTES_PER_ENTRY 512
+
 /* One reading of a file, through its kept copy. */
 struct search_tee {
     struct tee tee;
@@ -50,7 +53,7 @@ static int64_t bytes_to_keep(const struct intake *intake, const struct item *ite
 {
     bool is_wanted = intake_includes(intake, item->result.path);
     int64_t reach = SEARCH_HEAD_BYTES + (is_wanted ? intake->source.store->bytes_in_flight : 0);
-    bool to_end = (item->size >= 0 && item->size <= reach) ||
+    bool to_end = (item->size >= 0 && item->size <= reach) || item->is_covered ||
                   (is_wanted && !item->time && intake->options->allow_unlisted);
     return to_end ? INT64_MAX : item->size < 0 ? reach : SEARCH_HEAD_BYTES;
 }
@@ -149,6 +152,19 @@ static bool wait_for_upload(struct intake *intake, struct item *item)
     return !item->is_changing;
 }
 
+/* A server may remove a file of which only the start was read. So a listed file is fetched whole before its
+ * turn, and only if it is small enough to be a list of the source's files. */
+static bool may_be_covered_list(const struct intake *intake, const struct item *item)
+{
+    if (item->seen.is_list)
+        return true;
+    bool was_read = times_unchanged_since_taken(item) || (item->seen.file && !item->time);
+    if (item->size <= 0 || (was_read && !intake->options->refetch))
+        return false;
+    return !intake->source.store->is_server ||
+           item->size <= MAX(LEAST_LIST_LIMIT, BYTES_PER_ENTRY * (int64_t)intake->items.count);
+}
+
 static bool wants_search(void *context, const struct node *node, enum search_reason reason)
 {
     struct intake *intake = context;
@@ -157,6 +173,11 @@ static bool wants_search(void *context, const struct node *node, enum search_rea
         return false;
     if (intake->options->dry_run)
         return is_surely_not_data(item, reason);
+    if (reason == SEARCH_COVERED && !may_be_covered_list(intake, item))
+        return false;
+    if (reason == SEARCH_COVERED && !intake->source.store->is_server)
+        return true;
+    item->is_covered = reason == SEARCH_COVERED;
     if (reason == SEARCH_UNLISTED &&
         (!item->size || (times_unchanged_since_taken(item) && !intake->options->refetch) ||
          !wait_for_upload(intake, item)))
@@ -182,6 +203,7 @@ bool search_sidecars(struct intake *intake, struct error *err)
     EACH (i, intake->items) {
         struct item *item = &intake->items.items[i];
         if (item->list_bytes && !item->node->role && !sidecar_name_of(item->node->name).naming &&
+            !fetch_may_be_covered_list(intake->source.run, item->node) &&
             !ready_is_marker(intake, item->node, item->result.path))
             search_count_as_data(intake, item);
     }

@@ -60,6 +60,7 @@ struct item {
     bool is_gone;          /* from the source */
     bool had_copy;         /* an earlier run kept one */
     bool is_selected, is_list;
+    bool is_covered;         /* it is listed, and is fetched from a server to see whether it is a list too */
     bool needs_no_checksum;  /* it is a checksum file that is to be delivered */
     bool has_strong_digest;  /* one of the listed digests has 128 bits or more */
     bool has_payload_size;   /* it is a bag-info.txt that gives one */

@@ -1,8 +1,9 @@
 /* The journal is text, and is only ever appended to. After its first line, each is
  *
- *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST... [content:NUMBER:NUMBER...]
+ *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST... [data] [content:NUMBER:NUMBER...]
  *
- * with the path and digests in base64, and the fields of struct content_facts if it has any. CHECK covers the
+ * with the path and digests in base64, and the fields of struct content_facts if it has any; "data"
+ * stands for is_plain_data. CHECK covers the
  * rest of the line, so one that a crash tore is ignored. A later line for a path replaces an earlier one. */
 #include "sumsight/state.h"
 #include "writer.h"
@@ -174,7 +175,8 @@ static bool read_content(struct span text, struct content_facts *facts)
                                   .trailers = (uint16_t)fields[10],
                                   .may_have_header = fields[11],
                                   .lacks_line_end = fields[12] };
-    *facts = (struct content_facts){ count, .counting = (uint8_t)fields[0], .suspicion = (uint8_t)fields[1] };
+    *facts = (struct content_facts){ count, .counting = (uint8_t)fields[0], .suspicion = (uint8_t)fields[1],
+                                     .is_plain_data = facts->is_plain_data };
     return !text.length && facts->counting <= COUNTING_UNAVAILABLE && facts->suspicion < SUSPICION_COUNT &&
            count.format <= RECORDS_PARQUET && count.cut <= CUT_FIXED_WIDTH && count.lines >= 0 &&
            count.records >= count.headers + count.trailers;
@@ -197,6 +199,10 @@ bool journal_recall(void *context, bool in_source, const char *path, struct cach
         struct span item = span_split(&rest, ' ');
         struct digest digest;
         int64_t part_bytes = 0;
+        if (span_equals_nocase(item, "data")) {
+            cached->content.is_plain_data = true;
+            continue;
+        }
         if (span_starts_nocase(item, "content:"))
             return cached->digests.count &&
                    read_content(span_from(item, strlen("content:")), &cached->content);
@@ -225,6 +231,7 @@ static void add_line(struct journal *journal, struct run *run, char side, const 
         buffer_format(&line, " %s:%" PRIu64 ":", method_name(digest->method).text, digest->method.part_bytes);
         text_base64(&line, digest->bytes, digest->method.length);
     }
+    buffer_text(&line, cached->content.is_plain_data ? " data" : "");
     add_content(&line, &cached->content);
     buffer_format(&journal->pending, "%" PRIu64 " %s\n", checksum_of((struct span){ line.data, line.length }),
                   line.data);

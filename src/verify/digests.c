@@ -71,6 +71,7 @@ bool node_cached_digests(const struct node *node, struct cached_digests *cached)
     digests_of_file(node, &cached->digests);
     cached->stamp = node_cache_stamp(node);
     cached->content = node_content(node) ? node_content(node)->facts : (struct content_facts){ 0 };
+    cached->content.is_plain_data = node->flags & NODE_PLAIN_DATA;
     cached->read_at = node->details ? node->details->read_at : 0;
     return cached->digests.count;
 }

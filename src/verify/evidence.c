@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Static_assert(EVIDENCE_HEAD_BYTES >= LIST_HEAD_BYTES, "every read must test the same bytes for a list");
+
 static int64_t unpack_limit(int64_t size, bool only_for_cause)
 {
     return only_for_cause ? (int64_t)(256 * MIB) + 50 * MIN(size, (int64_t)1 << 50)
@@ -330,6 +332,8 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
         !zip_has_end_record((struct span){ evidence->tail.data, evidence->tail.length }))
         evidence->content = (struct content_facts){ .counting = COUNTING_FAILED };
 
+    evidence->content.is_plain_data = !sidecar_head_may_be_list(
+        span_of(request->name), (struct span){ evidence->head.data, evidence->head.length });
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;
     if (tap.converting)

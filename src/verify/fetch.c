@@ -3,6 +3,7 @@
 #include "content/content.h"
 #include "digests.h"
 #include "lists/bag.h"
+#include "lists/covered.h"
 #include "renames.h"
 #include "schedule.h"
 #include "split/split.h"
@@ -228,6 +229,15 @@ bool fetch_list_holds_more(struct run *run, const struct node *node)
     bool holds_more = node->details && node->details->holds_more;
     run_unlock(run);
     return holds_more;
+}
+
+bool fetch_may_be_covered_list(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    bool may_be =
+        node->flags & NODE_HAS_ENTRIES || (node->flags & NODE_READ && covered_is_untested(run, node));
+    run_unlock(run);
+    return may_be;
 }
 
 bool fetch_has_payload_size(struct run *run, const struct node *node)

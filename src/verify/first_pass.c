@@ -28,6 +28,7 @@ struct member_facts {
     const struct content_facts *content; /* NULL if it was not counted and is not suspect */
     uint8_t digest_count;
     bool is_data, may_be_packed;
+    bool is_plain_data; /* by the test for files that a list covers */
 };
 
 struct first_pass {
@@ -271,6 +272,7 @@ static void read_member(struct archive_observer *observer, const struct archive_
     struct member_facts facts = { .is_data = guess == IS_DATA,
                                   .may_be_packed =
                                       pass->run->options.deep && may_be_packed(member->name, head) };
+    facts.is_plain_data = facts.is_data || !sidecar_head_may_be_list(name, head);
     choose_methods(pass, is_name_listed);
     hashers_add_all(&pass->hashers, &pass->methods);
     probe_open(&pass->probe, name, member->size, is_worth_counting(pass, name, guess));
@@ -360,6 +362,17 @@ bool first_pass_found_data(const struct run *run, const struct node *node)
     return facts && facts->is_data;
 }
 
+bool first_pass_has_seen(const struct run *run, const struct node *node)
+{
+    return facts_of(run, node);
+}
+
+bool first_pass_found_no_list(const struct run *run, const struct node *node)
+{
+    const struct member_facts *facts = facts_of(run, node);
+    return facts && facts->is_plain_data;
+}
+
 static void apply_digests(struct run *run, struct node *node, const struct member_facts *facts)
 {
     const uint8_t *at = facts->digests;
@@ -370,7 +383,7 @@ static void apply_digests(struct run *run, struct node *node, const struct membe
     }
     if (facts->content)
         content_store(run, node, facts->content);
-    node->flags |= NODE_READ;
+    node->flags |= NODE_READ | (facts->is_plain_data ? NODE_PLAIN_DATA : 0);
 }
 
 void first_pass_apply(struct request_state *request)

@@ -20,6 +20,9 @@ bool first_pass_archive_digests(struct first_pass *pass, int64_t size, struct di
 
 /* Whether the file is known to hold no checksums, whatever it is called. */
 bool first_pass_found_data(const struct run *run, const struct node *node);
+bool first_pass_has_seen(const struct run *run, const struct node *node);
+/* Whether it is not worth parsing if a list covers it. */
+bool first_pass_found_no_list(const struct run *run, const struct node *node);
 /* Locked. Gives the added files the digests that were computed. */
 void first_pass_apply(struct request_state *request);
 

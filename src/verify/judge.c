@@ -168,7 +168,7 @@ static enum status judge_claims(const struct file_facts *facts, const struct jud
         return STATUS_ERROR;
     if (whole == STATUS_SKIPPED || (facts->is_skipped && (unknown || undecided || !covered)))
         return STATUS_SKIPPED;
-    if (unknown || facts->awaits_source)
+    if (unknown || facts->awaits_source || facts->awaits_search)
         return STATUS_PENDING;
     return undecided ? STATUS_ERROR : covered ? STATUS_MATCH : STATUS_UNLISTED;
 }

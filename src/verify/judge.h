@@ -47,6 +47,7 @@ struct file_facts {
     bool is_skipped;      /* the user chose not to read it */
     bool is_out_of_scope; /* nor to hear of it, as with another shard's file */
     bool awaits_source;   /* its counterpart in a comparison has yet to be hashed */
+    bool awaits_search;   /* it may be a covered list, whose entries are not known yet */
     bool has_counterpart;
     bool is_promised;    /* by the names of the other parts */
     bool has_failed;     /* it could not be read or scanned, or has changed since */

@@ -114,11 +114,21 @@ static void request_free(struct request_state *request)
     free(request);
 }
 
-static void serve(void *context, void *item, size_t count)
+/* Files that had no place in a series may have one now, as listed files that are missing. */
+static void take_covered_lists(struct request_state *request)
 {
-    (void)count;
-    struct run *run = context;
-    struct request_state *request = item;
+    if (!discover_covered_lists(request))
+        return;
+    walk_add_claimed(request);
+    request->what.folder = request->run->gap_round ? "" : NULL;
+    struct gap_job *gaps = gaps_find_parts(request);
+    plan_reads(request);
+    gaps_find_holes(gaps);
+}
+
+static void take_request(struct request_state *request)
+{
+    struct run *run = request->run;
     enter_phase(run, PHASE_LISTING);
     walk_request(request);
     enter_phase(run, PHASE_SIDECARS);
@@ -137,6 +147,17 @@ static void serve(void *context, void *item, size_t count)
     enter_phase(run, PHASE_READING);
     if (run->options.mode == RUN_COMPARE)
         compare_collect(request);
+}
+
+static void serve(void *context, void *item, size_t count)
+{
+    (void)count;
+    struct run *run = context;
+    struct request_state *request = item;
+    if (request->is_search)
+        take_covered_lists(request);
+    else
+        take_request(request);
     request_free(request);
 
     run_lock(run);
@@ -144,6 +165,22 @@ static void serve(void *context, void *item, size_t count)
     schedule_submit(run);
     run_finish_when_idle(run);
     run_unlock(run);
+}
+
+/* The sooner a list is known, the fewer files are read twice. But a store that reads one file at a time would
+ * have to break off a read. */
+void request_search_if_needed(struct run *run)
+{
+    bool is_due = run->progress.files_unread ? run->to_search.count && !run->tree->store->is_serial
+                                             : run->to_search.count || run->has_late_strays;
+    if (!is_due || run->is_search_requested || run->throttle.cancelled)
+        return;
+    struct request_state *request = xcalloc(1, sizeof *request);
+    request->run = run;
+    request->is_search = run->is_search_requested = true;
+    run->requests_left++;
+    run->finished = false;
+    thread_pool_add(run->planner, serve, run, request, 1);
 }
 
 static struct strings copy_strings(struct arena *arena, const struct strings *strings)

@@ -10,6 +10,7 @@ struct request_state {
     struct parsed_digest expected;
     struct arena text;
     struct nodes to_read; /* by run_read_nodes */
+    bool is_search;       /* the run made it, for the files in run->to_search */
     /* Under the run's lock. */
     struct nodes added;   /* to the run, and not planned yet */
     struct nodes claimed; /* by a list, and not added so far */
@@ -18,5 +19,7 @@ struct request_state {
 
 /* Locked. Brings an inspected node into the run. */
 void request_add_node(struct request_state *request, struct node *node);
+/* Locked. Has the files in run->to_search looked into, if there are any. */
+void request_search_if_needed(struct run *run);
 
 #endif

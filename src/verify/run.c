@@ -258,6 +258,7 @@ void run_close(struct run *run)
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);
     free(run->pasted_lists.items);
+    free(run->to_search.items);
     free(run->with_content.items);
     counts_free(run->counts);
     markers_free(run->markers);

@@ -4,6 +4,7 @@
 #include "content/probe.h"
 #include "digests.h"
 #include "examine.h"
+#include "lists/covered.h"
 #include "markers.h"
 #include "resend/resend.h"
 
@@ -58,7 +59,7 @@ static bool needs_examiner(const struct run *run, const struct node *node, const
 /* A digest that was not the likeliest of its length may be another's, and a mismatch has a cause. */
 static bool needs_cause(const struct run *run, const struct node *node)
 {
-    if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED) ||
+    if (node->kind != NODE_FILE || node->flags & (NODE_EXAMINED | NODE_AWAITED | NODE_AWAITS_SEARCH) ||
         (node->details && node->details->failure))
         return false;
     enum status status = run_status_of_bytes(run, node);
@@ -76,6 +77,7 @@ static void rejudge(struct run *run, struct node *node)
 {
     digests_confirm_claims(node);
     markers_review(run, node);
+    covered_queue_if_read(run, node);
     content_update(run, node);
     enum status status = run_judge(run, node);
     if (status == STATUS_MISMATCH && supersede_claims(run, node)) {
@@ -277,6 +279,7 @@ static void submit_from(struct run *run, struct queue *queue, struct submission 
         struct read_job *job = read_job_new(run->tree, node, &schedule->scratch, urgent);
         struct probe *probe = xmalloc(sizeof *probe);
         probe_open(probe, span_of(node->name), node->size, content_needs_count(run, node));
+        probe->tests_for_list = covered_is_untested(run, node);
         job->observer = &probe->observer;
         job->tee = node->details ? node->details->tee : NULL;
         submission->jobs[submission->count++] = job;
@@ -350,6 +353,7 @@ void schedule_submit(struct run *run)
         read_pool_submit(schedule->pool, submission.jobs, submission.count);
     start_waiting_examination(run);
     start_serial_resent(run);
+    request_search_if_needed(run);
 }
 
 void schedule_hold(struct run *run, bool held)
@@ -368,10 +372,11 @@ bool schedule_accept_read(struct run *run, struct node *node, const struct error
             node->details->fault = FAULT_ARCHIVE;
         return false;
     }
-    bool was_parsed = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
+    bool was_parsed =
+        node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST || node_is_covered_list(node);
     /* A part's verdict also rests on the read of its whole, which holds it to its first stamp. */
     if ((node->flags & NODE_READ || was_parsed || node_whole(node)) && stamp != node->stamp) {
-        run_set_failure(run, node, "it changed between two reads; verify it again once it is complete");
+        run_set_failure(run, node, CHANGED_BETWEEN_READS);
         return false;
     }
     run_set_size(run, node, size);

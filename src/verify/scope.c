@@ -70,7 +70,7 @@ static void gather_left_out(struct scope_builder *job)
     EACH (i, run->left_out) {
         const struct node *node = run->left_out.items[i];
         const struct node *original = source ? tree_find_scanned(source->tree, own_path(job, node)) : NULL;
-        if (node->role == ROLE_IGNORED_LIST)
+        if (node->role == ROLE_IGNORED_LIST || node->flags & NODE_HAS_ENTRIES)
             note_exclusion(job, node, "--ignore-sidecar",
                            path_matching_glob(&run->options.ignored_sidecars, own_path(job, node)),
                            "checksum file");

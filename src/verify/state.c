@@ -235,6 +235,7 @@ void run_get_facts(const struct run *run, const struct node *node, struct file_f
     facts->is_out_of_scope =
         facts->is_skipped && (run->options.mode == RUN_MANIFEST || shard_excludes(run, node));
     facts->awaits_source = node->flags & NODE_AWAITED;
+    facts->awaits_search = node->flags & NODE_AWAITS_SEARCH;
     facts->has_failed = facts->kind == NODE_FOLDER && node_problem(node);
     if (node->details)
         add_details(run, node, facts);
@@ -267,6 +268,11 @@ enum status run_status_of_bytes(const struct run *run, const struct node *node)
     facts.counts = FINDING_AGREES;
     facts.awaits_trailer_rule = false;
     return judge(&facts, &run->rules);
+}
+
+bool node_is_covered_list(const struct node *node)
+{
+    return node->flags & NODE_HAS_ENTRIES && node->details && node->details->sidecar;
 }
 
 bool node_is_encrypted(const struct node *node)

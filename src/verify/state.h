@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#define CHANGED_BETWEEN_READS "it changed between two reads; verify it again once it is complete"
 #define CHECK_LIMIT 1000 /* of one verdict's checks that agree */
 
 enum node_flag {
@@ -22,7 +23,10 @@ enum node_flag {
     NODE_REQUESTED = 256,     /* it may be read, in a run that reads on demand */
     NODE_MEMBER = 512,        /* a row for a file in an archive, with the verdict of that archive's run */
     NODE_ONLY_COUNTED = 1024, /* it is among its folders' totals.counted */
-    NODE_TAKEN = 2048, /* intake has it already, so a server that removes what it sends can do no harm */
+    NODE_TAKEN = 2048,      /* intake has it already, so a server that removes what it sends can do no harm */
+    NODE_PLAIN_DATA = 4096, /* its first bytes are not a checksum file's */
+    NODE_AWAITS_SEARCH = 8192, /* it has been read, may be a covered list, and is yet to be parsed */
+    NODE_HAS_ENTRIES = 16384,  /* it is covered, and was parsed as a list, whether or not it is used as one */
 };
 
 struct folder_state {
@@ -132,6 +136,9 @@ struct run {
     struct nodes reads;          /* for results_take_reads */
     struct nodes finished_reads; /* of the source of a comparison, for the copy's run */
     struct nodes sample;
+    struct nodes to_search;   /* those with NODE_AWAITS_SEARCH that no request has taken yet */
+    bool has_late_strays;     /* some of them lead nowhere as written, and wait for the last read */
+    bool is_search_requested; /* a request will take them */
 
     size_t requests_left;
     bool finishing, finished, wakeup_sent;
@@ -152,6 +159,8 @@ struct run *run_open_archive(struct run *outer, struct store *bytes, const struc
 const struct totals *node_totals(const struct node *folder);
 /* The rows of a folder that are not among its children: missing files and the like. May be NULL. */
 const struct nodes *node_extras(const struct node *folder);
+/* Whether it is a data file whose entries are used as well; see lists/covered.h. */
+bool node_is_covered_list(const struct node *node);
 bool node_is_encrypted(const struct node *node);
 enum cause node_cause(const struct node *node);
 /* The listed file that a node is a part of; NULL if there is none. */

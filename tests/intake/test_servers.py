@@ -327,7 +327,7 @@ def test_a_mount_that_hangs(feed, mount, name):
     process = subprocess.Popen([PROGRAM, *feed.words("--timeout", "1", *feed.notify)], stdout=subprocess.PIPE)
     assert select.select([process.stdout], [], [], 60)[0]
     assert b"timed out" in process.stdout.read() and [outcome for outcome, _ in feed.told()] == ["error"]
-    assert feed.delivered() == ({"a": b"a"} if name == "hangs-read" else {})
+    assert not feed.delivered()  # a file that cannot be read may be a list that says more of the others
 
 
 def test_a_signed_list(remote, stack):

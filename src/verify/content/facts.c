@@ -41,6 +41,7 @@ bool facts_have_records(const struct content_facts *facts)
 
 void content_store(struct run *run, struct node *node, const struct content_facts *facts)
 {
+    node->flags |= facts->is_plain_data ? NODE_PLAIN_DATA : 0;
     bool is_worth_keeping = facts->suspicion || content_needs_count(run, node) ||
                             (run->options.deep && facts_have_records(facts) &&
                              (facts->count.columns || facts->count.cut || facts->count.trailer_count >= 0));

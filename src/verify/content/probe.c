@@ -53,6 +53,7 @@ static void see_head(struct probe *probe, struct span start)
     struct span head = span_to(start, PROBE_HEAD_BYTES);
     probe->has_seen_head = true;
     probe->facts.suspicion = (uint8_t)suspicion_of_head(probe->name, head);
+    probe->facts.is_plain_data = probe->tests_for_list && !sidecar_head_may_be_list(probe->name, start);
     probe->is_parquet = name_is_parquet(probe->name) || (counts(probe) && parquet_has_signature(head));
     if (counts(probe) && (compression_of_content(head) || archive_type_of_content(head) == ARCHIVE_ZIP))
         probe->facts.counting = COUNTING_NEEDS_EXAMINER;
@@ -69,15 +70,15 @@ static void see_gathered_head(struct probe *probe)
 
 void probe_add(struct probe *probe, struct span bytes)
 {
+    size_t head_bytes = probe->tests_for_list ? LIST_HEAD_BYTES : PROBE_HEAD_BYTES;
     probe->size += (int64_t)bytes.length;
     if (probe->has_seen_head) {
         take(probe, bytes);
-    } else if (!probe->head.length &&
-               (bytes.length >= PROBE_HEAD_BYTES || probe->size == probe->expected_size)) {
+    } else if (!probe->head.length && (bytes.length >= head_bytes || probe->size == probe->expected_size)) {
         see_head(probe, bytes);
     } else {
         buffer_add(&probe->head, bytes.at, bytes.length);
-        if (probe->head.length >= PROBE_HEAD_BYTES)
+        if (probe->head.length >= head_bytes)
             see_gathered_head(probe);
     }
 }

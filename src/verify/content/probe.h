@@ -12,6 +12,7 @@ struct probe {
     struct read_observer observer;
     struct span name;
     int64_t expected_size, size;
+    bool tests_for_list; /* set it before the first bytes, to get facts.is_plain_data */
     bool has_seen_head, is_parquet;
     struct content_facts facts;
     struct record_counter *counter;

@@ -1,9 +1,11 @@
-/* Finding sidecars: first the user's, then files named like lists, then files that nothing lists. */
+/* Finding sidecars: first the user's, then files named like lists, then files that nothing lists, and last
+ * those that a list covers. */
 #include "discover.h"
 
 #include "../first_pass.h"
 #include "../walk.h"
 #include "bag.h"
+#include "covered.h"
 #include "input.h"
 #include "load.h"
 #include "relocations.h"
@@ -18,7 +20,7 @@
 /* The files whose names are reason enough to look into them. */
 struct candidates {
     struct run *run;
-    struct nodes named, likely; /* under the run's lock */
+    struct nodes named, likely, file_lists; /* under the run's lock */
 };
 
 static bool is_unsearched(struct run *run, const struct node *node)
@@ -79,16 +81,29 @@ static void pick_candidates_by_name(void *context, void *item, size_t count)
     struct candidates *found = context;
     struct node **nodes = item;
     for (size_t i = 0; i < count; i++) {
-        enum naming naming = bag_declaration_for(nodes[i])
-                                 ? NAMED_SIDECAR
-                                 : sidecar_name_of(node_in_store(nodes[i])->name).naming;
+        struct sidecar_name name = sidecar_name_of(node_in_store(nodes[i])->name);
+        enum naming naming = bag_declaration_for(nodes[i]) ? NAMED_SIDECAR : name.naming;
         if (!naming)
             continue;
-        struct nodes *list = naming == NAMED_SIDECAR ? &found->named : &found->likely;
+        struct nodes *list = naming == NAMED_SIDECAR ? &found->named
+                             : name.is_file_list     ? &found->file_lists
+                                                     : &found->likely;
         run_lock(found->run);
         PUSH(*list, nodes[i]);
         run_unlock(found->run);
     }
+}
+
+/* A filelist.csv that a list covers is data too, and is read as such lists are. */
+static void drop_covered(struct run *run, struct nodes *nodes)
+{
+    size_t kept = 0;
+    run_lock(run);
+    EACH (i, *nodes)
+        if (!claims_have_digest(nodes->items[i]->claims))
+            nodes->items[kept++] = nodes->items[i];
+    run_unlock(run);
+    nodes->count = kept;
 }
 
 static void search_by_name(struct request_state *request)
@@ -103,6 +118,8 @@ static void search_by_name(struct request_state *request)
     walk_wait(run);
     search(request, found.named, SEARCH_NAMED_AS_LIST);
     search(request, found.likely, SEARCH_LIKELY_LIST);
+    drop_covered(run, &found.file_lists);
+    search(request, found.file_lists, SEARCH_LIKELY_LIST);
 }
 
 static void add_unlisted(struct run *run, struct node *const *nodes, size_t count, struct nodes *unlisted)
@@ -175,7 +192,7 @@ static void load_given_lists(struct request_state *request)
     EACH (i, request->what.lists) {
         struct node *node = node_for_list(run, request->what.lists.items[i]);
         run_lock(run);
-        bool known = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST;
+        bool known = node->role == ROLE_LIST || node->role == ROLE_DAMAGED_LIST || node_is_covered_list(node);
         node->flags |= NODE_SEARCHED;
         run_unlock(run);
         if (!known)
@@ -202,7 +219,6 @@ static void load_pasted_lists(struct request_state *request)
 static void discover_finish(struct request_state *request)
 {
     struct run *run = request->run;
-    strays_publish(request);
     run_lock(run);
     relocations_review(request);
     EACH (i, request->folders)
@@ -215,6 +231,24 @@ static void discover_finish(struct request_state *request)
             node->role = ROLE_DATA;
     }
     run_unlock(run);
+}
+
+bool discover_covered_lists(struct request_state *request)
+{
+    struct run *run = request->run;
+    size_t lists_before = run->sidecars.count;
+    covered_search_queued(request);
+    /* Where a stray list leads depends on all the others, so it must not depend on the order of the reads. */
+    run_lock(run);
+    bool places_strays = run->has_late_strays && !run->progress.files_unread && !run->to_search.count;
+    run->has_late_strays &= !places_strays;
+    run_unlock(run);
+    if (places_strays)
+        strays_publish(request);
+    if (run->sidecars.count == lists_before)
+        return false;
+    discover_finish(request);
+    return true;
 }
 
 void discover_sidecars(struct request_state *request)
@@ -230,6 +264,9 @@ void discover_sidecars(struct request_state *request)
     search_by_name(request);
     if (run->options.hooks)
         search_earlier_lists(request);
+    covered_search_early(request, true);
     search(request, unlisted_files(request), SEARCH_UNLISTED);
+    covered_search_early(request, false);
+    strays_publish(request);
     discover_finish(request);
 }

@@ -6,5 +6,7 @@
 #include "../request.h"
 
 void discover_sidecars(struct request_state *request);
+/* The same for the files that their reads have shown to be possible lists. False if none is one. */
+bool discover_covered_lists(struct request_state *request);
 
 #endif

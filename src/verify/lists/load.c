@@ -5,6 +5,7 @@
 #include "../resend/resend.h"
 #include "../schedule.h"
 #include "bag.h"
+#include "covered_rules.h"
 #include "description.h"
 #include "forms.h"
 #include "input.h"
@@ -25,8 +26,11 @@ struct load {
     struct bag_facts bag;
     struct buffer signer;
     bool is_signed, untrusted, holds_more;
-    bool is_ignored; /* if it turns out to be a checksum file */
-    uint64_t stamp;  /* of what was parsed; 0 if that is not known */
+    bool is_ignored;     /* if it turns out to be a checksum file */
+    bool is_covered;     /* by another list, so it stays data */
+    bool is_vouched_for; /* a signed list covers it, and gives the digest of the bytes that were parsed */
+    const struct notice_topic *objection; /* why a covered file's entries are not used */
+    uint64_t stamp;                       /* of what was parsed; 0 if that is not known */
     enum role role;
     bool may_wait, is_stray; /* see strays.h */
 };
@@ -47,12 +51,23 @@ static void refuse(struct load *load, const char *why)
     buffer_text(&load->parsed.problem, why);
 }
 
+static void parse_stream(struct load *load, struct stream *stream)
+{
+    struct vouched_stream vouched;
+    bool is_checked = load->is_covered && load->run->options.keyring &&
+                      vouched_stream_open(&vouched, load->run, load->node, stream);
+    sidecar_parse(is_checked ? &vouched.stream : stream, &load->options, &load->parsed);
+    load->is_vouched_for = is_checked && vouched_stream_finish(&vouched);
+    if (load->is_vouched_for)
+        buffer_text(&load->signer, vouched.signer);
+}
+
 static void parse_file(struct load *load)
 {
     struct input input = { 0 };
     struct error err;
     if (input_open(&input, load->run, load->cache, load->node, &err)) {
-        sidecar_parse(&input.file.stream, &load->options, &load->parsed);
+        parse_stream(load, &input.file.stream);
         list_copy_redirect_entries(load->node, &load->parsed);
         load->stamp = !input.file.stored.is_sequential ? file_stamp(&input.file) : 0;
         input_close(&input, load->run);
@@ -197,8 +212,8 @@ static enum role read_list(struct load *load)
     if (load->is_ignored)
         return ROLE_LIST;
     struct nodes signatures = detached_signatures(load);
-    load->is_signed = signatures.count || parsed->signed_texts || once_only;
-    if (keyring && (parsed->entries.count || once_only)) {
+    load->is_signed = signatures.count || parsed->signed_texts || once_only || load->is_vouched_for;
+    if (keyring && !load->is_vouched_for && (parsed->entries.count || once_only)) {
         parse_signed(load, &signatures, parsed->signed_texts || once_only);
         resolve(load);
     }
@@ -342,6 +357,56 @@ static void publish(struct request_state *request, struct load *load)
     run_unlock(run);
 }
 
+/* Locked. */
+static void use_covered_list(struct request_state *request, struct load *load)
+{
+    struct run *run = request->run;
+    struct node *node = load->node;
+    if (load->is_ignored) {
+        PUSH(run->left_out, node);
+    } else if (load->objection) {
+        run_add_notice(run, node, load->objection);
+    } else if (load->stamp && node->flags & NODE_READ && load->stamp != node->stamp) {
+        run_set_failure(run, node, CHANGED_BETWEEN_READS);
+    } else {
+        node->stamp = load->stamp ? load->stamp : node->stamp;
+        publish_list(request, load);
+    }
+}
+
+static bool names_files(const struct parsed *parsed)
+{
+    EACH (i, parsed->entries)
+        if (parsed->entries.items[i].node || file_name_is_plausible(span_of(parsed->entries.items[i].name)))
+            return true;
+    return false;
+}
+
+static void publish_covered(struct request_state *request, struct load *load)
+{
+    static const struct notice_topic not_signed = {
+        NOTICE_UNUSED, "entries were found but not used, because no signature vouches for them, in",
+        "listed file"
+    };
+    struct run *run = request->run;
+    struct node *node = load->node;
+    bool is_list = load->role == ROLE_LIST || load->role == ROLE_DAMAGED_LIST;
+    if (is_list)
+        load->objection = load->untrusted ? &not_signed : covered_objection(run, node, &load->parsed);
+    bool has_entries = is_list || names_files(&load->parsed);
+    run_lock(run);
+    node->flags &= ~NODE_HAS_ENTRIES;
+    node->flags |= (load->parsed.unreadable ? 0 : NODE_SEARCHED) | (has_entries ? NODE_HAS_ENTRIES : 0);
+    if (is_list)
+        use_covered_list(request, load);
+    else if (load->parsed.unreadable && node->flags & NODE_AWAITS_SEARCH)
+        run_set_failure(run, node, load->parsed.problem.data);
+    node->flags &= ~NODE_AWAITS_SEARCH;
+    schedule_update(run, node);
+    schedule_submit(run);
+    run_unlock(run);
+}
+
 static void find_bag(struct load *load)
 {
     struct node *declaration = bag_declaration_for(load->node);
@@ -382,7 +447,8 @@ static void set_aside_as_stray(struct load *load)
     kept->options.context = kept;
     kept->may_wait = false;
     run_lock(load->run);
-    load->node->flags |= NODE_SEARCHED;
+    load->node->flags |= NODE_SEARCHED | (load->is_covered ? NODE_HAS_ENTRIES : 0);
+    load->run->has_late_strays |= load->node->flags & NODE_AWAITS_SEARCH;
     strays_add(load->run, &(struct stray_list){ kept, &kept->location, &kept->parsed, kept->node,
                                                 kept->is_ignored, kept->options.assume_list });
     run_unlock(load->run);
@@ -391,7 +457,7 @@ static void set_aside_as_stray(struct load *load)
 void load_resume(struct request_state *request, struct load *load)
 {
     load->role = read_list(load);
-    publish(request, load);
+    (load->is_covered ? publish_covered : publish)(request, load);
 }
 
 void load_discard(struct load *load)
@@ -412,7 +478,7 @@ static void read_and_publish(struct request_state *request, struct load *load)
         return;
     }
     if (!task_is_abandoned())
-        publish(request, load);
+        (load->is_covered ? publish_covered : publish)(request, load);
     parsed_free(&load->parsed);
     buffer_free(&load->signer);
 }
@@ -433,6 +499,14 @@ void load_sidecar(struct request_state *request, struct folder_cache *cache, str
 {
     struct load load = load_for(request->run, cache, node, assume_list);
     load.is_ignored = !assume_list && node_matches(&request->run->options.ignored_sidecars, node);
+    read_and_publish(request, &load);
+}
+
+void load_covered(struct request_state *request, struct folder_cache *cache, struct node *node)
+{
+    struct load load = load_for(request->run, cache, node, false);
+    load.is_covered = true;
+    load.is_ignored = node_matches(&request->run->options.ignored_sidecars, node);
     read_and_publish(request, &load);
 }
 

@@ -8,6 +8,10 @@
  * that it is one. */
 void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
                   bool assume_list);
+/* Likewise for a file that a list covers. It stays data, and nothing that is wrong with it as a list is an
+ * error.
+ */
+void load_covered(struct request_state *request, struct folder_cache *cache, struct node *node);
 /* Likewise for the node that was made for a pasted list. */
 void load_pasted(struct request_state *request, struct node *node, const struct pasted_list *pasted);
 /* For a stray list that has been placed: checks its signature, and puts its claims on the nodes. */

@@ -1,0 +1,27 @@
+/* Whether to believe a file that a list covers and that parses as a list. Any thread may call, unlocked. */
+#ifndef SUMSIGHT_VERIFY_LISTS_COVERED_RULES_H
+#define SUMSIGHT_VERIFY_LISTS_COVERED_RULES_H
+
+#include "../state.h"
+
+/* For a resolved list that would be convincing if nothing covered it: NULL if it is to be used, and otherwise
+ * the notice that says why not. */
+const struct notice_topic *covered_objection(struct run *run, const struct node *node,
+                                             const struct parsed *parsed);
+
+/* A stream that checks its bytes against the digest that a signed list gives for them. */
+struct vouched_stream {
+    struct stream stream;
+    struct stream *from;
+    struct hasher hasher;
+    struct digest expected;
+    const char *signer;
+};
+
+/* False, with nothing to finish, unless a signed list gives the node a digest of 128 bits or more. */
+bool vouched_stream_open(struct vouched_stream *vouched, struct run *run, const struct node *node,
+                         struct stream *from);
+/* Reads what is left, and returns whether the bytes had that digest. */
+bool vouched_stream_finish(struct vouched_stream *vouched);
+
+#endif
