@@ -240,6 +240,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/named_descriptors.c \
 	src/sidecar/formats/named_formats.c \
 	src/sidecar/formats/named_mhl.c \
+	src/sidecar/formats/named_ocfl.c \
 	src/sidecar/formats/named_storage.c \
 	src/sidecar/formats/parse.c \
 	src/sidecar/formats/parse.h \
@@ -383,6 +384,10 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/input.h \
 	src/verify/lists/load.c \
 	src/verify/lists/load.h \
+	src/verify/lists/mhl_history.c \
+	src/verify/lists/mhl_history.h \
+	src/verify/lists/ocfl.c \
+	src/verify/lists/ocfl.h \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
 	src/verify/lists/rivals.c \

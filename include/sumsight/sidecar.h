@@ -191,6 +191,14 @@ enum marker_content {
     MARKER_WITH_DIGEST, /* it has nothing else, and names the algorithm */
 };
 
+/* Where a format's specification says that its paths start. Such a list is never looked for elsewhere. */
+enum path_origin { PATHS_UNSPECIFIED, PATHS_FROM_OWN_FOLDER, PATHS_FROM_OCFL_OBJECT };
+
+/* A file or folder that earlier lists of the same history know by another path. */
+struct rename {
+    const char *from, *to;
+};
+
 /* A parsed sidecar. */
 struct parsed {
     enum content content;
@@ -222,6 +230,8 @@ struct parsed {
     bool broken;                      /* unusable as a whole: empty, an error page, bad syntax */
     struct buffer problem;            /* the first damage, if any */
     size_t damage_count;
+    enum path_origin path_origin;
+    VECTOR(struct rename) renames; /* their texts are in `names` */
     VECTOR(struct entry) entries;
     VECTOR(struct unmatched_entry) unmatched;
     struct entry_counts counts;

@@ -200,6 +200,8 @@ static bool wide_text_may_be_list(struct span name, struct span head, size_t low
 bool sidecar_head_may_be_list(struct span name, struct span head)
 {
     head = span_to(head, LIST_HEAD_BYTES);
+    if (span_equals_nocase(name, "inventory.json")) /* OCFL's paths need no extension */
+        return true;
     if (head.length < 8 || !sidecar_name_allows_list(name))
         return false;
     if (!memcmp(head.at, "PK\3\4", 4))

@@ -10,6 +10,8 @@ from pathlib import Path
 import trees
 from harness import PROGRAM, ROUNDS, dataset, race, ratio_row, row
 
+SMALL_TEXTS = 100_000
+
 
 def with_list(folder: Path) -> None:
     subprocess.run([PROGRAM, "manifest", folder, "-o", folder / "SHA256SUMS"], check=True)
@@ -34,6 +36,36 @@ def data_files(folder: Path) -> None:
     with_list(folder)
 
 
+def small_texts(folder: Path) -> None:
+    """Every listed file's first bytes are tested, and text cannot be told from a list by its first few."""
+    chance = random.Random(4)
+    words = "the of delivery price quarter vendor total report. and, with 2031 12.5 north see\n".split(" ")
+
+    def rows(count: int, with_digest: bool) -> list[dict[str, str]]:
+        return [
+            {"name": f"customer {n}", "email": f"c{n}@example.com", "balance": f"{chance.random() * 1000:.2f}"}
+            | ({"md5": chance.randbytes(16).hex()} if with_digest else {})
+            for n in range(count)
+        ]
+
+    def table(found: list[dict[str, str]]) -> str:
+        return "".join(",".join(cells) + "\n" for cells in [found[0].keys(), *(one.values() for one in found)])
+
+    kinds = [
+        ("txt", lambda size: " ".join(chance.choices(words, k=size // 6))),
+        ("csv", lambda size: table(rows(size // 36, False))),
+        ("csv", lambda size: table(rows(size // 70, True))),
+        ("json", lambda size: json.dumps(rows(size // 74, False))),
+        ("json", lambda size: json.dumps(rows(size // 118, True))),
+    ]
+    for number, size in enumerate(trees.small_sizes(SMALL_TEXTS)):
+        extension, text = kinds[number % len(kinds)]
+        path = folder / f"d{number // 1000:03}" / f"f{number:07}.{extension}"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text(size))
+    with_list(folder)
+
+
 def one_folder(folder: Path) -> None:
     trees.fill(folder, trees.small_sizes(4000), per_folder=4000)
     with_list(folder / "d000")
@@ -52,6 +84,7 @@ def operands() -> None:
 def main() -> None:
     for work, folder in (
         ("100,000 small files", dataset("listed-small", small_files)),
+        ("100,000 small text, CSV and JSON files", dataset("listed-texts", small_texts)),
         ("1,000 CSV and JSON files of 2 MiB", dataset("listed-data", data_files)),
     ):
         commands = {"found": f"{PROGRAM} verify .", "given": f"{PROGRAM} verify SHA256SUMS"}

@@ -35,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *columns = strchr(name, '\t');
     if (columns)
         *columns++ = '\0';
+    sidecar_head_may_be_list(span_of(name), text);
     struct span_stream stream = span_stream(text);
     struct parsed parsed;
     struct parse_options options = { .name = path_base(name),

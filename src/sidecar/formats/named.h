@@ -137,5 +137,7 @@ void report_reshape(struct parse *parse, json_t *root);
 void ro_crate_reshape(struct parse *parse, json_t *root);
 void s3_object_reshape(struct parse *parse, json_t *root);
 void mhl_reshape(struct parse *parse, json_t *root);
+void mhl_chain_reshape(struct parse *parse, json_t *root);
+void ocfl_reshape(struct parse *parse, json_t *root);
 
 #endif

@@ -15,10 +15,25 @@ const struct named_format named_formats[] = {
         .name = "Media Hash List",
         .head_mark = "<hashlist",
         .marks = "hashlist",
-        /* The digests of folders, other histories, and facts about the copying. */
-        .skipped = "directoryhash roothash references ignore creatorinfo processinfo",
-        .renamed = "hashlist=item hashes=item hash=item hashdate=item",
+        /* The digests of folders, and facts about the copying. */
+        .skipped = "directoryhash roothash ignore creatorinfo processinfo metadata",
+        .renamed = "hashlist=item hashes=item hash=item hashdate=item references=item hashlistreference=item "
+                   "c4=sha512",
         .reshape = mhl_reshape,
+    },
+    {
+        .name = "ASC MHL chain",
+        .head_mark = "<ascmhldirectory",
+        .marks = "ascmhldirectory",
+        .renamed = "c4=sha512",
+        .flags = FORMAT_ALWAYS_LIST,
+        .reshape = mhl_chain_reshape,
+    },
+    {
+        .name = "OCFL inventory",
+        .head_mark = "\"digestAlgorithm\"",
+        .marks = "digestAlgorithm type=ocfl.io|#name=inventory.json head|versions",
+        .reshape = ocfl_reshape,
     },
     {
         .name = "STAC",

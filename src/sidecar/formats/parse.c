@@ -464,6 +464,7 @@ void parsed_free(struct parsed *parsed)
     buffer_free(&parsed->problem);
     buffer_free(&parsed->columns);
     free(parsed->keys.items);
+    free(parsed->renames.items);
     free(parsed->entries.items);
     free(parsed->bare_numbers.items);
     free(parsed->unmatched.items);

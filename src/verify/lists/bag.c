@@ -2,6 +2,7 @@
 
 #include "../schedule.h"
 #include "input.h"
+#include "ocfl.h"
 #include "sumsight/overlay.h"
 
 #include <inttypes.h>
@@ -56,7 +57,7 @@ void bag_open(struct run *run, struct node *folder)
 {
     struct node *declaration = node_child(folder, span_of("bagit.txt")),
                 *info = node_child(folder, span_of("bag-info.txt"));
-    if (!declaration)
+    if (!declaration || ocfl_is_content(declaration))
         return;
     struct bag_facts facts = { 0 };
     read_tag_file(run, declaration, &facts);

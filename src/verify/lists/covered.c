@@ -6,6 +6,7 @@
 #include "../walk.h"
 #include "input.h"
 #include "load.h"
+#include "ocfl.h"
 
 /* How many files are opened only for their first bytes, where the user has asked to read little. */
 #define OPEN_LIMIT 1000
@@ -20,7 +21,7 @@ bool covered_is_untested(const struct run *run, const struct node *node)
     const struct node_details *of_folder = node->parent ? node->parent->details : NULL;
     return of_folder && of_folder->folder && of_folder->folder->searched &&
            claims_have_digest(node->claims) && !node->excluded && !node_split_file(node) &&
-           !node_is_sequential(node) && !(node->details && node->details->failure);
+           !node_is_sequential(node) && !ocfl_is_content(node) && !(node->details && node->details->failure);
 }
 
 void covered_queue_if_read(struct run *run, struct node *node)

@@ -52,7 +52,9 @@ static bool is_about_this_tree(struct run *run, const struct node *node, const s
 const struct notice_topic *covered_objection(struct run *run, const struct node *node,
                                              const struct parsed *parsed)
 {
-    return parsed->damage_count ? &damaged : is_about_this_tree(run, node, parsed) ? NULL : &foreign;
+    if (parsed->damage_count)
+        return &damaged;
+    return parsed->path_origin || is_about_this_tree(run, node, parsed) ? NULL : &foreign;
 }
 
 static ssize_t read_vouched(struct stream *stream, void *data, size_t size, struct error *err)

@@ -8,6 +8,7 @@
 #include "covered.h"
 #include "input.h"
 #include "load.h"
+#include "ocfl.h"
 #include "relocations.h"
 #include "strays.h"
 #include "sumsight/overlay.h"
@@ -50,7 +51,8 @@ static void search_files(void *context, void *item, size_t count)
 static bool is_wanted(struct run *run, const struct node *node, enum search_reason reason)
 {
     const struct fetch_hooks *hooks = run->options.hooks;
-    if (!is_unsearched(run, node) || (reason == SEARCH_UNLISTED && first_pass_found_data(run, node)))
+    if (!is_unsearched(run, node) || ocfl_is_content(node) ||
+        (reason == SEARCH_UNLISTED && first_pass_found_data(run, node)))
         return false;
     run->is_in_hook = hooks;
     bool wanted = !hooks || hooks->wants_search(hooks->context, node, reason);
@@ -106,6 +108,17 @@ static void drop_covered(struct run *run, struct nodes *nodes)
     nodes->count = kept;
 }
 
+static void search_histories(struct request_state *request, const struct nodes *named)
+{
+    struct nodes generations = { 0 };
+    EACH (i, *named)
+        if (mhl_is_generation(named->items[i]) &&
+            is_wanted(request->run, named->items[i], SEARCH_NAMED_AS_LIST))
+            PUSH(generations, named->items[i]);
+    mhl_load_generations(request, &generations);
+    free(generations.items);
+}
+
 static void search_by_name(struct request_state *request)
 {
     struct run *run = request->run;
@@ -116,6 +129,7 @@ static void search_by_name(struct request_state *request)
                                 folder->child_count, NAMES_PER_TASK);
     }
     walk_wait(run);
+    search_histories(request, &found.named);
     search(request, found.named, SEARCH_NAMED_AS_LIST);
     search(request, found.likely, SEARCH_LIKELY_LIST);
     drop_covered(run, &found.file_lists);
@@ -257,8 +271,10 @@ void discover_sidecars(struct request_state *request)
     if (request->what.expected || request->what.scan_only)
         return;
     strays_add_side_folders(request);
-    EACH (i, request->folders)
+    EACH (i, request->folders) {
+        ocfl_open(run, request->folders.items[i]);
         bag_open(run, request->folders.items[i]);
+    }
     load_given_lists(request);
     load_pasted_lists(request);
     search_by_name(request);

@@ -9,6 +9,7 @@
 #include "description.h"
 #include "forms.h"
 #include "input.h"
+#include "ocfl.h"
 #include "relocations.h"
 #include "strays.h"
 
@@ -31,6 +32,7 @@ struct load {
     bool is_vouched_for; /* a signed list covers it, and gives the digest of the bytes that were parsed */
     const struct notice_topic *objection; /* why a covered file's entries are not used */
     uint64_t stamp;                       /* of what was parsed; 0 if that is not known */
+    struct later_renames *renames;        /* if it is a generation of an ASC MHL history */
     enum role role;
     bool may_wait, is_stray; /* see strays.h */
 };
@@ -170,19 +172,23 @@ static void choose_folder(struct load *load)
         load->location = from_root;
 }
 
-/* An ASC MHL history is kept in a folder of its own, inside the one that it describes. */
-static void step_out_of_history(struct load *load)
+static void apply_format_layout(struct load *load)
 {
-    struct node *folder = load->location.folder;
-    if (folder->parent && !strcmp(folder->name, "ascmhl"))
-        load->location.folder = folder->parent;
+    struct list_location *location = &load->location;
+    if (load->renames)
+        later_renames_apply(load->renames, &load->parsed);
+    if (load->parsed.path_origin == PATHS_FROM_OCFL_OBJECT)
+        location->folder = ocfl_object_of(location->folder);
+    else if (!load->parsed.path_origin && !load->is_stray)
+        location->folder = mhl_described_folder(location, &load->parsed);
+    load->may_wait &= !load->parsed.path_origin;
 }
 
 static bool resolve(struct load *load)
 {
     if (load->options.assume_list && !load->is_stray)
         choose_folder(load);
-    step_out_of_history(load);
+    apply_format_layout(load);
     bool is_at_home = load->location.folder == load->node->parent || load->options.assume_list;
     if (load->may_wait && is_at_home && sidecar_is_stray(&load->location, &load->parsed))
         load->is_stray = true;
@@ -382,6 +388,16 @@ static bool names_files(const struct parsed *parsed)
     return false;
 }
 
+/* Locked. An object's mark says what its inventory.json is, so that cannot pass for data. */
+static void report_damaged_inventory(struct request_state *request, struct load *load)
+{
+    if (!load->parsed.problem.length)
+        buffer_text(&load->parsed.problem, "it cannot be read as an OCFL inventory; ask for it again");
+    load->node->role = (uint8_t)(load->role = ROLE_DAMAGED_LIST);
+    load->node->stamp = load->stamp && !(load->node->flags & NODE_READ) ? load->stamp : load->node->stamp;
+    publish_list(request, load);
+}
+
 static void publish_covered(struct request_state *request, struct load *load)
 {
     static const struct notice_topic not_signed = {
@@ -397,7 +413,9 @@ static void publish_covered(struct request_state *request, struct load *load)
     run_lock(run);
     node->flags &= ~NODE_HAS_ENTRIES;
     node->flags |= (load->parsed.unreadable ? 0 : NODE_SEARCHED) | (has_entries ? NODE_HAS_ENTRIES : 0);
-    if (is_list)
+    if (load->role != ROLE_LIST && !load->is_ignored && !load->parsed.unreadable && ocfl_is_inventory(node))
+        report_damaged_inventory(request, load);
+    else if (is_list)
         use_covered_list(request, load);
     else if (load->parsed.unreadable && node->flags & NODE_AWAITS_SEARCH)
         run_set_failure(run, node, load->parsed.problem.data);
@@ -471,12 +489,14 @@ static void read_and_publish(struct request_state *request, struct load *load)
 {
     load->options.context = load;
     find_bag(load);
-    load->may_wait = !load->pasted && !load->options.in_bag;
+    load->may_wait = !load->pasted && !load->options.in_bag && !load->renames;
     load->role = read_list(load);
     if (load->is_stray && !task_is_abandoned()) {
         set_aside_as_stray(load);
         return;
     }
+    if (load->renames && !load->is_ignored)
+        later_renames_add(load->renames, &load->parsed);
     if (!task_is_abandoned())
         (load->is_covered ? publish_covered : publish)(request, load);
     parsed_free(&load->parsed);
@@ -499,6 +519,15 @@ void load_sidecar(struct request_state *request, struct folder_cache *cache, str
 {
     struct load load = load_for(request->run, cache, node, assume_list);
     load.is_ignored = !assume_list && node_matches(&request->run->options.ignored_sidecars, node);
+    read_and_publish(request, &load);
+}
+
+void load_generation(struct request_state *request, struct folder_cache *cache, struct node *node,
+                     struct later_renames *renames)
+{
+    struct load load = load_for(request->run, cache, node, false);
+    load.renames = renames;
+    load.is_ignored = node_matches(&request->run->options.ignored_sidecars, node);
     read_and_publish(request, &load);
 }
 

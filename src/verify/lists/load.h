@@ -2,7 +2,7 @@
 #ifndef SUMSIGHT_VERIFY_LISTS_LOAD_H
 #define SUMSIGHT_VERIFY_LISTS_LOAD_H
 
-#include "../request.h"
+#include "mhl_history.h"
 
 /* Reads a file, and if it is a checksum file, puts its claims on the nodes. With `assume_list`, the user says
  * that it is one. */
@@ -12,6 +12,9 @@ void load_sidecar(struct request_state *request, struct folder_cache *cache, str
  * error.
  */
 void load_covered(struct request_state *request, struct folder_cache *cache, struct node *node);
+/* Likewise for a generation of an ASC MHL history, whose own renames it then adds. */
+void load_generation(struct request_state *request, struct folder_cache *cache, struct node *node,
+                     struct later_renames *renames);
 /* Likewise for the node that was made for a pasted list. */
 void load_pasted(struct request_state *request, struct node *node, const struct pasted_list *pasted);
 /* For a stray list that has been placed: checks its signature, and puts its claims on the nodes. */
