@@ -234,6 +234,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/lines.h \
 	src/sidecar/formats/mail.c \
 	src/sidecar/formats/mentions.c \
+	src/sidecar/formats/name_list.c \
 	src/sidecar/formats/named.c \
 	src/sidecar/formats/named.h \
 	src/sidecar/formats/named_archives.c \

@@ -249,6 +249,20 @@ def test_a_manifest_of_names_alone_shows_what_is_missing():
     assert_all(lists, dict.fromkeys(CAME, "unlisted") | {"s2_2.fq": "missing"})
 
 
+def test_a_long_list_of_names_is_read_to_its_end():
+    names = [f"part {n}/{'README' if n % 2 else 'a.csv'}" for n in range(1500)]
+    write("d", {"file_list.txt": "Files sent\n\n" + "".join(f"{name}\n" for name in names), names[0]: "1"})
+    assert verify("d", code=1).summary["missing"] == 1499
+
+
+def test_a_list_of_names_may_have_folders_a_total_and_names_made_of_digests():
+    names = [f"{other('a')}.csv.gz", "raw/", "raw/Read me", "s3://b/x/" + other("b"), "two words.csv"]
+    write("d", {"manifest.txt": "".join(f"{name}\n" for name in names), "raw/Read me": ""})
+    write("cut", {"manifest.txt": "a.csv\nb.csv\nTotal: 3 files\n", "a.csv": "", "b.csv": ""})
+    assert verify("d", code=1).summary["missing"] == 3
+    assert "a total of 3 files" in verify("cut", code=2).files["manifest.txt"]["reason"]
+
+
 def test_names_alone_beside_a_list_of_digests_make_a_good_delivery():
     files = {
         "a.csv": "1",
@@ -266,6 +280,7 @@ def test_other_programs_manifests_promise_no_files():
         "java": ("MANIFEST.MF", "Manifest-Version: 1.0\nMain-Class: org.shop.main\nClass-Path: lib.jar\n"),
         "android": ("AndroidManifest.xml", '<manifest package="org.shop"><activity name="org.shop.main"/></manifest>'),
         "freight": ("cargo_manifest.csv", "name,weight\nJ. Smith,80\nAcme Inc.,900\n"),
+        "manual": ("make-manifest.1", ".RE\n.sp\n" + "This page says how to make one.\n" * 9),
         "settings": ("settings.json", json.dumps({"files": ["gone.csv"]})),
         "packed": ("data.json.gz", gzip.compress(json.dumps({"files": ["gone.csv"]}).encode())),
     }

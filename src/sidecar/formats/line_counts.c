@@ -241,25 +241,10 @@ static bool may_have_short_digests(struct span head, char line_end)
     return false;
 }
 
-/* One that is part of a file's name, alone on its line, does not count. */
-static bool has_digest_lookalike(const struct parse *parse)
-{
-    if (!mentions_may_be_entries(parse))
-        return digest_lookalike(parse->head).length;
-    for (struct span rest = parse->head; rest.length;) {
-        struct span line = span_trim(span_split(&rest, parse->text->line_end));
-        bool is_cut = !rest.length && !parse->head_is_all;
-        bool is_name = shape_word_count(line) == 1 && lines_is_name_alone(line);
-        if (!is_cut && !is_name && digest_lookalike(line).length)
-            return true;
-    }
-    return false;
-}
-
 void lines_detect_control(struct lines *lines)
 {
     struct parse *parse = lines->parse;
-    bool has_digests = lines->hint.algorithm || has_digest_lookalike(parse);
+    bool has_digests = lines->hint.algorithm || digest_lookalike(parse->head).length;
     bool may_be_wc = control_is_likely(parse) || parse->name.naming < NAMED_SIDECAR;
     lines->is_wc = !has_digests && may_be_wc && control_is_wc_output(parse->head);
     lines->short_digests &= !lines->is_wc;

@@ -182,32 +182,6 @@ static bool read_lone_name(struct lines *lines, struct span line, struct span na
            (trailing ? mention_by_position(lines, name) : mention_bare_word(lines, name));
 }
 
-bool lines_is_name_alone(struct span text)
-{
-    for (const char *separator = ",;|\t:*"; *separator; separator++)
-        if (span_index(text, *separator) < text.length)
-            return false;
-    /* "file=sub/a.csv" has a key, and "day=5/a.csv" has none. */
-    size_t equals = span_index(text, '=');
-    bool has_key = equals < span_index(text, '/') &&
-                   (span_index(text, '/') == text.length || char_is_letter(text.at[equals + 1]));
-    return !has_key && file_name_is_unmistakable(text);
-}
-
-/* A line of a list of names. One with blanks in it may be a title, unless it starts with a folder. */
-bool line_name_alone(struct lines *lines, struct span line)
-{
-    struct span name = span_trim(line), rest = name, first = span_word(&rest);
-    if (!lines->has_no_digests || lines->is_wc || !mentions_may_be_entries(lines->parse) ||
-        !lines_is_name_alone(name))
-        return false;
-    bool is_sure =
-        !rest.length || span_index(first, '/') < first.length || span_index(first, '\\') < first.length;
-    if (!is_sure && (lines->is_control || shape_word_count(name) > SHORT_MESSAGE_WORDS))
-        return false;
-    return mention(lines, name, is_sure ? MENTION_FILE : MENTION_DOUBTFUL);
-}
-
 bool line_without_digest(struct lines *lines, struct span line)
 {
     struct span text = span_trim(line);

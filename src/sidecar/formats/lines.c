@@ -5,11 +5,13 @@
 #include <stdlib.h>
 
 static bool (*const grammars[])(struct lines *lines, struct span line) = {
-    line_name_alone, line_counts,          line_algorithm_before_star,
-    line_rhash_all,  line_digest_first,    line_bare,
-    line_tagged,     line_certutil,        line_magnet,
-    line_ed2k,       line_registry,        line_stanza,
-    line_decimal,    line_prefixed,        line_name_colon,
+    line_counts,     line_algorithm_before_star,
+    line_rhash_all,  line_digest_first,
+    line_bare,       line_tagged,
+    line_certutil,   line_magnet,
+    line_ed2k,       line_registry,
+    line_stanza,     line_decimal,
+    line_prefixed,   line_name_colon,
     line_name_first, line_unmarked_digest,
 };
 

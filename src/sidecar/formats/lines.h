@@ -83,8 +83,6 @@ bool line_registry(struct lines *lines, struct span line);
 bool line_algorithm_before_star(struct lines *lines, struct span line);
 bool line_rhash_all(struct lines *lines, struct span line);
 bool line_unmarked_digest(struct lines *lines, struct span line);
-bool lines_is_name_alone(struct span text);
-bool line_name_alone(struct lines *lines, struct span line);
 bool line_counts(struct lines *lines, struct span line);
 void lines_detect_control(struct lines *lines);
 

@@ -138,23 +138,16 @@ bool mentions_may_be_entries(const struct parse *parse)
            (parse->options->assume_list && name->naming <= NAMED_MAYBE);
 }
 
-/* A line's mention has no column, and is a sure one only if the line holds just a name. */
-static bool is_listed(const struct mention *mention)
-{
-    return mention->is_listed ||
-           (!mention->column && mention->kind >= MENTION_FILE && file_name_is_unmistakable(mention->name));
-}
-
 void mentions_emit_as_entries(struct parse *parse)
 {
-    if (parse->out->entries.count || parse->out->damage_count || parse->stopped || parse->mostly_prose ||
+    if (parse->out->entries.count || parse->out->damage_count || parse->stopped ||
         !mentions_may_be_entries(parse))
         return;
     struct span own_name = span_of(parse->options->name);
     parse->expects_list = true;
     EACH (i, parse->mentions) {
         const struct mention *mention = &parse->mentions.items[i];
-        if (!is_listed(mention) || span_equal(plain_name(mention->name), own_name))
+        if (!mention->is_listed || span_equal(plain_name(mention->name), own_name))
             continue;
         struct draft_entry draft;
         draft_entry_start(&draft, mention->line);

@@ -23,6 +23,7 @@ static const struct {
     { SYNTAX_YAML, "YAML", sidecar_read_yaml },
     { SYNTAX_JSON, "JSON", sidecar_read_json },
     { SYNTAX_TABLE, "table", sidecar_read_table },
+    { SYNTAX_LINES, "list of names", sidecar_read_names },
     { SYNTAX_LINES, "list", sidecar_read_lines },
 };
 

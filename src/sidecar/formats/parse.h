@@ -106,6 +106,7 @@ bool sidecar_read_xml(struct parse *parse);
 bool sidecar_read_yaml(struct parse *parse);
 bool sidecar_read_json(struct parse *parse);
 bool sidecar_read_table(struct parse *parse);
+bool sidecar_read_names(struct parse *parse);
 bool sidecar_read_lines(struct parse *parse);
 /* A quick test for a table whose only digests are too short to stand out. */
 bool table_may_hold_crcs(struct span head);
