@@ -177,7 +177,7 @@ static bool wants_search(void *context, const struct node *node, enum search_rea
         return false;
     if (reason == SEARCH_COVERED && !intake->source.store->is_server)
         return true;
-    item->is_covered = reason == SEARCH_COVERED;
+    item->is_covered = reason == SEARCH_COVERED && !times_unchanged_since_taken(item);
     if (reason == SEARCH_UNLISTED &&
         (!item->size || (times_unchanged_since_taken(item) && !intake->options->refetch) ||
          !wait_for_upload(intake, item)))

@@ -14,9 +14,10 @@
 
 #define SHORTEST_HEX_DIGEST 16
 #define SHORTEST_BASE64_DIGEST 22
-/* How far from the first digest a file's name is looked for, and how many words with a dot are tried. */
+/* How far from a digest a file's name is looked for, and how many words with a dot are tried. */
 #define NAME_REACH 512
 #define NAME_TRIES 8
+#define SHORT_DIGEST_REACH 768
 #define CONTROL_BYTES 768
 
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
@@ -51,25 +52,31 @@ static struct span hex_digest_around(struct span text, size_t at)
     return (struct span){ text.at + start, is_digest ? end - start : 0 };
 }
 
-/* Any 16 digits include eight that start at a multiple of eight, so whole words are tested. */
+/* Whether each of two words of eight bytes has something else than hex digits. */
+static word_vector find_non_hex(const char *first, const char *second)
+{
+    uint64_t words[2];
+    memcpy(&words[0], first, sizeof words[0]);
+    memcpy(&words[1], second, sizeof words[1]);
+    byte_vector bytes = (byte_vector)(word_vector){ words[0], words[1] };
+    return (word_vector)((bytes - '0' > 9) & ((bytes | 0x20) - 'a' > 5));
+}
+
+/* Any 16 digits include a word that starts at a multiple of 8, and any 32 one at a multiple of 24. Short
+ * digests are rare, and are looked for only near the start, which makes the search three times as fast. */
 static struct span first_hex_digest(struct span text)
 {
     struct span digest = span_to(text, 0);
-    size_t at = 0;
-    for (byte_vector bytes; at + sizeof bytes <= text.length; at += sizeof bytes) {
-        memcpy(&bytes, text.at + at, sizeof bytes);
-        word_vector others = (word_vector)((bytes - '0' > 9) & ((bytes | 0x20) - 'a' > 5));
-        if (others[0] && others[1])
-            continue;
+    for (size_t at = 0, step = 8; at + 8 <= text.length && !digest.length; at += 2 * step) {
+        step = at < SHORT_DIGEST_REACH ? 8 : 24;
+        size_t next = MIN(at + step, text.length - 8);
+        word_vector others = find_non_hex(text.at + at, text.at + next);
         if (!others[0])
             digest = hex_digest_around(text, at);
         if (!others[1] && !digest.length)
-            digest = hex_digest_around(text, at + 8);
-        if (digest.length)
-            return digest;
+            digest = hex_digest_around(text, next);
     }
-    bool has_last_word = at + 8 <= text.length && span_is_hex((struct span){ text.at + at, 8 });
-    return has_last_word ? hex_digest_around(text, at) : digest;
+    return digest;
 }
 
 static bool is_base64_character(char c)
@@ -113,7 +120,8 @@ static bool has_extension(struct span text)
         dot += span_index(span_from(text, dot), '.');
         if (dot + 1 >= text.length)
             return false;
-        if (!char_is_letter(text.at[dot + 1]))
+        if (!char_is_letter(text.at[dot + 1]) &&
+            (text.at[dot + 1] != '7' || !span_starts_nocase(span_from(text, dot), ".7z")))
             continue;
         if (is_extension_at(text, dot))
             return true;
@@ -145,6 +153,25 @@ static bool has_name_near(struct span text, struct span digest)
         span_ends_nocase(before, ") = ") || span_ends_nocase(before, ")= "))
         return true;
     return has_extension(before) || has_extension(after) || has_key_for_names(before);
+}
+
+/* A list may start with an id or two that look like digests. But three close together, with no name beside
+ * them, are a column of data. */
+static bool has_named_digest(struct span text, struct span (*first_digest)(struct span), bool *is_column)
+{
+    const char *tested_to = text.at;
+    size_t in_reach = 0;
+    for (struct span digest = first_digest(text); digest.length && !*is_column;
+         digest = first_digest(span_from(text, (size_t)(digest.at - text.at) + digest.length))) {
+        if (digest.at >= tested_to) {
+            if (has_name_near(text, digest))
+                return true;
+            tested_to = digest.at + NAME_REACH;
+            in_reach = 0;
+        }
+        *is_column = ++in_reach == 3;
+    }
+    return false;
 }
 
 /* a.csv.json need not name its file, and a filelist.txt need give no digests. */
@@ -180,9 +207,9 @@ static bool text_may_be_list(struct span name, struct span head)
 {
     if (!starts_as_text(head))
         return false;
-    struct span digest = first_hex_digest(head);
-    digest = digest.length ? digest : first_base64_digest(head);
-    if (digest.length && has_name_near(head, digest))
+    bool is_column = false;
+    if (has_named_digest(head, first_hex_digest, &is_column) ||
+        (!is_column && has_named_digest(head, first_base64_digest, &is_column)))
         return true;
     return has_telling_name(name, head) || has_other_marks(name, head);
 }

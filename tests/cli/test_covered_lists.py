@@ -26,7 +26,11 @@ def table(files):
 
 def records(files, spell=lambda text: digest(text, "sha1"), key="sha1"):
     return json.dumps(
-        {"about": "x" * 5000, "files": [{"path": name, key: spell(text)} for name, text in files.items()]}
+        {
+            "id": digest("id", "md5"),
+            "about": "x" * 5000,
+            "files": [{"path": name, key: spell(text)} for name, text in files.items()],
+        }
     )
 
 
