@@ -389,6 +389,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/mhl_history.h \
 	src/verify/lists/ocfl.c \
 	src/verify/lists/ocfl.h \
+	src/verify/lists/publish.c \
+	src/verify/lists/publish.h \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
 	src/verify/lists/rivals.c \

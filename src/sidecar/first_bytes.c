@@ -192,7 +192,7 @@ static bool has_other_marks(struct span name, struct span head)
 {
     if (!has_extension(span_to(head, CONTROL_BYTES)))
         return false;
-    if (table_may_hold_crcs(head) || named_format_marks_head(head))
+    if (table_may_hold_crcs(head) || named_format_marks_head(head) || saved_text_has_mark(head))
         return true;
     char *text = xformat("%.*s", (int)name.length, name.at);
     struct parse parse = { .options = &(struct parse_options){ .name = text }, .out = &(struct parsed){ 0 } };

@@ -1,41 +1,17 @@
-/* Reading one sidecar, checking its signature, and putting its claims on the files. */
+/* Reading one sidecar, and checking its signature. */
 #include "load.h"
 
-#include "../markers.h"
 #include "../resend/resend.h"
-#include "../schedule.h"
 #include "bag.h"
 #include "covered_rules.h"
-#include "description.h"
 #include "forms.h"
 #include "input.h"
 #include "ocfl.h"
-#include "relocations.h"
+#include "publish.h"
 #include "strays.h"
 
 #include <string.h>
 #include <unistd.h>
-
-struct load {
-    struct run *run;
-    struct folder_cache *cache;
-    struct node *node;
-    const struct pasted_list *pasted; /* if that is what the node holds */
-    struct list_location location;
-    struct parse_options options;
-    struct parsed parsed;
-    struct bag_facts bag;
-    struct buffer signer;
-    bool is_signed, untrusted, holds_more;
-    bool is_ignored;     /* if it turns out to be a checksum file */
-    bool is_covered;     /* by another list, so it stays data */
-    bool is_vouched_for; /* a signed list covers it, and gives the digest of the bytes that were parsed */
-    const struct notice_topic *objection; /* why a covered file's entries are not used */
-    uint64_t stamp;                       /* of what was parsed; 0 if that is not known */
-    struct later_renames *renames;        /* if it is a generation of an ASC MHL history */
-    enum role role;
-    bool may_wait, is_stray; /* see strays.h */
-};
 
 static bool finds_something(void *context, struct parsed *so_far)
 {
@@ -230,201 +206,6 @@ static enum role read_list(struct load *load)
                                                                                  : ROLE_FAILED_LIST;
 }
 
-static void attach_claims(struct request_state *request, struct node *node, struct claim *claims,
-                          struct sidecar *sidecar)
-{
-    run_add_claims(request->run, node, claims, sidecar);
-    if (node->flags & NODE_PLANNED) {
-        sidecar->in_scope = true;
-        schedule_update(request->run, node);
-    } else if (!node->status) {
-        PUSH(request->claimed, node);
-    }
-}
-
-void load_attach_unmatched(struct request_state *request, const struct unmatched_entry *entry,
-                           struct sidecar *sidecar)
-{
-    struct run *run = request->run;
-    struct node *node = run_absent_node(run, entry->folder, entry->name);
-    if (run->options.tree.excludes.count)
-        node->excluded = entry->excluded || node_matches(&run->options.tree.excludes, node);
-    if (!entry->missing && !node->excluded)
-        run_set_failure(run, node, entry->reason ? entry->reason : "the entry cannot be followed");
-    else if (entry->reason)
-        node_details_of(run, node)->reason = arena_text(&run->arena, entry->reason);
-    if (!entry->missing && !node->excluded && !entry->unreadable)
-        node->details->fault = FAULT_ENTRY;
-    if (entry->missing)
-        forms_explain_missing(run, node);
-    attach_claims(request, node, entry->claims, sidecar);
-}
-
-/* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
-static bool could_cover_named_files(const struct request_state *request, const struct node *node)
-{
-    struct span subject = span_to(span_of(node->name), sidecar_name_of(node->name).subject_length);
-    if (!request->what.files.count || !sidecar_name_of(node->name).naming)
-        return false;
-    EACH (i, request->what.files)
-        if (!strncmp(request->what.files.items[i], subject.at, subject.length))
-            return true;
-    return !node_child(node->parent, subject) && !file_name_is_plausible(subject);
-}
-
-/* Locked. */
-static void publish_list(struct request_state *request, struct load *load)
-{
-    struct run *run = request->run;
-    struct parsed *parsed = &load->parsed;
-    struct buffer path = { 0 };
-    node_path(&path, load->node, NULL);
-    struct sidecar *sidecar = node_details_of(run, load->node)->sidecar = run_new_sidecar(run, path.data);
-    buffer_free(&path);
-    description_keep(run, sidecar, parsed);
-    sidecar->node = load->node;
-    sidecar->is_signed = load->is_signed;
-    sidecar->is_untrusted = load->untrusted;
-    sidecar->was_named = load->options.assume_list;
-    sidecar->resend_number = node_resent_file(load->node) ? node_resent_file(load->node)->resend->number : 0;
-    sidecar->signer = load->signer.length ? arena_text(&run->arena, load->signer.data) : NULL;
-    sidecar->problem =
-        load->role == ROLE_LIST
-            ? NULL
-            : arena_text(&run->arena, parsed->problem.length
-                                          ? parsed->problem.data
-                                          : "it is named like a checksum file, but lists no files; ask for "
-                                            "the whole list, or set it aside with --ignore-sidecar");
-    if (load->role == ROLE_FAILED_LIST)
-        return;
-    PUSH(run->sidecars, sidecar);
-    if (parsed->marker == MARKER_WITH_DIGEST_OR_ID)
-        markers_add(run, sidecar);
-    sidecar->is_placed = load->is_stray;
-    strays_note_list(run, &load->location, parsed);
-    arena_adopt(&run->arena, &parsed->claims);
-    sidecar->counts = parsed->counts;
-    sidecar->in_scope = load->options.assume_list || load->node->status;
-    if (parsed->notices.count) {
-        sidecar->notices = arena_alloc(&run->arena, sizeof *sidecar->notices);
-        *sidecar->notices = parsed->notices;
-        parsed->notices = (struct notices){ 0 };
-    }
-    EACH (i, parsed->entries) {
-        const struct entry *entry = &parsed->entries.items[i];
-        if (entry->node && entry->relocation)
-            relocation_add(run, &load->location, entry);
-        if (entry->node)
-            attach_claims(request, entry->node, entry->claims, sidecar);
-        run_yield_lock(run, i);
-    }
-    EACH (i, parsed->unmatched) {
-        load_attach_unmatched(request, &parsed->unmatched.items[i], sidecar);
-        run_yield_lock(run, i);
-    }
-}
-
-static void publish(struct request_state *request, struct load *load)
-{
-    struct run *run = request->run;
-    struct node *node = load->node;
-    run_lock(run);
-    node->flags |= NODE_SEARCHED;
-    if (!load->role && !load->parsed.unreadable) {
-        run_unlock(run);
-        return;
-    }
-    if (load->stamp && !(node->flags & NODE_READ))
-        node->stamp = load->stamp;
-    bool is_list = load->parsed.unreadable ? sidecar_name_of(load->options.name).naming == NAMED_SIDECAR
-                                           : load->role != ROLE_SIGNATURE;
-    if (load->holds_more)
-        node_details_of(run, node)->holds_more = true;
-    if (load->is_ignored && is_list) {
-        node->role = ROLE_IGNORED_LIST;
-        node_details_of(run, node)->has_no_entries = load->role == ROLE_FAILED_LIST;
-        PUSH(run->left_out, node);
-        schedule_update(run, node);
-        run_unlock(run);
-        return;
-    }
-    if (load->role)
-        node->role = (uint8_t)load->role;
-    if (load->parsed.unreadable)
-        run_set_failure(run, node, load->parsed.problem.data);
-    if (load->role && load->role != ROLE_SIGNATURE)
-        publish_list(request, load);
-    bool troubled =
-        load->parsed.unreadable || load->role == ROLE_DAMAGED_LIST || load->role == ROLE_FAILED_LIST;
-    if (troubled && (load->options.assume_list || could_cover_named_files(request, node)))
-        request_add_node(request, node);
-    schedule_update(run, node);
-    schedule_submit(run);
-    run_unlock(run);
-}
-
-/* Locked. */
-static void use_covered_list(struct request_state *request, struct load *load)
-{
-    struct run *run = request->run;
-    struct node *node = load->node;
-    if (load->is_ignored) {
-        PUSH(run->left_out, node);
-    } else if (load->objection) {
-        run_add_notice(run, node, load->objection);
-    } else if (load->stamp && node->flags & NODE_READ && load->stamp != node->stamp) {
-        run_set_failure(run, node, CHANGED_BETWEEN_READS);
-    } else {
-        node->stamp = load->stamp ? load->stamp : node->stamp;
-        publish_list(request, load);
-    }
-}
-
-static bool names_files(const struct parsed *parsed)
-{
-    EACH (i, parsed->entries)
-        if (parsed->entries.items[i].node || file_name_is_plausible(span_of(parsed->entries.items[i].name)))
-            return true;
-    return false;
-}
-
-/* Locked. An object's mark says what its inventory.json is, so that cannot pass for data. */
-static void report_damaged_inventory(struct request_state *request, struct load *load)
-{
-    if (!load->parsed.problem.length)
-        buffer_text(&load->parsed.problem, "it cannot be read as an OCFL inventory; ask for it again");
-    load->node->role = (uint8_t)(load->role = ROLE_DAMAGED_LIST);
-    load->node->stamp = load->stamp && !(load->node->flags & NODE_READ) ? load->stamp : load->node->stamp;
-    publish_list(request, load);
-}
-
-static void publish_covered(struct request_state *request, struct load *load)
-{
-    static const struct notice_topic not_signed = {
-        NOTICE_UNUSED, "entries were found but not used, because no signature vouches for them, in",
-        "listed file"
-    };
-    struct run *run = request->run;
-    struct node *node = load->node;
-    bool is_list = load->role == ROLE_LIST || load->role == ROLE_DAMAGED_LIST;
-    if (is_list)
-        load->objection = load->untrusted ? &not_signed : covered_objection(run, node, &load->parsed);
-    bool has_entries = is_list || names_files(&load->parsed);
-    run_lock(run);
-    node->flags &= ~NODE_HAS_ENTRIES;
-    node->flags |= (load->parsed.unreadable ? 0 : NODE_SEARCHED) | (has_entries ? NODE_HAS_ENTRIES : 0);
-    if (load->role != ROLE_LIST && !load->is_ignored && !load->parsed.unreadable && ocfl_is_inventory(node))
-        report_damaged_inventory(request, load);
-    else if (is_list)
-        use_covered_list(request, load);
-    else if (load->parsed.unreadable && node->flags & NODE_AWAITS_SEARCH)
-        run_set_failure(run, node, load->parsed.problem.data);
-    node->flags &= ~NODE_AWAITS_SEARCH;
-    schedule_update(run, node);
-    schedule_submit(run);
-    run_unlock(run);
-}
-
 static void find_bag(struct load *load)
 {
     struct node *declaration = bag_declaration_for(load->node);
@@ -475,7 +256,7 @@ static void set_aside_as_stray(struct load *load)
 void load_resume(struct request_state *request, struct load *load)
 {
     load->role = read_list(load);
-    (load->is_covered ? publish_covered : publish)(request, load);
+    publish_load(request, load);
 }
 
 void load_discard(struct load *load)
@@ -498,7 +279,7 @@ static void read_and_publish(struct request_state *request, struct load *load)
     if (load->renames && !load->is_ignored)
         later_renames_add(load->renames, &load->parsed);
     if (!task_is_abandoned())
-        (load->is_covered ? publish_covered : publish)(request, load);
+        publish_load(request, load);
     parsed_free(&load->parsed);
     buffer_free(&load->signer);
 }
