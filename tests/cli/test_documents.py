@@ -248,7 +248,7 @@ def test_yaml_is_judged_as_the_same_json_is():
         return record
 
     for n in range(scale(60, 2000)):
-        top = value(2)
+        top = {**value(2), "whole": True}  # else an unfinished last entry shows that YAML was cut short
         write(f"json/{n}", {"a.csv": A.body, "b.csv": C.body, "manifest.yaml": json.dumps(top) + "\n" + json.dumps({})})
         write(f"yaml/{n}", {"a.csv": A.body, "b.csv": C.body, "manifest.yaml": block_yaml(top)})
     assert verify("yaml").statuses == verify("json").statuses

@@ -343,14 +343,21 @@ static void visit_array(struct walk *walk, const struct place *place, const json
     if (visit_tuple(walk, &element, array))
         return;
     bool has_known_hash = place->column.role == COLUMN_DIGEST && has_known_algorithm(walk, array);
+    json_t *last_record = NULL;
     for (size_t i = 0; i < json_array_size(array) && !walk->parse->stopped; i++) {
         json_t *value = json_array_get(array, i);
+        int64_t read_before = walk->parse->out->counts.read;
         struct span algorithm = has_known_hash ? algorithm_of_hash(walk, value) : span_of("");
         if (algorithm.length && !is_algorithm(algorithm))
             parse_unused(walk->parse, "digests by the algorithm \"%.*s\" were not checked",
                          (int)MIN(algorithm.length, 40), algorithm.at);
         else
             visit(walk, &element, value);
+        if (walk->parse->out->counts.read > read_before)
+            last_record = json_is_object(value) ? value : NULL;
+        else if (last_record && !walk->parse->format)
+            walk_check_for_lost_name(walk, last_record, value,
+                                     array == walk->open_array && i + 1 == json_array_size(array));
     }
 }
 
@@ -366,9 +373,26 @@ static void visit(struct walk *walk, const struct place *place, json_t *value)
         visit_scalar(walk, place, value);
 }
 
+/* The innermost array that the document ends with, or NULL. */
+static const json_t *last_array(json_t *value)
+{
+    const json_t *array = NULL;
+    while (json_object_size(value) || json_array_size(value)) {
+        json_t *last = json_array_get(value, json_array_size(value) - 1), *member;
+        const char *key;
+        array = last ? value : array;
+        json_object_foreach(value, key, member)
+        {
+            last = is_annotation(key, member) ? last : member;
+        }
+        value = last;
+    }
+    return array;
+}
+
 static void walk_from_top(struct parse *parse, json_t *root, uint32_t line)
 {
-    struct walk walk = { .parse = parse };
+    struct walk walk = { .parse = parse, .open_array = parse->is_yaml ? last_array(root) : NULL };
     struct place top = { .parent = &top, .path = &(struct key_path){ 0 }, .key = span_of(""), .line = line };
     parse->has_more_pages = false;
     PUSH(walk.fields, (struct field){ 0 }); /* so that the stack always has an address */

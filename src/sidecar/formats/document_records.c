@@ -276,3 +276,31 @@ void walk_close_object(struct walk *walk, const struct place *place, size_t firs
     else if (!has_name && span_among_nocase(place->key, OTHER_OBJECTS))
         ignore_role(walk, first, COLUMN_SIZE); /* of a piece, or of what a file unpacks to */
 }
+
+/* Blank, the start of a key, or some of the keys. */
+static bool is_part_of_record(json_t *element, json_t *record)
+{
+    struct span text = dom_text(element);
+    bool starts_key = json_is_null(element), has_other_key = false;
+    for (void *member = json_object_iter(record); member; member = json_object_iter_next(record, member))
+        starts_key |= json_is_string(element) &&
+                      span_equal(span_to(span_of(json_object_iter_key(member)), text.length), text);
+    for (void *member = json_object_iter(element); member; member = json_object_iter_next(element, member))
+        has_other_key |=
+            json_object_iter_key(member)[0] != '#' && !json_object_get(record, json_object_iter_key(member));
+    return json_is_object(element) ? !has_other_key : starts_key;
+}
+
+void walk_check_for_lost_name(struct walk *walk, json_t *before, json_t *element, bool may_be_cut)
+{
+    struct parse *parse = walk->parse;
+    const char *name_key = dom_key_with_role(parse, element, COLUMN_NAME);
+    if (json_object_size(before) > SMALL_OBJECT_KEYS || !dom_file_name(parse, before).length ||
+        (*name_key && dom_text_at(element, name_key).length) || !is_part_of_record(element, before))
+        return;
+    uint32_t line = MAX(dom_line(element), dom_line(before));
+    if (dom_has_digest(parse, element))
+        parse_damage(parse, line, "the digest names no file");
+    else if (may_be_cut)
+        parse_damage(parse, line, "the list stops in the middle of an entry");
+}

@@ -144,3 +144,30 @@ const char *dom_key_with_role(struct parse *parse, json_t *object, enum column_r
     }
     return "";
 }
+
+struct span dom_file_name(struct parse *parse, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        struct column column = column_of(parse, span_of(key));
+        if (column.role == COLUMN_NAME && json_is_string(value) && dom_text(value).length &&
+            (column.name_kind >= NAME_FILE || file_name_is_unmistakable(dom_text(value))))
+            return dom_text(value);
+    }
+    return span_of("");
+}
+
+bool dom_has_digest(struct parse *parse, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        if (column_of(parse, span_of(key)).role == COLUMN_DIGEST &&
+            (dom_text(value).length || json_object_size(value) || json_array_size(value)))
+            return true;
+    }
+    return false;
+}

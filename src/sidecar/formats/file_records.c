@@ -1,9 +1,17 @@
 /* Building plain records of files, for the reshape functions of named formats. */
 #include "named.h"
 
-json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *source, struct span folder,
+void file_record_mark_read(json_t *source)
+{
+    if (json_is_object(source))
+        dom_set(source, DOCUMENT_READ_KEY, dom_checked(json_integer(1)));
+}
+
+json_t *file_record_new_in(struct parse *parse, json_t *files, json_t *source, struct span folder,
                            struct span name)
 {
+    name = name.length ? name : dom_file_name(parse, source);
+    file_record_mark_read(source);
     json_t *record = dom_checked(json_object());
     dom_append(files, record);
     if (dom_line(source))
@@ -21,7 +29,7 @@ json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *sou
     return record;
 }
 
-json_t *file_record_new(struct parse *parse, json_t *files, const json_t *source, struct span name)
+json_t *file_record_new(struct parse *parse, json_t *files, json_t *source, struct span name)
 {
     return file_record_new_in(parse, files, source, span_of(""), name);
 }
@@ -42,6 +50,53 @@ void file_record_copy(struct parse *parse, json_t *record, json_t *source, const
         if (column.role == COLUMN_DIGEST || (column.role == COLUMN_ALGORITHM && !column.vague) ||
             column.user_column || span_among_nocase(span_of(key), keys))
             file_record_copy_as(record, key, value);
+    }
+}
+
+void file_record_copy_counts(struct parse *parse, json_t *record, json_t *source)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(source, key, value)
+    {
+        enum column_role role = column_of(parse, span_of(key)).role;
+        if (role == COLUMN_SIZE || role == COLUMN_RECORD_COUNT)
+            file_record_copy_as(record, key, value);
+    }
+}
+
+/* {"a.csv": digest}, or {"a.csv": {"md5": digest}} */
+static bool is_digest_under_name(struct parse *parse, const char *key, json_t *value)
+{
+    return file_name_is_unmistakable(span_of(key)) && !json_object_get(value, DOCUMENT_READ_KEY) &&
+           (dom_has_digest(parse, value) ||
+            digest_parse(dom_text(value), method_of(ALG_NONE), &(struct parsed_digest){ 0 }));
+}
+
+void file_records_add_unread(struct parse *parse, json_t *files, json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        file_records_add_unread(parse, files, json_array_get(value, i));
+    if (!json_object_get(value, DOCUMENT_READ_KEY) && dom_has_digest(parse, value) &&
+        dom_file_name(parse, value).length) {
+        json_t *record = dom_checked(json_copy(value)); /* the top of the document is emptied later */
+        dom_append(files, record);
+        if (span_starts_nocase(dom_file_name(parse, value), "http") &&
+            entry_name_has_scheme(dom_file_name(parse, value)))
+            file_record_set_optional(parse, record, span_of("")); /* as where the data came from */
+        return;
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach(value, key, member)
+    {
+        if (is_digest_under_name(parse, key, member)) {
+            json_t *holder = dom_checked(json_object());
+            file_record_copy_as(holder, key, member);
+            dom_append(files, holder);
+        } else {
+            file_records_add_unread(parse, files, member);
+        }
     }
 }
 

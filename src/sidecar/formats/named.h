@@ -79,6 +79,10 @@ struct span dom_text(const json_t *value);
 struct span dom_text_at(json_t *object, const char *key);
 /* The first such key; empty if there is none. */
 const char *dom_key_with_role(struct parse *parse, json_t *object, enum column_role role);
+/* The first member that names a file by its key or by its looks; empty if there is none. */
+struct span dom_file_name(struct parse *parse, json_t *object);
+/* Whether a member has a digest's key, and is not blank. */
+bool dom_has_digest(struct parse *parse, json_t *object);
 /* The line of an object in XML or YAML; otherwise 0. */
 uint32_t dom_line(const json_t *object);
 
@@ -96,16 +100,19 @@ void dom_find(json_t *root, const char *keys, dom_visit_fn *visit, void *context
 /* file_records.c: a reshape function may gather plain records in an array, and have only those read. */
 
 #define DOCUMENT_FILES_KEY "#files"
+#define DOCUMENT_READ_KEY "#read"
 #define DOCUMENT_OPTIONAL_KEY "#optional"
 #define DOCUMENT_ALTERNATIVE_KEY "#alternative"
 
-/* These add a record to `files`, on the line of `source`. Its name, unless that is empty, is under "path". */
-json_t *file_record_new(struct parse *parse, json_t *files, const json_t *source,
-                        struct span name) NEVER_NULL;
-json_t *file_record_new_in(struct parse *parse, json_t *files, const json_t *source, struct span folder,
+/* These add a record to `files`, on the line of `source`, and mark that as read. The record has its name
+ * under "path". If `name` is empty, it is any file's name that `source` has under a usual key. */
+json_t *file_record_new(struct parse *parse, json_t *files, json_t *source, struct span name) NEVER_NULL;
+json_t *file_record_new_in(struct parse *parse, json_t *files, json_t *source, struct span folder,
                            struct span name) NEVER_NULL;
 /* Copies the members that have those keys, and all digests and algorithms. */
 void file_record_copy(struct parse *parse, json_t *record, json_t *source, const char *keys);
+/* Copies the sizes and record counts, under whatever keys. */
+void file_record_copy_counts(struct parse *parse, json_t *record, json_t *source);
 /* `value` may be NULL. */
 void file_record_copy_as(json_t *record, const char *key, json_t *value);
 /* Its file need not be delivered, and is a notice if absent; but it is missing if another of its group is
@@ -117,6 +124,10 @@ void file_record_set_optional_if_remote(struct parse *parse, json_t *record);
 void file_record_set_alternative(struct parse *parse, json_t *record, const char *form);
 /* Passes those marks on to the entries that were made from the record. */
 void file_record_flag_entries(struct parse *parse, const json_t *record, size_t first_entry);
+void file_record_mark_read(json_t *source);
+/* Adds each name with a digest, at any depth, that is not marked as read. A vendor may extend a format, or
+ * have its marks by chance. */
+void file_records_add_unread(struct parse *parse, json_t *files, json_t *value);
 /* Takes over the reference to `files`. */
 void dom_replace_by_files(json_t *root, json_t *files);
 
@@ -136,6 +147,8 @@ void redshift_reshape(struct parse *parse, json_t *root);
 void report_reshape(struct parse *parse, json_t *root);
 void ro_crate_reshape(struct parse *parse, json_t *root);
 void s3_object_reshape(struct parse *parse, json_t *root);
+void s3_versions_reshape(struct parse *parse, json_t *root);
+void stac_reshape(struct parse *parse, json_t *root);
 void mhl_reshape(struct parse *parse, json_t *root);
 void mhl_chain_reshape(struct parse *parse, json_t *root);
 void ocfl_reshape(struct parse *parse, json_t *root);

@@ -1,7 +1,7 @@
 /* XML that archives and download sites write: Metalink, PDS4 labels, and PREMIS, alone or inside METS. */
 #include "named.h"
 
-/* The parts of a reshape that dom_each and tree_find pass on. */
+/* The parts of a reshape that dom_each and dom_find pass on. */
 struct reshape {
     struct parse *parse;
     json_t *files;
@@ -16,7 +16,8 @@ static void add_metalink_file(void *context, json_t *listed)
     json_t *holder = dom_at(listed, "verification");
     holder = holder ? holder : listed;
     json_t *hashes = dom_at(holder, "hash");
-    file_record_copy_as(file, "size", dom_at(listed, "size"));
+    file_record_copy(reshape->parse, file, listed, "size");
+    json_object_del(file, "hash");
     for (size_t i = 0; i < dom_count(hashes); i++) {
         json_t *hash = dom_item(hashes, i);
         struct span type = dom_text_at(hash, "type");
@@ -125,25 +126,52 @@ void premis_reshape(struct parse *parse, json_t *root)
     dom_replace_by_files(root, reshape.files);
 }
 
-/* A <file> has its place in <FLocat>, and an <mdRef> has its own. */
+static struct span mets_reference(json_t *element)
+{
+    return dom_text_at(element, dom_at(element, "href") ? "href" : "LOCREF");
+}
+
+/* A <file> has its places in <FLocat>, where a path is better than a link. An <mdRef> or <mptr> has its own.
+ */
+static struct span mets_name(json_t *listed)
+{
+    json_t *locations = dom_at(listed, "FLocat");
+    struct span name = mets_reference(listed), owner_id = dom_text_at(listed, "OWNERID");
+    for (size_t i = 0; i < dom_count(locations); i++) {
+        struct span other = mets_reference(dom_item(locations, i));
+        if (!name.length || (other.length && entry_name_has_scheme(name) && !entry_name_has_scheme(other)))
+            name = other;
+    }
+    bool has_own_digest = dom_at(listed, "CHECKSUM") && !dom_at(listed, "FContent");
+    return !name.length && has_own_digest && file_name_is_unmistakable(owner_id) ? owner_id : name;
+}
+
+static void link_mets_sections(struct reshape *reshape, json_t *listed, json_t *file)
+{
+    struct span ids = dom_text_at(listed, dom_at(listed, "ADMID") ? "ADMID" : "MDID");
+    for (struct span id; (id = span_word(&ids)).length;)
+        *map_put(&reshape->locations, id.at, id.length) = file;
+}
+
 static void add_mets_file(void *context, json_t *listed)
 {
     struct reshape *reshape = context;
-    json_t *location = dom_at(listed, "FLocat");
-    location = location ? dom_item(location, 0) : listed;
-    struct span name = dom_text_at(location, dom_at(location, "href") ? "href" : "LOCREF");
+    struct span name = mets_name(listed);
     dom_each(listed, span_of("file"), add_mets_file, reshape);
-    if (!name.length)
+    if (!name.length) { /* it is inside the document, or was deleted from the package */
+        link_mets_sections(reshape, listed, json_null());
+        if (dom_at(listed, "CHECKSUM"))
+            parse_unused(reshape->parse, "digests of files with no location were not checked");
         return;
+    }
     json_t *file = file_record_new(reshape->parse, reshape->files, listed, name);
     file_record_copy(reshape->parse, file, listed, "SIZE");
     file_record_copy_as(file, "algorithm", dom_at(listed, "CHECKSUMTYPE"));
     file_record_set_optional_if_remote(reshape->parse, file);
-    if (location == listed && !dom_at(listed, "CHECKSUM")) /* a catalogue's record, or a handle */
+    /* An <mdRef> may be to a catalogue's record, or a handle. */
+    if (dom_at(listed, "MDTYPE") && !dom_at(listed, "CHECKSUM"))
         file_record_set_optional(reshape->parse, file, span_of(""));
-    struct span ids = dom_text_at(listed, dom_at(listed, "ADMID") ? "ADMID" : "MDID");
-    for (struct span id; (id = span_word(&ids)).length;)
-        *map_put(&reshape->locations, id.at, id.length) = file;
+    link_mets_sections(reshape, listed, file);
 }
 
 /* A file may have been renamed since PREMIS noted its original name, so METS says where it is. */
@@ -151,6 +179,12 @@ static void add_mets_section(struct reshape *reshape, json_t *element, struct sp
 {
     struct span id = dom_text_at(element, "ID");
     json_t *file = id.length ? map_get(&reshape->locations, id.at, id.length) : NULL, *member;
+    /* Archivematica keeps the sections of what it has deleted or replaced. */
+    if (json_is_null(file) || span_among_nocase(dom_text_at(element, "STATUS"), "superseded deleted")) {
+        parse_unused(reshape->parse,
+                     "digests in superseded sections, or of files with no location, were not checked");
+        return;
+    }
     struct premis_section section = { reshape, file ? dom_text_at(file, "path") : location };
     const char *key;
     json_object_foreach(element, key, member)
@@ -168,7 +202,7 @@ void mets_reshape(struct parse *parse, json_t *root)
     struct reshape reshape = { parse, dom_checked(json_array()) };
     json_t *mets = dom_at(root, "mets");
     dom_find(dom_at(mets, "fileSec"), "file", add_mets_file, &reshape);
-    dom_find(mets, "mdRef", add_mets_file, &reshape);
+    dom_find(mets, "mdRef mptr", add_mets_file, &reshape);
     add_mets_section(&reshape, mets, span_of(""));
     map_free(&reshape.locations);
     dom_replace_by_files(root, reshape.files);

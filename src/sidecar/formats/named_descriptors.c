@@ -23,8 +23,11 @@ static void add_resource(struct parse *parse, json_t *resource, json_t *files)
         return;
     }
     struct span name = dom_text(dom_item(path, 0));
-    if (!name.length && dom_at(resource, "data")) /* it is inline */
+    if (!name.length && dom_at(resource, "data")) { /* it is inline, and its name is a title */
+        json_object_del(resource, "data");
+        json_object_del(resource, "name");
         return;
+    }
     json_t *file = file_record_new(parse, files, resource, name);
     file_record_set_optional_if_remote(parse, file);
     file_record_copy(parse, file, resource, name.length ? "bytes rows hashing stats" : "name bytes");
@@ -36,6 +39,7 @@ void frictionless_reshape(struct parse *parse, json_t *root)
     resources = resources ? resources : root;
     for (size_t i = 0; i < dom_count(resources); i++)
         add_resource(parse, dom_item(resources, i), files);
+    file_records_add_unread(parse, files, root);
     dom_replace_by_files(root, files);
 }
 
@@ -100,6 +104,7 @@ static bool add_croissant_digest(struct parse *parse, json_t *file, json_t *obje
 static void add_file_object(struct parse *parse, json_t *object, json_t *files)
 {
     struct span name = property_text(object, "contentUrl");
+    file_record_mark_read(object);
     /* A FileSet is a pattern, and a repository is no file. */
     if (has_type(object, "FileSet") || span_starts_nocase(property_text(object, "encodingFormat"), "git+"))
         return;
@@ -128,20 +133,32 @@ void croissant_reshape(struct parse *parse, json_t *root)
     for (size_t i = 0; i < dom_count(graph); i++)
         if (has_type(dom_item(graph, i), "FileObject"))
             add_file_object(parse, dom_item(graph, i), files);
+    json_object_del(root, "@context");
+    json_object_del(root, key_of_property(root, "recordSet")); /* it may hold rows of the data */
+    file_records_add_unread(parse, files, root);
     dom_replace_by_files(root, files);
+}
+
+/* A Dataset below the root is a folder, whose files need not be listed. */
+static bool is_crate_folder(json_t *entity, struct span id)
+{
+    return has_type(entity, "Dataset") && span_ends_nocase(id, "/") && !span_equals_nocase(id, "./") &&
+           !entry_name_looks_absolute(id) && !entry_name_has_scheme(id) && span_index(id, '#') == id.length;
 }
 
 static void add_crate_entity(struct parse *parse, json_t *entity, json_t *files)
 {
     struct span id = dom_text_at(entity, "@id"), local = property_text(entity, "localPath");
-    bool is_file = has_type(entity, "File MediaObject");
-    if (!is_file && !*dom_key_with_role(parse, entity, COLUMN_DIGEST))
+    bool has_digest = dom_has_digest(parse, entity);
+    if (is_crate_folder(entity, id) && !has_digest)
+        file_record_new(parse, files, entity, span_to(id, id.length - 1));
+    if (!has_type(entity, "File MediaObject") && !has_digest)
         return;
     /* A fragment or a blank node's id stands for something that is only described. */
-    bool is_path = span_index(id, '#') == id.length && !span_starts_nocase(id, "_:");
+    bool is_path = span_index(id, '#') == id.length || (has_digest && id.at[0] != '#');
     json_t *file = file_record_new(parse, files, entity, local.length ? local : id);
     file_record_copy(parse, file, entity, "contentSize");
-    if (!is_file || !is_path)
+    if (!is_path || span_starts_nocase(id, "_:"))
         file_record_set_optional(parse, file, span_of(""));
     else
         file_record_set_optional_if_remote(parse, file);
@@ -189,6 +206,7 @@ static void add_dataverse_file(struct parse *parse, json_t *outer, json_t *files
     struct span folder = dom_text_at(outer, "directoryLabel"), label = dom_text_at(outer, "label");
     label = label.length ? label : dom_text_at(inner, "filename");
     json_t *file = file_record_new_in(parse, files, outer, folder, label);
+    file_record_mark_read(inner);
     file_record_copy_as(file, "size", dom_at(inner, "filesize"));
     if (dom_text_at(inner, "originalFileFormat").length) {
         struct buffer name = { 0 };
@@ -215,6 +233,8 @@ static json_t *dataverse_files_in(struct parse *parse, json_t *value)
         return value;
     if (dom_count(value) > 1)
         parse_unused(parse, "the files of a dataset's earlier versions were not checked");
+    while (dom_count(value) > 1)
+        json_array_remove(value, json_array_size(value) - 1);
     for (struct span rest = span_of("files latestVersion datasetVersion data"); rest.length;) {
         json_t *inner = dom_get(first, span_word(&rest));
         if (inner)
@@ -228,5 +248,31 @@ void dataverse_reshape(struct parse *parse, json_t *root)
     json_t *listed = dataverse_files_in(parse, root), *files = dom_checked(json_array());
     for (size_t i = 0; i < dom_count(listed); i++)
         add_dataverse_file(parse, dom_item(listed, i), files);
+    file_records_add_unread(parse, files, root);
     dom_replace_by_files(root, files);
+}
+
+static void add_checked_link(struct parse *parse, json_t *link, json_t *files)
+{
+    if (!dom_has_digest(parse, link))
+        return;
+    struct span href = dom_text_at(link, "href");
+    /* Every catalogue has a catalog.json, so a link that leaves this one must not be found by its end. */
+    if (entry_name_looks_absolute(href) || entry_name_has_scheme(href) || span_starts_nocase(href, "../")) {
+        parse_unused(parse, "digests of links to other catalogues were not checked");
+        return;
+    }
+    json_t *file = file_record_new(parse, files, link, href);
+    file_record_copy(parse, file, link, "file:size");
+}
+
+/* A link is an entry only if it has a digest, and leads into the document's own folder. */
+void stac_reshape(struct parse *parse, json_t *root)
+{
+    json_t *links = dom_at(root, "links"), *files = dom_checked(json_array());
+    for (size_t i = 0; i < json_array_size(links); i++)
+        add_checked_link(parse, json_array_get(links, i), files);
+    if (json_array_size(files))
+        dom_set(root, DOCUMENT_FILES_KEY, json_incref(files));
+    json_decref(files);
 }

@@ -3,7 +3,9 @@
 
 #define DESCRIPTOR (FORMAT_DIGESTS_OPTIONAL | FORMAT_ALWAYS_LIST)
 #define S3_SKIPPED_KEYS \
-    "Owner Name Prefix CommonPrefixes StartAfter Marker KeyMarker ContinuationToken ResponseMetadata " \
+    "Owner /Name /ListBucketResult/Name /ListVersionsResult/Name /Prefix /ListBucketResult/Prefix " \
+    "/ListVersionsResult/Prefix CommonPrefixes StartAfter Marker KeyMarker ContinuationToken " \
+    "ResponseMetadata " \
     "ChecksumAlgorithm ChecksumType VersionId UserMetadata"
 #define GCS_SKIPPED_KEYS \
     "id etag url selfLink mediaLink acl owner customerEncryption decryption_key_hash_sha256 " \
@@ -14,7 +16,7 @@ const struct named_format named_formats[] = {
     {
         .name = "Media Hash List",
         .head_mark = "<hashlist",
-        .marks = "hashlist",
+        .marks = "hashlist !hashlist/hash/#text",
         /* The digests of folders, and facts about the copying. */
         .skipped = "directoryhash roothash ignore creatorinfo processinfo metadata",
         .renamed = "hashlist=item hashes=item hash=item hashdate=item references=item hashlistreference=item "
@@ -40,10 +42,11 @@ const struct named_format named_formats[] = {
         .head_mark = "\"stac_version\"",
         .marks = "stac_version",
         .skipped = "links stac_extensions", /* they lead to other catalogues */
+        .reshape = stac_reshape,
     },
     {
         .name = "sumsight report",
-        .marks = "checks/sidecar|summary/bytes_read path|command status|version",
+        .marks = "checks/sidecar|summary/bytes_read path|command status|version !files/*",
         .flags = FORMAT_DIGESTS_OPTIONAL,
         .reshape = report_reshape,
     },
@@ -64,11 +67,13 @@ const struct named_format named_formats[] = {
     },
     {
         .name = "S3 version listing",
-        .marks = "Versions/IsLatest|DeleteMarkers/IsLatest|ListVersionsResult",
+        .marks = "Versions/IsLatest|DeleteMarkers/IsLatest|ListVersionsResult "
+                 "Versions/Key|DeleteMarkers/Key|ListVersionsResult",
         .records = "Versions Version DeleteMarkers DeleteMarker",
-        .former = "IsLatest=false|!Size IsLatest=false|!ETag",
+        .former = "IsLatest=false",
         .skipped = S3_SKIPPED_KEYS,
         .flags = FORMAT_ALWAYS_LIST | FORMAT_URL_ENCODED,
+        .reshape = s3_versions_reshape,
     },
     {
         .name = "S3 object metadata",
@@ -78,7 +83,8 @@ const struct named_format named_formats[] = {
     },
     {
         .name = "Google Cloud Storage listing",
-        .marks = "kind=storage#object|items/kind=storage#object|storage_url=gs://",
+        .marks = "kind=storage#object|items/kind=storage#object|storage_url=gs:// kind|items/kind|bucket "
+                 "kind|items/kind|name",
         .records = "/ /items",
         .former = "timeDeleted|noncurrent_time|softDeleteTime|soft_delete_time",
         .skipped = GCS_SKIPPED_KEYS " metadata custom_fields storage_url",
@@ -96,7 +102,7 @@ const struct named_format named_formats[] = {
     },
     {
         .name = "Azure blob listing",
-        .marks = "EnumerationResults/Blobs|properties/blobType|blob_type",
+        .marks = "EnumerationResults/Blobs|properties/blobType=Blob|blob_type=Blob EnumerationResults|name",
         .records = "Blob /",
         .former = "Deleted=true|Snapshot|VersionId|version_id Deleted=true|Snapshot|!IsCurrentVersion=true "
                   "Deleted=true|Snapshot|!is_current_version=true",
@@ -126,7 +132,7 @@ const struct named_format named_formats[] = {
         .head_mark = "\"mandatory\"",
         .marks = "entries/url=s3://",
         .records = "/entries",
-        .skipped = "/schema /author mandatory",
+        .skipped = "/schema/elements /author/name /author/version mandatory",
         .renamed = "entries/url=path",
         .flags = DESCRIPTOR,
         .reshape = redshift_reshape,
@@ -135,7 +141,7 @@ const struct named_format named_formats[] = {
         .name = "rclone listing",
         .marks = "Path IsDir ModTime|Hashes|Name",
         .records = "/",
-        .skipped = "Name ID OrigID Encrypted EncryptedPath Metadata",
+        .skipped = "ID OrigID Encrypted EncryptedPath",
         .flags = FORMAT_ALWAYS_LIST,
         .reshape = rclone_reshape,
     },
@@ -206,7 +212,7 @@ const struct named_format named_formats[] = {
     {
         .name = "PDS4 label",
         .head_mark = "<Product_",
-        .marks = "#xmlns=pds.nasa.gov/pds4",
+        .marks = "#xmlns=pds.nasa.gov/pds4 */Identification_Area|*/*/File/file_name|*/*/Document_File",
         .flags = DESCRIPTOR,
         .reshape = pds_reshape,
     },

@@ -23,6 +23,20 @@ void s3_object_reshape(struct parse *parse, json_t *root)
         dom_set(checksum, "ChecksumType", dom_string(span_of("COMPOSITE")));
 }
 
+static void mark_as_former(void *context, json_t *marker)
+{
+    (void)context;
+    if (json_is_object(marker))
+        dom_set(marker, "IsLatest", json_false());
+}
+
+void s3_versions_reshape(struct parse *parse, json_t *root)
+{
+    (void)parse;
+    dom_each(root, span_of("DeleteMarkers"), mark_as_former, NULL);
+    dom_each(root, span_of("ListVersionsResult/DeleteMarker"), mark_as_former, NULL);
+}
+
 /* Its counts are of the whole table. The manifest that it names is beside it. */
 void dynamodb_summary_reshape(struct parse *parse, json_t *root)
 {
@@ -45,7 +59,7 @@ void redshift_reshape(struct parse *parse, json_t *root)
 }
 
 /* A provider's own hash adds nothing beside a standard one. */
-static void drop_provider_hashes(void *parse, json_t *hashes)
+static void drop_provider_hashes(struct parse *parse, json_t *hashes)
 {
     bool has_standard = false, has_other = false;
     const char *key;
@@ -63,9 +77,21 @@ static void drop_provider_hashes(void *parse, json_t *hashes)
         parse_unused(parse, "a storage provider's own hashes were not checked");
 }
 
+/* Name repeats the end of Path. Where it does not, rclone did not write the list, and Path is a folder. */
+static void tidy_rclone_object(void *parse, json_t *object)
+{
+    struct span path = dom_text_at(object, "Path"), name = dom_text_at(object, "Name");
+    size_t slash = span_last_index(path, '/');
+    if (span_equal(slash < path.length ? span_from(path, slash + 1) : path, name))
+        json_object_del(object, "Name");
+    drop_provider_hashes(parse, dom_at(object, "Hashes"));
+    if (dom_has_digest(parse, object)) /* an uploader's note may be older than the object */
+        json_object_del(object, "Metadata");
+}
+
 void rclone_reshape(struct parse *parse, json_t *root)
 {
-    dom_each(root, span_of("Hashes"), drop_provider_hashes, parse);
+    dom_each(root, span_of(""), tidy_rclone_object, parse);
 }
 
 /* Only a file in LFS has a SHA-256. Any other has its Git blob id, which is a SHA-1 of more than its bytes.
@@ -77,7 +103,8 @@ static void add_hub_file(struct parse *parse, json_t *listed, json_t *files)
         return;
     json_t *file = file_record_new(parse, files, listed, name), *lfs = dom_at(listed, "lfs");
     json_t *digest = dom_at(lfs, dom_at(lfs, "oid") ? "oid" : "sha256");
-    file_record_copy_as(file, "size", dom_at(dom_at(lfs, "size") ? lfs : listed, "size"));
+    file_record_copy_counts(parse, file, listed);
+    file_record_copy_as(file, "size", dom_at(lfs, "size"));
     if (span_starts_nocase(dom_text(digest), "*")) /* a gated repository hides it */
         digest = NULL;
     json_object_del(listed, "xetHash");
@@ -94,6 +121,8 @@ void hugging_face_reshape(struct parse *parse, json_t *root)
     listed = listed ? listed : root;
     for (size_t i = 0; i < dom_count(listed); i++)
         add_hub_file(parse, dom_item(listed, i), files);
+    json_object_del(root, "sha"); /* a commit */
+    file_records_add_unread(parse, files, root);
     dom_replace_by_files(root, files);
 }
 
@@ -102,7 +131,9 @@ static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, 
 {
     json_t *file = file_record_new_in(parse, files, item, folder, dom_text_at(item, "path"));
     json_t *members = dom_at(item, "files");
-    if (json_array_size(members)) {
+    if (!dom_at(file, "path") && dom_has_digest(parse, item)) {
+        parse_damage(parse, dom_line(item), "the digest names no file");
+    } else if (json_array_size(members)) {
         json_incref(file);
         json_array_remove(files, json_array_size(files) - 1);
         for (size_t i = 0; i < json_array_size(members); i++) {
@@ -116,15 +147,19 @@ static void add_dvc_path(struct parse *parse, json_t *item, struct span folder, 
     } else if (span_ends_nocase(dom_text_at(item, "md5"), ".dir")) {
         parse_unused(parse, "the digests of folders were not checked");
     } else {
-        file_record_copy(parse, file, item, "size");
+        file_record_copy(parse, file, item, "");
+        file_record_copy_counts(parse, file, item);
     }
 }
 
 /* A stage's own md5 is of its definition. Its inputs need not be delivered with its outputs, and the input of
- * an import, which has no command, is a path in another repository. */
+ * an import, which has such an md5 and no command, is a path in another repository. */
 static void add_dvc_stage(struct parse *parse, json_t *stage, json_t *files)
 {
     struct span folder = dom_text_at(stage, "wdir");
+    json_object_del(stage, "params");
+    if (!dom_at(stage, "cmd") && dom_at(stage, "md5"))
+        json_object_del(stage, "deps");
     for (struct span keys = span_of(dom_at(stage, "cmd") ? "outs deps" : "outs"); keys.length;) {
         struct span key = span_word(&keys);
         json_t *items = dom_get(stage, key);
@@ -149,6 +184,7 @@ void dvc_reshape(struct parse *parse, json_t *root)
         if (dom_at(stage, "cmd"))
             add_dvc_stage(parse, stage, files);
     }
+    file_records_add_unread(parse, files, root);
     dom_replace_by_files(root, files);
 }
 

@@ -82,6 +82,7 @@ struct parse {
     VECTOR(struct mention) mentions;
     const struct named_format *format; /* of the last document, or NULL; see named.h */
     uint64_t keys_of_no_format;        /* a fingerprint of the last that had none */
+    bool is_yaml;                      /* so nothing marks the end of a document */
     bool mostly_prose;
     bool is_surely_control; /* by both its name and its first bytes */
     bool has_more_pages;    /* the last document says that it is one page of a longer listing */

@@ -9,7 +9,7 @@
 #define TOTAL_LABELS "total totals subtotal grand sum summe gesamt totale"
 #define FILLERS \
     "in of and this the list manifest file contains has listed lists delivered sent all s " \
-    "exported extracted selected unloaded written"
+    "exported extracted selected unloaded written hashed"
 
 struct row {
     struct parse *parse;

@@ -155,6 +155,7 @@ bool sidecar_read_yaml(struct parse *parse)
     struct span trailer = span_from(parse->head, end ? end : parse->head.length);
     trailer.at = arena_copy(&parse->arena, trailer.at, trailer.length);
     uint32_t trailer_line = count_lines(span_to(parse->head, end), parse->text->line_end) + 1;
+    parse->is_yaml = true;
     read_comments(parse, parse->head, 1);
     read_documents(parse);
     read_comments(parse, trailer, trailer_line);

@@ -17,6 +17,9 @@ static const char *const keywords[] = { "type",   "size",   "optional", "nochang
     "contents device flags gid gname ignore inode link mode nlink resdevice tags time uid uname " \
     "xattrsdigest acldigest"
 
+#define WRITERS_HEADING "#\t   user: "
+#define FILE_TYPES "file dir link block char fifo socket"
+
 struct values {
     struct span of[COUNT(keywords)]; /* `at` is NULL where a keyword is not given */
 };
@@ -28,6 +31,7 @@ struct mtree {
     struct buffer default_text[COUNT(keywords)];
     struct buffer folder, path;
     int64_t path_bytes;
+    bool closes_folders; /* a program wrote it, so it leaves each folder that it enters */
 };
 
 static size_t keyword_index(struct span key)
@@ -43,7 +47,16 @@ static size_t keyword_index(struct span key)
 bool mtree_has_mark(struct span head)
 {
     return span_starts_nocase(head, "#mtree") || span_starts_nocase(head, "/set ") ||
-           span_starts_nocase(head, "#\t   user: ");
+           span_starts_nocase(head, WRITERS_HEADING);
+}
+
+/* mtree -D puts the name last, and starts with the type. */
+static struct span take_name(struct span *line)
+{
+    struct span first = span_word(&(struct span){ line->at, line->length });
+    return span_starts_nocase(first, "type=") && span_among_nocase(span_from(first, 5), FILE_TYPES)
+               ? span_last_word(line)
+               : span_word(line);
 }
 
 /* "a.csv size=3 md5=..." is also how a control file goes, so some keyword must be mtree's alone. */
@@ -52,7 +65,7 @@ static bool starts_like_mtree(struct span head, char line_end)
     struct span line = span_of("");
     while (head.length && (!line.length || line.at[0] == '#'))
         line = span_trim(span_split(&head, line_end));
-    bool is_own = span_equals_nocase(span_word(&line), "/set");
+    bool is_own = span_equals_nocase(take_name(&line), "/set");
     for (struct span value; (value = span_word(&line)).length && !span_equals_nocase(value, "\\");) {
         struct span key = span_split(&value, '=');
         if (keyword_index(key) == COUNT(keywords) && !span_among_nocase(key, OTHER_KEYWORDS))
@@ -208,7 +221,7 @@ static void leave_folder(struct mtree *mtree)
 
 static void read_statement(struct mtree *mtree, struct span text)
 {
-    struct span first = span_word(&text);
+    struct span first = take_name(&text);
     if (span_equals_nocase(first, "/set"))
         set_defaults(mtree, text);
     else if (span_equals_nocase(first, "/unset"))
@@ -227,6 +240,7 @@ static bool next_statement(struct mtree *mtree, struct buffer *text)
     for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
         limit_lines_without_entry(parse, parse->text->line);
         line = span_trim(line);
+        mtree->closes_folders |= span_starts_nocase(line, "# ./"); /* as above each folder */
         if (!text->length && span_starts_nocase(line, "#"))
             continue;
         mtree->line = text->length ? mtree->line : parse->text->line;
@@ -251,10 +265,14 @@ bool mtree_read(struct parse *parse)
         return false;
     parse->out->format = "mtree specification";
     parse->out->declared = true;
-    struct mtree mtree = { .parse = parse };
+    struct mtree mtree = { .parse = parse,
+                           .closes_folders = span_starts_nocase(parse->head, WRITERS_HEADING) };
     struct buffer text = { 0 };
     while (next_statement(&mtree, &text))
         read_statement(&mtree, (struct span){ text.data, text.length });
+    struct span open_folder = entry_name_skip_dot_slash(span_of(buffer_string(&mtree.folder)));
+    if (mtree.closes_folders && span_strip(open_folder, "./", "").length && !parse->stopped)
+        parse_damage(parse, parse->text->line, "the list stops inside a folder, so it may be cut short");
     for (size_t i = 0; i < COUNT(keywords); i++)
         buffer_free(&mtree.default_text[i]);
     buffer_free(&mtree.folder);

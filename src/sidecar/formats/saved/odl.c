@@ -11,10 +11,11 @@ static bool starts_delivery_record(struct span head)
     return span_starts_nocase(head, "ORIGINATING_SYSTEM") || span_starts_nocase(head, "TOTAL_FILE_COUNT");
 }
 
-/* A label is read only if it shows a digest. */
+/* A label is read only if it shows a digest, or is that of a volume's table of digests. */
 bool odl_has_mark(struct span head)
 {
-    return starts_delivery_record(head);
+    return starts_delivery_record(head) ||
+           (span_starts_nocase(head, "PDS_VERSION_ID") && span_find(head, "^CHECKSUM_TABLE") < head.length);
 }
 
 static bool is_key(struct span key)
@@ -31,8 +32,10 @@ static bool is_odl(struct span head, char line_end)
 {
     bool has_started = false;
     for (size_t count = 0; head.length && count < SURVEYED_LINES; count++) {
-        struct span line = span_trim(span_split(&head, line_end)), key = span_trim(span_to(line, span_index(line, '=')));
-        if (!line.length || span_starts_nocase(line, "/*") || span_starts_nocase(line, "#") || span_starts_nocase(line, "CCSD"))
+        struct span line = span_trim(span_split(&head, line_end)),
+                    key = span_trim(span_to(line, span_index(line, '=')));
+        if (!line.length || span_starts_nocase(line, "/*") || span_starts_nocase(line, "#") ||
+            span_starts_nocase(line, "CCSD"))
             continue;
         if (!has_started && (key.length == line.length || !is_key(key)))
             return false;
@@ -65,7 +68,8 @@ static void emit_block(struct parse *parse, const struct odl_block *block)
     VECTOR(struct field) fields = { 0 };
     bool is_file = span_equals_nocase(block->name, "FILE_SPEC");
     for (const struct odl_statement *statement = block->first; statement; statement = statement->next) {
-        struct field field = { odl_column_of(parse, statement->key), odl_plain_value(statement->value), statement->key };
+        struct field field = { odl_column_of(parse, statement->key), odl_plain_value(statement->value),
+                               statement->key };
         if (!statement->block && field.column.role && !field.column.vague)
             PUSH(fields, field);
     }
@@ -77,16 +81,19 @@ static void emit_block(struct parse *parse, const struct odl_block *block)
     if (is_file && !odl_value(block, "FILE_ID").length && !odl_value(block, "FILE_NAME").length)
         parse_damage(parse, block->line, "the FILE_SPEC has no FILE_ID");
     else if (fields.count)
-        record_emit(parse, fields.items, fields.count, block->line, RECORD_NEEDS_NAME | (block->parent ? RECORD_IS_INNER : 0));
+        record_emit(parse, fields.items, fields.count, block->line,
+                    RECORD_NEEDS_NAME | (block->parent ? RECORD_IS_INNER : 0));
     free(fields.items);
-    for (const struct odl_statement *statement = block->first; statement && !parse->stopped; statement = statement->next)
+    for (const struct odl_statement *statement = block->first; statement && !parse->stopped;
+         statement = statement->next)
         if (statement->block)
             emit_block(parse, statement->block);
 }
 
 bool odl_read(struct parse *parse)
 {
-    bool is_delivery_record = starts_delivery_record(parse->head) && span_find(parse->head, "OBJECT") < parse->head.length;
+    bool is_delivery_record =
+        starts_delivery_record(parse->head) && span_find(parse->head, "OBJECT") < parse->head.length;
     if (!is_delivery_record && !is_odl(parse->head, parse->text->line_end))
         return false;
     const struct odl_block *top = odl_parse(parse);

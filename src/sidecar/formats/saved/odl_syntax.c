@@ -135,7 +135,9 @@ struct odl_block *odl_parse(struct parse *parse)
         scan_line(&scanner, line);
         limit_lines_without_entry(parse, parse->text->line);
     }
-    if (!parse->stopped && (scanner.depth || scanner.text.length || scanner.in_comment))
+    if (!parse->stopped && scanner.is_label && !scanner.has_ended && !scanner.depth)
+        parse_damage(parse, parse->text->line, "the label has no END, so it may be cut short");
+    else if (!parse->stopped && (scanner.depth || scanner.text.length || scanner.in_comment))
         parse_damage(parse, parse->text->line,
                      "it stops inside a block, a value or a comment, so it may be cut short");
     buffer_free(&scanner.text);

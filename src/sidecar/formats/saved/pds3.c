@@ -141,4 +141,12 @@ void pds3_emit(struct parse *parse, const struct odl_block *top)
     parse->out->format = "PDS3 label";
     parse->out->holds_more = true;
     emit_scope(parse, top);
+    /* A volume's table lists every file but itself and its label. */
+    struct span table = file_of_pointer(odl_value(top, "^CHECKSUM_TABLE"), &(bool){ false });
+    if (table.length && !parse->out->entries.count) {
+        struct field fields[] = { saved_field(parse, "path", table),
+                                  saved_field(parse, "checksum", span_of("")) };
+        record_emit(parse, fields, COUNT(fields), 0, 0);
+        parse->out->declared = true;
+    }
 }

@@ -5,9 +5,8 @@ static const struct {
     bool (*has_mark)(struct span head);
     bool (*read)(struct parse *parse);
 } layouts[] = {
-    { mtree_has_mark, mtree_read },
-    { odl_has_mark, odl_read },
-    { script_has_mark, script_read },
+    { mtree_has_mark, mtree_read },         { odl_has_mark, odl_read },
+    { script_has_mark, script_read },       { script_status_has_mark, script_status_read },
     { seven_zip_has_mark, seven_zip_read },
 };
 

@@ -15,6 +15,8 @@ bool odl_read(struct parse *parse);
 
 bool script_has_mark(struct span head);
 bool script_read(struct parse *parse);
+bool script_status_has_mark(struct span head);
+bool script_status_read(struct parse *parse);
 
 bool seven_zip_has_mark(struct span head);
 bool seven_zip_read(struct parse *parse);

@@ -106,3 +106,33 @@ bool script_read(struct parse *parse)
     buffer_free(&end);
     return true;
 }
+
+/* The script notes each file that it has fetched in .NAME.status. The time there must not pass for a size. */
+bool script_status_has_mark(struct span head)
+{
+    return span_starts_nocase(head, "#filename mtime checksum");
+}
+
+bool script_status_read(struct parse *parse)
+{
+    if (!script_status_has_mark(parse->head))
+        return false;
+    parse->out->format = "ESGF download status";
+    for (struct span line; !parse->stopped && reader_line(parse->text, &line);) {
+        limit_lines_without_entry(parse, parse->text->line);
+        struct span name = span_trim(line), digest = span_last_word(&name);
+        if (!digest.length || script_status_has_mark(line))
+            continue;
+        if (digest.length < 32 && span_number(digest, &(int64_t){ 0 })) /* the time: it has no digest */
+            digest = span_of("");
+        else
+            span_last_word(&name);
+        struct field fields[] = { saved_field(parse, "path", span_trim(name)),
+                                  saved_field(parse, "checksum", digest) };
+        if (span_trim(name).length)
+            record_emit(parse, fields, COUNT(fields), parse->text->line, 0);
+        else
+            parse_damage(parse, parse->text->line, "the row is not a name, a time and a digest");
+    }
+    return true;
+}
