@@ -105,7 +105,7 @@ const char *reconfigure_why_not_aside(struct browser *browser)
         return reconfigure_why_no_lists(browser);
     struct node_state state = node ? results_state(run, node) : (struct node_state){ 0 };
     bool is_list = state.role == ROLE_LIST || state.role == ROLE_DAMAGED_LIST ||
-                   state.role == ROLE_FAILED_LIST || state.role == ROLE_IGNORED_LIST;
+                   state.role == ROLE_FAILED_LIST || state.role == ROLE_IGNORED_LIST || state.has_entries;
     bool is_unreadable_list = state.status == STATUS_ERROR && node->kind == NODE_FILE &&
                               sidecar_name_of(node->name).naming == NAMED_SIDECAR;
     if (!is_list && !is_unreadable_list)

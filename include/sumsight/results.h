@@ -72,6 +72,7 @@ struct node_state {
     bool is_being_read;
     bool awaits_rule; /* it is counted, and pending until other files show how its list counts */
     bool is_waived, is_resent;
+    bool has_entries;    /* it is data that a list covers, and reads as a checksum file too */
     bool is_suspect;     /* it has no problem, but is plainly not what its name says */
     bool has_deep_error; /* --deep found it broken */
     bool is_plain_match; /* with no signature or earlier read to mention; only results_visit sets it */

@@ -74,6 +74,7 @@ static struct node_state state_of(const struct node *node)
         .worst_status = node->status,
         .role = node->role,
         .is_being_read = node->flags & NODE_BUSY,
+        .has_entries = node->flags & NODE_HAS_ENTRIES,
         .awaits_rule = node->status == STATUS_PENDING && counts_await_rule(node),
         .is_resent =
             node_resent_file(node) || (node->details && node->details->saved && node->details->saved->from),
