@@ -99,10 +99,13 @@ def test_what_only_resembles_a_list_stays_data():
         "people.csv": "name,email,md5\n" + "".join(f"P {n},p{n}@x.com,{digest(str(n), 'md5')}\n" for n in range(9)),
         "deps.lock": f'files = [\n    {{file = "x-1.whl", hash = "sha256:{digest("x")}"}},\n]\n',
         "app.log": f"10:01 fetched bids.csv for request {digest('r', 'md5')} in 5 ms\n10:02 done\n",
+        "signed.xml": '<e><Signature xmlns="http://www.w3.org/2000/09/xmldsig#"><SignedInfo><Reference>'
+        f"<DigestValue>{md5_in_base64('e')}</DigestValue></Reference></SignedInfo>"
+        "<KeyInfo><KeyName>bids.csv</KeyName></KeyInfo></Signature></e>",
         "test_x.py": f'EXPECTED = "{digest("x")}"\nopen("other.csv")\n',
     }
     found = verify(write("quiet", resold({**CAME, **quiet})), code=0)
-    assert set(found.statuses.values()) == {"match"} and len(found.statuses) == 6
+    assert set(found.statuses.values()) == {"match"} and len(found.statuses) == 7
     told = {
         "package.txt": gnu_list({"bids.csv": "another", **foreign}, "md5"),
         "old.txt": gnu_list(foreign, "md5"),

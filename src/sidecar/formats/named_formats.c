@@ -231,6 +231,11 @@ const struct named_format named_formats[] = {
         .flags = FORMAT_URL_ENCODED,
         .reshape = premis_reshape,
     },
+    {
+        .name = "signed XML",
+        .marks = "#xmlns=www.w3.org/2000/09/xmldsig",
+        .skipped = "Signature", /* its digests are of canonical XML, and its names are of keys */
+    },
 };
 
 const size_t named_format_count = COUNT(named_formats);
