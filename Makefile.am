@@ -393,6 +393,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/publish.h \
 	src/verify/lists/relocations.c \
 	src/verify/lists/relocations.h \
+	src/verify/lists/search.c \
+	src/verify/lists/search.h \
 	src/verify/lists/rivals.c \
 	src/verify/lists/rivals.h \
 	src/verify/lists/sister_lists.c \

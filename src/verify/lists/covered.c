@@ -3,10 +3,10 @@
 #include "../content/content.h"
 #include "../first_pass.h"
 #include "../schedule.h"
-#include "../walk.h"
 #include "input.h"
 #include "load.h"
 #include "ocfl.h"
+#include "search.h"
 
 /* How many files are opened only for their first bytes, where the user has asked to read little. */
 #define OPEN_LIMIT 1000
@@ -41,11 +41,19 @@ static bool has_flag(struct run *run, const struct node *node, enum node_flag fl
     return has;
 }
 
-/* A file that cannot be read is left to the read that hashes it, which reports that. */
+/* Shards must agree on the lists, and a recheck must know all that the run before it did. */
+static bool needs_every_list(const struct run *run)
+{
+    const struct selection *selection = &run->options.selection;
+    return selection->shard_count || selection->passed || selection->only;
+}
+
+/* A file that cannot be read is left to the read that hashes it, unless the run relies on this one. */
 static bool head_may_be_list(struct run *run, struct folder_cache *cache, struct node *node)
 {
     struct buffer head = { 0 };
-    bool is_read = input_read_head(run, cache, node, LIST_HEAD_BYTES, &head);
+    struct error err;
+    bool is_read = input_read_head(run, cache, node, LIST_HEAD_BYTES, &head, &err);
     bool may_be_list =
         is_read && sidecar_head_may_be_list(span_of(node->name), (struct span){ head.data, head.length });
     buffer_free(&head);
@@ -53,39 +61,22 @@ static bool head_may_be_list(struct run *run, struct folder_cache *cache, struct
         return false;
     run_lock(run);
     node->flags |= is_read && !may_be_list ? NODE_PLAIN_DATA : 0;
+    if (!is_read && needs_every_list(run))
+        run_set_failure(run, node, err.text);
     run_unlock(run);
     return may_be_list;
 }
 
-static void search_files(void *context, void *item, size_t count)
+static void search_file(struct request_state *request, struct folder_cache *cache, struct node *node)
 {
-    struct request_state *request = context;
-    struct run *run = request->run;
-    struct node **nodes = item;
-    struct folder_cache cache = { 0 };
-    for (size_t i = 0, prefetched = 0; i < count && !task_is_abandoned() && !run->throttle.cancelled; i++) {
-        for (; prefetched < MIN(count, i + PREFETCH_FILES); prefetched++)
-            input_prefetch(run, nodes[prefetched]);
-        tree_inspect(run->tree, &nodes[i], 1);
-        if (task_is_abandoned() || nodes[i]->kind != NODE_FILE || nodes[i]->excluded ||
-            has_flag(run, nodes[i], NODE_SEARCHED))
-            continue;
-        /* A file that has been read is here because of its first bytes. */
-        if (has_flag(run, nodes[i], NODE_READ) || head_may_be_list(run, &cache, nodes[i]))
-            load_covered(request, &cache, nodes[i]);
-    }
-    folder_cache_clear(&cache);
+    /* A file that has been read is here because of its first bytes. */
+    if (has_flag(request->run, node, NODE_READ) || head_may_be_list(request->run, cache, node))
+        load_covered(request, cache, node);
 }
 
 static void search(struct request_state *request, struct nodes *nodes)
 {
-    struct run *run = request->run;
-    bool one_by_one = run->options.hooks || run->tree->store->is_serial;
-    if (run->tree->store->is_serial)
-        SORT(*nodes, node_compare_store_order);
-    thread_pool_add_batches(run->walkers, search_files, request, nodes->items, nodes->count,
-                            one_by_one ? nodes->count : MIN(walk_batch_size(run), 32));
-    walk_wait(run);
+    search_each_file(request, nodes, search_file);
 }
 
 void covered_search_queued(struct request_state *request)
@@ -111,13 +102,6 @@ void covered_search_queued(struct request_state *request)
     }
     run_unlock(run);
     free(nodes.items);
-}
-
-/* Shards must agree on the lists, and a recheck must know all that the run before it did. */
-static bool needs_every_list(const struct run *run)
-{
-    const struct selection *selection = &run->options.selection;
-    return selection->shard_count || selection->passed || selection->only;
 }
 
 /* Locked. */

@@ -6,11 +6,12 @@
 #include "../walk.h"
 #include "bag.h"
 #include "covered.h"
-#include "input.h"
 #include "load.h"
 #include "ocfl.h"
 #include "relocations.h"
+#include "search.h"
 #include "strays.h"
+#include "sumsight/fetch.h"
 #include "sumsight/overlay.h"
 #include "sumsight/place.h"
 
@@ -24,34 +25,15 @@ struct candidates {
     struct nodes named, likely, file_lists; /* under the run's lock */
 };
 
-static bool is_unsearched(struct run *run, const struct node *node)
+static void search_file(struct request_state *request, struct folder_cache *cache, struct node *node)
 {
-    run_lock(run);
-    bool unsearched = !(node->flags & NODE_SEARCHED);
-    run_unlock(run);
-    return unsearched && node->kind == NODE_FILE && !node->excluded && !run->throttle.cancelled;
-}
-
-static void search_files(void *context, void *item, size_t count)
-{
-    struct request_state *request = context;
-    struct run *run = request->run;
-    struct node **nodes = item;
-    struct folder_cache cache = { 0 };
-    for (size_t i = 0, prefetched = 0; i < count && !task_is_abandoned() && !run->throttle.cancelled; i++) {
-        for (; prefetched < MIN(count, i + PREFETCH_FILES); prefetched++)
-            input_prefetch(run, nodes[prefetched]);
-        tree_inspect(run->tree, &nodes[i], 1);
-        if (!task_is_abandoned() && is_unsearched(run, nodes[i]))
-            load_sidecar(request, &cache, nodes[i], false);
-    }
-    folder_cache_clear(&cache);
+    load_sidecar(request, cache, node, false);
 }
 
 static bool is_wanted(struct run *run, const struct node *node, enum search_reason reason)
 {
     const struct fetch_hooks *hooks = run->options.hooks;
-    if (!is_unsearched(run, node) || ocfl_is_content(node) ||
+    if (!search_is_due(run, node) || ocfl_is_content(node) ||
         (reason == SEARCH_UNLISTED && first_pass_found_data(run, node)))
         return false;
     run->is_in_hook = hooks;
@@ -69,12 +51,7 @@ static void search(struct request_state *request, struct nodes candidates, enum 
         if (is_wanted(run, candidates.items[i], reason))
             candidates.items[count++] = candidates.items[i];
     candidates.count = count;
-    bool one_by_one = run->options.hooks || run->tree->store->is_serial;
-    if (run->tree->store->is_serial)
-        SORT(candidates, node_compare_store_order);
-    thread_pool_add_batches(run->walkers, search_files, request, candidates.items, count,
-                            one_by_one ? count : MIN(walk_batch_size(run), 32));
-    walk_wait(run);
+    search_each_file(request, &candidates, search_file);
     free(candidates.items);
 }
 
@@ -168,7 +145,7 @@ static void search_earlier_lists(struct request_state *request)
     struct nodes unlisted = unlisted_files(request);
     size_t count = 0;
     EACH (i, unlisted)
-        if (is_unsearched(request->run, unlisted.items[i]) &&
+        if (search_is_due(request->run, unlisted.items[i]) &&
             hooks->was_list(hooks->context, unlisted.items[i]))
             unlisted.items[count++] = unlisted.items[i];
     unlisted.count = count;

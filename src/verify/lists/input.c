@@ -53,17 +53,16 @@ void input_close(struct input *input, struct run *run)
 }
 
 bool input_read_head(struct run *run, struct folder_cache *cache, const struct node *node, size_t size,
-                     struct buffer *head)
+                     struct buffer *head, struct error *err)
 {
     struct input input = { 0 };
-    struct error err;
-    bool is_open = run->tree->store->is_server ? input_open(&input, run, cache, node, &err)
-                                               : file_open(&input.file, run->tree, cache, node, &err);
+    bool is_open = run->tree->store->is_server ? input_open(&input, run, cache, node, err)
+                                               : file_open(&input.file, run->tree, cache, node, err);
     size_t start = head->length, length = 0;
     char *bytes = buffer_extend(head, size);
     ssize_t got = is_open ? 1 : -1;
     while (got > 0 && length < size &&
-           (got = input.file.stream.read(&input.file.stream, bytes + length, size - length, &err)) > 0)
+           (got = input.file.stream.read(&input.file.stream, bytes + length, size - length, err)) > 0)
         length += (size_t)got;
     buffer_cut(head, start + length);
     input_close(&input, run);

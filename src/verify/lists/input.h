@@ -18,7 +18,7 @@ void input_close(struct input *input, struct run *run);
 /* Adds the file's first bytes, or all that it has. Only what a server sends goes through the tee, since
  * another store gives it again at no cost. */
 bool input_read_head(struct run *run, struct folder_cache *cache, const struct node *node, size_t size,
-                     struct buffer *head);
+                     struct buffer *head, struct error *err);
 /* A hint that it will be opened soon. */
 void input_prefetch(struct run *run, const struct node *node);
 

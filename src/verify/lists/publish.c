@@ -200,7 +200,7 @@ static void publish_covered(struct request_state *request, struct load *load)
         report_damaged_inventory(request, load);
     else if (is_list)
         use_covered_list(request, load);
-    else if (load->parsed.unreadable && node->flags & NODE_AWAITS_SEARCH)
+    else if (load->parsed.unreadable)
         run_set_failure(run, node, load->parsed.problem.data);
     node->flags &= ~NODE_AWAITS_SEARCH;
     schedule_update(run, node);
