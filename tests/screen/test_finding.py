@@ -324,3 +324,10 @@ def test_a_list_that_is_set_aside_is_reported_as_on_the_command_line():
 def test_a_list_that_was_asked_for_is_not_set_aside():
     with Terminal(write("d", with_list({"a": "1"})), "--sums", "d/SHA256SUMS") as term:
         term.shows("is good").press("GX").shows("asked for by name")
+
+
+def test_a_covered_list_is_used_and_can_be_set_aside():
+    with Terminal(write("d", with_list({"a": "1", "sent.txt": gnu_list({"a": "0", "gone": ""}, "md5")}))) as term:
+        term.says("a", "mismatch").says("gone", "missing").says("sent.txt", "match")
+        term.press("/sent", ENTER).is_on("sent.txt").press("X").shows("No damage in the 2 files read")
+        assert term.quit() == 0
