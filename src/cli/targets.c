@@ -82,6 +82,25 @@ static bool add_nonlocal_operand(struct search *search, const char *place, struc
     return added;
 }
 
+/* An ASC MHL generation, and the inventory of an OCFL version, describe the folder above their own. */
+static char *folder_described_by(const char *list)
+{
+    char *folder = path_folder(list), *real = realpath(folder, NULL);
+    const char *name = real ? path_base(real) : "";
+    char *root_inventory = path_join(folder, "../inventory.json");
+    bool is_generation = !strcmp(name, "ascmhl") && span_ends_nocase(span_of(list), ".mhl");
+    bool is_of_version = name[0] == 'v' && char_is_digit(name[1]) &&
+                         !strcmp(path_base(list), "inventory.json") && path_exists(root_inventory);
+    if (is_generation || is_of_version) {
+        char *above = strcmp(path_base(folder), name) ? path_join(folder, "..") : path_folder(folder);
+        free(folder);
+        folder = above;
+    }
+    free(root_inventory);
+    free(real);
+    return folder;
+}
+
 static bool add_operand(struct search *search, const char *path, bool is_list, struct error *err)
 {
     const struct arguments *arguments = search->arguments;
@@ -99,7 +118,7 @@ static bool add_operand(struct search *search, const char *path, bool is_list, s
         PUSH(request->detached, path);
     } else if (arguments->root || is_list) {
         char *root = arguments->root                                             ? xstrdup(arguments->root)
-                     : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? path_folder(path)
+                     : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? folder_described_by(path)
                                                                                  : xstrdup(".");
         struct request *request = request_for(search, A_LIST, root);
         PUSH(request->lists, path);

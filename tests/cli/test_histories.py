@@ -55,6 +55,7 @@ def test_a_storage_root_of_sound_objects():
     files |= under("deposited", ocfl_object({"a": "a"}, {"b": "b", "SHA256SUMS": gnu_list({"a": "a", "b": "b"})}))
     found = verify(write("d", files), "--strict", code=0)
     assert set(found.statuses) == {name for name in files if "/content/" in name or name.endswith("/inventory.json")}
+    assert len(verify("d/ab/two/v2/inventory.json", code=0).statuses) == 3
 
 
 def test_faults_in_objects():
@@ -191,4 +192,5 @@ def test_faults_in_media_histories():
         files |= under(name, delivery)
         expected |= under(name, wrong)
     assert problems(verify(write("d", files), code=1)) == expected
-    assert verify("d/alone", code=3).notices == {"unused": [FIRST]}
+    alone = verify(f"d/alone/{FIRST}", code=3)
+    assert alone.statuses == {"a.mov": "unlisted"} and alone.notices == {"unused": [FIRST]}

@@ -8,7 +8,7 @@ static const struct notice_topic
     damaged = { NOTICE_UNUSED, "entries were found but not used, because some are damaged, in",
                 "listed file" },
     foreign = { NOTICE_UNUSED,
-                "entries were found but not used, because few or none of their files are here, in",
+                "entries were found but not used, because few or none of them lead to files, in",
                 "listed file" };
 
 /* A vendor gives a checksum file of its own to what belongs to the delivery, such as its list. */
