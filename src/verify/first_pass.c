@@ -272,7 +272,8 @@ static void read_member(struct archive_observer *observer, const struct archive_
     struct member_facts facts = { .is_data = guess == IS_DATA,
                                   .may_be_packed =
                                       pass->run->options.deep && may_be_packed(member->name, head) };
-    facts.is_plain_data = facts.is_data || !sidecar_head_may_be_list(name, head);
+    facts.is_plain_data =
+        facts.is_data || (!pass->run->options.columns && !sidecar_head_may_be_list(name, head));
     choose_methods(pass, is_name_listed);
     hashers_add_all(&pass->hashers, &pass->methods);
     probe_open(&pass->probe, name, member->size, is_worth_counting(pass, name, guess));

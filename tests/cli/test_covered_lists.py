@@ -106,13 +106,35 @@ def test_what_only_resembles_a_list_stays_data():
     }
     found = verify(write("quiet", resold({**CAME, **quiet})), code=0)
     assert set(found.statuses.values()) == {"match"} and len(found.statuses) == 7
-    told = {
-        "package.txt": gnu_list({"bids.csv": "another", **foreign}, "md5"),
-        "old.txt": gnu_list(foreign, "md5"),
-        "spoiled.txt": gnu_list(SENT, "md5").replace(digest(SENT["bids.csv"], "md5"), "0123456789abcdef012"),
-    }
-    found = verify(write("told", resold({**CAME, **told})), code=0)
-    assert set(found.statuses.values()) == {"match"} and found.notices == {"unused": sorted(told)}
+    catalogue = "file,md5,maker\n" + table({"bids.csv": "another", **foreign}).partition("\n")[2].replace("\n", ",x\n")
+    found = verify(write("told", resold({**CAME, "catalogue.csv": catalogue})), code=0)
+    assert set(found.statuses.values()) == {"match"} and found.notices == {"unused": ["catalogue.csv"]}
+
+
+def test_its_sound_entries_count_though_one_is_damaged():
+    spoiled = gnu_list(SENT, "md5").replace(digest(SENT["bids.csv"], "md5"), "0123456789abcdef012")
+    found = verify(write("d", resold({**CAME, "sent.txt": spoiled})), code=1)
+    assert found.statuses == TRUTH | {"sent.txt": "match"} and found.notices == {"unused": ["sent.txt"]}
+
+
+def test_it_counts_though_none_of_its_files_came():
+    found = verify(write("d", resold({"other.csv": "7", "sent.txt": gnu_list(SENT, "md5")})), code=1)
+    assert found.statuses == dict.fromkeys(SENT, "missing") | {"other.csv": "match", "sent.txt": "match"}
+
+
+@pytest.mark.parametrize("name", ["metadata/sent.txt", "metadata/checksum.md5"])
+def test_it_may_be_in_a_side_folder(name):
+    found = verify(write("d", resold(under("objects", CAME) | {name: gnu_list(SENT, "md5")})), code=1)
+    assert {name: "match"} | found.statuses == under("objects", TRUTH) | {
+        name: "match"
+    } and "relocated" in found.notices
+
+
+def test_its_columns_may_be_named():
+    odd = "Teil;Abdruck\n" + "".join(f"{name[:4]};{digest(text, 'md5')}\n" for name, text in SENT.items())
+    files = resold({name[:4]: text for name, text in CAME.items()} | {"sent.txt": odd})
+    found = verify(write("d", files), "--columns", "path=Teil,md5=Abdruck", code=1)
+    assert found.statuses == {name[:4]: status for name, status in TRUTH.items()} | {"sent.txt": "match"}
 
 
 def test_few_of_its_files_may_have_come():

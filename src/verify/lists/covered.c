@@ -54,8 +54,10 @@ static bool head_may_be_list(struct run *run, struct folder_cache *cache, struct
     struct buffer head = { 0 };
     struct error err;
     bool is_read = input_read_head(run, cache, node, LIST_HEAD_BYTES, &head, &err);
+    /* The quick test knows only the usual keys. */
     bool may_be_list =
-        is_read && sidecar_head_may_be_list(span_of(node->name), (struct span){ head.data, head.length });
+        is_read && (run->options.columns ||
+                    sidecar_head_may_be_list(span_of(node->name), (struct span){ head.data, head.length }));
     buffer_free(&head);
     if (task_is_abandoned())
         return false;

@@ -1,15 +1,10 @@
 #include "covered_rules.h"
 
+#include "sumsight/sidecar_placement.h"
+
 #include <string.h>
 
 #define TRUSTED_DIGEST_BYTES 16
-
-static const struct notice_topic
-    damaged = { NOTICE_UNUSED, "entries were found but not used, because some are damaged, in",
-                "listed file" },
-    foreign = { NOTICE_UNUSED,
-                "entries were found but not used, because few or none of them lead to files, in",
-                "listed file" };
 
 /* A vendor gives a checksum file of its own to what belongs to the delivery, such as its list. */
 static bool has_own_sidecar(const struct node *node)
@@ -49,12 +44,10 @@ static bool is_about_this_tree(struct run *run, const struct node *node, const s
     return is_sure || (found && found * 10 >= parsed->entries.count);
 }
 
-const struct notice_topic *covered_objection(struct run *run, const struct node *node,
-                                             const struct parsed *parsed)
+bool covered_is_believed(struct run *run, const struct list_location *location, const struct parsed *parsed)
 {
-    if (parsed->damage_count)
-        return &damaged;
-    return parsed->path_origin || is_about_this_tree(run, node, parsed) ? NULL : &foreign;
+    return parsed->path_origin || parsed->is_list_without_files ||
+           is_about_this_tree(run, location->self, parsed) || orphan_is_list(location, parsed);
 }
 
 static ssize_t read_vouched(struct stream *stream, void *data, size_t size, struct error *err)

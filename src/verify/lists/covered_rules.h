@@ -3,11 +3,10 @@
 #define SUMSIGHT_VERIFY_LISTS_COVERED_RULES_H
 
 #include "../state.h"
+#include "sumsight/sidecar_resolve.h"
 
-/* For a resolved list that would be convincing if nothing covered it: NULL if it is to be used, and otherwise
- * the notice that says why not. */
-const struct notice_topic *covered_objection(struct run *run, const struct node *node,
-                                             const struct parsed *parsed);
+/* For a resolved list that would be convincing if nothing covered it: whether its entries are to be used. */
+bool covered_is_believed(struct run *run, const struct list_location *location, const struct parsed *parsed);
 
 /* A stream that checks its bytes against the digest that a signed list gives for them. */
 struct vouched_stream {

@@ -149,6 +149,9 @@ static void publish_uncovered(struct request_state *request, struct load *load)
 /* Locked. */
 static void use_covered_list(struct request_state *request, struct load *load)
 {
+    static const struct notice_topic damaged = { NOTICE_UNUSED,
+                                                 "damaged entries, or totals that differ, are in",
+                                                 "listed file" };
     struct run *run = request->run;
     struct node *node = load->node;
     if (load->is_ignored) {
@@ -159,6 +162,9 @@ static void use_covered_list(struct request_state *request, struct load *load)
         run_set_failure(run, node, CHANGED_BETWEEN_READS);
     } else {
         node->stamp = load->stamp ? load->stamp : node->stamp;
+        if (load->role == ROLE_DAMAGED_LIST) /* the file keeps its own verdict */
+            run_add_notice(run, node, &damaged);
+        load->role = ROLE_LIST;
         publish_list(request, load);
     }
 }
@@ -187,11 +193,16 @@ static void publish_covered(struct request_state *request, struct load *load)
         NOTICE_UNUSED, "entries were found but not used, because no signature vouches for them, in",
         "listed file"
     };
+    static const struct notice_topic foreign = {
+        NOTICE_UNUSED, "entries were found but not used, because few of them lead to files, in", "listed file"
+    };
     struct run *run = request->run;
     struct node *node = load->node;
     bool is_list = load->role == ROLE_LIST || load->role == ROLE_DAMAGED_LIST;
     if (is_list)
-        load->objection = load->untrusted ? &not_signed : covered_objection(run, node, &load->parsed);
+        load->objection = load->untrusted                                            ? &not_signed
+                          : covered_is_believed(run, &load->location, &load->parsed) ? NULL
+                                                                                     : &foreign;
     bool has_entries = is_list || names_files(&load->parsed);
     run_lock(run);
     node->flags &= ~NODE_HAS_ENTRIES;

@@ -66,7 +66,7 @@ static const struct claim *own_claim(const struct run *run, const struct relocat
 static const struct claim *later_cover(const struct run *run, const struct relocation *relocated)
 {
     const struct claim *claim = relocated->node->claims;
-    while (claim && !strays_claim_covers(run, claim, relocated->first_claim->sidecar->resend_number))
+    while (claim && !strays_claim_covers(run, claim, relocated->first_claim->sidecar->node))
         claim = claim->next;
     return claim;
 }

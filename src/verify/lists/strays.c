@@ -38,7 +38,8 @@ struct pass {
     struct request_state *request;
     struct waiting_lists lists;
     struct name_index index;
-    struct map unread_lists; /* for stray_scan_may_be_covered */
+    struct map unread_lists;    /* for stray_scan_may_be_covered */
+    struct map lists_of_strays; /* the sidecars that cover one of `lists` */
     bool heeds_rivals;
 };
 
@@ -123,22 +124,33 @@ static unsigned resend_number_of(const struct node *list)
     return node_resent_file(list) ? node_resent_file(list)->resend->number : 0;
 }
 
-/* A resend's lists name the same files again, and one that the user gave is a second opinion. Whether two
- * stray lists may share a file is decided in rivals.c. */
-bool strays_claim_covers(const struct run *run, const struct claim *claim, unsigned resend_number)
+static bool is_listed_by(const struct node *node, const struct sidecar *list)
+{
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->sidecar == list)
+            return true;
+    return false;
+}
+
+/* A list of everything, such as a bag's manifest, covers the stray list too, and so says nothing of whose the
+ * file is. A resend's lists name the same files again, and one that the user gave is a second opinion.
+ * Whether two stray lists may share a file is decided in rivals.c. */
+bool strays_claim_covers(const struct run *run, const struct claim *claim, const struct node *stray)
 {
     const struct sidecar *list = claim->sidecar;
     return claim->algorithm && list != run->user && !list->was_named && !list->is_placed &&
-           list->resend_number == resend_number;
+           list->resend_number == (stray ? resend_number_of(stray) : 0) &&
+           !(stray && is_listed_by(stray, list));
 }
 
-static bool is_covered(struct pass *pass, const struct node *file, unsigned resend_number)
+static bool is_covered(struct pass *pass, const struct node *file, const struct node *stray)
 {
     struct run *run = pass->request->run;
     bool covered = false;
     run_lock(run);
     for (const struct claim *claim = file->claims; claim && !covered; claim = claim->next)
-        covered = strays_claim_covers(run, claim, resend_number);
+        covered = strays_claim_covers(run, claim, stray) &&
+                  (stray || !map_get(&pass->lists_of_strays, &claim->sidecar, sizeof(struct sidecar *)));
     run_unlock(run);
     /* Other requests read a folder's lists before they judge its files, and relocations_review then decides.
      */
@@ -148,7 +160,7 @@ static bool is_covered(struct pass *pass, const struct node *file, unsigned rese
 
 static bool may_index(void *pass, const struct node *file)
 {
-    return !is_covered(pass, file, 0);
+    return !is_covered(pass, file, NULL);
 }
 
 static unsigned origin_of_list(const struct stray_list *list)
@@ -163,7 +175,7 @@ static bool may_take(void *context, const struct node *file)
     const struct rivals *rivals = &pass->request->run->strays->rivals;
     if (pass->heeds_rivals && rivals_contest(rivals, file, origin_of_list(&waiting->list)))
         return false;
-    return !is_covered(pass, file, resend_number_of(waiting->list.node));
+    return !is_covered(pass, file, waiting->list.node);
 }
 
 static void build_index(struct pass *pass)
@@ -173,6 +185,10 @@ static void build_index(struct pass *pass)
     EACH (i, pass->lists) {
         const struct stray_list *list = &pass->lists.items[i].list;
         name_index_expect(&pass->index, list->location, list->parsed);
+        run_lock(run);
+        for (const struct claim *claim = list->node->claims; claim; claim = claim->next)
+            *map_put(&pass->lists_of_strays, &claim->sidecar, sizeof(struct sidecar *)) = pass;
+        run_unlock(run);
         PUSH(tops, described_folder_of(list->location->folder));
     }
     /* A request for files is only about those, and they are in the root. */
@@ -292,4 +308,5 @@ void strays_publish(struct request_state *request)
     free(pass.lists.items);
     name_index_free(&pass.index);
     map_free(&pass.unread_lists);
+    map_free(&pass.lists_of_strays);
 }

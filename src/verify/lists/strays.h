@@ -23,9 +23,8 @@ void strays_free(struct strays *strays);
 void strays_add(struct run *run, const struct stray_list *list);
 /* Locked. Remembers the shape of a published list, by which its sisters are known. */
 void strays_note_list(struct run *run, const struct list_location *location, const struct parsed *parsed);
-/* Locked. Whether a claim keeps its file from the stray lists that came with a resend, or with 0 the
- * delivery. */
-bool strays_claim_covers(const struct run *run, const struct claim *claim, unsigned resend_number);
+/* Locked. Whether a claim keeps its file from a stray list, or with NULL from any of the delivery's own. */
+bool strays_claim_covers(const struct run *run, const struct claim *claim, const struct node *stray);
 /* Unlocked; any thread. For a long file whose first entries lead nowhere: whether it may yet be a list. */
 bool strays_may_be_list(struct run *run, const struct list_location *location, struct parsed *so_far);
 /* Unlocked. Whether a stray list is one, whatever else the tree has. */
