@@ -126,6 +126,12 @@ static bool has_other_line_endings(const struct facts *facts, struct buffer *rea
     }
     if (!facts->evidence->matches_as_lf && !facts->evidence->matches_as_crlf)
         return false;
+    if (facts->size_agrees && facts->evidence->matches_as_lf) {
+        buffer_text(
+            reason,
+            "it has the listed size, and matches once CRLF is turned into LF, as DVC before 3.0 hashes text");
+        return true;
+    }
     buffer_format(reason, "it only matches once %s: it was probably sent in FTP ASCII mode",
                   facts->evidence->matches_as_lf ? "CRLF is turned back into LF"
                                                  : "LF is turned back into CRLF");

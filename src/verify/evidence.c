@@ -206,6 +206,8 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
     unpacker_close(unpacker);
 }
 
+#define SAME_SIZE_CONVERSION_LIMIT ((int64_t)(64 * MIB))
+
 static void start_converting(struct tap *tap, struct method method)
 {
     tap->converting = true;
@@ -314,8 +316,12 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
     tap.probe = &probe;
     bool counts_in_zip = request->counts && archive_type_of_name(request->name) == ARCHIVE_ZIP;
     tap.tail = request->for_cause || request->deep || counts_in_zip ? &evidence->tail : NULL;
-    if (request->for_cause && is_distinctive(&request->expected) &&
-        (file->stored.is_sequential || request->expected_size != file->stored.size))
+    /* Other line endings change the size; but DVC before 3.0 lists the real size with the MD5 of the LF form.
+     */
+    bool may_be_converted =
+        file->stored.is_sequential || request->expected_size != file->stored.size ||
+        (request->expected.method.algorithm == ALG_MD5 && file->stored.size <= SAME_SIZE_CONVERSION_LIMIT);
+    if (request->for_cause && is_distinctive(&request->expected) && may_be_converted)
         start_converting(&tap, request->expected.method);
     struct reader reader;
     reader_open(&reader, &tap.stream);

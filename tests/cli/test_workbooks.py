@@ -127,6 +127,12 @@ def test_a_name_on_another_sheet_is_not_dropped():
     assert verify(write("d", files), code=0).notices == {"unused": ["late.csv"]}
 
 
+def test_a_line_of_md5sum_among_notes_is_an_entry():
+    notes = [["Notes"], ["One file"], ["came"], ["late"], [f"{digest('2', 'md5')}  late.csv"]]
+    files = {"a.csv": "1", "l.xlsx": book([HEADER, ["a.csv", 1, digest("1", "md5")]], notes)}
+    assert verify(write("d", files)).statuses == {"a.csv": "match", "late.csv": "missing"}
+
+
 def test_a_damaged_workbook_is_an_error_that_says_where():
     whole = book(Files=[HEADER, *ROWS])
     stored = zip_of(

@@ -356,8 +356,8 @@ static void visit_array(struct walk *walk, const struct place *place, const json
         if (walk->parse->out->counts.read > read_before)
             last_record = json_is_object(value) ? value : NULL;
         else if (last_record && !walk->parse->format)
-            walk_check_for_lost_name(walk, last_record, value,
-                                     array == walk->open_array && i + 1 == json_array_size(array));
+            document_check_for_lost_name(walk->parse, last_record, value,
+                                         array == walk->open_array && i + 1 == json_array_size(array));
     }
 }
 

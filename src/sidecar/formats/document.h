@@ -34,9 +34,6 @@ void walk_emit(struct walk *walk, size_t first, uint32_t line, unsigned flags);
 /* For a key that may be a file's name, and whose value gives no digest. */
 void walk_mention_key(struct walk *walk, const struct place *place, enum mention_kind kind_among_entries);
 bool walk_names_a_file(struct walk *walk, json_t *object);
-/* For an element that gave no entry, after the record `before`. If it has only keys of that record, and no
- * name, that is damage: with a digest always, and without one if the text may have been cut there. */
-void walk_check_for_lost_name(struct walk *walk, json_t *before, json_t *element, bool may_be_cut);
 /* Decides whether an object is a record, or a part of its parent's. */
 void walk_close_object(struct walk *walk, const struct place *place, size_t first, bool holds_records);
 

@@ -96,7 +96,10 @@ static void set_aside_composite_digests(struct walk *walk, const struct place *p
     bool is_composite = false;
     for (size_t i = first; i < walk->fields.count; i++) {
         const struct field *field = &walk->fields.items[i];
-        is_composite |= field->column.role == COLUMN_ALGORITHM && field->depth == place->depth + 1 &&
+        bool is_type_of_checksum =
+            span_starts_nocase(field->key, "checksum") || place->column.role == COLUMN_DIGEST;
+        is_composite |= field->column.role == COLUMN_ALGORITHM && is_type_of_checksum &&
+                        field->depth == place->depth + 1 &&
                         span_equals_nocase(span_trim(field->value), "composite");
     }
     for (size_t i = first; is_composite && i < walk->fields.count; i++) {
@@ -291,9 +294,8 @@ static bool is_part_of_record(json_t *element, json_t *record)
     return json_is_object(element) ? !has_other_key : starts_key;
 }
 
-void walk_check_for_lost_name(struct walk *walk, json_t *before, json_t *element, bool may_be_cut)
+void document_check_for_lost_name(struct parse *parse, json_t *before, json_t *element, bool may_be_cut)
 {
-    struct parse *parse = walk->parse;
     const char *name_key = dom_key_with_role(parse, element, COLUMN_NAME);
     if (json_object_size(before) > SMALL_OBJECT_KEYS || !dom_file_name(parse, before).length ||
         (*name_key && dom_text_at(element, name_key).length) || !is_part_of_record(element, before))

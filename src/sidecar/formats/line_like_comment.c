@@ -18,6 +18,8 @@ static struct span name_before_digests(struct span line)
  * doubtful, but for SFV, which has no such comments. */
 static bool read_name_like_comment(struct lines *lines, struct span line)
 {
+    if (line_rhash_all(lines, line)) /* some of its digests look like words */
+        return true;
     struct span name = name_before_digests(span_to(line, 4 * KIB));
     bool is_sfv = lines->hint.algorithm == ALG_CRC32, has_colon = span_ends_nocase(name, ":");
     name.length -= has_colon;
@@ -29,7 +31,7 @@ static bool read_name_like_comment(struct lines *lines, struct span line)
     struct parsed *out = lines->parse->out;
     size_t before = out->entries.count;
     bool name_came_first = lines->name_came_first;
-    bool is_read = line_rhash_all(lines, line) || line_registry(lines, line);
+    bool is_read = line_registry(lines, line);
     if (!is_read && has_colon && line_name_colon(lines, line))
         wrapped_flush(lines);
     else if (!is_read)

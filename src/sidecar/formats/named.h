@@ -137,6 +137,7 @@ void dataverse_reshape(struct parse *parse, json_t *root);
 void dvc_reshape(struct parse *parse, json_t *root);
 void dynamodb_summary_reshape(struct parse *parse, json_t *root);
 void frictionless_reshape(struct parse *parse, json_t *root);
+void gcs_reshape(struct parse *parse, json_t *root);
 void hugging_face_reshape(struct parse *parse, json_t *root);
 void metalink_reshape(struct parse *parse, json_t *root);
 void mets_reshape(struct parse *parse, json_t *root);

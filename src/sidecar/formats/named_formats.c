@@ -77,8 +77,12 @@ const struct named_format named_formats[] = {
     },
     {
         .name = "S3 object metadata",
-        .marks = "ObjectSize|ContentLength ETag|Checksum LastModified|ObjectParts|Checksum|AcceptRanges",
-        .skipped = "ObjectParts ResponseMetadata SSECustomerKeyMD5 SSEKMSKeyId PartsCount",
+        .marks =
+            "ObjectSize|ContentLength|Checksum/ChecksumType|Checksum/ChecksumSHA256|Checksum/ChecksumSHA1|"
+            "Checksum/ChecksumCRC32|Checksum/ChecksumCRC32C ETag|Checksum "
+            "LastModified|ObjectParts|Checksum|AcceptRanges",
+        .skipped = "ObjectParts ResponseMetadata SSECustomerKeyMD5 SSEKMSKeyId PartsCount ContentDisposition "
+                   "WebsiteRedirectLocation",
         .reshape = s3_object_reshape,
     },
     {
@@ -90,6 +94,7 @@ const struct named_format named_formats[] = {
         .skipped = GCS_SKIPPED_KEYS " metadata custom_fields storage_url",
         .renamed = "name=path",
         .flags = FORMAT_ALWAYS_LIST,
+        .reshape = gcs_reshape,
     },
     {
         .name = "Google Cloud Storage listing", /* from gcloud storage ls --json */
@@ -99,6 +104,7 @@ const struct named_format named_formats[] = {
         .skipped = GCS_SKIPPED_KEYS " metadata/metadata",
         .renamed = "name=path",
         .flags = FORMAT_ALWAYS_LIST,
+        .reshape = gcs_reshape,
     },
     {
         .name = "Azure blob listing",

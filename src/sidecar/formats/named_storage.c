@@ -2,6 +2,19 @@
  * this program's own reports. */
 #include "named.h"
 
+/* An uploader's notes may give a digest, but a name among them is not the object's. */
+static void keep_only_digests(struct parse *parse, json_t *metadata)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(metadata, next, key, value)
+    {
+        if (column_of(parse, span_of(key)).role != COLUMN_DIGEST)
+            json_object_del(metadata, key);
+    }
+}
+
 /* What head-object and get-object-attributes print has no key, so it is of the file that it is named after.
  */
 void s3_object_reshape(struct parse *parse, json_t *root)
@@ -10,6 +23,7 @@ void s3_object_reshape(struct parse *parse, json_t *root)
     struct span stem = span_to(name, span_last_index(name, '.'));
     if (!parse->name.subject_length && path_extension(stem).length)
         parse->name.subject_length = stem.length;
+    keep_only_digests(parse, dom_at(root, "Metadata"));
     bool has_own_key = span_starts_nocase(dom_text_at(root, "ServerSideEncryption"), "aws:kms") ||
                        dom_text_at(root, "SSECustomerAlgorithm").length;
     if (has_own_key && !json_object_del(root, "ETag"))
@@ -35,6 +49,26 @@ void s3_versions_reshape(struct parse *parse, json_t *root)
     (void)parse;
     dom_each(root, span_of("DeleteMarkers"), mark_as_former, NULL);
     dom_each(root, span_of("ListVersionsResult/DeleteMarker"), mark_as_former, NULL);
+}
+
+/* The digests and the size are of the stored gzip, which a download unpacks. */
+static void drop_facts_if_transcoded(void *parse, json_t *object)
+{
+    const char *key = dom_at(object, "contentEncoding") ? "contentEncoding" : "content_encoding";
+    if (!span_equals_nocase(dom_text_at(object, key), "gzip") ||
+        compression_of_name(dom_text_at(object, "name")))
+        return;
+    static const char *const facts[] = { "size", "md5Hash", "md5_hash", "crc32c", "crc32c_hash" };
+    for (size_t i = 0; i < COUNT(facts); i++)
+        json_object_del(object, facts[i]);
+    parse_unused(parse, "digests of objects that are unpacked when they are downloaded were not checked");
+}
+
+void gcs_reshape(struct parse *parse, json_t *root)
+{
+    dom_each(root, span_of(""), drop_facts_if_transcoded, parse);
+    dom_each(root, span_of("items"), drop_facts_if_transcoded, parse);
+    dom_each(root, span_of("metadata"), drop_facts_if_transcoded, parse);
 }
 
 /* Its counts are of the whole table. The manifest that it names is beside it. */

@@ -309,6 +309,10 @@ void record_apply_algorithm(struct parse *parse, struct field *fields, size_t co
 #define NESTING_LIMIT 256
 #define TOO_DEEP "it is nested deeper than the limit of 256 levels"
 void document_walk(struct parse *parse, json_t *root, uint32_t line);
+/* For an element or document that gave no entry, after the record `before`. If it has only keys of that
+ * record, and no name, that is damage: with a digest always, and without one if the text may have been cut
+ * there. */
+void document_check_for_lost_name(struct parse *parse, json_t *before, json_t *element, bool may_be_cut);
 
 /* A stream of the signed parts of a clear-signed text. Other lines come out blank, to keep the line numbers.
  */

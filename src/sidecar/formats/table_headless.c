@@ -7,6 +7,7 @@
 
 #define SAMPLE_ROWS 20
 #define CRC_DIGITS 8
+#define OWNER_ID_DIGITS 64
 #define MARK_BYTES 256
 #define STORAGE_CLASSES \
     "standard standard_ia onezone_ia intelligent_tiering glacier glacier_ir deep_archive reduced_redundancy"
@@ -131,6 +132,24 @@ static size_t find_inventory_field(const struct parse *parse, const struct recor
     return found;
 }
 
+/* After its size, an inventory has no number, no file's name, and no digest but the ETag and the owner's id.
+ * A table that has is another's, whose columns must not be passed over. */
+static bool has_foreign_column(const struct record *row, size_t after_key, size_t etag)
+{
+    bool is_from_s3 = false, has_owner = false;
+    for (size_t i = after_key; i < row->cells.count; i++) {
+        struct span text = text_of(row, i);
+        bool is_digest = i != etag && span_is_hex(text) && table_cell_is_digest(text);
+        if (i != etag &&
+            ((i > after_key && is_number(text)) || (is_digest && text.length != OWNER_ID_DIGITS) ||
+             (!is_utc_time(text) && file_name_is_unmistakable(text))))
+            return true;
+        is_from_s3 |= span_ends_nocase(text, ".000Z") || span_among_nocase(text, STORAGE_CLASSES);
+        has_owner |= is_digest;
+    }
+    return has_owner && !is_from_s3;
+}
+
 /* Its fields come in a fixed order, and all but the first two are optional: Bucket, Key; VersionId, IsLatest,
  * IsDeleteMarker; Size, LastModifiedDate, ETag, StorageClass, and more. Keys are URL-encoded. */
 bool table_is_inventory(struct parse *parse, const struct record *row, struct span below,
@@ -146,6 +165,8 @@ bool table_is_inventory(struct parse *parse, const struct record *row, struct sp
     bool has_size =
         find_inventory_field(parse, row, below, layout->delimiter, after_key, is_number) == after_key;
     if (etag ? digest_lookalike(text_of(row, etag)).length >= 40 : !control_is_declared(parse))
+        return false;
+    if (has_foreign_column(row, after_key, etag))
         return false;
     table_layout_number_columns(parse, layout, row->cells.count);
     EACH (i, layout->columns)

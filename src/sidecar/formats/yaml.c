@@ -1,4 +1,5 @@
 /* YAML, which is searched as JSON is. Lists that only look like YAML are left to the line grammar. */
+#include "lines.h"
 #include "totals.h"
 #include "yaml_tree.h"
 
@@ -110,8 +111,18 @@ static void read_documents(struct parse *parse)
     struct yaml_builder builder;
     yaml_builder_open(&builder, parse);
     yaml_parser_set_input(&builder.parser, next_block, &input);
-    for (json_t *root; !parse->stopped && (root = yaml_builder_next(&builder)); json_decref(root))
+    json_t *last_record = NULL;
+    for (json_t *root; !parse->stopped && (root = yaml_builder_next(&builder)); json_decref(root)) {
+        int64_t read_before = parse->out->counts.read;
         document_walk(parse, root, 0);
+        if (parse->out->counts.read > read_before) {
+            json_decref(last_record);
+            last_record = json_incref(root);
+        } else if (last_record) {
+            document_check_for_lost_name(parse, last_record, root, false);
+        }
+    }
+    json_decref(last_record);
     parse->totals.past_limit |= builder.is_past_limit;
     if (*builder.fault.text && !parse->stopped)
         parse_abort(parse, builder.fault_line, builder.fault.text);
@@ -131,6 +142,20 @@ static void read_comments(struct parse *parse, struct span text, uint32_t line)
         while (word.length && !file_name_is_unmistakable(span_strip(word, "#", ":,")));
         if (!word.length && span_starts_nocase(comment, "#"))
             totals_read_line(parse, comment, line);
+    }
+}
+
+/* "# a.csv: 611 rows", on a line of its own anywhere in the head. */
+static void read_counts_in_comments(struct lines *lines)
+{
+    struct parse *parse = lines->parse;
+    char line_end = parse->text->line_end;
+    struct span rest =
+        parse->head_is_all ? parse->head : span_to(parse->head, span_last_index(parse->head, line_end));
+    for (lines->number = 1; rest.length; lines->number++) {
+        struct span line = span_trim(span_split(&rest, line_end));
+        if (span_starts_nocase(line, "#"))
+            comment_count_read(lines, line);
     }
 }
 
@@ -157,7 +182,10 @@ bool sidecar_read_yaml(struct parse *parse)
     uint32_t trailer_line = count_lines(span_to(parse->head, end), parse->text->line_end) + 1;
     parse->is_yaml = true;
     read_comments(parse, parse->head, 1);
+    struct lines comments = { .parse = parse };
+    read_counts_in_comments(&comments);
     read_documents(parse);
+    comment_counts_apply(&comments);
     read_comments(parse, trailer, trailer_line);
     return true;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define SURVEYED_LINES 400
+#define COMPARED_KEYS 32
 
 static bool starts_delivery_record(struct span head)
 {
@@ -63,31 +64,89 @@ struct column odl_column_of(struct parse *parse, struct span key)
     return column_of(parse, key);
 }
 
+struct block_record {
+    struct parse *parse;
+    const struct odl_block *block;
+    bool is_file_spec;
+    VECTOR(struct field) fields;
+};
+
+static bool has_role(const struct block_record *record, enum column_role role)
+{
+    EACH (i, record->fields)
+        if (record->fields.items[i].column.role == role)
+            return true;
+    return false;
+}
+
+static void emit_record(struct block_record *record)
+{
+    struct parse *parse = record->parse;
+    const struct odl_block *block = record->block;
+    bool has_name = has_role(record, COLUMN_NAME), has_digest = has_role(record, COLUMN_DIGEST);
+    /* A delivery record's digests are optional, and its files are entries without them. */
+    if (record->is_file_spec)
+        PUSH(record->fields, saved_field(parse, "checksum", span_of("")));
+    record_apply_algorithm(parse, record->fields.items, record->fields.count, block->line);
+    if (record->is_file_spec && !has_name)
+        parse_damage(parse, block->line, "the FILE_SPEC has no FILE_ID");
+    else if (has_digest && !has_name && block->parent && parse->out->entries.count)
+        parse_damage(parse, block->line, "the digest names no file");
+    else if (record->fields.count)
+        record_emit(parse, record->fields.items, record->fields.count, block->line,
+                    RECORD_NEEDS_NAME | (block->parent ? RECORD_IS_INNER : 0));
+    record->fields.count = 0;
+}
+
+/* A key that comes again starts the next file's record. */
+static void add_statement(struct block_record *record, const struct odl_statement *statement)
+{
+    struct parse *parse = record->parse;
+    struct field field = { odl_column_of(parse, statement->key), odl_plain_value(statement->value),
+                           statement->key };
+    if (file_name_is_unmistakable(field.key) &&
+        digest_lookalike(field.value).length >= 32) { /* a.csv = digest */
+        struct field pair[] = { saved_field(parse, "path", field.key),
+                                saved_field(parse, "checksum", field.value) };
+        record_emit(parse, pair, COUNT(pair), statement->line, 0);
+        return;
+    }
+    if (!field.column.role)
+        return;
+    for (size_t i = 0; i < MIN(record->fields.count, COMPARED_KEYS); i++)
+        if (span_equal(record->fields.items[i].key, field.key))
+            emit_record(record);
+    PUSH(record->fields, field);
+}
+
+/* An inner block with a digest and no name is of the file that the outer one names. */
+static bool is_part_of_parent(struct parse *parse, const struct odl_block *block)
+{
+    bool has_digest = false, has_name = false;
+    for (const struct odl_statement *at = block->first; at; at = at->next) {
+        enum column_role role = odl_column_of(parse, at->key).role;
+        has_digest |= role == COLUMN_DIGEST;
+        has_name |= role == COLUMN_NAME || at->block;
+    }
+    return has_digest && !has_name && block->parent->parent && !span_equals_nocase(block->name, "FILE_SPEC");
+}
+
 static void emit_block(struct parse *parse, const struct odl_block *block)
 {
-    VECTOR(struct field) fields = { 0 };
-    bool is_file = span_equals_nocase(block->name, "FILE_SPEC");
-    for (const struct odl_statement *statement = block->first; statement; statement = statement->next) {
-        struct field field = { odl_column_of(parse, statement->key), odl_plain_value(statement->value),
-                               statement->key };
-        if (!statement->block && field.column.role && !field.column.vague)
-            PUSH(fields, field);
+    struct block_record record = { parse, block, span_equals_nocase(block->name, "FILE_SPEC") };
+    for (const struct odl_statement *at = block->first; at; at = at->next) {
+        if (!at->block)
+            add_statement(&record, at);
+        else if (is_part_of_parent(parse, at->block))
+            for (const struct odl_statement *inner = at->block->first; inner; inner = inner->next)
+                add_statement(&record, inner);
     }
-    /* A delivery record's digests are optional, and its files are entries without them. */
-    if (is_file)
-        PUSH(fields, saved_field(parse, "checksum", span_of("")));
-    parse->out->declared |= is_file;
-    record_apply_algorithm(parse, fields.items, fields.count, block->line);
-    if (is_file && !odl_value(block, "FILE_ID").length && !odl_value(block, "FILE_NAME").length)
-        parse_damage(parse, block->line, "the FILE_SPEC has no FILE_ID");
-    else if (fields.count)
-        record_emit(parse, fields.items, fields.count, block->line,
-                    RECORD_NEEDS_NAME | (block->parent ? RECORD_IS_INNER : 0));
-    free(fields.items);
-    for (const struct odl_statement *statement = block->first; statement && !parse->stopped;
-         statement = statement->next)
-        if (statement->block)
-            emit_block(parse, statement->block);
+    parse->out->declared |= record.is_file_spec;
+    emit_record(&record);
+    free(record.fields.items);
+    for (const struct odl_statement *at = block->first; at && !parse->stopped; at = at->next)
+        if (at->block && !is_part_of_parent(parse, at->block))
+            emit_block(parse, at->block);
 }
 
 bool odl_read(struct parse *parse)

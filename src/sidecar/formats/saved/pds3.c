@@ -127,6 +127,9 @@ static void emit_scope(struct parse *parse, const struct odl_block *scope)
     }
     bool is_named = named.length && (scope->parent || !pointers.file.length);
     emit_digests(parse, scope, is_named ? named : pointers.file, is_named || !pointers.has_other_files);
+    if (span_equals_nocase(scope->name, "FILE"))
+        parse_mention(
+            parse, &(struct mention){ .name = named, .size = -1, .line = scope->line, .kind = MENTION_FILE });
     for (const struct odl_statement *at = scope->first; at && !parse->stopped; at = at->next) {
         const struct odl_statement *pointer = at->block ? pointer_to(scope, at->block) : NULL;
         if (pointer)

@@ -62,7 +62,7 @@ static void emit_row(struct parse *parse, const struct span words[ROW_WORDS])
 static void read_here_document(struct parse *parse, struct span end)
 {
     uint32_t first_other_line = 0;
-    bool has_rows = false, has_end = false;
+    bool has_rows = false, has_digests = false, has_end = false;
     for (struct span line, words[ROW_WORDS];
          !has_end && !parse->stopped && reader_line(parse->text, &line);) {
         line = span_trim(line);
@@ -73,11 +73,13 @@ static void read_here_document(struct parse *parse, struct span end)
         } else if (!has_end && line.length && line.at[0] != '#' && !first_other_line) {
             first_other_line = parse->text->line;
         }
+        struct span first = span_word(&line);
+        has_digests |= first.length >= 32 && span_is_hex(first);
         limit_lines_without_entry(parse, parse->text->line);
     }
     if (has_rows && !has_end)
         parse_damage(parse, parse->text->line, "the script stops in the middle of its list of files");
-    else if (has_rows && first_other_line)
+    else if ((has_rows || has_digests) && first_other_line)
         parse_damage(parse, first_other_line, "the row is not a quoted name, link, algorithm and digest");
 }
 

@@ -120,6 +120,19 @@ static void read_as_list(struct parse *parse, struct worksheet *sheet)
         parse->stopped = parse->mostly_prose = false;
 }
 
+/* A line of sha256sum, in a cell among notes. */
+static bool emit_pasted_line(struct parse *parse, struct span text, uint32_t line)
+{
+    struct span digest = span_word(&text), name = span_strip(text, " *", " ");
+    if (digest.length < 32 || !span_is_hex(digest) || shape_word_count(name) != 1 ||
+        !file_name_is_unmistakable(name))
+        return false;
+    struct field fields[] = { { { .role = COLUMN_NAME, .name_kind = NAME_PATH }, name, span_of("") },
+                              { { .role = COLUMN_DIGEST }, digest, span_of("") } };
+    record_emit(parse, fields, COUNT(fields), line, 0);
+    return true;
+}
+
 /* A sheet with no digests may still name files that are to come. */
 static void read_names(struct parse *parse, struct worksheet *sheet)
 {
@@ -136,7 +149,8 @@ static void read_names(struct parse *parse, struct worksheet *sheet)
                                                         .line = (uint32_t)table.line,
                                                         .kind = MENTION_DOUBTFUL,
                                                         .is_listed = true });
-            else if (digest_lookalike(text).length >= 32)
+            else if (!emit_pasted_line(parse, text, (uint32_t)table.line) &&
+                     digest_lookalike(text).length >= 32)
                 parse_unused(parse, "digests in a sheet that is no list were not checked");
         }
     }
