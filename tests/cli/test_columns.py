@@ -116,10 +116,12 @@ def test_verbose_says_how_each_list_was_read():
     }
     result = verify(write("d", CAME | lists), "--verbose", "--columns", COLUMNS, code=1)
     assert result.err.splitlines() == [
-        "sumsight: l.csv: A checksum file (table) with 3 entries. Digests: md5. Columns: path=File name,size=Bytes,md5=MD5.",
+        "sumsight: l.csv: A checksum file (table) with 3 entries. Digests: md5. "
+        "Columns: path=File name,size=Bytes,md5=MD5.",
         "sumsight: manifest.json: A checksum file (JSON) with 1 entry. It has no digests, so it cannot show a match.",
         "sumsight: odd.csv: A checksum file (table) with 3 entries. Digests: md5. "
         "Columns, as named: path=Lieferung,md5=Abdruck (neu).",
-        "sumsight: sums\\x1b.txt: A checksum file (list) with 2 entries. Digests: sha256, going by their length and a match.",
+        "sumsight: sums\\x1b.txt: A checksum file (list) with 2 entries. "
+        "Digests: sha256, going by their length and a match.",
     ]
     assert "no checksum file was used" in sumsight("verify", "-v", write("e", CAME), code=3).err

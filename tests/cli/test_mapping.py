@@ -49,7 +49,10 @@ def as_table_and_json(headings, rows):
     table = "".join(",".join(map(str, row)) + "\n" for row in [headings, *rows])
     lists = {"table " + " ".join(headings): ("sheet.csv", table)}
     if len(set(headings)) == len(headings):
-        lists["json " + " ".join(headings)] = ("sheet.json", json.dumps([dict(zip(headings, row)) for row in rows]))
+        lists["json " + " ".join(headings)] = (
+            "sheet.json",
+            json.dumps([dict(zip(headings, row, strict=True)) for row in rows]),
+        )
     return lists
 
 
@@ -182,7 +185,7 @@ def test_a_row_that_starts_like_a_comment_is_an_entry_if_its_file_is_there():
 def test_an_inventory_of_a_bucket_has_no_header():
     sent = {"README": "zero\n", "day=1/open book.csv": "one\n", "day=1/a+b.csv": "two\n", "day=2/c.csv": "three\n"}
     came = {"README": "zero\n", "day=1/open book.csv": "one\n", "day=1/a+b.csv": "twO\n"}
-    expected = dict(zip(sent, ["match", "match", "mismatch", "missing"]))
+    expected = dict(zip(sent, ["match", "match", "mismatch", "missing"], strict=True))
     time = "2031-01-05T08:00:00.000Z"
 
     def inventory(bucket, columns, extra=()):

@@ -93,7 +93,8 @@ def test_a_workbook_gives_the_verdicts_of_its_table():
 def test_the_forms_of_a_cell_that_the_standard_allows():
     md5 = digest("x" * 1500, "md5")
     header = f"<row>{inline('file')}{inline('size')}{inline('md5')}</row>"
-    runs = '<si><r><t>a_x005F_x0041_</t></r><r><rPr><b/></rPr><t xml:space="preserve"> b.csv</t></r><rPh><t>x</t></rPh></si>'
+    runs = "<si><r><t>a_x005F_x0041_</t></r>"
+    runs += '<r><rPr><b/></rPr><t xml:space="preserve"> b.csv</t></r><rPh><t>x</t></rPh></si>'
     cells = f'<c t="s"><v>0</v></c><c><f>1+1</f><v>1.5E+3</v></c><c t="str"><f>F()</f><v>{md5}</v></c>'
     sound = with_sheet(f'{header}<row>{cells}</row><row r="1048576"><c r="XFD1048576" s="1"/></row>', runs)
     prefixed = zipfile.ZipFile(io.BytesIO(sound)).read("xl/worksheets/sheet1.xml").decode()

@@ -67,9 +67,9 @@ struct read_totals {
 struct parse {
     const struct parse_options *options;
     struct sidecar_name name;
-    bool expects_list;   /* the file's name, or the user, says that it is a list */
     struct reader *text; /* UTF-8; only the signed part if it is clear-signed */
     struct span head;    /* the start of the text, valid until a format begins to read */
+    bool expects_list;   /* the file's name, or the user, says that it is a list */
     bool stopped;        /* the readers must stop */
     bool head_is_all;
     bool has_known_encoding; /* by its byte order mark, or from the user */
@@ -92,10 +92,10 @@ struct parse {
     struct list_group object; /* whose record is being emitted */
     size_t object_depth;
     size_t surveyed_records;
+    int64_t page_size;
     bool has_open_entry;        /* a stanza has begun that will be an entry */
     bool has_place_for_entries; /* a header, or an array of files, which may be empty */
     bool is_paged;
-    int64_t page_size;
 
     struct arena arena;
 };
