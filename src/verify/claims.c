@@ -81,6 +81,14 @@ struct check claim_as_check(const struct claim *claim)
                            .line = claim->line };
 }
 
+bool sidecar_covers(const struct sidecar *list, const struct node *node)
+{
+    const struct claim *claim = node ? node->claims : NULL;
+    while (claim && claim->sidecar != list)
+        claim = claim->next;
+    return claim;
+}
+
 bool claims_have_digest(const struct claim *claims)
 {
     for (const struct claim *claim = claims; claim; claim = claim->next)

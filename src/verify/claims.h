@@ -1,4 +1,4 @@
-/* Claims beside the digests that were computed for a file. Nothing here knows a tree or a run. */
+/* Claims beside the digests that were computed for a file. Nothing here knows a run. */
 #ifndef SUMSIGHT_VERIFY_CLAIMS_H
 #define SUMSIGHT_VERIFY_CLAIMS_H
 
@@ -25,6 +25,9 @@ bool claim_is_met_by(const struct claim *claim, struct method method, const uint
 
 /* A check that says only where the claim stands. */
 struct check claim_as_check(const struct claim *claim);
+
+/* Whether the list has a claim on the node, which may be NULL. */
+bool sidecar_covers(const struct sidecar *list, const struct node *node);
 
 /* These take a chain of claims. */
 

@@ -247,3 +247,23 @@ def test_verdicts_do_not_depend_on_which_lists_are_covered():
     plain = verify(write("d", files), code=1).statuses
     found = verify(write("d", {"SHA1SUMS": gnu_list(covered, "sha1")}), code=1).statuses
     assert found == plain | {f"d{number}/sent": "match" for number in range(40)}
+
+
+def test_a_list_of_everything_is_no_rival_for_keys_with_a_prefix_or_escapes():
+    prefixed = CAME | {"export.csv": table(under("exports/0193", SENT))}
+    escaped = {"day=1/a b.csv": "1\n", "keys.csv": table({"day%3D1/a+b.csv": "1\n"})}
+    result = verify(write("d", resold(under("prefixed", prefixed) | under("escaped", escaped))), code=1)
+    assert {path: status for path, status in result.statuses.items() if status != "match"} == under(
+        "prefixed", {"asks.csv": "mismatch", "trades.csv": "missing"}
+    )
+
+
+def test_a_marker_that_differs_counts_where_its_sisters_are_not_read(tmp_path):
+    markers = {f"{name}.done": digest(SENT[name], "md5") for name in CAME}
+    folder = write("d", resold(CAME | markers))
+    sumsight("verify", folder, "-o", "first.jsonl", code=1)
+    assert verify(folder, "--recheck", "first.jsonl", code=1).statuses["asks.csv"] == "mismatch"
+    feed = Feed(tmp_path)
+    feed.put(CAME | markers)
+    for _ in range(2):
+        assert feed.take("--allow-unlisted", code=1)["asks.csv"] == "rejected"

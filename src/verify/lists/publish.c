@@ -82,7 +82,7 @@ static void publish_list(struct request_state *request, struct load *load)
         return;
     PUSH(run->sidecars, sidecar);
     if (parsed->marker == MARKER_WITH_DIGEST_OR_ID)
-        markers_add(run, sidecar);
+        markers_add(run, sidecar, parsed);
     sidecar->is_placed = load->is_stray;
     strays_note_list(run, &load->location, parsed);
     arena_adopt(&run->arena, &parsed->claims);

@@ -41,6 +41,7 @@ void relocation_add(struct run *run, const struct list_location *location, const
                                .notice = notice_for(entry),
                                .prefix_length = (uint32_t)entry_prefix_length(entry),
                                .entry_flags = entry->flags,
+                               .is_only_decoded = entry->relocation == RELOCATED_BY_DECODING,
                            });
 }
 
@@ -50,13 +51,16 @@ static struct span prefix_of(const struct relocation *relocated)
 }
 
 /* Prefers one whose digest is of the same length. A resend's lists name the same files again, so an entry has
- * rivals only among the lists that came with it. */
+ * rivals only among the lists that came with it. A list that covers the entry's list too is one of
+ * everything, and says nothing of whose the file is. */
 static const struct claim *own_claim(const struct run *run, const struct relocation *relocated)
 {
     const struct claim *found = NULL;
     for (const struct claim *claim = relocated->node->claims; claim; claim = claim->next)
         if (claim->algorithm && !(claim->flags & CLAIM_RELOCATED) && claim->sidecar != run->user &&
             claim->sidecar->resend_number == relocated->first_claim->sidecar->resend_number &&
+            !(relocated->first_claim->algorithm &&
+              sidecar_covers(claim->sidecar, relocated->first_claim->sidecar->node)) &&
             (!found || claim->length == relocated->first_claim->length))
             found = claim;
     return found;
@@ -75,6 +79,11 @@ static bool is_closer(const struct relocation *a, const struct relocation *b)
 {
     return a->prefix_length != b->prefix_length ? a->prefix_length < b->prefix_length
                                                 : strcmp(a->name, b->name) < 0;
+}
+
+static bool has_url_escapes(const struct relocation *relocated)
+{
+    return relocated->is_only_decoded && strchr(relocated->name, '%');
 }
 
 /* An absolute path or URL gives no place in the delivery, so it may well be a second list of the same file.
@@ -106,7 +115,7 @@ static const struct claim *review(struct run *run, struct relocation *relocated,
             return NULL;
         }
     }
-    if (!may_be_same_file(relocated, rival))
+    if (!may_be_same_file(relocated, rival) && !has_url_escapes(relocated))
         return rival;
     relocated->notice = &two_paths;
     return NULL;

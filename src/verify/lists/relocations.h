@@ -14,7 +14,8 @@ struct relocation {
     const struct notice_topic *notice; /* NULL if it needs none */
     uint32_t prefix_length;            /* of the part of the name that was dropped */
     uint16_t entry_flags;
-    bool lost; /* its file has gone to another entry */
+    bool is_only_decoded; /* from URL encoding */
+    bool lost;            /* its file has gone to another entry */
 };
 
 /* Call it before the entry's claims are attached. */

@@ -124,14 +124,6 @@ static unsigned resend_number_of(const struct node *list)
     return node_resent_file(list) ? node_resent_file(list)->resend->number : 0;
 }
 
-static bool is_listed_by(const struct node *node, const struct sidecar *list)
-{
-    for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->sidecar == list)
-            return true;
-    return false;
-}
-
 /* A list of everything, such as a bag's manifest, covers the stray list too, and so says nothing of whose the
  * file is. A resend's lists name the same files again, and one that the user gave is a second opinion.
  * Whether two stray lists may share a file is decided in rivals.c. */
@@ -139,8 +131,7 @@ bool strays_claim_covers(const struct run *run, const struct claim *claim, const
 {
     const struct sidecar *list = claim->sidecar;
     return claim->algorithm && list != run->user && !list->was_named && !list->is_placed &&
-           list->resend_number == (stray ? resend_number_of(stray) : 0) &&
-           !(stray && is_listed_by(stray, list));
+           list->resend_number == (stray ? resend_number_of(stray) : 0) && !sidecar_covers(list, stray);
 }
 
 static bool is_covered(struct pass *pass, const struct node *file, const struct node *stray)
