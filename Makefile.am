@@ -282,6 +282,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/formats/yaml_tree.c \
 	src/sidecar/formats/yaml_tree.h \
 	src/sidecar/resolve/classify.c \
+	src/sidecar/resolve/convincing.c \
 	src/sidecar/resolve/debian.c \
 	src/sidecar/resolve/encoding.c \
 	src/sidecar/resolve/folder_names.c \
@@ -302,6 +303,7 @@ libsumsight_a_SOURCES += \
 	src/sidecar/resolve/stray.c \
 	src/sidecar/resolve/subject.c \
 	src/sidecar/resolve/subject.h \
+	src/sidecar/resolve/subject_entries.c \
 	src/sidecar/resolve/table_names.c \
 	src/sidecar/signature/decrypt.c \
 	src/sidecar/signature/encrypted.c \

@@ -12,10 +12,6 @@ struct resolver {
 
 /* resolve.c */
 struct prefix_rule *resolver_rule_for(struct resolver *resolver, uint8_t group);
-/* Whether all its entries are about one file, and it is named after a file. */
-bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed);
-/* Whether that file is beside it. */
-bool resolver_finds_subject(const struct list_location *location, const struct parsed *parsed);
 /* Sets the entries' outcomes by their names alone. sidecar_resolve may still follow. */
 void resolver_try_as_written(const struct list_location *location, struct parsed *parsed);
 /* Takes one or two numbers off every name, if `count_found` then finds a file. */
@@ -24,6 +20,19 @@ bool resolver_split_off_numbers(const struct list_location *location, struct par
                                 count_found_fn *count_found);
 /* Adds "a, b or c". */
 void lookup_describe_candidates(struct buffer *out, const struct lookup_result *result);
+void entry_set_result(struct entry *entry, const struct lookup_result *result);
+/* The first such entry gives the list's problem: `why`, and then the candidates if there are any. */
+void entry_mark_damaged(struct parsed *parsed, struct entry *entry, const char *why,
+                        const struct lookup_result *candidates);
+bool entry_has_same_name(const struct entry *a, const struct entry *b);
+bool entry_has_count(const struct entry *entry);
+
+/* subject_entries.c */
+/* Whether all its entries are about one file, and it is named after a file. */
+bool resolver_has_one_subject(const struct list_location *location, const struct parsed *parsed);
+/* Whether that file is beside it. */
+bool resolver_finds_subject(const struct list_location *location, const struct parsed *parsed);
+void resolver_apply_subject(struct resolver *resolver);
 
 /* numbers.c. Once the entries have their files: makes claims or notices of the numbers that are left. */
 void resolver_explain_numbers(const struct resolver *resolver);
