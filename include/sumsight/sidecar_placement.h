@@ -73,6 +73,8 @@ struct node *described_folder_of(struct node *folder);
 
 /* Whether most of its entries give what is plainly a file's name. */
 bool orphan_names_files(const struct parsed *parsed);
+/* Whether it gives the names and digests of several files, whatever else it holds. */
+bool orphan_resembles_list(const struct parsed *parsed);
 /* Whether it is a list all the same, by its grammar or because it is named after its file. */
 bool orphan_is_list(const struct list_location *location, const struct parsed *parsed);
 

@@ -111,6 +111,16 @@ def test_what_only_resembles_a_list_stays_data():
     assert set(found.statuses.values()) == {"match"} and found.notices == {"unused": ["catalogue.csv"]}
 
 
+def test_a_sheet_of_files_that_did_not_come_is_not_passed_in_silence():
+    def sheet(count):
+        return "sample,reads,md5,tissue\n" + "".join(
+            f"s{n},s{n}.fq,{digest(str(n), 'md5')},leaf\n" for n in range(count)
+        )
+
+    found = verify(write("d", resold({"few.csv": sheet(2), "many.csv": sheet(5000)})), code=0)
+    assert found.notices == {"unused": ["few.csv", "many.csv"]}
+
+
 def test_its_sound_entries_count_though_one_is_damaged():
     spoiled = gnu_list(SENT, "md5").replace(digest(SENT["bids.csv"], "md5"), "0123456789abcdef012")
     found = verify(write("d", resold({**CAME, "sent.txt": spoiled})), code=1)

@@ -78,15 +78,28 @@ bool orphan_names_files(const struct parsed *parsed)
 }
 
 /* A table or document of links and digests says what to download, and not what was delivered. */
+static bool is_digest_of_delivered_file(const struct parsed *parsed, const struct entry *entry)
+{
+    bool is_link = span_starts_nocase(span_of(entry->name), "http") && parsed->syntax != SYNTAX_LINES &&
+                   entry_name_has_scheme(span_of(entry->name));
+    return is_weighed(entry) && entry->claims->algorithm && !is_link;
+}
+
+bool orphan_resembles_list(const struct parsed *parsed)
+{
+    size_t count = 0;
+    EACH (i, parsed->entries)
+        count += is_digest_of_delivered_file(parsed, &parsed->entries.items[i]);
+    return count > 1 && count * 2 >= parsed->entries.count && orphan_names_files(parsed);
+}
+
 static bool is_wholly_a_list(const struct parsed *parsed)
 {
     /* Dates, batches and the like may stand beside the digests. One file with no size may be a setting. */
     bool is_listing = parsed->syntax != SYNTAX_LINES && !parsed->has_other_keys;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
-        bool is_link = span_starts_nocase(span_of(entry->name), "http") && parsed->syntax != SYNTAX_LINES &&
-                       entry_name_has_scheme(span_of(entry->name));
-        if (!is_weighed(entry) || !entry->claims->algorithm || is_link)
+        if (!is_digest_of_delivered_file(parsed, entry))
             return false;
         is_listing &= entry->claims->size >= 0 || parsed->entries.count > 1;
     }

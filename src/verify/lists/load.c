@@ -9,6 +9,7 @@
 #include "ocfl.h"
 #include "publish.h"
 #include "strays.h"
+#include "sumsight/sidecar_placement.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -16,8 +17,11 @@
 static bool finds_something(void *context, struct parsed *so_far)
 {
     struct load *load = context;
-    return sidecar_count_found(&load->location, so_far) ||
-           strays_may_be_list(load->run, &load->location, so_far);
+    if (sidecar_count_found(&load->location, so_far) ||
+        strays_may_be_list(load->run, &load->location, so_far))
+        return true;
+    load->resembles_list = load->is_covered && orphan_resembles_list(so_far);
+    return false;
 }
 
 static void refuse(struct load *load, const char *why)
@@ -170,6 +174,7 @@ static bool resolve(struct load *load)
         load->is_stray = true;
     if (load->may_wait && load->is_stray)
         return false;
+    load->resembles_list = load->is_covered && load->is_stray && orphan_resembles_list(&load->parsed);
     load->may_wait = false;
     sidecar_resolve(&load->location, &load->parsed);
     return load->options.assume_list || sidecar_is_convincing(&load->parsed);

@@ -203,13 +203,15 @@ static void publish_covered(struct request_state *request, struct load *load)
         load->objection = load->untrusted                                            ? &not_signed
                           : covered_is_believed(run, &load->location, &load->parsed) ? NULL
                                                                                      : &foreign;
+    else if (load->resembles_list && !load->is_ignored)
+        load->objection = &foreign;
     bool has_entries = is_list || names_files(&load->parsed);
     run_lock(run);
     node->flags &= ~NODE_HAS_ENTRIES;
     node->flags |= (load->parsed.unreadable ? 0 : NODE_SEARCHED) | (has_entries ? NODE_HAS_ENTRIES : 0);
     if (load->role != ROLE_LIST && !load->is_ignored && !load->parsed.unreadable && ocfl_is_inventory(node))
         report_damaged_inventory(request, load);
-    else if (is_list)
+    else if (is_list || load->objection)
         use_covered_list(request, load);
     else if (load->parsed.unreadable)
         run_set_failure(run, node, load->parsed.problem.data);
