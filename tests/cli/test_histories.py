@@ -166,6 +166,13 @@ def test_sound_media_histories():
     assert set(found.statuses) == {name for name in files if "ascmhl" not in name and not name.endswith(".mhl")}
 
 
+def test_a_generation_may_have_a_checksum_file_of_its_own():
+    files = history(generation(clip("a.mov", "a"))) | {"a.mov": "a"}
+    name = next(name for name in files if name.endswith(".mhl"))
+    own = gnu_list({name.removeprefix("ascmhl/"): files[name]}, "sha512")
+    verify(write("d", files | {f"{name}.sha512": own}), "--strict", code=0)
+
+
 def test_faults_in_media_histories():
     rewritten = {"a.mov": "b"} | history(generation(clip("a.mov", "b")))
     cases = {

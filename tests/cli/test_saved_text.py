@@ -202,6 +202,7 @@ DATA = {
     "users.txt": f"ana\n{SOUND.md5}\nbo\n{ABSENT.md5}\n",
     "folders.txt": "#mtree\n. type=dir\nbin type=dir\n..\n",
     "bucket.txt": "gs://tides/2031/:\ngs://tides/2031/north.dat\n",
+    "help.txt": f"To list an object, type its name.\n\ngs://tides/gone.dat:\n  Hash (md5): {ABSENT.md5}\n",
     "reads.fa": f">north.dat {SOUND.md5}\nACGT\n",
     "changes.txt": f"1c1\n< {ABSENT.md5}  north.dat\n---\n> {SOUND.md5}  north.dat\n",
     "north.dat.meta": f"guid: {ABSENT.md5}\n",

@@ -104,7 +104,8 @@ static void emit_object(struct lines *lines)
                      "digests of objects that are unpacked when they are downloaded were not checked");
         block->fields.count = 1;
     }
-    lines->parse->out->declared = true;
+    /* Further down in a text, such lines may be an example. */
+    lines->parse->out->declared |= headed_is_cloud_listing(lines->parse->head);
     PUSH(block->fields, (struct field){ { .role = COLUMN_DIGEST }, span_of(""), span_of("") });
     record_emit(lines->parse, block->fields.items, block->fields.count, block->line, 0);
 }

@@ -21,7 +21,7 @@ struct node *mhl_described_folder(const struct list_location *location, struct p
 {
     struct node *folder = location->folder;
     if (is_history(folder))
-        return folder->parent;
+        return span_ends_nocase(span_of(location->name), ".mhl") ? folder->parent : folder;
     if (!folder->parent || !node_is_scanned(folder) || !node_child(folder, span_of("ascmhl_collection.xml")))
         return folder;
     struct list_location above = *location;
