@@ -109,10 +109,11 @@ static void read_as_list(struct parse *parse, struct worksheet *sheet)
     struct parsed *out = parse->out;
     size_t entries_before = out->entries.count, damage_before = out->damage_count;
     size_t mentions_before = parse->mentions.count;
-    bool may_be_list = parse->expects_list || parse_is_worthwhile(parse, parse->text);
-    parse_start_text(parse, parse->text);
-    if (may_be_list && !sidecar_read_table(parse) && is_mostly_digests(parse->head))
-        sidecar_read_lines(parse);
+    if (parse->expects_list || parse_is_worthwhile(parse, parse->text)) {
+        parse_start_text(parse, parse->text);
+        if (!sidecar_read_table(parse) && is_mostly_digests(parse->head))
+            sidecar_read_lines(parse);
+    }
     sheet->is_list = out->entries.count > entries_before || out->damage_count > damage_before ||
                      (parse->mentions.count > mentions_before && !parse->stopped);
     /* A reader that gives up on a sheet of data must not end the search of the others. */
