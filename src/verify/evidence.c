@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(EVIDENCE_HEAD_BYTES >= LIST_HEAD_BYTES, "every read must test the same bytes for a list");
-
 static int64_t unpack_limit(int64_t size, bool only_for_cause)
 {
     return only_for_cause ? (int64_t)(256 * MIB) + 50 * MIN(size, (int64_t)1 << 50)

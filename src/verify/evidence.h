@@ -3,10 +3,11 @@
 #define SUMSIGHT_VERIFY_EVIDENCE_H
 
 #include "sumsight/encrypted.h"
+#include "sumsight/sidecar.h"
 #include "sumsight/verify.h"
 
-#define EVIDENCE_HEAD_BYTES (16 * KIB)
-#define EVIDENCE_TAIL_BYTES (66 * KIB) /* a zip's end record, with the longest comment */
+#define EVIDENCE_HEAD_BYTES LIST_HEAD_BYTES /* every read must test the same bytes for a list */
+#define EVIDENCE_TAIL_BYTES (66 * KIB)      /* a zip's end record, with the longest comment */
 
 struct evidence_request {
     const char *name;

@@ -325,9 +325,9 @@ def test_encoded_names():
                 {"MD5SUMS": lines("a b.csv") + f"{md5('a b.csv')}  a+b.csv\n"}, match="a b.csv", missing="a+b.csv"
             ),
             "two lists, one file": case(
-                {"MD5SUMS": lines("a b.csv"), "more.md5": f"{md5('a b.csv')}  a%20b.csv\n"},
+                {"MD5SUMS": lines("a b.csv"), "more.md5": f"{md5('a b.csv')}  a+b.csv\n"},
                 match="a b.csv",
-                missing="a%20b.csv",
+                missing="a+b.csv",
             ),
             "a zero byte": case(
                 {"MD5SUMS": lines("b.csv") + f"{md5('a')}  a%00b\n"}, match="b.csv", unlisted="a", missing="a%00b"
@@ -339,6 +339,19 @@ def test_encoded_names():
         }
     )
     assert "relocated" not in result.notices
+
+
+def test_an_escaped_name_is_checked_against_a_file_that_another_list_covers():
+    def listed_again(listed_digest):
+        return {"MD5SUMS": lines("a b.csv"), "more.md5": f"{listed_digest}  a%20b.csv\n"}
+
+    result = check(
+        {
+            "the same digest": case(listed_again(md5("a b.csv")), match="a b.csv"),
+            "another digest": case(listed_again(md5("c.csv")), mismatch="a b.csv"),
+        }
+    )
+    assert "relocated" in result.notices
 
 
 def test_a_debian_mirror_holds_only_packed_indexes():

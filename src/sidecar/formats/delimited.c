@@ -113,6 +113,8 @@ static bool read_name_like_comment(struct parse *parse, const struct layout *lay
         !table_row_has_digest(row))
         return false;
     gather_fields(parse, layout, row, fields);
+    if (!fields->count)
+        return false;
     fields->items[0].doubtful = true;
     record_apply_algorithm(parse, fields->items, fields->count, line);
     record_emit(parse, fields->items, fields->count, line, 0);
