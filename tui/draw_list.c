@@ -95,6 +95,7 @@ static const char *verdict_word(const struct browser *browser, const struct node
         [ROLE_FAILED_LIST] = "",
         [ROLE_SIGNATURE] = "signature",
         [ROLE_BAG_TAG] = "bag tag file",
+        [ROLE_OCFL_METADATA] = "OCFL metadata",
         [ROLE_IGNORED_LIST] = "set aside",
     };
     if (state->status == STATUS_QUIET)

@@ -65,6 +65,7 @@ enum role {
     ROLE_FAILED_LIST,  /* named like one, with no entries; data if a list covers it and it matches */
     ROLE_SIGNATURE,
     ROLE_BAG_TAG,
+    ROLE_OCFL_METADATA, /* a declaration, or a description of the storage root */
     ROLE_IGNORED_LIST,
 };
 

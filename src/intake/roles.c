@@ -48,7 +48,8 @@ static const char *non_data_event_of(struct intake *intake, const struct item *i
         return "marker";
     if (node->role == ROLE_SIGNATURE)
         return "signature";
-    if (node->role == ROLE_LIST || node->role == ROLE_BAG_TAG || node->role == ROLE_IGNORED_LIST)
+    if (node->role == ROLE_LIST || node->role == ROLE_BAG_TAG || node->role == ROLE_OCFL_METADATA ||
+        node->role == ROLE_IGNORED_LIST)
         return "sidecar";
     bool is_odd = node->kind == NODE_SPECIAL || span_starts_nocase(span_of(node->name), OWN_PREFIX);
     return is_odd && !node->claims ? "ignored" : NULL;
@@ -71,6 +72,8 @@ static bool is_data_as_well(struct intake *intake, const struct item *item)
 {
     const struct node *node = item->node;
     struct sidecar_name name = sidecar_name_of(node->name);
+    if (node->role == ROLE_OCFL_METADATA)
+        return node->claims || intake->options->allow_unlisted;
     if (!item->is_list)
         return false;
     /* Few vendors write a list in these forms only for machines to check. */

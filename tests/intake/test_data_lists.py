@@ -79,6 +79,21 @@ def test_a_bag_has_the_size_that_it_says(any_source, oxum, code):
         assert not code or "Payload-Oxum" in reason(found, "bag/bag-info.txt")
 
 
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_an_ocfl_declaration_is_delivered_if_listed_or_allowed(feed, is_listed):
+    content = {"v1/content/a": "alpha"}
+    manifest = {digest("alpha", "sha512"): list(content)}
+    inventory = {"type": "https://ocfl.io/1.1/spec/#inventory", "digestAlgorithm": "sha512", "manifest": manifest}
+    files = {"inventory.json": json.dumps(inventory)}
+    files |= {"inventory.json.sha512": gnu_list(files, "sha512"), **content, "0=ocfl_object_1.1": "ocfl_object_1.1\n"}
+    feed.put(files)
+    assert feed.take(code=0) == {"inventory.json": "new", "v1/content/a": "new"}
+    if is_listed:
+        feed.publish({}, listed=files)
+    words = [] if is_listed else ["--allow-unlisted"]
+    assert [feed.take(*words, code=0)["0=ocfl_object_1.1"] for _ in range(2)] == ["new", "known"]
+
+
 ROWS = {"a.csv": "id,price\n1,2\n3,4\n5,6\n"}
 CONTROL = "file|rows|business_date\na.csv|3|2031-01-05\n"
 

@@ -56,7 +56,7 @@ static void set_aside(struct run *run, struct node *node, const char *fault)
         run_set_failure(run, node, fault);
         node->details->fault = FAULT_DAMAGED_LIST;
     } else {
-        node->role = ROLE_BAG_TAG;
+        node->role = ROLE_OCFL_METADATA;
         node->flags |= NODE_SEARCHED;
     }
     schedule_update(run, node);

@@ -217,7 +217,7 @@ bool node_may_be_list(const struct node *node)
         return !claims_have_digest(node->claims) ||
                sidecar_name_of(node_in_store(node)->name).naming == NAMED_SIDECAR;
     if (node->role)
-        return node->role != ROLE_SIGNATURE && node->role != ROLE_BAG_TAG;
+        return node->role != ROLE_SIGNATURE && node->role != ROLE_BAG_TAG && node->role != ROLE_OCFL_METADATA;
     bool was_read = node->kind == NODE_FILE && !(node->details && node->details->failure);
     return !was_read &&
            (sidecar_name_of(node_in_store(node)->name).naming || !claims_have_digest(node->claims));
