@@ -279,7 +279,7 @@ static void submit_from(struct run *run, struct queue *queue, struct submission 
         struct read_job *job = read_job_new(run->tree, node, &schedule->scratch, urgent);
         struct probe *probe = xmalloc(sizeof *probe);
         probe_open(probe, span_of(node->name), node->size, content_needs_count(run, node));
-        probe->tests_for_list = covered_is_untested(run, node) && !run->options.columns;
+        probe->tests_for_list = covered_is_untested(run, node);
         job->observer = &probe->observer;
         job->tee = node->details ? node->details->tee : NULL;
         submission->jobs[submission->count++] = job;

@@ -140,10 +140,11 @@ def test_it_may_be_in_a_side_folder(name):
     } and "relocated" in found.notices
 
 
-def test_its_columns_may_be_named():
+@pytest.mark.parametrize("words", [[], ["--deep"]])
+def test_its_columns_may_be_named(words):
     odd = "Teil;Abdruck\n" + "".join(f"{name[:4]};{digest(text, 'md5')}\n" for name, text in SENT.items())
     files = resold({name[:4]: text for name, text in CAME.items()} | {"sent.txt": odd})
-    found = verify(write("d", files), "--columns", "path=Teil,md5=Abdruck", code=1)
+    found = verify(write("d", files), "--columns", "path=Teil,md5=Abdruck", *words, code=1)
     assert found.statuses == {name[:4]: status for name, status in TRUTH.items()} | {"sent.txt": "match"}
 
 
@@ -187,14 +188,17 @@ def test_a_resend_mends_what_only_it_shows():
     assert verify(write("d", sound), "--resend", "again", code=0).statuses["q1/trades.csv"] == "match"
 
 
-def test_a_resumed_run_remembers_that_it_is_one(private_home):
-    files = {f"f{n:03}.txt": f"{n:20000}" for n in range(500)}
-    write("d", resold({**files, "a.txt": gnu_list({"f001.txt": files["f001.txt"], "gone.txt": ""})}))
+@pytest.mark.parametrize("words", [[], ["--columns", "path=Teil,md5=Abdruck"]])
+def test_a_resumed_run_remembers_that_it_is_one(private_home, words):
+    files = {f"f{n:03}.txt": f"{n:20000}" for n in range(500)} | {"here": ""}
+    sent = gnu_list({"f001.txt": files["f001.txt"], "gone.txt": ""})
+    odd = f"Teil;Abdruck\nhere;{digest('', 'md5')}\ngone;{digest('', 'md5')}\n"
+    write("d", resold({**files, "a.txt": odd if words else sent}))
     with subprocess.Popen([PROGRAM, "verify", "d", "--bwlimit", "3M", "-j", "1"], stdout=subprocess.DEVNULL) as run:
         wait_until(lambda: any(" YS50eHQ= " in path.read_text() for path in private_home.rglob("*.journal")))
         run.kill()
-    found = verify("d", "--resume", code=1)
-    assert "read_at" in found.files["a.txt"] and found.statuses["gone.txt"] == "missing"
+    found = verify("d", "--resume", *words, code=1)
+    assert "read_at" in found.files["a.txt"] and found.statuses["gone" if words else "gone.txt"] == "missing"
 
 
 def test_in_archives():

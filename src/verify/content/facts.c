@@ -41,7 +41,8 @@ bool facts_have_records(const struct content_facts *facts)
 
 void content_store(struct run *run, struct node *node, const struct content_facts *facts)
 {
-    node->flags |= facts->is_plain_data ? NODE_PLAIN_DATA : 0;
+    /* The test of first bytes knows only the usual keys, and not the user's columns. */
+    node->flags |= facts->is_plain_data && !run->options.columns ? NODE_PLAIN_DATA : 0;
     bool is_worth_keeping = facts->suspicion || content_needs_count(run, node) ||
                             (run->options.deep && facts_have_records(facts) &&
                              (facts->count.columns || facts->count.cut || facts->count.trailer_count >= 0));
