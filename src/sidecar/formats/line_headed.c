@@ -104,8 +104,7 @@ static void emit_object(struct lines *lines)
                      "digests of objects that are unpacked when they are downloaded were not checked");
         block->fields.count = 1;
     }
-    /* Further down in a text, such lines may be an example. */
-    lines->parse->out->declared |= headed_is_cloud_listing(lines->parse->head);
+    lines->parse->out->declared |= block->is_cloud_listing;
     PUSH(block->fields, (struct field){ { .role = COLUMN_DIGEST }, span_of(""), span_of("") });
     record_emit(lines->parse, block->fields.items, block->fields.count, block->line, 0);
 }

@@ -41,6 +41,7 @@ struct headed {
     struct method label;    /* from the last line that named an algorithm alone */
     size_t margin_of_names; /* one more than that of the last name with a digest */
     bool follows_blank;
+    bool is_cloud_listing; /* by the text's first line; further down, such lines may be an example */
     int64_t uncounted_objects;
 };
 
