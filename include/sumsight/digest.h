@@ -5,6 +5,8 @@
 #include "sumsight/base.h"
 
 #define DIGEST_MAX 64
+/* A shorter digest can show damage, but does not tell one file from another. */
+#define STRONG_DIGEST_BYTES 16
 
 /* Among algorithms of one length, the likeliest comes first. */
 enum algorithm {

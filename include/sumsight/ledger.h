@@ -10,8 +10,6 @@
 #include "sumsight/digest.h"
 
 #define LEDGER_VERSION 2
-/* A shorter digest can show damage, but does not tell one file from another. */
-#define STRONG_DIGEST_BYTES 16
 
 /* An identifier of 128 bits, in hex. */
 struct token {

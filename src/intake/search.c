@@ -154,7 +154,7 @@ static bool wait_for_upload(struct intake *intake, struct item *item)
 
 /* A server may remove a file of which only the start was read. So a listed file is fetched whole before its
  * turn, and only if it is small enough to be a list of the source's files. */
-static bool may_be_covered_list(const struct intake *intake, const struct item *item)
+static bool wants_search_of_covered(const struct intake *intake, const struct item *item)
 {
     if (item->seen.is_list)
         return true;
@@ -173,7 +173,7 @@ static bool wants_search(void *context, const struct node *node, enum search_rea
         return false;
     if (intake->options->dry_run)
         return is_surely_not_data(item, reason);
-    if (reason == SEARCH_COVERED && !may_be_covered_list(intake, item))
+    if (reason == SEARCH_COVERED && !wants_search_of_covered(intake, item))
         return false;
     if (reason == SEARCH_COVERED && !intake->source.store->is_server)
         return true;

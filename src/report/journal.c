@@ -2,9 +2,9 @@
  *
  *     CHECK SIDE STAMP READ_AT PATH ALGORITHM:PART_BYTES:DIGEST... [data] [content:NUMBER:NUMBER...]
  *
- * with the path and digests in base64, and the fields of struct content_facts if it has any; "data"
- * stands for is_plain_data. CHECK covers the
- * rest of the line, so one that a crash tore is ignored. A later line for a path replaces an earlier one. */
+ * with the path and digests in base64, and the fields of struct content_facts if it has any. "data" says that
+ * its first bytes are not a checksum file's. CHECK covers the rest of the line, so one that a crash tore is
+ * ignored. A later line for a path replaces an earlier one. */
 #include "sumsight/state.h"
 #include "writer.h"
 

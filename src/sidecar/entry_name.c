@@ -119,6 +119,11 @@ bool entry_name_has_scheme(struct span name)
     return end && span_starts_nocase(span_from(name, end), "://");
 }
 
+bool entry_name_is_web_link(struct span name)
+{
+    return span_starts_nocase(name, "http") && entry_name_has_scheme(name);
+}
+
 /* `first` is the name's first folder. */
 static bool starts_like_url(struct span name, struct span first)
 {

@@ -26,6 +26,8 @@ struct span entry_name_take_folder(struct span *path);
 bool entry_name_is_host(struct span word);
 /* Whether it starts like "https://". */
 bool entry_name_has_scheme(struct span name);
+/* Whether that scheme is HTTP's. */
+bool entry_name_is_web_link(struct span name);
 /* Whether it looks like an absolute path, of Unix or Windows, or like a URL. */
 bool entry_name_looks_absolute(struct span name);
 /* Takes a number off the end of the name where the flags say that one may be. Negative if there is none. */

@@ -81,8 +81,7 @@ void file_records_add_unread(struct parse *parse, json_t *files, json_t *value)
         dom_file_name(parse, value).length) {
         json_t *record = dom_checked(json_copy(value)); /* the top of the document is emptied later */
         dom_append(files, record);
-        if (span_starts_nocase(dom_file_name(parse, value), "http") &&
-            entry_name_has_scheme(dom_file_name(parse, value)))
+        if (entry_name_is_web_link(dom_file_name(parse, value)))
             file_record_set_optional(parse, record, span_of("")); /* as where the data came from */
         return;
     }

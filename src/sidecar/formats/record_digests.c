@@ -14,7 +14,6 @@
 #define FALLBACK_OBJECTS "content contents source original"
 /* Beside gz_md5, raw_md5 is of what the file unpacks to. */
 #define FALLBACK_QUALIFIERS "raw plain plaintext decoded inner unzipped extracted open"
-#define STRONG_DIGEST_BYTES 16
 
 enum digest_rank {
     RANK_OWN,

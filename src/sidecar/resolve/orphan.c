@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define SHORT_EXTENSION 4
-#define SHORTEST_LONG_DIGEST 16
 #define NAME_WORD_LIMIT 6
 
 static bool is_weighed(const struct entry *entry)
@@ -45,7 +44,7 @@ static bool is_written_by_tool(const struct parsed *parsed)
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         bool is_word = !strchr(entry->name, ' ') && strlen(entry->name) > 2; /* GnuPG has a flag, such as S */
-        words += is_word && !(entry->flags & ENTRY_NAMELESS) && entry->claims->length >= SHORTEST_LONG_DIGEST;
+        words += is_word && !(entry->flags & ENTRY_NAMELESS) && entry->claims->length >= STRONG_DIGEST_BYTES;
     }
     return words && words * 2 >= parsed->entries.count;
 }
@@ -80,8 +79,7 @@ bool orphan_names_files(const struct parsed *parsed)
 /* A table or document of links and digests says what to download, and not what was delivered. */
 static bool is_digest_of_delivered_file(const struct parsed *parsed, const struct entry *entry)
 {
-    bool is_link = span_starts_nocase(span_of(entry->name), "http") && parsed->syntax != SYNTAX_LINES &&
-                   entry_name_has_scheme(span_of(entry->name));
+    bool is_link = parsed->syntax != SYNTAX_LINES && entry_name_is_web_link(span_of(entry->name));
     return is_weighed(entry) && entry->claims->algorithm && !is_link;
 }
 

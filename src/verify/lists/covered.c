@@ -141,14 +141,8 @@ static struct nodes find_untested(struct request_state *request, bool only_if_fe
 
 static bool is_wanted(struct run *run, const struct node *node)
 {
-    const struct fetch_hooks *hooks = run->options.hooks;
-    if (!sidecar_name_allows_list(span_of(node->name)) || first_pass_found_no_list(run, node) ||
-        run->throttle.cancelled)
-        return false;
-    run->is_in_hook = hooks;
-    bool wanted = !hooks || hooks->wants_search(hooks->context, node, SEARCH_COVERED);
-    run->is_in_hook = false;
-    return wanted;
+    return sidecar_name_allows_list(span_of(node->name)) && !first_pass_found_no_list(run, node) &&
+           !run->throttle.cancelled && search_is_wanted(run, node, SEARCH_COVERED);
 }
 
 static struct node **first_of_series(struct map *firsts, const struct node *node)

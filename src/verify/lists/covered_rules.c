@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define TRUSTED_DIGEST_BYTES 16
-
 /* A vendor gives a checksum file of its own to what belongs to the delivery, such as its list. */
 static bool has_own_sidecar(const struct node *node)
 {
@@ -18,7 +16,7 @@ static bool has_own_sidecar(const struct node *node)
     return false;
 }
 
-static bool is_borne_out(const struct entry *entry)
+static bool agrees_or_covers_alone(const struct entry *entry)
 {
     for (const struct claim *other = entry->node->claims; other; other = other->next)
         for (const struct claim *own = entry->claims; own && other->algorithm; own = own->next)
@@ -37,7 +35,7 @@ static bool is_about_this_tree(struct run *run, const struct node *node, const s
     for (size_t i = 0; i < parsed->entries.count && !is_sure; i++) {
         const struct entry *entry = &parsed->entries.items[i];
         found += entry->node != NULL;
-        is_sure = entry->node && is_borne_out(entry);
+        is_sure = entry->node && agrees_or_covers_alone(entry);
         run_yield_lock(run, i);
     }
     run_unlock(run);
@@ -67,7 +65,7 @@ bool vouched_stream_open(struct vouched_stream *vouched, struct run *run, const 
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         struct method method = claim_method(claim);
         if (!claim->sidecar->signer ||
-            claim->length < MAX(vouched->expected.method.length, TRUSTED_DIGEST_BYTES) ||
+            claim->length < MAX(vouched->expected.method.length, STRONG_DIGEST_BYTES) ||
             method.algorithm == ALG_ETAG || method.unpacked || !method_is_available(method, NULL))
             continue;
         vouched->expected = claim_digest(claim);

@@ -32,14 +32,10 @@ static void search_file(struct request_state *request, struct folder_cache *cach
 
 static bool is_wanted(struct run *run, const struct node *node, enum search_reason reason)
 {
-    const struct fetch_hooks *hooks = run->options.hooks;
     if (!search_is_due(run, node) || ocfl_is_content(node) ||
         (reason == SEARCH_UNLISTED && first_pass_found_data(run, node)))
         return false;
-    run->is_in_hook = hooks;
-    bool wanted = !hooks || hooks->wants_search(hooks->context, node, reason);
-    run->is_in_hook = false;
-    return wanted;
+    return search_is_wanted(run, node, reason);
 }
 
 /* Frees the candidates. */

@@ -274,6 +274,8 @@ void load_discard(struct load *load)
 static void read_and_publish(struct request_state *request, struct load *load)
 {
     load->options.context = load;
+    load->is_ignored =
+        !load->options.assume_list && node_matches(&load->run->options.ignored_sidecars, load->node);
     find_bag(load);
     load->may_wait = !load->pasted && !load->options.in_bag && !load->renames;
     load->role = read_list(load);
@@ -304,7 +306,6 @@ void load_sidecar(struct request_state *request, struct folder_cache *cache, str
                   bool assume_list)
 {
     struct load load = load_for(request->run, cache, node, assume_list);
-    load.is_ignored = !assume_list && node_matches(&request->run->options.ignored_sidecars, node);
     read_and_publish(request, &load);
 }
 
@@ -313,7 +314,6 @@ void load_generation(struct request_state *request, struct folder_cache *cache, 
 {
     struct load load = load_for(request->run, cache, node, false);
     load.renames = renames;
-    load.is_ignored = node_matches(&request->run->options.ignored_sidecars, node);
     read_and_publish(request, &load);
 }
 
@@ -321,7 +321,6 @@ void load_covered(struct request_state *request, struct folder_cache *cache, str
 {
     struct load load = load_for(request->run, cache, node, false);
     load.is_covered = true;
-    load.is_ignored = node_matches(&request->run->options.ignored_sidecars, node);
     read_and_publish(request, &load);
 }
 

@@ -8,9 +8,7 @@
  * that it is one. */
 void load_sidecar(struct request_state *request, struct folder_cache *cache, struct node *node,
                   bool assume_list);
-/* Likewise for a file that a list covers. It stays data, and nothing that is wrong with it as a list is an
- * error.
- */
+/* Likewise for a file that a list covers. It stays data, and its faults as a list are only notices. */
 void load_covered(struct request_state *request, struct folder_cache *cache, struct node *node);
 /* Likewise for a generation of an ASC MHL history, whose own renames it then adds. */
 void load_generation(struct request_state *request, struct folder_cache *cache, struct node *node,

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #define INVENTORY "inventory.json"
-#define OBJECT_MARK "0=ocfl_object_"
-#define ROOT_MARK "0=ocfl_1."
+#define OBJECT_DECLARATION "0=ocfl_object_"
+#define ROOT_DECLARATION "0=ocfl_1."
 
 static struct node *child_starting_with(const struct node *folder, const char *start)
 {
@@ -23,30 +23,32 @@ static bool has_name_of_version(const struct node *folder)
     return folder->parent && name[0] == 'v' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
 }
 
-/* An object that is itself called v1 has a mark, or has versions in it. */
+/* An object that is itself called v1 has a declaration, or has versions in it. */
 struct node *ocfl_object_of(struct node *folder)
 {
-    bool is_version =
-        has_name_of_version(folder) && !child_starting_with(folder, OBJECT_MARK) &&
-        (child_starting_with(folder->parent, OBJECT_MARK) || node_child(folder->parent, span_of(INVENTORY)));
+    bool is_version = has_name_of_version(folder) && !child_starting_with(folder, OBJECT_DECLARATION) &&
+                      (child_starting_with(folder->parent, OBJECT_DECLARATION) ||
+                       node_child(folder->parent, span_of(INVENTORY)));
     return is_version ? folder->parent : folder;
 }
 
 bool ocfl_is_inventory(const struct node *node)
 {
-    return !strcmp(node->name, INVENTORY) && child_starting_with(ocfl_object_of(node->parent), OBJECT_MARK);
+    return !strcmp(node->name, INVENTORY) &&
+           child_starting_with(ocfl_object_of(node->parent), OBJECT_DECLARATION);
 }
 
 bool ocfl_is_content(const struct node *node)
 {
     for (const struct node *folder = node->parent; folder && folder->parent; folder = folder->parent)
-        if (has_name_of_version(folder->parent) && child_starting_with(folder->parent->parent, OBJECT_MARK))
+        if (has_name_of_version(folder->parent) &&
+            child_starting_with(folder->parent->parent, OBJECT_DECLARATION))
             return true;
     return false;
 }
 
 /* `fault` is NULL for a file that is as the specification wants it. */
-static void set_aside(struct run *run, struct node *node, const char *fault)
+static void set_metadata_or_fault(struct run *run, struct node *node, const char *fault)
 {
     tree_inspect(run->tree, &node, 1);
     if (node->kind != NODE_FILE || node->excluded)
@@ -63,34 +65,35 @@ static void set_aside(struct run *run, struct node *node, const char *fault)
     run_unlock(run);
 }
 
-/* A mark holds its own name without the "0=", and a line end. */
-static void check_mark(struct run *run, struct node *mark)
+/* A declaration holds its own name without the "0=", and a line end. */
+static void check_declaration(struct run *run, struct node *declaration)
 {
-    tree_inspect(run->tree, &mark, 1);
-    bool is_sound = mark->size < 0 || mark->size == (int64_t)strlen(mark->name) - 1;
-    set_aside(run, mark, is_sound ? NULL : "an OCFL declaration must hold its own name without the \"0=\"");
+    tree_inspect(run->tree, &declaration, 1);
+    bool is_sound = declaration->size < 0 || declaration->size == (int64_t)strlen(declaration->name) - 1;
+    set_metadata_or_fault(run, declaration,
+                          is_sound ? NULL : "an OCFL declaration must hold its own name without the \"0=\"");
 }
 
 static void require_digest_of_inventory(struct run *run, const struct node *folder)
 {
     struct node *inventory = node_child(folder, span_of(INVENTORY));
     if (inventory && !child_starting_with(folder, INVENTORY "."))
-        set_aside(run, inventory,
-                  "the file with its digest, such as " INVENTORY ".sha512, is not there; ask for it");
+        set_metadata_or_fault(run, inventory,
+                              "the file with its digest, such as " INVENTORY
+                              ".sha512, is not there; ask for it");
 }
 
-static void open_object(struct run *run, const struct node *folder, struct node *mark)
+static void open_object(struct run *run, const struct node *folder, struct node *declaration)
 {
     if (node_child(folder, span_of(INVENTORY)))
-        check_mark(run, mark);
+        check_declaration(run, declaration);
     else
-        set_aside(run, mark, "it declares an OCFL object, but " INVENTORY " is not there; ask for it");
+        set_metadata_or_fault(run, declaration,
+                              "it declares an OCFL object, but " INVENTORY " is not there; ask for it");
     require_digest_of_inventory(run, folder);
 }
 
-/* ocfl_layout.json, and copies of the specifications, such as ocfl_1.1.txt and
- * 0002-flat-direct-storage-layout.md.
- */
+/* ocfl_layout.json, and copies of specifications, such as ocfl_1.1.txt and 0002-flat-layout.md. */
 static bool describes_storage(const char *name)
 {
     bool is_of_extension = strspn(name, "0123456789") == 4 && name[4] == '-';
@@ -99,30 +102,30 @@ static bool describes_storage(const char *name)
             span_among_nocase(path_extension(span_of(name)), "md txt html"));
 }
 
-static void open_storage_root(struct run *run, const struct node *folder, struct node *mark)
+static void open_storage_root(struct run *run, const struct node *folder, struct node *declaration)
 {
-    check_mark(run, mark);
+    check_declaration(run, declaration);
     for (size_t i = 0; i < folder->extra->child_count; i++)
         if (describes_storage(folder->extra->children[i]->name))
-            set_aside(run, folder->extra->children[i], NULL);
+            set_metadata_or_fault(run, folder->extra->children[i], NULL);
 }
 
 static bool is_extension_of_storage_root(const struct node *folder)
 {
     const struct node *above = folder->parent;
     return above && above->parent && !strcmp(above->name, "extensions") &&
-           child_starting_with(above->parent, ROOT_MARK);
+           child_starting_with(above->parent, ROOT_DECLARATION);
 }
 
 void ocfl_open(struct run *run, struct node *folder)
 {
     struct node *node;
-    if ((node = child_starting_with(folder, OBJECT_MARK)))
+    if ((node = child_starting_with(folder, OBJECT_DECLARATION)))
         open_object(run, folder, node);
-    else if ((node = child_starting_with(folder, ROOT_MARK)))
+    else if ((node = child_starting_with(folder, ROOT_DECLARATION)))
         open_storage_root(run, folder, node);
-    else if (has_name_of_version(folder) && child_starting_with(folder->parent, OBJECT_MARK))
+    else if (has_name_of_version(folder) && child_starting_with(folder->parent, OBJECT_DECLARATION))
         require_digest_of_inventory(run, folder);
     else if (is_extension_of_storage_root(folder) && (node = node_child(folder, span_of("config.json"))))
-        set_aside(run, node, NULL);
+        set_metadata_or_fault(run, node, NULL);
 }

@@ -4,8 +4,8 @@
 
 #include "../state.h"
 
-/* If the folder is an object or a storage root, keeps its marks from being reported as unlisted; and makes an
- * error of an object that lacks its inventory, or of an inventory that lacks its digest. */
+/* If the folder is an object or a storage root, keeps its declarations from being reported as unlisted; and
+ * makes an error of an object that lacks its inventory, or of an inventory that lacks its digest. */
 void ocfl_open(struct run *run, struct node *folder);
 /* The folder that an inventory's paths start from: its own, or for a version's the one above. */
 struct node *ocfl_object_of(struct node *folder);

@@ -147,7 +147,8 @@ static void publish_uncovered(struct request_state *request, struct load *load)
 }
 
 /* Locked. */
-static void use_covered_list(struct request_state *request, struct load *load)
+static void use_covered_list(struct request_state *request, struct load *load,
+                             const struct notice_topic *why_unused)
 {
     static const struct notice_topic damaged = { NOTICE_UNUSED,
                                                  "damaged entries, or totals that differ, are in",
@@ -156,8 +157,8 @@ static void use_covered_list(struct request_state *request, struct load *load)
     struct node *node = load->node;
     if (load->is_ignored) {
         PUSH(run->left_out, node);
-    } else if (load->objection) {
-        run_add_notice(run, node, load->objection);
+    } else if (why_unused) {
+        run_add_notice(run, node, why_unused);
     } else if (load->stamp && node->flags & NODE_READ && load->stamp != node->stamp) {
         run_set_failure(run, node, CHANGED_BETWEEN_READS);
     } else {
@@ -169,7 +170,7 @@ static void use_covered_list(struct request_state *request, struct load *load)
     }
 }
 
-static bool names_files(const struct parsed *parsed)
+static bool any_entry_may_be_file(const struct parsed *parsed)
 {
     EACH (i, parsed->entries)
         if (parsed->entries.items[i].node || file_name_is_plausible(span_of(parsed->entries.items[i].name)))
@@ -177,7 +178,7 @@ static bool names_files(const struct parsed *parsed)
     return false;
 }
 
-/* Locked. An object's mark says what its inventory.json is, so that cannot pass for data. */
+/* Locked. An object's declaration says what its inventory.json is, so that cannot pass for data. */
 static void report_damaged_inventory(struct request_state *request, struct load *load)
 {
     if (!load->parsed.problem.length)
@@ -187,7 +188,8 @@ static void report_damaged_inventory(struct request_state *request, struct load 
     publish_list(request, load);
 }
 
-static void publish_covered(struct request_state *request, struct load *load)
+/* For a covered file. NULL if its entries are to be used, or if it has none to tell of. */
+static const struct notice_topic *why_entries_are_unused(const struct load *load, bool is_list)
 {
     static const struct notice_topic not_signed = {
         NOTICE_UNUSED, "entries were found but not used, because no signature vouches for them, in",
@@ -196,23 +198,27 @@ static void publish_covered(struct request_state *request, struct load *load)
     static const struct notice_topic foreign = {
         NOTICE_UNUSED, "entries were found but not used, because few of them lead to files, in", "listed file"
     };
+    if (!is_list)
+        return load->resembles_list && !load->is_ignored ? &foreign : NULL;
+    if (load->untrusted)
+        return &not_signed;
+    return covered_is_believed(load->run, &load->location, &load->parsed) ? NULL : &foreign;
+}
+
+static void publish_covered(struct request_state *request, struct load *load)
+{
     struct run *run = request->run;
     struct node *node = load->node;
     bool is_list = load->role == ROLE_LIST || load->role == ROLE_DAMAGED_LIST;
-    if (is_list)
-        load->objection = load->untrusted                                            ? &not_signed
-                          : covered_is_believed(run, &load->location, &load->parsed) ? NULL
-                                                                                     : &foreign;
-    else if (load->resembles_list && !load->is_ignored)
-        load->objection = &foreign;
-    bool has_entries = is_list || names_files(&load->parsed);
+    const struct notice_topic *why_unused = why_entries_are_unused(load, is_list);
+    bool has_entries = is_list || any_entry_may_be_file(&load->parsed);
     run_lock(run);
     node->flags &= ~NODE_HAS_ENTRIES;
     node->flags |= (load->parsed.unreadable ? 0 : NODE_SEARCHED) | (has_entries ? NODE_HAS_ENTRIES : 0);
     if (load->role != ROLE_LIST && !load->is_ignored && !load->parsed.unreadable && ocfl_is_inventory(node))
         report_damaged_inventory(request, load);
-    else if (is_list || load->objection)
-        use_covered_list(request, load);
+    else if (is_list || why_unused)
+        use_covered_list(request, load, why_unused);
     else if (load->parsed.unreadable)
         run_set_failure(run, node, load->parsed.problem.data);
     node->flags &= ~NODE_AWAITS_SEARCH;

@@ -18,10 +18,9 @@ struct load {
     bool is_ignored;     /* if it turns out to be a checksum file */
     bool is_covered;     /* by another list, so it stays data */
     bool is_vouched_for; /* a signed list covers it, and gives the digest of the bytes that were parsed */
-    bool resembles_list; /* though it is covered, and none of its first entries leads to a file */
-    const struct notice_topic *objection; /* why a covered file's entries are not used */
-    uint64_t stamp;                       /* of what was parsed; 0 if that is not known */
-    struct later_renames *renames;        /* if it is a generation of an ASC MHL history */
+    bool resembles_list; /* it is covered, and gives the names and digests of files that are not here */
+    uint64_t stamp;      /* of what was parsed; 0 if that is not known */
+    struct later_renames *renames; /* if it is a generation of an ASC MHL history */
     enum role role;
     bool may_wait, is_stray; /* see strays.h */
 };

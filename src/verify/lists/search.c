@@ -16,6 +16,15 @@ bool search_is_due(struct run *run, const struct node *node)
     return unsearched && node->kind == NODE_FILE && !node->excluded && !run->throttle.cancelled;
 }
 
+bool search_is_wanted(struct run *run, const struct node *node, enum search_reason reason)
+{
+    const struct fetch_hooks *hooks = run->options.hooks;
+    run->is_in_hook = hooks;
+    bool wanted = !hooks || hooks->wants_search(hooks->context, node, reason);
+    run->is_in_hook = false;
+    return wanted;
+}
+
 static void search_files(void *context, void *item, size_t count)
 {
     const struct search_job job = *(struct search_job *)context; /* a task that stalls outlives it */
