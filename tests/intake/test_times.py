@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -157,6 +158,9 @@ def test_with_no_times_two_reads_must_agree(feed, sftp_with):
     feed.put({"a": "half", "b": "whole"})
     with feed.running("--allow-unlisted", "--settle", "2") as process:
         wait_until(lambda: sum(path.stat().st_size for path in feed.staged("kept")) == 9)
+        # The first read is over only when its copy is closed. Until then it would take in the new bytes too.
+        list_descriptors = ["ls", "-l", f"/proc/{process.pid}/fd"]
+        wait_until(lambda: b".kept-" not in subprocess.run(list_descriptors, capture_output=True).stdout)
         feed.put({"a": "half and half"})
         assert process.wait() == 3 and feed.delivered() == {"b": b"whole"}
 
