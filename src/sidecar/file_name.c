@@ -10,6 +10,8 @@
     "done complete completed success trg trig trigger meta metadata audit aud ok fin eot ready rdy flag " \
     "flg tag toc"
 #define TEXT_EXTENSIONS "txt text csv tsv tab json jsonl ndjson xml lst list asc yml yaml safe"
+#define MARKUP_EXTENSIONS "html htm toml ini md rtf"
+#define OFFICE_EXTENSIONS "xls xlsb ods doc docx odt pdf"
 
 bool sidecar_word_method(struct span word, struct method *method)
 {
@@ -250,6 +252,19 @@ struct span file_name_under_hidden_crc(struct span name)
     return is_hidden_crc ? span_from(span_to(name, name.length - ending), 1) : span_of("");
 }
 
+/* SHA256SUMS.old, but also checksum.py. */
+static void read_name_of_other_type(struct span name, struct sidecar_name *result)
+{
+    enum naming naming = read_stem(name, result);
+    if (!naming)
+        return;
+    struct span extension = path_extension(name);
+    result->is_markup = naming >= NAMED_MANIFEST && span_among_nocase(extension, MARKUP_EXTENSIONS);
+    result->is_office_document = naming >= NAMED_MANIFEST && span_among_nocase(extension, OFFICE_EXTENSIONS);
+    if (result->is_office_document || !is_data_extension(extension))
+        result->naming = NAMED_MAYBE;
+}
+
 struct sidecar_name sidecar_name_of(const char *file_name)
 {
     struct sidecar_name result = { .compression = compression_of_name(span_of(file_name)) };
@@ -269,9 +284,10 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     } else if (textual || !extension.length || !char_is_letter(extension.at[0]) || extension.length > 8) {
         result.naming = read_stem(stem, &result);
         result.subject_length = result.naming ? subject_before_word(stem) : 0;
-    } else if (read_stem(stem, &result) && !is_data_extension(extension)) {
-        result.naming = NAMED_MAYBE; /* SHA256SUMS.old, but also checksum.py */
+    } else {
+        read_name_of_other_type(stem, &result);
     }
+    result.is_office_document |= is_workbook && result.naming >= NAMED_MANIFEST;
     if (!result.naming && !result.compression && (textual || !extension.length) && is_file_list(stem)) {
         result.naming = NAMED_MAYBE;
         result.is_file_list = true;

@@ -116,6 +116,7 @@ struct run {
     struct map absent;         /* folder and name -> node */
     struct map waivers;        /* path -> struct waiver */
     struct nodes left_out;     /* excluded files and folders, and ignored sidecars */
+    struct nodes unread_lists; /* files that seem meant as lists, and gave no entries */
     VECTOR(struct noticed) noticed;
     struct nodes with_content; /* those that have details->content */
     struct counts *counts;

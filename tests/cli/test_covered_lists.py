@@ -121,6 +121,31 @@ def test_a_sheet_of_files_that_did_not_come_is_not_passed_in_silence():
     assert found.notices == {"unused": ["few.csv", "many.csv"]}
 
 
+def test_one_in_a_form_that_has_no_reader_is_not_passed_in_silence():
+    md5 = digest(SENT["trades.csv"], "md5")
+    page = f"<html><table><tr><td>trades.csv</td><td>{md5}</td></tr></table></html>\n"
+    unread = {
+        "Checksums.PDF": b"%PDF-1.4\n\0\1",
+        "acme_manifest.xls": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100),
+        "checksums.html": page,
+        "checksums.txt": page,
+        "manifest.toml": f'[[files]]\npath = "trades.csv"\nmd5 = "{md5}"\n',
+    }
+    data = {
+        "checksum.py": f'EXPECTED = "{md5}"\n',
+        "doc/checksums.html": "<html><p>How checksums work</p></html>\n",
+        "manifest.csv": "ship;cargo\nAda;tea\n",
+        "report.pdf": unread["Checksums.PDF"],
+    }
+    folder = write("d", resold({**CAME, **unread, **data}))
+    found = verify(folder, code=0)
+    assert set(found.statuses.values()) == {"match"} and found.notices == {"unused": sorted(unread)}
+    verify(folder, "--strict", code=3)
+    assert "checksums.html" not in verify(folder, "--ignore-sidecar", "*.html", code=0).notices["unused"]
+    found = verify(write("uncovered", {**resold(CAME), **unread}), code=2)
+    assert not found.notices and found.statuses["manifest.toml"] == "unlisted"
+
+
 def test_its_sound_entries_count_though_one_is_damaged():
     spoiled = gnu_list(SENT, "md5").replace(digest(SENT["bids.csv"], "md5"), "0123456789abcdef012")
     found = verify(write("d", resold({**CAME, "sent.txt": spoiled})), code=1)

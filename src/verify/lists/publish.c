@@ -113,6 +113,8 @@ static void publish_uncovered(struct request_state *request, struct load *load)
     struct node *node = load->node;
     run_lock(run);
     node->flags |= NODE_SEARCHED;
+    if (load->parsed.is_meant_as_list && !load->is_ignored && (!load->role || load->role == ROLE_FAILED_LIST))
+        PUSH(run->unread_lists, node);
     if (!load->role && !load->parsed.unreadable) {
         run_unlock(run);
         return;
