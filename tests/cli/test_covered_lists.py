@@ -134,6 +134,7 @@ def test_one_in_a_form_that_has_no_reader_is_not_passed_in_silence():
     data = {
         "checksum.py": f'EXPECTED = "{md5}"\n',
         "doc/checksums.html": "<html><p>How checksums work</p></html>\n",
+        "launcher manifest.xml": '<assembly processorArchitecture="X86"/>\n',
         "manifest.csv": "ship;cargo\nAda;tea\n",
         "report.pdf": unread["Checksums.PDF"],
     }

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define TRIAL_ENTRIES 1000
+/* Anything shorter that looks like a digest may be a long word before an equals sign. */
+#define MD5_BASE64_LENGTH 24
 
 static const struct {
     enum list_syntax syntax;
@@ -261,7 +263,7 @@ static void read_formats(struct parse *parse)
 {
     struct buffer page = { 0 };
     if (parse->name.naming >= NAMED_MANIFEST || parse->name.is_markup)
-        parse->out->is_meant_as_list |= digest_lookalike(parse->head).length != 0;
+        parse->out->is_meant_as_list |= digest_lookalike(parse->head).length >= MD5_BASE64_LENGTH;
     if (!span_trim(parse->head).length && parse->head_is_all) {
         parse_abort(parse, 0, "it is empty");
     } else if (error_page_describe(parse->head, parse->head_is_all, &page)) {
