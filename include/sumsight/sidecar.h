@@ -34,9 +34,9 @@ struct sidecar_name {
     struct method method;  /* ALG_NONE if the name does not say */
     size_t subject_length; /* of the prefix that may name a data file: 8 for data.csv.md5 */
     bool manifest;
-    bool is_file_list;       /* filelist.txt, which may have names alone */
-    bool is_markup;          /* checksums.html, manifest.toml: a list's name with a document's extension */
-    bool is_office_document; /* manifest.xls, checksums.pdf: likewise, and its bytes show no digests */
+    bool is_file_list;   /* filelist.txt, which may have names alone */
+    bool is_markup_list; /* checksums.html or manifest.toml, but not index.html */
+    bool is_office_list; /* manifest.xls or checksums.pdf, whose digests cannot be seen as text */
     enum control_naming control;
     bool says_counts;
     enum compression compression;
@@ -217,7 +217,7 @@ struct parsed {
     size_t tool_lines; /* entries in a form that only checksum tools write, such as sha256sum's */
     bool has_comments;
     bool has_only_entries;      /* and perhaps comments, which count towards holds_more */
-    bool is_meant_as_list;      /* its name says so, and it shows a digest or is an office document */
+    bool is_meant_as_list;      /* it is named as a list, and shows a digest or has is_office_list */
     bool is_list_without_files; /* it stays a list though no entry finds a file */
     enum marker_content marker;
     enum control_naming control;

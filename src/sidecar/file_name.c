@@ -252,16 +252,16 @@ struct span file_name_under_hidden_crc(struct span name)
     return is_hidden_crc ? span_from(span_to(name, name.length - ending), 1) : span_of("");
 }
 
-/* SHA256SUMS.old, but also checksum.py. */
+/* For an extension that no list format has. SHA256SUMS.old may still be a list, though checksum.py is not. */
 static void read_name_of_other_type(struct span name, struct sidecar_name *result)
 {
     enum naming naming = read_stem(name, result);
     if (!naming)
         return;
     struct span extension = path_extension(name);
-    result->is_markup = naming >= NAMED_MANIFEST && span_among_nocase(extension, MARKUP_EXTENSIONS);
-    result->is_office_document = naming >= NAMED_MANIFEST && span_among_nocase(extension, OFFICE_EXTENSIONS);
-    if (result->is_office_document || !is_data_extension(extension))
+    result->is_markup_list = naming >= NAMED_MANIFEST && span_among_nocase(extension, MARKUP_EXTENSIONS);
+    result->is_office_list = naming >= NAMED_MANIFEST && span_among_nocase(extension, OFFICE_EXTENSIONS);
+    if (result->is_office_list || !is_data_extension(extension))
         result->naming = NAMED_MAYBE;
 }
 
@@ -287,7 +287,7 @@ struct sidecar_name sidecar_name_of(const char *file_name)
     } else {
         read_name_of_other_type(stem, &result);
     }
-    result.is_office_document |= is_workbook && result.naming >= NAMED_MANIFEST;
+    result.is_office_list |= is_workbook && result.naming >= NAMED_MANIFEST;
     if (!result.naming && !result.compression && (textual || !extension.length) && is_file_list(stem)) {
         result.naming = NAMED_MAYBE;
         result.is_file_list = true;

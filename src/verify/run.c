@@ -251,10 +251,18 @@ void run_close(struct run *run)
             details->folder = NULL;
         }
     }
-    void *vectors[] = { run->details_to_free.items, run->sidecars.items,       run->bags.items,
-                        run->reads.items,           run->finished_reads.items, run->sample.items,
-                        run->left_out.items,        run->unread_lists.items,   run->noticed.items,
-                        run->relocations.items,     run->confirmations.items,  run->listed_digests.items,
+    void *vectors[] = { run->details_to_free.items,
+                        run->sidecars.items,
+                        run->bags.items,
+                        run->reads.items,
+                        run->finished_reads.items,
+                        run->sample.items,
+                        run->left_out.items,
+                        run->lists_without_entries.items,
+                        run->noticed.items,
+                        run->relocations.items,
+                        run->confirmations.items,
+                        run->listed_digests.items,
                         run->archive_scopes.items };
     for (size_t i = 0; i < COUNT(vectors); i++)
         free(vectors[i]);

@@ -135,14 +135,14 @@ static void gather_noticed(struct scope_builder *job)
     }
 }
 
-/* One that does not match shows by its status, as an error or as unlisted. */
-static void gather_unread_lists(struct scope_builder *job)
+/* Only those that match another list need a notice. The others are already an error or unlisted. */
+static void gather_lists_without_entries(struct scope_builder *job)
 {
     static const struct notice_topic topic = {
         NOTICE_UNUSED, "the name is that of a checksum file, but no entries were used, in", "listed file"
     };
-    EACH (i, job->run->unread_lists) {
-        const struct node *node = job->run->unread_lists.items[i];
+    EACH (i, job->run->lists_without_entries) {
+        const struct node *node = job->run->lists_without_entries.items[i];
         if (node->status == STATUS_MATCH && is_chosen(job, node))
             tally_node(job, notices_tally(job->notices, &topic), node);
     }
@@ -306,7 +306,7 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     if (run->options.columns && !run->outer && !run->source && progress.phase == PHASE_IDLE)
         gather_unused_columns(&job);
     gather_noticed(&job);
-    gather_unread_lists(&job);
+    gather_lists_without_entries(&job);
     gather_from_content(&job);
     gather_gaps(&job);
     gather_from_archives(&job);

@@ -112,11 +112,11 @@ struct run {
     VECTOR(struct node_details *) details_to_free; /* those that own memory outside the arena */
     VECTOR(struct sidecar *) sidecars;
     struct nodes bags;
-    struct nodes pasted_lists; /* those that are loaded; only the planner adds to it */
-    struct map absent;         /* folder and name -> node */
-    struct map waivers;        /* path -> struct waiver */
-    struct nodes left_out;     /* excluded files and folders, and ignored sidecars */
-    struct nodes unread_lists; /* files that seem meant as lists, and gave no entries */
+    struct nodes pasted_lists;          /* those that are loaded; only the planner adds to it */
+    struct map absent;                  /* folder and name -> node */
+    struct map waivers;                 /* path -> struct waiver */
+    struct nodes left_out;              /* excluded files and folders, and ignored sidecars */
+    struct nodes lists_without_entries; /* see parsed.is_meant_as_list */
     VECTOR(struct noticed) noticed;
     struct nodes with_content; /* those that have details->content */
     struct counts *counts;

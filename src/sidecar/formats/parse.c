@@ -262,7 +262,7 @@ static void abort_as_unknown(struct parse *parse)
 static void read_formats(struct parse *parse)
 {
     struct buffer page = { 0 };
-    if (parse->name.naming >= NAMED_MANIFEST || parse->name.is_markup)
+    if (parse->name.naming >= NAMED_MANIFEST || parse->name.is_markup_list)
         parse->out->is_meant_as_list |= digest_lookalike(parse->head).length >= MD5_BASE64_LENGTH;
     if (!span_trim(parse->head).length && parse->head_is_all) {
         parse_abort(parse, 0, "it is empty");
@@ -420,7 +420,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     struct parse parse = { .options = options, .name = sidecar_name_of(options->name), .out = parsed };
     parse.expects_list =
         options->assume_list || options->in_bag || (parse.name.naming && !parse.name.control);
-    parsed->is_meant_as_list = parse.name.is_office_document;
+    parsed->is_meant_as_list = parse.name.is_office_list;
     user_columns_read(&parse);
     struct counting_stream counting = limit_count_stored_bytes(stream, &parse.totals);
     struct reader raw;

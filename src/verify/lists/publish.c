@@ -114,7 +114,7 @@ static void publish_uncovered(struct request_state *request, struct load *load)
     run_lock(run);
     node->flags |= NODE_SEARCHED;
     if (load->parsed.is_meant_as_list && !load->is_ignored && (!load->role || load->role == ROLE_FAILED_LIST))
-        PUSH(run->unread_lists, node);
+        PUSH(run->lists_without_entries, node);
     if (!load->role && !load->parsed.unreadable) {
         run_unlock(run);
         return;
