@@ -28,6 +28,7 @@ noinst_HEADERS = \
 	include/sumsight/notice.h \
 	include/sumsight/os.h \
 	include/sumsight/overlay.h \
+	include/sumsight/parallel.h \
 	include/sumsight/parquet.h \
 	include/sumsight/place.h \
 	include/sumsight/records.h \
@@ -182,6 +183,7 @@ libsumsight_a_SOURCES += \
 	src/table/layout_doubts.c \
 	src/table/not_csv.c \
 	src/table/not_csv.h \
+	src/table/parallel.c \
 	src/table/parallel_read.c \
 	src/table/repeated_header.c \
 	src/table/row_checks.h \
@@ -545,7 +547,11 @@ libsumsight_a_SOURCES += \
 	src/rows/comparison.h \
 	src/rows/database_name.c \
 	src/rows/date.c \
+	src/rows/differences.c \
+	src/rows/differences.h \
 	src/rows/entry.h \
+	src/rows/entry_batch.c \
+	src/rows/entry_batch.h \
 	src/rows/join.c \
 	src/rows/join.h \
 	src/rows/number.c \
@@ -562,7 +568,9 @@ libsumsight_a_SOURCES += \
 	src/rows/target.c \
 	src/rows/target.h \
 	src/rows/value.c \
-	src/rows/value.h
+	src/rows/value.h \
+	src/rows/window.c \
+	src/rows/window.h
 
 libsumsight_a_SOURCES += \
 	src/content/blocks.c \

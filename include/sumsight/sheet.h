@@ -134,8 +134,6 @@ struct slice_steps {
 /* Reads every row, once. */
 bool sheet_read(struct sheet *sheet, const struct slice_steps *steps, void *context, struct error *err);
 size_t sheet_jobs(const struct sheet_options *options);
-/* Runs a task on this many threads, the caller's among them, and waits for all. */
-void sheet_run_in_parallel(size_t jobs, task_fn *task, void *context);
 /* False if the user has asked to stop. */
 bool sheet_check_not_stopped(const struct sheet_options *options, struct error *err);
 

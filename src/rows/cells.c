@@ -44,11 +44,11 @@ bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice,
            fail_value(slice, selected, text, "write true or false, yes or no, Y or N, 1 or 0");
 }
 
-struct span cell_plain_text(struct cell_reader *reader, struct slice *slice,
-                            const struct selected_column *selected)
+struct span cell_parsed_plain_text(struct cell_reader *reader, struct slice *slice,
+                                   const struct selected_column *selected)
 {
     struct span text = cell_typed_text(reader, slice->row.cells.items[selected->column], selected->type);
-    if (selected->type == TYPE_STRING || !text.length)
+    if (!text.length)
         return text;
     struct value value;
     buffer_cut(&reader->plain, 0);

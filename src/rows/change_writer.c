@@ -1,123 +1,196 @@
 /* The output of `rows changes`: new and changed rows in the order of the new delivery, then deleted rows in
- * the order of the old. Only these rows are read a second time. */
+ * the order of the old. Only these rows are read a second time, on all cores. */
 #include "comparison.h"
 
 #include <stdlib.h>
 
-#define FLUSH_BYTES (64 * KIB)
 #define ABSENT SIZE_MAX
 
 struct change_writer {
-    struct comparison *comparison;
+    const struct comparison *comparison;
     struct row_sink *sink;
     struct strings names; /* of the columns that are written */
     size_t *old_columns;  /* for each, where the old side has it: a column, or a part of a state's key */
     VECTOR(size_t) shown; /* the compared columns, in the order of the file, for --show-old */
     bool *is_typed[2];    /* by column of the old side, and of the new; only a string can be empty */
-    struct cell_reader readers[2];
-    struct buffer out, scratch, changed_names, old_values;
-    VECTOR(struct span) key_parts;
     struct arena arena;
 };
 
+/* One side's fetched row. */
+struct row_source {
+    struct side_cursor cursor;
+    const bool *is_typed;
+    bool is_plain; /* no cell of the row needs quotes */
+};
+
+struct change_worker {
+    struct row_source old, new;
+    struct buffer changed_names, old_values;
+    VECTOR(struct span) key_parts;
+};
+
+static void start_worker(const void *context, void *item)
+{
+    const struct change_writer *writer = context;
+    const struct comparison *c = writer->comparison;
+    struct change_worker *worker = item;
+    worker->old = (struct row_source){ side_cursor_open(&c->old, c->options), writer->is_typed[0], false };
+    worker->new = (struct row_source){ side_cursor_open(&c->new, c->options), writer->is_typed[1], false };
+}
+
+static void release_worker(void *item)
+{
+    struct change_worker *worker = item;
+    side_cursor_close(&worker->old.cursor);
+    side_cursor_close(&worker->new.cursor);
+    buffer_free(&worker->changed_names);
+    buffer_free(&worker->old_values);
+    free(worker->key_parts.items);
+}
+
+static bool fetch(struct row_source *source, int64_t offset, struct error *err)
+{
+    const struct slice *slice = &source->cursor.slice;
+    if (!side_cursor_fetch(&source->cursor, offset, err))
+        return false;
+    struct span raw = slice->row.raw;
+    source->is_plain = !memchr(raw.at, '"', raw.length) &&
+                       (slice->sheet->delimiter == ',' || !memchr(raw.at, ',', raw.length));
+    return true;
+}
+
 static void add_field(struct buffer *out, struct span value)
 {
-    *quick_extend(out, 1) = ',';
+    quick_char(out, ',');
     table_write_field(out, value, ',');
 }
 
-static void add_cell(struct change_writer *writer, struct buffer *out, const struct side *side, size_t column)
+static inline void add_cell(struct buffer *out, const struct row_source *source, size_t column)
 {
-    struct cell cell =
-        column == ABSENT ? (struct cell){ .text = span_of("") } : side->fetched.row.cells.items[column];
-    add_field(out, cell_value(cell, &writer->scratch));
-    /* PostgreSQL and others load "" as an empty string, and nothing as null. */
-    if (cell.quoted && !cell.text.length && !writer->is_typed[side == &writer->comparison->new][column])
-        buffer_text(out, "\"\"");
-}
-
-static bool flush(struct change_writer *writer, struct error *err)
-{
-    struct span text = { writer->out.data, writer->out.length };
-    writer->out.length = 0;
-    return sheet_check_not_stopped(&writer->comparison->options->sheet, err) &&
-           writer->sink->write(writer->sink, text, err);
-}
-
-static bool end_row(struct change_writer *writer, bool has_old_values, struct error *err)
-{
-    for (size_t i = 0; writer->comparison->change->show_old && !has_old_values && i <= writer->shown.count;
-         i++)
-        buffer_char(&writer->out, ',');
-    buffer_char(&writer->out, '\n');
-    return writer->out.length < FLUSH_BYTES || flush(writer, err);
-}
-
-static void add_old_values(struct change_writer *writer)
-{
-    struct side *old = &writer->comparison->old, *new = &writer->comparison->new;
-    struct buffer *names = &writer->changed_names, *values = &writer->old_values;
-    buffer_cut(names, 0);
-    buffer_cut(values, 0);
-    EACH (i, writer->shown) {
-        const struct selected_column *before = &old->roles.compared.items[writer->shown.items[i]];
-        const struct selected_column *after = &new->roles.compared.items[writer->shown.items[i]];
-        bool same = span_equal(cell_plain_text(&writer->readers[0], &old->fetched, before),
-                               cell_plain_text(&writer->readers[1], &new->fetched, after));
-        add_cell(writer, values, old, same ? ABSENT : before->column);
-        if (!same) {
-            buffer_add(names, ",", names->length > 0);
-            table_write_field(names, span_of(after->heading->name), ',');
-        }
+    quick_char(out, ',');
+    if (column == ABSENT)
+        return;
+    const struct cell *cell = &source->cursor.slice.row.cells.items[column];
+    if (source->is_plain) {
+        quick_add(out, cell->text);
+        return;
     }
-    add_field(&writer->out, (struct span){ names->data, names->length });
-    buffer_add(&writer->out, values->data, values->length);
+    /* PostgreSQL and others load "" as an empty string, and nothing as null. */
+    bool is_empty_string = cell->quoted && !cell->text.length && !source->is_typed[column];
+    if (cell->doubled_quotes || is_empty_string) {
+        quick_char(out, '"');
+        quick_add(out, cell->text);
+        quick_char(out, '"');
+    } else {
+        table_write_field(out, cell->text, ',');
+    }
 }
 
-static bool write_upsert(void *context, struct difference difference, struct error *err)
+static void end_row(const struct change_writer *writer, bool has_old_values, struct buffer *out)
 {
-    struct change_writer *writer = context;
-    struct comparison *c = writer->comparison;
-    bool with_old = difference.old_offset != NO_OFFSET && c->change->show_old;
-    if (!side_fetch(&c->new, difference.offset, err) ||
-        (with_old && !side_fetch(&c->old, difference.old_offset, err)))
-        return false;
-    buffer_text(&writer->out, difference.old_offset == NO_OFFSET ? "new" : "changed");
+    if (writer->comparison->change->show_old && !has_old_values)
+        memset(quick_extend(out, writer->shown.count + 1), ',', writer->shown.count + 1);
+    quick_char(out, '\n');
+}
+
+static void add_old_values(const struct change_writer *writer, struct change_worker *worker,
+                           struct buffer *out)
+{
+    const struct comparison *c = writer->comparison;
+    struct side_cursor *old = &worker->old.cursor, *new = &worker->new.cursor;
+    struct buffer *names = &worker->changed_names, *values = &worker->old_values;
+    names->length = values->length = 0;
+    EACH (i, writer->shown) {
+        const struct selected_column *before = &c->old.roles.compared.items[writer->shown.items[i]];
+        const struct selected_column *after = &c->new.roles.compared.items[writer->shown.items[i]];
+        bool same = span_equal(cell_plain_text(&old->reader, &old->slice, before),
+                               cell_plain_text(&new->reader, &new->slice, after));
+        add_cell(values, &worker->old, same ? ABSENT : before->column);
+        if (same)
+            continue;
+        if (names->length)
+            quick_char(names, ',');
+        table_write_field(names, span_of(after->heading->name), ',');
+    }
+    add_field(out, (struct span){ names->data, names->length });
+    quick_add(out, (struct span){ values->data, values->length });
+}
+
+static void add_new_row(const struct change_writer *writer, const struct row_source *new, struct buffer *out)
+{
+    const struct slice *slice = &new->cursor.slice;
+    if (new->is_plain && slice->sheet->delimiter == ',' && slice->sheet->width == writer->names.count) {
+        quick_char(out, ',');
+        quick_add(out, slice->row.raw);
+        return;
+    }
     EACH (i, writer->names)
-        add_cell(writer, &writer->out, &c->new, i);
+        add_cell(out, new, i);
+}
+
+static void prefetch_old_row(const void *context, struct difference coming)
+{
+    const struct change_writer *writer = context;
+    window_prefetch(&writer->comparison->old.window, coming.other_offset);
+}
+
+static bool format_upsert(const void *context, void *item, struct difference difference, struct buffer *out,
+                          struct error *err)
+{
+    const struct change_writer *writer = context;
+    struct change_worker *worker = item;
+    bool is_new = difference.other_offset == NO_OFFSET;
+    bool with_old = !is_new && writer->comparison->change->show_old;
+    if (!fetch(&worker->new, difference.offset, err))
+        return false;
+    if (with_old && !fetch(&worker->old, difference.other_offset, err))
+        return false;
+    quick_add(out, span_of(is_new ? "new" : "changed"));
+    add_new_row(writer, &worker->new, out);
     if (with_old)
-        add_old_values(writer);
-    return end_row(writer, with_old, err);
+        add_old_values(writer, worker, out);
+    end_row(writer, with_old, out);
+    return true;
 }
 
-static bool write_deleted_row(void *context, struct difference difference, struct error *err)
+static bool format_deleted_row(const void *context, void *item, struct difference difference,
+                               struct buffer *out, struct error *err)
 {
-    struct change_writer *writer = context;
-    struct side *old = &writer->comparison->old;
-    if (!side_fetch(old, difference.offset, err))
+    const struct change_writer *writer = context;
+    struct change_worker *worker = item;
+    if (!fetch(&worker->old, difference.offset, err))
         return false;
-    buffer_text(&writer->out, "deleted");
+    quick_add(out, span_of("deleted"));
     EACH (i, writer->names)
-        add_cell(writer, &writer->out, old, writer->old_columns[i]);
-    return end_row(writer, false, err);
+        add_cell(out, &worker->old, writer->old_columns[i]);
+    end_row(writer, false, out);
+    return true;
 }
 
-static bool write_deleted_key(void *context, struct difference difference, struct error *err)
+static bool format_deleted_key(const void *context, void *item, struct difference difference,
+                               struct buffer *out, struct error *err)
 {
-    struct change_writer *writer = context;
+    const struct change_writer *writer = context;
+    struct change_worker *worker = item;
     struct span fingerprint, key, part;
-    if (!state_fetch(&writer->comparison->old, difference.offset, &fingerprint, &key, err))
+    if (!state_fetch(&worker->old.cursor.window, difference.offset, &fingerprint, &key, err))
         return false;
-    for (writer->key_parts.count = 0;
-         writer->key_parts.count < writer->names.count && length_prefixed_take(&key, &part);)
-        PUSH(writer->key_parts, part);
-    buffer_text(&writer->out, "deleted");
+    for (worker->key_parts.count = 0;
+         worker->key_parts.count < writer->names.count && length_prefixed_take(&key, &part);)
+        PUSH(worker->key_parts, part);
+    quick_add(out, span_of("deleted"));
     EACH (i, writer->names) {
         size_t number = writer->old_columns[i];
-        add_field(&writer->out,
-                  number < writer->key_parts.count ? writer->key_parts.items[number] : span_of(""));
+        add_field(out, number < worker->key_parts.count ? worker->key_parts.items[number] : span_of(""));
     }
-    return end_row(writer, false, err);
+    end_row(writer, false, out);
+    return true;
+}
+
+static bool deliver(void *context, struct span text, struct error *err)
+{
+    struct change_writer *writer = context;
+    return writer->sink->write(writer->sink, text, err);
 }
 
 static void map_columns(struct change_writer *writer, const struct selection *new,
@@ -172,64 +245,63 @@ static bool *find_typed(const struct side *side)
     return is_typed;
 }
 
-static void add_header(struct change_writer *writer, const struct selection *compared)
+static bool write_header(struct change_writer *writer, const struct selection *compared, struct error *err)
 {
+    struct buffer out = { 0 };
     const struct change_options *change = writer->comparison->change;
     const char *first = change->change_field ? change->change_field : "change";
     if (sheet_find(&writer->comparison->new.sheet, span_of(first), &(size_t){ 0 }))
         row_options_warn(
             writer->comparison->options,
             xformat("two columns of the output are named \"%s\"; --result-field renames the first", first));
-    table_write_field(&writer->out, span_of(first), ',');
+    table_write_field(&out, span_of(first), ',');
     EACH (i, writer->names)
-        add_field(&writer->out, span_of(writer->names.items[i]));
+        add_field(&out, span_of(writer->names.items[i]));
     if (change->show_old)
-        add_field(&writer->out, span_of("changed_columns"));
+        add_field(&out, span_of("changed_columns"));
     EACH (i, writer->shown) {
         char *name = xformat("old_%s", compared->items[writer->shown.items[i]].heading->name);
-        add_field(&writer->out, span_of(name));
+        add_field(&out, span_of(name));
         free(name);
     }
-    buffer_char(&writer->out, '\n');
+    buffer_char(&out, '\n');
+    bool ok = deliver(writer, (struct span){ out.data, out.length }, err);
+    buffer_free(&out);
+    return ok;
 }
 
 static bool write_rows(struct change_writer *writer, struct error *err)
 {
     const struct comparison *c = writer->comparison;
-    difference_fn *write_deleted = c->path ? write_deleted_key : write_deleted_row;
-    if (!differences_each(&c->result.upserts, write_upsert, writer, err))
+    struct difference_steps steps = {
+        sizeof(struct change_worker), start_worker, prefetch_old_row, format_upsert, deliver, release_worker
+    };
+    if (!differences_write(&c->result.upserts, &c->options->sheet, &steps, writer, err))
         return false;
-    if (!c->change->partial && !differences_each(&c->result.deletes, write_deleted, writer, err))
-        return false;
-    return flush(writer, err);
+    steps.format = c->path ? format_deleted_key : format_deleted_row;
+    return c->change->partial ||
+           differences_write(&c->result.deletes, &c->options->sheet, &steps, writer, err);
 }
 
 bool comparison_write_changes(struct comparison *c, struct row_sink *sink, struct error *err)
 {
-    struct change_writer writer = { .comparison = c,
-                                    .sink = sink,
-                                    .readers = { { c->options }, { c->options } } };
+    struct change_writer writer = { .comparison = c, .sink = sink };
     const struct selection *compared = &(c->new.sheet.columns.count ? &c->new : &c->old)->roles.compared;
     choose_columns(&writer);
     writer.is_typed[0] = find_typed(&c->old);
     writer.is_typed[1] = find_typed(&c->new);
     if (c->change->show_old)
         choose_shown(&writer, compared);
-    if (!c->options->sheet.no_header)
-        add_header(&writer, compared);
-    bool ok = write_rows(&writer, err);
+    /* Old values are wanted in the order of the new file, which may jump about in the old. */
+    int64_t jumps = c->change->show_old ? c->result.counts.changed : 0;
+    bool ok = window_load(&c->old.window, jumps, c->free_memory_bytes, &c->old.loaded, err) &&
+              (c->options->sheet.no_header || write_header(&writer, compared, err)) &&
+              write_rows(&writer, err);
     free(writer.names.items);
     free(writer.old_columns);
     free(writer.is_typed[0]);
     free(writer.is_typed[1]);
     free(writer.shown.items);
-    free(writer.key_parts.items);
-    cell_reader_free(&writer.readers[0]);
-    cell_reader_free(&writer.readers[1]);
-    buffer_free(&writer.out);
-    buffer_free(&writer.scratch);
-    buffer_free(&writer.changed_names);
-    buffer_free(&writer.old_values);
     arena_free(&writer.arena);
     return ok;
 }

@@ -97,13 +97,6 @@ static bool open_sides(struct comparison *c, const char *path, struct error *err
            pair_columns(c, &old->roles.compared, &new->roles.compared, err);
 }
 
-static bool remember_offset(void *context, struct difference difference, struct error *err)
-{
-    (void)err;
-    *(int64_t *)context = difference.offset;
-    return true;
-}
-
 /* A file that is truncated inside its last field still ends in a valid row. Only the missing line end shows
  * it. */
 static bool check_last_row(const struct comparison *c, struct error *err)
@@ -112,10 +105,10 @@ static bool check_last_row(const struct comparison *c, struct error *err)
     bool had_line_end = c->change->old_path ? c->old.sheet.last_row.has_line_end : c->history.has_line_ends;
     if (sheet->last_row.has_line_end || !had_line_end || c->options->allow_unterminated)
         return true;
-    int64_t last_upsert = NO_OFFSET;
-    if (!differences_each(&c->result.upserts, remember_offset, &last_upsert, err))
+    struct difference last_upsert;
+    if (!differences_last(&c->result.upserts, &last_upsert, err))
         return false;
-    if (sheet->last_row.may_be_cut && last_upsert == sheet->last_row.offset)
+    if (sheet->last_row.may_be_cut && last_upsert.offset == sheet->last_row.offset)
         return FAIL(err, 0,
                     "%s: line %" PRIu64
                     " has no line end, though earlier deliveries had one, so the file may be cut short; "
@@ -143,6 +136,7 @@ static bool compare(struct comparison *c, struct error *err)
         return retry_replay(c, err);
     }
     bool ok = join_sides(&c->old, &c->new, &c->options->sheet, &c->result, err);
+    c->free_memory_bytes = c->spool.memory_bytes;
     spool_free(&c->spool);
     if (change->partial)
         c->result.counts.deleted = 0;

@@ -71,9 +71,17 @@ bool cell_parse(const struct cell_reader *reader, struct slice *slice, const str
 /* Like cell_parse, but a boolean that is neither a true nor a false word is an error, and not false. */
 bool cell_parse_strictly(const struct cell_reader *reader, struct slice *slice,
                          const struct selected_column *selected, struct span text, struct value *value);
+struct span cell_parsed_plain_text(struct cell_reader *reader, struct slice *slice,
+                                   const struct selected_column *selected);
+
 /* The value's canonical text, which is the same for equal values. It is empty for null, and on failure. */
-struct span cell_plain_text(struct cell_reader *reader, struct slice *slice,
-                            const struct selected_column *selected);
+static inline struct span cell_plain_text(struct cell_reader *reader, struct slice *slice,
+                                          const struct selected_column *selected)
+{
+    return selected->type == TYPE_STRING ? cell_text(reader, slice->row.cells.items[selected->column])
+                                         : cell_parsed_plain_text(reader, slice, selected);
+}
+
 void cell_reader_free(struct cell_reader *reader);
 
 /* Fails the slice for a row with nothing in its key. */

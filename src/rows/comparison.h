@@ -11,6 +11,7 @@ struct comparison {
     struct spool spool; /* for the entries of both sides */
     struct side old, new;
     struct join_result result;
+    int64_t free_memory_bytes; /* the part of the budget that the entries have given back */
 
     /* Used only with --state. */
     char *path, *previous_path;

@@ -1,5 +1,7 @@
 #include "join.h"
 
+#include "sumsight/parallel.h"
+
 #include <stdlib.h>
 
 #define FIRST_LOAD_BYTES (8 * MIB)
@@ -142,16 +144,6 @@ static void match_rows(struct join_worker *worker)
             PUSH(worker->deletes, (struct difference){ offset_get(old->rows.items[i].entry), NO_OFFSET });
 }
 
-bool differences_add(struct differences *differences, const struct difference *items, size_t count,
-                     struct error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!bins_add(&differences->bins, (size_t)(items[i].offset / differences->offsets_per_bin),
-                      (struct span){ (const char *)&items[i], sizeof *items }, err))
-            return false;
-    return true;
-}
-
 /* Called with the lock held. Of all duplicates the earliest is kept, so that every run reports the same. */
 static bool record_bin(struct join *join, const struct join_worker *worker)
 {
@@ -207,9 +199,8 @@ static void join_bins(void *context, void *item, size_t count)
 
 void join_result_start(struct join_result *result, const struct side *old, const struct side *new)
 {
-    result->upserts.bins.spool = result->deletes.bins.spool = &result->spool;
-    result->upserts.offsets_per_bin = new->entries.offset_end / BIN_COUNT + 1;
-    result->deletes.offsets_per_bin = old->entries.offset_end / BIN_COUNT + 1;
+    differences_start(&result->upserts, &result->spool, new->entries.offset_end);
+    differences_start(&result->deletes, &result->spool, old->entries.offset_end);
 }
 
 bool join_sides(struct side *old, struct side *new, const struct sheet_options *options,
@@ -221,8 +212,7 @@ bool join_sides(struct side *old, struct side *new, const struct sheet_options *
                          .result = result,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .err = err };
-    sheet_run_in_parallel(old->entries.count + new->entries.count > 10000 ? sheet_jobs(options) : 1,
-                          join_bins, &join);
+    parallel_run(old->entries.count + new->entries.count > 10000 ? sheet_jobs(options) : 1, join_bins, &join);
     pthread_mutex_destroy(&join.lock);
     for (size_t side = OLD; side <= NEW && !join.failed; side++)
         if (join.duplicates[side].found)
@@ -233,29 +223,7 @@ bool join_sides(struct side *old, struct side *new, const struct sheet_options *
 
 void join_result_free(struct join_result *result)
 {
-    bins_free(&result->upserts.bins);
-    bins_free(&result->deletes.bins);
+    differences_free(&result->upserts);
+    differences_free(&result->deletes);
     spool_free(&result->spool);
-}
-
-static int by_offset(const void *a, const void *b)
-{
-    return ORDER(((const struct difference *)a)->offset, ((const struct difference *)b)->offset);
-}
-
-bool differences_each(const struct differences *differences, difference_fn *visit, void *context,
-                      struct error *err)
-{
-    struct buffer bytes = { 0 };
-    bool ok = true;
-    for (size_t bin = 0; ok && bin < BIN_COUNT; bin++) {
-        ok = bins_load(&differences->bins, bin, bins_size(&differences->bins, bin), &bytes, err);
-        struct difference *items = (struct difference *)(void *)bytes.data;
-        size_t count = ok ? bytes.length / sizeof *items : 0;
-        qsort(items, count, sizeof *items, by_offset);
-        for (size_t i = 0; ok && i < count; i++)
-            ok = visit(context, items[i], err);
-    }
-    buffer_free(&bytes);
-    return ok;
 }

@@ -16,6 +16,11 @@ static inline char *quick_extend(struct buffer *buffer, size_t length)
     return buffer->data + buffer->length - length;
 }
 
+static inline void quick_char(struct buffer *buffer, char c)
+{
+    *quick_extend(buffer, 1) = c;
+}
+
 static inline void quick_copy(char *to, const char *from, size_t length)
 {
     if (length > 16) {

@@ -48,7 +48,7 @@ static char *keys_path(const struct comparison *c, struct past_run run)
 
 struct key_saver {
     struct comparison *comparison;
-    struct cell_reader reader;
+    struct side_cursor cursor;
     struct buffer key, fingerprint;
 };
 
@@ -65,17 +65,16 @@ static bool save_key(struct key_saver *saver, enum kind kind, struct span key, s
 static bool save_upsert(void *context, struct difference difference, struct error *err)
 {
     struct key_saver *saver = context;
-    struct side *new = &saver->comparison->new;
-    return side_fetch(new, difference.offset, err) &&
-           save_key(saver, difference.old_offset == NO_OFFSET ? KIND_NEW : KIND_CHANGED,
-                    side_fetched_key(new, &saver->reader, &saver->key), err);
+    return side_cursor_fetch(&saver->cursor, difference.offset, err) &&
+           save_key(saver, difference.other_offset == NO_OFFSET ? KIND_NEW : KIND_CHANGED,
+                    side_cursor_key(&saver->cursor, &saver->comparison->new, &saver->key), err);
 }
 
 static bool save_delete(void *context, struct difference difference, struct error *err)
 {
     struct key_saver *saver = context;
     struct span fingerprint, key;
-    return state_fetch(&saver->comparison->old, difference.offset, &fingerprint, &key, err) &&
+    return state_fetch(&saver->comparison->old.window, difference.offset, &fingerprint, &key, err) &&
            save_key(saver, KIND_DELETED, key, err);
 }
 
@@ -115,11 +114,11 @@ bool retry_prepare(struct comparison *c, struct error *err)
         return true;
     }
     PUSH(c->history.runs, run);
-    struct key_saver saver = { c, .reader.options = c->options };
+    struct key_saver saver = { c, .cursor = side_cursor_open(&c->new, c->options) };
     char *path = keys_path(c, run);
     bool ok = save_keys(&saver, path, err);
     free(path);
-    cell_reader_free(&saver.reader);
+    side_cursor_close(&saver.cursor);
     buffer_free(&saver.key);
     buffer_free(&saver.fingerprint);
     return ok;
@@ -181,7 +180,7 @@ static bool add_offset(void *context, struct difference difference, struct error
 
 static bool add_matched_offset(void *context, struct difference difference, struct error *err)
 {
-    return difference.old_offset == NO_OFFSET || add_offset(context, difference, err);
+    return difference.other_offset == NO_OFFSET || add_offset(context, difference, err);
 }
 
 static bool repeat_upsert(void *context, struct difference difference, struct error *err)
@@ -189,12 +188,12 @@ static bool repeat_upsert(void *context, struct difference difference, struct er
     struct replay *replay = context;
     struct join_result *result = &replay->comparison->result;
     struct span fingerprint, key;
-    if (difference.old_offset == NO_OFFSET || leaves_out(replay, &replay->superseded, difference.offset))
+    if (difference.other_offset == NO_OFFSET || leaves_out(replay, &replay->superseded, difference.offset))
         return true;
-    if (!state_fetch(&replay->reported, difference.old_offset, &fingerprint, &key, err))
+    if (!state_fetch(&replay->reported.window, difference.other_offset, &fingerprint, &key, err))
         return false;
     if (fingerprint.at[0] == KIND_NEW)
-        difference.old_offset = NO_OFFSET;
+        difference.other_offset = NO_OFFSET;
     ++*(fingerprint.at[0] == KIND_NEW ? &result->counts.added : &result->counts.changed);
     return differences_add(&result->upserts, &difference, 1, err);
 }

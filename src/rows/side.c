@@ -1,9 +1,8 @@
 #include "side.h"
 
-#include "batch.h"
+#include "entry_batch.h"
 #include "state.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #define TEXT_MEMORY ((int64_t)(4 * MIB))
@@ -14,67 +13,28 @@ struct side_job {
     struct state_writer *state;
 };
 
-/* Where an entry starts in a worker's buffer, and the bin that it goes to. */
-struct entry_position {
-    size_t start;
-    size_t bin;
-};
-
 struct side_worker {
     struct cell_reader reader;
-    struct row_batch batch;
-    struct buffer key, entries, fingerprints;
-    VECTOR(struct entry_position) positions;
+    struct entry_batch batch;
+    struct buffer fingerprints;
     XXH128_hash_t row_sum;
 };
-
-static inline struct span plain_text(struct cell_reader *reader, struct slice *slice,
-                                     const struct selected_column *selected)
-{
-    return selected->type == TYPE_STRING ? cell_text(reader, slice->row.cells.items[selected->column])
-                                         : cell_plain_text(reader, slice, selected);
-}
 
 static void add_values(struct buffer *out, struct cell_reader *reader, struct slice *slice,
                        const struct selection *selection)
 {
     EACH (i, *selection)
-        length_prefixed_add(out, plain_text(reader, slice, &selection->items[i]));
-}
-
-static void fill_digests(struct side_worker *worker)
-{
-    struct method method = method_of(ALG_SHA256);
-    size_t count = row_batch_hash(&worker->batch, method), first = worker->positions.count - count;
-    for (size_t i = 0; i < count; i++)
-        memcpy(worker->entries.data + worker->positions.items[first + i].start + OFFSET_BYTES,
-               worker->batch.digests + i * method.length, ROW_DIGEST_BYTES);
-}
-
-static struct span worker_entry(const struct side_worker *worker, size_t i)
-{
-    size_t start = worker->positions.items[i].start;
-    size_t end =
-        i + 1 < worker->positions.count ? worker->positions.items[i + 1].start : worker->entries.length;
-    return (struct span){ worker->entries.data + start, end - start };
+        length_prefixed_add(out, cell_plain_text(reader, slice, &selection->items[i]));
 }
 
 static void add_entry(const struct side *side, struct side_worker *worker, struct slice *slice)
 {
-    worker->key.length = 0;
-    add_values(&worker->key, &worker->reader, slice, &side->roles.keys);
-    struct span key = { worker->key.data, worker->key.length };
-    if (key.length == side->roles.keys.count) {
+    struct entry_batch *batch = &worker->batch;
+    add_values(&batch->key, &worker->reader, slice, &side->roles.keys);
+    if (batch->key.length == side->roles.keys.count)
         row_fail_for_key(slice, &side->roles);
-        return;
-    }
-    PUSH(worker->positions, (struct entry_position){ worker->entries.length, key_bin(&side->entries, key) });
-    offset_put(quick_extend(&worker->entries, OFFSET_BYTES + ROW_DIGEST_BYTES),
-               slice->offset + (slice->row.raw.at - slice->text.at));
-    length_prefixed_add(&worker->entries, key);
-    add_values(&worker->batch.text, &worker->reader, slice, &side->roles.compared);
-    if (row_batch_end_message(&worker->batch))
-        fill_digests(worker);
+    add_values(&batch->values.text, &worker->reader, slice, &side->roles.compared);
+    entry_batch_end_row(batch, &side->entries, slice->offset + (slice->row.raw.at - slice->text.at));
 }
 
 static void add_to_sum(XXH128_hash_t *sum, XXH128_hash_t hash)
@@ -88,16 +48,17 @@ static void prepare(const void *context, void *item, struct slice *slice)
     const struct side_job *job = context;
     struct side_worker *worker = item;
     worker->reader.options = job->options;
-    worker->entries.length = worker->fingerprints.length = worker->positions.count = 0;
+    worker->fingerprints.length = 0;
+    entry_batch_clear(&worker->batch);
     while (slice_next(slice))
         if (!record_is_blank(&slice->row))
             add_entry(job->side, worker, slice);
-    fill_digests(worker);
-    for (size_t i = 0; job->state && i < worker->positions.count; i++)
-        quick_add(&worker->fingerprints, span_from(worker_entry(worker, i), OFFSET_BYTES));
+    entry_batch_finish(&worker->batch);
+    for (size_t i = 0; job->state && i < worker->batch.positions.count; i++)
+        quick_add(&worker->fingerprints, span_from(entry_batch_get(&worker->batch, i), OFFSET_BYTES));
     worker->row_sum = (XXH128_hash_t){ 0 };
-    for (size_t i = 0; job->side->sums_rows && i < worker->positions.count; i++) {
-        struct span fingerprint = span_from(worker_entry(worker, i), OFFSET_BYTES);
+    for (size_t i = 0; job->side->sums_rows && i < worker->batch.positions.count; i++) {
+        struct span fingerprint = span_from(entry_batch_get(&worker->batch, i), OFFSET_BYTES);
         add_to_sum(&worker->row_sum, XXH3_128bits(fingerprint.at, fingerprint.length));
     }
 }
@@ -107,11 +68,9 @@ static bool deliver(void *context, void *item, const struct slice *slice, struct
     struct side_job *job = context;
     struct side *side = job->side;
     const struct side_worker *worker = item;
-    EACH (i, worker->positions)
-        if (!bins_add(&side->entries.bins, worker->positions.items[i].bin, worker_entry(worker, i), err))
-            return false;
+    if (!entry_batch_store(&worker->batch, &side->entries, err))
+        return false;
     add_to_sum(&side->row_sum, worker->row_sum);
-    side->entries.count += (int64_t)worker->positions.count;
     side->entries.offset_end = side->window.size = slice->offset + (int64_t)slice->text.length;
     PUSH(side->marks, (struct line_mark){ slice->offset, slice->first_line });
     return (!side->window.spool || spool_add(&side->copy, slice->text, err)) &&
@@ -124,11 +83,8 @@ static void release(void *item)
 {
     struct side_worker *worker = item;
     cell_reader_free(&worker->reader);
-    buffer_free(&worker->batch.text);
-    buffer_free(&worker->key);
-    buffer_free(&worker->entries);
+    entry_batch_free(&worker->batch);
     buffer_free(&worker->fingerprints);
-    free(worker->positions.items);
 }
 
 bool side_read(struct side *side, const struct row_options *options, struct state_writer *state,
@@ -141,75 +97,70 @@ bool side_read(struct side *side, const struct row_options *options, struct stat
                                     .fd = sheet->fd,
                                     .base = sheet->first_offset,
                                     .spool = sheet->first_offset < 0 ? &side->copy : NULL };
-    side->fetched.sheet = sheet;
-    side->fetched.row = sheet_record(sheet);
-    return !sheet->columns.count ||
-           sheet_read(sheet, &steps, &(struct side_job){ side, options, state }, err);
+    if (!sheet->columns.count)
+        return true;
+    bool ok = sheet_read(sheet, &steps, &(struct side_job){ side, options, state }, err);
+    side->window.row_bytes = (size_t)(side->window.size / MAX(side->entries.count, 1));
+    return ok;
 }
 
-bool window_at(struct window *window, int64_t offset, size_t size, struct span *bytes, struct error *err)
+struct side_cursor side_cursor_open(const struct side *side, const struct row_options *options)
 {
-    struct buffer *buffered = &window->buffered;
-    int64_t buffered_end = window->buffered_offset + (int64_t)buffered->length;
-    if (offset < window->buffered_offset || MIN(offset + (int64_t)size, window->size) > buffered_end) {
-        /* Read ahead further when access is sequential. */
-        bool sequential = offset >= window->buffered_offset && offset < buffered_end + (int64_t)(4 * KIB);
-        size = (size_t)MIN((int64_t)MAX(size, sequential ? 64 * KIB : 2 * KIB), window->size - offset);
-        buffer_cut(buffered, 0);
-        char *data = buffer_extend(buffered, size);
-        window->buffered_offset = offset;
-        if (window->spool && !spool_read(window->spool, offset, data, size, err))
-            return false;
-        if (!window->spool && !fd_read_exactly(window->fd, window->base + offset, data, size))
-            return FAIL(err, errno, "cannot read %s again", window->name);
-    }
-    *bytes = span_from((struct span){ buffered->data, buffered->length },
-                       (size_t)(offset - window->buffered_offset));
-    return true;
+    return (struct side_cursor){ .window = window_copy(&side->window),
+                                 .slice = { .sheet = &side->sheet, .row = sheet_record(&side->sheet) },
+                                 .reader.options = options };
 }
 
-static bool fail_changed(const struct side *side, struct error *err)
+static bool fail_changed(const struct side_cursor *cursor, struct error *err)
 {
     return FAIL(err, 0, "%s changed while it was being read; try again once it is complete",
-                side->sheet.name);
+                cursor->window.name);
 }
 
-static bool scan_at(struct side *side, int64_t offset, struct error *err)
+static bool scan_at(struct side_cursor *cursor, int64_t offset, struct error *err)
 {
     struct span bytes = { 0 };
     enum scan_result result = SCAN_INCOMPLETE;
     for (bool final = false; result == SCAN_INCOMPLETE && !final && bytes.length <= RECORD_LIMIT + 2;) {
-        if (!window_at(&side->window, offset, 2 * bytes.length + 1, &bytes, err))
+        if (!window_at(&cursor->window, offset, 2 * bytes.length + 1, &bytes, err))
             return false;
-        final = offset + (int64_t)bytes.length == side->window.size;
-        result = table_scan(bytes, final, side->sheet.delimiter, &side->fetched.row);
+        final = offset + (int64_t)bytes.length == cursor->window.size;
+        result = table_scan(bytes, final, cursor->slice.sheet->delimiter, &cursor->slice.row);
     }
-    return result == SCAN_RECORD || fail_changed(side, err);
+    return result == SCAN_RECORD || fail_changed(cursor, err);
 }
 
-bool side_fetch(struct side *side, int64_t offset, struct error *err)
+bool side_cursor_fetch(struct side_cursor *cursor, int64_t offset, struct error *err)
 {
-    return scan_at(side, offset, err) &&
-           (side->fetched.row.cells.count == side->sheet.width || fail_changed(side, err));
+    return scan_at(cursor, offset, err) &&
+           (cursor->slice.row.cells.count == cursor->slice.sheet->width || fail_changed(cursor, err));
 }
 
-struct span side_fetched_key(struct side *side, struct cell_reader *reader, struct buffer *key)
+struct span side_cursor_key(struct side_cursor *cursor, const struct side *side, struct buffer *key)
 {
     key->length = 0;
-    add_values(key, reader, &side->fetched, &side->roles.keys);
+    add_values(key, &cursor->reader, &cursor->slice, &side->roles.keys);
     return (struct span){ key->data, key->length };
 }
 
+void side_cursor_close(struct side_cursor *cursor)
+{
+    window_close(&cursor->window);
+    slice_free(&cursor->slice);
+    cell_reader_free(&cursor->reader);
+}
+
 /* Entries hold no line numbers, since only an error needs them. */
-static bool find_line(struct side *side, int64_t offset, uint64_t *line, struct error *err)
+static bool find_line(const struct side *side, struct side_cursor *cursor, int64_t offset, uint64_t *line,
+                      struct error *err)
 {
     struct line_mark mark = { 0 };
     EACH (i, side->marks)
         if (side->marks.items[i].offset <= offset)
             mark = side->marks.items[i];
-    const struct record *row = &side->fetched.row;
+    const struct record *row = &cursor->slice.row;
     while (mark.offset < offset) {
-        if (!scan_at(side, mark.offset, err))
+        if (!scan_at(cursor, mark.offset, err))
             return false;
         mark.offset += (int64_t)(row->raw.length + row->line_end.length);
         mark.line += 1 + row->inner_lines;
@@ -218,14 +169,16 @@ static bool find_line(struct side *side, int64_t offset, uint64_t *line, struct 
     return true;
 }
 
-bool side_fail_duplicate(struct side *side, int64_t first, int64_t second, struct error *err)
+bool side_fail_duplicate(const struct side *side, int64_t first, int64_t second, struct error *err)
 {
     uint64_t first_line, second_line;
     if (!side->sheet.name)
         return state_fail_damaged(side->window.name, err);
-    if (find_line(side, first, &first_line, err) && find_line(side, second, &second_line, err) &&
-        side_fetch(side, second, err))
-        row_describe_duplicate(&side->sheet, &side->roles, &side->fetched.row, first_line, second_line, err);
+    struct side_cursor cursor = side_cursor_open(side, NULL);
+    if (find_line(side, &cursor, first, &first_line, err) &&
+        find_line(side, &cursor, second, &second_line, err) && side_cursor_fetch(&cursor, second, err))
+        row_describe_duplicate(&side->sheet, &side->roles, &cursor.slice.row, first_line, second_line, err);
+    side_cursor_close(&cursor);
     return false;
 }
 
@@ -235,7 +188,7 @@ void side_free(struct side *side)
     column_roles_free(&side->roles);
     bins_free(&side->entries.bins);
     spool_free(&side->copy);
-    buffer_free(&side->window.buffered);
+    window_close(&side->window);
+    buffer_free(&side->loaded);
     free(side->marks.items);
-    slice_free(&side->fetched);
 }

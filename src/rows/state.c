@@ -149,10 +149,10 @@ static bool fetch_length_prefixed(struct window *window, int64_t offset, size_t 
     return state_fail_damaged(window->name, err);
 }
 
-bool state_fetch(struct side *side, int64_t offset, struct span *fingerprint, struct span *key,
+bool state_fetch(struct window *window, int64_t offset, struct span *fingerprint, struct span *key,
                  struct error *err)
 {
-    return fetch_length_prefixed(&side->window, offset, ROW_DIGEST_BYTES, fingerprint, key, err);
+    return fetch_length_prefixed(window, offset, ROW_DIGEST_BYTES, fingerprint, key, err);
 }
 
 static XXH3_state_t *check_start(void)
@@ -213,7 +213,8 @@ static bool read_fingerprints(struct side *side, int64_t offset, struct error *e
     struct buffer entry = { 0 };
     struct span fingerprint, key;
     bool ok = true;
-    while (ok && offset < side->window.size && (ok = state_fetch(side, offset, &fingerprint, &key, err))) {
+    while (ok && offset < side->window.size &&
+           (ok = state_fetch(&side->window, offset, &fingerprint, &key, err))) {
         entry.length = 0;
         offset_put(quick_extend(&entry, OFFSET_BYTES), offset);
         quick_add(&entry, fingerprint);
@@ -267,7 +268,7 @@ bool state_read_history(const char *path, int fd, struct history *history, struc
 {
     struct window window = { 0 };
     bool ok = open_window(&window, path, fd, history, err);
-    buffer_free(&window.buffered);
+    window_close(&window);
     return ok;
 }
 

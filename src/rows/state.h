@@ -37,7 +37,7 @@ bool state_read(struct side *side, const char *path, int fd, struct buffer *sett
 /* Reads only the history. The caller frees its runs. */
 bool state_read_history(const char *path, int fd, struct history *history, struct error *err);
 /* The fingerprint at an offset, valid until the next call, and the key in it. */
-bool state_fetch(struct side *side, int64_t offset, struct span *fingerprint, struct span *key,
+bool state_fetch(struct window *window, int64_t offset, struct span *fingerprint, struct span *key,
                  struct error *err);
 bool state_fail_damaged(const char *path, struct error *err);
 /* Whether a file starts like a state of any version. */

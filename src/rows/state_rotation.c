@@ -97,7 +97,7 @@ static bool carry_over(void *context, struct difference difference, struct error
 {
     struct comparison *c = context;
     struct span fingerprint, key;
-    return state_fetch(&c->old, difference.offset, &fingerprint, &key, err) &&
+    return state_fetch(&c->old.window, difference.offset, &fingerprint, &key, err) &&
            state_add(&c->next, fingerprint, err);
 }
 

@@ -1,9 +1,10 @@
 /* Reading a sheet on all cores. Each thread reads the next slice under read_lock, prepares it with no lock
- * while the text is in its cache, and then waits under delivery_lock until the earlier slices have been
+ * while the text is in its cache, and then waits for delivery_lock until the earlier slices have been
  * delivered. */
 #include "row_checks.h"
 
 #include "sumsight/os.h"
+#include "sumsight/parallel.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,9 +26,8 @@ struct parallel_read {
     int64_t offset;
     uint64_t slices_read;
 
-    pthread_mutex_t delivery_lock;
-    pthread_cond_t delivered_one;
-    uint64_t slices_delivered, line;
+    struct ordered_lock delivery_lock;
+    uint64_t line;
     int64_t row_count;
 };
 
@@ -43,15 +43,6 @@ struct slice_reader {
 size_t sheet_jobs(const struct sheet_options *options)
 {
     return options->jobs ? options->jobs : os_core_count();
-}
-
-void sheet_run_in_parallel(size_t jobs, task_fn *task, void *context)
-{
-    struct thread_pool *workers = thread_pool_new(jobs - 1);
-    for (size_t i = 1; i < jobs; i++)
-        thread_pool_add(workers, task, context, NULL, 0);
-    task(context, NULL, 0);
-    thread_pool_free(workers);
 }
 
 bool sheet_check_not_stopped(const struct sheet_options *options, struct error *err)
@@ -178,14 +169,10 @@ static void run_slices(void *context, void *item, size_t count)
             slice_start(&reader.slice, shared->sheet, (struct span){ reader.text.data, reader.text.length });
             shared->steps->prepare(shared->context, worker, &reader.slice);
         }
-        pthread_mutex_lock(&shared->delivery_lock);
-        while (shared->slices_delivered != reader.number)
-            pthread_cond_wait(&shared->delivered_one, &shared->delivery_lock);
+        ordered_lock_take(&shared->delivery_lock, reader.number);
         if (!shared->failed && !deliver(shared, &reader, result, worker))
             shared->failed = true;
-        shared->slices_delivered++;
-        pthread_cond_broadcast(&shared->delivered_one);
-        pthread_mutex_unlock(&shared->delivery_lock);
+        ordered_lock_release(&shared->delivery_lock);
     }
     if (shared->steps->release)
         shared->steps->release(worker);
@@ -201,13 +188,11 @@ bool sheet_read(struct sheet *sheet, const struct slice_steps *steps, void *cont
                                     .context = context,
                                     .err = err,
                                     .read_lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .delivery_lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .delivered_one = PTHREAD_COND_INITIALIZER,
+                                    .delivery_lock = ORDERED_LOCK_INITIALIZER,
                                     .line = sheet->first_line };
-    sheet_run_in_parallel(sheet->text.ended ? 1 : sheet_jobs(&sheet->options), run_slices, &shared);
+    parallel_run(sheet->text.ended ? 1 : sheet_jobs(&sheet->options), run_slices, &shared);
     buffer_free(&shared.carried);
-    pthread_cond_destroy(&shared.delivered_one);
-    pthread_mutex_destroy(&shared.delivery_lock);
+    ordered_lock_destroy(&shared.delivery_lock);
     pthread_mutex_destroy(&shared.read_lock);
     return !shared.failed && sheet_is_unchanged(sheet, err);
 }

@@ -273,20 +273,24 @@ bool record_is_blank(const struct record *record)
 
 void table_write_field(struct buffer *out, struct span value, char delimiter)
 {
-    bool plain = true;
-    for (size_t i = 0; i < value.length; i++)
-        plain &= value.at[i] != delimiter && value.at[i] != '"' && value.at[i] != '\n' && value.at[i] != '\r';
-    if (plain) {
+    static const bool is_special[256] = { ['"'] = true, ['\n'] = true, ['\r'] = true };
+    size_t plain_length = 0;
+    while (plain_length < value.length && value.at[plain_length] != delimiter &&
+           !is_special[(unsigned char)value.at[plain_length]])
+        plain_length++;
+    if (plain_length == value.length) {
         buffer_add(out, value.at, value.length);
         return;
     }
-    buffer_char(out, '"');
+    char *at = buffer_extend(out, 2 * value.length + 2);
+    *at++ = '"';
     for (size_t i = 0; i < value.length; i++) {
         if (value.at[i] == '"')
-            buffer_char(out, '"');
-        buffer_char(out, value.at[i]);
+            *at++ = '"';
+        *at++ = value.at[i];
     }
-    buffer_char(out, '"');
+    *at++ = '"';
+    buffer_cut(out, (size_t)(at - out->data));
 }
 
 void table_write_path(struct buffer *out, const char *path)
