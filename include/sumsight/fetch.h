@@ -32,6 +32,11 @@ void fetch_always_compute(struct run *run, const struct methods *methods);
 void fetch_set_past_names(struct run *run, const struct strings *paths);
 /* Starts to read a file through a tee, and forgets any earlier read of it. */
 void fetch_start(struct run *run, struct node *node, struct tee *tee);
+/* While it is held, files are only queued. Handing many to the pool at once saves waking a thread for each.
+ */
+void fetch_hold(struct run *run, bool held);
+/* Whether it has been read, matches its digests, and has no listed count. */
+bool fetch_is_plain_match(struct run *run, const struct node *node);
 /* Waits until the file is judged, cause and all. False if the run has stalled; then the tee must never be
  * freed.
  */

@@ -155,6 +155,8 @@ void ledger_files_add(void *files, const struct ledger_file *taken);
 void ledger_file_describe(struct ledger_file *taken, const struct content_id *content, struct arena *arena);
 /* Adds the row if its id is 0, and sets the id; otherwise updates it. */
 void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken);
+/* For a saved row of which nothing else has changed. It leaves the indexes of the digests alone. */
+void ledger_save_stage(struct ledger *ledger, const struct ledger_file *taken);
 void ledger_forget(struct ledger *ledger, int64_t id);
 /* Adds the methods that are needed to look up a feed's files: SHA-256, SHA-1, MD5, and any that imports used.
  */

@@ -35,6 +35,19 @@ int os_rename_new(const char *from, const char *to);
 int os_move_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Starts writing a file's dirty pages without waiting, so that a later fsync has less to do. */
 void os_start_writeback(int fd);
+/* Whether os_sync_file_system is as good as an fsync of each file there: the kernel reports its failures, and
+ * the file system is a local one that is known to honour it. FUSE, for one, does not pass it on. */
+bool os_can_sync_file_system(int fd);
+/* For fewer files, it is not worth waiting for what other programs have written. */
+#define OS_SYNC_TOGETHER_FILES 32
+/* Makes all that was written to a file system durable, by any program. Returns 0, or an errno if any write
+ * there has failed since `fd` was opened. */
+int os_sync_file_system(int fd);
+/* Opens a new file in a folder for writing. It has no name, and is gone if it is closed before it gets one.
+ * -1 and errno where that cannot be done. */
+int os_open_unnamed(const char *folder, mode_t mode);
+/* Gives EEXIST rather than replace. */
+int os_link_unnamed(int fd, const char *path);
 /* A file with no name, open for reading and writing; -1 and errno on failure. */
 int os_scratch_file(void);
 /* Likewise, but it is kept off the disk where the system can. */

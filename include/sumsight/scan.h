@@ -132,7 +132,14 @@ struct tee {
     int64_t length;            /* of the copy */
     bool is_whole;             /* the copy has all of the file, so the store is not asked at all */
     bool is_optional;          /* if the copy fails, reading goes on without it */
+    bool never_waits;          /* the copy is on a local disk, and there is no rate limit */
     struct throttle *throttle; /* for what comes from the store; a run sets its own */
+    /* If this has a name, the first read creates the copy, and sets `fd`. */
+    struct {
+        int folder_fd;
+        const char *name;
+        mode_t mode;
+    } to_create;
 
     int64_t bytes_fetched;
     int errnum;            /* if the copy has failed */
@@ -162,6 +169,10 @@ void file_open_with_tee(struct file *file, struct tree *tree, const struct node 
 uint64_t file_stamp(const struct file *file);
 /* Does not move the stream, and checks nothing. */
 ssize_t file_read_at(struct file *file, void *data, size_t size, int64_t offset, struct error *err);
+/* Likewise, for a store that has read_cached. Gives -1 rather than wait for a device, and on any failure,
+ * which file_read_at will then explain. */
+ssize_t file_read_cached(struct file *file, struct folder_cache *cache, void *data, size_t size,
+                         int64_t offset);
 /* Whether exactly the whole file has been read, and it is as it was when it was opened. */
 bool file_check_end(struct file *file, struct error *err);
 void file_close(struct file *file);

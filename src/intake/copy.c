@@ -7,7 +7,17 @@
 
 struct staged_name item_partial_name(const struct item *item)
 {
+    if (item->token)
+        return staging_ready_name(item->token);
     return staging_partial_name(item->result.path, item->size, item->time, item->listed);
+}
+
+/* A partial file may be from a run in which the source granted more. Any other has only its owner's rights to
+ * lose. */
+struct staged_file item_staged_file(const struct item *item)
+{
+    bool has_final_mode = item->token && item->mode & S_IWUSR;
+    return (struct staged_file){ item_partial_name(item), has_final_mode ? 0666 : item->mode };
 }
 
 void item_drop_partial(struct intake *intake, const struct item *item)
@@ -75,16 +85,39 @@ static int start_from_partial(struct copy *copy)
     return 0;
 }
 
+bool copy_is_quick(const struct intake *intake, const struct item *item)
+{
+    const struct store *store = intake->source.store;
+    return item->size >= 0 && item->size < LARGE_FILE_BYTES && !item->is_gone && intake->to.is_local &&
+           store->storage != STORAGE_REMOTE && !store->is_serial && !intake->options->run.bytes_per_second;
+}
+
+/* Returns an errno, or 0. */
+static int open_partial(struct intake *intake, struct item *item, enum copy_start start)
+{
+    struct copy *copy = item->copy;
+    int flags = O_APPEND | (start == FROM_PARTIAL ? 0 : O_TRUNC);
+    copy->tee.fd = staging_create(&intake->to, copy->name.text, item->mode, flags);
+    if (copy->tee.fd < 0)
+        return errno;
+    return start == FROM_KEPT ? start_from_kept(intake, item) : start_from_partial(copy);
+}
+
 void copy_start(struct intake *intake, struct item *item, enum copy_start start)
 {
     struct copy *copy = item->copy = item->copy ? item->copy : xmalloc(sizeof *copy);
-    int flags = O_APPEND | (start == FROM_PARTIAL ? 0 : O_TRUNC);
-    *copy = (struct copy){ .tee.fd =
-                               staging_create(&intake->to, item_partial_name(item).text, item->mode, flags) };
-    if (copy->tee.fd < 0)
-        copy->tee.errnum = errno;
-    else
-        copy->tee.errnum = start == FROM_KEPT ? start_from_kept(intake, item) : start_from_partial(copy);
+    bool is_quick = copy_is_quick(intake, item), has_new_name = is_quick && !item->token;
+    if (has_new_name)
+        item->token = arena_text(&intake->arena, token_random().text);
+    *copy = (struct copy){ .tee = { .fd = -1, .never_waits = is_quick }, .name = item_partial_name(item) };
+    if (has_new_name && start != FROM_KEPT) {
+        /* Creating a small file is the larger part of copying it, and is left to the pool's threads. */
+        copy->tee.to_create.folder_fd = intake->to.staging_fd;
+        copy->tee.to_create.name = copy->name.text;
+        copy->tee.to_create.mode = item->mode | 0600;
+    } else {
+        copy->tee.errnum = open_partial(intake, item, start);
+    }
     copy->is_under_way = !copy->tee.errnum;
     if (copy->is_under_way)
         fetch_start(intake->source.run, item->node, &copy->tee);

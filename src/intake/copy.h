@@ -10,6 +10,7 @@ enum copy_end { COPY_WHOLE, COPY_CHANGED, COPY_INTERRUPTED, COPY_FAILED, COPY_NO
 
 struct copy {
     struct tee tee;
+    struct staged_name name;
     bool is_under_way;
     bool is_fetched, was_purged; /* download_fetch has ended; the file had left the source before that */
     enum copy_end end;           /* once it is fetched */
@@ -18,6 +19,8 @@ struct copy {
     struct error error; /* after any other end */
 };
 
+/* Whether it is a small file that goes from one local disk to another. */
+bool copy_is_quick(const struct intake *intake, const struct item *item);
 /* These make item->copy if need be. Every start needs a finish, which waits for it. */
 void copy_start(struct intake *intake, struct item *item, enum copy_start start);
 enum copy_end copy_finish(struct intake *intake, struct item *item);

@@ -202,7 +202,8 @@ static void stage_as_new(struct intake *intake, struct item *item, struct ledger
     row->origin = "intake";
     row->stage = STAGE_STAGED;
     row->has_handler |= intake->options->handler != NULL;
-    row->token = row->token ? row->token : arena_text(&intake->batch_arena, token_random().text);
+    if (!row->token)
+        row->token = item->token ? item->token : arena_text(&intake->batch_arena, token_random().text);
     row->staging = intake->to.staging_id.text;
     item->row = row;
     item->to_deliver = true;

@@ -138,7 +138,7 @@ bool deliver_items(struct intake *intake, struct item *items, size_t count, stru
             item->row->stage = STAGE_DONE;
         else
             outcome_set(intake, item, OUTCOME_ERROR, "%s; the next run will finish its delivery", cause.text);
-        ledger_save(intake->ledger, intake->feed.id, item->row);
+        ledger_save_stage(intake->ledger, item->row);
         outcome_log(intake, item, !durable);
     }
     return ledger_commit(intake->ledger, err);

@@ -1,6 +1,8 @@
 /* Opening the destination, its staging folder and its subfolders, and making changes to them durable. */
 #include "destination.h"
 
+#include "sumsight/os.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#define SYNCING_THREADS 8
 #define STAGING OWN_PREFIX "staging"
 #define WITNESS_HEADING "sumsight staging 1\n"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -108,6 +111,11 @@ bool destination_open(struct destination *to, const char *path, struct token own
                               (to->staging_fd = open_below(to->fd, span_of(staging))) >= 0);
     if (!opened)
         error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
+    if (opened && create) {
+        to->is_local = os_storage(to->staging_fd) != STORAGE_REMOTE;
+        to->can_sync_file_system = os_can_sync_file_system(to->staging_fd);
+        to->syncers = thread_pool_new(SYNCING_THREADS);
+    }
     return opened && find_staging_id(to, create, err);
 }
 
@@ -155,6 +163,7 @@ bool destination_sync(struct destination *to, struct error *err)
 
 void destination_close(struct destination *to)
 {
+    thread_pool_free(to->syncers);
     destination_leave_folder(to);
     if (to->staging_fd >= 0)
         close(to->staging_fd);

@@ -41,6 +41,8 @@ struct destination {
     struct buffer folder;
     bool folder_changed;
     int sync_errnum;
+    bool is_local, can_sync_file_system;
+    struct thread_pool *syncers;
 };
 
 #define DESTINATION_CLOSED ((struct destination){ .fd = -1, .staging_fd = -1, .folder_fd = -1 })
@@ -65,7 +67,8 @@ int64_t destination_free_bytes(const struct destination *to);
 
 /* staging.c */
 
-/* A download is "partial" until it is validated and synced, and then "ready" under the token of its row. */
+/* A download is "partial" until it is validated and synced, and then "ready" under the token of its row. One
+ * that is not worth resuming has that name from the start: it means nothing until a row has the token. */
 struct staged_name {
     char text[48];
 };
@@ -77,8 +80,15 @@ struct staged_name staging_kept_name(struct token token);
 struct staged_name staging_running_name(const char *token);
 /* Opens or makes a file that only its owner may use beyond `mode`. -1 and errno on failure. */
 int staging_create(const struct destination *to, const char *name, mode_t mode, int flags);
-/* Any thread. Takes away the permissions that `mode` lacks, too. 0 or an errno. */
-int staging_sync_file(const struct destination *to, const char *name, mode_t mode);
+
+struct staged_file {
+    struct staged_name name;
+    mode_t mode; /* the permissions that it may keep */
+    int errnum;
+};
+
+/* Makes the files' contents durable, and sets the errnum of each. */
+void staging_sync_files(const struct destination *to, struct staged_file *files, size_t count);
 /* 0 if it is there, or an errno. */
 int staging_stat(const struct destination *to, const char *name);
 /* Removes the files, but only with `partials_too` the partial ones, whose names are not in the set. */

@@ -30,6 +30,14 @@ void download_start_early(struct intake *intake, struct item *item)
     copy_start(intake, item, start_of_listed(intake, item));
 }
 
+bool download_is_at_hand(struct intake *intake, const struct item *item)
+{
+    const struct copy *copy = item->copy;
+    return copy && copy->is_under_way && !item->outdated &&
+           fetch_is_plain_match(intake->source.run, item->node) && copy->tee.is_whole &&
+           !copy->tee.has_failed;
+}
+
 static enum copy_end copy_listed(struct intake *intake, struct item *item)
 {
     if (item->precision)
@@ -129,9 +137,10 @@ static void reject(struct intake *intake, struct item *item)
     outcome_set(intake, item, OUTCOME_REJECTED, "%s",
                 intake->verdict.reason ? intake->verdict.reason : "it differs");
     item->result.cause = intake->verdict.cause ? cause_name(intake->verdict.cause) : NULL;
-    staging_sync_file(&intake->to, item_partial_name(item).text, item->mode);
-    if (staging_quarantine(&intake->to, item_partial_name(item).text, intake->options->feed, "",
-                           &item->result, &kept, &err))
+    struct staged_file file = item_staged_file(item);
+    staging_sync_files(&intake->to, &file, 1);
+    if (staging_quarantine(&intake->to, file.name.text, intake->options->feed, "", &item->result, &kept,
+                           &err))
         item->result.file = arena_text(&intake->arena, kept);
     else
         outcome_set(intake, item, OUTCOME_REJECTED, "%s; it was not kept: %s", item->result.reason, err.text);
@@ -169,7 +178,7 @@ static void set_unfetched(struct intake *intake, struct item *item, enum copy_en
         outcome_set(intake, item, end == COPY_CHANGED ? OUTCOME_WAITING : OUTCOME_ERROR, "%s",
                     item->copy->error.text);
     bool may_resume = (end == COPY_INTERRUPTED || end == COPY_NOT_TRIED) && item->has_strong_digest &&
-                      (item->copy->tee.length || intake->source.is_lost);
+                      !item->token && (item->copy->tee.length || intake->source.is_lost);
     struct staged_name part = item_partial_name(item);
     if (may_resume)
         SET_ADD(&intake->keep, part.text);

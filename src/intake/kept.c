@@ -171,35 +171,31 @@ bool kept_store(struct intake *intake, struct error *err)
     return ledger_commit(intake->ledger, err);
 }
 
-struct kept_sync {
-    struct kept_copy *copy;
-    int errnum;
-};
-
-static void sync_copy(void *to, void *task, size_t count)
+static bool needs_sync(const struct kept_copy *copy)
 {
-    (void)count;
-    struct kept_sync *sync = task;
-    sync->errnum = staging_sync_file(to, staging_kept_name(sync->copy->row.token).text, 0666);
+    return copy->is_stored && copy->is_usable && !copy->row.is_synced;
 }
 
 static void sync_new_copies(struct intake *intake)
 {
-    VECTOR(struct kept_sync) syncs = { 0 };
+    VECTOR(struct staged_file) files = { 0 };
+    EACH (i, intake->copies)
+        if (needs_sync(intake->copies.items[i]))
+            PUSH(files, (struct staged_file){ staging_kept_name(intake->copies.items[i]->row.token), 0666 });
+    if (!files.count)
+        return;
+    staging_sync_files(&intake->to, files.items, files.count);
+    bool has_names = destination_sync(&intake->to, &(struct error){ 0 });
+    const struct staged_file *file = files.items;
     EACH (i, intake->copies) {
         struct kept_copy *copy = intake->copies.items[i];
-        if (copy->is_stored && copy->is_usable && !copy->row.is_synced)
-            PUSH(syncs, (struct kept_sync){ copy });
+        if (!needs_sync(copy))
+            continue;
+        copy->row.is_synced = has_names && !file->errnum;
+        copy->is_changed = true;
+        file++;
     }
-    EACH (i, syncs)
-        thread_pool_add(intake->syncers, sync_copy, &intake->to, &syncs.items[i], 1);
-    thread_pool_wait(intake->syncers);
-    bool has_names = syncs.count && destination_sync(&intake->to, &(struct error){ 0 });
-    EACH (i, syncs) {
-        syncs.items[i].copy->row.is_synced = has_names && !syncs.items[i].errnum;
-        syncs.items[i].copy->is_changed = true;
-    }
-    free(syncs.items);
+    free(files.items);
 }
 
 bool kept_review(struct intake *intake, struct error *err)

@@ -5,19 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-struct sync_task {
-    struct staged_name name;
-    mode_t mode;
-    int errnum;
-};
-
-static void sync_partial(void *context, void *item, size_t count)
-{
-    (void)count;
-    struct sync_task *task = item;
-    task->errnum = staging_sync_file(context, task->name.text, task->mode);
-}
-
 static void fail_item(struct intake *intake, struct item *item, const char *reason)
 {
     outcome_set(intake, item, OUTCOME_ERROR, "%s", reason);
@@ -26,7 +13,7 @@ static void fail_item(struct intake *intake, struct item *item, const char *reas
     item->result.id = item->result.file = NULL;
 }
 
-static void rename_to_ready(struct intake *intake, struct item *item, const struct sync_task *synced)
+static void rename_to_ready(struct intake *intake, struct item *item, const struct staged_file *synced)
 {
     struct error err;
     int fd = intake->to.staging_fd, errnum = synced->errnum;
@@ -34,7 +21,8 @@ static void rename_to_ready(struct intake *intake, struct item *item, const stru
         fail_item(intake, item, item->result.reason);
         return;
     }
-    if (!errnum && renameat(fd, synced->name.text, fd, staging_ready_name(item->row->token).text))
+    if (!errnum && item->row->token != item->token &&
+        renameat(fd, synced->name.text, fd, staging_ready_name(item->row->token).text))
         errnum = errno;
     if (errnum) {
         error_set(&err, errnum, "cannot write to %s", intake->to.path);
@@ -42,25 +30,24 @@ static void rename_to_ready(struct intake *intake, struct item *item, const stru
     }
 }
 
-/* Step 1. The files are synced side by side, so that they share the file system's commits. */
+/* Step 1. */
 static void make_ready(struct intake *intake, struct item *items, size_t count)
 {
-    struct sync_task *syncs = xcalloc(count, sizeof *syncs);
+    VECTOR(struct staged_file) files = { 0 };
     struct error err;
     bool any = false;
-    for (size_t i = 0; i < count; i++) {
-        if (items[i].to_deliver) {
-            syncs[i] = (struct sync_task){ item_partial_name(&items[i]), items[i].mode };
-            thread_pool_add(intake->syncers, sync_partial, &intake->to, &syncs[i], 1);
-        }
-    }
-    thread_pool_wait(intake->syncers);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (items[i].to_deliver)
-            rename_to_ready(intake, &items[i], &syncs[i]);
+            PUSH(files, item_staged_file(&items[i]));
+    if (!files.count)
+        return;
+    staging_sync_files(&intake->to, files.items, files.count);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (items[i].to_deliver)
+            rename_to_ready(intake, &items[i], &files.items[next++]);
         any |= items[i].to_deliver;
     }
-    free(syncs);
+    free(files.items);
     if (any && !destination_sync(&intake->to, &err))
         for (size_t i = 0; i < count; i++)
             if (items[i].to_deliver)

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-#define SYNCING_THREADS 8
 #define LEDGER_TIMEOUT_SECONDS 20
 
 static bool is_outside_source(struct intake *intake, const char *path, const char *what, struct error *err)
@@ -111,7 +110,6 @@ static bool check_freshness(const struct intake *intake, struct error *err)
 
 static bool work(struct intake *intake, struct error *err)
 {
-    intake->syncers = thread_pool_new(SYNCING_THREADS);
     if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
     fetch_always_compute(intake->source.run, &intake->identifying);
@@ -146,7 +144,6 @@ static bool log_end(struct intake *intake, struct error *err)
 
 static void close_intake(struct intake *intake)
 {
-    thread_pool_free(intake->syncers);
     destination_close(&intake->to);
     ledger_close(intake->ledger);
     struct map *maps[] = { &intake->unreadable_folders, &intake->item_indexes, &intake->ready,

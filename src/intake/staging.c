@@ -1,6 +1,8 @@
 /* The files in the staging folder, and the quarantine. */
 #include "destination.h"
 
+#include "sumsight/os.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -56,17 +58,50 @@ int staging_create(const struct destination *to, const char *name, mode_t mode, 
     return fd;
 }
 
-int staging_sync_file(const struct destination *to, const char *name, mode_t mode)
+/* Also takes away the permissions that it may not keep. */
+static int open_to_sync(const struct destination *to, const struct staged_file *file)
 {
     struct stat status;
-    int fd = openat(to->staging_fd, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    mode |= S_IRUSR;
-    if (!fstat(fd, &status) && status.st_mode & 0777 & ~mode)
+    int fd = openat(to->staging_fd, file->name.text, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 && errno == EACCES) /* an earlier call has made it read-only */
+        fd = openat(to->staging_fd, file->name.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    mode_t mode = file->mode | S_IRUSR;
+    if (fd >= 0 && !fstat(fd, &status) && status.st_mode & 0777 & ~mode)
         (void)!fchmod(fd, status.st_mode & mode); /* some file systems have no permissions */
-    int errnum = fsync(fd) ? errno : 0;
-    return close(fd) && !errnum ? errno : errnum;
+    return fd;
+}
+
+static void sync_file(void *to, void *item, size_t count)
+{
+    (void)count;
+    struct staged_file *file = item;
+    int fd = open_to_sync(to, file);
+    file->errnum = fd < 0 || fsync(fd) ? errno : 0;
+    if (fd >= 0 && close(fd) && !file->errnum)
+        file->errnum = errno;
+}
+
+static bool sync_together(const struct destination *to, const struct staged_file *files, size_t count)
+{
+    for (const struct staged_file *file = files; file < files + count; file++) {
+        if ((file->mode & 0666) == 0666)
+            continue;
+        int fd = open_to_sync(to, file);
+        if (fd < 0 || close(fd))
+            return false;
+    }
+    return !os_sync_file_system(to->staging_fd);
+}
+
+/* A failure of the whole file system's sync may be another program's, so each file is then asked for its own.
+ * They are synced side by side, so that they share the file system's commits. */
+void staging_sync_files(const struct destination *to, struct staged_file *files, size_t count)
+{
+    if (count >= OS_SYNC_TOGETHER_FILES && to->can_sync_file_system && sync_together(to, files, count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        thread_pool_add(to->syncers, sync_file, (void *)to, &files[i], 1);
+    thread_pool_wait(to->syncers);
 }
 
 int staging_stat(const struct destination *to, const char *name)

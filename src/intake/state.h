@@ -46,6 +46,7 @@ struct item {
     const struct nodes *parts;         /* of a split file */
     const struct node *whole;          /* of a part that is delivered only within it */
     struct copy *copy;                 /* while it is being fetched */
+    const char *token;                 /* for its row, if it is downloaded under its ready name */
     int64_t list_bytes;                /* fetched, and so far counted as a checksum file's */
     int64_t file;                      /* the id of the row of its content, once that is known */
     struct ledger_file *row;           /* if that row is to be saved */
@@ -79,7 +80,6 @@ struct intake {
     struct fetch_hooks hooks;
     struct destination to;
 
-    struct thread_pool *syncers;
     struct methods identifying; /* computed for every file, to know it again */
     struct digests digests;     /* of the file at hand */
     struct verdict verdict;
@@ -273,6 +273,8 @@ bool download_accept(struct intake *intake, struct item *item, struct content_id
 /* Whether its transfer may start before its turn comes; and starting it. */
 bool download_may_start_early(const struct item *item);
 void download_start_early(struct intake *intake, struct item *item);
+/* Whether it has come and matches, so that taking it will neither wait nor write to the ledger. */
+bool download_is_at_hand(struct intake *intake, const struct item *item);
 
 /* count_rules.c */
 /* For a file that has been fetched. Makes intake->verdict a mismatch if earlier runs show that it is short.
@@ -283,6 +285,7 @@ void count_rules_log(struct intake *intake, const struct item *item);
 
 /* copy.c. The file that an item is downloaded to. */
 struct staged_name item_partial_name(const struct item *item);
+struct staged_file item_staged_file(const struct item *item);
 void item_drop_partial(struct intake *intake, const struct item *item);
 /* Once the source is closed: ends the transfer, if the item has one. */
 void item_drop_copy(struct intake *intake, struct item *item);

@@ -3,13 +3,15 @@
 
 #include <string.h>
 
-#define BATCH_FILES 512
+#define BATCH_FILES 2048
 #define BATCH_ITEMS 16384
 #define BATCH_BYTES ((int64_t)(32 * MIB))
 #define BATCH_SECONDS 1.0
 /* Enough to fill the lanes, and little enough to need no more room in the staging folder than one large file.
  */
 #define LOOKAHEAD_FILES 64
+/* Small local files are copied while the batch before them is recorded. */
+#define QUICK_LOOKAHEAD_FILES BATCH_FILES
 #define LOOKAHEAD_BYTES ((int64_t)(256 * MIB))
 /* Only small files gain much from sharing their round trips. */
 #define ROUND_BYTES ((int64_t)MIB)
@@ -22,21 +24,34 @@ struct batch {
     size_t first, files;
     int64_t bytes;
     double opened_at; /* when its first file was staged */
+    bool is_reading_ledger;
 };
 
 /* The transfers that were started before their turn. */
 struct lookahead {
     size_t next; /* the first item that has not been considered */
-    size_t files, file_limit;
+    size_t files, file_limit, quick_file_limit;
     int64_t bytes, byte_limit;
     /* A server may remove what it has sent, and a handler may run for hours, or be killed with the run. So
      * all that were started are staged before a batch is closed, and only then are more started. */
     bool in_rounds;
 };
 
+/* Locking the ledger costs more than a look-up, so files that are at hand share a transaction. It must end
+ * before anything that may wait, since it keeps other feeds from writing. */
+static void set_reading_ledger(struct intake *intake, struct batch *batch, bool is_reading)
+{
+    if (is_reading && !batch->is_reading_ledger)
+        ledger_begin(intake->ledger, false);
+    else if (!is_reading && batch->is_reading_ledger)
+        ledger_commit(intake->ledger, &(struct error){ 0 }); /* its errors are sticky */
+    batch->is_reading_ledger = is_reading;
+}
+
 /* Records the items before `end`. */
 static bool close_batch(struct intake *intake, struct batch *batch, size_t end, struct error *err)
 {
+    set_reading_ledger(intake, batch, false);
     bool ok = end == batch->first ||
               record_batch(intake, intake->items.items + batch->first, end - batch->first, err);
     *batch = (struct batch){ .first = end };
@@ -64,7 +79,9 @@ static struct lookahead new_lookahead(const struct intake *intake)
 {
     bool in_rounds = intake->options->handler && intake->source.store->is_server;
     int64_t wanted_bytes = in_rounds ? ROUND_BYTES : LOOKAHEAD_BYTES;
-    return (struct lookahead){ .file_limit = MIN(LOOKAHEAD_FILES, os_descriptor_limit() / 8),
+    size_t descriptors = os_descriptor_limit() / 8;
+    return (struct lookahead){ .file_limit = MIN(LOOKAHEAD_FILES, descriptors),
+                               .quick_file_limit = MIN(QUICK_LOOKAHEAD_FILES, descriptors),
                                .byte_limit = MIN(wanted_bytes, destination_free_bytes(&intake->to) / 4),
                                .in_rounds = in_rounds };
 }
@@ -81,7 +98,8 @@ static bool start_early(struct intake *intake, struct lookahead *ahead, struct i
     if (!download_may_start_early(item))
         return !intake->source.store->is_serial;
     int64_t size = MAX(item->size, 0);
-    if (ahead->files >= ahead->file_limit || ahead->bytes + size > ahead->byte_limit)
+    size_t file_limit = copy_is_quick(intake, item) ? ahead->quick_file_limit : ahead->file_limit;
+    if (ahead->files >= file_limit || ahead->bytes + size > ahead->byte_limit)
         return false;
     download_start_early(intake, item);
     ahead->files++;
@@ -98,18 +116,27 @@ static bool repeats_batch_content(struct intake *intake, const struct item *item
 }
 
 /* Under a rate limit, files in parallel would only hold up the first. */
+static bool may_start_ahead(struct intake *intake, const struct lookahead *ahead)
+{
+    if (intake->options->run.bytes_per_second || is_within_round(ahead) || ahead->next == intake->items.count)
+        return false;
+    /* Quick files are started a group at a time, so that they are hashed side by side. */
+    if (ahead->files > ahead->file_limit && ahead->files % LOOKAHEAD_FILES)
+        return false;
+    return !source_has_failed(&intake->source, &(struct error){ 0 });
+}
+
 static void start_ahead(struct intake *intake, struct lookahead *ahead, size_t index)
 {
-    if (intake->options->run.bytes_per_second || is_within_round(ahead) ||
-        source_has_failed(&intake->source, &(struct error){ 0 }))
-        return;
+    fetch_hold(intake->source.run, true);
     for (ahead->next = MAX(ahead->next, index); ahead->next < intake->items.count; ahead->next++) {
         struct item *item = &intake->items.items[ahead->next];
         if (!item->to_fetch || item->copy)
             continue;
         if (!start_early(intake, ahead, item) || (ahead->in_rounds && repeats_batch_content(intake, item)))
-            return;
+            break;
     }
+    fetch_hold(intake->source.run, false);
 }
 
 /* The index of the next item to fetch that the same rule counts; or 0. */
@@ -181,7 +208,11 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
 {
     struct item *item = &intake->items.items[index];
     struct content_id content;
-    start_ahead(intake, ahead, index);
+    if (may_start_ahead(intake, ahead)) {
+        set_reading_ledger(intake, batch, false);
+        start_ahead(intake, ahead, index);
+    }
+    set_reading_ledger(intake, batch, download_is_at_hand(intake, item));
     if (item->copy) {
         ahead->files--;
         ahead->bytes -= MAX(item->size, 0);
@@ -193,7 +224,10 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
     /* An earlier file with the same content must be in the ledger for this one to be found a duplicate. */
     if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))
         return false;
+    bool was_reading = batch->is_reading_ledger;
+    set_reading_ledger(intake, batch, true);
     dedupe_classify(intake, item, &content);
+    set_reading_ledger(intake, batch, was_reading);
     if (!item->to_deliver) {
         item_drop_partial(intake, item);
     } else {
@@ -255,6 +289,7 @@ bool take_items(struct intake *intake, struct error *err)
             check_payload_size(intake, item, &waiting_folders);
     }
     map_free(&waiting_folders);
+    set_reading_ledger(intake, &batch, false);
     if (!ok || !close_batch(intake, &batch, intake->items.count, err))
         return false;
     source_has_failed(&intake->source, &failure);

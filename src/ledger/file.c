@@ -256,6 +256,11 @@ void ledger_save(struct ledger *ledger, int64_t feed, struct ledger_file *taken)
         taken->id = sqlite3_last_insert_rowid(ledger->db.handle);
 }
 
+void ledger_save_stage(struct ledger *ledger, const struct ledger_file *taken)
+{
+    DB_RUN(&ledger->db, "UPDATE file SET state = ? WHERE id = ?", "ti", stage_name(taken->stage), taken->id);
+}
+
 void ledger_forget(struct ledger *ledger, int64_t id)
 {
     DB_RUN(&ledger->db, "DELETE FROM sighting WHERE file = ?", "i", id);

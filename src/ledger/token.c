@@ -3,6 +3,7 @@
 #include "sumsight/os.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 
 struct token token_random(void)
 {
@@ -16,7 +17,6 @@ struct token token_of(struct span text)
     uint8_t bytes[32];
     struct token token;
     digest_many(method_of(ALG_SHA256), &text, 1, bytes);
-    for (size_t i = 0; i < 16; i++)
-        snprintf(token.text + 2 * i, 3, "%02x", bytes[i]);
+    sodium_bin2hex(token.text, sizeof token.text, bytes, 16);
     return token;
 }

@@ -71,7 +71,7 @@ static size_t read_next(struct active_read *active, struct folder_cache *cache, 
     if (!open_once(active, cache))
         return 0;
     ssize_t got = may_wait ? file_read_at(file, data, size, file->offset, &err)
-                           : stored->store->ops->read_cached(stored, data, size, file->offset);
+                           : file_read_cached(file, cache, data, size, file->offset);
     active->missed_cache = got < 0 && !may_wait; /* any other failure shows again to a reading thread */
     if (got < 0) {
         if (may_wait)
@@ -80,8 +80,8 @@ static size_t read_next(struct active_read *active, struct folder_cache *cache, 
     }
     file->offset += got;
     /* A short read that reaches the size is the end, which saves a small file one call in six. */
-    bool is_at_end =
-        file->offset == stored->size && (size_t)got < size && stored->store->ops->read_cached && !file->tee;
+    bool is_at_end = file->offset == stored->size && (size_t)got < size && stored->store->ops->read_cached &&
+                     (!file->tee || file->tee->is_whole);
     if (!got || is_at_end || (stored->size >= 0 && file->offset > stored->size))
         end(active, file_check_end(file, &err) ? NULL : &err);
     return (size_t)got;

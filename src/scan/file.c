@@ -19,6 +19,14 @@ ssize_t file_read_at(struct file *file, void *data, size_t size, int64_t offset,
     return (file->tee ? tee_read : file_read_stored)(file, data, size, offset, err);
 }
 
+ssize_t file_read_cached(struct file *file, struct folder_cache *cache, void *data, size_t size,
+                         int64_t offset)
+{
+    if (file->tee)
+        return tee_read_cached(file, cache, data, size, offset);
+    return file->stored.store->ops->read_cached(&file->stored, data, size, offset);
+}
+
 static ssize_t read_stream(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct file *file = (struct file *)stream;

@@ -10,5 +10,7 @@ ssize_t file_read_stored(struct file *file, void *data, size_t size, int64_t off
 bool file_check_stored(struct file *file, int64_t length, struct error *err);
 
 ssize_t tee_read(struct file *file, void *data, size_t size, int64_t offset, struct error *err);
+ssize_t tee_read_cached(struct file *file, struct folder_cache *cache, void *data, size_t size,
+                        int64_t offset);
 
 #endif

@@ -366,7 +366,9 @@ void read_pool_submit(struct read_pool *pool, struct read_job *const *jobs, size
         struct active_read *active = (struct active_read *)jobs[i];
         const struct node_extra *folder = node_in_store(active->job.node)->parent->extra;
         enum storage storage = folder->scanned ? folder->storage : pool->tree->store->storage;
-        bool has_cache = !active->job.tee && tree_store_of(pool->tree, active->job.node)->ops->read_cached;
+        /* A large file's copy is written by a reading thread, while the chunk before is hashed. */
+        bool tee_needs_thread = active->job.tee && (active->job.large || !active->job.tee->never_waits);
+        bool has_cache = !tee_needs_thread && tree_store_of(pool->tree, active->job.node)->ops->read_cached;
         active->needs_reading_thread =
             !has_cache || pool->tree->options.store.bypass_cache || storage == STORAGE_REMOTE;
         active->spinning = has_cache && storage == STORAGE_SPINNING;

@@ -48,6 +48,23 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee)
     run_unlock(run);
 }
 
+void fetch_hold(struct run *run, bool held)
+{
+    run_lock(run);
+    schedule_hold(run, held);
+    run_unlock(run);
+}
+
+bool fetch_is_plain_match(struct run *run, const struct node *node)
+{
+    run_lock(run);
+    bool matches = !(node->flags & (NODE_QUEUED | NODE_BUSY)) && node->status == STATUS_MATCH;
+    for (const struct claim *claim = node->claims; matches && claim; claim = claim->next)
+        matches = claim->algorithm;
+    run_unlock(run);
+    return matches;
+}
+
 bool fetch_wait(struct run *run, struct node *node)
 {
     run_lock(run);

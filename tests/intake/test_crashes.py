@@ -16,7 +16,9 @@ import pytest
 from intake.feeds import Feed, outcomes, reason
 from support import PROGRAM, scale, wait_until
 
-FILES = {"a.csv": b"alpha\n", "q1/b.csv": b"bravo\n" * 1000, "twin.csv": b"alpha\n"}
+LARGE = b"bravo\n" * 50_000  # worth resuming, so it is downloaded under a name of its own
+MANY = {f"f{number}": b"%d" % number for number in range(40)}  # enough to be synced together
+FILES = {"a.csv": b"alpha\n", "q1/b.csv": LARGE, "twin.csv": b"alpha\n"}
 ONCE = sorted(set(FILES.values()))
 RENAMES = "?rename,?renameat,renameat2"
 # Newer architectures have only the later form of these two calls.
@@ -27,10 +29,10 @@ STEPS = ["write", "fsync", RENAMEAT, "renameat2", UNLINK, "unlinkat", "mkdirat",
 HANDLER = 'cat "$SUMSIGHT_FILE" >"handled/$SUMSIGHT_ID.$$"'
 
 
-def traced(feed, *options, more=()):
+def traced(feed, *options, more=(), prefix=()):
     """Runs under strace, where LeakSanitizer cannot work. Returns the exit status and the trace."""
     env = {**os.environ, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
-    words = ["strace", "-qq", "-o", feed.folder / "trace", *options, PROGRAM, *feed.words(*more)]
+    words = [*prefix, "strace", "-qq", "-o", feed.folder / "trace", *options, PROGRAM, *feed.words(*more)]
     done = subprocess.run(words, env=env, capture_output=True, cwd=feed.folder, timeout=120)
     assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr
     return done.returncode, (feed.folder / "trace").read_text()
@@ -99,12 +101,33 @@ def test_a_failing_disk_loses_nothing(feed, call, error):
         finish(trial, eaten)
 
 
-def test_each_step_is_durable_before_the_next(feed):
+def needs_syncfs(folder):
+    kind = subprocess.run(["stat", "-fc", "%T", folder], capture_output=True, text=True, check=True).stdout.strip()
+    release = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    if kind not in ("ext2/ext3", "xfs", "btrfs", "tmpfs") or release < (5, 8):
+        pytest.skip("files are synced one by one here")
+
+
+@pytest.mark.parametrize(
+    ("files", "staging"),
+    [
+        ({"a.csv": LARGE}, ["sync partial", "name it"]),
+        ({"a.csv": "alpha"}, ["sync ready"]),
+        ({"a.csv": LARGE, **MANY}, ["sync all", "sync staging", "name it"]),
+    ],
+    ids=["large", "small", "many"],
+)
+def test_each_step_is_durable_before_the_next(feed, files, staging):
     """A power cut keeps only what was synced, so the order of the syncs is what makes it safe."""
-    feed.publish({"a.csv": "alpha"})
-    code, trace = traced(feed, "-fy", f"-etrace=fsync,fdatasync,?unlink,unlinkat,{RENAMES}")
+    if "sync all" in staging:
+        needs_syncfs(feed.folder)
+    feed.publish(files)
+    code, trace = traced(feed, "-fy", f"-etrace=write,syncfs,fsync,fdatasync,?unlink,unlinkat,{RENAMES}")
     steps = {
-        "sync file": r"fsync\(.*\.part-",
+        "write": r"write\(.*\.(part|ready)-",
+        "sync partial": r"fsync\(.*\.part-",
+        "sync ready": r"fsync\(.*\.ready-",
+        "sync all": r"syncfs\(.*staging/\.\w+>",
         "name it": r"rename.*\.part-.*\.ready-",
         "sync staging": r"fsync\(.*staging/\.\w+>",
         "move": r'rename.*\.ready-.*"a\.csv"',
@@ -114,9 +137,51 @@ def test_each_step_is_durable_before_the_next(feed):
         "sync commit": rf"sync\(\d+<{re.escape(str(feed.folder))}>",
     }
     seen = [name for line in trace.splitlines() for name, pattern in steps.items() if re.search(pattern, line)]
+    after_last_write = seen[len(seen) - seen[::-1].index("write") :]
     commit = ["sync commit", "sync ledger", "commit", "sync commit"]
-    expected = ["sync file", "name it", "sync staging", *commit, "move", "sync folder", "sync staging", *commit]
-    assert code == 0 and seen[seen.index("sync file") :][: len(expected)] == expected
+    expected = [*staging, "sync staging", *commit, "move", "sync folder", "sync staging", *commit]
+    assert code == 0 and after_last_write[: len(expected)] == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "prefix", "tried"),
+    [
+        (["-einject=syncfs:error=EIO"], [], True),
+        (["-einject=fstatfs:error=ENOSYS"], [], False),
+        ([], ["setarch", platform.machine(), "--uname-2.6"], False),
+    ],
+    ids=["it fails", "unknown file system", "old kernel"],
+)
+def test_each_file_is_synced_where_syncfs_proves_nothing(feed, options, prefix, tried):
+    needs_syncfs(feed.folder)
+    if subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("the kernel's version cannot be disguised here")
+    feed.publish(MANY)
+    code, trace = traced(feed, "-fy", "-etrace=syncfs,fsync,fstatfs", *options, prefix=prefix)
+    assert code == 0 and feed.delivered() == MANY and ("syncfs(" in trace) == tried
+    assert len(set(re.findall(r"fsync\(.*\.(?:ready|part)-(\w+)", trace))) == len(MANY)
+
+
+@pytest.mark.parametrize(
+    ("faults", "code"), [(["syncfs:signal=KILL"], -9), (["syncfs:error=EIO", "fsync:error=EIO"], 2)]
+)
+def test_a_batch_that_was_not_synced_is_not_recorded(feed, faults, code):
+    needs_syncfs(feed.folder)
+    feed.run(code=0)  # makes the folders
+    feed.publish(MANY)
+    assert traced(feed, "-f", *(f"-einject={fault}" for fault in faults))[0] == code
+    assert not feed.delivered() and not feed.sql("SELECT * FROM file")
+    feed.run(code=0)
+    assert feed.delivered() == MANY and not feed.staged()
+
+
+def test_files_that_are_synced_together_grant_no_more_than_at_the_source(feed):
+    feed.publish(MANY)
+    modes = {"f1": 0o400, "f2": 0o600, "f3": 0o440}
+    for name, mode in modes.items():
+        (feed.vendor / name).chmod(mode)
+    feed.run(code=0)
+    assert {name: (feed.to / name).stat().st_mode & 0o777 for name in modes} == modes
 
 
 @pytest.fixture

@@ -80,6 +80,30 @@ int os_move_new(int from_folder, const char *from, int to_folder, const char *to
     return errno == ENOENT ? renameat(from_folder, from, to_folder, to) : -1;
 }
 
+int os_open_unnamed(const char *folder, mode_t mode)
+{
+#ifdef O_TMPFILE
+    return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+#else
+    (void)folder, (void)mode;
+    errno = EOPNOTSUPP;
+    return -1;
+#endif
+}
+
+int os_link_unnamed(int fd, const char *path)
+{
+#ifdef AT_EMPTY_PATH
+    /* Older kernels allow this only to root, and answer others with ENOENT. */
+    int result = linkat(fd, "", AT_FDCWD, path, AT_EMPTY_PATH);
+    if (!result || errno != ENOENT)
+        return result;
+#endif
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
 void os_start_writeback(int fd)
 {
 #ifdef SYNC_FILE_RANGE_WRITE

@@ -17,6 +17,10 @@ void os_tune_process(void)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
             return;
+    /* Once there are threads, each growth of the table of descriptors stops them for milliseconds. */
+    int highest = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, (int)MIN(os_descriptor_limit(), 4096) - 1);
+    if (highest >= 0)
+        close(highest);
 #ifdef M_ARENA_MAX
     /* glibc reserves 64 MiB of address space for each of up to eight arenas a core. */
     mallopt(M_ARENA_MAX, (int)MIN(os_core_count() + 2, 12));

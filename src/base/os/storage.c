@@ -1,6 +1,8 @@
 /* What is mounted, and what kind of device is behind it. */
 #include "sumsight/os.h"
 
+#include <errno.h>
+
 #ifdef __linux__
 #include <linux/magic.h>
 #include <mntent.h>
@@ -8,7 +10,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 static bool is_spinning(dev_t device)
 {
@@ -49,6 +53,31 @@ enum storage os_storage(int fd)
     return STORAGE_REMOTE;
 }
 
+/* Before Linux 5.8, syncfs succeeded whatever had become of the data. */
+static bool syncfs_reports_failures(void)
+{
+    struct utsname system;
+    return !uname(&system) && strverscmp(system.release, "5.8") >= 0;
+}
+
+bool os_can_sync_file_system(int fd)
+{
+    struct statfs system;
+    if (fstatfs(fd, &system))
+        return false;
+    unsigned type = (unsigned)system.f_type;
+    return (type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+            type == TMPFS_MAGIC) &&
+           syncfs_reports_failures();
+}
+
+/* What syncfs promises is that failed writes of files are reported. The fsync also fails if the journal has,
+ * and empties the disk's cache once more after the last metadata. */
+int os_sync_file_system(int fd)
+{
+    return syncfs(fd) || fsync(fd) ? errno : 0;
+}
+
 void os_each_mount(void (*visit)(void *context, const char *path, const char *type), void *context)
 {
     FILE *table = setmntent("/proc/self/mounts", "re");
@@ -67,6 +96,18 @@ enum storage os_storage(int fd)
 {
     (void)fd;
     return STORAGE_REMOTE;
+}
+
+bool os_can_sync_file_system(int fd)
+{
+    (void)fd;
+    return false;
+}
+
+int os_sync_file_system(int fd)
+{
+    (void)fd;
+    return ENOSYS;
 }
 
 void os_each_mount(void (*visit)(void *context, const char *path, const char *type), void *context)
