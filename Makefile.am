@@ -95,8 +95,11 @@ libsumsight_a_SOURCES += \
 	src/digest/lanes/kernel.h \
 	src/digest/lanes/portable.c \
 	src/digest/lanes/schedule.c \
+	src/digest/lanes/sha_arm.c \
+	src/digest/lanes/sha_x86.c \
 	src/digest/lanes/template.h \
 	src/digest/lanes/template_sha2.h \
+	src/digest/lanes/template_streams.h \
 	src/digest/libraries.c \
 	src/digest/lookalike.c \
 	src/digest/openssl.c \
@@ -165,6 +168,7 @@ libsumsight_a_SOURCES += \
 	src/scan/inspect.c \
 	src/scan/location.c \
 	src/scan/overlay.c \
+	src/scan/parts.c \
 	src/scan/place.c \
 	src/scan/pool.c \
 	src/scan/slices.c \

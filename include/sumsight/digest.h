@@ -194,11 +194,27 @@ bool method_takes_slices(struct method method);
 void method_sum_slice(struct method method, const uint8_t *data, uint64_t offset, struct slice_sum *sum);
 void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum);
 
-/* Picks the vector kernel; call it before any thread hashes. With no name it picks the best that this
- * processor runs. With ":always" after the name, the kernel is used even where OpenSSL would be faster. */
+/* The parts of a multipart ETag can be hashed side by side, each by an MD5 hasher that need not be finished.
+ * The first may start within a part, where the ETag's hasher stands, and the last may stop within one. They
+ * are added in order, in place of the `length` bytes that each was fed. */
+void etag_start_part(const struct hasher *hasher, uint64_t offset, struct hasher *md5);
+void etag_add_part(struct hasher *hasher, const struct hasher *md5, uint64_t length);
+
+/* Picks the kernels; call it before any thread hashes. With no name it picks the best vector kernel that this
+ * processor runs, and with any of those the one for SHA instructions. With ":always" after the name, that
+ * kernel alone is used, even where OpenSSL would be faster. */
 bool kernel_choose(const char *name, struct error *err);
+/* Of the vector kernel. */
 const char *kernel_name(void);
-/* The number of files at which hashing them side by side on one thread becomes faster; 0 if it never does. */
-size_t method_break_even(struct method method);
+bool kernel_has_sha_streams(void);
+
+/* How many inputs one thread had best hash side by side. */
+struct lane_use {
+    size_t streams;    /* up to this many, each one more gains something; at least 1 */
+    size_t break_even; /* from this many on, the widest kernel pays; 0 if none does */
+    size_t lanes;      /* of that kernel */
+};
+
+struct lane_use method_lane_use(struct method method);
 
 #endif

@@ -139,6 +139,7 @@ struct store {
     int64_t bytes_in_flight;  /* that a server may have sent, unasked, beyond what was read */
     bool lists_facts;         /* `list` fills whole entries; otherwise just the name, order and kind */
     bool is_serial;           /* going from one open file to another is slow, so they are read one by one */
+    bool reads_side_by_side;  /* several threads may `read` one open file, each through a copy of it */
     bool is_solid;  /* also serial; to list it or to go back, all that comes before must be unpacked */
     bool is_server; /* reading is downloading; every call has its own timeout and retries */
 };

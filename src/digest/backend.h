@@ -30,6 +30,8 @@ extern const struct backend md5_backend, sha1_backend, sha256_backend, sha512_ba
 #define STATE(hasher, type) ((type *)(void *)(hasher)->state)
 #define HEAP_STATE(hasher) (*STATE(hasher, void *))
 
+/* Makes a piece for an ETag into one for the MD5 of its current part, which the caller must feed. */
+void etag_pass_to_part(struct hasher_input *piece);
 bool digest_has_shape_of_c4(struct span word);
 void digest_store_big_endian(uint8_t *bytes, size_t length, uint64_t value);
 

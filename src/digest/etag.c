@@ -25,20 +25,50 @@ static void end_part(struct etag *etag)
     etag->part_count++;
 }
 
-static void etag_update(struct hasher *hasher, const uint8_t *data, size_t length)
+/* Counts up to `length` bytes as the current part's, and returns how many it has room for. A full part is
+ * ended only now, since the last one must not be followed by an empty one. */
+static uint64_t claim_bytes(struct hasher *hasher, uint64_t length)
 {
     struct etag *etag = HEAP_STATE(hasher);
-    while (length) {
-        if (etag->part_filled == hasher->method.part_bytes) {
-            end_part(etag);
-            hasher_start(&etag->part, method_of(ALG_MD5));
-        }
-        size_t taken = (size_t)MIN(length, hasher->method.part_bytes - etag->part_filled);
-        hasher_update(&etag->part, data, taken);
-        etag->part_filled += taken;
-        data += taken;
-        length -= taken;
+    if (length && etag->part_filled == hasher->method.part_bytes) {
+        end_part(etag);
+        hasher_start(&etag->part, method_of(ALG_MD5));
     }
+    uint64_t taken = MIN(length, hasher->method.part_bytes - etag->part_filled);
+    etag->part_filled += taken;
+    return taken;
+}
+
+void etag_pass_to_part(struct hasher_input *piece)
+{
+    struct etag *etag = HEAP_STATE(piece->hasher);
+    for (size_t taken; (taken = (size_t)claim_bytes(piece->hasher, piece->length)) < piece->length;) {
+        hasher_update(&etag->part, piece->data, taken);
+        piece->data += taken;
+        piece->length -= taken;
+    }
+    piece->hasher = &etag->part;
+}
+
+static void etag_update(struct hasher *hasher, const uint8_t *data, size_t length)
+{
+    struct hasher_input piece = { hasher, data, length };
+    etag_pass_to_part(&piece);
+    hasher_update(piece.hasher, piece.data, piece.length);
+}
+
+void etag_start_part(const struct hasher *hasher, uint64_t offset, struct hasher *md5)
+{
+    if (offset % hasher->method.part_bytes)
+        *md5 = ((const struct etag *)HEAP_STATE(hasher))->part;
+    else
+        hasher_start(md5, method_of(ALG_MD5));
+}
+
+void etag_add_part(struct hasher *hasher, const struct hasher *md5, uint64_t length)
+{
+    claim_bytes(hasher, length);
+    ((struct etag *)HEAP_STATE(hasher))->part = *md5;
 }
 
 static void etag_finish(struct hasher *hasher, uint8_t *bytes)

@@ -10,6 +10,10 @@
 #define READ_AHEAD_BYTES ((int64_t)(32 * MIB))
 /* What a slow store has sent is hashed after this long, so that progress shows. */
 #define LONGEST_FILL_SECONDS 0.1
+/* What a round reads should stay in the core's own cache until it is hashed. But reads of 16 KiB cost 70%
+ * more than those of 64 KiB, which outweighs that. */
+#define CACHED_ROUND_BYTES (256 * KIB)
+#define LEAST_READ_BYTES (64 * KIB)
 #define WORTH_A_THREAD_BYTES (128 * KIB)
 
 struct read_job *read_job_new(struct tree *tree, struct node *node, const struct methods *methods,
@@ -168,7 +172,8 @@ static void hash_on_threads(const struct hash_worker *worker)
 /* Hashes one piece of each file, and returns how many bytes that was. */
 static size_t hash_round(struct active_read *const *reads, size_t count, struct hash_worker *worker)
 {
-    size_t share = MIN(worker->scratch_bytes / count, CHUNK_BYTES), scratch_used = 0, total = 0;
+    size_t wanted = MIN(MAX(CACHED_ROUND_BYTES / count, LEAST_READ_BYTES), CHUNK_BYTES);
+    size_t share = MIN(worker->scratch_bytes / count, wanted), scratch_used = 0, total = 0;
     share -= share % (share >= 4 * KIB ? 4 * KIB : 128);
     worker->pieces.count = 0;
     for (size_t i = 0; i < count; i++) {

@@ -38,6 +38,7 @@ struct active_read {
     struct chunk *current;
     int64_t bytes_hashed;
     struct hasher *hashers;
+    bool has_failed_in_parts; /* so it is read in order */
 };
 
 /* What a hashing thread works with. */
@@ -60,6 +61,15 @@ void active_reads_hash(struct active_read *const *reads, size_t count, int round
 bool active_read_takes_slices(const struct active_read *active);
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle);
+/* parts.c. Likewise for the parts of a multipart ETag, which also fill each thread's lanes. */
+bool active_read_takes_parts(const struct active_read *active);
+void active_read_hash_parts(struct active_read *active, struct thread_pool *workers, size_t helpers,
+                            struct throttle *throttle);
+/* For those two: how much lies between what has been hashed and the file's last bytes, which are left to the
+ * hashing thread and its observer, as its first are. 0 if none of it may be read out of order now. */
+int64_t active_read_middle_bytes(const struct active_read *active);
+/* Calls `task` on this thread and on that many of the workers, and waits for all. */
+void run_with_helpers(struct thread_pool *workers, size_t helpers, void (*task)(void *), void *context);
 
 bool active_read_is_finished(const struct active_read *active);
 void active_read_finish(struct active_read *active);

@@ -30,8 +30,10 @@ struct read_pool {
 
     pthread_mutex_t lock;
     pthread_cond_t chunk_freed;
-    struct ready_queue small, large, solo; /* ready for a turn; a solo file gets a thread to itself */
-    size_t small_count, large_count, solo_held, hashers_busy, turns;
+    struct ready_queue small, large,
+        solo; /* ready for a turn; a solo file shares its thread with few others, or none */
+    size_t small_count, large_count, hashers_busy, turns;
+    size_t solo_threads, solo_files; /* in the turns that are under way */
     int64_t large_bytes_left;
     struct chunk *free_chunks;
     size_t chunk_count;
@@ -72,7 +74,7 @@ static struct hash_worker *take_worker(struct read_pool *pool)
         return worker;
     }
     worker = xcalloc(1, sizeof *worker);
-    worker->scratch_bytes = MIN(512 * KIB, SCRATCH_BUDGET / pool->budget.hashers);
+    worker->scratch_bytes = MIN(2 * MIB, SCRATCH_BUDGET / pool->budget.hashers);
     worker->scratch = xaligned(worker->scratch_bytes + BATCH_LIMIT * STAGGER_BYTES);
     return worker;
 }
@@ -97,10 +99,15 @@ static struct chunk *take_chunk(struct read_pool *pool)
     return xaligned(sizeof *chunk);
 }
 
+static struct lane_use lane_use_of(const struct active_read *active)
+{
+    return method_lane_use(active->job.digests[0].method);
+}
+
 /* A file that is too much of the remaining work would finish last, and slowly, in one lane of many. */
 static bool is_solo(const struct read_pool *pool, const struct active_read *active)
 {
-    size_t break_even = method_break_even(active->job.digests[0].method);
+    size_t break_even = lane_use_of(active).break_even;
     return !break_even || pool->tree->store->is_serial ||
            active->bytes_left > pool->large_bytes_left / (int64_t)(break_even * pool->budget.hashers);
 }
@@ -198,7 +205,7 @@ static void read_task(void *context, void *item, size_t count)
  * finish together and no core idles. */
 static struct active_read *take_solo(struct read_pool *pool)
 {
-    bool last_few = pool->large_count < 2 * pool->budget.hashers;
+    bool last_few = pool->large_count < 2 * pool->budget.hashers * lane_use_of(pool->solo.first).streams;
     struct active_read *best = pool->solo.first, *before_best = NULL;
     for (struct active_read *before = best, *at = best->next; at; before = at, at = at->next) {
         int order = last_few ? 0 : ORDER(at->bytes_hashed > 0, best->bytes_hashed > 0);
@@ -211,24 +218,39 @@ static struct active_read *take_solo(struct read_pool *pool)
     return queue_take(&pool->solo, before_best);
 }
 
+/* Each further stream slows the others, so a file gets only as many beside it as let it end with the rest of
+ * the work. */
+static size_t take_solo_streams(struct read_pool *pool, struct active_read **batch)
+{
+    batch[0] = take_solo(pool);
+    int64_t bytes_a_thread = pool->large_bytes_left / (int64_t)pool->budget.hashers;
+    int64_t own = MAX(batch[0]->bytes_left, 1);
+    size_t wanted = (size_t)MIN((bytes_a_thread + own * 2 / 3) / own, (int64_t)lane_use_of(batch[0]).streams);
+    size_t count = 1;
+    while (count < wanted && pool->solo.count)
+        batch[count++] = take_solo(pool);
+    return count;
+}
+
 static size_t take_batch(struct read_pool *pool, struct active_read **batch, bool *solo)
 {
     size_t hashers = pool->budget.hashers;
     bool odd_turn = pool->turns++ % 2;
     /* One thread is kept from the solo files while there are others, which would else wait for hours. */
-    *solo = pool->solo.count && (pool->solo_held + 1 < hashers || !(pool->small.count + pool->large.count) ||
-                                 (pool->solo.first->job.urgent && odd_turn));
-    if (*solo) {
-        batch[0] = take_solo(pool);
-        return 1;
-    }
+    *solo =
+        pool->solo.count && (pool->solo_threads + 1 < hashers || !(pool->small.count + pool->large.count) ||
+                             (pool->solo.first->job.urgent && odd_turn));
+    if (*solo)
+        return take_solo_streams(pool, batch);
     bool small =
         pool->small.count && (!pool->large.count || pool->small.first->job.urgent || pool->turns % 4 == 0);
     struct ready_queue *queue = small ? &pool->small : &pool->large;
-    size_t sharers = hashers - MIN(pool->solo_held, hashers - 1);
+    size_t sharers = hashers - MIN(pool->solo_threads, hashers - 1);
     size_t share =
-        ((small ? pool->small_count : pool->large_count - pool->solo_held) + sharers - 1) / sharers;
-    size_t count = MIN(MIN(queue->count, share), small ? BATCH_LIMIT : 32);
+        ((small ? pool->small_count : pool->large_count - pool->solo_files) + sharers - 1) / sharers;
+    /* More large files than there are lanes would only make each read shorter. */
+    size_t limit = small || !queue->count ? BATCH_LIMIT : lane_use_of(queue->first).lanes;
+    size_t count = MIN(MIN(queue->count, share), limit);
     for (size_t i = 0; i < count; i++)
         batch[i] = queue_take(queue, NULL);
     return count;
@@ -244,7 +266,8 @@ static void begin_turn(struct read_pool *pool, struct active_read *active, bool 
     }
     /* With a core to spare, the next chunk is copied while this one is hashed. */
     start_reading(pool, active,
-                  solo && pool->large_count < pool->budget.hashers && !active_read_takes_slices(active));
+                  solo && pool->large_count < pool->budget.hashers && !active_read_takes_slices(active) &&
+                      !active_read_takes_parts(active));
     active->hasher_may_read = !active->reading && !active->filled;
 }
 
@@ -295,20 +318,27 @@ static bool take_turn(struct read_pool *pool, struct hash_worker *worker)
     size_t count = take_batch(pool, batch, &solo);
     if (!count)
         return false;
-    pool->solo_held += solo;
+    pool->solo_threads += solo;
+    pool->solo_files += solo * count;
     for (size_t i = 0; i < count; i++) {
         hashed_before[i] = batch[i]->bytes_hashed;
         begin_turn(pool, batch[i], solo);
     }
-    size_t cores = solo ? pool->budget.hashers / files_at_work(pool) : 1;
-    size_t threads = cores > 1 && active_read_takes_slices(batch[0]) ? cores : 1;
-    worker->helpers = cores > 1 && batch[0]->job.digest_count > 1 ? pool->helpers : NULL;
+    bool is_alone = solo && count == 1;
+    size_t cores = is_alone ? pool->budget.hashers / files_at_work(pool) : 1;
+    size_t helpers = MIN(MAX(cores, 1) - 1, HELPER_LIMIT);
+    bool in_slices = helpers && active_read_takes_slices(batch[0]);
+    bool in_parts = is_alone && active_read_takes_parts(batch[0]);
+    worker->helpers = helpers && batch[0]->job.digest_count > 1 ? pool->helpers : NULL;
     pthread_mutex_unlock(&pool->lock);
-    if (threads > 1)
-        active_read_hash_slices(batch[0], pool->helpers, MIN(threads, HELPER_LIMIT + 1) - 1, pool->throttle);
-    active_reads_hash(batch, count, threads > 1 ? 1 : ROUNDS_PER_TURN, worker, pool->throttle);
+    if (in_slices)
+        active_read_hash_slices(batch[0], pool->helpers, helpers, pool->throttle);
+    if (in_parts)
+        active_read_hash_parts(batch[0], pool->helpers, helpers, pool->throttle);
+    active_reads_hash(batch, count, in_slices || in_parts ? 1 : ROUNDS_PER_TURN, worker, pool->throttle);
     pthread_mutex_lock(&pool->lock);
-    pool->solo_held -= solo;
+    pool->solo_threads -= solo;
+    pool->solo_files -= solo * count;
 
     struct read_job *finished[BATCH_LIMIT];
     size_t finished_count = 0;

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #define SLICES_PER_THREAD 256
-/* The ends of a file are left to the hashing thread, where its observer sees them. */
 #define OBSERVED_END_BYTES 64
 
 struct slice_work {
@@ -14,7 +13,6 @@ struct slice_work {
     struct throttle *throttle;
     atomic_size_t next, end; /* the end moves down to the first slice that cannot be had */
     struct slice_sum *sums;  /* for each slice, one for each digest */
-    sem_t helpers_done;
 };
 
 bool active_read_takes_slices(const struct active_read *active)
@@ -26,8 +24,9 @@ bool active_read_takes_slices(const struct active_read *active)
     return all;
 }
 
-static void sum_slices(struct slice_work *share)
+static void sum_slices(void *context)
 {
+    struct slice_work *share = context;
     const struct read_job *job = &share->active->job;
     const struct file *file = &share->active->file;
     _Alignas(64) uint8_t data[SLICE_BYTES];
@@ -46,32 +45,51 @@ static void sum_slices(struct slice_work *share)
     }
 }
 
-static void slice_task(void *context, void *item, size_t count)
+int64_t active_read_middle_bytes(const struct active_read *active)
+{
+    const struct file *file = &active->file;
+    if (!active->hasher_may_read || !active->opened || active->ended || active->current || !file->offset)
+        return 0;
+    return MAX(file->stored.size - OBSERVED_END_BYTES - file->offset, 0);
+}
+
+struct shared_task {
+    void (*task)(void *);
+    void *context;
+    sem_t done;
+};
+
+static void help(void *context, void *item, size_t count)
 {
     (void)item, (void)count;
-    struct slice_work *share = context;
-    sum_slices(share);
-    sem_post(&share->helpers_done);
+    struct shared_task *shared = context;
+    shared->task(shared->context);
+    sem_post(&shared->done);
+}
+
+void run_with_helpers(struct thread_pool *workers, size_t helpers, void (*task)(void *), void *context)
+{
+    struct shared_task shared = { task, context };
+    sem_init(&shared.done, 0, 0);
+    for (size_t i = 0; i < helpers; i++)
+        thread_pool_add(workers, help, &shared, NULL, 0);
+    task(context);
+    while (helpers)
+        helpers -= !sem_wait(&shared.done);
+    sem_destroy(&shared.done);
 }
 
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle)
 {
     struct file *file = &active->file;
-    if (!active->hasher_may_read || !active->opened || active->ended || active->current || !file->offset ||
-        file->offset % (int64_t)SLICE_BYTES || file->offset > file->stored.size - OBSERVED_END_BYTES)
-        return;
     size_t digests = active->job.digest_count;
-    size_t count = MIN((size_t)(file->stored.size - file->offset - OBSERVED_END_BYTES) / SLICE_BYTES,
-                       SLICES_PER_THREAD * (helpers + 1));
+    size_t count =
+        MIN((size_t)active_read_middle_bytes(active) / SLICE_BYTES, SLICES_PER_THREAD * (helpers + 1));
+    if (!count || file->offset % (int64_t)SLICE_BYTES)
+        return;
     struct slice_work share = { active, throttle, 0, count, xcalloc(count * digests, sizeof *share.sums) };
-    sem_init(&share.helpers_done, 0, 0);
-    for (size_t i = 0; i < helpers; i++)
-        thread_pool_add(workers, slice_task, &share, NULL, 0);
-    sum_slices(&share);
-    while (helpers)
-        helpers -= !sem_wait(&share.helpers_done);
-    sem_destroy(&share.helpers_done);
+    run_with_helpers(workers, helpers, sum_slices, &share);
     for (size_t i = 0; i < share.end * digests; i++)
         hasher_add_slice(&active->hashers[i % digests], &share.sums[i]);
     file->offset += (int64_t)(share.end * SLICE_BYTES);

@@ -380,7 +380,8 @@ struct store *folder_store_open(const char *path, const struct store_options *op
                                    .location = real_path,
                                    .id = { status.st_dev, status.st_ino },
                                    .storage = os_storage(fd),
-                                   .ticks_per_second = 1000000000 };
+                                   .ticks_per_second = 1000000000,
+                                   .reads_side_by_side = true };
     pthread_mutex_init(&store->lock, NULL);
     return &store->store;
 }
@@ -388,8 +389,8 @@ struct store *folder_store_open(const char *path, const struct store_options *op
 struct store *store_for_detached_files(bool bypass_cache)
 {
     static struct folder_store stores[] = {
-        { .store.ops = &folder_ops, .root_fd = AT_FDCWD },
-        { .store.ops = &folder_ops, .root_fd = AT_FDCWD, .bypass_cache = true },
+        { .store = { &folder_ops, .reads_side_by_side = true }, .root_fd = AT_FDCWD },
+        { .store = { &folder_ops, .reads_side_by_side = true }, .root_fd = AT_FDCWD, .bypass_cache = true },
     };
     return &stores[bypass_cache].store;
 }

@@ -1,4 +1,4 @@
-"""The portable kernel, built for aarch64 and run under qemu."""
+"""The portable and SHA kernels, built for aarch64 and run under qemu."""
 
 import hashlib
 import math
@@ -23,13 +23,17 @@ FAMILIES = [
     ("sha256", 4, "I", ">", [root >> 32 for root in ROOTS]),
     ("sha512", 2, "Q", ">", ROOTS),
 ]
+RUNS = [("portable", family, FAMILIES[family][1]) for family in range(4)]
+RUNS += [("sha", family, lanes) for family in (1, 2) for lanes in (2, 3, 4)]
 
 
-def test_the_portable_kernel_on_arm():
-    sources = [SOURCE / "tests/tools/bare_kernel.c", SOURCE / "src/digest/lanes/portable.c"]
+def test_the_kernels_on_arm():
+    lanes_folder = SOURCE / "src/digest/lanes"
+    sources = [SOURCE / "tests/tools/bare_kernel.c", lanes_folder / "portable.c", lanes_folder / "sha_arm.c"]
     tool("aarch64-linux-gnu-gcc", "-O2", "-static", "-D_GNU_SOURCE", "-I", SOURCE / "include", *sources, "-o", "arm")
     chance = random.Random(1)
-    for family, (name, lanes, word, order, start) in enumerate(FAMILIES):
+    for kernel, family, lanes in RUNS:
+        name, _, word, order, start = FAMILIES[family]
         size = struct.calcsize(word)
         block, row = 16 * size, 128 // size
         for blocks in (1, 2, 17):
@@ -39,7 +43,8 @@ def test_the_portable_kernel_on_arm():
                 (m + b"\x80").ljust(blocks * block - 8, b"\0") + struct.pack(order + "Q", 8 * len(m)) for m in messages
             ]
             chain = b"".join(struct.pack("<" + word, value) * row for value in start).ljust(1024, b"\0")
-            out = tool("qemu-aarch64", "arm", str(family), str(blocks), input=chain + b"".join(padded))
+            words = [kernel, str(family), str(lanes), str(blocks)]
+            out = tool("qemu-aarch64", "-cpu", "max", "arm", *words, input=chain + b"".join(padded))
             values = struct.unpack(f"<{8 * row}{word}", out)
             for lane, message in enumerate(messages):
                 digest = struct.pack(order + word * len(start), *values[lane::row][: len(start)])

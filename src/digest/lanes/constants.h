@@ -15,6 +15,9 @@ static const uint32_t md5_sines[64] = {
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
 };
 
+/* FIPS 180: the square roots of 2, 3, 5 and 10, times 2^30. */
+static const uint32_t sha1_constants[4] = { 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6 };
+
 /* FIPS 180-4: the first 64 bits of the fractions of the primes' cube roots. SHA-256 takes the first 32. */
 static const uint64_t sha2_roots[80] = {
     0x428a2f98d728ae22, 0x7137449123ef65cd, 0xb5c0fbcfec4d3b2f, 0xe9b5dba58189dbbc, 0x3956c25bf348b538,

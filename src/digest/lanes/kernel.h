@@ -1,13 +1,25 @@
-/* Kernels hash many inputs side by side, one in each lane of a vector. They only consume whole blocks.
+/* Kernels hash many inputs side by side, one in each lane. They only consume whole blocks.
  *
- * Each algorithm is written once, in template.h, over a few primitives that each instruction set supplies.
- * OpenSSL has no such interface; what they gain over it is in the manual's performance page. */
+ * Each algorithm is written once for each kind of kernel, over a few primitives that an instruction set
+ * supplies. OpenSSL has no such interface; what they gain over it is in the manual's performance page. */
 #ifndef SUMSIGHT_DIGEST_LANES_KERNEL_H
 #define SUMSIGHT_DIGEST_LANES_KERNEL_H
 
 #include "sumsight/digest.h"
 
 #define LANE_LIMIT 32
+
+/* Before version 16, clang declares the intrinsics only if the whole program may use them. */
+#if defined(__AARCH64EL__) && defined(__linux__) && (!defined(__clang__) || __clang_major__ >= 16)
+#define HAS_ARM_SHA_KERNEL
+#endif
+
+/* In the order in which they are given work: the second kind takes what is too few inputs for the first. */
+enum kernel_kind {
+    KERNEL_VECTORS, /* template.h: a lane is a word of a vector */
+    KERNEL_STREAMS, /* template_streams.h: a lane is a stream of SHA instructions */
+    KERNEL_KIND_COUNT
+};
 
 enum family { FAMILY_MD5, FAMILY_SHA1, FAMILY_SHA256, FAMILY_SHA512, FAMILY_COUNT };
 
@@ -32,22 +44,23 @@ struct blake3_nodes {
 
 struct kernel {
     const char *name;
+    enum kernel_kind kind;
     bool (*runs_here)(void);
     struct {
-        size_t lanes;
+        size_t lanes; /* 0 if it lacks the family */
         void (*run)(struct lanes *lanes, size_t blocks);
     } families[FAMILY_COUNT];
     size_t blake3_lanes;
     void (*blake3)(const struct blake3_nodes *nodes);
 };
 
-extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel;
+extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel, sha_kernel;
 
-/* choice.c. The kernel in use; NULL if there is none. */
-const struct kernel *kernel_current(void);
-/* How many busy lanes beat OpenSSL's single stream; 0 if no number does. Every call gets the same
- * answer, on any thread. */
-size_t family_break_even(enum family family);
+/* choice.c. The kernel of a kind that is in use; NULL if there is none. */
+const struct kernel *kernel_current(enum kernel_kind kind);
+/* How many of its lanes must be busy to beat the later kind and OpenSSL's single stream; 0 if no number does.
+ * Every call gets the same answer, on any thread. */
+size_t family_break_even(enum family family, enum kernel_kind kind);
 
 /* family.c: what the scheduler must know of an algorithm. */
 struct family_row {

@@ -1,5 +1,5 @@
 /* The scheduler for every kernel. It refills a lane as its input ends, and stops when too few lanes are busy
- * to be faster than a single stream. */
+ * to be faster than the next kernel, or than a single stream. */
 #include "../backend.h"
 #include "kernel.h"
 
@@ -44,18 +44,17 @@ static bool advance(struct job *job, size_t blocks, size_t block_bytes)
     return job->blocks;
 }
 
-/* Runs the jobs, each of at least one block, until fewer than `min_busy` remain. Those keep their unhashed
- * blocks. `min_busy` must not be 0. */
-static void run_jobs(enum family family, struct job *jobs, size_t count, size_t min_busy)
+/* Runs the jobs, each of at least one block, until fewer than `min_busy` remain, which must not be 0. Those
+ * keep their unhashed blocks and move to the front, and their number is returned. */
+static size_t run_kernel(const struct kernel *kernel, enum family family, struct job **jobs, size_t count,
+                         size_t min_busy)
 {
     const struct family_row *row = &family_rows[family];
-    size_t width = kernel_current()->families[family].lanes, next = 0;
-    struct job *in_lane[LANE_LIMIT] = { jobs };
+    size_t width = kernel->families[family].lanes, next = 0;
+    struct job **in_lane = jobs;
     struct lanes lanes = { .busy = 0 };
-    for (; next < MIN(width, count); next++) {
-        in_lane[next] = &jobs[next];
-        load_lane(&lanes, next, row, jobs[next].chain);
-    }
+    for (; next < MIN(width, count); next++)
+        load_lane(&lanes, next, row, jobs[next]->chain);
     size_t busy = next;
     while (busy >= min_busy) {
         size_t blocks = SIZE_MAX;
@@ -65,13 +64,13 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, size_t 
             blocks = MIN(blocks, job->blocks);
         }
         lanes.busy = busy;
-        kernel_current()->families[family].run(&lanes, blocks);
+        kernel->families[family].run(&lanes, blocks);
         for (size_t lane = busy; lane-- > 0;) {
             if (advance(in_lane[lane], blocks, row->block_bytes))
                 continue;
             store_lane(&lanes, lane, row, in_lane[lane]->chain);
             if (next < count) {
-                in_lane[lane] = &jobs[next++];
+                in_lane[lane] = jobs[next++];
             } else { /* the busy lanes stay at the front */
                 in_lane[lane] = in_lane[--busy];
                 if (lane == busy)
@@ -83,6 +82,35 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, size_t 
     }
     for (size_t lane = 0; lane < busy; lane++)
         store_lane(&lanes, lane, row, in_lane[lane]->chain);
+    return busy;
+}
+
+/* The last of the kinds that are worth running; KERNEL_KIND_COUNT if none is. */
+static enum kernel_kind narrowest_kind(enum family family)
+{
+    return family_break_even(family, KERNEL_STREAMS)   ? KERNEL_STREAMS
+           : family_break_even(family, KERNEL_VECTORS) ? KERNEL_VECTORS
+                                                       : KERNEL_KIND_COUNT;
+}
+
+/* The least number of inputs that any kernel takes; 0 if there is no such number. */
+static size_t fewest_inputs(enum family family)
+{
+    enum kernel_kind kind = narrowest_kind(family);
+    return kind == KERNEL_KIND_COUNT ? 0 : family_break_even(family, kind);
+}
+
+/* Unless the jobs must be finished, the last few may keep some of their blocks. */
+static void run_jobs(enum family family, struct job *jobs, size_t count, bool must_finish)
+{
+    struct job *left[JOB_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        left[i] = &jobs[i];
+    for (enum kernel_kind kind = 0; kind < KERNEL_KIND_COUNT; kind++) {
+        size_t min_busy = must_finish && kind == narrowest_kind(family) ? 1 : family_break_even(family, kind);
+        if (min_busy && count >= min_busy)
+            count = run_kernel(kernel_current(kind), family, left, count, min_busy);
+    }
 }
 
 static void consume(struct hasher_input *piece, size_t length)
@@ -109,7 +137,7 @@ static void feed_family(enum family family, struct hasher_input *pieces, size_t 
             (struct job){ hasher_chain(piece->hasher), piece->data, NULL, piece->length / block_bytes, 0 };
         job_count += piece->length >= block_bytes;
     }
-    run_jobs(family, jobs, job_count, family_break_even(family));
+    run_jobs(family, jobs, job_count, false);
     for (size_t i = 0; i < job_count; i++) {
         size_t done = (size_t)(jobs[i].data - fed[i]->data);
         hasher_count_blocks(fed[i]->hasher, done / block_bytes);
@@ -120,10 +148,13 @@ static void feed_family(enum family family, struct hasher_input *pieces, size_t 
 void hasher_update_many(struct hasher_input *pieces, size_t count)
 {
     size_t members[FAMILY_COUNT + 1] = { 0 };
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i].hasher->method.algorithm == ALG_ETAG)
+            etag_pass_to_part(&pieces[i]);
         members[family_of(pieces[i].hasher->method)]++;
+    }
     for (enum family family = FAMILY_MD5; family < FAMILY_COUNT; family++)
-        for (size_t at = 0; members[family] && family_break_even(family) && at < count; at += JOB_LIMIT)
+        for (size_t at = 0; members[family] && fewest_inputs(family) && at < count; at += JOB_LIMIT)
             feed_family(family, pieces + at, MIN(JOB_LIMIT, count - at));
     for (size_t i = 0; i < count; i++)
         hasher_update(pieces[i].hasher, pieces[i].data, pieces[i].length);
@@ -186,7 +217,7 @@ static void digest_in_lanes(struct method method, const struct span *messages, s
                                      tails + job_count * 2 * family_rows[family].block_bytes);
         message_indexes[job_count++] = i;
     }
-    run_jobs(family, jobs, job_count, 1);
+    run_jobs(family, jobs, job_count, true);
     for (size_t i = 0; i < job_count; i++)
         chain_to_digest(family, chains[i], digests + message_indexes[i] * method.length, method.length);
     hasher_finish(&fresh, &(struct digest){ 0 });
@@ -194,7 +225,7 @@ static void digest_in_lanes(struct method method, const struct span *messages, s
 
 void digest_many(struct method method, const struct span *messages, size_t count, uint8_t *digests)
 {
-    size_t min_busy = method_break_even(method), at = 0;
+    size_t min_busy = fewest_inputs(family_of(method)), at = 0;
     for (; min_busy && at + min_busy <= count; at += JOB_LIMIT)
         digest_in_lanes(method, messages + at, MIN(JOB_LIMIT, count - at), digests + at * method.length);
     for (; at < count; at++)

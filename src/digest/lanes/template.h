@@ -17,7 +17,8 @@
 
 #define CHOOSE(a, b, c) ((c) ^ ((a) & ((b) ^ (c))))
 #define CHOOSE_BY_LAST(a, b, c) (((a) & (c)) | ((b) & ~(c)))
-#define MAJORITY(a, b, c) (((a) & ((b) | (c))) | ((b) & (c)))
+/* In SHA-2, one step's a ^ b is the next one's b ^ c. */
+#define MAJORITY(a, b, c) ((b) ^ (((a) ^ (b)) & ((b) ^ (c))))
 #define PARITY(a, b, c) ((a) ^ ((b) ^ (c)))
 #define MD5_LAST(a, b, c) ((b) ^ ((a) | ~(c)))
 
@@ -119,12 +120,11 @@ TARGET static void md5_blocks(struct lanes *lanes, size_t blocks)
 
 INLINE void sha1_step(narrow v[5], narrow w[16], int step)
 {
-    static const uint32_t constants[4] = { 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6 };
     if (step >= 16)
         w[step % 16] = rotate_right(
             BITWISE(PARITY, w[step % 16], w[(step + 2) % 16], w[(step + 8) % 16]) ^ w[(step + 13) % 16], 31);
     narrow b = v[ROLE(1, step, 5)], c = v[ROLE(2, step, 5)], d = v[ROLE(3, step, 5)];
-    narrow sum = v[ROLE(4, step, 5)] + w[step % 16] + constants[step / 20];
+    narrow sum = v[ROLE(4, step, 5)] + w[step % 16] + sha1_constants[step / 20];
     PIN(sum);
     sum += step < 20        ? BITWISE(CHOOSE, b, c, d)
            : step / 20 == 2 ? BITWISE(MAJORITY, b, c, d)
@@ -213,7 +213,7 @@ TARGET static void blake3_nodes(const struct blake3_nodes *nodes)
 
 #define KERNEL(name, runs_here) \
     { \
-        name, runs_here, \
+        name, KERNEL_VECTORS, runs_here, \
             { { MD5_GROUPS * WIDTH, md5_blocks }, \
               { WIDTH, sha1_blocks }, \
               { WIDTH, sha256_blocks }, \
