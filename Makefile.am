@@ -538,6 +538,8 @@ libsumsight_a_SOURCES += \
 	src/intake/uploads.c
 
 libsumsight_a_SOURCES += \
+	src/rows/affinity.c \
+	src/rows/affinity.h \
 	src/rows/apply.c \
 	src/rows/batch.h \
 	src/rows/cells.c \
@@ -566,11 +568,16 @@ libsumsight_a_SOURCES += \
 	src/rows/sink.c \
 	src/rows/spool.c \
 	src/rows/spool.h \
+	src/rows/sql_value.c \
+	src/rows/sql_value.h \
 	src/rows/state.c \
 	src/rows/state.h \
 	src/rows/state_rotation.c \
 	src/rows/target.c \
 	src/rows/target.h \
+	src/rows/target_read.c \
+	src/rows/target_schema.c \
+	src/rows/target_write.c \
 	src/rows/value.c \
 	src/rows/value.h \
 	src/rows/window.c \

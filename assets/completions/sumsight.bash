@@ -60,7 +60,7 @@ _sumsight() {
         ;;
     "rows apply "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--key --into --table --fields --ignore --delete --max-deleted --dry-run --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --no-quotes --multiline --skip-trailer --keep-all-rows --allow-unterminated --quiet --jobs --help" ;;
+        *) [[ $current != -* ]] || words="--key --into --table --fields --ignore --delete --max-deleted --dry-run --column --date-order --trim --empty-is-string --delimiter --encoding --no-header --header-line --no-quotes --multiline --skip-trailer --keep-all-rows --allow-unterminated --quiet --memory --jobs --help" ;;
         esac
         ;;
     "browse "*)

@@ -376,5 +376,6 @@ complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subco
 complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -l keep-all-rows -d 'a row is data even if it looks like a header or a trailer'
 complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -l allow-unterminated -d 'the last row is whole, though it has no line end'
 complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -s q -l quiet -d 'no counts or notes, only warnings'
+complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -l memory -xa '' -d 'for keys, past which they go to TMPDIR (the default is 256M)'
 complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -s j -l jobs -xa '' -d 'threads (the default is one for each core)'
 complete -c sumsight -n '__fish_seen_subcommand_from rows; and __fish_seen_subcommand_from apply' -s h -l help -d 'show this help'

@@ -28,6 +28,7 @@ struct row_options {
     bool trim, empty_is_string;
     bool allow_unterminated; /* a last row with no line end is not taken for a truncated file */
     enum date_order date_order;
+    int64_t memory_bytes; /* for changes and apply, or 0 for the default; past it, keys go to scratch files */
     /* Optional. Called with a remark on how a file was read. */
     void (*note)(const char *text);
     /* Optional. Called with a warning that the result may be wrong; --quiet does not hide these. */
@@ -116,7 +117,6 @@ struct change_options {
     const char *change_field; /* NULL for "change" */
     struct deletion_limit max_deleted;
     bool partial, show_old, dry_run, again;
-    int64_t memory_bytes; /* 0 for the default; past it, keys go to scratch files */
 };
 
 bool rows_changes(const char *path, const struct row_options *options, const struct change_options *change,

@@ -153,7 +153,7 @@ static const struct option_row options[] = {
       "write to FILE, whole or not at all" },
     { "force", 0, CHECKSUM | CHANGES, NULL, option_set_flag, AT(common.force), "replace FILE if it exists" },
     { "quiet", 'q', ALL, NULL, option_set_flag, AT(common.quiet), "no counts or notes, only warnings" },
-    { "memory", 0, CHANGES, "SIZE", option_set_bytes, AT(change.memory_bytes),
+    { "memory", 0, KEYED, "SIZE", option_set_bytes, AT(rows.memory_bytes),
       "for keys, past which they go to TMPDIR (the default is 256M)" },
     { "jobs", 'j', ALL, "N", option_set_jobs, AT(rows.sheet.jobs),
       "threads (the default is one for each core)" },

@@ -1,108 +1,78 @@
-/* `rows apply`: staging a delivery's rows for the target table. */
+/* The steps of `rows apply`: the delivery is compared with the table, and what differs is written. */
+#include "entry_batch.h"
 #include "target.h"
+
+#include "sumsight/os.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 struct apply_job {
     const struct row_options *options;
-    struct sheet sheet;
-    struct column_roles roles;
+    struct side delivery;
     struct selection others; /* stored, but not compared */
     struct target_table target;
-    struct cell_reader reader;
-    struct slice slice;
+    struct spool spools[2]; /* for the entries of the delivery and the table, which are read at once */
+    struct join_result result;
+
+    atomic_bool delivery_failed;
+    bool table_was_read;
+    struct error table_error;
 };
 
-static int bind_value(struct apply_job *job, sqlite3_stmt *statement, size_t number, bool *null)
+/* What is compared is what the table would hold. Columns that are not compared are only checked. */
+static void encode_as_stored(const void *context, void *state, struct cell_reader *reader,
+                             struct slice *slice, struct entry_batch *batch)
 {
-    const struct selected_column *selected = &job->target.stored.items[number];
-    struct slice *slice = &job->slice;
-    int parameter = (int)number + 2;
-    struct span text =
-        cell_typed_text(&job->reader, slice->row.cells.items[selected->column], selected->type);
-    struct value value;
-    *null = !text.length;
-    if (*null ? selected->type != TYPE_STRING || !job->options->empty_is_string
-              : !cell_parse_strictly(&job->reader, slice, selected, text, &value))
-        return sqlite3_bind_null(statement, parameter);
-    if (selected->type == TYPE_INTEGER || selected->type == TYPE_BOOLEAN)
-        return sqlite3_bind_int64(statement, parameter, value.integer);
-    if (selected->type == TYPE_NUMBER)
-        return sqlite3_bind_double(statement, parameter, value_number(&value));
-    if (selected->type != TYPE_STRING)
-        text = cell_plain_text(&job->reader, slice, selected);
-    return sqlite3_bind_text(statement, parameter, text.at, (int)text.length, SQLITE_TRANSIENT);
-}
-
-static bool bind_values(struct apply_job *job, sqlite3_stmt *statement, size_t count, size_t *null_keys,
-                        struct error *err)
-{
-    *null_keys = 0;
-    for (size_t i = 0; i < count; i++) {
-        bool null;
-        if (bind_value(job, statement, i, &null) != SQLITE_OK)
-            return target_fail(&job->target, err);
-        *null_keys += null && i < job->target.key_count;
+    const struct apply_job *job = context;
+    const struct target_table *target = &job->target;
+    struct converter *converter = state;
+    converter->is_utf16 = target->is_utf16;
+    bool has_key = false;
+    EACH (i, target->stored) {
+        struct sql_value value;
+        bool is_filled = sql_value_from_cell(&value, reader, slice, &target->stored.items[i]);
+        bool is_key = i < target->key_count;
+        has_key |= is_key && is_filled;
+        if (i < target->key_count + target->compared_count)
+            comparable_add_converted(is_key ? &batch->key : &batch->values.text, converter,
+                                     target->affinities[i], &value);
     }
-    if (*null_keys == job->target.key_count)
-        row_fail_for_key(&job->slice, &job->roles);
-    if (job->slice.failed)
-        slice_error(&job->slice, err);
-    return !job->slice.failed;
+    if (!has_key)
+        row_fail_for_key(slice, &job->delivery.roles);
 }
 
-static bool check_key_is_new(struct apply_job *job, uint64_t line, struct error *err)
+static void release_converter(void *state)
 {
-    sqlite3_stmt *find = job->target.find;
-    if (!bind_values(job, find, job->target.key_count, &(size_t){ 0 }, err))
-        return false;
-    int result = sqlite3_step(find);
-    if (result == SQLITE_ROW)
-        row_describe_duplicate(&job->sheet, &job->roles, &job->slice.row,
-                               (uint64_t)sqlite3_column_int64(find, 0), line, err);
-    else if (result != SQLITE_DONE)
-        target_fail(&job->target, err);
-    sqlite3_reset(find);
-    return result == SQLITE_DONE;
+    converter_close(state);
 }
 
-static bool stage_row(struct apply_job *job, struct error *err)
+static void read_table(void *context, void *item, size_t count)
 {
-    sqlite3_stmt *stage = job->target.stage;
-    uint64_t line = job->slice.first_line + job->slice.row_line;
-    size_t null_keys;
-    sqlite3_bind_int64(stage, 1, (int64_t)line);
-    if (!bind_values(job, stage, job->target.stored.count, &null_keys, err) ||
-        (null_keys && !check_key_is_new(job, line, err)))
-        return false;
-    int result = sqlite3_step(stage);
-    if (result != SQLITE_DONE)
-        target_fail(&job->target, err);
-    sqlite3_reset(stage);
-    if (result == SQLITE_CONSTRAINT)
-        check_key_is_new(job, line, err);
-    return result == SQLITE_DONE;
-}
-
-/* SQLite takes one row at a time, so the other threads can only check rows and count their lines. */
-static void prepare(const void *context, void *worker, struct slice *slice)
-{
-    (void)context, (void)worker;
-    while (slice_next(slice))
-        continue;
-}
-
-static bool deliver(void *context, void *worker, const struct slice *slice, struct error *err)
-{
-    (void)worker;
+    (void)item, (void)count;
     struct apply_job *job = context;
-    job->slice.first_line = slice->first_line;
-    slice_start(&job->slice, &job->sheet, slice->text);
-    while (slice_next(&job->slice))
-        if (!record_is_blank(&job->slice.row) && !stage_row(job, err))
-            return false;
-    return true;
+    job->table_was_read = target_read(&job->target, &job->delivery_failed, &job->table_error);
+}
+
+/* SQLite reads a table on one thread, so that runs beside the threads that read a large delivery. */
+static bool read_sides(struct apply_job *job, struct error *err)
+{
+    const struct row_encoder encoder = { job, sizeof(struct converter), encode_as_stored, release_converter };
+    bool is_parallel = !job->delivery.sheet.text.ended && sheet_jobs(&job->options->sheet) > 1;
+    struct thread_pool *pool = thread_pool_new(1);
+    if (is_parallel)
+        thread_pool_add(pool, read_table, job, NULL, 0);
+    job->delivery.encoder = &encoder;
+    job->delivery_failed = !side_read(&job->delivery, job->options, NULL, err);
+    job->delivery.encoder = NULL;
+    thread_pool_free(pool);
+    if (job->delivery_failed)
+        return false;
+    if (!is_parallel)
+        read_table(job, NULL, 0);
+    if (!job->table_was_read)
+        *err = job->table_error;
+    return job->table_was_read;
 }
 
 /* Columns to ignore are still stored, unless --fields leaves them out or their names repeat. */
@@ -110,17 +80,17 @@ static bool choose_others(struct apply_job *job, struct error *err)
 {
     struct selection wanted = { 0 };
     if (!job->options->fields.count)
-        columns_select_all(&job->sheet, &wanted);
-    bool ok = columns_select_lists(&job->sheet, &job->options->fields, &wanted, err);
-    bool *taken = xcalloc(job->sheet.columns.count, sizeof *taken);
-    EACH (i, job->roles.keys)
-        taken[job->roles.keys.items[i].column] = true;
-    EACH (i, job->roles.compared)
-        taken[job->roles.compared.items[i].column] = true;
+        columns_select_all(&job->delivery.sheet, &wanted);
+    bool ok = columns_select_lists(&job->delivery.sheet, &job->options->fields, &wanted, err);
+    bool *taken = xcalloc(job->delivery.sheet.columns.count, sizeof *taken);
+    EACH (i, job->delivery.roles.keys)
+        taken[job->delivery.roles.keys.items[i].column] = true;
+    EACH (i, job->delivery.roles.compared)
+        taken[job->delivery.roles.compared.items[i].column] = true;
     EACH (i, wanted) {
         const struct selected_column *selected = &wanted.items[i];
         if (!taken[selected->column] &&
-            sheet_find(&job->sheet, span_of(selected->heading->name), &(size_t){ 0 }) == 1)
+            sheet_find(&job->delivery.sheet, span_of(selected->heading->name), &(size_t){ 0 }) == 1)
             PUSH(job->others, *selected);
         taken[selected->column] = true;
     }
@@ -131,12 +101,15 @@ static bool choose_others(struct apply_job *job, struct error *err)
 
 static bool open_delivery(struct apply_job *job, const char *path, struct error *err)
 {
-    const struct sheet *sheet = &job->sheet;
-    if (!columns_open_sheet(&job->sheet, path, job->options, err) || !sheet_require_header(sheet, err))
+    const struct sheet *sheet = &job->delivery.sheet;
+    if (!columns_open_sheet(&job->delivery.sheet, path, job->options, err) ||
+        !sheet_require_header(sheet, err))
         return false;
-    if (!column_roles_choose(sheet, NULL, job->options, &job->roles, err) || !choose_others(job, err))
+    if (!column_roles_choose(sheet, NULL, job->options, &job->delivery.roles, err) ||
+        !choose_others(job, err))
         return false;
-    struct selection *const groups[] = { &job->roles.keys, &job->roles.compared, &job->others };
+    struct selection *const groups[] = { &job->delivery.roles.keys, &job->delivery.roles.compared,
+                                         &job->others };
     for (size_t i = 0; i < COUNT(groups); i++)
         if (!columns_set_types(sheet, job->options, groups[i], err))
             return false;
@@ -146,18 +119,18 @@ static bool open_delivery(struct apply_job *job, const char *path, struct error 
 /* A table does not say whether earlier deliveries ended in a line end, so its own values are the evidence. */
 static bool check_last_row(struct apply_job *job, struct error *err)
 {
-    const struct sheet *sheet = &job->sheet;
-    enum staged_value value;
+    const struct sheet *sheet = &job->delivery.sheet;
+    enum last_value value;
     if (!sheet->last_row.may_be_cut || job->options->allow_unterminated)
         return true;
-    if (!target_check_value(&job->target, sheet->last_row.line, sheet->width - 1, &value, err))
+    if (!target_check_last_value(&job->target, &job->delivery, job->options, &value, err))
         return false;
-    if (value == STAGED_DIFFERS)
+    if (value == LAST_VALUE_DIFFERS)
         row_options_warn(job->options,
                          xformat("%s: line %" PRIu64 " has no line end, so its last value may be cut short; "
                                  "if this sender's files end so, give --allow-unterminated",
                                  sheet->name, sheet->last_row.line));
-    return value != STAGED_IS_PREFIX ||
+    return value != LAST_VALUE_IS_PREFIX ||
            FAIL(err, 0,
                 "%s: line %" PRIu64
                 " has no line end, and only the start of the value that the table has, so the file "
@@ -165,33 +138,70 @@ static bool check_last_row(struct apply_job *job, struct error *err)
                 sheet->name, sheet->last_row.line);
 }
 
+static bool compare(struct apply_job *job, struct error *err)
+{
+    struct side *table = &job->target.side;
+    const struct apply_options *apply = job->target.options;
+    if (!read_sides(job, err) ||
+        !join_sides(table, &job->delivery, &job->options->sheet, &job->result, err) ||
+        !check_last_row(job, err))
+        return false;
+    if (job->result.is_ambiguous)
+        return FAIL(err, 0, "%s: table \"%s\" has several rows with one key; is --key complete?",
+                    apply->database, apply->table);
+    return !apply->delete || deletion_limit_check(apply->max_deleted, job->delivery.sheet.name,
+                                                  job->result.counts.deleted, table->entries.count, err);
+}
+
+/* Changed rows are fetched in the order of the table, so the delivery may take the memory of the entries. */
+static bool write_differences(struct apply_job *job, struct change_counts *counts, struct error *err)
+{
+    struct side *delivery = &job->delivery;
+    int64_t free_bytes = job->spools[0].memory_bytes + job->spools[1].memory_bytes;
+    spool_free(&job->spools[0]);
+    spool_free(&job->spools[1]);
+    bool ok =
+        window_load(&delivery->window, job->result.counts.changed, free_bytes, &delivery->loaded, err) &&
+        target_write(&job->target, delivery, job->options, &job->result, counts, err);
+    /* Checked even after a failure, since a file that changed is the likelier cause. */
+    return sheet_is_unchanged(&delivery->sheet, err) && ok;
+}
+
 static bool apply_delivery(struct apply_job *job, const char *path, struct change_counts *counts,
                            struct error *err)
 {
-    static const struct slice_steps steps = { 1, prepare, deliver, NULL };
-    const struct apply_options *apply = job->target.options;
-    if (!database_name_check(apply->database, err) || !open_delivery(job, path, err))
+    struct target_table *target = &job->target;
+    /* The budget goes in quarters to SQLite's cache, the entries of each side, and the rest. */
+    int64_t quarter = row_options_memory_bytes(job->options) / 4;
+    job->spools[0].memory_bytes = job->spools[1].memory_bytes = quarter;
+    job->result.spool.memory_bytes = target->side.copy.memory_bytes = quarter / 2;
+    job->delivery.entries.bins.spool = &job->spools[0];
+    target->side.entries.bins.spool = &job->spools[1];
+    job->delivery.entries.seed = target->side.entries.seed = os_random();
+    if (!database_name_check(target->options->database, err) || !open_delivery(job, path, err))
         return false;
-    if (!target_open(&job->target, &job->sheet, &job->roles, &job->others, err))
+    if (!target_connect(target, job->delivery.sheet.fd, quarter, err) ||
+        !target_open_table(target, &job->delivery, &job->others, err))
         return false;
-    if (!sheet_read(&job->sheet, &steps, job, err) || !check_last_row(job, err))
+    if (!compare(job, err) || !write_differences(job, counts, err))
         return false;
-    if (!target_merge(&job->target, job->sheet.name, counts, err))
-        return false;
-    return apply->dry_run || target_commit(&job->target, err);
+    return target->options->dry_run || target_commit(target, err);
 }
 
 bool rows_apply(const char *path, const struct row_options *options, const struct apply_options *apply,
                 struct change_counts *counts, struct error *err)
 {
-    struct apply_job job = { .options = options, .target.options = apply, .reader.options = options };
+    struct apply_job *job = xcalloc(1, sizeof *job);
+    job->options = options;
+    job->target.options = apply;
     *counts = (struct change_counts){ 0 };
-    bool ok = apply_delivery(&job, path, counts, err);
-    target_close(&job.target);
-    slice_free(&job.slice);
-    cell_reader_free(&job.reader);
-    free(job.others.items);
-    column_roles_free(&job.roles);
-    sheet_close(&job.sheet);
+    bool ok = apply_delivery(job, path, counts, err);
+    target_close(&job->target);
+    join_result_free(&job->result);
+    side_free(&job->delivery);
+    spool_free(&job->spools[0]);
+    spool_free(&job->spools[1]);
+    free(job->others.items);
+    free(job);
     return ok;
 }

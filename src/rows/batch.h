@@ -5,6 +5,8 @@
 #include "sumsight/digest.h"
 
 #define BATCH_ROWS 256
+/* Long rows end a batch early, so that memory does not grow with their length. */
+#define BATCH_BYTES MIB
 
 struct row_batch {
     struct buffer text;
@@ -16,7 +18,7 @@ struct row_batch {
 static inline bool row_batch_end_message(struct row_batch *batch)
 {
     batch->ends[batch->count++] = batch->text.length;
-    return batch->count == BATCH_ROWS;
+    return batch->count == BATCH_ROWS || batch->text.length >= BATCH_BYTES;
 }
 
 /* Fills `digests`, empties the batch, and returns how many messages there were. */

@@ -179,7 +179,7 @@ bool rows_changes(const char *path, const struct row_options *options, const str
                   struct row_sink *sink, struct change_counts *counts, struct error *err)
 {
     struct comparison *c = xcalloc(1, sizeof *c);
-    int64_t memory_bytes = change->memory_bytes ? change->memory_bytes : DEFAULT_ROW_MEMORY;
+    int64_t memory_bytes = row_options_memory_bytes(options);
     c->options = options;
     c->change = change;
     c->fd = c->previous_fd = c->reported_fd = -1;

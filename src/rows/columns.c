@@ -27,6 +27,11 @@ struct strings columns_split_lists(const struct strings *lists, const struct she
     return names;
 }
 
+int64_t row_options_memory_bytes(const struct row_options *options)
+{
+    return options->memory_bytes ? options->memory_bytes : DEFAULT_ROW_MEMORY;
+}
+
 void row_options_note(const struct row_options *options, char *text)
 {
     if (options->note)

@@ -15,6 +15,7 @@ struct selection {
     size_t count, capacity;
 };
 
+int64_t row_options_memory_bytes(const struct row_options *options);
 /* These pass the text to the options' callback, and free it. */
 void row_options_note(const struct row_options *options, char *text);
 void row_options_warn(const struct row_options *options, char *text);

@@ -68,7 +68,8 @@ struct entries {
     struct bins bins;
     uint64_t seed; /* random, so that no delivery can crowd one bin on purpose */
     int64_t count;
-    int64_t offset_end; /* greater than every offset */
+    bool keys_may_repeat; /* as in a table of a database; else a duplicate key is an error */
+    int64_t offset_end;   /* greater than every offset */
 };
 
 static inline uint64_t key_hash(const struct entries *entries, struct span key)

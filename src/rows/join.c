@@ -11,7 +11,7 @@ struct indexed_row {
     const char *entry;
     struct span key;
     uint32_t hash;
-    bool matched;
+    bool matched, is_repeated;
 };
 
 /* One bin of one side, found by key. */
@@ -46,6 +46,7 @@ struct join_worker {
     struct duplicate duplicates[2];
     VECTOR(struct difference) upserts, deletes;
     struct change_counts counts;
+    bool is_ambiguous;
     struct error error;
 };
 
@@ -87,7 +88,7 @@ static struct duplicate index_loaded(struct key_index *index, const struct entri
     index->rows.count = 0;
     struct span rest = { index->bytes.data, index->bytes.length }, key;
     for (const char *entry = rest.at; key_take(&rest, OFFSET_BYTES + ROW_DIGEST_BYTES, &key); entry = rest.at)
-        PUSH(index->rows, (struct indexed_row){ entry, key, (uint32_t)key_hash(entries, key), false });
+        PUSH(index->rows, (struct indexed_row){ entry, key, (uint32_t)key_hash(entries, key), false, false });
     for (index->slot_count = 16; index->slot_count < 3 * index->rows.count;)
         index->slot_count *= 2;
     index->slots = xrealloc(index->slots, index->slot_count, sizeof *index->slots);
@@ -95,10 +96,13 @@ static struct duplicate index_loaded(struct key_index *index, const struct entri
     EACH (i, index->rows) {
         __builtin_prefetch(slot_ahead(index, index, i + 2 * ROWS_AHEAD));
         uint32_t *slot = find_slot(index, &index->rows.items[i]);
-        if (*slot)
+        if (!*slot)
+            *slot = (uint32_t)i + 1;
+        else if (entries->keys_may_repeat)
+            index->rows.items[*slot - 1].is_repeated = true;
+        else
             return (struct duplicate){ true, offset_get(index->rows.items[*slot - 1].entry),
                                        offset_get(index->rows.items[i].entry) };
-        *slot = (uint32_t)i + 1;
     }
     return (struct duplicate){ 0 };
 }
@@ -132,6 +136,7 @@ static void match_rows(struct join_worker *worker)
         }
         struct indexed_row *before = &old->rows.items[number - 1];
         before->matched = true;
+        worker->is_ambiguous |= before->is_repeated;
         if (!memcmp(before->entry + OFFSET_BYTES, row->entry + OFFSET_BYTES, ROW_DIGEST_BYTES)) {
             worker->counts.unchanged++;
             continue;
@@ -153,6 +158,7 @@ static bool record_bin(struct join *join, const struct join_worker *worker)
             *kept = found;
     }
     struct join_result *result = join->result;
+    result->is_ambiguous |= worker->is_ambiguous;
     result->counts.added += worker->counts.added;
     result->counts.changed += worker->counts.changed;
     result->counts.unchanged += worker->counts.unchanged;
@@ -165,10 +171,13 @@ static bool join_bin(const struct join *join, struct join_worker *worker, size_t
 {
     worker->upserts.count = worker->deletes.count = 0;
     worker->counts = (struct change_counts){ 0 };
-    for (size_t side = OLD; side <= NEW; side++)
-        if (!index_bin(&worker->indexes[side], &join->sides[side]->entries, bin, &worker->duplicates[side],
-                       &worker->error))
-            return false;
+    const struct entries *old = &join->sides[OLD]->entries, *new = &join->sides[NEW]->entries;
+    if (!index_bin(&worker->indexes[NEW], new, bin, &worker->duplicates[NEW], &worker->error))
+        return false;
+    /* With a wrong --key both sides repeat their keys, and such an old side would be loaded whole. */
+    bool needs_old = !worker->duplicates[NEW].found || !old->keys_may_repeat;
+    if (needs_old && !index_bin(&worker->indexes[OLD], old, bin, &worker->duplicates[OLD], &worker->error))
+        return false;
     if (!worker->duplicates[OLD].found && !worker->duplicates[NEW].found)
         match_rows(worker);
     return sheet_check_not_stopped(join->options, &worker->error);

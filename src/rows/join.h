@@ -10,6 +10,7 @@ struct join_result {
     struct differences upserts; /* new and changed rows, by their offset in the new side */
     struct differences deletes; /* rows that only the old side has, by their offset there */
     struct change_counts counts;
+    bool is_ambiguous; /* a key of the new side is repeated in an old side that allows that */
 };
 
 /* `result` must be zeroed except for its spool's budget. A duplicate key is a failure. */

@@ -16,6 +16,8 @@ struct side_job {
 struct side_worker {
     struct cell_reader reader;
     struct entry_batch batch;
+    const struct row_encoder *encoder; /* set once it has a state */
+    void *encoder_state;
     struct buffer fingerprints;
     XXH128_hash_t row_sum;
 };
@@ -27,13 +29,22 @@ static void add_values(struct buffer *out, struct cell_reader *reader, struct sl
         length_prefixed_add(out, cell_plain_text(reader, slice, &selection->items[i]));
 }
 
+static void encode_as_text(const struct column_roles *roles, struct cell_reader *reader, struct slice *slice,
+                           struct entry_batch *batch)
+{
+    add_values(&batch->key, reader, slice, &roles->keys);
+    if (batch->key.length == roles->keys.count)
+        row_fail_for_key(slice, roles);
+    add_values(&batch->values.text, reader, slice, &roles->compared);
+}
+
 static void add_entry(const struct side *side, struct side_worker *worker, struct slice *slice)
 {
     struct entry_batch *batch = &worker->batch;
-    add_values(&batch->key, &worker->reader, slice, &side->roles.keys);
-    if (batch->key.length == side->roles.keys.count)
-        row_fail_for_key(slice, &side->roles);
-    add_values(&batch->values.text, &worker->reader, slice, &side->roles.compared);
+    if (side->encoder)
+        side->encoder->encode(side->encoder->context, worker->encoder_state, &worker->reader, slice, batch);
+    else
+        encode_as_text(&side->roles, &worker->reader, slice, batch);
     entry_batch_end_row(batch, &side->entries, slice->offset + (slice->row.raw.at - slice->text.at));
 }
 
@@ -48,6 +59,10 @@ static void prepare(const void *context, void *item, struct slice *slice)
     const struct side_job *job = context;
     struct side_worker *worker = item;
     worker->reader.options = job->options;
+    if (job->side->encoder && !worker->encoder) {
+        worker->encoder = job->side->encoder;
+        worker->encoder_state = xcalloc(1, worker->encoder->state_size);
+    }
     worker->fingerprints.length = 0;
     entry_batch_clear(&worker->batch);
     while (slice_next(slice))
@@ -83,6 +98,9 @@ static void release(void *item)
 {
     struct side_worker *worker = item;
     cell_reader_free(&worker->reader);
+    if (worker->encoder)
+        worker->encoder->release(worker->encoder_state);
+    free(worker->encoder_state);
     entry_batch_free(&worker->batch);
     buffer_free(&worker->fingerprints);
 }
@@ -111,7 +129,7 @@ struct side_cursor side_cursor_open(const struct side *side, const struct row_op
                                  .reader.options = options };
 }
 
-static bool fail_changed(const struct side_cursor *cursor, struct error *err)
+bool side_cursor_fail_changed(const struct side_cursor *cursor, struct error *err)
 {
     return FAIL(err, 0, "%s changed while it was being read; try again once it is complete",
                 cursor->window.name);
@@ -127,13 +145,13 @@ static bool scan_at(struct side_cursor *cursor, int64_t offset, struct error *er
         final = offset + (int64_t)bytes.length == cursor->window.size;
         result = table_scan(bytes, final, cursor->slice.sheet->delimiter, &cursor->slice.row);
     }
-    return result == SCAN_RECORD || fail_changed(cursor, err);
+    return result == SCAN_RECORD || side_cursor_fail_changed(cursor, err);
 }
 
 bool side_cursor_fetch(struct side_cursor *cursor, int64_t offset, struct error *err)
 {
-    return scan_at(cursor, offset, err) &&
-           (cursor->slice.row.cells.count == cursor->slice.sheet->width || fail_changed(cursor, err));
+    return scan_at(cursor, offset, err) && (cursor->slice.row.cells.count == cursor->slice.sheet->width ||
+                                            side_cursor_fail_changed(cursor, err));
 }
 
 struct span side_cursor_key(struct side_cursor *cursor, const struct side *side, struct buffer *key)

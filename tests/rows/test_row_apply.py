@@ -64,6 +64,104 @@ def test_a_table_of_the_users_own():
     assert stored()[:3] == [[1, "Ada", "Lyon", "mine"], [2, "Bo", "Graz", "too"], [3, "Cy", "Zürich", "none"]]
 
 
+@pytest.mark.parametrize(
+    "declared, same, other",
+    [
+        ("INTEGER", ["7", "007", " 7", "7.0", "70e-1"], "7x"),
+        ("REAL", ["9007199254740992", "9007199254740993"], "9007199254740994"),
+        ("NUMERIC", ["0.5", ".50"], "0x5"),
+        ("TEXT COLLATE NOCASE", ["7a"], "7A"),
+        ("", ["7"], "7.0"),
+    ],
+)
+def test_values_are_compared_as_the_column_would_store_them(declared, same, other):
+    query(f"CREATE TABLE t (id {declared}, v {declared})")
+    apply(f"id,v\n{same[0]},{same[0]}\n")
+    for text in same:
+        assert "1 unchanged" in apply(f"id,v\n{text},{text}\n").out
+    assert "duplicate key" in apply(f"id,v\n{same[0]},a\n{same[-1]},b\n", code=2).err
+    assert "1 new, 1 changed" in apply(f"id,v\n{same[-1]},{other}\n{other},x\n").out
+
+
+def test_numbers_in_columns_of_another_type():
+    query("CREATE TABLE t (id TEXT, a TEXT, b, c INTEGER)", "INSERT INTO t VALUES ('7', '1.5', 2, 3)")
+    types = [f"--column={name}" for name in ("id:integer", "a:number", "b:number", "c:number")]
+    assert "1 unchanged" in apply("id,a,b,c\n07,1.50,2.0,3.0\n", *types).out
+
+
+def test_a_database_in_utf16():
+    query("PRAGMA encoding = 'UTF-16be'", "CREATE TABLE t (id TEXT, v TEXT)")
+    table = "id,v\n\uffff,東\né,\uffff\n"
+    assert "2 new" in apply(table).out and "2 unchanged" in apply(table).out
+
+
+COLUMNS = "id TEXT COLLATE NOCASE, name, city"
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        [f"CREATE TABLE t ({COLUMNS})"],
+        [f"CREATE TABLE t ({COLUMNS}, rowid DEFAULT 1, _rowid_ AS (2))"],
+        [f"CREATE TABLE t ({COLUMNS}, rowid DEFAULT 1, _rowid_ DEFAULT 1, oid DEFAULT 1)"],
+        [f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY (id COLLATE BINARY)) WITHOUT ROWID"],
+        [f"CREATE TABLE t ({COLUMNS}, own PRIMARY KEY DEFAULT (randomblob(16))) WITHOUT ROWID"],
+        [
+            f"CREATE TABLE base ({COLUMNS})",
+            "CREATE VIEW t AS SELECT * FROM base ORDER BY city",
+            "CREATE TRIGGER i INSTEAD OF INSERT ON t BEGIN INSERT INTO base VALUES (new.id, new.name, new.city); END",
+            "CREATE TRIGGER d INSTEAD OF DELETE ON t BEGIN DELETE FROM base WHERE name = old.name; END",
+            "CREATE TRIGGER u INSTEAD OF UPDATE ON t BEGIN UPDATE base SET city = new.city WHERE name = old.name; END",
+        ],
+    ],
+    ids=["no index", "hidden rowid", "no name for the rowid", "without rowid", "another primary key", "view"],
+)
+def test_the_right_rows_are_written_in_any_kind_of_table(schema):
+    query(*schema)
+    apply("id,name,city\na,Ada,Lyon\nA,Al,Ulm\nb,Bo,Graz\nB,Bea,Rome\n")
+    apply("id,name,city\nc,Cy,Porto\nB,Bea,Rome\nA,Al,Bern\na,Ada,Lyon\n", "--delete")
+    rows = query("SELECT id || name || city FROM t ORDER BY name")
+    assert rows == [("aAdaLyon",), ("AAlBern",), ("BBeaRome",), ("cCyPorto",)]
+
+
+def test_a_rowid_that_a_trigger_gives_to_another_row():
+    apply("id,v\n1,a\n2,b\n3,c\n")
+    query("CREATE TRIGGER d AFTER DELETE ON t WHEN old.id = '1' BEGIN UPDATE t SET id = 'x' WHERE id = '3'; END")
+    apply("id,v\n2,b\n3,new\n", "--delete")
+    assert ["x", "c"] in stored()
+
+
+def test_keys_that_repeat_only_outside_the_delivery():
+    query("CREATE TABLE t (id TEXT, v)", "INSERT INTO t VALUES ('1', 'a'), ('9', 'b'), ('9', 'c'), (NULL, 'd')")
+    assert apply("id,v\n1,a\n").out == "0 new, 0 changed, 0 deleted, 1 unchanged\n" and len(stored()) == 4
+    assert "3 deleted" in apply("id,v\n1,a\n", "--delete", "--max-deleted", "3").out and stored() == [["1", "a"]]
+
+
+def test_the_widest_table():
+    names, row = [f"c{n}" for n in range(2000)], [str(n) for n in range(2000)]
+    apply(as_csv([names, row]), key="c0")
+    assert "1 unchanged" in apply(as_csv([names, row]), key="c0").out
+    assert "1 changed" in apply(as_csv([names, [*row[:-1], "x"]]), key="c0").out
+    assert query("SELECT c1998, c1999 FROM t") == [("1998", "x")]
+
+
+@pytest.mark.parametrize("words", ["-j 1", "-j 3 --memory 2M"])
+def test_many_rows_in_another_order(words):
+    old = [[str(n), f"name of {n}", f"city of {n}"] for n in range(20_000)]
+    new = [[key, name, city if int(key) % 3 else "moved"] for key, name, city in reversed(old[3000:])]
+    new[5000:5000] = [[f"k{n}", "new", "row"] for n in range(2100)]
+    apply(as_csv([["id", "name", "city"], *old]), *words.split())
+    said = apply(as_csv([["id", "name", "city"], *new]), "--delete", *words.split()).out
+    assert said == "2,100 new, 5,667 changed, 3,000 deleted, 11,333 unchanged\n" and stored() == sorted(new)
+    assert query("SELECT id FROM t WHERE name = 'new' ORDER BY rowid") == [(f"k{n}",) for n in range(2100)]
+
+
+def test_a_bad_value_in_an_ignored_column_of_an_unchanged_row():
+    words = ["--ignore", "seen", "--column", "seen:integer"]
+    apply("id,v,seen\n1,a,1\n", *words)
+    assert "line 2, column 3" in apply("id,v,seen\n1,a,x\n", *words, code=2).err
+
+
 def test_ignored_columns_are_stored_but_not_compared():
     apply("id,v,seen\n1,a,jan\n2,b,jan\n", "--ignore", "seen")
     apply("id,v,seen\n1,a,feb\n2,c,feb\n", "--ignore", "seen")
@@ -100,6 +198,7 @@ def test_a_refused_delivery_leaves_the_database(table, words, message):
         ("id TEXT, name UNIQUE ON CONFLICT REPLACE, city", "('2', 'Bo', 'Graz'), ('9', 'Ed', '')", "UNIQUE"),
         ("id TEXT, name, city", "('1', 'a', 'b'), ('1', 'c', 'd')", "several rows with one key"),
         ("id, name, city", "(1, 'Ada', 'Lyon')", "--column NAME:integer"),
+        ("id TEXT, name, city", "(x'31', 'Ada', 'Lyon')", "--column NAME:integer"),
     ],
 )
 def test_a_table_that_cannot_take_the_delivery(columns, rows, message):

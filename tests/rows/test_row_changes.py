@@ -2,9 +2,10 @@
 
 import gzip
 import os
+import random
 
 import pytest
-from rows.tables import DELTA, FEBRUARY, JANUARY, changes, numbered, parsed
+from rows.tables import DELTA, FEBRUARY, JANUARY, as_csv, changes, numbered, parsed
 from support import sumsight
 
 
@@ -122,6 +123,25 @@ def test_keys_past_the_budget_go_to_a_scratch_file():
     assert not os.listdir("scratch")
     result = changes(old, new, "--memory", "1M", env={"TMPDIR": "absent"}, code=2)
     assert "scratch file in absent" in result.err and not result.raw
+
+
+@pytest.mark.parametrize(
+    "count, length, words, pack",
+    [
+        (10_000, 5, "-j 1", bytes),
+        (10_000, 5, "-j 3 --memory 100K", bytes),
+        (10_000, 5, "-j 3 --memory 100K", gzip.compress),
+        (2100, 1100, "-j 2", bytes),
+    ],
+    ids=["old file in memory", "its start in memory", "packed", "long rows"],
+)
+def test_old_values_of_many_rows_in_another_order(count, length, words, pack):
+    old = [[str(n), "a" * length, f'say "{n}"' if n % 3 else f"{n},"] for n in range(count)]
+    rows = random.Random(count).sample(old, count)
+    new = [[key, "b" * length, note] for key, _, note in rows]
+    tables = [pack(as_csv([["id", "v", "note"], *table], delimiter=";").encode()) for table in (old, new)]
+    result = changes(*tables, "--show-old", *words.split())
+    assert parsed(result.out)[1:] == [["changed", *row, "v", "a" * length, ""] for row in new]
 
 
 @pytest.mark.parametrize(
