@@ -68,6 +68,8 @@ libsumsight_a_SOURCES = \
 	src/base/os/storage.c \
 	src/base/os/watch.c \
 	src/base/output.c \
+	src/base/output.h \
+	src/base/output_group.c \
 	src/base/path.c \
 	src/base/reader.c \
 	src/base/span.c \

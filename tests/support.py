@@ -3,10 +3,14 @@
 import hashlib
 import json
 import os
+import platform
+import re
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SUMSIGHT_BUILD", SOURCE / "build"))
@@ -116,6 +120,23 @@ def gnu_list(files, algorithm="sha256"):
 def tool(*words, **options):
     """Runs another program, which must succeed, and returns its output."""
     return subprocess.run(list(map(os.fspath, words)), check=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def trace(options, words, folder=".", prefix=()):
+    """Runs under strace, where LeakSanitizer cannot work. Returns the exit status and the trace."""
+    env = {**os.environ, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+    log = Path(folder, "trace").absolute()
+    command = [*prefix, "strace", "-qq", "-o", log, *options, PROGRAM, *words]
+    done = subprocess.run(command, env=env, capture_output=True, cwd=folder, timeout=120)
+    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr
+    return done.returncode, log.read_text()
+
+
+def needs_syncfs(folder):
+    kind = subprocess.run(["stat", "-fc", "%T", folder], capture_output=True, text=True, check=True).stdout.strip()
+    release = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    if kind not in ("ext2/ext3", "xfs", "btrfs", "tmpfs") or release < (5, 8):
+        pytest.skip("files are synced one by one here")
 
 
 def wait_until(condition, seconds=60):

@@ -344,8 +344,17 @@ bool output_restrict(struct output *out, int input_fd, struct error *err);
 /* Both close the output. */
 bool output_commit(struct output *out, struct error *err);
 void output_discard(struct output *out);
+/* output_open, a write and output_commit. */
+bool output_save(const char *path, struct span text, bool replace, struct error *err);
 /* Removes every unfinished temporary file. Safe in a signal handler. */
 void output_abandon_all(void);
+
+/* Many small outputs in and below one folder, each as by output_save, but written on other threads and synced
+ * in batches. Adding copies its arguments, and gives false once a file has failed. Closing waits for all of
+ * them, and frees the group. */
+struct output_group *output_group_open(const char *folder, bool replace);
+bool output_group_add(struct output_group *group, const char *path, struct span text);
+bool output_group_close(struct output_group *group, struct error *err);
 
 /* Threads that start as tasks arrive, up to a limit. Any thread may add tasks, a task included. */
 

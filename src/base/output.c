@@ -1,5 +1,6 @@
-#include "access.h"
+#include "output.h"
 
+#include "access.h"
 #include "sumsight/os.h"
 
 #include <errno.h>
@@ -122,12 +123,17 @@ bool output_check_named(const char *path, bool replace, struct error *err)
     return ok;
 }
 
-static int create_temporary(struct output *out, mode_t mode)
+static void choose_temporary(struct output *out)
 {
     char *folder = path_folder(out->path);
     out->temporary = xformat("%s/.sumsight-%016llx.tmp", folder, (unsigned long long)os_random());
     free(folder);
     register_temporary(out->temporary);
+}
+
+static int create_temporary(struct output *out, mode_t mode)
+{
+    choose_temporary(out);
     return open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
@@ -246,6 +252,43 @@ bool output_commit(struct output *out, struct error *err)
         sync_folder(out->path);
     release_output(out);
     return true;
+}
+
+bool output_save(const char *path, struct span text, bool replace, struct error *err)
+{
+    struct output out;
+    if (!output_open(&out, path, replace, err))
+        return false;
+    if (text.length)
+        fwrite(text.at, 1, text.length, out.file);
+    return output_commit(&out, err);
+}
+
+int output_open_unnamed(const char *path, bool replace)
+{
+    struct stat old;
+    bool exists = replace && !lstat(path, &old);
+    if (replace && (exists ? !S_ISREG(old.st_mode) : errno != ENOENT))
+        return -1;
+    char *folder = path_folder(path);
+    int fd = os_open_unnamed(folder, exists ? 0600 : 0666);
+    free(folder);
+    if (fd >= 0 && exists)
+        access_copy(fd, path, &old);
+    return fd;
+}
+
+bool output_give_name(int fd, const char *path, bool replace)
+{
+    if (!os_link_unnamed(fd, path))
+        return true;
+    if (errno != EEXIST || !replace)
+        return false;
+    struct output out = { .path = xstrdup(path) };
+    choose_temporary(&out);
+    bool is_named = !os_link_unnamed(fd, out.temporary) && !rename(out.temporary, path);
+    (is_named ? release_output : output_discard)(&out);
+    return is_named;
 }
 
 void output_discard(struct output *out)

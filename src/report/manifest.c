@@ -136,16 +136,6 @@ void manifest_free(struct manifest *manifest)
     buffer_free(&manifest->earlier);
 }
 
-bool manifest_save_text(const char *path, const struct buffer *text, bool replace, struct error *err)
-{
-    struct output out;
-    if (!output_open(&out, path, replace, err))
-        return false;
-    if (text->length)
-        fwrite(text->data, 1, text->length, out.file);
-    return output_commit(&out, err);
-}
-
 bool manifest_load_text(const char *path, struct buffer *text, struct error *err)
 {
     struct fd_stream file = fd_stream(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));

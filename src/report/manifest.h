@@ -40,7 +40,6 @@ void manifest_row_text(const struct manifest *manifest, size_t row, struct manif
 void manifest_line_free(struct manifest_line *file);
 void manifest_add_gnu_line(struct buffer *out, const char *digest, const char *path,
                            const struct list_style *style);
-bool manifest_save_text(const char *path, const struct buffer *text, bool replace, struct error *err);
 bool manifest_load_text(const char *path, struct buffer *text, struct error *err);
 
 #endif

@@ -24,8 +24,9 @@ static bool is_sidecar(const char *name)
             span_equal(path_extension(span_of(name)), span_of(method_name(method).text)));
 }
 
-static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace, bool write,
-                         struct error *err)
+/* With no group, it only checks that each could be written. A group keeps its own error. */
+static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace,
+                         struct output_group *group, struct error *err)
 {
     struct manifest_line file = { 0 };
     struct buffer text = { 0 };
@@ -41,7 +42,8 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
                  *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
             buffer_cut(&text, 0);
             manifest_add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
-            ok = write ? manifest_save_text(path, &text, replace, err) : output_check(path, replace, err);
+            ok = group ? output_group_add(group, path, (struct span){ text.data, text.length })
+                       : output_check(path, replace, err);
             free(path);
             free(subject);
         }
@@ -54,8 +56,11 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
 static bool save_sidecars(const struct manifest *manifest, const char *folder, bool replace,
                           struct error *err)
 {
-    return each_sidecar(manifest, folder, replace, false, err) &&
-           each_sidecar(manifest, folder, replace, true, err);
+    if (!each_sidecar(manifest, folder, replace, NULL, err))
+        return false;
+    struct output_group *group = output_group_open(folder, replace);
+    each_sidecar(manifest, folder, replace, group, err);
+    return output_group_close(group, err);
 }
 
 struct tag_file {
@@ -151,7 +156,8 @@ static bool save_bag(const struct manifest *manifest, const char *folder, bool r
     for (int writing = 0; writing < 2; writing++) {
         for (size_t i = 0; ok && i < count; i++) {
             char *path = path_join(folder, tags[i].name);
-            ok = writing ? manifest_save_text(path, &tags[i].text, replace, err)
+            ok = writing ? output_save(path, (struct span){ tags[i].text.data, tags[i].text.length }, replace,
+                                       err)
                          : output_check(path, replace, err);
             free(path);
         }

@@ -2,7 +2,6 @@
 
 import collections
 import itertools
-import os
 import platform
 import random
 import re
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from intake.feeds import Feed, outcomes, reason
-from support import PROGRAM, scale, wait_until
+from support import needs_syncfs, scale, trace, wait_until
 
 LARGE = b"bravo\n" * 50_000  # worth resuming, so it is downloaded under a name of its own
 MANY = {f"f{number}": b"%d" % number for number in range(40)}  # enough to be synced together
@@ -30,12 +29,7 @@ HANDLER = 'cat "$SUMSIGHT_FILE" >"handled/$SUMSIGHT_ID.$$"'
 
 
 def traced(feed, *options, more=(), prefix=()):
-    """Runs under strace, where LeakSanitizer cannot work. Returns the exit status and the trace."""
-    env = {**os.environ, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
-    words = [*prefix, "strace", "-qq", "-o", feed.folder / "trace", *options, PROGRAM, *feed.words(*more)]
-    done = subprocess.run(words, env=env, capture_output=True, cwd=feed.folder, timeout=120)
-    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr
-    return done.returncode, (feed.folder / "trace").read_text()
+    return trace(options, feed.words(*more), feed.folder, prefix)
 
 
 def each_injection(feed, call, fault, *options, more=()):
@@ -44,8 +38,8 @@ def each_injection(feed, call, fault, *options, more=()):
     for number in itertools.count(1):
         trial = Feed(feed.folder / str(number), feed.vendor)
         (trial.folder / "handled").mkdir(parents=True)
-        code, trace = traced(trial, f"-einject={call}:{fault}:when={number}", *options, more=more)
-        if code != -9 and not re.search(rf"{call}\(.*INJECTED|resumed.*INJECTED", trace):
+        code, calls = traced(trial, f"-einject={call}:{fault}:when={number}", *options, more=more)
+        if code != -9 and not re.search(rf"{call}\(.*INJECTED|resumed.*INJECTED", calls):
             assert code == 0 and number > 1, "the injection never fired"
             return
         assert code in (-9, 0, 2)
@@ -101,13 +95,6 @@ def test_a_failing_disk_loses_nothing(feed, call, error):
         finish(trial, eaten)
 
 
-def needs_syncfs(folder):
-    kind = subprocess.run(["stat", "-fc", "%T", folder], capture_output=True, text=True, check=True).stdout.strip()
-    release = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
-    if kind not in ("ext2/ext3", "xfs", "btrfs", "tmpfs") or release < (5, 8):
-        pytest.skip("files are synced one by one here")
-
-
 @pytest.mark.parametrize(
     ("files", "staging"),
     [
@@ -122,7 +109,7 @@ def test_each_step_is_durable_before_the_next(feed, files, staging):
     if "sync all" in staging:
         needs_syncfs(feed.folder)
     feed.publish(files)
-    code, trace = traced(feed, "-fy", f"-etrace=write,syncfs,fsync,fdatasync,?unlink,unlinkat,{RENAMES}")
+    code, calls = traced(feed, "-fy", f"-etrace=write,syncfs,fsync,fdatasync,?unlink,unlinkat,{RENAMES}")
     steps = {
         "write": r"write\(.*\.(part|ready)-",
         "sync partial": r"fsync\(.*\.part-",
@@ -136,7 +123,7 @@ def test_each_step_is_durable_before_the_next(feed, files, staging):
         "commit": r"unlink.*sqlite-journal",
         "sync commit": rf"sync\(\d+<{re.escape(str(feed.folder))}>",
     }
-    seen = [name for line in trace.splitlines() for name, pattern in steps.items() if re.search(pattern, line)]
+    seen = [name for line in calls.splitlines() for name, pattern in steps.items() if re.search(pattern, line)]
     after_last_write = seen[len(seen) - seen[::-1].index("write") :]
     commit = ["sync commit", "sync ledger", "commit", "sync commit"]
     expected = [*staging, "sync staging", *commit, "move", "sync folder", "sync staging", *commit]
@@ -157,9 +144,9 @@ def test_each_file_is_synced_where_syncfs_proves_nothing(feed, options, prefix, 
     if subprocess.run([*prefix, "true"]).returncode:
         pytest.skip("the kernel's version cannot be disguised here")
     feed.publish(MANY)
-    code, trace = traced(feed, "-fy", "-etrace=syncfs,fsync,fstatfs", *options, prefix=prefix)
-    assert code == 0 and feed.delivered() == MANY and ("syncfs(" in trace) == tried
-    assert len(set(re.findall(r"fsync\(.*\.(?:ready|part)-(\w+)", trace))) == len(MANY)
+    code, calls = traced(feed, "-fy", "-etrace=syncfs,fsync,fstatfs", *options, prefix=prefix)
+    assert code == 0 and feed.delivered() == MANY and ("syncfs(" in calls) == tried
+    assert len(set(re.findall(r"fsync\(.*\.(?:ready|part)-(\w+)", calls))) == len(MANY)
 
 
 @pytest.mark.parametrize(
