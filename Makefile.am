@@ -537,6 +537,7 @@ libsumsight_a_SOURCES += \
 	src/intake/state.h \
 	src/intake/take.c \
 	src/intake/times.c \
+	src/intake/unchanged.c \
 	src/intake/uploads.c
 
 libsumsight_a_SOURCES += \

@@ -30,7 +30,7 @@ void fetch_always_compute(struct run *run, const struct methods *methods);
 /* Has these paths count as present when gaps are looked for. They must last until the next request is served.
  */
 void fetch_set_past_names(struct run *run, const struct strings *paths);
-/* Starts to read a file through a tee, and forgets any earlier read of it. */
+/* Starts to read a file, through a tee unless that is NULL, and forgets any earlier read of it. */
 void fetch_start(struct run *run, struct node *node, struct tee *tee);
 /* While it is held, files are only queued. Handing many to the pool at once saves waking a thread for each.
  */

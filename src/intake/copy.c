@@ -85,11 +85,11 @@ static int start_from_partial(struct copy *copy)
     return 0;
 }
 
-bool copy_is_quick(const struct intake *intake, const struct item *item)
+bool copies_are_local(const struct intake *intake)
 {
     const struct store *store = intake->source.store;
-    return item->size >= 0 && item->size < LARGE_FILE_BYTES && !item->is_gone && intake->to.is_local &&
-           store->storage != STORAGE_REMOTE && !store->is_serial && !intake->options->run.bytes_per_second;
+    return intake->to.is_local && store->storage != STORAGE_REMOTE && !store->is_serial &&
+           !intake->options->run.bytes_per_second;
 }
 
 /* Returns an errno, or 0. */
@@ -106,7 +106,10 @@ static int open_partial(struct intake *intake, struct item *item, enum copy_star
 void copy_start(struct intake *intake, struct item *item, enum copy_start start)
 {
     struct copy *copy = item->copy = item->copy ? item->copy : xmalloc(sizeof *copy);
-    bool is_quick = copy_is_quick(intake, item), has_new_name = is_quick && !item->token;
+    /* Such a file is not worth resuming. */
+    bool is_quick =
+        copies_are_local(intake) && item->size >= 0 && item->size < LARGE_FILE_BYTES && !item->is_gone;
+    bool has_new_name = is_quick && !item->token;
     if (has_new_name)
         item->token = arena_text(&intake->arena, token_random().text);
     *copy = (struct copy){ .tee = { .fd = -1, .never_waits = is_quick }, .name = item_partial_name(item) };

@@ -19,8 +19,8 @@ struct copy {
     struct error error; /* after any other end */
 };
 
-/* Whether it is a small file that goes from one local disk to another. */
-bool copy_is_quick(const struct intake *intake, const struct item *item);
+/* Whether files go from one local disk to another, as fast as they can. */
+bool copies_are_local(const struct intake *intake);
 /* These make item->copy if need be. Every start needs a finish, which waits for it. */
 void copy_start(struct intake *intake, struct item *item, enum copy_start start);
 enum copy_end copy_finish(struct intake *intake, struct item *item);

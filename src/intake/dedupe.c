@@ -211,6 +211,12 @@ static void stage_as_new(struct intake *intake, struct item *item, struct ledger
     item->result.id = row->token;
 }
 
+bool dedupe_row_is_complete(const struct ledger_file *row)
+{
+    return row->size >= 0 && row->digests[COLUMN_SHA256] && row->digests[COLUMN_SHA1] &&
+           row->digests[COLUMN_MD5];
+}
+
 void dedupe_classify(struct intake *intake, struct item *item, const struct content_id *content)
 {
     struct ledger_files same = { .arena = &intake->batch_arena };
@@ -225,8 +231,7 @@ void dedupe_classify(struct intake *intake, struct item *item, const struct cont
     if (row->id != item->seen.file)
         set_duplicate(intake, item, row);
     /* An imported row learns the rest, so that the next run need not fetch. */
-    if (row->size < 0 || !row->digests[COLUMN_SHA256] || !row->digests[COLUMN_SHA1] ||
-        !row->digests[COLUMN_MD5]) {
+    if (!dedupe_row_is_complete(row)) {
         describe_row(intake, row, content);
         item->row = row;
     }

@@ -89,6 +89,9 @@ struct staged_file {
 
 /* Makes the files' contents durable, and sets the errnum of each. */
 void staging_sync_files(const struct destination *to, struct staged_file *files, size_t count);
+/* Starts to write out so many staged files, so that their sync has little left to wait for. It promises
+ * nothing. */
+void staging_start_writeback(const struct destination *to, size_t count);
 /* 0 if it is there, or an errno. */
 int staging_stat(const struct destination *to, const char *name);
 /* Removes the files, but only with `partials_too` the partial ones, whose names are not in the set. */

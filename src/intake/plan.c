@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* The files of one step are hashed while the next is planned. */
+#define ITEMS_PER_STEP 512
+
 static void set_listed_digests(struct intake *intake, struct item *item, struct buffer *listed)
 {
     buffer_cut(listed, 0);
@@ -42,7 +45,7 @@ static bool needs_later_run_to_settle(const struct intake *intake, const struct 
 
 static void plan_unlisted(struct intake *intake, struct item *item, const struct map *held)
 {
-    if (may_be_upload(intake, item->result.path) && !times_unchanged_since_taken(item))
+    if (!times_unchanged_since_taken(item) && may_be_upload(intake, item->result.path))
         outcome_set(intake, item, OUTCOME_WAITING,
                     "it has the name of an unfinished upload; if it is a file's own, name it with --include");
     else if (!plan_allows_unlisted(intake, item))
@@ -153,7 +156,9 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
     plan_from_kept_copy(intake, item, held);
     if (item->to_fetch && intake->options->dry_run)
         dedupe_predict(intake, item, row);
-    if (item->file && item->node->claims && verdict_count_check(&intake->verdict))
+    item->has_listed_count = item->node->claims && verdict_count_check(&intake->verdict);
+    item->has_finished_row = row && row->stage == STAGE_DONE && dedupe_row_is_complete(row);
+    if (item->file && item->has_listed_count)
         fetch_mark_as_taken(intake->source.run, item->node);
     if (item->file)
         item->result.sha256 = item->taken_sha256;
@@ -232,12 +237,15 @@ bool plan_items(struct intake *intake, struct error *err)
     losses_add_vanished(intake);
     sort_selected_items(intake);
     ok = ok && ledger_is_ok(intake->ledger, err);
-    for (size_t at = 0; ok && at < intake->items.count; at += ITEMS_PER_TRANSACTION) {
+    for (size_t at = 0; ok && at < intake->items.count; at += ITEMS_PER_STEP) {
+        size_t count = MIN(intake->items.count - at, ITEMS_PER_STEP);
         ledger_begin(intake->ledger, false);
-        plan_some(intake, intake->items.items + at, MIN(intake->items.count - at, ITEMS_PER_TRANSACTION),
-                  &held);
+        plan_some(intake, intake->items.items + at, count, &held);
         ok = ledger_commit(intake->ledger, err);
+        unchanged_start(intake, intake->items.items + at, count);
     }
+    if (ok)
+        unchanged_settle(intake);
     /* All at once, so that one wait serves for all. */
     for (size_t i = 0; ok && i < intake->items.count; i++) {
         struct item *item = &intake->items.items[i];

@@ -30,8 +30,7 @@ static void rename_to_ready(struct intake *intake, struct item *item, const stru
     }
 }
 
-/* Step 1. */
-static void make_ready(struct intake *intake, struct item *items, size_t count)
+void record_make_ready(struct intake *intake, struct item *items, size_t count)
 {
     VECTOR(struct staged_file) files = { 0 };
     struct error err;
@@ -244,12 +243,13 @@ static bool has_handler(const struct item *item)
     return item->to_deliver && item->row->has_handler;
 }
 
-bool record_batch(struct intake *intake, struct item *items, size_t count, struct error *err)
+bool record_batch(struct intake *intake, struct item *items, size_t count, size_t files_ahead,
+                  struct error *err)
 {
     if (!intake->options->dry_run) {
-        make_ready(intake, items, count);
         if (!commit_items(intake, items, count, err))
             return false;
+        staging_start_writeback(&intake->to, files_ahead);
     }
     for (size_t first = 0, end; first < count; first = end) {
         end = first + 1;

@@ -177,6 +177,7 @@ static bool recover_row(struct intake *intake, struct ledger_file *row, struct e
     enum recovery recovery = recovery_for(intake, &item);
     if (!intake->options->dry_run && !apply_recovery(intake, &item, recovery, err))
         return false;
+    intake->has_rows_to_take_again |= row->stage == STAGE_AGAIN;
     if (recovery == RECOVERY_FETCH)
         return true;
     if (recovery == RECOVERY_FINISH && item.result.outcome == OUTCOME_NEW)

@@ -112,9 +112,11 @@ static bool work(struct intake *intake, struct error *err)
 {
     if (!recover_unfinished(intake, err) || !listing_read_source(intake, err))
         return false;
-    fetch_always_compute(intake->source.run, &intake->identifying);
+    methods_add(&intake->recognising, method_of(ALG_SHA256));
+    fetch_always_compute(intake->source.run, &intake->recognising);
     if (!plan_items(intake, err))
         return false;
+    fetch_always_compute(intake->source.run, &intake->identifying);
     if (!take_items(intake, err) || !gaps_report(intake, err)) {
         /* A source that has failed may have removed what it sent, and a copy with no digest counts only if it
          * is synced. */
@@ -156,6 +158,7 @@ static void close_intake(struct intake *intake)
 
     verdict_free(&intake->verdict);
     free(intake->identifying.items);
+    free(intake->recognising.items);
     free(intake->digests.items);
     free(intake->items.items);
     free(intake->copies.items);

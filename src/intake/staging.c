@@ -104,6 +104,24 @@ void staging_sync_files(const struct destination *to, struct staged_file *files,
     thread_pool_wait(to->syncers);
 }
 
+/* It has a descriptor of its own, since each is told of a failure only once. */
+static void write_back(void *context, void *item, size_t count)
+{
+    (void)item, (void)count;
+    const struct destination *to = context;
+    int fd = openat(to->staging_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        os_sync_file_system(fd);
+        close(fd);
+    }
+}
+
+void staging_start_writeback(const struct destination *to, size_t count)
+{
+    if (count >= OS_SYNC_TOGETHER_FILES && to->can_sync_file_system)
+        thread_pool_add(to->syncers, write_back, (void *)to, NULL, 0);
+}
+
 int staging_stat(const struct destination *to, const char *name)
 {
     struct stat status;

@@ -66,6 +66,9 @@ struct item {
     bool has_strong_digest;  /* one of the listed digests has 128 bits or more */
     bool has_payload_size;   /* it is a bag-info.txt that gives one */
     bool has_only_old_parts; /* it is a split file, and no part has come or changed since it was validated */
+    bool has_listed_count;
+    bool has_finished_row; /* what was last taken under this name is done with, and has all its digests */
+    bool is_being_hashed;  /* with no copy */
     bool to_fetch;
     bool to_deliver; /* it is in the staging folder */
 };
@@ -81,6 +84,7 @@ struct intake {
     struct destination to;
 
     struct methods identifying; /* computed for every file, to know it again */
+    struct methods recognising; /* only SHA-256, which shows that a file is the one that was taken */
     struct digests digests;     /* of the file at hand */
     struct verdict verdict;
 
@@ -88,6 +92,7 @@ struct intake {
     int64_t source_now; /* a time that the source's clock had certainly reached by then */
     double searched_at; /* when the last file had been looked into */
     bool listed_every_folder, has_recorded_run;
+    bool has_rows_to_take_again;
     struct map unreadable_folders; /* a set of paths */
     struct map item_indexes;       /* path -> 1 + its index in `items`, until those are sorted */
     struct map ready;              /* what the vendor has marked */
@@ -251,7 +256,7 @@ const char *split_why_not_ready(const struct intake *intake, const struct item *
 void role_assign(struct intake *intake, struct item *item, struct map *held);
 bool role_is_withheld(const struct item *item);
 
-/* plan.c. Makes the items, in natural order, and decides all that needs no download. */
+/* plan.c. Makes the items, in natural order, and decides all that needs no copy. */
 bool plan_items(struct intake *intake, struct error *err);
 bool plan_allows_unlisted(const struct intake *intake, const struct item *item);
 
@@ -261,8 +266,15 @@ bool dedupe_was_taken_before_purge(struct intake *intake, const struct item *ite
                                    const struct ledger_file *row);
 /* For a dry run: what a download would most likely show. */
 void dedupe_predict(struct intake *intake, struct item *item, const struct ledger_file *row);
+/* An imported row may lack some of what a fetch would tell. */
+bool dedupe_row_is_complete(const struct ledger_file *row);
 /* Decides whether validated content is new, known or a duplicate. */
 void dedupe_classify(struct intake *intake, struct item *item, const struct content_id *content);
+
+/* unchanged.c. The first starts to hash those of the items that are probably as they were taken. The second
+ * waits for all of them, and makes known those that are. */
+void unchanged_start(struct intake *intake, struct item *items, size_t count);
+void unchanged_settle(struct intake *intake);
 
 /* download.c. Brings the item's bytes into the staging folder, unless that has been tried. True if they are
  * whole. */
@@ -297,8 +309,11 @@ bool take_items(struct intake *intake, struct error *err);
 void notice_log(struct intake *intake, const struct notice *notice);
 void notices_log_content(struct intake *intake, const struct item *items, size_t count);
 
-/* record.c. Steps 1 to 4 for some items, which are then reported. */
-bool record_batch(struct intake *intake, struct item *items, size_t count, struct error *err);
+/* record.c. Step 1 for some items. */
+void record_make_ready(struct intake *intake, struct item *items, size_t count);
+/* Then steps 2 to 4, after which they are reported. `files_ahead` are being fetched meanwhile. */
+bool record_batch(struct intake *intake, struct item *items, size_t count, size_t files_ahead,
+                  struct error *err);
 
 /* deliver.c */
 /* Sets row->delivered_as to a path that is free. On failure the item gets its outcome. */

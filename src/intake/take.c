@@ -10,8 +10,6 @@
 /* Enough to fill the lanes, and little enough to need no more room in the staging folder than one large file.
  */
 #define LOOKAHEAD_FILES 64
-/* Small local files are copied while the batch before them is recorded. */
-#define QUICK_LOOKAHEAD_FILES BATCH_FILES
 #define LOOKAHEAD_BYTES ((int64_t)(256 * MIB))
 /* Only small files gain much from sharing their round trips. */
 #define ROUND_BYTES ((int64_t)MIB)
@@ -30,11 +28,14 @@ struct batch {
 /* The transfers that were started before their turn. */
 struct lookahead {
     size_t next; /* the first item that has not been considered */
-    size_t files, file_limit, quick_file_limit;
+    size_t files, file_limit;
     int64_t bytes, byte_limit;
     /* A server may remove what it has sent, and a handler may run for hours, or be killed with the run. So
      * all that were started are staged before a batch is closed, and only then are more started. */
     bool in_rounds;
+    /* Local files are started a batch at a time, once the batch before is synced. So they are hashed side by
+     * side, they are copied while that batch is recorded, and its sync does not wait for them. */
+    bool in_groups;
 };
 
 /* Locking the ledger costs more than a look-up, so files that are at hand share a transaction. It must end
@@ -46,20 +47,6 @@ static void set_reading_ledger(struct intake *intake, struct batch *batch, bool 
     else if (!is_reading && batch->is_reading_ledger)
         ledger_commit(intake->ledger, &(struct error){ 0 }); /* its errors are sticky */
     batch->is_reading_ledger = is_reading;
-}
-
-/* Records the items before `end`. */
-static bool close_batch(struct intake *intake, struct batch *batch, size_t end, struct error *err)
-{
-    set_reading_ledger(intake, batch, false);
-    bool ok = end == batch->first ||
-              record_batch(intake, intake->items.items + batch->first, end - batch->first, err);
-    *batch = (struct batch){ .first = end };
-    arena_reset(&intake->batch_arena);
-    map_free(&intake->batch_contents);
-    map_free(&intake->batch_names);
-    intake->batch_contents = intake->batch_names = (struct map){ 0 };
-    return ok;
 }
 
 /* A batch is closed before a long download, so that the files in it are not held up. */
@@ -79,11 +66,12 @@ static struct lookahead new_lookahead(const struct intake *intake)
 {
     bool in_rounds = intake->options->handler && intake->source.store->is_server;
     int64_t wanted_bytes = in_rounds ? ROUND_BYTES : LOOKAHEAD_BYTES;
-    size_t descriptors = os_descriptor_limit() / 8;
-    return (struct lookahead){ .file_limit = MIN(LOOKAHEAD_FILES, descriptors),
-                               .quick_file_limit = MIN(QUICK_LOOKAHEAD_FILES, descriptors),
+    bool in_groups = copies_are_local(intake);
+    return (struct lookahead){ .file_limit =
+                                   MIN(in_groups ? BATCH_FILES : LOOKAHEAD_FILES, os_descriptor_limit() / 8),
                                .byte_limit = MIN(wanted_bytes, destination_free_bytes(&intake->to) / 4),
-                               .in_rounds = in_rounds };
+                               .in_rounds = in_rounds,
+                               .in_groups = in_groups };
 }
 
 static bool is_within_round(const struct lookahead *ahead)
@@ -98,8 +86,7 @@ static bool start_early(struct intake *intake, struct lookahead *ahead, struct i
     if (!download_may_start_early(item))
         return !intake->source.store->is_serial;
     int64_t size = MAX(item->size, 0);
-    size_t file_limit = copy_is_quick(intake, item) ? ahead->quick_file_limit : ahead->file_limit;
-    if (ahead->files >= file_limit || ahead->bytes + size > ahead->byte_limit)
+    if (ahead->files >= ahead->file_limit || ahead->bytes + size > ahead->byte_limit)
         return false;
     download_start_early(intake, item);
     ahead->files++;
@@ -120,9 +107,6 @@ static bool may_start_ahead(struct intake *intake, const struct lookahead *ahead
 {
     if (intake->options->run.bytes_per_second || is_within_round(ahead) || ahead->next == intake->items.count)
         return false;
-    /* Quick files are started a group at a time, so that they are hashed side by side. */
-    if (ahead->files > ahead->file_limit && ahead->files % LOOKAHEAD_FILES)
-        return false;
     return !source_has_failed(&intake->source, &(struct error){ 0 });
 }
 
@@ -137,6 +121,25 @@ static void start_ahead(struct intake *intake, struct lookahead *ahead, size_t i
             break;
     }
     fetch_hold(intake->source.run, false);
+}
+
+/* Records the items before `end`. */
+static bool close_batch(struct intake *intake, struct batch *batch, struct lookahead *ahead, size_t end,
+                        struct error *err)
+{
+    set_reading_ledger(intake, batch, false);
+    struct item *items = intake->items.items + batch->first;
+    size_t count = end - batch->first;
+    record_make_ready(intake, items, count);
+    if (ahead->in_groups && may_start_ahead(intake, ahead))
+        start_ahead(intake, ahead, end);
+    bool ok = !count || record_batch(intake, items, count, ahead->files, err);
+    *batch = (struct batch){ .first = end };
+    arena_reset(&intake->batch_arena);
+    map_free(&intake->batch_contents);
+    map_free(&intake->batch_names);
+    intake->batch_contents = intake->batch_names = (struct map){ 0 };
+    return ok;
 }
 
 /* The index of the next item to fetch that the same rule counts; or 0. */
@@ -208,7 +211,7 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
 {
     struct item *item = &intake->items.items[index];
     struct content_id content;
-    if (may_start_ahead(intake, ahead)) {
+    if (!(ahead->in_groups && ahead->files) && may_start_ahead(intake, ahead)) {
         set_reading_ledger(intake, batch, false);
         start_ahead(intake, ahead, index);
     }
@@ -222,7 +225,8 @@ static bool take_item(struct intake *intake, struct batch *batch, struct lookahe
     if (!download_accept(intake, item, &content))
         return true;
     /* An earlier file with the same content must be in the ledger for this one to be found a duplicate. */
-    if (SET_HAS(&intake->batch_contents, item->result.sha256) && !close_batch(intake, batch, index, err))
+    if (SET_HAS(&intake->batch_contents, item->result.sha256) &&
+        !close_batch(intake, batch, ahead, index, err))
         return false;
     bool was_reading = batch->is_reading_ledger;
     set_reading_ledger(intake, batch, true);
@@ -278,7 +282,7 @@ bool take_items(struct intake *intake, struct error *err)
     for (size_t i = 0; ok && i < intake->items.count; i++) {
         struct item *item = &intake->items.items[i];
         if (!is_within_round(&ahead) && batch_is_full(intake, &batch, i))
-            ok = close_batch(intake, &batch, i, err);
+            ok = close_batch(intake, &batch, &ahead, i, err);
         /* A transfer may have ended well before the server failed. */
         bool may_fetch =
             (item->copy && !intake->source.is_lost) || !source_has_failed(&intake->source, &failure);
@@ -290,7 +294,7 @@ bool take_items(struct intake *intake, struct error *err)
     }
     map_free(&waiting_folders);
     set_reading_ledger(intake, &batch, false);
-    if (!ok || !close_batch(intake, &batch, intake->items.count, err))
+    if (!ok || !close_batch(intake, &batch, &ahead, intake->items.count, err))
         return false;
     source_has_failed(&intake->source, &failure);
     return !untried || FAIL(err, 0, "%s more file%s not tried: %s", label_count(untried).text,

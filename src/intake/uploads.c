@@ -37,16 +37,16 @@ static bool is_alphanumeric(struct span text)
 static bool has_random_ending(struct span name)
 {
     struct span ending = path_extension(name), stem = span_to(name, name.length - ending.length - 1);
-    if (!is_alphanumeric(ending) || !stem.length ||
-        span_among_nocase(ending, "jsonl ndjson parquet sqlite") ||
-        method_from_name(ending, &(struct method){ 0 }) || span_ends_nocase(ending, "sum"))
+    if (!is_alphanumeric(ending) || !stem.length)
         return false;
-    if (name.at[0] == '.' && ending.length >= 5 && ending.length <= 10)
-        return true;
+    bool is_after_dot_name = name.at[0] == '.' && ending.length >= 5 && ending.length <= 10;
     bool is_mixed_hex = ending.length == 8 && span_is_hex(ending) && strpbrk(ending.at, "abcdef") &&
                         strpbrk(ending.at, "ABCDEF");
-    return is_mixed_hex || (span_among_nocase(path_extension(stem), "tmp temp partial filepart") &&
-                            (ending.length > 4 || span_is_hex(ending)));
+    bool is_after_temporary = span_among_nocase(path_extension(stem), "tmp temp partial filepart") &&
+                              (ending.length > 4 || span_is_hex(ending));
+    return (is_after_dot_name || is_mixed_hex || is_after_temporary) &&
+           !span_among_nocase(ending, "jsonl ndjson parquet sqlite") &&
+           !method_from_name(ending, &(struct method){ 0 }) && !span_ends_nocase(ending, "sum");
 }
 
 bool upload_is_temporary_name(const char *name)

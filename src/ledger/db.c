@@ -1,10 +1,19 @@
 /* Connections, statements, transactions, and the sticky error. */
 #include "db.h"
 
+#include <pthread.h>
 #include <time.h>
+
+/* Counting its memory makes SQLite take a lock for every allocation. */
+static void configure_library(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
 
 bool db_connect(struct db *db, const char *name, int flags, int busy_ms)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure_library);
     if (sqlite3_open_v2(name, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL))
         db_fail(db);
     else

@@ -27,7 +27,8 @@ void fetch_set_past_names(struct run *run, const struct strings *paths)
 
 void fetch_start(struct run *run, struct node *node, struct tee *tee)
 {
-    tee->throttle = &run->fetch_throttle;
+    if (tee)
+        tee->throttle = &run->fetch_throttle;
     run_lock(run);
     struct node_details *details = node_details_of(run, node);
     *details = (struct node_details){ .sidecar = details->sidecar,

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import threading
 import zlib
@@ -9,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from intake.feeds import outcomes, reason, snapshot
-from support import digest, gnu_list, sumsight, wait_until, write
+from intake.feeds import LAST_MONTH, outcomes, reason, snapshot
+from support import digest, gnu_list, sumsight, trace, wait_until, write
 
 FILES = {"a.csv": b"alpha\n", "b.csv": b"bravo\n", "q1/c.csv": b"charlie\n"}
 
@@ -210,6 +211,27 @@ def test_unlisted_files(feed):
     assert feed.run("--allow-unlisted", "--skip-unchanged", code=0).summary["bytes_fetched"] == 0
     replace_unnoticeably(feed.vendor / "a.csv", b"ALPHA\n")
     assert feed.take("--allow-unlisted", code=0)["a.csv"] == "new"
+
+
+def test_files_that_are_read_on_every_run_are_not_copied_again(feed):
+    feed.put({**FILES, "list.sfv": f"a.csv {zlib.crc32(FILES['a.csv']):08x}\n"})
+    feed.run("--allow-unlisted", code=0)
+    code, calls = trace(["-fy", "-etrace=write,/read"], feed.words("--allow-unlisted"))
+    assert code == 0 and all(f"vendor/{name}>" in calls for name in FILES)
+    assert not re.search(r"write\(.*\.(part|ready)-", calls)
+    replace_unnoticeably(feed.vendor / "a.csv", b"ALPHA\n")
+    replace_unnoticeably(feed.vendor / "b.csv", b"BRAVO\n")
+    assert feed.take("--allow-unlisted", code=1) == {"a.csv": "rejected", "b.csv": "new", "q1/c.csv": "known"}
+
+
+def test_an_unchanged_file_is_delivered_for_an_earlier_version_that_is_to_be_taken_again(feed):
+    feed.options += ["--allow-unlisted", "--identity", "name"]
+    for day, content in enumerate(["one", "two", "one"]):
+        feed.put({"a.csv": content}, LAST_MONTH + day * 86400)
+        feed.run(code=0)
+    feed.consume()
+    feed.sql("UPDATE file SET state = 'again' WHERE id = 1")
+    assert feed.take(code=0) == {"a.csv": "new"} and feed.delivered() == {"a.csv": b"one"}
 
 
 def test_a_change_that_was_only_seen_is_not_unchanged(feed):
