@@ -347,6 +347,7 @@ libsumsight_a_SOURCES += \
 	src/verify/deep_archive.h \
 	src/verify/digests.c \
 	src/verify/digests.h \
+	src/verify/end_marker.c \
 	src/verify/evidence.c \
 	src/verify/evidence.h \
 	src/verify/examine.c \
@@ -413,6 +414,8 @@ libsumsight_a_SOURCES += \
 	src/verify/lists/stray_scan.h \
 	src/verify/lists/strays.c \
 	src/verify/lists/strays.h \
+	src/verify/line_endings.c \
+	src/verify/line_endings.h \
 	src/verify/markers.c \
 	src/verify/markers.h \
 	src/verify/operands.c \

@@ -95,6 +95,8 @@ enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length);
 enum algorithm algorithm_next_candidate(enum algorithm guess, enum algorithm previous, size_t length);
 /* cksum's and sum's. */
 bool algorithm_is_decimal(enum algorithm algorithm);
+/* Whether it is in common use, and no slower than the likeliest algorithm of its length. */
+bool method_is_quick(struct method method);
 bool method_can_be_written(struct method method);
 
 /* False, with the reason, if this system's OpenSSL lacks it. No hasher may be started with such a method.

@@ -152,6 +152,14 @@ bool method_from_name(struct span name, struct method *method)
     return true;
 }
 
+bool method_is_quick(struct method method)
+{
+    const struct backend *backend = algorithm_rows[method.algorithm].backend;
+    if (method.algorithm == ALG_BLAKE2B)
+        return method.length == algorithm_rows[ALG_BLAKE2B].length;
+    return backend != &evp_backend && backend != &librhash_backend;
+}
+
 bool method_can_be_written(struct method method)
 {
     return method.algorithm < ALG_CKSUM && !is_cut(method);

@@ -33,28 +33,12 @@ static bool has_zero_tail(const struct facts *facts)
            (zeros >= 16 && zeros == evidence->size);
 }
 
-static bool has_bzip2_end_mark(struct span tail)
-{
-    const uint64_t mark = 0x177245385090, mask = 0xffffffffffff;
-    if (tail.length < 11)
-        return false;
-    uint64_t bits = 0;
-    for (size_t i = tail.length - 11; i < tail.length - 4; i++)
-        bits = bits << 8 | (unsigned char)tail.at[i];
-    for (int padding = 0; padding < 8; padding++)
-        if (__builtin_popcountll((bits >> padding & mask) ^ mark) <= 1)
-            return true;
-    return false;
-}
-
 /* A damaged stream can also run off its end. One that still has its trailer was not cut. */
 static bool has_trailer(const struct facts *facts)
 {
     struct span tail = facts->tail;
-    if (facts->evidence->compression == COMPRESSION_XZ)
-        return span_ends_nocase(tail, "YZ");
-    if (facts->evidence->compression == COMPRESSION_BZIP2)
-        return has_bzip2_end_mark(tail);
+    if (end_marker_find(facts->evidence->compression, tail) == MARKER_AT_END)
+        return true;
     if (facts->evidence->compression != COMPRESSION_GZIP || tail.length < 18)
         return false;
     const uint8_t *end = (const uint8_t *)tail.at + tail.length - 4;

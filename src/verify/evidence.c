@@ -2,9 +2,13 @@
 #include "evidence.h"
 
 #include "content/probe.h"
+#include "judge.h"
+#include "line_endings.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define SAME_SIZE_CONVERSION_LIMIT ((int64_t)(64 * MIB))
 
 static int64_t unpack_limit(int64_t size, bool only_for_cause)
 {
@@ -20,44 +24,8 @@ struct tap {
     int64_t size, zero_tail;
     struct buffer *tail; /* these two are optional */
     struct probe *probe;
-
-    bool converting, held_return;
-    struct hasher as_lf, as_crlf, as_crlf_always;
-    char previous;
+    struct line_ending_trial line_endings;
 };
-
-/* FTP's ASCII mode and editors differ on whether an LF that has its CR already gets another. */
-static void convert(struct tap *tap, struct span data)
-{
-    struct buffer lf = { 0 }, crlf = { 0 }, always = { 0 };
-    while (data.length) {
-        struct span run = span_to(data, span_index(data, '\n'));
-        bool ends_line = run.length < data.length;
-        if (run.length) {
-            if (tap->held_return)
-                buffer_char(&lf, '\r');
-            tap->previous = run.at[run.length - 1];
-            tap->held_return = tap->previous == '\r';
-        }
-        buffer_add(&lf, run.at, run.length - (run.length && tap->held_return));
-        buffer_add(&crlf, run.at, run.length);
-        buffer_add(&always, run.at, run.length);
-        if (ends_line) {
-            buffer_char(&lf, '\n');
-            buffer_text(&crlf, tap->previous == '\r' ? "\n" : "\r\n");
-            buffer_text(&always, "\r\n");
-            tap->held_return = false;
-            tap->previous = '\n';
-        }
-        data = span_from(data, run.length + 1);
-    }
-    hasher_update(&tap->as_lf, lf.data, lf.length);
-    hasher_update(&tap->as_crlf, crlf.data, crlf.length);
-    hasher_update(&tap->as_crlf_always, always.data, always.length);
-    buffer_free(&lf);
-    buffer_free(&crlf);
-    buffer_free(&always);
-}
 
 static void keep_tail(struct buffer *tail, struct span data)
 {
@@ -68,21 +36,30 @@ static void keep_tail(struct buffer *tail, struct span data)
     buffer_add(tail, data.at, data.length);
 }
 
+static size_t count_trailing_zeros(struct span bytes)
+{
+    static const char block_of_zeros[256];
+    size_t rest = bytes.length;
+    while (rest >= sizeof block_of_zeros &&
+           !memcmp(bytes.at + rest - sizeof block_of_zeros, block_of_zeros, sizeof block_of_zeros))
+        rest -= sizeof block_of_zeros;
+    while (rest && !bytes.at[rest - 1])
+        rest--;
+    return bytes.length - rest;
+}
+
 static ssize_t read_tapped(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct tap *tap = (struct tap *)stream;
     ssize_t got = tap->from->read(tap->from, data, size, err);
     struct span bytes = { data, got > 0 ? (size_t)got : 0 };
     hashers_update(&tap->hashers, bytes);
-    if (tap->converting)
-        convert(tap, bytes);
+    line_endings_add(&tap->line_endings, bytes);
     if (tap->tail)
         keep_tail(tap->tail, bytes);
     if (tap->probe && bytes.length)
         probe_add(tap->probe, bytes);
-    size_t zeros = 0;
-    while (zeros < bytes.length && !bytes.at[bytes.length - 1 - zeros])
-        zeros++;
+    size_t zeros = count_trailing_zeros(bytes);
     tap->zero_tail = (int64_t)zeros + (zeros == bytes.length ? tap->zero_tail : 0);
     tap->size += (int64_t)bytes.length;
     return got;
@@ -169,12 +146,16 @@ static void count_in_zip(struct reader *zip, int64_t size, struct evidence *evid
                                                                               : COUNTING_UNAVAILABLE };
 }
 
+static bool unpacks_only_for_cause(const struct evidence_request *request)
+{
+    return !wants_records(request) && !wants_unpacked_digests(request);
+}
+
 static void unpack(struct reader *packed, int64_t size, const struct evidence_request *request,
                    struct evidence *evidence)
 {
-    bool only_for_cause = !wants_records(request) && !wants_unpacked_digests(request);
     struct unpacker *unpacker =
-        unpacker_open(packed, evidence->compression, unpack_limit(size, only_for_cause));
+        unpacker_open(packed, evidence->compression, unpack_limit(size, unpacks_only_for_cause(request)));
     struct tap tap;
     tap_open(&tap, unpacker_stream(unpacker), &request->methods, true);
     struct probe probe;
@@ -204,24 +185,6 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
     unpacker_close(unpacker);
 }
 
-#define SAME_SIZE_CONVERSION_LIMIT ((int64_t)(64 * MIB))
-
-static void start_converting(struct tap *tap, struct method method)
-{
-    tap->converting = true;
-    hasher_start(&tap->as_lf, method);
-    hasher_start(&tap->as_crlf, method);
-    hasher_start(&tap->as_crlf_always, method);
-}
-
-static void finish_converting(struct tap *tap, const struct digest *expected, struct evidence *evidence)
-{
-    hasher_update(&tap->as_lf, "\r", tap->held_return);
-    evidence->matches_as_lf = finishes_as(&tap->as_lf, expected);
-    evidence->matches_as_crlf = finishes_as(&tap->as_crlf, expected);
-    evidence->matches_as_crlf |= finishes_as(&tap->as_crlf_always, expected);
-}
-
 static bool tries_plain_text(const struct evidence_request *request)
 {
     struct method method = request->expected.method;
@@ -241,7 +204,8 @@ static void decrypt(struct reader *message, const struct file *file, const struc
     probe_open(&probe, span_to(name, span_last_index(name, '.')), -1, true);
     tap.probe = request->counts ? &probe : NULL;
     if (tries_plain_text(request))
-        start_converting(&tap, request->expected.method);
+        line_endings_start(&tap.line_endings, request->expected.method,
+                           file->stored.size > NEEDS_EVIDENCE_BYTES);
     struct reader reader;
     reader_open(&reader, &tap.stream);
     drain(&reader);
@@ -251,29 +215,80 @@ static void decrypt(struct reader *message, const struct file *file, const struc
     if (tap.probe)
         evidence->content =
             finish_inner_probe(&probe, reader.failed ? COUNTING_UNAVAILABLE : COUNTING_NOT_TRIED);
-    if (tap.converting) {
-        struct evidence trial = { 0 };
-        finish_converting(&tap, &request->expected, &trial);
-        evidence->plain_text_matches_converted =
-            !reader.failed && (trial.matches_as_lf || trial.matches_as_crlf);
-    }
+    bool as_lf, as_crlf;
+    line_endings_finish(&tap.line_endings, &request->expected, &as_lf, &as_crlf);
+    evidence->plain_text_matches_converted = !reader.failed && (as_lf || as_crlf);
     tap_close(&tap, evidence, !reader.failed);
     reader_close(&reader);
     decryptor_close(decryptor);
 }
 
-/* If only a Parquet file's count is wanted, nothing between its ends is needed. */
-static void skip_to_footer(struct file *file, const struct evidence_request *request, struct tap *tap)
+/* The end of a large file that has failed, read ahead of the rest; empty where that would be slow. */
+static void peek_at_end(struct file *file, const struct evidence_request *request, struct buffer *end)
 {
-    int64_t start = file->stored.size - (int64_t)EVIDENCE_TAIL_BYTES;
-    if (!tap->probe->is_parquet || request->methods.count || request->deep || request->for_cause ||
-        file->tee || file->stored.is_sequential || start < file->offset + (int64_t)MIB)
+    const struct store_file *stored = &file->stored;
+    if (!request->for_cause || stored->size <= NEEDS_EVIDENCE_BYTES || stored->is_sequential ||
+        stored->is_slow_to_seek || (file->tee && !file->tee->is_whole))
         return;
-    file->offset = tap->size = tap->probe->size = start;
+    char *data = buffer_extend(end, EVIDENCE_TAIL_BYTES);
+    for (size_t left = EVIDENCE_TAIL_BYTES; left;) {
+        ssize_t got = file_read_at(file, data + EVIDENCE_TAIL_BYTES - left, left,
+                                   stored->size - (int64_t)left, &(struct error){ 0 });
+        if (got <= 0) { /* reading in order will tell why */
+            buffer_free(end);
+            return;
+        }
+        left -= (size_t)got;
+    }
+}
+
+/* Whether nothing between what has been read and the file's tail is needed: for a Parquet file's count, or
+ * for a cause once no other line endings are tried. A run of zeros at the end is measured whole. */
+static bool needs_only_tail(const struct file *file, const struct evidence_request *request,
+                            const struct tap *tap, struct span end)
+{
+    if (request->methods.count || request->deep || line_endings_are_tried(&tap->line_endings))
+        return false;
+    if (request->for_cause)
+        return !request->counts && count_trailing_zeros(end) < end.length;
+    return tap->probe->is_parquet && !file->tee && !file->stored.is_sequential;
+}
+
+static void read_to_end(struct file *file, struct reader *reader, const struct evidence_request *request,
+                        struct span end, struct evidence *evidence)
+{
+    struct tap *tap = (struct tap *)reader->from;
+    int64_t tail_start = file->stored.size - (int64_t)EVIDENCE_TAIL_BYTES;
+    for (struct span window = reader_peek(reader, 0); !reader->ended;
+         window = reader_peek(reader, 128 * KIB)) {
+        reader_skip(reader, window.length);
+        if (tail_start < file->offset + (int64_t)MIB || !needs_only_tail(file, request, tap, end))
+            continue;
+        evidence->bytes_skipped = tail_start - file->offset;
+        file->offset = tap->size = tap->probe->size = tail_start;
+        buffer_cut(&evidence->tail, 0);
+    }
+}
+
+/* Unpacking takes up to seventy times as long as hashing. For a cause it can show that the stream was cut,
+ * which a listed size or the end marker shows as well; and that a gzip layer was added, which would change
+ * the size. */
+static bool find_cause_without_unpacking(int64_t size, const struct evidence_request *request,
+                                         struct span end, struct evidence *evidence)
+{
+    if (!request->for_cause || size <= NEEDS_EVIDENCE_BYTES || !unpacks_only_for_cause(request))
+        return false;
+    if (request->expected_size == size ||
+        (request->expected_size > size && evidence->compression != COMPRESSION_GZIP))
+        return true;
+    enum end_marker marker = end.length ? end_marker_find(evidence->compression, end) : MARKER_UNCLEAR;
+    if (marker == MARKER_ABSENT)
+        evidence->unpack_fault = UNPACK_CUT_SHORT;
+    return marker != MARKER_UNCLEAR;
 }
 
 static void look_inside(struct file *file, struct reader *reader, const struct evidence_request *request,
-                        struct evidence *evidence)
+                        struct span end, struct evidence *evidence)
 {
     struct span head = { evidence->head.data, evidence->head.length };
     bool needs_unpacked = request->counts || request->for_cause || wants_unpacked_digests(request);
@@ -282,6 +297,8 @@ static void look_inside(struct file *file, struct reader *reader, const struct e
     if (!evidence->compression && wants_unpacked_digests(request))
         evidence->compression = compression_of_name(span_of(request->name));
     evidence->holds_archive = archive_type_of_content(head);
+    if (evidence->compression && find_cause_without_unpacking(file->stored.size, request, end, evidence))
+        return;
     if (evidence->compression && (!request->is_checked_archive || needs_unpacked))
         unpack(reader, file->stored.size, request, evidence);
     else if (request->counts && archive_type_of_content(head) == ARCHIVE_ZIP)
@@ -320,14 +337,18 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
         file->stored.is_sequential || request->expected_size != file->stored.size ||
         (request->expected.method.algorithm == ALG_MD5 && file->stored.size <= SAME_SIZE_CONVERSION_LIMIT);
     if (request->for_cause && is_distinctive(&request->expected) && may_be_converted)
-        start_converting(&tap, request->expected.method);
+        line_endings_start(&tap.line_endings, request->expected.method,
+                           file->stored.size > NEEDS_EVIDENCE_BYTES);
+    struct buffer peeked = { 0 };
+    peek_at_end(file, request, &peeked);
+    struct span end = { peeked.data, peeked.length };
     struct reader reader;
     reader_open(&reader, &tap.stream);
     struct span head = span_to(reader_peek(&reader, EVIDENCE_HEAD_BYTES), EVIDENCE_HEAD_BYTES);
     buffer_add(&evidence->head, head.at, head.length);
-    look_inside(file, &reader, request, evidence);
-    skip_to_footer(file, request, &tap);
-    drain(&reader);
+    look_inside(file, &reader, request, end, evidence);
+    read_to_end(file, &reader, request, end, evidence);
+    buffer_free(&peeked);
     *err = reader.error;
     bool is_read = !reader.failed && evidence_add_parquet(file, &probe, request->deep, evidence, err);
     finish_probe(&probe, request, evidence);
@@ -340,8 +361,8 @@ bool evidence_gather(struct file *file, const struct evidence_request *request, 
         span_of(request->name), (struct span){ evidence->head.data, evidence->head.length });
     evidence->size = tap.size;
     evidence->zero_tail = tap.zero_tail;
-    if (tap.converting)
-        finish_converting(&tap, &request->expected, evidence);
+    line_endings_finish(&tap.line_endings, &request->expected, &evidence->matches_as_lf,
+                        &evidence->matches_as_crlf);
     tap_close(&tap, evidence, true);
     reader_close(&reader);
     return is_read;

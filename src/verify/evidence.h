@@ -22,6 +22,7 @@ struct evidence_request {
 
 struct evidence {
     int64_t size, zero_tail;
+    int64_t bytes_skipped; /* between its ends, where nothing needed them */
     struct buffer head, tail;
     struct digests digests; /* the unpacked ones only if the stream was intact */
     bool matches_as_lf, matches_as_crlf, matches_unpacked;
@@ -57,6 +58,10 @@ bool zip_has_end_record(struct span tail);
 /* Under --deep: adds what is wrong with a file by its own account, if anything is. */
 void evidence_deep_error(const struct evidence_request *request, const struct evidence *evidence,
                          struct buffer *reason, enum cause *cause);
+
+/* end_marker.c. It is unclear if it is damaged, if more follows it, and for a format that has none. */
+enum end_marker { MARKER_AT_END, MARKER_ABSENT, MARKER_UNCLEAR };
+enum end_marker end_marker_find(enum compression compression, struct span tail);
 
 /* file_type.c: the types of file that are known by their extension and by their signature. */
 struct file_type {

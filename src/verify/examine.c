@@ -282,6 +282,7 @@ static void record_unpacking(struct run *run, const struct examination *exam)
 static void record(struct run *run, const struct examination *exam)
 {
     struct node *node = exam->node;
+    run->progress.bytes_to_read -= exam->evidence.bytes_skipped;
     if (!schedule_accept_read(run, node, exam->failed ? &exam->error : NULL, exam->evidence.size,
                               exam->stamp))
         return;

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-/* Past this size, trying every algorithm of a length takes too long to do when the list's other entries have
- * already shown which it uses. */
-#define ALWAYS_TRY_ALL_BYTES ((int64_t)(64 * MIB))
+/* Trying every algorithm of a length takes twenty times as long as the likeliest. Several digests that all
+ * differ are reason enough. One alone is not, past this size. */
+#define LONE_DIGEST_BYTES ((int64_t)(64 * MIB))
 
 /* The part sizes that the usual upload tools choose and that give the listed number of parts. */
 static void add_etag_methods(const struct judge_rules *rules, int64_t size, const struct claim *claim,
@@ -61,6 +61,20 @@ static bool has_learned_algorithm(const struct claim *claim)
     return learned && learned != ALG_MD4 && learned != ALG_ED2K && learned == claim_method(claim).algorithm;
 }
 
+bool judge_could_learn_algorithm(const struct file_facts *facts, const struct claim *claim)
+{
+    return (claim->flags & (CLAIM_GUESSED | CLAIM_CONFIRMED)) == CLAIM_GUESSED &&
+           facts->size > NEEDS_EVIDENCE_BYTES && claim->sidecar->counts.claims > 1 &&
+           !claim->sidecar->learned[claim->length];
+}
+
+bool judge_tries_few_algorithms(const struct file_facts *facts, const struct judge_rules *rules,
+                                const struct claim *claim)
+{
+    return claim->flags & CLAIM_GUESSED && facts->size > LONE_DIGEST_BYTES &&
+           rules->unlabelled_digests == 1 && !rules->tries_every_algorithm;
+}
+
 void judge_add_methods(const struct file_facts *facts, const struct judge_rules *rules,
                        const struct claim *claim, bool alternatives, struct methods *set)
 {
@@ -76,11 +90,14 @@ void judge_add_methods(const struct file_facts *facts, const struct judge_rules 
     }
     if (claim->flags & CLAIM_SIZE_IN_BLOCKS && !method.unpacked && algorithm_by_size(claim, facts->size))
         method.algorithm = algorithm_by_size(claim, facts->size);
-    bool decided = has_learned_algorithm(claim) && facts->size > ALWAYS_TRY_ALL_BYTES;
+    bool decided = has_learned_algorithm(claim) && facts->size > NEEDS_EVIDENCE_BYTES;
     bool try_all = alternatives && claim->flags & CLAIM_GUESSED && !decided;
+    bool only_quick = judge_tries_few_algorithms(facts, rules, claim);
     for (enum algorithm next = ALG_NONE;; method.algorithm = (uint8_t)next) {
-        methods_add(set, method);
-        if (may_be_of_stored_bytes(facts, claim))
+        bool is_tried = !next || !only_quick || method_is_quick(method);
+        if (is_tried)
+            methods_add(set, method);
+        if (is_tried && may_be_of_stored_bytes(facts, claim))
             methods_add(set, (struct method){ method.algorithm, method.length, false, method.part_bytes });
         if (!try_all || !(next = algorithm_next_candidate(claim->algorithm, next, claim->length)))
             break;
@@ -135,7 +152,9 @@ enum finding judge_digest(const struct file_facts *facts, const struct judge_rul
     if (!facts->was_read && !part_size_is_unknown && !is_out_of_reach)
         return FINDING_UNKNOWN;
     struct methods untried = { 0 };
-    judge_add_methods(facts, rules, claim, !facts->was_examined, &untried);
+    /* What is only tried in passing, with the search for a cause, does not hold up the verdict. */
+    bool awaits_alternatives = !facts->was_examined && !judge_tries_few_algorithms(facts, rules, claim);
+    judge_add_methods(facts, rules, claim, awaits_alternatives, &untried);
     judge_drop_known(facts, &untried);
     free(untried.items);
     if (untried.count)

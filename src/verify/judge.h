@@ -5,10 +5,16 @@
 
 #include "claims.h"
 
+/* Past this size, a cause or another algorithm is tried only if something suggests it, since each try takes
+ * as long as the check itself, or much longer. */
+#define NEEDS_EVIDENCE_BYTES ((int64_t)(8 * MIB))
+
 struct judge_rules {
     bool deep, ignore_missing;
-    bool reports_listed_lists; /* a checksum file that another lists has a status, even if it matches */
-    int64_t part_bytes;        /* of multipart ETags; 0 tries the usual ones */
+    bool reports_listed_lists;  /* a checksum file that another lists has a status, even if it matches */
+    int64_t part_bytes;         /* of multipart ETags; 0 tries the usual ones */
+    bool tries_every_algorithm; /* even for a lone unlabelled digest */
+    size_t unlabelled_digests;  /* that the run has */
 };
 
 /* Of a compressed file, or of an encrypted one, whose unpacked content is its plain text. */
@@ -64,6 +70,12 @@ bool judge_size_differs(const struct file_facts *facts, const struct claim *clai
 /* Adds the methods that would decide a claim. With `alternatives`, also the less likely ones. */
 void judge_add_methods(const struct file_facts *facts, const struct judge_rules *rules,
                        const struct claim *claim, bool alternatives, struct methods *set);
+/* Whether a claim's algorithm is in doubt, and a match of another entry in its list would spare a long read.
+ */
+bool judge_could_learn_algorithm(const struct file_facts *facts, const struct claim *claim);
+/* Whether only the quick algorithms of its length are tried for an unlabelled digest. */
+bool judge_tries_few_algorithms(const struct file_facts *facts, const struct judge_rules *rules,
+                                const struct claim *claim);
 /* Removes the methods that are known already, or cannot be computed. */
 void judge_drop_known(const struct file_facts *facts, struct methods *set);
 

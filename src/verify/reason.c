@@ -99,7 +99,28 @@ static void explain_count(const struct node *node, const struct verdict *verdict
         buffer_text(reason, "; it matches its checksum, so it left the vendor this way");
 }
 
-static void explain_mismatch(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+static void add_untried_algorithm(const struct run *run, const struct node *node, struct buffer *reason)
+{
+    struct file_facts facts;
+    struct methods untried = { 0 };
+    run_get_facts(run, node, &facts);
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (!(claim->flags & CLAIM_CONFIRMED) && judge_tries_few_algorithms(&facts, &run->rules, claim))
+            judge_add_methods(&facts, &(struct judge_rules){ .tries_every_algorithm = true }, claim, true,
+                              &untried);
+    judge_drop_known(&facts, &untried);
+    if (untried.count && facts.was_examined) {
+        struct label name = method_name(untried.items[0]);
+        buffer_format(
+            reason,
+            "; no algorithm is named, and rare ones such as %s were not tried: --expect %s:DIGEST tries one",
+            name.text, name.text);
+    }
+    free(untried.items);
+}
+
+static void explain_mismatch(const struct run *run, const struct node *node, const struct verdict *verdict,
+                             struct buffer *reason)
 {
     const struct node_details *details = node->details;
     if (verdict->cause == CAUSE_SWAPPED)
@@ -111,6 +132,9 @@ static void explain_mismatch(const struct node *node, const struct verdict *verd
                       node_is_encrypted(node) ? "plain text" : "unpacked content", details->unpack_problem);
     else
         explain_difference(node, verdict, reason);
+    /* A sound file may also end in zeros, or have an odd name. */
+    if (!verdict->cause || verdict->cause == CAUSE_ZERO_FILLED || verdict->cause == CAUSE_WRONG_TYPE)
+        add_untried_algorithm(run, node, reason);
     explain_count(node, verdict, reason);
     if (details && details->bag_mismatch && !reason->length)
         buffer_text(reason, details->bag_mismatch);
@@ -266,7 +290,7 @@ void reason_of_verdict(const struct run *run, const struct node *node, const str
                        struct buffer *reason)
 {
     if (node->status == STATUS_MISMATCH)
-        explain_mismatch(node, verdict, reason);
+        explain_mismatch(run, node, verdict, reason);
     else if (node->status == STATUS_ERROR)
         explain_error(node, verdict, reason);
     else if (node->status == STATUS_MISSING)

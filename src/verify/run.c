@@ -53,7 +53,9 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
     run->budget = budget_for(tree->store, options->jobs, shares);
     run->rules = (struct judge_rules){ .deep = options->deep,
                                        .ignore_missing = options->ignore_missing,
-                                       .part_bytes = options->part_bytes };
+                                       .part_bytes = options->part_bytes,
+                                       /* A false alarm there would keep a file from being delivered. */
+                                       .tries_every_algorithm = options->mode == RUN_INTAKE };
     run->schedule = schedule_new(run);
     run->counts = counts_new();
     run->strays = strays_new();

@@ -25,6 +25,10 @@ struct schedule {
     /* The files of resends in serial stores are read one by one, beside the work on the rest. */
     struct queue serial_resent;
     const struct node *serial_resent_being_read;
+    /* The first large file to differ from an unlabelled digest waits here for the files in the pool, since a
+     * match among them would show the algorithm. */
+    struct node *awaiting_algorithm;
+    bool has_awaited_algorithm;
     size_t small_in_pool, large_in_pool, examining;
     bool is_held;
     struct methods scratch;
@@ -170,6 +174,43 @@ static void start_examining(struct run *run, struct node *node)
     thread_pool_add(run->schedule->examiners, examine_task, run, node, 1);
 }
 
+static bool could_learn_algorithm(const struct run *run, const struct node *node)
+{
+    struct file_facts facts;
+    run_get_facts(run, node, &facts);
+    for (const struct claim *claim = node->claims; claim && facts.was_read; claim = claim->next)
+        if (judge_could_learn_algorithm(&facts, claim))
+            return true;
+    return false;
+}
+
+/* A second file that differs is evidence of another algorithm, and ends the wait. */
+static void end_wait_for_algorithm(struct run *run, bool has_second_differed)
+{
+    struct schedule *schedule = run->schedule;
+    struct node *node = schedule->awaiting_algorithm;
+    if (!node || (!has_second_differed && schedule->small_in_pool + schedule->large_in_pool &&
+                  could_learn_algorithm(run, node)))
+        return;
+    schedule->awaiting_algorithm = NULL;
+    rejudge(run, node);
+    start_examining(run, node);
+}
+
+static void examine_or_await_algorithm(struct run *run, struct node *node)
+{
+    struct schedule *schedule = run->schedule;
+    bool could_learn = could_learn_algorithm(run, node);
+    if (could_learn && !schedule->has_awaited_algorithm &&
+        schedule->small_in_pool + schedule->large_in_pool) {
+        schedule->awaiting_algorithm = node;
+        schedule->has_awaited_algorithm = true;
+        return;
+    }
+    end_wait_for_algorithm(run, could_learn);
+    start_examining(run, node);
+}
+
 static void queue_for_examiner(struct run *run, struct node *node)
 {
     if (run->tree->store->is_serial)
@@ -177,7 +218,7 @@ static void queue_for_examiner(struct run *run, struct node *node)
     else if (is_serial_resent(run, node))
         queue_add(&run->schedule->serial_resent, node);
     else
-        start_examining(run, node);
+        examine_or_await_algorithm(run, node);
 }
 
 /* In a run that reads on demand, asking for a part is asking for its whole. */
@@ -351,6 +392,7 @@ void schedule_submit(struct run *run)
         submit_from(run, &schedule->low_priority, &submission);
     if (submission.count)
         read_pool_submit(schedule->pool, submission.jobs, submission.count);
+    end_wait_for_algorithm(run, false);
     start_waiting_examination(run);
     start_serial_resent(run);
     request_search_if_needed(run);

@@ -187,6 +187,8 @@ void run_add_claims(struct run *run, struct node *node, struct claim *claims, st
     struct claim *last = claims;
     for (last->sidecar = sidecar; last->next; last->sidecar = sidecar)
         last = last->next;
+    for (const struct claim *claim = claims; claim; claim = claim->next)
+        run->rules.unlabelled_digests += !!(claim->flags & CLAIM_GUESSED);
     last->next = node->claims;
     node->claims = claims;
     counts_add_claims(run, node, claims, last->next);

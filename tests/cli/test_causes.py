@@ -4,9 +4,11 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import random
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from support import digest, gnu_list, sumsight, tool, verify, write
@@ -83,6 +85,68 @@ def test_a_flipped_bit_has_no_cause(name):
     body = PACKED.get(name, tarred() if name == "f.tar" else TEXT)
     for at in (0, 1, 300, len(body) // 2, len(body) - 9, len(body) - 1):
         assert "cause" not in record_of(name, body, flipped(body, at)), at
+
+
+LARGE = random.Random(2).randbytes(9 << 20)
+LARGE_TEXT = LARGE[: 5 << 20].hex("\n", 40).encode() + b"\n"
+
+
+def large_packed(compress):
+    """Streams of noise, one after another, since one long stream would take seconds to pack."""
+    return compress(LARGE[: 1 << 18]) * 36
+
+
+def verify_damaged(cases, list_name="SHA256SUMS"):
+    listed = gnu_list({name: published for name, (published, _) in cases.items()})
+    return verify(write("d", {name: delivered for name, (_, delivered) in cases.items()} | {list_name: listed}), code=1)
+
+
+def test_causes_in_large_files():
+    xz, bzip2, crlf = large_packed(lzma.compress), large_packed(bz2.compress), LARGE_TEXT.replace(b"\n", b"\r\n")
+    cases = {
+        "to-crlf.csv": (LARGE_TEXT, crlf, "line-endings"),
+        "to-lf.csv": (crlf, LARGE_TEXT, "line-endings"),
+        "ascii-mode.bin": (body := LARGE.replace(b"\r\n", b"..") + b"\r", body.replace(b"\n", b"\r\n"), "line-endings"),
+        "zeros.bin": (LARGE, LARGE[: 3 << 20] + bytes(6 << 20), "zero-filled"),
+        "few-zeros.bin": (LARGE, LARGE[:-5000] + bytes(5000), "zero-filled"),
+        "packed.bin": (LARGE, gzip.compress(LARGE, 0), "compressed"),
+        "cut.xz": (xz, xz[:-100_000], "truncated"),
+        "cut.bz2": (bzip2, bzip2[:-100_000], "truncated"),
+        "cut-after-marker.xz": (xz, xz[: len(xz) // 36 * 35 + 1000], "truncated"),
+        "byte-in-marker.xz": (xz, xz[:-1] + b"!", None),
+        "byte-in-marker.bz2": (bzip2, bzip2[:-7] + bytes([bzip2[-7] ^ 255]) + bzip2[-6:], None),
+        "flipped.csv": (LARGE_TEXT, flipped(LARGE_TEXT, 5 << 20), None),
+    }
+    files = verify_damaged({name: case[:2] for name, case in cases.items()}).files
+    assert {name: files[name].get("cause") for name in cases} == {name: case[2] for name, case in cases.items()}
+    assert "6.0 MiB are zeros" in files["zeros.bin"]["reason"]
+
+
+def test_a_large_damaged_file_is_read_little_more_than_once():
+    """The list names no algorithm, and its sound entry shows which it is."""
+    bodies = {"f.bin": LARGE, "f.xz": large_packed(lzma.compress)}
+    for name, body in bodies.items():
+        result = verify_damaged(
+            {name: (body, flipped(body, 5 << 20)), "sound": (LARGE * 2, LARGE * 2)}, "checksums.txt"
+        )
+        assert result.statuses[name] == "mismatch" and "cause" not in result.files[name]
+        assert result.summary["bytes_read"] < len(body) + 2 * len(LARGE) + (1 << 20)
+        os.remove(f"d/{name}")
+
+
+def test_large_files_by_an_unnamed_rare_algorithm():
+    files = {"a": LARGE, "b": LARGE[1:], "c": LARGE[2:]}
+    verify(write("d", files | {"checksums.txt": gnu_list(files, "blake2s")}), code=0)
+
+
+def test_a_lone_unlabelled_digest_of_a_very_large_file():
+    os.truncate(write("d", {"f": "start"}) / "f", 65 << 20)
+    write("d", {"checksums.txt": tool("b3sum", "f", cwd="d")})
+    verify("d", code=0)
+    rare = digest(Path("d/f").read_bytes(), "sha3_256")
+    record = verify(write("d", {"checksums.txt": f"{rare}  f\n"}), code=1).files["f"]
+    assert "--expect sha3-256:DIGEST" in record["reason"]
+    verify("d/f", "--expect", f"sha3-256:{rare}", code=0)
 
 
 def test_shorter_than_its_listed_size():
