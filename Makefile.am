@@ -141,10 +141,14 @@ libsumsight_a_SOURCES += \
 	src/store/ftp/links.c \
 	src/store/ftp/listing.c \
 	src/store/ftp/listing.h \
+	src/store/ftp/pool.c \
+	src/store/ftp/pool.h \
 	src/store/joined.c \
 	src/store/memory.c \
 	src/store/node.c \
 	src/store/password.c \
+	src/store/prefetch.c \
+	src/store/prefetch.h \
 	src/store/server.c \
 	src/store/server.h \
 	src/store/sftp/connection.c \
@@ -155,6 +159,10 @@ libsumsight_a_SOURCES += \
 	src/store/sftp/ssh.c \
 	src/store/sftp/ssh.h \
 	src/store/sftp/ssh_secret.c \
+	src/store/sftp/stripes.c \
+	src/store/sftp/stripes.h \
+	src/store/sftp/transfer.c \
+	src/store/sftp/transfer.h \
 	src/store/sftp/wire.c \
 	src/store/sftp/wire.h \
 	src/store/store.c

@@ -13,6 +13,8 @@ enum search_reason { SEARCH_NAMED_AS_LIST, SEARCH_LIKELY_LIST, SEARCH_UNLISTED, 
 struct fetch_hooks {
     /* Whether it was a checksum file the last time, whatever its name. */
     bool (*was_list)(void *context, const struct node *node);
+    /* Is told of each of a group of files before wants_search is asked about any of them. */
+    void (*expect_search)(void *context, const struct node *node, enum search_reason reason);
     bool (*wants_search)(void *context, const struct node *node, enum search_reason reason);
     /* Whether looking into it will need the store, and not just a copy. */
     bool (*needs_store)(void *context, const struct node *node);

@@ -178,10 +178,10 @@ bool file_check_end(struct file *file, struct error *err);
 void file_close(struct file *file);
 
 /* How many files ahead it pays to call file_prefetch. */
-#define PREFETCH_FILES 8
+#define PREFETCH_FILES 256
 
-/* A hint that a file will be opened soon, after the others that were named here. With a nonzero `head_bytes`,
- * probably no more than that will be read. */
+/* A hint that a file will be opened soon, or a folder scanned, after the others that were named here. With a
+ * nonzero `head_bytes`, probably no more than that will be read. */
 void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes);
 
 /* How many threads and descriptors a run may use for each kind of work. */

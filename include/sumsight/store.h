@@ -24,6 +24,7 @@ struct store_options {
     bool allow_cleartext;
     int64_t timeout_seconds; /* 0 for the usual one */
     int64_t retries;
+    int64_t connections;      /* the most to have at once; 0 for the usual limit */
     int64_t bytes_per_second; /* at which the caller will read, so that little is fetched ahead; or 0 */
 };
 
@@ -119,10 +120,13 @@ struct store_ops {
     ssize_t (*read_cached)(const struct store_file *file, void *data, size_t size, int64_t offset);
     /* After the last read: false if the file is no longer as it was opened. */
     bool (*check_unchanged)(struct store_file *file, struct error *err);
-    /* This file will be opened soon, after the others that were named here. */
+    /* This file will be opened soon, or this folder listed, after the others that were named here. */
     void (*prefetch)(struct store *store, const struct node *node, int64_t head_bytes);
     /* For listings whose times are cut short: the time to the second, or 0 if the store does not tell. */
     int64_t (*exact_time)(struct store *store, const struct node *node);
+    /* Its exact time will be asked for soon, and may be found out at once. A store with exact_time has this.
+     */
+    void (*prefetch_time)(struct store *store, const struct node *node);
     /* False if the store's location no longer leads to what was opened. */
     bool (*is_in_place)(struct store *store);
     /* True, with the reason, once no further call can succeed, as after a refused login. */

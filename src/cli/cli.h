@@ -70,7 +70,7 @@ void options_print(const struct command *command);
 /* server_options.c. The rows of the options for reaching a server, for each table that takes a URL. They set
  * arguments.run.tree.store. */
 #define USUAL_RETRIES 3
-setter_fn server_options_set_retries;
+setter_fn server_options_set_retries, server_options_set_connections;
 #define IN_STORE(member) offsetof(struct arguments, run.tree.store.member)
 /* clang-format off */
 #define SERVER_OPTIONS(commands) \
@@ -87,6 +87,8 @@ setter_fn server_options_set_retries;
       "the certificates to trust for FTP over TLS" }, \
     { "allow-cleartext", 0, commands, NULL, option_set_flag, IN_STORE(allow_cleartext), \
       "send the password to an FTP server that has no TLS" }, \
+    { "connections", 0, commands, "N", server_options_set_connections, IN_STORE(connections), \
+      "the most to have at once to a distant server" }, \
     { "retries", 0, commands, "N", server_options_set_retries, IN_STORE(retries), \
       "tries after a broken connection (the default is 3)" }
 /* clang-format on */

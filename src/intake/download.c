@@ -18,11 +18,11 @@ static enum copy_start start_of_listed(const struct intake *intake, const struct
     return item->has_strong_digest ? FROM_PARTIAL : FROM_NOTHING;
 }
 
-/* An unlisted file must be opened only once it has had its time to settle. And to ask for an exact time would
- * break off the transfer that is under way. */
+/* An unlisted file must be opened only once it has had its time to settle. And an exact time must be known
+ * already, since to ask for it would break off the transfer that is under way. */
 bool download_may_start_early(const struct item *item)
 {
-    return *item->listed && !item->precision;
+    return *item->listed && (!item->precision || item->asked_exact_time);
 }
 
 void download_start_early(struct intake *intake, struct item *item)

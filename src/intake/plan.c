@@ -227,6 +227,12 @@ static void sort_selected_items(struct intake *intake)
     SORT(intake->items, by_processing_order);
 }
 
+static bool needs_exact_time(const struct intake *intake, const struct item *item)
+{
+    (void)intake;
+    return item->to_fetch && (*item->listed ? item->precision != 0 : !times_unchanged_since_taken(item));
+}
+
 bool plan_items(struct intake *intake, struct error *err)
 {
     struct map held = { 0 };
@@ -246,12 +252,9 @@ bool plan_items(struct intake *intake, struct error *err)
     }
     if (ok)
         unchanged_settle(intake);
-    /* All at once, so that one wait serves for all. */
-    for (size_t i = 0; ok && i < intake->items.count; i++) {
-        struct item *item = &intake->items.items[i];
-        if (item->to_fetch && !*item->listed && !times_unchanged_since_taken(item))
-            times_ask_exact(intake, item);
-    }
+    /* All at once, so that one wait serves for all, and no question breaks off a transfer. */
+    if (ok)
+        times_ask_exact_where(intake, needs_exact_time);
     map_free(&held);
     return ok;
 }

@@ -165,11 +165,40 @@ static bool wants_search_of_covered(const struct intake *intake, const struct it
            item->size <= MAX(LEAST_LIST_LIMIT, BYTES_PER_ENTRY * (int64_t)intake->items.count);
 }
 
+static bool is_never_searched(const struct node *node)
+{
+    return span_starts_nocase(span_of(node->name), OWN_PREFIX) || upload_is_temporary_name(node->name);
+}
+
+static bool wants_search_of_unlisted(const struct intake *intake, const struct item *item)
+{
+    return item->size && (!times_unchanged_since_taken(item) || intake->options->refetch);
+}
+
+/* A copy is good for as long as this time stands. A list's shows whether the clock has moved, if its day
+ * cannot. */
+static bool needs_exact_time(const struct intake *intake, const struct item *item, enum search_reason reason)
+{
+    return (reason != SEARCH_NAMED_AS_LIST || item->precision >= DAY) && is_worth_keeping(intake, item) &&
+           !reads_kept_copy(intake, item);
+}
+
+static void expect_search(void *context, const struct node *node, enum search_reason reason)
+{
+    struct intake *intake = context;
+    if (!intake->source.store->ops->exact_time || is_never_searched(node))
+        return;
+    const struct item *item = item_of(intake, node);
+    if (item && (reason != SEARCH_UNLISTED || wants_search_of_unlisted(intake, item)) &&
+        needs_exact_time(intake, item, reason))
+        times_prefetch_exact(intake, item);
+}
+
 static bool wants_search(void *context, const struct node *node, enum search_reason reason)
 {
     struct intake *intake = context;
     struct item *item = item_of(intake, node);
-    if (span_starts_nocase(span_of(node->name), OWN_PREFIX) || upload_is_temporary_name(node->name))
+    if (is_never_searched(node))
         return false;
     if (intake->options->dry_run)
         return is_surely_not_data(item, reason);
@@ -179,20 +208,17 @@ static bool wants_search(void *context, const struct node *node, enum search_rea
         return true;
     item->is_covered = reason == SEARCH_COVERED && !times_unchanged_since_taken(item);
     if (reason == SEARCH_UNLISTED &&
-        (!item->size || (times_unchanged_since_taken(item) && !intake->options->refetch) ||
-         !wait_for_upload(intake, item)))
+        (!wants_search_of_unlisted(intake, item) || !wait_for_upload(intake, item)))
         return false;
-    /* A copy is good for as long as this time stands. A list's shows whether the clock has moved, if its day
-     * cannot. */
-    if ((reason != SEARCH_NAMED_AS_LIST || item->precision >= DAY) && is_worth_keeping(intake, item) &&
-        !reads_kept_copy(intake, item))
+    if (needs_exact_time(intake, item, reason))
         times_ask_exact(intake, item);
     return true;
 }
 
 struct fetch_hooks search_hooks(struct intake *intake)
 {
-    return (struct fetch_hooks){ was_list, wants_search, needs_store, open_tee, close_tee, intake };
+    return (struct fetch_hooks){ was_list, expect_search, wants_search, needs_store,
+                                 open_tee, close_tee,     intake };
 }
 
 bool search_sidecars(struct intake *intake, struct error *err)

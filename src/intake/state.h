@@ -162,6 +162,11 @@ void times_reconcile(struct intake *intake);
 /* Whether a time from an earlier listing is the item's, though listings get coarser with age. */
 bool times_equal(const struct item *item, int64_t earlier);
 void times_ask_exact(struct intake *intake, struct item *item);
+/* For an item that it will soon be called for. */
+void times_prefetch_exact(const struct intake *intake, const struct item *item);
+/* Asks for all that are due, many at a time. */
+void times_ask_exact_where(struct intake *intake,
+                           bool (*is_due)(const struct intake *intake, const struct item *item));
 /* By size and time: whether it is as the last run saw it, and as it was when its content was last taken. */
 bool times_unchanged_since_seen(const struct item *item);
 bool times_unchanged_since_taken(const struct item *item);

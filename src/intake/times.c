@@ -111,16 +111,41 @@ static bool fits_listed_time(const struct item *item)
     return distance <= DAY + item->precision && MIN(past_step, ZONE_STEP - past_step) <= item->precision + 1;
 }
 
+static bool can_ask_exact(const struct intake *intake, const struct item *item)
+{
+    return intake->source.store->ops->exact_time && !item->asked_exact_time && !item->is_gone;
+}
+
+void times_prefetch_exact(const struct intake *intake, const struct item *item)
+{
+    struct store *store = intake->source.store;
+    if (can_ask_exact(intake, item) && !item->parts)
+        store->ops->prefetch_time(store, item->node);
+}
+
 void times_ask_exact(struct intake *intake, struct item *item)
 {
     struct store *store = intake->source.store;
-    if (!store->ops->exact_time || item->asked_exact_time || item->is_gone)
+    if (!can_ask_exact(intake, item))
         return;
     item->asked_exact_time = true;
     if (!(item->exact_time = store->ops->exact_time(store, item->node)))
         return;
     item->time_is_doubtful = !fits_listed_time(item);
     item->watched_since = clock_seconds();
+}
+
+void times_ask_exact_where(struct intake *intake,
+                           bool (*is_due)(const struct intake *intake, const struct item *item))
+{
+    if (!intake->source.store->ops->exact_time)
+        return;
+    EACH (i, intake->items)
+        if (is_due(intake, &intake->items.items[i]))
+            times_prefetch_exact(intake, &intake->items.items[i]);
+    EACH (i, intake->items)
+        if (is_due(intake, &intake->items.items[i]))
+            times_ask_exact(intake, &intake->items.items[i]);
 }
 
 /* Robocopy dates a file at the start of 1980 until it is whole. Windows may set the time only when a file is
@@ -149,25 +174,27 @@ void times_wait_until_stable(const struct intake *intake, const struct item *ite
     clock_sleep((double)seconds - times_seconds_stable(intake, item));
 }
 
+static bool may_be_skipped(const struct intake *intake, const struct item *item)
+{
+    bool may_skip_by_time = intake->options->skip_unchanged && item->precision && item->seen.file;
+    return (item->seen.exact_time || may_skip_by_time) && item->seen.size == item->size;
+}
+
+static bool may_be_uploading(const struct intake *intake, const struct item *item)
+{
+    return times_seconds_stable(intake, item) < (double)times_settle_seconds(intake);
+}
+
 void times_reconcile(struct intake *intake)
 {
-    const struct intake_options *options = intake->options;
-    EACH (i, intake->items) {
-        struct item *item = &intake->items.items[i];
-        bool may_be_skipped =
-            item->seen.exact_time || (options->skip_unchanged && item->precision && item->seen.file);
-        if (may_be_skipped && item->seen.size == item->size)
-            times_ask_exact(intake, item);
-    }
+    times_ask_exact_where(intake, may_be_skipped);
     int64_t shift = find_clock_shift(intake);
-    EACH (i, intake->items) {
-        struct item *item = &intake->items.items[i];
-        adjust_last_seen(item, shift);
-        if ((options->allow_unlisted || options->includes.count) &&
-            times_seconds_stable(intake, item) < (double)times_settle_seconds(intake))
-            times_ask_exact(intake, item);
-        item->may_be_uploading = times_seconds_stable(intake, item) < (double)times_settle_seconds(intake);
-    }
+    EACH (i, intake->items)
+        adjust_last_seen(&intake->items.items[i], shift);
+    if (intake->options->allow_unlisted || intake->options->includes.count)
+        times_ask_exact_where(intake, may_be_uploading);
+    EACH (i, intake->items)
+        intake->items.items[i].may_be_uploading = may_be_uploading(intake, &intake->items.items[i]);
     kept_load(intake, shift);
 }
 

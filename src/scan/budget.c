@@ -26,8 +26,8 @@ struct budget budget_for(const struct store *store, size_t jobs, size_t shares)
     if (store->is_serial) {
         budget.walkers = budget.readers = budget.examiners = 1;
         /* Enough to fetch ahead, and few enough for an urgent file to get its turn soon. */
-        budget.small_jobs = MIN(budget.small_jobs, 64);
-        budget.large_jobs = MIN(budget.large_jobs, PREFETCH_FILES);
+        budget.small_jobs = MIN(budget.small_jobs, store->is_server ? PREFETCH_FILES : 64);
+        budget.large_jobs = MIN(budget.large_jobs, store->is_server ? 32 : 8);
     }
     return budget;
 }

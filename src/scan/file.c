@@ -130,6 +130,9 @@ void file_close(struct file *file)
 void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes)
 {
     struct store *store = tree_store_of(tree, node);
-    if (store->ops->prefetch && node->inspected && node->kind == NODE_FILE)
+    if (!store->ops->prefetch || !node->inspected)
+        return;
+    if (node->kind == NODE_FILE ||
+        (node->kind == NODE_FOLDER && !node->extra->scanned && !node->extra->only_in_resends))
         store->ops->prefetch(store, node_in_store(node), head_bytes);
 }

@@ -1,8 +1,10 @@
-/* A server as a store: one connection, retries, resumption, and keeping the password out of messages. */
-#include "server.h"
+/* A server as a store: retries, resumption, and keeping the password out of messages. */
+#include "prefetch.h"
+#include "sumsight/os.h"
 
 #include <string.h>
 
+#define FIRST_PAUSE_SECONDS 0.5
 #define LONGEST_PAUSE_SECONDS 60
 #define FAILED_PATH_LIMIT 2
 /* A gap of up to this size is on its way already, so reading through it is quicker than a new transfer. */
@@ -11,6 +13,12 @@
 /* A server that goes past these has a loop in it. */
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
+#define DISTANT_SECONDS 0.01
+/* A login takes about ten round trips. One that took longer than both of these may have waited for a person
+ * to confirm it, who must not be asked again. */
+#define UNATTENDED_LOGIN_ROUND_TRIPS 20
+#define UNATTENDED_LOGIN_SECONDS 2
+#define DESCRIPTORS_PER_CONNECTION 32 /* it needs up to five, and the run needs the rest */
 
 static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol };
 
@@ -19,7 +27,35 @@ struct download {
     struct server_file file;
     int64_t offset;
     unsigned tries;
+    bool has_been_read;
+    struct prefetch *prefetch; /* kept if it has the whole file */
 };
+
+void server_note_round_trip(struct server *server, double seconds)
+{
+    if (!server->round_trip_seconds || seconds < server->round_trip_seconds)
+        server->round_trip_seconds = MAX(seconds, 1e-9);
+}
+
+bool server_is_distant(const struct server *server)
+{
+    return server->round_trip_seconds >= DISTANT_SECONDS;
+}
+
+size_t server_connection_limit(const struct server *server)
+{
+    double unattended =
+        MAX(UNATTENDED_LOGIN_SECONDS, UNATTENDED_LOGIN_ROUND_TRIPS * server->round_trip_seconds);
+    return server_is_distant(server) && server->login_seconds <= unattended ? server->connection_limit : 1;
+}
+
+void server_limit_connections(struct server *server, size_t limit)
+{
+    limit = MAX(limit, 1);
+    size_t before = server->connection_limit;
+    while (limit < before && !atomic_compare_exchange_weak(&server->connection_limit, &before, limit))
+        continue;
+}
 
 /* A server may repeat what it was sent. */
 static void hide_password(const struct server *server, struct error *err)
@@ -38,16 +74,31 @@ static void mention_stray_blank(const struct server *server, struct error *err)
         error_set(err, 0, "%s (note that the password starts or ends with a space)", err->text);
 }
 
+/* The further connections may be why the first has failed: they may have used up the account's sessions, and
+ * some servers end one when another logs in. So this costs none of the retries. */
+static void use_fewer_connections(struct server *server)
+{
+    server_limit_connections(server, server->fault == FAULT_PERMANENT ? 1 : server->connection_limit / 2);
+    server->has_further_connections = server->connection_limit > 1;
+    server->protocol->shed_connections(server);
+    clock_sleep(FIRST_PAUSE_SECONDS + server->round_trip_seconds);
+}
+
 /* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
 static bool should_retry(struct server *server, unsigned *tries, struct error *err)
 {
     hide_password(server, err);
     if (server->given_up)
         return false;
+    if (server->has_further_connections &&
+        (server->fault == FAULT_TRANSIENT || server->fault == FAULT_PERMANENT)) {
+        use_fewer_connections(server);
+        return true;
+    }
     if (server->fault == FAULT_PERMANENT)
         mention_stray_blank(server, err);
     if (server->fault == FAULT_TRANSIENT && *tries < server->options.retries) {
-        clock_sleep(MIN(0.5 * (1U << MIN(*tries, 10U)), LONGEST_PAUSE_SECONDS));
+        clock_sleep(MIN(FIRST_PAUSE_SECONDS * (1U << MIN(*tries, 10U)), LONGEST_PAUSE_SECONDS));
         ++*tries;
         return true;
     }
@@ -112,6 +163,21 @@ static bool fetch_listing(struct server *server, const char *path, struct server
     return false;
 }
 
+static bool take_prefetched_listing(struct server *server, const struct node *folder, const char *path,
+                                    struct server_listing *listing)
+{
+    struct prefetch *prefetch = prefetch_take(server, PREFETCH_LISTING, path);
+    /* A folder is listed again to see how it is now. */
+    bool is_listed = !node_is_scanned(folder) && prefetch_finish(server, prefetch);
+    if (is_listed) {
+        *listing = prefetch->listing;
+        prefetch->listing = (struct server_listing){ 0 };
+        server->failed_paths = 0;
+    }
+    prefetch_free(server, prefetch);
+    return is_listed;
+}
+
 static void set_stamps(struct store_entry *entry)
 {
     const int64_t facts[] = { entry->size, entry->attributes.time };
@@ -126,7 +192,9 @@ static bool list(struct store *store, const struct node *folder, struct store_li
     struct server_listing found = { 0 };
     char *path = node_path_string(folder);
     pthread_mutex_lock(&server->lock);
-    bool listed = is_within_limits(folder, path, err) && fetch_listing(server, path, &found, err);
+    bool listed =
+        is_within_limits(folder, path, err) &&
+        (take_prefetched_listing(server, folder, path, &found) || fetch_listing(server, path, &found, err));
     uint32_t first = server->entries_listed;
     server->entries_listed += (uint32_t)found.entries.count;
     pthread_mutex_unlock(&server->lock);
@@ -173,9 +241,24 @@ static bool inspect(struct store *store, struct folder_cache *cache, const struc
     return ask(server, server->protocol->stat, folder, name, entry, err);
 }
 
+static int64_t take_prefetched_time(struct server *server, const struct node *node)
+{
+    char *path = node_path_string(node);
+    pthread_mutex_lock(&server->lock);
+    struct prefetch *prefetch = prefetch_take(server, PREFETCH_TIME, path);
+    int64_t time = prefetch_finish(server, prefetch) ? prefetch->time : 0;
+    prefetch_free(server, prefetch);
+    pthread_mutex_unlock(&server->lock);
+    free(path);
+    return time;
+}
+
 static int64_t exact_time(struct store *store, const struct node *node)
 {
     struct server *server = (struct server *)store;
+    int64_t time = take_prefetched_time(server, node);
+    if (time)
+        return time;
     struct store_entry entry;
     struct error err;
     bool answered = ask(server, server->protocol->exact_time, node->parent, node->name, &entry, &err);
@@ -189,15 +272,31 @@ static struct server_file file_of(const struct node *node, int64_t head_bytes)
                                  head_bytes };
 }
 
-static void prefetch(struct store *store, const struct node *node, int64_t head_bytes)
+static void add_prefetch(struct server *server, enum prefetch_kind kind, const struct node *node,
+                         int64_t head_bytes)
 {
-    struct server *server = (struct server *)store;
     struct server_file file = file_of(node, head_bytes);
+    /* Under a rate limit, files ahead would only hold up the first. */
+    if (kind == PREFETCH_CONTENT
+            ? server->options.bytes_per_second
+            : kind == PREFETCH_LISTING && !is_within_limits(node, file.path, &(struct error){ 0 })) {
+        free((char *)file.path);
+        return;
+    }
     pthread_mutex_lock(&server->lock);
-    if (server->state && !server->given_up)
-        server->protocol->prefetch(server, &file);
+    prefetch_add(server, kind, file);
     pthread_mutex_unlock(&server->lock);
-    free((char *)file.path);
+}
+
+static void prefetch_node(struct store *store, const struct node *node, int64_t head_bytes)
+{
+    add_prefetch((struct server *)store, node->kind == NODE_FOLDER ? PREFETCH_LISTING : PREFETCH_CONTENT,
+                 node, head_bytes);
+}
+
+static void prefetch_time(struct store *store, const struct node *node)
+{
+    add_prefetch((struct server *)store, PREFETCH_TIME, node, 0);
 }
 
 static bool open_file(struct store_file *file, struct folder_cache *cache, struct error *err)
@@ -212,19 +311,50 @@ static bool open_file(struct store_file *file, struct folder_cache *cache, struc
     return true;
 }
 
+/* For the first read. A file that has come whole is read even once the server has failed, since the server
+ * may have removed it. */
+static void take_prefetched_content(struct server *server, struct download *download)
+{
+    struct prefetch *prefetch = prefetch_take(server, PREFETCH_CONTENT, download->file.path);
+    if (prefetch && !server->protocol->continues_prefetch)
+        prefetch_finish(server, prefetch);
+    if (prefetch && !prefetch->is_whole && download->offset)
+        prefetch_free(server, prefetch);
+    else
+        download->prefetch = prefetch;
+}
+
+static void drop_prefetch(struct server *server, struct download *download)
+{
+    prefetch_free(server, download->prefetch);
+    download->prefetch = NULL;
+}
+
+static ssize_t receive(struct server *server, struct download *download, void *data, size_t size,
+                       struct error *err)
+{
+    if (download->prefetch && download->prefetch->is_whole) {
+        const struct buffer *content = &download->prefetch->content;
+        struct span all = { content->length ? content->data : "", content->length };
+        struct span_stream rest = span_stream(span_from(all, (size_t)download->offset));
+        return rest.stream.read(&rest.stream, data, size, err);
+    }
+    bool is_ready = is_usable(server, err);
+    if (is_ready && server->active != download) {
+        stop_active(server);
+        server->active = download;
+        is_ready =
+            server->protocol->start(server, &download->file, download->offset, download->prefetch, err);
+    }
+    drop_prefetch(server, download);
+    return is_ready ? server->protocol->read(server, data, size, err) : -1;
+}
+
 /* It fails unless the file ends at the listed size, if there is one. */
 static ssize_t read_once(struct server *server, struct download *download, void *data, size_t size,
                          struct error *err)
 {
-    if (!is_usable(server, err))
-        return -1;
-    if (server->active != download) {
-        stop_active(server);
-        server->active = download;
-        if (!server->protocol->start(server, &download->file, download->offset, err))
-            return -1;
-    }
-    ssize_t got = server->protocol->read(server, data, size, err);
+    ssize_t got = receive(server, download, data, size, err);
     int64_t left = download->file.size - download->offset;
     if (download->file.size >= 0 && (got > left || (!got && left))) {
         (void)SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
@@ -284,6 +414,9 @@ static ssize_t read_file(struct store_file *file, void *data, size_t size, int64
         stop_active(server);
     download->offset = offset;
     download->file.head_bytes = file->head_bytes;
+    if (!download->has_been_read)
+        take_prefetched_content(server, download);
+    download->has_been_read = true;
     ssize_t got = read_with_retries(server, file, data, size, err);
     pthread_mutex_unlock(&server->lock);
     return got;
@@ -296,6 +429,7 @@ static void close_file(struct store_file *file)
     pthread_mutex_lock(&server->lock);
     if (server->active == download)
         stop_active(server);
+    drop_prefetch(server, download);
     pthread_mutex_unlock(&server->lock);
     free((char *)download->file.path);
     free(download);
@@ -315,6 +449,7 @@ static void free_server(struct store *store)
     struct server *server = (struct server *)store;
     if (server->state)
         server->protocol->close(server);
+    prefetch_free_all(server);
     pthread_mutex_destroy(&server->lock);
     address_free(&server->address);
     free(server->password);
@@ -354,13 +489,19 @@ struct store *server_store_open(const char *url, const struct store_options *opt
     server->options = *options;
     if (!options->timeout_seconds)
         server->options.timeout_seconds = STORE_USUAL_TIMEOUT_SECONDS;
+    server->handle_limit = SIZE_MAX;
+    server->connection_limit = server->protocol->connection_limit;
+    server_limit_connections(server, os_descriptor_limit() / DESCRIPTORS_PER_CONNECTION);
+    if (options->connections)
+        server_limit_connections(server, (size_t)options->connections);
     server->ops = (struct store_ops){ .list = list,
                                       .inspect = inspect,
                                       .open = open_file,
                                       .read = read_file,
                                       .close = close_file,
                                       .free = free_server,
-                                      .prefetch = server->protocol->prefetch ? prefetch : NULL,
+                                      .prefetch = prefetch_node,
+                                      .prefetch_time = server->protocol->exact_time ? prefetch_time : NULL,
                                       .exact_time = server->protocol->exact_time ? exact_time : NULL,
                                       .has_failed = has_failed };
     server->store = (struct store){ .ops = &server->ops,

@@ -47,6 +47,16 @@ enum fault {
     FAULT_PERMANENT, /* nothing will work, as after a refused login */
 };
 
+enum prefetch_kind { PREFETCH_CONTENT, PREFETCH_LISTING, PREFETCH_TIME, PREFETCH_KINDS };
+
+/* In the order in which they will be wanted. */
+struct prefetch_queue {
+    struct prefetch *first, *last, *to_start;
+    size_t started;
+    int64_t bytes;    /* that the started ones may hold */
+    size_t overtakes; /* of the first */
+};
+
 enum secret_kind { SECRET_UNEXAMINED, SECRET_PASSWORD, SECRET_PASSPHRASE };
 
 struct server {
@@ -63,10 +73,16 @@ struct server {
     void *state;      /* the protocol's */
     enum fault fault; /* of the last failure */
     const struct download *active;
+    struct prefetch_queue prefetches[PREFETCH_KINDS];
+    size_t handle_limit;          /* for the prefetches of one kind */
+    double round_trip_seconds;    /* the shortest so far, or 0 */
+    double login_seconds;         /* of the first connection; 0 if the protocol cannot involve a person */
+    bool has_further_connections; /* or has had, and may have again */
     uint32_t entries_listed;
     int failed_paths;        /* in a row, that used up their retries */
     struct error last_error; /* fixed once it has given up */
     atomic_bool given_up;
+    atomic_size_t connection_limit; /* any thread may lower it */
 };
 
 /* A protocol connects when it is first needed, and again after FAULT_TRANSIENT. It reads one file at a time.
@@ -74,20 +90,38 @@ struct server {
 struct protocol {
     const char *schemes;
     int64_t bytes_in_flight;
+    size_t connection_limit;
+    int64_t prefetch_bytes, prefetch_file_bytes; /* the most that is fetched ahead: in all, and of one file */
+    bool continues_prefetch; /* `start` takes over a file's job, which is not finished first */
     bool (*list)(struct server *server, const char *path, struct server_listing *listing, struct error *err);
     bool (*stat)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
     /* Only for a server whose listing and stat give times of different kinds. It sets stat's, or none. */
     bool (*exact_time)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
-    void (*prefetch)(struct server *server, const struct server_file *file); /* optional */
-    bool (*start)(struct server *server, const struct server_file *file, int64_t offset, struct error *err);
+    /* Returns a job, or NULL to decline. The others end it. Finishing waits, and is true if it has set the
+     * whole result. */
+    void *(*prefetch_start)(struct server *server, const struct prefetch *prefetch);
+    bool (*prefetch_finish)(struct server *server, struct prefetch *prefetch);
+    void (*prefetch_cancel)(struct server *server, struct prefetch *prefetch);
+    /* `prefetch` is this file's, or NULL. */
+    bool (*start)(struct server *server, const struct server_file *file, int64_t offset,
+                  struct prefetch *prefetch, struct error *err);
     ssize_t (*read)(struct server *server, void *data, size_t size, struct error *err);
     void (*stop)(struct server *server); /* after every start, good or bad */
+    /* Between files: ends at least the connections that are over the limit. */
+    void (*shed_connections)(struct server *server);
     void (*close)(struct server *server);
 };
 
 extern const struct protocol sftp_protocol, ftp_protocol;
 
 #define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
+
+void server_note_round_trip(struct server *server, double seconds);
+/* Only then are further connections and a deep pipeline worth what they cost the server. */
+bool server_is_distant(const struct server *server);
+/* How many connections there may be, with the first. */
+size_t server_connection_limit(const struct server *server);
+void server_limit_connections(struct server *server, size_t limit);
 
 struct store *server_store_open(const char *url, const struct store_options *options, struct error *err);
 

@@ -38,8 +38,10 @@ static void walk_children(void *context, void *item, size_t count)
     run_notify(run);
     run_unlock(run);
     for (size_t i = 0; i < count && request->what.recursive; i++)
-        if (children[i]->kind == NODE_FOLDER && !children[i]->excluded && !children[i]->extra->repeated)
+        if (children[i]->kind == NODE_FOLDER && !children[i]->excluded && !children[i]->extra->repeated) {
+            file_prefetch(run->tree, children[i], 0);
             thread_pool_add(run->walkers, walk_folder, request, children[i], 1);
+        }
 }
 
 /* Locked. */

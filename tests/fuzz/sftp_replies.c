@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     connection.end = &connection.unanswered;
     reader_open(&connection.reader, &replies.stream);
     if (sftp_real_path(&connection, ".", &top, &err))
-        sftp_list_folder(&connection, top, "", &listing, &err);
+        sftp_folder_finish(sftp_folder_open(&connection, top, "", size % 2), &listing, &err);
     free(top);
     server_listing_free(&listing);
     sftp_disconnect(&connection);

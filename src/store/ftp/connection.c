@@ -11,7 +11,6 @@
 #define CURL_LIBRARY "libcurl.so.4"
 #define CURL_FUNCTIONS(F) \
     F(global_init) \
-    F(global_cleanup) \
     F(easy_init) \
     F(easy_setopt) \
     F(easy_getinfo) \
@@ -21,20 +20,24 @@
     F(multi_add_handle) \
     F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) F(multi_cleanup)
 #define DECLARE(name) __typeof__(curl_##name) *(name);
-#define LOAD(name) &&(*(void **)&curl->name = dlsym(library, "curl_" #name))
+#define LOAD(name) &&(*(void **)&curl.name = dlsym(library, "curl_" #name))
 
-struct curl {
+/* Set once, since libcurl's own start is not safe while other threads use it. */
+static struct {
     CURL_FUNCTIONS(DECLARE)
-};
+    bool is_loaded;
+} curl;
 
 struct ftp_connection {
     struct stream stream;
     struct server *server;
-    struct curl curl;
+    struct ftp_observer *observer; /* optional */
     CURL *easy;
     CURLM *multi;
-    bool implicit_tls, has_connected;
+    bool implicit_tls, has_connected, has_started_tls;
     bool guards_password, withholds_password; /* by asking for TLS; since there was none */
+    char *first_folder;                       /* that it changed into */
+    bool has_left_first_folder;
     struct ftp_request request;
     bool running, misconfigured, has_data;
     CURLcode result;
@@ -45,19 +48,23 @@ struct ftp_connection {
 };
 
 #define SET(connection, option, value) \
-    ((connection)->misconfigured |= \
-     (connection)->curl.easy_setopt((connection)->easy, CURLOPT_##option, value) != CURLE_OK)
+    ((connection)->misconfigured |= curl.easy_setopt((connection)->easy, CURLOPT_##option, value) != CURLE_OK)
 
-static bool load_curl(struct curl *curl)
+static void load_curl(void)
 {
     void *library = dlopen(CURL_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    return library CURL_FUNCTIONS(LOAD) && !curl->global_init(CURL_GLOBAL_DEFAULT);
+    curl.is_loaded = library CURL_FUNCTIONS(LOAD) && !curl.global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static bool has_no_body(const struct ftp_request *request)
+{
+    return request->purpose != FTP_TRANSFER && request->purpose != FTP_TRANSFER_UNSIZED;
 }
 
 static size_t take_data(char *data, size_t size, size_t count, void *context)
 {
     struct ftp_connection *connection = context;
-    if (!connection->request.facts_only)
+    if (!has_no_body(&connection->request))
         buffer_add(&connection->received, data, size * count);
     connection->has_data = true;
     connection->heard_at = clock_seconds();
@@ -76,6 +83,13 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
         buffer_cut(kept, 0);
         buffer_add(kept, line.at, line.length);
     }
+    /* PWD, EPSV and PASV cost the server no work, and are sent as soon as the reply before has come. */
+    if (span_starts_nocase(line, "257 ") || span_starts_nocase(line, "229 ") ||
+        span_starts_nocase(line, "227 "))
+        server_note_round_trip(connection->server, clock_seconds() - connection->heard_at);
+    if (connection->observer && !connection->observer->goes_on(connection->observer, line))
+        return 0;
+    connection->has_started_tls |= span_starts_nocase(line, "234") || span_starts_nocase(line, "334");
     connection->has_connected = true;
     connection->heard_at = clock_seconds();
     return size * count;
@@ -97,6 +111,29 @@ static void add_path(struct buffer *url, const char *path)
             buffer_format(url, "%%%02X", (unsigned char)*path);
 }
 
+/* To change folders by a relative path, libcurl first goes back to the login folder. An absolute path saves
+ * that round trip, and is used only where libcurl would rely on the login folder's name too. */
+static char *path_of_request(struct ftp_connection *connection)
+{
+    const struct ftp_request *request = &connection->request;
+    const char *given = connection->server->address.path;
+    given += *given == '/';
+    if (!request->names_path) {
+        char *folder =
+            request->command ? xstrdup(*request->path ? request->path : ".") : path_folder(request->path);
+        if (!connection->first_folder)
+            connection->first_folder = xstrdup(folder);
+        connection->has_left_first_folder |= strcmp(folder, connection->first_folder) != 0;
+        free(folder);
+    }
+    char *root = ftp_root_path(connection);
+    bool is_absolute =
+        (request->names_path || connection->has_left_first_folder) && *root == '/' && *given != '~';
+    char *path = path_join(is_absolute ? root : given, request->path);
+    free(root);
+    return path;
+}
+
 static void begin(struct ftp_connection *connection)
 {
     const struct address *address = &connection->server->address;
@@ -105,14 +142,21 @@ static void begin(struct ftp_connection *connection)
     bool numeric = strchr(address->host, ':');
     buffer_format(&url, "%s://%s%s%s:%s/", connection->implicit_tls ? "ftps" : "ftp", numeric ? "[" : "",
                   address->host, numeric ? "]" : "", address->port ? address->port : "21");
-    char *path = path_join(address->path + (*address->path == '/'), request->path);
+    char *path = path_of_request(connection);
     add_path(&url, path);
-    if (request->command && *path && !span_ends_nocase(span_of(path), "/"))
+    if ((request->command || request->purpose == FTP_LOGIN) && *path && !span_ends_nocase(span_of(path), "/"))
         buffer_char(&url, '/');
     SET(connection, URL, url.data);
+    SET(connection, FTP_FILEMETHOD,
+        (long)(request->names_path ? CURLFTPMETHOD_NOCWD : CURLFTPMETHOD_SINGLECWD));
     SET(connection, CUSTOMREQUEST, request->command);
-    SET(connection, NOBODY, (long)request->facts_only);
-    SET(connection, FILETIME, (long)request->facts_only);
+    SET(connection, NOBODY, (long)has_no_body(request));
+    SET(connection, FILETIME, (long)(request->purpose == FTP_FACTS || request->purpose == FTP_TIME));
+    SET(connection, IGNORE_CONTENT_LENGTH, (long)(request->purpose == FTP_TRANSFER_UNSIZED));
+    /* A condition that no file meets makes libcurl stop after MDTM. */
+    SET(connection, TIMECONDITION,
+        (long)(request->purpose == FTP_TIME ? CURL_TIMECOND_IFUNMODSINCE : CURL_TIMECOND_NONE));
+    SET(connection, TIMEVALUE, 1L);
     SET(connection, RESUME_FROM_LARGE, (curl_off_t)request->offset);
     free(path);
     buffer_free(&url);
@@ -122,7 +166,7 @@ static void begin(struct ftp_connection *connection)
     connection->has_data = false;
     connection->heard_at = clock_seconds();
     connection->running =
-        !connection->misconfigured && !connection->curl.multi_add_handle(connection->multi, connection->easy);
+        !connection->misconfigured && !curl.multi_add_handle(connection->multi, connection->easy);
     connection->result = connection->running ? CURLE_OK : CURLE_FAILED_INIT;
 }
 
@@ -131,7 +175,7 @@ void ftp_transfer_stop(struct ftp_connection *connection)
     /* libcurl waits for the server's last word on a transfer that is cut off. */
     SET(connection, SERVER_RESPONSE_TIMEOUT, 1L);
     if (connection->running)
-        connection->curl.multi_remove_handle(connection->multi, connection->easy);
+        curl.multi_remove_handle(connection->multi, connection->easy);
     connection->running = false;
     SET(connection, SERVER_RESPONSE_TIMEOUT, (long)MIN(connection->server->options.timeout_seconds, 86400));
 }
@@ -154,16 +198,18 @@ static void advance(struct ftp_connection *connection)
 {
     int active = 0;
     CURLMsg *message = NULL;
-    if (connection->curl.multi_perform(connection->multi, &active))
+    if (curl.multi_perform(connection->multi, &active))
         connection->result = CURLE_FAILED_INIT;
-    else if ((message = connection->curl.multi_info_read(connection->multi, &active)))
+    else if ((message = curl.multi_info_read(connection->multi, &active)))
         connection->result = message->data.result;
     else if (clock_seconds() - connection->heard_at > (double)connection->server->options.timeout_seconds)
         connection->result = CURLE_OPERATION_TIMEDOUT;
+    else if (connection->observer && *connection->observer->is_cancelled)
+        connection->result = CURLE_ABORTED_BY_CALLBACK;
     /* Briefly: libcurl 7.88 does not always watch the data connection that it is waiting for. */
     else if (!connection->received.length)
-        connection->curl.multi_poll(connection->multi, NULL, 0,
-                                    clock_seconds() - connection->heard_at < 0.5 ? 1 : 50, NULL);
+        curl.multi_poll(connection->multi, NULL, 0, clock_seconds() - connection->heard_at < 0.5 ? 1 : 50,
+                        NULL);
     if (message || connection->result)
         ftp_transfer_stop(connection);
     /* A port says nothing about the kind of TLS, but a server that expects a command first fails at once. */
@@ -206,8 +252,7 @@ static enum fault fault_of(const struct ftp_connection *connection)
 static void explain(struct ftp_connection *connection, struct error *err)
 {
     const char *host = connection->server->address.host;
-    const char *words =
-        *connection->words ? connection->words : connection->curl.easy_strerror(connection->result);
+    const char *words = *connection->words ? connection->words : curl.easy_strerror(connection->result);
     connection->server->fault = fault_of(connection);
     if (connection->result == CURLE_PEER_FAILED_VERIFICATION)
         error_set(err, 0,
@@ -296,21 +341,24 @@ struct stream *ftp_transfer_start(struct ftp_connection *connection, const struc
     return &connection->stream;
 }
 
+static bool needs_tls(const struct server *server)
+{
+    return span_equals_nocase(span_of(server->address.scheme), "ftps");
+}
+
 static void configure(struct ftp_connection *connection)
 {
     const struct server *server = connection->server;
     const char *port = server->address.port;
-    bool needs_tls = span_equals_nocase(span_of(server->address.scheme), "ftps");
-    connection->implicit_tls = needs_tls && port && strcmp(port, "21") != 0;
+    connection->implicit_tls = needs_tls(server) && port && strcmp(port, "21") != 0;
     connection->guards_password =
-        !needs_tls && server->address.user && server->password && !server->options.allow_cleartext;
+        !needs_tls(server) && server->address.user && server->password && !server->options.allow_cleartext;
     SET(connection, USE_SSL,
-        (long)(needs_tls || connection->guards_password ? CURLUSESSL_ALL : CURLUSESSL_TRY));
+        (long)(needs_tls(server) || connection->guards_password ? CURLUSESSL_ALL : CURLUSESSL_TRY));
     SET(connection, USERNAME, server->address.user);
     SET(connection, PASSWORD, server->address.user ? server->password : NULL);
     SET(connection, PROXY,
         ""); /* one named in the environment would see the password, and list folders as HTML */
-    SET(connection, FTP_FILEMETHOD, (long)CURLFTPMETHOD_SINGLECWD);
     SET(connection, PATH_AS_IS, 1L);
     SET(connection, NOSIGNAL, 1L);
     SET(connection, TCP_KEEPALIVE, 1L);
@@ -325,29 +373,47 @@ static void configure(struct ftp_connection *connection)
         SET(connection, CAINFO, server->options.ca_file);
 }
 
-struct ftp_connection *ftp_connect(struct server *server, struct error *err)
+static struct ftp_connection *new_connection(struct server *server)
 {
-    struct ftp_connection *connection = xcalloc(1, sizeof *connection);
+    struct ftp_connection *connection = xmalloc(sizeof *connection);
     *connection = (struct ftp_connection){ .stream = { read_transfer }, .server = server };
-    if (!load_curl(&connection->curl)) {
-        (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0, "FTP needs " CURL_LIBRARY " (Debian: libcurl4)");
-        free(connection);
-        return NULL;
-    }
-    if (!(connection->easy = connection->curl.easy_init()) ||
-        !(connection->multi = connection->curl.multi_init()))
+    if (!(connection->easy = curl.easy_init()) || !(connection->multi = curl.multi_init()))
         memory_exhausted();
     buffer_cut(&connection->last_reply, 0);
     configure(connection);
     return connection;
 }
 
+struct ftp_connection *ftp_connect(struct server *server, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_curl);
+    if (curl.is_loaded)
+        return new_connection(server);
+    (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0, "FTP needs " CURL_LIBRARY " (Debian: libcurl4)");
+    return NULL;
+}
+
+struct ftp_connection *ftp_connect_like(const struct ftp_connection *first, struct server *server,
+                                        struct ftp_observer *observer)
+{
+    struct ftp_connection *connection = new_connection(server);
+    connection->observer = observer;
+    connection->implicit_tls = first->implicit_tls;
+    if (first->withholds_password)
+        withhold_password(connection);
+    /* Asking again would cost two round trips. */
+    if (!first->has_started_tls && !connection->guards_password && !needs_tls(server))
+        SET(connection, USE_SSL, (long)CURLUSESSL_NONE);
+    return connection;
+}
+
 void ftp_disconnect(struct ftp_connection *connection)
 {
     ftp_transfer_stop(connection);
-    connection->curl.easy_cleanup(connection->easy);
-    connection->curl.multi_cleanup(connection->multi);
-    connection->curl.global_cleanup();
+    curl.easy_cleanup(connection->easy);
+    curl.multi_cleanup(connection->multi);
+    free(connection->first_folder);
     buffer_free(&connection->received);
     buffer_free(&connection->last_reply);
     buffer_free(&connection->refusal);
@@ -357,21 +423,21 @@ void ftp_disconnect(struct ftp_connection *connection)
 int64_t ftp_transfer_size(const struct ftp_connection *connection)
 {
     curl_off_t size = -1;
-    connection->curl.easy_getinfo(connection->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
+    curl.easy_getinfo(connection->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
     return size;
 }
 
 int64_t ftp_transfer_time(const struct ftp_connection *connection)
 {
     curl_off_t time = -1;
-    connection->curl.easy_getinfo(connection->easy, CURLINFO_FILETIME_T, &time);
+    curl.easy_getinfo(connection->easy, CURLINFO_FILETIME_T, &time);
     return MAX(time, 0);
 }
 
 char *ftp_root_path(const struct ftp_connection *connection)
 {
     const char *login_folder = NULL, *path = connection->server->address.path;
-    connection->curl.easy_getinfo(connection->easy, CURLINFO_FTP_ENTRY_PATH, &login_folder);
+    curl.easy_getinfo(connection->easy, CURLINFO_FTP_ENTRY_PATH, &login_folder);
     path += *path == '/';
     return path_join(*path == '/' || !login_folder ? "" : login_folder, path);
 }
@@ -379,6 +445,6 @@ char *ftp_root_path(const struct ftp_connection *connection)
 long ftp_last_reply(const struct ftp_connection *connection)
 {
     long code = 0;
-    connection->curl.easy_getinfo(connection->easy, CURLINFO_RESPONSE_CODE, &code);
+    curl.easy_getinfo(connection->easy, CURLINFO_RESPONSE_CODE, &code);
     return code;
 }

@@ -1,10 +1,13 @@
 /* The FTP protocol, with or without TLS. */
 #include "ftp.h"
 
+#include "pool.h"
+
 #include <string.h>
 #include <time.h>
 
 #define LISTING_REPEAT_LIMIT 3
+#define PREFETCH_FILE_BYTES ((int64_t)(8 * MIB))
 
 /* Best first. Without -a, many servers leave out names that start with a dot. */
 static const char *const list_commands[] = { "MLSD", "LIST -a", "LIST" };
@@ -13,10 +16,40 @@ static struct ftp *connected(struct server *server, struct error *err)
 {
     struct ftp_connection *connection = server->state ? NULL : ftp_connect(server, err);
     if (connection) {
-        server->state = xcalloc(1, sizeof(struct ftp));
-        ((struct ftp *)server->state)->connection = connection;
+        struct ftp *ftp = server->state = xmalloc(sizeof *ftp);
+        *ftp = (struct ftp){ .connection = connection, .pool = ftp_pool_new(server) };
     }
     return server->state;
+}
+
+struct ftp *ftp_new_like(const struct ftp *first, struct server *server, struct ftp_observer *observer)
+{
+    struct ftp *ftp = xmalloc(sizeof *ftp);
+    *ftp = (struct ftp){ .connection = ftp_connect_like(first->connection, server, observer),
+                         .command = first->command,
+                         .command_works = first->command_works };
+    return ftp;
+}
+
+void ftp_free(struct ftp *ftp)
+{
+    ftp_disconnect(ftp->connection);
+    map_free(&ftp->known);
+    free(ftp);
+}
+
+/* For a request that brings no data. */
+static bool ask(struct ftp *ftp, struct ftp_request request, struct error *err)
+{
+    char byte;
+    struct stream *nothing = ftp_transfer_start(ftp->connection, &request);
+    return !nothing->read(nothing, &byte, 1, err);
+}
+
+bool ftp_log_in(struct server *server)
+{
+    return ask(server->state, (struct ftp_request){ .path = "", .purpose = FTP_LOGIN, .names_path = true },
+               &(struct error){ 0 });
 }
 
 static bool read_listing(struct ftp *ftp, size_t command, const char *path, struct server_listing *listing,
@@ -66,16 +99,19 @@ static bool read_confirmed_listing(struct ftp *ftp, const char *path, struct ser
     return listed;
 }
 
-bool ftp_ask_facts(struct server *server, const char *path, struct store_entry *entry, struct error *err)
+static bool ask_facts(struct server *server, const char *path, enum ftp_purpose purpose,
+                      struct store_entry *entry, struct error *err)
 {
     struct ftp *ftp = server->state;
-    char byte;
-    struct stream *nothing =
-        ftp_transfer_start(ftp->connection, &(struct ftp_request){ .path = path, .facts_only = true });
-    bool answered = !nothing->read(nothing, &byte, 1, err);
+    bool answered = ask(ftp, (struct ftp_request){ .path = path, .purpose = purpose }, err);
     entry->size = answered ? ftp_transfer_size(ftp->connection) : -1;
     entry->attributes.time = answered ? ftp_transfer_time(ftp->connection) : 0;
     return answered || server->fault == FAULT_OF_PATH;
+}
+
+bool ftp_ask_facts(struct server *server, const char *path, struct store_entry *entry, struct error *err)
+{
+    return ask_facts(server, path, FTP_FACTS, entry, err);
 }
 
 /* For a link to something in the same listing, which ProFTPD's LIST leaves out if that is "." or "..". */
@@ -182,23 +218,29 @@ static bool ftp_list(struct server *server, const char *path, struct server_list
     return listed;
 }
 
-static bool ftp_exact_time(struct server *server, const char *path, struct store_entry *entry,
-                           struct error *err)
+static bool ask_unless_timeless(struct server *server, const char *path, enum ftp_purpose purpose,
+                                struct store_entry *entry, struct error *err)
 {
     struct ftp *ftp = connected(server, err);
     if (!ftp || ftp->lacks_times)
         return ftp;
-    if (!ftp_ask_facts(server, path, entry, err))
+    if (!ask_facts(server, path, purpose, entry, err))
         return false;
     ftp->tells_times |= entry->attributes.time != 0;
     ftp->lacks_times = !ftp->tells_times && entry->size >= 0;
     return true;
 }
 
+static bool ftp_exact_time(struct server *server, const char *path, struct store_entry *entry,
+                           struct error *err)
+{
+    return ask_unless_timeless(server, path, FTP_TIME, entry, err);
+}
+
 /* A refusal does not show that the file is gone, so failing a time, its folder is listed again. */
 static bool ftp_stat(struct server *server, const char *path, struct store_entry *entry, struct error *err)
 {
-    if (!ftp_exact_time(server, path, entry, err))
+    if (!ask_unless_timeless(server, path, FTP_FACTS, entry, err))
         return false;
     if (entry->attributes.time) {
         entry->kind = NODE_FILE;
@@ -218,9 +260,69 @@ static bool ftp_stat(struct server *server, const char *path, struct store_entry
     return listed;
 }
 
-static bool ftp_start(struct server *server, const struct server_file *file, int64_t offset,
-                      struct error *err)
+/* A file that has grown is read a little past its listed size, so that its reader sees that it has changed.
+ */
+static bool fetch_content(struct ftp *ftp, const struct server_file *file, struct buffer *content,
+                          struct error *err)
 {
+    struct ftp_request request = { .path = file->path, .purpose = FTP_TRANSFER_UNSIZED, .names_path = true };
+    struct stream *transfer = ftp_transfer_start(ftp->connection, &request);
+    size_t room = (size_t)file->size + 1, length = 0;
+    char *data = buffer_extend(content, room);
+    ssize_t got = 1;
+    while (length < room && (got = transfer->read(transfer, data + length, room - length, err)) > 0)
+        length += (size_t)got;
+    ftp_transfer_stop(ftp->connection);
+    buffer_cut(content, length);
+    return got >= 0 && length >= (size_t)file->size;
+}
+
+bool ftp_fetch_ahead(struct server *server, struct prefetch *prefetch)
+{
+    struct ftp *ftp = server->state;
+    struct error err;
+    if (prefetch->kind == PREFETCH_CONTENT)
+        return fetch_content(ftp, &prefetch->file, &prefetch->content, &err);
+    if (prefetch->kind == PREFETCH_LISTING)
+        return ftp_list(server, prefetch->file.path, &prefetch->listing, &err);
+    struct ftp_request request = { .path = prefetch->file.path, .purpose = FTP_TIME, .names_path = true };
+    prefetch->time = ask(ftp, request, &err) ? ftp_transfer_time(ftp->connection) : 0;
+    return prefetch->time;
+}
+
+/* Only whole files are fetched ahead, since a transfer cannot be left waiting. */
+static void *ftp_prefetch_start(struct server *server, const struct prefetch *prefetch)
+{
+    const struct ftp *ftp = server->state;
+    const struct server_file *file = &prefetch->file;
+    int64_t most = file->head_bytes ? MIN(file->head_bytes, PREFETCH_FILE_BYTES) : PREFETCH_FILE_BYTES;
+    if (!server_is_distant(server) || (prefetch->kind == PREFETCH_TIME && ftp->lacks_times) ||
+        (prefetch->kind == PREFETCH_CONTENT && (file->size < 0 || file->size > most)))
+        return NULL;
+    return ftp_pool_add(ftp->pool, prefetch);
+}
+
+static void ftp_prefetch_cancel(struct server *server, struct prefetch *prefetch)
+{
+    ftp_pool_cancel(((struct ftp *)server->state)->pool, prefetch->job);
+}
+
+static bool ftp_prefetch_finish(struct server *server, struct prefetch *prefetch)
+{
+    struct ftp *ftp = server->state;
+    if (prefetch->kind == PREFETCH_TIME && ftp->lacks_times) {
+        ftp_prefetch_cancel(server, prefetch);
+        return false;
+    }
+    bool is_whole = ftp_pool_finish(ftp->pool, prefetch->job, prefetch);
+    ftp->tells_times |= prefetch->time != 0;
+    return is_whole;
+}
+
+static bool ftp_start(struct server *server, const struct server_file *file, int64_t offset,
+                      struct prefetch *prefetch, struct error *err)
+{
+    (void)prefetch;
     struct ftp *ftp = connected(server, err);
     if (!ftp)
         return false;
@@ -251,22 +353,35 @@ static void ftp_stop(struct server *server)
         ftp_transfer_stop(((struct ftp *)server->state)->connection);
 }
 
+static void ftp_shed_connections(struct server *server)
+{
+    ftp_pool_shed(((struct ftp *)server->state)->pool);
+}
+
 static void ftp_close(struct server *server)
 {
-    struct ftp *ftp = server->state;
-    ftp_disconnect(ftp->connection);
-    map_free(&ftp->known);
-    free(ftp);
+    struct ftp_pool *pool = ((struct ftp *)server->state)->pool;
+    prefetch_cancel_all(server);
+    ftp_pool_stop(pool);
+    ftp_free(server->state);
+    ftp_pool_free(pool);
 }
 
 const struct protocol ftp_protocol = {
     .schemes = "ftp ftps",
     .bytes_in_flight = 10 * MIB, /* what Linux lets the two ends of a connection buffer */
+    .connection_limit = 16,
+    .prefetch_bytes = 24 * MIB,
+    .prefetch_file_bytes = PREFETCH_FILE_BYTES,
     .list = ftp_list,
     .stat = ftp_stat,
     .exact_time = ftp_exact_time,
+    .prefetch_start = ftp_prefetch_start,
+    .prefetch_finish = ftp_prefetch_finish,
+    .prefetch_cancel = ftp_prefetch_cancel,
     .start = ftp_start,
     .read = ftp_read,
     .stop = ftp_stop,
+    .shed_connections = ftp_shed_connections,
     .close = ftp_close,
 };

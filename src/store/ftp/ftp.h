@@ -2,11 +2,13 @@
 #ifndef SUMSIGHT_STORE_FTP_H
 #define SUMSIGHT_STORE_FTP_H
 
+#include "../prefetch.h"
 #include "connection.h"
 #include "listing.h"
 
 struct ftp {
     struct ftp_connection *connection;
+    struct ftp_pool *pool; /* only the first connection has one */
     size_t command;
     bool command_works;
     bool tells_times, lacks_times; /* by MDTM */
@@ -14,6 +16,14 @@ struct ftp {
     struct ftp_request request;
     struct map known; /* links.c: what is at each path of the folders that links have led through */
 };
+
+/* For the pool: the state of a further connection, its login, and its work. That is true if it has set the
+ * whole result. */
+struct ftp *ftp_new_like(const struct ftp *first, struct server *server,
+                         struct ftp_observer *observer) NEVER_NULL;
+bool ftp_log_in(struct server *server);
+bool ftp_fetch_ahead(struct server *server, struct prefetch *prefetch);
+void ftp_free(struct ftp *ftp);
 
 /* Its links are as ftp_listing_add leaves them. */
 bool ftp_list_as_sent(struct server *server, const char *path, struct server_listing *listing,

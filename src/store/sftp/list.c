@@ -4,6 +4,22 @@
 #include <string.h>
 
 #define EMPTY_REPLY_LIMIT 3
+#define READDIR_LIMIT 64 /* under way at once; OpenSSH answers each with 100 names */
+
+struct sftp_folder {
+    struct sftp_connection *connection;
+    const char *top;
+    char *path;
+    bool is_pipelined;
+    struct sftp_request *opening;
+    struct span handle;
+    struct sftp_request *first_read, *last_read;
+    size_t read_count, replies;
+    int empty_replies;
+    bool has_ended, has_failed, is_closed;
+    struct error error;
+    struct server_listing listing;
+};
 
 bool sftp_real_path(struct sftp_connection *connection, const char *path, char **real, struct error *err)
 {
@@ -81,25 +97,60 @@ static bool complete_entry(struct sftp_connection *connection, const char *top, 
 
 /* Only the server's word that it has reached the end makes a listing whole. Some say it with replies that
  * hold no names, and some by finding "no such file" in an empty folder. */
-static bool read_entries(struct sftp_connection *connection, struct span handle,
-                         struct server_listing *listing, struct error *err)
+static void take_names(struct sftp_folder *folder, struct sftp_request *request)
 {
-    for (int empty_replies = 0; empty_replies < EMPTY_REPLY_LIMIT;) {
-        size_t before = listing->entries.count;
-        struct sftp_request *request = sftp_send(connection, SFTP_READDIR, handle, 0, 0);
-        bool more = sftp_expect(connection, request, SFTP_NAME, err) &&
-                    (wire_names(&request->reply, listing) || sftp_protocol_error(connection, err));
-        bool ended = sftp_request_has_status(request, SFTP_EOF) ||
-                     (!before && sftp_request_has_status(request, SFTP_NO_SUCH_FILE));
+    struct server_listing *listing = &folder->listing;
+    size_t before = listing->entries.count;
+    if (folder->has_failed || (folder->has_ended && request->type != SFTP_NAME))
+        return;
+    if (sftp_request_has_status(request, SFTP_EOF) ||
+        (!before && sftp_request_has_status(request, SFTP_NO_SUCH_FILE)))
+        folder->has_ended = true;
+    else if (!sftp_expect(folder->connection, request, SFTP_NAME, &folder->error))
+        folder->has_failed = true;
+    else if (!wire_names(&request->reply, listing))
+        folder->has_failed = !sftp_protocol_error(folder->connection, &folder->error);
+    else if (listing->entries.count > FOLDER_ENTRY_LIMIT)
+        folder->has_failed = !FAIL(&folder->error, 0, "it has more entries than the limit of %s",
+                                   label_count(FOLDER_ENTRY_LIMIT).text);
+    folder->empty_replies = listing->entries.count == before ? folder->empty_replies + 1 : 0;
+    folder->has_ended |= folder->empty_replies == EMPTY_REPLY_LIMIT;
+}
+
+/* A small folder needs two requests: one for its names, and one that meets the end. A large one soon gets
+ * many. */
+static void read_on(void *context)
+{
+    struct sftp_folder *folder = context;
+    for (struct sftp_request *request; (request = folder->first_read) && request->answered;
+         folder->replies++) {
+        take_names(folder, request);
+        folder->first_read = request->next_of_file;
+        folder->read_count--;
         sftp_request_drop(request);
-        if (!more)
-            return ended;
-        if (listing->entries.count > FOLDER_ENTRY_LIMIT)
-            return FAIL(err, 0, "it has more entries than the limit of %s",
-                        label_count(FOLDER_ENTRY_LIMIT).text);
-        empty_replies = listing->entries.count == before ? empty_replies + 1 : 0;
     }
-    return true;
+    size_t wanted = !folder->is_pipelined ? 1
+                    : folder->replies < 2 ? 2 - folder->replies
+                                          : MIN(4 * folder->replies, READDIR_LIMIT);
+    for (; !folder->has_ended && !folder->has_failed && folder->read_count < wanted; folder->read_count++) {
+        struct sftp_request *request = sftp_send(folder->connection, SFTP_READDIR, folder->handle, 0, 0);
+        sftp_on_reply(request, read_on, folder);
+        *(folder->first_read ? &folder->last_read->next_of_file : &folder->first_read) = request;
+        folder->last_read = request;
+    }
+    folder->is_closed = !folder->read_count;
+    if (folder->is_closed)
+        sftp_request_drop(sftp_send(folder->connection, SFTP_CLOSE, folder->handle, 0, 0));
+}
+
+static void take_handle(void *context)
+{
+    struct sftp_folder *folder = context;
+    if (sftp_expect(folder->connection, folder->opening, SFTP_HANDLE, &folder->error) &&
+        sftp_request_gives_handle(folder->opening, &folder->handle))
+        read_on(folder);
+    else
+        folder->has_failed = folder->is_closed = true;
 }
 
 /* Servers leave out the entries that they cannot inspect, so a folder that may be read but not searched looks
@@ -116,21 +167,32 @@ static bool is_really_empty(struct sftp_connection *connection, const char *fold
     return searchable || (!refused && sftp_attributes(connection, folder, &(struct store_entry){ 0 }, err));
 }
 
-bool sftp_list_folder(struct sftp_connection *connection, const char *top, const char *path,
-                      struct server_listing *listing, struct error *err)
+struct sftp_folder *sftp_folder_open(struct sftp_connection *connection, const char *top, const char *path,
+                                     bool is_pipelined)
 {
-    char *folder = path_join(top, path);
-    struct sftp_request *opening = sftp_send(connection, SFTP_OPENDIR, span_of(folder), 0, 0);
-    bool listed = sftp_expect(connection, opening, SFTP_HANDLE, err);
-    if (listed) {
-        struct span handle = wire_string(&opening->reply);
-        listed = read_entries(connection, handle, listing, err);
-        sftp_request_drop(sftp_send(connection, SFTP_CLOSE, handle, 0, 0));
-    }
-    listed = listed && (listing->entries.count || is_really_empty(connection, folder, err));
+    struct sftp_folder *folder = xmalloc(sizeof *folder);
+    *folder = (struct sftp_folder){ connection, top, path_join(top, path), is_pipelined };
+    folder->opening = sftp_send(connection, SFTP_OPENDIR, span_of(folder->path), 0, 0);
+    sftp_on_reply(folder->opening, take_handle, folder);
+    return folder;
+}
+
+bool sftp_folder_finish(struct sftp_folder *folder, struct server_listing *listing, struct error *err)
+{
+    struct sftp_connection *connection = folder->connection;
+    while (!folder->is_closed && sftp_take_reply(connection, err))
+        continue;
+    if (folder->is_closed && folder->has_failed)
+        *err = folder->error;
+    *listing = folder->listing;
+    bool listed = folder->is_closed && !folder->has_failed &&
+                  (listing->entries.count || is_really_empty(connection, folder->path, err));
     for (size_t i = 0; listed && i < listing->entries.count; i++)
-        listed = complete_entry(connection, top, folder, &listing->entries.items[i], &listing->text, err);
-    sftp_request_drop(opening);
+        listed = complete_entry(connection, folder->top, folder->path, &listing->entries.items[i],
+                                &listing->text, err);
+    sftp_requests_drop(folder->first_read);
+    sftp_request_drop(folder->opening);
+    free(folder->path);
     free(folder);
     return listed;
 }

@@ -10,8 +10,11 @@ bool sftp_real_path(struct sftp_connection *connection, const char *path, char *
  */
 bool sftp_attributes(struct sftp_connection *connection, const char *path, struct store_entry *entry,
                      struct error *err);
-/* `top` is the real path of the root, and `path` is below it. */
-bool sftp_list_folder(struct sftp_connection *connection, const char *top, const char *path,
-                      struct server_listing *listing, struct error *err);
+/* Starts to list a folder. `top` is the real path of the root, and must outlive it; `path` is below that.
+ * With `is_pipelined`, further names are asked for before the last have come. */
+struct sftp_folder *sftp_folder_open(struct sftp_connection *connection, const char *top, const char *path,
+                                     bool is_pipelined) NEVER_NULL;
+/* Waits for the entries, and frees the folder. The caller frees the listing either way. */
+bool sftp_folder_finish(struct sftp_folder *folder, struct server_listing *listing, struct error *err);
 
 #endif

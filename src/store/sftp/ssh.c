@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define MESSAGE_LIMIT (64 * KIB)
+#define PARTING_SECONDS 0.1 /* for ssh to pass on the last requests */
 
 /* ssh splits an option's value at spaces, and expands what follows a percent sign. */
 static void add_path_option(struct child *child, const char *option, const char *path)
@@ -139,6 +140,12 @@ void ssh_send(struct ssh *ssh)
         buffer_cut(queued, sent > 0 ? queued->length - (size_t)sent : 0);
 }
 
+bool ssh_has_input(struct ssh *ssh, double seconds)
+{
+    ssh_send(ssh);
+    return poll(&(struct pollfd){ ssh->fd, POLLIN, 0 }, 1, (int)(seconds * 1000)) > 0;
+}
+
 static ssize_t read_ssh(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct ssh *ssh = (struct ssh *)stream;
@@ -194,16 +201,33 @@ bool ssh_open(struct ssh *ssh, struct server *server, struct error *err)
     return ssh->pid;
 }
 
+void ssh_hang_up(struct ssh *ssh)
+{
+    if (ssh->fd < 0)
+        return;
+    ssh_send(ssh);
+    close(ssh->fd);
+    ssh->fd = -1;
+    ssh->hung_up_at = clock_seconds();
+}
+
+void ssh_kill(struct ssh *ssh)
+{
+    if (ssh->pid)
+        child_kill(ssh->pid);
+    ssh->pid = 0;
+}
+
 void ssh_close(struct ssh *ssh)
 {
-    if (ssh->fd >= 0)
-        close(ssh->fd);
+    ssh_hang_up(ssh);
     if (ssh->message_fd >= 0)
         close(ssh->message_fd);
     if (ssh->secret_fd >= 0)
         close(ssh->secret_fd);
-    if (ssh->pid && !child_wait(ssh->pid, 0.1, &(int){ 0 }))
-        child_kill(ssh->pid);
+    double patience = MAX(ssh->hung_up_at + PARTING_SECONDS - clock_seconds(), 0);
+    if (ssh->pid && !child_wait(ssh->pid, patience, &(int){ 0 }))
+        ssh_kill(ssh);
     buffer_free(&ssh->queued);
     buffer_free(&ssh->messages);
 }

@@ -10,6 +10,7 @@ struct ssh {
     struct server *server;
     pid_t pid;
     int fd, message_fd, secret_fd;
+    double hung_up_at;
     struct buffer queued, messages;
 };
 
@@ -17,6 +18,11 @@ struct ssh {
 bool ssh_open(struct ssh *ssh, struct server *server, struct error *err);
 /* Sends as much of the queue as can be sent without waiting. */
 void ssh_send(struct ssh *ssh);
+/* Sends likewise, and waits up to so long for something to read, or for the end. */
+bool ssh_has_input(struct ssh *ssh, double seconds);
+/* These end the connection, in good order or at once, and do not wait for the server. */
+void ssh_hang_up(struct ssh *ssh);
+void ssh_kill(struct ssh *ssh);
 void ssh_close(struct ssh *ssh);
 
 /* Adds the options and the host, which come last. */

@@ -42,6 +42,10 @@ static bool is_wanted(struct run *run, const struct node *node, enum search_reas
 static void search(struct request_state *request, struct nodes candidates, enum search_reason reason)
 {
     struct run *run = request->run;
+    const struct fetch_hooks *hooks = run->options.hooks;
+    for (size_t i = 0; hooks && i < candidates.count; i++)
+        if (search_is_due(run, candidates.items[i]))
+            hooks->expect_search(hooks->context, candidates.items[i], reason);
     size_t count = 0;
     EACH (i, candidates)
         if (is_wanted(run, candidates.items[i], reason))
