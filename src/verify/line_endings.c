@@ -2,25 +2,58 @@
 
 #include <string.h>
 
+#define BLOCK_BYTES (512 * KIB)
+
 void line_endings_start(struct line_ending_trial *trial, struct method method, bool needs_evidence)
 {
-    *trial = (struct line_ending_trial){ .needs_evidence = needs_evidence };
+    *trial = (struct line_ending_trial){ .needs_evidence = needs_evidence,
+                                         .thread = needs_evidence ? thread_pool_new(1) : NULL };
     for (enum conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
+        struct converted_text *text = &trial->texts[conversion];
         /* It differs from TO_CRLF only where there is a CRLF, which is evidence against both. */
-        trial->is_tried[conversion] = !needs_evidence || conversion != TO_CRLF_ALWAYS;
-        if (trial->is_tried[conversion])
-            hasher_start(&trial->hashers[conversion], method);
+        text->is_tried = !needs_evidence || conversion != TO_CRLF_ALWAYS;
+        if (text->is_tried)
+            hasher_start(&text->hasher, method);
     }
 }
 
+static void hash_block(void *context, void *item, size_t count)
+{
+    (void)context, (void)count;
+    struct converted_text *text = item;
+    hasher_update(&text->hasher, text->hashing.data, text->hashing.length);
+}
+
+static void hash_converted(struct line_ending_trial *trial, struct converted_text *text)
+{
+    if (!trial->thread) {
+        hasher_update(&text->hasher, text->filling.data, text->filling.length);
+        buffer_cut(&text->filling, 0);
+    } else if (text->filling.length >= BLOCK_BYTES) {
+        thread_pool_wait(trial->thread);
+        struct buffer hashed = text->hashing;
+        text->hashing = text->filling;
+        text->filling = hashed;
+        buffer_cut(&text->filling, 0);
+        thread_pool_add(trial->thread, hash_block, NULL, text, 1);
+    }
+}
+
+/* With no digest, the conversion is just given up. */
 static bool finishes_as(struct line_ending_trial *trial, enum conversion conversion,
                         const struct digest *expected)
 {
-    if (!trial->is_tried[conversion])
+    struct converted_text *text = &trial->texts[conversion];
+    if (!text->is_tried)
         return false;
+    if (trial->thread)
+        thread_pool_wait(trial->thread);
     struct digest digest;
-    trial->is_tried[conversion] = false;
-    hasher_finish(&trial->hashers[conversion], &digest);
+    hasher_update(&text->hasher, text->filling.data, text->filling.length);
+    hasher_finish(&text->hasher, &digest);
+    buffer_free(&text->filling);
+    buffer_free(&text->hashing);
+    text->is_tried = false;
     return expected && !memcmp(digest.bytes, expected->bytes, expected->method.length);
 }
 
@@ -54,12 +87,15 @@ void line_endings_add(struct line_ending_trial *trial, struct span bytes)
     /* Only a text has no LF without a CR. */
     if (trial->needs_evidence && memchr(bytes.at, 0, bytes.length))
         finishes_as(trial, TO_CRLF, NULL);
-    buffer_cut(&trial->converted, 0);
-    char *out = buffer_extend(&trial->converted, 2 * bytes.length + 1);
     for (enum conversion conversion = 0; conversion < CONVERSION_COUNT; conversion++) {
-        const char *end = trial->is_tried[conversion] ? convert(trial, conversion, bytes, out) : NULL;
+        struct converted_text *text = &trial->texts[conversion];
+        if (!text->is_tried)
+            continue;
+        const char *end =
+            convert(trial, conversion, bytes, buffer_extend(&text->filling, 2 * bytes.length + 1));
+        buffer_cut(&text->filling, end ? (size_t)(end - text->filling.data) : 0);
         if (end)
-            hasher_update(&trial->hashers[conversion], out, (size_t)(end - out));
+            hash_converted(trial, text);
         else
             finishes_as(trial, conversion, NULL);
     }
@@ -68,16 +104,18 @@ void line_endings_add(struct line_ending_trial *trial, struct span bytes)
 
 bool line_endings_are_tried(const struct line_ending_trial *trial)
 {
-    return trial->is_tried[TO_LF] || trial->is_tried[TO_CRLF] || trial->is_tried[TO_CRLF_ALWAYS];
+    return trial->texts[TO_LF].is_tried || trial->texts[TO_CRLF].is_tried ||
+           trial->texts[TO_CRLF_ALWAYS].is_tried;
 }
 
 void line_endings_finish(struct line_ending_trial *trial, const struct digest *expected, bool *matches_as_lf,
                          bool *matches_as_crlf)
 {
-    if (trial->is_tried[TO_LF] && trial->previous == '\r')
-        hasher_update(&trial->hashers[TO_LF], "\r", 1);
+    if (trial->texts[TO_LF].is_tried && trial->previous == '\r')
+        buffer_char(&trial->texts[TO_LF].filling, '\r');
     *matches_as_lf = finishes_as(trial, TO_LF, expected);
     *matches_as_crlf = finishes_as(trial, TO_CRLF, expected);
     *matches_as_crlf |= finishes_as(trial, TO_CRLF_ALWAYS, expected);
-    buffer_free(&trial->converted);
+    if (trial->thread)
+        thread_pool_free(trial->thread);
 }

@@ -7,13 +7,19 @@
 /* FTP's ASCII mode and editors differ on whether an LF that has its CR already gets another. */
 enum conversion { TO_LF, TO_CRLF, TO_CRLF_ALWAYS, CONVERSION_COUNT };
 
+struct converted_text {
+    bool is_tried;
+    struct hasher hasher;
+    struct buffer filling, hashing;
+};
+
 /* A zeroed one tries nothing. */
 struct line_ending_trial {
-    bool is_tried[CONVERSION_COUNT];
-    struct hasher hashers[CONVERSION_COUNT];
+    struct converted_text texts[CONVERSION_COUNT];
     bool needs_evidence;
     char previous; /* the last byte so far */
-    struct buffer converted;
+    struct thread_pool
+        *thread; /* with `needs_evidence`: hashes one block while the next is read and converted */
 };
 
 /* With `needs_evidence`, a conversion is given up at the first byte that its opposite would not have left. */
