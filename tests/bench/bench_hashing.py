@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import shutil
@@ -88,11 +89,32 @@ def contest(
     return timings["manifest"]
 
 
-def many_files(suffix: str = "") -> None:
-    for algorithm, target in (("md5", 4), ("sha1", 1.8), ("sha256", 1.4), ("sha512", 2)):
-        contest(f"128 x 16 MiB, {algorithm}{suffix}", trees.large(), algorithm, target)
-    for algorithm, target in (("md5", 1.8), ("sha256", 1.4)):
-        contest(f"100,000 small, {algorithm}{suffix}", trees.small(), algorithm, target)
+def has_avx512() -> bool:
+    return "avx512" in subprocess.check_output([PROGRAM, "--version"], text=True)
+
+
+def etag(suffix: str, target: float) -> None:
+    folder, listed, part = trees.single(), DATA / "single-etag.csv", 8 * trees.MIB
+    path = next(folder.rglob("*.bin"))
+    with path.open("rb") as file:
+        parts = [hashlib.md5(block).digest() for block in iter(lambda: file.read(part), b"")]
+    listed.write_text(f"key,etag\n{path.relative_to(folder)},{hashlib.md5(b''.join(parts)).hexdigest()}-{len(parts)}\n")
+    ours, peer = race({"verify": f"{PROGRAM} verify -q . --sums {listed}", "md5sum": f"md5sum {path}"}, folder).values()
+    times = [ours.seconds, browser_seconds(folder, listed, lambda: None)]
+    shown = [" / ".join(f"{value:.2f}" for value in values) for values in (times, [peer.seconds / t for t in times])]
+    work, beside = f"1 x 1 GiB, ETag of 128 parts{suffix}", f"md5sum {peer.seconds:.2f} s"
+    row(work, f"{shown[0]} s", beside, f"{shown[1]}x", f"{target:g}x", peer.seconds >= target * max(times))
+
+
+def by_kernel(suffix: str = "") -> None:
+    """The work whose speed depends on the vector kernel. Each has a target without AVX-512, and one with it."""
+    column = has_avx512()
+    for algorithm, targets in (("sha256", (2, 2.6)), ("md5", (5.5, 8)), ("sha1", (2, 3.2)), ("sha512", (2, 3.5))):
+        contest(f"128 x 16 MiB, {algorithm}{suffix}", trees.large(), algorithm, targets[column])
+    contest(f"4 x 128 MiB, sha256{suffix}", trees.four(), "sha256", 1.8)
+    for algorithm in ("md5", "sha256"):
+        contest(f"100,000 small, {algorithm}{suffix}", trees.small(), algorithm, 2)
+    etag(suffix, (3, 4)[column])
 
 
 def one_file() -> None:
@@ -151,7 +173,11 @@ def slow(per_folder: int) -> None:
 
 
 def main() -> None:
-    many_files()
+    if has_avx512():
+        os.environ["SUMSIGHT_KERNEL"] = "avx2"
+        by_kernel(", without AVX-512")
+        del os.environ["SUMSIGHT_KERNEL"]
+    by_kernel()
     one_file()
     for algorithm in ("md5", "sha256"):
         contest(f"1 GiB + 20 x 30 MiB + 5,000 small, {algorithm}", trees.mixed(), algorithm, 1)
@@ -159,7 +185,3 @@ def main() -> None:
         cold()
         slow(100)
         slow(1000)
-    if "avx512" in subprocess.check_output([PROGRAM, "--version"], text=True):
-        os.environ["SUMSIGHT_KERNEL"] = "avx2"
-        many_files(", AVX2 alone")
-        del os.environ["SUMSIGHT_KERNEL"]

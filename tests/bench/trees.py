@@ -31,6 +31,10 @@ def large() -> Path:
     return dataset("large", lambda folder: fill(folder, [16 * MIB] * 128))
 
 
+def four() -> Path:
+    return dataset("four", lambda folder: fill(folder, [128 * MIB] * 4))
+
+
 def small(count: int = 100_000) -> Path:
     return dataset(f"small{count}", lambda folder: fill(folder, small_sizes(count)))
 
