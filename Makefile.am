@@ -488,6 +488,8 @@ libsumsight_a_SOURCES += \
 	src/report/report.c \
 	src/report/result.c \
 	src/report/saved.c \
+	src/report/saved.h \
+	src/report/saved_file.c \
 	src/report/summary.c \
 	src/report/text.c \
 	src/report/writer.h

@@ -1,15 +1,14 @@
-/* Reading a jsonl report back. */
-#include "writer.h"
+/* What the lines of a jsonl report say. */
+#include "saved.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <jansson.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *text_of(struct arena *arena, const json_t *object, const char *key)
 {
+    const char *text = json_string_value(json_object_get(object, key));
+    if (!text)
+        return NULL;
     char exact_key[32];
     snprintf(exact_key, sizeof exact_key, "%s_base64", key);
     const char *exact = json_string_value(json_object_get(object, exact_key));
@@ -18,8 +17,7 @@ static const char *text_of(struct arena *arena, const json_t *object, const char
         text_from_base64(span_of(exact), (uint8_t *)bytes, strlen(exact));
         return bytes;
     }
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? arena_text(arena, text) : NULL;
+    return arena_text(arena, text);
 }
 
 static int64_t count_of(const json_t *object, const char *key, int64_t otherwise)
@@ -125,11 +123,11 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
     };
     for (enum status status = STATUS_MATCH; status <= STATUS_SKIPPED; status++)
         verdict.status = has_word(object, "status", status_name(status)) ? status : verdict.status;
-    for (enum cause cause = CAUSE_EMPTY; cause < CAUSE_COUNT; cause++)
+    for (enum cause cause = CAUSE_EMPTY; cause < CAUSE_COUNT && json_object_get(object, "cause"); cause++)
         verdict.cause = has_word(object, "cause", cause_name(cause)) ? cause : verdict.cause;
     if (STATUS_BIT(verdict.status) & WAIVABLE_STATUSES)
         verdict.waiver = waiver_from(arena, json_object_get(object, "waived"));
-    for (enum fault_kind fault = FAULT_DAMAGED_LIST; fault < FAULT_KIND_COUNT; fault++)
+    for (enum fault_kind fault = FAULT_DAMAGED_LIST; fault < FAULT_KIND_COUNT && json_object_get(object, "fault"); fault++)
         verdict.fault = has_word(object, "fault", fault_kind_name(fault)) ? fault : verdict.fault;
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
@@ -253,93 +251,50 @@ static void read_summary(struct summary *summary, const json_t *line)
     read_result(summary, line);
 }
 
-/* A manifest's rows are counted as unlisted, and those of other shards are not written at all. */
-static bool counts_agree(struct saved_report *saved)
+static bool skip_text(struct span *line, const char *text)
 {
-    struct totals *totals = &saved->summary.totals;
-    int64_t seen[STATUS_COUNT] = { [STATUS_SKIPPED] = saved->rows_of_other_shards };
-    EACH (i, saved->verdicts) {
-        const struct verdict *verdict = &saved->verdicts.items[i];
-        if (!verdict->status != saved->summary.of_manifest)
+    bool is_there = span_equal(span_to(*line, strlen(text)), span_of(text));
+    *line = span_from(*line, is_there ? strlen(text) : 0);
+    return is_there;
+}
+
+/* Every shard's report has such a line for each file of all the others, so nearly all lines are of this kind. This
+ * knows only their plainest spelling, and leaves the rest to the JSON parser. */
+static bool is_plain_row_of_other_shard(struct span line)
+{
+    if (!skip_text(&line, "{\"path\":\""))
+        return false;
+    size_t length = 0;
+    while (length < line.length && line.at[length] >= ' ' && line.at[length] <= '~' && line.at[length] != '"' && line.at[length] != '\\')
+        length++;
+    line = span_from(line, length);
+    if (!skip_text(&line, "\",\"status\":\"skipped\""))
+        return false;
+    if (skip_text(&line, ",\"size\":")) {
+        size_t comma = span_index(line, ',');
+        if (!span_number(span_to(line, comma), &(int64_t){ 0 }))
             return false;
-        seen[verdict->status ? verdict->status : STATUS_UNLISTED]++;
-        totals->counted += verdict_is_only_counted(verdict);
-        if (verdict->waiver)
-            totals->waived[verdict->status]++;
-        totals->bytes[verdict->status] +=
-            MIN(MAX(verdict->size, 0), (INT64_MAX / 8 - totals->bytes[verdict->status]));
+        line = span_from(line, comma);
     }
-    if (saved->summary.of_manifest)
-        return seen[STATUS_UNLISTED] == totals->files[STATUS_UNLISTED];
-    return !memcmp(seen + STATUS_MATCH, totals->files + STATUS_MATCH, STATUS_SKIPPED * sizeof *seen) &&
-           saved->summary.sample_population <= (int64_t)saved->verdicts.count;
+    return span_equal(line, span_of(",\"other_shard\":true}"));
 }
 
-bool saved_report_read(struct stream *stream, const char *name, struct saved_report *saved, struct error *err)
+enum saved_line saved_read_line(struct saved_report *saved, struct span line)
 {
-    *saved = (struct saved_report){ 0 };
-    struct reader raw, text;
-    reader_open(&raw, stream);
-    struct decoder *decoder = decoder_open(&raw, NULL);
-    reader_open(&text, decoder_stream(decoder));
-    bool ok = true, ended = false;
-    for (struct span line; ok && reader_line(&text, &line);) {
-        if (!span_trim(line).length)
-            continue;
-        json_t *object = json_loadb(line.at, line.length, JSON_REJECT_DUPLICATES, NULL);
-        if (ended) {
-            ok = FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own",
-                      name, text.line);
-        } else if (count_of(object, "version", 0) > REPORT_VERSION) {
-            ok = FAIL(err, 0, "%s is from a later release of sumsight; read it with that one", name);
-        } else if (json_is_object(json_object_get(object, "summary"))) {
-            read_summary(&saved->summary, object);
-            ended = true;
-        } else if (!json_is_object(object) || !read_verdict(saved, object)) {
-            ok = FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl",
-                      name, text.line);
-        }
-        json_decref(object);
+    if (is_plain_row_of_other_shard(line)) {
+        saved->rows_of_other_shards++;
+        return SAVED_VERDICT;
     }
-    if (ok && text.failed)
-        ok = FAIL(err, 0, "%s: %s", name, text.error.text);
-    if (ok && !(ended && counts_agree(saved)))
-        ok = FAIL(err, 0, "%s is cut short: %s; make it again", name,
-                  ended ? "its lines do not add up to its summary" : "it has no summary line");
-    reader_close(&text);
-    decoder_close(decoder);
-    reader_close(&raw);
-    return ok;
-}
-
-bool saved_report_load(const char *path, struct saved_report *saved, struct error *err)
-{
-    *saved = (struct saved_report){ 0 };
-    struct fd_stream file =
-        fd_stream(strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO));
-    if (file.fd < 0)
-        return FAIL(err, errno, "cannot read %s", path);
-    bool ok = saved_report_read(&file.stream, path, saved, err);
-    close(file.fd);
-    return ok;
-}
-
-void saved_report_free(struct saved_report *saved)
-{
-    free(saved->verdicts.items);
-    summary_free(&saved->summary);
-    arena_free(&saved->text);
-}
-
-bool saved_report_is_at(const char *path)
-{
-    struct stat status;
-    char head[8 * KIB];
-    int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
-    if (fd >= 0)
-        close(fd);
-    struct span rest = { head, got > 0 ? (size_t)got : 0 }, line = span_split(&rest, '\n');
-    return span_starts_nocase(line, "{\"summary\":{\"match\"") ||
-           (span_starts_nocase(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
+    json_t *object = json_loadb(line.at, line.length, JSON_REJECT_DUPLICATES, NULL);
+    enum saved_line kind = SAVED_DAMAGED;
+    if (count_of(object, "version", 0) > REPORT_VERSION) {
+        kind = SAVED_LATER_RELEASE;
+    } else if (json_is_object(json_object_get(object, "summary"))) {
+        read_summary(&saved->summary, object);
+        kind = SAVED_SUMMARY;
+    } else if (json_is_object(object) && read_verdict(saved, object)) {
+        kind = SAVED_VERDICT;
+    }
+    json_decref(object);
+    return kind;
 }

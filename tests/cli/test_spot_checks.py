@@ -1,5 +1,6 @@
 """compare, samples, resuming and shards."""
 
+import json
 import os
 import random
 import subprocess
@@ -161,6 +162,22 @@ def test_merged_shards_equal_one_run():
     assert merged.records[:-1] == whole.records[:-1]
     assert merged.summary | {"bytes_read": 0} == whole.summary | {"bytes_read": 0}
     assert sumsight("merge", *shards("manifest", "d"), code=0).raw == sumsight("manifest", "d").raw
+
+
+def test_a_report_of_many_blocks_is_read_in_order():
+    rows = [f'{{"path":"f{number:05}","status":"unlisted","size":{number}}}\n' for number in range(9000)]
+    verify(write("d", {"a": "1"}), "-o", "one.jsonl", code=3)
+    summary = Path("one.jsonl").read_text().splitlines(keepends=True)[-1].replace('"unlisted":1', '"unlisted":9000')
+    write(".", {"whole": "".join([*rows, summary])})
+    assert sumsight("merge", "whole", "--format", "jsonl", code=3).records[:-1] == list(map(json.loads, rows))
+    other = '{"path":"x","status":"skipped","size":1,"other_shard":true'
+    for line, complaint in (
+        (other, "line 4001 is cut short"),
+        (other + "}", "add up"),
+        (summary, "line 4002 comes after"),
+    ):
+        write(".", {"damaged": "".join([*rows[:4000], line.rstrip() + "\n", *rows[4000:], summary])})
+        assert complaint in sumsight("merge", "damaged", code=2).err
 
 
 def test_merge_refuses_shards_that_do_not_make_a_whole():
