@@ -1,7 +1,8 @@
-"""A first pull over SFTP beside rclone and sha256sum, a run with nothing new, and many equal files."""
+"""First runs beside cp or rclone with sha256sum, runs with nothing new, and many equal files."""
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import trees
-from harness import DATA, PROGRAM, dataset, race, ratio_row, row
+from harness import DATA, FRESH, PROGRAM, ROUNDS, dataset, fresh_folders, race, ratio_row, row
 from intake.servers import USER, openssh, public_folder
 
 WORK = DATA / "intake"
@@ -46,6 +47,55 @@ def first_pull(work: str, source: Path, count: int, keys: Path, port: int) -> No
     if taken != {line.removesuffix(": OK") for line in peer} or len(taken) != count:
         raise SystemExit(f"the results differ: {work}")
     ratio_row(work, timings.pop("sumsight"), timings, 1)
+
+
+def age(folder: Path) -> None:
+    """Makes the files look at rest."""
+    for path in folder.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+
+
+def unlisted(name: str, sizes: list[int]) -> Path:
+    def make(folder: Path) -> None:
+        trees.fill(folder, sizes)
+        age(folder)
+
+    return dataset(f"intake-unlisted-{name}", make)
+
+
+def from_folder(work: str, source: Path, rounds: int = ROUNDS) -> None:
+    commands = {
+        "sumsight": f"{INTAKE} {source}",
+        "cp, sha256sum -c and sync": f"cp -r {source} inbox && cd inbox && sha256sum -c SHA256SUMS && sync",
+    }
+    with fresh_folders(WORK) as make_fresh:
+        timings = race(
+            {name: f"cd {FRESH} && {line}" for name, line in commands.items()}, WORK, make_fresh, rounds=rounds
+        )
+    ours, peer = (timing.output.read_text().splitlines() for timing in timings.values())
+    taken = [line.split()[1] for line in ours if line.startswith("new ")]
+    if not taken or taken != [line.removesuffix(": OK") for line in peer]:
+        raise SystemExit(f"the results differ: {work}")
+    ratio_row(work, timings.pop("sumsight"), timings, 1)
+
+
+def nothing_new_unlisted(work: str, name: str, sizes: list[int]) -> None:
+    source = unlisted(name, sizes)
+    start_afresh()
+    commands = {
+        "intake": f"{INTAKE} --allow-unlisted --format jsonl {source}",
+        "manifest": f"{PROGRAM} manifest {source}",
+    }
+    subprocess.run(commands["intake"], shell=True, cwd=WORK, check=True, stdout=subprocess.DEVNULL)
+    os.sync()
+    ours, manifest = race(commands, WORK).values()
+    *records, last = map(json.loads, ours.output.read_text().splitlines())
+    known = [f"{record['sha256']}  {record['path']}" for record in records if record["outcome"] == "known"]
+    if known != manifest.output.read_text().splitlines() or last["summary"]["bytes_fetched"] != sum(sizes):
+        raise SystemExit(f"the results differ: {work}")
+    times = ours.seconds / manifest.seconds
+    beside = f"sumsight manifest {manifest.seconds:.2f} s"
+    row(work, f"{ours.seconds:.2f} s", beside, f"{times:.2f}x its time", "at most 2x", times <= 2)
 
 
 def add_history(ledger: Path, rows: int) -> None:
@@ -106,6 +156,12 @@ def equal_files() -> None:
 
 
 def main() -> None:
+    small, several = trees.small_sizes(10_000), [64 * trees.MIB] * 8
+    from_folder("From a folder, 10,000 small files", listed("quiet", small))
+    from_folder("The same, one file of 512 MiB", listed("one", [512 * trees.MIB]), 3)
+    from_folder("The same, 8 files of 64 MiB", listed("several", several), 3)
+    nothing_new_unlisted("--allow-unlisted, nothing new among 10,000 small files", "small", small)
+    nothing_new_unlisted("The same, 8 files of 64 MiB", "several", several)
     with public_folder() as keys, openssh(keys) as port:
         first_pull("First pull over SFTP, 20 files of 50 MiB", listed("large", [50 * trees.MIB] * 20), 20, keys, port)
         first_pull("The same, 2,000 small files", listed("small", trees.small_sizes(2000)), 2000, keys, port)

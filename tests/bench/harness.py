@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAM = os.environ.get("SUMSIGHT", str(Path(__file__).resolve().parents[2] / "build/sumsight"))
 DATA = Path(os.environ.get("SUMSIGHT_BENCH_DATA", "/var/tmp/sumsight-bench"))
 ROUNDS = int(os.environ.get("SUMSIGHT_BENCH_ROUNDS", "5"))
+FRESH = "fresh"
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -64,6 +67,25 @@ def dataset(name: str, make: Callable[[Path], object]) -> Path:
         os.sync()
         finished.touch()
     return folder
+
+
+@contextmanager
+def fresh_folders(top: Path) -> Iterator[Callable[[], None]]:
+    """Yields a function that makes top/FRESH an empty folder. What was there is only moved aside until the end,
+    since a file system can be much slower at making files just after many were removed."""
+    numbers = itertools.count()
+
+    def make_fresh() -> None:
+        if (top / FRESH).exists():
+            (top / FRESH).rename(top / f"used{next(numbers)}")
+        (top / FRESH).mkdir(parents=True)
+        os.sync()
+
+    subprocess.run(["rm", "-rf", top], check=True)
+    try:
+        yield make_fresh
+    finally:
+        subprocess.run(["rm", "-rf", top], check=True)
 
 
 def row(work: str, ours: str, peer: str, result: str, target: str, met: bool) -> None:
