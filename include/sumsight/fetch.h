@@ -37,8 +37,8 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee);
 /* While it is held, files are only queued. Handing many to the pool at once saves waking a thread for each.
  */
 void fetch_hold(struct run *run, bool held);
-/* Whether it has been read, matches its digests, and has no listed count. */
-bool fetch_is_plain_match(struct run *run, const struct node *node);
+/* Whether it has been read, has no listed count, and either matches or is unlisted. */
+bool fetch_has_passed(struct run *run, const struct node *node);
 /* Waits until the file is judged, cause and all. False if the run has stalled; then the tee must never be
  * freed.
  */

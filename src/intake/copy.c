@@ -74,11 +74,30 @@ static int start_from_kept(struct intake *intake, struct item *item)
     return errnum || tee->length == kept->row.length ? errnum : EIO;
 }
 
+/* A whole copy that this run has made gets a second name. It is opened only for reading, so it cannot change.
+ */
+static bool start_from_link(struct intake *intake, struct item *item)
+{
+    const struct kept_copy *kept = item->kept;
+    struct copy *copy = item->copy;
+    int staging = intake->to.staging_fd;
+    if (!kept->is_fresh || !kept->row.is_whole || !(item->mode & S_IWUSR) ||
+        linkat(staging, staging_kept_name(kept->row.token).text, staging, copy->name.text, 0))
+        return false;
+    copy->is_linked = true;
+    copy->tee.fd = openat(staging, copy->name.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    copy->tee.errnum = copy->tee.fd < 0 ? errno : 0;
+    copy->tee.length = kept->row.length;
+    copy->tee.is_whole = true;
+    return true;
+}
+
 /* What an earlier run left is hashed from the disk, so the digests are always those of the whole copy. */
 static int start_from_partial(struct copy *copy)
 {
     struct stat status;
-    if (fstat(copy->tee.fd, &status))
+    /* A sync of the whole file system would not tell of a write that failed before this run. */
+    if (fstat(copy->tee.fd, &status) || (status.st_size && fsync(copy->tee.fd)))
         return errno;
     copy->tee.length = status.st_size;
     copy->has_older_bytes = status.st_size;
@@ -105,6 +124,7 @@ static int open_partial(struct intake *intake, struct item *item, enum copy_star
 
 void copy_start(struct intake *intake, struct item *item, enum copy_start start)
 {
+    bool was_linked = item->copy && item->copy->is_linked;
     struct copy *copy = item->copy = item->copy ? item->copy : xmalloc(sizeof *copy);
     /* Such a file is not worth resuming. */
     bool is_quick =
@@ -118,7 +138,9 @@ void copy_start(struct intake *intake, struct item *item, enum copy_start start)
         copy->tee.to_create.folder_fd = intake->to.staging_fd;
         copy->tee.to_create.name = copy->name.text;
         copy->tee.to_create.mode = item->mode | 0600;
-    } else {
+    } else if (was_linked && unlinkat(intake->to.staging_fd, copy->name.text, 0)) {
+        copy->tee.errnum = errno; /* to empty it in place would empty the kept copy too */
+    } else if (!has_new_name || !start_from_link(intake, item)) {
         copy->tee.errnum = open_partial(intake, item, start);
     }
     copy->is_under_way = !copy->tee.errnum;

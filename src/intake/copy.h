@@ -11,6 +11,7 @@ enum copy_end { COPY_WHOLE, COPY_CHANGED, COPY_INTERRUPTED, COPY_FAILED, COPY_NO
 struct copy {
     struct tee tee;
     struct staged_name name;
+    bool is_linked; /* the file is a second name of the kept copy */
     bool is_under_way;
     bool is_fetched, was_purged; /* download_fetch has ended; the file had left the source before that */
     enum copy_end end;           /* once it is fetched */

@@ -33,23 +33,34 @@ static int sync_folder(int fd)
     return fsync(fd) && errno != EINVAL ? errno : 0;
 }
 
-static int open_or_make(int parent, const char *name)
+/* `path` is the folder's, below the destination. Once many have changed, the rest wait for destination_sync,
+ * which can do them all with one call. 0 or an errno. */
+static int sync_now_or_later(struct destination *to, int fd, struct span path)
+{
+    if (!to || !to->can_sync_file_system || ++to->changed_folders < OS_SYNC_TOGETHER_FILES)
+        return sync_folder(fd);
+    buffer_format(&to->unsynced_folders, "./%.*s%c", (int)path.length, path.at, 0);
+    return 0;
+}
+
+/* `to` is NULL for a parent that is not in the destination. */
+static int open_or_make(struct destination *to, int parent, struct span parent_path, const char *name)
 {
     int fd = openat(parent, name, FOLDER_FLAGS | O_NOFOLLOW);
     if (fd >= 0 || errno != ENOENT)
         return fd;
-    if ((mkdirat(parent, name, 0777) && errno != EEXIST) || sync_folder(parent))
+    if ((mkdirat(parent, name, 0777) && errno != EEXIST) || sync_now_or_later(to, parent, parent_path))
         return -1;
     return openat(parent, name, FOLDER_FLAGS | O_NOFOLLOW);
 }
 
-static int open_below(int top, struct span path)
+static int open_below(struct destination *to, struct span path)
 {
-    int fd = fcntl(top, F_DUPFD_CLOEXEC, 0);
-    while (fd >= 0 && path.length) {
-        struct span part = span_split(&path, '/');
+    int fd = fcntl(to->fd, F_DUPFD_CLOEXEC, 0);
+    for (struct span rest = path; fd >= 0 && rest.length;) {
+        struct span above = span_to(path, path.length - rest.length), part = span_split(&rest, '/');
         char *name = xformat("%.*s", (int)part.length, part.at);
-        int inner = open_or_make(fd, name), errnum = errno;
+        int inner = open_or_make(to, fd, above, name), errnum = errno;
         free(name);
         close(fd);
         fd = inner;
@@ -66,7 +77,7 @@ static int open_top(const char *path)
         return fd;
     char *above = path_folder(path);
     int parent = open_top(above);
-    fd = parent < 0 ? -1 : open_or_make(parent, path_base(path));
+    fd = parent < 0 ? -1 : open_or_make(NULL, parent, span_of(""), path_base(path));
     int errnum = errno;
     if (parent >= 0)
         close(parent);
@@ -108,7 +119,7 @@ bool destination_open(struct destination *to, const char *path, struct token own
     to->staging_path = staging_path_of(path, owner);
     const char *staging = path_below(path, to->staging_path);
     bool opened = !create || ((to->fd = open_top(path)) >= 0 &&
-                              (to->staging_fd = open_below(to->fd, span_of(staging))) >= 0);
+                              (to->staging_fd = open_below(to, span_of(staging))) >= 0);
     if (!opened)
         error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
     if (opened && create) {
@@ -121,7 +132,7 @@ bool destination_open(struct destination *to, const char *path, struct token own
 
 static void sync_changed_folder(struct destination *to)
 {
-    int errnum = to->folder_changed ? sync_folder(to->folder_fd) : 0;
+    int errnum = to->folder_changed ? sync_now_or_later(to, to->folder_fd, span_of(to->folder.data)) : 0;
     to->sync_errnum = errnum ? errnum : to->sync_errnum;
     to->folder_changed = false;
 }
@@ -144,7 +155,7 @@ int destination_folder(struct destination *to, const char *path, struct error *e
     buffer_add(&to->folder, folder.at, folder.length);
     /* A consumer may remove an empty folder at any moment. */
     for (int tries = 0; tries < 100; tries++)
-        if ((to->folder_fd = open_below(to->fd, folder)) >= 0 || errno != ENOENT)
+        if ((to->folder_fd = open_below(to, folder)) >= 0 || errno != ENOENT)
             break;
     if (to->folder_fd < 0 && (errno == ENOTDIR || errno == ELOOP))
         error_set(err, 0, "a file or link is in the way of the folder %s/%s", to->path, to->folder.data);
@@ -153,9 +164,32 @@ int destination_folder(struct destination *to, const char *path, struct error *e
     return to->folder_fd;
 }
 
+/* A failure is told only once, and may be that of a file which a later call is to cover. So there is none. */
+bool destination_sync_file_system(struct destination *to)
+{
+    to->can_sync_file_system = to->can_sync_file_system && !os_sync_file_system(to->staging_fd);
+    return to->can_sync_file_system;
+}
+
+/* One that a consumer has removed needs no sync. */
+static void sync_each_folder(struct destination *to)
+{
+    for (size_t at = 0; at < to->unsynced_folders.length; at += strlen(to->unsynced_folders.data + at) + 1) {
+        int fd = openat(to->fd, to->unsynced_folders.data + at, FOLDER_FLAGS);
+        int errnum = fd >= 0 ? sync_folder(fd) : errno == ENOENT ? 0 : errno;
+        to->sync_errnum = errnum ? errnum : to->sync_errnum;
+        if (fd >= 0)
+            close(fd);
+    }
+}
+
 bool destination_sync(struct destination *to, struct error *err)
 {
     sync_changed_folder(to);
+    if (to->unsynced_folders.length && !destination_sync_file_system(to))
+        sync_each_folder(to);
+    buffer_cut(&to->unsynced_folders, 0);
+    to->changed_folders = 0;
     int errnum = to->sync_errnum ? to->sync_errnum : sync_folder(to->staging_fd);
     to->sync_errnum = 0;
     return !errnum || FAIL(err, errnum, "cannot sync %s", to->path);
@@ -170,6 +204,7 @@ void destination_close(struct destination *to)
     if (to->fd >= 0)
         close(to->fd);
     buffer_free(&to->folder);
+    buffer_free(&to->unsynced_folders);
     free(to->staging_path);
     free(to->path);
 }

@@ -40,6 +40,8 @@ struct destination {
     int folder_fd; /* the subfolder that was used last */
     struct buffer folder;
     bool folder_changed;
+    size_t changed_folders;         /* since the last sync */
+    struct buffer unsynced_folders; /* paths, each ended by a zero byte */
     int sync_errnum;
     bool is_local, can_sync_file_system;
     struct thread_pool *syncers;
@@ -62,6 +64,8 @@ int destination_folder(struct destination *to, const char *path, struct error *e
 void destination_leave_folder(struct destination *to);
 /* Makes every move so far durable, at both ends. */
 bool destination_sync(struct destination *to, struct error *err);
+/* Makes all that this run has written there durable. False if that cannot be done, or has ever failed. */
+bool destination_sync_file_system(struct destination *to);
 /* INT64_MAX if the file system does not say. */
 int64_t destination_free_bytes(const struct destination *to);
 
@@ -88,7 +92,7 @@ struct staged_file {
 };
 
 /* Makes the files' contents durable, and sets the errnum of each. */
-void staging_sync_files(const struct destination *to, struct staged_file *files, size_t count);
+void staging_sync_files(struct destination *to, struct staged_file *files, size_t count);
 /* Starts to write out so many staged files, so that their sync has little left to wait for. It promises
  * nothing. */
 void staging_start_writeback(const struct destination *to, size_t count);

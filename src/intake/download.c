@@ -18,24 +18,49 @@ static enum copy_start start_of_listed(const struct intake *intake, const struct
     return item->has_strong_digest ? FROM_PARTIAL : FROM_NOTHING;
 }
 
-/* An unlisted file must be opened only once it has had its time to settle. And an exact time must be known
- * already, since to ask for it would break off the transfer that is under way. */
-bool download_may_start_early(const struct item *item)
+static bool can_use_kept_unlisted(const struct intake *intake, const struct item *item)
 {
+    const struct kept_copy *kept = item->kept;
+    return kept && kept->is_usable &&
+           kept->row.rested >= MIN(times_settle_seconds(intake), TIME_STEP_SECONDS) &&
+           (kept->is_fresh || !intake->options->refetch) && !item->time_is_doubtful;
+}
+
+static bool is_unlisted(const struct intake *intake, const struct item *item)
+{
+    return !*item->listed && plan_allows_unlisted(intake, item);
+}
+
+static bool time_tells_nothing(const struct item *item)
+{
+    return !item->is_gone && (!item->time || times_unchanged_since_taken(item));
+}
+
+/* An unlisted file must be opened only once it has had its time to settle, and is asked about again
+ * afterwards. And an exact time must be known already, since to ask for it would break off the transfer that
+ * is under way. */
+bool download_may_start_early(const struct intake *intake, const struct item *item)
+{
+    if (is_unlisted(intake, item))
+        return copies_are_local(intake) && !item->may_be_uploading && !item->is_gone &&
+               !time_tells_nothing(item) &&
+               times_seconds_stable(intake, item) >= (double)times_settle_seconds(intake);
     return *item->listed && (!item->precision || item->asked_exact_time);
 }
 
 void download_start_early(struct intake *intake, struct item *item)
 {
-    copy_start(intake, item, start_of_listed(intake, item));
+    if (is_unlisted(intake, item))
+        copy_start(intake, item, can_use_kept_unlisted(intake, item) ? FROM_KEPT : FROM_NOTHING);
+    else
+        copy_start(intake, item, start_of_listed(intake, item));
 }
 
 bool download_is_at_hand(struct intake *intake, const struct item *item)
 {
     const struct copy *copy = item->copy;
     return copy && copy->is_under_way && !item->outdated &&
-           fetch_is_plain_match(intake->source.run, item->node) && copy->tee.is_whole &&
-           !copy->tee.has_failed;
+           fetch_has_passed(intake->source.run, item->node) && copy->tee.is_whole && !copy->tee.has_failed;
 }
 
 static enum copy_end copy_listed(struct intake *intake, struct item *item)
@@ -97,13 +122,14 @@ static enum copy_end copy_once_settled(struct intake *intake, struct item *item)
     int64_t settle = times_settle_seconds(intake);
     if (kept && item->is_gone)
         return copy_make(intake, item, FROM_KEPT);
-    bool has_kept = kept && kept->is_usable && kept->row.rested >= MIN(settle, TIME_STEP_SECONDS) &&
-                    (kept->is_fresh || !intake->options->refetch) && !item->time_is_doubtful;
+    bool has_kept = can_use_kept_unlisted(intake, item);
     enum copy_end end = COPY_WHOLE;
     times_wait_until_stable(intake, item, MIN(settle, MAX_SETTLE_SECONDS_PER_RUN));
     if (item->may_be_uploading && !(has_kept && kept->row.is_whole))
         end = check_unchanged(intake, item);
-    if (!end)
+    if (item->copy->is_under_way)
+        end = copy_finish(intake, item);
+    else if (!end)
         end = item->is_gone ? fail_as_changing(item)
                             : copy_make(intake, item, has_kept ? FROM_KEPT : FROM_NOTHING);
     if (!end && !is_what_was_taken(item))
@@ -114,10 +140,11 @@ static enum copy_end copy_once_settled(struct intake *intake, struct item *item)
 
 static enum copy_end copy_unlisted(struct intake *intake, struct item *item)
 {
-    bool time_tells_nothing = !item->is_gone && (!item->time || times_unchanged_since_taken(item));
-    item->copy = xmalloc(sizeof *item->copy); /* for the error, should it end before a copy is started */
-    *item->copy = (struct copy){ .tee.fd = -1 };
-    return time_tells_nothing ? copy_twice(intake, item) : copy_once_settled(intake, item);
+    if (!item->copy) { /* for the error, should it end before a copy is started */
+        item->copy = xmalloc(sizeof *item->copy);
+        *item->copy = (struct copy){ .tee.fd = -1 };
+    }
+    return time_tells_nothing(item) ? copy_twice(intake, item) : copy_once_settled(intake, item);
 }
 
 /* A vendor may publish the checksum before the upload is complete. */
@@ -193,8 +220,7 @@ bool download_fetch(struct intake *intake, struct item *item)
     bool is_purged = item->is_gone;
     if (!item->non_data_event)
         search_count_as_data(intake, item);
-    bool is_unlisted = !*item->listed && plan_allows_unlisted(intake, item);
-    enum copy_end end = is_unlisted ? copy_unlisted(intake, item) : copy_listed(intake, item);
+    enum copy_end end = is_unlisted(intake, item) ? copy_unlisted(intake, item) : copy_listed(intake, item);
     item->copy->is_fetched = true;
     item->copy->was_purged = is_purged;
     item->copy->end = end;

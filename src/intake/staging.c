@@ -81,7 +81,7 @@ static void sync_file(void *to, void *item, size_t count)
         file->errnum = errno;
 }
 
-static bool sync_together(const struct destination *to, const struct staged_file *files, size_t count)
+static bool sync_together(struct destination *to, const struct staged_file *files, size_t count)
 {
     for (const struct staged_file *file = files; file < files + count; file++) {
         if ((file->mode & 0666) == 0666)
@@ -90,17 +90,17 @@ static bool sync_together(const struct destination *to, const struct staged_file
         if (fd < 0 || close(fd))
             return false;
     }
-    return !os_sync_file_system(to->staging_fd);
+    return destination_sync_file_system(to);
 }
 
 /* A failure of the whole file system's sync may be another program's, so each file is then asked for its own.
  * They are synced side by side, so that they share the file system's commits. */
-void staging_sync_files(const struct destination *to, struct staged_file *files, size_t count)
+void staging_sync_files(struct destination *to, struct staged_file *files, size_t count)
 {
     if (count >= OS_SYNC_TOGETHER_FILES && to->can_sync_file_system && sync_together(to, files, count))
         return;
     for (size_t i = 0; i < count; i++)
-        thread_pool_add(to->syncers, sync_file, (void *)to, &files[i], 1);
+        thread_pool_add(to->syncers, sync_file, to, &files[i], 1);
     thread_pool_wait(to->syncers);
 }
 

@@ -288,9 +288,10 @@ bool download_fetch(struct intake *intake, struct item *item);
  * still to be fetched afterwards was not tried, since the source had failed. */
 bool download_accept(struct intake *intake, struct item *item, struct content_id *content);
 /* Whether its transfer may start before its turn comes; and starting it. */
-bool download_may_start_early(const struct item *item);
+bool download_may_start_early(const struct intake *intake, const struct item *item);
 void download_start_early(struct intake *intake, struct item *item);
-/* Whether it has come and matches, so that taking it will neither wait nor write to the ledger. */
+/* Whether it has come and nothing is wrong with it, so that taking it will neither wait nor write to the
+ * ledger. */
 bool download_is_at_hand(struct intake *intake, const struct item *item);
 
 /* count_rules.c */

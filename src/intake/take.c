@@ -83,7 +83,7 @@ static bool is_within_round(const struct lookahead *ahead)
 static bool start_early(struct intake *intake, struct lookahead *ahead, struct item *item)
 {
     /* A server must be free for the questions that go with such a file. */
-    if (!download_may_start_early(item))
+    if (!download_may_start_early(intake, item))
         return !intake->source.store->is_serial;
     int64_t size = MAX(item->size, 0);
     if (ahead->files >= ahead->file_limit || ahead->bytes + size > ahead->byte_limit)

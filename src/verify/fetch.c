@@ -56,14 +56,15 @@ void fetch_hold(struct run *run, bool held)
     run_unlock(run);
 }
 
-bool fetch_is_plain_match(struct run *run, const struct node *node)
+bool fetch_has_passed(struct run *run, const struct node *node)
 {
     run_lock(run);
-    bool matches = !(node->flags & (NODE_QUEUED | NODE_BUSY)) && node->status == STATUS_MATCH;
-    for (const struct claim *claim = node->claims; matches && claim; claim = claim->next)
-        matches = claim->algorithm;
+    bool has_passed = !(node->flags & (NODE_QUEUED | NODE_BUSY)) &&
+                      (node->status == STATUS_MATCH || node->status == STATUS_UNLISTED);
+    for (const struct claim *claim = node->claims; has_passed && claim; claim = claim->next)
+        has_passed = claim->algorithm;
     run_unlock(run);
-    return matches;
+    return has_passed;
 }
 
 bool fetch_wait(struct run *run, struct node *node)

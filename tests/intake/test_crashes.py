@@ -162,6 +162,27 @@ def test_a_batch_that_was_not_synced_is_not_recorded(feed, faults, code):
     assert feed.delivered() == MANY and not feed.staged()
 
 
+def test_a_failure_of_syncfs_holds_for_later_batches(feed):
+    """It may have been that of a file which was fetched ahead, and is not reported again."""
+    needs_syncfs(feed.folder)
+    later = {f"h{name}": b"later " + content for name, content in MANY.items()}
+    feed.publish({**MANY, "g": MANY["f0"], **later})  # a duplicate ends a batch
+    code, calls = traced(feed, "-fy", "-etrace=syncfs,fsync", "-einject=syncfs:error=EIO:when=1")
+    assert code == 0 and len(set(re.findall(r"fsync\(.*\.ready-(\w+)", calls))) == len(MANY) + len(later)
+
+
+@pytest.mark.parametrize("fault", [[], ["-einject=syncfs:error=EIO:when=3"]])
+def test_many_folders_are_synced_before_their_files_count_as_delivered(feed, fault):
+    needs_syncfs(feed.folder)
+    feed.publish({f"{name}/data": content for name, content in MANY.items()})
+    code, calls = traced(feed, "-y", "-etrace=syncfs,fsync,fdatasync,mkdirat,renameat2", *fault)
+    before_first_commit = calls.rpartition("mkdirat(")[2].partition("fdatasync(")[0]
+    moves = calls[calls.index('"data"') :].partition("fdatasync(")[0]
+    synced = set(re.findall(r"fsync\(.*/inbox/(f\d+)>", moves))
+    assert code == 0 and "syncfs(" in before_first_commit and "syncfs(" in moves.rpartition("renameat2(")[2]
+    assert (synced == set(MANY)) == bool(fault)
+
+
 def test_files_that_are_synced_together_grant_no_more_than_at_the_source(feed):
     feed.publish(MANY)
     modes = {"f1": 0o400, "f2": 0o600, "f3": 0o440}

@@ -224,6 +224,13 @@ def test_files_that_are_read_on_every_run_are_not_copied_again(feed):
     assert feed.take("--allow-unlisted", code=1) == {"a.csv": "rejected", "b.csv": "new", "q1/c.csv": "known"}
 
 
+def test_an_unlisted_file_is_written_once_and_delivered_under_its_only_name(feed):
+    feed.put({"a.csv": "alpha\n"})
+    code, calls = trace(["-fy", "-etrace=write"], feed.words("--allow-unlisted"))
+    assert code == 0 and calls.count('"alpha\\n"') == 1
+    assert (feed.to / "a.csv").stat().st_nlink == 1 and not feed.staged()
+
+
 def test_an_unchanged_file_is_delivered_for_an_earlier_version_that_is_to_be_taken_again(feed):
     feed.options += ["--allow-unlisted", "--identity", "name"]
     for day, content in enumerate(["one", "two", "one"]):
