@@ -202,6 +202,7 @@ libsumsight_a_SOURCES += \
 	src/table/repeated_header.c \
 	src/table/row_checks.h \
 	src/table/row_shape.h \
+	src/table/scan.c \
 	src/table/sheet.c \
 	src/table/slice.c \
 	src/table/stray_quotes.c \
@@ -574,6 +575,8 @@ libsumsight_a_SOURCES += \
 	src/rows/entry.h \
 	src/rows/entry_batch.c \
 	src/rows/entry_batch.h \
+	src/rows/floating.c \
+	src/rows/floating.h \
 	src/rows/join.c \
 	src/rows/join.h \
 	src/rows/number.c \

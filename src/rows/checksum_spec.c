@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#define CHARACTER_BYTES_LIMIT 4
+
 const char *const checksum_type_names[] = { "md5",   "sha1",    "sha256",   "sha384", "sha512",
                                             "crc32", "adler32", "hashcode", NULL };
 const char *const checksum_result_type_names[] = { "hex", "string", "binary", NULL };
@@ -108,19 +110,20 @@ static struct span without_spaces(struct span text)
 static void add_upper_case(struct buffer *out, struct span text)
 {
     for (size_t at = 0; at < text.length;) {
-        char c = text.at[at];
-        if (!(c & 0x80)) {
-            *quick_extend(out, 1) = (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
-            at++;
-            continue;
-        }
+        /* Room is made for all the rest, and given back at the first byte outside ASCII. */
+        char *upper = quick_extend(out, text.length - at);
+        for (; at < text.length && !(text.at[at] & 0x80); at++)
+            *upper++ = (char)(text.at[at] - ((unsigned char)(text.at[at] - 'a') < 26 ? 'a' - 'A' : 0));
+        out->length -= text.length - at;
+        if (at == text.length)
+            break;
         int32_t code;
-        uint8_t bytes[4];
         at += (size_t)utf8proc_iterate((const uint8_t *)text.at + at, (utf8proc_ssize_t)(text.length - at),
                                        &code);
         /* Unicode gives sharp s no single capital, though utf8proc does. */
         code = code == 0xdf ? code : utf8proc_toupper(code);
-        buffer_add(out, bytes, (size_t)utf8proc_encode_char(code, bytes));
+        uint8_t *bytes = (uint8_t *)quick_extend(out, CHARACTER_BYTES_LIMIT);
+        out->length -= CHARACTER_BYTES_LIMIT - (size_t)utf8proc_encode_char(code, bytes);
     }
 }
 
@@ -185,10 +188,12 @@ bool checksum_spec_add_message(const struct checksum_spec *spec, struct cell_rea
         any_value |= !null;
         if (null)
             quick_add(message, spec->null_text);
-        else if (selected->type == TYPE_STRING && !standardises)
-            quick_add(message, text);
-        else
+        else if (selected->type != TYPE_STRING)
             add_value(spec, reader, slice, selected, text, message);
+        else if (standardises)
+            add_upper_case(message, text);
+        else
+            quick_add(message, text);
     }
     quick_add(message, spec->suffix);
     if (spec->rules->is_key)
@@ -226,6 +231,23 @@ static void add_hex(struct buffer *out, const uint8_t *bytes, size_t length, boo
     }
 }
 
+/* As in "227-176-9". Leading zeros are overwritten, since a branch on a digest's bytes cannot be predicted.
+ */
+static void add_decimal_bytes(struct buffer *out, const uint8_t *bytes, size_t length)
+{
+    char *at = quick_extend(out, 4 * length);
+    for (size_t i = 0; i < length; i++) {
+        unsigned byte = bytes[i];
+        *at = (char)('0' + byte / 100);
+        at += byte >= 100;
+        *at = (char)('0' + byte / 10 % 10);
+        at += byte >= 10;
+        *at++ = (char)('0' + byte % 10);
+        *at++ = '-';
+    }
+    out->length = (size_t)(at - 1 - out->data);
+}
+
 void checksum_spec_add_result(const struct checksum_spec *spec, const uint8_t *digest, char delimiter,
                               struct buffer *out)
 {
@@ -240,10 +262,6 @@ void checksum_spec_add_result(const struct checksum_spec *spec, const uint8_t *d
     } else if (options->result_type == RESULT_BINARY) {
         table_write_field(out, (struct span){ (const char *)digest, length }, delimiter);
     } else {
-        for (size_t i = 0; i < length; i++) {
-            if (i)
-                buffer_char(out, '-');
-            integer_add_text(out, digest[i]);
-        }
+        add_decimal_bytes(out, digest, length);
     }
 }

@@ -1,4 +1,5 @@
 /* Decimal numbers, and how Java's Double and BigDecimal write and hash them. */
+#include "floating.h"
 #include "value.h"
 
 #include <float.h>
@@ -42,8 +43,22 @@ const char *decimal_parse(struct span text, struct value *value)
     return ok ? NULL : "write it like -1234.5, with no grouping, decimal comma or exponent";
 }
 
+static uint64_t append_digits(uint64_t number, struct span digits)
+{
+    for (size_t i = 0; i < digits.length; i++)
+        number = number * 10 + (uint64_t)(digits.at[i] - '0');
+    return number;
+}
+
 double value_number(const struct value *value)
 {
+    enum { UINT64_DIGITS = 19 };
+    struct span fraction = value->whole.length ? value->fraction : without_leading_zeros(value->fraction);
+    if (value->whole.length + fraction.length <= UINT64_DIGITS) {
+        uint64_t mantissa = append_digits(append_digits(0, value->whole), fraction);
+        double number = mantissa ? floating_from_decimal(mantissa, -(int)value->fraction.length) : 0;
+        return value->negative ? -number : number;
+    }
     char text[NUMBER_LENGTH_LIMIT + 1];
     memcpy(text, value->text.at, value->text.length);
     text[value->text.length] = '\0';
@@ -61,12 +76,6 @@ void integer_add_text(struct buffer *out, int64_t integer)
         *--at = '-';
     buffer_add(out, at, (size_t)(text + sizeof text - at));
 }
-
-/* The value is 0.DIGITS times ten to the power of `point`. */
-struct digits {
-    char text[32];
-    int count, point;
-};
 
 /* Two decimals of at most DBL_DIG digits are never the same double, so such a cell is its own shortest form.
  */
@@ -87,33 +96,6 @@ static bool take_as_written(const struct value *value, struct digits *digits)
     return true;
 }
 
-static bool reads_back(double number, uint64_t mantissa, int exponent, struct digits *digits)
-{
-    char text[48];
-    snprintf(text, sizeof text, "%llue%d", (unsigned long long)mantissa, exponent);
-    struct span written = leading_digits(span_of(text));
-    digits->point = (int)written.length + exponent;
-    digits->count = (int)decimal_trim_trailing_zeros(written).length;
-    memcpy(digits->text, text, written.length);
-    return strtod(text, NULL) == number;
-}
-
-static void find_shortest(double number, struct digits *digits)
-{
-    for (int count = number < DBL_MIN ? 2 : DBL_DIG; count <= DBL_DECIMAL_DIG; count++) {
-        char text[48], *end;
-        snprintf(text, sizeof text, "%.*e", count - 1, number);
-        text[1] = text[0]; /* over the point */
-        uint64_t nearest = strtoull(text + 1, &end, 10);
-        int exponent = (int)strtol(end + 1, NULL, 10) - (count - 1);
-        /* At a power of two more decimals above read back than below, so the nearest may not where the next
-         * does. */
-        if (reads_back(number, nearest, exponent, digits) ||
-            reads_back(number, nearest + 1, exponent, digits))
-            return;
-    }
-}
-
 static char digit_at(const struct digits *digits, int place)
 {
     return (char)(place >= 0 && place < digits->count ? digits->text[place] : '0');
@@ -123,7 +105,7 @@ static struct digits digits_of(const struct value *value)
 {
     struct digits digits = { 0 };
     if (!take_as_written(value, &digits))
-        find_shortest(fabs(value_number(value)), &digits);
+        floating_find_shortest(fabs(value_number(value)), &digits);
     if (!digits.count)
         digits.point = 1;
     return digits;

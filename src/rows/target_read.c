@@ -65,8 +65,8 @@ static void take_values(sqlite3_context *context, int count, sqlite3_value **arg
 }
 
 /* The values come through nested calls, as in take(take(0, a, b), c, d). As columns of the result, the rowid
- * and those of the widest table would be too many. Each step makes the calls for one row, also for a view with
- * ORDER BY, which SQLite does not flatten into a query that calls functions. */
+ * and those of the widest table would be too many. Each step makes the calls for one row, also for a view
+ * with ORDER BY, which SQLite does not flatten into a query that calls functions. */
 static bool prepare_rows(struct table_reader *reader, struct error *err)
 {
     const struct target_table *target = reader->target;

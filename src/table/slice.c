@@ -12,18 +12,31 @@ static bool is_ascii_block(const char *block)
     return !((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080U);
 }
 
-/* The length of the start that is UTF-8. Only the runs outside ASCII need the library. */
+/* The length of a character of two or three bytes for which any continuation bytes are valid; else 0. */
+static size_t common_character_length(const unsigned char *at, size_t room)
+{
+    if (room < 3 || (at[1] & 0xc0) != 0x80)
+        return 0;
+    if (at[0] >= 0xc2 && at[0] <= 0xdf)
+        return 2;
+    return at[0] >= 0xe1 && at[0] <= 0xef && at[0] != 0xed && (at[2] & 0xc0) == 0x80 ? 3 : 0;
+}
+
+/* The length of the start that is UTF-8. Only the rarer characters need the library. */
 static size_t valid_utf8_length(struct span text)
 {
+    const unsigned char *bytes = (const unsigned char *)text.at;
     for (size_t at = 0; at < text.length;) {
         while (text.length - at >= 32 && is_ascii_block(text.at + at))
             at += 32;
-        while (at < text.length && !(text.at[at] & 0x80))
+        while (at < text.length && !(bytes[at] & 0x80))
             at++;
+        for (size_t length; (length = common_character_length(bytes + at, text.length - at));)
+            at += length;
         size_t start = at;
-        while (at < text.length && text.at[at] & 0x80)
+        while (at < text.length && bytes[at] & 0x80)
             at++;
-        if (!text_is_utf8((struct span){ text.at + start, at - start }))
+        if (at > start && !text_is_utf8((struct span){ text.at + start, at - start }))
             return start;
     }
     return text.length;

@@ -116,11 +116,20 @@ def test_numbers_have_their_shortest_digits():
     rng = random.Random(1)
     numbers = [struct.unpack("d", rng.randbytes(8))[0] for _ in range(scale(1500, 100_000))]
     numbers += [rng.randrange(-(10**17), 10**17) / 10 ** rng.randrange(25) for _ in range(1500)]
+    numbers += [math.nextafter(10.0**power, side) for power in range(-14, 19) for side in (0, math.inf)]
     numbers += [2.0**power for power in range(-1060, 1024)] + [2e23, 1e23, 0.1 + 0.2]
     numbers = [number for number in numbers if math.isfinite(number)]
     for written in (Decimal, lambda number: Decimal(repr(number))):
         rows = [[f"{written(number):f}"] for number in numbers]
         assert checksums(rows, "--column", "1:number") == [md5(java_double(number)) for number in numbers]
+
+
+def test_numbers_of_up_to_19_digits_are_rounded_to_the_nearest_double():
+    rng = random.Random(3)
+    halfway = [Decimal(2**53 + n) / 2**power for n in range(8) for power in range(4)]
+    others = [Decimal(rng.randrange(10**19)).scaleb(-rng.randrange(32)) for _ in range(scale(1500, 100_000))]
+    rows = [[f"{number:f}"] for number in halfway + others]
+    assert checksums(rows, "--column", "1:number") == [md5(java_double(float(text))) for (text,) in rows]
 
 
 def test_dates_of_many_years():

@@ -88,6 +88,20 @@ def test_standard_input():
     assert sumsight("rows", "checksum", "-", stdin=gzip.compress(JANUARY.encode())).out == checksum(JANUARY).out
 
 
+def test_quoted_fields_at_every_place_in_a_block():
+    values = {'"a,b"': "a,b", '""': "", '"""a"""': '"a"', '"a\nb"': "a\nb", ' "a" ': "a", '"a"b': '"a"b', 'a"': 'a"'}
+    cases = [(f"k{'x' * n}", one, two) for n in range(33) for one in values for two in values]
+    table = "id,a,b\r\n" + "".join(f"{key},{one},{two}\r\n" for key, one, two in cases) * 8
+    found = [line[-32:] for line in checksum(table, "--like=informatica", "--separator=|").raw.decode().split("\r\n")]
+    assert found[1:-1] == [md5(f"{key}|{values[one]}|{values[two]}") for key, one, two in cases] * 8
+
+
+@pytest.mark.parametrize("bad", ["c1bf", "c328", "e09fbf", "e18028", "eda080", "f4908080", "80"])
+def test_what_only_resembles_utf8(bad):
+    good = "id,v\n1,\u0080\u07ff\u0800\u1000\ud7ff\ue000\uffff\U0010ffffé\n2,é".encode()
+    assert "line 3, column 2 (v): the text is not UTF-8" in checksum(good + bytes.fromhex(bad) + b"xy\n", code=2).err
+
+
 def test_quoted_line_breaks_across_slices():
     rows = [[str(n), 'a,"b"\r\n' * (n % 50), "5' 3\""] for n in range(6000)] + [["long", "x\n" * 400_000, ""]]
     lines = checksum(as_csv([["id", "text", "height"], *rows]), "--fields", "text,id").out
