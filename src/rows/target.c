@@ -55,8 +55,14 @@ static void expand_identity(const struct target_table *target, struct buffer *sq
 {
     EACH (i, target->identity) {
         const struct identity_column *column = &target->identity.items[i];
-        buffer_text(sql, as_parameters ? "? COLLATE " : "");
-        sql_add_name(sql, as_parameters ? column->collation : column->name);
+        if (!as_parameters) {
+            sql_add_name(sql, column->name);
+        } else if (column->collation) {
+            buffer_text(sql, "? COLLATE ");
+            sql_add_name(sql, column->collation);
+        } else {
+            buffer_char(sql, '?');
+        }
         buffer_text(sql, ", ");
     }
 }

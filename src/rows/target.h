@@ -7,7 +7,8 @@
 #include "join.h"
 
 struct identity_column {
-    const char *name, *collation;
+    const char *name;
+    const char *collation; /* NULL for the column's own */
 };
 
 struct target_table {
@@ -20,8 +21,8 @@ struct target_table {
     size_t key_count, compared_count;
     enum affinity *affinities; /* for each stored column */
 
-    /* A locator finds a row of the table again. It has the values of the identity columns, which are the
-     * rowid, or the primary key of a table WITHOUT ROWID, or none in a view; and then those of the key. */
+    /* A locator finds a row of the table again. It has the values of the identity columns, and then those of
+     * the key. The identity is the rowid, or the primary key of a table WITHOUT ROWID, or else the key. */
     VECTOR(struct identity_column) identity;
     struct arena arena;
 

@@ -66,34 +66,44 @@ static void note_kind(struct schema *schema, sqlite3_stmt *row)
     schema->target->is_utf16 = sqlite3_column_int(row, 1);
 }
 
-static void add_identity(struct target_table *target, const char *name, const char *collation)
-{
-    PUSH(target->identity,
-         (struct identity_column){ arena_text(&target->arena, name), arena_text(&target->arena, collation) });
-}
-
 /* The index is searched only with its own collation, which need not be the column's. */
 static void note_primary_key_part(struct schema *schema, sqlite3_stmt *row)
 {
-    add_identity(schema->target, text_column(row, 0), text_column(row, 1));
+    struct target_table *target = schema->target;
+    PUSH(target->identity, (struct identity_column){ arena_text(&target->arena, text_column(row, 0)),
+                                                     arena_text(&target->arena, text_column(row, 1)) });
+}
+
+/* NULL if columns have taken all of its names. */
+static const char *rowid_name(struct schema *schema)
+{
+    static const char *const names[] = { "rowid", "_rowid_", "oid" };
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!is_among(schema, &schema->columns, names[i]) &&
+            !is_among(schema, &schema->hidden_columns, names[i]))
+            return names[i];
+    return NULL;
 }
 
 static bool find_identity(struct schema *schema, struct error *err)
 {
-    static const char *const rowid_names[] = { "rowid", "_rowid_", "oid" };
+    struct target_table *target = schema->target;
     if (!query(schema,
                "SELECT type <> 'view' AND NOT wr, encoding <> 'UTF-8' FROM pragma_table_list(?1), "
                "pragma_encoding "
                "WHERE schema = 'main'",
                note_kind, err))
         return false;
-    if (!schema->has_rowid)
-        return query(schema, "SELECT name, coll FROM pragma_index_xinfo(?1, 'main') WHERE key",
-                     note_primary_key_part, err);
-    for (size_t i = 0; i < COUNT(rowid_names) && !schema->target->identity.count; i++)
-        if (!is_among(schema, &schema->columns, rowid_names[i]) &&
-            !is_among(schema, &schema->hidden_columns, rowid_names[i]))
-            add_identity(schema->target, rowid_names[i], "BINARY");
+    const char *rowid = schema->has_rowid ? rowid_name(schema) : NULL;
+    if (rowid)
+        PUSH(target->identity, (struct identity_column){ rowid, NULL });
+    else if (!query(schema, "SELECT name, coll FROM pragma_index_xinfo(?1, 'main') WHERE key",
+                    note_primary_key_part, err))
+        return false;
+    /* As for a view. With the columns' own collations, an index on them can be used. */
+    bool uses_key = !target->identity.count;
+    for (size_t i = 0; uses_key && i < target->key_count; i++)
+        PUSH(target->identity, (struct identity_column){ target->stored.items[i].heading->name, NULL });
     return true;
 }
 
