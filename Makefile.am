@@ -356,6 +356,8 @@ libsumsight_a_SOURCES += \
 	src/verify/deep_archive.h \
 	src/verify/digests.c \
 	src/verify/digests.h \
+	src/verify/early_reads.c \
+	src/verify/early_reads.h \
 	src/verify/end_marker.c \
 	src/verify/evidence.c \
 	src/verify/evidence.h \

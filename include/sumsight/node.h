@@ -50,6 +50,8 @@ struct node {
     _Atomic uint8_t kind;
     atomic_bool inspected, excluded;
     atomic_bool timed_out; /* a call on it stalled and was given up, so it is not opened again */
+    bool is_plain_file; /* by its folder's listing on a local disk, so it may be opened before it is inspected
+                         */
     char name[];
 };
 

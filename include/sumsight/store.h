@@ -47,7 +47,8 @@ struct store_entry {
     uint64_t host_independent_stamp; /* likewise, but the same from every host that reaches the store */
     struct file_attributes attributes;
     struct file_id id;
-    uint32_t order; /* for node->store_order */
+    uint32_t order;     /* for node->store_order */
+    bool is_plain_file; /* a listing without facts shows that it is a regular file, and no link */
     enum link_kind link;
     const char *target; /* of LINK_INSIDE: the path from the root, with no link in it */
 };
@@ -83,6 +84,7 @@ struct store_file {
     struct store *store;
     const struct node *node;
     int64_t head_bytes; /* a hint, up to the first read: unless 0, probably no more than this will be read */
+    struct store_entry *entry; /* optional, for a plain file: `open` fills it as `inspect` would */
 
     /* Set by `open`. */
     int64_t size; /* -1 if unknown */

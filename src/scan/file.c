@@ -2,6 +2,7 @@
 #include "file.h"
 
 #include "sumsight/overlay.h"
+#include "tree.h"
 
 #include <errno.h>
 
@@ -125,6 +126,30 @@ void file_close(struct file *file)
     if (file->is_open)
         file->stored.store->ops->close(&file->stored);
     file->is_open = false;
+}
+
+enum small_read tree_inspect_by_reading(struct tree *tree, struct folder_cache *cache, struct node *node,
+                                        void *data, size_t size)
+{
+    struct error err;
+    struct store_entry entry = { .name = node->name };
+    struct file file = closed_file(tree, node);
+    file.may_stall = NULL;
+    file.stored.entry = &entry;
+    if (!file_open_stored(&file, cache, &err))
+        return SMALL_READ_DECLINED;
+    tree_apply_entry(tree, node, &entry);
+    enum small_read outcome = SMALL_READ_DECLINED;
+    /* Another thread may have inspected it first. */
+    if (node->stamp == file.stored.stamp && !node->excluded && file.stored.size < (int64_t)size) {
+        ssize_t got = file_read_cached(&file, cache, data, size, 0);
+        if (got < file.stored.size)
+            outcome = SMALL_READ_NOT_CACHED;
+        else if (file_check_stored(&file, got, &err))
+            outcome = SMALL_READ_DONE;
+    }
+    file_close(&file);
+    return outcome;
 }
 
 void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes)

@@ -73,7 +73,7 @@ void tree_options_add_own(struct tree_options *options, const char *path)
 struct scanned_name {
     uint32_t order;
     bool is_folder, has_entry; /* the entry lies just before this struct */
-    bool is_from_overlay;
+    bool is_from_overlay, is_plain_file;
     char text[];
 };
 
@@ -116,6 +116,7 @@ static void add_entry(struct store_listing *listing, const struct store_entry *e
     char *block = arena_alloc(&scan->scratch, before + sizeof(struct scanned_name) + length + 1);
     struct scanned_name *name = (struct scanned_name *)(block + before);
     *name = (struct scanned_name){ entry->order, entry->kind == NODE_FOLDER, scan->keeps_entries };
+    name->is_plain_file = entry->is_plain_file && listing->storage == STORAGE_LOCAL;
     memcpy(name->text, text, length);
     if (name->has_entry)
         keep_entry(scan, name, entry);
@@ -224,6 +225,7 @@ static void make_children(struct tree *tree, struct node *folder, struct scan *s
         struct node *child =
             node_new(&scan->arena, folder, span_of(name->text), name->is_folder ? NODE_FOLDER : NODE_FILE);
         child->store_order = name->order;
+        child->is_plain_file = name->is_plain_file;
         if (tree->options.excludes.count)
             child->excluded = node_matches(&tree->options.excludes, child);
         if (name->has_entry)

@@ -142,6 +142,7 @@ static bool list(struct store *store, const struct node *folder, struct store_li
         entry.name = found->d_name;
         entry.order = (uint32_t)found->d_ino; /* file systems keep it near the order of the data */
         entry.kind = found->d_type == DT_DIR ? NODE_FOLDER : NODE_FILE;
+        entry.is_plain_file = found->d_type == DT_REG;
         listing->add(listing, &entry);
     }
     int errnum = errno;
@@ -271,6 +272,8 @@ static bool describe_open_file(struct store_file *file, bool given, struct error
     file->is_sequential = !S_ISREG(status.st_mode) || node_is_sequential(file->node);
     file->size = status.st_size;
     file->stamp = stamp_of(&status);
+    if (file->entry)
+        describe(file->entry, &status);
     file->time = attributes_of(&status).time;
     return true;
 }

@@ -109,6 +109,7 @@ static void request_free(struct request_state *request)
     free(request->to_read.items);
     free(request->added.items);
     free(request->claimed.items);
+    free(request->walked.items);
     free(request->folders.items);
     arena_free(&request->text);
     free(request);
@@ -131,6 +132,8 @@ static void take_request(struct request_state *request)
     struct run *run = request->run;
     enter_phase(run, PHASE_LISTING);
     walk_request(request);
+    if (run->options.mode == RUN_MANIFEST)
+        walk_plain_files(request);
     enter_phase(run, PHASE_SIDECARS);
     if (run->options.mode == RUN_COMPARE)
         compare_pair_up(request);

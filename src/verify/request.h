@@ -9,11 +9,14 @@ struct request_state {
     struct request what;
     struct parsed_digest expected;
     struct arena text;
-    struct nodes to_read; /* by run_read_nodes */
-    bool is_search;       /* the run made it, for the files in run->to_search */
+    struct nodes to_read;      /* by run_read_nodes */
+    bool is_search;            /* the run made it, for the files in run->to_search */
+    bool defers_plain_files;   /* the walk leaves them to walk_plain_files */
+    atomic_bool is_cache_cold; /* so early reads are given up */
     /* Under the run's lock. */
     struct nodes added;   /* to the run, and not planned yet */
     struct nodes claimed; /* by a list, and not added so far */
+    struct nodes walked;  /* folders whose plain files are deferred */
     struct nodes folders; /* to search for sidecars */
 };
 

@@ -51,7 +51,7 @@ static bool needs_examiner_to_count(const struct run *run, const struct node *no
            (probe_name_is_packed(node->name) || (node_content(node) && node_content(node)->facts.counting));
 }
 
-static bool needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
+bool schedule_needs_examiner(const struct run *run, const struct node *node, const struct methods *methods)
 {
     bool unpacked = false;
     EACH (i, *methods)
@@ -246,7 +246,7 @@ void schedule_update(struct run *run, struct node *node)
     digests_missing(run, node, false, missing);
     bool awaits_deep =
         node->kind == NODE_FILE && node->status == STATUS_PENDING && node_awaits_deep(run, node);
-    if (may_read && missing->count && !needs_examiner(run, node, missing)) {
+    if (may_read && missing->count && !schedule_needs_examiner(run, node, missing)) {
         begin_read(run, node, NODE_QUEUED);
         queue_for_pool(run, node);
     } else if (may_read && (missing->count || awaits_deep || content_needs_count(run, node) ||
@@ -313,7 +313,7 @@ static void submit_from(struct run *run, struct queue *queue, struct submission 
             end_read(run, node);
             continue;
         }
-        if (needs_examiner(run, node, &schedule->scratch)) {
+        if (schedule_needs_examiner(run, node, &schedule->scratch)) {
             queue_for_examiner(run, node);
             continue;
         }

@@ -1,11 +1,12 @@
 #include "walk.h"
 
+#include "early_reads.h"
 #include "schedule.h"
 
 size_t walk_batch_size(const struct run *run)
 {
     const struct store *store = run->tree->store;
-    return store->storage == STORAGE_REMOTE && !store->lists_facts ? 4 : 256;
+    return store->storage == STORAGE_REMOTE && !store->lists_facts ? 4 : EARLY_READS_LIMIT;
 }
 
 void walk_wait(struct run *run)
@@ -18,30 +19,69 @@ void walk_wait(struct run *run)
 
 static void walk_folder(void *context, void *item, size_t count);
 
+static void add_inspected(struct request_state *request, struct node *const *nodes, size_t count)
+{
+    struct run *run = request->run;
+    run_lock(run);
+    for (size_t i = 0; i < count && !request->what.scan_only; i++)
+        request_add_node(request, nodes[i]);
+    run_notify(run);
+    run_unlock(run);
+    for (size_t i = 0; i < count && request->what.recursive; i++)
+        if (nodes[i]->kind == NODE_FOLDER && !nodes[i]->excluded && !nodes[i]->extra->repeated)
+            thread_pool_add(run->walkers, walk_folder, request, nodes[i], 1);
+}
+
+static size_t select_children(struct node *const *children, size_t count, bool plain_files,
+                              struct node **selected)
+{
+    size_t selected_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (children[i]->is_plain_file == plain_files)
+            selected[selected_count++] = children[i];
+    return selected_count;
+}
+
 static void walk_children(void *context, void *item, size_t count)
 {
     struct request_state *request = context;
     struct run *run = request->run;
-    struct node **children = item;
+    struct node **children = item, **now = children, *others[EARLY_READS_LIMIT];
     if (run->throttle.cancelled)
         return;
-    size_t rest = count - MIN(count, walk_batch_size(run));
-    count -= rest;
-    tree_inspect(run->tree, children, count);
+    size_t taken = MIN(count, walk_batch_size(run)), now_count = taken;
+    if (request->defers_plain_files)
+        now_count = select_children(children, taken, false, now = others);
+    tree_inspect(run->tree, now, now_count);
     if (task_is_abandoned())
         return;
-    if (rest)
-        thread_pool_add(run->walkers, walk_children, request, children + count, rest);
-    run_lock(run);
-    for (size_t i = 0; i < count && !request->what.scan_only; i++)
-        request_add_node(request, children[i]);
-    run_notify(run);
-    run_unlock(run);
-    for (size_t i = 0; i < count && request->what.recursive; i++)
-        if (children[i]->kind == NODE_FOLDER && !children[i]->excluded && !children[i]->extra->repeated) {
-            file_prefetch(run->tree, children[i], 0);
-            thread_pool_add(run->walkers, walk_folder, request, children[i], 1);
-        }
+    if (count > taken)
+        thread_pool_add(run->walkers, walk_children, request, children + taken, count - taken);
+    add_inspected(request, now, now_count);
+}
+
+static void walk_plain_children(void *context, void *item, size_t count)
+{
+    struct request_state *request = context;
+    struct node *files[EARLY_READS_LIMIT];
+    count = select_children(item, count, true, files);
+    if (!count || request->run->throttle.cancelled)
+        return;
+    early_reads_run(request, files, count);
+    tree_inspect(request->run->tree, files, count);
+    add_inspected(request, files, count);
+}
+
+void walk_plain_files(struct request_state *request)
+{
+    struct run *run = request->run;
+    request->defers_plain_files = false;
+    EACH (i, request->walked) {
+        const struct node_extra *folder = request->walked.items[i]->extra;
+        thread_pool_add_batches(run->walkers, walk_plain_children, request, folder->children,
+                                folder->child_count, EARLY_READS_LIMIT);
+    }
+    walk_wait(run);
 }
 
 /* Locked. */
@@ -70,6 +110,8 @@ static void want_folder(struct request_state *request, struct node *folder)
     state->wanted = true;
     state->wanted_recursively |= request->what.recursive;
     add_scanned_folder(request, folder);
+    if (request->defers_plain_files && node_is_scanned(folder))
+        PUSH(request->walked, folder);
     EACH (i, state->extras)
         request_add_node(request, state->extras.items[i]);
     run_unlock(run);
@@ -155,6 +197,7 @@ void walk_request(struct request_state *request)
     if (!folder)
         return;
     tree_scan(run->tree, folder); /* there is no going on without this one, however long it takes */
+    request->defers_plain_files = early_reads_are_possible(request);
     thread_pool_add(run->walkers, walk_folder, request, folder, 1);
     walk_wait(run);
     run_lock(run);

@@ -191,11 +191,10 @@ static struct job padded_job(enum family family, struct span message, uint8_t *c
 /* Kernels run only on little-endian processors, which is MD5's byte order. The SHA words are byte-swapped. */
 static void chain_to_digest(enum family family, const uint32_t *chain, uint8_t *out, size_t length)
 {
-    for (size_t i = 0; i < length / 4; i++) {
-        uint32_t word =
-            family == FAMILY_MD5 ? chain[i] : __builtin_bswap32(chain[i ^ (family == FAMILY_SHA512)]);
-        memcpy(out + 4 * i, &word, 4);
-    }
+    uint32_t words[DIGEST_MAX / 4];
+    for (size_t i = 0; 4 * i < length; i++)
+        words[i] = family == FAMILY_MD5 ? chain[i] : __builtin_bswap32(chain[i ^ (family == FAMILY_SHA512)]);
+    memcpy(out, words, length);
 }
 
 static void digest_in_lanes(struct method method, const struct span *messages, size_t count, uint8_t *digests)

@@ -255,6 +255,7 @@ void discover_sidecars(struct request_state *request)
     load_given_lists(request);
     load_pasted_lists(request);
     search_by_name(request);
+    walk_plain_files(request);
     if (run->options.hooks)
         search_earlier_lists(request);
     covered_search_early(request, true);
