@@ -46,7 +46,7 @@ class Server:
 def distant(name: str) -> Iterator[Server]:
     with ExitStack() as stack:
         home = stack.enter_context(public_folder())
-        relay = DistantRelay(stack, stack.enter_context((openssh if name == "SFTP" else vsftpd)(home)), ROUND_TRIP)
+        relay = DistantRelay(stack, stack.enter_context(openssh(home) if name == "SFTP" else vsftpd(home)), ROUND_TRIP)
         if name == "SFTP":
             url = f"sftp://{USER}@127.0.0.1:{relay.port}{home}"
             options = f"--ssh-config /dev/null --ssh-key {home}/ed25519 --known-hosts {home}/known_hosts"

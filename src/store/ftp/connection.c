@@ -160,6 +160,7 @@ static void begin(struct ftp_connection *connection)
     SET(connection, RESUME_FROM_LARGE, (curl_off_t)request->offset);
     free(path);
     buffer_free(&url);
+    buffer_free(&connection->received); /* a fast transfer may have made it large */
     buffer_cut(&connection->received, connection->taken = 0);
     buffer_cut(&connection->refusal, 0);
     connection->words[0] = '\0';

@@ -8,11 +8,12 @@
 #define WORK_OF_LISTING 3
 #define IDLE_SECONDS 5
 
-enum job_state { JOB_WAITING, JOB_RUNNING, JOB_DONE, JOB_ABANDONED };
+enum job_state { JOB_WAITING, JOB_RUNNING, JOB_DONE };
 
 struct ftp_job {
     struct ftp_job *next;
     enum job_state state;
+    bool is_abandoned;       /* while it was running */
     struct prefetch request; /* a copy, which only the connection that runs the job touches */
 };
 
@@ -78,12 +79,18 @@ static bool run_job(struct ftp_pool *pool, struct ftp_job *job, struct server *s
     server->fault = FAULT_OF_PATH;
     job->request.is_whole = ftp_fetch_ahead(server, &job->request);
     pthread_mutex_lock(&pool->lock);
-    if (job->state == JOB_ABANDONED)
-        free_job(job);
-    else
-        job->state = JOB_DONE;
+    job->state = JOB_DONE;
     pthread_cond_broadcast(&pool->changed);
     return server->fault == FAULT_OF_PATH || server->fault == FAULT_CHANGED;
+}
+
+static bool run_first_job(struct ftp_pool *pool, struct server *server)
+{
+    struct ftp_job *job = pool->first;
+    bool is_connected = run_job(pool, job, server);
+    if (job->is_abandoned)
+        free_job(job);
+    return is_connected;
 }
 
 static void end_password_turn(struct worker *worker)
@@ -157,7 +164,7 @@ static void work(void *context, void *item, size_t count)
         bool is_connected = true;
         pool->logged_in++;
         while (is_connected && has_job_for_worker(pool)) {
-            is_connected = run_job(pool, pool->first, &worker->server);
+            is_connected = run_first_job(pool, &worker->server);
             /* libcurl logs in again by itself if it finds the connection closed. */
             pool->was_refused |= pool->sends_password == worker;
             end_password_turn(worker);
@@ -215,7 +222,7 @@ void ftp_pool_cancel(struct ftp_pool *pool, struct ftp_job *job)
     if (job->state == JOB_WAITING)
         unlink_job(pool, job);
     if (job->state == JOB_RUNNING)
-        job->state = JOB_ABANDONED;
+        job->is_abandoned = true;
     else
         free_job(job);
     pthread_mutex_unlock(&pool->lock);
@@ -230,7 +237,7 @@ bool ftp_pool_finish(struct ftp_pool *pool, struct ftp_job *job, struct prefetch
         run_job(pool, job, pool->server);
     while (job->state == JOB_RUNNING) {
         if (can_help && pool->first)
-            can_help = run_job(pool, pool->first, pool->server);
+            can_help = run_first_job(pool, pool->server);
         else
             pthread_cond_wait(&pool->changed, &pool->lock);
     }

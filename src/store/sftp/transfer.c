@@ -158,6 +158,7 @@ static struct sftp_request *next_read(struct transfer *transfer)
                stripes_advance(transfer->stripes, &transfer->file, transfer->file.size - transfer->asked,
                                transfer->first_read))
             ask_ahead(transfer);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an open file always has a read under way
         if (transfer->first_read->connection == transfer->file.connection ||
             stripes_await(transfer->stripes, &transfer->file, transfer->first_read))
             return transfer->first_read;
