@@ -132,6 +132,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/zip_fields.c \
 	src/store/archive/zip_member.c \
 	src/store/archive/zip_stream.c \
+	src/store/distance.c \
+	src/store/download.c \
 	src/store/folder.c \
 	src/store/folder.h \
 	src/store/ftp/connection.c \

@@ -1,4 +1,4 @@
-/* A server as a store: retries, resumption, and keeping the password out of messages. */
+/* A server as a store: its listings and questions, retries, and keeping the password out of messages. */
 #include "prefetch.h"
 #include "sumsight/os.h"
 
@@ -7,55 +7,13 @@
 #define FIRST_PAUSE_SECONDS 0.5
 #define LONGEST_PAUSE_SECONDS 60
 #define FAILED_PATH_LIMIT 2
-/* A gap of up to this size is on its way already, so reading through it is quicker than a new transfer. */
-#define SKIP_BYTES ((int64_t)(2 * MIB))
 #define SHORTEST_HIDDEN 4 /* blanking a shorter password wherever it occurs would give it away */
 /* A server that goes past these has a loop in it. */
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
-#define DISTANT_SECONDS 0.01
-/* A login takes about ten round trips. One that took longer than both of these may have waited for a person
- * to confirm it, who must not be asked again. */
-#define UNATTENDED_LOGIN_ROUND_TRIPS 20
-#define UNATTENDED_LOGIN_SECONDS 2
 #define DESCRIPTORS_PER_CONNECTION 32 /* it needs up to five, and the run needs the rest */
 
 static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol };
-
-/* An open file. Its transfer starts at the first read, and again whenever another call has come between. */
-struct download {
-    struct server_file file;
-    int64_t offset;
-    unsigned tries;
-    bool has_been_read;
-    struct prefetch *prefetch; /* kept if it has the whole file */
-};
-
-void server_note_round_trip(struct server *server, double seconds)
-{
-    if (!server->round_trip_seconds || seconds < server->round_trip_seconds)
-        server->round_trip_seconds = MAX(seconds, 1e-9);
-}
-
-bool server_is_distant(const struct server *server)
-{
-    return server->round_trip_seconds >= DISTANT_SECONDS;
-}
-
-size_t server_connection_limit(const struct server *server)
-{
-    double unattended =
-        MAX(UNATTENDED_LOGIN_SECONDS, UNATTENDED_LOGIN_ROUND_TRIPS * server->round_trip_seconds);
-    return server_is_distant(server) && server->login_seconds <= unattended ? server->connection_limit : 1;
-}
-
-void server_limit_connections(struct server *server, size_t limit)
-{
-    limit = MAX(limit, 1);
-    size_t before = server->connection_limit;
-    while (limit < before && !atomic_compare_exchange_weak(&server->connection_limit, &before, limit))
-        continue;
-}
 
 /* A server may repeat what it was sent. */
 static void hide_password(const struct server *server, struct error *err)
@@ -84,8 +42,7 @@ static void use_fewer_connections(struct server *server)
     clock_sleep(FIRST_PAUSE_SECONDS + server->round_trip_seconds);
 }
 
-/* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
-static bool should_retry(struct server *server, unsigned *tries, struct error *err)
+bool server_should_retry(struct server *server, unsigned *tries, struct error *err)
 {
     hide_password(server, err);
     if (server->given_up)
@@ -111,7 +68,7 @@ static bool should_retry(struct server *server, unsigned *tries, struct error *e
 }
 
 /* The password is looked for only now, so that a run can do without it until it needs the server. */
-static bool is_usable(struct server *server, struct error *err)
+bool server_is_usable(struct server *server, struct error *err)
 {
     server->fault = FAULT_PERMANENT;
     if (server->given_up)
@@ -124,7 +81,7 @@ static bool is_usable(struct server *server, struct error *err)
     return true;
 }
 
-static void stop_active(struct server *server)
+void server_stop_active(struct server *server)
 {
     if (server->active)
         server->protocol->stop(server);
@@ -152,14 +109,14 @@ static bool fetch_listing(struct server *server, const char *path, struct server
                           struct error *err)
 {
     unsigned tries = 0;
-    stop_active(server);
+    server_stop_active(server);
     do {
-        if (is_usable(server, err) && server->protocol->list(server, path, listing, err)) {
+        if (server_is_usable(server, err) && server->protocol->list(server, path, listing, err)) {
             server->failed_paths = 0;
             return true;
         }
         server_listing_free(listing);
-    } while (should_retry(server, &tries, err));
+    } while (server_should_retry(server, &tries, err));
     return false;
 }
 
@@ -220,11 +177,11 @@ static bool ask(struct server *server, question_fn *question, const struct node 
     unsigned tries = 0;
     bool answered;
     pthread_mutex_lock(&server->lock);
-    stop_active(server);
+    server_stop_active(server);
     do {
         *entry = (struct store_entry){ .name = name, .kind = NODE_ABSENT, .size = -1 };
-        answered = is_usable(server, err) && question(server, path.data, entry, err);
-    } while (!answered && should_retry(server, &tries, err));
+        answered = server_is_usable(server, err) && question(server, path.data, entry, err);
+    } while (!answered && server_should_retry(server, &tries, err));
     pthread_mutex_unlock(&server->lock);
     buffer_free(&path);
     set_stamps(entry);
@@ -265,8 +222,7 @@ static int64_t exact_time(struct store *store, const struct node *node)
     return answered ? entry.attributes.time : 0;
 }
 
-/* The caller frees the path. */
-static struct server_file file_of(const struct node *node, int64_t head_bytes)
+struct server_file server_file_of(const struct node *node, int64_t head_bytes)
 {
     return (struct server_file){ node_path_string(node), node->size, node->extra->attributes.time,
                                  head_bytes };
@@ -275,7 +231,7 @@ static struct server_file file_of(const struct node *node, int64_t head_bytes)
 static void add_prefetch(struct server *server, enum prefetch_kind kind, const struct node *node,
                          int64_t head_bytes)
 {
-    struct server_file file = file_of(node, head_bytes);
+    struct server_file file = server_file_of(node, head_bytes);
     /* Under a rate limit, files ahead would only hold up the first. */
     if (kind == PREFETCH_CONTENT
             ? server->options.bytes_per_second
@@ -297,142 +253,6 @@ static void prefetch_node(struct store *store, const struct node *node, int64_t 
 static void prefetch_time(struct store *store, const struct node *node)
 {
     add_prefetch((struct server *)store, PREFETCH_TIME, node, 0);
-}
-
-static bool open_file(struct store_file *file, struct folder_cache *cache, struct error *err)
-{
-    (void)cache, (void)err;
-    struct download *download = xmalloc(sizeof *download);
-    *download = (struct download){ .file = file_of(file->node, file->head_bytes) };
-    file->state = download;
-    file->size = download->file.size;
-    file->time = download->file.time;
-    file->stamp = file->node->stamp;
-    return true;
-}
-
-/* For the first read. A file that has come whole is read even once the server has failed, since the server
- * may have removed it. */
-static void take_prefetched_content(struct server *server, struct download *download)
-{
-    struct prefetch *prefetch = prefetch_take(server, PREFETCH_CONTENT, download->file.path);
-    if (prefetch && !server->protocol->continues_prefetch)
-        prefetch_finish(server, prefetch);
-    if (prefetch && !prefetch->is_whole && download->offset)
-        prefetch_free(server, prefetch);
-    else
-        download->prefetch = prefetch;
-}
-
-static void drop_prefetch(struct server *server, struct download *download)
-{
-    prefetch_free(server, download->prefetch);
-    download->prefetch = NULL;
-}
-
-static ssize_t receive(struct server *server, struct download *download, void *data, size_t size,
-                       struct error *err)
-{
-    if (download->prefetch && download->prefetch->is_whole) {
-        const struct buffer *content = &download->prefetch->content;
-        struct span all = { content->length ? content->data : "", content->length };
-        struct span_stream rest = span_stream(span_from(all, (size_t)download->offset));
-        return rest.stream.read(&rest.stream, data, size, err);
-    }
-    bool is_ready = is_usable(server, err);
-    if (is_ready && server->active != download) {
-        stop_active(server);
-        server->active = download;
-        is_ready =
-            server->protocol->start(server, &download->file, download->offset, download->prefetch, err);
-    }
-    drop_prefetch(server, download);
-    return is_ready ? server->protocol->read(server, data, size, err) : -1;
-}
-
-/* It fails unless the file ends at the listed size, if there is one. */
-static ssize_t read_once(struct server *server, struct download *download, void *data, size_t size,
-                         struct error *err)
-{
-    ssize_t got = receive(server, download, data, size, err);
-    int64_t left = download->file.size - download->offset;
-    if (download->file.size >= 0 && (got > left || (!got && left))) {
-        (void)SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
-        return -1;
-    }
-    return got;
-}
-
-static ssize_t read_with_retries(struct server *server, struct store_file *file, void *data, size_t size,
-                                 struct error *err)
-{
-    static const enum read_fault faults[] = { [FAULT_OF_PATH] = READ_REFUSED,
-                                              [FAULT_CHANGED] = READ_CHANGED,
-                                              [FAULT_TRANSIENT] = READ_INTERRUPTED,
-                                              [FAULT_PERMANENT] = READ_REFUSED };
-    struct download *download = file->state;
-    bool had_given_up = server->given_up;
-    ssize_t got;
-    while ((got = read_once(server, download, data, size, err)) < 0) {
-        stop_active(server);
-        if (!should_retry(server, &download->tries, err)) {
-            file->fault = had_given_up ? READ_NOT_TRIED : faults[server->fault];
-            return -1;
-        }
-    }
-    download->offset += got;
-    if (got)
-        download->tries = server->failed_paths = 0;
-    return got;
-}
-
-/* A failure shows again in the read that follows. */
-static void skip_forward(struct server *server, struct download *download, int64_t offset)
-{
-    char block[32 * KIB];
-    struct error err;
-    while (server->active == download && offset > download->offset &&
-           offset - download->offset <= SKIP_BYTES) {
-        size_t size = (size_t)MIN(offset - download->offset, (int64_t)sizeof block);
-        ssize_t got = read_once(server, download, block, size, &err);
-        if (got > 0)
-            download->offset += got;
-        else
-            stop_active(server);
-    }
-}
-
-static ssize_t read_file(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err)
-{
-    struct server *server = (struct server *)file->store;
-    struct download *download = file->state;
-    if (file->size >= 0 && offset > file->size)
-        return 0;
-    pthread_mutex_lock(&server->lock);
-    skip_forward(server, download, offset);
-    if (offset != download->offset && server->active == download)
-        stop_active(server);
-    download->offset = offset;
-    download->file.head_bytes = file->head_bytes;
-    if (!download->has_been_read)
-        take_prefetched_content(server, download);
-    download->has_been_read = true;
-    ssize_t got = read_with_retries(server, file, data, size, err);
-    pthread_mutex_unlock(&server->lock);
-    return got;
-}
-
-static void close_file(struct store_file *file)
-{
-    struct server *server = (struct server *)file->store;
-    struct download *download = file->state;
-    pthread_mutex_lock(&server->lock);
-    if (server->active == download)
-        stop_active(server);
-    drop_prefetch(server, download);
-    pthread_mutex_unlock(&server->lock);
-    free((char *)download->file.path);
-    free(download);
 }
 
 static bool has_failed(struct store *store, struct error *err)
@@ -496,9 +316,9 @@ struct store *server_store_open(const char *url, const struct store_options *opt
         server_limit_connections(server, (size_t)options->connections);
     server->ops = (struct store_ops){ .list = list,
                                       .inspect = inspect,
-                                      .open = open_file,
-                                      .read = read_file,
-                                      .close = close_file,
+                                      .open = server_open_file,
+                                      .read = server_read_file,
+                                      .close = server_close_file,
                                       .free = free_server,
                                       .prefetch = prefetch_node,
                                       .prefetch_time = server->protocol->exact_time ? prefetch_time : NULL,

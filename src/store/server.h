@@ -116,6 +116,20 @@ extern const struct protocol sftp_protocol, ftp_protocol;
 
 #define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
 
+/* server.c. These three need the lock. */
+bool server_is_usable(struct server *server, struct error *err);
+/* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
+bool server_should_retry(struct server *server, unsigned *tries, struct error *err);
+void server_stop_active(struct server *server);
+/* The caller frees the path. */
+struct server_file server_file_of(const struct node *node, int64_t head_bytes);
+
+/* download.c. As in struct store_ops. */
+bool server_open_file(struct store_file *file, struct folder_cache *cache, struct error *err);
+ssize_t server_read_file(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err);
+void server_close_file(struct store_file *file);
+
+/* distance.c */
 void server_note_round_trip(struct server *server, double seconds);
 /* Only then are further connections and a deep pipeline worth what they cost the server. */
 bool server_is_distant(const struct server *server);
