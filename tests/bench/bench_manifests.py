@@ -86,7 +86,7 @@ def reports(source: Path) -> None:
         commands[f"verify --format {form}, 100,000 files"] = f"{verify} --format {form}"
     commands[f"merge, {SHARDS} shards of those"] = f"{PROGRAM} merge shard*.jsonl --format csv"
     commands["verify --recheck, of a good report"] = f"{verify} -q --recheck whole.jsonl"
-    timings = race(commands, WORK, rounds=3)
+    timings = race(commands, WORK, codes=(0, 3), rounds=3)  # a recheck that reads nothing proves nothing
     *_, whole, merged, _ = (timing.output.read_text() for timing in timings.values())
     if merged != whole:
         raise SystemExit("the merged report differs")

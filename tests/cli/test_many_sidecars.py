@@ -41,6 +41,11 @@ def test_each_is_synced_by_itself_where_that_fails(fault):
     assert code == 0 and added() == SIDECARS and len(re.findall(r"fsync\(.*\.tmp>", calls)) == len(FILES)
 
 
+def test_an_older_kernel_links_them_through_proc():
+    code, calls = trace(["-f", "-etrace=linkat", "-einject=linkat:error=ENOENT:when=1+2"], WORDS)
+    assert code == 0 and added() == SIDECARS and len(re.findall(r"/proc/self/fd/.* = 0", calls)) == len(FILES)
+
+
 def test_a_disk_that_cannot_sync_gets_none():
     assert trace(["-f", "-einject=syncfs,fsync:error=EIO"], WORDS)[0] == 2 and not added()
 
