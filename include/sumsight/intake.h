@@ -50,6 +50,8 @@ struct intake_options {
     int64_t settle_seconds;                        /* -1 for the usual rule */
     int64_t max_wait_seconds, stale_after_seconds; /* 0 for no limit */
     void (*report)(void *context, const struct intake_result *result);
+    /* Called after one or more reports, before the run goes on to anything that takes time. */
+    void (*flush)(void *context);
     /* For an event of the log that is no outcome, such as a notice, or data that was not delivered. */
     void (*warn)(void *context, const char *event, const char *path, const char *reason);
     void *context;

@@ -20,6 +20,7 @@ enum storage os_storage(int fd);
 size_t os_core_count(void);
 /* Raises the soft limit as far as is useful, and returns it. */
 size_t os_descriptor_limit(void);
+void os_random_bytes(void *bytes, size_t size);
 uint64_t os_random(void);
 /* The path of this program, which the caller frees; NULL if it cannot be told. */
 char *os_own_program(void);

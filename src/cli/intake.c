@@ -24,10 +24,10 @@ static void write_line(struct buffer *line)
 }
 
 /* A handler's output is to come after the line of the file before. */
-static void flush_unless_known(const struct intake_result *result)
+static void flush_lines(void *context)
 {
-    if (result->outcome != OUTCOME_KNOWN)
-        fflush(stdout);
+    (void)context;
+    fflush(stdout);
 }
 
 static void print_json(void *context, const struct intake_result *result)
@@ -45,9 +45,10 @@ static void print_json(void *context, const struct intake_result *result)
     json_add_member(&line, "reason", result->reason);
     buffer_char(&line, '}');
     write_line(&line);
-    flush_unless_known(result);
-    if (!strcmp(result->path, "."))
+    if (!strcmp(result->path, ".")) {
+        fflush(stdout);
         cli_notify("%s", result->reason);
+    }
 }
 
 static void print_text(void *context, const struct intake_result *result)
@@ -70,7 +71,6 @@ static void print_text(void *context, const struct intake_result *result)
     text_escape(&line, span_of(words.data), false);
     buffer_free(&words);
     write_line(&line);
-    flush_unless_known(result);
 }
 
 static void print_warning(void *context, const char *event, const char *path, const char *reason)
@@ -126,6 +126,7 @@ static int run_intake(struct arguments *arguments)
         intake->run.timeout_seconds = STORE_USUAL_TIMEOUT_SECONDS;
     intake->report = arguments->format && !strcmp(arguments->format, "jsonl") ? print_json : print_text;
     intake->warn = print_warning;
+    intake->flush = flush_lines;
     intake->context = arguments;
     intake_run(intake, &summary);
     print_summary(given, &summary);

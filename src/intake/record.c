@@ -259,6 +259,7 @@ bool record_batch(struct intake *intake, struct item *items, size_t count, size_
             return false;
         for (size_t i = first; i < end; i++)
             report_item(intake, &items[i]);
+        intake->options->flush(intake->options->context);
     }
     return true;
 }

@@ -186,6 +186,7 @@ static bool recover_row(struct intake *intake, struct ledger_file *row, struct e
         outcome_set(intake, &item, OUTCOME_NEW, "what an earlier run began would be finished");
     SET_ADD(&intake->recovered, row->name);
     outcome_report(intake, &item.result);
+    intake->options->flush(intake->options->context);
     return true;
 }
 
@@ -236,6 +237,7 @@ bool recover_review_unfinished(struct intake *intake, struct error *err)
                 outcome_report(intake, &item.result);
         }
     }
+    intake->options->flush(intake->options->context);
     if (ok)
         staging_sweep(&intake->to, &intake->keep, intake->listed_every_folder);
     free(unfinished.rows.items);

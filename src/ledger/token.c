@@ -2,13 +2,14 @@
 #include "sumsight/ledger.h"
 #include "sumsight/os.h"
 
-#include <inttypes.h>
 #include <sodium.h>
 
 struct token token_random(void)
 {
     struct token token;
-    snprintf(token.text, sizeof token.text, "%016" PRIx64 "%016" PRIx64, os_random(), os_random());
+    uint8_t bytes[16];
+    os_random_bytes(bytes, sizeof bytes);
+    sodium_bin2hex(token.text, sizeof token.text, bytes, sizeof bytes);
     return token;
 }
 

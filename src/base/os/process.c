@@ -59,12 +59,17 @@ size_t os_descriptor_limit(void)
     return (size_t)MIN(limit.rlim_cur, useful);
 }
 
+void os_random_bytes(void *bytes, size_t size)
+{
+    if (sodium_init() < 0)
+        memory_exhausted();
+    randombytes_buf(bytes, size);
+}
+
 uint64_t os_random(void)
 {
     uint64_t value = 0;
-    if (sodium_init() < 0)
-        memory_exhausted();
-    randombytes_buf(&value, sizeof value);
+    os_random_bytes(&value, sizeof value);
     return value;
 }
 
