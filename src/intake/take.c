@@ -128,7 +128,7 @@ static bool close_batch(struct intake *intake, struct batch *batch, struct looka
                         struct error *err)
 {
     set_reading_ledger(intake, batch, false);
-    struct item *items = intake->items.items + batch->first;
+    struct item *items = intake->items.count ? intake->items.items + batch->first : NULL;
     size_t count = end - batch->first;
     record_make_ready(intake, items, count);
     if (ahead->in_groups && may_start_ahead(intake, ahead))
