@@ -36,11 +36,21 @@ static bool time_tells_nothing(const struct item *item)
     return !item->is_gone && (!item->time || times_unchanged_since_taken(item));
 }
 
+/* An unlisted file that looks as it was taken needs no wait, and mostly proves known. But a handler's rounds
+ * must know each file's content in advance. */
+static bool may_read_again_early(const struct intake *intake, const struct item *item)
+{
+    return !intake->options->handler && times_unchanged_since_taken(item) && !item->kept && !item->is_gone &&
+           !item->parts;
+}
+
 /* An unlisted file must be opened only once it has had its time to settle, and is asked about again
  * afterwards. And an exact time must be known already, since to ask for it would break off the transfer that
  * is under way. */
 bool download_may_start_early(const struct intake *intake, const struct item *item)
 {
+    if (is_unlisted(intake, item) && intake->source.store->is_server)
+        return may_read_again_early(intake, item);
     if (is_unlisted(intake, item))
         return copies_are_local(intake) && !item->may_be_uploading && !item->is_gone &&
                !time_tells_nothing(item) &&
@@ -59,7 +69,8 @@ void download_start_early(struct intake *intake, struct item *item)
 bool download_is_at_hand(struct intake *intake, const struct item *item)
 {
     const struct copy *copy = item->copy;
-    return copy && copy->is_under_way && !item->outdated &&
+    bool may_be_read_twice = is_unlisted(intake, item) && time_tells_nothing(item);
+    return copy && copy->is_under_way && !item->outdated && !may_be_read_twice &&
            fetch_has_passed(intake->source.run, item->node) && copy->tee.is_whole && !copy->tee.has_failed;
 }
 
@@ -85,6 +96,13 @@ static enum copy_end fail_as_changing(struct item *item)
     return COPY_CHANGED;
 }
 
+/* Before a question, which would break off those that are under way. */
+static void wait_for_transfers(struct intake *intake)
+{
+    if (intake->source.store->is_serial)
+        source_wait(&intake->source, &(struct error){ 0 });
+}
+
 static enum copy_end check_unchanged(struct intake *intake, struct item *item)
 {
     if (!times_check_again(intake, item, &item->copy->error))
@@ -102,9 +120,12 @@ static bool is_what_was_taken(const struct item *item)
 static enum copy_end copy_twice(struct intake *intake, struct item *item)
 {
     bool has_first = item->kept && item->kept->is_fresh && item->kept->row.is_whole;
-    enum copy_end end = copy_make(intake, item, has_first ? FROM_KEPT : FROM_NOTHING);
+    if (!item->copy->is_under_way)
+        copy_start(intake, item, has_first ? FROM_KEPT : FROM_NOTHING);
+    enum copy_end end = copy_finish(intake, item);
     if (end || is_what_was_taken(item))
         return end;
+    wait_for_transfers(intake);
     double seconds = (double)MIN(times_settle_seconds(intake), MAX_SETTLE_SECONDS_PER_RUN);
     clock_sleep(has_first ? intake->searched_at + seconds - clock_seconds() : seconds);
     const char *first = item->copy->sha256;
@@ -150,9 +171,7 @@ static enum copy_end copy_unlisted(struct intake *intake, struct item *item)
 /* A vendor may publish the checksum before the upload is complete. */
 static bool is_still_growing(struct intake *intake, struct item *item)
 {
-    /* A question would break off the transfers that are under way. */
-    if (intake->source.store->is_serial)
-        source_wait(&intake->source, &(struct error){ 0 });
+    wait_for_transfers(intake);
     times_wait_until_stable(intake, item, MIN(times_settle_seconds(intake), 1));
     return times_check_again(intake, item, &(struct error){ 0 }) && item->is_changing;
 }

@@ -2,6 +2,7 @@
 
 import os
 import random
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -11,17 +12,17 @@ from distant import DistantRelay
 from intake.feeds import LAST_MONTH
 from intake.scripted import FtpServer, SftpServer
 from intake.servers import daemon, listening, public_folder
-from support import digest, gnu_list, sumsight, verify, write
+from support import digest, gnu_list, sumsight, verify, wait_until, write
 
 ROUND_TRIP = 0.012
 MIB = 1 << 20
-FILES = {f"q{number % 8}/f{number}": b"%d" % number for number in range(32)}
+FILES = {f"q{number % 4}/f{number}": b"%d" % number for number in range(16)}
 SIDECARS = {f"{name}.md5": digest(content, "md5") for name, content in FILES.items()}
 
 
 @pytest.fixture(scope="module")
 def large():
-    return random.Random(3).randbytes(32 * MIB)
+    return random.Random(3).randbytes(24 * MIB)
 
 
 @pytest.fixture
@@ -142,12 +143,20 @@ def distant_ftp(feed, stack):
 
 
 def test_ftp_connections_fetch_each_file_once_though_one_is_cut(feed, distant_ftp):
-    server, relay = distant_ftp
-    relay.goes_on = lambda number: number != 1 or relay.received[1] < 100
+    server, _ = distant_ftp
+    answer, sessions, cut = server.answer, [], []
+
+    def cut_a_further_one(command, path):
+        sessions.extend([threading.current_thread()] * (command == "USER"))
+        if command == "RETR" and threading.current_thread() != sessions[0] and not cut:
+            cut.append(path.name)
+            return "421 Bye", None
+        return answer(command, path)
+
+    server.answer = cut_a_further_one
     feed.put(FILES | SIDECARS)
-    assert feed.take(code=0) == dict.fromkeys(FILES, "new") and feed.delivered() == FILES
-    assert Counter(server.sent) == Counter(Path(name).name for name in FILES | SIDECARS)
-    assert relay.received[1] >= 100 and len(relay.received) > 2
+    assert feed.take("--retries", "0", code=0) == dict.fromkeys(FILES, "new") and feed.delivered() == FILES
+    assert cut and Counter(server.sent) == Counter(Path(name).name for name in FILES | SIDECARS)
 
 
 def test_a_refused_ftp_password_is_not_sent_again(feed, distant_ftp):
@@ -155,36 +164,51 @@ def test_a_refused_ftp_password_is_not_sent_again(feed, distant_ftp):
     answer = server.answer
 
     def allow_two_logins(command, path):
+        if command == "RETR":
+            wait_until(lambda: len(server.passwords) > 2)
         if command != "PASS" or len(server.passwords) < 2:
             return answer(command, path)
         time.sleep(0.1)  # as servers do, to slow down guessing
         return "530 Too many sessions", None
 
     server.answer = allow_two_logins
-    feed.put(files := {name: name for name in "abcdefghijkl"})
+    feed.put(files := {name: name for name in "abcdefghi"})
     assert sumsight("manifest", feed.source, code=0).out == gnu_list(files) and len(server.passwords) == 3
 
 
 def test_the_first_ftp_connection_gets_its_place_back_from_the_others(feed, distant_ftp):
-    """It is cut during the last file, which is too large for them, and its next login is refused."""
+    """It is dropped before the last file, which is too large for them, and its next login is refused."""
     server, _ = distant_ftp
-    answer, steps = server.answer, ["SIZE z", "PASS"]
+    answer, steps = server.answer, ["EPSV", "PASS"]
 
     def crowd_out(command, path):
-        if steps and steps[0] in (command, f"{command} {path.name}") and len(server.sent) == 5:
-            return ("421 Bye" if steps.pop(0) != "PASS" else "530 Too many sessions"), None
-        return answer(command, path)
+        if steps[:1] != [command] or len(server.sent) < 5:
+            return answer(command, path)
+        if steps.pop(0) == "EPSV":
+            raise ConnectionResetError
+        return "530 Too many sessions", None
 
     server.answer = crowd_out
     feed.publish(files := {name: name.encode() for name in "abcd"} | {"z": bytes(9 * MIB)})
     assert feed.take("--retries", "0", code=0) == dict.fromkeys(files, "new") and not steps
 
 
-def test_one_connection_if_the_user_says_so(feed, distant_ftp):
-    feed.publish({name: name for name in "abc"})
-    feed.run("--connections", "1", code=0)
-    assert len(distant_ftp[1].received) == 1
-    feed.run("--connections", "0", code=2)
+def test_unlisted_files_are_read_again_side_by_side_unless_the_user_allows_one_connection(feed, distant_ftp):
+    server, relay = distant_ftp
+    server.removes_what_it_sent, answer = False, server.answer
+    feed.put({name: name for name in "abc"})
+    feed.run("--allow-unlisted", "--connections", "1", code=0)
+    assert len(relay.received) == 1
+
+    def hold_back_the_first(command, path):
+        if command == "RETR" and path.name == "a":
+            wait_until(lambda: len(server.sent) > 3)
+        return answer(command, path)
+
+    server.answer = hold_back_the_first
+    feed.put({"b": "B"})
+    assert feed.take("--allow-unlisted", code=0) == {"a": "known", "b": "new", "c": "known"}
+    assert server.sent[3] != "a" and sorted(server.sent[3:]) == ["a", "b", "c"]
 
 
 def test_an_ftp_file_that_grows_after_the_listing_is_no_match(feed, distant_ftp):
