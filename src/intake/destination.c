@@ -164,7 +164,8 @@ int destination_folder(struct destination *to, const char *path, struct error *e
     return to->folder_fd;
 }
 
-/* A failure is told only once, and may be that of a file which a later call is to cover. So there is none. */
+/* A failure is reported only once, and may be that of a file in a later batch. So no later call is relied on.
+ */
 bool destination_sync_file_system(struct destination *to)
 {
     to->can_sync_file_system = to->can_sync_file_system && !os_sync_file_system(to->staging_fd);

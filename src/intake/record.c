@@ -249,7 +249,8 @@ bool record_batch(struct intake *intake, struct item *items, size_t count, size_
     if (!intake->options->dry_run) {
         if (!commit_items(intake, items, count, err))
             return false;
-        staging_start_writeback(&intake->to, files_ahead);
+        /* After a short batch the next is likely to be short too, and to be synced file by file. */
+        staging_start_writeback(&intake->to, MIN(files_ahead, count));
     }
     for (size_t first = 0, end; first < count; first = end) {
         end = first + 1;

@@ -127,7 +127,8 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
         verdict.cause = has_word(object, "cause", cause_name(cause)) ? cause : verdict.cause;
     if (STATUS_BIT(verdict.status) & WAIVABLE_STATUSES)
         verdict.waiver = waiver_from(arena, json_object_get(object, "waived"));
-    for (enum fault_kind fault = FAULT_DAMAGED_LIST; fault < FAULT_KIND_COUNT && json_object_get(object, "fault"); fault++)
+    for (enum fault_kind fault = FAULT_DAMAGED_LIST;
+         fault < FAULT_KIND_COUNT && json_object_get(object, "fault"); fault++)
         verdict.fault = has_word(object, "fault", fault_kind_name(fault)) ? fault : verdict.fault;
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
@@ -258,14 +259,15 @@ static bool skip_text(struct span *line, const char *text)
     return is_there;
 }
 
-/* Every shard's report has such a line for each file of all the others, so nearly all lines are of this kind. This
- * knows only their plainest spelling, and leaves the rest to the JSON parser. */
+/* Every shard's report has such a line for each file of all the others, so nearly all lines are of this kind.
+ * This knows only their plainest spelling, and leaves the rest to the JSON parser. */
 static bool is_plain_row_of_other_shard(struct span line)
 {
     if (!skip_text(&line, "{\"path\":\""))
         return false;
     size_t length = 0;
-    while (length < line.length && line.at[length] >= ' ' && line.at[length] <= '~' && line.at[length] != '"' && line.at[length] != '\\')
+    while (length < line.length && line.at[length] >= ' ' && line.at[length] <= '~' &&
+           line.at[length] != '"' && line.at[length] != '\\')
         length++;
     line = span_from(line, length);
     if (!skip_text(&line, "\",\"status\":\"skipped\""))

@@ -1,5 +1,5 @@
-/* Reading a jsonl report back. Parsing a line takes longer than verifying a small file, so blocks of lines are
- * parsed on all cores, and joined in order. */
+/* Reading a jsonl report back. Parsing a line takes longer than verifying a small file, so blocks of lines
+ * are parsed on all cores, and joined in order. */
 #include "saved.h"
 
 #include "sumsight/os.h"
@@ -69,7 +69,8 @@ static bool fill_block(struct block *block, struct reader *text)
 
 static struct span text_of_line(const struct block *block, size_t index)
 {
-    return (struct span){ block->text.data + block->lines.items[index].start, block->lines.items[index].length };
+    return (struct span){ block->text.data + block->lines.items[index].start,
+                          block->lines.items[index].length };
 }
 
 static void parse_block(void *context, void *item, size_t count)
@@ -85,12 +86,14 @@ static bool take_line(struct loader *loader, const struct block *block, size_t i
 {
     unsigned number = block->lines.items[index].number;
     if (loader->has_summary)
-        return FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own", loader->name, number);
+        return FAIL(err, 0, "%s: line %u comes after the summary; give each report as a file of its own",
+                    loader->name, number);
     enum saved_line kind = saved_read_line(loader->saved, text_of_line(block, index));
     if (kind == SAVED_LATER_RELEASE)
         return FAIL(err, 0, "%s is from a later release of sumsight; read it with that one", loader->name);
     if (kind == SAVED_DAMAGED)
-        return FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl", loader->name, number);
+        return FAIL(err, 0, "%s: line %u is cut short, or is not from a report made with --format jsonl",
+                    loader->name, number);
     loader->has_summary = kind == SAVED_SUMMARY;
     return true;
 }

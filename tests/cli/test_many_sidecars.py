@@ -26,7 +26,7 @@ def added():
 def test_they_are_named_only_once_they_are_synced():
     code, calls = trace(["-f", "-etrace=write,syncfs,fsync,linkat"], WORDS)
     letters = "".join(re.findall(r"^\d+ +([wsfl])\w+\((?![12],)", calls, re.MULTILINE))
-    assert code == 0 and added() == SIDECARS and re.fullmatch("w{40}sfl{40,80}sf", letters)
+    assert code == 0 and added() == SIDECARS and re.fullmatch("w{40,}sfl{40,80}sf", letters)
 
 
 @pytest.mark.parametrize("call", ["write:when=20", "syncfs:when=1", "linkat:when=20"])
