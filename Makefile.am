@@ -94,12 +94,15 @@ libsumsight_a_SOURCES += \
 	src/digest/lanes/choice.c \
 	src/digest/lanes/constants.h \
 	src/digest/lanes/family.c \
+	src/digest/lanes/formulas.h \
 	src/digest/lanes/kernel.h \
 	src/digest/lanes/portable.c \
+	src/digest/lanes/scalar.c \
 	src/digest/lanes/schedule.c \
 	src/digest/lanes/sha_arm.c \
 	src/digest/lanes/sha_x86.c \
 	src/digest/lanes/template.h \
+	src/digest/lanes/template_md5.h \
 	src/digest/lanes/template_sha2.h \
 	src/digest/lanes/template_streams.h \
 	src/digest/libraries.c \

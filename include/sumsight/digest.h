@@ -203,12 +203,13 @@ void etag_start_part(const struct hasher *hasher, uint64_t offset, struct hasher
 void etag_add_part(struct hasher *hasher, const struct hasher *md5, uint64_t length);
 
 /* Picks the kernels; call it before any thread hashes. With no name it picks the best vector kernel that this
- * processor runs, and with any of those the one for SHA instructions. With ":always" after the name, that
+ * processor runs, and with any of those the kernels for a few streams. With ":always" after the name, that
  * kernel alone is used, even where OpenSSL would be faster. */
 bool kernel_choose(const char *name, struct error *err);
 /* Of the vector kernel. */
 const char *kernel_name(void);
-bool kernel_has_sha_streams(void);
+/* Of all that are in use: "avx2, sha, scalar". */
+struct label kernel_names(void);
 
 /* How many inputs one thread had best hash side by side. */
 struct lane_use {

@@ -167,8 +167,7 @@ static int dispatch(int argc, char **argv)
 {
     struct span first = span_of(argc > 1 ? argv[1] : "");
     if (span_equals_nocase(first, "--version")) {
-        printf("sumsight %s\nkernel: %s%s\n", PACKAGE_VERSION, kernel_name(),
-               kernel_has_sha_streams() ? ", sha" : "");
+        printf("sumsight %s\nkernel: %s\n", PACKAGE_VERSION, kernel_names().text);
         return EXIT_GOOD;
     }
     if (span_among_nocase(first, "--help -h") ||

@@ -55,7 +55,7 @@ static void hash_node(const uint8_t *data, size_t length, uint64_t counter, uint
 /* Hashes any number of nodes, as many at a time as the kernel has lanes. */
 static void hash_nodes(struct blake3_nodes nodes)
 {
-    const struct kernel *kernel = kernel_current(KERNEL_VECTORS);
+    const struct kernel *kernel = kernel_with_vectors();
     size_t node_bytes = nodes.parents ? BLAKE3_BLOCK : BLAKE3_CHUNK;
     for (size_t left = nodes.count; left; left -= nodes.count) {
         nodes.count = kernel ? MIN(left, kernel->blake3_lanes) : 1;

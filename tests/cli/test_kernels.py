@@ -10,7 +10,7 @@ import pytest
 from support import digest, gnu_list, scale, sumsight, tool, verify, write
 
 FLAGS = Path("/proc/cpuinfo").read_text().split()
-KERNELS = ["none", "portable:always", ""]
+KERNELS = ["none", "portable:always", "scalar:always", ""]
 NEEDS = {"avx2": "avx2", "avx512": "avx512bw", "sha": "sha_ni"}
 KERNELS += [f"{name}:always" for name, flag in NEEDS.items() if flag in FLAGS]
 ALGORITHMS = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"]

@@ -2,6 +2,7 @@
 #include "sumsight/digest.h"
 
 #include <setjmp.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -46,7 +47,7 @@ static void slow_lanes_are_not_used(void **state)
 
 static void vectors_must_beat_the_streams(void **state)
 {
-    if (!kernel_has_sha_streams())
+    if (!strstr(kernel_names().text, "sha"))
         skip();
     assert_int_equal(break_even_when_lanes_take(2), 3);
     assert_int_equal(method_lane_use(method_of(ALG_SHA256)).streams, 1);

@@ -22,7 +22,7 @@ static const enum algorithm algorithms[] = {
 };
 static uint8_t *data; /* random, and directly before pages that cannot be read */
 static uint64_t seed = 1;
-static bool is_forced; /* one kernel takes every input */
+static const char *requested; /* the kernel */
 
 static size_t below(size_t bound)
 {
@@ -95,10 +95,11 @@ static void published_digests(void **state)
     for (size_t i = 0; i < COUNT(algorithms); i++) {
         uint8_t digest[DIGEST_MAX];
         struct buffer hex = { 0 };
-        bool is_in_streams = kernel_has_sha_streams() && i >= 1 && i <= 3;
-        size_t break_even = method_lane_use(method_of(algorithms[i])).break_even;
-        if (is_forced)
-            assert_int_equal(break_even, is_in_streams ? 4 : !kernel_has_sha_streams());
+        bool is_in_kernel = !strcmp(requested, "sha:always")      ? i >= 1 && i <= 3
+                            : !strcmp(requested, "scalar:always") ? i == 0
+                                                                  : true;
+        if (strchr(requested, ':'))
+            assert_int_equal(method_lane_use(method_of(algorithms[i])).break_even > 0, is_in_kernel);
         digest_many(method_of(algorithms[i]), &(struct span){ "abc", 3 }, 1, digest);
         text_hex(&hex, digest, method_of(algorithms[i]).length);
         assert_string_equal(hex.data, expected[i]);
@@ -205,8 +206,9 @@ static void slices_give_what_one_stream_does(void **state)
 
 int main(void)
 {
-    static const char *const kernels[] = { "portable:always", "avx2:always", "avx512:always",
-                                           "sha:always",      "portable",    "" };
+    static const char *const kernels[] = {
+        "portable:always", "avx2:always", "avx512:always", "sha:always", "scalar:always", "portable", ""
+    };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(published_digests),
         cmocka_unit_test(every_length_around_the_blocks),
@@ -222,7 +224,7 @@ int main(void)
         data[i] = (uint8_t)below(256);
     int failed = 0;
     for (size_t i = 0; i < COUNT(kernels); i++) {
-        is_forced = strchr(kernels[i], ':');
+        requested = kernels[i];
         if (kernel_choose(kernels[i], &(struct error){ 0 }))
             failed += cmocka_run_group_tests_name(kernels[i], tests, NULL, NULL);
     }

@@ -11,19 +11,26 @@
 /* Of each kind, the best comes first. */
 static const struct kernel *const kernels[] = {
 #ifdef __x86_64__
-    &avx512_kernel,
-    &avx2_kernel,
+    &avx512_kernel,   &avx2_kernel,
 #endif
     &portable_kernel,
 #if defined(__x86_64__) || defined(HAS_ARM_SHA_KERNEL)
     &sha_kernel,
 #endif
+    &scalar_kernel,
 };
 
-static const struct kernel *chosen[KERNEL_KIND_COUNT];
+static const struct kernel *chosen[FAMILY_COUNT][KERNEL_KIND_COUNT];
 static bool always;
 /* For each kind a byte with its break-even point, and above those a bit that says that they are set. */
 static atomic_uint break_evens[FAMILY_COUNT];
+
+static void choose_where_none_is(const struct kernel *kernel)
+{
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        if (!chosen[family][kernel->kind] && kernel->families[family].lanes)
+            chosen[family][kernel->kind] = kernel;
+}
 
 bool kernel_choose(const char *requested, struct error *err)
 {
@@ -38,10 +45,10 @@ bool kernel_choose(const char *requested, struct error *err)
             continue;
         buffer_format(&known, "%s, ", kernel->name);
         bool is_named = span_equals_nocase(name, kernel->name);
-        bool goes_with_vectors = kernel->kind == KERNEL_STREAMS && chosen[KERNEL_VECTORS] && !always;
+        bool goes_with_vectors = kernel->kind == KERNEL_STREAMS && kernel_with_vectors() && !always;
         is_known |= is_named;
-        if (!chosen[kernel->kind] && (!name.length || is_named || goes_with_vectors))
-            chosen[kernel->kind] = kernel;
+        if (!name.length || is_named || goes_with_vectors)
+            choose_where_none_is(kernel);
     }
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         break_evens[i] = 0;
@@ -53,24 +60,34 @@ bool kernel_choose(const char *requested, struct error *err)
     return valid;
 }
 
-const struct kernel *kernel_current(enum kernel_kind kind)
+const struct kernel *kernel_current(enum family family, enum kernel_kind kind)
 {
-    return chosen[kind];
+    return chosen[family][kind];
+}
+
+const struct kernel *kernel_with_vectors(void)
+{
+    return chosen[FAMILY_MD5][KERNEL_VECTORS];
 }
 
 const char *kernel_name(void)
 {
-    return chosen[KERNEL_VECTORS] ? chosen[KERNEL_VECTORS]->name : "none";
+    return kernel_with_vectors() ? kernel_with_vectors()->name : "none";
 }
 
-bool kernel_has_sha_streams(void)
+struct label kernel_names(void)
 {
-    return chosen[KERNEL_STREAMS];
+    const struct kernel *sha = chosen[FAMILY_SHA256][KERNEL_STREAMS],
+                        *md5 = chosen[FAMILY_MD5][KERNEL_STREAMS];
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%s%s%s", kernel_name(), sha ? ", sha" : "",
+             md5 ? ", scalar" : "");
+    return label;
 }
 
 static size_t lanes_of(enum kernel_kind kind, enum family family)
 {
-    return chosen[kind] ? chosen[kind]->families[family].lanes : 0;
+    return chosen[family][kind] ? chosen[family][kind]->families[family].lanes : 0;
 }
 
 struct timings {
@@ -96,7 +113,8 @@ static struct timings time_family(enum family family)
         for (enum kernel_kind kind = 0; kind < KERNEL_KIND_COUNT; kind++) {
             lanes.busy = kind == KERNEL_STREAMS ? lanes_of(kind, family) : 1;
             if (lanes_of(kind, family))
-                chosen[kind]->families[family].run(&lanes, sizeof sample / family_rows[family].block_bytes);
+                chosen[family][kind]->families[family].run(&lanes,
+                                                           sizeof sample / family_rows[family].block_bytes);
             start = end;
             end = clock_seconds();
             best.kernels[kind] = fmin(best.kernels[kind], end - start);

@@ -17,7 +17,7 @@
 /* In the order in which they are given work: the second kind takes what is too few inputs for the first. */
 enum kernel_kind {
     KERNEL_VECTORS, /* template.h: a lane is a word of a vector */
-    KERNEL_STREAMS, /* template_streams.h: a lane is a stream of SHA instructions */
+    KERNEL_STREAMS, /* template_streams.h and scalar.c: each lane has instructions of its own */
     KERNEL_KIND_COUNT
 };
 
@@ -54,10 +54,12 @@ struct kernel {
     void (*blake3)(const struct blake3_nodes *nodes);
 };
 
-extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel, sha_kernel;
+extern const struct kernel avx512_kernel, avx2_kernel, portable_kernel, sha_kernel, scalar_kernel;
 
-/* choice.c. The kernel of a kind that is in use; NULL if there is none. */
-const struct kernel *kernel_current(enum kernel_kind kind);
+/* choice.c. The kernel of a kind that is in use for a family; NULL if there is none. */
+const struct kernel *kernel_current(enum family family, enum kernel_kind kind);
+/* The vector kernel, which has every family. */
+const struct kernel *kernel_with_vectors(void);
 /* How many of its lanes must be busy to beat the later kind and OpenSSL's single stream; 0 if no number does.
  * Every call gets the same answer, on any thread. */
 size_t family_break_even(enum family family, enum kernel_kind kind);

@@ -109,7 +109,7 @@ static void run_jobs(enum family family, struct job *jobs, size_t count, bool mu
     for (enum kernel_kind kind = 0; kind < KERNEL_KIND_COUNT; kind++) {
         size_t min_busy = must_finish && kind == narrowest_kind(family) ? 1 : family_break_even(family, kind);
         if (min_busy && count >= min_busy)
-            count = run_kernel(kernel_current(kind), family, left, count, min_busy);
+            count = run_kernel(kernel_current(family, kind), family, left, count, min_busy);
     }
 }
 
