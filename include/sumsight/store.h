@@ -63,11 +63,15 @@ struct store_listing {
     bool is_content_unreliable; /* the damage may also have changed what files hold */
 };
 
-/* The folder that a thread used last, kept open because files come a folder at a time. A zeroed one is empty.
- */
-struct folder_cache {
-    const struct node *folder;
+struct open_folder {
+    const struct node *node; /* NULL if there is none */
     int fd;
+};
+
+/* The folder that a thread used last, kept open because files come a folder at a time; and its parent,
+ * because the next folder is mostly a sibling. A zeroed one is empty. */
+struct folder_cache {
+    struct open_folder folder, parent;
 };
 
 void folder_cache_clear(struct folder_cache *cache);

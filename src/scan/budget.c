@@ -7,7 +7,7 @@ static size_t within(size_t wanted, size_t affordable)
 
 struct budget budget_for(const struct store *store, size_t jobs, size_t shares)
 {
-    /* A thread holds up to two descriptors of folders, and every job in the pool may hold one. Walking and
+    /* A thread holds up to three descriptors of folders, and every job in the pool may hold one. Walking and
      * reading take turns, so each has the whole allowance. */
     const size_t reserved = 12;
     size_t limit = os_descriptor_limit();

@@ -23,7 +23,7 @@ struct folder_store {
     int root_fd;
     bool bypass_cache;
     pthread_mutex_t lock;
-    struct folder_cache deep_folder; /* under the lock */
+    struct open_folder deep_folder; /* under the lock */
 };
 
 /* Closes a descriptor that was only a step on the way, and passes on the result of the next step. */
@@ -57,10 +57,19 @@ static int open_child(const struct folder_store *store, int folder_fd, const str
     return openat(folder_fd, node->name, flags | (extra && extra->follow ? 0 : O_NOFOLLOW));
 }
 
+static void close_folder(struct open_folder *folder)
+{
+    int saved = errno;
+    if (folder->node)
+        close(folder->fd);
+    folder->node = NULL;
+    errno = saved;
+}
+
 static int reopen_deep_folder(struct folder_store *store, const struct node *folder)
 {
     pthread_mutex_lock(&store->lock);
-    int fd = store->deep_folder.folder == folder ? fcntl(store->deep_folder.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int fd = store->deep_folder.node == folder ? fcntl(store->deep_folder.fd, F_DUPFD_CLOEXEC, 0) : -1;
     pthread_mutex_unlock(&store->lock);
     return fd;
 }
@@ -71,10 +80,10 @@ static void keep_deep_folder(struct folder_store *store, const struct node *fold
     if (kept < 0)
         return;
     pthread_mutex_lock(&store->lock);
-    struct folder_cache former = store->deep_folder;
-    store->deep_folder = (struct folder_cache){ folder, kept };
+    struct open_folder former = store->deep_folder;
+    store->deep_folder = (struct open_folder){ folder, kept };
     pthread_mutex_unlock(&store->lock);
-    folder_cache_clear(&former);
+    close_folder(&former);
 }
 
 static int open_folder(struct folder_store *store, const struct node *folder)
@@ -96,24 +105,35 @@ static int open_folder(struct folder_store *store, const struct node *folder)
 
 void folder_cache_clear(struct folder_cache *cache)
 {
-    int saved = errno;
-    if (cache->folder)
-        close(cache->fd);
-    cache->folder = NULL;
-    errno = saved;
+    close_folder(&cache->folder);
+    close_folder(&cache->parent);
 }
 
 /* A descriptor that stays the cache's or the store's; -1 and errno on failure. */
+static int parent_fd_of(struct folder_store *store, struct folder_cache *cache, const struct node *folder)
+{
+    if (!folder->parent->parent)
+        return store->root_fd;
+    if (cache->parent.node != folder->parent) {
+        close_folder(&cache->parent);
+        cache->parent.fd = open_folder(store, folder->parent);
+        cache->parent.node = cache->parent.fd < 0 ? NULL : folder->parent;
+    }
+    return cache->parent.fd;
+}
+
+/* Likewise. */
 static int folder_fd(struct folder_store *store, struct folder_cache *cache, const struct node *folder)
 {
     if (store->root_fd == AT_FDCWD || !folder->parent)
         return store->root_fd;
-    if (cache->folder != folder) {
-        folder_cache_clear(cache);
-        cache->fd = open_folder(store, folder);
-        cache->folder = cache->fd < 0 ? NULL : folder;
+    if (cache->folder.node != folder) {
+        close_folder(&cache->folder);
+        int parent_fd = parent_fd_of(store, cache, folder);
+        cache->folder.fd = parent_fd < 0 ? -1 : open_child(store, parent_fd, folder, os_search_flags());
+        cache->folder.node = cache->folder.fd < 0 ? NULL : folder;
     }
-    return cache->fd;
+    return cache->folder.fd;
 }
 
 static DIR *open_directory(struct folder_store *store, const struct node *folder)
@@ -346,7 +366,7 @@ static bool is_in_place(struct store *store)
 static void free_store(struct store *base)
 {
     struct folder_store *store = (struct folder_store *)base;
-    folder_cache_clear(&store->deep_folder);
+    close_folder(&store->deep_folder);
     pthread_mutex_destroy(&store->lock);
     close(store->root_fd);
     free(base->location);

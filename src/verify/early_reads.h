@@ -11,8 +11,8 @@
 
 /* Whether the request will read every file that it finds a digest for. */
 bool early_reads_are_possible(const struct request_state *request);
-/* Unlocked. Reads those of the nodes that it can, which inspects them. They are of one folder, and no more
- * than EARLY_READS_LIMIT. */
+/* Unlocked. Reads those of the nodes that it can, which inspects them. There are no more than
+ * EARLY_READS_LIMIT. */
 void early_reads_run(struct request_state *request, struct node *const *nodes, size_t count);
 
 #endif

@@ -32,16 +32,6 @@ static void add_inspected(struct request_state *request, struct node *const *nod
             thread_pool_add(run->walkers, walk_folder, request, nodes[i], 1);
 }
 
-static size_t select_children(struct node *const *children, size_t count, bool plain_files,
-                              struct node **selected)
-{
-    size_t selected_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (children[i]->is_plain_file == plain_files)
-            selected[selected_count++] = children[i];
-    return selected_count;
-}
-
 static void walk_children(void *context, void *item, size_t count)
 {
     struct request_state *request = context;
@@ -50,8 +40,13 @@ static void walk_children(void *context, void *item, size_t count)
     if (run->throttle.cancelled)
         return;
     size_t taken = MIN(count, walk_batch_size(run)), now_count = taken;
-    if (request->defers_plain_files)
-        now_count = select_children(children, taken, false, now = others);
+    if (request->defers_plain_files) {
+        now = others;
+        now_count = 0;
+        for (size_t i = 0; i < taken; i++)
+            if (!children[i]->is_plain_file)
+                others[now_count++] = children[i];
+    }
     tree_inspect(run->tree, now, now_count);
     if (task_is_abandoned())
         return;
@@ -60,28 +55,30 @@ static void walk_children(void *context, void *item, size_t count)
     add_inspected(request, now, now_count);
 }
 
-static void walk_plain_children(void *context, void *item, size_t count)
+static void add_plain_files(void *context, void *item, size_t count)
 {
     struct request_state *request = context;
-    struct node *files[EARLY_READS_LIMIT];
-    count = select_children(item, count, true, files);
-    if (!count || request->run->throttle.cancelled)
+    if (request->run->throttle.cancelled)
         return;
-    early_reads_run(request, files, count);
-    tree_inspect(request->run->tree, files, count);
-    add_inspected(request, files, count);
+    early_reads_run(request, item, count);
+    tree_inspect(request->run->tree, item, count);
+    add_inspected(request, item, count);
 }
 
 void walk_plain_files(struct request_state *request)
 {
-    struct run *run = request->run;
+    struct nodes files = { 0 };
     request->defers_plain_files = false;
     EACH (i, request->walked) {
         const struct node_extra *folder = request->walked.items[i]->extra;
-        thread_pool_add_batches(run->walkers, walk_plain_children, request, folder->children,
-                                folder->child_count, EARLY_READS_LIMIT);
+        for (size_t k = 0; k < folder->child_count; k++)
+            if (folder->children[k]->is_plain_file)
+                PUSH(files, folder->children[k]);
     }
-    walk_wait(run);
+    thread_pool_add_batches(request->run->walkers, add_plain_files, request, files.items, files.count,
+                            EARLY_READS_LIMIT);
+    walk_wait(request->run);
+    free(files.items);
 }
 
 /* Locked. */
