@@ -28,8 +28,10 @@ static void add_inspected(struct request_state *request, struct node *const *nod
     run_notify(run);
     run_unlock(run);
     for (size_t i = 0; i < count && request->what.recursive; i++)
-        if (nodes[i]->kind == NODE_FOLDER && !nodes[i]->excluded && !nodes[i]->extra->repeated)
+        if (nodes[i]->kind == NODE_FOLDER && !nodes[i]->excluded && !nodes[i]->extra->repeated) {
+            file_prefetch(run->tree, nodes[i], 0);
             thread_pool_add(run->walkers, walk_folder, request, nodes[i], 1);
+        }
 }
 
 static void walk_children(void *context, void *item, size_t count)

@@ -112,18 +112,25 @@ def test_stripes_from_a_server_that_removes_a_file_when_it_is_closed(feed, stack
 
 
 class FewHandles(SftpServer):
+    OPEN, OPENDIR = 3, 11
+
+    def __init__(self, habits):
+        super().__init__(habits)
+        self.refused = set()
+
     def answer(self, kind, path, rest):
-        return (
-            super().answer(kind, path, rest)
-            if kind not in (3, 11) or self.handles < 7
-            else (101, b"\0\0\0\4" + bytes(8))
-        )
+        if kind not in (self.OPEN, self.OPENDIR) or self.handles < 3:
+            return super().answer(kind, path, rest)
+        self.refused.add(kind)
+        return 101, b"\0\0\0\4" + bytes(8)
 
 
 def test_an_sftp_server_with_few_handles_that_removes_what_was_read(feed, stack, sftp_at):
     feed.put(FILES | SIDECARS)
-    sftp_at(scripted_sftp(stack, lambda: FewHandles(["removes"])))
+    server = FewHandles(["removes"])
+    sftp_at(scripted_sftp(stack, lambda: server))
     assert feed.take(code=0) == dict.fromkeys(FILES, "new") and feed.delivered() == FILES
+    assert server.OPENDIR in server.refused  # so folders were asked for ahead of their turn
 
 
 def test_a_long_listing_and_more_sidecars_than_are_asked_for_at_once(feed, stack, sftp_at):
