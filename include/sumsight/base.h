@@ -391,6 +391,9 @@ void wakeup_close(struct wakeup *wakeup);
 double clock_seconds(void);
 void clock_sleep(double seconds);
 void condition_open(pthread_cond_t *condition);
+/* For a lock that is taken often and briefly: a thread spins a little before it sleeps, which costs far more.
+ */
+void mutex_open_spinning(pthread_mutex_t *mutex);
 /* False once the deadline has passed. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, double deadline);
 

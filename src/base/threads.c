@@ -66,7 +66,7 @@ static void *work(void *argument)
 struct thread_pool *thread_pool_new(size_t thread_limit)
 {
     struct thread_pool *pool = xcalloc(1, sizeof *pool);
-    pthread_mutex_init(&pool->lock, NULL);
+    mutex_open_spinning(&pool->lock);
     pthread_cond_init(&pool->has_work, NULL);
     condition_open(&pool->all_done);
     pool->thread_limit = MAX(thread_limit, 1);
@@ -226,6 +226,17 @@ void clock_sleep(double seconds)
     struct timespec rest = { (time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9) };
     while (seconds > 0 && nanosleep(&rest, &rest) && errno == EINTR)
         continue;
+}
+
+void mutex_open_spinning(pthread_mutex_t *mutex)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+#ifdef __GLIBC__
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+#endif
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
 }
 
 void condition_open(pthread_cond_t *condition)

@@ -379,7 +379,7 @@ struct read_pool *read_pool_open(struct tree *tree, const struct budget *budget,
     pool->hashers = thread_pool_new(budget->hashers);
     pool->readers = thread_pool_new(budget->readers);
     pool->helpers = thread_pool_new(HELPER_LIMIT);
-    pthread_mutex_init(&pool->lock, NULL);
+    mutex_open_spinning(&pool->lock);
     pthread_cond_init(&pool->chunk_freed, NULL);
     return pool;
 }

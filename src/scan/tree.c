@@ -14,7 +14,7 @@ struct tree *tree_open_store(struct store *store, const struct tree_options *opt
     *tree = (struct tree){ .store = store, .options = *options };
     tree->options.keep_attributes |= store->is_server;
     watchdog_open(&tree->watchdog);
-    pthread_mutex_init(&tree->lock, NULL);
+    mutex_open_spinning(&tree->lock);
     pthread_cond_init(&tree->scan_done, NULL);
     tree->root = node_new(&tree->arena, NULL, span_of(""), NODE_FOLDER);
     tree->root->extra = arena_alloc(&tree->arena, sizeof *tree->root->extra);

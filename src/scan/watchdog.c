@@ -6,7 +6,7 @@
 void watchdog_open(struct watchdog *watchdog)
 {
     *watchdog = (struct watchdog){ 0 };
-    pthread_mutex_init(&watchdog->lock, NULL);
+    mutex_open_spinning(&watchdog->lock);
 }
 
 void watchdog_close(struct watchdog *watchdog)

@@ -63,8 +63,8 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
     run->planner = thread_pool_new(1);
     run->walkers = thread_pool_new(run->budget.walkers);
 
-    pthread_mutex_init(&run->turnstile, NULL);
-    pthread_mutex_init(&run->lock, NULL);
+    mutex_open_spinning(&run->turnstile);
+    mutex_open_spinning(&run->lock);
     condition_open(&run->changed);
     run->finished = true;
     run->progress.phase = PHASE_IDLE;
