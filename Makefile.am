@@ -368,6 +368,8 @@ libsumsight_a_SOURCES += \
 	src/verify/evidence.h \
 	src/verify/examine.c \
 	src/verify/examine.h \
+	src/verify/examiners.c \
+	src/verify/examiners.h \
 	src/verify/fetch.c \
 	src/verify/file_type.c \
 	src/verify/first_pass.c \
@@ -434,6 +436,8 @@ libsumsight_a_SOURCES += \
 	src/verify/line_endings.h \
 	src/verify/markers.c \
 	src/verify/markers.h \
+	src/verify/node_queue.c \
+	src/verify/node_queue.h \
 	src/verify/operands.c \
 	src/verify/reason.c \
 	src/verify/reason.h \

@@ -3,8 +3,8 @@
 #include "content/content.h"
 #include "content/probe.h"
 #include "digests.h"
+#include "examiners.h"
 #include "lists/covered.h"
-#include "schedule.h"
 
 #include <string.h>
 
@@ -88,7 +88,7 @@ static void choose_files(struct run *run, struct node *const *nodes, size_t coun
             (run->options.mode == RUN_VERIFY && !claims_have_digest(node->claims)))
             continue;
         digests_missing(run, node, false, &wanted);
-        unsigned methods = schedule_needs_examiner(run, node, &wanted) ? 0 : bits_for(batch, &wanted);
+        unsigned methods = examiners_are_needed(run, node, &wanted) ? 0 : bits_for(batch, &wanted);
         if (methods)
             batch->reads[batch->count++] = (struct early_read){ node, methods, content_needs_count(run, node),
                                                                 covered_is_untested(run, node) };

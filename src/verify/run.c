@@ -1,6 +1,7 @@
 /* Opening, finishing and closing a run. */
 #include "confirm.h"
 #include "content/content.h"
+#include "examiners.h"
 #include "first_pass.h"
 #include "lists/bag.h"
 #include "lists/strays.h"
@@ -57,6 +58,7 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
                                        /* A false alarm there would keep a file from being delivered. */
                                        .tries_every_algorithm = options->mode == RUN_INTAKE };
     run->schedule = schedule_new(run);
+    run->examiners = examiners_new(run->budget.examiners);
     run->counts = counts_new();
     run->strays = strays_new();
     run->stall_detector = stall_detector_new();
@@ -241,6 +243,7 @@ void run_close(struct run *run)
         notices_free(&run->archive_scopes.items[i].notices);
     thread_pool_free(run->planner);
     thread_pool_free(run->walkers);
+    examiners_free(run->examiners);
     schedule_free(run->schedule);
     free(run->stall_detector);
     run_close(run->source);

@@ -21,7 +21,11 @@ void schedule_hold(struct run *run, bool held);
 /* Takes the result of a read. False if it failed, or saw another file than an earlier read did. */
 bool schedule_accept_read(struct run *run, struct node *node, const struct error *failure, int64_t size,
                           uint64_t stamp);
-/* Whether these digests, or something else that the node needs, take more than the pool's plain read. */
-bool schedule_needs_examiner(const struct run *run, const struct node *node, const struct methods *methods);
+
+/* For the examiners. */
+void schedule_rejudge(struct run *run, struct node *node);
+bool schedule_needs_cause(const struct run *run, const struct node *node);
+void schedule_end_read(struct run *run, struct node *node);
+bool schedule_pool_is_empty(const struct run *run);
 
 #endif

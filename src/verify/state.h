@@ -91,6 +91,7 @@ struct run {
     struct tree *tree;
     struct budget budget;
     struct schedule *schedule;
+    struct examiners *examiners;
     struct thread_pool *planner, *walkers;
     struct run *source;      /* of a comparison; its lock is taken after this one's */
     struct run *outer;       /* whose --deep opened this run on an archive; its lock is taken first */

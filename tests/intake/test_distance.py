@@ -218,6 +218,22 @@ def test_unlisted_files_are_read_again_side_by_side_unless_the_user_allows_one_c
     assert server.sent[3] != "a" and sorted(server.sent[3:]) == ["a", "b", "c"]
 
 
+def test_the_causes_of_mismatches_are_sought_side_by_side(feed, distant_ftp):
+    server, _ = distant_ftp
+    server.removes_what_it_sent, answer = False, server.answer
+
+    def hold_back_the_second_read(command, path):
+        if command == "RETR" and path.name == "a" and "a" in server.sent:
+            wait_until(lambda: len(server.sent) > 1 + len(files))
+        return answer(command, path)
+
+    server.answer = hold_back_the_second_read
+    feed.publish(files := dict.fromkeys("abcdefgh", "1\n"))
+    feed.put(dict.fromkeys(files, "1\r\n"))
+    assert {record["cause"] for record in verify(feed.source, code=1).files.values()} == {"line-endings"}
+    assert Counter(server.sent) == Counter([*files, *files, "SHA256SUMS"])
+
+
 def test_an_ftp_file_that_grows_after_the_listing_is_no_match(feed, distant_ftp):
     server, _ = distant_ftp
     answer = server.answer
