@@ -58,8 +58,10 @@ TARGET static void md5_blocks(struct lanes *lanes, size_t blocks)
 {
     if (lanes->busy <= WIDTH)
         md5_groups(lanes, blocks, 1);
-    else if (MD5_GROUPS > 2 && lanes->busy <= 2 * WIDTH)
+#if MD5_GROUPS > 2
+    else if (lanes->busy <= 2 * WIDTH)
         md5_groups(lanes, blocks, 2);
+#endif
     else
         md5_groups(lanes, blocks, MD5_GROUPS);
 }
