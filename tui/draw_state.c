@@ -96,8 +96,9 @@ static void describe_work(const struct browser *browser, struct buffer *text)
         return;
     }
     if (progress->phase < PHASE_READING) {
-        buffer_text(text,
-                    progress->phase == PHASE_LISTING ? "Listing folders..." : "Reading checksum files...");
+        buffer_text(text, progress->phase == PHASE_LISTING       ? "Listing folders..."
+                          : progress->phase == PHASE_SMALL_FILES ? "Reading small files..."
+                                                                 : "Reading checksum files...");
         return;
     }
     int64_t left = progress->bytes_to_read - progress->bytes_read;

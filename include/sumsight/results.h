@@ -11,7 +11,7 @@
 /* The whole run. */
 
 struct progress {
-    enum { PHASE_LISTING, PHASE_SIDECARS, PHASE_READING, PHASE_IDLE } phase;
+    enum { PHASE_LISTING, PHASE_SIDECARS, PHASE_SMALL_FILES, PHASE_READING, PHASE_IDLE } phase;
     struct totals totals;
     int64_t bytes_read, bytes_to_read; /* the second includes the first */
     int64_t files_unread;

@@ -35,7 +35,9 @@ static void show_progress(const struct progress *progress, double seconds)
     struct buffer line = { 0 };
     if (progress->phase < PHASE_READING || !progress->bytes_read) {
         buffer_format(&line, "%s: %s file%s",
-                      progress->phase == PHASE_LISTING ? "listing" : "finding checksums",
+                      progress->phase == PHASE_LISTING       ? "listing"
+                      : progress->phase == PHASE_SMALL_FILES ? "reading small files"
+                                                             : "finding checksums",
                       label_count(files[STATUS_PENDING]).text, label_plural(files[STATUS_PENDING]));
         if (progress->phase == PHASE_LISTING && progress->bytes_read)
             buffer_format(&line, ", %s of the archive read", label_size(progress->bytes_read).text);

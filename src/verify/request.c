@@ -91,7 +91,7 @@ static void plan_reads(struct request_state *request)
     run_unlock(run);
 }
 
-static void enter_phase(struct run *run, int phase)
+void request_enter_phase(struct run *run, int phase)
 {
     run_lock(run);
     run->progress.phase = phase;
@@ -130,11 +130,11 @@ static void take_covered_lists(struct request_state *request)
 static void take_request(struct request_state *request)
 {
     struct run *run = request->run;
-    enter_phase(run, PHASE_LISTING);
+    request_enter_phase(run, PHASE_LISTING);
     walk_request(request);
     if (run->options.mode == RUN_MANIFEST)
         walk_plain_files(request);
-    enter_phase(run, PHASE_SIDECARS);
+    request_enter_phase(run, PHASE_SIDECARS);
     if (run->options.mode == RUN_COMPARE)
         compare_pair_up(request);
     else if (run->options.mode == RUN_VERIFY || run->options.mode == RUN_INTAKE)
@@ -147,7 +147,7 @@ static void take_request(struct request_state *request)
     if (!request->what.claims_only && (!run->outer || run->sidecars.count))
         plan_reads(request);
     gaps_find_holes(gaps);
-    enter_phase(run, PHASE_READING);
+    request_enter_phase(run, PHASE_READING);
     if (run->options.mode == RUN_COMPARE)
         compare_collect(request);
 }

@@ -20,6 +20,8 @@ struct request_state {
     struct nodes folders; /* to search for sidecars */
 };
 
+/* Unlocked. */
+void request_enter_phase(struct run *run, int phase);
 /* Locked. Brings an inspected node into the run. */
 void request_add_node(struct request_state *request, struct node *node);
 /* Locked. Has the files in run->to_search looked into, if there are any. */

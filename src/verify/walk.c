@@ -77,9 +77,13 @@ void walk_plain_files(struct request_state *request)
             if (folder->children[k]->is_plain_file)
                 PUSH(files, folder->children[k]);
     }
+    if (!files.count)
+        return;
+    request_enter_phase(request->run, PHASE_SMALL_FILES);
     thread_pool_add_batches(request->run->walkers, add_plain_files, request, files.items, files.count,
                             EARLY_READS_LIMIT);
     walk_wait(request->run);
+    request_enter_phase(request->run, PHASE_SIDECARS);
     free(files.items);
 }
 
