@@ -130,7 +130,8 @@ static size_t read_files(struct run *run, struct batch *batch)
     size_t first = 0, used = 0, misses = 0;
     for (size_t i = 0; i < batch->count; i++) {
         struct early_read *read = &batch->reads[i];
-        if (may_be_recalled(run, read->node, &path, &cached))
+        /* A file that two lists name may be here twice. */
+        if (read->node->inspected || may_be_recalled(run, read->node, &path, &cached))
             continue;
         enum small_read outcome =
             tree_inspect_by_reading(run->tree, &cache, read->node, batch->data + used, SMALL_FILE_BYTES);

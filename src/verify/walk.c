@@ -221,7 +221,10 @@ static bool is_wanted(const struct node *node)
 
 static void inspect_claimed(void *context, void *item, size_t count)
 {
-    tree_inspect(context, item, count);
+    struct request_state *request = context;
+    if (early_reads_are_possible(request))
+        early_reads_run(request, item, count);
+    tree_inspect(request->run->tree, item, count);
 }
 
 void walk_add_claimed(struct request_state *request)
@@ -233,7 +236,7 @@ void walk_add_claimed(struct request_state *request)
         if (request->what.lists_only || is_wanted(request->claimed.items[i]))
             request->claimed.items[kept++] = request->claimed.items[i];
     run_unlock(run);
-    thread_pool_add_batches(run->walkers, inspect_claimed, run->tree, request->claimed.items, kept,
+    thread_pool_add_batches(run->walkers, inspect_claimed, request, request->claimed.items, kept,
                             walk_batch_size(run));
     walk_wait(run);
     run_lock(run);

@@ -28,6 +28,16 @@ def test_a_small_file_is_looked_up_once(command):
     assert len(look_ups) == len(FILES) and set(look_ups.values()) == {1}
 
 
+def test_so_is_a_file_of_a_list_that_is_given():
+    """But the first of each series is looked into beforehand, as a possible list."""
+    files = {f"file{n}": str(n) for n in range(1100)}
+    write("d", files | {"SHA256SUMS": gnu_list(files), "file7": "damaged"})
+    tracer = ["strace", "-fo", "trace", "-e", "trace=%file"]
+    result = verify("d/SHA256SUMS", prefix=tracer, env=ENV, code=1)
+    assert result.statuses == dict.fromkeys(files, "match") | {"file7": "mismatch"}
+    assert len(re.findall(r'"file\d+"', Path("trace").read_text())) < len(files) + 10
+
+
 def test_lists_of_many_algorithms_in_one_folder():
     algorithms = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_224", "sha3_256", "sha3_384", "sha3_512"]
     files = {f"f{n}": bytes([n]) * (n * 500) for n in range(140)}
