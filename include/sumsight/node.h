@@ -50,8 +50,8 @@ struct node {
     _Atomic uint8_t kind;
     atomic_bool inspected, excluded;
     atomic_bool timed_out; /* a call on it stalled and was given up, so it is not opened again */
-    bool is_plain_file; /* by its folder's listing on a local disk, so it may be opened before it is inspected
-                         */
+    /* A regular file on a local disk, by its folder's listing. It may be opened before it is inspected. */
+    bool is_plain_file;
     char name[];
 };
 

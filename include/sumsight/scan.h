@@ -62,11 +62,6 @@ void tree_options_add_own(struct tree_options *options, const char *path);
 
 /* These ask the store the first time and do nothing afterwards. Failures are left on the nodes. */
 void tree_inspect(struct tree *tree, struct node *const *nodes, size_t count);
-enum small_read { SMALL_READ_DONE, SMALL_READ_NOT_CACHED, SMALL_READ_DECLINED };
-/* Inspects a plain file by opening it. If it is smaller than `size` and in the page cache, `data` gets all of
- * it, as it was at that inspection. Any failure is declined, and left for the usual calls to report. */
-enum small_read tree_inspect_by_reading(struct tree *tree, struct folder_cache *cache, struct node *node,
-                                        void *data, size_t size);
 /* Whether the node is a folder whose children are now known. */
 bool tree_scan(struct tree *tree, struct node *node);
 /* Inspects a file that the user named, following links wherever they lead. It must come before tree_inspect.
@@ -78,6 +73,12 @@ struct node *tree_detached_file(struct tree *tree, const char *path);
 
 /* Likewise for bytes that are in no file. They must outlive the tree. */
 struct node *tree_file_in_memory(struct tree *tree, const char *name, struct span bytes);
+
+enum small_read { SMALL_READ_DONE, SMALL_READ_NOT_CACHED, SMALL_READ_DECLINED };
+/* Inspects a plain file by opening it. If it is smaller than `size` and in the page cache, `data` gets all of
+ * it, as it was at that inspection. Any failure is declined, and left for the usual calls to report. */
+enum small_read tree_inspect_by_reading(struct tree *tree, struct folder_cache *cache, struct node *node,
+                                        void *data, size_t size);
 
 /* These ask the store again, and change nothing. A cache may be NULL. */
 

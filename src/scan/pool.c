@@ -30,8 +30,8 @@ struct read_pool {
 
     pthread_mutex_t lock;
     pthread_cond_t chunk_freed;
-    struct ready_queue small, large,
-        solo; /* ready for a turn; a solo file shares its thread with few others, or none */
+    /* Ready for a turn. A solo file shares its thread with few others, or with none. */
+    struct ready_queue small, large, solo;
     size_t small_count, large_count, hashers_busy, turns;
     size_t solo_threads, solo_files; /* in the turns that are under way */
     int64_t large_bytes_left;

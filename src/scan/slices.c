@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define SLICES_PER_THREAD 256
+#define OBSERVED_START_BYTES ((int64_t)(64 * KIB))
 #define OBSERVED_END_BYTES 64
 
 struct slice_work {
@@ -48,7 +49,8 @@ static void sum_slices(void *context)
 int64_t active_read_middle_bytes(const struct active_read *active)
 {
     const struct file *file = &active->file;
-    if (!active->hasher_may_read || !active->opened || active->ended || active->current || !file->offset)
+    if (!active->hasher_may_read || !active->opened || active->ended || active->current ||
+        file->offset < OBSERVED_START_BYTES)
         return 0;
     return MAX(file->stored.size - OBSERVED_END_BYTES - file->offset, 0);
 }

@@ -1,4 +1,4 @@
-/* A small file costs mostly system calls, and its name is the dearest thing to look up. So once the lists
+/* A small file costs mostly system calls, of which a look-up of its name is the slowest. So once the lists
  * that are named as such are known, a small local file is inspected by the open that reads it. Only what the
  * page cache holds is read. Everything else is left to the pool, and no file is judged before it is planned.
  */

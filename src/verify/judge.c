@@ -152,7 +152,8 @@ enum finding judge_digest(const struct file_facts *facts, const struct judge_rul
     if (!facts->was_read && !part_size_is_unknown && !is_out_of_reach)
         return FINDING_UNKNOWN;
     struct methods untried = { 0 };
-    /* What is only tried in passing, with the search for a cause, does not hold up the verdict. */
+    /* The few that are tried for a lone digest go with the search for a cause, and do not hold up the
+     * verdict. */
     bool awaits_alternatives = !facts->was_examined && !judge_tries_few_algorithms(facts, rules, claim);
     judge_add_methods(facts, rules, claim, awaits_alternatives, &untried);
     judge_drop_known(facts, &untried);

@@ -1,5 +1,5 @@
-/* Which file is read next, by the pool or by an examiner, and what becomes of a read. All but the first two
- * are locked. */
+/* Which file the pool reads next, which go to the examiners, and what becomes of a read. All but the first
+ * two are locked. */
 #ifndef SUMSIGHT_VERIFY_SCHEDULE_H
 #define SUMSIGHT_VERIFY_SCHEDULE_H
 

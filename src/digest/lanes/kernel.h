@@ -14,7 +14,7 @@
 #define HAS_ARM_SHA_KERNEL
 #endif
 
-/* In the order in which they are given work: the second kind takes what is too few inputs for the first. */
+/* In the order in which they are given work. The second takes the inputs that are too few for the first. */
 enum kernel_kind {
     KERNEL_VECTORS, /* template.h: a lane is a word of a vector */
     KERNEL_STREAMS, /* template_streams.h and scalar.c: each lane has instructions of its own */
