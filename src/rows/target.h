@@ -15,7 +15,7 @@ struct target_table {
     const struct apply_options *options;
     sqlite3 *db;
     struct output new_file; /* a new database is built under a temporary name */
-    bool is_utf16;
+    bool is_utf16, is_view;
 
     struct selection stored; /* the keys, then the compared columns, then the rest */
     size_t key_count, compared_count;

@@ -64,6 +64,7 @@ static void note_kind(struct schema *schema, sqlite3_stmt *row)
 {
     schema->has_rowid = sqlite3_column_int(row, 0);
     schema->target->is_utf16 = sqlite3_column_int(row, 1);
+    schema->target->is_view = sqlite3_column_int(row, 2);
 }
 
 /* The index is searched only with its own collation, which need not be the column's. */
@@ -89,9 +90,8 @@ static bool find_identity(struct schema *schema, struct error *err)
 {
     struct target_table *target = schema->target;
     if (!query(schema,
-               "SELECT type <> 'view' AND NOT wr, encoding <> 'UTF-8' FROM pragma_table_list(?1), "
-               "pragma_encoding "
-               "WHERE schema = 'main'",
+               "SELECT type <> 'view' AND NOT wr, encoding <> 'UTF-8', type = 'view' "
+               "FROM pragma_table_list(?1), pragma_encoding WHERE schema = 'main'",
                note_kind, err))
         return false;
     const char *rowid = schema->has_rowid ? rowid_name(schema) : NULL;

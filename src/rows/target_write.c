@@ -110,6 +110,7 @@ static bool run_with_values(struct table_writer *writer, sqlite3_stmt *statement
                             struct error *err)
 {
     int count = sqlite3_bind_parameter_count(statement);
+    int rows = count / sqlite3_bind_parameter_count(writer->single);
     for (struct span values = *rest;; *rest = values) {
         for (int parameter = 1; parameter <= count; parameter++) {
             struct sql_value value;
@@ -121,7 +122,8 @@ static bool run_with_values(struct table_writer *writer, sqlite3_stmt *statement
         }
         if (sqlite3_step(statement) != SQLITE_DONE)
             return target_fail(writer->target, err);
-        writer->row_count += sqlite3_changes64(writer->target->db);
+        /* SQLite counts no changes to a view, which its triggers make. */
+        writer->row_count += writer->target->is_view ? rows : sqlite3_changes64(writer->target->db);
         sqlite3_reset(statement);
     }
 }

@@ -119,7 +119,8 @@ COLUMNS = "id TEXT COLLATE NOCASE, name, city"
 def test_the_right_rows_are_written_in_any_kind_of_table(schema):
     query(*schema)
     apply("id,name,city\na,Ada,Lyon\nA,Al,Ulm\nb,Bo,Graz\nB,Bea,Rome\n")
-    apply("id,name,city\nc,Cy,Porto\nB,Bea,Rome\nA,Al,Bern\na,Ada,Lyon\n", "--delete")
+    result = apply("id,name,city\nc,Cy,Porto\nB,Bea,Rome\nA,Al,Bern\na,Ada,Lyon\n", "--delete")
+    assert result.out == "1 new, 1 changed, 1 deleted, 2 unchanged\n"
     rows = query("SELECT id || name || city FROM t ORDER BY name")
     assert rows == [("aAdaLyon",), ("AAlBern",), ("BBeaRome",), ("cCyPorto",)]
 
