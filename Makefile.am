@@ -14,6 +14,7 @@ noinst_HEADERS = \
 	include/sumsight/archive.h \
 	include/sumsight/base.h \
 	include/sumsight/child.h \
+	include/sumsight/columns.h \
 	include/sumsight/content.h \
 	include/sumsight/digest.h \
 	include/sumsight/encrypted.h \
@@ -45,6 +46,7 @@ noinst_HEADERS = \
 	include/sumsight/store.h \
 	include/sumsight/table.h \
 	include/sumsight/tui.h \
+	include/sumsight/upload_names.h \
 	include/sumsight/verify.h \
 	include/sumsight/waiver_store.h \
 	include/sumsight/watchdog.h \
@@ -191,6 +193,7 @@ libsumsight_a_SOURCES += \
 	src/scan/throttle.c \
 	src/scan/tree.c \
 	src/scan/tree.h \
+	src/scan/upload_names.c \
 	src/scan/watchdog.c
 
 libsumsight_a_SOURCES += \
@@ -480,6 +483,7 @@ libsumsight_a_SOURCES += \
 	src/verify/walk.h
 
 libsumsight_a_SOURCES += \
+	src/report/bag_info.c \
 	src/report/conclusion.c \
 	src/report/csv.c \
 	src/report/decision.c \
@@ -492,7 +496,10 @@ libsumsight_a_SOURCES += \
 	src/report/manifest.h \
 	src/report/manifest_choice.c \
 	src/report/manifest_folders.c \
+	src/report/manifest_junk.c \
 	src/report/manifest_lists.c \
+	src/report/manifest_options.c \
+	src/report/manifest_table.c \
 	src/report/manifest_update.c \
 	src/report/note.c \
 	src/report/note.h \
@@ -562,8 +569,7 @@ libsumsight_a_SOURCES += \
 	src/intake/state.h \
 	src/intake/take.c \
 	src/intake/times.c \
-	src/intake/unchanged.c \
-	src/intake/uploads.c
+	src/intake/unchanged.c
 
 libsumsight_a_SOURCES += \
 	src/rows/affinity.c \

@@ -150,19 +150,48 @@ struct manifest_row {
     };
 };
 
-/* The line style of an existing list, which added lines must follow. */
+/* How the user wants a manifest written. The strings are borrowed. A zeroed one asks for nothing. */
+struct manifest_options {
+    const char *columns;     /* "path=File Name,md5=MD5" */
+    const char *prefix;      /* a folder to put before each path */
+    struct strings bag_info; /* each is "Label: value" */
+    char delimiter;
+    bool crlf, base64;
+    bool sign; /* result_write then runs gpg, which may need the terminal */
+};
+
+enum manifest_option {
+    MANIFEST_COLUMNS = 1,
+    MANIFEST_DELIMITER = 2,
+    MANIFEST_COUNTS = 4,
+    MANIFEST_BASE64 = 8,
+    MANIFEST_CRLF = 16,
+    MANIFEST_PREFIX = 32,
+    MANIFEST_SIGN = 64,
+    MANIFEST_BAG_INFO = 128,
+};
+
+/* Those that a table is read with. */
+#define MANIFEST_DELIMITERS ",;\t|"
+#define MANIFEST_BAG_NEEDS_DATA "a bag is one folder with its files in data/; move them there first"
+
+/* How lines are written: as the options say, or as those of a list that is being added to. */
 struct list_style {
     const char *line_end; /* NULL for LF */
-    bool binary_mark, dot_slash, upper_case;
+    const char *prefix;   /* with its separator; may be NULL */
+    char delimiter;       /* of a table */
+    bool binary_mark, dot_slash, upper_case, base64;
 };
 
 struct manifest {
     const struct manifest_format *format;
     struct methods methods;
-    const struct node *top; /* the folder that nodes' paths start from; NULL for the root */
+    struct manifest_options options;        /* set before manifest_choose or manifest_continue */
+    VECTOR(struct manifest_column) columns; /* of a table */
+    const struct node *top;                 /* the folder that nodes' paths start from; NULL for the root */
     VECTOR(struct manifest_row) rows;
     bool has_counts; /* it gives each table's number of records */
-    bool unsorted;
+    bool unsorted, is_preview;
     struct arena text;
 
     struct buffer earlier; /* the text of a list that is being added to */
@@ -170,16 +199,24 @@ struct manifest {
 };
 
 const struct manifest_format *manifest_format_named(const char *name);
+/* These give bits of enum manifest_option: those that a format takes, and those that are set. */
+unsigned manifest_format_options(const struct manifest_format *format);
+unsigned manifest_options_given(const struct manifest_options *options);
 /* The usual name of such a manifest; empty for a format that writes its files into the folder. */
 struct label manifest_usual_name(const struct manifest *manifest);
 /* Decides the format and the methods. What the user chose comes first, then what the name of the output says,
- * then the defaults. `format` and `path` may be NULL. Refuses methods that the format cannot hold. */
+ * then the defaults. `format` and `path` may be NULL. Refuses methods and options that the format cannot
+ * honour. */
 bool manifest_choose(struct manifest *manifest, const char *format, const char *path, struct error *err);
 bool manifest_writes_into_folder(const struct manifest *manifest);
 bool manifest_is_bag(const struct manifest *manifest);
 /* Keeps a manifest out of the tree that it lists, and also its signatures and its own checksum files, which
  * are out of date once it is rewritten. `path` is NULL for standard output. */
 void manifest_exclude_own_files(const char *path, struct tree_options *options);
+/* If the manifest is to be signed: as result_check_output for its signature, which it keeps out of the tree.
+ */
+bool manifest_prepare_signature(const struct manifest *manifest, const char *path, bool replace,
+                                struct tree_options *options, struct error *err);
 /* Waits until no other process is adding to a list. Returns a descriptor that holds the lock until it is
  * closed; or -1, with ENOENT if there is no such list. */
 int manifest_lock(const char *path, struct error *err);
@@ -189,6 +226,15 @@ bool manifest_continue(struct manifest *manifest, const char *path, const char *
 /* Excludes from a tree the files which that list has, and tallies the entries whose files are gone. */
 void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
                              struct path_tally *gone);
+/* Adds what would be written for the first rows, with "?" for each digit of a digest that is not known. A
+ * format that has several files heads each with its name. `folder` is where those would go. */
+bool manifest_preview(struct manifest *manifest, const char *folder, size_t row_limit, struct buffer *out,
+                      struct error *err);
+/* Adds a line that is safe for a terminal for each kind of junk among the rows, such as .DS_Store. It says
+ * how to leave them out: with options for a shell, or else with bare globs. */
+void manifest_describe_junk(const struct manifest *manifest, bool for_shell, struct buffer *out);
+/* For a manifest that was written to `path`: adds such a line if an earlier signature is still beside it. */
+void manifest_describe_old_signature(const struct manifest *manifest, const char *path, struct buffer *out);
 void manifest_free(struct manifest *manifest);
 
 /* Writing a result. */

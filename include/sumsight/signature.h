@@ -1,5 +1,5 @@
-/* OpenPGP signatures on checksum files, checked by running gpgv, and on reports, made by gpg. Any thread may
- * call, and threads may share a keyring once it is open. */
+/* OpenPGP signatures on checksum files, checked by running gpgv, and on reports and manifests, made by gpg.
+ * Any thread may call, and threads may share a keyring once it is open. */
 #ifndef SUMSIGHT_SIGNATURE_H
 #define SUMSIGHT_SIGNATURE_H
 
@@ -31,5 +31,9 @@ char *signature_path_for(const char *path) NEVER_NULL;
 /* Has the user's gpg write an armoured, detached signature there, with its default key. gpg may ask for a
  * passphrase on the terminal, and is waited for without a limit. */
 bool signature_write(const char *path, struct error *err);
+/* Signs an output to a file in the same way, and then commits both. If gpg fails, neither changes, and at no
+ * moment does the file stand beside the signature of another text. `path` is the name that the output was
+ * opened by. It closes the output. */
+bool signature_commit_with(struct output *out, const char *path, struct error *err);
 
 #endif

@@ -67,6 +67,8 @@ bool record_is_blank(const struct record *record);
 /* Adds one field, quoted if it must be. */
 void table_write_field(struct buffer *out, struct span value, char delimiter);
 /* Adds a path as a field, with "./" in front if a spreadsheet would take it for a formula. */
+void table_write_delimited_path(struct buffer *out, const char *path, char delimiter);
+/* The same, between commas. */
 void table_write_path(struct buffer *out, const char *path);
 
 /* What a table that is not text is, such as "an Excel workbook"; NULL if that is not known. */

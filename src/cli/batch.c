@@ -96,6 +96,18 @@ struct summary batch_open_summary(const struct arguments *arguments)
     return summary;
 }
 
+void batch_print_manifest_notes(const struct manifest *manifest, const char *path)
+{
+    struct buffer notes = { 0 };
+    manifest_describe_junk(manifest, true, &notes);
+    manifest_describe_old_signature(manifest, path, &notes);
+    for (struct span rest = { notes.data, notes.length }; rest.length;) {
+        struct span line = span_split(&rest, '\n');
+        cli_notify("%.*s", (int)line.length, line.at);
+    }
+    buffer_free(&notes);
+}
+
 void batch_print_left_out(void *context, const struct verdict *verdict)
 {
     (void)context;

@@ -18,6 +18,7 @@ struct arguments {
     struct error bad_value; /* from a setter that can say what is wrong */
     bool verbose;
     struct methods algorithms;
+    struct manifest_options manifest;
     struct policy policy;
     const char *root, *format, *output, *keyring, *expect, *write_manifest, *browsed_ledger;
     const char *reason, *by; /* of a waiver; `by` is also who signs off */
@@ -56,6 +57,7 @@ extern const struct command browse_command, verify_command, manifest_command, co
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
+setter_fn option_set_delimiter;                                         /* char */
 setter_fn option_set_jobs;                                              /* size_t */
 setter_fn option_set_nonblank, option_set_encoding, option_set_columns; /* const char * */
 #define HELP_OPTION \
@@ -118,6 +120,8 @@ bool batch_prepare_options(struct arguments *arguments, struct error *err);
 bool batch_choose_report(const struct arguments *arguments, struct result_output *output, struct error *err);
 /* On standard error, under --quiet or if the report has no place for them. */
 void batch_print_notices(const struct report_options *report, const struct summary *summary);
+/* Once a manifest is written: the notes on junk in it, and on a signature that it outdates. */
+void batch_print_manifest_notes(const struct manifest *manifest, const char *path);
 /* For result.on_left_out. */
 void batch_print_left_out(void *context, const struct verdict *verdict);
 

@@ -60,6 +60,7 @@ static bool prepare(struct manifest_job *job, struct error *err)
         return FAIL(err, 0, "manifest needs a folder or files; see sumsight manifest --help");
     EACH (i, arguments->algorithms)
         methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
+    job->manifest.options = arguments->manifest;
     job->manifest.has_counts = arguments->run.counts_every_file;
     if (!result_check_output(arguments->output, true, err) || !find_targets(job, err))
         return false;
@@ -87,13 +88,18 @@ static bool prepare(struct manifest_job *job, struct error *err)
     bool has_data = job->one_folder && path_is_folder(data);
     free(data);
     if (job->bag && !has_data)
-        return FAIL(err, 0, "a bag is one folder with its files in data/; move them there first");
+        return FAIL(err, 0, MANIFEST_BAG_NEEDS_DATA);
+    if (arguments->run.selection.shard_count && job->manifest.format == manifest_format_named("jsonl") &&
+        manifest_options_given(&arguments->manifest) & (MANIFEST_PREFIX | MANIFEST_BASE64 | MANIFEST_CRLF))
+        return FAIL(err, 0, "a jsonl shard is for merge; give --prefix, --base64 and --crlf to that command");
     arguments->run.mode = RUN_MANIFEST;
     arguments->run.always = job->manifest.methods;
     arguments->run.counts_every_file = job->manifest.has_counts;
     job->summary.fingerprints.options = verify_options_fingerprint(arguments);
     manifest_exclude_own_files(arguments->output, &arguments->run.tree);
-    return result_check_output(arguments->output, arguments->force || arguments->update, err);
+    return result_check_output(arguments->output, arguments->force || arguments->update, err) &&
+           manifest_prepare_signature(&job->manifest, arguments->output,
+                                      arguments->force || arguments->update, &arguments->run.tree, err);
 }
 
 static bool read_part(void *context, size_t index, const char *temporary, struct result_part *part,
@@ -151,8 +157,10 @@ static int read_and_write(struct manifest_job *job)
         return cli_complain("%s", err.text);
     warn_of_gone_files(job);
     enum result_outcome outcome = result_write(&result, &output, &err);
-    if (outcome == RESULT_WRITTEN)
+    if (outcome == RESULT_WRITTEN) {
+        batch_print_manifest_notes(&job->manifest, arguments->output);
         return EXIT_GOOD;
+    }
     /* The other run's unfinished output may have come and gone among the files, so any failure counts. */
     job->lost_race = arguments->update && !adding && path_exists(output.path);
     if (job->lost_race)
@@ -193,9 +201,10 @@ const struct command manifest_command = {
     "Paths are relative to the folder, and sorted by their bytes.\n"
     "A PATH may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
     "The name after -o picks the algorithm and format, as in MD5SUMS or files.csv.\n"
-    "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, jsonl;\n"
+    "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, tsv, jsonl;\n"
     "sidecars (one beside each file); bagit (the tag files, for a folder that has data/).",
     "  sumsight manifest outgoing -o outgoing/SHA256SUMS\n"
     "  sumsight manifest outgoing -a md5,sha256 --format csv -o manifest.csv\n"
+    "  sumsight manifest outgoing --columns 'path=File Name,size=Bytes,md5=MD5' --crlf --sign -o files.csv\n"
     "  sumsight manifest outgoing --update -o outgoing/SHA256SUMS\n",
 };

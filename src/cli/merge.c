@@ -115,23 +115,38 @@ static bool find_methods(const struct merger *merger, struct methods *methods, s
     return true;
 }
 
+static bool choose_manifest(struct merger *merger, struct manifest *manifest, struct error *err)
+{
+    const struct arguments *arguments = merger->arguments;
+    bool has_counts = merger->verdicts.count && merger->verdicts.items[0]->checks.items[0].has_count;
+    manifest->options = arguments->manifest;
+    manifest->has_counts = has_counts;
+    if (!find_methods(merger, &manifest->methods, err) ||
+        !manifest_choose(manifest, arguments->format, arguments->output, err))
+        return false;
+    if (manifest->has_counts && !has_counts)
+        return FAIL(err, 0, "--columns has records, and the shards were made without --counts");
+    return manifest_prepare_signature(manifest, arguments->output, arguments->force,
+                                      &(struct tree_options){ 0 }, err);
+}
+
 static int merge_manifests(struct merger *merger)
 {
     const struct arguments *arguments = merger->arguments;
     struct manifest manifest = { .format =
                                      arguments->format ? manifest_format_named(arguments->format) : NULL };
     if (arguments->format && (!manifest.format || manifest_writes_into_folder(&manifest)))
-        return cli_complain(
-            "these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, csv or jsonl");
+        return cli_complain("these are shards of a manifest, so the format must be gnu, bsd, sfv, hashdeep, "
+                            "csv, tsv or jsonl");
     const struct result_output output = { .path = arguments->output,
                                           .replace = arguments->force,
                                           .manifest = &manifest };
     struct error err;
     enum result_outcome outcome = RESULT_NOT_WRITTEN;
-    manifest.has_counts = merger->verdicts.count && merger->verdicts.items[0]->checks.items[0].has_count;
-    if (find_methods(merger, &manifest.methods, &err) &&
-        manifest_choose(&manifest, arguments->format, arguments->output, &err))
+    if (choose_manifest(merger, &manifest, &err))
         outcome = write_result(merger, &output, &err);
+    if (outcome == RESULT_WRITTEN)
+        batch_print_manifest_notes(&manifest, arguments->output);
     manifest_free(&manifest);
     if (outcome == RESULT_WRITTEN)
         return EXIT_GOOD;
@@ -153,6 +168,10 @@ static int merge(struct arguments *arguments)
     ok = ok && check_shards(&merger, &err);
     if (ok)
         join(&merger);
+    if (ok && !merger.summary.of_manifest && manifest_options_given(&arguments->manifest))
+        ok = FAIL(&err, 0,
+                  "these are shards of a report; --columns, --delimiter, --crlf, --prefix, --base64 and "
+                  "--sign are for those of a manifest");
     int code = !ok                          ? cli_complain("%s", err.text)
                : merger.summary.of_manifest ? merge_manifests(&merger)
                                             : merge_reports(&merger);

@@ -57,6 +57,22 @@ bool option_set_bytes(struct arguments *arguments, void *field, const char *valu
     return digits && *(int64_t *)field > 0 && (!rest.length || span_among_nocase(rest, "b ib b/s ib/s /s"));
 }
 
+bool option_set_delimiter(struct arguments *arguments, void *field, const char *value)
+{
+    (void)arguments;
+    static const char *const names[][2] = { { "tab \\t", "\t" },
+                                            { "comma", "," },
+                                            { "semicolon semi-colon", ";" },
+                                            { "pipe", "|" },
+                                            { "space", " " } };
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (span_among_nocase(span_of(value), names[i][0]))
+            value = names[i][1];
+    *(char *)field = *value;
+    return strlen(value) == 1 && !(*value & 0x80) && !char_is_alphanumeric(*value) &&
+           !strchr("\"\r\n-", *value);
+}
+
 bool option_set_encoding(struct arguments *arguments, void *field, const char *value)
 {
     return option_set_text(arguments, field, value) && *value && decoder_knows_encoding(value);

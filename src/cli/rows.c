@@ -59,18 +59,6 @@ static bool set_date_order(struct arguments *arguments, void *field, const char 
     return choose((const char *const[]){ "ymd", "dmy", "mdy", NULL }, value, field);
 }
 
-static bool set_delimiter(struct arguments *arguments, void *field, const char *value)
-{
-    (void)arguments;
-    unsigned named;
-    if (choose((const char *const[]){ "tab", "\\t", "comma", "semicolon", "pipe", "space", NULL }, value,
-               &named))
-        value = (const char *const[]){ "\t", "\t", ",", ";", "|", " " }[named];
-    *(char *)field = *value;
-    return strlen(value) == 1 && !(*value & 0x80) && !char_is_letter(*value) && !char_is_digit(*value) &&
-           !strchr("\"\r\n-", *value);
-}
-
 static bool set_max_deleted(struct arguments *arguments, void *field, const char *value)
 {
     (void)arguments;
@@ -131,7 +119,7 @@ static const struct option_row options[] = {
     { "trim", 0, ALL, NULL, option_set_flag, AT(rows.trim), "blanks around a value are not part of it" },
     { "empty-is-string", 0, CHECKSUM | APPLY, NULL, option_set_flag, AT(rows.empty_is_string),
       "an empty cell of a string column is an empty string, not null" },
-    { "delimiter", 0, ALL, "CHAR", set_delimiter, AT(rows.sheet.delimiter),
+    { "delimiter", 0, ALL, "CHAR", option_set_delimiter, AT(rows.sheet.delimiter),
       "between the file's fields, such as ; or tab" },
     { "encoding", 0, ALL, "NAME", option_set_encoding, AT(rows.sheet.encoding),
       "of a file with no byte order mark, such as windows-1252" },

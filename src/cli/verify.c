@@ -156,6 +156,8 @@ static bool write_manifest(struct verification *job, const struct result_part *p
         cli_notify("%s was not written, because not every file is good", output.path);
     else if (outcome != RESULT_WRITTEN)
         cli_notify("%s", err.text);
+    else
+        batch_print_manifest_notes(&job->manifest, output.path);
     return outcome == RESULT_WRITTEN || outcome == RESULT_NO_FILES;
 }
 

@@ -62,6 +62,7 @@ static bool set_decision(struct arguments *arguments, void *field, const char *v
 #define AT(member) offsetof(struct arguments, member)
 #define JUDGING (BROWSE | VERIFY)
 #define READING (BROWSE | VERIFY | MANIFEST | COMPARE)
+#define LISTING (MANIFEST | MERGE)
 #define BATCH (VERIFY | MANIFEST | COMPARE | MERGE)
 
 const struct option_row verify_options[] = {
@@ -108,7 +109,21 @@ const struct option_row verify_options[] = {
     { "no-counts", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.no_counts),
       "do not check the record counts that lists give" },
     { "counts", 0, MANIFEST, NULL, option_set_flag, AT(run.counts_every_file),
-      "also write each table's number of records, in csv or jsonl" },
+      "also write each table's number of records, in csv, tsv or jsonl" },
+    { "columns", 0, LISTING, "ROLE=NAME,...", option_set_columns, AT(manifest.columns),
+      "write a table with these headings, as in 'path=File Name,size=Bytes,md5=MD5'" },
+    { "delimiter", 0, LISTING, "CHAR", option_set_delimiter, AT(manifest.delimiter),
+      "between a table's fields: comma, semicolon, tab or pipe" },
+    { "crlf", 0, LISTING, NULL, option_set_flag, AT(manifest.crlf),
+      "end a manifest's lines with CR LF, as Windows does" },
+    { "prefix", 0, LISTING, "FOLDER", option_set_text, AT(manifest.prefix),
+      "put this folder before each listed path" },
+    { "base64", 0, LISTING, NULL, option_set_flag, AT(manifest.base64),
+      "write digests in base64, not in hex" },
+    { "bag-info", 0, MANIFEST, "FIELD", option_add_text, AT(manifest.bag_info),
+      "add a field to bag-info.txt, as in 'Contact-Name: Ann Lee'" },
+    { "sign", 0, LISTING, NULL, option_set_flag, AT(manifest.sign),
+      "sign the manifest of -o with your gpg key, as FILE.asc" },
     { "decrypt", 0, JUDGING | WAIVE, NULL, option_set_flag, AT(run.decrypt),
       "check a listed file that is here only encrypted, through gpg" },
     { "sample", 0, JUDGING | COMPARE, "N|P%", set_sample, AT(run.selection),

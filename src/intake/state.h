@@ -11,6 +11,7 @@
 
 #include "destination.h"
 #include "source.h"
+#include "sumsight/upload_names.h"
 
 #define STILL_CHANGING "it is still growing or changing"
 #define MAX_SETTLE_SECONDS_PER_RUN 60
@@ -223,12 +224,6 @@ void arrivals_free(struct arrivals *arrivals);
 void gaps_recall_names(struct intake *intake);
 /* Logs and notifies the holes that are new. */
 bool gaps_report(struct intake *intake, struct error *err);
-
-/* uploads.c */
-/* Names that programs give to a file while they write it, and to what they keep beside one that is open. */
-bool upload_is_temporary_name(const char *name);
-bool upload_is_lock_name(const char *name);
-bool upload_is_temporary_path(const char *path);
 
 /* ready.c */
 bool ready_is_marker(const struct intake *intake, const struct node *node, const char *path);

@@ -18,27 +18,64 @@ static int64_t records_of(const struct manifest_row *row)
     return count.format > RECORDS_LINES || records_name_is_table(name) ? record_count_data(&count) : -1;
 }
 
+void manifest_end_line(struct buffer *out, const struct list_style *style)
+{
+    buffer_text(out, style->line_end ? style->line_end : "\n");
+}
+
+void manifest_add_digest(struct buffer *out, const struct digest *digest, const struct list_style *style)
+{
+    size_t start = out->length;
+    if (style->base64)
+        text_base64(out, digest->bytes, digest->method.length);
+    else
+        digest_format(out, digest);
+    for (size_t i = start; style->upper_case && i < out->length; i++)
+        out->data[i] = (char)toupper((unsigned char)out->data[i]);
+}
+
+static void add_digest_of(struct buffer *out, const struct manifest *manifest, const struct manifest_row *row,
+                          size_t index)
+{
+    struct method method = manifest->methods.items[index];
+    struct parsed_digest known = { .digest.method = method };
+    const char *saved = row->node ? NULL : row->saved->checks.items[index].actual;
+    if (saved && (!manifest->style.base64 || !digest_parse(span_of(saved), method, &known))) {
+        buffer_text(out, saved);
+    } else if (saved || results_digest(row->run, row->node, method, &known.digest)) {
+        manifest_add_digest(out, &known.digest, &manifest->style);
+    } else if (manifest->is_preview) {
+        manifest_add_digest(out, &known.digest, &manifest->style);
+        memset(out->data, '?', out->length);
+    }
+}
+
+static const char *path_of(const struct manifest *manifest, const struct manifest_row *row,
+                           struct buffer *text)
+{
+    if (row->path && !manifest->style.prefix)
+        return row->path;
+    buffer_cut(text, 0);
+    buffer_text(text, manifest->style.prefix ? manifest->style.prefix : "");
+    if (row->path)
+        buffer_text(text, row->path + strspn(row->path, "/"));
+    else
+        node_path(text, row->node, manifest->top);
+    return text->data;
+}
+
 void manifest_row_text(const struct manifest *manifest, size_t index, struct manifest_line *file)
 {
     const struct manifest_row *row = &manifest->rows.items[index];
-    buffer_cut(&file->path_text, 0);
-    if (!row->path)
-        node_path(&file->path_text, row->node, manifest->top);
-    file->path = row->path ? row->path : file->path_text.data;
+    file->manifest = manifest;
+    file->path = path_of(manifest, row, &file->path_text);
     file->size = row->node ? row->node->size : row->saved->size;
-    file->has_counts = manifest->has_counts;
     file->records = manifest->has_counts ? records_of(row) : -1;
     file->methods = &manifest->methods;
     file->style = &manifest->style;
     EACH (i, manifest->methods) {
-        struct digest digest;
         buffer_cut(&file->digests[i], 0);
-        if (!row->node)
-            buffer_text(&file->digests[i], row->saved->checks.items[i].actual);
-        else if (results_digest(row->run, row->node, manifest->methods.items[i], &digest))
-            digest_format(&file->digests[i], &digest);
-        for (size_t k = 0; manifest->style.upper_case && k < file->digests[i].length; k++)
-            file->digests[i].data[k] = (char)toupper((unsigned char)file->digests[i].data[k]);
+        add_digest_of(&file->digests[i], manifest, row, i);
     }
 }
 
@@ -89,27 +126,46 @@ static bool check_names(const struct manifest *manifest, struct error *err)
     return fit;
 }
 
+/* Adds the text up to that row. If there is a file, most of the text is moved on to it meanwhile. */
+static void add_rows(const struct manifest *manifest, size_t row_count, struct buffer *text, FILE *to)
+{
+    struct manifest_line file = { 0 };
+    if (!manifest->earlier.length && manifest->format->header)
+        manifest->format->header(text, manifest);
+    for (size_t i = 0; i < row_count; i++) {
+        manifest_row_text(manifest, i, &file);
+        manifest->format->row(text, &file);
+        if (to && text->length > 64 * KIB) {
+            fwrite(text->data, 1, text->length, to);
+            buffer_cut(text, 0);
+        }
+    }
+    manifest_line_free(&file);
+}
+
 static void write_rows(const struct manifest *manifest, const struct summary *shard, FILE *to)
 {
     struct buffer text = { 0 };
-    struct manifest_line file = { 0 };
     if (manifest->earlier.length)
         fwrite(manifest->earlier.data, 1, manifest->earlier.length, to);
-    else if (manifest->format->header)
-        manifest->format->header(&text, &manifest->methods, manifest->has_counts);
-    EACH (i, manifest->rows) {
-        manifest_row_text(manifest, i, &file);
-        manifest->format->row(&text, &file);
-        if (text.length > 64 * KIB) {
-            fwrite(text.data, 1, text.length, to);
-            buffer_cut(&text, 0);
-        }
-    }
+    add_rows(manifest, manifest->rows.count, &text, to);
     if (shard && manifest->format == &jsonl_manifest)
         jsonl_add_summary(&text, shard);
     fwrite(buffer_string(&text), 1, text.length, to);
     buffer_free(&text);
-    manifest_line_free(&file);
+}
+
+bool manifest_preview(struct manifest *manifest, const char *folder, size_t row_limit, struct buffer *out,
+                      struct error *err)
+{
+    size_t row_count = MIN(row_limit, manifest->rows.count);
+    manifest->is_preview = true;
+    if (!check_names(manifest, err))
+        return false;
+    if (manifest->format->preview)
+        return manifest->format->preview(manifest, folder, row_count, out, err);
+    add_rows(manifest, row_count, out, NULL);
+    return true;
 }
 
 bool manifest_save(struct manifest *manifest, const struct summary *shard, const char *path, bool replace,
@@ -125,12 +181,13 @@ bool manifest_save(struct manifest *manifest, const struct summary *shard, const
     if (!output_open_named(&out, path, replace, err))
         return false;
     write_rows(manifest, shard, out.file);
-    return output_commit(&out, err);
+    return manifest->options.sign ? signature_commit_with(&out, path, err) : output_commit(&out, err);
 }
 
 void manifest_free(struct manifest *manifest)
 {
     free(manifest->methods.items);
+    free(manifest->columns.items);
     free(manifest->rows.items);
     arena_free(&manifest->text);
     buffer_free(&manifest->earlier);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 static const struct manifest_format *const formats[] = {
-    &gnu_manifest, &bsd_manifest,   &sfv_manifest,      &hashdeep_manifest,
-    &csv_manifest, &jsonl_manifest, &sidecars_manifest, &bagit_manifest,
+    &gnu_manifest, &bsd_manifest,   &sfv_manifest,      &hashdeep_manifest, &csv_manifest,
+    &tsv_manifest, &jsonl_manifest, &sidecars_manifest, &bagit_manifest,
 };
 
 const struct manifest_format *manifest_format_named(const char *name)
@@ -41,8 +41,6 @@ bool manifest_check_methods(struct manifest *manifest, struct error *err)
     if (manifest->methods.count > (format->one_algorithm ? 1 : 16))
         return FAIL(err, 0, "too many algorithms for the %s format; bsd, csv and jsonl hold up to 16",
                     format->name);
-    if (manifest->has_counts && !format->holds_counts)
-        return FAIL(err, 0, "the %s format cannot hold record counts; csv and jsonl can", format->name);
     EACH (i, manifest->methods) {
         struct method method = manifest->methods.items[i];
         struct label name = method_name(method);
@@ -65,37 +63,49 @@ static bool can_hold(const struct manifest_format *format, const struct methods 
     return holds;
 }
 
-static const struct manifest_format *format_for(const char *path, const struct methods *methods)
+/* NULL if the name asks for none. */
+static const struct manifest_format *format_of_ending(const char *name)
 {
-    struct span ending = path_extension(span_of(path));
-    const struct manifest_format *format = span_equals_nocase(ending, "csv")                ? &csv_manifest
-                                           : span_among_nocase(ending, "jsonl ndjson json") ? &jsonl_manifest
-                                           : span_equals_nocase(ending, "sfv")              ? &sfv_manifest
-                                           : span_equals_nocase(ending, "hashdeep") ? &hashdeep_manifest
-                                                                                    : NULL;
-    if (format && can_hold(format, methods))
+    struct span ending = path_extension(span_of(name));
+    return span_equals_nocase(ending, "csv")                ? &csv_manifest
+           : span_equals_nocase(ending, "tsv")              ? &tsv_manifest
+           : span_among_nocase(ending, "jsonl ndjson json") ? &jsonl_manifest
+           : span_equals_nocase(ending, "sfv")              ? &sfv_manifest
+           : span_equals_nocase(ending, "hashdeep")         ? &hashdeep_manifest
+                                                            : NULL;
+}
+
+static const struct manifest_format *format_for(const struct manifest *manifest, const char *path)
+{
+    const struct manifest_options *options = &manifest->options;
+    const struct manifest_format *format = format_of_ending(path ? path : "");
+    if (format == &tsv_manifest && options->delimiter)
+        return &csv_manifest;
+    if (format && can_hold(format, &manifest->methods))
         return format;
-    return methods->count > 1 ? &bsd_manifest : &gnu_manifest;
+    if (options->columns || options->delimiter || (!path && manifest->has_counts))
+        return &csv_manifest;
+    return manifest->methods.count > 1 || options->base64 ? &bsd_manifest : &gnu_manifest;
 }
 
 bool manifest_choose(struct manifest *manifest, const char *format, const char *path, struct error *err)
 {
     const char *name = path ? path_base(path) : "";
-    manifest->format = format ? manifest_format_named(format) : format_for(name, &manifest->methods);
-    if (!format && !path && manifest->has_counts)
-        manifest->format = &csv_manifest;
+    manifest->format = format ? manifest_format_named(format) : format_for(manifest, path);
     if (!manifest->format)
         return FAIL(err, 0,
-                    "there is no manifest format \"%s\"; there are gnu, bsd, sfv, hashdeep, csv, jsonl, "
+                    "there is no manifest format \"%s\"; there are gnu, bsd, sfv, hashdeep, csv, tsv, jsonl, "
                     "sidecars and bagit",
                     format);
+    if (manifest->options.columns && manifest->format->delimiter && !manifest_read_columns(manifest, err))
+        return false;
     struct method named = sidecar_name_of(name).method;
     named = named.length ? named : method_of(named.algorithm);
     if (!manifest->methods.count && named.algorithm && named.algorithm < ALG_CKSUM &&
         can_hold(manifest->format, &(struct methods){ &named, 1, 1 }) &&
         (manifest->format == &sfv_manifest || !span_ends_nocase(span_of(name), ".sfv")))
         methods_add(&manifest->methods, named);
-    return manifest_check_methods(manifest, err);
+    return manifest_check_methods(manifest, err) && manifest_apply_options(manifest, err);
 }
 
 bool manifest_writes_into_folder(const struct manifest *manifest)
@@ -139,4 +149,32 @@ void manifest_exclude_own_files(const char *path, struct tree_options *options)
     for (struct span rest = span_of(path ? SIGNATURE_ENDINGS " md5 sha1 sha256 sha512" : ""); rest.length;)
         exclude_beside(path, span_word(&rest), options);
     free(redirected);
+}
+
+bool manifest_prepare_signature(const struct manifest *manifest, const char *path, bool replace,
+                                struct tree_options *options, struct error *err)
+{
+    if (!manifest->options.sign)
+        return true;
+    if (output_is_standard(path))
+        return FAIL(err, 0, "--sign needs a file to sign; name the manifest with -o");
+    char *signature = signature_path_for(path);
+    struct own_file own;
+    if (options->own_file_count < COUNT(options->own_files) && own_file_at(signature, &own))
+        options->own_files[options->own_file_count++] = (struct own_file){ own.id, NULL };
+    bool ok = output_check(signature, replace, err);
+    free(signature);
+    return ok;
+}
+
+void manifest_describe_old_signature(const struct manifest *manifest, const char *path, struct buffer *out)
+{
+    if (manifest->options.sign || manifest_writes_into_folder(manifest) || output_is_standard(path))
+        return;
+    char *signature = signature_path_for(path);
+    if (holds_signature(signature)) {
+        text_escape(out, span_of(signature), false);
+        buffer_text(out, " was made for the earlier manifest; sign the new one, or remove it\n");
+    }
+    free(signature);
 }

@@ -2,10 +2,8 @@
  */
 #include "manifest.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 /* Checksum files that are named after their algorithm, and their signatures, get no sidecars of their own. */
@@ -24,26 +22,46 @@ static bool is_sidecar(const char *name)
             span_equal(path_extension(span_of(name)), span_of(method_name(method).text)));
 }
 
-/* With no group, it only checks that each could be written. A group keeps its own error. */
-static bool each_sidecar(const struct manifest *manifest, const char *folder, bool replace,
-                         struct output_group *group, struct error *err)
+/* Where the sidecars go: to a group, which keeps its own error, or into a preview. With neither, it is only
+ * checked that each could be written. */
+struct sidecar_sink {
+    const char *folder;
+    bool replace;
+    struct output_group *group;
+    struct buffer *preview;
+};
+
+static void add_to_preview(struct buffer *out, const char *name, const struct buffer *text)
+{
+    buffer_text(out, "==> ");
+    text_escape(out, span_of(name), false);
+    buffer_text(out, " <==\n");
+    buffer_add(out, text->data, text->length);
+}
+
+static bool each_sidecar(const struct manifest *manifest, size_t row_count, struct sidecar_sink sink,
+                         struct error *err)
 {
     struct manifest_line file = { 0 };
     struct buffer text = { 0 };
     bool ok = true;
-    for (size_t row = 0; ok && row < manifest->rows.count; row++) {
+    for (size_t row = 0; ok && row < row_count; row++) {
         const struct node *node = manifest->rows.items[row].node;
         /* A linked folder's files get their sidecars under their real names. */
         if (is_sidecar(path_base(node->name)) || node->parent->extra->linked)
             continue;
         manifest_row_text(manifest, row, &file);
         for (size_t i = 0; ok && i < manifest->methods.count; i++) {
-            char *subject = path_join(folder, file.path),
+            char *subject = path_join(sink.folder, file.path),
                  *path = xformat("%s.%s", subject, method_name(manifest->methods.items[i]).text);
             buffer_cut(&text, 0);
             manifest_add_gnu_line(&text, file.digests[i].data, path_base(file.path), file.style);
-            ok = group ? output_group_add(group, path, (struct span){ text.data, text.length })
-                       : output_check(path, replace, err);
+            if (sink.preview)
+                add_to_preview(sink.preview, path, &text);
+            else if (sink.group)
+                ok = output_group_add(sink.group, path, (struct span){ text.data, text.length });
+            else
+                ok = output_check(path, sink.replace, err);
             free(path);
             free(subject);
         }
@@ -53,14 +71,22 @@ static bool each_sidecar(const struct manifest *manifest, const char *folder, bo
     return ok;
 }
 
+static bool preview_sidecars(const struct manifest *manifest, const char *folder, size_t row_count,
+                             struct buffer *out, struct error *err)
+{
+    (void)folder;
+    return each_sidecar(manifest, row_count, (struct sidecar_sink){ .folder = "", .preview = out }, err);
+}
+
 static bool save_sidecars(const struct manifest *manifest, const char *folder, bool replace,
                           struct error *err)
 {
-    if (!each_sidecar(manifest, folder, replace, NULL, err))
+    struct sidecar_sink sink = { .folder = folder, .replace = replace };
+    if (!each_sidecar(manifest, manifest->rows.count, sink, err))
         return false;
-    struct output_group *group = output_group_open(folder, replace);
-    each_sidecar(manifest, folder, replace, group, err);
-    return output_group_close(group, err);
+    sink.group = output_group_open(folder, replace);
+    each_sidecar(manifest, manifest->rows.count, sink, err);
+    return output_group_close(sink.group, err);
 }
 
 struct tag_file {
@@ -70,7 +96,8 @@ struct tag_file {
 
 enum { DECLARATION, INFO, FIRST_MANIFEST };
 
-static void add_bag_line(struct buffer *out, const char *digest, const char *path)
+static void add_bag_line(struct buffer *out, const char *digest, const char *path,
+                         const struct list_style *style)
 {
     buffer_format(out, "%s  ", digest);
     for (; *path; path++) {
@@ -79,50 +106,38 @@ static void add_bag_line(struct buffer *out, const char *digest, const char *pat
         else
             buffer_char(out, *path);
     }
-    buffer_char(out, '\n');
+    manifest_end_line(out, style);
 }
 
-static bool list_payload(const struct manifest *manifest, struct tag_file *tags, struct error *err)
+static bool list_payload(const struct manifest *manifest, size_t row_count, struct tag_file *tags,
+                         struct error *err)
 {
     struct manifest_line file = { 0 };
-    int64_t bytes = 0;
     bool ok = true;
-    for (size_t row = 0; ok && row < manifest->rows.count; row++) {
+    for (size_t row = 0; ok && row < row_count; row++) {
         manifest_row_text(manifest, row, &file);
         ok = text_is_utf8(span_of(file.path)) ||
              FAIL(err, 0, "a bag cannot hold the name %s, which is not UTF-8", file.path);
-        bytes += file.size;
         EACH (i, manifest->methods)
-            add_bag_line(&tags[FIRST_MANIFEST + i].text, file.digests[i].data, file.path);
+            add_bag_line(&tags[FIRST_MANIFEST + i].text, file.digests[i].data, file.path, file.style);
     }
     manifest_line_free(&file);
-    buffer_format(&tags[INFO].text, "Bagging-Date: %.10s\nPayload-Oxum: %" PRId64 ".%zu\n",
-                  label_time(time(NULL)).text, bytes, manifest->rows.count);
     return ok;
 }
 
-/* Keeps the lines of an existing bag-info.txt, except its date and totals. A link is not read, since it could
- * copy any file of the user's into the bag. */
-static bool keep_earlier_info(const char *folder, struct buffer *info, struct error *err)
+static void add_computed_fields(struct buffer *out, const struct manifest *manifest)
 {
-    char *path = path_join(folder, "bag-info.txt");
-    struct buffer earlier = { 0 };
-    struct stat status;
-    bool has_none = lstat(path, &status) ? errno == ENOENT : !S_ISREG(status.st_mode);
-    bool ok = has_none || manifest_load_text(path, &earlier, err);
-    for (struct span rest = { earlier.data, earlier.length }; rest.length;) {
-        struct span line = span_split(&rest, '\n');
-        if (line.length && !span_starts_nocase(line, "Bagging-Date:") &&
-            !span_starts_nocase(line, "Payload-Oxum:"))
-            buffer_format(info, "%.*s\n", (int)line.length, line.at);
-    }
-    buffer_free(&earlier);
-    free(path);
-    return ok;
+    int64_t bytes = 0;
+    EACH (i, manifest->rows)
+        bytes += manifest->rows.items[i].node->size;
+    buffer_format(out, "Bagging-Date: %.10s", label_time(time(NULL)).text);
+    manifest_end_line(out, &manifest->style);
+    buffer_format(out, "Payload-Oxum: %" PRId64 ".%zu", bytes, manifest->rows.count);
+    manifest_end_line(out, &manifest->style);
 }
 
 static void list_tag_files(const struct tag_file *tags, size_t count, struct method method,
-                           struct buffer *out)
+                           const struct list_style *style, struct buffer *out)
 {
     struct buffer hex = { 0 };
     for (size_t i = 0; i < count; i++) {
@@ -133,44 +148,91 @@ static void list_tag_files(const struct tag_file *tags, size_t count, struct met
         hasher_finish(&hasher, &digest);
         buffer_cut(&hex, 0);
         digest_format(&hex, &digest);
-        add_bag_line(out, hex.data, tags[i].name);
+        add_bag_line(out, hex.data, tags[i].name, style);
     }
     buffer_free(&hex);
 }
 
-static bool save_bag(const struct manifest *manifest, const char *folder, bool replace, struct error *err)
+/* The tag files, with the tag manifests last. */
+struct bag {
+    struct tag_file *tags;
+    size_t listed_count, count;
+};
+
+/* Free it either way. */
+static bool make_bag(struct bag *bag, const struct manifest *manifest, const char *folder, size_t row_count,
+                     struct error *err)
 {
-    size_t methods = manifest->methods.count, listed = FIRST_MANIFEST + methods, count = listed + methods;
-    struct tag_file *tags = xcalloc(count, sizeof *tags);
+    size_t listed = bag->listed_count = FIRST_MANIFEST + manifest->methods.count;
+    bag->count = listed + manifest->methods.count;
+    struct tag_file *tags = bag->tags = xcalloc(bag->count, sizeof *tags);
     snprintf(tags[DECLARATION].name, sizeof tags->name, "bagit.txt");
     snprintf(tags[INFO].name, sizeof tags->name, "bag-info.txt");
-    buffer_text(&tags[DECLARATION].text, "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
-    bool ok = keep_earlier_info(folder, &tags[INFO].text, err) && list_payload(manifest, tags, err);
+    buffer_text(&tags[DECLARATION].text, "BagIt-Version: 1.0");
+    manifest_end_line(&tags[DECLARATION].text, &manifest->style);
+    buffer_text(&tags[DECLARATION].text, "Tag-File-Character-Encoding: UTF-8");
+    manifest_end_line(&tags[DECLARATION].text, &manifest->style);
+    if (!bag_info_add_fields(&tags[INFO].text, manifest, folder, err) ||
+        !list_payload(manifest, row_count, tags, err))
+        return false;
+    add_computed_fields(&tags[INFO].text, manifest);
     EACH (i, manifest->methods) {
         struct label name = method_name(manifest->methods.items[i]);
         snprintf(tags[FIRST_MANIFEST + i].name, sizeof tags->name, "manifest-%.16s.txt", name.text);
         snprintf(tags[listed + i].name, sizeof tags->name, "tagmanifest-%.16s.txt", name.text);
     }
     EACH (i, manifest->methods)
-        list_tag_files(tags, listed, manifest->methods.items[i], &tags[listed + i].text);
+        list_tag_files(tags, listed, manifest->methods.items[i], &manifest->style, &tags[listed + i].text);
+    return true;
+}
+
+static void free_bag(struct bag *bag)
+{
+    for (size_t i = 0; i < bag->count; i++)
+        buffer_free(&bag->tags[i].text);
+    free(bag->tags);
+}
+
+static bool save_bag(const struct manifest *manifest, const char *folder, bool replace, struct error *err)
+{
+    struct bag bag;
+    bool ok = make_bag(&bag, manifest, folder, manifest->rows.count, err);
     for (int writing = 0; writing < 2; writing++) {
-        for (size_t i = 0; ok && i < count; i++) {
-            char *path = path_join(folder, tags[i].name);
-            ok = writing ? output_save(path, (struct span){ tags[i].text.data, tags[i].text.length }, replace,
-                                       err)
+        for (size_t i = 0; ok && i < bag.count; i++) {
+            const struct tag_file *tag = &bag.tags[i];
+            char *path = path_join(folder, tag->name);
+            ok = writing ? output_save(path, (struct span){ tag->text.data, tag->text.length }, replace, err)
                          : output_check(path, replace, err);
             free(path);
         }
     }
-    for (size_t i = 0; i < count; i++)
-        buffer_free(&tags[i].text);
-    free(tags);
+    free_bag(&bag);
     return ok;
 }
 
-const struct manifest_format sidecars_manifest = { .name = "sidecars",
-                                                   .usual_name = "",
-                                                   .save = save_sidecars };
+static bool preview_bag(const struct manifest *manifest, const char *folder, size_t row_count,
+                        struct buffer *out, struct error *err)
+{
+    struct bag bag;
+    bool ok = make_bag(&bag, manifest, folder, row_count, err);
+    for (size_t i = INFO; ok && i < bag.listed_count; i++)
+        add_to_preview(out, bag.tags[i].name, &bag.tags[i].text);
+    free_bag(&bag);
+    return ok;
+}
+
+const struct manifest_format sidecars_manifest = {
+    .name = "sidecars",
+    .usual_name = "",
+    .takes = MANIFEST_CRLF,
+    .save = save_sidecars,
+    .preview = preview_sidecars,
+};
 const struct manifest_format bagit_manifest = {
-    .name = "bagit", .usual_name = "", .algorithms = "sha256 sha512 sha384 sha224 sha1 md5", .save = save_bag
+    .name = "bagit",
+    .usual_name = "",
+    .algorithms = "sha256 sha512 sha384 sha224 sha1 md5",
+    .takes = MANIFEST_CRLF | MANIFEST_BAG_INFO,
+    .save = save_bag,
+    .preview = preview_bag,
 };

@@ -1,7 +1,6 @@
-/* The manifests that are one file. */
+/* The manifests that are one file, but for the tables. */
 #include "manifest.h"
 #include "sumsight/json.h"
-#include "sumsight/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,11 +8,6 @@
 static bool needs_escapes(const char *path)
 {
     return strpbrk(path, "\\\n\r");
-}
-
-static void end_line(struct buffer *out, const struct list_style *style)
-{
-    buffer_text(out, style->line_end ? style->line_end : "\n");
 }
 
 static void add_escaped(struct buffer *out, const char *path, const struct list_style *style)
@@ -38,7 +32,7 @@ void manifest_add_gnu_line(struct buffer *out, const char *digest, const char *p
     buffer_text(out, digest);
     buffer_text(out, style->binary_mark ? " *" : "  ");
     add_escaped(out, path, style);
-    end_line(out, style);
+    manifest_end_line(out, style);
 }
 
 static void gnu_row(struct buffer *out, const struct manifest_line *file)
@@ -53,7 +47,7 @@ static void bsd_row(struct buffer *out, const struct manifest_line *file)
                       method_tag(file->methods->items[i]).text);
         add_escaped(out, file->path, file->style);
         buffer_format(out, ") = %s", file->digests[i].data);
-        end_line(out, file->style);
+        manifest_end_line(out, file->style);
     }
 }
 
@@ -67,55 +61,29 @@ static void sfv_row(struct buffer *out, const struct manifest_line *file)
         file->path);
     for (const char *digit = file->digests[0].data; *digit; digit++)
         buffer_char(out, (char)(char_is_letter(*digit) ? *digit - 'a' + 'A' : *digit));
-    end_line(out, file->style);
+    manifest_end_line(out, file->style);
 }
 
-static void add_algorithm_names(struct buffer *out, const struct methods *methods)
+static void hashdeep_header(struct buffer *out, const struct manifest *manifest)
 {
-    EACH (i, *methods)
-        buffer_format(out, ",%s", method_name(methods->items[i]).text);
+    buffer_text(out, "%%%% HASHDEEP-1.0");
+    manifest_end_line(out, &manifest->style);
+    buffer_text(out, "%%%% size");
+    EACH (i, manifest->methods)
+        buffer_format(out, ",%s", method_name(manifest->methods.items[i]).text);
+    buffer_text(out, ",filename");
+    manifest_end_line(out, &manifest->style);
 }
 
-static void add_size_and_digests(struct buffer *out, const struct manifest_line *file)
+static void hashdeep_row(struct buffer *out, const struct manifest_line *file)
 {
     buffer_format(out, "%" PRId64, file->size);
     EACH (i, *file->methods) {
         buffer_char(out, ',');
         buffer_text(out, file->digests[i].data);
     }
-}
-
-static void hashdeep_header(struct buffer *out, const struct methods *methods, bool has_counts)
-{
-    (void)has_counts;
-    buffer_text(out, "%%%% HASHDEEP-1.0\n%%%% size");
-    add_algorithm_names(out, methods);
-    buffer_text(out, ",filename\n");
-}
-
-static void hashdeep_row(struct buffer *out, const struct manifest_line *file)
-{
-    add_size_and_digests(out, file);
     buffer_format(out, ",%s%s", file->style->dot_slash ? "./" : "", file->path);
-    end_line(out, file->style);
-}
-
-static void csv_header(struct buffer *out, const struct methods *methods, bool has_counts)
-{
-    buffer_text(out, "path,size");
-    add_algorithm_names(out, methods);
-    buffer_text(out, has_counts ? ",records\n" : "\n");
-}
-
-static void csv_row(struct buffer *out, const struct manifest_line *file)
-{
-    table_write_path(out, file->path);
-    buffer_char(out, ',');
-    add_size_and_digests(out, file);
-    buffer_text(out, file->has_counts ? "," : "");
-    if (file->records >= 0)
-        buffer_format(out, "%" PRId64, file->records);
-    end_line(out, file->style);
+    manifest_end_line(out, file->style);
 }
 
 static void jsonl_row(struct buffer *out, const struct manifest_line *file)
@@ -125,19 +93,24 @@ static void jsonl_row(struct buffer *out, const struct manifest_line *file)
     json_add_count(out, "size", file->size);
     EACH (i, *file->methods)
         json_add_member(out, method_name(file->methods->items[i]).text, file->digests[i].data);
-    if (file->has_counts && file->records < 0)
+    if (file->manifest->has_counts && file->records < 0)
         buffer_text(out, ",\"records\":null");
     json_add_count(out, "records", file->records);
     buffer_char(out, '}');
-    end_line(out, file->style);
+    manifest_end_line(out, file->style);
 }
 
-const struct manifest_format gnu_manifest = { .name = "gnu", .one_algorithm = true, .row = gnu_row };
-const struct manifest_format bsd_manifest = { .name = "bsd", .usual_name = "CHECKSUMS", .row = bsd_row };
+const struct manifest_format gnu_manifest = {
+    .name = "gnu", .takes = LIST_OPTIONS, .one_algorithm = true, .row = gnu_row
+};
+const struct manifest_format bsd_manifest = {
+    .name = "bsd", .usual_name = "CHECKSUMS", .takes = LIST_OPTIONS | MANIFEST_BASE64, .row = bsd_row
+};
 const struct manifest_format sfv_manifest = {
     .name = "sfv",
     .usual_name = "checksums.sfv",
     .algorithms = "crc32",
+    .takes = LIST_OPTIONS,
     .forbidden = "\n\r\\",
     .row = sfv_row,
 };
@@ -145,13 +118,12 @@ const struct manifest_format hashdeep_manifest = {
     .name = "hashdeep",
     .usual_name = "checksums.hashdeep",
     .algorithms = "sha256 md5 sha1 tiger whirlpool",
+    .takes = LIST_OPTIONS,
     .forbidden = "\n\r",
     .header = hashdeep_header,
     .row = hashdeep_row,
 };
-const struct manifest_format csv_manifest = {
-    .name = "csv", .usual_name = "manifest.csv", .holds_counts = true, .header = csv_header, .row = csv_row
-};
-const struct manifest_format jsonl_manifest = {
-    .name = "jsonl", .usual_name = "manifest.jsonl", .holds_counts = true, .row = jsonl_row
-};
+const struct manifest_format jsonl_manifest = { .name = "jsonl",
+                                                .usual_name = "manifest.jsonl",
+                                                .takes = LIST_OPTIONS | MANIFEST_COUNTS | MANIFEST_BASE64,
+                                                .row = jsonl_row };

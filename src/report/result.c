@@ -197,7 +197,8 @@ static enum result_outcome write_manifest(struct writing *writing, struct error 
     result->file_count = manifest->rows.count;
     /* An empty shard is written too, since merge needs them all. */
     bool is_shard = result->summary && result->summary->shard_count;
-    if (!failed && !manifest->rows.count && !is_shard) {
+    bool is_signed_anew = manifest->options.sign && manifest->earlier.length;
+    if (!failed && !manifest->rows.count && !is_shard && !is_signed_anew) {
         error_set(err, 0, "there are no %sfiles to list", manifest->earlier.length ? "new " : "");
         return RESULT_NO_FILES;
     }

@@ -140,9 +140,14 @@ void table_write_field(struct buffer *out, struct span value, char delimiter)
     buffer_cut(out, (size_t)(at - out->data));
 }
 
-void table_write_path(struct buffer *out, const char *path)
+void table_write_delimited_path(struct buffer *out, const char *path, char delimiter)
 {
     char *safe = *path && strchr("=+-@# \t\r\n", *path) ? path_join(".", path) : NULL;
-    table_write_field(out, span_of(safe ? safe : path), ',');
+    table_write_field(out, span_of(safe ? safe : path), delimiter);
     free(safe);
+}
+
+void table_write_path(struct buffer *out, const char *path)
+{
+    table_write_delimited_path(out, path, ',');
 }

@@ -28,6 +28,16 @@ static bool has_digest(struct span line)
     return false;
 }
 
+/* These do not look like digests by themselves: an SFV line's CRC, and base64 at the end of a tagged line. */
+static bool ends_in_digest(struct span line)
+{
+    struct span last = span_last_word(&line);
+    struct method tag;
+    if (span_ends_nocase(span_trim(line), ") ="))
+        return method_parse(span_word(&line), &tag);
+    return line.length && last.length == 8 && span_is_hex(last) && !span_number(last, &(int64_t){ 0 });
+}
+
 static bool has_file_name(struct span line)
 {
     for (struct span word; (word = span_word(&line)).length;)
@@ -50,7 +60,7 @@ static enum line_kind kind_of_line(struct span line)
     struct span rest = line, first = span_word(&rest);
     if (!line.length)
         return LINE_BLANK;
-    if (has_digest(line))
+    if (has_digest(line) || ends_in_digest(line))
         return LINE_OF_OTHER_LIST;
     if (span_equals_nocase(first, "#") || span_starts_nocase(line, "##"))
         return has_file_name(line) ? LINE_OF_OTHER_LIST : LINE_TEXT;

@@ -1,5 +1,6 @@
 /* From a record of named fields (a table row, a JSON object, a stanza) to entries. */
 #include "record.h"
+#include "sumsight/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 bool record_field_is_filled(const struct field *field, enum column_role role)
 {
     return field->column.role == role && span_trim(field->value).length &&
-           (role == COLUMN_NAME || !span_among_nocase(span_trim(field->value), "- n/a na none null nan"));
+           (role == COLUMN_NAME || !span_among_nocase(span_trim(field->value), EMPTY_CELL_WORDS));
 }
 
 static struct field *find(const struct record_view *record, enum column_role role, const char *qualifier)

@@ -1,6 +1,7 @@
 /* The columns that the user names, as in "path=File Name,size=Bytes,md5=Sum", for lists whose keys the
  * vocabulary lacks. */
 #include "record.h"
+#include "sumsight/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,11 @@ static bool read_role(struct span word, struct column *column)
     return method_parse(word, &column->method);
 }
 
+bool columns_word_is_role(struct span word)
+{
+    return read_role(word, &(struct column){ 0 });
+}
+
 static bool starts_with_role(struct span text)
 {
     struct span word = span_trim(span_to(text, span_index(text, '=')));
@@ -42,22 +48,44 @@ static bool starts_with_role(struct span text)
     return word.length && span_index(text, '=') < text.length;
 }
 
-/* A heading may hold a comma, so one ends an item only if a word and "=" follow. */
-static struct span take_item(struct span *rest)
+/* The length of a heading in double quotes, with which the text starts and its item ends; or 0. */
+static size_t quoted_length(struct span text)
 {
-    size_t end = span_index(*rest, ',');
-    while (end < rest->length && !starts_with_role(span_from(*rest, end + 1)))
-        end += 1 + span_index(span_from(*rest, end + 1), ',');
-    struct span item = span_to(*rest, end);
-    *rest = span_from(*rest, end + 1);
-    return item;
+    for (size_t i = 1; i < text.length && text.at[0] == '"'; i++) {
+        if (text.at[i] != '"')
+            continue;
+        struct span after = span_from(text, i + 1);
+        if (!span_starts_nocase(after, "\""))
+            return span_trim(span_split(&after, ',')).length ? 0 : i + 1;
+        i++;
+    }
+    return 0;
 }
 
-static bool read_item(struct span item, struct user_column *given, struct error *err)
+/* A heading may hold a comma, so one ends an item only if a word and "=" follow. */
+struct column_item columns_take_item(struct span *rest)
 {
-    struct span key = item, word = span_trim(span_split(&key, '='));
-    *given = (struct user_column){ .key = span_strip(key, " \t\"", " \t\"") };
-    if (span_index(item, '=') == item.length)
+    size_t equals = span_index(*rest, '='), end = span_index(*rest, ',');
+    struct span after = span_strip(span_from(*rest, equals + 1), " \t", "");
+    size_t quoted = equals < end ? quoted_length(after) : 0;
+    if (quoted)
+        end = rest->length - after.length + quoted + span_index(span_from(after, quoted), ',');
+    while (!quoted && end < rest->length && !starts_with_role(span_from(*rest, end + 1)))
+        end += 1 + span_index(span_from(*rest, end + 1), ',');
+    struct span heading = span_to(*rest, end), role = span_trim(span_split(&heading, '='));
+    *rest = span_from(*rest, end + 1);
+    return (struct column_item){ .role = role,
+                                 .heading =
+                                     quoted ? span_from(span_to(after, quoted - 1), 1) : span_trim(heading),
+                                 .has_heading = equals < end,
+                                 .is_quoted = quoted };
+}
+
+static bool read_item(struct column_item item, struct user_column *given, struct error *err)
+{
+    struct span word = item.role;
+    *given = (struct user_column){ .key = span_strip(item.heading, " \t\"", " \t\"") };
+    if (!item.has_heading)
         return FAIL(err, 0, "write each column as ROLE=HEADING, as in 'path=File Name,md5=Sum'");
     if (!read_role(word, &given->column))
         return FAIL(err, 0,
@@ -77,7 +105,7 @@ static bool read_items(const char *text, struct parse *parse, struct error *err)
     size_t paths = 0, numbers = 0, keys = 0;
     for (struct span rest = span_of(text); rest.length;) {
         struct user_column given;
-        if (!read_item(take_item(&rest), &given, err))
+        if (!read_item(columns_take_item(&rest), &given, err))
             return false;
         if (parse->user_columns.count == USER_COLUMN_LIMIT)
             return FAIL(err, 0, "there are more columns than the limit of 32");

@@ -36,8 +36,10 @@ static struct lookup_result look_up_without_prefix(const struct prefix_rule *rul
                                              entry_name_is_host(first)
                                          ? ENTRY_URL
                                          : 0);
-    struct lookup_result result =
-        lookup_name(rule->location, folder, without_folders(entry, dropped), flags & ~ENTRY_OPTIONAL_FOLDER);
+    struct span tail = without_folders(entry, dropped);
+    if (!span_trim(span_of(tail.at + tail.length)).length)
+        tail = span_of(tail.at); /* a file's name may end in a blank */
+    struct lookup_result result = lookup_name(rule->location, folder, tail, flags & ~ENTRY_OPTIONAL_FOLDER);
     result.distance += (unsigned)(dropped + 1) * DISTANCE_PER_DROPPED_FOLDER;
     if (result.outcome == LOOKUP_OUTSIDE)
         result.outcome = LOOKUP_NOT_FOUND;

@@ -1,5 +1,7 @@
 /* The names under which programs write a file before it gets its own. */
-#include "state.h"
+#include "sumsight/upload_names.h"
+
+#include "sumsight/digest.h"
 
 #include <string.h>
 
@@ -49,23 +51,31 @@ static bool has_random_ending(struct span name)
            !method_from_name(ending, &(struct method){ 0 }) && !span_ends_nocase(ending, "sum");
 }
 
+bool upload_is_temporary_ending(struct span ending)
+{
+    return span_among_nocase(ending, FILE_ENDINGS);
+}
+
 bool upload_is_temporary_name(const char *name)
 {
     struct span text = span_of(name);
     /* ProFTPD's HiddenStores, Pure-FTPd, AzCopy and GNOME. */
     return upload_is_lock_name(name) ||
            starts_with_one_of(text, ".in. .pureftpd-upload. .azDownload- .goutputstream- .tmp") ||
-           span_among_nocase(path_extension(text), FILE_ENDINGS) || has_random_ending(text);
+           upload_is_temporary_ending(path_extension(text)) || has_random_ending(text);
+}
+
+bool upload_is_temporary_folder(struct span name)
+{
+    return span_among_nocase(name, "_temporary .rsync-partial .~tmp~") ||
+           span_among_nocase(path_extension(name), FOLDER_ENDINGS);
 }
 
 bool upload_is_temporary_path(const char *path)
 {
     const char *name = path_base(path);
-    for (struct span rest = { path, (size_t)(name - path) }; rest.length;) {
-        struct span folder = span_split(&rest, '/');
-        if (span_among_nocase(folder, "_temporary .rsync-partial .~tmp~") ||
-            span_among_nocase(path_extension(folder), FOLDER_ENDINGS))
+    for (struct span rest = { path, (size_t)(name - path) }; rest.length;)
+        if (upload_is_temporary_folder(span_split(&rest, '/')))
             return true;
-    }
     return upload_is_temporary_name(name);
 }
