@@ -16,6 +16,7 @@ noinst_HEADERS = \
 	include/sumsight/child.h \
 	include/sumsight/columns.h \
 	include/sumsight/content.h \
+	include/sumsight/diff.h \
 	include/sumsight/digest.h \
 	include/sumsight/encrypted.h \
 	include/sumsight/fetch.h \
@@ -82,6 +83,16 @@ libsumsight_a_SOURCES = \
 	src/base/width.c
 
 libsumsight_a_SOURCES += \
+	src/diff/diff.c \
+	src/diff/inventory.c \
+	src/diff/inventory.h \
+	src/diff/inventory_list.c \
+	src/diff/inventory_read.c \
+	src/diff/renames.c \
+	src/diff/renames.h \
+	src/diff/sameness.c \
+	src/diff/sameness.h \
+	src/diff/write.c \
 	src/digest/algorithm.c \
 	src/digest/backend.h \
 	src/digest/blake3.c \
@@ -677,6 +688,7 @@ sumsight_SOURCES = \
 	src/cli/browse.c \
 	src/cli/cli.h \
 	src/cli/compare.c \
+	src/cli/diff.c \
 	src/cli/history.c \
 	src/cli/intake.c \
 	src/cli/ledger.c \

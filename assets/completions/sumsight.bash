@@ -89,6 +89,11 @@ _sumsight() {
         *) [[ $current != -* ]] || words="--allow-unlisted --strict --ignore-missing --exclude --follow-links --deep --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
         esac
         ;;
+    "diff "*)
+        case ${COMP_WORDS[COMP_CWORD - 1]} in
+        *) [[ $current != -* ]] || words="--encoding --columns --format --output --force --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        esac
+        ;;
     "merge "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --delimiter) words="comma semicolon tab pipe" ;;
@@ -128,7 +133,7 @@ _sumsight() {
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
         esac
-        [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare merge waive history intake ledger rows"
+        [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare diff merge waive history intake ledger rows"
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

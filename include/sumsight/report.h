@@ -137,6 +137,8 @@ bool saved_report_load(const char *path, struct saved_report *saved, struct erro
 bool saved_report_read(struct stream *stream, const char *name, struct saved_report *saved,
                        struct error *err);
 void saved_report_free(struct saved_report *saved);
+/* Whether a text starts as a jsonl report does. */
+bool saved_report_starts(struct span head);
 bool saved_report_is_at(const char *path);
 
 /* Manifests. */

@@ -53,7 +53,7 @@ struct command {
 };
 
 extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command,
-    waive_command, intake_command, history_command, ledger_command, rows_command;
+    waive_command, intake_command, history_command, ledger_command, rows_command, diff_command;
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;

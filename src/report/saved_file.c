@@ -180,6 +180,13 @@ void saved_report_free(struct saved_report *saved)
     arena_free(&saved->text);
 }
 
+bool saved_report_starts(struct span head)
+{
+    struct span line = span_split(&head, '\n');
+    return span_starts_nocase(line, "{\"summary\":{\"match\"") ||
+           (span_starts_nocase(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
+}
+
 bool saved_report_is_at(const char *path)
 {
     struct stat status;
@@ -188,7 +195,5 @@ bool saved_report_is_at(const char *path)
     ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
     if (fd >= 0)
         close(fd);
-    struct span rest = { head, got > 0 ? (size_t)got : 0 }, line = span_split(&rest, '\n');
-    return span_starts_nocase(line, "{\"summary\":{\"match\"") ||
-           (span_starts_nocase(line, "{\"path\":") && span_find(line, "\",\"status\":\"") < line.length);
+    return saved_report_starts((struct span){ head, got > 0 ? (size_t)got : 0 });
 }

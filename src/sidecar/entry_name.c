@@ -149,6 +149,12 @@ bool entry_name_looks_absolute(struct span name)
     return starts_like_absolute(tidy, entry_name_take_folder(&rest));
 }
 
+bool entry_names_standard_input(const struct entry *entry)
+{
+    return !(entry->flags & ENTRY_MENTION) &&
+           span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-");
+}
+
 int64_t entry_name_take_number(unsigned entry_flags, struct span *name)
 {
     int64_t number;

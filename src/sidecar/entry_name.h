@@ -30,6 +30,8 @@ bool entry_name_has_scheme(struct span name);
 bool entry_name_is_web_link(struct span name);
 /* Whether it looks like an absolute path, of Unix or Windows, or like a URL. */
 bool entry_name_looks_absolute(struct span name);
+/* Whether its name is what a tool writes for a pipe, such as "-". */
+bool entry_names_standard_input(const struct entry *entry);
 /* Takes a number off the end of the name where the flags say that one may be. Negative if there is none. */
 int64_t entry_name_take_number(unsigned entry_flags, struct span *name);
 

@@ -36,16 +36,10 @@ static bool is_found(const struct entry *entry)
     return entry->node && !(entry->flags & ENTRY_MENTION);
 }
 
-static bool names_standard_input(const struct entry *entry)
-{
-    return !(entry->flags & ENTRY_MENTION) &&
-           span_among_nocase(span_trim(span_of(entry->name)), "- stdin (stdin) /dev/stdin *-");
-}
-
 static size_t find_all_placed(const struct list_location *location, struct parsed *parsed)
 {
     EACH (i, parsed->entries)
-        if (names_standard_input(&parsed->entries.items[i]))
+        if (entry_names_standard_input(&parsed->entries.items[i]))
             parsed->entries.items[i].flags |= ENTRY_NAMELESS;
     bool has_one_subject = resolver_has_one_subject(location, parsed);
     size_t found = 0;
@@ -74,7 +68,7 @@ static size_t find_all(struct resolver *resolver)
         if (!(entry->flags & (ENTRY_NAMELESS | ENTRY_OTHER_VERSION)) && !entry_is_absolute(location, entry))
             result = lookup_name(location, location->folder, span_of(entry->name), entry->flags);
         entry_set_result(entry, &result);
-        if (result.outcome == LOOKUP_NOT_FOUND && names_standard_input(entry))
+        if (result.outcome == LOOKUP_NOT_FOUND && entry_names_standard_input(entry))
             entry->flags |= ENTRY_NAMELESS;
         found_as_listed[entry->group] |= result.outcome != LOOKUP_NOT_FOUND &&
                                          !(entry->flags & ENTRY_MENTION) &&
