@@ -34,6 +34,7 @@ noinst_HEADERS = \
 	include/sumsight/parquet.h \
 	include/sumsight/place.h \
 	include/sumsight/records.h \
+	include/sumsight/refresh.h \
 	include/sumsight/report.h \
 	include/sumsight/results.h \
 	include/sumsight/rows.h \
@@ -88,6 +89,10 @@ libsumsight_a_SOURCES += \
 	src/diff/inventory.h \
 	src/diff/inventory_list.c \
 	src/diff/inventory_read.c \
+	src/diff/refresh.c \
+	src/diff/refresh_steps.h \
+	src/diff/refresh_text.c \
+	src/diff/refresh_times.c \
 	src/diff/renames.c \
 	src/diff/renames.h \
 	src/diff/sameness.c \
@@ -700,6 +705,7 @@ sumsight_SOURCES = \
 	src/cli/options.c \
 	src/cli/recording.c \
 	src/cli/recording.h \
+	src/cli/refresh.c \
 	src/cli/rows.c \
 	src/cli/server_options.c \
 	src/cli/sign_off.c \

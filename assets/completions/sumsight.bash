@@ -80,7 +80,7 @@ _sumsight() {
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
         --delimiter) words="comma semicolon tab pipe" ;;
         --format) words="gnu bsd sfv hashdeep csv tsv jsonl sidecars bagit" ;;
-        *) [[ $current != -* ]] || words="--algorithm --exclude --follow-links --deep --counts --columns --delimiter --crlf --prefix --base64 --bag-info --sign --shard --resume --update --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--algorithm --exclude --follow-links --deep --counts --columns --delimiter --crlf --prefix --base64 --bag-info --sign --shard --resume --update --refresh --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
         esac
         ;;
     "compare "*)

@@ -143,6 +143,7 @@ complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l sign -d 'sign 
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l shard -xa '' -d 'read only the I-th of N shares, counting from 1'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l resume -d 'trust what an interrupted run had read, for files that are unchanged'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l update -d 'add new files to the list named by -o, and leave its entries alone'
+complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l refresh -d 'bring that list up to date, but keep the entries of files that have rotted'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l format -xa 'gnu bsd sfv hashdeep csv tsv jsonl sidecars bagit' -d 'one of the formats above'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -s o -l output -r -d 'write to FILE, whole or not at all; its name picks the format'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l force -d 'replace files that exist'

@@ -283,6 +283,8 @@ enum result_outcome {
     RESULT_NO_FILES,     /* the manifest would be empty, and was not written */
 };
 
+/* Gives a manifest the rows of the first part, and writes nothing. */
+void result_fill_manifest(struct result *result, struct manifest *manifest);
 /* Lets a long run fail before it starts, if its output cannot be written. EEXIST: it needs `replace`. */
 bool result_check_output(const char *path, bool replace, struct error *err);
 /* Opens the output, writes every part and the summary, and commits it: a file appears whole or not at all.

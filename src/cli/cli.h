@@ -25,7 +25,7 @@ struct arguments {
     struct decision decision;
     char *signature; /* the path that --sign writes */
     bool sign, list, withdraw;
-    bool quiet, force, update, has_seed, no_history, help;
+    bool quiet, force, update, refresh, has_seed, no_history, help;
 };
 
 /* False if the value is not valid. `field` is the row's offset into the arguments. */
@@ -160,6 +160,9 @@ void target_archives_find(const struct arguments *arguments, struct targets *tar
 bool target_archives_found_list(struct run *run);
 /* Turns a target that has an `archive_file` into one for that file. */
 void target_archives_use_file(struct target *target);
+
+/* refresh.c: manifest --refresh. */
+int refresh_list(struct arguments *arguments);
 
 /* verify.c */
 int verify_targets(struct arguments *arguments, struct targets *targets);

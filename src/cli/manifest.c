@@ -173,6 +173,8 @@ static int read_and_write(struct manifest_job *job)
 
 static int manifest(struct arguments *arguments)
 {
+    if (arguments->refresh)
+        return refresh_list(arguments);
     struct manifest_job job = { .arguments = arguments,
                                 .summary = batch_open_summary(arguments),
                                 .lock_fd = -1 };
@@ -206,5 +208,6 @@ const struct command manifest_command = {
     "  sumsight manifest outgoing -o outgoing/SHA256SUMS\n"
     "  sumsight manifest outgoing -a md5,sha256 --format csv -o manifest.csv\n"
     "  sumsight manifest outgoing --columns 'path=File Name,size=Bytes,md5=MD5' --crlf --sign -o files.csv\n"
-    "  sumsight manifest outgoing --update -o outgoing/SHA256SUMS\n",
+    "  sumsight manifest outgoing --update -o outgoing/SHA256SUMS\n"
+    "  sumsight manifest archive --refresh -o archive/SHA256SUMS\n",
 };

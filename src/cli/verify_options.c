@@ -140,6 +140,8 @@ const struct option_row verify_options[] = {
       "also write a list of your own, from the same read" },
     { "update", 0, MANIFEST, NULL, option_set_flag, AT(update),
       "add new files to the list named by -o, and leave its entries alone" },
+    { "refresh", 0, MANIFEST, NULL, option_set_flag, AT(refresh),
+      "bring that list up to date, but keep the entries of files that have rotted" },
     { "sign-off", 0, VERIFY | COMPARE, "DECISION", set_decision, AT(decision.kind),
       "put accepted or rejected in the report; accepted needs exit status 0" },
     { "by", 0, VERIFY | COMPARE | WAIVE, "NAME", option_set_nonblank, AT(by),

@@ -111,7 +111,7 @@ static void sort_rows(struct manifest *manifest)
     manifest->rows.count = kept;
 }
 
-static bool check_names(const struct manifest *manifest, struct error *err)
+bool manifest_check_names(const struct manifest *manifest, struct error *err)
 {
     const struct manifest_format *format = manifest->format;
     struct manifest_line file = { 0 };
@@ -160,7 +160,7 @@ bool manifest_preview(struct manifest *manifest, const char *folder, size_t row_
 {
     size_t row_count = MIN(row_limit, manifest->rows.count);
     manifest->is_preview = true;
-    if (!check_names(manifest, err))
+    if (!manifest_check_names(manifest, err))
         return false;
     if (manifest->format->preview)
         return manifest->format->preview(manifest, folder, row_count, out, err);
@@ -173,7 +173,7 @@ bool manifest_save(struct manifest *manifest, const struct summary *shard, const
 {
     if (manifest->unsorted)
         sort_rows(manifest);
-    if (!check_names(manifest, err))
+    if (!manifest_check_names(manifest, err))
         return false;
     if (manifest->format->save)
         return manifest->format->save(manifest, path, replace, err);

@@ -54,6 +54,8 @@ extern const struct manifest_format gnu_manifest, bsd_manifest, sfv_manifest, ha
 
 /* Gives an empty set of methods the format's default, and refuses those that it cannot hold. */
 bool manifest_check_methods(struct manifest *manifest, struct error *err);
+/* Refuses a row whose name the format cannot hold. */
+bool manifest_check_names(const struct manifest *manifest, struct error *err);
 /* Nothing is written unless all can be. `shard` ends a jsonl manifest, for merge, and may be NULL. */
 bool manifest_save(struct manifest *manifest, const struct summary *shard, const char *path, bool replace,
                    struct error *err);
@@ -65,6 +67,10 @@ void manifest_add_gnu_line(struct buffer *out, const char *digest, const char *p
 void manifest_add_digest(struct buffer *out, const struct digest *digest, const struct list_style *style);
 void manifest_end_line(struct buffer *out, const struct list_style *style);
 bool manifest_load_text(const char *path, struct buffer *text, struct error *err);
+
+/* manifest_update.c */
+/* Parses the text of the list that is being continued, and takes its prefix off the names. */
+void manifest_parse_earlier(const struct manifest *manifest, const char *path, struct parsed *parsed);
 
 /* manifest_options.c */
 /* Once the format and the methods are known. Refuses the options that the format cannot honour. */

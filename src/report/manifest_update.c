@@ -271,7 +271,7 @@ static bool adopt_format(struct manifest *manifest, const struct listed_folder *
                            ? format_of(manifest, text, parsed)
                            : NULL;
     if (!manifest->format)
-        return FAIL(err, 0, "%s is not in a form that sumsight writes, so nothing can be added to it%s", path,
+        return FAIL(err, 0, "%s is not in a form that sumsight writes, so it cannot be updated%s", path,
                     parsed->syntax == SYNTAX_TABLE ? " without the --columns that give its header" : "");
     adopt_style(&manifest->style, text, &parsed->entries.items[0]);
     if (option_unlike_list(manifest))
@@ -369,13 +369,18 @@ bool manifest_continue(struct manifest *manifest, const char *path, const char *
     return ok;
 }
 
+void manifest_parse_earlier(const struct manifest *manifest, const char *path, struct parsed *parsed)
+{
+    parse_earlier(manifest, path, parsed);
+    strip_prefix(manifest, parsed);
+}
+
 void manifest_exclude_listed(const struct manifest *manifest, const char *path, struct tree *tree,
                              struct path_tally *gone)
 {
     struct parsed parsed;
     struct map reported = { 0 }; /* a name has a line for each algorithm */
-    parse_earlier(manifest, path, &parsed);
-    strip_prefix(manifest, &parsed);
+    manifest_parse_earlier(manifest, path, &parsed);
     sidecar_resolve(&(struct list_location){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
     EACH (i, parsed.entries) {
         const struct entry *entry = &parsed.entries.items[i];

@@ -213,6 +213,13 @@ static enum result_outcome write_manifest(struct writing *writing, struct error 
     return RESULT_FILES_FAILED;
 }
 
+void result_fill_manifest(struct result *result, struct manifest *manifest)
+{
+    struct writing writing = { .result = result, .output = &(struct result_output){ .manifest = manifest } };
+    add_part(&writing);
+    verdict_free(&writing.verdict);
+}
+
 bool result_check_output(const char *path, bool replace, struct error *err)
 {
     if (path && !place_is_local(path))
