@@ -15,7 +15,7 @@ from support import PROGRAM, digest, gnu_list, scale, sumsight, tool, wait_until
 FILES = {"a": "1", "b": "22", "c": "333", "sub/d": "4", "sub/e": "5"}
 LIST = Path("d/SHA256SUMS")
 SECOND = 10**9
-LISTED = (int(time.time()) - 1000) * SECOND + 500
+LISTED = 1_600_000_000 * SECOND + 500
 BEFORE, AFTER = LISTED - 100 * SECOND, LISTED + 100 * SECOND
 
 
@@ -30,8 +30,8 @@ def start(text=None, files=FILES, at=LISTED):
     put({LIST.name: text or gnu_list(files)}, at)
 
 
-def refresh(*words, code, path=LIST):
-    result = sumsight("manifest", "d", "--refresh", "-o", path, *words, code=code)
+def refresh(*words, code, path=LIST, **options):
+    result = sumsight("manifest", "d", "--refresh", "-o", path, *words, code=code, **options)
     return result.out.splitlines() + result.err.splitlines()
 
 
@@ -70,7 +70,7 @@ def test_edits_go_in_and_rot_stays_out_until_it_is_touched():
         (LISTED, LISTED),
         (LISTED - 500, LISTED + SECOND),  # the list is on FAT
         (LISTED, LISTED - 500 + 2 * SECOND),  # the file is
-        (LISTED, LISTED + 10**7 * SECOND),
+        (LISTED, 5 * LISTED),  # in the year 2223
     ],
 )
 def test_a_time_that_proves_no_edit_keeps_the_entry(listed_at, file_at):
@@ -137,12 +137,11 @@ def test_what_was_not_read_is_not_removed():
     assert "none of its files" in refresh(code=2, path=outside)[0] and identity(outside) == before
 
 
-@pytest.mark.skipif(not os.geteuid(), reason="root reads everything")
 def test_an_unreadable_folder_leaves_the_list_alone():
     start()
     put({"new": "n"}, AFTER)
     os.chmod("d/sub", 0)
-    lines = refresh(code=2)
+    lines = refresh(code=2, prefix=["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else [])
     os.chmod("d/sub", 0o700)
     assert "0 removed" in lines[-2] and LIST.read_text() == gnu_list(FILES)
 
@@ -240,6 +239,6 @@ def test_coreutils_and_gpg_accept_a_refreshed_list():
     start()
     put({"back\\slash": "1x", "b": "edit"}, AFTER)
     with gpg_home() as home:
-        sumsight("manifest", "d", "--refresh", "--sign", "-o", LIST, env={"GNUPGHOME": home}, code=0)
+        refresh("--sign", env={"GNUPGHOME": home}, code=0)
         assert is_signed(home, LIST)
     tool("sha256sum", "--strict", "-c", LIST.name, cwd="d")
