@@ -762,8 +762,11 @@ sumsight_SOURCES += \
 	tui/ledger.h \
 	tui/ledger_marks.c \
 	tui/ledger_record.c \
+	tui/list_changes.c \
+	tui/list_changes.h \
 	tui/list_columns.c \
 	tui/list_columns.h \
+	tui/list_refresh.c \
 	tui/loop.c \
 	tui/marks.c \
 	tui/mounts.c \
@@ -845,6 +848,7 @@ doc_DATA = \
 	assets/docs/browser.md \
 	assets/docs/changelog.md \
 	assets/docs/completeness.md \
+	assets/docs/diff.md \
 	assets/docs/formats.md \
 	assets/docs/history.md \
 	assets/docs/intake.md \

@@ -47,6 +47,7 @@ struct browser {
         size_t changes;           /* under way */
     } waivers;
     struct list_columns *list_columns; /* while its menus are open */
+    struct list_refresh *list_refresh; /* while its dialog is open */
     struct viewer *viewer;             /* while it is open */
     struct preview *preview;
     struct table_cache *tables;

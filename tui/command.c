@@ -49,7 +49,7 @@ void command_add_place(struct buffer *line, const struct delivery *delivery, con
     free(place);
 }
 
-static void add_option(struct buffer *line, const char *name, const char *value)
+void command_add_option(struct buffer *line, const char *name, const char *value)
 {
     if (value) {
         buffer_format(line, " %s", name);
@@ -59,12 +59,12 @@ static void add_option(struct buffer *line, const char *name, const char *value)
 
 static void add_server_options(struct buffer *line, const struct store_options *store)
 {
-    add_option(line, "--password-file", store->password_file);
-    add_option(line, "--netrc", store->netrc);
-    add_option(line, "--ssh-key", store->ssh_key);
-    add_option(line, "--ssh-config", store->ssh_config);
-    add_option(line, "--known-hosts", store->known_hosts);
-    add_option(line, "--ca-file", store->ca_file);
+    command_add_option(line, "--password-file", store->password_file);
+    command_add_option(line, "--netrc", store->netrc);
+    command_add_option(line, "--ssh-key", store->ssh_key);
+    command_add_option(line, "--ssh-config", store->ssh_config);
+    command_add_option(line, "--known-hosts", store->known_hosts);
+    command_add_option(line, "--ca-file", store->ca_file);
     buffer_text(line, store->allow_cleartext ? " --allow-cleartext" : "");
 }
 
@@ -95,12 +95,12 @@ void command_add_options(struct buffer *line, const struct browser *browser, con
     if (options->source)
         return;
     EACH (i, delivery->lists)
-        add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
+        command_add_option(line, "--sums", delivery->operands.lists_only ? NULL : delivery->lists.items[i]);
     EACH (i, options->resends)
-        add_option(line, "--resend", options->resends.items[i]);
+        command_add_option(line, "--resend", options->resends.items[i]);
     EACH (i, options->pasted_lists)
         buffer_text(line, " --sums PASTED-LIST");
-    add_option(line, "--encoding", options->encoding);
+    command_add_option(line, "--encoding", options->encoding);
     if (options->part_bytes)
         buffer_format(line, " --part-size %" PRId64, options->part_bytes);
 }

@@ -220,12 +220,12 @@ void dialog_key(struct browser *browser, int key)
     int movement = movement_of(key);
     if (dialog->kind == HELP) {
         help_key(browser, key);
-    } else if (dialog->kind == QUESTION) {
+    } else if (dialog->kind == QUESTION || (dialog->kind == CHANGES && dialog->on_choice && !movement)) {
         /* Enter is "no": it is the key most likely to be pressed once too often. */
         if (key > 0 && key <= UINT8_MAX && strchr("yYnNq\n\033", key))
             finish(browser, key == 'y' || key == 'Y');
     } else if (key == ESCAPE || key == '\n') {
-        finish(browser, key == '\n');
+        finish(browser, key == '\n' && dialog->kind != CHANGES);
     } else if (dialog->kind == PROMPT) {
         dialog_edit(browser, key);
     } else if (movement && dialog->kind == MENU) {

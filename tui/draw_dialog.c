@@ -2,6 +2,7 @@
 #include "draw.h"
 #include "export.h"
 #include "history.h"
+#include "list_changes.h"
 
 #define ERROR_LINES 4
 
@@ -69,6 +70,10 @@ void draw_bottom_line(struct browser *browser)
         draw_prompt(dialog, y);
     } else if (dialog->kind == QUESTION) {
         paint(y, paint(y, 1, COLS - 8, A_BOLD, CUT_MIDDLE, dialog->title), 6, A_NORMAL, CUT_END, " (y/n)");
+    } else if (dialog->kind == CHANGES && dialog->on_choice) {
+        paint_fill(y, 0, COLS, A_NORMAL, " ");
+        int x = paint(y, 1, COLS - 1, A_BOLD, CUT_END, "Write these changes?");
+        paint(y, x, COLS - x, A_NORMAL, CUT_END, " (y/n)  Up and Down scroll");
     } else if (browser->message.length) {
         return;
     } else if (dialog->kind) {
@@ -137,6 +142,8 @@ static void draw_full_details(struct browser *browser)
         draw_describe_result(delivery_summary(browser->view.delivery), &lines);
     else if (browser->dialog.kind == HISTORY)
         history_dialog_describe(&browser->dialog, &lines);
+    else if (browser->dialog.kind == CHANGES)
+        list_changes_describe(browser, &lines);
     else
         draw_describe_current(browser, true, &lines);
     struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
@@ -153,6 +160,6 @@ void draw_overlay(struct browser *browser)
     else if (browser->dialog.kind == HELP)
         help_draw(browser);
     else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT ||
-             browser->dialog.kind == HISTORY)
+             browser->dialog.kind == HISTORY || browser->dialog.kind == CHANGES)
         draw_full_details(browser);
 }

@@ -56,6 +56,7 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, 'r', "again");
         key_bar_add(bar, 'e', "export");
         key_bar_add(bar, 'd', "row changes");
+        key_bar_add(bar, 'b', "list changes");
         return;
     }
     bool can_go_back = view_is_flat(view) || view->open_fold;
@@ -74,6 +75,7 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, 'R', "resend");
     }
     key_bar_add(bar, '/', "filter");
+    key_bar_add(bar, 'U', "refresh");
     key_bar_add(bar, 'r', "again");
     key_bar_add(bar, 's', "sort");
 }

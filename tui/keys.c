@@ -5,6 +5,7 @@
 #include "external.h"
 #include "history.h"
 #include "ledger.h"
+#include "list_changes.h"
 #include "list_columns.h"
 #include "navigate.h"
 #include "paste.h"
@@ -248,6 +249,8 @@ static const struct binding bindings[] = {
     { { '=' }, GROUP_VERIFY, NEEDS_FILES, "=", "check a digest (or paste one, or a whole list)", act_expect, NULL, command_for_digest },
     { { 'c' }, GROUP_VERIFY, NEEDS_FILES, "c", "use a checksum file from elsewhere", recheck_prompt_checksum_file, reconfigure_why_no_lists, command_for_checksum_file },
     { { 'T' }, GROUP_VERIFY, NEEDS_FILES, "T", "name the columns or keys of this list", list_columns_open, list_columns_why_not, list_columns_command },
+    { { 'b' }, GROUP_VERIFY, NEEDS_FILES, "b", "diff: changes between two marked lists or reports", list_changes_open, list_changes_why_not, list_changes_command },
+    { { 'U' }, GROUP_VERIFY, NEEDS_FILES, "U", "refresh: bring this list up to date with its folder", list_refresh_start, list_refresh_why_not, list_refresh_command },
     { { 'R' }, GROUP_VERIFY, NEEDS_FILES, "R", "judge it together with a resend", resend_prompt, resend_why_not, resend_command },
     { { 'X' }, GROUP_VERIFY, NEEDS_FILES, "X", "set this checksum file aside, or take it back", reconfigure_set_aside, reconfigure_why_not_aside, reconfigure_command_for_aside },
     { { 'K' }, GROUP_VERIFY, NEEDS_FILES, "K", "check signatures with a keyring", reconfigure_prompt_keyring, reconfigure_why_no_lists, reconfigure_command_for_keyring },

@@ -2,6 +2,7 @@
 #include "export.h"
 #include "external.h"
 #include "history.h"
+#include "list_changes.h"
 #include "navigate.h"
 #include "recheck.h"
 #include "table_info.h"
@@ -77,7 +78,7 @@ static bool update_state(struct browser *browser)
     viewer_update(browser);
     preview_update(browser);
     table_info_update(browser);
-    browser->dirty |= browser->export.job != NULL;
+    browser->dirty |= browser->export.job || list_refresh_percent(browser) >= 0;
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
 

@@ -92,6 +92,23 @@ void view_marked_or_current(const struct view *view, struct nodes *chosen)
         PUSH(*chosen, view->list->nodes.items[row.fold->first + i]);
 }
 
+bool view_is_file(const struct node *node)
+{
+    return node && node->inspected && node->kind == NODE_FILE;
+}
+
+bool view_marked_pair(const struct view *view, struct node *pair[2])
+{
+    struct nodes chosen = { 0 };
+    if (view->mark_count == 2)
+        view_chosen(view, &chosen);
+    bool found = chosen.count == 2 && view_is_file(chosen.items[0]) && view_is_file(chosen.items[1]);
+    for (size_t i = 0; found && i < 2; i++)
+        pair[i] = chosen.items[i];
+    free(chosen.items);
+    return found;
+}
+
 void view_chosen_paths(const struct view *view, struct map *paths)
 {
     struct nodes chosen = { 0 };

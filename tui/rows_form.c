@@ -46,12 +46,6 @@ static void close_form(struct browser *browser)
     browser->rows_form = NULL;
 }
 
-/* Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
-static bool is_file(const struct node *node)
-{
-    return node && node->inspected && node->kind == NODE_FILE;
-}
-
 static const char *why_not_local(const struct delivery *delivery, const struct node *node)
 {
     return delivery_node_is_local(delivery, node)
@@ -62,8 +56,8 @@ static const char *why_not_local(const struct delivery *delivery, const struct n
 const char *rows_form_why_no_checksums(struct browser *browser)
 {
     const struct node *node = view_current(&browser->view);
-    return is_file(node) ? why_not_local(browser->view.delivery, node)
-                         : "Put the cursor on a CSV file first.";
+    return view_is_file(node) ? why_not_local(browser->view.delivery, node)
+                              : "Put the cursor on a CSV file first.";
 }
 
 void rows_form_open_checksums(struct browser *browser)
@@ -77,23 +71,10 @@ void rows_form_checksums_command(struct browser *browser, struct buffer *line)
     command_add_place(line, browser->view.delivery, view_current(&browser->view));
 }
 
-/* False unless exactly two files are marked. */
-static bool find_marked_pair(const struct view *view, struct node *pair[2])
-{
-    struct nodes chosen = { 0 };
-    if (view->mark_count == 2)
-        view_chosen(view, &chosen);
-    bool found = chosen.count == 2 && is_file(chosen.items[0]) && is_file(chosen.items[1]);
-    for (size_t i = 0; found && i < 2; i++)
-        pair[i] = chosen.items[i];
-    free(chosen.items);
-    return found;
-}
-
 const char *rows_form_why_no_changes(struct browser *browser)
 {
     struct node *pair[2];
-    if (!find_marked_pair(&browser->view, pair))
+    if (!view_marked_pair(&browser->view, pair))
         return "Mark two CSV files with Space first.";
     const char *why_not = why_not_local(browser->view.delivery, pair[0]);
     return why_not ? why_not : why_not_local(browser->view.delivery, pair[1]);
@@ -102,14 +83,14 @@ const char *rows_form_why_no_changes(struct browser *browser)
 void rows_form_open_changes(struct browser *browser)
 {
     struct node *pair[2];
-    if (find_marked_pair(&browser->view, pair))
+    if (view_marked_pair(&browser->view, pair))
         open_form(browser, CHANGES_FORM, pair[0], pair[1]);
 }
 
 void rows_form_changes_command(struct browser *browser, struct buffer *line)
 {
     struct node *pair[2];
-    if (!find_marked_pair(&browser->view, pair))
+    if (!view_marked_pair(&browser->view, pair))
         return;
     buffer_text(line, "sumsight rows changes");
     command_add_place(line, browser->view.delivery, pair[0]);

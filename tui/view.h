@@ -89,6 +89,10 @@ void view_chosen(const struct view *view, struct nodes *chosen);
 void view_chosen_paths(const struct view *view, struct map *paths);
 /* The marked rows, or else the one under the cursor: all the files of a fold, and none for a notice. */
 void view_marked_or_current(const struct view *view, struct nodes *chosen);
+/* False for NULL. Until it is inspected, a node may be a FIFO, or a link that leaves the delivery. */
+bool view_is_file(const struct node *node);
+/* False unless exactly two files are marked. */
+bool view_marked_pair(const struct view *view, struct node *pair[2]);
 /* The files at and below the chosen rows that have one of the statuses. The caller frees the list. */
 struct nodes view_chosen_files(const struct view *view, unsigned statuses);
 

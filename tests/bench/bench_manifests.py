@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import subprocess
 import sys
@@ -67,6 +68,7 @@ def manifests(source: Path, listed: Path) -> None:
     for form in ("bsd", "csv", "jsonl"):
         commands[f"manifest --format {form}, 100,000 files"] = f"{manifest} --format {form}"
     update = f"tail -n +11 {listed} >{own_list} && {manifest} --update -o {own_list} && cat {own_list}"
+    commands["manifest --refresh, 10 new among them"] = update.replace("--update", "--refresh")
     commands["manifest --update, 10 new among them"] = update
     timings = race(commands, WORK, rounds=3)
     digests = {line[:64] for line in listed.read_text().splitlines()}
@@ -93,6 +95,23 @@ def reports(source: Path) -> None:
     rows_beside("verify", timings, 2)
 
 
+def diffs(count: int) -> None:
+    """One file in a thousand has changed, and one folder is renamed. The lists are in no order."""
+    digests = [hashlib.sha256(str(number).encode()).hexdigest() for number in range(count)]
+    old = [f"{digest}  set{number % 997}/{digest[:12]}.dat\n" for number, digest in enumerate(digests)]
+    new = [line[63::-1] + line[64:] if number % 1000 == 1 else line for number, line in enumerate(old)]
+    (WORK / "old.sha256").write_text("".join(old))
+    (WORK / "new.sha256").write_text("".join(new).replace("  set7/", "  moved/"))
+    commands = {
+        "sumsight": f"{PROGRAM} diff old.sha256 new.sha256",
+        "diff of two sorts": "LC_ALL=C bash -c 'diff <(sort -k2 old.sha256) <(sort -k2 new.sha256)'",
+    }
+    timings = race(commands, WORK, codes=(1,), rounds=3)
+    if f"0 added, 0 removed, {count // 1000:,} changed" not in timings["sumsight"].output.read_text():
+        raise SystemExit("the changes are not those that were made")
+    ratio_row(f"diff, {count:,} entries", timings.pop("sumsight"), timings, 1)
+
+
 def main() -> None:
     source = trees.small()
     listed = trees.list_of(source, "sha256")
@@ -102,3 +121,4 @@ def main() -> None:
         link_into(WORK / FRESH, source)
         manifests(WORK / FRESH, listed)
         reports(WORK / FRESH)
+        diffs(1_000_000)

@@ -292,6 +292,12 @@ def test_columns_can_be_typed_for_a_file_that_shows_none(term):
     term.shows("Now with --columns path=x,md5=y").says("a.txt", "match")
 
 
+@key("b", "U")
+def test_lists_are_compared_and_refreshed_only_where_there_are_some(term):
+    """test_list_changes.py has the dialogs."""
+    term.is_on("sub/").press("b").shows("Mark two checksum files").press("U").shows("Put the cursor on a checksum")
+
+
 @key("K")
 def test_a_keyring_that_cannot_be_read(term):
     """test_finding.py checks signatures."""
