@@ -742,9 +742,16 @@ sumsight_SOURCES += \
 	tui/export.c \
 	tui/export.h \
 	tui/export_dialog.c \
+	tui/export_draw.c \
+	tui/export_form.c \
+	tui/export_form.h \
+	tui/export_manifest.c \
+	tui/export_preview.c \
 	tui/external.c \
 	tui/external.h \
 	tui/folds.c \
+	tui/form.c \
+	tui/form.h \
 	tui/given_digests.c \
 	tui/go_to.c \
 	tui/help.c \

@@ -23,11 +23,41 @@ struct export_format {
     bool has_counts;
 };
 
-/* The export that is being asked about, or is running. */
+/* Its strings and lists are in export.text and never change, so a job may keep a copy. */
+struct export_settings {
+    struct manifest_options options;
+    struct strings excludes;
+};
+
+struct export_preview {
+    struct buffer text; /* the first lines, or why there are none */
+    struct buffer notes;
+    bool has_failed;
+};
+
+struct export_form {
+    bool is_open;
+    bool was_entered;  /* the cursor has left the prompt for the settings */
+    bool has_own_name; /* export.suggestion was typed */
+    size_t cursor, changes;
+    unsigned edited_setting; /* these three are for the prompt that edits a row */
+    size_t edited_item;
+    struct export_settings before_edit;
+    struct export_preview preview;
+    struct buffer previewed; /* tells what the latest job was started for */
+    struct export_preview_job *job;
+};
+
+/* The export that is being asked about about, or is running. */
 struct export
 {
     size_t first_choice; /* at the top of the menu */
+    size_t choice;       /* the last one that was made */
     struct export_format format;
+    struct export_settings settings; /* of a manifest */
+    struct export_form form;
+    struct buffer notes; /* on what was written; shown until the next input */
+    uint64_t notes_at_input;
     struct buffer suggestion;
     char *path;               /* NULL for the clipboard */
     struct decision decision; /* if it is a sign-off */

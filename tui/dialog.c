@@ -190,6 +190,8 @@ void dialog_edit(struct browser *browser, int key)
         complete_path(browser);
     else if (key == '\t' && dialog->on_tab)
         dialog->on_tab(browser, 0);
+    else if ((key == KEY_DOWN || key == KEY_UP) && dialog->on_arrow)
+        dialog->on_arrow(browser, key);
     else if ((key == KEY_DOWN || key == KEY_UP) && dialog->live && !browser->rows_form)
         view_move(&browser->view, key == KEY_DOWN ? 1 : -1);
 }

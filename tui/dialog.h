@@ -25,7 +25,8 @@ struct dialog {
     bool takes_places; /* the answer is for typed_place, not for typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
-    choice_fn *on_tab; /* optional, for a prompt that does not complete */
+    choice_fn *on_tab;                                  /* optional, for a prompt that does not complete */
+    void (*on_arrow)(struct browser *browser, int key); /* optional, for Up and Down in a prompt */
     VECTOR(char *) items;
     VECTOR(char *) values;
     size_t selected, scroll;

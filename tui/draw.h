@@ -28,6 +28,7 @@ struct box {
 
 /* In the middle of the screen, and no larger than fits. */
 struct box draw_box(const char *title, int height, int width);
+void draw_export_form(struct browser *browser);
 void draw_rows_form(struct rows_form *form);
 const char *rows_form_hint(const struct rows_form *form);
 

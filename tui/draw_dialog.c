@@ -1,6 +1,6 @@
 /* The bottom line, and the boxes that lie over the list. */
 #include "draw.h"
-#include "export.h"
+#include "export_form.h"
 #include "history.h"
 #include "list_changes.h"
 
@@ -31,19 +31,24 @@ static bool draw_long_error(const char *text, int y)
     return fits;
 }
 
-/* What a prompt's input would do, in as many lines as it takes. */
-static void draw_explanation(struct browser *browser, int y)
+/* In as many lines as it takes, with a rule above them. They end at that row. */
+static void draw_text_over_list(const struct buffer *text, attr_t style, int y)
 {
-    struct buffer text = { 0 };
     struct lines lines = { .width = COLS - 2 };
-    browser->dialog.explain(browser, browser->dialog.input.data, &text);
-    for (char *rest = buffer_string(&text), *line; (line = strsep(&rest, "\n"));)
-        lines_add(&lines, A_NORMAL, line);
+    lines_add_text(&lines, style, text);
     int height = MIN((int)lines.count, y - 1);
     for (int i = 0; height && i <= height; i++)
         paint_fill(y - i, 0, COLS, A_DIM, i < height ? " " : paint_glyph("\u2500", "-"));
     lines_paint(&lines, 0, y - height + 1, 1, height);
     lines_free(&lines);
+}
+
+/* What a prompt's input would do. */
+static void draw_explanation(struct browser *browser, int y)
+{
+    struct buffer text = { 0 };
+    browser->dialog.explain(browser, browser->dialog.input.data, &text);
+    draw_text_over_list(&text, A_NORMAL, y);
     buffer_free(&text);
 }
 
@@ -64,6 +69,8 @@ void draw_bottom_line(struct browser *browser)
     curs_set(dialog->kind == PROMPT);
     if (dialog->explain && !browser->message.length)
         draw_explanation(browser, y - 1);
+    if (!dialog->kind && browser->export.notes_at_input == browser->input_count)
+        draw_text_over_list(&browser->export.notes, draw_suspect_style(), y - 1);
     if (browser->message.length)
         draw_message(browser, dialog->kind == PROMPT || dialog->kind == QUESTION ? y - 1 : y);
     if (dialog->kind == PROMPT) {
@@ -83,6 +90,9 @@ void draw_bottom_line(struct browser *browser)
                                      : "Up and Down scroll, any other key closes");
     } else if (browser->rows_form) {
         paint(y, 1, COLS - 1, A_NORMAL, CUT_END, rows_form_hint(browser->rows_form));
+    } else if (export_form_is_shown(browser)) {
+        paint(y, 1, COLS - 1, A_NORMAL, CUT_END,
+              "Up Down choose  Enter Left Right change  w write  Esc close");
     } else if (browser->export.job) {
         export_describe_progress(&browser->export, &text);
         paint(y, 1, COLS - 2, A_BOLD, CUT_MIDDLE, text.data);
@@ -155,6 +165,8 @@ void draw_overlay(struct browser *browser)
 {
     if (browser->rows_form)
         draw_rows_form(browser->rows_form);
+    if (export_form_is_shown(browser))
+        draw_export_form(browser);
     if (browser->dialog.kind == MENU)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)

@@ -1,5 +1,6 @@
 /* The job that exports a manifest or a report, as the batch commands do. */
 #include "export.h"
+#include "navigate.h"
 #include "terminal.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@
 struct export_job {
     struct job base;
     struct export_format format;
-    char *path; /* NULL for the clipboard */
+    char *path; /* NULL for the clipboard; the folder, for a manifest that is several files */
     char *folder;
     struct buffer clipboard;
     struct totals signed_totals; /* of the result that summary.decision is about */
@@ -23,12 +24,22 @@ struct export_job {
     bool replace, failed;
     struct summary summary; /* of a report on a run */
     VECTOR(struct own_file) earlier_exports;
-    struct own_file own;
-    struct map paths;
+    struct own_file own, own_signature;
+    struct map *paths; /* on the heap, since a run points to it and may outlive this job */
     struct nodes chosen;
     struct error error;
     size_t written;
     _Atomic int percent;
+
+    /* Of a manifest. */
+    struct export_settings settings;
+    struct manifest manifest;
+    struct strings excludes;
+    struct run *run; /* open from when the files are read until it is written */
+    struct node *listed;
+    char *signature; /* its path, if it is to be signed */
+    bool has_signature_in_the_way, awaits_terminal;
+    struct buffer notes;
 };
 
 /* The first file that fails is the one to name. */
@@ -63,53 +74,71 @@ static void follow(struct export_job *job, struct run *run)
     }
 }
 
+static bool prepare_output(struct export_job *job, struct tree_options *options)
+{
+    if (manifest_writes_into_folder(&job->manifest)) {
+        char *declaration = path_join(job->path, "bagit.txt");
+        bool is_free =
+            !manifest_is_bag(&job->manifest) || output_check(declaration, job->replace, &job->error);
+        free(declaration);
+        return is_free;
+    }
+    manifest_exclude_own_files(job->path, options);
+    job->has_signature_in_the_way =
+        !manifest_prepare_signature(&job->manifest, job->path, job->replace, options, &job->error);
+    return !job->has_signature_in_the_way;
+}
+
 /* A run of its own, so that files which came, went or changed since they were shown are dealt with. */
-static void write_manifest(struct export_job *job)
+static bool read_files(struct export_job *job)
 {
     struct delivery *delivery = job->base.delivery;
-    struct manifest manifest = { .format = manifest_format_named(job->format.name),
-                                 .has_counts = job->format.has_counts };
-    methods_add(&manifest.methods, job->format.method);
-    struct run_options options = {
-        .tree = delivery->options.tree,
-        .mode = RUN_MANIFEST,
-        .always = manifest.methods,
-        .counts_every_file = manifest.has_counts,
-        .selection.only = &job->paths,
-        .jobs = delivery->options.jobs,
-        .timeout_seconds = delivery->is_on_server ? delivery->options.timeout_seconds : 0,
-        .bytes_per_second = delivery->options.bytes_per_second,
-        /* With these, the files of a resend are put where they are on screen. */
-        .resends = delivery->options.resends,
-        .resend_lists = delivery->options.resend_lists,
-        .pasted_lists = delivery->options.pasted_lists,
-        .ignored_sidecars = delivery->options.ignored_sidecars,
-        .encoding = delivery->options.encoding,
-        .columns = delivery->options.columns,
-        .keyring = delivery->options.keyring,
-        .recall = delivery_recall,
-        .recall_context = delivery,
+    if (!export_choose_manifest(&job->manifest, &job->format, &job->settings, &job->error))
+        return false;
+    struct run_options options = export_run_options(delivery, &job->manifest);
+    EACH (i, options.tree.excludes)
+        PUSH(job->excludes, options.tree.excludes.items[i]);
+    EACH (i, job->settings.excludes)
+        PUSH(job->excludes, job->settings.excludes.items[i]);
+    options.tree.excludes = job->excludes;
+    options.selection.only = job->paths;
+    if (!prepare_output(job, &options.tree))
+        return false;
+    job->run = export_open_run(delivery, &options, &job->error);
+    if (!job->run)
+        return false;
+    struct error err;
+    job->listed = export_listed_folder(&job->manifest, run_tree(job->run), job->folder, &err);
+    if (!job->listed)
+        return FAIL(&job->error, 0, "Nothing was written: %s", err.text);
+    job->manifest.top = manifest_is_bag(&job->manifest) ? job->listed->parent : job->listed;
+    char *folder = node_path_string(job->listed);
+    run_request(job->run, &(struct request){ .folder = folder, .recursive = true });
+    follow(job, job->run);
+    free(folder);
+    return true;
+}
+
+static void write_manifest(void *data)
+{
+    struct export_job *job = data;
+    struct result result = {
+        .part = { .run = job->run, .chosen = &(struct nodes){ &job->listed, 1, 1 }, .prefix = "" },
+        .on_left_out = note_left_out,
+        .context = job
     };
-    tree_options_add_own(&options.tree, job->path);
-    char *place = place_as_folder(delivery->root);
-    struct run *run = run_open(place, &options, &job->error);
-    free(place);
-    struct node *folder = run ? tree_find(run_tree(run), job->folder) : NULL;
-    job->failed =
-        !run || (!folder && !FAIL(&job->error, 0, "Nothing was written: %s is no longer there", job->folder));
-    if (folder) {
-        run_request(run, &(struct request){ .folder = job->folder, .recursive = true });
-        follow(job, run);
-        manifest.top = folder;
-        struct result result = {
-            .part = { .run = run, .chosen = &(struct nodes){ &folder, 1, 1 }, .prefix = "" },
-            .on_left_out = note_left_out,
-            .context = job
-        };
-        write_result(job, &result, (struct result_output){ .manifest = &manifest });
+    if (!job->failed)
+        write_result(job, &result, (struct result_output){ .manifest = &job->manifest });
+    if (!job->failed) {
+        manifest_describe_junk(&job->manifest, false, &job->notes);
+        manifest_describe_old_signature(&job->manifest, job->path, &job->notes);
+        own_file_at(job->target, &job->own);
     }
-    run_close(run);
-    manifest_free(&manifest);
+    if (!job->failed && job->signature)
+        own_file_at(job->signature, &job->own_signature);
+    run_close(job->run);
+    job->run = NULL;
+    manifest_free(&job->manifest);
 }
 
 static bool confirm(struct export_job *job, struct run *run)
@@ -180,15 +209,19 @@ static void perform(void *data)
 {
     struct export_job *job = data;
     job->target = job->path ? output_target(job->path) : NULL;
-    job->failed = job->path && !result_check_output(job->path, job->replace, &job->error);
+    job->failed = job->path && !export_writes_into_folder(&job->format) &&
+                  !result_check_output(job->path, job->replace, &job->error);
     if (job->failed)
         return;
-    if (!export_is_report(&job->format))
-        write_manifest(job);
-    else
+    if (export_is_report(&job->format)) {
         write_report(job);
-    if (!job->failed && job->path)
-        own_file_at(job->target, &job->own);
+        if (!job->failed && job->path)
+            own_file_at(job->target, &job->own);
+        return;
+    }
+    job->failed = !read_files(job);
+    if (job->failed || !job->signature)
+        write_manifest(job);
 }
 
 static void launch(struct browser *browser, bool replace);
@@ -210,12 +243,49 @@ static void copy_to_clipboard(struct browser *browser, struct buffer *text)
     dialog_message(browser, false, "Copied the note, if this terminal allows it; else export it to a file.");
 }
 
-static void performed(struct browser *browser, void *data)
+static void ask_to_replace(struct browser *browser, const struct export_job *job)
 {
-    struct export_job *job = data;
+    if (job->has_signature_in_the_way) {
+        dialog_ask_to_replace(browser, job->signature, job->signature, replace_file);
+    } else if (export_writes_into_folder(&job->format)) {
+        dialog_question(browser, "Some of the files to write exist. Replace them?", replace_file, NULL);
+    } else {
+        dialog_ask_to_replace(browser, job->path, job->target, replace_file);
+    }
+}
+
+/* The files that were written into it are checksum files, which only a new run can find. */
+static void verify_again(struct browser *browser, struct delivery *delivery)
+{
+    if (browser->quitting)
+        return;
+    if (browser->view.delivery == delivery)
+        navigate_restart(browser, delivery_new_successor(browser, &delivery->options));
+    else if (delivery_at(browser, delivery->root) == delivery)
+        navigate_restart_off_screen(browser, delivery,
+                                    delivery_new_successor_of(browser, delivery, &delivery->options));
+}
+
+static void free_job(struct export_job *job)
+{
+    summary_free(&job->summary);
+    free(job->earlier_exports.items);
+    free(job->path);
+    free(job->target);
+    free(job->signature);
+    buffer_free(&job->clipboard);
+    free(job->folder);
+    free(job->chosen.items);
+    free(job->excludes.items);
+    map_free(job->paths);
+    free(job->paths);
+}
+
+static void finished(struct browser *browser, struct export_job *job)
+{
     browser->export.job = NULL;
     if (job->failed && job->error.errnum == EEXIST && !job->replace && !browser->dialog.kind) {
-        dialog_ask_to_replace(browser, job->path, job->target, replace_file);
+        ask_to_replace(browser, job);
     } else if (job->failed) {
         dialog_message(browser, true, "%s", job->error.text);
     } else if (!job->path) {
@@ -227,19 +297,57 @@ static void performed(struct browser *browser, void *data)
                        job->path);
     } else if (!strcmp(job->format.name, "note")) {
         dialog_message(browser, false, "Wrote the note to %s", job->path);
+    } else if (export_writes_into_folder(&job->format)) {
+        dialog_message(browser, false, "Wrote the %s in %s",
+                       strcmp(job->format.name, "bagit") ? "sidecars" : "bag's tag files", job->path);
+        verify_again(browser, job->base.delivery);
     } else {
-        dialog_message(browser, false, "Exported %s file%s to %s", label_count((int64_t)job->written).text,
-                       label_plural((int64_t)job->written), job->path);
+        dialog_message(browser, false, "Exported %s file%s to %s%s", label_count((int64_t)job->written).text,
+                       label_plural((int64_t)job->written), job->path,
+                       job->signature ? ", and signed it" : "");
     }
+    buffer_free(&browser->export.notes);
+    browser->export.notes = job->notes;
+    browser->export.notes_at_input = browser->input_count;
     export_note_own_file(browser, job->own);
-    summary_free(&job->summary);
-    free(job->earlier_exports.items);
-    free(job->path);
-    free(job->target);
-    buffer_free(&job->clipboard);
-    free(job->folder);
-    free(job->chosen.items);
-    map_free(&job->paths);
+    export_note_own_file(browser, job->own_signature);
+    free_job(job);
+}
+
+static void signed_and_written(struct browser *browser, void *data)
+{
+    terminal_take_back();
+    finished(browser, data);
+}
+
+/* gpg may ask for a passphrase, so a manifest that is to be signed is written by a second job, which takes
+ * over all that the first has, and gets the terminal. */
+static void performed(struct browser *browser, void *data)
+{
+    struct export_job *job = data;
+    if (!job->run) {
+        finished(browser, job);
+        return;
+    }
+    struct export_job *signing = job_new(sizeof *job, job->base.delivery, write_manifest, signed_and_written);
+    struct job base = signing->base;
+    *signing = *job;
+    signing->base = base;
+    signing->awaits_terminal = true;
+    browser->export.job = signing;
+}
+
+void export_update(struct browser *browser)
+{
+    struct export_job *job = browser->export.job;
+    if (!job || !job->awaits_terminal || terminal_is_lent() || browser->dialog.kind || browser->pasting ||
+        browser->quitting)
+        return;
+    job->awaits_terminal = false;
+    terminal_lend();
+    puts("sumsight is waiting for gpg to sign the manifest. Ctrl-C cancels the export.");
+    fflush(stdout);
+    job_start(browser, job);
 }
 
 /* A sign-off is about the whole delivery as the screen has it, wherever the cursor is. */
@@ -261,6 +369,10 @@ static void launch(struct browser *browser, bool replace)
     job->path = browser->export.path ? xstrdup(browser->export.path) : NULL;
     job->folder = node_path_string(view_top(view));
     job->replace = replace;
+    job->paths = xcalloc(1, sizeof *job->paths);
+    job->settings = browser->export.settings;
+    if (!export_is_report(&job->format) && job->settings.options.sign)
+        job->signature = signature_path_for(job->path);
     delivery_open_summary(browser, view->delivery, &job->summary);
     EACH (i, browser->written)
         PUSH(job->earlier_exports, browser->written.items[i]);
@@ -270,7 +382,7 @@ static void launch(struct browser *browser, bool replace)
         job->signed_totals = view->delivery->signed_totals;
         job->summary.decision = view->delivery->decision;
         view_chosen(view, &job->chosen);
-        view_chosen_paths(view, &job->paths);
+        view_chosen_paths(view, job->paths);
     }
     job_start(browser, job);
 }

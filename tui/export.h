@@ -7,6 +7,8 @@
 /* export.c: the job. */
 /* Writes what browser->export describes. */
 void export_start(struct browser *browser);
+/* For the main loop. Lends the terminal to an export that is ready to be signed. */
+void export_update(struct browser *browser);
 /* Remembers a file that the browser wrote, so that it does not count as new in a delivery. Does nothing if
  * `own` has no name. */
 void export_note_own_file(struct browser *browser, struct own_file own);
@@ -16,6 +18,23 @@ static inline bool export_is_report(const struct export_format *format)
 {
     return format->method.algorithm == ALG_NONE;
 }
+
+/* export_manifest.c. Any thread. */
+/* False if the columns name the algorithms. */
+bool export_uses_algorithm(const struct export_settings *settings);
+bool export_writes_into_folder(const struct export_format *format);
+/* Free the manifest either way. */
+bool export_choose_manifest(struct manifest *manifest, const struct export_format *format,
+                            const struct export_settings *settings, struct error *err);
+bool export_check_manifest(const struct export_format *format, const struct export_settings *settings,
+                           struct error *err);
+/* For a run of the manifest's own, which recalls the delivery's digests. */
+struct run_options export_run_options(struct delivery *delivery, const struct manifest *manifest);
+/* These two may wait. The second finds the folder, or for a bag its data/. */
+struct run *export_open_run(const struct delivery *delivery, const struct run_options *options,
+                            struct error *err);
+struct node *export_listed_folder(const struct manifest *manifest, struct tree *tree, const char *folder,
+                                  struct error *err);
 
 /* export_dialog.c: the questions. */
 void export_prompt(struct browser *browser);

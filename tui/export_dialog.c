@@ -1,9 +1,10 @@
 /* The questions before an export: which format, where to, and whether to go on. */
 #include "command.h"
-#include "export.h"
+#include "export_form.h"
 #include "keys.h"
 #include "navigate.h"
 
+#include <curses.h>
 #include <unistd.h>
 
 static const struct choice {
@@ -18,9 +19,11 @@ static const struct choice {
     { "bsd", "manifest with tagged lines", NULL, ALG_SHA256 },
     { "sfv", "manifest for SFV checkers", NULL, ALG_CRC32 },
     { "hashdeep", "manifest for hashdeep -a", NULL, ALG_SHA256 },
-    { "csv", "manifest for spreadsheets", NULL, ALG_SHA256 },
+    { "csv", "manifest for spreadsheets, with any columns", NULL, ALG_SHA256 },
     { "jsonl", "manifest for scripts", NULL, ALG_SHA256 },
     { "csv", "manifest with record counts", NULL, ALG_SHA256, true },
+    { "sidecars", "a checksum file beside each file", NULL, ALG_SHA256 },
+    { "bagit", "tag files for a folder that has data/", NULL, ALG_SHA256 },
     { "html", "report for people to read", "report.html" },
     { "csv", "report for spreadsheets", "report.csv" },
     { "jsonl", "report that sumsight can open again", "report.jsonl" },
@@ -28,7 +31,7 @@ static const struct choice {
     { "note", "the same, to the clipboard" },
 };
 
-#define FIRST_REPORT 8 /* its index in `choices` */
+#define FIRST_REPORT 10 /* its index in `choices` */
 #define MANIFEST_NEEDS_FILES "A manifest needs the files themselves, and this is a saved report."
 
 /* Of the marks, or else of the folder. */
@@ -132,9 +135,20 @@ static struct export_format format_for_name(const struct export *export, const c
     if (span_among_nocase(ending, "csv jsonl ndjson json"))
         return (struct export_format){ span_equals_nocase(ending, "csv") ? "csv" : "jsonl", chosen.method,
                                        chosen.has_counts };
+    if (!is_report && span_equals_nocase(ending, "tsv"))
+        return (struct export_format){ export->settings.options.delimiter ? "csv" : "tsv", chosen.method,
+                                       chosen.has_counts };
     if (is_report && span_equals_nocase(ending, "txt"))
         return (struct export_format){ strcmp(chosen.name, "note") ? "text" : "note" };
-    return export->decision.kind ? chosen : manifest_for_name(chosen, path_base(path));
+    if (export->decision.kind)
+        return chosen;
+    struct export_format named = manifest_for_name(chosen, path_base(path));
+    /* A table that has been given its form stays one under a name such as md5.txt. */
+    bool is_shaped_table = manifest_options_given(&export->settings.options) &
+                           (MANIFEST_COLUMNS | MANIFEST_DELIMITER | MANIFEST_BASE64);
+    if (is_shaped_table && !strcmp(named.name, "gnu"))
+        return (struct export_format){ chosen.name, named.method, chosen.has_counts };
+    return named;
 }
 
 /* The delivery, or in a tree that is only browsed through, the folder on screen. The caller frees it. */
@@ -158,34 +172,6 @@ static bool is_in_a_delivery(const struct browser *browser, const char *path)
     return is_inside;
 }
 
-static void explain_path(struct browser *browser, const char *input, struct buffer *out)
-{
-    if (!*input)
-        return;
-    char *path = typed_path(browser, input);
-    struct export_format format = format_for_name(&browser->export, path);
-    if (export_is_report(&format))
-        buffer_format(out, "The %s%s", format.name, strcmp(format.name, "note") ? " report" : "");
-    else
-        buffer_format(out, "The %s manifest (%s)", format.name, method_name(format.method).text);
-    buffer_format(out, " goes to %s", path);
-    if (!strstr(path, "/../") && is_in_a_delivery(browser, path))
-        buffer_text(out, "\nThat is inside the delivery.");
-    free(path);
-}
-
-static void path_given(struct browser *browser, const char *typed)
-{
-    struct export *export = &browser->export;
-    free(export->path);
-    export->path = typed_path(browser, typed);
-    export->format = format_for_name(export, export->path);
-    if (!export_is_report(&export->format) && browser->view.delivery->saved)
-        dialog_message(browser, true, MANIFEST_NEEDS_FILES);
-    else
-        ask_to_go_on(browser);
-}
-
 /* Nothing is written into a delivery unless the user names that place. The caller frees it. */
 static char *suggest_folder(const struct browser *browser)
 {
@@ -200,45 +186,230 @@ static char *suggest_folder(const struct browser *browser)
     return folder;
 }
 
-void export_ask_for_path(struct browser *browser, const char *suffix)
+/* The folder's name and then `suffix`. The caller frees it. */
+static char *suggest_path(const struct browser *browser, const char *suffix)
 {
     const struct view *view = &browser->view;
     bool is_whole = browser->export.decision.kind || !view_top(view)->parent;
     char *place = is_whole ? exported_place(view) : delivery_full_path(view->delivery, view->folder);
     char *name = place_name(place), *folder = suggest_folder(browser);
     const char *visible_name = name + strspn(name, "./");
+    char *path = xformat("%s/%.200s%s%s", strcmp(folder, "/") ? folder : "", visible_name,
+                         *visible_name ? "-" : "", suffix);
+    free(folder);
+    free(name);
+    free(place);
+    return path;
+}
+
+/* Until the user types a name, it follows the manifest's format and algorithm. */
+static char *suggested_path(const struct browser *browser)
+{
+    struct export_format format = browser->export.format;
+    if (browser->export.form.has_own_name || export_is_report(&format))
+        return xstrdup(browser->export.suggestion.data);
+    bool has_tabs = browser->export.settings.options.delimiter == '\t' && !strcmp(format.name, "csv");
+    const struct manifest manifest = { .format = manifest_format_named(has_tabs ? "tsv" : format.name),
+                                       .methods = { &format.method, 1, 1 } };
+    return suggest_path(browser, manifest_usual_name(&manifest).text);
+}
+
+static void path_given(struct browser *browser, const char *typed);
+
+static bool is_asking_for_path(const struct browser *browser)
+{
+    return browser->dialog.on_answer == path_given && browser->dialog.input.length;
+}
+
+char *export_current_path(const struct browser *browser)
+{
+    if (export_writes_into_folder(&browser->export.format))
+        return delivery_full_path(browser->view.delivery, view_top(&browser->view));
+    return is_asking_for_path(browser) ? typed_path(browser, browser->dialog.input.data)
+                                       : suggested_path(browser);
+}
+
+struct export_format export_current_format(const struct browser *browser)
+{
+    if (!is_asking_for_path(browser))
+        return browser->export.format;
+    char *path = export_current_path(browser);
+    struct export_format format = format_for_name(&browser->export, path);
+    free(path);
+    return format;
+}
+
+void export_describe_destination(const struct browser *browser, struct buffer *out)
+{
+    char *path = export_current_path(browser);
+    struct export_format format = export_current_format(browser);
+    if (export_is_report(&format))
+        buffer_format(out, "The %s%s", format.name, strcmp(format.name, "note") ? " report" : "");
+    else if (export_uses_algorithm(&browser->export.settings))
+        buffer_format(out, "The %s manifest (%s)", format.name, method_name(format.method).text);
+    else
+        buffer_format(out, "The %s manifest", format.name);
+    buffer_format(out, " goes %s %s", export_writes_into_folder(&format) ? "into" : "to", path);
+    if (!strstr(path, "/../") && is_in_a_delivery(browser, path))
+        buffer_text(out, "\nThat is inside the delivery.");
+    free(path);
+}
+
+static void explain_path(struct browser *browser, const char *input, struct buffer *out)
+{
+    if (*input && !export_form_is_shown(browser))
+        export_describe_destination(browser, out);
+}
+
+static bool has_settings(const struct export *export)
+{
+    return manifest_options_given(&export->settings.options) || export->settings.excludes.count;
+}
+
+/* The name and the format that it means become the form's own. */
+static void keep_typed_name(struct browser *browser, const char *path)
+{
+    struct export *export = &browser->export;
+    export->format = format_for_name(export, path);
+    export->form.has_own_name |= strcmp(path, export->suggestion.data) != 0;
+    buffer_cut(&export->suggestion, 0);
+    buffer_text(&export->suggestion, path);
+}
+
+static bool can_write(const struct browser *browser, const struct export_format *format, struct error *err)
+{
+    const struct export *export = &browser->export;
+    if (export_is_report(format))
+        return export->decision.kind || !has_settings(export) ||
+               FAIL(err, 0, "That is the name of a report, and the settings are for a manifest.");
+    if (browser->view.delivery->saved)
+        return FAIL(err, 0, MANIFEST_NEEDS_FILES);
+    return export_check_manifest(format, &export->settings, err);
+}
+
+/* After a refusal the form stays open, with the cursor in its settings. */
+static void path_given(struct browser *browser, const char *typed)
+{
+    struct export *export = &browser->export;
+    struct error err;
+    free(export->path);
+    export->path = typed_path(browser, typed);
+    struct export_format format = format_for_name(export, export->path);
+    if (!can_write(browser, &format, &err)) {
+        export->form.was_entered = true;
+        dialog_message(browser, true, "%s", err.text);
+        return;
+    }
+    keep_typed_name(browser, export->path);
+    export->form.is_open = false;
+    ask_to_go_on(browser);
+}
+
+static void path_refused(struct browser *browser, size_t index)
+{
+    (void)index;
+    browser->export.form.is_open &= browser->export.form.was_entered;
+}
+
+static void enter_settings(struct browser *browser, int key)
+{
+    struct export_form *form = &browser->export.form;
+    if (!export_form_is_shown(browser))
+        return;
+    char *path = export_current_path(browser);
+    keep_typed_name(browser, path);
+    free(path);
+    dialog_close(browser);
+    if (!form->was_entered)
+        export_form_key(browser, key == KEY_UP ? KEY_END : KEY_HOME);
+    form->was_entered = true;
+}
+
+/* Takes the path. */
+static void prompt_for_path(struct browser *browser, char *path)
+{
     struct buffer *suggestion = &browser->export.suggestion;
     buffer_cut(suggestion, 0);
-    buffer_format(suggestion, "%s/%.200s%s%s", strcmp(folder, "/") ? folder : "", visible_name,
-                  *visible_name ? "-" : "", suffix);
+    buffer_text(suggestion, path);
+    free(path);
     dialog_prompt(browser,
                   browser->export.decision.kind ? "Write the report to:" : "Export to:", suggestion->data,
                   true, path_given);
     browser->dialog.explain = explain_path;
-    free(folder);
-    free(name);
-    free(place);
+    browser->dialog.on_refusal = path_refused;
+    browser->dialog.on_arrow = enter_settings;
 }
 
+void export_ask_for_path(struct browser *browser, const char *suffix)
+{
+    prompt_for_path(browser, suggest_path(browser, suffix));
+}
+
+static void write_into_folder(struct browser *browser, size_t index)
+{
+    (void)index;
+    free(browser->export.path);
+    browser->export.path = export_current_path(browser);
+    browser->export.form.is_open = false;
+    ask_to_go_on(browser);
+}
+
+void export_ask_to_write(struct browser *browser)
+{
+    struct error err;
+    if (!can_write(browser, &browser->export.format, &err))
+        dialog_message(browser, true, "%s", err.text);
+    else if (export_writes_into_folder(&browser->export.format))
+        dialog_question(browser, "This adds files to the folder itself. Write them?", write_into_folder,
+                        NULL);
+    else
+        prompt_for_path(browser, suggested_path(browser));
+}
+
+/* NULL if the manifest can be exported from here. */
+static const char *why_no_manifest(const struct view *view, const struct export_format *format)
+{
+    if (view->delivery->saved)
+        return MANIFEST_NEEDS_FILES;
+    if (!export_writes_into_folder(format))
+        return NULL;
+    if (!delivery_is_local(view->delivery) || view->delivery->options.resends.count)
+        return "This writes into the folder, which cannot be done in an archive, on a server or with a "
+               "resend.";
+    return view->mark_count && !strcmp(format->name, "bagit")
+               ? "A bag lists all of data/; Esc clears the marks."
+               : NULL;
+}
+
+/* The same choice again brings its settings back, as after a failure or for a partner's next folder. */
 static void format_chosen(struct browser *browser, size_t index)
 {
     struct export *export = &browser->export;
-    const struct choice *choice = &choices[(export->first_choice + index) % COUNT(choices)];
-    export->format = (struct export_format){ choice->format, .has_counts = choice->has_counts };
+    size_t chosen = (export->first_choice + index) % COUNT(choices);
+    const struct choice *choice = &choices[chosen];
+    if (chosen != export->choice || !has_settings(export) || export_is_report(&export->format)) {
+        export->format = (struct export_format){ choice->format, .has_counts = choice->has_counts };
+        export->format.method = choice->algorithm ? method_of(choice->algorithm) : (struct method){ 0 };
+        export->settings = (struct export_settings){ 0 };
+    }
+    export->choice = chosen;
     export->decision = (struct decision){ 0 };
-    if (choice->algorithm && browser->view.delivery->saved) {
-        dialog_message(browser, true, MANIFEST_NEEDS_FILES);
-    } else if (choice->algorithm) {
-        export->format.method = method_of(choice->algorithm);
-        const struct manifest manifest = { .format = manifest_format_named(choice->format),
-                                           .methods = { &export->format.method, 1, 1 } };
-        export_ask_for_path(browser, manifest_usual_name(&manifest).text);
+    export->form.was_entered = export->form.has_own_name = false;
+    export->form.cursor = 0;
+    export->form.changes++;
+    const char *why_not = choice->algorithm ? why_no_manifest(&browser->view, &export->format) : NULL;
+    export->form.is_open =
+        !why_not && !browser->view.delivery->saved && (choice->algorithm || choice->suffix);
+    if (why_not) {
+        dialog_message(browser, true, "%s", why_not);
     } else if (choice->suffix) {
         export_ask_for_path(browser, choice->suffix);
-    } else {
+    } else if (!choice->algorithm) {
         free(export->path);
         export->path = NULL;
         ask_to_go_on(browser);
+    } else if (!export_writes_into_folder(&export->format)) {
+        prompt_for_path(browser, suggested_path(browser));
     }
 }
 

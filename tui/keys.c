@@ -1,7 +1,7 @@
 /* One table drives the keys, the help and the key bar. */
 #include "keys.h"
 #include "command.h"
-#include "export.h"
+#include "export_form.h"
 #include "external.h"
 #include "history.h"
 #include "ledger.h"
@@ -374,6 +374,10 @@ void keys_press(struct browser *browser, int key)
         rows_form_key(browser, key);
         return;
     }
+    if (export_form_is_shown(browser) && key != CONTROL('l')) {
+        export_form_key(browser, key);
+        return;
+    }
     const struct binding *binding = keys_find(browser, key);
     if (binding)
         keys_run(browser, binding);
@@ -390,6 +394,8 @@ void keys_mouse_event(struct browser *browser, int row, int wheel)
         viewer_scroll(browser, (int64_t)3 * wheel);
     else if (browser->rows_form)
         rows_form_key(browser, wheel > 0 ? KEY_NPAGE : wheel ? KEY_PPAGE : 0);
+    else if (export_form_is_shown(browser))
+        export_form_key(browser, wheel > 0 ? KEY_DOWN : wheel ? KEY_UP : 0);
     else if (wheel)
         view_move(view, (int64_t)3 * wheel);
     else if (browser->dialog.kind || row < browser->list_top ||
@@ -410,6 +416,8 @@ void keys_paste(struct browser *browser, const char *text)
     else if (browser->viewer)
         dialog_message(browser, true,
                        "To search for this text, press / first. To check a digest, close the viewer.");
+    else if (export_form_is_shown(browser))
+        dialog_message(browser, true, "To paste into a setting, press Enter on it first.");
     else if (!browser->rows_form && (browser->dialog.kind == NO_DIALOG || browser->dialog.kind == DETAILS))
         paste_check_digest(browser, text);
 }

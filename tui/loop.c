@@ -1,5 +1,5 @@
 /* The start, and the main loop. */
-#include "export.h"
+#include "export_form.h"
 #include "external.h"
 #include "history.h"
 #include "list_changes.h"
@@ -78,6 +78,8 @@ static bool update_state(struct browser *browser)
     viewer_update(browser);
     preview_update(browser);
     table_info_update(browser);
+    export_preview_update(browser);
+    export_update(browser);
     browser->dirty |= browser->export.job || list_refresh_percent(browser) >= 0;
     return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }

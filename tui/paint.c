@@ -128,6 +128,16 @@ void lines_add(struct lines *lines, attr_t style, const char *text)
     free(safe);
 }
 
+void lines_add_text(struct lines *lines, attr_t style, const struct buffer *text)
+{
+    for (struct span rest = { text->data, text->length }; rest.length;) {
+        struct span line = span_split(&rest, '\n');
+        char *copy = xformat("%.*s", (int)line.length, line.at);
+        lines_add(lines, style, copy);
+        free(copy);
+    }
+}
+
 void lines_add_digest(struct lines *lines, const char *label, const char *digits, const char *against)
 {
     size_t length = strlen(digits), room = (size_t)MAX(lines->width - LABEL_WIDTH, 8);

@@ -40,6 +40,8 @@ struct lines {
 
 /* Wraps at blanks. */
 void lines_add(struct lines *lines, attr_t style, const char *text);
+/* Likewise each line of a text. */
+void lines_add_text(struct lines *lines, attr_t style, const struct buffer *text);
 /* Wraps anywhere, as a digest must. */
 void lines_add_digest(struct lines *lines, const char *label, const char *digits, const char *against);
 void lines_paint(const struct lines *lines, size_t first, int y, int x, int height);

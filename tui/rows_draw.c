@@ -1,41 +1,11 @@
 /* Drawing the row dialogs. */
-#include "draw.h"
+#include "form.h"
 #include "rows_form.h"
 
 #define SETTING_LABEL_WIDTH 15
 #define TYPE_WIDTH 10
 #define LIST_ROWS 8
 #define COMMAND_LINES 4
-
-/* The first row to show of a list, so that the cursor is in view with a row beyond it. */
-static size_t first_shown(size_t cursor, size_t count, int height)
-{
-    size_t end = MIN(cursor + 1 + (height > 2), count);
-    return end - MIN(end, (size_t)height);
-}
-
-static attr_t start_row(struct box list, int y, bool current)
-{
-    attr_t style = current ? A_REVERSE : A_NORMAL;
-    paint_fill(y, list.x, list.width, style, " ");
-    paint(y, list.x, list.width, style, CUT_END, current ? ">" : " ");
-    return style;
-}
-
-static void draw_rule(struct box box, int y, const char *heading)
-{
-    paint_fill(y, box.x, box.width, A_DIM, paint_glyph("\u2500", "-"));
-    paint_format(y, box.x, box.width, A_BOLD, "%s ", heading);
-}
-
-/* Draws a list's heading, which tells of rows that are out of view. */
-static void draw_heading(struct box list, const char *name, size_t cursor, size_t count)
-{
-    char *heading =
-        count > (size_t)list.height ? xformat("%s %zu/%zu", name, cursor + 1, count) : xstrdup(name);
-    draw_rule(list, list.y - 1, heading);
-    free(heading);
-}
 
 static char *setting_text(const struct rows_form *form, enum form_setting setting)
 {
@@ -50,10 +20,10 @@ static char *setting_text(const struct rows_form *form, enum form_setting settin
 
 static void draw_settings(const struct rows_form *form, struct box list)
 {
-    draw_heading(list, "Settings", form->setting_at, form->settings.count);
-    size_t i = first_shown(form->setting_at, form->settings.count, list.height);
+    form_draw_heading(list, "Settings", form->setting_at, form->settings.count);
+    size_t i = form_first_shown(form->setting_at, form->settings.count, list.height);
     for (int y = list.y; y < list.y + list.height && i < form->settings.count; y++, i++) {
-        attr_t style = start_row(list, y, !form->on_fields && i == form->setting_at);
+        attr_t style = form_start_row(list, y, !form->on_fields && i == form->setting_at);
         char *text = setting_text(form, form->settings.items[i]);
         paint(y, list.x + 2, list.width - 2, style, CUT_END,
               rows_form_settings[form->settings.items[i]].label);
@@ -78,15 +48,15 @@ static struct label tick_mark(const struct rows_form *form, const struct field *
 static void draw_fields(const struct rows_form *form, struct box list)
 {
     bool all = rows_form_takes_all(form), numbered = form->kind == CHECKSUM_FORM && !all;
-    draw_heading(list,
-                 form->kind == CHANGES_FORM ? "Key"
-                 : all                      ? "Fields: all"
-                                            : "Fields",
-                 form->field_at, form->fields.count);
-    size_t i = first_shown(form->field_at, form->fields.count, list.height);
+    form_draw_heading(list,
+                      form->kind == CHANGES_FORM ? "Key"
+                      : all                      ? "Fields: all"
+                                                 : "Fields",
+                      form->field_at, form->fields.count);
+    size_t i = form_first_shown(form->field_at, form->fields.count, list.height);
     for (int y = list.y; y < list.y + list.height && i < form->fields.count; y++, i++) {
         const struct field *field = &form->fields.items[i];
-        attr_t style = start_row(list, y, form->on_fields && i == form->field_at);
+        attr_t style = form_start_row(list, y, form->on_fields && i == form->field_at);
         int type_width = list.width >= 2 * TYPE_WIDTH ? TYPE_WIDTH : 0;
         paint_format(y, list.x + 2, list.width - 3 - type_width, style, "%s %s",
                      tick_mark(form, field, numbered).text, field->name);
@@ -98,7 +68,7 @@ static void draw_fields(const struct rows_form *form, struct box list)
 static void draw_results(struct rows_form *form, struct box pane)
 {
     const struct rows_results *results = &form->results;
-    draw_rule(pane, pane.y - 1, results->failed ? "Problem" : results->heading);
+    form_draw_rule(pane, pane.y - 1, results->failed ? "Problem" : results->heading);
     if (results->failed) {
         struct lines lines = { .width = pane.width };
         lines_add(&lines, paint_status_style(STATUS_ERROR), results->heading);
@@ -152,9 +122,9 @@ void draw_rows_form(struct rows_form *form)
     if (room >= 3) {
         int command_y = box.y + box.height - command_height;
         draw_results(form, (struct box){ results_y, box.x, command_y - 1 - results_y, box.width });
-        draw_rule(box, command_y - 1,
-                  command.count > (size_t)command_height ? "The command's start; y copies it whole"
-                                                         : "The same as a command; y copies it");
+        form_draw_rule(box, command_y - 1,
+                       command.count > (size_t)command_height ? "The command's start; y copies it whole"
+                                                              : "The same as a command; y copies it");
         lines_paint(&command, 0, command_y, box.x, command_height);
     }
     lines_free(&command);

@@ -2,6 +2,7 @@
 #include "rows_form.h"
 
 #include "command.h"
+#include "form.h"
 #include "keys.h"
 #include "navigate.h"
 #include "terminal.h"
@@ -129,11 +130,6 @@ static void edit_text(struct browser *browser)
     free(title);
 }
 
-static size_t next_choice(size_t choice, size_t count, bool back)
-{
-    return (choice + (back ? count - 1 : 1)) % count;
-}
-
 static void change_setting(struct browser *browser, bool back)
 {
     struct rows_form *form = browser->rows_form;
@@ -146,7 +142,7 @@ static void change_setting(struct browser *browser, bool back)
     size_t count = 1;
     while (choices[count])
         count++;
-    form->choices[setting] = next_choice(form->choices[setting], count, back);
+    form->choices[setting] = form_next_choice(form->choices[setting], count, back);
     form->old_file_decided |= setting == SETTING_OLD_FILE;
     if (setting >= SETTING_LAST_ROW)
         rows_form_load(browser);
@@ -168,7 +164,7 @@ static bool change_field(struct rows_form *form, struct field *field, int key)
         field->tick = field->tick ? 0 : ++form->ticks;
         field->ignored = false;
     } else if (key == KEY_LEFT || key == KEY_RIGHT) {
-        field->type = next_choice(field->type, TYPE_COUNT, key == KEY_LEFT);
+        field->type = form_next_choice(field->type, TYPE_COUNT, key == KEY_LEFT);
     } else if (key == 'i' && form->kind == CHANGES_FORM) {
         field->ignored = !field->ignored;
         field->tick = 0;
@@ -213,26 +209,16 @@ static void copy_command(struct browser *browser)
 
 static void move_cursor(struct rows_form *form, int key)
 {
-    size_t *at = form->on_fields ? &form->field_at : &form->setting_at;
-    size_t last = MAX(form->on_fields ? form->fields.count : form->settings.count, 1) - 1;
-    if (key == KEY_DOWN || key == KEY_END)
-        *at = key == KEY_END ? last : MIN(*at + 1, last);
+    if (form->on_fields)
+        form_move_cursor(&form->field_at, form->fields.count, key);
     else
-        *at = key == KEY_HOME || !*at ? 0 : *at - 1;
-}
-
-static int plain_key(int key)
-{
-    static const char letters[] = "hjklgGq";
-    static const int keys[] = { KEY_LEFT, KEY_DOWN, KEY_UP, KEY_RIGHT, KEY_HOME, KEY_END, ESCAPE };
-    const char *letter = key > 0 && key <= INT8_MAX ? strchr(letters, key) : NULL;
-    return letter ? keys[letter - letters] : key;
+        form_move_cursor(&form->setting_at, form->settings.count, key);
 }
 
 void rows_form_key(struct browser *browser, int key)
 {
     struct rows_form *form = browser->rows_form;
-    key = plain_key(key);
+    key = form_plain_key(key);
     if (form->writing) {
         if (key == ESCAPE)
             rows_form_stop_job(form);

@@ -10,9 +10,9 @@
 enum junk_kind { JUNK_MACOS, JUNK_WINDOWS, JUNK_UPLOAD, JUNK_KINDS };
 
 static const char *const descriptions[JUNK_KINDS] = {
-    [JUNK_MACOS] = "that macOS makes for itself",
-    [JUNK_WINDOWS] = "that Windows makes for itself",
-    [JUNK_UPLOAD] = "with a temporary name, as of an unfinished upload",
+    [JUNK_MACOS] = "macOS system file",
+    [JUNK_WINDOWS] = "Windows system file",
+    [JUNK_UPLOAD] = "temporary file",
 };
 
 struct junk {
@@ -106,9 +106,13 @@ void manifest_describe_junk(const struct manifest *manifest, bool for_shell, str
         if (!count)
             continue;
         buffer_cut(&line, 0);
-        buffer_format(&line, "the manifest lists %s file%s %s: ", label_count(count).text,
-                      label_plural(count), descriptions[kind]);
-        path_tally_describe(&junk[kind].files, for_shell ? SHOWN_PATHS : 1, &line);
+        buffer_format(&line, "%s %s %s%s", for_shell ? "the manifest lists" : "It lists",
+                      label_count(count).text, descriptions[kind], label_plural(count));
+        /* A screen has one line for each, and the globs say much the same. */
+        if (for_shell || manifest_is_bag(manifest)) {
+            buffer_text(&line, ": ");
+            path_tally_describe(&junk[kind].files, SHOWN_PATHS, &line);
+        }
         add_advice(&line, &junk[kind], manifest_is_bag(manifest), for_shell);
         text_escape(out, (struct span){ line.data, line.length }, false);
         buffer_char(out, '\n');

@@ -223,7 +223,7 @@ def test_junk_gets_a_note_whose_advice_works():
     result = manifest("-q", write("d", FILES | dict.fromkeys(junk, "")))
     notes = result.err.splitlines()
     assert result.out.count("\n") == 9 and len(notes) == 3
-    assert "3 files that macOS" in notes[0] and "1 file that Windows" in notes[1] and "3 files with a temp" in notes[2]
+    assert "3 macOS" in notes[0] and "1 Windows" in notes[1] and "3 temporary files" in notes[2]
     clean = manifest(" ".join(note.split(", add ")[1] for note in notes))
     assert (clean.out, clean.err) == (gnu_list(FILES), "")
     shutil.move("d", write("bag", {}) / "data")
