@@ -1,6 +1,7 @@
 /* The bottom line's keys, which follow what is on screen. */
 #include "draw.h"
 #include "keys.h"
+#include "list_changes.h"
 #include "viewer.h"
 
 #define GAP 2
@@ -51,12 +52,13 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         totals_have_problems(&view->delivery->progress.totals) || view->delivery->progress.has_gaps;
     if (view->mark_count) {
         key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : "unmark");
+        if (list_changes_suit_marks(view))
+            key_bar_add(bar, 'b', "diff");
         key_bar_add(bar, 'f', "download");
         key_bar_add(bar, 'w', "waive");
         key_bar_add(bar, 'r', "again");
         key_bar_add(bar, 'e', "export");
         key_bar_add(bar, 'd', "row changes");
-        key_bar_add(bar, 'b', "list changes");
         return;
     }
     bool can_go_back = view_is_flat(view) || view->open_fold;

@@ -136,6 +136,18 @@ const char *list_changes_why_not(struct browser *browser)
                : "Mark two checksum files or jsonl reports with Space first.";
 }
 
+static bool looks_like_list(const struct view *view, const struct node *node)
+{
+    return results_state(view->delivery->run, node).role != ROLE_DATA || sidecar_name_of(node->name).naming ||
+           span_ends_nocase(span_of(node->name), ".jsonl");
+}
+
+bool list_changes_suit_marks(const struct view *view)
+{
+    struct node *pair[2];
+    return view_marked_pair(view, pair) && looks_like_list(view, pair[0]) && looks_like_list(view, pair[1]);
+}
+
 void list_changes_command(struct browser *browser, struct buffer *line)
 {
     struct node *pair[2];

@@ -8,6 +8,8 @@
 /* list_changes.c */
 void list_changes_open(struct browser *browser);
 const char *list_changes_why_not(struct browser *browser);
+/* Whether two files are marked that look like lists or reports. */
+bool list_changes_suit_marks(const struct view *view);
 void list_changes_command(struct browser *browser, struct buffer *line);
 /* Opens a dialog that has just these lines. `diff` may be NULL. */
 void list_changes_show(struct browser *browser, const char *title, const char *first_line,

@@ -49,6 +49,9 @@ int os_sync_file_system(int fd);
 int os_open_unnamed(const char *folder, mode_t mode);
 /* Gives EEXIST rather than replace. */
 int os_link_unnamed(int fd, const char *path);
+/* Files get their times from a clock that ticks every few milliseconds. This returns once any file that is
+ * changed would get a later time than all that were changed before the call. */
+void os_await_later_file_time(void);
 /* A file with no name, open for reading and writing; -1 and errno on failure. */
 int os_scratch_file(void);
 /* Likewise, but it is kept off the disk where the system can. */

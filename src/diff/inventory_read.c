@@ -143,11 +143,11 @@ static bool read_list(struct inventory *inventory, struct reader *raw, struct pa
     struct parsed parsed;
     options.assume_list = true;
     sidecar_parse(&raw->stream, &options, &parsed);
-    bool is_usable = parsed.entries.count || !parsed.damage_count;
-    if (is_usable)
-        inventory_take_list(inventory, &parsed, options.name);
-    else
-        error_set(err, 0, "%s: %s", inventory->name, parsed.problem.data);
+    inventory_take_list(inventory, &parsed, options.name);
+    bool is_usable = inventory->files.count || (!parsed.entries.count && !parsed.damage_count);
+    if (!is_usable)
+        error_set(err, 0, "%s: %s", inventory->name,
+                  parsed.damage_count ? parsed.problem.data : "it is no checksum file and no jsonl report");
     parsed_free(&parsed);
     return is_usable;
 }

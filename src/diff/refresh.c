@@ -229,7 +229,10 @@ bool refresh_commit(struct refresh *refresh, struct error *err)
     if (is_to_write)
         return save_text(refresh, err);
     /* Or else rot in a file that was only touched would later pass for an edit. */
-    return !futimens(refresh->lock_fd, NULL) || FAIL(err, errno, "cannot set the time of %s", refresh->path);
+    if (futimens(refresh->lock_fd, NULL))
+        return FAIL(err, errno, "cannot set the time of %s", refresh->path);
+    os_await_later_file_time();
+    return true;
 }
 
 void refresh_describe_kept(const struct refresh *refresh, struct buffer *out)

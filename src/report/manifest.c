@@ -181,7 +181,11 @@ bool manifest_save(struct manifest *manifest, const struct summary *shard, const
     if (!output_open_named(&out, path, replace, err))
         return false;
     write_rows(manifest, shard, out.file);
-    return manifest->options.sign ? signature_commit_with(&out, path, err) : output_commit(&out, err);
+    bool is_saved =
+        manifest->options.sign ? signature_commit_with(&out, path, err) : output_commit(&out, err);
+    if (is_saved && !output_is_standard(path))
+        os_await_later_file_time(); /* or a refresh would take a script's next edit for rot */
+    return is_saved;
 }
 
 void manifest_free(struct manifest *manifest)

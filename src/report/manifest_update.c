@@ -227,12 +227,41 @@ static bool adopt_methods(struct manifest *manifest, const struct listed_folder 
            FAIL(err, 0, "%s uses another algorithm; leave out -a to keep to it", folder->list);
 }
 
+/* For reading, columns may be named in any order. */
+static void order_columns_as_in(struct span header, struct manifest *manifest)
+{
+    struct manifest_column *columns = manifest->columns.items;
+    struct record row = { 0 };
+    struct buffer scratch = { 0 };
+    for (const char *delimiter = MANIFEST_DELIMITERS; *delimiter && !columns[0].number; delimiter++) {
+        if (table_scan(header, true, *delimiter, &row) != SCAN_RECORD ||
+            row.cells.count != manifest->columns.count)
+            continue;
+        EACH (place, row.cells) {
+            struct span heading = cell_value(row.cells.items[place], &scratch);
+            for (size_t i = place + 1; i < row.cells.count; i++) {
+                struct manifest_column column = columns[i];
+                if (span_equal(heading, span_of(column.heading))) {
+                    columns[i] = columns[place];
+                    columns[place] = column;
+                }
+            }
+        }
+    }
+    buffer_free(&scratch);
+    free(row.cells.items);
+}
+
 static bool adopt_columns(struct manifest *manifest, const char *path, struct span text, struct error *err)
 {
-    if (manifest->options.columns)
-        return manifest_read_columns(manifest, &(struct error){ 0 }) ||
-               FAIL(err, 0, "%s was not written with these --columns", path);
     struct span first_line = span_trim(line_at(text, 1));
+    if (manifest->options.columns) {
+        if (!manifest_read_columns(manifest, &(struct error){ 0 }))
+            return FAIL(err, 0, "%s was not written with these --columns", path);
+        order_columns_as_in(span_from(first_line, span_starts_nocase(first_line, "\xef\xbb\xbf") ? 3 : 0),
+                            manifest);
+        return true;
+    }
     size_t before_last = first_line.length - MIN(first_line.length, sizeof "records");
     bool has_counts = (span_ends_nocase(first_line, "records") &&
                        strchr(MANIFEST_DELIMITERS, first_line.at[before_last])) ||

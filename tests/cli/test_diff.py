@@ -128,6 +128,7 @@ DOUBTS = {
     "other-algorithm": (gnu_list(FILES, "md5"), "share no algorithm: old.sha256 has sha256, and new has md5"),
     "one-other-algorithm": (gnu_list({"a.csv": "1"}, "md5") + WHOLE.split("\n", 1)[1], "not of one kind"),
     "sizes": ("path,size\n" + "".join(f"{path},{len(body)}\n" for path, body in FILES.items()), "has no digest"),
+    "text-report": ("match     a.csv\nmatch     b.csv\n", "no checksum"),
     "csv-report": ("path,status,algorithm,expected,actual,sidecar\n", "use a jsonl report"),
 }
 

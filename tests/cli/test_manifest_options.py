@@ -156,7 +156,7 @@ def test_update_follows_the_list_or_refuses():
     before = {name: Path(name).read_bytes() for name in ("plain", "odd", "in", "own")}
     for options, word in {
         "-o odd": "--columns",
-        "-o odd --columns md5=Nachher,path=Teil": "--columns",
+        "-o odd --columns md5=Nachher,path=Teil,size=Bytes": "--columns",
         "-o in": "start with in/",
         "-o own": "start with d/",
         "-o in --prefix out": "this --prefix",
@@ -165,6 +165,8 @@ def test_update_follows_the_list_or_refuses():
     }.items():
         assert word in manifest(f"--update {options}", code=2).err, options
     assert before == {name: Path(name).read_bytes() for name in before}
+    manifest("--update -o odd --columns md5=Nachher,path=Teil")
+    assert Path("odd").read_bytes() == manifest("--columns path=Teil,md5=Nachher").raw
 
 
 @pytest.mark.text_only

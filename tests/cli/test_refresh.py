@@ -59,7 +59,7 @@ def test_edits_go_in_and_rot_stays_out_until_it_is_touched():
     assert LIST.read_text() == gnu_list(listed)
     before = identity()
     assert "touch it" in refresh(code=1)[-1] and identity() == before
-    os.utime("d/b", ns=(0, before[2] + 3 * SECOND))
+    os.utime("d/b")
     assert "SHA256SUMS.asc was made for the earlier" in refresh(code=0)[-1]
     assert LIST.read_text() == gnu_list(listed | {"b": "23"})
 
@@ -77,6 +77,12 @@ def test_a_time_that_proves_no_edit_keeps_the_entry(listed_at, file_at):
     start(at=listed_at)
     put({"a": "9"}, file_at)
     assert refresh(code=1)[0].startswith("kept      a") and LIST.read_text() == gnu_list(FILES)
+
+
+def test_an_edit_just_after_the_list_is_written_is_an_edit():
+    script = '"$0" manifest d -o list; for n in 2 3 4; do echo $n >d/a; "$0" manifest d --refresh -o list; done'
+    write("d", FILES)
+    assert tool("sh", "-c", script, PROGRAM).count(b"changed   a") == 3
 
 
 def test_a_time_that_was_ahead_all_along_proves_no_edit():

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 int os_search_flags(void)
@@ -44,6 +45,20 @@ int os_rename_new(const char *from, const char *to)
         return -1;
     }
     return rename(from, to);
+}
+
+void os_await_later_file_time(void)
+{
+#ifdef CLOCK_REALTIME_COARSE
+    struct timespec start, now;
+    clock_gettime(CLOCK_REALTIME, &start);
+    for (int tries = 0; tries < 30; tries++) { /* the clock may be set back meanwhile */
+        clock_sleep(0.001);
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
+        if (now.tv_sec != start.tv_sec ? now.tv_sec > start.tv_sec : now.tv_nsec > start.tv_nsec)
+            return;
+    }
+#endif
 }
 
 int os_scratch_file(void)
