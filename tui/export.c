@@ -11,6 +11,7 @@
 #define SERVER_CONFIRMATION_TIMEOUT_SECONDS 30
 /* A terminal may drop a long selection and not say so. This much is under 100,000 bytes in base64. */
 #define CLIPBOARD_LIMIT (72 * KIB)
+#define PINENTRY_SECONDS 30
 
 struct export_job {
     struct job base;
@@ -119,9 +120,8 @@ static bool read_files(struct export_job *job)
     return true;
 }
 
-static void write_manifest(void *data)
+static void write_manifest(struct export_job *job)
 {
-    struct export_job *job = data;
     struct result result = {
         .part = { .run = job->run, .chosen = &(struct nodes){ &job->listed, 1, 1 }, .prefix = "" },
         .on_left_out = note_left_out,
@@ -248,7 +248,12 @@ static void ask_to_replace(struct browser *browser, const struct export_job *job
     if (job->has_signature_in_the_way) {
         dialog_ask_to_replace(browser, job->signature, job->signature, replace_file);
     } else if (export_writes_into_folder(&job->format)) {
-        dialog_question(browser, "Some of the files to write exist. Replace them?", replace_file, NULL);
+        char *first =
+            xformat("%.*s", (int)span_find(span_of(job->error.text), " already exists"), job->error.text);
+        char *question = xformat("%s exists, and perhaps others. Replace them?", path_base(first));
+        dialog_question(browser, question, replace_file, NULL);
+        free(question);
+        free(first);
     } else {
         dialog_ask_to_replace(browser, job->path, job->target, replace_file);
     }
@@ -314,6 +319,13 @@ static void finished(struct browser *browser, struct export_job *job)
     free_job(job);
 }
 
+/* Ctrl-C ends gpg but not its pinentry, which belongs to gpg-agent and would go on reading the keys. */
+static void sign_and_write(void *data)
+{
+    write_manifest(data);
+    terminal_await_usual_modes(PINENTRY_SECONDS);
+}
+
 static void signed_and_written(struct browser *browser, void *data)
 {
     terminal_take_back();
@@ -329,7 +341,7 @@ static void performed(struct browser *browser, void *data)
         finished(browser, job);
         return;
     }
-    struct export_job *signing = job_new(sizeof *job, job->base.delivery, write_manifest, signed_and_written);
+    struct export_job *signing = job_new(sizeof *job, job->base.delivery, sign_and_write, signed_and_written);
     struct job base = signing->base;
     *signing = *job;
     signing->base = base;
@@ -345,7 +357,7 @@ void export_update(struct browser *browser)
         return;
     job->awaits_terminal = false;
     terminal_lend();
-    puts("sumsight is waiting for gpg to sign the manifest. Ctrl-C cancels the export.");
+    puts("sumsight is waiting for gpg to sign the manifest.");
     fflush(stdout);
     job_start(browser, job);
 }

@@ -376,6 +376,8 @@ static const char *why_no_manifest(const struct view *view, const struct export_
     if (!delivery_is_local(view->delivery) || view->delivery->options.resends.count)
         return "This writes into the folder, which cannot be done in an archive, on a server or with a "
                "resend.";
+    if (view_top(view)->extra->linked)
+        return "This folder is reached through a link; write into it under its real name.";
     return view->mark_count && !strcmp(format->name, "bagit")
                ? "A bag lists all of data/; Esc clears the marks."
                : NULL;

@@ -146,6 +146,15 @@ void terminal_take_back(void)
     wakeup_send(signal_wakeup); /* for terminal_read to look at the size */
 }
 
+void terminal_await_usual_modes(double seconds)
+{
+    double deadline = clock_seconds() + seconds;
+    struct termios modes;
+    while (!tcgetattr(STDIN_FILENO, &modes) && modes.c_lflag != original_modes.c_lflag &&
+           clock_seconds() < deadline)
+        clock_sleep(0.05);
+}
+
 bool terminal_is_lent(void)
 {
     return is_lent;

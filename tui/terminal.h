@@ -9,6 +9,8 @@ void terminal_close(void);
 /* Gives the terminal to another program, and takes it back. Meanwhile Ctrl-C ends only that program. */
 void terminal_lend(void);
 void terminal_take_back(void);
+/* For a job, while it is lent: waits until its modes are the usual ones again, or for that long. */
+void terminal_await_usual_modes(double seconds);
 /* While it is lent, nothing may be drawn or read. */
 bool terminal_is_lent(void);
 void terminal_show_frame(void);

@@ -73,7 +73,7 @@ static bool hides_role(struct column_item item)
     while (!item.is_quoted && rest.length)
         if (columns_word_is_role(span_trim(span_split(&rest, ','))))
             return true;
-    return false;
+    return !item.is_quoted && span_ends_nocase(item.heading, ",");
 }
 
 static bool check_heading(const struct manifest *manifest, struct column_item item, const char *heading,

@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import io
+import itertools
 import json
 import os
 import random
@@ -65,6 +66,7 @@ def test_what_cannot_be_honoured_is_refused_by_name():
         "--prefix 'a\nb'": "control character",
         "--columns path=Name,size=Bytes": "needs a digest",
         "--columns path=Name,md5=Sum,size": "each role a heading",
+        "--columns path=Name,md5=Sum,": "double quotes",
         "--columns 'path==cmd(),md5=Sum'": "formula",
         "--columns 'path=A b,md5=a-B'": "read back",
         "--columns path=1,md5=3": "no column 2",
@@ -98,7 +100,7 @@ def random_form(rng, form):
         roles = ["path", rng.choice([algorithm, "digest"]), *rng.sample(["size", "folder"], rng.randrange(3))]
         rng.shuffle(roles)
         headings = map(quoted, rng.sample(HEADINGS, 4)) if rng.random() < 0.8 else "1234"
-        reading = ["--columns", ",".join(f"{role}={heading}" for role, heading in zip(roles, headings))]
+        reading = ["--columns", ",".join(f"{role}={heading}" for role, heading in zip(roles, headings, strict=False))]
     options += ["--delimiter", rng.choice(",;|\t")] * (form == "csv")
     options += ["--base64"] * (form in ("bsd", "csv", "tsv", "jsonl") and rng.random() < 0.4)
     options += ["--crlf"] * (rng.random() < 0.5)
@@ -107,7 +109,7 @@ def random_form(rng, form):
 
 
 def check_with_own_tool(form, options, algorithm, files):
-    value = dict(zip(options, options[1:])).get
+    value = dict(itertools.pairwise(options)).get
     if form in ("csv", "tsv"):
         text = io.StringIO(os.fsdecode(Path("d/list").read_bytes()), newline="")
         rows = list(csv.reader(text, delimiter=value("--delimiter", "\t"), strict=True))

@@ -43,7 +43,9 @@ def test_a_partners_form_is_previewed_written_and_signed():
 
 def test_gpg_gets_the_terminal_and_its_failure_changes_nothing():
     write("d", {"a": "1", "Thumbs.db": ""}), write(".", {"list": "old", "list.asc": "its signature"})
-    write("bin", {"gpg": '#!/bin/sh\nprintf Passphrase: >"$GPG_TTY"; read typed <"$GPG_TTY"; echo "$typed" >&2; exit 2'})
+    write(
+        "bin", {"gpg": '#!/bin/sh\nprintf Passphrase: >"$GPG_TTY"; read typed <"$GPG_TTY"; echo "$typed" >&2; exit 2'}
+    )
     os.chmod("bin/gpg", 0o755)
     with Terminal("d", env={"PATH": f"{os.path.abspath('bin')}:{os.environ['PATH']}"}) as term:
         term.shows("2 no checksum").choose("e", "md5sum").press("../list", UP, " w", ENTER).shows("Replace it?")
@@ -59,7 +61,7 @@ def test_a_bag_and_sidecars_are_written_into_the_folder_and_then_verified():
         term.shows("1 no checksum").choose("e", "has data/").shows("Payload-Oxum: 1.1", "inside the delivery")
         term.press(RIGHT, END, ENTER, "Payload-Oxum: 9.9").shows("computed").press(control("u"), "Contact-Name: Ann")
         term.press(ENTER).shows(f"{digest('1', 'md5')}  data/a").press("w").shows("Write them?").press("y")
-        term.shows("Wrote the bag", "is good").choose("e", "has data/").press("wy").shows("Replace them?").press("n")
+        term.shows("Wrote the bag", "is good").choose("e", "has data/").press("wy").shows("bagit.txt exists").press("n")
     assert Path("d/bag-info.txt").read_text().startswith("Contact-Name: Ann\n") and verify("d").code == 0
     with Terminal(write("e", {"a": "1", "b": "2"})) as term:
         term.shows("2 no checksum").choose("e", "has data/").shows("its files in data/").press(ESCAPE).hides("Problem")
