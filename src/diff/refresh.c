@@ -163,10 +163,28 @@ static bool has_lost_everything(const struct diff *diff)
     return diff->counts[CHANGE_REMOVED] && !has_survivor;
 }
 
+/* The folder that has both the list and its files, if that is a subfolder of the one that was read; or NULL.
+ */
+static const char *own_folder_below(const struct refresh *refresh)
+{
+    const char *found = NULL;
+    char *own = path_folder(refresh->path);
+    EACH (i, refresh->diff.changes) {
+        const struct change *change = &refresh->diff.changes.items[i];
+        if (!change->file_count || strcmp(change->old_path, "./") != 0)
+            continue;
+        char *target = path_join(refresh->diff.new.name, change->path);
+        found = path_is_same(own, target) ? change->path : NULL;
+        free(target);
+    }
+    free(own);
+    return found;
+}
+
 bool refresh_plan(struct refresh *refresh, struct run *run, struct error *err)
 {
     struct diff *diff = &refresh->diff;
-    const struct tree *tree = run_tree(run);
+    struct tree *tree = run_tree(run);
     diff->old.name = refresh->path;
     diff->new.name = arena_text(&diff->text, tree->store->location);
     refresh_take_list(refresh, &diff->old, &refresh->parsed);
@@ -180,6 +198,10 @@ bool refresh_plan(struct refresh *refresh, struct run *run, struct error *err)
             "%s was left as it was, since none of its files is where it says in %s; if that is the right "
             "folder and it is mounted, write the list anew with --force",
             refresh->path, diff->new.name);
+    const char *own_folder = own_folder_below(refresh);
+    if (own_folder)
+        return FAIL(err, 0, "%s is the list of the subfolder %s; name that folder", refresh->path,
+                    own_folder);
     refresh_keep_rot(refresh, tree);
     return !refresh_has_changes(refresh) || refresh_edit_text(refresh, err);
 }

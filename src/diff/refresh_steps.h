@@ -17,7 +17,7 @@ void refresh_take_list(const struct refresh *refresh, struct inventory *inventor
 
 /* refresh_times.c */
 /* Turns each change that no edit explains into CHANGE_KEPT. */
-void refresh_keep_rot(struct refresh *refresh, const struct tree *tree);
+void refresh_keep_rot(struct refresh *refresh, struct tree *tree);
 /* Whether the node's time is later than the list's. */
 bool refresh_is_newer(const struct refresh *refresh, const struct node *node);
 

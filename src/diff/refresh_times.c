@@ -2,6 +2,8 @@
  * was written. So only a file that has been modified since then can have other content for a good reason. */
 #include "refresh_steps.h"
 
+#include "../report/manifest.h"
+#include "inventory.h"
 #include "renames.h"
 #include "sameness.h"
 
@@ -104,23 +106,53 @@ static void **slot_of_name(struct map *by_name, const char *path)
     return slot;
 }
 
+/* Maps a node to the file that the list has for it under another spelling, such as "a%20b", as verify would.
+ */
+static void map_respelled_files(const struct refresh *refresh, struct tree *tree, struct map *by_node)
+{
+    struct parsed parsed;
+    manifest_parse_earlier(&refresh->manifest, refresh->path, &parsed);
+    sidecar_resolve(&(struct list_location){ .tree = tree, .folder = tree->root, .name = "" }, &parsed);
+    for (size_t i = 0; i < MIN(parsed.entries.count, refresh->parsed.entries.count); i++) {
+        const struct entry *entry = &parsed.entries.items[i];
+        const char *path = refresh->parsed.entries.items[i].name;
+        struct listed_file *file = path ? inventory_find(&refresh->diff.old, span_of(path)) : NULL;
+        if (file && !file->partner && entry->node && !(entry->claims->flags & CLAIM_UNPACKED))
+            *map_put(by_node, &entry->node, sizeof(struct node *)) = file;
+    }
+    parsed_free(&parsed);
+}
+
+static void drop_paired_removals(struct diff *diff)
+{
+    size_t count = 0;
+    EACH (i, diff->changes)
+        if (diff->changes.items[i].kind != CHANGE_REMOVED || !diff->changes.items[i].old->partner)
+            diff->changes.items[count++] = diff->changes.items[i];
+    diff->counts[CHANGE_REMOVED] -= (int64_t)(diff->changes.count - count);
+    diff->changes.count = count;
+}
+
 /* A file that has rotted and was also moved looks like one that went and a new one. Its name and its old time
  * give it away. */
-static void keep_moved_rot(struct refresh *refresh)
+static void keep_moved_rot(struct refresh *refresh, struct tree *tree)
 {
     struct diff *diff = &refresh->diff;
-    struct map removed = { 0 };
+    struct map removed = { 0 }, respelled = { 0 };
+    map_respelled_files(refresh, tree, &respelled);
     EACH (i, diff->changes) {
         struct change *change = &diff->changes.items[i];
         void **slot = change->kind == CHANGE_REMOVED ? slot_of_name(&removed, change->path) : NULL;
         if (slot && !*slot)
             *slot = change->old;
     }
-    for (size_t i = 0; removed.count && i < diff->changes.count; i++) {
+    EACH (i, diff->changes) {
         struct change *change = &diff->changes.items[i];
-        if (change->kind != CHANGE_ADDED || refresh_is_newer(refresh, refresh_node_of(refresh, change->new)))
+        const struct node *node = change->kind == CHANGE_ADDED ? refresh_node_of(refresh, change->new) : NULL;
+        if (!node || refresh_is_newer(refresh, node))
             continue;
-        struct listed_file *old = *slot_of_name(&removed, change->path);
+        struct listed_file *old = map_get(&respelled, &node, sizeof(struct node *));
+        old = old ? old : *slot_of_name(&removed, change->path);
         if (!old || old->partner || sameness_of(old, change->new) == CONTENT_SAME)
             continue;
         pair_files(old, change->new);
@@ -130,17 +162,13 @@ static void keep_moved_rot(struct refresh *refresh)
         char *reason = xformat("it seems to have been %s, and " ROT, old->path);
         keep(diff, change, arena_text(&diff->text, reason));
         free(reason);
-        diff->counts[CHANGE_REMOVED]--;
     }
     map_free(&removed);
-    size_t count = 0;
-    EACH (i, diff->changes)
-        if (diff->changes.items[i].kind != CHANGE_REMOVED || !diff->changes.items[i].old->partner)
-            diff->changes.items[count++] = diff->changes.items[i];
-    diff->changes.count = count;
+    map_free(&respelled);
+    drop_paired_removals(diff);
 }
 
-void refresh_keep_rot(struct refresh *refresh, const struct tree *tree)
+void refresh_keep_rot(struct refresh *refresh, struct tree *tree)
 {
     const struct reference reference = { find_time_of_copy(refresh), tree->store->location };
     EACH (i, refresh->diff.changes) {
@@ -151,5 +179,6 @@ void refresh_keep_rot(struct refresh *refresh, const struct tree *tree)
         if (reason)
             keep(&refresh->diff, change, reason);
     }
-    keep_moved_rot(refresh);
+    if (refresh->diff.counts[CHANGE_REMOVED] && refresh->diff.counts[CHANGE_ADDED])
+        keep_moved_rot(refresh, tree);
 }

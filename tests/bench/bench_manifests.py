@@ -1,4 +1,4 @@
-"""Sidecars beside a Python loop, and each format, --update, --recheck and merge beside the plainest run."""
+"""Sidecars beside a Python loop, and each format, --update, --recheck and merge beside the plainest run; diff."""
 
 from __future__ import annotations
 
@@ -68,14 +68,18 @@ def manifests(source: Path, listed: Path) -> None:
     for form in ("bsd", "csv", "jsonl"):
         commands[f"manifest --format {form}, 100,000 files"] = f"{manifest} --format {form}"
     update = f"tail -n +11 {listed} >{own_list} && {manifest} --update -o {own_list} && cat {own_list}"
-    commands["manifest --refresh, 10 new among them"] = update.replace("--update", "--refresh")
+    refresh = "manifest --refresh, 10 new among them"
+    commands[refresh] = update.replace("--update", "--refresh")
     commands["manifest --update, 10 new among them"] = update
     timings = race(commands, WORK, rounds=3)
     digests = {line[:64] for line in listed.read_text().splitlines()}
     for work, timing in timings.items():
         if set(re.findall(r"\b[0-9a-f]{64}\b", timing.output.read_text())) != digests:
             raise SystemExit(f"the digests differ: {work}")
+    # A refresh does all that manifest does, and also parses the list before and after.
+    of_refresh = {"manifest": timings["manifest"], refresh: timings.pop(refresh)}
     rows_beside("manifest", timings, 1.5)
+    rows_beside("manifest", of_refresh, 2)
 
 
 def reports(source: Path) -> None:

@@ -120,6 +120,12 @@ def test_rot_is_kept_out_when_its_file_or_folder_has_moved():
     assert "2 kept" in refresh(code=1, path=table)[-2] and table.read_text() == expected
 
 
+def test_rot_is_kept_out_when_the_list_spells_its_name_otherwise():
+    start(gnu_list({"a": "1", "x%20y": "2", '"z z"': "3"}), {"a": "1", "x y": "8", "z z": "9"})
+    refresh(code=1)
+    assert LIST.read_text() == gnu_list({"a": "1", "x y": "2", "z z": "3"})
+
+
 def test_what_was_not_read_is_not_removed():
     start()
     put({"new": "n"}, AFTER)
@@ -199,10 +205,15 @@ def test_a_list_that_would_be_spoiled_is_refused(text, cause):
     assert cause in "\n".join(refresh(code=2)) and LIST.read_text() == text
 
 
+def test_the_folder_above_is_not_taken_for_the_lists_own():
+    start()
+    assert "subfolder d/" in sumsight("manifest", ".", "--refresh", "-o", LIST, code=2).err
+
+
 def test_a_list_that_is_lost_or_edited_meanwhile_is_not_written():
     put(FILES, BEFORE)
     assert "no list" in refresh(code=2)[0]
-    start(files=FILES | {"big": "x" * 50_000})
+    start(files=FILES | {"big": "x" * 100_000})
     put({"new": "n"}, AFTER)
     words = [PROGRAM, "manifest", "d", "--refresh", "-o", LIST, "--bwlimit", "100k"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as run:
