@@ -16,6 +16,7 @@ noinst_HEADERS = \
 	include/sumsight/child.h \
 	include/sumsight/columns.h \
 	include/sumsight/content.h \
+	include/sumsight/copier.h \
 	include/sumsight/diff.h \
 	include/sumsight/digest.h \
 	include/sumsight/encrypted.h \
@@ -47,6 +48,7 @@ noinst_HEADERS = \
 	include/sumsight/state.h \
 	include/sumsight/store.h \
 	include/sumsight/table.h \
+	include/sumsight/transfer.h \
 	include/sumsight/tui.h \
 	include/sumsight/upload_names.h \
 	include/sumsight/verify.h \
@@ -390,6 +392,7 @@ libsumsight_a_SOURCES += \
 	src/verify/examiners.c \
 	src/verify/examiners.h \
 	src/verify/fetch.c \
+	src/verify/fetch_copy.c \
 	src/verify/file_type.c \
 	src/verify/first_pass.c \
 	src/verify/first_pass.h \
@@ -556,7 +559,6 @@ libsumsight_a_SOURCES += \
 	src/intake/count_rules.c \
 	src/intake/dedupe.c \
 	src/intake/deliver.c \
-	src/intake/destination.c \
 	src/intake/destination.h \
 	src/intake/download.c \
 	src/intake/gaps.c \
@@ -584,6 +586,23 @@ libsumsight_a_SOURCES += \
 	src/intake/staging.c \
 	src/intake/state.h \
 	src/intake/take.c \
+	src/copy/attributes.c \
+	src/copy/copier.c \
+	src/copy/folders.c \
+	src/copy/heads.c \
+	src/copy/items.c \
+	src/copy/leftovers.c \
+	src/copy/links.c \
+	src/copy/place.c \
+	src/copy/plan.c \
+	src/copy/read.c \
+	src/copy/repair.c \
+	src/copy/replica.c \
+	src/copy/reread.c \
+	src/copy/state.h \
+	src/copy/verdicts.c \
+	src/transfer/destination.c \
+	src/transfer/staging.c \
 	src/intake/times.c \
 	src/intake/unchanged.c
 
@@ -693,6 +712,7 @@ sumsight_SOURCES = \
 	src/cli/browse.c \
 	src/cli/cli.h \
 	src/cli/compare.c \
+	src/cli/copy.c \
 	src/cli/diff.c \
 	src/cli/history.c \
 	src/cli/intake.c \
@@ -703,6 +723,8 @@ sumsight_SOURCES = \
 	src/cli/manifest.c \
 	src/cli/merge.c \
 	src/cli/options.c \
+	src/cli/outputs.c \
+	src/cli/progress_line.c \
 	src/cli/recording.c \
 	src/cli/recording.h \
 	src/cli/refresh.c \

@@ -89,6 +89,13 @@ _sumsight() {
         *) [[ $current != -* ]] || words="--allow-unlisted --strict --ignore-missing --exclude --follow-links --deep --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
         esac
         ;;
+    "copy "*)
+        case ${COMP_WORDS[COMP_CWORD - 1]} in
+        -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
+        --format) words="text jsonl csv html paths paths0" ;;
+        *) [[ $current != -* ]] || words="--algorithm --repair --dry-run --sums --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --write-manifest --sign-off --by --note --sign --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        esac
+        ;;
     "diff "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         *) [[ $current != -* ]] || words="--encoding --columns --format --output --force --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
@@ -133,7 +140,7 @@ _sumsight() {
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
         esac
-        [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare diff merge waive history intake ledger rows"
+        [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare copy diff merge waive history intake ledger rows"
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

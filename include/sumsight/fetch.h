@@ -1,4 +1,4 @@
-/* Driving a run of the mode RUN_INTAKE, whose caller keeps a copy of what is read and chooses what is read
+/* Driving the run of an intake or a copy, whose caller keeps a copy of what is read and chooses what is read
  * when. Such a run reads on demand. These calls are for the one thread that waits for it. */
 #ifndef SUMSIGHT_FETCH_H
 #define SUMSIGHT_FETCH_H
@@ -96,5 +96,30 @@ bool fetch_may_be_covered_list(struct run *run, const struct node *node);
 bool fetch_has_payload_size(struct run *run, const struct node *node);
 /* Once that payload is judged: makes the node a mismatch if nothing explains a difference. */
 void fetch_check_payload_size(struct run *run, struct node *node);
+
+/* The rest is for a run that is copying. */
+
+/* The causes that need every digest are not looked for while this is set. Clearing it starts that work, and
+ * run_wait waits for it. */
+void fetch_put_off_finish(struct run *run, bool is_put_off);
+/* Judges a link, or a file behind one, by the digests of the file that it leads to. It is read only if its
+ * own claims need others. */
+void fetch_share_digests(struct run *run, struct node *link, const struct node *real);
+bool fetch_is_listed(struct run *run, const struct node *node);
+/* The methods that could show a file to be the listed content of this node. False if they could not also show
+ * that it is not. */
+bool fetch_listed_methods(struct run *run, const struct node *node, struct methods *methods);
+bool fetch_is_listed_digest(struct run *run, const struct node *node, const struct digest *digest);
+
+struct copy_finding {
+    enum copy_result result;
+    const char *reason;            /* in place of the run's own; may be NULL */
+    const struct digest *expected; /* the source's; NULL if it is to be no check */
+    const struct digest *actual;   /* the copy's, if it differs and was read */
+};
+
+/* Once the run has finished: makes the node's verdict that of its copies. A proved result with a digest makes
+ * a check that agrees, so the source then plays the part of a list. */
+void fetch_set_copy_finding(struct run *run, struct node *node, const struct copy_finding *finding);
 
 #endif

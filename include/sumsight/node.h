@@ -27,9 +27,10 @@ struct file_id {
 };
 
 struct file_attributes {
-    int64_t time;  /* of the last change, in the store's ticks since 1970; 0 if unknown */
-    int precision; /* if the time is cut to a minute or a day, that many seconds */
-    mode_t denied; /* the permissions that it is known to lack */
+    int64_t time;       /* of the last change, in the store's ticks since 1970; 0 if unknown */
+    int precision;      /* if the time is cut to a minute or a day, that many seconds */
+    mode_t denied;      /* the permissions that it is known to lack */
+    int64_t hole_bytes; /* of its size, how much is known to take no room */
 };
 
 /* There is one of these for every file, so rarely set fields are behind pointers. */
@@ -67,8 +68,9 @@ struct node_extra {
     bool sequential; /* it can be read only once, and its size is not known */
 
     /* Folders only. */
-    bool linked;   /* it or a folder above it is a link */
-    bool repeated; /* its content is in the tree under another name too, and a walk must not enter it */
+    bool linked;       /* it or a folder above it is a link */
+    bool repeated;     /* its content is in the tree under another name too, and a walk must not enter it */
+    bool is_set_aside; /* one of this program's own in a destination; it also counts as repeated */
     bool only_in_resends; /* the tree's store has no such folder */
     bool scanning, has_subfolders;
     atomic_bool scanned; /* once set, the children never change */

@@ -31,6 +31,7 @@ enum notice_kind {
     NOTICE_ADDED,
     NOTICE_GAP,
     NOTICE_SUSPECT,
+    NOTICE_SET_ASIDE,
     NOTICE_KIND_COUNT
 };
 

@@ -22,6 +22,13 @@ const char *decision_name(enum decision_kind kind);
 /* The user's login name. */
 const char *decision_default_name(void);
 
+/* What a copy did in one destination. Checksum files and links count too. */
+struct destination_totals {
+    const char *place;
+    const char *refusal; /* why nothing was copied there; or NULL */
+    int64_t files[COPY_RESULT_COUNT];
+};
+
 /* All of a result but the verdicts on its files: their totals, its scope and notices, and where and when it
  * was made. Every report and the screen describe a result from it. A zeroed one is empty. */
 struct summary {
@@ -36,13 +43,16 @@ struct summary {
     struct {
         uint64_t inputs, times, options;
     } fingerprints; /* which all shards of one run share */
-    bool allow_unlisted, strict, compared, of_manifest;
+    bool allow_unlisted, strict, of_manifest;
+    bool compared; /* the source played the part of a list */
+    bool is_dry_run;
+    VECTOR(struct destination_totals) destinations; /* empty unless it is a copy's */
     bool was_restarted; /* in the browser, so `bytes_read` lacks what was read before that */
 
     /* These are NULL or empty if they are not known, and the strings live in `text`. */
     const char *place;          /* the folder that was checked; of several, the one that holds them all */
     struct path_tally operands; /* what was checked there, if it was not just that folder */
-    const char *source;         /* of a comparison */
+    const char *source;         /* of a comparison or a copy */
     struct strings resends;     /* their locations, in order */
     int64_t resent_files;       /* how many of the files came with those */
     const char *host, *started, *finished;
@@ -77,6 +87,8 @@ void summary_free(struct summary *summary);
 
 /* Whether files or folders that were to be read have not been. */
 bool summary_is_unfinished(const struct summary *summary);
+/* A destination that a copy refused; NULL if there is none. */
+const struct destination_totals *summary_refused_destination(const struct summary *summary);
 /* Whether no file and no entry was left out. */
 bool summary_is_whole(const struct summary *summary);
 /* Whether it is whole, every file matches, and there is no notice and no waiver. */
@@ -99,11 +111,13 @@ void decision_describe(const struct decision *decision, struct buffer *out);
 void verdict_describe_waiver(const struct verdict *verdict, struct buffer *out);
 /* By which rules the record counts were checked; nothing if none was. */
 void summary_record_counts(const struct summary *summary, struct buffer *out);
+/* "/mnt/nas: 41 copied, 2 there already". */
+void destination_describe(const struct destination_totals *destination, struct buffer *out);
 /* What a sample proves; nothing if there was none. */
 void summary_sample(const struct summary *summary, struct buffer *out);
 
 /* These add whole lines that are safe for a terminal: one for each notice; the sample, the record counts, the
- * decision and the conclusion. */
+ * destinations, the decision and the conclusion. */
 void summary_print_notices(const struct summary *summary, const char *margin, struct buffer *out);
 void summary_print_closing(const struct summary *summary, struct buffer *out);
 

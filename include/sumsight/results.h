@@ -147,6 +147,7 @@ struct verdict {
     enum status status;
     enum cause cause;
     enum fault_kind fault;
+    enum copy_result copy;
     const char *reason, *other;
     const char *suspicion;          /* what it plainly is, if node_state.is_suspect: "an error page" */
     int64_t size, first_difference; /* -1 if they do not apply */

@@ -7,6 +7,11 @@
 #include "sumsight/store.h"
 #include "sumsight/watchdog.h"
 
+/* The names that copy and intake use in a destination. */
+#define OWN_PREFIX ".sumsight-"
+#define STAGING_FOLDER OWN_PREFIX "staging"
+#define REPLACED_FOLDER OWN_PREFIX "replaced"
+
 /* A file that this program is writing, and that must not be judged or listed. */
 struct own_file {
     struct file_id id;
@@ -15,10 +20,11 @@ struct own_file {
 
 struct tree_options {
     struct store_options store;
-    bool follow_links;      /* also those that lead outside */
-    bool skip_folder_links; /* a walk enters no link to a folder that the tree has anyway */
-    bool keep_attributes;   /* of every file, in node->extra; a server's are always kept */
-    bool sum_stamps;        /* keep tree->stamps_sum */
+    bool follow_links;           /* also those that lead outside */
+    bool skip_folder_links;      /* a walk enters no link to a folder that the tree has anyway */
+    bool sets_own_folders_aside; /* nor a STAGING_FOLDER or REPLACED_FOLDER */
+    bool keep_attributes;        /* of every file, in node->extra; a server's are always kept */
+    bool sum_stamps;             /* keep tree->stamps_sum */
     struct strings excludes;
     const char *skipped_folder_prefix; /* folders whose names start with this count as empty; may be NULL */
     struct own_file own_files[16];
@@ -139,7 +145,14 @@ struct tee {
     bool is_whole;             /* the copy has all of the file, so the store is not asked at all */
     bool is_optional;          /* if the copy fails, reading goes on without it */
     bool never_waits;          /* the copy is on a local disk, and there is no rate limit */
+    bool makes_holes;          /* blocks of zeros are not written */
     struct throttle *throttle; /* for what comes from the store; a run sets its own */
+    /* A further copy, which is only written. A required copy may fail as long as one of them has not. */
+    struct tee *next;
+    /* The first bytes of the file, or all, if the store has sent them before. They are not asked for again.
+     */
+    struct span head;
+    bool head_is_whole;
     /* If this has a name, the first read creates the copy, and sets `fd`. */
     struct {
         int folder_fd;

@@ -175,6 +175,8 @@ void store_entry_set_link(struct store_entry *entry, const char *real_root, cons
                           struct arena *text);
 /* The problem of a NODE_SPECIAL with this type of file. */
 const char *store_special_file_problem(mode_t mode);
+/* For file_attributes.denied, where a mode with no permissions means that none are recorded. */
+mode_t store_denied_by(mode_t mode);
 /* A stamp made of some facts about a file. */
 uint64_t store_stamp(const int64_t *facts, size_t count);
 

@@ -69,6 +69,26 @@ enum role {
     ROLE_IGNORED_LIST,
 };
 
+/* What a copy did with a file. Of several destinations, the last in this order counts. */
+enum copy_result {
+    COPY_RESULT_NONE,
+    COPY_RESULT_LEFT_OUT, /* it has no content, and a notice names it */
+    COPY_RESULT_PRESENT,  /* it was there already, and equals the source */
+    COPY_RESULT_COPIED,
+    COPY_RESULT_REPLACED,
+    COPY_RESULT_WOULD_COPY,
+    COPY_RESULT_WOULD_REPLACE,
+    COPY_RESULT_STOPPED, /* the copy ended before its turn */
+    COPY_RESULT_FAILED,
+    COPY_RESULT_DIFFERS, /* what was read in the destination is not what the source has */
+    COPY_RESULT_COUNT
+};
+
+/* NULL for COPY_RESULT_NONE. */
+const char *copy_result_name(enum copy_result result);
+/* Whether the destination has the source's content. */
+bool copy_result_is_proved(enum copy_result result);
+
 enum exit_code { EXIT_GOOD, EXIT_DIFFERS, EXIT_TROUBLE, EXIT_UNPROVEN };
 
 const char *status_name(enum status status);
@@ -76,6 +96,9 @@ const char *cause_name(enum cause cause);
 /* NULL for FAULT_UNKNOWN. */
 const char *fault_kind_name(enum fault_kind fault);
 bool status_is_problem(enum status status);
+
+/* What a comparison and a copy both give notice of. */
+extern const struct notice_topic notice_lacks_link, notice_lacks_special_file, notice_link_followed;
 
 struct totals {
     int64_t files[STATUS_COUNT], bytes[STATUS_COUNT];
@@ -237,7 +260,8 @@ struct pasted_lists {
 /* Everything that it points to must outlive the run. */
 struct run_options {
     enum run_mode mode;
-    const struct fetch_hooks *hooks; /* for RUN_INTAKE */
+    bool is_copying;                 /* with RUN_VERIFY: the caller has each file read, as in fetch.h */
+    const struct fetch_hooks *hooks; /* for RUN_INTAKE; optional when copying */
     struct tree_options tree;
     /* Only files that are named like checksum files are read, until run_read_nodes, run_need or run_expect
      * asks for others. Until then a listed file is pending, unless its size is wrong. Not for comparisons. */

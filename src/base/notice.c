@@ -64,8 +64,9 @@ void path_tally_free(struct path_tally *tally)
 
 const char *notice_kind_name(enum notice_kind kind)
 {
-    static const char *const names[NOTICE_KIND_COUNT] = { "excluded",   "unused", "relocated", "not-copied",
-                                                          "superseded", "added",  "gap",       "suspect" };
+    static const char *const names[NOTICE_KIND_COUNT] = { "excluded",   "unused",     "relocated",
+                                                          "not-copied", "superseded", "added",
+                                                          "gap",        "suspect",    "set-aside" };
     return names[kind];
 }
 

@@ -4,11 +4,8 @@
 #include "sumsight/waiver_store.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
-
-#define TICK_SECONDS 0.25
 
 bool batch_open(struct batch *batch, const char *root, const struct arguments *arguments, struct error *err)
 {
@@ -28,52 +25,16 @@ bool batch_open(struct batch *batch, const char *root, const struct arguments *a
     return batch->run && (!arguments->policy.waivers || waiver_store_apply(batch->run, err));
 }
 
-static void show_progress(const struct progress *progress, double seconds)
-{
-    const int64_t *files = progress->totals.files;
-    int64_t problems = files[STATUS_MISMATCH] + files[STATUS_MISSING] + files[STATUS_ERROR];
-    struct buffer line = { 0 };
-    if (progress->phase < PHASE_READING || !progress->bytes_read) {
-        buffer_format(&line, "%s: %s file%s",
-                      progress->phase == PHASE_LISTING       ? "listing"
-                      : progress->phase == PHASE_SMALL_FILES ? "reading small files"
-                                                             : "finding checksums",
-                      label_count(files[STATUS_PENDING]).text, label_plural(files[STATUS_PENDING]));
-        if (progress->phase == PHASE_LISTING && progress->bytes_read)
-            buffer_format(&line, ", %s of the archive read", label_size(progress->bytes_read).text);
-    } else {
-        double rate = (double)progress->bytes_read / seconds;
-        buffer_format(&line, "%d%%  %s of %s  %s/s  %s left  %s file%s to go",
-                      (int)(100.0 * (double)progress->bytes_read / (double)progress->bytes_to_read),
-                      label_size(progress->bytes_read).text, label_size(progress->bytes_to_read).text,
-                      label_size((int64_t)rate).text,
-                      label_duration((double)(progress->bytes_to_read - progress->bytes_read) / rate).text,
-                      label_count(progress->files_unread).text, label_plural(progress->files_unread));
-    }
-    if (problems)
-        buffer_format(&line, "  %s problem%s", label_count(problems).text, label_plural(problems));
-    struct winsize size = { 0 };
-    fprintf(stderr, "\r%.*s\033[K",
-            ioctl(STDERR_FILENO, TIOCGWINSZ, &size) || !size.ws_col ? 79 : size.ws_col - 1, line.data);
-    buffer_free(&line);
-}
-
 void batch_wait(struct batch *batch, const struct arguments *arguments)
 {
-    bool showing = !arguments->quiet && isatty(STDERR_FILENO), shown = false;
-    double reading_since = clock_seconds();
-    while (!run_wait(batch->run, TICK_SECONDS)) {
+    struct progress_line line = progress_line_open(arguments);
+    while (!run_wait(batch->run, PROGRESS_SECONDS)) {
         struct progress progress = results_progress(batch->run);
-        double now = clock_seconds();
-        reading_since = progress.bytes_read ? reading_since : now;
-        if (showing)
-            show_progress(&progress, now - reading_since);
-        shown = showing;
+        progress_line_show(&line, &progress);
         if (batch->journal)
             journal_update(batch->journal, batch->run);
     }
-    if (shown)
-        fputs("\r\033[K", stderr);
+    progress_line_clear(&line);
 }
 
 void batch_close(struct batch *batch, bool finished)

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum command_bit { BROWSE = 1, VERIFY = 2, MANIFEST = 4, COMPARE = 8, MERGE = 16, WAIVE = 64 };
+enum command_bit { BROWSE = 1, VERIFY = 2, MANIFEST = 4, COMPARE = 8, MERGE = 16, WAIVE = 64, COPY = 128 };
 
 /* The command line, parsed but not yet acted on. */
 struct arguments {
@@ -24,7 +24,7 @@ struct arguments {
     const char *reason, *by; /* of a waiver; `by` is also who signs off */
     struct decision decision;
     char *signature; /* the path that --sign writes */
-    bool sign, list, withdraw;
+    bool sign, list, withdraw, repair, dry_run;
     bool quiet, force, update, refresh, has_seed, no_history, help;
 };
 
@@ -53,7 +53,7 @@ struct command {
 };
 
 extern const struct command browse_command, verify_command, manifest_command, compare_command, merge_command,
-    waive_command, intake_command, history_command, ledger_command, rows_command, diff_command;
+    waive_command, intake_command, history_command, ledger_command, rows_command, diff_command, copy_command;
 
 /* options.c. The fields are, in this order: bool, const char *, struct strings, and int64_t twice. */
 setter_fn option_set_flag, option_set_text, option_add_text, option_set_count, option_set_bytes;
@@ -104,7 +104,19 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments);
 void cli_notify(const char *format, ...) PRINTF_LIKE(1, 2);
 #define cli_complain(...) (cli_notify(__VA_ARGS__), EXIT_TROUBLE)
 
-/* batch.c: one run, from start to finish, with its progress line, time limit and journal. */
+/* progress_line.c: on standard error, if that is a terminal. */
+#define PROGRESS_SECONDS 0.25
+
+struct progress_line {
+    bool is_wanted, is_shown;
+    double reading_since;
+};
+
+struct progress_line progress_line_open(const struct arguments *arguments);
+void progress_line_show(struct progress_line *line, const struct progress *progress);
+void progress_line_clear(const struct progress_line *line);
+
+/* batch.c: one run, from start to finish, with its time limit and journal. */
 struct batch {
     struct run *run;
     struct journal *journal;
@@ -124,6 +136,21 @@ void batch_print_notices(const struct report_options *report, const struct summa
 void batch_print_manifest_notes(const struct manifest *manifest, const char *path);
 /* For result.on_left_out. */
 void batch_print_left_out(void *context, const struct verdict *verdict);
+
+/* outputs.c. A zeroed one is ready to be prepared or freed. */
+struct outputs {
+    struct result_output report;
+    struct summary summary;
+    struct manifest manifest; /* for --write-manifest */
+    bool is_written;          /* the report */
+};
+
+/* Checks the options and that the files can be written, and opens the summary. */
+bool outputs_prepare(struct outputs *outputs, struct arguments *arguments, struct error *err);
+/* Says on standard error what has failed. */
+enum exit_code outputs_write(struct outputs *outputs, const struct arguments *arguments,
+                             struct result *result);
+void outputs_free(struct outputs *outputs);
 
 /* sign_off.c: --sign-off and --sign. */
 /* Checks the options, and completes arguments->decision but for its time. */

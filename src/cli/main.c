@@ -8,10 +8,19 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = { &browse_command,  &verify_command,  &manifest_command,
-                                                  &compare_command, &diff_command,    &merge_command,
-                                                  &waive_command,   &history_command, &intake_command,
-                                                  &ledger_command,  &rows_command,    NULL };
+static const struct command *const commands[] = { &browse_command,
+                                                  &verify_command,
+                                                  &manifest_command,
+                                                  &compare_command,
+                                                  &copy_command,
+                                                  &diff_command,
+                                                  &merge_command,
+                                                  &waive_command,
+                                                  &history_command,
+                                                  &intake_command,
+                                                  &ledger_command,
+                                                  &rows_command,
+                                                  NULL };
 
 void cli_notify(const char *format, ...)
 {

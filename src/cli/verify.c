@@ -6,33 +6,12 @@
 struct verification {
     struct arguments *arguments;
     struct targets *targets;
-    struct result_output output;
-    struct summary summary;
-    struct manifest manifest;
+    struct outputs outputs;
     struct saved_report earlier; /* for --recheck */
     struct batch batch;          /* of the latest target */
     struct map passed;           /* its files that --recheck need not read */
     struct recording recording;
 };
-
-static bool prepare_manifest(struct verification *job, const struct targets *targets, struct error *err)
-{
-    struct arguments *arguments = job->arguments;
-    const struct selection *selection = &arguments->run.selection;
-    if (!arguments->write_manifest)
-        return !arguments->algorithms.count ||
-               FAIL(err, 0, "-a goes with --write-manifest; each checksum file names its own algorithm");
-    if (targets->count > 1 || selection_is_sample(selection) || selection->shard_count ||
-        arguments->policy.recheck)
-        return FAIL(err, 0, "--write-manifest needs one folder, read in full");
-    EACH (i, arguments->algorithms)
-        methods_add(&job->manifest.methods, arguments->algorithms.items[i]);
-    if (!manifest_choose(&job->manifest, NULL, arguments->write_manifest, err))
-        return false;
-    arguments->run.always = job->manifest.methods;
-    manifest_exclude_own_files(arguments->write_manifest, &arguments->run.tree);
-    return result_check_output(arguments->write_manifest, arguments->force, err);
-}
 
 static void add_operands(struct summary *summary, const char *folder, const struct strings *paths)
 {
@@ -75,11 +54,11 @@ static bool is_same_place(const char *earlier, const char *now)
 static bool load_earlier(struct verification *job, struct error *err)
 {
     const char *path = job->arguments->policy.recheck;
-    const struct summary *earlier = &job->earlier.summary, *now = &job->summary;
+    const struct summary *earlier = &job->earlier.summary, *now = &job->outputs.summary;
     if (!saved_report_load(path, &job->earlier, err))
         return false;
     tree_options_add_own(&job->arguments->run.tree, path);
-    if (earlier->of_manifest || earlier->compared != now->compared)
+    if (earlier->of_manifest || earlier->destinations.count || earlier->compared != now->compared)
         return FAIL(err, 0, "%s was made by another command; run this one without --recheck", path);
     if (now->place && !strcmp(now->place, SUMMARY_SEVERAL_PLACES))
         return FAIL(err, 0, "--recheck needs operands that one folder holds; check each place by itself");
@@ -94,15 +73,13 @@ static bool load_earlier(struct verification *job, struct error *err)
 static bool prepare(struct verification *job, const struct targets *targets, struct error *err)
 {
     struct arguments *arguments = job->arguments;
-    if (!batch_choose_report(arguments, &job->output, err) || !batch_prepare_options(arguments, err) ||
-        !prepare_manifest(job, targets, err) ||
-        !sign_off_prepare(arguments, job->output.report.format, err) ||
-        !result_check_output(arguments->output, arguments->force, err))
+    const struct selection *selection = &arguments->run.selection;
+    if (arguments->write_manifest && (targets->count > 1 || selection_is_sample(selection) ||
+                                      selection->shard_count || arguments->policy.recheck))
+        return FAIL(err, 0, "--write-manifest needs one folder, read in full");
+    if (!outputs_prepare(&job->outputs, arguments, err))
         return false;
-    tree_options_add_own(&arguments->run.tree, arguments->output);
-    job->summary = batch_open_summary(arguments);
-    job->summary.decision = arguments->decision;
-    describe_place(&job->summary, targets, &arguments->run);
+    describe_place(&job->outputs.summary, targets, &arguments->run);
     if (arguments->policy.recheck && !load_earlier(job, err))
         return false;
     if (selection_is_sample(&arguments->run.selection) && !arguments->has_seed)
@@ -135,36 +112,14 @@ static void note_if_unverified(struct verification *job, const struct target *ta
         files[STATUS_MISMATCH] || (job->arguments->policy.recheck && files[STATUS_SKIPPED]))
         return;
     if (request->folder || request->lists_only)
-        path_tally_add(&job->summary.scope.unverified,
+        path_tally_add(&job->outputs.summary.scope.unverified,
                        request->folder ? target->root : request->lists.items[request->lists.count - 1]);
-}
-
-/* A list made from files that failed would record the damaged content as correct. */
-static bool write_manifest(struct verification *job, const struct result_part *part)
-{
-    const struct arguments *arguments = job->arguments;
-    const int64_t *files = job->summary.totals.files;
-    struct result result = { .part = *part, .on_left_out = batch_print_left_out };
-    const struct result_output output = { .path = arguments->write_manifest,
-                                          .replace = arguments->force,
-                                          .manifest = &job->manifest };
-    struct error err;
-    enum result_outcome outcome = RESULT_FILES_FAILED;
-    if (!files[STATUS_MISMATCH] && !files[STATUS_MISSING] && !files[STATUS_ERROR])
-        outcome = result_write(&result, &output, &err);
-    if (outcome == RESULT_FILES_FAILED)
-        cli_notify("%s was not written, because not every file is good", output.path);
-    else if (outcome != RESULT_WRITTEN)
-        cli_notify("%s", err.text);
-    else
-        batch_print_manifest_notes(&job->manifest, output.path);
-    return outcome == RESULT_WRITTEN || outcome == RESULT_NO_FILES;
 }
 
 static void close_target(struct verification *job, bool written)
 {
     /* After errors, such as a mount that dropped, --resume saves reading the rest again. */
-    batch_close(&job->batch, written && !job->summary.totals.files[STATUS_ERROR]);
+    batch_close(&job->batch, written && !job->outputs.summary.totals.files[STATUS_ERROR]);
     job->batch = (struct batch){ 0 };
     job->arguments->run.selection.passed = NULL;
     map_free(&job->passed);
@@ -197,10 +152,10 @@ static bool keep_or_leave_archive(struct verification *job, struct target *targe
         return true;
     }
     target_archives_use_file(target);
-    job->summary.place = NULL;
-    path_tally_free(&job->summary.operands);
-    job->summary.operands = (struct path_tally){ 0 };
-    describe_place(&job->summary, job->targets, &job->arguments->run);
+    job->outputs.summary.place = NULL;
+    path_tally_free(&job->outputs.summary.operands);
+    job->outputs.summary.operands = (struct path_tally){ 0 };
+    describe_place(&job->outputs.summary, job->targets, &job->arguments->run);
     return run_target(job, target, err);
 }
 
@@ -211,7 +166,7 @@ static void record_target(struct verification *job, struct target *target, struc
         return;
     }
     struct summary own = batch_open_summary(job->arguments);
-    own.started = arena_text(&own.text, job->summary.started);
+    own.started = arena_text(&own.text, job->outputs.summary.started);
     describe_place(&own, &(struct targets){ .items = target, .count = 1 }, &job->arguments->run);
     summary_add(&own, run, NULL, "");
     recording_add(&job->recording, job->arguments, target, run, &own);
@@ -259,8 +214,8 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
     *part = (struct result_part){ .run = job->batch.run, .prefix = prefix_of(job, target) };
     if (job->arguments->verbose)
         print_how_lists_were_read(part);
-    summary_add(&job->summary, part->run, NULL, part->prefix);
-    job->summary.decision.at = job->summary.finished;
+    summary_add(&job->outputs.summary, part->run, NULL, part->prefix);
+    job->outputs.summary.decision.at = job->outputs.summary.finished;
     if (job->targets->count > 1)
         note_if_unverified(job, target, part->run);
     record_target(job, target, part->run);
@@ -270,28 +225,17 @@ static bool verify_target(void *context, size_t index, const char *temporary, st
 int verify_targets(struct arguments *arguments, struct targets *targets)
 {
     struct verification job = { .arguments = arguments, .targets = targets };
-    struct result result = {
-        .summary = &job.summary, .part_count = targets->count, .make_part = verify_target, .context = &job
-    };
+    struct result result = { .part_count = targets->count, .make_part = verify_target, .context = &job };
     struct error err;
-    bool judged = prepare(&job, targets, &err) && verify_target(&job, 0, NULL, &result.part, &err);
-    bool manifest_failed = judged && arguments->write_manifest && !write_manifest(&job, &result.part);
-    bool written = judged && result_write(&result, &job.output, &err) == RESULT_WRITTEN;
-    close_target(&job, written);
-    if (judged)
-        batch_print_notices(&job.output.report, &job.summary);
-    if (!written)
-        cli_notify("%s", err.text);
-    bool signing_failed = written && !sign_off_finish(arguments, &job.summary);
-    enum exit_code code = summary_exit_code(&job.summary);
-    if (!written || manifest_failed || signing_failed)
-        code = exit_code_worse(code, EXIT_TROUBLE);
-    if (!written) /* a sign-off is made by its report */
-        job.summary.decision = (struct decision){ 0 };
-    recording_finish(&job.recording, arguments, &job.summary, code);
-    manifest_free(&job.manifest);
+    enum exit_code code = prepare(&job, targets, &err) && verify_target(&job, 0, NULL, &result.part, &err)
+                              ? outputs_write(&job.outputs, arguments, &result)
+                              : cli_complain("%s", err.text);
+    close_target(&job, job.outputs.is_written);
+    if (!job.outputs.is_written) /* a sign-off is made by its report */
+        job.outputs.summary.decision = (struct decision){ 0 };
+    recording_finish(&job.recording, arguments, &job.outputs.summary, code);
     saved_report_free(&job.earlier);
-    summary_free(&job.summary);
+    outputs_free(&job.outputs);
     return (int)code;
 }
 

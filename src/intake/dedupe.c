@@ -204,7 +204,7 @@ static void stage_as_new(struct intake *intake, struct item *item, struct ledger
     row->has_handler |= intake->options->handler != NULL;
     if (!row->token)
         row->token = item->token ? item->token : arena_text(&intake->batch_arena, token_random().text);
-    row->staging = intake->to.staging_id.text;
+    row->staging = intake->staging_id.text;
     item->row = row;
     item->to_deliver = true;
     item->result.outcome = OUTCOME_NEW;

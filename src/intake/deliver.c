@@ -1,8 +1,6 @@
 /* Moving staged files into place. */
 #include "state.h"
 
-#include "sumsight/os.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -64,16 +62,11 @@ bool deliver_choose_name(struct intake *intake, struct item *item)
 static int try_move(struct intake *intake, struct item *item)
 {
     struct error err;
-    int folder = destination_folder(&intake->to, item->result.path, &err);
-    if (folder < 0) {
+    int errnum = destination_move_in(&intake->to, staging_ready_name(item->row->token).text,
+                                     item->result.path, path_base(item->row->delivered_as), &err);
+    if (errnum < 0)
         outcome_set(intake, item, OUTCOME_ERROR, "%s", err.text);
-        return -1;
-    }
-    intake->to.folder_changed = true;
-    return os_move_new(intake->to.staging_fd, staging_ready_name(item->row->token).text, folder,
-                       path_base(item->row->delivered_as))
-               ? errno
-               : 0;
+    return errnum;
 }
 
 /* The rename failed, yet the file has left. On NFS that may be a success; or someone took it away. */

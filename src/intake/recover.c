@@ -87,7 +87,7 @@ static enum recovery recovery_for_staged(struct intake *intake, struct item *ite
     struct ledger_file *row = item->row;
     struct staged_name name = staging_ready_name(row->token);
     struct error err;
-    if (!row->staging || strcmp(row->staging, intake->to.staging_id.text) != 0)
+    if (!row->staging || strcmp(row->staging, intake->staging_id.text) != 0)
         return recovery_for_orphan(intake, item);
     int errnum = staging_stat(&intake->to, name.text);
     if (errnum == ENOENT)

@@ -71,7 +71,7 @@ static bool open_destination(struct intake *intake, const struct marker *marker,
     struct token owner = token_of(span_of(ledger_and_feed));
     bool ok = repeats_check_ledger(intake, to, owner, err) &&
               repeats_check_other_feeds(intake, source, to, err) && open_feed(intake, source, to, err) &&
-              destination_open(&intake->to, to, owner, !options->dry_run, err) &&
+              staging_open(&intake->to, to, owner, !options->dry_run, &intake->staging_id, err) &&
               (options->dry_run || marker_write(marker, intake->ledger, err));
     free(ledger_and_feed);
     free(source);

@@ -1,9 +1,6 @@
-/* The files in the staging folder, and the quarantine. */
+/* Intake's staging folder: its id, the names of its files, and the way from there to the quarantine. */
 #include "destination.h"
 
-#include "sumsight/os.h"
-
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,6 +13,7 @@
 #define READY ".ready-"
 #define KEPT ".kept-"
 #define RUNNING ".running-"
+#define WITNESS_HEADING "sumsight staging 1\n"
 
 struct staged_name staging_partial_name(const char *path, int64_t size, int64_t time, const char *listed)
 {
@@ -48,78 +46,43 @@ struct staged_name staging_running_name(const char *token)
     return name_of(RUNNING, token);
 }
 
-int staging_create(const struct destination *to, const char *name, mode_t mode, int flags)
+static bool find_staging_id(const struct destination *to, bool create, struct token *found, struct error *err)
 {
-    flags |= O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
-    int fd = openat(to->staging_fd, name, flags, mode | 0600);
-    /* A run that was killed may have made it read-only already. */
-    if (fd < 0 && errno == EACCES && !unlinkat(to->staging_fd, name, 0))
-        fd = openat(to->staging_fd, name, flags, mode | 0600);
-    return fd;
-}
-
-/* Also takes away the permissions that it may not keep. */
-static int open_to_sync(const struct destination *to, const struct staged_file *file)
-{
-    struct stat status;
-    int fd = openat(to->staging_fd, file->name.text, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0 && errno == EACCES) /* an earlier call has made it read-only */
-        fd = openat(to->staging_fd, file->name.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    mode_t mode = file->mode | S_IRUSR;
-    if (fd >= 0 && !fstat(fd, &status) && status.st_mode & 0777 & ~mode)
-        (void)!fchmod(fd, status.st_mode & mode); /* some file systems have no permissions */
-    return fd;
-}
-
-static void sync_file(void *to, void *item, size_t count)
-{
-    (void)count;
-    struct staged_file *file = item;
-    int fd = open_to_sync(to, file);
-    file->errnum = fd < 0 || fsync(fd) ? errno : 0;
-    if (fd >= 0 && close(fd) && !file->errnum)
-        file->errnum = errno;
-}
-
-static bool sync_together(struct destination *to, const struct staged_file *files, size_t count)
-{
-    for (const struct staged_file *file = files; file < files + count; file++) {
-        if ((file->mode & 0666) == 0666)
-            continue;
-        int fd = open_to_sync(to, file);
-        if (fd < 0 || close(fd))
-            return false;
+    char *path = path_join(to->staging_path, ".witness");
+    struct buffer text = { 0 };
+    bool ok = marker_read_file(path, &text, err);
+    if (ok && !text.length && create) {
+        buffer_format(&text, WITNESS_HEADING "%s\n", token_random().text);
+        ok = marker_write_file(path, text.data, false, err);
     }
-    return destination_sync_file_system(to);
+    struct span id = span_trim(span_from(span_of(text.data), strlen(WITNESS_HEADING)));
+    if (span_starts_nocase(span_of(text.data), WITNESS_HEADING) && id.length == 32)
+        memcpy(found->text, id.at, id.length);
+    else if (ok && text.length)
+        ok = FAIL(err, 0, "%s is damaged, or from a newer release; remove it", path);
+    buffer_free(&text);
+    free(path);
+    return ok;
 }
 
-/* A failure of the whole file system's sync may be another program's, so each file is then asked for its own.
- * They are synced side by side, so that they share the file system's commits. */
-void staging_sync_files(struct destination *to, struct staged_file *files, size_t count)
+char *staging_path_of(const char *destination, struct token owner)
 {
-    if (count >= OS_SYNC_TOGETHER_FILES && to->can_sync_file_system && sync_together(to, files, count))
-        return;
-    for (size_t i = 0; i < count; i++)
-        thread_pool_add(to->syncers, sync_file, to, &files[i], 1);
-    thread_pool_wait(to->syncers);
+    char *below = xformat(STAGING_FOLDER "/.%.16s", owner.text), *path = path_join(destination, below);
+    free(below);
+    return path;
 }
 
-/* It has a descriptor of its own, since each is told of a failure only once. */
-static void write_back(void *context, void *item, size_t count)
+bool staging_open(struct destination *to, const char *path, struct token owner, bool create, struct token *id,
+                  struct error *err)
 {
-    (void)item, (void)count;
-    const struct destination *to = context;
-    int fd = openat(to->staging_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0) {
-        os_sync_file_system(fd);
-        close(fd);
+    char *staging = staging_path_of(path, owner);
+    bool is_open = !create || destination_open(to, path, staging, err);
+    if (!create) {
+        to->path = xstrdup(path);
+        to->staging_path = xstrdup(staging);
     }
-}
-
-void staging_start_writeback(const struct destination *to, size_t count)
-{
-    if (count >= OS_SYNC_TOGETHER_FILES && to->can_sync_file_system)
-        thread_pool_add(to->syncers, write_back, (void *)to, NULL, 0);
+    free(staging);
+    return is_open && find_staging_id(to, create, id, err);
 }
 
 int staging_stat(const struct destination *to, const char *name)
@@ -131,20 +94,25 @@ int staging_stat(const struct destination *to, const char *name)
     return errnum;
 }
 
+struct sweep {
+    const struct map *keep;
+    bool partials_too;
+};
+
+static void sweep_file(void *context, int folder_fd, const char *text)
+{
+    const struct sweep *sweep = context;
+    struct span name = span_of(text);
+    if ((span_starts_nocase(name, READY) || span_starts_nocase(name, KEPT) ||
+         span_starts_nocase(name, RUNNING) || (sweep->partials_too && span_starts_nocase(name, PARTIAL))) &&
+        !map_get(sweep->keep, name.at, name.length))
+        unlinkat(folder_fd, text, 0);
+}
+
 /* A failure costs only space, until the next run. */
 void staging_sweep(const struct destination *to, const struct map *keep, bool partials_too)
 {
-    DIR *folder = opendir(to->staging_path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct span name = span_of(entry->d_name);
-        if ((span_starts_nocase(name, READY) || span_starts_nocase(name, KEPT) ||
-             span_starts_nocase(name, RUNNING) || (partials_too && span_starts_nocase(name, PARTIAL))) &&
-            !map_get(keep, name.at, name.length))
-            unlinkat(to->staging_fd, name.at, 0);
-    }
-    closedir(folder);
+    staging_visit(to->staging_fd, sweep_file, &(struct sweep){ keep, partials_too });
 }
 
 void staging_add_short_name(struct buffer *out, struct span name, size_t limit)

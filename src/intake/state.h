@@ -83,6 +83,7 @@ struct intake {
     struct source source;
     struct fetch_hooks hooks;
     struct destination to;
+    struct token staging_id;
 
     struct methods identifying; /* computed for every file, to know it again */
     struct methods recognising; /* only SHA-256, which shows that a file is the one that was taken */

@@ -69,7 +69,8 @@ static struct lookahead new_lookahead(const struct intake *intake)
     bool in_groups = copies_are_local(intake);
     return (struct lookahead){ .file_limit =
                                    MIN(in_groups ? BATCH_FILES : LOOKAHEAD_FILES, os_descriptor_limit() / 8),
-                               .byte_limit = MIN(wanted_bytes, destination_free_bytes(&intake->to) / 4),
+                               .byte_limit =
+                                   MIN(wanted_bytes, destination_free_bytes(intake->to.staging_fd) / 4),
                                .in_rounds = in_rounds,
                                .in_groups = in_groups };
 }

@@ -17,7 +17,7 @@ void summary_counts(const struct summary *summary, struct buffer *out)
         buffer_format(out, " (%s waived)", label_count(totals_waived(&summary->totals)).text);
 }
 
-static void list_faults(const struct totals *totals, struct buffer *out)
+static void list_faults(const struct summary *summary, struct buffer *out)
 {
     static const struct {
         enum status status;
@@ -29,7 +29,7 @@ static void list_faults(const struct totals *totals, struct buffer *out)
     };
     bool first = true;
     for (size_t i = 0; i < COUNT(faults); i++) {
-        int64_t count = totals_unwaived(totals, faults[i].status);
+        int64_t count = totals_unwaived(&summary->totals, faults[i].status);
         if (count)
             buffer_format(out, "%s%s %s%s", first ? "" : ", ", label_count(count).text,
                           !first       ? ""
@@ -37,6 +37,12 @@ static void list_faults(const struct totals *totals, struct buffer *out)
                                        : "files ",
                           count == 1 ? faults[i].one : faults[i].many);
         first &= !count;
+    }
+    EACH (i, summary->destinations) {
+        const struct destination_totals *destination = &summary->destinations.items[i];
+        if (destination->refusal)
+            buffer_format(out, "%snothing was copied to %s", first ? "" : ", ", destination->place);
+        first &= !destination->refusal;
     }
     buffer_char(out, '.');
 }
@@ -197,18 +203,29 @@ static void add_resent(const struct summary *summary, struct buffer *out)
         buffer_format(out, "the %s resends.", label_count(resends).text);
 }
 
+static void add_dry_run(const struct summary *summary, struct buffer *out)
+{
+    buffer_text(out, "This was a dry run, and nothing was written.");
+    if (summary_exit_code(summary)) {
+        buffer_text(out, " The copy would NOT be good: ");
+        list_faults(summary, out);
+    }
+}
+
 void summary_conclusion(const struct summary *summary, struct buffer *out)
 {
     const int64_t *files = summary->totals.files, notices = (int64_t)summary->notices.count;
-    const char *subject = summary->compared ? "copy" : "delivery";
+    const char *subject = summary->compared || summary->destinations.count ? "copy" : "delivery";
     enum exit_code code = summary_exit_code(summary);
-    if (summary_is_good(summary)) {
+    if (summary->is_dry_run) {
+        add_dry_run(summary, out);
+    } else if (summary_is_good(summary)) {
         buffer_format(out, "The %s is good: %s", subject, files[STATUS_MATCH] == 1 ? "" : "all ");
         add_matches(files[STATUS_MATCH], out);
         buffer_char(out, '.');
     } else if (code == EXIT_DIFFERS || code == EXIT_TROUBLE) {
         buffer_format(out, "The %s is %s: ", subject, code == EXIT_DIFFERS ? "NOT good" : "NOT verified");
-        list_faults(&summary->totals, out);
+        list_faults(summary, out);
         add_waived(summary, out);
         add_omissions(summary, true, out);
     } else {
@@ -224,6 +241,30 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
             buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
     add_resent(summary, out);
+    if (summary->compared && summary->destinations.count && files[STATUS_MATCH] && !summary->is_dry_run)
+        buffer_text(out, " No checksum file vouches for the source itself.");
+}
+
+void destination_describe(const struct destination_totals *destination, struct buffer *out)
+{
+    static const char *const words[COPY_RESULT_COUNT] = {
+        [COPY_RESULT_PRESENT] = "there already and equal",
+        [COPY_RESULT_COPIED] = "copied and read back",
+        [COPY_RESULT_REPLACED] = "replaced (the old ones are in " REPLACED_FOLDER ")",
+        [COPY_RESULT_WOULD_COPY] = "to copy",
+        [COPY_RESULT_WOULD_REPLACE] = "to replace",
+        [COPY_RESULT_STOPPED] = "not reached",
+        [COPY_RESULT_FAILED] = "failed",
+        [COPY_RESULT_DIFFERS] = "different",
+    };
+    buffer_format(out, "%s: ", destination->place);
+    size_t start = out->length;
+    for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)
+        if (destination->files[result])
+            buffer_format(out, "%s%s %s", out->length > start ? ", " : "",
+                          label_count(destination->files[result]).text, words[result]);
+    if (out->length == start)
+        buffer_text(out, destination->refusal ? destination->refusal : "no files");
 }
 
 void summary_record_counts(const struct summary *summary, struct buffer *out)
@@ -293,6 +334,10 @@ void summary_print_closing(const struct summary *summary, struct buffer *out)
     print_line("", &text, out);
     summary_record_counts(summary, &text);
     print_line("", &text, out);
+    EACH (i, summary->destinations) {
+        destination_describe(&summary->destinations.items[i], &text);
+        print_line("", &text, out);
+    }
     decision_describe(&summary->decision, &text);
     print_line("", &text, out);
     summary_conclusion(summary, &text);

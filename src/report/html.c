@@ -271,6 +271,12 @@ static void add_facts(struct report *report, const struct summary *summary)
               summary->source);
     EACH (i, summary->resends)
         ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Resends<td>", summary->resends.items[i]);
+    EACH (i, summary->destinations) {
+        struct buffer text = { 0 };
+        destination_describe(&summary->destinations.items[i], &text);
+        ADD_PAIRS(page, out, i ? "<br>" : "<tr><th>Copies<td>", text.data);
+        buffer_free(&text);
+    }
     add_path_fact(report, "Only", &summary->operands);
     buffer_format(out, "<tr><th>Scope<td>%s",
                   summary->scope.unknown      ? "unknown"

@@ -46,6 +46,7 @@ static void jsonl_add(struct report *report, const struct verdict *verdict)
     json_add_count(out, "size", verdict->size);
     json_add_member(out, "cause", verdict->cause ? cause_name(verdict->cause) : NULL);
     json_add_member(out, "fault", fault_kind_name(verdict->fault));
+    json_add_member(out, "copy", copy_result_name(verdict->copy));
     json_add_member(out, "reason", verdict->reason);
     json_add_member(out, "suspect", verdict->suspicion);
     json_add_path(out, "from", verdict->from);
@@ -161,6 +162,23 @@ static void add_decision(struct buffer *out, const struct decision *decision)
     buffer_char(out, '}');
 }
 
+static void add_destinations(struct buffer *out, const struct summary *summary)
+{
+    add_flag(out, "dry_run", summary->is_dry_run);
+    add_flag(out, "source_is_list", summary->compared);
+    buffer_text(out, ",\"destinations\":[");
+    EACH (i, summary->destinations) {
+        const struct destination_totals *destination = &summary->destinations.items[i];
+        buffer_text(out, i ? ",{" : "{");
+        json_add_path(out, "place", destination->place);
+        json_add_member(out, "refused", destination->refusal);
+        for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)
+            add_count_unless_zero(out, copy_result_name(result), destination->files[result]);
+        buffer_char(out, '}');
+    }
+    buffer_char(out, ']');
+}
+
 static void add_result(struct buffer *out, const struct summary *summary)
 {
     struct buffer conclusion = { 0 };
@@ -171,6 +189,8 @@ static void add_result(struct buffer *out, const struct summary *summary)
     json_add_path(out, "place", summary->place);
     add_tally(out, "operands", &summary->operands);
     json_add_path(out, "source", summary->source);
+    if (summary->destinations.count)
+        add_destinations(out, summary);
     if (summary->resends.count) {
         add_strings(out, "resends", summary->resends.items, summary->resends.count);
         json_add_count(out, "resent_files", summary->resent_files);
@@ -218,9 +238,10 @@ void jsonl_add_summary(struct buffer *out, const struct summary *summary)
                       summary->fingerprints.times, summary->fingerprints.options);
     buffer_format(out, "},\"version\":%d", REPORT_VERSION);
     json_add_member(out, "command",
-                    summary->of_manifest ? "manifest"
-                    : summary->compared  ? "compare"
-                                         : "verify");
+                    summary->of_manifest          ? "manifest"
+                    : summary->destinations.count ? "copy"
+                    : summary->compared           ? "compare"
+                                                  : "verify");
     add_flag(out, "allow_unlisted", summary->allow_unlisted);
     if (!summary->of_manifest)
         add_result(out, summary);

@@ -130,6 +130,9 @@ static bool read_verdict(struct saved_report *saved, json_t *object)
     for (enum fault_kind fault = FAULT_DAMAGED_LIST;
          fault < FAULT_KIND_COUNT && json_object_get(object, "fault"); fault++)
         verdict.fault = has_word(object, "fault", fault_kind_name(fault)) ? fault : verdict.fault;
+    for (enum copy_result result = COPY_RESULT_LEFT_OUT;
+         result < COPY_RESULT_COUNT && json_object_get(object, "copy"); result++)
+        verdict.copy = has_word(object, "copy", copy_result_name(result)) ? result : verdict.copy;
     const json_t *checks = json_object_get(object, "checks");
     for (size_t i = 0; verdict.status && i < json_array_size(checks); i++)
         PUSH(verdict.checks, check_from(arena, json_array_get(checks, i), verdict.size));
@@ -205,11 +208,26 @@ static void read_strings(struct arena *arena, const json_t *array, struct string
             PUSH(*strings, arena_text(arena, json_string_value(json_array_get(array, i))));
 }
 
+static void read_destinations(struct summary *summary, const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *object = json_array_get(array, i);
+        struct destination_totals destination = { text_of(&summary->text, object, "place"),
+                                                  text_of(&summary->text, object, "refused") };
+        destination.place = destination.place ? destination.place : "a destination with no name";
+        for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)
+            destination.files[result] = count_of(object, copy_result_name(result), 0);
+        PUSH(summary->destinations, destination);
+    }
+}
+
 static void read_result(struct summary *summary, const json_t *line)
 {
     struct arena *arena = &summary->text;
     const json_t *notices = json_object_get(line, "notices");
     summary->strict = flag_of(line, "strict");
+    summary->is_dry_run = flag_of(line, "dry_run");
+    read_destinations(summary, json_object_get(line, "destinations"));
     summary->place = text_of(arena, line, "place");
     summary->source = text_of(arena, line, "source");
     summary->host = text_of(arena, line, "host");
@@ -247,7 +265,7 @@ static void read_summary(struct summary *summary, const json_t *line)
     summary->fingerprints.times = fingerprint_of(shard, "times");
     summary->fingerprints.options = fingerprint_of(shard, "options");
     summary->allow_unlisted = flag_of(line, "allow_unlisted");
-    summary->compared = has_word(line, "command", "compare");
+    summary->compared = has_word(line, "command", "compare") || flag_of(line, "source_is_list");
     summary->of_manifest = has_word(line, "command", "manifest");
     read_result(summary, line);
 }

@@ -164,6 +164,9 @@ static void copy_shared_facts(struct summary *summary, const struct summary *sha
     summary->notices = (struct notices){ 0 };
     summary->options = summary->resends = (struct strings){ 0 };
     summary->text = (struct arena){ 0 };
+    memset(&summary->destinations, 0, sizeof summary->destinations);
+    EACH (i, shard->destinations)
+        PUSH(summary->destinations, shard->destinations.items[i]);
     path_tally_merge(&summary->scope.unread_folders, &shard->scope.unread_folders, "");
     path_tally_merge(&summary->scope.unverified, &shard->scope.unverified, "");
     path_tally_merge(&summary->operands, &shard->operands, "");
@@ -230,6 +233,7 @@ void summary_free(struct summary *summary)
     path_tally_free(&summary->operands);
     free(summary->options.items);
     free(summary->resends.items);
+    free(summary->destinations.items);
     arena_free(&summary->text);
     *summary = (struct summary){ 0 };
 }
@@ -240,6 +244,14 @@ bool summary_is_unfinished(const struct summary *summary)
     return scope->listing_unfinished || scope->unread_files || scope->unread_folders.count;
 }
 
+const struct destination_totals *summary_refused_destination(const struct summary *summary)
+{
+    EACH (i, summary->destinations)
+        if (summary->destinations.items[i].refusal)
+            return &summary->destinations.items[i];
+    return NULL;
+}
+
 bool summary_is_whole(const struct summary *summary)
 {
     const struct scope *scope = &summary->scope;
@@ -247,7 +259,7 @@ bool summary_is_whole(const struct summary *summary)
     return !summary_is_unfinished(summary) && !scope->partial && !scope->unknown && !scope->unconfirmed &&
            !scope->excluded_files && !scope->excluded_folders && !scope->uncounted_files &&
            !scope->unverified.count && !files[STATUS_SKIPPED] && !files[STATUS_IGNORED] &&
-           summary->shard_count <= 1;
+           summary->shard_count <= 1 && !summary->is_dry_run && !summary_refused_destination(summary);
 }
 
 bool summary_is_good(const struct summary *summary)
@@ -268,8 +280,11 @@ enum exit_code summary_exit_code(const struct summary *summary)
 {
     bool unproven = summary_is_unfinished(summary) || summary->scope.unconfirmed ||
                     summary->scope.unverified.count || fails_strictly(summary);
-    return exit_code_worse(totals_exit_code(&summary->totals, summary->allow_unlisted),
-                           unproven ? EXIT_UNPROVEN : EXIT_GOOD);
+    enum exit_code code = exit_code_worse(totals_exit_code(&summary->totals, summary->allow_unlisted),
+                                          unproven ? EXIT_UNPROVEN : EXIT_GOOD);
+    if (summary->is_dry_run && code == EXIT_UNPROVEN) /* it is not meant to prove anything */
+        code = EXIT_GOOD;
+    return exit_code_worse(code, summary_refused_destination(summary) ? EXIT_TROUBLE : EXIT_GOOD);
 }
 
 enum status summary_colour(const struct summary *summary)

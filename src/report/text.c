@@ -26,7 +26,7 @@ static void text_add(struct report *report, const struct verdict *verdict)
 {
     static const char *const colours[] = { "", "32", "1;31", "1;35", "33", "1;31", "" };
     struct buffer *out = &report->line;
-    if (verdict->status == STATUS_SKIPPED ||
+    if ((verdict->status == STATUS_SKIPPED && !verdict->copy) ||
         (report->options.problems_only && verdict->status == STATUS_MATCH))
         return;
     const char *word = status_name(verdict->status);
@@ -78,7 +78,7 @@ static void text_finish(struct report *report, const struct summary *summary)
 {
     struct buffer *out = &report->line;
     if (report->options.terse && !summary_exit_code(summary) && !summary->sample_size &&
-        !totals_waived(&summary->totals) && !summary->decision.kind)
+        !totals_waived(&summary->totals) && !summary->decision.kind && !summary->is_dry_run)
         return;
     if (!report->options.terse)
         summary_print_notices(summary, report->options.colour ? "\033[33mnotice\033[m    " : "notice    ",

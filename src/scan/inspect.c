@@ -84,7 +84,10 @@ static struct node_extra *new_extra(struct tree *tree, const struct node *node,
         extra->id = entry->id;
         extra->depth = node->parent->extra->depth + 1;
         extra->linked = entry->link || node->parent->extra->linked;
-        extra->repeated = (entry->target && tree->options.skip_folder_links) || is_repeated(node, entry);
+        extra->is_set_aside = tree->options.sets_own_folders_aside &&
+                              (!strcmp(node->name, STAGING_FOLDER) || !strcmp(node->name, REPLACED_FOLDER));
+        extra->repeated = extra->is_set_aside || (entry->target && tree->options.skip_folder_links) ||
+                          is_repeated(node, entry);
     }
     return extra;
 }

@@ -146,7 +146,7 @@ static size_t take_upcoming(struct read_pool *pool, const struct node **nodes)
     struct active_read *active = pool->first_for_store;
     for (size_t ahead = 0; active && ahead < PREFETCH_FILES; ahead++, active = active->next_for_store) {
         const struct tee *tee = active->job.tee;
-        if (!active->is_prefetched && !(tee && tee->length))
+        if (!active->is_prefetched && !(tee && (tee->length || tee->head.length || tee->head_is_whole)))
             nodes[count++] = active->job.node;
         active->is_prefetched = true;
     }

@@ -190,7 +190,9 @@ static uint64_t host_independent_stamp_of(const struct stat *status)
 static struct file_attributes attributes_of(const struct stat *status)
 {
     uint64_t nanoseconds = (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-    return (struct file_attributes){ .time = (int64_t)nanoseconds, .denied = ~status->st_mode & 0777 };
+    return (struct file_attributes){ .time = (int64_t)nanoseconds,
+                                     .denied = ~status->st_mode & 0777,
+                                     .hole_bytes = MAX(status->st_size - status->st_blocks * 512, 0) };
 }
 
 static void describe(struct store_entry *entry, const struct stat *status)

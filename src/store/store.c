@@ -44,6 +44,11 @@ const char *store_special_file_problem(mode_t mode)
                             : "it is a device, not a file";
 }
 
+mode_t store_denied_by(mode_t mode)
+{
+    return mode & 0777 ? ~mode & 0777 : 0;
+}
+
 uint64_t store_stamp(const int64_t *facts, size_t count)
 {
     return XXH3_64bits(facts, count * sizeof *facts) | 1;

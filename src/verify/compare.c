@@ -5,13 +5,15 @@
 
 #include <string.h>
 
-static const struct notice_topic empty_folder = { NOTICE_NOT_COPIED, "the copy lacks", "empty folder" },
-                                 folder_link = { NOTICE_NOT_COPIED, "the copy lacks", "link" },
-                                 special_file = { NOTICE_NOT_COPIED, "the copy lacks", "special file" },
-                                 link_followed = { NOTICE_NOT_COPIED,
-                                                   "the copy has the target's content in place of", "link" },
-                                 link_made = { NOTICE_NOT_COPIED, "the copy has a link in place of",
-                                               "original" };
+const struct notice_topic notice_lacks_link = { NOTICE_NOT_COPIED, "the copy lacks", "link" },
+                          notice_lacks_special_file = { NOTICE_NOT_COPIED, "the copy lacks", "special file" },
+                          notice_link_followed = { NOTICE_NOT_COPIED,
+                                                   "the copy has the target's content in place of", "link" };
+static const struct notice_topic
+    empty_folder = { NOTICE_NOT_COPIED, "the copy lacks", "empty folder" },
+    own_folder = { NOTICE_SET_ASIDE, "the source has files that were replaced or are unfinished, in",
+                   "folder" },
+    link_made = { NOTICE_NOT_COPIED, "the copy has a link in place of", "original" };
 
 struct pairing {
     struct request_state *request;
@@ -78,12 +80,14 @@ static void compare_structure(struct run *run, const struct node *original, stru
         if (is_there && !strcmp(node_problem(original), node_problem(copy)))
             node_details_of(run, copy)->counterpart = (struct node *)original;
         else
-            run_add_notice(run, original, &special_file);
+            run_add_notice(run, original, &notice_lacks_special_file);
+    } else if (original->kind == NODE_FOLDER && original->extra->is_set_aside) {
+        run_add_notice(run, original, &own_folder);
     } else if (is_there && node_is_link(original) != node_is_link(copy)) {
-        run_add_notice(run, copy, node_is_link(original) ? &link_followed : &link_made);
+        run_add_notice(run, copy, node_is_link(original) ? &notice_link_followed : &link_made);
     } else if (!is_there && original->kind == NODE_FOLDER &&
                !(node_is_scanned(original) && original->extra->child_count)) {
-        run_add_notice(run, original, node_is_link(original) ? &folder_link : &empty_folder);
+        run_add_notice(run, original, node_is_link(original) ? &notice_lacks_link : &empty_folder);
     }
 }
 

@@ -35,6 +35,7 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee)
                                       .holds_more = details->holds_more,
                                       .needs = details->needs,
                                       .split = details->split,
+                                      .whole = details->whole,
                                       .was_probed = details->was_probed,
                                       .is_encrypted = details->is_encrypted,
                                       .content = details->content,
@@ -78,7 +79,10 @@ bool fetch_wait(struct run *run, struct node *node)
             return false;
         run_lock(run);
     }
-    node->flags &= ~NODE_REQUESTED;
+    /* A copy gives the verdicts that verify would, so a list that comes to light later may have it read
+     * again. */
+    if (!run->options.is_copying)
+        node->flags &= ~NODE_REQUESTED;
     node->details->tee = NULL;
     if (node->status == STATUS_MISMATCH && !node_cause(node))
         renames_find_swapped(run, node);

@@ -240,9 +240,21 @@ static enum status judge_by_kind(const struct file_facts *facts, const struct ju
     return STATUS_ERROR;
 }
 
+/* A copy is never better than its source. */
+static enum status judge_copy(enum copy_result copy, enum status of_source)
+{
+    if (!copy || copy_result_is_proved(copy))
+        return of_source;
+    if (copy == COPY_RESULT_DIFFERS || of_source == STATUS_MISMATCH)
+        return STATUS_MISMATCH;
+    if (copy == COPY_RESULT_FAILED || of_source == STATUS_ERROR)
+        return STATUS_ERROR;
+    return copy == COPY_RESULT_LEFT_OUT ? STATUS_QUIET : STATUS_SKIPPED;
+}
+
 enum status judge(const struct file_facts *facts, const struct judge_rules *rules)
 {
-    enum status status = judge_by_kind(facts, rules);
+    enum status status = judge_copy(facts->copy, judge_by_kind(facts, rules));
     bool is_reported = status <= STATUS_SKIPPED;
     return is_reported && facts->is_out_of_scope ? STATUS_SKIPPED : status;
 }

@@ -60,6 +60,7 @@ struct file_facts {
     bool has_deep_error; /* it fails its own integrity check */
     bool has_members;    /* it is an archive whose files were judged by its own list */
     bool has_bag_mismatch;
+    enum copy_result copy;
 };
 
 enum status judge(const struct file_facts *facts, const struct judge_rules *rules);

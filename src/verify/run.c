@@ -26,14 +26,16 @@ static struct run *new_run(const struct run_options *options)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = *options;
-    run->options.on_demand = options->mode == RUN_INTAKE || (options->on_demand && !is_comparison(options));
-    run->options.tree.keep_attributes |= options->mode == RUN_INTAKE;
+    run->is_finish_put_off = options->mode == RUN_INTAKE || options->is_copying;
+    run->options.on_demand = run->is_finish_put_off || (options->on_demand && !is_comparison(options));
+    run->options.tree.keep_attributes |= run->is_finish_put_off;
+    run->options.tree.sets_own_folders_aside = options->mode != RUN_MANIFEST && options->mode != RUN_INTAKE;
     run->options.tree.store.timeout_seconds = options->timeout_seconds;
     run->options.tree.store.bytes_per_second = options->bytes_per_second;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
     run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
     throttle_open(&run->throttle, options->mode == RUN_INTAKE ? 0 : options->bytes_per_second);
-    throttle_open(&run->fetch_throttle, options->bytes_per_second);
+    throttle_open(&run->fetch_throttle, options->mode == RUN_INTAKE ? options->bytes_per_second : 0);
     run->first_pass = first_pass_new(run);
     run->options.tree.archive_observer = first_pass_observer(run->first_pass);
     return run;
@@ -190,7 +192,7 @@ void run_finish_when_idle(struct run *run)
 {
     if (run->requests_left || run->progress.files_unread || run->finishing || run->finished)
         return;
-    if (run->options.mode == RUN_INTAKE) { /* idle after every file, and its caller asks for what it needs */
+    if (run->is_finish_put_off) {
         run->finished = true;
         run->progress.phase = PHASE_IDLE;
         pthread_cond_broadcast(&run->changed);

@@ -76,7 +76,7 @@ void schedule_end_read(struct run *run, struct node *node)
         PUSH(run->finished_reads, node);
         pthread_cond_broadcast(&run->changed);
     }
-    if (run->options.mode == RUN_INTAKE)
+    if (run->is_finish_put_off)
         pthread_cond_broadcast(&run->changed);
     run->progress.files_unread--;
     run_finish_when_idle(run);

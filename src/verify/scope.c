@@ -130,8 +130,10 @@ static void gather_noticed(struct scope_builder *job)
 {
     EACH (i, job->run->noticed) {
         const struct noticed *noticed = &job->run->noticed.items[i];
-        if (is_chosen(job, noticed->node))
-            tally_node(job, notices_tally(job->notices, noticed->topic), noticed->node);
+        if (!is_chosen(job, noticed->node))
+            continue;
+        tally_node(job, notices_tally(job->notices, noticed->topic), noticed->node);
+        job->scope->partial |= noticed->topic->kind == NOTICE_SET_ASIDE;
     }
 }
 

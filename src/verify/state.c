@@ -95,6 +95,11 @@ void run_set_failure(struct run *run, struct node *node, const char *why)
     node->details->fault = FAULT_UNKNOWN;
 }
 
+bool run_reads_only_if_asked(const struct run *run)
+{
+    return run->options.on_demand && !run->options.hooks && !run->options.is_copying;
+}
+
 void run_lock(struct run *run)
 {
     pthread_mutex_lock(&run->turnstile);
@@ -215,6 +220,7 @@ static void add_details(const struct run *run, const struct node *node, struct f
     facts->has_counterpart = details->counterpart;
     facts->has_failed |= details->failure != NULL;
     facts->has_deep_error = details->deep_error;
+    facts->copy = details->copy_result;
     facts->has_members = details->has_members;
     facts->has_bag_mismatch = details->bag_mismatch;
     facts->counts = counts_finding(run, node);

@@ -37,6 +37,11 @@ struct folder_state {
     struct bag_facts *bag;
 };
 
+struct copy_details {
+    const char *reason;     /* in place of the run's own; may be NULL */
+    struct check differing; /* if it has an algorithm */
+};
+
 /* Rarely set fields, kept out of struct node to save memory. */
 struct node_details {
     const char *failure;      /* why it cannot be judged */
@@ -48,8 +53,10 @@ struct node_details {
     const char *promise;      /* of an absent part: which names promise it */
     unsigned promise_round;   /* the last search for gaps that found it */
     const char *unpack_problem;
-    const char *decrypt_problem;   /* why its plain text cannot be had, though it may be intact */
-    bool was_probed, is_encrypted; /* is_encrypted is valid only once was_probed is set */
+    const char *decrypt_problem;             /* why its plain text cannot be had, though it may be intact */
+    bool was_probed, is_encrypted;           /* is_encrypted is valid only once was_probed is set */
+    const struct copy_details *copy_details; /* may be NULL, whatever the result */
+    enum copy_result copy_result;
     enum cause cause;
     enum fault_kind fault; /* that goes with `failure` */
     enum cause deep_cause; /* these two go with `deep_error` */
@@ -98,7 +105,8 @@ struct run {
     const char *list_prefix; /* then the archive's path from the outermost root, for naming its lists */
     struct resends *resends; /* NULL if there are none */
     struct first_pass *first_pass;
-    struct sidecar *user; /* stands for digests that were typed or pasted */
+    struct sidecar *copied_source; /* stands for the source of a copy; made under the lock */
+    struct sidecar *user;          /* stands for digests that were typed or pasted */
 
     struct throttle throttle;
     struct throttle fetch_throttle; /* has the rate limit of RUN_INTAKE, where reading a copy is free */
@@ -144,9 +152,12 @@ struct run {
 
     size_t requests_left;
     bool finishing, finished, wakeup_sent;
+    bool is_finish_put_off; /* it is idle after every file, and its caller asks for what it needs */
     struct progress progress;
 };
 
+/* Whether it reads no file unasked, not even to see if it is a checksum file. */
+bool run_reads_only_if_asked(const struct run *run);
 void run_lock(struct run *run);
 void run_unlock(struct run *run);
 

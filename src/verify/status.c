@@ -24,6 +24,20 @@ const char *fault_kind_name(enum fault_kind fault)
     return names[fault];
 }
 
+const char *copy_result_name(enum copy_result result)
+{
+    static const char *const names[COPY_RESULT_COUNT] = {
+        NULL,         "left-out",      "present", "copied", "replaced",
+        "would-copy", "would-replace", "stopped", "failed", "differs",
+    };
+    return names[result];
+}
+
+bool copy_result_is_proved(enum copy_result result)
+{
+    return result >= COPY_RESULT_PRESENT && result <= COPY_RESULT_REPLACED;
+}
+
 static const struct {
     const char *name, *text;
 } ways_to_count[COUNTED_KIND_COUNT] = {

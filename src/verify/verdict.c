@@ -98,13 +98,15 @@ static int by_origin(const void *first, const void *second)
     return order ? order : strcmp(a->algorithm ? a->algorithm : "", b->algorithm ? b->algorithm : "");
 }
 
-/* Gives a part the checks of its whole too, and the whole's reason unless it has its own. */
+/* Gives a part the checks of its whole too, and the whole's reason unless it has its own. `reason` may be
+ * NULL. */
 static void add_whole(const struct run *run, const struct node *part, struct verdict *verdict,
                       struct buffer *reason)
 {
     struct verdict of_whole = { 0 };
     run_fill_verdict(run, node_whole(part), "", &of_whole);
-    reason_of_part(run, part, verdict, &of_whole, reason);
+    if (reason)
+        reason_of_part(run, part, verdict, &of_whole, reason);
     EACH (i, of_whole.checks) {
         of_whole.checks.items[i].joined = true;
         PUSH(verdict->checks, of_whole.checks.items[i]);
@@ -193,10 +195,15 @@ void run_fill_verdict(const struct run *run, const struct node *node, const char
         verdict->suspicion = suspicion_text(node_suspicion(node));
     if (!verdict->other_shard)
         add_checks(run, node, verdict, &scratch);
+    const struct copy_details *copy = details ? details->copy_details : NULL;
+    verdict->copy = details ? details->copy_result : COPY_RESULT_NONE;
+    if (copy && copy->differing.algorithm)
+        PUSH(verdict->checks, copy->differing);
     if (node_whole(node) && !verdict->other_shard)
-        add_whole(run, node, verdict, &scratch);
-    else
+        add_whole(run, node, verdict, copy && copy->reason ? NULL : &scratch);
+    else if (!copy || !copy->reason)
         reason_of_verdict(run, node, verdict, &scratch);
+    buffer_text(&scratch, copy && copy->reason ? copy->reason : "");
     join_counts_to_entries(verdict);
     verdict->reason = scratch.length ? keep(verdict, &scratch) : NULL;
     buffer_free(&scratch);

@@ -3,6 +3,10 @@
 #include "early_reads.h"
 #include "schedule.h"
 
+static const struct notice_topic set_aside = {
+    NOTICE_SET_ASIDE, "files that were replaced or are unfinished were not checked, in", "folder"
+};
+
 size_t walk_batch_size(const struct run *run)
 {
     const struct store *store = run->tree->store;
@@ -23,8 +27,12 @@ static void add_inspected(struct request_state *request, struct node *const *nod
 {
     struct run *run = request->run;
     run_lock(run);
-    for (size_t i = 0; i < count && !request->what.scan_only; i++)
+    for (size_t i = 0; i < count && !request->what.scan_only; i++) {
+        bool is_new_folder = nodes[i]->kind == NODE_FOLDER && !nodes[i]->status && !nodes[i]->excluded;
+        if (is_new_folder && nodes[i]->extra->is_set_aside)
+            run_add_notice(run, nodes[i], &set_aside);
         request_add_node(request, nodes[i]);
+    }
     run_notify(run);
     run_unlock(run);
     for (size_t i = 0; i < count && request->what.recursive; i++)

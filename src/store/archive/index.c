@@ -281,6 +281,8 @@ bool index_add(struct index *index, const struct index_member *member, struct in
         /* Given one file twice, GNU tar stores the second as a hard link to the first, which is harmless. */
         make_faulty(entry, REPEATED);
     }
+    entry->has_own_member = member->kind == INDEX_FOLDER;
+    entry->own_member = member->number;
     return true;
 }
 

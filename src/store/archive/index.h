@@ -43,8 +43,10 @@ struct index_entry {
     const char *link_text;
     const struct index_entry *link_target; /* where a symbolic link finally leads */
     uint32_t number;                       /* of a file's member, or a folder's place in `folders` */
+    uint32_t own_member;                   /* of a folder, unless only its files imply it */
     uint16_t path_length;
     uint8_t kind;
+    bool has_own_member;
 };
 
 struct index {

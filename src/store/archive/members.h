@@ -14,6 +14,7 @@ struct member {
     int64_t offset;      /* where a format that can seek starts to read it */
     const char *problem; /* why its content cannot be had */
     struct span kept;    /* the start of its content, if the observer had it kept in memory */
+    mode_t denied;       /* as in struct file_attributes */
     uint8_t finding;     /* an enum archive_finding, for `problem` */
     bool is_stored;      /* its content lies in the archive as it is */
     bool has_content;    /* a file, and not a folder or a link */

@@ -50,6 +50,11 @@ static uint64_t member_stamp(const struct archive_store *archive, uint32_t numbe
     return store_stamp(facts, COUNT(facts));
 }
 
+static struct file_attributes attributes_of(const struct member *member)
+{
+    return (struct file_attributes){ .time = member->time, .denied = member->denied };
+}
+
 static void describe_content(const struct archive_store *archive, const struct index_entry *found,
                              struct store_entry *entry)
 {
@@ -57,6 +62,8 @@ static void describe_content(const struct archive_store *archive, const struct i
     if (found->kind == INDEX_FOLDER) {
         entry->kind = NODE_FOLDER;
         entry->id = (struct file_id){ (dev_t)-1, (ino_t)found->number + 1 };
+        if (found->has_own_member)
+            entry->attributes = attributes_of(&archive->members.items[found->own_member]);
         return;
     }
     const struct member *member = found->kind == INDEX_FILE ? &archive->members.items[found->number] : NULL;
@@ -65,7 +72,7 @@ static void describe_content(const struct archive_store *archive, const struct i
     if (member) {
         const int64_t facts[] = { member->size, member->time, member->offset };
         entry->size = member->size;
-        entry->attributes.time = member->time;
+        entry->attributes = attributes_of(member);
         entry->host_independent_stamp = store_stamp(facts, COUNT(facts));
         entry->stamp = member_stamp(archive, found->number);
     }

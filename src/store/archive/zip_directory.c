@@ -176,6 +176,7 @@ static void read_attributes(struct record *record, struct span header, struct sp
     int host = (uint8_t)header.at[5];
     mode_t mode = (mode_t)zip_number(header, 40, 2);
     bool has_dos_attributes = host == HOST_DOS || host == HOST_ATARI || host == HOST_OS2 || host == HOST_NTFS;
+    record->member.denied = host == HOST_UNIX ? store_denied_by(mode) : 0;
     if (host == HOST_UNIX && S_ISLNK(mode))
         record->kind = INDEX_SYMBOLIC_LINK;
     else if (!mode)

@@ -35,7 +35,7 @@ static mode_t denied_by_octal(struct span digits)
     mode_t mode = 0;
     for (size_t i = 0; i < digits.length; i++)
         mode = (mode << 3 | (digits.at[i] & 7)) & 0777;
-    return mode ? ~mode & 0777 : 0;
+    return store_denied_by(mode);
 }
 
 /* Servers on systems with other permissions print no letters at all. */

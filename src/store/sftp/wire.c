@@ -45,7 +45,7 @@ void wire_attributes(struct wire *wire, struct store_entry *entry)
     uint64_t flags = wire_number(wire, 4), size = wire_number(wire, flags & HAS_SIZE ? 8 : 0);
     wire_number(wire, flags & HAS_OWNER ? 8 : 0);
     uint64_t mode = wire_number(wire, flags & HAS_MODE ? 4 : 0), kind = mode & KIND_MASK;
-    entry->attributes.denied = mode & 0777 ? ~mode & 0777 : 0;
+    entry->attributes.denied = store_denied_by((mode_t)mode);
     entry->attributes.time = (int64_t)(wire_number(wire, flags & HAS_TIMES ? 8 : 0) & UINT32_MAX);
     for (uint64_t left = 2 * wire_number(wire, flags & HAS_EXTENSIONS ? 4 : 0); left && !wire->broken; left--)
         wire_string(wire);

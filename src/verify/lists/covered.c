@@ -133,8 +133,7 @@ static struct nodes find_untested(struct request_state *request, bool only_if_fe
         }
     }
     run_unlock(run);
-    bool reads_unasked = run->options.on_demand && !run->options.hooks;
-    if (only_if_few && (found.count * UNLISTED_PER_COVERED > unlisted || reads_unasked))
+    if (only_if_few && (found.count * UNLISTED_PER_COVERED > unlisted || run_reads_only_if_asked(run)))
         found.count = 0;
     return found;
 }

@@ -132,7 +132,7 @@ static struct nodes unlisted_files(struct request_state *request)
     struct run *run = request->run;
     struct nodes unlisted = { 0 };
     add_unlisted(run, request->to_read.items, request->to_read.count, &unlisted);
-    for (size_t i = 0; i < request->folders.count && (!run->options.on_demand || run->options.hooks); i++) {
+    for (size_t i = 0; i < request->folders.count && !run_reads_only_if_asked(run); i++) {
         const struct node_extra *folder = request->folders.items[i]->extra;
         add_unlisted(run, folder->children, folder->child_count, &unlisted);
     }

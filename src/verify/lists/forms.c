@@ -25,8 +25,8 @@ static bool holds_message(struct run *run, const struct node *node)
     if (run->tree->store->is_solid &&
         (first_pass_found_data(run, node) || node->size > (int64_t)ENCRYPTED_HEAD_BYTES))
         return true;
-    if (run->options.on_demand || node->kind != NODE_FILE || node_is_sequential(node) ||
-        !file_open(&file, run->tree, NULL, node, &(struct error){ 0 }))
+    if (run_reads_only_if_asked(run) || run->options.hooks || node->kind != NODE_FILE ||
+        node_is_sequential(node) || !file_open(&file, run->tree, NULL, node, &(struct error){ 0 }))
         return is_named_as_message(node);
     file.stored.head_bytes = ENCRYPTED_HEAD_BYTES;
     struct reader reader;

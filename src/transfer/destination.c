@@ -1,18 +1,17 @@
 /* Opening the destination, its staging folder and its subfolders, and making changes to them durable. */
-#include "destination.h"
+#include "sumsight/transfer.h"
 
 #include "sumsight/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #define SYNCING_THREADS 8
-#define STAGING OWN_PREFIX "staging"
-#define WITNESS_HEADING "sumsight staging 1\n"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 char *destination_resolve(const char *path)
@@ -86,48 +85,18 @@ static int open_top(const char *path)
     return fd;
 }
 
-static bool find_staging_id(struct destination *to, bool create, struct error *err)
-{
-    char *path = path_join(to->staging_path, ".witness");
-    struct buffer text = { 0 };
-    bool ok = marker_read_file(path, &text, err);
-    if (ok && !text.length && create) {
-        buffer_format(&text, WITNESS_HEADING "%s\n", token_random().text);
-        ok = marker_write_file(path, text.data, false, err);
-    }
-    struct span id = span_trim(span_from(span_of(text.data), strlen(WITNESS_HEADING)));
-    if (span_starts_nocase(span_of(text.data), WITNESS_HEADING) && id.length == 32)
-        memcpy(to->staging_id.text, id.at, id.length);
-    else if (ok && text.length)
-        ok = FAIL(err, 0, "%s is damaged, or from a newer release; remove it", path);
-    buffer_free(&text);
-    free(path);
-    return ok;
-}
-
-char *staging_path_of(const char *destination, struct token owner)
-{
-    char *below = xformat(STAGING "/.%.16s", owner.text), *path = path_join(destination, below);
-    free(below);
-    return path;
-}
-
-bool destination_open(struct destination *to, const char *path, struct token owner, bool create,
-                      struct error *err)
+bool destination_open(struct destination *to, const char *path, const char *staging_path, struct error *err)
 {
     to->path = xstrdup(path);
-    to->staging_path = staging_path_of(path, owner);
-    const char *staging = path_below(path, to->staging_path);
-    bool opened = !create || ((to->fd = open_top(path)) >= 0 &&
-                              (to->staging_fd = open_below(to, span_of(staging))) >= 0);
-    if (!opened)
-        error_set(err, errno, "cannot use the folder %s", to->fd < 0 ? path : to->staging_path);
-    if (opened && create) {
-        to->is_local = os_storage(to->staging_fd) != STORAGE_REMOTE;
-        to->can_sync_file_system = os_can_sync_file_system(to->staging_fd);
-        to->syncers = thread_pool_new(SYNCING_THREADS);
-    }
-    return opened && find_staging_id(to, create, err);
+    to->staging_path = xstrdup(staging_path);
+    if ((to->fd = open_top(path)) < 0)
+        return FAIL(err, errno, "cannot use the folder %s", path);
+    if ((to->staging_fd = open_below(to, span_of(path_below(path, staging_path)))) < 0)
+        return FAIL(err, errno, "cannot use the folder %s", staging_path);
+    to->is_local = os_storage(to->staging_fd) != STORAGE_REMOTE;
+    to->can_sync_file_system = os_can_sync_file_system(to->staging_fd);
+    to->syncers = thread_pool_new(SYNCING_THREADS);
+    return true;
 }
 
 static void sync_changed_folder(struct destination *to)
@@ -162,6 +131,16 @@ int destination_folder(struct destination *to, const char *path, struct error *e
     else if (to->folder_fd < 0)
         error_set(err, errno, "cannot use the folder %s/%s", to->path, to->folder.data);
     return to->folder_fd;
+}
+
+int destination_move_in(struct destination *to, const char *staged, const char *path, const char *name,
+                        struct error *err)
+{
+    int folder = destination_folder(to, path, err);
+    if (folder < 0)
+        return -1;
+    to->folder_changed = true;
+    return os_move_new(to->staging_fd, staged, folder, name) ? errno : 0;
 }
 
 /* A failure is reported only once, and may be that of a file in a later batch. So no later call is relied on.
@@ -210,10 +189,10 @@ void destination_close(struct destination *to)
     free(to->path);
 }
 
-int64_t destination_free_bytes(const struct destination *to)
+int64_t destination_free_bytes(int fd)
 {
     struct statvfs status;
-    if (fstatvfs(to->staging_fd, &status) || !status.f_blocks || !status.f_frsize)
+    if (fstatvfs(fd, &status) || !status.f_blocks || !status.f_frsize)
         return INT64_MAX;
     return (int64_t)(MIN(status.f_bavail, INT64_MAX / status.f_frsize) * status.f_frsize);
 }
