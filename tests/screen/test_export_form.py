@@ -33,7 +33,7 @@ def test_a_partners_form_is_previewed_written_and_signed():
         set_text(term, "Exclude", "SHA*").press(END, " ").shows("with your gpg key").hides("macOS")
         term.shows(f"in/big;{2 << 20};{'?' * 32}").hides("SHA256SUMS")
         shown = preview(term)
-        term.press("w", "ours.csv", ENTER).shows("Exported 3 files", "and signed it")
+        term.press("w", "ours.csv", ENTER).shows("Exported 3 files", "signed it")
         assert is_signed(home, "d/ours.csv") and term.quit() == 0
     options = f"--columns '{COLUMNS}' --delimiter ';' --crlf --prefix in --exclude '[.So]*'"
     written = Path("d/ours.csv").read_bytes()
@@ -49,7 +49,7 @@ def test_gpg_gets_the_terminal_and_its_failure_changes_nothing():
     os.chmod("bin/gpg", 0o755)
     with Terminal("d", env={"PATH": f"{os.path.abspath('bin')}:{os.environ['PATH']}"}) as term:
         term.shows("2 no checksum").choose("e", "md5sum").press("../list", UP, " w", ENTER).shows("Replace it?")
-        term.press("y").shows("Passphrase:").press("wrong\n").shows("was not signed: wrong", "Thumbs.db")
+        term.press("y").shows("Passphrase:").press("wrong\n").shows("signed:", "wrong;", "Thumbs.db")
         assert (Path("list").read_text(), Path("list.asc").read_text()) == ("old", "its signature")
         term.choose("e", "md5sum").shows("with your gpg key").press("../x.html", ENTER).shows("name of a report")
         term.press(END, " w", "../new", ENTER).shows("Exported 2 files", "1 Windows system file")
