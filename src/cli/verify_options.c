@@ -113,7 +113,7 @@ const struct option_row verify_options[] = {
       "do not check the record counts that lists give" },
     { "counts", 0, MANIFEST, NULL, option_set_flag, AT(run.counts_every_file),
       "also write each table's number of records, in csv, tsv or jsonl" },
-    { "columns", 0, LISTING, "ROLE=NAME,...", option_set_columns, AT(manifest.columns),
+    { "columns", 0, LISTING, "ROLE=KEY,...", option_set_columns, AT(manifest.columns),
       "write a table with these headings, as in 'path=File Name,size=Bytes,md5=MD5'" },
     { "delimiter", 0, LISTING, "CHAR", option_set_delimiter, AT(manifest.delimiter),
       "between a table's fields: comma, semicolon, tab or pipe" },

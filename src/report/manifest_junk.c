@@ -49,16 +49,19 @@ static char *glob_for(const char *name, enum junk_kind kind)
     return glob;
 }
 
-/* The name of the node, or of its outermost folder that is junk; NULL if there is none. */
-static const char *junk_name(const struct node *node, const struct node *top, enum junk_kind *kind)
+struct finding {
+    enum junk_kind kind; /* JUNK_KINDS for none */
+    const char *name;
+};
+
+/* The outermost that is junk, of a folder and those above it. */
+static struct finding junk_folder(const struct node *folder, const struct node *top)
 {
-    const char *found = NULL;
-    for (; node != top && node->parent; node = node->parent) {
-        enum junk_kind own = kind_of(path_base(node->name), node->kind == NODE_FOLDER);
-        if (own != JUNK_KINDS) {
-            *kind = own;
-            found = path_base(node->name);
-        }
+    struct finding found = { JUNK_KINDS };
+    for (; folder && folder != top && folder->parent; folder = folder->parent) {
+        enum junk_kind kind = kind_of(folder->name, true);
+        if (kind != JUNK_KINDS)
+            found = (struct finding){ kind, folder->name };
     }
     return found;
 }
@@ -66,11 +69,19 @@ static const char *junk_name(const struct node *node, const struct node *top, en
 static void find_junk(const struct manifest *manifest, struct junk *junk)
 {
     struct buffer path = { 0 };
+    const struct node *folder = NULL;
+    struct finding of_folder = { JUNK_KINDS };
     EACH (i, manifest->rows) {
         const struct manifest_row *row = &manifest->rows.items[i];
-        enum junk_kind kind = JUNK_KINDS;
-        const char *name = row->node ? junk_name(row->node, manifest->top, &kind) : NULL;
-        if (!name)
+        if (!row->node)
+            continue;
+        if (row->node->parent != folder) {
+            folder = row->node->parent;
+            of_folder = junk_folder(folder, manifest->top);
+        }
+        const char *name = of_folder.name ? of_folder.name : path_base(row->node->name);
+        enum junk_kind kind = of_folder.name ? of_folder.kind : kind_of(name, false);
+        if (kind == JUNK_KINDS)
             continue;
         buffer_cut(&path, 0);
         node_path(&path, row->node, manifest->top);

@@ -23,6 +23,8 @@ static bool starts_with_one_of(struct span name, const char *starts)
 bool upload_is_lock_name(const char *name)
 {
     struct span text = span_of(name);
+    if (*name != '.' && *name != '~')
+        return false;
     return starts_with_one_of(text, "~$ .~lock. .# .nfs0") ||
            (*name == '.' && span_among_nocase(path_extension(text), "swp swo swx"));
 }
@@ -61,7 +63,8 @@ bool upload_is_temporary_name(const char *name)
     struct span text = span_of(name);
     /* ProFTPD's HiddenStores, Pure-FTPd, AzCopy and GNOME. */
     return upload_is_lock_name(name) ||
-           starts_with_one_of(text, ".in. .pureftpd-upload. .azDownload- .goutputstream- .tmp") ||
+           (*name == '.' &&
+            starts_with_one_of(text, ".in. .pureftpd-upload. .azDownload- .goutputstream- .tmp")) ||
            upload_is_temporary_ending(path_extension(text)) || has_random_ending(text);
 }
 
