@@ -768,6 +768,7 @@ sumsight_SOURCES += \
 	tui/export_form.c \
 	tui/export_form.h \
 	tui/export_manifest.c \
+	tui/export_name.c \
 	tui/export_preview.c \
 	tui/external.c \
 	tui/external.h \

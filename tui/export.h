@@ -36,6 +36,15 @@ struct run *export_open_run(const struct delivery *delivery, const struct run_op
 struct node *export_listed_folder(const struct manifest *manifest, struct tree *tree, const char *folder,
                                   struct error *err);
 
+/* export_name.c */
+/* The name's ending comes before the menu's choice. A decision needs a report. */
+struct export_format export_format_for_name(const struct export *export, const char *path);
+bool export_is_in_a_delivery(const struct browser *browser, const char *path);
+/* The caller frees these. The first is the folder's name and then `suffix`. The second follows the manifest's
+ * format and algorithm, until the user types a name. */
+char *export_path_with_suffix(const struct browser *browser, const char *suffix) NEVER_NULL;
+char *export_suggested_path(const struct browser *browser) NEVER_NULL;
+
 /* export_dialog.c: the questions. */
 void export_prompt(struct browser *browser);
 const char *export_why_not(struct browser *browser);

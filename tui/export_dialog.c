@@ -5,7 +5,6 @@
 #include "navigate.h"
 
 #include <curses.h>
-#include <unistd.h>
 
 static const struct choice {
     const char *format;
@@ -106,114 +105,6 @@ static void ask_to_go_on(struct browser *browser)
     free(warning);
 }
 
-static struct export_format manifest_for_name(struct export_format chosen, const char *name)
-{
-    struct span ending = path_extension(span_of(name));
-    struct method named = sidecar_name_of(name).method;
-    if (span_equals_nocase(ending, "sfv"))
-        return (struct export_format){ "sfv", method_of(ALG_CRC32) };
-    if (span_equals_nocase(ending, "hashdeep"))
-        return (struct export_format){ "hashdeep", method_of(ALG_SHA256) };
-    if (named.algorithm && named.algorithm < ALG_CKSUM)
-        return (struct export_format){ strcmp(chosen.name, "bsd") ? "gnu" : "bsd",
-                                       named.length ? named : method_of(named.algorithm) };
-    return chosen;
-}
-
-/* The name's ending comes before the menu's choice. A decision needs a report. */
-static struct export_format format_for_name(const struct export *export, const char *path)
-{
-    struct export_format chosen = export->format;
-    struct span ending = path_extension(span_of(path));
-    bool is_report = export_is_report(&chosen);
-    if (!strcmp(path, export->suggestion.data))
-        return chosen;
-    if (report_format_for(path) == report_format_named("note") && !export->decision.kind)
-        return (struct export_format){ "note" };
-    if (span_among_nocase(ending, "html htm"))
-        return (struct export_format){ "html" };
-    if (span_among_nocase(ending, "csv jsonl ndjson json"))
-        return (struct export_format){ span_equals_nocase(ending, "csv") ? "csv" : "jsonl", chosen.method,
-                                       chosen.has_counts };
-    if (!is_report && span_equals_nocase(ending, "tsv"))
-        return (struct export_format){ export->settings.options.delimiter ? "csv" : "tsv", chosen.method,
-                                       chosen.has_counts };
-    if (is_report && span_equals_nocase(ending, "txt"))
-        return (struct export_format){ strcmp(chosen.name, "note") ? "text" : "note" };
-    if (export->decision.kind)
-        return chosen;
-    struct export_format named = manifest_for_name(chosen, path_base(path));
-    /* A table that has been given its form stays one under a name such as md5.txt. */
-    bool is_shaped_table = manifest_options_given(&export->settings.options) &
-                           (MANIFEST_COLUMNS | MANIFEST_DELIMITER | MANIFEST_BASE64);
-    if (is_shaped_table && !strcmp(named.name, "gnu"))
-        return (struct export_format){ chosen.name, named.method, chosen.has_counts };
-    return named;
-}
-
-/* The delivery, or in a tree that is only browsed through, the folder on screen. The caller frees it. */
-static char *exported_place(const struct view *view)
-{
-    const struct delivery *delivery = view->delivery;
-    if (delivery->saved)
-        return xstrdup(delivery->saved->summary.place ? delivery->saved->summary.place : delivery->root);
-    return delivery_covers(delivery, "", true) ? xstrdup(delivery->root)
-                                               : delivery_full_path(delivery, view->folder);
-}
-
-static bool is_in_a_delivery(const struct browser *browser, const char *path)
-{
-    char *place = exported_place(&browser->view);
-    bool is_inside = path_below(place, path);
-    free(place);
-    EACH (i, browser->deliveries)
-        is_inside |=
-            browser->deliveries.items[i]->chosen && path_below(browser->deliveries.items[i]->root, path);
-    return is_inside;
-}
-
-/* Nothing is written into a delivery unless the user names that place. The caller frees it. */
-static char *suggest_folder(const struct browser *browser)
-{
-    char *working_folder = getcwd(NULL, 0); /* the kernel knows it without asking a disk */
-    const char *const folders[] = { working_folder, getenv("HOME"), "/tmp" };
-    size_t i = 0;
-    while (i + 1 < COUNT(folders) &&
-           (!folders[i] || *folders[i] != '/' || is_in_a_delivery(browser, folders[i])))
-        i++;
-    char *folder = xstrdup(folders[i]);
-    free(working_folder);
-    return folder;
-}
-
-/* The folder's name and then `suffix`. The caller frees it. */
-static char *suggest_path(const struct browser *browser, const char *suffix)
-{
-    const struct view *view = &browser->view;
-    bool is_whole = browser->export.decision.kind || !view_top(view)->parent;
-    char *place = is_whole ? exported_place(view) : delivery_full_path(view->delivery, view->folder);
-    char *name = place_name(place), *folder = suggest_folder(browser);
-    const char *visible_name = name + strspn(name, "./");
-    char *path = xformat("%s/%.200s%s%s", strcmp(folder, "/") ? folder : "", visible_name,
-                         *visible_name ? "-" : "", suffix);
-    free(folder);
-    free(name);
-    free(place);
-    return path;
-}
-
-/* Until the user types a name, it follows the manifest's format and algorithm. */
-static char *suggested_path(const struct browser *browser)
-{
-    struct export_format format = browser->export.format;
-    if (browser->export.form.has_own_name || export_is_report(&format))
-        return xstrdup(browser->export.suggestion.data);
-    bool has_tabs = browser->export.settings.options.delimiter == '\t' && !strcmp(format.name, "csv");
-    const struct manifest manifest = { .format = manifest_format_named(has_tabs ? "tsv" : format.name),
-                                       .methods = { &format.method, 1, 1 } };
-    return suggest_path(browser, manifest_usual_name(&manifest).text);
-}
-
 static void path_given(struct browser *browser, const char *typed);
 
 static bool is_asking_for_path(const struct browser *browser)
@@ -226,7 +117,7 @@ char *export_current_path(const struct browser *browser)
     if (export_writes_into_folder(&browser->export.format))
         return delivery_full_path(browser->view.delivery, view_top(&browser->view));
     return is_asking_for_path(browser) ? typed_path(browser, browser->dialog.input.data)
-                                       : suggested_path(browser);
+                                       : export_suggested_path(browser);
 }
 
 struct export_format export_current_format(const struct browser *browser)
@@ -234,7 +125,7 @@ struct export_format export_current_format(const struct browser *browser)
     if (!is_asking_for_path(browser))
         return browser->export.format;
     char *path = export_current_path(browser);
-    struct export_format format = format_for_name(&browser->export, path);
+    struct export_format format = export_format_for_name(&browser->export, path);
     free(path);
     return format;
 }
@@ -250,7 +141,7 @@ void export_describe_destination(const struct browser *browser, struct buffer *o
     else
         buffer_format(out, "The %s manifest", format.name);
     buffer_format(out, " goes %s %s", export_writes_into_folder(&format) ? "into" : "to", path);
-    if (!strstr(path, "/../") && is_in_a_delivery(browser, path))
+    if (!strstr(path, "/../") && export_is_in_a_delivery(browser, path))
         buffer_text(out, "\nThat is inside the delivery.");
     free(path);
 }
@@ -270,7 +161,7 @@ static bool has_settings(const struct export *export)
 static void keep_typed_name(struct browser *browser, const char *path)
 {
     struct export *export = &browser->export;
-    export->format = format_for_name(export, path);
+    export->format = export_format_for_name(export, path);
     export->form.has_own_name |= strcmp(path, export->suggestion.data) != 0;
     buffer_cut(&export->suggestion, 0);
     buffer_text(&export->suggestion, path);
@@ -294,7 +185,7 @@ static void path_given(struct browser *browser, const char *typed)
     struct error err;
     free(export->path);
     export->path = typed_path(browser, typed);
-    struct export_format format = format_for_name(export, export->path);
+    struct export_format format = export_format_for_name(export, export->path);
     if (!can_write(browser, &format, &err)) {
         export->form.was_entered = true;
         dialog_message(browser, true, "%s", err.text);
@@ -342,7 +233,7 @@ static void prompt_for_path(struct browser *browser, char *path)
 
 void export_ask_for_path(struct browser *browser, const char *suffix)
 {
-    prompt_for_path(browser, suggest_path(browser, suffix));
+    prompt_for_path(browser, export_path_with_suffix(browser, suffix));
 }
 
 static void write_into_folder(struct browser *browser, size_t index)
@@ -363,7 +254,7 @@ void export_ask_to_write(struct browser *browser)
         dialog_question(browser, "This adds files to the folder itself. Write them?", write_into_folder,
                         NULL);
     else
-        prompt_for_path(browser, suggested_path(browser));
+        prompt_for_path(browser, export_suggested_path(browser));
 }
 
 /* NULL if the manifest can be exported from here. */
@@ -411,7 +302,7 @@ static void format_chosen(struct browser *browser, size_t index)
         export->path = NULL;
         ask_to_go_on(browser);
     } else if (!export_writes_into_folder(&export->format)) {
-        prompt_for_path(browser, suggested_path(browser));
+        prompt_for_path(browser, export_suggested_path(browser));
     }
 }
 
