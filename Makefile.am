@@ -846,7 +846,7 @@ sumsight_SOURCES += \
 	tui/watch.c \
 	tui/watch.h
 
-check_PROGRAMS = tests/tools/slowfs tests/tools/bare_kernel tests/unit/lanes_test
+check_PROGRAMS = tests/tools/slowfs tests/tools/badfs tests/tools/bare_kernel tests/unit/lanes_test
 check_PROGRAMS += tests/unit/judge_test tests/unit/content_test tests/unit/break_even_test tests/tools/faulty_sumsight
 check_PROGRAMS += tests/unit/records_test
 tests_unit_records_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
@@ -862,6 +862,8 @@ tests_unit_break_even_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_seconds
 tests_unit_break_even_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
+tests_tools_badfs_CPPFLAGS = $(tests_tools_slowfs_CPPFLAGS)
+tests_tools_badfs_LDADD = $(FUSE_LIBS)
 
 EXTRA_DIST = README.md bootstrap assets
 

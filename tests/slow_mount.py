@@ -1,10 +1,10 @@
-"""Mounting a folder through tests/tools/slowfs.c."""
+"""Mounting a folder through tests/tools/slowfs.c or another FUSE program."""
 
 import os
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 
@@ -13,9 +13,9 @@ class NoFuse(Exception):
 
 
 @contextmanager
-def slow_mount(build: Path, folder: Path, place: Path, milliseconds: int) -> Iterator[Path]:
+def fuse_mount(program: Path, folder: Path, place: Path, *words: str) -> Iterator[Path]:
     place.mkdir(exist_ok=True)
-    server = subprocess.Popen([build / "tests/tools/slowfs", folder, place, str(milliseconds)])
+    server = subprocess.Popen([program, folder, place, *words])
     try:
         while not os.path.ismount(place):
             if server.poll() is not None:
@@ -26,3 +26,7 @@ def slow_mount(build: Path, folder: Path, place: Path, milliseconds: int) -> Ite
         server.kill()  # which also frees whoever hangs in it
         server.wait()
         subprocess.run(["fusermount3", "-uzq", place])
+
+
+def slow_mount(build: Path, folder: Path, place: Path, milliseconds: int) -> AbstractContextManager[Path]:
+    return fuse_mount(build / "tests/tools/slowfs", folder, place, str(milliseconds))

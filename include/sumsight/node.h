@@ -71,7 +71,8 @@ struct node_extra {
     bool linked;       /* it or a folder above it is a link */
     bool repeated;     /* its content is in the tree under another name too, and a walk must not enter it */
     bool is_set_aside; /* one of this program's own in a destination; it also counts as repeated */
-    bool only_in_resends; /* the tree's store has no such folder */
+    bool has_synced_files; /* this program has just written and synced all that it reads there */
+    bool only_in_resends;  /* the tree's store has no such folder */
     bool scanning, has_subfolders;
     atomic_bool scanned; /* once set, the children never change */
     struct file_id id;

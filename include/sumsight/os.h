@@ -36,6 +36,9 @@ int os_rename_new(const char *from, const char *to);
 int os_move_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Starts writing a file's dirty pages without waiting, so that a later fsync has less to do. */
 void os_start_writeback(int fd);
+/* For a file that is written or read once, up to `end`. Every few megabytes it drops from the cache what lies
+ * well behind, so that a copy reuses a little memory and does not push everything else out. */
+void os_drop_behind(int fd, int64_t start, int64_t end);
 /* Whether os_sync_file_system is as good as an fsync of each file there: the kernel reports its failures, and
  * the file system is a local one that is known to honour it. FUSE, for one, does not pass it on. */
 bool os_can_sync_file_system(int fd);

@@ -145,6 +145,7 @@ struct tee {
     bool is_whole;             /* the copy has all of the file, so the store is not asked at all */
     bool is_optional;          /* if the copy fails, reading goes on without it */
     bool never_waits;          /* the copy is on a local disk, and there is no rate limit */
+    bool leaves_cache;         /* nobody is about to read the copy from the cache */
     bool makes_holes;          /* blocks of zeros are not written */
     struct throttle *throttle; /* for what comes from the store; a run sets its own */
     /* A further copy, which is only written. A required copy may fail as long as one of them has not. */

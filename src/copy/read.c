@@ -104,6 +104,7 @@ static void open_outlet(struct outlet *outlet, struct replica *replica, size_t i
     outlet->name = slot_staged_name(index);
     /* A server or an archive does not say where the holes are. */
     outlet->tee.makes_holes = node->extra->attributes.hole_bytes || copier->tree->store->lists_facts;
+    outlet->tee.leaves_cache = true;
     outlet->tee.to_create.folder_fd = replica->to.staging_fd;
     outlet->tee.to_create.name = outlet->name.text;
     outlet->tee.to_create.mode = attributes_first_mode(copier, node);

@@ -20,10 +20,11 @@ void replica_refuse(struct replica *replica, const char *format, ...)
     replica->refusal = text.data;
 }
 
+/* ext4 searches a block of a folder name by name, so long names, of which fewer fit, are found sooner. */
 struct staged_name slot_staged_name(size_t index)
 {
     struct staged_name name;
-    snprintf(name.text, sizeof name.text, ".part-%zu", index);
+    snprintf(name.text, sizeof name.text, ".part-%040zu", index);
     return name;
 }
 

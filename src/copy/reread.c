@@ -72,9 +72,11 @@ struct rereader *rereader_open(struct replica *replica, struct error *err)
     rereader->pool = read_pool_open(tree, &rereader->budget, &copier->rereading, take_results, rereader);
     pthread_mutex_init(&rereader->lock, NULL);
     pthread_cond_init(&rereader->has_room, NULL);
-    if (replica->to.staging_path)
-        rereader->staging = new_folder(rereader, new_folder(rereader, tree->root, span_of(STAGING_FOLDER)),
-                                       span_of(path_base(replica->to.staging_path)));
+    if (!replica->to.staging_path)
+        return rereader;
+    rereader->staging = new_folder(rereader, new_folder(rereader, tree->root, span_of(STAGING_FOLDER)),
+                                   span_of(path_base(replica->to.staging_path)));
+    rereader->staging->extra->has_synced_files = true;
     return rereader;
 }
 

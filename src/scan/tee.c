@@ -134,6 +134,8 @@ static void append(struct tee *tee, const void *data, size_t length, bool is_at_
                             : before / WRITEBACK_BYTES != tee->length / WRITEBACK_BYTES;
     if (is_due && !tee->is_optional)
         os_start_writeback(tee->fd);
+    if (tee->leaves_cache)
+        os_drop_behind(tee->fd, before, tee->length);
 }
 
 static ssize_t read_through(struct file *file, const struct tee_request *request, struct error *err)

@@ -314,10 +314,10 @@ static bool open_file(struct store_file *file, struct folder_cache *cache, struc
         close(file->fd);
         return false;
     }
-    if (store->bypass_cache) {
+    if (store->bypass_cache && !file->node->parent->extra->has_synced_files)
         fdatasync(file->fd); /* dirty pages cannot be dropped */
+    if (store->bypass_cache)
         posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
-    }
     return true;
 }
 
@@ -329,6 +329,9 @@ static ssize_t read_file(struct store_file *file, void *data, size_t size, int64
     while (got < 0 && errno == EINTR);
     if (got < 0)
         fail_with_errno(file, err);
+    /* A spinning disk is read far ahead, into the cache. */
+    else if (((struct folder_store *)file->store)->bypass_cache && file->store->storage != STORAGE_SPINNING)
+        os_drop_behind(file->fd, offset, offset + got);
     return got;
 }
 

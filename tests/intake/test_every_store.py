@@ -1,4 +1,4 @@
-"""Every example delivery gets the verdicts of its folder from each other store, and from intake."""
+"""Every example delivery gets the verdicts of its folder from each other store, from intake and from copy."""
 
 import gzip
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from archives import PACKERS, archive_of, pack
+from copies import contents, copy
 from intake.feeds import Feed
 from layouts import LAYOUTS, File
 from parquet_files import FAILS_CRC, ORDERS, SITES, WITH_CRCS
@@ -162,6 +163,42 @@ def test_through_intake(examples, any_source):
 @pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
 def test_through_intake_from_an_archive(examples, tmp_path, name):
     assert_taken_as_judged(Feed(tmp_path, source=pack(examples[0], name)), examples[1])
+
+
+def assert_copied_as_judged(examples, source, *options):
+    folder, expected = examples
+    result = copy(source, "copy", *options, code=1)
+    found, wanted = (
+        {path: (record["status"], record.get("cause"), record.get("checks")) for path, record in each.files.items()}
+        for each in (result, expected)
+    )
+    assert found == wanted and result.notices == expected.notices
+    assert result.conclusion == expected.conclusion.replace("delivery", "copy")
+    lacking = {"links/nowhere", "links/outside"}
+    assert contents("copy") == {path: body for path, body in contents(folder).items() if path not in lacking} | {
+        "links/by-way": "real"
+    }
+
+
+def test_through_copy(examples, any_source):
+    assert_copied_as_judged(examples, served(any_source).source, *any_source.options)
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_through_copy_from_an_archive(examples, name):
+    assert_copied_as_judged(examples, pack(examples[0], name))
+
+
+@pytest.mark.parametrize("habits", [{}, {"facts": ""}, {"facts": "type modify"}], ids=["MLSD", "LIST", "no sizes"])
+def test_copy_asks_a_server_for_each_small_file_once(feed, ftp_with, habits):
+    files = listed({"a.csv": "1"}, **{"sub/extra.csv": "2", "empty": ""})
+    feed.put(files)
+    times = {name: (feed.vendor / name).stat().st_mtime for name in files}
+    server = ftp_with(**habits)
+    copy(feed.source, "copy", "--allow-unlisted", code=0)
+    assert sorted(server.sent) == sorted(Path(name).name for name in files)
+    assert contents("copy") == contents(feed.vendor)
+    assert {name: Path("copy", name).stat().st_mtime for name in files} == times
 
 
 @pytest.mark.text_only

@@ -3,7 +3,9 @@
  *     FAULT_KIND=read FAULT_NUMBER=7 FAULT_WITNESS=FILE faulty_sumsight ...
  *
  * The seventh read that any thread makes once the libraries have started then fails, and FILE is created to
- * say so. A preloaded library would not do: a sanitizer's malloc is part of the program, and comes first. */
+ * say so. With FAULT_KILLS set, the program is killed at that call instead.
+ *
+ * A preloaded library would not do: a sanitizer's malloc is part of the program, and comes first. */
 #undef _FORTIFY_SOURCE
 
 #include <dirent.h>
@@ -11,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,7 +28,7 @@
 #pragma clang attribute push(__attribute__((no_sanitize("undefined"))), apply_to = function)
 #endif
 
-static const char *kind, *witness;
+static const char *kind, *witness, *kills;
 static atomic_long calls_left;
 static _Thread_local bool spared;
 
@@ -34,6 +37,8 @@ static bool fails(const char *call, int errnum)
     if (!kind || spared || strcmp(kind, call) != 0 || --calls_left)
         return false;
     syscall(SYS_mkdirat, AT_FDCWD, witness, 0700);
+    if (kills)
+        syscall(SYS_kill, getpid(), SIGKILL);
     errno = errnum;
     return true;
 }
@@ -88,6 +93,12 @@ FAILING(renameat, "rename", EIO, -1)
 FAILING(renameat2, "rename", EIO, -1)
 FAILING(link, "rename", EIO, -1)
 FAILING(linkat, "rename", EIO, -1)
+FAILING(syncfs, "fsync", EIO, -1)
+FAILING(symlinkat, "change", EIO, -1)
+FAILING(unlinkat, "change", EIO, -1)
+FAILING(fchmod, "change", EIO, -1)
+FAILING(futimens, "change", EIO, -1)
+FAILING(flock, "change", ENOLCK, -1)
 FAILING(pthread_create, "thread", EAGAIN, EAGAIN)
 
 /* A descriptor is gone even when closing it fails. */
@@ -150,6 +161,7 @@ __attribute__((constructor)) static void arm(void)
     const char *number = getenv("FAULT_NUMBER");
     witness = getenv("FAULT_WITNESS");
     calls_left = number ? strtol(number, NULL, 10) : 0;
+    kills = getenv("FAULT_KILLS");
     kind = getenv("FAULT_KIND");
 }
 

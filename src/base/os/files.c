@@ -119,6 +119,14 @@ int os_link_unnamed(int fd, const char *path)
     return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }
 
+/* Pages that are still being written stay, so several steps are asked for each time. */
+void os_drop_behind(int fd, int64_t start, int64_t end)
+{
+    const int64_t step = (int64_t)(8 * MIB), last = end / step - 1, first = MAX(last - 8, 0);
+    if (start / step != end / step && last > 0)
+        posix_fadvise(fd, first * step, (last - first) * step, POSIX_FADV_DONTNEED);
+}
+
 void os_start_writeback(int fd)
 {
 #ifdef SYNC_FILE_RANGE_WRITE

@@ -1,0 +1,71 @@
+"""A proved copy beside rsync and rclone, each followed by its own check of the content."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+import trees
+from bench_intake import listed
+from harness import DATA, FRESH, PROGRAM, fresh_folders, race, ratio_row, row
+
+WORK = DATA / "copy"
+MIB = trees.MIB
+
+
+def drop_command(*folders: Path | str) -> str:
+    """Only root may empty the whole cache. For anyone else, vmtouch drops the files one by one."""
+    if os.access("/proc/sys/vm/drop_caches", os.W_OK):
+        return "echo 1 >/proc/sys/vm/drop_caches"
+    return "vmtouch -eq " + " ".join(map(str, folders))
+
+
+def commands(source: Path, copies: list[str]) -> dict[str, str]:
+    rclone = "rclone -q --config /dev/null"
+    drop = f"sync && {drop_command(source, *copies)}"
+
+    def each(command: str) -> str:
+        return " && ".join(f"{command} {source}/ {copy}" for copy in copies)
+
+    return {
+        "sumsight": f"{PROGRAM} copy -q {source} {' '.join(copies)}",
+        "rsync": f"{each('rsync -a')} && {drop} && {each('rsync -aci')}",
+        "rclone": f"{each(rclone + ' copy')} && {drop} && {each(rclone + ' check')}",
+        "rclone from the cache": f"{each(rclone + ' copy')} && {each(rclone + ' check')}",
+    }
+
+
+def compare(work: str, source: Path, copy_count: int = 1, is_cached: bool = True) -> None:
+    copies = [f"{FRESH}/copy{number}" for number in range(copy_count)]
+    with fresh_folders(WORK) as make_fresh:
+
+        def prepare() -> None:
+            for path in WORK.glob("used*/**/*.bin") if is_large else []:
+                path.unlink()
+            make_fresh()
+            subprocess.run(f"tar -cf - -C {source} . | cat >/dev/null" if is_cached else drop_command(source), shell=True)
+
+        is_large = sum(1 for _ in source.rglob("*")) < 1000
+        contenders = commands(source, copies)
+        timings = race(contenders, WORK, prepare)
+        for name, command in contenders.items():
+            make_fresh()
+            subprocess.run(command, shell=True, cwd=WORK, check=True)
+            if timings[name].output.read_text() or subprocess.run(["diff", "-rq", source, WORK / copies[-1]]).returncode:
+                raise SystemExit(f"the copy by {name} differs: {work}")
+    ours = timings.pop("sumsight")
+    for name, timing in timings.items():
+        ratio_row(work, ours, {name: timing}, 2)
+    peak = timings["rsync"].peak_bytes
+    row(f"{work}, memory", f"{ours.peak_bytes / MIB:.0f} MiB", f"rsync {peak / MIB:.0f} MiB", "", "", True)
+
+
+def main() -> None:
+    large, small = listed("copy-large", [128 * MIB] * 8), listed("copy-small", trees.small_sizes(20_000))
+    compare("8 x 128 MiB with SHA256SUMS", large)
+    compare("8 x 128 MiB with SHA256SUMS, not cached", large, is_cached=False)
+    compare("8 x 128 MiB with SHA256SUMS, to two folders", large, copy_count=2)
+    compare("1 x 1 GiB with no list", trees.single())
+    compare("20,000 small with SHA256SUMS", small)
+    compare("20,000 small with no list, not cached", trees.small(20_000), is_cached=False)
