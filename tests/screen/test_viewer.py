@@ -247,7 +247,7 @@ def test_both_sides_of_a_comparison():
     copy = {"bin": b"\0\1\3", "cut": LINES[:14], "ends": "a\r\nb\r\n", "text": other}
     source |= {"same.gz": gzip.compress(LINES, mtime=1), "t.gz": gzip.compress(LINES)}
     copy |= {"same.gz": gzip.compress(LINES, mtime=2), "t.gz": zlib.compress(other, wbits=31)}
-    with Terminal(write("copy", copy)) as term:
+    with Terminal(write("copied", copy)) as term:
         term.shows("no checksum").press("C", str(write("source", source).absolute()), ENTER).shows("6 mismatch")
         for name, said, *sides in [
             ("text", "line 20,000", "x", "0"),
