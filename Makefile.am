@@ -745,6 +745,11 @@ sumsight_SOURCES += \
 	tui/command.h \
 	tui/comparison.c \
 	tui/complete.c \
+	tui/copy.h \
+	tui/copy_dialog.c \
+	tui/copy_outcome.c \
+	tui/copy_prompt.c \
+	tui/copy_run.c \
 	tui/cursor.c \
 	tui/deliveries.c \
 	tui/delivery.c \
@@ -799,6 +804,7 @@ sumsight_SOURCES += \
 	tui/list_refresh.c \
 	tui/loop.c \
 	tui/marks.c \
+	tui/mend.c \
 	tui/mounts.c \
 	tui/navigate.c \
 	tui/navigate.h \

@@ -76,6 +76,10 @@ struct browser {
         struct waiver_job *draft; /* while its question is open */
         size_t changes;           /* under way */
     } waivers;
+    struct {
+        struct copy *draft;            /* while its prompt or question is open */
+        VECTOR(struct copy *) started; /* kept for the exit status */
+    } copies;
     struct list_columns *list_columns; /* while its menus are open */
     struct list_refresh *list_refresh; /* while its dialog is open */
     struct viewer *viewer;             /* while it is open */

@@ -97,7 +97,8 @@ static void comparison_left(struct browser *browser, struct delivery *comparison
         dialog_message(browser, false, "Back to the verdicts of the checksum files.");
 }
 
-static struct delivery *ordinary_delivery_of(const struct browser *browser, const struct delivery *comparison)
+struct delivery *comparison_ordinary_delivery(const struct browser *browser,
+                                              const struct delivery *comparison)
 {
     for (size_t i = browser->deliveries.count; comparison->ordinary_root && i-- > 0;) {
         struct delivery *delivery = browser->deliveries.items[i];
@@ -126,7 +127,7 @@ static struct navigation *navigation_back(struct browser *browser, struct delive
 void comparison_leave(struct browser *browser)
 {
     const struct view *view = &browser->view;
-    struct delivery *ordinary = ordinary_delivery_of(browser, view->delivery);
+    struct delivery *ordinary = comparison_ordinary_delivery(browser, view->delivery);
     if (!ordinary)
         return;
     char *place = delivery_full_path(view->delivery, view->folder);

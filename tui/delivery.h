@@ -58,6 +58,10 @@ struct delivery {
         enum status archive_status;
     } history;
     int64_t started_at;
+    struct {
+        bool is_due;
+        const struct node *tried_at; /* the folder on screen; a restart comes to nothing if the user moves */
+    } restart_after_copy;
     struct stalls stalls;
     enum status archive_status; /* the problem that another delivery has with this one's archive, if any */
     int references;             /* the browser's list, jobs, and a successor that reuses its digests */
@@ -68,7 +72,8 @@ struct delivery {
     bool is_placeholder;
     bool chosen;          /* the user asked to verify it, and did not just browse through it */
     bool is_retired;      /* a comparison that was left, and is kept for the exit status */
-    bool repeats_failure; /* a comparison that took the place of one with problems */
+    bool repeats_failure; /* it took the place of one with problems: a comparison, or a run that a copy wrote
+                             to */
     bool started, paused, resumed, retried, strict, has_downloads;
     bool was_restarted, can_resume, journal_busy, journal_done;
 };
@@ -141,6 +146,9 @@ bool delivery_is_outdated(const struct delivery *inner, const struct node *node)
 void comparison_start(struct browser *browser, const char *typed);
 /* Goes back to the ordinary verdicts. Does nothing outside a comparison. */
 void comparison_leave(struct browser *browser);
+/* The delivery that Esc goes back to; NULL outside a comparison. */
+struct delivery *comparison_ordinary_delivery(const struct browser *browser,
+                                              const struct delivery *comparison);
 /* Whether a delivery's whole folder is being compared instead. */
 bool comparison_stands_in_for(const struct browser *browser, const struct delivery *delivery);
 

@@ -95,6 +95,31 @@ static void arrive(struct browser *browser, const struct navigation *navigation)
     delivery_release(browser, left);
 }
 
+static bool is_open(const struct browser *browser, const struct delivery *delivery)
+{
+    EACH (i, browser->deliveries)
+        if (browser->deliveries.items[i] == delivery)
+            return true;
+    return false;
+}
+
+/* The delivery that it leads to may have been started again meanwhile, off the screen. */
+static void redirect_to_successor(struct browser *browser, const struct navigation *navigation)
+{
+    const struct delivery *old = navigation->base.delivery;
+    EACH (i, browser->deliveries) {
+        struct delivery *successor = browser->deliveries.items[i];
+        if (!strcmp(successor->root, old->root) && successor->options.mode == old->options.mode &&
+            !successor->is_retired) {
+            struct navigation *again =
+                navigation_new(browser, successor, NULL, navigation->folder, navigation->select);
+            again->on_arrival = navigation->on_arrival;
+            job_start(browser, again);
+            return;
+        }
+    }
+}
+
 static void show_destination(struct browser *browser, void *data)
 {
     struct navigation *navigation = data;
@@ -104,7 +129,9 @@ static void show_destination(struct browser *browser, void *data)
         navigation_show_failure(browser, &navigation->error);
     else if (current && !delivery_is_local(delivery) && !navigation->replaces)
         buffer_cut(&browser->message, 0); /* that it is being opened */
-    if (current && !navigation->failed)
+    if (current && !navigation->opens && !is_open(browser, delivery))
+        redirect_to_successor(browser, navigation);
+    else if (current && !navigation->failed)
         arrive(browser, navigation);
     else if (navigation->opens)
         delivery_release(browser, delivery);
@@ -152,8 +179,9 @@ static void restarted_off_screen(struct browser *browser, void *data)
     struct delivery *old = navigation->replaces, *successor = navigation->base.delivery;
     if (navigation->failed)
         dialog_message(browser, true, "%s", navigation->error.text);
-    if (!navigation->failed && browser->view.delivery != old && delivery_at(browser, old->root) == old) {
+    if (!navigation->failed && browser->view.delivery != old && is_open(browser, old)) {
         replace(browser, old, successor);
+        run_pause(successor->run, successor->paused);
         delivery_start(successor);
     } else {
         delivery_release(browser, successor);

@@ -226,6 +226,8 @@ void dialog_key(struct browser *browser, int key)
         /* Enter is "no": it is the key most likely to be pressed once too often. */
         if (key > 0 && key <= UINT8_MAX && strchr("yYnNq\n\033", key))
             finish(browser, key == 'y' || key == 'Y');
+    } else if (dialog->kind == COPY_OUTCOME && !movement) {
+        finish(browser, key == 'x');
     } else if (key == ESCAPE || key == '\n') {
         finish(browser, key == '\n' && dialog->kind != CHANGES);
     } else if (dialog->kind == PROMPT) {

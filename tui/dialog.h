@@ -9,7 +9,7 @@ struct browser;
 typedef void answer_fn(struct browser *browser, const char *text);
 typedef void choice_fn(struct browser *browser, size_t index);
 
-enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT, HISTORY, CHANGES };
+enum dialog_kind { NO_DIALOG, PROMPT, QUESTION, MENU, HELP, DETAILS, RESULT, HISTORY, CHANGES, COPY_OUTCOME };
 
 struct dialog {
     enum dialog_kind kind;

@@ -1,4 +1,5 @@
 /* The layout: title, list, details, the delivery's state, and the bottom line. */
+#include "copy.h"
 #include "terminal.h"
 #include "viewer.h"
 
@@ -79,10 +80,11 @@ static void draw_delivery(struct browser *browser)
     int state_lines = LINES >= 12 ? 3 : LINES >= 6 ? 1 : 0;
     int detail_lines = LINES >= 40 ? DETAIL_LINES + 3 : LINES >= 18 ? DETAIL_LINES : 0;
     bool with_headings = LINES >= 8;
+    int bottom = LINES - 1 - copy_has_status_line(browser);
     browser->list_width = preview_list_width(browser);
     browser->list_top = 1 + with_headings;
     browser->list_height =
-        MAX(LINES - 1 - state_lines - (detail_lines ? detail_lines + 1 : 0) - browser->list_top, 0);
+        MAX(bottom - state_lines - (detail_lines ? detail_lines + 1 : 0) - browser->list_top, 0);
     view_scroll_to_cursor(&browser->view, (size_t)browser->list_height);
 
     draw_title(browser);
@@ -91,9 +93,11 @@ static void draw_delivery(struct browser *browser)
     if (detail_lines)
         draw_details(browser, browser->list_top + browser->list_height, detail_lines);
     if (state_lines == 3)
-        draw_state(browser, LINES - 4);
+        draw_state(browser, bottom - 3);
     else if (state_lines)
-        draw_totals(browser, LINES - 2);
+        draw_totals(browser, bottom - 1);
+    if (copy_has_status_line(browser))
+        copy_draw_status_line(browser, bottom);
 }
 
 void draw(struct browser *browser)

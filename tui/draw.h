@@ -16,6 +16,8 @@ char *draw_row_name(const struct view *view, struct row row) NEVER_NULL;
 void draw_describe_result(const struct summary *summary, struct lines *lines);
 /* Three lines: the strip, the totals and the closing line. */
 void draw_state(const struct browser *browser, int y);
+/* "42%  1.2 GiB of 3.0 GiB", and with a rate the time left; or what comes before the reading. */
+void draw_describe_progress(const struct progress *progress, double rate, struct buffer *text);
 void draw_totals(const struct browser *browser, int y);
 void help_draw(struct browser *browser);
 void key_bar_draw(struct browser *browser, int y);
@@ -28,6 +30,9 @@ struct box {
 
 /* In the middle of the screen, and no larger than fits. */
 struct box draw_box(const char *title, int height, int width);
+/* A box of lines that were wrapped to that width, which scrolls with the dialog. */
+int draw_text_box_width(void);
+void draw_text_box(struct dialog *dialog, const struct lines *lines);
 void draw_export_form(struct browser *browser);
 void draw_rows_form(struct rows_form *form);
 const char *rows_form_hint(const struct rows_form *form);

@@ -4,12 +4,6 @@
 #include "ledger.h"
 #include "table_info.h"
 
-static void add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
-{
-    lines_add(lines, style, buffer_string(text));
-    buffer_cut(text, 0);
-}
-
 attr_t draw_suspect_style(void)
 {
     return paint_status_style(STATUS_UNLISTED) | A_BOLD;
@@ -49,7 +43,7 @@ static void describe_count(const struct check *check, bool is_parquet, struct li
         add_source(check, text);
         add_signer(check, text);
     }
-    add_and_clear(lines, check->count_differs ? A_BOLD : A_NORMAL, text);
+    lines_add_and_clear(lines, check->count_differs ? A_BOLD : A_NORMAL, text);
 }
 
 static void describe_digest_and_size(const struct check *check, struct lines *lines, struct buffer *text)
@@ -68,7 +62,7 @@ static void describe_digest_and_size(const struct check *check, struct lines *li
         buffer_format(text, "; listed with %s byte%s", label_count(check->expected_size).text,
                       label_plural(check->expected_size));
     add_signer(check, text);
-    add_and_clear(lines, A_NORMAL, text);
+    lines_add_and_clear(lines, A_NORMAL, text);
 }
 
 /* A count that differs comes first, since a short pane may have no room below the digests. */
@@ -90,7 +84,7 @@ static void describe_sidecar(const struct sidecar *sidecar, struct lines *lines,
         buffer_format(text, " Good signature by %s.", sidecar->signer);
     else if (sidecar->is_signed && !sidecar->problem)
         buffer_text(text, " A signature is present and was not checked; K checks it with a keyring.");
-    add_and_clear(lines, A_NORMAL, text);
+    lines_add_and_clear(lines, A_NORMAL, text);
 }
 
 static void describe_folder(const struct browser *browser, struct node *folder, struct lines *lines,
@@ -106,7 +100,7 @@ static void describe_folder(const struct browser *browser, struct node *folder, 
         buffer_format(text, "%sOpen it to %s its files, or press v for everything in it.",
                       text->length ? " so far. " : "",
                       browser->view.delivery->options.on_demand ? "list" : "verify");
-    add_and_clear(lines, A_NORMAL, text);
+    lines_add_and_clear(lines, A_NORMAL, text);
 }
 
 static void describe_inner_delivery(const struct delivery *inner, struct lines *lines, struct buffer *text)
@@ -119,7 +113,7 @@ static void describe_inner_delivery(const struct delivery *inner, struct lines *
         summary_conclusion(summary, text);
     else
         buffer_text(text, inner->chosen && !inner->paused ? "still being read." : "not finished.");
-    add_and_clear(lines, is_idle ? paint_status_style(summary_colour(summary)) : A_NORMAL, text);
+    lines_add_and_clear(lines, is_idle ? paint_status_style(summary_colour(summary)) : A_NORMAL, text);
 }
 
 static void describe_other_digests(struct run *run, const struct node *node, const struct verdict *verdict,
@@ -154,7 +148,7 @@ static void describe_notices(const struct summary *summary, const struct verdict
             continue;
         buffer_text(text, "notice: ");
         notice_text(&summary->notices.items[i], text);
-        add_and_clear(lines, paint_status_style(STATUS_UNLISTED), text);
+        lines_add_and_clear(lines, paint_status_style(STATUS_UNLISTED), text);
     }
 }
 
@@ -165,41 +159,41 @@ static void describe_tally(const char *heading, const struct path_tally *tally, 
         return;
     buffer_text(text, heading);
     path_tally_describe(tally, TALLY_PATH_LIMIT, text);
-    add_and_clear(lines, A_NORMAL, text);
+    lines_add_and_clear(lines, A_NORMAL, text);
 }
 
 void draw_describe_result(const struct summary *summary, struct lines *lines)
 {
     struct buffer text = { 0 };
     summary_conclusion(summary, &text);
-    add_and_clear(lines, paint_status_style(summary_colour(summary)) | A_BOLD, &text);
+    lines_add_and_clear(lines, paint_status_style(summary_colour(summary)) | A_BOLD, &text);
     decision_describe(&summary->decision, &text);
     if (text.length)
-        add_and_clear(lines, A_BOLD, &text);
+        lines_add_and_clear(lines, A_BOLD, &text);
     summary_sample(summary, &text);
     if (text.length)
-        add_and_clear(lines, A_NORMAL, &text);
+        lines_add_and_clear(lines, A_NORMAL, &text);
     buffer_format(&text, "Place: %s, on %s", summary->place ? summary->place : "unknown",
                   summary->host ? summary->host : "an unknown host");
-    add_and_clear(lines, A_NORMAL, &text);
+    lines_add_and_clear(lines, A_NORMAL, &text);
     EACH (i, summary->resends) {
         buffer_format(&text, "Resend %zu: %s", i + 1, summary->resends.items[i]);
-        add_and_clear(lines, A_NORMAL, &text);
+        lines_add_and_clear(lines, A_NORMAL, &text);
     }
     buffer_format(&text, "Started: %s", summary->started ? summary->started : "unknown");
-    add_and_clear(lines, A_NORMAL, &text);
+    lines_add_and_clear(lines, A_NORMAL, &text);
     describe_tally("Only: ", &summary->operands, lines, &text);
     describe_tally("Not read (v on a folder reads it): ", &summary->scope.unread_folders, lines, &text);
     EACH (i, summary->options)
         buffer_format(&text, "%s%s", i ? " " : "Options: ", summary->options.items[i]);
     if (text.length)
-        add_and_clear(lines, A_NORMAL, &text);
+        lines_add_and_clear(lines, A_NORMAL, &text);
     EACH (i, summary->notices) {
         const struct notice *notice = &summary->notices.items[i];
         lines_add(lines, A_NORMAL, " ");
         buffer_format(&text, "%s: ", notice_kind_name(notice->topic.kind));
         notice_text(notice, &text);
-        add_and_clear(lines, paint_status_style(STATUS_UNLISTED), &text);
+        lines_add_and_clear(lines, paint_status_style(STATUS_UNLISTED), &text);
         describe_tally("", &notice->tally, lines, &text);
     }
     buffer_free(&text);
@@ -224,11 +218,11 @@ static void describe_status(const struct delivery *delivery, const struct node *
                       verdict->reason ? verdict->reason : "");
     if (verdict->read_at)
         buffer_format(text, " (read at %s by an earlier run)", verdict->read_at);
-    add_and_clear(lines, verdict->suspicion ? draw_suspect_style() : paint_status_style(verdict->status),
-                  text);
+    lines_add_and_clear(
+        lines, verdict->suspicion ? draw_suspect_style() : paint_status_style(verdict->status), text);
     verdict_describe_waiver(verdict, text);
     if (text->length)
-        add_and_clear(lines, A_BOLD, text);
+        lines_add_and_clear(lines, A_BOLD, text);
 }
 
 void draw_describe_row(struct browser *browser, struct node *node, bool in_full, struct lines *lines)
@@ -241,13 +235,13 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
         buffer_text(&text, verdict->path);
         if (verdict->size >= 0)
             buffer_format(&text, ", %s byte%s", label_count(verdict->size).text, label_plural(verdict->size));
-        add_and_clear(lines, A_BOLD, &text);
+        lines_add_and_clear(lines, A_BOLD, &text);
     }
     if (verdict->status && verdict->status <= STATUS_PENDING)
         describe_status(browser->view.delivery, node, verdict, lines, &text);
     if (verdict->from) {
         buffer_format(&text, "resent: %s", verdict->from);
-        add_and_clear(lines, A_BOLD, &text);
+        lines_add_and_clear(lines, A_BOLD, &text);
     }
     const struct delivery *inner = delivery_in_row(browser, node);
     if (inner && delivery_is_outdated(inner, node))

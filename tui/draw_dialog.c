@@ -1,4 +1,5 @@
 /* The bottom line, and the boxes that lie over the list. */
+#include "copy.h"
 #include "draw.h"
 #include "export_form.h"
 #include "history.h"
@@ -83,6 +84,9 @@ void draw_bottom_line(struct browser *browser)
         paint(y, x, COLS - x, A_NORMAL, CUT_END, " (y/n)  Up and Down scroll");
     } else if (browser->message.length) {
         return;
+    } else if (dialog->kind == COPY_OUTCOME && dialog->on_choice) {
+        int x = paint(y, 1, COLS - 1, A_BOLD, CUT_END, "x repairs the files that differ;");
+        paint(y, x, COLS - x, A_NORMAL, CUT_END, " Up and Down scroll, any other key closes");
     } else if (dialog->kind) {
         paint(y, 1, COLS - 1, A_NORMAL, CUT_END,
               dialog->kind == HELP ? "Type to filter, Enter runs it, Tab copies its command line, Esc closes"
@@ -96,6 +100,8 @@ void draw_bottom_line(struct browser *browser)
     } else if (browser->export.job) {
         export_describe_progress(&browser->export, &text);
         paint(y, 1, COLS - 2, A_BOLD, CUT_MIDDLE, text.data);
+    } else if (browser->viewer && copy_is_under_way(browser)) {
+        copy_draw_status_line(browser, y);
     } else {
         key_bar_draw(browser, y);
     }
@@ -124,9 +130,16 @@ struct box draw_box(const char *title, int height, int width)
     return box;
 }
 
-static size_t clamp_scroll(struct dialog *dialog, size_t count, int height)
+int draw_text_box_width(void)
 {
-    return dialog->scroll = MIN(dialog->scroll, count - MIN(count, (size_t)height));
+    return MIN(COLS - 4, 140);
+}
+
+void draw_text_box(struct dialog *dialog, const struct lines *lines)
+{
+    struct box box = draw_box(dialog->title, (int)lines->count, lines->width);
+    dialog->scroll = MIN(dialog->scroll, lines->count - MIN(lines->count, (size_t)box.height));
+    lines_paint(lines, dialog->scroll, box.y, box.x, box.height);
 }
 
 static void draw_menu(struct dialog *dialog)
@@ -147,7 +160,7 @@ static void draw_menu(struct dialog *dialog)
 
 static void draw_full_details(struct browser *browser)
 {
-    struct lines lines = { .width = MIN(COLS - 4, 140) };
+    struct lines lines = { .width = draw_text_box_width() };
     if (browser->dialog.kind == RESULT)
         draw_describe_result(delivery_summary(browser->view.delivery), &lines);
     else if (browser->dialog.kind == HISTORY)
@@ -156,8 +169,7 @@ static void draw_full_details(struct browser *browser)
         list_changes_describe(browser, &lines);
     else
         draw_describe_current(browser, true, &lines);
-    struct box box = draw_box(browser->dialog.title, (int)lines.count, lines.width);
-    lines_paint(&lines, clamp_scroll(&browser->dialog, lines.count, box.height), box.y, box.x, box.height);
+    draw_text_box(&browser->dialog, &lines);
     lines_free(&lines);
 }
 
@@ -171,6 +183,8 @@ void draw_overlay(struct browser *browser)
         draw_menu(&browser->dialog);
     else if (browser->dialog.kind == HELP)
         help_draw(browser);
+    else if (browser->dialog.kind == COPY_OUTCOME)
+        copy_draw_result(browser);
     else if (browser->dialog.kind == DETAILS || browser->dialog.kind == RESULT ||
              browser->dialog.kind == HISTORY || browser->dialog.kind == CHANGES)
         draw_full_details(browser);

@@ -86,15 +86,8 @@ void draw_totals(const struct browser *browser, int y)
     free(text);
 }
 
-static void describe_work(const struct browser *browser, struct buffer *text)
+void draw_describe_progress(const struct progress *progress, double rate, struct buffer *text)
 {
-    const struct progress *progress = &browser->view.delivery->progress;
-    if (browser->view.delivery->paused) {
-        buffer_text(text, "Paused; P resumes.  ");
-    } else if (browser->waiting_for.length) {
-        buffer_format(text, "Waiting for %s", browser->waiting_for.data);
-        return;
-    }
     if (progress->phase < PHASE_READING) {
         buffer_text(text, progress->phase == PHASE_LISTING       ? "Listing folders..."
                           : progress->phase == PHASE_SMALL_FILES ? "Reading small files..."
@@ -105,9 +98,21 @@ static void describe_work(const struct browser *browser, struct buffer *text)
     buffer_format(text, "%d%%  %s of %s",
                   (int)(100.0 * (double)progress->bytes_read / (double)MAX(progress->bytes_to_read, 1)),
                   label_size(progress->bytes_read).text, label_size(progress->bytes_to_read).text);
-    if (browser->rate >= 1 && !browser->view.delivery->paused)
-        buffer_format(text, "  %s/s  %s left", label_size((int64_t)browser->rate).text,
-                      label_duration((double)left / browser->rate).text);
+    if (rate >= 1)
+        buffer_format(text, "  %s/s  %s left", label_size((int64_t)rate).text,
+                      label_duration((double)left / rate).text);
+}
+
+static void describe_work(const struct browser *browser, struct buffer *text)
+{
+    const struct delivery *delivery = browser->view.delivery;
+    if (delivery->paused) {
+        buffer_text(text, "Paused; P resumes.  ");
+    } else if (browser->waiting_for.length) {
+        buffer_format(text, "Waiting for %s", browser->waiting_for.data);
+        return;
+    }
+    draw_describe_progress(&delivery->progress, delivery->paused ? 0 : browser->rate, text);
 }
 
 static void describe_result(const struct delivery *delivery, struct buffer *text)

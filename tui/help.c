@@ -9,13 +9,9 @@
 #define FOOTER_LINES 3
 
 static const char *const group_names[GROUP_COUNT] = {
-    [GROUP_LOOK] = "Look",
-    [GROUP_FIND] = "Find",
-    [GROUP_DECIDE] = "Decide",
-    [GROUP_VERIFY] = "Verify",
-    [GROUP_TABLES] = "Tables and feeds",
-    [GROUP_MOVE] = "Move",
-    [GROUP_SCREEN] = "Screen",
+    [GROUP_LOOK] = "Look", [GROUP_FIND] = "Find",     [GROUP_DECIDE] = "Decide",
+    [GROUP_COPY] = "Copy", [GROUP_VERIFY] = "Verify", [GROUP_TABLES] = "Tables and feeds",
+    [GROUP_MOVE] = "Move", [GROUP_SCREEN] = "Screen",
 };
 
 static const struct legend_row {

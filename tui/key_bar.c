@@ -54,11 +54,13 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : "unmark");
         if (list_changes_suit_marks(view))
             key_bar_add(bar, 'b', "diff");
+        key_bar_add(bar, 'x', "mend");
         key_bar_add(bar, 'f', "download");
         key_bar_add(bar, 'w', "waive");
         key_bar_add(bar, 'r', "again");
         key_bar_add(bar, 'e', "export");
         key_bar_add(bar, 'd', "row changes");
+        key_bar_add(bar, 'Y', "copy");
         return;
     }
     bool can_go_back = view_is_flat(view) || view->open_fold;
@@ -66,6 +68,7 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, ESCAPE, view->filter.length ? "clear filter" : can_go_back ? "back" : "leave");
     key_bar_add(bar, 'f', "download");
     key_bar_add(bar, 'F', "all");
+    key_bar_add(bar, 'x', "mend");
     if (view->problems_only)
         key_bar_add(bar, 'u', view->with_unlisted ? "fewer" : "unlisted");
     else if (has_problems)
@@ -76,6 +79,8 @@ void key_bar_of_list(struct browser *browser, struct key_bar *bar)
         key_bar_add(bar, 'n', "next");
         key_bar_add(bar, 'R', "resend");
     }
+    if (!has_problems)
+        key_bar_add(bar, 'Y', "copy");
     key_bar_add(bar, '/', "filter");
     key_bar_add(bar, 'U', "refresh");
     key_bar_add(bar, 'r', "again");

@@ -1,6 +1,7 @@
 /* One table drives the keys, the help and the key bar. */
 #include "keys.h"
 #include "command.h"
+#include "copy.h"
 #include "export_form.h"
 #include "external.h"
 #include "history.h"
@@ -209,11 +210,6 @@ void keys_redraw(struct browser *browser)
     clearok(curscr, TRUE);
 }
 
-static void act_quit(struct browser *browser)
-{
-    browser->quitting = true;
-}
-
 static const char *why_no_row(struct browser *browser)
 {
     return browser->view.rows.count ? NULL : "There is no row here.";
@@ -241,6 +237,10 @@ static const struct binding bindings[] = {
     { { 'w' }, GROUP_DECIDE, NEEDS_FILES, "w", "waive a problem with a reason, or withdraw its waiver", waive_chosen, waive_why_not, waive_command_line },
     { { 'A' }, GROUP_DECIDE, NEEDS_FILES, "A", "sign off: accept or reject, and write the report", sign_off_prompt, sign_off_why_not, sign_off_command },
     { { 'e' }, GROUP_DECIDE, ANYWHERE, "e", "export a report, a note for the vendor or a manifest", export_prompt, export_why_not, export_command },
+
+    { { 'Y', KEY_F(5) }, GROUP_COPY, NEEDS_FILES, "Y F5", "copy the marks or this folder, with proof", copy_prompt, copy_why_not, copy_command_line },
+    { { 'x' }, GROUP_COPY, NEEDS_FILES, "x", "mend: repair a comparison's problems from the source", mend_ask, mend_why_not, mend_command_line },
+    { { 'J' }, GROUP_COPY, ANYWHERE, "J", "stop the copy or mend, or show its result", copy_stop_or_show, copy_why_none },
 
     { { 'v' }, GROUP_VERIFY, NEEDS_FILES, "v", "verify the marks or this row; twice, the whole folder", recheck_subtree, NULL, command_for_chosen },
     { { 'r' }, GROUP_VERIFY, NEEDS_FILES, "r", "verify the marks or this row again; twice, the whole folder", recheck_chosen, NULL, command_for_chosen },
@@ -281,7 +281,7 @@ static const struct binding bindings[] = {
     { { 'M' }, GROUP_SCREEN, ANYWHERE, "M", "mouse on or off", keys_toggle_mouse },
     { { CONTROL('l') }, GROUP_SCREEN, ANYWHERE, "^L", "redraw the screen", keys_redraw },
     { { '?', KEY_F(1) }, GROUP_SCREEN, ANYWHERE, "?", "help: this menu", help_open },
-    { { 'q' }, GROUP_SCREEN, ANYWHERE, "q", "quit", act_quit },
+    { { 'q' }, GROUP_SCREEN, ANYWHERE, "q", "quit", copy_ask_and_quit },
 };
 /* clang-format on */
 

@@ -15,6 +15,7 @@ enum key_group {
     GROUP_LOOK,
     GROUP_FIND,
     GROUP_DECIDE,
+    GROUP_COPY,
     GROUP_VERIFY,
     GROUP_TABLES,
     GROUP_MOVE,

@@ -1,4 +1,5 @@
 /* The start, and the main loop. */
+#include "copy.h"
 #include "export_form.h"
 #include "external.h"
 #include "history.h"
@@ -70,6 +71,7 @@ static bool update_state(struct browser *browser)
     notice_stall(browser, now);
     recheck_after_stall(browser);
     sign_off_update(browser);
+    copy_update(browser);
     if (working)
         sample_rate(browser, now);
     else
@@ -81,7 +83,8 @@ static bool update_state(struct browser *browser)
     export_preview_update(browser);
     export_update(browser);
     browser->dirty |= browser->export.job || list_refresh_percent(browser) >= 0;
-    return working || browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
+    return working || copy_is_under_way(browser) ||
+           browser->view.delivery->stalls.given_up > browser->view.delivery->stalls.answered;
 }
 
 /* When the job began that the viewer or the preview is waiting for; 0 if there is none. */

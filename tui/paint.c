@@ -128,6 +128,12 @@ void lines_add(struct lines *lines, attr_t style, const char *text)
     free(safe);
 }
 
+void lines_add_and_clear(struct lines *lines, attr_t style, struct buffer *text)
+{
+    lines_add(lines, style, buffer_string(text));
+    buffer_cut(text, 0);
+}
+
 void lines_add_text(struct lines *lines, attr_t style, const struct buffer *text)
 {
     for (struct span rest = { text->data, text->length }; rest.length;) {

@@ -40,6 +40,8 @@ struct lines {
 
 /* Wraps at blanks. */
 void lines_add(struct lines *lines, attr_t style, const char *text);
+/* Likewise, and empties the buffer. */
+void lines_add_and_clear(struct lines *lines, attr_t style, struct buffer *text);
 /* Likewise each line of a text. */
 void lines_add_text(struct lines *lines, attr_t style, const struct buffer *text);
 /* Wraps anywhere, as a digest must. */

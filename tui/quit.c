@@ -1,4 +1,5 @@
 /* Quitting: the trees are examined once more, and the results are left on the terminal. */
+#include "copy.h"
 #include "history.h"
 #include "terminal.h"
 
@@ -23,8 +24,9 @@ static bool has_unread_files(const struct summary *summary)
 static bool is_worth_printing(const struct browser *browser, const struct delivery *delivery, bool first)
 {
     const struct summary *summary = delivery_summary(delivery);
-    if (comparison_stands_in_for(browser, delivery))
-        return totals_have_problems(&summary->totals);
+    if (comparison_stands_in_for(browser, delivery) || copy_stands_in_for(browser, delivery))
+        return totals_have_problems(&summary->totals) ||
+               (delivery->repeats_failure && has_unread_files(summary));
     return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
            (has_unread_files(summary) && !delivery->options.on_demand);
 }
@@ -96,6 +98,16 @@ static void finish_writing(struct browser *browser, double deadline, bool journa
         collect_jobs(browser);
 }
 
+/* One is under way only if the terminal has gone, or the user would not wait for it. */
+static void finish_copy(struct browser *browser, double deadline)
+{
+    copy_stop(browser, 0);
+    while (copy_is_under_way(browser) && seconds_until(deadline) > 0) {
+        copy_update(browser);
+        collect_jobs(browser);
+    }
+}
+
 /* The results are recorded as they were printed. */
 static void finish_history(struct browser *browser, double deadline)
 {
@@ -146,7 +158,9 @@ _Noreturn void quit_browser(struct browser *browser)
     terminal_close();
     browser->navigation_serial++; /* a move that is still under way must not replace what was on screen */
     finish_writing(browser, deadline - QUIT_SECONDS / 2, false);
+    finish_copy(browser, deadline - QUIT_SECONDS / 2);
     enum exit_code code = confirm_and_print(browser, deadline);
+    code = exit_code_worse(code, copy_print_results(browser));
     finish_writing(browser, deadline, true);
     output_abandon_all();
     if (browser->export.job) {

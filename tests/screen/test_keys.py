@@ -391,6 +391,13 @@ def test_downloading_is_only_for_servers(term, download_key):
     term.press(download_key).shows("These files are not on a server")
 
 
+@key("Y", "x", "J")
+def test_copying_says_what_it_needs(term):
+    """test_copy.py has what the keys do."""
+    term.press("J").shows("Nothing has been copied yet").press("x").shows("Mending needs a comparison")
+    term.press("jjj Y").shows("None of the marked files is here")
+
+
 @key("?")
 @pytest.mark.parametrize("help_key", ["?", F1])
 def test_every_key_in_the_help_is_tested_and_in_the_manual(term, help_key):
