@@ -49,4 +49,8 @@ bool entry_is_absolute(const struct list_location *location, const struct entry 
 bool unmatched_entry_place(struct unmatched_entry *unmatched, struct tree *tree, struct node *folder,
                            struct span name, unsigned entry_flags, struct arena *arena);
 
+/* Whether a broken checksum file matters to a file beside it that is judged by itself. It does unless it is
+ * named after another file. */
+bool sidecar_could_cover(const struct node *list, const char *name);
+
 #endif

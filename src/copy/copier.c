@@ -126,7 +126,8 @@ static void copy_files(struct copier *copier)
         judge_links(copier);
         fetch_put_off_finish(copier->run, false);
     }
-    if (wait_for_source(copier))
+    copier->is_source_judged = wait_for_source(copier);
+    if (copier->is_source_judged)
         for_each_replica(copier, repair_replica);
     if (!is_dry_run) {
         for_each_replica(copier, links_make);

@@ -121,8 +121,8 @@ static void add_children(struct listing *listing, const struct node *folder, siz
     }
 }
 
-/* The node that has the content: its path has no link that stays inside. */
-static const struct node *real_node(const struct copier *copier, const struct node *node)
+/* The path that has the content, with no link in it that stays inside. The caller frees it. */
+static char *real_path(const struct node *node)
 {
     const struct node *link = node;
     while (link->parent && !link->extra->target)
@@ -130,22 +130,26 @@ static const struct node *real_node(const struct copier *copier, const struct no
     struct buffer rest = { 0 };
     node_path(&rest, node, link);
     char *path = path_join(link->parent ? link->extra->target : "", buffer_string(&rest));
-    const struct node *real = tree_find_scanned(copier->tree, path);
-    free(path);
     buffer_free(&rest);
-    return real;
+    return path;
 }
 
-/* A link whose target is not copied would dangle, so a file gets the content instead. */
+/* A link to what the user has left out would dangle, so the copy gets a file's content instead. */
 static void follow_link(struct listing *listing, struct item *item)
 {
     struct copier *copier = listing->copier;
-    const struct node *real = real_node(copier, item->node);
+    char *path = real_path(item->node);
+    const struct node *real = tree_find_scanned(copier->tree, path);
     const struct item *found = map_get(&listing->indexes, &real, sizeof(struct node *));
+    bool is_wanted =
+        path_set_covers(&copier->only, path) && !path_matches(&copier->options.run.tree.excludes, path);
+    free(path);
     if (found)
         item->real = (size_t)(found - copier->items.items);
-    else if (item->kind == ITEM_LINK && (real != copier->top || copier->options.paths.count))
-        item->kind = item->node->kind == NODE_FILE ? ITEM_FILE : ITEM_LEFT_OUT;
+    if (found || item->kind != ITEM_LINK || (is_wanted && real == copier->top))
+        return;
+    item->failure = is_wanted ? "it is a link to something that could not be copied" : NULL;
+    item->kind = !is_wanted && item->node->kind == NODE_FILE ? ITEM_FILE : ITEM_LEFT_OUT;
 }
 
 static void follow_links(struct listing *listing)

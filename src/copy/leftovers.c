@@ -22,14 +22,9 @@ char *leftovers_new_staging_path(const char *destination)
 }
 
 /* NFS locks only a file that is open for writing. */
-static int open_lock(int staging_fd)
-{
-    return openat(staging_fd, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-}
-
 int leftovers_lock(int staging_fd)
 {
-    int fd = open_lock(staging_fd);
+    int fd = openat(staging_fd, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd >= 0)
         flock(fd, LOCK_EX); /* where there are no locks, no other copy can get this one either */
     return fd;
@@ -57,12 +52,13 @@ static void clear_folder(void *context, int parent_fd, const char *name)
     if (fd < 0)
         return;
     int lock_fd = openat(fd, LOCK_NAME, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (lock_fd < 0 ? errno == ENOENT : !flock(lock_fd, LOCK_EX | LOCK_NB))
+    bool is_left_over = lock_fd < 0 ? errno == ENOENT : !flock(lock_fd, LOCK_EX | LOCK_NB);
+    if (is_left_over)
         staging_visit(fd, clear_file, context);
     if (lock_fd >= 0)
         close(lock_fd);
     close(fd);
-    if (clearing->removes)
+    if (is_left_over && clearing->removes)
         unlinkat(parent_fd, name, AT_REMOVEDIR);
 }
 

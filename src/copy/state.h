@@ -111,7 +111,8 @@ struct copier {
     size_t replica_count;
     struct arena text;
     struct notices notices;
-    bool source_is_list; /* it has no checksum file, so equalling it is all that a copy can do */
+    bool is_source_judged; /* its run has finished, and was not cancelled */
+    bool source_is_list;   /* it has no checksum file, so equalling it is all that a copy can do */
     bool has_failed;
     struct error error;
 };

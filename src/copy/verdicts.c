@@ -117,10 +117,10 @@ static void judge_item(struct judging *judging, size_t index)
     enum status status = results_state(copier->run, item->node).status;
     struct copy_finding finding = { worst->result };
     add_notices(copier, index, worst->result);
-    if (item->node->kind == NODE_FOLDER && finding.result < COPY_RESULT_STOPPED)
-        return;
     if ((item->error || item->failure) && status != STATUS_ERROR && finding.result < COPY_RESULT_STOPPED)
         finding.result = COPY_RESULT_FAILED;
+    if (item->node->kind == NODE_FOLDER && finding.result < COPY_RESULT_STOPPED)
+        return;
 
     buffer_cut(&judging->reason, 0);
     explain_source(judging, item, status);
@@ -155,10 +155,34 @@ static bool has_lists(struct copier *copier)
     return has_any;
 }
 
+/* A file that is chosen by itself may be unlisted only because the list beside it is broken. */
+static void add_broken_lists(struct copier *copier)
+{
+    struct nodes errors = { 0 };
+    size_t chosen_count = copier->chosen.count;
+    if (chosen_count)
+        results_select(copier->run, copier->tree->root, STATUS_BIT(STATUS_ERROR), &errors);
+    EACH (i, errors) {
+        struct node *list = errors.items[i];
+        char *path = node_path_string(list);
+        bool is_list = results_state(copier->run, list).role && !path_set_covers(&copier->only, path);
+        bool matters = is_list && node_is_detached(list);
+        for (size_t k = 0; is_list && !matters && k < chosen_count; k++)
+            matters = copier->chosen.items[k]->parent == list->parent &&
+                      sidecar_could_cover(list, copier->chosen.items[k]->name);
+        if (matters)
+            PUSH(copier->chosen, list);
+        free(path);
+    }
+    free(errors.items);
+}
+
 void verdicts_apply(struct copier *copier)
 {
     struct judging judging = { copier };
-    copier->source_is_list = !has_lists(copier);
+    copier->source_is_list =
+        !copier->options.run.keyring && !copier->options.lists.count && !has_lists(copier);
+    add_broken_lists(copier);
     for (struct replica *replica = copier->replicas; replica < copier->replicas + copier->replica_count;
          replica++)
         for (size_t i = 0; !replica->refusal && i < copier->items.count; i++)
@@ -183,6 +207,26 @@ static void add_destination(const struct replica *replica, struct summary *summa
         summary_widen_place(summary, replica->path);
 }
 
+static void count_file(void *totals, struct node *node, const struct node_state *state)
+{
+    (void)node;
+    ((struct totals *)totals)->files[state->status]++;
+}
+
+/* The run's own totals include the neighbours of the chosen files, and it counts no skipped file as unread.
+ */
+static void count_chosen(struct copier *copier, struct summary *summary)
+{
+    if (copier->chosen.count)
+        summary->totals = (struct totals){ 0 };
+    EACH (i, copier->chosen)
+        results_visit(copier->run, copier->chosen.items[i], ANY_STATUS, count_file, &summary->totals);
+    summary->scope.unread_files =
+        summary->totals.files[STATUS_PENDING] + summary->totals.files[STATUS_SKIPPED];
+    /* Some checks, such as a bag's totals, are made only at the very end. */
+    summary->scope.unconfirmed |= !copier->is_source_judged && !summary->scope.unread_files;
+}
+
 void verdicts_add_to_summary(struct copier *copier, struct summary *summary)
 {
     const struct nodes *chosen = copier->chosen.count ? &copier->chosen : NULL;
@@ -195,6 +239,7 @@ void verdicts_add_to_summary(struct copier *copier, struct summary *summary)
     for (size_t i = 0; i < copier->replica_count; i++)
         add_destination(&copier->replicas[i], summary);
     summary_add(summary, copier->run, chosen, "");
+    count_chosen(copier, summary);
     /* As for a damaged archive, any folder of which may lack files. */
     summary->scope.listing_unfinished |=
         chosen && results_state(copier->run, copier->tree->root).status == STATUS_ERROR;

@@ -19,6 +19,8 @@ char *destination_resolve(const char *path)
     char *real = realpath(path, NULL);
     if (real || errno != ENOENT || !strcmp(path, "."))
         return real;
+    if (!strcmp(path_base(path), "..")) /* of a folder that is not there, so it could lead anywhere */
+        return NULL;
     char *parent = path_folder(path), *above = destination_resolve(parent);
     real = above ? path_join(above, path_base(path)) : NULL;
     free(above);

@@ -152,6 +152,10 @@ def test_one_file_is_judged_by_the_lists_beside_it():
     write("source", {"a.csv": "id\n9\n"})
     assert results(copy("source/a.csv", "source/newer", code=1)) == {"a.csv": ("mismatch", "copied")}
     assert "own folder" in copy("source/a.csv", "source", code=2).err
+    write("source", {"extra.md5": "12ab  extra\n", "plain.bin": "1"})
+    assert copy("source/extra", "copy", code=2).statuses["extra.md5"] == "error"
+    copy("source/plain.bin", "copy", "--write-manifest", "list", code=0)
+    assert Path("list").read_text() == gnu_list({"plain.bin": "1"})
 
 
 def test_a_dry_run_says_what_would_happen_and_writes_nothing():
@@ -162,6 +166,7 @@ def test_a_dry_run_says_what_would_happen_and_writes_nothing():
     result = copy(*words, code=1)
     assert results(result)["a.csv"] == ("mismatch", "differs") and not result.records[-1]["whole"]
     assert results(copy(*words[:2], "-n", "--repair", code=0)) == dict.fromkeys(FILES, ("skipped", "would-copy")) | {
+        "SHA256SUMS": ("skipped", "would-copy"),
         "a.csv": ("skipped", "would-replace"),
         "empty": ("match", "present"),
     }
@@ -176,6 +181,7 @@ def test_a_dry_run_says_what_would_happen_and_writes_nothing():
         (["top/source"], "own folder"),
         (["top/good", "top/source/q1/new"], "inside the source"),
         (["top/link/new"], "inside the source"),
+        (["top/none/../source/new"], "No such file"),
         (["top/one", "top/one/two"], "one is in the other"),
         (["top/file-for-folder"], "names collide there: q1;"),
         (["top/folder-for-file"], "names collide there: a.csv;"),

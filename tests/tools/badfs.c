@@ -11,8 +11,8 @@
  * These files beside FOLDER change the rest:
  *
  *     sound    no write goes wrong             pulled   every call fails with EIO
- *     small    1 MiB is free                   fat      letter case is ignored, and there are no links or modes
- *     stall    no read is answered */
+ *     small    1 MiB is free                   fat      letter case is ignored, and there are no links or
+ * modes stall    no read is answered */
 #define FUSE_USE_VERSION 312
 
 #include <ctype.h>
@@ -54,14 +54,15 @@ static struct name name_of(const char *path)
 
 static int do_stat(const char *path, struct stat *status, struct fuse_file_info *file)
 {
-    return ANSWER(file ? fstat((int)file->fh, status) : fstatat(root, name_of(path).text, status, AT_SYMLINK_NOFOLLOW));
+    return ANSWER(file ? fstat((int)file->fh, status)
+                       : fstatat(root, name_of(path).text, status, AT_SYMLINK_NOFOLLOW));
 }
 
 static int do_list(const char *path, void *names, fuse_fill_dir_t fill, off_t offset,
                    struct fuse_file_info *file, enum fuse_readdir_flags flags)
 {
-    (void)offset, (void)file, (void)flags;
-    DIR *stream = is_set("../pulled") ? NULL : fdopendir(openat(root, name_of(path).text, O_RDONLY | O_DIRECTORY));
+    (void)path, (void)offset, (void)flags;
+    DIR *stream = is_set("../pulled") ? NULL : fdopendir(openat((int)file->fh, ".", O_RDONLY | O_DIRECTORY));
     if (!stream)
         return -EIO;
     for (const struct dirent *entry; (entry = readdir(stream));)
@@ -104,7 +105,8 @@ static bool holds(const char *data, size_t size, const char *word)
     return memmem(data, size, word, strlen(word)) && !is_set("../sound");
 }
 
-static int do_write(const char *path, const char *data, size_t size, off_t offset, struct fuse_file_info *file)
+static int do_write(const char *path, const char *data, size_t size, off_t offset,
+                    struct fuse_file_info *file)
 {
     (void)path;
     if (holds(data, size, "FULL"))
@@ -163,14 +165,15 @@ static int do_readlink(const char *path, char *text, size_t size)
 
 static int do_chmod(const char *path, mode_t mode, struct fuse_file_info *file)
 {
-    (void)file;
-    return is_set("../fat") ? -EPERM : ANSWER(fchmodat(root, name_of(path).text, mode, 0));
+    if (is_set("../fat"))
+        return -EPERM;
+    return ANSWER(file ? fchmod((int)file->fh, mode) : fchmodat(root, name_of(path).text, mode, 0));
 }
 
 static int do_times(const char *path, const struct timespec times[2], struct fuse_file_info *file)
 {
-    (void)file;
-    return ANSWER(utimensat(root, name_of(path).text, times, AT_SYMLINK_NOFOLLOW));
+    return ANSWER(file ? futimens((int)file->fh, times)
+                       : utimensat(root, name_of(path).text, times, AT_SYMLINK_NOFOLLOW));
 }
 
 static int do_statfs(const char *path, struct statvfs *status)
@@ -187,6 +190,7 @@ static void *start(struct fuse_conn_info *connection, struct fuse_config *config
 {
     connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
     config->use_ino = 1;
+    config->nullpath_ok = 1; /* so a read that stalls holds no lock on its folders */
     config->entry_timeout = config->attr_timeout = 0;
     return NULL;
 }
@@ -194,13 +198,29 @@ static void *start(struct fuse_conn_info *connection, struct fuse_config *config
 int main(int count, char **words)
 {
     static const struct fuse_operations operations = {
-        .getattr = do_stat, .readdir = do_list, .create = do_create, .open = do_open, .release = do_release,
-        .read = do_read, .write = do_write, .truncate = do_truncate, .mkdir = do_mkdir, .unlink = do_unlink,
-        .rmdir = do_rmdir, .rename = do_rename, .symlink = do_symlink, .readlink = do_readlink,
-        .chmod = do_chmod, .utimens = do_times, .statfs = do_statfs, .init = start,
+        .getattr = do_stat,
+        .opendir = do_open,
+        .readdir = do_list,
+        .releasedir = do_release,
+        .create = do_create,
+        .open = do_open,
+        .release = do_release,
+        .read = do_read,
+        .write = do_write,
+        .truncate = do_truncate,
+        .mkdir = do_mkdir,
+        .unlink = do_unlink,
+        .rmdir = do_rmdir,
+        .rename = do_rename,
+        .symlink = do_symlink,
+        .readlink = do_readlink,
+        .chmod = do_chmod,
+        .utimens = do_times,
+        .statfs = do_statfs,
+        .init = start,
     };
     if (count != 3 || (root = open(words[1], O_RDONLY | O_DIRECTORY)) < 0)
         return 2;
-    char *arguments[] = { words[0], "-f", words[2], NULL };
-    return fuse_main(3, arguments, &operations, NULL);
+    char *arguments[] = { words[0], "-f", "-o", "max_threads=64", words[2], NULL };
+    return fuse_main(5, arguments, &operations, NULL);
 }

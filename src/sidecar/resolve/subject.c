@@ -162,3 +162,11 @@ struct lookup_result subject_find(const struct list_location *location, bool by_
     }
     return by_stem ? result : (struct lookup_result){ .outcome = LOOKUP_NOT_FOUND };
 }
+
+bool sidecar_could_cover(const struct node *list, const char *name)
+{
+    const struct sidecar_name own = sidecar_name_of(list->name);
+    struct span subject = span_to(span_of(list->name), own.subject_length);
+    return own.naming && (!strncmp(name, subject.at, subject.length) ||
+                          (!node_child(list->parent, subject) && !file_name_is_plausible(subject)));
+}

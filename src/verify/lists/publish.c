@@ -43,16 +43,12 @@ void load_attach_unmatched(struct request_state *request, const struct unmatched
     attach_claims(request, node, entry->claims, sidecar);
 }
 
-/* Among files judged one by one, a broken sidecar matters unless it is named after another file. */
 static bool could_cover_named_files(const struct request_state *request, const struct node *node)
 {
-    struct span subject = span_to(span_of(node->name), sidecar_name_of(node->name).subject_length);
-    if (!request->what.files.count || !sidecar_name_of(node->name).naming)
-        return false;
     EACH (i, request->what.files)
-        if (!strncmp(request->what.files.items[i], subject.at, subject.length))
+        if (sidecar_could_cover(node, request->what.files.items[i]))
             return true;
-    return !node_child(node->parent, subject) && !file_name_is_plausible(subject);
+    return false;
 }
 
 /* Locked. */
