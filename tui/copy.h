@@ -80,7 +80,7 @@ enum exit_code copy_exit_code(const struct copy *copy);
 /* The closing line. It is not escaped. */
 void copy_conclusion(const struct copy *copy, struct buffer *out);
 /* Whether a copy has judged all of a delivery that has not read all of its files itself. */
-bool copy_stands_in_for(const struct browser *browser, const struct delivery *delivery);
+bool copy_stands_in_for(const struct delivery *delivery);
 /* Prints the result of each copy that no later one has made good, and gives the worst exit status. */
 enum exit_code copy_print_results(const struct browser *browser);
 

@@ -95,6 +95,8 @@ static void collected(struct browser *browser, void *data)
     struct collect_job *job = data;
     job->copy->outcome = job->outcome;
     job->copy->stage = COPY_ENDED;
+    job->base.delivery->was_copied_whole |= !job->outcome.refusal && !job->copy->options.paths.count &&
+                                            !strcmp(job->outcome.summary.source, job->base.delivery->root);
     browser->dirty = true;
     struct close_job *closing = job_new(sizeof *closing, job->base.delivery, close_copier, NULL);
     closing->copier = job->copier;
@@ -160,16 +162,10 @@ void copy_conclusion(const struct copy *copy, struct buffer *out)
         buffer_format(out, " The archive's own verdict is %s.", status_name(copy->archive_status));
 }
 
-bool copy_stands_in_for(const struct browser *browser, const struct delivery *delivery)
+bool copy_stands_in_for(const struct delivery *delivery)
 {
-    struct copy *const *copies = browser->copies.started.items;
-    if (delivery->options.source || !summary_is_unfinished(delivery_summary(delivery)))
-        return false;
-    EACH (i, browser->copies.started)
-        if (has_verdicts(copies[i]) && !copies[i]->options.paths.count &&
-            !strcmp(copies[i]->outcome.summary.source, delivery->root))
-            return true;
-    return false;
+    return delivery->was_copied_whole && !delivery->given_digests.count &&
+           summary_is_unfinished(delivery_summary(delivery));
 }
 
 static bool have_same_paths(const struct copy *a, const struct copy *b)

@@ -70,10 +70,11 @@ struct delivery {
     /* A placeholder is on screen until the server that was named at the start has answered. It is an empty
      * saved report, so nothing can be read through it. */
     bool is_placeholder;
-    bool chosen;          /* the user asked to verify it, and did not just browse through it */
-    bool is_retired;      /* a comparison that was left, and is kept for the exit status */
-    bool repeats_failure; /* it took the place of one with problems: a comparison, or a run that a copy wrote
-                             to */
+    bool chosen;           /* the user asked to verify it, and did not just browse through it */
+    bool is_retired;       /* a comparison that was left, and is kept for the exit status */
+    bool repeats_failure;  /* it took the place of one with problems: a comparison, or a run that a copy wrote
+                              to */
+    bool was_copied_whole; /* by a copy whose result counts in the exit status */
     bool started, paused, resumed, retried, strict, has_downloads;
     bool was_restarted, can_resume, journal_busy, journal_done;
 };

@@ -24,7 +24,7 @@ static bool has_unread_files(const struct summary *summary)
 static bool is_worth_printing(const struct browser *browser, const struct delivery *delivery, bool first)
 {
     const struct summary *summary = delivery_summary(delivery);
-    if (comparison_stands_in_for(browser, delivery) || copy_stands_in_for(browser, delivery))
+    if (comparison_stands_in_for(browser, delivery) || copy_stands_in_for(delivery))
         return totals_have_problems(&summary->totals) ||
                (delivery->repeats_failure && has_unread_files(summary));
     return first || delivery->chosen || summary_exit_code(summary) != EXIT_UNPROVEN ||
