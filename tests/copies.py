@@ -35,7 +35,9 @@ def contents(folder):
 
 
 def attributes(folder):
-    return {name: (stat.filemode(path.lstat().st_mode), path.lstat().st_mtime_ns) for name, path in entries(folder).items()}
+    return {
+        name: (stat.filemode(path.lstat().st_mode), path.lstat().st_mtime_ns) for name, path in entries(folder).items()
+    }
 
 
 def everything(folder):

@@ -24,8 +24,8 @@ const char *decision_default_name(void);
 
 /* What a copy did in one destination. Checksum files and links count too. */
 struct destination_totals {
-    const char *place;
-    const char *refusal; /* why nothing was copied there; or NULL */
+    const char *name, *place; /* as the user gave it, and its location */
+    const char *refusal;      /* why nothing was copied there; or NULL */
     int64_t files[COPY_RESULT_COUNT];
 };
 

@@ -196,7 +196,8 @@ void verdicts_apply(struct copier *copier)
 static void add_destination(const struct replica *replica, struct summary *summary)
 {
     const struct copier *copier = replica->copier;
-    struct destination_totals totals = { arena_text(&summary->text,
+    struct destination_totals totals = { arena_text(&summary->text, replica->name),
+                                         arena_text(&summary->text,
                                                     replica->path ? replica->path : replica->name) };
     totals.refusal = replica->refusal ? arena_text(&summary->text, replica->refusal) : NULL;
     for (size_t i = 0; !replica->refusal && i < copier->items.count; i++)

@@ -41,7 +41,7 @@ static void list_faults(const struct summary *summary, struct buffer *out)
     EACH (i, summary->destinations) {
         const struct destination_totals *destination = &summary->destinations.items[i];
         if (destination->refusal)
-            buffer_format(out, "%snothing was copied to %s", first ? "" : ", ", destination->place);
+            buffer_format(out, "%snothing was copied to %s", first ? "" : ", ", destination->name);
         first &= !destination->refusal;
     }
     buffer_char(out, '.');
@@ -257,7 +257,7 @@ void destination_describe(const struct destination_totals *destination, struct b
         [COPY_RESULT_FAILED] = "failed",
         [COPY_RESULT_DIFFERS] = "different",
     };
-    buffer_format(out, "%s: ", destination->place);
+    buffer_format(out, "%s: ", destination->name);
     size_t start = out->length;
     for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)
         if (destination->files[result])

@@ -170,6 +170,7 @@ static void add_destinations(struct buffer *out, const struct summary *summary)
     EACH (i, summary->destinations) {
         const struct destination_totals *destination = &summary->destinations.items[i];
         buffer_text(out, i ? ",{" : "{");
+        json_add_path(out, "name", destination->name);
         json_add_path(out, "place", destination->place);
         json_add_member(out, "refused", destination->refusal);
         for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)

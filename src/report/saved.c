@@ -212,9 +212,10 @@ static void read_destinations(struct summary *summary, const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *object = json_array_get(array, i);
-        struct destination_totals destination = { text_of(&summary->text, object, "place"),
+        struct destination_totals destination = { text_of(&summary->text, object, "name"),
+                                                  text_of(&summary->text, object, "place"),
                                                   text_of(&summary->text, object, "refused") };
-        destination.place = destination.place ? destination.place : "a destination with no name";
+        destination.name = destination.name ? destination.name : "a destination with no name";
         for (enum copy_result result = COPY_RESULT_PRESENT; result < COPY_RESULT_COUNT; result++)
             destination.files[result] = count_of(object, copy_result_name(result), 0);
         PUSH(summary->destinations, destination);

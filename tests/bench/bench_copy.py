@@ -14,24 +14,19 @@ WORK = DATA / "copy"
 MIB = trees.MIB
 
 
-def drop_command(*folders: Path | str) -> str:
-    """Only root may empty the whole cache. For anyone else, vmtouch drops the files one by one."""
-    if os.access("/proc/sys/vm/drop_caches", os.W_OK):
-        return "echo 1 >/proc/sys/vm/drop_caches"
-    return "vmtouch -eq " + " ".join(map(str, folders))
+DROP = "sync && echo 1 >/proc/sys/vm/drop_caches"
 
 
 def commands(source: Path, copies: list[str]) -> dict[str, str]:
     rclone = "rclone -q --config /dev/null"
-    drop = f"sync && {drop_command(source, *copies)}"
 
     def each(command: str) -> str:
         return " && ".join(f"{command} {source}/ {copy}" for copy in copies)
 
     return {
         "sumsight": f"{PROGRAM} copy -q {source} {' '.join(copies)}",
-        "rsync": f"{each('rsync -a')} && {drop} && {each('rsync -aci')}",
-        "rclone": f"{each(rclone + ' copy')} && {drop} && {each(rclone + ' check')}",
+        "rsync": f"{each('rsync -a')} && {DROP} && {each('rsync -aci')}",
+        "rclone": f"{each(rclone + ' copy')} && {DROP} && {each(rclone + ' check')}",
         "rclone from the cache": f"{each(rclone + ' copy')} && {each(rclone + ' check')}",
     }
 
@@ -44,7 +39,7 @@ def compare(work: str, source: Path, copy_count: int = 1, is_cached: bool = True
             for path in WORK.glob("used*/**/*.bin") if is_large else []:
                 path.unlink()
             make_fresh()
-            subprocess.run(f"tar -cf - -C {source} . | cat >/dev/null" if is_cached else drop_command(source), shell=True)
+            subprocess.run(f"tar -cf - -C {source} . | cat >/dev/null" if is_cached else DROP, shell=True)
 
         is_large = sum(1 for _ in source.rglob("*")) < 1000
         contenders = commands(source, copies)
@@ -52,7 +47,10 @@ def compare(work: str, source: Path, copy_count: int = 1, is_cached: bool = True
         for name, command in contenders.items():
             make_fresh()
             subprocess.run(command, shell=True, cwd=WORK, check=True)
-            if timings[name].output.read_text() or subprocess.run(["diff", "-rq", source, WORK / copies[-1]]).returncode:
+            if (
+                timings[name].output.read_text()
+                or subprocess.run(["diff", "-rq", source, WORK / copies[-1]]).returncode
+            ):
                 raise SystemExit(f"the copy by {name} differs: {work}")
     ours = timings.pop("sumsight")
     for name, timing in timings.items():
@@ -62,6 +60,8 @@ def compare(work: str, source: Path, copy_count: int = 1, is_cached: bool = True
 
 
 def main() -> None:
+    if not os.access("/proc/sys/vm/drop_caches", os.W_OK):
+        raise SystemExit("dropping the cache needs root")
     large, small = listed("copy-large", [128 * MIB] * 8), listed("copy-small", trees.small_sizes(20_000))
     compare("8 x 128 MiB with SHA256SUMS", large)
     compare("8 x 128 MiB with SHA256SUMS, not cached", large, is_cached=False)

@@ -14,7 +14,7 @@ from support import BUILD, PROGRAM, SOURCE, digest, gnu_list, tool, write
 pytestmark = pytest.mark.text_only
 
 DOCS = SOURCE / "assets/docs"
-PAGES = "accepting verify vendors manifest spot-checks reports resends history shards intake rows".split()
+PAGES = "accepting verify vendors copy manifest spot-checks reports resends history shards intake rows".split()
 FILES = {"a.csv": "1\n", "b.tmp": "2\n", "sub/c.csv": "3\n"}
 
 

@@ -30,7 +30,9 @@ def test_spoiled_writes_are_caught_by_the_read_back(drive):
     os.remove("drive/probe")
     listed("source", FILES | spoiled)
     result = copy("source", "drive", "good", code=1)
-    assert results(result) == dict.fromkeys(FILES, ("match", "copied")) | dict.fromkeys(spoiled, ("mismatch", "differs"))
+    assert results(result) == dict.fromkeys(FILES, ("match", "copied")) | dict.fromkeys(
+        spoiled, ("mismatch", "differs")
+    )
     assert result.files["lost"]["reason"].startswith("the copy is bad: what was read back from drive is not")
     assert set(contents("bad/stored")) == {*FILES, "SHA256SUMS"} and not has_staging("drive")
     assert contents("good") == contents("source")

@@ -29,7 +29,7 @@ def test_two_copies_and_a_second_run():
     result = copy("source", "one", "new/two", code=0)
     assert results(result) == COPIED and result.conclusion == "The copy is good: all 4 files match."
     assert result.records[-1]["destinations"] == [
-        {"place": os.path.abspath(name), "copied": 5} for name in ("one", "new/two")
+        {"name": name, "place": os.path.abspath(name), "copied": 5} for name in ("one", "new/two")
     ]
     assert contents("one") == contents("new/two") == contents("source") and not has_staging("one")
     inodes = {path: path.stat().st_ino for path in Path("one").rglob("*")}
@@ -209,7 +209,7 @@ def test_a_refused_destination_does_not_stop_the_others():
     assert contents("good") == contents("source") and not result.out
     lines = sumsight("merge", "report.jsonl", code=2).out.splitlines()
     assert lines[-3].endswith("closed/copy: Permission denied") and lines[-2].endswith("good: 5 copied and read back")
-    assert lines[-1] == f"The copy is NOT verified: nothing was copied to {os.path.abspath('closed/copy')}."
+    assert lines[-1] == "The copy is NOT verified: nothing was copied to closed/copy."
     assert "another command" in verify("good", "--recheck", "report.jsonl", code=2).err
 
 

@@ -14,7 +14,13 @@ from copies import attributes, contents, copy, has_staging, listed, replaced
 from support import BUILD, PROGRAM, THREAD_SANITIZED, needs_syncfs, scale, sumsight, trace, write
 
 FAULTY = str(BUILD / "tests/tools/faulty_sumsight")
-FILES = {"a.csv": b"id\n1\n", "q1/large.bin": b"large\n" * 60_000, "q1/damaged": b"sound", "q1/cut": b"whole", "kept": b"5"}
+FILES = {
+    "a.csv": b"id\n1\n",
+    "q1/large.bin": b"large\n" * 60_000,
+    "q1/damaged": b"sound",
+    "q1/cut": b"whole",
+    "kept": b"5",
+}
 OLD = {"q1/damaged": b"spoil", "q1/cut": b"wh", "kept": b"5", "mine": b"6"}
 WORDS = ["copy", "source", "one", "two", "--repair", "--format", "jsonl"]
 
