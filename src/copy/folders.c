@@ -62,10 +62,9 @@ void folders_make(struct replica *replica)
         (void)!fchmod(replica->to.fd, (top.st_mode & 0777) | S_IRWXU);
     for (size_t i = 0; i < copier->items.count && !copier_is_cancelled(copier); i++) {
         const struct item *item = &copier->items.items[i];
-        const struct slot *parent = item->parent == NO_ITEM ? NULL : &replica->slots[item->parent];
         struct error err;
-        if (parent && parent->result == COPY_RESULT_FAILED)
-            slot_finish(replica, i, COPY_RESULT_FAILED, parent->reason);
+        if (item->parent != NO_ITEM && replica->slots[item->parent].result == COPY_RESULT_FAILED)
+            slot_finish(replica, i, COPY_RESULT_FAILED, replica->slots[item->parent].reason);
         else if (item->kind != ITEM_FOLDER || replica->slots[i].step == STEP_DONE)
             continue;
         else if (copier->options.dry_run || make_folder(replica, i, &err))

@@ -250,7 +250,7 @@ void destination_describe(const struct destination_totals *destination, struct b
     static const char *const words[COPY_RESULT_COUNT] = {
         [COPY_RESULT_PRESENT] = "there already and equal",
         [COPY_RESULT_COPIED] = "copied and read back",
-        [COPY_RESULT_REPLACED] = "replaced (the old ones are in " REPLACED_FOLDER ")",
+        [COPY_RESULT_REPLACED] = ("replaced (the old ones are in " REPLACED_FOLDER ")"),
         [COPY_RESULT_WOULD_COPY] = "to copy",
         [COPY_RESULT_WOULD_REPLACE] = "to replace",
         [COPY_RESULT_STOPPED] = "not reached",

@@ -36,12 +36,16 @@ static bool may_go_on(const struct tee *first, struct error *err)
     return first->is_optional || FAIL(err, first->errnum, "its local copy cannot be kept");
 }
 
-static void create_copy(struct tee *tee)
+static void create_copies(struct tee *first)
 {
-    tee->fd = openat(tee->to_create.folder_fd, tee->to_create.name,
-                     O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, tee->to_create.mode);
-    tee->errnum = tee->fd < 0 ? errno : 0;
-    tee->to_create.name = NULL;
+    for (struct tee *tee = first; tee; tee = tee->next) {
+        if (!tee->to_create.name)
+            continue;
+        tee->fd = openat(tee->to_create.folder_fd, tee->to_create.name,
+                         O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, tee->to_create.mode);
+        tee->errnum = tee->fd < 0 ? errno : 0;
+        tee->to_create.name = NULL;
+    }
 }
 
 /* The copy's bytes and the store's belong together only if the file is still as it was inspected. */
@@ -142,10 +146,8 @@ static ssize_t read_through(struct file *file, const struct tee_request *request
 {
     struct tee *tee = file->tee;
     int64_t offset = request->offset;
-    for (struct tee *copy = tee; copy; copy = copy->next)
-        if (copy->to_create.name)
-            create_copy(copy);
     tee->is_whole &= !tee->errnum;
+    create_copies(tee);
     if (!may_go_on(tee, err))
         return -1;
     if (has_copy(tee) && offset < tee->length) {
