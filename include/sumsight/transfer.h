@@ -13,6 +13,8 @@ struct destination {
     int fd, staging_fd;
     int folder_fd; /* the subfolder that was used last */
     struct buffer folder;
+    struct buffer deep_folder; /* one far down that is open too, with a closing slash; or empty */
+    int deep_folder_fd;
     bool folder_changed;
     size_t changed_folders;         /* since the last sync */
     struct buffer unsynced_folders; /* paths, each ended by a zero byte */

@@ -2,6 +2,10 @@
 
 #include "sumsight/copier.h"
 
+#include <signal.h>
+
+#define CLEARING_SECONDS 5
+
 /* A file is copied out of the folder that holds it, where its checksum files are. */
 static bool name_source(const char *place, struct copier_options *options, struct arena *text,
                         struct error *err)
@@ -24,14 +28,36 @@ static bool name_source(const char *place, struct copier_options *options, struc
     return true;
 }
 
+static volatile sig_atomic_t received_signal;
+
+static void note_signal(int number)
+{
+    received_signal = number;
+}
+
+/* An interrupted copy gets a moment to remove its staged files, which may be large, and then ends by the
+ * signal. */
 static void wait_for_copy(struct copier *copier, const struct arguments *arguments)
 {
+    static const int numbers[] = { SIGINT, SIGTERM };
+    struct sigaction earlier[COUNT(numbers)];
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        if (!sigaction(numbers[i], NULL, &earlier[i]) && earlier[i].sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
+                      NULL);
     struct progress_line line = progress_line_open(arguments);
-    while (!copier_wait(copier, PROGRESS_SECONDS)) {
+    while (!copier_wait(copier, PROGRESS_SECONDS) && !received_signal) {
         struct progress progress = copier_progress(copier);
         progress_line_show(&line, &progress);
     }
     progress_line_clear(&line);
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        sigaction(numbers[i], &earlier[i], NULL);
+    if (received_signal) {
+        copier_cancel(copier);
+        copier_wait(copier, CLEARING_SECONDS);
+        raise(received_signal);
+    }
 }
 
 static bool prepare(struct outputs *outputs, struct arguments *arguments, struct error *err)

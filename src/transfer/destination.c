@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #define SYNCING_THREADS 8
+/* A folder is kept open after so many levels, so that a deep tree is not walked from its top for each folder.
+ */
+#define LEVELS_PER_DEEP_FOLDER 64
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 char *destination_resolve(const char *path)
@@ -55,13 +58,33 @@ static int open_or_make(struct destination *to, int parent, struct span parent_p
     return openat(parent, name, FOLDER_FLAGS | O_NOFOLLOW);
 }
 
+static void forget_deep_folder(struct destination *to)
+{
+    if (to->deep_folder.length)
+        close(to->deep_folder_fd);
+    buffer_cut(&to->deep_folder, 0);
+}
+
+static void keep_deep_folder(struct destination *to, int fd, struct span path)
+{
+    forget_deep_folder(to);
+    if ((to->deep_folder_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) >= 0)
+        buffer_add(&to->deep_folder, path.at, path.length);
+}
+
 static int open_below(struct destination *to, struct span path)
 {
-    int fd = fcntl(to->fd, F_DUPFD_CLOEXEC, 0);
-    for (struct span rest = path; fd >= 0 && rest.length;) {
+    const struct span deep = { to->deep_folder.data, to->deep_folder.length };
+    size_t start = deep.length && span_equal(span_to(path, deep.length), deep) ? deep.length : 0, levels = 0;
+    int fd = fcntl(start ? to->deep_folder_fd : to->fd, F_DUPFD_CLOEXEC, 0);
+    for (struct span rest = span_from(path, start); fd >= 0 && rest.length;) {
         struct span above = span_to(path, path.length - rest.length), part = span_split(&rest, '/');
         char *name = xformat("%.*s", (int)part.length, part.at);
         int inner = open_or_make(to, fd, above, name), errnum = errno;
+        if (++levels % LEVELS_PER_DEEP_FOLDER == 0)
+            keep_deep_folder(to, fd, above);
+        if (inner < 0)
+            forget_deep_folder(to);
         free(name);
         close(fd);
         fd = inner;
@@ -185,6 +208,8 @@ void destination_close(struct destination *to)
         close(to->staging_fd);
     if (to->fd >= 0)
         close(to->fd);
+    forget_deep_folder(to);
+    buffer_free(&to->deep_folder);
     buffer_free(&to->folder);
     buffer_free(&to->unsynced_folders);
     free(to->staging_path);

@@ -3,6 +3,8 @@
 #include "early_reads.h"
 #include "schedule.h"
 
+#include <string.h>
+
 static const struct notice_topic set_aside = {
     NOTICE_SET_ASIDE, "files that were replaced or are unfinished were not checked, in", "folder"
 };
@@ -23,13 +25,20 @@ void walk_wait(struct run *run)
 
 static void walk_folder(void *context, void *item, size_t count);
 
+/* What a repair has replaced is no part of the copy that a comparison judges. In a delivery, a folder of that
+ * name may be the vendor's. */
+static bool needs_set_aside_notice(const struct run *run, const struct node *node)
+{
+    return node->kind == NODE_FOLDER && !node->excluded && node->extra->is_set_aside &&
+           !(run->options.mode == RUN_COMPARE && !strcmp(node->name, REPLACED_FOLDER));
+}
+
 static void add_inspected(struct request_state *request, struct node *const *nodes, size_t count)
 {
     struct run *run = request->run;
     run_lock(run);
     for (size_t i = 0; i < count && !request->what.scan_only; i++) {
-        bool is_new_folder = nodes[i]->kind == NODE_FOLDER && !nodes[i]->status && !nodes[i]->excluded;
-        if (is_new_folder && nodes[i]->extra->is_set_aside)
+        if (!nodes[i]->status && needs_set_aside_notice(run, nodes[i]))
             run_add_notice(run, nodes[i], &set_aside);
         request_add_node(request, nodes[i]);
     }

@@ -72,6 +72,12 @@ def test_times_modes_folders_and_links_are_kept():
     assert attributes("copy") == attributes("source")
 
 
+def test_a_deep_tree():
+    write("source", {"d/" * depth + name: str(depth) for depth in range(200) for name in ("a", "e/f")})
+    copy("source", "copy", code=0)
+    assert (contents("copy"), attributes("copy")) == (contents("source"), attributes("source"))
+
+
 def test_a_folder_that_was_there_is_not_opened_up():
     write("source", {"sub/a": "1"})
     write("copy", {"sub/mine": "2"})

@@ -5,13 +5,14 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 from copies import attributes, contents, copy, has_staging, listed, replaced
-from support import BUILD, PROGRAM, THREAD_SANITIZED, needs_syncfs, scale, sumsight, trace, write
+from support import BUILD, PROGRAM, THREAD_SANITIZED, needs_syncfs, scale, sumsight, trace, wait_until, write
 
 FAULTY = str(BUILD / "tests/tools/faulty_sumsight")
 FILES = {
@@ -119,6 +120,14 @@ def test_killed_at_random_moments():
             check_nothing_is_lost(old)
         finish(old, 0)
     assert kills
+
+
+def test_ctrl_c_leaves_no_staged_file():
+    write("source", {"large": bytes(20_000_000)})
+    with subprocess.Popen([PROGRAM, "copy", "source", "copy", "--bwlimit", "2M"]) as process:
+        wait_until(lambda: any(path.stat().st_size for path in Path("copy").glob(".*/.*/.part-*")))
+        process.send_signal(signal.SIGTERM if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else signal.SIGINT)
+    assert process.returncode < 0 and not os.listdir("copy")
 
 
 @pytest.mark.parametrize("count", [1, 40])

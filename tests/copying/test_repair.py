@@ -52,13 +52,12 @@ def test_the_old_files_are_set_aside_with_a_notice():
     os.remove("copy/mine")
     write("copy", {"SHA256SUMS": gnu_list({"gone": "1"})})
     copy("source", "copy", "--repair", code=0)
-    checks = [["verify", "copy"], ["compare", "source", "copy"], ["copy", "copy", "further"]]
-    for words in checks:
+    assert "The copy is good" in sumsight("compare", "source", "copy", code=0).out
+    for words in (["verify", "copy"], ["copy", "copy", "further"], ["compare", "copy", "further"]):
         result = sumsight(*words, "--format", "jsonl", code=0)
         assert result.notices == {"set-aside": [".sumsight-replaced"]} and "is good" not in result.conclusion
-        assert not result.records[-1]["whole"]
     assert not os.path.exists("further/.sumsight-replaced")
-    verify("copy", "--strict", code=3)
+    assert not verify("copy", "--strict", code=3).records[-1]["whole"]
     hidden = listed("hidden", {".sumsight-replaced/x": "1", "a": "2"}, **{".sumsight-replaced/x": "9"})
     assert verify(hidden, code=1).statuses[".sumsight-replaced/x"] == "mismatch"
     assert copy(hidden, "new").code in (1, 2)

@@ -17,7 +17,8 @@ struct member {
     mode_t denied;       /* as in struct file_attributes */
     uint8_t finding;     /* an enum archive_finding, for `problem` */
     bool is_stored;      /* its content lies in the archive as it is */
-    bool has_content;    /* a file, and not a folder or a link */
+    bool is_sparse;
+    bool has_content; /* a file, and not a folder or a link */
 };
 
 /* Reads the content of one member after another. It belongs to one thread at a time, and is of no more use

@@ -52,7 +52,9 @@ static uint64_t member_stamp(const struct archive_store *archive, uint32_t numbe
 
 static struct file_attributes attributes_of(const struct member *member)
 {
-    return (struct file_attributes){ .time = member->time, .denied = member->denied };
+    return (struct file_attributes){ .time = member->time,
+                                     .denied = member->denied,
+                                     .hole_bytes = member->is_sparse ? member->size : 0 };
 }
 
 static void describe_content(const struct archive_store *archive, const struct index_entry *found,

@@ -218,6 +218,7 @@ static bool add_entry(struct entry_cursor *cursor, struct archive_entry *entry, 
                              .time = archive_entry_mtime(entry),
                              .denied = store_denied_by(archive_entry_perm(entry)),
                              .has_content = described.kind == INDEX_FILE };
+    member.is_sparse = reader->is_sparse;
     member.is_stored = !archive->store.is_solid && !reader->is_sparse;
     member.offset = member.is_stored ? archive_filter_bytes(reader->library, 0)
                                      : archive_read_header_position(reader->library);
