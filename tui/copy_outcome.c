@@ -155,7 +155,7 @@ void copy_conclusion(const struct copy *copy, struct buffer *out)
                       ", which the next copy there removes.",
                       copy_noun(copy));
     else if (copy->outcome.refusal)
-        buffer_format(out, "The %s was not made: %s.", copy_noun(copy), copy->outcome.refusal);
+        buffer_format(out, "Refused: %s.", copy->outcome.refusal);
     else
         summary_conclusion(&copy->outcome.summary, out);
     if (copy->archive_status)

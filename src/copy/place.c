@@ -19,19 +19,10 @@ static struct indexes take_turn(struct replica *replica, struct indexes *queue)
     return all;
 }
 
-static void read_proofs(struct replica *replica, struct reread *files, size_t count)
+static void read_proofs(struct replica *replica, struct reread *files, size_t count, reread_fn *take)
 {
     struct method proof = method_of(PROOF_ALGORITHM);
-    rereader_read(replica->rereader, files, count, &(struct methods){ &proof, 1, 1 });
-}
-
-static void free_rereads(struct reread *files, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        free(files[i].digests.items);
-        free(files[i].failure);
-    }
-    free(files);
+    rereader_read(replica->rereader, files, count, &(struct methods){ &proof, 1, 1 }, take);
 }
 
 static void keep_found(struct slot *slot, const struct reread *file)
@@ -40,20 +31,22 @@ static void keep_found(struct slot *slot, const struct reread *file)
     memcpy(slot->found, file->digests.items[0].bytes, PROOF_BYTES);
 }
 
+static void note_present_file(struct replica *replica, const struct reread *file)
+{
+    struct slot *slot = &replica->slots[file->index];
+    if (!file->failure)
+        keep_found(slot, file);
+    else if (!copier_is_cancelled(replica->copier))
+        slot->reason = xformat("the file in %s cannot be compared: %s", replica->name, file->failure);
+}
+
 static void compare_files(struct replica *replica, const size_t *indexes, size_t count)
 {
     struct reread *files = xcalloc(count, sizeof *files);
     for (size_t i = 0; i < count; i++)
         files[i].index = indexes[i];
-    read_proofs(replica, files, count);
-    for (const struct reread *file = files; file < files + count; file++) {
-        struct slot *slot = &replica->slots[file->index];
-        if (!file->failure)
-            keep_found(slot, file);
-        else if (!copier_is_cancelled(replica->copier))
-            slot->reason = xformat("the file in %s cannot be compared: %s", replica->name, file->failure);
-    }
-    free_rereads(files, count);
+    read_proofs(replica, files, count, note_present_file);
+    free(files);
 }
 
 bool place_staged(struct replica *replica, size_t index)
@@ -75,39 +68,43 @@ bool place_staged(struct replica *replica, size_t index)
     return !errnum;
 }
 
-/* Returns whether the staged file is still wanted, or has its name. */
-static bool place_if_sound(struct replica *replica, const struct reread *file)
-{
-    struct slot *slot = &replica->slots[file->index];
-    const uint8_t *proof = replica->copier->items.items[file->index].proof;
-    if (file->failure || memcmp(file->digests.items[0].bytes, proof, PROOF_BYTES) != 0) {
-        char *reason = file->failure
-                           ? xformat("the copy in %s cannot be read back: %s", replica->name, file->failure)
-                           : xformat("the copy is bad: what was read back from %s is not what was written, "
-                                     "so it was not put in place",
-                                     replica->name);
-        if (!file->failure)
-            keep_found(slot, file);
-        if (file->failure && copier_is_cancelled(replica->copier))
-            slot_finish(replica, file->index, COPY_RESULT_STOPPED, NULL);
-        else
-            slot_finish(replica, file->index, file->failure ? COPY_RESULT_FAILED : COPY_RESULT_DIFFERS,
-                        reason);
-        free(reason);
-        return false;
-    }
-    if (slot->is_occupied) {
-        slot->is_staged = true;
-        slot->step = STEP_DECIDE;
-    } else if (place_staged(replica, file->index)) {
-        slot_finish(replica, file->index, COPY_RESULT_COPIED, NULL);
-    }
-    return slot->is_staged || slot->result == COPY_RESULT_COPIED;
-}
-
 static void discard(const struct replica *replica, size_t index)
 {
     unlinkat(replica->to.staging_fd, slot_staged_name(index).text, 0);
+}
+
+static void reject(struct replica *replica, const struct reread *file)
+{
+    char *reason = NULL;
+    if (!file->failure) {
+        keep_found(&replica->slots[file->index], file);
+        reason = xformat(
+            "the copy is bad: what was read back from %s is not what was written, so it was not put in place",
+            replica->name);
+    } else if (!copier_is_cancelled(replica->copier)) {
+        reason = xformat("the copy in %s cannot be read back: %s", replica->name, file->failure);
+    }
+    slot_finish(replica, file->index,
+                !file->failure ? COPY_RESULT_DIFFERS
+                : reason       ? COPY_RESULT_FAILED
+                               : COPY_RESULT_STOPPED,
+                reason);
+    discard(replica, file->index);
+    free(reason);
+}
+
+static void place_if_sound(struct replica *replica, const struct reread *file)
+{
+    struct slot *slot = &replica->slots[file->index];
+    const uint8_t *proof = replica->copier->items.items[file->index].proof;
+    if (file->failure || memcmp(file->digests.items[0].bytes, proof, PROOF_BYTES) != 0)
+        reject(replica, file);
+    else if (slot->is_occupied)
+        slot->step = STEP_DECIDE;
+    else if (place_staged(replica, file->index))
+        slot_finish(replica, file->index, COPY_RESULT_COPIED, NULL);
+    else
+        discard(replica, file->index);
 }
 
 static void place_files(struct replica *replica, const size_t *indexes, size_t count)
@@ -126,11 +123,8 @@ static void place_files(struct replica *replica, const size_t *indexes, size_t c
         slot_fail(replica, indexes[i], "write to", staged[i].errnum);
         discard(replica, indexes[i]);
     }
-    read_proofs(replica, files, synced);
-    for (const struct reread *file = files; file < files + synced; file++)
-        if (!place_if_sound(replica, file))
-            discard(replica, file->index);
-    free_rereads(files, synced);
+    read_proofs(replica, files, synced, place_if_sound);
+    free(files);
     free(staged);
 }
 

@@ -32,24 +32,29 @@ static void leave(struct replica *replica, size_t index, const char *rest)
     free(reason);
 }
 
+static void protect_if_listed(struct replica *replica, const struct reread *file)
+{
+    const struct copier *copier = replica->copier;
+    bool is_listed = false;
+    EACH (i, file->digests)
+        is_listed |= fetch_is_listed_digest(copier->run, copier->items.items[file->index].node,
+                                            &file->digests.items[i]);
+    if (is_listed || !file->digests.count)
+        leave(replica, file->index,
+              is_listed ? ", since it matches the list" : ", since it may be what the list gives");
+}
+
 /* For a file whose source differs from a list. */
 static void check_by_lists_of_source(struct replica *replica, size_t index)
 {
-    struct run *run = replica->copier->run;
-    const struct node *node = replica->copier->items.items[index].node;
+    const struct copier *copier = replica->copier;
     struct methods methods = { 0 };
     struct reread file = { index };
-    bool is_listed = false;
-    if (replica->slots[index].is_regular_file && fetch_listed_methods(run, node, &methods))
-        rereader_read(replica->rereader, &file, 1, &methods);
-    EACH (i, file.digests)
-        is_listed |= fetch_is_listed_digest(run, node, &file.digests.items[i]);
-    if (is_listed)
-        leave(replica, index, ", since it matches the list");
-    else if (!file.digests.count)
-        leave(replica, index, ", since it may be what the list gives");
-    free(file.digests.items);
-    free(file.failure);
+    if (replica->slots[index].is_regular_file &&
+        fetch_listed_methods(copier->run, copier->items.items[index].node, &methods))
+        rereader_read(replica->rereader, &file, 1, &methods, protect_if_listed);
+    else
+        protect_if_listed(replica, &file);
     free(methods.items);
 }
 

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define FILES_BETWEEN_SUBMISSIONS 64
+
 struct rereader {
     struct replica *replica;
     struct tree *tree;
@@ -15,7 +17,7 @@ struct rereader {
     struct arena arena;   /* has those nodes */
 
     pthread_mutex_t lock;
-    pthread_cond_t has_room;
+    pthread_cond_t has_results;
     struct reread *files; /* by the store_order of a job's node */
     size_t small_jobs, large_jobs;
 };
@@ -53,9 +55,10 @@ static void take_results(void *context, struct read_job *const *jobs, size_t cou
         else
             file->digests = (struct digests){ memcpy(xmalloc(bytes), jobs[i]->digests, bytes), digest_count,
                                               digest_count };
+        file->is_done = true;
         --*(jobs[i]->large ? &rereader->large_jobs : &rereader->small_jobs);
     }
-    pthread_cond_signal(&rereader->has_room);
+    pthread_cond_signal(&rereader->has_results);
     pthread_mutex_unlock(&rereader->lock);
 }
 
@@ -71,7 +74,7 @@ struct rereader *rereader_open(struct replica *replica, struct error *err)
                            budget_for(tree->store, copier->options.run.jobs, 2 * copier->replica_count) };
     rereader->pool = read_pool_open(tree, &rereader->budget, &copier->rereading, take_results, rereader);
     pthread_mutex_init(&rereader->lock, NULL);
-    pthread_cond_init(&rereader->has_room, NULL);
+    pthread_cond_init(&rereader->has_results, NULL);
     if (!replica->to.staging_path)
         return rereader;
     rereader->staging = new_folder(rereader, new_folder(rereader, tree->root, span_of(STAGING_FOLDER)),
@@ -102,23 +105,31 @@ static bool has_room(const struct rereader *rereader)
 }
 
 void rereader_read(struct rereader *rereader, struct reread *files, size_t count,
-                   const struct methods *methods)
+                   const struct methods *methods, reread_fn *take)
 {
     struct arena nodes = { 0 };
     VECTOR(struct read_job *) jobs = { 0 };
     pthread_mutex_lock(&rereader->lock);
     rereader->files = files;
-    for (size_t next = 0; next < count || rereader->small_jobs || rereader->large_jobs;) {
+    for (size_t next = 0, taken = 0; taken < count;) {
         for (jobs.count = 0; next < count && has_room(rereader); next++) {
             PUSH(jobs, new_job(rereader, next, methods, &nodes));
             ++*(jobs.items[jobs.count - 1]->large ? &rereader->large_jobs : &rereader->small_jobs);
         }
-        if (!jobs.count) {
-            pthread_cond_wait(&rereader->has_room, &rereader->lock);
+        size_t done = taken;
+        while (done < MIN(count, taken + FILES_BETWEEN_SUBMISSIONS) && files[done].is_done)
+            done++;
+        if (!jobs.count && done == taken) {
+            pthread_cond_wait(&rereader->has_results, &rereader->lock);
             continue;
         }
         pthread_mutex_unlock(&rereader->lock);
         read_pool_submit(rereader->pool, jobs.items, jobs.count);
+        for (; taken < done; taken++) {
+            take(rereader->replica, &files[taken]);
+            free(files[taken].digests.items);
+            free(files[taken].failure);
+        }
         pthread_mutex_lock(&rereader->lock);
     }
     pthread_mutex_unlock(&rereader->lock);
@@ -132,7 +143,7 @@ void rereader_close(struct rereader *rereader)
         return;
     read_pool_close(rereader->pool);
     tree_close(rereader->tree);
-    pthread_cond_destroy(&rereader->has_room);
+    pthread_cond_destroy(&rereader->has_results);
     pthread_mutex_destroy(&rereader->lock);
     map_free(&rereader->folders);
     arena_free(&rereader->arena);

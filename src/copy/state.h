@@ -45,7 +45,7 @@ enum step {
     STEP_WRITE,
     STEP_LINK,
     STEP_COMPARE, /* with the file that is there */
-    STEP_DECIDE,  /* whether to replace what is there, which differs */
+    STEP_DECIDE,  /* whether to replace what is there; in a repair, a file has its replacement staged */
 };
 
 /* An item in one destination. From the time that it is handed to the replica's thread, it belongs to that
@@ -57,7 +57,6 @@ struct slot {
     bool is_link;
     bool is_occupied;                /* something else has its name */
     bool is_regular_file, is_source; /* whether that is a file, and the source's own */
-    bool is_staged;                  /* its replacement has been read back, and waits in the staging folder */
     bool lacks_attributes;
     bool has_found;
     uint8_t found[PROOF_BYTES]; /* the proof of what was read in the destination */
@@ -215,12 +214,16 @@ struct reread {
     /* The results. */
     struct digests digests;
     char *failure;
+    bool is_done;
 };
 
+typedef void reread_fn(struct replica *replica, const struct reread *file);
+
 struct rereader *rereader_open(struct replica *replica, struct error *err);
-/* Waits for all of them. The caller frees the results. */
+/* Gives each to `take` in order, on the caller's thread, while the later ones are read. Its results are then
+ * freed. */
 void rereader_read(struct rereader *rereader, struct reread *files, size_t count,
-                   const struct methods *methods);
+                   const struct methods *methods, reread_fn *take);
 void rereader_close(struct rereader *rereader);
 
 /* repair.c: files that are there already, and differ. The source's run has finished. */

@@ -16,6 +16,8 @@
 #include <string.h>
 #include <time.h>
 
+#define COPYING_WALKERS 8
+
 static bool is_comparison(const struct run_options *options)
 {
     return options->mode == RUN_COMPARE || options->mode == RUN_COMPARE_SOURCE;
@@ -54,6 +56,10 @@ static struct run *start_run(struct run *run, struct tree *tree, size_t shares)
     }
     run->tree = tree;
     run->budget = budget_for(tree->store, options->jobs, shares);
+    /* What is copied is seldom in the cache, and often has no list, so every file is first looked into on the
+     * disk. */
+    if (options->is_copying && tree->store->storage == STORAGE_LOCAL)
+        run->budget.walkers = MAX(run->budget.walkers, MIN(run->budget.readers, COPYING_WALKERS));
     run->rules = (struct judge_rules){ .deep = options->deep,
                                        .ignore_missing = options->ignore_missing,
                                        .part_bytes = options->part_bytes,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trees
 from bench_intake import listed
-from harness import DATA, FRESH, PROGRAM, fresh_folders, race, ratio_row, row
+from harness import DATA, FRESH, PROGRAM, ROUNDS, fresh_folders, race, ratio_row
 
 WORK = DATA / "copy"
 MIB = trees.MIB
@@ -25,38 +25,32 @@ def commands(source: Path, copies: list[str]) -> dict[str, str]:
 
     return {
         "sumsight": f"{PROGRAM} copy -q {source} {' '.join(copies)}",
-        "rsync": f"{each('rsync -a')} && {DROP} && {each('rsync -aci')}",
-        "rclone": f"{each(rclone + ' copy')} && {DROP} && {each(rclone + ' check')}",
-        "rclone from the cache": f"{each(rclone + ' copy')} && {each(rclone + ' check')}",
+        "rsync": f"{each('rsync -a')} && {DROP} && {each('rsync -ac')}",
+        "rclone": f"{each(rclone + ' copy')} && {each(rclone + ' check')}",
     }
 
 
 def compare(work: str, source: Path, copy_count: int = 1, is_cached: bool = True) -> None:
     copies = [f"{FRESH}/copy{number}" for number in range(copy_count)]
+    contenders = commands(source, copies)
+    unchecked = list(contenders)
     with fresh_folders(WORK) as make_fresh:
 
         def prepare() -> None:
-            for path in WORK.glob("used*/**/*.bin") if is_large else []:
-                path.unlink()
+            """Checks each contender's first copy, and makes room where files are large."""
+            if (WORK / copies[-1]).exists() and unchecked:
+                name = unchecked.pop(0)
+                if subprocess.run(["diff", "-rq", source, WORK / copies[-1]]).returncode:
+                    raise SystemExit(f"the copy by {name} differs: {work}")
             make_fresh()
-            subprocess.run(f"tar -cf - -C {source} . | cat >/dev/null" if is_cached else DROP, shell=True)
+            subprocess.run("find used* -size +1M -delete 2>/dev/null; sync", shell=True, cwd=WORK)
+            subprocess.run(f"tar -cf - -C {source} . | cat >/dev/null" if is_cached else DROP, shell=True, check=True)
 
-        is_large = sum(1 for _ in source.rglob("*")) < 1000
-        contenders = commands(source, copies)
-        timings = race(contenders, WORK, prepare)
-        for name, command in contenders.items():
-            make_fresh()
-            subprocess.run(command, shell=True, cwd=WORK, check=True)
-            if (
-                timings[name].output.read_text()
-                or subprocess.run(["diff", "-rq", source, WORK / copies[-1]]).returncode
-            ):
-                raise SystemExit(f"the copy by {name} differs: {work}")
+        timings = race(contenders, WORK, prepare, rounds=max(ROUNDS, 2))
     ours = timings.pop("sumsight")
     for name, timing in timings.items():
         ratio_row(work, ours, {name: timing}, 2)
-    peak = timings["rsync"].peak_bytes
-    row(f"{work}, memory", f"{ours.peak_bytes / MIB:.0f} MiB", f"rsync {peak / MIB:.0f} MiB", "", "", True)
+    print(f"| {work}, memory | {ours.peak_bytes >> 20} MiB | rsync {timings['rsync'].peak_bytes >> 20} MiB | | | |")
 
 
 def main() -> None:

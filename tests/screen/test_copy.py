@@ -36,7 +36,7 @@ def test_a_folder_goes_to_two_places_after_a_refusal():
     os.mkdir("first")
     with Terminal(write("d", DELIVERY)) as term:
         term.shows("is good", "Y copy").press("Y").shows("4 files, ").press("inside", ENTER)
-        ends_with(term, "The copy was not made", "outside it.").press(ENTER)
+        ends_with(term, "Refused", "outside it.").press(ENTER)
         term.press("Y", "../fi", TAB).shows("into: ../first/").press(DOWN, "../second", ENTER)
         ends_with(term, "The copy is good: all 3 files match.").press(ENTER).hides("The copy is good")
         assert term.quit() == 0 and "second: 4 copied and read back" in term.farewell
