@@ -49,23 +49,13 @@ static void add_problem_on_screen(void *context, struct node *node, const struct
     add_problem(job, " (as the browser found it in the source)");
 }
 
-/* Writing a report leaves the other files of a marked one's folder out of the totals, as for the command. */
-static bool count_reported(struct summary *summary, struct result_part part, struct error *err)
-{
-    struct buffer unused = { 0 };
-    const struct result_output output = { .memory = &unused, .report.format = report_format_named("paths") };
-    bool is_counted = result_write(&(struct result){ summary, part }, &output, err) == RESULT_WRITTEN;
-    buffer_free(&unused);
-    return is_counted;
-}
-
 static void collect(void *data)
 {
     struct collect_job *job = data;
     struct summary *summary = &job->outcome.summary;
     struct result_part part;
     struct error err;
-    if (!copier_result(job->copier, summary, &part, &err) || !count_reported(summary, part, &err)) {
+    if (!copier_result(job->copier, summary, &part, &err)) {
         job->outcome.refusal = xstrdup(err.text);
         return;
     }
@@ -154,6 +144,8 @@ void copy_conclusion(const struct copy *copy, struct buffer *out)
                       "The %s was not finished. Files may be left in " STAGING_FOLDER
                       ", which the next copy there removes.",
                       copy_noun(copy));
+    else if (copy->outcome.refusal && copy->is_stopping)
+        buffer_text(out, "It was stopped, and nothing was copied.");
     else if (copy->outcome.refusal)
         buffer_format(out, "Refused: %s.", copy->outcome.refusal);
     else

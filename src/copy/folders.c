@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The destination's own folder is given the source's mode and time only if it is made for this copy. */
+/* The destination's own folder is given the source's mode and time only if it is made for this copy. Its
+ * owner can always write to it, since a later copy needs that for staging. */
 static bool find_top_attributes(const struct replica *replica, struct stat *status)
 {
     const struct copier *copier = replica->copier;
@@ -116,8 +117,6 @@ void folders_finish(struct replica *replica)
         if (replica->slots[i].result == COPY_RESULT_NONE || copy_result_is_proved(replica->slots[i].result))
             slot_finish(replica, i, COPY_RESULT_FAILED, err.text);
     replica_close_staging(replica);
-    if (find_top_attributes(replica, &top)) {
+    if (find_top_attributes(replica, &top))
         futimens(replica->to.fd, (const struct timespec[]){ { .tv_nsec = UTIME_OMIT }, top.st_mtim });
-        (void)!fchmod(replica->to.fd, top.st_mode & 0777);
-    }
 }

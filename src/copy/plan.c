@@ -257,7 +257,8 @@ void plan_replica(struct replica *replica)
     EACH (i, copier->items)
         replica->slots[i].result = COPY_RESULT_STOPPED;
     int fd = open(replica->existing, os_search_flags());
-    if (fd < 0 || fstat(fd, &status) || fstatvfs(fd, &system)) {
+    if (fd < 0 || fstat(fd, &status) || fstatvfs(fd, &system) ||
+        faccessat(AT_FDCWD, replica->existing, W_OK, AT_EACCESS)) {
         struct error err;
         error_set(&err, errno, "cannot use the folder %s", replica->existing);
         replica_refuse(replica, "%s", err.text);

@@ -55,7 +55,7 @@ def test_times_modes_folders_and_links_are_kept():
     links = {"latest": "a.csv", "chain": "./latest", "q1/up": "../a.csv", "shortcut": "q1/deep", "q1/top": ".."}
     for name, text in links.items():
         os.symlink(text, source / name)
-    modes = {"run.sh": 0o775, "locked/only": 0o400, "locked": 0o555, "private": 0o700, "a.csv": 0o666, ".": 0o750}
+    modes = {"run.sh": 0o775, "locked/only": 0o400, "locked": 0o555, "private": 0o700, "a.csv": 0o666, ".": 0o550}
     for name, mode in modes.items():
         (source / name).chmod(mode)
     for number, path in enumerate([source, *source.rglob("*")]):
@@ -214,8 +214,9 @@ def test_a_refused_destination_does_not_stop_the_others():
     result = copy("source", "closed/copy", "good", "-o", "report.jsonl", prefix=POWERLESS, code=2)
     assert contents("good") == contents("source") and not result.out
     lines = sumsight("merge", "report.jsonl", code=2).out.splitlines()
-    assert lines[-3].endswith("closed/copy: Permission denied") and lines[-2].endswith("good: 5 copied and read back")
+    assert lines[-3].endswith("closed: Permission denied") and lines[-2].endswith("good: 5 copied and read back")
     assert lines[-1] == "The copy is NOT verified: nothing was copied to closed/copy."
+    assert "Permission denied" in copy("source", "closed/copy", "--dry-run", prefix=POWERLESS, code=2).err
     assert "another command" in verify("good", "--recheck", "report.jsonl", code=2).err
 
 

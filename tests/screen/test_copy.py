@@ -1,6 +1,7 @@
 """Y copies, J stops a copy or shows its result, and x mends from a comparison."""
 
 import os
+import re
 from pathlib import Path
 
 from archives import tar_gz_of, with_list, zip_of
@@ -86,11 +87,14 @@ def test_a_copy_from_a_server_needs_no_other_download():
 
 
 def test_stopping_and_quitting_ask_and_leave_no_staged_files():
+    def is_writing():
+        return re.search(r"Copying: .* of 4.8 MiB.*J stops", term.text)
+
     files = {"big": "x" * 5_000_000}
     with Terminal(write("d", files | {"SHA256SUMS": gnu_list(files)}), "--bwlimit", "200k") as term:
-        term.says("SHA256SUMS", "checksum file").press("Y../to", ENTER).shows(" of 4.8 MiB", "J stops")
+        term.says("SHA256SUMS", "checksum file").press("Y../to", ENTER).until(is_writing)
         term.press("Y").shows("One copy runs at a time").press("J").shows("Stop the copy?").press("y")
-        ends_with(term, "It was stopped", "not reached").press(ENTER, "Y../to", ENTER).shows(" of 4.8 MiB", "J stops")
+        ends_with(term, "It was stopped", "not reached").press(ENTER, "Y../to", ENTER).until(is_writing)
         term.press("q").shows("and quit?").press("n").hides("and quit?").press("qy")
         assert term.ended() in (2, 3) and "not reached" in term.farewell
     assert set(os.listdir("to")) <= {"SHA256SUMS"}
