@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 size_t place_path_start(const char *place)
 {
@@ -165,12 +166,14 @@ bool place_inspect(const char *place, const struct tree_options *options, struct
     *info = (struct place_info){ place_location(place, &options->store, err), place_is_local(place) };
     if (!info->location)
         return false;
-    info->is_folder = !info->is_local || path_is_folder(place);
-    if (info->is_local || span_ends_nocase(span_of(place), "/") || !strcmp(path_base(place), "."))
-        return true;
-    char *parent = place_parent(info->location);
-    bool is_known = !parent || ask_parent(parent, options, info, err);
-    free(parent);
+    struct stat status = { .st_mode = S_IFDIR };
+    bool is_known = !info->is_local || !stat(place, &status) || FAIL(err, errno, "cannot open %s", place);
+    info->is_folder = S_ISDIR(status.st_mode);
+    if (!info->is_local && !span_ends_nocase(span_of(place), "/") && strcmp(path_base(place), ".") != 0) {
+        char *parent = place_parent(info->location);
+        is_known = !parent || ask_parent(parent, options, info, err);
+        free(parent);
+    }
     if (!is_known) {
         free(info->location);
         info->location = NULL;

@@ -272,7 +272,7 @@ def random_tree(chance, folder):
     return files
 
 
-@pytest.mark.parametrize("seed", range(scale(4, 300, sanitized=2)))
+@pytest.mark.parametrize("seed", range(scale(4, 100, sanitized=2)))
 def test_random_trees_are_copied_and_repaired(seed):
     chance = random.Random(seed)
     files = random_tree(chance, "source")

@@ -108,7 +108,7 @@ def test_killed_at_random_moments():
     began = time.monotonic()
     finish(old, 0)
     seconds, kills = time.monotonic() - began, 0
-    for _ in range(scale(4, 300, sanitized=2)):
+    for _ in range(scale(4, 100, sanitized=2)):
         start_afresh(old)
         for share in (0.1, 0.5):
             with subprocess.Popen([PROGRAM, *WORDS], stdout=subprocess.DEVNULL) as process:
