@@ -593,6 +593,7 @@ libsumsight_a_SOURCES += \
 	src/copy/items.c \
 	src/copy/leftovers.c \
 	src/copy/links.c \
+	src/copy/lists.c \
 	src/copy/place.c \
 	src/copy/plan.c \
 	src/copy/read.c \

@@ -127,6 +127,7 @@ static void copy_files(struct copier *copier)
         fetch_put_off_finish(copier->run, false);
     }
     copier->is_source_judged = wait_for_source(copier);
+    lists_review(copier);
     if (copier->is_source_judged)
         for_each_replica(copier, repair_replica);
     if (!is_dry_run) {

@@ -186,6 +186,8 @@ static bool check_by_source(struct replica *replica, size_t index)
         slot->is_link || (copier->items.items[index].has_proof && !copier->items.items[index].failure);
     if (!is_known || (!slot->is_link && (status == STATUS_ERROR || status == STATUS_PENDING)))
         leave(replica, index, ", since the source's could not be judged");
+    else if (status == STATUS_UNLISTED && copier->has_broken_list && !slot->is_source)
+        leave(replica, index, ", since a checksum file of the source is broken, and may have listed it");
     else if (status == STATUS_MISMATCH && !slot->is_source)
         check_by_lists_of_source(replica, index);
     return slot->step == STEP_DECIDE && !slot->is_source &&

@@ -111,6 +111,7 @@ struct copier {
     struct arena text;
     struct notices notices;
     bool is_source_judged; /* its run has finished, and was not cancelled */
+    bool has_broken_list;  /* which may have been meant for any file that is unlisted */
     bool source_is_list;   /* it has no checksum file, so equalling it is all that a copy can do */
     bool has_failed;
     struct error error;
@@ -225,6 +226,11 @@ struct rereader *rereader_open(struct replica *replica, struct error *err);
 void rereader_read(struct rereader *rereader, struct reread *files, size_t count,
                    const struct methods *methods, reread_fn *take);
 void rereader_close(struct rereader *rereader);
+
+/* lists.c */
+
+/* Once the source is read: sets has_broken_list and source_is_list. */
+void lists_review(struct copier *copier);
 
 /* repair.c: files that are there already, and differ. The source's run has finished. */
 

@@ -143,46 +143,9 @@ static void judge_item(struct judging *judging, size_t index)
     fetch_set_copy_finding(copier->run, item->node, &finding);
 }
 
-/* Of a few chosen files, only the lists that name one of them count. */
-static bool has_lists(struct copier *copier)
-{
-    struct nodes lists = { 0 };
-    results_lists(copier->run, &lists);
-    bool has_any = lists.count && !copier->chosen.count;
-    for (size_t i = 0; lists.count && !has_any && i < copier->items.count; i++)
-        has_any = fetch_is_listed(copier->run, copier->items.items[i].node);
-    free(lists.items);
-    return has_any;
-}
-
-/* A file that is chosen by itself may be unlisted only because the list beside it is broken. */
-static void add_broken_lists(struct copier *copier)
-{
-    struct nodes errors = { 0 };
-    size_t chosen_count = copier->chosen.count;
-    if (chosen_count)
-        results_select(copier->run, copier->tree->root, STATUS_BIT(STATUS_ERROR), &errors);
-    EACH (i, errors) {
-        struct node *list = errors.items[i];
-        char *path = node_path_string(list);
-        bool is_list = results_state(copier->run, list).role && !path_set_covers(&copier->only, path);
-        bool matters = is_list && node_is_detached(list);
-        for (size_t k = 0; is_list && !matters && k < chosen_count; k++)
-            matters = copier->chosen.items[k]->parent == list->parent &&
-                      sidecar_could_cover(list, copier->chosen.items[k]->name);
-        if (matters)
-            PUSH(copier->chosen, list);
-        free(path);
-    }
-    free(errors.items);
-}
-
 void verdicts_apply(struct copier *copier)
 {
     struct judging judging = { copier };
-    copier->source_is_list =
-        !copier->options.run.keyring && !copier->options.lists.count && !has_lists(copier);
-    add_broken_lists(copier);
     for (struct replica *replica = copier->replicas; replica < copier->replicas + copier->replica_count;
          replica++)
         for (size_t i = 0; !replica->refusal && i < copier->items.count; i++)

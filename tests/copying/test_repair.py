@@ -105,6 +105,15 @@ def test_a_damaged_list_does_not_replace_a_sound_one():
     assert Path("copy/SHA256SUMS").read_text() == gnu_list(FILES)
 
 
+@pytest.mark.parametrize("source", ["source", "source/a.csv"])
+def test_a_broken_list_keeps_unlisted_files_from_replacing_any(source):
+    write("source", {"a.csv": "rotten", "SHA256SUMS": "<html>Sign in</html>", "new": "1"})
+    write("copy", FILES)
+    result = copy(source, "copy", "--repair", code=1)
+    assert "is broken" in result.files["a.csv"]["reason"] and "match" not in result.statuses.values()
+    assert result.statuses["SHA256SUMS"] == "error" and not replaced("copy")
+
+
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_a_link_to_the_source_is_no_copy(link):
     source = listed("source", FILES).absolute()
