@@ -48,7 +48,7 @@ struct export_form {
     struct export_preview_job *job;
 };
 
-/* The export that is being asked about about, or is running. */
+/* The export that is being asked about, or is running. */
 struct export
 {
     size_t first_choice; /* at the top of the menu */

@@ -13,8 +13,6 @@ struct copy *copy_draft(struct browser *browser, struct delivery *delivery)
     copy->delivery = delivery;
     delivery->references++;
     copy->options = (struct copier_options){ .run = delivery->options, .lists = delivery->lists };
-    copy->options.run.selection = (struct selection){ 0 };
-    copy->options.run.source = NULL;
     /* The browser's own is a few seconds, which a slow destination may well take. */
     copy->options.run.timeout_seconds = browser->start.options.timeout_seconds;
     return copy;

@@ -123,6 +123,8 @@ struct span span_of(const char *text);
 struct span span_from(struct span text, size_t start);
 struct span span_to(struct span text, size_t end);
 struct span span_trim(struct span text);
+/* Without a UTF-8 byte order mark at its start. */
+struct span span_without_bom(struct span text);
 /* Drops any of the `leading` characters from the start, and any of the `trailing` ones from the end. */
 struct span span_strip(struct span text, const char *leading, const char *trailing);
 bool span_equal(struct span a, struct span b);

@@ -105,6 +105,7 @@ void fetch_put_off_finish(struct run *run, bool is_put_off);
 /* Judges a link, or a file behind one, by the digests of the file that it leads to. It is read only if its
  * own claims need others. */
 void fetch_share_digests(struct run *run, struct node *link, const struct node *real);
+/* Whether a checksum file lists it, or the whole that it is a part of. */
 bool fetch_is_listed(struct run *run, const struct node *node);
 /* The methods that could show a file to be the listed content of this node. False if they could not also show
  * that it is not. */

@@ -111,7 +111,7 @@ void decision_describe(const struct decision *decision, struct buffer *out);
 void verdict_describe_waiver(const struct verdict *verdict, struct buffer *out);
 /* By which rules the record counts were checked; nothing if none was. */
 void summary_record_counts(const struct summary *summary, struct buffer *out);
-/* "/mnt/nas: 41 copied, 2 there already". */
+/* "/mnt/nas: 2 there already and equal, 41 copied and read back". */
 void destination_describe(const struct destination_totals *destination, struct buffer *out);
 /* What a sample proves; nothing if there was none. */
 void summary_sample(const struct summary *summary, struct buffer *out);

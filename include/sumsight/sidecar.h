@@ -88,6 +88,9 @@ struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest,
 struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_lines);
 /* The method that it is listed with, over the stored bytes. */
 struct method claim_listed_method(const struct claim *claim);
+struct digest claim_listed_digest(const struct claim *claim);
+/* Whether any in a chain of claims is a digest. */
+bool claims_have_digest(const struct claim *claims);
 /* -1 unless it is a count. */
 int64_t claim_records(const struct claim *claim);
 

@@ -18,6 +18,11 @@ struct span span_to(struct span text, size_t end)
     return (struct span){ text.at, MIN(end, text.length) };
 }
 
+struct span span_without_bom(struct span text)
+{
+    return span_from(text, span_starts_nocase(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 struct span span_trim(struct span text)
 {
     while (text.length && char_is_blank(text.at[0]))

@@ -20,7 +20,7 @@ static bool open_source(struct copier *copier, struct error *err)
     }
     options.mode = RUN_VERIFY;
     options.is_copying = true;
-    options.on_demand = options.hash_unlisted = options.log_reads = false;
+    options.hash_unlisted = options.log_reads = false;
     options.always = (struct methods){ 0 };
     options.resends = (struct strings){ 0 };
     options.selection = (struct selection){ 0 };

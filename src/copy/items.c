@@ -70,7 +70,7 @@ bool items_request(struct copier *copier, struct error *err)
 
 struct listing {
     struct copier *copier;
-    struct map wanted;  /* node -> the copier if it was chosen, or this listing if it is above one that was */
+    struct map wanted;  /* a chosen node, or a folder above one -> that chosen node */
     struct map indexes; /* node -> its item, only if there are links */
     bool has_links;
 };
@@ -102,11 +102,12 @@ static void add_children(struct listing *listing, const struct node *folder, siz
     struct copier *copier = listing->copier;
     for (size_t i = 0; node_is_scanned(folder) && i < folder->extra->child_count; i++) {
         struct node *child = folder->extra->children[i];
-        const void *want = takes_all ? copier : map_get(&listing->wanted, &child, sizeof(struct node *));
-        if (!want || child->excluded || !child->inspected || child->kind > NODE_SPECIAL)
+        const struct node *chosen =
+            takes_all ? child : map_get(&listing->wanted, &child, sizeof(struct node *));
+        if (!chosen || child->excluded || !child->inspected || child->kind > NODE_SPECIAL)
             continue;
         bool is_entered = child->kind == NODE_FOLDER &&
-                          (want != copier || !(child->extra->repeated || child->extra->target));
+                          (chosen != child || !(child->extra->repeated || child->extra->target));
         enum item_kind kind = is_entered                    ? ITEM_FOLDER
                               : child->kind == NODE_SPECIAL ? ITEM_LEFT_OUT
                               : child->extra->target        ? ITEM_LINK
@@ -115,7 +116,7 @@ static void add_children(struct listing *listing, const struct node *folder, siz
         size_t index = add_item(copier, child, parent, kind);
         listing->has_links |= child->extra->target != NULL;
         if (is_entered)
-            add_children(listing, child, index, want == copier);
+            add_children(listing, child, index, chosen == child);
         else
             add_behind_link(copier, child, index);
     }
@@ -169,10 +170,9 @@ void items_list(struct copier *copier)
 {
     struct listing listing = { copier };
     EACH (i, copier->chosen) {
-        const struct node *node = copier->chosen.items[i];
+        struct node *node = copier->chosen.items[i];
         for (const struct node *above = node; above; above = above->parent)
-            *map_put(&listing.wanted, &above, sizeof(struct node *)) =
-                above == node ? (void *)copier : &listing;
+            *map_put(&listing.wanted, &above, sizeof(struct node *)) = node;
     }
     add_children(&listing, copier->top, NO_ITEM, !copier->options.paths.count);
     if (listing.has_links)

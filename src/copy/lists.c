@@ -59,7 +59,7 @@ static void find_broken_lists(struct copier *copier)
     /* A list that could not be parsed may have been read for its copy since. */
     EACH (i, copier->items)
         copier->has_broken_list |=
-            copier->items.items[i].error && is_named_as_list(copier->items.items[i].node);
+            copier->items.items[i].earlier_error && is_named_as_list(copier->items.items[i].node);
     if (!chosen_count)
         results_visit(copier->run, copier->tree->root, STATUS_BIT(STATUS_ERROR), note_if_broken, copier);
     for (size_t i = 0; i < chosen_count; i++) {

@@ -68,11 +68,6 @@ bool place_staged(struct replica *replica, size_t index)
     return !errnum;
 }
 
-static void discard(const struct replica *replica, size_t index)
-{
-    unlinkat(replica->to.staging_fd, slot_staged_name(index).text, 0);
-}
-
 static void reject(struct replica *replica, const struct reread *file)
 {
     char *reason = NULL;
@@ -89,7 +84,7 @@ static void reject(struct replica *replica, const struct reread *file)
                 : reason       ? COPY_RESULT_FAILED
                                : COPY_RESULT_STOPPED,
                 reason);
-    discard(replica, file->index);
+    slot_discard_staged(replica, file->index);
     free(reason);
 }
 
@@ -104,7 +99,7 @@ static void place_if_sound(struct replica *replica, const struct reread *file)
     else if (place_staged(replica, file->index))
         slot_finish(replica, file->index, COPY_RESULT_COPIED, NULL);
     else
-        discard(replica, file->index);
+        slot_discard_staged(replica, file->index);
 }
 
 static void place_files(struct replica *replica, const size_t *indexes, size_t count)
@@ -121,7 +116,7 @@ static void place_files(struct replica *replica, const size_t *indexes, size_t c
             continue;
         }
         slot_fail(replica, indexes[i], "write to", staged[i].errnum);
-        discard(replica, indexes[i]);
+        slot_discard_staged(replica, indexes[i]);
     }
     read_proofs(replica, files, synced, place_if_sound);
     free(files);

@@ -11,8 +11,8 @@
 #define GROUP_BYTES ((int64_t)(16 * MIB))
 #define GROUPS_UNDER_WAY 8
 
-/* One file's way to one destination. */
-struct outlet {
+/* A file that is being written into one destination's staging folder. */
+struct staged_copy {
     struct tee tee;
     struct staged_name name;
     struct replica *replica; /* NULL if no destination is to get the file */
@@ -21,8 +21,8 @@ struct outlet {
 struct reading {
     size_t index;
     struct buffer head;
-    size_t outlet_count;
-    struct outlet outlets[];
+    size_t copy_count;
+    struct staged_copy copies[];
 };
 
 struct group {
@@ -96,36 +96,36 @@ static void list_files(struct pass *pass, bool is_first)
     free(files.items);
 }
 
-static void open_outlet(struct outlet *outlet, struct replica *replica, size_t index)
+static void open_copy(struct staged_copy *copy, struct replica *replica, size_t index)
 {
     const struct copier *copier = replica->copier;
     const struct node *node = copier->items.items[index].node;
-    outlet->replica = replica;
-    outlet->name = slot_staged_name(index);
+    copy->replica = replica;
+    copy->name = slot_staged_name(index);
     /* A server or an archive does not say where the holes are. */
-    outlet->tee.makes_holes = node->extra->attributes.hole_bytes || copier->tree->store->lists_facts;
-    outlet->tee.leaves_cache = true;
-    outlet->tee.to_create.folder_fd = replica->to.staging_fd;
-    outlet->tee.to_create.name = outlet->name.text;
-    outlet->tee.to_create.mode = attributes_first_mode(copier, node);
+    copy->tee.makes_holes = node->extra->attributes.hole_bytes || copier->tree->store->lists_facts;
+    copy->tee.leaves_cache = true;
+    copy->tee.to_create.folder_fd = replica->to.staging_fd;
+    copy->tee.to_create.name = copy->name.text;
+    copy->tee.to_create.mode = attributes_first_mode(copier, node);
 }
 
 static struct reading *new_reading(struct pass *pass, size_t index)
 {
     struct copier *copier = pass->copier;
     size_t count = MAX(count_steps(copier, index, STEP_WRITE), 1);
-    struct reading *reading = xcalloc(1, sizeof *reading + count * sizeof *reading->outlets);
-    struct tee *first = &reading->outlets[0].tee;
+    struct reading *reading = xcalloc(1, sizeof *reading + count * sizeof *reading->copies);
+    struct tee *first = &reading->copies[0].tee;
     reading->index = index;
-    reading->outlet_count = count;
+    reading->copy_count = count;
     for (size_t i = 0; i < count; i++)
-        reading->outlets[i].tee =
-            (struct tee){ .fd = -1, .next = i + 1 < count ? &reading->outlets[i + 1].tee : NULL };
+        reading->copies[i].tee =
+            (struct tee){ .fd = -1, .next = i + 1 < count ? &reading->copies[i + 1].tee : NULL };
     first->never_waits = true;
     for (size_t replica = 0, i = 0; replica < copier->replica_count; replica++) {
         enum step step = step_of(copier, replica, index);
         if (step == STEP_WRITE) {
-            open_outlet(&reading->outlets[i++], &copier->replicas[replica], index);
+            open_copy(&reading->copies[i++], &copier->replicas[replica], index);
             first->never_waits &= copier->replicas[replica].to.is_local;
         }
         if (step == STEP_COMPARE)
@@ -163,9 +163,9 @@ static void start_group(struct pass *pass)
         struct item *item = &copier->items.items[index];
         struct reading *reading = new_reading(pass, index);
         /* A read forgets this. */
-        if (!item->error && results_state(copier->run, item->node).status == STATUS_ERROR)
-            item->error = keep_reason(pass, item->node);
-        fetch_start(copier->run, item->node, &reading->outlets[0].tee);
+        if (!item->earlier_error && results_state(copier->run, item->node).status == STATUS_ERROR)
+            item->earlier_error = keep_reason(pass, item->node);
+        fetch_start(copier->run, item->node, &reading->copies[0].tee);
         PUSH(group->readings, reading);
         bytes += MAX(item->node->size, 0);
     }
@@ -173,22 +173,22 @@ static void start_group(struct pass *pass)
     hand_over(pass, replica_compare);
 }
 
-static bool has_every_outlet_failed(const struct reading *reading)
+static bool has_every_copy_failed(const struct reading *reading)
 {
     bool has_failed = true;
-    for (size_t i = 0; i < reading->outlet_count; i++)
-        has_failed &= reading->outlets[i].tee.errnum != 0;
+    for (size_t i = 0; i < reading->copy_count; i++)
+        has_failed &= reading->copies[i].tee.errnum != 0;
     return has_failed;
 }
 
-/* Returns whether this read gave the proof. Other replicas' threads may be using that of an earlier one. */
+/* Returns whether this read gave the proof. That of an earlier read must be the same, and is kept. */
 static bool take_proof(struct pass *pass, const struct reading *reading)
 {
     struct copier *copier = pass->copier;
     struct item *item = &copier->items.items[reading->index];
     struct digest digest;
     if (!results_digest(copier->run, item->node, method_of(PROOF_ALGORITHM), &digest)) {
-        item->failure = has_every_outlet_failed(reading) || copier_is_cancelled(copier)
+        item->failure = has_every_copy_failed(reading) || copier_is_cancelled(copier)
                             ? ""
                             : keep_reason(pass, item->node);
         return false;
@@ -204,12 +204,12 @@ static bool take_proof(struct pass *pass, const struct reading *reading)
 }
 
 /* Returns whether the staged file is whole. */
-static bool close_outlet(struct outlet *outlet, size_t index, bool has_proof)
+static bool close_copy(struct staged_copy *copy, size_t index, bool has_proof)
 {
-    struct replica *replica = outlet->replica;
+    struct replica *replica = copy->replica;
     const struct copier *copier = replica->copier;
     const struct item *item = &copier->items.items[index];
-    struct tee *tee = &outlet->tee;
+    struct tee *tee = &copy->tee;
     if (has_proof && tee->fd >= 0 && !tee->errnum) {
         bool has_mode = attributes_set_mode(copier, item->node, tee->fd, S_IRUSR);
         replica->slots[index].lacks_attributes = !attributes_set_time(copier, item, tee->fd) || !has_mode;
@@ -218,7 +218,7 @@ static bool close_outlet(struct outlet *outlet, size_t index, bool has_proof)
         tee->errnum = errno;
     if (has_proof && !tee->errnum)
         return true;
-    unlinkat(replica->to.staging_fd, outlet->name.text, 0);
+    slot_discard_staged(replica, index);
     if (tee->errnum)
         slot_fail(replica, index, "write to", tee->errnum);
     else
@@ -237,10 +237,9 @@ static bool finish_group(struct pass *pass)
         if (!fetch_wait(copier->run, copier->items.items[reading->index].node))
             return false;
         bool has_proof = take_proof(pass, reading);
-        for (struct outlet *outlet = reading->outlets; outlet < reading->outlets + reading->outlet_count;
-             outlet++)
-            if (outlet->replica && close_outlet(outlet, reading->index, has_proof))
-                PUSH(pass->handed_over[outlet->replica - copier->replicas], reading->index);
+        for (struct staged_copy *copy = reading->copies; copy < reading->copies + reading->copy_count; copy++)
+            if (copy->replica && close_copy(copy, reading->index, has_proof))
+                PUSH(pass->handed_over[copy->replica - copier->replicas], reading->index);
         copier->files_left--;
         buffer_free(&reading->head);
         free(reading);

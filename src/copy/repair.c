@@ -11,7 +11,7 @@
 static enum status status_of_source(const struct copier *copier, size_t index)
 {
     const struct item *item = &copier->items.items[index];
-    return item->error ? STATUS_ERROR : results_state(copier->run, item->node).status;
+    return item->earlier_error ? STATUS_ERROR : results_state(copier->run, item->node).status;
 }
 
 /* `rest` ends the sentence that says what is there. */

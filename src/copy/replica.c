@@ -28,6 +28,11 @@ struct staged_name slot_staged_name(size_t index)
     return name;
 }
 
+void slot_discard_staged(const struct replica *replica, size_t index)
+{
+    unlinkat(replica->to.staging_fd, slot_staged_name(index).text, 0);
+}
+
 void slot_finish(struct replica *replica, size_t index, enum copy_result result, const char *reason)
 {
     struct slot *slot = &replica->slots[index];

@@ -27,12 +27,12 @@ enum item_kind {
 /* One name of the source. A folder comes before what is in it. */
 struct item {
     struct node *node;
-    size_t parent;       /* NO_ITEM in the folder that a destination stands for */
-    size_t real;         /* the item that a link, or a path behind one, leads to */
-    const char *failure; /* why its content could not be had; empty if the source is not at fault */
-    const char *error;   /* the verdict's reason, if it was an error before it was read */
-    int64_t time;        /* in the store's ticks; 0 if unknown */
-    uint8_t kind;        /* enum item_kind */
+    size_t parent;             /* NO_ITEM in the folder that a destination stands for */
+    size_t real;               /* the item that a link, or a path behind one, leads to */
+    const char *failure;       /* why its content could not be had; empty if the source is not at fault */
+    const char *earlier_error; /* the verdict's reason, if it was an error before it was read */
+    int64_t time;              /* in the store's ticks; 0 if unknown */
+    uint8_t kind;              /* enum item_kind */
     bool has_proof;
     uint8_t proof[PROOF_BYTES];
 };
@@ -163,6 +163,7 @@ void replica_open(struct replica *replica);
 void replica_close_staging(struct replica *replica);
 void replica_free(struct replica *replica);
 struct staged_name slot_staged_name(size_t index);
+void slot_discard_staged(const struct replica *replica, size_t index);
 /* Ends the slot's work. The reason may be NULL. */
 void slot_finish(struct replica *replica, size_t index, enum copy_result result, const char *reason);
 /* Finishes it as failed: "cannot write to NAME", with the system's words. */

@@ -49,7 +49,7 @@ static PRINTF_LIKE(2, 3) void add_clause(struct buffer *reason, const char *form
 
 static void explain_source(struct judging *judging, const struct item *item, enum status status)
 {
-    const char *reason = item->failure ? item->failure : item->error;
+    const char *reason = item->failure ? item->failure : item->earlier_error;
     if (!reason && status_is_problem(status)) {
         results_verdict(judging->copier->run, item->node, "", &judging->verdict);
         reason = judging->verdict.reason;
@@ -117,7 +117,8 @@ static void judge_item(struct judging *judging, size_t index)
     enum status status = results_state(copier->run, item->node).status;
     struct copy_finding finding = { worst->result };
     add_notices(copier, index, worst->result);
-    if ((item->error || item->failure) && status != STATUS_ERROR && finding.result < COPY_RESULT_STOPPED)
+    if ((item->earlier_error || item->failure) && status != STATUS_ERROR &&
+        finding.result < COPY_RESULT_STOPPED)
         finding.result = COPY_RESULT_FAILED;
     if (item->node->kind == NODE_FOLDER && finding.result < COPY_RESULT_STOPPED)
         return;

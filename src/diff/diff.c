@@ -23,8 +23,7 @@ struct comparison {
 static bool is_known_kind(const struct kinds *kinds, const struct claim *claim)
 {
     EACH (i, *kinds)
-        if (kinds->items[i]->algorithm == claim->algorithm && kinds->items[i]->length == claim->length &&
-            kinds->items[i]->flags == claim->flags)
+        if (sameness_is_one_kind(kinds->items[i], claim))
             return true;
     return false;
 }
@@ -199,9 +198,9 @@ static const char *why_unknown(const struct comparison *comparison, const struct
         return "its digests differ, but may be of different algorithms";
     if (sameness != CONTENT_UNKNOWN)
         return NULL;
-    if (sameness_has_digest(old) && sameness_has_digest(old->partner))
+    if (claims_have_digest(old->claims) && claims_have_digest(old->partner->claims))
         return "its digests are not of one kind";
-    return comparison->no_digest[sameness_has_digest(old)];
+    return comparison->no_digest[claims_have_digest(old->claims)];
 }
 
 static void add_change(struct diff *diff, struct change change)

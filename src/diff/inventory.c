@@ -52,8 +52,7 @@ static bool is_sorted(const struct inventory *inventory)
 static bool has_claim_of_kind(const struct listed_file *file, const struct claim *wanted)
 {
     for (const struct claim *claim = file->claims; claim; claim = claim->next)
-        if (claim->algorithm == wanted->algorithm && claim->length == wanted->length &&
-            claim->flags == wanted->flags)
+        if (sameness_is_one_kind(claim, wanted))
             return true;
     return false;
 }

@@ -9,13 +9,11 @@
 #include <jansson.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum fate { FATE_SAME, FATE_KEPT, FATE_TO_REWRITE, FATE_REWRITTEN };
+enum edit { EDIT_NONE, EDIT_KEPT, EDIT_TO_REWRITE, EDIT_REWRITTEN };
 
 struct editor {
     const struct refresh *refresh;
-    uint8_t *fates;   /* by the index of a file of the old side */
+    uint8_t *edits;   /* by the index of a file of the old side */
     struct span rest; /* of the old text */
     uint32_t line;    /* the number of its first line */
     size_t next_new;  /* the files of the new side before this index have had their turn */
@@ -58,15 +56,15 @@ bool refresh_check_entries(const struct refresh *refresh, struct error *err)
     return true;
 }
 
-static uint8_t *fate_of(const struct editor *editor, const struct listed_file *old)
+static uint8_t *edit_of(const struct editor *editor, const struct listed_file *old)
 {
-    return &editor->fates[old - editor->refresh->diff.old.files.items];
+    return &editor->edits[old - editor->refresh->diff.old.files.items];
 }
 
 /* What the list is to say of a file of the new side. */
 static const struct listed_file *content_of(const struct editor *editor, const struct listed_file *file)
 {
-    return file->partner && *fate_of(editor, file->partner) == FATE_KEPT ? file->partner : file;
+    return file->partner && *edit_of(editor, file->partner) == EDIT_KEPT ? file->partner : file;
 }
 
 static void use_old_content(struct manifest_line *row, const struct listed_file *old)
@@ -75,8 +73,7 @@ static void use_old_content(struct manifest_line *row, const struct listed_file 
     row->records = -1;
     for (const struct claim *claim = old->claims; claim; claim = claim->next) {
         row->records = MAX(row->records, claim_records(claim));
-        struct digest digest = { .method = claim_listed_method(claim) };
-        memcpy(digest.bytes, claim->bytes, claim->length);
+        struct digest digest = claim_listed_digest(claim);
         EACH (i, *row->methods) {
             if (!method_equal(row->methods->items[i], digest.method))
                 continue;
@@ -139,11 +136,11 @@ static void edit_entry(struct editor *editor, const struct entry *entry)
     struct span line = take_line(editor, true);
     if (old && (!old->partner || old->is_renamed))
         return;
-    if (!old || *fate_of(editor, old) <= FATE_KEPT) {
+    if (!old || *edit_of(editor, old) <= EDIT_KEPT) {
         buffer_add(&editor->text, line.at, line.length);
-    } else if (*fate_of(editor, old) == FATE_TO_REWRITE) {
+    } else if (*edit_of(editor, old) == EDIT_TO_REWRITE) {
         add_row(editor, old->partner);
-        *fate_of(editor, old) = FATE_REWRITTEN; /* it may have a line for each algorithm */
+        *edit_of(editor, old) = EDIT_REWRITTEN; /* it may have a line for each algorithm */
     }
 }
 
@@ -165,10 +162,9 @@ static void edit_lines(struct editor *editor)
 {
     const struct parsed *parsed = &editor->refresh->parsed;
     bool keeps_order = is_sorted(parsed), is_first = true;
-    if (span_starts_nocase(editor->rest, BYTE_ORDER_MARK)) {
-        buffer_text(&editor->text, BYTE_ORDER_MARK);
-        editor->rest = span_from(editor->rest, strlen(BYTE_ORDER_MARK));
-    }
+    struct span lines = span_without_bom(editor->rest);
+    buffer_add(&editor->text, editor->rest.at, editor->rest.length - lines.length);
+    editor->rest = lines;
     EACH (i, parsed->entries) {
         const struct entry *entry = &parsed->entries.items[i];
         if (!entry->name || entry->claims->line < editor->line)
@@ -226,7 +222,7 @@ bool refresh_edit_text(struct refresh *refresh, struct error *err)
     EACH (i, refresh->diff.changes) {
         const struct change *change = &refresh->diff.changes.items[i];
         if (change->kind == CHANGE_KEPT || change->kind == CHANGE_CHANGED)
-            *fate_of(&editor, change->old) = change->kind == CHANGE_KEPT ? FATE_KEPT : FATE_TO_REWRITE;
+            *edit_of(&editor, change->old) = change->kind == CHANGE_KEPT ? EDIT_KEPT : EDIT_TO_REWRITE;
     }
     edit_lines(&editor);
     buffer_free(&refresh->manifest.earlier);
@@ -234,6 +230,6 @@ bool refresh_edit_text(struct refresh *refresh, struct error *err)
     bool is_right = check_new_text(&editor, err);
     manifest_line_free(&editor.row);
     free(editor.record.cells.items);
-    free(editor.fates);
+    free(editor.edits);
     return is_right;
 }

@@ -20,7 +20,7 @@ struct files {
 
 struct search {
     struct diff *diff;
-    struct files gone, come;
+    struct files removed, added;
     struct map empty_digests; /* method -> the digest of no bytes */
     struct arena arena;
 };
@@ -82,10 +82,10 @@ static void pair_by_content(struct search *search, bool with_name, bool with_emp
 {
     struct map queues = { 0 };
     struct arena candidates = { 0 };
-    double trials = (double)search->gone.count * (double)search->come.count;
+    double trials = (double)search->removed.count * (double)search->added.count;
     double shortest = with_name ? 1 : log2(trials / COINCIDENCE_LIMIT) / 8;
-    for (size_t i = search->come.count; i-- > 0;) {
-        struct listed_file *file = search->come.items[i];
+    for (size_t i = search->added.count; i-- > 0;) {
+        struct listed_file *file = search->added.items[i];
         if (file->partner || (!with_empty && is_empty(search, file)))
             continue;
         for (const struct claim *claim = file->claims; claim; claim = claim->next) {
@@ -98,8 +98,8 @@ static void pair_by_content(struct search *search, bool with_name, bool with_emp
             *queue = candidate;
         }
     }
-    for (size_t i = 0; queues.count && i < search->gone.count; i++) {
-        struct listed_file *file = search->gone.items[i];
+    for (size_t i = 0; queues.count && i < search->removed.count; i++) {
+        struct listed_file *file = search->removed.items[i];
         for (const struct claim *claim = file->claims; claim && !file->partner; claim = claim->next) {
             struct listed_file *found = first_candidate(&queues, key_of(file, claim, with_name));
             if (found && sameness_of(file, found) == CONTENT_SAME)
@@ -133,8 +133,8 @@ static void vote(struct folder_move *move, struct span to)
  * undoes the pairs. */
 static void collect_votes(struct search *search, bool from_empty_files, struct folder_moves *moves)
 {
-    EACH (i, search->gone) {
-        struct listed_file *file = search->gone.items[i];
+    EACH (i, search->removed) {
+        struct listed_file *file = search->removed.items[i];
         if (!file->partner || is_empty(search, file) != from_empty_files)
             continue;
         struct span from = span_of(file->path), to = span_of(file->partner->path);
@@ -202,7 +202,7 @@ static bool has_moved(struct search *search, const struct folder_move *move, siz
             return false;
         const struct listed_file *found = moved_file(&search->diff->new, move, file, &next);
         bool is_same = found && sameness_of(file, found) == CONTENT_SAME;
-        bool is_telling = sameness_has_digest(file) && !is_empty(search, file);
+        bool is_telling = claims_have_digest(file->claims) && !is_empty(search, file);
         found_count += is_same;
         telling += is_telling;
         same += is_telling && is_same;
@@ -261,15 +261,15 @@ static struct files unpaired_files(const struct inventory *inventory)
 void diff_find_renames(struct diff *diff)
 {
     struct search search = { diff, unpaired_files(&diff->old), unpaired_files(&diff->new) };
-    if (search.gone.count && search.come.count) {
+    if (search.removed.count && search.added.count) {
         pair_by_folder(&search);
         pair_by_content(&search, true, false);
         pair_by_content(&search, false, false);
-        EACH (i, search.gone)
-            search.gone.items[i]->is_renamed = search.gone.items[i]->partner;
+        EACH (i, search.removed)
+            search.removed.items[i]->is_renamed = search.removed.items[i]->partner;
     }
-    free(search.gone.items);
-    free(search.come.items);
+    free(search.removed.items);
+    free(search.added.items);
     map_free(&search.empty_digests);
     arena_free(&search.arena);
 }

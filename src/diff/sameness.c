@@ -19,6 +19,11 @@ bool sameness_can_compare(const struct claim *a, const struct claim *b)
     return (a->flags | b->flags) & CLAIM_GUESSED && !depends_on_parts(a) && !depends_on_parts(b);
 }
 
+bool sameness_is_one_kind(const struct claim *a, const struct claim *b)
+{
+    return a->algorithm == b->algorithm && a->length == b->length && a->flags == b->flags;
+}
+
 static enum sameness of_unequal_digests(const struct claim *a, const struct claim *b)
 {
     if (depends_on_parts(a)) {
@@ -65,12 +70,4 @@ enum sameness sameness_of(const struct listed_file *a, const struct listed_file 
     }
     /* Two lists may count one file's records differently, so a digest overrules the counts. */
     return has_other_count && found != CONTENT_SAME ? CONTENT_DIFFERS : found;
-}
-
-bool sameness_has_digest(const struct listed_file *file)
-{
-    for (const struct claim *claim = file->claims; claim; claim = claim->next)
-        if (claim->algorithm)
-            return true;
-    return false;
 }

@@ -16,6 +16,7 @@ enum sameness {
 enum sameness sameness_of(const struct listed_file *a, const struct listed_file *b);
 /* Whether two digests are, or may be, of one algorithm and of the same form of a file. */
 bool sameness_can_compare(const struct claim *a, const struct claim *b);
-bool sameness_has_digest(const struct listed_file *file);
+/* Whether two claims are listed in the same way, whatever their values. */
+bool sameness_is_one_kind(const struct claim *a, const struct claim *b);
 
 #endif

@@ -102,8 +102,7 @@ static void add_content(struct buffer *out, const char *key, const struct listed
     for (const struct claim *claim = file->claims; claim; claim = claim->next) {
         if (!claim->algorithm)
             continue;
-        struct digest digest = { .method = claim_listed_method(claim) };
-        memcpy(digest.bytes, claim->bytes, claim->length);
+        struct digest digest = claim_listed_digest(claim);
         buffer_text(out, out->data[out->length - 1] == '[' ? "{" : ",{");
         json_add_member(out, "algorithm",
                         claim->flags & CLAIM_GUESSED ? NULL : method_name(digest.method).text);

@@ -188,7 +188,7 @@ static const struct manifest_format *format_of(struct manifest *manifest, struct
                                                const struct parsed *parsed)
 {
     const struct methods *methods = &manifest->methods;
-    text = span_from(text, span_starts_nocase(text, "\xef\xbb\xbf") ? 3 : 0);
+    text = span_without_bom(text);
     const struct manifest_format *found = format_of_header(manifest, text);
     struct span line = span_trim(line_at(text, parsed->entries.items[0].claims->line));
     line = span_from(line, span_starts_nocase(line, "\\"));
@@ -258,8 +258,7 @@ static bool adopt_columns(struct manifest *manifest, const char *path, struct sp
     if (manifest->options.columns) {
         if (!manifest_read_columns(manifest, &(struct error){ 0 }))
             return FAIL(err, 0, "%s was not written with these --columns", path);
-        order_columns_as_in(span_from(first_line, span_starts_nocase(first_line, "\xef\xbb\xbf") ? 3 : 0),
-                            manifest);
+        order_columns_as_in(span_without_bom(first_line), manifest);
         return true;
     }
     size_t before_last = first_line.length - MIN(first_line.length, sizeof "records");

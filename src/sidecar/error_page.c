@@ -129,7 +129,7 @@ static bool is_plain_refusal(struct span text)
 
 static struct span without_mark(struct span head)
 {
-    return span_trim(span_from(head, span_starts_nocase(head, "\xef\xbb\xbf") ? 3 : 0));
+    return span_trim(span_without_bom(head));
 }
 
 bool error_page_is_possible(struct span head)

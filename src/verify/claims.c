@@ -89,14 +89,6 @@ bool sidecar_covers(const struct sidecar *list, const struct node *node)
     return claim;
 }
 
-bool claims_have_digest(const struct claim *claims)
-{
-    for (const struct claim *claim = claims; claim; claim = claim->next)
-        if (claim->algorithm)
-            return true;
-    return false;
-}
-
 bool claims_confirm(struct claim *claims, const struct digest *digest)
 {
     bool any = false;

@@ -31,7 +31,6 @@ bool sidecar_covers(const struct sidecar *list, const struct node *node);
 
 /* These take a chain of claims. */
 
-bool claims_have_digest(const struct claim *claims);
 /* Marks those that the digest meets, and tells their lists which algorithm they use. False if none does. */
 bool claims_confirm(struct claim *claims, const struct digest *digest);
 void claims_unconfirm(struct claim *claims);

@@ -127,8 +127,7 @@ static bool check_for_damage(struct lines *lines, struct span line)
 /* False if the line is neither blank, a comment, nor accepted by a grammar. */
 static bool read_line(struct lines *lines, struct span line)
 {
-    if (span_starts_nocase(line, "\xef\xbb\xbf")) /* lists joined by cat keep their byte order marks */
-        line = span_from(line, 3);
+    line = span_without_bom(line); /* lists joined by cat keep their byte order marks */
     if (wrapped_continue(lines, line) || stanza_continue(lines, line))
         return true;
     wrapped_flush(lines);

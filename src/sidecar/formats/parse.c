@@ -58,6 +58,21 @@ struct method claim_listed_method(const struct claim *claim)
                             claim->algorithm == ALG_HADOOP_CRC ? chunk_crcs_chunk_bytes(claim->bytes) : 0 };
 }
 
+struct digest claim_listed_digest(const struct claim *claim)
+{
+    struct digest digest = { .method = claim_listed_method(claim) };
+    memcpy(digest.bytes, claim->bytes, claim->length);
+    return digest;
+}
+
+bool claims_have_digest(const struct claim *claims)
+{
+    for (const struct claim *claim = claims; claim; claim = claim->next)
+        if (claim->algorithm)
+            return true;
+    return false;
+}
+
 int64_t claim_records(const struct claim *claim)
 {
     int64_t records = -1;

@@ -38,7 +38,7 @@ bool signature_is_detached(struct span head, bool complete)
 {
     if (!complete || !head.length)
         return false;
-    struct span text = span_trim(span_from(head, span_starts_nocase(head, "\xef\xbb\xbf") ? 3 : 0));
+    struct span text = span_trim(span_without_bom(head));
     if (span_starts_nocase(text, SIGNATURE_BEGIN_LINE))
         return span_ends_nocase(text, SIGNATURE_END_LINE);
     for (struct pgp_packet packet; pgp_take_packet(&head, &packet);)
