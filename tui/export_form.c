@@ -19,7 +19,7 @@ static const struct {
     [EXPORT_BASE64] = { "Digests", MANIFEST_BASE64, .off = "hex", .on = "base64" },
     [EXPORT_CRLF] = { "Line ends", MANIFEST_CRLF, .off = "LF", .on = "CRLF" },
     [EXPORT_PREFIX] = { "Prefix", MANIFEST_PREFIX, "a folder to put before each path" },
-    [EXPORT_BAG_INFO] = { "Bag info", MANIFEST_BAG_INFO, "a field, as in Contact-Name: Ann Lee" },
+    [EXPORT_BAG_INFO] = { "Bag info", MANIFEST_BAG_INFO, "a field, as in Contact-Name: Data Desk" },
     [EXPORT_EXCLUDE] = { "Exclude", 0, "a name or a glob, as in *.tmp" },
     [EXPORT_SIGN] = { "Sign", MANIFEST_SIGN, .off = "no", .on = "with your gpg key" },
 };

@@ -139,7 +139,7 @@ complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l delimiter -xa 
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l crlf -d 'end a manifest\'s lines with CR LF, as Windows does'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l prefix -xa '' -d 'put this folder before each listed path'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l base64 -d 'write digests in base64, not in hex'
-complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l bag-info -xa '' -d 'add a field to bag-info.txt, as in \'Contact-Name: Ann Lee\''
+complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l bag-info -xa '' -d 'add a field to bag-info.txt, as in \'Contact-Name: Data Desk\''
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l sign -d 'sign the manifest of -o with your gpg key, as FILE.asc'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l shard -xa '' -d 'read only the I-th of N shares, counting from 1'
 complete -c sumsight -n '__fish_seen_subcommand_from manifest' -l resume -d 'trust what an interrupted run had read, for files that are unchanged'

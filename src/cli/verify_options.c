@@ -124,7 +124,7 @@ const struct option_row verify_options[] = {
     { "base64", 0, LISTING, NULL, option_set_flag, AT(manifest.base64),
       "write digests in base64, not in hex" },
     { "bag-info", 0, MANIFEST, "FIELD", option_add_text, AT(manifest.bag_info),
-      "add a field to bag-info.txt, as in 'Contact-Name: Ann Lee'" },
+      "add a field to bag-info.txt, as in 'Contact-Name: Data Desk'" },
     { "sign", 0, LISTING, NULL, option_set_flag, AT(manifest.sign),
       "sign the manifest of -o with your gpg key, as FILE.asc" },
     { "decrypt", 0, JUDGING | WAIVE | COPY, NULL, option_set_flag, AT(run.decrypt),

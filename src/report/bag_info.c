@@ -41,7 +41,7 @@ bool bag_info_check(const struct strings *fields, struct error *err)
     EACH (i, *fields) {
         struct field field = given_field(fields->items[i]);
         if (!field.label.length || !field.value.length)
-            return FAIL(err, 0, "--bag-info needs a label and a value, as in 'Contact-Name: Ann Lee'");
+            return FAIL(err, 0, "--bag-info needs a label and a value, as in 'Contact-Name: Data Desk'");
         if (!manifest_text_is_printable(field.label) || !is_printable_but_for_blanks(field.value))
             return FAIL(err, 0, "--bag-info %s has a control character, or is not UTF-8", fields->items[i]);
         if (span_among_nocase(field.label, COMPUTED_LABELS))
