@@ -155,6 +155,8 @@ libsumsight_a_SOURCES += \
 	src/store/archive/zip_fields.c \
 	src/store/archive/zip_member.c \
 	src/store/archive/zip_stream.c \
+	src/store/curl.c \
+	src/store/curl.h \
 	src/store/distance.c \
 	src/store/download.c \
 	src/store/folder.c \
@@ -168,6 +170,15 @@ libsumsight_a_SOURCES += \
 	src/store/ftp/listing.h \
 	src/store/ftp/pool.c \
 	src/store/ftp/pool.h \
+	src/store/http/client.c \
+	src/store/http/client.h \
+	src/store/http/driver.c \
+	src/store/http/exchange.h \
+	src/store/http/reply.c \
+	src/store/http/reply.h \
+	src/store/http/request.c \
+	src/store/http/transfer.c \
+	src/store/http/transfer.h \
 	src/store/joined.c \
 	src/store/memory.c \
 	src/store/node.c \

@@ -16,7 +16,7 @@ PKG_CHECK_MODULES([CURSES], [ncursesw])
 AC_SEARCH_LIBS([BZ2_bzDecompress], [bz2], [], [AC_MSG_ERROR([libbz2 is needed (Debian: libbz2-dev)])])
 AC_SEARCH_LIBS([log10], [m])
 
-dnl libcurl is loaded only for an FTP source, so it is not linked.
+dnl libcurl is loaded only for the servers that need it, so it is not linked.
 AC_CHECK_HEADER([curl/curl.h], [], [AC_MSG_ERROR([libcurl is needed (Debian: libcurl4-openssl-dev)])])
 AC_SEARCH_LIBS([dlopen], [dl])
 

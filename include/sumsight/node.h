@@ -27,10 +27,11 @@ struct file_id {
 };
 
 struct file_attributes {
-    int64_t time;       /* of the last change, in the store's ticks since 1970; 0 if unknown */
-    int precision;      /* if the time is cut to a minute or a day, that many seconds */
-    mode_t denied;      /* the permissions that it is known to lack */
-    int64_t hole_bytes; /* of its size, how much may take no room */
+    int64_t time;        /* of the last change, in the store's ticks since 1970; 0 if unknown */
+    int precision;       /* if the time is cut to a minute or a day, that many seconds */
+    mode_t denied;       /* the permissions that it is known to lack */
+    int64_t hole_bytes;  /* of its size, how much may take no room */
+    const char *version; /* a server's strong ETag, without its quotes; NULL if it has none */
 };
 
 /* There is one of these for every file, so rarely set fields are behind pointers. */

@@ -22,6 +22,8 @@ struct store_options {
     const char *ssh_config, *ssh_key, *known_hosts;
     const char *ca_file;
     bool allow_cleartext;
+    const char *endpoint_url, *profile, *region; /* of a bucket; NULL for what the environment says */
+    bool is_anonymous, requester_pays;
     int64_t timeout_seconds; /* 0 for the usual one */
     int64_t retries;
     int64_t connections;      /* the most to have at once; 0 for the usual limit */

@@ -86,9 +86,19 @@ setter_fn server_options_set_retries, server_options_set_connections;
     { "known-hosts", 0, commands, "FILE", option_set_nonblank, IN_STORE(known_hosts), \
       "in place of ~/.ssh/known_hosts" }, \
     { "ca-file", 0, commands, "FILE", option_set_nonblank, IN_STORE(ca_file), \
-      "the certificates to trust for FTP over TLS" }, \
+      "the certificates to trust for TLS" }, \
     { "allow-cleartext", 0, commands, NULL, option_set_flag, IN_STORE(allow_cleartext), \
       "send the password to an FTP server that has no TLS" }, \
+    { "endpoint-url", 0, commands, "URL", option_set_nonblank, IN_STORE(endpoint_url), \
+      "the S3 server, if it is not AWS; or set AWS_ENDPOINT_URL" }, \
+    { "profile", 0, commands, "NAME", option_set_nonblank, IN_STORE(profile), \
+      "the profile in ~/.aws to use; or set AWS_PROFILE" }, \
+    { "region", 0, commands, "NAME", option_set_nonblank, IN_STORE(region), \
+      "the bucket's region, if it is not found by itself" }, \
+    { "no-sign-request", 0, commands, NULL, option_set_flag, IN_STORE(is_anonymous), \
+      "read a public bucket without your credentials" }, \
+    { "requester-pays", 0, commands, NULL, option_set_flag, IN_STORE(requester_pays), \
+      "agree to pay for reading a requester-pays bucket" }, \
     { "connections", 0, commands, "N", server_options_set_connections, IN_STORE(connections), \
       "the most to have at once to a distant server" }, \
     { "retries", 0, commands, "N", server_options_set_retries, IN_STORE(retries), \

@@ -76,6 +76,8 @@ static struct node_extra *new_extra(struct tree *tree, const struct node *node,
     extra->problem = entry->kind > NODE_FOLDER ? arena_text(&tree->arena, entry->problem) : NULL;
     extra->target = entry->target ? arena_text(&tree->arena, entry->target) : NULL;
     extra->attributes = entry->attributes;
+    if (entry->attributes.version)
+        extra->attributes.version = arena_text(&tree->arena, entry->attributes.version);
     extra->given = origin != FOUND_IN_FOLDER;
     extra->follow = extra->given || entry->link > LINK_INSIDE;
     extra->detached = origin == DETACHED;

@@ -99,6 +99,8 @@ static void keep_entry(struct scan *scan, struct scanned_name *name, const struc
     kept->name = name->text;
     kept->problem = entry->problem ? arena_text(&scan->scratch, entry->problem) : NULL;
     kept->target = entry->target ? arena_text(&scan->scratch, entry->target) : NULL;
+    if (entry->attributes.version)
+        kept->attributes.version = arena_text(&scan->scratch, entry->attributes.version);
     if (strchr(name->text, '/') && entry->kind != NODE_FAULTY)
         *kept =
             (struct store_entry){ name->text, NODE_FAULTY, "the server gives a name that no file can have" };

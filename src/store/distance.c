@@ -1,7 +1,6 @@
 /* How far away a server is, and how many connections it is given. */
 #include "server.h"
 
-#define DISTANT_SECONDS 0.01
 /* A login takes about ten round trips. One that took longer than both of these may have waited for a person
  * to confirm it, who must not be asked again. */
 #define UNATTENDED_LOGIN_ROUND_TRIPS 20
@@ -15,7 +14,7 @@ void server_note_round_trip(struct server *server, double seconds)
 
 bool server_is_distant(const struct server *server)
 {
-    return server->round_trip_seconds >= DISTANT_SECONDS;
+    return server->round_trip_seconds >= server->protocol->distant_seconds;
 }
 
 size_t server_connection_limit(const struct server *server)

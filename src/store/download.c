@@ -83,6 +83,7 @@ static ssize_t read_with_retries(struct server *server, struct store_file *file,
     static const enum read_fault faults[] = { [FAULT_OF_PATH] = READ_REFUSED,
                                               [FAULT_CHANGED] = READ_CHANGED,
                                               [FAULT_TRANSIENT] = READ_INTERRUPTED,
+                                              [FAULT_CORRECTED] = READ_INTERRUPTED,
                                               [FAULT_PERMANENT] = READ_REFUSED };
     struct download *download = file->state;
     bool had_given_up = server->given_up;

@@ -3,6 +3,7 @@
 #include "sumsight/os.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #define FIRST_PAUSE_SECONDS 0.5
 #define LONGEST_PAUSE_SECONDS 60
@@ -11,17 +12,25 @@
 /* A server that goes past these has a loop in it. */
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
-#define DESCRIPTORS_PER_CONNECTION 32 /* it needs up to five, and the run needs the rest */
 
 static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol };
 
-/* A server may repeat what it was sent. */
-static void hide_password(const struct server *server, struct error *err)
+void server_hide_secret(struct server *server, const char *secret)
 {
-    size_t length = server->password ? strlen(server->password) : 0;
-    for (char *at = err->text; length >= SHORTEST_HIDDEN && (at = strstr(at, server->password)); at += 3) {
-        memmove(at + 3, at + length, strlen(at + length) + 1);
-        memset(at, '*', 3);
+    if (secret && strlen(secret) >= SHORTEST_HIDDEN)
+        PUSH(server->secrets, xstrdup(secret));
+}
+
+/* A server may repeat what it was sent. */
+static void hide_secrets(const struct server *server, struct error *err)
+{
+    EACH (i, server->secrets) {
+        const char *secret = server->secrets.items[i];
+        size_t length = strlen(secret);
+        for (char *at = err->text; (at = strstr(at, secret)); at += 3) {
+            memmove(at + 3, at + length, strlen(at + length) + 1);
+            memset(at, '*', 3);
+        }
     }
 }
 
@@ -44,9 +53,11 @@ static void use_fewer_connections(struct server *server)
 
 bool server_should_retry(struct server *server, unsigned *tries, struct error *err)
 {
-    hide_password(server, err);
-    if (server->given_up)
-        return false;
+    double asked_pause = server->asked_pause_seconds;
+    server->asked_pause_seconds = 0;
+    hide_secrets(server, err);
+    if (server->given_up || server->fault == FAULT_CORRECTED)
+        return !server->given_up;
     if (server->has_further_connections &&
         (server->fault == FAULT_TRANSIENT || server->fault == FAULT_PERMANENT)) {
         use_fewer_connections(server);
@@ -55,7 +66,8 @@ bool server_should_retry(struct server *server, unsigned *tries, struct error *e
     if (server->fault == FAULT_PERMANENT)
         mention_stray_blank(server, err);
     if (server->fault == FAULT_TRANSIENT && *tries < server->options.retries) {
-        clock_sleep(MIN(FIRST_PAUSE_SECONDS * (1U << MIN(*tries, 10U)), LONGEST_PAUSE_SECONDS));
+        double pause = MIN(FIRST_PAUSE_SECONDS * (1U << MIN(*tries, 10U)), LONGEST_PAUSE_SECONDS);
+        clock_sleep(MAX(pause, asked_pause));
         ++*tries;
         return true;
     }
@@ -73,10 +85,12 @@ bool server_is_usable(struct server *server, struct error *err)
     server->fault = FAULT_PERMANENT;
     if (server->given_up)
         return FAIL(err, 0, "not tried: %s", server->last_error.text);
-    bool is_first_call = !server->has_looked_for_password;
+    bool is_first_call = !server->has_looked_for_password && !server->protocol->finds_own_credentials;
     server->has_looked_for_password = true;
     if (is_first_call && !password_find(&server->options, &server->address, &server->password, err))
         return false;
+    if (is_first_call)
+        server_hide_secret(server, server->password);
     server->fault = FAULT_OF_PATH;
     return true;
 }
@@ -137,8 +151,10 @@ static bool take_prefetched_listing(struct server *server, const struct node *fo
 
 static void set_stamps(struct store_entry *entry)
 {
-    const int64_t facts[] = { entry->size, entry->attributes.time };
-    entry->stamp = entry->host_independent_stamp = store_stamp(facts, COUNT(facts));
+    const char *version = entry->attributes.version;
+    const int64_t facts[] = { entry->size, entry->attributes.time,
+                              version ? (int64_t)XXH3_64bits(version, strlen(version)) : 0 };
+    entry->stamp = entry->host_independent_stamp = store_stamp(facts, COUNT(facts) - !version);
     entry->id = (struct file_id){ 0 };
 }
 
@@ -182,9 +198,10 @@ static bool ask(struct server *server, question_fn *question, const struct node 
         *entry = (struct store_entry){ .name = name, .kind = NODE_ABSENT, .size = -1 };
         answered = server_is_usable(server, err) && question(server, path.data, entry, err);
     } while (!answered && server_should_retry(server, &tries, err));
+    set_stamps(entry);
+    entry->attributes.version = NULL; /* it lives only until the protocol's next call */
     pthread_mutex_unlock(&server->lock);
     buffer_free(&path);
-    set_stamps(entry);
     return answered;
 }
 
@@ -224,8 +241,8 @@ static int64_t exact_time(struct store *store, const struct node *node)
 
 struct server_file server_file_of(const struct node *node, int64_t head_bytes)
 {
-    return (struct server_file){ node_path_string(node), node->size, node->extra->attributes.time,
-                                 head_bytes };
+    return (struct server_file){ node_path_string(node), node->size, node->extra->attributes.time, head_bytes,
+                                 node->extra->attributes.version };
 }
 
 static void add_prefetch(struct server *server, enum prefetch_kind kind, const struct node *node,
@@ -273,6 +290,9 @@ static void free_server(struct store *store)
     pthread_mutex_destroy(&server->lock);
     address_free(&server->address);
     free(server->password);
+    EACH (i, server->secrets)
+        free(server->secrets.items[i]);
+    free(server->secrets.items);
     free(store->location);
     free(server);
 }
@@ -311,7 +331,7 @@ struct store *server_store_open(const char *url, const struct store_options *opt
         server->options.timeout_seconds = STORE_USUAL_TIMEOUT_SECONDS;
     server->handle_limit = SIZE_MAX;
     server->connection_limit = server->protocol->connection_limit;
-    server_limit_connections(server, os_descriptor_limit() / DESCRIPTORS_PER_CONNECTION);
+    server_limit_connections(server, os_descriptor_limit() / server->protocol->descriptors_per_connection);
     if (options->connections)
         server_limit_connections(server, (size_t)options->connections);
     server->ops = (struct store_ops){ .list = list,

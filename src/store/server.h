@@ -11,6 +11,8 @@
 #define FOLDER_ENTRY_LIMIT 20000000
 #define SERVER_NAME_LIMIT 4096
 
+#define USUAL_DISTANT_SECONDS 0.01
+
 #define NOT_A_FILE "it is neither a file nor a folder"
 
 /* The user and port are NULL if absent. */
@@ -37,13 +39,15 @@ void server_listing_free(struct server_listing *listing);
 struct server_file {
     const char *path;
     int64_t size, time;
-    int64_t head_bytes; /* unless 0, no more than this is asked for in advance */
+    int64_t head_bytes;  /* unless 0, no more than this is asked for in advance */
+    const char *version; /* as in struct file_attributes */
 };
 
 enum fault {
     FAULT_OF_PATH,   /* other paths may do better */
     FAULT_CHANGED,   /* the file is not as it was listed */
     FAULT_TRANSIENT, /* worth another try */
+    FAULT_CORRECTED, /* the protocol has put something right, so the next try is free; it limits how often */
     FAULT_PERMANENT, /* nothing will work, as after a refused login */
 };
 
@@ -70,8 +74,10 @@ struct server {
     bool has_looked_for_password;
     char *password; /* or a key's passphrase */
     enum secret_kind secret_kind;
-    void *state;      /* the protocol's */
-    enum fault fault; /* of the last failure */
+    VECTOR(char *) secrets;     /* that must be in no message */
+    double asked_pause_seconds; /* by the server, before the next try */
+    void *state;                /* the protocol's */
+    enum fault fault;           /* of the last failure */
     const struct download *active;
     struct prefetch_queue prefetches[PREFETCH_KINDS];
     size_t handle_limit;          /* for the prefetches of one kind */
@@ -90,7 +96,9 @@ struct server {
 struct protocol {
     const char *schemes;
     int64_t bytes_in_flight;
-    size_t connection_limit;
+    size_t connection_limit, descriptors_per_connection; /* the second leaves the run its share */
+    double distant_seconds;                      /* the round trip from which the server counts as distant */
+    bool finds_own_credentials;                  /* so no password is looked for */
     int64_t prefetch_bytes, prefetch_file_bytes; /* the most that is fetched ahead: in all, and of one file */
     bool continues_prefetch; /* `start` takes over a file's job, which is not finished first */
     bool (*list)(struct server *server, const char *path, struct server_listing *listing, struct error *err);
@@ -107,7 +115,7 @@ struct protocol {
                   struct prefetch *prefetch, struct error *err);
     ssize_t (*read)(struct server *server, void *data, size_t size, struct error *err);
     void (*stop)(struct server *server); /* after every start, good or bad */
-    /* Between files: ends at least the connections that are over the limit. */
+    /* Only with has_further_connections, between files: ends at least those that are over the limit. */
     void (*shed_connections)(struct server *server);
     void (*close)(struct server *server);
 };
@@ -116,7 +124,8 @@ extern const struct protocol sftp_protocol, ftp_protocol;
 
 #define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
 
-/* server.c. These three need the lock. */
+/* server.c. These four need the lock. */
+void server_hide_secret(struct server *server, const char *secret);
 bool server_is_usable(struct server *server, struct error *err);
 /* After a failure: whether to try again. If so, it has waited for a time that grows with *tries. */
 bool server_should_retry(struct server *server, unsigned *tries, struct error *err);

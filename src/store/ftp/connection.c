@@ -1,32 +1,8 @@
 #include "connection.h"
 
-#define CURL_DISABLE_TYPECHECK
-#include <curl/curl.h>
-#include <dlfcn.h>
-#include <fcntl.h>
+#include "../curl.h"
+
 #include <string.h>
-
-/* libcurl brings thirty other libraries with it, which would slow the start of every command. So it is
- * loaded when an FTP server is first used. */
-#define CURL_LIBRARY "libcurl.so.4"
-#define CURL_FUNCTIONS(F) \
-    F(global_init) \
-    F(easy_init) \
-    F(easy_setopt) \
-    F(easy_getinfo) \
-    F(easy_strerror) \
-    F(easy_cleanup) \
-    F(multi_init) \
-    F(multi_add_handle) \
-    F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) F(multi_cleanup)
-#define DECLARE(name) __typeof__(curl_##name) *(name);
-#define LOAD(name) &&(*(void **)&curl.name = dlsym(library, "curl_" #name))
-
-/* Set once, since libcurl's own start is not safe while other threads use it. */
-static struct {
-    CURL_FUNCTIONS(DECLARE)
-    bool is_loaded;
-} curl;
 
 struct ftp_connection {
     struct stream stream;
@@ -49,12 +25,6 @@ struct ftp_connection {
 
 #define SET(connection, option, value) \
     ((connection)->misconfigured |= curl.easy_setopt((connection)->easy, CURLOPT_##option, value) != CURLE_OK)
-
-static void load_curl(void)
-{
-    void *library = dlopen(CURL_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    curl.is_loaded = library CURL_FUNCTIONS(LOAD) && !curl.global_init(CURL_GLOBAL_DEFAULT);
-}
 
 static bool has_no_body(const struct ftp_request *request)
 {
@@ -93,13 +63,6 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
     connection->has_connected = true;
     connection->heard_at = clock_seconds();
     return size * count;
-}
-
-/* A handler must not inherit a connection that is logged in. */
-static int keep_private(void *context, curl_socket_t fd, curlsocktype purpose)
-{
-    (void)context, (void)purpose;
-    return fcntl(fd, F_SETFD, FD_CLOEXEC) ? CURL_SOCKOPT_ERROR : CURL_SOCKOPT_OK;
 }
 
 static void add_path(struct buffer *url, const char *path)
@@ -256,9 +219,7 @@ static void explain(struct ftp_connection *connection, struct error *err)
     const char *words = *connection->words ? connection->words : curl.easy_strerror(connection->result);
     connection->server->fault = fault_of(connection);
     if (connection->result == CURLE_PEER_FAILED_VERIFICATION)
-        error_set(err, 0,
-                  "the certificate of %s is refused (%s); if it is the vendor's own, give it in --ca-file",
-                  host, words);
+        libcurl_explain_certificate(host, words, err);
     else if (connection->result == CURLE_USE_SSL_FAILED
                  ? connection->guards_password
                  : connection->result == CURLE_LOGIN_DENIED && connection->withholds_password)
@@ -363,7 +324,7 @@ static void configure(struct ftp_connection *connection)
     SET(connection, PATH_AS_IS, 1L);
     SET(connection, NOSIGNAL, 1L);
     SET(connection, TCP_KEEPALIVE, 1L);
-    SET(connection, SOCKOPTFUNCTION, keep_private);
+    SET(connection, SOCKOPTFUNCTION, libcurl_keep_socket_private);
     SET(connection, BUFFERSIZE, (long)(256 * KIB));
     SET(connection, ERRORBUFFER, connection->words);
     SET(connection, WRITEFUNCTION, take_data);
@@ -387,11 +348,9 @@ static struct ftp_connection *new_connection(struct server *server)
 
 struct ftp_connection *ftp_connect(struct server *server, struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_curl);
-    if (curl.is_loaded)
+    if (libcurl_load(err))
         return new_connection(server);
-    (void)SERVER_FAIL(server, FAULT_PERMANENT, err, 0, "FTP needs " CURL_LIBRARY " (Debian: libcurl4)");
+    server->fault = FAULT_PERMANENT;
     return NULL;
 }
 

@@ -197,6 +197,8 @@ static ssize_t sftp_read(struct server *server, void *data, size_t size, struct 
 const struct protocol sftp_protocol = {
     .schemes = "sftp",
     .connection_limit = SFTP_CONNECTION_LIMIT,
+    .descriptors_per_connection = 32,
+    .distant_seconds = USUAL_DISTANT_SECONDS,
     .prefetch_bytes = 4 * MIB, /* twice what ssh has under way */
     .prefetch_file_bytes = PREFETCH_FILE_BYTES,
     .continues_prefetch = true,
