@@ -185,6 +185,14 @@ libsumsight_a_SOURCES += \
 	src/store/password.c \
 	src/store/prefetch.c \
 	src/store/prefetch.h \
+	src/store/s3/credential_process.c \
+	src/store/s3/credentials.c \
+	src/store/s3/profile.c \
+	src/store/s3/profile.h \
+	src/store/s3/profile_file.c \
+	src/store/s3/profile_file.h \
+	src/store/s3/settings.c \
+	src/store/s3/settings.h \
 	src/store/server.c \
 	src/store/server.h \
 	src/store/sftp/connection.c \

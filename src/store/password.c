@@ -8,7 +8,7 @@
 
 #define SECRET_FILE_LIMIT MIB
 
-static bool read_text(const char *path, struct buffer *text, struct error *err)
+bool secret_file_read(const char *path, struct buffer *text, struct error *err)
 {
     struct fd_stream file = fd_stream(open(path, O_RDONLY | O_CLOEXEC));
     if (file.fd < 0)
@@ -32,7 +32,7 @@ static bool read_text(const char *path, struct buffer *text, struct error *err)
 static bool from_file(const char *path, char **password, struct error *err)
 {
     struct buffer text = { 0 };
-    bool ok = read_text(path, &text, err);
+    bool ok = secret_file_read(path, &text, err);
     const char *line = buffer_string(&text) + strspn(text.data, "\r\n");
     *password = xformat("%.*s", (int)strcspn(line, "\r\n"), line);
     buffer_free(&text);
@@ -101,7 +101,7 @@ static bool from_netrc(const char *path, struct address *address, char **passwor
 {
     struct buffer text = { 0 };
     struct stanza stanza = { 0 };
-    bool ok = read_text(path, &text, err);
+    bool ok = secret_file_read(path, &text, err);
     if (ok)
         find_stanza(span_of(text.data), address, &stanza);
     if (stanza_fits(&stanza, address)) {

@@ -24,6 +24,8 @@ struct address {
 bool address_parse(const char *url, struct address *address, struct error *err);
 void address_free(struct address *address);
 
+/* Adds the text of a small file, as UTF-8 and without its byte order mark. No error holds any of it. */
+bool secret_file_read(const char *path, struct buffer *text, struct error *err);
 /* Sets *password if there is one, and may give the address a user. */
 bool password_find(const struct store_options *options, struct address *address, char **password,
                    struct error *err);
