@@ -4,16 +4,20 @@ import os
 from contextlib import ExitStack
 
 import pytest
+from minio_server import MINIO, minio_server
+from s3_server import s3_server
 from slow_mount import NoFuse, slow_mount
-from support import BUILD, scale
+from support import BUILD, SANITIZED, scale
 
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("XDG_", "LC_")) or name in ("NO_COLOR", "LANGUAGE"):
+        is_proxy = name.lower().endswith("_proxy")
+        if name.startswith(("XDG_", "LC_", "AWS_")) or name in ("NO_COLOR", "LANGUAGE") or is_proxy:
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("LANG", "C.UTF-8")
     return home
@@ -36,6 +40,34 @@ def mount(tmp_path):
                 pytest.skip("FUSE cannot be used here")
 
         yield mounted
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """An empty bucket on the tests' own S3 server, with its endpoint and keys in the environment."""
+    with s3_server() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def running_minio():
+    if SANITIZED:
+        pytest.skip("only the plain build is tested against MinIO")
+    if not MINIO.exists():
+        skip_or_fail = pytest.fail if os.environ.get("SUMSIGHT_NEEDS_MINIO") else pytest.skip
+        skip_or_fail("conda-forge's minio-server is not in build/minio, where `.ci/run tools` puts it")
+    with minio_server() as server:
+        yield server
+
+
+@pytest.fixture
+def minio(running_minio, monkeypatch):
+    """Likewise on MinIO. The tests share its bucket, so each takes a prefix of its own."""
+    for name, value in running_minio.environment.items():
+        monkeypatch.setenv(name, value)
+    return running_minio
 
 
 def pytest_xdist_auto_num_workers():
