@@ -156,6 +156,8 @@ struct selection {
 /* "300" or "2.5%". */
 bool selection_parse_sample(struct selection *selection, const char *text);
 bool selection_is_sample(const struct selection *selection);
+/* How many of that many files the sample takes; 0 if it is no sample. */
+int64_t selection_sample_size(const struct selection *selection, int64_t population);
 
 /* What a file plainly is, though its name says otherwise. */
 enum suspicion {

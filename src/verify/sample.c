@@ -34,6 +34,16 @@ bool selection_is_sample(const struct selection *selection)
     return selection->sample_count || selection->sample_percent > 0;
 }
 
+int64_t selection_sample_size(const struct selection *selection, int64_t population)
+{
+    if (!selection_is_sample(selection))
+        return 0;
+    int64_t size = selection->sample_count
+                       ? selection->sample_count
+                       : (int64_t)ceil((double)population * selection->sample_percent / 100 - 1e-9);
+    return MIN(MAX(size, 1), population);
+}
+
 static uint64_t hash_of_path(const struct node *node, uint64_t seed)
 {
     struct buffer path = { 0 };
@@ -162,10 +172,7 @@ void sample_select_files(struct request_state *request)
     }
     /* The lowest lots win, so the sample depends on the seed and the paths alone. */
     SORT(draws, by_lot);
-    size_t size = selection->sample_count
-                      ? (size_t)selection->sample_count
-                      : (size_t)ceil((double)draws.count * selection->sample_percent / 100 - 1e-9);
-    size = MIN(MAX(size, 1), draws.count);
+    size_t size = (size_t)selection_sample_size(selection, (int64_t)draws.count);
     EACH (i, draws) {
         if (i < size)
             PUSH(run->sample, draws.items[i].node);
