@@ -105,8 +105,8 @@ libsumsight_a_SOURCES += \
 	src/digest/blake3.c \
 	src/digest/blake3.h \
 	src/digest/chunk_crcs.c \
+	src/digest/composite.c \
 	src/digest/crc.c \
-	src/digest/etag.c \
 	src/digest/file.c \
 	src/digest/hashers.c \
 	src/digest/lanes/avx2.c \
@@ -155,6 +155,7 @@ libsumsight_a_SOURCES += \
 	src/store/archive/zip_fields.c \
 	src/store/archive/zip_member.c \
 	src/store/archive/zip_stream.c \
+	src/store/checksums.c \
 	src/store/curl.c \
 	src/store/curl.h \
 	src/store/distance.c \
@@ -185,14 +186,25 @@ libsumsight_a_SOURCES += \
 	src/store/password.c \
 	src/store/prefetch.c \
 	src/store/prefetch.h \
+	src/store/s3/checksums.c \
 	src/store/s3/credential_process.c \
 	src/store/s3/credentials.c \
+	src/store/s3/faults.c \
+	src/store/s3/list.c \
 	src/store/s3/profile.c \
 	src/store/s3/profile.h \
 	src/store/s3/profile_file.c \
 	src/store/s3/profile_file.h \
+	src/store/s3/replies.h \
+	src/store/s3/reply_checksums.c \
+	src/store/s3/reply_xml.c \
+	src/store/s3/s3.c \
+	src/store/s3/s3.h \
+	src/store/s3/session.c \
 	src/store/s3/settings.c \
 	src/store/s3/settings.h \
+	src/store/s3/sign.c \
+	src/store/s3/sign.h \
 	src/store/server.c \
 	src/store/server.h \
 	src/store/sftp/connection.c \

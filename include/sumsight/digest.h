@@ -8,6 +8,8 @@
 /* A shorter digest can show damage, but does not tell one file from another. */
 #define STRONG_DIGEST_BYTES 16
 
+#define PART_BYTES_LIMIT ((int64_t)1 << 47)
+
 /* Among algorithms of one length, the likeliest comes first. */
 enum algorithm {
     ALG_NONE,
@@ -49,7 +51,12 @@ enum algorithm {
     ALG_XXH3_LE,
     ALG_XXH128_LE,
     ALG_HADOOP_CRC, /* a sum of the CRC-32s of a file's chunks, then the size of a chunk */
-    ALG_ETAG,       /* a multipart S3 ETag: the MD5 of the parts' MD5s, then the number of parts */
+    /* The composite ones, of S3's uploads in parts: a sum of the parts' sums, then the number of parts. */
+    ALG_ETAG, /* of MD5s */
+    ALG_CRC32_COMPOSITE,
+    ALG_CRC32C_COMPOSITE,
+    ALG_SHA1_COMPOSITE,
+    ALG_SHA256_COMPOSITE,
     ALG_COUNT
 };
 
@@ -58,7 +65,7 @@ struct method {
     uint8_t algorithm;
     uint8_t length;      /* of the digest, in bytes; BLAKE2b has a choice, and a multihash may be cut */
     bool unpacked;       /* over the file's unpacked content */
-    uint64_t part_bytes; /* for ALG_ETAG and ALG_HADOOP_CRC */
+    uint64_t part_bytes; /* for a composite and for ALG_HADOOP_CRC; below PART_BYTES_LIMIT */
 };
 
 struct digest {
@@ -95,6 +102,9 @@ enum algorithm algorithm_next_of_length(enum algorithm previous, size_t length);
 enum algorithm algorithm_next_candidate(enum algorithm guess, enum algorithm previous, size_t length);
 /* cksum's and sum's. */
 bool algorithm_is_decimal(enum algorithm algorithm);
+bool algorithm_is_composite(enum algorithm algorithm);
+/* What sums the parts of a composite; any other method is returned as it is. */
+struct method method_of_parts(struct method method);
 /* Whether it is in common use, and no slower than the likeliest algorithm of its length. */
 bool method_is_quick(struct method method);
 bool method_can_be_written(struct method method);
@@ -130,11 +140,13 @@ bool digest_parse_base32(struct span text, struct method hint, struct parsed_dig
 bool digest_parse_pasted(struct span text, struct parsed_digest *out);
 /* The longest part of the text that looks like a digest, whole or damaged; empty if there is none. */
 struct span digest_lookalike(struct span text);
-/* Hex, but decimal for cksum and sum, "hex-parts" for an ETag, and "hex/chunk size" for Hadoop's CRCs. */
+/* Hex, but decimal for cksum and sum, "hex-parts" for a composite, and "hex/chunk size" for Hadoop's CRCs. */
 void digest_format(struct buffer *out, const struct digest *digest);
 struct digest digest_of_number(enum algorithm algorithm, uint64_t value);
 uint64_t digest_load_big_endian(const uint8_t *bytes, size_t length);
-uint32_t etag_part_count(const uint8_t *bytes);
+uint32_t composite_part_count(struct method method, const uint8_t *bytes);
+/* Makes a composite of a digest that holds the sum of the parts' sums. */
+void composite_from_sum(struct digest *digest, enum algorithm algorithm, uint32_t part_count);
 
 /* One running computation. Its state is private to src/digest. */
 struct hasher {
@@ -196,11 +208,11 @@ bool method_takes_slices(struct method method);
 void method_sum_slice(struct method method, const uint8_t *data, uint64_t offset, struct slice_sum *sum);
 void hasher_add_slice(struct hasher *hasher, const struct slice_sum *sum);
 
-/* The parts of a multipart ETag can be hashed side by side, each by an MD5 hasher that need not be finished.
- * The first may start within a part, where the ETag's hasher stands, and the last may stop within one. They
- * are added in order, in place of the `length` bytes that each was fed. */
-void etag_start_part(const struct hasher *hasher, uint64_t offset, struct hasher *md5);
-void etag_add_part(struct hasher *hasher, const struct hasher *md5, uint64_t length);
+/* The parts of a composite can be hashed side by side, each by a hasher that need not be finished.
+ * The first may start within a part, where the composite's hasher stands, and the last may stop within one.
+ * They are added in order, in place of the `length` bytes that each was fed. */
+void composite_start_part(const struct hasher *hasher, uint64_t offset, struct hasher *part);
+void composite_add_part(struct hasher *hasher, const struct hasher *part, uint64_t length);
 
 /* Picks the kernels; call it before any thread hashes. With no name it picks the best vector kernel that this
  * processor runs, and with any of those the kernels for a few streams. With ":always" after the name, that

@@ -11,6 +11,8 @@
 /* These look only at the text. `path` is plain names, which a URL holds percent-encoded. */
 
 char *place_join(const char *place, const char *path) NEVER_NULL;
+/* The names that a piece of a place's path stands for. */
+char *place_plain_path(const char *place, const char *path) NEVER_NULL;
 /* Where the path starts: after the host of a URL, and at 0 otherwise. */
 size_t place_path_start(const char *place);
 /* The folder that holds a place that has no closing slash. NULL at the top of a file system or a server. */

@@ -78,7 +78,7 @@ struct claim {
     uint8_t algorithm; /* ALG_NONE for a size alone */
     uint8_t length;
     uint16_t flags : 10, confirmed_algorithm : 6;
-    uint8_t bytes[];
+    uint8_t bytes[]; /* a composite is followed by its part size, which is 0 if that is not known */
 };
 
 _Static_assert(ALG_COUNT <= 64, "an algorithm must fit confirmed_algorithm");

@@ -5,6 +5,7 @@
 #ifndef SUMSIGHT_STORE_H
 #define SUMSIGHT_STORE_H
 
+#include "sumsight/digest.h"
 #include "sumsight/node.h"
 
 /* For the precision of times. */
@@ -24,7 +25,9 @@ struct store_options {
     bool allow_cleartext;
     const char *endpoint_url, *profile, *region; /* of a bucket; NULL for what the environment says */
     bool is_anonymous, requester_pays;
-    int64_t timeout_seconds; /* 0 for the usual one */
+    bool keeps_checksums;     /* those that come with a download will be asked for */
+    bool root_may_be_emptied; /* so a bucket's prefix that no key has is an empty folder, and no mistake */
+    int64_t timeout_seconds;  /* 0 for the usual one */
     int64_t retries;
     int64_t connections;      /* the most to have at once; 0 for the usual limit */
     int64_t bytes_per_second; /* at which the caller will read, so that little is fetched ahead; or 0 */
@@ -104,6 +107,25 @@ struct store_file {
     enum read_fault fault; /* of the last failure */
 };
 
+/* A checksum that a store keeps of a file's content. A composite one has its part size. */
+struct store_checksum {
+    struct digest digest;
+    /* It is proof if the content agrees with it. If that differs, the store's way of computing it may be
+     * another than was assumed, as with parts of unequal sizes. */
+    bool is_assumed;
+};
+
+struct store_checksums {
+    struct store_checksum items[2];
+    size_t count;
+};
+
+enum checksum_effort {
+    CHECKSUMS_LISTED, /* asks nothing, and so never waits or fails */
+    CHECKSUMS_USUAL,
+    CHECKSUMS_CERTAIN, /* gives none that is assumed, and may take a request for each part */
+};
+
 struct store_ops {
     /* False if the listing is not whole; then its entries are dropped. */
     bool (*list)(struct store *store, const struct node *folder, struct store_listing *listing,
@@ -135,6 +157,14 @@ struct store_ops {
     /* Its exact time will be asked for soon, and may be found out at once. A store with exact_time has this.
      */
     void (*prefetch_time)(struct store *store, const struct node *node);
+    /* Those that can be trusted, which may be none. It fails if the file is no longer as it was listed. */
+    bool (*checksums)(struct store *store, const struct node *node, enum checksum_effort effort,
+                      struct store_checksums *checksums, struct error *err);
+    /* They will be asked for soon, with the usual effort. A store with `checksums` has this. */
+    void (*prefetch_checksums)(struct store *store, const struct node *node);
+    /* Whether the store's own location is a file and not a folder; false if that cannot be found out. It is
+     * for a server that may not let the folder above be listed. */
+    bool (*is_file)(struct store *store);
     /* False if the store's location no longer leads to what was opened. */
     bool (*is_in_place)(struct store *store);
     /* True, with the reason, once no further call can succeed, as after a refused login. */
@@ -158,6 +188,8 @@ struct store {
 
 /* Whether a place is written as scheme://… */
 bool store_is_url(const char *place);
+/* Whether a place's path is percent-encoded. That of s3:// is not, as in other programs. */
+bool store_encodes_path(const char *place);
 /* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */
 struct store *store_open(const char *place, const struct store_options *options, struct error *err);
 void store_close(struct store *store);

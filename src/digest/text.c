@@ -329,9 +329,9 @@ void digest_format(struct buffer *out, const struct digest *digest)
     } else if (algorithm == ALG_HADOOP_CRC) {
         text_hex(out, digest->bytes, chunk_crcs_method().length);
         buffer_format(out, "/%" PRIu32, chunk_crcs_chunk_bytes(digest->bytes));
-    } else if (algorithm == ALG_ETAG) {
-        text_hex(out, digest->bytes, 16);
-        buffer_format(out, "-%" PRIu32, etag_part_count(digest->bytes));
+    } else if (algorithm_is_composite(algorithm)) {
+        text_hex(out, digest->bytes, method_of_parts(digest->method).length);
+        buffer_format(out, "-%" PRIu32, composite_part_count(digest->method, digest->bytes));
     } else {
         text_hex(out, digest->bytes, digest->method.length);
     }

@@ -80,7 +80,7 @@ static bool add_entry(struct importer *importer, const struct entry *entry, bool
         if (claim->flags & (CLAIM_UNPACKED | CLAIM_SIZE_IN_BLOCKS))
             continue;
         content.size = MAX(content.size, claim->size);
-        if (claim->length < STRONG_DIGEST_BYTES || claim->algorithm == ALG_ETAG ||
+        if (claim->length < STRONG_DIGEST_BYTES || algorithm_is_composite(claim->algorithm) ||
             content.digest_count == COUNT(digests))
             continue;
         struct digest *digest = &digests[content.digest_count++];

@@ -14,10 +14,10 @@ size_t place_path_start(const char *place)
     return (size_t)(host - place) + strcspn(host, "/");
 }
 
-static char *plain_path(const char *place, const char *path)
+char *place_plain_path(const char *place, const char *path)
 {
     struct buffer plain = { 0 };
-    if (store_is_url(place))
+    if (store_encodes_path(place))
         text_percent_decode(&plain, span_of(path));
     else
         buffer_text(&plain, path);
@@ -26,7 +26,7 @@ static char *plain_path(const char *place, const char *path)
 
 char *place_join(const char *place, const char *path)
 {
-    if (!store_is_url(place))
+    if (!store_encodes_path(place))
         return path_join(place, path);
     struct buffer encoded = { 0 };
     for (const char *c = path; *c; c++)
@@ -51,7 +51,7 @@ char *place_parent(const char *place)
 
 char *place_name(const char *place)
 {
-    return plain_path(place, path_base(place + place_path_start(place)));
+    return place_plain_path(place, path_base(place + place_path_start(place)));
 }
 
 char *place_below(const char *top, const char *location)
@@ -61,7 +61,7 @@ char *place_below(const char *top, const char *location)
     const char *below = !is_top                          ? path_below(top, location)
                         : strncmp(top, location, length) ? NULL
                                                          : location + length;
-    return below && *below != '/' ? plain_path(top, below) : NULL;
+    return below && *below != '/' ? place_plain_path(top, below) : NULL;
 }
 
 char *place_as_folder(const char *place)
@@ -139,6 +139,21 @@ bool place_is_same(const char *first, const char *second)
     return is_same;
 }
 
+/* Sets *has_answered if the store can tell what is at its own location. Fails as ask_parent does. */
+static bool ask_store(const struct tree_options *options, struct place_info *info, bool *has_answered,
+                      struct error *err)
+{
+    struct store *store = store_is_url(info->location) && !place_archive_length(info->location)
+                              ? store_open(info->location, &options->store, err)
+                              : NULL;
+    *has_answered = store && store->ops->is_file;
+    info->is_folder = !*has_answered || !store->ops->is_file(store);
+    bool can_go_on = !*has_answered || !store_has_failed(store, err) ||
+                     FAIL(err, 0, "cannot open %s: %s", info->location, err->text);
+    store_close(store);
+    return can_go_on;
+}
+
 /* Fails only if trying the place itself would be no use, as after a refused login. */
 static bool ask_parent(const char *parent, const struct tree_options *options, struct place_info *info,
                        struct error *err)
@@ -171,7 +186,9 @@ bool place_inspect(const char *place, const struct tree_options *options, struct
     info->is_folder = S_ISDIR(status.st_mode);
     if (!info->is_local && !span_ends_nocase(span_of(place), "/") && strcmp(path_base(place), ".") != 0) {
         char *parent = place_parent(info->location);
-        is_known = !parent || ask_parent(parent, options, info, err);
+        bool has_answered;
+        is_known = !parent || (ask_store(options, info, &has_answered, err) &&
+                               (has_answered || ask_parent(parent, options, info, err)));
         free(parent);
     }
     if (!is_known) {

@@ -1,4 +1,4 @@
-/* The parts of one file's multipart ETag, side by side in lanes and on several threads. */
+/* The parts of one file's composite checksum, side by side in lanes and on several threads. */
 #include "active_read.h"
 
 #include <stdlib.h>
@@ -10,14 +10,14 @@
 
 /* A part, or as much of it as lies in the stretch that is being hashed. */
 struct part {
-    struct hasher *etag, md5;
+    struct hasher *composite, sum;
     int64_t start, at, end;
 };
 
 struct part_work {
     const struct file *file;
     struct throttle *throttle;
-    struct hasher *counted_etag; /* each ETag reads the same bytes, and they count once */
+    struct hasher *counted_composite; /* each composite reads the same bytes, and they count once */
     VECTOR(struct part) parts;
     size_t parts_a_thread;
     atomic_size_t next;
@@ -31,7 +31,7 @@ bool active_read_takes_parts(const struct active_read *active)
                !(active->job.observer && active->job.observer->needs_every_byte);
     for (size_t i = 0; all && i < active->job.digest_count; i++) {
         struct method method = active->job.digests[i].method;
-        all = method.algorithm == ALG_ETAG && method.part_bytes >= LEAST_PART_BYTES &&
+        all = algorithm_is_composite(method.algorithm) && method.part_bytes >= LEAST_PART_BYTES &&
               method.part_bytes < (uint64_t)active->bytes_left;
     }
     return all;
@@ -59,10 +59,10 @@ static bool hash_pieces(struct part_work *work, struct part *parts, size_t count
             continue;
         if (!read_piece(work->file, data[piece_count], size, part->at))
             return false;
-        pieces[piece_count] = (struct hasher_input){ &part->md5, data[piece_count], size };
+        pieces[piece_count] = (struct hasher_input){ &part->sum, data[piece_count], size };
         piece_count++;
         part->at += (int64_t)size;
-        counted += part->etag == work->counted_etag ? size : 0;
+        counted += part->composite == work->counted_composite ? size : 0;
     }
     hasher_update_many(pieces, piece_count);
     return piece_count && throttle_admit(work->throttle, counted);
@@ -82,12 +82,12 @@ static void hash_parts(void *context)
     }
 }
 
-static void add_parts(struct part_work *work, struct hasher *etag, int64_t start, int64_t end)
+static void add_parts(struct part_work *work, struct hasher *composite, int64_t start, int64_t end)
 {
-    int64_t part_bytes = (int64_t)etag->method.part_bytes;
+    int64_t part_bytes = (int64_t)composite->method.part_bytes;
     while (start < end) {
-        struct part part = { .etag = etag, .start = start, .at = start };
-        etag_start_part(etag, (uint64_t)start, &part.md5);
+        struct part part = { .composite = composite, .start = start, .at = start };
+        composite_start_part(composite, (uint64_t)start, &part.sum);
         start = part.end = MIN(end, start - start % part_bytes + part_bytes);
         PUSH(work->parts, part);
     }
@@ -115,7 +115,7 @@ void active_read_hash_parts(struct active_read *active, struct thread_pool *work
     if (!active_read_middle_bytes(active))
         return;
     int64_t end = end_of_stretch(active, helpers + 1);
-    struct part_work work = { .file = file, .throttle = throttle, .counted_etag = active->hashers };
+    struct part_work work = { .file = file, .throttle = throttle, .counted_composite = active->hashers };
     for (size_t i = 0; i < active->job.digest_count; i++)
         add_parts(&work, &active->hashers[i], file->offset, end);
     work.parts_a_thread = MIN(PARTS_PER_THREAD, (work.parts.count + helpers) / (helpers + 1));
@@ -125,7 +125,7 @@ void active_read_hash_parts(struct active_read *active, struct thread_pool *work
     if (!work.has_failed) {
         EACH (i, work.parts) {
             const struct part *part = &work.parts.items[i];
-            etag_add_part(part->etag, &part->md5, (uint64_t)(part->end - part->start));
+            composite_add_part(part->composite, &part->sum, (uint64_t)(part->end - part->start));
         }
         active->bytes_hashed += end - file->offset;
         file->offset = end;

@@ -166,23 +166,21 @@ static bool open_remote_archive(const char *place, size_t length, const struct t
 {
     char *url = xformat("%.*s", (int)length, place), *name = strrchr(url, '/') + 1;
     char *folder = xformat("%.*s", (int)(name - url), url);
-    struct buffer decoded = { 0 };
-    text_percent_decode(&decoded, span_of(name));
+    char *plain_name = place_plain_path(place, name), *inner_path = place_plain_path(place, place + length);
     struct store *store = store_open(folder, &options->store, err);
     struct tree *outer = store ? open_outer_tree(store, options) : NULL;
     struct node *file = NULL;
-    bool is_fine = outer && find_file(outer, buffer_string(&decoded), &file, err);
+    bool is_fine = outer && find_file(outer, plain_name, &file, err);
     if (file) {
         char *location = path_join(store->location, name);
-        buffer_cut(&decoded, 0);
-        text_percent_decode(&decoded, span_of(place + length));
-        *tree = open_within(outer, file, location, buffer_string(&decoded), options, err);
+        *tree = open_within(outer, file, location, inner_path, options, err);
         is_fine = *tree;
         free(location);
     } else if (outer) {
         tree_close(outer);
     }
-    buffer_free(&decoded);
+    free(plain_name);
+    free(inner_path);
     free(folder);
     free(url);
     return is_fine;

@@ -42,6 +42,19 @@ static bool parse_host(struct span text, struct address *address)
     return is_made_of(address->host, bracketed ? ":.%" : "._-");
 }
 
+/* Elsewhere a place's path is tidied, and would then name other keys. */
+static bool check_bucket(const struct address *address, struct error *err)
+{
+    char *path = xformat("%s/", address->path);
+    struct span inner = span_strip(span_of(path), "", "/");
+    bool is_odd = span_find(inner, "//") < inner.length || strstr(path, "/./") || strstr(path, "/../");
+    free(path);
+    if (address->user || address->port || strchr(address->host, ':'))
+        return FAIL(err, 0,
+                    "the address is not of the form s3://bucket/prefix; name a server with --endpoint-url");
+    return !is_odd || FAIL(err, 0, "a bucket's prefix cannot have an empty part, \".\" or \"..\"");
+}
+
 bool address_parse(const char *url, struct address *address, struct error *err)
 {
     *address = (struct address){ 0 };
@@ -58,11 +71,14 @@ bool address_parse(const char *url, struct address *address, struct error *err)
                     "a password in the address can be seen by every user of this machine; give it in "
                     "--password-file, ~/.netrc or " PASSWORD_VARIABLE);
     address->user = has_user ? decoded(user) : NULL;
-    address->path = decoded(span_from(rest, authority.length));
+    bool is_bucket = span_starts_nocase(span_of(url), BUCKET_SCHEME);
+    address->path =
+        is_bucket ? xstrdup(rest.at + authority.length) : decoded(span_from(rest, authority.length));
     if (!parse_host(span_from(authority, has_user ? at + 1 : 0), address) ||
         (has_user && span_equals_nocase(span_of(address->scheme), "sftp") && !is_plain_user(address->user)))
-        return FAIL(err, 0, "the address is not of the form %s://[user@]host[:port]/folder", address->scheme);
-    return true;
+        return FAIL(err, 0, "the address is not of the form %s://%s", address->scheme,
+                    is_bucket ? "bucket/prefix" : "[user@]host[:port]/folder");
+    return !is_bucket || check_bucket(address, err);
 }
 
 void address_free(struct address *address)
@@ -80,7 +96,10 @@ char *store_canonical_place(const char *text)
     struct buffer out = { 0 };
     bool parsed = store_is_url(text) && address_parse(text, &address, &(struct error){ 0 });
     char *real = store_is_url(text) ? NULL : realpath(text, NULL);
-    if (parsed) {
+    if (parsed && span_starts_nocase(span_of(text), BUCKET_SCHEME)) {
+        struct span prefix = span_strip(span_of(address.path), "", "/");
+        buffer_format(&out, BUCKET_SCHEME "%s%.*s", address.host, (int)prefix.length, prefix.at);
+    } else if (parsed) {
         bool is_sftp = span_equals_nocase(span_of(address.scheme), "sftp");
         const char *usual_port = is_sftp ? "22" : "21";
         buffer_format(&out, "%s://%s%s", is_sftp ? "sftp" : "ftp", address.user ? address.user : "",

@@ -18,6 +18,7 @@ struct prefetch {
     struct buffer content;
     struct server_listing listing;
     int64_t time;
+    struct store_checksums checksums;
 };
 
 /* It takes over the file's path. */

@@ -13,7 +13,7 @@
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
 
-static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol };
+static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol, &s3_protocol };
 
 void server_hide_secret(struct server *server, const char *secret)
 {
@@ -185,18 +185,20 @@ static bool list(struct store *store, const struct node *folder, struct store_li
 typedef bool question_fn(struct server *server, const char *path, struct store_entry *entry,
                          struct error *err);
 
+/* With no folder, it is about the store's own location. */
 static bool ask(struct server *server, question_fn *question, const struct node *folder, const char *name,
                 struct store_entry *entry, struct error *err)
 {
     struct buffer path = { 0 };
-    node_path_of_name(&path, folder, name);
+    if (folder)
+        node_path_of_name(&path, folder, name);
     unsigned tries = 0;
     bool answered;
     pthread_mutex_lock(&server->lock);
     server_stop_active(server);
     do {
         *entry = (struct store_entry){ .name = name, .kind = NODE_ABSENT, .size = -1 };
-        answered = server_is_usable(server, err) && question(server, path.data, entry, err);
+        answered = server_is_usable(server, err) && question(server, buffer_string(&path), entry, err);
     } while (!answered && server_should_retry(server, &tries, err));
     set_stamps(entry);
     entry->attributes.version = NULL; /* it lives only until the protocol's next call */
@@ -213,6 +215,14 @@ static bool inspect(struct store *store, struct folder_cache *cache, const struc
     (void)cache, (void)follow, (void)text;
     struct server *server = (struct server *)store;
     return ask(server, server->protocol->stat, folder, name, entry, err);
+}
+
+static bool is_file(struct store *store)
+{
+    struct server *server = (struct server *)store;
+    struct store_entry entry;
+    return ask(server, server->protocol->stat, NULL, "", &entry, &(struct error){ 0 }) &&
+           entry.kind == NODE_FILE;
 }
 
 static int64_t take_prefetched_time(struct server *server, const struct node *node)
@@ -288,6 +298,8 @@ static void free_server(struct store *store)
         server->protocol->close(server);
     prefetch_free_all(server);
     pthread_mutex_destroy(&server->lock);
+    pthread_mutex_destroy(&server->kept_checksums_lock);
+    map_free(&server->kept_checksums);
     address_free(&server->address);
     free(server->password);
     EACH (i, server->secrets)
@@ -304,7 +316,9 @@ static bool choose_protocol(struct server *server, struct error *err)
         if (span_among_nocase(span_of(scheme), protocols[i]->schemes))
             server->protocol = protocols[i];
     return server->protocol ||
-           FAIL(err, 0, "a server's address starts with sftp://, ftp:// or ftps://, not %s://", scheme);
+           FAIL(err, 0,
+                "a server's address starts with s3://, https://, sftp://, ftp:// or ftps://, not %s://",
+                scheme);
 }
 
 /* Without a slash at its end, unless the path is the server's root, which no slash would make the home
@@ -322,6 +336,7 @@ struct store *server_store_open(const char *url, const struct store_options *opt
 {
     struct server *server = xcalloc(1, sizeof *server);
     pthread_mutex_init(&server->lock, NULL);
+    pthread_mutex_init(&server->kept_checksums_lock, NULL);
     if (!address_parse(url, &server->address, err) || !choose_protocol(server, err)) {
         free_server(&server->store);
         return NULL;
@@ -343,6 +358,10 @@ struct store *server_store_open(const char *url, const struct store_options *opt
                                       .prefetch = prefetch_node,
                                       .prefetch_time = server->protocol->exact_time ? prefetch_time : NULL,
                                       .exact_time = server->protocol->exact_time ? exact_time : NULL,
+                                      .checksums = server->protocol->checksums ? server_checksums : NULL,
+                                      .prefetch_checksums =
+                                          server->protocol->checksums ? server_prefetch_checksums : NULL,
+                                      .is_file = server->protocol->stats_own_location ? is_file : NULL,
                                       .has_failed = has_failed };
     server->store = (struct store){ .ops = &server->ops,
                                     .location = location_of(url, &server->address),

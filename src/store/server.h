@@ -13,6 +13,7 @@
 
 #define USUAL_DISTANT_SECONDS 0.01
 
+#define BUCKET_SCHEME "s3://"
 #define NOT_A_FILE "it is neither a file nor a folder"
 
 /* The user and port are NULL if absent. */
@@ -53,7 +54,7 @@ enum fault {
     FAULT_PERMANENT, /* nothing will work, as after a refused login */
 };
 
-enum prefetch_kind { PREFETCH_CONTENT, PREFETCH_LISTING, PREFETCH_TIME, PREFETCH_KINDS };
+enum prefetch_kind { PREFETCH_CONTENT, PREFETCH_LISTING, PREFETCH_TIME, PREFETCH_CHECKSUMS, PREFETCH_KINDS };
 
 /* In the order in which they will be wanted. */
 struct prefetch_queue {
@@ -70,6 +71,11 @@ struct server {
     struct store_ops ops;
     const struct protocol *protocol;
     struct store_options options;
+
+    /* Path -> what came with its download. It is not under the server's lock, which a read may hold for long.
+     */
+    pthread_mutex_t kept_checksums_lock;
+    struct map kept_checksums;
 
     pthread_mutex_t lock; /* held for the whole of a call; guards all that follows */
     struct address address;
@@ -100,6 +106,7 @@ struct protocol {
     int64_t bytes_in_flight;
     size_t connection_limit, descriptors_per_connection; /* the second leaves the run its share */
     double distant_seconds;                      /* the round trip from which the server counts as distant */
+    bool stats_own_location;                     /* `stat` takes an empty path */
     bool finds_own_credentials;                  /* so no password is looked for */
     int64_t prefetch_bytes, prefetch_file_bytes; /* the most that is fetched ahead: in all, and of one file */
     bool continues_prefetch; /* `start` takes over a file's job, which is not finished first */
@@ -107,6 +114,11 @@ struct protocol {
     bool (*stat)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
     /* Only for a server whose listing and stat give times of different kinds. It sets stat's, or none. */
     bool (*exact_time)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
+    /* Only for a server that keeps checksums. The second needs no lock, and is false if the listing gave
+     * none. */
+    bool (*checksums)(struct server *server, const struct server_file *file, bool must_be_certain,
+                      struct store_checksums *checksums, struct error *err);
+    bool (*listed_checksum)(const struct server_file *file, struct digest *digest);
     /* Returns a job, or NULL to decline. The others end it. Finishing waits, and is true if it has set the
      * whole result. */
     void *(*prefetch_start)(struct server *server, const struct prefetch *prefetch);
@@ -122,7 +134,7 @@ struct protocol {
     void (*close)(struct server *server);
 };
 
-extern const struct protocol sftp_protocol, ftp_protocol;
+extern const struct protocol sftp_protocol, ftp_protocol, s3_protocol;
 
 #define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
 
@@ -139,6 +151,12 @@ struct server_file server_file_of(const struct node *node, int64_t head_bytes);
 bool server_open_file(struct store_file *file, struct folder_cache *cache, struct error *err);
 ssize_t server_read_file(struct store_file *file, void *data, size_t size, int64_t offset, struct error *err);
 void server_close_file(struct store_file *file);
+
+/* checksums.c. The first two are as in struct store_ops. */
+bool server_checksums(struct store *store, const struct node *node, enum checksum_effort effort,
+                      struct store_checksums *checksums, struct error *err);
+void server_prefetch_checksums(struct store *store, const struct node *node);
+void server_keep_checksums(struct server *server, const char *path, const struct store_checksums *checksums);
 
 /* distance.c */
 void server_note_round_trip(struct server *server, double seconds);

@@ -12,6 +12,11 @@ bool store_is_url(const char *place)
     return scheme_end < text.length && scheme_end < span_index(text, '/');
 }
 
+bool store_encodes_path(const char *place)
+{
+    return store_is_url(place) && !span_starts_nocase(span_of(place), BUCKET_SCHEME);
+}
+
 struct store *store_open(const char *place, const struct store_options *options, struct error *err)
 {
     return store_is_url(place) ? server_store_open(place, options, err)

@@ -34,7 +34,7 @@ static void gather_known(const struct node *node, struct digests *known)
     for (const struct computed_digest *computed = node->computed; computed; computed = computed->next)
         methods_add(&seen, computed_digest_method(computed));
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->flags & CLAIM_CONFIRMED && claim->algorithm != ALG_ETAG)
+        if (claim->flags & CLAIM_CONFIRMED && !algorithm_is_composite(claim->algorithm))
             methods_add(&seen, claim_method(claim));
     known->count = 0;
     EACH (i, seen) {

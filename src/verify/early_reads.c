@@ -73,7 +73,7 @@ static unsigned bits_for(struct batch *batch, const struct methods *wanted)
 static bool depends_on_size(const struct node *node)
 {
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (claim->algorithm == ALG_ETAG || claim->flags & CLAIM_SIZE_IN_BLOCKS)
+        if (algorithm_is_composite(claim->algorithm) || claim->flags & CLAIM_SIZE_IN_BLOCKS)
             return true;
     return false;
 }

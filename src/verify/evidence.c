@@ -104,7 +104,7 @@ static bool wants_unpacked_digests(const struct evidence_request *request)
 static bool is_distinctive(const struct digest *expected)
 {
     return expected->method.length >= 4 && !expected->method.unpacked &&
-           expected->method.algorithm != ALG_ETAG;
+           !algorithm_is_composite(expected->method.algorithm);
 }
 
 static bool wants_records(const struct evidence_request *request)
@@ -188,7 +188,8 @@ static void unpack(struct reader *packed, int64_t size, const struct evidence_re
 static bool tries_plain_text(const struct evidence_request *request)
 {
     struct method method = request->expected.method;
-    return request->for_cause && method.unpacked && method.length >= 4 && method.algorithm != ALG_ETAG;
+    return request->for_cause && method.unpacked && method.length >= 4 &&
+           !algorithm_is_composite(method.algorithm);
 }
 
 /* Nothing of the plain text is kept, so that no reason can quote it. */

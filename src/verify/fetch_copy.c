@@ -48,7 +48,7 @@ bool fetch_listed_methods(struct run *run, const struct node *node, struct metho
     run_unlock(run);
     bool is_decisive = methods->count && !facts.is_part;
     EACH (i, *methods)
-        is_decisive &= !methods->items[i].unpacked && methods->items[i].algorithm != ALG_ETAG &&
+        is_decisive &= !methods->items[i].unpacked && !algorithm_is_composite(methods->items[i].algorithm) &&
                        method_is_available(methods->items[i], NULL);
     return is_decisive;
 }

@@ -75,7 +75,7 @@ static void learn_entry(struct first_pass *pass, const struct entry *entry, cons
         name = span_to(span_of(list_name), sidecar_name_of(list_name).subject_length);
     for (const struct claim *claim = entry->claims; claim; claim = claim->next) {
         struct method method = claim_listed_method(claim);
-        if (!claim->algorithm || claim->algorithm == ALG_ETAG || claim->flags & CLAIM_UNPACKED)
+        if (!claim->algorithm || algorithm_is_composite(claim->algorithm) || claim->flags & CLAIM_UNPACKED)
             continue;
         if (pass->listed_methods.count < METHOD_LIMIT)
             methods_add(&pass->listed_methods, method);

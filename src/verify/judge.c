@@ -12,8 +12,8 @@ static void add_etag_methods(const struct judge_rules *rules, int64_t size, cons
 {
     static const int64_t usual[] = { 8,   5,   16,  15,  10,  20,  25,   32,   50,   64,   100,
                                      128, 200, 250, 256, 500, 512, 1000, 1024, 2048, 4096, 5120 };
-    const int64_t mebibyte = (int64_t)MIB, parts = etag_part_count(claim->bytes);
     struct method method = claim_method(claim);
+    const int64_t mebibyte = (int64_t)MIB, parts = composite_part_count(method, claim->bytes);
     if (rules->part_bytes || parts == 1) {
         method.part_bytes = parts == 1 ? (uint64_t)1 << 46 : (uint64_t)rules->part_bytes;
         methods_add(set, method);
@@ -84,7 +84,7 @@ void judge_add_methods(const struct file_facts *facts, const struct judge_rules 
             methods_add(set, (struct method){ ALG_CRC32, 4, true, 0 });
         return;
     }
-    if (claim->algorithm == ALG_ETAG) {
+    if (algorithm_is_composite(claim->algorithm) && !method.part_bytes) {
         add_etag_methods(rules, MAX(facts->size, 0), claim, set);
         return;
     }
@@ -146,8 +146,9 @@ enum finding judge_digest(const struct file_facts *facts, const struct judge_rul
         return FINDING_AGREES;
     if (!method_is_available(claim_method(claim), NULL))
         return FINDING_UNDECIDED;
-    bool part_size_is_unknown =
-        claim->algorithm == ALG_ETAG && etag_part_count(claim->bytes) > 1 && !rules->part_bytes;
+    bool part_size_is_unknown = algorithm_is_composite(claim->algorithm) && !rules->part_bytes &&
+                                !claim_method(claim).part_bytes &&
+                                composite_part_count(claim_method(claim), claim->bytes) > 1;
     bool is_out_of_reach = claim->flags & CLAIM_UNPACKED && facts->unpacking == UNPACKING_UNAVAILABLE;
     if (!facts->was_read && !part_size_is_unknown && !is_out_of_reach)
         return FINDING_UNKNOWN;

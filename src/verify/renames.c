@@ -31,7 +31,7 @@ static struct key key_of(struct method method, const uint8_t *bytes)
 
 static bool is_distinctive(const struct claim *claim)
 {
-    return claim->length >= 4 && claim->algorithm != ALG_ETAG && !claim_method(claim).unpacked;
+    return claim->length >= 4 && !algorithm_is_composite(claim->algorithm) && !claim_method(claim).unpacked;
 }
 
 static void sort_out(void *context, struct node *node)

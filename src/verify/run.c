@@ -34,6 +34,7 @@ static struct run *new_run(const struct run_options *options)
     run->options.tree.sets_own_folders_aside = options->mode != RUN_MANIFEST && options->mode != RUN_INTAKE;
     run->options.tree.store.timeout_seconds = options->timeout_seconds;
     run->options.tree.store.bytes_per_second = options->bytes_per_second;
+    run->options.tree.store.root_may_be_emptied = options->mode == RUN_INTAKE;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
     run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
     throttle_open(&run->throttle, options->mode == RUN_INTAKE ? 0 : options->bytes_per_second);

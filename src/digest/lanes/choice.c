@@ -157,7 +157,7 @@ size_t family_break_even(enum family family, enum kernel_kind kind)
 
 struct lane_use method_lane_use(struct method method)
 {
-    enum family family = family_of(method.algorithm == ALG_ETAG ? method_of(ALG_MD5) : method);
+    enum family family = family_of(method_of_parts(method));
     size_t streams = family_break_even(family, KERNEL_STREAMS) ? lanes_of(KERNEL_STREAMS, family) : 1;
     size_t break_even = family_break_even(family, KERNEL_VECTORS);
     if (break_even)

@@ -149,8 +149,8 @@ void hasher_update_many(struct hasher_input *pieces, size_t count)
 {
     size_t members[FAMILY_COUNT + 1] = { 0 };
     for (size_t i = 0; i < count; i++) {
-        if (pieces[i].hasher->method.algorithm == ALG_ETAG)
-            etag_pass_to_part(&pieces[i]);
+        if (algorithm_is_composite(pieces[i].hasher->method.algorithm))
+            composite_pass_to_part(&pieces[i]);
         members[family_of(pieces[i].hasher->method)]++;
     }
     for (enum family family = FAMILY_MD5; family < FAMILY_COUNT; family++)

@@ -32,13 +32,15 @@ static const struct {
 struct claim *claim_new(struct arena *arena, const struct parsed_digest *digest, int64_t size)
 {
     size_t length = digest ? digest->digest.method.length : 0;
-    struct claim *claim = arena_alloc(arena, offsetof(struct claim, bytes) + MAX(length, 1));
+    size_t tail = digest && algorithm_is_composite(digest->digest.method.algorithm) ? sizeof(uint64_t) : 0;
+    struct claim *claim = arena_alloc(arena, offsetof(struct claim, bytes) + MAX(length, 1) + tail);
     claim->size = size;
     if (digest) {
         claim->algorithm = digest->digest.method.algorithm;
         claim->length = (uint8_t)length;
         claim->flags = digest->guessed ? CLAIM_GUESSED : 0;
         memcpy(claim->bytes, digest->digest.bytes, length);
+        memcpy(claim->bytes + length, &digest->digest.method.part_bytes, tail);
     }
     return claim;
 }
@@ -54,8 +56,12 @@ struct claim *claim_new_count(struct arena *arena, int64_t records, bool is_of_l
 
 struct method claim_listed_method(const struct claim *claim)
 {
-    return (struct method){ claim->algorithm, claim->length, false,
-                            claim->algorithm == ALG_HADOOP_CRC ? chunk_crcs_chunk_bytes(claim->bytes) : 0 };
+    struct method method = { claim->algorithm, claim->length };
+    if (claim->algorithm == ALG_HADOOP_CRC)
+        method.part_bytes = chunk_crcs_chunk_bytes(claim->bytes);
+    else if (algorithm_is_composite(claim->algorithm))
+        memcpy(&method.part_bytes, claim->bytes + claim->length, sizeof method.part_bytes);
+    return method;
 }
 
 struct digest claim_listed_digest(const struct claim *claim)

@@ -151,7 +151,7 @@ void http_stop_file(struct server *server)
     http->active = NULL;
 }
 
-static bool is_listed_version(const struct server_file *file, const struct http_reply *reply, int64_t size)
+bool http_is_listed_version(const struct server_file *file, const struct http_reply *reply, int64_t size)
 {
     struct span etag = http_strong_etag(http_header(reply, "ETag"));
     int64_t time = http_header_time(reply, "Last-Modified");
@@ -191,7 +191,7 @@ static bool check_reply(struct http_transfer *transfer, struct error *err)
         return false;
     }
     bool is_understood = status == 200 || http_content_range(reply, &sent);
-    if (is_understood && !is_listed_version(&transfer->file, reply, sent.file_size))
+    if (is_understood && !http_is_listed_version(&transfer->file, reply, sent.file_size))
         return SERVER_FAIL(server, FAULT_CHANGED, err, 0, STORE_FILE_CHANGED);
     if (!is_understood || (status == 206 && (sent.start != transfer->offset || sent.end > first->end)))
         return SERVER_FAIL(server, FAULT_TRANSIENT, err, 0,

@@ -31,6 +31,9 @@ struct http_server {
     struct http_transfer *active;
 };
 
+/* Whether a reply, which gives that size for the whole file or -1, is of the version that was listed. */
+bool http_is_listed_version(const struct server_file *file, const struct http_reply *reply, int64_t size);
+
 /* As in struct protocol, with continues_prefetch. The prefetches are of PREFETCH_CONTENT. */
 void *http_prefetch_content(struct server *server, const struct prefetch *prefetch);
 void http_cancel_content(struct prefetch *prefetch);
