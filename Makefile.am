@@ -393,6 +393,7 @@ libsumsight_a_SOURCES += \
 	src/verify/claims.h \
 	src/verify/compare.c \
 	src/verify/compare.h \
+	src/verify/compare_checksums.c \
 	src/verify/confirm.c \
 	src/verify/confirm.h \
 	src/verify/content/content.h \
@@ -526,6 +527,8 @@ libsumsight_a_SOURCES += \
 	src/verify/state.c \
 	src/verify/state.h \
 	src/verify/status.c \
+	src/verify/store_checksums.c \
+	src/verify/store_checksums.h \
 	src/verify/verdict.c \
 	src/verify/waivers.c \
 	src/verify/waivers.h \
@@ -616,6 +619,7 @@ libsumsight_a_SOURCES += \
 	src/intake/split.c \
 	src/intake/staging.c \
 	src/intake/state.h \
+	src/intake/store_checksums.c \
 	src/intake/take.c \
 	src/copy/attributes.c \
 	src/copy/copier.c \

@@ -97,6 +97,20 @@ bool fetch_has_payload_size(struct run *run, const struct node *node);
 /* Once that payload is judged: makes the node a mismatch if nothing explains a difference. */
 void fetch_check_payload_size(struct run *run, struct node *node);
 
+/* A bucket's own checksums. fetch_wait checks each object against them, and needs them asked for before the
+ * read. For other stores and nodes these do nothing. */
+
+/* It waits for the store. */
+void fetch_ask_store_checksums(struct run *run, const struct nodes *nodes);
+/* What the listing gave and may be a digest; false if it gave nothing of the kind. */
+bool fetch_listed_store_checksum(struct run *run, const struct node *node, struct digest *digest);
+/* In place of asking, for one that is known to be a digest. */
+void fetch_set_store_checksum(struct run *run, struct node *node, const struct digest *digest);
+/* Has those of the whole content count as listed. Returns why they could not be had, or NULL. */
+const char *fetch_publish_store_checksums(struct run *run, struct node *node);
+/* After fetch_wait: whether the bytes that came are not what the bucket says that it holds. */
+bool fetch_differs_from_store(struct run *run, const struct node *node);
+
 /* The rest is for a run that is copying. */
 
 /* The causes that need every digest are not looked for while this is set. Clearing it starts that work, and

@@ -30,7 +30,9 @@ struct scope {
     bool unconfirmed;                         /* the tree could not be examined again in time */
     int64_t excluded_files, excluded_folders; /* left out by options */
     int64_t uncounted_files;                  /* whose listed record counts --no-counts left out */
-    int64_t unread_files;                     /* asked about, and not judged yet */
+    int64_t files_by_store_checksums; /* that a comparison matched by a bucket's checksums, and not by its
+                                         bytes */
+    int64_t unread_files;             /* asked about, and not judged yet */
     struct path_tally unread_folders;
     int64_t unread_entries;       /* listed files in those folders */
     struct path_tally unverified; /* those of several operands in which nothing was verified */
@@ -138,6 +140,7 @@ struct check {
     uint32_t line;
     bool unpacked, decrypted; /* it is of the file's content in that form */
     bool joined;              /* it is of the split file that this one is a part of */
+    bool from_store;          /* one side of it is a bucket's own checksum */
     bool is_signed, from_user, has_count;
     bool differs, count_differs; /* the first includes the second */
 };

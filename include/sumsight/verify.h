@@ -128,6 +128,7 @@ struct sidecar {
     const char *problem; /* NULL if it is healthy */
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
+    bool is_store;           /* it stands for a bucket's own checksums */
     bool may_hold_id;        /* it is a marker, whose digest may be of something else */
     bool is_untrusted;       /* the keyring does not vouch for it */
     bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */
@@ -272,6 +273,7 @@ struct run_options {
     bool hash_unlisted;    /* a file with no checksum gets a SHA-256, last */
     bool ignore_missing, deep;
     bool no_counts;                  /* listed record counts are not checked */
+    bool ignores_store_checksums;    /* a bucket's own; a comparison then downloads every file */
     bool counts_every_file;          /* for a manifest that gives record counts */
     bool decrypt;                    /* a listed file that is there only encrypted is read through gpg */
     struct strings ignored_sidecars; /* globs of sidecars to ignore */

@@ -230,6 +230,8 @@ static const struct option_row options[] = {
       "also look inside archives, compressed files, tables and Parquet, and reject the broken" },
     { "no-counts", 0, ~0U, NULL, option_set_flag, OWN(common.run.no_counts),
       "do not check the record counts that lists give" },
+    { "no-store-checksums", 0, ~0U, NULL, option_set_flag, OWN(common.run.ignores_store_checksums),
+      "do not use a bucket's own checksums" },
     { "follow-links", 0, ~0U, NULL, option_set_flag, OWN(common.run.tree.follow_links),
       "also follow symbolic links that leave the source" },
     SERVER_OPTIONS(~0U),

@@ -111,6 +111,10 @@ const struct option_row verify_options[] = {
       "also look inside archives, compressed files, tables and Parquet for damage" },
     { "no-counts", 0, JUDGING | WAIVE | COPY, NULL, option_set_flag, AT(run.no_counts),
       "do not check the record counts that lists give" },
+    { "download", 0, COMPARE, NULL, option_set_flag, AT(run.ignores_store_checksums),
+      "compare a bucket's objects by their bytes, and not by its own checksums" },
+    { "no-store-checksums", 0, COPY, NULL, option_set_flag, AT(run.ignores_store_checksums),
+      "do not check a bucket's objects against its own checksums" },
     { "counts", 0, MANIFEST, NULL, option_set_flag, AT(run.counts_every_file),
       "also write each table's number of records, in csv, tsv or jsonl" },
     { "columns", 0, LISTING, "ROLE=KEY,...", option_set_columns, AT(manifest.columns),
@@ -186,6 +190,7 @@ uint64_t verify_options_fingerprint(const struct arguments *arguments)
                   run->selection.seed, run->encoding ? run->encoding : "");
     buffer_text(&text, arguments->policy.waivers ? "\nwaivers" : "");
     buffer_text(&text, run->no_counts ? "\nno counts" : run->counts_every_file ? "\ncounts" : "");
+    buffer_text(&text, run->ignores_store_checksums ? "\ndownload" : "");
     if (run->columns)
         buffer_format(&text, "\ncolumns %s", run->columns);
     EACH (i, run->tree.excludes)

@@ -96,6 +96,15 @@ static void list_files(struct pass *pass, bool is_first)
     free(files.items);
 }
 
+static void ask_store_checksums(const struct pass *pass)
+{
+    struct nodes nodes = { 0 };
+    EACH (i, pass->to_read)
+        PUSH(nodes, pass->copier->items.items[pass->to_read.items[i]].node);
+    fetch_ask_store_checksums(pass->copier->run, &nodes);
+    free(nodes.items);
+}
+
 static void open_copy(struct staged_copy *copy, struct replica *replica, size_t index)
 {
     const struct copier *copier = replica->copier;
@@ -187,7 +196,8 @@ static bool take_proof(struct pass *pass, const struct reading *reading)
     struct copier *copier = pass->copier;
     struct item *item = &copier->items.items[reading->index];
     struct digest digest;
-    if (!results_digest(copier->run, item->node, method_of(PROOF_ALGORITHM), &digest)) {
+    if (!results_digest(copier->run, item->node, method_of(PROOF_ALGORITHM), &digest) ||
+        fetch_differs_from_store(copier->run, item->node)) {
         item->failure = has_every_copy_failed(reading) || copier_is_cancelled(copier)
                             ? ""
                             : keep_reason(pass, item->node);
@@ -284,6 +294,8 @@ void read_pass(struct copier *copier, bool is_first)
     pass.files_a_group = MAX(MIN(GROUP_FILES, open_files / pass.group_limit), 1);
     pass.handed_over = xcalloc(copier->replica_count, sizeof *pass.handed_over);
     list_files(&pass, is_first);
+    if (is_first)
+        ask_store_checksums(&pass);
     for (bool is_going = true; is_going;) {
         while (pass.group_count < pass.group_limit && pass.next < pass.to_read.count &&
                !copier_is_cancelled(copier))

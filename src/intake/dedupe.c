@@ -62,9 +62,12 @@ bool dedupe_is_known(const struct intake *intake, const struct item *item, const
     /* What was last read under this name may not be what the list describes. */
     if (span_among_nocase(span_of(item->seen.outcome), "rejected error"))
         return false;
-    return has_size_of(item, row) && meets_checks(&intake->verdict, row, item->seen.listed) &&
-           (item->has_strong_digest ? !has_new_time(item)
-                                    : intake->options->skip_unchanged && has_same_size_and_time(item, row));
+    if (!has_size_of(item, row) || !meets_checks(&intake->verdict, row, item->seen.listed))
+        return false;
+    /* A vendor's list may be stale, but a bucket's own checksum is of what is there now. */
+    if (item->has_strong_digest)
+        return !has_new_time(item) || store_checksums_prove_known(intake, row);
+    return (intake->options->skip_unchanged || item->has_store_checksum) && has_same_size_and_time(item, row);
 }
 
 /* The caller frees the vector. */
@@ -182,7 +185,8 @@ static void describe_row(struct intake *intake, struct ledger_file *row, const s
     ledger_file_describe(row, content, &intake->batch_arena);
     EACH (i, intake->verdict.checks) {
         const struct check *check = &intake->verdict.checks.items[i];
-        if (!check->expected || strlen(check->expected) < 2 * (size_t)STRONG_DIGEST_BYTES ||
+        if (!check->expected || check->from_store ||
+            strlen(check->expected) < 2 * (size_t)STRONG_DIGEST_BYTES ||
             (!check->unpacked && span_among_nocase(span_of(check->algorithm), "sha256 sha1 md5")))
             continue;
         char algorithm[64];

@@ -15,6 +15,7 @@ static void set_listed_digests(struct intake *intake, struct item *item, struct 
             continue;
         buffer_text(listed, expected);
         buffer_char(listed, ' ');
+        item->has_store_checksum |= intake->verdict.checks.items[i].from_store;
         item->has_strong_digest |= strlen(expected) >= 2 * (size_t)STRONG_DIGEST_BYTES;
     }
     bool as_before = !strcmp(listed->data, item->seen.listed);
@@ -142,6 +143,17 @@ static void plan_non_data(struct intake *intake, struct item *item, struct buffe
         *item->listed && (intake->options->refetch || !times_unchanged_since_seen(item) || !was_validated);
 }
 
+/* What keeps an unlisted file waiting elsewhere does so in a bucket too. Returns a problem, or NULL. */
+static const char *publish_store_checksums(struct intake *intake, const struct item *item,
+                                           const struct map *held)
+{
+    bool may_wait = intake->source.store->ops->checksums && !fetch_is_listed(intake->source.run, item->node);
+    if (may_wait && (may_be_upload(intake, item->result.path) || path_set_covers(held, item->result.path)) &&
+        !times_unchanged_since_taken(item))
+        return NULL;
+    return fetch_publish_store_checksums(intake->source.run, item->node);
+}
+
 static void plan_data(struct intake *intake, struct item *item, const struct map *held, struct buffer *listed)
 {
     const struct ledger_file *row =
@@ -149,9 +161,14 @@ static void plan_data(struct intake *intake, struct item *item, const struct map
     if (row && row->digests[COLUMN_SHA256])
         item->taken_sha256 = arena_text(&intake->arena, row->digests[COLUMN_SHA256]);
     if (!item->non_data_event) {
+        const char *problem = publish_store_checksums(intake, item, held);
         results_verdict(intake->source.run, item->node, "", &intake->verdict);
         set_listed_digests(intake, item, listed);
-        plan_item(intake, item, row, held);
+        item->is_changing |= problem && !strcmp(problem, STORE_FILE_CHANGED);
+        if (problem && !item->is_changing)
+            outcome_set(intake, item, OUTCOME_ERROR, "%s", problem);
+        else
+            plan_item(intake, item, row, held);
     }
     plan_from_kept_copy(intake, item, held);
     if (item->to_fetch && intake->options->dry_run)
@@ -242,7 +259,7 @@ bool plan_items(struct intake *intake, struct error *err)
     bool ok = items_load_last_seen(intake, file_count, err);
     losses_add_vanished(intake);
     sort_selected_items(intake);
-    ok = ok && ledger_is_ok(intake->ledger, err);
+    ok = ok && ledger_is_ok(intake->ledger, err) && store_checksums_load(intake, err);
     for (size_t at = 0; ok && at < intake->items.count; at += ITEMS_PER_STEP) {
         size_t count = MIN(intake->items.count - at, ITEMS_PER_STEP);
         ledger_begin(intake->ledger, false);

@@ -65,6 +65,7 @@ struct item {
     bool is_covered;         /* it is listed, and is fetched from a server to see whether it is a list too */
     bool needs_no_checksum;  /* it is a checksum file that is to be delivered */
     bool has_strong_digest;  /* one of the listed digests has 128 bits or more */
+    bool has_store_checksum; /* one of them is the bucket's own */
     bool has_payload_size;   /* it is a bag-info.txt that gives one */
     bool has_only_old_parts; /* it is a split file, and no part has come or changed since it was validated */
     bool has_listed_count;
@@ -225,6 +226,10 @@ void arrivals_free(struct arrivals *arrivals);
 void gaps_recall_names(struct intake *intake);
 /* Logs and notifies the holes that are new. */
 bool gaps_report(struct intake *intake, struct error *err);
+
+/* store_checksums.c. The first asks a bucket for those of all items. The second needs the item's verdict. */
+bool store_checksums_load(struct intake *intake, struct error *err);
+bool store_checksums_prove_known(const struct intake *intake, const struct ledger_file *row);
 
 /* ready.c */
 bool ready_is_marker(const struct intake *intake, const struct node *node, const char *path);

@@ -241,7 +241,12 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
             buffer_format(out, " See %s notice%s.", label_count(notices).text, label_plural(notices));
     }
     add_resent(summary, out);
-    if (summary->compared && summary->destinations.count && files[STATUS_MATCH] && !summary->is_dry_run)
+    int64_t by_checksums = summary->scope.files_by_store_checksums;
+    if (by_checksums)
+        buffer_format(out, " %s file%s compared by the bucket's own checksums.",
+                      label_count(by_checksums).text, by_checksums == 1 ? " was" : "s were");
+    if (summary->compared && (summary->destinations.count || by_checksums) && files[STATUS_MATCH] &&
+        !summary->is_dry_run)
         buffer_text(out, " No checksum file vouches for the source itself.");
 }
 

@@ -23,6 +23,7 @@ static void add_check(struct buffer *out, const struct check *check)
     buffer_text(out, check->unpacked ? ",\"unpacked\":true" : "");
     buffer_text(out, check->decrypted ? ",\"decrypted\":true" : "");
     buffer_text(out, check->joined ? ",\"joined\":true" : "");
+    buffer_text(out, check->from_store ? ",\"from_store\":true" : "");
     json_add_member(out, "signature", check->signer ? "good" : check->is_signed ? "not checked" : NULL);
     json_add_member(out, "signer", check->signer);
     buffer_char(out, '}');
@@ -118,6 +119,7 @@ static void add_scope(struct buffer *out, const struct scope *scope)
     add_count_unless_zero(out, "excluded_files", scope->excluded_files);
     add_count_unless_zero(out, "excluded_folders", scope->excluded_folders);
     add_count_unless_zero(out, "uncounted_files", scope->uncounted_files);
+    add_count_unless_zero(out, "files_by_store_checksums", scope->files_by_store_checksums);
     add_count_unless_zero(out, "unread_files", scope->unread_files);
     add_tally(out, "unread_folders", &scope->unread_folders);
     add_count_unless_zero(out, "unread_entries", scope->unread_entries);

@@ -63,6 +63,7 @@ static struct check check_from(struct arena *arena, const json_t *object, int64_
         .unpacked = flag_of(object, "unpacked"),
         .decrypted = flag_of(object, "decrypted"),
         .joined = flag_of(object, "joined"),
+        .from_store = flag_of(object, "from_store"),
         .is_signed = json_object_get(object, "signature"),
     };
     check.sidecar = check.sidecar ? check.sidecar : "";
@@ -172,6 +173,7 @@ static void read_scope(struct scope *scope, const json_t *object)
     scope->unconfirmed = flag_of(object, "unconfirmed");
     scope->excluded_files = count_of(object, "excluded_files", 0);
     scope->excluded_folders = count_of(object, "excluded_folders", 0);
+    scope->files_by_store_checksums = count_of(object, "files_by_store_checksums", 0);
     scope->uncounted_files = count_of(object, "uncounted_files", 0);
     scope->unread_files = count_of(object, "unread_files", 0);
     scope->unread_entries = count_of(object, "unread_entries", 0);

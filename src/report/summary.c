@@ -43,6 +43,7 @@ static void list_options(struct summary *summary, const struct run_options *run,
         add_option(summary, true, "--keyring %s", keyring_path(run->keyring));
     add_option(summary, run->deep, "--deep");
     add_option(summary, run->no_counts, "--no-counts");
+    add_option(summary, run->ignores_store_checksums, run->source ? "--download" : "--no-store-checksums");
     if (run->columns && !run->source)
         add_option(summary, true, "--columns %s", run->columns);
     add_option(summary, run->decrypt, "--decrypt");
@@ -204,6 +205,8 @@ void summary_merge(struct summary *summary, const struct summary *shard, bool is
 {
     if (is_first)
         copy_shared_facts(summary, shard);
+    else
+        summary->scope.files_by_store_checksums += shard->scope.files_by_store_checksums;
     summary->bytes_read += shard->bytes_read;
     summary->scope.listing_unfinished |= shard->scope.listing_unfinished;
     keep_unverified_in_both(&summary->scope.unverified, &shard->scope.unverified);

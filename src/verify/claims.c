@@ -78,6 +78,7 @@ struct check claim_as_check(const struct claim *claim)
                            .list = list->node,
                            .signer = list->signer,
                            .is_signed = list->is_signed,
+                           .from_store = list->is_store,
                            .line = claim->line };
 }
 

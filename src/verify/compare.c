@@ -48,11 +48,18 @@ struct node *compare_counterpart(struct run *run, const char *path)
     return node;
 }
 
-static void fail_for_source(struct run *run, struct node *node, const char *why)
+void compare_fail_for_source(struct run *run, struct node *node, const char *why)
 {
     char *text = xformat("in the source: %s", why);
     run_set_failure(run, node, text);
     free(text);
+}
+
+void compare_fail_for_unread(struct run *run, struct node *copy, const struct node *original)
+{
+    if (copy->kind == NODE_FILE)
+        compare_fail_for_source(run, copy,
+                                original->details->failure ? original->details->failure : "not read");
 }
 
 /* A hard or symbolic link to the source always equals it. A stamp holds the inode's number but not its
@@ -97,7 +104,7 @@ static void pair(struct pairing *pairing, struct node *original, struct node *co
     struct run *run = pairing->request->run;
     node_details_of(run, copy)->counterpart = original;
     if (node_problem(original)) {
-        fail_for_source(run, copy, node_problem(original));
+        compare_fail_for_source(run, copy, node_problem(original));
     } else if (same_file) {
         run_set_failure(run, copy, "it is a link to the source's own file, so comparing them proves nothing");
     } else {
@@ -158,12 +165,13 @@ void compare_pair_up(struct request_state *request)
     free(pairing.originals.items);
 }
 
-/* Both locked. A file that the copy lacks is read only if an extra one there could be it, renamed. */
-static size_t ask_source(struct request_state *request)
+/* Locked. The copy's files that need their originals' digests. One that it lacks does only if an extra one
+ * there could be it, renamed. */
+static struct nodes choose_copies(struct request_state *request)
 {
-    struct run *run = request->run, *source = run->source;
+    struct run *run = request->run;
     struct map extra_sizes = { 0 };
-    size_t asked = 0;
+    struct nodes chosen = { 0 };
     EACH (i, request->added) {
         int64_t size = request->added.items[i]->size;
         if (!request->added.items[i]->claims && request->added.items[i]->kind == NODE_FILE &&
@@ -178,18 +186,29 @@ static size_t ask_source(struct request_state *request)
             copy->flags &= ~NODE_AWAITED;
             schedule_update(run, copy);
         }
-        if (!original || !(copy->flags & NODE_AWAITED ||
-                           (copy->status == STATUS_MISSING && map_get(&extra_sizes, &size, sizeof size))))
-            continue;
+        if (original && (copy->flags & NODE_AWAITED ||
+                         (copy->status == STATUS_MISSING && map_get(&extra_sizes, &size, sizeof size))))
+            PUSH(chosen, copy);
+    }
+    map_free(&extra_sizes);
+    return chosen;
+}
+
+/* Both locked. */
+static void read_pairs(struct run *run, const struct nodes *copies)
+{
+    struct run *source = run->source;
+    source->finished_reads.count = 0;
+    EACH (i, *copies) {
+        struct node *copy = copies->items[i], *original = copy->details->counterpart;
+        if (compare_uses_checksums(run)) /* otherwise it is being read already */
+            schedule_add_method(run, copy, method_of(ALG_SHA256));
         node_details_of(source, original)->counterpart = copy;
         schedule_add_method(source, original, method_of(ALG_SHA256));
         if (!(original->flags & (NODE_QUEUED | NODE_BUSY))) /* recalled, or cancelled */
             PUSH(source->finished_reads, original);
-        asked++;
     }
-    map_free(&extra_sizes);
     schedule_submit(source);
-    return asked;
 }
 
 /* Both locked. */
@@ -202,8 +221,8 @@ static void deliver(struct run *run, const struct node *original)
         run_add_claims(run, copy, claim_new(&run->arena, &listed, original->size), run->sidecars.items[0]);
         if (original->details->read_at && !copy->details->read_at)
             copy->details->read_at = original->details->read_at;
-    } else if (copy->kind == NODE_FILE) {
-        fail_for_source(run, copy, original->details->failure ? original->details->failure : "not read");
+    } else {
+        compare_fail_for_unread(run, copy, original);
     }
     copy->flags &= ~NODE_AWAITED;
     schedule_update(run, copy);
@@ -213,8 +232,15 @@ void compare_collect(struct request_state *request)
 {
     struct run *run = request->run, *source = run->source;
     run_lock(run);
+    struct nodes copies = choose_copies(request);
+    run_unlock(run);
+    if (compare_uses_checksums(run))
+        compare_by_checksums(run, &copies);
+    run_lock(run);
     run_lock(source);
-    for (size_t awaited = ask_source(request); awaited;) {
+    read_pairs(run, &copies);
+    free(copies.items);
+    for (size_t awaited = copies.count; awaited;) {
         EACH (i, source->finished_reads)
             deliver(run, source->finished_reads.items[i]);
         awaited -= source->finished_reads.count;

@@ -1,5 +1,6 @@
 #include "digests.h"
 
+#include "compare.h"
 #include "content/content.h"
 #include "sumsight/overlay.h"
 
@@ -66,7 +67,7 @@ bool node_cached_digests(const struct node *node, struct cached_digests *cached)
 {
     if (!(node->flags & NODE_READ) ||
         (node->details && (node->details->failure || node->details->deep_error || node->details->unchecked ||
-                           node->details->has_members)))
+                           node->details->has_members || node->details->has_unread_digests)))
         return false;
     digests_of_file(node, &cached->digests);
     cached->stamp = node_cache_stamp(node);
@@ -105,8 +106,9 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
                 judge_add_methods(&facts, &run->rules, claim, alternatives, set);
         EACH (i, run->options.always)
             methods_add(set, run->options.always.items[i]);
-        if (node->flags & NODE_AWAITED || (run->options.hash_unlisted && !node->role &&
-                                           !claims_have_digest(node->claims) && !node_whole(node)))
+        if ((node->flags & NODE_AWAITED && !compare_uses_checksums(run)) ||
+            (run->options.hash_unlisted && !node->role && !claims_have_digest(node->claims) &&
+             !node_whole(node)))
             methods_add(set, method_of(ALG_SHA256));
     }
     judge_drop_known(&facts, set);

@@ -56,7 +56,9 @@ static void prepare(struct run *run, struct examination *exam)
     request->counts = content_needs_count(run, node);
     request->is_encrypted = node->details && node->details->is_encrypted;
     request->expected_size = -1;
-    exam->counterpart = request->for_cause && node->details ? node->details->counterpart : NULL;
+    exam->counterpart = request->for_cause && node->details && !node->details->is_compared_by_checksums
+                            ? node->details->counterpart
+                            : NULL;
     const struct claim *differing = NULL;
     bool any_agrees = false;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {

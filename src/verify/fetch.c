@@ -8,6 +8,7 @@
 #include "schedule.h"
 #include "split/split.h"
 #include "stall.h"
+#include "store_checksums.h"
 
 #include <string.h>
 
@@ -34,6 +35,7 @@ void fetch_start(struct run *run, struct node *node, struct tee *tee)
     *details = (struct node_details){ .sidecar = details->sidecar,
                                       .holds_more = details->holds_more,
                                       .needs = details->needs,
+                                      .asked_checksums = details->asked_checksums,
                                       .split = details->split,
                                       .whole = details->whole,
                                       .was_probed = details->was_probed,
@@ -68,7 +70,7 @@ bool fetch_has_passed(struct run *run, const struct node *node)
     return has_passed;
 }
 
-bool fetch_wait(struct run *run, struct node *node)
+static bool wait_for_read(struct run *run, const struct node *node)
 {
     run_lock(run);
     while (node->flags & (NODE_QUEUED | NODE_BUSY)) {
@@ -79,6 +81,18 @@ bool fetch_wait(struct run *run, struct node *node)
             return false;
         run_lock(run);
     }
+    run_unlock(run);
+    return true;
+}
+
+bool fetch_wait(struct run *run, struct node *node)
+{
+    if (!wait_for_read(run, node))
+        return false;
+    store_checksums_check_read(run, node);
+    if (!wait_for_read(run, node))
+        return false;
+    run_lock(run);
     /* A copy gives the verdicts that verify would, so a list that comes to light later may have it read
      * again. */
     if (!run->options.is_copying)

@@ -3,6 +3,7 @@
 
 #include "digests.h"
 #include "schedule.h"
+#include "store_checksums.h"
 
 void fetch_put_off_finish(struct run *run, bool is_put_off)
 {
@@ -105,6 +106,7 @@ void fetch_set_copy_finding(struct run *run, struct node *node, const struct cop
     if (finding->expected && copy_result_is_proved(finding->result)) {
         const struct parsed_digest expected = { *finding->expected };
         run_add_claims(run, node, claim_new(&run->arena, &expected, node->size), source_as_list(run));
+        store_checksums_claim_agreeing(run, node);
         digests_confirm_claims(node);
     }
     /* A run that was given up has statuses that its facts do not give. */

@@ -1,7 +1,9 @@
 #include "reason.h"
 
+#include "compare.h"
 #include "content/content.h"
 #include "split/split.h"
+#include "store_checksums.h"
 
 #include <string.h>
 
@@ -67,7 +69,10 @@ static void explain_difference(const struct node *node, const struct verdict *ve
         add_origin(reason, differing);
     }
     if (agreeing && strcmp(agreeing->sidecar, differing->sidecar) != 0)
-        buffer_format(reason, ", though it agrees with %s: one of the lists may be stale", agreeing->sidecar);
+        buffer_format(reason, ", though it agrees with %s%s", agreeing->sidecar,
+                      agreeing->from_store    ? ", so the download is not at fault"
+                      : differing->from_store ? ""
+                                              : ": one of the lists may be stale");
 }
 
 static void explain_count(const struct node *node, const struct verdict *verdict, struct buffer *reason)
@@ -119,6 +124,19 @@ static void add_untried_algorithm(const struct run *run, const struct node *node
     free(untried.items);
 }
 
+/* Some servers that are compatible with S3 give ETags that only look like digests. */
+static void add_doubt_of_store(const struct run *run, const struct node *node, struct buffer *reason)
+{
+    bool is_etag_alone = store_checksums_first_claim(node->claims);
+    for (const struct claim *claim = node->claims; claim; claim = claim->next)
+        if (claim->sidecar->is_store)
+            is_etag_alone &= !(claim->flags & CLAIM_CONFIRMED) ==
+                             (method_of_parts(claim_method(claim)).algorithm == ALG_MD5);
+    if (is_etag_alone)
+        buffer_format(reason, "; that is the bucket's ETag, and if this server's are no digests, give %s",
+                      run->source ? "--download" : "--no-store-checksums");
+}
+
 static void explain_mismatch(const struct run *run, const struct node *node, const struct verdict *verdict,
                              struct buffer *reason)
 {
@@ -135,6 +153,8 @@ static void explain_mismatch(const struct run *run, const struct node *node, con
     /* A sound file may also end in zeros, or have an odd name. */
     if (!verdict->cause || verdict->cause == CAUSE_ZERO_FILLED || verdict->cause == CAUSE_WRONG_TYPE)
         add_untried_algorithm(run, node, reason);
+    if (!verdict->cause && node->claims && (node->claims->size < 0 || node->claims->size == node->size))
+        add_doubt_of_store(run, node, reason);
     explain_count(node, verdict, reason);
     if (details && details->bag_mismatch && !reason->length)
         buffer_text(reason, details->bag_mismatch);
@@ -272,6 +292,19 @@ static void explain_match(const struct node *node, const struct verdict *verdict
                           claim->sidecar->path, (int)span_last_index(span_of(node->name), '.'), node->name);
 }
 
+static void explain_proof(const struct node *node, const struct verdict *verdict, struct buffer *reason)
+{
+    if (!store_checksums_first_claim(node->claims)) {
+        buffer_text(reason, "downloaded, since the bucket has no checksum of it that can be used");
+        return;
+    }
+    buffer_text(reason, "by the bucket's own ");
+    EACH (i, verdict->checks)
+        if (verdict->checks.items[i].from_store)
+            buffer_format(reason, "%s%s", i && verdict->checks.items[i - 1].from_store ? " and " : "",
+                          verdict->checks.items[i].algorithm);
+}
+
 static void explain_unlisted(const struct node *node, const struct verdict *verdict, struct buffer *reason)
 {
     const struct check *check = verdict_count_check(verdict);
@@ -301,6 +334,8 @@ void reason_of_verdict(const struct run *run, const struct node *node, const str
         explain_unlisted(node, verdict, reason);
     else if (node->status == STATUS_UNLISTED && run->source)
         buffer_text(reason, "it is not in the source");
+    else if (node->status == STATUS_MATCH && compare_uses_checksums(run))
+        explain_proof(node, verdict, reason);
     else if (node->status == STATUS_MATCH)
         explain_match(node, verdict, reason);
     if (verdict->suspicion)

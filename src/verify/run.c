@@ -11,6 +11,7 @@
 #include "schedule.h"
 #include "split/split.h"
 #include "stall.h"
+#include "store_checksums.h"
 #include "waivers.h"
 
 #include <string.h>
@@ -35,6 +36,7 @@ static struct run *new_run(const struct run_options *options)
     run->options.tree.store.timeout_seconds = options->timeout_seconds;
     run->options.tree.store.bytes_per_second = options->bytes_per_second;
     run->options.tree.store.root_may_be_emptied = options->mode == RUN_INTAKE;
+    run->options.tree.store.keeps_checksums = run->is_finish_put_off && !options->ignores_store_checksums;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
     run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
     throttle_open(&run->throttle, options->mode == RUN_INTAKE ? 0 : options->bytes_per_second);
@@ -140,6 +142,8 @@ struct run *run_open(const char *root, const struct run_options *options, struct
     of_source.hash_unlisted = of_source.deep = false;
     of_source.wakeup = NULL;
     run->source = open_run(options->source_is_file ? "/" : options->source, &of_source, err);
+    /* To hash what only the copy has would download it. */
+    run->options.hash_unlisted &= !run_uses_store_checksums(run);
     if (run->source)
         return run;
     run_close(run);

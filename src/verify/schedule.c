@@ -1,5 +1,6 @@
 #include "schedule.h"
 
+#include "compare.h"
 #include "content/content.h"
 #include "content/probe.h"
 #include "digests.h"
@@ -76,7 +77,7 @@ void schedule_end_read(struct run *run, struct node *node)
         PUSH(run->finished_reads, node);
         pthread_cond_broadcast(&run->changed);
     }
-    if (run->is_finish_put_off)
+    if (run->is_finish_put_off || compare_uses_checksums(run))
         pthread_cond_broadcast(&run->changed);
     run->progress.files_unread--;
     run_finish_when_idle(run);

@@ -3,6 +3,7 @@
 #include "content/content.h"
 #include "lists/relocations.h"
 #include "resend/resend.h"
+#include "store_checksums.h"
 
 #include <string.h>
 
@@ -181,6 +182,13 @@ static void gather_from_content(struct scope_builder *job)
     }
 }
 
+static void count_if_by_checksums(void *context, struct node *node)
+{
+    struct scope_builder *job = context;
+    job->scope->files_by_store_checksums +=
+        node->status == STATUS_MATCH && store_checksums_first_claim(node->claims) && is_chosen(job, node);
+}
+
 static void gather_from_archives(struct scope_builder *job)
 {
     EACH (i, job->run->archive_scopes) {
@@ -312,6 +320,8 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     gather_from_content(&job);
     gather_gaps(&job);
     gather_from_archives(&job);
+    if (run->source && run->store_sidecar)
+        run_visit(root, count_if_by_checksums, &job);
     if (run->resends)
         gather_from_resends(&job);
     run_unlock(run);

@@ -62,16 +62,19 @@ struct node_details {
     enum cause deep_cause; /* these two go with `deep_error` */
     enum fault_kind deep_fault;
     bool has_difference, has_unpacked_size;
-    bool unchecked;      /* --deep could not check all of it */
-    bool has_members;    /* of an archive: --deep judged its files by its own list */
-    bool holds_more;     /* of a checksum file: it has data besides names, sizes, counts and digests */
-    bool has_no_entries; /* of an ignored sidecar: only its name makes it a checksum file */
+    bool unchecked;   /* --deep could not check all of it */
+    bool has_members; /* of an archive: --deep judged its files by its own list */
+    bool holds_more;  /* of a checksum file: it has data besides names, sizes, counts and digests */
+    bool is_compared_by_checksums; /* so nothing is to be downloaded for it */
+    bool has_unread_digests; /* they are its store's, so they must not stand for a read in another run */
+    bool has_no_entries;     /* of an ignored sidecar: only its name makes it a checksum file */
     int64_t first_difference, unpacked_size, read_at;
     struct sidecar *sidecar;
     struct folder_state *folder;
     struct known_content *content;
     struct methods needs; /* to compute, beyond what its claims ask for */
-    struct tee *tee;      /* while it is being fetched */
+    const struct asked_checksums *asked_checksums;
+    struct tee *tee; /* while it is being fetched */
     const struct verdict *saved;
     const struct waiver *waiver; /* while it holds */
     const char *lapsed;          /* why the file's waiver does not hold */
@@ -106,6 +109,7 @@ struct run {
     struct resends *resends; /* NULL if there are none */
     struct first_pass *first_pass;
     struct sidecar *copied_source; /* stands for the source of a copy; made under the lock */
+    struct sidecar *store_sidecar; /* likewise for a bucket's own checksums */
     struct sidecar *user;          /* stands for digests that were typed or pasted */
 
     struct throttle throttle;

@@ -2,6 +2,7 @@
 #include "replies.h"
 
 #define PART_LIMIT 10000
+#define CRC64_BYTES 8
 
 /* The strongest first. */
 static const struct {
@@ -77,9 +78,11 @@ void s3_checksums_parse(const struct http_reply *reply, bool is_aws, struct stor
     *checksums = (struct store_checksums){ 0 };
     for (size_t kind = 0; kind < COUNT(kinds) && next == checksums->items; kind++)
         next += parse_kind(reply, kind, etag_parts, &next->digest);
-    bool has_strong =
-        next > checksums->items && checksums->items[0].digest.method.length >= STRONG_DIGEST_BYTES;
-    if (!has_strong && etag_is_digest(reply) && s3_etag_parse(etag, &next->digest)) {
+    /* A short checksum gets the ETag beside it. For a CRC-64 of a large upload, that is not worth hashing at
+     * a third of the speed. */
+    size_t length = method_of_parts(checksums->items[0].digest.method).length;
+    bool is_enough = next > checksums->items && length >= (etag_parts ? CRC64_BYTES : STRONG_DIGEST_BYTES);
+    if (!is_enough && etag_is_digest(reply) && s3_etag_parse(etag, &next->digest)) {
         next->is_assumed = !is_aws && http_header(reply, "x-amz-server-side-encryption").length;
         next++;
     }
