@@ -15,6 +15,42 @@
 
 #define OUTPUT_LIMIT ((off_t)MIB)
 #define OUTPUT_CHECK_SECONDS 0.05
+/* One command opens a bucket several times, and the process may be slow or ask to be unlocked each time. */
+#define REUSE_SECONDS 5
+
+static struct {
+    pthread_mutex_t lock;
+    struct buffer command, printed;
+    double usable_until;
+} latest = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static bool recall_output(const char *command, struct buffer *printed)
+{
+    pthread_mutex_lock(&latest.lock);
+    bool is_usable = clock_seconds() < latest.usable_until && !strcmp(latest.command.data, command);
+    if (is_usable)
+        buffer_add(printed, latest.printed.data, latest.printed.length);
+    pthread_mutex_unlock(&latest.lock);
+    return is_usable;
+}
+
+static void keep_output(const char *command, const struct buffer *printed)
+{
+    pthread_mutex_lock(&latest.lock);
+    buffer_cut(&latest.command, 0);
+    buffer_text(&latest.command, command);
+    buffer_cut(&latest.printed, 0);
+    buffer_add(&latest.printed, printed->data, printed->length);
+    latest.usable_until = clock_seconds() + REUSE_SECONDS;
+    pthread_mutex_unlock(&latest.lock);
+}
+
+void credential_process_forget(void)
+{
+    pthread_mutex_lock(&latest.lock);
+    latest.usable_until = 0;
+    pthread_mutex_unlock(&latest.lock);
+}
 
 /* Takes a word off *rest, with the shell's quotes and backslashes. False if a quote is left open. */
 static bool take_word(const char **rest, struct buffer *word)
@@ -136,13 +172,16 @@ bool credential_process_run(const struct profile_value *command, double seconds,
 {
     struct buffer printed = { 0 };
     struct error cause;
-    bool ok = capture(command->text, seconds, &printed, &cause);
+    bool is_recalled = recall_output(command->text, &printed);
+    bool ok = is_recalled || capture(command->text, seconds, &printed, &cause);
     if (ok) {
         struct span json = span_without_bom((struct span){ printed.data, printed.length });
         json_t *object = json_loadb(json.at, json.length, 0, NULL);
         ok = read_members(object, credentials, text, &cause);
         json_decref(object);
     }
+    if (ok && !is_recalled)
+        keep_output(command->text, &printed);
     buffer_free(&printed);
     return ok || profile_value_fail(command, err, "credential_process failed: %s", cause.text);
 }

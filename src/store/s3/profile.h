@@ -30,9 +30,11 @@ const char *profile_expand_path(const char *path, struct arena *arena);
 /* credentials.c. The strings go into `text`. *credentials changes only on success. */
 bool credentials_find(const struct store_options *options, struct profile *profile,
                       struct s3_credentials *credentials, struct arena *text, struct error *err);
-/* credential_process.c. Sets all but the origin. */
+/* credential_process.c. Sets all but the origin. What it printed moments ago is used again, until that is
+ * forgotten. */
 bool credential_process_run(const struct profile_value *command, double seconds,
                             struct s3_credentials *credentials, struct arena *text, struct error *err);
+void credential_process_forget(void);
 /* An ISO 8601 time such as 2031-03-01T08:00:00+01:00; 0 if it is none. */
 int64_t credential_expiry_parse(const char *text);
 

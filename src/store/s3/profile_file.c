@@ -133,17 +133,32 @@ static bool parse_line(struct parser *parser, struct span whole, struct error *e
     return is_section ? start_section(parser, line, err) : start_setting(parser, line, indent, err);
 }
 
+/* Text that is copied from a web page may have no-break spaces. */
+static struct span with_plain_spaces(struct span line, struct buffer *copy)
+{
+    buffer_cut(copy, 0);
+    for (size_t i = 0; i < line.length; i++) {
+        bool is_no_break = span_starts_nocase(span_from(line, i), "\xc2\xa0");
+        buffer_char(copy, (char)(is_no_break ? ' ' : line.at[i]));
+        i += is_no_break;
+    }
+    return (struct span){ buffer_string(copy), copy->length };
+}
+
 bool profile_file_parse(struct profile_file *file, const char *path, struct span text, struct error *err)
 {
     struct parser parser = { .file = file, .path = path };
     char line_end = span_index(text, '\n') < text.length ? '\n' : '\r';
+    struct buffer line = { 0 };
     bool ok = true;
     for (struct span rest = text; ok && rest.length;) {
         parser.line++;
         /* Files that were joined have a byte order mark in the middle. */
-        ok = parse_line(&parser, span_without_bom(span_split(&rest, line_end)), err);
+        ok =
+            parse_line(&parser, with_plain_spaces(span_without_bom(span_split(&rest, line_end)), &line), err);
     }
     ok = ok && finish_setting(&parser, err);
+    buffer_free(&line);
     buffer_free(&parser.section);
     buffer_free(&parser.parent);
     buffer_free(&parser.name);

@@ -165,6 +165,7 @@ bool s3_settings_renew(const struct store_options *options, struct s3_settings *
 {
     struct profile profile;
     struct s3_credentials fresh;
+    credential_process_forget();
     bool ok = profile_open(options, &profile, err) &&
               credentials_find(options, &profile, &fresh, &settings->text, err);
     profile_close(&profile);
