@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import grp
 import os
 import pwd
+import queue
 import re
 import shutil
 import signal
@@ -103,11 +105,23 @@ def make_account(folder: Path) -> None:
     (folder / "group").write_text(f"{USER}:x:{GID}:\n")
 
 
+@functools.cache
+def rsa_key() -> tuple[str, str]:
+    """The private and the public half. It takes long to make, so all servers accept the same."""
+    with tempfile.TemporaryDirectory() as folder:
+        public = make_key(Path(folder, "rsa"), "rsa")
+        return Path(folder, "rsa").read_text(), public
+
+
 def make_ssh_keys(folder: Path) -> None:
     """Leaves the keys `ed25519` and `rsa`, and `known_hosts` for any port, in the folder."""
     (folder / "known_hosts").write_text("[127.0.0.1]:* " + make_key(folder / "host"))
     os.chown(folder / "host", UID, GID)
-    (folder / "authorized").write_text(make_key(folder / "ed25519") + make_key(folder / "rsa", "rsa"))
+    private, public = rsa_key()
+    (folder / "rsa").touch(0o600)
+    (folder / "rsa").write_text(private)
+    (folder / "rsa.pub").write_text(public)
+    (folder / "authorized").write_text(make_key(folder / "ed25519") + public)
 
 
 @contextmanager
@@ -190,15 +204,21 @@ class Relay:
         self.stack = stack
         self.cuts: list[int] = []
         self.received = 0
-        self.port = self.open(port)
+        self.port = self.open(lambda: port)
 
-    def open(self, port: int) -> int:
-        return self.stack.enter_context(listening(lambda client: self.serve(client, port)))
-
-    def redirect(self, reply: re.Match[bytes]) -> bytes:
-        return b"%s(|||%d|)" % (reply[1], self.open(int(reply[2])))
+    def open(self, next_port: Callable[[], int]) -> int:
+        return self.stack.enter_context(listening(lambda client: self.serve(client, next_port())))
 
     def serve(self, client: socket.socket, port: int) -> None:
+        # One listener serves all of an FTP session's data connections, since Linux is slow to find a free port among
+        # thousands. The server's ports wait here, in the order in which the client connects.
+        data_ports: queue.SimpleQueue[int] = queue.SimpleQueue()
+        data_listener = functools.cache(lambda: self.open(data_ports.get))
+
+        def redirect(reply: re.Match[bytes]) -> bytes:
+            data_ports.put(int(reply[2]))
+            return b"%s(|||%d|)" % (reply[1], data_listener())
+
         def forward() -> None:
             with suppress(OSError):
                 while data := client.recv(1 << 16):
@@ -211,7 +231,7 @@ class Relay:
             threading.Thread(target=forward, daemon=True).start()
             passed = 0
             while data := server.recv(min([1 << 14, *(max(cut - passed, 1) for cut in self.cuts[:1])])):
-                client.sendall(re.sub(rb"^(229 .*)\(\|\|\|(\d+)\|\)", self.redirect, data))  # FTP's data connection
+                client.sendall(re.sub(rb"^(229 .*)\(\|\|\|(\d+)\|\)", redirect, data))
                 passed += len(data)
                 self.received += len(data)
                 if self.cuts and passed >= self.cuts[0]:
