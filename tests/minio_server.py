@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -77,10 +78,16 @@ class Minio:
             listed += f"<Part><PartNumber>{number}</PartNumber><ETag>{etag}</ETag>{more}</Part>"
         self.ask("POST", key, upload, f"<CompleteMultipartUpload>{listed}</CompleteMultipartUpload>".encode())
 
-    def put_folder(self, folder: Path, prefix: str, checksum: str | None = None, parts: int | None = None) -> None:
-        for path in folder.rglob("*"):
-            if path.is_file() and not path.is_symlink():
-                self.put(f"{prefix}/{path.relative_to(folder)}", path.read_bytes(), checksum, parts)
+    def put_folder(self, folder: Path, prefix: str, checksum: str | None = None, part_size: int | None = None) -> None:
+        """Files that are larger than `part_size` go in parts."""
+
+        def put_file(path: Path) -> None:
+            body = path.read_bytes()
+            parts = part_size if part_size and len(body) > part_size else None
+            self.put(f"{prefix}/{path.relative_to(folder)}", body, checksum, parts)
+
+        with ThreadPoolExecutor(8) as pool:  # each upload mostly waits for MinIO's syncs
+            list(pool.map(put_file, [path for path in folder.rglob("*") if path.is_file()]))
 
 
 @contextmanager

@@ -38,7 +38,8 @@ class S3Object:
     checksum: str | None = None  # one of CHECKSUMS
     parts: int | list[int] | None = None  # of a multipart upload: their one size, or the size of each
     full_object: bool = False  # a multipart upload's CRC is of the content, as CRC64NVME always is
-    encryption: str | None = "AES256"  # or "aws:kms", "aws:kms:dsse" or "SSE-C"
+    encryption: str | None = None  # or "AES256", "aws:kms", "aws:kms:dsse" or "SSE-C"
+    opaque_etag: bool = False  # it is no digest even under AES256, as on some compatible stores
     storage_class: str = "STANDARD"
     restored: bool = False
     modified: float = field(default_factory=lambda: time.time() - 86400)
@@ -78,7 +79,7 @@ class S3Object:
     def etag(self) -> str:
         """With its quotes. Under a key from KMS or the customer it looks the same, and is no digest."""
         hashed = self.part_checksums("md5") if self.parts else self.body
-        if self.encryption not in (None, "AES256"):
+        if self.opaque_etag or self.encryption not in (None, "AES256"):
             hashed = b"encrypted" + hashed
         return f'"{hashlib.md5(hashed).hexdigest()}{f"-{len(self.part_ranges)}" if self.parts else ""}"'
 

@@ -129,7 +129,7 @@ class S3Server:
         self.bucket = BUCKET
         self.objects: dict[str, S3Object] = {}
         self.file_checksum: str | None = None  # that the folder's files have
-        self.file_encryption: str | None = "AES256"
+        self.file_encryption: str | None = None
         self.keys = {KEY_ID: Key(SECRET)}
         self.public = False
         self.requester_pays = False

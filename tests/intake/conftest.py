@@ -2,16 +2,26 @@ import functools
 import os
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from intake.feeds import Feed
 from intake.scripted import FtpServer
 from intake.servers import PASSWORD, PROFTPD, USER, Relay, listening, openssh, proftpd, public_folder, vsftpd
+from s3_server import BUCKET, s3_server
+from s3_signatures import environment_with
 from support import SOURCE, write
 
-SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd"]
+SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd", "s3"]
+# What a kind of server cannot show, and why. A test that is marked as needing one of these is skipped there.
+LACKS = {
+    "s3": {
+        "links": "a bucket has no links",
+        "empty folders": "a prefix is gone with its last object, so intake cannot call an absent one an error",
+        "permissions": "a bucket has policies, and no permissions of files and folders",
+    },
+}
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +44,12 @@ def stack():
         yield opened
 
 
+@contextmanager
+def bucket(folder):
+    with s3_server(folder) as started:
+        yield started.port
+
+
 @pytest.fixture(scope="session")
 def server():
     """A function that gives a server's folder and port, and starts it the first time."""
@@ -43,6 +59,7 @@ def server():
         "proftpd-sftp": lambda folder: proftpd(folder, speaks_sftp=True),
         "proftpd": lambda folder: proftpd(folder, speaks_sftp=False),
         "vsftpd": vsftpd,
+        "s3": bucket,
     }
     with ExitStack() as opened:
 
@@ -57,10 +74,13 @@ def server():
 
 
 @pytest.fixture
-def feed_from(tmp_path, stack, server, monkeypatch):
+def feed_from(request, tmp_path, stack, server, monkeypatch):
     """A function that gives a feed from a new folder of a server. `keys` is the server's own folder."""
 
     def make(kind, logs_in=True):
+        for mark in request.node.iter_markers("needs"):
+            if reasons := [why for what, why in LACKS.get(kind, {}).items() if what in mark.args]:
+                pytest.skip(reasons[0])
         keys, port = server(kind)
         vendor = Path(tempfile.mkdtemp(dir=keys))
         vendor.chmod(0o755)
@@ -69,12 +89,16 @@ def feed_from(tmp_path, stack, server, monkeypatch):
             monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
             source = f"ftp://{'ftp' if kind == 'vsftpd' else USER}@127.0.0.1:{relay.port}/{vendor.name}"
             options = ["--allow-cleartext"] * logs_in
+        elif kind == "s3":
+            for name, value in environment_with().items():
+                monkeypatch.setenv(name, value)
+            source, options = f"s3://{BUCKET}/{vendor.name}", ["--endpoint-url", f"http://127.0.0.1:{relay.port}"]
         else:
             source = f"sftp://{USER}@127.0.0.1:{relay.port}{vendor}"
             options = ["--ssh-config", "/dev/null", "--known-hosts", keys / "known_hosts"]
             options += ["--ssh-key", keys / "ed25519"] * logs_in
         made = Feed(tmp_path, vendor, source, options)
-        made.keys, made.relay = keys, relay
+        made.keys, made.relay, made.lacks = keys, relay, LACKS.get(kind, {})
         return made
 
     return make

@@ -43,6 +43,7 @@ class Feed:
         self.to = self.folder / "inbox"
         self.ledger = self.folder / "ledger.sqlite"
         self.options = list(options)
+        self.lacks = {}  # what its server cannot show
         self.settle = ["--settle", "0"]
         self.notify = ["--notify", f"cat >>'{self.folder}/notices'"]
 

@@ -1,5 +1,6 @@
 """Every example delivery gets the verdicts of its folder from each other store, from intake and from copy."""
 
+import functools
 import gzip
 import os
 import random
@@ -83,11 +84,13 @@ BROKEN = {
 }
 
 
-def write_examples(folder):
+def write_examples(folder, has_links=True):
     """Each in a folder of its own, so that one connection serves all."""
     for name, files in EXAMPLES.items():
         write(folder / name, files)
     shutil.copytree(SOURCE / "assets/demo", folder / "demo")
+    if not has_links:
+        return folder
     write(
         folder / "links",
         {"SHA256SUMS": gnu_list(dict.fromkeys(LINKS, "real") | THROUGH_LINK), "real": "real", "sub/x": "x"},
@@ -110,13 +113,24 @@ def assert_same(result, expected):
     assert (result.code, result.notices, result.conclusion) == (expected.code, expected.notices, expected.conclusion)
 
 
-@pytest.fixture(scope="module")
-def examples(tmp_path_factory):
-    top = write(tmp_path_factory.mktemp("examples"), {"outside": "real"})
-    folder = write_examples(top / "of" / "all")
-    expected = verify(folder, code=1, env={"XDG_STATE_HOME": str(top / "state")})
-    assert set(expected.statuses.values()) == set(OUTCOMES) and len(expected.files) > 4 * len(LAYOUTS)
-    return folder, expected
+@pytest.fixture(scope="session")
+def judged_examples(tmp_path_factory):
+    """A function that gives the examples' folder and its result, with or without the links."""
+
+    @functools.cache
+    def judged(has_links):
+        top = write(tmp_path_factory.mktemp("examples"), {"outside": "real"})
+        folder = write_examples(top / "of" / "all", has_links)
+        expected = verify(folder, code=1, env={"XDG_STATE_HOME": str(top / "state")})
+        assert set(expected.statuses.values()) == set(OUTCOMES) and len(expected.files) > 4 * len(LAYOUTS)
+        return folder, expected
+
+    return judged
+
+
+@pytest.fixture
+def examples(judged_examples):
+    return judged_examples(True)
 
 
 @pytest.mark.parametrize("name", [name for name in PACKERS if name != "streamed.zip"])  # which follows links
@@ -125,15 +139,23 @@ def test_in_an_archive(examples, name):
     assert_same(verify(pack(folder, name)), expected)
 
 
-def served(feed):
-    write(feed.vendor, {"outside": "real"})
-    feed.source = f"{feed.source}/of/all"
-    feed.vendor = write_examples(feed.vendor / "of" / "all")
-    return feed
+@pytest.fixture
+def serve(judged_examples):
+    """A function that gives a feed all the examples that its server can show, and returns them as `examples` does."""
+
+    def put_on(feed):
+        has_links = "links" not in feed.lacks
+        write(feed.vendor, {"outside": "real"})
+        feed.source = f"{feed.source}/of/all"
+        feed.vendor = write_examples(feed.vendor / "of" / "all", has_links)
+        return judged_examples(has_links)
+
+    return put_on
 
 
-def test_on_a_server(examples, remote):
-    assert_same(verify(served(remote).source, *remote.options), examples[1])
+def test_on_a_server(serve, remote):
+    _, expected = serve(remote)
+    assert_same(verify(remote.source, *remote.options), expected)
 
 
 @pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
@@ -155,8 +177,8 @@ def assert_taken_as_judged(feed, expected, *words):
     assert set(feed.delivered()) == {path for path, (outcome, _) in found.items() if outcome == "new"}
 
 
-def test_through_intake(examples, any_source):
-    assert_taken_as_judged(served(any_source), examples[1])
+def test_through_intake(serve, any_source):
+    assert_taken_as_judged(any_source, serve(any_source)[1])
     assert all((any_source.vendor / path).read_bytes() == body for path, body in any_source.delivered().items())
 
 
@@ -175,13 +197,21 @@ def assert_copied_as_judged(examples, source, *options):
     assert found == wanted and result.notices == expected.notices
     assert result.conclusion == expected.conclusion.replace("delivery", "copy")
     lacking = {"links/nowhere", "links/outside"}
-    assert contents("copy") == {path: body for path, body in contents(folder).items() if path not in lacking} | {
-        "links/by-way": "real"
-    }
+    copied = {path: body for path, body in contents(folder).items() if path not in lacking}
+    assert contents("copy") == copied | ({"links/by-way": "real"} if "links/by-way" in copied else {})
 
 
-def test_through_copy(examples, any_source):
-    assert_copied_as_judged(examples, served(any_source).source, *any_source.options)
+def test_through_copy(serve, any_source):
+    assert_copied_as_judged(serve(any_source), any_source.source, *any_source.options)
+
+
+def test_on_minio(judged_examples, minio, tmp_path):
+    folder, expected = judged_examples(False)
+    minio.put_folder(folder, "examples", "crc32")
+    source = f"{minio.url}/examples"
+    assert_same(verify(source), expected)
+    assert_copied_as_judged((folder, expected), source)
+    assert_taken_as_judged(Feed(tmp_path, source=source), expected)
 
 
 @pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])

@@ -97,6 +97,7 @@ def mode_of(path):
     return stat.S_IMODE(Path(path).stat().st_mode)
 
 
+@pytest.mark.needs("permissions", "links")
 def test_permissions_are_never_wider_than_at_the_source(any_source):
     feed, modes = any_source, {"own": 0o600, "group": 0o640, "fixed": 0o444, "open": 0o777, "shut/in": 0o644}
     files = {name: name for name in modes}

@@ -90,10 +90,11 @@ def test_tls_does_not_save_confirming_a_listing(feed, ftp_with, stack):
 @pytest.mark.parametrize("name", ["SHA256SUMS", "sent.txt"])
 def test_a_sidecar_cut_short_lets_nothing_through(remote, name):
     write(remote.vendor, {"a": "bad", name: f"{digest('b')}  b\n" * 3000 + f"{digest('good')}  a\n", "b": "b"})
-    remote.relay.cuts = [50_000]
+    remote.relay.cuts = [50_000] * 2  # a read ahead that fails is made again, even with no retries
     assert remote.take("--retries", "0", "--allow-unlisted", code=2) == {name: "error", "a": "waiting", "b": "waiting"}
 
 
+@pytest.mark.needs("permissions", "links")
 def test_what_cannot_be_read_is_an_error(remote):
     remote.publish({"a": "a", "shut/b": "b", "secret": "s"})
     (remote.vendor / "shut").chmod(0)
@@ -103,6 +104,7 @@ def test_what_cannot_be_read_is_an_error(remote):
     assert found.pop("a") == "new" and {"shut", "secret", "out"} <= set(found) and set(found.values()) == {"error"}
 
 
+@pytest.mark.needs("links")
 def test_a_link_that_stays_inside(remote):
     remote.publish({"v/1": "one"}, {"v/1": "one", "latest": "one"})
     (remote.vendor / "latest").symlink_to("v/1")
@@ -110,6 +112,7 @@ def test_a_link_that_stays_inside(remote):
     assert remote.take(code=0) == {"latest": "new", "v/1": "duplicate"}
 
 
+@pytest.mark.needs("empty folders")
 def test_a_folder_that_is_not_there(remote):
     remote.source += "/absent"
     assert "cannot list" in reason(remote.run(code=2))
@@ -343,6 +346,7 @@ def test_a_signed_list(remote, stack):
     assert remote.take("--keyring", "keyring", "--allow-unlisted", code=2) == {"SHA256SUMS": "error", "a": "waiting"}
 
 
+@pytest.mark.needs("permissions")
 def test_a_folder_that_cannot_be_searched_is_an_error(remote):
     remote.publish({"a": "a", "q/b": "b", "empty/x": ""}, {"a": "a"})
     (remote.vendor / "empty/x").unlink()
@@ -402,6 +406,7 @@ def test_a_server_that_gives_no_sizes(feed, ftp_with, sftp_with, habits):
     assert feed.run("--allow-unlisted", "--exclude", "cut", code=0).summary["bytes_fetched"] == 1
 
 
+@pytest.mark.needs("links")
 def test_a_link_to_a_link_that_leaves(remote):
     remote.put({"v/1": "one"})
     links = {"v/out": "../../passwords", "up": "..", "near": "v", "a": "v/out", "b": "near/out", "c": "up/passwords"}
