@@ -221,7 +221,22 @@ libsumsight_a_SOURCES += \
 	src/store/sftp/transfer.h \
 	src/store/sftp/wire.c \
 	src/store/sftp/wire.h \
-	src/store/store.c
+	src/store/store.c \
+	src/store/web/credentials.c \
+	src/store/web/entry_paths.c \
+	src/store/web/entry_paths.h \
+	src/store/web/folder.c \
+	src/store/web/index_page.c \
+	src/store/web/index_page.h \
+	src/store/web/markup.c \
+	src/store/web/markup.h \
+	src/store/web/named_files.c \
+	src/store/web/named_tree.c \
+	src/store/web/named_tree.h \
+	src/store/web/probe.c \
+	src/store/web/request.c \
+	src/store/web/web.c \
+	src/store/web/web.h
 
 libsumsight_a_SOURCES += \
 	src/scan/active_read.c \

@@ -1,11 +1,13 @@
 /* The one place that starts other programs, and decides what they inherit: the environment without the
- * password, no blocked signal, and only the descriptors that they are given. Any thread may call. */
+ * password and the header, no blocked signal, and only the descriptors that they are given. Any thread may
+ * call. */
 #ifndef SUMSIGHT_CHILD_H
 #define SUMSIGHT_CHILD_H
 
 #include "sumsight/base.h"
 
 #define PASSWORD_VARIABLE "SUMSIGHT_PASSWORD"
+#define HEADER_VARIABLE "SUMSIGHT_HEADER"
 #define CHILD_FD_COUNT 20
 
 struct child {

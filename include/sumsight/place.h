@@ -37,6 +37,8 @@ bool place_is_same(const char *first, const char *second);
 struct place_info {
     char *location;
     bool is_local, is_folder;
+    bool is_list; /* a checksum file on the web. It counts as a folder, of itself and what it names. */
+    bool is_data; /* a file that is known to be no checksum file */
 };
 
 /* Tells a folder from a file. A place that is not local is a folder if it ends in a slash; otherwise the

@@ -16,6 +16,14 @@
 
 #define STORE_FILE_CHANGED "it changed while it was being read; verify it again once it is complete"
 
+/* The caller wants only these files of a folder, and what vouches for them. A web server then needs no index
+ * page. Any other store, and a web server at any other place, shows all that it has. The strings are
+ * not used once the root is listed. */
+struct only_files {
+    const char *folder; /* a place; NULL for none */
+    struct strings names;
+};
+
 /* The paths are optional, and must outlive the store. */
 struct store_options {
     bool bypass_cache; /* sync each file and drop its cached pages before reading it */
@@ -23,6 +31,11 @@ struct store_options {
     const char *ssh_config, *ssh_key, *known_hosts;
     const char *ca_file;
     bool allow_cleartext;
+    const char *header_file;
+    struct strings allowed_hosts; /* to which a checksum file on the web may lead */
+    struct only_files only_files;
+    const char *list_encoding, *list_columns; /* for a checksum file on the web, as in struct parse_options */
+    bool reads_no_lists; /* the caller does not, so what such a list names in vain must be a NODE_FAULTY */
     const char *endpoint_url, *profile, *region; /* of a bucket; NULL for what the environment says */
     bool is_anonymous, requester_pays;
     bool keeps_checksums;     /* those that come with a download will be asked for */
@@ -126,6 +139,14 @@ enum checksum_effort {
     CHECKSUMS_CERTAIN, /* gives none that is assumed, and may take a request for each part */
 };
 
+/* What a store's own location is. */
+enum store_root {
+    STORE_ROOT_UNKNOWN, /* the folder above it will tell */
+    STORE_ROOT_FOLDER,
+    STORE_ROOT_FILE,
+    STORE_ROOT_LIST, /* a checksum file on the web, which opens as a folder of itself and what it names */
+};
+
 struct store_ops {
     /* False if the listing is not whole; then its entries are dropped. */
     bool (*list)(struct store *store, const struct node *folder, struct store_listing *listing,
@@ -162,9 +183,14 @@ struct store_ops {
                       struct store_checksums *checksums, struct error *err);
     /* They will be asked for soon, with the usual effort. A store with `checksums` has this. */
     void (*prefetch_checksums)(struct store *store, const struct node *node);
-    /* Whether the store's own location is a file and not a folder; false if that cannot be found out. It is
-     * for a server that may not let the folder above be listed. */
-    bool (*is_file)(struct store *store);
+    /* For a server that may not let the folder above be listed. */
+    bool (*identify)(struct store *store, enum store_root *root, struct error *err);
+    /* Once the root is listed: whether it shows only files that were named, so there may be others. It never
+     * waits. */
+    bool (*is_partial)(struct store *store);
+    /* Adds the name to use for an entry of a list that is a web link: the path from the list's folder at
+     * which the store shows that file, or else the link without its query. */
+    void (*name_link)(struct store *store, const struct node *list, const char *link, struct buffer *name);
     /* False if the store's location no longer leads to what was opened. */
     bool (*is_in_place)(struct store *store);
     /* True, with the reason, once no further call can succeed, as after a refused login. */
@@ -188,6 +214,8 @@ struct store {
 
 /* Whether a place is written as scheme://… */
 bool store_is_url(const char *place);
+/* Whether that scheme is http or https. */
+bool store_is_on_web(const char *place);
 /* Whether a place's path is percent-encoded. That of s3:// is not, as in other programs. */
 bool store_encodes_path(const char *place);
 /* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */
@@ -195,6 +223,8 @@ struct store *store_open(const char *place, const struct store_options *options,
 void store_close(struct store *store);
 /* As store_ops.has_failed; false for a store that has none. */
 bool store_has_failed(struct store *store, struct error *err);
+/* As store_ops.is_partial; false for a store that has none. */
+bool store_is_partial(struct store *store);
 /* One spelling for all the ways to write a folder or a server. The caller frees it. */
 char *store_canonical_place(const char *place);
 /* ssh starts this very program to ask for a secret. True if that is why this process was started; then

@@ -43,7 +43,8 @@ static void inherit_environment(struct strings *variables)
     size_t own = variables->count;
     for (char **setting = environ; *setting; setting++) {
         size_t length = strcspn(*setting, "=") + 1;
-        bool hidden = !strncmp(*setting, PASSWORD_VARIABLE "=", length);
+        bool hidden = !strncmp(*setting, PASSWORD_VARIABLE "=", length) ||
+                      !strncmp(*setting, HEADER_VARIABLE "=", length);
         for (size_t i = 0; i < own; i++)
             hidden |= !strncmp(*setting, variables->items[i], length);
         if (!hidden)

@@ -88,7 +88,11 @@ setter_fn server_options_set_retries, server_options_set_connections;
     { "ca-file", 0, commands, "FILE", option_set_nonblank, IN_STORE(ca_file), \
       "the certificates to trust for TLS" }, \
     { "allow-cleartext", 0, commands, NULL, option_set_flag, IN_STORE(allow_cleartext), \
-      "send the password to an FTP server that has no TLS" }, \
+      "send a password or a key to a server that has no TLS" }, \
+    { "header-file", 0, commands, "FILE", option_set_nonblank, IN_STORE(header_file), \
+      "\"Name: key\" headers for a web server; or set " HEADER_VARIABLE }, \
+    { "allow-host", 0, commands, "HOST", option_add_text, IN_STORE(allowed_hosts), \
+      "let a checksum file on the web name files there; repeatable" }, \
     { "endpoint-url", 0, commands, "URL", option_set_nonblank, IN_STORE(endpoint_url), \
       "the S3 server, if it is not AWS; or set AWS_ENDPOINT_URL" }, \
     { "profile", 0, commands, "NAME", option_set_nonblank, IN_STORE(profile), \
@@ -187,6 +191,8 @@ struct targets {
 /* targets_find does this too. */
 bool targets_check_sums(const struct strings *sums, struct error *err);
 bool targets_find(const struct arguments *arguments, struct targets *targets, struct error *err);
+/* For the options of its store. */
+struct only_files target_only_files(const struct target *target);
 void target_free(struct target *target);
 void targets_free(struct targets *targets);
 

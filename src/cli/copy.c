@@ -19,6 +19,7 @@ static bool name_source(const char *place, struct copier_options *options, struc
         char *name = place_name(info.is_local ? place : info.location), *as_folder = place_as_folder(folder);
         options->source = arena_text(text, as_folder);
         PUSH(options->paths, arena_text(text, name));
+        options->run.tree.store.only_files = (struct only_files){ options->source, options->paths };
         options->run.tree.follow_links |= info.is_local; /* the user named it */
         free(as_folder);
         free(name);

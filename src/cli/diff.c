@@ -41,10 +41,13 @@ static bool read_from_store(struct side *side, const struct run_options *options
         return false;
     struct tree *tree = NULL;
     struct node *node = NULL;
-    if (!info.is_folder) {
+    if (!info.is_folder || info.is_list) {
         char *parent = place_parent(info.location), *folder = place_as_folder(parent);
         char *name = place_name(info.location);
-        tree = tree_open(folder, &options->tree, &side->err);
+        struct tree_options of_folder = options->tree;
+        of_folder.store.only_files = (struct only_files){ folder, { (const char **)&name, 1 } };
+        of_folder.store.reads_no_lists = true;
+        tree = tree_open(folder, &of_folder, &side->err);
         node = tree ? tree_find(tree, name) : NULL;
         free(name);
         free(folder);

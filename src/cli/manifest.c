@@ -111,6 +111,7 @@ static bool read_part(void *context, size_t index, const char *temporary, struct
     struct target *target = &job->targets.items[index];
     PUSH(job->batches, (struct batch){ 0 });
     struct batch *batch = &job->batches.items[job->batches.count - 1];
+    job->arguments->run.tree.store.only_files = target_only_files(target);
     if (!batch_open(batch, target->root, arguments, err))
         return false;
     if (job->lock_fd >= 0)

@@ -84,7 +84,7 @@ bool option_set_columns(struct arguments *arguments, void *field, const char *va
            sidecar_columns_are_valid(value, &arguments->bad_value);
 }
 
-enum { FIRST_LONG_ONLY = 256, OPTION_LIMIT = 64 };
+enum { FIRST_LONG_ONLY = 256, OPTION_LIMIT = 96 };
 
 static const struct option_row *rows_of(const struct command *command)
 {
@@ -136,6 +136,8 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
     }
     for (int i = optind; i < argc; i++)
         PUSH(arguments->operands, argv[i]);
+    arguments->run.tree.store.list_encoding = arguments->run.encoding;
+    arguments->run.tree.store.list_columns = arguments->run.columns;
     return true;
 }
 

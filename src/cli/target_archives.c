@@ -10,6 +10,7 @@ static struct run *find_claims(const struct arguments *arguments, const struct t
     static const struct map no_files;
     struct run_options options = arguments->run;
     options.selection = (struct selection){ .only = &no_files };
+    options.tree.store.only_files = target_only_files(target);
     struct run *run = run_open(target->root, &options, &(struct error){ 0 });
     if (run)
         run_request(run, &target->request);

@@ -56,13 +56,15 @@ static bool is_nonlocal_list(const struct arguments *arguments, const char *fold
 }
 
 /* A file on a server or in an archive can be read only as part of the folder that has it. */
-static bool add_nonlocal_file(struct search *search, const char *location, struct error *err)
+static bool add_nonlocal_file(struct search *search, const struct place_info *info, struct error *err)
 {
+    const char *location = info->location;
     const struct arguments *arguments = search->arguments;
     if (arguments->root)
         return FAIL(err, 0, "--root takes a local checksum file; copy %s here first", location);
     char *parent = place_parent(location), *folder = place_as_folder(parent), *name = place_name(location);
-    bool is_list = !arguments->expect && !arguments->sums.count && is_nonlocal_list(arguments, folder, name);
+    bool is_list = !info->is_data && !arguments->expect && !arguments->sums.count &&
+                   is_nonlocal_list(arguments, folder, name);
     struct request *request = request_for(search, is_list ? A_LIST : A_FILE, folder);
     struct strings *kind = is_list ? &request->lists : &request->files;
     PUSH(*kind, arena_text(&search->targets->text, is_list ? location : name));
@@ -76,8 +78,9 @@ static bool add_nonlocal_operand(struct search *search, const char *place, struc
     struct place_info info;
     if (!place_inspect(place, &search->arguments->run.tree, &info, err))
         return false;
-    bool added =
-        info.is_folder ? add_folder(search, place, err) : add_nonlocal_file(search, info.location, err);
+    bool is_file =
+        !info.is_folder || (info.is_list && (search->arguments->expect || search->arguments->root));
+    bool added = is_file ? add_nonlocal_file(search, &info, err) : add_folder(search, place, err);
     free(info.location);
     return added;
 }
@@ -194,6 +197,11 @@ bool targets_find(const struct arguments *arguments, struct targets *targets, st
         return FAIL(err, 0,
                     "--resend goes with one whole delivery: name just its folder, and a list with --sums");
     return ok;
+}
+
+struct only_files target_only_files(const struct target *target)
+{
+    return (struct only_files){ target->root, target->request.files };
 }
 
 void target_free(struct target *target)

@@ -136,6 +136,7 @@ static bool run_target(struct verification *job, const struct target *target, st
     close_target(job, true);
     find_passed(&job->earlier, prefix_of(job, target), &job->passed);
     arguments->run.selection.passed = arguments->policy.recheck ? &job->passed : NULL;
+    arguments->run.tree.store.only_files = target_only_files(target);
     if (!batch_open(&job->batch, target->root, arguments, err))
         return false;
     run_request(job->batch.run, &target->request);

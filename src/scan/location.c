@@ -29,8 +29,9 @@ char *place_join(const char *place, const char *path)
     if (!store_encodes_path(place))
         return path_join(place, path);
     struct buffer encoded = { 0 };
+    const char *marks = store_is_on_web(place) ? "%?#" : "%";
     for (const char *c = path; *c; c++)
-        buffer_text(&encoded, *c == '%' ? "%25" : (char[]){ *c, '\0' });
+        buffer_format(&encoded, strchr(marks, *c) ? "%%%02X" : "%c", *c);
     char *joined = path_join(place, buffer_string(&encoded));
     buffer_free(&encoded);
     return joined;
@@ -139,17 +140,20 @@ bool place_is_same(const char *first, const char *second)
     return is_same;
 }
 
-/* Sets *has_answered if the store can tell what is at its own location. Fails as ask_parent does. */
+/* Sets *has_answered if the store can tell what is at its own location. */
 static bool ask_store(const struct tree_options *options, struct place_info *info, bool *has_answered,
                       struct error *err)
 {
     struct store *store = store_is_url(info->location) && !place_archive_length(info->location)
                               ? store_open(info->location, &options->store, err)
                               : NULL;
-    *has_answered = store && store->ops->is_file;
-    info->is_folder = !*has_answered || !store->ops->is_file(store);
-    bool can_go_on = !*has_answered || !store_has_failed(store, err) ||
+    enum store_root root = STORE_ROOT_UNKNOWN;
+    bool can_go_on = !store || !store->ops->identify || store->ops->identify(store, &root, err) ||
                      FAIL(err, 0, "cannot open %s: %s", info->location, err->text);
+    *has_answered = root != STORE_ROOT_UNKNOWN;
+    info->is_folder = root != STORE_ROOT_FILE;
+    info->is_list = root == STORE_ROOT_LIST;
+    info->is_data = root == STORE_ROOT_FILE && store_is_on_web(info->location);
     store_close(store);
     return can_go_on;
 }

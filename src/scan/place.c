@@ -167,7 +167,10 @@ static bool open_remote_archive(const char *place, size_t length, const struct t
     char *url = xformat("%.*s", (int)length, place), *name = strrchr(url, '/') + 1;
     char *folder = xformat("%.*s", (int)(name - url), url);
     char *plain_name = place_plain_path(place, name), *inner_path = place_plain_path(place, place + length);
-    struct store *store = store_open(folder, &options->store, err);
+    struct store_options of_outer = options->store;
+    of_outer.only_files = (struct only_files){ folder, { (const char **)&plain_name, 1 } };
+    of_outer.reads_no_lists = true;
+    struct store *store = store_open(folder, &of_outer, err);
     struct tree *outer = store ? open_outer_tree(store, options) : NULL;
     struct node *file = NULL;
     bool is_fine = outer && find_file(outer, plain_name, &file, err);

@@ -1,4 +1,4 @@
-/* scheme://[user@]host[:port][/path]. Unlike in a URL, "?" and "#" are ordinary characters. */
+/* scheme://[user@]host[:port][/path]. "?" and "#" are ordinary characters, except on the web. */
 #include "server.h"
 
 #include <string.h>
@@ -70,6 +70,11 @@ bool address_parse(const char *url, struct address *address, struct error *err)
         return FAIL(err, 0,
                     "a password in the address can be seen by every user of this machine; give it in "
                     "--password-file, ~/.netrc or " PASSWORD_VARIABLE);
+    if (store_is_on_web(url) && strpbrk(url, "?#"))
+        return FAIL(
+            err, 0,
+            "a URL with \"?\" or \"#\" is not taken, since a query may be a secret and places are recorded; "
+            "give a key in --header-file, or write those characters of a name as %%3F and %%23");
     address->user = has_user ? decoded(user) : NULL;
     bool is_bucket = span_starts_nocase(span_of(url), BUCKET_SCHEME);
     address->path =
@@ -101,9 +106,13 @@ char *store_canonical_place(const char *text)
         buffer_format(&out, BUCKET_SCHEME "%s%.*s", address.host, (int)prefix.length, prefix.at);
     } else if (parsed) {
         bool is_sftp = span_equals_nocase(span_of(address.scheme), "sftp");
-        const char *usual_port = is_sftp ? "22" : "21";
-        buffer_format(&out, "%s://%s%s", is_sftp ? "sftp" : "ftp", address.user ? address.user : "",
-                      address.user ? "@" : "");
+        const char *scheme = is_sftp ? "sftp" : "ftp", *usual_port = is_sftp ? "22" : "21";
+        if (store_is_on_web(text)) {
+            bool is_encrypted = span_equals_nocase(span_of(address.scheme), "https");
+            scheme = is_encrypted ? "https" : "http";
+            usual_port = is_encrypted ? "443" : "80";
+        }
+        buffer_format(&out, "%s://%s%s", scheme, address.user ? address.user : "", address.user ? "@" : "");
         for (const char *c = address.host; *c; c++)
             buffer_char(&out, char_to_lower(*c));
         buffer_format(&out, ":%s%s", address.port ? address.port : usual_port, address.path);

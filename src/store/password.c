@@ -75,10 +75,10 @@ static void find_stanza(struct span rest, const struct address *address, struct 
         if (is_machine || span_equals_nocase(span_of(word.data), "default")) {
             if (stanza_fits(stanza, address))
                 break;
-            /* The default entry is for anonymous FTP, and is not to be tried on every SSH server. */
+            /* The default entry is for anonymous FTP, and is not to be tried on every other server. */
             stanza->applies =
                 is_machine ? next_word(&rest, &word) && span_equals_nocase(span_of(word.data), address->host)
-                           : !span_equals_nocase(span_of(address->scheme), "sftp");
+                           : span_among_nocase(span_of(address->scheme), "ftp ftps");
             buffer_cut(&stanza->login, 0);
             buffer_cut(&stanza->password, 0);
         } else if (span_among_nocase(span_of(word.data), "login user")) {

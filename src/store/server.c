@@ -13,7 +13,8 @@
 #define PATH_LIMIT 3000
 #define LINK_DEPTH_LIMIT 4
 
-static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol, &s3_protocol };
+static const struct protocol *const protocols[] = { &sftp_protocol, &ftp_protocol, &s3_protocol,
+                                                    &web_protocol };
 
 void server_hide_secret(struct server *server, const char *secret)
 {
@@ -185,13 +186,11 @@ static bool list(struct store *store, const struct node *folder, struct store_li
 typedef bool question_fn(struct server *server, const char *path, struct store_entry *entry,
                          struct error *err);
 
-/* With no folder, it is about the store's own location. */
 static bool ask(struct server *server, question_fn *question, const struct node *folder, const char *name,
                 struct store_entry *entry, struct error *err)
 {
     struct buffer path = { 0 };
-    if (folder)
-        node_path_of_name(&path, folder, name);
+    node_path_of_name(&path, folder, name);
     unsigned tries = 0;
     bool answered;
     pthread_mutex_lock(&server->lock);
@@ -217,12 +216,33 @@ static bool inspect(struct store *store, struct folder_cache *cache, const struc
     return ask(server, server->protocol->stat, folder, name, entry, err);
 }
 
-static bool is_file(struct store *store)
+static bool identify(struct store *store, enum store_root *root, struct error *err)
 {
     struct server *server = (struct server *)store;
-    struct store_entry entry;
-    return ask(server, server->protocol->stat, NULL, "", &entry, &(struct error){ 0 }) &&
-           entry.kind == NODE_FILE;
+    unsigned tries = 0;
+    bool answered;
+    pthread_mutex_lock(&server->lock);
+    server_stop_active(server);
+    do
+        answered = server_is_usable(server, err) && server->protocol->identify(server, root, err);
+    while (!answered && server_should_retry(server, &tries, err));
+    pthread_mutex_unlock(&server->lock);
+    return answered;
+}
+
+static bool is_partial(struct store *store)
+{
+    return ((struct server *)store)->is_partial;
+}
+
+static void name_link(struct store *store, const struct node *list, const char *link, struct buffer *name)
+{
+    struct server *server = (struct server *)store;
+    char *path = node_path_string(list);
+    pthread_mutex_lock(&server->lock);
+    server->protocol->name_link(server, path, link, name);
+    pthread_mutex_unlock(&server->lock);
+    free(path);
 }
 
 static int64_t take_prefetched_time(struct server *server, const struct node *node)
@@ -361,7 +381,9 @@ struct store *server_store_open(const char *url, const struct store_options *opt
                                       .checksums = server->protocol->checksums ? server_checksums : NULL,
                                       .prefetch_checksums =
                                           server->protocol->checksums ? server_prefetch_checksums : NULL,
-                                      .is_file = server->protocol->stats_own_location ? is_file : NULL,
+                                      .identify = server->protocol->identify ? identify : NULL,
+                                      .is_partial = is_partial,
+                                      .name_link = server->protocol->name_link ? name_link : NULL,
                                       .has_failed = has_failed };
     server->store = (struct store){ .ops = &server->ops,
                                     .location = location_of(url, &server->address),

@@ -96,6 +96,7 @@ struct server {
     int failed_paths;        /* in a row, that used up their retries */
     struct error last_error; /* fixed once it has given up */
     atomic_bool given_up;
+    atomic_bool is_partial;         /* as in struct store_ops */
     atomic_size_t connection_limit; /* any thread may lower it */
 };
 
@@ -106,12 +107,14 @@ struct protocol {
     int64_t bytes_in_flight;
     size_t connection_limit, descriptors_per_connection; /* the second leaves the run its share */
     double distant_seconds;                      /* the round trip from which the server counts as distant */
-    bool stats_own_location;                     /* `stat` takes an empty path */
     bool finds_own_credentials;                  /* so no password is looked for */
     int64_t prefetch_bytes, prefetch_file_bytes; /* the most that is fetched ahead: in all, and of one file */
     bool continues_prefetch; /* `start` takes over a file's job, which is not finished first */
     bool (*list)(struct server *server, const char *path, struct server_listing *listing, struct error *err);
     bool (*stat)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
+    /* These two are optional, and as in struct store_ops. */
+    bool (*identify)(struct server *server, enum store_root *root, struct error *err);
+    void (*name_link)(struct server *server, const char *list, const char *link, struct buffer *name);
     /* Only for a server whose listing and stat give times of different kinds. It sets stat's, or none. */
     bool (*exact_time)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
     /* Only for a server that keeps checksums. The second needs no lock, and is false if the listing gave
@@ -134,7 +137,7 @@ struct protocol {
     void (*close)(struct server *server);
 };
 
-extern const struct protocol sftp_protocol, ftp_protocol, s3_protocol;
+extern const struct protocol sftp_protocol, ftp_protocol, s3_protocol, web_protocol;
 
 #define SERVER_FAIL(server, kind, ...) ((server)->fault = (kind), FAIL(__VA_ARGS__))
 

@@ -12,6 +12,11 @@ bool store_is_url(const char *place)
     return scheme_end < text.length && scheme_end < span_index(text, '/');
 }
 
+bool store_is_on_web(const char *place)
+{
+    return span_starts_nocase(span_of(place), "https://") || span_starts_nocase(span_of(place), "http://");
+}
+
 bool store_encodes_path(const char *place)
 {
     return store_is_url(place) && !span_starts_nocase(span_of(place), BUCKET_SCHEME);
@@ -32,6 +37,11 @@ void store_close(struct store *store)
 bool store_has_failed(struct store *store, struct error *err)
 {
     return store->ops->has_failed && store->ops->has_failed(store, err);
+}
+
+bool store_is_partial(struct store *store)
+{
+    return store->ops->is_partial && store->ops->is_partial(store);
 }
 
 void store_entry_set_link(struct store_entry *entry, const char *real_root, const char *real_path,

@@ -38,6 +38,9 @@ static struct run *new_run(const struct run_options *options)
     run->options.tree.store.root_may_be_emptied = options->mode == RUN_INTAKE;
     run->options.tree.store.keeps_checksums = run->is_finish_put_off && !options->ignores_store_checksums;
     run->options.tree.sum_stamps |= options->selection.shard_count > 0;
+    run->options.tree.store.list_encoding = options->encoding;
+    run->options.tree.store.list_columns = options->columns;
+    run->options.tree.store.reads_no_lists = options->mode == RUN_MANIFEST || is_comparison(options);
     run->options.tree.store.bypass_cache = options->mode == RUN_COMPARE;
     throttle_open(&run->throttle, options->mode == RUN_INTAKE ? 0 : options->bytes_per_second);
     throttle_open(&run->fetch_throttle, options->mode == RUN_INTAKE ? options->bytes_per_second : 0);

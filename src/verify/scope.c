@@ -305,6 +305,8 @@ struct progress results_scope(struct run *run, const struct nodes *chosen, const
     run_lock(run);
     struct progress progress = run_progress(run);
     scope->partial |= job.chosen.count || !state_if_wanted(root);
+    scope->partial |=
+        store_is_partial(run->tree->store) || (run->source && store_is_partial(run->source->tree->store));
     scope->listing_unfinished |= progress.phase < PHASE_READING;
     gather_unread_folders(&job, root);
     gather_left_out(&job);

@@ -109,7 +109,10 @@ void exchange_free(struct http_exchange *exchange)
 struct http_exchange *http_start(struct http_client *client, struct http_request *request)
 {
     struct http_exchange *exchange = xmalloc(sizeof *exchange);
-    *exchange = (struct http_exchange){ .client = client, .request = *request, .reply.url = request->url };
+    *exchange = (struct http_exchange){ .client = client,
+                                        .request = *request,
+                                        .reply = { .url = request->url,
+                                                   .is_from_other_origin = request->is_for_other_origin } };
     *request = (struct http_request){ 0 };
     pthread_mutex_lock(&client->lock);
     *(client->first_waiting ? &client->last_waiting->next : &client->first_waiting) = exchange;
@@ -234,6 +237,14 @@ bool http_has_failed(struct http_exchange *exchange)
                       (exchange->has_reply && exchange->reply.status / 100 != 2);
     pthread_mutex_unlock(&exchange->client->lock);
     return has_failed;
+}
+
+bool http_has_ended(struct http_exchange *exchange)
+{
+    pthread_mutex_lock(&exchange->client->lock);
+    bool has_ended = exchange->state == EXCHANGE_ENDED;
+    pthread_mutex_unlock(&exchange->client->lock);
+    return has_ended;
 }
 
 void http_drop(struct http_exchange *exchange)

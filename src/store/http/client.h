@@ -12,6 +12,7 @@ struct http_request {
     const char *url;
     bool is_head;
     bool follows_redirects;        /* never from https:// to http:// */
+    bool is_for_other_origin;      /* than the server's, as if a redirect had led there */
     struct strings headers;        /* "Name: value" */
     struct strings secret_headers; /* these are not sent again once a redirect has left the URL's origin */
     /* How much of the body may wait to be read, beyond a small allowance. Past that, a request that is being
@@ -38,6 +39,8 @@ ssize_t http_read(struct http_exchange *exchange, void *data, size_t size, struc
 bool http_read_all(struct http_exchange *exchange, size_t limit, struct buffer *body, struct error *err);
 /* Without waiting: whether it has broken off, or has a status that is not a success. */
 bool http_has_failed(struct http_exchange *exchange);
+/* Without waiting: whether all of it has come, or it has broken off. */
+bool http_has_ended(struct http_exchange *exchange);
 /* Ends it wherever it stands. It may be NULL. */
 void http_drop(struct http_exchange *exchange);
 

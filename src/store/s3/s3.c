@@ -59,6 +59,15 @@ static ssize_t s3_read(struct server *server, void *data, size_t size, struct er
     return got;
 }
 
+/* A key that may not be examined counts as a folder, so that listing it gives the reason. */
+static bool s3_identify(struct server *server, enum store_root *root, struct error *err)
+{
+    struct store_entry entry = { .name = "", .kind = NODE_ABSENT, .size = -1 };
+    bool answered = s3_stat(server, "", &entry, err);
+    *root = answered && entry.kind == NODE_FILE ? STORE_ROOT_FILE : STORE_ROOT_FOLDER;
+    return answered || server->fault == FAULT_OF_PATH;
+}
+
 const struct protocol s3_protocol = {
     .schemes = "s3",
     .connection_limit = 256,
@@ -66,13 +75,13 @@ const struct protocol s3_protocol = {
     /* Even in its own region, S3 takes several milliseconds to answer, and is fast only on many connections.
      */
     .distant_seconds = 0.002,
-    .stats_own_location = true,
     .finds_own_credentials = true,
     .prefetch_bytes = HTTP_PREFETCH_BYTES,
     .prefetch_file_bytes = HTTP_PREFETCH_FILE_BYTES,
     .continues_prefetch = true,
     .list = s3_list,
     .stat = s3_stat,
+    .identify = s3_identify,
     .checksums = s3_checksums,
     .listed_checksum = s3_listed_checksum,
     .prefetch_start = s3_prefetch_start,

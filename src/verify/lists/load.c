@@ -1,6 +1,7 @@
 /* Reading one sidecar, and checking its signature. */
 #include "load.h"
 
+#include "../../sidecar/entry_name.h"
 #include "../resend/resend.h"
 #include "bag.h"
 #include "covered_rules.h"
@@ -44,12 +45,31 @@ static void parse_stream(struct load *load, struct stream *stream)
         buffer_text(&load->signer, vouched.signer);
 }
 
+/* A web server's store has chosen where a file goes that is listed by its URL, whose query may be a secret.
+ */
+static void rename_links(struct load *load)
+{
+    struct store *store = tree_store_of(load->run->tree, load->node);
+    struct buffer name = { 0 };
+    for (size_t i = 0; store->ops->name_link && i < load->parsed.entries.count; i++) {
+        struct entry *entry = &load->parsed.entries.items[i];
+        if (!entry_name_is_web_link(entry_name_tidied(span_of(entry->name))))
+            continue;
+        buffer_cut(&name, 0);
+        store->ops->name_link(store, node_in_store(load->node), entry->name, &name);
+        entry->name = arena_text(&load->parsed.names, name.data);
+        entry->flags |= entry_name_is_web_link(span_of(name.data)) ? 0 : ENTRY_LITERAL;
+    }
+    buffer_free(&name);
+}
+
 static void parse_file(struct load *load)
 {
     struct input input = { 0 };
     struct error err;
     if (input_open(&input, load->run, load->cache, load->node, &err)) {
         parse_stream(load, &input.file.stream);
+        rename_links(load);
         list_copy_redirect_entries(load->node, &load->parsed);
         load->stamp = !input.file.stored.is_sequential ? file_stamp(&input.file) : 0;
         input_close(&input, load->run);
@@ -132,6 +152,7 @@ static void parse_signed(struct load *load, const struct nodes *signatures, bool
     load->parsed.unsigned_names = (struct path_tally){ 0 };
     parsed_free(&load->parsed);
     sidecar_parse(&text.stream, &options, &load->parsed);
+    rename_links(load);
     list_copy_redirect_entries(load->node, &load->parsed);
     close(fd);
     if (!load->parsed.signed_texts) /* gpgv has passed on the signed part alone */
