@@ -61,7 +61,8 @@ void active_reads_hash(struct active_read *const *reads, size_t count, int round
 bool active_read_takes_slices(const struct active_read *active);
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle);
-/* parts.c. Likewise for the parts of a multipart ETag, which also fill each thread's lanes. */
+/* parts.c. Likewise for the parts of a composite, which also fill each thread's lanes. */
+bool active_read_has_parts(const struct active_read *active);
 bool active_read_takes_parts(const struct active_read *active);
 void active_read_hash_parts(struct active_read *active, struct thread_pool *workers, size_t helpers,
                             struct throttle *throttle);

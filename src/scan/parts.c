@@ -24,10 +24,9 @@ struct part_work {
     atomic_bool has_failed;
 };
 
-bool active_read_takes_parts(const struct active_read *active)
+bool active_read_has_parts(const struct active_read *active)
 {
     bool all = tree_store_of(active->file.tree, active->job.node)->reads_side_by_side && !active->job.tee &&
-               !active->needs_reading_thread && !active->has_failed_in_parts &&
                !(active->job.observer && active->job.observer->needs_every_byte);
     for (size_t i = 0; all && i < active->job.digest_count; i++) {
         struct method method = active->job.digests[i].method;
@@ -35,6 +34,11 @@ bool active_read_takes_parts(const struct active_read *active)
               method.part_bytes < (uint64_t)active->bytes_left;
     }
     return all;
+}
+
+bool active_read_takes_parts(const struct active_read *active)
+{
+    return !active->needs_reading_thread && !active->has_failed_in_parts && active_read_has_parts(active);
 }
 
 /* A local solid-state disk never stalls, and is faster than one stream of MD5, so there it pays to wait. */
