@@ -9,11 +9,12 @@ import pytest
 from intake.feeds import Feed
 from intake.scripted import FtpServer
 from intake.servers import PASSWORD, PROFTPD, USER, Relay, listening, openssh, proftpd, public_folder, vsftpd
+from intake.web_servers import WebServer, nginx
 from s3_server import BUCKET, s3_server
 from s3_signatures import environment_with
 from support import SOURCE, write
 
-SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd", "s3"]
+SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd", "s3", "nginx"]
 # What a kind of server cannot show, and why. A test that is marked as needing one of these is skipped there.
 LACKS = {
     "s3": {
@@ -21,12 +22,13 @@ LACKS = {
         "empty folders": "a prefix is gone with its last object, so intake cannot call an absent one an error",
         "permissions": "a bucket has policies, and no permissions of files and folders",
     },
+    "nginx": {"links": "a web server shows a link as what it leads to, wherever that is"},
 }
 
 
 @pytest.fixture(autouse=True)
 def no_outside_secrets(monkeypatch):
-    for name in ("SSH_AUTH_SOCK", "SUMSIGHT_PASSWORD"):
+    for name in ("SSH_AUTH_SOCK", "SUMSIGHT_PASSWORD", "SUMSIGHT_HEADER"):
         monkeypatch.delenv(name, raising=False)
     mask = os.umask(0o022)
     yield
@@ -60,6 +62,7 @@ def server():
         "proftpd": lambda folder: proftpd(folder, speaks_sftp=False),
         "vsftpd": vsftpd,
         "s3": bucket,
+        "nginx": nginx,
     }
     with ExitStack() as opened:
 
@@ -89,6 +92,10 @@ def feed_from(request, tmp_path, stack, server, monkeypatch):
             monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
             source = f"ftp://{'ftp' if kind == 'vsftpd' else USER}@127.0.0.1:{relay.port}/{vendor.name}"
             options = ["--allow-cleartext"] * logs_in
+        elif kind == "nginx":
+            monkeypatch.setenv("SUMSIGHT_PASSWORD", PASSWORD)
+            source = f"https://{f'{USER}@' * logs_in}127.0.0.1:{relay.port}/{vendor.name}"
+            options = ["--ca-file", keys / "web.pem"]
         elif kind == "s3":
             for name, value in environment_with().items():
                 monkeypatch.setenv(name, value)
@@ -133,6 +140,18 @@ def ftp_with(feed, stack):
     def start(**habits):
         server = FtpServer(feed.vendor, **habits)
         feed.source = f"ftp://127.0.0.1:{stack.enter_context(listening(server.serve))}/"
+        return server
+
+    return start
+
+
+@pytest.fixture
+def web_with(stack):
+    """A function that starts a scripted web server with those files."""
+
+    def start(files, has_index=False):
+        server = WebServer(files, has_index)
+        server.url = f"http://127.0.0.1:{stack.enter_context(listening(server.serve))}"
         return server
 
     return start

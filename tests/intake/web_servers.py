@@ -20,7 +20,7 @@ from intake.servers import GID, PASSWORD, UID, USER, make_certificate
 
 KEY = "k3y-of-the-vendor"
 NGINX_SETTINGS = """
-daemon off; master_process off; pid {folder}/run/pid; events {{}}
+daemon off; pid {folder}/run/pid; events {{}}
 http {{
     access_log off;
     {temporary}
@@ -62,7 +62,7 @@ def nginx(folder: Path) -> Iterator[int]:
     try:
         yield port
     finally:
-        process.kill()
+        process.terminate()
         process.wait()
 
 
