@@ -203,6 +203,8 @@ void file_close(struct file *file);
 /* A hint that a file will be opened soon, or a folder scanned, after the others that were named here. With a
  * nonzero `head_bytes`, probably no more than that will be read. */
 void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes);
+/* Likewise, for a file that will be read from there to its end. */
+void file_prefetch_from(struct tree *tree, const struct node *node, int64_t offset);
 
 /* How many threads and descriptors a run may use for each kind of work. */
 struct budget {

@@ -171,8 +171,9 @@ struct store_ops {
     ssize_t (*read_cached)(const struct store_file *file, void *data, size_t size, int64_t offset);
     /* After the last read: false if the file is no longer as it was opened. */
     bool (*check_unchanged)(struct store_file *file, struct error *err);
-    /* This file will be opened soon, or this folder listed, after the others that were named here. */
-    void (*prefetch)(struct store *store, const struct node *node, int64_t head_bytes);
+    /* This file will be read soon from that offset, or this folder listed, after the others that were named
+     * here. */
+    void (*prefetch)(struct store *store, const struct node *node, int64_t offset, int64_t head_bytes);
     /* For listings whose times are cut short: the time to the second, or 0 if the store does not tell. */
     int64_t (*exact_time)(struct store *store, const struct node *node);
     /* Its exact time will be asked for soon, and may be found out at once. A store with exact_time has this.

@@ -152,12 +152,22 @@ enum small_read tree_inspect_by_reading(struct tree *tree, struct folder_cache *
     return outcome;
 }
 
-void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes)
+static void prefetch(struct tree *tree, const struct node *node, int64_t offset, int64_t head_bytes)
 {
     struct store *store = tree_store_of(tree, node);
     if (!store->ops->prefetch || !node->inspected)
         return;
     if (node->kind == NODE_FILE ||
         (node->kind == NODE_FOLDER && !node->extra->scanned && !node->extra->only_in_resends))
-        store->ops->prefetch(store, node_in_store(node), head_bytes);
+        store->ops->prefetch(store, node_in_store(node), offset, head_bytes);
+}
+
+void file_prefetch(struct tree *tree, const struct node *node, int64_t head_bytes)
+{
+    prefetch(tree, node, 0, head_bytes);
+}
+
+void file_prefetch_from(struct tree *tree, const struct node *node, int64_t offset)
+{
+    prefetch(tree, node, offset, 0);
 }

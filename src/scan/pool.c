@@ -139,15 +139,21 @@ static void release_store(struct read_pool *pool, const struct active_read *acti
         thread_pool_add(pool->readers, read_task, pool, pool->first_for_store, 1);
 }
 
+struct upcoming {
+    const struct node *node;
+    int64_t offset; /* up to which its tee has it */
+};
+
 /* The files that get the store next, and that have not been prefetched. */
-static size_t take_upcoming(struct read_pool *pool, const struct node **nodes)
+static size_t take_upcoming(struct read_pool *pool, struct upcoming *files)
 {
     size_t count = 0;
     struct active_read *active = pool->first_for_store;
     for (size_t ahead = 0; active && ahead < PREFETCH_FILES; ahead++, active = active->next_for_store) {
         const struct tee *tee = active->job.tee;
-        if (!active->is_prefetched && !(tee && (tee->length || tee->head.length || tee->head_is_whole)))
-            nodes[count++] = active->job.node;
+        if (!active->is_prefetched && !(tee && (tee->is_whole || tee->head_is_whole)))
+            files[count++] =
+                (struct upcoming){ active->job.node, tee ? MAX(tee->length, (int64_t)tee->head.length) : 0 };
         active->is_prefetched = true;
     }
     return count;
@@ -181,12 +187,12 @@ static void read_task(void *context, void *item, size_t count)
     struct active_read *active = item;
     pthread_mutex_lock(&pool->lock);
     struct chunk *chunk = take_chunk(pool);
-    const struct node *upcoming[PREFETCH_FILES];
+    struct upcoming upcoming[PREFETCH_FILES];
     size_t upcoming_count = take_upcoming(pool, upcoming);
     pthread_mutex_unlock(&pool->lock);
 
     for (size_t i = 0; i < upcoming_count && !pool->throttle->cancelled; i++)
-        file_prefetch(pool->tree, upcoming[i], 0);
+        file_prefetch_from(pool->tree, upcoming[i].node, upcoming[i].offset);
     struct folder_cache cache = { 0 };
     active_read_fill(active, &cache, chunk, pool->throttle);
     folder_cache_clear(&cache);

@@ -32,7 +32,7 @@ static void take_prefetched_content(struct server *server, struct download *down
     struct prefetch *prefetch = prefetch_take(server, PREFETCH_CONTENT, download->file.path);
     if (prefetch && !server->protocol->continues_prefetch)
         prefetch_finish(server, prefetch);
-    if (prefetch && !prefetch->is_whole && download->offset)
+    if (prefetch && !prefetch->is_whole && download->offset != prefetch->file.prefetch_offset)
         prefetch_free(server, prefetch);
     else
         download->prefetch = prefetch;

@@ -17,7 +17,7 @@ static int64_t bytes_of(const struct server *server, const struct prefetch *pref
     if (prefetch->kind != PREFETCH_CONTENT)
         return 0;
     most = file->head_bytes ? MIN(most, file->head_bytes) : most;
-    return file->size < 0 ? most : MIN(most, file->size);
+    return file->size < 0 ? most : MIN(most, file->size - file->prefetch_offset);
 }
 
 static bool has_room(const struct server *server, const struct prefetch *prefetch)

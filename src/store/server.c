@@ -276,9 +276,12 @@ struct server_file server_file_of(const struct node *node, int64_t head_bytes)
 }
 
 static void add_prefetch(struct server *server, enum prefetch_kind kind, const struct node *node,
-                         int64_t head_bytes)
+                         int64_t offset, int64_t head_bytes)
 {
+    if (offset && (!server->protocol->prefetches_from_offset || offset >= node->size))
+        return;
     struct server_file file = server_file_of(node, head_bytes);
+    file.prefetch_offset = offset;
     /* Under a rate limit, files ahead would only hold up the first. */
     if (kind == PREFETCH_CONTENT
             ? server->options.bytes_per_second
@@ -291,15 +294,15 @@ static void add_prefetch(struct server *server, enum prefetch_kind kind, const s
     pthread_mutex_unlock(&server->lock);
 }
 
-static void prefetch_node(struct store *store, const struct node *node, int64_t head_bytes)
+static void prefetch_node(struct store *store, const struct node *node, int64_t offset, int64_t head_bytes)
 {
     add_prefetch((struct server *)store, node->kind == NODE_FOLDER ? PREFETCH_LISTING : PREFETCH_CONTENT,
-                 node, head_bytes);
+                 node, offset, head_bytes);
 }
 
 static void prefetch_time(struct store *store, const struct node *node)
 {
-    add_prefetch((struct server *)store, PREFETCH_TIME, node, 0);
+    add_prefetch((struct server *)store, PREFETCH_TIME, node, 0, 0);
 }
 
 static bool has_failed(struct store *store, struct error *err)

@@ -42,8 +42,9 @@ void server_listing_free(struct server_listing *listing);
 struct server_file {
     const char *path;
     int64_t size, time;
-    int64_t head_bytes;  /* unless 0, no more than this is asked for in advance */
-    const char *version; /* as in struct file_attributes */
+    int64_t head_bytes;      /* unless 0, no more than this is asked for in advance */
+    const char *version;     /* as in struct file_attributes */
+    int64_t prefetch_offset; /* from which it is asked for in advance */
 };
 
 enum fault {
@@ -109,7 +110,8 @@ struct protocol {
     double distant_seconds;                      /* the round trip from which the server counts as distant */
     bool finds_own_credentials;                  /* so no password is looked for */
     int64_t prefetch_bytes, prefetch_file_bytes; /* the most that is fetched ahead: in all, and of one file */
-    bool continues_prefetch; /* `start` takes over a file's job, which is not finished first */
+    bool continues_prefetch;     /* `start` takes over a file's job, which is not finished first */
+    bool prefetches_from_offset; /* also then; otherwise only files that are read from their start */
     bool (*list)(struct server *server, const char *path, struct server_listing *listing, struct error *err);
     bool (*stat)(struct server *server, const char *path, struct store_entry *entry, struct error *err);
     /* These two are optional, and as in struct store_ops. */

@@ -108,11 +108,12 @@ void *http_prefetch_content(struct server *server, const struct prefetch *prefet
 {
     const struct http_server *http = server->state;
     const struct server_file *file = &prefetch->file;
-    if (file->size < 0 || (http->ranges != RANGES_WORK && file->size > RANGE_BYTES) ||
+    if (file->size < 0 ||
+        (http->ranges != RANGES_WORK && (file->size > RANGE_BYTES || file->prefetch_offset)) ||
         (http->ranges == RANGES_IGNORED && file->head_bytes && file->size > file->head_bytes))
         return NULL;
     enum fault fault = server->fault;
-    struct http_transfer *transfer = open_transfer(server, file, 0);
+    struct http_transfer *transfer = open_transfer(server, file, file->prefetch_offset);
     transfer->least_window = HTTP_PREFETCH_FILE_BYTES;
     if (ask_ahead(transfer, &(struct error){ 0 }))
         return transfer;

@@ -79,6 +79,7 @@ const struct protocol s3_protocol = {
     .prefetch_bytes = HTTP_PREFETCH_BYTES,
     .prefetch_file_bytes = HTTP_PREFETCH_FILE_BYTES,
     .continues_prefetch = true,
+    .prefetches_from_offset = true,
     .list = s3_list,
     .stat = s3_stat,
     .identify = s3_identify,

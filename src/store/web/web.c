@@ -272,6 +272,7 @@ const struct protocol web_protocol = {
     .prefetch_bytes = HTTP_PREFETCH_BYTES,
     .prefetch_file_bytes = HTTP_PREFETCH_FILE_BYTES,
     .continues_prefetch = true,
+    .prefetches_from_offset = true,
     .list = web_list,
     .stat = web_stat,
     .identify = web_identify,
