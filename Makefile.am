@@ -810,6 +810,8 @@ sumsight_SOURCES += \
 	tui/dialog.c \
 	tui/dialog.h \
 	tui/download.c \
+	tui/download_plan.c \
+	tui/download_plan.h \
 	tui/draw.c \
 	tui/draw.h \
 	tui/draw_details.c \
@@ -826,6 +828,8 @@ sumsight_SOURCES += \
 	tui/export_manifest.c \
 	tui/export_name.c \
 	tui/export_preview.c \
+	tui/extent.c \
+	tui/extent.h \
 	tui/external.c \
 	tui/external.h \
 	tui/folds.c \

@@ -80,6 +80,11 @@ struct browser {
         struct copy *draft;            /* while its prompt or question is open */
         VECTOR(struct copy *) started; /* kept for the exit status */
     } copies;
+    struct {
+        struct download_plan *plan;
+        uint64_t serial;             /* of the latest plan */
+        struct parsed_digest digest; /* that was pasted, while its download is asked about */
+    } download;
     struct list_columns *list_columns; /* while its menus are open */
     struct list_refresh *list_refresh; /* while its dialog is open */
     struct viewer *viewer;             /* while it is open */

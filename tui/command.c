@@ -57,8 +57,11 @@ void command_add_option(struct buffer *line, const char *name, const char *value
     }
 }
 
-static void add_server_options(struct buffer *line, const struct store_options *store)
+void command_add_server_options(struct buffer *line, const struct browser *browser)
 {
+    const struct store_options *store = &browser->view.delivery->options.tree.store;
+    /* Such an endpoint is refused once it is used, since it may hold a secret. */
+    bool hides_endpoint = store->endpoint_url && strpbrk(store->endpoint_url, "@?#");
     command_add_option(line, "--password-file", store->password_file);
     command_add_option(line, "--netrc", store->netrc);
     command_add_option(line, "--ssh-key", store->ssh_key);
@@ -66,6 +69,14 @@ static void add_server_options(struct buffer *line, const struct store_options *
     command_add_option(line, "--known-hosts", store->known_hosts);
     command_add_option(line, "--ca-file", store->ca_file);
     buffer_text(line, store->allow_cleartext ? " --allow-cleartext" : "");
+    command_add_option(line, "--header-file", store->header_file);
+    EACH (i, store->allowed_hosts)
+        command_add_option(line, "--allow-host", store->allowed_hosts.items[i]);
+    command_add_option(line, "--endpoint-url", hides_endpoint ? "URL" : store->endpoint_url);
+    command_add_option(line, "--profile", store->profile);
+    command_add_option(line, "--region", store->region);
+    buffer_text(line, store->is_anonymous ? " --no-sign-request" : "");
+    buffer_text(line, store->requester_pays ? " --requester-pays" : "");
 }
 
 /* A summary has each option as its name, a blank and its value. */
@@ -91,7 +102,7 @@ void command_add_options(struct buffer *line, const struct browser *browser, con
     add_summary_options(line, browser, only);
     if (!only && selection_is_sample(&options->selection))
         buffer_format(line, " --seed %" PRIu64, options->selection.seed);
-    add_server_options(line, &options->tree.store);
+    command_add_server_options(line, browser);
     if (options->source)
         return;
     EACH (i, delivery->lists)
@@ -188,6 +199,7 @@ void command_for_digest(struct browser *browser, struct buffer *line)
         command_add_place(line, browser->view.delivery, node);
     else
         buffer_text(line, " FILE");
+    command_add_server_options(line, browser);
     buffer_text(line, " --expect DIGEST");
 }
 
@@ -201,6 +213,7 @@ void command_for_comparison(struct browser *browser, struct buffer *line)
 {
     buffer_text(line, "sumsight compare SOURCE");
     command_add_place(line, browser->view.delivery, browser->view.folder);
+    command_add_server_options(line, browser);
 }
 
 void command_for_sample(struct browser *browser, struct buffer *line)
@@ -213,11 +226,12 @@ void command_for_algorithm(struct browser *browser, struct buffer *line)
 {
     buffer_text(line, "sumsight manifest");
     command_add_place(line, browser->view.delivery, browser->view.folder);
+    command_add_server_options(line, browser);
     buffer_text(line, " --algorithm NAME");
 }
 
 void command_for_place(struct browser *browser, struct buffer *line)
 {
-    (void)browser;
     buffer_text(line, "sumsight PLACE");
+    command_add_server_options(line, browser);
 }

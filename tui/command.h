@@ -14,6 +14,8 @@ void command_add_word(struct buffer *line, const char *word);
 void command_add_place(struct buffer *line, const struct delivery *delivery, const struct node *node);
 /* Likewise an option and its value; nothing if that is NULL. */
 void command_add_option(struct buffer *line, const char *name, const char *value);
+/* Adds the options for reaching a server. */
+void command_add_server_options(struct buffer *line, const struct browser *browser);
 /* Adds the options with which the delivery is judged. `only` lists, with blanks between, those of its
  * summary's options that the command takes; NULL for all. */
 void command_add_options(struct buffer *line, const struct browser *browser, const char *only);

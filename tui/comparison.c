@@ -1,5 +1,6 @@
 /* Starting a comparison, and leaving it. The ordinary delivery is kept meanwhile, to come back to. */
 #include "destination.h"
+#include "download_plan.h"
 #include "navigate.h"
 
 static bool has_failed(const struct delivery *comparison)
@@ -56,13 +57,22 @@ static void comparison_shown(struct browser *browser, struct delivery *left)
     }
 }
 
-static void compare_with_postponed(struct browser *browser, size_t index)
+/* The items of the menu for a bucket. */
+enum { BY_CHECKSUMS, BY_DOWNLOAD };
+
+static struct run_options options_for_postponed(const struct browser *browser)
 {
-    (void)index;
-    const struct delivery *origin = browser->view.delivery;
     struct run_options options = navigation_inherited_options(browser);
     options.mode = RUN_COMPARE;
     options.source = browser->postponed.data;
+    return options;
+}
+
+static void compare_with_postponed(struct browser *browser, size_t index)
+{
+    const struct delivery *origin = browser->view.delivery;
+    struct run_options options = options_for_postponed(browser);
+    options.ignores_store_checksums = index == BY_DOWNLOAD;
     struct delivery *comparison = delivery_new(browser, &options);
     comparison->chosen = true;
     comparison->ordinary_root =
@@ -77,12 +87,38 @@ static void compare_with_postponed(struct browser *browser, size_t index)
     free(copy);
 }
 
+static void explain_proof(struct browser *browser, const char *input, struct buffer *out)
+{
+    (void)input;
+    struct download_plan shown = *browser->download.plan;
+    shown.uses_checksums = browser->dialog.selected == BY_CHECKSUMS;
+    buffer_text(out, shown.uses_checksums
+                         ? "The other side is hashed in the same way as the bucket's objects were.\n"
+                         : "The bucket's checksums are not used, as with --download.\n");
+    download_plan_describe(&shown, out);
+}
+
+static void ask_for_proof(struct browser *browser)
+{
+    dialog_menu(browser, "Compare", compare_with_postponed);
+    dialog_add(browser, xstrdup("by the bucket's own checksums"), NULL);
+    dialog_add(browser, xstrdup("by downloading every object"), NULL);
+    browser->dialog.explain = explain_proof;
+    download_plan_show(browser);
+}
+
 void comparison_start(struct browser *browser, const char *typed)
 {
     char *source = typed_place(browser, typed);
     navigate_postpone(browser, source);
-    dialog_ask_to_download(browser, browser->view.delivery->is_on_server || store_is_url(source),
-                           "Comparing them downloads every file", compare_with_postponed);
+    struct download_plan *plan = download_plan_new(browser, "Comparing");
+    download_plan_add_source(plan, source);
+    PUSH(plan->rows, browser->view.folder);
+    struct run_options options = options_for_postponed(browser);
+    if (download_is_spared(&options, plan->delivery->root))
+        ask_for_proof(browser);
+    else
+        download_plan_ask(browser, compare_with_postponed);
     free(source);
 }
 

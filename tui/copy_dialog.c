@@ -1,5 +1,6 @@
 /* A copy on the screen: its status line, and the dialog with its result. */
 #include "copy.h"
+#include "download_plan.h"
 
 #define SILENT_SECONDS 5
 
@@ -13,7 +14,11 @@ static int64_t count_differing(const struct copy *copy)
 
 static void explain_repair(struct browser *browser, const char *input, struct buffer *out)
 {
-    (void)browser, (void)input;
+    (void)input;
+    const struct copy *copy = copy_latest(browser);
+    if (store_is_url(copy->options.source))
+        buffer_format(out, "It downloads up to %s again.\n", label_size(copy->progress.bytes_to_read).text);
+    download_describe_payer(browser, copy->options.source, out);
     buffer_text(out, "The copy runs again. The old files are kept in " REPLACED_FOLDER " there.\n"
                      "A file that matches a list is never replaced by one that does not.");
 }

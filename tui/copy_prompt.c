@@ -1,6 +1,7 @@
 /* What a copy is about, and the prompt for its destinations. */
 #include "command.h"
 #include "copy.h"
+#include "download_plan.h"
 #include "navigate.h"
 
 /* Those of a summary's options that the copy command takes. */
@@ -8,39 +9,27 @@
     "--exclude --ignore-sidecar --ignore-missing --allow-unlisted --follow-links --keyring --deep " \
     "--no-counts --columns --decrypt --strict"
 
-struct extent {
-    int64_t files, bytes;
-    bool lacks_files, lacks_sizes; /* some folders are not listed yet, or files not inspected */
-};
-
 static bool is_in_store(const struct node *node)
 {
     return node->kind != NODE_ABSENT && !node_is_detached(node);
 }
 
-static void measure(const struct node *node, struct extent *extent)
+static void describe_extent(const struct nodes *rows, struct buffer *text)
 {
-    if (node->excluded || !is_in_store(node) || (node->extra && node->extra->is_set_aside))
-        return;
-    if (node->kind == NODE_FILE) {
-        bool has_size = node->inspected && node->size >= 0;
-        extent->files++;
-        extent->bytes += has_size ? node->size : 0;
-        extent->lacks_sizes |= !has_size;
-    } else if (node->kind == NODE_FOLDER && !node_is_link(node)) {
-        bool is_scanned = node_is_scanned(node);
-        extent->lacks_files |= !is_scanned;
-        for (size_t i = 0; is_scanned && i < node->extra->child_count; i++)
-            measure(node->extra->children[i], extent);
-    }
+    struct extent_walk walk = { 0 };
+    EACH (i, *rows)
+        extent_add(&walk, rows->items[i]);
+    const struct extent *extent = &walk.extent;
+    if (extent->files || !extent->lacks_files)
+        buffer_format(text, ": %s%s file%s", extent->lacks_files ? "at least " : "",
+                      label_count(extent->files).text, label_plural(extent->files));
+    if (!extent->lacks_files && !extent->lacks_sizes)
+        buffer_format(text, ", %s", label_size(extent->bytes).text);
 }
 
 static void describe_source(const struct view *view, struct copy *copy)
 {
     struct buffer *text = &copy->explanation;
-    struct extent extent = { 0 };
-    EACH (i, copy->chosen)
-        measure(copy->chosen.items[i], &extent);
     char *place = delivery_full_path(view->delivery, view_top(view));
     if (view->mark_count)
         buffer_format(text, "The %s marked row%s of ", label_count((int64_t)view->mark_count).text,
@@ -48,11 +37,8 @@ static void describe_source(const struct view *view, struct copy *copy)
     else
         buffer_text(text, "All that is in ");
     text_escape(text, span_of(place), false);
-    if (extent.files || !extent.lacks_files)
-        buffer_format(text, ": %s%s file%s", extent.lacks_files ? "at least " : "",
-                      label_count(extent.files).text, label_plural(extent.files));
-    if (!extent.lacks_files && !extent.lacks_sizes)
-        buffer_format(text, ", %s", label_size(extent.bytes).text);
+    if (!view->delivery->is_on_server) /* for a server, the download's own line has it */
+        describe_extent(&copy->chosen, text);
     buffer_char(text, '\n');
     free(place);
 }
@@ -98,6 +84,7 @@ static void explain(struct browser *browser, const char *input, struct buffer *o
         explain_destination(path, out);
         free(path);
     }
+    download_plan_describe(browser->download.plan, out);
     buffer_text(out, "Each copy is read back. Nothing that is there is replaced or deleted.\n");
     buffer_text(out, copy->options.destinations.count
                          ? "Enter starts, Down adds another folder, Up goes back."
@@ -147,6 +134,7 @@ static void ask_for_destination(struct browser *browser, const char *suggestion)
     dialog->explain = explain;
     dialog->on_arrow = change_destination;
     dialog->on_refusal = copy_drop_draft;
+    download_plan_show(browser);
 }
 
 void copy_prompt(struct browser *browser)
@@ -159,6 +147,7 @@ void copy_prompt(struct browser *browser)
         return;
     }
     describe_source(&browser->view, copy);
+    view_chosen(&browser->view, &download_plan_new(browser, "Copying")->rows);
     ask_for_destination(browser, "");
 }
 

@@ -1,4 +1,5 @@
 /* A run as the browser keeps it. */
+#include "download_plan.h"
 #include "export.h"
 #include "recheck.h"
 #include "resend.h"
@@ -413,6 +414,8 @@ void delivery_summarise(const struct browser *browser, struct delivery *delivery
     if (!sign_off_holds(&delivery->signed_totals, &delivery->summary))
         delivery->summary.decision = delivery->decision = (struct decision){ 0 };
     delivery->summary_generation = delivery->progress.generation;
+    if (delivery->options.on_demand)
+        delivery->to_download = download_measure_rest(delivery);
 }
 
 const struct summary *delivery_summary(const struct delivery *delivery)

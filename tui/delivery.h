@@ -2,6 +2,7 @@
 #ifndef SUMSIGHT_TUI_DELIVERY_H
 #define SUMSIGHT_TUI_DELIVERY_H
 
+#include "extent.h"
 #include "sumsight/report.h"
 #include "view.h"
 
@@ -48,6 +49,7 @@ struct delivery {
     struct progress progress;
     struct summary summary;      /* as of `summary_generation`; see delivery_summary */
     uint64_t summary_generation; /* a generation of the run */
+    struct extent to_download;   /* likewise, if it reads on demand */
     struct decision decision;
     uint64_t sign_off_at_input;  /* if no key follows that input, the sign-off opens once the run is idle */
     struct totals signed_totals; /* when that decision was made */

@@ -81,17 +81,6 @@ void dialog_ask_to_replace(struct browser *browser, const char *path, const char
     free(question);
 }
 
-void dialog_ask_to_download(struct browser *browser, bool downloads, const char *action, choice_fn *on_yes)
-{
-    if (!downloads) {
-        on_yes(browser, 0);
-        return;
-    }
-    char *question = xformat("%s. Go on?", action);
-    dialog_question(browser, question, on_yes, NULL);
-    free(question);
-}
-
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice)
 {
     dialog_open(browser, MENU, title);

@@ -22,7 +22,8 @@ struct dialog {
     bool may_be_empty;
     /* Optional. Adds what is shown above a prompt, for the input as it stands. */
     void (*explain)(struct browser *browser, const char *input, struct buffer *out);
-    bool takes_places; /* the answer is for typed_place, not for typed_path */
+    bool shows_download; /* see download_plan.h */
+    bool takes_places;   /* the answer is for typed_place, not for typed_path */
     answer_fn *on_answer;
     choice_fn *on_choice, *on_refusal;
     choice_fn *on_tab;                                  /* optional, for a prompt that does not complete */
@@ -40,8 +41,6 @@ void dialog_prompt(struct browser *browser, const char *title, const char *sugge
 void dialog_question(struct browser *browser, const char *question, choice_fn *on_yes, choice_fn *on_no);
 /* `target` is where `path` leads. */
 void dialog_ask_to_replace(struct browser *browser, const char *path, const char *target, choice_fn *on_yes);
-/* Asks only if `downloads`; otherwise calls on_yes at once. */
-void dialog_ask_to_download(struct browser *browser, bool downloads, const char *action, choice_fn *on_yes);
 /* Then add items, which the dialog takes. A value may be NULL. */
 void dialog_menu(struct browser *browser, const char *title, choice_fn *on_choice);
 void dialog_add(struct browser *browser, char *item, char *value);

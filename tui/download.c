@@ -1,4 +1,5 @@
 /* Files on a server are downloaded only when the user asks for it. */
+#include "download_plan.h"
 #include "recheck.h"
 
 static void download(struct browser *browser, struct node *node)
@@ -19,23 +20,35 @@ static void start(const struct delivery *delivery)
     run_read_nodes(delivery->run, delivery->downloads.items, delivery->downloads.count);
 }
 
+static void download_planned(struct browser *browser, size_t index)
+{
+    (void)index;
+    const struct nodes *rows = &browser->download.plan->rows;
+    EACH (i, *rows)
+        download(browser, rows->items[i]);
+    start(browser->view.delivery);
+}
+
+static struct download_plan *plan_verifying(struct browser *browser)
+{
+    struct download_plan *plan = download_plan_new(browser, "Verifying");
+    plan->filter = DOWNLOAD_UNREAD;
+    return plan;
+}
+
 void download_chosen(struct browser *browser)
 {
-    const struct view *view = &browser->view;
-    struct nodes chosen = { 0 };
-    view_marked_or_current(view, &chosen);
-    if (!chosen.count)
-        return;
-    EACH (i, chosen)
-        download(browser, chosen.items[i]);
-    free(chosen.items);
-    start(view->delivery);
+    struct download_plan *plan = plan_verifying(browser);
+    view_marked_or_current(&browser->view, &plan->rows);
+    if (plan->rows.count)
+        download_plan_ask(browser, download_planned);
 }
 
 void download_all(struct browser *browser)
 {
-    download(browser, run_tree(browser->view.delivery->run)->root);
-    start(browser->view.delivery);
+    struct download_plan *plan = plan_verifying(browser);
+    PUSH(plan->rows, run_tree(plan->run)->root);
+    download_plan_ask(browser, download_planned);
 }
 
 void download_rest(struct delivery *delivery)

@@ -1,5 +1,6 @@
 /* The layout: title, list, details, the delivery's state, and the bottom line. */
 #include "copy.h"
+#include "download_plan.h"
 #include "terminal.h"
 #include "viewer.h"
 
@@ -16,6 +17,21 @@ static void add_place(const struct browser *browser, struct buffer *out)
     free(path);
 }
 
+static void add_download(const struct delivery *delivery, struct buffer *out)
+{
+    const struct extent *rest = &delivery->to_download;
+    bool is_whole = !rest->lacks_files && !rest->lacks_sizes;
+    if (!rest->files || delivery->progress.phase != PHASE_IDLE)
+        return;
+    if (rest->lacks_sizes && !rest->bytes)
+        buffer_format(out, "  %s%s file%s", rest->lacks_files ? "at least " : "",
+                      label_count(rest->files).text, label_plural(rest->files));
+    else
+        buffer_format(out, "  %s%s", is_whole ? "" : "at least ", label_size(rest->bytes).text);
+    buffer_text(out, download_is_paid(&delivery->options, delivery->root) ? " to download, at your cost"
+                                                                          : " to download");
+}
+
 static void add_modes(const struct browser *browser, struct buffer *out)
 {
     const struct view *view = &browser->view;
@@ -24,8 +40,10 @@ static void add_modes(const struct browser *browser, struct buffer *out)
                          ? "  SAVED REPORT, not checked now"
                          : "");
     buffer_text(out, view->delivery->options.source ? "  comparing" : "");
+    buffer_text(out, view->delivery->options.ignores_store_checksums ? " by download" : "");
     buffer_text(out, view->delivery->options.deep ? "  deep" : "");
     buffer_text(out, view->delivery->options.keyring && !view->delivery->options.source ? "  keyring" : "");
+    add_download(view->delivery, out);
     if (view->whole_tree)
         buffer_text(out, search_is_listing(view) ? "  whole tree, still listing" : "  whole tree");
     else if (view->problems_only)

@@ -271,6 +271,11 @@ void draw_describe_row(struct browser *browser, struct node *node, bool in_full,
     EACH (i, verdict->checks)
         if (&verdict->checks.items[i] != first)
             describe_check(&verdict->checks.items[i], is_parquet, lines, &text);
+    if (in_full && first && first->from_store && verdict->status == STATUS_MATCH)
+        lines_add(
+            lines, A_NORMAL,
+            "The object was not downloaded. Its checksum shows that the two sides are equal, not that the "
+            "bucket holds what the vendor meant.");
     table_info_describe(browser, node, in_full, lines);
     buffer_free(&text);
 }

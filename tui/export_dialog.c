@@ -1,5 +1,6 @@
 /* The questions before an export: which format, where to, and whether to go on. */
 #include "command.h"
+#include "download_plan.h"
 #include "export_form.h"
 #include "keys.h"
 #include "navigate.h"
@@ -79,11 +80,10 @@ static char *warning_for(const struct browser *browser)
     bool is_manifest = !export_is_report(&browser->export.format);
     const char *subject = view->mark_count ? "The selection" : "This folder";
     if (coverage.problems && is_manifest)
-        return xformat("%s has %s problem%s. %s its manifest anyway?", subject,
-                       label_count(coverage.problems).text, label_plural(coverage.problems),
-                       view->delivery->is_on_server ? "Download it for" : "Export");
-    if (view->delivery->is_on_server && is_manifest)
-        return xstrdup("A manifest downloads every file whose digest is not known yet. Go on?");
+        return xformat("%s has %s problem%s. Export its manifest anyway?", subject,
+                       label_count(coverage.problems).text, label_plural(coverage.problems));
+    if (view->delivery->is_on_server && is_manifest) /* which downloads what is not read yet */
+        return NULL;
     if (coverage.is_unfinished && !browser->export.decision.kind)
         return xformat("%s is not finished: not all of it is verified. Export anyway?", subject);
     return NULL;
@@ -95,13 +95,33 @@ static void go_on(struct browser *browser, size_t index)
     export_start(browser);
 }
 
+static void plan_download(struct browser *browser)
+{
+    const struct export *export = &browser->export;
+    struct download_plan *plan = download_plan_new(browser, "The manifest");
+    if (export_is_report(&export->format))
+        return;
+    struct manifest manifest;
+    struct error err;
+    if (export_choose_manifest(&manifest, &export->format, &export->settings, &err))
+        EACH (i, manifest.methods)
+            methods_add(&plan->methods, manifest.methods.items[i]);
+    plan->filter = manifest.has_counts ? DOWNLOAD_EVERY_FILE : DOWNLOAD_LACKING_DIGEST;
+    plan->is_upper_bound = manifest.has_counts || export->settings.excludes.count;
+    view_chosen(&browser->view, &plan->rows);
+    manifest_free(&manifest);
+}
+
 static void ask_to_go_on(struct browser *browser)
 {
     char *warning = warning_for(browser);
-    if (warning)
+    plan_download(browser);
+    if (warning) {
         dialog_question(browser, warning, go_on, NULL);
-    else
-        export_start(browser);
+        download_plan_show(browser);
+    } else {
+        download_plan_ask(browser, go_on);
+    }
     free(warning);
 }
 
@@ -346,5 +366,6 @@ void export_command(struct browser *browser, struct buffer *line)
     }
     buffer_text(line, "sumsight manifest");
     command_add_place(line, browser->view.delivery, browser->view.folder);
+    command_add_server_options(line, browser);
     buffer_text(line, " -o SHA256SUMS");
 }

@@ -1,5 +1,6 @@
 /* Recording verified files in a feed by hand, so that intake does not take them again. */
 #include "command.h"
+#include "download_plan.h"
 #include "ledger.h"
 
 #include <errno.h>
@@ -127,10 +128,13 @@ void ledger_record_prompt(struct browser *browser)
     struct nodes matches = view_chosen_files(&browser->view, STATUS_BIT(STATUS_MATCH));
     char *title = xformat("Record %s matching file%s in feed:", label_count((int64_t)matches.count).text,
                           label_plural((int64_t)matches.count));
-    if (matches.count)
+    if (matches.count) {
         dialog_prompt(browser, title, buffer_string(&browser->ledger.feed), false, feed_given);
-    else
+        download_plan_for_digest(browser, "Recording", &matches, method_of(ALG_SHA256));
+        download_plan_show(browser);
+    } else {
         dialog_message(browser, true, NO_MATCHES);
+    }
     free(title);
     free(matches.items);
 }

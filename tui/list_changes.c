@@ -158,4 +158,5 @@ void list_changes_command(struct browser *browser, struct buffer *line)
     command_add_place(line, browser->view.delivery, pair[1]);
     command_add_option(line, "--columns", browser->view.delivery->options.columns);
     command_add_option(line, "--encoding", browser->view.delivery->options.encoding);
+    command_add_server_options(line, browser);
 }

@@ -1,5 +1,6 @@
 /* The start, and the main loop. */
 #include "copy.h"
+#include "download_plan.h"
 #include "export_form.h"
 #include "external.h"
 #include "history.h"
@@ -72,6 +73,7 @@ static bool update_state(struct browser *browser)
     recheck_after_stall(browser);
     sign_off_update(browser);
     copy_update(browser);
+    download_plan_update(browser);
     if (working)
         sample_rate(browser, now);
     else

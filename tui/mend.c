@@ -1,12 +1,14 @@
 /* Mending: choosing what a comparison found wrong, for a copy that repairs just that. */
 #include "command.h"
 #include "copy.h"
+#include "download_plan.h"
 
 struct mend_plan {
     struct copy *copy;
     const struct delivery *comparison;
     const struct delivery *ordinary; /* may be NULL */
     struct tree *source;
+    struct download_plan *download;
     struct map chosen; /* the nodes of the source that are among the paths to copy */
     int64_t to_replace, to_copy, to_make;
     int64_t listed;     /* of those to replace, how many match a checksum file here */
@@ -72,6 +74,8 @@ static void choose(struct mend_plan *plan, const struct node *original)
     *map_put(&plan->chosen, &original, sizeof(struct node *)) = plan;
     PUSH(plan->copy->options.paths, copy_keep_path(plan->copy, original, NULL));
     count(plan, original);
+    if (original->kind == NODE_FILE)
+        PUSH(plan->download->rows, (struct node *)original);
     if (target_of(original)) {
         choose(plan, tree_find_scanned(plan->source, target_of(original)));
         return;
@@ -179,6 +183,7 @@ static void explain(struct browser *browser, const char *input, struct buffer *o
 {
     (void)input;
     buffer_text(out, browser->copies.draft->explanation.data);
+    download_plan_describe(browser->download.plan, out);
 }
 
 static void ask(struct browser *browser, const struct mend_plan *plan)
@@ -194,6 +199,7 @@ static void ask(struct browser *browser, const struct mend_plan *plan)
     describe(plan, browser->view.mark_count, &plan->copy->explanation);
     dialog_question(browser, question.data, copy_start_draft, copy_drop_draft);
     browser->dialog.explain = explain;
+    download_plan_show(browser);
     buffer_free(&question);
 }
 
@@ -207,9 +213,13 @@ void mend_ask(struct browser *browser)
     struct mend_plan plan = { copy, comparison, ordinary, run_tree(run_source(comparison->run)) };
     char *source = place_as_folder(plan.source->store->location);
     copy->is_mend = copy->options.repair = true;
+    /* A comparison by download also fails for an object that has decayed, which must not replace a file. */
+    copy->options.run.ignores_store_checksums = false;
     copy->options.source = arena_text(&copy->text, source);
     copy->options.folder = "";
     PUSH(copy->options.destinations, arena_text(&copy->text, comparison->root));
+    plan.download = download_plan_new(browser, "Mending");
+    download_plan_use_source(plan.download);
     choose_all(&plan, &browser->view);
     if (copy->options.paths.count) {
         ask(browser, &plan);

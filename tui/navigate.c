@@ -1,6 +1,7 @@
 /* Going from one folder to another, within a delivery or to a new one. */
 #include "navigate.h"
 #include "destination.h"
+#include "download_plan.h"
 #include "resend.h"
 #include "sumsight/overlay.h"
 #include "watch.h"
@@ -115,17 +116,18 @@ void navigate_postpone(struct browser *browser, const char *text)
     buffer_text(&browser->postponed, text);
 }
 
-void navigate_into_archive(struct browser *browser, const struct node *file)
+void navigate_into_archive(struct browser *browser, struct node *file)
 {
     const struct delivery *delivery = browser->view.delivery;
     char *place = delivery_full_path(delivery, file);
     /* A zip has an index. Inside another archive, the way to that index may lead through all of it. */
     bool has_index = archive_type_of_name(file->name) == ARCHIVE_ZIP && !delivery->is_in_archive;
-    char *action = xformat("Listing it may download all of its %s", label_size(MAX(file->size, 0)).text);
+    struct download_plan *plan = download_plan_new(browser, "Listing this archive");
+    plan->is_upper_bound = true;
+    if (!has_index && !delivery_at(browser, place))
+        PUSH(plan->rows, file);
     navigate_postpone(browser, place);
-    dialog_ask_to_download(browser, delivery->is_on_server && !has_index && !delivery_at(browser, place),
-                           action, enter_archive);
-    free(action);
+    download_plan_ask(browser, enter_archive);
     free(place);
 }
 

@@ -8,7 +8,7 @@
 void navigate_into(struct browser *browser, struct node *folder, const char *select);
 /* Puts the cursor on a row of the delivery on screen, wherever it is. */
 void navigate_to_row(struct browser *browser, struct node *node);
-void navigate_into_archive(struct browser *browser, const struct node *file);
+void navigate_into_archive(struct browser *browser, struct node *file);
 void navigate_up(struct browser *browser);
 void navigate_to(struct browser *browser, const char *typed);
 /* Puts a new delivery in the place of the one on screen, and stays in the same folder. */

@@ -1,6 +1,7 @@
 /* Checking what was pasted or typed. One digest is checked against the file that the text names, or else the
  * one under the cursor. Several are a list. */
 #include "paste.h"
+#include "download_plan.h"
 #include "keys.h"
 #include "navigate.h"
 
@@ -85,12 +86,23 @@ static void read_text(void *data)
     parsed_free(&parsed);
 }
 
+static void expect_planned(struct browser *browser, size_t index)
+{
+    (void)index;
+    const struct download_plan *plan = browser->download.plan;
+    given_digests_expect(plan->delivery, plan->rows.items[0], &browser->download.digest);
+}
+
 static bool expect(struct browser *browser, struct node *node, const struct parsed_digest *digest)
 {
     struct run *run = browser->view.delivery->run;
     bool possible = node && node->kind == NODE_FILE && results_state(run, node).status;
-    if (possible)
-        given_digests_expect(browser->view.delivery, node, digest);
+    if (possible) {
+        browser->download.digest = *digest;
+        download_plan_for_digest(browser, "Checking it", &(struct nodes){ &node, 1, 1 },
+                                 digest->digest.method);
+        download_plan_ask(browser, expect_planned);
+    }
     browser->view.cursor_moved = true;
     return possible;
 }

@@ -1,5 +1,6 @@
 /* The actions that read more, or read again. */
 #include "recheck.h"
+#include "download_plan.h"
 #include "ledger.h"
 #include "navigate.h"
 
@@ -127,9 +128,26 @@ static int64_t bytes_in_top(const struct view *view)
     return MAX(results_state(view->delivery->run, view_top(view)).size, 0);
 }
 
+struct download_plan *recheck_plan_download(struct browser *browser, const char *action)
+{
+    struct download_plan *plan = download_plan_new(browser, action);
+    const struct run_options *options = &plan->delivery->options;
+    download_plan_add_source(plan, options->source);
+    plan->is_upper_bound |= selection_is_sample(&options->selection);
+    plan->uses_checksums = download_is_spared(options, plan->delivery->root);
+    plan->is_from_server &= !options->on_demand;
+    return plan;
+}
+
 static void ask_to_reread_top(struct browser *browser, int64_t bytes_before)
 {
     const struct view *view = &browser->view;
+    struct download_plan *plan = recheck_plan_download(browser, "Verifying again");
+    if (plan->is_from_server) {
+        PUSH(plan->rows, view_top(view));
+        download_plan_ask(browser, reread_top);
+        return;
+    }
     int64_t bytes = MAX(bytes_in_top(view), bytes_before);
     char *question = xformat("Read %s again, %s?", name_of_top(view), label_size(bytes).text);
     if (bytes > UNASKED_REREAD_BYTES)
@@ -139,17 +157,12 @@ static void ask_to_reread_top(struct browser *browser, int64_t bytes_before)
     free(question);
 }
 
-void recheck_chosen(struct browser *browser)
+static void reread_planned(struct browser *browser, size_t index)
 {
+    (void)index;
     const struct view *view = &browser->view;
-    bool is_second = browser->input_count == browser->reread.widens_at;
-    if (is_second || (!view->rows.count && !view->mark_count)) {
-        ask_to_reread_top(browser, is_second ? browser->reread.top_bytes : 0);
-        return;
-    }
+    const struct nodes chosen = browser->download.plan->rows;
     browser->reread.top_bytes = bytes_in_top(view);
-    struct nodes chosen = { 0 };
-    view_marked_or_current(view, &chosen);
     reread_inner_deliveries(browser, &chosen);
     bool has_dropped = reread(browser, chosen.items, chosen.count);
     const struct node *only = chosen.count == 1 ? chosen.items[0] : NULL;
@@ -164,7 +177,18 @@ void recheck_chosen(struct browser *browser)
         dialog_message(browser, false, "Verifying %s again. Press r again for %s.", name, name_of_top(view));
     browser->reread.widens_at = browser->input_count + 1;
     free(name);
-    free(chosen.items);
+}
+
+void recheck_chosen(struct browser *browser)
+{
+    const struct view *view = &browser->view;
+    bool is_second = browser->input_count == browser->reread.widens_at;
+    if (is_second || (!view->rows.count && !view->mark_count)) {
+        ask_to_reread_top(browser, is_second ? browser->reread.top_bytes : 0);
+        return;
+    }
+    view_marked_or_current(view, &recheck_plan_download(browser, "Verifying again")->rows);
+    download_plan_ask(browser, reread_planned);
 }
 
 void recheck_after_stall(struct browser *browser)
@@ -221,17 +245,22 @@ void recheck_prompt_checksum_file(struct browser *browser)
     dialog_prompt(browser, "Checksum file:", "", true, use_checksum_file);
 }
 
-static void take_sample(struct browser *browser, const char *text)
+static bool parse_sample(const char *text, struct selection *selection)
 {
-    struct run_options options = browser->view.delivery->options;
     struct span rest = span_of(text), size = span_word(&rest);
     char *amount = xformat("%.*s", (int)size.length, size.at);
     int64_t seed = (int64_t)(os_random() % 1000000000);
-    bool valid = (selection_parse_sample(&options.selection, amount) || span_equals_nocase(size, "all")) &&
+    bool valid = (selection_parse_sample(selection, amount) || span_equals_nocase(size, "all")) &&
                  (!span_trim(rest).length || span_number(span_trim(rest), &seed));
     free(amount);
-    options.selection.seed = (uint64_t)seed;
-    if (!valid) {
+    selection->seed = (uint64_t)seed;
+    return valid;
+}
+
+static void take_sample(struct browser *browser, const char *text)
+{
+    struct run_options options = browser->view.delivery->options;
+    if (!parse_sample(text, &options.selection)) {
         dialog_message(browser, true,
                        "Give a number of files or a share such as 5%%, then a seed if you like; or \"all\".");
         return;
@@ -246,14 +275,43 @@ static void take_sample(struct browser *browser, const char *text)
     navigate_restart(browser, successor);
 }
 
+static void explain_sample(struct browser *browser, const char *input, struct buffer *out)
+{
+    struct selection sample = { 0 };
+    if (!parse_sample(input, &sample))
+        return;
+    if (selection_is_sample(&sample))
+        download_plan_describe_sample(browser->download.plan, &sample, out);
+    else if (browser->view.delivery->options.source)
+        download_plan_describe(browser->download.plan, out);
+}
+
 void recheck_prompt_sample(struct browser *browser)
 {
+    const struct view *view = &browser->view;
+    struct download_plan *plan = download_plan_new(browser, "This");
+    download_plan_add_source(plan, view->delivery->options.source);
+    plan->uses_checksums = download_is_spared(&view->delivery->options, view->delivery->root);
+    plan->filter = DOWNLOAD_LISTED;
+    plan->is_upper_bound = true; /* digests that are known are kept */
+    PUSH(plan->rows, delivery_covers(view->delivery, "", true) ? run_tree(plan->run)->root : view->folder);
     dialog_prompt(browser, "Sample (N or P%, then a seed; or all):", "300", false, take_sample);
+    browser->dialog.explain = explain_sample;
+    download_plan_show(browser);
+}
+
+static void hash_planned(struct browser *browser, size_t index)
+{
+    (void)index;
+    const struct download_plan *plan = browser->download.plan;
+    int64_t count = (int64_t)plan->rows.count;
+    run_need(plan->run, plan->rows.items, plan->rows.count, plan->methods.items[0]);
+    dialog_message(browser, false, "Hashing %s file%s with %s; the details show it.", label_count(count).text,
+                   label_plural(count), method_name(plan->methods.items[0]).text);
 }
 
 static void hash_with(struct browser *browser, size_t index)
 {
-    struct run *run = browser->view.delivery->run;
     struct method method = method_of(ALG_MD5 + index);
     struct error err;
     if (!method_is_available(method, &err)) {
@@ -261,25 +319,14 @@ static void hash_with(struct browser *browser, size_t index)
         return;
     }
     struct nodes files = view_chosen_files(&browser->view, ANY_STATUS);
-    run_need(run, files.items, files.count, method);
-    dialog_message(browser, false, "Hashing %s file%s with %s; the details show it.",
-                   label_count((int64_t)files.count).text, label_plural((int64_t)files.count),
-                   method_name(method).text);
+    download_plan_for_digest(browser, "Hashing", &files, method);
+    download_plan_ask(browser, hash_planned);
     free(files.items);
-}
-
-static void choose_algorithm(struct browser *browser, size_t index)
-{
-    (void)index;
-    dialog_menu(browser, "Hash with", hash_with);
-    for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
-        dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text), NULL);
 }
 
 void recheck_prompt_algorithm(struct browser *browser)
 {
-    dialog_ask_to_download(browser, browser->view.delivery->is_on_server,
-                           browser->view.mark_count ? "Hashing them downloads the marked files"
-                                                    : "Hashing them downloads every file in this folder",
-                           choose_algorithm);
+    dialog_menu(browser, "Hash with", hash_with);
+    for (enum algorithm algorithm = ALG_MD5; algorithm < ALG_CKSUM; algorithm++)
+        dialog_add(browser, xstrdup(method_name(method_of(algorithm)).text), NULL);
 }

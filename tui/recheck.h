@@ -7,6 +7,9 @@
 /* recheck.c */
 void recheck_subtree(struct browser *browser);
 void recheck_chosen(struct browser *browser);
+/* A plan, with no rows yet, for starting the run on screen again. One that reads on demand downloads nothing.
+ */
+struct download_plan *recheck_plan_download(struct browser *browser, const char *action);
 /* If a call that timed out has returned after all, restarts the run with a longer timeout. */
 void recheck_after_stall(struct browser *browser);
 void recheck_prompt_algorithm(struct browser *browser);

@@ -2,15 +2,18 @@
 #include "reconfigure.h"
 
 #include "command.h"
+#include "download_plan.h"
 #include "navigate.h"
+#include "recheck.h"
 
 static void restart_with(struct browser *browser, const struct run_options *options)
 {
     navigate_restart(browser, delivery_new_successor(browser, options));
 }
 
-void reconfigure_deep(struct browser *browser)
+static void switch_deep(struct browser *browser, size_t index)
 {
+    (void)index;
     struct run_options options = browser->view.delivery->options;
     options.deep = !options.deep;
     restart_with(browser, &options);
@@ -20,6 +23,15 @@ void reconfigure_deep(struct browser *browser)
         dialog_message(browser, false, "Archives and tables are looked into as f and F download them.");
     else
         dialog_message(browser, false, "Reading the files again, to look into archives and tables.");
+}
+
+void reconfigure_deep(struct browser *browser)
+{
+    struct download_plan *plan = recheck_plan_download(browser, "Reading the files again");
+    plan->uses_checksums &= !plan->delivery->is_on_server; /* the files on screen have to be read */
+    if (!plan->delivery->options.deep)
+        PUSH(plan->rows, run_tree(plan->run)->root);
+    download_plan_ask(browser, switch_deep);
 }
 
 const char *reconfigure_why_no_lists(struct browser *browser)

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "destination.h"
+#include "download_plan.h"
 #include "navigate.h"
 #include "reconfigure.h"
 #include "sumsight/overlay.h"
@@ -51,6 +52,15 @@ static void resend_given(struct browser *browser, const char *typed)
     }
 }
 
+static void explain(struct browser *browser, const char *input, struct buffer *out)
+{
+    if (!store_is_url(input) || browser->view.delivery->options.on_demand)
+        return;
+    buffer_text(out,
+                "All files of the resend are downloaded. To see how much that is, open it with o first.\n");
+    download_describe_payer(browser, input, out);
+}
+
 void resend_prompt(struct browser *browser)
 {
     const struct view *view = &browser->view;
@@ -60,6 +70,7 @@ void resend_prompt(struct browser *browser)
                       : xformat("Resend for %.30s:", name);
     dialog_prompt(browser, title, "", true, resend_given);
     browser->dialog.takes_places = browser->dialog.may_be_empty = true;
+    browser->dialog.explain = explain;
     free(title);
     free(name);
     free(place);

@@ -1,4 +1,5 @@
 /* Opening the viewer on what a verdict rests on: a line of a list, or the source of a comparison. */
+#include "download_plan.h"
 #include "viewer.h"
 
 struct citation {
@@ -7,7 +8,7 @@ struct citation {
     int64_t line; /* 0 if none is known */
 };
 
-static const struct delivery *delivery_of(const struct browser *browser)
+static struct delivery *delivery_of(const struct browser *browser)
 {
     return browser->viewer ? browser->viewer->delivery : browser->view.delivery;
 }
@@ -82,8 +83,10 @@ static void open_list(struct browser *browser, struct node *row)
         viewer_add_step(browser, (struct viewer_step){ CONTENT_SCROLL });
 }
 
-static void open_both_sides(struct browser *browser, struct node *row)
+static void open_both_sides(struct browser *browser, size_t index)
 {
+    (void)index;
+    struct node *row = browser->download.plan->rows.items[0];
     struct viewer *viewer = viewer_new(browser, row);
     struct run *run = viewer->delivery->run;
     bool has_copy = row->kind == NODE_FILE;
@@ -95,10 +98,20 @@ static void open_both_sides(struct browser *browser, struct node *row)
                                                    .finds_difference = has_copy });
 }
 
+/* To find the difference, or the number of its line, both files are read from their start. */
+static void ask_to_open_both_sides(struct browser *browser, struct node *row)
+{
+    struct download_plan *plan =
+        download_plan_of(browser, delivery_of(browser), "Finding the first difference");
+    download_plan_add_source(plan, plan->delivery->options.source);
+    PUSH(plan->rows, row);
+    download_plan_ask(browser, open_both_sides);
+}
+
 void viewer_open_evidence(struct browser *browser)
 {
     if (delivery_of(browser)->options.source)
-        open_both_sides(browser, viewer_current_row(browser));
+        ask_to_open_both_sides(browser, viewer_current_row(browser));
     else
         open_list(browser, viewer_current_row(browser));
 }

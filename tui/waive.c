@@ -1,5 +1,6 @@
 /* Waiving the chosen files, and withdrawing their waivers. */
 #include "command.h"
+#include "download_plan.h"
 #include "export.h"
 #include "paint.h"
 #include "sumsight/waiver_store.h"
@@ -139,7 +140,8 @@ static void explain_waiver(struct browser *browser, const char *input, struct bu
                           paint_status_word(status));
         separator = job->by_status[status] ? ", " : separator;
     }
-    buffer_text(out, ").\nA waiver lapses when the file or its listed checksum changes.");
+    buffer_text(out, ").\nA waiver lapses when the file or its listed checksum changes.\n");
+    download_plan_describe(browser->download.plan, out);
 }
 
 struct selection_of_files {
@@ -182,6 +184,8 @@ void waive_chosen(struct browser *browser)
         browser->dialog.explain = explain_waiver;
         browser->dialog.may_be_empty = true;
         browser->dialog.on_refusal = discard_draft;
+        download_plan_for_digest(browser, "Waiving", &job->files, method_of(ALG_SHA256));
+        download_plan_show(browser);
         return;
     }
     select_files(&browser->view, job, true);

@@ -145,6 +145,6 @@ def test_a_file_behind_a_link_is_mended_by_its_real_path_from_a_server():
         server.put(FILES)
         os.symlink("sub", server.folder / "link")
         with Terminal("d", *server.options) as term:
-            term.shows("Nothing was verified").press("C", server.url, ENTER).shows("Go on?").press("y")
+            term.shows("Nothing was verified").press("C", server.url, ENTER)
             term.shows("x mend").press("x").shows("Replace 1 file and copy 0").press("y").shows("Mended", "4 match")
     assert os.readlink("d/link") == "sub" and replaced_in("d") == {"sub/c.txt": "GAMMA\n"}

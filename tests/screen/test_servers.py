@@ -13,7 +13,7 @@ from archives import tar_gz_of, with_list, zip_of
 from intake.servers import listening
 from served import served
 from support import digest, gnu_list, sumsight, write
-from terminal import DOWN, ENTER, Terminal, pasted
+from terminal import DOWN, ENTER, ESCAPE, Terminal, pasted
 
 SIZE = 300_000
 FILES = {name: random.Random(name).randbytes(SIZE) for name in ("a.bin", "b.bin", "sub/c.bin")}
@@ -96,17 +96,44 @@ def test_ledger_marks_download_nothing(server):
         assert files_downloaded(server) == 1
 
 
-def test_actions_that_download_everything_ask_first(server):
+def add_large_file(folder, name):
+    """Just past what is downloaded without a question. It takes no room, and no test downloads it."""
+    os.truncate(write(folder, {name: ""}) / name, 65 << 20)
+
+
+def test_a_large_download_is_told_and_asked_about_first(server):
+    for folder in (write("copy", with_list(FILES)), server.folder):
+        add_large_file(folder, "large.tar.gz")
+    with browse(server.put(with_list(FILES))) as term:
+        term.shows("65.9 MiB to download")
+        for keys, words in [
+            ("F", "Verifying downloads 4 files, 65.9 MiB."),
+            (f"a{ENTER}", "Hashing downloads 5 files, 65.9 MiB."),
+            (f"e{ENTER}{ENTER}", "The manifest downloads 5 files, 65.9 MiB."),
+            (f"C{os.path.abspath('copy')}{ENTER}", "Comparing downloads up to 5 files, 65.9 MiB."),
+            ("gjjjf", "Verifying downloads 1 file, 65.0 MiB."),
+            (ENTER, "Listing this archive downloads up to 1 file, 65.0 MiB."),
+            (pasted(digest("x")), "Checking it downloads 1 file, 65.0 MiB."),
+        ]:
+            term.press(keys).shows(words, "Go on? (y/n)").press("n").hides(words)
+        for keys, words in [
+            ("w", "Waiving downloads 1 file, 65.0 MiB."),
+            ("Y", "Copying downloads 5 files, 65.9 MiB."),
+            ("S2", "This downloads 2 of 3 files, about 585.9 KiB."),
+        ]:
+            term.press(keys).shows(words).press(ESCAPE).hides(words)
+        assert files_downloaded(server) == 0
+
+
+def test_a_small_download_is_told_and_starts_at_once(server):
     write("copy", with_list(FILES))
     with browse(server.put(with_list(FILES))) as term:
-        term.says("a.bin", "not downloaded")
-        for keys in ("a", f"e{ENTER}{ENTER}", f"C{os.path.abspath('copy')}{ENTER}"):
-            term.press(keys).shows("downloads every file").press("n").hides("downloads every file")
-        assert files_downloaded(server) == 0
+        term.shows("878.9 KiB to download").press(DOWN, "f")
+        term.shows("Verifying downloads 1 file, 293.0 KiB.", "585.9 KiB to download").says("a.bin", "match")
         term.press(pasted(gnu_list({"b.bin": FILES["b.bin"]}, "md5"))).says("b.bin", "match")
-        assert files_downloaded(server) == 1
-        term.press("e", ENTER, ENTER, "y").shows("Exported 4 files")
-        term.press("C", os.path.abspath("copy"), ENTER, "y").shows("The copy is good")
+        assert files_downloaded(server) == 2
+        term.press("e", ENTER, ENTER).shows("Exported 4 files")
+        term.press("C", os.path.abspath("copy"), ENTER).shows("The copy is good")
     assert gnu_list(FILES) in next(Path().glob("*SHA256SUMS")).read_text()
 
 
@@ -115,9 +142,8 @@ def test_archives_on_a_server(server):
     with browse(server) as term:
         term.says("drop.zip", "no checksum").press("G", ENTER).says("a", "not downloaded")
         term.press("F").shows("In drop.zip: The delivery is good").press("h").is_on("drop.zip")
-        term.press("g", ENTER).shows("may download all of its")
         assert files_downloaded(server) == 0
-        term.press("y").shows("In drop.tar.gz").press("F").shows("In drop.tar.gz: The delivery is good")
+        term.press("g", ENTER).shows("In drop.tar.gz").press("F").shows("In drop.tar.gz: The delivery is good")
 
 
 def test_going_to_urls_and_up_from_them(server):
