@@ -30,6 +30,7 @@ struct file_attributes {
     int64_t time;        /* of the last change, in the store's ticks since 1970; 0 if unknown */
     int precision;       /* if the time is cut to a minute or a day, that many seconds */
     mode_t denied;       /* the permissions that it is known to lack */
+    bool is_given_list;  /* the store's place is this checksum file's URL */
     int64_t hole_bytes;  /* of its size, how much may take no room */
     const char *version; /* a server's strong ETag, without its quotes; NULL if it has none */
 };

@@ -198,6 +198,11 @@ struct tree *tree_open(const char *place, const struct tree_options *options, st
             error_set(err, 0, "cannot open %s: %s", place, err->text);
         return tree;
     }
+    /* An archive is opened by the start of its URL, but the rest must be valid too. */
+    char *location = length ? place_location(place, &options->store, err) : NULL;
+    if (length && !location)
+        return NULL;
+    free(location);
     for (; length && !tree; length = next_archive_name(place, length))
         if (!open_remote_archive(place, length, options, &tree, err))
             return NULL;

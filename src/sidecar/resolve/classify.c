@@ -22,6 +22,15 @@ struct columns_found {
     bool any_alternative, group[UINT8_MAX + 1], column[UINT8_MAX + 1];
 };
 
+/* nginx leaves out every name that starts with a dot, and Apache is often set to. */
+static bool may_be_hidden_by_index(const struct list_location *location, const struct entry *entry)
+{
+    struct store *store = location->tree->store;
+    struct span name = entry_name_skip_dot_slash(span_of(entry->name));
+    return store_is_on_web(store->location) && !location->tree->outer && !store_is_partial(store) &&
+           (span_starts_nocase(name, ".") || span_find(name, "/.") < name.length);
+}
+
 static void explain_unmatched(struct resolver *resolver, const struct entry *entry, bool whole_absolute,
                               struct buffer *reason)
 {
@@ -40,6 +49,9 @@ static void explain_unmatched(struct resolver *resolver, const struct entry *ent
         buffer_text(
             reason,
             "the listed name is not UTF-8; if the list is in another encoding, name it with --encoding");
+    } else if (may_be_hidden_by_index(resolver->location, entry)) {
+        buffer_text(reason, "index pages often hide a name that starts with a dot; to ask for it, name the "
+                            "URL of the checksum file");
     } else if (whole_absolute && entry->name[0] == '/') {
         buffer_text(reason, "absolute paths are looked up inside the delivery only; to check this one, "
                             "verify the list with --root /");

@@ -98,7 +98,7 @@ static void find_named(struct search *search, const struct entry *listed, bool i
 {
     struct span name = span_of(listed->name), rest = name;
     bool is_nameless = listed->flags & ENTRY_NAMELESS || entry_names_standard_input(listed);
-    bool is_absolute = entry_name_looks_absolute(name);
+    bool is_absolute = entry->is_absolute = entry_name_looks_absolute(name);
     if (entry_name_is_url(name))
         name = span_to(name, span_index(name, '?'));
     entry->name = arena_copy(&search->found->text, name.at, name.length);

@@ -17,6 +17,7 @@ struct entry_paths {
     struct strings paths; /* to try in turn; none if it leads outside */
     size_t
         paths_as_listed; /* the others have lost leading folders, and count only if no entry is as listed */
+    bool is_absolute;    /* so even its first path is a guess */
     bool is_doubtful;    /* it need not be a delivered file */
 
     /* Of an entry that is a URL. It has one path. */

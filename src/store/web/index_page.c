@@ -147,7 +147,7 @@ static bool parse_xml(struct index_page *page, struct span rest, struct error *e
 struct html_reading {
     struct index_page *page;
     struct buffer link, words, name; /* of the link that is open; the title's text is in `words` too */
-    bool is_in_link, is_in_title;
+    bool is_in_link, is_in_title, is_in_icon_title;
     size_t depth; /* of LISTING_TAGS */
     bool has_title, has_sort_links, is_caddy, has_further_pages, has_script;
     bool is_listing_closed; /* one has ended, and no entry has come since */
@@ -206,11 +206,12 @@ static void read_html_piece(struct html_reading *reading, const struct markup *p
         reading->has_ended = markup_is(piece, MARKUP_END_TAG, "html");
     reading->has_script |= markup_is(piece, MARKUP_START_TAG, "script");
     if (piece->kind == MARKUP_TEXT) {
-        if (reading->is_in_link || reading->is_in_title)
+        if ((reading->is_in_link && !reading->is_in_icon_title) || reading->is_in_title)
             markup_add_decoded(&reading->words, piece->text);
     } else if (span_among_nocase(piece->name, "a title")) {
         bool is_link = span_equals_nocase(piece->name, "a");
-        if (!is_link && reading->is_in_link) /* an icon's */
+        reading->is_in_icon_title = !is_link && reading->is_in_link && piece->kind == MARKUP_START_TAG;
+        if (!is_link && reading->is_in_link)
             return;
         end_link(reading);
         end_title(reading);

@@ -49,6 +49,7 @@ static bool parse_list(struct server *server, const char *path, const struct sto
     stream.has_failed = !http_start_file(server, &file, 0, NULL, &stream.error);
     sidecar_parse(&stream.stream,
                   &(struct parse_options){ .name = path_base(path),
+                                           .assume_list = entry->attributes.is_given_list,
                                            .size_bytes = MAX(entry->size, 0),
                                            .encoding = server->options.list_encoding,
                                            .columns = server->options.list_columns,
@@ -116,7 +117,8 @@ static bool probe_entries(struct server *server, const struct listed_paths *list
                 continue;
             void **is_asked = map_put(&asked, entry->paths.items[at], strlen(entry->paths.items[at]));
             if (!*is_asked)
-                add_probe(server, &probes, entry->paths.items[at], at || entry->is_doubtful);
+                add_probe(server, &probes, entry->paths.items[at],
+                          at || entry->is_doubtful || entry->is_absolute);
             *is_asked = &probes;
         }
         map_free(&asked);
@@ -239,7 +241,9 @@ bool web_find_listed(struct server *server, const struct store_entry *file, stru
 {
     struct strings lists = { 0 };
     bool ok = true;
-    named_tree_add(&web_of(server)->named, file->name, file);
+    struct store_entry list = *file;
+    list.attributes.is_given_list = true;
+    named_tree_add(&web_of(server)->named, file->name, &list);
     PUSH(lists, file->name);
     for (size_t i = 0; ok && i < lists.count; i++) {
         ok = lists.count <= LIST_LIMIT ||

@@ -37,20 +37,23 @@ static void add_last_name(struct buffer *out, struct span url)
     text_percent_decode(out, span_from(url, slash < url.length ? slash + 1 : 0));
 }
 
+static bool has_last_name_of(const struct probe *probe, struct span url)
+{
+    struct buffer asked = { 0 }, given = { 0 };
+    add_last_name(&asked, without_query(span_of(probe->url)));
+    add_last_name(&given, url);
+    bool is_same = !strcmp(asked.data, given.data);
+    buffer_free(&asked);
+    buffer_free(&given);
+    return is_same;
+}
+
 /* This is how a server says that a name is a folder's. It is not followed, since behind a proxy it often has
  * the wrong scheme or port. */
 static bool redirect_adds_slash(const struct probe *probe, const struct http_reply *reply)
 {
     struct span location = without_query(http_header(reply, "Location"));
-    if (!span_ends_nocase(location, "/"))
-        return false;
-    struct buffer asked = { 0 }, given = { 0 };
-    add_last_name(&asked, without_query(span_of(probe->url)));
-    add_last_name(&given, span_to(location, location.length - 1));
-    bool is_same = !strcmp(asked.data, given.data);
-    buffer_free(&asked);
-    buffer_free(&given);
-    return is_same;
+    return span_ends_nocase(location, "/") && has_last_name_of(probe, span_to(location, location.length - 1));
 }
 
 static void set_problem(struct probe *probe, enum node_kind kind, const char *problem, struct arena *text)
@@ -67,6 +70,11 @@ static bool is_sent_compressed(const struct probe *probe, const struct http_repl
            !compression_of_name(name) && !span_among_nocase(path_extension(name), "tgz bgz svgz z br");
 }
 
+bool web_is_page_name(const char *name)
+{
+    return span_among_nocase(path_extension(span_of(name)), "html htm");
+}
+
 static void describe_file(struct probe *probe, const struct http_reply *reply, int64_t size,
                           struct arena *text)
 {
@@ -77,9 +85,9 @@ static void describe_file(struct probe *probe, const struct http_reply *reply, i
         .attributes = { .time = http_header_time(reply, "Last-Modified"),
                         .version = etag.length ? arena_copy(text, etag.at, etag.length) : NULL }
     };
-    if (probe->is_web_page && span_ends_nocase(without_query(span_of(reply->url)), "/"))
-        set_problem(probe, NODE_FAULTY, "the server redirects it to a web page", text);
-    else if (probe->is_web_page && probe->is_guess)
+    if (probe->is_web_page && !has_last_name_of(probe, without_query(span_of(reply->url))))
+        set_problem(probe, NODE_FAULTY, "the server redirects it to a web page, perhaps to log in", text);
+    else if (probe->is_web_page && probe->is_guess && !web_is_page_name(probe->entry.name))
         set_problem(probe, NODE_ABSENT, "the server gives a web page for it", text);
     else if (is_sent_compressed(probe, reply))
         set_problem(probe, NODE_FAULTY,

@@ -124,8 +124,7 @@ static bool find_root(struct server *server, struct root *root, const char **bel
 
 static bool is_data_file(const struct root *root)
 {
-    return root->kind == STORE_ROOT_FILE &&
-           (!root->is_web_page || span_among_nocase(path_extension(span_of(root->entry.name)), "html htm"));
+    return root->kind == STORE_ROOT_FILE && (!root->is_web_page || web_is_page_name(root->entry.name));
 }
 
 static bool web_identify(struct server *server, enum store_root *kind, struct error *err)

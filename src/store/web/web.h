@@ -75,6 +75,7 @@ bool probes_finish(struct server *server, struct probes *probes, struct error *e
 /* For one probe, with no retries. False if another try may do better, or if none would. */
 bool probe_once(struct server *server, struct probe *probe, struct arena *text, struct error *err);
 void probes_free(struct probes *probes);
+bool web_is_page_name(const char *name);
 
 /* folder.c: index pages. The first four are as in struct protocol. */
 bool web_list_folder(struct server *server, const char *path, struct server_listing *listing,

@@ -25,9 +25,14 @@ struct candidates {
     struct nodes named, likely, file_lists; /* under the run's lock */
 };
 
+static bool is_given_list(const struct node *node)
+{
+    return node->extra && node->extra->attributes.is_given_list && !node_resent_file(node);
+}
+
 static void search_file(struct request_state *request, struct folder_cache *cache, struct node *node)
 {
-    load_sidecar(request, cache, node, false);
+    load_sidecar(request, cache, node, is_given_list(node));
 }
 
 static bool is_wanted(struct run *run, const struct node *node, enum search_reason reason)
@@ -61,7 +66,8 @@ static void pick_candidates_by_name(void *context, void *item, size_t count)
     struct node **nodes = item;
     for (size_t i = 0; i < count; i++) {
         struct sidecar_name name = sidecar_name_of(node_in_store(nodes[i])->name);
-        enum naming naming = bag_declaration_for(nodes[i]) ? NAMED_SIDECAR : name.naming;
+        enum naming naming =
+            bag_declaration_for(nodes[i]) || is_given_list(nodes[i]) ? NAMED_SIDECAR : name.naming;
         if (!naming)
             continue;
         struct nodes *list = naming == NAMED_SIDECAR ? &found->named
