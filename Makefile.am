@@ -909,7 +909,7 @@ sumsight_SOURCES += \
 
 check_PROGRAMS = tests/tools/slowfs tests/tools/badfs tests/tools/bare_kernel tests/unit/lanes_test
 check_PROGRAMS += tests/unit/judge_test tests/unit/content_test tests/unit/break_even_test tests/tools/faulty_sumsight
-check_PROGRAMS += tests/unit/records_test
+check_PROGRAMS += tests/unit/records_test tests/tools/relay
 tests_unit_records_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_tools_faulty_sumsight_SOURCES = $(sumsight_SOURCES) tests/tools/faults.c
 tests_tools_faulty_sumsight_LDFLAGS = $(AM_LDFLAGS) -rdynamic
@@ -921,6 +921,7 @@ check_PROGRAMS += tests/unit/parquet_test
 tests_unit_parquet_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_break_even_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_seconds
 tests_unit_break_even_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_tools_relay_LDADD = -lpthread
 tests_tools_slowfs_CPPFLAGS = -D_GNU_SOURCE $(FUSE_CFLAGS)
 tests_tools_slowfs_LDADD = $(FUSE_LIBS)
 tests_tools_badfs_CPPFLAGS = $(tests_tools_slowfs_CPPFLAGS)
