@@ -38,8 +38,9 @@ static void adapt_to_load(struct http_client *client, const struct http_exchange
     const struct http_reply *reply = &exchange->reply;
     bool is_throttled = exchange->has_reply && (reply->status == 429 || reply->status == 503);
     if (is_throttled) {
-        int64_t wait = MIN(http_retry_after_seconds(reply), LONGEST_RETRY_AFTER_SECONDS);
-        client->starts_at = MAX(client->starts_at, clock_seconds() + (double)wait);
+        int64_t wait = http_retry_after_seconds(reply);
+        if (wait <= LONGEST_RETRY_AFTER_SECONDS) /* a longer one ends the run */
+            client->starts_at = MAX(client->starts_at, clock_seconds() + (double)wait);
     }
     if (!is_throttled && (!exchange->result || exchange->has_reply)) {
         client->allowed = MIN(client->allowed + 1 / client->allowed, (double)client->connection_limit);
@@ -134,14 +135,13 @@ static size_t review_running(struct http_client *client)
     return paused;
 }
 
-/* An awaited request has had its pause already, in the caller. */
+/* Retry-After also holds for an awaited request, which may repeat a prefetch that was refused. */
 static struct http_exchange *take_next(struct http_client *client, size_t paused)
 {
     pthread_mutex_lock(&client->lock);
     struct http_exchange *next = client->first_waiting;
-    bool has_room = next && (next->is_awaited ? client->running.count - paused < (size_t)client->allowed
-                                              : client->running.count < (size_t)client->allowed &&
-                                                    clock_seconds() >= client->starts_at);
+    bool has_room = next && clock_seconds() >= client->starts_at &&
+                    client->running.count - (next->is_awaited ? paused : 0) < (size_t)client->allowed;
     if (has_room) {
         client->first_waiting = next->next;
         next->state = EXCHANGE_RUNNING;

@@ -67,7 +67,7 @@ struct http_client {
     VECTOR(struct pollfd) sockets;
     double curl_deadline;        /* 0 for none */
     double allowed;              /* how many may run; halved when the server is overloaded, and grows back */
-    double halved_at, starts_at; /* the second: before this, only an awaited request starts */
+    double halved_at, starts_at; /* the second: before this, no request starts */
 };
 
 /* driver.c: a task that runs until the client is stopping. */

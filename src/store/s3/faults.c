@@ -5,6 +5,9 @@
 #include <time.h>
 
 #define ERROR_BODY_LIMIT (64 * KIB)
+#define CODE_LIMIT 64
+#define MESSAGE_LIMIT 400
+#define SECRET_PIECE_BYTES 16
 /* In a row. A request that was made before a correction needs one more, and each of the three kinds may be
  * due.
  */
@@ -100,20 +103,34 @@ static void advise(struct server *server, const struct http_reply *reply, const 
             err->text, s3->region);
 }
 
-/* A server may repeat the request in its message, with the signature. */
-static bool is_safe_to_show(const char *message)
+static bool has_piece_of_secret(const struct server *server, const char *text)
 {
-    return !strcasestr(message, "signature=") && !strcasestr(message, "credential=") &&
-           !digest_lookalike(span_of(message)).length && strlen(message) < 400;
+    for (size_t at = 0, length = strlen(text); at + SECRET_PIECE_BYTES <= length; at++) {
+        if (span_is_hex((struct span){ text + at, SECRET_PIECE_BYTES })) /* as a signature is */
+            return true;
+        EACH (i, server->secrets)
+            if (memmem(server->secrets.items[i], strlen(server->secrets.items[i]), text + at,
+                       SECRET_PIECE_BYTES))
+                return true;
+    }
+    return false;
+}
+
+/* A server may repeat the request, with the signature and the token, and may shorten or encode them. */
+static bool is_safe_to_show(const struct server *server, const char *text, size_t limit)
+{
+    return strlen(text) <= limit && !strcasestr(text, "signature=") && !strcasestr(text, "credential=") &&
+           !has_piece_of_secret(server, text);
 }
 
 bool s3_fail(struct server *server, const struct http_reply *reply, const struct s3_reply *body,
              struct error *err)
 {
     struct s3 *s3 = server->state;
-    bool shows_message = *body->message && is_safe_to_show(body->message);
-    char *words = xformat("%.64s%s%s%s", body->code, shows_message ? " (" : "",
-                          shows_message ? body->message : "", shows_message ? ")" : "");
+    bool shows_message = *body->message && is_safe_to_show(server, body->message, MESSAGE_LIMIT);
+    const char *code = is_safe_to_show(server, body->code, CODE_LIMIT) ? body->code : "";
+    char *words = xformat("%s%s%s%s", code, shows_message ? " (" : "", shows_message ? body->message : "",
+                          shows_message ? ")" : "");
     http_fail_by_status(server, reply, words, err);
     free(words);
     if (s3->corrections < CORRECTION_LIMIT) {
