@@ -42,6 +42,8 @@ static void comparison_shown(struct browser *browser, struct delivery *left)
 {
     (void)left;
     struct delivery *comparison = browser->view.delivery;
+    if (!browser->message_is_bad)
+        buffer_cut(&browser->message, 0); /* what it downloads, which hides the comparison's keys */
     for (size_t i = browser->deliveries.count; i-- > 0;) {
         struct delivery *other = browser->deliveries.items[i];
         if (other == comparison || strcmp(other->root, comparison->root) != 0)
