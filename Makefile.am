@@ -249,6 +249,7 @@ libsumsight_a_SOURCES += \
 	src/scan/inspect.c \
 	src/scan/location.c \
 	src/scan/overlay.c \
+	src/scan/part_buffer.c \
 	src/scan/parts.c \
 	src/scan/place.c \
 	src/scan/pool.c \

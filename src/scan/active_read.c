@@ -190,14 +190,17 @@ static size_t hash_round(struct active_read *const *reads, size_t count, struct 
             scratch_used += (length + STAGGER_BYTES) & ~(size_t)63;
         }
         for (size_t k = 0; length && k < active->job.digest_count; k++)
-            PUSH(worker->pieces, (struct hasher_input){ &active->hashers[k], data, length });
+            if (active->part_buffer && active->part_buffer->hasher == &active->hashers[k])
+                part_buffer_add(active->part_buffer, data, length);
+            else
+                PUSH(worker->pieces, (struct hasher_input){ &active->hashers[k], data, length });
         if (length && active->job.observer)
             active->job.observer->see(active->job.observer, active->bytes_hashed,
                                       (struct span){ (const char *)data, length });
         active->bytes_hashed += (int64_t)length;
         total += length;
     }
-    if (worker->helpers && total >= WORTH_A_THREAD_BYTES)
+    if (worker->helpers && worker->pieces.count > 1 && total >= WORTH_A_THREAD_BYTES)
         hash_on_threads(worker);
     else
         hasher_update_many(worker->pieces.items, worker->pieces.count);
@@ -233,6 +236,8 @@ void active_reads_hash(struct active_read *const *reads, size_t count, int round
 
 void active_read_finish(struct active_read *active)
 {
+    if (active->part_buffer)
+        part_buffer_flush(active->part_buffer);
     for (size_t i = 0; i < active->job.digest_count; i++)
         hasher_finish(&active->hashers[i], &active->job.digests[i]);
     active->job.size = active->file.offset;

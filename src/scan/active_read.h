@@ -14,6 +14,16 @@ struct chunk {
     _Alignas(64) uint8_t data[CHUNK_BYTES];
 };
 
+#define PART_BUFFER_BYTES (32 * MIB)
+
+/* Bytes that a composite's hasher has yet to be given. They start with a part. */
+struct part_buffer {
+    struct part_buffer *next;
+    struct hasher *hasher;
+    size_t length;
+    _Alignas(64) uint8_t data[PART_BUFFER_BYTES];
+};
+
 struct active_read {
     struct read_job job;
 
@@ -38,7 +48,8 @@ struct active_read {
     struct chunk *current;
     int64_t bytes_hashed;
     struct hasher *hashers;
-    bool has_failed_in_parts; /* so it is read in order */
+    struct part_buffer *part_buffer; /* optional; the pool lends it before the first byte is hashed */
+    bool has_failed_in_parts;        /* so it is read in order */
 };
 
 /* What a hashing thread works with. */
@@ -71,6 +82,12 @@ void active_read_hash_parts(struct active_read *active, struct thread_pool *work
 int64_t active_read_middle_bytes(const struct active_read *active);
 /* Calls `task` on this thread and on that many of the workers, and waits for all. */
 void run_with_helpers(struct thread_pool *workers, size_t helpers, void (*task)(void *), void *context);
+
+/* part_buffer.c. The first gives the hasher that would gain from a buffer, or NULL. */
+struct hasher *part_buffer_hasher_of(const struct active_read *active);
+void part_buffer_add(struct part_buffer *buffer, const uint8_t *data, size_t length);
+/* Nothing may be added afterwards, unless it was full. */
+void part_buffer_flush(struct part_buffer *buffer);
 
 bool active_read_is_finished(const struct active_read *active);
 void active_read_finish(struct active_read *active);

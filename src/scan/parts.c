@@ -27,7 +27,7 @@ struct part_work {
 bool active_read_has_parts(const struct active_read *active)
 {
     bool all = tree_store_of(active->file.tree, active->job.node)->reads_side_by_side && !active->job.tee &&
-               !(active->job.observer && active->job.observer->needs_every_byte);
+               !active->part_buffer && !(active->job.observer && active->job.observer->needs_every_byte);
     for (size_t i = 0; all && i < active->job.digest_count; i++) {
         struct method method = active->job.digests[i].method;
         all = algorithm_is_composite(method.algorithm) && method.part_bytes >= LEAST_PART_BYTES &&

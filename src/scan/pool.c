@@ -11,6 +11,7 @@
 /* Together at most 64 MiB. */
 #define CHUNK_LIMIT 128
 #define SCRATCH_BUDGET (24 * MIB)
+#define PART_BUFFER_LIMIT 2
 #define HELPER_LIMIT 31 /* each has a slice on its stack */
 
 #define ROUNDS_PER_TURN 16
@@ -35,6 +36,8 @@ struct read_pool {
     size_t small_count, large_count, hashers_busy, turns;
     size_t solo_threads, solo_files; /* in the turns that are under way */
     int64_t large_bytes_left;
+    struct part_buffer *free_part_buffers;
+    size_t part_buffer_count;
     struct chunk *free_chunks;
     size_t chunk_count;
     struct hash_worker *idle_workers;
@@ -267,10 +270,40 @@ static size_t take_batch(struct read_pool *pool, struct active_read **batch, boo
     return count;
 }
 
+/* One file is hashed at a time, but the next may start before the last has given its buffer back. */
+static void lend_part_buffer(struct read_pool *pool, struct active_read *active)
+{
+    struct hasher *hasher = part_buffer_hasher_of(active);
+    struct part_buffer *buffer = pool->free_part_buffers;
+    if (!hasher || (!buffer && pool->part_buffer_count == PART_BUFFER_LIMIT))
+        return;
+    if (buffer) {
+        pool->free_part_buffers = buffer->next;
+    } else {
+        buffer = xaligned(sizeof *buffer);
+        pool->part_buffer_count++;
+    }
+    buffer->hasher = hasher;
+    buffer->length = 0;
+    active->part_buffer = buffer;
+}
+
+static void take_back_part_buffer(struct read_pool *pool, const struct active_read *active)
+{
+    if (!active->part_buffer)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    active->part_buffer->next = pool->free_part_buffers;
+    pool->free_part_buffers = active->part_buffer;
+    pthread_mutex_unlock(&pool->lock);
+}
+
 static void begin_turn(struct read_pool *pool, struct active_read *active, bool solo)
 {
     active->queued = false;
     active->is_being_hashed = true;
+    if (pool->tree->store->is_serial && !active->bytes_hashed && !active->part_buffer)
+        lend_part_buffer(pool, active);
     if (!active->current) {
         active->current = active->filled;
         active->filled = NULL;
@@ -307,8 +340,10 @@ static bool end_turn(struct read_pool *pool, struct active_read *active, int64_t
 
 static void report(struct read_pool *pool, struct read_job *const *jobs, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         active_read_finish((struct active_read *)jobs[i]);
+        take_back_part_buffer(pool, (struct active_read *)jobs[i]);
+    }
     pool->done(pool->context, jobs, count);
     for (size_t i = 0; i < count; i++)
         active_read_free((struct active_read *)jobs[i]);
@@ -431,6 +466,10 @@ void read_pool_close(struct read_pool *pool)
     for (struct chunk *chunk = pool->free_chunks, *next; chunk; chunk = next) {
         next = chunk->next;
         free(chunk);
+    }
+    for (struct part_buffer *buffer = pool->free_part_buffers, *next; buffer; buffer = next) {
+        next = buffer->next;
+        free(buffer);
     }
     for (struct hash_worker *worker = pool->idle_workers, *next; worker; worker = next) {
         next = worker->next;
