@@ -47,7 +47,7 @@ struct item *item_add_file(struct intake *intake, const char *path, struct node 
     const struct node *target = extra->target ? tree_find_scanned(intake->source.tree, extra->target) : NULL;
     struct item *item = item_add(intake, path, node);
     item->size = item->result.size = node->size;
-    item->time = extra->attributes.time;
+    item->time = times_of_file(intake, extra->attributes.time, node->stamp);
     item->precision = extra->attributes.precision;
     item->mode = effective_mode(node) & (target && target->extra ? effective_mode(target) : 0666);
     item->watched_since = clock_seconds();

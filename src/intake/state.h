@@ -173,6 +173,8 @@ void times_ask_exact_where(struct intake *intake,
 /* By size and time: whether it is as the last run saw it, and as it was when its content was last taken. */
 bool times_unchanged_since_seen(const struct item *item);
 bool times_unchanged_since_taken(const struct item *item);
+/* The time that an item gets for a file with that time and stamp at the source. */
+int64_t times_of_file(const struct intake *intake, int64_t time, uint64_t stamp);
 int64_t times_settle_seconds(const struct intake *intake);
 /* For how long it has been unchanged, provided that it still is as it was listed. */
 double times_seconds_stable(const struct intake *intake, const struct item *item);

@@ -9,11 +9,27 @@
 #define ZONE_STEP 900 /* every time zone is a multiple of this */
 /* By so long after a time was first listed, the minute that it names is over. */
 #define MINUTE_OVER_SECONDS 120
+#define NANOSECONDS ((int64_t)1000000000)
 #define YEAR_1980 315532800
+
+static bool is_bucket(const struct intake *intake)
+{
+    return intake->source.store->ops->checksums;
+}
 
 static int64_t ticks(const struct intake *intake)
 {
-    return intake->source.store->ticks_per_second;
+    return is_bucket(intake) ? NANOSECONDS : intake->source.store->ticks_per_second;
+}
+
+/* A bucket gives whole seconds, but a new ETag for each new content, and that is in the stamp. So the stamp
+ * fills in the fraction, and an overwrite within one second counts as a change wherever times are compared.
+ */
+int64_t times_of_file(const struct intake *intake, int64_t time, uint64_t stamp)
+{
+    if (!is_bucket(intake) || !time)
+        return time;
+    return MIN(time, INT64_MAX / NANOSECONDS - 1) * NANOSECONDS + (int64_t)(stamp % NANOSECONDS);
 }
 
 int64_t times_settle_seconds(const struct intake *intake)
@@ -212,9 +228,9 @@ bool times_check_again(struct intake *intake, struct item *item, struct error *e
     item->is_gone = now.kind == NODE_ABSENT;
     if (item->is_gone)
         return true;
-    item->is_changing |=
-        (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
-        (times_compare && now.attributes.time != (item->exact_time ? item->exact_time : item->time));
+    item->is_changing |= (now.size >= 0 && item->size >= 0 && now.size != item->size) ||
+                         (times_compare && times_of_file(intake, now.attributes.time, now.stamp) !=
+                                               (item->exact_time ? item->exact_time : item->time));
     return true;
 }
 
