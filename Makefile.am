@@ -918,6 +918,8 @@ tests_tools_faulty_sumsight_LDADD = $(sumsight_LDADD)
 tests_unit_lanes_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_judge_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_content_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/http_test
+tests_unit_http_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/parquet_test
 tests_unit_parquet_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_break_even_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_seconds
@@ -941,6 +943,7 @@ doc_DATA = \
 	assets/docs/accepting.md \
 	assets/docs/archives.md \
 	assets/docs/browser.md \
+	assets/docs/buckets.md \
 	assets/docs/changelog.md \
 	assets/docs/completeness.md \
 	assets/docs/diff.md \
