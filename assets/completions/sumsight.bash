@@ -65,14 +65,14 @@ _sumsight() {
         ;;
     "browse "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "verify "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
         --format) words="text jsonl csv html note paths paths0" ;;
-        *) [[ $current != -* ]] || words="--algorithm --sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --verbose --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--algorithm --sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --verbose --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "manifest "*)
@@ -80,25 +80,25 @@ _sumsight() {
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
         --delimiter) words="comma semicolon tab pipe" ;;
         --format) words="gnu bsd sfv hashdeep csv tsv jsonl sidecars bagit" ;;
-        *) [[ $current != -* ]] || words="--algorithm --exclude --follow-links --deep --counts --columns --delimiter --crlf --prefix --base64 --bag-info --sign --shard --resume --update --refresh --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--algorithm --exclude --follow-links --deep --counts --columns --delimiter --crlf --prefix --base64 --bag-info --sign --shard --resume --update --refresh --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "compare "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --format) words="text jsonl csv html paths paths0" ;;
-        *) [[ $current != -* ]] || words="--allow-unlisted --strict --ignore-missing --exclude --follow-links --deep --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--allow-unlisted --strict --ignore-missing --exclude --follow-links --deep --download --sample --seed --shard --recheck --resume --write-manifest --sign-off --by --note --sign --format --output --force --quiet --no-history --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "copy "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         -a | --algorithm) words="md5 sha1 sha224 sha256 sha384 sha512 sha3-256 sha3-512 blake2b blake3 crc32 crc32c xxh64 xxh3 xxh128" ;;
         --format) words="text jsonl csv html paths paths0" ;;
-        *) [[ $current != -* ]] || words="--algorithm --repair --dry-run --sums --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --write-manifest --sign-off --by --note --sign --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--algorithm --repair --dry-run --sums --allow-unlisted --strict --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --no-store-checksums --decrypt --write-manifest --sign-off --by --note --sign --format --output --force --quiet --jobs --bwlimit --timeout --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "diff "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--encoding --columns --format --output --force --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--encoding --columns --format --output --force --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "merge "*)
@@ -109,7 +109,7 @@ _sumsight() {
         ;;
     "waive "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--reason --withdraw --list --sums --resend --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --by --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--reason --withdraw --list --sums --resend --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --deep --no-counts --decrypt --by --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         ;;
     "history "*)
@@ -121,7 +121,7 @@ _sumsight() {
     "intake "*)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
         --format) words="text jsonl" ;;
-        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --columns --part-size --decrypt --deep --no-counts --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --timeout --bwlimit --help" ;;
+        *) [[ $current != -* ]] || words="--feed --to --ledger --identity --exec --exec-repeatable --notify --max-wait --stale-after --include --exclude --ready-marker --allow-unlisted --settle --skip-unchanged --refetch --dry-run --format --quiet --keyring --ignore-sidecar --encoding --columns --part-size --decrypt --deep --no-counts --no-store-checksums --follow-links --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --timeout --bwlimit --help" ;;
         esac
         ;;
     "ledger "*)
@@ -138,7 +138,7 @@ _sumsight() {
         ;;
     *)
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --connections --retries --help" ;;
+        *) [[ $current != -* ]] || words="--sums --resend --root --expect --allow-unlisted --strict --waivers --ignore-missing --ignore-sidecar --exclude --follow-links --keyring --encoding --columns --part-size --ledger --deep --no-counts --decrypt --sample --seed --resume --no-history --jobs --bwlimit --password-file --netrc --ssh-key --ssh-config --known-hosts --ca-file --allow-cleartext --header-file --allow-host --endpoint-url --profile --region --no-sign-request --requester-pays --connections --retries --help" ;;
         esac
         [[ $COMP_CWORD != 1 ]] || words+=" browse verify manifest compare copy diff merge waive history intake ledger rows"
         ;;

@@ -78,9 +78,11 @@ const struct command compare_command = {
     "compare SOURCE COPY",
     "Check a copy against its source, by content\n\n"
     "The copy is read from its device, not from the cache. Files that only it has are \"unlisted\".\n"
-    "Either folder may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
+    "Either folder may be in an archive, as drop.zip/ is, or at an s3, https, sftp, ftp or ftps URL.\n"
+    "A bucket is compared by its own checksums, and is not downloaded.\n"
     "Formats: text (the default), jsonl, csv, html, paths, paths0.",
     "  sumsight compare /mnt/card /backup/card\n"
+    "  sumsight compare s3://acme-drop/2031/ deliveries/2031\n"
     "  sumsight compare /data /mnt/replica --sample 1% --seed 7\n"
     "  sumsight compare /data /mnt/replica --format paths | rsync -aI --files-from=- /data /mnt/replica\n",
 };

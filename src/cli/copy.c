@@ -122,7 +122,7 @@ const struct command copy_command = {
     "What is in SOURCE goes into each DEST, which is made if need be. Each file is read once and judged\n"
     "by its checksum files. Its copies are synced and read back before they get their names.\n"
     "Nothing is deleted. A file that is there already is compared by content, and left alone if it differs.\n"
-    "SOURCE may be a file, in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
+    "SOURCE may be a file, in an archive, as drop.zip/ is, or at an s3, https, sftp, ftp or ftps URL.\n"
     "Formats: text (the default), jsonl, csv, html, paths, paths0.",
     "  sumsight copy /media/disk /mnt/nas/acme\n"
     "  sumsight copy /media/card /raid/day1 /shuttle/day1 --write-manifest day1.sha256\n"

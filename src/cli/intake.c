@@ -249,7 +249,8 @@ const struct command intake_command = {
     .run = run_intake,
     .usage = "intake SOURCE --feed NAME --to DIR",
     .purpose = "Take every file from a folder or server once, and only once\n\n"
-               "SOURCE is a folder, or sftp://, ftp:// or ftps:// and [user@]host[:port]/folder.\n"
+               "SOURCE is a folder, s3://bucket/prefix, or https://, sftp://, ftp:// or ftps:// and\n"
+               "[user@]host[:port]/folder.\n"
                "Exit status: 1 if a file is rejected or missing; else 2 if one is failed, in doubt or an\n"
                "error; else 3 if one is waiting; else 0.",
     .examples = "  sumsight intake sftp://acme@files.example.com/outgoing --feed acme --to inbox\n"

@@ -202,7 +202,7 @@ const struct command manifest_command = {
     "manifest PATH...",
     "Write the checksums of folders or files\n\n"
     "Paths are relative to the folder, and sorted by their bytes.\n"
-    "A PATH may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
+    "A PATH may be in an archive, as drop.zip/ is, or at an s3, https, sftp, ftp or ftps URL.\n"
     "The name after -o picks the algorithm and format, as in MD5SUMS or files.csv.\n"
     "Formats: gnu (the default), bsd (the default for several algorithms), sfv, hashdeep, csv, tsv, jsonl;\n"
     "sidecars (one beside each file); bagit (the tag files, for a folder that has data/).",

@@ -259,7 +259,7 @@ const struct command verify_command = {
     "A folder: find its checksum files at any depth, and judge every file.\n"
     "A checksum file: report every entry, and look for no other.\n"
     "A data file: judge it by the checksum files beside it, or by --expect.\n"
-    "Any of them may be in an archive, as drop.zip/ is, or at an sftp://, ftp:// or ftps:// URL.\n"
+    "Any of them may be in an archive, as drop.zip/ is, or at an s3, https, sftp, ftp or ftps URL.\n"
     "Formats: text (the default), jsonl, csv, html, note (for the vendor), paths, paths0.",
     "  sumsight verify --quiet deliveries/acme\n"
     "  sumsight verify deliveries/acme --resend deliveries/acme-again\n"
