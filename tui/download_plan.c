@@ -205,6 +205,10 @@ static void describe_amount(const struct download_plan *plan, struct buffer *out
     const struct extent *extent = &plan->extent;
     bool is_bound = plan->is_upper_bound && !extent->lacks_files && !extent->lacks_sizes;
     buffer_format(out, "%s downloads ", plan->action);
+    if (is_bound && extent->files == 1 && !plan->uses_checksums) {
+        buffer_format(out, "up to %s", label_size(extent->bytes).text);
+        return;
+    }
     if (plan->uses_checksums && !plan->has_other_server)
         buffer_text(out, is_bound ? "only objects with no usable checksum: at most "
                                   : "only objects with no usable checksum, among ");

@@ -25,7 +25,8 @@ static void add_folder(struct extent_walk *walk, struct node *folder)
 
 void extent_add(struct extent_walk *walk, struct node *node)
 {
-    if (node->excluded || node_is_detached(node) || (node->extra && node->extra->is_set_aside))
+    const struct node_extra *extra = node->inspected ? node->extra : NULL;
+    if (node->excluded || (extra && (extra->detached || extra->is_set_aside)))
         return;
     if (node->kind == NODE_FILE)
         add_file(walk, node);

@@ -3,6 +3,7 @@
 #include "external.h"
 
 #include "command.h"
+#include "download_plan.h"
 #include "sumsight/child.h"
 #include "sumsight/overlay.h"
 #include "terminal.h"
@@ -175,8 +176,9 @@ const char *external_why_no_pager(struct browser *browser)
                                                          : "There is no file to read under the cursor.";
 }
 
-void external_open_pager(struct browser *browser)
+static void open_pager(struct browser *browser, size_t index)
 {
+    (void)index;
     struct target target = target_of(browser);
     struct pager_job *job = job_new(sizeof *job, target.delivery, open_for_pager, opened_for_pager);
     job->key_count = terminal_key_count();
@@ -185,6 +187,12 @@ void external_open_pager(struct browser *browser)
         content_new(run_tree(target.run), target.node, &(struct content_options){ 0 }, &job->file->control);
     dialog_message(browser, false, "Opening it for the pager; any key cancels.");
     job_start(browser, job);
+}
+
+void external_open_pager(struct browser *browser)
+{
+    viewer_plan_download(browser, "The pager");
+    download_plan_ask(browser, open_pager);
 }
 
 void external_pager_command(struct browser *browser, struct buffer *line)

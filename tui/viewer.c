@@ -1,6 +1,8 @@
 /* The viewer's state. Each key adds a step, and one job at a time takes the next step in every pane. */
 #include "viewer.h"
 
+#include "download_plan.h"
+
 #define STEP_LIMIT 64
 
 bool viewer_can_show(const struct delivery *delivery, const struct node *node)
@@ -35,6 +37,19 @@ void viewer_open(struct browser *browser, struct node *file)
     struct viewer *viewer = viewer_new(browser, file);
     viewer_add_pane(viewer, viewer->delivery->run, file, NULL);
     viewer_add_step(browser, (struct viewer_step){ CONTENT_SCROLL });
+}
+
+void viewer_plan_download(struct browser *browser, const char *action)
+{
+    const struct viewer *viewer = browser->viewer;
+    struct download_plan *plan =
+        download_plan_of(browser, viewer ? viewer->delivery : browser->view.delivery, action);
+    if (viewer && viewer->pane_count > 1)
+        download_plan_add_source(plan, plan->delivery->options.source);
+    else if (viewer && viewer->panes[0].run != plan->run)
+        download_plan_use_source(plan);
+    plan->is_upper_bound = true;
+    PUSH(plan->rows, viewer ? viewer->panes[0].node : view_current(&browser->view));
 }
 
 static void drop_steps(struct viewer *viewer, size_t kept)

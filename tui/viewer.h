@@ -51,6 +51,8 @@ void viewer_close(struct browser *browser);
 void viewer_cancel(struct browser *browser);
 /* Follows a change of the terminal's size. */
 void viewer_update(struct browser *browser);
+/* Makes the download plan for reading all of its panes, or with no viewer the file under the cursor. */
+void viewer_plan_download(struct browser *browser, const char *action);
 /* What the next key acts on: the viewer's row, or else the list's. May be NULL. */
 struct node *viewer_current_row(const struct browser *browser);
 /* Whether a row is a file that can be read, as far as is known. */

@@ -1,6 +1,7 @@
 /* The viewer's keys. */
 #include "viewer.h"
 
+#include "download_plan.h"
 #include "external.h"
 
 #include <errno.h>
@@ -50,9 +51,25 @@ static void act_start(struct browser *browser)
     step(browser, CONTENT_GO_TO_START, 0);
 }
 
+static bool is_read_from_start(const struct browser *browser)
+{
+    return main_window(browser)->is_unpacking || browser->viewer->delivery->is_in_archive;
+}
+
+static void go_to_end(struct browser *browser, size_t index)
+{
+    (void)index;
+    step(browser, CONTENT_GO_TO_END, 0);
+}
+
 static void act_end(struct browser *browser)
 {
-    step(browser, CONTENT_GO_TO_END, 0);
+    if (!is_read_from_start(browser)) {
+        go_to_end(browser, 0);
+        return;
+    }
+    viewer_plan_download(browser, "Unpacking to the end");
+    download_plan_ask(browser, go_to_end);
 }
 
 /* By a column, but never by more than half the screen. */
@@ -122,6 +139,8 @@ static void search_for(struct browser *browser, const char *text)
 static void act_search(struct browser *browser)
 {
     dialog_prompt(browser, "Find:", buffer_string(&browser->viewer->pattern), false, search_for);
+    viewer_plan_download(browser, "Searching");
+    download_plan_show(browser);
 }
 
 static const char *why_no_pattern(struct browser *browser)
@@ -151,6 +170,10 @@ static void act_go(struct browser *browser)
 {
     dialog_prompt(browser, main_window(browser)->mode == CONTENT_HEX ? "Go to offset:" : "Go to line:", "",
                   false, go_to_number);
+    if (main_window(browser)->mode != CONTENT_HEX || is_read_from_start(browser)) {
+        viewer_plan_download(browser, "Getting there");
+        download_plan_show(browser);
+    }
 }
 
 static void act_mode(struct browser *browser)

@@ -1,5 +1,6 @@
 """Browsing a server, which downloads data only when it is asked to."""
 
+import gzip
 import json
 import os
 import random
@@ -112,7 +113,8 @@ def test_a_large_download_is_told_and_asked_about_first(server):
             (f"e{ENTER}{ENTER}", "The manifest downloads 5 files, 65.9 MiB."),
             (f"C{os.path.abspath('copy')}{ENTER}", "Comparing downloads up to 5 files, 65.9 MiB."),
             ("gjjjf", "Verifying downloads 1 file, 65.0 MiB."),
-            (ENTER, "Listing this archive downloads up to 1 file, 65.0 MiB."),
+            (ENTER, "Listing this archive downloads up to 65.0 MiB."),
+            ("|", "The pager downloads up to 65.0 MiB."),
             (pasted(digest("x")), "Checking it downloads 1 file, 65.0 MiB."),
         ]:
             term.press(keys).shows(words, "Go on? (y/n)").press("n").hides(words)
@@ -198,3 +200,24 @@ def test_lists_in_a_side_folder_cover_files_that_are_downloaded_on_demand(server
         assert files_downloaded(server) == 0
         term.press("F").says("a.bin", "match").says("sub/", "1 match")
         assert term.quit() == 1
+
+
+def test_the_viewer_says_what_a_search_downloads(server):
+    with browse(
+        server.put({"a.txt": "word\n" * 400, "b.txt.gz": gzip.compress(FILES["a.bin"].hex().encode())})
+    ) as term:
+        term.is_on("a.txt").press(ENTER).shows("word").press("/").shows("Searching downloads up to 2.0 KiB.")
+        term.press(ESCAPE).hides("Searching").press(":").shows("Getting there downloads up to 2.0 KiB.")
+        term.press(ESCAPE).hides("Getting").press("q", DOWN, ENTER).shows(FILES["a.bin"].hex()[:40])
+        term.press("G").shows("Unpacking to the end downloads up to", FILES["a.bin"].hex()[-8:])
+
+
+def test_nothing_is_left_to_download_once_all_is_read(server):
+    files = {
+        "a": "12",
+        "manifest.csv": f"path,size,sha256\na,1,{digest('1')}\n",
+        "z.zip": zip_of(with_list({"b": "1"})),
+    }
+    with browse(server.put(files), "/", "--deep") as term:
+        term.says("a", "mismatch").shows("to download", "left unread").press("F").shows("1 match", "NOT good")
+        term.hides("left unread").hides("to download")
