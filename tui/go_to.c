@@ -19,9 +19,30 @@ static void look_up(void *data)
     lookup->is_report = lookup->found && lookup->info.is_local && saved_report_is_at(lookup->place);
 }
 
+/* It is shown by itself, since a web server may have no index of its folder. */
+static void go_to_web_file(struct browser *browser, const struct place_lookup *lookup)
+{
+    static struct arena names; /* operands live as long as the command line's */
+    char *parent = place_parent(lookup->info.location), *name = place_name(lookup->info.location);
+    const char **kept = arena_alloc(&names, sizeof *kept);
+    *kept = arena_text(&names, name);
+    struct run_options options = navigation_plain_options(browser);
+    struct delivery *delivery = delivery_new(browser, &options);
+    delivery->operands = (struct request){ .files = { kept, 1 } };
+    for (size_t i = 0; lookup->is_first && i < browser->start.request.lists.count; i++)
+        PUSH(delivery->lists, browser->start.request.lists.items[i]);
+    job_start(browser, navigation_new(browser, delivery, parent, "", name));
+    free(parent);
+    free(name);
+}
+
 static void go_to_found(struct browser *browser, const struct place_lookup *lookup)
 {
     const char *location = lookup->info.location;
+    if (lookup->info.is_data) {
+        go_to_web_file(browser, lookup);
+        return;
+    }
     if (!lookup->info.is_folder && !lookup->is_report) {
         navigate_to_parent(browser, location);
         return;

@@ -3,6 +3,7 @@
 #include "../../src/store/web/entry_paths.h"
 #include "fuzz.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BASE_URL "https://files.example.com/d/"
