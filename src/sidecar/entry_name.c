@@ -124,6 +124,16 @@ bool entry_name_is_web_link(struct span name)
     return span_starts_nocase(name, "http") && entry_name_has_scheme(name);
 }
 
+void entry_name_drop_queries(struct buffer *text)
+{
+    for (char *at = text->data; at && (at = strstr(at, "://"));) {
+        at += strcspn(at, "? \"");
+        const char *end = *at == '?' ? at + strcspn(at, " \"") : at;
+        memmove(at, end, strlen(end) + 1);
+        text->length -= (size_t)(end - at);
+    }
+}
+
 /* `first` is the name's first folder. */
 static bool starts_like_url(struct span name, struct span first)
 {

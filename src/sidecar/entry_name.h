@@ -28,6 +28,8 @@ bool entry_name_is_host(struct span word);
 bool entry_name_has_scheme(struct span name);
 /* Whether that scheme is HTTP's. */
 bool entry_name_is_web_link(struct span name);
+/* Takes the query, which may be a secret, off each URL in a text that is to be shown. */
+void entry_name_drop_queries(struct buffer *text);
 /* Whether it looks like an absolute path, of Unix or Windows, or like a URL. */
 bool entry_name_looks_absolute(struct span name);
 /* Whether its name is what a tool writes for a pipe, such as "-". */

@@ -319,6 +319,12 @@ def test_a_list_leads_to_another_host_only_if_allowed(web_with, key, tmp_path, p
     assert b"far.csv" in seen and SIGNATURE.encode() not in seen and KEY.encode() not in seen
 
 
+def test_a_damaged_line_does_not_show_its_query(web_with):
+    rows = f"path,sha256\na.csv,{digest('first')}\n{digest('b')},http://h/b?{SIGNATURE}\n"
+    result = verify(web_with({"checksums.csv": rows, "a.csv": "first"}).url + "/checksums.csv", code=2)
+    assert "http://h/b" in result.files["checksums.csv"]["reason"] and SIGNATURE not in result.out
+
+
 def test_urls_in_a_list_that_are_refused_or_collide(web_with):
     other, server = web_with({"1/p": "1", "2/p": "2", "get": "3"}), web_with({"private": "p"})
     host = other.url.removeprefix("http://")

@@ -311,9 +311,16 @@ static void read_unsigned_text(struct parse *parse, const struct buffer *text)
     struct parsed outside;
     sidecar_parse(&stream.stream,
                   &(struct parse_options){ .name = parse->options->name, .assume_list = true }, &outside);
-    EACH (i, outside.entries)
-        if (!(outside.entries.items[i].flags & ENTRY_NAMELESS))
-            path_tally_add(&parse->out->unsigned_names, outside.entries.items[i].name);
+    struct buffer name = { 0 };
+    EACH (i, outside.entries) {
+        if (outside.entries.items[i].flags & ENTRY_NAMELESS)
+            continue;
+        buffer_cut(&name, 0);
+        buffer_text(&name, outside.entries.items[i].name);
+        entry_name_drop_queries(&name);
+        path_tally_add(&parse->out->unsigned_names, name.data);
+    }
+    buffer_free(&name);
     if (outside.damage_count || (size_t)parse->out->unsigned_names.count < outside.entries.count)
         parse_unused(parse, "text outside the signed part was not used");
     parsed_free(&outside);
@@ -476,6 +483,7 @@ void sidecar_parse(struct stream *stream, const struct parse_options *options, s
     }
     if (parsed->content != CONTENT_SIGNATURE)
         finish_parse(&parse);
+    entry_name_drop_queries(&parsed->problem);
     reader_close(&raw);
     map_free(&parse.columns);
     map_free(&parse.origins);
