@@ -258,6 +258,9 @@ def test_lists_of_other_names_and_spellings(web_with):
         "d/built.sha256": gnu_list({f"/build/out/{name}": body for name, body in FILES.items()}),
         "d/prefixed.sha256": gnu_list({f"release/{name}": body for name, body in FILES.items()}),
         "d/sent.csv": "Wer,Was\n" + "".join(f"{name},{digest(body)}\n" for name, body in FILES.items()),
+        "g/SHA256SUMS": gnu_list({"e\u0301": "1", "a%20b": "2"}),
+        "g/é": "1",
+        "g/a b": "2",
         "f/about": gnu_list(FILES),
         "d/a.csv.sha256": digest("first"),
         "e/MD5SUMS": gnu_list({"in/SHA256SUMS": gnu_list(FILES)}, "md5"),
@@ -268,6 +271,7 @@ def test_lists_of_other_names_and_spellings(web_with):
         assert verify(f"{url}/d/{name}", code=0).statuses == MATCHES, name
     assert verify(f"{url}/d/sent.csv", "--columns", "path=Wer,sha256=Was", code=0).statuses == MATCHES
     assert verify(f"{url}/d/a.csv.sha256", code=0).statuses == {"a.csv": "match"}
+    assert verify(f"{url}/g/SHA256SUMS", code=0).statuses == {"é": "match", "a b": "match"}
     assert set(copy(f"{url}/f/about", "copy", code=1).statuses.values()) == {"missing"}
     assert set(verify(f"{url}/e/MD5SUMS", code=0).statuses) >= {f"in/{name}" for name in FILES}
 

@@ -69,6 +69,10 @@ static void add_spellings(struct search *search, struct entry_paths *entry, stru
     entry_name_add_with_slashes(&search->spelling, tidy);
     add_path(search, entry, span_of(search->spelling.data));
     add_path(search, entry, name);
+    struct buffer composed = { 0 }; /* a list from macOS may have an accent apart from its letter */
+    text_normalise(&composed, span_of(search->spelling.data), false);
+    add_path(search, entry, span_of(buffer_string(&composed)));
+    buffer_free(&composed);
     for (int plus_is_blank = 0; plus_is_blank < 2 && entry_name_may_be_encoded(tidy); plus_is_blank++) {
         buffer_cut(&search->spelling, 0);
         entry_name_add_url_decoded(&search->spelling, tidy, plus_is_blank);
