@@ -84,12 +84,19 @@ static uint32_t start_of(const uint8_t *bytes)
     return start;
 }
 
+/* A bucket's own checksum says what an object holds, not what it should hold, unless the bucket is compared.
+ */
+static bool is_meant_for_file(const struct run *run, const struct claim *claim)
+{
+    return is_distinctive(claim) && (run->source || !claim->sidecar->is_store);
+}
+
 static void index_claims(void *context, struct node *node)
 {
     struct run *run = context;
     for (const struct claim *claim = node->claims; claim; claim = claim->next) {
         uint32_t position = (uint32_t)run->listed_digests.count;
-        if (is_distinctive(claim))
+        if (is_meant_for_file(run, claim))
             PUSH(run->listed_digests, (struct listed_digest){ start_of(claim->bytes), position, node });
     }
 }
@@ -100,10 +107,10 @@ static int by_start(const void *first, const void *second)
     return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->position, b->position);
 }
 
-static bool lists_digest(const struct node *node, const struct digest *digest)
+static bool lists_digest(const struct run *run, const struct node *node, const struct digest *digest)
 {
     for (const struct claim *claim = node->claims; claim; claim = claim->next)
-        if (is_distinctive(claim) && method_equal(claim_method(claim), digest->method) &&
+        if (is_meant_for_file(run, claim) && method_equal(claim_method(claim), digest->method) &&
             !memcmp(claim->bytes, digest->bytes, claim->length))
             return true;
     return false;
@@ -127,7 +134,7 @@ static struct node *file_listed_with(struct run *run, const struct digest *diges
             high = middle;
     }
     for (; low < run->listed_digests.count && rows[low].start == start; low++)
-        if (lists_digest(rows[low].node, digest))
+        if (lists_digest(run, rows[low].node, digest))
             return rows[low].node;
     return NULL;
 }

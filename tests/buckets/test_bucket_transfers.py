@@ -91,6 +91,11 @@ def test_the_buckets_checksum_does_not_speak_for_the_vendor(s3, feed):
     assert feed.take(code=1)["b"] == "rejected" and "b" not in feed.delivered()
 
 
+def test_an_object_with_anothers_content_is_not_called_swapped_on_the_buckets_word(s3, feed):
+    s3.put("SHA256SUMS", gnu_list({"a": "meant"})), s3.put("a", "other"), s3.put("b", "other", checksum="sha256")
+    assert "cause" not in feed.run(code=1).files["a"]
+
+
 def test_a_checksum_that_cannot_be_had_is_an_error(s3, feed):
     put_listed(s3, {"a": LARGE}, parts=100_000)
     s3.inject(refusal(500, "InternalError"), asking("head", "a"), math.inf)
