@@ -20,6 +20,7 @@ LACKS = {
     "s3": {
         "links": "a bucket has no links",
         "empty folders": "a prefix is gone with its last object, so intake cannot call an absent one an error",
+        "a clock that moves": "an object's time is in UTC and never moves, so a new one is taken for a new upload",
         "permissions": "a bucket has policies, and no permissions of files and folders",
     },
     "nginx": {"links": "a web server shows a link as what it leads to, wherever that is"},
@@ -48,7 +49,9 @@ def stack():
 
 @contextmanager
 def bucket(folder):
+    """Its objects have no checksum of their own, which intake would count as published."""
     with s3_server(folder) as started:
+        started.file_encryption = "aws:kms"
         yield started.port
 
 

@@ -164,7 +164,7 @@ def test_in_an_archive_on_a_server(examples, remote, name):
     assert_same(verify(f"{remote.source}/{name}/", *remote.options), examples[1])
 
 
-def assert_taken_as_judged(feed, expected, *words):
+def assert_taken_as_judged(feed, expected, *words, has_store_checksums=False):
     """Only verify reads an unlisted file to see whether it is a missing one under another name."""
     result = feed.run("--identity", "name", *words)
     found = {path: (record["outcome"], record.get("cause")) for path, record in result.files.items()}
@@ -173,6 +173,9 @@ def assert_taken_as_judged(feed, expected, *words):
         for path, record in expected.files.items()
         if not (record["status"] == "match" and Path(path).name in ("bagit.txt", "bag-info.txt"))  # not data
     }
+    if has_store_checksums:  # they count as published, except beside the demo's broken list
+        waiting = [path for path in wanted if wanted[path][0] == "waiting" and path != "demo/notes.txt"]
+        wanted |= dict.fromkeys(waiting, ("new", None))
     assert found == wanted
     assert set(feed.delivered()) == {path for path, (outcome, _) in found.items() if outcome == "new"}
 
@@ -187,11 +190,15 @@ def test_through_intake_from_an_archive(examples, tmp_path, name):
     assert_taken_as_judged(Feed(tmp_path, source=pack(examples[0], name)), examples[1])
 
 
+def listed_checks(record):
+    return [check for check in record.get("checks", []) if not check.get("from_store")]
+
+
 def assert_copied_as_judged(examples, source, *options):
     folder, expected = examples
     result = copy(source, "copy", *options, code=1)
     found, wanted = (
-        {path: (record["status"], record.get("cause"), record.get("checks")) for path, record in each.files.items()}
+        {path: (record["status"], record.get("cause"), listed_checks(record)) for path, record in each.files.items()}
         for each in (result, expected)
     )
     assert found == wanted and result.notices == expected.notices
@@ -205,13 +212,23 @@ def test_through_copy(serve, any_source):
     assert_copied_as_judged(serve(any_source), any_source.source, *any_source.options)
 
 
+def assert_buckets_checksums_change_no_verdict(examples, source, tmp_path):
+    assert_copied_as_judged(examples, source)
+    assert_taken_as_judged(Feed(tmp_path, source=source), examples[1], has_store_checksums=True)
+
+
+@pytest.mark.text_only
+def test_on_a_bucket_with_checksums(judged_examples, s3, tmp_path):
+    examples = judged_examples(False)
+    s3.folder, s3.file_checksum = examples[0], "crc64nvme"
+    assert_buckets_checksums_change_no_verdict(examples, s3.url, tmp_path)
+
+
 def test_on_minio(judged_examples, minio, tmp_path):
-    folder, expected = judged_examples(False)
+    folder, expected = examples = judged_examples(False)
     minio.put_folder(folder, "examples", "crc32")
-    source = f"{minio.url}/examples"
-    assert_same(verify(source), expected)
-    assert_copied_as_judged((folder, expected), source)
-    assert_taken_as_judged(Feed(tmp_path, source=source), expected)
+    assert_same(verify(f"{minio.url}/examples"), expected)
+    assert_buckets_checksums_change_no_verdict(examples, f"{minio.url}/examples", tmp_path)
 
 
 @pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])

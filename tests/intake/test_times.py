@@ -41,6 +41,7 @@ def test_a_touched_file_is_read_once(feed):
 
 
 @pytest.mark.parametrize("start", [LAST_MONTH, 1000 * DAY - 1800], ids=["recent", "old"])
+@pytest.mark.needs("a clock that moves")
 def test_a_moved_clock_causes_no_read_and_hides_no_change(any_source, start):
     feed = any_source
     feed.put(with_md5("a", "alpha") | with_md5("b", "bravo") | {"waits": "w"}, start)
