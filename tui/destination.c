@@ -27,8 +27,9 @@ static bool open_delivery(struct navigation *navigation, struct error *err)
     struct delivery *delivery = navigation->base.delivery;
     if (delivery->options.source && !check_source(&delivery->options, navigation->root, err))
         return false;
+    struct strings only = delivery->folder_requests.count ? (struct strings){ 0 } : delivery->operands.files;
     delivery->options.tree.store.only_files =
-        (struct only_files){ arena_text(&delivery->text, navigation->root), delivery->operands.files };
+        (struct only_files){ arena_text(&delivery->text, navigation->root), only };
     return delivery_open(delivery, navigation->root, navigation->saved, err) && check_server(delivery, err);
 }
 

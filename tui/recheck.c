@@ -55,6 +55,15 @@ static bool request_chosen(const struct view *view)
 static void verify_top(struct browser *browser)
 {
     struct view *view = &browser->view;
+    /* A web server was asked only for those files, so the folder has yet to be listed. */
+    if (delivery_has_operands(view->delivery) && store_is_partial(run_tree(view->delivery->run)->store)) {
+        struct delivery *successor = delivery_new_successor(browser, &view->delivery->options);
+        successor->operands = (struct request){ 0 };
+        successor->chosen = true;
+        delivery_request_folder(successor, "", true);
+        navigate_restart(browser, successor);
+        return;
+    }
     view->delivery->operands = (struct request){ 0 };
     view->delivery->chosen = view->stale = true;
     if (request_node(view->delivery, view_top(view)))

@@ -28,3 +28,6 @@ def test_a_list_is_a_folder_that_is_never_called_whole(web):
 def test_a_data_file_is_shown_by_itself(web):
     with Terminal(f"{web.url}/a.csv", size=(120, 24)) as term:
         term.says("a.csv", "not downloaded").press("f").says("a.csv", "match")
+        term.press("v").shows("403 Forbidden").lists("a.csv")
+        web.has_index = True
+        term.press("v").says("b.csv", "not downloaded")
