@@ -243,8 +243,8 @@ void summary_conclusion(const struct summary *summary, struct buffer *out)
     add_resent(summary, out);
     int64_t by_checksums = summary->scope.files_by_store_checksums;
     if (by_checksums)
-        buffer_format(out, " %s file%s compared by the bucket's own checksums.",
-                      label_count(by_checksums).text, by_checksums == 1 ? " was" : "s were");
+        buffer_format(out, " %s file%s matched by the bucket's own checksums.",
+                      label_count(by_checksums).text, label_plural(by_checksums));
     if (summary->compared && (summary->destinations.count || by_checksums) && files[STATUS_MATCH] &&
         !summary->is_dry_run)
         buffer_text(out, " No checksum file vouches for the source itself.");

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* To hash a smaller file in vain costs less than a request. */
+#define SMALL_FILE_BYTES ((int64_t)(4 * MIB))
+
 struct side {
     struct run *run;
     struct node *node;
@@ -176,19 +179,23 @@ static void start_reads(const struct pair *pair)
     start_read(pair, &pair->original);
 }
 
-/* False if it is left to be downloaded. */
-static bool finish(struct pair *pair)
+static void await_reads(const struct pair *pair)
 {
     await_read(&pair->copy);
     await_read(&pair->original);
+}
+
+/* False if it is left to be downloaded. */
+static bool finish(struct pair *pair)
+{
+    await_reads(pair);
     if (differs_by_assumption(pair)) {
         if ((pair->original.checksums.count && !ask(pair, &pair->original, CHECKSUMS_CERTAIN)) ||
             (pair->copy.checksums.count && !ask(pair, &pair->copy, CHECKSUMS_CERTAIN)))
             return true;
         choose_methods(pair);
         start_reads(pair);
-        await_read(&pair->copy);
-        await_read(&pair->original);
+        await_reads(pair);
     }
     if (pair->method_count)
         deliver(pair);
@@ -221,7 +228,46 @@ static bool can_be_delivered_unread(const struct pair *pair)
     return pair->original.checksums.count && !has_doubt;
 }
 
-void compare_by_checksums(struct run *run, struct nodes *copies)
+static bool take_listed_checksum(struct side *side)
+{
+    return store_checksums_ask(side->run, side->node, CHECKSUMS_LISTED, &side->checksums,
+                               &(struct error){ 0 }) &&
+           side->checksums.count;
+}
+
+/* An ETag that equals the other side's MD5 has shown itself to be a digest, and the listing gave it for free.
+ * Leaves the other files in the list. */
+static void match_by_listing(struct run *run, struct nodes *copies)
+{
+    VECTOR(struct pair) started = { 0 };
+    size_t left = 0;
+    EACH (i, *copies) {
+        run_lock(run);
+        struct pair pair = { { run, copies->items[i] },
+                             { run->source, copies->items[i]->details->counterpart } };
+        run_unlock(run);
+        if (has_size_of_original(&pair) && pair.copy.node->size < SMALL_FILE_BYTES &&
+            (!run_uses_store_checksums(run->source) || take_listed_checksum(&pair.original)) &&
+            (!uses_checksums_of_copy(run) || take_listed_checksum(&pair.copy))) {
+            choose_methods(&pair);
+            start_reads(&pair);
+            PUSH(started, pair);
+        } else {
+            copies->items[left++] = pair.copy.node;
+        }
+    }
+    EACH (i, started) {
+        await_reads(&started.items[i]);
+        if (differs_by_assumption(&started.items[i]))
+            copies->items[left++] = started.items[i].copy.node;
+        else
+            deliver(&started.items[i]);
+    }
+    copies->count = left;
+    free(started.items);
+}
+
+static void compare_by_asking(struct run *run, struct nodes *copies)
 {
     struct run *source = run->source;
     struct nodes originals = { 0 }, present = { 0 }, to_download = { 0 };
@@ -268,4 +314,12 @@ void compare_by_checksums(struct run *run, struct nodes *copies)
     free(originals.items);
     free(copies->items);
     *copies = to_download;
+}
+
+void compare_by_checksums(struct run *run, struct nodes *copies)
+{
+    /* Fewer take one round trip, which may bring a stronger checksum. */
+    if (copies->count > PREFETCH_FILES)
+        match_by_listing(run, copies);
+    compare_by_asking(run, copies);
 }

@@ -40,7 +40,7 @@ def test_no_object_with_a_trusted_checksum_is_downloaded(s3, compare_with):
     assert {key: store_algorithms(record) for key, record in result.files.items()} == {
         key: {algorithm} for key, (_, algorithm) in PROVABLE.items()
     }
-    assert f"{len(files)} files were compared by the bucket's own checksums" in result.conclusion
+    assert f"{len(files)} files matched by the bucket's own checksums" in result.conclusion
     assert "No checksum file vouches for the source" in result.conclusion
 
 
@@ -57,13 +57,13 @@ def test_nor_is_one_that_differs(s3, compare_with):
     for change in changes:
         result = compare_with(write("d", {key: change(body) for key, body in files.items()}), code=1)
         assert result.statuses == dict.fromkeys(files, "mismatch") and s3.downloaded <= {"etag-aes"}
-        assert "were compared by" not in result.conclusion
+        assert "matched by" not in result.conclusion
 
 
 def test_any_other_is_downloaded_and_compared_by_sha256(s3, compare_with):
     files = put_kinds(s3, [*UNPROVABLE, "with-sha1.bin"])
     result = compare_with(write("d", files), code=0)
-    assert s3.downloaded == set(UNPROVABLE) and "1 file was compared by the bucket's own" in result.conclusion
+    assert s3.downloaded == set(UNPROVABLE) and "1 file matched by the bucket's own" in result.conclusion
     for key in UNPROVABLE:
         [check] = result.files[key]["checks"]
         assert check["algorithm"] == "sha256" and "from_store" not in check and "downloaded" in reasons(result)[key]
@@ -210,3 +210,25 @@ def test_on_minio(minio):
     assert compare(f"{minio.url}/kinds", "other", code=1).statuses == dict.fromkeys(small | large, "mismatch")
     sumsight("copy", f"{minio.url}/kinds", "copy", code=0)
     compare("same", "copy", code=0)
+
+
+def test_many_small_objects_cost_no_request_unless_their_etags_differ(s3, compare_with):
+    files = {f"f{number}": body_of(f"f{number}") for number in range(260)}
+    for key, body in files.items():
+        s3.put(key, body, checksum="crc32")
+    others = put_kinds(s3, ["with-crc32c.bin", "kms", "etag-of-3-parts"])
+    result = compare_with(write("d", files | others | {"f7": spoiled(files["f7"])}), code=1)
+    assert result.statuses == dict.fromkeys(files | others, "match") | {"f7": "mismatch"}
+    assert {request.key for request in s3.requests if request.kind == "head"} == {"f7", *others}
+    assert store_algorithms(result.files["f0"]) == {"md5"} and s3.downloaded == {"kms"}
+    assert store_algorithms(result.files["with-crc32c.bin"]) == {"crc32c"}
+
+
+@pytest.mark.parametrize("checksum", [None, "sha256"])
+def test_the_parts_of_a_large_file_are_hashed_side_by_side(s3, checksum):
+    body = random.Random(8).randbytes(5_000_003)
+    s3.put("large", body, checksum=checksum, parts=70_001)
+    compare(s3.url, write("d", {"large": body}), code=0)
+    for at in (0, 300_000, 70_001 * 40, -70, -1):
+        assert compare(s3.url, write("d", {"large": spoiled(body, at)}), code=1).statuses == {"large": "mismatch"}
+    assert not s3.downloaded

@@ -180,3 +180,15 @@ def test_the_buckets_checksums_can_be_left_out(s3, feed):
     assert "--no-store-checksums" in reasons(copy(s3.url, "copy", code=1))["a"]
     assert copy(s3.url, "copy", "--no-store-checksums", code=3).statuses == {"a": "match", "unlisted": "unlisted"}
     assert feed.take("--no-store-checksums", code=3) == {"a": "new", "unlisted": "waiting"}
+
+
+def test_parts_that_are_gathered_to_be_hashed_give_the_etag(s3):
+    """Two parts fill the buffer, so `full` ends with it, and `more` has a short part after it."""
+    part = (11 << 20) + 1
+    bodies = {"full": (LARGE * 77)[: 2 * part], "more": (LARGE[1:] * 78)[: 2 * part + 70_000]}
+    for key, body in bodies.items():
+        s3.put(key, body, parts=part)
+    s3.put("rotten", bodies["more"], parts=part, rotten=spoiled(bodies["more"]))
+    result = copy(s3.url, "copy", code=1)
+    assert result.statuses == {"full": "match", "more": "match", "rotten": "mismatch"} and contents("copy") == bodies
+    assert all(store_algorithms(record) == {"etag"} for record in result.files.values())

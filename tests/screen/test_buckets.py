@@ -71,7 +71,7 @@ def test_comparing_a_folder_with_a_bucket(bucket):
     with Terminal(copy, "--requester-pays", size=WIDE) as term:
         term.says("large.bin", "mismatch").press("C", f"{bucket.url}/out", ENTER)
         term.shows("by the bucket's own checksums", "only objects with no usable checksum: at most 5 files, 1.1 MiB")
-        term.press(ENTER).shows("1 file differs. 3 files were compared by the bucket's own checksums")
+        term.press(ENTER).shows("1 file differs. 3 files matched by the bucket's own checksums")
         term.press("g", DOWN).shows("match: by the bucket's own sha256")
         term.press("i").shows("The object was not downloaded").press("q")
         term.press(DOWN).shows("match: downloaded, since the bucket has no checksum")
