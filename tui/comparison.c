@@ -94,9 +94,6 @@ static void explain_proof(struct browser *browser, const char *input, struct buf
     (void)input;
     struct download_plan shown = *browser->download.plan;
     shown.uses_checksums = browser->dialog.selected == BY_CHECKSUMS;
-    buffer_text(out, shown.uses_checksums
-                         ? "The other side is hashed in the same way as the bucket's objects were.\n"
-                         : "The bucket's checksums are not used, as with --download.\n");
     download_plan_describe(&shown, out);
 }
 
@@ -104,7 +101,7 @@ static void ask_for_proof(struct browser *browser)
 {
     dialog_menu(browser, "Compare", compare_with_postponed);
     dialog_add(browser, xstrdup("by the bucket's own checksums"), NULL);
-    dialog_add(browser, xstrdup("by downloading every object"), NULL);
+    dialog_add(browser, xstrdup("by downloading every object (--download)"), NULL);
     browser->dialog.explain = explain_proof;
     download_plan_show(browser);
 }

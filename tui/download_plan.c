@@ -103,17 +103,29 @@ void download_plan_use_source(struct download_plan *plan)
     add_place(plan, plan->delivery->options.source);
 }
 
+static bool is_read(struct run *run, const struct node *file)
+{
+    struct cached_digests cached = { 0 };
+    bool has_digests = results_digests(run, file, &cached);
+    free(cached.digests.items);
+    return has_digests;
+}
+
 static bool is_unread(struct run *run, const struct node *file)
 {
     struct node_state state = results_state(run, file);
     if (state.status == STATUS_PENDING || !state.status)
         return !state.awaits_rule;
-    if (state.status != STATUS_UNLISTED && state.status != STATUS_MISMATCH)
-        return false;
-    struct cached_digests cached = { 0 };
-    bool is_read = results_digests(run, file, &cached);
-    free(cached.digests.items);
-    return !is_read;
+    return (state.status == STATUS_UNLISTED || state.status == STATUS_MISMATCH) && !is_read(run, file);
+}
+
+/* results_digest also gives a bucket's own checksum, which another run does not take for a read. */
+static bool lacks_digest(const struct download_plan *plan, const struct node *file)
+{
+    bool lacks = plan->methods.count && !is_read(plan->run, file);
+    for (size_t i = 0; !lacks && i < plan->methods.count; i++)
+        lacks = !results_digest(plan->run, file, plan->methods.items[i], &(struct digest){ 0 });
+    return lacks;
 }
 
 static bool passes_filter(const struct download_plan *plan, const struct node *file)
@@ -124,10 +136,7 @@ static bool passes_filter(const struct download_plan *plan, const struct node *f
         enum status status = results_state(plan->run, file).status;
         return status != STATUS_UNLISTED && status != STATUS_QUIET;
     }
-    EACH (i, plan->methods)
-        if (!results_digest(plan->run, file, plan->methods.items[i], &(struct digest){ 0 }))
-            return true;
-    return plan->filter == DOWNLOAD_EVERY_FILE;
+    return plan->filter == DOWNLOAD_EVERY_FILE || lacks_digest(plan, file);
 }
 
 static bool is_downloaded(const void *context, const struct node *file)

@@ -90,12 +90,13 @@ def test_comparing_a_folder_with_a_bucket(bucket):
 def test_a_bucket_that_was_compared_by_checksums_is_still_not_read(bucket):
     copy = os.path.abspath(write("copy", with_list(FILES)))
     bucket.objects["out/a.txt"].rotten = b"ALPHA\n"
-    with Terminal(f"{bucket.url}/out", size=WIDE) as term:
+    with Terminal(f"{bucket.url}/out", "--requester-pays", size=WIDE) as term:
         term.says("a.txt", "not downloaded").press("C", copy, ENTER).shows("by the bucket's own checksums")
         term.press(ENTER).shows("The copy is good").press(DOWN).shows("Nothing is downloaded for a preview")
+        term.press("e", ENTER, ENTER).shows("The manifest downloads 4 files, 1.1 MiB", "Go on?").press("n")
         term.press(ESCAPE).says("a.txt", "not downloaded").press("D").shows("  deep").says("a.txt", "not downloaded")
         assert bucket.downloaded == {"out/SHA256SUMS", "out/kms.txt"}
-        term.press("F").says("a.txt", "mismatch")
+        term.press("f").says("a.txt", "mismatch")
 
 
 def test_going_about_in_a_bucket(bucket):
