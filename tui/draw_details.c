@@ -58,6 +58,7 @@ static void describe_digest_and_size(const struct check *check, struct lines *li
                                      : "",
                   check->joined ? " of the joined parts" : "");
     add_source(check, text);
+    buffer_text(text, check->from_store ? ", by the bucket's own checksum" : "");
     if (check->expected_size >= 0)
         buffer_format(text, "; listed with %s byte%s", label_count(check->expected_size).text,
                       label_plural(check->expected_size));

@@ -75,7 +75,8 @@ def test_comparing_a_folder_with_a_bucket(bucket):
         term.press("g", DOWN).shows("match: by the bucket's own sha256")
         term.press("i").shows("The object was not downloaded").press("q")
         term.press(DOWN).shows("match: downloaded, since the bucket has no checksum")
-        term.press(DOWN, "V").shows("Finding the first difference downloads up to 1.1 MiB").press("n")
+        term.press(DOWN).shows("mismatch: its sha256", ", by the bucket's own checksum")
+        term.press("V").shows("Finding the first difference downloads up to 1.1 MiB").press("n")
         term.press("x").shows("Mending downloads 1 file, 1.1 MiB", "You pay for it").press("n").hides("Mending")
         assert bucket.downloaded == {"out/kms.txt"}
         term.press("V", "y").shows("offset 1,199,999").press("q")
