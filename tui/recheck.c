@@ -68,6 +68,9 @@ static void verify_top(struct browser *browser)
     view->delivery->chosen = view->stale = true;
     if (request_node(view->delivery, view_top(view)))
         dialog_message(browser, false, "Verifying %s, with its subfolders.", name_of_top(view));
+    else if (view->delivery->options.on_demand && view->delivery->progress.totals.files[STATUS_PENDING])
+        dialog_message(browser, false,
+                       "All of this is listed already; f downloads and verifies a row, and F all.");
     else
         dialog_message(browser, false,
                        "All of this is covered already; r verifies a row again, and r r all of it.");

@@ -129,6 +129,7 @@ struct sidecar {
     const char *signer;  /* set if a signature was checked and is good */
     bool is_signed;
     bool is_store;           /* it stands for a bucket's own checksums */
+    bool has_true_etags;     /* of such a one: an ETag has agreed with a file, so they are digests */
     bool may_hold_id;        /* it is a marker, whose digest may be of something else */
     bool is_untrusted;       /* the keyring does not vouch for it */
     bool was_named;          /* by the user, so --ignore-sidecar does not apply to it */

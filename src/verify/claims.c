@@ -98,6 +98,8 @@ bool claims_confirm(struct claim *claims, const struct digest *digest)
             continue;
         if (claim->flags & CLAIM_GUESSED && !claim->sidecar->learned[claim->length])
             claim->sidecar->learned[claim->length] = digest->method.algorithm;
+        if (claim->sidecar->is_store && method_of_parts(digest->method).algorithm == ALG_MD5)
+            claim->sidecar->has_true_etags = true;
         claim->confirmed_algorithm = digest->method.algorithm;
         claim->flags |= CLAIM_CONFIRMED | (digest->method.unpacked ? CLAIM_CONFIRMED_UNPACKED : 0);
         any = true;

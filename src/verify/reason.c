@@ -132,7 +132,7 @@ static void add_doubt_of_store(const struct run *run, const struct node *node, s
         if (claim->sidecar->is_store)
             is_etag_alone &= !(claim->flags & CLAIM_CONFIRMED) ==
                              (method_of_parts(claim_method(claim)).algorithm == ALG_MD5);
-    if (is_etag_alone)
+    if (is_etag_alone && !run->store_sidecar->has_true_etags)
         buffer_format(reason, "; that is the bucket's ETag, and if this server's are no digests, give %s",
                       run->source ? "--download" : "--no-store-checksums");
 }

@@ -155,6 +155,8 @@ def test_an_etag_that_only_looks_like_a_digest_names_the_option(s3):
     s3.put("a", BODY, opaque_etag=True)
     assert "give --download" in reasons(compare(s3.url, write("d", {"a": BODY}), code=1))["a"]
     compare(s3.url, "d", "--download", code=0)
+    s3.put("b", BODY)
+    assert "--download" not in reasons(compare(s3.url, write("d", {"b": BODY}), code=1))["a"]
 
 
 @pytest.mark.parametrize("seed", range(scale(2, 200)))

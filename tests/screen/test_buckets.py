@@ -39,6 +39,7 @@ def test_a_requester_who_pays_is_told_before_each_download(bucket):
     bucket.requester_pays = True
     with Terminal(f"{bucket.url}/out", "--requester-pays") as term:
         term.shows("1.1 MiB to download, at your cost").says("a.txt", "not downloaded")
+        term.press("v").shows("listed already; f downloads")
         term.press("F").shows("Verifying downloads 4 files, 1.1 MiB.", "You pay for it", "Go on?").press("n")
         term.press("Y").shows("Copying downloads 5 files", "You pay for it").press(ESCAPE).hides("Copying")
         assert bucket.downloaded == {"out/SHA256SUMS"}
