@@ -78,11 +78,25 @@ static void start_read(const struct pair *pair, const struct side *side)
     run_unlock(side->run);
 }
 
+/* An archive or a server is best read in its own order, so its reads are all queued before any starts. */
+static void hold_serial_reads(struct run *run, bool is_held)
+{
+    for (; run; run = run->source) {
+        run_lock(run);
+        if (run->tree->store->is_serial)
+            schedule_hold(run, is_held);
+        run_unlock(run);
+    }
+}
+
 static void await_read(const struct side *side)
 {
     run_lock(side->run);
+    side->run->is_read_awaited = true;
+    schedule_submit(side->run);
     while (side->node->flags & (NODE_QUEUED | NODE_BUSY))
         pthread_cond_wait(&side->run->changed, &side->run->lock);
+    side->run->is_read_awaited = false;
     run_unlock(side->run);
 }
 
@@ -202,9 +216,10 @@ static bool finish(struct pair *pair)
     return pair->method_count;
 }
 
-static bool has_size_of_original(const struct pair *pair)
+static bool may_be_equal(const struct pair *pair)
 {
-    return pair->copy.node->kind == NODE_FILE && pair->copy.node->size == pair->original.node->size;
+    int64_t size = pair->copy.node->size, original_size = pair->original.node->size;
+    return pair->copy.node->kind == NODE_FILE && (size == original_size || size < 0 || original_size < 0);
 }
 
 /* The verdict on a missing file, or on one of another size, is clear. A checksum of the whole content may
@@ -241,12 +256,13 @@ static void match_by_listing(struct run *run, struct nodes *copies)
 {
     VECTOR(struct pair) started = { 0 };
     size_t left = 0;
+    hold_serial_reads(run, true);
     EACH (i, *copies) {
         run_lock(run);
         struct pair pair = { { run, copies->items[i] },
                              { run->source, copies->items[i]->details->counterpart } };
         run_unlock(run);
-        if (has_size_of_original(&pair) && pair.copy.node->size < SMALL_FILE_BYTES &&
+        if (may_be_equal(&pair) && pair.copy.node->size < SMALL_FILE_BYTES &&
             (!run_uses_store_checksums(run->source) || take_listed_checksum(&pair.original)) &&
             (!uses_checksums_of_copy(run) || take_listed_checksum(&pair.copy))) {
             choose_methods(&pair);
@@ -256,6 +272,7 @@ static void match_by_listing(struct run *run, struct nodes *copies)
             copies->items[left++] = pair.copy.node;
         }
     }
+    hold_serial_reads(run, false);
     EACH (i, started) {
         await_reads(&started.items[i]);
         if (differs_by_assumption(&started.items[i]))
@@ -279,6 +296,7 @@ static void compare_by_asking(struct run *run, struct nodes *copies)
             PUSH(present, copies->items[i]);
     }
     run_unlock(run);
+    hold_serial_reads(run, true);
     for (size_t i = 0, next_present = 0; i < copies->count; i++) {
         struct pair pair = { { run, copies->items[i] }, { source, originals.items[i] } };
         bool asks_copy = next_present < present.count && present.items[next_present] == pair.copy.node;
@@ -295,7 +313,7 @@ static void compare_by_asking(struct run *run, struct nodes *copies)
             (asks_copy && !ask(&pair, &pair.copy, CHECKSUMS_USUAL)))
             continue;
         choose_methods(&pair);
-        if (!has_size_of_original(&pair)) {
+        if (!may_be_equal(&pair)) {
             deliver_for_cause(&pair);
         } else if (!pair.method_count) {
             PUSH(to_download, pair.copy.node);
@@ -306,6 +324,7 @@ static void compare_by_asking(struct run *run, struct nodes *copies)
             PUSH(started, pair);
         }
     }
+    hold_serial_reads(run, false);
     EACH (i, started)
         if (!finish(&started.items[i]))
             PUSH(to_download, started.items[i].copy.node);

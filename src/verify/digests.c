@@ -96,6 +96,10 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
     set->count = 0;
     if (node->kind != NODE_FILE || (node->details && node->details->failure))
         return;
+    /* It is not known yet by what it will be compared, and one read is to give all. */
+    bool awaits_method = node->flags & NODE_AWAITED && compare_uses_checksums(run);
+    if (awaits_method && !node->details->needs.count)
+        return;
     struct file_facts facts;
     run_get_facts(run, node, &facts);
     for (size_t i = 0; node->details && i < node->details->needs.count; i++)
@@ -106,7 +110,7 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
                 judge_add_methods(&facts, &run->rules, claim, alternatives, set);
         EACH (i, run->options.always)
             methods_add(set, run->options.always.items[i]);
-        if ((node->flags & NODE_AWAITED && !compare_uses_checksums(run)) ||
+        if ((node->flags & NODE_AWAITED && !awaits_method) ||
             (run->options.hash_unlisted && !node->role && !claims_have_digest(node->claims) &&
              !node_whole(node)))
             methods_add(set, method_of(ALG_SHA256));

@@ -161,7 +161,7 @@ static void start_waiting_examination(struct run *run)
     struct examiners *examiners = run->examiners;
     if (examiners->examining || !schedule_pool_is_empty(run))
         return;
-    if (run->tree->store->is_solid && run->requests_left)
+    if (run->tree->store->is_solid && run->requests_left && !run->is_read_awaited)
         return; /* a comparison's mismatches come in any order, and must all be known before the pass starts
                  */
     if (run->options.mode != RUN_INTAKE && examiners->to_examine.unsorted) {

@@ -156,6 +156,7 @@ struct run {
 
     size_t requests_left;
     bool finishing, finished, wakeup_sent;
+    bool is_read_awaited; /* by the request that is being served, so it must not be put off until that ends */
     bool is_finish_put_off; /* it is idle after every file, and its caller asks for what it needs */
     struct progress progress;
 };

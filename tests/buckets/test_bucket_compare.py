@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from archives import pack
 from buckets.objects import (
     BODY,
     KMS,
@@ -20,6 +21,8 @@ from buckets.objects import (
     spoiled,
     store_algorithms,
 )
+from intake.scripted import FtpServer
+from intake.servers import listening
 from minio_server import SMALLEST_PART
 from s3_objects import CHECKSUMS, COMPOSITES, checksum_text
 from s3_server import Reply, refusal
@@ -234,3 +237,28 @@ def test_the_parts_of_a_large_file_are_hashed_side_by_side(s3, checksum):
     for at in (0, 300_000, 70_001 * 40, -70, -1):
         assert compare(s3.url, write("d", {"large": spoiled(body, at)}), code=1).statuses == {"large": "mismatch"}
     assert not s3.downloaded
+
+
+@pytest.mark.parametrize("name", ["x.zip", "x.tar.gz"])
+def test_the_other_side_may_be_an_archive(s3, compare_with, name):
+    files = put_kinds(s3, TRAITS)
+    differing = {key: spoiled(files[key]) for key in ("etag", "etag-of-3-parts", "short-middle-part")}
+    result = compare_with(pack(write("d", files | differing), name), code=1)
+    assert result.statuses == dict.fromkeys(files, "match") | dict.fromkeys(differing, "mismatch")
+    assert s3.downloaded == set(UNPROVABLE)
+
+
+def test_a_manifest_of_the_copy_takes_no_second_read(s3):
+    files = put_kinds(s3, PROVABLE)
+    result = compare(s3.url, write("d", files), "--write-manifest", "SHA256SUMS", code=0)
+    assert result.summary["bytes_read"] == len(files) * len(BODY)
+    assert sorted(Path("SHA256SUMS").read_text().splitlines()) == sorted(gnu_list(files).splitlines())
+
+
+def test_the_other_side_may_be_a_server_that_gives_no_sizes(s3, compare_with):
+    files = put_kinds(s3, TRAITS)
+    differing = {"etag": files["etag"][:-1], "etag-of-3-parts": files["etag-of-3-parts"] + b"x"}
+    server = FtpServer(write("d", files | differing).resolve(), facts="type modify", commands="")
+    with listening(server.serve) as port:
+        result = compare_with(f"ftp://127.0.0.1:{port}/", code=1)
+    assert result.statuses == dict.fromkeys(files, "match") | dict.fromkeys(differing, "mismatch")
