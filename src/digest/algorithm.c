@@ -46,15 +46,11 @@ const struct algorithm_row algorithm_rows[ALG_COUNT] = {
     [ALG_XXH3_LE] = { "xxh3-le", "XXH3_LE", "xxh3le", 8, true, &reversed_backend },
     [ALG_XXH128_LE] = { "xxh128-le", "XXH128_LE", "xxh128le", 16, true, &reversed_backend },
     [ALG_HADOOP_CRC] = { "hadoop-crc", "HADOOP-CRC", "", 12, false, &chunk_crcs_backend },
-    [ALG_ETAG] = { "etag", "ETAG", "", 20, false, &composite_backend, ALG_MD5 },
-    [ALG_CRC32_COMPOSITE] = { "crc32-composite", "CRC32-COMPOSITE", "", 8, false, &composite_backend,
-                              ALG_CRC32 },
-    [ALG_CRC32C_COMPOSITE] = { "crc32c-composite", "CRC32C-COMPOSITE", "", 8, false, &composite_backend,
-                               ALG_CRC32C },
-    [ALG_SHA1_COMPOSITE] = { "sha1-composite", "SHA1-COMPOSITE", "", 24, false, &composite_backend,
-                             ALG_SHA1 },
-    [ALG_SHA256_COMPOSITE] = { "sha256-composite", "SHA256-COMPOSITE", "", 36, false, &composite_backend,
-                               ALG_SHA256 },
+    [ALG_ETAG] = { "etag", "ETAG", "", 20, false, &composite_backend },
+    [ALG_CRC32_COMPOSITE] = { "crc32-composite", "CRC32-COMPOSITE", "", 8, false, &composite_backend },
+    [ALG_CRC32C_COMPOSITE] = { "crc32c-composite", "CRC32C-COMPOSITE", "", 8, false, &composite_backend },
+    [ALG_SHA1_COMPOSITE] = { "sha1-composite", "SHA1-COMPOSITE", "", 24, false, &composite_backend },
+    [ALG_SHA256_COMPOSITE] = { "sha256-composite", "SHA256-COMPOSITE", "", 36, false, &composite_backend },
 };
 
 struct method method_of(enum algorithm algorithm)

@@ -19,7 +19,6 @@ struct algorithm_row {
     uint8_t length;
     bool guessable; /* whether an unlabelled digest of its length might be one */
     const struct backend *backend;
-    enum algorithm of_parts; /* of a composite */
 };
 
 extern const struct algorithm_row algorithm_rows[ALG_COUNT];

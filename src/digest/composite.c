@@ -12,15 +12,20 @@ struct composite {
     uint32_t part_count;
 };
 
+static const enum algorithm part_algorithms[ALG_COUNT] = { [ALG_ETAG] = ALG_MD5,
+                                                           [ALG_CRC32_COMPOSITE] = ALG_CRC32,
+                                                           [ALG_CRC32C_COMPOSITE] = ALG_CRC32C,
+                                                           [ALG_SHA1_COMPOSITE] = ALG_SHA1,
+                                                           [ALG_SHA256_COMPOSITE] = ALG_SHA256 };
+
 bool algorithm_is_composite(enum algorithm algorithm)
 {
-    return algorithm_rows[algorithm].of_parts;
+    return part_algorithms[algorithm];
 }
 
 struct method method_of_parts(struct method method)
 {
-    return algorithm_is_composite(method.algorithm) ? method_of(algorithm_rows[method.algorithm].of_parts)
-                                                    : method;
+    return algorithm_is_composite(method.algorithm) ? method_of(part_algorithms[method.algorithm]) : method;
 }
 
 static void composite_start(struct hasher *hasher)

@@ -98,7 +98,7 @@ void digests_missing(const struct run *run, const struct node *node, bool altern
         return;
     /* It is not known yet by what it will be compared, and one read is to give all. */
     bool awaits_method = node->flags & NODE_AWAITED && compare_uses_checksums(run);
-    if (awaits_method && !node->details->needs.count)
+    if (awaits_method && !(node->details && node->details->needs.count))
         return;
     struct file_facts facts;
     run_get_facts(run, node, &facts);
