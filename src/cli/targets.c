@@ -104,6 +104,12 @@ static char *folder_described_by(const char *list)
     return folder;
 }
 
+/* Such as /dev/stdin, whose folder says nothing of where the file is. /dev/shm holds ordinary folders. */
+static bool is_device_path(const char *path)
+{
+    return !strncmp(path, "/dev/", 5) && strncmp(path, "/dev/shm/", 9) != 0;
+}
+
 static bool add_operand(struct search *search, const char *path, bool is_list, struct error *err)
 {
     const struct arguments *arguments = search->arguments;
@@ -120,9 +126,9 @@ static bool add_operand(struct search *search, const char *path, bool is_list, s
         struct request *request = request_for(search, A_DETACHED_FILE, xstrdup("/"));
         PUSH(request->detached, path);
     } else if (arguments->root || is_list) {
-        char *root = arguments->root                                             ? xstrdup(arguments->root)
-                     : S_ISREG(status.st_mode) && strncmp(path, "/dev/", 5) != 0 ? folder_described_by(path)
-                                                                                 : xstrdup(".");
+        char *root = arguments->root                                    ? xstrdup(arguments->root)
+                     : S_ISREG(status.st_mode) && !is_device_path(path) ? folder_described_by(path)
+                                                                        : xstrdup(".");
         struct request *request = request_for(search, A_LIST, root);
         PUSH(request->lists, path);
     } else {
@@ -139,7 +145,7 @@ static void name_lone_file(struct targets *targets)
     struct stat status;
     if (targets->count != 1 || target->request.detached.count != 1 ||
         stat(target->request.detached.items[0], &status) || !S_ISREG(status.st_mode) ||
-        !strncmp(target->request.detached.items[0], "/dev/", 5))
+        is_device_path(target->request.detached.items[0]))
         return;
     const char *path = target->request.detached.items[--target->request.detached.count];
     PUSH(target->request.files, path_base(path));
