@@ -1,7 +1,12 @@
 """Keeps every test away from the user's own state, and ends the run with a plain count."""
 
+import itertools
 import os
+import re
+import shutil
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from minio_server import MINIO, minio_server
@@ -9,10 +14,42 @@ from s3_server import s3_server
 from slow_mount import NoFuse, slow_mount
 from support import BUILD, SANITIZED, scale
 
+MEMORY = "/dev/shm"
+FOLDER_NUMBERS = itertools.count()
+
+
+def new_folder(parent, name):
+    """pytest's own numbering lists all the earlier folders each time."""
+    folder = parent / f"{name}{next(FOLDER_NUMBERS)}"
+    folder.mkdir(0o700)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def memory_folder(tmp_path_factory):
+    """A folder in which a sync costs nothing. It is on disk after all if memory is short or cannot hold programs."""
+    is_usable = os.access(MEMORY, os.W_OK) and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC
+    if is_usable and shutil.disk_usage(MEMORY).free > 2 << 30:
+        with tempfile.TemporaryDirectory(prefix="sumsight-tests-", dir=MEMORY) as folder:
+            yield Path(folder)
+    else:
+        yield tmp_path_factory.mktemp("memory")
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory, memory_folder):
+    name = re.sub(r"\W", "_", request.node.name)[:27]
+    if any(mark.name in ("in_memory", "text_only") for mark in request.node.iter_markers()):
+        folder = new_folder(memory_folder, name)
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+    else:
+        yield new_folder(tmp_path_factory.getbasetemp(), name)
+
 
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
+def private_home(memory_folder, monkeypatch):
+    home = new_folder(memory_folder, "home")  # nearly every run syncs its history there
     for name in list(os.environ):
         is_proxy = name.lower().endswith("_proxy")
         if name.startswith(("XDG_", "LC_", "AWS_")) or name in ("NO_COLOR", "LANGUAGE") or is_proxy:
@@ -52,13 +89,13 @@ def s3(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def running_minio():
+def running_minio(memory_folder):
     if SANITIZED:
         pytest.skip("only the plain build is tested against MinIO")
     if not MINIO.exists():
         skip_or_fail = pytest.fail if os.environ.get("SUMSIGHT_NEEDS_MINIO") else pytest.skip
         skip_or_fail("conda-forge's minio-server is not in build/minio, where `.ci/run tools` puts it")
-    with minio_server() as server:
+    with minio_server(memory_folder) as server:
         yield server
 
 

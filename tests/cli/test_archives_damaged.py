@@ -321,6 +321,7 @@ def test_a_member_cannot_exceed_the_size_that_it_declares():
     assert "damaged" in reason(saved("x.zip", body), "a")
 
 
+@pytest.mark.text_only
 def test_the_limits_on_members_and_names():
     deep_paths = {f"{number}/" + "a/" * 3000 + "f": "" for number in range(400)}
     assert "more files and folders" in past_limit("x.zip", zip_of(deep_paths))
@@ -328,6 +329,7 @@ def test_the_limits_on_members_and_names():
 
 
 @pytest.mark.skipif(SANITIZED, reason="libarchive converts a name with one intercepted call for each character")
+@pytest.mark.text_only
 def test_the_limit_on_all_names_together():
     one = gzip.compress(tar_of({"n" * 60_000: ""}).rstrip(b"\0").ljust(61_440, b"\0"))
     assert "names in the archive" in past_limit("x.tgz", one * 3000)

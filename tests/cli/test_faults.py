@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from support import BUILD, THREAD_SANITIZED, digest, gnu_list, scale, sumsight, write
 
+pytestmark = pytest.mark.in_memory
+
 KINDS = ["open", "read", "stat", "readdir", "write", "fsync", "rename", "close", "thread", "allocation"]
 FILES = {"a.csv": "a,1\n", "big.bin": bytes(range(256)) * 1200, "sub/b.csv": "b,2\n", "empty": ""}
 OLD, NEW = "id,v\n1,a\n2,b\n3,c\n", "id,v\n1,a\n2,B\n4,d\n"

@@ -5,7 +5,7 @@ import os
 import resource
 
 import pytest
-from support import SANITIZED, digest, gnu_list, sumsight, tool, verify, write
+from support import SANITIZED, digest, gnu_list, scale, sumsight, tool, verify, write
 
 pytestmark = pytest.mark.text_only
 
@@ -78,7 +78,7 @@ def test_a_name_just_under_the_line_limit():
     ],
     ids=range(10),
 )
-@pytest.mark.parametrize("packer, ending", [("zstd", "zst"), ("gzip", "gz")])
+@pytest.mark.parametrize("packer, ending", [("zstd", "zst"), ("gzip", "gz")][: scale(2, 2, sanitized=1)])
 def test_a_small_list_that_unpacks_to_gigabytes(name, start, unit, packer, ending):
     def packed(text):
         return tool(packer, "-c", input=text)

@@ -15,6 +15,8 @@ from record_files import counted, packed
 from support import scale, sumsight, verify, write
 from test_formats import A, B, C, judged
 
+pytestmark = pytest.mark.text_only
+
 ALPHABET = [*"abcXYZ019", *" .,;:=()#*-_'\"\\%&@|\t\n\r", "\u00e9", "e\u0301", "\u65e5", "\udcff", "\x1b"]
 REFUSED = {"sfv": "\n\r\\", "hashdeep": "\n\r", "bagit": "\udcff"}
 

@@ -73,6 +73,7 @@ def test_the_same_seed_gives_the_same_sample():
     assert len(read_in(compare(write("source", FILES), write("copy", FILES), "--sample", "7", code=0))) == 7
 
 
+@pytest.mark.text_only
 def test_samples_are_uniform():
     listed()
     picks = Counter(

@@ -189,3 +189,8 @@ def test_recheck_reads_only_what_had_failed():
 )
 def test_bad_usage(words, message):
     assert message in sumsight(*words, code=2).err
+
+
+@pytest.mark.in_memory
+def test_a_list_in_dev_shm_describes_its_own_folder():
+    assert verify(Path("d/SHA256SUMS").absolute(), code=0).statuses == ALL

@@ -74,6 +74,7 @@ def each_fault(kind, step, **more):
 
 
 @pytest.mark.parametrize("kind", ["write", "fsync", "rename", "change", "open"])
+@pytest.mark.in_memory
 def test_killed_at_every_step(kind):
     step = scale(4, 1, sanitized=16) if kind == "open" else scale(1, 1, sanitized=5)
     for done in each_fault(kind, step, FAULT_KILLS="1"):
@@ -86,6 +87,7 @@ STEPS = {"open": 3, "read": 1, "stat": 3, "readdir": 3, "write": 1, "fsync": 1, 
 
 
 @pytest.mark.parametrize(("kind", "step"), [*STEPS.items(), ("thread", 2), ("allocation", 60)])
+@pytest.mark.in_memory
 def test_every_call_fails_in_turn(kind, step):
     if kind == "allocation" and THREAD_SANITIZED:
         pytest.skip("the sanitizer's own threads cannot meet that")

@@ -15,6 +15,9 @@ from s3_signatures import environment_with
 from support import SOURCE, write
 
 SERVERS = ["openssh", "bare-openssh", "proftpd-sftp", "vsftpd", "proftpd", "s3", "nginx"]
+# These three differ from the others only in what they say, so the thread sanitizer would see nothing new.
+DIALECTS = ["bare-openssh", "proftpd-sftp", "proftpd"]
+SERVER_PARAMETERS = [pytest.param(kind, marks=[pytest.mark.text_only] * (kind in DIALECTS)) for kind in SERVERS]
 # What a kind of server cannot show, and why. A test that is marked as needing one of these is skipped there.
 LACKS = {
     "s3": {
@@ -125,13 +128,13 @@ def ftp(feed_from):
     return feed_from("vsftpd")
 
 
-@pytest.fixture(params=SERVERS)
+@pytest.fixture(params=SERVER_PARAMETERS)
 def remote(request, feed_from):
     """A feed from each kind of server, ready to log in."""
     return feed_from(request.param)
 
 
-@pytest.fixture(params=["folder", *SERVERS])
+@pytest.fixture(params=["folder", *SERVER_PARAMETERS])
 def any_source(request, feed_from, tmp_path):
     return Feed(tmp_path) if request.param == "folder" else feed_from(request.param)
 

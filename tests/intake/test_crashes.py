@@ -59,6 +59,7 @@ def finish(feed, eaten):
 
 
 @pytest.mark.parametrize("call", STEPS)
+@pytest.mark.in_memory
 def test_killed_at_every_step(feed, call):
     for trial, _ in each_injection(feed, call, "signal=KILL"):
         finish(trial, trial.consume().values())
@@ -73,6 +74,7 @@ def test_killed_at_every_step_where_rename_cannot_refuse(feed):
 
 
 @pytest.mark.parametrize("call", ["renameat2", UNLINK, "wait4", *scale([], ["fsync"])])
+@pytest.mark.in_memory
 def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
     for trial, _ in each_injection(feed, call, "signal=KILL", more=["--exec", HANDLER]):
         monkeypatch.chdir(trial.folder)
@@ -86,6 +88,7 @@ def test_killed_at_every_step_with_a_handler(feed, call, monkeypatch):
     ("call", "error"),
     [("write", "ENOSPC"), ("fsync", "EIO"), (RENAMEAT, "ENOSPC"), ("renameat2", "EIO"), ("mkdirat", "ENOSPC")],
 )
+@pytest.mark.in_memory
 def test_a_failing_disk_loses_nothing(feed, call, error):
     for trial, code in each_injection(feed, call, f"error={error}", "-f"):
         eaten = list(trial.consume().values())

@@ -19,6 +19,8 @@ from test_bags import bag
 from test_causes import CASES, PACKED, TEXT, flipped
 from test_formats import BAD, GONE, GOOD, on_disk
 
+pytestmark = pytest.mark.in_memory
+
 LARGE = random.Random(5).randbytes(700_000)
 SISTERS = ["b.csv", "c.csv", "d.csv"]
 PAYLOAD = {"data/a": "1", "data/deep/b": "22"}

@@ -365,7 +365,7 @@ def test_the_folder_refuses_another_ledger(feed, private_home):
     refused = sumsight(*words, *feed.notify, env={"XDG_DATA_HOME": str(feed.folder / "data")}, code=2)
     assert f"--ledger {usual}" in refused.err and feed.told() == [("error", ".")]
     assert not feed.delivered() and not (feed.folder / "data").exists()
-    usual.rename(feed.ledger)
+    shutil.move(usual, feed.ledger)
     assert "no longer at" in sumsight(*words, code=2).err
     assert feed.take(code=0) == every("known")
     shutil.copy(feed.ledger, "copy")

@@ -31,7 +31,7 @@ def test_intake_delivers_a_split_file_joined_and_once(any_source):
     assert feed.take("--allow-unlisted", code=0) == {"big.tar": "new"} and feed.consume() == WHOLE
     again = feed.run("--allow-unlisted", code=0)
     assert again.files["big.tar"]["outcome"] == "known" and again.summary["bytes_fetched"] == 0
-    (feed.vendor / "SHA256SUMS").rename("list")
+    (feed.vendor / "SHA256SUMS").unlink()
     assert feed.take("--allow-unlisted", code=0) == {}
     write(feed.vendor, LIST)
     for name in ("big.tar.002", "big.tar.001", "big.tar.003"):  # the vendor purges them

@@ -14,6 +14,8 @@ import pytest
 from intake.feeds import set_time
 from support import digest, scale, write
 
+pytestmark = pytest.mark.in_memory
+
 START = 1_500_000_000
 HANDLER = '[ ! -e "fail-$(printf %.1s "$SUMSIGHT_SHA256")" ] && { cat "$SUMSIGHT_FILE"; echo; } >>handled'
 

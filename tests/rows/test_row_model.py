@@ -7,6 +7,8 @@ import pytest
 from rows.tables import apply, as_csv, changes, deliver, parsed, query
 from support import scale
 
+pytestmark = pytest.mark.in_memory
+
 PIECES = ["a", "b", "ab", "A", " ", ",", ";", "|", "\t", '"', "\n", "\r\n", "é", "東", "0", "\x01", "x" * 130]
 
 

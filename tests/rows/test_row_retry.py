@@ -10,6 +10,8 @@ import pytest
 from rows.tables import FEBRUARY, JANUARY, deliver, numbered, parsed
 from support import BUILD, digest, scale, sumsight, write
 
+pytestmark = pytest.mark.in_memory
+
 MARCH = "id,name,city\n5,Ed,Porto\n4,Di,York\n2,Bo,Ulm\n1,Ada,Lyon\n3,Cy,Bern\n"
 CHANGES = "change,id,name,city\nnew,5,Ed,Porto\nchanged,2,Bo,Turin\ndeleted,3,,\n"
 
