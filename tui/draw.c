@@ -21,7 +21,8 @@ static void add_download(const struct delivery *delivery, struct buffer *out)
 {
     const struct extent *rest = &delivery->to_download;
     bool is_whole = !rest->lacks_files && !rest->lacks_sizes;
-    if (!rest->files || !delivery_summary(delivery)->scope.unread_files || delivery->progress.phase != PHASE_IDLE)
+    if (!rest->files || !delivery_summary(delivery)->scope.unread_files ||
+        delivery->progress.phase != PHASE_IDLE)
         return;
     if (rest->lacks_sizes && !rest->bytes)
         buffer_format(out, "  %s%s file%s", rest->lacks_files ? "at least " : "",
