@@ -217,6 +217,7 @@ struct store {
 bool store_is_url(const char *place);
 /* Whether that scheme is http or https. */
 bool store_is_on_web(const char *place);
+bool store_is_bucket(const char *place);
 /* Whether a place's path is percent-encoded. That of s3:// is not, as in other programs. */
 bool store_encodes_path(const char *place);
 /* Opens a folder or a server. It does not connect, so a server's faults show when it is first listed. */

@@ -27,6 +27,9 @@ static bool check_local_pair(const char *source, const char *copy, bool *folders
 static char *find_folder(const char *place, const struct tree_options *options, struct error *err)
 {
     struct place_info info;
+    /* To ask a bucket takes two round trips, and a file's key fails as a prefix anyway. */
+    if (store_is_bucket(place) && !path_extension(span_of(place)).length)
+        return place_location(place, &options->store, err);
     if (!place_inspect(place, options, &info, err))
         return NULL;
     if (info.is_folder)

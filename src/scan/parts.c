@@ -36,6 +36,13 @@ bool active_read_has_parts(const struct active_read *active)
     return all;
 }
 
+bool active_read_fills_lanes(const struct active_read *active)
+{
+    return active_read_has_parts(active) &&
+           (uint64_t)active->job.node->size / active->job.digests[0].method.part_bytes >=
+               PARTS_PER_THREAD / 2;
+}
+
 bool active_read_takes_parts(const struct active_read *active)
 {
     return !active->needs_reading_thread && !active->has_failed_in_parts && active_read_has_parts(active);
@@ -57,13 +64,19 @@ static bool hash_pieces(struct part_work *work, struct part *parts, size_t count
     _Alignas(64) uint8_t data[PARTS_PER_THREAD][PIECE_BYTES + STAGGER_BYTES];
     struct hasher_input pieces[PARTS_PER_THREAD];
     size_t piece_count = 0, counted = 0;
+    int64_t last_offset = -1;
     for (struct part *part = parts; part < parts + count; part++) {
         size_t size = (size_t)MIN((int64_t)PIECE_BYTES, part->end - part->at);
         if (!size)
             continue;
-        if (!read_piece(work->file, data[piece_count], size, part->at))
+        /* Two composites of one upload have the same parts. */
+        bool is_read = part->at == last_offset && size == pieces[piece_count - 1].length;
+        if (!is_read && !read_piece(work->file, data[piece_count], size, part->at))
             return false;
-        pieces[piece_count] = (struct hasher_input){ &part->sum, data[piece_count], size };
+        pieces[piece_count] =
+            (struct hasher_input){ &part->sum, is_read ? pieces[piece_count - 1].data : data[piece_count],
+                                   size };
+        last_offset = part->at;
         piece_count++;
         part->at += (int64_t)size;
         counted += part->composite == work->counted_composite ? size : 0;
@@ -97,6 +110,11 @@ static void add_parts(struct part_work *work, struct hasher *composite, int64_t 
     }
 }
 
+static int by_start(const void *first, const void *second)
+{
+    return ORDER(((const struct part *)first)->start, ((const struct part *)second)->start);
+}
+
 static int64_t divide_up(int64_t dividend, int64_t divisor)
 {
     return (dividend + divisor - 1) / divisor;
@@ -122,6 +140,7 @@ void active_read_hash_parts(struct active_read *active, struct thread_pool *work
     struct part_work work = { .file = file, .throttle = throttle, .counted_composite = active->hashers };
     for (size_t i = 0; i < active->job.digest_count; i++)
         add_parts(&work, &active->hashers[i], file->offset, end);
+    SORT(work.parts, by_start);
     work.parts_a_thread = MIN(PARTS_PER_THREAD, (work.parts.count + helpers) / (helpers + 1));
     run_with_helpers(workers, helpers, hash_parts, &work);
     /* Reading in order meets the same failure, if it is one, and reports it. */

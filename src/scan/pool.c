@@ -107,11 +107,12 @@ static struct lane_use lane_use_of(const struct active_read *active)
     return method_lane_use(active->job.digests[0].method);
 }
 
-/* A file that is too much of the remaining work would finish last, and slowly, in one lane of many. */
+/* A file that is too much of the remaining work would finish last, and slowly, in one lane of many. One with
+ * many parts needs no other files to fill the lanes. */
 static bool is_solo(const struct read_pool *pool, const struct active_read *active)
 {
     size_t break_even = lane_use_of(active).break_even;
-    return !break_even || pool->tree->store->is_serial ||
+    return !break_even || pool->tree->store->is_serial || active_read_fills_lanes(active) ||
            active->bytes_left > pool->large_bytes_left / (int64_t)(break_even * pool->budget.hashers);
 }
 

@@ -76,7 +76,7 @@ bool address_parse(const char *url, struct address *address, struct error *err)
             "a URL with \"?\" or \"#\" is not taken, since a query may be a secret and places are recorded; "
             "give a key in --header-file, or write those characters of a name as %%3F and %%23");
     address->user = has_user ? decoded(user) : NULL;
-    bool is_bucket = span_starts_nocase(span_of(url), BUCKET_SCHEME);
+    bool is_bucket = store_is_bucket(url);
     address->path =
         is_bucket ? xstrdup(rest.at + authority.length) : decoded(span_from(rest, authority.length));
     if (!parse_host(span_from(authority, has_user ? at + 1 : 0), address) ||
@@ -101,7 +101,7 @@ char *store_canonical_place(const char *text)
     struct buffer out = { 0 };
     bool parsed = store_is_url(text) && address_parse(text, &address, &(struct error){ 0 });
     char *real = store_is_url(text) ? NULL : realpath(text, NULL);
-    if (parsed && span_starts_nocase(span_of(text), BUCKET_SCHEME)) {
+    if (parsed && store_is_bucket(text)) {
         struct span prefix = span_strip(span_of(address.path), "", "/");
         buffer_format(&out, BUCKET_SCHEME "%s%.*s", address.host, (int)prefix.length, prefix.at);
     } else if (parsed) {

@@ -17,9 +17,14 @@ bool store_is_on_web(const char *place)
     return span_starts_nocase(span_of(place), "https://") || span_starts_nocase(span_of(place), "http://");
 }
 
+bool store_is_bucket(const char *place)
+{
+    return span_starts_nocase(span_of(place), BUCKET_SCHEME);
+}
+
 bool store_encodes_path(const char *place)
 {
-    return store_is_url(place) && !span_starts_nocase(span_of(place), BUCKET_SCHEME);
+    return store_is_url(place) && !store_is_bucket(place);
 }
 
 struct store *store_open(const char *place, const struct store_options *options, struct error *err)

@@ -70,6 +70,10 @@ static void keep(struct run *run, struct node *node, const struct store_checksum
         asked->problem = arena_text(&run->arena, failure->text);
     else
         asked->checksums = *checksums;
+    /* Beside the vendor's digest and a CRC, a multipart ETag would only slow a large download. */
+    if (asked->checksums.count == 2 && asked->checksums.items[1].digest.method.algorithm == ALG_ETAG &&
+        claims_have_digest(node->claims))
+        asked->checksums.count = 1;
     node_details_of(run, node)->asked_checksums = asked;
     EACH (i, asked->checksums)
         schedule_add_method(run, node, asked->checksums.items[i].digest.method);
