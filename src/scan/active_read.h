@@ -73,7 +73,7 @@ bool active_read_takes_slices(const struct active_read *active);
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle);
 /* parts.c. Likewise for the parts of a composite, which also fill each thread's lanes. */
-bool active_read_has_parts(const struct active_read *active);
+bool active_read_has_parts(const struct active_read *active); /* whether or not it may be read here now */
 bool active_read_fills_lanes(const struct active_read *active);
 bool active_read_takes_parts(const struct active_read *active);
 void active_read_hash_parts(struct active_read *active, struct thread_pool *workers, size_t helpers,

@@ -64,18 +64,19 @@ static bool hash_pieces(struct part_work *work, struct part *parts, size_t count
     _Alignas(64) uint8_t data[PARTS_PER_THREAD][PIECE_BYTES + STAGGER_BYTES];
     struct hasher_input pieces[PARTS_PER_THREAD];
     size_t piece_count = 0, counted = 0;
+    struct hasher_input last = { 0 };
     int64_t last_offset = -1;
     for (struct part *part = parts; part < parts + count; part++) {
         size_t size = (size_t)MIN((int64_t)PIECE_BYTES, part->end - part->at);
         if (!size)
             continue;
         /* Two composites of one upload have the same parts. */
-        bool is_read = part->at == last_offset && size == pieces[piece_count - 1].length;
-        if (!is_read && !read_piece(work->file, data[piece_count], size, part->at))
-            return false;
-        pieces[piece_count] =
-            (struct hasher_input){ &part->sum, is_read ? pieces[piece_count - 1].data : data[piece_count],
-                                   size };
+        if (part->at != last_offset || size != last.length) {
+            if (!read_piece(work->file, data[piece_count], size, part->at))
+                return false;
+            last = (struct hasher_input){ NULL, data[piece_count], size };
+        }
+        pieces[piece_count] = (struct hasher_input){ &part->sum, last.data, size };
         last_offset = part->at;
         piece_count++;
         part->at += (int64_t)size;
