@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from buckets.objects import LARGE, asking, compare, put_listed, said
+from buckets.objects import LARGE, asking, compare, listing_of, put_listed, said
 from copies import copy
 from intake.feeds import Feed
 from s3_server import Key, Reply, error, refusal, s3_server
@@ -114,7 +114,8 @@ def test_a_change_in_mid_run_costs_no_retry(s3, monkeypatch, command, change):
     issue("old")
     files = {f"f{number}": LARGE[number:] for number in range(12)}
     put_listed(s3, files, parts=100_000)
-    s3.inject(come_about, lambda request: request.key == "f0")
+    # The objects are asked for all at once, and only after this reply.
+    s3.inject(come_about, listing_of("") if command == "compare" else asking("get", "SHA256SUMS"))
     operands = {"verify": [], "compare": [write("d", files), "--exclude", "SHA256SUMS"], "copy": ["copy"]}[command]
     result = sumsight(command, s3.url, *operands, "--format", "jsonl", *NO_RETRY, code=0)
     assert result.statuses == dict.fromkeys(files, "match") and any(request.code for request in s3.requests)
