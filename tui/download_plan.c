@@ -11,14 +11,9 @@
 
 #define PAYER_LINE "You pay for it (--requester-pays).\n"
 
-static bool is_in_bucket(const char *place)
-{
-    return span_starts_nocase(span_of(place), "s3://");
-}
-
 bool download_is_paid(const struct run_options *options, const char *place)
 {
-    return options->tree.store.requester_pays && is_in_bucket(place);
+    return options->tree.store.requester_pays && store_is_bucket(place);
 }
 
 static bool url_is_in_archive(const char *place)
@@ -33,14 +28,14 @@ bool download_is_spared(const struct run_options *comparison, const char *copy)
 {
     if (!comparison->source || comparison->ignores_store_checksums)
         return false;
-    return (is_in_bucket(comparison->source) && !url_is_in_archive(comparison->source)) ||
-           (is_in_bucket(copy) && !url_is_in_archive(copy) && !comparison->deep);
+    return (store_is_bucket(comparison->source) && !url_is_in_archive(comparison->source)) ||
+           (store_is_bucket(copy) && !url_is_in_archive(copy) && !comparison->deep);
 }
 
 static void add_place(struct download_plan *plan, const char *place)
 {
     plan->is_from_server |= store_is_url(place);
-    plan->has_other_server |= store_is_url(place) && (!is_in_bucket(place) || url_is_in_archive(place));
+    plan->has_other_server |= store_is_url(place) && (!store_is_bucket(place) || url_is_in_archive(place));
     plan->is_paid |= download_is_paid(&plan->delivery->options, place);
 }
 

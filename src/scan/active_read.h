@@ -72,9 +72,11 @@ void active_reads_hash(struct active_read *const *reads, size_t count, int round
 bool active_read_takes_slices(const struct active_read *active);
 void active_read_hash_slices(struct active_read *active, struct thread_pool *workers, size_t helpers,
                              struct throttle *throttle);
-/* parts.c. Likewise for the parts of a composite, which also fill each thread's lanes. */
-bool active_read_has_parts(const struct active_read *active); /* whether or not it may be read here now */
+/* parts.c. Whether its digests are all composites whose parts can be read side by side; and whether it has so
+ * many parts that they alone fill a thread's lanes. */
+bool active_read_has_parts(const struct active_read *active);
 bool active_read_fills_lanes(const struct active_read *active);
+/* As for slices. The first is true if it has such parts, and a hashing thread may read them. */
 bool active_read_takes_parts(const struct active_read *active);
 void active_read_hash_parts(struct active_read *active, struct thread_pool *workers, size_t helpers,
                             struct throttle *throttle);

@@ -1,7 +1,6 @@
 #include "curl.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 
 #define CURL_LIBRARY "libcurl.so.4"
 #define LOAD(name) &&(*(void **)&curl.name = dlsym(library, "curl_" #name))
@@ -21,12 +20,6 @@ bool libcurl_load(struct error *err)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return is_loaded || FAIL(err, 0, "this kind of server needs " CURL_LIBRARY " (Debian: libcurl4)");
-}
-
-int libcurl_keep_socket_private(void *context, curl_socket_t fd, curlsocktype purpose)
-{
-    (void)context, (void)purpose;
-    return fcntl(fd, F_SETFD, FD_CLOEXEC) ? CURL_SOCKOPT_ERROR : CURL_SOCKOPT_OK;
 }
 
 void libcurl_explain_certificate(const char *host, const char *words, struct error *err)

@@ -24,8 +24,6 @@ extern struct libcurl {
 
 /* Any thread. */
 bool libcurl_load(struct error *err);
-/* For CURLOPT_SOCKOPTFUNCTION: a handler must not inherit a connection that is logged in. */
-int libcurl_keep_socket_private(void *context, curl_socket_t fd, curlsocktype purpose);
 /* The message for CURLE_PEER_FAILED_VERIFICATION. */
 void libcurl_explain_certificate(const char *host, const char *words, struct error *err);
 

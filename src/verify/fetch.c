@@ -89,9 +89,11 @@ bool fetch_wait(struct run *run, struct node *node)
 {
     if (!wait_for_read(run, node))
         return false;
-    store_checksums_check_read(run, node);
-    if (!wait_for_read(run, node))
-        return false;
+    if (run_uses_store_checksums(run)) {
+        store_checksums_check_read(run, node);
+        if (!wait_for_read(run, node))
+            return false;
+    }
     run_lock(run);
     /* A copy gives the verdicts that verify would, so a list that comes to light later may have it read
      * again. */

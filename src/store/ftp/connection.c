@@ -2,6 +2,7 @@
 
 #include "../curl.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 struct ftp_connection {
@@ -63,6 +64,13 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
     connection->has_connected = true;
     connection->heard_at = clock_seconds();
     return size * count;
+}
+
+/* A handler must not inherit a connection that is logged in. */
+static int keep_private(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)context, (void)purpose;
+    return fcntl(fd, F_SETFD, FD_CLOEXEC) ? CURL_SOCKOPT_ERROR : CURL_SOCKOPT_OK;
 }
 
 static void add_path(struct buffer *url, const char *path)
@@ -324,7 +332,7 @@ static void configure(struct ftp_connection *connection)
     SET(connection, PATH_AS_IS, 1L);
     SET(connection, NOSIGNAL, 1L);
     SET(connection, TCP_KEEPALIVE, 1L);
-    SET(connection, SOCKOPTFUNCTION, libcurl_keep_socket_private);
+    SET(connection, SOCKOPTFUNCTION, keep_private);
     SET(connection, BUFFERSIZE, (long)(256 * KIB));
     SET(connection, ERRORBUFFER, connection->words);
     SET(connection, WRITEFUNCTION, take_data);
